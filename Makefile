@@ -1,0 +1,128 @@
+# make         build animad and animactl into build/
+# make run     install what is missing, build, and start the daemon with the demo avatar
+# make test    install what is missing, build, and run the tests
+# make bench   measure speed and memory (MODEL=path picks the model)
+# make fuzz    run each fuzz target for FUZZ_SECONDS
+#
+# SANITIZE=address or SANITIZE=thread builds into a folder of its own. WERROR=1 fails on warnings.
+
+SANITIZE ?=
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+FUZZ_SECONDS ?= 30
+SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat=2 -Wundef -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SANITIZER_address := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer -DANIMA_SANITIZE_ADDRESS
+SANITIZER_thread := -fsanitize=thread
+SANITIZER_fuzz := $(SANITIZER_address) -fsanitize=fuzzer-no-link
+
+# No fused multiply-add: it would give other bits on other machines.
+LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -I. -ffp-contract=off -fno-math-errno
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+LIBS := -luv -lnng -linih -lcjson -lm -pthread
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all run test unit-test e2e-test bench fuzz fuzz-targets clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/animad $(BUILD)/animactl
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+# Kernels: one source, built once for each vector width ------------------------------------------
+
+KERNEL_SOURCE := core/runtime/kernels/kernels.c
+KERNEL_WIDTHS := 1 4 $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),8 16)
+KERNEL_FLAGS_8 := -mavx2
+KERNEL_FLAGS_16 := -mavx512f -mavx512dq
+KERNELS := $(if $(wildcard $(KERNEL_SOURCE)),$(KERNEL_WIDTHS:%=$(BUILD)/obj/kernels-%.o))
+
+$(KERNELS): $(BUILD)/obj/kernels-%.o: $(KERNEL_SOURCE)
+	@mkdir -p $(@D)
+	$(COMPILE) -DANIMA_LANES=$* $(KERNEL_FLAGS_$*) -c $< -o $@
+
+# Files built into the programs ------------------------------------------------------------------
+
+$(BUILD)/obj/embedded-demo.c: config/embed.sh $(shell find config/demo 2>/dev/null)
+	@mkdir -p $(@D)
+	config/embed.sh anima_demo_files config/demo >$@
+
+$(BUILD)/obj/embedded-%.o: $(BUILD)/obj/embedded-%.c
+	$(COMPILE) -c $< -o $@
+
+# Libraries and programs -------------------------------------------------------------------------
+
+CORE := $(BUILD)/libanima.a
+PROTOCOL := $(BUILD)/libanima-protocol.a
+DAEMON := $(BUILD)/libanima-daemon.a
+
+$(CORE): $(call objects,$(filter-out $(KERNEL_SOURCE),$(call sources,core))) $(KERNELS) \
+	$(if $(wildcard config/demo),$(BUILD)/obj/embedded-demo.o)
+$(PROTOCOL): $(call objects,$(call sources,protocol))
+$(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon)))
+
+$(BUILD)/%.a:
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/animad: $(call objects,daemon/main.c) $(DAEMON) $(PROTOCOL) $(CORE)
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/animactl: $(call objects,$(call sources,clients/cli)) $(PROTOCOL) $(CORE)
+	$(LINK) $^ $(LIBS) -o $@
+
+run:
+	@config/install-packages.sh build
+	@$(SUBMAKE) -s all
+	$(BUILD)/animad --config config/animad.conf $(ARGS)
+
+# Tests ------------------------------------------------------------------------------------------
+
+TEST_SUPPORT := $(BUILD)/libtest-support.a
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+FUZZ_TARGETS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+$(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(DAEMON) $(PROTOCOL) $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) $(if $(filter fuzz/%,$*),-fsanitize=fuzzer) $^ $(LIBS) -lcmocka -o $@
+
+test:
+	@config/install-packages.sh build test
+	@$(SUBMAKE) -s all $(UNIT_TESTS)
+	@$(SUBMAKE) -j1 unit-test e2e-test
+
+unit-test: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit 1; done
+
+e2e-test: all
+	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/e2e/*.test.mjs)
+
+bench:
+	@config/install-packages.sh build test
+	@$(SUBMAKE) -s all $(BENCHES)
+	ANIMA_BUILD=$(BUILD) MODEL="$(MODEL)" PEER="$(PEER)" node tests/bench/run.mjs $(ONLY)
+
+fuzz:
+	@config/install-packages.sh build test fuzz
+	@$(SUBMAKE) -s CC=clang SANITIZE=fuzz fuzz-targets
+	tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(ONLY)
+
+fuzz-targets: $(FUZZ_TARGETS)
+
+clean:
+	rm -rf build
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

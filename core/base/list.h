@@ -1,0 +1,33 @@
+/* Growable arrays on the heap. A zeroed list is empty; free its `items` when done. */
+#ifndef ANIMA_BASE_LIST_H
+#define ANIMA_BASE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ANIMA_LIST(type)                                                                           \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot take parentheses */      \
+        uint32_t count, capacity;                                                                  \
+    }
+
+#define ANIMA_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): the items may well be pointers */
+
+/* Makes room for `extra` more items. False when memory runs out, with the list unchanged. */
+#define ANIMA_RESERVE(list, extra)                                                                 \
+    anima_list_reserve(&(list)->items, &(list)->capacity, (size_t)(list)->count + (extra),         \
+                       sizeof *(list)->items)
+
+/* Removes one item and keeps the rest in order. */
+#define ANIMA_REMOVE(list, index)                                                                  \
+    anima_list_remove((list)->items, &(list)->count, (index), sizeof *(list)->items)
+
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+bool anima_list_reserve(void *items_pointer, uint32_t *capacity, size_t needed, size_t size);
+void anima_list_remove(void *items, uint32_t *count, size_t index, size_t size);
+
+#endif

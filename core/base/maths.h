@@ -1,0 +1,40 @@
+/* Scalar maths for the tick. The transcendental functions are our own, built from + - * / alone,
+ * because libm's differ in the last bit from one machine to the next. */
+#ifndef ANIMA_BASE_MATHS_H
+#define ANIMA_BASE_MATHS_H
+
+#define ANIMA_PI 3.14159265358979323846
+
+/* Seconds. Two times closer than this are the same moment, whatever rounding made of them. */
+#define ANIMA_INSTANT 1e-9
+
+double anima_sin(double radians);
+double anima_cos(double radians);
+double anima_atan2(double y, double x);
+double anima_exp(double x);
+
+/* (1 - cos(pi * share)) / 2 for share in [0, 1]: the shape of every fade. */
+float anima_ease(float share);
+
+/* A fade of `length` seconds, `elapsed` seconds in: from 0 to 1. One of no length is over. */
+static inline float anima_ramp(double elapsed, double length)
+{
+    if (length <= 0 || elapsed >= length)
+        return 1;
+    return elapsed <= 0 ? 0 : anima_ease((float)(elapsed / length));
+}
+
+/* Compare-then-select, as in the vector kernels. A NaN becomes `low`. */
+static inline float anima_clamp(float x, float low, float high)
+{
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
+/* Exactly a at weight 0 and exactly b at weight 1. */
+static inline float anima_mix(float a, float b, float weight)
+{
+    return weight == 1 ? b : a + (b - a) * weight;
+}
+
+#endif

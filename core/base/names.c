@@ -1,0 +1,177 @@
+#include "core/base/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Only this many bytes of a name are compared for a suggestion, and this many names of a table,
+ * so that a typing mistake never costs a tick. */
+enum { COMPARED_BYTES = 48, COMPARED_NAMES = 2048, QUOTED_BYTES = 200 };
+
+static uint64_t stir(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ (hash >> 29);
+}
+
+uint64_t anima_name_hash(const char *name)
+{
+    const unsigned char *at = (const unsigned char *)name;
+    size_t left = strlen(name);
+    uint64_t hash = left;
+    for (; left >= 8; at += 8, left -= 8)
+        hash =
+            stir(hash, (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
+                           (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 |
+                           (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56);
+    uint64_t tail = 0;
+    while (left > 0)
+        tail = tail << 8 | at[--left];
+    return stir(stir(hash, tail), 0);
+}
+
+/* The cell that holds the name, or the free one where it would go. */
+static anima_name_cell *probe(const anima_names *names, const char *name, uint64_t hash)
+{
+    size_t mask = names->capacity - 1;
+    for (size_t i = hash & mask;; i = (i + 1) & mask) {
+        anima_name_cell *cell = &names->cells[i];
+        if (!cell->name || (cell->hash == hash && strcmp(cell->name, name) == 0))
+            return cell;
+    }
+}
+
+void *anima_names_find(const anima_names *names, const char *name)
+{
+    return names->count ? probe(names, name, anima_name_hash(name))->thing : NULL;
+}
+
+static bool grow(anima_names *names)
+{
+    anima_names grown = {.count = names->count,
+                         .capacity = names->capacity ? 2 * names->capacity : 8};
+    grown.cells = calloc(grown.capacity, sizeof *grown.cells);
+    if (!grown.cells)
+        return false;
+    for (size_t i = 0; i < names->capacity; i++)
+        if (names->cells[i].name)
+            *probe(&grown, names->cells[i].name, names->cells[i].hash) = names->cells[i];
+    free(names->cells);
+    *names = grown;
+    return true;
+}
+
+bool anima_names_put(anima_names *names, const char *name, const void *thing)
+{
+    uint64_t hash = anima_name_hash(name);
+    if (names->capacity == 0 || !probe(names, name, hash)->name) {
+        if (2 * (names->count + 1) > names->capacity && !grow(names))
+            return false;
+        names->count++;
+    }
+    *probe(names, name, hash) = (anima_name_cell){name, (void *)thing, hash};
+    return true;
+}
+
+void anima_names_remove(anima_names *names, const char *name)
+{
+    anima_name_cell *cell = names->count ? probe(names, name, anima_name_hash(name)) : NULL;
+    if (!cell || !cell->name)
+        return;
+    /* Pull later cells of the run back into the gap, so that no probe stops short. */
+    size_t mask = names->capacity - 1, gap = (size_t)(cell - names->cells);
+    for (size_t i = (gap + 1) & mask; names->cells[i].name; i = (i + 1) & mask) {
+        if (((i - names->cells[i].hash) & mask) >= ((i - gap) & mask)) {
+            names->cells[gap] = names->cells[i];
+            gap = i;
+        }
+    }
+    names->cells[gap] = (anima_name_cell){0};
+    names->count--;
+}
+
+void anima_names_free(anima_names *names)
+{
+    free(names->cells);
+    *names = (anima_names){0};
+}
+
+/* Lower case and no underscores, so that PARAM_ANGLE_X is nearest to ParamAngleX. */
+static size_t fold(const char *name, unsigned char folded[COMPARED_BYTES])
+{
+    size_t length = 0;
+    for (const unsigned char *c = (const unsigned char *)name; *c && length < COMPARED_BYTES; c++)
+        if (*c != '_')
+            folded[length++] = *c >= 'A' && *c <= 'Z' ? (unsigned char)(*c + ('a' - 'A')) : *c;
+    return length;
+}
+
+static unsigned least(unsigned a, unsigned b)
+{
+    return a < b ? a : b;
+}
+
+/* Edits from one to the other. Leaving a letter out is the cheapest, as the commonest slip. */
+static unsigned edit_distance(const char *typed, const char *known)
+{
+    enum { OMITTED = 1, EXTRA = 2, WRONG = 2, SWAPPED = 1 };
+    unsigned char a[COMPARED_BYTES], b[COMPARED_BYTES];
+    size_t a_length = fold(typed, a), b_length = fold(known, b);
+    unsigned rows[3][COMPARED_BYTES + 1] = {{0}};
+    for (size_t j = 0; j <= b_length; j++)
+        rows[0][j] = (unsigned)j * OMITTED;
+    for (size_t i = 1; i <= a_length; i++) {
+        unsigned *row = rows[i % 3];
+        const unsigned *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        row[0] = (unsigned)i * EXTRA;
+        for (size_t j = 1; j <= b_length; j++) {
+            row[j] = least(above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : WRONG),
+                           least(above[j] + EXTRA, row[j - 1] + OMITTED));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = least(row[j], two_above[j - 2] + SWAPPED);
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void anima_suggest(anima_suggestion *suggestion, const char *known)
+{
+    unsigned distance = edit_distance(suggestion->wanted, known);
+    if (!suggestion->nearest || distance < suggestion->distance ||
+        (distance == suggestion->distance && strcmp(known, suggestion->nearest) < 0)) {
+        suggestion->nearest = known;
+        suggestion->distance = distance;
+    }
+}
+
+void anima_suggest_from(anima_suggestion *suggestion, const anima_names *names)
+{
+    size_t offered = 0;
+    for (size_t i = 0; i < names->capacity && offered < COMPARED_NAMES; i++) {
+        if (names->cells[i].name) {
+            anima_suggest(suggestion, names->cells[i].name);
+            offered++;
+        }
+    }
+}
+
+/* How much of a name an error quotes: all of it, or whole characters up to the limit. */
+static int quoted_length(const char *name)
+{
+    size_t length = strlen(name);
+    if (length > QUOTED_BYTES)
+        for (length = QUOTED_BYTES; length > 0 && ((unsigned char)name[length] & 0xC0) == 0x80;)
+            length--;
+    return (int)length;
+}
+
+void anima_error_unknown(anima_error *err, anima_status code, const char *kind,
+                         const anima_suggestion *suggestion)
+{
+    const char *wanted = suggestion->wanted;
+    if (suggestion->nearest)
+        anima_error_set(err, code, "unknown %s \"%.*s\"; did you mean \"%s\"?", kind,
+                        quoted_length(wanted), wanted, suggestion->nearest);
+    else
+        anima_error_set(err, code, "unknown %s \"%.*s\"; there are none", kind,
+                        quoted_length(wanted), wanted);
+}

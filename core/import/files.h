@@ -1,0 +1,45 @@
+/* Where importers get their bytes: the disk inside some folders, or a table in memory. */
+#ifndef ANIMA_IMPORT_FILES_H
+#define ANIMA_IMPORT_FILES_H
+
+#include "core/base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *path; /* relative, with forward slashes */
+    const unsigned char *bytes;
+    size_t size;
+} anima_memory_file;
+
+typedef struct {
+    const char *const *roots; /* no file outside these folders is opened, even through a link */
+    size_t root_count;
+    const anima_memory_file *memory; /* if not NULL, these stand in for the disk */
+    size_t memory_count;
+} anima_files;
+
+/* Finds the file that `reference` means, seen from the folder of the file `base`. Accepts
+ * backslashes, and another letter case, which sets *inexact. *path lives in `arena`. Fails with
+ * ANIMA_IO if there is no such file or it lies outside the roots. */
+anima_status anima_files_resolve(const anima_files *files, const char *base, const char *reference,
+                                 anima_arena *arena, const char **path, bool *inexact,
+                                 anima_error *err);
+
+/* An open regular file, for reading the parts of it that are needed. */
+typedef struct {
+    uint64_t size;
+    int descriptor;             /* -1 for a file in memory */
+    const unsigned char *bytes; /* NULL for a file on disk */
+} anima_file;
+
+anima_status anima_file_open(const anima_files *files, const char *path, anima_file *file,
+                             anima_error *err);
+
+/* Fails unless the whole range lies in the file. */
+anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
+                             anima_error *err);
+void anima_file_close(anima_file *file);
+
+#endif

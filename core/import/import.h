@@ -1,0 +1,43 @@
+/* From files to baked models. These calls read the disk and may be slow; they share no state,
+ * so any thread may make them. */
+#ifndef ANIMA_IMPORT_IMPORT_H
+#define ANIMA_IMPORT_IMPORT_H
+
+#include "core/import/files.h"
+#include "core/model/model.h"
+
+/* A model file that a search found. */
+typedef struct {
+    const char *name; /* its stem, or its path below its folder where stems collide */
+    const char *path;
+} anima_found_model;
+
+typedef struct {
+    anima_arena arena;                    /* owns the strings */
+    ANIMA_LIST(anima_found_model) models; /* sorted by name */
+    ANIMA_LIST(const char *) warnings;    /* such as a folder that could not be read */
+} anima_catalog;
+
+/* Searches folders in depth for models of every format; a path may also be one model's file.
+ * `reserved` is a name that no model may take (the built-in one's), or NULL.
+ * Free the catalog whatever the outcome. */
+anima_status anima_catalog_search(const char *const *paths, size_t path_count, const char *reserved,
+                                  anima_catalog *catalog, anima_error *err);
+void anima_catalog_free(anima_catalog *catalog);
+
+/* Loads and bakes the model whose main file is `path`, choosing the format by its ending.
+ * Release *model with anima_model_release; on failure it is NULL. */
+anima_status anima_import_model(const anima_files *files, const char *path, const char *name,
+                                anima_model **model, anima_error *err);
+
+/* The built-in model, named "demo". */
+anima_status anima_import_demo(anima_model **model, anima_error *err);
+
+struct cJSON;
+
+/* Reads a parsed motion3 document into `arena`, leaving the clip's name NULL. What a file would
+ * be warned about and lose, such as a broken curve, is an error here. */
+anima_status anima_import_motion(const struct cJSON *document, anima_arena *arena, anima_clip *clip,
+                                 anima_error *err);
+
+#endif

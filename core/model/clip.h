@@ -1,0 +1,27 @@
+/* A clip as its file describes it: curves and tracks that name what they animate.
+ * It belongs to no model; motion.h binds it to one. Times are seconds from the clip's start. */
+#ifndef ANIMA_MODEL_CLIP_H
+#define ANIMA_MODEL_CLIP_H
+
+#include "core/model/curve.h"
+#include "core/model/track.h"
+
+/* User data: fires `motion.event` once a lap. */
+typedef struct {
+    double time;
+    const char *value;
+} anima_marker;
+
+typedef struct {
+    const char *name; /* file stem or clip name, unique in its model */
+    const char *file; /* relative to the model's folder; NULL if it has no file of its own */
+    double duration;
+    double fps;               /* authoring rate, which only lengthens a lap; 0 for none */
+    double fade_in, fade_out; /* ANIMA_UNSET if the file gives none */
+    anima_curve *curves;      /* in file order */
+    anima_track *tracks;
+    anima_marker *markers; /* by time, within [0, duration] */
+    uint32_t curve_count, track_count, marker_count;
+} anima_clip;
+
+#endif

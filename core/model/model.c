@@ -1,0 +1,115 @@
+#include "core/model/model.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+anima_model *anima_model_new(const char *name, anima_format format)
+{
+    anima_model *model = calloc(1, sizeof *model);
+    if (!model)
+        return NULL;
+    model->references = 1;
+    model->format = format;
+    model->name = anima_arena_text(&model->arena, name);
+    if (model->name)
+        return model;
+    free(model);
+    return NULL;
+}
+
+anima_model *anima_model_retain(anima_model *model)
+{
+    model->references++;
+    return model;
+}
+
+void anima_model_release(anima_model *model)
+{
+    if (!model || --model->references > 0)
+        return;
+    free(model->clip_aliases.items);
+    free(model->expression_aliases.items);
+    free(model->warnings.items);
+    anima_names_free(&model->param_names);
+    anima_names_free(&model->part_names);
+    anima_names_free(&model->joint_names);
+    anima_names_free(&model->playlists);
+    anima_names_free(&model->expression_names);
+    anima_arena_free(&model->arena);
+    free(model);
+}
+
+static anima_status add_warning(anima_model *model, const char *text, anima_error *err)
+{
+    if (model->warnings.count >= ANIMA_MAX_WARNINGS)
+        text = "further warnings were left out";
+    for (uint32_t i = model->warnings.count; i-- > 0;) {
+        if (strcmp(model->warnings.items[i].text, text) == 0) {
+            model->warnings.items[i].repeats++;
+            return ANIMA_OK;
+        }
+    }
+    const char *copy = anima_arena_text(&model->arena, text);
+    if (!copy || !ANIMA_RESERVE(&model->warnings, 1))
+        return anima_no_memory(err);
+    model->warnings.items[model->warnings.count++] = (anima_warning){copy, 1};
+    return ANIMA_OK;
+}
+
+anima_status anima_model_warn(anima_model *model, anima_error *err, const char *format, ...)
+{
+    char whole[2 * ANIMA_ERROR_BYTES];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(whole, sizeof whole, format, args);
+    va_end(args);
+    anima_error cut; /* for its care in cutting UTF-8 */
+    anima_error_set(&cut, ANIMA_OK, "%s", whole);
+    return add_warning(model, cut.message, err);
+}
+
+static bool put_first(anima_names *names, const char *name, const void *thing)
+{
+    return !name || anima_names_find(names, name) || anima_names_put(names, name, thing);
+}
+
+anima_status anima_model_index(anima_model *model, anima_error *err)
+{
+    if (model->param_count > ANIMA_MAX_PARAMS)
+        return anima_fail(err, ANIMA_LIMIT, "%u parameters, and the limit is %d",
+                          model->param_count, ANIMA_MAX_PARAMS);
+    if (model->part_count > ANIMA_MAX_PARTS)
+        return anima_fail(err, ANIMA_LIMIT, "%u parts, and the limit is %d", model->part_count,
+                          ANIMA_MAX_PARTS);
+    const anima_joint *joints = model->rig.joints;
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < model->param_count; i++)
+        fits = put_first(&model->param_names, model->params[i].id, &model->params[i]);
+    for (uint32_t i = 0; fits && i < model->part_count; i++)
+        fits = put_first(&model->part_names, model->parts[i].id, &model->parts[i]);
+    for (uint32_t i = 0; fits && i < model->rig.joint_count; i++)
+        fits = put_first(&model->joint_names, joints[i].name, &joints[i]);
+    for (uint32_t i = 0; fits && i < model->rig.joint_count; i++)
+        fits = put_first(&model->joint_names, joints[i].bone, &joints[i]);
+    return fits ? ANIMA_OK : anima_no_memory(err);
+}
+
+uint32_t anima_model_param(const anima_model *model, const char *id)
+{
+    const anima_param *param = anima_names_find(&model->param_names, id);
+    return param ? (uint32_t)(param - model->params) : ANIMA_NO_SLOT;
+}
+
+uint32_t anima_model_part(const anima_model *model, const char *id)
+{
+    const anima_part *part = anima_names_find(&model->part_names, id);
+    return part ? (uint32_t)(part - model->parts) : ANIMA_NO_SLOT;
+}
+
+uint32_t anima_model_joint(const anima_model *model, const char *name)
+{
+    const anima_joint *joint = anima_names_find(&model->joint_names, name);
+    return joint ? (uint32_t)(joint - model->rig.joints) : ANIMA_NO_SLOT;
+}

@@ -1,0 +1,196 @@
+/* A model: everything that its avatars share.
+ *
+ * An importer makes one with anima_model_new, fills the source tables from its arena, and bakes
+ * it. From then on it never changes, so threads may read it together. Retain and release on one
+ * thread at a time.
+ *
+ * Every number that an avatar animates has a slot in a row of floats:
+ *
+ *     | parameters | part opacities | model opacity | pose selectors | padding |
+ */
+#ifndef ANIMA_MODEL_MODEL_H
+#define ANIMA_MODEL_MODEL_H
+
+#include "core/base/arena.h"
+#include "core/base/list.h"
+#include "core/base/names.h"
+#include "core/model/clip.h"
+#include "core/model/face.h"
+#include "core/model/pendulums.h"
+#include "core/model/rig.h"
+
+#include <float.h>
+
+enum { ANIMA_MAX_PARAMS = 16384, ANIMA_MAX_PARTS = 16384, ANIMA_MAX_WARNINGS = 1000 };
+
+/* Rows are padded to this many floats, the widest vector that a kernel uses. */
+enum { ANIMA_PACK = 16 };
+
+#define ANIMA_NO_SLOT UINT32_MAX
+
+/* The bound of a parameter that has none. */
+#define ANIMA_UNBOUNDED FLT_MAX
+
+typedef enum {
+    ANIMA_LIVE2D,
+    ANIMA_GLTF,
+    ANIMA_VRM,
+    ANIMA_CLIP_FILE, /* clips for other models; no avatar can be made of it */
+} anima_format;
+
+typedef struct {
+    const char *id;
+    const char *name, *group; /* for display; NULL if the model gives none */
+    float min, max, initial;
+    bool repeats;    /* wraps around instead of stopping at its bounds */
+    bool shuts_eye;  /* 1 is shut and 0 open, as in VRM; a Live2D eye is the reverse */
+    bool only_steps; /* set by baking: every clip jumps it, so a renderer must not interpolate */
+} anima_param;
+
+typedef struct {
+    const char *id, *name;
+    float initial;
+} anima_part;
+
+typedef struct {
+    uint32_t *slots;
+    uint32_t count;
+} anima_slots;
+
+typedef enum { ANIMA_ADD, ANIMA_MULTIPLY, ANIMA_OVERWRITE } anima_blend_mode;
+
+typedef struct {
+    uint32_t slot;
+    anima_blend_mode blend;
+    float value;
+} anima_expression_term;
+
+typedef struct {
+    const char *name; /* unique in its model */
+    const char *file; /* relative to the model's folder, or NULL */
+    double fade_in, fade_out;
+    anima_expression_term
+        *terms; /* one for each slot at most; baking drops those that do nothing */
+    uint32_t term_count;
+} anima_expression;
+
+/* One place in a motion group. */
+typedef struct {
+    int32_t clip;             /* index in the model's clips; -1 if this entry was skipped */
+    double fade_in, fade_out; /* or ANIMA_UNSET */
+    const char *sound;        /* the renderer's business; may be NULL */
+} anima_group_entry;
+
+typedef struct {
+    const char *name;
+    anima_group_entry *entries;
+    uint32_t entry_count;
+} anima_group;
+
+/* A further name for a clip or an expression. One that is already taken is ignored. */
+typedef struct {
+    const char *name;
+    uint32_t index;
+} anima_alias;
+
+typedef struct {
+    uint32_t part;
+    uint32_t *links; /* parts that copy its opacity */
+    uint32_t link_count;
+} anima_pose_member;
+
+typedef struct {
+    anima_pose_member *members; /* every group's, one group after another */
+    uint32_t *group_sizes;      /* each at least 1 */
+    uint32_t member_count, group_count;
+    double fade_in;
+} anima_pose_groups;
+
+/* Where a morph target of the file gets its weight, for a renderer that draws the meshes. */
+typedef struct {
+    uint32_t slot, node, target;
+} anima_shape_use;
+
+typedef struct {
+    const char *text;
+    uint32_t repeats; /* how often it arose, from 1 */
+} anima_warning;
+
+typedef struct anima_model {
+    anima_arena arena; /* owns everything below, but for lists and name tables */
+    uint32_t references;
+
+    /* Source tables, filled by the importer. */
+    const char *name;
+    const char *path; /* of its main file, on disk; NULL if built in. Never shown to clients. */
+    anima_format format;
+    anima_param *params;
+    anima_part *parts;
+    anima_clip *clips;
+    anima_group *groups;
+    anima_expression *expressions;
+    uint32_t param_count, part_count, clip_count, group_count, expression_count;
+    ANIMA_LIST(anima_alias) clip_aliases, expression_aliases;
+    const char *idle;        /* the group or motion that is its default state, or NULL */
+    anima_slots eyes, lips;  /* as the model lists them */
+    anima_slots blink_eyes;  /* the eye ids, or else whichever standard ones it has */
+    anima_slots speech_lips; /* likewise */
+    anima_pendulums physics;
+    anima_pose_groups pose;
+    anima_rig rig;
+    const anima_face *face; /* NULL unless VRM */
+    anima_shape_use *shape_uses;
+    uint32_t shape_use_count;
+    ANIMA_LIST(anima_warning) warnings;
+
+    /* Made by anima_model_index. */
+    anima_names param_names, part_names, joint_names;
+
+    /* Made by anima_model_bake. */
+    uint32_t row_size;                 /* slots with padding: a multiple of ANIMA_PACK */
+    const float *low, *high, *initial; /* rows */
+    bool any_repeats;
+    struct anima_motion *motions; /* one for each clip */
+    anima_names playlists, expression_names;
+    const struct anima_physics_plan *physics_plan; /* NULL if physics moves nothing */
+} anima_model;
+
+/* An empty model with one reference, or NULL when memory runs out. Copies the name. */
+anima_model *anima_model_new(const char *name, anima_format format);
+anima_model *anima_model_retain(anima_model *model);
+void anima_model_release(anima_model *model); /* NULL is allowed */
+
+/* Notes something odd about the files. The same text again only raises its count. */
+anima_status anima_model_warn(anima_model *model, anima_error *err, const char *format, ...)
+    ANIMA_PRINTF(3);
+
+/* Call once the parameters, parts and joints are final, so that they can be found by name.
+ * Of two with one name, the first is found. */
+anima_status anima_model_index(anima_model *model, anima_error *err);
+
+/* Call last. Builds the rows, binds each clip, names the motions and plans the physics. A curve
+ * for an id that the model lacks gets a warning, and so does a clip too large to bake, which then
+ * cannot be played. */
+anima_status anima_model_bake(anima_model *model, anima_error *err);
+
+/* A parameter's slot, a part's index and a joint's index, or ANIMA_NO_SLOT. */
+uint32_t anima_model_param(const anima_model *model, const char *id);
+uint32_t anima_model_part(const anima_model *model, const char *id);
+uint32_t anima_model_joint(const anima_model *model, const char *name); /* or its humanoid bone */
+
+static inline uint32_t anima_part_slot(const anima_model *model, uint32_t part)
+{
+    return model->param_count + part;
+}
+
+static inline uint32_t anima_opacity_slot(const anima_model *model)
+{
+    return model->param_count + model->part_count;
+}
+
+static inline uint32_t anima_selector_slot(const anima_model *model, uint32_t pose_member)
+{
+    return anima_opacity_slot(model) + 1 + pose_member;
+}
+
+#endif

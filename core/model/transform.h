@@ -1,0 +1,38 @@
+/* Translation, rotation and scale, in glTF's space: right-handed, Y up, metres. */
+#ifndef ANIMA_MODEL_TRANSFORM_H
+#define ANIMA_MODEL_TRANSFORM_H
+
+#include <stdbool.h>
+
+typedef struct {
+    float t[3];
+    float r[4]; /* a unit quaternion, x y z w */
+    float s[3];
+} anima_transform;
+
+#define ANIMA_IDENTITY ((anima_transform){.r = {0, 0, 0, 1}, .s = {1, 1, 1}})
+
+/* A transform as a matrix, which unlike the above also holds the shear that a rotation under an
+ * uneven scale makes. In doubles, so that a prop can be handed about for hours without creeping. */
+typedef struct {
+    double m[3][4]; /* rows; the last column is the translation */
+} anima_affine;
+
+anima_affine anima_affine_from(const anima_transform *transform);
+
+/* The transform that applies `inner` first. */
+anima_affine anima_affine_multiply(const anima_affine *outer, const anima_affine *inner);
+
+/* Returns false and leaves `inverse` alone if the matrix flattens space. */
+bool anima_affine_invert(const anima_affine *affine, anima_affine *inverse);
+
+/* The nearest translation, rotation and scale; always finite. A mirror shows as a negative x. */
+anima_transform anima_affine_split(const anima_affine *affine);
+
+/* Quaternions. `out` may be one of the inputs. */
+void anima_quat_multiply(const float outer[4], const float inner[4], float out[4]);
+void anima_quat_normalise(float q[4]); /* one of no length becomes the identity */
+void anima_quat_slerp(const float a[4], const float b[4], float share,
+                      float out[4]); /* short way */
+
+#endif
