@@ -22,10 +22,16 @@ typedef struct {
 
 /* Finds the file that `reference` means, seen from the folder of the file `base`. Accepts
  * backslashes, and another letter case, which sets *inexact. *path lives in `arena`. Fails with
- * ANIMA_IO if there is no such file or it lies outside the roots. */
+ * ANIMA_IO if there is no such file or it lies outside the roots.
+ *
+ * *path is the folder part of `base`, then the reference tidied and spelled as on the disk.
+ * No message from these calls holds a path: the caller adds the name that users know. */
 anima_status anima_files_resolve(const anima_files *files, const char *base, const char *reference,
                                  anima_arena *arena, const char **path, bool *inexact,
                                  anima_error *err);
+
+/* Whether something exists at this path on the disk and, with links followed, is in a root. */
+bool anima_files_contain(const anima_files *files, const char *path);
 
 /* An open regular file, for reading the parts of it that are needed. */
 typedef struct {
@@ -41,5 +47,8 @@ anima_status anima_file_open(const anima_files *files, const char *path, anima_f
 anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
                              anima_error *err);
 void anima_file_close(anima_file *file);
+
+/* Sets err to ANIMA_IO (or ANIMA_NO_MEMORY) with the words for an errno value, and returns it. */
+anima_status anima_fail_system(anima_error *err, int number);
 
 #endif
