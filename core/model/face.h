@@ -5,16 +5,68 @@
 
 #include "core/model/rig.h"
 
-typedef struct anima_face anima_face;
+/* The gaze, in degrees from straight ahead, that 1 stands for. */
+#define ANIMA_FULL_GAZE 90.0F
 
-/* Aims the eyes at a point from -1 to 1 on each axis, x as Live2D's ParamEyeBallX and y upward,
- * on a model that looks by expression: adds to the look presets. */
+/* The kinds of preset that programs drive, and that other expressions may override. */
+typedef enum {
+    ANIMA_FACE_BLINK,
+    ANIMA_FACE_MOUTH,
+    ANIMA_FACE_LOOK,
+    ANIMA_FACE_OTHER, /* emotions and custom expressions; also the count of the kinds above */
+} anima_face_kind;
+
+typedef enum { ANIMA_OVERRIDE_NONE, ANIMA_OVERRIDE_BLOCK, ANIMA_OVERRIDE_BLEND } anima_override;
+
+typedef struct {
+    uint32_t slot; /* of a shape */
+    float weight;
+} anima_face_bind;
+
+typedef struct {
+    anima_face_kind kind;
+    bool binary;
+    anima_override overrides[ANIMA_FACE_OTHER]; /* none for its own kind */
+    anima_face_bind *binds;
+    uint32_t bind_count;
+} anima_face_expression;
+
+/* A gaze of `input` degrees or more gives `output`: degrees by bone, a weight by expression. */
+typedef struct {
+    float input, output;
+} anima_range_map;
+
+typedef struct {
+    int32_t joint;  /* -1 if the model has none, or does not look by bone */
+    float frame[4]; /* its parent's neutral frame */
+} anima_eye;
+
+typedef enum { ANIMA_GAZE_NONE, ANIMA_GAZE_BY_EXPRESSION, ANIMA_GAZE_BY_BONE } anima_gaze_type;
+
+/* Left and right are the avatar's own. */
+typedef struct {
+    anima_gaze_type type;
+    uint32_t left, right, up, down; /* the look presets' slots */
+    anima_range_map inward, outward, upward, downward;
+    anima_eye left_eye, right_eye;
+} anima_gaze;
+
+typedef struct anima_face {
+    anima_face_expression *expressions; /* the model's first parameters, in the same order */
+    uint32_t expression_count;
+    anima_gaze gaze;
+    bool *written; /* for each parameter, whether the rules can change it */
+    uint32_t param_count;
+} anima_face;
+
+/* Aims the eyes by adding to the look presets, whichever way the model looks. Each axis runs from
+ * -1 to 1: x as Live2D's ParamEyeBallX, toward the viewer's right, and y upward. */
 void anima_face_look(const anima_face *face, float x, float y, float *values);
 
 /* Applies isBinary and the overrides to the expressions, then adds each one's shapes. */
 void anima_face_resolve(const anima_face *face, float *values);
 
-/* On a model that looks by bone, turns the eye joints by the resolved look presets. */
+/* On a model that looks by bone, turns the eye joints further by the resolved look presets. */
 void anima_face_turn_eyes(const anima_face *face, const float *values, anima_transform *local);
 
 /* Whether the rules can change this parameter. */

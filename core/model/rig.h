@@ -38,8 +38,15 @@ typedef struct {
 anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_arena *arena,
                             anima_rig_binding *binding, anima_error *err);
 
-/* Applies every ancestor to each local transform. All three arrays have joint_count items. */
+/* Applies every ancestor to each local transform. All three arrays have joint_count items.
+ * `scratch` is left holding the same results as matrices. */
 void anima_rig_to_model_space(const anima_rig *rig, const anima_transform *local,
                               anima_affine *scratch, anima_transform *model_space);
+
+/* A joint in model space, at rest. Joint -1, the parent of a root, gives the identity. */
+anima_affine anima_rig_rest(const anima_rig *rig, int32_t joint);
+
+/* The rotation of that, as it would be if the rig faced +Z. */
+void anima_rig_neutral_frame(const anima_rig *rig, int32_t joint, float rotation[4]);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef ANIMA_MODEL_TRACK_H
 #define ANIMA_MODEL_TRACK_H
 
+#include "core/base/arena.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -33,5 +35,19 @@ typedef struct {
 
 /* Writes `width` numbers. Outside its keys a track holds the nearest. Never allocates. */
 void anima_track_sample(const anima_track *track, double time, float *value);
+
+/* How many numbers `values` holds. */
+size_t anima_track_size(const anima_track *track);
+
+/* Whether item `index` of `values`, counted in widths, is a value rather than a tangent. */
+static inline bool anima_track_is_value(const anima_track *track, size_t index)
+{
+    return track->interpolation != ANIMA_TRACK_CUBIC || index % 3 == 1;
+}
+
+/* The product of one or more rotation tracks, outermost first, as a linear track in `arena`. It is
+ * exact at every key of theirs, and has further keys between those. False when memory runs out. */
+bool anima_track_product(const anima_track *const *factors, uint32_t count, anima_arena *arena,
+                         anima_track *product);
 
 #endif

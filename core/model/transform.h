@@ -2,6 +2,8 @@
 #ifndef ANIMA_MODEL_TRANSFORM_H
 #define ANIMA_MODEL_TRANSFORM_H
 
+#include <float.h>
+#include <math.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -18,6 +20,14 @@ typedef struct {
     double m[3][4]; /* rows; the last column is the translation */
 } anima_affine;
 
+/* The nearest finite float; 0 for a NaN. */
+static inline float anima_finite(double x)
+{
+    if (fabs(x) <= FLT_MAX)
+        return (float)x;
+    return isnan(x) ? 0 : (float)copysign(FLT_MAX, x);
+}
+
 anima_affine anima_affine_from(const anima_transform *transform);
 
 /* The transform that applies `inner` first. */
@@ -26,12 +36,17 @@ anima_affine anima_affine_multiply(const anima_affine *outer, const anima_affine
 /* Returns false and leaves `inverse` alone if the matrix flattens space. */
 bool anima_affine_invert(const anima_affine *affine, anima_affine *inverse);
 
+/* Moves a point, or with `is_point` false a direction. Always finite; `out` may be `vector`. */
+void anima_affine_apply(const anima_affine *affine, const float vector[3], bool is_point,
+                        float out[3]);
+
 /* The nearest translation, rotation and scale; always finite. A mirror shows as a negative x. */
 anima_transform anima_affine_split(const anima_affine *affine);
 
 /* Quaternions. `out` may be one of the inputs. */
 void anima_quat_multiply(const float outer[4], const float inner[4], float out[4]);
-void anima_quat_normalise(float q[4]); /* one of no length becomes the identity */
+void anima_quat_invert(const float q[4], float out[4]); /* of a unit one */
+void anima_quat_normalise(float q[4]);                  /* one of no length becomes the identity */
 void anima_quat_slerp(const float a[4], const float b[4], float share,
                       float out[4]); /* short way */
 

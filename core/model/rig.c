@@ -1,0 +1,197 @@
+#include "core/model/rig.h"
+
+#include "core/base/names.h"
+#include "core/model/humanoid.h"
+#include "core/model/retarget.h"
+
+#include <stdlib.h>
+
+/* Whether a scale is the same on each axis, but for the rounding that exporters leave in it. */
+static bool is_even(const float scale[3])
+{
+    return fabsf(scale[1] - scale[0]) + fabsf(scale[2] - scale[0]) <= 1e-6F * scale[0];
+}
+
+/* Under an even scale, rotations and scales simply multiply. That is quicker than splitting the
+ * matrix, and keeps the rotation of a joint that is scaled to nothing. */
+static void compose(const anima_transform *parent, const anima_transform *local,
+                    const anima_affine *matrix, anima_transform *out)
+{
+    anima_quat_multiply(parent->r, local->r, out->r);
+    anima_quat_normalise(out->r);
+    for (int i = 0; i < 3; i++) {
+        out->t[i] = anima_finite(matrix->m[i][3]);
+        out->s[i] = anima_finite((double)parent->s[i] * local->s[i]);
+    }
+}
+
+void anima_rig_to_model_space(const anima_rig *rig, const anima_transform *local,
+                              anima_affine *scratch, anima_transform *model_space)
+{
+    const anima_transform origin = ANIMA_IDENTITY;
+    uint32_t uneven_end = 0; /* the joints before this one lie below an uneven scale */
+    for (uint32_t i = 0; i < rig->joint_count; i++) {
+        int32_t parent = rig->joints[i].parent;
+        anima_affine own = anima_affine_from(&local[i]);
+        scratch[i] = parent < 0 ? own : anima_affine_multiply(&scratch[parent], &own);
+        const float *scale = local[i].s;
+        if (i < uneven_end || scale[0] < 0 || scale[1] < 0 || scale[2] < 0)
+            model_space[i] = anima_affine_split(&scratch[i]);
+        else
+            compose(parent < 0 ? &origin : &model_space[parent], &local[i], &scratch[i],
+                    &model_space[i]);
+        if (i >= uneven_end && !is_even(scale))
+            uneven_end = rig->joints[i].subtree_end;
+    }
+}
+
+anima_affine anima_rig_rest(const anima_rig *rig, int32_t joint)
+{
+    anima_affine rest = anima_affine_from(&ANIMA_IDENTITY);
+    for (; joint >= 0; joint = rig->joints[joint].parent) {
+        anima_affine outer = anima_affine_from(&rig->joints[joint].rest);
+        rest = anima_affine_multiply(&outer, &rest);
+    }
+    return rest;
+}
+
+void anima_rig_neutral_frame(const anima_rig *rig, int32_t joint, float rotation[4])
+{
+    const float ahead[4] = {0, 0, 0, 1}, about_turn[4] = {0, 1, 0, 0};
+    anima_affine rest = anima_rig_rest(rig, joint);
+    anima_transform split = anima_affine_split(&rest);
+    anima_quat_multiply(rig->faces_back ? about_turn : ahead, split.r, rotation);
+}
+
+typedef struct {
+    const anima_rig *rig;
+    anima_arena *arena;
+    anima_rig_binding *binding;
+    anima_names joints, unbound;
+    uint8_t *bound_paths;                           /* for each joint, a bit for each path */
+    int32_t bone_joints[ANIMA_BONE_COUNT];          /* -1 where the rig lacks the bone */
+    const anima_track *rotations[ANIMA_BONE_COUNT]; /* the clip's, or NULL */
+} binder;
+
+/* The functions below return false when memory runs out. */
+
+static bool index_rig(binder *b)
+{
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        b->bone_joints[bone] = -1;
+    for (uint32_t i = b->rig->joint_count; i-- > 0;) {
+        const anima_joint *joint = &b->rig->joints[i];
+        if (!anima_names_put(&b->joints, joint->name, joint))
+            return false;
+        int bone = anima_bone_find(joint->bone);
+        if (bone != ANIMA_NO_BONE)
+            b->bone_joints[bone] = (int32_t)i;
+    }
+    return true;
+}
+
+/* Of two tracks for one joint and path, the first is kept. */
+static void add_track(binder *b, const anima_track *track, uint32_t joint)
+{
+    uint8_t bit = (uint8_t)(1U << track->path);
+    if (!(b->bound_paths[joint] & bit))
+        b->binding->tracks[b->binding->track_count++] = (anima_joint_track){*track, joint};
+    b->bound_paths[joint] |= bit;
+}
+
+static bool add_neutral_track(binder *b, anima_track track, uint32_t joint)
+{
+    if (!anima_retarget(b->rig, joint, ANIMA_FROM_NEUTRAL, b->arena, &track))
+        return false;
+    add_track(b, &track, joint);
+    return true;
+}
+
+static bool add_unbound(binder *b, const char *name)
+{
+    if (anima_names_find(&b->unbound, name))
+        return true;
+    b->binding->unbound[b->binding->unbound_count++] = name;
+    return anima_names_put(&b->unbound, name, name);
+}
+
+static bool bind_joint_track(binder *b, const anima_track *track)
+{
+    const anima_joint *joint = anima_names_find(&b->joints, track->id);
+    if (!joint)
+        return add_unbound(b, track->id);
+    add_track(b, track, (uint32_t)(joint - b->rig->joints));
+    return true;
+}
+
+/* Rotations are only noted here, since one may have to be combined with others. */
+static bool bind_bone_track(binder *b, const anima_track *track)
+{
+    int bone = anima_bone_find(track->id);
+    if (bone != ANIMA_NO_BONE && track->path == ANIMA_ROTATION && !b->rotations[bone])
+        b->rotations[bone] = track;
+    if (bone == ANIMA_NO_BONE || b->bone_joints[bone] < 0)
+        return add_unbound(b, track->id);
+    uint32_t joint = (uint32_t)b->bone_joints[bone];
+    bool moves = bone == ANIMA_HIPS && track->path == ANIMA_TRANSLATION &&
+                 anima_retarget_has_height(b->rig, joint);
+    return !moves || add_neutral_track(b, *track, joint);
+}
+
+/* A bone also takes the rotations of the bones just above it that the rig lacks. */
+static bool bind_rotation(binder *b, int bone)
+{
+    const anima_track *factors[ANIMA_BONE_COUNT], **first = factors + ANIMA_BONE_COUNT;
+    uint32_t count = 0;
+    int above = bone;
+    do {
+        if (b->rotations[above]) {
+            *--first = b->rotations[above];
+            count++;
+        }
+        above = anima_bone_parent(above);
+    } while (above != ANIMA_NO_BONE && b->bone_joints[above] < 0);
+    if (count == 0)
+        return true;
+    anima_track track = **first;
+    return (count == 1 || anima_track_product(first, count, b->arena, &track)) &&
+           add_neutral_track(b, track, (uint32_t)b->bone_joints[bone]);
+}
+
+static bool bind_tracks(binder *b, const anima_clip *clip)
+{
+    bool fits = index_rig(b);
+    for (uint32_t i = 0; fits && i < clip->track_count; i++) {
+        if (clip->tracks[i].target == ANIMA_TRACK_JOINT)
+            fits = bind_joint_track(b, &clip->tracks[i]);
+        else if (clip->tracks[i].target == ANIMA_TRACK_BONE)
+            fits = bind_bone_track(b, &clip->tracks[i]);
+    }
+    for (int bone = 0; fits && bone < ANIMA_BONE_COUNT; bone++)
+        fits = b->bone_joints[bone] < 0 || bind_rotation(b, bone);
+    return fits;
+}
+
+anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_arena *arena,
+                            anima_rig_binding *binding, anima_error *err)
+{
+    *binding = (anima_rig_binding){0};
+    if (clip->track_count == 0)
+        return ANIMA_OK;
+
+    /* One bone's track can become several, where the rig has that bone's children only. */
+    size_t room = clip->track_count;
+    for (uint32_t i = 0; room == clip->track_count && i < clip->track_count; i++)
+        room += clip->tracks[i].target == ANIMA_TRACK_BONE ? ANIMA_BONE_COUNT : 0;
+    binding->tracks = ANIMA_NEW(arena, anima_joint_track, room);
+    binding->unbound = ANIMA_NEW(arena, const char *, clip->track_count);
+    binder b = {.rig = rig,
+                .arena = arena,
+                .binding = binding,
+                .bound_paths = calloc((size_t)rig->joint_count + 1, 1)};
+    bool fits = binding->tracks && binding->unbound && b.bound_paths && bind_tracks(&b, clip);
+    free(b.bound_paths);
+    anima_names_free(&b.joints);
+    anima_names_free(&b.unbound);
+    return fits ? ANIMA_OK : anima_no_memory(err);
+}
