@@ -6,7 +6,7 @@
  *
  * Every number that an avatar animates has a slot in a row of floats:
  *
- *     | parameters | part opacities | model opacity | pose selectors | padding |
+ *     | parameters | part opacities | model opacity | pose selectors | pose opacities | padding |
  */
 #ifndef ANIMA_MODEL_MODEL_H
 #define ANIMA_MODEL_MODEL_H
@@ -149,7 +149,7 @@ typedef struct anima_model {
     /* Made by anima_model_bake. */
     uint32_t row_size;                 /* slots with padding: a multiple of ANIMA_PACK */
     const float *low, *high, *initial; /* rows */
-    bool any_repeats;
+    bool any_repeats, any_channels;
     struct anima_motion *motions; /* one for each clip */
     anima_names playlists, expression_names;
     const struct anima_physics_plan *physics_plan; /* NULL if physics moves nothing */
@@ -169,8 +169,7 @@ anima_status anima_model_warn(anima_model *model, anima_error *err, const char *
 anima_status anima_model_index(anima_model *model, anima_error *err);
 
 /* Call last. Builds the rows, binds each clip, names the motions and plans the physics. A curve
- * for an id that the model lacks gets a warning, and so does a clip too large to bake, which then
- * cannot be played. */
+ * for an id that the model lacks gets a warning. */
 anima_status anima_model_bake(anima_model *model, anima_error *err);
 
 /* A parameter's slot, a part's index and a joint's index, or ANIMA_NO_SLOT. */
@@ -191,6 +190,11 @@ static inline uint32_t anima_opacity_slot(const anima_model *model)
 static inline uint32_t anima_selector_slot(const anima_model *model, uint32_t pose_member)
 {
     return anima_opacity_slot(model) + 1 + pose_member;
+}
+
+static inline uint32_t anima_pose_opacity_slot(const anima_model *model, uint32_t pose_member)
+{
+    return anima_selector_slot(model, model->pose.member_count) + pose_member;
 }
 
 #endif

@@ -1,0 +1,66 @@
+/* The chains of a model, rearranged into the order in which the kernel steps them.
+ *
+ * Chains that read none of each other's outputs form a wave. Within a wave their links are
+ * interleaved, root to tip, so that the processor always has independent work; and chains with the
+ * same inputs hang from one root. Links below a chain's last output are left out. */
+#ifndef ANIMA_MODEL_PHYSICS_PLAN_H
+#define ANIMA_MODEL_PHYSICS_PLAN_H
+
+#include "core/model/model.h"
+
+#define ANIMA_NO_INDEX UINT32_MAX
+
+/* A parameter that physics reads. */
+typedef struct {
+    uint32_t slot;
+    float low, high, middle, inverse_half_range;
+} anima_plan_source;
+
+/* One input of a root: adds rest + z·(z > 0 ? above : below) to an axis, with z from -1 to 1. */
+typedef struct {
+    uint32_t source;
+    anima_axis axis;
+    float rest, above, below;
+} anima_plan_term;
+
+/* Nodes are the roots, followed by the links. */
+typedef struct {
+    uint32_t first_term, term_count;
+} anima_plan_root;
+
+typedef struct {
+    uint32_t root, parent; /* nodes */
+    float radius, acceleration, delay;
+    float mobility_per_delay;
+    float snap;  /* an x nearer to 0 than this becomes 0 */
+    float depth; /* its y at rest */
+} anima_plan_link;
+
+typedef struct {
+    uint32_t node, parent, grandparent; /* the last is ANIMA_NO_INDEX on a chain's first link */
+    uint32_t slot;
+    uint32_t source; /* that a later chain reads it through, or ANIMA_NO_INDEX */
+    float sign;      /* 0 for the types that give no value */
+    float scale, weight, low, high;
+    bool pointlike; /* one of its two links has no length, and so no direction */
+} anima_plan_output;
+
+/* Where the wave's roots, links and outputs end. */
+typedef struct {
+    uint32_t root_end, link_end, output_end;
+} anima_plan_wave;
+
+typedef struct anima_physics_plan {
+    anima_plan_source *sources;
+    anima_plan_term *terms;
+    anima_plan_root *roots;
+    anima_plan_link *links;
+    anima_plan_output *outputs; /* in file order */
+    anima_plan_wave *waves;
+    uint32_t source_count, term_count, root_count, link_count, output_count, wave_count;
+} anima_physics_plan;
+
+/* Sets model->physics_plan. */
+anima_status anima_plan_physics(anima_model *model, anima_error *err);
+
+#endif

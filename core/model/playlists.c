@@ -1,0 +1,97 @@
+#include "core/model/playlists.h"
+
+static bool add_playlist(anima_model *model, const char *name, const anima_entry *entries,
+                         uint32_t count)
+{
+    if (count == 0 || anima_names_find(&model->playlists, name))
+        return true;
+    anima_playlist *playlist = ANIMA_NEW(&model->arena, anima_playlist, 1);
+    if (!playlist)
+        return false;
+    *playlist = (anima_playlist){.name = name, .entries = entries, .count = count};
+    return anima_names_put(&model->playlists, name, playlist);
+}
+
+/* A clip asked for by its own name takes the fades of the first entry that lists it. */
+static bool name_group(anima_model *model, const anima_group *group, anima_entry *by_clip)
+{
+    anima_entry *entries = ANIMA_NEW(&model->arena, anima_entry, group->entry_count);
+    if (!entries)
+        return false;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < group->entry_count; i++) {
+        const anima_group_entry *listed = &group->entries[i];
+        if (listed->clip < 0)
+            continue;
+        anima_entry *entry = &entries[count++];
+        *entry = (anima_entry){.name = anima_arena_format(&model->arena, "%s/%u", group->name, i),
+                               .motion = &model->motions[listed->clip],
+                               .fade_in = listed->fade_in,
+                               .fade_out = listed->fade_out};
+        if (!entry->name || !add_playlist(model, entry->name, entry, 1))
+            return false;
+        if (!by_clip[listed->clip].motion)
+            by_clip[listed->clip] = *entry;
+    }
+    return add_playlist(model, group->name, entries, count);
+}
+
+static bool name_motions(anima_model *model)
+{
+    anima_entry *by_clip = ANIMA_NEW(&model->arena, anima_entry, model->clip_count);
+    bool fits = by_clip != NULL;
+    for (uint32_t i = 0; fits && i < model->group_count; i++)
+        fits = name_group(model, &model->groups[i], by_clip);
+    for (uint32_t i = 0; fits && i < model->clip_count; i++) {
+        if (!by_clip[i].motion)
+            by_clip[i] = (anima_entry){
+                .motion = &model->motions[i], .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
+        by_clip[i].name = model->clips[i].name;
+        fits = add_playlist(model, by_clip[i].name, &by_clip[i], 1);
+    }
+    for (uint32_t i = 0; fits && i < model->clip_aliases.count; i++) {
+        const anima_alias *alias = &model->clip_aliases.items[i];
+        fits = add_playlist(model, alias->name, &by_clip[alias->index], 1);
+    }
+    return fits;
+}
+
+static bool name_expression(anima_model *model, const char *name, uint32_t index)
+{
+    return anima_names_find(&model->expression_names, name) ||
+           anima_names_put(&model->expression_names, name, &model->expressions[index]);
+}
+
+anima_status anima_name_playlists(anima_model *model, anima_error *err)
+{
+    bool fits = name_motions(model);
+    for (uint32_t i = 0; fits && i < model->expression_count; i++)
+        fits = name_expression(model, model->expressions[i].name, i);
+    for (uint32_t i = 0; fits && i < model->expression_aliases.count; i++) {
+        const anima_alias *alias = &model->expression_aliases.items[i];
+        fits = name_expression(model, alias->name, alias->index);
+    }
+    return fits ? ANIMA_OK : anima_no_memory(err);
+}
+
+anima_status anima_model_playlist(const anima_model *model, const char *name,
+                                  const anima_playlist **playlist, anima_error *err)
+{
+    *playlist = anima_names_find(&model->playlists, name);
+    if (*playlist)
+        return ANIMA_OK;
+    anima_suggestion suggestion = {.wanted = name};
+    anima_suggest_from(&suggestion, &model->playlists);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "motion", &suggestion);
+}
+
+anima_status anima_model_expression(const anima_model *model, const char *name,
+                                    const anima_expression **expression, anima_error *err)
+{
+    *expression = anima_names_find(&model->expression_names, name);
+    if (*expression)
+        return ANIMA_OK;
+    anima_suggestion suggestion = {.wanted = name};
+    anima_suggest_from(&suggestion, &model->expression_names);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_EXPRESSION, "expression", &suggestion);
+}
