@@ -1,0 +1,42 @@
+/* Things that happen to avatars. */
+#ifndef ANIMA_RUNTIME_EVENT_H
+#define ANIMA_RUNTIME_EVENT_H
+
+#include "core/runtime/types.h"
+
+#define ANIMA_EVENT_KINDS(X)                                                                       \
+    X(ANIMA_AVATAR_SPAWNED, "avatar.spawned")                                                      \
+    X(ANIMA_AVATAR_REMOVED, "avatar.removed")                                                      \
+    X(ANIMA_MODEL_RELOADED, "model.reloaded")                                                      \
+    X(ANIMA_MOTION_STARTED, "motion.started")                                                      \
+    X(ANIMA_MOTION_LOOPED, "motion.looped")                                                        \
+    X(ANIMA_MOTION_FINISHED, "motion.finished")                                                    \
+    X(ANIMA_MOTION_INTERRUPTED, "motion.interrupted")                                              \
+    X(ANIMA_MOTION_EVENT, "motion.event")                                                          \
+    X(ANIMA_CHANNEL_RISE, "channel.rise")                                                          \
+    X(ANIMA_CHANNEL_FALL, "channel.fall")
+
+#define ANIMA_EVENT_CODE(code, name) code,
+typedef enum { ANIMA_EVENT_KINDS(ANIMA_EVENT_CODE) } anima_event_kind;
+#undef ANIMA_EVENT_CODE
+
+/* Its pointers last only for the call that delivers it. */
+typedef struct {
+    anima_event_kind kind;
+    const anima_avatar *avatar;
+    anima_tick tick; /* the first frame that shows it */
+    double time;     /* the exact world time, in seconds */
+
+    uint64_t play; /* motion and channel events; else 0 */
+    const char *motion;
+    uint32_t layer;
+    bool idle; /* the play is its layer's default state */
+
+    const char *value;   /* motion.event */
+    const char *channel; /* channel events */
+    double clip_time;    /* channel events: seconds, counted across loops */
+} anima_event;
+
+const char *anima_event_name(anima_event_kind kind);
+
+#endif

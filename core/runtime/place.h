@@ -1,0 +1,24 @@
+/* Where a renderer should put an avatar. The units are the renderer's to choose. */
+#ifndef ANIMA_RUNTIME_PLACE_H
+#define ANIMA_RUNTIME_PLACE_H
+
+#include "core/runtime/types.h"
+
+typedef struct {
+    float x, y, scale, rotation;
+} anima_place;
+
+typedef struct {
+    bool placed; /* it has been moved at least once */
+    anima_place from, to;
+    anima_tick start;
+    anima_transition transition;
+} anima_move;
+
+/* Sets out from wherever it is now. `move.to` holds the last target, for a partial move. */
+void anima_move_to(anima_avatar *avatar, anima_place target, anima_transition transition);
+
+/* The place in the newest frame. */
+anima_place anima_place_of(const anima_avatar *avatar);
+
+#endif

@@ -1,0 +1,83 @@
+/* What an avatar can play beyond its model's motions: clips and blends that commands defined, and
+ * motions borrowed from other models. */
+#ifndef ANIMA_RUNTIME_DEFINITIONS_H
+#define ANIMA_RUNTIME_DEFINITIONS_H
+
+#include "core/runtime/types.h"
+
+enum { ANIMA_MAX_BLEND_POINTS = 64, ANIMA_MAX_BLEND_MOTIONS = 256, ANIMA_MAX_BLEND_DEPTH = 8 };
+
+typedef struct {
+    const anima_playlist *playlist; /* a motion or another blend; of a group, its first */
+    float position[2];
+} anima_blend_point;
+
+typedef struct {
+    const anima_motion *motion;
+    float weight;
+} anima_blend_leaf;
+
+typedef struct anima_blend {
+    anima_blend_point *points;
+    uint32_t point_count, dimensions;
+    float position[2];
+    /* Nested blends flattened: the motions with any weight, heaviest first, summing to 1. */
+    anima_blend_leaf *leaves;
+    uint32_t leaf_count;
+    double duration, lap; /* the weighted means of theirs */
+} anima_blend;
+
+/* A clip that a command brought, shared by the definitions made from it. */
+typedef struct {
+    anima_arena arena; /* owns the clip and the document */
+    anima_clip clip;
+    const char *document; /* the text that it was read from, for the host to export; may be NULL */
+    uint32_t references;
+} anima_given_clip;
+
+/* An empty one with one reference, or NULL. Fill it, define it, and release it. */
+anima_given_clip *anima_given_clip_new(void);
+void anima_given_clip_release(anima_given_clip *given);
+
+typedef struct anima_defined_motion {
+    anima_given_clip *given;
+    anima_arena arena; /* owns the motion */
+    anima_motion motion;
+    struct anima_defined_motion *older; /* earlier versions, kept while plays still use them */
+} anima_defined_motion;
+
+typedef struct {
+    anima_playlist playlist; /* of the one entry; owns its name */
+    anima_entry entry;
+    anima_defined_motion *motion; /* or else NULL, and it is */
+    anima_blend blend;
+} anima_definition;
+
+typedef ANIMA_LIST(anima_definition *) anima_definitions;
+
+/* Finds what `name` means: a definition, else one of the model's; or with `from`, one of that
+ * model's, bound to this one by name. Fails with the nearest known name. The playlist lasts until
+ * a model is reloaded or the name is undefined. */
+anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
+                                   const anima_playlist **playlist, anima_error *err);
+
+/* Retains the clip. Defining a name again replaces it for later plays. */
+anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_given_clip *given,
+                                 const anima_motion **motion, anima_error *err);
+
+/* `dimensions` is 1 or 2. A new blend stands at its first point; one defined again stays put. */
+anima_status anima_define_blend(anima_avatar *avatar, const char *name,
+                                const anima_blend_point *points, uint32_t count,
+                                uint32_t dimensions, anima_error *err);
+
+/* Fails with the nearest known name. */
+anima_status anima_blend_find(const anima_avatar *avatar, const char *name,
+                              const anima_blend **blend, anima_error *err);
+
+/* Plays of it, and of blends that hold it, keep their phase. */
+void anima_blend_move(anima_avatar *avatar, const anima_blend *blend, const float position[2]);
+
+/* Refused while a play, a layer or a blend uses it. */
+anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error *err);
+
+#endif

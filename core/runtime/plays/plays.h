@@ -1,0 +1,137 @@
+/* Plays, which are motions under way, and the layers that they run in.
+ *
+ * Overlays form a list of their own in each layer, with its own priority: they displace only each
+ * other, so whatever plays beneath them goes on untouched. */
+#ifndef ANIMA_RUNTIME_PLAYS_H
+#define ANIMA_RUNTIME_PLAYS_H
+
+#include "core/runtime/types.h"
+
+enum { ANIMA_LAYERS = 64, ANIMA_MAX_SPEED = 100 };
+
+typedef enum {
+    ANIMA_PRIORITY_NONE,
+    ANIMA_PRIORITY_IDLE,
+    ANIMA_PRIORITY_NORMAL,
+    ANIMA_PRIORITY_FORCE,
+} anima_priority;
+
+/* How a play that does not loop finishes. */
+typedef enum {
+    ANIMA_END_FADE,   /* fades out inside the clip */
+    ANIMA_END_LINGER, /* plays to the last key, then fades */
+    ANIMA_END_HOLD,   /* stays on the last key until stopped */
+} anima_ending;
+
+/* An age is in seconds since `start`, on the world's clock. Clip times count across loops. */
+typedef struct {
+    const anima_motion *motion;      /* in a blend, the one with the most weight */
+    const struct anima_blend *blend; /* or NULL */
+    anima_tick start;
+    double anchor_age, anchor_time; /* its clip time was anchor_time at that age */
+    double speed;
+    double length;      /* of a lap if it loops, else of the clip */
+    double shown_time;  /* the clip time of the last frame, or of a later seek */
+    double due_time;    /* the clip time of its next marker, seam or end */
+    double end;         /* the age at which its fade-out ends; infinite if it has none */
+    double fade_in_age; /* at which its fade-in last began */
+    double fade_in, fade_out;
+    float weight;
+    uint8_t layer;
+    bool overlay, loop;
+    bool displaced;   /* by a command since the last tick, which has yet to shorten `end` */
+    bool expired;     /* past its end, and kept only for a newer play to fade from */
+    bool leaving;     /* displaced or stopped */
+    bool interrupted; /* by a command, so it will not count as finished */
+    bool idle;        /* started as its layer's default state */
+    uint8_t priority; /* an anima_priority: its layer's, which the newest play set */
+    uint8_t ending;   /* an anima_ending */
+    bool sought;      /* a seek has moved it */
+    uint32_t next_marker;
+    int64_t lap;
+    double cut_end;    /* the age by which displacing or stopping ends it; else infinite */
+    double kept_until; /* the age until which a newer play is fading in over it */
+    uint64_t id;
+    const anima_playlist *playlist;
+    const anima_entry *entry;
+} anima_play;
+
+typedef struct {
+    uint32_t index;
+    float weight;
+    const anima_playlist *idle; /* its default state, or NULL */
+    /* If masked, it writes only these parameters, and these joints with their subtrees. */
+    bool masked;
+    anima_slots mask_params, mask_joints;
+} anima_layer;
+
+/* Most avatars never have more plays than fit in `room`, which spares the tick a cache miss. */
+enum { ANIMA_INLINE_PLAYS = 2 };
+
+typedef struct {
+    anima_play *items; /* by layer, oldest first; then overlays likewise */
+    uint32_t count, capacity;
+    ANIMA_LIST(anima_layer) layers; /* those that anima_layer_set has touched, in order */
+    uint32_t first_mixed_layer;     /* from this one up, weights are true proportions */
+    uint32_t unbound_count;
+    bool idles; /* layer 0 falls back to the model's idle group, unless it has one of its own */
+    anima_play room[ANIMA_INLINE_PLAYS];
+} anima_plays;
+
+typedef struct {
+    const anima_playlist *playlist; /* from anima_avatar_playlist */
+    uint64_t id;                    /* from anima_world_new_play_id, or 0 for a new one */
+    uint32_t layer;                 /* below ANIMA_LAYERS */
+    anima_priority priority;
+    anima_ending ending;
+    bool loop, overlay;
+    double time;              /* the clip time of its first frame */
+    double speed;             /* 0 to ANIMA_MAX_SPEED */
+    float weight;             /* 0 to 1 */
+    double fade_in, fade_out; /* or ANIMA_UNSET */
+} anima_play_request;
+
+#define ANIMA_DEFAULT_PLAY                                                                         \
+    ((anima_play_request){.priority = ANIMA_PRIORITY_FORCE,                                        \
+                          .speed = 1,                                                              \
+                          .weight = 1,                                                             \
+                          .fade_in = ANIMA_UNSET,                                                  \
+                          .fade_out = ANIMA_UNSET})
+
+/* Losing on priority is no error: *play is then NULL. The pointer lasts until the next command. */
+anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *request,
+                              const anima_play **play, anima_error *err);
+
+/* Which plays a command means: the one with `id`, or with id 0 those of `layer`, overlays too. */
+typedef struct {
+    uint64_t id;
+    uint32_t layer; /* or ANIMA_EVERY_LAYER */
+} anima_play_choice;
+
+#define ANIMA_EVERY_LAYER UINT32_MAX
+
+const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id); /* or NULL */
+
+/* These count the plays that they changed. By layer, the last two skip plays that are leaving.
+ * A stop with a fade of 0 takes effect at once; ANIMA_UNSET uses each play's own. */
+uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out);
+uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed);
+
+/* Reports the edges of channels on the way, and skips markers. Refused if there are too many. */
+anima_status anima_play_seek(anima_avatar *avatar, anima_play_choice choice, double time,
+                             uint32_t *changed, anima_error *err);
+
+/* The share of its `weight` that its fades left it in the newest frame. */
+float anima_play_presence(const anima_avatar *avatar, const anima_play *play);
+
+/* A layer's settings, which for an untouched one are the defaults. The arrays are borrowed. */
+anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index);
+
+/* Replaces all of a layer's settings; start from anima_layer_get. */
+anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err);
+
+/* Calls `visit` once for each parameter that playing motions name and the model lacks. */
+void anima_plays_unbound(const anima_avatar *avatar, void (*visit)(void *context, const char *id),
+                         void *context);
+
+#endif

@@ -1,0 +1,27 @@
+/* Breath: slow sine waves added to a few parameters. */
+#ifndef ANIMA_RUNTIME_BREATH_H
+#define ANIMA_RUNTIME_BREATH_H
+
+#include "core/runtime/types.h"
+
+enum { ANIMA_MAX_BREATH_WAVES = 32 };
+
+typedef struct {
+    uint32_t slot;
+    float offset, amplitude;
+    double period; /* seconds, at least 0.001 */
+    uint64_t step; /* set by the runtime: the share of a period in one tick, in 2^-64ths */
+} anima_breath_wave;
+
+typedef struct {
+    const anima_breath_wave *waves;
+    uint32_t wave_count;
+    bool enabled;
+    bool own_waves; /* the user's, and not the standard ones */
+} anima_breath;
+
+/* `waves` may be NULL to keep them. */
+anima_status anima_breath_set(anima_avatar *avatar, bool enabled, const anima_breath_wave *waves,
+                              uint32_t count, anima_error *err);
+
+#endif

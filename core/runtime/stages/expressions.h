@@ -1,0 +1,51 @@
+/* Expressions: one cross-faded mood, and toggles stacked on top of it. */
+#ifndef ANIMA_RUNTIME_EXPRESSIONS_H
+#define ANIMA_RUNTIME_EXPRESSIONS_H
+
+#include "core/runtime/types.h"
+
+/* Moods that may be fading at once. One more drops the oldest. */
+enum { ANIMA_MAX_MOODS = 16 };
+
+/* Times are seconds since `start`. */
+typedef struct {
+    const anima_expression *expression; /* NULL for the neutral mood */
+    anima_tick start;
+    float weight;
+    bool leaving; /* replaced or removed, and fading out */
+    double fade_in, fade_out;
+    double end;     /* of its fade-out; infinite until it is leaving */
+    double expires; /* when it leaves by itself; may be infinite */
+    char *group;    /* toggles only; may be NULL */
+} anima_worn;
+
+typedef struct {
+    ANIMA_LIST(anima_worn) moods, toggles; /* oldest first */
+} anima_expressions;
+
+typedef struct {
+    const anima_expression *expression; /* one of the avatar's model's */
+    float weight;                       /* 0 to 1 */
+    double fade;                        /* seconds, in and out; ANIMA_UNSET for the file's */
+    double duration;                    /* seconds until it leaves; 0 to stay */
+    const char *group;                  /* toggles only; may be NULL */
+} anima_wear;
+
+/* Cross-fades the mood, and leaves toggles alone. */
+anima_status anima_expression_set(anima_avatar *avatar, const anima_wear *wear, anima_error *err);
+
+/* Stacks a toggle and removes others of its group. If it is on, only its settings change. */
+anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, anima_error *err);
+
+/* Fades out that toggle, and the mood if it is that expression. `fade` may be ANIMA_UNSET. */
+void anima_expression_remove(anima_avatar *avatar, const anima_expression *expression, double fade);
+
+/* Fades out the toggles of one group, or with NULL every toggle and the mood. */
+void anima_expression_clear(anima_avatar *avatar, const char *group, double fade);
+
+/* What is on and not leaving, or NULL. */
+const anima_worn *anima_expression_mood(const anima_avatar *avatar);
+const anima_worn *anima_expression_toggle(const anima_avatar *avatar,
+                                          const anima_expression *expression);
+
+#endif

@@ -1,0 +1,30 @@
+/* Look: the head and eyes ease toward a point. */
+#ifndef ANIMA_RUNTIME_LOOK_H
+#define ANIMA_RUNTIME_LOOK_H
+
+#include "core/runtime/types.h"
+
+enum { ANIMA_MAX_LOOK_TERMS = 32 };
+
+/* Adds x·point.x + y·point.y + xy·point.x·point.y to a slot. */
+typedef struct {
+    uint32_t slot;
+    float x, y, xy;
+} anima_look_term;
+
+typedef struct {
+    float target[2], point[2], velocity[2];
+    const anima_look_term *terms;
+    uint32_t term_count;
+    bool enabled;
+    bool own_terms; /* the user's, and not the standard ids */
+} anima_look;
+
+/* From -1 to 1 on each axis. */
+void anima_look_at(anima_avatar *avatar, float x, float y);
+
+/* `terms` may be NULL to keep them. */
+anima_status anima_look_set(anima_avatar *avatar, bool enabled, const anima_look_term *terms,
+                            uint32_t count, anima_error *err);
+
+#endif
