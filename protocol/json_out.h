@@ -1,0 +1,38 @@
+/* Writes JSON into a growing buffer, far faster than building a tree to print.
+ * A zeroed one is empty and ready. Running out of memory sets `failed` and makes later calls do
+ * nothing, so check once, at the end. Commas are put in as needed. */
+#ifndef ANIMA_PROTOCOL_JSON_OUT_H
+#define ANIMA_PROTOCOL_JSON_OUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char *bytes; /* ends in a NUL, once anything is written */
+    size_t size, capacity;
+    bool failed;
+    bool needs_comma;
+} anima_out;
+
+void anima_out_clear(anima_out *out); /* keeps its memory */
+void anima_out_free(anima_out *out);
+
+/* Bytes as they are, with no comma. */
+void anima_out_raw(anima_out *out, const void *bytes, size_t size);
+
+/* `key` names the member of an object. In an array, or at the top, it is NULL. */
+void anima_out_object(anima_out *out, const char *key);
+void anima_out_end_object(anima_out *out);
+void anima_out_array(anima_out *out, const char *key);
+void anima_out_end_array(anima_out *out);
+void anima_out_text(anima_out *out, const char *key, const char *text); /* NULL gives null */
+void anima_out_bool(anima_out *out, const char *key, bool value);
+void anima_out_integer(anima_out *out, const char *key, int64_t value);
+void anima_out_json(anima_out *out, const char *key, const char *json); /* already valid JSON */
+
+/* Short digits that read back as the same number. One that is not finite gives null. */
+void anima_out_float(anima_out *out, const char *key, float value);
+void anima_out_double(anima_out *out, const char *key, double value);
+
+#endif

@@ -1,0 +1,85 @@
+/* The service: a world behind JSON-RPC. Listeners, scripts and adapters hand it messages; it knows
+ * no sockets and no clock. Call everything from one thread. */
+#ifndef ANIMA_PROTOCOL_SERVICE_H
+#define ANIMA_PROTOCOL_SERVICE_H
+
+#include "core/anima.h"
+#include "protocol/json_out.h"
+
+typedef struct anima_service anima_service;
+
+/* A call whose answer the host gives later, with anima_service_finish. */
+typedef struct anima_pending anima_pending;
+
+/* What only the host can do. Any of the functions may be NULL. */
+typedef struct {
+    void *context;
+    /* Whether anyone wants events now; if not, they are not even written. NULL means yes. */
+    bool (*wants_events)(void *context);
+    /* One event as JSON, as it happens. */
+    void (*on_event)(void *context, const anima_event *event, const char *json, size_t size);
+    /* Read this model again, or with NULL search the folders afresh; put the outcome in the world;
+     * then finish `call`, before or after returning. `name` lasts only for this call. */
+    void (*reload)(void *context, const char *name, anima_pending *call);
+    /* Why a model that was found did not load, or NULL. */
+    const char *(*model_error)(void *context, const char *name);
+    /* Adds members to the open object of a `model.list` or `server.status` result. */
+    void (*add_to_model_list)(void *context, anima_out *out);
+    void (*add_to_status)(void *context, anima_out *out);
+} anima_host;
+
+typedef struct {
+    anima_world_config world; /* its event sink is the service's own */
+    uint64_t epoch;           /* below 2^53 */
+    anima_host host;
+} anima_service_config;
+
+anima_status anima_service_new(const anima_service_config *config, anima_service **service,
+                               anima_error *err);
+
+/* First answers whatever still waits, with an error. */
+void anima_service_free(anima_service *service);
+
+anima_world *anima_service_world(const anima_service *service);
+
+/* Who sent a message, and where its answer goes. */
+typedef struct {
+    uint64_t connection; /* from anima_service_connect; 0 for the host itself */
+    bool always_answer;  /* a request with no id is answered too, as NNG and HTTP need */
+    /* Called exactly once for each message, during anima_service_receive or later. The bytes last
+     * only for the call, and size is 0 when there is nothing to say. May be NULL. */
+    void (*answer)(void *target, const char *bytes, size_t size);
+    void *target;
+} anima_caller;
+
+/* A number for a new connection. When it closes, say so: what it held is then let go, and its
+ * waiting messages are answered with size 0. */
+uint64_t anima_service_connect(anima_service *service);
+void anima_service_disconnect(anima_service *service, uint64_t connection);
+
+/* One request or one batch. */
+void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
+                           size_t size);
+
+/* Ends a call that the host took: with `err` if it is not NULL, else with the members of
+ * `result_json`, an object. */
+void anima_service_finish(anima_pending *call, const char *result_json, const anima_error *err);
+
+/* Runs the commands scheduled for this tick, steps the world, and answers what waited for that. */
+void anima_service_step(anima_service *service);
+
+/* False while no step could have any effect, so that the host can sleep. Before it hands over a
+ * message after such a sleep, it skips the world to the present tick. */
+bool anima_service_needs_steps(const anima_service *service);
+
+/* The avatar's newest frame, as one JSON object. */
+void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
+                               anima_out *out);
+
+/* What `model.describe` gives, as one JSON object. */
+void anima_describe_model(const anima_model *model, anima_out *out);
+
+/* The reference page of the protocol's methods, in Markdown, made from the method table. */
+void anima_write_method_reference(anima_out *out);
+
+#endif
