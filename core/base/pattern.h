@@ -1,0 +1,10 @@
+/* Patterns for names, in which `*` stands for any run of characters and all else for itself. */
+#ifndef ANIMA_BASE_PATTERN_H
+#define ANIMA_BASE_PATTERN_H
+
+#include <stdbool.h>
+
+/* Whether the pattern matches the whole name. It never backtracks over a `*`. */
+bool anima_pattern_matches(const char *pattern, const char *name);
+
+#endif
