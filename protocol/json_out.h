@@ -4,6 +4,8 @@
 #ifndef ANIMA_PROTOCOL_JSON_OUT_H
 #define ANIMA_PROTOCOL_JSON_OUT_H
 
+#include "core/base/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +22,10 @@ void anima_out_free(anima_out *out);
 
 /* Bytes as they are, with no comma. */
 void anima_out_raw(anima_out *out, const void *bytes, size_t size);
+void anima_out_format(anima_out *out, const char *format, ...) ANIMA_PRINTF(2);
+
+/* Forgets all but the first `size` bytes, and a failure to write the rest. */
+void anima_out_rewind(anima_out *out, size_t size, bool needs_comma);
 
 /* `key` names the member of an object. In an array, or at the top, it is NULL. */
 void anima_out_object(anima_out *out, const char *key);
@@ -34,5 +40,6 @@ void anima_out_json(anima_out *out, const char *key, const char *json); /* alrea
 /* Short digits that read back as the same number. One that is not finite gives null. */
 void anima_out_float(anima_out *out, const char *key, float value);
 void anima_out_double(anima_out *out, const char *key, double value);
+void anima_out_floats(anima_out *out, const char *key, const float *values, size_t count);
 
 #endif
