@@ -3,6 +3,7 @@
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
 # make fuzz    run each fuzz target for FUZZ_SECONDS
+# make lint    run the linters (FILES=paths narrows them); make format mends what it can
 #
 # SANITIZE=address or SANITIZE=thread builds into a folder of its own. WERROR=1 fails on warnings.
 
@@ -121,6 +122,17 @@ fuzz:
 	tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 fuzz-targets: $(FUZZ_TARGETS)
+
+# Linters ----------------------------------------------------------------------------------------
+
+.PHONY: lint format compile-flags
+
+lint format:
+	@config/install-packages.sh build test lint
+	@.ci/lint $(if $(filter format,$@),fix)
+
+compile-flags:
+	@echo $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
 
 clean:
 	rm -rf build
