@@ -169,6 +169,23 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
     return *path ? ANIMA_OK : anima_no_memory(err);
 }
 
+const char *anima_files_identity(const anima_files *files, const char *path, anima_arena *arena)
+{
+    struct stat status;
+    if (files->memory) {
+        const anima_memory_file *file = find_in_memory(files, path);
+        return anima_arena_text(arena, file ? file->path : path);
+    }
+    if (stat(path, &status) != 0)
+        return anima_arena_text(arena, path);
+    /* The name keeps apart two copies that a tool has turned into links to one file. */
+    char *identity = anima_arena_format(arena, "%jx:%jx:%s", (uintmax_t)status.st_dev,
+                                        (uintmax_t)status.st_ino, anima_path_base(path));
+    if (identity)
+        anima_path_lower(identity);
+    return identity;
+}
+
 static anima_status require_regular(int outcome, const struct stat *status, anima_error *err)
 {
     if (outcome != 0)

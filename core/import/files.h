@@ -33,6 +33,10 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
 /* Whether something exists at this path on the disk and, with links followed, is in a root. */
 bool anima_files_contain(const anima_files *files, const char *path);
 
+/* Text in `arena` that is equal for two paths to one file, however its folders are reached or its
+ * name is capitalised. NULL when memory runs out. */
+const char *anima_files_identity(const anima_files *files, const char *path, anima_arena *arena);
+
 /* An open regular file, for reading the parts of it that are needed. */
 typedef struct {
     uint64_t size;

@@ -20,6 +20,7 @@ typedef struct {
 
 /* Searches folders in depth for models of every format; a path may also be one model's file.
  * `reserved` is a name that no model may take (the built-in one's), or NULL.
+ * One of `paths` that does not exist is an error; trouble further down is a warning.
  * Free the catalog whatever the outcome. */
 anima_status anima_catalog_search(const char *const *paths, size_t path_count, const char *reserved,
                                   anima_catalog *catalog, anima_error *err);

@@ -18,6 +18,12 @@ static int lower(char c)
     return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
 }
 
+void anima_path_lower(char *path)
+{
+    for (; *path; path++)
+        *path = (char)lower(*path);
+}
+
 bool anima_same_but_case(const char *a, const char *b)
 {
     for (; lower(*a) == lower(*b); a++, b++)

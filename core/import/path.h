@@ -13,6 +13,7 @@ const char *anima_path_base(const char *path);
 /* The length of the folder part, with its slash; 0 if there is none. */
 size_t anima_path_folder_length(const char *path);
 
+void anima_path_lower(char *path);
 bool anima_same_but_case(const char *a, const char *b);
 
 /* In any letter case. */

@@ -1,0 +1,58 @@
+#include "core/import/import.h"
+
+#include "core/base/utf8.h"
+#include "core/import/formats.h"
+#include "core/import/live2d/live2d.h"
+#include "core/import/path.h"
+
+#include <string.h>
+
+/* Made by the build, from config/demo. */
+extern const anima_memory_file anima_demo_files[];
+extern const size_t anima_demo_files_count;
+
+static const anima_file_format formats[] = {
+    {".model3.json", anima_import_live2d},
+};
+
+const anima_file_format *anima_file_format_of(const char *path)
+{
+    for (size_t i = 0; i < ANIMA_COUNT(formats); i++)
+        if (anima_path_ends_with(path, formats[i].ending))
+            return &formats[i];
+    return NULL;
+}
+
+anima_status anima_fail_file_format(anima_error *err, const char *path)
+{
+    return anima_fail(err, ANIMA_BAD_FILE,
+                      "%s: not a model: its name must end in .model3.json, .gltf, .glb, .vrm or "
+                      ".vrma",
+                      path);
+}
+
+/* A message may quote a file's name, and that can be any bytes. */
+static void mend_message(anima_error *err)
+{
+    char mended[3 * ANIMA_ERROR_BYTES];
+    size_t length = anima_utf8_mend(err->message, strlen(err->message), mended);
+    anima_error_set(err, err->code, "%.*s", (int)length, mended);
+}
+
+anima_status anima_import_model(const anima_files *files, const char *path, const char *name,
+                                anima_model **model, anima_error *err)
+{
+    *model = NULL;
+    const anima_file_format *format = anima_file_format_of(path);
+    anima_status status = format ? format->import(files, path, name, model, err)
+                                 : anima_fail_file_format(err, anima_path_base(path));
+    if (status != ANIMA_OK)
+        mend_message(err);
+    return status;
+}
+
+anima_status anima_import_demo(anima_model **model, anima_error *err)
+{
+    anima_files files = {.memory = anima_demo_files, .memory_count = anima_demo_files_count};
+    return anima_import_model(&files, "demo.model3.json", "demo", model, err);
+}

@@ -1,0 +1,58 @@
+/* Display names. The file may be stale, so ids that the model lacks are passed over in silence. */
+#include "core/import/live2d/readers.h"
+
+#include <string.h>
+
+/* The item's Name in the arena, or NULL if it has none fit to show. */
+static anima_status copy_name(const anima_reading *in, const cJSON *item, const char **name)
+{
+    const char *text = anima_member_text(item, "Name");
+    if (!text || strlen(text) > ANIMA_LIVE2D_MAX_NAME_BYTES)
+        return ANIMA_OK;
+    *name = anima_arena_text(in->arena, text);
+    return *name ? ANIMA_OK : anima_no_memory(in->err);
+}
+
+static anima_status name_params(const anima_reading *in, const cJSON *document,
+                                anima_names *group_names)
+{
+    anima_items groups, params;
+    ANIMA_TRY(anima_allow_items(in, document, "ParameterGroups", &groups));
+    ANIMA_TRY(anima_allow_items(in, document, "Parameters", &params));
+    for (const cJSON *group = groups.first; group; group = group->next) {
+        const char *id = anima_member_text(group, "Id"), *name = NULL;
+        ANIMA_TRY(copy_name(in, group, &name));
+        if (id && name && !anima_names_put(group_names, id, name))
+            return anima_no_memory(in->err);
+    }
+    for (const cJSON *item = params.first; item; item = item->next) {
+        const char *id = anima_member_text(item, "Id"), *group = anima_member_text(item, "GroupId");
+        uint32_t slot = id ? anima_model_param(in->model, id) : ANIMA_NO_SLOT;
+        if (slot == ANIMA_NO_SLOT)
+            continue;
+        ANIMA_TRY(copy_name(in, item, &in->model->params[slot].name));
+        in->model->params[slot].group = group ? anima_names_find(group_names, group) : NULL;
+    }
+    return ANIMA_OK;
+}
+
+static anima_status name_parts(const anima_reading *in, const cJSON *document)
+{
+    anima_items parts;
+    ANIMA_TRY(anima_allow_items(in, document, "Parts", &parts));
+    for (const cJSON *item = parts.first; item; item = item->next) {
+        const char *id = anima_member_text(item, "Id");
+        uint32_t part = id ? anima_model_part(in->model, id) : ANIMA_NO_SLOT;
+        if (part != ANIMA_NO_SLOT)
+            ANIMA_TRY(copy_name(in, item, &in->model->parts[part].name));
+    }
+    return ANIMA_OK;
+}
+
+anima_status anima_cdi3_read(const anima_reading *in, const cJSON *document)
+{
+    anima_names group_names = {0};
+    anima_status status = name_params(in, document, &group_names);
+    anima_names_free(&group_names);
+    return status == ANIMA_OK ? name_parts(in, document) : status;
+}

@@ -1,0 +1,88 @@
+#include "core/import/live2d/folder.h"
+
+#include "core/base/utf8.h"
+#include "core/import/json.h"
+#include "core/import/path.h"
+
+static anima_status count_reference(anima_model_folder *folder)
+{
+    if (++folder->references <= ANIMA_LIVE2D_MAX_REFERENCES)
+        return ANIMA_OK;
+    return anima_fail(folder->main.err, ANIMA_LIMIT,
+                      "the model has more references to files than the limit of %d",
+                      ANIMA_LIVE2D_MAX_REFERENCES);
+}
+
+static anima_status show_as(anima_model_folder *folder, const char *below, anima_model_file *file)
+{
+    const char *shown = anima_utf8_copy(&folder->scratch, below);
+    if (!shown)
+        return anima_no_memory(folder->main.err);
+    file->in.file = shown;
+    return ANIMA_OK;
+}
+
+anima_status anima_folder_find(anima_model_folder *folder, const char *reference,
+                               anima_model_file *file)
+{
+    bool inexact = false;
+    *file = (anima_model_file){.in = folder->main};
+    file->in.file = reference;
+    ANIMA_TRY(count_reference(folder));
+    ANIMA_TRY(anima_files_resolve(folder->files, folder->main_path, reference, &folder->scratch,
+                                  &file->path, &inexact, folder->main.err));
+    ANIMA_TRY(show_as(folder, file->path + anima_path_folder_length(folder->main_path), file));
+    if (!inexact)
+        return ANIMA_OK;
+    return anima_reading_note(&file->in, "listed in another letter case, as %s", reference);
+}
+
+anima_status anima_folder_adopt(anima_model_folder *folder, const char *below,
+                                anima_model_file *file)
+{
+    int length = (int)anima_path_folder_length(folder->main_path);
+    *file = (anima_model_file){
+        .path = anima_arena_format(&folder->scratch, "%.*s%s", length, folder->main_path, below),
+        .in = folder->main};
+    if (!file->path)
+        return anima_no_memory(folder->main.err);
+    ANIMA_TRY(show_as(folder, below, file));
+    return count_reference(folder);
+}
+
+static anima_status check_budget(const anima_model_folder *folder)
+{
+    const anima_model *model = folder->main.model;
+    uint64_t faults = 0;
+    for (uint32_t i = 0; i < model->warnings.count; i++)
+        faults += model->warnings.items[i].repeats;
+    const char *spent = folder->bytes_read > ANIMA_LIVE2D_MAX_TOTAL_BYTES ? "the size of its files"
+                        : model->arena.bytes > ANIMA_LIVE2D_MAX_MEMORY    ? "memory"
+                        : faults > ANIMA_LIVE2D_MAX_FAULTS                ? "faults"
+                                                                          : NULL;
+    if (!spent)
+        return ANIMA_OK;
+    return anima_fail(folder->main.err, ANIMA_LIMIT, "the model has reached its limit on %s",
+                      spent);
+}
+
+anima_status anima_folder_parse(anima_model_folder *folder, const char *path, cJSON **document)
+{
+    anima_error *err = folder->main.err;
+    anima_file file;
+    *document = NULL;
+    ANIMA_TRY(check_budget(folder));
+    ANIMA_TRY(anima_file_open(folder->files, path, &file, err));
+    if (file.size <= ANIMA_LIVE2D_MAX_FILE_BYTES)
+        folder->bytes_read += file.size;
+    anima_status status = anima_json_read(&file, ANIMA_LIVE2D_MAX_FILE_BYTES, document, err);
+    anima_file_close(&file);
+    if (status == ANIMA_OK && !cJSON_IsObject(*document))
+        return anima_fail(err, ANIMA_BAD_FILE, "the file must hold a JSON object");
+    return status;
+}
+
+anima_status anima_folder_settle(const anima_model_file *file, anima_status outcome)
+{
+    return anima_reading_settle(&file->in, outcome, "%s", "");
+}

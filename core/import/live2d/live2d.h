@@ -1,0 +1,13 @@
+/* Live2D Cubism models: a .model3.json and the files around it. */
+#ifndef ANIMA_IMPORT_LIVE2D_LIVE2D_H
+#define ANIMA_IMPORT_LIVE2D_LIVE2D_H
+
+#include "core/import/files.h"
+#include "core/model/model.h"
+
+/* As anima_import_model. A broken file costs its own item and a warning; only the .model3.json
+ * and the .moc3 can cost the model. */
+anima_status anima_import_live2d(const anima_files *files, const char *path, const char *name,
+                                 anima_model **model, anima_error *err);
+
+#endif

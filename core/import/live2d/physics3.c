@@ -1,0 +1,160 @@
+#include "core/import/live2d/readers.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Far above what editors allow, yet low enough that no step overflows a float: the largest term,
+ * acceleration * (30 * delay / fps)^2, stays under 1e13, and it is squared once more. */
+#define MAX_LENGTH 1e4 /* a radius, an acceleration or a normalisation bound */
+#define MAX_FACTOR 1e3 /* a mobility or a delay */
+#define MAX_WEIGHT 1e4
+#define MAX_SCALE 1e6
+#define LOWEST_FPS 1
+
+/* A step divides by the delay, so one below this counts as none. */
+#define LEAST_DELAY 1e-6F
+
+typedef struct {
+    const anima_reading *in;
+    anima_pendulums physics;
+    uint32_t items_left;
+    unsigned index; /* of the setting being read */
+} physics_file;
+
+static anima_status read_axis(const anima_reading *in, const cJSON *item, anima_axis *axis)
+{
+    static const char *const types[ANIMA_AXES] = {
+        [ANIMA_AXIS_X] = "X", [ANIMA_AXIS_Y] = "Y", [ANIMA_AXIS_ANGLE] = "Angle"};
+    const char *type = anima_member_text(item, "Type");
+    for (anima_axis known = ANIMA_AXIS_X; type && known < ANIMA_AXES; known++) {
+        if (strcmp(type, types[known]) == 0) {
+            *axis = known;
+            return ANIMA_OK;
+        }
+    }
+    return anima_fail(in->err, ANIMA_BAD_VALUE, "Type must be X, Y or Angle");
+}
+
+static anima_status add_input(const anima_reading *in, const cJSON *item, anima_chain *chain)
+{
+    anima_chain_input input = {0};
+    ANIMA_TRY(anima_need_param(in, anima_member(anima_member(item, "Source"), "Id"), &input.slot));
+    ANIMA_TRY(read_axis(in, item, &input.axis));
+    ANIMA_TRY(anima_need_float(in, item, "Weight", MAX_WEIGHT, &input.weight));
+    ANIMA_TRY(anima_allow_flag(in, item, "Reflect", &input.reflect));
+    chain->inputs[chain->input_count++] = input;
+    return ANIMA_OK;
+}
+
+static anima_status add_output(const anima_reading *in, const cJSON *item, anima_chain *chain)
+{
+    anima_chain_output output = {0};
+    double vertex = 0, weight = 0;
+    const cJSON *id = anima_member(anima_member(item, "Destination"), "Id");
+    ANIMA_TRY(anima_need_param(in, id, &output.slot));
+    ANIMA_TRY(read_axis(in, item, &output.axis));
+    ANIMA_TRY(anima_need_number(in, item, "VertexIndex", 1, chain->vertex_count - 1.0, &vertex));
+    ANIMA_TRY(anima_need_number(in, item, "Weight", 0, MAX_WEIGHT, &weight));
+    ANIMA_TRY(anima_need_float(in, item, "Scale", MAX_SCALE, &output.scale));
+    ANIMA_TRY(anima_allow_flag(in, item, "Reflect", &output.reflect));
+    output.vertex = (uint32_t)vertex;
+    output.weight = (float)weight;
+    chain->outputs[chain->output_count++] = output;
+    if (output.axis == ANIMA_AXIS_ANGLE)
+        return ANIMA_OK;
+    return anima_reading_note(in, "the output to \"%s\" is of type X or Y, which always gives 0",
+                              in->model->params[output.slot].id);
+}
+
+static anima_status read_vertex(const anima_reading *in, const cJSON *item, anima_vertex *vertex)
+{
+    ANIMA_TRY(anima_need_float(in, item, "Mobility", MAX_FACTOR, &vertex->mobility));
+    ANIMA_TRY(anima_need_float(in, item, "Delay", MAX_FACTOR, &vertex->delay));
+    ANIMA_TRY(anima_need_float(in, item, "Acceleration", MAX_LENGTH, &vertex->acceleration));
+    ANIMA_TRY(anima_need_float(in, item, "Radius", MAX_LENGTH, &vertex->radius));
+    if (fabsf(vertex->delay) < LEAST_DELAY)
+        vertex->delay = 0;
+    return ANIMA_OK;
+}
+
+/* The root's numbers are never used, so they are not read. */
+static anima_status read_vertices(const anima_reading *in, anima_items vertices, anima_chain *chain)
+{
+    if (!vertices.first)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "it has no Vertices");
+    chain->vertex_count = 1;
+    for (const cJSON *item = vertices.first->next; item; item = item->next, chain->vertex_count++)
+        if (read_vertex(in, item, &chain->vertices[chain->vertex_count]) != ANIMA_OK)
+            return anima_error_within(in->err, "Vertices[%u]", chain->vertex_count);
+    return ANIMA_OK;
+}
+
+static anima_status read_normalisation(const anima_reading *in, const cJSON *setting,
+                                       const char *key, anima_normalisation *range)
+{
+    const cJSON *item = anima_member(anima_member(setting, "Normalization"), key);
+    if (anima_need_float(in, item, "Minimum", MAX_LENGTH, &range->minimum) != ANIMA_OK ||
+        anima_need_float(in, item, "Default", MAX_LENGTH, &range->middle) != ANIMA_OK ||
+        anima_need_float(in, item, "Maximum", MAX_LENGTH, &range->maximum) != ANIMA_OK)
+        return anima_error_within(in->err, "Normalization.%s", key);
+    return ANIMA_OK;
+}
+
+static anima_status take_items(physics_file *file, const cJSON *setting, const char *key,
+                               anima_items *items)
+{
+    ANIMA_TRY(anima_member_items(file->in, setting, key, ANIMA_LIVE2D_MAX_CHAIN_ITEMS, items));
+    if (items->count > file->items_left)
+        return anima_fail(file->in->err, ANIMA_LIMIT,
+                          "the file has more inputs, outputs and vertices than the limit of %d",
+                          ANIMA_LIVE2D_MAX_PHYSICS_ITEMS);
+    file->items_left -= items->count;
+    return ANIMA_OK;
+}
+
+static anima_status add_chain(physics_file *file, const cJSON *setting)
+{
+    const anima_reading *in = file->in;
+    anima_items inputs, outputs, vertices;
+    ANIMA_TRY(take_items(file, setting, "Input", &inputs));
+    ANIMA_TRY(take_items(file, setting, "Output", &outputs));
+    ANIMA_TRY(take_items(file, setting, "Vertices", &vertices));
+    anima_chain chain = {.inputs = ANIMA_NEW(in->arena, anima_chain_input, inputs.count),
+                         .outputs = ANIMA_NEW(in->arena, anima_chain_output, outputs.count),
+                         .vertices = ANIMA_NEW(in->arena, anima_vertex, vertices.count)};
+    if (!chain.inputs || !chain.outputs || !chain.vertices)
+        return anima_no_memory(in->err);
+    ANIMA_TRY(read_vertices(in, vertices, &chain));
+    ANIMA_TRY(read_normalisation(in, setting, "Position", &chain.position));
+    ANIMA_TRY(read_normalisation(in, setting, "Angle", &chain.angle));
+    unsigned index = 0;
+    for (const cJSON *item = inputs.first; item; item = item->next)
+        ANIMA_TRY(anima_reading_settle(in, add_input(in, item, &chain),
+                                       "PhysicsSettings[%u].Input[%u]", file->index, index++));
+    index = 0;
+    for (const cJSON *item = outputs.first; item; item = item->next)
+        ANIMA_TRY(anima_reading_settle(in, add_output(in, item, &chain),
+                                       "PhysicsSettings[%u].Output[%u]", file->index, index++));
+    file->physics.chains[file->physics.chain_count++] = chain;
+    return ANIMA_OK;
+}
+
+anima_status anima_physics3_read(const anima_reading *in, const cJSON *document)
+{
+    physics_file file = {.in = in, .items_left = ANIMA_LIVE2D_MAX_PHYSICS_ITEMS};
+    anima_items settings;
+    double fps = 0;
+    ANIMA_TRY(
+        anima_member_items(in, document, "PhysicsSettings", ANIMA_LIVE2D_MAX_CHAINS, &settings));
+    ANIMA_TRY(anima_allow_number(in, anima_member(document, "Meta"), "Fps", -ANIMA_MAX_VALUE,
+                                 ANIMA_MAX_VALUE, &fps));
+    file.physics.fps = fps > 0 ? (float)fmin(fmax(fps, LOWEST_FPS), ANIMA_MAX_PHYSICS_FPS) : 0;
+    file.physics.chains = ANIMA_NEW(in->arena, anima_chain, settings.count);
+    if (!file.physics.chains)
+        return anima_no_memory(in->err);
+    for (const cJSON *setting = settings.first; setting; setting = setting->next, file.index++)
+        ANIMA_TRY(
+            anima_reading_settle(in, add_chain(&file, setting), "PhysicsSettings[%u]", file.index));
+    in->model->physics = file.physics;
+    return ANIMA_OK;
+}

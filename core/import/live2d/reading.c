@@ -1,0 +1,181 @@
+#include "core/import/live2d/reading.h"
+
+#include "core/base/utf8.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 0))) static void
+format_whole_characters(char text[ANIMA_ERROR_BYTES], const char *format, va_list args)
+{
+    vsnprintf(text, ANIMA_ERROR_BYTES, format, args);
+    text[anima_utf8_span(text, strlen(text))] = '\0';
+}
+
+anima_status anima_reading_settle(const anima_reading *in, anima_status outcome, const char *format,
+                                  ...)
+{
+    if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY)
+        return outcome;
+    char item[ANIMA_ERROR_BYTES];
+    va_list args;
+    va_start(args, format);
+    format_whole_characters(item, format, args);
+    va_end(args);
+    if (*item)
+        anima_error_within(in->err, "%s", item);
+    return in->model ? anima_reading_note(in, "%s; skipped", in->err->message) : outcome;
+}
+
+anima_status anima_reading_note(const anima_reading *in, const char *format, ...)
+{
+    if (!in->model)
+        return ANIMA_OK;
+    char text[ANIMA_ERROR_BYTES];
+    va_list args;
+    va_start(args, format);
+    format_whole_characters(text, format, args);
+    va_end(args);
+    return anima_model_warn(in->model, in->err, "%s: %s", in->file, text);
+}
+
+/* For a fault whose message already names its item. */
+static anima_status settle_field(const anima_reading *in, anima_status outcome)
+{
+    return anima_reading_settle(in, outcome, "%s", "");
+}
+
+const cJSON *anima_member(const cJSON *object, const char *key)
+{
+    const cJSON *member =
+        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *anima_member_text(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(anima_member(object, key));
+    return text && *text ? text : NULL;
+}
+
+anima_status anima_need_name(const anima_reading *in, const cJSON *object, const char *key,
+                             const char **name)
+{
+    *name = anima_member_text(object, key);
+    if (!*name)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be text, and not empty", key);
+    if (strlen(*name) > ANIMA_LIVE2D_MAX_NAME_BYTES)
+        return anima_fail(in->err, ANIMA_LIMIT, "%s is longer than the limit of %d bytes", key,
+                          ANIMA_LIVE2D_MAX_NAME_BYTES);
+    return ANIMA_OK;
+}
+
+anima_status anima_need_number(const anima_reading *in, const cJSON *object, const char *key,
+                               double low, double high, double *number)
+{
+    const cJSON *member = anima_member(object, key);
+    if (!member)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is missing", key);
+    if (!cJSON_IsNumber(member) || !(member->valuedouble >= low && member->valuedouble <= high))
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be a number from %g to %g", key, low,
+                          high);
+    *number = member->valuedouble;
+    return ANIMA_OK;
+}
+
+anima_status anima_need_float(const anima_reading *in, const cJSON *object, const char *key,
+                              double bound, float *number)
+{
+    double wide = 0;
+    ANIMA_TRY(anima_need_number(in, object, key, -bound, bound, &wide));
+    *number = (float)wide;
+    return ANIMA_OK;
+}
+
+anima_status anima_allow_number(const anima_reading *in, const cJSON *object, const char *key,
+                                double low, double high, double *number)
+{
+    if (!anima_member(object, key))
+        return ANIMA_OK;
+    return settle_field(in, anima_need_number(in, object, key, low, high, number));
+}
+
+anima_status anima_allow_flag(const anima_reading *in, const cJSON *object, const char *key,
+                              bool *flag)
+{
+    const cJSON *member = anima_member(object, key);
+    if (!member)
+        return ANIMA_OK;
+    if (!cJSON_IsBool(member))
+        return settle_field(in,
+                            anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be true or false", key));
+    *flag = cJSON_IsTrue(member);
+    return ANIMA_OK;
+}
+
+static anima_status allow_fade(const anima_reading *in, const cJSON *object, const char *key,
+                               double *fade)
+{
+    ANIMA_TRY(anima_allow_number(in, object, key, -ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS, fade));
+    if (*fade < 0)
+        *fade = ANIMA_UNSET;
+    return ANIMA_OK;
+}
+
+anima_status anima_allow_fades(const anima_reading *in, const cJSON *object, double *fade_in,
+                               double *fade_out)
+{
+    ANIMA_TRY(allow_fade(in, object, "FadeInTime", fade_in));
+    return allow_fade(in, object, "FadeOutTime", fade_out);
+}
+
+anima_status anima_list_items(const anima_reading *in, const cJSON *list, const char *label,
+                              uint32_t limit, anima_items *items)
+{
+    *items = (anima_items){0};
+    if (!list || cJSON_IsNull(list))
+        return ANIMA_OK;
+    if (!cJSON_IsArray(list))
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be a list", label);
+    uint32_t count = (uint32_t)cJSON_GetArraySize(list);
+    if (count > limit)
+        return anima_fail(in->err, ANIMA_LIMIT, "%s has %u items, and the limit is %u", label,
+                          count, limit);
+    *items = (anima_items){list->child, count};
+    return ANIMA_OK;
+}
+
+anima_status anima_member_items(const anima_reading *in, const cJSON *object, const char *key,
+                                uint32_t limit, anima_items *items)
+{
+    return anima_list_items(in, anima_member(object, key), key, limit, items);
+}
+
+anima_status anima_allow_items(const anima_reading *in, const cJSON *object, const char *key,
+                               anima_items *items)
+{
+    return settle_field(in, anima_member_items(in, object, key, ANIMA_LIVE2D_MAX_ITEMS, items));
+}
+
+static anima_status need_known(const anima_reading *in, const cJSON *id, const char *kind,
+                               uint32_t (*find)(const anima_model *, const char *), uint32_t *index)
+{
+    const char *text = cJSON_GetStringValue(id);
+    if (!text)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "the id of a %s must be text", kind);
+    *index = find(in->model, text);
+    if (*index == ANIMA_NO_SLOT)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "the model has no %s \"%s\"", kind, text);
+    return ANIMA_OK;
+}
+
+anima_status anima_need_param(const anima_reading *in, const cJSON *id, uint32_t *slot)
+{
+    return need_known(in, id, "parameter", anima_model_param, slot);
+}
+
+anima_status anima_need_part(const anima_reading *in, const cJSON *id, uint32_t *part)
+{
+    return need_known(in, id, "part", anima_model_part, part);
+}

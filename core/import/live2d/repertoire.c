@@ -1,0 +1,199 @@
+#include "core/import/live2d/repertoire.h"
+
+#include "core/import/path.h"
+#include "core/import/search.h"
+
+#include <string.h>
+
+#define VTUBE_ENDING ".vtube.json"
+
+/* *item is NULL if the file is missing or broken, which is warned about. */
+static anima_status add_listed(anima_shelf *shelf, const cJSON *entry, anima_shelved **item)
+{
+    const anima_reading *in = &shelf->folder->main;
+    const char *reference = anima_member_text(entry, "File");
+    *item = NULL;
+    if (!reference)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "it names no File");
+    if (shelf->kind == ANIMA_MOTION_SHELF &&
+        anima_path_ends_with(reference, ANIMA_EXPRESSION_ENDING))
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is an expression, not a motion", reference);
+    anima_model_file file;
+    anima_status found = anima_folder_find(shelf->folder, reference, &file);
+    return found == ANIMA_OK ? anima_shelf_add(shelf, &file, item)
+                             : anima_folder_settle(&file, found);
+}
+
+static anima_status read_entry(anima_shelf *motions, const cJSON *item, anima_group_entry *entry)
+{
+    const anima_reading *in = &motions->folder->main;
+    *entry = (anima_group_entry){.clip = -1, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
+    const char *sound = anima_member_text(item, "Sound");
+    if (sound) {
+        entry->sound = anima_arena_text(in->arena, sound);
+        if (!entry->sound)
+            return anima_no_memory(in->err);
+    }
+    anima_shelved *clip;
+    ANIMA_TRY(add_listed(motions, item, &clip));
+    if (clip)
+        entry->clip = clip->index;
+    return anima_allow_fades(in, item, &entry->fade_in, &entry->fade_out);
+}
+
+static anima_status add_group(anima_shelf *motions, const cJSON *list, uint32_t *entries_left)
+{
+    const anima_reading *in = &motions->folder->main;
+    anima_items entries;
+    if (strlen(list->string) > ANIMA_LIVE2D_MAX_NAME_BYTES)
+        return anima_fail(in->err, ANIMA_LIMIT, "its name is longer than the limit of %d bytes",
+                          ANIMA_LIVE2D_MAX_NAME_BYTES);
+    ANIMA_TRY(anima_list_items(in, list, "it", *entries_left, &entries));
+    *entries_left -= entries.count;
+    anima_group group = {.name = anima_arena_text(in->arena, list->string),
+                         .entries = ANIMA_NEW(in->arena, anima_group_entry, entries.count)};
+    if (!group.name || !group.entries)
+        return anima_no_memory(in->err);
+    for (const cJSON *item = entries.first; item; item = item->next, group.entry_count++)
+        ANIMA_TRY(anima_reading_settle(in,
+                                       read_entry(motions, item, &group.entries[group.entry_count]),
+                                       "motion %s/%u", group.name, group.entry_count));
+    in->model->groups[in->model->group_count++] = group;
+    return ANIMA_OK;
+}
+
+static anima_status read_groups(anima_shelf *motions, const cJSON *groups)
+{
+    const anima_reading *in = &motions->folder->main;
+    uint32_t count = (uint32_t)cJSON_GetArraySize(groups), entries_left = ANIMA_LIVE2D_MAX_ITEMS;
+    if (!groups || (cJSON_IsArray(groups) && count == 0))
+        return ANIMA_OK;
+    if (!cJSON_IsObject(groups))
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "it must be an object of groups");
+    if (count > ANIMA_LIVE2D_MAX_ITEMS)
+        return anima_fail(in->err, ANIMA_LIMIT, "it has %u groups, and the limit is %d", count,
+                          ANIMA_LIVE2D_MAX_ITEMS);
+    in->model->groups = ANIMA_NEW(in->arena, anima_group, count);
+    if (!in->model->groups)
+        return anima_no_memory(in->err);
+    for (const cJSON *list = groups->child; list; list = list->next)
+        ANIMA_TRY(anima_reading_settle(in, add_group(motions, list, &entries_left),
+                                       "motion group \"%s\"", list->string));
+    return ANIMA_OK;
+}
+
+static bool can_play(const anima_group *group)
+{
+    for (uint32_t i = 0; i < group->entry_count; i++)
+        if (group->entries[i].clip >= 0)
+            return true;
+    return false;
+}
+
+static void choose_idle_group(anima_model *model)
+{
+    for (uint32_t i = 0; i < model->group_count; i++) {
+        const anima_group *group = &model->groups[i];
+        if (anima_same_but_case(group->name, "Idle") && can_play(group) &&
+            (!model->idle || strcmp(group->name, "Idle") == 0))
+            model->idle = group->name;
+    }
+}
+
+static anima_status add_expression(anima_shelf *expressions, const cJSON *entry)
+{
+    anima_shelved *item;
+    ANIMA_TRY(add_listed(expressions, entry, &item));
+    if (!item)
+        return ANIMA_OK;
+    const char *name = anima_member_text(entry, "Name");
+    bool usable = name && strlen(name) <= ANIMA_LIVE2D_MAX_NAME_BYTES;
+    return anima_shelf_propose(expressions, item, usable ? name : item->stem);
+}
+
+static anima_status read_listed(anima_repertoire *repertoire, const cJSON *references)
+{
+    const anima_reading *in = &repertoire->folder->main;
+    ANIMA_TRY(anima_reading_settle(
+        in, read_groups(&repertoire->motions, anima_member(references, "Motions")), "Motions"));
+    choose_idle_group(in->model);
+    anima_items entries;
+    ANIMA_TRY(anima_allow_items(in, references, "Expressions", &entries));
+    unsigned index = 0;
+    for (const cJSON *entry = entries.first; entry; entry = entry->next)
+        ANIMA_TRY(anima_reading_settle(in, add_expression(&repertoire->expressions, entry),
+                                       "Expressions[%u]", index++));
+    return ANIMA_OK;
+}
+
+static bool is_of_interest(const char *name)
+{
+    return anima_path_ends_with(name, ANIMA_MOTION_ENDING) ||
+           anima_path_ends_with(name, ANIMA_EXPRESSION_ENDING) ||
+           anima_path_ends_with(name, VTUBE_ENDING);
+}
+
+static anima_status add_found(anima_shelf *shelf, const anima_search *search, const char *ending)
+{
+    for (uint32_t i = 0; i < search->found.count; i++) {
+        if (!anima_path_ends_with(search->found.items[i], ending))
+            continue;
+        anima_model_file file;
+        anima_shelved *item;
+        anima_status status = anima_folder_adopt(shelf->folder, search->found.items[i], &file);
+        ANIMA_TRY(status == ANIMA_OK ? anima_shelf_add(shelf, &file, &item)
+                                     : anima_folder_settle(&file, status));
+    }
+    return anima_shelf_publish(shelf);
+}
+
+static anima_status read_vtube(anima_repertoire *repertoire, const char *below)
+{
+    anima_model_file file;
+    cJSON *document = NULL;
+    anima_status status = anima_folder_adopt(repertoire->folder, below, &file);
+    if (status == ANIMA_OK)
+        status = anima_folder_parse(repertoire->folder, file.path, &document);
+    if (status == ANIMA_OK)
+        status = anima_vtube_read(repertoire, &file.in, document);
+    cJSON_Delete(document);
+    return anima_folder_settle(&file, status);
+}
+
+static anima_status read_unlisted(anima_repertoire *repertoire, anima_search *search)
+{
+    anima_model_folder *folder = repertoire->folder;
+    anima_error *err = folder->main.err;
+    const char *top =
+        anima_arena_format(&folder->scratch, "%.*s",
+                           (int)anima_path_folder_length(folder->main_path), folder->main_path);
+    if (!top)
+        return anima_no_memory(err);
+    ANIMA_TRY(anima_search_folder(folder->files, top, search, err));
+    for (uint32_t i = 0; i < search->warnings.count; i++)
+        ANIMA_TRY(anima_model_warn(folder->main.model, err, "%s", search->warnings.items[i]));
+    ANIMA_TRY(add_found(&repertoire->motions, search, ANIMA_MOTION_ENDING));
+    ANIMA_TRY(add_found(&repertoire->expressions, search, ANIMA_EXPRESSION_ENDING));
+    for (uint32_t i = 0; i < search->found.count; i++) {
+        const char *below = search->found.items[i];
+        if (anima_path_ends_with(below, VTUBE_ENDING) && !strchr(below, '/'))
+            ANIMA_TRY(read_vtube(repertoire, below));
+    }
+    return ANIMA_OK;
+}
+
+anima_status anima_repertoire_load(anima_model_folder *folder, const cJSON *references)
+{
+    anima_repertoire repertoire = {
+        .folder = folder,
+        .motions = {.folder = folder, .kind = ANIMA_MOTION_SHELF},
+        .expressions = {.folder = folder, .kind = ANIMA_EXPRESSION_SHELF}};
+    anima_search search = {.wants = is_of_interest};
+    anima_status status = read_listed(&repertoire, references);
+    if (status == ANIMA_OK)
+        status = read_unlisted(&repertoire, &search);
+    anima_search_free(&search);
+    anima_shelf_free(&repertoire.motions);
+    anima_shelf_free(&repertoire.expressions);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* A model's motions and expressions: those that it lists, and those that only lie in its folder. */
+#ifndef ANIMA_IMPORT_LIVE2D_REPERTOIRE_H
+#define ANIMA_IMPORT_LIVE2D_REPERTOIRE_H
+
+#include "core/import/live2d/shelf.h"
+
+typedef struct {
+    anima_model_folder *folder;
+    anima_shelf motions, expressions;
+} anima_repertoire;
+
+/* Fills the model's clips, groups, expressions, aliases and idle. `references` is the
+ * FileReferences of its .model3.json. */
+anima_status anima_repertoire_load(anima_model_folder *folder, const cJSON *references);
+
+/* Takes the idle clip and the hotkeys' names from VTube Studio's settings, unless they belong to
+ * another model in the folder. Call once both shelves are published. */
+anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading *in,
+                              const cJSON *document);
+
+#endif

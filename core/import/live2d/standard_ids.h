@@ -1,0 +1,13 @@
+/* Live2D's standard parameters, which are spelled ParamAngleX or, in old models, PARAM_ANGLE_X. */
+#ifndef ANIMA_IMPORT_LIVE2D_STANDARD_IDS_H
+#define ANIMA_IMPORT_LIVE2D_STANDARD_IDS_H
+
+#include "core/model/model.h"
+
+/* Sets the bounds and default from the id. One that is not standard starts at 0, unbounded. */
+void anima_give_usual_range(anima_param *param);
+
+bool anima_is_standard_eye(const char *id);
+bool anima_is_standard_mouth(const char *id);
+
+#endif
