@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/import/formats.h"
+#include "core/import/gltf/gltf.h"
 #include "core/import/live2d/live2d.h"
 #include "core/import/path.h"
 
@@ -12,7 +13,9 @@ extern const anima_memory_file anima_demo_files[];
 extern const size_t anima_demo_files_count;
 
 static const anima_file_format formats[] = {
-    {".model3.json", anima_import_live2d},
+    {".model3.json", anima_import_live2d}, {".gltf", anima_import_gltf},
+    {".glb", anima_import_gltf},           {".vrm", anima_import_gltf},
+    {".vrma", anima_import_gltf},
 };
 
 const anima_file_format *anima_file_format_of(const char *path)

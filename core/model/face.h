@@ -37,7 +37,7 @@ typedef struct {
 } anima_range_map;
 
 typedef struct {
-    int32_t joint;  /* -1 if the model has none, or does not look by bone */
+    int32_t joint;  /* -1 if the model has none */
     float frame[4]; /* its parent's neutral frame */
 } anima_eye;
 

@@ -1,0 +1,27 @@
+/* Where a glTF file's bytes lie. Every view has been checked against its buffer's real size. */
+#ifndef ANIMA_IMPORT_GLTF_BUFFERS_H
+#define ANIMA_IMPORT_GLTF_BUFFERS_H
+
+#include "core/import/gltf/reader.h"
+
+typedef struct anima_gltf_view {
+    uint32_t buffer;
+    uint64_t offset, size;
+    uint64_t stride;         /* 0 when packed */
+    const char *compression; /* the extension that compresses it, or NULL */
+} anima_gltf_view;
+
+/* The range must lie in the view. */
+anima_status anima_gltf_read_view(anima_gltf *gltf, uint32_t view, uint64_t offset, size_t size,
+                                  void *into);
+
+/* A little-endian number of 1 to 4 bytes. */
+static inline uint32_t anima_gltf_unsigned(const unsigned char *bytes, uint32_t size)
+{
+    uint32_t number = 0;
+    while (size > 0)
+        number = number << 8 | bytes[--size];
+    return number;
+}
+
+#endif

@@ -1,0 +1,164 @@
+/* The rules, binds and gaze of a VRM model's expressions. */
+#include "core/base/maths.h"
+#include "core/import/gltf/presets.h"
+#include "core/import/gltf/reader.h"
+#include "core/import/path.h"
+
+#include <string.h>
+
+#define EXPRESSION_FADE 0.25
+
+/* A VRM 0.x bind names a mesh and gives a percentage; a VRM 1.0 one names a node. */
+static anima_status read_bind(anima_gltf *gltf, const cJSON *json, anima_face_bind *bind)
+{
+    uint32_t mesh, node, target;
+    if (gltf->is_vrm0) {
+        ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "mesh"), "mesh", gltf->mesh_count, &mesh,
+                                   gltf->err));
+    } else {
+        ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "node"), "node", gltf->node_count, &node,
+                                   gltf->err));
+        mesh = gltf->nodes[node].mesh;
+        if (mesh == ANIMA_GLTF_NONE)
+            return anima_fail(gltf->err, ANIMA_BAD_FILE, "node %u has no mesh", node);
+    }
+    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "index"), "morph target",
+                               gltf->meshes[mesh].target_count, &target, gltf->err));
+    float full = gltf->is_vrm0 ? 100 : 1;
+    bind->slot = gltf->meshes[mesh].slots[target];
+    bind->weight = anima_gltf_number(anima_gltf_field(json, "weight"), full) / full;
+    return ANIMA_OK;
+}
+
+/* `last_binder` holds for each shape the last expression that bound it. A name that several meshes
+ * share is bound once for each of them, but is one parameter and must get the weight once. */
+static anima_status read_binds(anima_gltf *gltf, uint32_t slot,
+                               const anima_face_expression **last_binder)
+{
+    anima_face_expression *expression = &gltf->face->expressions[slot];
+    const cJSON *binds =
+        anima_gltf_array(gltf->expressions[slot], gltf->is_vrm0 ? "binds" : "morphTargetBinds");
+    expression->binds = ANIMA_NEW(&gltf->model->arena, anima_face_bind, anima_gltf_count(binds));
+    if (!expression->binds)
+        return anima_no_memory(gltf->err);
+    ANIMA_GLTF_EACH (json, binds) {
+        anima_face_bind bind;
+        if (read_bind(gltf, json, &bind) != ANIMA_OK) {
+            ANIMA_TRY(anima_gltf_warn(gltf, "expression \"%s\": bind skipped: %s",
+                                      gltf->model->params[slot].id, gltf->err->message));
+        } else if (last_binder[bind.slot] != expression) {
+            last_binder[bind.slot] = expression;
+            expression->binds[expression->bind_count++] = bind;
+            gltf->model->params[bind.slot].initial = 0;
+            gltf->face->written[bind.slot] = true;
+        }
+    }
+    return ANIMA_OK;
+}
+
+static void read_rules(const cJSON *json, const char *id, anima_face_expression *expression)
+{
+    static const char *const keys[ANIMA_FACE_OTHER] = {[ANIMA_FACE_BLINK] = "overrideBlink",
+                                                       [ANIMA_FACE_MOUTH] = "overrideMouth",
+                                                       [ANIMA_FACE_LOOK] = "overrideLookAt"};
+    expression->kind = anima_preset_kind(id);
+    expression->binary = cJSON_IsTrue(anima_gltf_field(json, "isBinary"));
+    for (anima_face_kind kind = 0; kind < ANIMA_FACE_OTHER; kind++) {
+        const char *word = kind == expression->kind ? "" : anima_gltf_text(json, keys[kind]);
+        if (anima_same_but_case(word, "block"))
+            expression->overrides[kind] = ANIMA_OVERRIDE_BLOCK;
+        else if (anima_same_but_case(word, "blend"))
+            expression->overrides[kind] = ANIMA_OVERRIDE_BLEND;
+    }
+}
+
+static void mark_ruled_expressions(anima_face *face)
+{
+    bool overridden[ANIMA_FACE_OTHER + 1] = {false};
+    for (uint32_t i = 0; i < face->expression_count; i++)
+        for (int kind = 0; kind < ANIMA_FACE_OTHER; kind++)
+            overridden[kind] |= face->expressions[i].overrides[kind] != ANIMA_OVERRIDE_NONE;
+    for (uint32_t i = 0; i < face->expression_count; i++)
+        face->written[i] = face->expressions[i].binary || overridden[face->expressions[i].kind];
+}
+
+/* Lets the expression commands reach an emotion or a custom expression. */
+static anima_status offer_expression(anima_gltf *gltf, uint32_t slot)
+{
+    anima_model *model = gltf->model;
+    const anima_param *param = &model->params[slot];
+    anima_expression_term *term = ANIMA_NEW(&model->arena, anima_expression_term, 1);
+    if (!term || !ANIMA_RESERVE(&model->expression_aliases, 1))
+        return anima_no_memory(gltf->err);
+    *term = (anima_expression_term){slot, ANIMA_OVERWRITE, 1};
+    if (param->name)
+        model->expression_aliases.items[model->expression_aliases.count++] =
+            (anima_alias){param->name, model->expression_count};
+    model->expressions[model->expression_count++] = (anima_expression){.name = param->id,
+                                                                       .fade_in = EXPRESSION_FADE,
+                                                                       .fade_out = EXPRESSION_FADE,
+                                                                       .terms = term,
+                                                                       .term_count = 1};
+    return ANIMA_OK;
+}
+
+static anima_range_map read_range_map(const anima_gltf *gltf, const char *vrm0_key,
+                                      const char *vrm1_key)
+{
+    const cJSON *json = anima_gltf_object(gltf->look_at, gltf->is_vrm0 ? vrm0_key : vrm1_key);
+    const cJSON *input = anima_gltf_field(json, gltf->is_vrm0 ? "xRange" : "inputMaxValue");
+    const cJSON *output = anima_gltf_field(json, gltf->is_vrm0 ? "yRange" : "outputScale");
+    float usual_output = gltf->face->gaze.type == ANIMA_GAZE_BY_BONE ? 10 : 1;
+    return (anima_range_map){anima_clamp(anima_gltf_number(input, ANIMA_FULL_GAZE), 0, 180),
+                             anima_clamp(anima_gltf_number(output, usual_output), -180, 180)};
+}
+
+static anima_eye find_eye(const anima_rig *rig, const char *bone)
+{
+    anima_eye eye = {.joint = -1};
+    for (uint32_t i = 0; i < rig->joint_count; i++) {
+        if (rig->joints[i].bone && strcmp(rig->joints[i].bone, bone) == 0) {
+            eye.joint = (int32_t)i;
+            anima_rig_neutral_frame(rig, rig->joints[i].parent, eye.frame);
+        }
+    }
+    return eye;
+}
+
+static void read_gaze(const anima_gltf *gltf, anima_gaze *gaze)
+{
+    const char *type = anima_gltf_text(gltf->look_at, gltf->is_vrm0 ? "lookAtTypeName" : "type");
+    bool by_expression = anima_same_but_case(type, gltf->is_vrm0 ? "BlendShape" : "expression");
+    gaze->type = by_expression ? ANIMA_GAZE_BY_EXPRESSION : ANIMA_GAZE_BY_BONE;
+    gaze->inward = read_range_map(gltf, "lookAtHorizontalInner", "rangeMapHorizontalInner");
+    gaze->outward = read_range_map(gltf, "lookAtHorizontalOuter", "rangeMapHorizontalOuter");
+    gaze->upward = read_range_map(gltf, "lookAtVerticalUp", "rangeMapVerticalUp");
+    gaze->downward = read_range_map(gltf, "lookAtVerticalDown", "rangeMapVerticalDown");
+    gaze->left_eye = find_eye(&gltf->model->rig, "leftEye");
+    gaze->right_eye = find_eye(&gltf->model->rig, "rightEye");
+}
+
+anima_status anima_gltf_read_face(anima_gltf *gltf)
+{
+    anima_model *model = gltf->model;
+    anima_face *face = gltf->face;
+    model->face = face;
+    face->param_count = model->param_count;
+    face->written = ANIMA_NEW(&model->arena, bool, model->param_count);
+    face->expressions = ANIMA_NEW(&model->arena, anima_face_expression, face->expression_count);
+    model->expressions = ANIMA_NEW(&model->arena, anima_expression, face->expression_count);
+    const anima_face_expression **last_binder =
+        ANIMA_NEW(&gltf->scratch, const anima_face_expression *, model->param_count);
+    if (!face->written || !face->expressions || !model->expressions || !last_binder)
+        return anima_no_memory(gltf->err);
+    for (uint32_t slot = 0; slot < face->expression_count; slot++) {
+        read_rules(gltf->expressions[slot], model->params[slot].id, &face->expressions[slot]);
+        ANIMA_TRY(read_binds(gltf, slot, last_binder));
+        if (face->expressions[slot].kind == ANIMA_FACE_OTHER)
+            ANIMA_TRY(offer_expression(gltf, slot));
+    }
+    mark_ruled_expressions(face);
+    if (gltf->look_at)
+        read_gaze(gltf, &face->gaze);
+    return ANIMA_OK;
+}

@@ -1,0 +1,13 @@
+/* The preset expressions of VRM. */
+#ifndef ANIMA_IMPORT_GLTF_PRESETS_H
+#define ANIMA_IMPORT_GLTF_PRESETS_H
+
+#include "core/model/face.h"
+
+/* The VRM 1.0 name for a VRM 0.x presetName, or NULL if that is no preset. */
+const char *anima_preset_from_vrm0(const char *name);
+
+/* By VRM 1.0 name. */
+anima_face_kind anima_preset_kind(const char *name);
+
+#endif

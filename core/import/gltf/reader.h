@@ -1,0 +1,69 @@
+/* What the parts of the glTF importer share. gltf.c runs them in order. */
+#ifndef ANIMA_IMPORT_GLTF_READER_H
+#define ANIMA_IMPORT_GLTF_READER_H
+
+#include "core/import/gltf/fields.h"
+#include "core/import/gltf/gltf.h"
+
+typedef struct {
+    const cJSON *json;
+    uint32_t parent, joint, mesh; /* each may be ANIMA_GLTF_NONE */
+} anima_gltf_node;
+
+typedef struct {
+    uint32_t *slots; /* for each morph target */
+    uint32_t target_count;
+} anima_gltf_mesh;
+
+typedef struct {
+    const anima_files *files;
+    const char *path;
+    anima_error *err;
+    anima_model *model;
+    anima_arena scratch; /* for what the model does not keep */
+    uint64_t spent;      /* of ANIMA_GLTF_MAX_ANIMATION_BYTES */
+
+    anima_file file;
+    cJSON *document;
+    uint64_t chunk_offset, chunk_size; /* of a GLB's binary chunk; the offset is 0 in a .gltf */
+    const cJSON *vrm;                  /* its VRM or VRMA extension, or NULL */
+    bool is_vrm0;
+
+    struct anima_gltf_buffer *buffers;
+    struct anima_gltf_view *views;
+    struct anima_gltf_accessor *accessors;
+    anima_gltf_node *nodes;
+    anima_gltf_mesh *meshes;
+    uint32_t buffer_count, view_count, accessor_count, node_count, mesh_count;
+
+    anima_face *face;
+    const cJSON *look_at;      /* the settings of its gaze, or NULL */
+    const cJSON **expressions; /* for each of the face's, its definition or NULL */
+    anima_names param_names;   /* to parameters */
+    anima_names channel_names; /* from a user channel's short name to its pointer; "" if shared */
+} anima_gltf;
+
+/* Counts bytes read or made, so that a small file cannot ask for endless work. */
+anima_status anima_gltf_spend(anima_gltf *gltf, uint64_t bytes);
+
+/* Gives the model a warning that names the file. */
+anima_status anima_gltf_warn(anima_gltf *gltf, const char *format, ...) ANIMA_PRINTF(2);
+
+/* Finds the parameter with this id, or adds one with a copy of the id and these bounds. */
+anima_status anima_gltf_param(anima_gltf *gltf, const char *id, float min, float max,
+                              uint32_t *slot);
+
+/* The steps, in order. Each has the file of its last word. */
+anima_status anima_gltf_open_container(anima_gltf *gltf);
+anima_status anima_gltf_check_buffers(anima_gltf *gltf);
+anima_status anima_gltf_check_accessors(anima_gltf *gltf);
+anima_status anima_gltf_read_nodes(anima_gltf *gltf);
+anima_status anima_gltf_read_humanoid(anima_gltf *gltf);
+anima_status anima_gltf_name_expressions(anima_gltf *gltf);
+anima_status anima_gltf_read_shapes(anima_gltf *gltf);
+anima_status anima_gltf_read_face(anima_gltf *gltf);
+anima_status anima_gltf_find_features(anima_gltf *gltf);
+anima_status anima_gltf_read_clips(anima_gltf *gltf);
+anima_status anima_gltf_convert_vrma(anima_gltf *gltf);
+
+#endif

@@ -1,0 +1,94 @@
+#include "core/import/gltf/samplers.h"
+
+#include "core/import/gltf/accessors.h"
+#include "core/import/path.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+anima_status anima_gltf_read_sampler(anima_gltf *gltf, const cJSON *json,
+                                     anima_gltf_sampler *sampler)
+{
+    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "input"), "input accessor",
+                               gltf->accessor_count, &sampler->input, gltf->err));
+    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "output"), "output accessor",
+                               gltf->accessor_count, &sampler->output, gltf->err));
+    sampler->width = gltf->accessors[sampler->output].width;
+    const char *word = anima_gltf_text(json, "interpolation");
+    if (!*word || anima_same_but_case(word, "LINEAR"))
+        sampler->interpolation = ANIMA_TRACK_LINEAR;
+    else if (anima_same_but_case(word, "STEP"))
+        sampler->interpolation = ANIMA_TRACK_STEP;
+    else if (anima_same_but_case(word, "CUBICSPLINE"))
+        sampler->interpolation = ANIMA_TRACK_CUBIC;
+    else
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "unknown interpolation \"%s\"", word);
+    return ANIMA_OK;
+}
+
+static const char *flaw_of(const anima_track *track)
+{
+    if (track->key_count == 0)
+        return "it has no keys";
+    for (size_t key = 0; key < track->key_count; key++) {
+        if (!(fabsf(track->times[key]) <= ANIMA_MAX_SECONDS))
+            return "a time is too large or not a number";
+        if (key > 0 && track->times[key] < track->times[key - 1])
+            return "its times go backward";
+    }
+    for (size_t i = 0, size = anima_track_size(track); i < size; i++)
+        if (!(fabsf(track->values[i]) <= ANIMA_MAX_VALUE))
+            return "a value is too large or not a number";
+    return NULL;
+}
+
+anima_status anima_gltf_read_keys(anima_gltf *gltf, const anima_gltf_sampler *sampler, bool keep,
+                                  anima_track *track, const char **flaw)
+{
+    const anima_gltf_accessor *input = &gltf->accessors[sampler->input];
+    ANIMA_TRY(anima_gltf_read_accessor(gltf, sampler->input, keep, &track->times));
+    if (input->width != 1)
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "accessor %u holds times, so must be SCALAR",
+                          sampler->input);
+    track->key_count = (uint32_t)input->base.count;
+    track->interpolation = sampler->interpolation;
+    if (track->width > 0) {
+        ANIMA_TRY(anima_gltf_read_accessor(gltf, sampler->output, keep, &track->values));
+        uint64_t size = gltf->accessors[sampler->output].base.count * sampler->width;
+        if (size != anima_track_size(track))
+            return anima_fail(gltf->err, ANIMA_BAD_FILE,
+                              "accessor %u has %" PRIu64 " numbers, and the %u keys of accessor %u "
+                              "need %zu",
+                              sampler->output, size, track->key_count, sampler->input,
+                              anima_track_size(track));
+    }
+    *flaw = flaw_of(track);
+    return ANIMA_OK;
+}
+
+bool anima_gltf_has_unit_keys(const anima_track *track, double tolerance)
+{
+    for (size_t item = 0; item < anima_track_size(track) / 4; item++) {
+        double square = 0;
+        for (size_t i = 4 * item; i < 4 * item + 4; i++)
+            square += (double)track->values[i] * track->values[i];
+        if (anima_track_is_value(track, item) && fabs(square - 1) > 2 * tolerance)
+            return false;
+    }
+    return true;
+}
+
+anima_status anima_gltf_normalise_keys(anima_gltf *gltf, anima_track *track)
+{
+    /* A cubic is normalised after sampling. The copy is because accessors may be shared. */
+    if (track->interpolation == ANIMA_TRACK_CUBIC || anima_gltf_has_unit_keys(track, 3e-7))
+        return ANIMA_OK;
+    size_t size = anima_track_size(track);
+    float *values = ANIMA_NEW(&gltf->model->arena, float, size);
+    if (!values)
+        return anima_no_memory(gltf->err);
+    track->values = memcpy(values, track->values, size * sizeof *values);
+    for (size_t at = 0; at < size; at += 4)
+        anima_quat_normalise(values + at);
+    return ANIMA_OK;
+}

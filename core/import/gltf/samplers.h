@@ -1,0 +1,27 @@
+/* The keys of a glTF animation's channels. */
+#ifndef ANIMA_IMPORT_GLTF_SAMPLERS_H
+#define ANIMA_IMPORT_GLTF_SAMPLERS_H
+
+#include "core/import/gltf/reader.h"
+
+typedef struct {
+    uint32_t input, output; /* accessors */
+    anima_interpolation interpolation;
+    uint32_t width; /* of the output's elements */
+} anima_gltf_sampler;
+
+anima_status anima_gltf_read_sampler(anima_gltf *gltf, const cJSON *json,
+                                     anima_gltf_sampler *sampler);
+
+/* Fills in the keys of a track whose width is set; with a width of 0, only their times. They last
+ * as long as the model if `keep` is set. *flaw is NULL, or says why they cannot be played. */
+anima_status anima_gltf_read_keys(anima_gltf *gltf, const anima_gltf_sampler *sampler, bool keep,
+                                  anima_track *track, const char **flaw);
+
+/* Whether every value of a track of width 4 has a length within about `tolerance` of 1. */
+bool anima_gltf_has_unit_keys(const anima_track *track, double tolerance);
+
+/* Gives a rotation track keys of length 1, which stored integers only come near to. */
+anima_status anima_gltf_normalise_keys(anima_gltf *gltf, anima_track *track);
+
+#endif

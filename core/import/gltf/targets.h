@@ -1,0 +1,30 @@
+/* What a channel of a glTF animation moves, given directly or by KHR_animation_pointer. */
+#ifndef ANIMA_IMPORT_GLTF_TARGETS_H
+#define ANIMA_IMPORT_GLTF_TARGETS_H
+
+#include "core/import/gltf/reader.h"
+
+typedef enum {
+    ANIMA_GLTF_TO_NOTHING,
+    ANIMA_GLTF_TO_RENDERER, /* such as a material's colour, which only counts toward the length */
+    ANIMA_GLTF_TO_JOINT,
+    ANIMA_GLTF_TO_WEIGHTS,
+    ANIMA_GLTF_TO_EXTRAS,
+} anima_gltf_target_kind;
+
+typedef struct {
+    anima_gltf_target_kind kind;
+    uint32_t node;
+    anima_track_path path; /* of a joint */
+    uint32_t weight;       /* the one morph target that it moves, or ANIMA_GLTF_NONE for all */
+    const char *channel;   /* the user channel's name, which the model owns */
+    bool boolean;
+} anima_gltf_target;
+
+/* Call first, to learn which names of user channels are shared. */
+anima_status anima_gltf_survey_targets(anima_gltf *gltf, const cJSON *animations);
+
+anima_status anima_gltf_read_target(anima_gltf *gltf, const cJSON *channel,
+                                    anima_gltf_target *target);
+
+#endif

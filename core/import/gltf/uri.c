@@ -1,0 +1,69 @@
+#include "core/import/gltf/uri.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+size_t anima_uri_unescape(char *text)
+{
+    size_t length = 0;
+    for (const char *c = text; *c; c++) {
+        if (c[0] == '%' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2])) {
+            text[length++] = (char)strtol((char[]){c[1], c[2], '\0'}, NULL, 16);
+            c += 2;
+        } else {
+            text[length++] = *c;
+        }
+    }
+    text[length] = '\0';
+    return length;
+}
+
+/* In either alphabet; -1 for any other character. */
+static int base64_digit(char c)
+{
+    if (c >= 'A' && c <= 'Z')
+        return c - 'A';
+    if (c >= 'a' && c <= 'z')
+        return c - 'a' + 26;
+    if (c >= '0' && c <= '9')
+        return c - '0' + 52;
+    if (c == '+' || c == '-')
+        return 62;
+    return c == '/' || c == '_' ? 63 : -1;
+}
+
+anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err)
+{
+    static const char marker[] = ";base64";
+    char *comma = strchr(uri, ',');
+    if (!comma)
+        return anima_fail(err, ANIMA_BAD_FILE, "its data: URI has no comma");
+    char *data = comma + 1;
+    size_t length = anima_uri_unescape(data), marker_length = sizeof marker - 1;
+    if ((size_t)(comma - uri) < marker_length ||
+        strncasecmp(comma - marker_length, marker, marker_length) != 0) {
+        memmove(uri, data, length);
+        *size = length;
+        return ANIMA_OK;
+    }
+    uint32_t bits = 0, held = 0;
+    size_t written = 0;
+    for (size_t i = 0; i < length && data[i] != '='; i++) {
+        int digit = base64_digit(data[i]);
+        if (digit < 0 && isspace((unsigned char)data[i]))
+            continue;
+        if (digit < 0)
+            return anima_fail(err, ANIMA_BAD_FILE, "character %zu of its data is not base64", i);
+        bits = bits << 6 | (uint32_t)digit;
+        held += 6;
+        if (held >= 8) {
+            held -= 8;
+            uri[written++] = (char)(bits >> held);
+        }
+    }
+    *size = written;
+    return ANIMA_OK;
+}

@@ -1,0 +1,13 @@
+/* The two encodings of a glTF URI. Both decode in place. */
+#ifndef ANIMA_IMPORT_GLTF_URI_H
+#define ANIMA_IMPORT_GLTF_URI_H
+
+#include "core/base/error.h"
+
+/* Turns each %XX into its byte and returns the new length. Any other % stays. */
+size_t anima_uri_unescape(char *text);
+
+/* Leaves the bytes of a data: URI at its start. */
+anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err);
+
+#endif
