@@ -67,6 +67,15 @@ static void stems_that_collide_give_way_to_paths_in_any_order(void **state)
     assert_string_equal(search("n", "m"), expected);
 }
 
+static void one_stem_in_two_formats_is_told_apart_by_the_ending(void **state)
+{
+    (void)state;
+    touch("m/a.VRM");
+    touch("m/a.vrma");
+    touch("m/b.glb");
+    assert_string_equal(search("m"), "a.VRM=m/a.VRM a.vrma=m/a.vrma b=m/b.glb ");
+}
+
 static void names_that_are_equal_all_the_way_get_numbers(void **state)
 {
     (void)state;
@@ -111,6 +120,7 @@ int main(void)
         scratch_test(models_are_found_in_depth_and_litter_is_not),
         scratch_test(a_file_reached_twice_is_one_model_under_its_own_path),
         scratch_test(stems_that_collide_give_way_to_paths_in_any_order),
+        scratch_test(one_stem_in_two_formats_is_told_apart_by_the_ending),
         scratch_test(names_that_are_equal_all_the_way_get_numbers),
         scratch_test(no_model_takes_the_reserved_name_or_an_invalid_one),
         scratch_test(what_is_not_searched_gets_a_warning),
