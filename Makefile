@@ -66,9 +66,11 @@ $(BUILD)/obj/embedded-%.o: $(BUILD)/obj/embedded-%.c
 CORE := $(BUILD)/libanima.a
 PROTOCOL := $(BUILD)/libanima-protocol.a
 DAEMON := $(BUILD)/libanima-daemon.a
+CLIENT := $(BUILD)/libanima-client-parts.a
 
 $(CORE): $(call objects,$(filter-out $(KERNEL_SOURCE),$(call sources,core))) $(KERNELS) \
 	$(if $(wildcard config/demo),$(BUILD)/obj/embedded-demo.o)
+$(CLIENT): $(call objects,$(call sources,clients/c))
 $(PROTOCOL): $(call objects,$(call sources,protocol))
 $(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon)))
 
@@ -79,7 +81,7 @@ $(BUILD)/%.a:
 $(BUILD)/animad: $(call objects,daemon/main.c) $(DAEMON) $(PROTOCOL) $(CORE)
 	$(LINK) $^ $(LIBS) -o $@
 
-$(BUILD)/animactl: $(call objects,$(call sources,clients/cli)) $(PROTOCOL) $(CORE)
+$(BUILD)/animactl: $(call objects,$(call sources,clients/cli)) $(CLIENT) $(PROTOCOL) $(CORE)
 	$(LINK) $^ $(LIBS) -o $@
 
 run:
@@ -96,7 +98,7 @@ BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(DAEMON) $(PROTOCOL) $(CORE)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CLIENT) $(DAEMON) $(PROTOCOL) $(CORE)
 	@mkdir -p $(@D)
 	$(LINK) $(if $(filter fuzz/%,$*),-fsanitize=fuzzer) $^ $(LIBS) -lcmocka -o $@
 

@@ -1,0 +1,150 @@
+#include "clients/c/client.h"
+
+#include "clients/c/failure.h"
+#include "clients/c/rpc.h"
+
+#include <math.h>
+#include <nng/nng.h>
+#include <nng/supplemental/util/platform.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double DEFAULT_TIMEOUT = 30;
+
+/* Long enough for two round trips across the world, short enough for a person at a terminal. */
+static const double CONNECT_TIMEOUT = 1.2;
+
+anima_client *anima_client_open(const char *url, anima_client_error *err)
+{
+    if (!url)
+        url = getenv("ANIMA_URL");
+    if (!url || !*url)
+        url = ANIMA_CLIENT_DEFAULT_URL;
+    const char *scheme = strstr(url, "://") ? "" : "tcp://";
+    size_t size = strlen(scheme) + strlen(url) + 1;
+    anima_client *client = malloc(sizeof *client + size);
+    if (!client) {
+        (void)anima_failure_no_memory(err);
+        return NULL;
+    }
+    snprintf(client->url, size, "%s%s", scheme, url);
+    client->timeout = DEFAULT_TIMEOUT;
+    client->link = anima_link_open(client->url, err);
+    if (client->link)
+        return client;
+    free(client);
+    return NULL;
+}
+
+void anima_client_close(anima_client *client)
+{
+    if (client)
+        anima_link_close(client->link);
+    free(client);
+}
+
+void anima_client_set_timeout(anima_client *client, double seconds)
+{
+    client->timeout = seconds > 0 ? seconds : DEFAULT_TIMEOUT;
+}
+
+/* Sends the request on each new connection until its reply comes. */
+static bool exchange(anima_client *client, const anima_out *request, anima_reply *reply,
+                     anima_client_error *err)
+{
+    double now = anima_link_now();
+    double deadline = now + client->timeout;
+    double connect_deadline = fmin(now + CONNECT_TIMEOUT, deadline);
+    uint32_t connection = 0, sent = 0;
+    for (;; now = anima_link_now()) {
+        uint32_t present = anima_link_connection(client->link);
+        while (anima_link_take(client->link, reply))
+            if (sent && reply->request == sent)
+                return true;
+        if (present != connection) {
+            connection = present;
+            connect_deadline = fmin(now + CONNECT_TIMEOUT, deadline);
+            if (connection &&
+                !(sent = anima_link_send(client->link, request->bytes, request->size)))
+                return anima_failure(err, "unreachable", "cannot send to %s", client->url);
+        }
+        if (!connection && now >= connect_deadline)
+            return anima_failure(err, "unreachable",
+                                 sent ? "the daemon at %s hung up before it replied"
+                                      : "no daemon answers at %s",
+                                 client->url);
+        if (now >= deadline) {
+            anima_link_hang_up(client->link);
+            return anima_failure(err, "timeout", "the daemon at %s did not reply within %g s",
+                                 client->url, client->timeout);
+        }
+        anima_link_wait(client->link, connection, connection ? deadline : connect_deadline);
+    }
+}
+
+static bool is_json_object(const char *text)
+{
+    cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
+    bool is_object = cJSON_IsObject(value);
+    cJSON_Delete(value);
+    return is_object;
+}
+
+static bool write_request(anima_out *out, const int64_t *tick, const char *method,
+                          const char *params, anima_client_error *err)
+{
+    if (params && !is_json_object(params))
+        return anima_failure(err, "bad_json", "the parameters of %s must be a JSON object", method);
+    char key[33];
+    snprintf(key, sizeof key, "%08x%08x%08x%08x", nng_random(), nng_random(), nng_random(),
+             nng_random());
+    anima_request_begin(out, method);
+    anima_out_text(out, "key", key);
+    if (tick)
+        anima_out_integer(out, "at", *tick);
+    if (params)
+        anima_out_json(out, "params", params);
+    anima_out_end_object(out);
+    return !out->failed || anima_failure_no_memory(err);
+}
+
+static bool write_result(anima_out *out, const anima_reply *reply, anima_client_error *err)
+{
+    cJSON *result = anima_result_read(reply->bytes, reply->size, err);
+    if (!result)
+        return false;
+    anima_out_clear(out);
+    anima_write_parsed(out, NULL, result);
+    cJSON_Delete(result);
+    return !out->failed || anima_failure_no_memory(err);
+}
+
+static char *call(anima_client *client, const int64_t *tick, const char *method, const char *params,
+                  anima_client_error *err)
+{
+    anima_out out = {0};
+    anima_reply reply;
+    if (write_request(&out, tick, method, params, err) && exchange(client, &out, &reply, err) &&
+        write_result(&out, &reply, err))
+        return out.bytes;
+    anima_out_free(&out);
+    return NULL;
+}
+
+char *anima_client_call(anima_client *client, const char *method, const char *params,
+                        anima_client_error *err)
+{
+    return call(client, NULL, method, params, err);
+}
+
+char *anima_client_call_at(anima_client *client, int64_t tick, const char *method,
+                           const char *params, anima_client_error *err)
+{
+    return call(client, &tick, method, params, err);
+}
+
+void anima_client_free(char *result)
+{
+    free(result);
+}

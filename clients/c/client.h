@@ -1,0 +1,13 @@
+/* What the rest of the library knows of a client. */
+#ifndef ANIMA_CLIENT_CLIENT_H
+#define ANIMA_CLIENT_CLIENT_H
+
+#include "clients/c/link.h"
+
+struct anima_client {
+    anima_link *link;
+    double timeout; /* seconds */
+    char url[];
+};
+
+#endif

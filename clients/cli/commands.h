@@ -1,0 +1,49 @@
+/* The command table, which drives parsing, help and the check of the manual. */
+#ifndef ANIMA_CLI_COMMANDS_H
+#define ANIMA_CLI_COMMANDS_H
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+
+typedef enum {
+    ARG_TEXT,
+    ARG_NUMBER,
+    ARG_SWITCH, /* --name sets it true, --no-name false */
+    ARG_WORDS,  /* a list: every remaining word, or one from each use of an option */
+    ARG_VALUES, /* every remaining word, each ID=NUMBER or part:ID=NUMBER */
+    ARG_MODE,   /* an option that only chooses the method */
+} arg_kind;
+
+/* One parameter of the method, given by position or as an option. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for the table's reader */
+typedef struct {
+    const char *field; /* an option is named after it: fade_in is --fade-in */
+    arg_kind kind;
+    const char *label; /* what help calls its value */
+    const char *doc;
+    bool optional;        /* of a positional one */
+    const char *fallback; /* text sent when it is not given */
+    const char *method;   /* giving it chooses this method over the command's own */
+} cli_arg;
+
+typedef enum { RUN_METHOD, RUN_CALL, RUN_WATCH, RUN_HELP } cli_action;
+
+enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 10, MAX_EXAMPLES = 3 };
+
+/* Each array ends at a zeroed item. */
+typedef struct {
+    const char *name;
+    const char *heading; /* of the part of the help that starts here */
+    const char *summary;
+    const char *method;
+    cli_action action;
+    cli_arg positional[MAX_POSITIONAL + 1];
+    cli_arg options[MAX_OPTIONS + 1];
+    const char *examples[MAX_EXAMPLES + 1];
+    void (*print)(const cJSON *result); /* NULL for a command that is silent when it works */
+} cli_command;
+
+extern const cli_command cli_commands[];
+extern const cli_arg cli_global_options[];
+
+#endif

@@ -1,0 +1,192 @@
+/* animactl: the daemon's methods as commands. */
+#include "clients/c/failure.h"
+#include "clients/c/rpc.h"
+#include "clients/cli/help.h"
+#include "clients/cli/parse.h"
+#include "clients/cli/text.h"
+#include "core/import/json.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2, MAX_INPUT_BYTES = 64 << 20 };
+
+static void complain(const cli_line *line, const char *code, const char *message)
+{
+    anima_out json = {0};
+    if (cli_switch(line, "json")) {
+        anima_out_object(&json, NULL);
+        anima_out_text(&json, "code", code);
+        anima_out_text(&json, "message", message);
+        anima_out_end_object(&json);
+    }
+    bool as_json = json.bytes && !json.failed;
+    fputs(as_json ? "" : "animactl: ", stderr);
+    text_print(stderr, as_json ? json.bytes : message);
+    fputc('\n', stderr);
+    anima_out_free(&json);
+}
+
+static int usage_error(const cli_line *line, const char *message)
+{
+    complain(line, "usage", message);
+    if (cli_switch(line, "json"))
+        return EXIT_USAGE;
+    if (line->command) {
+        help_usage(stderr, line->command);
+        fprintf(stderr, "See `animactl help %s`.\n", line->command->name);
+    } else {
+        fputs("See `animactl --help`.\n", stderr);
+    }
+    return EXIT_USAGE;
+}
+
+static int failure(const cli_line *line, const anima_client_error *err)
+{
+    complain(line, err->code, err->message);
+    if (strcmp(err->code, "unreachable") == 0 && !cli_switch(line, "json"))
+        fputs("Start one with `animad` (in the source folder, `make run`), or give its address "
+              "with --url.\n",
+              stderr);
+    return strcmp(err->code, "bad_url") == 0 ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int show_help(const cli_line *line)
+{
+    const cli_command *command = line->command;
+    if (command && command->action == RUN_HELP) {
+        const char *name = anima_member_text(line->params, "command", NULL);
+        anima_error err;
+        command = NULL;
+        if (name && cli_find_command(name, &command, &err) != ANIMA_OK)
+            return usage_error(line, err.message);
+    }
+    if (command)
+        help_command(stdout, command);
+    else
+        help_overview(stdout);
+    return EXIT_SUCCESS;
+}
+
+static anima_status parse_input(cJSON **document, anima_error *err)
+{
+    anima_out input = {0};
+    char piece[BUFSIZ];
+    for (size_t size; input.size <= MAX_INPUT_BYTES && (size = fread(piece, 1, BUFSIZ, stdin));)
+        anima_out_raw(&input, piece, size);
+    anima_status status;
+    if (input.failed)
+        status = anima_no_memory(err);
+    else if (input.size > MAX_INPUT_BYTES)
+        status = anima_fail(err, ANIMA_LIMIT, "more than %d MiB", MAX_INPUT_BYTES >> 20);
+    else
+        status = anima_json_parse(input.bytes ? input.bytes : "", input.size, document, err);
+    anima_out_free(&input);
+    return status;
+}
+
+/* The parameters as the method takes them. Those of `call` are one word of JSON. */
+static anima_status write_params(const cli_line *line, anima_out *out, anima_error *err)
+{
+    cJSON *given = NULL;
+    if (line->command->action == RUN_CALL) {
+        const char *json = anima_member_text(line->params, "params", "{}");
+        anima_status status = strcmp(json, "-") == 0
+                                  ? parse_input(&given, err)
+                                  : anima_json_parse(json, strlen(json), &given, err);
+        if (status != ANIMA_OK)
+            return anima_error_within(err, "JSON");
+    }
+    bool is_object = !given || cJSON_IsObject(given);
+    anima_write_parsed(out, NULL, given ? given : line->params);
+    cJSON_Delete(given);
+    if (!is_object)
+        return anima_fail(err, ANIMA_BAD_JSON,
+                          "JSON must be an object, like {\"avatar\":\"demo\"}");
+    return out->failed ? anima_no_memory(err) : ANIMA_OK;
+}
+
+static bool show_result(const cli_line *line, const char *json, anima_client_error *err)
+{
+    if (cli_switch(line, "json")) {
+        text_print(stdout, json);
+        putchar('\n');
+    } else if (line->command->print) {
+        cJSON *result = cJSON_Parse(json);
+        if (!result)
+            return anima_failure_no_memory(err);
+        line->command->print(result);
+        cJSON_Delete(result);
+    }
+    return true;
+}
+
+static bool call_method(anima_client *client, const cli_line *line, const char *params,
+                        anima_client_error *err)
+{
+    const char *method =
+        line->method ? line->method : anima_member_text(line->params, "method", "");
+    double at = anima_member_number(line->globals, "at", -1);
+    char *result = at < 0 ? anima_client_call(client, method, params, err)
+                          : anima_client_call_at(client, (int64_t)at, method, params, err);
+    bool shown = result && show_result(line, result, err);
+    anima_client_free(result);
+    return shown;
+}
+
+static int run_with(const cli_line *line, const char *params)
+{
+    anima_client_error err;
+    anima_client *client = anima_client_open(anima_member_text(line->globals, "url", NULL), &err);
+    if (!client)
+        return failure(line, &err);
+    anima_client_set_timeout(client, anima_member_number(line->globals, "timeout", 0));
+    bool worked = call_method(client, line, params, &err);
+    anima_client_close(client);
+    return worked ? EXIT_SUCCESS : failure(line, &err);
+}
+
+static int run(const cli_line *line)
+{
+    if (cli_switch(line, "help") || (line->command && line->command->action == RUN_HELP))
+        return show_help(line);
+    if (!line->command) {
+        help_overview(stderr);
+        return EXIT_USAGE;
+    }
+    double at = anima_member_number(line->globals, "at", 0);
+    if (at < 0 || at > 0x1p53 || at != floor(at))
+        return usage_error(line, "--at must be a tick: a whole number, 0 or more");
+    if (anima_member_number(line->globals, "timeout", 1) <= 0)
+        return usage_error(line, "--timeout must be more than 0");
+
+    anima_out params = {0};
+    anima_error err;
+    int status = write_params(line, &params, &err) == ANIMA_OK ? run_with(line, params.bytes)
+                                                               : usage_error(line, err.message);
+    anima_out_free(&params);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters; names are always UTF-8 */
+    signal(SIGPIPE, SIG_IGN);
+
+    cli_line line;
+    anima_error err;
+    int status = cli_parse(argv + (argc > 0), &line, &err) == ANIMA_OK
+                     ? run(&line)
+                     : usage_error(&line, err.message);
+    /* A reader that has seen enough, such as `head`, is no failure. */
+    if (fflush(stdout) != 0 && errno != EPIPE) {
+        complain(&line, "io", strerror(errno));
+        status = EXIT_FAILURE;
+    }
+    cli_line_free(&line);
+    return status;
+}
