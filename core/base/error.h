@@ -17,6 +17,7 @@
     X(ANIMA_BAD_REQUEST, "bad_request")                                                            \
     X(ANIMA_BAD_VALUE, "bad_value")                                                                \
     X(ANIMA_EXISTS, "exists")                                                                      \
+    X(ANIMA_BAD_MESSAGE, "bad_message")                                                            \
     X(ANIMA_UNKNOWN_METHOD, "unknown_method")                                                      \
     X(ANIMA_UNKNOWN_FIELD, "unknown_field")                                                        \
     X(ANIMA_UNKNOWN_MODEL, "unknown_model")                                                        \
@@ -28,6 +29,7 @@
     X(ANIMA_UNKNOWN_EXPRESSION, "unknown_expression")                                              \
     X(ANIMA_UNKNOWN_PLAY, "unknown_play")                                                          \
     X(ANIMA_UNKNOWN_CHANNEL, "unknown_channel")                                                    \
+    X(ANIMA_UNKNOWN_STREAM, "unknown_stream")                                                      \
     X(ANIMA_UNKNOWN_NAME, "unknown_name")
 
 #define ANIMA_STATUS_CODE(code, word) code,

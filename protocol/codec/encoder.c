@@ -1,0 +1,201 @@
+#include "protocol/codec/encoder.h"
+
+#include <string.h>
+
+static void put_little_endian(anima_out *out, uint64_t bits, size_t size)
+{
+    uint8_t bytes[sizeof bits];
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(bits >> (8 * i));
+    anima_out_raw(out, bytes, size);
+}
+
+static void put_byte(anima_out *out, int byte)
+{
+    put_little_endian(out, (uint8_t)byte, 1);
+}
+
+static void put_float(anima_out *out, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    put_little_endian(out, bits, sizeof bits);
+}
+
+static void put_double(anima_out *out, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    put_little_endian(out, bits, sizeof bits);
+}
+
+static void put_uint(anima_out *out, uint64_t number)
+{
+    uint8_t bytes[10];
+    size_t size = 0;
+    for (; number >= 0x80; number >>= 7)
+        bytes[size++] = (uint8_t)(number | 0x80);
+    bytes[size++] = (uint8_t)number;
+    anima_out_raw(out, bytes, size);
+}
+
+static void put_text(anima_out *out, const char *text)
+{
+    size_t size = strlen(text);
+    put_uint(out, size);
+    anima_out_raw(out, text, size);
+}
+
+static void put_texts(anima_out *out, const char *const *texts, uint32_t count)
+{
+    put_uint(out, count);
+    for (uint32_t i = 0; i < count; i++)
+        put_text(out, texts[i]);
+}
+
+static void put_written(anima_out *out, const anima_out *written)
+{
+    out->failed |= written->failed;
+    if (written->size > 0)
+        anima_out_raw(out, written->bytes, written->size);
+}
+
+static void put_section(anima_out *out, const anima_section *section)
+{
+    put_uint(out, section->count);
+    put_written(out, &section->bytes);
+}
+
+static anima_out *add_to(anima_section *section)
+{
+    section->count++;
+    return &section->bytes;
+}
+
+static void clear(anima_section *section)
+{
+    anima_out_clear(&section->bytes);
+    section->count = 0;
+}
+
+void anima_encoder_clear(anima_encoder *encoder)
+{
+    clear(&encoder->gone);
+    clear(&encoder->descriptions);
+    clear(&encoder->poses);
+    clear(&encoder->events);
+}
+
+void anima_encoder_free(anima_encoder *encoder)
+{
+    anima_out_free(&encoder->gone.bytes);
+    anima_out_free(&encoder->descriptions.bytes);
+    anima_out_free(&encoder->poses.bytes);
+    anima_out_free(&encoder->events.bytes);
+    *encoder = (anima_encoder){0};
+}
+
+void anima_encode_gone(anima_encoder *encoder, uint64_t handle)
+{
+    put_uint(add_to(&encoder->gone), handle);
+}
+
+static void put_param(anima_out *out, const anima_described_param *param)
+{
+    put_text(out, param->id);
+    put_byte(out, (param->only_steps ? ANIMA_PARAM_ONLY_STEPS : 0) |
+                      (param->repeats ? ANIMA_PARAM_REPEATS : 0) |
+                      (param->bounded ? ANIMA_PARAM_BOUNDED : 0));
+    put_byte(out, param->shift);
+    if (param->bounded) {
+        put_float(out, param->min);
+        put_float(out, param->max);
+    }
+}
+
+void anima_encode_description(anima_encoder *encoder, uint64_t handle,
+                              const anima_description *description)
+{
+    anima_out *out = add_to(&encoder->descriptions);
+    put_uint(out, handle);
+    put_text(out, description->avatar);
+    put_text(out, description->model);
+    put_byte(out, description->placed);
+    put_byte(out, description->translation_shift);
+
+    put_uint(out, description->param_count);
+    for (uint32_t i = 0; i < description->param_count; i++)
+        put_param(out, &description->params[i]);
+    put_texts(out, description->parts, description->part_count);
+
+    put_uint(out, description->channel_count);
+    for (uint32_t i = 0; i < description->channel_count; i++) {
+        put_text(out, description->channels[i].name);
+        put_byte(out, description->channels[i].width);
+        put_byte(out, description->channels[i].boolean);
+    }
+
+    put_uint(out, description->joint_count);
+    for (uint32_t i = 0; i < description->joint_count; i++) {
+        put_text(out, description->joints[i].name);
+        put_text(out, description->joints[i].bone);
+        put_uint(out, (uint32_t)(description->joints[i].parent + 1));
+    }
+    put_texts(out, description->props, description->prop_count);
+}
+
+void anima_encode_pose(anima_encoder *encoder, const anima_pose_head *head,
+                       const anima_out *numbers)
+{
+    anima_out *out = add_to(&encoder->poses);
+    put_uint(out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
+                      (head->age ? ANIMA_POSE_HAS_AGE : 0) |
+                      (head->has_held ? ANIMA_POSE_HAS_HELD : 0));
+    if (head->age)
+        put_uint(out, head->age);
+    if (head->has_held)
+        put_uint(out, head->held);
+    put_written(out, numbers);
+}
+
+void anima_encode_event(anima_encoder *encoder, uint64_t number, int64_t tick,
+                        const anima_out *json)
+{
+    anima_out *out = add_to(&encoder->events);
+    put_uint(out, number);
+    put_uint(out, (uint64_t)tick);
+    put_uint(out, json->size);
+    put_written(out, json);
+}
+
+void anima_encode_message(const anima_encoder *encoder, const anima_message_head *head,
+                          anima_out *out)
+{
+    bool starts = head->base == 0;
+    bool names_base = !starts && head->base != head->seq - 1;
+    put_byte(out, ANIMA_FORMAT_MARK + ANIMA_FORMAT_VERSION);
+    put_byte(out, (head->has_id ? ANIMA_HAS_ID : 0) | (starts ? ANIMA_HAS_START : 0) |
+                      (names_base ? ANIMA_HAS_BASE : 0) |
+                      (encoder->gone.count ? ANIMA_HAS_GONE : 0) |
+                      (encoder->descriptions.count ? ANIMA_HAS_DESCRIPTIONS : 0) |
+                      (encoder->events.count ? ANIMA_HAS_EVENTS : 0));
+    if (head->has_id)
+        put_uint(out, head->id);
+    put_uint(out, head->seq);
+    put_uint(out, (uint64_t)head->tick);
+    if (starts) {
+        put_uint(out, head->stream);
+        put_uint(out, head->epoch);
+        put_double(out, head->tick_rate);
+    }
+    if (names_base)
+        put_uint(out, head->base);
+
+    if (encoder->gone.count)
+        put_section(out, &encoder->gone);
+    if (encoder->descriptions.count)
+        put_section(out, &encoder->descriptions);
+    put_section(out, &encoder->poses);
+    if (encoder->events.count)
+        put_section(out, &encoder->events);
+}

@@ -1,0 +1,40 @@
+/* Reads the parts of a binary message, for the decoder. After the first fault every read gives
+ * nothing, so check once, at the end. */
+#ifndef ANIMA_CODEC_READER_H
+#define ANIMA_CODEC_READER_H
+
+#include "core/base/arena.h"
+#include "protocol/codec/description.h"
+#include "protocol/codec/format.h"
+#include "protocol/codec/history.h"
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size, at;
+    anima_status status;
+    anima_error *err;
+} anima_reader;
+
+/* Notes a fault and its place, unless `holds`. Returns whether all is still well. */
+bool anima_read_expect(anima_reader *reader, bool holds, const char *fault);
+bool anima_read_allocated(anima_reader *reader, bool allocated);
+
+uint64_t anima_read_uint(anima_reader *reader);
+
+/* The length of a list, which is never more than the bytes left. */
+uint32_t anima_read_count(anima_reader *reader);
+
+/* A copy in the arena; "" after a fault. */
+const char *anima_read_text(anima_reader *reader, anima_arena *arena);
+
+/* Returns the message's flags. */
+unsigned anima_read_head(anima_reader *reader, anima_message_head *head);
+
+/* All that follows the handle. It lives in the arena. */
+void anima_read_description(anima_reader *reader, anima_arena *arena,
+                            anima_description *description);
+
+/* Fills the history's row 0 from the bits of a pose. */
+void anima_read_numbers(anima_reader *reader, anima_history *history, unsigned depth);
+
+#endif
