@@ -1,0 +1,42 @@
+/* Steps the service in time with the clock, and sleeps while no step could have any effect. */
+#ifndef ANIMA_DAEMON_CLOCK_TICKER_H
+#define ANIMA_DAEMON_CLOCK_TICKER_H
+
+#include "daemon/clock/alarm.h"
+#include "daemon/clock/schedule.h"
+#include "daemon/clock/timings.h"
+#include "daemon/config/config.h"
+#include "protocol/service.h"
+
+/* Starts zeroed. Its memory must stay until the loop has run once after it is stopped. */
+typedef struct {
+    anima_service *service;
+    anima_world *world;
+    void (*after_ticks)(void *context);
+    void *context;
+    anima_schedule schedule;
+    anima_alarm alarm;
+    uv_prepare_t before_wait;
+    bool asleep, overloaded;
+
+    uint64_t started;
+    int64_t run;
+    int64_t missed; /* of those, the ones begun when the next was due already */
+    int64_t lost;   /* ticks' worth of time that was given up */
+    double load;    /* the cost of a tick as a share of the time that it has */
+    anima_timings cost, lateness;
+} anima_ticker;
+
+/* Tick 0 is due at once. `after_ticks` is called when there is a new frame to send out: after each
+ * tick, or after the last of several that were overdue. */
+void anima_ticker_start(anima_ticker *ticker, uv_loop_t *loop, anima_service *service,
+                        const anima_config *config, void (*after_ticks)(void *), void *context);
+void anima_ticker_stop(anima_ticker *ticker);
+
+/* Brings a sleeping world to the present tick. Call it before handing the service a message. */
+void anima_ticker_sync(anima_ticker *ticker);
+
+/* Adds the clock's members to the result of `server.status`. */
+void anima_ticker_write_status(const anima_ticker *ticker, anima_out *out);
+
+#endif

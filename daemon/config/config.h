@@ -1,0 +1,74 @@
+/* What animad was asked to do: the defaults, then the config file, then the command line.
+ * settings.c describes each member. */
+#ifndef ANIMA_DAEMON_CONFIG_CONFIG_H
+#define ANIMA_DAEMON_CONFIG_CONFIG_H
+
+#include "core/base/arena.h"
+#include "core/base/list.h"
+
+#include <stdio.h>
+
+enum {
+    ANIMA_MAX_CONFIG_LINE_BYTES = 8000,
+    ANIMA_MAX_CONFIG_LINES = 100000,
+};
+
+/* Bits, so that a setting can name several. */
+typedef enum { ANIMA_SERVE = 1, ANIMA_SIMULATE = 2, ANIMA_CHECK = 4 } anima_program;
+
+typedef enum { ANIMA_FORMAT_CSV, ANIMA_FORMAT_JSONL } anima_output_format;
+
+typedef ANIMA_LIST(const char *) anima_texts;
+
+typedef struct {
+    const char *name;
+    size_t line; /* of its heading */
+    const char *model;
+    int64_t seed; /* negative if none is given */
+    bool idle, blink, breath, physics, pose;
+} anima_declared_avatar;
+
+/* An address or folder that is `off` is NULL. */
+typedef struct {
+    anima_arena arena; /* owns the strings */
+    anima_program program;
+    anima_texts operands;
+    const char *file;
+    bool help, version, check_config;
+
+    anima_texts models;
+    double rate, catch_up;
+    int64_t threads;
+    bool precise_timer;
+    const char *control, *publish, *http, *state;
+    anima_texts publish_avatars;
+    int64_t message_bytes;
+    int log_level; /* an anima_log_level */
+    ANIMA_LIST(anima_declared_avatar) avatars;
+
+    int64_t ticks;
+    int format; /* an anima_output_format */
+    bool json;
+} anima_config;
+
+/* Sets the defaults. Free the config whatever the outcome. */
+anima_status anima_config_init(anima_config *config, anima_error *err);
+void anima_config_free(anima_config *config);
+
+/* Reads the command line, and the file that it names. */
+anima_status anima_config_read_arguments(anima_config *config, int count, char *const *arguments,
+                                         anima_error *err);
+
+/* Reads INI text. `path` names it in errors, and relative paths start from its folder. */
+anima_status anima_config_read_file(anima_config *config, FILE *file, const char *path,
+                                    anima_error *err);
+
+/* The settings in force, as a config file. */
+void anima_config_print(const anima_config *config, FILE *file);
+
+void anima_config_print_help(anima_program program, FILE *file);
+
+/* The tables of docs/configuration.md. */
+void anima_config_print_reference(FILE *file);
+
+#endif

@@ -1,0 +1,164 @@
+/* The table of settings as text: the help, the manual's tables, and the settings in force. */
+#include "daemon/config/settings.h"
+
+#include "daemon/log.h"
+
+#include <inttypes.h>
+
+/* The settings in force ---------------------------------------------------------------------- */
+
+static void print_value(const anima_setting *setting, const void *record, FILE *file)
+{
+    const void *value = (const char *)record + setting->offset;
+    const char *key = setting->key;
+    switch (setting->kind) {
+    case ANIMA_SETTING_SWITCH:
+        anima_print_line(file, "%s = %s", key, *(const bool *)value ? "on" : "off");
+        break;
+    case ANIMA_SETTING_NUMBER:
+        anima_print_line(file, "%s = %.15g", key, *(const double *)value);
+        break;
+    case ANIMA_SETTING_INTEGER:
+        if ((double)*(const int64_t *)value >= setting->min)
+            anima_print_line(file, "%s = %" PRId64, key, *(const int64_t *)value);
+        break;
+    case ANIMA_SETTING_CHOICE:
+        anima_print_line(file, "%s = %s", key, setting->choices[*(const int *)value]);
+        break;
+    case ANIMA_SETTING_TEXT:
+    case ANIMA_SETTING_PATH: {
+        const char *text = *(const char *const *)value;
+        if (text || setting->may_be_off)
+            anima_print_line(file, "%s = %s", key, text ? text : "off");
+        break;
+    }
+    default: {
+        const anima_texts *list = value;
+        for (uint32_t i = 0; i < list->count; i++)
+            anima_print_line(file, "%s = %s", key, list->items[i]);
+    }
+    }
+}
+
+void anima_config_print(const anima_config *config, FILE *file)
+{
+    const char *section = "";
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
+        if (!setting->section || anima_setting_is_in(setting, ANIMA_AVATAR_SECTION))
+            continue;
+        if (!anima_setting_is_in(setting, section))
+            fprintf(file, "%s[%s]\n", *section ? "\n" : "", setting->section);
+        section = setting->section;
+        print_value(setting, config, file);
+    }
+    for (uint32_t i = 0; i < config->avatars.count; i++) {
+        fputc('\n', file);
+        anima_print_line(file, "[%s %s]", ANIMA_AVATAR_SECTION, config->avatars.items[i].name);
+        for (const anima_setting *setting = anima_settings; setting->doc; setting++)
+            if (anima_setting_is_in(setting, ANIMA_AVATAR_SECTION))
+                print_value(setting, &config->avatars.items[i], file);
+    }
+}
+
+/* The help and the manual -------------------------------------------------------------------- */
+
+static void print_flag(const anima_setting *setting, FILE *file)
+{
+    fprintf(file, "--%s", setting->flag);
+    if (setting->value_name)
+        fprintf(file, " %s", setting->value_name);
+}
+
+static void print_meaning(const anima_setting *setting, FILE *file)
+{
+    fputs(setting->doc, file);
+    if (setting->max > 0 && setting->max <= UINT32_MAX)
+        fprintf(file, " From %.16g to %.16g.", setting->min, setting->max);
+    for (const char *const *choice = setting->choices; choice && *choice; choice++)
+        fprintf(file, "%s%s%s", choice == setting->choices ? " One of " : "", *choice,
+                choice[1] ? ", " : ".");
+}
+
+static const char *usage_of(anima_program program)
+{
+    switch (program) {
+    case ANIMA_SIMULATE:
+        return "Usage: animad simulate [FLAG]... SCRIPT\n\n"
+               "Runs a script with no clock or sockets, and prints every avatar's frames.\n"
+               "SCRIPT is a file, or - for standard input. It has one command a line:\n\n"
+               "  {\"tick\":0,\"method\":\"avatar.spawn\",\"params\":{\"avatar\":\"a\","
+               "\"model\":\"demo\"}}\n";
+    case ANIMA_CHECK:
+        return "Usage: animad check [--json] PATH...\n\n"
+               "Loads the models in these files and folders, and reports on each.\n"
+               "Exits with 1 if any is refused.\n";
+    default:
+        return "Usage: animad [FLAG]...\n"
+               "       animad simulate [FLAG]... SCRIPT\n"
+               "       animad check [--json] PATH...\n\n"
+               "Animates avatars: takes JSON-RPC commands and sends out a frame for each tick.\n"
+               "Port 0 in an address picks a free port. `animad simulate --help` and\n"
+               "`animad check --help` describe those commands.\n";
+    }
+}
+
+void anima_config_print_help(anima_program program, FILE *file)
+{
+    fprintf(file, "%s\n", usage_of(program));
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
+        if (!(setting->programs & program))
+            continue;
+        fputs("  ", file);
+        print_flag(setting, file);
+        if (setting->fallback)
+            fprintf(file, " (default: %s)", setting->fallback);
+        fputs("\n      ", file);
+        print_meaning(setting, file);
+        fputc('\n', file);
+    }
+}
+
+static void print_row_end(const anima_setting *setting, FILE *file)
+{
+    if (setting->fallback)
+        fprintf(file, "`%s` ", setting->fallback);
+    fputs("| ", file);
+    print_meaning(setting, file);
+    fputs(" |\n", file);
+}
+
+static void print_key_row(const anima_setting *setting, FILE *file)
+{
+    bool named = anima_setting_is_in(setting, ANIMA_AVATAR_SECTION);
+    fprintf(file, "| `[%s%s]` | `%s` | ", setting->section, named ? " NAME" : "", setting->key);
+    if (setting->flag) {
+        fputc('`', file);
+        print_flag(setting, file);
+        fputs("` ", file);
+    }
+    fputs("| ", file);
+    print_row_end(setting, file);
+}
+
+static void print_flag_row(const anima_setting *setting, FILE *file)
+{
+    const char *command = setting->programs == ANIMA_SIMULATE ? "simulate "
+                          : setting->programs == ANIMA_CHECK  ? "check "
+                                                              : "";
+    fprintf(file, "| `%s", command);
+    print_flag(setting, file);
+    fputs("` | ", file);
+    print_row_end(setting, file);
+}
+
+void anima_config_print_reference(FILE *file)
+{
+    fputs("| Section | Key | Flag | Default | Meaning |\n|---|---|---|---|---|\n", file);
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++)
+        if (setting->key)
+            print_key_row(setting, file);
+    fputs("\nThese are flags only:\n\n| Flag | Default | Meaning |\n|---|---|---|\n", file);
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++)
+        if (!setting->key)
+            print_flag_row(setting, file);
+}

@@ -1,0 +1,127 @@
+#include "daemon/config/settings.h"
+
+#include "core/runtime/world.h"
+#include "daemon/config/address.h"
+#include "daemon/log.h"
+
+#include <string.h>
+
+static anima_status check_url(const char *text, anima_error *err)
+{
+    anima_address address;
+    return anima_address_parse_url(text, &address, err);
+}
+
+static anima_status check_loopback_url(const char *text, anima_error *err)
+{
+    anima_address address;
+    ANIMA_TRY(anima_address_parse_url(text, &address, err));
+    if (anima_address_is_loopback(&address))
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_BAD_VALUE,
+                      "%s is not a loopback address, so anyone who can reach it could control the "
+                      "avatars; use tcp://127.0.0.1:%u",
+                      text, address.port);
+}
+
+static anima_status only_off(const char *text, anima_error *err)
+{
+    return anima_fail(err, ANIMA_BAD_VALUE, "this version takes only off, not \"%s\"", text);
+}
+
+static const char *const formats[] = {"csv", "jsonl", NULL};
+
+/* Past this, JSON's numbers are no longer exact. */
+#define MAX_EXACT 9007199254740991.0
+
+#define IN_CONFIG(type, member)                                                                    \
+    .kind = ANIMA_SETTING_##type, .offset = offsetof(anima_config, member)
+#define IN_AVATAR(type, member)                                                                    \
+    .section = ANIMA_AVATAR_SECTION, .key = #member, .kind = ANIMA_SETTING_##type,                 \
+    .offset = offsetof(anima_declared_avatar, member)
+#define FLAG(name, value, takers) .flag = (name), .value_name = (value), .programs = (takers)
+#define KEY(in, name) .section = (in), .key = (name)
+
+/* clang-format off */
+const anima_setting anima_settings[] = {
+    {FLAG("config", "FILE", ANIMA_SERVE), IN_CONFIG(PATH, file),
+     .doc = "Read settings from this file. Flags outrank it."},
+
+    {KEY("models", "folder"), FLAG("models", "DIR", ANIMA_SERVE | ANIMA_SIMULATE),
+     IN_CONFIG(PATHS, models),
+     .doc = "A folder of models, searched in depth. May be repeated."},
+
+    {KEY("clock", "rate"), FLAG("rate", "HZ", ANIMA_SERVE | ANIMA_SIMULATE),
+     IN_CONFIG(NUMBER, rate), .fallback = "60", .min = 1, .max = ANIMA_MAX_RATE,
+     .doc = "Ticks a second."},
+    {KEY("clock", "threads"), FLAG("threads", "N", ANIMA_SERVE | ANIMA_SIMULATE),
+     IN_CONFIG(INTEGER, threads), .fallback = "1", .min = 1, .max = ANIMA_MAX_WORKERS,
+     .doc = "Threads that share the work of a tick."},
+    {KEY("clock", "catch_up"), IN_CONFIG(NUMBER, catch_up), .fallback = "1", .min = 0, .max = 60,
+     .doc = "The longest stall, in seconds, whose ticks are made up for."},
+    {KEY("clock", "precise_timer"), IN_CONFIG(SWITCH, precise_timer), .fallback = "on",
+     .doc = "Use the system's nanosecond timer, where there is one, instead of libuv's."},
+
+    {KEY("control", "url"), FLAG("control", "URL", ANIMA_SERVE), IN_CONFIG(TEXT, control),
+     .fallback = "tcp://127.0.0.1:7770", .may_be_off = true, .check = check_loopback_url,
+     .doc = "Where commands come in (NNG REP): a loopback address, or off."},
+
+    {KEY("publish", "url"), FLAG("publish", "URL", ANIMA_SERVE), IN_CONFIG(TEXT, publish),
+     .fallback = "tcp://127.0.0.1:7771", .may_be_off = true, .check = check_url,
+     .doc = "Where frames and events go out (NNG PUB), or off."},
+    {KEY("publish", "avatars"), FLAG("publish-avatars", "NAMES", ANIMA_SERVE),
+     IN_CONFIG(WORDS, publish_avatars), .fallback = "*",
+     .doc = "The avatars to publish: names or * patterns, with spaces between."},
+
+    {KEY("http", "listen"), FLAG("http", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, http),
+     .fallback = "off", .may_be_off = true, .check = only_off,
+     .doc = "The HTTP listener. This version takes only off."},
+
+    {KEY("state", "folder"), FLAG("state", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, state),
+     .fallback = "off", .may_be_off = true, .check = only_off,
+     .doc = "The folder of lasting state. This version takes only off."},
+
+    {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes),
+     .fallback = "16777216", .min = 1024, .max = 1 << 30,
+     .doc = "The longest request or batch."},
+
+    {KEY("log", "level"), FLAG("log-level", "LEVEL", ANIMA_SERVE | ANIMA_SIMULATE),
+     IN_CONFIG(CHOICE, log_level), .fallback = "info", .choices = anima_log_level_names,
+     .doc = "How much goes to standard error."},
+
+    {IN_AVATAR(TEXT, model), .doc = "Its model. By default, the one with the avatar's name."},
+    {IN_AVATAR(INTEGER, seed), .max = MAX_EXACT,
+     .doc = "Seeds its blinks and picks of motions. By default, its name does."},
+    {IN_AVATAR(SWITCH, idle), .fallback = "on", .doc = "Play idle motions when nothing else plays."},
+    {IN_AVATAR(SWITCH, blink), .fallback = "on", .doc = "Blink by itself."},
+    {IN_AVATAR(SWITCH, breath), .fallback = "on", .doc = "Breathe."},
+    {IN_AVATAR(SWITCH, physics), .fallback = "on", .doc = "Run the model's physics."},
+    {IN_AVATAR(SWITCH, pose), .fallback = "on", .doc = "Show one part of each pose group."},
+
+    {FLAG("ticks", "N", ANIMA_SIMULATE), IN_CONFIG(INTEGER, ticks), .fallback = "60",
+     .max = MAX_EXACT, .doc = "Print ticks 0 to N - 1."},
+    {FLAG("format", "FORMAT", ANIMA_SIMULATE), IN_CONFIG(CHOICE, format), .fallback = "jsonl",
+     .choices = formats, .doc = "CSV holds one avatar's values; JSONL holds everything."},
+    {FLAG("json", NULL, ANIMA_CHECK), IN_CONFIG(SWITCH, json),
+     .doc = "Print what model.describe returns, one line for each model."},
+    {FLAG("check-config", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, check_config),
+     .doc = "Check the settings and the declared avatars, print the settings, and exit."},
+    {FLAG("version", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, version),
+     .doc = "Print the version and exit."},
+    {FLAG("help", NULL, ANIMA_SERVE | ANIMA_SIMULATE | ANIMA_CHECK), IN_CONFIG(SWITCH, help),
+     .doc = "Print the flags and exit."},
+    {0},
+};
+/* clang-format on */
+
+_Static_assert(ANIMA_COUNT(anima_settings) <= ANIMA_MAX_SETTINGS, "raise ANIMA_MAX_SETTINGS");
+
+bool anima_setting_is_in(const anima_setting *setting, const char *section)
+{
+    return setting->section && strcmp(setting->section, section) == 0;
+}
+
+bool anima_setting_is_list(const anima_setting *setting)
+{
+    return setting->kind == ANIMA_SETTING_WORDS || setting->kind == ANIMA_SETTING_PATHS;
+}

@@ -1,0 +1,81 @@
+#include "daemon/declared.h"
+
+#include "daemon/log.h"
+#include "daemon/reply.h"
+
+static void write_request(const anima_declared_avatar *avatar, anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "method", "avatar.spawn");
+    anima_out_object(out, "params");
+    anima_out_text(out, "avatar", avatar->name);
+    anima_out_text(out, "model", avatar->model);
+    if (avatar->seed >= 0)
+        anima_out_integer(out, "seed", avatar->seed);
+    anima_out_bool(out, "idle", avatar->idle);
+    anima_out_bool(out, "blink", avatar->blink);
+    anima_out_bool(out, "breath", avatar->breath);
+    anima_out_bool(out, "physics", avatar->physics);
+    anima_out_bool(out, "pose", avatar->pose);
+    anima_out_end_object(out);
+    anima_out_end_object(out);
+}
+
+static void on_answer(void *err, const char *reply, size_t size)
+{
+    anima_reply_status(reply, size, err);
+}
+
+static anima_status spawn(const anima_engine *engine, const anima_config *config,
+                          const anima_declared_avatar *avatar, anima_error *err)
+{
+    anima_out request = {0};
+    write_request(avatar, &request);
+    anima_error_set(err, ANIMA_NO_MEMORY, "out of memory");
+    anima_caller caller = {.always_answer = true, .answer = on_answer, .target = err};
+    if (!request.failed)
+        anima_service_receive(engine->service, &caller, request.bytes, request.size);
+    anima_out_free(&request);
+    if (err->code == ANIMA_OK)
+        return ANIMA_OK;
+    return anima_error_within(err, "%s:%zu: [avatar %s]", config->file, avatar->line, avatar->name);
+}
+
+static bool has_model(const anima_engine *engine, const anima_declared_avatar *avatar)
+{
+    anima_model *model;
+    anima_error unknown;
+    return anima_world_model(engine->world, avatar->model, &model, &unknown) == ANIMA_OK;
+}
+
+anima_status anima_spawn_declared(const anima_engine *engine, const anima_config *config,
+                                  anima_awaited_avatars *awaited, anima_error *err)
+{
+    if (!ANIMA_RESERVE(awaited, config->avatars.count))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < config->avatars.count; i++) {
+        const anima_declared_avatar *avatar = &config->avatars.items[i];
+        if (spawn(engine, config, avatar, err) == ANIMA_OK)
+            continue;
+        if (has_model(engine, avatar))
+            return err->code;
+        anima_log(ANIMA_LOG_ERROR, "%s", err->message);
+        awaited->items[awaited->count++] = avatar;
+    }
+    return ANIMA_OK;
+}
+
+void anima_spawn_awaited(const anima_engine *engine, const anima_config *config,
+                         anima_awaited_avatars *awaited)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < awaited->count; i++) {
+        const anima_declared_avatar *avatar = awaited->items[i];
+        anima_error err;
+        if (!has_model(engine, avatar))
+            awaited->items[kept++] = avatar;
+        else if (spawn(engine, config, avatar, &err) != ANIMA_OK)
+            anima_log(ANIMA_LOG_ERROR, "%s", err.message);
+    }
+    awaited->count = kept;
+}

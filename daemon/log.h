@@ -1,0 +1,28 @@
+/* The log: one line for each entry, on standard error. Any thread may write to it. */
+#ifndef ANIMA_DAEMON_LOG_H
+#define ANIMA_DAEMON_LOG_H
+
+#include "core/base/error.h"
+
+#include <stdio.h>
+
+typedef enum {
+    ANIMA_LOG_ERROR,
+    ANIMA_LOG_WARNING,
+    ANIMA_LOG_INFO,
+    ANIMA_LOG_DEBUG
+} anima_log_level;
+
+/* Each level's name, then NULL. */
+extern const char *const anima_log_level_names[];
+
+/* Entries that matter less than this are dropped. */
+void anima_log_set_level(anima_log_level level);
+
+/* The whole message is escaped, so users' text cannot start a line or steer a terminal. */
+void anima_log(anima_log_level level, const char *format, ...) ANIMA_PRINTF(2);
+
+/* Writes one line, escaped in the same way, to any file. */
+void anima_print_line(FILE *file, const char *format, ...) ANIMA_PRINTF(2);
+
+#endif

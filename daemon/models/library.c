@@ -1,0 +1,279 @@
+#include "daemon/models/library.h"
+
+#include "core/import/path.h"
+#include "daemon/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Refusals ----------------------------------------------------------------------------------- */
+
+static anima_refusal *find_refusal(const anima_library *library, const char *name)
+{
+    for (uint32_t i = 0; i < library->refusals.count; i++)
+        if (strcmp(library->refusals.items[i].name, name) == 0)
+            return &library->refusals.items[i];
+    return NULL;
+}
+
+static void forget_refusal(anima_library *library, const char *name)
+{
+    anima_refusal *refusal = find_refusal(library, name);
+    if (!refusal)
+        return;
+    free(refusal->name);
+    ANIMA_REMOVE(&library->refusals, (size_t)(refusal - library->refusals.items));
+}
+
+static void forget_refusals(anima_library *library)
+{
+    while (library->refusals.count > 0)
+        free(library->refusals.items[--library->refusals.count].name);
+}
+
+static void refuse(anima_library *library, const char *name, const anima_error *cause)
+{
+    anima_log(ANIMA_LOG_WARNING, "model \"%s\" is refused: %s", name, cause->message);
+    char *copy = ANIMA_RESERVE(&library->refusals, 1) ? strdup(name) : NULL;
+    if (copy)
+        library->refusals.items[library->refusals.count++] = (anima_refusal){copy, *cause};
+}
+
+const char *anima_library_refusal(const anima_library *library, const char *name)
+{
+    const anima_refusal *refusal = find_refusal(library, name);
+    return refusal ? refusal->cause.message : NULL;
+}
+
+void anima_library_write_refusals(const anima_library *library, anima_out *out)
+{
+    anima_out_array(out, "refused");
+    for (uint32_t i = 0; i < library->refusals.count; i++) {
+        anima_out_object(out, NULL);
+        anima_out_text(out, "model", library->refusals.items[i].name);
+        anima_out_text(out, "error", library->refusals.items[i].cause.message);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
+/* One model ---------------------------------------------------------------------------------- */
+
+static void read_model(const anima_library *library, anima_loaded_model *loaded)
+{
+    const anima_found_model *found = &loaded->found;
+    if (found->path)
+        anima_import_model(&library->files, found->path, found->name, &loaded->model,
+                           &loaded->error);
+    else
+        anima_import_demo(&loaded->model, &loaded->error);
+}
+
+/* Lets go of loaded->model. If it is not taken, loaded->error says why. */
+static bool put_model(anima_library *library, anima_loaded_model *loaded)
+{
+    const char *name = loaded->found.name;
+    anima_model *model = loaded->model;
+    bool taken = model && anima_world_put_model(library->world, model, &loaded->error) == ANIMA_OK;
+    forget_refusal(library, name);
+    if (!taken)
+        refuse(library, name, &loaded->error);
+    else if (model->warnings.count > 0)
+        anima_log(ANIMA_LOG_INFO, "model \"%s\" has %u warning(s); `animad check` lists them", name,
+                  model->warnings.count);
+    anima_model_release(model);
+    loaded->model = NULL;
+    return taken;
+}
+
+void anima_library_admit(anima_library *library, const anima_found_model *found)
+{
+    anima_loaded_model loaded = {.found = *found};
+    read_model(library, &loaded);
+    put_model(library, &loaded);
+}
+
+/* The library -------------------------------------------------------------------------------- */
+
+static const char *root_of(anima_arena *arena, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
+        return path;
+    return anima_arena_format(arena, "%.*s.", (int)anima_path_folder_length(path), path);
+}
+
+anima_status anima_library_open(anima_library *library, anima_world *world,
+                                const char *const *paths, size_t path_count, anima_error *err)
+{
+    *library = (anima_library){.world = world, .paths = paths};
+    const char **roots = ANIMA_NEW(&library->arena, const char *, path_count);
+    if (!roots)
+        return anima_no_memory(err);
+    for (size_t i = 0; i < path_count; i++) {
+        roots[i] = root_of(&library->arena, paths[i]);
+        if (!roots[i])
+            return anima_no_memory(err);
+    }
+    library->files = (anima_files){.roots = roots, .root_count = path_count};
+    anima_library_admit(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});
+    return ANIMA_OK;
+}
+
+void anima_library_close(anima_library *library)
+{
+    forget_refusals(library);
+    free(library->refusals.items);
+    anima_arena_free(&library->arena);
+}
+
+anima_status anima_library_search(const anima_library *library, anima_catalog *catalog,
+                                  anima_error *err)
+{
+    ANIMA_TRY(anima_catalog_search(library->paths, library->files.root_count, ANIMA_DEMO_MODEL,
+                                   catalog, err));
+    for (uint32_t i = 0; i < catalog->warnings.count; i++)
+        anima_log(ANIMA_LOG_WARNING, "%s", catalog->warnings.items[i]);
+    return ANIMA_OK;
+}
+
+/* Loads -------------------------------------------------------------------------------------- */
+
+void anima_load_begin(anima_load *load, anima_library *library, const char *name)
+{
+    *load = (anima_load){.library = library};
+    if (!name)
+        return;
+    anima_model *known;
+    anima_error unknown;
+    bool has_path =
+        anima_world_model(library->world, name, &known, &unknown) == ANIMA_OK && known->path;
+    load->wanted.name = anima_arena_text(&load->arena, name);
+    load->wanted.path = has_path ? anima_arena_text(&load->arena, known->path) : NULL;
+    if (!load->wanted.name || (has_path && !load->wanted.path))
+        anima_error_set(&load->error, ANIMA_NO_MEMORY, "out of memory");
+}
+
+static anima_status read_found(anima_load *load, const anima_found_model *found)
+{
+    if (load->cancelled)
+        return anima_fail(&load->error, ANIMA_IO, "the daemon is stopping");
+    if (!ANIMA_RESERVE(&load->models, 1))
+        return anima_no_memory(&load->error);
+    anima_loaded_model *loaded = &load->models.items[load->models.count++];
+    *loaded = (anima_loaded_model){.found = *found};
+    read_model(load->library, loaded);
+    return ANIMA_OK;
+}
+
+static anima_status read_all(anima_load *load)
+{
+    ANIMA_TRY(anima_library_search(load->library, &load->catalog, &load->error));
+    for (uint32_t i = 0; i < load->catalog.models.count; i++)
+        ANIMA_TRY(read_found(load, &load->catalog.models.items[i]));
+    return ANIMA_OK;
+}
+
+/* Searches only if the model is new, or its file is no longer where it was. */
+static anima_status read_wanted(anima_load *load)
+{
+    const anima_found_model *wanted = &load->wanted;
+    if (strcmp(wanted->name, ANIMA_DEMO_MODEL) == 0 ||
+        (wanted->path && anima_files_contain(&load->library->files, wanted->path)))
+        return read_found(load, wanted);
+
+    ANIMA_TRY(anima_library_search(load->library, &load->catalog, &load->error));
+    anima_suggestion suggestion = {.wanted = wanted->name};
+    anima_suggest(&suggestion, ANIMA_DEMO_MODEL);
+    for (uint32_t i = 0; i < load->catalog.models.count; i++) {
+        const anima_found_model *found = &load->catalog.models.items[i];
+        if (strcmp(found->name, wanted->name) == 0)
+            return read_found(load, found);
+        anima_suggest(&suggestion, found->name);
+    }
+    if (wanted->path)
+        return read_found(load, wanted);
+    return anima_fail_unknown(&load->error, ANIMA_UNKNOWN_MODEL, "model", &suggestion);
+}
+
+void anima_load_read(anima_load *load)
+{
+    if (load->error.code == ANIMA_OK)
+        load->error.code = load->wanted.name ? read_wanted(load) : read_all(load);
+}
+
+static int name_against_found(const void *name, const void *found)
+{
+    return strcmp(name, ((const anima_found_model *)found)->name);
+}
+
+static bool is_listed(const anima_catalog *catalog, const char *name)
+{
+    return catalog->models.count > 0 && bsearch(name, catalog->models.items, catalog->models.count,
+                                                sizeof *catalog->models.items, name_against_found);
+}
+
+/* A model whose file has gone stays for as long as it has avatars. */
+static void drop_vanished(const anima_load *load, anima_out *result)
+{
+    anima_world *world = load->library->world;
+    anima_model *model;
+    for (size_t i = 0; (model = anima_world_model_at(world, i));) {
+        anima_error in_use;
+        anima_model_retain(model);
+        if (model->path && !is_listed(&load->catalog, model->name) &&
+            anima_world_drop_model(world, model->name, &in_use) == ANIMA_OK)
+            anima_out_text(result, NULL, model->name);
+        else
+            i++;
+        anima_model_release(model);
+    }
+}
+
+static anima_status apply(anima_load *load, anima_out *result, anima_error *err)
+{
+    bool all = !load->wanted.name;
+    if (all)
+        forget_refusals(load->library);
+    anima_out_object(result, NULL);
+    anima_out_array(result, "loaded");
+    for (uint32_t i = 0; i < load->models.count; i++) {
+        anima_loaded_model *loaded = &load->models.items[i];
+        if (put_model(load->library, loaded)) {
+            anima_out_text(result, NULL, loaded->found.name);
+        } else if (!all) {
+            *err = loaded->error;
+            return anima_error_within(err, "model \"%s\"", loaded->found.name);
+        }
+    }
+    anima_out_end_array(result);
+    anima_out_array(result, "removed");
+    if (all)
+        drop_vanished(load, result);
+    anima_out_end_array(result);
+    anima_library_write_refusals(load->library, result);
+    anima_out_end_object(result);
+    return result->failed ? anima_no_memory(err) : ANIMA_OK;
+}
+
+anima_status anima_load_end(anima_load *load, anima_out *result, anima_error *err)
+{
+    *err = load->error;
+    anima_status status = err->code == ANIMA_OK ? apply(load, result, err) : err->code;
+    for (uint32_t i = 0; i < load->models.count; i++)
+        anima_model_release(load->models.items[i].model);
+    free(load->models.items);
+    anima_catalog_free(&load->catalog);
+    anima_arena_free(&load->arena);
+    return status;
+}
+
+anima_status anima_library_load(anima_library *library, const char *name, anima_out *result,
+                                anima_error *err)
+{
+    anima_load load;
+    anima_load_begin(&load, library, name);
+    anima_load_read(&load);
+    return anima_load_end(&load, result, err);
+}

@@ -1,0 +1,72 @@
+/* The models of the configured folders: finds them, puts them in the world, and remembers why any
+ * was refused. A refusal never touches the version of that model that is already there. */
+#ifndef ANIMA_DAEMON_MODELS_LIBRARY_H
+#define ANIMA_DAEMON_MODELS_LIBRARY_H
+
+#include "core/anima.h"
+#include "protocol/json_out.h"
+
+#include <stdatomic.h>
+
+#define ANIMA_DEMO_MODEL "demo"
+
+typedef struct {
+    char *name;
+    anima_error cause;
+} anima_refusal;
+
+typedef struct {
+    anima_world *world;
+    anima_arena arena;
+    const char *const *paths; /* borrowed: folders, or single models' files */
+    anima_files files;        /* a root for each path */
+    ANIMA_LIST(anima_refusal) refusals;
+} anima_library;
+
+/* Puts the built-in model in the world, and no other. Close it whatever the outcome. */
+anima_status anima_library_open(anima_library *library, anima_world *world,
+                                const char *const *paths, size_t path_count, anima_error *err);
+void anima_library_close(anima_library *library);
+
+/* Lists the models in the folders. Any thread may call it. Free the catalog in any case. */
+anima_status anima_library_search(const anima_library *library, anima_catalog *catalog,
+                                  anima_error *err);
+
+/* Loads one of them into the world, or else logs and remembers why not. */
+void anima_library_admit(anima_library *library, const anima_found_model *found);
+
+/* Why the newest version of this model was refused, or NULL. */
+const char *anima_library_refusal(const anima_library *library, const char *name);
+void anima_library_write_refusals(const anima_library *library, anima_out *out);
+
+typedef struct {
+    anima_found_model found; /* with no path for the built-in model */
+    anima_model *model;      /* NULL if it was refused, with the reason in */
+    anima_error error;
+} anima_loaded_model;
+
+/* A load of one model or of all, in three steps so that the slow one can run on another thread. */
+typedef struct {
+    anima_library *library;
+    anima_arena arena;
+    anima_found_model wanted; /* no name: all. Its path is where the world's version came from. */
+    anima_catalog catalog;
+    ANIMA_LIST(anima_loaded_model) models;
+    anima_error error;
+    atomic_bool cancelled; /* any thread may set it, to cut the reading short */
+} anima_load;
+
+void anima_load_begin(anima_load *load, anima_library *library, const char *name);
+
+/* Reads the disk and leaves the world alone. */
+void anima_load_read(anima_load *load);
+
+/* Puts what was read in the world, frees the load, and writes the result of `model.reload`. It
+ * fails if the folders could not be searched, or if the one model asked for was refused. */
+anima_status anima_load_end(anima_load *load, anima_out *result, anima_error *err);
+
+/* All three steps. */
+anima_status anima_library_load(anima_library *library, const char *name, anima_out *result,
+                                anima_error *err);
+
+#endif

@@ -1,0 +1,136 @@
+#include "daemon/nng/publisher.h"
+
+#include "core/base/pattern.h"
+#include "daemon/log.h"
+#include "daemon/nng/listen.h"
+
+#include <nng/protocol/pubsub0/pub.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHORTEST_QUEUE = 16,
+    LONGEST_QUEUE = 8192, /* NNG's limit */
+    MAX_RECEIVE = 64,     /* subscribers have nothing to say */
+};
+
+static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
+{
+    (void)pipe;
+    anima_publisher *publisher = argument;
+    if (event == NNG_PIPE_EV_REM_POST)
+        publisher->subscribers--;
+    else
+        publisher->subscribers++;
+}
+
+anima_status anima_publisher_open(anima_publisher *publisher, const anima_service *service,
+                                  const anima_config *config, anima_error *err)
+{
+    publisher->service = service;
+    publisher->patterns = &config->publish_avatars;
+    publisher->queue_length = SHORTEST_QUEUE;
+    int failure = nng_pub0_open(&publisher->socket);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "cannot open a socket: %s", nng_strerror(failure));
+    ANIMA_TRY(anima_nng_listen(publisher->socket, config->publish, MAX_RECEIVE, on_pipe, publisher,
+                               publisher->url, err));
+    anima_address address;
+    ANIMA_TRY(anima_address_parse_url(config->publish, &address, err));
+    if (!anima_address_is_loopback(&address))
+        anima_log(ANIMA_LOG_WARNING, "anyone who can reach %s can watch the published avatars",
+                  publisher->url);
+    return ANIMA_OK;
+}
+
+void anima_publisher_close(anima_publisher *publisher)
+{
+    if (publisher->service)
+        nng_close(publisher->socket);
+    free(publisher->avatars.items);
+    anima_out_free(&publisher->frame);
+}
+
+static bool is_published(const anima_publisher *publisher, const anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < publisher->patterns->count; i++)
+        if (anima_pattern_matches(publisher->patterns->items[i], avatar->name))
+            return true;
+    return false;
+}
+
+static void choose_avatars(anima_publisher *publisher)
+{
+    const anima_world *world = anima_service_world(publisher->service);
+    if (publisher->chosen && publisher->revision == anima_world_revision(world))
+        return;
+    publisher->revision = anima_world_revision(world);
+    publisher->avatars.count = 0;
+    publisher->chosen = ANIMA_RESERVE(&publisher->avatars, anima_world_avatar_count(world));
+    if (!publisher->chosen)
+        return;
+    for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
+         avatar = avatar->next)
+        if (is_published(publisher, avatar))
+            publisher->avatars.items[publisher->avatars.count++] = avatar;
+}
+
+/* Makes each subscriber's queue hold two ticks like this one. Shrinking it would drop messages. */
+static void grow_queue(anima_publisher *publisher)
+{
+    size_t needed = 2 * ((size_t)publisher->avatars.count + publisher->events_this_tick);
+    int length = publisher->queue_length;
+    while ((size_t)length < needed && length < LONGEST_QUEUE)
+        length *= 2;
+    if (length > publisher->queue_length &&
+        nng_socket_set_int(publisher->socket, NNG_OPT_SENDBUF, length) == 0)
+        publisher->queue_length = length;
+    if (publisher->avatars.count > LONGEST_QUEUE / 2 && !publisher->warned_of_queue) {
+        publisher->warned_of_queue = true;
+        anima_log(ANIMA_LOG_WARNING,
+                  "subscribers may miss frames when more than %d avatars are published; choose "
+                  "fewer with publish.avatars",
+                  LONGEST_QUEUE / 2);
+    }
+}
+
+/* Best effort: with no memory, the message is dropped. */
+static void publish(const anima_publisher *publisher, const char *kind, const anima_avatar *avatar,
+                    const char *json, size_t size)
+{
+    nng_msg *message;
+    if (nng_msg_alloc(&message, strlen(kind) + strlen(avatar->name) + 1 + size) != 0)
+        return;
+    char *space = stpcpy(stpcpy(nng_msg_body(message), kind), avatar->name);
+    *space = ' ';
+    memcpy(space + 1, json, size);
+    if (nng_sendmsg(publisher->socket, message, NNG_FLAG_NONBLOCK) != 0)
+        nng_msg_free(message);
+}
+
+void anima_publish_frames(anima_publisher *publisher)
+{
+    if (publisher->subscribers == 0)
+        return;
+    choose_avatars(publisher);
+    grow_queue(publisher);
+    publisher->events_this_tick = 0;
+    anima_out *frame = &publisher->frame;
+    for (uint32_t i = 0; i < publisher->avatars.count; i++) {
+        const anima_avatar *avatar = publisher->avatars.items[i];
+        anima_out_clear(frame);
+        anima_service_write_frame(publisher->service, avatar, frame);
+        if (!frame->failed)
+            publish(publisher, "frame/", avatar, frame->bytes, frame->size);
+    }
+}
+
+void anima_publish_event(anima_publisher *publisher, const anima_event *event, const char *json,
+                         size_t size)
+{
+    if (publisher->subscribers == 0 || !is_published(publisher, event->avatar))
+        return;
+    publisher->events_this_tick++;
+    grow_queue(publisher);
+    publish(publisher, "event/", event->avatar, json, size);
+}

@@ -1,0 +1,38 @@
+/* The publish socket: NNG PUB. Each message is a topic, a space, and one whole frame or event. */
+#ifndef ANIMA_DAEMON_NNG_PUBLISHER_H
+#define ANIMA_DAEMON_NNG_PUBLISHER_H
+
+#include "daemon/config/address.h"
+#include "daemon/config/config.h"
+#include "protocol/service.h"
+
+#include <nng/nng.h>
+#include <stdatomic.h>
+
+/* A zeroed one is off: it has no subscribers, and every call on it does nothing. */
+typedef struct {
+    const anima_service *service;
+    const anima_texts *patterns;
+    char url[ANIMA_URL_BYTES];
+    nng_socket socket;
+    atomic_uint subscribers;
+
+    ANIMA_LIST(const anima_avatar *) avatars; /* those that matched at this */
+    uint64_t revision;                        /* of the world, */
+    bool chosen;                              /* if any were looked for yet */
+    uint32_t events_this_tick;
+    int queue_length;
+    bool warned_of_queue;
+    anima_out frame;
+} anima_publisher;
+
+/* Close it whatever the outcome. */
+anima_status anima_publisher_open(anima_publisher *publisher, const anima_service *service,
+                                  const anima_config *config, anima_error *err);
+void anima_publisher_close(anima_publisher *publisher);
+
+void anima_publish_frames(anima_publisher *publisher);
+void anima_publish_event(anima_publisher *publisher, const anima_event *event, const char *json,
+                         size_t size);
+
+#endif

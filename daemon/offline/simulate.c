@@ -1,0 +1,263 @@
+#include "daemon/offline/simulate.h"
+
+#include "daemon/engine.h"
+#include "daemon/log.h"
+#include "daemon/offline/csv.h"
+#include "daemon/offline/json_member.h"
+#include "daemon/offline/script.h"
+#include "daemon/reply.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    anima_engine engine; /* first, as the host's context */
+    const anima_config *config;
+    anima_catalog catalog;
+    anima_names tried; /* models that were loaded or refused */
+    const char *script_name;
+    anima_script script;
+    uint64_t connection;
+    anima_tick tick;
+    anima_out replies, events, frames; /* this tick's lines */
+    anima_csv csv;
+    anima_error refusal; /* of the first command that failed */
+} simulation;
+
+/* Where a command's answer goes, which may be some ticks later. */
+typedef struct {
+    simulation *sim;
+    size_t line;
+} ticket;
+
+/* Models are loaded as the script names them, so a large folder costs only its search. -------- */
+
+static anima_status admit_once(simulation *sim, const anima_found_model *found, anima_error *err)
+{
+    if (anima_names_find(&sim->tried, found->name))
+        return ANIMA_OK;
+    if (!anima_names_put(&sim->tried, found->name, found))
+        return anima_no_memory(err);
+    anima_model *reloaded;
+    if (anima_world_model(sim->engine.world, found->name, &reloaded, err) != ANIMA_OK)
+        anima_library_admit(&sim->engine.library, found);
+    return ANIMA_OK;
+}
+
+/* With no such model, it loads the nearest, so that the refusal can suggest it. */
+static anima_status admit_named(simulation *sim, const char *name, anima_error *err)
+{
+    if (strcmp(name, ANIMA_DEMO_MODEL) == 0 || anima_names_find(&sim->tried, name))
+        return ANIMA_OK;
+    const anima_found_model *nearest = NULL;
+    anima_suggestion suggestion = {.wanted = name};
+    for (uint32_t i = 0; i < sim->catalog.models.count; i++) {
+        const anima_found_model *found = &sim->catalog.models.items[i];
+        if (strcmp(found->name, name) == 0)
+            return admit_once(sim, found, err);
+        anima_suggest(&suggestion, found->name);
+        if (suggestion.nearest == found->name)
+            nearest = found;
+    }
+    return nearest ? admit_once(sim, nearest, err) : ANIMA_OK;
+}
+
+static bool is_text_under(const cJSON *item, const char *key)
+{
+    return cJSON_IsString(item) && item->string && strcmp(item->string, key) == 0;
+}
+
+static anima_status admit_mentioned(simulation *sim, const cJSON *item, anima_error *err)
+{
+    if (is_text_under(item, "model") || is_text_under(item, "from"))
+        return admit_named(sim, item->valuestring, err);
+    if (is_text_under(item, "method") && strcmp(item->valuestring, "model.list") == 0)
+        for (uint32_t i = 0; i < sim->catalog.models.count; i++)
+            ANIMA_TRY(admit_once(sim, &sim->catalog.models.items[i], err));
+    for (const cJSON *child = item->child; child; child = child->next)
+        ANIMA_TRY(admit_mentioned(sim, child, err));
+    return ANIMA_OK;
+}
+
+/* The host ------------------------------------------------------------------------------------ */
+
+static bool prints_jsonl(void *context)
+{
+    const simulation *sim = context;
+    return sim->config->format == ANIMA_FORMAT_JSONL;
+}
+
+static void end_line(anima_out *out)
+{
+    anima_out_raw(out, "\n", 1);
+    out->needs_comma = false;
+}
+
+static void on_event(void *context, const anima_event *event, const char *json, size_t size)
+{
+    (void)event;
+    simulation *sim = context;
+    anima_out_raw(&sim->events, json, size);
+    end_line(&sim->events);
+}
+
+static void reload(void *context, const char *name, anima_pending *call)
+{
+    simulation *sim = context;
+    anima_out result = {0};
+    anima_error err;
+    bool loaded = anima_library_load(&sim->engine.library, name, &result, &err) == ANIMA_OK;
+    anima_service_finish(call, loaded ? result.bytes : NULL, loaded ? NULL : &err);
+    anima_out_free(&result);
+}
+
+static void note_reply(simulation *sim, const char *result, size_t size)
+{
+    char start[sizeof "{'type':'reply','tick':9223372036854775807,'result':"];
+    int length = snprintf(start, sizeof start,
+                          "{\"type\":\"reply\",\"tick\":%" PRId64 ",\"result\":", sim->tick);
+    anima_out_raw(&sim->replies, start, (size_t)length);
+    anima_out_raw(&sim->replies, result, size);
+    anima_out_raw(&sim->replies, "}\n", 2);
+}
+
+static void on_answer(void *target, const char *reply, size_t size)
+{
+    ticket asked = *(ticket *)target;
+    free(target);
+    simulation *sim = asked.sim;
+    if (size == 0 || sim->refusal.code != ANIMA_OK)
+        return;
+    anima_json_member result;
+    if (anima_reply_status(reply, size, &sim->refusal) != ANIMA_OK)
+        anima_error_within(&sim->refusal, "%s, line %zu", sim->script_name, asked.line);
+    else if (prints_jsonl(sim) && anima_json_find_member(reply, size, "result", &result))
+        note_reply(sim, reply + result.value, result.end - result.value);
+}
+
+/* The run ------------------------------------------------------------------------------------- */
+
+static anima_status read_command(simulation *sim, anima_error *err)
+{
+    if (anima_script_next(&sim->script, err) != ANIMA_OK)
+        return anima_error_within(err, "%s, line %zu", sim->script_name, sim->script.lines.number);
+    return ANIMA_OK;
+}
+
+static anima_status check_refusal(const simulation *sim, anima_error *err)
+{
+    if (sim->refusal.code != ANIMA_OK)
+        *err = sim->refusal;
+    return sim->refusal.code;
+}
+
+static anima_status run_command(simulation *sim, anima_error *err)
+{
+    ANIMA_TRY(admit_mentioned(sim, sim->script.parsed, err));
+    ticket *asked = malloc(sizeof *asked);
+    if (!asked)
+        return anima_no_memory(err);
+    *asked = (ticket){sim, sim->script.lines.number};
+    anima_caller caller = {
+        .connection = sim->connection, .always_answer = true, .answer = on_answer, .target = asked};
+    anima_service_receive(sim->engine.service, &caller, sim->script.request,
+                          strlen(sim->script.request));
+    return check_refusal(sim, err); /* NOLINT(clang-analyzer-unix.Malloc): on_answer frees it */
+}
+
+static anima_status print(anima_out *lines, anima_error *err)
+{
+    if (lines->failed)
+        return anima_no_memory(err);
+    if (lines->size > 0 && fwrite(lines->bytes, 1, lines->size, stdout) != lines->size) {
+        anima_fail_system(err, errno);
+        return anima_error_within(err, "standard output");
+    }
+    anima_out_clear(lines);
+    return ANIMA_OK;
+}
+
+static anima_status print_frames(simulation *sim, anima_error *err)
+{
+    const anima_world *world = sim->engine.world;
+    if (!prints_jsonl(sim)) {
+        if (anima_csv_add_row(&sim->csv, world, &sim->frames, err) != ANIMA_OK)
+            return anima_error_within(err, "%s, tick %" PRId64, sim->script_name, sim->tick);
+        return print(&sim->frames, err);
+    }
+    for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
+         avatar = avatar->next) {
+        anima_service_write_frame(sim->engine.service, avatar, &sim->frames);
+        end_line(&sim->frames);
+        ANIMA_TRY(print(&sim->frames, err));
+    }
+    return ANIMA_OK;
+}
+
+static anima_status compute_tick(simulation *sim, anima_error *err)
+{
+    while (sim->script.request && sim->script.tick == sim->tick) {
+        ANIMA_TRY(run_command(sim, err));
+        ANIMA_TRY(read_command(sim, err));
+    }
+    anima_service_step(sim->engine.service);
+    return check_refusal(sim, err);
+}
+
+/* The rest is still read, so that a line out of order is not lost without a word. */
+static anima_status skip_rest(simulation *sim, anima_error *err)
+{
+    size_t count = 0;
+    for (; sim->script.request; count++)
+        ANIMA_TRY(read_command(sim, err));
+    if (count > 0)
+        anima_log(ANIMA_LOG_INFO, "%zu command(s) come after the last tick and were not run",
+                  count);
+    return ANIMA_OK;
+}
+
+static anima_status run(simulation *sim, anima_error *err)
+{
+    anima_host host = {.wants_events = prints_jsonl, .on_event = on_event, .reload = reload};
+    ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, 0, host, err));
+    ANIMA_TRY(anima_library_search(&sim->engine.library, &sim->catalog, err));
+    sim->connection = anima_service_connect(sim->engine.service);
+    ANIMA_TRY(read_command(sim, err));
+    for (; sim->tick < sim->config->ticks; sim->tick++) {
+        anima_status status = compute_tick(sim, err);
+        ANIMA_TRY(print(&sim->replies, err));
+        ANIMA_TRY(print(&sim->events, err));
+        ANIMA_TRY(status);
+        ANIMA_TRY(print_frames(sim, err));
+    }
+    return skip_rest(sim, err);
+}
+
+anima_status anima_simulate(const anima_config *config, anima_error *err)
+{
+    const char *path = config->operands.items[0];
+    bool piped = strcmp(path, "-") == 0;
+    FILE *file = piped ? stdin : fopen(path, "rb");
+    if (!file) {
+        anima_fail_system(err, errno);
+        return anima_error_within(err, "%s", path);
+    }
+    simulation sim = {.config = config,
+                      .script_name = piped ? "standard input" : path,
+                      .script = anima_script_open(file)};
+    anima_status status = run(&sim, err);
+
+    anima_engine_stop(&sim.engine);
+    anima_script_close(&sim.script);
+    anima_names_free(&sim.tried);
+    anima_catalog_free(&sim.catalog);
+    anima_out_free(&sim.replies);
+    anima_out_free(&sim.events);
+    anima_out_free(&sim.frames);
+    anima_csv_free(&sim.csv);
+    if (!piped)
+        fclose(file);
+    return status;
+}

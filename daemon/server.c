@@ -1,0 +1,199 @@
+#include "daemon/server.h"
+
+#include "daemon/clock/ticker.h"
+#include "daemon/declared.h"
+#include "daemon/log.h"
+#include "daemon/models/reloader.h"
+#include "daemon/nng/control.h"
+#include "daemon/nng/publisher.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static const int handled_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* Every part starts zeroed, and may be stopped without having been started. */
+typedef struct {
+    anima_engine engine; /* first, as the host's context */
+    const anima_config *config;
+    uv_loop_t loop;
+    uv_signal_t signals[ANIMA_COUNT(handled_signals)];
+    size_t signal_count;
+    anima_reloader reloader;
+    anima_awaited_avatars awaited;
+    anima_ticker ticker;
+    anima_control *control;
+    anima_publisher publisher;
+} server;
+
+/* What the parts call back --------------------------------------------------------------------- */
+
+static bool wants_events(void *context)
+{
+    const server *s = context;
+    return s->publisher.subscribers > 0;
+}
+
+static void on_event(void *context, const anima_event *event, const char *json, size_t size)
+{
+    server *s = context;
+    anima_publish_event(&s->publisher, event, json, size);
+}
+
+static void after_ticks(void *context)
+{
+    server *s = context;
+    anima_publish_frames(&s->publisher);
+}
+
+static void reload(void *context, const char *name, anima_pending *call)
+{
+    server *s = context;
+    anima_reloader_ask(&s->reloader, name, call);
+}
+
+static void after_reload(void *context)
+{
+    server *s = context;
+    anima_ticker_sync(&s->ticker);
+    anima_spawn_awaited(&s->engine, s->config, &s->awaited);
+}
+
+static void add_to_status(void *context, anima_out *out)
+{
+    server *s = context;
+    anima_ticker_write_status(&s->ticker, out);
+    anima_out_object(out, "connections");
+    anima_out_integer(out, "control",
+                      s->control ? (int64_t)anima_control_connections(s->control) : 0);
+    anima_out_integer(out, "publish", s->publisher.subscribers);
+    anima_out_end_object(out);
+    size_t resident;
+    if (uv_resident_set_memory(&resident) == 0)
+        anima_out_integer(out, "resident_bytes", (int64_t)resident);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    server *s = handle->data;
+    if (number == SIGHUP)
+        anima_reloader_ask(&s->reloader, NULL, NULL);
+    else
+        uv_stop(&s->loop);
+}
+
+/* Starting ------------------------------------------------------------------------------------- */
+
+static anima_status watch_signals(server *s, anima_error *err)
+{
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < ANIMA_COUNT(handled_signals); i++) {
+        s->signals[i].data = s;
+        int failure = uv_signal_init(&s->loop, &s->signals[i]);
+        s->signal_count += !failure;
+        if (!failure)
+            failure = uv_signal_start(&s->signals[i], on_signal, handled_signals[i]);
+        if (failure)
+            return anima_fail(err, ANIMA_IO, "cannot watch for signals: %s", uv_strerror(failure));
+    }
+    return ANIMA_OK;
+}
+
+/* Microseconds since 1970: new at each start, and below 2^53 for two more centuries. */
+static uint64_t new_epoch(void)
+{
+    uv_timeval64_t now = {0};
+    uv_gettimeofday(&now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
+}
+
+static anima_status start_engine(server *s, anima_error *err)
+{
+    anima_host host = {.wants_events = wants_events,
+                       .on_event = on_event,
+                       .reload = reload,
+                       .add_to_status = add_to_status};
+    return anima_engine_start(&s->engine, s->config, new_epoch(), host, err);
+}
+
+static anima_status load_models(server *s, anima_error *err)
+{
+    s->reloader = (anima_reloader){
+        .loop = &s->loop, .library = &s->engine.library, .after_load = after_reload, .context = s};
+    anima_out result = {0};
+    anima_status status = anima_library_load(&s->engine.library, NULL, &result, err);
+    anima_out_free(&result);
+    return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "models");
+}
+
+static anima_status open_listeners(server *s, anima_error *err)
+{
+    const anima_config *config = s->config;
+    anima_service *service = s->engine.service;
+    if (config->control &&
+        anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
+        return anima_error_within(err, "control");
+    if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
+        return anima_error_within(err, "publish");
+    return ANIMA_OK;
+}
+
+static void say_ready(const server *s)
+{
+    printf("ready control=%s publish=%s\n", s->control ? anima_control_url(s->control) : "off",
+           s->config->publish ? s->publisher.url : "off");
+    fflush(stdout);
+}
+
+static anima_status report_config(const server *s, anima_error *err)
+{
+    if (s->awaited.count > 0)
+        return anima_fail(err, ANIMA_UNKNOWN_MODEL, "%u declared avatar(s) would not start",
+                          s->awaited.count);
+    anima_config_print(s->config, stdout);
+    return ANIMA_OK;
+}
+
+static anima_status run(server *s, anima_error *err)
+{
+    ANIMA_TRY(watch_signals(s, err));
+    ANIMA_TRY(start_engine(s, err));
+    ANIMA_TRY(load_models(s, err));
+    ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
+    if (s->config->check_config)
+        return report_config(s, err);
+    ANIMA_TRY(open_listeners(s, err));
+    anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
+    say_ready(s);
+    uv_run(&s->loop, UV_RUN_DEFAULT);
+    return ANIMA_OK;
+}
+
+/* Stopping ------------------------------------------------------------------------------------- */
+
+/* The listeners outlast the service, so that whoever still waits gets an answer. */
+static void stop(server *s)
+{
+    anima_reloader_stop(&s->reloader);
+    anima_ticker_stop(&s->ticker);
+    anima_engine_stop(&s->engine);
+    anima_control_close(s->control);
+    anima_publisher_close(&s->publisher);
+    nng_fini();
+    free(s->awaited.items);
+    for (size_t i = 0; i < s->signal_count; i++)
+        uv_close((uv_handle_t *)&s->signals[i], NULL);
+    uv_run(&s->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&s->loop);
+}
+
+anima_status anima_serve(const anima_config *config, anima_error *err)
+{
+    server s = {.config = config};
+    int failure = uv_loop_init(&s.loop);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "cannot start the loop: %s", uv_strerror(failure));
+    anima_status status = run(&s, err);
+    stop(&s);
+    return status;
+}
