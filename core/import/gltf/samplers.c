@@ -46,22 +46,27 @@ anima_status anima_gltf_read_keys(anima_gltf *gltf, const anima_gltf_sampler *sa
                                   anima_track *track, const char **flaw)
 {
     const anima_gltf_accessor *input = &gltf->accessors[sampler->input];
-    ANIMA_TRY(anima_gltf_read_accessor(gltf, sampler->input, keep, &track->times));
+    const anima_gltf_accessor *output = &gltf->accessors[sampler->output];
     if (input->width != 1)
         return anima_fail(gltf->err, ANIMA_BAD_FILE, "accessor %u holds times, so must be SCALAR",
                           sampler->input);
+
+    /* An accessor with no view can claim any count, so counts are tied to times that exist. */
+    if (input->base.view == ANIMA_GLTF_NONE && input->base.count > input->sparse_values.count + 1)
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "accessor %u holds times, and has no data",
+                          sampler->input);
+    ANIMA_TRY(anima_gltf_read_accessor(gltf, sampler->input, keep, &track->times));
     track->key_count = (uint32_t)input->base.count;
     track->interpolation = sampler->interpolation;
-    if (track->width > 0) {
+    uint64_t size = output->base.count * output->width;
+    if (track->width > 0 && output->width > 0 && size != anima_track_size(track))
+        return anima_fail(gltf->err, ANIMA_BAD_FILE,
+                          "accessor %u has %" PRIu64 " numbers, and the %u keys of accessor %u "
+                          "need %zu",
+                          sampler->output, size, track->key_count, sampler->input,
+                          anima_track_size(track));
+    if (track->width > 0)
         ANIMA_TRY(anima_gltf_read_accessor(gltf, sampler->output, keep, &track->values));
-        uint64_t size = gltf->accessors[sampler->output].base.count * sampler->width;
-        if (size != anima_track_size(track))
-            return anima_fail(gltf->err, ANIMA_BAD_FILE,
-                              "accessor %u has %" PRIu64 " numbers, and the %u keys of accessor %u "
-                              "need %zu",
-                              sampler->output, size, track->key_count, sampler->input,
-                              anima_track_size(track));
-    }
     *flaw = flaw_of(track);
     return ANIMA_OK;
 }
