@@ -5,6 +5,7 @@
 #include "core/base/utf8.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -170,6 +171,19 @@ static anima_status make_strict(char *text, anima_error *err)
     return ANIMA_OK;
 }
 
+static anima_status fail_syntax(const char *text, const char *place, anima_error *err)
+{
+    enum { QUOTED_BYTES = 16 };
+    size_t length = 0;
+    while (length < QUOTED_BYTES && (unsigned char)place[length] >= ' ')
+        length++;
+    char cause[2 * QUOTED_BYTES + 16];
+    snprintf(cause, sizeof cause, "not valid JSON near '%.*s'", (int)anima_utf8_span(place, length),
+             place);
+    return fail_at(text, place, ANIMA_BAD_JSON, *place ? cause : "not valid JSON: it ends too soon",
+                   err);
+}
+
 static anima_status parse_text(char *text, size_t length, cJSON **document, anima_error *err)
 {
     static const char mark[] = "\xEF\xBB\xBF";
@@ -191,8 +205,7 @@ static anima_status parse_text(char *text, size_t length, cJSON **document, anim
         return ANIMA_OK;
     if (errno == ENOMEM) /* cJSON has no other way to tell */
         return anima_no_memory(err);
-    return fail_at(text, end, ANIMA_BAD_JSON,
-                   *end ? "not valid JSON" : "not valid JSON: it ends too soon", err);
+    return fail_syntax(text, end, err);
 }
 
 anima_status anima_json_parse(const void *bytes, size_t size, cJSON **document, anima_error *err)

@@ -68,7 +68,8 @@ static void what_is_not_text_is_replaced(void **state)
 static void an_error_gives_line_and_column_in_characters(void **state)
 {
     (void)state;
-    assert_fails("{\r\n/* one\r\ntwo */\r\n\"ミク\": NaN}", "line 4, column 7");
+    assert_fails("{\r\n/* one\r\ntwo */\r\n\"ミク\": NaN}",
+                 "line 4, column 7: not valid JSON near 'NaN}'");
     assert_fails("[\"motions\\idle\"]", "column 10: not valid JSON: a backslash");
     assert_fails("[\"open", "column 2: not valid JSON: this string never ends");
     assert_fails("[1, 2", "ends too soon");

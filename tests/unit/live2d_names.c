@@ -7,6 +7,8 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -156,6 +158,26 @@ static void an_oversized_file_costs_only_itself(void **state)
     assert_warnings("a.motion3.json: the file has 33554433 bytes");
 }
 
+static void a_flood_of_faults_stops_the_reading_of_further_files(void **state)
+{
+    (void)state;
+    enum { FAULTS = ANIMA_LIVE2D_MAX_ITEMS, READ = ANIMA_LIVE2D_MAX_FAULTS / FAULTS + 1 };
+    static char text[2 * FAULTS + 32] = "{\"Parameters\": [";
+    size_t size = strlen(text);
+    for (int i = 0; i < FAULTS; i++) {
+        text[size++] = '0';
+        text[size++] = i + 1 < FAULTS ? ',' : ']';
+    }
+    text[size++] = '}';
+    live2d_write("");
+    for (int i = 0; i < READ + 2; i++) {
+        char path[64];
+        snprintf(path, sizeof path, IN_MODEL("%d.exp3.json"), i);
+        scratch_write(path, text, size);
+    }
+    assert_int_equal(live2d_load()->expression_count, READ);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +188,7 @@ int main(void)
         scratch_test(garbled_file_names_still_give_valid_and_distinct_names),
         scratch_test(vtube_settings_give_the_idle_and_further_names),
         scratch_test(an_oversized_file_costs_only_itself),
+        scratch_test(a_flood_of_faults_stops_the_reading_of_further_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,5 +84,5 @@ anima_status anima_folder_parse(anima_model_folder *folder, const char *path, cJ
 
 anima_status anima_folder_settle(const anima_model_file *file, anima_status outcome)
 {
-    return anima_reading_settle(&file->in, outcome, "%s", "");
+    return anima_reading_recover(&file->in, outcome, "skipped the file");
 }

@@ -13,6 +13,14 @@ format_whole_characters(char text[ANIMA_ERROR_BYTES], const char *format, va_lis
     text[anima_utf8_span(text, strlen(text))] = '\0';
 }
 
+anima_status anima_reading_recover(const anima_reading *in, anima_status outcome,
+                                   const char *remedy)
+{
+    if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY || !in->model)
+        return outcome;
+    return anima_reading_note(in, "%s; %s", in->err->message, remedy);
+}
+
 anima_status anima_reading_settle(const anima_reading *in, anima_status outcome, const char *format,
                                   ...)
 {
@@ -23,9 +31,8 @@ anima_status anima_reading_settle(const anima_reading *in, anima_status outcome,
     va_start(args, format);
     format_whole_characters(item, format, args);
     va_end(args);
-    if (*item)
-        anima_error_within(in->err, "%s", item);
-    return in->model ? anima_reading_note(in, "%s; skipped", in->err->message) : outcome;
+    anima_error_within(in->err, "%s", item);
+    return anima_reading_recover(in, outcome, "skipped");
 }
 
 anima_status anima_reading_note(const anima_reading *in, const char *format, ...)
@@ -40,10 +47,9 @@ anima_status anima_reading_note(const anima_reading *in, const char *format, ...
     return anima_model_warn(in->model, in->err, "%s: %s", in->file, text);
 }
 
-/* For a fault whose message already names its item. */
 static anima_status settle_field(const anima_reading *in, anima_status outcome)
 {
-    return anima_reading_settle(in, outcome, "%s", "");
+    return anima_reading_recover(in, outcome, "skipped the field");
 }
 
 const cJSON *anima_member(const cJSON *object, const char *key)
@@ -77,6 +83,8 @@ anima_status anima_need_number(const anima_reading *in, const cJSON *object, con
     const cJSON *member = anima_member(object, key);
     if (!member)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is missing", key);
+    if (cJSON_IsString(member))
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be a number, not text", key);
     if (!cJSON_IsNumber(member) || !(member->valuedouble >= low && member->valuedouble <= high))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be a number from %g to %g", key, low,
                           high);

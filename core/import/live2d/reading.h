@@ -15,8 +15,12 @@ typedef struct {
     anima_error *err;
 } anima_reading;
 
-/* Settles the outcome of reading one item, which the format names. A fault becomes the warning
- * "<file>: <item>: <cause>; skipped" and ANIMA_OK. Running out of memory stays an error. */
+/* Turns a fault into the warning "<file>: <cause>; <remedy>" and ANIMA_OK. Running out of memory
+ * stays an error. */
+anima_status anima_reading_recover(const anima_reading *in, anima_status outcome,
+                                   const char *remedy);
+
+/* Likewise for the outcome of reading one item, which the format names and a fault skips. */
 anima_status anima_reading_settle(const anima_reading *in, anima_status outcome, const char *format,
                                   ...) ANIMA_PRINTF(3);
 
