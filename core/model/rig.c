@@ -32,8 +32,10 @@ void anima_rig_to_model_space(const anima_rig *rig, const anima_transform *local
     uint32_t uneven_end = 0; /* the joints before this one lie below an uneven scale */
     for (uint32_t i = 0; i < rig->joint_count; i++) {
         int32_t parent = rig->joints[i].parent;
-        anima_affine own = anima_affine_from(&local[i]);
-        scratch[i] = parent < 0 ? own : anima_affine_multiply(&scratch[parent], &own);
+        if (parent < 0)
+            scratch[i] = anima_affine_from(&local[i]);
+        else
+            anima_affine_extend(&scratch[parent], &local[i], &scratch[i]);
         const float *scale = local[i].s;
         if (i < uneven_end || scale[0] < 0 || scale[1] < 0 || scale[2] < 0)
             model_space[i] = anima_affine_split(&scratch[i]);

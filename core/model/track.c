@@ -4,12 +4,12 @@
 #include "core/model/transform.h"
 
 /* The last key at or before `time`, which lies from the first key to just before the last. */
-static uint32_t locate(const anima_track *track, double time)
+static inline uint32_t locate(const anima_track *track, double time)
 {
     /* Most tracks are evenly spaced, so the first guess is usually right. */
     const float *times = track->times;
     uint32_t low = 0, high = track->key_count - 1;
-    uint32_t guess = (uint32_t)((time - times[0]) / ((double)times[high] - times[0]) * high);
+    uint32_t guess = (uint32_t)((time - times[0]) * (high / ((double)times[high] - times[0])));
     if (guess < high && times[guess] <= time && time < times[guess + 1])
         return guess;
     for (uint32_t span = high; span > 1; span -= span / 2)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-anima_affine anima_affine_from(const anima_transform *transform)
+static inline anima_affine matrix_of(const anima_transform *transform)
 {
     const float *t = transform->t, *s = transform->s;
     double x = transform->r[0], y = transform->r[1], z = transform->r[2], w = transform->r[3];
@@ -17,17 +17,33 @@ anima_affine anima_affine_from(const anima_transform *transform)
                            {(xz - wy) * s[0], (yz + wx) * s[1], (1 - xx - yy) * s[2], t[2]}}};
 }
 
+anima_affine anima_affine_from(const anima_transform *transform)
+{
+    return matrix_of(transform);
+}
+
+static inline void multiply_row(const double by[4], const anima_affine *inner, double *restrict row)
+{
+    row[0] = by[0] * inner->m[0][0] + by[1] * inner->m[1][0] + by[2] * inner->m[2][0];
+    row[1] = by[0] * inner->m[0][1] + by[1] * inner->m[1][1] + by[2] * inner->m[2][1];
+    row[2] = by[0] * inner->m[0][2] + by[1] * inner->m[1][2] + by[2] * inner->m[2][2];
+    row[3] = by[0] * inner->m[0][3] + by[1] * inner->m[1][3] + by[2] * inner->m[2][3] + by[3];
+}
+
 anima_affine anima_affine_multiply(const anima_affine *outer, const anima_affine *inner)
 {
-    static const double last_row[4] = {0, 0, 0, 1};
     anima_affine product;
-    for (int row = 0; row < 3; row++) {
-        const double *by = outer->m[row];
-        for (int column = 0; column < 4; column++)
-            product.m[row][column] = by[0] * inner->m[0][column] + by[1] * inner->m[1][column] +
-                                     by[2] * inner->m[2][column] + by[3] * last_row[column];
-    }
+    for (int row = 0; row < 3; row++)
+        multiply_row(outer->m[row], inner, product.m[row]);
     return product;
+}
+
+void anima_affine_extend(const anima_affine *restrict outer, const anima_transform *inner,
+                         anima_affine *restrict product)
+{
+    anima_affine matrix = matrix_of(inner);
+    for (int row = 0; row < 3; row++)
+        multiply_row(outer->m[row], &matrix, product->m[row]);
 }
 
 static double dot(const double a[3], const double b[3])
@@ -202,28 +218,36 @@ static inline float arc_weight(float share, float cosine)
     return share + share * first * ((1 + second) + second * third * (1 + fourth));
 }
 
+/* What each end of an arc weighs at `share` of the way along it. */
+typedef struct {
+    float from, to;
+} arc_weights;
+
+/* A long arc is halved, twice at most. Its middle is (from + to) / (2 cos(angle / 2)). */
+static arc_weights weigh_long_arc(float share, float cosine);
+
+static inline arc_weights weigh_arc(float share, float cosine)
+{
+    if (cosine < NEAR_COSINE)
+        return weigh_long_arc(share, cosine);
+    return (arc_weights){arc_weight(1 - share, cosine), arc_weight(share, cosine)};
+}
+
+static arc_weights weigh_long_arc(float share, float cosine)
+{
+    float half_cosine = sqrtf((1 + cosine) / 2), middle = 0.5F / half_cosine;
+    bool later = share >= 0.5F;
+    arc_weights half = weigh_arc(later ? 2 * share - 1 : 2 * share, half_cosine);
+    return later ? (arc_weights){half.from * middle, half.from * middle + half.to}
+                 : (arc_weights){half.from + half.to * middle, half.to * middle};
+}
+
 void anima_quat_slerp(const float a[4], const float b[4], float share, float out[4])
 {
-    float cosine = (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
-    float sign = copysignf(1, cosine), from[4], to[4];
-    cosine *= sign;
-    for (int i = 0; i < 4; i++) {
-        from[i] = a[i];
-        to[i] = b[i] * sign;
-    }
-
-    /* Keep the half of the arc that holds the answer until it is short: twice at most. */
-    while (cosine < NEAR_COSINE) {
-        cosine = sqrtf((1 + cosine) / 2);
-        bool later = share >= 0.5F;
-        for (int i = 0; i < 4; i++) {
-            float middle = (from[i] + to[i]) * (0.5F / cosine);
-            from[i] = later ? middle : from[i];
-            to[i] = later ? to[i] : middle;
-        }
-        share = later ? 2 * share - 1 : 2 * share;
-    }
-    float from_weight = arc_weight(1 - share, cosine), to_weight = arc_weight(share, cosine);
+    float cosine = (a[0] * b[0] + a[2] * b[2]) + (a[1] * b[1] + a[3] * b[3]), mixed[4];
+    arc_weights weights = weigh_arc(share, fabsf(cosine));
+    weights.to *= copysignf(1, cosine);
     for (int i = 0; i < 4; i++)
-        out[i] = from[i] * from_weight + to[i] * to_weight;
+        mixed[i] = a[i] * weights.from + b[i] * weights.to;
+    memcpy(out, mixed, sizeof mixed);
 }
