@@ -33,7 +33,8 @@ anima_affine anima_affine_from(const anima_transform *transform);
 /* The transform that applies `inner` first. */
 anima_affine anima_affine_multiply(const anima_affine *outer, const anima_affine *inner);
 
-/* The same for an inner transform that is not yet a matrix, and quicker than doing it in two steps. */
+/* The same for an inner transform that is not yet a matrix, and quicker than doing it in two steps.
+ */
 void anima_affine_extend(const anima_affine *restrict outer, const anima_transform *inner,
                          anima_affine *restrict product);
 

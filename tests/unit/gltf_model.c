@@ -187,6 +187,50 @@ static void pointers_give_user_channels_and_reach_joints_and_shapes(void **state
     anima_model_release(model);
 }
 
+static anima_affine hand_at(const anima_model *arm, double time)
+{
+    enum { JOINTS = 8 };
+    assert_int_equal(arm->rig.joint_count, JOINTS);
+    anima_transform local[JOINTS], posed[JOINTS];
+    anima_affine matrices[JOINTS];
+    for (int i = 0; i < JOINTS; i++)
+        local[i] = arm->rig.joints[i].rest;
+    for (uint32_t i = 0; i < arm->clips[0].track_count; i++) {
+        const anima_track *track = &arm->clips[0].tracks[i];
+        anima_track_sample(track, time, local[anima_model_joint(arm, track->id)].r);
+    }
+    anima_rig_to_model_space(&arm->rig, local, matrices, posed);
+    return matrices[anima_model_joint(arm, "hand")];
+}
+
+static void the_example_arm_brings_its_box_back_every_lap(void **state)
+{
+    (void)state;
+    anima_files files = {.roots = (const char *[]){"config/examples"}, .root_count = 1};
+    anima_model *arm;
+    anima_error err;
+    assert_int_equal(anima_import_gltf(&files, "config/examples/arm/arm.gltf", "arm", &arm, &err),
+                     ANIMA_OK);
+    anima_affine box = {{{1, 0, 0, -0.52}, {0, 1, 0, 0.1}, {0, 0, 1, 0.49}}};
+    for (int edge = 0; edge < 4000; edge++) {
+        double time = edge % 4 + 0.46875;
+        bool rises = edge % 2 == 0;
+        assert_close(gltf_curve_at(arm, "grip", time - 1e-6), !rises, 0);
+        assert_close(gltf_curve_at(arm, "grip", time), rises, 0);
+        anima_affine hand = hand_at(arm, time);
+        assert_true(hand_at(arm, time - 0.01).m[1][3] > hand.m[1][3] + 0.005);
+        if (rises)
+            assert_true(anima_affine_invert(&hand, &hand));
+        box = anima_affine_multiply(&hand, &box);
+        anima_transform place = anima_affine_split(&box);
+        if (edge % 4 == 1)
+            assert_all_close(place.t, FLOATS(0.49F, 0.1F, 0.52F), 3, 1e-6);
+        if (edge % 4 == 3)
+            assert_all_close(place.t, FLOATS(-0.52F, 0.1F, 0.49F), 3, 1e-7);
+    }
+    anima_model_release(arm);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +242,7 @@ int main(void)
         cmocka_unit_test(weights_become_one_exact_curve_for_each_shape),
         cmocka_unit_test(rotations_stored_as_bytes_come_out_of_length_one),
         cmocka_unit_test(pointers_give_user_channels_and_reach_joints_and_shapes),
+        cmocka_unit_test(the_example_arm_brings_its_box_back_every_lap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

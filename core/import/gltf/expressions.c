@@ -15,7 +15,8 @@ static anima_status add_expression(anima_gltf *gltf, const char *id, const char 
     uint32_t slot;
     ANIMA_TRY(anima_gltf_param(gltf, id, 0, 1, &slot));
     gltf->expressions[slot] = json;
-    if (!anima_gltf_as_name(display) || strcmp(display, id) == 0)
+    display = anima_gltf_as_name(display);
+    if (!display || strcmp(display, id) == 0)
         return ANIMA_OK;
     gltf->model->params[slot].name = anima_arena_text(&gltf->model->arena, display);
     return gltf->model->params[slot].name ? ANIMA_OK : anima_no_memory(gltf->err);

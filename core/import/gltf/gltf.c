@@ -1,5 +1,6 @@
 #include "core/import/gltf/gltf.h"
 
+#include "core/base/utf8.h"
 #include "core/import/gltf/reader.h"
 #include "core/import/path.h"
 
@@ -93,8 +94,16 @@ static anima_status read_params(anima_gltf *gltf)
     return anima_model_index(model, gltf->err);
 }
 
+static anima_status note_path(anima_gltf *gltf)
+{
+    gltf->file_name = anima_utf8_copy(&gltf->scratch, anima_path_base(gltf->path));
+    gltf->model->path = anima_arena_text(&gltf->model->arena, gltf->path);
+    return gltf->file_name && gltf->model->path ? ANIMA_OK : anima_no_memory(gltf->err);
+}
+
 static anima_status read_model(anima_gltf *gltf)
 {
+    ANIMA_TRY(note_path(gltf));
     ANIMA_TRY(anima_gltf_open_container(gltf));
     ANIMA_TRY(check_requirements(gltf));
     ANIMA_TRY(choose_format(gltf));
@@ -118,8 +127,7 @@ anima_status anima_import_gltf(const anima_files *files, const char *path, const
     gltf.model = anima_model_new(name, ANIMA_GLTF);
     if (!gltf.model)
         return anima_no_memory(err);
-    gltf.model->path = anima_arena_text(&gltf.model->arena, path);
-    anima_status status = gltf.model->path ? read_model(&gltf) : anima_no_memory(err);
+    anima_status status = read_model(&gltf);
 
     anima_file_close(&gltf.file);
     cJSON_Delete(gltf.document);

@@ -1,7 +1,5 @@
 #include "core/import/gltf/reader.h"
 
-#include "core/import/path.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -21,7 +19,7 @@ anima_status anima_gltf_warn(anima_gltf *gltf, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return anima_model_warn(gltf->model, gltf->err, "%s: %s", anima_path_base(gltf->path), text);
+    return anima_model_warn(gltf->model, gltf->err, "%s: %s", gltf->file_name, text);
 }
 
 anima_status anima_gltf_param(anima_gltf *gltf, const char *id, float min, float max,

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const anima_files *files;
     const char *path;
+    const char *file_name; /* for showing: always UTF-8 */
     anima_error *err;
     anima_model *model;
     anima_arena scratch; /* for what the model does not keep */
@@ -53,7 +54,7 @@ anima_status anima_gltf_warn(anima_gltf *gltf, const char *format, ...) ANIMA_PR
 anima_status anima_gltf_param(anima_gltf *gltf, const char *id, float min, float max,
                               uint32_t *slot);
 
-/* The steps, in order. Each has the file of its last word. */
+/* The steps, in order. */
 anima_status anima_gltf_open_container(anima_gltf *gltf);
 anima_status anima_gltf_check_buffers(anima_gltf *gltf);
 anima_status anima_gltf_check_accessors(anima_gltf *gltf);

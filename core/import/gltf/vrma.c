@@ -2,7 +2,6 @@
 #include "core/base/maths.h"
 #include "core/import/gltf/curves.h"
 #include "core/import/gltf/presets.h"
-#include "core/import/path.h"
 #include "core/model/humanoid.h"
 #include "core/model/retarget.h"
 
@@ -155,7 +154,7 @@ anima_status anima_gltf_convert_vrma(anima_gltf *gltf)
     for (uint32_t i = 0; i < model->clip_count; i++)
         ANIMA_TRY(convert_clip(gltf, &face, &model->clips[i]));
 
-    char *stem = anima_arena_text(&model->arena, anima_path_base(gltf->path));
+    char *stem = anima_arena_text(&model->arena, gltf->file_name);
     if (!stem || !ANIMA_RESERVE(&model->clip_aliases, 1))
         return anima_no_memory(gltf->err);
     char *dot = strrchr(stem, '.');
