@@ -1,5 +1,7 @@
 #include "daemon/nng/listen.h"
 
+#include "daemon/nng/hang_ups.h"
+
 #include <stdio.h>
 
 /* Returns NNG's error number. */
@@ -27,6 +29,7 @@ anima_status anima_nng_listen(nng_socket socket, const char *url, size_t max_rec
 {
     anima_address address;
     ANIMA_TRY(anima_address_parse_url(url, &address, err));
+    anima_nng_survive_hang_ups();
     int port;
     int failure = start(socket, url, max_receive, on_pipe, context, &port);
     if (failure == NNG_EADDRINUSE)
