@@ -18,13 +18,13 @@ enum { TIMING_WINDOW_SECONDS = 30 };
 
 static uint64_t next_deadline(const anima_ticker *ticker)
 {
-    return anima_schedule_deadline(&ticker->schedule, anima_world_tick(ticker->world));
+    return anima_deadline_of(&ticker->deadlines, anima_world_tick(ticker->world));
 }
 
 /* One stall in the middle of a tick must not pass for an overload, so each sample is capped. */
 static void note_cost(anima_ticker *ticker, uint64_t cost)
 {
-    double rate = ticker->schedule.rate;
+    double rate = ticker->deadlines.rate;
     anima_timings_add(&ticker->cost, cost, (uint64_t)(TIMING_WINDOW_SECONDS * rate));
     double load = fmin((double)cost / ANIMA_NS_PER_SECOND * rate, 2 * fmax(ticker->load, 1));
     ticker->load += (load - ticker->load) * fmin(1 / (LOAD_SECONDS * rate), 0.25);
@@ -43,17 +43,18 @@ static void note_cost(anima_ticker *ticker, uint64_t cost)
 
 static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
 {
-    int64_t lost = anima_schedule_forgive(&ticker->schedule, anima_world_tick(ticker->world), now);
+    int64_t lost =
+        anima_deadlines_forgive(&ticker->deadlines, anima_world_tick(ticker->world), now);
     ticker->lost += lost;
     if (lost > 0 && !ticker->overloaded)
         anima_log(ANIMA_LOG_WARNING, "fell %.2f s behind the clock; going on from here",
-                  (double)lost / ticker->schedule.rate);
+                  (double)lost / ticker->deadlines.rate);
 }
 
 static void run_tick(anima_ticker *ticker, uint64_t now)
 {
     anima_timings_add(&ticker->lateness, now - next_deadline(ticker),
-                      (uint64_t)(TIMING_WINDOW_SECONDS * ticker->schedule.rate));
+                      (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
     anima_service_step(ticker->service);
     ticker->run++;
     ticker->missed += next_deadline(ticker) <= now;
@@ -98,7 +99,7 @@ void anima_ticker_sync(anima_ticker *ticker)
 {
     if (!ticker->asleep || anima_service_needs_steps(ticker->service))
         return;
-    anima_tick present = anima_schedule_upcoming(&ticker->schedule, uv_hrtime());
+    anima_tick present = anima_deadlines_upcoming(&ticker->deadlines, uv_hrtime());
     if (present > anima_world_tick(ticker->world))
         anima_world_skip_to(ticker->world, present);
 }
@@ -112,7 +113,7 @@ void anima_ticker_start(anima_ticker *ticker, uv_loop_t *loop, anima_service *se
     ticker->context = context;
     ticker->asleep = true;
     ticker->started = uv_hrtime();
-    ticker->schedule = anima_schedule_start(config->rate, config->catch_up, ticker->started);
+    ticker->deadlines = anima_deadlines_start(config->rate, config->catch_up, ticker->started);
     anima_alarm_open(&ticker->alarm, loop, config->precise_timer, on_alarm, ticker);
     uv_prepare_init(loop, &ticker->before_wait);
     ticker->before_wait.data = ticker;

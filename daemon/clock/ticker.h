@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_CLOCK_TICKER_H
 
 #include "daemon/clock/alarm.h"
-#include "daemon/clock/schedule.h"
+#include "daemon/clock/deadlines.h"
 #include "daemon/clock/timings.h"
 #include "daemon/config/config.h"
 #include "protocol/service.h"
@@ -14,7 +14,7 @@ typedef struct {
     anima_world *world;
     void (*after_ticks)(void *context);
     void *context;
-    anima_schedule schedule;
+    anima_deadlines deadlines;
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;

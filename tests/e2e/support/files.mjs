@@ -46,3 +46,18 @@ export function linearMotion(curves, meta = {}) {
     })),
   };
 }
+
+/** The files of a model with no .moc3. Its parameters run from 0 to 10; `motions` are by group. */
+export function tinyModel(name, ids = ['A'], motions = {}) {
+  const groups = Object.keys(motions).map((group) => [group, [{ File: `${group}.motion3.json` }]]);
+  const files = {
+    [`${name}/${name}.model3.json`]: {
+      Version: 3,
+      FileReferences: { Motions: Object.fromEntries(groups) },
+      Parameters: ids.map((id) => ({ Id: id, Minimum: 0, Maximum: 10, Default: 0 })),
+    },
+  };
+  for (const [group, motion] of Object.entries(motions))
+    files[`${name}/${group}.motion3.json`] = motion;
+  return files;
+}

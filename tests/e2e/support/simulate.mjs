@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { toArguments } from './daemon.mjs';
 import { animad, jsonLines } from './programs.mjs';
 
-export { linearMotion, tempFolder, writeFiles } from './files.mjs';
+export { linearMotion, tempFolder, tinyModel, writeFiles } from './files.mjs';
 
 /** One line of a script. `beside` holds members such as `at` and `key`. */
 export function command(tick, method, params = {}, beside = {}) {

@@ -1,6 +1,6 @@
 /* When each tick is due. It reads no clock: times are passed in, as nanoseconds. */
-#ifndef ANIMA_DAEMON_CLOCK_SCHEDULE_H
-#define ANIMA_DAEMON_CLOCK_SCHEDULE_H
+#ifndef ANIMA_DAEMON_CLOCK_DEADLINES_H
+#define ANIMA_DAEMON_CLOCK_DEADLINES_H
 
 #include "core/runtime/types.h"
 
@@ -11,19 +11,19 @@ typedef struct {
     int64_t most_behind;    /* overdue ticks that are still made up for */
     anima_tick origin_tick; /* this tick is due */
     uint64_t origin;        /* at this time */
-} anima_schedule;
+} anima_deadlines;
 
 /* Tick 0 is due `now`. Stalls of up to `catch_up` seconds are made up for. */
-anima_schedule anima_schedule_start(double rate, double catch_up, uint64_t now);
+anima_deadlines anima_deadlines_start(double rate, double catch_up, uint64_t now);
 
 /* Worked out afresh from the count of ticks since the origin, so no error builds up. */
-uint64_t anima_schedule_deadline(const anima_schedule *schedule, anima_tick tick);
+uint64_t anima_deadline_of(const anima_deadlines *deadlines, anima_tick tick);
 
 /* The first tick whose deadline is still to come. */
-anima_tick anima_schedule_upcoming(const anima_schedule *schedule, uint64_t now);
+anima_tick anima_deadlines_upcoming(const anima_deadlines *deadlines, uint64_t now);
 
 /* If `next`, the tick to run, is too far behind, moves the deadlines so that it is the only one
  * due. Returns how many ticks' worth of time that gave up. */
-int64_t anima_schedule_forgive(anima_schedule *schedule, anima_tick next, uint64_t now);
+int64_t anima_deadlines_forgive(anima_deadlines *deadlines, anima_tick next, uint64_t now);
 
 #endif
