@@ -1,0 +1,132 @@
+#include "protocol/streams/feed.h"
+
+#include "protocol/codec/encoder.h"
+#include "protocol/streams/figure.h"
+
+#include <string.h>
+
+anima_feed *anima_feed_join(anima_feed **list, double rate, bool binary)
+{
+    anima_feed *feed = *list;
+    while (feed && (feed->rate != rate || feed->binary != binary))
+        feed = feed->next;
+    if (!feed) {
+        feed = malloc(sizeof *feed);
+        if (!feed)
+            return NULL;
+        *feed = (anima_feed){.next = *list, .rate = rate, .binary = binary};
+        *list = feed;
+    }
+    feed->users++;
+    return feed;
+}
+
+static void free_rows(anima_feed *feed)
+{
+    free(feed->values);
+    feed->values = NULL;
+    feed->form = 0;
+    anima_history_free(&feed->history);
+}
+
+void anima_feed_leave(anima_feed **list, anima_feed *feed)
+{
+    if (!feed || --feed->users > 0)
+        return;
+    while (*list != feed)
+        list = &(*list)->next;
+    *list = feed->next;
+    free_rows(feed);
+    for (size_t i = 0; i < ANIMA_COUNT(feed->encodings); i++)
+        anima_out_free(&feed->encodings[i].bytes);
+    free(feed);
+}
+
+static bool make_rows(anima_feed *feed, const anima_description *description,
+                      anima_feed_tools *tools)
+{
+    feed->width = anima_layout_of(description).width;
+    feed->values = calloc(feed->width, 2 * sizeof *feed->values);
+    if (!feed->values || !ANIMA_RESERVE(&tools->values, feed->width) ||
+        !ANIMA_RESERVE(&tools->row, feed->width))
+        return false;
+    feed->steps = feed->values + feed->width;
+    anima_steps_of(description, feed->steps);
+    return !feed->binary || anima_history_init(&feed->history, feed->width);
+}
+
+static bool lay_out(anima_feed *feed, const anima_avatar *avatar, anima_feed_tools *tools)
+{
+    anima_arena arena = {0};
+    anima_description description;
+    free_rows(feed);
+    bool made =
+        anima_figure_describe(avatar, &arena, &description) && make_rows(feed, &description, tools);
+    anima_arena_free(&arena);
+    tools->work += 16.0 * feed->width;
+    return made;
+}
+
+/* Adds the values to the history, unless they round to the pose that is there. */
+static bool push_row(anima_feed *feed, bool even_if_same, anima_feed_tools *tools)
+{
+    int64_t *row = tools->row.items;
+    size_t size = feed->width * sizeof *row;
+    anima_quantise(feed->values, feed->steps, feed->width, row);
+    if (!even_if_same && memcmp(row, feed->history.rows[0], size) == 0)
+        return false;
+    anima_history_advance(&feed->history);
+    memcpy(feed->history.rows[0], row, size);
+    return true;
+}
+
+bool anima_feed_sample(anima_feed *feed, const anima_avatar *avatar, uint64_t form, anima_tick tick,
+                       anima_feed_tools *tools)
+{
+    bool reformed = feed->form != form;
+    if (reformed && !lay_out(feed, avatar, tools))
+        return false;
+    feed->form = form;
+    feed->tick = tick;
+    tools->work += feed->width;
+
+    size_t size = feed->width * sizeof *feed->values;
+    anima_figure_gather(avatar, tools->values.items);
+    bool changed = reformed || memcmp(tools->values.items, feed->values, size) != 0;
+    if (changed)
+        memcpy(feed->values, tools->values.items, size);
+    if (changed && feed->binary)
+        changed = push_row(feed, reformed, tools);
+    feed->version += changed;
+    if (changed || !feed->binary)
+        for (size_t i = 0; i < ANIMA_COUNT(feed->encodings); i++)
+            feed->encodings[i].current = false;
+    return true;
+}
+
+const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed_tools *tools)
+{
+    anima_encoding *encoding = &feed->encodings[depth];
+    if (!encoding->current) {
+        anima_out_clear(&encoding->bytes);
+        anima_encode_numbers(&encoding->bytes, &feed->history, depth);
+        encoding->current = !encoding->bytes.failed;
+        tools->work += 2.0 * feed->width;
+        tools->encodings++;
+    }
+    return &encoding->bytes;
+}
+
+const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
+                                  anima_feed_tools *tools)
+{
+    anima_encoding *encoding = &feed->encodings[0];
+    if (avatar && !encoding->current) {
+        anima_out_clear(&encoding->bytes);
+        tools->config->write_frame(tools->config->context, avatar, &encoding->bytes);
+        encoding->current = !encoding->bytes.failed;
+        tools->work += (double)encoding->bytes.size;
+        tools->encodings++;
+    }
+    return &encoding->bytes;
+}

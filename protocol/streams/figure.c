@@ -1,0 +1,133 @@
+#include "protocol/streams/figure.h"
+
+#include <string.h>
+
+enum {
+    UNBOUNDED_SHIFT = -10,
+    /* Of translations: about a millimetre at most, and finer for a small rig. */
+    COARSEST_SHIFT = -10,
+    FINEST_SHIFT = -24,
+    SHIFT_WITHOUT_EXTENT = -12,
+};
+
+_Static_assert(sizeof(anima_transform) == ANIMA_TRANSFORM_WIDTH * sizeof(float), "copied as is");
+_Static_assert(sizeof(anima_place) == ANIMA_PLACE_WIDTH * sizeof(float), "copied as is");
+
+static anima_described_param describe_param(const anima_param *param)
+{
+    anima_described_param described = {.id = param->id,
+                                       .min = param->min,
+                                       .max = param->max,
+                                       .shift = UNBOUNDED_SHIFT,
+                                       .repeats = param->repeats,
+                                       .only_steps = param->only_steps};
+    described.bounded = param->min > -ANIMA_UNBOUNDED && param->max < ANIMA_UNBOUNDED;
+    if (described.bounded)
+        described.shift = anima_shift_for_range((double)param->max - param->min);
+    return described;
+}
+
+static bool choose_translation_shift(const anima_rig *rig, anima_arena *arena, int8_t *shift)
+{
+    anima_transform *local = ANIMA_NEW(arena, anima_transform, rig->joint_count);
+    anima_transform *rest = ANIMA_NEW(arena, anima_transform, rig->joint_count);
+    anima_affine *scratch = ANIMA_NEW(arena, anima_affine, rig->joint_count);
+    if (!local || !rest || !scratch)
+        return false;
+    for (uint32_t i = 0; i < rig->joint_count; i++)
+        local[i] = rig->joints[i].rest;
+    anima_rig_to_model_space(rig, local, scratch, rest);
+
+    float extent = 0;
+    for (uint32_t i = 0; i < rig->joint_count; i++)
+        for (size_t axis = 0; axis < 3; axis++)
+            extent = fmaxf(extent, fabsf(rest[i].t[axis]));
+    *shift = SHIFT_WITHOUT_EXTENT;
+    if (extent > 0)
+        *shift = anima_shift_for_range(extent / 4.0);
+    if (*shift > COARSEST_SHIFT)
+        *shift = COARSEST_SHIFT;
+    if (*shift < FINEST_SHIFT)
+        *shift = FINEST_SHIFT;
+    return true;
+}
+
+bool anima_figure_describe(const anima_avatar *avatar, anima_arena *arena,
+                           anima_description *description)
+{
+    const anima_model *model = avatar->model;
+    anima_description d = {.avatar = avatar->name,
+                           .model = model->name,
+                           .param_count = model->param_count,
+                           .part_count = model->part_count,
+                           .channel_count = avatar->channels.all.count,
+                           .joint_count = model->rig.joint_count,
+                           .prop_count = avatar->props.count,
+                           .placed = avatar->move.placed};
+    d.params = ANIMA_NEW(arena, anima_described_param, d.param_count);
+    d.parts = ANIMA_NEW(arena, const char *, d.part_count);
+    d.channels = ANIMA_NEW(arena, anima_described_channel, d.channel_count);
+    d.joints = ANIMA_NEW(arena, anima_described_joint, d.joint_count);
+    d.props = ANIMA_NEW(arena, const char *, d.prop_count);
+    if (!d.params || !d.parts || !d.channels || !d.joints || !d.props ||
+        !choose_translation_shift(&model->rig, arena, &d.translation_shift))
+        return false;
+
+    for (uint32_t i = 0; i < d.param_count; i++)
+        d.params[i] = describe_param(&model->params[i]);
+    for (uint32_t i = 0; i < d.part_count; i++)
+        d.parts[i] = model->parts[i].id;
+    for (uint32_t i = 0; i < d.channel_count; i++) {
+        const anima_channel *channel = &avatar->channels.all.items[i];
+        d.channels[i] =
+            (anima_described_channel){channel->name, (uint8_t)channel->width, channel->boolean};
+    }
+    for (uint32_t i = 0; i < d.joint_count; i++) {
+        const anima_joint *joint = &model->rig.joints[i];
+        d.joints[i] =
+            (anima_described_joint){joint->name, joint->bone ? joint->bone : "", joint->parent};
+    }
+    for (uint32_t i = 0; i < d.prop_count; i++)
+        d.props[i] = avatar->props.items[i].settings.name;
+    *description = d;
+    return true;
+}
+
+static uint64_t stir(uint64_t hash, uint64_t more)
+{
+    return anima_random_bits(&(anima_random){hash ^ more});
+}
+
+uint64_t anima_figure_outline(const anima_avatar *avatar)
+{
+    uint64_t hash = avatar->move.placed;
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++) {
+        const anima_channel *channel = &avatar->channels.all.items[i];
+        hash = stir(hash, anima_name_hash(channel->name));
+        hash = stir(hash, 2 * (uint64_t)channel->width + channel->boolean);
+    }
+    for (uint32_t i = 0; i < avatar->props.count; i++)
+        hash = stir(hash, anima_name_hash(avatar->props.items[i].settings.name));
+    return hash;
+}
+
+static float *append(float *row, const void *numbers, size_t count)
+{
+    if (count > 0)
+        memcpy(row, numbers, count * sizeof *row);
+    return row + count;
+}
+
+void anima_figure_gather(const anima_avatar *avatar, float *row)
+{
+    row = append(row, avatar->values, anima_opacity_slot(avatar->model) + 1);
+    if (avatar->move.placed) {
+        anima_place place = anima_place_of(avatar);
+        row = append(row, &place, ANIMA_PLACE_WIDTH);
+    }
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++)
+        row = append(row, avatar->channels.all.items[i].value, avatar->channels.all.items[i].width);
+    row = append(row, avatar->joints, avatar->model->rig.joint_count * ANIMA_TRANSFORM_WIDTH);
+    for (uint32_t i = 0; i < avatar->props.count; i++)
+        row = append(row, &avatar->props.items[i].shown, ANIMA_TRANSFORM_WIDTH);
+}

@@ -1,0 +1,291 @@
+/* Writes a stream's next message: all that changed since its base.
+ *
+ * The renderer that applies it holds the base or any later message, having perhaps missed some. So
+ * a pose may build on earlier ones only if no message after the base has touched that avatar. */
+#include "protocol/streams/figure.h"
+#include "protocol/streams/state.h"
+
+/* In units of about one number looked at. */
+enum { WORK_FOR_WATCH = 8, BYTES_COPIED_FOR_WORK = 16 };
+
+typedef struct {
+    anima_stream *stream;
+    anima_streams *streams;
+    anima_message_head head;
+    uint32_t pose_count;
+    bool failed;
+} draft;
+
+/* The first tick after `tick` at which floor(tick * rate / tick_rate) rises. */
+static anima_tick next_step(anima_tick tick, double rate, double tick_rate)
+{
+    double step = floor((double)tick * rate / tick_rate);
+    anima_tick next = (anima_tick)ceil((step + 1) * tick_rate / rate);
+    return next > tick ? next : tick + 1;
+}
+
+static bool needs_sample(const anima_watch *watch, const draft *message)
+{
+    const anima_feed *feed = watch->feed;
+    anima_tick now = message->head.tick;
+    if (feed->form != watch->subject->form || feed->tick < watch->sent_tick)
+        return true;
+    if (watch->due > now || feed->tick == now)
+        return false;
+    /* A sample between steps would upset the predictions of all who share a binary feed. */
+    return !feed->binary || next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
+}
+
+/* Brings the watch's feed up to its present rate step. False when memory runs out. */
+static bool look(anima_watch *watch, const draft *message)
+{
+    anima_streams *streams = message->streams;
+    anima_subject *subject = watch->subject;
+    if (!watch->feed) {
+        watch->feed = anima_feed_join(&subject->feeds, watch->rate, message->stream->binary);
+        watch->version = 0;
+        watch->depth = 0;
+        watch->due = 0;
+    }
+    if (!watch->feed)
+        return false;
+    anima_subject_refresh(subject, streams->config.world);
+    if (needs_sample(watch, message) &&
+        !anima_feed_sample(watch->feed, subject->avatar, subject->form, message->head.tick,
+                           &streams->tools))
+        return false;
+    watch->due = next_step(message->head.tick, watch->rate, streams->tick_rate);
+    return true;
+}
+
+static void write_description(const anima_watch *watch, draft *message)
+{
+    anima_arena arena = {0};
+    anima_description description;
+    if (anima_figure_describe(watch->subject->avatar, &arena, &description))
+        anima_encode_description(&message->streams->encoder, watch->handle, &description);
+    else
+        message->failed = true;
+    anima_arena_free(&arena);
+    message->streams->tools.work += 16.0 * watch->feed->width;
+}
+
+static void write_binary_pose(anima_watch *watch, draft *message, bool held)
+{
+    anima_feed *feed = watch->feed;
+    bool describes = watch->described_seq > message->head.base;
+    if (describes)
+        write_description(watch, message);
+    bool follows = !describes && watch->written_seq <= message->head.base &&
+                   feed->version == watch->version + 1;
+    unsigned depth = follows ? watch->depth : 0;
+    anima_pose_head head = {.handle = watch->handle,
+                            .whole = depth == 0,
+                            .age = (uint64_t)(message->head.tick - feed->tick),
+                            .has_held = held,
+                            .held = (uint64_t)(feed->tick - watch->still_tick)};
+    anima_encode_pose(&message->streams->encoder, &head,
+                      anima_feed_numbers(feed, depth, &message->streams->tools));
+    watch->depth = anima_deeper(depth);
+}
+
+static void add_json(anima_out *out, const char *key, const anima_out *json)
+{
+    if (json->failed || json->size == 0)
+        out->failed = true;
+    else
+        anima_out_json(out, key, json->bytes);
+}
+
+static void write_json_pose(const anima_watch *watch, const draft *message, bool held)
+{
+    anima_streams *streams = message->streams;
+    const anima_avatar *sampled =
+        watch->feed->tick == message->head.tick ? watch->subject->avatar : NULL;
+    add_json(&streams->message, NULL, anima_feed_frame(watch->feed, sampled, &streams->tools));
+    if (held)
+        anima_out_integer(&streams->held, watch->subject->name->text, watch->still_tick);
+}
+
+static void write_watch(anima_watch *watch, draft *message)
+{
+    uint64_t base = message->head.base, seq = message->head.seq;
+    bool owed = watch->changed_seq > base;
+    if (!owed && watch->feed && watch->due > message->head.tick)
+        return;
+    if (!look(watch, message)) {
+        message->failed = true;
+        return;
+    }
+
+    const anima_feed *feed = watch->feed;
+    bool changed = feed->version != watch->version;
+    if (!changed)
+        watch->still_tick = feed->tick;
+    if (!changed && !owed)
+        return;
+
+    if (watch->form != feed->form) {
+        watch->form = feed->form;
+        watch->described_seq = seq;
+    }
+    bool held = !owed && watch->still_tick > watch->sent_tick && watch->still_tick < feed->tick;
+    if (message->stream->binary)
+        write_binary_pose(watch, message, held);
+    else
+        write_json_pose(watch, message, held);
+    message->pose_count++;
+    watch->version = feed->version;
+    watch->written_seq = seq;
+    if (changed) {
+        watch->changed_seq = seq;
+        watch->sent_tick = feed->tick;
+    }
+}
+
+/* Writes the poses, and finds when the stream is next due. */
+static void write_watches(draft *message)
+{
+    anima_stream *stream = message->stream;
+    stream->due = stream->first_watch ? INT64_MAX : message->head.tick + 1;
+    for (anima_watch *watch = stream->first_watch; watch; watch = watch->next) {
+        write_watch(watch, message);
+        if (watch->due < stream->due)
+            stream->due = watch->due;
+    }
+    message->streams->tools.work += (double)stream->watch_count * WORK_FOR_WATCH;
+}
+
+/* A message that leaves out an avatar lets the renderer skip a pose of it that is only a repeat.
+ * From then on there is no telling which history it holds. */
+static void doubt_histories(const draft *message)
+{
+    if (message->head.base + 1 == message->head.seq)
+        return;
+    for (anima_watch *watch = message->stream->first_watch; watch; watch = watch->next)
+        if (watch->written_seq > message->head.base && watch->written_seq != message->head.seq)
+            watch->depth = 0;
+}
+
+static const anima_out *numbered(anima_streams *streams, const anima_kept *event)
+{
+    anima_out *out = &streams->event;
+    anima_out_clear(out);
+    anima_out_object(out, NULL);
+    anima_out_integer(out, "number", (int64_t)event->number);
+    anima_out_raw(out, ",", 1);
+    anima_out_raw(out, event->notice->text + 1, event->notice->size - 1);
+    return out;
+}
+
+static void start_json(const draft *message, anima_kept_span gone)
+{
+    anima_out *out = &message->streams->message;
+    anima_out_object(out, NULL);
+    anima_out_integer(out, "seq", (int64_t)message->head.seq);
+    anima_out_integer(out, "base", (int64_t)message->head.base);
+    anima_out_integer(out, "tick", message->head.tick);
+    anima_out_integer(out, "epoch", (int64_t)message->head.epoch);
+    if (gone.count > 0) {
+        anima_out_array(out, "gone");
+        for (uint32_t i = 0; i < gone.count; i++)
+            anima_out_text(out, NULL, gone.items[i].notice->text);
+        anima_out_end_array(out);
+    }
+    anima_out_array(out, "frames");
+    anima_out_clear(&message->streams->held);
+    anima_out_object(&message->streams->held, NULL);
+}
+
+static void finish_json(const draft *message, anima_kept_span events)
+{
+    anima_streams *streams = message->streams;
+    anima_out *out = &streams->message;
+    anima_out_end_array(out);
+    if (streams->held.needs_comma || streams->held.failed) {
+        anima_out_end_object(&streams->held);
+        add_json(out, "held", &streams->held);
+    }
+    anima_out_array(out, "events");
+    for (uint32_t i = 0; i < events.count; i++)
+        add_json(out, NULL, numbered(streams, &events.items[i]));
+    anima_out_end_array(out);
+    anima_out_end_object(out);
+}
+
+static void finish_binary(const draft *message, anima_kept_span gone, anima_kept_span events)
+{
+    anima_streams *streams = message->streams;
+    for (uint32_t i = 0; i < gone.count; i++)
+        anima_encode_gone(&streams->encoder, gone.items[i].number);
+    for (uint32_t i = 0; i < events.count; i++)
+        anima_encode_event(&streams->encoder, events.items[i].number, events.items[i].notice->tick,
+                           numbered(streams, &events.items[i]));
+    anima_encode_message(&streams->encoder, &message->head, &streams->message);
+}
+
+/* Ends a reset, with the event that tells of it. False when memory runs out. */
+static bool start_afresh(anima_stream *stream, anima_tick now)
+{
+    anima_out *out = &stream->streams->event;
+    anima_out_clear(out);
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "event");
+    anima_out_text(out, "event", "stream.reset");
+    anima_out_integer(out, "tick", now);
+    anima_out_double(out, "time", (double)now / stream->streams->tick_rate);
+    anima_out_end_object(out);
+
+    anima_notice *notice = out->failed ? NULL : anima_notice_new(now, out->bytes, out->size);
+    stream->reset = !notice || !anima_backlog_add(&stream->events, notice, ++stream->last_event);
+    anima_notice_release(notice);
+    stream->oldest_base = stream->seq + 1;
+    return !stream->reset;
+}
+
+static uint64_t base_for(const anima_stream *stream, const anima_pull *pull)
+{
+    uint64_t base = pull->chain ? stream->seq : stream->acknowledged;
+    return base < stream->oldest_base ? 0 : base;
+}
+
+bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bool even_if_empty)
+{
+    anima_streams *streams = stream->streams;
+    anima_tick now = anima_streams_now(streams);
+    draft message = {.stream = stream, .streams = streams};
+    message.failed = stream->reset && !start_afresh(stream, now);
+    message.head = (anima_message_head){.seq = stream->seq + 1,
+                                        .base = base_for(stream, pull),
+                                        .tick = now,
+                                        .has_id = pull->has_id,
+                                        .id = pull->id,
+                                        .stream = stream->id,
+                                        .epoch = streams->config.epoch,
+                                        .tick_rate = streams->tick_rate};
+    anima_kept_span gone = anima_backlog_since(&stream->gone, message.head.base, now);
+    anima_kept_span events = anima_backlog_since(&stream->events, message.head.base, now);
+
+    anima_out_clear(&streams->message);
+    if (stream->binary)
+        anima_encoder_clear(&streams->encoder);
+    else
+        start_json(&message, gone);
+    write_watches(&message);
+    if (!even_if_empty && !message.failed && message.head.base > 0 &&
+        message.pose_count + gone.count + events.count == 0)
+        return false;
+
+    if (stream->binary)
+        finish_binary(&message, gone, events);
+    else
+        finish_json(&message, events);
+    streams->message.failed |= message.failed;
+    streams->tools.work += (double)streams->message.size / BYTES_COPIED_FOR_WORK;
+
+    stream->seq = message.head.seq;
+    doubt_histories(&message);
+    anima_kept_mark_sent(gone, stream->seq);
+    anima_kept_mark_sent(events, stream->seq);
+    return true;
+}

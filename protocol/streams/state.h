@@ -1,0 +1,113 @@
+/* The state that this folder's files share. A watch ties one stream to one avatar, its subject. */
+#ifndef ANIMA_STREAMS_STATE_H
+#define ANIMA_STREAMS_STATE_H
+
+#include "protocol/codec/encoder.h"
+#include "protocol/streams/backlog.h"
+#include "protocol/streams/feed.h"
+#include "protocol/streams/selection.h"
+
+typedef struct anima_watch anima_watch;
+
+/* An avatar that some stream watches. */
+typedef struct {
+    anima_notice *name;
+    const anima_avatar *avatar; /* as of the world's `revision` */
+    uint64_t revision;
+    anima_model *model; /* retained, so that no later model can have its address */
+    uint64_t outline;
+    uint64_t form; /* counts its descriptions */
+    anima_feed *feeds;
+    anima_watch *watches;
+    const anima_stream *mark; /* set only while that stream chooses anew */
+} anima_subject;
+
+struct anima_watch {
+    anima_stream *stream;
+    anima_subject *subject;
+    anima_watch *previous, *next;           /* of the stream, in order of handle */
+    anima_watch *previous_peer, *next_peer; /* of the subject */
+    uint64_t handle;
+    double rate;
+    anima_feed *feed; /* NULL until a message needs it */
+    anima_tick due;
+
+    /* What the renderer was last sent. A seq of 0 means never. */
+    uint64_t form, version;
+    uint64_t described_seq; /* the first message with that description */
+    uint64_t changed_seq;   /* the first with that pose */
+    uint64_t written_seq;   /* the last with that pose */
+    unsigned depth;         /* of the history that it holds, if it has the last */
+    anima_tick sent_tick, still_tick;
+};
+
+typedef struct {
+    anima_pull pull;
+    anima_tick since;
+} anima_waiting_pull;
+
+struct anima_stream {
+    anima_streams *streams;
+    uint64_t id;
+    bool binary;
+    double rate;
+    anima_selection selection;
+    anima_watch *first_watch, *last_watch;
+    uint32_t watch_count;
+    uint64_t last_handle;
+    bool overfull; /* an avatar that it chose could not join */
+
+    uint64_t seq, acknowledged;
+    uint64_t oldest_base; /* what changed before this message is forgotten */
+    anima_backlog events, gone;
+    uint64_t last_event;
+    bool reset; /* it keeps no backlog, and owes its renderer word of that */
+
+    ANIMA_LIST(anima_waiting_pull) pulls;
+    anima_tick due;       /* of its next rate step */
+    anima_tick rested;    /* when it has paid for its last message */
+    anima_tick last_seen; /* when a pull last came or waited */
+};
+
+struct anima_streams {
+    anima_streams_config config;
+    double tick_rate;
+    ANIMA_LIST(anima_stream *) all; /* in order of id */
+    uint64_t first_id, next_id;
+    anima_names subjects;
+    anima_stream_counts counts;
+
+    uint64_t revision; /* the world's, at the last step */
+    uint32_t turn;     /* the index of the stream that the next step serves first */
+    anima_feed_tools tools;
+    anima_encoder encoder;
+    anima_out message, held, event;
+};
+
+/* The tick of the newest frame. */
+static inline anima_tick anima_streams_now(const anima_streams *streams)
+{
+    return anima_world_tick(streams->config.world) - 1;
+}
+
+/* watches.c */
+
+/* Makes the stream watch what the selection chooses. On failure nothing has changed. */
+anima_status anima_watches_choose(anima_stream *stream, const anima_selection *selection,
+                                  double rate, anima_error *err);
+void anima_watches_clear(anima_stream *stream);
+
+/* Brings the subject's avatar and form up to date. */
+void anima_subject_refresh(anima_subject *subject, const anima_world *world);
+
+/* Forgets the backlog. The next message starts afresh. */
+void anima_stream_reset(anima_stream *stream);
+
+/* message.c */
+
+/* Looks at what is due, and plans the next look. If there is anything new for this pull, or if
+ * `even_if_empty`, writes the next message to the streams' `message` and returns true. Should that
+ * have `failed`, the message counts as lost. */
+bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bool even_if_empty);
+
+#endif
