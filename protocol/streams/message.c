@@ -137,10 +137,9 @@ static void write_watch(anima_watch *watch, draft *message)
     message->pose_count++;
     watch->version = feed->version;
     watch->written_seq = seq;
-    if (changed) {
+    watch->sent_tick = feed->tick;
+    if (changed)
         watch->changed_seq = seq;
-        watch->sent_tick = feed->tick;
-    }
 }
 
 /* Writes the poses, and finds when the stream is next due. */
