@@ -5,6 +5,7 @@
 
 #include "core/anima.h"
 #include "protocol/json_out.h"
+#include "protocol/limits.h"
 
 typedef struct anima_service anima_service;
 
@@ -16,7 +17,8 @@ typedef struct {
     void *context;
     /* Whether anyone wants events now; if not, they are not even written. NULL means yes. */
     bool (*wants_events)(void *context);
-    /* One event as JSON, as it happens. */
+    /* One event as JSON, as it happens. If `command.failed` concerns no living avatar, the event's
+     * is a stand-in that has only a name, which may be empty. */
     void (*on_event)(void *context, const anima_event *event, const char *json, size_t size);
     /* Read this model again, or with NULL search the folders afresh; put the outcome in the world;
      * then finish `call`, before or after returning. `name` lasts only for this call. */
@@ -32,15 +34,28 @@ typedef struct {
     anima_world_config world; /* its event sink is the service's own */
     uint64_t epoch;           /* below 2^53 */
     anima_host host;
+    const anima_service_limits *limits; /* copied; NULL for the defaults */
 } anima_service_config;
 
 anima_status anima_service_new(const anima_service_config *config, anima_service **service,
                                anima_error *err);
 
-/* First answers whatever still waits, with an error. */
+/* First answers whatever still waits, with an error. Calls that the host holds are then void. */
 void anima_service_free(anima_service *service);
 
 anima_world *anima_service_world(const anima_service *service);
+
+uint64_t anima_service_epoch(const anima_service *service);
+void anima_service_set_limits(anima_service *service, const anima_service_limits *limits);
+
+/* Adds the host's own rows (see table/method.h), which end with a zeroed one and must outlive the
+ * service. Their handlers get `context`. If a name is taken, none is added. */
+struct anima_method;
+anima_status anima_service_add_methods(anima_service *service, const struct anima_method *methods,
+                                       void *context, anima_error *err);
+
+/* False for an avatar spawned with `lasting` off or with `until_disconnect`. */
+bool anima_service_avatar_lasts(const anima_service *service, const char *name);
 
 /* Who sent a message, and where its answer goes. */
 typedef struct {

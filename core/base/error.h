@@ -18,6 +18,9 @@
     X(ANIMA_BAD_VALUE, "bad_value")                                                                \
     X(ANIMA_EXISTS, "exists")                                                                      \
     X(ANIMA_BAD_MESSAGE, "bad_message")                                                            \
+    X(ANIMA_KEY_REUSED, "key_reused")                                                              \
+    X(ANIMA_OUTRANKED, "outranked")                                                                \
+    X(ANIMA_UNAVAILABLE, "unavailable")                                                            \
     X(ANIMA_UNKNOWN_METHOD, "unknown_method")                                                      \
     X(ANIMA_UNKNOWN_FIELD, "unknown_field")                                                        \
     X(ANIMA_UNKNOWN_MODEL, "unknown_model")                                                        \

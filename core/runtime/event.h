@@ -8,6 +8,7 @@
     X(ANIMA_AVATAR_SPAWNED, "avatar.spawned")                                                      \
     X(ANIMA_AVATAR_REMOVED, "avatar.removed")                                                      \
     X(ANIMA_MODEL_RELOADED, "model.reloaded")                                                      \
+    X(ANIMA_COMMAND_FAILED, "command.failed")                                                      \
     X(ANIMA_MOTION_STARTED, "motion.started")                                                      \
     X(ANIMA_MOTION_LOOPED, "motion.looped")                                                        \
     X(ANIMA_MOTION_FINISHED, "motion.finished")                                                    \

@@ -1,0 +1,175 @@
+#include "protocol/frame.h"
+
+#include "protocol/rpc/state.h"
+
+anima_tick anima_frame_tick(const anima_world *world)
+{
+    anima_tick next = anima_world_tick(world);
+    return next > 0 ? next - 1 : 0;
+}
+
+const char *anima_slot_id(const anima_model *model, uint32_t slot)
+{
+    if (slot < model->param_count)
+        return model->params[slot].id;
+    return slot < anima_opacity_slot(model) ? model->parts[slot - model->param_count].id : NULL;
+}
+
+void anima_write_transform(const anima_transform *transform, anima_out *out)
+{
+    anima_out_floats(out, "t", transform->t, 3);
+    anima_out_floats(out, "r", transform->r, 4);
+    anima_out_floats(out, "s", transform->s, 3);
+}
+
+static void write_placed(const char *name, const anima_transform *transform, anima_out *out)
+{
+    anima_out_object(out, name);
+    anima_write_transform(transform, out);
+    anima_out_end_object(out);
+}
+
+static void write_channels(const anima_channels *channels, anima_out *out)
+{
+    anima_out_object(out, "channels");
+    for (uint32_t i = 0; i < channels->all.count; i++) {
+        const anima_channel *channel = &channels->all.items[i];
+        if (channel->boolean)
+            anima_out_bool(out, channel->name, channel->value[0] != 0);
+        else if (channel->width == 1)
+            anima_out_float(out, channel->name, channel->value[0]);
+        else
+            anima_out_floats(out, channel->name, channel->value, channel->width);
+    }
+    anima_out_end_object(out);
+}
+
+static void write_place(anima_place place, anima_out *out)
+{
+    anima_out_object(out, "place");
+    anima_out_float(out, "x", place.x);
+    anima_out_float(out, "y", place.y);
+    anima_out_float(out, "scale", place.scale);
+    anima_out_float(out, "rotation", place.rotation);
+    anima_out_end_object(out);
+}
+
+void anima_write_frame_values(const anima_avatar *avatar, anima_out *out)
+{
+    const anima_model *model = avatar->model;
+    anima_out_object(out, "params");
+    for (uint32_t i = 0; i < model->param_count; i++)
+        anima_out_float(out, model->params[i].id, avatar->values[i]);
+    anima_out_end_object(out);
+    anima_out_object(out, "parts");
+    for (uint32_t i = 0; i < model->part_count; i++)
+        anima_out_float(out, model->parts[i].id, avatar->values[anima_part_slot(model, i)]);
+    anima_out_end_object(out);
+    anima_out_float(out, "opacity", avatar->values[anima_opacity_slot(model)]);
+
+    if (avatar->channels.all.count > 0)
+        write_channels(&avatar->channels, out);
+    if (model->rig.joint_count > 0) {
+        anima_out_object(out, "joints");
+        for (uint32_t i = 0; i < model->rig.joint_count; i++)
+            write_placed(model->rig.joints[i].name, &avatar->joints[i], out);
+        anima_out_end_object(out);
+    }
+    if (avatar->props.count > 0) {
+        anima_out_object(out, "props");
+        for (uint32_t i = 0; i < avatar->props.count; i++)
+            write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown, out);
+        anima_out_end_object(out);
+    }
+    if (avatar->move.placed)
+        write_place(anima_place_of(avatar), out);
+}
+
+static void write_origin(const anima_service *service, const anima_avatar *avatar, anima_tick tick,
+                         anima_out *out)
+{
+    anima_out_text(out, "avatar", avatar->name);
+    anima_out_integer(out, "tick", tick);
+    anima_out_integer(out, "epoch", (int64_t)service->epoch);
+}
+
+void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
+                               anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "frame");
+    write_origin(service, avatar, anima_frame_tick(service->world), out);
+    anima_write_frame_values(avatar, out);
+    anima_out_end_object(out);
+}
+
+void anima_write_play_id(anima_service *service, uint64_t play, anima_out *out)
+{
+    if (play > service->newest_play)
+        service->newest_play = play;
+    anima_out_integer(out, "play", (int64_t)(service->play_base + play));
+}
+
+/* Where the rest of the event goes, or NULL if nobody wants it. */
+static anima_out *begin_event(anima_service *service, const anima_event *event)
+{
+    const anima_host *host = &service->host;
+    if (!host->on_event || (host->wants_events && !host->wants_events(host->context)))
+        return NULL;
+    anima_out *out = &service->event;
+    anima_out_clear(out);
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "event");
+    anima_out_text(out, "event", anima_event_name(event->kind));
+    write_origin(service, event->avatar, event->tick, out);
+    anima_out_double(out, "time", event->time);
+    if (event->play)
+        anima_write_play_id(service, event->play, out);
+    return out;
+}
+
+static void end_event(anima_service *service, const anima_event *event)
+{
+    anima_out *out = &service->event;
+    anima_out_end_object(out);
+    if (!out->failed)
+        service->host.on_event(service->host.context, event, out->bytes, out->size);
+}
+
+void anima_send_event(anima_service *service, const anima_event *event)
+{
+    anima_out *out = begin_event(service, event);
+    if (!out)
+        return;
+    if (event->motion) {
+        anima_out_text(out, "motion", event->motion);
+        anima_out_integer(out, "layer", event->layer);
+        anima_out_bool(out, "idle", event->idle);
+    }
+    if (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_MODEL_RELOADED)
+        anima_out_text(out, "model", event->avatar->model->name);
+    if (event->value)
+        anima_out_text(out, "value", event->value);
+    if (event->channel) {
+        anima_out_text(out, "channel", event->channel);
+        anima_out_double(out, "clip_time", event->clip_time);
+    }
+    end_event(service, event);
+}
+
+void anima_send_failure(const anima_call *call)
+{
+    const anima_avatar stand_in = {.name = (char *)anima_call_avatar_name(call)};
+    const anima_avatar *avatar = anima_world_find(call->world, stand_in.name);
+    anima_event event = {.kind = ANIMA_COMMAND_FAILED,
+                         .avatar = avatar ? avatar : &stand_in,
+                         .tick = call->tick,
+                         .time = (double)call->tick / anima_world_settings(call->world)->rate,
+                         .play = call->play};
+    anima_out *out = begin_event(call->service, &event);
+    if (!out)
+        return;
+    anima_out_text(out, "method", call->method->name);
+    anima_write_error(out, call->err);
+    end_event(call->service, &event);
+}

@@ -1,0 +1,280 @@
+#include "protocol/json_in.h"
+
+#include "core/base/names.h"
+#include "core/base/random.h"
+#include "core/base/utf8.h"
+#include "protocol/digits.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    char *start, *at; /* in a copy that ends in a NUL, where strings are decoded in place */
+    unsigned max_nesting;
+    anima_arena *arena;
+    anima_error *err;
+} reader;
+
+static anima_status refuse(const reader *in, const char *what)
+{
+    return anima_fail(in->err, ANIMA_BAD_JSON, "invalid JSON at byte %td: %s",
+                      in->at - in->start + 1, what);
+}
+
+static void skip_space(reader *in)
+{
+    while (*in->at == ' ' || *in->at == '\n' || *in->at == '\r' || *in->at == '\t')
+        in->at++;
+}
+
+static bool take(reader *in, char c)
+{
+    bool there = *in->at == c;
+    in->at += there;
+    return there;
+}
+
+static bool take_word(reader *in, const char *word)
+{
+    bool there = strncmp(in->at, word, strlen(word)) == 0;
+    in->at += there ? strlen(word) : 0;
+    return there;
+}
+
+/* Reads \uXXXX. Gives 0 if it is anything else. */
+static uint32_t read_code_unit(reader *in)
+{
+    char digits[5] = {0};
+    if (!take_word(in, "\\u"))
+        return 0;
+    for (size_t i = 0; i < 4; i++, in->at++) {
+        if (!*in->at || !strchr("0123456789abcdefABCDEF", *in->at))
+            return 0;
+        digits[i] = *in->at;
+    }
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+static anima_status read_escape(reader *in, char **to)
+{
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    const char *letter = in->at[1] ? strchr(letters, in->at[1]) : NULL;
+    if (letter) {
+        *(*to)++ = meanings[letter - letters];
+        in->at += 2;
+        return ANIMA_OK;
+    }
+    uint32_t code = read_code_unit(in);
+    if (code == 0)
+        return refuse(in, "a string holds a NUL or an unknown escape");
+    if (code >= 0xD800 && code <= 0xDFFF) {
+        uint32_t low = code < 0xDC00 ? read_code_unit(in) : 0;
+        if (low < 0xDC00 || low > 0xDFFF)
+            return refuse(in, "a string holds half of a surrogate pair");
+        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+    }
+    *to += anima_utf8_encode(code, *to);
+    return ANIMA_OK;
+}
+
+static anima_status read_string(reader *in, char **text)
+{
+    if (!take(in, '"'))
+        return refuse(in, "expected a string in double quotes");
+    char *to = *text = in->at;
+    for (;;) {
+        char *from = in->at;
+        while ((unsigned char)*from >= ' ' && *from != '"' && *from != '\\')
+            *to++ = *from++;
+        in->at = from;
+        if (take(in, '"'))
+            break;
+        if (*from != '\\')
+            return refuse(in, *from ? "a string holds a control character" : "a string never ends");
+        ANIMA_TRY(read_escape(in, &to));
+    }
+    *to = '\0';
+    return ANIMA_OK;
+}
+
+/* Appends a run of digits to *units, which may wrap, and returns how many there were. */
+static ptrdiff_t read_digits(reader *in, uint64_t *units)
+{
+    const char *first = in->at;
+    for (; *in->at >= '0' && *in->at <= '9'; in->at++)
+        *units = *units * 10 + (uint64_t)(*in->at - '0');
+    return in->at - first;
+}
+
+static anima_status read_number(reader *in, cJSON *value)
+{
+    const char *first = in->at;
+    bool negative = take(in, '-'), leading_zero = *in->at == '0';
+    uint64_t units = 0, exponent = 0;
+    ptrdiff_t whole = read_digits(in, &units), places = 0;
+    if (whole == 0)
+        return refuse(in, "expected a value");
+    if ((leading_zero && whole > 1) || (take(in, '.') && (places = read_digits(in, &units)) == 0))
+        return refuse(in, "a malformed number");
+    bool scaled = take(in, 'e') || take(in, 'E');
+    if (scaled && !take(in, '-'))
+        take(in, '+');
+    if (scaled && read_digits(in, &exponent) == 0)
+        return refuse(in, "a malformed number");
+
+    /* The quotient of two exact doubles is rounded just as strtod would round it. */
+    if (!scaled && whole + places <= 19 && units <= UINT64_C(1) << 53)
+        value->valuedouble = (negative ? -1 : 1) * (double)units / anima_power_of_ten((int)places);
+    else
+        value->valuedouble = strtod(first, NULL);
+    value->valueint = fabs(value->valuedouble) < INT_MAX ? (int)value->valuedouble : 0;
+    value->type = cJSON_Number;
+
+    if (value->string && strcmp(value->string, "id") == 0) {
+        value->valuestring = ANIMA_NEW(in->arena, char, (size_t)(in->at - first) + 1);
+        if (!value->valuestring)
+            return anima_no_memory(in->err);
+        memcpy(value->valuestring, first, (size_t)(in->at - first));
+    }
+    return ANIMA_OK;
+}
+
+static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, size_t count)
+{
+    size_t capacity = 4;
+    while (capacity < 2 * count)
+        capacity *= 2;
+    const char **seen = ANIMA_NEW(in->arena, const char *, capacity);
+    if (!seen)
+        return anima_no_memory(in->err);
+    for (const cJSON *member = object->child; member; member = member->next) {
+        size_t cell = anima_name_hash(member->string) & (capacity - 1);
+        for (; seen[cell]; cell = (cell + 1) & (capacity - 1))
+            if (strcmp(seen[cell], member->string) == 0)
+                return anima_fail(in->err, ANIMA_BAD_JSON, "duplicate key \"%s\"", member->string);
+        seen[cell] = member->string;
+    }
+    return ANIMA_OK;
+}
+
+static anima_status read_value(reader *in, cJSON *value, unsigned depth);
+
+static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
+{
+    if (depth > in->max_nesting)
+        return anima_fail(in->err, ANIMA_LIMIT, "the message is nested deeper than the limit of %u",
+                          in->max_nesting);
+    bool keyed = *in->at++ == '{';
+    char closer = keyed ? '}' : ']';
+    parent->type = keyed ? cJSON_Object : cJSON_Array;
+    skip_space(in);
+    if (take(in, closer))
+        return ANIMA_OK;
+
+    size_t count = 0;
+    cJSON **link = &parent->child;
+    do {
+        cJSON *member = *link = ANIMA_NEW(in->arena, cJSON, 1);
+        if (!member)
+            return anima_no_memory(in->err);
+        link = &member->next;
+        count++;
+        if (keyed) {
+            skip_space(in);
+            ANIMA_TRY(read_string(in, &member->string));
+            skip_space(in);
+            if (!take(in, ':'))
+                return refuse(in, "expected a colon");
+        }
+        ANIMA_TRY(read_value(in, member, depth));
+    } while (take(in, ','));
+    if (!take(in, closer))
+        return refuse(in, keyed ? "expected a comma or }" : "expected a comma or ]");
+    return keyed && count > 1 ? refuse_repeated_keys(in, parent, count) : ANIMA_OK;
+}
+
+static anima_status read_value(reader *in, cJSON *value, unsigned depth)
+{
+    skip_space(in);
+    char first = *in->at;
+    if (first == '{' || first == '[') {
+        ANIMA_TRY(read_members(in, value, depth + 1));
+    } else if (first == '"') {
+        value->type = cJSON_String;
+        ANIMA_TRY(read_string(in, &value->valuestring));
+    } else if (first == 't' && take_word(in, "true")) {
+        value->type = cJSON_True;
+    } else if (first == 'f' && take_word(in, "false")) {
+        value->type = cJSON_False;
+    } else if (first == 'n' && take_word(in, "null")) {
+        value->type = cJSON_NULL;
+    } else {
+        ANIMA_TRY(read_number(in, value));
+    }
+    skip_space(in);
+    return ANIMA_OK;
+}
+
+anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nesting,
+                             anima_arena *arena, const cJSON **value, anima_error *err)
+{
+    char *copy = ANIMA_NEW(arena, char, size + 1);
+    cJSON *root = ANIMA_NEW(arena, cJSON, 1);
+    if (!copy || !root)
+        return anima_no_memory(err);
+    if (size > 0)
+        memcpy(copy, bytes, size);
+
+    reader in = {copy, copy + anima_utf8_span(copy, strlen(copy)), max_nesting, arena, err};
+    if (in.at != copy + size)
+        return refuse(&in, *in.at ? "not valid UTF-8" : "a NUL byte");
+    in.at = copy;
+    take_word(&in, "\xEF\xBB\xBF"); /* the byte-order mark that Windows tools write */
+    ANIMA_TRY(read_value(&in, root, 0));
+    if (*in.at)
+        return refuse(&in, "more text follows the value");
+    *value = root;
+    return ANIMA_OK;
+}
+
+void anima_out_value(anima_out *out, const char *key, const cJSON *value)
+{
+    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
+        bool keyed = cJSON_IsObject(value);
+        (keyed ? anima_out_object : anima_out_array)(out, key);
+        for (const cJSON *member = value->child; member; member = member->next)
+            anima_out_value(out, member->string, member);
+        (keyed ? anima_out_end_object : anima_out_end_array)(out);
+    } else if (cJSON_IsNumber(value) && value->valuestring) {
+        anima_out_json(out, key, value->valuestring);
+    } else if (cJSON_IsNumber(value)) {
+        anima_out_double(out, key, value->valuedouble);
+    } else if (cJSON_IsBool(value)) {
+        anima_out_bool(out, key, cJSON_IsTrue(value));
+    } else {
+        anima_out_text(out, key, cJSON_GetStringValue(value));
+    }
+}
+
+static uint64_t scramble(uint64_t bits)
+{
+    return anima_random_bits(&(anima_random){bits});
+}
+
+uint64_t anima_json_hash(const cJSON *value)
+{
+    uint64_t hash = 0;
+    if (cJSON_IsString(value))
+        hash = anima_name_hash(value->valuestring);
+    else if (cJSON_IsNumber(value) && value->valuedouble != 0)
+        memcpy(&hash, &value->valuedouble, sizeof hash);
+    for (const cJSON *member = value->child; member; member = member->next) {
+        if (member->string)
+            hash += scramble(anima_name_hash(member->string) ^ anima_json_hash(member));
+        else
+            hash = scramble(hash) ^ anima_json_hash(member);
+    }
+    return scramble(scramble(hash) + (uint64_t)value->type);
+}

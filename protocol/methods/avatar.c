@@ -1,0 +1,137 @@
+#include "core/base/pattern.h"
+#include "protocol/methods/families.h"
+#include "protocol/rpc/state.h"
+
+static const anima_field spawn_fields[] = {
+    {"avatar", &anima_avatar_name_type,
+     "Its name: any text without spaces, control characters, `/` or `*`.", .required = true},
+    {"model", &anima_model_type, "What it is made of.", .required = true},
+    {"seed", &anima_integer_type,
+     "Seeds its blinks and its picks from groups. If left out, its name does.",
+     ANIMA_RANGE(-ANIMA_MAX_INTEGER, ANIMA_MAX_INTEGER)},
+    {"idle", &anima_flag_type, "Play the model's idle group when nothing else plays.",
+     .fallback = "true"},
+    {"blink", &anima_flag_type, "Blink by itself.", .fallback = "true"},
+    {"breath", &anima_flag_type, "Breathe.", .fallback = "true"},
+    {"physics", &anima_flag_type, "Swing hair and clothes.", .fallback = "true"},
+    {"pose", &anima_flag_type, "Show one part of each pose group.", .fallback = "true"},
+    {"lasting", &anima_flag_type, "If false, it is never stored.", .fallback = "true"},
+    {"until_disconnect", &anima_flag_type,
+     "Remove it when this connection closes, and never store it.", .fallback = "false"},
+    {0},
+};
+
+static anima_status on_spawn(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    anima_spawn spawn = {.name = anima_text(args, "avatar"),
+                         .model = anima_text(args, "model"),
+                         .seed = (uint64_t)(int64_t)anima_number(args, "seed"),
+                         .seeded = anima_given(args, "seed") != NULL,
+                         .idle = anima_flag(args, "idle"),
+                         .blink = anima_flag(args, "blink"),
+                         .breath = anima_flag(args, "breath"),
+                         .physics = anima_flag(args, "physics"),
+                         .pose = anima_flag(args, "pose")};
+    if (anima_world_find(call->world, spawn.name))
+        return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
+
+    anima_holds *holds = &call->service->holds;
+    bool held = anima_flag(args, "until_disconnect");
+    if (held || !anima_flag(args, "lasting")) {
+        uint64_t owner = held ? call->connection : 0;
+        anima_tenancy *tenancy = anima_holds_tenancy(holds, spawn.name, owner);
+        if (!tenancy)
+            return anima_no_memory(call->err);
+        tenancy->owner = owner;
+        tenancy->passing = true;
+    }
+    anima_status status = anima_world_spawn(call->world, &spawn, &call->avatar, call->err);
+    if (status != ANIMA_OK)
+        anima_holds_forget(holds, spawn.name);
+    anima_out_text(call->out, "avatar", spawn.name);
+    return status;
+}
+
+static const anima_field remove_fields[] = {ANIMA_AVATAR_FIELD, {0}};
+
+static anima_status on_remove(anima_call *call)
+{
+    anima_world_remove(call->world, call->avatar);
+    return ANIMA_OK;
+}
+
+static const anima_field list_fields[] = {
+    {"pattern", &anima_name_type, "Only names that match this, where `*` stands for anything.",
+     .fallback = "\"*\""},
+    {"limit", &anima_integer_type, "The most to list.", ANIMA_RANGE(1, 100000),
+     .fallback = "10000"},
+    {"after", &anima_integer_type, "The `next` of the page before.",
+     ANIMA_RANGE(0, ANIMA_MAX_INTEGER)},
+    {0},
+};
+
+static anima_status on_list(anima_call *call)
+{
+    anima_out *out = call->out;
+    const char *pattern = anima_text(&call->args, "pattern");
+    const anima_arg *after = anima_given(&call->args, "after");
+    const anima_avatar *avatar = anima_world_first_avatar(call->world);
+    while (after && avatar && avatar->id <= (uint64_t)after->number)
+        avatar = avatar->next;
+
+    uint64_t last = 0;
+    anima_out_array(out, "avatars");
+    for (unsigned room = anima_whole(&call->args, "limit"); avatar; avatar = avatar->next) {
+        if (!anima_pattern_matches(pattern, avatar->name))
+            continue;
+        if (room-- == 0)
+            break;
+        last = avatar->id;
+        anima_out_object(out, NULL);
+        anima_out_text(out, "name", avatar->name);
+        anima_out_text(out, "model", avatar->model->name);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+    anima_out_integer(out, "total", anima_world_avatar_count(call->world));
+    anima_out_double(out, "next", avatar ? (double)last : NAN);
+    return ANIMA_OK;
+}
+
+static const anima_field move_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"x", &anima_number_type, "In the renderer's units; 0 at first.", ANIMA_ANY_VALUE},
+    {"y", &anima_number_type, "Likewise.", ANIMA_ANY_VALUE},
+    {"scale", &anima_number_type, "1 at first.", ANIMA_ANY_VALUE},
+    {"rotation", &anima_number_type, "0 at first.", ANIMA_ANY_VALUE},
+    ANIMA_TRANSITION_FIELDS,
+    {0},
+};
+
+static anima_status on_move(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    const anima_move *move = &call->avatar->move;
+    anima_place to = move->placed ? move->to : (anima_place){.scale = 1};
+    to.x = anima_float_or(args, "x", to.x);
+    to.y = anima_float_or(args, "y", to.y);
+    to.scale = anima_float_or(args, "scale", to.scale);
+    to.rotation = anima_float_or(args, "rotation", to.rotation);
+    anima_move_to(call->avatar, to, anima_given_transition(args));
+    return ANIMA_OK;
+}
+
+const anima_method anima_avatar_methods[] = {
+    {"avatar.spawn", "Makes an avatar of a model.", "`avatar`.", spawn_fields, ANIMA_ROLE_ADMIN,
+     .lasting = true, .creates = ANIMA_CREATES_AVATAR, .run = on_spawn},
+    {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
+     .run = on_remove},
+    {"avatar.list", "Lists avatars, oldest first, a page at a time.",
+     "`avatars` (`name`, `model`); `total`, the count of all avatars; and `next`, which is null on "
+     "the last page.",
+     list_fields, ANIMA_QUERY, .run = on_list},
+    {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
+     NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},
+    {0},
+};

@@ -1,0 +1,52 @@
+#include "protocol/methods/families.h"
+#include "protocol/rpc/state.h"
+
+static anima_status on_status(anima_call *call)
+{
+    const anima_service *service = call->service;
+    const anima_world_config *settings = anima_world_settings(call->world);
+    anima_world_counts counts = anima_world_count(call->world);
+    anima_out *out = call->out;
+    size_t models = 0;
+    while (anima_world_model_at(call->world, models))
+        models++;
+    anima_out_text(out, "version", ANIMA_VERSION);
+    anima_out_double(out, "rate", settings->rate);
+    anima_out_double(out, "time", (double)call->tick / settings->rate);
+    anima_out_integer(out, "lanes", settings->lanes);
+    anima_out_integer(out, "models", (int64_t)models);
+    anima_out_integer(out, "avatars", anima_world_avatar_count(call->world));
+    anima_out_integer(out, "driven", counts.driven);
+    anima_out_integer(out, "unbound", counts.unbound);
+    anima_out_integer(out, "resting", counts.resting);
+    anima_out_integer(out, "scheduled", service->schedule.heap.count);
+    anima_out_integer(out, "requests", (int64_t)service->requests);
+    anima_out_integer(out, "refused", (int64_t)service->refusals);
+    if (service->host.add_to_status)
+        service->host.add_to_status(service->host.context, out);
+    return ANIMA_OK;
+}
+
+static anima_status on_discover(anima_call *call)
+{
+    anima_write_openrpc(&call->service->table, call->out);
+    /* OpenRPC allows further members only under such names. */
+    anima_out_integer(call->out, "x-tick", call->tick);
+    anima_out_integer(call->out, "x-epoch", (int64_t)call->service->epoch);
+    return ANIMA_OK;
+}
+
+const anima_method anima_server_methods[] = {
+    {"server.status", "Tells how the world is doing.",
+     "`version`, `rate`, `time`, the vector width `lanes`, and counts: `models`, `avatars`, "
+     "`driven` (avatars in which a motion wrote a parameter in the last tick), `unbound` "
+     "(parameters that playing motions name and their models lack), `resting` (avatars that the "
+     "last tick could skip), `scheduled`, `requests` and `refused`. The daemon adds its own "
+     "figures.",
+     NULL, ANIMA_QUERY, .run = on_status},
+    {"rpc.discover", "Describes every method.",
+     "an OpenRPC document. To keep it valid, `tick` and `epoch` are spelled `x-tick` and "
+     "`x-epoch`.",
+     NULL, ANIMA_QUERY, .bare = true, .run = on_discover},
+    {0},
+};

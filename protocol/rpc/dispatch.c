@@ -1,0 +1,156 @@
+#include "protocol/rpc/dispatch.h"
+
+#include "protocol/frame.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,
+                          anima_error *err)
+{
+    return (anima_call){.service = service,
+                        .world = service->world,
+                        .limits = &service->limits,
+                        .arena = arena,
+                        .tick = anima_world_tick(service->world),
+                        .out = out,
+                        .err = err};
+}
+
+static anima_status check(anima_call *call, const cJSON *params)
+{
+    call->context = anima_table_context(&call->service->table, call->method);
+    return anima_check_args(call, call->method->fields, params, &call->args);
+}
+
+/* Every change to the world passes here, at the tick that it applies to. */
+static anima_status apply(anima_call *call)
+{
+    ANIMA_TRY(anima_resolve_args(call, &call->args));
+    return call->method->run(call);
+}
+
+static bool ends_with_connection(const anima_call *call)
+{
+    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(call->args.json, "until_disconnect"));
+}
+
+static anima_status schedule(anima_call *call)
+{
+    anima_service *service = call->service;
+    anima_status status = anima_resolve_args(call, &call->args);
+    if (status != ANIMA_OK && !anima_schedule_may_create(&service->schedule, call, status))
+        return status;
+    if (status != ANIMA_OK)
+        call->avatar = NULL;
+    status = call->method->foresee ? call->method->foresee(call) : ANIMA_OK;
+    if (status != ANIMA_OK && (status != ANIMA_UNKNOWN_NAME ||
+                               !anima_schedule_may_create(&service->schedule, call, status)))
+        return status;
+    if (ends_with_connection(call) && !anima_holds_add_holder(&service->holds, call->connection))
+        return anima_no_memory(call->err);
+    return anima_schedule_add(&service->schedule, call);
+}
+
+static anima_status check_tick(const anima_call *call, anima_tick at)
+{
+    if (call->method->immediate)
+        return anima_fail(call->err, ANIMA_BAD_REQUEST, "at: %s cannot be scheduled",
+                          call->method->name);
+    if (at < call->tick)
+        return anima_fail(call->err, ANIMA_BAD_VALUE,
+                          "at: tick %" PRId64 " is in the past; the next is %" PRId64, at,
+                          call->tick);
+    return ANIMA_OK;
+}
+
+anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at)
+{
+    ANIMA_TRY(check(call, params));
+    anima_out_object(call->out, "result");
+    if (at) {
+        ANIMA_TRY(check_tick(call, *at));
+        anima_out_bool(call->out, "scheduled", true);
+    }
+    if (at && *at > call->tick) {
+        call->tick = *at;
+        ANIMA_TRY(schedule(call));
+    } else {
+        ANIMA_TRY(apply(call));
+    }
+    if (call->method->after_step)
+        return anima_call_await_step(call);
+    if (call->method->bare)
+        anima_out_end_object(call->out);
+    else
+        anima_end_result(call->service, call->out, call->tick);
+    return ANIMA_OK;
+}
+
+static anima_status restore(anima_call *call, const anima_saved_call *saved)
+{
+    call->method = saved->method;
+    call->connection = saved->connection;
+    call->play = saved->play;
+    const cJSON *params;
+    ANIMA_TRY(anima_read_json(saved->params, strlen(saved->params), UINT_MAX, call->arena, &params,
+                              call->err));
+    return check(call, params);
+}
+
+static anima_status run_scheduled(anima_call *call, const anima_scheduled *command)
+{
+    ANIMA_TRY(restore(call, &command->call));
+    if (command->orphaned && ends_with_connection(call))
+        return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
+    return apply(call);
+}
+
+void anima_run_due_commands(anima_service *service)
+{
+    anima_scheduled command;
+    while (anima_schedule_take(&service->schedule, anima_world_tick(service->world), &command)) {
+        anima_arena arena = {0};
+        anima_out unheard = {.failed = true}; /* so that writing to it does nothing */
+        anima_error err;
+        anima_call call = anima_new_call(service, &arena, &unheard, &err);
+        if (run_scheduled(&call, &command) != ANIMA_OK)
+            anima_send_failure(&call);
+        anima_arena_free(&arena);
+        free(command.call.params);
+    }
+}
+
+static anima_status resume(anima_call *call, const anima_pending *pending)
+{
+    call->tick = pending->tick;
+    ANIMA_TRY(restore(call, &pending->resume));
+    ANIMA_TRY(anima_resolve_args(call, &call->args));
+    anima_out_object(call->out, "result");
+    ANIMA_TRY(call->method->after_step(call));
+    anima_end_result(call->service, call->out, call->tick);
+    return ANIMA_OK;
+}
+
+void anima_resume_calls(anima_service *service)
+{
+    /* An answer may bring new calls, which wait for the step after. */
+    anima_pending *pending;
+    while ((pending = TAILQ_FIRST(&service->replies.for_step)) &&
+           pending->tick < anima_world_tick(service->world)) {
+        anima_arena arena = {0};
+        anima_out outcome = {0};
+        anima_error err;
+        anima_call call = anima_new_call(service, &arena, &outcome, &err);
+        bool succeeded = resume(&call, pending) == ANIMA_OK;
+        if (!succeeded) {
+            anima_out_clear(&outcome);
+            anima_write_error(&outcome, &err);
+        }
+        anima_pending_end(pending, &outcome, succeeded);
+        anima_out_free(&outcome);
+        anima_arena_free(&arena);
+    }
+}

@@ -1,0 +1,20 @@
+/* The one way from a method's name and params to its handler. */
+#ifndef ANIMA_PROTOCOL_DISPATCH_H
+#define ANIMA_PROTOCOL_DISPATCH_H
+
+#include "protocol/rpc/state.h"
+
+/* A call that lacks only its method and arguments. */
+anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,
+                          anima_error *err);
+
+/* Checks a call and writes its `result` member. With `at`, which may be NULL, it is scheduled. */
+anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at);
+
+/* Runs the commands scheduled for the coming tick. */
+void anima_run_due_commands(anima_service *service);
+
+/* Answers the calls that waited for the step just made. */
+void anima_resume_calls(anima_service *service);
+
+#endif

@@ -1,0 +1,206 @@
+/* JSON-RPC 2.0: from a message to its requests, and from their outcomes to its reply. */
+#include "protocol/rpc/dispatch.h"
+
+#include <string.h>
+
+static bool is_id(const cJSON *id, const anima_service_limits *limits)
+{
+    return id && id->valuestring && strlen(id->valuestring) <= limits->name_bytes;
+}
+
+static anima_status check_id(anima_call *call, anima_arg *arg)
+{
+    if (!is_id(arg->json, call->limits))
+        return anima_fail(call->err, ANIMA_BAD_VALUE,
+                          "must be a number or a string, of at most %u bytes",
+                          call->limits->name_bytes);
+    return ANIMA_OK;
+}
+
+/* An array makes a well-formed request, though no method takes one. */
+static anima_status check_params(anima_call *call, anima_arg *arg)
+{
+    return cJSON_IsArray(arg->json) ? ANIMA_OK : anima_object_type.check(call, arg);
+}
+
+static const anima_type id_type = {.check = check_id}, params_type = {.check = check_params};
+
+static const anima_field envelope_fields[] = {
+    {"method", &anima_text_type, .required = true},
+    {"params", &params_type, .nullable = true},
+    {"jsonrpc", &anima_choice_type, .choices = (const char *const[]){"2.0", NULL}},
+    {"at", &anima_integer_type, ANIMA_RANGE(0, ANIMA_MAX_INTEGER)},
+    {"key", &anima_name_type},
+    {"token", &anima_text_type},
+    {"id", &id_type, .nullable = true},
+    {0},
+};
+
+static anima_status read_envelope(anima_call *call, const cJSON *json, anima_args *envelope)
+{
+    anima_status status = anima_check_args(call, envelope_fields, json, envelope);
+    if (status == ANIMA_OK || status == ANIMA_NO_MEMORY || status == ANIMA_LIMIT)
+        return status;
+    call->err->code = ANIMA_BAD_REQUEST;
+    return anima_error_within(call->err, "request");
+}
+
+/* The params, or NULL if there are none. */
+static anima_status read_params(anima_call *call, const anima_args *envelope, const cJSON **params)
+{
+    const anima_arg *given = anima_given(envelope, "params");
+    *params = given && given->json->child ? given->json : NULL;
+    if (cJSON_IsArray(*params))
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "params: must be named, in an object");
+    return ANIMA_OK;
+}
+
+static anima_status repeat_outcome(anima_call *call, const anima_known_key *key, uint64_t command)
+{
+    if (key->command != command)
+        return anima_fail(call->err, ANIMA_KEY_REUSED,
+                          "key \"%s\" was already used, with another method or other params",
+                          key->name);
+    if (key->pending)
+        return anima_pending_join(key->pending, call->request, call->err);
+    if (!key->reply)
+        return anima_no_memory(call->err);
+    anima_out_json(call->out, NULL, key->reply);
+    return ANIMA_OK;
+}
+
+static anima_status dispatch_once(anima_call *call, const char *name, const cJSON *params,
+                                  const anima_tick *at)
+{
+    anima_keys *keys = &call->service->keys;
+    anima_request *request = call->request;
+    uint64_t command = anima_name_hash(call->method->name) ^ (params ? anima_json_hash(params) : 0);
+    const anima_known_key *known = anima_names_find(&keys->by_name, name);
+    if (known)
+        return repeat_outcome(call, known, command);
+
+    request->key = anima_key_open(keys, name, command);
+    if (!request->key)
+        return anima_no_memory(call->err);
+    anima_status status = anima_dispatch(call, params, at);
+    if (request->key && status == ANIMA_OK)
+        anima_key_remember(keys, request->key,
+                           call->out->failed ? NULL : call->out->bytes + request->offset,
+                           call->limits);
+    else if (request->key)
+        anima_key_forget(keys, request->key);
+    return status;
+}
+
+static anima_status run_request(anima_call *call, const anima_args *envelope)
+{
+    if (call->request->offset > call->limits->reply_bytes)
+        return anima_fail(call->err, ANIMA_LIMIT, "the reply has passed the limit of %u bytes",
+                          call->limits->reply_bytes);
+    const cJSON *params;
+    ANIMA_TRY(anima_table_find(&call->service->table, anima_text(envelope, "method"), &call->method,
+                               call->err));
+    ANIMA_TRY(read_params(call, envelope, &params));
+    call->token = anima_text(envelope, "token");
+    anima_tick tick = (anima_tick)anima_number(envelope, "at");
+    const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
+    const char *key = anima_text(envelope, "key");
+    return key ? dispatch_once(call, key, params, at) : anima_dispatch(call, params, at);
+}
+
+/* Writes a response up to where its outcome goes. `id` may be NULL. */
+static void begin_response(anima_out *out, const cJSON *id)
+{
+    anima_out_object(out, NULL);
+    anima_out_json(out, "jsonrpc", "\"2.0\"");
+    anima_out_value(out, "id", id);
+    anima_out_raw(out, ",", 1);
+    out->needs_comma = false;
+}
+
+static void respond(anima_service *service, anima_reply *reply, const cJSON *json)
+{
+    anima_out *out = &reply->text;
+    const anima_out before = *out;
+    const cJSON *id = cJSON_IsObject(json) ? cJSON_GetObjectItemCaseSensitive(json, "id") : NULL;
+    begin_response(out, is_id(id, &service->limits) ? id : NULL);
+    if (out->failed)
+        return;
+
+    anima_arena arena = {0};
+    anima_error err;
+    anima_request request = {reply, id || reply->caller.always_answer, out->size};
+    anima_call call = anima_new_call(service, &arena, out, &err);
+    call.connection = reply->caller.connection;
+    call.request = &request;
+    anima_args envelope;
+    anima_status status = read_envelope(&call, json, &envelope);
+    if (status == ANIMA_OK)
+        status = run_request(&call, &envelope);
+    else
+        request.answered = true; /* only a well-formed request can be a notification */
+    anima_arena_free(&arena);
+
+    service->requests++;
+    service->refusals += status != ANIMA_OK;
+    if (status != ANIMA_OK || request.deferred)
+        anima_out_rewind(out, request.offset, false);
+    if (status != ANIMA_OK)
+        anima_write_error(out, &err);
+    anima_out_end_object(out);
+    if (!request.answered)
+        anima_out_rewind(out, before.size, before.needs_comma);
+}
+
+static void respond_to_batch(anima_service *service, anima_reply *reply, const cJSON *batch)
+{
+    anima_out_array(&reply->text, NULL);
+    for (const cJSON *request = batch->child; request; request = request->next)
+        respond(service, reply, request);
+    if (reply->text.needs_comma || reply->text.failed)
+        anima_out_end_array(&reply->text);
+    else
+        anima_out_clear(&reply->text); /* all were notifications */
+}
+
+static anima_status read_message(const anima_service_limits *limits, const char *bytes, size_t size,
+                                 anima_arena *arena, const cJSON **message, anima_error *err)
+{
+    if (size > limits->message_bytes)
+        return anima_fail(err, ANIMA_LIMIT, "the message is larger than the limit of %u bytes",
+                          limits->message_bytes);
+    ANIMA_TRY(anima_read_json(bytes, size, limits->nesting, arena, message, err));
+    if (!cJSON_IsArray(*message))
+        return ANIMA_OK;
+    if (!(*message)->child)
+        return anima_fail(err, ANIMA_BAD_REQUEST, "the batch is empty");
+    if ((uint32_t)cJSON_GetArraySize(*message) > limits->batch)
+        return anima_fail(err, ANIMA_LIMIT, "the batch is longer than the limit of %u requests",
+                          limits->batch);
+    return ANIMA_OK;
+}
+
+void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
+                           size_t size)
+{
+    anima_run_due_commands(service); /* they arrived first */
+    anima_reply *reply = anima_reply_open(&service->replies, caller);
+    if (!reply)
+        return;
+    anima_arena arena = {0};
+    anima_error err;
+    const cJSON *message;
+    if (read_message(&service->limits, bytes, size, &arena, &message, &err) != ANIMA_OK) {
+        service->requests++;
+        service->refusals++;
+        begin_response(&reply->text, NULL);
+        anima_write_error(&reply->text, &err);
+        anima_out_end_object(&reply->text);
+    } else if (cJSON_IsArray(message)) {
+        respond_to_batch(service, reply, message);
+    } else {
+        respond(service, reply, message);
+    }
+    anima_arena_free(&arena);
+    anima_reply_release(&service->replies, reply);
+}

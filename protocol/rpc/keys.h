@@ -1,0 +1,35 @@
+/* The `key` of each recent command, with its reply, so that one sent again is applied once. */
+#ifndef ANIMA_PROTOCOL_KEYS_H
+#define ANIMA_PROTOCOL_KEYS_H
+
+#include "protocol/service.h"
+
+typedef struct anima_known_key {
+    uint64_t command;       /* the hash of its method and params */
+    anima_pending *pending; /* while its reply is still to come */
+    char *reply;            /* the reply's `result` member; NULL if memory ran out */
+    size_t bytes;
+    struct anima_known_key *newer;
+    char name[];
+} anima_known_key;
+
+/* A zeroed one is empty. */
+typedef struct {
+    anima_names by_name;
+    anima_known_key *oldest, *newest; /* those that have their reply */
+    size_t bytes;
+} anima_keys;
+
+/* Notes a key whose command is about to run. Follow it with one of the next two. NULL when memory
+ * runs out. */
+anima_known_key *anima_key_open(anima_keys *keys, const char *name, uint64_t command);
+void anima_key_forget(anima_keys *keys, anima_known_key *key);
+
+/* `reply` may be NULL. Forgets the oldest keys past the limits. */
+void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply,
+                        const anima_service_limits *limits);
+
+/* None may still be open. */
+void anima_keys_free(anima_keys *keys);
+
+#endif

@@ -1,0 +1,29 @@
+/* The service's insides, shared by the files of protocol/ and by nobody else. */
+#ifndef ANIMA_PROTOCOL_STATE_H
+#define ANIMA_PROTOCOL_STATE_H
+
+#include "protocol/rpc/holds.h"
+#include "protocol/rpc/keys.h"
+#include "protocol/rpc/replies.h"
+#include "protocol/rpc/schedule.h"
+#include "protocol/table/table.h"
+
+struct anima_service {
+    anima_world *world;
+    anima_host host;
+    anima_service_limits limits;
+    uint64_t epoch;
+    uint64_t play_base;   /* clients see the world's play ids with this added */
+    uint64_t newest_play; /* the highest of the world's ids that a client may have seen */
+    uint64_t newest_connection;
+    uint64_t requests, refusals;
+
+    anima_table table;
+    anima_keys keys;
+    anima_schedule schedule;
+    anima_holds holds;
+    anima_replies replies;
+    anima_out event; /* room to write each event in */
+};
+
+#endif

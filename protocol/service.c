@@ -1,0 +1,121 @@
+#include "protocol/frame.h"
+#include "protocol/rpc/dispatch.h"
+
+#include <stdlib.h>
+
+/* Scatters epochs over 2^52 ids, so that those of two starts all but never meet. */
+static uint64_t play_base_of(uint64_t epoch)
+{
+    return epoch == 0 ? 0 : anima_random_bits(&(anima_random){epoch}) >> 12;
+}
+
+static void on_event(void *context, const anima_event *event)
+{
+    anima_service *service = context;
+    anima_send_event(service, event);
+    if (event->kind == ANIMA_AVATAR_REMOVED)
+        anima_holds_forget(&service->holds, event->avatar->name);
+}
+
+static anima_status start(anima_service *service, anima_world_config world, anima_error *err)
+{
+    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
+        ANIMA_TRY(anima_service_add_methods(service, *family, NULL, err));
+    world.on_event = on_event;
+    world.context = service;
+    return anima_world_new(&world, &service->world, err);
+}
+
+anima_status anima_service_new(const anima_service_config *config, anima_service **service,
+                               anima_error *err)
+{
+    *service = malloc(sizeof **service);
+    if (!*service)
+        return anima_no_memory(err);
+    **service = (anima_service){
+        .host = config->host,
+        .limits = config->limits ? *config->limits : ANIMA_DEFAULT_SERVICE_LIMITS,
+        .epoch = config->epoch,
+        .play_base = play_base_of(config->epoch),
+    };
+    anima_replies_init(&(*service)->replies);
+    anima_status status = start(*service, config->world, err);
+    if (status != ANIMA_OK) {
+        anima_service_free(*service);
+        *service = NULL;
+    }
+    return status;
+}
+
+void anima_service_free(anima_service *service)
+{
+    if (!service)
+        return;
+    anima_error err;
+    anima_error_set(&err, ANIMA_UNAVAILABLE, "the service is stopping");
+    while (!TAILQ_EMPTY(&service->replies.for_step))
+        anima_service_finish(TAILQ_FIRST(&service->replies.for_step), NULL, &err);
+    while (!TAILQ_EMPTY(&service->replies.for_host))
+        anima_service_finish(TAILQ_FIRST(&service->replies.for_host), NULL, &err);
+    anima_world_free(service->world);
+    anima_table_free(&service->table);
+    anima_keys_free(&service->keys);
+    anima_schedule_free(&service->schedule);
+    anima_holds_free(&service->holds);
+    anima_out_free(&service->event);
+    free(service);
+}
+
+anima_world *anima_service_world(const anima_service *service)
+{
+    return service->world;
+}
+
+uint64_t anima_service_epoch(const anima_service *service)
+{
+    return service->epoch;
+}
+
+void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
+{
+    service->limits = *limits;
+}
+
+anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,
+                                       void *context, anima_error *err)
+{
+    return anima_table_add(&service->table, (anima_family){methods, context}, err);
+}
+
+bool anima_service_avatar_lasts(const anima_service *service, const char *name)
+{
+    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, name);
+    return !tenancy || !tenancy->passing;
+}
+
+uint64_t anima_service_connect(anima_service *service)
+{
+    return ++service->newest_connection;
+}
+
+void anima_service_disconnect(anima_service *service, uint64_t connection)
+{
+    if (connection == 0)
+        return;
+    anima_replies_abandon(&service->replies, connection);
+    if (anima_holds_let_go(&service->holds, service->world, connection))
+        anima_schedule_orphan(&service->schedule, connection);
+}
+
+void anima_service_step(anima_service *service)
+{
+    anima_run_due_commands(service);
+    anima_world_step(service->world);
+    anima_resume_calls(service);
+}
+
+bool anima_service_needs_steps(const anima_service *service)
+{
+    return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
+           !TAILQ_EMPTY(&service->replies.for_step);
+}

@@ -1,0 +1,59 @@
+/* The method table's rows, and what a handler is given. A row drives dispatch, validation,
+ * `rpc.discover` and the reference page. */
+#ifndef ANIMA_PROTOCOL_METHOD_H
+#define ANIMA_PROTOCOL_METHOD_H
+
+#include "protocol/service.h"
+#include "protocol/table/fields.h"
+
+/* Each role may do all that the ones before it may. */
+typedef enum { ANIMA_ROLE_VIEW = 1, ANIMA_ROLE_CONTROL, ANIMA_ROLE_ADMIN } anima_role;
+
+/* The names that a method can bring into being, which commands scheduled after it may rely on. */
+typedef enum { ANIMA_CREATES_NOTHING, ANIMA_CREATES_NAMES, ANIMA_CREATES_AVATAR } anima_creation;
+
+/* Writes the members of its result. One that fails must have changed nothing. */
+typedef anima_status anima_handler(anima_call *call);
+
+typedef struct anima_method {
+    const char *name;
+    const char *doc, *result;  /* sentences; `result` is NULL if it holds nothing of its own */
+    const anima_field *fields; /* ends with a zeroed one; NULL for none */
+    anima_role role;           /* the least that may call it */
+    bool lasting;              /* it can change what should outlive a restart */
+    bool immediate;            /* it is called for its answer, so it cannot take `at` */
+    bool bare; /* its result has a standard form, with no room for `tick` and `epoch` */
+    anima_creation creates;
+    anima_handler *run;
+    /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
+     * that it uses are yet to be created, `avatar` is NULL and no name is resolved. */
+    anima_handler *foresee;
+    /* Optional: writes the result after the next step, in place of `run`. */
+    anima_handler *after_step;
+} anima_method;
+
+struct anima_call {
+    anima_service *service;
+    anima_world *world;
+    const anima_service_limits *limits;
+    const anima_method *method;
+    void *context; /* as given with the host's rows */
+    uint64_t connection;
+    const char *token; /* or NULL */
+
+    anima_args args;
+    anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
+    anima_arena *arena;   /* lasts for the call */
+
+    anima_tick tick; /* for the result: the first frame with the change, unless a handler sets it */
+    uint64_t play;   /* the id that `foresee` reserved, or 0 */
+    anima_out *out;  /* inside the open result */
+    anima_error *err;
+    struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */
+};
+
+/* Takes the call over, to be ended by anima_service_finish. The handler must then return ANIMA_OK,
+ * and what it wrote is dropped. */
+anima_status anima_call_defer(anima_call *call, anima_pending **pending);
+
+#endif
