@@ -107,15 +107,14 @@ static void add_link(planner *p, planned_chain *planned, uint32_t vertex)
     anima_physics_plan *plan = p->plan;
     const anima_vertex *v = &planned->chain->vertices[vertex];
     float above = vertex > 1 ? plan->links[planned->links[vertex - 2]].depth : 0;
-    bool moves = fabsf(v->delay) > 1e-12F;
     planned->links[vertex - 1] = plan->link_count;
     plan->links[plan->link_count++] = (anima_plan_link){
         .root = planned->root,
         .parent = node_of(p, planned, vertex - 1),
         .radius = v->radius,
         .acceleration = v->acceleration,
-        .delay = moves ? v->delay : 0,
-        .mobility_per_delay = moves ? v->mobility / v->delay : 0,
+        .delay = v->delay,
+        .mobility = v->delay != 0 ? v->mobility : 0,
         .snap = 0.001F * planned->chain->position.maximum,
         .depth = above + v->radius,
     };

@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     uint32_t root, parent; /* nodes */
     float radius, acceleration, delay;
-    float mobility_per_delay;
+    float mobility; /* 0 with no delay */
     float snap;  /* an x nearer to 0 than this becomes 0 */
     float depth; /* its y at rest */
 } anima_plan_link;

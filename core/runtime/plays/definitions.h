@@ -23,7 +23,7 @@ typedef struct anima_blend {
     float position[2];
     /* Nested blends flattened: the motions with any weight, heaviest first, summing to 1. */
     anima_blend_leaf *leaves;
-    uint32_t leaf_count;
+    uint32_t leaf_count, leaf_capacity;
     double duration, lap; /* the weighted means of theirs */
 } anima_blend;
 

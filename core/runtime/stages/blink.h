@@ -2,6 +2,7 @@
 #ifndef ANIMA_RUNTIME_BLINK_H
 #define ANIMA_RUNTIME_BLINK_H
 
+#include "core/base/random.h"
 #include "core/runtime/types.h"
 
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     double next_start; /* seconds since spawning; in the past during a blink, infinite if none */
     bool begun, shown_closed;
     anima_blink_settings settings;
-    anima_slots ids; /* the user's; `slots` is NULL while the model's are in use */
+    anima_random random; /* its own, so that picking motions does not shift the blinks */
+    anima_slots ids;     /* the user's; `slots` is NULL while the model's are in use */
 } anima_blink;
 
 /* `ids` may be NULL to keep them. They also become the ids that a clip's EyeBlink curve moves. */

@@ -10,7 +10,8 @@ enum { ANIMA_MAX_CHANNEL_KEYS = 10000 };
 /* Follows whether a channel is above a threshold. */
 typedef struct {
     double threshold;
-    uint64_t owner; /* the play that it last followed, or 0 */
+    uint64_t owner;        /* the play that it last followed, or 0 */
+    const anima_key *keys; /* of the curve that it last followed; only ever compared */
     bool on;
     bool just_handed_over; /* a change of owner made its last edge */
 } anima_trigger;

@@ -7,6 +7,7 @@
 /* Each held thing fades by itself, so a source may take up and let go of ids as it runs. */
 typedef struct {
     float presence; /* from 0 to 1, evenly in time */
+    float pace;     /* how far that moves in a tick */
     bool released;
 } anima_hold;
 

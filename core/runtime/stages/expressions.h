@@ -12,15 +12,18 @@ typedef struct {
     const anima_expression *expression; /* NULL for the neutral mood */
     anima_tick start;
     float weight;
-    bool leaving; /* replaced or removed, and fading out */
+    float start_weight; /* toggles only: what it fades in from */
+    bool leaving;       /* replaced or removed, and fading out */
     double fade_in, fade_out;
     double end;     /* of its fade-out; infinite until it is leaving */
     double expires; /* when it leaves by itself; may be infinite */
     char *group;    /* toggles only; may be NULL */
 } anima_worn;
 
+typedef ANIMA_LIST(anima_worn) anima_worn_list;
+
 typedef struct {
-    ANIMA_LIST(anima_worn) moods, toggles; /* oldest first */
+    anima_worn_list moods, toggles; /* oldest first */
 } anima_expressions;
 
 typedef struct {

@@ -1,0 +1,178 @@
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+enum { FULL = (1 << ANIMA_BLOCK) - 1 };
+
+anima_crowd *anima_crowd_new(anima_model *model, double rate)
+{
+    anima_crowd *crowd = calloc(1, sizeof *crowd);
+    if (!crowd)
+        return NULL;
+    crowd->model = anima_model_retain(model);
+    crowd->idle = model->idle ? anima_names_find(&model->playlists, model->idle) : NULL;
+    crowd->wave_count = anima_standard_waves(model, rate, crowd->waves);
+    crowd->look_term_count = anima_standard_look_terms(model, crowd->look_terms);
+    return crowd;
+}
+
+static void free_loan(anima_loan *loan)
+{
+    anima_model_release(loan->lender);
+    anima_arena_free(&loan->arena);
+    free(loan);
+}
+
+void anima_crowd_free(anima_crowd *crowd)
+{
+    for (uint32_t i = 0; i < crowd->loans.count; i++)
+        free_loan(crowd->loans.items[i]);
+    free(crowd->loans.items);
+    anima_model_release(crowd->model);
+    free(crowd);
+}
+
+static void open_block(anima_block *block)
+{
+    block->previous_open = NULL;
+    block->next_open = block->crowd->open;
+    if (block->next_open)
+        block->next_open->previous_open = block;
+    block->crowd->open = block;
+}
+
+static void close_block(anima_block *block)
+{
+    if (block->next_open)
+        block->next_open->previous_open = block->previous_open;
+    *(block->previous_open ? &block->previous_open->next_open : &block->crowd->open) =
+        block->next_open;
+}
+
+static bool add_block(anima_world *world, anima_crowd *crowd)
+{
+    const anima_model *model = crowd->model;
+    size_t rows = (size_t)ANIMA_BLOCK * model->row_size;
+    size_t physics = anima_physics_state_size(model->physics_plan);
+    size_t joints = 2 * (size_t)ANIMA_BLOCK * model->rig.joint_count;
+    size_t bytes = sizeof(anima_block) + 2 * rows * sizeof(float) + physics * sizeof(anima_lanes) +
+                   joints * sizeof(anima_transform);
+    anima_block *block = ANIMA_RESERVE(&world->blocks, 1) ? aligned_alloc(64, bytes) : NULL;
+    if (!block)
+        return false;
+    memset(block, 0, bytes);
+    block->crowd = crowd;
+    block->stored = (float *)(block + 1);
+    block->values = block->stored + rows;
+    block->physics = (anima_lanes *)(block->values + rows);
+    block->joints = (anima_transform *)(block->physics + physics);
+    block->index = world->blocks.count;
+    world->blocks.items[world->blocks.count++] = block;
+    open_block(block);
+    return true;
+}
+
+static void drop_block(anima_world *world, anima_block *block)
+{
+    close_block(block);
+    anima_block *last = world->blocks.items[--world->blocks.count];
+    last->index = block->index;
+    world->blocks.items[last->index] = last;
+    free(block);
+}
+
+anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd)
+{
+    if (!crowd->open && !add_block(world, crowd))
+        return NULL;
+    anima_block *block = crowd->open;
+    const anima_model *model = crowd->model;
+    uint32_t lane = (uint32_t)__builtin_ctz(~(unsigned)block->occupied);
+    anima_avatar *avatar = &block->avatars[lane];
+    *avatar = (anima_avatar){
+        .values = block->values + (size_t)lane * model->row_size,
+        .stored = block->stored + (size_t)lane * model->row_size,
+        .joints = block->joints + 2 * (size_t)lane * model->rig.joint_count,
+        .plays = {.items = avatar->plays.room, .capacity = ANIMA_INLINE_PLAYS},
+        .model = model,
+        .world = world,
+        .block = block,
+        .lane = lane,
+    };
+    avatar->local_joints = avatar->joints + model->rig.joint_count;
+    memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
+    memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
+    anima_joints_rest(&model->rig, avatar->local_joints);
+    anima_joints_resolve(avatar, &world->scratch[0]);
+
+    crowd->avatar_count++;
+    block->occupied |= anima_lane_of(avatar);
+    if (block->occupied == FULL)
+        close_block(block);
+    anima_touch(avatar);
+    return avatar;
+}
+
+void anima_crowd_unseat(anima_avatar *avatar)
+{
+    for (size_t i = 0; i < anima_stage_count; i++)
+        if (anima_stages[i]->release)
+            anima_stages[i]->release(avatar);
+    free(avatar->trace);
+    free(avatar->name);
+
+    anima_block *block = avatar->block;
+    if (block->occupied == FULL)
+        open_block(block);
+    anima_lane_set others = (anima_lane_set)~anima_lane_of(avatar);
+    block->occupied &= others;
+    block->wants_idle &= others;
+    block->traced &= others;
+    block->driven &= others;
+    block->crowd->avatar_count--;
+    if (block->occupied == 0)
+        drop_block(avatar->world, block);
+}
+
+static anima_status bind_loan(const anima_model *model, anima_loan *loan, anima_error *err)
+{
+    const anima_playlist *original = loan->original;
+    anima_entry *entries = ANIMA_NEW(&loan->arena, anima_entry, original->count);
+    anima_motion *motions = ANIMA_NEW(&loan->arena, anima_motion, original->count);
+    if (!entries || !motions)
+        return anima_no_memory(err);
+    uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
+    for (uint32_t i = 0; i < original->count; i++) {
+        entries[i] = original->entries[i];
+        ANIMA_TRY(anima_motion_bind(model, entries[i].motion->clip, &loan->arena, &span_budget,
+                                    &motions[i], err));
+        entries[i].motion = &motions[i];
+    }
+    loan->playlist = (anima_playlist){original->name, loan->lender->name, entries, original->count};
+    return ANIMA_OK;
+}
+
+anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
+                                const anima_playlist *original, const anima_playlist **playlist,
+                                anima_error *err)
+{
+    for (uint32_t i = 0; i < crowd->loans.count; i++) {
+        if (crowd->loans.items[i]->original == original) {
+            *playlist = &crowd->loans.items[i]->playlist;
+            return ANIMA_OK;
+        }
+    }
+    anima_loan *loan = ANIMA_RESERVE(&crowd->loans, 1) ? calloc(1, sizeof *loan) : NULL;
+    if (!loan)
+        return anima_no_memory(err);
+    loan->lender = anima_model_retain(lender);
+    loan->original = original;
+    anima_status status = bind_loan(crowd->model, loan, err);
+    if (status != ANIMA_OK) {
+        free_loan(loan);
+        return status;
+    }
+    crowd->loans.items[crowd->loans.count++] = loan;
+    *playlist = &loan->playlist;
+    return ANIMA_OK;
+}

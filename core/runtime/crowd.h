@@ -1,0 +1,80 @@
+/* The avatars of one model, in blocks of sixteen. A block is one piece of memory that holds all
+ * that a tick touches: the avatars, their rows, and their physics with the sixteen side by side.
+ * Blocks share nothing that a tick writes, so each can go to any thread. */
+#ifndef ANIMA_RUNTIME_CROWD_H
+#define ANIMA_RUNTIME_CROWD_H
+
+#include "core/runtime/avatar.h"
+#include "core/runtime/kernels/kernels.h"
+
+/* A bit for each lane of a block. */
+typedef uint16_t anima_lane_set;
+
+typedef struct anima_block {
+    struct anima_crowd *crowd;
+    anima_tick wake; /* before this tick, a step would give the same frames again */
+    anima_lane_set occupied;
+    anima_lane_set eventful;   /* has something to report after this step */
+    anima_lane_set wants_idle; /* may need a default state started before the next */
+    anima_lane_set traced, driven;
+    bool rested;          /* the last step skipped it */
+    uint32_t quiet_ticks; /* for which its physics has not changed */
+    uint32_t index;       /* in the world's list */
+    float *stored, *values;
+    anima_lanes *physics;
+    anima_transform *joints;
+    struct anima_block *previous_open, *next_open;
+    anima_avatar avatars[ANIMA_BLOCK];
+} anima_block;
+
+/* Another model's playlist, bound to this one. */
+typedef struct {
+    anima_model *lender; /* retained */
+    const anima_playlist *original;
+    anima_playlist playlist;
+    anima_arena arena;
+} anima_loan;
+
+enum { ANIMA_STANDARD_WAVES = 5, ANIMA_STANDARD_LOOK_TERMS = 6 };
+
+typedef struct anima_crowd {
+    anima_model *model; /* retained */
+    const anima_playlist *idle;
+    anima_block *open; /* the blocks with a free lane */
+    uint32_t avatar_count;
+    anima_breath_wave waves[ANIMA_STANDARD_WAVES];
+    anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
+    uint32_t wave_count, look_term_count;
+    ANIMA_LIST(anima_loan *) loans;
+} anima_crowd;
+
+anima_crowd *anima_crowd_new(anima_model *model, double rate); /* NULL when memory runs out */
+void anima_crowd_free(anima_crowd *crowd);                     /* which has no avatars left */
+
+/* A zeroed avatar in a free lane, with its rows and joints at rest. NULL when memory runs out. */
+anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd);
+
+/* Frees all that the avatar owns, and its lane. */
+void anima_crowd_unseat(anima_avatar *avatar);
+
+/* Binds the playlist the first time, and shares it among the crowd from then on. */
+anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
+                                const anima_playlist *original, const anima_playlist **playlist,
+                                anima_error *err);
+
+/* Binding a clip for a command holds up the ticks, so only this many spans are packed. */
+enum { ANIMA_COMMAND_SPAN_BUDGET = 4096 };
+
+static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
+{
+    return (anima_lane_set)(1U << avatar->lane);
+}
+
+/* Every command calls this, since it may end the block's rest. */
+static inline void anima_touch(anima_avatar *avatar)
+{
+    avatar->block->wake = 0;
+    avatar->block->quiet_ticks = 0;
+}
+
+#endif

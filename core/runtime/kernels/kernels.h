@@ -1,0 +1,96 @@
+/* The vector kernels. One source is built for each width, and all widths give the same bits:
+ * lanes never mix, and nothing is fused or estimated. */
+#ifndef ANIMA_RUNTIME_KERNELS_H
+#define ANIMA_RUNTIME_KERNELS_H
+
+#include "core/model/motion.h"
+#include "core/model/physics_plan.h"
+
+/* Avatars of one model that lie side by side. */
+enum { ANIMA_BLOCK = ANIMA_PACK };
+
+/* One number for each avatar of a block. */
+typedef struct {
+    _Alignas(64) float of[ANIMA_BLOCK];
+} anima_lanes;
+
+/* One play's packs, to be mixed into a row. Rows are aligned to 64 bytes. */
+typedef struct {
+    const anima_motion *motion;
+    const float *low, *high;
+    float *row;
+    double time; /* within the lap */
+    bool loop;
+    float weight, in, out; /* the play's, and its two fades' */
+    /* Whether some curve's own fade may be under way, and if so the seconds since the fade-in
+     * began and until the play ends. */
+    bool own_fades;
+    float age, remaining;
+    const float *gain, *bias; /* rows that each sample is multiplied by and added to, or NULL */
+} anima_mix_job;
+
+/* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes and
+ * the outputs. */
+enum {
+    ANIMA_PHYSICS_ENABLED, /* flags are 0 or 1 */
+    ANIMA_PHYSICS_HAS_INPUTS,
+    ANIMA_PHYSICS_HAS_STEPPED,
+    ANIMA_PHYSICS_WIND_X,
+    ANIMA_PHYSICS_WIND_Y,
+    ANIMA_PHYSICS_REMAINDER, /* seconds */
+    ANIMA_PHYSICS_INPUTS,
+};
+
+/* A velocity is kept as the distance that it will add in the next step. A root has none, and keeps
+ * its last tilt, in turns, in that place. */
+enum { ANIMA_NODE_X, ANIMA_NODE_Y, ANIMA_NODE_VX, ANIMA_NODE_VY, ANIMA_NODE_SIZE };
+enum { ANIMA_NODE_TILT = ANIMA_NODE_VX };
+enum { ANIMA_OUTPUT_PREVIOUS, ANIMA_OUTPUT_CURRENT, ANIMA_OUTPUT_SIZE };
+
+static inline size_t anima_physics_node_at(const anima_physics_plan *plan, size_t node)
+{
+    return ANIMA_PHYSICS_INPUTS + plan->source_count + ANIMA_NODE_SIZE * node;
+}
+
+static inline size_t anima_physics_output_at(const anima_physics_plan *plan, size_t output)
+{
+    return anima_physics_node_at(plan, (size_t)plan->root_count + plan->link_count) +
+           ANIMA_OUTPUT_SIZE * output;
+}
+
+/* Both in anima_lanes. */
+static inline size_t anima_physics_state_size(const anima_physics_plan *plan)
+{
+    return plan ? anima_physics_output_at(plan, plan->output_count) : 0;
+}
+
+static inline size_t anima_physics_scratch_size(const anima_physics_plan *plan)
+{
+    return plan ? 2 * (size_t)plan->source_count + 4 * (size_t)plan->root_count : 0;
+}
+
+typedef struct {
+    const anima_physics_plan *plan;
+    anima_lanes *state, *scratch;
+    float *rows; /* the block's, one after another */
+    uint32_t row_size;
+    float step, tick; /* their lengths in seconds */
+} anima_physics_job;
+
+typedef struct {
+    unsigned lanes;
+    void (*mix)(const anima_mix_job *job);
+    /* Writes the packed curves' values to their slots, and anything to the rest of their packs. */
+    void (*sample)(const anima_motion *motion, double time, bool loop, float *row);
+    /* Replaces each angle, from -0.5 to 0.5 turns, with its sine. */
+    void (*sines)(anima_lanes *angles, size_t count);
+    /* One tick. Returns whether the inputs that it keeps have caught up with the rows. */
+    bool (*physics)(const anima_physics_job *job);
+} anima_kernels;
+
+extern const anima_kernels anima_kernels_1, anima_kernels_4, anima_kernels_8, anima_kernels_16;
+
+/* The kernels of that width, or with 0 the widest; NULL if this machine cannot run them. */
+const anima_kernels *anima_kernels_for(unsigned lanes);
+
+#endif

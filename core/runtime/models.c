@@ -1,0 +1,194 @@
+/* A world's models, and the moving of avatars to a reloaded one. */
+#include "core/runtime/plays/timeline.h"
+
+#include <stdlib.h>
+
+static uint32_t member_with_part(const anima_model *model, uint32_t part)
+{
+    for (uint32_t i = 0; i < model->pose.member_count; i++)
+        if (model->pose.members[i].part == part)
+            return i;
+    return ANIMA_NO_SLOT;
+}
+
+/* For each slot of `from` and then each of its joints, the one with that name in `to`. */
+static uint32_t *map_by_name(const anima_model *from, const anima_model *to)
+{
+    uint32_t *map = malloc(((size_t)from->row_size + from->rig.joint_count) * sizeof *map);
+    if (!map)
+        return NULL;
+    for (uint32_t slot = 0; slot < from->row_size; slot++)
+        map[slot] =
+            slot < from->param_count ? anima_model_param(to, from->params[slot].id) : ANIMA_NO_SLOT;
+    for (uint32_t i = 0; i < from->part_count; i++) {
+        uint32_t part = anima_model_part(to, from->parts[i].id);
+        if (part != ANIMA_NO_SLOT)
+            map[anima_part_slot(from, i)] = anima_part_slot(to, part);
+    }
+    map[anima_opacity_slot(from)] = anima_opacity_slot(to);
+    for (uint32_t i = 0; i < from->pose.member_count; i++) {
+        const char *id = from->parts[from->pose.members[i].part].id;
+        uint32_t member = member_with_part(to, anima_model_part(to, id));
+        if (member != ANIMA_NO_SLOT) {
+            map[anima_selector_slot(from, i)] = anima_selector_slot(to, member);
+            map[anima_pose_opacity_slot(from, i)] = anima_pose_opacity_slot(to, member);
+        }
+    }
+    for (uint32_t i = 0; i < from->rig.joint_count; i++)
+        map[from->row_size + i] = anima_model_joint(to, from->rig.joints[i].name);
+    return map;
+}
+
+static anima_status carry_avatar(const anima_carry *carry, anima_error *err)
+{
+    const anima_avatar *from = carry->from;
+    anima_avatar *to = carry->to;
+    to->name = strdup(from->name);
+    if (!to->name)
+        return anima_no_memory(err);
+    to->id = from->id;
+    to->seed = from->seed;
+    to->user = from->user;
+    to->spawn_tick = from->spawn_tick;
+    to->random = from->random;
+    to->move = from->move;
+    for (size_t i = 0; i < anima_stage_count; i++)
+        if (anima_stages[i]->carry)
+            ANIMA_TRY(anima_stages[i]->carry(carry, err));
+    return from->block->traced & anima_lane_of(from) ? anima_trace_next_step(to, err) : ANIMA_OK;
+}
+
+/* Makes a twin in `crowd` of each avatar in `old`, noting the pairs in `carries`. */
+static anima_status make_twins(anima_world *world, const anima_crowd *old, anima_crowd *crowd,
+                               const uint32_t *map, anima_carry *carries, anima_error *err)
+{
+    size_t count = 0;
+    for (const anima_avatar *from = world->first_avatar; from; from = from->next) {
+        if (from->block->crowd != old)
+            continue;
+        anima_carry *carry = &carries[count++];
+        *carry =
+            (anima_carry){from, anima_crowd_seat(world, crowd), map, map + old->model->row_size};
+        ANIMA_TRY(carry->to ? carry_avatar(carry, err) : anima_no_memory(err));
+    }
+    return ANIMA_OK;
+}
+
+/* Every twin is made before any avatar is given up, so that a failure loses nothing. */
+static anima_status move_avatars(anima_world *world, anima_crowd *old, anima_crowd *crowd,
+                                 anima_error *err)
+{
+    uint32_t count = old->avatar_count;
+    uint32_t *map = map_by_name(old->model, crowd->model);
+    anima_carry *carries = calloc((size_t)count + 1, sizeof *carries);
+    anima_status status =
+        map && carries ? make_twins(world, old, crowd, map, carries, err) : anima_no_memory(err);
+    for (uint32_t i = 0; carries && i < count && carries[i].to; i++) {
+        anima_avatar *from = (anima_avatar *)carries[i].from, *to = carries[i].to;
+        if (status == ANIMA_OK) {
+            anima_world_enrol(to, from);
+            anima_plays_report_lost(from, to);
+            if (crowd->model != old->model)
+                anima_emit(to, (anima_event){.kind = ANIMA_MODEL_RELOADED}, 0);
+        }
+        anima_crowd_unseat(status == ANIMA_OK ? from : to);
+    }
+    free(map);
+    free(carries);
+    return status;
+}
+
+static anima_status replace_crowd(anima_world *world, uint32_t index, anima_model *model,
+                                  anima_error *err)
+{
+    anima_crowd *old = world->crowds.items[index];
+    anima_crowd *crowd = anima_crowd_new(model, world->config.rate);
+    if (!crowd)
+        return anima_no_memory(err);
+    anima_status status = move_avatars(world, old, crowd, err);
+    if (status == ANIMA_OK) {
+        world->crowds.items[index] = crowd;
+        anima_names_put(&world->crowd_names, model->name, crowd);
+    }
+    anima_crowd_free(status == ANIMA_OK ? old : crowd);
+    return status;
+}
+
+/* Has crowds that borrowed from an earlier version of the model borrow again. One that cannot,
+ * for lack of memory, goes on playing what it has. */
+static void renew_loans(anima_world *world, const anima_model *model)
+{
+    for (uint32_t i = 0; i < world->crowds.count; i++) {
+        const anima_crowd *crowd = world->crowds.items[i];
+        bool outdated = false;
+        for (uint32_t k = 0; k < crowd->loans.count; k++)
+            outdated |= strcmp(crowd->loans.items[k]->lender->name, model->name) == 0;
+        anima_error ignored;
+        if (outdated)
+            replace_crowd(world, i, crowd->model, &ignored);
+    }
+}
+
+static uint32_t index_of(const anima_world *world, const anima_crowd *crowd)
+{
+    uint32_t index = 0;
+    while (world->crowds.items[index] != crowd)
+        index++;
+    return index;
+}
+
+anima_status anima_world_put_model(anima_world *world, anima_model *model, anima_error *err)
+{
+    for (unsigned i = 0; i < world->config.workers.count; i++)
+        if (!anima_scratch_fit(&world->scratch[i], model))
+            return anima_no_memory(err);
+
+    anima_crowd *crowd = anima_names_find(&world->crowd_names, model->name);
+    if (crowd) {
+        if (model->format == ANIMA_CLIP_FILE && crowd->avatar_count > 0)
+            return anima_fail(err, ANIMA_BAD_FILE, "\"%s\" has avatars, and now holds only clips",
+                              model->name);
+        ANIMA_TRY(replace_crowd(world, index_of(world, crowd), model, err));
+        renew_loans(world, model);
+        return ANIMA_OK;
+    }
+    crowd = ANIMA_RESERVE(&world->crowds, 1) ? anima_crowd_new(model, world->config.rate) : NULL;
+    if (!crowd)
+        return anima_no_memory(err);
+    if (!anima_names_put(&world->crowd_names, model->name, crowd)) {
+        anima_crowd_free(crowd);
+        return anima_no_memory(err);
+    }
+    world->crowds.items[world->crowds.count++] = crowd;
+    return ANIMA_OK;
+}
+
+anima_status anima_world_drop_model(anima_world *world, const char *name, anima_error *err)
+{
+    anima_model *model;
+    ANIMA_TRY(anima_world_model(world, name, &model, err));
+    anima_crowd *crowd = anima_names_find(&world->crowd_names, name);
+    if (crowd->avatar_count > 0)
+        return anima_fail(err, ANIMA_BAD_VALUE, "model \"%s\" still has avatars", name);
+    anima_names_remove(&world->crowd_names, name);
+    ANIMA_REMOVE(&world->crowds, index_of(world, crowd));
+    anima_crowd_free(crowd);
+    return ANIMA_OK;
+}
+
+anima_status anima_world_model(const anima_world *world, const char *name, anima_model **model,
+                               anima_error *err)
+{
+    const anima_crowd *crowd = anima_names_find(&world->crowd_names, name);
+    *model = crowd ? crowd->model : NULL;
+    if (crowd)
+        return ANIMA_OK;
+    anima_suggestion suggestion = {.wanted = name};
+    anima_suggest_from(&suggestion, &world->crowd_names);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_MODEL, "model", &suggestion);
+}
+
+anima_model *anima_world_model_at(const anima_world *world, size_t index)
+{
+    return index < world->crowds.count ? world->crowds.items[index]->model : NULL;
+}

@@ -1,0 +1,239 @@
+#include "core/model/playlists.h"
+#include "core/runtime/plays/timeline.h"
+#include "core/runtime/stages/triggers.h"
+
+#include <stdlib.h>
+
+anima_given_clip *anima_given_clip_new(void)
+{
+    anima_given_clip *given = calloc(1, sizeof *given);
+    if (given)
+        given->references = 1;
+    return given;
+}
+
+void anima_given_clip_release(anima_given_clip *given)
+{
+    if (!given || --given->references > 0)
+        return;
+    anima_arena_free(&given->arena);
+    free(given);
+}
+
+static void free_version(anima_defined_motion *version)
+{
+    anima_given_clip_release(version->given);
+    anima_arena_free(&version->arena);
+    free(version);
+}
+
+static void free_definition(anima_definition *definition)
+{
+    for (anima_defined_motion *version = definition->motion, *older; version; version = older) {
+        older = version->older;
+        free_version(version);
+    }
+    free(definition->blend.points);
+    free(definition->blend.leaves);
+    free((char *)definition->playlist.name);
+    free(definition);
+}
+
+anima_definition *anima_definition_find(const anima_avatar *avatar, const char *name)
+{
+    for (uint32_t i = 0; i < avatar->definitions.count; i++)
+        if (strcmp(avatar->definitions.items[i]->playlist.name, name) == 0)
+            return avatar->definitions.items[i];
+    return NULL;
+}
+
+anima_status anima_definition_open(anima_avatar *avatar, const char *name,
+                                   anima_definition **definition, anima_error *err)
+{
+    anima_definitions *all = &avatar->definitions;
+    *definition = anima_definition_find(avatar, name);
+    if (*definition)
+        return ANIMA_OK;
+    ANIMA_TRY(anima_check_limit(all->count, avatar->world->config.limits.definitions,
+                                "defined motions and blends", err));
+    anima_definition *made = calloc(1, sizeof *made);
+    char *copy = strdup(name);
+    if (!made || !copy || !ANIMA_RESERVE(all, 1)) {
+        free(made);
+        free(copy);
+        return anima_no_memory(err);
+    }
+    made->entry = (anima_entry){.name = copy, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
+    made->playlist = (anima_playlist){.name = copy, .entries = &made->entry, .count = 1};
+    *definition = all->items[all->count++] = made;
+    return ANIMA_OK;
+}
+
+void anima_definition_drop(anima_avatar *avatar, anima_definition *definition)
+{
+    uint32_t index = 0;
+    while (avatar->definitions.items[index] != definition)
+        index++;
+    ANIMA_REMOVE(&avatar->definitions, index);
+    free_definition(definition);
+}
+
+static anima_status unknown_motion(const anima_avatar *avatar, const char *name, anima_error *err)
+{
+    anima_suggestion suggestion = {.wanted = name};
+    anima_suggest_from(&suggestion, &avatar->model->playlists);
+    for (uint32_t i = 0; i < avatar->definitions.count; i++)
+        anima_suggest(&suggestion, avatar->definitions.items[i]->playlist.name);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "motion", &suggestion);
+}
+
+anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
+                                   const anima_playlist **playlist, anima_error *err)
+{
+    if (!from) {
+        const anima_definition *definition = anima_definition_find(avatar, name);
+        *playlist =
+            definition ? &definition->playlist : anima_names_find(&avatar->model->playlists, name);
+        return *playlist ? ANIMA_OK : unknown_motion(avatar, name, err);
+    }
+    if (strcmp(from, avatar->model->name) == 0)
+        return anima_model_playlist(avatar->model, name, playlist, err);
+    anima_model *lender;
+    const anima_playlist *original;
+    ANIMA_TRY(anima_world_model(avatar->world, from, &lender, err));
+    ANIMA_TRY(anima_model_playlist(lender, name, &original, err));
+    return anima_crowd_borrow(avatar->block->crowd, lender, original, playlist, err);
+}
+
+static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].motion == motion)
+            return true;
+    return false;
+}
+
+static void drop_unused_versions(const anima_avatar *avatar, anima_definition *definition)
+{
+    for (anima_defined_motion **link = &definition->motion->older; *link;) {
+        anima_defined_motion *version = *link;
+        if (is_playing(avatar, &version->motion)) {
+            link = &version->older;
+        } else {
+            *link = version->older;
+            free_version(version);
+        }
+    }
+}
+
+static anima_status add_version(anima_avatar *avatar, anima_definition *definition,
+                                anima_given_clip *given, anima_error *err)
+{
+    anima_defined_motion *version = calloc(1, sizeof *version);
+    if (!version)
+        return anima_no_memory(err);
+    version->given = given;
+    given->references++;
+    uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
+    anima_status status = anima_motion_bind(avatar->model, &given->clip, &version->arena,
+                                            &span_budget, &version->motion, err);
+    if (status == ANIMA_OK)
+        status = anima_channels_admit(avatar, &version->motion, err);
+    if (status != ANIMA_OK) {
+        free_version(version);
+        return status;
+    }
+    version->older = definition->motion;
+    definition->motion = version;
+    definition->entry.motion = &version->motion;
+    return ANIMA_OK;
+}
+
+anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_given_clip *given,
+                                 const anima_motion **motion, anima_error *err)
+{
+    anima_definition *definition;
+    ANIMA_TRY(anima_definition_open(avatar, name, &definition, err));
+    if (definition->entry.blend)
+        return anima_fail(err, ANIMA_EXISTS, "\"%s\" is a blend; undefine it first", name);
+    anima_status status = add_version(avatar, definition, given, err);
+    if (status != ANIMA_OK) {
+        if (!definition->motion)
+            anima_definition_drop(avatar, definition);
+        return status;
+    }
+    anima_blends_refresh(avatar);
+    drop_unused_versions(avatar, definition);
+    *motion = definition->entry.motion;
+    return ANIMA_OK;
+}
+
+/* What uses the playlist, in words, or NULL. */
+static const char *user_of(const anima_avatar *avatar, const anima_playlist *playlist)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].playlist == playlist)
+            return "playing";
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++)
+        if (avatar->plays.layers.items[i].idle == playlist)
+            return "a layer's default state";
+    for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+        const anima_blend *blend = &avatar->definitions.items[i]->blend;
+        for (uint32_t k = 0; k < blend->point_count; k++)
+            if (blend->points[k].playlist == playlist)
+                return "part of a blend";
+    }
+    return NULL;
+}
+
+anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error *err)
+{
+    anima_definition *definition = anima_definition_find(avatar, name);
+    if (!definition) {
+        anima_suggestion suggestion = {.wanted = name};
+        for (uint32_t i = 0; i < avatar->definitions.count; i++)
+            anima_suggest(&suggestion, avatar->definitions.items[i]->playlist.name);
+        return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "defined motion", &suggestion);
+    }
+    const char *user = user_of(avatar, &definition->playlist);
+    if (user)
+        return anima_fail(err, ANIMA_BAD_VALUE, "\"%s\" is still %s", name, user);
+    anima_channels_forget(avatar, &definition->playlist);
+    anima_definition_drop(avatar, definition);
+    return ANIMA_OK;
+}
+
+anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist *from,
+                                  const anima_playlist **to, anima_error *err)
+{
+    const anima_definition *definition = anima_definition_find(carry->from, from->name);
+    if (definition && &definition->playlist == from) {
+        definition = anima_definition_find(carry->to, from->name);
+        *to = definition ? &definition->playlist : NULL;
+        return ANIMA_OK;
+    }
+    const char *lender = from->from ? from->from : carry->to->model->name;
+    anima_status status = anima_avatar_playlist(carry->to, from->name, lender, to, err);
+    if (status != ANIMA_OK)
+        *to = NULL;
+    return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
+}
+
+anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err)
+{
+    for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
+        const anima_definition *from = carry->from->definitions.items[i];
+        anima_definition *definition;
+        ANIMA_TRY(anima_definition_open(carry->to, from->playlist.name, &definition, err));
+        if (from->motion)
+            ANIMA_TRY(add_version(carry->to, definition, from->motion->given, err));
+    }
+    return anima_blends_carry(carry, err);
+}
+
+void anima_definitions_release(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->definitions.count; i++)
+        free_definition(avatar->definitions.items[i]);
+    free(avatar->definitions.items);
+}

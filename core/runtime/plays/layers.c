@@ -1,0 +1,166 @@
+/* Layers' settings, and their default states. */
+#include "core/runtime/stages/triggers.h"
+
+#include <stdlib.h>
+
+const anima_layer *anima_layer_find(const anima_plays *plays, uint32_t index)
+{
+    for (uint32_t i = 0; i < plays->layers.count; i++)
+        if (plays->layers.items[i].index == index)
+            return &plays->layers.items[i];
+    return NULL;
+}
+
+anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index)
+{
+    const anima_layer *found = anima_layer_find(&avatar->plays, index);
+    anima_layer layer = found ? *found : (anima_layer){.index = index, .weight = 1};
+    if (index == 0 && avatar->plays.idles)
+        layer.idle = avatar->block->crowd->idle;
+    return layer;
+}
+
+void anima_layers_settle(anima_avatar *avatar)
+{
+    anima_plays *plays = &avatar->plays;
+    plays->first_mixed_layer = avatar->model->format == ANIMA_LIVE2D ? ANIMA_LAYERS : 0;
+    for (uint32_t i = 0; i < plays->layers.count; i++) {
+        const anima_layer *layer = &plays->layers.items[i];
+        if (layer->weight < 1 && layer->index < plays->first_mixed_layer)
+            plays->first_mixed_layer = layer->index;
+    }
+}
+
+static void free_masks(anima_layer *layer)
+{
+    free(layer->mask_params.slots);
+    free(layer->mask_joints.slots);
+}
+
+static bool copy_layer(anima_layer *to, const anima_layer *from, const uint32_t *slot_map,
+                       const uint32_t *joint_map)
+{
+    *to = (anima_layer){from->index, from->weight, from->idle, from->masked};
+    if (anima_slots_copy(&to->mask_params, from->mask_params, slot_map) &&
+        anima_slots_copy(&to->mask_joints, from->mask_joints, joint_map))
+        return true;
+    free_masks(to);
+    return false;
+}
+
+static void put_layer(anima_plays *plays, anima_layer layer)
+{
+    uint32_t place = 0;
+    while (place < plays->layers.count && plays->layers.items[place].index < layer.index)
+        place++;
+    anima_layer *there = &plays->layers.items[place];
+    if (place < plays->layers.count && there->index == layer.index)
+        free_masks(there);
+    else
+        memmove(there + 1, there, (plays->layers.count++ - place) * sizeof layer);
+    *there = layer;
+}
+
+anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err)
+{
+    anima_plays *plays = &avatar->plays;
+    const anima_playlist *old_idle = anima_layer_get(avatar, layer->index).idle;
+    anima_layer copy;
+    if (!anima_plays_reserve(plays, 4) || !ANIMA_RESERVE(&plays->layers, 1) ||
+        !copy_layer(&copy, layer, NULL, NULL))
+        return anima_no_memory(err);
+    if (anima_channels_admit_playlist(avatar, copy.idle, err) != ANIMA_OK) {
+        free_masks(&copy);
+        return err->code;
+    }
+    if (copy.index == 0 && plays->idles) {
+        plays->idles = copy.idle == old_idle;
+        if (plays->idles)
+            copy.idle = NULL; /* it goes on following the model, through reloads too */
+    }
+    put_layer(plays, copy);
+    anima_layers_settle(avatar);
+
+    bool idle_changed = anima_layer_get(avatar, copy.index).idle != old_idle;
+    for (uint32_t i = 0; idle_changed && i < plays->count; i++) {
+        anima_play *play = &plays->items[i];
+        if (play->idle && play->layer == copy.index && !play->leaving && !play->expired) {
+            play->interrupted = true;
+            anima_play_dismiss(avatar, play);
+        }
+    }
+    anima_plays_changed(avatar);
+    return ANIMA_OK;
+}
+
+void anima_plays_want_idle(anima_avatar *avatar)
+{
+    if (avatar->plays.idles || avatar->plays.layers.count > 0) {
+        avatar->block->wants_idle |= anima_lane_of(avatar);
+        avatar->world->wants_idle = true;
+    }
+}
+
+/* In the store a play leaves its pose behind, so the default state can wait until it has gone.
+ * In a mixed layer it must fade in as the play fades out, or the rest pose would show. */
+static bool is_free(const anima_avatar *avatar, uint32_t layer)
+{
+    const anima_plays *plays = &avatar->plays;
+    for (uint32_t i = 0; i < plays->count; i++) {
+        const anima_play *play = &plays->items[i];
+        if (play->layer != layer || play->overlay || (play->idle && play->leaving))
+            continue;
+        if (!anima_is_mixed(plays, play) ||
+            !(play->leaving ||
+              anima_is_winding_down(play, anima_seconds_since(avatar, play->start))))
+            return false;
+    }
+    return true;
+}
+
+static void start_idle(anima_avatar *avatar, uint32_t layer)
+{
+    anima_play_request request = ANIMA_DEFAULT_PLAY;
+    request.playlist = anima_layer_get(avatar, layer).idle;
+    if (!request.playlist || avatar->plays.count == avatar->plays.capacity ||
+        !is_free(avatar, layer))
+        return;
+    request.layer = layer;
+    request.priority = ANIMA_PRIORITY_IDLE;
+    request.loop = request.playlist->count == 1;
+    anima_plays_add(avatar, &request, true);
+}
+
+void anima_plays_start_idle(anima_avatar *avatar)
+{
+    start_idle(avatar, 0);
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++)
+        if (avatar->plays.layers.items[i].index > 0)
+            start_idle(avatar, avatar->plays.layers.items[i].index);
+    avatar->block->wants_idle &= (anima_lane_set)~anima_lane_of(avatar);
+}
+
+void anima_layers_release(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++)
+        free_masks(&avatar->plays.layers.items[i]);
+    free(avatar->plays.layers.items);
+}
+
+anima_status anima_layers_carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_plays *from = &carry->from->plays;
+    anima_plays *plays = &carry->to->plays;
+    if (!ANIMA_RESERVE(&plays->layers, from->layers.count))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < from->layers.count; i++) {
+        anima_layer *layer = &plays->layers.items[i];
+        if (!copy_layer(layer, &from->layers.items[i], carry->slot_map, carry->joint_map))
+            return anima_no_memory(err);
+        plays->layers.count++;
+        if (layer->idle)
+            ANIMA_TRY(anima_playlist_carry(carry, layer->idle, &layer->idle, err));
+    }
+    anima_layers_settle(carry->to);
+    return ANIMA_OK;
+}

@@ -1,0 +1,263 @@
+/* The list of an avatar's plays, and the starting of them. */
+#include "core/runtime/stages/triggers.h"
+
+#include <stdlib.h>
+
+static bool move_to(anima_plays *plays, anima_play *items, uint32_t capacity)
+{
+    if (!items)
+        return false;
+    memcpy(items, plays->items, plays->count * sizeof *items);
+    if (plays->items != plays->room)
+        free(plays->items);
+    plays->items = items;
+    plays->capacity = capacity;
+    return true;
+}
+
+bool anima_plays_reserve(anima_plays *plays, uint32_t extra)
+{
+    /* A default state may overlap the one before it. Layer 0 needs no room set aside while all
+     * plays are its own, since it idles only once they have gone. */
+    uint32_t needed = plays->count + extra + 2 * plays->layers.count;
+    const anima_play *last = plays->count ? &plays->items[plays->count - 1] : NULL;
+    if (plays->layers.count > 0 || (last && (last->overlay || last->layer > 0)))
+        needed += 2;
+    if (needed <= ANIMA_INLINE_PLAYS)
+        return plays->items == plays->room || move_to(plays, plays->room, ANIMA_INLINE_PLAYS);
+    if (needed <= plays->capacity)
+        return true;
+    needed += needed / 2;
+    return move_to(plays, malloc(needed * sizeof *plays->items), needed);
+}
+
+static double first_given(double command, double entry, double clip)
+{
+    if (command >= 0)
+        return command;
+    if (entry >= 0)
+        return entry;
+    return clip >= 0 ? clip : 1;
+}
+
+/* Sets what follows from its entry. */
+static void attach(anima_play *play, const anima_playlist *playlist, const anima_entry *entry)
+{
+    const anima_blend *blend = entry->blend;
+    play->playlist = playlist;
+    play->entry = entry;
+    play->blend = blend;
+    play->motion = blend ? blend->leaves[0].motion : entry->motion;
+    double lap = blend ? (blend->lap > 0 ? blend->lap : 1) : play->motion->lap;
+    if (play->loop && lap <= 0) {
+        play->loop = false;
+        play->ending = ANIMA_END_HOLD;
+    }
+    double duration = blend ? blend->duration : play->motion->duration;
+    play->length = play->loop ? lap : duration;
+}
+
+static anima_play new_play(anima_avatar *avatar, const anima_play_request *request, bool idle)
+{
+    const anima_playlist *playlist = request->playlist;
+    uint32_t pick = playlist->count > 1 ? anima_random_below(&avatar->random, playlist->count) : 0;
+    anima_play play = {.id = request->id ? request->id : anima_world_new_play_id(avatar->world),
+                       .start = avatar->world->tick,
+                       .speed = request->speed,
+                       .weight = request->weight,
+                       .layer = (uint8_t)request->layer,
+                       .overlay = request->overlay,
+                       .loop = request->loop,
+                       .idle = idle,
+                       .priority = (uint8_t)request->priority,
+                       .ending = (uint8_t)request->ending,
+                       .cut_end = INFINITY};
+    attach(&play, playlist, &playlist->entries[pick]);
+    play.fade_in = first_given(request->fade_in, play.entry->fade_in, play.motion->clip->fade_in);
+    play.fade_out =
+        first_given(request->fade_out, play.entry->fade_out, play.motion->clip->fade_out);
+    anima_play_place(avatar, &play, request->time);
+    return play;
+}
+
+void anima_play_dismiss(anima_avatar *avatar, anima_play *play)
+{
+    play->leaving = true;
+    if (!anima_is_mixed(&avatar->plays, play)) {
+        play->displaced = true; /* Live2D's runtime gives it one more frame under its old end */
+        return;
+    }
+    play->cut_end = fmin(play->cut_end, anima_seconds_since(avatar, play->start) + play->fade_out);
+    anima_play_schedule(play);
+}
+
+static unsigned rank(const anima_play *play)
+{
+    return (play->overlay ? ANIMA_LAYERS : 0) + play->layer;
+}
+
+anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *request, bool idle)
+{
+    anima_plays *plays = &avatar->plays;
+    anima_play play = new_play(avatar, request, idle);
+    double fading_in = fmax(play.fade_in, play.motion->longest_fade_in);
+    uint32_t place = 0;
+    for (; place < plays->count && rank(&plays->items[place]) <= rank(&play); place++) {
+        anima_play *older = &plays->items[place];
+        if (!anima_same_list(older, &play))
+            continue;
+        older->priority = play.priority;
+        if (older->expired)
+            continue;
+        older->interrupted |= !idle;
+        anima_play_dismiss(avatar, older);
+        if (anima_is_mixed(plays, older))
+            older->kept_until =
+                fmax(older->kept_until, anima_seconds_since(avatar, older->start) + fading_in);
+    }
+    memmove(&plays->items[place + 1], &plays->items[place], (plays->count - place) * sizeof play);
+    plays->items[place] = play;
+    plays->count++;
+    anima_plays_changed(avatar);
+    anima_play_emit(avatar, &play, (anima_event){.kind = ANIMA_MOTION_STARTED}, 0);
+    return &plays->items[place];
+}
+
+anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *request,
+                              const anima_play **play, anima_error *err)
+{
+    anima_plays *plays = &avatar->plays;
+    *play = NULL;
+    uint32_t in_list = 0;
+    for (uint32_t i = 0; i < plays->count; i++) {
+        const anima_play *other = &plays->items[i];
+        if (other->layer != request->layer || other->overlay != request->overlay)
+            continue;
+        if (request->priority != ANIMA_PRIORITY_FORCE && request->priority <= other->priority)
+            return ANIMA_OK;
+        in_list++;
+    }
+    ANIMA_TRY(anima_check_limit(in_list, avatar->world->config.limits.plays_per_layer,
+                                "plays at once in this layer", err));
+    bool beside_idle = request->layer > 0 || request->overlay;
+    if (!anima_plays_reserve(plays, beside_idle ? 2 : 1))
+        return anima_no_memory(err);
+    ANIMA_TRY(anima_channels_admit_playlist(avatar, request->playlist, err));
+    *play = anima_plays_add(avatar, request, false);
+    return ANIMA_OK;
+}
+
+const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].id == id && !avatar->plays.items[i].expired)
+            return &avatar->plays.items[i];
+    return NULL;
+}
+
+static int compare_id(const void *id, const void *item)
+{
+    return strcmp(id, *(const char *const *)item);
+}
+
+/* Whether a motion that comes before this leaf of this play lacks the id too. */
+static bool counted_before(const anima_plays *plays, uint32_t play, uint32_t leaf, const char *id)
+{
+    for (uint32_t i = 0; i <= play; i++) {
+        for (uint32_t k = 0; k < (i < play ? anima_leaf_count(&plays->items[i]) : leaf); k++) {
+            const anima_motion *motion = anima_leaf(&plays->items[i], k).motion;
+            if (bsearch(id, motion->unbound, motion->unbound_count, sizeof id, compare_id))
+                return true;
+        }
+    }
+    return false;
+}
+
+void anima_plays_unbound(const anima_avatar *avatar, void (*visit)(void *context, const char *id),
+                         void *context)
+{
+    const anima_plays *plays = &avatar->plays;
+    for (uint32_t i = 0; i < plays->count; i++) {
+        for (uint32_t k = 0; k < anima_leaf_count(&plays->items[i]); k++) {
+            const anima_motion *motion = anima_leaf(&plays->items[i], k).motion;
+            for (uint32_t n = 0; n < motion->unbound_count; n++)
+                if (!counted_before(plays, i, k, motion->unbound[n]))
+                    visit(context, motion->unbound[n]);
+        }
+    }
+}
+
+static void count_one(void *count, const char *id)
+{
+    (void)id;
+    *(uint32_t *)count += 1;
+}
+
+void anima_plays_changed(anima_avatar *avatar)
+{
+    uint32_t unbound = 0;
+    anima_plays_unbound(avatar, count_one, &unbound);
+    avatar->world->unbound_count += unbound - avatar->plays.unbound_count;
+    avatar->plays.unbound_count = unbound;
+    anima_plays_want_idle(avatar);
+    anima_touch(avatar);
+}
+
+void anima_plays_release(anima_avatar *avatar)
+{
+    avatar->world->unbound_count -= avatar->plays.unbound_count;
+    if (avatar->plays.items != avatar->plays.room)
+        free(avatar->plays.items);
+}
+
+static const anima_entry *entry_named(const anima_playlist *playlist, const char *name)
+{
+    for (uint32_t i = 0; playlist && i < playlist->count; i++)
+        if (strcmp(playlist->entries[i].name, name) == 0)
+            return &playlist->entries[i];
+    return NULL;
+}
+
+/* Keeps the play's lap and its time within it, even if the clip's length has changed. */
+static void carry_play(anima_avatar *to, anima_play *play, const anima_playlist *playlist,
+                       const anima_entry *entry)
+{
+    double length = play->length;
+    uint32_t markers = play->motion->clip->marker_count;
+    double now = anima_clip_time(play, anima_seconds_since(to, play->start));
+    double in_lap = anima_time_in_lap(play, now);
+    int64_t lap = play->loop ? anima_lap_at(now, length) : 0;
+    attach(play, playlist, entry);
+    if (play->length != length || play->motion->clip->marker_count != markers)
+        anima_play_place(to, play, (play->loop ? (double)lap * play->length : 0) + in_lap);
+    anima_play_schedule(play);
+}
+
+anima_status anima_plays_carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_plays *from = &carry->from->plays;
+    anima_plays *plays = &carry->to->plays;
+    plays->idles = from->idles;
+    if (!anima_plays_reserve(plays, from->capacity))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < from->count; i++) {
+        const anima_playlist *playlist;
+        ANIMA_TRY(anima_playlist_carry(carry, from->items[i].playlist, &playlist, err));
+        const anima_entry *entry = entry_named(playlist, from->items[i].entry->name);
+        if (!entry)
+            continue;
+        plays->items[plays->count] = from->items[i];
+        carry_play(carry->to, &plays->items[plays->count++], playlist, entry);
+    }
+    anima_plays_changed(carry->to);
+    return ANIMA_OK;
+}
+
+void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to)
+{
+    for (uint32_t i = 0; i < from->plays.count; i++) {
+        const anima_play *play = &from->plays.items[i];
+        if (!play->expired && !anima_play_find(to, play->id))
+            anima_play_emit(to, play, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED}, 0);
+    }
+}

@@ -1,0 +1,134 @@
+/* A play's place in time, and what the files about plays share. For the runtime's own files. */
+#ifndef ANIMA_RUNTIME_TIMELINE_H
+#define ANIMA_RUNTIME_TIMELINE_H
+
+#include "core/runtime/stage.h"
+
+/* Counted across loops. */
+static inline double anima_clip_time(const anima_play *play, double age)
+{
+    return play->anchor_time + (age - play->anchor_age) * play->speed;
+}
+
+static inline int64_t anima_lap_at(double clip_time, double length)
+{
+    double laps = clip_time / length + 1e-9;
+    int64_t lap = (int64_t)laps;
+    return (double)lap > laps ? lap - 1 : lap;
+}
+
+static inline double anima_time_in_lap(const anima_play *play, double clip_time)
+{
+    if (play->loop)
+        clip_time -= (double)anima_lap_at(clip_time, play->length) * play->length;
+    return clip_time > 0 ? clip_time : 0;
+}
+
+/* A motion's own length in this play: a lap of it, or all of it. */
+static inline double anima_length_in(const anima_play *play, const anima_motion *motion)
+{
+    return play->loop ? motion->lap : motion->duration;
+}
+
+/* Seconds of a motion for each second of the play: in a blend, all share one phase. */
+static inline double anima_pace_in(const anima_play *play, const anima_motion *motion)
+{
+    return play->blend && play->length > 0 ? anima_length_in(play, motion) / play->length : 1;
+}
+
+/* The motions of a play, heaviest first. */
+static inline uint32_t anima_leaf_count(const anima_play *play)
+{
+    return play->blend ? play->blend->leaf_count : 1;
+}
+
+static inline anima_blend_leaf anima_leaf(const anima_play *play, uint32_t index)
+{
+    return play->blend ? play->blend->leaves[index] : (anima_blend_leaf){play->motion, 1};
+}
+
+/* Whether it is mixed in true proportion, after the save, or into the store. */
+static inline bool anima_is_mixed(const anima_plays *plays, const anima_play *play)
+{
+    return play->overlay || play->layer >= plays->first_mixed_layer;
+}
+
+static inline bool anima_same_list(const anima_play *a, const anima_play *b)
+{
+    return a->layer == b->layer && a->overlay == b->overlay;
+}
+
+/* Whether it is into its own last fade. Never in its first half, however long the fade. */
+static inline bool anima_is_winding_down(const anima_play *play, double age)
+{
+    double remaining = play->end - age;
+    return remaining <= play->fade_out && remaining <= age;
+}
+
+/* timeline.c */
+
+/* Takes its motion and length from its blend, keeping its phase. */
+void anima_play_follow_blend(const anima_avatar *avatar, anima_play *play);
+
+/* Puts its clip time at `time` for the coming frame, and moves its end and next marker to suit. */
+void anima_play_place(const anima_avatar *avatar, anima_play *play, double time);
+
+/* Works out `end` and `due_time` after a change to anything that they follow from. */
+void anima_play_schedule(anima_play *play);
+
+void anima_play_emit(const anima_avatar *avatar, const anima_play *play, anima_event event,
+                     double ago);
+
+/* After a tick: sends the markers, seams and ends that it passed, and drops what has ended. */
+void anima_plays_report(anima_avatar *avatar);
+
+/* plays.c */
+
+/* Room for `extra` more plays, and for each default state to start without allocating. */
+bool anima_plays_reserve(anima_plays *plays, uint32_t extra);
+
+/* Starts a play for which there is room. */
+anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *request, bool idle);
+
+/* Begins a play's fade-out, because another takes its place or it is stopped. */
+void anima_play_dismiss(anima_avatar *avatar, anima_play *play);
+
+/* Call after plays have come, gone or changed their motions. */
+void anima_plays_changed(anima_avatar *avatar);
+void anima_plays_release(anima_avatar *avatar);
+anima_status anima_plays_carry(const anima_carry *carry, anima_error *err);
+
+/* After a reload: ends the plays that `from` had and `to` could not keep. */
+void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to);
+
+/* layers.c */
+
+const anima_layer *anima_layer_find(const anima_plays *plays, uint32_t index); /* or NULL */
+
+/* Has the next step check whether a layer should fall back to its default state. */
+void anima_plays_want_idle(anima_avatar *avatar);
+void anima_plays_start_idle(anima_avatar *avatar);
+void anima_layers_settle(anima_avatar *avatar); /* works out first_mixed_layer */
+void anima_layers_release(anima_avatar *avatar);
+anima_status anima_layers_carry(const anima_carry *carry, anima_error *err);
+
+/* definitions.c and blends.c */
+
+anima_definition *anima_definition_find(const anima_avatar *avatar, const char *name); /* or NULL */
+
+/* Finds the definition, or else adds an empty one. Take that out again if it cannot be filled. */
+anima_status anima_definition_open(anima_avatar *avatar, const char *name,
+                                   anima_definition **definition, anima_error *err);
+void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
+
+/* The playlist of the same name after a reload. *to is NULL if it is gone, which is no error. */
+anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist *from,
+                                  const anima_playlist **to, anima_error *err);
+
+/* Weighs every blend again, and brings their plays into line. */
+void anima_blends_refresh(anima_avatar *avatar);
+anima_status anima_blends_carry(const anima_carry *carry, anima_error *err);
+void anima_definitions_release(anima_avatar *avatar);
+anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err);
+
+#endif

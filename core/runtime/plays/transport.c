@@ -1,0 +1,90 @@
+/* Stopping, seeking and changing the speed of plays. */
+#include "core/runtime/plays/timeline.h"
+#include "core/runtime/stages/triggers.h"
+
+static bool is_chosen(const anima_play *play, anima_play_choice choice)
+{
+    if (choice.id != 0)
+        return play->id == choice.id;
+    return choice.layer == ANIMA_EVERY_LAYER || play->layer == choice.layer;
+}
+
+static bool is_steered(const anima_play *play, anima_play_choice choice)
+{
+    return is_chosen(play, choice) && !play->expired && (choice.id != 0 || !play->leaving);
+}
+
+/* A fade-out that is already under way goes on from where it stands, and never gets longer. */
+static void fade_away(anima_avatar *avatar, anima_play *play, double fade_out)
+{
+    double remaining = play->end - anima_seconds_since(avatar, play->start);
+    if (fade_out >= 0 && fade_out < remaining) {
+        play->weight *= anima_ramp(remaining, play->fade_out);
+        play->fade_out = fade_out;
+    }
+    anima_play_dismiss(avatar, play);
+}
+
+uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out)
+{
+    anima_plays *plays = &avatar->plays;
+    uint32_t stopped = 0;
+    for (uint32_t i = 0; i < plays->count;) {
+        anima_play *play = &plays->items[i];
+        bool chosen = is_chosen(play, choice), live = chosen && !play->expired;
+        stopped += live;
+        play->interrupted |= live;
+        if (chosen && (fade_out >= 0 ? fade_out : play->fade_out) == 0) {
+            if (live)
+                anima_play_emit(avatar, play, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED}, 0);
+            ANIMA_REMOVE(plays, i);
+            continue;
+        }
+        if (live)
+            fade_away(avatar, play, fade_out);
+        i++;
+    }
+    anima_plays_changed(avatar);
+    return stopped;
+}
+
+uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed)
+{
+    uint32_t changed = 0;
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        anima_play *play = &avatar->plays.items[i];
+        if (!is_steered(play, choice))
+            continue;
+        double age = anima_seconds_since(avatar, play->start);
+        play->anchor_time = anima_clip_time(play, age);
+        play->anchor_age = age;
+        play->speed = speed;
+        if (!play->loop && play->anchor_time > play->length) /* only its fade is left to run */
+            play->cut_end = play->end;
+        anima_play_schedule(play);
+        changed++;
+    }
+    anima_touch(avatar);
+    return changed;
+}
+
+anima_status anima_play_seek(anima_avatar *avatar, anima_play_choice choice, double time,
+                             uint32_t *changed, anima_error *err)
+{
+    anima_plays *plays = &avatar->plays;
+    *changed = 0;
+    for (uint32_t i = 0; i < plays->count; i++)
+        if (is_steered(&plays->items[i], choice))
+            ANIMA_TRY(anima_triggers_check_seek(avatar, &plays->items[i], time, err));
+    for (uint32_t i = 0; i < plays->count; i++) {
+        anima_play *play = &plays->items[i];
+        if (!is_steered(play, choice))
+            continue;
+        anima_triggers_seek(avatar, play, time);
+        anima_play_place(avatar, play, time);
+        play->sought = true;
+        *changed += 1;
+    }
+    anima_touch(avatar);
+    return ANIMA_OK;
+}

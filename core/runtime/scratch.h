@@ -1,0 +1,43 @@
+/* Working memory for one thread of the tick, large enough for every model in the world. */
+#ifndef ANIMA_RUNTIME_SCRATCH_H
+#define ANIMA_RUNTIME_SCRATCH_H
+
+#include "core/runtime/kernels/kernels.h"
+
+/* What the plays of one layer have asked of one slot, or of one part of a joint. */
+typedef struct {
+    const void *last_play; /* NULL while the cell is unused */
+    double taken_for;      /* seconds since a newer play took it over; negative if none has */
+    double last_taken_for; /* the same, for plays older than last_play */
+    float used;            /* the share that plays newer than last_play took */
+    float last_share;
+    float total; /* of the weights so far */
+    float mean;  /* of the values so far; joints keep theirs in joint_means */
+} anima_mix_cell;
+
+typedef struct {
+    size_t row_size, joint_count, physics_state, physics_scratch;
+} anima_scratch_needs;
+
+typedef struct {
+    anima_arena arena;
+    anima_scratch_needs room;
+    /* These are handed on as they were found: */
+    float *gain;           /* a row of 1 */
+    float *bias;           /* a row of 0 */
+    anima_mix_cell *cells; /* zeroed: a row, then three for each joint */
+    /* And these hold anything: */
+    float *sampled;    /* a row */
+    float *held;       /* a row for each lane */
+    float *triples;    /* three rows */
+    uint32_t *touched; /* an index for each cell */
+    bool *allowed;     /* for each cell */
+    anima_transform *joint_means, *locals;
+    anima_affine *affines;
+    anima_lanes *physics, *physics_before;
+} anima_scratch;
+
+/* Grows it to suit the model too. False when memory runs out, and then it is unchanged. */
+bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model);
+
+#endif

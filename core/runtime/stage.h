@@ -1,0 +1,149 @@
+/* What a stage of the tick is, and what stages share. For the runtime's own files. */
+#ifndef ANIMA_RUNTIME_STAGE_H
+#define ANIMA_RUNTIME_STAGE_H
+
+#include "core/runtime/explain.h"
+#include "core/runtime/world_state.h"
+
+#include <math.h>
+#include <string.h>
+
+/* One block on its way through one tick. */
+typedef struct {
+    anima_block *block;
+    const anima_model *model;
+    anima_avatar *avatars[ANIMA_BLOCK]; /* the first `count` */
+    unsigned count;
+    anima_tick tick;
+    double rate;
+    const anima_kernels *kernels;
+    anima_scratch *scratch;
+    anima_tick wake;  /* the first tick that may differ from this one; stages bring it forward */
+    unsigned mixing;  /* a bit for each of `avatars` that has plays to mix after the save */
+    unsigned holding; /* a bit for each of `avatars` that has a row in scratch->held */
+} anima_batch;
+
+/* Says that the next tick may differ from this one. */
+static inline void anima_stay_awake(anima_batch *batch)
+{
+    batch->wake = batch->tick + 1;
+}
+
+static inline double anima_age(const anima_batch *batch, anima_tick since)
+{
+    return (double)(batch->tick - since) / batch->rate;
+}
+
+/* How much of a slot breath and look may still move, which is what no drive has overwritten. */
+static inline float anima_leeway(const anima_batch *batch, unsigned index, uint32_t slot)
+{
+    if (!(batch->holding >> index & 1))
+        return 1;
+    return 1 - batch->scratch->held[(size_t)index * batch->model->row_size + slot];
+}
+
+typedef struct {
+    anima_writer *items;
+    size_t count, capacity;
+} anima_writers;
+
+static inline void anima_note_writer(anima_writers *writers, const char *name, uint64_t play)
+{
+    if (writers->count < writers->capacity)
+        writers->items[writers->count++] = (anima_writer){name, play};
+}
+
+/* An avatar on its way to a reloaded model. The maps give ANIMA_NO_SLOT for what is gone. */
+typedef struct {
+    const anima_avatar *from;
+    anima_avatar *to; /* fresh from anima_crowd_seat */
+    const uint32_t *slot_map, *joint_map;
+} anima_carry;
+
+/* Only `name` and `run` are needed. */
+typedef struct {
+    const char *name;
+    /* May run on any thread: it writes only to the block and the scratch. */
+    void (*run)(anima_batch *batch);
+    /* For a new avatar. */
+    anima_status (*start)(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err);
+    /* Copies its state by name, leaving the old avatar whole. */
+    anima_status (*carry)(const anima_carry *carry, anima_error *err);
+    /* Frees what it owns, even after `start` or `carry` failed or never ran. */
+    void (*release)(anima_avatar *avatar);
+    /* Every stage that writes rows has this. */
+    void (*writers)(const anima_avatar *avatar, uint32_t slot, anima_writers *writers);
+} anima_stage;
+
+/* The order of a tick, from tick.c. */
+extern const anima_stage *const anima_stages[];
+extern const size_t anima_stage_count;
+
+extern const anima_stage anima_store_stage, anima_motions_stage, anima_drives_stage,
+    anima_overlays_stage, anima_blink_stage, anima_expressions_stage, anima_look_stage,
+    anima_breath_stage, anima_physics_stage, anima_lipsync_stage, anima_pose_stage,
+    anima_pins_stage, anima_face_stage, anima_joints_stage, anima_channels_stage, anima_props_stage;
+
+/* Notes the rows of the batch's traced avatars after a stage. */
+void anima_trace_stage(const anima_batch *batch, size_t stage);
+
+/* Keeps physics in phase through a tick that the block sleeps through. */
+void anima_physics_rest(anima_block *block, double rate);
+
+/* Each fills in those of the standard ids that the model has, and counts them. */
+uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breath_wave *waves);
+uint32_t anima_standard_look_terms(const anima_model *model, anima_look_term *terms);
+
+void anima_joints_rest(const anima_rig *rig, anima_transform *local);
+
+/* From its local joints to those in model space. */
+void anima_joints_resolve(anima_avatar *avatar, anima_scratch *scratch);
+
+/* One part of a transform, and the same moved toward `value` by a weight from 0 to 1. */
+const float *anima_path_of(const anima_transform *transform, anima_track_path path);
+void anima_path_mix(anima_transform *transform, anima_track_path path, const float *value,
+                    float weight);
+
+/* As anima_drive_release, for one drive. */
+bool anima_drive_let_go(anima_drive *drive, const anima_slots *only, double fade, double rate);
+anima_status anima_drives_carry(const anima_carry *carry, anima_error *err);
+void anima_drives_release(anima_avatar *avatar);
+
+/* Applies the pins or the other drives, as they stand, to a set of local joints. */
+void anima_drives_move_joints(const anima_avatar *avatar, bool pins, anima_transform *local);
+bool anima_drives_hold(const anima_avatar *avatar, uint32_t slot);
+
+/* These never allocate, so a tick may call them. `fade` may be ANIMA_UNSET. */
+void anima_worn_take_off(const anima_avatar *avatar, anima_worn *worn, double fade);
+void anima_mood_end(anima_avatar *avatar, double fade);
+float anima_toggle_weight(const anima_worn *toggle, double age);
+anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err);
+void anima_expressions_release(anima_avatar *avatar);
+
+/* A copy on the heap, through `map` if that is not NULL. False when memory runs out.
+ * Even an empty copy has `slots`, but `from` with none gives a copy with none. */
+bool anima_slots_copy(anima_slots *to, anima_slots from, const uint32_t *map);
+
+/* Frees *ids and puts a copy of `with` there. With NULL it does nothing. */
+anima_status anima_slots_replace(anima_slots *ids, const anima_slots *with, anima_error *err);
+bool anima_slots_have(anima_slots slots, uint32_t slot);
+
+float anima_wrap(float x, float low, float high);
+
+/* Brings x into the slot's range. Every write to a row goes through this. */
+static inline float anima_fit(const anima_model *model, uint32_t slot, float x)
+{
+    if (model->any_repeats && slot < model->param_count && model->params[slot].repeats)
+        return anima_wrap(x, model->low[slot], model->high[slot]);
+    return anima_clamp(x, model->low[slot], model->high[slot]);
+}
+
+/* v with x added, multiplied in or put in its place, by a weight from 0 to 1. */
+static inline float anima_blended(anima_blend_mode blend, float v, float x, float weight)
+{
+    if (blend == ANIMA_ADD)
+        return v + x * weight;
+    return blend == ANIMA_MULTIPLY ? v * anima_mix(1, x, weight) : anima_mix(v, x, weight);
+}
+
+#endif

@@ -1,0 +1,144 @@
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+/* A phase is a whole number of ticks times this, wrapping at 2^64, so it never grows coarse. */
+static uint64_t step_of(double period, double rate)
+{
+    double turns = 1 / (period * rate);
+    return 2 * (uint64_t)((turns - floor(turns)) * 0x1p63);
+}
+
+uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breath_wave *waves)
+{
+    static const struct {
+        const char *id;
+        float offset, amplitude;
+        double period;
+    } standard[ANIMA_STANDARD_WAVES] = {
+        {"ParamAngleX", 0, 7.5F, 6.5345},    {"ParamAngleY", 0, 4, 3.5345},
+        {"ParamAngleZ", 0, 5, 5.5345},       {"ParamBodyAngleX", 0, 2, 15.5345},
+        {"ParamBreath", 0.5F, 0.5F, 3.2345},
+    };
+    uint32_t count = 0;
+    for (size_t i = 0; i < ANIMA_COUNT(standard); i++) {
+        uint32_t slot = anima_model_param(model, standard[i].id);
+        if (slot != ANIMA_NO_SLOT)
+            waves[count++] =
+                (anima_breath_wave){slot, standard[i].offset, standard[i].amplitude,
+                                    standard[i].period, step_of(standard[i].period, rate)};
+    }
+    return count;
+}
+
+static uint32_t live_waves(const anima_avatar *avatar)
+{
+    return avatar->breath.enabled ? avatar->breath.wave_count : 0;
+}
+
+static void run(anima_batch *batch)
+{
+    anima_lanes sines[ANIMA_MAX_BREATH_WAVES];
+    uint32_t most = 0;
+    for (unsigned i = 0; i < batch->count; i++) {
+        const anima_avatar *avatar = batch->avatars[i];
+        uint32_t count = live_waves(avatar);
+        for (; most < count; most++)
+            sines[most] = (anima_lanes){0};
+        uint64_t ticks = (uint64_t)(batch->tick - avatar->spawn_tick + 1);
+        for (uint32_t k = 0; k < count; k++)
+            sines[k].of[i] =
+                (float)(int32_t)(ticks * avatar->breath.waves[k].step >> 32) * 0x1p-32F;
+    }
+    if (most == 0)
+        return;
+    anima_stay_awake(batch);
+    batch->kernels->sines(sines, most);
+    for (unsigned i = 0; i < batch->count; i++) {
+        const anima_avatar *avatar = batch->avatars[i];
+        float *row = avatar->values;
+        for (uint32_t k = 0, count = live_waves(avatar); k < count; k++) {
+            const anima_breath_wave *wave = &avatar->breath.waves[k];
+            float sway = (wave->offset + wave->amplitude * sines[k].of[i]) *
+                         anima_leeway(batch, i, wave->slot);
+            row[wave->slot] = anima_fit(batch->model, wave->slot, row[wave->slot] + sway);
+        }
+    }
+}
+
+static void release(anima_avatar *avatar)
+{
+    if (avatar->breath.own_waves)
+        free((anima_breath_wave *)avatar->breath.waves);
+}
+
+/* `map` may be NULL. */
+static anima_status own_waves(anima_avatar *avatar, const anima_breath_wave *waves, uint32_t count,
+                              const uint32_t *map, anima_error *err)
+{
+    if (count > ANIMA_MAX_BREATH_WAVES)
+        return anima_fail(err, ANIMA_LIMIT, "too many waves: the limit is %d",
+                          ANIMA_MAX_BREATH_WAVES);
+    anima_breath_wave *copy = calloc((size_t)count + 1, sizeof *copy);
+    if (!copy)
+        return anima_no_memory(err);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        anima_breath_wave wave = waves[i];
+        wave.slot = map ? map[wave.slot] : wave.slot;
+        wave.step = step_of(wave.period, avatar->world->config.rate);
+        if (wave.slot != ANIMA_NO_SLOT)
+            copy[kept++] = wave;
+    }
+    release(avatar);
+    avatar->breath = (anima_breath){copy, kept, avatar->breath.enabled, .own_waves = true};
+    return ANIMA_OK;
+}
+
+anima_status anima_breath_set(anima_avatar *avatar, bool enabled, const anima_breath_wave *waves,
+                              uint32_t count, anima_error *err)
+{
+    if (waves)
+        ANIMA_TRY(own_waves(avatar, waves, count, NULL, err));
+    avatar->breath.enabled = enabled;
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+static void use_standard_waves(anima_avatar *avatar, bool enabled)
+{
+    const anima_crowd *crowd = avatar->block->crowd;
+    avatar->breath = (anima_breath){crowd->waves, crowd->wave_count, enabled};
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)err;
+    use_standard_waves(avatar, spawn->breath);
+    return ANIMA_OK;
+}
+
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_breath *old = &carry->from->breath;
+    use_standard_waves(carry->to, old->enabled);
+    return old->own_waves ? own_waves(carry->to, old->waves, old->wave_count, carry->slot_map, err)
+                          : ANIMA_OK;
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    for (uint32_t i = 0; i < live_waves(avatar); i++) {
+        if (avatar->breath.waves[i].slot == slot) {
+            anima_note_writer(found, "breath", 0);
+            return;
+        }
+    }
+}
+
+const anima_stage anima_breath_stage = {.name = "breath",
+                                        .run = run,
+                                        .start = start,
+                                        .carry = carry,
+                                        .release = release,
+                                        .writers = writers};

@@ -1,0 +1,314 @@
+/* An avatar's table of channels, and the stage that samples them. triggers.c finds their edges. */
+#include "core/runtime/stages/triggers.h"
+
+#include <stdlib.h>
+
+static anima_channel *channel_with(const anima_avatar *avatar, uint64_t key)
+{
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++)
+        if (avatar->channels.all.items[i].key == key)
+            return &avatar->channels.all.items[i];
+    return NULL;
+}
+
+static bool lists(const anima_playlist *playlist, const anima_motion *motion)
+{
+    for (uint32_t i = 0; i < playlist->count; i++)
+        if (playlist->entries[i].motion->clip == motion->clip)
+            return true;
+    return false;
+}
+
+static bool motion_gives(const anima_avatar *avatar, const anima_channel *channel,
+                         anima_channel_owner *owner)
+{
+    const anima_motion *motion = owner->motion;
+    for (uint32_t i = avatar->channels.added.count; i-- > 0;) {
+        const anima_added_channel *added = &avatar->channels.added.items[i];
+        if (added->key == channel->key && lists(added->playlist, motion)) {
+            owner->curve = &added->curve;
+            return true;
+        }
+    }
+    for (uint32_t i = motion->channel_count; i-- > 0;) {
+        const anima_bound_channel *bound = &motion->channels[i];
+        if (bound->key == channel->key &&
+            (bound->track ? bound->track->width : 1) == channel->width) {
+            owner->curve = bound->curve;
+            owner->track = bound->track;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_newer(const anima_play *play, const anima_play *other)
+{
+    return !other || play->start > other->start ||
+           (play->start == other->start && play->id > other->id);
+}
+
+anima_channel_owner anima_channel_voice(const anima_avatar *avatar, const anima_channel *channel,
+                                        const anima_play *play)
+{
+    for (uint32_t i = 0; play && !play->expired && i < anima_leaf_count(play); i++) {
+        anima_channel_owner owner = {.play = play, .motion = anima_leaf(play, i).motion};
+        if (motion_gives(avatar, channel, &owner))
+            return owner;
+    }
+    return (anima_channel_owner){0};
+}
+
+anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar, const anima_channel *channel)
+{
+    anima_channel_owner newest = {0};
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        anima_channel_owner voice = anima_channel_voice(avatar, channel, &avatar->plays.items[i]);
+        if (voice.play && is_newer(voice.play, newest.play))
+            newest = voice;
+    }
+    return newest;
+}
+
+static void sample(const anima_batch *batch, const anima_avatar *avatar, anima_channel *channel)
+{
+    anima_channel_owner owner = anima_channel_owner_of(avatar, channel);
+    const anima_play *play = owner.play;
+    if (!play)
+        return;
+    double time = anima_time_in_lap(play, anima_clip_time(play, anima_age(batch, play->start))) *
+                  anima_pace_in(play, owner.motion);
+    if (owner.track) {
+        anima_track_sample(owner.track, time, channel->value);
+        return;
+    }
+    double value = anima_curve_value(owner.curve, time, play->loop ? owner.motion->lap : 0);
+    channel->value[0] = channel->boolean ? (float)(value > 0.5) : (float)value;
+}
+
+static void run(anima_batch *batch)
+{
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        for (uint32_t k = 0; k < avatar->channels.all.count; k++)
+            sample(batch, avatar, &avatar->channels.all.items[k]);
+    }
+}
+
+/* `like` gives its name, key and type. */
+static anima_status admit(anima_avatar *avatar, anima_channel like, anima_error *err)
+{
+    if (channel_with(avatar, like.key))
+        return ANIMA_OK;
+    like.name = ANIMA_RESERVE(&avatar->channels.all, 1) ? strdup(like.name) : NULL;
+    if (!like.name)
+        return anima_no_memory(err);
+    avatar->channels.all.items[avatar->channels.all.count++] = like;
+    return ANIMA_OK;
+}
+
+static anima_status admit_all(anima_avatar *avatar, const anima_motion *motion, anima_error *err)
+{
+    for (uint32_t i = 0; i < motion->channel_count; i++) {
+        const anima_bound_channel *bound = &motion->channels[i];
+        anima_channel like = {.name = (char *)bound->name,
+                              .key = bound->key,
+                              .width = bound->track ? bound->track->width : 1,
+                              .boolean = bound->curve && bound->curve->boolean};
+        like.value[3] = bound->track && bound->track->path == ANIMA_ROTATION ? 1 : 0;
+        ANIMA_TRY(admit(avatar, like, err));
+    }
+    return ANIMA_OK;
+}
+
+void anima_channels_take_back(anima_avatar *avatar, uint32_t count)
+{
+    while (avatar->channels.all.count > count)
+        free(avatar->channels.all.items[--avatar->channels.all.count].name);
+}
+
+/* Ends a change that began with `count` channels: keeps it if it went well and fits the limit. */
+static anima_status settle(anima_avatar *avatar, uint32_t count, anima_status status,
+                           anima_error *err)
+{
+    uint32_t now = avatar->channels.all.count;
+    if (status == ANIMA_OK && now > count)
+        status = anima_check_limit(now - 1, avatar->world->config.limits.channels, "channels", err);
+    if (status != ANIMA_OK)
+        anima_channels_take_back(avatar, count);
+    return status;
+}
+
+anima_status anima_channels_admit(anima_avatar *avatar, const anima_motion *motion,
+                                  anima_error *err)
+{
+    uint32_t count = avatar->channels.all.count, limit = avatar->world->config.limits.channels;
+    if (motion->channel_count > 0)
+        ANIMA_TRY(anima_check_limit(motion->channel_count - 1, limit, "channels", err));
+    return settle(avatar, count, admit_all(avatar, motion, err), err);
+}
+
+anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_playlist *playlist,
+                                           anima_error *err)
+{
+    uint32_t count = avatar->channels.all.count;
+    anima_status status = ANIMA_OK;
+    /* Those of the model and of definitions are in already. */
+    for (uint32_t i = 0; playlist && playlist->from && status == ANIMA_OK && i < playlist->count;
+         i++)
+        status = anima_channels_admit(avatar, playlist->entries[i].motion, err);
+    return settle(avatar, count, status, err);
+}
+
+anima_status anima_channel_find(const anima_avatar *avatar, const char *name,
+                                const anima_channel **channel, anima_error *err)
+{
+    *channel = channel_with(avatar, anima_name_hash(name));
+    if (*channel)
+        return ANIMA_OK;
+    anima_suggestion suggestion = {.wanted = name};
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++)
+        anima_suggest(&suggestion, avatar->channels.all.items[i].name);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_CHANNEL, "channel", &suggestion);
+}
+
+anima_status anima_channel_find_scalar(const anima_avatar *avatar, const char *name,
+                                       uint32_t *index, anima_error *err)
+{
+    const anima_channel *channel;
+    ANIMA_TRY(anima_channel_find(avatar, name, &channel, err));
+    *index = (uint32_t)(channel - avatar->channels.all.items);
+    if (channel->width > 1)
+        return anima_fail(err, ANIMA_BAD_VALUE, "channel \"%s\" is a vector, which has no edges",
+                          name);
+    return ANIMA_OK;
+}
+
+anima_status anima_channel_watch(anima_avatar *avatar, const char *name, double threshold,
+                                 anima_error *err)
+{
+    uint32_t index;
+    ANIMA_TRY(anima_channel_find_scalar(avatar, name, &index, err));
+    anima_channel *channel = &avatar->channels.all.items[index];
+    if (!channel->watched || channel->trigger.threshold != threshold)
+        channel->trigger = anima_trigger_new(avatar, channel, threshold);
+    channel->watched = true;
+    return ANIMA_OK;
+}
+
+anima_status anima_channel_unwatch(anima_avatar *avatar, const char *name, anima_error *err)
+{
+    uint32_t index;
+    ANIMA_TRY(anima_channel_find_scalar(avatar, name, &index, err));
+    avatar->channels.all.items[index].watched = false;
+    return ANIMA_OK;
+}
+
+static void drop_added(anima_channels *channels, uint32_t index)
+{
+    free(channels->added.items[index].curve.keys);
+    ANIMA_REMOVE(&channels->added, index);
+}
+
+static anima_status add_curve(anima_avatar *avatar, const anima_playlist *playlist,
+                              const char *name, const anima_key *keys, uint32_t key_count,
+                              anima_error *err)
+{
+    anima_channels *channels = &avatar->channels;
+    uint64_t key = anima_name_hash(name);
+    uint32_t count = channels->all.count, old = 0;
+    while (old < channels->added.count && !(channels->added.items[old].key == key &&
+                                            channels->added.items[old].playlist == playlist))
+        old++;
+    if (old == channels->added.count)
+        ANIMA_TRY(
+            anima_check_limit(old, avatar->world->config.limits.channels, "defined channels", err));
+    anima_key *copy =
+        ANIMA_RESERVE(&channels->added, 1) ? calloc((size_t)key_count + 1, sizeof *copy) : NULL;
+    anima_channel like = {.name = (char *)name, .key = key, .width = 1};
+    anima_status status =
+        settle(avatar, count, copy ? admit(avatar, like, err) : anima_no_memory(err), err);
+    const anima_channel *channel = channel_with(avatar, key);
+    if (status != ANIMA_OK || !copy || !channel) {
+        free(copy);
+        return status;
+    }
+    for (uint32_t i = 0; i < key_count; i++)
+        copy[i] = keys[i];
+    if (old < channels->added.count)
+        drop_added(channels, old);
+    anima_curve curve = {
+        .id = channel->name, .target = ANIMA_TARGET_CHANNEL, .keys = copy, .key_count = key_count};
+    channels->added.items[channels->added.count++] = (anima_added_channel){playlist, curve, key};
+    return ANIMA_OK;
+}
+
+anima_status anima_channel_define(anima_avatar *avatar, const anima_playlist *playlist,
+                                  const char *name, const anima_key *keys, uint32_t key_count,
+                                  anima_error *err)
+{
+    if (playlist->entries->blend)
+        return anima_fail(err, ANIMA_BAD_VALUE, "\"%s\" is a blend; add the channel to its motions",
+                          playlist->name);
+    if (key_count > ANIMA_MAX_CHANNEL_KEYS)
+        return anima_fail(err, ANIMA_LIMIT, "too many keys: the limit is %d",
+                          ANIMA_MAX_CHANNEL_KEYS);
+    const anima_channel *channel = channel_with(avatar, anima_name_hash(name));
+    if (channel && channel->width > 1)
+        return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a vector", name);
+    anima_touch(avatar);
+    return add_curve(avatar, playlist, name, keys, key_count, err);
+}
+
+void anima_channels_forget(anima_avatar *avatar, const anima_playlist *playlist)
+{
+    for (uint32_t i = avatar->channels.added.count; i-- > 0;)
+        if (avatar->channels.added.items[i].playlist == playlist)
+            drop_added(&avatar->channels, i);
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)spawn;
+    for (uint32_t i = 0; avatar->model->any_channels && i < avatar->model->clip_count; i++)
+        ANIMA_TRY(admit_all(avatar, &avatar->model->motions[i], err));
+    return ANIMA_OK;
+}
+
+/* Channels that the new model lacks stay, with their watches, in case they come back. */
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_channels *from = &carry->from->channels;
+    ANIMA_TRY(start(carry->to, NULL, err));
+    for (uint32_t i = 0; i < from->all.count; i++) {
+        const anima_channel *old = &from->all.items[i];
+        ANIMA_TRY(admit(carry->to, *old, err));
+        anima_channel *channel = channel_with(carry->to, old->key);
+        if (channel && channel->width == old->width) {
+            channel->watched = old->watched;
+            channel->trigger = old->trigger;
+            memcpy(channel->value, old->value, sizeof channel->value);
+        }
+    }
+    for (uint32_t i = 0; i < from->added.count; i++) {
+        const anima_curve *curve = &from->added.items[i].curve;
+        const anima_playlist *playlist;
+        ANIMA_TRY(anima_playlist_carry(carry, from->added.items[i].playlist, &playlist, err));
+        if (playlist)
+            ANIMA_TRY(
+                add_curve(carry->to, playlist, curve->id, curve->keys, curve->key_count, err));
+    }
+    return ANIMA_OK;
+}
+
+static void release(anima_avatar *avatar)
+{
+    anima_channels_take_back(avatar, 0);
+    for (uint32_t i = 0; i < avatar->channels.added.count; i++)
+        free(avatar->channels.added.items[i].curve.keys);
+    free(avatar->channels.added.items);
+    free(avatar->channels.all.items);
+}
+
+const anima_stage anima_channels_stage = {
+    .name = "channels", .run = run, .start = start, .carry = carry, .release = release};

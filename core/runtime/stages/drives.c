@@ -1,0 +1,204 @@
+/* Taking up and letting go of drives. driving.c applies them in the tick. */
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+static anima_drive *drive_named(const anima_avatar *avatar, const char *source)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (strcmp(avatar->drives.items[i].source, source) == 0)
+            return &avatar->drives.items[i];
+    return NULL;
+}
+
+const anima_drive *anima_drive_find(const anima_avatar *avatar, const char *source)
+{
+    const anima_drive *drive = drive_named(avatar, source);
+    for (uint32_t i = 0; drive && i < drive->values.count; i++)
+        if (!drive->values.items[i].hold.released)
+            return drive;
+    for (uint32_t i = 0; drive && i < drive->joints.count; i++)
+        if (!drive->joints.items[i].hold.released)
+            return drive;
+    return NULL;
+}
+
+static void free_drive(anima_drive *drive)
+{
+    free(drive->source);
+    free(drive->values.items);
+    free(drive->joints.items);
+}
+
+static void drop_faded_drives(anima_drives *drives)
+{
+    for (uint32_t i = drives->count; i-- > 0;) {
+        if (drives->items[i].values.count + drives->items[i].joints.count == 0) {
+            free_drive(&drives->items[i]);
+            ANIMA_REMOVE(drives, i);
+        }
+    }
+}
+
+static anima_status add_drive(anima_avatar *avatar, const char *source, anima_drive **drive,
+                              anima_error *err)
+{
+    anima_drives *drives = &avatar->drives;
+    char *copy = ANIMA_RESERVE(drives, 1) ? strdup(source) : NULL;
+    if (!copy)
+        return anima_no_memory(err);
+    *drive = &drives->items[drives->count++];
+    **drive = (anima_drive){.source = copy};
+    return ANIMA_OK;
+}
+
+static float pace_of(double fade, double rate)
+{
+    return fade * rate > 1 ? (float)(1 / (fade * rate)) : 1;
+}
+
+/* A source mostly sends the same ids in the same order, so the search starts at `guess`. */
+static anima_held_value *find_value(const anima_drive *drive, uint32_t slot, uint32_t guess)
+{
+    for (uint32_t tried = 0, count = drive->values.count; tried < count; tried++, guess++) {
+        guess = guess < count ? guess : 0;
+        if (drive->values.items[guess].slot == slot)
+            return &drive->values.items[guess];
+    }
+    return NULL;
+}
+
+static bool hold_values(anima_drive *drive, const anima_drive_update *update, float pace,
+                        bool apply)
+{
+    uint32_t missing = 0;
+    for (uint32_t i = 0, guess = 0; i < update->value_count; i++) {
+        anima_value value = update->values[i];
+        anima_held_value *held = find_value(drive, value.slot, guess);
+        missing += !held;
+        if (!held && apply) {
+            held = &drive->values.items[drive->values.count++];
+            *held = (anima_held_value){.slot = value.slot, .smoothed = value.value};
+        }
+        if (held)
+            guess = (uint32_t)(held - drive->values.items) + 1;
+        if (apply) {
+            held->target = value.value;
+            held->hold = (anima_hold){.presence = held->hold.presence, .pace = pace};
+        }
+    }
+    return apply || ANIMA_RESERVE(&drive->values, missing);
+}
+
+static void hold_joint(anima_drive *drive, const anima_joint_value *value, float pace)
+{
+    uint32_t index = 0;
+    while (index < drive->joints.count && drive->joints.items[index].target.joint != value->joint)
+        index++;
+    anima_held_joint *held = &drive->joints.items[index];
+    if (index == drive->joints.count) {
+        *held = (anima_held_joint){.target.joint = value->joint};
+        drive->joints.count++;
+    }
+    for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++) {
+        if (!(value->paths >> path & 1))
+            continue;
+        const float *given = anima_path_of(&value->transform, path);
+        anima_path_mix(&held->target.transform, path, given, 1);
+        if (!(held->target.paths >> path & 1))
+            anima_path_mix(&held->smoothed, path, given, 1);
+    }
+    held->target.paths |= value->paths;
+    held->hold = (anima_hold){.presence = held->hold.presence, .pace = pace};
+}
+
+anima_status anima_drive_set(anima_avatar *avatar, const anima_drive_update *update,
+                             anima_error *err)
+{
+    drop_faded_drives(&avatar->drives);
+    anima_drive *drive = drive_named(avatar, update->source);
+    if (!drive) {
+        ANIMA_TRY(anima_check_limit(avatar->drives.count, avatar->world->config.limits.drives,
+                                    "drive sources", err));
+        ANIMA_TRY(add_drive(avatar, update->source, &drive, err));
+    }
+    double rate = avatar->world->config.rate, smoothing = update->settings.smoothing;
+    float pace = pace_of(update->settings.fade, rate);
+    if (!hold_values(drive, update, pace, false) ||
+        !ANIMA_RESERVE(&drive->joints, update->joint_count))
+        return anima_no_memory(err);
+
+    hold_values(drive, update, pace, true);
+    for (uint32_t i = 0; i < update->joint_count; i++)
+        hold_joint(drive, &update->joints[i], pace);
+    drive->settings = update->settings;
+    drive->follow = smoothing > 0 ? (float)(1 - anima_exp(-1 / (rate * smoothing))) : 1;
+    drive->updated = avatar->world->tick;
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+static bool let_go(anima_hold *hold, float pace)
+{
+    bool was_held = !hold->released;
+    hold->pace = was_held || pace > hold->pace ? pace : hold->pace;
+    hold->released = true;
+    return was_held;
+}
+
+bool anima_drive_let_go(anima_drive *drive, const anima_slots *only, double fade, double rate)
+{
+    float pace = pace_of(fade >= 0 ? fade : drive->settings.fade, rate);
+    bool any = false;
+    for (uint32_t i = 0; i < drive->values.count; i++)
+        if (!only || anima_slots_have(*only, drive->values.items[i].slot))
+            any |= let_go(&drive->values.items[i].hold, pace);
+    for (uint32_t i = 0; !only && i < drive->joints.count; i++)
+        any |= let_go(&drive->joints.items[i].hold, pace);
+    return any;
+}
+
+bool anima_drive_release(anima_avatar *avatar, const char *source, const anima_slots *only,
+                         double fade)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (!source || strcmp(avatar->drives.items[i].source, source) == 0)
+            any |= anima_drive_let_go(&avatar->drives.items[i], only, fade,
+                                      avatar->world->config.rate);
+    anima_touch(avatar);
+    return any;
+}
+
+anima_status anima_drives_carry(const anima_carry *carry, anima_error *err)
+{
+    for (uint32_t i = 0; i < carry->from->drives.count; i++) {
+        const anima_drive *old = &carry->from->drives.items[i];
+        anima_drive *drive;
+        ANIMA_TRY(add_drive(carry->to, old->source, &drive, err));
+        *drive = (anima_drive){drive->source, old->settings, old->follow, old->updated};
+        if (!ANIMA_RESERVE(&drive->values, old->values.count) ||
+            !ANIMA_RESERVE(&drive->joints, old->joints.count))
+            return anima_no_memory(err);
+        for (uint32_t k = 0; k < old->values.count; k++) {
+            anima_held_value held = old->values.items[k];
+            held.slot = carry->slot_map[held.slot];
+            if (held.slot != ANIMA_NO_SLOT)
+                drive->values.items[drive->values.count++] = held;
+        }
+        for (uint32_t k = 0; k < old->joints.count; k++) {
+            anima_held_joint held = old->joints.items[k];
+            held.target.joint = carry->joint_map[held.target.joint];
+            if (held.target.joint != ANIMA_NO_SLOT)
+                drive->joints.items[drive->joints.count++] = held;
+        }
+    }
+    return ANIMA_OK;
+}
+
+void anima_drives_release(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        free_drive(&avatar->drives.items[i]);
+    free(avatar->drives.items);
+}

@@ -1,0 +1,182 @@
+/* The drives stage and the pins stage. */
+#include "core/runtime/stage.h"
+
+/* Moves a fade on by a tick, and returns whether it was under way. */
+static bool fade(anima_hold *hold)
+{
+    if (!hold->released && hold->presence == 1)
+        return false;
+    float next = hold->presence + (hold->released ? -hold->pace : hold->pace);
+    float slack = hold->pace / 16; /* so that rounding does not add a tick */
+    hold->presence = next > 1 - slack ? 1 : (next < slack ? 0 : next);
+    return true;
+}
+
+static bool is_gone(anima_hold hold)
+{
+    return hold.released && hold.presence == 0;
+}
+
+static float strength(const anima_drive *drive, anima_hold hold)
+{
+    return drive->settings.weight * (hold.presence == 1 ? 1 : anima_ease(hold.presence));
+}
+
+/* These two return whether anything moved. */
+static bool advance_values(anima_drive *drive)
+{
+    bool moved = false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < drive->values.count; i++) {
+        anima_held_value held = drive->values.items[i];
+        float smoothed = anima_mix(held.smoothed, held.target, drive->follow);
+        moved |= smoothed != held.smoothed;
+        moved |= fade(&held.hold);
+        held.smoothed = smoothed;
+        if (!is_gone(held.hold))
+            drive->values.items[kept++] = held;
+    }
+    drive->values.count = kept;
+    return moved;
+}
+
+static bool advance_joints(anima_drive *drive)
+{
+    bool moved = drive->joints.count > 0 && drive->follow < 1;
+    for (uint32_t i = drive->joints.count; i-- > 0;) {
+        anima_held_joint *held = &drive->joints.items[i];
+        for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
+            if (held->target.paths >> path & 1)
+                anima_path_mix(&held->smoothed, path, anima_path_of(&held->target.transform, path),
+                               drive->follow);
+        moved |= fade(&held->hold);
+        if (is_gone(held->hold))
+            ANIMA_REMOVE(&drive->joints, i);
+    }
+    return moved;
+}
+
+static void advance(anima_batch *batch, anima_drive *drive)
+{
+    double ttl = drive->settings.ttl;
+    bool may_lapse = ttl > 0 && drive->values.count + drive->joints.count > 0;
+    if (may_lapse && anima_age(batch, drive->updated) > ttl + ANIMA_INSTANT)
+        anima_drive_let_go(drive, NULL, ANIMA_UNSET, batch->rate);
+    bool moved = advance_values(drive);
+    if (advance_joints(drive) || moved || may_lapse)
+        anima_stay_awake(batch);
+}
+
+/* Adding and multiplying both mean "on top of": moves add, turns compose, scales multiply. */
+static void compose(const anima_transform *base, anima_transform *change)
+{
+    anima_quat_multiply(base->r, change->r, change->r);
+    for (int axis = 0; axis < 3; axis++) {
+        change->t[axis] += base->t[axis];
+        change->s[axis] *= base->s[axis];
+    }
+}
+
+void anima_drives_move_joints(const anima_avatar *avatar, bool pins, anima_transform *local)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        for (uint32_t k = 0; drive->settings.pin == pins && k < drive->joints.count; k++) {
+            const anima_held_joint *held = &drive->joints.items[k];
+            anima_transform *joint = &local[held->target.joint], goal = held->smoothed;
+            if (drive->settings.blend != ANIMA_OVERWRITE)
+                compose(joint, &goal);
+            for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
+                if (held->target.paths >> path & 1)
+                    anima_path_mix(joint, path, anima_path_of(&goal, path),
+                                   strength(drive, held->hold));
+        }
+    }
+}
+
+/* `held`, if not NULL, gathers the share of each slot that has been overwritten. */
+static void apply(const anima_model *model, anima_avatar *avatar, bool pins, float *held)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        anima_blend_mode blend = drive->settings.blend;
+        for (uint32_t k = 0; drive->settings.pin == pins && k < drive->values.count; k++) {
+            const anima_held_value *value = &drive->values.items[k];
+            uint32_t slot = value->slot;
+            float weight = strength(drive, value->hold);
+            /* Fitted first, or a wild target would run through its fade in one tick. */
+            float x = blend == ANIMA_OVERWRITE ? anima_fit(model, slot, value->smoothed)
+                                               : value->smoothed;
+            avatar->values[slot] =
+                anima_fit(model, slot, anima_blended(blend, avatar->values[slot], x, weight));
+            if (held && blend == ANIMA_OVERWRITE)
+                held[slot] = anima_mix(held[slot], 1, weight);
+        }
+    }
+    anima_drives_move_joints(avatar, pins, avatar->local_joints);
+}
+
+static void run_drives(anima_batch *batch)
+{
+    size_t row_size = batch->model->row_size;
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        if (avatar->drives.count == 0)
+            continue;
+        for (uint32_t k = 0; k < avatar->drives.count; k++)
+            advance(batch, &avatar->drives.items[k]);
+        batch->holding |= 1U << i;
+        apply(batch->model, avatar, false,
+              memset(&batch->scratch->held[i * row_size], 0, row_size * sizeof(float)));
+    }
+}
+
+static void run_pins(anima_batch *batch)
+{
+    for (unsigned left = batch->holding; left; left &= left - 1)
+        apply(batch->model, batch->avatars[__builtin_ctz(left)], true, NULL);
+}
+
+static bool holds(const anima_drive *drive, uint32_t slot)
+{
+    for (uint32_t i = 0; drive->settings.weight > 0 && i < drive->values.count; i++)
+        if (drive->values.items[i].slot == slot)
+            return true;
+    return false;
+}
+
+bool anima_drives_hold(const anima_avatar *avatar, uint32_t slot)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (holds(&avatar->drives.items[i], slot))
+            return true;
+    return false;
+}
+
+static void note_sources(const anima_avatar *avatar, uint32_t slot, bool pins,
+                         anima_writers *writers)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        if (drive->settings.pin == pins && holds(drive, slot))
+            anima_note_writer(writers, drive->source, 0);
+    }
+}
+
+static void drive_writers(const anima_avatar *avatar, uint32_t slot, anima_writers *writers)
+{
+    note_sources(avatar, slot, false, writers);
+}
+
+static void pin_writers(const anima_avatar *avatar, uint32_t slot, anima_writers *writers)
+{
+    note_sources(avatar, slot, true, writers);
+}
+
+const anima_stage anima_drives_stage = {.name = "drives",
+                                        .run = run_drives,
+                                        .carry = anima_drives_carry,
+                                        .release = anima_drives_release,
+                                        .writers = drive_writers};
+
+const anima_stage anima_pins_stage = {.name = "pins", .run = run_pins, .writers = pin_writers};

@@ -1,0 +1,169 @@
+/* The expressions stage. */
+#include "core/runtime/stage.h"
+
+/* What a mood makes of a parameter: (base + sum) × factor. */
+typedef struct {
+    float base, sum, factor;
+} triple;
+
+static uint32_t term_count(const anima_worn *worn)
+{
+    return worn->expression ? worn->expression->term_count : 0;
+}
+
+static triple triple_of(const anima_expression_term *term, float weight, float value)
+{
+    triple made = {value, 0, 1};
+    float *part = term->blend == ANIMA_ADD
+                      ? &made.sum
+                      : (term->blend == ANIMA_MULTIPLY ? &made.factor : &made.base);
+    *part = anima_blended(term->blend, *part, term->value, weight);
+    return made;
+}
+
+static void apply_one(const anima_model *model, const anima_worn *mood, float presence, float *row)
+{
+    for (uint32_t i = 0, count = term_count(mood); i < count; i++) {
+        const anima_expression_term *term = &mood->expression->terms[i];
+        float *value = &row[term->slot];
+        float goal = anima_fit(model, term->slot,
+                               anima_blended(term->blend, *value, term->value, mood->weight));
+        *value = anima_mix(*value, goal, presence);
+    }
+}
+
+/* Lists each slot that some mood names, and starts it as if none did. */
+static uint32_t gather_slots(const anima_worn_list *moods, const float *row, anima_scratch *scratch)
+{
+    triple *mixed = (triple *)scratch->triples;
+    for (uint32_t i = 0; i < moods->count; i++)
+        for (uint32_t k = 0; k < term_count(&moods->items[i]); k++)
+            mixed[moods->items[i].expression->terms[k].slot].factor = 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < moods->count; i++) {
+        for (uint32_t k = 0; k < term_count(&moods->items[i]); k++) {
+            uint32_t slot = moods->items[i].expression->terms[k].slot;
+            if (mixed[slot].factor == 0)
+                scratch->touched[count++] = slot;
+            mixed[slot] = (triple){row[slot], 0, 1};
+        }
+    }
+    return count;
+}
+
+static void apply_many(const anima_batch *batch, const anima_worn_list *moods, float *row)
+{
+    triple *mixed = (triple *)batch->scratch->triples;
+    const uint32_t *slots = batch->scratch->touched;
+    uint32_t slot_count = gather_slots(moods, row, batch->scratch);
+    float presence = 0;
+    for (uint32_t i = 0; i < moods->count; i++) {
+        const anima_worn *mood = &moods->items[i];
+        double age = anima_age(batch, mood->start);
+        float in = anima_ramp(age, mood->fade_in);
+        float share = i == 0 ? 1 : in * anima_ramp(mood->end - age, mood->fade_out);
+        presence += in;
+        /* Toward neutral by its share, and then on by that share of how it differs from neutral. */
+        for (uint32_t k = 0; k < slot_count; k++) {
+            triple *t = &mixed[slots[k]];
+            *t = (triple){anima_mix(t->base, row[slots[k]], share), anima_mix(t->sum, 0, share),
+                          anima_mix(t->factor, 1, share)};
+        }
+        for (uint32_t k = 0; k < term_count(mood); k++) {
+            const anima_expression_term *term = &mood->expression->terms[k];
+            triple own = triple_of(term, mood->weight, row[term->slot]), *t = &mixed[term->slot];
+            t->base += (own.base - row[term->slot]) * share;
+            t->sum += own.sum * share;
+            t->factor += (own.factor - 1) * share;
+        }
+    }
+    for (uint32_t k = 0; k < slot_count; k++) {
+        triple t = mixed[slots[k]];
+        float goal = anima_fit(batch->model, slots[k], (t.base + t.sum) * t.factor);
+        row[slots[k]] = anima_mix(row[slots[k]], goal, presence < 1 ? presence : 1);
+    }
+}
+
+static void run_moods(anima_batch *batch, anima_avatar *avatar)
+{
+    anima_worn_list *moods = &avatar->expressions.moods;
+    const anima_worn *newest = &moods->items[moods->count - 1];
+    double age = anima_age(batch, newest->start);
+    if (age >= newest->expires - ANIMA_INSTANT) {
+        anima_mood_end(avatar, ANIMA_UNSET);
+        newest = &moods->items[moods->count - 1];
+        age = anima_age(batch, newest->start);
+    }
+    float in = anima_ramp(age, newest->fade_in);
+    if (age < newest->fade_in || !isinf(newest->expires))
+        anima_stay_awake(batch);
+    if (moods->count > 1 && in == 1) {
+        moods->items[0] = *newest;
+        moods->count = 1;
+    }
+    if (moods->count == 1)
+        apply_one(batch->model, moods->items, in, avatar->values);
+    else
+        apply_many(batch, moods, avatar->values);
+}
+
+float anima_toggle_weight(const anima_worn *toggle, double age)
+{
+    if (age >= toggle->end)
+        return 0;
+    return anima_mix(toggle->start_weight, toggle->weight, anima_ramp(age, toggle->fade_in)) *
+           anima_ramp(toggle->end - age, toggle->fade_out);
+}
+
+static void run_toggle(anima_batch *batch, anima_avatar *avatar, anima_worn *toggle)
+{
+    double age = anima_age(batch, toggle->start);
+    if (age >= toggle->expires - ANIMA_INSTANT)
+        anima_worn_take_off(avatar, toggle, ANIMA_UNSET);
+    if (age >= toggle->end)
+        return;
+    if (age < toggle->fade_in || toggle->leaving || !isinf(toggle->expires))
+        anima_stay_awake(batch);
+    float weight = anima_toggle_weight(toggle, age);
+    for (uint32_t i = 0; i < toggle->expression->term_count; i++) {
+        const anima_expression_term *term = &toggle->expression->terms[i];
+        float *value = &avatar->values[term->slot];
+        *value = anima_fit(batch->model, term->slot,
+                           anima_blended(term->blend, *value, term->value, weight));
+    }
+}
+
+static void run(anima_batch *batch)
+{
+    for (unsigned i = 0; batch->model->expression_count > 0 && i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        if (avatar->expressions.moods.count > 0)
+            run_moods(batch, avatar);
+        for (uint32_t k = 0; k < avatar->expressions.toggles.count; k++)
+            run_toggle(batch, avatar, &avatar->expressions.toggles.items[k]);
+    }
+}
+
+static void note_worn(const anima_worn *worn, uint32_t slot, anima_writers *writers)
+{
+    for (uint32_t i = 0; i < term_count(worn); i++)
+        if (worn->expression->terms[i].slot == slot)
+            anima_note_writer(writers, worn->expression->name, 0);
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
+        note_worn(&avatar->expressions.moods.items[i], slot, found);
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
+        const anima_worn *toggle = &avatar->expressions.toggles.items[i];
+        if (anima_seconds_since(avatar, toggle->start) < toggle->end)
+            note_worn(toggle, slot, found);
+    }
+}
+
+const anima_stage anima_expressions_stage = {.name = "expressions",
+                                             .run = run,
+                                             .carry = anima_expressions_carry,
+                                             .release = anima_expressions_release,
+                                             .writers = writers};

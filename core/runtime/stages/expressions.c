@@ -1,0 +1,205 @@
+/* Putting expressions on and taking them off. expressing.c applies them in the tick. */
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+static anima_worn put_on(const anima_avatar *avatar, const anima_wear *wear)
+{
+    return (anima_worn){.expression = wear->expression,
+                        .start = avatar->world->tick,
+                        .weight = wear->weight,
+                        .fade_in = wear->fade >= 0 ? wear->fade : wear->expression->fade_in,
+                        .fade_out = wear->fade >= 0 ? wear->fade : wear->expression->fade_out,
+                        .end = INFINITY,
+                        .expires = wear->duration > 0 ? wear->duration : INFINITY};
+}
+
+void anima_worn_take_off(const anima_avatar *avatar, anima_worn *worn, double fade)
+{
+    if (worn->leaving)
+        return;
+    worn->leaving = true;
+    worn->expires = INFINITY;
+    if (fade >= 0)
+        worn->fade_out = fade;
+    worn->end = anima_seconds_since(avatar, worn->start) + worn->fade_out;
+}
+
+static void push_mood(anima_avatar *avatar, anima_worn mood)
+{
+    anima_worn_list *moods = &avatar->expressions.moods;
+    for (uint32_t i = 0; i < moods->count; i++)
+        anima_worn_take_off(avatar, &moods->items[i], ANIMA_UNSET);
+    if (moods->count == ANIMA_MAX_MOODS)
+        ANIMA_REMOVE(moods, 0);
+    moods->items[moods->count++] = mood;
+}
+
+void anima_mood_end(anima_avatar *avatar, double fade)
+{
+    const anima_worn *mood = anima_expression_mood(avatar);
+    if (mood)
+        push_mood(avatar, (anima_worn){.start = avatar->world->tick,
+                                       .fade_in = fade >= 0 ? fade : mood->fade_out,
+                                       .fade_out = mood->fade_out,
+                                       .end = INFINITY,
+                                       .expires = INFINITY});
+}
+
+/* With room for one more, so that a mood can always end without allocating. */
+static bool reserve_moods(anima_worn_list *moods, uint32_t extra)
+{
+    uint32_t wanted = moods->count + extra + 1;
+    return ANIMA_RESERVE(moods,
+                         (wanted < ANIMA_MAX_MOODS ? wanted : ANIMA_MAX_MOODS) - moods->count);
+}
+
+anima_status anima_expression_set(anima_avatar *avatar, const anima_wear *wear, anima_error *err)
+{
+    if (!reserve_moods(&avatar->expressions.moods, 1))
+        return anima_no_memory(err);
+    push_mood(avatar, put_on(avatar, wear));
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+const anima_worn *anima_expression_mood(const anima_avatar *avatar)
+{
+    const anima_worn_list *moods = &avatar->expressions.moods;
+    const anima_worn *newest = moods->count ? &moods->items[moods->count - 1] : NULL;
+    return newest && newest->expression ? newest : NULL;
+}
+
+static anima_worn *toggle_of(const anima_avatar *avatar, const anima_expression *expression)
+{
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
+        if (avatar->expressions.toggles.items[i].expression == expression)
+            return &avatar->expressions.toggles.items[i];
+    return NULL;
+}
+
+const anima_worn *anima_expression_toggle(const anima_avatar *avatar,
+                                          const anima_expression *expression)
+{
+    const anima_worn *toggle = toggle_of(avatar, expression);
+    return toggle && !toggle->leaving ? toggle : NULL;
+}
+
+static void drop_faded_toggles(anima_avatar *avatar)
+{
+    anima_worn_list *toggles = &avatar->expressions.toggles;
+    for (uint32_t i = toggles->count; i-- > 0;) {
+        if (anima_seconds_since(avatar, toggles->items[i].start) >= toggles->items[i].end) {
+            free(toggles->items[i].group);
+            ANIMA_REMOVE(toggles, i);
+        }
+    }
+}
+
+static void take_off_toggles(anima_avatar *avatar, const char *group, const anima_worn *spared,
+                             double fade)
+{
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
+        anima_worn *toggle = &avatar->expressions.toggles.items[i];
+        if (toggle != spared && (!group || (toggle->group && strcmp(toggle->group, group) == 0)))
+            anima_worn_take_off(avatar, toggle, fade);
+    }
+    anima_touch(avatar);
+}
+
+anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, anima_error *err)
+{
+    anima_worn_list *toggles = &avatar->expressions.toggles;
+    drop_faded_toggles(avatar);
+    anima_worn *toggle = toggle_of(avatar, wear->expression);
+    if (!toggle)
+        ANIMA_TRY(anima_check_limit(toggles->count, avatar->world->config.limits.toggles,
+                                    "expressions at once", err));
+    char *group = wear->group ? strdup(wear->group) : NULL;
+    if ((wear->group && !group) || (!toggle && !ANIMA_RESERVE(toggles, 1))) {
+        free(group);
+        return anima_no_memory(err);
+    }
+
+    anima_worn worn = put_on(avatar, wear);
+    worn.group = group;
+    if (!toggle) {
+        toggle = &toggles->items[toggles->count++];
+    } else {
+        double age = anima_seconds_since(avatar, toggle->start);
+        if (toggle->leaving || toggle->weight != worn.weight) {
+            worn.start_weight = anima_toggle_weight(toggle, age); /* it fades on from where it is */
+        } else {
+            worn.start = toggle->start;
+            worn.start_weight = toggle->start_weight;
+            worn.fade_in = toggle->fade_in;
+            worn.expires += age;
+        }
+        if (group)
+            free(toggle->group);
+        else
+            worn.group = toggle->group;
+    }
+    *toggle = worn;
+    if (worn.group)
+        take_off_toggles(avatar, worn.group, toggle, wear->fade);
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+void anima_expression_remove(anima_avatar *avatar, const anima_expression *expression, double fade)
+{
+    anima_worn *toggle = toggle_of(avatar, expression);
+    if (toggle)
+        anima_worn_take_off(avatar, toggle, fade);
+    const anima_worn *mood = anima_expression_mood(avatar);
+    if (mood && mood->expression == expression)
+        anima_mood_end(avatar, fade);
+    anima_touch(avatar);
+}
+
+void anima_expression_clear(anima_avatar *avatar, const char *group, double fade)
+{
+    take_off_toggles(avatar, group, NULL, fade);
+    if (!group)
+        anima_mood_end(avatar, fade);
+}
+
+static const anima_expression *namesake(const anima_carry *carry,
+                                        const anima_expression *expression)
+{
+    return expression ? anima_names_find(&carry->to->model->expression_names, expression->name)
+                      : NULL;
+}
+
+anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_expressions *from = &carry->from->expressions;
+    anima_expressions *to = &carry->to->expressions;
+    if ((from->moods.count && !reserve_moods(&to->moods, from->moods.count)) ||
+        !ANIMA_RESERVE(&to->toggles, from->toggles.count))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < from->moods.count; i++) {
+        anima_worn mood = from->moods.items[i];
+        mood.expression = namesake(carry, mood.expression);
+        to->moods.items[to->moods.count++] = mood;
+    }
+    for (uint32_t i = 0; i < from->toggles.count; i++) {
+        anima_worn toggle = from->toggles.items[i];
+        toggle.expression = namesake(carry, toggle.expression);
+        if (!toggle.expression)
+            continue;
+        if (toggle.group && !(toggle.group = strdup(toggle.group)))
+            return anima_no_memory(err);
+        to->toggles.items[to->toggles.count++] = toggle;
+    }
+    return ANIMA_OK;
+}
+
+void anima_expressions_release(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
+        free(avatar->expressions.toggles.items[i].group);
+    free(avatar->expressions.toggles.items);
+    free(avatar->expressions.moods.items);
+}

@@ -1,0 +1,170 @@
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+/* Per tick, at any rate, as in Live2D's runtime. */
+#define TOP_SPEED (4.0F / 30)
+#define SECONDS_TO_TOP_SPEED 0.15
+#define NEAR_ENOUGH 0.01F
+
+uint32_t anima_standard_look_terms(const anima_model *model, anima_look_term *terms)
+{
+    static const struct {
+        const char *id;
+        float x, y, xy;
+    } standard[ANIMA_STANDARD_LOOK_TERMS] = {
+        {"ParamAngleX", 30, 0, 0},     {"ParamAngleY", 0, 30, 0},  {"ParamAngleZ", 0, 0, -30},
+        {"ParamBodyAngleX", 10, 0, 0}, {"ParamEyeBallX", 1, 0, 0}, {"ParamEyeBallY", 0, 1, 0},
+    };
+    uint32_t count = 0;
+    for (size_t i = 0; i < ANIMA_COUNT(standard); i++) {
+        uint32_t slot = anima_model_param(model, standard[i].id);
+        if (slot != ANIMA_NO_SLOT)
+            terms[count++] = (anima_look_term){slot, standard[i].x, standard[i].y, standard[i].xy};
+    }
+    return count;
+}
+
+static void shorten(float vector[2], float most)
+{
+    float length = sqrtf(vector[0] * vector[0] + vector[1] * vector[1]);
+    if (length > most) {
+        vector[0] *= most / length;
+        vector[1] *= most / length;
+    }
+}
+
+static bool has_arrived(const anima_look *look)
+{
+    return fabsf(look->target[0] - look->point[0]) <= NEAR_ENOUGH &&
+           fabsf(look->target[1] - look->point[1]) <= NEAR_ENOUGH;
+}
+
+static void approach(anima_look *look, double rate)
+{
+    float push = (float)(TOP_SPEED / (rate * SECONDS_TO_TOP_SPEED));
+    float gap[2] = {look->target[0] - look->point[0], look->target[1] - look->point[1]};
+    float distance = sqrtf(gap[0] * gap[0] + gap[1] * gap[1]);
+    float change[2] = {TOP_SPEED * gap[0] / distance - look->velocity[0],
+                       TOP_SPEED * gap[1] / distance - look->velocity[1]};
+    shorten(change, push);
+    look->velocity[0] += change[0];
+    look->velocity[1] += change[1];
+    /* No faster than it can still stop from. */
+    shorten(look->velocity, (sqrtf(push * push + 8 * push * distance) - push) / 2);
+    look->point[0] += look->velocity[0];
+    look->point[1] += look->velocity[1];
+}
+
+static bool is_aside(const anima_look *look)
+{
+    return look->enabled && (look->point[0] != 0 || look->point[1] != 0);
+}
+
+static void run(anima_batch *batch)
+{
+    const anima_model *model = batch->model;
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        anima_look *look = &avatar->look;
+        if (!has_arrived(look)) {
+            if (batch->tick > avatar->spawn_tick)
+                approach(look, batch->rate);
+            anima_stay_awake(batch);
+        }
+        if (!is_aside(look))
+            continue;
+        float x = look->point[0], y = look->point[1], *row = avatar->values;
+        for (const anima_look_term *term = look->terms, *end = term + look->term_count; term < end;
+             term++) {
+            float turn =
+                (term->x * x + term->y * y + term->xy * x * y) * anima_leeway(batch, i, term->slot);
+            row[term->slot] = anima_fit(model, term->slot, row[term->slot] + turn);
+        }
+        if (model->face)
+            anima_face_look(model->face, x, y, row);
+    }
+}
+
+void anima_look_at(anima_avatar *avatar, float x, float y)
+{
+    avatar->look.target[0] = anima_clamp(x, -1, 1);
+    avatar->look.target[1] = anima_clamp(y, -1, 1);
+    anima_touch(avatar);
+}
+
+static void release(anima_avatar *avatar)
+{
+    if (avatar->look.own_terms)
+        free((anima_look_term *)avatar->look.terms);
+}
+
+/* `map` may be NULL. */
+static anima_status own_terms(anima_avatar *avatar, const anima_look_term *terms, uint32_t count,
+                              const uint32_t *map, anima_error *err)
+{
+    anima_look_term *copy = calloc((size_t)count + 1, sizeof *copy);
+    if (!copy)
+        return anima_no_memory(err);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        copy[kept] = terms[i];
+        copy[kept].slot = map ? map[terms[i].slot] : terms[i].slot;
+        kept += copy[kept].slot != ANIMA_NO_SLOT;
+    }
+    release(avatar);
+    avatar->look.terms = copy;
+    avatar->look.term_count = kept;
+    avatar->look.own_terms = true;
+    return ANIMA_OK;
+}
+
+anima_status anima_look_set(anima_avatar *avatar, bool enabled, const anima_look_term *terms,
+                            uint32_t count, anima_error *err)
+{
+    if (terms)
+        ANIMA_TRY(own_terms(avatar, terms, count, NULL, err));
+    avatar->look.enabled = enabled;
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+static void use_standard_terms(anima_avatar *avatar)
+{
+    avatar->look.terms = avatar->block->crowd->look_terms;
+    avatar->look.term_count = avatar->block->crowd->look_term_count;
+    avatar->look.own_terms = false;
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)spawn;
+    use_standard_terms(avatar);
+    return anima_look_set(avatar, true, NULL, 0, err);
+}
+
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_look *old = &carry->from->look;
+    carry->to->look = *old;
+    use_standard_terms(carry->to);
+    return old->own_terms ? own_terms(carry->to, old->terms, old->term_count, carry->slot_map, err)
+                          : ANIMA_OK;
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    for (uint32_t i = 0; is_aside(&avatar->look) && i < avatar->look.term_count; i++) {
+        if (avatar->look.terms[i].slot == slot) {
+            anima_note_writer(found, "look", 0);
+            return;
+        }
+    }
+}
+
+const anima_stage anima_look_stage = {.name = "look",
+                                      .run = run,
+                                      .start = start,
+                                      .carry = carry,
+                                      .release = release,
+                                      .writers = writers};

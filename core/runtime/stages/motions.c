@@ -1,0 +1,213 @@
+/* The motions stage and the overlays stage.
+ *
+ * Live2D's runtime mixes each play into the stored result of the last tick, so that a weight acts
+ * as a lag and a finished motion leaves its pose behind. Models are tuned to that, and this file
+ * does the same for their layers at full weight. Everything else goes through the mixer. */
+#include "core/runtime/plays/mixer.h"
+
+static float own_or(double own_length, double elapsed, float plays)
+{
+    return own_length >= 0 ? anima_ramp(elapsed, own_length) : plays;
+}
+
+static void store_unpacked_curves(const anima_batch *batch, const anima_mix_job *job, double lap)
+{
+    const anima_motion *motion = job->motion;
+    for (uint32_t i = motion->packed_count; i < motion->curve_count; i++) {
+        const anima_bound_curve *bound = &motion->curves[i];
+        float x = anima_adjusted_sample(batch->model, batch->scratch, bound->slot,
+                                        (float)anima_curve_value(bound->curve, job->time, lap));
+        float weight = bound->direct
+                           ? 1
+                           : job->weight * own_or(bound->curve->fade_in, job->age, job->in) *
+                                 own_or(bound->curve->fade_out, job->remaining, job->out);
+        job->row[bound->slot] =
+            anima_fit(batch->model, bound->slot, anima_mix(job->row[bound->slot], x, weight));
+    }
+}
+
+static void store_with_face_curves(const anima_batch *batch, const anima_avatar *avatar,
+                                   anima_mix_job *job, double lap)
+{
+    anima_face_curves face =
+        anima_face_curves_begin(avatar, job->motion, job->time, lap, batch->scratch);
+    job->gain = batch->scratch->gain;
+    job->bias = batch->scratch->bias;
+    batch->kernels->mix(job);
+    store_unpacked_curves(batch, job, lap);
+    anima_face_curves_end(&face, batch->scratch);
+
+    float weight = job->weight * job->in * job->out;
+    for (int kind = 0; kind < 2; kind++) {
+        for (uint32_t i = 0; i < face.ids[kind].count; i++) {
+            uint32_t slot = face.ids[kind].slots[i];
+            if (!anima_motion_names(job->motion, slot))
+                job->row[slot] = anima_fit(batch->model, slot,
+                                           anima_mix(job->row[slot], face.values[kind], weight));
+        }
+    }
+}
+
+static void store_play(const anima_batch *batch, anima_avatar *avatar, const anima_play *play,
+                       double age, double clip_time)
+{
+    const anima_layer *layer =
+        avatar->plays.layers.count ? anima_layer_find(&avatar->plays, play->layer) : NULL;
+    if (play->blend || (layer && layer->masked)) {
+        anima_mixing mixing = {.avatar = avatar, .scratch = batch->scratch, .row = avatar->stored};
+        anima_mix_plays(&mixing, play, 1);
+        return;
+    }
+    const anima_motion *motion = play->motion;
+    double fading_in = age - play->fade_in_age, remaining = play->end - age;
+    anima_mix_job job = {
+        .motion = motion,
+        .low = batch->model->low,
+        .high = batch->model->high,
+        .row = avatar->stored,
+        .time = anima_time_in_lap(play, clip_time),
+        .loop = play->loop,
+        .weight = play->weight,
+        .in = anima_ramp(fading_in, play->fade_in),
+        .out = anima_ramp(remaining, play->fade_out),
+        .age = (float)fading_in,
+        .remaining = (float)remaining,
+    };
+    job.own_fades =
+        (motion->longest_fade_in >= 0 && (job.in < 1 || fading_in < motion->longest_fade_in)) ||
+        (motion->longest_fade_out >= 0 && (job.out < 1 || remaining < motion->longest_fade_out));
+    double lap = play->loop ? motion->lap : 0;
+    if (motion->eyes || motion->lips) {
+        store_with_face_curves(batch, avatar, &job, lap);
+        return;
+    }
+    batch->kernels->mix(&job);
+    if (motion->packed_count < motion->curve_count)
+        store_unpacked_curves(batch, &job, lap);
+}
+
+static bool has_news(const anima_plays *plays, const anima_play *play, double age, double clip_time)
+{
+    return clip_time >= play->due_time - ANIMA_INSTANT || age >= play->end - ANIMA_INSTANT ||
+           play->displaced ||
+           (anima_is_mixed(plays, play) && !play->leaving && anima_is_winding_down(play, age));
+}
+
+static bool writes_params(const anima_play *play)
+{
+    for (uint32_t i = 0; i < anima_leaf_count(play); i++)
+        if (anima_leaf(play, i).motion->writes_params)
+            return true;
+    return false;
+}
+
+/* Mixes the plays that belong in the store, and returns whether there are others. */
+static bool store_plays(anima_batch *batch, anima_avatar *avatar)
+{
+    anima_plays *plays = &avatar->plays;
+    anima_lane_set lane = (anima_lane_set)(1U << (avatar - batch->block->avatars));
+    bool others = false;
+    for (uint32_t i = 0; i < plays->count; i++) {
+        anima_play *play = &plays->items[i];
+        double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
+        if (anima_is_mixed(plays, play))
+            others = true;
+        else if (!play->expired)
+            store_play(batch, avatar, play, age, clip_time);
+        /* A report needs to know where the play was, and moves it on itself. */
+        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time))
+            batch->block->eventful |= lane;
+        else
+            play->shown_time = clip_time;
+        if (writes_params(play))
+            batch->block->driven |= lane;
+        anima_stay_awake(batch);
+    }
+    return others;
+}
+
+static void mix_into_frame(const anima_batch *batch, anima_avatar *avatar, bool overlays)
+{
+    anima_mixing mixing = {.avatar = avatar,
+                           .scratch = batch->scratch,
+                           .row = avatar->values,
+                           .local = avatar->local_joints};
+    anima_mix_layers(&mixing, overlays);
+}
+
+static void run_motions(anima_batch *batch)
+{
+    const anima_model *model = batch->model;
+    anima_block *block = batch->block;
+    block->driven = 0;
+    for (unsigned i = 0; i < batch->count; i++)
+        batch->mixing |= (unsigned)store_plays(batch, batch->avatars[i]) << i;
+
+    /* The save: from here on, stages write a copy. */
+    size_t lanes = (size_t)(batch->avatars[batch->count - 1] - block->avatars) + 1;
+    memcpy(block->values, block->stored, lanes * model->row_size * sizeof(float));
+    for (unsigned i = 0; model->rig.joint_count > 0 && i < batch->count; i++)
+        anima_joints_rest(&model->rig, batch->avatars[i]->local_joints);
+
+    for (unsigned left = batch->mixing; left; left &= left - 1)
+        mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], false);
+}
+
+static void run_overlays(anima_batch *batch)
+{
+    for (unsigned left = batch->mixing; left; left &= left - 1)
+        mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], true);
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)err;
+    avatar->plays.idles = spawn->idle;
+    anima_layers_settle(avatar);
+    anima_plays_want_idle(avatar);
+    return ANIMA_OK;
+}
+
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    ANIMA_TRY(anima_definitions_carry(carry, err));
+    ANIMA_TRY(anima_layers_carry(carry, err));
+    return anima_plays_carry(carry, err);
+}
+
+static void release(anima_avatar *avatar)
+{
+    anima_plays_release(avatar);
+    anima_layers_release(avatar);
+    anima_definitions_release(avatar);
+}
+
+static void note_plays(const anima_avatar *avatar, uint32_t slot, bool overlays,
+                       anima_writers *writers)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        const anima_play *play = &avatar->plays.items[i];
+        if (play->overlay == overlays && anima_play_writes(avatar, play, slot))
+            anima_note_writer(writers, play->entry->name, play->id);
+    }
+}
+
+static void motion_writers(const anima_avatar *avatar, uint32_t slot, anima_writers *writers)
+{
+    note_plays(avatar, slot, false, writers);
+}
+
+static void overlay_writers(const anima_avatar *avatar, uint32_t slot, anima_writers *writers)
+{
+    note_plays(avatar, slot, true, writers);
+}
+
+const anima_stage anima_motions_stage = {.name = "motions",
+                                         .run = run_motions,
+                                         .start = start,
+                                         .carry = carry,
+                                         .release = release,
+                                         .writers = motion_writers};
+
+const anima_stage anima_overlays_stage = {
+    .name = "overlays", .run = run_overlays, .writers = overlay_writers};

@@ -1,0 +1,143 @@
+#include "core/runtime/stage.h"
+
+static float tick_length(double rate)
+{
+    return (float)(1 / rate);
+}
+
+static float step_length(const anima_model *model, double rate)
+{
+    return model->physics.fps > 0 ? 1 / model->physics.fps : tick_length(rate);
+}
+
+/* Whether the state is as it was, but for the time left over between steps. */
+static bool is_unchanged(const anima_lanes *state, anima_lanes *before, size_t size)
+{
+    before[ANIMA_PHYSICS_REMAINDER] = state[ANIMA_PHYSICS_REMAINDER];
+    return memcmp((const unsigned char *)state, (const unsigned char *)before,
+                  size * sizeof *state) == 0;
+}
+
+static void run(anima_batch *batch)
+{
+    const anima_physics_plan *plan = batch->model->physics_plan;
+    anima_block *block = batch->block;
+    if (!plan)
+        return;
+    anima_physics_job job = {.plan = plan,
+                             .state = block->physics,
+                             .scratch = batch->scratch->physics,
+                             .rows = block->values,
+                             .row_size = batch->model->row_size,
+                             .step = step_length(batch->model, batch->rate),
+                             .tick = tick_length(batch->rate)};
+    size_t size = anima_physics_state_size(plan);
+    bool may_settle = batch->wake > batch->tick + 1;
+    if (may_settle)
+        memcpy(batch->scratch->physics_before, block->physics, size * sizeof *block->physics);
+    bool caught_up = batch->kernels->physics(&job);
+
+    /* It has settled once every avatar has taken a step that changed nothing. */
+    bool quiet = may_settle && caught_up &&
+                 is_unchanged(block->physics, batch->scratch->physics_before, size);
+    block->quiet_ticks = quiet ? block->quiet_ticks + 1 : 0;
+    if ((float)block->quiet_ticks * job.tick < job.step + job.tick)
+        anima_stay_awake(batch);
+}
+
+void anima_physics_rest(anima_block *block, double rate)
+{
+    const anima_model *model = block->crowd->model;
+    if (!model->physics_plan || model->physics.fps <= 0)
+        return;
+    float step = step_length(model, rate), tick = tick_length(rate);
+    for (int lane = 0; lane < ANIMA_BLOCK; lane++) {
+        float *remainder = &block->physics[ANIMA_PHYSICS_REMAINDER].of[lane];
+        *remainder += tick * block->physics[ANIMA_PHYSICS_ENABLED].of[lane];
+        while (*remainder >= step)
+            *remainder -= step;
+    }
+}
+
+static float *own(const anima_avatar *avatar, size_t index)
+{
+    return &avatar->block->physics[index].of[avatar->lane];
+}
+
+static void hang_at_rest(anima_avatar *avatar, const anima_physics_plan *plan)
+{
+    for (size_t i = 0; i < anima_physics_state_size(plan); i++)
+        *own(avatar, i) = 0;
+    for (uint32_t i = 0; i < plan->link_count; i++)
+        *own(avatar, anima_physics_node_at(plan, (size_t)plan->root_count + i) + ANIMA_NODE_Y) =
+            plan->links[i].depth;
+}
+
+void anima_physics_set(anima_avatar *avatar, anima_physics settings)
+{
+    const anima_physics_plan *plan = avatar->model->physics_plan;
+    bool switched = settings.enabled != avatar->physics.enabled;
+    avatar->physics = settings;
+    if (!plan)
+        return;
+    if (switched)
+        hang_at_rest(avatar, plan);
+    *own(avatar, ANIMA_PHYSICS_ENABLED) = settings.enabled;
+    *own(avatar, ANIMA_PHYSICS_WIND_X) = settings.wind[0];
+    *own(avatar, ANIMA_PHYSICS_WIND_Y) = settings.wind[1];
+    anima_touch(avatar);
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)err;
+    anima_physics_set(avatar, (anima_physics){.enabled = spawn->physics});
+    return ANIMA_OK;
+}
+
+static bool have_one_shape(const anima_physics_plan *a, const anima_physics_plan *b)
+{
+    if (!a || !b || a->source_count != b->source_count || a->root_count != b->root_count ||
+        a->link_count != b->link_count || a->output_count != b->output_count)
+        return false;
+    for (uint32_t i = 0; i < a->link_count; i++)
+        if (a->links[i].parent != b->links[i].parent || a->links[i].radius != b->links[i].radius)
+            return false;
+    return true;
+}
+
+/* The pendulums swing on if they are the same ones, and otherwise start from rest. */
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    (void)err;
+    const anima_model *model = carry->to->model, *old = carry->from->model;
+    anima_physics_set(carry->to, carry->from->physics);
+    if (have_one_shape(model->physics_plan, old->physics_plan) &&
+        model->physics.fps == old->physics.fps)
+        for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
+            *own(carry->to, i) = *own(carry->from, i);
+    return ANIMA_OK;
+}
+
+static void release(anima_avatar *avatar)
+{
+    anima_physics_set(avatar, (anima_physics){0});
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    const anima_physics_plan *plan = avatar->physics.enabled ? avatar->model->physics_plan : NULL;
+    for (uint32_t i = 0; plan && i < plan->output_count; i++) {
+        if (plan->outputs[i].slot == slot) {
+            anima_note_writer(found, "physics", 0);
+            return;
+        }
+    }
+}
+
+const anima_stage anima_physics_stage = {.name = "physics",
+                                         .run = run,
+                                         .start = start,
+                                         .carry = carry,
+                                         .release = release,
+                                         .writers = writers};

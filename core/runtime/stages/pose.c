@@ -1,0 +1,110 @@
+#include "core/runtime/stage.h"
+
+/* How much of the background may show through two parts that are changing places. */
+#define MOST_SEE_THROUGH 0.15F
+
+static void show_first_members(const anima_model *model, anima_avatar *avatar)
+{
+    for (uint32_t group = 0, member = 0; group < model->pose.group_count; group++) {
+        for (uint32_t i = 0; i < model->pose.group_sizes[group]; i++, member++) {
+            float shown = i == 0 ? 1 : 0;
+            avatar->stored[anima_selector_slot(model, member)] = shown;
+            avatar->values[anima_selector_slot(model, member)] = shown;
+            avatar->stored[anima_pose_opacity_slot(model, member)] = shown;
+        }
+    }
+    avatar->pose.started = true;
+}
+
+/* Returns whether the group is still fading. */
+static bool fade_group(const float *selectors, float *opacities, uint32_t size,
+                       const anima_pose *pose, double rate)
+{
+    uint32_t shown = 0;
+    while (shown < size && !(selectors[shown] > 0.001F))
+        shown++;
+    float opacity = 1;
+    if (shown == size)
+        shown = 0;
+    else if (opacities[shown] < 1 && pose->fade_in > 0)
+        opacity = anima_clamp(opacities[shown] + (float)(1 / rate) / pose->fade_in, 0, 1);
+
+    float rest = 1 - opacity;
+    float cap = opacity * rest > MOST_SEE_THROUGH ? 1 - MOST_SEE_THROUGH / rest : rest;
+    for (uint32_t i = 0; i < size; i++)
+        opacities[i] = opacities[i] < cap ? opacities[i] : cap;
+    opacities[shown] = opacity;
+    return opacity < 1;
+}
+
+static void run(anima_batch *batch)
+{
+    const anima_model *model = batch->model;
+    const anima_pose_groups *groups = &model->pose;
+    for (unsigned i = 0; groups->member_count > 0 && i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        if (!avatar->pose.enabled)
+            continue;
+        if (!avatar->pose.started)
+            show_first_members(model, avatar);
+        const float *selectors = &avatar->values[anima_selector_slot(model, 0)];
+        float *opacities = &avatar->stored[anima_pose_opacity_slot(model, 0)];
+        for (uint32_t group = 0, first = 0; group < groups->group_count;
+             first += groups->group_sizes[group++])
+            if (fade_group(&selectors[first], &opacities[first], groups->group_sizes[group],
+                           &avatar->pose, batch->rate))
+                anima_stay_awake(batch);
+
+        float *parts = &avatar->values[anima_part_slot(model, 0)];
+        for (uint32_t k = 0; k < groups->member_count; k++)
+            parts[groups->members[k].part] = opacities[k];
+        for (uint32_t k = 0; k < groups->member_count; k++)
+            for (uint32_t link = 0; link < groups->members[k].link_count; link++)
+                parts[groups->members[k].links[link]] = parts[groups->members[k].part];
+    }
+}
+
+void anima_pose_set(anima_avatar *avatar, bool enabled, float fade_in)
+{
+    avatar->pose.enabled = enabled;
+    avatar->pose.fade_in = fade_in;
+    anima_touch(avatar);
+}
+
+static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    (void)err;
+    anima_pose_set(avatar, spawn->pose, (float)avatar->model->pose.fade_in);
+    return ANIMA_OK;
+}
+
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    (void)err;
+    carry->to->pose = carry->from->pose;
+    if (carry->from->pose.fade_in == (float)carry->from->model->pose.fade_in)
+        carry->to->pose.fade_in = (float)carry->to->model->pose.fade_in;
+    return ANIMA_OK;
+}
+
+static bool governs(const anima_model *model, uint32_t slot)
+{
+    for (uint32_t i = 0; i < model->pose.member_count; i++) {
+        const anima_pose_member *member = &model->pose.members[i];
+        if (anima_part_slot(model, member->part) == slot)
+            return true;
+        for (uint32_t k = 0; k < member->link_count; k++)
+            if (anima_part_slot(model, member->links[k]) == slot)
+                return true;
+    }
+    return false;
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    if (avatar->pose.enabled && governs(avatar->model, slot))
+        anima_note_writer(found, "pose", 0);
+}
+
+const anima_stage anima_pose_stage = {
+    .name = "pose", .run = run, .start = start, .carry = carry, .writers = writers};

@@ -1,0 +1,231 @@
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+static void run(anima_batch *batch)
+{
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        anima_tweens *tweens = &avatar->tweens;
+        for (uint32_t k = tweens->count; k-- > 0;) {
+            anima_tween *tween = &tweens->items[k];
+            double elapsed = anima_age(batch, tween->start);
+            float share = anima_transition_share(tween->transition, elapsed);
+            avatar->stored[tween->slot] =
+                anima_fit(batch->model, tween->slot, anima_mix(tween->from, tween->to, share));
+            if (elapsed >= tween->transition.duration - ANIMA_INSTANT)
+                *tween = tweens->items[--tweens->count];
+            anima_stay_awake(batch);
+        }
+    }
+}
+
+static anima_tween *tween_of(const anima_avatar *avatar, uint32_t slot)
+{
+    for (uint32_t i = 0; i < avatar->tweens.count; i++)
+        if (avatar->tweens.items[i].slot == slot)
+            return &avatar->tweens.items[i];
+    return NULL;
+}
+
+static anima_status make_room(anima_avatar *avatar, uint32_t count, anima_transition transition,
+                              anima_error *err)
+{
+    anima_touch(avatar);
+    return transition.duration <= 0 || ANIMA_RESERVE(&avatar->tweens, count) ? ANIMA_OK
+                                                                             : anima_no_memory(err);
+}
+
+static void set_one(anima_avatar *avatar, anima_value value, anima_transition transition)
+{
+    const anima_model *model = avatar->model;
+    anima_tweens *tweens = &avatar->tweens;
+    anima_tween *old = tween_of(avatar, value.slot);
+    if (old)
+        *old = tweens->items[--tweens->count];
+    float fitted = anima_fit(model, value.slot, value.value);
+    if (transition.duration <= 0) {
+        avatar->stored[value.slot] = fitted;
+        return;
+    }
+    /* A target past the end of a repeating range says which way round to go. */
+    bool repeats = value.slot < model->param_count && model->params[value.slot].repeats;
+    tweens->items[tweens->count++] =
+        (anima_tween){value.slot, avatar->stored[value.slot], repeats ? value.value : fitted,
+                      avatar->world->tick, transition};
+}
+
+anima_status anima_store_set(anima_avatar *avatar, const anima_value *values, uint32_t count,
+                             anima_transition transition, anima_error *err)
+{
+    ANIMA_TRY(make_room(avatar, count, transition, err));
+    for (uint32_t i = 0; i < count; i++)
+        set_one(avatar, values[i], transition);
+    return ANIMA_OK;
+}
+
+/* With no choice: the parameters, the parts and the model opacity. */
+static uint32_t chosen_count(const anima_avatar *avatar, const anima_slots *only)
+{
+    return only ? only->count : anima_opacity_slot(avatar->model) + 1;
+}
+
+anima_status anima_store_reset(anima_avatar *avatar, const anima_slots *only,
+                               anima_transition transition, anima_error *err)
+{
+    uint32_t count = chosen_count(avatar, only);
+    ANIMA_TRY(make_room(avatar, count, transition, err));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t slot = only ? only->slots[i] : i;
+        set_one(avatar, (anima_value){slot, avatar->model->initial[slot]}, transition);
+    }
+    return ANIMA_OK;
+}
+
+static anima_copy *copy_named(const anima_avatar *avatar, const char *name)
+{
+    for (uint32_t i = 0; i < avatar->copies.count; i++)
+        if (strcmp(avatar->copies.items[i].name, name) == 0)
+            return &avatar->copies.items[i];
+    return NULL;
+}
+
+static anima_status unknown_copy(const anima_avatar *avatar, const char *name, anima_error *err)
+{
+    anima_suggestion suggestion = {.wanted = name};
+    for (uint32_t i = 0; i < avatar->copies.count; i++)
+        anima_suggest(&suggestion, avatar->copies.items[i].name);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_NAME, "saved copy", &suggestion);
+}
+
+static void free_copy(anima_copy *copy)
+{
+    free(copy->name);
+    free(copy->values);
+}
+
+/* An empty copy of that name, with room for `count` values. */
+static anima_status open_copy(anima_avatar *avatar, const char *name, uint32_t count,
+                              anima_copy **copy, anima_error *err)
+{
+    anima_copies *copies = &avatar->copies;
+    *copy = copy_named(avatar, name);
+    if (!*copy)
+        ANIMA_TRY(anima_check_limit(copies->count, avatar->world->config.limits.copies,
+                                    "saved copies", err));
+    anima_copy made = {.name = strdup(name),
+                       .values = calloc((size_t)count + 1, sizeof *made.values)};
+    if (!made.name || !made.values || (!*copy && !ANIMA_RESERVE(copies, 1))) {
+        free_copy(&made);
+        return anima_no_memory(err);
+    }
+    if (*copy)
+        free_copy(*copy);
+    else
+        *copy = &copies->items[copies->count++];
+    **copy = made;
+    return ANIMA_OK;
+}
+
+anima_status anima_store_put_copy(anima_avatar *avatar, const char *name, const anima_value *values,
+                                  uint32_t count, anima_error *err)
+{
+    anima_copy *copy;
+    ANIMA_TRY(open_copy(avatar, name, count, &copy, err));
+    for (; copy->count < count; copy->count++)
+        copy->values[copy->count] = values[copy->count];
+    return ANIMA_OK;
+}
+
+anima_status anima_store_save(anima_avatar *avatar, const char *name, const anima_slots *only,
+                              anima_error *err)
+{
+    uint32_t count = only ? only->count : anima_opacity_slot(avatar->model);
+    anima_copy *copy;
+    ANIMA_TRY(open_copy(avatar, name, count, &copy, err));
+    for (; copy->count < count; copy->count++) {
+        uint32_t slot = only ? only->slots[copy->count] : copy->count;
+        copy->values[copy->count] = (anima_value){slot, avatar->stored[slot]};
+    }
+    return ANIMA_OK;
+}
+
+anima_status anima_store_restore(anima_avatar *avatar, const char *name, const anima_slots *only,
+                                 anima_transition transition, anima_error *err)
+{
+    const anima_copy *copy = copy_named(avatar, name);
+    if (!copy)
+        return unknown_copy(avatar, name, err);
+    ANIMA_TRY(make_room(avatar, copy->count, transition, err));
+    for (uint32_t i = 0; i < copy->count; i++)
+        if (!only || anima_slots_have(*only, copy->values[i].slot))
+            set_one(avatar, copy->values[i], transition);
+    return ANIMA_OK;
+}
+
+anima_status anima_store_delete(anima_avatar *avatar, const char *name, anima_error *err)
+{
+    anima_copy *copy = copy_named(avatar, name);
+    if (!copy)
+        return unknown_copy(avatar, name, err);
+    free_copy(copy);
+    ANIMA_REMOVE(&avatar->copies, (size_t)(copy - avatar->copies.items));
+    return ANIMA_OK;
+}
+
+/* A value that was never moved from its default takes the new model's default. */
+static void carry_rows(const anima_carry *carry)
+{
+    const anima_model *old = carry->from->model, *model = carry->to->model;
+    for (uint32_t slot = 0; slot < old->row_size; slot++) {
+        uint32_t to = carry->slot_map[slot];
+        if (to == ANIMA_NO_SLOT)
+            continue;
+        carry->to->values[to] = anima_fit(model, to, carry->from->values[slot]);
+        if (carry->from->stored[slot] != old->initial[slot])
+            carry->to->stored[to] = anima_fit(model, to, carry->from->stored[slot]);
+    }
+}
+
+static anima_status carry(const anima_carry *carry, anima_error *err)
+{
+    const anima_avatar *from = carry->from;
+    anima_avatar *to = carry->to;
+    carry_rows(carry);
+    if (!ANIMA_RESERVE(&to->tweens, from->tweens.count))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < from->tweens.count; i++) {
+        anima_tween tween = from->tweens.items[i];
+        tween.slot = carry->slot_map[tween.slot];
+        if (tween.slot != ANIMA_NO_SLOT)
+            to->tweens.items[to->tweens.count++] = tween;
+    }
+    for (uint32_t i = 0; i < from->copies.count; i++) {
+        const anima_copy *old = &from->copies.items[i];
+        anima_copy *copy;
+        ANIMA_TRY(open_copy(to, old->name, old->count, &copy, err));
+        for (uint32_t k = 0; k < old->count; k++) {
+            anima_value value = {carry->slot_map[old->values[k].slot], old->values[k].value};
+            if (value.slot != ANIMA_NO_SLOT)
+                copy->values[copy->count++] = value;
+        }
+    }
+    return ANIMA_OK;
+}
+
+static void release(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->copies.count; i++)
+        free_copy(&avatar->copies.items[i]);
+    free(avatar->copies.items);
+    free(avatar->tweens.items);
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    if (tween_of(avatar, slot))
+        anima_note_writer(found, "tween", 0);
+}
+
+const anima_stage anima_store_stage = {
+    .name = "store", .run = run, .carry = carry, .release = release, .writers = writers};

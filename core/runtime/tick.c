@@ -1,0 +1,109 @@
+/* One step of the world. */
+#include "core/runtime/plays/timeline.h"
+#include "core/runtime/stages/triggers.h"
+
+#include <stdatomic.h>
+
+const anima_stage *const anima_stages[] = {
+    &anima_store_stage,    /* tweens; the store is then what this tick starts from */
+    &anima_motions_stage,  /* saves part way: nothing after it reaches the store */
+    &anima_drives_stage,   /* trackers outrank motions */
+    &anima_overlays_stage, /* and emotes outrank trackers */
+    &anima_blink_stage,    /* the next seven run in Live2D's order */
+    &anima_expressions_stage, &anima_look_stage,     &anima_breath_stage, &anima_physics_stage,
+    &anima_lipsync_stage,     &anima_pose_stage,     &anima_pins_stage, /* outrank everything */
+    &anima_face_stage, /* VRM's rules between expressions */
+    &anima_joints_stage,      &anima_channels_stage, &anima_props_stage,
+};
+const size_t anima_stage_count = ANIMA_COUNT(anima_stages);
+
+/* Workers take this many blocks at a time. Fewer than two such shares are not worth waking for. */
+enum { BLOCKS_PER_SHARE = 8 };
+
+static anima_avatar *take_lane(anima_block *block, anima_lane_set *lanes)
+{
+    anima_avatar *avatar = &block->avatars[__builtin_ctz(*lanes)];
+    *lanes &= (anima_lane_set)(*lanes - 1);
+    return avatar;
+}
+
+static void step_block(const anima_world *world, anima_block *block, anima_scratch *scratch)
+{
+    block->rested = world->tick < block->wake;
+    if (block->rested) {
+        anima_physics_rest(block, world->config.rate);
+        return;
+    }
+    anima_batch batch = {.block = block,
+                         .model = block->crowd->model,
+                         .tick = world->tick,
+                         .rate = world->config.rate,
+                         .kernels = world->kernels,
+                         .scratch = scratch,
+                         .wake = INT64_MAX};
+    for (anima_lane_set lanes = block->occupied; lanes;)
+        batch.avatars[batch.count++] = take_lane(block, &lanes);
+    for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++) {
+        anima_stages[i]->run(&batch);
+        if (block->traced)
+            anima_trace_stage(&batch, i);
+    }
+    block->traced = 0;
+    block->wake = batch.wake;
+}
+
+typedef struct {
+    const anima_world *world;
+    atomic_uint next_block;
+} shared_work;
+
+static void step_blocks(void *argument, unsigned worker)
+{
+    shared_work *work = argument;
+    const anima_world *world = work->world;
+    for (;;) {
+        unsigned first =
+            atomic_fetch_add_explicit(&work->next_block, BLOCKS_PER_SHARE, memory_order_relaxed);
+        if (first >= world->blocks.count)
+            return;
+        for (unsigned i = first; i < first + BLOCKS_PER_SHARE && i < world->blocks.count; i++)
+            step_block(world, world->blocks.items[i], &world->scratch[worker]);
+    }
+}
+
+static void start_default_states(anima_world *world)
+{
+    for (uint32_t i = 0; world->wants_idle && i < world->blocks.count; i++) {
+        anima_block *block = world->blocks.items[i];
+        while (block->wants_idle)
+            anima_plays_start_idle(take_lane(block, &block->wants_idle));
+    }
+    world->wants_idle = false;
+}
+
+/* On one thread and in the order of the blocks, so that events need no queue and no sorting. */
+static void report(anima_world *world)
+{
+    for (uint32_t i = 0; i < world->blocks.count; i++) {
+        anima_block *block = world->blocks.items[i];
+        while (block->eventful) {
+            anima_avatar *avatar = take_lane(block, &block->eventful);
+            anima_channels_report(avatar);
+            anima_props_report(avatar);
+            anima_plays_report(avatar);
+        }
+    }
+}
+
+void anima_world_step(anima_world *world)
+{
+    start_default_states(world);
+    shared_work work = {.world = world};
+    const anima_workers *workers = &world->config.workers;
+    if (workers->count > 1 && world->blocks.count >= 2 * BLOCKS_PER_SHARE)
+        workers->run(workers->pool, step_blocks, &work);
+    else
+        step_blocks(&work, 0);
+    report(world);
+    world->tick++;
+}

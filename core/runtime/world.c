@@ -1,0 +1,223 @@
+/* A world's life, and its roll of avatars. */
+#include "core/runtime/stage.h"
+
+#include <stdlib.h>
+
+anima_status anima_world_new(const anima_world_config *config, anima_world **world,
+                             anima_error *err)
+{
+    *world = NULL;
+    if (!(config->rate >= 1 && config->rate <= ANIMA_MAX_RATE))
+        return anima_fail(err, ANIMA_BAD_VALUE, "the rate must be from 1 to %d Hz", ANIMA_MAX_RATE);
+    if (config->workers.count > ANIMA_MAX_WORKERS)
+        return anima_fail(err, ANIMA_LIMIT, "at most %d threads can tick", ANIMA_MAX_WORKERS);
+    const anima_kernels *kernels = anima_kernels_for(config->lanes);
+    if (!kernels)
+        return anima_fail(err, ANIMA_BAD_VALUE, "this machine has no vectors of %u lanes",
+                          config->lanes);
+
+    unsigned workers = config->workers.count ? config->workers.count : 1;
+    anima_world *made = malloc(sizeof *made);
+    anima_scratch *scratch = calloc(workers, sizeof *scratch);
+    if (!made || !scratch) {
+        free(made);
+        free(scratch);
+        return anima_no_memory(err);
+    }
+    *made = (anima_world){.config = *config,
+                          .kernels = kernels,
+                          .scratch = scratch,
+                          .last_play_id = config->play_id_base};
+    made->config.lanes = kernels->lanes;
+    made->config.workers.count = workers;
+    *world = made;
+    return ANIMA_OK;
+}
+
+void anima_world_free(anima_world *world)
+{
+    if (!world)
+        return;
+    for (anima_avatar *avatar = world->first_avatar, *next; avatar; avatar = next) {
+        next = avatar->next;
+        anima_crowd_unseat(avatar);
+    }
+    for (uint32_t i = 0; i < world->crowds.count; i++)
+        anima_crowd_free(world->crowds.items[i]);
+    for (unsigned i = 0; i < world->config.workers.count; i++)
+        anima_arena_free(&world->scratch[i].arena);
+    anima_names_free(&world->crowd_names);
+    anima_names_free(&world->avatar_names);
+    free(world->scratch);
+    free(world->crowds.items);
+    free(world->blocks.items);
+    free(world);
+}
+
+const anima_world_config *anima_world_settings(const anima_world *world)
+{
+    return &world->config;
+}
+
+void anima_world_set_limits(anima_world *world, const anima_limits *limits)
+{
+    world->config.limits = *limits;
+}
+
+anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things, anima_error *err)
+{
+    if (count < limit)
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_LIMIT, "too many %s: the limit is %u", things, limit);
+}
+
+anima_tick anima_world_tick(const anima_world *world)
+{
+    return world->tick;
+}
+
+void anima_world_skip_to(anima_world *world, anima_tick tick)
+{
+    if (!world->first_avatar && tick > world->tick)
+        world->tick = tick;
+}
+
+const char *anima_event_name(anima_event_kind kind)
+{
+#define NAME(code, name) [code] = (name),
+    static const char *const names[] = {ANIMA_EVENT_KINDS(NAME)};
+#undef NAME
+    return names[kind];
+}
+
+void anima_emit(const anima_avatar *avatar, anima_event event, double ago)
+{
+    const anima_world *world = avatar->world;
+    if (!world->config.on_event)
+        return;
+    event.avatar = avatar;
+    event.tick = world->tick;
+    event.time = (double)world->tick / world->config.rate - ago;
+    world->config.on_event(world->config.context, &event);
+}
+
+bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old)
+{
+    anima_world *world = avatar->world;
+    if (!anima_names_put(&world->avatar_names, avatar->name, avatar))
+        return false;
+    avatar->previous = old ? old->previous : world->last_avatar;
+    avatar->next = old ? old->next : NULL;
+    *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar;
+    *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar;
+    world->revision++;
+    return true;
+}
+
+static anima_status start_avatar(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
+{
+    avatar->name = strdup(spawn->name);
+    if (!avatar->name)
+        return anima_no_memory(err);
+    avatar->spawn_tick = avatar->world->tick;
+    avatar->seed = spawn->seeded ? spawn->seed : anima_name_hash(spawn->name);
+    avatar->random.state = avatar->seed;
+    avatar->move.from = avatar->move.to = (anima_place){.scale = 1};
+    for (size_t i = 0; i < anima_stage_count; i++)
+        if (anima_stages[i]->start)
+            ANIMA_TRY(anima_stages[i]->start(avatar, spawn, err));
+    return anima_world_enrol(avatar, NULL) ? ANIMA_OK : anima_no_memory(err);
+}
+
+anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
+                               anima_error *err)
+{
+    *avatar = NULL;
+    anima_model *model;
+    ANIMA_TRY(anima_world_model(world, spawn->model, &model, err));
+    if (model->format == ANIMA_CLIP_FILE)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "\"%s\" holds only clips; play them on another model with \"from\"",
+                          model->name);
+    if (anima_world_find(world, spawn->name))
+        return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" exists already", spawn->name);
+    ANIMA_TRY(anima_check_limit(anima_world_avatar_count(world), world->config.limits.avatars,
+                                "avatars", err));
+
+    anima_avatar *seated =
+        anima_crowd_seat(world, anima_names_find(&world->crowd_names, model->name));
+    if (!seated)
+        return anima_no_memory(err);
+    anima_status status = start_avatar(seated, spawn, err);
+    if (status != ANIMA_OK) {
+        anima_crowd_unseat(seated);
+        return status;
+    }
+    seated->id = ++world->last_avatar_id;
+    *avatar = seated;
+    anima_emit(seated, (anima_event){.kind = ANIMA_AVATAR_SPAWNED}, 0);
+    return ANIMA_OK;
+}
+
+void anima_world_remove(anima_world *world, anima_avatar *avatar)
+{
+    anima_play_stop(avatar, (anima_play_choice){.layer = ANIMA_EVERY_LAYER}, 0);
+    anima_emit(avatar, (anima_event){.kind = ANIMA_AVATAR_REMOVED}, 0);
+    anima_names_remove(&world->avatar_names, avatar->name);
+    *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;
+    *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar->previous;
+    world->revision++;
+    anima_crowd_unseat(avatar);
+}
+
+anima_avatar *anima_world_find(const anima_world *world, const char *name)
+{
+    return anima_names_find(&world->avatar_names, name);
+}
+
+anima_status anima_world_avatar(const anima_world *world, const char *name, anima_avatar **avatar,
+                                anima_error *err)
+{
+    *avatar = anima_world_find(world, name);
+    if (*avatar)
+        return ANIMA_OK;
+    anima_suggestion suggestion = {.wanted = name};
+    anima_suggest_from(&suggestion, &world->avatar_names);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &suggestion);
+}
+
+anima_avatar *anima_world_first_avatar(const anima_world *world)
+{
+    return world->first_avatar;
+}
+
+uint32_t anima_world_avatar_count(const anima_world *world)
+{
+    return (uint32_t)world->avatar_names.count;
+}
+
+uint64_t anima_world_revision(const anima_world *world)
+{
+    return world->revision;
+}
+
+uint64_t anima_world_new_play_id(anima_world *world)
+{
+    return ++world->last_play_id;
+}
+
+uint64_t anima_world_last_play_id(const anima_world *world)
+{
+    return world->last_play_id;
+}
+
+anima_world_counts anima_world_count(const anima_world *world)
+{
+    anima_world_counts counts = {.unbound = world->unbound_count};
+    for (uint32_t i = 0; i < world->blocks.count; i++) {
+        const anima_block *block = world->blocks.items[i];
+        counts.driven += (uint32_t)__builtin_popcount(block->driven);
+        counts.resting += block->rested ? (uint32_t)__builtin_popcount(block->occupied) : 0;
+    }
+    return counts;
+}

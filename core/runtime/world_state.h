@@ -1,0 +1,40 @@
+/* The inside of a world, for the runtime's own files. */
+#ifndef ANIMA_RUNTIME_WORLD_STATE_H
+#define ANIMA_RUNTIME_WORLD_STATE_H
+
+#include "core/runtime/crowd.h"
+#include "core/runtime/scratch.h"
+#include "core/runtime/world.h"
+
+struct anima_world {
+    anima_world_config config;
+    const anima_kernels *kernels;
+    anima_tick tick;
+    anima_scratch *scratch; /* one for each worker; commands use the first */
+    ANIMA_LIST(anima_block *) blocks;
+    ANIMA_LIST(anima_crowd *) crowds;
+    anima_names crowd_names, avatar_names;
+    anima_avatar *first_avatar, *last_avatar;
+    uint64_t last_avatar_id, last_play_id, revision;
+    uint32_t unbound_count;
+    bool wants_idle; /* some block does */
+};
+
+/* The seconds from the tick `since` to the one that is being computed, or is next. */
+static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick since)
+{
+    return (double)(avatar->world->tick - since) / avatar->world->config.rate;
+}
+
+/* Fills in the avatar and the tick, and sends it. It happened `ago` seconds before that tick. */
+void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
+
+/* Puts the avatar in the world's order and its table of names, in place of `old` or else last.
+ * False when memory runs out, which with `old` it never does. */
+bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old);
+
+/* Refuses one more of something when the avatar has `count` of them already. */
+anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things,
+                               anima_error *err);
+
+#endif
