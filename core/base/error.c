@@ -21,7 +21,8 @@ static void drop_last_character(char *text)
     text[end > 0 ? end - 1 : 0] = '\0';
 }
 
-static void format_to_fit(char text[ANIMA_ERROR_BYTES], const char *format, va_list args)
+__attribute__((format(printf, 2, 0))) static void format_to_fit(char text[ANIMA_ERROR_BYTES],
+                                                                const char *format, va_list args)
 {
     if (vsnprintf(text, ANIMA_ERROR_BYTES, format, args) >= ANIMA_ERROR_BYTES)
         drop_last_character(text);
