@@ -43,7 +43,10 @@ anima_status anima_engine_start(anima_engine *engine, const anima_config *config
     host.context = engine;
     host.model_error = model_error;
     host.add_to_model_list = add_to_model_list;
+    anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
+    limits.message_bytes = (uint32_t)config->message_bytes;
     anima_service_config service = {
+        .limits = &limits,
         .world = {.rate = config->rate, .limits = ANIMA_DEFAULT_LIMITS},
         .epoch = epoch,
         .host = host,

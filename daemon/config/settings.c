@@ -82,7 +82,7 @@ const anima_setting anima_settings[] = {
      .doc = "The folder of lasting state. This version takes only off."},
 
     {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes),
-     .fallback = "16777216", .min = 1024, .max = 1 << 30,
+     .fallback = "4194304", .min = 1024, .max = 1 << 30,
      .doc = "The longest request or batch."},
 
     {KEY("log", "level"), FLAG("log-level", "LEVEL", ANIMA_SERVE | ANIMA_SIMULATE),

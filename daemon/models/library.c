@@ -158,7 +158,7 @@ void anima_load_begin(anima_load *load, anima_library *library, const char *name
 static anima_status read_found(anima_load *load, const anima_found_model *found)
 {
     if (load->cancelled)
-        return anima_fail(&load->error, ANIMA_IO, "the daemon is stopping");
+        return anima_fail(&load->error, ANIMA_UNAVAILABLE, "the daemon is stopping");
     if (!ANIMA_RESERVE(&load->models, 1))
         return anima_no_memory(&load->error);
     anima_loaded_model *loaded = &load->models.items[load->models.count++];

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const anima_error stopping = {ANIMA_IO, "the daemon is stopping"};
+static const anima_error stopping = {ANIMA_UNAVAILABLE, "the daemon is stopping"};
 
 static void begin_next(anima_reloader *reloader);
 
@@ -78,7 +78,7 @@ static anima_status enqueue(anima_reloader *reloader, const char *name, anima_pe
                             anima_error *err)
 {
     if (reloader->stopping)
-        return anima_fail(err, ANIMA_IO, "%s", stopping.message);
+        return anima_fail(err, stopping.code, "%s", stopping.message);
     if (reloader->requests.count >= ANIMA_MAX_WAITING_RELOADS)
         return anima_fail(err, ANIMA_LIMIT, "%d reloads are waiting already, which is the limit",
                           ANIMA_MAX_WAITING_RELOADS);

@@ -15,7 +15,7 @@ enum {
     RECEIVERS = 64,   /* requests that NNG may read ahead of the loop */
     MAX_SPARES = 256, /* exchanges kept for reuse */
     TURN_NS = 500000, /* the longest that a flood of requests keeps a tick waiting */
-    /* To say that a message is too long, NNG must read it. Past this it hangs up instead. */
+    /* For the service to refuse a message as too long, NNG must read it. Past this it hangs up. */
     READ_PAST_LIMIT_BYTES = 64 << 20,
 };
 
@@ -37,7 +37,6 @@ typedef STAILQ_HEAD(, exchange) exchange_queue;
 struct anima_control {
     anima_service *service;
     anima_ticker *ticker;
-    size_t max_message;
     char url[ANIMA_URL_BYTES];
     nng_socket socket;
     uv_async_t wake;
@@ -210,17 +209,6 @@ static void send_reply(void *target, const char *bytes, size_t size)
     nng_ctx_send(e->context, e->operation);
 }
 
-static void refuse_oversized(exchange *e, size_t size)
-{
-    char reply[ANIMA_ERROR_BYTES];
-    int length = snprintf(reply, sizeof reply,
-                          "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32600,\"message\":"
-                          "\"the message has %zu bytes, over the limit of %zu "
-                          "(limits.message_bytes)\",\"data\":{\"code\":\"%s\"}}}",
-                          size, e->control->max_message, anima_status_word(ANIMA_LIMIT));
-    send_reply(e, reply, (size_t)length);
-}
-
 /* A client may send and hang up at once. Its request still counts, on a connection that ends
  * straight after it. */
 static void serve(anima_control *control, exchange *e, nng_msg *request)
@@ -237,11 +225,7 @@ static void serve(anima_control *control, exchange *e, nng_msg *request)
     anima_caller caller = {
         .connection = peer->connection, .always_answer = true, .answer = send_reply, .target = e};
     anima_ticker_sync(control->ticker);
-    if (nng_msg_len(request) > control->max_message)
-        refuse_oversized(e, nng_msg_len(request));
-    else
-        anima_service_receive(control->service, &caller, nng_msg_body(request),
-                              nng_msg_len(request));
+    anima_service_receive(control->service, &caller, nng_msg_body(request), nng_msg_len(request));
     if (departed.connection)
         anima_service_disconnect(control->service, departed.connection);
 }
@@ -309,7 +293,6 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
         return anima_no_memory(err);
     c->service = service;
     c->ticker = ticker;
-    c->max_message = (size_t)config->message_bytes;
     c->wake.data = c;
     c->peers.lock = &c->lock;
     STAILQ_INIT(&c->receiving);
@@ -322,8 +305,8 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
     post_receivers(c);
     if (c->receiving_count == 0)
         return anima_no_memory(err);
-    return anima_nng_listen(c->socket, config->control, c->max_message + READ_PAST_LIMIT_BYTES,
-                            on_pipe, c, c->url, err);
+    size_t max_receive = (size_t)config->message_bytes + READ_PAST_LIMIT_BYTES;
+    return anima_nng_listen(c->socket, config->control, max_receive, on_pipe, c, c->url, err);
 }
 
 static void free_control(uv_handle_t *wake)

@@ -12,6 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A command with `at`, whose failure would come as an event. */
+typedef struct {
+    double at;
+    size_t line;
+} scheduled_line;
+
 typedef struct {
     anima_engine engine; /* first, as the host's context */
     const anima_config *config;
@@ -23,6 +29,7 @@ typedef struct {
     anima_tick tick;
     anima_out replies, events, frames; /* this tick's lines */
     anima_csv csv;
+    ANIMA_LIST(scheduled_line) scheduled;
     anima_error refusal; /* of the first command that failed */
 } simulation;
 
@@ -83,9 +90,8 @@ static anima_status admit_mentioned(simulation *sim, const cJSON *item, anima_er
 
 /* The host ------------------------------------------------------------------------------------ */
 
-static bool prints_jsonl(void *context)
+static bool prints_jsonl(const simulation *sim)
 {
-    const simulation *sim = context;
     return sim->config->format == ANIMA_FORMAT_JSONL;
 }
 
@@ -95,10 +101,26 @@ static void end_line(anima_out *out)
     out->needs_comma = false;
 }
 
+/* The event does not say which line it was, so this names each that was due at this tick. */
+static void note_scheduled_failure(simulation *sim, const char *event, size_t size)
+{
+    char lines[ANIMA_ERROR_BYTES / 4] = "";
+    size_t length = 0;
+    for (uint32_t i = 0; i < sim->scheduled.count && length < sizeof lines; i++)
+        if (sim->scheduled.items[i].at == (double)sim->tick)
+            length += (size_t)snprintf(lines + length, sizeof lines - length, "%s%zu",
+                                       length ? " or " : "", sim->scheduled.items[i].line);
+    anima_reply_status(event, size, &sim->refusal);
+    anima_error_within(&sim->refusal, "%s, line %s", sim->script_name, lines);
+}
+
 static void on_event(void *context, const anima_event *event, const char *json, size_t size)
 {
-    (void)event;
     simulation *sim = context;
+    if (event->kind == ANIMA_COMMAND_FAILED && sim->refusal.code == ANIMA_OK)
+        note_scheduled_failure(sim, json, size);
+    if (!prints_jsonl(sim))
+        return;
     anima_out_raw(&sim->events, json, size);
     end_line(&sim->events);
 }
@@ -153,8 +175,21 @@ static anima_status check_refusal(const simulation *sim, anima_error *err)
     return sim->refusal.code;
 }
 
+static anima_status note_if_scheduled(simulation *sim, anima_error *err)
+{
+    const cJSON *at = cJSON_GetObjectItemCaseSensitive(sim->script.parsed, "at");
+    if (!cJSON_IsNumber(at))
+        return ANIMA_OK;
+    if (!ANIMA_RESERVE(&sim->scheduled, 1))
+        return anima_no_memory(err);
+    sim->scheduled.items[sim->scheduled.count++] =
+        (scheduled_line){at->valuedouble, sim->script.lines.number};
+    return ANIMA_OK;
+}
+
 static anima_status run_command(simulation *sim, anima_error *err)
 {
+    ANIMA_TRY(note_if_scheduled(sim, err));
     ANIMA_TRY(admit_mentioned(sim, sim->script.parsed, err));
     ticket *asked = malloc(sizeof *asked);
     if (!asked)
@@ -220,7 +255,7 @@ static anima_status skip_rest(simulation *sim, anima_error *err)
 
 static anima_status run(simulation *sim, anima_error *err)
 {
-    anima_host host = {.wants_events = prints_jsonl, .on_event = on_event, .reload = reload};
+    anima_host host = {.on_event = on_event, .reload = reload};
     ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, 0, host, err));
     ANIMA_TRY(anima_library_search(&sim->engine.library, &sim->catalog, err));
     sim->connection = anima_service_connect(sim->engine.service);
@@ -257,6 +292,7 @@ anima_status anima_simulate(const anima_config *config, anima_error *err)
     anima_out_free(&sim.events);
     anima_out_free(&sim.frames);
     anima_csv_free(&sim.csv);
+    free(sim.scheduled.items);
     if (!piped)
         fclose(file);
     return status;

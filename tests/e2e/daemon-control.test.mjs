@@ -88,13 +88,12 @@ test('thousands of requests in flight are all answered, and apply in order', asy
 test('replies wait for a client that reads late', async (t) => {
   const daemon = await startDaemon(t);
   const client = await daemon.connect();
-  const id = 'x'.repeat(50_000);
   client.socket.pause();
-  const sent = Array.from({ length: 300 }, () => client.sendRaw(`{"id":"${id}","method":"no"}`));
+  const sent = Array.from({ length: 300 }, () => client.call('rpc.discover'));
   client.post('{"method":"avatar.spawn","params":{"avatar":"last","model":"demo"}}');
   await until(async () => (await daemon.call('avatar.list')).avatars.length === 1);
   client.socket.resume();
-  for (const reply of await Promise.all(sent)) assert.equal(JSON.parse(reply).id, id);
+  for (const { methods } of await Promise.all(sent)) assert.ok(methods.length > 0);
 });
 
 test('a client that never reads is closed, and others are served meanwhile', async (t) => {
@@ -102,7 +101,7 @@ test('a client that never reads is closed, and others are served meanwhile', asy
   const client = await daemon.connect();
   client.socket.pause();
   await until(async () => {
-    for (let i = 0; i < 20; i++) client.post(`{"id":"${'x'.repeat(200_000)}","method":"no"}`);
+    for (let i = 0; i < 100; i++) client.post('{"method":"rpc.discover"}');
     await daemon.call('avatar.get', { avatar: 'a' });
     return daemon.stderr.includes('does not read its replies');
   });
@@ -152,7 +151,7 @@ test('an oversized message gets an error that names the limit', async (t) => {
   for (const size of [2001, 5_000_000]) {
     const { error } = await padded(size);
     assert.equal(error.data.code, 'limit');
-    assert.match(error.message, new RegExp(`${size} bytes.*limit of 2000`));
+    assert.match(error.message, /limit of 2000 bytes/);
   }
   assert.ok((await padded(2000)).result);
 

@@ -40,6 +40,7 @@ test('a bad line stops the run with its number and the cause', () => {
     ['{"tick":1,"method":"motion.play","params":{"avatar":"a","motion":"Wav"}}', /line 3: .*"Wave"/],
     ['{"tick":1,"method":"blink.now","params":{"avatar":"b"},"at":5}', /line 3: unknown avatar/],
     ['{"tick":1,"method":"look.at","params":{"avatar":"a","x":1e999,"y":0}}', /line 3: .*x/],
+    [`${JSON.stringify({ ...spawn('b'), at: 5 })}\n${JSON.stringify(spawn('b'))}`, /line 3: .*"b"/],
     ['{"tick":1,"method"', /line 3: not valid JSON near column/],
     ['{"method":"avatar.list"}', /line 3: "tick" is missing/],
     ['{"tick":1.5,"method":"avatar.list"}', /line 3: "tick" must be a whole number/],
