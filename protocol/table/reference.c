@@ -52,7 +52,8 @@ void anima_write_method_reference(anima_out *out)
     anima_out_format(
         out,
         "# Methods\n\n"
-        "<!-- Made from the rows in protocol/methods/. Edit those, then run `make docs`. -->\n\n"
+        "<!-- Made from the rows in protocol/methods/. Edit those, then run UPDATE_DOCS=1 make "
+        "test. -->\n\n"
         "[The protocol](protocol.md) says how to call these. Times are seconds, and no number may\n"
         "pass 1e9, apart from seeds and ids. Every result holds `tick` and `epoch`. A setting "
         "with\n"
