@@ -26,8 +26,10 @@ static void note_cost(anima_ticker *ticker, uint64_t cost)
 {
     double rate = ticker->deadlines.rate;
     anima_timings_add(&ticker->cost, cost, (uint64_t)(TIMING_WINDOW_SECONDS * rate));
-    double load = fmin((double)cost / ANIMA_NS_PER_SECOND * rate, 2 * fmax(ticker->load, 1));
-    ticker->load += (load - ticker->load) * fmin(1 / (LOAD_SECONDS * rate), 0.25);
+    double seconds = (double)cost / ANIMA_NS_PER_SECOND;
+    double load = fmin(seconds * rate, 4 * fmax(ticker->load, 1));
+    double weight = fmin(fmax(seconds, 1 / rate) / LOAD_SECONDS, 0.1);
+    ticker->load += (load - ticker->load) * weight;
 
     if (!ticker->overloaded && ticker->load > OVERLOAD_BEGINS) {
         ticker->overloaded = true;

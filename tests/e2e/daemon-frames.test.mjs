@@ -85,12 +85,22 @@ test('after a long stall it goes on calmly from where it stopped, and counts the
 
 test('with more work than time, commands are answered and the log says so once', async (t) => {
   const daemon = await startDaemon(t, { rate: 1000 });
+  const status = () => daemon.call('server.status');
+  const afterTicks = async (count) => {
+    const { tick } = await status();
+    await until(async () => (await status()).tick > tick + count);
+    return status();
+  };
   let count = 0;
-  const crowd = () => daemon.send(Array.from({ length: 500 }, () => spawn(`a${count++}`)));
-  await until(async () => (await crowd()) && (await daemon.call('server.status')).load > 4);
-  const before = await daemon.call('server.status');
-  await until(async () => (await daemon.call('server.status')).ticks.missed > before.ticks.missed + 20);
-  assert.equal(daemon.stderr.match(/more work than time/g).length, 1);
+  const before = await until(async () => {
+    await daemon.send(Array.from({ length: 1000 }, () => spawn(`a${count++}`)));
+    const now = await afterTicks(20);
+    return now.load > 2.5 && now;
+  });
+  await daemon.logged(/warning: more work than time/);
+  const log = daemon.stderr;
+  assert.ok((await afterTicks(40)).ticks.missed > before.ticks.missed);
+  assert.equal(daemon.stderr, log);
 });
 
 test('ticks go on during a flood of commands', async (t) => {

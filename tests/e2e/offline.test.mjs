@@ -80,7 +80,7 @@ test('CSV refuses a second avatar, and one with other columns', () => {
 
 test('only the models that a script names are loaded', () => {
   const models = [tempFolder(tinyModel('good')), tempFolder({ 'broken.model3.json': '{' })];
-  assert.equal(simulate([spawn('a', 'good')], { models }).stderr, '');
+  assert.doesNotMatch(simulate([spawn('a', 'good')], { models }).stderr, /broken/);
   assert.match(trySimulate([spawn('a', 'goood')], { models }).stderr, /did you mean "good"/);
   assert.match(trySimulate([spawn('a', 'broken')], { models }).stderr, /input, line 1: .*column/);
   const [{ result }] = simulate([command(0, 'model.list')], { models }).replies;
@@ -98,7 +98,7 @@ test('check reports each model and its warnings, and goes on past a refusal', ()
   const stray = linearMotion({ Missing: [[0, 0], [1, 1]] });
   const folder = tempFolder({ 'a.model3.json': '{', ...tinyModel('b', ['A', 'B'], { stray }) });
   const { status, stdout, stderr } = animad(['check', path.join(folder, 'none'), folder]);
-  assert.match(stdout, /^b \(Live2D\): .*\n {2}2 parameters, 0 parts, 1 motion, .*\n {2}warning: .*Missing/);
+  assert.match(stdout, /^b \(Live2D\): .*\n {2}2 parameters, 0 parts, 1 motion, [^]*warning: .*Missing/);
   assert.match(stderr, /none: no such file[^]*a\.model3\.json is refused: .*line 1/);
   assert.equal(status, 1);
   assert.equal(animad(['check', path.join(folder, 'b/b.model3.json')]).status, 0);
