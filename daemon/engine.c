@@ -45,11 +45,19 @@ anima_status anima_engine_start(anima_engine *engine, const anima_config *config
     host.add_to_model_list = add_to_model_list;
     anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
     limits.message_bytes = (uint32_t)config->message_bytes;
+    anima_stream_limits streams = ANIMA_DEFAULT_STREAM_LIMITS;
+    streams.heartbeat = config->stream_heartbeat;
+    streams.reset_after = config->stream_reset_after;
+    streams.close_after = config->stream_close_after;
+    streams.streams = (uint32_t)config->max_streams;
+    streams.avatars = (uint32_t)config->max_stream_avatars;
+    streams.watches = (uint32_t)config->max_streamed_avatars;
     anima_service_config service = {
         .limits = &limits,
         .world = {.rate = config->rate, .limits = ANIMA_DEFAULT_LIMITS},
         .epoch = epoch,
         .host = host,
+        .stream_limits = &streams,
     };
     ANIMA_TRY(lanes_from_environment(&service.world.lanes, err));
     ANIMA_TRY(anima_workers_start((unsigned)config->threads, &engine->workers, err));

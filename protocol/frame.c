@@ -110,11 +110,15 @@ void anima_write_play_id(anima_service *service, uint64_t play, anima_out *out)
     anima_out_integer(out, "play", (int64_t)(service->play_base + play));
 }
 
+static bool host_wants_events(const anima_host *host)
+{
+    return host->on_event && (!host->wants_events || host->wants_events(host->context));
+}
+
 /* Where the rest of the event goes, or NULL if nobody wants it. */
 static anima_out *begin_event(anima_service *service, const anima_event *event)
 {
-    const anima_host *host = &service->host;
-    if (!host->on_event || (host->wants_events && !host->wants_events(host->context)))
+    if (!host_wants_events(&service->host) && anima_streams_count(service->streams).streams == 0)
         return NULL;
     anima_out *out = &service->event;
     anima_out_clear(out);
@@ -132,7 +136,8 @@ static void end_event(anima_service *service, const anima_event *event)
 {
     anima_out *out = &service->event;
     anima_out_end_object(out);
-    if (!out->failed)
+    anima_streams_on_event(service->streams, event, out->bytes, out->failed ? 0 : out->size);
+    if (!out->failed && host_wants_events(&service->host))
         service->host.on_event(service->host.context, event, out->bytes, out->size);
 }
 

@@ -17,13 +17,28 @@ static void on_event(void *context, const anima_event *event)
         anima_holds_forget(&service->holds, event->avatar->name);
 }
 
-static anima_status start(anima_service *service, anima_world_config world, anima_error *err)
+static void write_frame(void *service, const anima_avatar *avatar, anima_out *out)
+{
+    anima_service_write_frame(service, avatar, out);
+}
+
+static anima_status start(anima_service *service, const anima_service_config *config,
+                          anima_error *err)
 {
     for (const anima_method *const *family = anima_built_in_methods; *family; family++)
         ANIMA_TRY(anima_service_add_methods(service, *family, NULL, err));
+    anima_world_config world = config->world;
     world.on_event = on_event;
     world.context = service;
-    return anima_world_new(&world, &service->world, err);
+    ANIMA_TRY(anima_world_new(&world, &service->world, err));
+    service->streams = anima_streams_new(&(anima_streams_config){
+        .world = service->world,
+        .epoch = service->epoch,
+        .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
+        .context = service,
+        .write_frame = write_frame,
+    });
+    return service->streams ? ANIMA_OK : anima_no_memory(err);
 }
 
 anima_status anima_service_new(const anima_service_config *config, anima_service **service,
@@ -39,7 +54,7 @@ anima_status anima_service_new(const anima_service_config *config, anima_service
         .play_base = play_base_of(config->epoch),
     };
     anima_replies_init(&(*service)->replies);
-    anima_status status = start(*service, config->world, err);
+    anima_status status = start(*service, config, err);
     if (status != ANIMA_OK) {
         anima_service_free(*service);
         *service = NULL;
@@ -57,12 +72,14 @@ void anima_service_free(anima_service *service)
         anima_service_finish(TAILQ_FIRST(&service->replies.for_step), NULL, &err);
     while (!TAILQ_EMPTY(&service->replies.for_host))
         anima_service_finish(TAILQ_FIRST(&service->replies.for_host), NULL, &err);
+    anima_streams_free(service->streams);
     anima_world_free(service->world);
     anima_table_free(&service->table);
     anima_keys_free(&service->keys);
     anima_schedule_free(&service->schedule);
     anima_holds_free(&service->holds);
     anima_out_free(&service->event);
+    anima_out_free(&service->pulled);
     free(service);
 }
 
@@ -74,6 +91,11 @@ anima_world *anima_service_world(const anima_service *service)
 uint64_t anima_service_epoch(const anima_service *service)
 {
     return service->epoch;
+}
+
+anima_stream_counts anima_service_stream_counts(const anima_service *service)
+{
+    return anima_streams_count(service->streams);
 }
 
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
@@ -102,6 +124,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
 {
     if (connection == 0)
         return;
+    anima_streams_disconnect(service->streams, connection);
     anima_replies_abandon(&service->replies, connection);
     if (anima_holds_let_go(&service->holds, service->world, connection))
         anima_schedule_orphan(&service->schedule, connection);
@@ -111,11 +134,13 @@ void anima_service_step(anima_service *service)
 {
     anima_run_due_commands(service);
     anima_world_step(service->world);
+    anima_streams_step(service->streams);
     anima_resume_calls(service);
 }
 
 bool anima_service_needs_steps(const anima_service *service)
 {
     return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
-           !TAILQ_EMPTY(&service->replies.for_step);
+           !TAILQ_EMPTY(&service->replies.for_step) ||
+           anima_streams_count(service->streams).streams > 0;
 }

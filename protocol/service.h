@@ -6,6 +6,7 @@
 #include "core/anima.h"
 #include "protocol/json_out.h"
 #include "protocol/limits.h"
+#include "protocol/streams/streams.h"
 
 typedef struct anima_service anima_service;
 
@@ -34,7 +35,8 @@ typedef struct {
     anima_world_config world; /* its event sink is the service's own */
     uint64_t epoch;           /* below 2^53 */
     anima_host host;
-    const anima_service_limits *limits; /* copied; NULL for the defaults */
+    const anima_service_limits *limits;       /* copied; NULL for the defaults */
+    const anima_stream_limits *stream_limits; /* likewise */
 } anima_service_config;
 
 anima_status anima_service_new(const anima_service_config *config, anima_service **service,
@@ -46,6 +48,7 @@ void anima_service_free(anima_service *service);
 anima_world *anima_service_world(const anima_service *service);
 
 uint64_t anima_service_epoch(const anima_service *service);
+anima_stream_counts anima_service_stream_counts(const anima_service *service);
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits);
 
 /* Adds the host's own rows (see table/method.h), which end with a zeroed one and must outlive the
@@ -62,7 +65,9 @@ typedef struct {
     uint64_t connection; /* from anima_service_connect; 0 for the host itself */
     bool always_answer;  /* a request with no id is answered too, as NNG and HTTP need */
     /* Called exactly once for each message, during anima_service_receive or later. The bytes last
-     * only for the call, and size is 0 when there is nothing to say. May be NULL. */
+     * only for the call, and size is 0 when there is nothing to say. May be NULL.
+     * For `stream.next` they may be binary (see anima_is_binary_message), and it must not call the
+     * service. */
     void (*answer)(void *target, const char *bytes, size_t size);
     void *target;
 } anima_caller;

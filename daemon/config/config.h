@@ -43,6 +43,8 @@ typedef struct {
     const char *control, *publish, *http, *state;
     anima_texts publish_avatars;
     int64_t message_bytes;
+    double stream_heartbeat, stream_reset_after, stream_close_after;
+    int64_t max_streams, max_stream_avatars, max_streamed_avatars;
     int log_level; /* an anima_log_level */
     ANIMA_LIST(anima_declared_avatar) avatars;
 

@@ -1,6 +1,19 @@
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
 
+static void write_stream_counts(anima_stream_counts counts, anima_out *out)
+{
+    anima_out_object(out, "streams");
+    anima_out_integer(out, "open", counts.streams);
+    anima_out_integer(out, "avatars", counts.watches);
+    anima_out_integer(out, "pulls", counts.pulls);
+    anima_out_integer(out, "messages", (int64_t)counts.messages);
+    anima_out_integer(out, "bytes", (int64_t)counts.bytes);
+    anima_out_integer(out, "encodings", (int64_t)counts.encodings);
+    anima_out_integer(out, "resets", (int64_t)counts.resets);
+    anima_out_end_object(out);
+}
+
 static anima_status on_status(anima_call *call)
 {
     const anima_service *service = call->service;
@@ -22,6 +35,7 @@ static anima_status on_status(anima_call *call)
     anima_out_integer(out, "scheduled", service->schedule.heap.count);
     anima_out_integer(out, "requests", (int64_t)service->requests);
     anima_out_integer(out, "refused", (int64_t)service->refusals);
+    write_stream_counts(anima_service_stream_counts(service), out);
     if (service->host.add_to_status)
         service->host.add_to_status(service->host.context, out);
     return ANIMA_OK;
@@ -41,7 +55,9 @@ const anima_method anima_server_methods[] = {
      "`version`, `rate`, `time`, the vector width `lanes`, and counts: `models`, `avatars`, "
      "`driven` (avatars in which a motion wrote a parameter in the last tick), `unbound` "
      "(parameters that playing motions name and their models lack), `resting` (avatars that the "
-     "last tick could skip), `scheduled`, `requests` and `refused`. The daemon adds its own "
+     "last tick could skip), `scheduled`, `requests` and `refused`. Under `streams`: how many are "
+     "`open`, their `avatars` and waiting `pulls`, and the `messages`, `bytes`, `encodings` (poses "
+     "written, each for however many renderers) and `resets` so far. The daemon adds its own "
      "figures.",
      NULL, ANIMA_QUERY, .run = on_status},
     {"rpc.discover", "Describes every method.",

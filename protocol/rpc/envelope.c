@@ -129,7 +129,8 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
 
     anima_arena arena = {0};
     anima_error err;
-    anima_request request = {reply, id || reply->caller.always_answer, out->size};
+    anima_request request = {reply, id || reply->caller.always_answer, out->size, .id = id,
+                             .batched = before.size > 0};
     anima_call call = anima_new_call(service, &arena, out, &err);
     call.connection = reply->caller.connection;
     call.request = &request;

@@ -58,7 +58,7 @@ void anima_replies_init(anima_replies *replies)
     TAILQ_INIT(&replies->for_step);
 }
 
-static void answer(const anima_caller *caller, const anima_out *text)
+void anima_answer_caller(const anima_caller *caller, const anima_out *text)
 {
     static const char no_memory[] = "{\"jsonrpc\":\"2.0\",\"id\":null," NO_MEMORY_OUTCOME "}";
     if (caller->answer && text->failed)
@@ -71,7 +71,7 @@ anima_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller
 {
     anima_reply *reply = malloc(sizeof *reply);
     if (!reply) {
-        answer(caller, &(anima_out){.failed = true});
+        anima_answer_caller(caller, &(anima_out){.failed = true});
         return NULL;
     }
     *reply = (anima_reply){.caller = *caller, .references = 1};
@@ -103,7 +103,7 @@ void anima_reply_release(anima_replies *replies, anima_reply *reply)
     TAILQ_REMOVE(&replies->open, reply, link);
     if (reply->gaps.count > 0)
         close_gaps(reply);
-    answer(&reply->caller, &reply->text);
+    anima_answer_caller(&reply->caller, &reply->text);
     anima_out_free(&reply->text);
     free(reply->gaps.items);
     free(reply);
@@ -115,7 +115,7 @@ void anima_replies_abandon(anima_replies *replies, uint64_t connection)
         if (reply->caller.connection == connection) {
             anima_caller caller = reply->caller;
             reply->caller.answer = NULL;
-            answer(&caller, &(anima_out){0});
+            anima_answer_caller(&caller, &(anima_out){0});
         }
     }
 }

@@ -30,6 +30,8 @@ typedef struct anima_request {
     size_t offset;        /* where its outcome starts in the reply's text */
     bool deferred;        /* a pending call will give the outcome */
     anima_known_key *key; /* open, or NULL */
+    const cJSON *id;      /* or NULL */
+    bool batched;
 } anima_request;
 
 typedef struct {
@@ -53,6 +55,9 @@ typedef struct {
 } anima_replies;
 
 void anima_replies_init(anima_replies *replies);
+
+/* Sends the text, or if that has failed, an error. */
+void anima_answer_caller(const anima_caller *caller, const anima_out *text);
 
 /* NULL when memory runs out, which it has then told the caller. */
 anima_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller);

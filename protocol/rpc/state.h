@@ -23,7 +23,9 @@ struct anima_service {
     anima_schedule schedule;
     anima_holds holds;
     anima_replies replies;
-    anima_out event; /* room to write each event in */
+    anima_streams *streams;
+    anima_out pulled; /* room to write the answer to each pull in */
+    anima_out event;  /* room to write each event in */
 };
 
 #endif

@@ -25,11 +25,10 @@ anima_streams *anima_streams_new(const anima_streams_config *config)
 
 static void answer_pull(anima_stream *stream, uint32_t index, anima_pull_answer answer)
 {
-    anima_streams *streams = stream->streams;
-    void *call = stream->pulls.items[index].pull.call;
+    anima_pull pull = stream->pulls.items[index].pull;
     ANIMA_REMOVE(&stream->pulls, index);
-    streams->counts.pulls--;
-    streams->config.answer(call, &answer);
+    stream->streams->counts.pulls--;
+    pull.answer(pull.call, &answer);
 }
 
 static void refuse_pulls(anima_stream *stream, const anima_error *refusal)

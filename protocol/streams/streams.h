@@ -48,8 +48,6 @@ typedef struct {
     anima_stream_limits limits;
     void *context;
     void (*write_frame)(void *context, const anima_avatar *avatar, anima_out *out);
-    /* Ends a pull. It must not call back into the streams. */
-    void (*answer)(void *call, const anima_pull_answer *answer);
 } anima_streams_config;
 
 /* NULL when memory runs out. */
@@ -58,7 +56,8 @@ anima_streams *anima_streams_new(const anima_streams_config *config);
 /* Refuses the pulls that wait. NULL is allowed. */
 void anima_streams_free(anima_streams *streams);
 
-/* Hand over each of the world's events as it happens, with its JSON object. */
+/* Hand over each of the world's events as it happens, with its JSON object; or with a size of 0 if
+ * that could not be written, which resets the streams that needed it. */
 void anima_streams_on_event(anima_streams *streams, const anima_event *event, const char *json,
                             size_t size);
 
@@ -106,7 +105,8 @@ typedef struct {
     bool has_id; /* for a binary message to repeat */
     uint32_t id;
     uint64_t connection;
-    void *call; /* for the answer */
+    void (*answer)(void *call, const anima_pull_answer *answer); /* must not call the streams */
+    void *call;
 } anima_pull;
 
 /* Unless this fails, the pull is answered exactly once, perhaps before it returns. */

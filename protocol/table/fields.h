@@ -4,6 +4,7 @@
 
 #include "core/anima.h"
 #include "protocol/json_in.h"
+#include "protocol/streams/streams.h"
 
 typedef struct anima_call anima_call;
 typedef struct anima_field anima_field;
@@ -34,6 +35,7 @@ struct anima_arg {
         anima_value *values;
         anima_joint_value *joints;
         anima_slots slots;
+        const anima_stream_choice *stream_choices;
         struct {
             anima_slots params, joints;
         } mask;

@@ -5,10 +5,19 @@
 #include <stdlib.h>
 
 const anima_method *const anima_built_in_methods[] = {
-    anima_model_methods,   anima_avatar_methods,     anima_inspection_methods,
-    anima_motion_methods,  anima_definition_methods, anima_param_methods,
-    anima_store_methods,   anima_expression_methods, anima_stage_methods,
-    anima_channel_methods, anima_server_methods,     NULL,
+    anima_model_methods,
+    anima_avatar_methods,
+    anima_inspection_methods,
+    anima_motion_methods,
+    anima_definition_methods,
+    anima_param_methods,
+    anima_store_methods,
+    anima_expression_methods,
+    anima_stage_methods,
+    anima_channel_methods,
+    anima_stream_methods,
+    anima_server_methods,
+    NULL,
 };
 
 const char *anima_role_word(anima_role role)

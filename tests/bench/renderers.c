@@ -1,0 +1,185 @@
+/* Usage: renderers PORT RENDERERS AVATARS EACH SECONDS
+ *
+ * Plays many renderers, each on a connection of its own to the control socket and each pulling a
+ * binary stream of EACH of the avatars a0 to a<AVATARS - 1> at the tick rate. It speaks NNG's wire
+ * format itself and decodes only the heads of messages, to leave the machine to the daemon.
+ * Prints one JSON object about the SECONDS that follow a warm-up. */
+#include "protocol/codec/decoder.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LENGTH_BYTES = 8, REQUEST_ID_BYTES = 4, PULLS_IN_FLIGHT = 2, WARM_UP_SECONDS = 1 };
+enum { REQUEST_BYTES = 4096, INBOX_BYTES = 1 << 18 };
+
+typedef struct {
+    int socket;
+    uint64_t stream;
+    size_t held;
+    uint8_t *inbox;
+} renderer;
+
+typedef struct {
+    uint64_t messages, bytes;
+    int64_t tick;
+} totals;
+
+static void require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "renderers: %s\n", what);
+    exit(1);
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void send_request(const renderer *self, const char *json)
+{
+    uint8_t message[LENGTH_BYTES + REQUEST_ID_BYTES + REQUEST_BYTES];
+    uint32_t size = REQUEST_ID_BYTES + (uint32_t)strlen(json);
+    const uint32_t head[] = {0, htonl(size), htonl(0x80000001)};
+    memcpy(message, head, sizeof head);
+    memcpy(message + sizeof head, json, size - REQUEST_ID_BYTES);
+    require(write(self->socket, message, LENGTH_BYTES + size) == LENGTH_BYTES + size,
+            "cannot send a request");
+}
+
+static void pull(const renderer *self, uint64_t after)
+{
+    char json[REQUEST_BYTES];
+    snprintf(json, sizeof json,
+             "{\"method\":\"stream.next\",\"params\":{\"stream\":%" PRIu64 ",\"after\":%" PRIu64
+             ",\"chain\":true}}",
+             self->stream, after);
+    send_request(self, json);
+}
+
+static void receive(renderer *self)
+{
+    ssize_t got = read(self->socket, self->inbox + self->held, INBOX_BYTES - 1 - self->held);
+    require(got > 0, "a connection closed, or a message is too large");
+    self->held += (size_t)got;
+}
+
+/* The size, with its length, of the first message in the inbox; 0 until all of it is there. */
+static size_t whole_message(const renderer *self)
+{
+    if (self->held < LENGTH_BYTES)
+        return 0;
+    size_t size = 0;
+    for (size_t i = 0; i < LENGTH_BYTES; i++)
+        size = size << 8 | self->inbox[i];
+    return self->held >= LENGTH_BYTES + size ? LENGTH_BYTES + size : 0;
+}
+
+static void dial(renderer *self, long port)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    uint8_t greeting[] = {0, 'S', 'P', 0, 0, 0x30, 0, 0};
+    self->inbox = calloc(INBOX_BYTES, 1);
+    self->socket = socket(AF_INET, SOCK_STREAM, 0);
+    require(self->inbox && self->socket >= 0 &&
+                connect(self->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+                setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
+                write(self->socket, greeting, sizeof greeting) == sizeof greeting &&
+                recv(self->socket, greeting, sizeof greeting, MSG_WAITALL) == sizeof greeting,
+            "cannot connect");
+}
+
+static void open_stream(renderer *self, long first, long each, long avatars)
+{
+    char json[REQUEST_BYTES];
+    int size =
+        snprintf(json, sizeof json,
+                 "{\"method\":\"stream.open\",\"params\":{\"format\":\"binary\",\"avatars\":");
+    for (long i = 0; i < each; i++)
+        size += snprintf(json + size, sizeof json - (size_t)size, "%c\"a%ld\"%s", i ? ',' : '[',
+                         (first + i) % avatars, i + 1 == each ? "]}}" : "");
+    send_request(self, json);
+    while (!whole_message(self))
+        receive(self);
+    const char *reply = (const char *)self->inbox + LENGTH_BYTES + REQUEST_ID_BYTES;
+    const char *id = strstr(reply, "\"stream\":");
+    require(id, reply);
+    self->stream = strtoull(strchr(id, ':') + 1, NULL, 10);
+    self->held = 0;
+}
+
+static void take_messages(renderer *self, totals *total)
+{
+    const size_t framing = LENGTH_BYTES + REQUEST_ID_BYTES;
+    receive(self);
+    for (size_t size; (size = whole_message(self));) {
+        anima_message_head head;
+        anima_error err;
+        require(anima_decode_head(self->inbox + framing, size - framing, &head, &err) == ANIMA_OK,
+                "a pull was refused");
+        total->messages++;
+        total->bytes += size;
+        total->tick = head.tick > total->tick ? head.tick : total->tick;
+        pull(self, head.seq);
+        self->held -= size;
+        memmove(self->inbox, self->inbox + size, self->held);
+    }
+}
+
+static void run_for(double seconds, renderer *all, struct pollfd *polled, long count, totals *total)
+{
+    for (double end = seconds_now() + seconds; seconds_now() < end;) {
+        require(poll(polled, (nfds_t)count, 100) >= 0, "cannot poll");
+        for (long i = 0; i < count; i++)
+            if (polled[i].revents)
+                take_messages(&all[i], total);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    require(argc == 6, "usage: renderers PORT RENDERERS AVATARS EACH SECONDS");
+    long port = strtol(argv[1], NULL, 10), count = strtol(argv[2], NULL, 10);
+    long avatars = strtol(argv[3], NULL, 10), each = strtol(argv[4], NULL, 10);
+    double seconds = strtod(argv[5], NULL);
+    require(count > 0 && avatars > 0 && each > 0 && each <= 100, "a count is out of range");
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    renderer *all = calloc((size_t)count, sizeof *all);
+    struct pollfd *polled = calloc((size_t)count, sizeof *polled);
+    require(all && polled, "out of memory");
+    for (long i = 0; i < count; i++) {
+        dial(&all[i], port);
+        open_stream(&all[i], i * each, each, avatars);
+        polled[i] = (struct pollfd){.fd = all[i].socket, .events = POLLIN};
+    }
+    for (long i = 0; i < count * PULLS_IN_FLIGHT; i++)
+        pull(&all[i % count], 0);
+
+    totals total = {0};
+    run_for(WARM_UP_SECONDS, all, polled, count, &total);
+    totals before = total;
+    run_for(seconds, all, polled, count, &total);
+    printf("{\"messages\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"ticks\":%" PRId64 "}\n",
+           total.messages - before.messages, total.bytes - before.bytes, total.tick - before.tick);
+    for (long i = 0; i < count; i++)
+        free(all[i].inbox);
+    free(all);
+    free(polled);
+    return 0;
+}

@@ -1,0 +1,74 @@
+/* A service with the models `demo` and `arm`, and renderers that pull from it. The rig remembers
+ * every frame and event, and a renderer fails the test on any that differs from those. */
+#ifndef ANIMA_TESTS_STREAM_RIG_H
+#define ANIMA_TESTS_STREAM_RIG_H
+
+#include "protocol/codec/decoder.h"
+#include "protocol/service.h"
+
+#include <cjson/cJSON.h>
+
+typedef struct {
+    anima_service *service;
+    anima_arena arena;
+    anima_names frames; /* "<tick> <avatar>" to JSON */
+    ANIMA_LIST(const char *) events;
+} stream_rig;
+
+/* `limits` may be NULL. */
+void rig_start(stream_rig *rig, const anima_stream_limits *limits);
+void rig_stop(stream_rig *rig);
+void rig_load_models(stream_rig *rig); /* again, as a reload does */
+void rig_step(stream_rig *rig, unsigned ticks);
+anima_stream_counts rig_counts(const stream_rig *rig);
+
+/* Params are written with ' for ". Gives the error's word, or "ok". */
+const char *rig_try(stream_rig *rig, const char *method, const char *params, ...) ANIMA_PRINTF(3);
+#define rig_call(...) assert_string_equal(rig_try(__VA_ARGS__), "ok")
+
+enum { RIG_MAX_AVATARS = 16 };
+
+/* What a renderer shows of one avatar. */
+typedef struct {
+    char name[32]; /* "" in a free place */
+    int64_t tick, held;
+    unsigned poses;
+} rig_figure;
+
+typedef struct {
+    stream_rig *rig;
+    uint64_t stream, after;
+    anima_decoder *decoder; /* NULL for JSON */
+    unsigned in_flight;
+    ANIMA_LIST(anima_out) inbox; /* answers that have not been applied, oldest first */
+
+    rig_figure figures[RIG_MAX_AVATARS];
+    uint32_t next_event; /* index in the rig's */
+    uint64_t last_number;
+    unsigned messages, descriptions, resets;
+    const char *refusal; /* the word of the last error */
+} rig_renderer;
+
+/* `params` are those of stream.open, without the format or the braces. The renderer expects every
+ * event from now on. */
+void rig_open(rig_renderer *renderer, stream_rig *rig, bool binary, const char *params);
+void rig_close(rig_renderer *renderer);
+
+void rig_pull(rig_renderer *renderer, uint64_t after, bool chain);
+
+/* Each takes an answer and leaves it in the inbox, or removes it. */
+void rig_apply(rig_renderer *renderer, uint32_t index);
+void rig_discard(rig_renderer *renderer, uint32_t index);
+
+/* Applies and removes every answer. */
+void rig_drain(rig_renderer *renderer);
+
+/* Steps the world while the renderer keeps one pull waiting. */
+void rig_follow(rig_renderer *renderer, unsigned ticks);
+
+rig_figure *rig_figure_of(rig_renderer *renderer, const char *name); /* or NULL */
+
+/* The renderer shows just the world's avatars, each in its newest pose, and has had every event. */
+void rig_assert_up_to_date(rig_renderer *renderer);
+
+#endif

@@ -1,0 +1,400 @@
+/* Each test runs twice: with JSON streams, and with binary ones. */
+#include "tests/support/stream_rig.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#define STILL "'model':'demo','idle':false,'blink':false,'breath':false,'physics':false"
+#define EVERYONE "'avatars':['*']"
+
+static bool binary;
+static stream_rig the_rig, *const rig = &the_rig;
+static rig_renderer the_renderer, *const renderer = &the_renderer;
+
+static void spawn_still(const char *name)
+{
+    rig_call(rig, "avatar.spawn", "{'avatar':'%s'," STILL "}", name);
+}
+
+static void turn_head(const char *name, double to, double seconds)
+{
+    rig_call(rig, "param.set", "{'avatar':'%s','values':{'ParamAngleX':%g},'duration':%g}", name,
+             to, seconds);
+}
+
+/* One that changes in every tick of the next 10 s, and has no events. */
+static void spawn_moving(const char *name)
+{
+    spawn_still(name);
+    turn_head(name, -30, 0);
+    rig_step(rig, 1);
+    turn_head(name, 30, 10);
+}
+
+static void each_avatar_comes_at_its_own_rate(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    const char *const names[] = {"near", "far", "far-but-named", "usual", "uneven"};
+    const unsigned expected[] = {120, 10, 60, 40, 50};
+    for (size_t i = 0; i < ANIMA_COUNT(expected); i++)
+        spawn_moving(names[i]);
+    rig_open(renderer, rig, binary,
+             "'rate':20,'avatars':[{'avatar':'far*','rate':5},{'avatar':'near','rate':144},"
+             "{'avatar':'far-but-named','rate':30},{'avatar':'uneven','rate':25},'*']");
+    rig_follow(renderer, 1);
+    rig_follow(renderer, 120);
+    for (size_t i = 0; i < ANIMA_COUNT(expected); i++)
+        assert_int_equal(rig_figure_of(renderer, names[i])->poses, 1 + expected[i]);
+
+    unsigned descriptions = renderer->descriptions;
+    rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'avatars':{'far':60}}", renderer->stream);
+    rig_follow(renderer, 60);
+    assert_int_equal(rig_figure_of(renderer, "far")->poses, 1 + 10 + 60);
+    assert_null(rig_figure_of(renderer, "near"));
+    assert_int_equal(renderer->descriptions, descriptions);
+}
+
+static void a_still_avatar_costs_only_a_heartbeat(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_still("a");
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_follow(renderer, 15 * 60);
+    assert_int_equal(renderer->messages, 1);
+    rig_follow(renderer, 2);
+    assert_int_equal(renderer->messages, 2);
+    assert_int_equal(rig_figure_of(renderer, "a")->poses, 1);
+}
+
+static void the_resting_pose_arrives_and_the_next_move_says_how_long_it_was_held(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_still("a");
+    rig_open(renderer, rig, binary, EVERYONE ",'rate':5");
+    rig_follow(renderer, 1);
+    turn_head("a", 20, 0.25); /* ends between the steps at 12 and 24 */
+    rig_follow(renderer, 99);
+    rig_assert_up_to_date(renderer);
+    const rig_figure *figure = rig_figure_of(renderer, "a");
+    assert_true(figure->tick == 24 && figure->held == -1);
+
+    turn_head("a", 0, 1);
+    rig_follow(renderer, 9);
+    assert_true(figure->tick == 108 && figure->held == 96);
+}
+
+static void a_stalled_renderer_gets_its_pulls_answered_and_then_the_newest_pose(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_moving("a");
+    rig_open(renderer, rig, binary, EVERYONE);
+    for (int i = 0; i < 3; i++)
+        rig_pull(renderer, 0, true);
+    rig_step(rig, 100);
+    rig_call(rig, "motion.play", "{'avatar':'a','motion':'Wave'}");
+    rig_step(rig, 300);
+    assert_int_equal(renderer->inbox.count, 3);
+    rig_drain(renderer);
+    rig_pull(renderer, renderer->after, true);
+    rig_drain(renderer);
+    assert_int_equal(renderer->messages, 4);
+    rig_assert_up_to_date(renderer);
+}
+
+static void a_pose_is_written_once_for_all_who_share_it(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_moving("a");
+    static rig_renderer others[20];
+    rig_open(renderer, rig, binary, EVERYONE ",'rate':20");
+    for (size_t i = 0; i < ANIMA_COUNT(others); i++)
+        rig_open(&others[i], rig, binary, "'avatars':{'a':20}");
+    uint64_t before = 0;
+    for (size_t tick = 0; tick < 120; tick++) {
+        before = tick == 60 ? rig_counts(rig).encodings : before;
+        for (size_t i = 0; i < ANIMA_COUNT(others) && i < tick; i++) {
+            rig_drain(&others[i]);
+            if (others[i].in_flight == 0)
+                rig_pull(&others[i], others[i].after, false);
+        }
+        rig_follow(renderer, 1);
+    }
+    assert_int_equal(rig_counts(rig).encodings - before, 20);
+    for (size_t i = 0; i < ANIMA_COUNT(others); i++) {
+        assert_true(others[i].messages > 30);
+        rig_close(&others[i]);
+    }
+}
+
+static void a_renderer_that_stays_away_is_reset_and_then_forgotten(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_still("a");
+    spawn_still("b");
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_follow(renderer, 1);
+    rig_call(rig, "motion.play", "{'avatar':'a','motion':'Wave'}");
+    rig_step(rig, 30 * 60);
+    assert_int_equal(rig_counts(rig).resets, 0);
+    rig_call(rig, "avatar.remove", "{'avatar':'b'}");
+    rig_step(rig, 1);
+    rig_pull(renderer, renderer->after, true);
+    rig_drain(renderer);
+    assert_int_equal(renderer->resets, 1);
+    rig_assert_up_to_date(renderer);
+
+    rig_call(rig, "avatar.remove", "{'avatar':'a'}");
+    rig_step(rig, 120 * 60);
+    assert_true(anima_service_needs_steps(rig->service));
+    rig_step(rig, 1);
+    assert_false(anima_service_needs_steps(rig->service));
+    rig_follow(renderer, 1);
+    assert_string_equal(renderer->refusal, "unknown_stream");
+}
+
+static void too_many_unacknowledged_events_reset_the_stream(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.event_bytes = 2000;
+    rig_start(rig, &limits);
+    spawn_still("a");
+    rig_open(renderer, rig, binary, EVERYONE);
+    for (int i = 0; i < 100; i++) {
+        rig_call(rig, "motion.play", "{'avatar':'a','motion':'Wave'}");
+        if (i < 50)
+            rig_follow(renderer, 1);
+        else
+            rig_step(rig, 1);
+        assert_true(i >= 50 || rig_counts(rig).resets == 0);
+    }
+    rig_pull(renderer, renderer->after, false);
+    rig_drain(renderer);
+    assert_int_equal(renderer->resets, 1);
+    rig_assert_up_to_date(renderer);
+}
+
+static void an_after_of_0_asks_for_everything_afresh(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_still("still");
+    spawn_moving("moving");
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_follow(renderer, 5);
+    rig_call(rig, "avatar.remove", "{'avatar':'moving'}");
+    rig_follow(renderer, 1);
+    *rig_figure_of(renderer, "still") = (rig_figure){0};
+    rig_pull(renderer, 0, false);
+    rig_follow(renderer, 1);
+    rig_assert_up_to_date(renderer);
+}
+
+static void a_name_can_be_waited_for(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    rig_open(renderer, rig, binary, "'avatars':['late','late'],'wait':true");
+    rig_follow(renderer, 2);
+    assert_int_equal(renderer->messages, 1);
+    spawn_still("late");
+    rig_follow(renderer, 1);
+    rig_assert_up_to_date(renderer);
+}
+
+static void limits_refuse_and_change_nothing(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.streams = limits.avatars = limits.pulls = 2;
+    limits.watches = 3;
+    rig_start(rig, &limits);
+    spawn_still("a1");
+    spawn_still("a2");
+    spawn_still("b");
+    assert_string_equal(rig_try(rig, "stream.open", "{" EVERYONE "}"), "limit");
+    rig_open(renderer, rig, binary, "'avatars':['a*']");
+    assert_string_equal(rig_try(rig, "stream.open", "{'avatars':['a*']}"), "limit");
+    rig_call(rig, "stream.open", "{'avatars':['b']}");
+    assert_string_equal(rig_try(rig, "stream.open", "{'avatars':[]}"), "limit");
+    assert_string_equal(
+        rig_try(rig, "stream.set", "{'stream':%" PRIu64 "," EVERYONE "}", renderer->stream),
+        "limit");
+    assert_true(rig_counts(rig).streams == 2 && rig_counts(rig).watches == 3);
+
+    rig_follow(renderer, 2);
+    rig_pull(renderer, renderer->after, true);
+    rig_pull(renderer, renderer->after, true);
+    rig_drain(renderer);
+    assert_int_equal(renderer->in_flight, 2);
+    assert_string_equal(renderer->refusal, "limit");
+
+    spawn_still("a3");
+    rig_step(rig, 1);
+    assert_int_equal(renderer->in_flight, 0);
+    rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'avatars':['a3']}", renderer->stream);
+    rig_follow(renderer, 1);
+    assert_true(rig_figure_of(renderer, "a3") && !rig_figure_of(renderer, "a1"));
+}
+
+static void when_work_runs_short_the_large_stream_slows_most(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.work = binary ? 30e3 : 200e3;
+    rig_start(rig, &limits);
+    for (char name[] = "a"; name[0] <= 'p'; name[0]++)
+        spawn_moving(name);
+    static rig_renderer large;
+    rig_open(&large, rig, binary, EVERYONE);
+    rig_open(renderer, rig, binary, "'avatars':['a']");
+    for (int tick = 0; tick < 400; tick++) {
+        rig_drain(&large);
+        if (large.in_flight == 0)
+            rig_pull(&large, large.after, false);
+        rig_follow(renderer, 1);
+    }
+    assert_in_range(large.messages, 10, 100);
+    assert_true(renderer->messages > 3 * large.messages);
+    rig_close(&large);
+}
+
+static void give_random_command(anima_random *random)
+{
+    char name = (char)('a' + anima_random_below(random, 4));
+    unsigned n = anima_random_below(random, 3);
+    switch (anima_random_below(random, 20)) {
+    case 0:
+    case 1:
+        rig_try(rig, "avatar.spawn",
+                n ? "{'avatar':'%c'," STILL "}" : "{'avatar':'%c','model':'arm','idle':false}",
+                name);
+        break;
+    case 2:
+        if (n == 0)
+            rig_try(rig, "avatar.remove", "{'avatar':'%c'}", name);
+        break;
+    case 3:
+        rig_try(rig, "motion.play", "{'avatar':'%c','motion':'%s','speed':4}", name,
+                n ? "Carry" : "Wave");
+        break;
+    case 4:
+    case 5:
+    case 6:
+        rig_try(rig, "param.set", "{'avatar':'%c','values':{'ParamAngleY':%g},'duration':%g}", name,
+                30 * anima_random_unit(random), n * 0.1);
+        break;
+    case 7:
+        rig_try(rig, "avatar.move", "{'avatar':'%c','x':%u,'duration':0.2}", name, 700 * n);
+        break;
+    case 8:
+        rig_try(rig, "prop.add", "{'avatar':'%c','prop':'p%u','t':[1,2,%u]}", name, n, n);
+        break;
+    case 9:
+        rig_try(rig, "prop.remove", "{'avatar':'%c','prop':'p%u'}", name, n);
+        break;
+    case 10:
+        if (anima_random_below(random, 10) == 0)
+            rig_load_models(rig);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Answers come late, twice, out of order or never; pulls may be stale, chained or not. */
+static void use_bad_network(rig_renderer *client, anima_random *random, unsigned one_lost_in)
+{
+    while (client->inbox.count > 0 && anima_random_below(random, 3) > 0) {
+        uint32_t index = anima_random_below(random, client->inbox.count);
+        if (anima_random_below(random, one_lost_in) > 0)
+            rig_apply(client, index);
+        if (anima_random_below(random, 10) > 0)
+            rig_discard(client, index);
+    }
+    bool stale = client->after > 0 && anima_random_below(random, 40) == 0;
+    if (client->in_flight < 4)
+        rig_pull(client, client->after - stale, anima_random_below(random, 2));
+    if (anima_random_below(random, 100) == 0)
+        rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'rate':%u}", client->stream,
+                 10 + 10 * anima_random_below(random, 6));
+}
+
+static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
+{
+    (void)state;
+    anima_random random = {7};
+    static rig_renderer clients[4];
+    rig_start(rig, NULL);
+    rig_open(renderer, rig, binary, EVERYONE ",'rate':20");
+    for (size_t i = 0; i < ANIMA_COUNT(clients); i++)
+        rig_open(&clients[i], rig, binary, EVERYONE);
+
+    for (int round = 0; round < 4; round++) {
+        for (int tick = 0; tick < 600; tick++) {
+            if (tick < 500)
+                give_random_command(&random);
+            for (unsigned i = 0; i < ANIMA_COUNT(clients); i++)
+                use_bad_network(&clients[i], &random, 3 << i);
+            rig_follow(renderer, 1);
+        }
+        /* A gap that chained pulls hide shows with the next message, at the latest a heartbeat. */
+        for (int tick = 0; tick < 16 * 60; tick++) {
+            for (size_t i = 0; i < ANIMA_COUNT(clients); i++) {
+                rig_drain(&clients[i]);
+                if (clients[i].in_flight == 0)
+                    rig_pull(&clients[i], clients[i].after, false);
+            }
+            rig_follow(renderer, 1);
+        }
+        for (size_t i = 0; i < ANIMA_COUNT(clients); i++) {
+            rig_drain(&clients[i]);
+            rig_assert_up_to_date(&clients[i]);
+        }
+        rig_assert_up_to_date(renderer);
+    }
+    assert_true(rig->events.count > 100 && rig_counts(rig).resets == 0);
+    for (size_t i = 0; i < ANIMA_COUNT(clients); i++)
+        rig_close(&clients[i]);
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    rig_close(renderer);
+    rig_stop(rig);
+    return 0;
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, stop)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_avatar_comes_at_its_own_rate),
+        TEST(a_still_avatar_costs_only_a_heartbeat),
+        TEST(the_resting_pose_arrives_and_the_next_move_says_how_long_it_was_held),
+        TEST(a_stalled_renderer_gets_its_pulls_answered_and_then_the_newest_pose),
+        TEST(a_pose_is_written_once_for_all_who_share_it),
+        TEST(a_renderer_that_stays_away_is_reset_and_then_forgotten),
+        TEST(too_many_unacknowledged_events_reset_the_stream),
+        TEST(an_after_of_0_asks_for_everything_afresh),
+        TEST(a_name_can_be_waited_for),
+        TEST(limits_refuse_and_change_nothing),
+        TEST(when_work_runs_short_the_large_stream_slows_most),
+        TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
+    };
+    int failures = cmocka_run_group_tests_name("JSON", tests, NULL, NULL);
+    binary = true;
+    return failures + cmocka_run_group_tests_name("binary", tests, NULL, NULL);
+}
