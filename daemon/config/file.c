@@ -148,6 +148,21 @@ static int on_key(void *context, const char *section, const char *key, const cha
     return r->status == ANIMA_OK;
 }
 
+/* Text pasted from a web page has no-break spaces, which look like any other. */
+static char *with_plain_spaces(char *line)
+{
+    char *to = line;
+    for (const char *from = line; *from; to++) {
+        bool no_break = strncmp(from, "\xC2\xA0", 2) == 0;
+        *to = *from;
+        if (no_break)
+            *to = ' ';
+        from += no_break ? 2 : 1;
+    }
+    *to = '\0';
+    return trim(line);
+}
+
 static anima_status next_key_line(reader *r, char **line)
 {
     if (r->awaits_key)
@@ -160,6 +175,7 @@ static anima_status next_key_line(reader *r, char **line)
         if (r->lines.number > ANIMA_MAX_CONFIG_LINES)
             return anima_fail(r->err, ANIMA_LIMIT, "the file is longer than the limit of %d lines",
                               ANIMA_MAX_CONFIG_LINES);
+        *line = with_plain_spaces(*line);
         if (**line == '[')
             ANIMA_TRY(read_heading(r, *line));
         else if (!is_comment_or_empty(*line))

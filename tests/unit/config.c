@@ -115,6 +115,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
     ASSERT_SAME_CONFIG(plain, "[clock]\rrate=30\r\rthreads: 2\r[avatar \"ミク\"]\r");
     ASSERT_SAME_CONFIG(plain,
                        " [ Clock ] ; c\n\tRate = \"30\" # c\n\t\tthreads = 2 ; c\n[avatar ミク]");
+    ASSERT_SAME_CONFIG("[publish]\navatars = a b", "\u00a0[publish]\navatars =\u00a0a\u00a0b");
     ASSERT_SAME_CONFIG("[avatar 😀]", "\xFF\xFE[\0a\0v\0a\0t\0a\0r\0 \0\x3D\xD8\0\xDE]\0\r\0\n\0");
     ASSERT_SAME_CONFIG("[avatar 😀]", "\xFE\xFF\0[\0a\0v\0a\0t\0a\0r\0 \xD8\x3D\xDE\0\0]");
 }
