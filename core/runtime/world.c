@@ -24,10 +24,7 @@ anima_status anima_world_new(const anima_world_config *config, anima_world **wor
         free(scratch);
         return anima_no_memory(err);
     }
-    *made = (anima_world){.config = *config,
-                          .kernels = kernels,
-                          .scratch = scratch,
-                          .last_play_id = config->play_id_base};
+    *made = (anima_world){.config = *config, .kernels = kernels, .scratch = scratch};
     made->config.lanes = kernels->lanes;
     made->config.workers.count = workers;
     *world = made;
@@ -204,11 +201,6 @@ uint64_t anima_world_revision(const anima_world *world)
 uint64_t anima_world_new_play_id(anima_world *world)
 {
     return ++world->last_play_id;
-}
-
-uint64_t anima_world_last_play_id(const anima_world *world)
-{
-    return world->last_play_id;
 }
 
 anima_world_counts anima_world_count(const anima_world *world)

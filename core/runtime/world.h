@@ -42,7 +42,6 @@ typedef struct {
     anima_limits limits;
     unsigned lanes; /* vector width: 1, 4, 8, 16, or 0 for the widest that this machine has */
     anima_workers workers;
-    uint64_t play_id_base; /* play ids count up from just above this */
     /* Called on the caller's thread, in a fixed order, from commands and from steps. It may read
      * the avatar's name, id, model and `user`, and must not give commands. May be NULL. */
     void (*on_event)(void *context, const anima_event *event);
@@ -109,7 +108,6 @@ uint64_t anima_world_revision(const anima_world *world);
 
 /* A play id that was never given before, for a play that will be started later. */
 uint64_t anima_world_new_play_id(anima_world *world);
-uint64_t anima_world_last_play_id(const anima_world *world);
 
 typedef struct {
     uint32_t driven;  /* avatars in which a motion wrote a parameter in the last tick */
