@@ -1,0 +1,203 @@
+// Keeps a stream open on the daemon, with the wanted selection and enough pulls in flight.
+import { Decoder } from './decoder.js';
+import { AnimaError, damaged } from './error.js';
+
+/** @import { Answer, Connection } from './connection.js' */
+/** @import { Message } from './decoder.js' */
+/** @import { Selection } from './selection.js' */
+
+/**
+ * @typedef {object} Owner
+ * @property {(message: Message, first: boolean, tickRate: number) => void} receive `first` marks
+ *   the first message of a stream that was opened anew.
+ * @property {(error: AnimaError) => void} report
+ * @property {() => void} reselected
+ * @property {() => number} jitter In seconds.
+ */
+
+/**
+ * One stream on the daemon.
+ * @typedef {object} Remote
+ * @property {number} id
+ * @property {number} tickRate
+ * @property {Decoder} decoder
+ * @property {Selection} selection The last that the daemon accepted.
+ * @property {number} pulls In flight.
+ * @property {boolean} chain Whether every message sent so far has arrived or will.
+ */
+
+const RETRY_MS = 1000;
+const FEWEST_PULLS = 2;
+const MOST_PULLS = 60; // the daemon lets 64 wait
+
+export class Subscription {
+  #connection;
+  #owner;
+  /** @type {Remote | undefined} */
+  #remote;
+  #opening = false;
+  #everOpened = false;
+  #closed = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} Set during the pause after a failure. */
+  #pause;
+  #stopListening;
+
+  /**
+   * @param {Connection} connection
+   * @param {Selection} selection
+   * @param {Owner} owner
+   */
+  constructor(connection, selection, owner) {
+    this.#connection = connection;
+    this.#owner = owner;
+    this.selection = selection;
+    this.#stopListening = connection.on('state', () => {
+      this.#resume();
+      if (this.#remote) this.#sendSelection(this.#remote).catch(owner.report);
+    });
+    this.#proceed();
+  }
+
+  /** @param {Selection} selection */
+  async select(selection) {
+    this.selection = selection;
+    if (this.#remote) await this.#sendSelection(this.#remote);
+    else this.#resume();
+  }
+
+  close() {
+    this.#closed = true;
+    clearTimeout(this.#pause);
+    this.#stopListening();
+    this.#abandon();
+  }
+
+  #resume() {
+    clearTimeout(this.#pause);
+    this.#pause = undefined;
+    this.#proceed();
+  }
+
+  #proceed() {
+    if (this.#closed || this.#pause || this.#connection.state !== 'open') return;
+    const remote = this.#remote;
+    if (!remote) return this.#open();
+    const rate = Math.min(this.selection.highestRate, remote.tickRate);
+    const needed = Math.ceil((this.#connection.roundTrip + this.#owner.jitter()) * rate) + 1;
+    while (remote.pulls < Math.min(Math.max(needed, FEWEST_PULLS), MOST_PULLS)) this.#pull(remote);
+  }
+
+  #open() {
+    if (this.#opening) return;
+    this.#opening = true;
+    const { selection } = this;
+    // After a restart, one missing avatar must not keep the others away.
+    const wait = selection.params.wait || this.#everOpened;
+    this.#send('stream.open', { ...selection.params, wait, format: 'binary' }, (error, result) => {
+      this.#opening = false;
+      if (error) return selection === this.selection ? this.#fail(error) : this.#proceed();
+      const { stream: id, tick_rate: tickRate } = result;
+      this.#remote = { id, tickRate, decoder: new Decoder(), selection, pulls: 0, chain: true };
+      this.#everOpened = true;
+      if (this.#closed) return this.#abandon();
+      this.#sendSelection(this.#remote).catch(this.#owner.report);
+      this.#proceed();
+    });
+  }
+
+  /**
+   * @param {Remote} remote
+   * @returns {Promise<void>} Rejects only if the daemon refuses the selection itself.
+   */
+  #sendSelection(remote) {
+    const { selection } = this;
+    return new Promise((resolve, reject) => {
+      if (selection === remote.selection || this.#connection.state !== 'open') return resolve();
+      this.#send('stream.set', { stream: remote.id, ...selection.params }, (error) => {
+        if (error && error.code !== 'disconnected' && error.code !== 'unknown_stream') {
+          if (selection === this.selection) this.selection = remote.selection;
+          reject(error);
+        } else {
+          if (!error) remote.selection = selection;
+          resolve();
+        }
+        this.#owner.reselected();
+        this.#proceed();
+      });
+    });
+  }
+
+  /** @param {Remote} remote */
+  #pull(remote) {
+    const params = { stream: remote.id, after: remote.decoder.newest, chain: remote.chain };
+    remote.pulls++;
+    this.#send('stream.next', params, (error, bytes) => {
+      remote.pulls--;
+      if (remote !== this.#remote) return;
+      if (error) this.#pullFailed(remote, error);
+      else this.#apply(remote, bytes);
+      this.#proceed();
+    });
+  }
+
+  /**
+   * @param {Remote} remote
+   * @param {AnimaError} error
+   */
+  #pullFailed(remote, error) {
+    remote.chain = false;
+    if (error.code === 'unknown_stream' || error.code === 'bad_value') this.#startAfresh(error);
+    else this.#fail(error);
+  }
+
+  /**
+   * @param {Remote} remote
+   * @param {unknown} bytes
+   */
+  #apply(remote, bytes) {
+    const first = remote.decoder.newest === 0;
+    let message;
+    try {
+      if (!(bytes instanceof Uint8Array)) throw damaged('it is not binary');
+      message = remote.decoder.decode(bytes);
+    } catch (error) {
+      if (!(error instanceof AnimaError)) throw error;
+      return this.#startAfresh(error);
+    }
+    // A socket keeps order, so what an early message waits for is lost. Plain pulls repeat both.
+    if (message === 'early') remote.chain = false;
+    if (typeof message === 'string') return;
+    remote.chain = true;
+    this.#owner.receive(message, first, remote.tickRate);
+  }
+
+  /** @param {AnimaError} error */
+  #startAfresh(error) {
+    const worked = this.#remote?.decoder.newest !== 0;
+    this.#abandon();
+    // A stream that has gone, as in a restart, is no fault.
+    if (!worked || error.code !== 'unknown_stream') this.#fail(error);
+  }
+
+  /** @param {AnimaError} error */
+  #fail(error) {
+    if (this.#closed || this.#pause || error.code === 'disconnected') return;
+    this.#pause = setTimeout(() => this.#resume(), RETRY_MS);
+    this.#owner.report(error);
+  }
+
+  #abandon() {
+    if (this.#remote && this.#connection.state === 'open')
+      this.#send('stream.close', { stream: this.#remote.id }, () => {});
+    this.#remote = undefined;
+  }
+
+  /**
+   * @param {string} method
+   * @param {object} params
+   * @param {Answer} answer
+   */
+  #send(method, params, answer) {
+    this.#connection.send([{ method, params }], [answer]);
+  }
+}
