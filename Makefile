@@ -1,4 +1,4 @@
-# make         build animad and animactl into build/
+# make         build animad, animactl and libanima-client into build/
 # make run     install what is missing, build, and start the daemon with the demo avatar
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
@@ -89,11 +89,55 @@ run:
 	@$(SUBMAKE) -s all
 	$(BUILD)/animad --config config/animad.conf $(ARGS)
 
+# libanima-client: one object with all that it needs of ours, and only its own names visible ------
+
+VERSION = $(shell sed -n 's/^\#define ANIMA_VERSION "\(.*\)"/\1/p' core/anima.h)
+OBJCOPY ?= objcopy
+CLIENT_SONAME := libanima-client.so.0
+CLIENT_SOURCES := $(call sources,clients/c core/base) core/model/transform.c protocol/json_out.c \
+	protocol/digits.c $(addprefix protocol/codec/,decoder.c description.c history.c reader.c)
+CLIENT_FILES := $(addprefix $(BUILD)/,libanima-client.a libanima-client.so anima-client.pc \
+	include/anima_client.h)
+RENDERERS := $(BUILD)/examples/renderer $(BUILD)/examples/renderer-static
+
+all: $(CLIENT_FILES)
+
+$(BUILD)/obj/pic/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -fno-semantic-interposition -c $< -o $@
+
+$(BUILD)/obj/anima-client.o: $(CLIENT_SOURCES:%.c=$(BUILD)/obj/pic/%.o)
+	$(LD) -r $^ -o $@
+	$(OBJCOPY) --wildcard --keep-global-symbol='anima_client_*' $@
+
+$(BUILD)/libanima-client.a: $(BUILD)/obj/anima-client.o
+
+$(BUILD)/$(CLIENT_SONAME): $(BUILD)/obj/anima-client.o
+	$(LINK) -shared -Wl,-soname,$(CLIENT_SONAME) $^ $(LIBS) -o $@
+
+$(BUILD)/libanima-client.so: $(BUILD)/$(CLIENT_SONAME)
+	ln -sf $(CLIENT_SONAME) $@
+
+$(BUILD)/include/anima_client.h: clients/c/anima_client.h
+	install -D -m 644 $< $@
+
+$(BUILD)/anima-client.pc: clients/c/anima-client.pc.in core/anima.h
+	@mkdir -p $(@D)
+	sed 's|@LIBDIR@|$${pcfiledir}|; s|@INCLUDEDIR@|$${pcfiledir}/include|; s|@VERSION@|$(VERSION)|' \
+		$< >$@
+
+# Built as a user would build it, from what pkg-config says.
+$(RENDERERS): clients/examples/renderer.c $(CLIENT_FILES)
+	@mkdir -p $(@D)
+	$(LINK) $(WARNINGS) $< -Wl,-rpath,'$$ORIGIN/..' -o $@ $$(PKG_CONFIG_PATH=$(BUILD) pkg-config \
+		--cflags --libs anima-client $(if $(filter %-static,$@),--static | sed 's/-lanima-client/-l:libanima-client.a/'))
+
 # Tests ------------------------------------------------------------------------------------------
 
 TEST_SUPPORT := $(BUILD)/libtest-support.a
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 FUZZ_TARGETS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/support/*.c)) $(RENDERERS)
 BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
@@ -104,13 +148,13 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CLIENT) $(DAEMON) $(P
 
 test:
 	@config/install-packages.sh build test
-	@$(SUBMAKE) -s all $(UNIT_TESTS)
+	@$(SUBMAKE) -s all $(UNIT_TESTS) $(E2E_PROGRAMS)
 	@$(SUBMAKE) -j1 unit-test e2e-test
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
-e2e-test: all
+e2e-test: all $(E2E_PROGRAMS)
 	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/e2e/*.test.mjs)
 
 bench:
