@@ -8,12 +8,12 @@
 /* clang-format off */
 #define AVATAR {"avatar", ARG_TEXT, "AVATAR", "The avatar's name."}
 #define PLAY {"play", ARG_NUMBER, "ID", "Only this play, by the id that `play` printed."}
-#define LAYER {"layer", ARG_NUMBER, "N", "Only the plays of this layer."}
+#define LAYER {"layer", ARG_NUMBER, "N", "The plays of this layer, in place of layer 0."}
 #define DURATION {"duration", ARG_NUMBER, "SECONDS", "Get there gradually."}
-#define EASING {"easing", ARG_TEXT, "CURVE", "linear, in, out or in_out."}
-#define SOURCE {"source", ARG_TEXT, "NAME", "Whose drive it is.", .fallback = "animactl"}
-#define COPY {"name", ARG_TEXT, "NAME", "The copy's name."}
-#define IDS {"ids", ARG_WORDS, "ID", "Only these parameters.", .optional = true}
+#define EASING {"easing", ARG_TEXT, "CURVE", "linear, ease-in, ease-out or ease-in-out."}
+#define SOURCE {"source", ARG_TEXT, "NAME", "Whose drive it is."}
+#define COPY {"name", ARG_TEXT, "NAME", "The copy's name.", .optional = true}
+#define IDS {"ids", ARG_WORDS, "ID", "Only these parameters and parts.", .optional = true}
 
 const cli_arg cli_global_options[] = {
     {"url", ARG_TEXT, "URL", "The daemon's address (ANIMA_URL, or " ANIMA_CLIENT_DEFAULT_URL ")."},
@@ -34,6 +34,7 @@ const cli_command cli_commands[] = {
          {"speed", ARG_NUMBER, "FACTOR", "1 is normal, and 0 pauses."},
          {"layer", ARG_NUMBER, "N", "Higher layers play over lower ones."},
          {"weight", ARG_NUMBER, "SHARE", "From 0 to 1."},
+         {"time", ARG_NUMBER, "SECONDS", "Start this far into the clip."},
          {"fade_in", ARG_NUMBER, "SECONDS", "In place of the motion's own."},
          {"fade_out", ARG_NUMBER, "SECONDS", "In place of the motion's own."},
          {"priority", ARG_TEXT, "LEVEL", "idle, normal or force."},
@@ -41,17 +42,18 @@ const cli_command cli_commands[] = {
          {"overlay", ARG_SWITCH, NULL, "Outrank tracking, and leave no trace."},
          {"from", ARG_TEXT, "MODEL", "Take the motion from another model or clip file."}},
      .examples = {"play demo Wave", "play demo Nod --loop --speed 0.5 --layer 1"}},
-    {.name = "stop", .method = "motion.stop",
+    {.name = "stop", .method = "motion.stop", .print = print_count,
      .summary = "Stop motions.",
      .positional = {AVATAR},
-     .options = {PLAY, LAYER, {"fade_out", ARG_NUMBER, "SECONDS", "0 stops at once."}},
+     .options = {PLAY, {"layer", ARG_NUMBER, "N", "Only the plays of this layer."},
+                 {"fade_out", ARG_NUMBER, "SECONDS", "0 stops at once."}},
      .examples = {"stop demo", "stop demo --layer 1 --fade-out 0"}},
-    {.name = "seek", .method = "motion.seek",
+    {.name = "seek", .method = "motion.seek", .print = print_count,
      .summary = "Jump to a time in what is playing.",
      .positional = {AVATAR, {"time", ARG_NUMBER, "SECONDS", "From the start of the clip."}},
      .options = {PLAY, LAYER},
      .examples = {"seek demo 0.5"}},
-    {.name = "speed", .method = "motion.speed",
+    {.name = "speed", .method = "motion.speed", .print = print_count,
      .summary = "Change the speed of what is playing.",
      .positional = {AVATAR, {"speed", ARG_NUMBER, "FACTOR", "1 is normal, and 0 pauses."}},
      .options = {PLAY, LAYER},
@@ -65,7 +67,7 @@ const cli_command cli_commands[] = {
      .examples = {"set demo ParamAngleX=20", "set demo ParamAngleX=-20 ParamCheek=1 --duration 2"}},
     {.name = "drive", .method = "param.drive",
      .summary = "Hold values over motions until released.",
-     .positional = {AVATAR, {"values", ARG_VALUES, "ID=VALUE", "A parameter and its value."}},
+     .positional = {AVATAR, {"values", ARG_VALUES, "ID=VALUE", "For a part, part:ID=OPACITY."}},
      .options = {
          SOURCE,
          {"blend", ARG_TEXT, "MODE", "overwrite, add or multiply."},
@@ -75,9 +77,9 @@ const cli_command cli_commands[] = {
          {"ttl", ARG_NUMBER, "SECONDS", "Let go after this long."},
          {"fade", ARG_NUMBER, "SECONDS", "How long it takes to come and go."}},
      .examples = {"drive demo ParamAngleZ=15", "drive demo ParamEyeLOpen=0 --pin --ttl 2"}},
-    {.name = "release", .method = "param.release",
+    {.name = "release", .method = "param.release", .print = print_released,
      .summary = "Let go of a drive.",
-     .positional = {AVATAR},
+     .positional = {AVATAR, IDS},
      .options = {SOURCE, {"fade", ARG_NUMBER, "SECONDS", "How long it takes to go."}},
      .examples = {"release demo"}},
     {.name = "save", .method = "store.save",
@@ -87,14 +89,16 @@ const cli_command cli_commands[] = {
     {.name = "restore", .method = "store.restore",
      .summary = "Bring back a named copy.",
      .positional = {AVATAR, COPY, IDS},
+     .options = {DURATION, EASING},
      .examples = {"restore demo outfit"}},
     {.name = "reset", .method = "store.reset",
      .summary = "Put stored values back to their defaults.",
      .positional = {AVATAR, IDS},
+     .options = {DURATION, EASING},
      .examples = {"reset demo", "reset demo ParamAngleX"}},
 
     {.heading = "Face and place",
-     .name = "expression", .method = "expression.clear",
+     .name = "expression", .method = "expression.clear", .print = print_toggled,
      .summary = "Show an expression, or with no name clear them.",
      .positional = {AVATAR, {"expression", ARG_TEXT, "NAME", "It becomes the one mood.",
                              .optional = true, .method = "expression.set"}},
@@ -106,7 +110,7 @@ const cli_command cli_commands[] = {
          {"fade", ARG_NUMBER, "SECONDS", "In place of the expression's own."},
          {"duration", ARG_NUMBER, "SECONDS", "Take it off after this long."},
          {"group", ARG_TEXT, "NAME", "Replace the added ones of this group."}},
-     .examples = {"expression demo Smile", "expression demo Blush --toggle", "expression demo"}},
+     .examples = {"expression demo smile", "expression demo blush --toggle", "expression demo"}},
     {.name = "look", .method = "look.at",
      .summary = "Turn the head and eyes.",
      .positional = {AVATAR, {"x", ARG_NUMBER, "X", "From -1 (left) to 1 (right)."},
@@ -149,13 +153,16 @@ const cli_command cli_commands[] = {
      .summary = "Remove an avatar.",
      .positional = {AVATAR},
      .examples = {"remove guest"}},
-    {.name = "list", .method = "avatar.list", .print = print_result,
+    {.name = "list", .method = "avatar.list", .print = print_avatars,
      .summary = "List the avatars.",
+     .positional = {{"pattern", ARG_TEXT, "PATTERN", "* stands for anything.", .optional = true}},
+     .options = {{"limit", ARG_NUMBER, "N", "The most to list (10000)."},
+                 {"after", ARG_NUMBER, "N", "Go on where a list was cut short."}},
      .examples = {"list"}},
-    {.name = "models", .method = "model.list", .print = print_result,
+    {.name = "models", .method = "model.list", .print = print_models,
      .summary = "List the models.",
      .examples = {"models"}},
-    {.name = "describe", .method = "model.describe", .print = print_result,
+    {.name = "describe", .method = "model.describe", .print = print_model,
      .summary = "Show a model's parameters, motions and expressions.",
      .positional = {{"model", ARG_TEXT, "MODEL", "One that `models` lists."}},
      .examples = {"describe demo"}},
@@ -165,11 +172,18 @@ const cli_command cli_commands[] = {
      .examples = {"reload"}},
 
     {.heading = "Looking in",
-     .name = "get", .method = "avatar.get", .print = print_result,
+     .name = "watch", .action = RUN_WATCH,
+     .summary = "Draw live bars, or print JSON lines into a pipe.",
+     .positional = {{"avatars", ARG_WORDS, "AVATAR", "A name or a * pattern; all if none is given.",
+                     .optional = true}},
+     .options = {{"rate", ARG_NUMBER, "HZ", "Poses a second; every tick if not given."},
+                 {"count", ARG_NUMBER, "N", "Print JSON lines, and end after this many frames."}},
+     .examples = {"watch demo", "watch 'de*' --rate 10 --count 3"}},
+    {.name = "get", .method = "avatar.get", .print = print_avatar,
      .summary = "Show an avatar's values and what it is playing.",
      .positional = {AVATAR},
      .examples = {"get demo"}},
-    {.name = "explain", .method = "avatar.explain", .print = print_result,
+    {.name = "explain", .method = "avatar.explain", .print = print_explanation,
      .summary = "Show what each stage does to a parameter.",
      .positional = {AVATAR, {"param", ARG_TEXT, "ID", "The parameter."}},
      .examples = {"explain demo ParamAngleX"}},

@@ -21,14 +21,13 @@ typedef struct {
     arg_kind kind;
     const char *label; /* what help calls its value */
     const char *doc;
-    bool optional;        /* of a positional one */
-    const char *fallback; /* text sent when it is not given */
-    const char *method;   /* giving it chooses this method over the command's own */
+    bool optional;      /* of a positional one */
+    const char *method; /* giving it chooses this method over the command's own */
 } cli_arg;
 
 typedef enum { RUN_METHOD, RUN_CALL, RUN_WATCH, RUN_HELP } cli_action;
 
-enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 10, MAX_EXAMPLES = 3 };
+enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 11, MAX_EXAMPLES = 3 };
 
 /* Each array ends at a zeroed item. */
 typedef struct {

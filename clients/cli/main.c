@@ -4,6 +4,7 @@
 #include "clients/cli/help.h"
 #include "clients/cli/parse.h"
 #include "clients/cli/text.h"
+#include "clients/cli/watch.h"
 #include "core/import/json.h"
 
 #include <errno.h>
@@ -145,9 +146,29 @@ static int run_with(const cli_line *line, const char *params)
     if (!client)
         return failure(line, &err);
     anima_client_set_timeout(client, anima_member_number(line->globals, "timeout", 0));
-    bool worked = call_method(client, line, params, &err);
+    bool worked = line->command->action == RUN_WATCH ? watch(client, line, &err)
+                                                     : call_method(client, line, params, &err);
     anima_client_close(client);
     return worked ? EXIT_SUCCESS : failure(line, &err);
+}
+
+static bool is_whole(double number)
+{
+    return number >= 0 && number <= 0x1p53 && number == floor(number);
+}
+
+/* Checks the numbers that we use ourselves. The daemon checks the rest. */
+static const char *fault_in_numbers(const cli_line *line)
+{
+    if (!is_whole(anima_member_number(line->globals, "at", 0)))
+        return "--at must be a tick: a whole number, 0 or more";
+    if (anima_member_number(line->globals, "timeout", 1) <= 0)
+        return "--timeout must be more than 0";
+    if (!is_whole(anima_member_number(line->params, "count", 1) - 1))
+        return "--count must be a whole number, 1 or more";
+    if (anima_member_number(line->params, "rate", 1) <= 0)
+        return "--rate must be more than 0";
+    return NULL;
 }
 
 static int run(const cli_line *line)
@@ -158,11 +179,9 @@ static int run(const cli_line *line)
         help_overview(stderr);
         return EXIT_USAGE;
     }
-    double at = anima_member_number(line->globals, "at", 0);
-    if (at < 0 || at > 0x1p53 || at != floor(at))
-        return usage_error(line, "--at must be a tick: a whole number, 0 or more");
-    if (anima_member_number(line->globals, "timeout", 1) <= 0)
-        return usage_error(line, "--timeout must be more than 0");
+    const char *fault = fault_in_numbers(line);
+    if (fault)
+        return usage_error(line, fault);
 
     anima_out params = {0};
     anima_error err;

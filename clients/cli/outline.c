@@ -107,8 +107,10 @@ static void print_row(FILE *out, const columns *table, const cJSON *row, size_t 
     fputc('\n', out);
 }
 
-static void print_table(FILE *out, const cJSON *rows, size_t indent)
+void outline_table(FILE *out, const cJSON *rows, size_t indent)
 {
+    if (!rows || !rows->child)
+        return;
     columns table = {0};
     for (const cJSON *row = rows->child; row; row = row->next)
         for (const cJSON *cell = row->child; cell && cell->string; cell = cell->next)
@@ -153,7 +155,7 @@ static void print_block(FILE *out, const cJSON *value, size_t indent)
         return;
     }
     if (is_table(value) && !holds_tables(value)) {
-        print_table(out, value, indent);
+        outline_table(out, value, indent);
         return;
     }
     for (const cJSON *item = value->child; item; item = item->next) {
@@ -195,10 +197,4 @@ void outline_object(FILE *out, const cJSON *object, const char *const *hidden)
 {
     if (cJSON_IsObject(object))
         print_members(out, object, hidden, 0);
-}
-
-void outline_table(FILE *out, const cJSON *rows)
-{
-    if (is_table(rows))
-        print_table(out, rows, 0);
 }

@@ -210,9 +210,6 @@ static anima_status finish(const parser *p)
         return anima_fail(p->err, ANIMA_BAD_VALUE, "%s is missing", arg->label);
     if (p->mode)
         line->method = p->mode->method;
-    for (arg = line->command->options; arg->field; arg++)
-        if (arg->fallback && !cJSON_HasObjectItem(line->params, arg->field))
-            ANIMA_TRY(put_arg(line->params, arg, arg->label, arg->fallback, p->err));
     return ANIMA_OK;
 }
 

@@ -2,22 +2,143 @@
 
 #include "clients/c/rpc.h"
 #include "clients/cli/outline.h"
+#include "clients/cli/text.h"
+
+#define HIDING(...) ((const char *const[]){"tick", "epoch", __VA_ARGS__})
+
+enum { INDENT = 2, LABEL_WIDTH = 12 };
+
+static const cJSON *member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+/* The first item of a member that is a list or an object. */
+static const cJSON *first_of(const cJSON *object, const char *key)
+{
+    const cJSON *items = member(object, key);
+    return items ? items->child : NULL;
+}
+
+/* Ends a line with a list of texts, or of the names of objects. */
+static void print_names(const cJSON *first)
+{
+    for (const cJSON *item = first; item; item = item->next) {
+        text_print(stdout,
+                   anima_member_text(item, "name", item->valuestring ? item->valuestring : "?"));
+        fputs(item->next ? ", " : "", stdout);
+    }
+    puts(first ? "" : "-");
+}
+
+static void print_label(const char *label)
+{
+    size_t width = text_width(label);
+    text_print_fitted(stdout, label, 1 + (width > LABEL_WIDTH ? width : LABEL_WIDTH));
+}
 
 void print_result(const cJSON *result)
 {
-    outline_object(stdout, result, (const char *const[]){"tick", "epoch", NULL});
+    outline_object(stdout, result, HIDING(NULL));
 }
 
-void print_play(const cJSON *result)
+static void print_plays(const cJSON *result)
 {
-    if (cJSON_IsFalse(cJSON_GetObjectItemCaseSensitive(result, "started")))
-        puts("not started: a motion of the same or higher priority is playing");
-    else
-        printf("play %.0f\n", anima_member_number(result, "play", 0));
+    cJSON *rows = cJSON_CreateArray();
+    for (const cJSON *layer = first_of(result, "layers"); layer; layer = layer->next) {
+        for (const cJSON *play = first_of(layer, "playing"); play; play = play->next) {
+            static const char *const SHOWN[] = {"play",  "motion",   "time", "duration",
+                                                "speed", "presence", "loop", NULL};
+            cJSON *row = cJSON_AddObjectToObject(rows, "");
+            cJSON_AddNumberToObject(row, "layer", anima_member_number(layer, "layer", 0));
+            for (const char *const *key = SHOWN; *key; key++)
+                cJSON_AddItemReferenceToObject(row, *key, (cJSON *)member(play, *key));
+        }
+    }
+    puts(cJSON_GetArraySize(rows) > 0 ? "playing:" : "playing nothing");
+    outline_table(stdout, rows, INDENT);
+    cJSON_Delete(rows);
+}
+
+/* Leaves the stages' settings to --json. */
+void print_avatar(const cJSON *result)
+{
+    outline_object(
+        stdout, result,
+        HIDING("frame", "layers", "blink", "look", "breath", "lipsync", "physics", "pose", NULL));
+    print_plays(result);
+}
+
+void print_avatars(const cJSON *result)
+{
+    outline_table(stdout, member(result, "avatars"), 0);
+    if (!first_of(result, "avatars"))
+        puts("no avatars");
+    if (cJSON_IsNumber(member(result, "next")))
+        printf("and more with --after %.0f\n", anima_member_number(result, "next", 0));
+}
+
+void print_explanation(const cJSON *result)
+{
+    print_label("STAGE");
+    printf("%12s  WRITTEN BY\n", "VALUE");
+    for (const cJSON *stage = first_of(result, "stages"); stage; stage = stage->next) {
+        print_label(anima_member_text(stage, "stage", "?"));
+        printf("%12g  ", anima_member_number(stage, "value", 0));
+        print_names(first_of(stage, "writers"));
+    }
+}
+
+void print_model(const cJSON *result)
+{
+    outline_object(stdout, result, HIDING("model", "groups", NULL));
+    if (first_of(result, "groups"))
+        puts("motion groups:");
+    for (const cJSON *group = first_of(result, "groups"); group; group = group->next) {
+        printf("%*s", INDENT, "");
+        print_label(anima_member_text(group, "name", "?"));
+        print_names(first_of(group, "motions"));
+    }
+}
+
+void print_models(const cJSON *result)
+{
+    outline_table(stdout, member(result, "models"), 0);
+    if (first_of(result, "refused"))
+        outline_object(stdout, result, HIDING("models", NULL));
+}
+
+void print_count(const cJSON *result)
+{
+    if (anima_member_number(result, "count", 1) == 0)
+        puts("nothing is playing there");
 }
 
 void print_overridden(const cJSON *result)
 {
-    if (cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "overridden")) > 0)
-        print_result(result);
+    for (const cJSON *id = first_of(result, "overridden"); id && id->string; id = id->next) {
+        text_print(stdout, id->string);
+        fputs(" is stored, but is now also written by: ", stdout);
+        print_names(id->child);
+    }
+}
+
+void print_play(const cJSON *result)
+{
+    if (cJSON_IsFalse(member(result, "started")))
+        puts("not started: a motion of the same or higher priority is playing");
+    else if (cJSON_IsNumber(member(result, "play")))
+        printf("play %.0f\n", anima_member_number(result, "play", 0));
+}
+
+void print_released(const cJSON *result)
+{
+    if (cJSON_IsFalse(member(result, "released")))
+        puts("nothing was held");
+}
+
+void print_toggled(const cJSON *result)
+{
+    if (cJSON_IsBool(member(result, "on")))
+        puts(cJSON_IsTrue(member(result, "on")) ? "on" : "off");
 }

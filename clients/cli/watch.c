@@ -1,0 +1,53 @@
+#include "clients/cli/watch.h"
+
+#include "clients/c/failure.h"
+#include "clients/c/rpc.h"
+#include "clients/cli/terminal.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A stream waits for its daemon and its avatars, but a person wants to hear of a slip at once. */
+static bool check(anima_client *client, const char *avatar, anima_client_error *err)
+{
+    bool is_pattern = strchr(avatar, '*') != NULL;
+    anima_out params = {0};
+    anima_out_object(&params, NULL);
+    if (!is_pattern)
+        anima_out_text(&params, "avatar", avatar);
+    anima_out_end_object(&params);
+    char *result = NULL;
+    if (params.failed)
+        (void)anima_failure_no_memory(err);
+    else
+        result = anima_client_call(client, is_pattern ? "server.status" : "avatar.get",
+                                   params.bytes, err);
+    bool found = result != NULL;
+    anima_client_free(result);
+    anima_out_free(&params);
+    return found;
+}
+
+static bool add_avatar(anima_client *client, anima_out *list, const char *avatar,
+                       anima_client_error *err)
+{
+    anima_out_raw(list, " ", list->size > 0);
+    anima_out_raw(list, avatar, strlen(avatar));
+    return list->failed ? anima_failure_no_memory(err) : check(client, avatar, err);
+}
+
+bool watch(anima_client *client, const cli_line *line, anima_client_error *err)
+{
+    anima_out list = {0};
+    const cJSON *avatars = cJSON_GetObjectItemCaseSensitive(line->params, "avatars");
+    bool worked = avatars || add_avatar(client, &list, "*", err);
+    for (const cJSON *avatar = avatars ? avatars->child : NULL; avatar; avatar = avatar->next)
+        worked = worked && add_avatar(client, &list, avatar->valuestring, err);
+
+    watch_request request = {list.bytes, anima_member_number(line->params, "rate", 0),
+                             anima_member_number(line->params, "count", INFINITY)};
+    bool bars = terminal_is_there() && !cli_switch(line, "json") && isinf(request.count);
+    worked = worked && (bars ? watch_bars : watch_lines)(client, &request, err);
+    anima_out_free(&list);
+    return worked;
+}
