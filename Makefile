@@ -25,7 +25,7 @@ SANITIZER_fuzz := $(SANITIZER_address) -fsanitize=fuzzer-no-link
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -I. -ffp-contract=off -fno-math-errno
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-LIBS := -luv -lnng -linih -lcjson -lm -pthread
+LIBS := -luv -lwebsockets -lnng -linih -lcjson -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -58,6 +58,14 @@ $(BUILD)/obj/embedded-demo.c: config/embed.sh $(shell find config/demo 2>/dev/nu
 	@mkdir -p $(@D)
 	config/embed.sh anima_demo_files config/demo >$@
 
+$(BUILD)/obj/embedded-web.c: config/embed.sh $(shell find -L clients/web 2>/dev/null)
+	@mkdir -p $(@D)
+	config/embed.sh anima_web_files clients/web >$@
+
+$(BUILD)/obj/embedded-client.c: config/embed.sh $(shell find clients/js/src)
+	@mkdir -p $(@D)
+	config/embed.sh anima_client_files clients/js/src >$@
+
 $(BUILD)/obj/embedded-%.o: $(BUILD)/obj/embedded-%.c
 	$(COMPILE) -c $< -o $@
 
@@ -72,7 +80,8 @@ $(CORE): $(call objects,$(filter-out $(KERNEL_SOURCE),$(call sources,core))) $(K
 	$(if $(wildcard config/demo),$(BUILD)/obj/embedded-demo.o)
 $(CLIENT): $(call objects,$(call sources,clients/c))
 $(PROTOCOL): $(call objects,$(call sources,protocol))
-$(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon)))
+$(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon))) \
+	$(BUILD)/obj/embedded-web.o $(BUILD)/obj/embedded-client.o
 
 $(BUILD)/%.a:
 	@rm -f $@

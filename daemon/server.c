@@ -2,6 +2,7 @@
 
 #include "daemon/clock/ticker.h"
 #include "daemon/declared.h"
+#include "daemon/http/http.h"
 #include "daemon/log.h"
 #include "daemon/models/reloader.h"
 #include "daemon/nng/control.h"
@@ -24,6 +25,7 @@ typedef struct {
     anima_ticker ticker;
     anima_control *control;
     anima_publisher publisher;
+    anima_http http;
 } server;
 
 /* What the parts call back --------------------------------------------------------------------- */
@@ -67,6 +69,7 @@ static void add_to_status(void *context, anima_out *out)
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
     anima_out_integer(out, "publish", s->publisher.subscribers);
+    anima_out_integer(out, "http", (int64_t)s->http.listener.connection_count);
     anima_out_end_object(out);
     size_t resident;
     if (uv_resident_set_memory(&resident) == 0)
@@ -135,13 +138,19 @@ static anima_status open_listeners(server *s, anima_error *err)
         return anima_error_within(err, "control");
     if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
         return anima_error_within(err, "publish");
+    if (config->http &&
+        anima_http_open(&s->http, &s->loop, &s->engine, &s->ticker, config, err) != ANIMA_OK)
+        return anima_error_within(err, "http");
     return ANIMA_OK;
 }
 
 static void say_ready(const server *s)
 {
-    printf("ready control=%s publish=%s\n", s->control ? anima_control_url(s->control) : "off",
-           s->config->publish ? s->publisher.url : "off");
+    printf("ready control=%s publish=%s http=%s\n", s->control ? anima_control_url(s->control) : "off",
+           s->config->publish ? s->publisher.url : "off",
+           s->config->http ? s->http.listener.url : "off");
+    if (s->config->http)
+        printf("Open %s in a browser to see the dashboard.\n", s->http.listener.url);
     fflush(stdout);
 }
 
@@ -179,11 +188,13 @@ static void stop(server *s)
     anima_engine_stop(&s->engine);
     anima_control_close(s->control);
     anima_publisher_close(&s->publisher);
+    anima_listener_close(&s->http.listener);
     nng_fini();
     free(s->awaited.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT);
+    anima_listener_free(&s->http.listener);
     uv_loop_close(&s->loop);
 }
 

@@ -17,6 +17,8 @@
     X(ANIMA_BAD_REQUEST, "bad_request")                                                            \
     X(ANIMA_BAD_VALUE, "bad_value")                                                                \
     X(ANIMA_EXISTS, "exists")                                                                      \
+    X(ANIMA_FORBIDDEN, "forbidden")                                                                \
+    X(ANIMA_NOT_FOUND, "not_found")                                                                \
     X(ANIMA_BAD_MESSAGE, "bad_message")                                                            \
     X(ANIMA_KEY_REUSED, "key_reused")                                                              \
     X(ANIMA_OUTRANKED, "outranked")                                                                \

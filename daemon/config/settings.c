@@ -2,6 +2,7 @@
 
 #include "core/runtime/world.h"
 #include "daemon/config/address.h"
+#include "daemon/http/guard.h"
 #include "daemon/log.h"
 
 #include <string.h>
@@ -12,16 +13,29 @@ static anima_status check_url(const char *text, anima_error *err)
     return anima_address_parse_url(text, &address, err);
 }
 
+static anima_status demand_loopback(const char *text, const anima_address *address,
+                                    const char *scheme, anima_error *err)
+{
+    if (anima_address_is_loopback(address))
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_BAD_VALUE,
+                      "%s is not a loopback address, so anyone who can reach it could control the "
+                      "avatars; use %s127.0.0.1:%u",
+                      text, scheme, address->port);
+}
+
 static anima_status check_loopback_url(const char *text, anima_error *err)
 {
     anima_address address;
     ANIMA_TRY(anima_address_parse_url(text, &address, err));
-    if (anima_address_is_loopback(&address))
-        return ANIMA_OK;
-    return anima_fail(err, ANIMA_BAD_VALUE,
-                      "%s is not a loopback address, so anyone who can reach it could control the "
-                      "avatars; use tcp://127.0.0.1:%u",
-                      text, address.port);
+    return demand_loopback(text, &address, "tcp://", err);
+}
+
+static anima_status check_loopback_address(const char *text, anima_error *err)
+{
+    anima_address address;
+    ANIMA_TRY(anima_address_parse(text, &address, err));
+    return demand_loopback(text, &address, "", err);
 }
 
 static anima_status only_off(const char *text, anima_error *err)
@@ -74,8 +88,16 @@ const anima_setting anima_settings[] = {
      .doc = "The avatars to publish: names or * patterns, with spaces between."},
 
     {KEY("http", "listen"), FLAG("http", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, http),
-     .fallback = "off", .may_be_off = true, .check = only_off,
-     .doc = "The HTTP listener. This version takes only off."},
+     .fallback = "127.0.0.1:7772", .may_be_off = true, .check = check_loopback_address,
+     .doc = "Where HTTP, WebSocket and the dashboard are served: a loopback address, or off."},
+    {KEY("http", "origins"), IN_CONFIG(WORDS, http_origins), .check = anima_guard_check_origins,
+     .doc = "Other sites whose pages may call: origins or * patterns, with spaces between."},
+    {KEY("http", "hosts"), IN_CONFIG(WORDS, http_hosts), .check = anima_guard_check_hosts,
+     .doc = "Other names that this server goes by: names or * patterns, with spaces between."},
+    {KEY("http", "connections"), IN_CONFIG(INTEGER, http_connections), .fallback = "4096",
+     .min = 1, .max = 30000, .doc = "The most HTTP and WebSocket connections at once."},
+    {KEY("http", "timeout"), IN_CONFIG(INTEGER, http_timeout), .fallback = "20", .min = 1,
+     .max = 3600, .doc = "Seconds that a client has to send a request, read on, or answer a ping."},
 
     {KEY("state", "folder"), FLAG("state", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, state),
      .fallback = "off", .may_be_off = true, .check = only_off,

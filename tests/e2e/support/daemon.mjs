@@ -8,6 +8,7 @@ import { inTime, PATIENCE_MS, Requester, Subscriber } from './nng.mjs';
 import { ANIMAD, isolatedEnv } from './programs.mjs';
 
 export const ANY_PORT = 'tcp://127.0.0.1:0';
+export const ANY_HTTP_PORT = '127.0.0.1:0';
 
 const DEFAULT_FLAGS = { control: ANY_PORT, publish: ANY_PORT, http: 'off', state: 'off' };
 const POLL_MS = 5;
@@ -58,6 +59,11 @@ class Daemon {
 
   get publish() {
     return this.addresses.publish;
+  }
+
+  /** Such as 'http://127.0.0.1:40002/', if it was started with {http: ANY_HTTP_PORT}. */
+  get http() {
+    return this.addresses.http;
   }
 
   async ready() {

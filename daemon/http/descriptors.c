@@ -1,0 +1,30 @@
+#include "daemon/http/descriptors.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+enum { WANTED_DESCRIPTORS = 32768 };
+
+lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket)
+{
+    uv_os_fd_t descriptor;
+    if (uv_fileno((const uv_handle_t *)socket, &descriptor) != 0)
+        return -1;
+    return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+/* libwebsockets fills 16 bytes of tables for each descriptor that the process may have, which in a
+ * container can be a billion. So a higher limit is hidden from it. */
+struct lws_context *anima_descriptors_create_context(const struct lws_context_creation_info *info)
+{
+    struct rlimit before;
+    if (getrlimit(RLIMIT_NOFILE, &before) != 0)
+        return lws_create_context(info);
+    struct rlimit wanted = before;
+    wanted.rlim_cur = before.rlim_max < WANTED_DESCRIPTORS ? before.rlim_max : WANTED_DESCRIPTORS;
+    setrlimit(RLIMIT_NOFILE, &wanted);
+    struct lws_context *context = lws_create_context(info);
+    if (before.rlim_cur > wanted.rlim_cur)
+        setrlimit(RLIMIT_NOFILE, &before);
+    return context;
+}
