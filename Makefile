@@ -163,7 +163,12 @@ test:
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
-e2e-test: all $(E2E_PROGRAMS)
+JS_CLIENT_MODULES := clients/js/node_modules/.package-lock.json
+
+$(JS_CLIENT_MODULES): clients/js/package-lock.json
+	npm ci --prefix clients/js --ignore-scripts --loglevel=error
+
+e2e-test: all $(E2E_PROGRAMS) $(JS_CLIENT_MODULES)
 	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/e2e/*.test.mjs)
 
 bench:

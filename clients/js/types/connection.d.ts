@@ -1,0 +1,35 @@
+/** @extends {Emitter<{state: State, closing: void, error: AnimaError}>} */
+export class Connection extends Emitter<{
+    state: State;
+    closing: void;
+    error: AnimaError;
+}> {
+    /**
+     * @param {string} url
+     * @param {string} [token]
+     */
+    constructor(url: string, token?: string | undefined);
+    /** @type {State} */
+    state: State;
+    /** In seconds. It rises at once and falls slowly. */
+    roundTrip: number;
+    /**
+     * Sends one request, or a batch. Each answer is called once, with `disconnected` if the socket
+     * fails first. The state must be `open`.
+     * @param {Request[]} requests
+     * @param {Answer[]} answers
+     */
+    send(requests: Request[], answers: Answer[]): void;
+    close(): void;
+    #private;
+}
+export type State = "connecting" | "open" | "reconnecting" | "closed";
+export type Request = {
+    method: string;
+    params?: object;
+    at?: number;
+    key?: string;
+};
+export type Answer = (error: AnimaError | null, result?: any) => void;
+import { AnimaError } from './error.js';
+import { Emitter } from './emitter.js';
