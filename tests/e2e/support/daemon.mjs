@@ -130,8 +130,8 @@ class Daemon {
   }
 
   async #end(signal) {
+    this.signal('SIGCONT'); // first: at exit it would undo the stop that the leak checker needs
     this.signal(signal);
-    this.signal('SIGCONT');
     try {
       const status = await inTime(this.exited, 'animad to exit');
       const expected = signal === 'SIGKILL' ? signal : 0;
