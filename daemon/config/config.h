@@ -44,7 +44,7 @@ typedef struct {
     anima_texts publish_avatars;
     anima_texts http_hosts, http_origins;
     int64_t http_connections, http_timeout;
-    int64_t message_bytes;
+    int64_t message_bytes, in_flight, unsent_bytes;
     double stream_heartbeat, stream_reset_after, stream_close_after;
     int64_t max_streams, max_stream_avatars, max_streamed_avatars;
     int log_level; /* an anima_log_level */

@@ -122,6 +122,12 @@ const anima_setting anima_settings[] = {
     {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes),
      .fallback = "4194304", .min = 1024, .max = 1 << 30,
      .doc = "The longest request or batch."},
+    {KEY("limits", "in_flight"), IN_CONFIG(INTEGER, in_flight),
+     .fallback = "16384", .min = 1024, .max = 1 << 20,
+     .doc = "Requests of one control connection whose replies have not left."},
+    {KEY("limits", "unsent_bytes"), IN_CONFIG(INTEGER, unsent_bytes),
+     .fallback = "67108864", .min = 1 << 20, .max = 1 << 30,
+     .doc = "Replies that wait for one control connection to read them."},
 
     {KEY("log", "level"), FLAG("log-level", "LEVEL", ANIMA_SERVE | ANIMA_SIMULATE),
      IN_CONFIG(CHOICE, log_level), .fallback = "info", .choices = anima_log_level_names,

@@ -37,6 +37,7 @@ typedef STAILQ_HEAD(, exchange) exchange_queue;
 struct anima_control {
     anima_service *service;
     anima_ticker *ticker;
+    const anima_config *config;
     char url[ANIMA_URL_BYTES];
     nng_socket socket;
     uv_async_t wake;
@@ -177,17 +178,17 @@ static exchange *take_received(anima_control *control)
 
 /* Requests and replies ----------------------------------------------------------------------- */
 
-static void expel_if_not_reading(anima_peer *peer, nng_pipe pipe)
+static void expel_if_not_reading(anima_peer *peer, const exchange *e)
 {
-    if (peer->expelled ||
-        (peer->in_flight <= ANIMA_MAX_IN_FLIGHT && peer->unsent_bytes <= ANIMA_MAX_UNSENT_BYTES))
+    const anima_config *config = e->control->config;
+    bool too_many = peer->in_flight > config->in_flight;
+    if (peer->expelled || (!too_many && peer->unsent_bytes <= (size_t)config->unsent_bytes))
         return;
     anima_log(ANIMA_LOG_WARNING,
-              "closing a control connection that does not read its replies: the limits are %d "
-              "requests in flight and %d bytes unsent",
-              ANIMA_MAX_IN_FLIGHT, ANIMA_MAX_UNSENT_BYTES);
+              "closing a control connection that does not read its replies: it is past limits.%s",
+              too_many ? "in_flight" : "unsent_bytes");
     peer->expelled = true;
-    nng_pipe_close(pipe);
+    nng_pipe_close(e->pipe);
 }
 
 static void send_reply(void *target, const char *bytes, size_t size)
@@ -195,7 +196,7 @@ static void send_reply(void *target, const char *bytes, size_t size)
     exchange *e = target;
     anima_peer *peer = anima_peers_find(&e->control->peers, e->pipe);
     if (peer)
-        expel_if_not_reading(peer, e->pipe);
+        expel_if_not_reading(peer, e);
     nng_msg *reply;
     if (size == 0 || !peer || peer->expelled || nng_msg_alloc(&reply, size) != 0) {
         retire(e);
@@ -220,7 +221,7 @@ static void serve(anima_control *control, exchange *e, nng_msg *request)
     if (!peer->connection)
         peer->connection = anima_service_connect(control->service);
     peer->in_flight++;
-    expel_if_not_reading(peer, e->pipe);
+    expel_if_not_reading(peer, e);
 
     anima_caller caller = {
         .connection = peer->connection, .always_answer = true, .answer = send_reply, .target = e};
@@ -293,6 +294,7 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
         return anima_no_memory(err);
     c->service = service;
     c->ticker = ticker;
+    c->config = config;
     c->wake.data = c;
     c->peers.lock = &c->lock;
     STAILQ_INIT(&c->receiving);

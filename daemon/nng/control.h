@@ -5,9 +5,6 @@
 
 #include "daemon/clock/ticker.h"
 
-/* A connection with more than this waiting for it is not reading its replies, and is closed. */
-enum { ANIMA_MAX_IN_FLIGHT = 16384, ANIMA_MAX_UNSENT_BYTES = 64 << 20 };
-
 typedef struct anima_control anima_control;
 
 /* Close *control whatever the outcome. */

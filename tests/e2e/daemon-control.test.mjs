@@ -97,13 +97,14 @@ test('replies wait for a client that reads late', async (t) => {
 });
 
 test('a client that never reads is closed, and others are served meanwhile', async (t) => {
-  const daemon = await startWithAvatar(t);
+  const config = path.join(tempFolder({ c: '[limits]\nunsent_bytes = 2e6' }), 'c');
+  const daemon = await startWithAvatar(t, { config });
   const client = await daemon.connect();
   client.socket.pause();
   await until(async () => {
-    for (let i = 0; i < 100; i++) client.post('{"method":"rpc.discover"}');
+    for (let i = 0; i < 10; i++) client.post('{"method":"rpc.discover"}');
     await daemon.call('avatar.get', { avatar: 'a' });
-    return daemon.stderr.includes('does not read its replies');
+    return daemon.stderr.includes('past limits.unsent_bytes');
   });
   await until(async () => (await daemon.call('server.status')).connections.control === 1);
 });
