@@ -7,6 +7,7 @@
 #include "daemon/models/reloader.h"
 #include "daemon/nng/control.h"
 #include "daemon/nng/publisher.h"
+#include "daemon/store/folder.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -168,6 +169,8 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(watch_signals(s, err));
     ANIMA_TRY(start_engine(s, err));
     ANIMA_TRY(load_models(s, err));
+    if (s->config->state && !s->config->check_config)
+        ANIMA_TRY(anima_make_state_folder(s->config->state, err));
     ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
     if (s->config->check_config)
         return report_config(s, err);

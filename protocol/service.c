@@ -75,6 +75,7 @@ void anima_service_free(anima_service *service)
     anima_streams_free(service->streams);
     anima_world_free(service->world);
     anima_table_free(&service->table);
+    anima_ledger_free(&service->ledger);
     anima_keys_free(&service->keys);
     anima_schedule_free(&service->schedule);
     anima_holds_free(&service->holds);

@@ -23,6 +23,7 @@
     X(ANIMA_KEY_REUSED, "key_reused")                                                              \
     X(ANIMA_OUTRANKED, "outranked")                                                                \
     X(ANIMA_UNAVAILABLE, "unavailable")                                                            \
+    X(ANIMA_NOT_DURABLE, "not_durable")                                                            \
     X(ANIMA_UNKNOWN_METHOD, "unknown_method")                                                      \
     X(ANIMA_UNKNOWN_FIELD, "unknown_field")                                                        \
     X(ANIMA_UNKNOWN_MODEL, "unknown_model")                                                        \

@@ -100,8 +100,8 @@ const anima_setting anima_settings[] = {
      .max = 3600, .doc = "Seconds that a client has to send a request, read on, or answer a ping."},
 
     {KEY("state", "folder"), FLAG("state", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, state),
-     .fallback = "off", .may_be_off = true, .check = only_off,
-     .doc = "The folder of lasting state. This version takes only off."},
+     .fallback = ANIMA_STATE_HOME "/anima", .may_be_off = true,
+     .doc = "The folder of lasting state, or off."},
 
     {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat),
      .fallback = "15", .min = 0.1, .max = 3600,

@@ -8,6 +8,9 @@
  * anima_declared_avatar, and all others in the anima_config. */
 #define ANIMA_AVATAR_SECTION "avatar"
 
+/* A path may start with this, which is ~/.local/state unless the environment says otherwise. */
+#define ANIMA_STATE_HOME "$XDG_STATE_HOME"
+
 enum { ANIMA_MAX_SETTINGS = 128 };
 
 typedef enum {

@@ -3,9 +3,11 @@
 
 #include "core/import/path.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
 
 static anima_status read_switch(const char *text, bool *value, anima_error *err)
 {
@@ -57,9 +59,22 @@ static anima_status read_choice(const anima_setting *setting, const char *text, 
     return ANIMA_BAD_VALUE;
 }
 
+static const char *in_state_home(const char *rest, anima_arena *arena)
+{
+    const char *given = getenv("XDG_STATE_HOME");
+    if (given && given[0] == '/')
+        return anima_arena_format(arena, "%s%s", given, rest);
+    char home[PATH_MAX];
+    size_t size = sizeof home;
+    bool known = uv_os_homedir(home, &size) == 0;
+    return anima_arena_format(arena, "%s/.local/state%s", known ? home : ".", rest);
+}
+
 /* NULL when memory runs out. */
 static const char *full_path(const char *text, const anima_assignment *to)
 {
+    if (strncmp(text, ANIMA_STATE_HOME "/", sizeof ANIMA_STATE_HOME) == 0)
+        return in_state_home(text + strlen(ANIMA_STATE_HOME), to->arena);
     const char *home = getenv("HOME");
     if (home && text[0] == '~' && (text[1] == '/' || text[1] == '\0'))
         return anima_arena_format(to->arena, "%s%s", home, text + 1);

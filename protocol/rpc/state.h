@@ -6,6 +6,7 @@
 #include "protocol/rpc/keys.h"
 #include "protocol/rpc/replies.h"
 #include "protocol/rpc/schedule.h"
+#include "protocol/state/ledger.h"
 #include "protocol/table/table.h"
 
 struct anima_service {
@@ -23,6 +24,7 @@ struct anima_service {
     anima_schedule schedule;
     anima_holds holds;
     anima_replies replies;
+    anima_ledger ledger;
     anima_streams *streams;
     anima_out pulled; /* room to write the answer to each pull in */
     anima_out event;  /* room to write each event in */
