@@ -38,11 +38,6 @@ static anima_status check_loopback_address(const char *text, anima_error *err)
     return demand_loopback(text, &address, "", err);
 }
 
-static anima_status only_off(const char *text, anima_error *err)
-{
-    return anima_fail(err, ANIMA_BAD_VALUE, "this version takes only off, not \"%s\"", text);
-}
-
 static const char *const formats[] = {"csv", "jsonl", NULL};
 
 /* Past this, JSON's numbers are no longer exact. */
