@@ -113,7 +113,7 @@ static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
     return false;
 }
 
-static void drop_unused_versions(const anima_avatar *avatar, anima_definition *definition)
+static void drop_unused_versions(anima_avatar *avatar, anima_definition *definition)
 {
     for (anima_defined_motion **link = &definition->motion->older; *link;) {
         anima_defined_motion *version = *link;
@@ -121,6 +121,7 @@ static void drop_unused_versions(const anima_avatar *avatar, anima_definition *d
             link = &version->older;
         } else {
             *link = version->older;
+            anima_triggers_look_again(avatar);
             free_version(version);
         }
     }
@@ -219,14 +220,33 @@ anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
+const anima_motion *anima_version_carried(const anima_avatar *to, const anima_play *play)
+{
+    const anima_definition *definition = anima_definition_find(to, play->playlist->name);
+    for (const anima_defined_motion *version = definition ? definition->motion : NULL; version;
+         version = version->older)
+        if (version->motion.clip == play->motion->clip)
+            return &version->motion;
+    return NULL;
+}
+
+/* Oldest first, so that the newest ends up as the one that plays next. */
+static anima_status carry_versions(anima_avatar *to, anima_definition *definition,
+                                   const anima_defined_motion *version, anima_error *err)
+{
+    if (!version)
+        return ANIMA_OK;
+    ANIMA_TRY(carry_versions(to, definition, version->older, err));
+    return add_version(to, definition, version->given, err);
+}
+
 anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err)
 {
     for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
         const anima_definition *from = carry->from->definitions.items[i];
         anima_definition *definition;
         ANIMA_TRY(anima_definition_open(carry->to, from->playlist.name, &definition, err));
-        if (from->motion)
-            ANIMA_TRY(add_version(carry->to, definition, from->motion->given, err));
+        ANIMA_TRY(carry_versions(carry->to, definition, from->motion, err));
     }
     return anima_blends_carry(carry, err);
 }

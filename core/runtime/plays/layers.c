@@ -118,6 +118,19 @@ static bool is_free(const anima_avatar *avatar, uint32_t layer)
     return true;
 }
 
+/* How long before this tick the layer's newest play began to fade out by itself; at most a tick. */
+static double lateness(const anima_avatar *avatar, uint32_t layer)
+{
+    for (uint32_t i = avatar->plays.count; i-- > 0;) {
+        const anima_play *play = &avatar->plays.items[i];
+        if (play->layer != layer || play->overlay)
+            continue;
+        double faded = anima_seconds_since(avatar, play->start) - (play->end - play->fade_out);
+        return play->leaving ? 0 : fmax(0, fmin(faded, 1 / avatar->world->config.rate));
+    }
+    return 0;
+}
+
 static void start_idle(anima_avatar *avatar, uint32_t layer)
 {
     anima_play_request request = ANIMA_DEFAULT_PLAY;
@@ -128,7 +141,8 @@ static void start_idle(anima_avatar *avatar, uint32_t layer)
     request.layer = layer;
     request.priority = ANIMA_PRIORITY_IDLE;
     request.loop = request.playlist->count == 1;
-    anima_plays_add(avatar, &request, true);
+    double late = lateness(avatar, layer);
+    anima_plays_add(avatar, &request, true)->fade_in_age -= late;
 }
 
 void anima_plays_start_idle(anima_avatar *avatar)

@@ -15,7 +15,9 @@ typedef struct {
     const anima_motion *motion;
     float weight; /* within its blend */
     double age, time;
-    float in; /* by the play's own fade */
+    float in;    /* by the play's own fade */
+    bool whole;  /* its fade-out does not count */
+    bool stored; /* it goes into the store, and ends as plays do there */
 } voice;
 
 static anima_slots eye_ids(const anima_avatar *avatar)
@@ -109,10 +111,12 @@ static anima_mix_cell *enter(mixer *m, uint32_t index, const anima_play *play)
 
 static float fade_out_of(const voice *v, const anima_mix_cell *cell, double length)
 {
+    if (v->whole)
+        return 1;
     bool taken = cell->taken_for >= 0;
     double remaining = v->play->end - v->age + (taken ? cell->taken_for : 0);
     /* A fade of no length never leaves 1, so it has to be ended here. */
-    if (v->play->leaving && remaining < (taken ? -ANIMA_INSTANT : ANIMA_INSTANT))
+    if (v->play->leaving && !v->stored && remaining < (taken ? -ANIMA_INSTANT : ANIMA_INSTANT))
         return 0;
     return anima_ramp(remaining, length);
 }
@@ -129,7 +133,7 @@ static float take_share(const voice *v, anima_mix_cell *cell, const anima_curve 
     float share = anima_clamp(1 - cell->used, 0, 1) * v->weight * in * out;
     cell->last_share += share;
     /* As this play fades out, the ones before it go back to their own fades. */
-    cell->last_taken_for = fmax(0, v->age) * out;
+    cell->last_taken_for = fmax(0, v->age - play->fade_in_age) * out;
     float weight = share * play->weight;
     cell->total += weight;
     return weight > 0 ? weight / cell->total : 0;
@@ -201,10 +205,12 @@ static void offer_play(mixer *m, const anima_play *play)
 {
     const anima_mixing *mixing = m->mixing;
     voice v = {.play = play,
+               .stored = !anima_is_mixed(&mixing->avatar->plays, play),
                .age = anima_seconds_since(mixing->avatar, play->start) - mixing->moment.ago};
     if (v.age < -ANIMA_INSTANT)
         return;
-    v.in = anima_ramp(v.age - play->fade_in_age, play->fade_in);
+    v.whole = mixing->moment.sought && mixing->moment.play == play;
+    v.in = v.whole ? 1 : anima_ramp(v.age - play->fade_in_age, play->fade_in);
     double time = mixing->moment.play == play
                       ? mixing->moment.time_in_lap
                       : anima_time_in_lap(play, anima_clip_time(play, v.age));

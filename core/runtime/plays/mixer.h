@@ -13,6 +13,7 @@ typedef struct {
     double ago;             /* seconds */
     const anima_play *play; /* if not NULL, this play stands exactly at */
     double time_in_lap;
+    bool sought; /* a seek is passing it, so that play counts whole, whatever its fades are now */
 } anima_moment;
 
 typedef struct {

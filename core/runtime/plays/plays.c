@@ -40,14 +40,15 @@ static double first_given(double command, double entry, double clip)
     return clip >= 0 ? clip : 1;
 }
 
-/* Sets what follows from its entry. */
-static void attach(anima_play *play, const anima_playlist *playlist, const anima_entry *entry)
+/* Sets what follows from its entry. `version`, if not NULL, stands in for the entry's motion. */
+static void attach(anima_play *play, const anima_playlist *playlist, const anima_entry *entry,
+                   const anima_motion *version)
 {
     const anima_blend *blend = entry->blend;
     play->playlist = playlist;
     play->entry = entry;
     play->blend = blend;
-    play->motion = blend ? blend->leaves[0].motion : entry->motion;
+    play->motion = blend ? blend->leaves[0].motion : (version ? version : entry->motion);
     double lap = blend ? (blend->lap > 0 ? blend->lap : 1) : play->motion->lap;
     if (play->loop && lap <= 0) {
         play->loop = false;
@@ -72,7 +73,7 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
                        .priority = (uint8_t)request->priority,
                        .ending = (uint8_t)request->ending,
                        .cut_end = INFINITY};
-    attach(&play, playlist, &playlist->entries[pick]);
+    attach(&play, playlist, &playlist->entries[pick], NULL);
     play.fade_in = first_given(request->fade_in, play.entry->fade_in, play.motion->clip->fade_in);
     play.fade_out =
         first_given(request->fade_out, play.entry->fade_out, play.motion->clip->fade_out);
@@ -227,7 +228,7 @@ static void carry_play(anima_avatar *to, anima_play *play, const anima_playlist 
     double now = anima_clip_time(play, anima_seconds_since(to, play->start));
     double in_lap = anima_time_in_lap(play, now);
     int64_t lap = play->loop ? anima_lap_at(now, length) : 0;
-    attach(play, playlist, entry);
+    attach(play, playlist, entry, anima_version_carried(to, play));
     if (play->length != length || play->motion->clip->marker_count != markers)
         anima_play_place(to, play, (play->loop ? (double)lap * play->length : 0) + in_lap);
     anima_play_schedule(play);
@@ -238,7 +239,8 @@ anima_status anima_plays_carry(const anima_carry *carry, anima_error *err)
     const anima_plays *from = &carry->from->plays;
     anima_plays *plays = &carry->to->plays;
     plays->idles = from->idles;
-    if (!anima_plays_reserve(plays, from->capacity))
+    if (from->capacity > plays->capacity &&
+        !move_to(plays, malloc(from->capacity * sizeof *plays->items), from->capacity))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->count; i++) {
         const anima_playlist *playlist;

@@ -65,6 +65,12 @@ static inline bool anima_is_winding_down(const anima_play *play, double age)
     return remaining <= play->fade_out && remaining <= age;
 }
 
+/* Whether it will be by the next tick, for which a default state must then be started. */
+static inline bool anima_winds_down_next(const anima_play *play, double age, double rate)
+{
+    return anima_is_winding_down(play, age + 1 / rate);
+}
+
 /* timeline.c */
 
 /* Takes its motion and length from its blend, keeping its phase. */
@@ -124,6 +130,10 @@ void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
 /* The playlist of the same name after a reload. *to is NULL if it is gone, which is no error. */
 anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist *from,
                                   const anima_playlist **to, anima_error *err);
+
+/* After a reload: the version of a defined motion that an old play was on, or NULL for any other.
+ */
+const anima_motion *anima_version_carried(const anima_avatar *to, const anima_play *play);
 
 /* Weighs every blend again, and brings their plays into line. */
 void anima_blends_refresh(anima_avatar *avatar);

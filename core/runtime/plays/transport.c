@@ -48,6 +48,19 @@ uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double 
     return stopped;
 }
 
+/* Past its last key only its fade is left, which counts from there and runs on world time. */
+static void anchor_for_new_speed(anima_play *play, double age)
+{
+    double time = anima_clip_time(play, age);
+    if (play->loop || time <= play->length || play->speed == 0) {
+        play->anchor_age = age;
+        play->anchor_time = time;
+    } else if (play->anchor_time < play->length) {
+        play->anchor_age += (play->length - play->anchor_time) / play->speed;
+        play->anchor_time = play->length;
+    }
+}
+
 uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed)
 {
     uint32_t changed = 0;
@@ -55,16 +68,14 @@ uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, do
         anima_play *play = &avatar->plays.items[i];
         if (!is_steered(play, choice))
             continue;
-        double age = anima_seconds_since(avatar, play->start);
-        play->anchor_time = anima_clip_time(play, age);
-        play->anchor_age = age;
+        anchor_for_new_speed(play, anima_seconds_since(avatar, play->start));
         play->speed = speed;
-        if (!play->loop && play->anchor_time > play->length) /* only its fade is left to run */
-            play->cut_end = play->end;
+        if (!play->loop && play->shown_time > play->length)
+            play->shown_time = play->length;
         anima_play_schedule(play);
         changed++;
     }
-    anima_touch(avatar);
+    anima_plays_changed(avatar);
     return changed;
 }
 
@@ -85,6 +96,6 @@ anima_status anima_play_seek(anima_avatar *avatar, anima_play_choice choice, dou
         play->sought = true;
         *changed += 1;
     }
-    anima_touch(avatar);
+    anima_plays_changed(avatar);
     return ANIMA_OK;
 }

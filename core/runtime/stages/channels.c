@@ -256,8 +256,10 @@ anima_status anima_channel_define(anima_avatar *avatar, const anima_playlist *pl
     const anima_channel *channel = channel_with(avatar, anima_name_hash(name));
     if (channel && channel->width > 1)
         return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a vector", name);
+    ANIMA_TRY(add_curve(avatar, playlist, name, keys, key_count, err));
+    anima_triggers_look_again(avatar);
     anima_touch(avatar);
-    return add_curve(avatar, playlist, name, keys, key_count, err);
+    return ANIMA_OK;
 }
 
 void anima_channels_forget(anima_avatar *avatar, const anima_playlist *playlist)

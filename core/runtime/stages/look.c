@@ -61,6 +61,28 @@ static bool is_aside(const anima_look *look)
     return look->enabled && (look->point[0] != 0 || look->point[1] != 0);
 }
 
+/* The slots of a VRM model's look presets, in `room`. */
+static anima_slots gaze_slots(const anima_model *model, uint32_t room[4])
+{
+    const anima_gaze *gaze = model->face ? &model->face->gaze : NULL;
+    if (!gaze || gaze->type == ANIMA_GAZE_NONE)
+        return (anima_slots){0};
+    memcpy(room, (uint32_t[]){gaze->left, gaze->right, gaze->up, gaze->down}, 4 * sizeof *room);
+    return (anima_slots){room, 4};
+}
+
+static void aim_gaze(const anima_batch *batch, unsigned index, float x, float y)
+{
+    uint32_t room[4];
+    anima_slots presets = gaze_slots(batch->model, room);
+    float before[4], *row = batch->avatars[index]->values;
+    for (uint32_t i = 0; i < presets.count; i++)
+        before[i] = row[room[i]];
+    anima_face_look(batch->model->face, x, y, row);
+    for (uint32_t i = 0; i < presets.count; i++)
+        row[room[i]] = anima_mix(before[i], row[room[i]], anima_leeway(batch, index, room[i]));
+}
+
 static void run(anima_batch *batch)
 {
     const anima_model *model = batch->model;
@@ -82,7 +104,7 @@ static void run(anima_batch *batch)
             row[term->slot] = anima_fit(model, term->slot, row[term->slot] + turn);
         }
         if (model->face)
-            anima_face_look(model->face, x, y, row);
+            aim_gaze(batch, i, x, y);
     }
 }
 
@@ -154,12 +176,12 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
 
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
-    for (uint32_t i = 0; is_aside(&avatar->look) && i < avatar->look.term_count; i++) {
-        if (avatar->look.terms[i].slot == slot) {
-            anima_note_writer(found, "look", 0);
-            return;
-        }
-    }
+    uint32_t room[4];
+    bool moves = anima_slots_have(gaze_slots(avatar->model, room), slot);
+    for (uint32_t i = 0; i < avatar->look.term_count; i++)
+        moves |= avatar->look.terms[i].slot == slot;
+    if (moves && is_aside(&avatar->look))
+        anima_note_writer(found, "look", 0);
 }
 
 const anima_stage anima_look_stage = {.name = "look",

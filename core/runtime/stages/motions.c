@@ -86,11 +86,13 @@ static void store_play(const anima_batch *batch, anima_avatar *avatar, const ani
         store_unpacked_curves(batch, &job, lap);
 }
 
-static bool has_news(const anima_plays *plays, const anima_play *play, double age, double clip_time)
+static bool has_news(const anima_plays *plays, const anima_play *play, double age, double clip_time,
+                     double rate)
 {
     return clip_time >= play->due_time - ANIMA_INSTANT || age >= play->end - ANIMA_INSTANT ||
            play->displaced ||
-           (anima_is_mixed(plays, play) && !play->leaving && anima_is_winding_down(play, age));
+           (anima_is_mixed(plays, play) && !play->leaving &&
+            anima_winds_down_next(play, age, rate));
 }
 
 static bool writes_params(const anima_play *play)
@@ -115,7 +117,7 @@ static bool store_plays(anima_batch *batch, anima_avatar *avatar)
         else if (!play->expired)
             store_play(batch, avatar, play, age, clip_time);
         /* A report needs to know where the play was, and moves it on itself. */
-        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time))
+        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time, batch->rate))
             batch->block->eventful |= lane;
         else
             play->shown_time = clip_time;

@@ -64,6 +64,7 @@ static void show(const anima_avatar *avatar, anima_prop *prop)
 static void grip_by_sample(const anima_avatar *avatar, anima_prop *prop)
 {
     bool on = avatar->channels.all.items[prop->channel].value[0] > prop->settings.threshold;
+    prop->trigger.on = on;
     if (on && !prop->held) {
         anima_affine joint =
             joint_in_model_space(&avatar->model->rig, avatar->local_joints, prop->settings.joint);
@@ -173,6 +174,7 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
         }
         ANIMA_TRY(put_prop(carry->to, prop, err));
     }
+    anima_triggers_look_again(carry->to);
     return ANIMA_OK;
 }
 

@@ -93,7 +93,7 @@ static void cross(move *m, anima_crossing crossing)
     double share = m->seeking ? 0 : fmin(1, fmax(0, (m->to - time) / (m->to - m->from)));
     deliver(f, rising, time / m->pace,
             (anima_moment){share / f->avatar->world->config.rate, f->owner.play,
-                           crossing.time / m->pace});
+                           crossing.time / m->pace, m->seeking});
 }
 
 static void on_crossing(void *context, anima_crossing crossing)
@@ -217,9 +217,19 @@ static bool follower_at(const anima_avatar *avatar, uint32_t index, follower *f)
     return f->owner.curve != NULL;
 }
 
+void anima_triggers_look_again(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++)
+        avatar->channels.all.items[i].trigger.keys = NULL;
+    for (uint32_t i = 0; i < avatar->props.count; i++)
+        avatar->props.items[i].trigger.keys = NULL;
+}
+
 static void move_to_now(follower *f)
 {
     const anima_play *play = f->owner.play;
+    bool is_new = play->start == f->avatar->world->tick;
+    hand_over(f, is_new ? 0 : 1 / f->avatar->world->config.rate);
     make_move(f, anima_clip_time(play, anima_seconds_since(f->avatar, play->start)), false);
 }
 
@@ -234,10 +244,8 @@ void anima_channels_report(anima_avatar *avatar)
         follower old = f;
         old.owner =
             anima_channel_voice(avatar, f.channel, anima_play_find(avatar, f.trigger->owner));
-        if (is_new && old.owner.curve && old.owner.play != f.owner.play &&
-            follows(f.trigger, old.owner))
+        if (is_new && old.owner.curve && old.owner.play != f.owner.play)
             move_to_now(&old);
-        hand_over(&f, is_new ? 0 : 1 / avatar->world->config.rate);
         move_to_now(&f);
     }
 }

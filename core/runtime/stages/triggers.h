@@ -42,6 +42,9 @@ anima_status anima_channel_find_scalar(const anima_avatar *avatar, const char *n
 anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel *channel,
                                 double threshold);
 
+/* Call when curves are replaced, since new keys may come to lie where the old ones did. */
+void anima_triggers_look_again(anima_avatar *avatar);
+
 /* After a tick, and before the plays' own report: follows each watch and prop through it. */
 void anima_channels_report(anima_avatar *avatar);
 
