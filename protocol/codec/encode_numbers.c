@@ -28,17 +28,25 @@ static void flush(bit_writer *writer)
     writer->size = 0;
 }
 
-/* At most 56 bits at a time. */
-static inline void put_bits(bit_writer *writer, uint64_t bits, unsigned count)
+static void move_whole_bytes(bit_writer *writer)
 {
     if (writer->size + sizeof writer->waiting > sizeof writer->bytes)
         flush(writer);
+    size_t size = writer->size;
+    unsigned left = writer->waiting_bits;
+    for (uint64_t waiting = writer->waiting; left >= 8; left -= 8)
+        writer->bytes[size++] = (uint8_t)(waiting >> (left - 8));
+    writer->size = size;
+    writer->waiting_bits = left;
+}
+
+/* At most 56 bits at a time. */
+static inline void put_bits(bit_writer *writer, uint64_t bits, unsigned count)
+{
+    if (writer->waiting_bits + count > 64)
+        move_whole_bytes(writer);
     writer->waiting = writer->waiting << count | bits;
     writer->waiting_bits += count;
-    while (writer->waiting_bits >= 8) {
-        writer->waiting_bits -= 8;
-        writer->bytes[writer->size++] = (uint8_t)(writer->waiting >> writer->waiting_bits);
-    }
 }
 
 static inline void put_code(bit_writer *writer, uint64_t number, unsigned order)
@@ -87,6 +95,7 @@ void anima_encode_numbers(anima_out *out, const anima_history *history, unsigned
     }
     put_code(&writer, run, ANIMA_RUN_ORDER);
 
-    put_bits(&writer, 0, (8 - writer.waiting_bits) % 8);
+    put_bits(&writer, 0, (8 - writer.waiting_bits % 8) % 8);
+    move_whole_bytes(&writer);
     flush(&writer);
 }

@@ -63,7 +63,7 @@ static bool lay_out(anima_feed *feed, const anima_avatar *avatar, anima_feed_too
     bool made =
         anima_figure_describe(avatar, &arena, &description) && make_rows(feed, &description, tools);
     anima_arena_free(&arena);
-    tools->work += 16.0 * feed->width;
+    tools->work += ANIMA_WORK_TO_DESCRIBE * feed->width;
     return made;
 }
 
@@ -111,7 +111,7 @@ const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed
         anima_out_clear(&encoding->bytes);
         anima_encode_numbers(&encoding->bytes, &feed->history, depth);
         encoding->current = !encoding->bytes.failed;
-        tools->work += 2.0 * feed->width;
+        tools->work += ANIMA_WORK_TO_ENCODE * feed->width;
         tools->encodings++;
     }
     return &encoding->bytes;

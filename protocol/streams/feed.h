@@ -6,6 +6,10 @@
 #include "protocol/codec/history.h"
 #include "protocol/streams/streams.h"
 
+/* For each number of a row, in units of one number looked at. */
+#define ANIMA_WORK_TO_ENCODE 5.0
+#define ANIMA_WORK_TO_DESCRIBE 16.0
+
 /* What all feeds share. */
 typedef struct {
     const anima_streams_config *config;

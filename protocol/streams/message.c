@@ -67,7 +67,7 @@ static void write_description(const anima_watch *watch, draft *message)
     else
         message->failed = true;
     anima_arena_free(&arena);
-    message->streams->tools.work += 16.0 * watch->feed->width;
+    message->streams->tools.work += ANIMA_WORK_TO_DESCRIBE * watch->feed->width;
 }
 
 static void write_binary_pose(anima_watch *watch, draft *message, bool held)

@@ -9,16 +9,16 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { LENGTH_BYTES = 8, REQUEST_ID_BYTES = 4, PULLS_IN_FLIGHT = 2, WARM_UP_SECONDS = 1 };
-enum { REQUEST_BYTES = 4096, INBOX_BYTES = 1 << 18 };
+enum { REQUEST_BYTES = 4096, INBOX_BYTES = 1 << 18, READY_AT_ONCE = 1024 };
 
 typedef struct {
     int socket;
@@ -139,13 +139,13 @@ static void take_messages(renderer *self, totals *total)
     }
 }
 
-static void run_for(double seconds, renderer *all, struct pollfd *polled, long count, totals *total)
+static void run_for(double seconds, int poller, totals *total)
 {
+    struct epoll_event ready[READY_AT_ONCE];
     for (double end = seconds_now() + seconds; seconds_now() < end;) {
-        require(poll(polled, (nfds_t)count, 100) >= 0, "cannot poll");
-        for (long i = 0; i < count; i++)
-            if (polled[i].revents)
-                take_messages(&all[i], total);
+        int count = epoll_wait(poller, ready, READY_AT_ONCE, 100);
+        for (int i = 0; i < count; i++)
+            take_messages(ready[i].data.ptr, total);
     }
 }
 
@@ -161,25 +161,25 @@ int main(int argc, char **argv)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     renderer *all = calloc((size_t)count, sizeof *all);
-    struct pollfd *polled = calloc((size_t)count, sizeof *polled);
-    require(all && polled, "out of memory");
+    int poller = epoll_create1(0);
+    require(all && poller >= 0, "out of memory");
     for (long i = 0; i < count; i++) {
         dial(&all[i], port);
         open_stream(&all[i], i * each, each, avatars);
-        polled[i] = (struct pollfd){.fd = all[i].socket, .events = POLLIN};
+        struct epoll_event readable = {.events = EPOLLIN, .data.ptr = &all[i]};
+        require(epoll_ctl(poller, EPOLL_CTL_ADD, all[i].socket, &readable) == 0, "cannot poll");
     }
     for (long i = 0; i < count * PULLS_IN_FLIGHT; i++)
         pull(&all[i % count], 0);
 
     totals total = {0};
-    run_for(WARM_UP_SECONDS, all, polled, count, &total);
+    run_for(WARM_UP_SECONDS, poller, &total);
     totals before = total;
-    run_for(seconds, all, polled, count, &total);
+    run_for(seconds, poller, &total);
     printf("{\"messages\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"ticks\":%" PRId64 "}\n",
            total.messages - before.messages, total.bytes - before.bytes, total.tick - before.tick);
     for (long i = 0; i < count; i++)
         free(all[i].inbox);
     free(all);
-    free(polled);
     return 0;
 }

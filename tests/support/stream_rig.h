@@ -38,14 +38,13 @@ typedef struct {
 typedef struct {
     stream_rig *rig;
     uint64_t stream, after;
-    anima_decoder *decoder; /* NULL for JSON */
-    unsigned in_flight;
+    anima_decoder *decoder;      /* NULL for JSON */
     ANIMA_LIST(anima_out) inbox; /* answers that have not been applied, oldest first */
 
     rig_figure figures[RIG_MAX_AVATARS];
-    uint32_t next_event; /* index in the rig's */
     uint64_t last_number;
-    unsigned messages, descriptions, resets;
+    uint32_t next_event; /* index in the rig's */
+    unsigned in_flight, messages, descriptions, resets;
     const char *refusal; /* the word of the last error */
 } rig_renderer;
 

@@ -1,0 +1,195 @@
+// Streams over NNG: many renderers, bytes a second, command to frame, and stalled renderers.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+import { startDaemon } from '../e2e/support/daemon.mjs';
+import { BUILD } from '../e2e/support/programs.mjs';
+
+const TICK_RATE = 60;
+const NNG_FRAMING_BYTES = 12;
+const STILL = { idle: false, blink: false, breath: false, physics: false };
+
+async function withDaemon(measure) {
+  const given = process.env.MODEL;
+  const folder = given && (fs.statSync(given).isDirectory() ? given : path.dirname(given));
+  const daemon = await startDaemon(null, { models: folder || null, publish: 'off' });
+  try {
+    const names = (await daemon.call('model.list')).models.map(({ name }) => name);
+    const stem = given && path.basename(given).split('.')[0];
+    const model = names.find((name) => name === stem) ?? names.find((name) => name !== 'demo');
+    return await measure(daemon, model ?? 'demo');
+  } finally {
+    await daemon.stop();
+  }
+}
+
+function spawnCrowd(daemon, model, count) {
+  const spawn = (_, i) => ({ method: 'avatar.spawn', params: { avatar: `a${i}`, model } });
+  return daemon.send(Array.from({ length: count }, spawn));
+}
+
+function cpuSeconds(pid) {
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+function residentKb(pid) {
+  return Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+}
+
+function percentile(values, share) {
+  return [...values].sort((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+}
+
+async function manyRenderers(daemon, model) {
+  const [renderers, avatars, each, seconds] = [1000, 200, 4, 5];
+  await spawnCrowd(daemon, model, avatars);
+  const port = new URL(daemon.control).port;
+  const [started, cpuBefore] = [performance.now(), cpuSeconds(daemon.pid)];
+  const { stdout } = await promisify(execFile)(
+    path.join(BUILD, 'tests/bench/renderers'),
+    [port, renderers, avatars, each, seconds].map(String),
+  );
+  const cores = (cpuSeconds(daemon.pid) - cpuBefore) / ((performance.now() - started) / 1000);
+  const { messages, ticks } = JSON.parse(stdout);
+  const counts = (await daemon.call('server.status')).streams;
+  return {
+    rate: messages / renderers / seconds,
+    tickRate: ticks / seconds,
+    cores,
+    sharing: (counts.messages * each) / counts.encodings,
+  };
+}
+
+/** What VMC takes for one frame: an OSC bundle with a message for each value, then an Apply. */
+function vmcBytes({ params, parts, joints = {} }) {
+  const padded = (text) => (Buffer.byteLength(text) + 4) & ~3;
+  const message = (address, name, floats) =>
+    4 + padded(address) + padded(`,s${'f'.repeat(floats)}`) + padded(name) + 4 * floats;
+  const sizes = [
+    ...Object.keys({ ...params, ...parts }).map((id) => message('/VMC/Ext/Blend/Val', id, 1)),
+    ...Object.keys(joints).map((name) => message('/VMC/Ext/Bone/Pos', name, 7)),
+  ];
+  const bundleAndApply = 16 + 4 + padded('/VMC/Ext/Blend/Apply') + padded(',');
+  return sizes.reduce((sum, size) => sum + size, bundleAndApply);
+}
+
+function countNumbers(value) {
+  if (typeof value !== 'object') return 1;
+  return Object.values(value).reduce((sum, item) => sum + countNumbers(item), 0);
+}
+
+/** Bytes a second of a binary stream, after its first message. */
+async function streamedBytes(daemon, avatar, rate, seconds) {
+  const client = await daemon.connect();
+  const { stream } = await client.call('stream.open', { avatars: [avatar], rate, format: 'binary' });
+  const pull = (after) =>
+    client.sendRaw(JSON.stringify({ method: 'stream.next', params: { stream, after } }));
+  await pull(0);
+  const end = pause(seconds * 1000);
+  let bytes = 0;
+  for (let after = 1, message; (message = await Promise.race([pull(after), end])); after++)
+    bytes += message.length + NNG_FRAMING_BYTES;
+  return bytes / seconds;
+}
+
+async function bandwidth(daemon, model) {
+  const [rate, seconds] = [20, 12];
+  await daemon.call('avatar.spawn', { avatar: 'busy', model });
+  await daemon.call('avatar.spawn', { avatar: 'still', model, ...STILL });
+  await pause(1000); // fades in
+  const [busy, still] = await Promise.all(
+    ['busy', 'still'].map((avatar) => streamedBytes(daemon, avatar, rate, seconds)),
+  );
+  const { stream } = await daemon.call('stream.open', { avatars: ['busy'] });
+  const [frame] = (await daemon.call('stream.next', { stream })).frames;
+  const { params, parts, opacity, joints = {} } = frame;
+  const floats = 4 * countNumbers({ params, parts, opacity, joints }) * rate;
+  return { busy, still, floats, vmc: vmcBytes(frame) * rate };
+}
+
+/** Milliseconds from sending each of many commands, at any phase of the tick, to its frame. */
+async function latencies(daemon, avatar, model) {
+  await daemon.call('avatar.spawn', { avatar, model, ...STILL });
+  const renderer = await daemon.connect();
+  const { stream } = await renderer.call('stream.open', { avatars: [avatar] });
+  let after = (await renderer.call('stream.next', { stream })).seq;
+  const frameAt = async (x) => {
+    for (;;) {
+      const { seq, frames } = await renderer.call('stream.next', { stream, after });
+      after = seq;
+      if (frames[0]?.place?.x === x) return performance.now();
+    }
+  };
+  const times = [];
+  for (let x = 1; x <= 300; x++) {
+    const shown = frameAt(x);
+    await pause((x * 7) % Math.ceil(1000 / TICK_RATE));
+    const sent = performance.now();
+    await daemon.call('avatar.move', { avatar, x });
+    times.push((await shown) - sent);
+  }
+  return times;
+}
+
+/** A renderer that sends its pulls and stops reading. `wake` counts its stale messages. */
+async function stalledRenderer(daemon, pullsInFlight) {
+  const client = await daemon.connect();
+  const { stream } = await client.call('stream.open', { avatars: ['a*'] });
+  const pull = (after) => client.call('stream.next', { stream, after, chain: true });
+  client.socket.pause();
+  const pulls = Array.from({ length: pullsInFlight }, () => pull(0));
+  return async function wake(tick) {
+    client.socket.resume();
+    let stale = 0;
+    for (let message; (message = await pulls.shift()).tick < tick; stale++)
+      pulls.push(pull(message.seq));
+    await Promise.all(pulls);
+    return stale;
+  };
+}
+
+async function stalls(daemon, model) {
+  const pullsInFlight = 4;
+  await spawnCrowd(daemon, model, 4);
+  const alone = await latencies(daemon, 'first', model);
+  const wakers = [];
+  for (let i = 0; i < 100; i++) wakers.push(await stalledRenderer(daemon, pullsInFlight));
+  await pause(1000); // their pulls are answered
+  const before = residentKb(daemon.pid);
+  const crowded = await latencies(daemon, 'second', model);
+  const growth = residentKb(daemon.pid) - before;
+  const { tick } = await daemon.call('server.status'); // the next to be computed
+  const stale = await Promise.all(wakers.map((wake) => wake(tick - 1)));
+  return { alone, crowded, growth, stale: Math.max(...stale), pullsInFlight };
+}
+
+function spread(times) {
+  return `p50 ${percentile(times, 0.5).toFixed(1)} ms, p99 ${percentile(times, 0.99).toFixed(1)} ms`;
+}
+
+export async function run({ log = console.log } = {}) {
+  const many = await withDaemon(manyRenderers);
+  log(
+    `1,000 renderers, each with 4 of 200 avatars: ${many.rate.toFixed(1)} messages a second each ` +
+      `(target ${TICK_RATE}), ticks at ${many.tickRate.toFixed(1)} Hz, ` +
+      `${many.cores.toFixed(2)} cores, ${many.sharing.toFixed(1)} poses sent for each encoded`,
+  );
+
+  const bytes = await withDaemon(bandwidth);
+  log(
+    `Bytes a second to a renderer at 20 Hz, with NNG's headers: busy ${bytes.busy.toFixed(0)} ` +
+      `(target 1200), still ${bytes.still.toFixed(0)}; ` +
+      `whole floats ${bytes.floats}, VMC ${bytes.vmc}`,
+  );
+
+  const { alone, crowded, growth, stale, pullsInFlight } = await withDaemon(stalls);
+  log(`Command to frame: ${spread(alone)} (target ${(1000 / TICK_RATE + 2).toFixed(1)} ms)`);
+  log(
+    `Beside 100 stalled renderers: ${spread(crowded)}; memory grew ${growth} kB; ` +
+      `at most ${stale} stale messages on waking, with ${pullsInFlight} pulls in flight`,
+  );
+}
