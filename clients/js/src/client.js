@@ -10,6 +10,8 @@ import { Stream } from './stream.js';
  * @typedef {object} ClientOptions
  * @property {string} [token] Sent beside `method` in every request.
  * @property {number} [timeout] Seconds that a call may take, reconnecting included. Default 10.
+ * @property {number} [silence] Seconds without a word from the daemon after which the connection
+ *   is made anew. Default 8.
  */
 
 /**
@@ -27,6 +29,7 @@ import { Stream } from './stream.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:7772';
 const DEFAULT_TIMEOUT = 10;
+const DEFAULT_SILENCE = 8;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 // These change nothing, so the daemon need not remember their replies.
 const READS = /\.(list|get|describe|explain|export|status|discover)$/;
@@ -61,12 +64,12 @@ export class Client extends Emitter {
    * @param {string | URL} [url]
    * @param {ClientOptions} [options]
    */
-  constructor(url, { token, timeout = DEFAULT_TIMEOUT } = {}) {
+  constructor(url, { token, timeout = DEFAULT_TIMEOUT, silence = DEFAULT_SILENCE } = {}) {
     super();
     /** The WebSocket's address. */
     this.url = socketUrl(url);
     this.#timeout = timeout;
-    this.#connection = new Connection(this.url, token || undefined);
+    this.#connection = new Connection(this.url, token || undefined, silence);
     this.#connection.on('error', (error) => this.emit('error', error));
     this.#connection.on('state', (state) => {
       for (const calls of this.#unanswered) this.#send(calls);

@@ -9,7 +9,6 @@ import { AnimaError } from './error.js';
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 2000;
-const BEAT_MS = 2000;
 const SILENT_BEATS = 4;
 const ROUND_TRIP_KEPT = 0.7;
 const ID_COUNT = 2 ** 32; // binary messages repeat only ids below this
@@ -23,7 +22,10 @@ async function findWebSocket() {
   );
 }
 
-/** @extends {Emitter<{state: State, closing: void, error: AnimaError}>} */
+/**
+ * `opening` and `closing` are the first and the last chance to send.
+ * @extends {Emitter<{state: State, opening: void, closing: void, error: AnimaError}>}
+ */
 export class Connection extends Emitter {
   /** @type {State} */
   state = 'connecting';
@@ -31,6 +33,7 @@ export class Connection extends Emitter {
   roundTrip = 0;
   #url;
   #token;
+  #beatMs;
   /** @type {WebSocket | undefined} */
   #socket;
   /** @type {Map<number, Answer>} */
@@ -43,12 +46,14 @@ export class Connection extends Emitter {
 
   /**
    * @param {string} url
-   * @param {string} [token]
+   * @param {string | undefined} token
+   * @param {number} silence Seconds without a word after which a socket is given up.
    */
-  constructor(url, token) {
+  constructor(url, token, silence) {
     super();
     this.#url = url;
     this.#token = token;
+    this.#beatMs = (silence * 1000) / SILENT_BEATS;
     this.#dial();
   }
 
@@ -69,7 +74,7 @@ export class Connection extends Emitter {
 
   close() {
     if (this.state === 'closed') return;
-    this.emit('closing', undefined); // the last chance to send
+    this.emit('closing', undefined);
     this.#hangUp('closed');
   }
 
@@ -96,6 +101,7 @@ export class Connection extends Emitter {
     this.state = 'open';
     this.#silentBeats = 0;
     this.#ping();
+    this.emit('opening', undefined);
     this.emit('state', this.state);
   }
 
@@ -103,7 +109,7 @@ export class Connection extends Emitter {
   #beat() {
     if (this.#silentBeats++ >= SILENT_BEATS) return this.#retry();
     if (this.state === 'open') this.#ping();
-    this.#timer = setTimeout(() => this.#beat(), BEAT_MS);
+    this.#timer = setTimeout(() => this.#beat(), this.#beatMs);
   }
 
   #ping() {

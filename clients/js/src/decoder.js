@@ -81,7 +81,7 @@ export function peekId(bytes) {
 export class Decoder {
   /** The `seq` of the last message applied, to send as `after`. */
   newest = 0;
-  /** @type {{stream: number, epoch: number, tickRate: number} | undefined} From the first message. */
+  /** @type {{stream: number, epoch: number, tickRate: number} | undefined} */
   origin;
   /** @type {Map<number, Avatar>} By handle. */
   #avatars = new Map();
@@ -117,7 +117,8 @@ export class Decoder {
     /** @type {Message} */
     const message = { seq, tick, gone: [], frames: [], events: [] };
     if (flags & HAS.gone) reader.list(() => this.#forget(reader.uint(), message));
-    const described = flags & HAS.descriptions ? reader.list(() => this.#describe(reader, seq)) : [];
+    const described =
+      flags & HAS.descriptions ? reader.list(() => this.#describe(reader, seq)) : [];
     if (start)
       for (const [handle, avatar] of this.#avatars)
         if (avatar.describedIn !== seq) this.#forget(handle, message);

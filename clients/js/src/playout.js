@@ -98,7 +98,7 @@ export class Playout {
   #fireDue(safeTick) {
     while (this.#nextEvent < this.#events.length) {
       const { tick, event } = this.#events[this.#nextEvent];
-      if (tick > (this.#tracks.get(event.avatar ?? '')?.playhead ?? safeTick)) break;
+      if (tick > (this.#tracks.get(event.avatar ?? '')?.shownTick ?? safeTick)) break;
       this.#nextEvent++;
       this.#fire(event);
     }

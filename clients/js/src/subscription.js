@@ -51,7 +51,8 @@ export class Subscription {
     this.#connection = connection;
     this.#owner = owner;
     this.selection = selection;
-    this.#stopListening = connection.on('state', () => {
+    // Ahead of the waiting calls, so that the stream has the events that they cause.
+    this.#stopListening = connection.on('opening', () => {
       this.#resume();
       if (this.#remote) this.#sendSelection(this.#remote).catch(owner.report);
     });

@@ -15,13 +15,13 @@ const JUMP_SECONDS = 1;
 export class Track {
   /** @type {Pose | undefined} Absent before its first key, and once it is gone. */
   pose;
-  playhead = -Infinity;
   /** Ticks from one pose to the next. */
   step = 1;
   /** @type {Key[]} The first is the one that the playhead passed last, if it has passed any. */
   #keys = [];
   /** @type {Key[]} */
   #spare = [];
+  #playhead = -Infinity;
   #mixed = NO_VALUES;
   /** @type {Key | undefined} The key that is shown for want of a later one. */
   #resting;
@@ -29,6 +29,11 @@ export class Track {
   /** Whether it has keys still to show. */
   get busy() {
     return this.#keys.length > (this.#resting ? 1 : 0);
+  }
+
+  /** -Infinity until the playhead has reached a key. */
+  get shownTick() {
+    return this.#keys[0]?.tick <= this.#playhead ? this.#playhead : -Infinity;
   }
 
   /** @param {Frame} frame */
@@ -48,7 +53,7 @@ export class Track {
   rewind() {
     this.#keys = [];
     this.#resting = undefined;
-    this.playhead = -Infinity;
+    this.#playhead = -Infinity;
   }
 
   /**
@@ -57,26 +62,26 @@ export class Track {
    * @param {number} tickRate
    */
   advance(target, elapsed, tickRate) {
-    const free = this.playhead + elapsed;
+    const free = this.#playhead + elapsed;
     const lag = (target - free) / tickRate;
     if (this.#resting) {
       // Nobody can see the playhead jump while the pose stands still.
-      this.playhead = Math.max(target, this.#resting.tick);
+      this.#playhead = Math.max(target, this.#resting.tick);
     } else if (Math.abs(lag) > JUMP_SECONDS) {
-      this.playhead = target;
+      this.#playhead = target;
     } else {
       const change = Math.min(Math.abs(lag) / CATCH_UP_SECONDS, MOST_SPEED_CHANGE);
-      this.playhead = free + Math.sign(lag) * Math.min(change * elapsed, Math.abs(target - free));
+      this.#playhead = free + Math.sign(lag) * Math.min(change * elapsed, Math.abs(target - free));
     }
     this.#sample();
   }
 
   #sample() {
     const keys = this.#keys;
-    while (keys.length > 1 && keys[1].tick <= this.playhead) this.#recycle(keys.shift());
+    while (keys.length > 1 && keys[1].tick <= this.#playhead) this.#recycle(keys.shift());
     const from = keys[0];
     const to = keys[1];
-    if (!from || from.tick > this.playhead) return;
+    if (!from || from.tick > this.#playhead) return;
     const unchanged = from === this.#resting && !to;
     this.#resting = to ? undefined : from;
     if (!from.layout) {
@@ -88,13 +93,13 @@ export class Track {
       this.#mixed = new Float64Array(from.layout.size);
     }
     if (unchanged) {
-      this.pose.tick = this.playhead;
+      this.pose.tick = this.#playhead;
     } else if (to?.layout === from.layout) {
-      const share = (this.playhead - from.tick) / (to.tick - from.tick);
+      const share = (this.#playhead - from.tick) / (to.tick - from.tick);
       from.layout.mix(from.values, to.values, share, this.#mixed);
-      this.pose.assign(this.playhead, this.#mixed);
+      this.pose.assign(this.#playhead, this.#mixed);
     } else {
-      this.pose.assign(this.playhead, from.values);
+      this.pose.assign(this.#playhead, from.values);
     }
   }
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 
 /** A seeded generator of numbers in [0, 1). */
-function generator(seed) {
+export function generator(seed) {
   let state = seed >>> 0;
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
