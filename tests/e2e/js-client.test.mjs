@@ -256,7 +256,7 @@ test('an unknown avatar is reported, and shown once it exists', async (t) => {
   assert.equal(errors.length, 1);
 });
 
-test('the choice of avatars changes, is refused whole, and survives a lost connection', async (t) => {
+test('a new choice of avatars is taken or refused whole, and survives a cut', async (t) => {
   const daemon = await startWebDaemon(t);
   for (const avatar of ['a', 'b']) await spawn(daemon, avatar);
   const proxy = await startProxy(t, daemon.url);

@@ -82,7 +82,8 @@ function halfway(layout, from, to) {
   return poses.map((pose) => ({ ...pose, share: (pose.tick - 3) / 3 }));
 }
 
-const assertNear = (got, wanted) => assert.ok(Math.abs(got - wanted) < 1e-9, `${got} ≠ ${wanted}`);
+const assertNear = (got, wanted) =>
+  assert.ok(Math.abs(got - wanted) < 1e-9, `${got} ≠ ${wanted}`);
 
 test('a 20 Hz stream moves evenly at 144 Hz, little more than one step behind', () => {
   const pictures = between(show(ramp(100)).pictures, 200, 4900);

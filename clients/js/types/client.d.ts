@@ -12,7 +12,7 @@ export class Client extends Emitter<{
      * @param {string | URL} [url]
      * @param {ClientOptions} [options]
      */
-    constructor(url?: string | URL | undefined, { token, timeout }?: ClientOptions | undefined);
+    constructor(url?: string | URL | undefined, { token, timeout, silence }?: ClientOptions | undefined);
     /** The WebSocket's address. */
     url: string;
     /** `connecting` at first, `reconnecting` after a failure, `open`, or `closed` for good. */
@@ -57,6 +57,11 @@ export type ClientOptions = {
      * Seconds that a call may take, reconnecting included. Default 10.
      */
     timeout?: number | undefined;
+    /**
+     * Seconds without a word from the daemon after which the connection
+     * is made anew. Default 8.
+     */
+    silence?: number | undefined;
 };
 export type CallOptions = {
     /**

@@ -1,14 +1,19 @@
-/** @extends {Emitter<{state: State, closing: void, error: AnimaError}>} */
+/**
+ * `opening` and `closing` are the first and the last chance to send.
+ * @extends {Emitter<{state: State, opening: void, closing: void, error: AnimaError}>}
+ */
 export class Connection extends Emitter<{
     state: State;
+    opening: void;
     closing: void;
     error: AnimaError;
 }> {
     /**
      * @param {string} url
-     * @param {string} [token]
+     * @param {string | undefined} token
+     * @param {number} silence Seconds without a word after which a socket is given up.
      */
-    constructor(url: string, token?: string | undefined);
+    constructor(url: string, token: string | undefined, silence: number);
     /** @type {State} */
     state: State;
     /** In seconds. It rises at once and falls slowly. */

@@ -7,7 +7,7 @@ export function peekId(bytes: Uint8Array): number | undefined;
 export class Decoder {
     /** The `seq` of the last message applied, to send as `after`. */
     newest: number;
-    /** @type {{stream: number, epoch: number, tickRate: number} | undefined} From the first message. */
+    /** @type {{stream: number, epoch: number, tickRate: number} | undefined} */
     origin: {
         stream: number;
         epoch: number;

@@ -1,11 +1,12 @@
 export class Track {
     /** @type {Pose | undefined} Absent before its first key, and once it is gone. */
     pose: Pose | undefined;
-    playhead: number;
     /** Ticks from one pose to the next. */
     step: number;
     /** Whether it has keys still to show. */
     get busy(): boolean;
+    /** -Infinity until the playhead has reached a key. */
+    get shownTick(): number;
     /** @param {Frame} frame */
     add({ tick, held, layout, values }: Frame): void;
     /** @param {number} tick */
