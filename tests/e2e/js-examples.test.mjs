@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import test from 'node:test';
 
-import { FAR_RATE, NEAR_RATE, Player } from '../../clients/examples/room/player.js';
+import { FAR_RATE, NEAR_RATE, Player } from '../../clients/examples/room/player.mjs';
 import { connect } from '../../clients/js/src/index.js';
 import { until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';

@@ -2,7 +2,7 @@
 //
 //   node clients/examples/room/walkers.mjs [URL [COUNT]]
 import { connect } from '../../js/src/index.js';
-import { anywhere, Player } from './player.js';
+import { anywhere, Player } from './player.mjs';
 
 const STROLL_MS = 4000;
 const [url, count = '8'] = process.argv.slice(2);

@@ -1,6 +1,6 @@
 // Draws the room from above. The address may give ?daemon=URL&name=NAME.
 import { connect } from '../../js/src/index.js';
-import { anywhere, NEAR, Player, ROOM_SIZE } from './player.js';
+import { anywhere, NEAR, Player, ROOM_SIZE } from './player.mjs';
 
 const query = new URLSearchParams(location.search);
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector('canvas'));
