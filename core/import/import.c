@@ -54,8 +54,13 @@ anima_status anima_import_model(const anima_files *files, const char *path, cons
     return status;
 }
 
+anima_files anima_demo_source(void)
+{
+    return (anima_files){.memory = anima_demo_files, .memory_count = anima_demo_files_count};
+}
+
 anima_status anima_import_demo(anima_model **model, anima_error *err)
 {
-    anima_files files = {.memory = anima_demo_files, .memory_count = anima_demo_files_count};
+    anima_files files = anima_demo_source();
     return anima_import_model(&files, "demo.model3.json", "demo", model, err);
 }

@@ -32,6 +32,8 @@ void anima_model_release(anima_model *model)
     free(model->clip_aliases.items);
     free(model->expression_aliases.items);
     free(model->warnings.items);
+    free(model->assets.items);
+    anima_names_free(&model->asset_names);
     anima_names_free(&model->param_names);
     anima_names_free(&model->part_names);
     anima_names_free(&model->joint_names);

@@ -23,6 +23,8 @@
 
 enum { ANIMA_MAX_PARAMS = 16384, ANIMA_MAX_PARTS = 16384, ANIMA_MAX_WARNINGS = 1000 };
 
+enum { ANIMA_MAX_ASSETS = 16384 };
+
 /* Rows are padded to this many floats, the widest vector that a kernel uses. */
 enum { ANIMA_PACK = 16 };
 
@@ -116,6 +118,12 @@ typedef struct {
     uint32_t repeats; /* how often it arose, from 1 */
 } anima_warning;
 
+/* A file that the model names, and that was there when it was loaded. */
+typedef struct {
+    const char *reference; /* as the main file spells it, tidied; it may start with "../" */
+    const char *path;      /* for anima_file_open. Never shown to clients. */
+} anima_asset;
+
 typedef struct anima_model {
     anima_arena arena; /* owns everything below, but for lists and name tables */
     uint32_t references;
@@ -142,6 +150,8 @@ typedef struct anima_model {
     anima_shape_use *shape_uses;
     uint32_t shape_use_count;
     ANIMA_LIST(anima_warning) warnings;
+    ANIMA_LIST(anima_asset) assets; /* the main file first */
+    anima_names asset_names;        /* their references */
 
     /* Made by anima_model_index. */
     anima_names param_names, part_names, joint_names;

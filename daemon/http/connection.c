@@ -16,16 +16,6 @@ void anima_connection_release(anima_connection *connection)
     free(connection);
 }
 
-static void end(anima_connection *connection)
-{
-    if (!connection->wsi)
-        return;
-    connection->wsi = NULL;
-    anima_request_stop_source(&connection->request);
-    if (connection->listener->site.on_end)
-        connection->listener->site.on_end(connection);
-}
-
 void anima_connection_drop(anima_connection *connection)
 {
     if (!connection->wsi)
@@ -56,9 +46,11 @@ void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket)
 static void forget(anima_connection *connection)
 {
     anima_listener *listener = connection->listener;
-    if (connection->wsi)
-        lws_set_opaque_user_data(connection->wsi, NULL);
-    end(connection);
+    lws_set_opaque_user_data(connection->wsi, NULL);
+    connection->wsi = NULL;
+    anima_request_stop_source(&connection->request);
+    if (listener->site.on_end)
+        listener->site.on_end(connection);
     *(connection->previous ? &connection->previous->next : &listener->connections) =
         connection->next;
     if (connection->next)
@@ -100,7 +92,11 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
         return anima_websocket_on_piece(connection, in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return anima_websocket_on_writable(connection);
-    case LWS_CALLBACK_WSI_DESTROY:
+    case LWS_CALLBACK_RAW_ADOPT: /* after CONNECT, which would hold it open with no timeout */
+        return -1;
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_CLOSED_HTTP:
+    case LWS_CALLBACK_WSI_DESTROY: /* all that one gets if it never finished a request */
         forget(connection);
         return 0;
     default:

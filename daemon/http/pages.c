@@ -4,7 +4,6 @@
 #include "daemon/http/listener.h"
 #include "daemon/http/media_types.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 extern const anima_memory_file anima_web_files[], anima_client_files[];
@@ -21,29 +20,15 @@ extern const size_t anima_web_files_count, anima_client_files_count;
 static const char view_headers[] = POLICY "\r\n";
 static const char page_headers[] = POLICY "; frame-ancestors 'self'\r\n";
 
-static uint64_t fnv1a(const unsigned char *bytes, size_t size)
-{
-    uint64_t hash = 0xCBF29CE484222325;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * 0x100000001B3;
-    return hash;
-}
-
 static void serve(anima_connection *connection, const anima_memory_file *files, size_t count,
                   const char *name, const char *headers)
 {
     for (const anima_memory_file *file = files; file < files + count; file++) {
-        if (strcmp(file->path, name) != 0)
-            continue;
-        char etag[24];
-        snprintf(etag, sizeof etag, "\"%" PRIx64 "\"", fnv1a(file->bytes, file->size));
-        anima_respond(connection, &(anima_response){.status = 200,
-                                                    .type = anima_media_type(name, true),
-                                                    .etag = etag,
-                                                    .headers = headers,
-                                                    .bytes = file->bytes,
-                                                    .size = file->size});
-        return;
+        if (strcmp(file->path, name) == 0) {
+            anima_respond_with_bytes(connection, file->bytes, file->size,
+                                     anima_media_type(name, true), headers);
+            return;
+        }
     }
     anima_error err;
     anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", connection->request.path);

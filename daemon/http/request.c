@@ -259,10 +259,12 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
     anima_status status =
         anima_chunked_feed(&request->chunks, bytes, size, limit, &request->body, &err);
     request->body_deadline += (request->body.size - before) / SLOWEST_BYTES_A_MILLISECOND;
-    if (status != ANIMA_OK)
+    if (status != ANIMA_OK) {
         refuse(connection, status == ANIMA_LIMIT ? 413 : 400, NULL, &err);
-    else if (request->chunks.place == ANIMA_CHUNKS_DONE)
+    } else if (request->chunks.place == ANIMA_CHUNKS_DONE) {
         handle(connection);
+        lws_callback_on_writable(connection->wsi);
+    }
     return 0;
 }
 

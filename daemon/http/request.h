@@ -58,6 +58,10 @@ typedef struct {
 void anima_respond(anima_connection *connection, const anima_response *response);
 void anima_respond_more(anima_connection *connection, const void *bytes, size_t size);
 
+/* Responds with a small file that is in memory, tagged by its content. */
+void anima_respond_with_bytes(anima_connection *connection, const unsigned char *bytes, size_t size,
+                              const char *type, const char *headers);
+
 /* Responds 200 with this JSON, or 500 if it could not be written. Frees it. */
 void anima_respond_json(anima_connection *connection, anima_out *json);
 

@@ -110,6 +110,22 @@ void anima_respond_more(anima_connection *connection, const void *bytes, size_t 
     await_client(connection);
 }
 
+void anima_respond_with_bytes(anima_connection *connection, const unsigned char *bytes, size_t size,
+                              const char *type, const char *headers)
+{
+    uint64_t hash = 0xCBF29CE484222325; /* FNV-1a */
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ bytes[i]) * 0x100000001B3;
+    char etag[24];
+    snprintf(etag, sizeof etag, "\"%" PRIx64 "\"", hash);
+    anima_respond(connection, &(anima_response){.status = 200,
+                                                .type = type,
+                                                .etag = etag,
+                                                .headers = headers,
+                                                .bytes = bytes,
+                                                .size = size});
+}
+
 static void respond_with(anima_connection *connection, int status, const char *headers,
                          anima_out *json)
 {
@@ -182,6 +198,8 @@ static int finish(anima_connection *connection)
 int anima_request_on_writable(anima_connection *connection)
 {
     anima_request *request = &connection->request;
+    if (request->stage == ANIMA_REQUEST_HANDLING) /* libwebsockets still waits for more chunks */
+        lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
     if (request->stage != ANIMA_REQUEST_WRITING || request->asked_source)
         return 0;
     if (!send_piece(connection, PIECE_BYTES))

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 /* With none of the three pointers, it is the binary chunk of the GLB. */
 typedef struct anima_gltf_buffer {
@@ -14,13 +13,12 @@ typedef struct anima_gltf_buffer {
     const char *absence; /* why it cannot be read, which matters only if a clip needs it */
 } anima_gltf_buffer;
 
-static anima_status measure_file(anima_gltf *gltf, const char *reference, anima_gltf_buffer *buffer,
+static anima_status measure_file(anima_gltf *gltf, const char *uri, anima_gltf_buffer *buffer,
                                  uint64_t *size)
 {
     bool inexact = false;
     anima_file file;
-    ANIMA_TRY(anima_files_resolve(gltf->files, gltf->path, reference, &gltf->scratch, &buffer->path,
-                                  &inexact, gltf->err));
+    ANIMA_TRY(anima_gltf_find_file(gltf, uri, &buffer->path, &inexact));
     ANIMA_TRY(anima_file_open(gltf->files, buffer->path, &file, gltf->err));
     *size = file.size;
     anima_file_close(&file);
@@ -31,14 +29,7 @@ static anima_status measure_file(anima_gltf *gltf, const char *reference, anima_
 static anima_status find_file(anima_gltf *gltf, const char *uri, anima_gltf_buffer *buffer,
                               uint64_t *size)
 {
-    char *unescaped = anima_arena_text(&gltf->scratch, uri);
-    if (!unescaped)
-        return anima_no_memory(gltf->err);
-    size_t length = anima_uri_unescape(unescaped);
-    bool escaped = length < strlen(uri) && length == strlen(unescaped);
-    anima_status status = escaped ? measure_file(gltf, unescaped, buffer, size) : ANIMA_IO;
-    if (status == ANIMA_IO) /* some tools write a % in a file's name as it is */
-        status = measure_file(gltf, uri, buffer, size);
+    anima_status status = measure_file(gltf, uri, buffer, size);
     if (status != ANIMA_IO)
         return status;
     const char *cause = strstr(uri, "://") ? "a URL is never fetched" : gltf->err->message;
@@ -53,7 +44,7 @@ static anima_status check_buffer(anima_gltf *gltf, const cJSON *json, anima_gltf
     ANIMA_TRY(anima_gltf_size(json, "byteLength", &buffer->size, gltf->err));
     char *uri = cJSON_GetStringValue(anima_gltf_field(json, "uri"));
     uint64_t size = gltf->chunk_size;
-    if (uri && strncasecmp(uri, "data:", strlen("data:")) == 0) {
+    if (uri && anima_uri_is_data(uri)) {
         size_t decoded = 0;
         ANIMA_TRY(anima_uri_decode_data(uri, &decoded, gltf->err));
         buffer->bytes = uri;

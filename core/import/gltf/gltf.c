@@ -1,6 +1,7 @@
 #include "core/import/gltf/gltf.h"
 
 #include "core/base/utf8.h"
+#include "core/import/assets.h"
 #include "core/import/gltf/reader.h"
 #include "core/import/path.h"
 
@@ -98,7 +99,9 @@ static anima_status note_path(anima_gltf *gltf)
 {
     gltf->file_name = anima_utf8_copy(&gltf->scratch, anima_path_base(gltf->path));
     gltf->model->path = anima_arena_text(&gltf->model->arena, gltf->path);
-    return gltf->file_name && gltf->model->path ? ANIMA_OK : anima_no_memory(gltf->err);
+    if (!gltf->file_name || !gltf->model->path)
+        return anima_no_memory(gltf->err);
+    return anima_assets_add(gltf->model, gltf->file_name, gltf->path, gltf->err);
 }
 
 static anima_status read_model(anima_gltf *gltf)
@@ -108,6 +111,7 @@ static anima_status read_model(anima_gltf *gltf)
     ANIMA_TRY(check_requirements(gltf));
     ANIMA_TRY(choose_format(gltf));
     ANIMA_TRY(anima_gltf_check_buffers(gltf));
+    ANIMA_TRY(anima_gltf_find_images(gltf));
     ANIMA_TRY(anima_gltf_check_accessors(gltf));
     ANIMA_TRY(anima_gltf_read_nodes(gltf));
     ANIMA_TRY(anima_gltf_read_humanoid(gltf));

@@ -21,6 +21,11 @@ size_t anima_uri_unescape(char *text)
     return length;
 }
 
+bool anima_uri_is_data(const char *uri)
+{
+    return strncasecmp(uri, "data:", strlen("data:")) == 0;
+}
+
 /* In either alphabet; -1 for any other character. */
 static int base64_digit(char c)
 {

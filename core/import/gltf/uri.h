@@ -4,8 +4,12 @@
 
 #include "core/base/error.h"
 
+#include <stdbool.h>
+
 /* Turns each %XX into its byte and returns the new length. Any other % stays. */
 size_t anima_uri_unescape(char *text);
+
+bool anima_uri_is_data(const char *uri);
 
 /* Leaves the bytes of a data: URI at its start. */
 anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err);

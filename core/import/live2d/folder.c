@@ -1,6 +1,7 @@
 #include "core/import/live2d/folder.h"
 
 #include "core/base/utf8.h"
+#include "core/import/assets.h"
 #include "core/import/json.h"
 #include "core/import/path.h"
 
@@ -22,15 +23,31 @@ static anima_status show_as(anima_model_folder *folder, const char *below, anima
     return ANIMA_OK;
 }
 
+static anima_status resolve(anima_model_folder *folder, const char *reference, const char **path,
+                            bool *inexact)
+{
+    ANIMA_TRY(count_reference(folder));
+    ANIMA_TRY(anima_files_resolve(folder->files, folder->main_path, reference, &folder->scratch,
+                                  path, inexact, folder->main.err));
+    return anima_assets_add(folder->main.model, reference, *path, folder->main.err);
+}
+
+anima_status anima_folder_offer(anima_model_folder *folder, const char *reference)
+{
+    const char *path;
+    bool inexact;
+    if (reference && *reference && resolve(folder, reference, &path, &inexact) == ANIMA_NO_MEMORY)
+        return ANIMA_NO_MEMORY;
+    return ANIMA_OK;
+}
+
 anima_status anima_folder_find(anima_model_folder *folder, const char *reference,
                                anima_model_file *file)
 {
     bool inexact = false;
     *file = (anima_model_file){.in = folder->main};
     file->in.file = reference;
-    ANIMA_TRY(count_reference(folder));
-    ANIMA_TRY(anima_files_resolve(folder->files, folder->main_path, reference, &folder->scratch,
-                                  &file->path, &inexact, folder->main.err));
+    ANIMA_TRY(resolve(folder, reference, &file->path, &inexact));
     ANIMA_TRY(show_as(folder, file->path + anima_path_folder_length(folder->main_path), file));
     if (!inexact)
         return ANIMA_OK;

@@ -27,6 +27,9 @@ anima_status anima_folder_find(anima_model_folder *folder, const char *reference
 anima_status anima_folder_adopt(anima_model_folder *folder, const char *below,
                                 anima_model_file *file);
 
+/* Adds a file that only a renderer reads to the model's assets, if it is there. May be NULL. */
+anima_status anima_folder_offer(anima_model_folder *folder, const char *reference);
+
 /* Parses a file, which must hold an object. Free *document with cJSON_Delete, whatever comes. */
 anima_status anima_folder_parse(anima_model_folder *folder, const char *path, cJSON **document);
 

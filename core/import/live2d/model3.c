@@ -2,6 +2,7 @@
 #include "core/import/live2d/live2d.h"
 
 #include "core/base/utf8.h"
+#include "core/import/assets.h"
 #include "core/import/live2d/readers.h"
 #include "core/import/live2d/repertoire.h"
 #include "core/import/path.h"
@@ -93,6 +94,18 @@ static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
     return anima_declared_read(in, document);
 }
 
+static anima_status offer_to_renderers(anima_model_folder *folder, const cJSON *references)
+{
+    const cJSON *textures = anima_member(references, "Textures");
+    for (const cJSON *item = textures ? textures->child : NULL; item; item = item->next)
+        ANIMA_TRY(anima_folder_offer(folder, cJSON_GetStringValue(item)));
+    const anima_model *model = folder->main.model;
+    for (uint32_t g = 0; g < model->group_count; g++)
+        for (uint32_t e = 0; e < model->groups[g].entry_count; e++)
+            ANIMA_TRY(anima_folder_offer(folder, model->groups[g].entries[e].sound));
+    return anima_folder_offer(folder, anima_member_text(references, "UserData"));
+}
+
 static anima_status read_model(anima_model_folder *folder, const cJSON *document)
 {
     const anima_reading *in = &folder->main;
@@ -104,6 +117,7 @@ static anima_status read_model(anima_model_folder *folder, const cJSON *document
     ANIMA_TRY(read_optional(folder, references, "Physics", anima_physics3_read));
     ANIMA_TRY(read_optional(folder, references, "Pose", anima_pose3_read));
     ANIMA_TRY(anima_repertoire_load(folder, references));
+    ANIMA_TRY(offer_to_renderers(folder, references));
     return anima_model_bake(in->model, in->err);
 }
 
@@ -115,6 +129,7 @@ static anima_status load(anima_model_folder *folder)
         in->model->path = anima_arena_text(in->arena, folder->main_path);
     if (!in->file || (!folder->files->memory && !in->model->path))
         return anima_no_memory(in->err);
+    ANIMA_TRY(anima_assets_add(in->model, in->file, folder->main_path, in->err));
     cJSON *document;
     anima_status status = anima_folder_parse(folder, folder->main_path, &document);
     if (status == ANIMA_OK)
