@@ -116,12 +116,14 @@ static anima_status mark_stepping_params(anima_model *model, anima_error *err)
 }
 
 /* Exporters list every parameter in an expression, most of them as "add 0". */
-static void drop_idle_terms(anima_expression *expression)
+static void bake_terms(anima_expression *expression)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < expression->term_count; i++) {
         anima_expression_term term = expression->terms[i];
-        if (term.blend == ANIMA_OVERWRITE || term.value != (term.blend == ANIMA_ADD ? 0 : 1))
+        term.scale = term.blend == ANIMA_MULTIPLY ? term.value : (float)(term.blend == ANIMA_ADD);
+        term.offset = term.blend == ANIMA_MULTIPLY ? 0 : term.value;
+        if (term.scale != 1 || term.offset != 0)
             expression->terms[kept++] = term;
     }
     expression->term_count = kept;
@@ -130,7 +132,7 @@ static void drop_idle_terms(anima_expression *expression)
 anima_status anima_model_bake(anima_model *model, anima_error *err)
 {
     for (uint32_t i = 0; i < model->expression_count; i++)
-        drop_idle_terms(&model->expressions[i]);
+        bake_terms(&model->expressions[i]);
     ANIMA_TRY(build_rows(model, err));
     ANIMA_TRY(bind_clips(model, err));
     ANIMA_TRY(anima_name_playlists(model, err));

@@ -85,3 +85,16 @@ double anima_curve_value(const anima_curve *curve, double time, double lap)
     anima_segment segment = anima_curve_segment(curve, index, lap);
     return anima_segment_value(&segment, time);
 }
+
+bool anima_curve_is_constant(const anima_curve *curve)
+{
+    double value = curve->keys[0].value;
+    for (uint32_t i = 1; i < curve->key_count; i++) {
+        const anima_key *key = &curve->keys[i];
+        bool curved = key->kind == ANIMA_BEZIER || key->kind == ANIMA_FREE_BEZIER;
+        if (key->value != value ||
+            (curved && (key->handle_value[0] != value || key->handle_value[1] != value)))
+            return false;
+    }
+    return true;
+}

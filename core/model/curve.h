@@ -64,6 +64,8 @@ double anima_segment_value(const anima_segment *segment, double time);
 /* `lap` as above. A curve of no keys is 0. */
 double anima_curve_value(const anima_curve *curve, double time, double lap);
 
+bool anima_curve_is_constant(const anima_curve *curve);
+
 /* The cubic Bézier with these four control numbers, at s in [0, 1]. */
 double anima_bezier(double a, double b, double c, double d, double s);
 

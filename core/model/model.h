@@ -65,6 +65,7 @@ typedef struct {
     uint32_t slot;
     anima_blend_mode blend;
     float value;
+    float scale, offset; /* set by baking: at full weight it makes v·scale + offset of v */
 } anima_expression_term;
 
 typedef struct {

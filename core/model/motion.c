@@ -135,6 +135,25 @@ static anima_status bake_packs(binder *b, const anima_bound_curve **first, uint3
     return ANIMA_OK;
 }
 
+static int moving_first(const void *left, const void *right)
+{
+    const anima_pack *a = left, *b = right;
+    int order = (a->span_count == 1) - (b->span_count == 1);
+    return order != 0 ? order : (a->first_slot > b->first_slot) - (a->first_slot < b->first_slot);
+}
+
+static void sum_up_packs(anima_motion *motion)
+{
+    qsort((anima_pack *)motion->packs, motion->pack_count, sizeof *motion->packs, moving_first);
+    for (uint32_t i = 0; i < motion->pack_count; i++)
+        motion->moving_pack_count += motion->packs[i].span_count > 1;
+    motion->only_packs =
+        motion->packed_count == motion->curve_count && !motion->eyes && !motion->lips;
+    for (uint32_t i = 0; i < motion->curve_count; i++)
+        if (motion->curves[i].direct && !anima_curve_is_constant(motion->curves[i].curve))
+            motion->only_packs = false;
+}
+
 static anima_status arrange_curves(binder *b, const anima_bound_curve **first,
                                    uint32_t *span_budget, anima_error *err)
 {
@@ -159,6 +178,7 @@ static anima_status arrange_curves(binder *b, const anima_bound_curve **first,
             arranged[next++] = b->curves[i];
     motion->curves = arranged;
     motion->named = named;
+    sum_up_packs(motion);
     return ANIMA_OK;
 }
 

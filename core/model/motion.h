@@ -22,8 +22,8 @@ typedef struct {
 } anima_bound_channel;
 
 typedef struct anima_motion {
-    const anima_pack *packs;
-    uint32_t pack_count;
+    const anima_pack *packs; /* those in which some curve moves, then the constant ones */
+    uint32_t pack_count, moving_pack_count;
     /* The first packed_count curves are in the packs. The rest, in file order, are evaluated one
      * by one: second curves for a slot, those that wrap, and those that cubics follow badly. */
     uint32_t packed_count, curve_count;
@@ -32,6 +32,7 @@ typedef struct anima_motion {
     double longest_fade_in, longest_fade_out; /* among curves with their own; else ANIMA_UNSET */
     double duration, lap;                     /* seconds; a lap of 0 cannot loop */
     bool writes_params;
+    bool only_packs;      /* all that it does is in packs, and of those only parameters move */
     const uint8_t *named; /* a bit for each slot that has a curve */
     anima_rig_binding joints;
     const anima_bound_channel *channels;

@@ -66,19 +66,6 @@ bool anima_pack_suits(const anima_pack_source *source, double lap)
     return true;
 }
 
-static bool is_constant(const anima_curve *curve)
-{
-    double value = curve->keys[0].value;
-    for (uint32_t i = 1; i < curve->key_count; i++) {
-        const anima_key *key = &curve->keys[i];
-        bool curved = key->kind == ANIMA_BEZIER || key->kind == ANIMA_FREE_BEZIER;
-        if (key->value != value ||
-            (curved && (key->handle_value[0] != value || key->handle_value[1] != value)))
-            return false;
-    }
-    return true;
-}
-
 static anima_segment segment_at(const anima_curve *curve, double time, double lap)
 {
     return anima_curve_segment(curve, anima_curve_locate(curve, time), lap);
@@ -98,7 +85,7 @@ static bool gather_key_times(const anima_pack_source *sources, double lap, time_
     times->items[times->count++] = 0;
     for (int lane = 0; lane < ANIMA_PACK; lane++) {
         const anima_curve *curve = sources[lane].curve;
-        if (!curve || is_constant(curve))
+        if (!curve || anima_curve_is_constant(curve))
             continue;
         if (!ANIMA_RESERVE(times, curve->key_count + 1))
             return false;

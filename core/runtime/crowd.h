@@ -17,6 +17,12 @@ typedef struct anima_block {
     anima_lane_set eventful;   /* has something to report after this step */
     anima_lane_set wants_idle; /* may need a default state started before the next */
     anima_lane_set traced, driven;
+    anima_lane_set stirred; /* has had a command since the last step */
+    anima_lane_set special; /* see anima_batch */
+    /* One play has had it alone at full weight, and no command has come since. That play's constant
+     * curves are in the store already. */
+    anima_lane_set steady;
+    anima_lane_set posed; /* and its frame, beyond the parameters, can stay as it is */
     bool rested;          /* the last step skipped it */
     uint32_t quiet_ticks; /* for which its physics has not changed */
     uint32_t index;       /* in the world's list */
@@ -70,11 +76,12 @@ static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
     return (anima_lane_set)(1U << avatar->lane);
 }
 
-/* Every command calls this, since it may end the block's rest. */
+/* Every command calls this, since it may undo what the tick has learnt to skip. */
 static inline void anima_touch(anima_avatar *avatar)
 {
     avatar->block->wake = 0;
     avatar->block->quiet_ticks = 0;
+    avatar->block->stirred |= anima_lane_of(avatar);
 }
 
 #endif

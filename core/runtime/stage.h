@@ -8,12 +8,16 @@
 #include <math.h>
 #include <string.h>
 
-/* One block on its way through one tick. */
+/* One block on its way through one tick.
+ *
+ * Most avatars of a crowd are plain: they use only plays in the store, expressions and the
+ * standard settings of each stage. Stages have quick ways with those, which give the same bits. */
 typedef struct {
     anima_block *block;
     const anima_model *model;
-    anima_avatar *avatars[ANIMA_BLOCK]; /* the first `count` */
-    unsigned count;
+    anima_block *next; /* that this thread will step, to be fetched meanwhile; else this one */
+    anima_avatar *avatars[ANIMA_BLOCK]; /* the special ones, then the plain ones */
+    unsigned special_count, count;
     anima_tick tick;
     double rate;
     const anima_kernels *kernels;
@@ -22,6 +26,24 @@ typedef struct {
     unsigned mixing;  /* a bit for each of `avatars` that has plays to mix after the save */
     unsigned holding; /* a bit for each of `avatars` that has a row in scratch->held */
 } anima_batch;
+
+/* As avatar->lane, which lies in memory that the tick does not otherwise read. */
+static inline unsigned anima_lane_in(const anima_batch *batch, const anima_avatar *avatar)
+{
+    return (unsigned)(avatar - batch->block->avatars);
+}
+
+/* Where the next block has what this one has at `part`. Only for fetching it early. */
+static inline const void *anima_next_part(const anima_batch *batch, const void *part)
+{
+    return (const char *)batch->next + ((const char *)part - (const char *)batch->block);
+}
+
+static inline anima_columns anima_columns_of(const anima_batch *batch, unsigned lanes)
+{
+    const anima_model *model = batch->model;
+    return (anima_columns){batch->block->values, model->low, model->high, model->row_size, lanes};
+}
 
 /* Says that the next tick may differ from this one. */
 static inline void anima_stay_awake(anima_batch *batch)
@@ -71,6 +93,8 @@ typedef struct {
     anima_status (*carry)(const anima_carry *carry, anima_error *err);
     /* Frees what it owns, even after `start` or `carry` failed or never ran. */
     void (*release)(anima_avatar *avatar);
+    /* Whether this stage keeps the avatar from being plain. Asked after each command. */
+    bool (*is_special)(const anima_avatar *avatar);
     /* Every stage that writes rows has this. */
     void (*writers)(const anima_avatar *avatar, uint32_t slot, anima_writers *writers);
 } anima_stage;

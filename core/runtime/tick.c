@@ -18,7 +18,7 @@ const anima_stage *const anima_stages[] = {
 const size_t anima_stage_count = ANIMA_COUNT(anima_stages);
 
 /* Workers take this many blocks at a time. Fewer than two such shares are not worth waking for. */
-enum { BLOCKS_PER_SHARE = 8 };
+enum { BLOCKS_PER_SHARE = 16 };
 
 static anima_avatar *take_lane(anima_block *block, anima_lane_set *lanes)
 {
@@ -27,7 +27,39 @@ static anima_avatar *take_lane(anima_block *block, anima_lane_set *lanes)
     return avatar;
 }
 
-static void step_block(const anima_world *world, anima_block *block, anima_scratch *scratch)
+static bool is_special(const anima_avatar *avatar)
+{
+    for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++)
+        if (anima_stages[i]->is_special && anima_stages[i]->is_special(avatar))
+            return true;
+    return avatar->model->any_repeats || avatar->model->format != ANIMA_LIVE2D;
+}
+
+/* A special avatar is looked at again now and then, since tweens and drives end by themselves. */
+static void sort_avatars(anima_batch *batch)
+{
+    anima_block *block = batch->block;
+    anima_lane_set doubtful = block->stirred | (batch->tick % 64 == 0 ? block->special : 0);
+    block->special &= (anima_lane_set)~doubtful;
+    for (anima_lane_set lanes = doubtful & block->occupied; lanes;) {
+        const anima_avatar *avatar = take_lane(block, &lanes);
+        block->special |= is_special(avatar) ? anima_lane_of(avatar) : 0;
+    }
+    block->steady &= (anima_lane_set)~doubtful;
+    block->posed &= (anima_lane_set)~doubtful;
+    block->stirred = 0;
+
+    unsigned count = 0;
+    for (anima_lane_set lanes = block->special & block->occupied; lanes;)
+        batch->avatars[count++] = take_lane(block, &lanes);
+    batch->special_count = count;
+    for (anima_lane_set lanes = block->occupied & (anima_lane_set)~block->special; lanes;)
+        batch->avatars[count++] = take_lane(block, &lanes);
+    batch->count = count;
+}
+
+static void step_block(const anima_world *world, anima_block *block, anima_block *next,
+                       anima_scratch *scratch)
 {
     block->rested = world->tick < block->wake;
     if (block->rested) {
@@ -35,14 +67,14 @@ static void step_block(const anima_world *world, anima_block *block, anima_scrat
         return;
     }
     anima_batch batch = {.block = block,
+                         .next = next->crowd == block->crowd ? next : block,
                          .model = block->crowd->model,
                          .tick = world->tick,
                          .rate = world->config.rate,
                          .kernels = world->kernels,
                          .scratch = scratch,
                          .wake = INT64_MAX};
-    for (anima_lane_set lanes = block->occupied; lanes;)
-        batch.avatars[batch.count++] = take_lane(block, &lanes);
+    sort_avatars(&batch);
     for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++) {
         anima_stages[i]->run(&batch);
         if (block->traced)
@@ -66,8 +98,11 @@ static void step_blocks(void *argument, unsigned worker)
             atomic_fetch_add_explicit(&work->next_block, BLOCKS_PER_SHARE, memory_order_relaxed);
         if (first >= world->blocks.count)
             return;
-        for (unsigned i = first; i < first + BLOCKS_PER_SHARE && i < world->blocks.count; i++)
-            step_block(world, world->blocks.items[i], &world->scratch[worker]);
+        anima_block *const *blocks = world->blocks.items;
+        for (unsigned i = first, count = world->blocks.count;
+             i < first + BLOCKS_PER_SHARE && i < count; i++)
+            step_block(world, blocks[i], blocks[i + 1 < count ? i + 1 : i],
+                       &world->scratch[worker]);
     }
 }
 

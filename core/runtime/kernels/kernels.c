@@ -2,12 +2,23 @@
 #include "core/runtime/kernels/sampling.h"
 #include "core/runtime/kernels/swinging.h"
 
-static void take_sines(anima_lanes *angles, size_t count)
+static void copy_row(float *to, const float *from, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        for (int lane = 0; lane < ANIMA_BLOCK; lane += ANIMA_LANES)
-            store(&angles[i].of[lane], sine(load(&angles[i].of[lane])));
+    if (count < ANIMA_LANES) {
+        memcpy(to, from, count * sizeof *to);
+        return;
+    }
+    for (size_t i = 0; i < count - ANIMA_LANES; i += ANIMA_LANES)
+        store(&to[i], load(&from[i]));
+    store(&to[count - ANIMA_LANES], load(&from[count - ANIMA_LANES]));
 }
+
+#if ANIMA_LANES == 1
+float anima_wave_height(const anima_breath_wave *wave, int32_t phase)
+{
+    return wave_height(wave, &phase);
+}
+#endif
 
 #define JOINED(name, lanes) name##lanes
 #define FOR_WIDTH(name, lanes) JOINED(name, lanes)
@@ -15,7 +26,10 @@ static void take_sines(anima_lanes *angles, size_t count)
 const anima_kernels FOR_WIDTH(anima_kernels_, ANIMA_LANES) = {
     .lanes = ANIMA_LANES,
     .mix = mix_packs,
+    .mix_moving = mix_moving_packs,
+    .copy = copy_row,
     .sample = sample_packs,
-    .sines = take_sines,
+    .look = add_look,
+    .breathe = add_breath,
     .physics = swing_block,
 };

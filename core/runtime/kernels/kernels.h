@@ -5,6 +5,8 @@
 
 #include "core/model/motion.h"
 #include "core/model/physics_plan.h"
+#include "core/runtime/stages/breath.h"
+#include "core/runtime/stages/look.h"
 
 /* Avatars of one model that lie side by side. */
 enum { ANIMA_BLOCK = ANIMA_PACK };
@@ -28,6 +30,14 @@ typedef struct {
     float age, remaining;
     const float *gain, *bias; /* rows that each sample is multiplied by and added to, or NULL */
 } anima_mix_job;
+
+typedef struct {
+    const anima_motion *motion;
+    float *row;
+    double time;
+    float weight; /* with its fades */
+    bool loop;
+} anima_moving_job;
 
 /* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes and
  * the outputs. */
@@ -72,23 +82,49 @@ static inline size_t anima_physics_scratch_size(const anima_physics_plan *plan)
 typedef struct {
     const anima_physics_plan *plan;
     anima_lanes *state, *scratch;
-    float *rows; /* the block's, one after another */
+    const anima_lanes *next_state; /* of another block, to be fetched into the cache meanwhile */
+    float *rows;                   /* the block's, one after another */
     uint32_t row_size;
     float step, tick; /* their lengths in seconds */
 } anima_physics_job;
 
+/* Some lanes of a block's rows, for kernels that add to a few slots of each. */
+typedef struct {
+    float *rows;
+    const float *low, *high;
+    uint32_t row_size;
+    unsigned lanes; /* a bit for each */
+} anima_columns;
+
+/* A whole turn is 2^32. */
+typedef struct {
+    _Alignas(64) int32_t of[ANIMA_BLOCK];
+} anima_phases;
+
 typedef struct {
     unsigned lanes;
     void (*mix)(const anima_mix_job *job);
+    /* The same for plays that are only_packs, and whose constant curves the rows hold already. */
+    void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
+                       const float *high);
+    /* Copies the first `count` numbers of a row. */
+    void (*copy)(float *to, const float *from, size_t count);
     /* Writes the packed curves' values to their slots, and anything to the rest of their packs. */
     void (*sample)(const anima_motion *motion, double time, bool loop, float *row);
-    /* Replaces each angle, from -0.5 to 0.5 turns, with its sine. */
-    void (*sines)(anima_lanes *angles, size_t count);
+    /* Adds each term, for each lane's own point. */
+    void (*look)(const anima_columns *columns, const anima_look_term *terms, uint32_t count,
+                 const anima_lanes point[2]);
+    /* Adds each wave, at each lane's own phase of it. */
+    void (*breathe)(const anima_columns *columns, const anima_breath_wave *waves, uint32_t count,
+                    const anima_phases *phases);
     /* One tick. Returns whether the inputs that it keeps have caught up with the rows. */
     bool (*physics)(const anima_physics_job *job);
 } anima_kernels;
 
 extern const anima_kernels anima_kernels_1, anima_kernels_4, anima_kernels_8, anima_kernels_16;
+
+/* What `breathe` adds for one lane, to the bit. */
+float anima_wave_height(const anima_breath_wave *wave, int32_t phase);
 
 /* The kernels of that width, or with 0 the widest; NULL if this machine cannot run them. */
 const anima_kernels *anima_kernels_for(unsigned lanes);

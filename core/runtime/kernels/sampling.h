@@ -81,6 +81,50 @@ WIDE_INLINE void mix_packs_with(const anima_mix_job *job, bool own_fades, bool a
     }
 }
 
+typedef struct {
+    const anima_pack *pack;
+    const anima_moving_job *job;
+    pack_position at;
+} located_pack;
+
+WIDE_INLINE void mix_located(const located_pack *found, const float *low, const float *high)
+{
+    const anima_pack *pack = found->pack;
+    const anima_pack_lanes *lanes = pack->lanes;
+    pack_position at = found->at;
+    float *row = found->job->row + pack->first_slot, weight = found->job->weight;
+    at.constant = false;
+    low += pack->first_slot;
+    high += pack->first_slot;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES) {
+        /* The direct lanes are constant, so they count as having no curve. */
+        wide x = sample_lanes(pack, at, lane), old = load(&row[lane]);
+        x = mix(old, x, weight * load(&lanes->weighted[lane]));
+        store(&row[lane], clamp(x, load(&low[lane]), load(&high[lane])));
+    }
+}
+
+/* Finds many spans before it samples any, so that their cache misses overlap. */
+static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
+                             const float *high)
+{
+    located_pack found[64];
+    size_t waiting = 0;
+    for (const anima_moving_job *job = jobs; job < jobs + count; job++) {
+        const anima_pack *pack = job->motion->packs, *end = pack + job->motion->moving_pack_count;
+        for (; pack < end; pack++) {
+            if (waiting == ANIMA_COUNT(found))
+                while (waiting > 0)
+                    mix_located(&found[--waiting], low, high);
+            found[waiting] = (located_pack){pack, job, position_in(pack, job->time, job->loop)};
+            fetch_early(found[waiting++].at.cubics->c[0], 4 * ANIMA_PACK);
+        }
+    }
+    for (size_t i = 0; i < waiting; i++)
+        mix_located(&found[i], low, high);
+}
+
 static void mix_packs(const anima_mix_job *job)
 {
     if (job->own_fades || job->gain)

@@ -2,11 +2,14 @@
 #ifndef ANIMA_RUNTIME_SWINGING_H
 #define ANIMA_RUNTIME_SWINGING_H
 
-#include "core/runtime/kernels/kernels.h"
+#include "core/runtime/kernels/columns.h"
 #include "core/runtime/kernels/trig.h"
 
 /* What a root hands down to its links in one step. */
 enum { GRAVITY_X, GRAVITY_Y, SWING_COS, SWING_SIN, PULL_SIZE };
+
+/* Floats of the next block's state: as many as a link and an output take, in all passes. */
+enum { FETCHED_PER_LINK = (ANIMA_NODE_SIZE + ANIMA_OUTPUT_SIZE) * ANIMA_LANES };
 
 /* ANIMA_LANES avatars of a block. The pointers lead to the first one's numbers, in arrays of
  * anima_lanes. */
@@ -16,6 +19,7 @@ typedef struct {
     float *given;   /* each source as the rows have it */
     float *reading; /* each source as the next chain will read it */
     float *pulls;
+    const float *upcoming; /* the next block's nodes, each pass taking its own part of them */
     float *rows;
     size_t row_size;
     float step;
@@ -173,35 +177,13 @@ WIDE_INLINE void step_chains(const swing *s, wide share, stepping who)
         anima_plan_wave wave = plan->waves[i];
         for (; root < wave.root_end; root++)
             step_root(s, root, who);
-        for (; link < wave.link_end; link++)
+        for (; link < wave.link_end; link++) {
+            fetch_early(s->upcoming + link * FETCHED_PER_LINK, FETCHED_PER_LINK);
             step_link(s, &links[link], cell(link_nodes, link * ANIMA_NODE_SIZE), wind, who);
+        }
         for (; output < wave.output_end; output++)
             step_output(s, &outputs[output], cell(s->outputs, output * ANIMA_OUTPUT_SIZE), who);
     }
-}
-
-WIDE_INLINE wide gather(const swing *s, size_t slot)
-{
-    float column[ANIMA_LANES];
-    for (size_t lane = 0; lane < ANIMA_LANES; lane++)
-        column[lane] = s->rows[lane * s->row_size + slot];
-    return load(column);
-}
-
-WIDE_INLINE void scatter(const swing *s, size_t slot, wide value, unsigned lanes)
-{
-    float column[ANIMA_LANES];
-    store(column, value);
-    float *place = &s->rows[slot];
-    if (lanes == ALL_LANES) {
-#pragma GCC unroll 16
-        for (size_t lane = 0; lane < ANIMA_LANES; lane++, place += s->row_size)
-            *place = column[lane];
-        return;
-    }
-    for (size_t lane = 0; lane < ANIMA_LANES; lane++, place += s->row_size)
-        if (lanes >> lane & 1)
-            *place = column[lane];
 }
 
 /* `share` is how far this tick lies between the last two steps. */
@@ -214,11 +196,11 @@ WIDE_INLINE void write_outputs(const swing *s, wide share, unsigned lanes)
         wide value =
             scaled(output, previous + (load(cell(kept, ANIMA_OUTPUT_CURRENT)) - previous) * share);
         if (output->weight != 1) {
-            wide old = gather(s, output->slot);
+            wide old = gather(s->rows, s->row_size, output->slot);
             value = clamp(old + (value - old) * output->weight, splat(output->low),
                           splat(output->high));
         }
-        scatter(s, output->slot, value, lanes);
+        scatter(s->rows, s->row_size, output->slot, value, lanes);
     }
 }
 
@@ -233,7 +215,7 @@ WIDE_INLINE bool swing_lanes(const swing *s, float tick)
     if (bits_of(enabled) == 0)
         return true;
     for (size_t i = 0; i < s->plan->source_count; i++) {
-        wide given = gather(s, s->plan->sources[i].slot);
+        wide given = gather(s->rows, s->row_size, s->plan->sources[i].slot);
         store(cell(s->given, i), given);
         store(cell(s->inputs, i), pick(has_inputs, load(cell(s->inputs, i)), given));
     }
@@ -270,6 +252,8 @@ static bool swing_block(const anima_physics_job *job)
                          .inputs = cell(state, ANIMA_PHYSICS_INPUTS),
                          .nodes = cell(state, anima_physics_node_at(&plan, 0)),
                          .outputs = cell(state, anima_physics_output_at(&plan, 0)),
+                         .upcoming = (const float *)job->next_state +
+                                     lane * plan.link_count * (FETCHED_PER_LINK / ANIMA_LANES),
                          .given = scratch,
                          .reading = cell(scratch, plan.source_count),
                          .pulls = cell(scratch, 2 * (size_t)plan.source_count),

@@ -90,6 +90,13 @@ WIDE_INLINE void store(float *to, wide value)
     memcpy(to, &value, sizeof value);
 }
 
+WIDE_INLINE void fetch_early(const float *from, int count)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i += 16)
+        __builtin_prefetch(from + i);
+}
+
 /* A NaN becomes `low`. */
 WIDE_INLINE wide clamp(wide x, wide low, wide high)
 {

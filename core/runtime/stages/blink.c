@@ -109,22 +109,22 @@ static bool does_nothing(anima_blend_mode blend, float value)
 
 static void run(anima_batch *batch)
 {
+    anima_tick tick = batch->tick, wake = batch->wake;
     for (unsigned i = 0; i < batch->count; i++) {
         anima_avatar *avatar = batch->avatars[i];
         anima_blink *blink = &avatar->blink;
-        float value = blink->settings.value;
-        /* In ticks from now, and one early, so that rounding cannot make it late. */
-        double wait =
-            blink->next_start * batch->rate - (double)(batch->tick - avatar->spawn_tick) - 1;
-        if (wait < 1) {
-            value *= openness(avatar, anima_age(batch, avatar->spawn_tick), 1 / batch->rate);
-            anima_stay_awake(batch);
-        } else if (wait < (double)(batch->wake - batch->tick)) {
-            batch->wake = batch->tick + (anima_tick)fmin(wait, 1e15);
+        if (tick >= blink->due || i < batch->special_count) {
+            float value = blink->settings.value *
+                          openness(avatar, anima_age(batch, avatar->spawn_tick), 1 / batch->rate);
+            if (!does_nothing(blink->settings.blend, value))
+                write_eyes(batch->model, avatar, value);
+            /* A tick early, so that rounding cannot make it late. */
+            blink->due =
+                avatar->spawn_tick + (anima_tick)fmin(blink->next_start * batch->rate, 1e18) - 1;
         }
-        if (!does_nothing(blink->settings.blend, value))
-            write_eyes(batch->model, avatar, value);
+        wake = blink->due < wake ? blink->due : wake;
     }
+    batch->wake = wake > tick ? wake : tick + 1;
 }
 
 anima_status anima_blink_set(anima_avatar *avatar, const anima_blink_settings *settings,
@@ -136,6 +136,7 @@ anima_status anima_blink_set(anima_avatar *avatar, const anima_blink_settings *s
                       settings->mean != blink->settings.mean ||
                       settings->max_deviation != blink->settings.max_deviation;
     blink->settings = *settings;
+    blink->due = 0;
     if (new_rhythm && !blink->begun)
         wait_from(blink, anima_seconds_since(avatar, avatar->spawn_tick));
     anima_touch(avatar);
@@ -147,6 +148,7 @@ void anima_blink_now(anima_avatar *avatar)
     if (avatar->blink.begun)
         return;
     avatar->blink.begun = true;
+    avatar->blink.due = 0;
     avatar->blink.next_start = anima_seconds_since(avatar, avatar->spawn_tick);
     anima_touch(avatar);
 }
@@ -191,8 +193,15 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
         anima_note_writer(found, "blink", 0);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->blink.ids.slots ||
+           !does_nothing(avatar->blink.settings.blend, avatar->blink.settings.value);
+}
+
 const anima_stage anima_blink_stage = {.name = "blink",
                                        .run = run,
+                                       .is_special = is_special,
                                        .start = start,
                                        .carry = carry,
                                        .release = release,

@@ -16,6 +16,7 @@ typedef struct {
 } anima_blink_settings;
 
 typedef struct {
+    anima_tick due;    /* until this tick, no blink can be under way */
     double next_start; /* seconds since spawning; in the past during a blink, infinite if none */
     bool begun, shown_closed;
     anima_blink_settings settings;

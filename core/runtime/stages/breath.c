@@ -36,34 +36,53 @@ static uint32_t live_waves(const anima_avatar *avatar)
     return avatar->breath.enabled ? avatar->breath.wave_count : 0;
 }
 
+static int32_t phase_of(uint64_t ticks, const anima_breath_wave *wave)
+{
+    return (int32_t)(ticks * wave->step >> 32);
+}
+
+static uint64_t ticks_alive(const anima_batch *batch, const anima_avatar *avatar)
+{
+    return (uint64_t)(batch->tick - avatar->spawn_tick + 1);
+}
+
+static void sway(const anima_batch *batch, unsigned index)
+{
+    const anima_avatar *avatar = batch->avatars[index];
+    for (uint32_t i = 0; i < live_waves(avatar); i++) {
+        const anima_breath_wave *wave = &avatar->breath.waves[i];
+        float *value = &avatar->values[wave->slot];
+        float amount = anima_wave_height(wave, phase_of(ticks_alive(batch, avatar), wave));
+        *value = anima_fit(batch->model, wave->slot,
+                           *value + amount * anima_leeway(batch, index, wave->slot));
+    }
+}
+
 static void run(anima_batch *batch)
 {
-    anima_lanes sines[ANIMA_MAX_BREATH_WAVES];
-    uint32_t most = 0;
-    for (unsigned i = 0; i < batch->count; i++) {
-        const anima_avatar *avatar = batch->avatars[i];
-        uint32_t count = live_waves(avatar);
-        for (; most < count; most++)
-            sines[most] = (anima_lanes){0};
-        uint64_t ticks = (uint64_t)(batch->tick - avatar->spawn_tick + 1);
-        for (uint32_t k = 0; k < count; k++)
-            sines[k].of[i] =
-                (float)(int32_t)(ticks * avatar->breath.waves[k].step >> 32) * 0x1p-32F;
-    }
-    if (most == 0)
-        return;
-    anima_stay_awake(batch);
-    batch->kernels->sines(sines, most);
-    for (unsigned i = 0; i < batch->count; i++) {
-        const anima_avatar *avatar = batch->avatars[i];
-        float *row = avatar->values;
-        for (uint32_t k = 0, count = live_waves(avatar); k < count; k++) {
-            const anima_breath_wave *wave = &avatar->breath.waves[k];
-            float sway = (wave->offset + wave->amplitude * sines[k].of[i]) *
-                         anima_leeway(batch, i, wave->slot);
-            row[wave->slot] = anima_fit(batch->model, wave->slot, row[wave->slot] + sway);
+    for (unsigned i = 0; i < batch->special_count; i++) {
+        if (live_waves(batch->avatars[i]) > 0) {
+            sway(batch, i);
+            anima_stay_awake(batch);
         }
     }
+    const anima_crowd *crowd = batch->block->crowd;
+    anima_phases phases[ANIMA_STANDARD_WAVES] = {0};
+    unsigned lanes = 0;
+    for (unsigned i = batch->special_count; crowd->wave_count > 0 && i < batch->count; i++) {
+        const anima_avatar *avatar = batch->avatars[i];
+        unsigned lane = anima_lane_in(batch, avatar);
+        uint64_t ticks = ticks_alive(batch, avatar);
+        lanes |= (unsigned)avatar->breath.enabled << lane;
+#pragma GCC unroll 8
+        for (int k = 0; k < ANIMA_STANDARD_WAVES; k++)
+            phases[k].of[lane] = phase_of(ticks, &crowd->waves[k]);
+    }
+    if (lanes == 0)
+        return;
+    anima_stay_awake(batch);
+    anima_columns plain = anima_columns_of(batch, lanes);
+    batch->kernels->breathe(&plain, crowd->waves, crowd->wave_count, phases);
 }
 
 static void release(anima_avatar *avatar)
@@ -136,8 +155,14 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
     }
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->breath.own_waves;
+}
+
 const anima_stage anima_breath_stage = {.name = "breath",
                                         .run = run,
+                                        .is_special = is_special,
                                         .start = start,
                                         .carry = carry,
                                         .release = release,

@@ -88,7 +88,7 @@ static void sample(const anima_batch *batch, const anima_avatar *avatar, anima_c
 
 static void run(anima_batch *batch)
 {
-    for (unsigned i = 0; i < batch->count; i++) {
+    for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
         for (uint32_t k = 0; k < avatar->channels.all.count; k++)
             sample(batch, avatar, &avatar->channels.all.items[k]);
@@ -312,5 +312,14 @@ static void release(anima_avatar *avatar)
     free(avatar->channels.all.items);
 }
 
-const anima_stage anima_channels_stage = {
-    .name = "channels", .run = run, .start = start, .carry = carry, .release = release};
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->channels.all.count > 0;
+}
+
+const anima_stage anima_channels_stage = {.name = "channels",
+                                          .run = run,
+                                          .is_special = is_special,
+                                          .start = start,
+                                          .carry = carry,
+                                          .release = release};

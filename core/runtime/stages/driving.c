@@ -119,7 +119,7 @@ static void apply(const anima_model *model, anima_avatar *avatar, bool pins, flo
 static void run_drives(anima_batch *batch)
 {
     size_t row_size = batch->model->row_size;
-    for (unsigned i = 0; i < batch->count; i++) {
+    for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
         if (avatar->drives.count == 0)
             continue;
@@ -173,8 +173,17 @@ static void pin_writers(const anima_avatar *avatar, uint32_t slot, anima_writers
     note_sources(avatar, slot, true, writers);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (avatar->drives.items[i].values.count + avatar->drives.items[i].joints.count > 0)
+            return true;
+    return false;
+}
+
 const anima_stage anima_drives_stage = {.name = "drives",
                                         .run = run_drives,
+                                        .is_special = is_special,
                                         .carry = anima_drives_carry,
                                         .release = anima_drives_release,
                                         .writers = drive_writers};

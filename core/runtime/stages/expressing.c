@@ -84,6 +84,24 @@ static void apply_many(const anima_batch *batch, const anima_worn_list *moods, f
     }
 }
 
+/* One mood, at full weight and there to stay: what a plain avatar wears nearly all the time. */
+static bool wears_one_mood(const anima_batch *batch, const anima_expressions *worn)
+{
+    const anima_worn *mood = worn->moods.items;
+    return worn->moods.count == 1 && mood->weight == 1 && isinf(mood->expires) &&
+           (double)(batch->tick - mood->start - 1) > mood->fade_in * batch->rate;
+}
+
+static void apply_fully(const anima_model *model, const anima_expression *expression, float *row)
+{
+    const float *low = model->low, *high = model->high;
+    for (const anima_expression_term *term = expression->terms,
+                                     *end = term + expression->term_count;
+         term < end; term++)
+        row[term->slot] = anima_clamp(row[term->slot] * term->scale + term->offset, low[term->slot],
+                                      high[term->slot]);
+}
+
 static void run_moods(anima_batch *batch, anima_avatar *avatar)
 {
     anima_worn_list *moods = &avatar->expressions.moods;
@@ -137,8 +155,13 @@ static void run(anima_batch *batch)
 {
     for (unsigned i = 0; batch->model->expression_count > 0 && i < batch->count; i++) {
         anima_avatar *avatar = batch->avatars[i];
-        if (avatar->expressions.moods.count > 0)
+        anima_expressions *worn = &avatar->expressions;
+        if (worn->settled && i >= batch->special_count) {
+            apply_fully(batch->model, worn->settled, avatar->values);
+        } else if (worn->moods.count > 0) {
             run_moods(batch, avatar);
+            worn->settled = wears_one_mood(batch, worn) ? worn->moods.items->expression : NULL;
+        }
         for (uint32_t k = 0; k < avatar->expressions.toggles.count; k++)
             run_toggle(batch, avatar, &avatar->expressions.toggles.items[k]);
     }

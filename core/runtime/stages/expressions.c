@@ -30,6 +30,7 @@ static void push_mood(anima_avatar *avatar, anima_worn mood)
     anima_worn_list *moods = &avatar->expressions.moods;
     for (uint32_t i = 0; i < moods->count; i++)
         anima_worn_take_off(avatar, &moods->items[i], ANIMA_UNSET);
+    avatar->expressions.settled = NULL;
     if (moods->count == ANIMA_MAX_MOODS)
         ANIMA_REMOVE(moods, 0);
     moods->items[moods->count++] = mood;

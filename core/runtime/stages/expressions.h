@@ -23,7 +23,8 @@ typedef struct {
 typedef ANIMA_LIST(anima_worn) anima_worn_list;
 
 typedef struct {
-    anima_worn_list moods, toggles; /* oldest first */
+    const anima_expression *settled; /* the one mood, if it is wholly on and will stay; else NULL */
+    anima_worn_list moods, toggles;  /* oldest first */
 } anima_expressions;
 
 typedef struct {

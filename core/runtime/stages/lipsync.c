@@ -15,13 +15,21 @@ static float opening(const anima_avatar *avatar)
 
 static void run(anima_batch *batch)
 {
-    for (unsigned i = 0; i < batch->count; i++) {
+    const anima_model *model = batch->model;
+    for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
-        float amount = opening(avatar);
-        anima_slots ids = avatar->lipsync.ids.slots ? avatar->lipsync.ids : batch->model->lips;
-        for (uint32_t k = 0; amount != 0 && k < ids.count; k++) {
+        anima_slots ids = anima_lipsync_ids(avatar);
+        for (uint32_t k = 0; k < ids.count; k++) {
             float *value = &avatar->values[ids.slots[k]];
-            *value = anima_fit(batch->model, ids.slots[k], *value + amount);
+            *value = anima_fit(model, ids.slots[k], *value + opening(avatar));
+        }
+    }
+    for (uint32_t k = 0; k < model->lips.count; k++) {
+        uint32_t slot = model->lips.slots[k];
+        float low = model->low[slot], high = model->high[slot];
+        for (unsigned i = batch->special_count; i < batch->count; i++) {
+            float *value = &batch->avatars[i]->values[slot];
+            *value = anima_clamp(*value + opening(batch->avatars[i]), low, high);
         }
     }
 }
@@ -61,8 +69,14 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
         anima_note_writer(found, "lipsync", 0);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->lipsync.ids.slots != NULL;
+}
+
 const anima_stage anima_lipsync_stage = {.name = "lipsync",
                                          .run = run,
+                                         .is_special = is_special,
                                          .start = start,
                                          .carry = carry,
                                          .release = release,

@@ -83,35 +83,50 @@ static void aim_gaze(const anima_batch *batch, unsigned index, float x, float y)
         row[room[i]] = anima_mix(before[i], row[room[i]], anima_leeway(batch, index, room[i]));
 }
 
-static void run(anima_batch *batch)
+static void turn(const anima_batch *batch, unsigned index)
 {
     const anima_model *model = batch->model;
+    const anima_look *look = &batch->avatars[index]->look;
+    float x = look->point[0], y = look->point[1], *row = batch->avatars[index]->values;
+    for (uint32_t i = 0; i < look->term_count; i++) {
+        const anima_look_term *term = &look->terms[i];
+        float amount =
+            (term->x * x + term->y * y + term->xy * x * y) * anima_leeway(batch, index, term->slot);
+        row[term->slot] = anima_fit(model, term->slot, row[term->slot] + amount);
+    }
+    if (model->face && is_aside(look))
+        aim_gaze(batch, index, x, y);
+}
+
+static void run(anima_batch *batch)
+{
+    anima_lanes points[2] = {0};
     for (unsigned i = 0; i < batch->count; i++) {
         anima_avatar *avatar = batch->avatars[i];
         anima_look *look = &avatar->look;
-        if (!has_arrived(look)) {
+        if (look->moving) {
             if (batch->tick > avatar->spawn_tick)
                 approach(look, batch->rate);
+            look->moving = !has_arrived(look);
             anima_stay_awake(batch);
         }
-        if (!is_aside(look))
-            continue;
-        float x = look->point[0], y = look->point[1], *row = avatar->values;
-        for (const anima_look_term *term = look->terms, *end = term + look->term_count; term < end;
-             term++) {
-            float turn =
-                (term->x * x + term->y * y + term->xy * x * y) * anima_leeway(batch, i, term->slot);
-            row[term->slot] = anima_fit(model, term->slot, row[term->slot] + turn);
-        }
-        if (model->face)
-            aim_gaze(batch, i, x, y);
+        unsigned lane = anima_lane_in(batch, avatar);
+        points[0].of[lane] = look->point[0];
+        points[1].of[lane] = look->point[1];
     }
+    for (unsigned i = 0; i < batch->special_count; i++)
+        if (batch->avatars[i]->look.enabled)
+            turn(batch, i);
+    const anima_crowd *crowd = batch->block->crowd;
+    anima_columns plain = anima_columns_of(batch, batch->block->occupied & ~batch->block->special);
+    batch->kernels->look(&plain, crowd->look_terms, crowd->look_term_count, points);
 }
 
 void anima_look_at(anima_avatar *avatar, float x, float y)
 {
     avatar->look.target[0] = anima_clamp(x, -1, 1);
     avatar->look.target[1] = anima_clamp(y, -1, 1);
+    avatar->look.moving = !has_arrived(&avatar->look);
     anima_touch(avatar);
 }
 
@@ -184,8 +199,14 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
         anima_note_writer(found, "look", 0);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->look.own_terms || !avatar->look.enabled;
+}
+
 const anima_stage anima_look_stage = {.name = "look",
                                       .run = run,
+                                      .is_special = is_special,
                                       .start = start,
                                       .carry = carry,
                                       .release = release,

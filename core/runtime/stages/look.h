@@ -17,6 +17,7 @@ typedef struct {
     const anima_look_term *terms;
     uint32_t term_count;
     bool enabled;
+    bool moving;    /* the point has yet to come near the target */
     bool own_terms; /* the user's, and not the standard ids */
 } anima_look;
 

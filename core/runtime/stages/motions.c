@@ -107,7 +107,7 @@ static bool writes_params(const anima_play *play)
 static bool store_plays(anima_batch *batch, anima_avatar *avatar)
 {
     anima_plays *plays = &avatar->plays;
-    anima_lane_set lane = (anima_lane_set)(1U << (avatar - batch->block->avatars));
+    anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(batch, avatar));
     bool others = false;
     for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
@@ -137,17 +137,87 @@ static void mix_into_frame(const anima_batch *batch, anima_avatar *avatar, bool 
     anima_mix_layers(&mixing, overlays);
 }
 
+/* Asks for what the next block's avatar in this lane will need, to arrive while this one works. */
+static void fetch_next(const anima_batch *batch, const anima_avatar *avatar)
+{
+    const char *hot = anima_next_part(batch, avatar);
+    const float *stored = anima_next_part(batch, avatar->stored),
+                *values = anima_next_part(batch, avatar->values);
+#pragma GCC unroll 8
+    for (size_t at = 0; at < offsetof(anima_avatar, plays.room[0].cut_end); at += 64)
+        __builtin_prefetch(hot + at);
+    for (size_t slot = 0; slot < batch->model->param_count; slot += ANIMA_PACK) {
+        __builtin_prefetch(stored + slot);
+        __builtin_prefetch(values + slot);
+    }
+}
+
+/* The quick way for a steady avatar. False if a curve's own fade or some news rules it out. */
+static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, anima_moving_job *job)
+{
+    anima_play *play = avatar->plays.items;
+    double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
+    double fading_in = age - play->fade_in_age;
+    const anima_motion *motion = play->motion;
+    if (clip_time >= play->due_time - ANIMA_INSTANT || !isinf(play->end) ||
+        (motion->longest_fade_in >= 0 &&
+         (fading_in < play->fade_in || fading_in < motion->longest_fade_in)))
+        return false;
+    play->shown_time = clip_time;
+    /* Short of the seam, it is still in the lap of its last report. */
+    double time = clip_time - (double)play->lap * play->length;
+    *job = (anima_moving_job){motion, avatar->stored, time > 0 ? time : 0,
+                              play->weight * anima_ramp(fading_in, play->fade_in), play->loop};
+    return true;
+}
+
+/* Whether the tick that has just mixed its plays leaves the avatar steady. */
+static bool has_settled(const anima_batch *batch, const anima_avatar *avatar)
+{
+    const anima_play *play = avatar->plays.items;
+    if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 ||
+        play->leaving || !isinf(play->end))
+        return false;
+    double fading_in = anima_age(batch, play->start) - play->fade_in_age;
+    return fading_in >= play->fade_in && fading_in >= play->motion->longest_fade_in;
+}
+
+static void store_all(anima_batch *batch)
+{
+    anima_block *block = batch->block;
+    anima_moving_job jobs[ANIMA_BLOCK];
+    size_t job_count = 0;
+    block->driven &= block->steady;
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(batch, avatar));
+        fetch_next(batch, avatar);
+        if (block->steady & lane && plan_steady_play(batch, avatar, &jobs[job_count])) {
+            job_count++;
+            continue;
+        }
+        batch->mixing |= (unsigned)store_plays(batch, avatar) << i;
+        if (i >= batch->special_count && has_settled(batch, avatar))
+            block->steady |= lane;
+    }
+    if (job_count > 0) {
+        batch->kernels->mix_moving(jobs, job_count, batch->model->low, batch->model->high);
+        anima_stay_awake(batch);
+    }
+}
+
 static void run_motions(anima_batch *batch)
 {
     const anima_model *model = batch->model;
-    anima_block *block = batch->block;
-    block->driven = 0;
-    for (unsigned i = 0; i < batch->count; i++)
-        batch->mixing |= (unsigned)store_plays(batch, batch->avatars[i]) << i;
+    store_all(batch);
 
     /* The save: from here on, stages write a copy. */
-    size_t lanes = (size_t)(batch->avatars[batch->count - 1] - block->avatars) + 1;
-    memcpy(block->values, block->stored, lanes * model->row_size * sizeof(float));
+    for (unsigned i = 0; i < batch->count; i++) {
+        anima_avatar *avatar = batch->avatars[i];
+        bool posed = batch->block->posed >> anima_lane_in(batch, avatar) & 1;
+        batch->kernels->copy(avatar->values, avatar->stored,
+                             posed ? model->param_count : model->row_size);
+    }
     for (unsigned i = 0; model->rig.joint_count > 0 && i < batch->count; i++)
         anima_joints_rest(&model->rig, batch->avatars[i]->local_joints);
 
@@ -204,8 +274,17 @@ static void overlay_writers(const anima_avatar *avatar, uint32_t slot, anima_wri
     note_plays(avatar, slot, true, writers);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].overlay || avatar->plays.items[i].blend)
+            return true;
+    return avatar->plays.layers.count > 0;
+}
+
 const anima_stage anima_motions_stage = {.name = "motions",
                                          .run = run_motions,
+                                         .is_special = is_special,
                                          .start = start,
                                          .carry = carry,
                                          .release = release,

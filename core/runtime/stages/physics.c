@@ -26,6 +26,7 @@ static void run(anima_batch *batch)
         return;
     anima_physics_job job = {.plan = plan,
                              .state = block->physics,
+                             .next_state = anima_next_part(batch, block->physics),
                              .scratch = batch->scratch->physics,
                              .rows = block->values,
                              .row_size = batch->model->row_size,

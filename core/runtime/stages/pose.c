@@ -37,30 +37,43 @@ static bool fade_group(const float *selectors, float *opacities, uint32_t size,
     return opacity < 1;
 }
 
-static void run(anima_batch *batch)
+/* Returns whether any group is still fading. */
+static bool show_parts(const anima_batch *batch, anima_avatar *avatar)
 {
     const anima_model *model = batch->model;
     const anima_pose_groups *groups = &model->pose;
-    for (unsigned i = 0; groups->member_count > 0 && i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        if (!avatar->pose.enabled)
-            continue;
-        if (!avatar->pose.started)
-            show_first_members(model, avatar);
-        const float *selectors = &avatar->values[anima_selector_slot(model, 0)];
-        float *opacities = &avatar->stored[anima_pose_opacity_slot(model, 0)];
-        for (uint32_t group = 0, first = 0; group < groups->group_count;
-             first += groups->group_sizes[group++])
-            if (fade_group(&selectors[first], &opacities[first], groups->group_sizes[group],
-                           &avatar->pose, batch->rate))
-                anima_stay_awake(batch);
+    if (!avatar->pose.started)
+        show_first_members(model, avatar);
+    const float *selectors = &avatar->values[anima_selector_slot(model, 0)];
+    float *opacities = &avatar->stored[anima_pose_opacity_slot(model, 0)];
+    bool fading = false;
+    for (uint32_t group = 0, first = 0; group < groups->group_count;
+         first += groups->group_sizes[group++])
+        fading |= fade_group(&selectors[first], &opacities[first], groups->group_sizes[group],
+                             &avatar->pose, batch->rate);
 
-        float *parts = &avatar->values[anima_part_slot(model, 0)];
-        for (uint32_t k = 0; k < groups->member_count; k++)
-            parts[groups->members[k].part] = opacities[k];
-        for (uint32_t k = 0; k < groups->member_count; k++)
-            for (uint32_t link = 0; link < groups->members[k].link_count; link++)
-                parts[groups->members[k].links[link]] = parts[groups->members[k].part];
+    float *parts = &avatar->values[anima_part_slot(model, 0)];
+    for (uint32_t k = 0; k < groups->member_count; k++)
+        parts[groups->members[k].part] = opacities[k];
+    for (uint32_t k = 0; k < groups->member_count; k++)
+        for (uint32_t link = 0; link < groups->members[k].link_count; link++)
+            parts[groups->members[k].links[link]] = parts[groups->members[k].part];
+    return fading;
+}
+
+static void run(anima_batch *batch)
+{
+    anima_block *block = batch->block;
+    for (unsigned left = block->occupied & ~block->posed; left; left &= left - 1) {
+        anima_avatar *avatar = &block->avatars[__builtin_ctz(left)];
+        anima_lane_set lane = (anima_lane_set)(left & -left);
+        bool starting = avatar->pose.enabled && !avatar->pose.started;
+        if (avatar->pose.enabled && show_parts(batch, avatar))
+            anima_stay_awake(batch);
+        else if (starting) /* it has overwritten the selectors, so the plays must set them again */
+            block->steady &= (anima_lane_set)~lane;
+        else
+            block->posed |= block->steady & lane;
     }
 }
 

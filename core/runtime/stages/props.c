@@ -90,7 +90,7 @@ void anima_props_report(anima_avatar *avatar)
 /* Props wait for their edges, which are followed after the stages, in the order of events. */
 static void run(anima_batch *batch)
 {
-    for (unsigned i = 0; i < batch->count; i++)
+    for (unsigned i = 0; i < batch->special_count; i++)
         if (batch->avatars[i]->props.count > 0)
             batch->block->eventful |= anima_lane_of(batch->avatars[i]);
 }
@@ -185,5 +185,10 @@ static void release(anima_avatar *avatar)
     free(avatar->props.items);
 }
 
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->props.count > 0;
+}
+
 const anima_stage anima_props_stage = {
-    .name = "props", .run = run, .carry = carry, .release = release};
+    .name = "props", .run = run, .is_special = is_special, .carry = carry, .release = release};

@@ -4,7 +4,7 @@
 
 static void run(anima_batch *batch)
 {
-    for (unsigned i = 0; i < batch->count; i++) {
+    for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
         anima_tweens *tweens = &avatar->tweens;
         for (uint32_t k = tweens->count; k-- > 0;) {
@@ -227,5 +227,14 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
         anima_note_writer(found, "tween", 0);
 }
 
-const anima_stage anima_store_stage = {
-    .name = "store", .run = run, .carry = carry, .release = release, .writers = writers};
+static bool is_special(const anima_avatar *avatar)
+{
+    return avatar->tweens.count > 0;
+}
+
+const anima_stage anima_store_stage = {.name = "store",
+                                       .run = run,
+                                       .is_special = is_special,
+                                       .carry = carry,
+                                       .release = release,
+                                       .writers = writers};

@@ -1,0 +1,84 @@
+/* Reading and writing one slot of many rows, and the kernels that need no more than that.
+ * Each lane is an avatar. Part of kernels.c. */
+#ifndef ANIMA_RUNTIME_COLUMNS_H
+#define ANIMA_RUNTIME_COLUMNS_H
+
+#include "core/runtime/kernels/kernels.h"
+#include "core/runtime/kernels/trig.h"
+
+WIDE_INLINE wide gather(const float *rows, size_t row_size, size_t slot)
+{
+    const float *at = rows + slot;
+#define ROW(n) at[(n)*row_size]
+#if ANIMA_LANES == 1
+    return ROW(0);
+#elif ANIMA_LANES == 4
+    return (wide){ROW(0), ROW(1), ROW(2), ROW(3)};
+#elif ANIMA_LANES == 8
+    return (wide){ROW(0), ROW(1), ROW(2), ROW(3), ROW(4), ROW(5), ROW(6), ROW(7)};
+#else
+    return (wide){ROW(0), ROW(1), ROW(2),  ROW(3),  ROW(4),  ROW(5),  ROW(6),  ROW(7),
+                  ROW(8), ROW(9), ROW(10), ROW(11), ROW(12), ROW(13), ROW(14), ROW(15)};
+#endif
+#undef ROW
+}
+
+WIDE_INLINE void scatter(float *rows, size_t row_size, size_t slot, wide value, unsigned lanes)
+{
+    float column[ANIMA_LANES], *place = rows + slot;
+    store(column, value);
+    if (lanes == ALL_LANES) {
+#pragma GCC unroll 16
+        for (size_t lane = 0; lane < ANIMA_LANES; lane++)
+            place[lane * row_size] = column[lane];
+        return;
+    }
+    for (; lanes; lanes &= lanes - 1)
+        place[__builtin_ctz(lanes) * row_size] = column[__builtin_ctz(lanes)];
+}
+
+WIDE_INLINE unsigned lanes_from(const anima_columns *columns, size_t first)
+{
+    return columns->lanes >> first & ALL_LANES;
+}
+
+WIDE_INLINE void add_to_column(const anima_columns *columns, size_t first, size_t slot, wide amount)
+{
+    float *rows = columns->rows + first * columns->row_size;
+    wide sum = gather(rows, columns->row_size, slot) + amount;
+    scatter(rows, columns->row_size, slot,
+            clamp(sum, splat(columns->low[slot]), splat(columns->high[slot])),
+            lanes_from(columns, first));
+}
+
+static void add_look(const anima_columns *given, const anima_look_term *terms, uint32_t count,
+                     const anima_lanes point[2])
+{
+    const anima_columns columns = *given;
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane += ANIMA_LANES) {
+        wide x = load(&point[0].of[lane]), y = load(&point[1].of[lane]);
+        for (uint32_t i = 0; lanes_from(&columns, lane) && i < count; i++)
+            add_to_column(&columns, lane, terms[i].slot,
+                          terms[i].x * x + terms[i].y * y + terms[i].xy * x * y);
+    }
+}
+
+WIDE_INLINE wide wave_height(const anima_breath_wave *wave, const int32_t *phases)
+{
+    float turns[ANIMA_LANES];
+    for (int lane = 0; lane < ANIMA_LANES; lane++)
+        turns[lane] = (float)phases[lane];
+    return wave->offset + wave->amplitude * sine(load(turns) * 0x1p-32F);
+}
+
+static void add_breath(const anima_columns *given, const anima_breath_wave *waves, uint32_t count,
+                       const anima_phases *phases)
+{
+    const anima_columns columns = *given;
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane += ANIMA_LANES)
+        for (uint32_t i = 0; lanes_from(&columns, lane) && i < count; i++)
+            add_to_column(&columns, lane, waves[i].slot,
+                          wave_height(&waves[i], &phases[i].of[lane]));
+}
+
+#endif
