@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A curve that needs more halving than this for each key has handles that bend time sharply. */
-enum { SPANS_PER_KEY = 12, CELLS_PER_SPAN = 3 };
+enum { SPANS_PER_KEY = 12, CELLS_PER_SPAN = 4 };
 
 typedef ANIMA_LIST(double) time_list;
 
@@ -165,7 +165,7 @@ static void fill_cells(anima_pack *pack, uint32_t *cells)
             span++;
         cells[cell] = span;
     }
-    cells[pack->cell_count + 1] = pack->span_count - 1;
+    cells[(size_t)pack->cell_count + 1] = pack->span_count - 1;
     pack->cells = cells;
 }
 

@@ -30,8 +30,8 @@ typedef struct {
     const anima_cubics *cubics;
     const anima_span *spans;
     const uint32_t *cells; /* the span at the start of each of cell_count + 1 even steps of time */
-    double cells_per_second;
-    uint32_t first_slot, span_count, cell_count;
+    double cells_per_second, cell_count;
+    uint32_t first_slot, span_count;
     uint32_t first_closing_span; /* the least of any lane's */
 } anima_pack;
 
@@ -55,9 +55,9 @@ static inline uint32_t anima_pack_locate(const anima_pack *pack, double time)
     time += ANIMA_INSTANT;
     double cell = time * pack->cells_per_second;
     const uint32_t *bounds =
-        &pack->cells[cell < pack->cell_count ? (uint32_t)cell : pack->cell_count];
+        &pack->cells[(int32_t)(cell < pack->cell_count ? cell : pack->cell_count)];
     uint32_t low = bounds[0], high = bounds[1];
-    while (high - low > 1) {
+    while (__builtin_expect(high - low > 1, 0)) {
         uint32_t middle = (low + high + 1) / 2;
         if (pack->spans[middle].start <= time)
             low = middle;

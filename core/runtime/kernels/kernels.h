@@ -24,9 +24,10 @@ typedef struct {
     double time; /* within the lap */
     bool loop;
     float weight, in, out; /* the play's, and its two fades' */
-    /* Whether some curve's own fade may be under way, and if so the seconds since the fade-in
-     * began and until the play ends. */
-    bool own_fades;
+    uint32_t pack_count;   /* fewer than the motion's leaves out the constant ones */
+    /* Whether some curve's own fade-in, or fade-out, may differ from the play's now; and for those,
+     * the seconds since the fade-in began and until the play ends. */
+    bool own_in, own_out;
     float age, remaining;
     const float *gain, *bias; /* rows that each sample is multiplied by and added to, or NULL */
 } anima_mix_job;
@@ -36,7 +37,6 @@ typedef struct {
     float *row;
     double time;
     float weight; /* with its fades */
-    bool loop;
 } anima_moving_job;
 
 /* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes and
@@ -104,7 +104,7 @@ typedef struct {
 typedef struct {
     unsigned lanes;
     void (*mix)(const anima_mix_job *job);
-    /* The same for plays that are only_packs, and whose constant curves the rows hold already. */
+    /* The same for loops that are only_packs, and whose constant curves the rows hold already. */
     void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
                        const float *high);
     /* Copies the first `count` numbers of a row. */

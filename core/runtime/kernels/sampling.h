@@ -13,27 +13,35 @@ typedef struct {
     bool holding;  /* some lane is past its last key, and does not loop */
 } pack_position;
 
+WIDE_INLINE float along_span(const anima_span *span, double time)
+{
+    float along = (float)((time - span->start) * span->inverse_length);
+    return along > 0 ? along : 0;
+}
+
+WIDE_INLINE wide cubic_at(const anima_cubics *cubics, int lane, wide u)
+{
+    const float(*c)[ANIMA_PACK] = cubics->c;
+    return load(&c[0][lane]) +
+           u * (load(&c[1][lane]) + u * (load(&c[2][lane]) + u * load(&c[3][lane])));
+}
+
 WIDE_INLINE pack_position position_in(const anima_pack *pack, double time, bool loop)
 {
     if (pack->span_count == 1)
         return (pack_position){.cubics = pack->cubics, .constant = true};
     uint32_t index = anima_pack_locate(pack, time);
-    const anima_span *span = &pack->spans[index];
-    double along = (time - span->start) * span->inverse_length;
     return (pack_position){.cubics = &pack->cubics[index],
-                           .along = along > 0 ? (float)along : 0,
+                           .along = along_span(&pack->spans[index], time),
                            .span = (float)index,
                            .holding = !loop && index >= pack->first_closing_span};
 }
 
 WIDE_INLINE wide sample_lanes(const anima_pack *pack, pack_position at, int lane)
 {
-    const float(*c)[ANIMA_PACK] = at.cubics->c;
     if (at.constant)
-        return load(&c[0][lane]);
-    wide u = splat(at.along);
-    wide x = load(&c[0][lane]) +
-             u * (load(&c[1][lane]) + u * (load(&c[2][lane]) + u * load(&c[3][lane])));
+        return load(&at.cubics->c[0][lane]);
+    wide x = cubic_at(at.cubics, lane, splat(at.along));
     if (at.holding)
         x = pick(at_most(load(&pack->lanes->closing_span[lane]), splat(at.span)),
                  load(&pack->lanes->last_value[lane]), x);
@@ -55,9 +63,9 @@ WIDE_INLINE wide own_or(wide length, float elapsed, float plays)
     return pick(less(length, splat(0)), splat(plays), ramp(splat(elapsed), length));
 }
 
-WIDE_INLINE void mix_packs_with(const anima_mix_job *job, bool own_fades, bool adjusted)
+WIDE_INLINE void mix_packs_with(const anima_mix_job *job, bool own_in, bool own_out, bool adjusted)
 {
-    const anima_pack *pack = job->motion->packs, *end = pack + job->motion->pack_count;
+    const anima_pack *pack = job->motion->packs, *end = pack + job->pack_count;
     float *row = job->row;
     const float *low = job->low, *high = job->high;
     double time = job->time;
@@ -71,9 +79,12 @@ WIDE_INLINE void mix_packs_with(const anima_mix_job *job, bool own_fades, bool a
             wide x = sample_lanes(pack, at, lane), weight = plays_weight;
             if (adjusted)
                 x = x * load(&job->gain[slot]) + load(&job->bias[slot]);
-            if (own_fades)
-                weight = job->weight * own_or(load(&lanes->fade_in[lane]), job->age, job->in) *
-                         own_or(load(&lanes->fade_out[lane]), job->remaining, job->out);
+            if (own_in || own_out)
+                weight = job->weight *
+                         (own_in ? own_or(load(&lanes->fade_in[lane]), job->age, job->in)
+                                 : splat(job->in)) *
+                         (own_out ? own_or(load(&lanes->fade_out[lane]), job->remaining, job->out)
+                                  : splat(job->out));
             weight = weight * load(&lanes->weighted[lane]) + load(&lanes->direct[lane]);
             store(&row[slot],
                   clamp(mix(load(&row[slot]), x, weight), load(&low[slot]), load(&high[slot])));
@@ -82,26 +93,29 @@ WIDE_INLINE void mix_packs_with(const anima_mix_job *job, bool own_fades, bool a
 }
 
 typedef struct {
-    const anima_pack *pack;
-    const anima_moving_job *job;
-    pack_position at;
+    const anima_cubics *cubics;
+    const anima_pack_lanes *lanes;
+    float *row;
+    uint32_t first_slot;
+    float along, weight;
 } located_pack;
 
-WIDE_INLINE void mix_located(const located_pack *found, const float *low, const float *high)
+/* The direct lanes are constant, so here they count as having no curve. */
+WIDE_INLINE void mix_located(const located_pack *found, size_t count, const float *low,
+                             const float *high)
 {
-    const anima_pack *pack = found->pack;
-    const anima_pack_lanes *lanes = pack->lanes;
-    pack_position at = found->at;
-    float *row = found->job->row + pack->first_slot, weight = found->job->weight;
-    at.constant = false;
-    low += pack->first_slot;
-    high += pack->first_slot;
+    for (const located_pack *end = found + count; found < end; found++) {
+        const anima_cubics *cubics = found->cubics;
+        const float *weighted = found->lanes->weighted;
+        float *row = found->row;
+        size_t slot = found->first_slot;
+        wide u = splat(found->along), weight = splat(found->weight);
 #pragma GCC unroll 4
-    for (int lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES) {
-        /* The direct lanes are constant, so they count as having no curve. */
-        wide x = sample_lanes(pack, at, lane), old = load(&row[lane]);
-        x = mix(old, x, weight * load(&lanes->weighted[lane]));
-        store(&row[lane], clamp(x, load(&low[lane]), load(&high[lane])));
+        for (int lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES) {
+            wide x = mix(load(&row[slot + lane]), cubic_at(cubics, lane, u),
+                         weight * load(&weighted[lane]));
+            store(&row[slot + lane], clamp(x, load(&low[slot + lane]), load(&high[slot + lane])));
+        }
     }
 }
 
@@ -109,28 +123,35 @@ WIDE_INLINE void mix_located(const located_pack *found, const float *low, const 
 static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
                              const float *high)
 {
-    located_pack found[64];
+    located_pack found[128];
     size_t waiting = 0;
     for (const anima_moving_job *job = jobs; job < jobs + count; job++) {
         const anima_pack *pack = job->motion->packs, *end = pack + job->motion->moving_pack_count;
+        double time = job->time;
         for (; pack < end; pack++) {
-            if (waiting == ANIMA_COUNT(found))
-                while (waiting > 0)
-                    mix_located(&found[--waiting], low, high);
-            found[waiting] = (located_pack){pack, job, position_in(pack, job->time, job->loop)};
-            fetch_early(found[waiting++].at.cubics->c[0], 4 * ANIMA_PACK);
+            if (waiting == ANIMA_COUNT(found)) {
+                mix_located(found, waiting, low, high);
+                waiting = 0;
+            }
+            uint32_t span = anima_pack_locate(pack, time);
+            fetch_early(pack->cubics[span].c[0], 4 * ANIMA_PACK);
+            found[waiting++] = (located_pack){&pack->cubics[span],
+                                              pack->lanes,
+                                              job->row,
+                                              pack->first_slot,
+                                              along_span(&pack->spans[span], time),
+                                              job->weight};
         }
     }
-    for (size_t i = 0; i < waiting; i++)
-        mix_located(&found[i], low, high);
+    mix_located(found, waiting, low, high);
 }
 
 static void mix_packs(const anima_mix_job *job)
 {
-    if (job->own_fades || job->gain)
-        mix_packs_with(job, job->own_fades, job->gain != NULL);
+    if (job->own_in || job->own_out || job->gain)
+        mix_packs_with(job, job->own_in, job->own_out, job->gain != NULL);
     else
-        mix_packs_with(job, false, false);
+        mix_packs_with(job, false, false, false);
 }
 
 #endif

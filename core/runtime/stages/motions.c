@@ -73,9 +73,12 @@ static void store_play(const anima_batch *batch, anima_avatar *avatar, const ani
         .age = (float)fading_in,
         .remaining = (float)remaining,
     };
-    job.own_fades =
-        (motion->longest_fade_in >= 0 && (job.in < 1 || fading_in < motion->longest_fade_in)) ||
-        (motion->longest_fade_out >= 0 && (job.out < 1 || remaining < motion->longest_fade_out));
+    bool steady = batch->block->steady >> anima_lane_in(batch, avatar) & 1;
+    job.pack_count = steady ? motion->moving_pack_count : motion->pack_count;
+    job.own_in =
+        motion->longest_fade_in >= 0 && (job.in < 1 || fading_in < motion->longest_fade_in);
+    job.own_out =
+        motion->longest_fade_out >= 0 && (job.out < 1 || remaining < motion->longest_fade_out);
     double lap = play->loop ? motion->lap : 0;
     if (motion->eyes || motion->lips) {
         store_with_face_curves(batch, avatar, &job, lap);
@@ -152,14 +155,14 @@ static void fetch_next(const anima_batch *batch, const anima_avatar *avatar)
     }
 }
 
-/* The quick way for a steady avatar. False if a curve's own fade or some news rules it out. */
+/* The quick way for a steady loop. False if a curve's own fade or some news rules it out. */
 static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, anima_moving_job *job)
 {
     anima_play *play = avatar->plays.items;
     double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
     double fading_in = age - play->fade_in_age;
     const anima_motion *motion = play->motion;
-    if (clip_time >= play->due_time - ANIMA_INSTANT || !isinf(play->end) ||
+    if (clip_time >= play->due_time - ANIMA_INSTANT || !play->loop ||
         (motion->longest_fade_in >= 0 &&
          (fading_in < play->fade_in || fading_in < motion->longest_fade_in)))
         return false;
@@ -167,7 +170,7 @@ static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, ani
     /* Short of the seam, it is still in the lap of its last report. */
     double time = clip_time - (double)play->lap * play->length;
     *job = (anima_moving_job){motion, avatar->stored, time > 0 ? time : 0,
-                              play->weight * anima_ramp(fading_in, play->fade_in), play->loop};
+                              play->weight * anima_ramp(fading_in, play->fade_in)};
     return true;
 }
 
@@ -175,11 +178,11 @@ static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, ani
 static bool has_settled(const anima_batch *batch, const anima_avatar *avatar)
 {
     const anima_play *play = avatar->plays.items;
-    if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 ||
-        play->leaving || !isinf(play->end))
+    if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 || play->leaving)
         return false;
-    double fading_in = anima_age(batch, play->start) - play->fade_in_age;
-    return fading_in >= play->fade_in && fading_in >= play->motion->longest_fade_in;
+    double age = anima_age(batch, play->start);
+    return age - play->fade_in_age >= fmax(play->fade_in, play->motion->longest_fade_in) &&
+           play->end - age >= fmax(play->fade_out, play->motion->longest_fade_out);
 }
 
 static void store_all(anima_batch *batch)
