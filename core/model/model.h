@@ -18,6 +18,7 @@
 #include "core/model/face.h"
 #include "core/model/pendulums.h"
 #include "core/model/rig.h"
+#include "core/model/vtube.h"
 
 #include <float.h>
 
@@ -147,6 +148,7 @@ typedef struct anima_model {
     anima_pendulums physics;
     anima_pose_groups pose;
     anima_rig rig;
+    anima_vtube vtube;
     const anima_face *face; /* NULL unless VRM */
     anima_shape_use *shape_uses;
     uint32_t shape_use_count;

@@ -13,7 +13,7 @@ typedef struct {
  * FileReferences of its .model3.json. */
 anima_status anima_repertoire_load(anima_model_folder *folder, const cJSON *references);
 
-/* Takes the idle clip and the hotkeys' names from VTube Studio's settings, unless they belong to
+/* Takes the idle clips, mappings and hotkeys from VTube Studio's settings, unless they belong to
  * another model in the folder. Call once both shelves are published. */
 anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading *in,
                               const cJSON *document);

@@ -2,6 +2,8 @@
 
 #include "core/import/path.h"
 
+#include <string.h>
+
 /* Settings for a model that is not there were made for this one, before a rename. */
 static anima_status is_for_another(anima_model_folder *folder, const char *model, bool *another)
 {
@@ -24,32 +26,142 @@ static anima_status need_file(anima_shelf *shelf, const char *file, const anima_
     return ANIMA_OK;
 }
 
-static anima_status read_idle(anima_repertoire *repertoire, const char *file)
+/* Leaves *text alone if the field is absent. */
+static anima_status copy_text(const anima_reading *in, const cJSON *object, const char *key,
+                              const char **text)
 {
-    anima_model *model = repertoire->folder->main.model;
-    const anima_shelved *clip;
-    if (!file || model->idle)
+    if (!anima_member_text(object, key))
         return ANIMA_OK;
-    ANIMA_TRY(need_file(&repertoire->motions, file, &clip));
-    model->idle = clip->name;
+    const char *borrowed;
+    ANIMA_TRY(anima_need_name(in, object, key, &borrowed));
+    *text = anima_arena_text(in->arena, borrowed);
+    return *text ? ANIMA_OK : anima_no_memory(in->err);
+}
+
+/* Leaves *motion alone if it is set already. */
+static anima_status read_idle(anima_repertoire *repertoire, const anima_reading *in,
+                              const cJSON *references, const char *key, const char **motion)
+{
+    const char *file = anima_member_text(references, key);
+    if (!file || *motion)
+        return ANIMA_OK;
+    const anima_shelved *clip;
+    anima_status status = need_file(&repertoire->motions, file, &clip);
+    if (status == ANIMA_OK)
+        *motion = clip->name;
+    return anima_reading_settle(in, status, "%s", key);
+}
+
+static anima_status read_range(const anima_reading *in, const cJSON *item, const char *lower,
+                               const char *upper, float range[2])
+{
+    ANIMA_TRY(anima_need_float(in, item, lower, ANIMA_MAX_VALUE, &range[0]));
+    return anima_need_float(in, item, upper, ANIMA_MAX_VALUE, &range[1]);
+}
+
+static anima_status read_mapping(const anima_reading *in, const cJSON *item, anima_vtube *vtube)
+{
+    const char *output = anima_member_text(item, "OutputLive2D");
+    anima_vtube_mapping mapping = {
+        .input = "", .slot = output ? anima_model_param(in->model, output) : ANIMA_NO_SLOT};
+    if (mapping.slot == ANIMA_NO_SLOT) /* VTube Studio keeps those of deleted parameters */
+        return ANIMA_OK;
+    double smoothing = 0;
+    bool clamps_output = false;
+    ANIMA_TRY(copy_text(in, item, "Input", &mapping.input));
+    ANIMA_TRY(read_range(in, item, "InputRangeLower", "InputRangeUpper", mapping.from));
+    ANIMA_TRY(read_range(in, item, "OutputRangeLower", "OutputRangeUpper", mapping.to));
+    ANIMA_TRY(anima_allow_number(in, item, "Smoothing", 0, 100, &smoothing));
+    ANIMA_TRY(anima_allow_flag(in, item, "ClampInput", &mapping.clamps));
+    ANIMA_TRY(anima_allow_flag(in, item, "ClampOutput", &clamps_output));
+    ANIMA_TRY(anima_allow_flag(in, item, "UseBreathing", &mapping.breathes));
+    mapping.smoothing = (float)smoothing;
+    mapping.clamps |= clamps_output;
+    vtube->mappings[vtube->mapping_count++] = mapping;
     return ANIMA_OK;
 }
 
-static anima_status read_hotkey(anima_repertoire *repertoire, const anima_reading *in,
-                                const cJSON *hotkey)
+static anima_hotkey_kind kind_of(const char *action)
 {
-    const char *file = anima_member_text(hotkey, "File"), *name;
-    anima_shelf *shelf = NULL; /* other hotkeys name backgrounds, items and models */
-    if (file && anima_path_ends_with(file, ANIMA_MOTION_ENDING))
-        shelf = &repertoire->motions;
-    else if (file && anima_path_ends_with(file, ANIMA_EXPRESSION_ENDING))
-        shelf = &repertoire->expressions;
-    if (!shelf || !anima_member_text(hotkey, "Name"))
-        return ANIMA_OK;
+    static const char *const actions[] = {
+        [ANIMA_HOTKEY_OTHER] = "",
+        [ANIMA_HOTKEY_PLAY] = "TriggerAnimation",
+        [ANIMA_HOTKEY_CHANGE_IDLE] = "ChangeIdleAnimation",
+        [ANIMA_HOTKEY_TOGGLE_EXPRESSION] = "ToggleExpression",
+        [ANIMA_HOTKEY_CLEAR_EXPRESSIONS] = "RemoveAllExpressions",
+        [ANIMA_HOTKEY_CALIBRATE] = "CalibrateCam",
+    };
+    for (size_t kind = 0; kind < ANIMA_COUNT(actions); kind++)
+        if (strcmp(action, actions[kind]) == 0)
+            return (anima_hotkey_kind)kind;
+    return ANIMA_HOTKEY_OTHER;
+}
+
+static anima_status read_behaviour(const anima_reading *in, const cJSON *item, anima_hotkey *hotkey)
+{
+    bool timed = false;
+    double button = -1;
+    ANIMA_TRY(anima_allow_number(in, item, "FadeSecondsAmount", -ANIMA_MAX_SECONDS,
+                                 ANIMA_MAX_SECONDS, &hotkey->fade));
+    ANIMA_TRY(anima_allow_flag(in, item, "DeactivateAfterSeconds", &timed));
+    if (timed)
+        ANIMA_TRY(anima_allow_number(in, item, "DeactivateAfterSecondsAmount", 0, ANIMA_MAX_SECONDS,
+                                     &hotkey->duration));
+    ANIMA_TRY(anima_allow_flag(in, item, "StopsOnLastFrame", &hotkey->holds));
+    ANIMA_TRY(anima_allow_flag(in, item, "DeactivateAfterKeyUp", &hotkey->while_pressed));
+    ANIMA_TRY(anima_allow_flag(in, item, "IsActive", &hotkey->active));
+    ANIMA_TRY(anima_allow_number(in, anima_member(item, "Triggers"), "ScreenButton", -1, INT16_MAX,
+                                 &button));
+    hotkey->fade = hotkey->fade < 0 ? ANIMA_UNSET : hotkey->fade;
+    hotkey->screen_button = button >= 1 ? (int)button : -1;
+    return ANIMA_OK;
+}
+
+static anima_status find_target(anima_repertoire *repertoire, anima_hotkey *hotkey)
+{
+    bool is_motion = anima_path_ends_with(hotkey->file, ANIMA_MOTION_ENDING);
+    if (!is_motion && !anima_path_ends_with(hotkey->file, ANIMA_EXPRESSION_ENDING))
+        return ANIMA_OK; /* other hotkeys name backgrounds, items and models */
+    anima_shelf *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
     const anima_shelved *item;
-    ANIMA_TRY(anima_need_name(in, hotkey, "Name", &name));
-    ANIMA_TRY(need_file(shelf, file, &item));
-    return anima_shelf_alias(shelf, item, name);
+    ANIMA_TRY(need_file(shelf, hotkey->file, &item));
+    hotkey->target = item->name;
+    return *hotkey->name ? anima_shelf_alias(shelf, item, hotkey->name) : ANIMA_OK;
+}
+
+static anima_status read_hotkey(anima_repertoire *repertoire, const anima_reading *in,
+                                const cJSON *item, anima_vtube *vtube)
+{
+    anima_hotkey hotkey = {"", "", "", "", .fade = ANIMA_UNSET, .active = true};
+    ANIMA_TRY(copy_text(in, item, "HotkeyID", &hotkey.id));
+    ANIMA_TRY(copy_text(in, item, "Name", &hotkey.name));
+    ANIMA_TRY(copy_text(in, item, "Action", &hotkey.action));
+    ANIMA_TRY(copy_text(in, item, "File", &hotkey.file));
+    ANIMA_TRY(read_behaviour(in, item, &hotkey));
+    hotkey.kind = kind_of(hotkey.action);
+    vtube->hotkeys[vtube->hotkey_count] = hotkey;
+    return find_target(repertoire, &vtube->hotkeys[vtube->hotkey_count++]);
+}
+
+static anima_status read_tables(anima_repertoire *repertoire, const anima_reading *in,
+                                const cJSON *document, anima_vtube *vtube)
+{
+    anima_items mappings, hotkeys;
+    ANIMA_TRY(anima_allow_items(in, document, "ParameterSettings", &mappings));
+    ANIMA_TRY(anima_allow_items(in, document, "Hotkeys", &hotkeys));
+    vtube->mappings = ANIMA_NEW(in->arena, anima_vtube_mapping, mappings.count);
+    vtube->hotkeys = ANIMA_NEW(in->arena, anima_hotkey, hotkeys.count);
+    if (!vtube->mappings || !vtube->hotkeys)
+        return anima_no_memory(in->err);
+    unsigned index = 0;
+    for (const cJSON *item = mappings.first; item; item = item->next)
+        ANIMA_TRY(anima_reading_settle(in, read_mapping(in, item, vtube), "ParameterSettings[%u]",
+                                       index++));
+    index = 0;
+    for (const cJSON *item = hotkeys.first; item; item = item->next)
+        ANIMA_TRY(anima_reading_settle(in, read_hotkey(repertoire, in, item, vtube), "Hotkeys[%u]",
+                                       index++));
+    return ANIMA_OK;
 }
 
 anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading *in,
@@ -60,14 +172,20 @@ anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading 
     ANIMA_TRY(is_for_another(repertoire->folder, anima_member_text(references, "Model"), &another));
     if (another)
         return ANIMA_OK;
-    ANIMA_TRY(anima_reading_settle(
-        in, read_idle(repertoire, anima_member_text(references, "IdleAnimation")),
-        "IdleAnimation"));
-    anima_items hotkeys;
-    ANIMA_TRY(anima_allow_items(in, document, "Hotkeys", &hotkeys));
-    unsigned index = 0;
-    for (const cJSON *hotkey = hotkeys.first; hotkey; hotkey = hotkey->next)
-        ANIMA_TRY(
-            anima_reading_settle(in, read_hotkey(repertoire, in, hotkey), "Hotkeys[%u]", index++));
+    anima_vtube vtube = {.file = anima_arena_text(in->arena, in->file)};
+    if (!vtube.file)
+        return anima_no_memory(in->err);
+    ANIMA_TRY(anima_reading_settle(in, copy_text(in, document, "Name", &vtube.name), "Name"));
+    ANIMA_TRY(
+        anima_reading_settle(in, copy_text(in, document, "ModelID", &vtube.model_id), "ModelID"));
+    ANIMA_TRY(read_idle(repertoire, in, references, "IdleAnimation", &in->model->idle));
+    ANIMA_TRY(
+        read_idle(repertoire, in, references, "IdleAnimationWhenTrackingLost", &vtube.lost_idle));
+    ANIMA_TRY(anima_allow_number(in, anima_member(document, "GeneralSettings"),
+                                 "TimeUntilTrackingLostIdleAnimation", 0, ANIMA_MAX_SECONDS,
+                                 &vtube.lost_idle_after));
+    ANIMA_TRY(read_tables(repertoire, in, document, &vtube));
+    if (!in->model->vtube.file)
+        in->model->vtube = vtube;
     return ANIMA_OK;
 }

@@ -1,0 +1,17 @@
+#include "core/model/vtube.h"
+
+#include <string.h>
+#include <strings.h>
+
+const anima_hotkey *anima_hotkey_find(const anima_vtube *vtube, const char *id_or_name)
+{
+    if (!*id_or_name)
+        return NULL;
+    for (uint32_t i = 0; i < vtube->hotkey_count; i++)
+        if (strcmp(vtube->hotkeys[i].id, id_or_name) == 0)
+            return &vtube->hotkeys[i];
+    for (uint32_t i = 0; i < vtube->hotkey_count; i++)
+        if (strcasecmp(vtube->hotkeys[i].name, id_or_name) == 0)
+            return &vtube->hotkeys[i];
+    return NULL;
+}

@@ -1,0 +1,54 @@
+/* What a model's .vtube.json says about performing with it. All of it lives in the model's arena.
+ * A model without that file has a zeroed one. */
+#ifndef ANIMA_MODEL_VTUBE_H
+#define ANIMA_MODEL_VTUBE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A straight line from one named input to one parameter. Either range may be reversed. */
+typedef struct {
+    const char *input; /* such as FaceAngleX; "" if there is none */
+    uint32_t slot;
+    float from[2], to[2];
+    float smoothing; /* 0 to 100, in VTube Studio's own unit */
+    bool clamps;     /* stops at the ends of the ranges */
+    bool breathes;   /* ignores the input, and sweeps the output */
+} anima_vtube_mapping;
+
+typedef enum {
+    ANIMA_HOTKEY_OTHER, /* a renderer's business */
+    ANIMA_HOTKEY_PLAY,
+    ANIMA_HOTKEY_CHANGE_IDLE,
+    ANIMA_HOTKEY_TOGGLE_EXPRESSION,
+    ANIMA_HOTKEY_CLEAR_EXPRESSIONS,
+    ANIMA_HOTKEY_CALIBRATE,
+} anima_hotkey_kind;
+
+/* The method `hotkey.trigger` carries one out, and sends the event `hotkey.triggered`. */
+typedef struct {
+    const char *id, *name, *action, *file; /* as written; "" where absent, never NULL */
+    anima_hotkey_kind kind;
+    const char *target; /* the name of the file's motion or expression; NULL if none was loaded */
+    double fade;        /* seconds, or ANIMA_UNSET */
+    double duration;    /* seconds after which its expression goes off; 0 for never */
+    bool holds;         /* its motion stays on the last frame */
+    bool while_pressed; /* its expression goes off when the key is let go */
+    bool active;        /* false if the author turned its key and button off */
+    int screen_button;  /* on the phone, from 1; else -1 */
+} anima_hotkey;
+
+typedef struct {
+    const char *file;            /* relative to the model's folder, or NULL */
+    const char *name, *model_id; /* each may be NULL */
+    anima_vtube_mapping *mappings;
+    anima_hotkey *hotkeys;
+    uint32_t mapping_count, hotkey_count;
+    const char *lost_idle;  /* the motion to idle with while tracking is lost, or NULL */
+    double lost_idle_after; /* seconds */
+} anima_vtube;
+
+/* The first with this id, or else with this name in any letter case. NULL if there is none. */
+const anima_hotkey *anima_hotkey_find(const anima_vtube *vtube, const char *id_or_name);
+
+#endif

@@ -1,0 +1,84 @@
+/* Signals: the named values that say what a performer is doing, whoever measured them.
+ *
+ * Left and right are the performer's own, and the avatar's. Angles are degrees: X turns to the left,
+ * Y up, and Z leans to the left. As in VTube Studio, the eyes' X runs the other way, and a resting
+ * face has its eyes, brows and smile at 0.5. */
+#ifndef ANIMA_DAEMON_TRACKING_SIGNALS_H
+#define ANIMA_DAEMON_TRACKING_SIGNALS_H
+
+#include <stdbool.h>
+
+/* clang-format off */
+
+/* ARKit's blend shapes, in Live Link's order. Each runs from 0 to 1. */
+#define ANIMA_SHAPES(X)                                                                            \
+    X(eyeBlinkLeft) X(eyeLookDownLeft) X(eyeLookInLeft) X(eyeLookOutLeft) X(eyeLookUpLeft)         \
+    X(eyeSquintLeft) X(eyeWideLeft)                                                                \
+    X(eyeBlinkRight) X(eyeLookDownRight) X(eyeLookInRight) X(eyeLookOutRight) X(eyeLookUpRight)    \
+    X(eyeSquintRight) X(eyeWideRight)                                                              \
+    X(jawForward) X(jawLeft) X(jawRight) X(jawOpen) X(mouthClose) X(mouthFunnel) X(mouthPucker)    \
+    X(mouthLeft) X(mouthRight) X(mouthSmileLeft) X(mouthSmileRight) X(mouthFrownLeft)              \
+    X(mouthFrownRight) X(mouthDimpleLeft) X(mouthDimpleRight) X(mouthStretchLeft)                  \
+    X(mouthStretchRight) X(mouthRollLower) X(mouthRollUpper) X(mouthShrugLower)                    \
+    X(mouthShrugUpper) X(mouthPressLeft) X(mouthPressRight) X(mouthLowerDownLeft)                  \
+    X(mouthLowerDownRight) X(mouthUpperUpLeft) X(mouthUpperUpRight)                                \
+    X(browDownLeft) X(browDownRight) X(browInnerUp) X(browOuterUpLeft) X(browOuterUpRight)         \
+    X(cheekPuff) X(cheekSquintLeft) X(cheekSquintRight) X(noseSneerLeft) X(noseSneerRight)         \
+    X(tongueOut)
+
+/* VRM's presets, each with its name in VRM 0. They too run from 0 to 1. */
+#define ANIMA_PRESETS(X)                                                                           \
+    X(happy, Joy) X(angry, Angry) X(sad, Sorrow) X(relaxed, Fun) X(surprised, Surprised)           \
+    X(neutral, Neutral) X(aa, A) X(ih, I) X(ou, U) X(ee, E) X(oh, O)                               \
+    X(blink, Blink) X(blinkLeft, Blink_L) X(blinkRight, Blink_R)                                   \
+    X(lookLeft, LookLeft) X(lookRight, LookRight) X(lookUp, LookUp) X(lookDown, LookDown)
+
+/* VTube Studio's own inputs, then those that rigs made for VBridger expect. */
+#define ANIMA_STUDIO_INPUTS(X)                                                                     \
+    X(FaceAngleX) X(FaceAngleY) X(FaceAngleZ) X(FacePositionX) X(FacePositionY) X(FacePositionZ)   \
+    X(EyeLeftX) X(EyeLeftY) X(EyeRightX) X(EyeRightY) X(EyeOpenLeft) X(EyeOpenRight)               \
+    X(MouthOpen) X(MouthSmile) X(MouthX) X(Brows) X(BrowLeftY) X(BrowRightY)                       \
+    X(VoiceVolumePlusMouthOpen) X(VoiceFrequencyPlusMouthSmile)                                    \
+    X(MouthPucker) X(MouthShrug) X(MouthPressLipOpen) X(EyeSquintL) X(EyeSquintR)                  \
+    X(BodyAngleX) X(BodyAngleY) X(BodyAngleZ)
+
+#define ANIMA_SIGNAL_CODE(name) ANIMA_SIGNAL_##name,
+#define ANIMA_PRESET_CODE(name, old_name) ANIMA_SIGNAL_##name,
+typedef enum {
+    ANIMA_NO_SIGNAL = -1,
+    ANIMA_SHAPES(ANIMA_SIGNAL_CODE)
+    ANIMA_PRESETS(ANIMA_PRESET_CODE)
+    ANIMA_STUDIO_INPUTS(ANIMA_SIGNAL_CODE)
+    ANIMA_SIGNAL_COUNT,
+    ANIMA_SHAPE_COUNT = ANIMA_SIGNAL_happy,
+    ANIMA_WEIGHT_COUNT = ANIMA_SIGNAL_FaceAngleX, /* the shapes and the presets */
+} anima_signal;
+#undef ANIMA_SIGNAL_CODE
+#undef ANIMA_PRESET_CODE
+/* clang-format on */
+
+/* A zeroed one gives nothing. A value that is not given is 0. */
+typedef struct {
+    float values[ANIMA_SIGNAL_COUNT];
+    bool given[ANIMA_SIGNAL_COUNT];
+} anima_signals;
+
+static inline void anima_signals_give(anima_signals *signals, anima_signal signal, float value)
+{
+    signals->values[signal] = value;
+    signals->given[signal] = true;
+}
+
+const char *anima_signal_name(anima_signal signal);
+const char *anima_signal_vrm0_name(anima_signal signal);
+
+/* A shape or a preset, in any letter case, with `_L` for `Left`, or by its name in VRM 0. */
+anima_signal anima_weight_find(const char *name);
+
+/* One of VTube Studio's inputs, spelled exactly; or else as above. */
+anima_signal anima_signal_find(const char *name);
+
+/* The same weight on the other side of the face; itself if it has no side. */
+anima_signal anima_weight_opposite(anima_signal weight);
+
+#endif
