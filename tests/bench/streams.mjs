@@ -1,47 +1,19 @@
 // Streams over NNG: many renderers, bytes a second, command to frame, and stalled renderers.
 import { execFile } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
-import { startDaemon } from '../e2e/support/daemon.mjs';
 import { BUILD } from '../e2e/support/programs.mjs';
+import { cpuSeconds, residentKb, spread, withDaemon } from './support.mjs';
 
 const TICK_RATE = 60;
 const NNG_FRAMING_BYTES = 12;
 const STILL = { idle: false, blink: false, breath: false, physics: false };
 
-async function withDaemon(measure) {
-  const given = process.env.MODEL;
-  const folder = given && (fs.statSync(given).isDirectory() ? given : path.dirname(given));
-  const daemon = await startDaemon(null, { models: folder || null, publish: 'off' });
-  try {
-    const names = (await daemon.call('model.list')).models.map(({ name }) => name);
-    const stem = given && path.basename(given).split('.')[0];
-    const model = names.find((name) => name === stem) ?? names.find((name) => name !== 'demo');
-    return await measure(daemon, model ?? 'demo');
-  } finally {
-    await daemon.stop();
-  }
-}
-
 function spawnCrowd(daemon, model, count) {
   const spawn = (_, i) => ({ method: 'avatar.spawn', params: { avatar: `a${i}`, model } });
   return daemon.send(Array.from({ length: count }, spawn));
-}
-
-function cpuSeconds(pid) {
-  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / 100;
-}
-
-function residentKb(pid) {
-  return Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
-}
-
-function percentile(values, share) {
-  return [...values].sort((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 }
 
 async function manyRenderers(daemon, model) {
@@ -167,28 +139,24 @@ async function stalls(daemon, model) {
   return { alone, crowded, growth, stale: Math.max(...stale), pullsInFlight };
 }
 
-function spread(times) {
-  return `p50 ${percentile(times, 0.5).toFixed(1)} ms, p99 ${percentile(times, 0.99).toFixed(1)} ms`;
-}
-
-export async function run({ log = console.log } = {}) {
+export async function run() {
   const many = await withDaemon(manyRenderers);
-  log(
+  console.log(
     `1,000 renderers, each with 4 of 200 avatars: ${many.rate.toFixed(1)} messages a second each ` +
       `(target ${TICK_RATE}), ticks at ${many.tickRate.toFixed(1)} Hz, ` +
       `${many.cores.toFixed(2)} cores, ${many.sharing.toFixed(1)} poses sent for each encoded`,
   );
 
   const bytes = await withDaemon(bandwidth);
-  log(
+  console.log(
     `Bytes a second to a renderer at 20 Hz, with NNG's headers: busy ${bytes.busy.toFixed(0)} ` +
       `(target 1200), still ${bytes.still.toFixed(0)}; ` +
       `whole floats ${bytes.floats}, VMC ${bytes.vmc}`,
   );
 
   const { alone, crowded, growth, stale, pullsInFlight } = await withDaemon(stalls);
-  log(`Command to frame: ${spread(alone)} (target ${(1000 / TICK_RATE + 2).toFixed(1)} ms)`);
-  log(
+  console.log(`Command to frame: ${spread(alone)} (target ${(1000 / TICK_RATE + 2).toFixed(1)} ms)`);
+  console.log(
     `Beside 100 stalled renderers: ${spread(crowded)}; memory grew ${growth} kB; ` +
       `at most ${stale} stale messages on waking, with ${pullsInFlight} pulls in flight`,
   );

@@ -1,0 +1,67 @@
+// What the benchmarks share: the chosen models, and measures of a process.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+
+import { startDaemon } from '../e2e/support/daemon.mjs';
+
+const MODEL_FILE = /\.(model3\.json|gltf|glb|vrm)$/i;
+
+function modelAt(given) {
+  const inFolder = () => fs.readdirSync(given).find((file) => MODEL_FILE.test(file));
+  const file = fs.statSync(given).isDirectory() ? path.join(given, inFolder() ?? '') : given;
+  if (!MODEL_FILE.test(file)) throw new Error(`MODEL: no model at ${given}`);
+  return { name: path.basename(file).replace(MODEL_FILE, ''), file: path.resolve(file) };
+}
+
+/** MODEL holds files or folders, with colons between them. The demo has no file. */
+export const MODELS = process.env.MODEL
+  ? process.env.MODEL.split(':').map(modelAt)
+  : [{ name: 'demo' }];
+
+/** Calls measure(daemon, name) with a daemon that has the first model. */
+export async function withDaemon(measure, flags = {}) {
+  const [{ name, file }] = MODELS;
+  const daemon = await startDaemon(null, { models: file && path.dirname(file), ...flags });
+  try {
+    return await measure(daemon, name);
+  } finally {
+    await daemon.stop();
+  }
+}
+
+/** Runs a program that prints name=value pairs, and gives them as numbers. */
+export async function figuresFrom(program, ...args) {
+  const { stdout } = await promisify(execFile)(program, args.map(String));
+  return Object.fromEntries([...stdout.matchAll(/(\w+)=(\S+)/g)].map(([, k, v]) => [k, Number(v)]));
+}
+
+export function percentile(values, share) {
+  return [...values].sort((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+}
+
+export function spread(milliseconds) {
+  const at = (share) => percentile(milliseconds, share).toFixed(1);
+  return `p50 ${at(0.5)} ms, p99 ${at(0.99)} ms`;
+}
+
+function sumOverThreads(pid, file, pattern) {
+  const read = (thread) => fs.readFileSync(`/proc/${pid}/task/${thread}/${file}`, 'utf8');
+  const threads = fs.readdirSync(`/proc/${pid}/task`);
+  return threads.reduce((sum, thread) => sum + Number(pattern.exec(read(thread))[1]), 0);
+}
+
+export function cpuSeconds(pid) {
+  return sumOverThreads(pid, 'schedstat', /^(\d+)/) / 1e9;
+}
+
+export function wakeUps(pid) {
+  return sumOverThreads(pid, 'status', /^voluntary_ctxt_switches:\s*(\d+)/m);
+}
+
+/** `field` may be VmHWM, for the peak. */
+export function residentKb(pid, field = 'VmRSS') {
+  const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]);
+}
