@@ -38,7 +38,11 @@ function shutTicks(values) {
 test('a value given by hand overwrites, adds or multiplies, on the ids of the model or the user', () => {
   const set = [0, 'param.set', { values: { EyeL: 0.8, A: 0.8 } }];
   for (const [blend, value] of Object.entries({ overwrite: 0.5, add: 1.3, multiply: 0.4 })) {
-    const { frames } = perform(models, [set, blink({ blend, value: 0.5 }), blink({ ids: ['A'] }, 30)]);
+    const { frames } = perform(models, [
+      set,
+      blink({ blend, value: 0.5 }),
+      blink({ ids: ['A'] }, 30),
+    ]);
     assertNear(frames[29].params, { EyeL: value, A: 0.8 });
     assertNear(frames[30].params, { EyeL: 0.8, A: value });
   }
@@ -46,7 +50,10 @@ test('a value given by hand overwrites, adds or multiplies, on the ids of the mo
 
 test('a blink closes, stays shut and opens, each for its period over the time scale', () => {
   for (const rate of RATES) {
-    const now = [[rate / 4, 'blink.now'], [rate / 4 + 2, 'blink.now']];
+    const now = [
+      [rate / 4, 'blink.now'],
+      [rate / 4 + 2, 'blink.now'],
+    ];
     const usual = perform(models, now, { rate, ticks: rate }).values('EyeR');
     assertFollows(usual, (t) => openness(t - 0.25), { rate });
     const slow = blink({ time_scale: 2, closing: 0.4, closed: 0.6, opening: 1 });
@@ -78,14 +85,19 @@ test('every blink shows a fully closed frame, at any rate and however quick it i
 test('waits are uniform within the deviation, and depend on the seed alone', () => {
   const [rate, ticks] = [10, 14000];
   const ticksFor = (seed, length = ticks) =>
-    shutTicks(perform(models, [], { rate, ticks: length, spawn: { blink: true, seed } }).values('EyeL'));
+    shutTicks(
+      perform(models, [], { rate, ticks: length, spawn: { blink: true, seed } }).values('EyeL'),
+    );
   const shut = ticksFor(1);
   const waits = shut.slice(1).map((tick, i) => (tick - shut[i]) / rate - 0.3);
   waits.sort((a, b) => a - b);
   assert.ok(waits[0] > 0.5 - 1.01 / rate && waits.at(-1) < 4.5 + 1.01 / rate);
   for (const share of [0.02, 0.25, 0.5, 0.75, 0.98])
     assertNear(waits[Math.floor(share * waits.length)], 0.5 + 4 * share, 0.3, `quantile ${share}`);
-  assert.deepEqual(ticksFor(1, 300), shut.filter((tick) => tick < 300));
+  assert.deepEqual(
+    ticksFor(1, 300),
+    shut.filter((tick) => tick < 300),
+  );
   assert.notDeepEqual(ticksFor(2, 300), ticksFor(1, 300));
 });
 
@@ -100,7 +112,9 @@ test('blinks yield to a drive and to a motion that closes the eyes, and to no ot
   const loop = (motion) => [0, 'motion.play', { motion, loop: true, ...NO_FADE }];
   const drive = [0, 'param.drive', { values: { EyeL: 1 } }];
   const blinks = (steps, settings) => {
-    const run = perform(models, [blink({ ...EVERY_SECOND, ...settings }), ...steps], { ticks: 300 });
+    const run = perform(models, [blink({ ...EVERY_SECOND, ...settings }), ...steps], {
+      ticks: 300,
+    });
     return shutTicks(run.values('EyeR')).length;
   };
   assert.equal(blinks([drive]), 0);

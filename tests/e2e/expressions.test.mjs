@@ -2,7 +2,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { assertFollows, assertNear, expression, live2d, perform, RATES } from './support/animation.mjs';
+import {
+  assertFollows,
+  assertNear,
+  expression,
+  live2d,
+  perform,
+  RATES,
+} from './support/animation.mjs';
 import { mix, ramp } from './support/reference.mjs';
 
 const models = live2d({
@@ -16,7 +23,11 @@ const models = live2d({
   },
 });
 const tens = [0, 'param.set', { values: { A: 10, B: 10, C: 10 } }];
-const wear = (tick, verb, name, more) => [tick, `expression.${verb}`, { expression: name, ...more }];
+const wear = (tick, verb, name, more) => [
+  tick,
+  `expression.${verb}`,
+  { expression: name, ...more },
+];
 const paramsOf = (steps, options) => perform(models, steps, options).frames.map((f) => f.params);
 const angryBy = (w) => ({ A: 10 + 4 * w, B: 10 * mix(1, 3, w), C: mix(10, -10, w) });
 
@@ -60,7 +71,9 @@ test('a mood set on every tick stays in range, and ends as the last one', () => 
 });
 
 test('an added expression shows by its weight, and leaves when its time is up', () => {
-  const params = paramsOf([tens, wear(0, 'add', 'angry', { weight: 0.5, duration: 1 })], { ticks: 90 });
+  const params = paramsOf([tens, wear(0, 'add', 'angry', { weight: 0.5, duration: 1 })], {
+    ticks: 90,
+  });
   assertFollows(params, (t) => angryBy(0.5 * ramp(t, 0.5) * ramp(1.25 - t, 0.25)));
 });
 
@@ -72,15 +85,22 @@ test('a hoodie never flickers while other expressions come and go', () => {
 
 test('adding twice is adding once, one removal ends it, and the state can be read', () => {
   const steps = [wear(0, 'add', 'cap'), wear(10, 'add', 'cap'), [50, 'avatar.get']];
-  const run = perform(models, [...steps, wear(60, 'remove', 'cap'), [61, 'avatar.get']], { ticks: 100 });
+  const run = perform(models, [...steps, wear(60, 'remove', 'cap'), [61, 'avatar.get']], {
+    ticks: 100,
+  });
   assertFollows(run.values('A'), (t) => ramp(t, 0.5) * ramp(1.5 - t, 0.5));
   assert.deepEqual([run.results[2].expressions, run.results[4].expressions], [['cap'], []]);
 });
 
 test('a toggle says its new state, and turns back from where its fade stands', () => {
-  const run = perform(models, [0, 45, 60].map((tick) => wear(tick, 'toggle', 'cap')), { ticks: 100 });
+  const run = perform(
+    models,
+    [0, 45, 60].map((tick) => wear(tick, 'toggle', 'cap')),
+    { ticks: 100 },
+  );
   assertNear(run.results, [{ on: true }, { on: false }, { on: true }]);
-  const expected = (t) => (t < 1 ? ramp(t, 0.5) * ramp(1.25 - t, 0.5) : mix(0.5, 1, ramp(t - 1, 0.5)));
+  const expected = (t) =>
+    t < 1 ? ramp(t, 0.5) * ramp(1.25 - t, 0.5) : mix(0.5, 1, ramp(t - 1, 0.5));
   assertFollows(run.values('A'), expected);
 });
 

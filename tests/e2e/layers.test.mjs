@@ -140,7 +140,11 @@ test('an avatar idles again after every kind of ending, with one end for each re
 
 test("a mixed layer's default state takes over with no dip, after a finish or a stop", () => {
   for (const rate of RATES) {
-    for (const [fade_out, end] of [[0.25, 'fade'], [0.13, 'linger'], [0, 'fade']]) {
+    for (const [fade_out, end] of [
+      [0.25, 'fade'],
+      [0.13, 'linger'],
+      [0, 'fade'],
+    ]) {
       const steps = [layer(1, { weight: 0.5, idle: 'Rest' })];
       steps.push(play(rate / 2, 'Twenty', { layer: 1, fade_out, end }));
       steps.push(play(2.5 * rate, 'Ten', { layer: 1, loop: true }), [3 * rate, 'motion.stop']);
@@ -166,6 +170,9 @@ test('a default state that is changed or cleared fades out', () => {
 test('a layer takes 64 plays at once, and removing the avatar ends each of them', () => {
   const steps = Array.from({ length: 64 }, () => play(0, 'Rise'));
   const run = perform(models, [...steps, [5, 'avatar.remove']]);
-  assertNear(run.ends, run.results.slice(0, 64).map(({ play }) => ({ play, tick: 5 })));
+  assertNear(
+    run.ends,
+    run.results.slice(0, 64).map(({ play }) => ({ play, tick: 5 })),
+  );
   assert.equal(run.events.at(-1).event, 'avatar.removed');
 });

@@ -30,7 +30,10 @@ const models = live2d({
     Rise: clip(1, { A: slope(10) }),
     Down: clip(2, { A: slope(-20, 2) }),
     Arm: clip(1, { A: flat(1) }, { Fps: 30, FadeInTime: 0.5, FadeOutTime: 0.5 }),
-    Own: clip(2, { A: { Segments: slope(8, 2), FadeInTime: 1.5, FadeOutTime: -1 }, B: slope(8, 2) }),
+    Own: clip(2, {
+      A: { Segments: slope(8, 2), FadeInTime: 1.5, FadeOutTime: -1 },
+      B: slope(8, 2),
+    }),
     Meta: clip(2, { A: flat(1) }, { FadeInTime: 0.3, FadeOutTime: -1 }),
     Entry: { ...clip(2, {}, { FadeInTime: 0.3, FadeOutTime: 0.4 }), entry: { FadeInTime: 0.2 } },
     Marked: clip(1, { A: slope(10) }, { markers: MARKERS }),
@@ -48,7 +51,9 @@ for (const restricted of [true, false]) {
   test(`every kind of segment, with ${restricted ? 'restricted' : 'free'} Béziers`, () => {
     const motion = clip(2, { A: EVERY_KIND, B: [0.5, 3] }, { AreBeziersRestricted: restricted });
     for (const overlay of [false, true]) {
-      const run = perform(models, [define('x', motion), sharp(0, 'x', { overlay })], { ticks: 121 });
+      const run = perform(models, [define('x', motion), sharp(0, 'x', { overlay })], {
+        ticks: 121,
+      });
       assertFollows(run.values('A'), (t) => curveAt(EVERY_KIND, t, { restricted }), { tolerance });
       assertFollows(run.values('B'), () => 3);
     }
@@ -89,7 +94,10 @@ test('a loop lasts one frame longer than its clip, and closes the gap to its fir
   const steps = [define('x', clip(2, curves, { Fps: 8 })), sharp(0, 'x', { loop: true })];
   const run = perform(models, steps, { rate: 64, ticks: 300 });
   for (const [id, segments] of Object.entries(curves))
-    assertFollows(run.values(id), (t) => curveAt(segments, t % 2.125, { lap: 2.125 }), { rate: 64, tolerance });
+    assertFollows(run.values(id), (t) => curveAt(segments, t % 2.125, { lap: 2.125 }), {
+      rate: 64,
+      tolerance,
+    });
   assertNear(run.named(/looped/), [{ time: 2.125 }, { time: 4.25 }], 1e-9);
 });
 
@@ -151,15 +159,26 @@ test('a play starts only above the priority of its layer, which ends with its la
   steps.push(at(4, 'force'), at(5, 'force'), at(65, 'normal'), at(66, 'idle'));
   const run = perform(models, steps, { ticks: 130 });
   const started = [true, false, true, false, true, true, true, false, true];
-  assertNear(run.results, started.map((is) => (is ? { started: is } : { started: is, play: null })));
+  assertNear(
+    run.results,
+    started.map((is) => (is ? { started: is } : { started: is, play: null })),
+  );
   assert.equal(run.named(/started/).length, 6);
   assert.equal(run.ends.length, 6);
 });
 
 test('markers fire once a lap at their exact times, at any rate and speed', () => {
-  for (const [rate, speed] of [[24, 1], [60, 1], [144, 0.7], [1, 5]]) {
+  for (const [rate, speed] of [
+    [24, 1],
+    [60, 1],
+    [144, 0.7],
+    [1, 5],
+  ]) {
     const ticks = Math.ceil((3.1 * rate) / speed);
-    const run = perform(models, [sharp(0, 'Marked', { loop: true, speed })], { rate, ticks: ticks + 1 });
+    const run = perform(models, [sharp(0, 'Marked', { loop: true, speed })], {
+      rate,
+      ticks: ticks + 1,
+    });
     const expected = [0, 1, 2].flatMap((lap) => [
       ...MARKERS.map(([time, value]) => ({ value, time: (lap + time) / speed })),
       { event: 'motion.looped', time: (lap + 1) / speed },
@@ -198,7 +217,12 @@ test('a seek moves the play and its end, and skips the markers between', () => {
   const run = perform(models, [sharp(0, 'Marked'), seek(6, 0.5), seek(12, 0.25)], { ticks: 70 });
   const time = (t, n) => (n < 6 ? t : n < 12 ? t + 0.4 : t + 0.05);
   assertFollows(run.values('A'), (t, n) => rise.value(time(t, n)));
-  assertNear(run.named(/event|finished/), [{ time: 0 }, { time: 0.28 }, { time: 0.95 }, { time: 0.95 }]);
+  assertNear(run.named(/event|finished/), [
+    { time: 0 },
+    { time: 0.28 },
+    { time: 0.95 },
+    { time: 0.95 },
+  ]);
 });
 
 test('a looping play can be sought laps ahead and behind', () => {
@@ -218,7 +242,10 @@ test('a clip fades inside its length, lingers after it, or holds', () => {
 });
 
 test('a lingering play keeps its end through a change of speed, until it is sought back', () => {
-  const steps = [play(0, 'Rise', { end: 'linger', fade_out: 0.5 }), [70, 'motion.speed', { speed: 2 }]];
+  const steps = [
+    play(0, 'Rise', { end: 'linger', fade_out: 0.5 }),
+    [70, 'motion.speed', { speed: 2 }],
+  ];
   const ends = (more) => perform(models, [...steps, ...more], { ticks: 150 }).ends;
   assertNear(ends([]), [{ event: 'motion.finished', time: 1.5 }]);
   assertNear(ends([[75, 'motion.seek', { time: 0 }]]), [{ event: 'motion.finished', time: 2.25 }]);
@@ -234,10 +261,21 @@ test('a clip of no length and a held one stay until they are stopped', () => {
 
 test('a stop fades from where the play stands, and a second stop ends it no second time', () => {
   const stop = (tick, fade_out) => [tick, 'motion.stop', { fade_out }];
-  const steps = [sharp(0, 'Arm', { loop: true, overlay: true }), stop(30, 1), stop(60, 0.25), stop(65, 9)];
+  const steps = [
+    sharp(0, 'Arm', { loop: true, overlay: true }),
+    stop(30, 1),
+    stop(60, 0.25),
+    stop(65, 9),
+  ];
   const run = perform(models, steps, { ticks: 120 });
   assertFollows(run.values('A'), (t) => (t < 1 ? ramp(1.5 - t, 1) : 0.5 * ramp(1.25 - t, 0.25)));
   assertNear(run.ends, [{ event: 'motion.interrupted', time: 1.25 }]);
+});
+
+test('a stop that comes while a play lingers fades it from there', () => {
+  const steps = [play(0, 'Arm', { end: 'linger', overlay: true, fade_in: 0, fade_out: 1 })];
+  const run = perform(models, [...steps, [90, 'motion.stop', { fade_out: 0.25 }]], { ticks: 130 });
+  assertFollows(run.values('A'), (t) => (t < 1.5 ? ramp(2 - t, 1) : 0.5 * ramp(1.75 - t, 0.25)));
 });
 
 test('the playing list gives each play its times, and says when a transition is over', () => {
@@ -245,7 +283,14 @@ test('the playing list gives each play its times, and says when a transition is 
   steps.push(play(30, 'Down', { speed: 2, weight: 0.5, fade_in: 0.5, fade_out: 0.1 }));
   const gets = [40, 70, 100].map((tick) => [tick, 'avatar.get']);
   const { results } = perform(models, [...steps, ...gets], { ticks: 101 });
-  const down = { motion: 'Down/0', start: 0.5, end: 1.5, fade_in_start: 0.5, speed: 2, weight: 0.5 };
+  const down = {
+    motion: 'Down/0',
+    start: 0.5,
+    end: 1.5,
+    fade_in_start: 0.5,
+    speed: 2,
+    weight: 0.5,
+  };
   const leaving = { play: results[0].play, start: 0, end: 0.75 };
   assertNear(
     results.slice(2).map(({ layers }) => layers[0]),
@@ -293,6 +338,12 @@ test('a definition counts unknown ids as unbound, and a new one leaves old plays
 
 test('a motion looks the same at 20 Hz as at 60 Hz', () => {
   const steps = [define('x', clip(2, { A: EVERY_KIND })), sharp(0, 'x', { loop: true })];
-  const [slow, quick] = [20, 60].map((rate) => perform(models, steps, { rate, ticks: 5 * rate }).values('A'));
-  assertNear(slow, quick.filter((_, tick) => tick % 3 === 0), 0);
+  const [slow, quick] = [20, 60].map((rate) =>
+    perform(models, steps, { rate, ticks: 5 * rate }).values('A'),
+  );
+  assertNear(
+    slow,
+    quick.filter((_, tick) => tick % 3 === 0),
+    0,
+  );
 });

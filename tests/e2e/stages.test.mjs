@@ -20,7 +20,11 @@ const loop = (tick, motion) => [tick, 'motion.play', { motion, loop: true, ...NO
 const models = live2d({
   motions: {
     Idle: clip(1, { Mouth: flat(0) }),
-    Second: clip(1, { 'PartOpacity:P': flat(0), 'PartOpacity:Q': flat(1), 'PartOpacity:S': flat(0) }),
+    Second: clip(1, {
+      'PartOpacity:P': flat(0),
+      'PartOpacity:Q': flat(1),
+      'PartOpacity:S': flat(0),
+    }),
     Neither: clip(1, { 'PartOpacity:P': flat(0), 'PartOpacity:Q': flat(0) }),
   },
   pose: { FadeInTime: 0.5, Groups: [[{ Id: 'P' }, { Id: 'Q', Link: ['R'] }]] },
@@ -98,7 +102,14 @@ const CHAIN = {
   ],
   Output: [
     { Destination: { Id: 'B' }, Type: 'Angle', VertexIndex: 1, Scale: 10, Weight: 100 },
-    { Destination: { Id: 'C' }, Type: 'Angle', VertexIndex: 2, Scale: 10, Weight: 50, Reflect: true },
+    {
+      Destination: { Id: 'C' },
+      Type: 'Angle',
+      VertexIndex: 2,
+      Scale: 10,
+      Weight: 50,
+      Reflect: true,
+    },
   ],
   Vertices: [
     { Mobility: 1, Delay: 1, Acceleration: 1, Radius: 0 },
@@ -113,10 +124,18 @@ const jerk = (tick, A) => [tick, 'param.set', { values: { A } }];
 test('hair swings as a pendulum does, at its own rate or the tick rate, and in a wind', () => {
   for (const fps of [undefined, 30, 90]) {
     const folder = hairy(fps);
-    for (const [rate, wind] of [[24, [0, 0]], [60, [0.4, 0.1]], [144, [0, 0]]]) {
+    for (const [rate, wind] of [
+      [24, [0, 0]],
+      [60, [0.4, 0.1]],
+      [144, [0, 0]],
+    ]) {
       const steps = [[0, 'physics.set', { wind }], jerk(5, 80), jerk(rate, -30)];
       const run = perform(folder, steps, { rate, ticks: 3 * rate });
-      const angles = swing(CHAIN, run.values('A').map((a) => a / 100), { rate, fps, wind });
+      const angles = swing(
+        CHAIN,
+        run.values('A').map((a) => a / 100),
+        { rate, fps, wind },
+      );
       const expected = angles.map(([b, c]) => ({ params: { B: 10 * b, C: -5 * c } }));
       assertNear(run.frames, expected, 1e-3, `${fps} in ${rate} Hz, frame`);
       assert.ok(Math.max(...run.values('B').map(Math.abs)) > 2);
@@ -133,7 +152,10 @@ test('physics that is off moves nothing, and turned on again it starts from rest
 });
 
 test('lip sync opens a mouth that the idle holds shut, and explain says so', () => {
-  const steps = [[10, 'lipsync.set', { level: 0.8 }], [30, 'avatar.explain', { param: 'Mouth' }]];
+  const steps = [
+    [10, 'lipsync.set', { level: 0.8 }],
+    [30, 'avatar.explain', { param: 'Mouth' }],
+  ];
   const run = perform(models, steps, { ticks: 150, spawn: { idle: true } });
   assertFollows(run.values('Mouth'), (_, n) => (n < 10 ? 0 : 0.64));
   assertNear(run.results[1], { value: 0.64, writer: 'lipsync' });

@@ -107,7 +107,9 @@ test('copies hold all stored values or some, and a reset goes back to the defaul
   ];
   const { frames } = perform(models, steps, { ticks: 7 });
   assert.deepEqual(
-    frames.slice(2).map(({ params, parts }) => [params.A, params.B, params.C, params.EyeL, parts.P]),
+    frames
+      .slice(2)
+      .map(({ params, parts }) => [params.A, params.B, params.C, params.EyeL, parts.P]),
     [
       [0, 0, 0, 1, 1],
       [1, 0, 0, 1, 1],

@@ -19,7 +19,11 @@ for (const { name, keys, threshold, from, to, edges } of cases) {
       clip_time: time,
     }));
     // Watched before the play or once it is in place, with a tick between the seeks or none.
-    for (const [watchesFirst, tick] of [[true, 1], [false, 1], [false, 0]]) {
+    for (const [watchesFirst, tick] of [
+      [true, 1],
+      [false, 1],
+      [false, 0],
+    ]) {
       const watch = [0, 'channel.watch', { channel: 'c', threshold }];
       const place = [
         [0, 'motion.play', { motion: 'x', loop: true, speed: 0 }],
@@ -32,7 +36,11 @@ for (const { name, keys, threshold, from, to, edges } of cases) {
         [tick, 'motion.seek', { time: to }],
       ];
       const reported = perform(models, steps, { ticks: 3 }).edges;
-      assertNear(reported.filter((edge) => edge.tick >= tick), expected, 1e-6);
+      assertNear(
+        reported.filter((edge) => edge.tick >= tick),
+        expected,
+        1e-6,
+      );
     }
   });
 }

@@ -77,6 +77,7 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
     play.fade_in = first_given(request->fade_in, play.entry->fade_in, play.motion->clip->fade_in);
     play.fade_out =
         first_given(request->fade_out, play.entry->fade_out, play.motion->clip->fade_out);
+    play.linger = play.ending == ANIMA_END_LINGER ? play.fade_out : 0;
     anima_play_place(avatar, &play, request->time);
     return play;
 }

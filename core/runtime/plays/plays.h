@@ -51,6 +51,7 @@ typedef struct {
     int64_t lap;
     double cut_end;    /* the age by which displacing or stopping ends it; else infinite */
     double kept_until; /* the age until which a newer play is fading in over it */
+    double linger;     /* how long it outlasts its last key, which a stop does not change */
     uint64_t id;
     const anima_playlist *playlist;
     const anima_entry *entry;

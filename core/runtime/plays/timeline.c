@@ -6,7 +6,7 @@ static double natural_end(const anima_play *play)
     if (play->loop || play->ending == ANIMA_END_HOLD || play->speed == 0 || play->length <= 0)
         return INFINITY;
     double last_key = play->anchor_age + fmax(0, play->length - play->anchor_time) / play->speed;
-    return play->ending == ANIMA_END_LINGER ? last_key + play->fade_out : last_key;
+    return last_key + play->linger;
 }
 
 /* The clip time of its next marker in this lap, or infinity. */

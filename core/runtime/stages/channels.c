@@ -76,8 +76,7 @@ static void sample(const anima_batch *batch, const anima_avatar *avatar, anima_c
     const anima_play *play = owner.play;
     if (!play)
         return;
-    double time = anima_time_in_lap(play, anima_clip_time(play, anima_age(batch, play->start))) *
-                  anima_pace_in(play, owner.motion);
+    double time = anima_owner_time(owner, anima_clip_time(play, anima_age(batch, play->start)));
     if (owner.track) {
         anima_track_sample(owner.track, time, channel->value);
         return;

@@ -40,8 +40,7 @@ static void deliver(const follower *f, bool rising, double clip_time, anima_mome
 
 static bool is_on_at(anima_channel_owner owner, double threshold, double clip_time)
 {
-    double time =
-        anima_time_in_lap(owner.play, clip_time) * anima_pace_in(owner.play, owner.motion);
+    double time = anima_owner_time(owner, clip_time);
     return anima_curve_value(owner.curve, time, owner.play->loop ? owner.motion->lap : 0) >
            threshold;
 }

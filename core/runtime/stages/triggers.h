@@ -14,6 +14,13 @@ typedef struct {
     const anima_track *track;
 } anima_channel_owner;
 
+/* Where in its motion the owner is at a clip time. It stops at the end, as edges do. */
+static inline double anima_owner_time(anima_channel_owner owner, double clip_time)
+{
+    return fmin(anima_time_in_lap(owner.play, clip_time), owner.play->length) *
+           anima_pace_in(owner.play, owner.motion);
+}
+
 /* What one play, which may be NULL, has to say about the channel, whether it owns it or not. */
 anima_channel_owner anima_channel_voice(const anima_avatar *avatar, const anima_channel *channel,
                                         const anima_play *play);

@@ -83,7 +83,10 @@ export function lookPath(targetAt, ticks, rate) {
     const gap = plus(targetAt(tick), point, -1);
     if (tick === 0 || gap.every((n) => Math.abs(n) <= 0.01)) return point;
     velocity = plus(velocity, shortened(plus(sized(gap, top), velocity, -1), push));
-    velocity = shortened(velocity, (Math.sqrt(push ** 2 + 8 * push * Math.hypot(...gap)) - push) / 2);
+    velocity = shortened(
+      velocity,
+      (Math.sqrt(push ** 2 + 8 * push * Math.hypot(...gap)) - push) / 2,
+    );
     return (point = plus(point, velocity));
   });
 }
@@ -138,7 +141,7 @@ export function swing(chain, inputs, { rate, fps = rate, wind = [0, 0] }) {
   let current = previous;
   let [input, remainder] = [inputs[0], 0];
   return inputs.map((target) => {
-    for (remainder = Math.fround(remainder + dt); remainder >= h; ) {
+    for (remainder = Math.fround(remainder + dt); remainder >= h;) {
       input = mix(input, target, h / remainder);
       [previous, current] = [current, step(input)];
       remainder = Math.fround(remainder - h);
