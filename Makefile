@@ -151,6 +151,11 @@ BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 
+# These count their allocations and make them fail: see tests/support/allocations.h.
+WATCHED_TESTS := $(BUILD)/tests/unit/memory
+$(WATCHED_TESTS): LIBS += $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc aligned_alloc strdup \
+	strndup free)
+
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CLIENT) $(DAEMON) $(PROTOCOL) $(CORE)
 	@mkdir -p $(@D)
 	$(LINK) $(if $(filter fuzz/%,$*),-fsanitize=fuzzer) $^ $(LIBS) -lcmocka -o $@

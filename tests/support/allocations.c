@@ -1,0 +1,74 @@
+#include "tests/support/allocations.h"
+
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+static long made, live, first_failure = LONG_MAX, last_failure;
+
+long allocations_made(void)
+{
+    return made;
+}
+
+long allocations_live(void)
+{
+    return live;
+}
+
+void allocations_fail(long nth, bool lasting)
+{
+    first_failure = made + nth;
+    last_failure = lasting ? LONG_MAX : first_failure;
+}
+
+bool allocations_recover(void)
+{
+    bool failed = made >= first_failure;
+    first_failure = LONG_MAX;
+    return failed;
+}
+
+static bool is_granted(bool is_new)
+{
+    made++;
+    if (made >= first_failure && made <= last_failure) {
+        errno = ENOMEM;
+        return false;
+    }
+    live += is_new;
+    return true;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+#define WRAP(type, name, parameters, arguments, is_new)                                            \
+    type __real_##name parameters, __wrap_##name parameters;                                       \
+    type __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        return is_granted(is_new) ? __real_##name arguments : NULL;                                \
+    }
+
+typedef void *memory;
+typedef char *text;
+
+WRAP(memory, malloc, (size_t size), (size), true)
+WRAP(memory, calloc, (size_t count, size_t size), (count, size), true)
+WRAP(memory, realloc, (void *old, size_t size), (old, size), !old)
+WRAP(memory, aligned_alloc, (size_t alignment, size_t size), (alignment, size), true)
+WRAP(text, strdup, (const char *from), (from), true)
+WRAP(text, strndup, (const char *from, size_t size), (from, size), true)
+
+void __real_free(void *bytes), __wrap_free(void *bytes);
+
+void __wrap_free(void *bytes)
+{
+    live -= bytes != NULL;
+    __real_free(bytes);
+}
+
+__attribute__((constructor)) static void watch_cjson(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){__wrap_malloc, __wrap_free});
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

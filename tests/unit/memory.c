@@ -1,0 +1,177 @@
+/* Steps take no memory, and whatever else cannot get any leaves the old state whole. */
+#include "tests/support/allocations.h"
+#include "tests/support/scene.h"
+#include "tests/support/whims.h"
+
+#include <stdio.h>
+
+static long live_at_start;
+
+static int count_memory(void **state)
+{
+    (void)state;
+    live_at_start = allocations_live();
+    return 0;
+}
+
+static int check_for_leaks(void **state)
+{
+    (void)state;
+    allocations_recover();
+    assert_int_equal(allocations_live(), live_at_start);
+    return 0;
+}
+
+static void a_step_never_allocates(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 20; seed++) {
+        scene *s = scene_open(60, 0);
+        anima_avatar *lead = scene_spawn(s, "lead", seed % FIXTURE_KINDS, true);
+        anima_random random = {seed};
+        for (anima_tick tick = 0; tick < (anima_tick)4 * WHIM_CYCLE; tick++) {
+            uint64_t whim = whim_due(&random, tick);
+            if (whim)
+                whim_give(lead, whim);
+            long made = allocations_made(), live = allocations_live();
+            anima_world_step(s->world);
+            assert_true(allocations_made() == made && allocations_live() == live);
+        }
+        scene_close(s);
+    }
+}
+
+typedef anima_status loader(const void *source, anima_model **model, anima_error *err);
+
+static anima_status load_fixture(const void *kind, anima_model **model, anima_error *err)
+{
+    return fixture_load(*(const fixture_kind *)kind, FIXTURE_ORIGINAL, model, err);
+}
+
+static anima_status load_file(const void *source, anima_model **model, anima_error *err)
+{
+    const anima_memory_file *file = source;
+    return anima_import_model(&(anima_files){.memory = file, .memory_count = 1}, file->path, "m",
+                              model, err);
+}
+
+/* A model that loaded with something missing would pass for a good one. */
+static void sweep_load(loader *load, const void *source)
+{
+    for (long attempt = 2;; attempt++) {
+        anima_model *model;
+        anima_error err;
+        allocations_fail(attempt / 2, attempt % 2);
+        anima_status status = load(source, &model, &err);
+        bool starved = allocations_recover();
+        if (status != (starved ? ANIMA_NO_MEMORY : ANIMA_OK))
+            fail_msg("allocation %ld: %s", attempt / 2, status ? err.message : "it loaded");
+        anima_model_release(model);
+        assert_int_equal(allocations_live(), live_at_start);
+        if (!starved)
+            return;
+    }
+}
+
+static void a_load_that_runs_out_of_memory_says_so(void **state)
+{
+    (void)state;
+    for (fixture_kind kind = 0; kind < FIXTURE_KINDS; kind++)
+        sweep_load(load_fixture, &kind);
+    static const char *const paths[] = {"tests/fuzz/seeds/gltf/face.vrm",
+                                        "tests/fuzz/seeds/gltf/old.vrm",
+                                        "tests/fuzz/seeds/gltf/wave.vrma"};
+    for (size_t i = 0; i < ANIMA_COUNT(paths); i++) {
+        static unsigned char bytes[1 << 16];
+        FILE *file = fopen(paths[i], "rb");
+        assert_non_null(file);
+        size_t size = fread(bytes, 1, sizeof bytes, file);
+        assert_int_equal(fclose(file), 0);
+        sweep_load(load_file, &(anima_memory_file){paths[i], bytes, size});
+    }
+}
+
+typedef anima_status action(scene *s, void *argument);
+
+static anima_status give_whim(scene *s, void *seed)
+{
+    return whim_give(scene_lead(s), *(uint64_t *)seed);
+}
+
+static anima_status put_model(scene *s, void *model)
+{
+    anima_error err;
+    return anima_world_put_model(s->world, model, &err);
+}
+
+static anima_status spawn_extra(scene *s, void *model)
+{
+    anima_spawn spawn = {.name = "extra", .model = ((anima_model *)model)->name, .idle = true};
+    anima_avatar *avatar;
+    anima_error err;
+    return anima_world_spawn(s->world, &spawn, &avatar, &err);
+}
+
+static void step_both(scene *a, scene *b)
+{
+    anima_world_step(a->world);
+    anima_world_step(b->world);
+    assert_same_lead(a, b);
+}
+
+/* Fails each allocation of an action in turn, while a twin shows how things would have gone on
+ * without it. Each is tried thrice, since a failed try may leave lists roomier for the next. */
+static long sweep(scene *starved, scene *twin, action *act, void *argument)
+{
+    for (long attempt = 3;; attempt++) {
+        allocations_fail(attempt / 3, attempt % 2);
+        anima_status status = act(starved, argument);
+        bool failed = allocations_recover();
+        if (status != ANIMA_NO_MEMORY) {
+            assert_int_equal(act(twin, argument), status);
+            step_both(starved, twin);
+            return attempt - 3;
+        }
+        assert_true(failed);
+        step_both(starved, twin);
+    }
+}
+
+static void a_command_or_reload_that_runs_out_of_memory_changes_nothing(void **state)
+{
+    (void)state;
+    long failures = 0;
+    for (unsigned seed = 0; seed < 16; seed++) {
+        fixture_kind kind = seed % FIXTURE_KINDS;
+        scene *starved = scene_open(60, 0), *twin = scene_open(60, 0);
+        scene_spawn(starved, "lead", kind, true);
+        scene_spawn(twin, "lead", kind, true);
+        anima_random random = {seed};
+        for (fixture_edition edition = 0; edition < FIXTURE_EDITIONS; edition++) {
+            for (int i = 0; i < 100; i++)
+                failures +=
+                    sweep(starved, twin, give_whim, &(uint64_t){anima_random_bits(&random)});
+            anima_model *model;
+            anima_error err;
+            assert_ok(fixture_load(kind, edition, &model, &err));
+            failures += sweep(starved, twin, spawn_extra, model);
+            failures += sweep(starved, twin, put_model, model);
+            anima_model_release(model);
+        }
+        scene_close(starved);
+        scene_close(twin);
+    }
+    assert_true(failures > 1000);
+}
+
+#define LEAKLESS(test) cmocka_unit_test_setup_teardown(test, count_memory, check_for_leaks)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        LEAKLESS(a_step_never_allocates),
+        LEAKLESS(a_load_that_runs_out_of_memory_says_so),
+        LEAKLESS(a_command_or_reload_that_runs_out_of_memory_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
