@@ -37,33 +37,41 @@ static void add_to_model_list(void *context, anima_out *out)
     anima_library_write_refusals(&engine->library, out);
 }
 
+void anima_engine_apply_limits(const anima_engine *engine, const anima_config *config)
+{
+    struct {
+        anima_limits world;
+        anima_service_limits service;
+        anima_stream_limits streams;
+    } limits = {ANIMA_DEFAULT_LIMITS, ANIMA_DEFAULT_SERVICE_LIMITS, ANIMA_DEFAULT_STREAM_LIMITS};
+#define COPY_LIMIT(key, target, ...) limits.target = (uint32_t)config->max_##key;
+    ANIMA_ENGINE_LIMITS(COPY_LIMIT)
+    limits.service.message_bytes = (uint32_t)config->message_bytes;
+    limits.streams.heartbeat = config->stream_heartbeat;
+    limits.streams.reset_after = config->stream_reset_after;
+    limits.streams.close_after = config->stream_close_after;
+    anima_world_set_limits(engine->world, &limits.world);
+    anima_service_set_limits(engine->service, &limits.service);
+    anima_service_set_stream_limits(engine->service, &limits.streams);
+}
+
 anima_status anima_engine_start(anima_engine *engine, const anima_config *config, uint64_t epoch,
                                 anima_host host, anima_error *err)
 {
     host.context = engine;
     host.model_error = model_error;
     host.add_to_model_list = add_to_model_list;
-    anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
-    limits.message_bytes = (uint32_t)config->message_bytes;
-    anima_stream_limits streams = ANIMA_DEFAULT_STREAM_LIMITS;
-    streams.heartbeat = config->stream_heartbeat;
-    streams.reset_after = config->stream_reset_after;
-    streams.close_after = config->stream_close_after;
-    streams.streams = (uint32_t)config->max_streams;
-    streams.avatars = (uint32_t)config->max_stream_avatars;
-    streams.watches = (uint32_t)config->max_streamed_avatars;
     anima_service_config service = {
-        .limits = &limits,
         .world = {.rate = config->rate, .limits = ANIMA_DEFAULT_LIMITS},
         .epoch = epoch,
         .host = host,
-        .stream_limits = &streams,
     };
     ANIMA_TRY(lanes_from_environment(&service.world.lanes, err));
     ANIMA_TRY(anima_workers_start((unsigned)config->threads, &engine->workers, err));
     service.world.workers = engine->workers;
     ANIMA_TRY(anima_service_new(&service, &engine->service, err));
     engine->world = anima_service_world(engine->service);
+    anima_engine_apply_limits(engine, config);
     return anima_library_open(&engine->library, engine->world, config->models.items,
                               config->models.count, err);
 }

@@ -20,4 +20,7 @@ anima_status anima_engine_start(anima_engine *engine, const anima_config *config
                                 anima_host host, anima_error *err);
 void anima_engine_stop(anima_engine *engine);
 
+/* Starting does this; do it again when the settings have changed. */
+void anima_engine_apply_limits(const anima_engine *engine, const anima_config *config);
+
 #endif

@@ -8,6 +8,7 @@
 #include "daemon/nng/control.h"
 #include "daemon/nng/publisher.h"
 #include "daemon/store/folder.h"
+#include "daemon/trust/policy.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -147,7 +148,8 @@ static anima_status open_listeners(server *s, anima_error *err)
 
 static void say_ready(const server *s)
 {
-    printf("ready control=%s publish=%s http=%s\n", s->control ? anima_control_url(s->control) : "off",
+    printf("ready control=%s publish=%s http=%s\n",
+           s->control ? anima_control_url(s->control) : "off",
            s->config->publish ? s->publisher.url : "off",
            s->config->http ? s->http.listener.url : "off");
     if (s->config->http)
@@ -166,6 +168,7 @@ static anima_status report_config(const server *s, anima_error *err)
 
 static anima_status run(server *s, anima_error *err)
 {
+    ANIMA_TRY(anima_trust_check(s->config, err));
     ANIMA_TRY(watch_signals(s, err));
     ANIMA_TRY(start_engine(s, err));
     ANIMA_TRY(load_models(s, err));
@@ -174,6 +177,7 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
     if (s->config->check_config)
         return report_config(s, err);
+    ANIMA_TRY(anima_trust_start(s->engine.service, s->config, err));
     ANIMA_TRY(open_listeners(s, err));
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
     say_ready(s);

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t waiting;     /* requests whose answer is still to come */
     uint32_t scheduled, scheduled_bytes;
     uint32_t keys, key_bytes; /* past either, the oldest key and its reply are forgotten */
+    uint32_t request_rate;    /* a second, of one token or else of one connection */
+    uint32_t tokens;
 } anima_service_limits;
 
 #define ANIMA_DEFAULT_SERVICE_LIMITS                                                               \
@@ -23,6 +25,8 @@ typedef struct {
                             .scheduled = 100000,                                                   \
                             .scheduled_bytes = 64 << 20,                                           \
                             .keys = 100000,                                                        \
-                            .key_bytes = 32 << 20})
+                            .key_bytes = 32 << 20,                                                 \
+                            .request_rate = 1000000,                                               \
+                            .tokens = 10000})
 
 #endif

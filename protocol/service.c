@@ -74,6 +74,7 @@ void anima_service_free(anima_service *service)
         anima_service_finish(TAILQ_FIRST(&service->replies.for_host), NULL, &err);
     anima_streams_free(service->streams);
     anima_world_free(service->world);
+    anima_tokens_free(&service->tokens);
     anima_table_free(&service->table);
     anima_ledger_free(&service->ledger);
     anima_keys_free(&service->keys);
@@ -102,6 +103,11 @@ anima_stream_counts anima_service_stream_counts(const anima_service *service)
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
 {
     service->limits = *limits;
+}
+
+void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits)
+{
+    anima_streams_set_limits(service->streams, limits);
 }
 
 anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,

@@ -7,6 +7,7 @@
 #include "protocol/json_out.h"
 #include "protocol/limits.h"
 #include "protocol/streams/streams.h"
+#include "protocol/trust/allowance.h"
 
 typedef struct anima_service anima_service;
 
@@ -49,7 +50,10 @@ anima_world *anima_service_world(const anima_service *service);
 
 uint64_t anima_service_epoch(const anima_service *service);
 anima_stream_counts anima_service_stream_counts(const anima_service *service);
+
+/* What is already past a new limit stays. */
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits);
+void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits);
 
 /* Adds the host's own rows (see table/method.h), which end with a zeroed one and must outlive the
  * service. Their handlers get `context`. If a name is taken, none is added. */
@@ -70,6 +74,11 @@ typedef struct {
      * service. */
     void (*answer)(void *target, const char *bytes, size_t size);
     void *target;
+
+    /* These count only during anima_service_receive. */
+    bool needs_token;
+    const char *token;          /* for requests that bring none of their own; may be NULL */
+    anima_allowance *allowance; /* the connection's; NULL if its rate has no limit */
 } anima_caller;
 
 /* A number for a new connection. When it closes, say so: what it held is then let go, and its

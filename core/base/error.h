@@ -17,6 +17,7 @@
     X(ANIMA_BAD_REQUEST, "bad_request")                                                            \
     X(ANIMA_BAD_VALUE, "bad_value")                                                                \
     X(ANIMA_EXISTS, "exists")                                                                      \
+    X(ANIMA_UNAUTHORIZED, "unauthorized")                                                          \
     X(ANIMA_FORBIDDEN, "forbidden")                                                                \
     X(ANIMA_NOT_FOUND, "not_found")                                                                \
     X(ANIMA_BAD_MESSAGE, "bad_message")                                                            \

@@ -33,14 +33,20 @@ anima_status anima_address_parse(const char *text, anima_address *address, anima
                           port, MAX_PORT);
     snprintf(address->host, sizeof address->host, "%.*s", (int)length, text);
     address->port = (unsigned)number;
+    address->tls = false;
     return ANIMA_OK;
 }
 
 anima_status anima_address_parse_url(const char *url, anima_address *address, anima_error *err)
 {
-    static const char tcp[] = "tcp://", ipc[] = "ipc://";
+    static const char tcp[] = "tcp://", tls[] = "tls+tcp://", ipc[] = "ipc://";
     if (strncmp(url, tcp, sizeof tcp - 1) == 0)
         return anima_address_parse(url + sizeof tcp - 1, address, err);
+    if (strncmp(url, tls, sizeof tls - 1) == 0) {
+        ANIMA_TRY(anima_address_parse(url + sizeof tls - 1, address, err));
+        address->tls = true;
+        return ANIMA_OK;
+    }
     if (strncmp(url, ipc, sizeof ipc - 1) == 0)
         return anima_fail(
             err, ANIMA_BAD_VALUE,

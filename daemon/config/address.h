@@ -11,12 +11,13 @@ enum { ANIMA_HOST_BYTES = 256, ANIMA_URL_BYTES = ANIMA_HOST_BYTES + 32 };
 typedef struct {
     char host[ANIMA_HOST_BYTES]; /* as written, so an IPv6 address keeps its brackets */
     unsigned port;               /* 0 lets the system pick */
+    bool tls;
 } anima_address;
 
 /* HOST:PORT */
 anima_status anima_address_parse(const char *text, anima_address *address, anima_error *err);
 
-/* tcp://HOST:PORT */
+/* tcp://HOST:PORT or tls+tcp://HOST:PORT */
 anima_status anima_address_parse_url(const char *url, anima_address *address, anima_error *err);
 
 /* Whether only this machine can reach it. Names other than "localhost" are not looked up. */

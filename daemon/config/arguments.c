@@ -118,8 +118,11 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
     if (config->help || config->version)
         return ANIMA_OK;
     ANIMA_TRY(check_operands(config, err));
-    if (!config->file)
-        return ANIMA_OK;
-    ANIMA_TRY(read_named_file(config, err));
-    return read_flags(p, err); /* again, since they outrank the file */
+    if (config->file) {
+        ANIMA_TRY(read_named_file(config, err));
+        ANIMA_TRY(read_flags(p, err)); /* again, since they outrank the file */
+    }
+    if (config->require_token && config->publish == config->default_publish)
+        config->publish = NULL; /* it cannot check anyone, so it must be asked for */
+    return ANIMA_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/list.h"
+#include "daemon/config/limits.h"
 
 #include <stdio.h>
 
@@ -43,10 +44,15 @@ typedef struct {
     const char *control, *publish, *http, *state;
     anima_texts publish_avatars;
     anima_texts http_hosts, http_origins;
-    int64_t http_connections, http_timeout;
-    int64_t message_bytes, in_flight, unsent_bytes;
+    int64_t http_timeout;
+    bool https, require_token;
+    const char *admin_token_file, *tls_certificate, *tls_key;
+    const char *default_publish; /* is `publish` itself unless the user gave that */
+    int64_t connections, message_bytes, in_flight, unsent_bytes;
     double stream_heartbeat, stream_reset_after, stream_close_after;
-    int64_t max_streams, max_stream_avatars, max_streamed_avatars;
+#define ANIMA_LIMIT_MEMBER(key, ...) int64_t max_##key;
+    ANIMA_ENGINE_LIMITS(ANIMA_LIMIT_MEMBER)
+#undef ANIMA_LIMIT_MEMBER
     int log_level; /* an anima_log_level */
     ANIMA_LIST(anima_declared_avatar) avatars;
 
@@ -67,6 +73,18 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
 anima_status anima_config_read_file(anima_config *config, FILE *file, const char *path,
                                     anima_error *err);
 
+/* The certificate's file may hold the key too. */
+static inline const char *anima_config_tls_key(const anima_config *config)
+{
+    return config->tls_key ? config->tls_key : config->tls_certificate;
+}
+
+#define anima_fail_certificate(config, err)                                                        \
+    anima_fail((err), ANIMA_BAD_FILE,                                                              \
+               "cannot use the certificate %s with the key %s; they must be a pair, in PEM, with " \
+               "no passphrase",                                                                    \
+               (config)->tls_certificate, anima_config_tls_key(config))
+
 /* The settings in force, as a config file. */
 void anima_config_print(const anima_config *config, FILE *file);
 
@@ -74,5 +92,8 @@ void anima_config_print_help(anima_program program, FILE *file);
 
 /* The tables of docs/configuration.md. */
 void anima_config_print_reference(FILE *file);
+
+/* The table of docs/limits.md. */
+void anima_config_print_limits(FILE *file);
 
 #endif

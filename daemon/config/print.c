@@ -155,10 +155,21 @@ void anima_config_print_reference(FILE *file)
 {
     fputs("| Section | Key | Flag | Default | Meaning |\n|---|---|---|---|---|\n", file);
     for (const anima_setting *setting = anima_settings; setting->doc; setting++)
-        if (setting->key)
+        if (setting->key && !anima_setting_is_in(setting, "limits"))
             print_key_row(setting, file);
     fputs("\nThese are flags only:\n\n| Flag | Default | Meaning |\n|---|---|---|\n", file);
     for (const anima_setting *setting = anima_settings; setting->doc; setting++)
         if (!setting->key)
             print_flag_row(setting, file);
+}
+
+void anima_config_print_limits(FILE *file)
+{
+    fputs("| Key | Default | What it bounds |\n|---|---|---|\n", file);
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
+        if (!anima_setting_is_in(setting, "limits"))
+            continue;
+        fprintf(file, "| `%s` | ", setting->key);
+        print_row_end(setting, file);
+    }
 }

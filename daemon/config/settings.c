@@ -13,29 +13,10 @@ static anima_status check_url(const char *text, anima_error *err)
     return anima_address_parse_url(text, &address, err);
 }
 
-static anima_status demand_loopback(const char *text, const anima_address *address,
-                                    const char *scheme, anima_error *err)
-{
-    if (anima_address_is_loopback(address))
-        return ANIMA_OK;
-    return anima_fail(err, ANIMA_BAD_VALUE,
-                      "%s is not a loopback address, so anyone who can reach it could control the "
-                      "avatars; use %s127.0.0.1:%u",
-                      text, scheme, address->port);
-}
-
-static anima_status check_loopback_url(const char *text, anima_error *err)
+static anima_status check_address(const char *text, anima_error *err)
 {
     anima_address address;
-    ANIMA_TRY(anima_address_parse_url(text, &address, err));
-    return demand_loopback(text, &address, "tcp://", err);
-}
-
-static anima_status check_loopback_address(const char *text, anima_error *err)
-{
-    anima_address address;
-    ANIMA_TRY(anima_address_parse(text, &address, err));
-    return demand_loopback(text, &address, "", err);
+    return anima_address_parse(text, &address, err);
 }
 
 static const char *const formats[] = {"csv", "jsonl", NULL};
@@ -50,6 +31,10 @@ static const char *const formats[] = {"csv", "jsonl", NULL};
     .offset = offsetof(anima_declared_avatar, member)
 #define FLAG(name, value, takers) .flag = (name), .value_name = (value), .programs = (takers)
 #define KEY(in, name) .section = (in), .key = (name)
+#define LIMIT(name, target, usual, least, most, meaning)                                           \
+    {KEY("limits", #name), IN_CONFIG(INTEGER, max_##name),                                         \
+     .fallback = #usual,   .min = (least),                                                         \
+     .max = (most),        .doc = (meaning)},
 
 /* clang-format off */
 const anima_setting anima_settings[] = {
@@ -72,27 +57,41 @@ const anima_setting anima_settings[] = {
      .doc = "Use the system's nanosecond timer, where there is one, instead of libuv's."},
 
     {KEY("control", "url"), FLAG("control", "URL", ANIMA_SERVE), IN_CONFIG(TEXT, control),
-     .fallback = "tcp://127.0.0.1:7770", .may_be_off = true, .check = check_loopback_url,
-     .doc = "Where commands come in (NNG REP): a loopback address, or off."},
+     .fallback = "tcp://127.0.0.1:7770", .may_be_off = true, .check = check_url,
+     .doc = "Where commands come in (NNG REP), or off."},
 
     {KEY("publish", "url"), FLAG("publish", "URL", ANIMA_SERVE), IN_CONFIG(TEXT, publish),
      .fallback = "tcp://127.0.0.1:7771", .may_be_off = true, .check = check_url,
-     .doc = "Where frames and events go out (NNG PUB), or off."},
+     .doc = "Where frames and events go out (NNG PUB), or off. With --require-token it is off "
+            "unless it is given."},
     {KEY("publish", "avatars"), FLAG("publish-avatars", "NAMES", ANIMA_SERVE),
      IN_CONFIG(WORDS, publish_avatars), .fallback = "*",
      .doc = "The avatars to publish: names or * patterns, with spaces between."},
 
     {KEY("http", "listen"), FLAG("http", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, http),
-     .fallback = "127.0.0.1:7772", .may_be_off = true, .check = check_loopback_address,
-     .doc = "Where HTTP, WebSocket and the dashboard are served: a loopback address, or off."},
+     .fallback = "127.0.0.1:7772", .may_be_off = true, .check = check_address,
+     .doc = "Where HTTP, WebSocket and the dashboard are served, or off."},
     {KEY("http", "origins"), IN_CONFIG(WORDS, http_origins), .check = anima_guard_check_origins,
      .doc = "Other sites whose pages may call: origins or * patterns, with spaces between."},
     {KEY("http", "hosts"), IN_CONFIG(WORDS, http_hosts), .check = anima_guard_check_hosts,
      .doc = "Other names that this server goes by: names or * patterns, with spaces between."},
-    {KEY("http", "connections"), IN_CONFIG(INTEGER, http_connections), .fallback = "4096",
-     .min = 1, .max = 30000, .doc = "The most HTTP and WebSocket connections at once."},
+    {KEY("http", "tls"), FLAG("https", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, https),
+     .fallback = "off", .doc = "Serve https:// and wss:// in place of http:// and ws://."},
     {KEY("http", "timeout"), IN_CONFIG(INTEGER, http_timeout), .fallback = "20", .min = 1,
      .max = 3600, .doc = "Seconds that a client has to send a request, read on, or answer a ping."},
+
+    {KEY("tokens", "require"), FLAG("require-token", NULL, ANIMA_SERVE),
+     IN_CONFIG(SWITCH, require_token), .fallback = "off",
+     .doc = "Demand a token on loopback too, as on every other address."},
+    {KEY("tokens", "admin_file"), FLAG("admin-token-file", "FILE", ANIMA_SERVE),
+     IN_CONFIG(PATH, admin_token_file),
+     .doc = "Write the first admin token here, in place of admin.token in the state folder."},
+
+    {KEY("tls", "certificate"), FLAG("tls-certificate", "FILE", ANIMA_SERVE),
+     IN_CONFIG(PATH, tls_certificate),
+     .doc = "The certificate and its chain, in PEM, for tls+tcp:// addresses and --https."},
+    {KEY("tls", "key"), FLAG("tls-key", "FILE", ANIMA_SERVE), IN_CONFIG(PATH, tls_key),
+     .doc = "Its private key, in PEM, unless the certificate's file holds that too."},
 
     {KEY("state", "folder"), FLAG("state", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, state),
      .fallback = ANIMA_STATE_HOME "/anima", .may_be_off = true,
@@ -108,12 +107,9 @@ const anima_setting anima_settings[] = {
      .fallback = "120", .min = 0.1, .max = 86400,
      .doc = "Seconds without a pull before a stream is closed."},
 
-    {KEY("limits", "streams"), IN_CONFIG(INTEGER, max_streams),
-     .fallback = "10000", .min = 1, .max = 1e6, .doc = "Open streams."},
-    {KEY("limits", "stream_avatars"), IN_CONFIG(INTEGER, max_stream_avatars),
-     .fallback = "10000", .min = 1, .max = 1e6, .doc = "Avatars in one stream."},
-    {KEY("limits", "streamed_avatars"), IN_CONFIG(INTEGER, max_streamed_avatars),
-     .fallback = "250000", .min = 1, .max = 1e8, .doc = "Avatars in all streams together."},
+    {KEY("limits", "connections"), IN_CONFIG(INTEGER, connections),
+     .fallback = "4096", .min = 1, .max = ANIMA_MAX_CONNECTIONS,
+     .doc = "Connections to each listener."},
     {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes),
      .fallback = "4194304", .min = 1024, .max = 1 << 30,
      .doc = "The longest request or batch."},
@@ -123,6 +119,7 @@ const anima_setting anima_settings[] = {
     {KEY("limits", "unsent_bytes"), IN_CONFIG(INTEGER, unsent_bytes),
      .fallback = "67108864", .min = 1 << 20, .max = 1 << 30,
      .doc = "Replies that wait for one control connection to read them."},
+    ANIMA_ENGINE_LIMITS(LIMIT)
 
     {KEY("log", "level"), FLAG("log-level", "LEVEL", ANIMA_SERVE | ANIMA_SIMULATE),
      IN_CONFIG(CHOICE, log_level), .fallback = "info", .choices = anima_log_level_names,

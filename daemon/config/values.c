@@ -161,7 +161,9 @@ anima_status anima_config_init(anima_config *config, anima_error *err)
 {
     *config = (anima_config){.program = ANIMA_SERVE};
     anima_assignment to = {.arena = &config->arena, .record = config};
-    return anima_settings_assign_defaults(&to, false, err);
+    ANIMA_TRY(anima_settings_assign_defaults(&to, false, err));
+    config->default_publish = config->publish;
+    return ANIMA_OK;
 }
 
 void anima_config_free(anima_config *config)

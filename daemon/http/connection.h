@@ -4,6 +4,7 @@
 
 #include "daemon/http/request.h"
 #include "daemon/http/websocket.h"
+#include "protocol/trust/tokens.h"
 
 typedef struct anima_listener anima_listener;
 
@@ -13,6 +14,9 @@ struct anima_connection {
     anima_request request;
     anima_websocket websocket;
     uint64_t number; /* the site's own; 0 at first */
+    anima_allowance allowance;
+    bool has_token;
+    char token[ANIMA_TOKEN_BYTES + 1];
 
     anima_connection *previous, *next;
     size_t holds;

@@ -41,8 +41,8 @@ static bool is_own_name(const anima_guard *guard, const char *name)
 static bool allows_host(const anima_guard *guard, const char *host)
 {
     anima_address asked;
-    return parse_authority(host, &asked) &&
-           (is_own_name(guard, asked.host) || is_listed(guard->hosts, asked.host));
+    return parse_authority(host, &asked) && (guard->any_host || is_own_name(guard, asked.host) ||
+                                             is_listed(guard->hosts, asked.host));
 }
 
 static bool allows_origin(const anima_guard *guard, const char *host, const char *origin)

@@ -10,6 +10,7 @@ typedef struct {
     const char *scheme;
     anima_address address;              /* that is listened on, with its real port */
     const anima_texts *hosts, *origins; /* patterns for those that are allowed as well */
+    bool any_host; /* off loopback it may go by any name, and tokens keep other sites out */
 } anima_guard;
 
 /* A header that the request lacks is NULL, and passes: no browser leaves it out where it counts. */

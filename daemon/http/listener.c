@@ -5,6 +5,8 @@
 #include "core/import/path.h"
 #include "daemon/http/descriptors.h"
 #include "daemon/log.h"
+#include "daemon/trust/files.h"
+#include "daemon/trust/policy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,11 +35,12 @@ static void turn_away(anima_listener *listener, uv_tcp_t *client)
     static char refusal[] =
         "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
         "Connection: close\r\n\r\n{\"error\":{\"code\":503,\"message\":\"too many connections; "
-        "see the setting http.connections\",\"data\":{\"code\":\"limit\"}}}\n";
+        "see the setting limits.connections\",\"data\":{\"code\":\"limit\"}}}\n";
     uv_buf_t buffer = uv_buf_init(refusal, sizeof refusal - 1);
-    uv_try_write((uv_stream_t *)client, &buffer, 1);
+    if (!listener->site.tls)
+        uv_try_write((uv_stream_t *)client, &buffer, 1);
     if (!listener->warned_of_limit)
-        anima_log(ANIMA_LOG_WARNING, "%s has %zu connections and refuses more (http.connections)",
+        anima_log(ANIMA_LOG_WARNING, "%s has %zu connections and refuses more (limits.connections)",
                   listener->url, listener->connection_count);
     listener->warned_of_limit = true;
 }
@@ -54,7 +57,7 @@ static void on_connection(uv_stream_t *socket, int failure)
     }
     if (uv_accept(socket, (uv_stream_t *)client) == 0) {
         uv_tcp_nodelay(client, 1);
-        if (listener->connection_count >= (size_t)listener->config->http_connections)
+        if (listener->connection_count >= (size_t)listener->config->connections)
             turn_away(listener, client);
         else
             anima_connection_adopt(listener, anima_descriptor_copy(client));
@@ -62,7 +65,7 @@ static void on_connection(uv_stream_t *socket, int failure)
     uv_close((uv_handle_t *)client, free_handle);
 }
 
-static int resolve(const anima_address *address, struct sockaddr_storage *to)
+static int resolve(uv_loop_t *loop, const anima_address *address, struct sockaddr_storage *to)
 {
     int port = (int)address->port;
     if (address->host[0] == '[') {
@@ -70,8 +73,20 @@ static int resolve(const anima_address *address, struct sockaddr_storage *to)
         snprintf(bare, sizeof bare, "%.*s", (int)strlen(address->host) - 2, address->host + 1);
         return uv_ip6_addr(bare, port, (struct sockaddr_in6 *)to);
     }
-    bool is_localhost = anima_same_but_case(address->host, "localhost");
-    return uv_ip4_addr(is_localhost ? "127.0.0.1" : address->host, port, (struct sockaddr_in *)to);
+    const char *host = anima_same_but_case(address->host, "localhost") ? "127.0.0.1"
+                       : strcmp(address->host, "*") == 0               ? "0.0.0.0"
+                                                                       : address->host;
+    if (uv_ip4_addr(host, port, (struct sockaddr_in *)to) == 0)
+        return 0;
+    uv_getaddrinfo_t lookup;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    int failure = uv_getaddrinfo(loop, &lookup, NULL, host, NULL, &wanted);
+    if (failure)
+        return failure;
+    memcpy(to, lookup.addrinfo->ai_addr, sizeof(struct sockaddr_in));
+    ((struct sockaddr_in *)to)->sin_port = htons((uint16_t)port);
+    uv_freeaddrinfo(lookup.addrinfo);
+    return 0;
 }
 
 /* Sets the address's port to the one that it really has. */
@@ -79,7 +94,7 @@ static int listen_at(uv_tcp_t *socket, anima_address *address)
 {
     struct sockaddr_storage name = {0};
     int size = sizeof name;
-    int failure = resolve(address, &name);
+    int failure = resolve(socket->loop, address, &name);
     if (!failure)
         failure = uv_tcp_bind(socket, (struct sockaddr *)&name, 0);
     if (!failure)
@@ -116,6 +131,21 @@ static void let_sleep(uv_prepare_t *handle)
         uv_timer_stop(listener->lws_timer);
 }
 
+/* libwebsockets would start without a certificate that it cannot read. */
+static anima_status use_tls(const anima_config *config, struct lws_context_creation_info *info,
+                            anima_error *err)
+{
+    info->options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
+    info->ssl_cert_filepath = config->tls_certificate;
+    info->ssl_private_key_filepath = anima_config_tls_key(config);
+    anima_out text = {0};
+    anima_status status = anima_read_secret(info->ssl_cert_filepath, &text, err);
+    if (status == ANIMA_OK)
+        status = anima_read_secret(info->ssl_private_key_filepath, &text, err);
+    anima_out_free(&text);
+    return status;
+}
+
 static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_error *err)
 {
     unsigned timeout = (unsigned)listener->config->http_timeout;
@@ -135,15 +165,19 @@ static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_e
         .alpn = "http/1.1",
         .pt_serv_buf_size = READ_BYTES,
         .max_http_header_data2 = ANIMA_MAX_HEADER_BYTES,
-        .max_http_header_pool2 = (unsigned)listener->config->http_connections,
+        .max_http_header_pool2 = ANIMA_MAX_CONNECTIONS,
         .timeout_secs = timeout,
         .timeout_secs_ah_idle = timeout,
         .keepalive_timeout = (int)(IDLE_TIMEOUTS * timeout),
         .retry_and_idle_policy = &listener->pings,
     };
+    if (listener->site.tls)
+        ANIMA_TRY(use_tls(listener->config, &info, err));
     lws_set_log_level(LLL_ERR | LLL_WARN, log_line);
     listener->lws = anima_descriptors_create_context(&info);
     listener->vhost = listener->lws ? lws_create_vhost(listener->lws, &info) : NULL;
+    if (listener->lws && !listener->vhost && listener->site.tls)
+        return anima_fail_certificate(listener->config, err);
     if (!listener->vhost)
         return anima_fail(err, ANIMA_IO,
                           "libwebsockets would not start; is its libuv plugin installed "
@@ -160,10 +194,14 @@ anima_status anima_listener_open(anima_listener *listener, uv_loop_t *loop, cons
     *listener = (anima_listener){
         .site = *site,
         .config = config,
-        .guard = {.scheme = "http", .hosts = &config->http_hosts, .origins = &config->http_origins},
+        .guard = {.scheme = site->tls ? "https" : "http",
+                  .hosts = &config->http_hosts,
+                  .origins = &config->http_origins},
     };
     anima_address *address = &listener->guard.address;
     ANIMA_TRY(anima_address_parse(site->address, address, err));
+    listener->needs_token = anima_needs_token(config, address);
+    listener->guard.any_host = !anima_address_is_loopback(address);
     uv_tcp_init(loop, &listener->socket);
     uv_prepare_init(loop, &listener->before_wait);
     listener->socket.data = listener->before_wait.data = listener;

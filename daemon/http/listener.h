@@ -19,6 +19,7 @@ struct anima_route {
 
 typedef struct {
     const char *address;       /* HOST:PORT */
+    bool tls;                  /* with the config's certificate */
     const anima_route *routes; /* the first that matches is taken; the last has no path */
     void *context;             /* for the routes */
     /* A connection has ended, so nothing more can be sent on it. May be NULL. */
@@ -30,6 +31,7 @@ struct anima_listener {
     anima_site site;
     const anima_config *config;
     anima_guard guard;
+    bool needs_token;
     char url[ANIMA_URL_BYTES];
     anima_connection *connections;
     size_t connection_count;

@@ -8,6 +8,7 @@
 #include "core/import/path.h"
 #include "daemon/http/http.h"
 #include "daemon/http/media_types.h"
+#include "daemon/http/permission.h"
 #include "daemon/http/transfer.h"
 #include "protocol/methods/families.h"
 
@@ -18,15 +19,6 @@
 
 /* Nothing that a model's author wrote may run as one of our pages. */
 static const char headers[] = "Content-Security-Policy: default-src 'none'; sandbox\r\n";
-
-/* Who may have an avatar's files is decided here alone, before anything is said of the avatar.
- * Responds if it refuses. The listener is on loopback, where anyone may. */
-static bool check_permission(anima_connection *connection, const char *avatar)
-{
-    (void)connection;
-    (void)avatar;
-    return true;
-}
 
 /* Steps over `prefix` up to `most` times, and returns how many. */
 static size_t skip(const char **path, const char *prefix, size_t most)
@@ -152,7 +144,7 @@ void anima_serve_model_file(anima_connection *connection)
         *served++ = '\0';
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '+'; /* no avatar's name has a space */
-    if (!check_permission(connection, name))
+    if (!anima_permit_files(connection, name))
         return;
 
     const anima_avatar *avatar = anima_world_find(anima_http_of(connection)->engine->world, name);

@@ -28,7 +28,10 @@ anima_status anima_http_open(anima_http *http, uv_loop_t *loop, anima_engine *en
                              anima_ticker *ticker, const anima_config *config, anima_error *err)
 {
     *http = (anima_http){.engine = engine, .ticker = ticker};
-    anima_site site = {
-        .address = config->http, .routes = routes, .context = http, .on_end = anima_rpc_on_end};
+    anima_site site = {.address = config->http,
+                       .tls = config->https,
+                       .routes = routes,
+                       .context = http,
+                       .on_end = anima_rpc_on_end};
     return anima_listener_open(&http->listener, loop, &site, config, err);
 }

@@ -1,6 +1,7 @@
 #include "daemon/http/rpc.h"
 
 #include "daemon/http/http.h"
+#include "daemon/http/permission.h"
 #include "protocol/codec/format.h"
 
 static void answer_post(void *target, const char *bytes, size_t size)
@@ -30,7 +31,10 @@ static void receive(anima_connection *connection, const char *bytes, size_t size
     anima_caller caller = {.connection = connection->number,
                            .always_answer = is_post,
                            .answer = is_post ? answer_post : answer_message,
-                           .target = connection};
+                           .target = connection,
+                           .needs_token = connection->listener->needs_token,
+                           .token = anima_noted_token(connection),
+                           .allowance = &connection->allowance};
     anima_connection_hold(connection);
     anima_ticker_sync(http->ticker);
     anima_service_receive(service, &caller, bytes, size);
@@ -39,10 +43,12 @@ static void receive(anima_connection *connection, const char *bytes, size_t size
 void anima_serve_rpc(anima_connection *connection)
 {
     const anima_out *body = &connection->request.body;
+    anima_note_token(connection);
     receive(connection, body->size ? body->bytes : "", body->size);
 }
 
-const anima_websocket_handler anima_rpc_websocket = {.on_message = receive};
+const anima_websocket_handler anima_rpc_websocket = {.on_open = anima_note_token,
+                                                     .on_message = receive};
 
 void anima_rpc_on_end(anima_connection *connection)
 {

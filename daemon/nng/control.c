@@ -5,6 +5,7 @@
 #include "daemon/log.h"
 #include "daemon/nng/listen.h"
 #include "daemon/nng/peers.h"
+#include "daemon/trust/policy.h"
 
 #include <nng/protocol/reqrep0/rep.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ struct anima_control {
     anima_ticker *ticker;
     const anima_config *config;
     char url[ANIMA_URL_BYTES];
+    bool needs_token;
     nng_socket socket;
     uv_async_t wake;
     uv_mutex_t lock;
@@ -223,8 +225,12 @@ static void serve(anima_control *control, exchange *e, nng_msg *request)
     peer->in_flight++;
     expel_if_not_reading(peer, e);
 
-    anima_caller caller = {
-        .connection = peer->connection, .always_answer = true, .answer = send_reply, .target = e};
+    anima_caller caller = {.connection = peer->connection,
+                           .always_answer = true,
+                           .answer = send_reply,
+                           .target = e,
+                           .needs_token = control->needs_token,
+                           .allowance = &peer->allowance};
     anima_ticker_sync(control->ticker);
     anima_service_receive(control->service, &caller, nng_msg_body(request), nng_msg_len(request));
     if (departed.connection)
@@ -307,8 +313,23 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
     post_receivers(c);
     if (c->receiving_count == 0)
         return anima_no_memory(err);
-    size_t max_receive = (size_t)config->message_bytes + READ_PAST_LIMIT_BYTES;
-    return anima_nng_listen(c->socket, config->control, max_receive, on_pipe, c, c->url, err);
+    anima_address address;
+    ANIMA_TRY(anima_address_parse_url(config->control, &address, err));
+    c->needs_token = anima_needs_token(config, &address);
+    anima_control_apply_limits(c);
+    return anima_nng_listen(c->socket, config->control, config, on_pipe, c, c->url, err);
+}
+
+void anima_control_apply_limits(anima_control *control)
+{
+    if (!control)
+        return;
+    const anima_config *config = control->config;
+    nng_socket_set_size(control->socket, NNG_OPT_RECVMAXSZ,
+                        (size_t)config->message_bytes + READ_PAST_LIMIT_BYTES);
+    uv_mutex_lock(&control->lock);
+    control->peers.limit = (size_t)config->connections;
+    uv_mutex_unlock(&control->lock);
 }
 
 static void free_control(uv_handle_t *wake)

@@ -16,6 +16,9 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
  * again. The loop frees it. NULL is allowed. */
 void anima_control_close(anima_control *control);
 
+/* Takes up changed settings. NULL is allowed. */
+void anima_control_apply_limits(anima_control *control);
+
 const char *anima_control_url(const anima_control *control);
 size_t anima_control_connections(anima_control *control);
 

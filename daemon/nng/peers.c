@@ -22,7 +22,7 @@ bool anima_peers_add(anima_peers *peers, nng_pipe pipe)
         return false;
     name_after(peer, pipe);
     uv_mutex_lock(peers->lock);
-    bool added = anima_names_put(&peers->open, peer->key, peer);
+    bool added = peers->open.count < peers->limit && anima_names_put(&peers->open, peer->key, peer);
     uv_mutex_unlock(peers->lock);
     if (!added)
         free(peer);

@@ -3,6 +3,7 @@
 #define ANIMA_DAEMON_NNG_PEERS_H
 
 #include "core/base/names.h"
+#include "protocol/trust/allowance.h"
 
 #include <nng/nng.h>
 #include <uv.h>
@@ -15,16 +16,18 @@ typedef struct anima_peer {
     uint64_t connection; /* the service's number for it; 0 until its first message */
     uint32_t in_flight;  /* requests whose replies have not left */
     size_t unsent_bytes;
+    anima_allowance allowance;
     bool expelled;
 } anima_peer;
 
 typedef struct {
     uv_mutex_t *lock; /* borrowed; guards the members below */
+    size_t limit;
     anima_names open;
     anima_peer *closed;
 } anima_peers;
 
-/* False when memory runs out. */
+/* False at the limit, or when memory runs out. */
 bool anima_peers_add(anima_peers *peers, nng_pipe pipe);
 void anima_peers_close(anima_peers *peers, nng_pipe pipe);
 

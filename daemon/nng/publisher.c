@@ -3,6 +3,7 @@
 #include "core/base/pattern.h"
 #include "daemon/log.h"
 #include "daemon/nng/listen.h"
+#include "daemon/trust/policy.h"
 
 #include <nng/protocol/pubsub0/pub.h>
 #include <stdlib.h>
@@ -16,12 +17,16 @@ enum {
 
 static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
 {
-    (void)pipe;
     anima_publisher *publisher = argument;
     if (event == NNG_PIPE_EV_REM_POST)
         publisher->subscribers--;
-    else
-        publisher->subscribers++;
+    else if (++publisher->subscribers > publisher->limit)
+        nng_pipe_close(pipe); /* its removal is still reported */
+}
+
+void anima_publisher_apply_limits(anima_publisher *publisher, const anima_config *config)
+{
+    publisher->limit = (unsigned)config->connections;
 }
 
 anima_status anima_publisher_open(anima_publisher *publisher, const anima_service *service,
@@ -31,13 +36,16 @@ anima_status anima_publisher_open(anima_publisher *publisher, const anima_servic
     publisher->patterns = &config->publish_avatars;
     publisher->queue_length = SHORTEST_QUEUE;
     int failure = nng_pub0_open(&publisher->socket);
+    if (!failure)
+        failure = nng_socket_set_size(publisher->socket, NNG_OPT_RECVMAXSZ, MAX_RECEIVE);
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot open a socket: %s", nng_strerror(failure));
-    ANIMA_TRY(anima_nng_listen(publisher->socket, config->publish, MAX_RECEIVE, on_pipe, publisher,
+    anima_publisher_apply_limits(publisher, config);
+    ANIMA_TRY(anima_nng_listen(publisher->socket, config->publish, config, on_pipe, publisher,
                                publisher->url, err));
     anima_address address;
     ANIMA_TRY(anima_address_parse_url(config->publish, &address, err));
-    if (!anima_address_is_loopback(&address))
+    if (anima_needs_token(config, &address))
         anima_log(ANIMA_LOG_WARNING, "anyone who can reach %s can watch the published avatars",
                   publisher->url);
     return ANIMA_OK;

@@ -15,7 +15,7 @@ typedef struct {
     const anima_texts *patterns;
     char url[ANIMA_URL_BYTES];
     nng_socket socket;
-    atomic_uint subscribers;
+    atomic_uint subscribers, limit;
 
     ANIMA_LIST(const anima_avatar *) avatars; /* those that matched at this */
     uint64_t revision;                        /* of the world, */
@@ -30,6 +30,9 @@ typedef struct {
 anima_status anima_publisher_open(anima_publisher *publisher, const anima_service *service,
                                   const anima_config *config, anima_error *err);
 void anima_publisher_close(anima_publisher *publisher);
+
+/* Takes up changed settings. */
+void anima_publisher_apply_limits(anima_publisher *publisher, const anima_config *config);
 
 void anima_publish_frames(anima_publisher *publisher);
 void anima_publish_event(anima_publisher *publisher, const anima_event *event, const char *json,

@@ -83,7 +83,8 @@ static anima_status on_list(anima_call *call)
     uint64_t last = 0;
     anima_out_array(out, "avatars");
     for (unsigned room = anima_whole(&call->args, "limit"); avatar; avatar = avatar->next) {
-        if (!anima_pattern_matches(pattern, avatar->name))
+        if (!anima_pattern_matches(pattern, avatar->name) ||
+            !anima_grant_sees(anima_grant_of(call), avatar->name))
             continue;
         if (room-- == 0)
             break;
@@ -94,7 +95,7 @@ static anima_status on_list(anima_call *call)
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
-    anima_out_integer(out, "total", anima_world_avatar_count(call->world));
+    anima_out_integer(out, "total", anima_grant_count_avatars(anima_grant_of(call), call->world));
     anima_out_double(out, "next", avatar ? (double)last : NAN);
     return ANIMA_OK;
 }

@@ -9,6 +9,8 @@ extern const anima_method anima_model_methods[], anima_avatar_methods[], anima_i
     anima_store_methods[], anima_expression_methods[], anima_stage_methods[],
     anima_channel_methods[], anima_stream_methods[], anima_server_methods[];
 
+extern const anima_method anima_token_methods[];
+
 /* The usual row: a command to one avatar, whose effect should outlive a restart. */
 #define ANIMA_LASTING_CONTROL .role = ANIMA_ROLE_CONTROL, .lasting = true
 #define ANIMA_QUERY .role = ANIMA_ROLE_VIEW, .immediate = true

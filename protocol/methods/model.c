@@ -14,7 +14,8 @@ static anima_status on_list(anima_call *call)
     const anima_model *model;
     anima_out_array(out, "models");
     for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++) {
-        if (!anima_pattern_matches(anima_text(&call->args, "model"), model->name))
+        if (!anima_pattern_matches(anima_text(&call->args, "model"), model->name) ||
+            !anima_grant_sees_model(anima_grant_of(call), call->world, model))
             continue;
         anima_out_object(out, NULL);
         anima_out_text(out, "name", model->name);
@@ -27,7 +28,7 @@ static anima_status on_list(anima_call *call)
     }
     anima_out_end_array(out);
     const anima_host *host = &call->service->host;
-    if (host->add_to_model_list)
+    if (host->add_to_model_list && anima_grant_sees_all(anima_grant_of(call)))
         host->add_to_model_list(host->context, out);
     return ANIMA_OK;
 }

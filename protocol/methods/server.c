@@ -21,14 +21,18 @@ static anima_status on_status(anima_call *call)
     anima_world_counts counts = anima_world_count(call->world);
     anima_out *out = call->out;
     size_t models = 0;
-    while (anima_world_model_at(call->world, models))
-        models++;
+    const anima_grant *grant = anima_grant_of(call);
+    const anima_model *model;
+    for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
+        models += anima_grant_sees_model(grant, call->world, model);
     anima_out_text(out, "version", ANIMA_VERSION);
     anima_out_double(out, "rate", settings->rate);
     anima_out_double(out, "time", (double)call->tick / settings->rate);
     anima_out_integer(out, "lanes", settings->lanes);
     anima_out_integer(out, "models", (int64_t)models);
-    anima_out_integer(out, "avatars", anima_world_avatar_count(call->world));
+    anima_out_integer(out, "avatars", anima_grant_count_avatars(grant, call->world));
+    if (!anima_grant_sees_all(grant))
+        return ANIMA_OK;
     anima_out_integer(out, "driven", counts.driven);
     anima_out_integer(out, "unbound", counts.unbound);
     anima_out_integer(out, "resting", counts.resting);
@@ -58,7 +62,7 @@ const anima_method anima_server_methods[] = {
      "last tick could skip), `scheduled`, `requests` and `refused`. Under `streams`: how many are "
      "`open`, their `avatars` and waiting `pulls`, and the `messages`, `bytes`, `encodings` (poses "
      "written, each for however many renderers) and `resets` so far. The daemon adds its own "
-     "figures.",
+     "figures. A token for only some avatars gets nothing after `avatars`.",
      NULL, ANIMA_QUERY, .run = on_status},
     {"rpc.discover", "Describes every method.",
      "an OpenRPC document. To keep it valid, `tick` and `epoch` are spelled `x-tick` and "

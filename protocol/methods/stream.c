@@ -66,14 +66,14 @@ static anima_stream_settings given_settings(const anima_args *args)
 static anima_status given_stream(anima_call *call, anima_stream **stream)
 {
     return anima_stream_find(call->service->streams, (uint64_t)anima_number(&call->args, "stream"),
-                             stream, call->err);
+                             anima_grant_of(call), stream, call->err);
 }
 
 static anima_status on_open(anima_call *call)
 {
     anima_stream_settings settings = given_settings(&call->args);
     uint64_t id;
-    ANIMA_TRY(anima_stream_open(call->service->streams, &settings,
+    ANIMA_TRY(anima_stream_open(call->service->streams, anima_grant_of(call), &settings,
                                 anima_whole(&call->args, "format") == BINARY, &id, call->err));
     anima_out_integer(call->out, "stream", (int64_t)id);
     anima_out_double(call->out, "tick_rate", anima_world_settings(call->world)->rate);
@@ -201,7 +201,7 @@ const anima_method anima_stream_methods[] = {
          {"chain", &anima_flag_type, "Build on the message before, even if it is still on its way.",
           .fallback = "false"},
          {0}},
-     ANIMA_QUERY, .run = on_next},
+     ANIMA_QUERY, .unmetered = true, .run = on_next},
 
     {"stream.close", "Closes a stream, and refuses the pulls that wait on it.", NULL,
      (const anima_field[]){STREAM_FIELD, {0}},

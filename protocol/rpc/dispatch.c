@@ -1,6 +1,7 @@
 #include "protocol/rpc/dispatch.h"
 
 #include "protocol/frame.h"
+#include "protocol/trust/access.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -21,6 +22,7 @@ anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out 
 
 static anima_status check(anima_call *call, const cJSON *params)
 {
+    ANIMA_TRY(anima_authorize(call, params));
     call->context = anima_table_context(&call->service->table, call->method);
     return anima_check_args(call, call->method->fields, params, &call->args);
 }
@@ -97,7 +99,12 @@ static anima_status restore(anima_call *call, const anima_saved_call *saved)
     const cJSON *params;
     ANIMA_TRY(anima_read_json(saved->params, strlen(saved->params), UINT_MAX, call->arena, &params,
                               call->err));
-    return check(call, params);
+    ANIMA_TRY(check(call, params));
+    if (!*saved->token)
+        return ANIMA_OK;
+    call->token = anima_names_find(&call->service->tokens.by_id, saved->token);
+    return call->token ? ANIMA_OK
+                       : anima_fail(call->err, ANIMA_UNAUTHORIZED, "its token has been revoked");
 }
 
 static anima_status run_scheduled(anima_call *call, const anima_scheduled *command)

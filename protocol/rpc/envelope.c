@@ -1,5 +1,6 @@
 /* JSON-RPC 2.0: from a message to its requests, and from their outcomes to its reply. */
 #include "protocol/rpc/dispatch.h"
+#include "protocol/trust/access.h"
 
 #include <string.h>
 
@@ -60,7 +61,7 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
     if (key->command != command)
         return anima_fail(call->err, ANIMA_KEY_REUSED,
                           "key \"%s\" was already used, with another method or other params",
-                          key->name);
+                          key->name + (call->token ? ANIMA_TOKEN_ID_DIGITS + 1 : 0));
     if (key->pending)
         return anima_pending_join(key->pending, call->request, call->err);
     if (!key->reply)
@@ -97,14 +98,20 @@ static anima_status run_request(anima_call *call, const anima_args *envelope)
     if (call->request->offset > call->limits->reply_bytes)
         return anima_fail(call->err, ANIMA_LIMIT, "the reply has passed the limit of %u bytes",
                           call->limits->reply_bytes);
+    const anima_caller *caller = &call->request->reply->caller;
+    ANIMA_TRY(anima_identify(call, caller, anima_text(envelope, "token")));
     const cJSON *params;
     ANIMA_TRY(anima_table_find(&call->service->table, anima_text(envelope, "method"), &call->method,
                                call->err));
     ANIMA_TRY(read_params(call, envelope, &params));
-    call->token = anima_text(envelope, "token");
+    ANIMA_TRY(anima_meter(call, caller));
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
     const char *key = anima_text(envelope, "key");
+    /* Each token has keys of its own. */
+    if (key && call->token &&
+        !(key = anima_arena_format(call->arena, "%s:%s", call->token->id, key)))
+        return anima_no_memory(call->err);
     return key ? dispatch_once(call, key, params, at) : anima_dispatch(call, params, at);
 }
 

@@ -25,6 +25,8 @@ anima_status anima_save_call(const anima_call *call, anima_saved_call *saved)
     *saved = (anima_saved_call){call->method, call->connection, call->play,
                                 text.failed ? NULL : strdup(text.bytes)};
     anima_out_free(&text);
+    if (call->token)
+        memcpy(saved->token, call->token->id, sizeof saved->token);
     return saved->params ? ANIMA_OK : anima_no_memory(call->err);
 }
 

@@ -9,7 +9,8 @@
 typedef struct {
     const anima_method *method;
     uint64_t connection, play;
-    char *params; /* JSON */
+    char *params;                          /* JSON */
+    char token[ANIMA_TOKEN_ID_DIGITS + 1]; /* the id of its token, or empty */
 } anima_saved_call;
 
 /* Free saved->params when done. */

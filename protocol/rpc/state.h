@@ -20,6 +20,7 @@ struct anima_service {
     uint64_t requests, refusals;
 
     anima_table table;
+    anima_tokens tokens;
     anima_keys keys;
     anima_schedule schedule;
     anima_holds holds;

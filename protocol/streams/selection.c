@@ -58,5 +58,5 @@ const anima_stream_choice *anima_selection_match(const anima_selection *selectio
     for (uint32_t i = 0; !choice && i < selection->patterns.count; i++)
         if (anima_pattern_matches(selection->patterns.items[i]->avatar, avatar))
             choice = selection->patterns.items[i];
-    return choice;
+    return choice && anima_grant_sees(selection->grant, avatar) ? choice : NULL;
 }

@@ -6,6 +6,7 @@
 
 /* A zeroed one chooses nothing. */
 typedef struct {
+    const anima_grant *grant; /* what this does not see is never chosen */
     anima_arena arena;
     anima_stream_choice *choices;
     size_t choice_count;

@@ -49,6 +49,7 @@ typedef struct {
 struct anima_stream {
     anima_streams *streams;
     uint64_t id;
+    const anima_grant *owner;
     bool binary;
     double rate;
     anima_selection selection;

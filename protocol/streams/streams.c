@@ -75,13 +75,18 @@ anima_stream_counts anima_streams_count(const anima_streams *streams)
     return counts;
 }
 
-static anima_status check_names(const anima_world *world, const anima_stream_settings *settings,
+static anima_status check_names(const anima_stream *stream, const anima_stream_settings *settings,
                                 anima_error *err)
 {
+    const anima_world *world = stream->streams->config.world;
     anima_avatar *avatar;
-    for (size_t i = 0; !settings->wait && i < settings->choice_count; i++)
+    for (size_t i = 0; i < settings->choice_count; i++) {
+        const char *name = settings->choices[i].avatar;
         if (!anima_choice_is_pattern(&settings->choices[i]))
-            ANIMA_TRY(anima_world_avatar(world, settings->choices[i].avatar, &avatar, err));
+            ANIMA_TRY(settings->wait
+                          ? anima_grant_check_avatar(stream->owner, name, err)
+                          : anima_grant_find_avatar(stream->owner, world, name, &avatar, err));
+    }
     return ANIMA_OK;
 }
 
@@ -89,10 +94,11 @@ static anima_status choose_anew(anima_stream *stream, const anima_stream_setting
                                 double rate, anima_error *err)
 {
     const anima_streams_config *config = &stream->streams->config;
-    ANIMA_TRY(check_names(config->world, settings, err));
+    ANIMA_TRY(check_names(stream, settings, err));
     anima_selection selection;
     anima_status status = anima_selection_init(&selection, settings->choices,
                                                settings->choice_count, &config->limits, err);
+    selection.grant = stream->owner;
     if (status == ANIMA_OK)
         status = anima_watches_choose(stream, &selection, rate, err);
     anima_selection_free(status == ANIMA_OK ? &stream->selection : &selection);
@@ -113,8 +119,9 @@ anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings 
     return ANIMA_OK;
 }
 
-anima_status anima_stream_open(anima_streams *streams, const anima_stream_settings *settings,
-                               bool binary, uint64_t *id, anima_error *err)
+anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
+                               const anima_stream_settings *settings, bool binary, uint64_t *id,
+                               anima_error *err)
 {
     if (streams->all.count >= streams->config.limits.streams)
         return anima_fail(err, ANIMA_LIMIT, "at most %u streams may be open",
@@ -124,6 +131,7 @@ anima_status anima_stream_open(anima_streams *streams, const anima_stream_settin
         return anima_no_memory(err);
     *stream = (anima_stream){.streams = streams,
                              .id = streams->next_id,
+                             .owner = owner,
                              .binary = binary,
                              .rate = streams->tick_rate,
                              .last_seen = anima_streams_now(streams)};
@@ -149,17 +157,17 @@ static anima_stream **locate(const anima_streams *streams, uint64_t id)
     return bsearch(&id, streams->all.items, streams->all.count, sizeof(anima_stream *), compare_id);
 }
 
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, anima_stream **stream,
-                               anima_error *err)
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
+                               anima_stream **stream, anima_error *err)
 {
     anima_stream **found = locate(streams, id);
-    if (found) {
+    if (found && (*found)->owner == owner) {
         *stream = *found;
         return ANIMA_OK;
     }
     bool ours = id >= streams->first_id && id < streams->next_id;
     return anima_fail(err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
-                      ours ? "was closed, or left idle for too long"
+                      ours ? "was closed, was left idle for too long, or is another token's"
                            : "was not opened in this epoch of the daemon");
 }
 
@@ -168,6 +176,24 @@ void anima_stream_close(anima_stream *stream)
     anima_streams *streams = stream->streams;
     ANIMA_REMOVE(&streams->all, (size_t)(locate(streams, stream->id) - streams->all.items));
     free_stream(stream);
+}
+
+void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits)
+{
+    streams->config.limits = *limits;
+}
+
+void anima_streams_revoke(anima_streams *streams, const anima_grant *owner)
+{
+    anima_error revoked;
+    anima_error_set(&revoked, ANIMA_UNAUTHORIZED, "the token has been revoked");
+    for (uint32_t i = streams->all.count; i-- > 0;) {
+        anima_stream *stream = streams->all.items[i];
+        if (stream->owner != owner)
+            continue;
+        refuse_pulls(stream, &revoked);
+        anima_stream_close(stream);
+    }
 }
 
 static double seconds_since(const anima_streams *streams, anima_tick tick)

@@ -5,6 +5,7 @@
 
 #include "core/anima.h"
 #include "protocol/json_out.h"
+#include "protocol/trust/grant.h"
 
 typedef struct anima_streams anima_streams;
 typedef struct anima_stream anima_stream;
@@ -64,6 +65,11 @@ void anima_streams_on_event(anima_streams *streams, const anima_event *event, co
 /* Call after each step of the world, for as long as there are streams. */
 void anima_streams_step(anima_streams *streams);
 
+void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits);
+
+/* Closes the streams that this grant opened, and refuses their pulls. */
+void anima_streams_revoke(anima_streams *streams, const anima_grant *owner);
+
 /* Ends the pulls that came over this connection. Their streams stay. */
 void anima_streams_disconnect(anima_streams *streams, uint64_t connection);
 
@@ -88,12 +94,14 @@ typedef struct {
     bool wait;   /* allow names that no avatar has yet */
 } anima_stream_settings;
 
-anima_status anima_stream_open(anima_streams *streams, const anima_stream_settings *settings,
-                               bool binary, uint64_t *id, anima_error *err);
-
-/* The pointer lasts until the next step or close. */
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, anima_stream **stream,
+/* It carries only what `owner` sees. That must last until anima_streams_revoke. */
+anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
+                               const anima_stream_settings *settings, bool binary, uint64_t *id,
                                anima_error *err);
+
+/* Finds only the owner's own. The pointer lasts until the next step or close. */
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
+                               anima_stream **stream, anima_error *err);
 
 anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings *settings,
                               anima_error *err);

@@ -5,9 +5,7 @@
 
 #include "protocol/service.h"
 #include "protocol/table/fields.h"
-
-/* Each role may do all that the ones before it may. */
-typedef enum { ANIMA_ROLE_VIEW = 1, ANIMA_ROLE_CONTROL, ANIMA_ROLE_ADMIN } anima_role;
+#include "protocol/trust/tokens.h"
 
 /* The names that a method can bring into being, which commands scheduled after it may rely on. */
 typedef enum { ANIMA_CREATES_NOTHING, ANIMA_CREATES_NAMES, ANIMA_CREATES_AVATAR } anima_creation;
@@ -21,8 +19,10 @@ typedef struct anima_method {
     const anima_field *fields; /* ends with a zeroed one; NULL for none */
     anima_role role;           /* the least that may call it */
     bool lasting;              /* it can change what should outlive a restart */
+    bool unmetered;            /* it does not count against the rate of requests */
     bool immediate;            /* it is called for its answer, so it cannot take `at` */
-    bool bare; /* its result has a standard form, with no room for `tick` and `epoch` */
+    bool bare;   /* its result has a standard form, with no room for `tick` and `epoch` */
+    bool secret; /* its result must never reach the disk */
     anima_creation creates;
     anima_handler *run;
     /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
@@ -39,7 +39,7 @@ struct anima_call {
     const anima_method *method;
     void *context; /* as given with the host's rows */
     uint64_t connection;
-    const char *token; /* or NULL */
+    anima_token *token; /* NULL if none was needed or given */
 
     anima_args args;
     anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
@@ -51,6 +51,11 @@ struct anima_call {
     anima_error *err;
     struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */
 };
+
+static inline const anima_grant *anima_grant_of(const anima_call *call)
+{
+    return call->token ? &call->token->grant : NULL;
+}
 
 /* Takes the call over, to be ended by anima_service_finish. The handler must then return ANIMA_OK,
  * and what it wrote is dropped. */

@@ -40,7 +40,8 @@ static anima_status check_text(anima_call *call, anima_arg *arg)
 
 static anima_status resolve_avatar(anima_call *call, anima_arg *arg)
 {
-    return anima_world_avatar(call->world, arg->json->valuestring, &call->avatar, call->err);
+    return anima_grant_find_avatar(anima_grant_of(call), call->world, arg->json->valuestring,
+                                   &call->avatar, call->err);
 }
 
 static anima_status resolve_model(anima_call *call, anima_arg *arg)
@@ -48,10 +49,12 @@ static anima_status resolve_model(anima_call *call, anima_arg *arg)
     const anima_host *host = &call->service->host;
     const char *name = arg->json->valuestring;
     anima_model *model = NULL;
-    anima_status status = anima_world_model(call->world, name, &model, call->err);
+    anima_status status =
+        anima_grant_find_model(anima_grant_of(call), call->world, name, &model, call->err);
     arg->model = model;
+    bool may_hear = host->model_error && anima_grant_sees_all(anima_grant_of(call));
     const char *why =
-        status != ANIMA_OK && host->model_error ? host->model_error(host->context, name) : NULL;
+        status != ANIMA_OK && may_hear ? host->model_error(host->context, name) : NULL;
     if (why)
         return anima_fail(call->err, ANIMA_BAD_FILE, "model \"%s\" did not load: %s", name, why);
     return status;
@@ -60,6 +63,10 @@ static anima_status resolve_model(anima_call *call, anima_arg *arg)
 static anima_status resolve_motion(anima_call *call, anima_arg *arg)
 {
     const cJSON *from = cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "from");
+    anima_model *source;
+    if (cJSON_IsString(from) && !anima_grant_sees_all(anima_grant_of(call)))
+        ANIMA_TRY(anima_grant_find_model(anima_grant_of(call), call->world, from->valuestring,
+                                         &source, call->err));
     return anima_avatar_playlist(call->avatar, arg->json->valuestring, cJSON_GetStringValue(from),
                                  &arg->playlist, call->err);
 }

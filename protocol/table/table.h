@@ -27,8 +27,6 @@ anima_status anima_table_find(const anima_table *table, const char *name,
 /* The context that came with a row of this table. */
 void *anima_table_context(const anima_table *table, const anima_method *method);
 
-const char *anima_role_word(anima_role role);
-
 /* The members of an OpenRPC document. */
 void anima_write_openrpc(const anima_table *table, anima_out *out);
 

@@ -65,7 +65,7 @@ test('bad settings are refused with the cause and the place', () => {
     [['--model', 'x'], 2, /unknown flag --model; did you mean --models\?/],
     [['--rate', '0'], 2, /--rate: "0" is not a number from 1 to 1000/],
     [['--rate'], 2, /--rate: the value is missing/],
-    [['--control', 'tcp://0.0.0.0:0'], 2, /not a loopback address/],
+    [['--control', 'udp://127.0.0.1:0'], 2, /not a TCP URL/],
     [['--publish', 'ipc://a'], 2, /ipc:\/\/ is not offered/],
     [['--models', path.join(tempFolder(), 'none')], 1, /none: no such file or folder/],
     [['simulat'], 2, /unexpected "simulat"/],

@@ -221,7 +221,7 @@ test('settings allow more hosts and origins, with preflight', async (t) => {
 });
 
 test('past the limit, connections are turned away until one closes', async (t) => {
-  const daemon = await startSite(t, '[http]\nconnections = 2');
+  const daemon = await startSite(t, '[limits]\nconnections = 2');
   const [first] = [await rawClient(daemon), await rawClient(daemon)];
   await untilConnections(daemon, 2);
   assert.match(await (await rawClient(daemon)).closed(), /^HTTP\/1.1 503[^]*http\.connections/);

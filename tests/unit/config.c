@@ -1,4 +1,5 @@
 #include "daemon/config/config.h"
+#include "protocol/service.h"
 #include "tests/support/scratch_folder.h"
 
 #include <setjmp.h>
@@ -141,15 +142,15 @@ static void an_error_gives_the_file_the_line_and_the_key(void **state)
     assert_refusal("[log]\nlevel = loud", "is not one of error, warning, info, debug");
 }
 
-static void control_stays_on_loopback(void **state)
+static void an_address_is_a_host_and_a_port(void **state)
 {
     (void)state;
     assert_read("[control]\nurl = tcp://localhost:1\n[publish]\nurl = tcp://0.0.0.0:2");
     assert_read("[control]\nurl = tcp://[::1]:65535");
-    assert_refusal("[control]\nurl = tcp://0.0.0.0:1", "not a loopback address");
-    assert_refusal("[control]\nurl = tcp://*:1", "not a loopback address");
-    assert_refusal("[control]\nurl = tcp://[::]:1", "not a loopback address");
-    assert_refusal("[control]\nurl = tcp://127.0.0.1.example:1", "not a loopback address");
+    assert_read("[control]\nurl = tcp://0.0.0.0:1");
+    assert_read("[control]\nurl = tcp://*:1");
+    assert_read("[control]\nurl = tcp://[::]:1");
+    assert_read("[control]\nurl = tcp://127.0.0.1.example:1");
     assert_refusal("[control]\nurl = tcp://127.0.0.1:1@example:2", "the port");
     assert_refusal("[control]\nurl = tcp://127.0.0.1:65536", "the port \"65536\"");
     assert_refusal("[control]\nurl = tcp://:1", "is not HOST:PORT");
@@ -189,10 +190,9 @@ static void the_example_file_shows_the_true_defaults(void **state)
     assert_same_config("[avatar demo]", text, size);
 }
 
-static void the_manual_matches_the_table(void **state)
+static void assert_made_by(const char *path, void (*print)(FILE *file))
 {
-    (void)state;
-    static const char path[] = "docs/configuration.md", start_mark[] = "make test -->\n";
+    static const char start_mark[] = "make test -->\n";
     static char page[1 << 16], made[sizeof page];
     load(path, page, sizeof page);
     const char *start = strstr(page, start_mark), *end = strstr(page, "<!-- End of the made part");
@@ -202,11 +202,28 @@ static void the_manual_matches_the_table(void **state)
     FILE *file = update ? fopen(path, "wb") : fmemopen(made, sizeof made, "wb");
     assert_non_null(file);
     fprintf(file, "%.*s%s\n", (int)(start - page), page, start_mark);
-    anima_config_print_reference(file);
+    print(file);
     fprintf(file, "\n%s", end);
     fclose(file);
     if (!update && strcmp(made, page) != 0)
         fail_msg("%s is out of date; run UPDATE_DOCS=1 make test", path);
+}
+
+static void the_manual_matches_the_table(void **state)
+{
+    (void)state;
+    assert_made_by("docs/configuration.md", anima_config_print_reference);
+    assert_made_by("docs/limits.md", anima_config_print_limits);
+}
+
+static void the_limits_have_the_defaults_of_the_libraries(void **state)
+{
+    (void)state;
+    anima_limits world = ANIMA_DEFAULT_LIMITS;
+    anima_service_limits service = ANIMA_DEFAULT_SERVICE_LIMITS;
+    anima_stream_limits streams = ANIMA_DEFAULT_STREAM_LIMITS;
+#define ASSERT_DEFAULT(key, target, usual, ...) assert_int_equal(target, usual);
+    ANIMA_ENGINE_LIMITS(ASSERT_DEFAULT)
 }
 
 int main(void)
@@ -217,10 +234,11 @@ int main(void)
         cmocka_unit_test(each_avatar_has_its_own_settings_even_with_no_keys),
         cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
         cmocka_unit_test(an_error_gives_the_file_the_line_and_the_key),
-        cmocka_unit_test(control_stays_on_loopback),
+        cmocka_unit_test(an_address_is_a_host_and_a_port),
         cmocka_unit_test(a_long_line_is_read_whole_or_refused),
         cmocka_unit_test(the_example_file_shows_the_true_defaults),
         cmocka_unit_test(the_manual_matches_the_table),
+        cmocka_unit_test(the_limits_have_the_defaults_of_the_libraries),
     };
     return cmocka_run_group_tests(tests, NULL, free_config);
 }

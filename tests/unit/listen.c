@@ -33,7 +33,7 @@ static void a_listener_outlives_clients_that_hang_up_before_its_greeting(void **
     anima_address address;
     anima_error err;
     assert_int_equal(nng_rep0_open(&server), 0);
-    assert_int_equal(anima_nng_listen(server, "tcp://127.0.0.1:0", 100, NULL, NULL, url, &err),
+    assert_int_equal(anima_nng_listen(server, "tcp://127.0.0.1:0", NULL, NULL, NULL, url, &err),
                      ANIMA_OK);
     assert_int_equal(anima_address_parse_url(url, &address, &err), ANIMA_OK);
     for (int i = 0; i < CLIENTS; i++)

@@ -12,7 +12,7 @@
 static void a_result_echoes_its_id_and_carries_tick_and_epoch(void **state)
 {
     rpc_step(*state, 3);
-    rpc_send(*state, SET("1") ",'jsonrpc':'2.0','token':'t','id':12345678901234567890}");
+    rpc_send(*state, SET("1") ",'jsonrpc':'2.0','id':12345678901234567890}");
     assert_string_equal(((rpc *)*state)->text.bytes,
                         "{\"jsonrpc\":\"2.0\",\"id\":12345678901234567890,"
                         "\"result\":{\"overridden\":{},\"tick\":3,\"epoch\":0}}");

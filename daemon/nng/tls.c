@@ -1,0 +1,21 @@
+#include "daemon/nng/tls.h"
+
+#include "daemon/trust/files.h"
+
+anima_status anima_nng_tls(const anima_config *config, nng_tls_config **tls, anima_error *err)
+{
+    *tls = NULL;
+    int failure = nng_tls_config_alloc(tls, NNG_TLS_MODE_SERVER);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "NNG cannot do TLS: %s", nng_strerror(failure));
+    const char *key_path = anima_config_tls_key(config);
+    anima_out certificate = {0}, key = {0};
+    anima_status status = anima_read_secret(config->tls_certificate, &certificate, err);
+    if (status == ANIMA_OK)
+        status = anima_read_secret(key_path, &key, err);
+    if (status == ANIMA_OK && nng_tls_config_own_cert(*tls, certificate.bytes, key.bytes, NULL))
+        status = anima_fail_certificate(config, err);
+    anima_out_free(&certificate);
+    anima_out_free(&key);
+    return status;
+}
