@@ -224,7 +224,7 @@ test('past the limit, connections are turned away until one closes', async (t) =
   const daemon = await startSite(t, '[limits]\nconnections = 2');
   const [first] = [await rawClient(daemon), await rawClient(daemon)];
   await untilConnections(daemon, 2);
-  assert.match(await (await rawClient(daemon)).closed(), /^HTTP\/1.1 503[^]*http\.connections/);
+  assert.match(await (await rawClient(daemon)).closed(), /^HTTP\/1.1 503[^]*limits\.connections/);
   first.socket.destroy();
   await untilConnections(daemon, 1);
   assert.equal((await request(daemon, '/healthz')).status, 200);
