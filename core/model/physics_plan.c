@@ -151,12 +151,25 @@ static void plan_wave(planner *p, planned_chain *chains, uint32_t count, anima_p
                 added++;
             }
         }
+        for (uint32_t i = 1; i <= added; i++)
+            p->plan->links[p->plan->link_count - i].level_end = p->plan->link_count;
     }
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = 0; k < chains[i].chain->output_count; k++)
             add_output(p, &chains[i], &chains[i].chain->outputs[k]);
     wave->link_end = p->plan->link_count;
     wave->output_end = p->plan->output_count;
+}
+
+static void mark_fours(anima_physics_plan *plan)
+{
+    for (uint32_t i = 0, run = 0; i < plan->output_count; i++) {
+        anima_plan_output *output = &plan->outputs[i];
+        bool follows = run > 0 && output->slot == output[-1].slot + 1;
+        run = output->weight != 1 ? 0 : (follows ? run + 1 : 1);
+        if (run >= 4)
+            output[-3].leads_four = true;
+    }
 }
 
 /* Picks the chains that move something, and takes room for the most that they could need. */
@@ -211,6 +224,7 @@ anima_status anima_plan_physics(anima_model *model, anima_error *err)
             plan_wave(&p, &p.chains[first], end - first, &p.plan->waves[i]);
             first = end;
         }
+        mark_fours(p.plan);
         model->physics_plan = p.plan;
     }
     anima_arena_free(&scratch);

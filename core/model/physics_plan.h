@@ -30,10 +30,11 @@ typedef struct {
 
 typedef struct {
     uint32_t root, parent; /* nodes */
+    uint32_t level_end;    /* the links from this one up to there hang from none of each other */
     float radius, acceleration, delay;
     float mobility; /* 0 with no delay */
-    float snap;  /* an x nearer to 0 than this becomes 0 */
-    float depth; /* its y at rest */
+    float snap;     /* an x nearer to 0 than this becomes 0 */
+    float depth;    /* its y at rest */
 } anima_plan_link;
 
 typedef struct {
@@ -42,7 +43,8 @@ typedef struct {
     uint32_t source; /* that a later chain reads it through, or ANIMA_NO_INDEX */
     float sign;      /* 0 for the types that give no value */
     float scale, weight, low, high;
-    bool pointlike; /* one of its two links has no length, and so no direction */
+    bool leads_four; /* it and the next three overwrite four slots in a row */
+    bool pointlike;  /* one of its two links has no length, and so no direction */
 } anima_plan_output;
 
 /* Where the wave's roots, links and outputs end. */

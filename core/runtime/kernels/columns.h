@@ -37,6 +37,37 @@ WIDE_INLINE void scatter(float *rows, size_t row_size, size_t slot, wide value, 
         place[__builtin_ctz(lanes) * row_size] = column[__builtin_ctz(lanes)];
 }
 
+/* Four neighbouring slots of every lane, turned about in registers to spare most of the stores. */
+WIDE_INLINE void scatter_four(float *rows, size_t row_size, size_t slot, wide a, wide b, wide c,
+                              wide d)
+{
+#if ANIMA_LANES == 1
+    (void)row_size;
+    memcpy(&rows[slot], (float[]){a, b, c, d}, 4 * sizeof *rows);
+#else
+    /* Within each four lanes: picks two of x and then two of y. */
+#define FOUR(at, i, j) (at) + (i), (at) + (j), ANIMA_LANES + (at) + (i), ANIMA_LANES + (at) + (j)
+#if ANIMA_LANES == 4
+#define PICK(x, y, i, j) __builtin_shufflevector(x, y, FOUR(0, i, j))
+#elif ANIMA_LANES == 8
+#define PICK(x, y, i, j) __builtin_shufflevector(x, y, FOUR(0, i, j), FOUR(4, i, j))
+#else
+#define PICK(x, y, i, j)                                                                           \
+    __builtin_shufflevector(x, y, FOUR(0, i, j), FOUR(4, i, j), FOUR(8, i, j), FOUR(12, i, j))
+#endif
+    wide ab01 = PICK(a, b, 0, 1), ab23 = PICK(a, b, 2, 3), cd01 = PICK(c, d, 0, 1),
+         cd23 = PICK(c, d, 2, 3);
+    wide turned[4] = {PICK(ab01, cd01, 0, 2), PICK(ab01, cd01, 1, 3), PICK(ab23, cd23, 0, 2),
+                      PICK(ab23, cd23, 1, 3)};
+#undef PICK
+#undef FOUR
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < ANIMA_LANES; lane++)
+        memcpy(&rows[lane * row_size + slot], (const float *)&turned[lane % 4] + lane / 4 * 4,
+               4 * sizeof *rows);
+#endif
+}
+
 WIDE_INLINE unsigned lanes_from(const anima_columns *columns, size_t first)
 {
     return columns->lanes >> first & ALL_LANES;

@@ -23,6 +23,7 @@ typedef struct {
     float *rows;
     size_t row_size;
     float step;
+    bool in_step; /* one step a tick, so that no time is ever left over */
 } swing;
 
 typedef struct {
@@ -92,21 +93,30 @@ WIDE_INLINE void step_root(const swing *s, size_t index, stepping who)
     store(cell(pull, SWING_SIN), small_sine(swung));
 }
 
-WIDE_INLINE void step_link(const swing *s, const anima_plan_link *link, float *node, point wind,
-                           stepping who)
+/* A link moves in two halves, each taken for many links in a row. Their chains of dependent
+ * operations are then short enough for the processor to overlap. */
+enum { LINKS_AT_ONCE = 8 };
+
+typedef struct {
+    point arm; /* where it would like to be, from its parent */
+    wide length;
+} reach;
+
+WIDE_INLINE reach reach_of(const swing *s, const anima_plan_link *link, float *node, point wind,
+                           bool windy)
 {
     float *pull = cell(s->pulls, (size_t)link->root * PULL_SIZE);
-    float frames = s->step * 30; /* delays count in frames at 30 Hz */
-    wide d = splat(link->delay * frames), d2 = d * d;
+    float d = link->delay * (s->step * 30); /* delays count in frames at 30 Hz */
     point gravity = {load(cell(pull, GRAVITY_X)), load(cell(pull, GRAVITY_Y))};
     point parent = node_point(s, link->parent);
-    point old = {load(cell(node, ANIMA_NODE_X)), load(cell(node, ANIMA_NODE_Y))};
-
-    /* The terms that do not wait for the parent are summed first. */
-    point push = {load(cell(node, ANIMA_NODE_VX)) + (gravity.x * link->acceleration + wind.x) * d2,
-                  load(cell(node, ANIMA_NODE_VY)) + (gravity.y * link->acceleration + wind.y) * d2};
-    point arm = skew((point){old.x - parent.x, old.y - parent.y}, load(cell(pull, SWING_COS)),
-                     load(cell(pull, SWING_SIN)));
+    wide fall = splat(link->acceleration * d * d);
+    point push = {load(cell(node, ANIMA_NODE_VX)) + gravity.x * fall,
+                  load(cell(node, ANIMA_NODE_VY)) + gravity.y * fall};
+    if (windy)
+        push = (point){push.x + wind.x * (d * d), push.y + wind.y * (d * d)};
+    point arm = skew((point){load(cell(node, ANIMA_NODE_X)) - parent.x,
+                             load(cell(node, ANIMA_NODE_Y)) - parent.y},
+                     load(cell(pull, SWING_COS)), load(cell(pull, SWING_SIN)));
     arm = (point){arm.x + push.x, arm.y + push.y};
     wide square = arm.x * arm.x + arm.y * arm.y;
     mask aimless = equal(square, splat(0));
@@ -114,14 +124,43 @@ WIDE_INLINE void step_link(const swing *s, const anima_plan_link *link, float *n
         arm = (point){pick(aimless, gravity.x, arm.x), pick(aimless, gravity.y, arm.y)};
         square = pick(aimless, splat(1), square);
     }
-    wide stretch = link->radius / root_of(square);
-    point now = {parent.x + arm.x * stretch, parent.y + arm.y * stretch};
-    now.x = pick(less(magnitude(now.x), splat(link->snap)), splat(0), now.x);
+    return (reach){arm, root_of(square)};
+}
 
-    update(who, cell(node, ANIMA_NODE_VX), (now.x - old.x) * link->mobility);
-    update(who, cell(node, ANIMA_NODE_VY), (now.y - old.y) * link->mobility);
+WIDE_INLINE void move_link(const swing *s, const anima_plan_link *link, float *node,
+                           const reach *wanted, stepping who)
+{
+    point parent = node_point(s, link->parent);
+    wide stretch = link->radius / wanted->length, mobility = splat(link->mobility);
+    point now = {parent.x + wanted->arm.x * stretch, parent.y + wanted->arm.y * stretch};
+    now.x = pick(less(magnitude(now.x), splat(link->snap)), splat(0), now.x);
+    update(who, cell(node, ANIMA_NODE_VX), (now.x - load(cell(node, ANIMA_NODE_X))) * mobility);
+    update(who, cell(node, ANIMA_NODE_VY), (now.y - load(cell(node, ANIMA_NODE_Y))) * mobility);
     update(who, cell(node, ANIMA_NODE_X), now.x);
     update(who, cell(node, ANIMA_NODE_Y), now.y);
+}
+
+WIDE_INLINE void step_links(const swing *s, size_t first, size_t end, stepping who)
+{
+    const anima_plan_link *links = s->plan->links;
+    size_t roots = s->plan->root_count;
+    point wind = {load(cell(s->state, ANIMA_PHYSICS_WIND_X)),
+                  load(cell(s->state, ANIMA_PHYSICS_WIND_Y))};
+    bool windy = bits_of(equal(magnitude(wind.x) + magnitude(wind.y), splat(0))) != ALL_LANES;
+    while (first < end) {
+        reach wanted[LINKS_AT_ONCE];
+        float *nodes = cell(s->nodes, (roots + first) * ANIMA_NODE_SIZE);
+        size_t count = links[first].level_end - first;
+        count = count < LINKS_AT_ONCE ? count : LINKS_AT_ONCE;
+        for (size_t i = 0; i < count; i++) {
+            fetch_early(s->upcoming + (first + i) * FETCHED_PER_LINK, FETCHED_PER_LINK);
+            wanted[i] =
+                reach_of(s, &links[first + i], cell(nodes, i * ANIMA_NODE_SIZE), wind, windy);
+        }
+        for (size_t i = 0; i < count; i++)
+            move_link(s, &links[first + i], cell(nodes, i * ANIMA_NODE_SIZE), &wanted[i], who);
+        first += count;
+    }
 }
 
 /* A link of no length counts as pointing along x. */
@@ -135,8 +174,8 @@ WIDE_INLINE wide scaled(const anima_plan_output *output, wide angle)
     return clamp(angle * output->scale, splat(output->low), splat(output->high));
 }
 
-WIDE_INLINE void step_output(const swing *s, const anima_plan_output *output, float *kept,
-                             stepping who)
+/* The sine and cosine of the bend at an output's link, both times the two links' lengths. */
+WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output)
 {
     point node = node_point(s, output->node), parent = node_point(s, output->parent);
     point lower = {node.x - parent.x, node.y - parent.y}, upper = {splat(0), splat(1)};
@@ -144,17 +183,46 @@ WIDE_INLINE void step_output(const swing *s, const anima_plan_output *output, fl
         point grandparent = node_point(s, output->grandparent);
         upper = (point){parent.x - grandparent.x, parent.y - grandparent.y};
     }
-    if (output->pointlike) {
+    if (__builtin_expect(output->pointlike, 0)) {
         lower = with_direction(lower);
         upper = with_direction(upper);
     }
-    wide angle = output->sign * arctangent(upper.x * lower.y - upper.y * lower.x,
-                                           upper.x * lower.x + upper.y * lower.y);
+    return (point){upper.x * lower.x + upper.y * lower.y, upper.x * lower.y - upper.y * lower.x};
+}
+
+WIDE_INLINE void keep_output(const swing *s, size_t index, wide angle, stepping who)
+{
+    const anima_plan_output *output = &s->plan->outputs[index];
+    float *kept = cell(s->outputs, index * ANIMA_OUTPUT_SIZE);
+    angle = angle * output->sign + 0.0F; /* never -0, which the two arctangents give differently */
     update(who, cell(kept, ANIMA_OUTPUT_PREVIOUS), load(cell(kept, ANIMA_OUTPUT_CURRENT)));
     update(who, cell(kept, ANIMA_OUTPUT_CURRENT), angle);
-    if (output->source != ANIMA_NO_INDEX) {
+    if (__builtin_expect(output->source != ANIMA_NO_INDEX, 0)) {
         float *reading = cell(s->reading, output->source);
         store(reading, mix(load(reading), scaled(output, angle), splat(output->weight)));
+    }
+}
+
+/* In two halves, as links are. Hair seldom bends far, and then half of the work can be spared. */
+WIDE_INLINE void step_outputs(const swing *s, size_t first, size_t end, stepping who)
+{
+    for (size_t count; first < end; first += count) {
+        enum { AT_ONCE = 16 };
+        wide halfway[AT_ONCE]; /* the angle if it is steep, else its tangent */
+        unsigned steep = 0;
+        count = end - first < AT_ONCE ? end - first : AT_ONCE;
+        for (size_t i = 0; i < count; i++) {
+            point bend = bend_at(s, &s->plan->outputs[first + i]);
+            if (__builtin_expect(bits_of(is_shallow(bend.y, bend.x)) == ALL_LANES, 1)) {
+                halfway[i] = bend.y / bend.x;
+            } else {
+                halfway[i] = arctangent(bend.y, bend.x);
+                steep |= 1U << i;
+            }
+        }
+        for (size_t i = 0; i < count; i++)
+            keep_output(s, first + i, steep >> i & 1 ? halfway[i] : small_arctangent(halfway[i]),
+                        who);
     }
 }
 
@@ -167,34 +235,37 @@ WIDE_INLINE void step_chains(const swing *s, wide share, stepping who)
         update(who, cell(s->inputs, i), input);
         store(cell(s->reading, i), input);
     }
-    point wind = {load(cell(s->state, ANIMA_PHYSICS_WIND_X)),
-                  load(cell(s->state, ANIMA_PHYSICS_WIND_Y))};
-    const anima_plan_link *links = plan->links;
-    const anima_plan_output *outputs = plan->outputs;
-    float *link_nodes = cell(s->nodes, (size_t)plan->root_count * ANIMA_NODE_SIZE);
-    size_t root = 0, link = 0, output = 0;
-    for (uint32_t i = 0; i < plan->wave_count; i++) {
-        anima_plan_wave wave = plan->waves[i];
-        for (; root < wave.root_end; root++)
+    anima_plan_wave done = {0};
+    for (uint32_t i = 0; i < plan->wave_count; done = plan->waves[i++]) {
+        for (size_t root = done.root_end; root < plan->waves[i].root_end; root++)
             step_root(s, root, who);
-        for (; link < wave.link_end; link++) {
-            fetch_early(s->upcoming + link * FETCHED_PER_LINK, FETCHED_PER_LINK);
-            step_link(s, &links[link], cell(link_nodes, link * ANIMA_NODE_SIZE), wind, who);
-        }
-        for (; output < wave.output_end; output++)
-            step_output(s, &outputs[output], cell(s->outputs, output * ANIMA_OUTPUT_SIZE), who);
+        step_links(s, done.link_end, plan->waves[i].link_end, who);
+        step_outputs(s, done.output_end, plan->waves[i].output_end, who);
     }
 }
 
 /* `share` is how far this tick lies between the last two steps. */
+WIDE_INLINE wide output_value(const swing *s, size_t index, wide share)
+{
+    float *kept = cell(s->outputs, index * ANIMA_OUTPUT_SIZE);
+    wide angle = load(cell(kept, ANIMA_OUTPUT_PREVIOUS));
+    if (!s->in_step)
+        angle += (load(cell(kept, ANIMA_OUTPUT_CURRENT)) - angle) * share;
+    return scaled(&s->plan->outputs[index], angle);
+}
+
 WIDE_INLINE void write_outputs(const swing *s, wide share, unsigned lanes)
 {
     for (size_t i = 0; lanes != 0 && i < s->plan->output_count; i++) {
         const anima_plan_output *output = &s->plan->outputs[i];
-        float *kept = cell(s->outputs, i * ANIMA_OUTPUT_SIZE);
-        wide previous = load(cell(kept, ANIMA_OUTPUT_PREVIOUS));
-        wide value =
-            scaled(output, previous + (load(cell(kept, ANIMA_OUTPUT_CURRENT)) - previous) * share);
+        if (output->leads_four && lanes == ALL_LANES) {
+            scatter_four(s->rows, s->row_size, output->slot, output_value(s, i, share),
+                         output_value(s, i + 1, share), output_value(s, i + 2, share),
+                         output_value(s, i + 3, share));
+            i += 3;
+            continue;
+        }
+        wide value = output_value(s, i, share);
         if (output->weight != 1) {
             wide old = gather(s->rows, s->row_size, output->slot);
             value = clamp(old + (value - old) * output->weight, splat(output->low),
@@ -259,7 +330,8 @@ static bool swing_block(const anima_physics_job *job)
                          .pulls = cell(scratch, 2 * (size_t)plan.source_count),
                          .rows = job->rows + lane * job->row_size,
                          .row_size = job->row_size,
-                         .step = job->step};
+                         .step = job->step,
+                         .in_step = job->step == job->tick};
         caught_up &= swing_lanes(&s, job->tick);
     }
     return caught_up;

@@ -32,15 +32,26 @@ WIDE_INLINE wide cosine(wide turns)
     return 1.0F - 2.0F * half * half;
 }
 
-/* In radians, and 0 for (0, 0). The coefficients are Abramowitz and Stegun's, formula 4.4.49. */
-WIDE_INLINE wide arctangent(wide y, wide x)
+/* In radians, for t in [-1, 1]. The coefficients are Abramowitz and Stegun's, formula 4.4.49. */
+WIDE_INLINE wide small_arctangent(wide t)
 {
-    wide across = magnitude(x), up = magnitude(y), zero = splat(0);
-    wide t = least(across, up) / most(most(across, up), splat(1e-37F));
     wide t2 = t * t, t4 = t2 * t2;
     wide low = (-0.3333314528F + 0.1999355085F * t2) + t4 * (-0.1420889944F + 0.1065626393F * t2);
     wide high = (-0.0752896400F + 0.0429096138F * t2) + t4 * (-0.0161657367F + 0.0028662257F * t2);
-    wide angle = t + t * t2 * (low + t4 * t4 * high);
+    return t + t * t2 * (low + t4 * t4 * high);
+}
+
+/* Whether the angle is within 45 degrees, where arctangent(y, x) equals small_arctangent(y / x). */
+WIDE_INLINE mask is_shallow(wide y, wide x)
+{
+    return at_most(most(magnitude(y), splat(1e-37F)), x);
+}
+
+/* In radians, and 0 for (0, 0). */
+WIDE_INLINE wide arctangent(wide y, wide x)
+{
+    wide across = magnitude(x), up = magnitude(y), zero = splat(0);
+    wide angle = small_arctangent(least(across, up) / most(most(across, up), splat(1e-37F)));
     angle = pick(less(across, up), (float)(ANIMA_PI / 2) - angle, angle);
     angle = pick(less(x, zero), (float)ANIMA_PI - angle, angle);
     return pick(less(y, zero), -angle, angle);
