@@ -155,11 +155,25 @@ void anima_send_event(anima_service *service, const anima_event *event)
         anima_out_text(out, "model", event->avatar->model->name);
     if (event->value)
         anima_out_text(out, "value", event->value);
+    if (event->input)
+        anima_out_text(out, "input", event->input);
+    if (event->hotkey) {
+        anima_out_text(out, "hotkey", event->hotkey->id);
+        anima_out_text(out, "name", event->hotkey->name);
+        anima_out_text(out, "action", event->hotkey->action);
+    }
     if (event->channel) {
         anima_out_text(out, "channel", event->channel);
         anima_out_double(out, "clip_time", event->clip_time);
     }
     end_event(service, event);
+}
+
+void anima_service_announce(anima_service *service, anima_event event)
+{
+    event.tick = anima_world_tick(service->world);
+    event.time = (double)event.tick / anima_world_settings(service->world)->rate;
+    anima_send_event(service, &event);
 }
 
 void anima_send_failure(const anima_call *call)

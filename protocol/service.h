@@ -94,6 +94,9 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
  * `result_json`, an object. */
 void anima_service_finish(anima_pending *call, const char *result_json, const anima_error *err);
 
+/* Sends an event that comes from outside the world, with the coming tick and its time. */
+void anima_service_announce(anima_service *service, anima_event event);
+
 /* Runs the commands scheduled for this tick, steps the world, and answers what waited for that. */
 void anima_service_step(anima_service *service);
 

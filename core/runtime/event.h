@@ -14,6 +14,9 @@
     X(ANIMA_MOTION_FINISHED, "motion.finished")                                                    \
     X(ANIMA_MOTION_INTERRUPTED, "motion.interrupted")                                              \
     X(ANIMA_MOTION_EVENT, "motion.event")                                                          \
+    X(ANIMA_HOTKEY_TRIGGERED, "hotkey.triggered")                                                  \
+    X(ANIMA_INPUT_LOST, "input.lost")                                                              \
+    X(ANIMA_INPUT_FOUND, "input.found")                                                            \
     X(ANIMA_CHANNEL_RISE, "channel.rise")                                                          \
     X(ANIMA_CHANNEL_FALL, "channel.fall")
 
@@ -36,6 +39,9 @@ typedef struct {
     const char *value;   /* motion.event */
     const char *channel; /* channel events */
     double clip_time;    /* channel events: seconds, counted across loops */
+
+    const char *input;          /* input events */
+    const anima_hotkey *hotkey; /* hotkey.triggered */
 } anima_event;
 
 const char *anima_event_name(anima_event_kind kind);

@@ -8,7 +8,8 @@
 #ifndef ANIMA_DAEMON_TRACKING_MAPPER_H
 #define ANIMA_DAEMON_TRACKING_MAPPER_H
 
-#include "daemon/tracking/signals.h"
+#include "daemon/tracking/performance.h"
+#include "daemon/tracking/rules.h"
 #include "protocol/service.h"
 
 enum { ANIMA_MAX_CUSTOM_SIGNALS = 512 };
@@ -18,7 +19,8 @@ typedef struct anima_mapper anima_mapper;
 /* Copies both names; `source` is the drive's. NULL when memory runs out. */
 anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source);
 
-/* Sends nothing, so it may outlive the service. To let go first, clear and step. NULL is allowed. */
+/* Sends nothing, so it may outlive the service. To let go first, clear and step. NULL is allowed.
+ */
 void anima_mapper_free(anima_mapper *mapper);
 
 /* The value, which must be finite, stays until it is unset. False if it is one custom name too
@@ -26,6 +28,12 @@ void anima_mapper_free(anima_mapper *mapper);
 bool anima_mapper_set(anima_mapper *mapper, const char *name, float value);
 void anima_mapper_unset(anima_mapper *mapper, const char *name);
 void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
+
+/* Replaces every value but the custom ones that the performance leaves out. */
+void anima_mapper_show(anima_mapper *mapper, const anima_performance *performance);
+
+/* The tuning is borrowed, until the next call or the mapper's end. */
+void anima_mapper_tune(anima_mapper *mapper, const anima_tuning *tuning);
 
 /* Call before each tick. Moves the smoothing on by `seconds`, drives what has changed, and fades
  * out the parameters whose inputs have been unset. */

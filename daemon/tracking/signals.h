@@ -1,8 +1,8 @@
 /* Signals: the named values that say what a performer is doing, whoever measured them.
  *
- * Left and right are the performer's own, and the avatar's. Angles are degrees: X turns to the left,
- * Y up, and Z leans to the left. As in VTube Studio, the eyes' X runs the other way, and a resting
- * face has its eyes, brows and smile at 0.5. */
+ * Left and right are the performer's own, and the avatar's. Angles are degrees: X turns to the
+ * left, Y up, and Z leans to the left. As in VTube Studio, each eye's X runs the other way, and a
+ * resting face has its eyes, brows and smile at 0.5. */
 #ifndef ANIMA_DAEMON_TRACKING_SIGNALS_H
 #define ANIMA_DAEMON_TRACKING_SIGNALS_H
 
@@ -33,14 +33,14 @@
     X(blink, Blink) X(blinkLeft, Blink_L) X(blinkRight, Blink_R)                                   \
     X(lookLeft, LookLeft) X(lookRight, LookRight) X(lookUp, LookUp) X(lookDown, LookDown)
 
-/* VTube Studio's own inputs, then those that rigs made for VBridger expect. */
+/* VTube Studio's own inputs, those that rigs made for VBridger expect, and both eyes' gaze. */
 #define ANIMA_STUDIO_INPUTS(X)                                                                     \
     X(FaceAngleX) X(FaceAngleY) X(FaceAngleZ) X(FacePositionX) X(FacePositionY) X(FacePositionZ)   \
     X(EyeLeftX) X(EyeLeftY) X(EyeRightX) X(EyeRightY) X(EyeOpenLeft) X(EyeOpenRight)               \
     X(MouthOpen) X(MouthSmile) X(MouthX) X(Brows) X(BrowLeftY) X(BrowRightY)                       \
     X(VoiceVolumePlusMouthOpen) X(VoiceFrequencyPlusMouthSmile)                                    \
     X(MouthPucker) X(MouthShrug) X(MouthPressLipOpen) X(EyeSquintL) X(EyeSquintR)                  \
-    X(BodyAngleX) X(BodyAngleY) X(BodyAngleZ)
+    X(BodyAngleX) X(BodyAngleY) X(BodyAngleZ) X(GazeX) X(GazeY)
 
 #define ANIMA_SIGNAL_CODE(name) ANIMA_SIGNAL_##name,
 #define ANIMA_PRESET_CODE(name, old_name) ANIMA_SIGNAL_##name,
@@ -80,5 +80,8 @@ anima_signal anima_signal_find(const char *name);
 
 /* The same weight on the other side of the face; itself if it has no side. */
 anima_signal anima_weight_opposite(anima_signal weight);
+
+/* Works out VTube Studio's inputs from the weights and the head, where those are given. */
+void anima_signals_derive(anima_signals *signals);
 
 #endif

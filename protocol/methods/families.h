@@ -7,7 +7,7 @@
 extern const anima_method anima_model_methods[], anima_avatar_methods[], anima_inspection_methods[],
     anima_motion_methods[], anima_definition_methods[], anima_param_methods[],
     anima_store_methods[], anima_expression_methods[], anima_stage_methods[],
-    anima_channel_methods[], anima_stream_methods[], anima_server_methods[];
+    anima_channel_methods[], anima_hotkey_methods[], anima_stream_methods[], anima_server_methods[];
 
 extern const anima_method anima_token_methods[];
 

@@ -62,3 +62,12 @@ bool anima_is_standard_mouth(const char *id)
 {
     return spells(id, "ParamMouthOpenY");
 }
+
+uint32_t anima_standard_param(const anima_model *model, const char *standard)
+{
+    uint32_t slot = anima_model_param(model, standard);
+    for (uint32_t i = 0; slot == ANIMA_NO_SLOT && i < model->param_count; i++)
+        if (spells(model->params[i].id, standard))
+            slot = i;
+    return slot;
+}

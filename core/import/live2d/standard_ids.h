@@ -10,4 +10,7 @@ void anima_give_usual_range(anima_param *param);
 bool anima_is_standard_eye(const char *id);
 bool anima_is_standard_mouth(const char *id);
 
+/* The slot of a standard id such as ParamAngleX, in either spelling, or ANIMA_NO_SLOT. */
+uint32_t anima_standard_param(const anima_model *model, const char *standard);
+
 #endif

@@ -1,0 +1,355 @@
+#include "daemon/tracking/mapper.h"
+
+#include "core/base/maths.h"
+#include "daemon/tracking/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define FADE_OUT_SECONDS 0.6
+#define BREATH_SECONDS 3.2
+#define NECK_SHARE 0.35F /* of the head's turn */
+#define SETTLED 1e-4F    /* a smoothed value this near to its target takes it */
+
+typedef struct {
+    char *name;
+    float value;
+} custom_signal;
+
+/* One parameter, as last driven. */
+typedef struct {
+    float value;
+    bool held, wanted, changed;
+} output;
+
+struct anima_mapper {
+    anima_service *service;
+    char *avatar, *source;
+    anima_tuning tuning;
+
+    anima_signals signals;
+    anima_body body;
+    ANIMA_LIST(custom_signal) customs;
+    bool stirred; /* the next step may have something to send */
+
+    /* Made for one avatar's model, which is retained. */
+    anima_model *model;
+    uint64_t avatar_id;
+    bool rules_are_stale;
+    anima_rules rules;
+    output *outputs;
+    anima_skeleton skeleton;
+    anima_body posed; /* smoothed, as last driven */
+
+    bool holding;
+    double breath; /* seconds into one */
+    anima_out command;
+};
+
+anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source)
+{
+    anima_mapper *mapper = calloc(1, sizeof *mapper);
+    if (!mapper)
+        return NULL;
+    mapper->service = service;
+    mapper->avatar = strdup(avatar);
+    mapper->source = strdup(source);
+    mapper->tuning.smoothing = ANIMA_UNSET;
+    if (mapper->avatar && mapper->source)
+        return mapper;
+    anima_mapper_free(mapper);
+    return NULL;
+}
+
+void anima_mapper_free(anima_mapper *mapper)
+{
+    if (!mapper)
+        return;
+    anima_mapper_clear(mapper);
+    anima_model_release(mapper->model);
+    anima_out_free(&mapper->command);
+    free(mapper->customs.items);
+    free(mapper->rules.items);
+    free(mapper->outputs);
+    free(mapper->avatar);
+    free(mapper->source);
+    free(mapper);
+}
+
+/* Values --------------------------------------------------------------------------------------- */
+
+static custom_signal *find_custom(const anima_mapper *mapper, const char *name)
+{
+    for (uint32_t i = 0; i < mapper->customs.count; i++)
+        if (strcasecmp(mapper->customs.items[i].name, name) == 0)
+            return &mapper->customs.items[i];
+    return NULL;
+}
+
+static bool set_custom(anima_mapper *mapper, const char *name, float value)
+{
+    custom_signal *custom = find_custom(mapper, name);
+    if (!custom) {
+        bool fits =
+            mapper->customs.count < ANIMA_MAX_CUSTOM_SIGNALS && ANIMA_RESERVE(&mapper->customs, 1);
+        char *copy = fits ? strdup(name) : NULL;
+        if (!copy)
+            return false;
+        custom = &mapper->customs.items[mapper->customs.count++];
+        custom->name = copy;
+    }
+    custom->value = value;
+    return true;
+}
+
+bool anima_mapper_set(anima_mapper *mapper, const char *name, float value)
+{
+    anima_signal signal = anima_signal_find(name);
+    mapper->stirred = true;
+    if (signal == ANIMA_NO_SIGNAL)
+        return set_custom(mapper, name, value);
+    anima_signals_give(&mapper->signals, signal, value);
+    return true;
+}
+
+void anima_mapper_unset(anima_mapper *mapper, const char *name)
+{
+    anima_signal signal = anima_signal_find(name);
+    custom_signal *custom = find_custom(mapper, name);
+    mapper->stirred = true;
+    if (signal != ANIMA_NO_SIGNAL) {
+        mapper->signals.values[signal] = 0;
+        mapper->signals.given[signal] = false;
+    } else if (custom) {
+        free(custom->name);
+        ANIMA_REMOVE(&mapper->customs, (size_t)(custom - mapper->customs.items));
+    }
+}
+
+void anima_mapper_clear(anima_mapper *mapper)
+{
+    while (mapper->customs.count > 0)
+        free(mapper->customs.items[--mapper->customs.count].name);
+    mapper->signals = (anima_signals){0};
+    mapper->body = (anima_body){0};
+    mapper->stirred = true;
+}
+
+void anima_mapper_show(anima_mapper *mapper, const anima_performance *performance)
+{
+    mapper->signals = performance->face;
+    mapper->body = performance->body;
+    for (uint32_t i = 0; i < performance->custom_count; i++)
+        set_custom(mapper, performance->customs[i].name, performance->customs[i].value);
+    mapper->stirred = true;
+}
+
+void anima_mapper_tune(anima_mapper *mapper, const anima_tuning *tuning)
+{
+    mapper->tuning = *tuning;
+    mapper->rules_are_stale = mapper->stirred = true;
+}
+
+/* Working out a step --------------------------------------------------------------------------- */
+
+/* False when memory runs out. */
+static bool bind_to(anima_mapper *mapper, const anima_avatar *avatar)
+{
+    if (mapper->model != avatar->model || mapper->avatar_id != avatar->id) {
+        output *outputs = calloc(avatar->model->param_count + 1, sizeof *outputs);
+        if (!outputs)
+            return false;
+        free(mapper->outputs);
+        anima_model_release(mapper->model);
+        mapper->outputs = outputs;
+        mapper->model = anima_model_retain((anima_model *)avatar->model);
+        mapper->avatar_id = avatar->id;
+        mapper->posed = (anima_body){0};
+        anima_skeleton_of(mapper->model, &mapper->skeleton);
+        mapper->rules_are_stale = mapper->stirred = true;
+    }
+    if (mapper->rules_are_stale && anima_rules_make(mapper->model, &mapper->tuning, &mapper->rules))
+        mapper->rules_are_stale = false;
+    return !mapper->rules_are_stale;
+}
+
+static bool has_values(const anima_mapper *mapper)
+{
+    return mapper->customs.count > 0 || memchr(mapper->signals.given, true, ANIMA_SIGNAL_COUNT);
+}
+
+/* False if its input has no value. */
+static bool evaluate(anima_mapper *mapper, const anima_rule *rule, float *target)
+{
+    if (rule->breathes) {
+        double phase = 2 * ANIMA_PI * mapper->breath / BREATH_SECONDS;
+        *target = anima_mix(rule->to[0], rule->to[1], (float)(1 - anima_cos(phase)) / 2);
+        mapper->stirred |= has_values(mapper);
+        return has_values(mapper);
+    }
+    const custom_signal *custom =
+        rule->signal == ANIMA_NO_SIGNAL ? find_custom(mapper, rule->custom) : NULL;
+    if (!custom && (rule->signal == ANIMA_NO_SIGNAL || !mapper->signals.given[rule->signal]))
+        return false;
+    *target = anima_rule_apply(rule, custom ? custom->value : mapper->signals.values[rule->signal]);
+    return true;
+}
+
+static float share_closed(double smoothing, double seconds)
+{
+    return smoothing > 0 ? (float)(1 - exp(-seconds / smoothing)) : 1;
+}
+
+static float follow(anima_mapper *mapper, float value, float target, float share)
+{
+    float next = anima_mix(value, target, share);
+    if (fabsf(next - target) < SETTLED || (next == value && share > 0))
+        return target;
+    mapper->stirred = true;
+    return next;
+}
+
+/* Returns whether a parameter has lost its input. */
+static bool move_outputs(anima_mapper *mapper, double seconds)
+{
+    bool eyes_turn = anima_body_has(&mapper->body, ANIMA_LEFT_EYE) && mapper->model->face &&
+                     mapper->model->face->gaze.type == ANIMA_GAZE_BY_BONE;
+    unsigned taken = eyes_turn ? ANIMA_GAZE : 0;
+    for (uint32_t i = 0; i < mapper->rules.count; i++) {
+        const anima_rule *rule = &mapper->rules.items[i];
+        output *out = &mapper->outputs[rule->slot];
+        float target;
+        if (out->wanted || (rule->yields & taken) || (eyes_turn && rule->takes == ANIMA_GAZE) ||
+            !evaluate(mapper, rule, &target))
+            continue;
+        taken |= rule->takes;
+        if (out->held)
+            target = follow(mapper, out->value, target, share_closed(rule->smoothing, seconds));
+        *out = (output){target, out->held, true, !out->held || target != out->value};
+    }
+    bool dropped = false;
+    for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
+        output *out = &mapper->outputs[slot];
+        dropped |= out->held && !out->wanted;
+        out->held = out->wanted;
+        out->wanted = false;
+    }
+    return dropped;
+}
+
+/* The bones as given, or else the head's angles shared between the neck and the head. */
+static anima_body wanted_body(const anima_mapper *mapper)
+{
+    anima_body body = mapper->body;
+    if (body.given || !memchr(&mapper->signals.given[ANIMA_SIGNAL_FaceAngleX], true, 3))
+        return body;
+    float head[4], neck[4];
+    anima_turn_from_angles(&mapper->signals.values[ANIMA_SIGNAL_FaceAngleX], head);
+    anima_quat_slerp(ANIMA_IDENTITY.r, head, NECK_SHARE, neck);
+    anima_body_give(&body, ANIMA_NECK, neck);
+    anima_quat_invert(neck, neck);
+    anima_quat_multiply(neck, head, head);
+    anima_body_give(&body, ANIMA_HEAD, head);
+    return body;
+}
+
+/* Returns whether a bone has lost its input. */
+static bool move_body(anima_mapper *mapper, double seconds)
+{
+    if (mapper->model->rig.joint_count == 0)
+        return false;
+    double smoothing = mapper->tuning.smoothing;
+    float share = share_closed(smoothing >= 0 ? smoothing : ANIMA_USUAL_SMOOTHING, seconds);
+    const anima_body *before = &mapper->posed;
+    anima_body body = wanted_body(mapper);
+    for (int bone = 0; share < 1 && bone < ANIMA_BONE_COUNT; bone++) {
+        if (!anima_body_has(&body, bone) || !anima_body_has(before, bone))
+            continue;
+        anima_quat_slerp(before->turns[bone], body.turns[bone], share, body.turns[bone]);
+        for (int axis = 0; bone == ANIMA_HIPS && axis < 3; axis++)
+            body.hips[axis] = anima_mix(before->hips[axis], body.hips[axis], share);
+        mapper->stirred = true;
+    }
+    bool dropped = before->given & ~body.given;
+    mapper->posed = body;
+    return dropped;
+}
+
+/* Commands ------------------------------------------------------------------------------------- */
+
+static anima_out *begin(anima_mapper *mapper, const char *method)
+{
+    anima_command_begin(&mapper->command, method, mapper->avatar);
+    anima_out_text(&mapper->command, "source", mapper->source);
+    return &mapper->command;
+}
+
+static void release(anima_mapper *mapper)
+{
+    anima_out_double(begin(mapper, "param.release"), "fade", FADE_OUT_SECONDS);
+    anima_command_send(mapper->service, &mapper->command);
+}
+
+/* Returns whether there were any. */
+static bool write_joints(const anima_mapper *mapper, anima_out *out)
+{
+    bool any = false;
+    anima_out_object(out, "joints");
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        anima_joint_value value;
+        if (!anima_skeleton_pose(&mapper->skeleton, &mapper->posed, bone, &value))
+            continue;
+        anima_out_object(out, mapper->model->rig.joints[value.joint].name);
+        anima_out_floats(out, "r", value.transform.r, 4);
+        if (value.paths >> ANIMA_TRANSLATION & 1)
+            anima_out_floats(out, "t", value.transform.t, 3);
+        anima_out_end_object(out);
+        any = true;
+    }
+    anima_out_end_object(out);
+    return any;
+}
+
+static void drive(anima_mapper *mapper, bool everything)
+{
+    anima_out *out = begin(mapper, "param.drive");
+    bool any = false;
+    mapper->holding = false;
+    anima_out_object(out, "values");
+    for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
+        const output *held = &mapper->outputs[slot];
+        mapper->holding |= held->held;
+        if (held->held && (everything || held->changed)) {
+            anima_out_float(out, mapper->model->params[slot].id, held->value);
+            any = true;
+        }
+    }
+    anima_out_end_object(out);
+    if (mapper->posed.given && write_joints(mapper, out))
+        mapper->holding = any = true;
+    if (any)
+        anima_command_send(mapper->service, out);
+}
+
+void anima_mapper_step(anima_mapper *mapper, double seconds)
+{
+    if (!mapper->stirred && !mapper->holding && !has_values(mapper))
+        return;
+    const anima_avatar *avatar =
+        anima_world_find(anima_service_world(mapper->service), mapper->avatar);
+    if (!avatar)
+        return;
+    bool reloaded = mapper->model != avatar->model;
+    bool driving = anima_drive_find(avatar, mapper->source) != NULL;
+    if (!bind_to(mapper, avatar) || (!mapper->stirred && driving == mapper->holding))
+        return;
+    mapper->stirred = false;
+    mapper->breath = fmod(mapper->breath + seconds, BREATH_SECONDS);
+    bool dropped = move_outputs(mapper, seconds);
+    dropped |= move_body(mapper, seconds) || reloaded;
+    /* What is driven again in the same tick never begins to fade. */
+    if (dropped && driving)
+        release(mapper);
+    drive(mapper, dropped || !driving);
+}

@@ -1,0 +1,275 @@
+#include "daemon/tracking/rules.h"
+
+#include "core/base/maths.h"
+#include "core/import/live2d/standard_ids.h"
+
+#include <string.h>
+
+/* What 100 on VTube Studio's slider stands for. Its own law is unpublished. */
+#define FULL_STUDIO_SMOOTHING 0.3
+
+typedef struct {
+    const char *id;
+    anima_signal signal;
+    float from[2], to[2];
+    anima_feature feature;
+} standard_rule;
+
+#define S(name) ANIMA_SIGNAL_##name
+
+static const standard_rule live2d_rules[] = {
+    {"ParamAngleX", S(FaceAngleX), {-30, 30}, {-30, 30}},
+    {"ParamAngleY", S(FaceAngleY), {-30, 30}, {-30, 30}},
+    {"ParamAngleZ", S(FaceAngleZ), {-30, 30}, {-30, 30}},
+    {"ParamBodyAngleX", S(FaceAngleX), {-30, 30}, {-10, 10}},
+    {"ParamBodyAngleY", S(FaceAngleY), {-30, 30}, {-10, 10}},
+    {"ParamBodyAngleZ", S(FaceAngleZ), {-30, 30}, {-10, 10}},
+    {"ParamEyeLOpen", S(EyeOpenLeft), {0, 0.5F}, {0, 1}},
+    {"ParamEyeROpen", S(EyeOpenRight), {0, 0.5F}, {0, 1}},
+    {"ParamEyeBallX", S(GazeX), {-1, 1}, {-1, 1}},
+    {"ParamEyeBallX", S(EyeRightX), {-1, 1}, {1, -1}},
+    {"ParamEyeBallX", S(EyeLeftX), {-1, 1}, {1, -1}},
+    {"ParamEyeBallY", S(GazeY), {-1, 1}, {-1, 1}},
+    {"ParamEyeBallY", S(EyeRightY), {-1, 1}, {-1, 1}},
+    {"ParamEyeBallY", S(EyeLeftY), {-1, 1}, {-1, 1}},
+    {"ParamBrowLY", S(BrowLeftY), {0, 1}, {-1, 1}},
+    {"ParamBrowLY", S(Brows), {0, 1}, {-1, 1}},
+    {"ParamBrowRY", S(BrowRightY), {0, 1}, {-1, 1}},
+    {"ParamBrowRY", S(Brows), {0, 1}, {-1, 1}},
+    {"ParamBrowLForm", S(Brows), {0, 1}, {-1, 1}},
+    {"ParamBrowRForm", S(Brows), {0, 1}, {-1, 1}},
+    {"ParamMouthOpenY", S(MouthOpen), {0, 1}, {0, 1}},
+    {"ParamMouthForm", S(MouthSmile), {0, 1}, {-1, 1}},
+    {"ParamEyeLSmile", S(MouthSmile), {0.5F, 1}, {0, 1}},
+    {"ParamEyeRSmile", S(MouthSmile), {0.5F, 1}, {0, 1}},
+    {"ParamMouthX", S(MouthX), {-1, 1}, {-1, 1}},
+    {"ParamCheekPuff", S(cheekPuff), {0, 1}, {0, 1}},
+};
+
+static const standard_rule vrm_rules[] = {
+    {"aa", S(MouthOpen), {0, 1}, {0, 1}, ANIMA_MOUTH},
+    {"ou", S(mouthPucker), {0.3F, 1}, {0, 1}, ANIMA_MOUTH},
+    {"oh", S(mouthFunnel), {0.1F, 1}, {0, 1}, ANIMA_MOUTH},
+    {"happy", S(MouthSmile), {0.6F, 1}, {0, 0.7F}, ANIMA_MOOD},
+    {"lookLeft", S(GazeX), {0, 1}, {0, 1}, ANIMA_GAZE},
+    {"lookLeft", S(EyeRightX), {0, -1}, {0, 1}, ANIMA_GAZE},
+    {"lookRight", S(GazeX), {0, -1}, {0, 1}, ANIMA_GAZE},
+    {"lookRight", S(EyeRightX), {0, 1}, {0, 1}, ANIMA_GAZE},
+    {"lookUp", S(GazeY), {0, 1}, {0, 1}, ANIMA_GAZE},
+    {"lookUp", S(EyeRightY), {0, 1}, {0, 1}, ANIMA_GAZE},
+    {"lookDown", S(GazeY), {0, -1}, {0, 1}, ANIMA_GAZE},
+    {"lookDown", S(EyeRightY), {0, -1}, {0, 1}, ANIMA_GAZE},
+};
+
+typedef struct {
+    const anima_model *model;
+    anima_rules *rules;
+    bool failed;
+} maker;
+
+static void add(maker *m, anima_rule rule)
+{
+    if (rule.slot == ANIMA_NO_SLOT)
+        return;
+    rule.curve = 1;
+    m->failed |= !ANIMA_RESERVE(m->rules, 1);
+    if (!m->failed)
+        m->rules->items[m->rules->count++] = rule;
+}
+
+static void add_standard(maker *m, uint32_t slot, const standard_rule *row)
+{
+    add(m, (anima_rule){slot, row->signal, .from = {row->from[0], row->from[1]},
+                        .to = {row->to[0], row->to[1]}, .smoothing = ANIMA_USUAL_SMOOTHING,
+                        .clamps = m->model->format != ANIMA_LIVE2D, .yields = row->feature});
+}
+
+static void add_authors_rules(maker *m)
+{
+    for (uint32_t i = 0; i < m->model->vtube.mapping_count; i++) {
+        const anima_vtube_mapping *mapping = &m->model->vtube.mappings[i];
+        if (mapping->breathes || (*mapping->input && mapping->from[0] != mapping->from[1]))
+            add(m, (anima_rule){mapping->slot, anima_signal_find(mapping->input), mapping->input,
+                                .from = {mapping->from[0], mapping->from[1]},
+                                .to = {mapping->to[0], mapping->to[1]},
+                                .smoothing = mapping->smoothing * (FULL_STUDIO_SMOOTHING / 100),
+                                .clamps = mapping->clamps, .breathes = mapping->breathes});
+    }
+}
+
+static unsigned feature_of(anima_signal weight)
+{
+    if (weight == S(eyeBlinkLeft) || weight == S(eyeBlinkRight) ||
+        (weight >= S(blink) && weight <= S(blinkRight)))
+        return ANIMA_LIDS;
+    if (weight == S(eyeLookOutLeft) || (weight >= S(lookLeft) && weight <= S(lookDown)))
+        return ANIMA_GAZE;
+    if (weight == S(jawOpen) || (weight >= S(aa) && weight <= S(oh)))
+        return ANIMA_MOUTH;
+    if (weight == S(mouthSmileLeft) || (weight >= S(happy) && weight <= S(neutral)))
+        return ANIMA_MOOD;
+    return 0;
+}
+
+anima_signal anima_param_weight(const anima_param *param)
+{
+    const char *dot = strrchr(param->id, '.'); /* Maya writes blendShape1.jawOpen */
+    return anima_weight_find(dot ? dot + 1 : param->id);
+}
+
+static bool is_expression(const anima_model *model, uint32_t slot)
+{
+    return model->face && slot < model->face->expression_count;
+}
+
+/* A shape is left alone if an expression has its name, since that one moves it already. */
+static void add_namesakes(maker *m)
+{
+    bool expressed[ANIMA_WEIGHT_COUNT] = {0};
+    for (uint32_t slot = 0; slot < m->model->param_count; slot++) {
+        anima_signal weight = anima_param_weight(&m->model->params[slot]);
+        if (weight != ANIMA_NO_SIGNAL && expressed[weight])
+            continue;
+        if (weight != ANIMA_NO_SIGNAL)
+            expressed[weight] = is_expression(m->model, slot);
+        add(m, (anima_rule){slot, weight, m->model->params[slot].id, .from = {0, 1}, .to = {0, 1},
+                            .smoothing = ANIMA_USUAL_SMOOTHING, .takes = feature_of(weight)});
+    }
+}
+
+/* A smile must not shut out the tracked eyes and mouth. */
+static bool blocks_others(const anima_model *model, uint32_t slot)
+{
+    if (!is_expression(model, slot))
+        return false;
+    const anima_face_expression *expression = &model->face->expressions[slot];
+    for (int kind = 0; kind < ANIMA_FACE_OTHER; kind++)
+        if (expression->overrides[kind] == ANIMA_OVERRIDE_BLOCK)
+            return true;
+    return false;
+}
+
+static bool moves_shapes(const anima_model *model, uint32_t slot)
+{
+    return is_expression(model, slot) && model->face->expressions[slot].bind_count > 0;
+}
+
+static void add_lid(maker *m, uint32_t slot, anima_signal eye)
+{
+    add_standard(m, slot, &(standard_rule){NULL, eye, {0.5F, 0}, {0, 1}, ANIMA_LIDS});
+}
+
+static void add_lids(maker *m)
+{
+    const anima_model *model = m->model;
+    uint32_t left = anima_model_param(model, "blinkLeft"), both = anima_model_param(model, "blink");
+    uint32_t right = anima_model_param(model, "blinkRight");
+    bool sided = left != ANIMA_NO_SLOT && right != ANIMA_NO_SLOT &&
+                 (moves_shapes(model, left) || !moves_shapes(model, both));
+    if (sided) {
+        add_lid(m, left, S(EyeOpenLeft));
+        add_lid(m, right, S(EyeOpenRight));
+    }
+    for (uint32_t i = 0; i < model->blink_eyes.count; i++) {
+        uint32_t slot = model->blink_eyes.slots[i];
+        if (!sided)
+            add_lid(m, slot, i % 2 ? S(EyeOpenRight) : S(EyeOpenLeft));
+        /* Held open in any case, which keeps automatic blinks off the tracked ones. */
+        add_standard(m, slot, &(standard_rule){NULL, S(EyeOpenLeft), {0, 1}, {0, 0}});
+    }
+}
+
+static void add_shape_rules(maker *m)
+{
+    const anima_model *model = m->model;
+    for (size_t i = 0; i < ANIMA_COUNT(vrm_rules); i++) {
+        uint32_t slot = anima_model_param(model, vrm_rules[i].id);
+        if (vrm_rules[i].feature != ANIMA_MOOD || !blocks_others(model, slot))
+            add_standard(m, slot, &vrm_rules[i]);
+    }
+    for (uint32_t i = 0; i < model->speech_lips.count; i++)
+        add_standard(m, model->speech_lips.slots[i], &vrm_rules[0]);
+    add_lids(m);
+}
+
+static void adjust(anima_rule *rule, const anima_mapping *mapping)
+{
+    if (mapping->has_from)
+        memcpy(rule->from, mapping->from, sizeof rule->from);
+    if (mapping->has_to)
+        memcpy(rule->to, mapping->to, sizeof rule->to);
+    if (mapping->has_clamp)
+        rule->clamps = mapping->clamps;
+    if (mapping->smoothing >= 0)
+        rule->smoothing = mapping->smoothing;
+    rule->curve = mapping->curve;
+}
+
+static void override(maker *m, const anima_mapping *mapping, double smoothing)
+{
+    anima_rules *rules = m->rules;
+    uint32_t slot = anima_model_param(m->model, mapping->param);
+    for (uint32_t i = rules->count; i-- > 0;)
+        if (rules->items[i].slot == slot && (mapping->input || !mapping->enabled))
+            ANIMA_REMOVE(rules, i);
+    if (mapping->input && mapping->enabled)
+        add(m, (anima_rule){slot, anima_signal_find(mapping->input), mapping->input, .from = {0, 1},
+                            .to = {0, 1}, .smoothing = smoothing});
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i].slot == slot)
+            adjust(&rules->items[i], mapping);
+}
+
+bool anima_rules_make(const anima_model *model, const anima_tuning *tuning, anima_rules *rules)
+{
+    maker m = {model, rules};
+    rules->count = 0;
+    add_authors_rules(&m);
+    add_namesakes(&m);
+    if (model->format != ANIMA_LIVE2D)
+        add_shape_rules(&m);
+    else if (model->vtube.mapping_count == 0)
+        for (size_t i = 0; i < ANIMA_COUNT(live2d_rules); i++)
+            add_standard(&m, anima_standard_param(model, live2d_rules[i].id), &live2d_rules[i]);
+    for (uint32_t i = 0; tuning->smoothing >= 0 && i < rules->count; i++)
+        rules->items[i].smoothing = tuning->smoothing;
+    for (uint32_t i = 0; i < tuning->mapping_count; i++)
+        override(&m, &tuning->mappings[i],
+                 tuning->smoothing >= 0 ? tuning->smoothing : ANIMA_USUAL_SMOOTHING);
+    return !m.failed;
+}
+
+static double bend(double share, double curve)
+{
+    return curve == 1 ? share : copysign(pow(fabs(share), curve), share);
+}
+
+/* A range that spans 0, as an angle's does, bends alike on both sides of it. */
+float anima_rule_apply(const anima_rule *rule, float input)
+{
+    double low = rule->from[0], high = rule->from[1], share;
+    if (low * high < 0) {
+        double end = input * high > 0 ? high : low;
+        share = (bend(input / end, rule->curve) * end - low) / (high - low);
+    } else {
+        share = bend((input - low) / (high - low), rule->curve);
+    }
+    if (rule->clamps)
+        share = fmax(0, fmin(share, 1));
+    float output = anima_finite(rule->to[0] + share * ((double)rule->to[1] - rule->to[0]));
+    return anima_clamp(output, -(float)ANIMA_MAX_VALUE, (float)ANIMA_MAX_VALUE);
+}
+
+void anima_signals_from_live2d(const anima_model *model, const float *values,
+                               anima_signals *signals)
+{
+    *signals = (anima_signals){0};
+    for (size_t i = 0; i < ANIMA_COUNT(live2d_rules); i++) {
+        const standard_rule *row = &live2d_rules[i];
+        uint32_t slot = anima_standard_param(model, row->id);
+        anima_rule reverse = {
+            .from = {row->to[0], row->to[1]}, .to = {row->from[0], row->from[1]}, .curve = 1};
+        if (slot != ANIMA_NO_SLOT && !signals->given[row->signal])
+            anima_signals_give(signals, row->signal, anima_rule_apply(&reverse, values[slot]));
+    }
+}
