@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { MESSAGE_BYTES = 2048, ESCAPE_BYTES = 4, PREFIX_BYTES = 32 };
@@ -11,6 +12,12 @@ enum { MESSAGE_BYTES = 2048, ESCAPE_BYTES = 4, PREFIX_BYTES = 32 };
 const char *const anima_log_level_names[] = {"error", "warning", "info", "debug", NULL};
 
 static _Atomic anima_log_level threshold = ANIMA_LOG_INFO;
+static bool for_journal;
+
+void anima_log_write_for_journal(void)
+{
+    for_journal = true;
+}
 
 void anima_log_set_level(anima_log_level level)
 {
@@ -41,12 +48,12 @@ static size_t escape(const char *text, char *out)
     return size;
 }
 
-__attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *level,
+__attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *prefix,
                                                         const char *format, va_list args)
 {
     char message[MESSAGE_BYTES], line[PREFIX_BYTES + MESSAGE_BYTES * ESCAPE_BYTES];
     vsnprintf(message, sizeof message, format, args);
-    size_t size = level ? (size_t)snprintf(line, PREFIX_BYTES, "animad: %s: ", level) : 0;
+    size_t size = (size_t)snprintf(line, PREFIX_BYTES, "%s", prefix);
     size += escape(message, line + size);
     line[size++] = '\n';
     fwrite(line, 1, size, file);
@@ -56,9 +63,15 @@ void anima_log(anima_log_level level, const char *format, ...)
 {
     if (level > threshold)
         return;
+    static const int syslog_priorities[] = {3, 4, 6, 7};
+    char prefix[PREFIX_BYTES];
+    if (for_journal)
+        snprintf(prefix, sizeof prefix, "<%d>", syslog_priorities[level]);
+    else
+        snprintf(prefix, sizeof prefix, "animad: %s: ", anima_log_level_names[level]);
     va_list args;
     va_start(args, format);
-    print(stderr, anima_log_level_names[level], format, args);
+    print(stderr, prefix, format, args);
     va_end(args);
 }
 
@@ -66,6 +79,6 @@ void anima_print_line(FILE *file, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    print(file, NULL, format, args);
+    print(file, "", format, args);
     va_end(args);
 }

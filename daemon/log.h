@@ -19,6 +19,9 @@ extern const char *const anima_log_level_names[];
 /* Entries that matter less than this are dropped. */
 void anima_log_set_level(anima_log_level level);
 
+/* Lines then start with a priority such as <4>. Call it before any thread starts. */
+void anima_log_write_for_journal(void);
+
 /* The whole message is escaped, so users' text cannot start a line or steer a terminal. */
 void anima_log(anima_log_level level, const char *format, ...) ANIMA_PRINTF(2);
 

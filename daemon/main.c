@@ -4,12 +4,13 @@
 #include "daemon/offline/check.h"
 #include "daemon/offline/simulate.h"
 #include "daemon/server.h"
+#include "daemon/systemd.h"
 
 #include <stdlib.h>
 
 enum { EXIT_BAD_SETTINGS = 2 };
 
-static anima_status run(const anima_config *config, anima_error *err)
+static anima_status run(anima_config *config, anima_error *err)
 {
     anima_log_set_level((anima_log_level)config->log_level);
     if (config->help)
@@ -29,6 +30,8 @@ static anima_status run(const anima_config *config, anima_error *err)
 
 int main(int count, char **arguments)
 {
+    if (anima_systemd_has_the_log())
+        anima_log_write_for_journal();
     anima_config config;
     anima_error err;
     int exit_status = EXIT_BAD_SETTINGS;

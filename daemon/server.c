@@ -1,13 +1,16 @@
 #include "daemon/server.h"
 
 #include "daemon/clock/ticker.h"
+#include "daemon/clock/watchdog.h"
 #include "daemon/declared.h"
 #include "daemon/http/http.h"
 #include "daemon/log.h"
 #include "daemon/models/reloader.h"
 #include "daemon/nng/control.h"
 #include "daemon/nng/publisher.h"
+#include "daemon/reconfigure.h"
 #include "daemon/store/folder.h"
+#include "daemon/systemd.h"
 #include "daemon/trust/policy.h"
 
 #include <signal.h>
@@ -18,13 +21,16 @@ static const int handled_signals[] = {SIGINT, SIGTERM, SIGHUP};
 /* Every part starts zeroed, and may be stopped without having been started. */
 typedef struct {
     anima_engine engine; /* first, as the host's context */
-    const anima_config *config;
+    anima_config *config;
+    anima_config latest_config; /* see anima_reconfigure */
+    bool reloading;             /* systemd waits to hear that a SIGHUP has been seen through */
     uv_loop_t loop;
     uv_signal_t signals[ANIMA_COUNT(handled_signals)];
     size_t signal_count;
     anima_reloader reloader;
     anima_awaited_avatars awaited;
     anima_ticker ticker;
+    anima_watchdog watchdog;
     anima_control *control;
     anima_publisher publisher;
     anima_http http;
@@ -48,6 +54,7 @@ static void after_ticks(void *context)
 {
     server *s = context;
     anima_publish_frames(&s->publisher);
+    anima_watchdog_note_tick(&s->watchdog);
 }
 
 static void reload(void *context, const char *name, anima_pending *call)
@@ -61,6 +68,10 @@ static void after_reload(void *context)
     server *s = context;
     anima_ticker_sync(&s->ticker);
     anima_spawn_awaited(&s->engine, s->config, &s->awaited);
+    if (s->reloading && !anima_reloader_has_more_for_all(&s->reloader)) {
+        s->reloading = false;
+        anima_systemd_tell(ANIMA_SYSTEMD_READY);
+    }
 }
 
 static void add_to_status(void *context, anima_out *out)
@@ -78,13 +89,29 @@ static void add_to_status(void *context, anima_out *out)
         anima_out_integer(out, "resident_bytes", (int64_t)resident);
 }
 
+static void reload_everything(server *s)
+{
+    anima_error err;
+    if (anima_reconfigure(s->config, &s->latest_config, &s->engine.library, &s->awaited, &err) !=
+        ANIMA_OK) {
+        anima_log(ANIMA_LOG_ERROR, "nothing is reloaded: %s", err.message);
+        return;
+    }
+    anima_engine_apply_limits(&s->engine, s->config);
+    s->publisher.chosen = false;
+    anima_reloader_ask(&s->reloader, NULL, NULL);
+    s->reloading = s->reloader.busy;
+    if (s->reloading)
+        anima_systemd_tell(ANIMA_SYSTEMD_RELOADING);
+}
+
 static void on_signal(uv_signal_t *handle, int number)
 {
     server *s = handle->data;
-    if (number == SIGHUP)
-        anima_reloader_ask(&s->reloader, NULL, NULL);
-    else
+    if (number != SIGHUP)
         uv_stop(&s->loop);
+    else if (!s->reloader.stopping)
+        reload_everything(s);
 }
 
 /* Starting ------------------------------------------------------------------------------------- */
@@ -181,7 +208,10 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(open_listeners(s, err));
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
     say_ready(s);
+    anima_systemd_tell(ANIMA_SYSTEMD_READY);
+    anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
     uv_run(&s->loop, UV_RUN_DEFAULT);
+    anima_systemd_tell(ANIMA_SYSTEMD_STOPPING);
     return ANIMA_OK;
 }
 
@@ -191,6 +221,7 @@ static anima_status run(server *s, anima_error *err)
 static void stop(server *s)
 {
     anima_reloader_stop(&s->reloader);
+    anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);
     anima_engine_stop(&s->engine);
     anima_control_close(s->control);
@@ -203,9 +234,10 @@ static void stop(server *s)
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_listener_free(&s->http.listener);
     uv_loop_close(&s->loop);
+    anima_config_free(&s->latest_config);
 }
 
-anima_status anima_serve(const anima_config *config, anima_error *err)
+anima_status anima_serve(anima_config *config, anima_error *err)
 {
     server s = {.config = config};
     int failure = uv_loop_init(&s.loop);

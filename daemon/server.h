@@ -5,7 +5,7 @@
 #include "daemon/config/config.h"
 
 /* Runs until SIGINT or SIGTERM. With `check_config`, it stops before any listener opens and prints
- * the settings. */
-anima_status anima_serve(const anima_config *config, anima_error *err);
+ * the settings. SIGHUP changes the config, which afterwards is good only for freeing. */
+anima_status anima_serve(anima_config *config, anima_error *err);
 
 #endif

@@ -108,6 +108,9 @@ bool anima_service_needs_steps(const anima_service *service);
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
                                anima_out *out);
 
+/* Refuses valid UTF-8 that holds a character which no avatar's name may. */
+anima_status anima_check_avatar_name(const char *name, anima_error *err);
+
 /* What `model.describe` gives, as one JSON object. */
 void anima_describe_model(const anima_model *model, anima_out *out);
 

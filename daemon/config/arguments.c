@@ -108,6 +108,8 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
                                          anima_error *err)
 {
     parser p = {.config = config, .next = arguments + (count > 0), .end = arguments + count};
+    config->argument_count = count;
+    config->arguments = arguments;
     if (count > 1 && strcmp(*p.next, "simulate") == 0)
         config->program = ANIMA_SIMULATE;
     if (count > 1 && strcmp(*p.next, "check") == 0)

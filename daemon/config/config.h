@@ -32,6 +32,8 @@ typedef struct {
 /* An address or folder that is `off` is NULL. */
 typedef struct {
     anima_arena arena; /* owns the strings */
+    int argument_count;
+    char *const *arguments; /* borrowed */
     anima_program program;
     anima_texts operands;
     const char *file;

@@ -32,7 +32,7 @@ static const char *const formats[] = {"csv", "jsonl", NULL};
 #define FLAG(name, value, takers) .flag = (name), .value_name = (value), .programs = (takers)
 #define KEY(in, name) .section = (in), .key = (name)
 #define LIMIT(name, target, usual, least, most, meaning)                                           \
-    {KEY("limits", #name), IN_CONFIG(INTEGER, max_##name),                                         \
+    {KEY("limits", #name), IN_CONFIG(INTEGER, max_##name), .live = true,                           \
      .fallback = #usual,   .min = (least),                                                         \
      .max = (most),        .doc = (meaning)},
 
@@ -42,7 +42,7 @@ const anima_setting anima_settings[] = {
      .doc = "Read settings from this file. Flags outrank it."},
 
     {KEY("models", "folder"), FLAG("models", "DIR", ANIMA_SERVE | ANIMA_SIMULATE),
-     IN_CONFIG(PATHS, models),
+     IN_CONFIG(PATHS, models), .live = true,
      .doc = "A folder of models, searched in depth. May be repeated."},
 
     {KEY("clock", "rate"), FLAG("rate", "HZ", ANIMA_SERVE | ANIMA_SIMULATE),
@@ -65,15 +65,17 @@ const anima_setting anima_settings[] = {
      .doc = "Where frames and events go out (NNG PUB), or off. With --require-token it is off "
             "unless it is given."},
     {KEY("publish", "avatars"), FLAG("publish-avatars", "NAMES", ANIMA_SERVE),
-     IN_CONFIG(WORDS, publish_avatars), .fallback = "*",
+     IN_CONFIG(WORDS, publish_avatars), .fallback = "*", .live = true,
      .doc = "The avatars to publish: names or * patterns, with spaces between."},
 
     {KEY("http", "listen"), FLAG("http", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, http),
      .fallback = "127.0.0.1:7772", .may_be_off = true, .check = check_address,
      .doc = "Where HTTP, WebSocket and the dashboard are served, or off."},
     {KEY("http", "origins"), IN_CONFIG(WORDS, http_origins), .check = anima_guard_check_origins,
+     .live = true,
      .doc = "Other sites whose pages may call: origins or * patterns, with spaces between."},
     {KEY("http", "hosts"), IN_CONFIG(WORDS, http_hosts), .check = anima_guard_check_hosts,
+     .live = true,
      .doc = "Other names that this server goes by: names or * patterns, with spaces between."},
     {KEY("http", "tls"), FLAG("https", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, https),
      .fallback = "off", .doc = "Serve https:// and wss:// in place of http:// and ws://."},
@@ -97,13 +99,13 @@ const anima_setting anima_settings[] = {
      .fallback = ANIMA_STATE_HOME "/anima", .may_be_off = true,
      .doc = "The folder of lasting state, or off."},
 
-    {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat),
+    {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat), .live = true,
      .fallback = "15", .min = 0.1, .max = 3600,
      .doc = "Seconds that a pull waits before it gets an empty message."},
-    {KEY("streams", "reset_after"), IN_CONFIG(NUMBER, stream_reset_after),
+    {KEY("streams", "reset_after"), IN_CONFIG(NUMBER, stream_reset_after), .live = true,
      .fallback = "30", .min = 0.1, .max = 86400,
      .doc = "Seconds without a pull before a stream drops its events and starts afresh."},
-    {KEY("streams", "close_after"), IN_CONFIG(NUMBER, stream_close_after),
+    {KEY("streams", "close_after"), IN_CONFIG(NUMBER, stream_close_after), .live = true,
      .fallback = "120", .min = 0.1, .max = 86400,
      .doc = "Seconds without a pull before a stream is closed."},
 
@@ -123,6 +125,7 @@ const anima_setting anima_settings[] = {
 
     {KEY("log", "level"), FLAG("log-level", "LEVEL", ANIMA_SERVE | ANIMA_SIMULATE),
      IN_CONFIG(CHOICE, log_level), .fallback = "info", .choices = anima_log_level_names,
+     .live = true,
      .doc = "How much goes to standard error."},
 
     {IN_AVATAR(TEXT, model), .doc = "Its model. By default, the one with the avatar's name."},

@@ -35,6 +35,7 @@ typedef struct {
     double min, max;
     const char *const *choices;
     bool may_be_off;
+    bool live; /* SIGHUP changes it, so only the loop may read it, and must keep no copy */
     anima_status (*check)(const char *text, anima_error *err); /* a further test, or NULL */
     const char *doc;
 } anima_setting;

@@ -1,4 +1,5 @@
 #include "daemon/http/http.h"
+#include "daemon/http/metrics.h"
 #include "daemon/http/model_files.h"
 #include "daemon/http/pages.h"
 #include "daemon/http/rpc.h"
@@ -15,6 +16,7 @@ static const anima_route routes[] = {
     {.path = "/rpc", .methods = ANIMA_HTTP_POST, .handle = anima_serve_rpc},
     {.path = "/ws", .methods = ANIMA_HTTP_GET, .websocket = &anima_rpc_websocket},
     {.path = "/healthz", .methods = ANIMA_HTTP_GET, .handle = serve_health},
+    {.path = "/metrics", .methods = ANIMA_HTTP_GET, .handle = anima_serve_metrics},
     {.path = "/files/", .is_prefix = true, .methods = ANIMA_HTTP_GET,
      .handle = anima_serve_model_file},
     {.path = "/view/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .handle = anima_serve_view},

@@ -4,6 +4,8 @@
 #include "daemon/http/permission.h"
 #include "protocol/codec/format.h"
 
+#include <string.h>
+
 static void answer_post(void *target, const char *bytes, size_t size)
 {
     anima_response response = {.status = size ? 200 : 204, .bytes = bytes, .size = size};
@@ -21,7 +23,8 @@ static void answer_message(void *target, const char *bytes, size_t size)
     anima_connection_release(target);
 }
 
-static void receive(anima_connection *connection, const char *bytes, size_t size)
+static void hand_over(anima_connection *connection, const char *bytes, size_t size,
+                      anima_rpc_answer *answer)
 {
     anima_http *http = anima_http_of(connection);
     anima_service *service = http->engine->service;
@@ -30,7 +33,7 @@ static void receive(anima_connection *connection, const char *bytes, size_t size
     bool is_post = !connection->websocket.handler;
     anima_caller caller = {.connection = connection->number,
                            .always_answer = is_post,
-                           .answer = is_post ? answer_post : answer_message,
+                           .answer = answer,
                            .target = connection,
                            .needs_token = connection->listener->needs_token,
                            .token = anima_noted_token(connection),
@@ -44,7 +47,18 @@ void anima_serve_rpc(anima_connection *connection)
 {
     const anima_out *body = &connection->request.body;
     anima_note_token(connection);
-    receive(connection, body->size ? body->bytes : "", body->size);
+    hand_over(connection, body->size ? body->bytes : "", body->size, answer_post);
+}
+
+void anima_rpc_ask(anima_connection *connection, const char *request, anima_rpc_answer *answer)
+{
+    anima_note_token(connection);
+    hand_over(connection, request, strlen(request), answer);
+}
+
+static void receive(anima_connection *connection, const char *bytes, size_t size)
+{
+    hand_over(connection, bytes, size, answer_message);
 }
 
 const anima_websocket_handler anima_rpc_websocket = {.on_open = anima_note_token,

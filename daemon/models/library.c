@@ -96,6 +96,12 @@ void anima_library_admit(anima_library *library, const anima_found_model *found)
 
 /* The library -------------------------------------------------------------------------------- */
 
+static void take_next_paths(anima_library *library)
+{
+    library->paths = library->next_paths;
+    library->files = library->next_files;
+}
+
 static const char *root_of(anima_arena *arena, const char *path)
 {
     struct stat status;
@@ -107,17 +113,34 @@ static const char *root_of(anima_arena *arena, const char *path)
 anima_status anima_library_open(anima_library *library, anima_world *world,
                                 const char *const *paths, size_t path_count, anima_error *err)
 {
-    *library = (anima_library){.world = world, .paths = paths};
+    *library = (anima_library){.world = world};
+    ANIMA_TRY(anima_library_set_paths(library, paths, path_count, err));
+    take_next_paths(library);
+    anima_library_admit(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});
+    return ANIMA_OK;
+}
+
+/* Earlier paths stay in the arena, since another thread may be reading them. */
+anima_status anima_library_set_paths(anima_library *library, const char *const *paths,
+                                     size_t path_count, anima_error *err)
+{
+    bool same = library->next_paths && library->next_files.root_count == path_count;
+    for (size_t i = 0; same && i < path_count; i++)
+        same = strcmp(library->next_paths[i], paths[i]) == 0;
+    if (same)
+        return ANIMA_OK;
+    const char **copies = ANIMA_NEW(&library->arena, const char *, path_count);
     const char **roots = ANIMA_NEW(&library->arena, const char *, path_count);
-    if (!roots)
+    if (!copies || !roots)
         return anima_no_memory(err);
     for (size_t i = 0; i < path_count; i++) {
-        roots[i] = root_of(&library->arena, paths[i]);
+        copies[i] = anima_arena_text(&library->arena, paths[i]);
+        roots[i] = copies[i] ? root_of(&library->arena, copies[i]) : NULL;
         if (!roots[i])
             return anima_no_memory(err);
     }
-    library->files = (anima_files){.roots = roots, .root_count = path_count};
-    anima_library_admit(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});
+    library->next_paths = copies;
+    library->next_files = (anima_files){.roots = roots, .root_count = path_count};
     return ANIMA_OK;
 }
 
@@ -142,6 +165,7 @@ anima_status anima_library_search(const anima_library *library, anima_catalog *c
 
 void anima_load_begin(anima_load *load, anima_library *library, const char *name)
 {
+    take_next_paths(library);
     *load = (anima_load){.library = library};
     if (!name)
         return;

@@ -18,8 +18,10 @@ typedef struct {
 typedef struct {
     anima_world *world;
     anima_arena arena;
-    const char *const *paths; /* borrowed: folders, or single models' files */
-    anima_files files;        /* a root for each path */
+    const char *const *paths;      /* folders, or single models' files */
+    anima_files files;             /* a root for each path */
+    const char *const *next_paths; /* these two take their place when a load begins */
+    anima_files next_files;
     ANIMA_LIST(anima_refusal) refusals;
 } anima_library;
 
@@ -27,6 +29,11 @@ typedef struct {
 anima_status anima_library_open(anima_library *library, anima_world *world,
                                 const char *const *paths, size_t path_count, anima_error *err);
 void anima_library_close(anima_library *library);
+
+/* Copies the paths, for the loads that begin from now on. One that is under way is not disturbed.
+ */
+anima_status anima_library_set_paths(anima_library *library, const char *const *paths,
+                                     size_t path_count, anima_error *err);
 
 /* Lists the models in the folders. Any thread may call it. Free the catalog in any case. */
 anima_status anima_library_search(const anima_library *library, anima_catalog *catalog,

@@ -100,6 +100,14 @@ void anima_reloader_ask(anima_reloader *reloader, const char *name, anima_pendin
         answer(call, NULL, &err);
 }
 
+bool anima_reloader_has_more_for_all(const anima_reloader *reloader)
+{
+    for (uint32_t i = 0; i < reloader->requests.count; i++)
+        if (!reloader->requests.items[i].name && !reloader->requests.items[i].under_way)
+            return true;
+    return false;
+}
+
 void anima_reloader_stop(anima_reloader *reloader)
 {
     reloader->stopping = true;

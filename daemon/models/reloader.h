@@ -31,6 +31,9 @@ typedef struct {
 
 void anima_reloader_ask(anima_reloader *reloader, const char *name, anima_pending *call);
 
+/* Whether a load of all models has been asked for, and has yet to begin. */
+bool anima_reloader_has_more_for_all(const anima_reloader *reloader);
+
 /* Refuses every request, and runs the loop until no thread reads for it any more. */
 void anima_reloader_stop(anima_reloader *reloader);
 

@@ -103,14 +103,19 @@ static bool is_space_or_control(const unsigned char *at)
            code == 0x2029 || code == 0x202F || code == 0x205F || code == 0x3000;
 }
 
+anima_status anima_check_avatar_name(const char *name, anima_error *err)
+{
+    for (const char *at = name; *at; at++)
+        if (*at == '/' || *at == '*' || is_space_or_control((const unsigned char *)at))
+            return anima_fail(err, ANIMA_BAD_VALUE,
+                              "a name must hold no space, control character, / or *");
+    return ANIMA_OK;
+}
+
 static anima_status check_avatar_name(anima_call *call, anima_arg *arg)
 {
     ANIMA_TRY(check_name(call, arg));
-    for (const char *at = arg->json->valuestring; *at; at++)
-        if (*at == '/' || *at == '*' || is_space_or_control((const unsigned char *)at))
-            return anima_fail(call->err, ANIMA_BAD_VALUE,
-                              "a name must hold no space, control character, / or *");
-    return ANIMA_OK;
+    return anima_check_avatar_name(arg->json->valuestring, call->err);
 }
 
 static anima_status check_object(anima_call *call, anima_arg *arg)

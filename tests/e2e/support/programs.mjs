@@ -23,6 +23,7 @@ export function isolatedEnv(home = tempFolder()) {
     XDG_DATA_HOME: path.join(home, '.local/share'),
     XDG_STATE_HOME: path.join(home, '.local/state'),
   };
+  for (const name of ['NOTIFY_SOCKET', 'WATCHDOG_USEC', 'WATCHDOG_PID']) delete env[name];
   for (const name of ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'TSAN_OPTIONS'])
     env[name] = `${env[name] ?? ''}:exitcode=${SANITIZER_STATUS}`;
   return env;

@@ -1,0 +1,104 @@
+#include "daemon/config/update.h"
+
+#include "core/import/files.h"
+#include "daemon/config/settings.h"
+#include "daemon/log.h"
+#include "protocol/service.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+anima_status anima_config_read_again(const anima_config *running, anima_config *fresh,
+                                     anima_error *err)
+{
+    ANIMA_TRY(anima_config_init(fresh, err));
+    ANIMA_TRY(anima_config_read_arguments(fresh, running->argument_count, running->arguments, err));
+    for (uint32_t i = 0; i < fresh->models.count; i++) {
+        struct stat status;
+        if (stat(fresh->models.items[i], &status) != 0) {
+            anima_fail_system(err, errno);
+            return anima_error_within(err, "models: %s", fresh->models.items[i]);
+        }
+    }
+    for (uint32_t i = 0; i < fresh->avatars.count; i++) {
+        const anima_declared_avatar *avatar = &fresh->avatars.items[i];
+        if (anima_check_avatar_name(avatar->name, err) != ANIMA_OK)
+            return anima_error_within(err, "%s:%zu", fresh->file, avatar->line);
+    }
+    return ANIMA_OK;
+}
+
+static size_t size_of(const anima_setting *setting)
+{
+    switch (setting->kind) {
+    case ANIMA_SETTING_SWITCH:
+        return sizeof(bool);
+    case ANIMA_SETTING_NUMBER:
+        return sizeof(double);
+    case ANIMA_SETTING_INTEGER:
+        return sizeof(int64_t);
+    case ANIMA_SETTING_CHOICE:
+        return sizeof(int);
+    default:
+        return anima_setting_is_list(setting) ? sizeof(anima_texts) : sizeof(const char *);
+    }
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_texts(const anima_texts *a, const anima_texts *b)
+{
+    bool same = a->count == b->count;
+    for (uint32_t i = 0; same && i < a->count; i++)
+        same = same_text(a->items[i], b->items[i]);
+    return same;
+}
+
+static bool same_value(const anima_setting *setting, const void *one, const void *other)
+{
+    const void *a = (const char *)one + setting->offset, *b = (const char *)other + setting->offset;
+    if (anima_setting_is_list(setting))
+        return same_texts(a, b);
+    if (setting->kind == ANIMA_SETTING_TEXT || setting->kind == ANIMA_SETTING_PATH)
+        return same_text(*(const char *const *)a, *(const char *const *)b);
+    return memcmp(a, b, size_of(setting)) == 0;
+}
+
+bool anima_declared_alike(const anima_declared_avatar *a, const anima_declared_avatar *b)
+{
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++)
+        if (anima_setting_is_in(setting, ANIMA_AVATAR_SECTION) && !same_value(setting, a, b))
+            return false;
+    return true;
+}
+
+static void exchange(anima_config *one, anima_config *other, size_t offset, size_t size)
+{
+    char *a = (char *)one + offset, *b = (char *)other + offset;
+    for (size_t i = 0; i < size; i++) {
+        char held = a[i];
+        a[i] = b[i];
+        b[i] = held;
+    }
+}
+
+void anima_config_update(anima_config *running, anima_config *fresh)
+{
+    for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
+        if (!setting->key || anima_setting_is_in(setting, ANIMA_AVATAR_SECTION))
+            continue;
+        bool changed = !same_value(setting, running, fresh);
+        if (changed && setting->live)
+            anima_log(ANIMA_LOG_INFO, "%s.%s has changed", setting->section, setting->key);
+        else if (changed)
+            anima_log(ANIMA_LOG_WARNING, "%s.%s has changed, which needs a restart",
+                      setting->section, setting->key);
+        if (setting->live)
+            exchange(running, fresh, setting->offset, size_of(setting));
+    }
+    exchange(running, fresh, offsetof(anima_config, avatars), sizeof running->avatars);
+}

@@ -1,0 +1,18 @@
+/* Brings the settings of a running daemon up to date with its config file. */
+#ifndef ANIMA_DAEMON_CONFIG_UPDATE_H
+#define ANIMA_DAEMON_CONFIG_UPDATE_H
+
+#include "daemon/config/config.h"
+
+/* Reads the command line of `running`, and the file that it names, once more. Fails also for what
+ * would stop a start, such as a missing folder of models. Free `fresh` whatever the outcome. */
+anima_status anima_config_read_again(const anima_config *running, anima_config *fresh,
+                                     anima_error *err);
+
+/* Exchanges the live settings and the declared avatars of the two, and logs each setting that
+ * differs. `running` then points into the arena of `fresh`. */
+void anima_config_update(anima_config *running, anima_config *fresh);
+
+bool anima_declared_alike(const anima_declared_avatar *a, const anima_declared_avatar *b);
+
+#endif

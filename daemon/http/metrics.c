@@ -1,0 +1,96 @@
+#include "daemon/http/metrics.h"
+
+#include "core/anima.h"
+#include "daemon/http/permission.h"
+#include "daemon/http/rpc.h"
+
+#include <cjson/cJSON.h>
+#include <string.h>
+
+/* A name that ends in _total is a counter's, and any other a gauge's. */
+typedef struct {
+    const char *name;
+    const char *group, *member; /* where the status has it; `group` is NULL at the top */
+    const char *help;
+    const char *label; /* if the member is an object: the label that takes each of its keys */
+} metric;
+
+static const metric metrics[] = {
+    {"uptime_seconds", NULL, "uptime", "Time since the first tick was due."},
+    {"resident_memory_bytes", NULL, "resident_bytes", "Memory that the process holds."},
+    {"tick_rate_hertz", NULL, "rate", "Ticks a second."},
+    {"ticks_total", "ticks", "run", "Ticks that have run."},
+    {"ticks_missed_total", "ticks", "missed", "Ticks begun when the next was due already."},
+    {"ticks_lost_total", "ticks", "lost", "Ticks given up after a long stall."},
+    {"tick_load_ratio", NULL, "load", "The cost of a tick as a share of the time that it has."},
+    {"tick_cost_seconds", NULL, "tick_cost", "How long recent ticks took.", "stat"},
+    {"tick_lateness_seconds", NULL, "tick_lateness", "How late recent ticks began.", "stat"},
+    {"models", NULL, "models", "Loaded models."},
+    {"avatars", NULL, "avatars", "Avatars in the world."},
+    {"avatars_resting", NULL, "resting", "Avatars that the last tick could skip."},
+    {"requests_total", NULL, "requests", "Requests over all listeners, scrapes included."},
+    {"requests_refused_total", NULL, "refused", "Requests that got an error."},
+    {"scheduled_commands", NULL, "scheduled", "Commands that wait for their tick."},
+    {"connections", NULL, "connections", "Open connections.", "listener"},
+    {"streams", "streams", "open", "Open streams."},
+    {"streamed_avatars", "streams", "avatars", "Avatars in all streams together."},
+    {"stream_messages_total", "streams", "messages", "Messages sent to renderers."},
+    {"stream_bytes_total", "streams", "bytes", "Bytes of those messages."},
+    {"stream_resets_total", "streams", "resets", "Times that a stream had to start afresh."},
+    {"state_commits_total", "state", "commits", "Commits of lasting state."},
+    {"state_failures_total", "state", "failures", "Commits of lasting state that failed."},
+};
+
+static void write_heading(const char *name, const char *help, anima_out *out)
+{
+    const char *ending = strrchr(name, '_');
+    anima_out_format(out, "# HELP anima_%s %s\n# TYPE anima_%s %s\n", name, help, name,
+                     ending && strcmp(ending, "_total") == 0 ? "counter" : "gauge");
+}
+
+static void write_metric(const metric *row, const cJSON *status, anima_out *out)
+{
+    const cJSON *group = row->group ? cJSON_GetObjectItemCaseSensitive(status, row->group) : status;
+    const cJSON *value = cJSON_GetObjectItemCaseSensitive(group, row->member);
+    if (!value)
+        return;
+    write_heading(row->name, row->help, out);
+    if (!row->label)
+        anima_out_format(out, "anima_%s %.15g\n", row->name, value->valuedouble);
+    for (const cJSON *item = value->child; item; item = item->next)
+        anima_out_format(out, "anima_%s{%s=\"%s\"} %.15g\n", row->name, row->label, item->string,
+                         item->valuedouble);
+}
+
+static void write_metrics(const cJSON *status, anima_out *out)
+{
+    write_heading("build_info", "The daemon's version.", out);
+    anima_out_format(out, "anima_build_info{version=\"%s\"} 1\n", ANIMA_VERSION);
+    for (size_t i = 0; i < ANIMA_COUNT(metrics); i++)
+        write_metric(&metrics[i], status, out);
+}
+
+static void on_status(void *connection, const char *bytes, size_t size)
+{
+    cJSON *reply = cJSON_ParseWithLength(bytes, size);
+    const cJSON *status = cJSON_GetObjectItemCaseSensitive(reply, "result");
+    anima_out text = {0};
+    write_metrics(status, &text);
+    anima_response response = {
+        .status = 503, .type = "application/json", .bytes = bytes, .size = size};
+    if (status && !text.failed)
+        response = (anima_response){.status = 200,
+                                    .type = "text/plain; version=0.0.4; charset=utf-8",
+                                    .bytes = text.bytes,
+                                    .size = text.size};
+    anima_respond(connection, &response);
+    anima_out_free(&text);
+    cJSON_Delete(reply);
+    anima_connection_release(connection);
+}
+
+void anima_serve_metrics(anima_connection *connection)
+{
+    if (anima_permit_overview(connection))
+        anima_rpc_ask(connection, "{\"method\":\"server.status\"}", on_status);
+}

@@ -1,0 +1,68 @@
+#include "daemon/reconfigure.h"
+
+#include "core/base/names.h"
+#include "daemon/config/update.h"
+#include "daemon/log.h"
+#include "daemon/trust/policy.h"
+
+#include <stdlib.h>
+
+/* The declarations that have had their effect: all but the awaited ones. */
+static bool index_settled(const anima_config *config, const anima_awaited_avatars *awaited,
+                          anima_names *settled)
+{
+    for (uint32_t i = 0; i < config->avatars.count; i++)
+        if (!anima_names_put(settled, config->avatars.items[i].name, &config->avatars.items[i]))
+            return false;
+    for (uint32_t i = 0; i < awaited->count; i++)
+        anima_names_remove(settled, awaited->items[i]->name);
+    return true;
+}
+
+/* An avatar that is there may be on air, so no edit of the file takes it away or alters it. */
+static void await_the_rest(const anima_config *config, const anima_names *settled,
+                           anima_awaited_avatars *awaited)
+{
+    awaited->count = 0;
+    for (uint32_t i = 0; i < config->avatars.count; i++) {
+        const anima_declared_avatar *avatar = &config->avatars.items[i];
+        const anima_declared_avatar *before = anima_names_find(settled, avatar->name);
+        if (!before)
+            awaited->items[awaited->count++] = avatar;
+        else if (!anima_declared_alike(before, avatar))
+            anima_log(
+                ANIMA_LOG_WARNING,
+                "%s:%zu: [avatar %s] has changed; to apply that, remove the avatar and restart",
+                config->file, avatar->line, avatar->name);
+    }
+}
+
+/* Everything that can fail, and last the one step that has an effect. */
+static anima_status prepare(const anima_config *config, anima_config *fresh, anima_library *library,
+                            anima_awaited_avatars *awaited, anima_names *settled, anima_error *err)
+{
+    ANIMA_TRY(anima_config_read_again(config, fresh, err));
+    ANIMA_TRY(anima_trust_check(fresh, err));
+    if (!index_settled(config, awaited, settled) || !ANIMA_RESERVE(awaited, fresh->avatars.count))
+        return anima_no_memory(err);
+    return anima_library_set_paths(library, fresh->models.items, fresh->models.count, err);
+}
+
+anima_status anima_reconfigure(anima_config *config, anima_config *latest, anima_library *library,
+                               anima_awaited_avatars *awaited, anima_error *err)
+{
+    anima_config fresh;
+    anima_names settled = {0};
+    anima_status status = prepare(config, &fresh, library, awaited, &settled, err);
+    if (status == ANIMA_OK) {
+        anima_log_set_level((anima_log_level)fresh.log_level);
+        anima_config_update(config, &fresh);
+        await_the_rest(config, &settled, awaited);
+        anima_config_free(latest);
+        *latest = fresh;
+    } else {
+        anima_config_free(&fresh);
+    }
+    anima_names_free(&settled);
+    return status;
+}

@@ -1,0 +1,56 @@
+#include "daemon/systemd.h"
+
+#ifdef __linux__
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+void anima_systemd_tell(anima_systemd_news news)
+{
+    static const char *const messages[] = {[ANIMA_SYSTEMD_READY] = "READY=1",
+                                           [ANIMA_SYSTEMD_RELOADING] = "RELOADING=1",
+                                           [ANIMA_SYSTEMD_STOPPING] = "STOPPING=1",
+                                           [ANIMA_SYSTEMD_ALIVE] = "WATCHDOG=1"};
+    sd_notify(0, messages[news]);
+}
+
+uint64_t anima_systemd_patience(void)
+{
+    uint64_t microseconds;
+    return sd_watchdog_enabled(0, &microseconds) > 0 ? microseconds * 1000 : 0;
+}
+
+/* A desktop's terminals inherit the variable, so what counts is whether it names this very file. */
+bool anima_systemd_has_the_log(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat status;
+    if (!journal || fstat(STDERR_FILENO, &status) != 0)
+        return false;
+    char ours[48];
+    snprintf(ours, sizeof ours, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return strcmp(journal, ours) == 0;
+}
+
+#else
+
+void anima_systemd_tell(anima_systemd_news news)
+{
+    (void)news;
+}
+
+uint64_t anima_systemd_patience(void)
+{
+    return 0;
+}
+
+bool anima_systemd_has_the_log(void)
+{
+    return false;
+}
+
+#endif
