@@ -3,6 +3,7 @@
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
 # make fuzz    run each fuzz target for FUZZ_SECONDS
+# make install, make uninstall and make deb are described in docs/install.md
 # make lint    run the linters (FILES=paths narrows them); make format mends what it can
 #
 # SANITIZE=address or SANITIZE=thread builds into a folder of its own. WERROR=1 fails on warnings.
@@ -141,6 +142,8 @@ $(RENDERERS): clients/examples/renderer.c $(CLIENT_FILES)
 	@mkdir -p $(@D)
 	$(LINK) $(WARNINGS) $< -Wl,-rpath,'$$ORIGIN/..' -o $@ $$(PKG_CONFIG_PATH=$(BUILD) pkg-config \
 		--cflags --libs anima-client $(if $(filter %-static,$@),--static | sed 's/-lanima-client/-l:libanima-client.a/'))
+
+include config/packaging/install.mk
 
 # Tests ------------------------------------------------------------------------------------------
 

@@ -10,8 +10,7 @@ static void print_beside(FILE *out, int used, int column, const char *sentence)
     fprintf(out, "%*s%s\n", used + 2 < column ? column - used : 2, "", sentence);
 }
 
-/* Returns how many columns it filled. */
-static int print_synopsis(FILE *out, const cli_command *command)
+int help_synopsis(FILE *out, const cli_command *command)
 {
     int used = fprintf(out, "%s", command->name);
     for (const cli_arg *arg = command->positional; arg->field; arg++) {
@@ -36,7 +35,7 @@ static void print_options(FILE *out, const cli_arg *options)
 void help_usage(FILE *out, const cli_command *command)
 {
     fputs("Usage: animactl ", out);
-    print_synopsis(out, command);
+    help_synopsis(out, command);
     fputs(command->options[0].field ? " [OPTION...]\n" : "\n", out);
 }
 
@@ -60,7 +59,7 @@ void help_overview(FILE *out)
         if (command->heading)
             fprintf(out, "\n%s:\n", command->heading);
         int used = fprintf(out, "  ");
-        used += print_synopsis(out, command);
+        used += help_synopsis(out, command);
         print_beside(out, used, SUMMARY_COLUMN, command->summary);
     }
     print_options(out, cli_global_options);

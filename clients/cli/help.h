@@ -9,6 +9,9 @@
 void help_overview(FILE *out);
 void help_command(FILE *out, const cli_command *command);
 
+/* The command and its positional arguments. Returns how many columns it filled. */
+int help_synopsis(FILE *out, const cli_command *command);
+
 /* The one line that says what a command takes. */
 void help_usage(FILE *out, const cli_command *command);
 

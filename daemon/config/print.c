@@ -69,14 +69,19 @@ static void print_flag(const anima_setting *setting, FILE *file)
         fprintf(file, " %s", setting->value_name);
 }
 
-static void print_meaning(const anima_setting *setting, FILE *file)
+void anima_setting_print_bounds(const anima_setting *setting, FILE *file)
 {
-    fputs(setting->doc, file);
     if (setting->max > 0 && setting->max <= UINT32_MAX)
         fprintf(file, " From %.16g to %.16g.", setting->min, setting->max);
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
         fprintf(file, "%s%s%s", choice == setting->choices ? " One of " : "", *choice,
                 choice[1] ? ", " : ".");
+}
+
+static void print_meaning(const anima_setting *setting, FILE *file)
+{
+    fputs(setting->doc, file);
+    anima_setting_print_bounds(setting, file);
 }
 
 static const char *usage_of(anima_program program)

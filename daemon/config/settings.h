@@ -46,6 +46,9 @@ extern const anima_setting anima_settings[];
 bool anima_setting_is_in(const anima_setting *setting, const char *section);
 bool anima_setting_is_list(const anima_setting *setting);
 
+/* Its range or its choices, if it has any, as a sentence to follow its `doc`. */
+void anima_setting_print_bounds(const anima_setting *setting, FILE *file);
+
 /* Where a value comes from, and where it goes. */
 typedef struct {
     anima_arena *arena;

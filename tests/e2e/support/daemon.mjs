@@ -40,10 +40,10 @@ class Daemon {
   #requester;
   #stopped;
 
-  constructor(args, { env, home = tempFolder(), cwd }) {
+  constructor(args, { env, home = tempFolder(), cwd, program = ANIMAD }) {
     this.home = home;
     this.env = { ...isolatedEnv(home), ...env };
-    this.process = spawn(ANIMAD, args, { env: this.env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.process = spawn(program, args, { env: this.env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
     this.pid = this.process.pid;
     this.exited = new Promise((resolve) => {
       this.process.once('error', (error) => resolve(error.message));
@@ -145,7 +145,7 @@ class Daemon {
 
 /**
  * Starts animad, and stops it when the test `t` ends; with null for `t`, call `stop` yourself.
- * `flags` are as for toArguments. `options` may hold `env`, `home` and `cwd`.
+ * `flags` are as for toArguments. `options` may hold `env`, `home`, `cwd` and `program`.
  */
 export async function startDaemon(t, flags = {}, options = {}) {
   const daemon = new Daemon(toArguments({ ...DEFAULT_FLAGS, ...flags }), options);
