@@ -1,5 +1,6 @@
 #include "protocol/json_in.h"
 
+#include "core/base/list.h"
 #include "core/base/names.h"
 #include "core/base/random.h"
 #include "core/base/utf8.h"
@@ -11,10 +12,13 @@
 #include <string.h>
 
 typedef struct {
-    char *start, *at; /* in a copy that ends in a NUL, where strings are decoded in place */
+    char *start,
+        *at; /* in a copy that ends in a word of NULs, where strings are decoded in place */
     unsigned max_nesting;
     anima_arena *arena;
     anima_error *err;
+    cJSON *spare_nodes;
+    unsigned spare_count;
 } reader;
 
 static anima_status refuse(const reader *in, const char *what)
@@ -23,9 +27,10 @@ static anima_status refuse(const reader *in, const char *what)
                       in->at - in->start + 1, what);
 }
 
-static void skip_space(reader *in)
+static inline void skip_space(reader *in)
 {
-    while (*in->at == ' ' || *in->at == '\n' || *in->at == '\r' || *in->at == '\t')
+    while (*in->at <= ' ' &&
+           (*in->at == ' ' || *in->at == '\n' || *in->at == '\r' || *in->at == '\t'))
         in->at++;
 }
 
@@ -79,11 +84,31 @@ static anima_status read_escape(reader *in, char **to)
     return ANIMA_OK;
 }
 
+/* Passes whole words that hold no quote, backslash or control character. */
+static char *skip_plain_words(char *at)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    for (uint64_t word;; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        uint64_t suspects =
+            (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        suspects &= ~word & ones * 0x80;
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+        if (suspects)
+            return at + __builtin_ctzll(suspects) / 8;
+#else
+        if (suspects)
+            return at;
+#endif
+    }
+}
+
 static anima_status read_string(reader *in, char **text)
 {
     if (!take(in, '"'))
         return refuse(in, "expected a string in double quotes");
-    char *to = *text = in->at;
+    *text = in->at;
+    char *to = in->at = skip_plain_words(in->at);
     for (;;) {
         char *from = in->at;
         while ((unsigned char)*from >= ' ' && *from != '"' && *from != '\\')
@@ -100,12 +125,13 @@ static anima_status read_string(reader *in, char **text)
 }
 
 /* Appends a run of digits to *units, which may wrap, and returns how many there were. */
-static ptrdiff_t read_digits(reader *in, uint64_t *units)
+static inline ptrdiff_t read_digits(reader *in, uint64_t *units)
 {
-    const char *first = in->at;
-    for (; *in->at >= '0' && *in->at <= '9'; in->at++)
-        *units = *units * 10 + (uint64_t)(*in->at - '0');
-    return in->at - first;
+    ptrdiff_t count = 0;
+    for (const char *first = in->at; first[count] >= '0' && first[count] <= '9'; count++)
+        *units = *units * 10 + (uint64_t)(first[count] - '0');
+    in->at += count;
+    return count;
 }
 
 static anima_status read_number(reader *in, cJSON *value)
@@ -132,7 +158,7 @@ static anima_status read_number(reader *in, cJSON *value)
     value->valueint = fabs(value->valuedouble) < INT_MAX ? (int)value->valuedouble : 0;
     value->type = cJSON_Number;
 
-    if (value->string && strcmp(value->string, "id") == 0) {
+    if (value->string && value->string[0] == 'i' && strcmp(value->string, "id") == 0) {
         value->valuestring = ANIMA_NEW(in->arena, char, (size_t)(in->at - first) + 1);
         if (!value->valuestring)
             return anima_no_memory(in->err);
@@ -144,9 +170,12 @@ static anima_status read_number(reader *in, cJSON *value)
 static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, size_t count)
 {
     size_t capacity = 4;
-    while (capacity < 2 * count)
+    while (capacity < 4 * count)
         capacity *= 2;
-    const char **seen = ANIMA_NEW(in->arena, const char *, capacity);
+    const char *room[256]; /* spares the arena for all but the largest objects */
+    const char **seen = capacity <= ANIMA_COUNT(room)
+                            ? memset(room, 0, capacity * sizeof *room)
+                            : ANIMA_NEW(in->arena, const char *, capacity);
     if (!seen)
         return anima_no_memory(in->err);
     for (const cJSON *member = object->child; member; member = member->next) {
@@ -157,6 +186,17 @@ static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, 
         seen[cell] = member->string;
     }
     return ANIMA_OK;
+}
+
+/* Nodes are taken from the arena by the handful. */
+static cJSON *new_node(reader *in)
+{
+    if (in->spare_count == 0) {
+        in->spare_count = 8;
+        in->spare_nodes = ANIMA_NEW(in->arena, cJSON, in->spare_count);
+    }
+    in->spare_count--;
+    return in->spare_nodes ? in->spare_nodes++ : NULL;
 }
 
 static anima_status read_value(reader *in, cJSON *value, unsigned depth);
@@ -176,7 +216,7 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
     size_t count = 0;
     cJSON **link = &parent->child;
     do {
-        cJSON *member = *link = ANIMA_NEW(in->arena, cJSON, 1);
+        cJSON *member = *link = new_node(in);
         if (!member)
             return anima_no_memory(in->err);
         link = &member->next;
@@ -220,7 +260,7 @@ static anima_status read_value(reader *in, cJSON *value, unsigned depth)
 anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nesting,
                              anima_arena *arena, const cJSON **value, anima_error *err)
 {
-    char *copy = ANIMA_NEW(arena, char, size + 1);
+    char *copy = ANIMA_NEW(arena, char, size + sizeof(uint64_t));
     cJSON *root = ANIMA_NEW(arena, cJSON, 1);
     if (!copy || !root)
         return anima_no_memory(err);

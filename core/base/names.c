@@ -13,19 +13,25 @@ static uint64_t stir(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 29);
 }
 
+static inline uint64_t little_endian(const unsigned char *at)
+{
+    return (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 24 |
+           (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 |
+           (uint64_t)at[7] << 56;
+}
+
 uint64_t anima_name_hash(const char *name)
 {
     const unsigned char *at = (const unsigned char *)name;
-    size_t left = strlen(name);
-    uint64_t hash = left;
+    size_t length = strlen(name), left = length;
+    uint64_t hash = length, tail = 0;
     for (; left >= 8; at += 8, left -= 8)
-        hash =
-            stir(hash, (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
-                           (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 |
-                           (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56);
-    uint64_t tail = 0;
-    while (left > 0)
-        tail = tail << 8 | at[--left];
+        hash = stir(hash, little_endian(at));
+    if (length > 8 && left > 0)
+        tail = little_endian(at + left - 8) >> (64 - 8 * left);
+    else
+        while (left > 0)
+            tail = tail << 8 | at[--left];
     return stir(stir(hash, tail), 0);
 }
 

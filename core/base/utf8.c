@@ -28,6 +28,14 @@ size_t anima_utf8_span(const char *text, size_t size)
     const unsigned char *bytes = (const unsigned char *)text;
     size_t at = 0;
     while (at < size) {
+        uint64_t eight;
+        if (size - at >= sizeof eight) {
+            memcpy(&eight, bytes + at, sizeof eight);
+            if (!(eight & UINT64_C(0x8080808080808080))) {
+                at += sizeof eight;
+                continue;
+            }
+        }
         size_t length = bytes[at] < 0x80 ? 1 : sequence_length(bytes + at, size - at);
         if (length == 0)
             break;

@@ -1,8 +1,8 @@
-/* Usage: renderers PORT RENDERERS AVATARS EACH SECONDS
+/* Usage: renderers nng|ws PORT RENDERERS AVATARS EACH SECONDS
  *
- * Plays many renderers, each on a connection of its own to the control socket and each pulling a
- * binary stream of EACH of the avatars a0 to a<AVATARS - 1> at the tick rate. It speaks NNG's wire
- * format itself and decodes only the heads of messages, to leave the machine to the daemon.
+ * Plays many renderers, each on a connection of its own and each pulling a binary stream of EACH of
+ * the avatars a0 to a<AVATARS - 1> at the tick rate. It speaks NNG's or WebSocket's wire format
+ * itself and decodes only the heads of messages, to leave the machine to the daemon.
  * Prints one JSON object about the SECONDS that follow a warm-up. */
 #include "protocol/codec/decoder.h"
 
@@ -22,6 +22,7 @@ enum { REQUEST_BYTES = 4096, INBOX_BYTES = 1 << 18, READY_AT_ONCE = 1024 };
 
 typedef struct {
     int socket;
+    bool websocket;
     uint64_t stream;
     size_t held;
     uint8_t *inbox;
@@ -50,11 +51,15 @@ static double seconds_now(void)
 static void send_request(const renderer *self, const char *json)
 {
     uint8_t message[LENGTH_BYTES + REQUEST_ID_BYTES + REQUEST_BYTES];
-    uint32_t size = REQUEST_ID_BYTES + (uint32_t)strlen(json);
-    const uint32_t head[] = {0, htonl(size), htonl(0x80000001)};
-    memcpy(message, head, sizeof head);
-    memcpy(message + sizeof head, json, size - REQUEST_ID_BYTES);
-    require(write(self->socket, message, LENGTH_BYTES + size) == LENGTH_BYTES + size,
+    size_t size = strlen(json);
+    const uint32_t nng[] = {0, htonl((uint32_t)(REQUEST_ID_BYTES + size)), htonl(0x80000001)};
+    /* Text, masked with zeros. */
+    const uint8_t brief[6] = {0x81, (uint8_t)(0x80 | size)};
+    const uint8_t lengthy[8] = {0x81, 0xFE, (uint8_t)(size >> 8), (uint8_t)size};
+    size_t head = !self->websocket ? sizeof nng : (size < 126 ? sizeof brief : sizeof lengthy);
+    memcpy(message, !self->websocket ? (const void *)nng : (size < 126 ? brief : lengthy), head);
+    memcpy(message + head, json, size + 1);
+    require(write(self->socket, message, head + size) == (ssize_t)(head + size),
             "cannot send a request");
 }
 
@@ -62,8 +67,8 @@ static void pull(const renderer *self, uint64_t after)
 {
     char json[REQUEST_BYTES];
     snprintf(json, sizeof json,
-             "{\"method\":\"stream.next\",\"params\":{\"stream\":%" PRIu64 ",\"after\":%" PRIu64
-             ",\"chain\":true}}",
+             "{\"id\":1,\"method\":\"stream.next\",\"params\":{\"stream\":%" PRIu64
+             ",\"after\":%" PRIu64 ",\"chain\":true}}",
              self->stream, after);
     send_request(self, json);
 }
@@ -75,15 +80,40 @@ static void receive(renderer *self)
     self->held += (size_t)got;
 }
 
-/* The size, with its length, of the first message in the inbox; 0 until all of it is there. */
+/* The bytes before the body of the first message in the inbox, once two of them are there. */
+static size_t framing_of(const renderer *self)
+{
+    if (!self->websocket)
+        return LENGTH_BYTES + REQUEST_ID_BYTES;
+    return self->inbox[1] < 126 ? 2 : (self->inbox[1] == 126 ? 4 : 10);
+}
+
+/* The size, with its framing, of the first message in the inbox; 0 until all of it is there. */
 static size_t whole_message(const renderer *self)
 {
-    if (self->held < LENGTH_BYTES)
+    if (self->held < 2 || self->held < framing_of(self))
         return 0;
-    size_t size = 0;
-    for (size_t i = 0; i < LENGTH_BYTES; i++)
+    size_t end = self->websocket ? framing_of(self) : LENGTH_BYTES, size = 0;
+    for (size_t i = !self->websocket ? 0 : (end == 2 ? 1 : 2); i < end; i++)
         size = size << 8 | self->inbox[i];
-    return self->held >= LENGTH_BYTES + size ? LENGTH_BYTES + size : 0;
+    return self->held >= end + size ? end + size : 0;
+}
+
+static void greet(renderer *self, long port)
+{
+    char greeting[REQUEST_BYTES] = {0, 'S', 'P', 0, 0, 0x30, 0, 0};
+    ssize_t size = 8;
+    if (self->websocket)
+        size = snprintf(greeting, sizeof greeting,
+                        "GET /ws HTTP/1.1\r\nHost: 127.0.0.1:%ld\r\nUpgrade: websocket\r\n"
+                        "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
+                        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
+                        port);
+    require(write(self->socket, greeting, (size_t)size) == size, "cannot greet");
+    while (self->websocket ? !strstr((const char *)self->inbox, "\r\n\r\n") : self->held < 8)
+        receive(self);
+    memset(self->inbox, 0, self->held);
+    self->held = 0;
 }
 
 static void dial(renderer *self, long port)
@@ -91,30 +121,29 @@ static void dial(renderer *self, long port)
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    uint8_t greeting[] = {0, 'S', 'P', 0, 0, 0x30, 0, 0};
+
     self->inbox = calloc(INBOX_BYTES, 1);
     self->socket = socket(AF_INET, SOCK_STREAM, 0);
     require(self->inbox && self->socket >= 0 &&
                 connect(self->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
-                setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
-                write(self->socket, greeting, sizeof greeting) == sizeof greeting &&
-                recv(self->socket, greeting, sizeof greeting, MSG_WAITALL) == sizeof greeting,
+                setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0,
             "cannot connect");
+    greet(self, port);
 }
 
 static void open_stream(renderer *self, long first, long each, long avatars)
 {
     char json[REQUEST_BYTES];
-    int size =
-        snprintf(json, sizeof json,
-                 "{\"method\":\"stream.open\",\"params\":{\"format\":\"binary\",\"avatars\":");
+    int size = snprintf(
+        json, sizeof json,
+        "{\"id\":1,\"method\":\"stream.open\",\"params\":{\"format\":\"binary\",\"avatars\":");
     for (long i = 0; i < each; i++)
         size += snprintf(json + size, sizeof json - (size_t)size, "%c\"a%ld\"%s", i ? ',' : '[',
                          (first + i) % avatars, i + 1 == each ? "]}}" : "");
     send_request(self, json);
     while (!whole_message(self))
         receive(self);
-    const char *reply = (const char *)self->inbox + LENGTH_BYTES + REQUEST_ID_BYTES;
+    const char *reply = (const char *)self->inbox + framing_of(self);
     const char *id = strstr(reply, "\"stream\":");
     require(id, reply);
     self->stream = strtoull(strchr(id, ':') + 1, NULL, 10);
@@ -123,9 +152,9 @@ static void open_stream(renderer *self, long first, long each, long avatars)
 
 static void take_messages(renderer *self, totals *total)
 {
-    const size_t framing = LENGTH_BYTES + REQUEST_ID_BYTES;
     receive(self);
     for (size_t size; (size = whole_message(self));) {
+        size_t framing = framing_of(self);
         anima_message_head head;
         anima_error err;
         require(anima_decode_head(self->inbox + framing, size - framing, &head, &err) == ANIMA_OK,
@@ -151,7 +180,8 @@ static void run_for(double seconds, int poller, totals *total)
 
 int main(int argc, char **argv)
 {
-    require(argc == 6, "usage: renderers PORT RENDERERS AVATARS EACH SECONDS");
+    require(argc == 7, "usage: renderers nng|ws PORT RENDERERS AVATARS EACH SECONDS");
+    bool websocket = strcmp(*++argv, "ws") == 0;
     long port = strtol(argv[1], NULL, 10), count = strtol(argv[2], NULL, 10);
     long avatars = strtol(argv[3], NULL, 10), each = strtol(argv[4], NULL, 10);
     double seconds = strtod(argv[5], NULL);
@@ -164,6 +194,7 @@ int main(int argc, char **argv)
     int poller = epoll_create1(0);
     require(all && poller >= 0, "out of memory");
     for (long i = 0; i < count; i++) {
+        all[i].websocket = websocket;
         dial(&all[i], port);
         open_stream(&all[i], i * each, each, avatars);
         struct epoll_event readable = {.events = EPOLLIN, .data.ptr = &all[i]};

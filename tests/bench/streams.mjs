@@ -1,4 +1,4 @@
-// Streams over NNG: many renderers, bytes a second, command to frame, and stalled renderers.
+// Streams: many renderers, bytes a second, command to frame, and stalled renderers.
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -16,14 +16,14 @@ function spawnCrowd(daemon, model, count) {
   return daemon.send(Array.from({ length: count }, spawn));
 }
 
-async function manyRenderers(daemon, model) {
+async function manyRenderers(daemon, model, transport) {
   const [renderers, avatars, each, seconds] = [1000, 200, 4, 5];
   await spawnCrowd(daemon, model, avatars);
-  const port = new URL(daemon.control).port;
+  const port = new URL(transport === 'ws' ? daemon.addresses.http : daemon.control).port;
   const [started, cpuBefore] = [performance.now(), cpuSeconds(daemon.pid)];
   const { stdout } = await promisify(execFile)(
     path.join(BUILD, 'tests/bench/renderers'),
-    [port, renderers, avatars, each, seconds].map(String),
+    [transport, port, renderers, avatars, each, seconds].map(String),
   );
   const cores = (cpuSeconds(daemon.pid) - cpuBefore) / ((performance.now() - started) / 1000);
   const { messages, ticks } = JSON.parse(stdout);
@@ -140,12 +140,16 @@ async function stalls(daemon, model) {
 }
 
 export async function run() {
-  const many = await withDaemon(manyRenderers);
-  console.log(
-    `1,000 renderers, each with 4 of 200 avatars: ${many.rate.toFixed(1)} messages a second each ` +
-      `(target ${TICK_RATE}), ticks at ${many.tickRate.toFixed(1)} Hz, ` +
-      `${many.cores.toFixed(2)} cores, ${many.sharing.toFixed(1)} poses sent for each encoded`,
-  );
+  for (const transport of ['ws', 'nng']) {
+    const measure = (daemon, model) => manyRenderers(daemon, model, transport);
+    const many = await withDaemon(measure, { http: '127.0.0.1:0' });
+    console.log(
+      `1,000 renderers over ${transport}, each with 4 of 200 avatars: ` +
+        `${many.rate.toFixed(1)} messages a second each (target ${TICK_RATE}), ` +
+        `ticks at ${many.tickRate.toFixed(1)} Hz, ${many.cores.toFixed(2)} cores, ` +
+        `${many.sharing.toFixed(1)} poses sent for each encoded`,
+    );
+  }
 
   const bytes = await withDaemon(bandwidth);
   console.log(
