@@ -153,6 +153,10 @@ void anima_send_event(anima_service *service, const anima_event *event)
     }
     if (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_MODEL_RELOADED)
         anima_out_text(out, "model", event->avatar->model->name);
+    if (event->speech)
+        anima_out_integer(out, "speech", (int64_t)event->speech);
+    if (event->reason)
+        anima_out_text(out, "reason", event->reason);
     if (event->value)
         anima_out_text(out, "value", event->value);
     if (event->input)

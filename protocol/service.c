@@ -80,6 +80,7 @@ void anima_service_free(anima_service *service)
     anima_keys_free(&service->keys);
     anima_schedule_free(&service->schedule);
     anima_holds_free(&service->holds);
+    anima_utterances_free(&service->utterances);
     anima_out_free(&service->event);
     anima_out_free(&service->pulled);
     free(service);
@@ -140,6 +141,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
 void anima_service_step(anima_service *service)
 {
     anima_run_due_commands(service);
+    anima_run_due_cues(service);
     anima_world_step(service->world);
     anima_streams_step(service->streams);
     anima_resume_calls(service);

@@ -6,6 +6,7 @@
 #include "core/anima.h"
 #include "protocol/json_out.h"
 #include "protocol/limits.h"
+#include "protocol/speech/wav.h"
 #include "protocol/streams/streams.h"
 #include "protocol/trust/allowance.h"
 
@@ -30,6 +31,7 @@ typedef struct {
     /* Adds members to the open object of a `model.list` or `server.status` result. */
     void (*add_to_model_list)(void *context, anima_out *out);
     void (*add_to_status)(void *context, anima_out *out);
+    anima_wav_reader *read_wav;
 } anima_host;
 
 typedef struct {

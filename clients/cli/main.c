@@ -3,6 +3,7 @@
 #include "clients/c/rpc.h"
 #include "clients/cli/help.h"
 #include "clients/cli/parse.h"
+#include "clients/cli/speak.h"
 #include "clients/cli/text.h"
 #include "clients/cli/watch.h"
 #include "core/import/json.h"
@@ -132,8 +133,9 @@ static bool call_method(anima_client *client, const cli_line *line, const char *
     const char *method =
         line->method ? line->method : anima_member_text(line->params, "method", "");
     double at = anima_member_number(line->globals, "at", -1);
-    char *result = at < 0 ? anima_client_call(client, method, params, err)
-                          : anima_client_call_at(client, (int64_t)at, method, params, err);
+    char *result = line->command->action == RUN_SPEAK ? speak(client, line, err)
+                   : at < 0 ? anima_client_call(client, method, params, err)
+                            : anima_client_call_at(client, (int64_t)at, method, params, err);
     bool shown = result && show_result(line, result, err);
     anima_client_free(result);
     return shown;

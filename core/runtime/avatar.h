@@ -17,6 +17,7 @@
 #include "core/runtime/stages/physics.h"
 #include "core/runtime/stages/pose.h"
 #include "core/runtime/stages/props.h"
+#include "core/runtime/stages/speech.h"
 #include "core/runtime/stages/store.h"
 
 /* What every tick reads comes first, so that it spans few cache lines. */
@@ -38,6 +39,7 @@ struct anima_avatar {
     anima_transform *local_joints; /* the same, each relative to its parent */
     anima_channels channels;
     anima_props props;
+    anima_speech *speech; /* NULL until it first speaks */
     anima_physics physics;
     anima_copies copies;
     anima_definitions definitions;

@@ -17,6 +17,8 @@
     X(ANIMA_HOTKEY_TRIGGERED, "hotkey.triggered")                                                  \
     X(ANIMA_INPUT_LOST, "input.lost")                                                              \
     X(ANIMA_INPUT_FOUND, "input.found")                                                            \
+    X(ANIMA_SPEECH_FINISHED, "speech.finished")                                                    \
+    X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")                                              \
     X(ANIMA_CHANNEL_RISE, "channel.rise")                                                          \
     X(ANIMA_CHANNEL_FALL, "channel.fall")
 
@@ -35,6 +37,9 @@ typedef struct {
     const char *motion;
     uint32_t layer;
     bool idle; /* the play is its layer's default state */
+
+    uint64_t speech;    /* speech events; else 0 */
+    const char *reason; /* speech.interrupted */
 
     const char *value;   /* motion.event */
     const char *channel; /* channel events */

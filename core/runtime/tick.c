@@ -1,5 +1,6 @@
 /* One step of the world. */
 #include "core/runtime/plays/timeline.h"
+#include "core/runtime/stages/speaking.h"
 #include "core/runtime/stages/triggers.h"
 
 #include <stdatomic.h>
@@ -126,6 +127,8 @@ static void report(anima_world *world)
             anima_channels_report(avatar);
             anima_props_report(avatar);
             anima_plays_report(avatar);
+            if (avatar->speech)
+                anima_speech_report(avatar);
         }
     }
 }

@@ -159,6 +159,7 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
 void anima_world_remove(anima_world *world, anima_avatar *avatar)
 {
     anima_play_stop(avatar, (anima_play_choice){.layer = ANIMA_EVERY_LAYER}, 0);
+    anima_speech_interrupt(avatar, "removed");
     anima_emit(avatar, (anima_event){.kind = ANIMA_AVATAR_REMOVED}, 0);
     anima_names_remove(&world->avatar_names, avatar->name);
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;

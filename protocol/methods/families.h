@@ -11,6 +11,8 @@ extern const anima_method anima_model_methods[], anima_avatar_methods[], anima_i
 
 extern const anima_method anima_token_methods[];
 
+extern const anima_method anima_speech_methods[];
+
 /* The usual row: a command to one avatar, whose effect should outlive a restart. */
 #define ANIMA_LASTING_CONTROL .role = ANIMA_ROLE_CONTROL, .lasting = true
 #define ANIMA_QUERY .role = ANIMA_ROLE_VIEW, .immediate = true

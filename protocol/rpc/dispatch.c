@@ -130,6 +130,28 @@ void anima_run_due_commands(anima_service *service)
     }
 }
 
+anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved)
+{
+    ANIMA_TRY(anima_authorize(call, params));
+    ANIMA_TRY(check(call, params));
+    ANIMA_TRY(anima_resolve_args(call, &call->args));
+    if (call->method->foresee)
+        ANIMA_TRY(call->method->foresee(call));
+    return anima_save_call(call, saved);
+}
+
+void anima_run_cue(anima_service *service, const anima_saved_call *saved)
+{
+    anima_arena arena = {0};
+    anima_out unheard = {.failed = true};
+    anima_error err;
+    anima_call call = anima_new_call(service, &arena, &unheard, &err);
+    call.implied = true;
+    if (run_scheduled(&call, &(anima_scheduled){.call = *saved}) != ANIMA_OK)
+        anima_send_failure(&call);
+    anima_arena_free(&arena);
+}
+
 static anima_status resume(anima_call *call, const anima_pending *pending)
 {
     call->tick = pending->tick;

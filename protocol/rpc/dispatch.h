@@ -14,6 +14,10 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
 /* Runs the commands scheduled for the coming tick. */
 void anima_run_due_commands(anima_service *service);
 
+/* Checks a call as far as can be done ahead of time, and saves it for anima_run_cue. */
+anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved);
+void anima_run_cue(anima_service *service, const anima_saved_call *saved);
+
 /* Answers the calls that waited for the step just made. */
 void anima_resume_calls(anima_service *service);
 

@@ -6,6 +6,7 @@
 #include "protocol/rpc/keys.h"
 #include "protocol/rpc/replies.h"
 #include "protocol/rpc/schedule.h"
+#include "protocol/speech/utterances.h"
 #include "protocol/state/ledger.h"
 #include "protocol/table/table.h"
 
@@ -24,6 +25,7 @@ struct anima_service {
     anima_keys keys;
     anima_schedule schedule;
     anima_holds holds;
+    anima_utterances utterances;
     anima_replies replies;
     anima_ledger ledger;
     anima_streams *streams;

@@ -39,6 +39,7 @@ struct anima_call {
     const anima_method *method;
     void *context; /* as given with the host's rows */
     uint64_t connection;
+    bool implied; /* by an earlier command, so that a replay of that one brings it about again */
     anima_token *token; /* NULL if none was needed or given */
 
     anima_args args;

@@ -9,8 +9,8 @@ const anima_method *const anima_built_in_methods[] = {
     anima_inspection_methods, anima_motion_methods,
     anima_definition_methods, anima_param_methods,
     anima_store_methods,      anima_expression_methods,
-    anima_stage_methods,      anima_channel_methods,
-    anima_hotkey_methods,
+    anima_stage_methods,      anima_speech_methods,
+    anima_channel_methods,    anima_hotkey_methods,
     anima_stream_methods,     anima_token_methods,
     anima_server_methods,     NULL,
 };

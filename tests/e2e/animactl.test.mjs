@@ -6,6 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { startDaemon, until } from './support/daemon.mjs';
+import { tempFolder } from './support/files.mjs';
 import { linearMotion } from './support/files.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
@@ -48,9 +49,11 @@ test('every example in the help and the manual works', async (t) => {
   const examples = texts.flatMap((text) => text.match(/^ *animactl .*/gm) ?? []);
   assert.ok(examples.length > names.length);
   const env = { ANIMA_URL: daemon.control, PATH: `${path.dirname(ANIMACTL)}:${process.env.PATH}` };
+  const cwd = tempFolder();
+  run('espeak-ng', ['-w', 'hello.wav', 'Hello'], { cwd });
   for (const example of examples) {
     const ending = example.replace(/watch demo$/, '$& --count 1');
-    const { status, stderr } = run('sh', ['-c', ending], { env });
+    const { status, stderr } = run('sh', ['-c', ending], { env, cwd });
     assert.deepEqual([status, stderr], [0, ''], example);
   }
 });

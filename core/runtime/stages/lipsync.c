@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/stages/speaking.h"
 
 #include <stdlib.h>
 
@@ -23,6 +23,8 @@ static void run(anima_batch *batch)
             float *value = &avatar->values[ids.slots[k]];
             *value = anima_fit(model, ids.slots[k], *value + opening(avatar));
         }
+        if (avatar->speech)
+            anima_speech_run(batch, avatar);
     }
     for (uint32_t k = 0; k < model->lips.count; k++) {
         uint32_t slot = model->lips.slots[k];
@@ -53,6 +55,8 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
 static anima_status carry(const anima_carry *carry, anima_error *err)
 {
     carry->to->lipsync.settings = carry->from->lipsync.settings;
+    if (carry->from->speech)
+        ANIMA_TRY(anima_speech_carry(carry, err));
     return anima_slots_copy(&carry->to->lipsync.ids, carry->from->lipsync.ids, carry->slot_map)
                ? ANIMA_OK
                : anima_no_memory(err);
@@ -61,17 +65,22 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
 static void release(anima_avatar *avatar)
 {
     free(avatar->lipsync.ids.slots);
+    if (avatar->speech)
+        anima_speech_release(avatar);
 }
 
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
     if (opening(avatar) != 0 && anima_slots_have(anima_lipsync_ids(avatar), slot))
         anima_note_writer(found, "lipsync", 0);
+    if (avatar->speech && anima_speech_writes(avatar, slot))
+        anima_note_writer(found, "speech", 0);
 }
 
 static bool is_special(const anima_avatar *avatar)
 {
-    return avatar->lipsync.ids.slots != NULL;
+    const anima_speech *speech = avatar->speech;
+    return avatar->lipsync.ids.slots || (speech && (speech->speaking || speech->presence > 0));
 }
 
 const anima_stage anima_lipsync_stage = {.name = "lipsync",

@@ -1,0 +1,187 @@
+/* The life of a speech: its start, its pieces and its one end. */
+#include "core/runtime/stages/speaking.h"
+
+#include <stdlib.h>
+
+static const char *const vowel_namings[][ANIMA_VISEME_OPEN] = {
+    {"aa", "ih", "ou", "ee", "oh"},
+    {"ParamA", "ParamI", "ParamU", "ParamE", "ParamO"},
+    {"PARAM_A", "PARAM_I", "PARAM_U", "PARAM_E", "PARAM_O"},
+    {"ParamMouthA", "ParamMouthI", "ParamMouthU", "ParamMouthE", "ParamMouthO"},
+    {"viseme_aa", "viseme_I", "viseme_U", "viseme_E", "viseme_O"},
+};
+
+static void bind_to(anima_speech *speech, const anima_model *model)
+{
+    speech->form = ANIMA_NO_SLOT;
+    for (size_t i = 0; i < ANIMA_COUNT(vowel_namings); i++) {
+        unsigned found = 0;
+        for (unsigned v = 0; v < ANIMA_VISEME_OPEN; v++) {
+            speech->vowels[v] = anima_model_param(model, vowel_namings[i][v]);
+            found += speech->vowels[v] != ANIMA_NO_SLOT;
+        }
+        if (found == ANIMA_VISEME_OPEN)
+            return;
+    }
+    for (unsigned v = 0; v < ANIMA_VISEME_OPEN; v++)
+        speech->vowels[v] = ANIMA_NO_SLOT;
+    speech->form = anima_model_param(model, "ParamMouthForm");
+    if (speech->form == ANIMA_NO_SLOT)
+        speech->form = anima_model_param(model, "PARAM_MOUTH_FORM");
+}
+
+bool anima_voice_add_level(anima_voice *voice, float level, double seconds)
+{
+    if (!ANIMA_RESERVE(&voice->keys, 1))
+        return false;
+    voice->keys.items[voice->keys.count++] =
+        (anima_mouth_key){voice->length, (float)seconds, level, ANIMA_VISEME_OPEN};
+    voice->length += seconds;
+    return true;
+}
+
+/* Changes nothing if it fails. */
+static anima_status extend(anima_voice *voice, const anima_voice *piece, anima_error *err)
+{
+    if ((size_t)voice->keys.count + piece->keys.count > ANIMA_MAX_MOUTH_KEYS)
+        return anima_fail(err, ANIMA_LIMIT, "more than %d levels or visemes would be waiting",
+                          ANIMA_MAX_MOUTH_KEYS);
+    if (!ANIMA_RESERVE(&voice->keys, piece->keys.count))
+        return anima_no_memory(err);
+    for (uint32_t i = 0; i < piece->keys.count; i++) {
+        anima_mouth_key key = piece->keys.items[i];
+        key.time += voice->length;
+        voice->keys.items[voice->keys.count++] = key;
+    }
+    voice->length += piece->length;
+    return ANIMA_OK;
+}
+
+/* Keeps the key that the mouth is on. */
+static void forget_played_keys(anima_speech *speech)
+{
+    if (speech->next_key < 2)
+        return;
+    uint32_t played = speech->next_key - 1;
+    anima_mouth_key *keys = speech->voice.keys.items;
+    speech->voice.keys.count -= played;
+    speech->next_key = 1;
+    memmove(keys, keys + played, speech->voice.keys.count * sizeof *keys);
+}
+
+static double unbounded_time(const anima_avatar *avatar)
+{
+    return avatar->speech->offset + anima_seconds_since(avatar, avatar->speech->since);
+}
+
+double anima_speech_time(const anima_avatar *avatar)
+{
+    return fmin(unbounded_time(avatar), avatar->speech->voice.length);
+}
+
+double anima_speech_overrun(const anima_avatar *avatar)
+{
+    return unbounded_time(avatar) - avatar->speech->voice.length;
+}
+
+bool anima_speech_is_ending(const anima_avatar *avatar)
+{
+    return !avatar->speech->more && anima_speech_overrun(avatar) >= -ANIMA_INSTANT;
+}
+
+const anima_speech *anima_speech_of(const anima_avatar *avatar)
+{
+    return avatar->speech && avatar->speech->speaking ? avatar->speech : NULL;
+}
+
+static void end(anima_avatar *avatar, const char *reason, double ago)
+{
+    anima_speech *speech = avatar->speech;
+    speech->speaking = false;
+    free(speech->voice.keys.items);
+    speech->voice = (anima_voice){0};
+    anima_event event = {.kind = reason ? ANIMA_SPEECH_INTERRUPTED : ANIMA_SPEECH_FINISHED,
+                         .speech = speech->number,
+                         .reason = reason};
+    anima_emit(avatar, event, fmax(ago, 0));
+}
+
+void anima_speech_interrupt(anima_avatar *avatar, const char *reason)
+{
+    if (!anima_speech_of(avatar))
+        return;
+    end(avatar, reason, 0);
+    anima_touch(avatar);
+}
+
+void anima_speech_report(anima_avatar *avatar)
+{
+    const anima_speech *speech = avatar->speech;
+    if (!speech->speaking)
+        return;
+    double overrun = anima_speech_overrun(avatar);
+    if (anima_speech_is_ending(avatar))
+        end(avatar, NULL, overrun);
+    else if (overrun >= speech->timeout - ANIMA_INSTANT)
+        end(avatar, "timeout", overrun - speech->timeout);
+}
+
+anima_status anima_speech_play(anima_avatar *avatar, const anima_voice *voice, bool more,
+                               anima_speech_settings settings, anima_error *err)
+{
+    anima_voice copy = {0};
+    ANIMA_TRY(extend(&copy, voice, err));
+    if (!avatar->speech)
+        avatar->speech = calloc(1, sizeof *avatar->speech);
+    anima_speech *speech = avatar->speech;
+    if (!speech) {
+        free(copy.keys.items);
+        return anima_no_memory(err);
+    }
+    anima_speech_interrupt(avatar, "replaced");
+    bind_to(speech, avatar->model);
+    speech->number++;
+    speech->speaking = true;
+    speech->more = more;
+    speech->timeout = settings.timeout;
+    speech->voice = copy;
+    speech->next_key = 0;
+    speech->since = avatar->world->tick;
+    speech->offset = -settings.delay;
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+anima_status anima_speech_append(anima_avatar *avatar, const anima_voice *voice, bool more,
+                                 anima_error *err)
+{
+    anima_speech *speech = avatar->speech;
+    double time = anima_speech_time(avatar);
+    bool ran_dry = anima_speech_overrun(avatar) > ANIMA_INSTANT;
+    forget_played_keys(speech);
+    ANIMA_TRY(extend(&speech->voice, voice, err));
+    if (ran_dry) {
+        speech->since = avatar->world->tick;
+        speech->offset = time;
+    }
+    speech->more = more;
+    anima_touch(avatar);
+    return ANIMA_OK;
+}
+
+anima_status anima_speech_carry(const anima_carry *carry, anima_error *err)
+{
+    anima_speech *speech = carry->to->speech = malloc(sizeof *speech);
+    if (!speech)
+        return anima_no_memory(err);
+    *speech = *carry->from->speech;
+    speech->voice = (anima_voice){0};
+    bind_to(speech, carry->to->model);
+    return extend(&speech->voice, &carry->from->speech->voice, err);
+}
+
+void anima_speech_release(anima_avatar *avatar)
+{
+    free(avatar->speech->voice.keys.items);
+    free(avatar->speech);
+}
