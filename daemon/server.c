@@ -98,6 +98,8 @@ static void reload_everything(server *s)
         return;
     }
     anima_engine_apply_limits(&s->engine, s->config);
+    anima_control_apply_limits(s->control);
+    anima_publisher_apply_limits(&s->publisher, s->config);
     s->publisher.chosen = false;
     anima_reloader_ask(&s->reloader, NULL, NULL);
     s->reloading = s->reloader.busy;

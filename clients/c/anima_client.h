@@ -16,7 +16,8 @@ extern "C" {
 /* Filled by a function that fails. Pass NULL if you do not want it. */
 typedef struct {
     /* A stable word: the daemon's own, such as "unknown_avatar", or one of "bad_url",
-     * "unreachable", "timeout", "bad_reply", "bad_json", "bad_value" and "no_memory". */
+     * "unreachable", "untrusted", "timeout", "bad_reply", "bad_json", "bad_value" and "no_memory".
+     */
     char code[32];
     char message[512];
 } anima_client_error;
@@ -29,6 +30,12 @@ typedef struct anima_client anima_client;
 /* Connects in the background, so the daemon need not be running yet. With NULL for `url` it uses
  * the environment's ANIMA_URL, or else ANIMA_CLIENT_DEFAULT_URL. Returns NULL on failure. */
 anima_client *anima_client_open(const char *url, anima_client_error *err);
+
+/* The same, with a token for every call and stream, and a file of the authorities that may vouch
+ * for a tls+tcp:// address. For NULL it uses ANIMA_TOKEN or no token, and ANIMA_CA or the system's
+ * authorities, as anima_client_open does. A certificate that fails gives "untrusted". */
+anima_client *anima_client_open_secure(const char *url, const char *token, const char *ca_file,
+                                       anima_client_error *err);
 void anima_client_close(anima_client *client);
 
 /* How long a call waits for its reply: 30 s at first. It waits only 1.2 s for a connection. */

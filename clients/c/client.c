@@ -2,6 +2,7 @@
 
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
+#include "clients/c/tls.h"
 
 #include <math.h>
 #include <nng/nng.h>
@@ -14,33 +15,56 @@ static const double DEFAULT_TIMEOUT = 30;
 
 /* Long enough for two round trips across the world, short enough for a person at a terminal. */
 static const double CONNECT_TIMEOUT = 1.2;
+static const double TLS_CONNECT_TIMEOUT = 4; /* a handshake takes two more, and arithmetic */
+
+/* A copy of what was given, else of the variable, else NULL. */
+static bool choose(anima_client *client, const char *given, const char *variable, const char **copy)
+{
+    const char *text = given ? given : getenv(variable);
+    if (!text || !*text)
+        return true;
+    *copy = anima_arena_text(&client->arena, text);
+    return *copy != NULL;
+}
+
+static bool set_endpoint(anima_client *client, const anima_endpoint *given)
+{
+    anima_endpoint *to = &client->to;
+    to->url = ANIMA_CLIENT_DEFAULT_URL;
+    if (!choose(client, given->url, "ANIMA_URL", &to->url) ||
+        !choose(client, given->token, "ANIMA_TOKEN", &to->token) ||
+        !choose(client, given->ca_file, "ANIMA_CA", &to->ca_file))
+        return false;
+    if (!strstr(to->url, "://"))
+        to->url = anima_arena_format(&client->arena, "tcp://%s", to->url);
+    return to->url != NULL;
+}
+
+anima_client *anima_client_open_secure(const char *url, const char *token, const char *ca_file,
+                                       anima_client_error *err)
+{
+    anima_client *client = calloc(1, sizeof *client);
+    if (!client || !set_endpoint(client, &(anima_endpoint){url, token, ca_file})) {
+        (void)anima_failure_no_memory(err);
+    } else if ((client->link = anima_link_open(&client->to, err))) {
+        client->timeout = DEFAULT_TIMEOUT;
+        return client;
+    }
+    anima_client_close(client);
+    return NULL;
+}
 
 anima_client *anima_client_open(const char *url, anima_client_error *err)
 {
-    if (!url)
-        url = getenv("ANIMA_URL");
-    if (!url || !*url)
-        url = ANIMA_CLIENT_DEFAULT_URL;
-    const char *scheme = strstr(url, "://") ? "" : "tcp://";
-    size_t size = strlen(scheme) + strlen(url) + 1;
-    anima_client *client = malloc(sizeof *client + size);
-    if (!client) {
-        (void)anima_failure_no_memory(err);
-        return NULL;
-    }
-    snprintf(client->url, size, "%s%s", scheme, url);
-    client->timeout = DEFAULT_TIMEOUT;
-    client->link = anima_link_open(client->url, err);
-    if (client->link)
-        return client;
-    free(client);
-    return NULL;
+    return anima_client_open_secure(url, NULL, NULL, err);
 }
 
 void anima_client_close(anima_client *client)
 {
-    if (client)
-        anima_link_close(client->link);
+    if (!client)
+        return;
+    anima_link_close(client->link);
+    anima_arena_free(&client->arena);
     free(client);
 }
 
@@ -53,9 +77,11 @@ void anima_client_set_timeout(anima_client *client, double seconds)
 static bool exchange(anima_client *client, const anima_out *request, anima_reply *reply,
                      anima_client_error *err)
 {
+    bool has_tls = anima_url_has_tls(client->to.url);
+    double patience = has_tls ? TLS_CONNECT_TIMEOUT : CONNECT_TIMEOUT;
     double now = anima_link_now();
     double deadline = now + client->timeout;
-    double connect_deadline = fmin(now + CONNECT_TIMEOUT, deadline);
+    double connect_deadline = fmin(now + patience, deadline);
     uint32_t connection = 0, sent = 0;
     for (;; now = anima_link_now()) {
         uint32_t present = anima_link_connection(client->link);
@@ -64,20 +90,24 @@ static bool exchange(anima_client *client, const anima_out *request, anima_reply
                 return true;
         if (present != connection) {
             connection = present;
-            connect_deadline = fmin(now + CONNECT_TIMEOUT, deadline);
+            connect_deadline = fmin(now + patience, deadline);
             if (connection &&
                 !(sent = anima_link_send(client->link, request->bytes, request->size)))
-                return anima_failure(err, "unreachable", "cannot send to %s", client->url);
+                return anima_failure(err, "unreachable", "cannot send to %s", client->to.url);
         }
+        if (!connection && now >= connect_deadline && has_tls && anima_link_distrusts(client->link))
+            return anima_failure(err, "untrusted",
+                                 "%s has no certificate for that name from a trusted authority",
+                                 client->to.url);
         if (!connection && now >= connect_deadline)
             return anima_failure(err, "unreachable",
                                  sent ? "the daemon at %s hung up before it replied"
                                       : "no daemon answers at %s",
-                                 client->url);
+                                 client->to.url);
         if (now >= deadline) {
             anima_link_hang_up(client->link);
             return anima_failure(err, "timeout", "the daemon at %s did not reply within %g s",
-                                 client->url, client->timeout);
+                                 client->to.url, client->timeout);
         }
         anima_link_wait(client->link, connection, connection ? deadline : connect_deadline);
     }
@@ -91,15 +121,15 @@ static bool is_json_object(const char *text)
     return is_object;
 }
 
-static bool write_request(anima_out *out, const int64_t *tick, const char *method,
-                          const char *params, anima_client_error *err)
+static bool write_request(anima_out *out, const char *token, const int64_t *tick,
+                          const char *method, const char *params, anima_client_error *err)
 {
     if (params && !is_json_object(params))
         return anima_failure(err, "bad_json", "the parameters of %s must be a JSON object", method);
     char key[33];
     snprintf(key, sizeof key, "%08x%08x%08x%08x", nng_random(), nng_random(), nng_random(),
              nng_random());
-    anima_request_begin(out, method);
+    anima_request_begin(out, method, token);
     anima_out_text(out, "key", key);
     if (tick)
         anima_out_integer(out, "at", *tick);
@@ -125,8 +155,8 @@ static char *call(anima_client *client, const int64_t *tick, const char *method,
 {
     anima_out out = {0};
     anima_reply reply;
-    if (write_request(&out, tick, method, params, err) && exchange(client, &out, &reply, err) &&
-        write_result(&out, &reply, err))
+    if (write_request(&out, client->to.token, tick, method, params, err) &&
+        exchange(client, &out, &reply, err) && write_result(&out, &reply, err))
         return out.bytes;
     anima_out_free(&out);
     return NULL;

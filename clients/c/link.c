@@ -1,12 +1,14 @@
 #include "clients/c/link.h"
 
 #include "clients/c/failure.h"
+#include "clients/c/tls.h"
 
 #include <math.h>
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/req.h>
 #include <nng/supplemental/util/platform.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -27,6 +29,8 @@ typedef struct {
 
 struct anima_link {
     nng_socket socket;
+    nng_dialer dialer;
+    char *token;
     nng_aio *receiver;
     nng_msg *taken;
     uint32_t requests;
@@ -78,8 +82,10 @@ static void on_message(void *context)
 }
 
 /* Returns NNG's error number. */
-static int start(anima_link *link, const char *url)
+static int prepare(anima_link *link, const anima_endpoint *to)
 {
+    if (to->token && !(link->token = strdup(to->token)))
+        return NNG_ENOMEM;
     int failed = nng_mtx_alloc(&link->lock);
     failed = failed ? failed : nng_cv_alloc(&link->changed, link->lock);
     failed = failed ? failed : nng_aio_alloc(&link->receiver, on_message, link);
@@ -91,13 +97,19 @@ static int start(anima_link *link, const char *url)
     failed = failed ? failed : nng_socket_set_ms(socket, NNG_OPT_RECONNMAXT, LAST_REDIAL_MS);
     failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, on_pipe, link);
     failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, link);
-    return failed ? failed : nng_dial(socket, url, NULL, NNG_FLAG_NONBLOCK);
+    return failed ? failed : nng_dialer_create(&link->dialer, socket, to->url);
 }
 
-anima_link *anima_link_open(const char *url, anima_client_error *err)
+anima_link *anima_link_open(const anima_endpoint *to, anima_client_error *err)
 {
     anima_link *link = calloc(1, sizeof *link);
-    int failed = link ? start(link, url) : NNG_ENOMEM;
+    int failed = link ? prepare(link, to) : NNG_ENOMEM;
+    if (!failed && anima_url_has_tls(to->url) &&
+        !anima_tls_verify(link->dialer, to->ca_file, err)) {
+        anima_link_close(link);
+        return NULL;
+    }
+    failed = failed ? failed : nng_dialer_start(link->dialer, NNG_FLAG_NONBLOCK);
     if (!failed) {
         nng_recv_aio(link->socket, link->receiver);
         return link;
@@ -106,8 +118,8 @@ anima_link *anima_link_open(const char *url, anima_client_error *err)
     if (failed == NNG_ENOMEM)
         (void)anima_failure_no_memory(err);
     else
-        anima_failure_set(err, "bad_url", "cannot dial \"%s\" (%s); an address looks like %s", url,
-                          nng_strerror(failed), ANIMA_CLIENT_DEFAULT_URL);
+        anima_failure_set(err, "bad_url", "cannot dial \"%s\" (%s); an address looks like %s",
+                          to->url, nng_strerror(failed), ANIMA_CLIENT_DEFAULT_URL);
     return NULL;
 }
 
@@ -129,7 +141,18 @@ void anima_link_close(anima_link *link)
         nng_cv_free(link->changed);
     if (link->lock)
         nng_mtx_free(link->lock);
+    free(link->token);
     free(link);
+}
+
+const char *anima_link_token(const anima_link *link)
+{
+    return link->token;
+}
+
+bool anima_link_distrusts(const anima_link *link)
+{
+    return anima_tls_has_failed(link->dialer);
 }
 
 uint32_t anima_link_connection(anima_link *link)

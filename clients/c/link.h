@@ -9,6 +9,11 @@
 typedef struct anima_link anima_link;
 
 typedef struct {
+    const char *url;
+    const char *token, *ca_file; /* each may be NULL */
+} anima_endpoint;
+
+typedef struct {
     uint32_t request;
     const char *bytes; /* until the next take */
     size_t size;
@@ -18,8 +23,15 @@ typedef struct {
 /* Seconds on a clock that never goes back. */
 double anima_link_now(void);
 
-anima_link *anima_link_open(const char *url, anima_client_error *err);
+/* Copies what it needs. */
+anima_link *anima_link_open(const anima_endpoint *to, anima_client_error *err);
 void anima_link_close(anima_link *link);
+
+/* For its owner's requests; NULL if there is none. */
+const char *anima_link_token(const anima_link *link);
+
+/* Whether it has refused the daemon's certificate. */
+bool anima_link_distrusts(const anima_link *link);
 
 /* A number that is new for each connection, or 0 while there is none. */
 uint32_t anima_link_connection(anima_link *link);

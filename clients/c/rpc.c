@@ -2,11 +2,13 @@
 
 #include "clients/c/failure.h"
 
-void anima_request_begin(anima_out *out, const char *method)
+void anima_request_begin(anima_out *out, const char *method, const char *token)
 {
     anima_out_clear(out);
     anima_out_object(out, NULL);
     anima_out_text(out, "method", method);
+    if (token)
+        anima_out_text(out, "token", token);
 }
 
 cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err)

@@ -7,8 +7,8 @@
 
 #include <cjson/cJSON.h>
 
-/* Empties `out` and leaves a request's object open in it. */
-void anima_request_begin(anima_out *out, const char *method);
+/* Empties `out` and leaves a request's object open in it. `token` may be NULL. */
+void anima_request_begin(anima_out *out, const char *method, const char *token);
 
 /* The reply's result, for cJSON_Delete. NULL if the reply is an error, or no reply at all. */
 cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err);

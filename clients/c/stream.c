@@ -112,7 +112,7 @@ anima_client_stream *anima_client_watch(const anima_client *client, const char *
         return NULL;
     }
     anima_consumer consumer = {"binary", stream, begin, read_message};
-    if (anima_subscription_open(&stream->subscription, client->url, consumer, avatars, rate, err))
+    if (anima_subscription_open(&stream->subscription, &client->to, consumer, avatars, rate, err))
         return stream;
     anima_client_unwatch(stream);
     return NULL;

@@ -48,13 +48,14 @@ bool anima_subscription_choose(anima_subscription *sub, const char *avatars, dou
     return true;
 }
 
-bool anima_subscription_open(anima_subscription *sub, const char *url, anima_consumer consumer,
-                             const char *avatars, double rate, anima_client_error *err)
+bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
+                             anima_consumer consumer, const char *avatars, double rate,
+                             anima_client_error *err)
 {
     *sub = (anima_subscription){.consumer = consumer};
     if (!anima_subscription_choose(sub, avatars, rate, err))
         return false;
-    sub->link = anima_link_open(url, err);
+    sub->link = anima_link_open(to, err);
     return sub->link != NULL;
 }
 
@@ -64,7 +65,7 @@ bool anima_subscription_open(anima_subscription *sub, const char *url, anima_con
 static anima_out begin_request(const anima_subscription *sub, const char *method)
 {
     anima_out out = {0};
-    anima_request_begin(&out, method);
+    anima_request_begin(&out, method, anima_link_token(sub->link));
     anima_out_object(&out, "params");
     if (sub->stream)
         anima_out_integer(&out, "stream", sub->stream);

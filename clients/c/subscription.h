@@ -51,8 +51,9 @@ typedef struct {
 } anima_subscription;
 
 /* Close it whatever the outcome. `avatars` and `rate` are as for anima_client_watch. */
-bool anima_subscription_open(anima_subscription *sub, const char *url, anima_consumer consumer,
-                             const char *avatars, double rate, anima_client_error *err);
+bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
+                             anima_consumer consumer, const char *avatars, double rate,
+                             anima_client_error *err);
 void anima_subscription_close(anima_subscription *sub);
 
 bool anima_subscription_choose(anima_subscription *sub, const char *avatars, double rate,

@@ -17,6 +17,9 @@
 
 const cli_arg cli_global_options[] = {
     {"url", ARG_TEXT, "URL", "The daemon's address (ANIMA_URL, or " ANIMA_CLIENT_DEFAULT_URL ")."},
+    {"token", ARG_TEXT, "TOKEN", "Who is calling (ANIMA_TOKEN, or a local daemon's admin.token)."},
+    {"state", ARG_TEXT, "DIR", "The state folder in which to look for admin.token."},
+    {"ca", ARG_TEXT, "FILE", "Who may vouch for a tls+tcp:// address (ANIMA_CA, or the system's)."},
     {"json", ARG_SWITCH, NULL, "Print results and errors as JSON."},
     {"at", ARG_NUMBER, "TICK", "Apply the command at a future tick."},
     {"timeout", ARG_NUMBER, "SECONDS", "How long to wait for the reply (30)."},
@@ -200,6 +203,23 @@ const cli_command cli_commands[] = {
      .summary = "Show how the daemon is doing.",
      .examples = {"status --json"}},
 
+    {.heading = "Tokens",
+     .name = "token create", .method = "token.create", .print = print_token,
+     .summary = "Make a token, and print it this once.",
+     .positional = {{"role", ARG_TEXT, "ROLE", "view, control or admin."},
+                    {"avatars", ARG_WORDS, "AVATAR", "A name or a * pattern; all if none is given.",
+                     .optional = true}},
+     .options = {{"name", ARG_TEXT, "NAME", "A reminder of whom it is for."},
+                 {"files", ARG_SWITCH, NULL, "With --no-files it gets frames but no model files."}},
+     .examples = {"token create control demo --name moderator", "token create view --no-files"}},
+    {.name = "token list", .method = "token.list", .print = print_result,
+     .summary = "List the tokens.",
+     .examples = {"token list"}},
+    {.name = "token revoke", .method = "token.revoke",
+     .summary = "End a token and its streams.",
+     .positional = {{"id", ARG_TEXT, "ID", "One that `token list` shows, or the token itself."}},
+     .examples = {"token revoke \"$(animactl token create view)\""}},
+
     {.heading = "Everything else",
      .name = "call", .action = RUN_CALL, .print = print_result,
      .summary = "Call any method.",
@@ -209,7 +229,7 @@ const cli_command cli_commands[] = {
      .examples = {"call breath.set '{\"avatar\":\"demo\",\"enabled\":false}'"}},
     {.name = "help", .action = RUN_HELP,
      .summary = "Show a command's options and examples.",
-     .positional = {{"command", ARG_TEXT, "COMMAND", "Any of the commands.", .optional = true}},
+     .positional = {{"command", ARG_WORDS, "COMMAND", "Any of the commands.", .optional = true}},
      .examples = {"help play"}},
     {0},
 };

@@ -1,6 +1,8 @@
 /* animactl: the daemon's methods as commands. */
+#include "clients/c/client.h"
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
+#include "clients/cli/admin_token.h"
 #include "clients/cli/help.h"
 #include "clients/cli/parse.h"
 #include "clients/cli/speak.h"
@@ -15,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2, MAX_INPUT_BYTES = 64 << 20 };
+enum { EXIT_USAGE = 2, MAX_INPUT_BYTES = 64 << 20, TOKEN_BYTES = 256 };
 
 static void complain(const cli_line *line, const char *code, const char *message)
 {
@@ -54,6 +56,10 @@ static int failure(const cli_line *line, const anima_client_error *err)
         fputs("Start one with `animad` (in the source folder, `make run`), or give its address "
               "with --url.\n",
               stderr);
+    if (strcmp(err->code, "unauthorized") == 0 && !cli_switch(line, "json"))
+        fputs("Give one with --token or ANIMA_TOKEN, or on the daemon's machine name its state "
+              "folder with --state.\n",
+              stderr);
     return strcmp(err->code, "bad_url") == 0 ? EXIT_USAGE : EXIT_FAILURE;
 }
 
@@ -61,10 +67,12 @@ static int show_help(const cli_line *line)
 {
     const cli_command *command = line->command;
     if (command && command->action == RUN_HELP) {
-        const char *name = anima_member_text(line->params, "command", NULL);
+        const cJSON *words = cJSON_GetObjectItemCaseSensitive(line->params, "command");
+        const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(words, 0));
+        const char *next = cJSON_GetStringValue(cJSON_GetArrayItem(words, 1));
         anima_error err;
         command = NULL;
-        if (name && cli_find_command(name, &command, &err) != ANIMA_OK)
+        if (name && cli_find_command(name, next, &command, &err) != ANIMA_OK)
             return usage_error(line, err.message);
     }
     if (command)
@@ -141,15 +149,34 @@ static bool call_method(anima_client *client, const cli_line *line, const char *
     return shown;
 }
 
+/* Leaves *client for the caller to close. */
+static bool attempt(const cli_line *line, const char *params, const char *token,
+                    anima_client **client, anima_client_error *err)
+{
+    *client = anima_client_open_secure(anima_member_text(line->globals, "url", NULL), token,
+                                       anima_member_text(line->globals, "ca", NULL), err);
+    if (!*client)
+        return false;
+    anima_client_set_timeout(*client, anima_member_number(line->globals, "timeout", 0));
+    return line->command->action == RUN_WATCH ? watch(*client, line, err)
+                                              : call_method(*client, line, params, err);
+}
+
+/* The admin token goes only to a daemon that asks: any other might not know it, and would refuse.
+ */
 static int run_with(const cli_line *line, const char *params)
 {
+    anima_client *client;
     anima_client_error err;
-    anima_client *client = anima_client_open(anima_member_text(line->globals, "url", NULL), &err);
-    if (!client)
-        return failure(line, &err);
-    anima_client_set_timeout(client, anima_member_number(line->globals, "timeout", 0));
-    bool worked = line->command->action == RUN_WATCH ? watch(client, line, &err)
-                                                     : call_method(client, line, params, &err);
+    bool worked =
+        attempt(line, params, anima_member_text(line->globals, "token", NULL), &client, &err);
+    char token[TOKEN_BYTES];
+    if (!worked && client && !client->to.token && strcmp(err.code, "unauthorized") == 0 &&
+        read_admin_token(client->to.url, anima_member_text(line->globals, "state", NULL), token,
+                         sizeof token)) {
+        anima_client_close(client);
+        worked = attempt(line, params, token, &client, &err);
+    }
     anima_client_close(client);
     return worked ? EXIT_SUCCESS : failure(line, &err);
 }

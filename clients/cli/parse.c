@@ -163,8 +163,15 @@ static anima_status read_option(parser *p, const char *word)
     return put_arg(object, option, name, *p->words++, p->err);
 }
 
-anima_status cli_find_command(const char *name, const cli_command **command, anima_error *err)
+anima_status cli_find_command(const char *name, const char *next, const cli_command **command,
+                              anima_error *err)
 {
+    char both[ANIMA_ERROR_BYTES / 4];
+    snprintf(both, sizeof both, "%s %s", name, next ? next : "");
+    for (const cli_command *known = cli_commands; known->name; known++)
+        if (strchr(known->name, ' ') &&
+            strncmp(known->name, both, strcspn(known->name, " ") + 1) == 0)
+            name = both;
     anima_suggestion suggestion = {.wanted = name};
     for (const cli_command *known = cli_commands; known->name; known++) {
         if (strcmp(known->name, name) == 0) {
@@ -183,7 +190,8 @@ static anima_status read_positional(parser *p, const char *word)
 {
     cli_line *line = p->line;
     if (!p->expected) {
-        ANIMA_TRY(cli_find_command(word, &line->command, p->err));
+        ANIMA_TRY(cli_find_command(word, *p->words, &line->command, p->err));
+        p->words += strchr(line->command->name, ' ') && !strchr(word, ' ');
         line->method = line->command->method;
         p->expected = line->command->positional;
         return ANIMA_OK;

@@ -20,7 +20,9 @@ void cli_line_free(cli_line *line);
 /* Whether a global switch, such as "json", is on. */
 bool cli_switch(const cli_line *line, const char *name);
 
-anima_status cli_find_command(const char *name, const cli_command **command, anima_error *err);
+/* A few commands have two words. `next`, the word after `name`, may be NULL. */
+anima_status cli_find_command(const char *name, const char *next, const cli_command **command,
+                              anima_error *err);
 
 enum { OPTION_NAME_BYTES = 32 };
 

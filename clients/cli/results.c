@@ -142,3 +142,9 @@ void print_toggled(const cJSON *result)
     if (cJSON_IsBool(member(result, "on")))
         puts(cJSON_IsTrue(member(result, "on")) ? "on" : "off");
 }
+
+void print_token(const cJSON *result)
+{
+    text_print(stdout, anima_member_text(result, "token", ""));
+    putchar('\n');
+}

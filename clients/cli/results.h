@@ -19,5 +19,6 @@ void print_overridden(const cJSON *result);
 void print_play(const cJSON *result);
 void print_released(const cJSON *result);
 void print_toggled(const cJSON *result);
+void print_token(const cJSON *result);
 
 #endif

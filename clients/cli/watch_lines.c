@@ -121,7 +121,7 @@ bool watch_lines(const anima_client *client, const watch_request *request, anima
     printer lines = {.frames_left = request->count};
     anima_consumer consumer = {"json", &lines, begin, read_message};
     anima_subscription sub;
-    bool worked = anima_subscription_open(&sub, client->url, consumer, request->avatars,
+    bool worked = anima_subscription_open(&sub, &client->to, consumer, request->avatars,
                                           request->rate, err) &&
                   follow(&sub, &lines, err);
     anima_subscription_close(&sub);

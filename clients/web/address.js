@@ -1,7 +1,27 @@
 // What a page's own address says: the token, and the avatar.
 
-/** The value of `?token=`. */
-export const token = new URLSearchParams(location.search).get('token') ?? undefined;
+const TOKEN_KEY = 'anima.token';
+
+function keptToken() {
+  try {
+    return sessionStorage.getItem(TOKEN_KEY);
+  } catch {
+    return null; // a page in another site's frame may have no storage
+  }
+}
+
+/** The value of `?token=`, or else the one that was typed in this tab. */
+export const token = new URLSearchParams(location.search).get('token') ?? keptToken() ?? undefined;
+
+/**
+ * Starts the page again with this token, which stays out of the address and the history.
+ * @param {string} typed
+ */
+export function keepToken(typed) {
+  sessionStorage.setItem(TOKEN_KEY, typed);
+  history.replaceState(null, '', location.pathname + location.hash);
+  location.reload();
+}
 
 /**
  * Undoes percent-encoding. A name typed with a bare `%` is taken as it stands.

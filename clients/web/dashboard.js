@@ -17,8 +17,10 @@ const CLOCK_SLACK_SECONDS = 0.1;
  *
  * And these are only announced:
  * - `event`: of the chosen avatar. `param`: the user turned to this id. `notice`: text to show.
+ * - `refused`: the daemon wants a token, or another one.
  * @extends {Emitter<{avatar: string | null, model: Model | null, state: AvatarState | null,
- *   frame: Frame | null, status: Status, event: AnimaEvent, param: string, notice: string}>}
+ *   frame: Frame | null, status: Status, event: AnimaEvent, param: string, notice: string,
+ *   refused: void}>}
  */
 export class Dashboard extends Emitter {
   /** @type {string | null} */
@@ -90,6 +92,7 @@ export class Dashboard extends Emitter {
 
   /** @param {unknown} message Text or an error. */
   notify(message) {
+    if (Object(message).code === 'unauthorized') return this.emit('refused', undefined);
     this.emit('notice', message instanceof Error ? message.message : String(message));
   }
 

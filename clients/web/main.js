@@ -13,6 +13,7 @@ import { obsPanel } from './panels/obs.js';
 import { parametersPanel } from './panels/parameters.js';
 import { picturePanel } from './panels/picture.js';
 import { plotPanel } from './panels/plot.js';
+import { askForTokenWhenRefused } from './panels/sign-in.js';
 import { timelinePanel } from './panels/timeline.js';
 import { warningsPanel } from './panels/warnings.js';
 
@@ -23,6 +24,7 @@ const COLUMNS = {
 };
 
 const dashboard = new Dashboard(connect(undefined, { token }));
+askForTokenWhenRefused(dashboard);
 
 document.querySelector('header')?.append(connectionBadge(dashboard), noticeBar(dashboard));
 for (const [name, panels] of Object.entries(COLUMNS)) {

@@ -75,18 +75,6 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
 anima_status anima_config_read_file(anima_config *config, FILE *file, const char *path,
                                     anima_error *err);
 
-/* The certificate's file may hold the key too. */
-static inline const char *anima_config_tls_key(const anima_config *config)
-{
-    return config->tls_key ? config->tls_key : config->tls_certificate;
-}
-
-#define anima_fail_certificate(config, err)                                                        \
-    anima_fail((err), ANIMA_BAD_FILE,                                                              \
-               "cannot use the certificate %s with the key %s; they must be a pair, in PEM, with " \
-               "no passphrase",                                                                    \
-               (config)->tls_certificate, anima_config_tls_key(config))
-
 /* The settings in force, as a config file. */
 void anima_config_print(const anima_config *config, FILE *file);
 

@@ -32,9 +32,10 @@ static const char *const formats[] = {"csv", "jsonl", NULL};
 #define FLAG(name, value, takers) .flag = (name), .value_name = (value), .programs = (takers)
 #define KEY(in, name) .section = (in), .key = (name)
 #define LIMIT(name, target, usual, least, most, meaning)                                           \
-    {KEY("limits", #name), IN_CONFIG(INTEGER, max_##name), .live = true,                           \
-     .fallback = #usual,   .min = (least),                                                         \
-     .max = (most),        .doc = (meaning)},
+    {KEY("limits", #name), IN_CONFIG(INTEGER, max_##name),                                         \
+     .live = true,         .fallback = #usual,                                                     \
+     .min = (least),       .max = (most),                                                          \
+     .doc = (meaning)},
 
 /* clang-format off */
 const anima_setting anima_settings[] = {
@@ -109,16 +110,16 @@ const anima_setting anima_settings[] = {
      .fallback = "120", .min = 0.1, .max = 86400,
      .doc = "Seconds without a pull before a stream is closed."},
 
-    {KEY("limits", "connections"), IN_CONFIG(INTEGER, connections),
+    {KEY("limits", "connections"), IN_CONFIG(INTEGER, connections), .live = true,
      .fallback = "4096", .min = 1, .max = ANIMA_MAX_CONNECTIONS,
      .doc = "Connections to each listener."},
-    {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes),
+    {KEY("limits", "message_bytes"), IN_CONFIG(INTEGER, message_bytes), .live = true,
      .fallback = "4194304", .min = 1024, .max = 1 << 30,
      .doc = "The longest request or batch."},
-    {KEY("limits", "in_flight"), IN_CONFIG(INTEGER, in_flight),
+    {KEY("limits", "in_flight"), IN_CONFIG(INTEGER, in_flight), .live = true,
      .fallback = "16384", .min = 1024, .max = 1 << 20,
      .doc = "Requests of one control connection whose replies have not left."},
-    {KEY("limits", "unsent_bytes"), IN_CONFIG(INTEGER, unsent_bytes),
+    {KEY("limits", "unsent_bytes"), IN_CONFIG(INTEGER, unsent_bytes), .live = true,
      .fallback = "67108864", .min = 1 << 20, .max = 1 << 30,
      .doc = "Replies that wait for one control connection to read them."},
     ANIMA_ENGINE_LIMITS(LIMIT)

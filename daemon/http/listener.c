@@ -5,7 +5,7 @@
 #include "core/import/path.h"
 #include "daemon/http/descriptors.h"
 #include "daemon/log.h"
-#include "daemon/trust/files.h"
+#include "daemon/trust/certificate.h"
 #include "daemon/trust/policy.h"
 
 #include <stdlib.h>
@@ -131,21 +131,6 @@ static void let_sleep(uv_prepare_t *handle)
         uv_timer_stop(listener->lws_timer);
 }
 
-/* libwebsockets would start without a certificate that it cannot read. */
-static anima_status use_tls(const anima_config *config, struct lws_context_creation_info *info,
-                            anima_error *err)
-{
-    info->options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
-    info->ssl_cert_filepath = config->tls_certificate;
-    info->ssl_private_key_filepath = anima_config_tls_key(config);
-    anima_out text = {0};
-    anima_status status = anima_read_secret(info->ssl_cert_filepath, &text, err);
-    if (status == ANIMA_OK)
-        status = anima_read_secret(info->ssl_private_key_filepath, &text, err);
-    anima_out_free(&text);
-    return status;
-}
-
 static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_error *err)
 {
     unsigned timeout = (unsigned)listener->config->http_timeout;
@@ -171,13 +156,14 @@ static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_e
         .keepalive_timeout = (int)(IDLE_TIMEOUTS * timeout),
         .retry_and_idle_policy = &listener->pings,
     };
-    if (listener->site.tls)
-        ANIMA_TRY(use_tls(listener->config, &info, err));
+    if (listener->site.tls) {
+        info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
+        info.ssl_cert_filepath = listener->config->tls_certificate;
+        info.ssl_private_key_filepath = anima_tls_key_path(listener->config);
+    }
     lws_set_log_level(LLL_ERR | LLL_WARN, log_line);
     listener->lws = anima_descriptors_create_context(&info);
     listener->vhost = listener->lws ? lws_create_vhost(listener->lws, &info) : NULL;
-    if (listener->lws && !listener->vhost && listener->site.tls)
-        return anima_fail_certificate(listener->config, err);
     if (!listener->vhost)
         return anima_fail(err, ANIMA_IO,
                           "libwebsockets would not start; is its libuv plugin installed "

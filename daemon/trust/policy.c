@@ -1,6 +1,7 @@
 #include "daemon/trust/policy.h"
 
 #include "daemon/log.h"
+#include "daemon/trust/certificate.h"
 #include "daemon/trust/files.h"
 #include "protocol/trust/access.h"
 
@@ -43,8 +44,8 @@ anima_status anima_trust_check(const anima_config *config, anima_error *err)
         uses_tls |= found.addresses[i].tls;
         has_way_in |= !anima_needs_token(config, &found.addresses[i]);
     }
-    if (uses_tls && !config->tls_certificate)
-        return anima_fail(err, ANIMA_BAD_VALUE, "TLS needs --tls-certificate and --tls-key");
+    if (uses_tls)
+        ANIMA_TRY(anima_check_certificate(config, err));
     if (!has_way_in && !config->state && !config->admin_token_file)
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "tokens are needed, but with the state off there is nowhere to put the "

@@ -34,10 +34,10 @@ function reaches(daemon, condition) {
 
 function commandNames() {
   const listing = animactl(NOWHERE, ['--help']).stdout.split('\nOptions:')[0];
-  return [...listing.matchAll(/^ {2}(\w+)/gm)].map((match) => match[1]);
+  return [...listing.matchAll(/^ {2}([a-z]+(?: [a-z]+)?)/gm)].map((match) => match[1]);
 }
 
-const helpOn = (name) => animactl(NOWHERE, [name, '--help']).stdout;
+const helpOn = (name) => animactl(NOWHERE, [...name.split(' '), '--help']).stdout;
 
 test('every example in the help and the manual works', async (t) => {
   const daemon = await startDaemon(t);

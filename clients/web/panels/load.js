@@ -23,15 +23,18 @@ export function loadPanel(dashboard) {
   const share = el('strong');
   const canvas = el('canvas', { role: 'img', 'aria-label': 'Tick load over the last minute' });
   const list = el('dl');
+  const element = panel('load', 'Tick load', [share], canvas, list);
   for (const [label, read] of Object.entries(FIGURES)) {
     const value = el('dd');
     list.append(el('dt', {}, label), value);
-    dashboard.on('status', (status) => setText(value, read(status)));
+    dashboard.on('status', (status) => 'load' in status && setText(value, read(status)));
   }
 
   /** @type {number[]} Newest first. */
   let loads = [];
   dashboard.on('status', ({ load }) => {
+    element.hidden = load === undefined; // a token for only some avatars is not told
+    if (element.hidden) return;
     setText(share, `${(load * 100).toFixed(1)}%`);
     loads = [load, ...loads].slice(0, SAMPLES);
     const { pen, width, height, colours } = freshChart(canvas);
@@ -45,5 +48,5 @@ export function loadPanel(dashboard) {
     pen.fillRect(0, height - 1, width, 1);
     drawArea(pen, points, height, colours.accent);
   });
-  return panel('load', 'Tick load', [share], canvas, list);
+  return element;
 }

@@ -18,6 +18,8 @@ const SANITIZER_STATUS = 66;
 export function isolatedEnv(home = tempFolder()) {
   const env = {
     ...process.env,
+    ANIMA_TOKEN: '',
+    ANIMA_CA: '',
     HOME: home,
     XDG_CONFIG_HOME: path.join(home, '.config'),
     XDG_DATA_HOME: path.join(home, '.local/share'),

@@ -1,0 +1,12 @@
+/* The admin token that a daemon on this machine leaves in its state folder. */
+#ifndef ANIMA_CLI_ADMIN_TOKEN_H
+#define ANIMA_CLI_ADMIN_TOKEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `folder` is NULL for the default one. False if there is no token to read, and for every URL
+ * that is not plainly on loopback. */
+bool read_admin_token(const char *url, const char *folder, char *token, size_t size);
+
+#endif
