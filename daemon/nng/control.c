@@ -15,7 +15,8 @@
 enum {
     RECEIVERS = 64,   /* requests that NNG may read ahead of the loop */
     MAX_SPARES = 256, /* exchanges kept for reuse */
-    TURN_NS = 500000, /* the longest that a flood of requests keeps a tick waiting */
+    TURN_NS = 500000, /* how long a flood of requests keeps the rest of the loop waiting, */
+    LONGEST_TURN_NS = 4000000, /* or up to this, to match what the rest has just taken */
     /* For the service to refuse a message as too long, NNG must read it. Past this it hangs up. */
     READ_PAST_LIMIT_BYTES = 64 << 20,
 };
@@ -49,6 +50,7 @@ struct anima_control {
     exchange_queue sent;      /* under the lock */
     exchange_queue spare;
     unsigned receiving_count, spare_count;
+    uint64_t yielded_at; /* when the last turn ended with requests left, else 0 */
     LIST_HEAD(, exchange) all;
 };
 
@@ -263,13 +265,19 @@ static void disconnect_closed(anima_control *control)
 static void on_wake(uv_async_t *wake)
 {
     anima_control *control = wake->data;
-    uint64_t turn_ends = uv_hrtime() + TURN_NS;
+    uint64_t now = uv_hrtime(), waited = control->yielded_at ? now - control->yielded_at : 0;
+    uint64_t turn = waited < TURN_NS           ? TURN_NS
+                    : waited < LONGEST_TURN_NS ? waited
+                                               : LONGEST_TURN_NS;
+    uint64_t turn_ends = now + turn;
+    control->yielded_at = 0;
     disconnect_closed(control);
     retire_sent(control);
     for (exchange *e; (e = take_received(control));) {
         on_received(control, e);
         post_receivers(control);
         if (uv_hrtime() >= turn_ends) {
+            control->yielded_at = uv_hrtime();
             uv_async_send(wake);
             break;
         }
