@@ -31,9 +31,9 @@ typedef struct {
 
 /* An address or folder that is `off` is NULL. */
 typedef struct {
-    anima_arena arena; /* owns the strings */
-    int argument_count;
+    anima_arena arena;      /* owns the strings */
     char *const *arguments; /* borrowed */
+    int argument_count;
     anima_program program;
     anima_texts operands;
     const char *file;
