@@ -177,7 +177,12 @@ JS_CLIENT_MODULES := clients/js/node_modules/.package-lock.json
 $(JS_CLIENT_MODULES): clients/js/package-lock.json
 	npm ci --prefix clients/js --ignore-scripts --loglevel=error
 
-e2e-test: all $(E2E_PROGRAMS) $(JS_CLIENT_MODULES)
+E2E_MODULES := tests/e2e/node_modules/.package-lock.json
+
+$(E2E_MODULES): tests/e2e/package-lock.json
+	npm ci --prefix tests/e2e --ignore-scripts --loglevel=error
+
+e2e-test: all $(E2E_PROGRAMS) $(JS_CLIENT_MODULES) $(E2E_MODULES)
 	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/e2e/*.test.mjs)
 
 bench:

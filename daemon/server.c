@@ -12,6 +12,7 @@
 #include "daemon/store/folder.h"
 #include "daemon/systemd.h"
 #include "daemon/trust/policy.h"
+#include "daemon/vts/vts.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ typedef struct {
     anima_control *control;
     anima_publisher publisher;
     anima_http http;
+    anima_vts *vts;
 } server;
 
 /* What the parts call back --------------------------------------------------------------------- */
@@ -41,19 +43,21 @@ typedef struct {
 static bool wants_events(void *context)
 {
     const server *s = context;
-    return s->publisher.subscribers > 0;
+    return s->publisher.subscribers > 0 || anima_vts_url(s->vts);
 }
 
 static void on_event(void *context, const anima_event *event, const char *json, size_t size)
 {
     server *s = context;
     anima_publish_event(&s->publisher, event, json, size);
+    anima_vts_on_event(s->vts, event);
 }
 
 static void after_ticks(void *context)
 {
     server *s = context;
     anima_publish_frames(&s->publisher);
+    anima_vts_after_ticks(s->vts);
     anima_watchdog_note_tick(&s->watchdog);
 }
 
@@ -177,10 +181,13 @@ static anima_status open_listeners(server *s, anima_error *err)
 
 static void say_ready(const server *s)
 {
-    printf("ready control=%s publish=%s http=%s\n",
+    printf("ready control=%s publish=%s http=%s",
            s->control ? anima_control_url(s->control) : "off",
            s->config->publish ? s->publisher.url : "off",
            s->config->http ? s->http.listener.url : "off");
+    if (anima_vts_url(s->vts))
+        printf(" vts=%s", anima_vts_url(s->vts));
+    putchar('\n');
     if (s->config->http)
         printf("Open %s in a browser to see the dashboard.\n", s->http.listener.url);
     fflush(stdout);
@@ -207,6 +214,9 @@ static anima_status run(server *s, anima_error *err)
     if (s->config->check_config)
         return report_config(s, err);
     ANIMA_TRY(anima_trust_start(s->engine.service, s->config, err));
+    if (anima_vts_open(&s->loop, s->engine.service, &s->ticker, s->config, &s->vts, err) !=
+        ANIMA_OK)
+        return anima_error_within(err, "vts");
     ANIMA_TRY(open_listeners(s, err));
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
     say_ready(s);
@@ -229,12 +239,14 @@ static void stop(server *s)
     anima_control_close(s->control);
     anima_publisher_close(&s->publisher);
     anima_listener_close(&s->http.listener);
+    anima_vts_close(s->vts);
     nng_fini();
     free(s->awaited.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_listener_free(&s->http.listener);
+    anima_vts_free(s->vts);
     uv_loop_close(&s->loop);
     anima_config_free(&s->latest_config);
 }

@@ -14,11 +14,12 @@ import { parametersPanel } from './panels/parameters.js';
 import { picturePanel } from './panels/picture.js';
 import { plotPanel } from './panels/plot.js';
 import { askForTokenWhenRefused } from './panels/sign-in.js';
+import { pluginsPanel } from './panels/plugins.js';
 import { timelinePanel } from './panels/timeline.js';
 import { warningsPanel } from './panels/warnings.js';
 
 const COLUMNS = {
-  start: [avatarsPanel, obsPanel, loadPanel, warningsPanel],
+  start: [avatarsPanel, pluginsPanel, obsPanel, loadPanel, warningsPanel],
   middle: [picturePanel, actionsPanel, timelinePanel, plotPanel],
   end: [parametersPanel, eventsPanel],
 };

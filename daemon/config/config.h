@@ -46,6 +46,8 @@ typedef struct {
     const char *control, *publish, *http, *state;
     anima_texts publish_avatars;
     anima_texts http_hosts, http_origins;
+    const char *vts, *vts_avatar;
+    anima_texts vts_origins;
     int64_t http_timeout;
     bool https, require_token;
     const char *admin_token_file, *tls_certificate, *tls_key;

@@ -83,6 +83,15 @@ const anima_setting anima_settings[] = {
     {KEY("http", "timeout"), IN_CONFIG(INTEGER, http_timeout), .fallback = "20", .min = 1,
      .max = 3600, .doc = "Seconds that a client has to send a request, read on, or answer a ping."},
 
+    {KEY("vts", "listen"), FLAG("vts", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, vts),
+     .fallback = "off", .may_be_off = true, .check = check_address,
+     .doc = "Where the VTube Studio plugin API is served, or off. Plugins expect port 8001."},
+    {KEY("vts", "avatar"), FLAG("vts-avatar", "NAME", ANIMA_SERVE), IN_CONFIG(TEXT, vts_avatar),
+     .doc = "The avatar that plugins act on. By default, the first."},
+    {KEY("vts", "origins"), IN_CONFIG(WORDS, vts_origins), .check = anima_guard_check_origins,
+     .live = true,
+     .doc = "Sites whose pages may ask to be plugins: origins or * patterns, with spaces between."},
+
     {KEY("tokens", "require"), FLAG("require-token", NULL, ANIMA_SERVE),
      IN_CONFIG(SWITCH, require_token), .fallback = "off",
      .doc = "Demand a token on loopback too, as on every other address."},

@@ -1,0 +1,278 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+import vtubestudio from 'vtubestudio';
+import WebSocket from 'ws';
+
+import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
+import { tempFolder } from './support/files.mjs';
+import { ANIMACTL, ROOT, run } from './support/programs.mjs';
+import { WebSocketClient } from './support/websocket.mjs';
+
+const STILL = { idle: false, blink: false, breath: false, physics: false };
+const ENVELOPE = { apiName: 'VTubeStudioPublicAPI', apiVersion: '1.0' };
+const RIG_ID = 'a'.repeat(32);
+const named = (pluginName) => ({ pluginName, pluginDeveloper: 'Tests' });
+const inject = (id, value, more = {}) => ({ parameterValues: [{ id, value }], ...more });
+
+/** The demo again, as "rig", with a .vtube.json. */
+function rigFolder() {
+  const mapping = { Input: 'Shyness', OutputLive2D: 'ParamCheek', Smoothing: 0 };
+  const ranges = { InputRangeLower: 0, InputRangeUpper: 10, OutputRangeLower: 0, OutputRangeUpper: 1 };
+  const hotkey = (HotkeyID, Name, File) => ({ HotkeyID, Name, File, Action: 'ToggleExpression' });
+  const folder = tempFolder({
+    'rig.vtube.json': JSON.stringify({
+      Version: 1,
+      Name: 'Rig',
+      ModelID: RIG_ID,
+      FileReferences: { Model: 'rig.model3.json' },
+      ParameterSettings: [{ ...mapping, ...ranges }],
+      Hotkeys: [hotkey('h1', 'Cry', 'sad.exp3.json'), hotkey('h2', 'Lost', 'lost.exp3.json')],
+    }),
+  });
+  fs.cpSync(path.join(ROOT, 'config/demo'), folder, { recursive: true });
+  fs.renameSync(path.join(folder, 'demo.model3.json'), path.join(folder, 'rig.model3.json'));
+  return folder;
+}
+
+async function start(t, flags = {}, model = 'demo') {
+  const daemon = await startDaemon(t, { vts: ANY_HTTP_PORT, models: rigFolder(), ...flags });
+  if (model) await daemon.call('avatar.spawn', { avatar: 'a', model, ...STILL });
+  daemon.asked = (plugin) => until(async () => (await daemon.call('vts.list', { plugin })).asking[0]);
+  daemon.shows = (id, value) =>
+    until(async () => {
+      const { value: shown } = await daemon.call('avatar.explain', { avatar: 'a', param: id });
+      return Math.abs(shown - value) < 0.01;
+    }, `${id} to be ${value}`);
+  return daemon;
+}
+
+/** A connection that takes the next message for the reply, as many plugins do. */
+async function dial(t, daemon, headers) {
+  const socket = await WebSocketClient.dial(daemon.addresses.vts, headers);
+  t.after(() => socket.close());
+  socket.post = (type, data, more) =>
+    socket.send({ ...ENVELOPE, messageType: `${type}Request`, data, ...more });
+  socket.ask = async (...request) => {
+    socket.post(...request);
+    return (await socket.next()).data;
+  };
+  socket.refuses = async (errorID, ...request) =>
+    assert.equal((await socket.ask(...request)).errorID, errorID, JSON.stringify(request));
+  return socket;
+}
+
+async function admit(t, daemon, name) {
+  const socket = await dial(t, daemon);
+  const asking = socket.ask('AuthenticationToken', named(name));
+  await daemon.asked(name);
+  await daemon.call('vts.approve', { plugin: name });
+  socket.credentials = { ...named(name), ...(await asking) };
+  assert.equal((await socket.ask('Authentication', socket.credentials)).authenticated, true);
+  return socket;
+}
+
+/** The npm client, approved with animactl. `heard` collects the events of each kind. */
+async function plug(t, daemon, ...kinds) {
+  let token = null;
+  const client = new vtubestudio.ApiClient({
+    ...named('Deck'),
+    url: daemon.addresses.vts,
+    authTokenGetter: () => token,
+    authTokenSetter: async (given) => void (token = given),
+    webSocketFactory: (url) => new WebSocket(url),
+  });
+  t.after(() => client.disconnect());
+  await daemon.asked('Deck');
+  assert.equal(run(ANIMACTL, ['--url', daemon.control, 'plugins', 'Deck', '--approve']).status, 0);
+  await until(() => client.isConnected);
+  const patient = { timeout: 30000 };
+  const heard = {};
+  for (const kind of kinds) {
+    heard[kind] = [];
+    await client.events[kind].subscribe((event) => heard[kind].push(event), {});
+  }
+  return { heard, call: (name, data) => client[name](data, patient) };
+}
+
+test('it is off unless asked for, and a port in use is named', async (t) => {
+  assert.equal((await (await startDaemon(t)).call('vts.list')).url, null);
+  const { host } = new URL((await start(t)).addresses.vts);
+  await assert.rejects(startDaemon(t, { vts: host }), new RegExp(`vts: cannot listen on ${host}`));
+});
+
+test('the npm client plays motions, wears expressions and moves the model', async (t) => {
+  const daemon = await start(t);
+  const { call, heard } = await plug(t, daemon, 'hotkeyTriggered', 'modelAnimation', 'modelMoved');
+  assert.equal((await call('statistics')).connectedPlugins, 1);
+  const { availableHotkeys } = await call('hotkeysInCurrentModel', {});
+  const wave = availableHotkeys.find(({ file }) => file === 'wave.motion3.json');
+  assert.equal((await call('hotkeyTrigger', { hotkeyID: 'WAVE' })).hotkeyID, wave.hotkeyID);
+  await until(() => heard.modelAnimation.length > 0);
+  assert.equal(heard.modelAnimation[0].animationName, wave.file);
+  assert.equal(heard.hotkeyTriggered[0].hotkeyTriggeredByAPI, true);
+
+  const expressionFile = 'blush.exp3.json';
+  const state = async () => (await call('expressionState', { expressionFile, details: true })).expressions[0];
+  await call('expressionActivation', { expressionFile, active: true });
+  assert.equal((await state()).active, true);
+  await call('hotkeyTrigger', { hotkeyID: (await state()).usedInHotkeys[0].id });
+  assert.equal((await state()).active, false);
+
+  const move = { timeInSeconds: 0, valuesAreRelativeToModel: true, positionX: 0.25, size: 25 };
+  await Promise.all([call('moveModel', move), call('moveModel', move)]);
+  await until(() => heard.modelMoved.at(-1)?.modelPosition.positionX === 0.5);
+  assert.equal(Math.round((await call('currentModel')).modelPosition.size), 50);
+  assert.deepEqual((await call('itemList', {})).itemInstancesInScene, []);
+});
+
+test("a loaded model's own hotkeys and mappings apply, and injected values lapse", async (t) => {
+  const daemon = await start(t);
+  await daemon.call('avatar.spawn', { avatar: 'bystander', model: 'demo' });
+  const kinds = ['modelLoaded', 'modelConfigChanged', 'hotkeyTriggered', 'trackingStatusChanged'];
+  const { call, heard } = await plug(t, daemon, ...kinds);
+  assert.equal((await call('availableModels')).numberOfModels, 2);
+  await call('modelLoad', { modelID: RIG_ID });
+  await until(() => heard.modelLoaded.length === 2);
+  const loads = heard.modelLoaded.map((event) => `${event.modelName} ${event.modelLoaded}`);
+  assert.deepEqual(loads, ['demo false', 'Rig true']);
+
+  await call('hotkeyTrigger', { hotkeyID: 'cry' });
+  await daemon.call('hotkey.trigger', { avatar: 'a', hotkey: 'h1' });
+  await until(() => heard.hotkeyTriggered.length === 2);
+  assert.deepEqual(heard.hotkeyTriggered.map((event) => event.hotkeyTriggeredByAPI), [true, false]);
+  await assert.rejects(call('hotkeyTrigger', { hotkeyID: 'h2' }), (e) => e.data.errorID === 204);
+
+  await call('parameterCreation', { parameterName: 'Shyness', min: 0, max: 1, defaultValue: 0 });
+  await until(async () => {
+    await call('injectParameterData', inject('Shyness', 5, { faceFound: true }));
+    const { parameters } = await call('live2DParameterList');
+    return parameters.find(({ name }) => name === 'ParamCheek').value === 0.5;
+  });
+  await daemon.shows('ParamCheek', 0);
+  const sightings = heard.trackingStatusChanged.map((event) => event.faceFound);
+  assert.deepEqual([sightings[0], sightings.at(-1)], [true, false]);
+  await daemon.call('model.reload', { model: 'rig' });
+  await until(() => heard.modelConfigChanged.length === 1);
+});
+
+test('one plugin sets a parameter, and any may add to it', async (t) => {
+  const daemon = await start(t, { rate: 10 });
+  const [one, two] = [await admit(t, daemon, 'One'), await admit(t, daemon, 'Two')];
+  await until(async () => {
+    await one.ask('InjectParameterData', { parameterValues: [{ id: 'FaceAngleX', value: 20, weight: 0.5 }] });
+    await two.ask('InjectParameterData', inject('FaceAngleX', 5, { mode: 'add' }));
+    const { parameters } = await one.ask('Live2DParameterList');
+    return Math.abs(parameters.find(({ name }) => name === 'ParamAngleX').value) > 14.9;
+  });
+  await one.ask('InjectParameterData', inject('FaceAngleY', 7));
+  await two.refuses(454, 'InjectParameterData', inject('FaceAngleY', 1));
+  one.close();
+  await until(async () => !(await two.ask('InjectParameterData', inject('FaceAngleY', 1))).errorID);
+  assert.equal((await two.ask('ParameterValue', { name: 'FaceAngleY' })).value, 1);
+});
+
+test('replies keep their order while a plugin waits for the user', async (t) => {
+  const daemon = await start(t);
+  const [socket, twin] = [await dial(t, daemon), await dial(t, daemon)];
+  socket.post('AuthenticationToken', named('Pushy'), { requestID: 'first' });
+  socket.post('APIState', null, { requestID: 'second' });
+  await daemon.asked('Pushy');
+  await twin.refuses(51, 'AuthenticationToken', named('Pushy'));
+  await daemon.call('vts.deny', { plugin: 'Pushy' });
+  const [first, second] = [await socket.next(), await socket.next()];
+  assert.deepEqual([first.requestID, first.data.errorID], ['first', 50]);
+  assert.deepEqual([second.requestID, second.messageType], ['second', 'APIStateResponse']);
+  twin.post('AuthenticationToken', named('Pushy'));
+  await daemon.asked('Pushy');
+  twin.close();
+  await until(async () => (await daemon.call('vts.list')).asking.length === 0);
+});
+
+test('a page from another site gets in only if it is listed', async (t) => {
+  const config = path.join(tempFolder({ conf: '[vts]\norigins = https://deck.example\n' }), 'conf');
+  const daemon = await start(t, { config });
+  await assert.rejects(dial(t, daemon, { origin: 'https://other.example' }), { status: 403 });
+  const page = await dial(t, daemon, { origin: 'https://deck.example' });
+  page.post('AuthenticationToken', named('Page'));
+  assert.equal((await daemon.asked('Page')).origin, 'https://deck.example');
+});
+
+test('each fault has its error number', async (t) => {
+  const daemon = await start(t, { 'vts-avatar': 'a' });
+  const stranger = await dial(t, daemon);
+  stranger.send(Buffer.from('{'));
+  assert.equal((await stranger.next()).data.errorID, 2);
+  for (const row of [
+    [3, 'APIState', {}, { apiName: 'Other' }],
+    [4, 'APIState', {}, { apiVersion: '2.0' }],
+    [5, 'APIState', {}, { requestID: 'x'.repeat(65) }],
+    [6, 'APIState', {}, { messageType: '' }],
+    [7, 'Nothing'],
+    [8, 'Statistics'],
+    [52, 'AuthenticationToken', named('x')],
+    [53, 'AuthenticationToken', { pluginName: 'Fine' }],
+    [54, 'AuthenticationToken', { ...named('Fine'), pluginIcon: 'no icon' }],
+    [100, 'Authentication', named('Fine')],
+    [101, 'Authentication', { authenticationToken: 'x' }],
+    [102, 'Authentication', { authenticationToken: 'x', pluginName: 'Fine' }],
+  ])
+    await stranger.refuses(...row);
+
+  const plugins = [];
+  for (const name of ['One', 'Two', 'Three', 'Four']) plugins.push(await admit(t, daemon, name));
+  const custom = (parameterName, more) => ({ parameterName, min: 0, max: 1, ...more });
+  await plugins[1].ask('ParameterCreation', custom('Own1x0'));
+  const wrong = { ...plugins[0].credentials, pluginName: 'Two' };
+  assert.equal((await stranger.ask('Authentication', wrong)).authenticated, false);
+  for (const row of [
+    [150, 'ModelLoad'],
+    [151, 'ModelLoad', { modelID: 'x' }],
+    [152, 'ModelLoad', { modelID: 'b'.repeat(32) }],
+    [202, 'HotkeyTrigger', { hotkeyID: 'none' }],
+    [301, 'MoveModel', { size: 1 }],
+    [302, 'MoveModel', { timeInSeconds: 0, size: 101 }],
+    [350, 'ParameterCreation', custom('a b c')],
+    [351, 'ParameterCreation', custom('Fine', { max: 1e7 })],
+    [352, 'ParameterCreation', custom('Own1x0')],
+    [353, 'ParameterCreation', custom('Fine', { explanation: 'x'.repeat(256) })],
+    [354, 'ParameterCreation', custom('MouthOpen')],
+    [400, 'ParameterDeletion', custom('')],
+    [401, 'ParameterDeletion', custom('Fine')],
+    [402, 'ParameterDeletion', custom('Own1x0')],
+    [403, 'ParameterDeletion', custom('MouthOpen')],
+    [450, 'InjectParameterData', { parameterValues: [] }],
+    [451, 'InjectParameterData', inject('MouthOpen', 1e7)],
+    [452, 'InjectParameterData', { parameterValues: [{ id: 'MouthOpen', value: 1, weight: 2 }] }],
+    [453, 'InjectParameterData', inject('ParamAngleX', 1)],
+    [455, 'InjectParameterData', inject('MouthOpen', 1, { mode: 'mix' })],
+    [500, 'ParameterValue', { name: 'Fine' }],
+    [600, 'ExpressionState', { expressionFile: 'sad' }],
+    [601, 'ExpressionState', { expressionFile: 'none.exp3.json' }],
+    [650, 'ExpressionActivation', { expressionFile: 'sad' }],
+    [651, 'ExpressionActivation', { expressionFile: 'none.exp3.json' }],
+    [753, 'ItemLoad'],
+    [800, 'ItemUnload'],
+    [900, 'ItemMove'],
+    [950, 'EventSubscription', { eventName: 'NoEvent', subscribe: true }],
+    [undefined, 'ModelLoad', { modelID: '' }],
+    [153, 'ModelLoad', { modelID: RIG_ID }],
+    [201, 'HotkeyTrigger'],
+    [300, 'MoveModel'],
+    [652, 'ExpressionActivation'],
+  ])
+    await plugins[0].refuses(...row);
+
+  for (let p = 0; p < 3; p++)
+    for (let i = 0; i < 100; i++)
+      await plugins[p].refuses(undefined, 'ParameterCreation', custom(`Own${p}x${i}`));
+  await plugins[0].refuses(355, 'ParameterCreation', custom('Fine'));
+  await plugins[3].refuses(356, 'ParameterCreation', custom('Fine'));
+  await plugins[0].refuses(undefined, 'ParameterDeletion', custom('Own0x0'));
+  await plugins[3].refuses(undefined, 'ParameterCreation', custom('Fine'));
+  await daemon.call('vts.revoke', { plugin: 'Four' });
+  await plugins[3].refuses(8, 'Statistics');
+  await plugins[0].refuses(500, 'ParameterValue', { name: 'Fine' });
+});
