@@ -119,11 +119,11 @@ static anima_status open_copy(anima_avatar *avatar, const char *name, uint32_t c
         free_copy(&made);
         return anima_no_memory(err);
     }
-    if (*copy)
-        free_copy(*copy);
-    else
+    anima_copy old = *copy ? **copy : (anima_copy){0};
+    if (!*copy)
         *copy = &copies->items[copies->count++];
     **copy = made;
+    free_copy(&old);
     return ANIMA_OK;
 }
 
