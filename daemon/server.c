@@ -4,10 +4,12 @@
 #include "daemon/clock/watchdog.h"
 #include "daemon/declared.h"
 #include "daemon/http/http.h"
+#include "daemon/inputs/inputs.h"
 #include "daemon/log.h"
 #include "daemon/models/reloader.h"
 #include "daemon/nng/control.h"
 #include "daemon/nng/publisher.h"
+#include "daemon/outputs/outputs.h"
 #include "daemon/reconfigure.h"
 #include "daemon/store/folder.h"
 #include "daemon/systemd.h"
@@ -36,6 +38,8 @@ typedef struct {
     anima_publisher publisher;
     anima_http http;
     anima_vts *vts;
+    anima_inputs *inputs;
+    anima_outputs outputs;
 } server;
 
 /* What the parts call back --------------------------------------------------------------------- */
@@ -53,11 +57,18 @@ static void on_event(void *context, const anima_event *event, const char *json, 
     anima_vts_on_event(s->vts, event);
 }
 
+static void before_tick(void *context)
+{
+    server *s = context;
+    anima_inputs_step(s->inputs);
+}
+
 static void after_ticks(void *context)
 {
     server *s = context;
     anima_publish_frames(&s->publisher);
     anima_vts_after_ticks(s->vts);
+    anima_outputs_send(&s->outputs);
     anima_watchdog_note_tick(&s->watchdog);
 }
 
@@ -211,6 +222,8 @@ static anima_status run(server *s, anima_error *err)
     if (s->config->state && !s->config->check_config)
         ANIMA_TRY(anima_make_state_folder(s->config->state, err));
     ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
+    ANIMA_TRY(anima_inputs_start(&s->loop, s->engine.service, s->config, &s->inputs, err));
+    ANIMA_TRY(anima_outputs_start(&s->outputs, &s->loop, s->engine.service, s->config, err));
     if (s->config->check_config)
         return report_config(s, err);
     ANIMA_TRY(anima_trust_start(s->engine.service, s->config, err));
@@ -218,6 +231,7 @@ static anima_status run(server *s, anima_error *err)
         ANIMA_OK)
         return anima_error_within(err, "vts");
     ANIMA_TRY(open_listeners(s, err));
+    s->ticker.before_tick = before_tick;
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
     say_ready(s);
     anima_systemd_tell(ANIMA_SYSTEMD_READY);
@@ -236,6 +250,8 @@ static void stop(server *s)
     anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);
     anima_engine_stop(&s->engine);
+    anima_inputs_stop(s->inputs);
+    anima_outputs_stop(&s->outputs);
     anima_control_close(s->control);
     anima_publisher_close(&s->publisher);
     anima_listener_close(&s->http.listener);

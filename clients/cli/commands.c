@@ -13,6 +13,10 @@
 #define EASING {"easing", ARG_TEXT, "CURVE", "linear, ease-in, ease-out or ease-in-out."}
 #define SOURCE {"source", ARG_TEXT, "NAME", "Whose drive it is."}
 #define COPY {"name", ARG_TEXT, "NAME", "The copy's name.", .optional = true}
+#define INPUT {"name", ARG_TEXT, "NAME", "The input's name."}
+#define OUTPUT {"name", ARG_TEXT, "NAME", "The output's name."}
+#define MIRROR {"mirror", ARG_SWITCH, NULL, "Swap left and right."}
+#define SMOOTHING {"smoothing", ARG_NUMBER, "SECONDS", "Follow the face gradually; 0 for none."}
 #define IDS {"ids", ARG_WORDS, "ID", "Only these parameters and parts.", .optional = true}
 
 const cli_arg cli_global_options[] = {
@@ -182,6 +186,56 @@ const cli_command cli_commands[] = {
      .summary = "Read a model again, or look for new ones.",
      .positional = {{"model", ARG_TEXT, "MODEL", "Only this one.", .optional = true}},
      .examples = {"reload"}},
+
+    {.heading = "Trackers and receivers",
+     .name = "track", .method = "input.add", .print = print_listening,
+     .summary = "Let a tracker drive an avatar.",
+     .positional = {AVATAR, INPUT, {"protocol", ARG_TEXT, "PROTOCOL",
+                                    "vmc, openseeface, ifacialmocap, livelink or vts-phone."}},
+     .options = {
+         {"listen", ARG_TEXT, "HOST:PORT", "In place of the protocol's port on loopback."},
+         {"to", ARG_TEXT, "HOST", "The phone to greet."},
+         {"from", ARG_TEXT, "HOST", "Hear only this host."},
+         MIRROR, SMOOTHING},
+     .examples = {"track demo face vmc --listen 127.0.0.1:0"}},
+    {.name = "tune", .method = "input.set",
+     .summary = "Change an input's settings.",
+     .positional = {INPUT},
+     .options = {MIRROR, SMOOTHING, {"to", ARG_TEXT, "HOST", "The phone to greet."}},
+     .examples = {"tune face --mirror --smoothing 0.1"}},
+    {.name = "calibrate", .method = "input.calibrate",
+     .summary = "Take the face as it is now for the resting one.",
+     .positional = {INPUT},
+     .options = {{"reset", ARG_SWITCH, NULL, "Forget the calibration instead."}},
+     .examples = {"calibrate face --reset"}},
+    {.name = "inputs", .method = "input.list", .print = print_inputs,
+     .summary = "List the inputs, and whether each sees a face.",
+     .examples = {"inputs"}},
+    {.name = "untrack", .method = "input.remove",
+     .summary = "Remove an input.",
+     .positional = {INPUT},
+     .examples = {"untrack face"}},
+    {.name = "hotkey", .method = "hotkey.list", .print = print_result,
+     .summary = "Press a hotkey of the model, or with no name list them.",
+     .positional = {AVATAR, {"hotkey", ARG_TEXT, "NAME", "Its name or id.", .optional = true,
+                             .method = "hotkey.trigger"}},
+     .examples = {"hotkey demo"}},
+    {.name = "send", .method = "output.add",
+     .summary = "Send an avatar to a VMC receiver.",
+     .positional = {AVATAR, OUTPUT, {"to", ARG_TEXT, "HOST:PORT", "Where the receiver listens."}},
+     .options = {
+         {"names", ARG_TEXT, "VERSION", "vrm0 or vrm1."},
+         {"rate", ARG_NUMBER, "HZ", "The most frames a second (60)."},
+         {"bones", ARG_SWITCH, NULL, "On unless --no-bones."},
+         {"bundles", ARG_SWITCH, NULL, "On unless --no-bundles."}},
+     .examples = {"send demo studio 127.0.0.1:39539"}},
+    {.name = "outputs", .method = "output.list", .print = print_result,
+     .summary = "List the outputs.",
+     .examples = {"outputs"}},
+    {.name = "unsend", .method = "output.remove",
+     .summary = "Remove an output.",
+     .positional = {OUTPUT},
+     .examples = {"unsend studio"}},
 
     {.heading = "Looking in",
      .name = "watch", .action = RUN_WATCH,

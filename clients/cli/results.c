@@ -148,3 +148,19 @@ void print_token(const cJSON *result)
     text_print(stdout, anima_member_text(result, "token", ""));
     putchar('\n');
 }
+
+void print_inputs(const cJSON *result)
+{
+    if (first_of(result, "inputs"))
+        print_result(result);
+    else
+        puts("no inputs");
+}
+
+void print_listening(const cJSON *result)
+{
+    const char *address = cJSON_GetStringValue(member(result, "listen"));
+    fputs("listening on UDP ", stdout);
+    text_print(stdout, address ? address : "");
+    putchar('\n');
+}

@@ -16,10 +16,11 @@ import { plotPanel } from './panels/plot.js';
 import { askForTokenWhenRefused } from './panels/sign-in.js';
 import { pluginsPanel } from './panels/plugins.js';
 import { timelinePanel } from './panels/timeline.js';
+import { trackersPanel } from './panels/trackers.js';
 import { warningsPanel } from './panels/warnings.js';
 
 const COLUMNS = {
-  start: [avatarsPanel, pluginsPanel, obsPanel, loadPanel, warningsPanel],
+  start: [avatarsPanel, trackersPanel, pluginsPanel, obsPanel, loadPanel, warningsPanel],
   middle: [picturePanel, actionsPanel, timelinePanel, plotPanel],
   end: [parametersPanel, eventsPanel],
 };

@@ -57,6 +57,8 @@ static void run_tick(anima_ticker *ticker, uint64_t now)
 {
     anima_timings_add(&ticker->lateness, now - next_deadline(ticker),
                       (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
+    if (ticker->before_tick)
+        ticker->before_tick(ticker->context);
     anima_service_step(ticker->service);
     ticker->run++;
     ticker->missed += next_deadline(ticker) <= now;

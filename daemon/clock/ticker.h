@@ -12,6 +12,7 @@
 typedef struct {
     anima_service *service;
     anima_world *world;
+    void (*before_tick)(void *context); /* may be set before it starts, and may give commands */
     void (*after_ticks)(void *context);
     void *context;
     anima_deadlines deadlines;

@@ -29,6 +29,20 @@ typedef struct {
     bool idle, blink, breath, physics, pose;
 } anima_declared_avatar;
 
+typedef struct anima_device_key {
+    const char *key, *value;
+    struct anima_device_key *next;
+} anima_device_key;
+
+/* An [input NAME] or [output NAME]. Its keys are the fields of the method that adds one, so they
+ * are kept as written, for that method's row to check. */
+typedef struct anima_declared_device {
+    const char *kind, *name;
+    size_t line; /* of its heading */
+    anima_device_key *keys;
+    struct anima_declared_device *next;
+} anima_declared_device;
+
 /* An address or folder that is `off` is NULL. */
 typedef struct {
     anima_arena arena;      /* owns the strings */
@@ -59,6 +73,7 @@ typedef struct {
 #undef ANIMA_LIMIT_MEMBER
     int log_level; /* an anima_log_level */
     ANIMA_LIST(anima_declared_avatar) avatars;
+    anima_declared_device *devices;
 
     int64_t ticks;
     int format; /* an anima_output_format */

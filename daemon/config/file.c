@@ -16,7 +16,9 @@ typedef struct {
     const char *section;               /* NULL before the first heading */
     size_t set_on[ANIMA_MAX_SETTINGS]; /* the line that gave each setting, or 0 */
     anima_names avatar_names;
-    bool awaits_key; /* libinih has a line that must turn out to be `key = value` */
+    anima_declared_device **next_device;
+    anima_device_key **next_key; /* NULL unless the section is a device's */
+    bool awaits_key;             /* libinih has a line that must turn out to be `key = value` */
     anima_status status;
     anima_error *err;
 } reader;
@@ -60,9 +62,43 @@ static anima_status begin_avatar(reader *r, const char *written_name)
     return anima_settings_assign_defaults(&r->to, true, r->err);
 }
 
+static const char *const device_kinds[] = {"input", "output"};
+
+static anima_status begin_device(reader *r, const char *kind, const char *written_name)
+{
+    anima_declared_device *device = ANIMA_NEW(&r->config->arena, anima_declared_device, 1);
+    const char *name = unquote(&r->config->arena, written_name);
+    if (!device || !name)
+        return anima_no_memory(r->err);
+    if (!*name)
+        return anima_fail(r->err, ANIMA_BAD_FILE, "an %s needs a name, as in [%s phone]", kind,
+                          kind);
+    *device = (anima_declared_device){kind, name, r->lines.number};
+    *r->next_device = device;
+    r->next_device = &device->next;
+    r->next_key = &device->keys;
+    return ANIMA_OK;
+}
+
+static anima_status add_device_key(reader *r, const char *key, const char *written_value)
+{
+    anima_arena *arena = &r->config->arena;
+    anima_device_key *added = ANIMA_NEW(arena, anima_device_key, 1);
+    if (!added)
+        return anima_no_memory(r->err);
+    *added = (anima_device_key){anima_arena_text(arena, key), unquote(arena, written_value)};
+    if (!added->key || !added->value)
+        return anima_no_memory(r->err);
+    *r->next_key = added;
+    r->next_key = &added->next;
+    return ANIMA_OK;
+}
+
 static anima_status find_section(reader *r, const char *name)
 {
     anima_suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < ANIMA_COUNT(device_kinds); i++)
+        anima_suggest(&suggestion, device_kinds[i]);
     for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
         if (!setting->section)
             continue;
@@ -90,6 +126,10 @@ static anima_status read_heading(reader *r, char *line)
     char *section = trim(line + 1), *name = section + strcspn(section, " \t");
     if (*name)
         *name++ = '\0';
+    r->next_key = NULL;
+    for (size_t i = 0; i < ANIMA_COUNT(device_kinds); i++)
+        if (anima_same_but_case(section, device_kinds[i]))
+            return begin_device(r, device_kinds[i], trim(name));
     ANIMA_TRY(find_section(r, section));
     if (strcmp(r->section, ANIMA_AVATAR_SECTION) == 0)
         return begin_avatar(r, trim(name));
@@ -144,7 +184,7 @@ static int on_key(void *context, const char *section, const char *key, const cha
     (void)section;
     reader *r = context;
     r->awaits_key = false;
-    r->status = read_key(r, key, value);
+    r->status = r->next_key ? add_device_key(r, key, value) : read_key(r, key, value);
     return r->status == ANIMA_OK;
 }
 
@@ -207,6 +247,7 @@ anima_status anima_config_read_file(anima_config *config, FILE *file, const char
     reader r = {.config = config,
                 .lines = {.file = file, .max_bytes = ANIMA_MAX_CONFIG_LINE_BYTES},
                 .to = {.arena = &config->arena, .record = config, .file = path},
+                .next_device = &config->devices,
                 .err = err};
     if (ini_parse_stream(feed_parser, &r, on_key, &r) < 0)
         r.status = anima_no_memory(err);

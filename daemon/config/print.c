@@ -58,6 +58,12 @@ void anima_config_print(const anima_config *config, FILE *file)
             if (anima_setting_is_in(setting, ANIMA_AVATAR_SECTION))
                 print_value(setting, &config->avatars.items[i], file);
     }
+    for (const anima_declared_device *device = config->devices; device; device = device->next) {
+        fputc('\n', file);
+        anima_print_line(file, "[%s %s]", device->kind, device->name);
+        for (const anima_device_key *key = device->keys; key; key = key->next)
+            anima_print_line(file, "%s = %s", key->key, key->value);
+    }
 }
 
 /* The help and the manual -------------------------------------------------------------------- */

@@ -76,6 +76,21 @@ bool anima_declared_alike(const anima_declared_avatar *a, const anima_declared_a
     return true;
 }
 
+static bool same_keys(const anima_device_key *a, const anima_device_key *b)
+{
+    while (a && b && same_text(a->key, b->key) && same_text(a->value, b->value))
+        a = a->next, b = b->next;
+    return !a && !b;
+}
+
+static bool same_devices(const anima_declared_device *a, const anima_declared_device *b)
+{
+    while (a && b && same_text(a->kind, b->kind) && same_text(a->name, b->name) &&
+           same_keys(a->keys, b->keys))
+        a = a->next, b = b->next;
+    return !a && !b;
+}
+
 static void exchange(anima_config *one, anima_config *other, size_t offset, size_t size)
 {
     char *a = (char *)one + offset, *b = (char *)other + offset;
@@ -100,5 +115,7 @@ void anima_config_update(anima_config *running, anima_config *fresh)
         if (setting->live)
             exchange(running, fresh, setting->offset, size_of(setting));
     }
+    if (!same_devices(running->devices, fresh->devices))
+        anima_log(ANIMA_LOG_WARNING, "an input or output has changed, which needs a restart");
     exchange(running, fresh, offsetof(anima_config, avatars), sizeof running->avatars);
 }

@@ -12,6 +12,7 @@ import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { start } from './support/running.mjs';
 import { startStage } from './support/stage.mjs';
+import { udpSocket } from './support/trackers.mjs';
 
 // No daemon can be there, so a slip in a test cannot reach the user's own.
 const NOWHERE = 'nowhere://';
@@ -51,8 +52,9 @@ test('every example in the help and the manual works', async (t) => {
   const env = { ANIMA_URL: daemon.control, PATH: `${path.dirname(ANIMACTL)}:${process.env.PATH}` };
   const cwd = tempFolder();
   run('espeak-ng', ['-w', 'hello.wav', 'Hello'], { cwd });
+  const receiver = await udpSocket(t);
   for (const example of examples) {
-    const ending = example.replace(/watch demo$/, '$& --count 1');
+    const ending = example.replace(/watch demo$/, '$& --count 1').replace('39539', receiver.port);
     const { status, stderr } = run('sh', ['-c', ending], { env, cwd });
     assert.deepEqual([status, stderr], [0, ''], example);
   }

@@ -1,0 +1,23 @@
+/* Inputs: trackers that drive avatars over UDP, and the methods `input.*`. */
+#ifndef ANIMA_DAEMON_INPUTS_INPUTS_H
+#define ANIMA_DAEMON_INPUTS_INPUTS_H
+
+#include "daemon/config/config.h"
+#include "protocol/service.h"
+
+#include <uv.h>
+
+typedef struct anima_inputs anima_inputs;
+
+/* Starts those that the config declares and the store holds; for a check of the config it opens no
+ * socket. Stop them whatever the outcome. */
+anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const anima_config *config,
+                                anima_inputs **inputs, anima_error *err);
+
+/* Call before each tick. */
+void anima_inputs_step(anima_inputs *inputs);
+
+/* Leaves the service alone. The memory goes once the loop has run. NULL is allowed. */
+void anima_inputs_stop(anima_inputs *inputs);
+
+#endif

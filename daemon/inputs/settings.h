@@ -1,0 +1,37 @@
+/* What an input is asked to do: its fields, and what they come to once checked. */
+#ifndef ANIMA_DAEMON_INPUTS_SETTINGS_H
+#define ANIMA_DAEMON_INPUTS_SETTINGS_H
+
+#include "daemon/devices/roster.h"
+#include "daemon/devices/udp.h"
+#include "daemon/inputs/decoders.h"
+#include "daemon/tracking/rules.h"
+
+typedef struct {
+    anima_decoder *decode;
+    unsigned port;                                /* where it usually sends */
+    void (*greet)(unsigned port, anima_out *out); /* NULL if it sends unasked */
+    unsigned greeting_port;
+    bool wants_reminders; /* it stops unless it is greeted again */
+    bool repeats_if_lost; /* it sends its last frame over and over */
+    bool names_weights;   /* beyond those that Anima knows */
+} anima_tracker;
+
+typedef struct {
+    const anima_tracker *tracker;
+    anima_udp_address listen, to, from;
+    bool mirror;
+    anima_tuning tuning;
+} anima_input_settings;
+
+extern const anima_field anima_input_add_fields[], anima_input_set_fields[];
+
+/* The settings borrow from the document. */
+anima_status anima_input_settings_read(anima_document *document, anima_input_settings *settings,
+                                       anima_error *err);
+
+/* Fails, with the nearest id, if a mapping is for a parameter that the model lacks. */
+anima_status anima_input_settings_suit(const anima_input_settings *settings,
+                                       const anima_model *model, anima_error *err);
+
+#endif

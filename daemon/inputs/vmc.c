@@ -1,0 +1,149 @@
+/* VMC: OSC messages, loose or in bundles. liblo reads each message. Bundles are walked here, since
+ * liblo opens them only in a server of its own, which would also obey their time tags. */
+#include "daemon/inputs/bytes.h"
+#include "daemon/inputs/decoders.h"
+
+#include <lo/lo.h>
+
+#define BUNDLE_MARK "#bundle"
+#define MAX_METRES 1000.0F
+enum { BUNDLE_HEADER_BYTES = 16, MAX_BUNDLE_DEPTH = 8 };
+
+typedef struct {
+    lo_arg **values;
+    const char *types;
+} arguments;
+
+/* liblo's values lie four bytes apart, which is too close for their union's alignment. */
+static float float_at(const arguments *in, int index)
+{
+    float number;
+    memcpy(&number, (const void *)in->values[index], sizeof number);
+    return number;
+}
+
+static const char *text_at(const arguments *in, int index)
+{
+    return (const char *)in->values[index];
+}
+
+static bool read_weight(const arguments *in, anima_sample *sample)
+{
+    sample->holds = true;
+    anima_performance_give_weight(&sample->performance, text_at(in, 0), float_at(in, 1));
+    return true;
+}
+
+static bool read_apply(const arguments *in, anima_sample *sample)
+{
+    (void)in;
+    sample->commits = true;
+    return true;
+}
+
+static bool read_bone(const arguments *in, anima_sample *sample)
+{
+    int bone = anima_unity_bone_find(text_at(in, 0));
+    if (bone == ANIMA_NO_BONE)
+        return true;
+    float place[3], turn[4], size = 0;
+    for (int i = 0; i < 4; i++) {
+        turn[i] = float_at(in, 4 + i);
+        size += turn[i] * turn[i];
+    }
+    for (int i = 0; i < 3; i++) {
+        place[i] = float_at(in, 1 + i);
+        if (fabsf(place[i]) > MAX_METRES)
+            return false;
+    }
+    if (!isnormal(size))
+        return false;
+    anima_quat_normalise(turn);
+    anima_turn_reflect(turn);
+    anima_body *body = &sample->performance.body;
+    anima_body_give(body, bone, turn);
+    place[0] = -place[0];
+    if (bone == ANIMA_HIPS)
+        memcpy(body->hips, place, sizeof place);
+    return true;
+}
+
+static bool read_status(const arguments *in, anima_sample *sample)
+{
+    if (strncmp(in->types, "iiii", 4) != 0)
+        return true;
+    int32_t tracking;
+    memcpy(&tracking, (const void *)in->values[3], sizeof tracking);
+    sample->sight = tracking ? ANIMA_SIGHT_FACE : ANIMA_SIGHT_NO_FACE;
+    return true;
+}
+
+static bool read_time(const arguments *in, anima_sample *sample)
+{
+    sample->timed = true;
+    sample->time = float_at(in, 0);
+    return true;
+}
+
+/* Every other address is passed over unread, such as those that name a file. */
+static const struct {
+    const char *address, *types;
+    bool (*read)(const arguments *in, anima_sample *sample);
+} messages[] = {
+    {"/VMC/Ext/Blend/Val", "sf", read_weight},
+    {"/VMC/Ext/Bone/Pos", "sfffffff", read_bone},
+    {"/VMC/Ext/Blend/Apply", "", read_apply},
+    {"/VMC/Ext/OK", "i", read_status},
+    {"/VMC/Ext/T", "f", read_time},
+};
+
+/* Further arguments are allowed. */
+static bool suits(const arguments *in, const char *types)
+{
+    for (int i = 0; types[i]; i++)
+        if (in->types[i] != types[i] || (types[i] == 'f' && !isfinite(float_at(in, i))))
+            return false;
+    return true;
+}
+
+static bool read_message(const uint8_t *bytes, size_t size, anima_sample *sample)
+{
+    if (size == 0 || size % 4 != 0 || bytes[0] != '/' || !memchr(bytes, '\0', size))
+        return false;
+    for (size_t i = 0; i < ANIMA_COUNT(messages); i++) {
+        if (strcmp((const char *)bytes, messages[i].address) != 0)
+            continue;
+        lo_message message = lo_message_deserialise((void *)bytes, size, NULL);
+        if (!message)
+            return false;
+        arguments in = {lo_message_get_argv(message), lo_message_get_types(message)};
+        bool good = (in.values || !*in.types) && suits(&in, messages[i].types) &&
+                    messages[i].read(&in, sample);
+        lo_message_free(message);
+        return good;
+    }
+    return true;
+}
+
+/* A bad message in a bundle costs only itself. */
+static bool read_packet(const uint8_t *bytes, size_t size, int depth, anima_sample *sample)
+{
+    if (size < BUNDLE_HEADER_BYTES || memcmp(bytes, BUNDLE_MARK, sizeof BUNDLE_MARK) != 0)
+        return read_message(bytes, size, sample);
+    if (depth == MAX_BUNDLE_DEPTH)
+        return false;
+    for (size_t at = BUNDLE_HEADER_BYTES; at < size;) {
+        if (size - at < 4 || anima_big_endian(bytes + at) > size - at - 4)
+            return false;
+        size_t length = anima_big_endian(bytes + at);
+        if (!read_packet(bytes + at + 4, length, depth + 1, sample))
+            sample->flawed = true;
+        at += 4 + length;
+    }
+    return true;
+}
+
+bool anima_decode_vmc(const uint8_t *bytes, size_t size, anima_sample *sample)
+{
+    return read_packet(bytes, size, 0, sample);
+}

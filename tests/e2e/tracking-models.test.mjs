@@ -1,0 +1,173 @@
+// How tracking suits each kind of model, what a .vtube.json adds, and VMC output.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+
+import { assertNear, expression } from './support/animation.mjs';
+import { until } from './support/daemon.mjs';
+import { linearMotion, tempFolder, tinyModel } from './support/files.mjs';
+import { vrm, vrm0 } from './support/gltf.mjs';
+import { start } from './support/running.mjs';
+import { isNear, startTracked } from './support/tracked.mjs';
+import * as wire from './support/trackers.mjs';
+
+const { bundle, readOsc, SHAPES, udpSocket, VMC_APPLY, vmcBone, vmcWeight } = wire;
+
+const withShapes = (names) =>
+  Object.fromEntries(names.map((name) => [name, { binds: { [`${name}Shape`]: 1 } }]));
+const preset = withShapes(['aa', 'happy', 'blink', 'blinkLeft', 'blinkRight']);
+const steady = (value) => linearMotion({ Pose: [0, 1].map((time) => [time, value]) });
+const line = (Input, OutputLive2D, [from, to]) => ({
+  ...{ Input, InputRangeLower: from[0], InputRangeUpper: from[1], ClampInput: true },
+  ...{ OutputLive2D, OutputRangeLower: to[0], OutputRangeUpper: to[1], Smoothing: 0 },
+});
+
+const models = tempFolder({
+  'one.vrm': vrm({ preset, custom: withShapes(['Blush']) }).glb(),
+  'zero.vrm': vrm0({ groups: [{ name: 'Joy', presetName: 'joy', binds: { smile: 100 } }] }).glb(),
+  'perfect.vrm': vrm({ preset, custom: withShapes(SHAPES) }).glb(),
+  ...tinyModel('old', ['PARAM_ANGLE_X', 'PARAM_MOUTH_OPEN_Y']),
+  ...tinyModel('studio', ['Turn', 'Jaw', 'Hat', 'Pose', 'ParamMouthOpenY']),
+  'studio/hat.exp3.json': expression({ Hat: ['Add', 4] }),
+  'studio/calm.motion3.json': steady(2),
+  'studio/asleep.motion3.json': steady(7),
+  'studio/bow.motion3.json': linearMotion({ Turn: [0, 0.1].map((time) => [time, 1]) }),
+  'studio/studio.vtube.json': {
+    FileReferences: {
+      IdleAnimation: 'calm.motion3.json',
+      IdleAnimationWhenTrackingLost: 'asleep.motion3.json',
+    },
+    ParameterSettings: [
+      line('FaceAngleX', 'Turn', [[10, -10], [3, 9]]),
+      line('JawOpen', 'Jaw', [[0, 1], [0, 10]]),
+      line('MouthOpen', 'Deleted', [[0, 1], [0, 1]]),
+    ],
+    Hotkeys: [
+      { Name: 'Top Hat', Action: 'ToggleExpression', File: 'hat.exp3.json', Triggers: { ScreenButton: 2 } },
+      { HotkeyID: 'b0', Action: 'TriggerAnimation', File: 'bow.motion3.json', StopsOnLastFrame: true },
+      { Name: 'Plain', Action: 'RemoveAllExpressions' },
+    ],
+  },
+});
+
+const track = (t, protocol, model, spawn) =>
+  startTracked(t, protocol, { flags: { models }, spawn: { model, ...spawn } });
+
+/** The datagrams of the next whole frame, which runs from OK to Apply. */
+async function nextFrame({ packets }) {
+  packets.length = 0;
+  const starts = () => packets.flatMap((p, i) => (readOsc(p)[0][0] === '/VMC/Ext/OK' ? [i] : []));
+  await until(() => starts().length >= 2);
+  return packets.slice(...starts().slice(0, 2));
+}
+
+async function sendOn(t, daemon, settings) {
+  const receiver = await udpSocket(t);
+  const to = `127.0.0.1:${receiver.port}`;
+  await daemon.call('output.add', { avatar: 'a', name: `o${receiver.port}`, to, ...settings });
+  const datagrams = await nextFrame(receiver);
+  const messages = datagrams.flatMap(readOsc);
+  const named = messages.map(([, name, ...values]) => [name, values[1] === undefined ? values[0] : values]);
+  return { datagrams, messages, named: Object.fromEntries(named) };
+}
+
+describe('models', { concurrency: 4 }, () => {
+  test("Live2D's old ids are driven too", async (t) => {
+    const { stream, shows } = await track(t, 'livelink', 'old');
+    stream({ yaw: 7, jawOpen: 0.5 });
+    await shows({ PARAM_ANGLE_X: 7, PARAM_MOUTH_OPEN_Y: 0.5 });
+  });
+
+  test('a phone moves the presets and the head of a VRM model', async (t) => {
+    const { stream, shows, state } = await track(t, 'ifacialmocap', 'one');
+    stream({ yaw: 60, jawOpen: 0.5, eyeBlinkLeft: 1 });
+    await shows({ aa: 0.5, blinkLeft: 1, blinkRight: 0, blink: 0 });
+    assertNear((await state()).joints.head.r, [0, 0.5, 0, Math.sqrt(0.75)], 0.005);
+  });
+
+  test('a model with the 52 shapes uses those in place of the presets', async (t) => {
+    const { stream, shows } = await track(t, 'vts-phone', 'perfect');
+    const face = Object.fromEntries(SHAPES.map((name, i) => [name, (i + 1) / 100]));
+    stream(face);
+    await shows({ ...face, aa: 0, blinkLeft: 0 });
+  });
+
+  const [x, y, z, w] = [0.1, 0.3, 0.5, Math.sqrt(0.65)];
+  const handedness = {
+    one: { r: [x, -y, -z, w], t: [-0.1, 0.9, 0.2] },
+    zero: { r: [-x, -y, z, w], t: [0.1, 0.9, -0.2] },
+  };
+  for (const [model, expected] of Object.entries(handedness))
+    test(`VMC bones keep their handedness into and out of VRM ${model}`, async (t) => {
+      const { daemon, stream, shows, state } = await track(t, 'vmc', model);
+      const hips = vmcBone('Hips', [x, y, z, w], [0.1, 0.9, 0.2]);
+      stream(bundle(hips, vmcBone('LeftLowerArm', [z, y, x, w]), vmcWeight('JOY', 1), VMC_APPLY));
+      await shows({ happy: 1 });
+      await until(async () => isNear((await state()).joints.hips.r, expected.r, 1e-5));
+      assertNear((await state()).joints.hips, expected);
+
+      const { named } = await sendOn(t, daemon);
+      assertNear(named.Hips, [0.1, 0.9, 0.2, x, y, z, w]);
+      assertNear(named.LeftLowerArm, [-0.25, 0, 0, z, y, x, w]);
+      assert.equal(named.Joy, 1);
+    });
+
+  test('VMC presets and custom names go to their namesakes alone', async (t) => {
+    const { stream, shows } = await track(t, 'vmc', 'one');
+    stream(bundle(vmcWeight('Blink', 1), vmcWeight('blush', 0.4), VMC_APPLY));
+    await shows({ blink: 1, blinkLeft: 0, Blush: 0.4 });
+  });
+
+  test('a frame of VMC output is bundled, complete, and ended by Apply', async (t) => {
+    const { daemon } = await track(t, 'vmc', 'perfect');
+    const { datagrams, messages, named } = await sendOn(t, daemon);
+    assert.ok(datagrams.length > 1);
+    for (const datagram of datagrams)
+      assert.ok(datagram.length <= 1452 && `${datagram}`.startsWith('#bundle'));
+    for (const name of [...SHAPES, 'A', 'Joy', 'Blink_L']) assert.equal(named[name], 0, name);
+    assert.deepEqual(messages.at(-1), ['/VMC/Ext/Blend/Apply']);
+
+    const plain = await sendOn(t, daemon, { names: 'vrm1', bundles: false, bones: false });
+    assert.equal(plain.datagrams.length, plain.messages.length);
+    assert.deepEqual([plain.named.happy, plain.named.Joy, plain.named.Hips], [0, undefined, undefined]);
+  });
+
+  test("liblo's oscdump reads a Live2D avatar as VMC", async (t) => {
+    const { daemon, stream, shows } = await track(t, 'livelink', 'demo');
+    stream({ yaw: 30, jawOpen: 0.5, eyeBlinkRight: 1 });
+    await shows({ ParamAngleX: 30 });
+    const spare = await udpSocket(null);
+    await new Promise((resolve) => spare.socket.close(resolve));
+    const dump = start(t, 'oscdump', ['-L', String(spare.port)]);
+    await daemon.call('output.add', { avatar: 'a', name: 'o', to: `127.0.0.1:${spare.port}` });
+    await dump.line((text) => text.includes('/VMC/Ext/Blend/Apply'));
+    const dumped = dump.lines.join('\n');
+    assert.match(dumped, /Blend\/Val sf "A" 0.500000/);
+    assert.match(dumped, /Blend\/Val sf "Blink_R" 1.000000/);
+    assert.match(dumped, /Bone\/Pos sfffffff "Head" (\S+ ){4}-0.2588/);
+  });
+
+  test('a .vtube.json gives the mappings, and the idle for a lost face', async (t) => {
+    const { stream, shows } = await track(t, 'vts-phone', 'studio', { idle: true });
+    stream({ yaw: -25, jawOpen: 0.5 });
+    await shows({ Turn: 9, Jaw: 5, ParamMouthOpenY: 0, Pose: 2 });
+    stream({ found: false });
+    await shows({ Turn: 0, Pose: 7 });
+    stream({ yaw: 0 });
+    await shows({ Turn: 6, Pose: 2 });
+  });
+
+  test("hotkeys answer to the phone's buttons, their names and their ids", async (t) => {
+    const { daemon, stream, shows, subscriber } = await track(t, 'vts-phone', 'studio');
+    const trigger = (hotkey) => daemon.call('hotkey.trigger', { avatar: 'a', hotkey });
+    stream({ button: 2 });
+    await shows({ Hat: 4, Turn: 6 });
+    assert.equal(subscriber.events.filter(({ name }) => name === 'Top Hat').length, 1);
+    await trigger('PLAIN');
+    await trigger('b0');
+    await shows({ Hat: 0, Turn: 1 });
+    await trigger('b0');
+    await daemon.call('expression.add', { avatar: 'a', expression: 'Top Hat' });
+    await shows({ Hat: 4, Turn: 6 });
+    await assert.rejects(trigger('Top Hot'), /did you mean "Top Hat"/);
+  });
+});
