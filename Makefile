@@ -32,7 +32,7 @@ LIBS += $(if $(findstring linux,$(shell $(CC) -dumpmachine)),-lsystemd)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all run test unit-test e2e-test bench fuzz fuzz-targets clean
+.PHONY: all run test test-programs e2e-programs unit-test e2e-test bench fuzz fuzz-targets clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -166,8 +166,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CLIENT) $(DAEMON) $(P
 
 test:
 	@config/install-packages.sh build test
-	@$(SUBMAKE) -s all $(UNIT_TESTS) $(E2E_PROGRAMS)
+	@$(SUBMAKE) -s test-programs
 	@$(SUBMAKE) -j1 unit-test e2e-test
+
+e2e-programs: all $(E2E_PROGRAMS)
+test-programs: e2e-programs $(UNIT_TESTS)
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
@@ -182,8 +185,9 @@ E2E_MODULES := tests/e2e/node_modules/.package-lock.json
 $(E2E_MODULES): tests/e2e/package-lock.json
 	npm ci --prefix tests/e2e --ignore-scripts --loglevel=error
 
-e2e-test: all $(E2E_PROGRAMS) $(JS_CLIENT_MODULES) $(E2E_MODULES)
-	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/e2e/*.test.mjs)
+# ONLY="streams http" picks files.
+e2e-test: e2e-programs $(JS_CLIENT_MODULES) $(E2E_MODULES)
+	ANIMA_BUILD=$(BUILD) node --test $(wildcard $(patsubst %,tests/e2e/%.test.mjs,$(or $(ONLY),*)))
 
 bench:
 	@config/install-packages.sh build test
