@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#define CALIBRATION "input.calibration" /* a kind of record, so that declared inputs have it too   \
-                                         */
+/* A kind of record of its own, so that declared inputs keep theirs too. */
+#define CALIBRATION "input.calibration"
 enum { UPKEEP_MS = 1000 };
 
 static anima_input *input_at(const anima_inputs *inputs, uint32_t index)
