@@ -32,7 +32,8 @@ LIBS += $(if $(findstring linux,$(shell $(CC) -dumpmachine)),-lsystemd)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all run test test-programs e2e-programs unit-test e2e-test bench fuzz fuzz-targets clean
+.PHONY: all run test test-programs e2e-programs unit-test e2e-test browser-test bench fuzz \
+	fuzz-targets clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -167,7 +168,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CLIENT) $(DAEMON) $(P
 test:
 	@config/install-packages.sh build test
 	@$(SUBMAKE) -s test-programs
-	@$(SUBMAKE) -j1 unit-test e2e-test
+	@$(SUBMAKE) -j1 unit-test e2e-test browser-test
 
 e2e-programs: all $(E2E_PROGRAMS)
 test-programs: e2e-programs $(UNIT_TESTS)
@@ -188,6 +189,16 @@ $(E2E_MODULES): tests/e2e/package-lock.json
 # ONLY="streams http" picks files.
 e2e-test: e2e-programs $(JS_CLIENT_MODULES) $(E2E_MODULES)
 	ANIMA_BUILD=$(BUILD) node --test $(wildcard $(patsubst %,tests/e2e/%.test.mjs,$(or $(ONLY),*)))
+
+BROWSER_MODULES := tests/browser/node_modules/.package-lock.json
+
+$(BROWSER_MODULES): tests/browser/package-lock.json
+	npm ci --prefix tests/browser --ignore-scripts --loglevel=error
+
+browser-test:
+	@config/install-packages.sh build test browser
+	@$(SUBMAKE) -s all $(BROWSER_MODULES)
+	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/browser/*.test.mjs)
 
 bench:
 	@config/install-packages.sh build test

@@ -8,19 +8,21 @@ import { Follower } from './follower.js';
 
 const STATE_MS = 250;
 const STATUS_MS = 1000;
+const REPAINT_MS = matchMedia('(prefers-reduced-motion: reduce)').matches ? 250 : 30;
 const CLOCK_SLACK_SECONDS = 0.1;
 
 /**
  * Listen with `on`. Each of these is also a member, and null means that there is none:
  * - `avatar`: the chosen name. `model`, `state`: that avatar's `model.describe` and `avatar.get`.
- * - `frame`: its pose, before each repaint. `status`: `server.status`, each second.
+ * - `frame`: its pose, at the screen's rate. `status`: `server.status`, each second.
  *
  * And these are only announced:
+ * - `repaint`: time to redraw charts and numbers, which need not keep up with the picture.
  * - `event`: of the chosen avatar. `param`: the user turned to this id. `notice`: text to show.
  * - `refused`: the daemon wants a token, or another one.
  * @extends {Emitter<{avatar: string | null, model: Model | null, state: AvatarState | null,
- *   frame: Frame | null, status: Status, event: AnimaEvent, param: string, notice: string,
- *   refused: void}>}
+ *   frame: Frame | null, status: Status, event: AnimaEvent, repaint: null, param: string,
+ *   notice: string, refused: void}>}
  */
 export class Dashboard extends Emitter {
   /** @type {string | null} */
@@ -36,6 +38,7 @@ export class Dashboard extends Emitter {
   /** @type {Follower | null} */
   #follower = null;
   #clockOffset = 0;
+  #repainted = 0;
   #refreshState;
 
   /** @param {Client} client */
@@ -148,5 +151,8 @@ export class Dashboard extends Emitter {
       this.#refreshState();
     }
     this.emit('frame', this.frame);
+    if (performance.now() - this.#repainted < REPAINT_MS) return;
+    this.#repainted = performance.now();
+    this.emit('repaint', null);
   }
 }

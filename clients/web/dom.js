@@ -55,7 +55,10 @@ export function setText(node, text) {
 }
 
 /** @type {(element: Element, pressed: boolean) => void} */
-export const setPressed = (element, pressed) => element.setAttribute('aria-pressed', `${pressed}`);
+export function setPressed(element, pressed) {
+  if (element.getAttribute('aria-pressed') !== `${pressed}`)
+    element.setAttribute('aria-pressed', `${pressed}`);
+}
 
 /**
  * Keeps an element's children in step with a list. Rows that stay are not moved, so they keep focus.

@@ -7,7 +7,6 @@ import { Holds } from './holds.js';
 /** @typedef {{element: HTMLElement, update: (frame: Frame) => void}} Part */
 
 const STEPS = 100;
-const UPDATE_MS = 50;
 /** Past this many parameters, groups start folded. */
 const MOST_UNFOLDED = 80;
 /** Past this many, the rest are reached by searching. */
@@ -42,7 +41,8 @@ function slider(dashboard, holds, { id, name, min, max, default: initial }) {
     const held = holds.values.get(id);
     const value = held ?? frame.params[id] ?? initial;
     // A screen reader would read out every change of the slider that has the focus.
-    if (held !== undefined || !input.matches(':focus-visible')) input.valueAsNumber = value;
+    const follows = held !== undefined || !input.matches(':focus-visible');
+    if (follows && value !== input.valueAsNumber) input.valueAsNumber = value;
     setText(number, decimal(value));
     setPressed(pin, held !== undefined);
     element.classList.toggle('held', held !== undefined);
@@ -100,10 +100,8 @@ export function parametersPanel(dashboard) {
   search.addEventListener('input', rebuild);
   dashboard.on('model', rebuild);
 
-  let updated = 0;
-  dashboard.on('frame', (frame) => {
-    if (performance.now() - updated < UPDATE_MS) return;
-    updated = performance.now();
+  dashboard.on('repaint', () => {
+    const { frame } = dashboard;
     const { size } = holds.values;
     letGo.disabled = keep.disabled = size === 0;
     const holding = `Holding ${counted(size, 'value')} until you let go or close this page.`;

@@ -52,7 +52,8 @@ function explanation() {
       const element = el('tr', {}, el('th', { scope: 'row' }, stage), by, value);
       /** @param {Step} step */
       function update(step) {
-        setText(by, (by.title = step.writers.map(({ name }) => name).join(', ')));
+        const names = step.writers.map(({ name }) => name).filter((name) => name !== stage);
+        setText(by, (by.title = names.join(', ')));
         setText(value, decimal(step.value));
         element.classList.toggle('decisive', stage === decisive);
       }
@@ -103,8 +104,8 @@ export function plotPanel(dashboard) {
     const [param, time] = [chosen(), performance.now()];
     if (frame && param && dashboard.online) samples.push({ time, value: frame.params[param.id] });
     while (samples.length > 0 && samples[0].time < time - SPAN_MS) samples.shift();
-    drawPlot(canvas, param, samples);
   });
+  dashboard.on('repaint', () => drawPlot(canvas, chosen(), samples));
 
   const content = el('div', { class: 'plot' }, el('div', {}, canvas), el('div', {}, table));
   return panel('plot', 'Plot', [labelled('Parameter', choice)], content);

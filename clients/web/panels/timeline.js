@@ -102,7 +102,7 @@ export function timelinePanel(dashboard) {
   );
   dashboard.on('event', ({ event }) => event === 'stream.reset' && show([]));
   dashboard.on('state', (state) => show(state?.layers ?? []));
-  dashboard.on('frame', () => {
+  dashboard.on('repaint', () => {
     if (dashboard.online)
       for (const { layer } of dashboard.state?.layers ?? []) painters.get(layer)?.();
   });

@@ -17,9 +17,24 @@ export function standIn(model) {
   const element = document.createElement('canvas');
   const readPose = poseReader(model);
   const figure = new StickFigure(model);
+  let drawn = '';
+  element.addEventListener('contextrestored', () => (drawn = ''));
 
   /** @param {import('../types.js').Frame} frame */
   function draw(frame) {
+    const pose = readPose?.(frame);
+    const size = [element.clientWidth, element.clientHeight, devicePixelRatio];
+    const content = JSON.stringify([
+      pose,
+      frame.parts,
+      frame.place,
+      frame.joints,
+      frame.props,
+      size,
+    ]);
+    if (content === drawn) return; // a still avatar costs no painting
+    drawn = content;
+
     const { pen, width, height } = freshCanvas(element);
     const { x, y, scale, rotation } = frame.place ?? { x: 0, y: 0, scale: 1, rotation: 0 };
     pen.translate(((1 + x) * width) / 2, ((1 - y) * height) / 2);
@@ -27,11 +42,11 @@ export function standIn(model) {
     pen.scale(scale, scale);
 
     const hasFigure = model.joints.length > 0 || Object.keys(frame.props ?? {}).length > 0;
-    const figureWidth = hasFigure ? width * (readPose ? FIGURE_SHARE : 1) : 0;
-    if (readPose)
+    const figureWidth = hasFigure ? width * (pose ? FIGURE_SHARE : 1) : 0;
+    if (pose)
       apart(pen, () => {
         pen.translate(-figureWidth / 2, 0);
-        drawPuppet(pen, readPose(frame), frame.parts, width - figureWidth, height);
+        drawPuppet(pen, pose, frame.parts, width - figureWidth, height);
       });
     if (hasFigure) {
       pen.translate((width - figureWidth) / 2, 0);
