@@ -61,6 +61,7 @@ static void before_tick(void *context)
 {
     server *s = context;
     anima_inputs_step(s->inputs);
+    anima_vts_before_tick(s->vts);
 }
 
 static void after_ticks(void *context)
@@ -230,6 +231,8 @@ static anima_status run(server *s, anima_error *err)
     if (anima_vts_open(&s->loop, s->engine.service, &s->ticker, s->config, &s->vts, err) !=
         ANIMA_OK)
         return anima_error_within(err, "vts");
+    if (anima_vts_url(s->vts))
+        anima_inputs_set_editor(s->inputs, anima_vts_edit_face, s->vts);
     ANIMA_TRY(open_listeners(s, err));
     s->ticker.before_tick = before_tick;
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);

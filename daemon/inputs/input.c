@@ -198,6 +198,9 @@ void anima_input_step(anima_input *input, double now, double seconds)
         anima_performance *performance = &input->inputs->sample.performance;
         anima_performer_show(&input->performer, &input->neutral, input->settings.mirror,
                              performance);
+        if (input->inputs->edit)
+            input->inputs->edit(input->inputs->edit_context, input->device.avatar,
+                                &performance->face);
         anima_mapper_show(input->mapper, performance);
         input->performer.changed = false;
     }

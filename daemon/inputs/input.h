@@ -18,6 +18,8 @@ struct anima_inputs {
     anima_service *service;
     bool only_checks;
     uv_timer_t upkeep;
+    anima_face_editor *edit; /* or NULL */
+    void *edit_context;
     /* Room that every input uses in turn. */
     anima_sample sample;
     anima_out text;

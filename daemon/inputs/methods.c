@@ -296,6 +296,12 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
     return anima_documents_read_stored(&reader, service, err);
 }
 
+void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context)
+{
+    inputs->edit = edit;
+    inputs->edit_context = context;
+}
+
 void anima_inputs_step(anima_inputs *inputs)
 {
     while (inputs->leaving.count > 0) {

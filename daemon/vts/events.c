@@ -213,8 +213,10 @@ void anima_vts_on_event(anima_vts *vts, const anima_event *event)
         return;
     if (event->input)
         note_sighting(vts, event);
-    if (vts->sessions.count == 0 || !vts->avatar || strcmp(event->avatar->name, vts->avatar) != 0)
+    if (!vts->avatar || strcmp(event->avatar->name, vts->avatar) != 0)
         return;
+    if (event->kind == ANIMA_INPUT_LOST)
+        vts->tracked = (anima_signals){0};
     if (event->hotkey)
         anima_vts_announce_hotkey(vts, event->avatar->model, event->hotkey);
     if (event->kind == ANIMA_MOTION_STARTED || event->kind == ANIMA_MOTION_EVENT ||

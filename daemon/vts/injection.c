@@ -7,9 +7,16 @@
 /* Seconds that a value lasts unless it is sent again. */
 static const double lifetime = 1;
 
+static bool is_tracked(const anima_vts *vts, const vts_parameter *parameter)
+{
+    return parameter->signal != ANIMA_NO_SIGNAL && vts->tracked.given[parameter->signal];
+}
+
 float anima_vts_value(const anima_vts *vts, const vts_parameter *parameter)
 {
-    float value = parameter->resting, offset = 0;
+    float value =
+        is_tracked(vts, parameter) ? vts->tracked.values[parameter->signal] : parameter->resting;
+    float offset = 0;
     for (uint32_t i = 0; i < parameter->injections.count; i++) {
         const vts_injection *injection = &parameter->injections.items[i];
         if (injection->until <= anima_vts_now(vts))
@@ -20,6 +27,19 @@ float anima_vts_value(const anima_vts *vts, const vts_parameter *parameter)
             value = anima_mix(value, injection->value, injection->weight);
     }
     return value + offset;
+}
+
+void anima_vts_edit_face(void *context, const char *avatar, anima_signals *face)
+{
+    anima_vts *vts = context;
+    if (!vts->avatar || strcmp(avatar, vts->avatar) != 0)
+        return;
+    vts->tracked = *face;
+    for (uint32_t i = 0; i < vts->parameters.count; i++) {
+        const vts_parameter *parameter = &vts->parameters.items[i];
+        if (parameter->injections.count > 0 && is_tracked(vts, parameter))
+            face->values[parameter->signal] = anima_vts_value(vts, parameter);
+    }
 }
 
 /* Drops those that have lapsed, and those of `ended`, which may be NULL. */
@@ -51,7 +71,9 @@ void anima_vts_step_injections(anima_vts *vts, double seconds)
             continue;
         if (!vts->mapper)
             vts->mapper = anima_mapper_new(vts->service, vts->avatar, "vts");
-        if (vts->mapper)
+        if (vts->mapper && is_tracked(vts, parameter)) /* the tracker's mapper has it */
+            anima_mapper_unset(vts->mapper, parameter->name);
+        else if (vts->mapper)
             anima_mapper_set(vts->mapper, parameter->name, anima_vts_value(vts, parameter));
     }
     if (vts->mapper)

@@ -55,6 +55,7 @@ static void name_custom(vts_parameter *parameter, const char *name, const char *
                         const char *added_by)
 {
     snprintf(parameter->name, sizeof parameter->name, "%s", name);
+    parameter->signal = anima_signal_find(name);
     snprintf(parameter->owner, sizeof parameter->owner, "%s", owner);
     snprintf(parameter->added_by, sizeof parameter->added_by, "%s", added_by);
 }
@@ -86,6 +87,7 @@ anima_status anima_vts_read_parameters(anima_vts *vts, anima_error *err)
         *parameter = (vts_parameter){
             .min = built_in[i].min, .max = built_in[i].max, .resting = built_in[i].resting};
         snprintf(parameter->name, sizeof parameter->name, "%s", built_in[i].name);
+        parameter->signal = anima_signal_find(parameter->name);
     }
     return anima_records_read(vts->service, RECORD, read_custom, vts, err);
 }

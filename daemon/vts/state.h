@@ -63,6 +63,7 @@ typedef struct {
 
 typedef struct {
     char name[VTS_MAX_NAME + 1];
+    anima_signal signal; /* that trackers give under this name, or ANIMA_NO_SIGNAL */
     float min, max, initial;
     float resting;                                      /* what it is with nothing to move it */
     char owner[VTS_ID_BYTES], added_by[VTS_NAME_BYTES]; /* empty if built in */
@@ -89,10 +90,11 @@ struct anima_vts {
     ANIMA_LIST(vts_parameter) parameters; /* the built-in ones first */
     ANIMA_LIST(vts_sighting) sightings;   /* the inputs that see a face now */
 
-    char *avatar;         /* the name that plugins act on; NULL until there is one */
-    anima_mapper *mapper; /* for that name; NULL until something is injected */
-    bool unloaded;        /* a plugin removed it, so no other takes its place */
-    bool triggering;      /* a plugin's hotkey is being carried out */
+    char *avatar;          /* the name that plugins act on; NULL until there is one */
+    anima_mapper *mapper;  /* for that name; NULL until something is injected */
+    bool unloaded;         /* a plugin removed it, so no other takes its place */
+    bool triggering;       /* a plugin's hotkey is being carried out */
+    anima_signals tracked; /* the face that a tracker gives that avatar now */
     uint64_t next_load_ms;
 
     /* As subscribers last heard. */

@@ -16,6 +16,7 @@ bool anima_vts_bind(anima_vts *vts, const char *avatar)
         return false;
     anima_mapper_free(vts->mapper); /* its avatar has gone, so there is nothing to release */
     vts->mapper = NULL;
+    vts->tracked = (anima_signals){0};
     free(vts->avatar);
     vts->avatar = copy;
     return true;
@@ -176,9 +177,14 @@ const char *anima_vts_url(const anima_vts *vts)
 
 void anima_vts_after_ticks(anima_vts *vts)
 {
+    if (anima_vts_url(vts))
+        anima_vts_announce_changes(vts);
+}
+
+void anima_vts_before_tick(anima_vts *vts)
+{
     if (!anima_vts_url(vts))
         return;
-    anima_vts_announce_changes(vts);
     double now = anima_vts_now(vts);
     anima_vts_step_injections(vts, now - vts->stepped_at);
     vts->stepped_at = now;

@@ -3,6 +3,7 @@
 #define ANIMA_DAEMON_VTS_VTS_H
 
 #include "daemon/clock/ticker.h"
+#include "daemon/inputs/inputs.h"
 
 typedef struct anima_vts anima_vts;
 
@@ -11,9 +12,13 @@ typedef struct anima_vts anima_vts;
 anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
                             const anima_config *config, anima_vts **made, anima_error *err);
 
+/* Mixes injected values into a tracked face. Its context is the adapter. */
+anima_face_editor anima_vts_edit_face;
+
 /* The rest allow NULL. */
 const char *anima_vts_url(const anima_vts *vts); /* NULL unless it listens */
 void anima_vts_on_event(anima_vts *vts, const anima_event *event);
+void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);
 
 /* Close it after the service has gone, and free it once the loop has run out. */

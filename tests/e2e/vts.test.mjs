@@ -9,6 +9,7 @@ import WebSocket from 'ws';
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
+import { startTracked } from './support/tracked.mjs';
 import { WebSocketClient } from './support/websocket.mjs';
 
 const STILL = { idle: false, blink: false, breath: false, physics: false };
@@ -37,10 +38,12 @@ function rigFolder() {
   return folder;
 }
 
+const asked = (daemon, plugin) =>
+  until(async () => (await daemon.call('vts.list', { plugin })).asking[0]);
+
 async function start(t, flags = {}, model = 'demo') {
   const daemon = await startDaemon(t, { vts: ANY_HTTP_PORT, models: rigFolder(), ...flags });
   if (model) await daemon.call('avatar.spawn', { avatar: 'a', model, ...STILL });
-  daemon.asked = (plugin) => until(async () => (await daemon.call('vts.list', { plugin })).asking[0]);
   daemon.shows = (id, value) =>
     until(async () => {
       const { value: shown } = await daemon.call('avatar.explain', { avatar: 'a', param: id });
@@ -67,7 +70,7 @@ async function dial(t, daemon, headers) {
 async function admit(t, daemon, name) {
   const socket = await dial(t, daemon);
   const asking = socket.ask('AuthenticationToken', named(name));
-  await daemon.asked(name);
+  await asked(daemon, name);
   await daemon.call('vts.approve', { plugin: name });
   socket.credentials = { ...named(name), ...(await asking) };
   assert.equal((await socket.ask('Authentication', socket.credentials)).authenticated, true);
@@ -85,7 +88,7 @@ async function plug(t, daemon, ...kinds) {
     webSocketFactory: (url) => new WebSocket(url),
   });
   t.after(() => client.disconnect());
-  await daemon.asked('Deck');
+  await asked(daemon, 'Deck');
   assert.equal(run(ANIMACTL, ['--url', daemon.control, 'plugins', 'Deck', '--approve']).status, 0);
   await until(() => client.isConnected);
   const patient = { timeout: 30000 };
@@ -174,19 +177,37 @@ test('one plugin sets a parameter, and any may add to it', async (t) => {
   assert.equal((await two.ask('ParameterValue', { name: 'FaceAngleY' })).value, 1);
 });
 
+test("injected values mix with a tracker's, and plugins hear of its face", async (t) => {
+  const flags = { vts: ANY_HTTP_PORT };
+  const { daemon, stream, shows, state } = await startTracked(t, 'vts-phone', { flags });
+  const plugin = await admit(t, daemon, 'Bonk');
+  stream({ yaw: 10 });
+  await until(async () => (await plugin.ask('FaceFound')).found);
+  const { value } = await plugin.ask('ParameterValue', { name: 'FaceAngleX' });
+  assert.equal(Math.round(value), 10);
+  await until(async () => {
+    await plugin.ask('InjectParameterData', inject('FaceAngleX', 5, { mode: 'add' }));
+    return Math.abs((await state()).params.ParamAngleX - 15) < 0.01;
+  });
+  await shows({ ParamAngleX: 10 });
+  stream(null);
+  await until(async () => !(await plugin.ask('FaceFound')).found);
+  assert.equal((await plugin.ask('ParameterValue', { name: 'FaceAngleX' })).value, 0);
+});
+
 test('replies keep their order while a plugin waits for the user', async (t) => {
   const daemon = await start(t);
   const [socket, twin] = [await dial(t, daemon), await dial(t, daemon)];
   socket.post('AuthenticationToken', named('Pushy'), { requestID: 'first' });
   socket.post('APIState', null, { requestID: 'second' });
-  await daemon.asked('Pushy');
+  await asked(daemon, 'Pushy');
   await twin.refuses(51, 'AuthenticationToken', named('Pushy'));
   await daemon.call('vts.deny', { plugin: 'Pushy' });
   const [first, second] = [await socket.next(), await socket.next()];
   assert.deepEqual([first.requestID, first.data.errorID], ['first', 50]);
   assert.deepEqual([second.requestID, second.messageType], ['second', 'APIStateResponse']);
   twin.post('AuthenticationToken', named('Pushy'));
-  await daemon.asked('Pushy');
+  await asked(daemon, 'Pushy');
   twin.close();
   await until(async () => (await daemon.call('vts.list')).asking.length === 0);
 });
@@ -197,7 +218,7 @@ test('a page from another site gets in only if it is listed', async (t) => {
   await assert.rejects(dial(t, daemon, { origin: 'https://other.example' }), { status: 403 });
   const page = await dial(t, daemon, { origin: 'https://deck.example' });
   page.post('AuthenticationToken', named('Page'));
-  assert.equal((await daemon.asked('Page')).origin, 'https://deck.example');
+  assert.equal((await asked(daemon, 'Page')).origin, 'https://deck.example');
 });
 
 test('each fault has its error number', async (t) => {
