@@ -88,7 +88,8 @@ typedef struct {
     size_t param_count, part_count, channel_count, joint_count, prop_count;
     float opacity;
     bool placed; /* whether `avatar.move` has set the next four */
-    float x, y, scale, rotation;
+    float x, y, scale;
+    float rotation; /* in degrees, clockwise; it does not wrap */
 } anima_client_pose;
 
 typedef struct {

@@ -102,10 +102,14 @@ static anima_status on_list(anima_call *call)
 
 static const anima_field move_fields[] = {
     ANIMA_AVATAR_FIELD,
-    {"x", &anima_number_type, "In the renderer's units; 0 at first.", ANIMA_ANY_VALUE},
-    {"y", &anima_number_type, "Likewise.", ANIMA_ANY_VALUE},
-    {"scale", &anima_number_type, "1 at first.", ANIMA_ANY_VALUE},
-    {"rotation", &anima_number_type, "0 at first.", ANIMA_ANY_VALUE},
+    {"x", &anima_number_type,
+     "To the right, in the renderer's units; 0 at first. On the daemon's pages, 0 is the centre "
+     "and 1 the edge.",
+     ANIMA_ANY_VALUE},
+    {"y", &anima_number_type, "Upward, likewise.", ANIMA_ANY_VALUE},
+    {"scale", &anima_number_type, "A factor; 1 at first.", ANIMA_ANY_VALUE},
+    {"rotation", &anima_number_type,
+     "Degrees clockwise; 0 at first. It does not wrap: from 0, 720 is two turns.", ANIMA_ANY_VALUE},
     ANIMA_TRANSITION_FIELDS,
     {0},
 };

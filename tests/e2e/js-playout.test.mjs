@@ -146,17 +146,17 @@ test('stepping parameters and boolean channels are never interpolated', () => {
   }
 });
 
-test('wrapping parameters, places and joints turn the short way', () => {
+test('wrapping parameters and joints turn the short way, and a place all the way', () => {
   const layout = layoutOf('a', [{ min: -180, max: 180, wraps: true }], {
     placed: true,
     joints: [{ name: 'head', bone: '', parent: -1 }],
   });
   const turn = (degrees) => [Math.sin, Math.cos].map((f) => f((degrees * Math.PI) / 360));
   const row = (x, place, joint) => [x, 1, 0, 0, 1, place, 0, 0, 0, 0, 0, ...turn(joint), 1, 1, 1];
-  const poses = halfway(layout, row(170, 350, 0), row(-170, 10, 270));
+  const poses = halfway(layout, row(170, 0, 0), row(-170, 720, 270));
   for (const { params, place, joints, share } of poses) {
     assertNear(params.X, 170 + 20 * share - (share > 0.5 ? 360 : 0));
-    assertNear(place.rotation, 350 + 20 * share);
+    assertNear(place.rotation, 720 * share);
     turn(-90 * share).forEach((wanted, i) => assertNear(joints.head.r[2 + i], wanted));
   }
 });

@@ -7,7 +7,6 @@ const PLACE_RESOLUTION = 2 ** -14;
 const CHANNEL_RESOLUTION = 2 ** -12;
 const ROTATION_RESOLUTION = 2 ** -12;
 const SCALE_RESOLUTION = 2 ** -16;
-const FULL_TURN = 360; // of a place's rotation
 const NEARLY_PARALLEL = 0.9999;
 
 /**
@@ -60,10 +59,7 @@ export class Layout {
         this.#wrapping.push({ at, period, min, max });
     }
     this.#add(description.parts.length + 1, OPACITY_RESOLUTION);
-    if (description.placed) {
-      const at = this.#add(4, PLACE_RESOLUTION) + 3;
-      this.#wrapping.push({ at, period: FULL_TURN, min: -Infinity, max: Infinity });
-    }
+    if (description.placed) this.#add(4, PLACE_RESOLUTION);
     for (const { width, boolean } of description.channels) {
       const at = this.#add(width, CHANNEL_RESOLUTION);
       for (let i = 0; boolean && i < width; i++) this.#stepping.push(at + i);
