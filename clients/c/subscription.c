@@ -83,7 +83,7 @@ static uint32_t send_request(const anima_subscription *sub, anima_out *out)
 }
 
 /* Opens the stream, or changes its choice, or with nothing to change checks that it is there. */
-static void ask(anima_subscription *sub, double now)
+static uint32_t send_choice(const anima_subscription *sub)
 {
     anima_out out = begin_request(sub, sub->stream ? "stream.set" : "stream.open");
     if (!sub->stream)
@@ -94,7 +94,22 @@ static void ask(anima_subscription *sub, double now)
         if (sub->stream || sub->rate > 0)
             anima_out_double(&out, "rate", sub->rate > 0 ? sub->rate : sub->tick_rate);
     }
-    sub->question = send_request(sub, &out);
+    return send_request(sub, &out);
+}
+
+static uint32_t send_ping(const anima_subscription *sub)
+{
+    anima_out out = {0};
+    anima_request_begin(&out, "server.ping", anima_link_token(sub->link));
+    anima_out_object(&out, "params");
+    return send_request(sub, &out);
+}
+
+/* `stream.set` has the daemon match every avatar anew, so a healthy stream only pings. */
+static void ask(anima_subscription *sub, double now)
+{
+    bool healthy = sub->stream && !sub->choice_is_new && sub->state == ANIMA_CLIENT_LIVE;
+    sub->question = healthy ? send_ping(sub) : send_choice(sub);
     if (!sub->question)
         return;
     sub->choice_is_new = false;

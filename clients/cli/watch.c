@@ -20,8 +20,8 @@ static bool check(anima_client *client, const char *avatar, anima_client_error *
     if (params.failed)
         (void)anima_failure_no_memory(err);
     else
-        result = anima_client_call(client, is_pattern ? "server.status" : "avatar.get",
-                                   params.bytes, err);
+        result =
+            anima_client_call(client, is_pattern ? "server.ping" : "avatar.get", params.bytes, err);
     bool found = result != NULL;
     anima_client_free(result);
     anima_out_free(&params);

@@ -45,6 +45,12 @@ static anima_status on_status(anima_call *call)
     return ANIMA_OK;
 }
 
+static anima_status on_ping(anima_call *call)
+{
+    (void)call;
+    return ANIMA_OK;
+}
+
 static anima_status on_discover(anima_call *call)
 {
     anima_write_openrpc(&call->service->table, call->out);
@@ -64,6 +70,8 @@ const anima_method anima_server_methods[] = {
      "written, each for however many renderers) and `resets` so far. The daemon adds its own "
      "figures. A token for only some avatars gets nothing after `avatars`.",
      NULL, ANIMA_QUERY, .run = on_status},
+    {"server.ping", "Does nothing, cheaply: for a heartbeat, or to measure the round trip.", NULL,
+     NULL, ANIMA_QUERY, .run = on_ping},
     {"rpc.discover", "Describes every method.",
      "an OpenRPC document. To keep it valid, `tick` and `epoch` are spelled `x-tick` and "
      "`x-epoch`.",

@@ -43,7 +43,7 @@ test('only queries are open to viewers, and no controller makes or ends anything
   const { methods } = await (await startDaemon(t)).call('rpc.discover');
   for (const { name, 'x-role': role } of methods) {
     if (role === 'view')
-      assert.match(name, /^stream\.|\.(list|get|describe|explain|export|status|discover)$/);
+      assert.match(name, /^stream\.|\.(list|get|describe|explain|export|status|ping|discover)$/);
     if (/^token\.|^avatar\.(spawn|remove)$|\.reload$/.test(name)) assert.equal(role, 'admin', name);
   }
 });

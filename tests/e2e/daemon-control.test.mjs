@@ -172,3 +172,11 @@ test('the listeners outlive strangers that hang up or speak something else', asy
   await daemon.subscribe();
   assert.deepEqual((await daemon.call('server.status')).connections.publish, 1);
 });
+
+test('a ping is answered with the tick and the epoch alone', async (t) => {
+  const daemon = await startDaemon(t);
+  const before = await daemon.call('server.status');
+  const { tick, ...rest } = await daemon.call('server.ping');
+  assert.ok(tick >= before.tick);
+  assert.deepEqual(rest, { epoch: before.epoch });
+});

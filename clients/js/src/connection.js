@@ -121,7 +121,7 @@ export class Connection extends Emitter {
       this.roundTrip = sample + Math.max(0, this.roundTrip - sample) * ROUND_TRIP_KEPT;
       this.#retryMs = FIRST_RETRY_MS;
     };
-    this.send([{ method: 'server.status' }], [answer]);
+    this.send([{ method: 'server.ping' }], [answer]);
   }
 
   #retry() {
