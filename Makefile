@@ -2,6 +2,7 @@
 # make run     install what is missing, build, and start the daemon with the demo avatar
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
+# make soak    run the long tests (ONLY=name picks one)
 # make fuzz    run each fuzz target for FUZZ_SECONDS
 # make install, make uninstall and make deb are described in docs/install.md
 # make lint    run the linters (FILES=paths narrows them); make format mends what it can
@@ -26,14 +27,14 @@ SANITIZER_fuzz := $(SANITIZER_address) -fsanitize=fuzzer-no-link
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -I. -ffp-contract=off -fno-math-errno
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-LIBS := -luv -lwebsockets -lnng -linih -lcjson -llo -lsodium -lssl -lcrypto -lm -pthread
+LIBS := -luv -lsqlite3 -lwebsockets -lnng -linih -lcjson -llo -lsodium -lssl -lcrypto -lm -pthread
 LIBS += $(if $(findstring linux,$(shell $(CC) -dumpmachine)),-lsystemd)
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 .PHONY: all run test test-programs e2e-programs unit-test e2e-test browser-test bench fuzz \
-	fuzz-targets clean
+	fuzz-targets soak clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -199,6 +200,11 @@ browser-test:
 	@config/install-packages.sh build test browser
 	@$(SUBMAKE) -s all $(BROWSER_MODULES)
 	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/browser/*.test.mjs)
+
+soak:
+	@config/install-packages.sh build test
+	@$(SUBMAKE) -s all $(E2E_PROGRAMS)
+	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/soak/$(or $(ONLY),*).test.mjs)
 
 bench:
 	@config/install-packages.sh build test

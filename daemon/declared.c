@@ -2,6 +2,9 @@
 
 #include "daemon/log.h"
 #include "daemon/reply.h"
+#include "protocol/state/store.h"
+
+#include <string.h>
 
 static void write_request(const anima_declared_avatar *avatar, anima_out *out)
 {
@@ -29,6 +32,16 @@ static void on_answer(void *err, const char *reply, size_t size)
 static anima_status spawn(const anima_engine *engine, const anima_config *config,
                           const anima_declared_avatar *avatar, anima_error *err)
 {
+    if (anima_service_has_avatar(engine->service, avatar->name)) {
+        const anima_avatar *stored = anima_world_find(engine->world, avatar->name);
+        if (stored && strcmp(stored->model->name, avatar->model) != 0)
+            anima_log(
+                ANIMA_LOG_WARNING,
+                "%s:%zu: avatar \"%s\" is stored with the model \"%s\"; to use \"%s\", remove "
+                "the avatar and restart",
+                config->file, avatar->line, avatar->name, stored->model->name, avatar->model);
+        return ANIMA_OK;
+    }
     anima_out request = {0};
     write_request(avatar, &request);
     anima_error_set(err, ANIMA_NO_MEMORY, "out of memory");

@@ -74,7 +74,7 @@ anima_status anima_engine_start(anima_engine *engine, const anima_config *config
     ANIMA_TRY(anima_service_new(&service, &engine->service, err));
     engine->world = anima_service_world(engine->service);
     anima_engine_apply_limits(engine, config);
-    return anima_library_open(&engine->library, engine->world, config->models.items,
+    return anima_library_open(&engine->library, engine->service, config->models.items,
                               config->models.count, err);
 }
 

@@ -11,7 +11,8 @@
 #include "daemon/nng/publisher.h"
 #include "daemon/outputs/outputs.h"
 #include "daemon/reconfigure.h"
-#include "daemon/store/folder.h"
+#include "daemon/record/recorder.h"
+#include "daemon/store/keeper.h"
 #include "daemon/systemd.h"
 #include "daemon/trust/policy.h"
 #include "daemon/vts/vts.h"
@@ -30,6 +31,8 @@ typedef struct {
     uv_loop_t loop;
     uv_signal_t signals[ANIMA_COUNT(handled_signals)];
     size_t signal_count;
+    anima_keeper keeper;
+    anima_recorder recorder;
     anima_reloader reloader;
     anima_awaited_avatars awaited;
     anima_ticker ticker;
@@ -83,6 +86,7 @@ static void after_reload(void *context)
 {
     server *s = context;
     anima_ticker_sync(&s->ticker);
+    anima_service_revive(s->engine.service);
     anima_spawn_awaited(&s->engine, s->config, &s->awaited);
     if (s->reloading && !anima_reloader_has_more_for_all(&s->reloader)) {
         s->reloading = false;
@@ -94,6 +98,7 @@ static void add_to_status(void *context, anima_out *out)
 {
     server *s = context;
     anima_ticker_write_status(&s->ticker, out);
+    anima_keeper_write_status(&s->keeper, out);
     anima_out_object(out, "connections");
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
@@ -137,6 +142,7 @@ static void on_signal(uv_signal_t *handle, int number)
 static anima_status watch_signals(server *s, anima_error *err)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file at its size limit is then a failed write */
     for (size_t i = 0; i < ANIMA_COUNT(handled_signals); i++) {
         s->signals[i].data = s;
         int failure = uv_signal_init(&s->loop, &s->signals[i]);
@@ -174,6 +180,23 @@ static anima_status load_models(server *s, anima_error *err)
     anima_status status = anima_library_load(&s->engine.library, NULL, &result, err);
     anima_out_free(&result);
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "models");
+}
+
+/* The recording begins first, so that it holds the avatars that come back. */
+static anima_status restore_state(server *s, anima_error *err)
+{
+    const anima_config *config = s->config;
+    anima_service *service = s->engine.service;
+    if (config->check_config)
+        return ANIMA_OK;
+    if (config->record)
+        anima_recorder_begin(&s->recorder, &s->loop, service, config->record);
+    if (config->state &&
+        (anima_keeper_open(&s->keeper, &s->loop, service, config->state, err) != ANIMA_OK ||
+         anima_service_restore(service, err) != ANIMA_OK))
+        return anima_error_within(err, "state");
+    /* Before any command, since one that is overdue then runs, and needs its token. */
+    return anima_trust_start(service, config, err);
 }
 
 static anima_status open_listeners(server *s, anima_error *err)
@@ -220,20 +243,21 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(watch_signals(s, err));
     ANIMA_TRY(start_engine(s, err));
     ANIMA_TRY(load_models(s, err));
-    if (s->config->state && !s->config->check_config)
-        ANIMA_TRY(anima_make_state_folder(s->config->state, err));
+    ANIMA_TRY(restore_state(s, err));
     ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
     ANIMA_TRY(anima_inputs_start(&s->loop, s->engine.service, s->config, &s->inputs, err));
     ANIMA_TRY(anima_outputs_start(&s->outputs, &s->loop, s->engine.service, s->config, err));
     if (s->config->check_config)
         return report_config(s, err);
-    ANIMA_TRY(anima_trust_start(s->engine.service, s->config, err));
     if (anima_vts_open(&s->loop, s->engine.service, &s->ticker, s->config, &s->vts, err) !=
         ANIMA_OK)
         return anima_error_within(err, "vts");
     if (anima_vts_url(s->vts))
         anima_inputs_set_editor(s->inputs, anima_vts_edit_face, s->vts);
+    anima_keeper_start(&s->keeper);
     ANIMA_TRY(open_listeners(s, err));
+    if (s->config->record && anima_recorder_open(&s->recorder, err) != ANIMA_OK)
+        return anima_error_within(err, "record");
     s->ticker.before_tick = before_tick;
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
     say_ready(s);
@@ -252,6 +276,8 @@ static void stop(server *s)
     anima_reloader_stop(&s->reloader);
     anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);
+    anima_keeper_close(&s->keeper);
+    anima_recorder_close(&s->recorder);
     anima_engine_stop(&s->engine);
     anima_inputs_stop(s->inputs);
     anima_outputs_stop(&s->outputs);

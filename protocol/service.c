@@ -54,6 +54,8 @@ anima_status anima_service_new(const anima_service_config *config, anima_service
         .play_base = play_base_of(config->epoch),
     };
     anima_replies_init(&(*service)->replies);
+    TAILQ_INIT(&(*service)->ledger.dormant);
+    (*service)->keys = (anima_keys){.on_expiry = anima_unstage_key, .context = *service};
     anima_status status = start(*service, config, err);
     if (status != ANIMA_OK) {
         anima_service_free(*service);
@@ -72,11 +74,11 @@ void anima_service_free(anima_service *service)
         anima_service_finish(TAILQ_FIRST(&service->replies.for_step), NULL, &err);
     while (!TAILQ_EMPTY(&service->replies.for_host))
         anima_service_finish(TAILQ_FIRST(&service->replies.for_host), NULL, &err);
+    anima_ledger_close(service);
     anima_streams_free(service->streams);
     anima_world_free(service->world);
     anima_tokens_free(&service->tokens);
     anima_table_free(&service->table);
-    anima_ledger_free(&service->ledger);
     anima_keys_free(&service->keys);
     anima_schedule_free(&service->schedule);
     anima_holds_free(&service->holds);
@@ -134,7 +136,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
         return;
     anima_streams_disconnect(service->streams, connection);
     anima_replies_abandon(&service->replies, connection);
-    if (anima_holds_let_go(&service->holds, service->world, connection))
+    if (anima_holds_let_go(service, connection))
         anima_schedule_orphan(&service->schedule, connection);
 }
 

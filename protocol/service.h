@@ -63,6 +63,10 @@ struct anima_method;
 anima_status anima_service_add_methods(anima_service *service, const struct anima_method *methods,
                                        void *context, anima_error *err);
 
+/* As anima_world_put_model, but what avatars were asked for and the model lacks is kept for when it
+ * has it again. */
+anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err);
+
 /* False for an avatar spawned with `lasting` off or with `until_disconnect`. */
 bool anima_service_avatar_lasts(const anima_service *service, const char *name);
 

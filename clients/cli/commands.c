@@ -2,6 +2,7 @@
 
 #include "clients/c/anima_client.h"
 #include "clients/cli/results.h"
+#include "clients/cli/transfer.h"
 
 #include <stddef.h>
 
@@ -236,6 +237,21 @@ const cli_command cli_commands[] = {
      .summary = "Remove an output.",
      .positional = {OUTPUT},
      .examples = {"unsend studio"}},
+
+    {.heading = "Files",
+     .name = "export", .method = "avatar.export", .print = print_document,
+     .summary = "Print an avatar's lasting state as JSON.",
+     .positional = {AVATAR},
+     .examples = {"export demo > demo.json"}},
+    {.name = "import", .action = RUN_IMPORT, .method = "avatar.import", .print = print_imported,
+     .summary = "Make or replace an avatar from an exported file.",
+     .positional = {{"file", ARG_TEXT, "FILE", "What `export` printed, or - for stdin."},
+                    {"avatar", ARG_TEXT, "AVATAR", "Another name for it.", .optional = true}},
+     .examples = {"import demo.json", "import demo.json twin"}},
+    {.name = "replay", .action = RUN_REPLAY,
+     .summary = "Play a recording, replacing the avatars that it makes.",
+     .positional = {{"file", ARG_TEXT, "FILE", "From `animad --record`, or - for stdin."}},
+     .examples = {"replay show.jsonl"}},
 
     {.heading = "Looking in",
      .name = "watch", .action = RUN_WATCH,

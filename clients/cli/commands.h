@@ -25,7 +25,15 @@ typedef struct {
     const char *method; /* giving it chooses this method over the command's own */
 } cli_arg;
 
-typedef enum { RUN_METHOD, RUN_CALL, RUN_WATCH, RUN_SPEAK, RUN_HELP } cli_action;
+typedef enum {
+    RUN_METHOD,
+    RUN_CALL,
+    RUN_WATCH,
+    RUN_SPEAK,
+    RUN_IMPORT,
+    RUN_REPLAY,
+    RUN_HELP
+} cli_action;
 
 enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 11, MAX_EXAMPLES = 3 };
 

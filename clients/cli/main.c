@@ -7,6 +7,7 @@
 #include "clients/cli/parse.h"
 #include "clients/cli/speak.h"
 #include "clients/cli/text.h"
+#include "clients/cli/transfer.h"
 #include "clients/cli/watch.h"
 #include "core/import/json.h"
 
@@ -17,7 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2, MAX_INPUT_BYTES = 64 << 20, TOKEN_BYTES = 256 };
+enum { EXIT_USAGE = 2, TOKEN_BYTES = 256 };
 
 static void complain(const cli_line *line, const char *code, const char *message)
 {
@@ -82,31 +83,16 @@ static int show_help(const cli_line *line)
     return EXIT_SUCCESS;
 }
 
-static anima_status parse_input(cJSON **document, anima_error *err)
-{
-    anima_out input = {0};
-    char piece[BUFSIZ];
-    for (size_t size; input.size <= MAX_INPUT_BYTES && (size = fread(piece, 1, BUFSIZ, stdin));)
-        anima_out_raw(&input, piece, size);
-    anima_status status;
-    if (input.failed)
-        status = anima_no_memory(err);
-    else if (input.size > MAX_INPUT_BYTES)
-        status = anima_fail(err, ANIMA_LIMIT, "more than %d MiB", MAX_INPUT_BYTES >> 20);
-    else
-        status = anima_json_parse(input.bytes ? input.bytes : "", input.size, document, err);
-    anima_out_free(&input);
-    return status;
-}
-
 /* The parameters as the method takes them. Those of `call` are one word of JSON. */
 static anima_status write_params(const cli_line *line, anima_out *out, anima_error *err)
 {
     cJSON *given = NULL;
+    if (line->command->action == RUN_IMPORT)
+        ANIMA_TRY(read_import_params(line, &given, err));
     if (line->command->action == RUN_CALL) {
         const char *json = anima_member_text(line->params, "params", "{}");
         anima_status status = strcmp(json, "-") == 0
-                                  ? parse_input(&given, err)
+                                  ? read_json_input(json, &given, err)
                                   : anima_json_parse(json, strlen(json), &given, err);
         if (status != ANIMA_OK)
             return anima_error_within(err, "JSON");
@@ -158,6 +144,8 @@ static bool attempt(const cli_line *line, const char *params, const char *token,
     if (!*client)
         return false;
     anima_client_set_timeout(*client, anima_member_number(line->globals, "timeout", 0));
+    if (line->command->action == RUN_REPLAY)
+        return replay(*client, line, err);
     return line->command->action == RUN_WATCH ? watch(*client, line, err)
                                               : call_method(*client, line, params, err);
 }

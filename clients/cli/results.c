@@ -74,6 +74,10 @@ void print_avatars(const cJSON *result)
     outline_table(stdout, member(result, "avatars"), 0);
     if (!first_of(result, "avatars"))
         puts("no avatars");
+    if (first_of(result, "dormant")) {
+        puts("dormant:");
+        outline_table(stdout, member(result, "dormant"), INDENT);
+    }
     if (cJSON_IsNumber(member(result, "next")))
         printf("and more with --after %.0f\n", anima_member_number(result, "next", 0));
 }

@@ -41,6 +41,9 @@ struct anima_avatar {
     anima_props props;
     anima_speech *speech; /* NULL until it first speaks */
     anima_physics physics;
+    /* What commands last put in the store, whatever motions have made of it since: a row, with NaN
+     * where none has. NULL before the first. */
+    float *asked;
     anima_copies copies;
     anima_definitions definitions;
     anima_move move;

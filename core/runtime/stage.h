@@ -111,6 +111,10 @@ extern const anima_stage anima_store_stage, anima_motions_stage, anima_drives_st
 /* Notes the rows of the batch's traced avatars after a stage. */
 void anima_trace_stage(const anima_batch *batch, size_t stage);
 
+/* For a draft: skips every fade that has begun, or that its first tick would begin. */
+void anima_settle(anima_avatar *avatar);
+void anima_pose_settle(anima_avatar *avatar);
+
 /* Keeps physics in phase through a tick that the block sleeps through. */
 void anima_physics_rest(anima_block *block, double rate);
 

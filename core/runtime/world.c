@@ -1,5 +1,5 @@
 /* A world's life, and its roll of avatars. */
-#include "core/runtime/stage.h"
+#include "core/runtime/plays/timeline.h"
 
 #include <stdlib.h>
 
@@ -90,7 +90,7 @@ const char *anima_event_name(anima_event_kind kind)
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago)
 {
     const anima_world *world = avatar->world;
-    if (!world->config.on_event)
+    if (!world->config.on_event || avatar->id == 0) /* a draft has no id */
         return;
     event.avatar = avatar;
     event.tick = world->tick;
@@ -123,10 +123,10 @@ static anima_status start_avatar(anima_avatar *avatar, const anima_spawn *spawn,
     for (size_t i = 0; i < anima_stage_count; i++)
         if (anima_stages[i]->start)
             ANIMA_TRY(anima_stages[i]->start(avatar, spawn, err));
-    return anima_world_enrol(avatar, NULL) ? ANIMA_OK : anima_no_memory(err);
+    return ANIMA_OK;
 }
 
-anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
+anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
                                anima_error *err)
 {
     *avatar = NULL;
@@ -136,10 +136,9 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "\"%s\" holds only clips; play them on another model with \"from\"",
                           model->name);
-    if (anima_world_find(world, spawn->name))
-        return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" exists already", spawn->name);
-    ANIMA_TRY(anima_check_limit(anima_world_avatar_count(world), world->config.limits.avatars,
-                                "avatars", err));
+    if (!anima_world_find(world, spawn->name))
+        ANIMA_TRY(anima_check_limit(anima_world_avatar_count(world), world->config.limits.avatars,
+                                    "avatars", err));
 
     anima_avatar *seated =
         anima_crowd_seat(world, anima_names_find(&world->crowd_names, model->name));
@@ -150,10 +149,50 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
         anima_crowd_unseat(seated);
         return status;
     }
-    seated->id = ++world->last_avatar_id;
     *avatar = seated;
-    anima_emit(seated, (anima_event){.kind = ANIMA_AVATAR_SPAWNED}, 0);
     return ANIMA_OK;
+}
+
+void anima_world_discard(anima_avatar *draft)
+{
+    anima_crowd_unseat(draft);
+}
+
+static anima_status bring_in(anima_avatar *draft, anima_error *err)
+{
+    if (!anima_world_enrol(draft, NULL))
+        return anima_no_memory(err);
+    draft->id = ++draft->world->last_avatar_id;
+    anima_emit(draft, (anima_event){.kind = ANIMA_AVATAR_SPAWNED}, 0);
+    return ANIMA_OK;
+}
+
+anima_status anima_world_admit(anima_avatar *draft, anima_error *err)
+{
+    anima_avatar *old = anima_world_find(draft->world, draft->name);
+    if (old) /* its name leaves room in the table, so nothing can fail after this */
+        anima_world_remove(draft->world, old);
+    anima_settle(draft);
+    ANIMA_TRY(bring_in(draft, err));
+    for (uint32_t i = 0; i < draft->plays.count; i++)
+        anima_play_emit(draft, &draft->plays.items[i], (anima_event){.kind = ANIMA_MOTION_STARTED},
+                        0);
+    return ANIMA_OK;
+}
+
+anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
+                               anima_error *err)
+{
+    *avatar = NULL;
+    if (anima_world_find(world, spawn->name))
+        return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" exists already", spawn->name);
+    ANIMA_TRY(anima_world_draft(world, spawn, avatar, err));
+    anima_status status = bring_in(*avatar, err);
+    if (status != ANIMA_OK) {
+        anima_world_discard(*avatar);
+        *avatar = NULL;
+    }
+    return status;
 }
 
 void anima_world_remove(anima_world *world, anima_avatar *avatar)
@@ -202,6 +241,16 @@ uint64_t anima_world_revision(const anima_world *world)
 uint64_t anima_world_new_play_id(anima_world *world)
 {
     return ++world->last_play_id;
+}
+
+uint64_t anima_world_play_count(const anima_world *world)
+{
+    return world->last_play_id;
+}
+
+void anima_world_set_play_count(anima_world *world, uint64_t count)
+{
+    world->last_play_id = count;
 }
 
 anima_world_counts anima_world_count(const anima_world *world)

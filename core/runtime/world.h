@@ -91,6 +91,14 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
                                anima_error *err);
 void anima_world_remove(anima_world *world, anima_avatar *avatar);
 
+/* A draft is an avatar that takes commands but is not yet in the world, and sends no events. Admit
+ * or discard it before the next step or reload. Admitting it skips its fades, and removes any
+ * avatar of its name; it can fail only if there is none, and must then be discarded. */
+anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
+                               anima_error *err);
+anima_status anima_world_admit(anima_avatar *draft, anima_error *err);
+void anima_world_discard(anima_avatar *draft);
+
 /* NULL if there is none. */
 anima_avatar *anima_world_find(const anima_world *world, const char *name);
 
@@ -108,6 +116,10 @@ uint64_t anima_world_revision(const anima_world *world);
 
 /* A play id that was never given before, for a play that will be started later. */
 uint64_t anima_world_new_play_id(anima_world *world);
+
+/* The newest play id. A replay sets it, so as to give the ids of the run that it repeats. */
+uint64_t anima_world_play_count(const anima_world *world);
+void anima_world_set_play_count(anima_world *world, uint64_t count);
 
 typedef struct {
     uint32_t driven;  /* avatars in which a motion wrote a parameter in the last tick */

@@ -57,7 +57,7 @@ typedef struct {
     double rate, catch_up;
     int64_t threads;
     bool precise_timer;
-    const char *control, *publish, *http, *state;
+    const char *control, *publish, *http, *state, *record;
     anima_texts publish_avatars;
     anima_texts http_hosts, http_origins;
     const char *vts, *vts_avatar;

@@ -4,7 +4,7 @@
 
 #include "core/base/names.h"
 #include "core/import/path.h"
-#include "daemon/lines.h"
+#include "protocol/script/lines.h"
 
 #include <ini.h>
 #include <string.h>

@@ -108,6 +108,9 @@ const anima_setting anima_settings[] = {
     {KEY("state", "folder"), FLAG("state", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, state),
      .fallback = ANIMA_STATE_HOME "/anima", .may_be_off = true,
      .doc = "The folder of lasting state, or off."},
+    {KEY("state", "record"), FLAG("record", "FILE", ANIMA_SERVE), IN_CONFIG(PATH, record),
+     .fallback = "off", .may_be_off = true,
+     .doc = "Write every change to this file, as a script for simulate and replay, or off."},
 
     {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat), .live = true,
      .fallback = "15", .min = 0.1, .max = 3600,

@@ -75,7 +75,8 @@ static bool put_model(anima_library *library, anima_loaded_model *loaded)
 {
     const char *name = loaded->found.name;
     anima_model *model = loaded->model;
-    bool taken = model && anima_world_put_model(library->world, model, &loaded->error) == ANIMA_OK;
+    bool taken =
+        model && anima_service_put_model(library->service, model, &loaded->error) == ANIMA_OK;
     forget_refusal(library, name);
     if (!taken)
         refuse(library, name, &loaded->error);
@@ -110,10 +111,10 @@ static const char *root_of(anima_arena *arena, const char *path)
     return anima_arena_format(arena, "%.*s.", (int)anima_path_folder_length(path), path);
 }
 
-anima_status anima_library_open(anima_library *library, anima_world *world,
+anima_status anima_library_open(anima_library *library, anima_service *service,
                                 const char *const *paths, size_t path_count, anima_error *err)
 {
-    *library = (anima_library){.world = world};
+    *library = (anima_library){.service = service, .world = anima_service_world(service)};
     ANIMA_TRY(anima_library_set_paths(library, paths, path_count, err));
     take_next_paths(library);
     anima_library_admit(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});

@@ -3,8 +3,7 @@
 #ifndef ANIMA_DAEMON_MODELS_LIBRARY_H
 #define ANIMA_DAEMON_MODELS_LIBRARY_H
 
-#include "core/anima.h"
-#include "protocol/json_out.h"
+#include "protocol/service.h"
 
 #include <stdatomic.h>
 
@@ -16,6 +15,7 @@ typedef struct {
 } anima_refusal;
 
 typedef struct {
+    anima_service *service;
     anima_world *world;
     anima_arena arena;
     const char *const *paths;      /* folders, or single models' files */
@@ -26,7 +26,7 @@ typedef struct {
 } anima_library;
 
 /* Puts the built-in model in the world, and no other. Close it whatever the outcome. */
-anima_status anima_library_open(anima_library *library, anima_world *world,
+anima_status anima_library_open(anima_library *library, anima_service *service,
                                 const char *const *paths, size_t path_count, anima_error *err);
 void anima_library_close(anima_library *library);
 

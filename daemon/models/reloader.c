@@ -1,6 +1,7 @@
 #include "daemon/models/reloader.h"
 
 #include "daemon/log.h"
+#include "protocol/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,9 @@ static void on_read(uv_work_t *work, int cancelled)
     anima_out result = {0};
     anima_error err;
     bool loaded = anima_load_end(&reloader->load, &result, &err) == ANIMA_OK;
+    if (loaded) /* the first request is the one that the load was begun for */
+        anima_journal_note(reloader->library->service, "model.reload",
+                           (const char *[]){"model", reloader->requests.items[0].name, NULL});
     if (!reloader->stopping)
         reloader->after_load(reloader->context);
     for (uint32_t i = 0; i < reloader->requests.count;) {

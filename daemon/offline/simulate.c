@@ -3,9 +3,10 @@
 #include "daemon/engine.h"
 #include "daemon/log.h"
 #include "daemon/offline/csv.h"
-#include "daemon/offline/json_member.h"
-#include "daemon/offline/script.h"
 #include "daemon/reply.h"
+#include "protocol/script/json_member.h"
+#include "protocol/script/script.h"
+#include "protocol/state/journal.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     anima_engine engine; /* first, as the host's context */
     const anima_config *config;
+    anima_config as_recorded;
     anima_catalog catalog;
     anima_names tried; /* models that were loaded or refused */
     const char *script_name;
@@ -189,6 +191,10 @@ static anima_status note_if_scheduled(simulation *sim, anima_error *err)
 
 static anima_status run_command(simulation *sim, anima_error *err)
 {
+    if (sim->script.counts_plays) {
+        anima_service_count_plays(sim->engine.service, sim->script.play_count);
+        return ANIMA_OK;
+    }
     ANIMA_TRY(note_if_scheduled(sim, err));
     ANIMA_TRY(admit_mentioned(sim, sim->script.parsed, err));
     ticket *asked = malloc(sizeof *asked);
@@ -253,13 +259,26 @@ static anima_status skip_rest(simulation *sim, anima_error *err)
     return ANIMA_OK;
 }
 
+/* A recording's commands have been accepted once, and only its own rate gives its bits. */
+static void follow_recording(simulation *sim)
+{
+    if (sim->config->rate != sim->script.rate)
+        anima_log(ANIMA_LOG_INFO, "running at %g Hz, the rate of the recording", sim->script.rate);
+    sim->as_recorded = *sim->config;
+    sim->as_recorded.rate = sim->script.rate;
+    sim->as_recorded.message_bytes = ANIMA_MAX_SCRIPT_LINE_BYTES;
+    sim->config = &sim->as_recorded;
+}
+
 static anima_status run(simulation *sim, anima_error *err)
 {
     anima_host host = {.on_event = on_event, .reload = reload};
-    ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, 0, host, err));
+    ANIMA_TRY(read_command(sim, err));
+    if (sim->script.rate > 0)
+        follow_recording(sim);
+    ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, sim->script.epoch, host, err));
     ANIMA_TRY(anima_library_search(&sim->engine.library, &sim->catalog, err));
     sim->connection = anima_service_connect(sim->engine.service);
-    ANIMA_TRY(read_command(sim, err));
     for (; sim->tick < sim->config->ticks; sim->tick++) {
         anima_status status = compute_tick(sim, err);
         ANIMA_TRY(print(&sim->replies, err));

@@ -35,6 +35,7 @@ static anima_status on_spawn(anima_call *call)
                          .pose = anima_flag(args, "pose")};
     if (anima_world_find(call->world, spawn.name))
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
+    ANIMA_TRY(anima_refuse_dormant(call->service, spawn.name, ANIMA_EXISTS, call->err));
 
     anima_holds *holds = &call->service->holds;
     bool held = anima_flag(args, "until_disconnect");
@@ -57,7 +58,10 @@ static const anima_field remove_fields[] = {ANIMA_AVATAR_FIELD, {0}};
 
 static anima_status on_remove(anima_call *call)
 {
-    anima_world_remove(call->world, call->avatar);
+    if (call->avatar)
+        anima_world_remove(call->world, call->avatar);
+    else
+        anima_forget_dormant(call->service, anima_text(&call->args, "avatar"));
     return ANIMA_OK;
 }
 
@@ -70,6 +74,24 @@ static const anima_field list_fields[] = {
      ANIMA_RANGE(0, ANIMA_MAX_INTEGER)},
     {0},
 };
+
+static void write_dormant(anima_call *call, const char *pattern)
+{
+    anima_out *out = call->out;
+    anima_out_array(out, "dormant");
+    for (const anima_dormant *avatar = TAILQ_FIRST(&call->service->ledger.dormant); avatar;
+         avatar = TAILQ_NEXT(avatar, link)) {
+        if (!anima_pattern_matches(pattern, avatar->name) ||
+            !anima_grant_sees(anima_grant_of(call), avatar->name))
+            continue;
+        anima_out_object(out, NULL);
+        anima_out_text(out, "name", avatar->name);
+        anima_out_text(out, "model", avatar->model);
+        anima_out_text(out, "reason", avatar->reason);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
 
 static anima_status on_list(anima_call *call)
 {
@@ -95,6 +117,8 @@ static anima_status on_list(anima_call *call)
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
+    if (!after && !TAILQ_EMPTY(&call->service->ledger.dormant))
+        write_dormant(call, pattern);
     anima_out_integer(out, "total", anima_grant_count_avatars(anima_grant_of(call), call->world));
     anima_out_double(out, "next", avatar ? (double)last : NAN);
     return ANIMA_OK;
@@ -131,10 +155,11 @@ const anima_method anima_avatar_methods[] = {
     {"avatar.spawn", "Makes an avatar of a model.", "`avatar`.", spawn_fields, ANIMA_ROLE_ADMIN,
      .lasting = true, .creates = ANIMA_CREATES_AVATAR, .run = on_spawn},
     {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
-     .run = on_remove},
+     .takes_dormant = true, .run = on_remove},
     {"avatar.list", "Lists avatars, oldest first, a page at a time.",
      "`avatars` (`name`, `model`); `total`, the count of all avatars; and `next`, which is null on "
-     "the last page.",
+     "the last page. If stored avatars wait for their models, the first page has `dormant` "
+     "(`name`, `model`, `reason`).",
      list_fields, ANIMA_QUERY, .run = on_list},
     {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
      NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},

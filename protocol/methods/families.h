@@ -9,7 +9,7 @@ extern const anima_method anima_model_methods[], anima_avatar_methods[], anima_i
     anima_store_methods[], anima_expression_methods[], anima_stage_methods[],
     anima_channel_methods[], anima_hotkey_methods[], anima_stream_methods[], anima_server_methods[];
 
-extern const anima_method anima_token_methods[];
+extern const anima_method anima_token_methods[], anima_transfer_methods[];
 
 extern const anima_method anima_speech_methods[];
 
@@ -29,8 +29,16 @@ void anima_write_definitions(anima_call *call);
 void anima_write_drives(anima_call *call);
 void anima_write_copies(anima_call *call);
 void anima_write_expressions(anima_call *call);
-void anima_write_stage_settings(anima_call *call);
 void anima_write_watches(anima_call *call);
+
+/* The lasting ones leave out live values, and whatever only follows the model. */
+typedef enum { ANIMA_ALL_SETTINGS, ANIMA_LASTING_SETTINGS } anima_settings_kind;
+
+/* A member for each stage that runs by itself. */
+void anima_write_stages(const anima_avatar *avatar, anima_settings_kind kind, anima_out *out);
+
+/* The member `mask`. */
+void anima_write_mask(const anima_model *model, const anima_layer *layer, anima_out *out);
 
 /* The members of a model's description. */
 void anima_write_description(const anima_model *model, anima_out *out);

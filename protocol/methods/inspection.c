@@ -28,7 +28,7 @@ static anima_status on_get(anima_call *call)
     anima_write_expressions(call);
     anima_write_drives(call);
     anima_write_copies(call);
-    anima_write_stage_settings(call);
+    anima_write_stages(call->avatar, ANIMA_ALL_SETTINGS, call->out);
     anima_write_definitions(call);
     anima_write_watches(call);
     anima_out_array(out, "unbound");

@@ -60,7 +60,7 @@ static void write_playing(anima_call *call, uint32_t layer)
     anima_out_bool(call->out, "transition_finished", settled);
 }
 
-static void write_mask(const anima_model *model, const anima_layer *layer, anima_out *out)
+void anima_write_mask(const anima_model *model, const anima_layer *layer, anima_out *out)
 {
     if (!layer->masked) {
         anima_out_text(out, "mask", NULL);
@@ -94,7 +94,7 @@ void anima_write_layers(anima_call *call)
         anima_out_integer(out, "layer", index);
         anima_out_float(out, "weight", layer.weight);
         anima_out_text(out, "idle", layer.idle ? layer.idle->name : models_idle);
-        write_mask(avatar->model, &layer, out);
+        anima_write_mask(avatar->model, &layer, out);
         write_playing(call, index);
         anima_out_end_object(out);
     }

@@ -1,6 +1,7 @@
 /* Starting and steering plays, and the layers that they run in. */
 #include "protocol/frame.h"
 #include "protocol/methods/families.h"
+#include "protocol/state/document.h"
 
 #define LAYER_RANGE ANIMA_RANGE(0, ANIMA_LAYERS - 1)
 #define SPEED_RANGE ANIMA_RANGE(0, ANIMA_MAX_SPEED)
@@ -65,9 +66,30 @@ static anima_status on_play(anima_call *call)
         anima_write_play_id(call->service, play->id, call->out);
     else
         anima_out_text(call->out, "play", NULL);
+    call->started = play ? play->id : 0;
     anima_out_bool(call->out, "started", play != NULL);
     anima_out_text(call->out, "motion", play ? play->entry->name : NULL);
     return ANIMA_OK;
+}
+
+/* A play that ends by itself, and displaces none that would not have. */
+static bool is_one_off(const anima_call *call)
+{
+    const anima_args *args = &call->args;
+    if (anima_flag(args, "loop") || anima_whole(args, "end") == ANIMA_END_HOLD ||
+        anima_number(args, "speed") == 0)
+        return false;
+    const anima_playlist *playlist = anima_arg_at(args, "motion")->playlist;
+    for (const anima_entry *entry = playlist->entries; entry < playlist->entries + playlist->count;
+         entry++)
+        if ((entry->blend ? entry->blend->duration : entry->motion->duration) <= 0)
+            return false;
+    const anima_plays *plays = &call->avatar->plays;
+    for (const anima_play *play = plays->items; play < plays->items + plays->count; play++)
+        if (anima_play_lasts(play) && play->layer == anima_whole(args, "layer") &&
+            play->overlay == anima_flag(args, "overlay"))
+            return false;
+    return true;
 }
 
 static anima_status check_choice(anima_call *call)
@@ -81,6 +103,16 @@ static anima_play_choice chosen(const anima_call *call, uint32_t usual_layer)
 {
     return (anima_play_choice){anima_arg_at(&call->args, "play")->play,
                                anima_whole_or(&call->args, "layer", usual_layer)};
+}
+
+static bool chooses_nothing_lasting(const anima_call *call)
+{
+    anima_play_choice choice = chosen(call, ANIMA_EVERY_LAYER);
+    const anima_plays *plays = &call->avatar->plays;
+    for (const anima_play *play = plays->items; play < plays->items + plays->count; play++)
+        if (anima_play_lasts(play) && anima_play_is_chosen(play, choice))
+            return false;
+    return true;
 }
 
 static const anima_field stop_fields[] = {
@@ -139,6 +171,11 @@ static anima_status on_speed(anima_call *call)
     return ANIMA_OK;
 }
 
+static bool speeds_nothing_lasting(const anima_call *call)
+{
+    return anima_number(&call->args, "speed") > 0 && chooses_nothing_lasting(call);
+}
+
 static const anima_field layer_fields[] = {
     ANIMA_AVATAR_FIELD,
     {"layer", &anima_integer_type, "The layer to set.", LAYER_RANGE, .fallback = "0"},
@@ -174,14 +211,17 @@ const anima_method anima_motion_methods[] = {
     {"motion.play", "Fades into a motion, and fades out what played in its layer.",
      "`play`, an id that events repeat; `started`; and `motion`, the one picked. Losing on "
      "priority is no error: `play` is then null and `started` false.",
-     play_fields, ANIMA_LASTING_CONTROL, .run = on_play, .foresee = reserve_play},
+     play_fields, ANIMA_LASTING_CONTROL, .run = on_play, .foresee = reserve_play,
+     .is_live = is_one_off},
     {"motion.stop", "Fades plays out.", COUNT_RESULT, stop_fields, ANIMA_LASTING_CONTROL,
-     .run = on_stop, .foresee = check_choice},
+     .run = on_stop, .foresee = check_choice, .is_live = chooses_nothing_lasting},
     {"motion.seek",
      "Moves plays to a clip time, and reports the edges of watched channels on the way.",
-     COUNT_RESULT, seek_fields, ANIMA_LASTING_CONTROL, .run = on_seek, .foresee = check_choice},
+     COUNT_RESULT, seek_fields, ANIMA_LASTING_CONTROL, .run = on_seek, .foresee = check_choice,
+     .is_live = chooses_nothing_lasting},
     {"motion.speed", "Changes the speed of plays, which moves their ends.", COUNT_RESULT,
-     speed_fields, ANIMA_LASTING_CONTROL, .run = on_speed, .foresee = check_choice},
+     speed_fields, ANIMA_LASTING_CONTROL, .run = on_speed, .foresee = check_choice,
+     .is_live = speeds_nothing_lasting},
     {"layer.set", "Changes a layer's settings.", NULL, layer_fields, ANIMA_LASTING_CONTROL,
      .run = on_layer_set},
     {0},

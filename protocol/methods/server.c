@@ -33,6 +33,7 @@ static anima_status on_status(anima_call *call)
     anima_out_integer(out, "avatars", anima_grant_count_avatars(grant, call->world));
     if (!anima_grant_sees_all(grant))
         return ANIMA_OK;
+    anima_out_integer(out, "dormant", (int64_t)service->ledger.dormant_names.count);
     anima_out_integer(out, "driven", counts.driven);
     anima_out_integer(out, "unbound", counts.unbound);
     anima_out_integer(out, "resting", counts.resting);
@@ -63,6 +64,7 @@ static anima_status on_discover(anima_call *call)
 const anima_method anima_server_methods[] = {
     {"server.status", "Tells how the world is doing.",
      "`version`, `rate`, `time`, the vector width `lanes`, and counts: `models`, `avatars`, "
+     "`dormant` (stored avatars that wait for their models), "
      "`driven` (avatars in which a motion wrote a parameter in the last tick), `unbound` "
      "(parameters that playing motions name and their models lack), `resting` (avatars that the "
      "last tick could skip), `scheduled`, `requests` and `refused`. Under `streams`: how many are "

@@ -46,11 +46,12 @@ static anima_status on_blink_set(anima_call *call)
     return anima_blink_set(call->avatar, &blink, anima_given_slots(args, "ids"), call->err);
 }
 
-static void write_blink(const anima_avatar *avatar, anima_out *out)
+static void write_blink(const anima_avatar *avatar, bool all, anima_out *out)
 {
     const anima_blink_settings *blink = &avatar->blink.settings;
     anima_out_object(out, "blink");
-    anima_write_ids(out, "ids", avatar->model, anima_blink_ids(avatar));
+    if (all || avatar->blink.ids.slots)
+        anima_write_ids(out, "ids", avatar->model, anima_blink_ids(avatar));
     anima_out_text(out, "blend", anima_blend_words[blink->blend]);
     anima_out_bool(out, "auto", blink->automatic);
     anima_out_float(out, "value", blink->value);
@@ -97,6 +98,11 @@ static anima_status on_look_at(anima_call *call)
     return ANIMA_OK;
 }
 
+static bool only_looks(const anima_call *call)
+{
+    return !anima_given(&call->args, "enabled");
+}
+
 static const anima_field term_fields[] = {
     ID_FIELD,
     {"x", &anima_number_type, "Times the point's x.", ANIMA_ANY_VALUE, .fallback = "0"},
@@ -128,13 +134,9 @@ static anima_status on_look_set(anima_call *call)
                           call->err);
 }
 
-static void write_look(const anima_avatar *avatar, anima_out *out)
+static void write_terms(const anima_avatar *avatar, anima_out *out)
 {
     const anima_look *look = &avatar->look;
-    anima_out_object(out, "look");
-    anima_out_bool(out, "enabled", look->enabled);
-    anima_out_float(out, "x", look->target[0]);
-    anima_out_float(out, "y", look->target[1]);
     anima_out_array(out, "terms");
     for (uint32_t i = 0; i < look->term_count; i++) {
         anima_out_object(out, NULL);
@@ -145,6 +147,19 @@ static void write_look(const anima_avatar *avatar, anima_out *out)
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
+}
+
+static void write_look(const anima_avatar *avatar, bool all, anima_out *out)
+{
+    const anima_look *look = &avatar->look;
+    anima_out_object(out, "look");
+    anima_out_bool(out, "enabled", look->enabled);
+    if (all) {
+        anima_out_float(out, "x", look->target[0]);
+        anima_out_float(out, "y", look->target[1]);
+    }
+    if (all || look->own_terms)
+        write_terms(avatar, out);
     anima_out_end_object(out);
 }
 
@@ -168,13 +183,21 @@ static anima_status on_lipsync_set(anima_call *call)
     return anima_lipsync_set(call->avatar, lips, anima_given_slots(&call->args, "ids"), call->err);
 }
 
-static void write_lipsync(const anima_avatar *avatar, anima_out *out)
+static bool only_sets_level(const anima_call *call)
+{
+    return !anima_given(&call->args, "gain") && !anima_given(&call->args, "ids") &&
+           !anima_given(&call->args, "enabled");
+}
+
+static void write_lipsync(const anima_avatar *avatar, bool all, anima_out *out)
 {
     anima_out_object(out, "lipsync");
     anima_out_bool(out, "enabled", avatar->lipsync.settings.enabled);
-    anima_out_float(out, "level", avatar->lipsync.settings.level);
+    if (all)
+        anima_out_float(out, "level", avatar->lipsync.settings.level);
     anima_out_float(out, "gain", avatar->lipsync.settings.gain);
-    anima_write_ids(out, "ids", avatar->model, anima_lipsync_ids(avatar));
+    if (all || avatar->lipsync.ids.slots)
+        anima_write_ids(out, "ids", avatar->model, anima_lipsync_ids(avatar));
     anima_out_end_object(out);
 }
 
@@ -211,10 +234,8 @@ static anima_status on_breath_set(anima_call *call)
                             call->err);
 }
 
-static void write_breath(const anima_avatar *avatar, anima_out *out)
+static void write_waves(const anima_avatar *avatar, anima_out *out)
 {
-    anima_out_object(out, "breath");
-    anima_out_bool(out, "enabled", avatar->breath.enabled);
     anima_out_array(out, "waves");
     for (uint32_t i = 0; i < avatar->breath.wave_count; i++) {
         const anima_breath_wave *wave = &avatar->breath.waves[i];
@@ -226,6 +247,14 @@ static void write_breath(const anima_avatar *avatar, anima_out *out)
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
+}
+
+static void write_breath(const anima_avatar *avatar, bool all, anima_out *out)
+{
+    anima_out_object(out, "breath");
+    anima_out_bool(out, "enabled", avatar->breath.enabled);
+    if (all || avatar->breath.own_waves)
+        write_waves(avatar, out);
     anima_out_end_object(out);
 }
 
@@ -264,21 +293,21 @@ static anima_status on_pose_set(anima_call *call)
     return ANIMA_OK;
 }
 
-void anima_write_stage_settings(anima_call *call)
+void anima_write_stages(const anima_avatar *avatar, anima_settings_kind kind, anima_out *out)
 {
-    const anima_avatar *avatar = call->avatar;
-    anima_out *out = call->out;
-    write_blink(avatar, out);
-    write_look(avatar, out);
-    write_breath(avatar, out);
-    write_lipsync(avatar, out);
+    bool all = kind == ANIMA_ALL_SETTINGS;
+    write_blink(avatar, all, out);
+    write_look(avatar, all, out);
+    write_breath(avatar, all, out);
+    write_lipsync(avatar, all, out);
     anima_out_object(out, "physics");
     anima_out_bool(out, "enabled", avatar->physics.enabled);
     anima_out_floats(out, "wind", avatar->physics.wind, ANIMA_COUNT(avatar->physics.wind));
     anima_out_end_object(out);
     anima_out_object(out, "pose");
     anima_out_bool(out, "enabled", avatar->pose.enabled);
-    anima_out_float(out, "fade_in", avatar->pose.fade_in);
+    if (all || avatar->pose.fade_in != (float)avatar->model->pose.fade_in)
+        anima_out_float(out, "fade_in", avatar->pose.fade_in);
     anima_out_end_object(out);
 }
 
@@ -288,11 +317,11 @@ const anima_method anima_stage_methods[] = {
     {"blink.now", "Starts a blink, unless one is under way.", NULL, blink_now_fields,
      ANIMA_ROLE_CONTROL, .run = on_blink_now},
     {"look.at", "Eases the head and eyes toward a point.", NULL, look_at_fields,
-     ANIMA_LASTING_CONTROL, .run = on_look_at},
+     ANIMA_LASTING_CONTROL, .run = on_look_at, .is_live = only_looks},
     {"look.set", "Changes what `look.at` moves.", NULL, look_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_look_set},
     {"lipsync.set", "Opens the mouth by a level, over whatever else is playing.", NULL,
-     lipsync_fields, ANIMA_LASTING_CONTROL, .run = on_lipsync_set},
+     lipsync_fields, ANIMA_LASTING_CONTROL, .run = on_lipsync_set, .is_live = only_sets_level},
     {"breath.set", "Changes the slow waves that are added to the pose.", NULL, breath_fields,
      ANIMA_LASTING_CONTROL, .run = on_breath_set},
     {"physics.set", "Switches physics, or sets the wind. Turned on again, it starts from rest.",

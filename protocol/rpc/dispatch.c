@@ -1,6 +1,7 @@
 #include "protocol/rpc/dispatch.h"
 
 #include "protocol/frame.h"
+#include "protocol/state/journal.h"
 #include "protocol/trust/access.h"
 
 #include <inttypes.h>
@@ -31,7 +32,25 @@ static anima_status check(anima_call *call, const cJSON *params)
 static anima_status apply(anima_call *call)
 {
     ANIMA_TRY(anima_resolve_args(call, &call->args));
-    return call->method->run(call);
+    ANIMA_TRY(anima_ledger_admit(call, false));
+    ANIMA_TRY(call->method->run(call));
+    anima_ledger_supersede(call);
+    anima_journal_call(call);
+    return ANIMA_OK;
+}
+
+/* Runs `apply` or `schedule`, and leaves no record behind if that fails. */
+static anima_status attempt(anima_handler *handler, anima_call *call)
+{
+    anima_service *service = call->service;
+    uint32_t staged = service->ledger.staged.count;
+    uint64_t plays = anima_world_play_count(call->world);
+    anima_status status = handler(call);
+    if (status != ANIMA_OK)
+        anima_ledger_take_back(&service->ledger, staged);
+    if (status != ANIMA_OK || handler != apply)
+        anima_journal_plays(service, plays);
+    return status;
 }
 
 static bool ends_with_connection(const anima_call *call)
@@ -53,6 +72,9 @@ static anima_status schedule(anima_call *call)
         return status;
     if (ends_with_connection(call) && !anima_holds_add_holder(&service->holds, call->connection))
         return anima_no_memory(call->err);
+    ANIMA_TRY(anima_ledger_admit(call, true));
+    if (call->lasts)
+        ANIMA_TRY(anima_stage_scheduled(call));
     return anima_schedule_add(&service->schedule, call);
 }
 
@@ -78,9 +100,9 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
     }
     if (at && *at > call->tick) {
         call->tick = *at;
-        ANIMA_TRY(schedule(call));
+        ANIMA_TRY(attempt(schedule, call));
     } else {
-        ANIMA_TRY(apply(call));
+        ANIMA_TRY(attempt(apply, call));
     }
     if (call->method->after_step)
         return anima_call_await_step(call);
@@ -112,7 +134,7 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
     ANIMA_TRY(restore(call, &command->call));
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
-    return apply(call);
+    return attempt(apply, call);
 }
 
 void anima_run_due_commands(anima_service *service)
@@ -123,8 +145,11 @@ void anima_run_due_commands(anima_service *service)
         anima_out unheard = {.failed = true}; /* so that writing to it does nothing */
         anima_error err;
         anima_call call = anima_new_call(service, &arena, &unheard, &err);
-        if (run_scheduled(&call, &command) != ANIMA_OK)
+        bool failed = run_scheduled(&call, &command) != ANIMA_OK;
+        if (failed)
             anima_send_failure(&call);
+        if (command.stored)
+            anima_unstage_scheduled(&call, &command, failed);
         anima_arena_free(&arena);
         free(command.call.params);
     }

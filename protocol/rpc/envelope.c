@@ -66,6 +66,8 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
         return anima_pending_join(key->pending, call->request, call->err);
     if (!key->reply)
         return anima_no_memory(call->err);
+    if (key->group > call->service->ledger.committed)
+        ANIMA_TRY(anima_ledger_enlist(call));
     anima_out_json(call->out, NULL, key->reply);
     return ANIMA_OK;
 }
@@ -90,6 +92,8 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
                            call->limits);
     else if (request->key)
         anima_key_forget(keys, request->key);
+    if (request->key && status == ANIMA_OK && call->lasts)
+        anima_stage_key(call, request->key);
     return status;
 }
 
@@ -147,6 +151,8 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
         status = run_request(&call, &envelope);
     else
         request.answered = true; /* only a well-formed request can be a notification */
+    if (status == ANIMA_OK)
+        anima_ledger_hold_reply(&call);
     anima_arena_free(&arena);
 
     service->requests++;

@@ -1,4 +1,5 @@
-#include "protocol/rpc/holds.h"
+#include "protocol/rpc/state.h"
+#include "protocol/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,23 +41,37 @@ anima_tenancy *anima_holds_tenancy(anima_holds *holds, const char *avatar, uint6
     return NULL;
 }
 
+static void free_tenancy(anima_tenancy *tenancy)
+{
+    if (tenancy)
+        anima_kept_free(&tenancy->kept);
+    free(tenancy);
+}
+
 void anima_holds_forget(anima_holds *holds, const char *avatar)
 {
     anima_tenancy *tenancy = anima_names_find(&holds->tenancies, avatar);
     anima_names_remove(&holds->tenancies, avatar);
-    free(tenancy);
+    free_tenancy(tenancy);
 }
 
-static void release_drives(anima_avatar *avatar, uint64_t connection)
+static void release_drives(anima_service *service, anima_avatar *avatar, uint64_t connection)
 {
     /* Backward and bounded afresh, since a release may free drives that have faded out. */
-    for (uint32_t i = avatar->drives.count; i-- > 0;)
-        if (i < avatar->drives.count && avatar->drives.items[i].settings.owner == connection)
-            anima_drive_release(avatar, avatar->drives.items[i].source, NULL, ANIMA_UNSET);
+    for (uint32_t i = avatar->drives.count; i-- > 0;) {
+        if (i >= avatar->drives.count || avatar->drives.items[i].settings.owner != connection)
+            continue;
+        const char *source = avatar->drives.items[i].source;
+        anima_journal_note(service, "param.release",
+                           (const char *[]){"avatar", avatar->name, "source", source, NULL});
+        anima_drive_release(avatar, source, NULL, ANIMA_UNSET);
+    }
 }
 
-bool anima_holds_let_go(anima_holds *holds, anima_world *world, uint64_t connection)
+bool anima_holds_let_go(anima_service *service, uint64_t connection)
 {
+    anima_holds *holds = &service->holds;
+    anima_world *world = service->world;
     uint32_t holder = find_holder(holds, connection);
     if (holder == holds->holders.count)
         return false;
@@ -65,12 +80,14 @@ bool anima_holds_let_go(anima_holds *holds, anima_world *world, uint64_t connect
     for (size_t i = 0; i < holds->tenancies.capacity;) {
         const anima_tenancy *tenancy = holds->tenancies.cells[i].thing;
         if (tenancy && tenancy->owner == connection) {
+            anima_journal_note(service, "avatar.remove",
+                               (const char *[]){"avatar", tenancy->avatar, NULL});
             /* Its event forgets the tenancy, and another may move into this cell. */
             anima_world_remove(world, anima_world_find(world, tenancy->avatar));
             continue;
         }
         if (tenancy && tenancy->driven)
-            release_drives(anima_world_find(world, tenancy->avatar), connection);
+            release_drives(service, anima_world_find(world, tenancy->avatar), connection);
         i++;
     }
     return true;
@@ -79,7 +96,7 @@ bool anima_holds_let_go(anima_holds *holds, anima_world *world, uint64_t connect
 void anima_holds_free(anima_holds *holds)
 {
     for (size_t i = 0; i < holds->tenancies.capacity; i++)
-        free(holds->tenancies.cells[i].thing);
+        free_tenancy(holds->tenancies.cells[i].thing);
     anima_names_free(&holds->tenancies);
     free(holds->holders.items);
 }

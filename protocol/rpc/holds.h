@@ -2,12 +2,13 @@
 #ifndef ANIMA_PROTOCOL_HOLDS_H
 #define ANIMA_PROTOCOL_HOLDS_H
 
-#include "protocol/service.h"
+#include "protocol/state/document.h"
 
 typedef struct {
-    uint64_t owner; /* the connection that the avatar goes with, or 0 */
-    bool passing;   /* the avatar is never stored */
-    bool driven;    /* some connection has owned a drive of it */
+    uint64_t owner;  /* the connection that the avatar goes with, or 0 */
+    bool passing;    /* the avatar is never stored */
+    bool driven;     /* some connection has owned a drive of it */
+    anima_kept kept; /* what it was asked for and its model lacks */
     char avatar[];
 } anima_tenancy;
 
@@ -27,7 +28,7 @@ anima_tenancy *anima_holds_tenancy(anima_holds *holds, const char *avatar, uint6
 void anima_holds_forget(anima_holds *holds, const char *avatar);
 
 /* Removes the connection's avatars and releases its drives. Returns whether it was a holder. */
-bool anima_holds_let_go(anima_holds *holds, anima_world *world, uint64_t connection);
+bool anima_holds_let_go(anima_service *service, uint64_t connection);
 
 void anima_holds_free(anima_holds *holds);
 

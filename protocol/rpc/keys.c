@@ -39,8 +39,12 @@ void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *repl
     key->reply = reply ? strdup(reply) : NULL;
     key->bytes = strlen(key->name) + (key->reply ? strlen(key->reply) : 0);
     keys->bytes += key->bytes;
-    while (keys->oldest && (keys->by_name.count > limits->keys || keys->bytes > limits->key_bytes))
+    while (keys->oldest &&
+           (keys->by_name.count > limits->keys || keys->bytes > limits->key_bytes)) {
+        if (keys->oldest->stored)
+            keys->on_expiry(keys->context, keys->oldest);
         forget_oldest(keys);
+    }
     *(keys->oldest ? &keys->newest->newer : &keys->oldest) = key;
     keys->newest = key;
 }

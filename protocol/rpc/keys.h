@@ -9,6 +9,8 @@ typedef struct anima_known_key {
     anima_pending *pending; /* while its reply is still to come */
     char *reply;            /* the reply's `result` member; NULL if memory ran out */
     size_t bytes;
+    bool stored;
+    uint64_t group; /* that commits it, or 0 if it waits for none */
     struct anima_known_key *newer;
     char name[];
 } anima_known_key;
@@ -18,6 +20,8 @@ typedef struct {
     anima_names by_name;
     anima_known_key *oldest, *newest; /* those that have their reply */
     size_t bytes;
+    void (*on_expiry)(void *context, const anima_known_key *key); /* of a stored one */
+    void *context;
 } anima_keys;
 
 /* Notes a key whose command is about to run. Follow it with one of the next two. NULL when memory

@@ -85,10 +85,12 @@ static void close_gaps(anima_reply *reply)
     size_t copied = 0;
     for (uint32_t i = 0; i < reply->gaps.count; i++) {
         const anima_gap *gap = &reply->gaps.items[i];
+        if (gap->stands)
+            continue;
         const char *outcome = gap->outcome ? gap->outcome : NO_MEMORY_OUTCOME;
         anima_out_raw(&whole, reply->text.bytes + copied, gap->offset - copied);
         anima_out_raw(&whole, outcome, strlen(outcome));
-        copied = gap->offset;
+        copied = gap->offset + gap->length;
         free(gap->outcome);
     }
     anima_out_raw(&whole, reply->text.bytes + copied, reply->text.size - copied);

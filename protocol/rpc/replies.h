@@ -13,6 +13,8 @@
 typedef struct {
     size_t offset; /* in the reply's text */
     char *outcome; /* NULL until filled, or if memory ran out */
+    size_t length; /* of an outcome that is in the text already, and waits for a commit */
+    bool stands;   /* so that one is sent */
 } anima_gap;
 
 typedef struct anima_reply {

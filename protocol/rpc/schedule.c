@@ -12,6 +12,9 @@ typedef struct anima_promise {
 const char *anima_call_avatar_name(const anima_call *call)
 {
     const cJSON *avatar = cJSON_GetObjectItemCaseSensitive(call->args.json, "avatar");
+    if (!avatar) /* an import's may be left to its document */
+        avatar = cJSON_GetObjectItemCaseSensitive(
+            cJSON_GetObjectItemCaseSensitive(call->args.json, "document"), "avatar");
     return cJSON_IsString(avatar) ? avatar->valuestring : "";
 }
 
@@ -96,7 +99,8 @@ static anima_status make_room(anima_schedule *schedule, const anima_call *call,
 
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call)
 {
-    anima_scheduled command = {.tick = call->tick, .order = schedule->arrivals++};
+    anima_scheduled command = {
+        .tick = call->tick, .order = schedule->arrivals++, .stored = call->lasts};
     ANIMA_TRY(anima_save_call(call, &command.call));
     anima_status status = make_room(schedule, call, &command);
     if (status != ANIMA_OK) {

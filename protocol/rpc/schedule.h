@@ -21,7 +21,8 @@ typedef struct {
     uint64_t order; /* of arrival */
     anima_saved_call call;
     struct anima_promise *promise; /* or NULL, if it creates nothing */
-    bool orphaned;                 /* its connection has closed */
+    bool stored;
+    bool orphaned; /* its connection has closed */
 } anima_scheduled;
 
 /* A zeroed one is empty. */

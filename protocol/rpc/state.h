@@ -28,6 +28,7 @@ struct anima_service {
     anima_utterances utterances;
     anima_replies replies;
     anima_ledger ledger;
+    anima_out *journal; /* the host's, or NULL */
     anima_streams *streams;
     anima_out pulled; /* room to write the answer to each pull in */
     anima_out event;  /* room to write each event in */

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void anima_service_use_store(anima_service *service, const anima_store *store)
-{
-    service->ledger.store = *store;
-}
-
 anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
                                 void *context, anima_error *err)
 {
@@ -23,10 +18,10 @@ anima_status anima_records_change(anima_service *service, const anima_record *ch
         return ANIMA_OK;
     size_t kind = strlen(change->kind) + 1, name = strlen(change->name) + 1;
     size_t json = change->json ? strlen(change->json) + 1 : 0;
-    char *copy = ANIMA_RESERVE(&ledger->changes, 1) ? malloc(kind + name + json) : NULL;
+    char *copy = ANIMA_RESERVE(&ledger->staged, 1) ? malloc(kind + name + json) : NULL;
     if (!copy)
         return anima_no_memory(err);
-    ledger->changes.items[ledger->changes.count++] =
+    ledger->staged.items[ledger->staged.count++] =
         (anima_record){memcpy(copy, change->kind, kind), memcpy(copy + kind, change->name, name),
                        json ? memcpy(copy + kind + name, change->json, json) : NULL};
     ledger->store.wake(ledger->store.context);
@@ -36,6 +31,7 @@ anima_status anima_records_change(anima_service *service, const anima_record *ch
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               const char *json)
 {
+    ANIMA_TRY(anima_ledger_enlist(call));
     return anima_records_change(call->service, &(anima_record){kind, name, json}, call->err);
 }
 
@@ -44,9 +40,37 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
     return anima_record_put(call, kind, name, NULL);
 }
 
-void anima_ledger_free(anima_ledger *ledger)
+anima_status anima_stage_record(anima_service *service, const char *kind, const char *name,
+                                anima_out *json, anima_error *err)
 {
-    for (uint32_t i = 0; i < ledger->changes.count; i++)
-        free((char *)ledger->changes.items[i].kind);
-    free(ledger->changes.items);
+    anima_record record = {kind, name, json->bytes};
+    anima_status status =
+        json->failed ? anima_no_memory(err) : anima_records_change(service, &record, err);
+    anima_out_free(json);
+    return status;
+}
+
+anima_status anima_fail_damaged(const anima_record *record, anima_error *err)
+{
+    return anima_fail(err, ANIMA_BAD_FILE, "the record of %s \"%s\" is damaged", record->kind,
+                      record->name);
+}
+
+anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
+                                anima_error *err)
+{
+    enum { DEEPEST = 1024 };
+    anima_status status =
+        anima_read_json(record->json, strlen(record->json), DEEPEST, arena, json, err);
+    if (status == ANIMA_NO_MEMORY)
+        return status;
+    return status == ANIMA_OK && cJSON_IsObject(*json) ? ANIMA_OK : anima_fail_damaged(record, err);
+}
+
+anima_status anima_service_restore(anima_service *service, anima_error *err)
+{
+    ANIMA_TRY(anima_records_read(service, ANIMA_AVATAR_RECORD, anima_restore_avatar, service, err));
+    ANIMA_TRY(
+        anima_records_read(service, ANIMA_SCHEDULED_RECORD, anima_restore_scheduled, service, err));
+    return anima_records_read(service, ANIMA_KEY_RECORD, anima_restore_key, service, err);
 }

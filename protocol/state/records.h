@@ -34,16 +34,4 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
 anima_status anima_records_change(anima_service *service, const anima_record *change,
                                   anima_error *err);
 
-/* Where records are kept. */
-typedef struct {
-    void *context;
-    anima_status (*read)(void *context, const char *kind, anima_record_reader *read,
-                         void *reader_context, anima_error *err);
-    /* There is something to commit. It must not call the service before it returns. */
-    void (*wake)(void *context);
-} anima_store;
-
-/* Call before any command. */
-void anima_service_use_store(anima_service *service, const anima_store *store);
-
 #endif

@@ -21,8 +21,9 @@ typedef struct anima_method {
     bool lasting;              /* it can change what should outlive a restart */
     bool unmetered;            /* it does not count against the rate of requests */
     bool immediate;            /* it is called for its answer, so it cannot take `at` */
-    bool bare;   /* its result has a standard form, with no room for `tick` and `epoch` */
-    bool secret; /* its result must never reach the disk */
+    bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
+    bool secret;        /* its result must never reach the disk */
+    bool takes_dormant; /* it serves a dormant avatar too, for which `avatar` is NULL */
     anima_creation creates;
     anima_handler *run;
     /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
@@ -30,6 +31,9 @@ typedef struct anima_method {
     anima_handler *foresee;
     /* Optional: writes the result after the next step, in place of `run`. */
     anima_handler *after_step;
+    /* Optional, for a lasting row: whether this call, resolved but not yet run, leaves all lasting
+     * state as it is, and so need not wait for the disk. */
+    bool (*is_live)(const anima_call *call);
 } anima_method;
 
 struct anima_call {
@@ -48,7 +52,10 @@ struct anima_call {
 
     anima_tick tick; /* for the result: the first frame with the change, unless a handler sets it */
     uint64_t play;   /* the id that `foresee` reserved, or 0 */
-    anima_out *out;  /* inside the open result */
+    uint64_t started; /* the id of the play that it started, or 0 */
+    bool lasts;       /* its reply waits for a commit */
+    bool restores;    /* it comes from the store, so it is not stored again */
+    anima_out *out;   /* inside the open result */
     anima_error *err;
     struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */
 };

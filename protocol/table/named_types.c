@@ -40,8 +40,11 @@ static anima_status check_text(anima_call *call, anima_arg *arg)
 
 static anima_status resolve_avatar(anima_call *call, anima_arg *arg)
 {
-    return anima_grant_find_avatar(anima_grant_of(call), call->world, arg->json->valuestring,
-                                   &call->avatar, call->err);
+    const char *name = arg->json->valuestring;
+    if (anima_refuse_dormant(call->service, name, ANIMA_UNAVAILABLE, call->err) != ANIMA_OK)
+        return call->method->takes_dormant ? ANIMA_OK : ANIMA_UNAVAILABLE;
+    return anima_grant_find_avatar(anima_grant_of(call), call->world, name, &call->avatar,
+                                   call->err);
 }
 
 static anima_status resolve_model(anima_call *call, anima_arg *arg)

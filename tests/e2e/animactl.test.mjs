@@ -6,8 +6,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { startDaemon, until } from './support/daemon.mjs';
-import { tempFolder } from './support/files.mjs';
 import { linearMotion } from './support/files.mjs';
+import { tempFolder } from './support/files.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { start } from './support/running.mjs';
@@ -50,7 +50,8 @@ test('every example in the help and the manual works', async (t) => {
   const examples = texts.flatMap((text) => text.match(/^ *animactl .*/gm) ?? []);
   assert.ok(examples.length > names.length);
   const env = { ANIMA_URL: daemon.control, PATH: `${path.dirname(ANIMACTL)}:${process.env.PATH}` };
-  const cwd = tempFolder();
+  const blink = { tick: 0, method: 'blink.now', params: { avatar: 'demo' } };
+  const cwd = tempFolder({ 'show.jsonl': blink });
   run('espeak-ng', ['-w', 'hello.wav', 'Hello'], { cwd });
   const receiver = await udpSocket(t);
   for (const example of examples) {

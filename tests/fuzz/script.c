@@ -1,4 +1,4 @@
-#include "daemon/offline/script.h"
+#include "protocol/script/script.h"
 
 #include <stdlib.h>
 

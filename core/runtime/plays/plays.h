@@ -111,6 +111,7 @@ typedef struct {
 
 #define ANIMA_EVERY_LAYER UINT32_MAX
 
+bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice);
 const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id); /* or NULL */
 
 /* These count the plays that they changed. By layer, the last two skip plays that are leaving.

@@ -2,7 +2,7 @@
 #include "core/runtime/plays/timeline.h"
 #include "core/runtime/stages/triggers.h"
 
-static bool is_chosen(const anima_play *play, anima_play_choice choice)
+bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice)
 {
     if (choice.id != 0)
         return play->id == choice.id;
@@ -11,7 +11,8 @@ static bool is_chosen(const anima_play *play, anima_play_choice choice)
 
 static bool is_steered(const anima_play *play, anima_play_choice choice)
 {
-    return is_chosen(play, choice) && !play->expired && (choice.id != 0 || !play->leaving);
+    return anima_play_is_chosen(play, choice) && !play->expired &&
+           (choice.id != 0 || !play->leaving);
 }
 
 /* A fade-out that is already under way goes on from where it stands, and never gets longer. */
@@ -31,7 +32,7 @@ uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double 
     uint32_t stopped = 0;
     for (uint32_t i = 0; i < plays->count;) {
         anima_play *play = &plays->items[i];
-        bool chosen = is_chosen(play, choice), live = chosen && !play->expired;
+        bool chosen = anima_play_is_chosen(play, choice), live = chosen && !play->expired;
         stopped += live;
         play->interrupted |= live;
         if (chosen && (fade_out >= 0 ? fade_out : play->fade_out) == 0) {

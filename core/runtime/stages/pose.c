@@ -26,7 +26,7 @@ static bool fade_group(const float *selectors, float *opacities, uint32_t size,
     float opacity = 1;
     if (shown == size)
         shown = 0;
-    else if (opacities[shown] < 1 && pose->fade_in > 0)
+    else if (opacities[shown] < 1 && pose->fade_in > 0 && !pose->snaps)
         opacity = anima_clamp(opacities[shown] + (float)(1 / rate) / pose->fade_in, 0, 1);
 
     float rest = 1 - opacity;
@@ -51,6 +51,7 @@ static bool show_parts(const anima_batch *batch, anima_avatar *avatar)
          first += groups->group_sizes[group++])
         fading |= fade_group(&selectors[first], &opacities[first], groups->group_sizes[group],
                              &avatar->pose, batch->rate);
+    avatar->pose.snaps = false;
 
     float *parts = &avatar->values[anima_part_slot(model, 0)];
     for (uint32_t k = 0; k < groups->member_count; k++)
@@ -75,6 +76,14 @@ static void run(anima_batch *batch)
         else
             block->posed |= block->steady & lane;
     }
+}
+
+void anima_pose_settle(anima_avatar *avatar)
+{
+    if (!avatar->pose.enabled)
+        return;
+    show_first_members(avatar->model, avatar);
+    avatar->pose.snaps = true;
 }
 
 void anima_pose_set(anima_avatar *avatar, bool enabled, float fade_in)

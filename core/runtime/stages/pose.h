@@ -7,6 +7,7 @@
 typedef struct {
     bool enabled;
     bool started;
+    bool snaps;    /* the next tick changes parts with no fade */
     float fade_in; /* seconds; the model's at first */
 } anima_pose;
 

@@ -28,12 +28,23 @@ static anima_tween *tween_of(const anima_avatar *avatar, uint32_t slot)
     return NULL;
 }
 
+static bool open_asked(anima_avatar *avatar)
+{
+    if (avatar->asked)
+        return true;
+    avatar->asked = malloc(avatar->model->row_size * sizeof *avatar->asked);
+    for (uint32_t slot = 0; avatar->asked && slot < avatar->model->row_size; slot++)
+        avatar->asked[slot] = NAN;
+    return avatar->asked != NULL;
+}
+
 static anima_status make_room(anima_avatar *avatar, uint32_t count, anima_transition transition,
                               anima_error *err)
 {
     anima_touch(avatar);
-    return transition.duration <= 0 || ANIMA_RESERVE(&avatar->tweens, count) ? ANIMA_OK
-                                                                             : anima_no_memory(err);
+    if (!open_asked(avatar) || (transition.duration > 0 && !ANIMA_RESERVE(&avatar->tweens, count)))
+        return anima_no_memory(err);
+    return ANIMA_OK;
 }
 
 static void set_one(anima_avatar *avatar, anima_value value, anima_transition transition)
@@ -44,6 +55,7 @@ static void set_one(anima_avatar *avatar, anima_value value, anima_transition tr
     if (old)
         *old = tweens->items[--tweens->count];
     float fitted = anima_fit(model, value.slot, value.value);
+    avatar->asked[value.slot] = fitted;
     if (transition.duration <= 0) {
         avatar->stored[value.slot] = fitted;
         return;
@@ -78,6 +90,7 @@ anima_status anima_store_reset(anima_avatar *avatar, const anima_slots *only,
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = only ? only->slots[i] : i;
         set_one(avatar, (anima_value){slot, avatar->model->initial[slot]}, transition);
+        avatar->asked[slot] = NAN;
     }
     return ANIMA_OK;
 }
@@ -181,6 +194,8 @@ static void carry_rows(const anima_carry *carry)
         uint32_t to = carry->slot_map[slot];
         if (to == ANIMA_NO_SLOT)
             continue;
+        if (carry->from->asked)
+            carry->to->asked[to] = carry->from->asked[slot];
         carry->to->values[to] = anima_fit(model, to, carry->from->values[slot]);
         if (carry->from->stored[slot] != old->initial[slot])
             carry->to->stored[to] = anima_fit(model, to, carry->from->stored[slot]);
@@ -191,9 +206,9 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
 {
     const anima_avatar *from = carry->from;
     anima_avatar *to = carry->to;
-    carry_rows(carry);
-    if (!ANIMA_RESERVE(&to->tweens, from->tweens.count))
+    if ((from->asked && !open_asked(to)) || !ANIMA_RESERVE(&to->tweens, from->tweens.count))
         return anima_no_memory(err);
+    carry_rows(carry);
     for (uint32_t i = 0; i < from->tweens.count; i++) {
         anima_tween tween = from->tweens.items[i];
         tween.slot = carry->slot_map[tween.slot];
@@ -219,6 +234,7 @@ static void release(anima_avatar *avatar)
         free_copy(&avatar->copies.items[i]);
     free(avatar->copies.items);
     free(avatar->tweens.items);
+    free(avatar->asked);
 }
 
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)

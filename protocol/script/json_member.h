@@ -1,6 +1,6 @@
 /* Finds a member in the text of a JSON object, for passing text on without printing it again. */
-#ifndef ANIMA_DAEMON_OFFLINE_JSON_MEMBER_H
-#define ANIMA_DAEMON_OFFLINE_JSON_MEMBER_H
+#ifndef ANIMA_PROTOCOL_JSON_MEMBER_H
+#define ANIMA_PROTOCOL_JSON_MEMBER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
-#include "daemon/offline/script.h"
+#include "protocol/script/script.h"
 
-#include "daemon/offline/json_member.h"
+#include "protocol/script/json_member.h"
+#include "protocol/state/journal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,13 +15,18 @@ anima_script anima_script_open(FILE *file)
     return (anima_script){.lines = {.file = file, .max_bytes = ANIMA_MAX_SCRIPT_LINE_BYTES}};
 }
 
+static bool is_whole(double number)
+{
+    return number >= 0 && number <= MAX_TICK && number == floor(number);
+}
+
 static anima_status read_tick(anima_script *script, anima_error *err)
 {
     const cJSON *tick = cJSON_GetObjectItemCaseSensitive(script->parsed, "tick");
     if (!tick)
         return anima_fail(err, ANIMA_BAD_REQUEST, "\"tick\" is missing");
     double number = tick->valuedouble;
-    if (!cJSON_IsNumber(tick) || number < 0 || number > MAX_TICK || number != floor(number))
+    if (!cJSON_IsNumber(tick) || !is_whole(number))
         return anima_fail(err, ANIMA_BAD_VALUE, "\"tick\" must be a whole number from 0 up");
     if ((anima_tick)number < script->tick)
         return anima_fail(err, ANIMA_BAD_VALUE,
@@ -47,7 +53,7 @@ static bool is_comment(const char *line)
     return line[0] == '#' || (line[0] == '/' && line[1] == '/');
 }
 
-anima_status anima_script_next(anima_script *script, anima_error *err)
+static anima_status read_line(anima_script *script, anima_error *err)
 {
     cJSON_Delete(script->parsed);
     script->parsed = NULL;
@@ -61,6 +67,8 @@ anima_status anima_script_next(anima_script *script, anima_error *err)
 
     const char *end = line;
     script->parsed = cJSON_ParseWithOpts(line, &end, true);
+    if (!script->parsed && script->rate > 0 && feof(script->lines.file))
+        return ANIMA_OK;
     if (!script->parsed)
         return anima_fail(err, ANIMA_BAD_JSON,
                           "not valid JSON near column %td; a command must be on one line",
@@ -74,6 +82,54 @@ anima_status anima_script_next(anima_script *script, anima_error *err)
         return anima_no_memory(err);
     blank_member(line, tick);
     script->request = line;
+    return ANIMA_OK;
+}
+
+static bool calls(const anima_script *script, const char *method)
+{
+    const cJSON *called = cJSON_GetObjectItemCaseSensitive(script->parsed, "method");
+    return script->request && cJSON_IsString(called) && strcmp(called->valuestring, method) == 0;
+}
+
+/* NaN if it is no number. */
+static double param(const anima_script *script, const char *name)
+{
+    const cJSON *params = cJSON_GetObjectItemCaseSensitive(script->parsed, "params");
+    return cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(params, name));
+}
+
+static anima_status read_beginning(anima_script *script, anima_error *err)
+{
+    double version = param(script, "version"), rate = param(script, "rate");
+    if (version > ANIMA_RECORDING_VERSION)
+        return anima_fail(err, ANIMA_BAD_FILE,
+                          "version %g is from a newer Anima; this one reads up to version %d",
+                          version, ANIMA_RECORDING_VERSION);
+    if (version != ANIMA_RECORDING_VERSION || !(rate >= 1 && rate <= ANIMA_MAX_RATE) ||
+        !is_whole(param(script, "epoch")))
+        return anima_fail(err, ANIMA_BAD_FILE, "%s needs a version, a rate and an epoch",
+                          ANIMA_SCRIPT_BEGIN);
+    script->rate = rate;
+    script->epoch = (uint64_t)param(script, "epoch");
+    return ANIMA_OK;
+}
+
+anima_status anima_script_next(anima_script *script, anima_error *err)
+{
+    bool first = script->lines.number == 0;
+    ANIMA_TRY(read_line(script, err));
+    if (first && calls(script, ANIMA_SCRIPT_BEGIN)) {
+        ANIMA_TRY(read_beginning(script, err));
+        ANIMA_TRY(read_line(script, err));
+    }
+    while (calls(script, ANIMA_SCRIPT_END))
+        ANIMA_TRY(read_line(script, err));
+    if (calls(script, ANIMA_SCRIPT_BEGIN))
+        return anima_fail(err, ANIMA_BAD_FILE, "a recording must be alone in its file");
+    script->counts_plays = calls(script, ANIMA_SCRIPT_PLAYS);
+    if (script->counts_plays && !is_whole(param(script, "count")))
+        return anima_fail(err, ANIMA_BAD_VALUE, "\"count\" must be a whole number from 0 up");
+    script->play_count = script->counts_plays ? (uint64_t)param(script, "count") : 0;
     return ANIMA_OK;
 }
 

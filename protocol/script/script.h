@@ -1,9 +1,9 @@
 /* Reads a script: one request a line, each with the `tick` at which it arrives. */
-#ifndef ANIMA_DAEMON_OFFLINE_SCRIPT_H
-#define ANIMA_DAEMON_OFFLINE_SCRIPT_H
+#ifndef ANIMA_PROTOCOL_SCRIPT_H
+#define ANIMA_PROTOCOL_SCRIPT_H
 
 #include "core/runtime/types.h"
-#include "daemon/lines.h"
+#include "protocol/script/lines.h"
 
 #include <cjson/cJSON.h>
 
@@ -12,15 +12,22 @@ enum { ANIMA_MAX_SCRIPT_LINE_BYTES = 16 << 20 };
 typedef struct {
     anima_lines lines;
 
+    /* From the first line of a recording, once a command has been read; else 0. */
+    double rate;
+    uint64_t epoch;
+
     /* The command that was read last: */
     anima_tick tick;
     const char *request; /* the line as written but for `tick`; NULL at the end of the script */
     cJSON *parsed;
+    bool counts_plays; /* it is no command, but says that so many play ids have been given: */
+    uint64_t play_count;
 } anima_script;
 
 anima_script anima_script_open(FILE *file);
 
-/* Errors do not name the line, which is script->lines.number. */
+/* Errors do not name the line, which is script->lines.number. A recording may end in the middle of
+ * a line, as a crash leaves it. */
 anima_status anima_script_next(anima_script *script, anima_error *err);
 
 /* Leaves the file open. */

@@ -1,4 +1,4 @@
-#include "daemon/offline/json_member.h"
+#include "protocol/script/json_member.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>

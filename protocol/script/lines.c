@@ -1,4 +1,4 @@
-#include "daemon/lines.h"
+#include "protocol/script/lines.h"
 
 #include "core/base/utf8.h"
 #include "core/import/files.h"

@@ -1,7 +1,7 @@
 /* Reads text line by line, as editors and shells save it: UTF-8 or UTF-16, with or without a
  * byte-order mark, and with LF, CRLF or CR at the ends of lines. */
-#ifndef ANIMA_DAEMON_LINES_H
-#define ANIMA_DAEMON_LINES_H
+#ifndef ANIMA_PROTOCOL_LINES_H
+#define ANIMA_PROTOCOL_LINES_H
 
 #include "core/base/error.h"
 #include "core/base/list.h"

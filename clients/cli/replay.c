@@ -1,0 +1,210 @@
+/* Plays a script into a live daemon. Each command is sent a little ahead, with `at`, so that it
+ * lands on its own tick whatever the delay on the way. */
+#include "clients/c/failure.h"
+#include "clients/c/rpc.h"
+#include "clients/cli/transfer.h"
+#include "core/base/names.h"
+#include "protocol/script/script.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+#define LEAD_SECONDS 0.25
+
+typedef struct {
+    double recorded, live;
+} play_pair;
+
+typedef struct {
+    anima_client *client;
+    anima_client_error *err;
+    anima_script script;
+    double rate;   /* the daemon's */
+    double origin; /* the daemon's tick for the script's tick 0 */
+    double last;   /* the latest tick that a command was sent for */
+    ANIMA_LIST(play_pair) plays;
+    anima_names spawned;
+    anima_arena arena; /* owns those names */
+} replayer;
+
+static cJSON *member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+/* With a negative `at`, at once. NULL on failure; else free the result with cJSON_Delete. */
+static cJSON *call(const replayer *r, const char *method, const cJSON *params, double at)
+{
+    anima_out text = {0};
+    if (params)
+        anima_write_parsed(&text, NULL, params);
+    else
+        anima_out_json(&text, NULL, "{}");
+    char *json = NULL;
+    if (!text.failed && at >= 0)
+        json = anima_client_call_at(r->client, (int64_t)at, method, text.bytes, r->err);
+    bool late = !text.failed && at >= 0 && !json && strncmp(r->err->message, "at: ", 4) == 0;
+    if (!text.failed && (at < 0 || late))
+        json = anima_client_call(r->client, method, text.bytes, r->err);
+    cJSON *result = json ? cJSON_Parse(json) : NULL;
+    if (text.failed || (json && !result))
+        anima_failure_set(r->err, "no_memory", "out of memory");
+    anima_client_free(json);
+    anima_out_free(&text);
+    return result;
+}
+
+static bool read_clock(replayer *r, double *tick)
+{
+    cJSON *status = call(r, "server.status", NULL, -1);
+    if (!status)
+        return false;
+    *tick = anima_member_number(status, "tick", 0);
+    r->rate = anima_member_number(status, "rate", 1);
+    cJSON_Delete(status);
+    return true;
+}
+
+/* By the daemon's clock, which may stall. *now is the last tick that was heard of. */
+static bool wait_for(replayer *r, double tick, double *now)
+{
+    while (*now < tick) {
+        if (!read_clock(r, now))
+            return false;
+        if (*now < tick)
+            uv_sleep((unsigned)(1000 * fmin((tick - *now) / r->rate, 1)));
+    }
+    return true;
+}
+
+/* In the daemon's ticks. */
+static double scaled(const replayer *r, double tick)
+{
+    return r->script.rate > 0 ? round(tick * r->rate / r->script.rate) : tick;
+}
+
+/* False if no line of the script started that play. */
+static bool rename_play(const replayer *r, cJSON *play)
+{
+    for (uint32_t i = r->plays.count; i-- > 0;) {
+        if (r->plays.items[i].recorded == play->valuedouble) {
+            play->valuedouble = r->plays.items[i].live;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool note_play(replayer *r, const cJSON *result)
+{
+    const cJSON *recorded = member(r->script.parsed, "id"), *live = member(result, "play");
+    if (!cJSON_IsNumber(recorded) || !cJSON_IsNumber(live))
+        return true;
+    if (!ANIMA_RESERVE(&r->plays, 1))
+        return anima_failure_no_memory(r->err);
+    r->plays.items[r->plays.count++] = (play_pair){recorded->valuedouble, live->valuedouble};
+    return true;
+}
+
+/* An avatar that the daemon has already gives way to the one that the script makes. */
+static bool make_way(replayer *r, const cJSON *params, double at)
+{
+    cJSON *avatar = member(params, "avatar");
+    if (!cJSON_IsString(avatar) || anima_names_find(&r->spawned, avatar->valuestring))
+        return true;
+    const char *name = anima_arena_text(&r->arena, avatar->valuestring);
+    if (!name || !anima_names_put(&r->spawned, name, name))
+        return anima_failure_no_memory(r->err);
+    cJSON only = *avatar;
+    only.next = NULL;
+    cJSON *result = call(r, "avatar.remove", &(cJSON){.type = cJSON_Object, .child = &only}, at);
+    bool cleared = result || strcmp(r->err->code, "unknown_avatar") == 0;
+    cJSON_Delete(result);
+    return cleared;
+}
+
+static bool send_command(replayer *r, double *now)
+{
+    const cJSON *line = r->script.parsed, *params = member(line, "params");
+    const char *method = anima_member_text(line, "method", "");
+    double arrives = r->origin + scaled(r, (double)r->script.tick);
+    double at = fmax(arrives, r->origin + scaled(r, anima_member_number(line, "at", 0)));
+    bool immediate = strcmp(method, "model.reload") == 0;
+    if (!wait_for(r, arrives - (immediate ? 0 : ceil(LEAD_SECONDS * r->rate)), now))
+        return false;
+    if (cJSON_IsNumber(member(params, "play")) && !rename_play(r, member(params, "play"))) {
+        fprintf(stderr, "animactl: line %zu is left out: no line before it has its play's id\n",
+                r->script.lines.number);
+        return true;
+    }
+    if (strcmp(method, "avatar.spawn") == 0 && !make_way(r, params, at))
+        return false;
+    cJSON *result = call(r, method, params, immediate ? -1 : at);
+    bool sent = result && note_play(r, result);
+    cJSON_Delete(result);
+    r->last = fmax(r->last, at);
+    return sent;
+}
+
+static bool read_command(replayer *r)
+{
+    anima_error cause;
+    do {
+        if (anima_script_next(&r->script, &cause) != ANIMA_OK)
+            return anima_failure(r->err, anima_status_word(cause.code), "%s", cause.message);
+    } while (r->script.counts_plays);
+    return true;
+}
+
+/* The wait before the first command is left out. */
+static bool play_through(replayer *r)
+{
+    double now;
+    if (!read_clock(r, &now) || !read_command(r))
+        return false;
+    r->origin = now + ceil(LEAD_SECONDS * r->rate) - scaled(r, (double)r->script.tick);
+    while (r->script.request)
+        if (!send_command(r, &now) || !read_command(r))
+            return false;
+    return wait_for(r, r->last + 1, &now);
+}
+
+/* Reads a file to its end first, so that a broken one changes nothing. A pipe cannot be. */
+static bool check_through(replayer *r, FILE *file)
+{
+    if (fseek(file, 0, SEEK_CUR) != 0)
+        return true;
+    do {
+        if (!read_command(r))
+            return false;
+    } while (r->script.request);
+    anima_script_close(&r->script);
+    r->script = anima_script_open(file);
+    return fseek(file, 0, SEEK_SET) == 0 || anima_failure(r->err, "io", "%s", strerror(errno));
+}
+
+bool replay(anima_client *client, const cli_line *line, anima_client_error *err)
+{
+    const char *path = anima_member_text(line->params, "file", "-");
+    bool piped = strcmp(path, "-") == 0;
+    FILE *file = piped ? stdin : fopen(path, "rb");
+    if (!file)
+        return anima_failure(err, "io", "%s: %s", path, strerror(errno));
+    replayer r = {.client = client, .err = err, .script = anima_script_open(file)};
+    bool played = check_through(&r, file) && play_through(&r);
+    if (!played && strcmp(err->code, "unreachable") != 0) {
+        anima_client_error cause = *err;
+        anima_failure_set(err, cause.code, "%s, line %zu: %s", path, r.script.lines.number,
+                          cause.message);
+    }
+    anima_script_close(&r.script);
+    anima_names_free(&r.spawned);
+    anima_arena_free(&r.arena);
+    free(r.plays.items);
+    if (!piped)
+        fclose(file);
+    return played;
+}

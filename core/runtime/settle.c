@@ -1,0 +1,26 @@
+/* Puts an avatar where its fades would have taken it. */
+#include "core/runtime/plays/timeline.h"
+
+static void settle_play(anima_play *play)
+{
+    double fade_in = play->fade_in;
+    for (uint32_t i = 0; i < anima_leaf_count(play); i++)
+        fade_in = fmax(fade_in, anima_leaf(play, i).motion->longest_fade_in);
+    play->fade_in_age = -fade_in;
+}
+
+static void settle_worn(anima_worn_list *worn)
+{
+    for (uint32_t i = 0; i < worn->count; i++)
+        worn->items[i].fade_in = 0;
+}
+
+void anima_settle(anima_avatar *avatar)
+{
+    anima_plays_start_idle(avatar);
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        settle_play(&avatar->plays.items[i]);
+    settle_worn(&avatar->expressions.moods);
+    settle_worn(&avatar->expressions.toggles);
+    anima_pose_settle(avatar);
+}

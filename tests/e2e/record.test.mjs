@@ -1,0 +1,98 @@
+// --record, and reading what it wrote with simulate and animactl replay.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { startDaemon } from './support/daemon.mjs';
+import { outfit } from './support/outfit.mjs';
+import { ANIMACTL, jsonLines, run } from './support/programs.mjs';
+import { simulate, tempFolder, trySimulate } from './support/simulate.mjs';
+
+const newFile = () => path.join(tempFolder(), 'show.jsonl');
+const replay = (daemon, file) => run(ANIMACTL, ['--url', daemon.control, 'replay', file]);
+
+test('simulate gives the frames and events of the live run', async (t) => {
+  const [state, record] = [tempFolder(), newFile()];
+  const earlier = await startDaemon(t, { state, record });
+  await earlier.send(outfit('a'));
+  await earlier.stop();
+
+  const daemon = await startDaemon(t, { state, record, rate: 120 });
+  const subscriber = await daemon.subscribe();
+  const on = (method, params, beside) => daemon.call(method, { avatar: 'b', ...params }, beside);
+  await on('avatar.spawn', { model: 'demo' });
+  const at = (await daemon.call('server.status')).tick + 90;
+  const { play } = await on('motion.play', { motion: 'Wave', loop: true }, { at });
+  await on('motion.play', { motion: 'Nod', layer: 1, speed: 4 });
+  await assert.rejects(on('motion.play', { motion: 'Absent' }));
+  const player = await daemon.connect();
+  await player.call('avatar.spawn', { avatar: 'c', model: 'demo', until_disconnect: true });
+  const drive = { avatar: 'b', values: { ParamAngleX: 0.1 + 0.2 }, until_disconnect: true };
+  await subscriber.frame('b', (await player.call('param.drive', drive)).tick + 5);
+  player.close();
+  await subscriber.event('avatar.removed');
+  await daemon.call('model.reload', { model: 'demo' });
+  await subscriber.frame('b', at + 5);
+  const { tick } = await on('motion.stop', { play, fade_out: 0.05 });
+  await subscriber.frame('b', tick + 20);
+  await daemon.stop();
+
+  const last = subscriber.frames.at(-1).tick;
+  const simulated = simulate(fs.readFileSync(record, 'utf8'), { ticks: last + 2 });
+  const again = new Set(simulated.lines.map((line) => JSON.stringify(line)));
+  assert.ok(subscriber.events.some((e) => e.play === play && e.event === 'motion.interrupted'));
+  for (const line of [...subscriber.frames, ...subscriber.events].filter((l) => l.tick <= last))
+    assert.ok(again.has(JSON.stringify(line)), JSON.stringify(line));
+  assert.match(fs.readFileSync(`${record}.1`, 'utf8'), /avatar\.spawn/);
+});
+
+async function recordShow(t) {
+  const record = newFile();
+  const daemon = await startDaemon(t, { record });
+  await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo' });
+  const at = (await daemon.call('server.status')).tick + 40;
+  const [{ result }] = await daemon.send([
+    { method: 'motion.play', params: { avatar: 'a', motion: 'Nod', loop: true, layer: 1 }, at },
+    { method: 'avatar.list' },
+  ]);
+  await daemon.call('motion.speed', { avatar: 'a', play: result.play, speed: 0 }, { at: at + 12 });
+  await daemon.until(() => fs.readFileSync(record, 'utf8').includes('motion.speed'));
+  await daemon.stop();
+  return record;
+}
+
+test('a recording holds only changes, may be torn at its end, and has a version', async (t) => {
+  const text = fs.readFileSync(await recordShow(t), 'utf8');
+  assert.deepEqual(
+    jsonLines(text).map((line) => line.method).filter((method) => method !== 'script.plays'),
+    ['script.begin', 'avatar.spawn', 'motion.play', 'motion.speed', 'script.end'],
+  );
+  const torn = text.slice(0, text.indexOf('motion.speed'));
+  assert.equal(trySimulate(torn, { ticks: 1 }).status, 0);
+  assert.match(trySimulate(`${torn}\n`, { ticks: 1 }).stderr, /line \d+: not valid JSON/);
+  assert.match(trySimulate(text.replace('"version":1', '"version":2')).stderr, /newer Anima/);
+});
+
+test('replay keeps the timing and follows play ids, over an avatar of the same name', async (t) => {
+  const record = await recordShow(t);
+  const daemon = await startDaemon(t);
+  await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo' });
+  assert.deepEqual(replay(daemon, record), { status: 0, stdout: '', stderr: '' });
+  const [play] = (await daemon.call('avatar.export', { avatar: 'a' })).document.plays;
+  assert.deepEqual([play.speed, play.time], [0, 12 / 60]);
+
+  await daemon.call('avatar.remove', { avatar: 'a' });
+  fs.appendFileSync(record, 'broken\n');
+  assert.match(replay(daemon, record).stderr, /show\.jsonl, line \d+: not valid JSON/);
+  assert.equal((await daemon.call('server.status')).scheduled, 0);
+  assert.equal((await daemon.call('avatar.list')).total, 0);
+});
+
+test('a recording that cannot be written ends, and the daemon goes on', async (t) => {
+  const daemon = await startDaemon(t, { record: newFile() });
+  run('prlimit', ['--pid', String(daemon.pid), '--fsize=0:']);
+  await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo' });
+  await daemon.logged(/the recording .* ends here/);
+  await daemon.call('blink.now', { avatar: 'a' });
+});
