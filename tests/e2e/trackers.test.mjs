@@ -5,8 +5,8 @@ import { describe, test } from 'node:test';
 
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
-import { animad, run } from './support/programs.mjs';
-import { ANY_UDP_PORT, startTracked, STILL } from './support/tracked.mjs';
+import { animad, jsonLines, run } from './support/programs.mjs';
+import { ANY_UDP_PORT, isNear, startTracked, STILL } from './support/tracked.mjs';
 import { bundle, osc, PACKETS, udpSocket, VMC_APPLY, vmcWeight } from './support/trackers.mjs';
 
 const FACE = { yaw: 20, jawOpen: 0.6, eyeBlinkLeft: 1 };
@@ -190,6 +190,41 @@ describe('inputs', { concurrency: 4 }, () => {
     assert.equal((await daemon.call('input.list')).inputs.length, 1);
     await daemon.call('input.remove', { name: 'face' });
     await daemon.call('input.add', { ...base, listen: `127.0.0.1:${port}` });
+  });
+
+  test('inputs, their calibration and outputs outlive a restart, and wait for a port', async (t) => {
+    const flags = { state: tempFolder() };
+    const { daemon, port, stream, shows } = await startTracked(t, 'livelink', { flags });
+    const receiver = await udpSocket(t);
+    await daemon.call('output.add', { avatar: 'a', name: 'o', to: `127.0.0.1:${receiver.port}` });
+    stream({ yaw: 10 });
+    await shows({ ParamAngleX: 10 });
+    await daemon.call('input.calibrate', { name: 'face' });
+    await daemon.call('input.set', { name: 'face', mirror: true });
+    stream(null);
+    await daemon.stop();
+
+    const squatter = await udpSocket(null, port);
+    const again = await startDaemon(t, flags);
+    const { inputs } = await again.call('input.list').finally(() => squatter.socket.close());
+    assert.match(inputs[0].error, /already in use/);
+    await until(async () => !(await again.call('input.list')).inputs[0].error);
+    await until(async () => {
+      receiver.send(port, PACKETS.livelink({ yaw: 14 }));
+      return isNear((await again.call('avatar.get', { avatar: 'a' })).params, { ParamAngleX: -4 });
+    });
+    assert.ok((await again.call('output.list')).outputs[0].frames > 0);
+  });
+
+  test('a recording replays what a tracker did', async (t) => {
+    const record = path.join(tempFolder(), 'show.jsonl');
+    const { daemon, stream, shows, state } = await startTracked(t, 'vmc', { flags: { record } });
+    stream(FACE);
+    await shows(SHOWN);
+    const { tick, params } = await state();
+    await daemon.stop();
+    const replay = jsonLines(animad(['simulate', '--ticks', String(tick + 1), record]).stdout);
+    assert.deepEqual(replay.find((line) => line.params && line.tick === tick).params, params);
   });
 
   test('the config file declares inputs and outputs', async (t) => {

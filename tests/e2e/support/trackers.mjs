@@ -3,9 +3,9 @@ import dgram from 'node:dgram';
 import { once } from 'node:events';
 
 /** A socket that keeps what it gets in `packets`, and closes when the test `t` ends. */
-export async function udpSocket(t, host = '127.0.0.1') {
+export async function udpSocket(t, port = 0) {
   const socket = dgram.createSocket('udp4');
-  socket.bind(0, host);
+  socket.bind(port, '127.0.0.1');
   await once(socket, 'listening');
   t?.after(() => socket.close());
   const packets = [];
