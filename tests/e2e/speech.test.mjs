@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
@@ -209,4 +210,24 @@ test('animactl speaks a file longer than any message, and a pipe', async (t) => 
   const wav = espeak('Hello');
   near(JSON.parse(speak('-', wav).stdout).duration, (wav.length - 44) / 2 / 22050);
   assert.match(String(speak(`${file}.gone`).stderr), /long\.wav\.gone/);
+});
+
+test('a recording holds a speech but not its cues, which a replay runs again', async (t) => {
+  const record = path.join(tempFolder(), 'recording.jsonl');
+  const daemon = await startDaemon(t, { record });
+  await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo', ...STILL });
+  const cues = [
+    { time: 0, method: 'expression.toggle', params: { expression: 'blush', fade: 0 } },
+    { time: 0, method: 'motion.play', params: { motion: 'Wave' } },
+  ];
+  const wav = espeak('Hi').toString('base64');
+  const { tick } = await daemon.call('speech.play', { avatar: 'a', wav, cues });
+  const live = await daemon.until(async () => {
+    const state = await daemon.call('avatar.get', { avatar: 'a' });
+    return state.tick > tick + 8 && state;
+  });
+  await daemon.stop();
+  const { frames } = simulate(fs.readFileSync(record, 'utf8'), { ticks: live.tick + 1 });
+  assert.ok(live.params.ParamCheek > 0);
+  assert.deepEqual(frames.at(-1).params, live.params);
 });

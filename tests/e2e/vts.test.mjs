@@ -297,3 +297,22 @@ test('each fault has its error number', async (t) => {
   await plugins[3].refuses(8, 'Statistics');
   await plugins[0].refuses(500, 'ParameterValue', { name: 'Fine' });
 });
+
+test('a token and custom parameters outlive a restart, and a recording has the commands', async (t) => {
+  const state = tempFolder();
+  const record = path.join(tempFolder(), 'recording.jsonl');
+  const before = await start(t, { state, record });
+  const plugin = await admit(t, before, 'Keeper');
+  await plugin.ask('ParameterCreation', { parameterName: 'Kept', min: 0, max: 9, defaultValue: 2 });
+  await plugin.ask('HotkeyTrigger', { hotkeyID: 'blush' });
+  await before.stop();
+  assert.match(fs.readFileSync(record, 'utf8'), /"expression\.toggle"/);
+  for (const file of fs.readdirSync(state))
+    assert.ok(!fs.readFileSync(path.join(state, file)).includes(plugin.credentials.authenticationToken));
+
+  const again = await dial(t, await start(t, { state }, null));
+  assert.equal((await again.ask('Authentication', plugin.credentials)).authenticated, true);
+  assert.deepEqual((await again.ask('InputParameterList')).customParameters, [
+    { name: 'Kept', addedBy: 'Keeper', value: 2, min: 0, max: 9, defaultValue: 2 },
+  ]);
+});
