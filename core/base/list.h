@@ -12,7 +12,7 @@
         uint32_t count, capacity;                                                                  \
     }
 
-#define ANIMA_COUNT(array) (sizeof(array) / sizeof *(array))
+#define ANIMA_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))[1]))
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): the items may well be pointers */
 

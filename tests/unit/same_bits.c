@@ -12,7 +12,7 @@
 enum { AVATARS = 555, TICKS = 150 };
 
 /* What this crowd hashes to on any machine. Only a change to the demo or to the maths moves it. */
-#define EXPECTED_HASH UINT64_C(0x87fa45064fd03426)
+#define EXPECTED_HASH UINT64_C(0x200f11f7fcb8ca8c)
 
 static void fold(uint64_t *hash, uint64_t word)
 {

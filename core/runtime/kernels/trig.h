@@ -15,7 +15,7 @@ WIDE_INLINE wide wrap_turns(wide turns)
 WIDE_INLINE wide small_sine(wide turns)
 {
     wide x = turns * (float)(2 * ANIMA_PI), square = x * x;
-    wide tail = 1.0F / 362880 - square * (1.0F / 39916800);
+    wide tail = 1.0F / 362880 - square * (1.0F / 39916800.0F);
     return x + x * square *
                    (-1.0F / 6 + square * (1.0F / 120 + square * (-1.0F / 5040 + square * tail)));
 }
