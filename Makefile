@@ -1,5 +1,6 @@
 # make         build animad, animactl and libanima-client into build/
 # make run     install what is missing, build, and start the daemon with the demo avatar
+# make web     bundle the renderers that draw real models in the pages (needs Node)
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
 # make soak    run the long tests (ONLY=name picks one)
@@ -101,6 +102,23 @@ run:
 	@config/install-packages.sh build
 	@$(SUBMAKE) -s all
 	$(BUILD)/animad --config config/animad.conf $(ARGS)
+
+# The pages' renderers. `make` leaves them out, so that it needs no Node ---------------------------
+
+.PHONY: web
+
+WEB_MODULES := clients/renderers/node_modules/.package-lock.json
+
+# The lock is for a linter that wants them at the same moment.
+$(WEB_MODULES): clients/renderers/package-lock.json
+	flock $< sh -c '[ $@ -nt $< ] || npm ci --prefix $(<D) --ignore-scripts --loglevel=error'
+
+build/web/licences.txt: $(WEB_MODULES) $(wildcard clients/renderers/*.*js clients/js/src/*.js)
+	node clients/renderers/build.mjs $(@D)
+
+web:
+	@config/install-packages.sh web
+	@$(SUBMAKE) -s build/web/licences.txt
 
 # libanima-client: one object with all that it needs of ours, and only its own names visible ------
 

@@ -16,7 +16,7 @@ export default [
   },
   {
     // Browser tests hand functions to the page.
-    files: ["clients/web/**", "clients/examples/**", "tests/browser/**"],
+    files: ["clients/web/**", "clients/renderers/**", "clients/examples/**", "tests/browser/**"],
     languageOptions: { globals: globals.browser },
   },
   {

@@ -63,6 +63,7 @@ typedef struct {
     const char *vts, *vts_avatar;
     anima_texts vts_origins;
     int64_t http_timeout;
+    const char *renderers, *live2d_core;
     bool https, require_token;
     const char *admin_token_file, *tls_certificate, *tls_key;
     const char *default_publish; /* is `publish` itself unless the user gave that */

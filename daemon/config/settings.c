@@ -92,6 +92,12 @@ const anima_setting anima_settings[] = {
      .live = true,
      .doc = "Sites whose pages may ask to be plugins: origins or * patterns, with spaces between."},
 
+    {KEY("view", "renderers"), FLAG("renderers", "DIR", ANIMA_SERVE), IN_CONFIG(PATH, renderers),
+     .doc = "What make web built, if not in web or ../share/anima/web from the program's folder."},
+    {KEY("view", "live2d_core"), FLAG("live2d-core", "FILE", ANIMA_SERVE),
+     IN_CONFIG(PATH, live2d_core),
+     .doc = "Your own copy of live2dcubismcore.min.js, with which the pages draw Live2D models."},
+
     {KEY("tokens", "require"), FLAG("require-token", NULL, ANIMA_SERVE),
      IN_CONFIG(SWITCH, require_token), .fallback = "off",
      .doc = "Demand a token on loopback too, as on every other address."},

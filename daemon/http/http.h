@@ -5,6 +5,7 @@
 #include "daemon/clock/ticker.h"
 #include "daemon/engine.h"
 #include "daemon/http/listener.h"
+#include "daemon/http/renderers.h"
 
 /* Starts zeroed. Close and free its listener whatever the outcome, after the engine has stopped,
  * so that the last answers get out. */
@@ -12,6 +13,7 @@ typedef struct {
     anima_listener listener;
     anima_engine *engine;
     anima_ticker *ticker;
+    anima_renderers renderers;
 } anima_http;
 
 anima_status anima_http_open(anima_http *http, uv_loop_t *loop, anima_engine *engine,

@@ -19,6 +19,8 @@ static const anima_route routes[] = {
     {.path = "/metrics", .methods = ANIMA_HTTP_GET, .handle = anima_serve_metrics},
     {.path = "/files/", .is_prefix = true, .methods = ANIMA_HTTP_GET,
      .handle = anima_serve_model_file},
+    {.path = "/renderers/", .is_prefix = true, .methods = ANIMA_HTTP_GET,
+     .handle = anima_serve_renderer},
     {.path = "/view/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .handle = anima_serve_view},
     {.path = "/client/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .handle = anima_serve_client},
     {.path = "/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .handle = anima_serve_page},
@@ -30,6 +32,7 @@ anima_status anima_http_open(anima_http *http, uv_loop_t *loop, anima_engine *en
                              anima_ticker *ticker, const anima_config *config, anima_error *err)
 {
     *http = (anima_http){.engine = engine, .ticker = ticker};
+    anima_renderers_find(&http->renderers, config);
     anima_site site = {.address = config->http,
                        .tls = config->https,
                        .routes = routes,

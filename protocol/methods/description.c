@@ -131,6 +131,20 @@ static void write_joints(const anima_rig *rig, anima_out *out)
     anima_out_end_array(out);
 }
 
+static void write_shapes(const anima_model *model, anima_out *out)
+{
+    anima_out_array(out, "shapes");
+    for (uint32_t i = 0; i < model->shape_use_count; i++) {
+        const anima_shape_use *use = &model->shape_uses[i];
+        anima_out_object(out, NULL);
+        anima_out_text(out, "param", model->params[use->slot].id);
+        anima_out_integer(out, "node", use->node);
+        anima_out_integer(out, "target", use->target);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
 static void write_channels(const anima_model *model, anima_out *out)
 {
     anima_names seen = {0};
@@ -184,6 +198,7 @@ void anima_write_description(const anima_model *model, anima_out *out)
     anima_out_bool(out, "physics", model->physics_plan != NULL);
     anima_out_bool(out, "pose", model->pose.group_count > 0);
     write_joints(&model->rig, out);
+    write_shapes(model, out);
     write_channels(model, out);
     write_warnings(model, out);
 }

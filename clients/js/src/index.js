@@ -21,6 +21,7 @@ export { Stream } from './stream.js';
 /** @typedef {import('./connection.js').State} State */
 /** @typedef {import('./decoder.js').AnimaEvent} AnimaEvent */
 /** @typedef {import('./description.js').Description} Description */
+/** @typedef {import('./pose.js').Place} Place */
 /** @typedef {import('./pose.js').Transform} Transform */
 /** @typedef {import('./selection.js').Avatars} Avatars */
 /** @typedef {import('./selection.js').StreamOptions} StreamOptions */

@@ -6,6 +6,11 @@
  */
 
 /**
+ * `x` and `y` run from -1 to 1 across the page, with y up. `rotation` is in degrees, clockwise.
+ * @typedef {{x: number, y: number, scale: number, rotation: number}} Place
+ */
+
+/**
  * Unlike assignment, this makes a member of any name, even `__proto__`.
  * @template T
  * @param {string[]} names
