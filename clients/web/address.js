@@ -1,4 +1,9 @@
-// What a page's own address says: the token, and the avatar.
+// What a page's own address says: the token, the framing and the avatars.
+
+/** A browser gives a page no more WebGL contexts than this. */
+const MOST_AVATARS = 16;
+
+const query = new URLSearchParams(location.search);
 
 const TOKEN_KEY = 'anima.token';
 
@@ -11,7 +16,7 @@ function keptToken() {
 }
 
 /** The value of `?token=`, or else the one that was typed in this tab. */
-export const token = new URLSearchParams(location.search).get('token') ?? keptToken() ?? undefined;
+export const token = query.get('token') ?? keptToken() ?? undefined;
 
 /**
  * Starts the page again with this token, which stays out of the address and the history.
@@ -22,6 +27,9 @@ export function keepToken(typed) {
   history.replaceState(null, '', location.pathname + location.hash);
   location.reload();
 }
+
+/** The value of `?frame=`. */
+export const framing = query.get('frame');
 
 /**
  * Undoes percent-encoding. A name typed with a bare `%` is taken as it stands.
@@ -41,12 +49,13 @@ export function decodeName(text) {
  */
 export function viewAddress(avatar) {
   // Browsers fold these two away in a path, however they are encoded.
-  const query = avatar === '.' || avatar === '..' ? `-?avatar=${avatar}` : null;
-  return `${location.origin}/view/${query ?? encodeURIComponent(avatar)}`;
+  const folded = avatar === '.' || avatar === '..' ? `-?avatar=${avatar}` : null;
+  return `${location.origin}/view/${folded ?? encodeURIComponent(avatar)}`;
 }
 
-/** The avatar that a `viewAddress` names. */
-export function viewedAvatar() {
-  const inPath = decodeName(location.pathname.split('/')[2] ?? '');
-  return new URLSearchParams(location.search).get('avatar') ?? inPath;
+/** The avatars of a view: the one that a `viewAddress` names, then any others in the path. */
+export function viewedAvatars() {
+  const [first, ...others] = location.pathname.split('/').slice(2).map(decodeName);
+  const names = [query.get('avatar') ?? first, ...others, ...query.getAll('with')];
+  return [...new Set(names)].filter(Boolean).slice(0, MOST_AVATARS);
 }

@@ -12,6 +12,8 @@ export class Follower {
   #avatar;
   /** @type {object | null} The stream's description that `model` was last asked for. */
   #described = null;
+  /** The art may be new even though the description is not. */
+  #reloaded = false;
 
   /**
    * @param {import('/client/index.js').Client} client
@@ -23,6 +25,7 @@ export class Follower {
     this.stream = client.stream([avatar], { wait: true });
     this.stream.on('event', ({ event }) => {
       if (MODEL_MAY_DIFFER.includes(event)) this.#described = null;
+      if (event === 'model.reloaded') this.#reloaded = true;
     });
   }
 
@@ -42,7 +45,9 @@ export class Follower {
       const reply = await this.#client.call('model.describe', { model: description.model });
       const { tick, epoch, ...model } = reply;
       const changed = JSON.stringify(model) !== JSON.stringify(this.model);
-      if (changed && description === this.#described) this.model = model;
+      if (description !== this.#described) return;
+      if (changed || this.#reloaded) this.model = model;
+      this.#reloaded = false;
     } catch {
       setTimeout(() => (this.#described = null), RETRY_MS);
     }

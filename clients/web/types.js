@@ -12,7 +12,8 @@
  * @property {{name: string, duration: number}[]} motions
  * @property {{name: string, motions: {index: number, name: string}[]}[]} groups
  * @property {{name: string}[]} expressions
- * @property {{name: string, parent: string | null, bone: string | null}[]} joints
+ * @property {{name: string, parent: string | null, bone: string | null, node: number}[]} joints
+ * @property {{param: string, node: number, target: number}[]} shapes
  * @property {string[]} blink_ids
  * @property {string[]} lipsync_ids
  * @property {string[]} warnings

@@ -1,14 +1,29 @@
-// One avatar on a transparent page. An audience sees this, so it never shows a message.
+// Avatars on a transparent page. An audience sees this, so it never shows a message.
 import { connect } from '/client/index.js';
-import { token, viewedAvatar } from './address.js';
+import { token, viewedAvatars } from './address.js';
 import { everyFrame } from './canvas.js';
 import { Follower } from './follower.js';
 import { Stage } from './picture/picture.js';
 
-const follower = new Follower(connect(undefined, { token }), viewedAvatar());
-const stage = new Stage(document.body, console.warn);
+const client = connect(undefined, { token });
+const avatars = viewedAvatars();
 
-everyFrame(() => {
-  follower.update();
-  stage.show(follower.model, follower.frame);
+/**
+ * Avatars that were never moved stand side by side.
+ * @param {number} index
+ */
+function ownColumn(index) {
+  const room = innerWidth / avatars.length / Math.min(innerWidth, innerHeight);
+  return { x: (2 * index + 1) / avatars.length - 1, y: 0, scale: Math.min(room, 1), rotation: 0 };
+}
+
+avatars.forEach((avatar, index) => {
+  const follower = new Follower(client, avatar);
+  const host = document.body.appendChild(document.createElement('div'));
+  const stage = new Stage(host, console.warn);
+  host.className = 'stage';
+  everyFrame(() => {
+    follower.update();
+    stage.show(follower.model, follower.frame, ownColumn(index));
+  });
 });

@@ -71,7 +71,8 @@ const anima_method anima_model_methods[] = {
      "`min` and `max`, which are null if unbounded, `default`, `repeats`, and `steps` if it should "
      "never be interpolated), `parts`, `motions` (`name`, `file`, `duration`, `unbound`), motion "
      "`groups`, `idle`, `expressions`, `blink_ids`, `lipsync_ids`, `physics`, `pose`, `joints`, "
-     "`channels` and `warnings`.",
+     "`shapes` (the `param` that weighs each morph `target` of a `node`), `channels` and "
+     "`warnings`.",
      describe_fields, ANIMA_QUERY, .run = on_describe},
     {"model.reload",
      "Reads a model from disk again. Its avatars keep their state by name. If the new version is "

@@ -5,7 +5,7 @@ import { Stage } from '../picture/picture.js';
 /** @param {import('../dashboard.js').Dashboard} dashboard */
 export function picturePanel(dashboard) {
   const host = el('div', { class: 'stage', role: 'img', 'aria-label': 'Live picture' });
-  const stage = new Stage(host, (error) => dashboard.notify(error));
+  const stage = new Stage(host);
   const modelName = hint('');
   const absence = hint('');
   const element = panel('picture', 'Picture', [modelName], host, absence);
@@ -18,7 +18,7 @@ export function picturePanel(dashboard) {
     setText(modelName, model ? `model: ${model.name}` : '');
     const why =
       avatar === null ? 'No avatars yet. Start with New avatar.' : `Waiting for ${avatar}…`;
-    setText(absence, frame ? '' : why);
+    setText(absence, frame ? stage.problem : why);
   });
   return element;
 }

@@ -1,36 +1,40 @@
 // Chooses how a model is drawn, and keeps one picture in an element.
+import { ownArt } from './own-art.js';
 import { standIn } from './stand-in.js';
 
-/** @typedef {import('../types.js').Model} Model */
-/** @typedef {import('../types.js').Frame} Frame */
+/** @import { Place } from '/client/index.js' */
+/** @import { Frame, Model } from '../types.js' */
 
 /**
  * One way of drawing one model.
  * @typedef {object} Picture
  * @property {HTMLElement} element Is stretched over the page or panel, and is see-through.
- * @property {(frame: Frame) => void} draw Shows the frame, with its `place`.
+ * @property {(frame: Frame, place?: Place) => void} draw Throws if it no longer can.
  * @property {() => void} [dispose] Frees what the garbage collector would not.
  */
 
 /**
- * Gives null for a model that it does not draw, and throws if it should and cannot.
- * @typedef {(model: Model) => Picture | null | Promise<Picture | null>} Renderer
+ * Gives null for a model that it does not draw, and throws if it should and cannot. It is tried
+ * again if the error has `passing` set.
+ * @typedef {(model: Model, avatar: string) => Promise<Picture | null>} Renderer
  */
 
-/** Tried in order. The stand-in draws anything, so it comes last. @type {Renderer[]} */
-const RENDERERS = [standIn];
+const RETRY_MS = 3000;
 
 export class Stage {
+  /** Why the stand-in is shown in place of the model's own art, or empty. */
+  problem = '';
   #host;
   #onProblem;
   /** @type {Model | null} */
   #model = null;
   /** @type {Picture | null} */
   #picture = null;
+  #retryAt = Infinity;
 
   /**
    * @param {HTMLElement} host
-   * @param {(error: unknown) => void} [onProblem] Hears why a renderer was passed over.
+   * @param {(error: unknown) => void} [onProblem] Hears why the model's own art was passed over.
    */
   constructor(host, onProblem = () => {}) {
     this.#host = host;
@@ -41,35 +45,58 @@ export class Stage {
    * With no model or no frame, the stage is empty.
    * @param {Model | null} model
    * @param {Frame | null} frame
+   * @param {Place} [home] For a frame that has no `place`.
    */
-  show(model, frame) {
-    if (model !== this.#model) {
-      this.#model = model;
-      if (model) void this.#load(model);
-      else this.#replace(null);
+  show(model, frame, home) {
+    if (!model || !frame) {
+      if (this.#model) this.#replace(null);
+      this.#model = null;
+      return;
     }
+    if (model !== this.#model || performance.now() > this.#retryAt)
+      void this.#load(model, frame.avatar);
     if (!this.#picture) return;
-    this.#picture.element.style.opacity = String(frame?.opacity ?? 0);
-    if (frame) this.#picture.draw(frame);
+    this.#picture.element.style.opacity = String(frame.opacity);
+    try {
+      this.#picture.draw(frame, frame.place ?? home);
+    } catch (error) {
+      this.#fallBack(model, error);
+    }
   }
 
-  /** @param {Model} model */
-  async #load(model) {
-    for (const renderer of RENDERERS) {
-      try {
-        const picture = await renderer(model);
-        if (model !== this.#model) return picture?.dispose?.();
-        if (picture) return this.#replace(picture);
-      } catch (error) {
-        this.#onProblem(error);
-      }
+  /**
+   * @param {Model} model
+   * @param {string} avatar
+   */
+  async #load(model, avatar) {
+    this.#model = model;
+    this.#retryAt = Infinity;
+    try {
+      const picture = await ownArt(model, avatar);
+      if (model === this.#model) this.#replace(picture ?? standIn(model));
+      else picture?.dispose?.();
+    } catch (error) {
+      if (model === this.#model) this.#fallBack(model, error);
     }
+  }
+
+  /**
+   * @param {Model} model
+   * @param {any} error
+   */
+  #fallBack(model, error) {
+    this.#replace(standIn(model));
+    this.problem = `This is a stand-in for ${model.name}: ${error?.message ?? error}.`;
+    if (error?.passing) this.#retryAt = performance.now() + RETRY_MS;
+    this.#onProblem(error);
   }
 
   /** @param {Picture | null} picture */
   #replace(picture) {
-    this.#picture?.dispose?.();
+    const old = this.#picture;
+    this.problem = '';
     this.#picture = picture;
     this.#host.replaceChildren(...(picture ? [picture.element] : []));
+    old?.dispose?.();
   }
 }

@@ -20,23 +20,16 @@ export function standIn(model) {
   let drawn = '';
   element.addEventListener('contextrestored', () => (drawn = ''));
 
-  /** @param {import('../types.js').Frame} frame */
-  function draw(frame) {
+  /** @type {import('./picture.js').Picture['draw']} */
+  function draw(frame, place) {
     const pose = readPose?.(frame);
     const size = [element.clientWidth, element.clientHeight, devicePixelRatio];
-    const content = JSON.stringify([
-      pose,
-      frame.parts,
-      frame.place,
-      frame.joints,
-      frame.props,
-      size,
-    ]);
+    const content = JSON.stringify([pose, frame.parts, place, frame.joints, frame.props, size]);
     if (content === drawn) return; // a still avatar costs no painting
     drawn = content;
 
     const { pen, width, height } = freshCanvas(element);
-    const { x, y, scale, rotation } = frame.place ?? { x: 0, y: 0, scale: 1, rotation: 0 };
+    const { x, y, scale, rotation } = place ?? { x: 0, y: 0, scale: 1, rotation: 0 };
     pen.translate(((1 + x) * width) / 2, ((1 - y) * height) / 2);
     pen.rotate(rotation * DEGREE);
     pen.scale(scale, scale);
