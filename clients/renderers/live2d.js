@@ -23,7 +23,7 @@ async function open(files, blobs) {
     const response = await files.get(files.literal(reference));
     blobs.set(reference, URL.createObjectURL(await response.blob()));
   }
-  const json = { Version: 3, url: files.main, FileReferences: { Moc, Textures } };
+  const json = { Version: 3, url: files.main, FileReferences: { Moc, Textures }, Groups: [] };
   const settings = new CubismModelSettings(json);
   settings.resolveURL = (reference) => blobs.get(reference) ?? '';
   return Live2DModel.from(settings, { autoUpdate: false, autoFocus: false, autoHitTest: false });

@@ -31,5 +31,6 @@ install uninstall:
 
 deb:
 	@config/install-packages.sh build package
+	@$(MAKE) --no-print-directory -s web
 	@$(SUBMAKE) -s all
 	@MAKE='$(MAKE)' DEB_DIR='$(DEB_DIR)' VERSION='$(VERSION)' config/packaging/deb.sh

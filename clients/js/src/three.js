@@ -5,8 +5,18 @@
 import { Matrix4, Quaternion, Vector3 } from 'three';
 
 /** @import { Mesh, Object3D, OrthographicCamera, PerspectiveCamera } from 'three' */
-/** @import { VRM } from '@pixiv/three-vrm' */
 /** @import { Place, Pose, Transform } from './pose.js' */
+
+/** @typedef {{applyWeight(weight: number): void, clearAppliedWeight(): void}} Bind */
+
+/**
+ * The members of three-vrm's VRM that are used, spelled out since that package may be absent.
+ * @typedef {object} VRM
+ * @property {{expressions: {expressionName: string, binds: readonly Bind[]}[]}} [expressionManager]
+ * @property {object[]} [materials]
+ * @property {{constraints: Set<{destination: Object3D}>, update(): void}} [nodeConstraintManager]
+ * @property {{joints: Set<object>, reset(): void, update(seconds: number): void}} [springBoneManager]
+ */
 
 /**
  * What GLTFLoader gives. With VRMLoaderPlugin, `userData.vrm` is used too.

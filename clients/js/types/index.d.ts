@@ -3,6 +3,7 @@
 /** @typedef {import('./connection.js').State} State */
 /** @typedef {import('./decoder.js').AnimaEvent} AnimaEvent */
 /** @typedef {import('./description.js').Description} Description */
+/** @typedef {import('./pose.js').Place} Place */
 /** @typedef {import('./pose.js').Transform} Transform */
 /** @typedef {import('./selection.js').Avatars} Avatars */
 /** @typedef {import('./selection.js').StreamOptions} StreamOptions */
@@ -23,6 +24,7 @@ export type CallOptions = import("./client.js").CallOptions;
 export type State = import("./connection.js").State;
 export type AnimaEvent = import("./decoder.js").AnimaEvent;
 export type Description = import("./description.js").Description;
+export type Place = import("./pose.js").Place;
 export type Transform = import("./pose.js").Transform;
 export type Avatars = import("./selection.js").Avatars;
 export type StreamOptions = import("./selection.js").StreamOptions;

@@ -41,4 +41,13 @@ export type Transform = {
     r: number[];
     s: number[];
 };
+/**
+ * `x` and `y` run from -1 to 1 across the page, with y up. `rotation` is in degrees, clockwise.
+ */
+export type Place = {
+    x: number;
+    y: number;
+    scale: number;
+    rotation: number;
+};
 import type { Description } from './description.js';
