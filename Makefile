@@ -214,10 +214,18 @@ BROWSER_MODULES := tests/browser/node_modules/.package-lock.json
 $(BROWSER_MODULES): tests/browser/package-lock.json
 	npm ci --prefix tests/browser --ignore-scripts --loglevel=error
 
-browser-test:
+# Software WebGL is slow, and a sanitized daemon would add nothing to those tests.
+BROWSER_TESTS := $(filter-out $(if $(SANITIZE),%/rendering.test.mjs), \
+	$(wildcard tests/browser/*.test.mjs))
+
+.PHONY: browser-tools
+
+browser-tools:
 	@config/install-packages.sh build test browser
-	@$(SUBMAKE) -s all $(BROWSER_MODULES)
-	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/browser/*.test.mjs)
+	@$(SUBMAKE) -s all $(BROWSER_MODULES) build/web/licences.txt
+
+browser-test: browser-tools
+	ANIMA_BUILD=$(BUILD) node --test $(BROWSER_TESTS)
 
 soak:
 	@config/install-packages.sh build test

@@ -7,6 +7,7 @@ import { after, before, describe } from 'node:test';
 import { chromium } from 'playwright-core';
 
 import { startDaemon, until } from '../e2e/support/daemon.mjs';
+import { tempFolder } from '../e2e/support/files.mjs';
 import { PATIENCE_MS } from '../e2e/support/nng.mjs';
 
 /** Switches that make an avatar stand still until it is told to move. */
@@ -17,7 +18,7 @@ const SCREEN = { viewport: { width: 1260, height: 600 }, reducedMotion: 'reduce'
 
 let browser;
 
-function launch() {
+export function launch() {
   const candidates = process.env.PATH.split(path.delimiter).map((at) => path.join(at, 'chromium'));
   const executablePath = candidates.find((file) => fs.existsSync(file));
   assert.ok(executablePath, 'chromium is not on PATH');
@@ -37,9 +38,9 @@ export function inBrowser(name, defineTests) {
   });
 }
 
-/** A daemon with HTTP and these avatars, of the model `demo` unless they say otherwise. */
+/** A daemon with HTTP and these avatars. By default their model is `demo`, and it has no renderers. */
 export async function startSite(avatars, flags = {}) {
-  const daemon = await startDaemon(null, { http: '127.0.0.1:0', ...flags });
+  const daemon = await startDaemon(null, { http: '127.0.0.1:0', renderers: tempFolder(), ...flags });
   for (const [avatar, params] of Object.entries(avatars))
     await daemon.call('avatar.spawn', { avatar, model: 'demo', ...params });
   daemon.origin = new URL(daemon.addresses.http).origin;
@@ -47,10 +48,12 @@ export async function startSite(avatars, flags = {}) {
 }
 
 /**
- * Runs `steps` with a `page` at `address`, and its `daemon`. It fails if the page logs an error or
- * asks another site for anything. `restart(between)` puts a new daemon on the same port.
+ * Runs `steps` with a `page` at `address`, and its `daemon`. It fails if the page logs an error
+ * that `expected` does not match, or asks another site for anything.
+ * `restart(between)` puts a new daemon on the same port.
  */
-export async function visit({ avatars = { demo: STILL }, flags, address = '/', screen }, steps) {
+export async function visit(options, steps) {
+  const { avatars = { demo: STILL }, flags, address = '/', screen, expected } = options;
   let daemon = await startSite(avatars, flags);
   const { origin } = daemon;
   const context = await browser.newContext({ ...SCREEN, ...screen });
@@ -67,10 +70,13 @@ export async function visit({ avatars = { demo: STILL }, flags, address = '/', s
     const page = await context.newPage();
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => faults.push(error.stack));
-    page.on('request', (request) => request.url().startsWith(origin) || faults.push(request.url()));
+    page.on('request', (request) => {
+      if (new URL(request.url()).origin !== origin) faults.push(request.url());
+    });
     page.on('console', (message) => {
-      const expected = restarted && message.text().startsWith('WebSocket connection to');
-      if (message.type() === 'error' && !expected) faults.push(message.text());
+      const away = restarted && /^WebSocket connection to|ERR_CONNECTION/.test(message.text());
+      if (message.type() === 'error' && !away && !expected?.test(message.text()))
+        faults.push(message.text());
     });
     await page.goto(origin + address);
     await steps({ page, daemon, restart });
