@@ -18,8 +18,8 @@ cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err
     const cJSON *error = cJSON_GetObjectItemCaseSensitive(reply, "error");
     const cJSON *data = cJSON_GetObjectItemCaseSensitive(error, "data");
     if (!result)
-        anima_failure_set(err, anima_member_text(data, "code", "bad_reply"), "%s",
-                          anima_member_text(error, "message", "the reply is not JSON-RPC"));
+        anima_failure_set(err, anima_reply_text(data, "code", "bad_reply"), "%s",
+                          anima_reply_text(error, "message", "the reply is not JSON-RPC"));
     cJSON_Delete(reply);
     return result;
 }
@@ -45,13 +45,13 @@ void anima_write_parsed(anima_out *out, const char *key, const cJSON *value)
     }
 }
 
-const char *anima_member_text(const cJSON *object, const char *key, const char *fallback)
+const char *anima_reply_text(const cJSON *object, const char *key, const char *fallback)
 {
     const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
     return text ? text : fallback;
 }
 
-double anima_member_number(const cJSON *object, const char *key, double fallback)
+double anima_reply_number(const cJSON *object, const char *key, double fallback)
 {
     const cJSON *member = cJSON_GetObjectItemCaseSensitive(object, key);
     return cJSON_IsNumber(member) ? member->valuedouble : fallback;

@@ -17,7 +17,7 @@ cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err
 void anima_write_parsed(anima_out *out, const char *key, const cJSON *value);
 
 /* A member of an object, or the fallback if it is missing or of another type. */
-const char *anima_member_text(const cJSON *object, const char *key, const char *fallback);
-double anima_member_number(const cJSON *object, const char *key, double fallback);
+const char *anima_reply_text(const cJSON *object, const char *key, const char *fallback);
+double anima_reply_number(const cJSON *object, const char *key, double fallback);
 
 #endif

@@ -169,8 +169,8 @@ static void reopen_now(anima_subscription *sub)
 
 static void begin_stream(anima_subscription *sub, const cJSON *result)
 {
-    double stream = anima_member_number(result, "stream", 0);
-    double tick_rate = anima_member_number(result, "tick_rate", 0);
+    double stream = anima_reply_number(result, "stream", 0);
+    double tick_rate = anima_reply_number(result, "tick_rate", 0);
     if (!(stream >= 1 && stream <= 0x1p53 && tick_rate > 0 && isfinite(tick_rate))) {
         anima_failure_set(&sub->error, "bad_reply", "stream.open gave no stream");
         sub->state = ANIMA_CLIENT_REFUSED;

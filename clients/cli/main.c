@@ -90,7 +90,7 @@ static anima_status write_params(const cli_line *line, anima_out *out, anima_err
     if (line->command->action == RUN_IMPORT)
         ANIMA_TRY(read_import_params(line, &given, err));
     if (line->command->action == RUN_CALL) {
-        const char *json = anima_member_text(line->params, "params", "{}");
+        const char *json = anima_reply_text(line->params, "params", "{}");
         anima_status status = strcmp(json, "-") == 0
                                   ? read_json_input(json, &given, err)
                                   : anima_json_parse(json, strlen(json), &given, err);
@@ -124,9 +124,8 @@ static bool show_result(const cli_line *line, const char *json, anima_client_err
 static bool call_method(anima_client *client, const cli_line *line, const char *params,
                         anima_client_error *err)
 {
-    const char *method =
-        line->method ? line->method : anima_member_text(line->params, "method", "");
-    double at = anima_member_number(line->globals, "at", -1);
+    const char *method = line->method ? line->method : anima_reply_text(line->params, "method", "");
+    double at = anima_reply_number(line->globals, "at", -1);
     char *result = line->command->action == RUN_SPEAK ? speak(client, line, err)
                    : at < 0 ? anima_client_call(client, method, params, err)
                             : anima_client_call_at(client, (int64_t)at, method, params, err);
@@ -139,11 +138,11 @@ static bool call_method(anima_client *client, const cli_line *line, const char *
 static bool attempt(const cli_line *line, const char *params, const char *token,
                     anima_client **client, anima_client_error *err)
 {
-    *client = anima_client_open_secure(anima_member_text(line->globals, "url", NULL), token,
-                                       anima_member_text(line->globals, "ca", NULL), err);
+    *client = anima_client_open_secure(anima_reply_text(line->globals, "url", NULL), token,
+                                       anima_reply_text(line->globals, "ca", NULL), err);
     if (!*client)
         return false;
-    anima_client_set_timeout(*client, anima_member_number(line->globals, "timeout", 0));
+    anima_client_set_timeout(*client, anima_reply_number(line->globals, "timeout", 0));
     if (line->command->action == RUN_REPLAY)
         return replay(*client, line, err);
     return line->command->action == RUN_WATCH ? watch(*client, line, err)
@@ -157,10 +156,10 @@ static int run_with(const cli_line *line, const char *params)
     anima_client *client;
     anima_client_error err;
     bool worked =
-        attempt(line, params, anima_member_text(line->globals, "token", NULL), &client, &err);
+        attempt(line, params, anima_reply_text(line->globals, "token", NULL), &client, &err);
     char token[TOKEN_BYTES];
     if (!worked && client && !client->to.token && strcmp(err.code, "unauthorized") == 0 &&
-        read_admin_token(client->to.url, anima_member_text(line->globals, "state", NULL), token,
+        read_admin_token(client->to.url, anima_reply_text(line->globals, "state", NULL), token,
                          sizeof token)) {
         anima_client_close(client);
         worked = attempt(line, params, token, &client, &err);
@@ -177,13 +176,13 @@ static bool is_whole(double number)
 /* Checks the numbers that we use ourselves. The daemon checks the rest. */
 static const char *fault_in_numbers(const cli_line *line)
 {
-    if (!is_whole(anima_member_number(line->globals, "at", 0)))
+    if (!is_whole(anima_reply_number(line->globals, "at", 0)))
         return "--at must be a tick: a whole number, 0 or more";
-    if (anima_member_number(line->globals, "timeout", 1) <= 0)
+    if (anima_reply_number(line->globals, "timeout", 1) <= 0)
         return "--timeout must be more than 0";
-    if (!is_whole(anima_member_number(line->params, "count", 1) - 1))
+    if (!is_whole(anima_reply_number(line->params, "count", 1) - 1))
         return "--count must be a whole number, 1 or more";
-    if (anima_member_number(line->params, "rate", 1) <= 0)
+    if (anima_reply_number(line->params, "rate", 1) <= 0)
         return "--rate must be more than 0";
     return NULL;
 }

@@ -62,8 +62,8 @@ static bool read_clock(replayer *r, double *tick)
     cJSON *status = call(r, "server.status", NULL, -1);
     if (!status)
         return false;
-    *tick = anima_member_number(status, "tick", 0);
-    r->rate = anima_member_number(status, "rate", 1);
+    *tick = anima_reply_number(status, "tick", 0);
+    r->rate = anima_reply_number(status, "rate", 1);
     cJSON_Delete(status);
     return true;
 }
@@ -129,9 +129,9 @@ static bool make_way(replayer *r, const cJSON *params, double at)
 static bool send_command(replayer *r, double *now)
 {
     const cJSON *line = r->script.parsed, *params = member(line, "params");
-    const char *method = anima_member_text(line, "method", "");
+    const char *method = anima_reply_text(line, "method", "");
     double arrives = r->origin + scaled(r, (double)r->script.tick);
-    double at = fmax(arrives, r->origin + scaled(r, anima_member_number(line, "at", 0)));
+    double at = fmax(arrives, r->origin + scaled(r, anima_reply_number(line, "at", 0)));
     bool immediate = strcmp(method, "model.reload") == 0;
     if (!wait_for(r, arrives - (immediate ? 0 : ceil(LEAD_SECONDS * r->rate)), now))
         return false;
@@ -188,7 +188,7 @@ static bool check_through(replayer *r, FILE *file)
 
 bool replay(anima_client *client, const cli_line *line, anima_client_error *err)
 {
-    const char *path = anima_member_text(line->params, "file", "-");
+    const char *path = anima_reply_text(line->params, "file", "-");
     bool piped = strcmp(path, "-") == 0;
     FILE *file = piped ? stdin : fopen(path, "rb");
     if (!file)

@@ -25,7 +25,7 @@ static void print_names(const cJSON *first)
 {
     for (const cJSON *item = first; item; item = item->next) {
         text_print(stdout,
-                   anima_member_text(item, "name", item->valuestring ? item->valuestring : "?"));
+                   anima_reply_text(item, "name", item->valuestring ? item->valuestring : "?"));
         fputs(item->next ? ", " : "", stdout);
     }
     puts(first ? "" : "-");
@@ -50,7 +50,7 @@ static void print_plays(const cJSON *result)
             static const char *const SHOWN[] = {"play",  "motion",   "time", "duration",
                                                 "speed", "presence", "loop", NULL};
             cJSON *row = cJSON_AddObjectToObject(rows, "");
-            cJSON_AddNumberToObject(row, "layer", anima_member_number(layer, "layer", 0));
+            cJSON_AddNumberToObject(row, "layer", anima_reply_number(layer, "layer", 0));
             for (const char *const *key = SHOWN; *key; key++)
                 cJSON_AddItemReferenceToObject(row, *key, (cJSON *)member(play, *key));
         }
@@ -79,7 +79,7 @@ void print_avatars(const cJSON *result)
         outline_table(stdout, member(result, "dormant"), INDENT);
     }
     if (cJSON_IsNumber(member(result, "next")))
-        printf("and more with --after %.0f\n", anima_member_number(result, "next", 0));
+        printf("and more with --after %.0f\n", anima_reply_number(result, "next", 0));
 }
 
 void print_explanation(const cJSON *result)
@@ -87,8 +87,8 @@ void print_explanation(const cJSON *result)
     print_label("STAGE");
     printf("%12s  WRITTEN BY\n", "VALUE");
     for (const cJSON *stage = first_of(result, "stages"); stage; stage = stage->next) {
-        print_label(anima_member_text(stage, "stage", "?"));
-        printf("%12g  ", anima_member_number(stage, "value", 0));
+        print_label(anima_reply_text(stage, "stage", "?"));
+        printf("%12g  ", anima_reply_number(stage, "value", 0));
         print_names(first_of(stage, "writers"));
     }
 }
@@ -100,7 +100,7 @@ void print_model(const cJSON *result)
         puts("motion groups:");
     for (const cJSON *group = first_of(result, "groups"); group; group = group->next) {
         printf("%*s", INDENT, "");
-        print_label(anima_member_text(group, "name", "?"));
+        print_label(anima_reply_text(group, "name", "?"));
         print_names(first_of(group, "motions"));
     }
 }
@@ -114,7 +114,7 @@ void print_models(const cJSON *result)
 
 void print_count(const cJSON *result)
 {
-    if (anima_member_number(result, "count", 1) == 0)
+    if (anima_reply_number(result, "count", 1) == 0)
         puts("nothing is playing there");
 }
 
@@ -132,7 +132,7 @@ void print_play(const cJSON *result)
     if (cJSON_IsFalse(member(result, "started")))
         puts("not started: a motion of the same or higher priority is playing");
     else if (cJSON_IsNumber(member(result, "play")))
-        printf("play %.0f\n", anima_member_number(result, "play", 0));
+        printf("play %.0f\n", anima_reply_number(result, "play", 0));
 }
 
 void print_released(const cJSON *result)
@@ -149,7 +149,7 @@ void print_toggled(const cJSON *result)
 
 void print_token(const cJSON *result)
 {
-    text_print(stdout, anima_member_text(result, "token", ""));
+    text_print(stdout, anima_reply_text(result, "token", ""));
     putchar('\n');
 }
 

@@ -29,23 +29,23 @@ static char *send_piece(sending *s, const char *base64, bool more, anima_client_
 {
     anima_out params = {0};
     anima_out_object(&params, NULL);
-    anima_out_text(&params, "avatar", anima_member_text(s->line->params, "avatar", ""));
+    anima_out_text(&params, "avatar", anima_reply_text(s->line->params, "avatar", ""));
     anima_out_text(&params, "wav", base64);
     anima_out_bool(&params, "more", more);
     if (!s->begun)
-        anima_out_double(&params, "delay", anima_member_number(s->line->params, "delay", 0));
+        anima_out_double(&params, "delay", anima_reply_number(s->line->params, "delay", 0));
     if (s->speech > 0)
         anima_out_double(&params, "speech", s->speech);
     anima_out_end_object(&params);
     const char *method = s->begun ? "speech.append" : "speech.play";
-    double at = anima_member_number(s->line->globals, "at", -1);
+    double at = anima_reply_number(s->line->globals, "at", -1);
     char *result = params.failed ? fail(err, "a piece", ENOMEM)
                    : at < 0
                        ? anima_client_call(s->client, method, params.bytes, err)
                        : anima_client_call_at(s->client, (int64_t)at, method, params.bytes, err);
     anima_out_free(&params);
     cJSON *parsed = cJSON_Parse(result);
-    s->speech = parsed ? anima_member_number(parsed, "speech", 0) : 0;
+    s->speech = parsed ? anima_reply_number(parsed, "speech", 0) : 0;
     s->begun = true;
     cJSON_Delete(parsed);
     return result;
@@ -55,7 +55,7 @@ char *speak(anima_client *client, const cli_line *line, anima_client_error *err)
 {
     static unsigned char bytes[FILE_PIECE_BYTES];
     static char base64[sodium_base64_ENCODED_LEN(sizeof bytes, sodium_base64_VARIANT_ORIGINAL)];
-    const char *path = anima_member_text(line->params, "file", "");
+    const char *path = anima_reply_text(line->params, "file", "");
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!file)
         return fail(err, path, errno);

@@ -56,8 +56,8 @@ void print_imported(const cJSON *result)
 
 anima_status read_import_params(const cli_line *line, cJSON **params, anima_error *err)
 {
-    const char *path = anima_member_text(line->params, "file", "-");
-    const char *avatar = anima_member_text(line->params, "avatar", NULL);
+    const char *path = anima_reply_text(line->params, "file", "-");
+    const char *avatar = anima_reply_text(line->params, "avatar", NULL);
     cJSON *file = NULL;
     if (read_json_input(path, &file, err) != ANIMA_OK)
         return anima_error_within(err, "%s", path);

@@ -44,8 +44,8 @@ bool watch(anima_client *client, const cli_line *line, anima_client_error *err)
     for (const cJSON *avatar = avatars ? avatars->child : NULL; avatar; avatar = avatar->next)
         worked = worked && add_avatar(client, &list, avatar->valuestring, err);
 
-    watch_request request = {list.bytes, anima_member_number(line->params, "rate", 0),
-                             anima_member_number(line->params, "count", INFINITY)};
+    watch_request request = {list.bytes, anima_reply_number(line->params, "rate", 0),
+                             anima_reply_number(line->params, "count", INFINITY)};
     bool bars = terminal_is_there() && !cli_switch(line, "json") && isinf(request.count);
     worked = worked && (bars ? watch_bars : watch_lines)(client, &request, err);
     anima_out_free(&list);

@@ -33,14 +33,14 @@ static void print_line(printer *lines)
 static void print_message(printer *lines, const cJSON *message)
 {
     if (lines->restarting) {
-        int64_t tick = (int64_t)anima_member_number(message, "tick", 0);
+        int64_t tick = (int64_t)anima_reply_number(message, "tick", 0);
         anima_write_reset_event(&lines->line, tick, lines->tick_rate);
         print_line(lines);
         lines->restarting = false;
     }
     const cJSON *events = cJSON_GetObjectItemCaseSensitive(message, "events");
     for (const cJSON *item = events ? events->child : NULL; item; item = item->next) {
-        double number = anima_member_number(item, "number", 0);
+        double number = anima_reply_number(item, "number", 0);
         if (number <= lines->last_event)
             continue;
         lines->last_event = number;
@@ -71,13 +71,13 @@ static bool is_count(double number)
 static anima_uptake read_message(void *context, const anima_reply *reply, uint64_t *newest)
 {
     cJSON *message = anima_result_read(reply->bytes, reply->size, NULL);
-    double seq = anima_member_number(message, "seq", -1);
+    double seq = anima_reply_number(message, "seq", -1);
     anima_uptake uptake = ANIMA_UPTAKE_APPLIED;
-    if (!is_count(seq) || !is_count(anima_member_number(message, "tick", -1))) {
+    if (!is_count(seq) || !is_count(anima_reply_number(message, "tick", -1))) {
         uptake = ANIMA_UPTAKE_DAMAGED;
     } else if (seq <= (double)*newest) {
         uptake = ANIMA_UPTAKE_STALE;
-    } else if (anima_member_number(message, "base", 0) > (double)*newest) {
+    } else if (anima_reply_number(message, "base", 0) > (double)*newest) {
         uptake = ANIMA_UPTAKE_EARLY;
     } else {
         *newest = (uint64_t)seq;

@@ -109,7 +109,7 @@ void anima_write_expressions(anima_call *call)
     if (mood)
         anima_out_text(out, NULL, mood->name);
     for (uint32_t i = 0; i < worn->toggles.count; i++)
-        if (!worn->toggles.items[i].leaving && worn->toggles.items[i].expression != mood)
+        if (!worn->toggles.items[i].leaving && !(mood && worn->toggles.items[i].expression == mood))
             anima_out_text(out, NULL, worn->toggles.items[i].expression->name);
     anima_out_end_array(out);
     write_toggles(worn, out);
