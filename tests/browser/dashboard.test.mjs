@@ -164,6 +164,21 @@ inBrowser('the dashboard', () => {
       assert.equal((await get(daemon, 'guest')).model, 'demo');
     }));
 
+  it('shows the id beside a name that has no Latin word', () => {
+    const models = tempFolder({
+      'jp.model3.json': {
+        Version: 3,
+        FileReferences: { DisplayInfo: 'jp.cdi3.json' },
+        Parameters: ['Turn', 'Nod'].map((Id) => ({ Id, Minimum: 0, Maximum: 1, Default: 0 })),
+      },
+      'jp.cdi3.json': { Parameters: [{ Id: 'Turn', Name: '角度 X' }, { Id: 'Nod', Name: 'Head' }] },
+    });
+    return visit({ avatars: { jp: { model: 'jp' } }, flags: { models } }, async ({ page }) => {
+      await page.getByRole('slider').first().waitFor();
+      assert.deepEqual(await page.locator('.slider label').allTextContents(), ['角度 X Turn', 'Head']);
+    });
+  });
+
   it('keeps hostile names as text, and fits a phone even so', () => {
     const avatars = { [HOSTILE_AVATAR]: { model: '<b>', ...STILL }, demo: STILL };
     const screen = { viewport: { width: 320, height: 640 }, hasTouch: true, colorScheme: 'dark' };

@@ -11,6 +11,7 @@ const STEPS = 100;
 const MOST_UNFOLDED = 80;
 /** Past this many, the rest are reached by searching. */
 const MOST_LISTED = 500;
+const LATIN_WORD = /[a-z]{2}/i;
 
 let sliderCount = 0;
 
@@ -34,6 +35,8 @@ function slider(dashboard, holds, { id, name, min, max, default: initial }) {
   const pin = button('', toggle, { 'aria-label': `Hold ${name}`, title: 'Hold or let go' });
   const number = el('span', { 'aria-hidden': 'true' });
   const label = el('label', { for: input.id, title: id }, name);
+  // Most models are named in Japanese, which their user may be unable to read or display.
+  if (name !== id && !LATIN_WORD.test(name)) label.append(' ', el('small', {}, id));
   const element = el('div', { class: 'slider' }, label, input, number, pin);
 
   /** @param {Frame} frame */

@@ -6,7 +6,7 @@ import { drawBackHair, drawFrontHair, fringeShadow } from './hair.js';
 import { faded, SIDES } from './ink.js';
 
 /** What shows of the puppet, in its own units. The waist reaches below it. */
-const BOX = { width: 600, top: -275, bottom: 385 };
+const BOX = { width: 660, top: -275, bottom: 385 };
 const NECK_Y = 125;
 const WAIST_Y = 470;
 
