@@ -64,7 +64,7 @@ test('every example in the help and the manual works', async (t) => {
 test('every option is a parameter of a method', async (t) => {
   const { methods } = await (await startDaemon(t)).call('rpc.discover');
   const fields = new Set(methods.flatMap((method) => method.params.map((param) => param.name)));
-  const own = ['add', 'remove', 'toggle', 'count'];
+  const own = ['add', 'remove', 'toggle', 'count', 'approve', 'deny', 'revoke'];
   for (const name of commandNames().filter((name) => name !== 'help'))
     for (const [, option] of helpOn(name).matchAll(/^ {2}--([\w-]+)/gm))
       assert.ok(own.includes(option) || fields.has(option.replaceAll('-', '_')), option);
