@@ -270,7 +270,8 @@ static anima_status run(server *s, anima_error *err)
 
 /* Stopping ------------------------------------------------------------------------------------- */
 
-/* The listeners outlast the service, so that whoever still waits gets an answer. */
+/* The listeners outlast the service, so that whoever still waits gets an answer. NNG is left
+ * running, since nng_fini races with its own reaper. */
 static void stop(server *s)
 {
     anima_reloader_stop(&s->reloader);
@@ -285,7 +286,6 @@ static void stop(server *s)
     anima_publisher_close(&s->publisher);
     anima_listener_close(&s->http.listener);
     anima_vts_close(s->vts);
-    nng_fini();
     free(s->awaited.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);

@@ -14,13 +14,13 @@
     X(ANIMA_MOTION_FINISHED, "motion.finished")                                                    \
     X(ANIMA_MOTION_INTERRUPTED, "motion.interrupted")                                              \
     X(ANIMA_MOTION_EVENT, "motion.event")                                                          \
+    X(ANIMA_CHANNEL_RISE, "channel.rise")                                                          \
+    X(ANIMA_CHANNEL_FALL, "channel.fall")                                                          \
     X(ANIMA_HOTKEY_TRIGGERED, "hotkey.triggered")                                                  \
     X(ANIMA_INPUT_LOST, "input.lost")                                                              \
     X(ANIMA_INPUT_FOUND, "input.found")                                                            \
     X(ANIMA_SPEECH_FINISHED, "speech.finished")                                                    \
-    X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")                                              \
-    X(ANIMA_CHANNEL_RISE, "channel.rise")                                                          \
-    X(ANIMA_CHANNEL_FALL, "channel.fall")
+    X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")
 
 #define ANIMA_EVENT_CODE(code, name) code,
 typedef enum { ANIMA_EVENT_KINDS(ANIMA_EVENT_CODE) } anima_event_kind;

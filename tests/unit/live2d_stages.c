@@ -24,8 +24,9 @@ static void an_expression_keeps_the_first_entry_for_each_known_id(void **state)
     assert_warnings("a.exp3.json: FadeOutTime must be a number", "no parameter \"Z\"",
                     "Parameters[5]: Value must be");
     assert_true(expression->fade_in == 0.25 && expression->fade_out == 1);
-    const anima_expression_term terms[] = {
-        {0, ANIMA_MULTIPLY, 2}, {1, ANIMA_OVERWRITE, 3}, {2, ANIMA_ADD, 4}};
+    const anima_expression_term terms[] = {{0, ANIMA_MULTIPLY, 2, .scale = 2},
+                                           {1, ANIMA_OVERWRITE, 3, .offset = 3},
+                                           {2, ANIMA_ADD, 4, .scale = 1, .offset = 4}};
     assert_int_equal(expression->term_count, 3);
     assert_memory_equal(expression->terms, terms, sizeof terms);
 }
