@@ -2,6 +2,7 @@
  * its line and column, and only then handed to cJSON. */
 #include "core/import/json.h"
 
+#include "core/base/utf16.h"
 #include "core/base/utf8.h"
 
 #include <errno.h>
@@ -9,43 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
-
-/* JSON starts with an ASCII character, so a zero byte gives UTF-16 away even without a mark. */
-static encoding detect_encoding(const unsigned char *bytes, size_t size)
-{
-    if (size < 2)
-        return UTF8;
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] != 0 && bytes[1] == 0))
-        return UTF16_LITTLE;
-    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (bytes[0] == 0 && bytes[1] != 0))
-        return UTF16_BIG;
-    return UTF8;
-}
-
-static bool is_high_surrogate(uint32_t unit)
-{
-    return unit >= 0xD800 && unit < 0xDC00;
-}
-
-static bool is_low_surrogate(uint32_t unit)
-{
-    return unit >= 0xDC00 && unit < 0xE000;
-}
-
-static uint32_t utf16_unit(const unsigned char *bytes, encoding form)
-{
-    return form == UTF16_BIG ? bytes[0] * 256U + bytes[1] : bytes[1] * 256U + bytes[0];
-}
-
-static size_t decode_utf16(const unsigned char *bytes, size_t size, encoding form, char *out)
+static size_t decode_utf16(const unsigned char *bytes, size_t size, anima_encoding form, char *out)
 {
     size_t length = 0;
     for (size_t at = 0; at + 2 <= size; at += 2) {
-        uint32_t code = utf16_unit(bytes + at, form);
-        uint32_t next = at + 4 <= size ? utf16_unit(bytes + at + 2, form) : 0;
-        if (is_high_surrogate(code) && is_low_surrogate(next)) {
-            code = 0x10000 + ((code - 0xD800) << 10) + (next - 0xDC00);
+        uint32_t code = anima_utf16_unit(form, bytes[at], bytes[at + 1]);
+        uint32_t next = at + 4 <= size ? anima_utf16_unit(form, bytes[at + 2], bytes[at + 3]) : 0;
+        if (anima_is_high_surrogate(code) && anima_is_low_surrogate(next)) {
+            code = anima_join_surrogates(code, next);
             at += 2;
         }
         length += anima_utf8_encode(code, out + length);
@@ -56,11 +28,13 @@ static size_t decode_utf16(const unsigned char *bytes, size_t size, encoding for
 /* Valid UTF-8 on the heap, with a NUL after it. NULL when memory runs out. */
 static char *decode(const void *bytes, size_t size, size_t *length)
 {
-    encoding form = detect_encoding(bytes, size);
-    char *text = calloc((form == UTF8 ? anima_utf8_mend(bytes, size, NULL) : size / 2 * 3) + 1, 1);
+    const unsigned char *start = bytes;
+    anima_encoding form = size < 2 ? ANIMA_UTF8 : anima_detect_encoding(start[0], start[1]);
+    char *text =
+        calloc((form == ANIMA_UTF8 ? anima_utf8_mend(bytes, size, NULL) : size / 2 * 3) + 1, 1);
     if (text)
-        *length = form == UTF8 ? anima_utf8_mend(bytes, size, text)
-                               : decode_utf16(bytes, size, form, text);
+        *length = form == ANIMA_UTF8 ? anima_utf8_mend(bytes, size, text)
+                                     : decode_utf16(bytes, size, form, text);
     return text;
 }
 
@@ -102,9 +76,9 @@ static size_t mend_escape(char *at)
     uint32_t unit = escaped_unit(at);
     if (unit == UINT32_MAX)
         return 0;
-    if (is_high_surrogate(unit) && is_low_surrogate(escaped_unit(at + 6)))
+    if (anima_is_high_surrogate(unit) && anima_is_low_surrogate(escaped_unit(at + 6)))
         return 12;
-    if (unit == 0 || is_high_surrogate(unit) || is_low_surrogate(unit))
+    if (unit == 0 || anima_is_high_surrogate(unit) || anima_is_low_surrogate(unit))
         memcpy(at + 2, replacement, sizeof replacement);
     return 6;
 }

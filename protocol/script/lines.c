@@ -11,10 +11,7 @@ static void detect_encoding(anima_lines *lines)
 {
     int first = lines->ahead[0] = getc(lines->file);
     int second = lines->ahead[1] = first == EOF ? EOF : getc(lines->file);
-    if ((first == 0xFF && second == 0xFE) || (first > 0 && second == 0))
-        lines->encoding = ANIMA_LINES_UTF16_LITTLE;
-    else if ((first == 0xFE && second == 0xFF) || (first == 0 && second > 0))
-        lines->encoding = ANIMA_LINES_UTF16_BIG;
+    lines->encoding = anima_detect_encoding(first, second);
 }
 
 static int next_byte(anima_lines *lines)
@@ -29,21 +26,20 @@ static int next_utf16_unit(anima_lines *lines)
     int first = next_byte(lines), second = next_byte(lines);
     if (first == EOF || second == EOF)
         return first == EOF ? EOF : ANIMA_UTF8_REPLACEMENT;
-    return lines->encoding == ANIMA_LINES_UTF16_BIG ? first << 8 | second : second << 8 | first;
+    return (int)anima_utf16_unit(lines->encoding, (uint8_t)first, (uint8_t)second);
 }
 
 /* A byte of UTF-8, a whole character of UTF-16, or EOF. */
 static int next_code(anima_lines *lines)
 {
-    if (lines->encoding == ANIMA_LINES_UTF8)
+    if (lines->encoding == ANIMA_UTF8)
         return next_byte(lines);
     int high = next_utf16_unit(lines);
-    if (high < 0xD800 || high > 0xDFFF)
+    if (!anima_is_high_surrogate((uint32_t)high))
         return high;
-    int low = high < 0xDC00 ? next_utf16_unit(lines) : 0;
-    if (low < 0xDC00 || low > 0xDFFF)
-        return ANIMA_UTF8_REPLACEMENT;
-    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+    uint32_t low = (uint32_t)next_utf16_unit(lines);
+    return anima_is_low_surrogate(low) ? (int)anima_join_surrogates((uint32_t)high, low)
+                                       : ANIMA_UTF8_REPLACEMENT;
 }
 
 static anima_status read_line(anima_lines *lines, bool *at_end, anima_error *err)
@@ -64,9 +60,8 @@ static anima_status read_line(anima_lines *lines, bool *at_end, anima_error *err
         if (code == 0)
             return anima_fail(err, ANIMA_BAD_FILE, "this is not text: it holds a NUL byte");
         *end = (char)code;
-        lines->text.count += lines->encoding == ANIMA_LINES_UTF8
-                                 ? 1
-                                 : (uint32_t)anima_utf8_encode((uint32_t)code, end);
+        lines->text.count +=
+            lines->encoding == ANIMA_UTF8 ? 1 : (uint32_t)anima_utf8_encode((uint32_t)code, end);
         if (lines->text.count > lines->max_bytes)
             return anima_fail(err, ANIMA_LIMIT, "the line is longer than the limit of %zu bytes",
                               lines->max_bytes);

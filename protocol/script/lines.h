@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/list.h"
+#include "core/base/utf16.h"
 
 #include <stdio.h>
 
@@ -15,7 +16,7 @@ typedef struct {
     size_t number;    /* of the line that was read last, from 1 */
 
     ANIMA_LIST(char) text;
-    enum { ANIMA_LINES_UTF8, ANIMA_LINES_UTF16_LITTLE, ANIMA_LINES_UTF16_BIG } encoding;
+    anima_encoding encoding;
     int ahead[2]; /* the first bytes, read to tell the encoding */
     unsigned ahead_taken;
     bool after_carriage_return;
