@@ -1,5 +1,7 @@
 #include "core/model/playlists.h"
 
+#include <string.h>
+
 static bool add_playlist(anima_model *model, const char *name, const anima_entry *entries,
                          uint32_t count)
 {
@@ -10,6 +12,15 @@ static bool add_playlist(anima_model *model, const char *name, const anima_entry
         return false;
     *playlist = (anima_playlist){.name = name, .entries = entries, .count = count};
     return anima_names_put(&model->playlists, name, playlist);
+}
+
+/* A glTF file's group is of our naming, and exporters often give a clip that very name. */
+static bool yields_name(const anima_model *model, const anima_group *group)
+{
+    for (uint32_t i = 0; model->format != ANIMA_LIVE2D && i < model->clip_count; i++)
+        if (strcmp(model->clips[i].name, group->name) == 0)
+            return true;
+    return false;
 }
 
 /* A clip asked for by its own name takes the fades of the first entry that lists it. */
@@ -33,7 +44,7 @@ static bool name_group(anima_model *model, const anima_group *group, anima_entry
         if (!by_clip[listed->clip].motion)
             by_clip[listed->clip] = *entry;
     }
-    return add_playlist(model, group->name, entries, count);
+    return yields_name(model, group) || add_playlist(model, group->name, entries, count);
 }
 
 static bool name_motions(anima_model *model)

@@ -227,3 +227,11 @@ test("look.at moves a VRM's gaze, says so, and gives way to a tracker", () => {
     { name: 'look' },
   ]);
 });
+
+test('a clip called Animation answers to its name, in place of the group', () => {
+  const file = new Gltf().node('mouth', { shapes: ['smile'] });
+  ['Other', 'Animation', 'Third'].forEach((name, i) => file.clip(name, [weights('mouth', [i])]));
+  const steps = Array.from({ length: 12 }, (_, tick) => loop(tick, 'Animation'));
+  const run = perform(tempFolder({ 'm.glb': file.glb() }), steps, { ticks: 12 });
+  assertFollows(run.values('smile'), () => 1);
+});
