@@ -47,14 +47,12 @@ static anima_status warn_of_unbound(anima_model *model, const anima_motion *moti
     const anima_clip *clip = motion->clip;
     const char *file = clip->file ? clip->file : clip->name;
     for (uint32_t i = 0; i < motion->unbound_count; i++)
-        ANIMA_TRY(anima_model_warn(model, err, "%s: skipped the curve for unknown parameter \"%s\"",
-                                   file, motion->unbound[i]));
+        ANIMA_TRY(anima_model_warn_of_unknown(model, file, "parameter", motion->unbound[i], err));
     for (uint32_t i = 0; i < clip->curve_count; i++) {
         const anima_curve *curve = &clip->curves[i];
         if (curve->target == ANIMA_TARGET_PART &&
             anima_model_part(model, curve->id) == ANIMA_NO_SLOT)
-            ANIMA_TRY(anima_model_warn(model, err, "%s: skipped the curve for unknown part \"%s\"",
-                                       file, curve->id));
+            ANIMA_TRY(anima_model_warn_of_unknown(model, file, "part", curve->id, err));
     }
     return ANIMA_OK;
 }

@@ -43,20 +43,24 @@ void anima_model_release(anima_model *model)
     free(model);
 }
 
-static anima_status add_warning(anima_model *model, const char *text, anima_error *err)
+static anima_status add_warning(anima_model *model, const char *text, uint32_t place_bytes,
+                                anima_error *err)
 {
-    if (model->warnings.count >= ANIMA_MAX_WARNINGS)
+    if (model->warnings.count >= ANIMA_MAX_WARNINGS) {
         text = "further warnings were left out";
+        place_bytes = 0;
+    }
     for (uint32_t i = model->warnings.count; i-- > 0;) {
-        if (strcmp(model->warnings.items[i].text, text) == 0) {
-            model->warnings.items[i].repeats++;
+        anima_warning *earlier = &model->warnings.items[i];
+        if (strcmp(earlier->text + earlier->place_bytes, text + place_bytes) == 0) {
+            earlier->repeats++;
             return ANIMA_OK;
         }
     }
     const char *copy = anima_arena_text(&model->arena, text);
     if (!copy || !ANIMA_RESERVE(&model->warnings, 1))
         return anima_no_memory(err);
-    model->warnings.items[model->warnings.count++] = (anima_warning){copy, 1};
+    model->warnings.items[model->warnings.count++] = (anima_warning){copy, 1, place_bytes};
     return ANIMA_OK;
 }
 
@@ -69,7 +73,17 @@ anima_status anima_model_warn(anima_model *model, anima_error *err, const char *
     va_end(args);
     anima_error cut; /* for its care in cutting UTF-8 */
     anima_error_set(&cut, ANIMA_OK, "%s", whole);
-    return add_warning(model, cut.message, err);
+    return add_warning(model, cut.message, 0, err);
+}
+
+anima_status anima_model_warn_of_unknown(anima_model *model, const char *file, const char *kind,
+                                         const char *id, anima_error *err)
+{
+    anima_error cut;
+    anima_error_set(&cut, ANIMA_OK, "%s: skipped the curve for unknown %s \"%s\"", file, kind, id);
+    bool whole =
+        strlen(cut.message) > strlen(file) && strncmp(cut.message, file, strlen(file)) == 0;
+    return add_warning(model, cut.message, whole ? (uint32_t)strlen(file) : 0, err);
 }
 
 static bool put_first(anima_names *names, const char *name, const void *thing)

@@ -117,7 +117,8 @@ typedef struct {
 
 typedef struct {
     const char *text;
-    uint32_t repeats; /* how often it arose, from 1 */
+    uint32_t repeats;     /* how often it arose, from 1 */
+    uint32_t place_bytes; /* at the start of the text; a repeat may differ in these */
 } anima_warning;
 
 /* A file that the model names, and that was there when it was loaded. */
@@ -176,6 +177,10 @@ void anima_model_release(anima_model *model); /* NULL is allowed */
 /* Notes something odd about the files. The same text again only raises its count. */
 anima_status anima_model_warn(anima_model *model, anima_error *err, const char *format, ...)
     ANIMA_PRINTF(3);
+
+/* Notes a curve for an id that the model lacks. One warning for each id names the first file. */
+anima_status anima_model_warn_of_unknown(anima_model *model, const char *file, const char *kind,
+                                         const char *id, anima_error *err);
 
 /* Call once the parameters, parts and joints are final, so that they can be found by name.
  * Of two with one name, the first is found. */
