@@ -13,6 +13,11 @@ const char *anima_stage_name(unsigned stage)
                                                                      : NULL;
 }
 
+bool anima_stage_holds(unsigned stage)
+{
+    return anima_stages[stage]->holds;
+}
+
 anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err)
 {
     if (!avatar->trace) {

@@ -7,6 +7,9 @@
 /* The stages that write rows, in order: "store" is first. NULL past the last. */
 const char *anima_stage_name(unsigned stage);
 
+/* Whether the stage answers for a value that it writes, even if it leaves it as it was. */
+bool anima_stage_holds(unsigned stage);
+
 /* Has the next step note the avatar's row after each stage. Ticks keep no such notes unasked. */
 anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err);
 

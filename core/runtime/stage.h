@@ -97,6 +97,7 @@ typedef struct {
     bool (*is_special)(const anima_avatar *avatar);
     /* Every stage that writes rows has this. */
     void (*writers)(const anima_avatar *avatar, uint32_t slot, anima_writers *writers);
+    bool holds; /* see anima_stage_holds */
 } anima_stage;
 
 /* The order of a tick, from tick.c. */

@@ -79,25 +79,6 @@ void anima_world_skip_to(anima_world *world, anima_tick tick)
         world->tick = tick;
 }
 
-const char *anima_event_name(anima_event_kind kind)
-{
-#define NAME(code, name) [code] = (name),
-    static const char *const names[] = {ANIMA_EVENT_KINDS(NAME)};
-#undef NAME
-    return names[kind];
-}
-
-void anima_emit(const anima_avatar *avatar, anima_event event, double ago)
-{
-    const anima_world *world = avatar->world;
-    if (!world->config.on_event || avatar->id == 0) /* a draft has no id */
-        return;
-    event.avatar = avatar;
-    event.tick = world->tick;
-    event.time = (double)world->tick / world->config.rate - ago;
-    world->config.on_event(world->config.context, &event);
-}
-
 bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old)
 {
     anima_world *world = avatar->world;

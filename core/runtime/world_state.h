@@ -6,6 +6,8 @@
 #include "core/runtime/scratch.h"
 #include "core/runtime/world.h"
 
+enum { ANIMA_MAX_HELD_EVENTS = 512 };
+
 struct anima_world {
     anima_world_config config;
     const anima_kernels *kernels;
@@ -18,6 +20,9 @@ struct anima_world {
     uint64_t last_avatar_id, last_play_id, revision;
     uint32_t unbound_count;
     bool wants_idle; /* some block does */
+    bool stepping;
+    uint32_t held_count;
+    anima_event held[ANIMA_MAX_HELD_EVENTS]; /* a step's events, in order of time */
 };
 
 /* The seconds from the tick `since` to the one that is being computed, or is next. */
@@ -26,8 +31,10 @@ static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick 
     return (double)(avatar->world->tick - since) / avatar->world->config.rate;
 }
 
-/* Fills in the avatar and the tick, and sends it. It happened `ago` seconds before that tick. */
+/* Fills in the avatar and the tick, and sends it. It happened `ago` seconds before that tick.
+ * A step holds its events back, to sort them, until anima_send_held_events. */
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
+void anima_send_held_events(anima_world *world);
 
 /* Puts the avatar in the world's order and its table of names, in place of `old` or else last.
  * False when memory runs out, which with `old` it never does. */

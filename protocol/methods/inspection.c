@@ -48,7 +48,8 @@ static anima_status on_explain(anima_call *call)
     return anima_trace_next_step(call->avatar, call->err);
 }
 
-static void write_writers(anima_call *call, unsigned stage, uint32_t slot)
+/* Returns whether there are any. */
+static bool write_writers(anima_call *call, unsigned stage, uint32_t slot)
 {
     anima_writer writers[MOST_WRITERS];
     size_t count = anima_stage_writers(call->avatar, stage, slot, writers, MOST_WRITERS);
@@ -61,6 +62,7 @@ static void write_writers(anima_call *call, unsigned stage, uint32_t slot)
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);
+    return count > 0;
 }
 
 static anima_status on_explained(anima_call *call)
@@ -80,13 +82,14 @@ static anima_status on_explained(anima_call *call)
     for (unsigned stage = 0; anima_stage_name(stage); stage++) {
         const float *row = anima_traced_row(avatar, stage);
         bool changed = row[slot] != before[slot];
-        writer = changed ? stage : writer;
         before = row;
         anima_out_object(out, NULL);
         anima_out_text(out, "stage", anima_stage_name(stage));
         anima_out_float(out, "value", row[slot]);
         anima_out_bool(out, "changed", changed);
-        write_writers(call, stage, slot);
+        bool written = write_writers(call, stage, slot);
+        if (changed || (written && anima_stage_holds(stage)))
+            writer = stage;
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
@@ -109,7 +112,7 @@ const anima_method anima_inspection_methods[] = {
     {"avatar.explain", "Follows one value through the next tick, and answers after it.",
      "`value`; `stages` (`stage`, the `value` after it, whether it `changed` that, and its "
      "`writers`, each a `name` and for a motion its `play`); and `writer`, the last stage that "
-     "changed it, or else `store`.",
+     "changed it or that holds it with a motion or a drive, or else `store`.",
      explain_fields, ANIMA_QUERY, .run = on_explain, .after_step = on_explained},
     {0},
 };

@@ -79,6 +79,11 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
         first_given(request->fade_out, play.entry->fade_out, play.motion->clip->fade_out);
     play.linger = play.ending == ANIMA_END_LINGER ? play.fade_out : 0;
     anima_play_place(avatar, &play, request->time);
+    /* A default state takes over no sooner than half way, and the rest pose would show through a
+     * fade-out that began before that. */
+    if (!play.overlay && anima_is_mixed(&avatar->plays, &play) &&
+        anima_layer_get(avatar, play.layer).idle)
+        play.fade_out = fmin(play.fade_out, play.end / 2);
     return play;
 }
 

@@ -186,6 +186,8 @@ const anima_stage anima_drives_stage = {.name = "drives",
                                         .is_special = is_special,
                                         .carry = anima_drives_carry,
                                         .release = anima_drives_release,
-                                        .writers = drive_writers};
+                                        .writers = drive_writers,
+                                        .holds = true};
 
-const anima_stage anima_pins_stage = {.name = "pins", .run = run_pins, .writers = pin_writers};
+const anima_stage anima_pins_stage = {
+    .name = "pins", .run = run_pins, .writers = pin_writers, .holds = true};

@@ -291,7 +291,8 @@ const anima_stage anima_motions_stage = {.name = "motions",
                                          .start = start,
                                          .carry = carry,
                                          .release = release,
-                                         .writers = motion_writers};
+                                         .writers = motion_writers,
+                                         .holds = true};
 
 const anima_stage anima_overlays_stage = {
-    .name = "overlays", .run = run_overlays, .writers = overlay_writers};
+    .name = "overlays", .run = run_overlays, .writers = overlay_writers, .holds = true};
