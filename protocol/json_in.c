@@ -140,6 +140,8 @@ static anima_status read_number(reader *in, cJSON *value)
     bool negative = take(in, '-'), leading_zero = *in->at == '0';
     uint64_t units = 0, exponent = 0;
     ptrdiff_t whole = read_digits(in, &units), places = 0;
+    if (whole == 0 && (strncmp(in->at, "NaN", 3) == 0 || strncmp(in->at, "Infinity", 8) == 0))
+        return refuse(in, "a number must be finite, not NaN or Infinity");
     if (whole == 0)
         return refuse(in, "expected a value");
     if ((leading_zero && whole > 1) || (take(in, '.') && (places = read_digits(in, &units)) == 0))

@@ -30,9 +30,11 @@ static anima_status on_unwatch(anima_call *call)
 
 static const anima_field key_fields[] = {
     {"time", &anima_number_type, "In the clip.", ANIMA_SECONDS, .required = true},
-    {"value", &anima_number_type, "The channel's value then.", ANIMA_ANY_VALUE, .required = true},
-    {"interpolation", &anima_choice_type, "How it gets from this key to the next.",
-     .choices = interpolations, .fallback = "\"linear\""},
+    {"value", &anima_number_or_flag_type, "The channel's value then; true is 1 and false 0.",
+     ANIMA_ANY_VALUE, .required = true},
+    {"interpolation", &anima_choice_type,
+     "How it gets from this key to the next. If left out, a boolean steps and a number is linear.",
+     .choices = interpolations},
     {0},
 };
 
@@ -58,6 +60,12 @@ static anima_status check_key_order(anima_call *call)
     return ANIMA_OK;
 }
 
+static bool steps_from(const anima_args *key)
+{
+    unsigned usual = cJSON_IsBool(anima_arg_at(key, "value")->json) ? STEP : LINEAR;
+    return anima_whole_or(key, "interpolation", usual) == STEP;
+}
+
 static anima_status on_define(anima_call *call)
 {
     const anima_args *args = &call->args;
@@ -67,7 +75,7 @@ static anima_status on_define(anima_call *call)
     if (!keys)
         return anima_no_memory(call->err);
     for (uint32_t i = 0; i < given->count; i++) {
-        bool stepped = i > 0 && anima_whole(&given->records[i - 1], "interpolation") == STEP;
+        bool stepped = i > 0 && steps_from(&given->records[i - 1]);
         keys[i] = (anima_key){.time = anima_number(&given->records[i], "time"),
                               .value = anima_number(&given->records[i], "value"),
                               .kind = stepped ? ANIMA_STEPPED : ANIMA_LINEAR};

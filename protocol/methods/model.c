@@ -64,7 +64,8 @@ static anima_status on_reload(anima_call *call)
 const anima_method anima_model_methods[] = {
     {"model.list", "Lists the models.",
      "`models`, each with its `name`, `format`, and counts of `params`, `motions`, `expressions` "
-     "and `warnings`.",
+     "and `warnings`; and, for a caller who may see every avatar, `refused`: the `model` and "
+     "`error` of each that did not load.",
      list_fields, ANIMA_QUERY, .run = on_list},
     {"model.describe", "Tells all that a model offers.",
      "`name`, `format` (`live2d`, `gltf`, `vrm` or `clips`), `params` (`id`, `name`, `group`, "
@@ -77,6 +78,8 @@ const anima_method anima_model_methods[] = {
     {"model.reload",
      "Reads a model from disk again. Its avatars keep their state by name. If the new version is "
      "broken, the old one goes on.",
-     NULL, reload_fields, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_reload},
+     "`loaded` and `removed`, the names of models; and `refused`, as in `model.list`. A named "
+     "model that does not load is an error.",
+     reload_fields, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_reload},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Starting and steering plays, and the layers that they run in. */
 #include "protocol/frame.h"
 #include "protocol/methods/families.h"
+#include "protocol/rpc/dispatch.h"
 #include "protocol/state/document.h"
 
 #define LAYER_RANGE ANIMA_RANGE(0, ANIMA_LAYERS - 1)
@@ -128,8 +129,12 @@ static anima_status on_stop(anima_call *call)
 {
     ANIMA_TRY(check_choice(call));
     double fade_out = anima_number_or(&call->args, "fade_out", ANIMA_UNSET);
-    anima_out_integer(call->out, "count",
-                      anima_play_stop(call->avatar, chosen(call, ANIMA_EVERY_LAYER), fade_out));
+    anima_play_choice choice = chosen(call, ANIMA_EVERY_LAYER);
+    uint32_t count = anima_play_stop(call->avatar, choice, fade_out);
+    bool withdrawn = false;
+    if (count == 0 && choice.id != 0)
+        ANIMA_TRY(anima_withdraw_play(call, choice.id, &withdrawn));
+    anima_out_integer(call->out, "count", count + withdrawn);
     return ANIMA_OK;
 }
 
@@ -213,8 +218,10 @@ const anima_method anima_motion_methods[] = {
      "priority is no error: `play` is then null and `started` false.",
      play_fields, ANIMA_LASTING_CONTROL, .run = on_play, .foresee = reserve_play,
      .is_live = is_one_off},
-    {"motion.stop", "Fades plays out.", COUNT_RESULT, stop_fields, ANIMA_LASTING_CONTROL,
-     .run = on_stop, .foresee = check_choice, .is_live = chooses_nothing_lasting},
+    {"motion.stop", "Fades plays out. A scheduled play that is named by its id never starts.",
+     "`count`, the plays that it stopped: 0 if the play has ended.", stop_fields,
+     ANIMA_LASTING_CONTROL, .run = on_stop, .foresee = check_choice,
+     .is_live = chooses_nothing_lasting},
     {"motion.seek",
      "Moves plays to a clip time, and reports the edges of watched channels on the way.",
      COUNT_RESULT, seek_fields, ANIMA_LASTING_CONTROL, .run = on_seek, .foresee = check_choice,

@@ -121,6 +121,8 @@ static const anima_field release_fields[] = {
     {"source", &anima_name_type, "Null means every source.", .nullable = true,
      .fallback = "\"default\""},
     {"ids", &anima_slots_type, "If left out, all values and joints."},
+    {"values", &anima_slot_keys_type,
+     "In place of `ids`, so that a drive's own `values` can be sent back."},
     {"fade", &anima_number_type, "If left out, the drive's own.", ANIMA_SECONDS},
     {0},
 };
@@ -128,9 +130,13 @@ static const anima_field release_fields[] = {
 static anima_status on_release(anima_call *call)
 {
     const anima_args *args = &call->args;
-    bool released = anima_drive_release(call->avatar, anima_text(args, "source"),
-                                        anima_given_slots(args, "ids"),
-                                        anima_number_or(args, "fade", ANIMA_UNSET));
+    const anima_slots *ids = anima_given_slots(args, "ids"),
+                      *values = anima_given_slots(args, "values");
+    if (ids && values)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "give either ids or values, not both");
+    bool released =
+        anima_drive_release(call->avatar, anima_text(args, "source"), ids ? ids : values,
+                            anima_number_or(args, "fade", ANIMA_UNSET));
     anima_out_bool(call->out, "released", released);
     return ANIMA_OK;
 }

@@ -155,6 +155,30 @@ void anima_run_due_commands(anima_service *service)
     }
 }
 
+anima_status anima_withdraw_play(const anima_call *call, uint64_t play, bool *withdrawn)
+{
+    anima_schedule *waiting = &call->service->schedule;
+    uint32_t index = anima_schedule_find_play(waiting, play);
+    *withdrawn = false;
+    if (index == waiting->heap.count)
+        return ANIMA_OK;
+    anima_call start = anima_new_call(call->service, call->arena, call->out, call->err);
+    ANIMA_TRY(restore(&start, &waiting->heap.items[index].call));
+    if (strcmp(anima_call_avatar_name(&start), call->avatar->name) != 0)
+        return ANIMA_OK;
+    anima_service_announce(call->service,
+                           (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
+                                         .avatar = call->avatar,
+                                         .play = play,
+                                         .motion = anima_text(&start.args, "motion"),
+                                         .layer = anima_whole(&start.args, "layer")});
+    anima_scheduled command;
+    anima_schedule_take_at(waiting, index, &command);
+    free(command.call.params);
+    *withdrawn = true;
+    return ANIMA_OK;
+}
+
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved)
 {
     ANIMA_TRY(anima_authorize(call, params));

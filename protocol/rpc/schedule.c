@@ -78,6 +78,22 @@ static bool sooner(const anima_scheduled *a, const anima_scheduled *b)
     return a->tick != b->tick ? a->tick < b->tick : a->order < b->order;
 }
 
+/* Fills the heap's hole at `at`, moving it up or down to where the command belongs. */
+static void settle(anima_schedule *schedule, uint32_t at, anima_scheduled command)
+{
+    anima_scheduled *heap = schedule->heap.items;
+    uint32_t count = schedule->heap.count;
+    for (; at > 0 && sooner(&command, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    for (uint32_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && sooner(&heap[child + 1], &heap[child]);
+        if (sooner(&command, &heap[child]))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = command;
+}
+
 static anima_status make_room(anima_schedule *schedule, const anima_call *call,
                               anima_scheduled *command)
 {
@@ -108,28 +124,17 @@ anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call
         return status;
     }
     schedule->bytes += strlen(command.call.params);
-    anima_scheduled *heap = schedule->heap.items;
-    uint32_t at = schedule->heap.count++;
-    for (; at > 0 && sooner(&command, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = command;
+    settle(schedule, schedule->heap.count++, command);
     return ANIMA_OK;
 }
 
-bool anima_schedule_take(anima_schedule *schedule, anima_tick tick, anima_scheduled *due)
+void anima_schedule_take_at(anima_schedule *schedule, uint32_t index, anima_scheduled *due)
 {
     anima_scheduled *heap = schedule->heap.items;
-    if (schedule->heap.count == 0 || heap[0].tick > tick)
-        return false;
-    *due = heap[0];
-    uint32_t last = --schedule->heap.count, at = 0;
-    for (uint32_t child = 1; child < last; at = child, child = 2 * at + 1) {
-        child += child + 1 < last && sooner(&heap[child + 1], &heap[child]);
-        if (sooner(&heap[last], &heap[child]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[last];
+    *due = heap[index];
+    uint32_t last = --schedule->heap.count;
+    if (index < last)
+        settle(schedule, index, heap[last]);
     heap[last] = (anima_scheduled){0};
 
     schedule->bytes -= strlen(due->call.params);
@@ -137,7 +142,22 @@ bool anima_schedule_take(anima_schedule *schedule, anima_tick tick, anima_schedu
         anima_names_remove(&schedule->promises, due->promise->avatar);
         free(due->promise);
     }
+}
+
+bool anima_schedule_take(anima_schedule *schedule, anima_tick tick, anima_scheduled *due)
+{
+    if (schedule->heap.count == 0 || schedule->heap.items[0].tick > tick)
+        return false;
+    anima_schedule_take_at(schedule, 0, due);
     return true;
+}
+
+uint32_t anima_schedule_find_play(const anima_schedule *schedule, uint64_t play)
+{
+    uint32_t index = 0;
+    while (index < schedule->heap.count && schedule->heap.items[index].call.play != play)
+        index++;
+    return index;
 }
 
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection)

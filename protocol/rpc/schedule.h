@@ -43,6 +43,10 @@ bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call 
 /* Takes the next command that is due by `tick`, if any. The caller frees its params. */
 bool anima_schedule_take(anima_schedule *schedule, anima_tick tick, anima_scheduled *due);
 
+/* The index in the heap of the command that has reserved this play, or the heap's count. */
+uint32_t anima_schedule_find_play(const anima_schedule *schedule, uint64_t play);
+void anima_schedule_take_at(anima_schedule *schedule, uint32_t index, anima_scheduled *due);
+
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection);
 void anima_schedule_free(anima_schedule *schedule);
 

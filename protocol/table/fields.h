@@ -63,16 +63,16 @@ struct anima_field {
 };
 
 /* Plain values. A name is text that is neither empty nor over the limit. */
-extern const anima_type anima_flag_type, anima_number_type, anima_integer_type, anima_choice_type,
-    anima_text_type, anima_name_type, anima_avatar_name_type, anima_object_type, anima_point_type,
-    anima_vector_type, anima_rotation_type, anima_records_type;
+extern const anima_type anima_flag_type, anima_number_type, anima_number_or_flag_type,
+    anima_integer_type, anima_choice_type, anima_text_type, anima_name_type, anima_avatar_name_type,
+    anima_object_type, anima_point_type, anima_vector_type, anima_rotation_type, anima_records_type;
 
 /* Names of things that exist. A slot is a parameter's or a part's. A motion heeds a sibling `from`.
  */
 extern const anima_type anima_avatar_type, anima_model_type, anima_motion_type, anima_blend_type,
     anima_expression_type, anima_channel_type, anima_joint_type, anima_play_type, anima_param_type,
-    anima_slot_type, anima_params_type, anima_slots_type, anima_mask_type, anima_param_values_type,
-    anima_part_values_type, anima_joint_values_type;
+    anima_slot_type, anima_params_type, anima_slots_type, anima_slot_keys_type, anima_mask_type,
+    anima_param_values_type, anima_part_values_type, anima_joint_values_type;
 
 #define ANIMA_RANGE(low, high) .min = (low), .max = (high)
 #define ANIMA_SHARE ANIMA_RANGE(0, 1)

@@ -128,6 +128,11 @@ static anima_status check_ids(anima_call *call, anima_arg *arg)
     return ANIMA_OK;
 }
 
+static anima_status check_ids_or_keys(anima_call *call, anima_arg *arg)
+{
+    return cJSON_IsObject(arg->json) ? ANIMA_OK : check_ids(call, arg);
+}
+
 /* Slots in the order given, each once. */
 typedef struct {
     anima_slots *slots;
@@ -151,12 +156,13 @@ static void add_to_set(const slot_set *set, uint32_t slot)
 
 static anima_status resolve_ids(anima_call *call, anima_arg *arg)
 {
-    unsigned kinds = arg->field->type == &anima_slots_type ? PARAMS | PARTS : PARAMS;
+    unsigned kinds = arg->field->type == &anima_params_type ? PARAMS : PARAMS | PARTS;
     slot_set set;
     ANIMA_TRY(open_set(call, &arg->slots, call->avatar->model->row_size, &set));
     for (const cJSON *item = arg->json->child; item; item = item->next) {
         uint32_t slot;
-        ANIMA_TRY(find_id(call, item->valuestring, kinds, &slot));
+        ANIMA_TRY(find_id(call, cJSON_IsObject(arg->json) ? item->string : item->valuestring, kinds,
+                          &slot));
         add_to_set(&set, slot);
     }
     return ANIMA_OK;
@@ -242,6 +248,9 @@ const anima_type anima_play_type = {"play id", "\"type\":\"integer\"", check_pla
 const anima_type anima_params_type = {"list of parameter ids", TEXTS, check_ids, resolve_ids};
 const anima_type anima_slots_type = {"list of parameter and part ids", TEXTS, check_ids,
                                      resolve_ids};
+const anima_type anima_slot_keys_type = {"list of ids, or an object whose keys are ids",
+                                         "\"type\":[\"array\",\"object\"]", check_ids_or_keys,
+                                         resolve_ids};
 const anima_type anima_mask_type = {"list of parameter ids and joints", TEXTS, check_ids,
                                     resolve_mask};
 const anima_type anima_param_values_type = {"parameter id to number", MAP_TO("number"),

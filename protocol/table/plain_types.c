@@ -48,6 +48,14 @@ static anima_status check_number(anima_call *call, anima_arg *arg)
     return ANIMA_OK;
 }
 
+static anima_status check_number_or_flag(anima_call *call, anima_arg *arg)
+{
+    if (cJSON_IsNumber(arg->json))
+        return check_number(call, arg);
+    return cJSON_IsBool(arg->json) ? check_flag(call, arg)
+                                   : anima_wrong_type(call, arg->json, "a number, true or false");
+}
+
 static anima_status check_integer(anima_call *call, anima_arg *arg)
 {
     ANIMA_TRY(check_number(call, arg));
@@ -74,7 +82,14 @@ static anima_status check_choice(anima_call *call, anima_arg *arg)
     anima_suggestion suggestion = {.wanted = arg->json->valuestring};
     for (unsigned i = 0; choices[i]; i++)
         anima_suggest(&suggestion, choices[i]);
-    return anima_fail_unknown(call->err, ANIMA_BAD_VALUE, "choice", &suggestion);
+    anima_error_unknown(call->err, ANIMA_BAD_VALUE, "choice", &suggestion);
+    /* The nearest word is little help to someone who has guessed, and there are only a few. */
+    for (unsigned i = 0; choices[i]; i++) {
+        anima_error so_far = *call->err;
+        anima_error_set(call->err, ANIMA_BAD_VALUE, "%s%s%s", so_far.message,
+                        i ? ", " : " The choices are ", choices[i]);
+    }
+    return ANIMA_BAD_VALUE;
 }
 
 static anima_status check_name(anima_call *call, anima_arg *arg)
@@ -199,6 +214,8 @@ static anima_status resolve_records(anima_call *call, anima_arg *arg)
 
 const anima_type anima_flag_type = {"boolean", TYPE("boolean"), check_flag};
 const anima_type anima_number_type = {"number", TYPE("number"), check_number};
+const anima_type anima_number_or_flag_type = {
+    "number or boolean", "\"type\":[\"number\",\"boolean\"]", check_number_or_flag};
 const anima_type anima_integer_type = {"integer", TYPE("integer"), check_integer};
 const anima_type anima_choice_type = {"one of", TYPE("string"), check_choice};
 const anima_type anima_text_type = {"string", TYPE("string"), check_text};

@@ -204,3 +204,18 @@ test("a glTF node's extras give numbers, booleans, vectors and rotations", () =>
   assertNear(run.edges, [edge(true, { channel: 'lit', time: 0.5 })]);
   assertRefused(folder, [watch(0, { channel: 'aim' })], /vector/);
 });
+
+test('keys may be booleans, which step', () => {
+  const keys = [0, 0.25, 0.75].map((time, i) => ({ time, value: i === 1 }));
+  const define = [0, 'channel.define', { channel: 'c', motion: 'Silent', keys }];
+  assertNear(edgesOf([define, watch(), loop(0, 'Silent')]), [
+    edge(true, { time: 0.25 }),
+    edge(false, { time: 0.75 }),
+  ]);
+});
+
+test('an unknown choice is refused with the whole list', () => {
+  const keys = [{ time: 0, value: 0, interpolation: 'cubic' }];
+  const define = [0, 'channel.define', { channel: 'c', motion: 'Silent', keys }];
+  assertRefused(models, [define], /interpolation: unknown choice "cubic".* are linear, step/);
+});

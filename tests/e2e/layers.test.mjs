@@ -160,6 +160,17 @@ test("a mixed layer's default state takes over with no dip, after a finish or a 
   }
 });
 
+test('a clip shorter than its fades goes back to the default state with no dip', () => {
+  for (const rate of RATES) {
+    for (const more of [{ fade_out: 0.8 }, { fade_in: 2, fade_out: 3 }, { speed: 4 }]) {
+      const steps = [layer(1, { weight: 0.5, idle: 'Rest' })];
+      steps.push(play(rate, 'Ten', { layer: 1, ...more }));
+      const values = perform(models, steps, { rate, ticks: 4 * rate }).values('A');
+      assertFollows(values.slice(rate), () => 5, { rate });
+    }
+  }
+});
+
 test('a default state that is changed or cleared fades out', () => {
   const steps = [layer(0, { idle: 'Ten' }, 20), layer(0, { idle: null }, 100), [150, 'avatar.get']];
   const run = perform(models, steps, { ticks: 151, spawn: { idle: true } });
@@ -175,4 +186,29 @@ test('a layer takes 64 plays at once, and removing the avatar ends each of them'
     run.results.slice(0, 64).map(({ play }) => ({ play, tick: 5 })),
   );
   assert.equal(run.events.at(-1).event, 'avatar.removed');
+});
+
+test('the events of one tick come in order of time, across layers and kinds', () => {
+  const marked = (time) => clip(0.9, { A: flat(1) }, { markers: [[time, 'mark']] });
+  const grip = clip(0.5, { 'Model:Grip': slope(1, 0.5) });
+  const folder = live2d({ motions: { Late: marked(0.7), Early: marked(0.1), Grip: grip } });
+  const steps = [loop(0, 'Late'), loop(0, 'Early', { layer: 1 })];
+  steps.push(play(0, 'Grip', { layer: 2 }), [0, 'channel.watch', { channel: 'Grip' }]);
+  const { events } = perform(folder, steps, { rate: 1, ticks: 2 });
+  const times = events.filter(({ tick }) => tick === 1).map(({ time }) => time);
+  assertNear(times, [0.1, 0.25, 0.5, 0.7, 0.9, 0.9, 1]);
+});
+
+test('explain names a motion or a pin that holds a value steady', () => {
+  const explain = (tick, param) => [tick, 'avatar.explain', { param }];
+  const steps = [loop(0, 'Rest'), [0, 'param.drive', { values: { B: 0 }, pin: true }]];
+  steps.push(explain(30, 'A'), explain(31, 'B'), explain(32, 'C'));
+  const writers = perform(models, steps).results.map(({ writer }) => writer);
+  assert.deepEqual(writers.slice(2), ['motions', 'pins', 'store']);
+});
+
+test('a release takes the values that were driven, or a list of their ids', () => {
+  const steps = [[0, 'param.drive', { values: { A: 1, B: 2, C: 3 }, fade: 0 }]];
+  steps.push([1, 'param.release', { values: { A: 1 } }], [1, 'param.release', { values: ['B'] }]);
+  assertNear(perform(models, steps).frames.at(-1).params, { A: 0, B: 0, C: 3 }, 0);
 });

@@ -15,6 +15,7 @@ import {
   slope,
 } from './support/animation.mjs';
 import { clamp, curveAt, mix, ramp, seeded, storedUnder } from './support/reference.mjs';
+import { command, simulate } from './support/simulate.mjs';
 
 const EVERY_KIND = [0.1, 1, 0, 0.5, 5, 1, 0.6, 9, 0.9, -9, 1, 2, 2, 1.25, 7, 3, 1.5, -3, 0, 1.8, 4];
 // Free Béziers are followed to two millionths of the parameter's range.
@@ -345,5 +346,38 @@ test('a motion looks the same at 20 Hz as at 60 Hz', () => {
     slow,
     quick.filter((_, tick) => tick % 3 === 0),
     0,
+  );
+});
+
+test('curves for one unknown id make one warning, however many files hold them', () => {
+  const borrowed = clip(1, { Tail: flat(1), 'PartOpacity:Hat': flat(1) });
+  const folder = live2d({ motions: { Lent: [borrowed, borrowed, clip(1, { Tail: flat(0) })] } });
+  const script = [command(0, 'model.describe', { model: 'm' })];
+  assert.deepEqual(simulate(script, { models: folder, ticks: 1 }).replies[0].result.warnings, [
+    'Lent-0.motion3.json: skipped the curve for unknown parameter "Tail" (3 times)',
+    'Lent-0.motion3.json: skipped the curve for unknown part "Hat" (2 times)',
+  ]);
+});
+
+test('a scheduled play that is stopped never starts, and ends once', () => {
+  const folder = live2d({ motions: { One: clip(1, { A: flat(1) }) } });
+  const spawn = (avatar) => command(0, 'avatar.spawn', { avatar, model: 'm' });
+  const later = (at) => command(0, 'motion.play', { avatar: 'a', motion: 'One', layer: 2 }, { at });
+  const script = [spawn('a'), spawn('b'), ...[30, 10, 20, 40].map(later)];
+  const ids = simulate(script, { models: folder }).replies.map(({ result }) => result.play);
+  const stop = (avatar, id) => command(5, 'motion.stop', { avatar, play: id });
+  script.push(stop('b', ids[4]), stop('a', ids[3]), stop('a', ids[3]));
+  const { replies, events } = simulate(script, { models: folder });
+  assertNear(
+    replies.slice(-3).map(({ result }) => result.count),
+    [0, 1, 0],
+  );
+  assertNear(
+    events.filter((event) => event.play === ids[3]),
+    [{ event: 'motion.interrupted', tick: 5, motion: 'One', layer: 2 }],
+  );
+  assertNear(
+    events.filter(({ event }) => event === 'motion.started').map(({ tick }) => tick),
+    [20, 30, 40],
   );
 });

@@ -23,7 +23,8 @@ static void what_is_not_strict_json_is_refused(void **state)
     rpc *client = *state;
     static const char *const cases[][2] = {
         {"", "expected a value"},
-        {SET("NaN") "}", "expected a value"},
+        {SET("NaN") "}", "not NaN"},
+        {SET("-Infinity") "}", "must be finite"},
         {SET("01") "}", "malformed"},
         {SET("1.") "}", "malformed"},
         {SET("1,") "}", "double quotes"},
