@@ -90,6 +90,25 @@ static void a_moc3_cut_anywhere_is_refused(void **state)
     }
 }
 
+static void a_moc3_cut_among_its_meshes_is_refused(void **state)
+{
+    (void)state;
+    enum { COUNTS_BYTES = 24, MESH_SLOT = 60 };
+    moc3_file moc = sample_moc();
+    /* The counts move to the end, which leaves room for a longer table. */
+    unsigned char *counts = moc.bytes + moc3_array_at(&moc, 0);
+    memcpy(moc.bytes + moc.size, counts, COUNTS_BYTES);
+    memset(counts, 0, COUNTS_BYTES);
+    moc3_put_word(&moc, moc3_slot_at(0), (uint32_t)moc.size);
+    moc.size += COUNTS_BYTES + 100;
+    moc3_put_word(&moc, moc3_slot_at(MESH_SLOT), (uint32_t)moc.size);
+    write_moc(&moc);
+    live2d_load();
+    moc.size--;
+    write_moc(&moc);
+    assert_refused("and section 60 starts at");
+}
+
 static void assert_refused_with_word(size_t at, uint32_t word, const char *words)
 {
     moc3_file moc = sample_moc();
@@ -165,6 +184,7 @@ int main(void)
         scratch_test(standard_ids_in_either_spelling_stand_in_for_a_missing_group),
         scratch_test(a_newer_moc3_loads_with_a_warning),
         scratch_test(a_moc3_cut_anywhere_is_refused),
+        scratch_test(a_moc3_cut_among_its_meshes_is_refused),
         scratch_test(a_damaged_moc3_is_refused_with_the_cause),
         scratch_test(without_its_moc3_a_model_takes_its_ids_from_the_cdi3),
         scratch_test(a_model_may_declare_its_ids),

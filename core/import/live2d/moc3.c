@@ -21,6 +21,7 @@ enum {
     DEFAULTS = 53,
     REPEAT_FLAGS = 54,
     HEADER_BYTES = TABLE_AT + WORD_BYTES * (REPEAT_FLAGS + 1),
+    COMMON_SLOTS = 101, /* the table's length in version 1, which later ones add to */
 };
 
 /* Entries of the array of counts. */
@@ -136,6 +137,26 @@ static anima_status read_params(moc_file *moc, anima_param *params, uint32_t cou
     return ANIMA_OK;
 }
 
+/* A file cut short among its meshes still has its ids, but no renderer could draw it. */
+static anima_status check_later_sections(const moc_file *moc)
+{
+    unsigned char table[WORD_BYTES * COMMON_SLOTS];
+    uint64_t end = TABLE_AT + sizeof table;
+    for (unsigned slot = 0; slot <= REPEAT_FLAGS; slot++) {
+        uint32_t offset = word_at(moc->header + TABLE_AT, slot);
+        if (offset >= HEADER_BYTES && offset < end)
+            end = offset;
+    }
+    ANIMA_TRY(anima_file_read(moc->file, TABLE_AT, end - TABLE_AT, table, moc->in->err));
+    for (unsigned slot = 0; slot < (end - TABLE_AT) / WORD_BYTES; slot++)
+        if (word_at(table, slot) > moc->file->size)
+            return anima_fail(
+                moc->in->err, ANIMA_BAD_FILE,
+                "the file is truncated: it has %zu bytes, and section %u starts at %u",
+                (size_t)moc->file->size, slot, word_at(table, slot));
+    return ANIMA_OK;
+}
+
 static anima_status read_tables(moc_file *moc)
 {
     const anima_reading *in = moc->in;
@@ -153,6 +174,7 @@ static anima_status read_tables(moc_file *moc)
         return anima_no_memory(in->err);
     ANIMA_TRY(read_parts(moc, parts, part_count));
     ANIMA_TRY(read_params(moc, params, param_count));
+    ANIMA_TRY(check_later_sections(moc));
     in->model->parts = parts;
     in->model->part_count = part_count;
     in->model->params = params;
