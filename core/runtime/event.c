@@ -42,7 +42,7 @@ void anima_emit(const anima_avatar *avatar, anima_event event, double ago)
     event.avatar = avatar;
     event.tick = world->tick;
     event.time = (double)world->tick / world->config.rate - ago;
-    if (world->stepping)
+    if (world->holding)
         hold(world, &event);
     else
         world->config.on_event(world->config.context, &event);

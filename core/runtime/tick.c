@@ -117,28 +117,27 @@ static void start_default_states(anima_world *world)
     world->wants_idle = false;
 }
 
-/* On one thread and in the order of the blocks, so that events of one time keep a fixed order. */
+/* On one thread and in the order of the blocks, sorting the events of each avatar by time. */
 static void report(anima_world *world)
 {
     for (uint32_t i = 0; i < world->blocks.count; i++) {
         anima_block *block = world->blocks.items[i];
         while (block->eventful) {
             anima_avatar *avatar = take_lane(block, &block->eventful);
-            /* Between avatars, so that a crowd's events do not split those of one. */
-            if (world->held_count > ANIMA_MAX_HELD_EVENTS / 4)
-                anima_send_held_events(world);
+            world->holding = true;
             anima_channels_report(avatar);
             anima_props_report(avatar);
             anima_plays_report(avatar);
             if (avatar->speech)
                 anima_speech_report(avatar);
+            anima_send_held_events(world);
+            world->holding = false;
         }
     }
 }
 
 void anima_world_step(anima_world *world)
 {
-    world->stepping = true;
     start_default_states(world);
     shared_work work = {.world = world};
     const anima_workers *workers = &world->config.workers;
@@ -147,7 +146,5 @@ void anima_world_step(anima_world *world)
     else
         step_blocks(&work, 0);
     report(world);
-    anima_send_held_events(world);
-    world->stepping = false;
     world->tick++;
 }

@@ -20,9 +20,9 @@ struct anima_world {
     uint64_t last_avatar_id, last_play_id, revision;
     uint32_t unbound_count;
     bool wants_idle; /* some block does */
-    bool stepping;
+    bool holding;
     uint32_t held_count;
-    anima_event held[ANIMA_MAX_HELD_EVENTS]; /* a step's events, in order of time */
+    anima_event held[ANIMA_MAX_HELD_EVENTS]; /* one avatar's, in order of time */
 };
 
 /* The seconds from the tick `since` to the one that is being computed, or is next. */
@@ -32,7 +32,7 @@ static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick 
 }
 
 /* Fills in the avatar and the tick, and sends it. It happened `ago` seconds before that tick.
- * A step holds its events back, to sort them, until anima_send_held_events. */
+ * While the world is `holding`, events are sorted and wait for anima_send_held_events. */
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
 void anima_send_held_events(anima_world *world);
 
