@@ -32,8 +32,9 @@ static void frames_stay_finite_and_in_range_and_each_play_ends_once(void **state
             counts[kind] += s->counts[kind];
         scene_close(s);
     }
-    for (size_t kind = ANIMA_MOTION_STARTED; kind < ANIMA_COUNT(counts); kind++)
+    for (size_t kind = ANIMA_MOTION_STARTED; kind <= ANIMA_MOTION_EVENT; kind++)
         assert_true(counts[kind] > 100);
+    assert_true(counts[ANIMA_CHANNEL_RISE] > 100 && counts[ANIMA_CHANNEL_FALL] > 100);
 }
 
 /* Gives both leads the same commands, and the second scene's other avatars ones of their own.
