@@ -63,7 +63,7 @@ static void on_event(void *context, const anima_event *event, const char *json, 
 static void before_tick(void *context)
 {
     server *s = context;
-    anima_inputs_step(s->inputs);
+    anima_inputs_step(s->inputs, anima_vts_faced(s->vts));
     anima_vts_before_tick(s->vts);
 }
 

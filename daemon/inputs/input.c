@@ -4,6 +4,7 @@
 #include "daemon/tracking/command.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 double anima_input_clock(void)
 {
@@ -186,7 +187,7 @@ static void press(anima_input *input, int button)
     }
 }
 
-void anima_input_step(anima_input *input, double now, double seconds)
+void anima_input_step(anima_input *input, const char *faced, double now, double seconds)
 {
     bool seen = anima_performer_is_seen(&input->performer, now);
     if (seen != input->tracking)
@@ -205,8 +206,10 @@ void anima_input_step(anima_input *input, double now, double seconds)
         input->performer.changed = false;
     }
     anima_mapper_step(input->mapper, seconds);
-    if (input->lost_at > 0)
-        anima_input_idle(input, now - input->lost_at);
+    if (input->lost_at > 0) {
+        bool held_off = faced && strcmp(faced, input->device.avatar) == 0;
+        anima_input_idle(input, held_off ? -1 : now - input->lost_at);
+    }
 }
 
 void anima_input_let_go(anima_input *input)

@@ -64,7 +64,7 @@ anima_status anima_input_listen(anima_input *input, anima_error *err);
 /* Call each second: greets the phone, measures the rate, and tries again for a port. */
 void anima_input_keep_up(anima_input *input);
 
-void anima_input_step(anima_input *input, double now, double seconds);
+void anima_input_step(anima_input *input, const char *faced, double now, double seconds);
 
 /* Hands the avatar back, before the input is removed. */
 void anima_input_let_go(anima_input *input);

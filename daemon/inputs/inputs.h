@@ -19,8 +19,8 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
 typedef void anima_face_editor(void *context, const char *avatar, anima_signals *face);
 void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context);
 
-/* Call before each tick. */
-void anima_inputs_step(anima_inputs *inputs);
+/* Call before each tick. `faced` is an avatar whose face something else claims to see, or NULL. */
+void anima_inputs_step(anima_inputs *inputs, const char *faced);
 
 /* Leaves the service alone. The memory goes once the loop has run. NULL is allowed. */
 void anima_inputs_stop(anima_inputs *inputs);

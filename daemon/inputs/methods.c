@@ -302,7 +302,7 @@ void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void
     inputs->edit_context = context;
 }
 
-void anima_inputs_step(anima_inputs *inputs)
+void anima_inputs_step(anima_inputs *inputs, const char *faced)
 {
     while (inputs->leaving.count > 0) {
         anima_input *input = inputs->leaving.items[--inputs->leaving.count];
@@ -314,7 +314,7 @@ void anima_inputs_step(anima_inputs *inputs)
     double now = anima_input_clock();
     double seconds = 1 / anima_world_settings(anima_service_world(inputs->service))->rate;
     for (uint32_t i = 0; i < inputs->roster.devices.count; i++)
-        anima_input_step(input_at(inputs, i), now, seconds);
+        anima_input_step(input_at(inputs, i), faced, now, seconds);
 }
 
 static void on_stopped(uv_handle_t *timer)

@@ -77,13 +77,19 @@ static void tell(const anima_vts *vts, news *n)
 
 /* What is seen by looking ---------------------------------------------------------------------- */
 
+const char *anima_vts_faced(const anima_vts *vts)
+{
+    for (uint32_t i = 0; vts && i < vts->sessions.count; i++)
+        if (vts->sessions.items[i]->face_until > anima_vts_now(vts))
+            return vts->avatar;
+    return NULL;
+}
+
 static bool sees_face(const anima_vts *vts, const anima_avatar *avatar)
 {
-    bool found = false;
+    bool found = anima_vts_faced(vts) != NULL;
     for (uint32_t i = 0; avatar && i < vts->sightings.count; i++)
         found |= vts->sightings.items[i].avatar_id == avatar->id;
-    for (uint32_t i = 0; i < vts->sessions.count; i++)
-        found |= vts->sessions.items[i]->face_until > anima_vts_now(vts);
     return found;
 }
 

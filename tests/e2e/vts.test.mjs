@@ -7,7 +7,7 @@ import vtubestudio from 'vtubestudio';
 import WebSocket from 'ws';
 
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
-import { tempFolder } from './support/files.mjs';
+import { linearMotion, tempFolder, tinyModel } from './support/files.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 import { startTracked } from './support/tracked.mjs';
 import { WebSocketClient } from './support/websocket.mjs';
@@ -193,6 +193,31 @@ test("injected values mix with a tracker's, and plugins hear of its face", async
   stream(null);
   await until(async () => !(await plugin.ask('FaceFound')).found);
   assert.equal((await plugin.ask('ParameterValue', { name: 'FaceAngleX' })).value, 0);
+});
+
+test('a plugin that sees a face holds off the idle for lost tracking', async (t) => {
+  const models = tempFolder({
+    ...tinyModel('sleeper', ['Pose']),
+    'sleeper/asleep.motion3.json': linearMotion({ Pose: [0, 1].map((time) => [time, 7]) }),
+    'sleeper/awake.motion3.json': linearMotion({ Pose: [0, 1].map((time) => [time, 2]) }),
+    'sleeper/sleeper.vtube.json': {
+      FileReferences: {
+        IdleAnimation: 'awake.motion3.json',
+        IdleAnimationWhenTrackingLost: 'asleep.motion3.json',
+      },
+    },
+  });
+  const options = { flags: { vts: ANY_HTTP_PORT, models }, spawn: { model: 'sleeper', idle: true } };
+  const { daemon, stream, shows, state, subscriber } = await startTracked(t, 'vts-phone', options);
+  const plugin = await admit(t, daemon, 'Bridge');
+  stream({});
+  await subscriber.event('input.found');
+  stream({ found: false });
+  await shows({ Pose: 7 });
+  await until(async () => {
+    await plugin.ask('InjectParameterData', inject('MouthOpen', 0, { faceFound: true }));
+    return (await state()).params.Pose < 2.01;
+  });
 });
 
 test('replies keep their order while a plugin waits for the user', async (t) => {
