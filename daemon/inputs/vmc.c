@@ -68,6 +68,13 @@ static bool read_bone(const arguments *in, anima_sample *sample)
     return true;
 }
 
+/* The root is checked, though where an avatar stands is its renderer's business. */
+static bool read_root(const arguments *in, anima_sample *sample)
+{
+    (void)in, (void)sample;
+    return true;
+}
+
 static bool read_status(const arguments *in, anima_sample *sample)
 {
     if (strncmp(in->types, "iiii", 4) != 0)
@@ -90,11 +97,9 @@ static const struct {
     const char *address, *types;
     bool (*read)(const arguments *in, anima_sample *sample);
 } messages[] = {
-    {"/VMC/Ext/Blend/Val", "sf", read_weight},
-    {"/VMC/Ext/Bone/Pos", "sfffffff", read_bone},
-    {"/VMC/Ext/Blend/Apply", "", read_apply},
-    {"/VMC/Ext/OK", "i", read_status},
-    {"/VMC/Ext/T", "f", read_time},
+    {"/VMC/Ext/Blend/Val", "sf", read_weight}, {"/VMC/Ext/Bone/Pos", "sfffffff", read_bone},
+    {"/VMC/Ext/Blend/Apply", "", read_apply},  {"/VMC/Ext/Root/Pos", "sfffffff", read_root},
+    {"/VMC/Ext/OK", "i", read_status},         {"/VMC/Ext/T", "f", read_time},
 };
 
 /* Further arguments are allowed. */

@@ -35,6 +35,21 @@ static bool gives_anything(const anima_performance *performance)
     return any;
 }
 
+/* Messages that were dropped or passed over must not keep a face that has gone. */
+static bool says_anything(const anima_sample *sample)
+{
+    return sample->timed || sample->commits || sample->holds ||
+           sample->sight != ANIMA_SIGHT_UNSAID || gives_anything(&sample->performance);
+}
+
+/* After a silence it may be another sender, which will not resend all that the last one did. */
+static void forget(anima_performer *performer)
+{
+    performer->denied = performer->commits = false;
+    anima_performance_clear(&performer->shown);
+    anima_performance_clear(&performer->held);
+}
+
 static void take(anima_performer *performer, const anima_sample *sample)
 {
     performer->commits |= sample->commits;
@@ -50,11 +65,13 @@ static void take(anima_performer *performer, const anima_sample *sample)
 
 bool anima_performer_hear(anima_performer *performer, const anima_sample *sample, double now)
 {
+    if (!says_anything(sample))
+        return true;
     if (is_late(performer, sample, now))
         return false;
     performer->seen = anima_performer_is_seen(performer, now);
-    if (now - performer->heard_at > SILENCE) /* it may be another sender now */
-        performer->denied = performer->commits = false;
+    if (now - performer->heard_at > SILENCE)
+        forget(performer);
     if (sample->sight != ANIMA_SIGHT_UNSAID)
         performer->denied = sample->sight == ANIMA_SIGHT_NO_FACE;
     performer->heard_at = now;
