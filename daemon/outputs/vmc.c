@@ -113,7 +113,6 @@ static void put_live2d(datagram *out, const anima_avatar *avatar)
     } presets[] = {
         {ANIMA_SIGNAL_blinkLeft, ANIMA_SIGNAL_EyeOpenLeft, 0.5F, 0},
         {ANIMA_SIGNAL_blinkRight, ANIMA_SIGNAL_EyeOpenRight, 0.5F, 0},
-        {ANIMA_SIGNAL_aa, ANIMA_SIGNAL_MouthOpen, 0, 1},
         {ANIMA_SIGNAL_happy, ANIMA_SIGNAL_MouthSmile, 0.5F, 1},
         {ANIMA_SIGNAL_sad, ANIMA_SIGNAL_MouthSmile, 0.5F, 0},
         {ANIMA_SIGNAL_lookLeft, ANIMA_SIGNAL_GazeX, 0, 1},
@@ -127,6 +126,9 @@ static void put_live2d(datagram *out, const anima_avatar *avatar)
                    signals.given[presets[i].signal] ? (value - rest) / (presets[i].full - rest)
                                                     : 0);
     }
+    for (int vowel = ANIMA_SIGNAL_aa; vowel <= ANIMA_SIGNAL_oh; vowel++)
+        if (signals.given[vowel])
+            put_preset(out, (anima_signal)vowel, signals.values[vowel]);
 }
 
 /* A VRM model's expressions stand for the shapes that they move. Other shapes go by their own

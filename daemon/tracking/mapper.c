@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #define FADE_OUT_SECONDS 0.6
+#define RETURN_SECONDS 0.25 /* to reach a face that comes back before the fade is over */
 #define BREATH_SECONDS 3.2
 #define NECK_SHARE 0.35F /* of the head's turn */
 #define SETTLED 1e-4F    /* a smoothed value this near to its target takes it */
@@ -20,7 +21,7 @@ typedef struct {
 /* One parameter, as last driven. */
 typedef struct {
     float value;
-    bool held, wanted, changed;
+    bool held, wanted, changed, ever_held;
 } output;
 
 struct anima_mapper {
@@ -40,10 +41,13 @@ struct anima_mapper {
     anima_rules rules;
     output *outputs;
     anima_skeleton skeleton;
-    anima_body posed; /* smoothed, as last driven */
+    anima_body posed;     /* smoothed, as last driven */
+    anima_body last_pose; /* the last of those that had a bone */
 
     bool holding;
-    double breath; /* seconds into one */
+    double faded_at;  /* the world's time at which the last hold has faded out */
+    double returning; /* seconds left of a return */
+    double breath;    /* seconds into one */
     anima_out command;
 };
 
@@ -165,7 +169,7 @@ static bool bind_to(anima_mapper *mapper, const anima_avatar *avatar)
         mapper->outputs = outputs;
         mapper->model = anima_model_retain((anima_model *)avatar->model);
         mapper->avatar_id = avatar->id;
-        mapper->posed = (anima_body){0};
+        mapper->posed = mapper->last_pose = (anima_body){0};
         anima_skeleton_of(mapper->model, &mapper->skeleton);
         mapper->rules_are_stale = mapper->stirred = true;
     }
@@ -192,13 +196,17 @@ static bool evaluate(anima_mapper *mapper, const anima_rule *rule, float *target
         rule->signal == ANIMA_NO_SIGNAL ? find_custom(mapper, rule->custom) : NULL;
     if (!custom && (rule->signal == ANIMA_NO_SIGNAL || !mapper->signals.given[rule->signal]))
         return false;
-    *target = anima_rule_apply(rule, custom ? custom->value : mapper->signals.values[rule->signal]);
+    float input = custom ? custom->value : mapper->signals.values[rule->signal];
+    if (rule->has_twin)
+        input = fmaxf(input, mapper->signals.values[rule->twin]);
+    *target = anima_rule_apply(rule, input);
     return true;
 }
 
-static float share_closed(double smoothing, double seconds)
+static float share_closed(const anima_mapper *mapper, double smoothing, double seconds)
 {
-    return smoothing > 0 ? (float)(1 - exp(-seconds / smoothing)) : 1;
+    double share = smoothing > 0 ? 1 - exp(-seconds / smoothing) : 1;
+    return (float)(mapper->returning > 0 ? fmin(share, seconds / mapper->returning) : share);
 }
 
 static float follow(anima_mapper *mapper, float value, float target, float share)
@@ -224,9 +232,10 @@ static bool move_outputs(anima_mapper *mapper, double seconds)
             !evaluate(mapper, rule, &target))
             continue;
         taken |= rule->takes;
-        if (out->held)
-            target = follow(mapper, out->value, target, share_closed(rule->smoothing, seconds));
-        *out = (output){target, out->held, true, !out->held || target != out->value};
+        if (out->held || (out->ever_held && mapper->returning > 0))
+            target =
+                follow(mapper, out->value, target, share_closed(mapper, rule->smoothing, seconds));
+        *out = (output){target, out->held, true, !out->held || target != out->value, true};
     }
     bool dropped = false;
     for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
@@ -260,8 +269,8 @@ static bool move_body(anima_mapper *mapper, double seconds)
     if (mapper->model->rig.joint_count == 0)
         return false;
     double smoothing = mapper->tuning.smoothing;
-    float share = share_closed(smoothing >= 0 ? smoothing : ANIMA_USUAL_SMOOTHING, seconds);
-    const anima_body *before = &mapper->posed;
+    float share = share_closed(mapper, smoothing >= 0 ? smoothing : ANIMA_USUAL_SMOOTHING, seconds);
+    const anima_body *before = mapper->returning > 0 ? &mapper->last_pose : &mapper->posed;
     anima_body body = wanted_body(mapper);
     for (int bone = 0; share < 1 && bone < ANIMA_BONE_COUNT; bone++) {
         if (!anima_body_has(&body, bone) || !anima_body_has(before, bone))
@@ -271,8 +280,10 @@ static bool move_body(anima_mapper *mapper, double seconds)
             body.hips[axis] = anima_mix(before->hips[axis], body.hips[axis], share);
         mapper->stirred = true;
     }
-    bool dropped = before->given & ~body.given;
+    bool dropped = mapper->posed.given & ~body.given;
     mapper->posed = body;
+    if (body.given)
+        mapper->last_pose = body;
     return dropped;
 }
 
@@ -336,8 +347,8 @@ void anima_mapper_step(anima_mapper *mapper, double seconds)
 {
     if (!mapper->stirred && !mapper->holding && !has_values(mapper))
         return;
-    const anima_avatar *avatar =
-        anima_world_find(anima_service_world(mapper->service), mapper->avatar);
+    const anima_world *world = anima_service_world(mapper->service);
+    const anima_avatar *avatar = anima_world_find(world, mapper->avatar);
     if (!avatar)
         return;
     bool reloaded = mapper->model != avatar->model;
@@ -346,10 +357,16 @@ void anima_mapper_step(anima_mapper *mapper, double seconds)
         return;
     mapper->stirred = false;
     mapper->breath = fmod(mapper->breath + seconds, BREATH_SECONDS);
+    double now = (double)anima_world_tick(world) / anima_world_settings(world)->rate;
+    if (!mapper->holding)
+        mapper->returning = now < mapper->faded_at ? RETURN_SECONDS : 0;
     bool dropped = move_outputs(mapper, seconds);
     dropped |= move_body(mapper, seconds) || reloaded;
     /* What is driven again in the same tick never begins to fade. */
     if (dropped && driving)
         release(mapper);
     drive(mapper, dropped || !driving);
+    mapper->returning = fmax(mapper->returning - seconds, 0);
+    if (driving && !mapper->holding)
+        mapper->faded_at = now + FADE_OUT_SECONDS;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/maths.h"
 #include "core/import/live2d/standard_ids.h"
+#include "core/runtime/stages/speech.h"
 
 #include <string.h>
 
@@ -159,16 +160,20 @@ static void add_lid(maker *m, uint32_t slot, anima_signal eye)
     add_standard(m, slot, &(standard_rule){NULL, eye, {0.5F, 0}, {0, 1}, ANIMA_LIDS});
 }
 
+static bool has_sided_lids(const anima_model *model)
+{
+    uint32_t left = anima_model_param(model, "blinkLeft"), both = anima_model_param(model, "blink");
+    return left != ANIMA_NO_SLOT && anima_model_param(model, "blinkRight") != ANIMA_NO_SLOT &&
+           (moves_shapes(model, left) || !moves_shapes(model, both));
+}
+
 static void add_lids(maker *m)
 {
     const anima_model *model = m->model;
-    uint32_t left = anima_model_param(model, "blinkLeft"), both = anima_model_param(model, "blink");
-    uint32_t right = anima_model_param(model, "blinkRight");
-    bool sided = left != ANIMA_NO_SLOT && right != ANIMA_NO_SLOT &&
-                 (moves_shapes(model, left) || !moves_shapes(model, both));
+    bool sided = has_sided_lids(model);
     if (sided) {
-        add_lid(m, left, S(EyeOpenLeft));
-        add_lid(m, right, S(EyeOpenRight));
+        add_lid(m, anima_model_param(model, "blinkLeft"), S(EyeOpenLeft));
+        add_lid(m, anima_model_param(model, "blinkRight"), S(EyeOpenRight));
     }
     for (uint32_t i = 0; i < model->blink_eyes.count; i++) {
         uint32_t slot = model->blink_eyes.slots[i];
@@ -190,6 +195,57 @@ static void add_shape_rules(maker *m)
     for (uint32_t i = 0; i < model->speech_lips.count; i++)
         add_standard(m, model->speech_lips.slots[i], &vrm_rules[0]);
     add_lids(m);
+}
+
+/* A sender with ARKit's shapes also sends its presets, at 0. A model that has only the presets must
+ * follow the shapes all the same. */
+static void give_twins(maker *m)
+{
+    bool has[ANIMA_SIGNAL_COUNT] = {0};
+    for (uint32_t i = 0; i < m->rules->count; i++)
+        if (m->rules->items[i].signal != ANIMA_NO_SIGNAL)
+            has[m->rules->items[i].signal] = true;
+    const anima_signal twins[][2] = {
+        {S(aa), S(jawOpen)},
+        {has_sided_lids(m->model) ? S(blinkLeft) : S(blink), S(eyeBlinkLeft)},
+        {S(blinkRight), S(eyeBlinkRight)},
+    };
+    for (uint32_t i = 0; i < m->rules->count; i++) {
+        anima_rule *rule = &m->rules->items[i];
+        for (size_t k = 0; k < ANIMA_COUNT(twins); k++) {
+            if (rule->takes && rule->signal == twins[k][0] && !has[twins[k][1]]) {
+                rule->has_twin = true;
+                rule->twin = twins[k][1];
+            }
+        }
+    }
+}
+
+static bool lacks(const anima_model *model, const char *standard_id)
+{
+    return anima_standard_param(model, standard_id) == ANIMA_NO_SLOT;
+}
+
+/* A mouth or eyes by other ids are found through the vowels and the model's own groups. */
+static void add_live2d_rules(maker *m)
+{
+    const anima_model *model = m->model;
+    for (size_t i = 0; i < ANIMA_COUNT(live2d_rules); i++)
+        add_standard(m, anima_standard_param(model, live2d_rules[i].id), &live2d_rules[i]);
+    for (uint32_t i = 0; lacks(model, "ParamEyeLOpen") && i < model->blink_eyes.count; i++) {
+        anima_signal eye = i % 2 ? S(EyeOpenRight) : S(EyeOpenLeft);
+        add_standard(m, model->blink_eyes.slots[i], &(standard_rule){NULL, eye, {0, 0.5F}, {0, 1}});
+    }
+    if (!lacks(model, "ParamMouthOpenY"))
+        return;
+    uint32_t vowels[ANIMA_VISEME_OPEN];
+    anima_find_vowels(model, vowels);
+    for (int v = 0; v < ANIMA_VISEME_OPEN; v++)
+        add(m, (anima_rule){vowels[v], (anima_signal)(S(aa) + v), .from = {0, 1}, .to = {0, 1},
+                            .smoothing = ANIMA_USUAL_SMOOTHING, .takes = ANIMA_MOUTH});
+    add_standard(m, vowels[ANIMA_VISEME_AA], &vrm_rules[0]);
+    for (uint32_t i = 0; i < model->speech_lips.count; i++)
+        add_standard(m, model->speech_lips.slots[i], &vrm_rules[0]);
 }
 
 static void adjust(anima_rule *rule, const anima_mapping *mapping)
@@ -229,8 +285,8 @@ bool anima_rules_make(const anima_model *model, const anima_tuning *tuning, anim
     if (model->format != ANIMA_LIVE2D)
         add_shape_rules(&m);
     else if (model->vtube.mapping_count == 0)
-        for (size_t i = 0; i < ANIMA_COUNT(live2d_rules); i++)
-            add_standard(&m, anima_standard_param(model, live2d_rules[i].id), &live2d_rules[i]);
+        add_live2d_rules(&m);
+    give_twins(&m);
     for (uint32_t i = 0; tuning->smoothing >= 0 && i < rules->count; i++)
         rules->items[i].smoothing = tuning->smoothing;
     for (uint32_t i = 0; i < tuning->mapping_count; i++)
@@ -272,4 +328,17 @@ void anima_signals_from_live2d(const anima_model *model, const float *values,
         if (slot != ANIMA_NO_SLOT && !signals->given[row->signal])
             anima_signals_give(signals, row->signal, anima_rule_apply(&reverse, values[slot]));
     }
+    const anima_slots *eyes = &model->blink_eyes, *lips = &model->speech_lips;
+    if (!signals->given[S(EyeOpenLeft)] && eyes->count > 0) {
+        anima_signals_give(signals, S(EyeOpenLeft), values[eyes->slots[0]] / 2);
+        anima_signals_give(signals, S(EyeOpenRight), values[eyes->slots[1 % eyes->count]] / 2);
+    }
+    if (!signals->given[S(MouthOpen)] && lips->count > 0)
+        anima_signals_give(signals, S(MouthOpen), values[lips->slots[0]]);
+    uint32_t vowels[ANIMA_VISEME_OPEN];
+    bool has_vowels = anima_find_vowels(model, vowels);
+    for (int v = 0; has_vowels && v < ANIMA_VISEME_OPEN; v++)
+        anima_signals_give(signals, (anima_signal)(S(aa) + v), values[vowels[v]]);
+    anima_signals_give(signals, S(aa),
+                       fmaxf(signals->values[S(aa)], signals->values[S(MouthOpen)]));
 }

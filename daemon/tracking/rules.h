@@ -35,6 +35,8 @@ typedef struct {
     bool clamps, breathes;
     unsigned takes;  /* the features that it moves, while its input has a value */
     unsigned yields; /* it stands down if one of these is taken */
+    bool has_twin;
+    anima_signal twin; /* a second input, of which the larger counts */
 } anima_rule;
 
 /* By rank: a parameter follows the first of its rules that applies. */
@@ -48,7 +50,7 @@ float anima_rule_apply(const anima_rule *rule, float input);
 /* The shape or preset that a parameter is named for, or ANIMA_NO_SIGNAL. */
 anima_signal anima_param_weight(const anima_param *param);
 
-/* What a Live2D avatar's standard parameters say, by the reverse of the standard mapping. */
+/* What a Live2D avatar's parameters say, by the reverse of the standard mapping. */
 void anima_signals_from_live2d(const anima_model *model, const float *values,
                                anima_signals *signals);
 

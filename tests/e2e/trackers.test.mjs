@@ -75,6 +75,30 @@ describe('inputs', { concurrency: 4 }, () => {
     assert.ok(largestStep(subscriber.frames, 'ParamAngleX') < 2.5);
   });
 
+  test('a face that is back elsewhere before the fade is over does not jump', async (t) => {
+    const { stream, shows, subscriber } = await startTracked(t, 'livelink');
+    stream({ yaw: 25 });
+    await shows({ ParamAngleX: 25 });
+    stream({ found: false });
+    await subscriber.event('input.lost');
+    stream({ yaw: -25 });
+    await subscriber.until(({ params }) => params?.ParamAngleX === -25);
+    assert.ok(largestStep(subscriber.frames, 'ParamAngleX') < 8);
+  });
+
+  test('bad and foreign VMC messages keep no face, and a new sender starts afresh', async (t) => {
+    const { send, stream, shows, status, subscriber } = await startTracked(t, 'vmc');
+    send(osc('/VMC/Ext/Root/Pos', 'sff', 'root', 0, 0));
+    stream(FACE);
+    await shows(SHOWN);
+    assert.equal((await status()).dropped, 1);
+    stream(bundle(vmcWeight('A', NaN), osc('/other')));
+    await subscriber.event('input.lost');
+    await shows(AT_REST);
+    stream(bundle(vmcWeight('Joy', 1), VMC_APPLY));
+    await shows({ ...AT_REST, ParamMouthForm: 1 });
+  });
+
   const denials = {
     livelink: { found: false },
     'vts-phone': { ...FACE, found: false },

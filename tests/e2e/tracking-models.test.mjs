@@ -26,6 +26,14 @@ const models = tempFolder({
   'zero.vrm': vrm0({ groups: [{ name: 'Joy', presetName: 'joy', binds: { smile: 100 } }] }).glb(),
   'perfect.vrm': vrm({ preset, custom: withShapes(SHAPES) }).glb(),
   ...tinyModel('old', ['PARAM_ANGLE_X', 'PARAM_MOUTH_OPEN_Y']),
+  ...tinyModel('vowels', [...'AIUEO'].map((vowel) => `Param${vowel}`)),
+  'grouped/grouped.model3.json': {
+    ...tinyModel('grouped', ['Lips', 'LidL', 'LidR'])['grouped/grouped.model3.json'],
+    Groups: [
+      { Target: 'Parameter', Name: 'LipSync', Ids: ['Lips'] },
+      { Target: 'Parameter', Name: 'EyeBlink', Ids: ['LidL', 'LidR'] },
+    ],
+  },
   ...tinyModel('studio', ['Turn', 'Jaw', 'Hat', 'Pose', 'ParamMouthOpenY']),
   'studio/hat.exp3.json': expression({ Hat: ['Add', 4] }),
   'studio/calm.motion3.json': steady(2),
@@ -76,6 +84,33 @@ describe('models', { concurrency: 4 }, () => {
     stream({ yaw: 7, jawOpen: 0.5 });
     await shows({ PARAM_ANGLE_X: 7, PARAM_MOUTH_OPEN_Y: 0.5 });
   });
+
+  test("a Live2D mouth that is only vowels follows a jaw, and VMC's vowels both ways", async (t) => {
+    const { daemon, stream, shows } = await track(t, 'vmc', 'vowels');
+    stream({ jawOpen: 0.5 });
+    await shows({ ParamA: 0.5 });
+    stream(bundle(vmcWeight('jawOpen', 0), vmcWeight('A', 0.25), vmcWeight('O', 0.75), VMC_APPLY));
+    await shows({ ParamA: 0.25, ParamO: 0.75 });
+    const { named } = await sendOn(t, daemon);
+    assertNear([named.A, named.I, named.O], [0.25, 0, 0.75], 0.005);
+  });
+
+  test("a Live2D model's groups stand in for the standard mouth and eyes", async (t) => {
+    const { daemon, stream, shows } = await track(t, 'livelink', 'grouped');
+    stream({ jawOpen: 0.5, eyeBlinkRight: 1 });
+    await shows({ Lips: 0.5, LidL: 1, LidR: 0 });
+    const { named } = await sendOn(t, daemon);
+    assertNear([named.A, named.Blink_L, named.Blink_R], [0.5, 0, 1], 0.005);
+  });
+
+  const follows = { one: { aa: 0.5, blinkLeft: 1 }, perfect: { jawOpen: 0.5, aa: 0, blinkLeft: 0 } };
+  for (const [model, expected] of Object.entries(follows))
+    test(`presets at 0 beside the 52 shapes do not freeze the VRM "${model}"`, async (t) => {
+      const { stream, shows } = await track(t, 'vmc', model);
+      const weights = { A: 0, Blink: 0, Blink_L: 0, Blink_R: 0, jawOpen: 0.5, eyeBlinkLeft: 1 };
+      stream(bundle(...Object.entries(weights).map((weight) => vmcWeight(...weight)), VMC_APPLY));
+      await shows({ ...expected, blink: 0, blinkRight: 0 });
+    });
 
   test('a phone moves the presets and the head of a VRM model', async (t) => {
     const { stream, shows, state } = await track(t, 'ifacialmocap', 'one');

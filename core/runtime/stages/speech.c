@@ -11,20 +11,27 @@ static const char *const vowel_namings[][ANIMA_VISEME_OPEN] = {
     {"viseme_aa", "viseme_I", "viseme_U", "viseme_E", "viseme_O"},
 };
 
-static void bind_to(anima_speech *speech, const anima_model *model)
+bool anima_find_vowels(const anima_model *model, uint32_t vowels[ANIMA_VISEME_OPEN])
 {
-    speech->form = ANIMA_NO_SLOT;
     for (size_t i = 0; i < ANIMA_COUNT(vowel_namings); i++) {
         unsigned found = 0;
         for (unsigned v = 0; v < ANIMA_VISEME_OPEN; v++) {
-            speech->vowels[v] = anima_model_param(model, vowel_namings[i][v]);
-            found += speech->vowels[v] != ANIMA_NO_SLOT;
+            vowels[v] = anima_model_param(model, vowel_namings[i][v]);
+            found += vowels[v] != ANIMA_NO_SLOT;
         }
         if (found == ANIMA_VISEME_OPEN)
-            return;
+            return true;
     }
     for (unsigned v = 0; v < ANIMA_VISEME_OPEN; v++)
-        speech->vowels[v] = ANIMA_NO_SLOT;
+        vowels[v] = ANIMA_NO_SLOT;
+    return false;
+}
+
+static void bind_to(anima_speech *speech, const anima_model *model)
+{
+    speech->form = ANIMA_NO_SLOT;
+    if (anima_find_vowels(model, speech->vowels))
+        return;
     speech->form = anima_model_param(model, "ParamMouthForm");
     if (speech->form == ANIMA_NO_SLOT)
         speech->form = anima_model_param(model, "PARAM_MOUTH_FORM");

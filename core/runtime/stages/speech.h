@@ -17,6 +17,9 @@ typedef enum {
     ANIMA_VISEME_SILENT,
 } anima_viseme;
 
+/* The model's slots for the five vowels. Unless it has them all: false, and ANIMA_NO_SLOT. */
+bool anima_find_vowels(const anima_model *model, uint32_t vowels[ANIMA_VISEME_OPEN]);
+
 typedef struct {
     double time; /* seconds */
     float ramp;  /* the mouth sets out for this key at most this many seconds before */
