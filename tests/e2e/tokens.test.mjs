@@ -154,3 +154,33 @@ test('animactl finds the admin token, but only for a daemon on loopback that ask
   assert.equal(animactl(`token revoke ${id}`).status, 0);
   assert.match(animactl('list', { ANIMA_TOKEN: token }).stderr, /revoked/);
 });
+
+test('tokens and revocations outlive a kill, and no token is stored, logged or recorded', async (t) => {
+  const record = path.join(tempFolder(), 'show.jsonl');
+  const { daemon, token, call } = await startPair(t, 'control', { record, 'log-level': 'debug' });
+  const beside = { token: daemon.adminToken, key: 'once' };
+  const revoked = (await daemon.call('token.create', { role: 'view' }, beside)).token;
+  await daemon.admin('token.revoke', { token: revoked });
+  await call('avatar.move', { avatar: 'mine', x: 1 }, { key: 'k' });
+  await call('avatar.move', { avatar: 'mine', x: 2 }, { at: 1e6 });
+  await until(() => fs.readFileSync(record, 'utf8').includes('avatar.move'));
+  await daemon.stop('SIGKILL');
+
+  const { state, adminToken } = daemon;
+  const stored = fs.readdirSync(state).filter((name) => name !== 'admin.token');
+  const files = [record, ...stored.map((name) => path.join(state, name))];
+  const written = daemon.stdout + daemon.stderr + files.map((f) => fs.readFileSync(f, 'latin1'));
+  for (const each of [token, revoked, adminToken]) assert.ok(!written.includes(each.slice(-48)));
+
+  const next = await startGuarded(t, { state });
+  const list = (given) => next.call('avatar.list', {}, { token: given });
+  assert.equal(next.adminToken, adminToken);
+  assert.deepEqual(names((await list(token)).avatars), ['mine']);
+  assert.equal(await outcome(list(revoked)), 'unauthorized');
+  await next.stop();
+
+  fs.rmSync(path.join(state, 'admin.token'));
+  const last = await startGuarded(t, { state });
+  assert.equal((await last.admin('token.list')).tokens.length, 2);
+  assert.equal(await outcome(last.call('token.list', {}, beside)), 'unauthorized');
+});
