@@ -38,6 +38,14 @@ export function inBrowser(name, defineTests) {
   });
 }
 
+/** A blank page, closed when `t` ends. */
+export async function newPage(t) {
+  const page = await browser.newPage(SCREEN);
+  page.setDefaultTimeout(PATIENCE_MS);
+  t.after(() => page.close());
+  return page;
+}
+
 /** A daemon with HTTP and these avatars. By default their model is `demo`, and it has no renderers. */
 export async function startSite(avatars, flags = {}) {
   const daemon = await startDaemon(null, { http: '127.0.0.1:0', renderers: tempFolder(), ...flags });
