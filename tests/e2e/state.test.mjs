@@ -104,6 +104,21 @@ test('scheduled commands outlive a kill, and run once', async (t) => {
   assert.deepEqual([toggles.length, place.x], [1, 0]);
 });
 
+test('a token and its scheduled commands last, and no file holds its text', async (t) => {
+  const record = path.join(tempFolder(), 'show.jsonl');
+  const { daemon, state, restart } = await lasting(t, { record });
+  await spawn(daemon, 'a');
+  const { token } = await daemon.call('token.create', { role: 'control' }, { key: 'k' });
+  await daemon.call('avatar.move', { avatar: 'a', x: 1 }, { token, key: 'k' });
+  const at = (await daemon.call('server.status')).tick + 60;
+  await daemon.call('avatar.move', { avatar: 'a', x: 2 }, { token, at });
+  await daemon.until(() => fs.readFileSync(record, 'utf8').includes('avatar.move'));
+  for (const file of [record, ...fs.readdirSync(state).map((name) => path.join(state, name))])
+    assert.ok(!fs.readFileSync(file).includes(token), file);
+  const again = await restart();
+  await again.until(async () => (await exported(again)).place.x === 2);
+});
+
 test('an avatar whose model is missing lies dormant until it is back', async (t) => {
   const models = tempFolder(tinyModel('m'));
   const { daemon, restart } = await lasting(t, { models });
