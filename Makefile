@@ -110,7 +110,7 @@ run:
 WEB_MODULES := clients/renderers/node_modules/.package-lock.json
 
 # The lock is for a linter that wants them at the same moment.
-$(WEB_MODULES): clients/renderers/package-lock.json
+%/node_modules/.package-lock.json: %/package-lock.json
 	flock $< sh -c '[ $@ -nt $< ] || npm ci --prefix $(<D) --ignore-scripts --loglevel=error'
 
 build/web/licences.txt: $(WEB_MODULES) $(wildcard clients/renderers/*.*js clients/js/src/*.js)
@@ -197,22 +197,14 @@ unit-test: $(UNIT_TESTS)
 
 JS_CLIENT_MODULES := clients/js/node_modules/.package-lock.json
 
-$(JS_CLIENT_MODULES): clients/js/package-lock.json
-	npm ci --prefix clients/js --ignore-scripts --loglevel=error
-
 E2E_MODULES := tests/e2e/node_modules/.package-lock.json
 
-$(E2E_MODULES): tests/e2e/package-lock.json
-	npm ci --prefix tests/e2e --ignore-scripts --loglevel=error
-
-# ONLY="streams http" picks files.
+# ONLY="streams http" picks files, and SKIP leaves some out.
 e2e-test: e2e-programs $(JS_CLIENT_MODULES) $(E2E_MODULES)
-	ANIMA_BUILD=$(BUILD) node --test $(wildcard $(patsubst %,tests/e2e/%.test.mjs,$(or $(ONLY),*)))
+	ANIMA_BUILD=$(BUILD) node --test $(filter-out $(SKIP:%=tests/e2e/%.test.mjs), \
+		$(wildcard $(patsubst %,tests/e2e/%.test.mjs,$(or $(ONLY),*))))
 
 BROWSER_MODULES := tests/browser/node_modules/.package-lock.json
-
-$(BROWSER_MODULES): tests/browser/package-lock.json
-	npm ci --prefix tests/browser --ignore-scripts --loglevel=error
 
 # Software WebGL is slow, and a sanitized daemon would add nothing to those tests.
 BROWSER_TESTS := $(filter-out $(if $(SANITIZE),%/rendering.test.mjs), \
