@@ -1,6 +1,9 @@
 /* User channels, and the props that follow them. */
 #include "protocol/methods/families.h"
 
+#include <math.h>
+#include <string.h>
+
 enum { LINEAR, STEP };
 enum { EDGE, SAMPLE };
 static const char *const interpolations[] = {[LINEAR] = "linear", [STEP] = "step", NULL};
@@ -30,7 +33,9 @@ static anima_status on_unwatch(anima_call *call)
 
 static const anima_field key_fields[] = {
     {"time", &anima_number_type, "In the clip.", ANIMA_SECONDS, .required = true},
-    {"value", &anima_number_or_flag_type, "The channel's value then; true is 1 and false 0.",
+    {"value", &anima_channel_value_type,
+     "The channel's value then; true is 1 and false 0. Four numbers of length 1 in every key are a "
+     "rotation.",
      ANIMA_ANY_VALUE, .required = true},
     {"interpolation", &anima_choice_type,
      "How it gets from this key to the next. If left out, a boolean steps and a number is linear.",
@@ -50,13 +55,23 @@ static const anima_field define_fields[] = {
     {0},
 };
 
-static anima_status check_key_order(anima_call *call)
+static uint32_t width_of(const anima_args *key)
+{
+    const anima_arg *value = anima_arg_at(key, "value");
+    return cJSON_IsArray(value->json) ? value->count : 1;
+}
+
+static anima_status check_keys(anima_call *call)
 {
     const anima_arg *keys = anima_arg_at(&call->args, "keys");
     for (uint32_t i = 1; i < keys->count; i++)
         if (anima_number(&keys->records[i], "time") < anima_number(&keys->records[i - 1], "time"))
             return anima_fail(call->err, ANIMA_BAD_VALUE,
                               "keys: item %u: time must not be before item %u's", i, i - 1);
+    for (uint32_t i = 1; i < keys->count; i++)
+        if (width_of(&keys->records[i]) != width_of(keys->records))
+            return anima_fail(call->err, ANIMA_BAD_VALUE,
+                              "keys: item %u: value must be of the same size as item 0's", i);
     return ANIMA_OK;
 }
 
@@ -66,11 +81,61 @@ static bool steps_from(const anima_args *key)
     return anima_whole_or(key, "interpolation", usual) == STEP;
 }
 
+static bool is_rotation(const anima_track *track)
+{
+    for (size_t i = 0; track->width == 4 && i < track->key_count; i++) {
+        const float *q = &track->values[4 * i];
+        if (fabsf(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] - 1) > 0.01F)
+            return false;
+    }
+    return track->width == 4;
+}
+
+/* A track has one interpolation, so a step becomes two keys at one time. */
+static anima_status define_track(anima_call *call, const anima_arg *given)
+{
+    if (anima_given(&call->args, "threshold"))
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "threshold: a vector has no edges to watch");
+    size_t width = width_of(given->records), count = 0;
+    float *times = ANIMA_NEW(call->arena, float, 2 * (size_t)given->count);
+    float *values = ANIMA_NEW(call->arena, float, 2 * width * given->count);
+    if (!times || !values)
+        return anima_no_memory(call->err);
+    for (const anima_args *key = given->records; key < given->records + given->count; key++) {
+        double exact = anima_number(key, "time");
+        float time =
+            (float)exact > exact ? nextafterf((float)exact, 0) : (float)exact; /* never late */
+        for (const anima_args *held = count > 0 && steps_from(key - 1) ? key - 1 : key; held <= key;
+             held++) {
+            memcpy(&values[count * width], anima_arg_at(held, "value")->vector,
+                   width * sizeof *values);
+            times[count++] = time;
+        }
+    }
+    anima_track track = {anima_text(&call->args, "channel"),
+                         ANIMA_TRACK_CHANNEL,
+                         ANIMA_VECTOR,
+                         ANIMA_TRACK_LINEAR,
+                         (uint32_t)width,
+                         (uint32_t)count,
+                         times,
+                         values};
+    if (is_rotation(&track)) {
+        track.path = ANIMA_ROTATION;
+        for (size_t i = 0; i < count; i++)
+            anima_quat_normalise(&values[4 * i]);
+    }
+    return anima_channel_define_track(call->avatar, anima_arg_at(&call->args, "motion")->playlist,
+                                      &track, call->err);
+}
+
 static anima_status on_define(anima_call *call)
 {
     const anima_args *args = &call->args;
     const anima_arg *given = anima_arg_at(args, "keys");
-    ANIMA_TRY(check_key_order(call));
+    ANIMA_TRY(check_keys(call));
+    if (given->count > 0 && width_of(given->records) > 1)
+        return define_track(call, given);
     anima_key *keys = ANIMA_NEW(call->arena, anima_key, given->count);
     if (!keys)
         return anima_no_memory(call->err);
@@ -174,7 +239,7 @@ const anima_method anima_channel_methods[] = {
      .run = on_unwatch},
     {"channel.define", "Adds a channel to a motion, for this avatar alone.", NULL, define_fields,
      ANIMA_LASTING_CONTROL, .creates = ANIMA_CREATES_NAMES, .run = on_define,
-     .foresee = check_key_order},
+     .foresee = check_keys},
     {"prop.add",
      "Adds or replaces a prop, which follows a joint while a channel is on and stays where it was "
      "let go.",

@@ -225,9 +225,18 @@ static void write_plays(const anima_avatar *avatar, anima_out *out)
 
 /* Channels and props -------------------------------------------------------------------------- */
 
-static void write_keys(const anima_curve *curve, anima_out *out)
+static void write_keys(const anima_curve *curve, const anima_track *track, anima_out *out)
 {
     anima_out_array(out, "keys");
+    for (size_t i = 0; i < track->key_count; i++) {
+        anima_out_object(out, NULL);
+        anima_out_double(out, "time", track->times[i]);
+        anima_out_array(out, "value");
+        for (size_t k = 0; k < track->width; k++)
+            anima_out_float(out, NULL, track->values[i * track->width + k]);
+        anima_out_end_array(out);
+        anima_out_end_object(out);
+    }
     for (uint32_t i = 0; i < curve->key_count; i++) {
         anima_out_object(out, NULL);
         anima_out_double(out, "time", curve->keys[i].time);
@@ -246,7 +255,7 @@ static void write_channels(const anima_avatar *avatar, anima_out *out)
         const anima_added_channel *added = &avatar->channels.added.items[i];
         anima_out_text(begin_item(&channels), "channel", added->curve.id);
         write_motion(avatar, "motion", added->playlist->name, added->playlist, out);
-        write_keys(&added->curve, out);
+        write_keys(&added->curve, &added->track, out);
         anima_out_end_object(out);
     }
     end_list(&channels);

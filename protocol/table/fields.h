@@ -63,7 +63,7 @@ struct anima_field {
 };
 
 /* Plain values. A name is text that is neither empty nor over the limit. */
-extern const anima_type anima_flag_type, anima_number_type, anima_number_or_flag_type,
+extern const anima_type anima_flag_type, anima_number_type, anima_channel_value_type,
     anima_integer_type, anima_choice_type, anima_text_type, anima_name_type, anima_avatar_name_type,
     anima_object_type, anima_point_type, anima_vector_type, anima_rotation_type, anima_records_type;
 

@@ -48,14 +48,6 @@ static anima_status check_number(anima_call *call, anima_arg *arg)
     return ANIMA_OK;
 }
 
-static anima_status check_number_or_flag(anima_call *call, anima_arg *arg)
-{
-    if (cJSON_IsNumber(arg->json))
-        return check_number(call, arg);
-    return cJSON_IsBool(arg->json) ? check_flag(call, arg)
-                                   : anima_wrong_type(call, arg->json, "a number, true or false");
-}
-
 static anima_status check_integer(anima_call *call, anima_arg *arg)
 {
     ANIMA_TRY(check_number(call, arg));
@@ -143,12 +135,25 @@ static anima_status read_numbers(anima_call *call, anima_arg *arg, int least, in
     if (!cJSON_IsArray(arg->json))
         return anima_wrong_type(call, arg->json, "an array of numbers");
     int count = cJSON_GetArraySize(arg->json);
+    if (least == most && count != most)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "must hold %d numbers, not %d", most, count);
     if (count < least || count > most)
-        return anima_fail(call->err, ANIMA_BAD_VALUE, "must hold %s%d numbers, not %d",
-                          least < most ? "1 to " : "", most, count);
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "must hold %d to %d numbers, not %d", least,
+                          most, count);
     for (const cJSON *item = arg->json->child; item; item = item->next)
         ANIMA_TRY(anima_read_float(call, item, &arg->vector[arg->count++]));
     return ANIMA_OK;
+}
+
+static anima_status check_channel_value(anima_call *call, anima_arg *arg)
+{
+    if (cJSON_IsNumber(arg->json))
+        return check_number(call, arg);
+    if (cJSON_IsArray(arg->json))
+        return read_numbers(call, arg, 2, 4);
+    return cJSON_IsBool(arg->json)
+               ? check_flag(call, arg)
+               : anima_wrong_type(call, arg->json, "a number, true, false or an array");
 }
 
 static anima_status check_point(anima_call *call, anima_arg *arg)
@@ -214,8 +219,9 @@ static anima_status resolve_records(anima_call *call, anima_arg *arg)
 
 const anima_type anima_flag_type = {"boolean", TYPE("boolean"), check_flag};
 const anima_type anima_number_type = {"number", TYPE("number"), check_number};
-const anima_type anima_number_or_flag_type = {
-    "number or boolean", "\"type\":[\"number\",\"boolean\"]", check_number_or_flag};
+const anima_type anima_channel_value_type = {"number, boolean or 2 to 4 numbers",
+                                             "\"type\":[\"number\",\"boolean\",\"array\"]",
+                                             check_channel_value};
 const anima_type anima_integer_type = {"integer", TYPE("integer"), check_integer};
 const anima_type anima_choice_type = {"one of", TYPE("string"), check_choice};
 const anima_type anima_text_type = {"string", TYPE("string"), check_text};

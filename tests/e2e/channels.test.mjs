@@ -219,3 +219,24 @@ test('an unknown choice is refused with the whole list', () => {
   const define = [0, 'channel.define', { channel: 'c', motion: 'Silent', keys }];
   assertRefused(models, [define], /interpolation: unknown choice "cubic".* are linear, step/);
 });
+
+test('a defined channel may be a vector or a rotation, and an export keeps it', () => {
+  const define = (channel, keys) => [0, 'channel.define', { channel, motion: 'Silent', keys }];
+  const place = [
+    { time: 0, value: [0, 0, 4] },
+    { time: 0.25, value: [1, 2, 4], interpolation: 'step' },
+    { time: 0.5, value: [9, 9, 9] },
+  ];
+  const aim = [0, 1].map((time) => ({ time, value: turn('y', 120 * time) }));
+  const steps = [define('place', place), define('aim', aim), loop(0, 'Silent')];
+  const made = perform(models, [...steps, [0, 'avatar.export']], { rate: 8, ticks: 5 });
+  const { document } = made.results.at(-1);
+  const again = perform(models, [[0, 'avatar.import', { document }]], { rate: 8, ticks: 5 });
+  for (const { frames } of [made, again]) {
+    const places = frames.map(({ channels }) => channels.place.join());
+    assert.deepEqual(places, ['0,0,4', '0.5,1,4', '1,2,4', '1,2,4', '9,9,9']);
+    assertNear(frames[2].channels.aim, turn('y', 30), 1e-6);
+  }
+  assertRefused(models, [define('c', place)], /exists already, as a number/);
+  assertRefused(models, [define('d', [place[0], { time: 1, value: 1 }])], /same size/);
+});

@@ -19,14 +19,21 @@ static bool lists(const anima_playlist *playlist, const anima_motion *motion)
     return false;
 }
 
+static uint32_t width_of(const anima_added_channel *added)
+{
+    return added->track.key_count > 0 ? added->track.width : 1;
+}
+
 static bool motion_gives(const anima_avatar *avatar, const anima_channel *channel,
                          anima_channel_owner *owner)
 {
     const anima_motion *motion = owner->motion;
     for (uint32_t i = avatar->channels.added.count; i-- > 0;) {
         const anima_added_channel *added = &avatar->channels.added.items[i];
-        if (added->key == channel->key && lists(added->playlist, motion)) {
-            owner->curve = &added->curve;
+        if (added->key == channel->key && lists(added->playlist, motion) &&
+            width_of(added) == channel->width) {
+            owner->curve = channel->width == 1 ? &added->curve : NULL;
+            owner->track = channel->width == 1 ? NULL : &added->track;
             return true;
         }
     }
@@ -203,42 +210,77 @@ anima_status anima_channel_unwatch(anima_avatar *avatar, const char *name, anima
     return ANIMA_OK;
 }
 
+static void free_keys(anima_added_channel *added)
+{
+    free(added->curve.keys);
+    free((float *)added->track.times);
+    free((float *)added->track.values);
+}
+
 static void drop_added(anima_channels *channels, uint32_t index)
 {
-    free(channels->added.items[index].curve.keys);
+    free_keys(&channels->added.items[index]);
     ANIMA_REMOVE(&channels->added, index);
 }
 
-static anima_status add_curve(anima_avatar *avatar, const anima_playlist *playlist,
-                              const char *name, const anima_key *keys, uint32_t key_count,
-                              anima_error *err)
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+    void *copy = calloc(count + 1, size);
+    return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
+}
+
+/* `added` borrows its name and its keys, and the avatar gets copies. */
+static anima_status put_added(anima_avatar *avatar, anima_added_channel added, anima_error *err)
 {
     anima_channels *channels = &avatar->channels;
-    uint64_t key = anima_name_hash(name);
     uint32_t count = channels->all.count, old = 0;
-    while (old < channels->added.count && !(channels->added.items[old].key == key &&
-                                            channels->added.items[old].playlist == playlist))
+    while (old < channels->added.count && !(channels->added.items[old].key == added.key &&
+                                            channels->added.items[old].playlist == added.playlist))
         old++;
     if (old == channels->added.count)
         ANIMA_TRY(
             anima_check_limit(old, avatar->world->config.limits.channels, "defined channels", err));
-    anima_key *copy =
-        ANIMA_RESERVE(&channels->added, 1) ? calloc((size_t)key_count + 1, sizeof *copy) : NULL;
-    anima_channel like = {.name = (char *)name, .key = key, .width = 1};
+
+    anima_track *track = &added.track;
+    added.curve.keys = copy_of(added.curve.keys, added.curve.key_count, sizeof(anima_key));
+    track->times = copy_of(track->times, track->key_count, sizeof(float));
+    track->values = copy_of(track->values, (size_t)track->key_count * track->width, sizeof(float));
+    bool fits =
+        added.curve.keys && track->times && track->values && ANIMA_RESERVE(&channels->added, 1);
+    anima_channel like = {
+        .name = (char *)added.curve.id, .key = added.key, .width = width_of(&added)};
+    like.value[3] = track->path == ANIMA_ROTATION ? 1 : 0;
     anima_status status =
-        settle(avatar, count, copy ? admit(avatar, like, err) : anima_no_memory(err), err);
-    const anima_channel *channel = channel_with(avatar, key);
-    if (status != ANIMA_OK || !copy || !channel) {
-        free(copy);
+        settle(avatar, count, fits ? admit(avatar, like, err) : anima_no_memory(err), err);
+    const anima_channel *channel = channel_with(avatar, added.key);
+    if (status != ANIMA_OK || !channel) {
+        free_keys(&added);
         return status;
     }
-    for (uint32_t i = 0; i < key_count; i++)
-        copy[i] = keys[i];
     if (old < channels->added.count)
         drop_added(channels, old);
-    anima_curve curve = {
-        .id = channel->name, .target = ANIMA_TARGET_CHANNEL, .keys = copy, .key_count = key_count};
-    channels->added.items[channels->added.count++] = (anima_added_channel){playlist, curve, key};
+    added.curve.id = track->id = channel->name;
+    channels->added.items[channels->added.count++] = added;
+    return ANIMA_OK;
+}
+
+static anima_status define(anima_avatar *avatar, anima_added_channel added, anima_error *err)
+{
+    if (added.playlist->entries->blend)
+        return anima_fail(err, ANIMA_BAD_VALUE, "\"%s\" is a blend; add the channel to its motions",
+                          added.playlist->name);
+    if (added.curve.key_count + added.track.key_count > ANIMA_MAX_CHANNEL_KEYS)
+        return anima_fail(err, ANIMA_LIMIT, "too many keys: the limit is %d",
+                          ANIMA_MAX_CHANNEL_KEYS);
+    added.key = anima_name_hash(added.curve.id);
+    added.curve.target = ANIMA_TARGET_CHANNEL;
+    const anima_channel *channel = channel_with(avatar, added.key);
+    if (channel && channel->width != width_of(&added))
+        return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a %s",
+                          channel->name, channel->width == 1 ? "number" : "vector of another size");
+    ANIMA_TRY(put_added(avatar, added, err));
+    anima_triggers_look_again(avatar);
+    anima_touch(avatar);
     return ANIMA_OK;
 }
 
@@ -246,19 +288,14 @@ anima_status anima_channel_define(anima_avatar *avatar, const anima_playlist *pl
                                   const char *name, const anima_key *keys, uint32_t key_count,
                                   anima_error *err)
 {
-    if (playlist->entries->blend)
-        return anima_fail(err, ANIMA_BAD_VALUE, "\"%s\" is a blend; add the channel to its motions",
-                          playlist->name);
-    if (key_count > ANIMA_MAX_CHANNEL_KEYS)
-        return anima_fail(err, ANIMA_LIMIT, "too many keys: the limit is %d",
-                          ANIMA_MAX_CHANNEL_KEYS);
-    const anima_channel *channel = channel_with(avatar, anima_name_hash(name));
-    if (channel && channel->width > 1)
-        return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a vector", name);
-    ANIMA_TRY(add_curve(avatar, playlist, name, keys, key_count, err));
-    anima_triggers_look_again(avatar);
-    anima_touch(avatar);
-    return ANIMA_OK;
+    anima_curve curve = {.id = name, .keys = (anima_key *)keys, .key_count = key_count};
+    return define(avatar, (anima_added_channel){playlist, curve}, err);
+}
+
+anima_status anima_channel_define_track(anima_avatar *avatar, const anima_playlist *playlist,
+                                        const anima_track *track, anima_error *err)
+{
+    return define(avatar, (anima_added_channel){playlist, {.id = track->id}, *track}, err);
 }
 
 void anima_channels_forget(anima_avatar *avatar, const anima_playlist *playlist)
@@ -292,12 +329,10 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
         }
     }
     for (uint32_t i = 0; i < from->added.count; i++) {
-        const anima_curve *curve = &from->added.items[i].curve;
-        const anima_playlist *playlist;
-        ANIMA_TRY(anima_playlist_carry(carry, from->added.items[i].playlist, &playlist, err));
-        if (playlist)
-            ANIMA_TRY(
-                add_curve(carry->to, playlist, curve->id, curve->keys, curve->key_count, err));
+        anima_added_channel added = from->added.items[i];
+        ANIMA_TRY(anima_playlist_carry(carry, added.playlist, &added.playlist, err));
+        if (added.playlist)
+            ANIMA_TRY(put_added(carry->to, added, err));
     }
     return ANIMA_OK;
 }
@@ -306,7 +341,7 @@ static void release(anima_avatar *avatar)
 {
     anima_channels_take_back(avatar, 0);
     for (uint32_t i = 0; i < avatar->channels.added.count; i++)
-        free(avatar->channels.added.items[i].curve.keys);
+        free_keys(&avatar->channels.added.items[i]);
     free(avatar->channels.added.items);
     free(avatar->channels.all.items);
 }

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const anima_playlist *playlist; /* as the command named the motion */
     anima_curve curve;              /* owns its keys; its id is the channel's name */
+    anima_track track;              /* if it has keys, which it owns, it stands in for the curve */
     uint64_t key;
 } anima_added_channel;
 
@@ -52,5 +53,9 @@ anima_status anima_channel_unwatch(anima_avatar *avatar, const char *name, anima
 anima_status anima_channel_define(anima_avatar *avatar, const anima_playlist *playlist,
                                   const char *name, const anima_key *keys, uint32_t key_count,
                                   anima_error *err);
+
+/* The same for a vector or a rotation: a linear track, whose id is the channel's name. */
+anima_status anima_channel_define_track(anima_avatar *avatar, const anima_playlist *playlist,
+                                        const anima_track *track, anima_error *err);
 
 #endif
