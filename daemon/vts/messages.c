@@ -139,12 +139,27 @@ static void on_command_answer(void *target, const char *bytes, size_t size)
     anima_vts_end_wait(session);
 }
 
+static anima_caller caller_for(vts_session *session, bool hurried)
+{
+    return (anima_caller){.connection = hurried ? 0 : session->vts->connection,
+                          .always_answer = true,
+                          .answer = on_command_answer,
+                          .target = session};
+}
+
+vts_outcome anima_vts_await_commit(vts_session *session)
+{
+    anima_caller caller = caller_for(session, false);
+    session->waits++;
+    anima_records_await(session->vts->service, &caller);
+    return session->outcome;
+}
+
 void anima_vts_command(vts_request *request, anima_out *command)
 {
     anima_out_end_object(command);
     anima_out_end_object(command);
-    anima_caller caller = {
-        .always_answer = true, .answer = on_command_answer, .target = request->session};
+    anima_caller caller = caller_for(request->session, request->hurried);
     if (command->failed) {
         request->session->outcome = vts_no_memory(request);
     } else {

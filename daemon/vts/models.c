@@ -214,6 +214,7 @@ vts_outcome anima_vts_move_model(vts_request *request)
         anima_out_double(&command, "scale", exp2(fmax(-100, fmin(size, 100)) / size_of_doubling));
     anima_out_double(&command, "duration", seconds);
     anima_out_text(&command, "easing", "ease-in-out");
+    request->hurried = true;
     anima_vts_command(request, &command);
     return VTS_OK;
 }

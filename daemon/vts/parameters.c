@@ -186,6 +186,8 @@ vts_outcome anima_vts_create_parameter(vts_request *request)
     if (room != VTS_OK)
         return room;
     name_custom(&parameter, name, plugin->id, plugin->name);
+    if (anima_vts_await_commit(request->session) != VTS_OK)
+        return VTS_INTERNAL;
     anima_out json = {0};
     anima_out_object(&json, NULL);
     anima_out_text(&json, "plugin", plugin->id);
@@ -217,7 +219,8 @@ vts_outcome anima_vts_delete_parameter(vts_request *request)
     if (!is_owned_by(known, request->session->plugin.id))
         return vts_refuse(request, *known->owner ? VTS_DELETE_ANOTHERS : VTS_DELETE_BUILT_IN,
                           "%s is not this plugin's", name);
-    if (anima_records_change(request->vts->service, &(anima_record){RECORD, name},
+    if (anima_vts_await_commit(request->session) != VTS_OK ||
+        anima_records_change(request->vts->service, &(anima_record){RECORD, name},
                              &request->session->err) != ANIMA_OK)
         return VTS_INTERNAL;
     drop(request->vts, known);

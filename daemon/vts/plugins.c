@@ -235,6 +235,7 @@ static anima_status on_approve(anima_call *call)
     *(known ? known : &vts->plugins.items[vts->plugins.count++]) = plugin;
     anima_out_text(&session->reply, "authenticationToken", token);
     session->asking = false;
+    session->outcome = anima_vts_await_commit(session);
     anima_vts_end_wait(session);
     return ANIMA_OK;
 }

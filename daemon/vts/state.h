@@ -82,7 +82,8 @@ struct anima_vts {
     const anima_config *config;
     anima_listener listener;
     char url[ANIMA_URL_BYTES];
-    uv_timer_t turn; /* takes up queued requests outside other parts' callbacks */
+    uv_timer_t turn;     /* takes up queued requests outside other parts' callbacks */
+    uint64_t connection; /* to the service, for all plugins */
     uint64_t started_ms, event_count;
 
     ANIMA_LIST(vts_session *) sessions;
@@ -112,6 +113,7 @@ typedef struct {
     const cJSON *data;          /* or NULL */
     anima_arena *arena;
     anima_out *out; /* inside the reply's open `data` */
+    bool hurried;   /* plugins send it on every frame, so its reply does not wait for the disk */
 } vts_request;
 
 typedef vts_outcome vts_handler(vts_request *request);
@@ -145,6 +147,9 @@ void anima_vts_end_wait(vts_session *session);
 
 /* Sends and frees what anima_command_begin began. The reply waits for its outcome. */
 void anima_vts_command(vts_request *request, anima_out *command);
+
+/* Makes the reply wait until the records that change next are on the disk. It fails if none can. */
+vts_outcome anima_vts_await_commit(vts_session *session);
 
 /* Sends `data`, an open object, in the envelope. */
 void anima_vts_send(vts_session *session, const char *id, const char *type, const char *ending,

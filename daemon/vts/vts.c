@@ -161,6 +161,7 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
                        .world = anima_service_world(service),
                        .ticker = ticker,
                        .config = config,
+                       .connection = anima_service_connect(service),
                        .started_ms = uv_now(loop)};
     uv_timer_init(loop, &vts->turn);
     vts->turn.data = vts;

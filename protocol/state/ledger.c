@@ -1,4 +1,4 @@
-#include "protocol/rpc/state.h"
+#include "protocol/rpc/dispatch.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -146,6 +146,28 @@ void anima_ledger_hold_reply(anima_call *call)
         (anima_gap){.offset = offset, .length = call->out->size - offset, .stands = true};
     reply->references++;
     ledger->store.wake(ledger->store.context);
+}
+
+void anima_records_await(anima_service *service, const anima_caller *caller)
+{
+    anima_reply *reply = anima_reply_open(&service->replies, caller);
+    if (!reply)
+        return;
+    anima_out_object(&reply->text, NULL);
+    anima_error err;
+    anima_call call = anima_new_call(service, NULL, &reply->text, &err);
+    call.connection = caller->connection;
+    call.request = &(anima_request){reply, true, reply->text.size};
+    /* A handler that calls this may have enlisted, and still needs its own place. */
+    bool has_room = ANIMA_RESERVE(&service->ledger.waiters, 2);
+    if ((has_room ? anima_ledger_enlist(&call) : anima_no_memory(&err)) == ANIMA_OK) {
+        anima_out_json(&reply->text, "result", "{}");
+        anima_ledger_hold_reply(&call);
+    } else {
+        anima_write_error(&reply->text, &err);
+    }
+    anima_out_end_object(&reply->text);
+    anima_reply_release(&service->replies, reply);
 }
 
 /* Commits ------------------------------------------------------------------------------------- */

@@ -34,4 +34,9 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
 anima_status anima_records_change(anima_service *service, const anima_record *change,
                                   anima_error *err);
 
+/* For an adapter whose own reply must wait for such changes. Answers `caller`, which needs a
+ * connection, as a lasting command is answered: when the next commit ends, or at once if the state
+ * is off or failing. That commit holds every change made before control returns to the loop. */
+void anima_records_await(anima_service *service, const anima_caller *caller);
+
 #endif

@@ -8,7 +8,7 @@ import { startDaemon, toArguments } from './support/daemon.mjs';
 import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
 import { killRepeatedly } from './support/kills.mjs';
 import { outfit, STILL } from './support/outfit.mjs';
-import { animad, ROOT, run } from './support/programs.mjs';
+import { animad, limitFiles, ROOT, run } from './support/programs.mjs';
 
 const VERSION_1 = fs.readFileSync(path.join(ROOT, 'tests/e2e/support/state-version-1.sql'), 'utf8');
 const NO_LISTENERS = { control: 'off', publish: 'off', http: 'off' };
@@ -184,10 +184,8 @@ test('a newer, foreign or damaged file is refused with the reason, and left as i
 
 test('a full disk refuses lasting commands while animation goes on, until there is room', async (t) => {
   const { daemon, restart } = await lasting(t);
-  const limitFiles = (bytes) =>
-    assert.equal(run('prlimit', ['--pid', String(daemon.pid), `--fsize=${bytes}:`]).stderr, '');
   await spawn(daemon, 'a');
-  limitFiles(0);
+  limitFiles(daemon, 0);
   const toggle = ['expression.toggle', { avatar: 'a', expression: 'blush' }, { key: 'k' }];
   await assert.rejects(daemon.call(...toggle), { code: 'not_durable', message: /applied, but/ });
   await assert.rejects(daemon.call(...toggle), { code: 'not_durable' });
@@ -198,7 +196,7 @@ test('a full disk refuses lasting commands while animation goes on, until there 
   await subscriber.event('motion.finished');
   assert.equal((await daemon.call('server.status')).state.status, 'failing');
 
-  limitFiles('unlimited');
+  limitFiles(daemon, 'unlimited');
   await daemon.until(async () => (await daemon.call('server.status')).state.status === 'ok');
   assert.equal((await daemon.call(...toggle)).on, true);
   const { toggles, place } = await exported(await restart());

@@ -8,8 +8,9 @@ import WebSocket from 'ws';
 
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { linearMotion, tempFolder, tinyModel } from './support/files.mjs';
-import { ANIMACTL, ROOT, run } from './support/programs.mjs';
+import { ANIMACTL, limitFiles, ROOT, run } from './support/programs.mjs';
 import { startTracked } from './support/tracked.mjs';
+import { OUTSIDE, outcome, startGuarded } from './support/trust.mjs';
 import { WebSocketClient } from './support/websocket.mjs';
 
 const STILL = { idle: false, blink: false, breath: false, physics: false };
@@ -340,4 +341,63 @@ test('a token and custom parameters outlive a restart, and a recording has the c
   assert.deepEqual((await again.ask('InputParameterList')).customParameters, [
     { name: 'Kept', addedBy: 'Keeper', value: 2, min: 0, max: 9, defaultValue: 2 },
   ]);
+});
+
+const SHYNESS = { parameterName: 'Shyness', min: 0, max: 1, defaultValue: 0 };
+const BLUSH = { expressionFile: 'blush.exp3.json', active: true };
+
+test('what a plugin was told outlives a kill', async (t) => {
+  const state = tempFolder();
+  const first = await start(t, { state });
+  const plugin = await admit(t, first, 'Deck');
+  await plugin.ask('ParameterCreation', SHYNESS);
+  await plugin.ask('ExpressionActivation', BLUSH);
+  await first.stop('SIGKILL');
+
+  const daemon = await start(t, { state }, null);
+  const again = await dial(t, daemon);
+  assert.equal((await again.ask('Authentication', plugin.credentials)).authenticated, true);
+  assert.equal((await again.ask('ParameterValue', { name: 'Shyness' })).addedBy, 'Deck');
+  assert.equal((await daemon.call('avatar.export', { avatar: 'a' })).document.toggles.length, 1);
+});
+
+test('a plugin is not told that something is done if it could not be stored', async (t) => {
+  const daemon = await start(t, { state: tempFolder() });
+  const [plugin, newcomer] = [await admit(t, daemon, 'Deck'), await dial(t, daemon)];
+  async function approve() {
+    await asked(daemon, 'New');
+    await outcome(daemon.call('vts.approve', { plugin: 'New' }));
+  }
+  for (const attempt of [
+    () => plugin.ask('ExpressionActivation', BLUSH),
+    () => plugin.ask('ParameterCreation', SHYNESS),
+    () => plugin.ask('ParameterDeletion', SHYNESS),
+    async () => (await Promise.all([newcomer.ask('AuthenticationToken', named('New')), approve()]))[0],
+  ]) {
+    limitFiles(daemon, 0);
+    assert.match((await attempt()).message, /applied, but/);
+    assert.match((await plugin.ask('ParameterCreation', SHYNESS)).message, /refused/);
+    limitFiles(daemon, 'unlimited');
+    await until(async () => (await daemon.call('server.status')).state.status === 'ok');
+  }
+});
+
+test("a plugin needs an admin's approval, on any address and whatever token it has", async (t) => {
+  const daemon = await startGuarded(t, { vts: `${OUTSIDE}:0` });
+  await daemon.admin('avatar.spawn', { avatar: 'a', model: 'demo' });
+  const plugin = await dial(t, daemon);
+  const claim = { ...named('Deck'), authenticationToken: daemon.adminToken };
+  assert.equal((await plugin.ask('Authentication', claim)).authenticated, false);
+  for (const type of ['CurrentModel', 'ModelLoad', 'HotkeyTrigger', 'EventSubscription'])
+    await plugin.refuses(8, type, {});
+
+  const asking = plugin.ask('AuthenticationToken', named('Deck'));
+  await until(async () => (await daemon.admin('vts.list')).asking[0]);
+  const approve = (token) => outcome(daemon.call('vts.approve', { plugin: 'Deck' }, { token }));
+  assert.equal(await approve(), 'unauthorized');
+  assert.equal(await approve(await daemon.mint({ role: 'control' })), 'forbidden');
+  assert.equal(await approve(await daemon.mint({ role: 'admin', avatars: ['a'] })), 'forbidden');
+  assert.equal(await approve(daemon.adminToken), 'ok');
+  const token = (await asking).authenticationToken;
+  assert.equal(await outcome(daemon.call('avatar.list', {}, { token })), 'unauthorized');
 });

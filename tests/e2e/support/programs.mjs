@@ -52,6 +52,12 @@ export function animad(args, options) {
   return run(ANIMAD, args, options);
 }
 
+/** Fills a daemon's disk with 0 bytes, and gives it room again with 'unlimited'. */
+export function limitFiles(daemon, bytes) {
+  const { status, stderr } = run('prlimit', ['--pid', String(daemon.pid), `--fsize=${bytes}:`]);
+  if (status !== 0) throw new Error(stderr);
+}
+
 /** The values in text that has one JSON value a line. */
 export function jsonLines(text) {
   return text
