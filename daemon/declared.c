@@ -85,10 +85,12 @@ void anima_spawn_awaited(const anima_engine *engine, const anima_config *config,
     for (uint32_t i = 0; i < awaited->count; i++) {
         const anima_declared_avatar *avatar = awaited->items[i];
         anima_error err;
-        if (!has_model(engine, avatar))
-            awaited->items[kept++] = avatar;
-        else if (spawn(engine, config, avatar, &err) != ANIMA_OK)
-            anima_log(ANIMA_LOG_ERROR, "%s", err.message);
+        if (has_model(engine, avatar)) {
+            if (spawn(engine, config, avatar, &err) == ANIMA_OK)
+                continue;
+            anima_log(ANIMA_LOG_ERROR, "%s; the next reload tries again", err.message);
+        }
+        awaited->items[kept++] = avatar;
     }
     awaited->count = kept;
 }

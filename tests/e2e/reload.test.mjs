@@ -4,6 +4,7 @@ import { test } from 'node:test';
 
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
+import { limitFiles } from './support/programs.mjs';
 
 const RELOAD_ENDS = /reloaded the models|nothing is reloaded/g;
 
@@ -35,6 +36,19 @@ test('a mended declaration starts the avatar that was waiting', async (t) => {
   assert.equal(await count('avatars'), 0);
   await reload('[avatar host]\nmodel = demo\n');
   assert.equal(await count('avatars'), 1);
+});
+
+test('a declared avatar that a full disk refused starts at the next reload', async (t) => {
+  const { daemon, reload, count } = await start(t, '[avatar demo]\n', { state: tempFolder() });
+  const text = '[avatar demo]\n[avatar late]\nmodel = demo\n';
+  limitFiles(daemon, 0);
+  await assert.rejects(daemon.call('avatar.move', { avatar: 'demo', x: 1 }), { code: 'not_durable' });
+  await reload(text);
+  assert.equal(await count('avatars'), 1);
+  limitFiles(daemon, 'unlimited');
+  await daemon.logged(/can be written again/);
+  await reload(text);
+  assert.equal(await count('avatars'), 2);
 });
 
 test('a reload neither removes an avatar, nor alters one, nor brings one back', async (t) => {
