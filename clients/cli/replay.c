@@ -155,7 +155,7 @@ static bool read_command(replayer *r)
     do {
         if (anima_script_next(&r->script, &cause) != ANIMA_OK)
             return anima_failure(r->err, anima_status_word(cause.code), "%s", cause.message);
-    } while (r->script.counts_plays);
+    } while (r->script.counts_plays || r->script.input.name);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "daemon/log.h"
 #include "daemon/tracking/command.h"
+#include "protocol/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,11 +162,15 @@ static void note_sight(anima_input *input, bool seen, double now)
         anima_mapper_clear(input->mapper);
     anima_log(ANIMA_LOG_DEBUG, "input \"%s\" %s", input->device.name,
               seen ? "sees a face" : "has lost the face");
-    if (avatar)
-        anima_service_announce(input->inputs->service,
-                               (anima_event){.kind = seen ? ANIMA_INPUT_FOUND : ANIMA_INPUT_LOST,
-                                             .avatar = avatar,
-                                             .input = input->device.name});
+    if (!avatar)
+        return;
+    anima_journal_note(input->inputs->service, ANIMA_SCRIPT_INPUT,
+                       (const char *[]){"avatar", avatar->name, "input", input->device.name, "face",
+                                        seen ? "found" : "lost", NULL});
+    anima_service_announce(input->inputs->service,
+                           (anima_event){.kind = seen ? ANIMA_INPUT_FOUND : ANIMA_INPUT_LOST,
+                                         .avatar = avatar,
+                                         .input = input->device.name});
 }
 
 static void press(anima_input *input, int button)

@@ -189,8 +189,23 @@ static anima_status note_if_scheduled(simulation *sim, anima_error *err)
     return ANIMA_OK;
 }
 
+static anima_status announce_input(const simulation *sim, anima_error *err)
+{
+    const anima_script *script = &sim->script;
+    anima_event event = {.kind = script->input.found ? ANIMA_INPUT_FOUND : ANIMA_INPUT_LOST,
+                         .avatar = anima_world_find(sim->engine.world, script->input.avatar),
+                         .input = script->input.name};
+    if (!event.avatar)
+        return anima_fail(err, ANIMA_UNKNOWN_AVATAR, "line %zu: unknown avatar \"%s\"",
+                          script->lines.number, script->input.avatar);
+    anima_service_announce(sim->engine.service, event);
+    return ANIMA_OK;
+}
+
 static anima_status run_command(simulation *sim, anima_error *err)
 {
+    if (sim->script.input.name)
+        return announce_input(sim, err);
     if (sim->script.counts_plays) {
         anima_service_count_plays(sim->engine.service, sim->script.play_count);
         return ANIMA_OK;

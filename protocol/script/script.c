@@ -114,6 +114,24 @@ static anima_status read_beginning(anima_script *script, anima_error *err)
     return ANIMA_OK;
 }
 
+static anima_status read_input(anima_script *script, anima_error *err)
+{
+    script->input.name = script->input.avatar = NULL;
+    if (!calls(script, ANIMA_SCRIPT_INPUT))
+        return ANIMA_OK;
+    const cJSON *params = cJSON_GetObjectItemCaseSensitive(script->parsed, "params");
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "input"));
+    const char *avatar = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "avatar"));
+    const char *face = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "face"));
+    if (!name || !avatar || !face || (strcmp(face, "found") != 0 && strcmp(face, "lost") != 0))
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "it needs \"avatar\", \"input\", and \"face\" as found or lost");
+    script->input.name = name;
+    script->input.avatar = avatar;
+    script->input.found = strcmp(face, "found") == 0;
+    return ANIMA_OK;
+}
+
 anima_status anima_script_next(anima_script *script, anima_error *err)
 {
     bool first = script->lines.number == 0;
@@ -130,7 +148,7 @@ anima_status anima_script_next(anima_script *script, anima_error *err)
     if (script->counts_plays && !is_whole(param(script, "count")))
         return anima_fail(err, ANIMA_BAD_VALUE, "\"count\" must be a whole number from 0 up");
     script->play_count = script->counts_plays ? (uint64_t)param(script, "count") : 0;
-    return ANIMA_OK;
+    return read_input(script, err);
 }
 
 void anima_script_close(anima_script *script)

@@ -22,6 +22,10 @@ typedef struct {
     cJSON *parsed;
     bool counts_plays; /* it is no command, but says that so many play ids have been given: */
     uint64_t play_count;
+    struct {
+        const char *name, *avatar; /* NULL unless it is no command, but an input's event */
+        bool found;
+    } input;
 } anima_script;
 
 anima_script anima_script_open(FILE *file);

@@ -11,6 +11,7 @@ enum { ANIMA_RECORDING_VERSION = 1 };
 /* Lines that speak to the reader of a recording, and are no commands. */
 #define ANIMA_SCRIPT_BEGIN "script.begin"
 #define ANIMA_SCRIPT_PLAYS "script.plays"
+#define ANIMA_SCRIPT_INPUT "script.input"
 #define ANIMA_SCRIPT_END "script.end"
 
 /* From now on lines are added to `lines`, which the host empties as it likes. NULL ends that. */

@@ -6,11 +6,20 @@ import { test } from 'node:test';
 
 import { startDaemon } from './support/daemon.mjs';
 import { outfit } from './support/outfit.mjs';
-import { ANIMACTL, jsonLines, run } from './support/programs.mjs';
+import { ANIMACTL, jsonLines, limitFiles, run } from './support/programs.mjs';
 import { simulate, tempFolder, trySimulate } from './support/simulate.mjs';
+import { startTracked } from './support/tracked.mjs';
 
 const newFile = () => path.join(tempFolder(), 'show.jsonl');
 const replay = (daemon, file) => run(ANIMACTL, ['--url', daemon.control, 'replay', file]);
+
+function assertRepeats(record, { frames, events }) {
+  const last = frames.at(-1).tick;
+  const simulated = simulate(fs.readFileSync(record, 'utf8'), { ticks: last + 2 });
+  const again = new Set(simulated.lines.map((line) => JSON.stringify(line)));
+  for (const line of [...frames, ...events].filter(({ tick }) => tick <= last))
+    assert.ok(again.has(JSON.stringify(line)), JSON.stringify(line));
+}
 
 test('simulate gives the frames and events of the live run', async (t) => {
   const [state, record] = [tempFolder(), newFile()];
@@ -38,13 +47,26 @@ test('simulate gives the frames and events of the live run', async (t) => {
   await subscriber.frame('b', tick + 20);
   await daemon.stop();
 
-  const last = subscriber.frames.at(-1).tick;
-  const simulated = simulate(fs.readFileSync(record, 'utf8'), { ticks: last + 2 });
-  const again = new Set(simulated.lines.map((line) => JSON.stringify(line)));
   assert.ok(subscriber.events.some((e) => e.play === play && e.event === 'motion.interrupted'));
-  for (const line of [...subscriber.frames, ...subscriber.events].filter((l) => l.tick <= last))
-    assert.ok(again.has(JSON.stringify(line)), JSON.stringify(line));
+  assertRepeats(record, subscriber);
   assert.match(fs.readFileSync(`${record}.1`, 'utf8'), /avatar\.spawn/);
+});
+
+test('speech, its cues and a tracker are repeated too', async (t) => {
+  const flags = { state: tempFolder(), record: newFile() };
+  const settings = { flags, smoothing: 0.05, spawn: { idle: true, blink: true, physics: true } };
+  const { daemon, subscriber, stream } = await startTracked(t, 'ifacialmocap', settings);
+  const on = (method, params) => daemon.call(method, { avatar: 'a', ...params });
+  stream({ yaw: 20, jawOpen: 0.6 });
+  await subscriber.event('input.found');
+  const cues = [{ time: 0.03, method: 'expression.toggle', params: { expression: 'blush' } }];
+  await on('speech.play', { levels: [0.1, 0.9, 0.3], more: true, timeout: 60, cues });
+  await on('speech.append', { levels: [0.5, 1, 0.2] });
+  await subscriber.event('speech.finished');
+  await subscriber.frame('a', (await on('input.remove', { name: 'face' })).tick + 10);
+  await daemon.stop();
+  assertRepeats(flags.record, subscriber);
+  assert.deepEqual(replay(await startDaemon(t), flags.record), { status: 0, stdout: '', stderr: '' });
 });
 
 async function recordShow(t) {
@@ -91,7 +113,7 @@ test('replay keeps the timing and follows play ids, over an avatar of the same n
 
 test('a recording that cannot be written ends, and the daemon goes on', async (t) => {
   const daemon = await startDaemon(t, { record: newFile() });
-  run('prlimit', ['--pid', String(daemon.pid), '--fsize=0:']);
+  limitFiles(daemon, 0);
   await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo' });
   await daemon.logged(/the recording .* ends here/);
   await daemon.call('blink.now', { avatar: 'a' });
