@@ -33,17 +33,25 @@ bool anima_device_is_meant(const anima_device *device, const anima_call *call)
     return !avatar || strcmp(avatar, device->avatar) == 0;
 }
 
+static bool may_see(const anima_call *call, const anima_device *device)
+{
+    return anima_grant_sees(anima_grant_of(call), device->avatar);
+}
+
 anima_status anima_roster_need(const anima_roster *roster, anima_call *call, anima_device **device)
 {
     anima_suggestion suggestion = {.wanted = anima_text(&call->args, "name")};
     *device = anima_roster_find(roster, suggestion.wanted);
+    if (*device && !may_see(call, *device))
+        *device = NULL;
     if (*device && !anima_device_is_meant(*device, call))
         return anima_fail(call->err, ANIMA_BAD_VALUE, "avatar: the %s \"%s\" belongs to \"%s\"",
                           roster->kind, (*device)->name, (*device)->avatar);
     if (*device)
         return ANIMA_OK;
     for (uint32_t i = 0; i < roster->devices.count; i++)
-        anima_suggest(&suggestion, roster->devices.items[i]->name);
+        if (may_see(call, roster->devices.items[i]))
+            anima_suggest(&suggestion, roster->devices.items[i]->name);
     return anima_fail_unknown(call->err, ANIMA_UNKNOWN_NAME, roster->kind, &suggestion);
 }
 

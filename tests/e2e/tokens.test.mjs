@@ -184,3 +184,15 @@ test('tokens and revocations outlive a kill, and no token is stored, logged or r
   assert.equal((await last.admin('token.list')).tokens.length, 2);
   assert.equal(await outcome(last.call('token.list', {}, beside)), 'unauthorized');
 });
+
+test("errors do not tell of another avatar's inputs", async (t) => {
+  const daemon = await startGuarded(t);
+  await daemon.admin('avatar.spawn', { avatar: 'hidden', model: 'demo' });
+  const input = { name: 'phone', protocol: 'vmc', listen: '127.0.0.1:0' };
+  await daemon.admin('input.add', { avatar: 'hidden', ...input });
+  const token = await daemon.mint({ role: 'admin', avatars: ['mine'] });
+  for (const name of ['phone', 'phon'])
+    await assert.rejects(daemon.call('input.remove', { avatar: 'mine', name }, { token }), {
+      message: `unknown input "${name}"; there are none`,
+    });
+});
