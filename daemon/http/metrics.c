@@ -28,6 +28,7 @@ static const metric metrics[] = {
     {"models", NULL, "models", "Loaded models."},
     {"avatars", NULL, "avatars", "Avatars in the world."},
     {"avatars_resting", NULL, "resting", "Avatars that the last tick could skip."},
+    {"avatars_dormant", NULL, "dormant", "Stored avatars that could not be brought back."},
     {"requests_total", NULL, "requests", "Requests over all listeners, scrapes included."},
     {"requests_refused_total", NULL, "refused", "Requests that got an error."},
     {"scheduled_commands", NULL, "scheduled", "Commands that wait for their tick."},
