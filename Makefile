@@ -3,7 +3,7 @@
 # make web     bundle the renderers that draw real models in the pages (needs Node)
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
-# make soak    run the long tests (ONLY=name picks one)
+# make soak    run the long tests, then fuzz each target for 5 minutes (ONLY=kills, churn or fuzz)
 # make fuzz    run each fuzz target for FUZZ_SECONDS
 # make install, make uninstall and make deb are described in docs/install.md
 # make lint    run the linters (FILES=paths narrows them); make format mends what it can
@@ -15,6 +15,7 @@ BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 FUZZ_SECONDS ?= 30
+SOAK_FUZZ_SECONDS ?= 300
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -222,7 +223,9 @@ browser-test: browser-tools
 soak:
 	@config/install-packages.sh build test
 	@$(SUBMAKE) -s all $(E2E_PROGRAMS)
-	ANIMA_BUILD=$(BUILD) node --test $(wildcard tests/soak/$(or $(ONLY),*).test.mjs)
+	$(if $(filter-out fuzz,$(or $(ONLY),*)),ANIMA_BUILD=$(BUILD) node --test \
+		$(patsubst %,tests/soak/%.test.mjs,$(filter-out fuzz,$(or $(ONLY),*))))
+	$(if $(filter fuzz,$(or $(ONLY),fuzz)),@$(SUBMAKE) fuzz ONLY= FUZZ_SECONDS=$(SOAK_FUZZ_SECONDS))
 
 bench:
 	@config/install-packages.sh build test
