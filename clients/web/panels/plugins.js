@@ -23,7 +23,7 @@ export function pluginsPanel(dashboard) {
           button(verb, () => decide(method, plugin), { 'aria-label': `${verb} ${name}` }),
         );
         return {
-          element: el('li', {}, label, ...buttons),
+          element: el('li', {}, label, el('div', {}, ...buttons)),
           update({ developer, origin, connected }) {
             const note = origin ? `, from the page ${origin}` : connected ? ', connected' : '';
             setText(label, `${name} by ${developer}${note}`);
