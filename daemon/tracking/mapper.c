@@ -197,8 +197,8 @@ static bool evaluate(anima_mapper *mapper, const anima_rule *rule, float *target
     if (!custom && (rule->signal == ANIMA_NO_SIGNAL || !mapper->signals.given[rule->signal]))
         return false;
     float input = custom ? custom->value : mapper->signals.values[rule->signal];
-    if (rule->has_twin)
-        input = fmaxf(input, mapper->signals.values[rule->twin]);
+    for (unsigned i = 0; i < rule->twin_count; i++)
+        input = fmaxf(input, mapper->signals.values[rule->twins[i]]);
     *target = anima_rule_apply(rule, input);
     return true;
 }

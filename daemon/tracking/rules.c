@@ -197,28 +197,37 @@ static void add_shape_rules(maker *m)
     add_lids(m);
 }
 
-/* A sender with ARKit's shapes also sends its presets, at 0. A model that has only the presets must
- * follow the shapes all the same. */
+static void give_twin(maker *m, anima_signal preset, anima_signal twin)
+{
+    for (uint32_t i = 0; i < m->rules->count; i++) {
+        anima_rule *rule = &m->rules->items[i];
+        if (rule->takes && rule->signal == preset)
+            rule->twins[rule->twin_count++] = twin;
+    }
+}
+
+/* A sender that moves a feature by ARKit's shapes, eye bones or one lid at a time still sends the
+ * preset for it, at 0. A model that has only that preset must follow all the same. */
 static void give_twins(maker *m)
 {
-    bool has[ANIMA_SIGNAL_COUNT] = {0};
+    bool has[ANIMA_SIGNAL_COUNT] = {0}, sided = has_sided_lids(m->model);
     for (uint32_t i = 0; i < m->rules->count; i++)
         if (m->rules->items[i].signal != ANIMA_NO_SIGNAL)
             has[m->rules->items[i].signal] = true;
-    const anima_signal twins[][2] = {
+    const anima_signal shapes[][2] = {
         {S(aa), S(jawOpen)},
-        {has_sided_lids(m->model) ? S(blinkLeft) : S(blink), S(eyeBlinkLeft)},
+        {sided ? S(blinkLeft) : S(blink), S(eyeBlinkLeft)},
         {S(blinkRight), S(eyeBlinkRight)},
+        {S(lookLeft), S(eyeLookOutLeft)},
+        {S(lookRight), S(eyeLookInLeft)},
+        {S(lookUp), S(eyeLookUpLeft)},
+        {S(lookDown), S(eyeLookDownLeft)},
     };
-    for (uint32_t i = 0; i < m->rules->count; i++) {
-        anima_rule *rule = &m->rules->items[i];
-        for (size_t k = 0; k < ANIMA_COUNT(twins); k++) {
-            if (rule->takes && rule->signal == twins[k][0] && !has[twins[k][1]]) {
-                rule->has_twin = true;
-                rule->twin = twins[k][1];
-            }
-        }
-    }
+    for (size_t i = 0; i < ANIMA_COUNT(shapes); i++)
+        if (!has[shapes[i][1]])
+            give_twin(m, shapes[i][0], shapes[i][1]);
+    if (!sided)
+        give_twin(m, S(blink), S(blinkLeft));
 }
 
 static bool lacks(const anima_model *model, const char *standard_id)

@@ -35,8 +35,8 @@ typedef struct {
     bool clamps, breathes;
     unsigned takes;  /* the features that it moves, while its input has a value */
     unsigned yields; /* it stands down if one of these is taken */
-    bool has_twin;
-    anima_signal twin; /* a second input, of which the larger counts */
+    unsigned twin_count;
+    anima_signal twins[2]; /* further inputs; the largest of all counts */
 } anima_rule;
 
 /* By rank: a parameter follows the first of its rules that applies. */

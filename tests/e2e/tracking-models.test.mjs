@@ -24,6 +24,7 @@ const line = (Input, OutputLive2D, [from, to]) => ({
 const models = tempFolder({
   'one.vrm': vrm({ preset, custom: withShapes(['Blush']) }).glb(),
   'zero.vrm': vrm0({ groups: [{ name: 'Joy', presetName: 'joy', binds: { smile: 100 } }] }).glb(),
+  'plain.vrm': vrm({ preset: withShapes(['blink', 'lookLeft']) }).glb(),
   'perfect.vrm': vrm({ preset, custom: withShapes(SHAPES) }).glb(),
   ...tinyModel('old', ['PARAM_ANGLE_X', 'PARAM_MOUTH_OPEN_Y']),
   ...tinyModel('vowels', [...'AIUEO'].map((vowel) => `Param${vowel}`)),
@@ -111,6 +112,13 @@ describe('models', { concurrency: 4 }, () => {
       stream(bundle(...Object.entries(weights).map((weight) => vmcWeight(...weight)), VMC_APPLY));
       await shows({ ...expected, blink: 0, blinkRight: 0 });
     });
+
+  test('a VRM with one blink follows lids and gaze that are sent by side', async (t) => {
+    const { stream, shows } = await track(t, 'vmc', 'plain');
+    const weights = { Blink: 0, Blink_L: 1, Blink_R: 1, LookLeft: 0, eyeLookOutLeft: 0.5 };
+    stream(bundle(...Object.entries(weights).map((weight) => vmcWeight(...weight)), VMC_APPLY));
+    await shows({ blink: 1, lookLeft: 0.5 });
+  });
 
   test('a phone moves the presets and the head of a VRM model', async (t) => {
     const { stream, shows, state } = await track(t, 'ifacialmocap', 'one');
