@@ -12,9 +12,9 @@
         uint32_t count, capacity;                                                                  \
     }
 
-#define ANIMA_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))[1]))
-
 /* NOLINTBEGIN(bugprone-sizeof-expression): the items may well be pointers */
+
+#define ANIMA_COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Makes room for `extra` more items. False when memory runs out, with the list unchanged. */
 #define ANIMA_RESERVE(list, extra)                                                                 \

@@ -21,10 +21,9 @@ static const char *lacking_id(const anima_model *model, const cJSON *member, con
         id = element->string;
     else if (is_named(member, "terms") || is_named(member, "waves"))
         id = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(element, "id"));
-    else if (is_named(member, "ids"))
-        id = element->valuestring;
-    else if (is_named(member, "mask") &&
-             anima_model_joint(model, element->valuestring) == ANIMA_NO_SLOT)
+    else if (is_named(member, "ids") ||
+             (is_named(member, "mask") &&
+              anima_model_joint(model, element->valuestring) == ANIMA_NO_SLOT))
         id = element->valuestring;
     return id && anima_model_param(model, id) == ANIMA_NO_SLOT ? id : NULL;
 }
