@@ -1,17 +1,30 @@
 // The files of an avatar's model, as the daemon serves them.
 import { token } from '../address.js';
 
+const BUSY = 503;
+
 /**
- * Throws the daemon's reason for a refusal. If there was no answer, the error is `passing`.
+ * Gives an answer only once all of it has come.
+ * @param {string} address
+ */
+async function download(address) {
+  const response = await fetch(address);
+  return new Response(await response.arrayBuffer(), response);
+}
+
+/**
+ * Throws the daemon's reason for a refusal. The error is `passing` if the daemon was busy or its
+ * answer did not all come.
  * @param {string} address
  */
 export async function get(address) {
-  const response = await fetch(address).catch(() => {
+  const response = await download(address).catch(() => {
     throw Object.assign(new Error('the daemon does not answer'), { passing: true });
   });
   if (response.ok) return response;
   const reply = await response.json().catch(() => null);
-  throw new Error(reply?.error?.message ?? `the daemon answers ${response.status}`);
+  const error = new Error(reply?.error?.message ?? `the daemon answers ${response.status}`);
+  throw Object.assign(error, { passing: response.status === BUSY });
 }
 
 /** @param {URL} url */
