@@ -14,7 +14,7 @@ import {
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
 import { bindThree, placeCamera } from '../js/src/three.js';
-import { aim, findSubject } from './framing.js';
+import { aim, findHead, findSubject } from './framing.js';
 import { onSurface } from './surface.js';
 
 /** @import { ModelFiles } from '../web/picture/files.js' */
@@ -68,9 +68,7 @@ function lights() {
 export function load(model, files, frame) {
   return onSurface(async (surface) => {
     const { gltf, binding } = await open(model, files);
-    const joint =
-      model.joints.find(({ bone }) => bone === 'head') ??
-      model.joints.find(({ name }) => /(^|[^a-z])head([^a-z]|$)/i.test(name));
+    const joint = findHead(model.joints, gltf.parser.json.nodes);
     const head = joint && (await gltf.parser.getDependency('node', joint.node));
     const subject = findSubject(gltf.scene, head, frame ?? (joint?.bone ? 'bust' : 'body'));
     const scene = new Scene().add(gltf.scene, ...lights());
