@@ -40,9 +40,12 @@ export async function colours(page) {
 
 /** Waits for `colours` to pass `check`, and gives them. */
 export function showing(page, check) {
+  // A change glides over a frame or two, so the first look that passes may be part of the way.
+  let passes = 0;
   return until(async () => {
     const seen = await colours(page);
-    return check(seen) && seen;
+    passes = check(seen) ? passes + 1 : 0;
+    return passes >= 3 && seen;
   }, `a page with ${check}`);
 }
 

@@ -27,6 +27,7 @@ function slider(dashboard, holds, { id, name, min, max, default: initial }) {
     onfocus: () => dashboard.turnToParam(id),
     onkeydown: (event) => 'key' in event && event.key === 'Escape' && holds.letGo([id]),
   });
+  input.valueAsNumber = initial;
   input.addEventListener('input', () => holds.hold(id, input.valueAsNumber));
   const toggle = () =>
     holds.values.has(id)
