@@ -2,6 +2,7 @@
 #ifndef ANIMA_PROTOCOL_STATE_H
 #define ANIMA_PROTOCOL_STATE_H
 
+#include "protocol/cluster/member.h"
 #include "protocol/rpc/holds.h"
 #include "protocol/rpc/keys.h"
 #include "protocol/rpc/replies.h"
@@ -20,6 +21,7 @@ struct anima_service {
     uint64_t newest_connection;
     uint64_t requests, refusals;
 
+    anima_membership cluster; /* zeroed outside one */
     anima_table table;
     anima_tokens tokens;
     anima_keys keys;

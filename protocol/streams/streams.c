@@ -23,6 +23,12 @@ anima_streams *anima_streams_new(const anima_streams_config *config)
     return streams;
 }
 
+void anima_streams_join(anima_streams *streams, const anima_map *map, uint64_t epoch)
+{
+    streams->config.map = map;
+    streams->config.epoch = epoch;
+}
+
 static void answer_pull(anima_stream *stream, uint32_t index, anima_pull_answer answer)
 {
     anima_pull pull = stream->pulls.items[index].pull;

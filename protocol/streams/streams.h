@@ -4,6 +4,7 @@
 #define ANIMA_STREAMS_STREAMS_H
 
 #include "core/anima.h"
+#include "protocol/cluster/map.h"
 #include "protocol/json_out.h"
 #include "protocol/trust/grant.h"
 
@@ -46,6 +47,7 @@ typedef struct {
 typedef struct {
     anima_world *world;
     uint64_t epoch;
+    const anima_map *map; /* NULL outside a cluster */
     anima_stream_limits limits;
     void *context;
     void (*write_frame)(void *context, const anima_avatar *avatar, anima_out *out);
@@ -53,6 +55,9 @@ typedef struct {
 
 /* NULL when memory runs out. */
 anima_streams *anima_streams_new(const anima_streams_config *config);
+
+/* Call before any stream is opened. Ids stay those that the first epoch picked. */
+void anima_streams_join(anima_streams *streams, const anima_map *map, uint64_t epoch);
 
 /* Refuses the pulls that wait. NULL is allowed. */
 void anima_streams_free(anima_streams *streams);

@@ -1,0 +1,37 @@
+/* Letters between nodes, of any size. Those from one node to another arrive in order, at most once.
+ * They are lost when NATS is away or a node has stalled, and nobody is told. */
+#ifndef ANIMA_DAEMON_CLUSTER_POST_H
+#define ANIMA_DAEMON_CLUSTER_POST_H
+
+#include "protocol/cluster/map.h"
+
+typedef struct anima_post anima_post;
+
+/* These numbers go over the wire, between nodes that may run different releases. */
+typedef enum {
+    ANIMA_LETTER_CALLS = 1,
+    ANIMA_LETTER_ANSWERS = 2,
+    ANIMA_LETTER_CONNECTIONS = 3,
+    ANIMA_LETTER_CATCH_UP = 4,
+    ANIMA_LETTER_CAUGHT_UP = 5,
+    ANIMA_LETTER_PARCEL = 6,
+    ANIMA_LETTER_WANT = 7,
+    ANIMA_LETTER_TO_OWNER = 8, /* from a node that watches avatars */
+    ANIMA_LETTER_TO_RELAY = 9, /* and back */
+    ANIMA_LETTER_KINDS
+} anima_letter_kind;
+
+#define ANIMA_EVERY_NODE ((anima_node_id)0) /* but this one */
+
+/* Called on the loop, with the ticker synced. The bytes last only for the call. */
+typedef void anima_letter_reader(void *context, anima_node_id from, const char *bytes, size_t size);
+
+/* Each kind has one reader. NULL drops them. */
+void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_reader *read,
+                       void *context);
+
+/* Copies the bytes, and never waits or calls a reader. False if it surely did not leave. */
+bool anima_post_send(anima_post *post, anima_node_id to, anima_letter_kind kind, const void *bytes,
+                     size_t size);
+
+#endif
