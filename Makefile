@@ -202,6 +202,7 @@ E2E_MODULES := tests/e2e/node_modules/.package-lock.json
 
 # ONLY="streams http" picks files, and SKIP leaves some out.
 e2e-test: e2e-programs $(JS_CLIENT_MODULES) $(E2E_MODULES)
+	@config/find-tool.sh nats-server >/dev/null
 	ANIMA_BUILD=$(BUILD) node --test $(filter-out $(SKIP:%=tests/e2e/%.test.mjs), \
 		$(wildcard $(patsubst %,tests/e2e/%.test.mjs,$(or $(ONLY),*))))
 

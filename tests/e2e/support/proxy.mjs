@@ -57,6 +57,7 @@ class SlowProxy {
   connections = 0;
   held = new Set();
   stalledUntil = 0;
+  #refusing = false;
   #lanes = [];
   #server = net.createServer({ noDelay: true }, (client) => this.#accept(client));
   #stalls;
@@ -77,6 +78,7 @@ class SlowProxy {
   }
 
   #accept(client) {
+    if (this.#refusing) return void client.destroy();
     const port = Number(/:(\d+)/.exec(this.target)[1]);
     const server = net.connect({ host: '127.0.0.1', port, noDelay: true });
     this.connections++;
@@ -93,7 +95,14 @@ class SlowProxy {
     this.held = new Set(direction ? [direction] : ['up', 'down']);
   }
 
+  /** Breaks every connection, and each new one until `release`. */
+  refuse() {
+    this.#refusing = true;
+    this.cut();
+  }
+
   release() {
+    this.#refusing = false;
     this.held.clear();
     for (const lane of this.#lanes) lane.flush();
   }
