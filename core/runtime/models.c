@@ -176,12 +176,17 @@ anima_status anima_world_drop_model(anima_world *world, const char *name, anima_
     return ANIMA_OK;
 }
 
+anima_model *anima_world_find_model(const anima_world *world, const char *name)
+{
+    const anima_crowd *crowd = anima_names_find(&world->crowd_names, name);
+    return crowd ? crowd->model : NULL;
+}
+
 anima_status anima_world_model(const anima_world *world, const char *name, anima_model **model,
                                anima_error *err)
 {
-    const anima_crowd *crowd = anima_names_find(&world->crowd_names, name);
-    *model = crowd ? crowd->model : NULL;
-    if (crowd)
+    *model = anima_world_find_model(world, name);
+    if (*model)
         return ANIMA_OK;
     anima_suggestion suggestion = {.wanted = name};
     anima_suggest_from(&suggestion, &world->crowd_names);

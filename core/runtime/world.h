@@ -76,6 +76,9 @@ anima_status anima_world_drop_model(anima_world *world, const char *name, anima_
 anima_status anima_world_model(const anima_world *world, const char *name, anima_model **model,
                                anima_error *err);
 
+/* The same, but NULL if there is none. */
+anima_model *anima_world_find_model(const anima_world *world, const char *name);
+
 /* In the order in which they came; NULL past the last. */
 anima_model *anima_world_model_at(const anima_world *world, size_t index);
 

@@ -1,4 +1,3 @@
-#include "core/base/pattern.h"
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
 
@@ -65,65 +64,6 @@ static anima_status on_remove(anima_call *call)
     return ANIMA_OK;
 }
 
-static const anima_field list_fields[] = {
-    {"pattern", &anima_name_type, "Only names that match this, where `*` stands for anything.",
-     .fallback = "\"*\""},
-    {"limit", &anima_integer_type, "The most to list.", ANIMA_RANGE(1, 100000),
-     .fallback = "10000"},
-    {"after", &anima_integer_type, "The `next` of the page before.",
-     ANIMA_RANGE(0, ANIMA_MAX_INTEGER)},
-    {0},
-};
-
-static void write_dormant(anima_call *call, const char *pattern)
-{
-    anima_out *out = call->out;
-    anima_out_array(out, "dormant");
-    for (const anima_dormant *avatar = TAILQ_FIRST(&call->service->ledger.dormant); avatar;
-         avatar = TAILQ_NEXT(avatar, link)) {
-        if (!anima_pattern_matches(pattern, avatar->name) ||
-            !anima_grant_sees(anima_grant_of(call), avatar->name))
-            continue;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "name", avatar->name);
-        anima_out_text(out, "model", avatar->model);
-        anima_out_text(out, "reason", avatar->reason);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-}
-
-static anima_status on_list(anima_call *call)
-{
-    anima_out *out = call->out;
-    const char *pattern = anima_text(&call->args, "pattern");
-    const anima_arg *after = anima_given(&call->args, "after");
-    const anima_avatar *avatar = anima_world_first_avatar(call->world);
-    while (after && avatar && avatar->id <= (uint64_t)after->number)
-        avatar = avatar->next;
-
-    uint64_t last = 0;
-    anima_out_array(out, "avatars");
-    for (unsigned room = anima_whole(&call->args, "limit"); avatar; avatar = avatar->next) {
-        if (!anima_pattern_matches(pattern, avatar->name) ||
-            !anima_grant_sees(anima_grant_of(call), avatar->name))
-            continue;
-        if (room-- == 0)
-            break;
-        last = avatar->id;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "name", avatar->name);
-        anima_out_text(out, "model", avatar->model->name);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-    if (!after && !TAILQ_EMPTY(&call->service->ledger.dormant))
-        write_dormant(call, pattern);
-    anima_out_integer(out, "total", anima_grant_count_avatars(anima_grant_of(call), call->world));
-    anima_out_double(out, "next", avatar ? (double)last : NAN);
-    return ANIMA_OK;
-}
-
 static const anima_field move_fields[] = {
     ANIMA_AVATAR_FIELD,
     {"x", &anima_number_type,
@@ -156,11 +96,6 @@ const anima_method anima_avatar_methods[] = {
      .lasting = true, .creates = ANIMA_CREATES_AVATAR, .run = on_spawn},
     {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
      .takes_dormant = true, .run = on_remove},
-    {"avatar.list", "Lists avatars, oldest first, a page at a time.",
-     "`avatars` (`name`, `model`); `total`, the count of all avatars; and `next`, which is null on "
-     "the last page. If stored avatars wait for their models, the first page has `dormant` "
-     "(`name`, `model`, `reason`).",
-     list_fields, ANIMA_QUERY, .run = on_list},
     {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
      NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},
     {0},

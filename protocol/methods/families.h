@@ -9,7 +9,8 @@ extern const anima_method anima_model_methods[], anima_avatar_methods[], anima_i
     anima_store_methods[], anima_expression_methods[], anima_stage_methods[],
     anima_channel_methods[], anima_hotkey_methods[], anima_stream_methods[], anima_server_methods[];
 
-extern const anima_method anima_token_methods[], anima_transfer_methods[];
+extern const anima_method anima_avatar_list_methods[], anima_token_methods[],
+    anima_transfer_methods[];
 
 extern const anima_method anima_speech_methods[];
 

@@ -24,13 +24,13 @@ static anima_status on_status(anima_call *call)
     const anima_grant *grant = anima_grant_of(call);
     const anima_model *model;
     for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
-        models += anima_grant_sees_model(grant, call->world, model);
+        models += anima_grant_sees_model(grant, call->world, service->cluster.map, model->name);
     anima_out_text(out, "version", ANIMA_VERSION);
     anima_out_double(out, "rate", settings->rate);
     anima_out_double(out, "time", (double)call->tick / settings->rate);
     anima_out_integer(out, "lanes", settings->lanes);
     anima_out_integer(out, "models", (int64_t)models);
-    anima_out_integer(out, "avatars", anima_grant_count_avatars(grant, call->world));
+    anima_out_integer(out, "avatars", anima_grant_count_avatars(grant, call->world, NULL));
     if (!anima_grant_sees_all(grant))
         return ANIMA_OK;
     anima_out_integer(out, "dormant", (int64_t)service->ledger.dormant_names.count);
@@ -62,7 +62,7 @@ static anima_status on_discover(anima_call *call)
 }
 
 const anima_method anima_server_methods[] = {
-    {"server.status", "Tells how the world is doing.",
+    {"server.status", "Tells how the world is doing. In a cluster, it tells of this node alone.",
      "`version`, `rate`, `time`, the vector width `lanes`, and counts: `models`, `avatars`, "
      "`dormant` (stored avatars that wait for their models), "
      "`driven` (avatars in which a motion wrote a parameter in the last tick), `unbound` "

@@ -89,9 +89,10 @@ static anima_status check_names(const anima_stream *stream, const anima_stream_s
     for (size_t i = 0; i < settings->choice_count; i++) {
         const char *name = settings->choices[i].avatar;
         if (!anima_choice_is_pattern(&settings->choices[i]))
-            ANIMA_TRY(settings->wait
-                          ? anima_grant_check_avatar(stream->owner, name, err)
-                          : anima_grant_find_avatar(stream->owner, world, name, &avatar, err));
+            ANIMA_TRY(settings->wait ? anima_grant_check_avatar(stream->owner, name, err)
+                                     : anima_grant_find_avatar(stream->owner, world,
+                                                               stream->streams->config.map, name,
+                                                               &avatar, err));
     }
     return ANIMA_OK;
 }

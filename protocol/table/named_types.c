@@ -43,8 +43,8 @@ static anima_status resolve_avatar(anima_call *call, anima_arg *arg)
     const char *name = arg->json->valuestring;
     if (anima_refuse_dormant(call->service, name, ANIMA_UNAVAILABLE, call->err) != ANIMA_OK)
         return call->method->takes_dormant ? ANIMA_OK : ANIMA_UNAVAILABLE;
-    return anima_grant_find_avatar(anima_grant_of(call), call->world, name, &call->avatar,
-                                   call->err);
+    return anima_grant_find_avatar(anima_grant_of(call), call->world, call->service->cluster.map,
+                                   name, &call->avatar, call->err);
 }
 
 static anima_status resolve_model(anima_call *call, anima_arg *arg)
@@ -52,8 +52,8 @@ static anima_status resolve_model(anima_call *call, anima_arg *arg)
     const anima_host *host = &call->service->host;
     const char *name = arg->json->valuestring;
     anima_model *model = NULL;
-    anima_status status =
-        anima_grant_find_model(anima_grant_of(call), call->world, name, &model, call->err);
+    anima_status status = anima_grant_find_model(
+        anima_grant_of(call), call->world, call->service->cluster.map, name, &model, call->err);
     arg->model = model;
     bool may_hear = host->model_error && anima_grant_sees_all(anima_grant_of(call));
     const char *why =
@@ -68,8 +68,9 @@ static anima_status resolve_motion(anima_call *call, anima_arg *arg)
     const cJSON *from = cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "from");
     anima_model *source;
     if (cJSON_IsString(from) && !anima_grant_sees_all(anima_grant_of(call)))
-        ANIMA_TRY(anima_grant_find_model(anima_grant_of(call), call->world, from->valuestring,
-                                         &source, call->err));
+        ANIMA_TRY(anima_grant_find_model(anima_grant_of(call), call->world,
+                                         call->service->cluster.map, from->valuestring, &source,
+                                         call->err));
     return anima_avatar_playlist(call->avatar, arg->json->valuestring, cJSON_GetStringValue(from),
                                  &arg->playlist, call->err);
 }

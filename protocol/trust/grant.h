@@ -3,6 +3,7 @@
 #define ANIMA_PROTOCOL_GRANT_H
 
 #include "core/anima.h"
+#include "protocol/cluster/map.h"
 
 /* Each role may do all that the ones before it may. */
 typedef enum { ANIMA_ROLE_VIEW = 1, ANIMA_ROLE_CONTROL, ANIMA_ROLE_ADMIN } anima_role;
@@ -21,21 +22,27 @@ typedef struct {
 bool anima_grant_sees(const anima_grant *grant, const char *avatar);
 bool anima_grant_sees_all(const anima_grant *grant);
 
-/* A model is seen through an avatar that is made of it. Admins see all, since they spawn, and
- * controllers also see files of clips, which have no avatars. */
-bool anima_grant_sees_model(const anima_grant *grant, const anima_world *world,
-                            const anima_model *model);
-
-uint32_t anima_grant_count_avatars(const anima_grant *grant, const anima_world *world);
-
 /* Refuses an avatar that is not the grant's, in the same words whether or not it exists. */
 anima_status anima_grant_check_avatar(const anima_grant *grant, const char *avatar,
                                       anima_error *err);
 
-/* As anima_world_avatar and anima_world_model, but they find and suggest only what it sees. */
+/* The rest go by the avatars of the whole cluster, or if `map` is NULL by those of the world. */
+
+/* A model is seen through an avatar that is made of it. Admins see all, since they spawn, and
+ * controllers also see files of clips, which have no avatars. The model may be another node's. */
+bool anima_grant_sees_model(const anima_grant *grant, const anima_world *world,
+                            const anima_map *map, const char *model);
+
+uint32_t anima_grant_count_avatars(const anima_grant *grant, const anima_world *world,
+                                   const anima_map *map);
+
+/* As anima_world_avatar and anima_world_model, but they find and suggest only what it sees.
+ * An avatar that is another node's is ANIMA_UNAVAILABLE. */
 anima_status anima_grant_find_avatar(const anima_grant *grant, const anima_world *world,
-                                     const char *name, anima_avatar **avatar, anima_error *err);
+                                     const anima_map *map, const char *name, anima_avatar **avatar,
+                                     anima_error *err);
 anima_status anima_grant_find_model(const anima_grant *grant, const anima_world *world,
-                                    const char *name, anima_model **model, anima_error *err);
+                                    const anima_map *map, const char *name, anima_model **model,
+                                    anima_error *err);
 
 #endif

@@ -1,0 +1,176 @@
+#include "core/base/pattern.h"
+#include "protocol/methods/families.h"
+#include "protocol/rpc/state.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_PAGE = 100000 };
+
+static const anima_field list_fields[] = {
+    {"pattern", &anima_name_type, "Only names that match this, where `*` stands for anything.",
+     .fallback = "\"*\""},
+    {"limit", &anima_integer_type, "The most to list.", ANIMA_RANGE(1, LONGEST_PAGE),
+     .fallback = "10000"},
+    {"after", &anima_integer_type, "The `next` of the page before.",
+     ANIMA_RANGE(0, ANIMA_MAX_INTEGER)},
+    {0},
+};
+
+typedef struct {
+    anima_call *call;
+    const anima_map *map;
+    const char *pattern;
+    const anima_arg *after; /* NULL on the first page */
+    unsigned limit;
+} page;
+
+static bool is_wanted(const page *p, const char *name)
+{
+    return anima_pattern_matches(p->pattern, name) &&
+           anima_grant_sees(anima_grant_of(p->call), name);
+}
+
+static void open_entry(anima_out *out, const char *name, const char *model)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "name", name);
+    anima_out_text(out, "model", model);
+}
+
+static void write_ending(const page *p, double next)
+{
+    anima_call *call = p->call;
+    anima_out_integer(call->out, "total",
+                      anima_grant_count_avatars(anima_grant_of(call), call->world, p->map));
+    anima_out_double(call->out, "next", next);
+}
+
+/* One daemon ---------------------------------------------------------------------------------- */
+
+static void write_dormant(const page *p)
+{
+    anima_out *out = p->call->out;
+    anima_out_array(out, "dormant");
+    for (const anima_dormant *avatar = TAILQ_FIRST(&p->call->service->ledger.dormant); avatar;
+         avatar = TAILQ_NEXT(avatar, link)) {
+        if (!is_wanted(p, avatar->name))
+            continue;
+        open_entry(out, avatar->name, avatar->model);
+        anima_out_text(out, "reason", avatar->reason);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
+static void list_world(const page *p)
+{
+    anima_out *out = p->call->out;
+    const anima_avatar *avatar = anima_world_first_avatar(p->call->world);
+    while (p->after && avatar && avatar->id <= (uint64_t)p->after->number)
+        avatar = avatar->next;
+
+    uint64_t last = 0;
+    anima_out_array(out, "avatars");
+    for (unsigned room = p->limit; avatar; avatar = avatar->next) {
+        if (!is_wanted(p, avatar->name))
+            continue;
+        if (room-- == 0)
+            break;
+        last = avatar->id;
+        open_entry(out, avatar->name, avatar->model->name);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+    if (!p->after && !TAILQ_EMPTY(&p->call->service->ledger.dormant))
+        write_dormant(p);
+    write_ending(p, avatar ? (double)last : NAN);
+}
+
+/* A cluster ----------------------------------------------------------------------------------- */
+
+/* NULL if the avatar is awake, or has no owner to wake it. */
+static const char *why_dormant(const page *p, const anima_listing *listing, const anima_node *owner)
+{
+    if (!owner || (owner->id == p->map->self && anima_world_find(p->call->world, listing->name)))
+        return NULL;
+    const anima_dormant *own =
+        anima_names_find(&p->call->service->ledger.dormant_names, listing->name);
+    if (own)
+        return own->reason;
+    return anima_names_find(&owner->models, listing->model) ? NULL : "its node lacks the model";
+}
+
+/* Writes it to the list that it belongs in. */
+static void write_listing(const page *p, const anima_listing *listing, anima_out *dormant)
+{
+    const anima_node *owner = anima_map_node(p->map, listing->owner);
+    const char *reason = why_dormant(p, listing, owner);
+    anima_out *out = reason ? dormant : p->call->out;
+    open_entry(out, listing->name, listing->model);
+    anima_out_text(out, "node", owner ? owner->name : NULL);
+    anima_out_integer(out, "revision", (int64_t)listing->since);
+    if (reason)
+        anima_out_text(out, "reason", reason);
+    anima_out_end_object(out);
+}
+
+static int by_birth(const void *a, const void *b)
+{
+    uint64_t x = (*(const anima_listing *const *)a)->born,
+             y = (*(const anima_listing *const *)b)->born;
+    return (x > y) - (x < y);
+}
+
+static anima_status list_cluster(const page *p)
+{
+    const anima_names *listings = &p->map->listings;
+    const anima_listing **later = ANIMA_NEW(p->call->arena, const anima_listing *, p->map->avatars);
+    if (!later)
+        return anima_no_memory(p->call->err);
+    size_t count = 0;
+    for (size_t i = 0; i < listings->capacity; i++) {
+        const anima_listing *listing = listings->cells[i].thing;
+        if (listing && *listing->model && is_wanted(p, listing->name) &&
+            (!p->after || listing->born > (uint64_t)p->after->number))
+            later[count++] = listing;
+    }
+    qsort(later, count, sizeof *later, by_birth);
+
+    anima_out *out = p->call->out, dormant = {0};
+    anima_out_array(out, "avatars");
+    for (size_t i = 0; i < count && i < p->limit; i++)
+        write_listing(p, later[i], &dormant);
+    anima_out_end_array(out);
+    if (dormant.size > 0) {
+        anima_out_array(out, "dormant");
+        anima_out_raw(out, dormant.bytes, dormant.size);
+        anima_out_end_array(out);
+    }
+    write_ending(p, count > p->limit ? (double)later[p->limit - 1]->born : NAN);
+    bool failed = dormant.failed;
+    anima_out_free(&dormant);
+    return failed ? anima_no_memory(p->call->err) : ANIMA_OK;
+}
+
+static anima_status on_list(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    page p = {call, anima_service_map(call->service), anima_text(args, "pattern"),
+              anima_given(args, "after"), anima_whole(args, "limit")};
+    if (p.map)
+        return list_cluster(&p);
+    list_world(&p);
+    return ANIMA_OK;
+}
+
+const anima_method anima_avatar_list_methods[] = {
+    {"avatar.list", "Lists avatars, oldest first, a page at a time.",
+     "`avatars` (`name`, `model`); `total`, the count of all avatars; and `next`, which is null on "
+     "the last page. If stored avatars wait for their models, the first page has `dormant` "
+     "(`name`, `model`, `reason`). In a cluster, every node lists the avatars of all. Each also "
+     "has its `node`, which is null until one takes it over, and the `revision` at which that node "
+     "took it. There, dormant avatars come on the page where their age puts them, and count "
+     "towards `limit` and `total`.",
+     list_fields, ANIMA_QUERY, .run = on_list},
+    {0},
+};

@@ -1,0 +1,153 @@
+/* What a node tells of a cluster, given a map that is filled by hand. */
+#include "protocol/cluster/member.h"
+#include "tests/support/rpc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HERE = 1, EAST, WEST, GONE };
+
+typedef struct {
+    rpc *client;
+    anima_map map;
+    char token[ANIMA_TOKEN_BYTES];
+} cluster;
+
+static void list(cluster *c, const char *name, const char *model, anima_node_id owner,
+                 uint64_t born)
+{
+    anima_listing *listing = anima_map_list(&c->map, name, model, owner);
+    assert_non_null(listing);
+    listing->born = born;
+    listing->since = born + 100;
+}
+
+static int setup(void **state)
+{
+    cluster *c = *state = calloc(1, sizeof *c);
+    if (!c)
+        abort();
+    c->client = rpc_open(7);
+    c->map.self = HERE;
+    anima_node *here = anima_map_add_node(&c->map, HERE, "here");
+    anima_node *east = anima_map_add_node(&c->map, EAST, "east");
+    anima_node *west = anima_map_add_node(&c->map, WEST, "west");
+    assert_true(anima_node_add_model(here, "demo", 1) && anima_node_add_model(east, "demo", 2) &&
+                anima_node_add_model(east, "fox", 3) && anima_node_add_model(west, "fox", 3) &&
+                anima_node_add_model(west, "owl", 4));
+    anima_service_join(c->client->service, &(anima_membership){.map = &c->map, .epoch = 7});
+    list(c, "guest-fox", "fox", WEST, 30);
+    list(c, "vacant", "", EAST, 15);
+    list(c, "host", "demo", EAST, 10);
+    list(c, "guest-lost", "fox", GONE, 20);
+    return 0;
+}
+
+static int teardown(void **state)
+{
+    cluster *c = *state;
+    rpc_close(c->client);
+    anima_map_free(&c->map);
+    free(c);
+    return 0;
+}
+
+static const cJSON *ask(cluster *c, const char *method, const char *members)
+{
+    rpc_send(c->client, "{'method':'%s','params':{%s}}", method, members);
+    return json_at(c->client->reply, "result");
+}
+
+static void use_token(cluster *c, const char *avatars)
+{
+    c->client->caller.token = NULL;
+    rpc_send(c->client, "{'method':'token.create','params':{'role':'view','avatars':[%s]}}",
+             avatars);
+    snprintf(c->token, sizeof c->token, "%s",
+             cJSON_GetStringValue(json_at(c->client->reply, "result.token")));
+    c->client->caller.token = c->token;
+}
+
+static void avatars_of_all_nodes_are_listed_by_age(void **state)
+{
+    cluster *c = *state;
+    const cJSON *page = ask(c, "avatar.list", "'limit':2");
+    assert_json(page, "avatars",
+                "[{'name':'host','model':'demo','node':'east','revision':110},"
+                "{'name':'guest-lost','model':'fox','node':null,'revision':120}]");
+    assert_json(page, "total", "3");
+    assert_json(page, "next", "20");
+    anima_map_unlist(&c->map, anima_map_listing(&c->map, "guest-lost"));
+    page = ask(c, "avatar.list", "'limit':1,'after':20");
+    assert_json(page, "avatars",
+                "[{'name':'guest-fox','model':'fox','node':'west','revision':130}]");
+    assert_json(page, "next", "null");
+    assert_null(json_at(page, "dormant"));
+}
+
+static void an_avatar_whose_node_lacks_its_model_is_dormant(void **state)
+{
+    list(*state, "sleeper", "owl", EAST, 40);
+    const cJSON *page = ask(*state, "avatar.list", "'pattern':'s*'");
+    assert_json(page, "avatars", "[]");
+    assert_json(page, "dormant",
+                "[{'name':'sleeper','model':'owl','node':'east','revision':140,"
+                "'reason':'its node lacks the model'}]");
+}
+
+static void models_are_listed_with_their_nodes(void **state)
+{
+    const cJSON *result = ask(*state, "model.list", "");
+    assert_json(result, "models.0.format", "'live2d'");
+    assert_json(result, "models.0.nodes", "['east','here']");
+    assert_json(result, "models.0.differs", "true");
+    assert_json(result, "models.1", "{'name':'fox','nodes':['east','west'],'differs':false}");
+    assert_json(result, "models.2.name", "'owl'");
+    assert_null(json_at(result, "models.3"));
+}
+
+static void a_token_sees_its_own_on_any_node(void **state)
+{
+    cluster *c = *state;
+    static const char *const same_guests[] = {"'guest-*'",
+                                              "'guest-fox','vacant','guest-lost','guest-fox'"};
+    for (size_t i = 0; i < ANIMA_COUNT(same_guests); i++) {
+        use_token(c, same_guests[i]);
+        const cJSON *page = ask(c, "avatar.list", "");
+        assert_json(page, "avatars.0.name", "'guest-lost'");
+        assert_json(page, "total", "2");
+        assert_json(ask(c, "model.list", ""), "models",
+                    "[{'name':'fox','nodes':['east','west'],'differs':false}]");
+        ask(c, "model.describe", "'model':'demo'");
+        assert_error(c->client, "unknown_model", "did you mean \"fox\"");
+    }
+    use_token(c, "'host'");
+    assert_json(ask(c, "model.describe", "'model':'demo'"), "name", "'demo'");
+    assert_json(ask(c, "server.status", ""), "avatars", "0");
+}
+
+static void suggestions_come_from_the_cluster_but_keep_its_secrets(void **state)
+{
+    cluster *c = *state;
+    ask(c, "avatar.get", "'avatar':'hots'");
+    assert_error(c->client, "unknown_avatar", "did you mean \"host\"");
+    ask(c, "model.describe", "'model':'olw'");
+    assert_error(c->client, "unknown_model", "did you mean \"owl\"");
+    use_token(c, "'hots','*-fox'");
+    ask(c, "avatar.get", "'avatar':'hots'");
+    assert_error(c->client, "unknown_avatar", "did you mean \"guest-fox\"");
+}
+
+#define CLUSTER_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CLUSTER_TEST(avatars_of_all_nodes_are_listed_by_age),
+        CLUSTER_TEST(an_avatar_whose_node_lacks_its_model_is_dormant),
+        CLUSTER_TEST(models_are_listed_with_their_nodes),
+        CLUSTER_TEST(a_token_sees_its_own_on_any_node),
+        CLUSTER_TEST(suggestions_come_from_the_cluster_but_keep_its_secrets),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
