@@ -155,6 +155,8 @@ void anima_send_event(anima_service *service, const anima_event *event)
         anima_out_text(out, "model", event->avatar->model->name);
     if (event->speech)
         anima_out_integer(out, "speech", (int64_t)event->speech);
+    if (event->node)
+        anima_out_text(out, "node", event->node);
     if (event->reason)
         anima_out_text(out, "reason", event->reason);
     if (event->value)

@@ -1,5 +1,6 @@
 #include "core/import/files.h"
 
+#include "core/base/digest.h"
 #include "core/import/path.h"
 
 #include <dirent.h>
@@ -220,7 +221,7 @@ static anima_status open_on_disk(const anima_files *files, const char *path, ani
 anima_status anima_file_open(const anima_files *files, const char *path, anima_file *file,
                              anima_error *err)
 {
-    *file = (anima_file){.descriptor = -1};
+    *file = (anima_file){.descriptor = -1, .digest = files->digest};
     if (!files->memory)
         return open_on_disk(files, path, file, err);
     const anima_memory_file *found = find_in_memory(files, path);
@@ -231,8 +232,8 @@ anima_status anima_file_open(const anima_files *files, const char *path, anima_f
     return ANIMA_OK;
 }
 
-anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
-                             anima_error *err)
+static anima_status read_range(const anima_file *file, uint64_t offset, size_t size, void *into,
+                               anima_error *err)
 {
     if (offset > file->size || size > file->size - offset)
         return anima_fail(err, ANIMA_BAD_FILE,
@@ -252,6 +253,15 @@ anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t siz
             return anima_fail_system(err, errno);
         done += got > 0 ? (size_t)got : 0;
     }
+    return ANIMA_OK;
+}
+
+anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
+                             anima_error *err)
+{
+    ANIMA_TRY(read_range(file, offset, size, into, err));
+    if (file->digest)
+        *file->digest += anima_digest(offset, into, size);
     return ANIMA_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     size_t root_count;
     const anima_memory_file *memory; /* if not NULL, these stand in for the disk */
     size_t memory_count;
+    uint64_t *digest; /* if not NULL, the hash of each range that is read is added to it */
 } anima_files;
 
 /* Finds the file that `reference` means, seen from the folder of the file `base`. Accepts
@@ -42,6 +43,7 @@ typedef struct {
     uint64_t size;
     int descriptor;             /* -1 for a file in memory */
     const unsigned char *bytes; /* NULL for a file on disk */
+    uint64_t *digest;           /* as in anima_files */
 } anima_file;
 
 anima_status anima_file_open(const anima_files *files, const char *path, anima_file *file,

@@ -1,5 +1,6 @@
 #include "core/import/import.h"
 
+#include "core/base/digest.h"
 #include "core/base/utf8.h"
 #include "core/import/formats.h"
 #include "core/import/gltf/gltf.h"
@@ -42,15 +43,35 @@ static void mend_message(anima_error *err)
     anima_error_set(err, err->code, "%.*s", (int)length, mended);
 }
 
+static uint64_t digest_name(uint64_t digest, const char *name)
+{
+    return anima_digest(digest, name, strlen(name));
+}
+
+/* A file that is found beside the model gives its name to what it holds. */
+static uint64_t digest_names(uint64_t digest, const anima_model *model)
+{
+    for (uint32_t i = 0; i < model->clip_count; i++)
+        digest = digest_name(digest, model->clips[i].name);
+    for (uint32_t i = 0; i < model->expression_count; i++)
+        digest = digest_name(digest, model->expressions[i].name);
+    return digest;
+}
+
 anima_status anima_import_model(const anima_files *files, const char *path, const char *name,
                                 anima_model **model, anima_error *err)
 {
     *model = NULL;
     const anima_file_format *format = anima_file_format_of(path);
-    anima_status status = format ? format->import(files, path, name, model, err)
+    uint64_t digest = 0;
+    anima_files digested = *files;
+    digested.digest = &digest;
+    anima_status status = format ? format->import(&digested, path, name, model, err)
                                  : anima_fail_file_format(err, anima_path_base(path));
     if (status != ANIMA_OK)
         mend_message(err);
+    else
+        (*model)->digest = digest_names(digest, *model);
     return status;
 }
 

@@ -20,7 +20,8 @@
     X(ANIMA_INPUT_LOST, "input.lost")                                                              \
     X(ANIMA_INPUT_FOUND, "input.found")                                                            \
     X(ANIMA_SPEECH_FINISHED, "speech.finished")                                                    \
-    X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")
+    X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")                                              \
+    X(ANIMA_AVATAR_ADOPTED, "avatar.adopted")
 
 #define ANIMA_EVENT_CODE(code, name) code,
 typedef enum { ANIMA_EVENT_KINDS(ANIMA_EVENT_CODE) } anima_event_kind;
@@ -39,7 +40,8 @@ typedef struct {
     bool idle; /* the play is its layer's default state */
 
     uint64_t speech;    /* speech events; else 0 */
-    const char *reason; /* speech.interrupted */
+    const char *reason; /* speech.interrupted and avatar.adopted */
+    const char *node;   /* avatar.adopted */
 
     const char *value;   /* motion.event */
     const char *channel; /* channel events */

@@ -75,7 +75,7 @@ anima_tick anima_world_tick(const anima_world *world)
 
 void anima_world_skip_to(anima_world *world, anima_tick tick)
 {
-    if (!world->first_avatar && tick > world->tick)
+    if (tick > world->tick)
         world->tick = tick;
 }
 
@@ -139,26 +139,37 @@ void anima_world_discard(anima_avatar *draft)
     anima_crowd_unseat(draft);
 }
 
-static anima_status bring_in(anima_avatar *draft, anima_error *err)
+static anima_status bring_in(anima_avatar *draft, bool is_new, anima_error *err)
 {
     if (!anima_world_enrol(draft, NULL))
         return anima_no_memory(err);
     draft->id = ++draft->world->last_avatar_id;
-    anima_emit(draft, (anima_event){.kind = ANIMA_AVATAR_SPAWNED}, 0);
+    if (is_new)
+        anima_emit(draft, (anima_event){.kind = ANIMA_AVATAR_SPAWNED}, 0);
     return ANIMA_OK;
 }
 
-anima_status anima_world_admit(anima_avatar *draft, anima_error *err)
+static anima_status admit(anima_avatar *draft, bool is_new, anima_error *err)
 {
     anima_avatar *old = anima_world_find(draft->world, draft->name);
     if (old) /* its name leaves room in the table, so nothing can fail after this */
         anima_world_remove(draft->world, old);
     anima_settle(draft);
-    ANIMA_TRY(bring_in(draft, err));
+    ANIMA_TRY(bring_in(draft, is_new, err));
     for (uint32_t i = 0; i < draft->plays.count; i++)
         anima_play_emit(draft, &draft->plays.items[i], (anima_event){.kind = ANIMA_MOTION_STARTED},
                         0);
     return ANIMA_OK;
+}
+
+anima_status anima_world_admit(anima_avatar *draft, anima_error *err)
+{
+    return admit(draft, true, err);
+}
+
+anima_status anima_world_adopt(anima_avatar *draft, anima_error *err)
+{
+    return admit(draft, false, err);
 }
 
 anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
@@ -168,7 +179,7 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
     if (anima_world_find(world, spawn->name))
         return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" exists already", spawn->name);
     ANIMA_TRY(anima_world_draft(world, spawn, avatar, err));
-    anima_status status = bring_in(*avatar, err);
+    anima_status status = bring_in(*avatar, true, err);
     if (status != ANIMA_OK) {
         anima_world_discard(*avatar);
         *avatar = NULL;
@@ -176,16 +187,26 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
     return status;
 }
 
-void anima_world_remove(anima_world *world, anima_avatar *avatar)
+static void take_out(anima_world *world, anima_avatar *avatar)
 {
-    anima_play_stop(avatar, (anima_play_choice){.layer = ANIMA_EVERY_LAYER}, 0);
-    anima_speech_interrupt(avatar, "removed");
-    anima_emit(avatar, (anima_event){.kind = ANIMA_AVATAR_REMOVED}, 0);
     anima_names_remove(&world->avatar_names, avatar->name);
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;
     *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar->previous;
     world->revision++;
     anima_crowd_unseat(avatar);
+}
+
+void anima_world_remove(anima_world *world, anima_avatar *avatar)
+{
+    anima_play_stop(avatar, (anima_play_choice){.layer = ANIMA_EVERY_LAYER}, 0);
+    anima_speech_interrupt(avatar, "removed");
+    anima_emit(avatar, (anima_event){.kind = ANIMA_AVATAR_REMOVED}, 0);
+    take_out(world, avatar);
+}
+
+void anima_world_withdraw(anima_avatar *avatar)
+{
+    take_out(avatar->world, avatar);
 }
 
 anima_avatar *anima_world_find(const anima_world *world, const char *name)

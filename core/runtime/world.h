@@ -62,7 +62,7 @@ anima_tick anima_world_tick(const anima_world *world);
 /* Computes one frame of every avatar. Never allocates or fails. */
 void anima_world_step(anima_world *world);
 
-/* Moves on to a later tick without computing those between. Only while there are no avatars. */
+/* Moves on to a later tick without computing those between. */
 void anima_world_skip_to(anima_world *world, anima_tick tick);
 
 /* Retains the model. If one of that name is there, its avatars move to the new one and keep their
@@ -101,6 +101,11 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
                                anima_error *err);
 anima_status anima_world_admit(anima_avatar *draft, anima_error *err);
 void anima_world_discard(anima_avatar *draft);
+
+/* For an avatar that moves between worlds. The first admits it with no avatar.spawned, and the
+ * second removes it with no events at all. */
+anima_status anima_world_adopt(anima_avatar *draft, anima_error *err);
+void anima_world_withdraw(anima_avatar *avatar);
 
 /* NULL if there is none. */
 anima_avatar *anima_world_find(const anima_world *world, const char *name);

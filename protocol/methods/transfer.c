@@ -74,7 +74,8 @@ static anima_status admit(anima_call *call, anima_kept *kept)
         return anima_no_memory(call->err);
     anima_tenancy *tenancy = anima_names_find(&holds->tenancies, name);
     anima_names_remove(&holds->tenancies, name);
-    anima_status status = anima_world_admit(call->avatar, call->err);
+    anima_status status =
+        (call->adopts ? anima_world_adopt : anima_world_admit)(call->avatar, call->err);
     if (tenancy) {
         anima_names_put(&holds->tenancies, tenancy->avatar, tenancy); /* into the room it left */
         anima_kept old = tenancy->kept;

@@ -82,7 +82,8 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
     if (known)
         return repeat_outcome(call, known, command);
 
-    request->key = anima_key_open(keys, name, command);
+    bool is_hosts = anima_table_context(&call->service->table, call->method) != NULL;
+    request->key = anima_key_open(keys, name, command, is_hosts ? NULL : anima_avatar_in(params));
     if (!request->key)
         return anima_no_memory(call->err);
     anima_status status = anima_dispatch(call, params, at);

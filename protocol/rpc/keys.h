@@ -4,6 +4,8 @@
 
 #include "protocol/service.h"
 
+#include <sys/queue.h>
+
 typedef struct anima_known_key {
     uint64_t command;       /* the hash of its method and params */
     anima_pending *pending; /* while its reply is still to come */
@@ -11,13 +13,15 @@ typedef struct anima_known_key {
     size_t bytes;
     bool stored;
     uint64_t group; /* that commits it, or 0 if it waits for none */
-    struct anima_known_key *newer;
+    struct anima_known_key *older, *newer;
+    struct anima_key_ring *ring; /* of its avatar, or NULL */
+    TAILQ_ENTRY(anima_known_key) of_avatar;
     char name[];
 } anima_known_key;
 
 /* A zeroed one is empty. */
 typedef struct {
-    anima_names by_name;
+    anima_names by_name, by_avatar;
     anima_known_key *oldest, *newest; /* those that have their reply */
     size_t bytes;
     void (*on_expiry)(void *context, const anima_known_key *key); /* of a stored one */
@@ -25,13 +29,22 @@ typedef struct {
 } anima_keys;
 
 /* Notes a key whose command is about to run. Follow it with one of the next two. NULL when memory
- * runs out. */
-anima_known_key *anima_key_open(anima_keys *keys, const char *name, uint64_t command);
+ * runs out. `avatar` is the one that the command names; it may be NULL or empty. */
+anima_known_key *anima_key_open(anima_keys *keys, const char *name, uint64_t command,
+                                const char *avatar);
 void anima_key_forget(anima_keys *keys, anima_known_key *key);
 
 /* `reply` may be NULL. Forgets the oldest keys past the limits. */
 void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply,
                         const anima_service_limits *limits);
+
+const char *anima_key_avatar(const anima_known_key *key); /* or NULL */
+
+/* An avatar's oldest key, or NULL. `of_avatar` leads on. */
+anima_known_key *anima_keys_of(const anima_keys *keys, const char *avatar);
+
+/* One that is still open stays, as nobody's. */
+void anima_keys_forget_avatar(anima_keys *keys, const char *avatar);
 
 /* None may still be open. */
 void anima_keys_free(anima_keys *keys);

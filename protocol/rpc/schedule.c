@@ -3,19 +3,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct anima_promise {
-    uint32_t commands;
+/* The commands that name one avatar. It goes with the last of them. */
+typedef struct anima_agenda {
+    ANIMA_LIST(uint32_t) indices; /* in the heap */
+    uint32_t creators;
     anima_tick first[ANIMA_CREATES_AVATAR + 1]; /* the soonest of each kind; 0 for none */
     char avatar[];
-} anima_promise;
+} anima_agenda;
+
+const char *anima_avatar_in(const cJSON *params)
+{
+    const cJSON *avatar = cJSON_GetObjectItemCaseSensitive(params, "avatar");
+    if (!avatar) /* an import's may be left to its document */
+        avatar = cJSON_GetObjectItemCaseSensitive(
+            cJSON_GetObjectItemCaseSensitive(params, "document"), "avatar");
+    return cJSON_IsString(avatar) ? avatar->valuestring : "";
+}
 
 const char *anima_call_avatar_name(const anima_call *call)
 {
-    const cJSON *avatar = cJSON_GetObjectItemCaseSensitive(call->args.json, "avatar");
-    if (!avatar) /* an import's may be left to its document */
-        avatar = cJSON_GetObjectItemCaseSensitive(
-            cJSON_GetObjectItemCaseSensitive(call->args.json, "document"), "avatar");
-    return cJSON_IsString(avatar) ? avatar->valuestring : "";
+    return anima_avatar_in(call->args.json);
+}
+
+bool anima_saved_call_fill(anima_saved_call *saved, const char *params, const char *avatar)
+{
+    size_t params_size = strlen(params) + 1, avatar_size = strlen(avatar) + 1;
+    saved->params = malloc(params_size + avatar_size);
+    if (!saved->params)
+        return false;
+    memcpy(saved->params, params, params_size);
+    saved->avatar = memcpy(saved->params + params_size, avatar, avatar_size);
+    return true;
 }
 
 anima_status anima_save_call(const anima_call *call, anima_saved_call *saved)
@@ -25,57 +43,92 @@ anima_status anima_save_call(const anima_call *call, anima_saved_call *saved)
         anima_out_value(&text, NULL, call->args.json);
     else
         anima_out_json(&text, NULL, "{}");
-    *saved = (anima_saved_call){call->method, call->connection, call->play,
-                                text.failed ? NULL : strdup(text.bytes)};
+    *saved = (anima_saved_call){call->method, call->connection, call->play};
+    bool filled =
+        !text.failed && anima_saved_call_fill(saved, text.bytes, anima_call_avatar_name(call));
     anima_out_free(&text);
     if (call->token)
         memcpy(saved->token, call->token->id, sizeof saved->token);
-    return saved->params ? ANIMA_OK : anima_no_memory(call->err);
+    return filled ? ANIMA_OK : anima_no_memory(call->err);
 }
 
-static anima_promise *make_promise(anima_schedule *schedule, const anima_call *call)
+static void free_agenda(anima_agenda *agenda)
 {
-    const char *avatar = anima_call_avatar_name(call);
-    anima_promise *promise = anima_names_find(&schedule->promises, avatar);
-    if (!promise) {
-        size_t size = strlen(avatar) + 1;
-        promise = calloc(1, sizeof *promise + size);
-        if (!promise)
-            return NULL;
-        memcpy(promise->avatar, avatar, size);
-        if (!anima_names_put(&schedule->promises, promise->avatar, promise)) {
-            free(promise);
-            return NULL;
-        }
+    if (agenda)
+        free(agenda->indices.items);
+    free(agenda);
+}
+
+/* Finds or makes it, with room for one more. NULL when memory runs out. */
+static anima_agenda *open_agenda(anima_schedule *schedule, const char *avatar)
+{
+    anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
+    if (agenda)
+        return ANIMA_RESERVE(&agenda->indices, 1) ? agenda : NULL;
+    size_t size = strlen(avatar) + 1;
+    agenda = calloc(1, sizeof *agenda + size);
+    if (!agenda)
+        return NULL;
+    memcpy(agenda->avatar, avatar, size);
+    if (ANIMA_RESERVE(&agenda->indices, 1) &&
+        anima_names_put(&schedule->agendas, agenda->avatar, agenda))
+        return agenda;
+    free_agenda(agenda);
+    return NULL;
+}
+
+static void join_agenda(anima_scheduled *command)
+{
+    anima_agenda *agenda = command->agenda;
+    command->place = agenda->indices.count++;
+    if (command->call.method->creates == ANIMA_CREATES_NOTHING)
+        return;
+    anima_tick *first = &agenda->first[command->call.method->creates];
+    if (*first == 0 || command->tick < *first)
+        *first = command->tick;
+    agenda->creators++;
+}
+
+static void leave_agenda(anima_schedule *schedule, const anima_scheduled *command)
+{
+    anima_agenda *agenda = command->agenda;
+    uint32_t moved = agenda->indices.items[--agenda->indices.count];
+    agenda->indices.items[command->place] = moved;
+    schedule->heap.items[moved].place = command->place;
+    if (command->call.method->creates != ANIMA_CREATES_NOTHING && --agenda->creators == 0)
+        memset(agenda->first, 0, sizeof agenda->first);
+    if (agenda->indices.count == 0) {
+        anima_names_remove(&schedule->agendas, agenda->avatar);
+        free_agenda(agenda);
     }
-    anima_tick *first = &promise->first[call->method->creates];
-    if (*first == 0 || call->tick < *first)
-        *first = call->tick;
-    promise->commands++;
-    return promise;
 }
 
-static bool promised_by(const anima_promise *promise, anima_creation kind, anima_tick tick)
+static bool promised_by(const anima_agenda *agenda, anima_creation kind, anima_tick tick)
 {
-    return promise && promise->first[kind] != 0 && promise->first[kind] <= tick;
+    return agenda && agenda->first[kind] != 0 && agenda->first[kind] <= tick;
 }
 
 bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
                                anima_status failure)
 {
-    const anima_promise *promise =
-        anima_names_find(&schedule->promises, anima_call_avatar_name(call));
+    const anima_agenda *agenda = anima_names_find(&schedule->agendas, anima_call_avatar_name(call));
     if (failure == ANIMA_UNKNOWN_MODEL || failure == ANIMA_BAD_FILE)
         return false;
     bool definable = failure == ANIMA_UNKNOWN_MOTION || failure == ANIMA_UNKNOWN_CHANNEL ||
                      failure == ANIMA_UNKNOWN_NAME;
-    return promised_by(promise, ANIMA_CREATES_AVATAR, call->tick) ||
-           (definable && promised_by(promise, ANIMA_CREATES_NAMES, call->tick));
+    return promised_by(agenda, ANIMA_CREATES_AVATAR, call->tick) ||
+           (definable && promised_by(agenda, ANIMA_CREATES_NAMES, call->tick));
 }
 
 static bool sooner(const anima_scheduled *a, const anima_scheduled *b)
 {
     return a->tick != b->tick ? a->tick < b->tick : a->order < b->order;
+}
+
+static void seat(anima_schedule *schedule, uint32_t at, anima_scheduled command)
+{
+    schedule->heap.items[at] = command;
+    command.agenda->indices.items[command.place] = at;
 }
 
 /* Fills the heap's hole at `at`, moving it up or down to where the command belongs. */
@@ -84,63 +137,83 @@ static void settle(anima_schedule *schedule, uint32_t at, anima_scheduled comman
     anima_scheduled *heap = schedule->heap.items;
     uint32_t count = schedule->heap.count;
     for (; at > 0 && sooner(&command, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
+        seat(schedule, at, heap[(at - 1) / 2]);
     for (uint32_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && sooner(&heap[child + 1], &heap[child]);
         if (sooner(&command, &heap[child]))
             break;
-        heap[at] = heap[child];
+        seat(schedule, at, heap[child]);
     }
-    heap[at] = command;
+    seat(schedule, at, command);
 }
 
-static anima_status make_room(anima_schedule *schedule, const anima_call *call,
-                              anima_scheduled *command)
+bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
+{
+    command.order = schedule->arrivals++;
+    command.agenda =
+        ANIMA_RESERVE(&schedule->heap, 1) ? open_agenda(schedule, command.call.avatar) : NULL;
+    if (!command.agenda) {
+        free(command.call.params);
+        return false;
+    }
+    join_agenda(&command);
+    schedule->bytes += strlen(command.call.params);
+    settle(schedule, schedule->heap.count++, command);
+    return true;
+}
+
+static anima_status check_room(const anima_schedule *schedule, const anima_call *call, size_t bytes)
 {
     const anima_service_limits *limits = call->limits;
     if (schedule->heap.count >= limits->scheduled)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %u scheduled commands is reached",
                           limits->scheduled);
-    if (schedule->bytes + strlen(command->call.params) > limits->scheduled_bytes)
+    if (schedule->bytes + bytes > limits->scheduled_bytes)
         return anima_fail(call->err, ANIMA_LIMIT,
                           "scheduled commands would pass the limit of %u bytes",
                           limits->scheduled_bytes);
-    if (!ANIMA_RESERVE(&schedule->heap, 1))
-        return anima_no_memory(call->err);
-    if (call->method->creates == ANIMA_CREATES_NOTHING)
-        return ANIMA_OK;
-    command->promise = make_promise(schedule, call);
-    return command->promise ? ANIMA_OK : anima_no_memory(call->err);
+    return ANIMA_OK;
 }
 
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call)
 {
-    anima_scheduled command = {
-        .tick = call->tick, .order = schedule->arrivals++, .stored = call->lasts};
+    anima_scheduled command = {.tick = call->tick, .stored = call->lasts};
     ANIMA_TRY(anima_save_call(call, &command.call));
-    anima_status status = make_room(schedule, call, &command);
+    anima_status status = check_room(schedule, call, strlen(command.call.params));
     if (status != ANIMA_OK) {
         free(command.call.params);
         return status;
     }
-    schedule->bytes += strlen(command.call.params);
-    settle(schedule, schedule->heap.count++, command);
-    return ANIMA_OK;
+    return anima_schedule_put(schedule, command) ? ANIMA_OK : anima_no_memory(call->err);
 }
 
 void anima_schedule_take_at(anima_schedule *schedule, uint32_t index, anima_scheduled *due)
 {
     anima_scheduled *heap = schedule->heap.items;
     *due = heap[index];
+    leave_agenda(schedule, due);
     uint32_t last = --schedule->heap.count;
     if (index < last)
         settle(schedule, index, heap[last]);
     heap[last] = (anima_scheduled){0};
-
     schedule->bytes -= strlen(due->call.params);
-    if (due->promise && --due->promise->commands == 0) {
-        anima_names_remove(&schedule->promises, due->promise->avatar);
-        free(due->promise);
+}
+
+const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar,
+                                         uint32_t index)
+{
+    const anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
+    if (!agenda || index >= agenda->indices.count)
+        return NULL;
+    return &schedule->heap.items[agenda->indices.items[index]];
+}
+
+void anima_schedule_forget(anima_schedule *schedule, const char *avatar)
+{
+    for (const anima_scheduled *next; (next = anima_schedule_of(schedule, avatar, 0));) {
+        anima_scheduled command;
+        anima_schedule_take_at(schedule, (uint32_t)(next - schedule->heap.items), &command);
+        free(command.call.params);
     }
 }
 
@@ -171,8 +244,8 @@ void anima_schedule_free(anima_schedule *schedule)
 {
     for (uint32_t i = 0; i < schedule->heap.count; i++)
         free(schedule->heap.items[i].call.params);
-    for (size_t i = 0; i < schedule->promises.capacity; i++)
-        free(schedule->promises.cells[i].thing);
+    for (size_t i = 0; i < schedule->agendas.capacity; i++)
+        free_agenda(schedule->agendas.cells[i].thing);
     free(schedule->heap.items);
-    anima_names_free(&schedule->promises);
+    anima_names_free(&schedule->agendas);
 }

@@ -146,6 +146,15 @@ void anima_run_due_cues(anima_service *service)
     utterances->all.count = kept;
 }
 
+void anima_utterance_forget(anima_utterances *utterances, const char *avatar)
+{
+    anima_utterance *utterance = anima_names_find(&utterances->by_avatar, avatar);
+    if (!utterance)
+        return;
+    drop_first_cues(utterances, utterance, utterance->cues.count);
+    utterance->avatar_id = 0;
+}
+
 void anima_utterances_free(anima_utterances *utterances)
 {
     for (uint32_t i = 0; i < utterances->all.count; i++)

@@ -44,6 +44,9 @@ void anima_utterance_add_cues(const anima_call *call, anima_utterance *utterance
 /* Runs the cues that the coming tick reaches. */
 void anima_run_due_cues(anima_service *service);
 
+/* Ends an avatar's, with its cues. */
+void anima_utterance_forget(anima_utterances *utterances, const char *avatar);
+
 void anima_utterances_free(anima_utterances *utterances);
 
 #endif

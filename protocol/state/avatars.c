@@ -14,19 +14,25 @@ bool anima_service_has_avatar(const anima_service *service, const char *name)
     return anima_world_find(service->world, name) || find_dormant(service, name);
 }
 
+void anima_write_avatar_record(anima_service *service, const anima_avatar *avatar, anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_double(out, "time", anima_ledger_time(service, anima_world_tick(service->world)));
+    anima_write_document(service, avatar, "document", out);
+    anima_out_end_object(out);
+}
+
 anima_status anima_stage_avatar(anima_service *service, const char *name, anima_error *err)
 {
     const anima_avatar *avatar = anima_world_find(service->world, name);
     if (find_dormant(service, name))
         return ANIMA_OK;
     if (!avatar || !anima_service_avatar_lasts(service, name))
-        return anima_records_change(service, &(anima_record){ANIMA_AVATAR_RECORD, name}, err);
+        return anima_records_change(
+            service, &(anima_record){ANIMA_AVATAR_RECORD, name, .avatar = name}, err);
     anima_out json = {0};
-    anima_out_object(&json, NULL);
-    anima_out_double(&json, "time", anima_ledger_time(service, anima_world_tick(service->world)));
-    anima_write_document(service, avatar, "document", &json);
-    anima_out_end_object(&json);
-    return anima_stage_record(service, ANIMA_AVATAR_RECORD, name, &json, err);
+    anima_write_avatar_record(service, avatar, &json);
+    return anima_stage_record(service, ANIMA_AVATAR_RECORD, name, name, &json, err);
 }
 
 /* Dormant avatars ----------------------------------------------------------------------------- */
@@ -145,15 +151,28 @@ static anima_status restore(anima_call *call, const anima_record *record)
     return ANIMA_OK;
 }
 
-anima_status anima_restore_avatar(void *service, const anima_record *record, anima_error *err)
+static anima_status bring_back(anima_service *service, const anima_record *record, bool adopts,
+                               anima_error *err)
 {
     anima_arena arena = {0};
     anima_out result = {0};
     anima_call call = anima_new_call(service, &arena, &result, err);
+    call.adopts = adopts;
     anima_status status = restore(&call, record);
     anima_out_free(&result);
     anima_arena_free(&arena);
     return status;
+}
+
+anima_status anima_restore_avatar(void *service, const anima_record *record, anima_error *err)
+{
+    return bring_back(service, record, false, err);
+}
+
+anima_status anima_adopt_avatar(anima_service *service, const char *name, const char *record,
+                                anima_error *err)
+{
+    return bring_back(service, &(anima_record){ANIMA_AVATAR_RECORD, name, record}, true, err);
 }
 
 void anima_service_revive(anima_service *service)

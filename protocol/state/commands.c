@@ -22,10 +22,10 @@ static const cJSON *member(const cJSON *object, const char *name)
     return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
-static void unstage(anima_service *service, const char *kind, const char *name)
+static void unstage(anima_service *service, const char *kind, const char *name, const char *avatar)
 {
     anima_error err;
-    if (anima_records_change(service, &(anima_record){kind, name}, &err) != ANIMA_OK)
+    if (anima_records_change(service, &(anima_record){kind, name, NULL, avatar}, &err) != ANIMA_OK)
         anima_ledger_warn(service, "a stored %s stays behind: %s", kind, err.message);
 }
 
@@ -48,19 +48,39 @@ static anima_status read_with(anima_status (*read)(anima_call *, const anima_rec
 
 /* Scheduled commands: {"time", "method", "params", "by"}, named by their order of arrival ------ */
 
-anima_status anima_stage_scheduled(anima_call *call)
+/* Under the name of the next command to arrive. */
+static anima_status stage_next(anima_service *service, anima_tick tick,
+                               const anima_saved_call *saved, anima_error *err)
 {
-    anima_service *service = call->service;
     anima_out json = {0};
     anima_out_object(&json, NULL);
-    anima_out_double(&json, "time", anima_ledger_time(service, call->tick));
-    anima_out_text(&json, "method", call->method->name);
-    anima_out_value(&json, "params", call->args.json);
-    if (call->token) /* so that revoking it still stops the command */
-        anima_out_text(&json, "by", call->token->id);
+    anima_out_double(&json, "time", anima_ledger_time(service, tick));
+    anima_out_text(&json, "method", saved->method->name);
+    anima_out_json(&json, "params", saved->params);
+    if (*saved->token) /* so that revoking it still stops the command */
+        anima_out_text(&json, "by", saved->token);
     anima_out_end_object(&json);
     digits name = digits_of(service->schedule.arrivals);
-    return anima_stage_record(service, ANIMA_SCHEDULED_RECORD, name.text, &json, call->err);
+    return anima_stage_record(service, ANIMA_SCHEDULED_RECORD, name.text, saved->avatar, &json,
+                              err);
+}
+
+anima_status anima_stage_scheduled(anima_call *call)
+{
+    anima_saved_call saved;
+    ANIMA_TRY(anima_save_call(call, &saved));
+    anima_status status = stage_next(call->service, call->tick, &saved, call->err);
+    free(saved.params);
+    return status;
+}
+
+anima_status anima_schedule_anew(anima_service *service, anima_scheduled command, anima_error *err)
+{
+    if (command.stored && stage_next(service, command.tick, &command.call, err) != ANIMA_OK) {
+        free(command.call.params);
+        return err->code;
+    }
+    return anima_schedule_put(&service->schedule, command) ? ANIMA_OK : anima_no_memory(err);
 }
 
 void anima_unstage_scheduled(const anima_call *call, const anima_scheduled *command, bool failed)
@@ -69,7 +89,7 @@ void anima_unstage_scheduled(const anima_call *call, const anima_scheduled *comm
         anima_ledger_warn(call->service, "a scheduled %s failed: %s", command->call.method->name,
                           call->err->message);
     digits name = digits_of(command->order);
-    unstage(call->service, ANIMA_SCHEDULED_RECORD, name.text);
+    unstage(call->service, ANIMA_SCHEDULED_RECORD, name.text, command->call.avatar);
 }
 
 /* One that fell due while the daemon was down gets a tick in the past, so they run in order. */
@@ -81,26 +101,35 @@ static anima_status schedule_again(anima_call *call, const anima_record *record,
         return anima_fail_damaged(record, call->err);
     double wait = member(json, "time")->valuedouble - anima_ledger_time(service, call->tick);
     double ticks = round(wait * anima_world_settings(call->world)->rate);
-    call->tick += (anima_tick)fmax(-ANIMA_MAX_INTEGER, fmin(ticks, ANIMA_MAX_INTEGER));
+    anima_scheduled command = {
+        .tick = call->tick + (anima_tick)fmax(-ANIMA_MAX_INTEGER, fmin(ticks, ANIMA_MAX_INTEGER)),
+        .stored = true};
     call->args.json = member(json, "params");
-    call->lasts = true;
-    anima_token sender = {0};
+    ANIMA_TRY(anima_table_find(&service->table, method, &call->method, call->err));
+    ANIMA_TRY(anima_save_call(call, &command.call));
     const char *by = cJSON_GetStringValue(member(json, "by"));
-    snprintf(sender.id, sizeof sender.id, "%s", by ? by : "");
+    snprintf(command.call.token, sizeof command.call.token, "%s", by ? by : "");
     /* They were acknowledged, so a limit that has been lowered since does not touch them. */
-    anima_service_limits limits = service->limits;
-    limits.scheduled = limits.scheduled_bytes = UINT32_MAX;
-    anima_call again = *call;
-    again.limits = &limits;
-    again.token = &sender;
+    if (call->adopts)
+        return anima_schedule_anew(service, command, call->err);
     service->schedule.arrivals = strtoull(record->name, NULL, 10);
-    ANIMA_TRY(anima_table_find(&service->table, method, &again.method, call->err));
-    return anima_schedule_add(&service->schedule, &again);
+    return anima_schedule_put(&service->schedule, command) ? ANIMA_OK : anima_no_memory(call->err);
+}
+
+static anima_status schedule_here(anima_call *call, const anima_record *record, const cJSON *json)
+{
+    call->adopts = true;
+    return schedule_again(call, record, json);
 }
 
 anima_status anima_restore_scheduled(void *service, const anima_record *record, anima_error *err)
 {
     return read_with(schedule_again, service, record, err);
+}
+
+anima_status anima_adopt_scheduled(void *service, const anima_record *record, anima_error *err)
+{
+    return read_with(schedule_here, service, record, err);
 }
 
 /* Keys: {"command": its hash, "result": the reply's}, named by the key ------------------------- */
@@ -117,14 +146,15 @@ void anima_stage_key(anima_call *call, anima_known_key *key)
     anima_out_end_object(&json);
     anima_error err;
     key->group = service->ledger.begun + 1;
-    key->stored = anima_stage_record(service, ANIMA_KEY_RECORD, key->name, &json, &err) == ANIMA_OK;
+    key->stored = anima_stage_record(service, ANIMA_KEY_RECORD, key->name, anima_key_avatar(key),
+                                     &json, &err) == ANIMA_OK;
     if (!key->stored)
         anima_ledger_warn(service, "a command's key will not outlive a restart: %s", err.message);
 }
 
 void anima_unstage_key(void *service, const anima_known_key *key)
 {
-    unstage(service, ANIMA_KEY_RECORD, key->name);
+    unstage(service, ANIMA_KEY_RECORD, key->name, anima_key_avatar(key));
 }
 
 static anima_status remember_again(anima_call *call, const anima_record *record, const cJSON *json)
@@ -132,6 +162,8 @@ static anima_status remember_again(anima_call *call, const anima_record *record,
     const char *command = cJSON_GetStringValue(member(json, "command"));
     if (!command)
         return anima_fail_damaged(record, call->err);
+    if (anima_names_find(&call->service->keys.by_name, record->name))
+        return ANIMA_OK;
     if (member(json, "result"))
         anima_out_value(call->out, "result", member(json, "result"));
     else
@@ -139,7 +171,8 @@ static anima_status remember_again(anima_call *call, const anima_record *record,
                                                     "this command was applied before a "
                                                     "restart, and its result was not kept"});
     anima_keys *keys = &call->service->keys;
-    anima_known_key *key = anima_key_open(keys, record->name, strtoull(command, NULL, 10));
+    anima_known_key *key =
+        anima_key_open(keys, record->name, strtoull(command, NULL, 10), record->avatar);
     if (!key)
         return anima_no_memory(call->err);
     key->stored = true;

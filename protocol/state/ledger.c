@@ -30,6 +30,8 @@ double anima_ledger_time(anima_service *service, anima_tick tick)
 {
     anima_ledger *ledger = &service->ledger;
     double rate = anima_world_settings(service->world)->rate;
+    if (!ledger->store.now)
+        return (double)tick / rate;
     double origin =
         ledger->store.now(ledger->store.context) - (double)anima_world_tick(service->world) / rate;
     if (fabs(origin - ledger->origin) > MOST_DRIFT)
@@ -72,9 +74,9 @@ static bool concerns_what_passes(const anima_call *call)
            !anima_service_avatar_lasts(call->service, anima_call_avatar_name(call));
 }
 
-static anima_status note_changed(anima_ledger *ledger, const char *name, anima_error *err)
+anima_status anima_ledger_note_changed(anima_ledger *ledger, const char *name, anima_error *err)
 {
-    if (!*name || anima_names_find(&ledger->changed_names, name))
+    if (!ledger->store.wake || !*name || anima_names_find(&ledger->changed_names, name))
         return ANIMA_OK;
     char *copy = ANIMA_RESERVE(&ledger->changed, 1) ? strdup(name) : NULL;
     if (!copy || !anima_names_put(&ledger->changed_names, copy, copy)) {
@@ -84,6 +86,19 @@ static anima_status note_changed(anima_ledger *ledger, const char *name, anima_e
     ledger->changed.items[ledger->changed.count++] = copy;
     ledger->store.wake(ledger->store.context);
     return ANIMA_OK;
+}
+
+void anima_ledger_forget_changed(anima_ledger *ledger, const char *name)
+{
+    char *copy = anima_names_find(&ledger->changed_names, name);
+    if (!copy)
+        return;
+    uint32_t index = ledger->changed.count - 1;
+    while (ledger->changed.items[index] != copy)
+        index--;
+    ANIMA_REMOVE(&ledger->changed, index);
+    anima_names_remove(&ledger->changed_names, copy);
+    free(copy);
 }
 
 /* NULL if the call's avatar keeps nothing. */
@@ -120,7 +135,8 @@ anima_status anima_ledger_admit(anima_call *call, bool scheduling)
         return ANIMA_OK;
     ANIMA_TRY(anima_ledger_enlist(call));
     /* Noted first, since nothing may fail once the command has run. */
-    return scheduling ? ANIMA_OK : note_changed(ledger, anima_call_avatar_name(call), call->err);
+    return scheduling ? ANIMA_OK
+                      : anima_ledger_note_changed(ledger, anima_call_avatar_name(call), call->err);
 }
 
 static void drop_changes(anima_changes *changes, uint32_t from)

@@ -50,6 +50,10 @@ anima_status anima_ledger_enlist(anima_call *call);
 /* After a command has run: drops the kept items of its avatar that it has made out of date. */
 void anima_ledger_supersede(const anima_call *call);
 
+/* Has an avatar written in the next group, or no longer. */
+anima_status anima_ledger_note_changed(anima_ledger *ledger, const char *name, anima_error *err);
+void anima_ledger_forget_changed(anima_ledger *ledger, const char *name);
+
 /* Takes back the changes staged since there were `count`. */
 void anima_ledger_take_back(anima_ledger *ledger, uint32_t count);
 
@@ -61,12 +65,12 @@ void anima_ledger_close(anima_service *service);
 
 void anima_ledger_warn(const anima_service *service, const char *format, ...) ANIMA_PRINTF(2);
 
-/* A tick's time on the store's clock. */
+/* A tick's time on the store's clock, or with no store on the world's. */
 double anima_ledger_time(anima_service *service, anima_tick tick);
 
 /* Stages the text of `json` as a record, and frees it. */
 anima_status anima_stage_record(anima_service *service, const char *kind, const char *name,
-                                anima_out *json, anima_error *err);
+                                const char *avatar, anima_out *json, anima_error *err);
 
 /* Reads a record's JSON, which must be an object. */
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
@@ -75,8 +79,13 @@ anima_status anima_fail_damaged(const anima_record *record, anima_error *err);
 
 /* avatars.c ------------------------------------------------------------------------------------ */
 
+void anima_write_avatar_record(anima_service *service, const anima_avatar *avatar, anima_out *out);
 anima_status anima_stage_avatar(anima_service *service, const char *name, anima_error *err);
 anima_status anima_restore_avatar(void *service, const anima_record *record, anima_error *err);
+
+/* The same for one from another node, which sends no avatar.spawned. */
+anima_status anima_adopt_avatar(anima_service *service, const char *name, const char *record,
+                                anima_error *err);
 
 /* Fails with the reason if an avatar of this name lies dormant. */
 anima_status anima_refuse_dormant(const anima_service *service, const char *name, anima_status code,
@@ -90,6 +99,11 @@ void anima_forget_dormant(anima_service *service, const char *name);
 anima_status anima_stage_scheduled(anima_call *call);
 void anima_unstage_scheduled(const anima_call *call, const anima_scheduled *command, bool failed);
 anima_status anima_restore_scheduled(void *service, const anima_record *record, anima_error *err);
+
+/* For another node's commands, which are stored again under this service's numbers. The second
+ * takes the params, even if it fails. */
+anima_status anima_adopt_scheduled(void *service, const anima_record *record, anima_error *err);
+anima_status anima_schedule_anew(anima_service *service, anima_scheduled command, anima_error *err);
 
 /* Call once a lasting call has written its outcome, and when a stored key is forgotten. */
 void anima_stage_key(anima_call *call, anima_known_key *key);

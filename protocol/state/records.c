@@ -18,12 +18,14 @@ anima_status anima_records_change(anima_service *service, const anima_record *ch
         return ANIMA_OK;
     size_t kind = strlen(change->kind) + 1, name = strlen(change->name) + 1;
     size_t json = change->json ? strlen(change->json) + 1 : 0;
-    char *copy = ANIMA_RESERVE(&ledger->staged, 1) ? malloc(kind + name + json) : NULL;
+    size_t avatar = change->avatar && *change->avatar ? strlen(change->avatar) + 1 : 0;
+    char *copy = ANIMA_RESERVE(&ledger->staged, 1) ? malloc(kind + name + json + avatar) : NULL;
     if (!copy)
         return anima_no_memory(err);
     ledger->staged.items[ledger->staged.count++] =
         (anima_record){memcpy(copy, change->kind, kind), memcpy(copy + kind, change->name, name),
-                       json ? memcpy(copy + kind + name, change->json, json) : NULL};
+                       json ? memcpy(copy + kind + name, change->json, json) : NULL,
+                       avatar ? memcpy(copy + kind + name + json, change->avatar, avatar) : NULL};
     ledger->store.wake(ledger->store.context);
     return ANIMA_OK;
 }
@@ -41,9 +43,9 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
 }
 
 anima_status anima_stage_record(anima_service *service, const char *kind, const char *name,
-                                anima_out *json, anima_error *err)
+                                const char *avatar, anima_out *json, anima_error *err)
 {
-    anima_record record = {kind, name, json->bytes};
+    anima_record record = {kind, name, json->bytes, avatar};
     anima_status status =
         json->failed ? anima_no_memory(err) : anima_records_change(service, &record, err);
     anima_out_free(json);

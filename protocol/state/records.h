@@ -10,7 +10,8 @@
 
 typedef struct {
     const char *kind, *name;
-    const char *json; /* in a change, NULL deletes the record */
+    const char *json;   /* in a change, NULL deletes the record */
+    const char *avatar; /* whose it is, or NULL; a store need not keep this */
 } anima_record;
 
 /* The record lasts only for the call. A failure ends the reading. */

@@ -55,6 +55,7 @@ struct anima_call {
     uint64_t started; /* the id of the play that it started, or 0 */
     bool lasts;       /* its reply waits for a commit */
     bool restores;    /* it comes from the store, so it is not stored again */
+    bool adopts;      /* its avatar comes from another node, so it is not announced as new */
     anima_out *out;   /* inside the open result */
     anima_error *err;
     struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */

@@ -112,7 +112,9 @@ static anima_status check_play(anima_call *call, anima_arg *arg)
     ANIMA_TRY(anima_integer_type.check(call, arg));
     uint64_t id = (uint64_t)arg->number;
     arg->play = id - call->service->play_base;
-    if (id <= call->service->play_base || arg->play > call->service->newest_play)
+    /* In a cluster, any node may have given it. */
+    if (id <= call->service->play_base ||
+        (arg->play > call->service->newest_play && !call->service->cluster.map))
         return anima_fail(call->err, ANIMA_UNKNOWN_PLAY,
                           "unknown play %.0f; it was never given, or belongs to another epoch",
                           (double)id);

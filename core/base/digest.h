@@ -1,0 +1,26 @@
+/* A quick hash of many bytes, the same on every machine. It tells apart copies that differ by
+ * accident, and is no defence against one that is made to match. */
+#ifndef ANIMA_BASE_DIGEST_H
+#define ANIMA_BASE_DIGEST_H
+
+#include "core/base/random.h"
+
+#include <stddef.h>
+
+static inline uint64_t anima_digest(uint64_t seed, const void *bytes, size_t size)
+{
+    const unsigned char *at = bytes;
+    uint64_t digest = anima_random_bits(&(anima_random){seed}) ^ size;
+    for (; size >= 8; at += 8, size -= 8) {
+        uint64_t word = (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
+                        (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 |
+                        (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56;
+        digest = anima_random_bits(&(anima_random){digest ^ word});
+    }
+    uint64_t rest = 0;
+    while (size > 0)
+        rest = rest << 8 | at[--size];
+    return anima_random_bits(&(anima_random){digest ^ rest});
+}
+
+#endif
