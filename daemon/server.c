@@ -19,7 +19,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const int handled_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -271,19 +270,6 @@ static anima_status run(server *s, anima_error *err)
 
 /* Stopping ------------------------------------------------------------------------------------- */
 
-/* Closing a listener that has half-open clients can wait for ever. By then everything is saved,
- * so the daemon leaves without it. */
-enum { CLOSING_SECONDS = 5 };
-
-static void leave_now(int signal_number)
-{
-    (void)signal_number;
-    static const char message[] = "animad: warning: a listener did not close; leaving without it\n";
-    ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
-    (void)ignored;
-    _exit(0);
-}
-
 /* The listeners outlast the service, so that whoever still waits gets an answer. NNG is left
  * running, since nng_fini races with its own reaper. */
 static void stop(server *s)
@@ -294,10 +280,6 @@ static void stop(server *s)
     anima_keeper_close(&s->keeper);
     anima_recorder_close(&s->recorder);
     anima_engine_stop(&s->engine);
-    if (s->ticker.service) { /* it did start, so leaving is no failure */
-        sigaction(SIGALRM, &(struct sigaction){.sa_handler = leave_now}, NULL);
-        alarm(CLOSING_SECONDS);
-    }
     anima_inputs_stop(s->inputs);
     anima_outputs_stop(&s->outputs);
     anima_control_close(s->control);
@@ -311,7 +293,6 @@ static void stop(server *s)
     anima_listener_free(&s->http.listener);
     anima_vts_free(s->vts);
     uv_loop_close(&s->loop);
-    alarm(0);
     anima_config_free(&s->latest_config);
 }
 

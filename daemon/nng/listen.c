@@ -1,6 +1,6 @@
 #include "daemon/nng/listen.h"
 
-#include "daemon/nng/hang_ups.h"
+#include "daemon/nng/repairs.h"
 #include "daemon/nng/tls.h"
 
 #include <stdio.h>
@@ -30,7 +30,7 @@ anima_status anima_nng_listen(nng_socket socket, const char *url, const anima_co
 {
     anima_address address;
     ANIMA_TRY(anima_address_parse_url(url, &address, err));
-    anima_nng_survive_hang_ups();
+    anima_nng_repair();
     nng_tls_config *tls = NULL;
     anima_status status = address.tls ? anima_nng_tls(config, &tls, err) : ANIMA_OK;
     int port = 0;
