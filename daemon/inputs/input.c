@@ -78,9 +78,10 @@ static void lend_room(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
 static bool repeats(anima_input *input, char *text, size_t size)
 {
     text[size] = '\0';
-    uint64_t before = input->last_digest;
-    input->last_digest = anima_name_hash(text);
-    return input->last_digest == before;
+    anima_frame_novelty novelty =
+        anima_recent_frames_note(&input->recent, anima_name_hash(text), anima_input_clock());
+    input->late += novelty == ANIMA_FRAME_OLDER;
+    return novelty != ANIMA_FRAME_NEW;
 }
 
 static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,

@@ -37,9 +37,9 @@ struct anima_input {
     bool calibrated;
 
     bool tracking;
-    double lost_at;       /* 0 unless a face was seen and is lost now */
-    int button, pressed;  /* that the phone holds down, and that waits for the tick */
-    uint64_t last_digest; /* of the packet before */
+    double lost_at;      /* 0 unless a face was seen and is lost now */
+    int button, pressed; /* that the phone holds down, and that waits for the tick */
+    anima_recent_frames recent;
 
     int64_t packets, dropped, late;
     int64_t counted; /* packets, at `counted_at` */

@@ -1,5 +1,5 @@
 /* VMC: OSC messages, loose or in bundles. liblo reads each message. Bundles are walked here, since
- * liblo opens them only in a server of its own, which would also obey their time tags. */
+ * liblo opens them only in a server of its own, which would also wait for their time tags. */
 #include "daemon/inputs/bytes.h"
 #include "daemon/inputs/decoders.h"
 
@@ -130,6 +130,13 @@ static bool read_message(const uint8_t *bytes, size_t size, anima_sample *sample
     return true;
 }
 
+/* Seconds, or 0 for the tag that means "at once". */
+static double read_time_tag(const uint8_t *tag)
+{
+    uint32_t seconds = anima_big_endian(tag);
+    return seconds ? seconds + ldexp(anima_big_endian(tag + 4), -32) : 0;
+}
+
 /* A bad message in a bundle costs only itself. */
 static bool read_packet(const uint8_t *bytes, size_t size, int depth, anima_sample *sample)
 {
@@ -137,6 +144,8 @@ static bool read_packet(const uint8_t *bytes, size_t size, int depth, anima_samp
         return read_message(bytes, size, sample);
     if (depth == MAX_BUNDLE_DEPTH)
         return false;
+    if (sample->stamp == 0)
+        sample->stamp = read_time_tag(bytes + sizeof BUNDLE_MARK);
     for (size_t at = BUNDLE_HEADER_BYTES; at < size;) {
         if (size - at < 4 || anima_big_endian(bytes + at) > size - at - 4)
             return false;

@@ -46,6 +46,7 @@ typedef struct {
     anima_sight sight;
     bool timed;
     double time;  /* seconds, on the sender's clock */
+    double stamp; /* when it was packed, in seconds on another clock of the sender's; or 0 */
     bool holds;   /* its weights wait for a packet that commits them */
     bool commits; /* which this one does */
     bool flawed;  /* a part of it was dropped, and the rest is good */

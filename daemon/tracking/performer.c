@@ -7,25 +7,8 @@
 #define SILENCE 1.0
 #define DENIAL 0.25
 
-/* A sender's clock has been set back if this many packets in a row, over this long, are late. */
-#define RESTART_SECONDS 0.75
-enum { RESTART_PACKETS = 4 };
-
 /* A weight above this was caught in a blink or a word, and is nobody's resting face. */
 #define MAX_RESTING_WEIGHT 0.6F
-
-static bool is_late(anima_performer *performer, const anima_sample *sample, double now)
-{
-    if (!sample->timed)
-        return false;
-    if (performer->timed && sample->time < performer->newest &&
-        (++performer->late_run < RESTART_PACKETS || now - performer->heard_at < RESTART_SECONDS))
-        return true;
-    performer->timed = true;
-    performer->newest = sample->time;
-    performer->late_run = 0;
-    return false;
-}
 
 static bool gives_anything(const anima_performance *performance)
 {
@@ -35,7 +18,6 @@ static bool gives_anything(const anima_performance *performance)
     return any;
 }
 
-/* Messages that were dropped or passed over must not keep a face that has gone. */
 static bool says_anything(const anima_sample *sample)
 {
     return sample->timed || sample->commits || sample->holds ||
@@ -67,19 +49,24 @@ bool anima_performer_hear(anima_performer *performer, const anima_sample *sample
 {
     if (!says_anything(sample))
         return true;
-    if (is_late(performer, sample, now))
+    if (anima_order_is_late(&performer->order, sample, now))
         return false;
     performer->seen = anima_performer_is_seen(performer, now);
     if (now - performer->heard_at > SILENCE)
         forget(performer);
     if (sample->sight != ANIMA_SIGHT_UNSAID)
         performer->denied = sample->sight == ANIMA_SIGHT_NO_FACE;
-    performer->heard_at = now;
+    /* A sender's time, status and commits go on after its tracker has stopped, and keep no face. */
+    bool gives = gives_anything(&sample->performance);
+    if (gives || sample->sight == ANIMA_SIGHT_NO_FACE)
+        performer->heard_at = now;
     if (performer->denied)
         return true;
     take(performer, sample);
-    performer->seen |= gives_anything(&sample->performance);
-    performer->fresh_at = now;
+    if (gives) {
+        performer->seen = true;
+        performer->fresh_at = now;
+    }
     return true;
 }
 

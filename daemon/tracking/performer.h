@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_TRACKING_PERFORMER_H
 #define ANIMA_DAEMON_TRACKING_PERFORMER_H
 
-#include "daemon/tracking/performance.h"
+#include "daemon/tracking/order.h"
 
 /* A zeroed one has seen nothing. */
 typedef struct {
@@ -11,10 +11,8 @@ typedef struct {
     bool changed;                  /* since the owner last cleared this */
     bool commits;                  /* the sender has been known to */
     bool seen, denied;             /* a face has come; the sender says that it has none */
-    double fresh_at, heard_at;     /* when a face last came, and any packet in its turn */
-    double newest;                 /* on the sender's clock */
-    bool timed;
-    unsigned late_run;
+    double fresh_at, heard_at;     /* when a face last came, and a face or word of none */
+    anima_order order;
 } anima_performer;
 
 /* False if it came out of turn, and was ignored. */

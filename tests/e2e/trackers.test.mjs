@@ -7,7 +7,7 @@ import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { animad, jsonLines, run } from './support/programs.mjs';
 import { ANY_UDP_PORT, isNear, startTracked, STILL } from './support/tracked.mjs';
-import { bundle, osc, PACKETS, udpSocket, VMC_APPLY, vmcWeight } from './support/trackers.mjs';
+import { bundle, osc, PACKETS, stampedBundle, udpSocket, VMC_APPLY, vmcWeight } from './support/trackers.mjs';
 
 const FACE = { yaw: 20, jawOpen: 0.6, eyeBlinkLeft: 1 };
 const SHOWN = { ParamAngleX: 20, ParamMouthOpenY: 0.6, ParamEyeLOpen: 0, ParamEyeROpen: 1 };
@@ -60,6 +60,31 @@ describe('inputs', { concurrency: 4 }, () => {
       await shows({ ParamAngleX: -5 });
     });
   }
+
+  const stamped = (seconds, open) => stampedBundle(seconds, vmcWeight('A', open), VMC_APPLY);
+  const phoneFrames = [0.9, 0.2].map((jawOpen) => PACKETS.ifacialmocap({ jawOpen }));
+  const stragglers = {
+    'a VMC bundle with an older time tag': ['vmc', stamped(5.02, 0.2), stamped(5.01, 0.9)],
+    'a copy of an older iFacialMocap frame': ['ifacialmocap', ...phoneFrames, phoneFrames[0]],
+  };
+  for (const [name, [protocol, ...packets]] of Object.entries(stragglers))
+    test(`${name} is ignored`, async (t) => {
+      const { send, status, subscriber } = await startTracked(t, protocol);
+      packets.forEach(send);
+      const { tick } = await subscriber.event('input.lost');
+      assert.equal((await status()).late, 1);
+      const held = subscriber.frames.findLast((frame) => frame.tick < tick);
+      assert.equal(held.params.ParamMouthOpenY, 0.2);
+    });
+
+  test('a VMC sender that goes on with no face or bones loses the face', async (t) => {
+    const { stream, shows, subscriber } = await startTracked(t, 'vmc');
+    stream(FACE);
+    await shows(SHOWN);
+    stream(bundle(osc('/VMC/Ext/OK', 'i', 1), osc('/VMC/Ext/T', 'f', 9000), VMC_APPLY));
+    await subscriber.event('input.lost');
+    await shows(AT_REST);
+  });
 
   test('a repeated iFacialMocap frame is a lost face: the avatar eases out and back', async (t) => {
     const { stream, shows, subscriber, status } = await startTracked(t, 'ifacialmocap');

@@ -34,7 +34,7 @@ void decoder_check(anima_decoder *decode, const uint8_t *data, size_t size)
     anima_sample_clear(&sample);
     if (!decode(data, size, &sample))
         return;
-    require(isfinite(sample.time));
+    require(isfinite(sample.time) && isfinite(sample.stamp));
     check_performance(&sample.performance);
 
     performer = (anima_performer){0};

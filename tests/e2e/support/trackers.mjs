@@ -35,6 +35,13 @@ export function bundle(...elements) {
   return Buffer.concat([oscText('#bundle'), int32(0), int32(1), ...sized]);
 }
 
+/** A bundle whose time tag is `seconds` after a day in 2026. */
+export function stampedBundle(seconds, ...elements) {
+  const packet = bundle(...elements);
+  packet.writeBigUInt64BE((4_000_000_000n << 32n) + BigInt(Math.round(seconds * 2 ** 32)), 8);
+  return packet;
+}
+
 /** The messages of a packet, each as [address, ...values]. */
 export function readOsc(packet) {
   let at = 0;
