@@ -6,6 +6,7 @@
 #include "daemon/http/listener.h"
 
 #include "core/import/path.h"
+#include "daemon/http/handshake.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -228,11 +229,12 @@ int anima_request_on_upgrade(anima_connection *connection, char *protocol)
     begin(connection);
     request->is_last = true;
     if (check_sender(connection) && find_route(connection) && check_method(connection)) {
-        if (request->route->websocket)
-            return 0;
         anima_error err;
-        anima_error_set(&err, ANIMA_NOT_FOUND, "there is no WebSocket at %s", request->path);
-        refuse(connection, 404, NULL, &err);
+        if (!request->route->websocket)
+            anima_error_set(&err, ANIMA_NOT_FOUND, "there is no WebSocket at %s", request->path);
+        else if (anima_handshake_check(connection, &err) == ANIMA_OK)
+            return 0;
+        refuse(connection, request->route->websocket ? 400 : 404, NULL, &err);
     }
     return close_early(connection);
 }

@@ -22,6 +22,25 @@ test('calls overtake a held pull, and a notification gets no answer', async (t) 
   await assert.rejects(WebSocketClient.dial(`${daemon.http}healthz`), { status: 404 });
 });
 
+test('the subprotocol anima is agreed to, and a bad handshake is told what is wrong', async (t) => {
+  const daemon = await startSite(t);
+  const dialWith = (headers) => WebSocketClient.dial(`${daemon.http}ws`, headers);
+  const asking = (list) => ({ 'sec-websocket-protocol': list });
+  for (const list of ['anima', 'json-rpc, v1.chat,anima', ['chat', 'anima']]) {
+    const socket = await dialWith({ ...asking(list), connection: 'keep-alive, Upgrade' });
+    assert.equal(socket.protocol, 'anima');
+    assert.equal((await socket.call('avatar.list')).avatars.length, 1);
+  }
+  const lists = ['chat', 'ANIMA', 'anima2', '1.5, anima', `${'x'.repeat(70)}, anima`, 'x,'.repeat(200)];
+  const refusals = [
+    ...lists.map((list) => [asking(list), /no subprotocol, or for \\"anima/]),
+    [{ 'sec-websocket-key': '' }, /Sec-WebSocket-Key/],
+    [{ 'sec-websocket-key': 'x'.repeat(200) }, /Sec-WebSocket-Key/],
+    [{ connection: 'keep-alive' }, /Connection: Upgrade/],
+  ];
+  for (const [headers, body] of refusals) await assert.rejects(dialWith(headers), { status: 400, body });
+});
+
 test('a binary stream answers with binary messages', async (t) => {
   const socket = await dial(await startSite(t));
   const { stream } = await socket.call('stream.open', { avatars: ['demo'], format: 'binary' });

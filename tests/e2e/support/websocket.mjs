@@ -57,7 +57,8 @@ export class WebSocketClient {
       request.on('upgrade', (response, socket, head) => {
         const accept = createHash('sha1').update(`${key}${ACCEPT_SUFFIX}`).digest('base64');
         assert.equal(response.headers['sec-websocket-accept'], accept);
-        resolve(new WebSocketClient(socket, head));
+        const protocol = response.headers['sec-websocket-protocol'];
+        resolve(Object.assign(new WebSocketClient(socket, head), { protocol }));
       });
     });
     return inTime(opened, 'the WebSocket to open');
