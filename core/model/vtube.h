@@ -14,6 +14,7 @@ typedef struct {
     float smoothing; /* 0 to 100, in VTube Studio's own unit */
     bool clamps;     /* stops at the ends of the ranges */
     bool breathes;   /* ignores the input, and sweeps the output */
+    bool blinks;     /* pulls the output to 0 now and then, with an input or without */
 } anima_vtube_mapping;
 
 typedef enum {

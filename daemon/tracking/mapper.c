@@ -1,6 +1,7 @@
 #include "daemon/tracking/mapper.h"
 
 #include "core/base/maths.h"
+#include "daemon/tracking/blinker.h"
 #include "daemon/tracking/command.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct {
 
 /* One parameter, as last driven. */
 typedef struct {
-    float value;
+    float value, shown; /* before a blink, and after */
     bool held, wanted, changed, ever_held;
 } output;
 
@@ -48,6 +49,7 @@ struct anima_mapper {
     double faded_at;  /* the world's time at which the last hold has faded out */
     double returning; /* seconds left of a return */
     double breath;    /* seconds into one */
+    anima_blinker blinker;
     anima_out command;
 };
 
@@ -169,6 +171,7 @@ static bool bind_to(anima_mapper *mapper, const anima_avatar *avatar)
         mapper->outputs = outputs;
         mapper->model = anima_model_retain((anima_model *)avatar->model);
         mapper->avatar_id = avatar->id;
+        mapper->blinker = (anima_blinker){.random = avatar->blink.random};
         mapper->posed = mapper->last_pose = (anima_body){0};
         anima_skeleton_of(mapper->model, &mapper->skeleton);
         mapper->rules_are_stale = mapper->stirred = true;
@@ -190,6 +193,10 @@ static bool evaluate(anima_mapper *mapper, const anima_rule *rule, float *target
         double phase = 2 * ANIMA_PI * mapper->breath / BREATH_SECONDS;
         *target = anima_mix(rule->to[0], rule->to[1], (float)(1 - anima_cos(phase)) / 2);
         mapper->stirred |= has_values(mapper);
+        return has_values(mapper);
+    }
+    if (rule->rests) {
+        *target = rule->to[1];
         return has_values(mapper);
     }
     const custom_signal *custom =
@@ -219,7 +226,7 @@ static float follow(anima_mapper *mapper, float value, float target, float share
 }
 
 /* Returns whether a parameter has lost its input. */
-static bool move_outputs(anima_mapper *mapper, double seconds)
+static bool move_outputs(anima_mapper *mapper, float openness, double seconds)
 {
     bool eyes_turn = anima_body_has(&mapper->body, ANIMA_LEFT_EYE) && mapper->model->face &&
                      mapper->model->face->gaze.type == ANIMA_GAZE_BY_BONE;
@@ -235,7 +242,9 @@ static bool move_outputs(anima_mapper *mapper, double seconds)
         if (out->held || (out->ever_held && mapper->returning > 0))
             target =
                 follow(mapper, out->value, target, share_closed(mapper, rule->smoothing, seconds));
-        *out = (output){target, out->held, true, !out->held || target != out->value, true};
+        float shown = rule->blinks ? target * openness : target;
+        mapper->stirred |= rule->blinks;
+        *out = (output){target, shown, out->held, true, !out->held || shown != out->shown, true};
     }
     bool dropped = false;
     for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
@@ -332,7 +341,7 @@ static void drive(anima_mapper *mapper, bool everything)
         const output *held = &mapper->outputs[slot];
         mapper->holding |= held->held;
         if (held->held && (everything || held->changed)) {
-            anima_out_float(out, mapper->model->params[slot].id, held->value);
+            anima_out_float(out, mapper->model->params[slot].id, held->shown);
             any = true;
         }
     }
@@ -360,7 +369,8 @@ void anima_mapper_step(anima_mapper *mapper, double seconds)
     double now = (double)anima_world_tick(world) / anima_world_settings(world)->rate;
     if (!mapper->holding)
         mapper->returning = now < mapper->faded_at ? RETURN_SECONDS : 0;
-    bool dropped = move_outputs(mapper, seconds);
+    float openness = anima_blinker_step(&mapper->blinker, &avatar->blink.settings, seconds);
+    bool dropped = move_outputs(mapper, openness, seconds);
     dropped |= move_body(mapper, seconds) || reloaded;
     /* What is driven again in the same tick never begins to fade. */
     if (dropped && driving)

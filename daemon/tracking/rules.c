@@ -89,12 +89,15 @@ static void add_authors_rules(maker *m)
 {
     for (uint32_t i = 0; i < m->model->vtube.mapping_count; i++) {
         const anima_vtube_mapping *mapping = &m->model->vtube.mappings[i];
-        if (mapping->breathes || (*mapping->input && mapping->from[0] != mapping->from[1]))
-            add(m, (anima_rule){mapping->slot, anima_signal_find(mapping->input), mapping->input,
-                                .from = {mapping->from[0], mapping->from[1]},
-                                .to = {mapping->to[0], mapping->to[1]},
-                                .smoothing = mapping->smoothing * (FULL_STUDIO_SMOOTHING / 100),
-                                .clamps = mapping->clamps, .breathes = mapping->breathes});
+        bool follows = *mapping->input && mapping->from[0] != mapping->from[1];
+        if (follows || mapping->breathes || mapping->blinks)
+            add(m,
+                (anima_rule){mapping->slot, anima_signal_find(mapping->input), mapping->input,
+                             .from = {mapping->from[0], mapping->from[1]},
+                             .to = {mapping->to[0], mapping->to[1]},
+                             .smoothing = mapping->smoothing * (FULL_STUDIO_SMOOTHING / 100),
+                             .clamps = mapping->clamps, .breathes = mapping->breathes,
+                             .blinks = mapping->blinks, .rests = !follows && !mapping->breathes});
     }
 }
 

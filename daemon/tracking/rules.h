@@ -32,7 +32,8 @@ typedef struct {
     const char *custom;
     float from[2], to[2], curve;
     double smoothing;
-    bool clamps, breathes;
+    bool clamps, breathes, blinks;
+    bool rests;      /* it has no input, and stays at the upper end of `to` */
     unsigned takes;  /* the features that it moves, while its input has a value */
     unsigned yields; /* it stands down if one of these is taken */
     unsigned twin_count;

@@ -35,6 +35,14 @@ const models = tempFolder({
       { Target: 'Parameter', Name: 'EyeBlink', Ids: ['LidL', 'LidR'] },
     ],
   },
+  ...tinyModel('blinker', ['Lid', 'Ear', 'Jaw']),
+  'blinker/blinker.vtube.json': {
+    ParameterSettings: [
+      { ...line('JawOpen', 'Lid', [[0, 1], [0, 8]]), UseBlinking: true },
+      { ...line('', 'Ear', [[0, 1], [0, 3]]), UseBlinking: true },
+      line('JawOpen', 'Jaw', [[0, 1], [0, 8]]),
+    ],
+  },
   ...tinyModel('studio', ['Turn', 'Jaw', 'Hat', 'Pose', 'ParamMouthOpenY']),
   'studio/hat.exp3.json': expression({ Hat: ['Add', 4] }),
   'studio/calm.motion3.json': steady(2),
@@ -102,6 +110,28 @@ describe('models', { concurrency: 4 }, () => {
     await shows({ Lips: 0.5, LidL: 1, LidR: 0 });
     const { named } = await sendOn(t, daemon);
     assertNear([named.A, named.Blink_L, named.Blink_R], [0.5, 0, 1], 0.005);
+  });
+
+  test('UseBlinking pulls its mappings to 0 as the blink settings say, however smoothed', async (t) => {
+    const { daemon, stream, shows, subscriber } = await track(t, 'livelink', 'blinker');
+    await daemon.call('input.set', { name: 'face', smoothing: 1 });
+    const open = { Lid: 4, Ear: 3, Jaw: 4 };
+    const shut = { Lid: 0, Ear: 0, Jaw: 4 };
+    const next = (values, after) =>
+      subscriber.until(({ tick, params }) => tick > after.tick && params && isNear(params, values));
+    const blink = (settings) => daemon.call('blink.set', { avatar: 'a', ...settings });
+    stream({ jawOpen: 0.5 });
+    await shows(open);
+
+    await blink({ auto: true, mean: 0.2, max_deviation: 0 });
+    const first = await next(shut, { tick: 0 });
+    await next(shut, await next(open, first));
+
+    await blink({ auto: false });
+    const last = await next(open, await daemon.call('avatar.get', { avatar: 'a' }));
+    const later = await subscriber.until(({ tick, params }) => params && tick > last.tick + 45);
+    const between = subscriber.frames.filter(({ tick }) => tick >= last.tick && tick <= later.tick);
+    assert.ok(between.every(({ params }) => isNear(params, open)));
   });
 
   const follows = { one: { aa: 0.5, blinkLeft: 1 }, perfect: { jawOpen: 0.5, aa: 0, blinkLeft: 0 } };

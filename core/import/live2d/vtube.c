@@ -75,6 +75,7 @@ static anima_status read_mapping(const anima_reading *in, const cJSON *item, ani
     ANIMA_TRY(anima_allow_flag(in, item, "ClampInput", &mapping.clamps));
     ANIMA_TRY(anima_allow_flag(in, item, "ClampOutput", &clamps_output));
     ANIMA_TRY(anima_allow_flag(in, item, "UseBreathing", &mapping.breathes));
+    ANIMA_TRY(anima_allow_flag(in, item, "UseBlinking", &mapping.blinks));
     mapping.smoothing = (float)smoothing;
     mapping.clamps |= clamps_output;
     vtube->mappings[vtube->mapping_count++] = mapping;
