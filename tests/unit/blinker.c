@@ -24,7 +24,7 @@ static void a_blink_shorter_than_a_step_still_closes(void **state)
     (void)state;
     anima_blinker blinker = {0};
     for (int i = 0; i < 9; i++)
-        assert_float_equal(anima_blinker_step(&blinker, &regular, 10), i % 3 != 1, 0);
+        assert_float_equal(anima_blinker_step(&blinker, &regular, 10), (i % 3 != 1), 0);
 }
 
 int main(void)
