@@ -30,6 +30,7 @@ static anima_status start(anima_service *service, const anima_service_config *co
     anima_world_config world = config->world;
     world.on_event = on_event;
     world.context = service;
+    world.read_clip = anima_read_given_clip;
     ANIMA_TRY(anima_world_new(&world, &service->world, err));
     service->streams = anima_streams_new(&(anima_streams_config){
         .world = service->world,

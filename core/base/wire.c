@@ -52,11 +52,18 @@ void anima_wire_bytes(anima_wire *wire, void *bytes, size_t size)
         memset(bytes, 0, size);
 }
 
-void anima_wire_flag(anima_wire *wire, bool *flag)
+bool anima_wire_whether(anima_wire *wire, bool so)
 {
-    uint8_t byte = !wire->reading && *flag;
+    uint8_t byte = so;
     ANIMA_WIRE(wire, byte);
-    *flag = byte != 0;
+    return byte != 0;
+}
+
+void anima_wire_flag(anima_wire *wire, void *flag, size_t size)
+{
+    bool so = anima_wire_whether(wire, *(bool *)flag);
+    if (wire->reading)
+        memcpy(flag, &so, size);
 }
 
 void anima_wire_span(anima_wire *wire, const char **bytes, uint32_t *size)

@@ -26,9 +26,18 @@ static inline anima_wire anima_wire_reader(const char *bytes, size_t size)
 
 /* Only for numbers, and for arrays and structs of them that have no padding. */
 void anima_wire_bytes(anima_wire *wire, void *bytes, size_t size);
-#define ANIMA_WIRE(wire, thing) anima_wire_bytes((wire), &(thing), sizeof(thing))
+void anima_wire_flag(anima_wire *wire, void *flag, size_t size);
 
-void anima_wire_flag(anima_wire *wire, bool *flag);
+/* The same, or a bool. */
+#define ANIMA_WIRE(wire, thing)                                                                    \
+    _Generic(&(thing), bool *: anima_wire_flag, default: anima_wire_bytes)((wire), &(thing), sizeof(thing))
+
+/* An index or an enum. Gives whether all is still well. */
+#define ANIMA_WIRE_BELOW(wire, thing, end)                                                         \
+    (ANIMA_WIRE((wire), thing), anima_wire_check((wire), (uint64_t)(thing) < (uint64_t)(end)))
+
+/* Writes `so`, or reads it, and returns it: for what is not always there. */
+bool anima_wire_whether(anima_wire *wire, bool so);
 
 /* These are read in place, so they last as long as the wire's bytes. The text may be NULL. */
 void anima_wire_span(anima_wire *wire, const char **bytes, uint32_t *size);

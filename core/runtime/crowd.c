@@ -81,36 +81,60 @@ static void drop_block(anima_world *world, anima_block *block)
     free(block);
 }
 
-anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd)
+/* Puts a copy of `like` in a free lane, and points it at that lane's rows and joints. */
+static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
 {
-    if (!crowd->open && !add_block(world, crowd))
-        return NULL;
-    anima_block *block = crowd->open;
-    const anima_model *model = crowd->model;
+    const anima_model *model = block->crowd->model;
     uint32_t lane = (uint32_t)__builtin_ctz(~(unsigned)block->occupied);
     anima_avatar *avatar = &block->avatars[lane];
-    *avatar = (anima_avatar){
-        .values = block->values + (size_t)lane * model->row_size,
-        .stored = block->stored + (size_t)lane * model->row_size,
-        .joints = block->joints + 2 * (size_t)lane * model->rig.joint_count,
-        .plays = {.items = avatar->plays.room, .capacity = ANIMA_INLINE_PLAYS},
-        .model = model,
-        .world = world,
-        .block = block,
-        .lane = lane,
-    };
+    *avatar = *like;
+    avatar->values = block->values + (size_t)lane * model->row_size;
+    avatar->stored = block->stored + (size_t)lane * model->row_size;
+    avatar->joints = block->joints + 2 * (size_t)lane * model->rig.joint_count;
     avatar->local_joints = avatar->joints + model->rig.joint_count;
-    memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
-    memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
-    anima_joints_rest(&model->rig, avatar->local_joints);
-    anima_joints_resolve(avatar, &world->scratch[0]);
+    if (avatar->plays.capacity == ANIMA_INLINE_PLAYS)
+        avatar->plays.items = avatar->plays.room;
+    avatar->block = block;
+    avatar->lane = lane;
 
-    crowd->avatar_count++;
     block->occupied |= anima_lane_of(avatar);
     if (block->occupied == FULL)
         close_block(block);
     anima_touch(avatar);
     return avatar;
+}
+
+anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd)
+{
+    if ((!crowd->open || world->past.gone) && !add_block(world, crowd))
+        return NULL;
+    const anima_model *model = crowd->model;
+    anima_avatar *avatar = occupy(
+        crowd->open,
+        &(anima_avatar){.plays.capacity = ANIMA_INLINE_PLAYS, .model = model, .world = world});
+    memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
+    memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
+    anima_joints_rest(&model->rig, avatar->local_joints);
+    anima_joints_resolve(avatar, &world->scratch[0]);
+    crowd->avatar_count++;
+    return avatar;
+}
+
+void anima_crowd_rejoin(anima_block *own)
+{
+    anima_block *block = own->next_open;
+    if (!block || own->occupied != 1)
+        return;
+    anima_avatar *old = own->avatars, *avatar = occupy(block, old);
+    const anima_model *model = avatar->model;
+    memcpy(avatar->stored, old->stored, model->row_size * sizeof(float));
+    memcpy(avatar->values, old->values, model->row_size * sizeof(float));
+    memcpy(avatar->joints, old->joints, 2 * sizeof(anima_transform) * model->rig.joint_count);
+    for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
+        block->physics[i].of[avatar->lane] = own->physics[i].of[0];
+    block->wants_idle |= own->wants_idle ? anima_lane_of(avatar) : 0;
+    anima_world_enrol(avatar, old);
+    drop_block(avatar->world, own);
 }
 
 void anima_crowd_unseat(anima_avatar *avatar)

@@ -63,6 +63,10 @@ anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd);
 /* Frees all that the avatar owns, and its lane. */
 void anima_crowd_unseat(anima_avatar *avatar);
 
+/* An avatar that is seated while the world has gone back gets a block to itself. This moves it to
+ * another that has room, if there is one. */
+void anima_crowd_rejoin(anima_block *own);
+
 /* Binds the playlist the first time, and shares it among the crowd from then on. */
 anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
                                 const anima_playlist *original, const anima_playlist **playlist,

@@ -91,7 +91,12 @@ typedef struct {
     anima_status (*start)(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err);
     /* Copies its state by name, leaving the old avatar whole. */
     anima_status (*carry)(const anima_carry *carry, anima_error *err);
-    /* Frees what it owns, even after `start` or `carry` failed or never ran. */
+    /* Writes all its state, or reads it into an avatar fresh from anima_crowd_seat, for the same
+     * model. A stage that has `carry` has this too: see travel.h. */
+    void (*travel)(anima_wire *wire, anima_avatar *avatar);
+    /* The world has jumped from that tick. Only for what would otherwise make up for each one. */
+    void (*skip)(anima_avatar *avatar, anima_tick from);
+    /* Frees what it owns, even after `start`, `carry` or `travel` failed or never ran. */
     void (*release)(anima_avatar *avatar);
     /* Whether this stage keeps the avatar from being plain. Asked after each command. */
     bool (*is_special)(const anima_avatar *avatar);

@@ -109,7 +109,7 @@ static void step_blocks(void *argument, unsigned worker)
 
 static void start_default_states(anima_world *world)
 {
-    for (uint32_t i = 0; world->wants_idle && i < world->blocks.count; i++) {
+    for (uint32_t i = world->past.first_block; world->wants_idle && i < world->blocks.count; i++) {
         anima_block *block = world->blocks.items[i];
         while (block->wants_idle)
             anima_plays_start_idle(take_lane(block, &block->wants_idle));
@@ -120,7 +120,7 @@ static void start_default_states(anima_world *world)
 /* On one thread and in the order of the blocks, sorting the events of each avatar by time. */
 static void report(anima_world *world)
 {
-    for (uint32_t i = 0; i < world->blocks.count; i++) {
+    for (uint32_t i = world->past.first_block; i < world->blocks.count; i++) {
         anima_block *block = world->blocks.items[i];
         while (block->eventful) {
             anima_avatar *avatar = take_lane(block, &block->eventful);
@@ -139,9 +139,9 @@ static void report(anima_world *world)
 void anima_world_step(anima_world *world)
 {
     start_default_states(world);
-    shared_work work = {.world = world};
+    shared_work work = {world, world->past.first_block};
     const anima_workers *workers = &world->config.workers;
-    if (workers->count > 1 && world->blocks.count >= 2 * BLOCKS_PER_SHARE)
+    if (workers->count > 1 && world->blocks.count >= world->past.first_block + 2 * BLOCKS_PER_SHARE)
         workers->run(workers->pool, step_blocks, &work);
     else
         step_blocks(&work, 0);

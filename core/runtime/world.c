@@ -73,12 +73,6 @@ anima_tick anima_world_tick(const anima_world *world)
     return world->tick;
 }
 
-void anima_world_skip_to(anima_world *world, anima_tick tick)
-{
-    if (tick > world->tick)
-        world->tick = tick;
-}
-
 bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old)
 {
     anima_world *world = avatar->world;

@@ -7,7 +7,9 @@
 #ifndef ANIMA_RUNTIME_WORLD_H
 #define ANIMA_RUNTIME_WORLD_H
 
+#include "core/base/wire.h"
 #include "core/runtime/event.h"
+#include "core/runtime/plays/definitions.h"
 
 typedef struct {
     uint32_t avatars;
@@ -46,6 +48,8 @@ typedef struct {
      * the avatar's name, id, model and `user`, and must not give commands. May be NULL. */
     void (*on_event)(void *context, const anima_event *event);
     void *context;
+    /* Fills a clip from its document, for an avatar that arrives with one. May be NULL. */
+    anima_status (*read_clip)(anima_given_clip *given, anima_error *err);
 } anima_world_config;
 
 anima_status anima_world_new(const anima_world_config *config, anima_world **world,
@@ -62,7 +66,9 @@ anima_tick anima_world_tick(const anima_world *world);
 /* Computes one frame of every avatar. Never allocates or fails. */
 void anima_world_step(anima_world *world);
 
-/* Moves on to a later tick without computing those between. */
+/* Moves on to a later tick without computing those between. Loops stay in phase, and the next step
+ * ends whatever ran out meanwhile. Markers and seams on the way send no events, and a channel gives
+ * one edge at most. */
 void anima_world_skip_to(anima_world *world, anima_tick tick);
 
 /* Retains the model. If one of that name is there, its avatars move to the new one and keep their
@@ -106,6 +112,19 @@ void anima_world_discard(anima_avatar *draft);
  * second removes it with no events at all. */
 anima_status anima_world_adopt(anima_avatar *draft, anima_error *err);
 void anima_world_withdraw(anima_avatar *avatar);
+
+/* All of an avatar's state, with which it goes on bit for bit in a world that has the same rate,
+ * tick and models. No avatar may have the name there. Neither sends events, nor does a failure to
+ * arrive change anything. */
+void anima_avatar_depart(const anima_avatar *avatar, anima_wire *wire);
+anima_status anima_avatar_arrive(anima_world *world, const char *name, anima_wire *wire,
+                                 anima_error *err);
+
+/* For an avatar that arrives late. Between these two the world stands at an earlier tick, and steps
+ * and skips move only the avatars that have come since. Give the others no commands. Coming back
+ * skips what is left of the way, and voids pointers to the newcomers. */
+void anima_world_go_back(anima_world *world, anima_tick tick);
+void anima_world_come_back(anima_world *world);
 
 /* NULL if there is none. */
 anima_avatar *anima_world_find(const anima_world *world, const char *name);

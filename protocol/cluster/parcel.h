@@ -38,7 +38,7 @@ const uint64_t *anima_service_holders(const anima_service *service, size_t *coun
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
                                      const char *reason);
 
-/* parcel.c ------------------------------------------------------------------------------------- */
+/* pack.c and unpack.c -------------------------------------------------------------------------- */
 
 /* Appends the parcel, and changes nothing. */
 anima_status anima_service_pack(anima_service *service, const char *name, anima_out *parcel,
@@ -48,8 +48,16 @@ anima_status anima_service_pack(anima_service *service, const char *name, anima_
 anima_tick anima_parcel_tick(const char *bytes, size_t size);
 
 /* As anima_service_adopt, from a parcel whose tick is not after this world's coming one. A lasting
- * avatar is written again. */
+ * avatar is written again.
+ *
+ * Where this service has the same copies of its models, the avatar goes on bit for bit: it is taken
+ * through the ticks that it missed, whose events are sent now, or if those span more than a second
+ * it skips them. Elsewhere it has only its lasting state, and the second form tells which it was.
+ */
 anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
                                   size_t size, anima_error *err);
+anima_status anima_service_unpack_telling(anima_service *service, const char *name,
+                                          const char *bytes, size_t size, bool *whole,
+                                          anima_error *err);
 
 #endif

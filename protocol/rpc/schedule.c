@@ -7,7 +7,7 @@
 typedef struct anima_agenda {
     ANIMA_LIST(uint32_t) indices; /* in the heap */
     uint32_t creators;
-    anima_tick first[ANIMA_CREATES_AVATAR + 1]; /* the soonest of each kind; 0 for none */
+    anima_promises promises;
     char avatar[];
 } anima_agenda;
 
@@ -83,7 +83,7 @@ static void join_agenda(anima_scheduled *command)
     command->place = agenda->indices.count++;
     if (command->call.method->creates == ANIMA_CREATES_NOTHING)
         return;
-    anima_tick *first = &agenda->first[command->call.method->creates];
+    anima_tick *first = &agenda->promises.from[command->call.method->creates];
     if (*first == 0 || command->tick < *first)
         *first = command->tick;
     agenda->creators++;
@@ -96,28 +96,35 @@ static void leave_agenda(anima_schedule *schedule, const anima_scheduled *comman
     agenda->indices.items[command->place] = moved;
     schedule->heap.items[moved].place = command->place;
     if (command->call.method->creates != ANIMA_CREATES_NOTHING && --agenda->creators == 0)
-        memset(agenda->first, 0, sizeof agenda->first);
+        agenda->promises = (anima_promises){0};
     if (agenda->indices.count == 0) {
         anima_names_remove(&schedule->agendas, agenda->avatar);
         free_agenda(agenda);
     }
 }
 
-static bool promised_by(const anima_agenda *agenda, anima_creation kind, anima_tick tick)
+anima_promises *anima_schedule_promises(const anima_schedule *schedule, const char *avatar)
 {
-    return agenda && agenda->first[kind] != 0 && agenda->first[kind] <= tick;
+    anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
+    return agenda ? &agenda->promises : NULL;
+}
+
+static bool promised_by(const anima_promises *promises, anima_creation kind, anima_tick tick)
+{
+    return promises && promises->from[kind] != 0 && promises->from[kind] <= tick;
 }
 
 bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
                                anima_status failure)
 {
-    const anima_agenda *agenda = anima_names_find(&schedule->agendas, anima_call_avatar_name(call));
+    const anima_promises *promises =
+        anima_schedule_promises(schedule, anima_call_avatar_name(call));
     if (failure == ANIMA_UNKNOWN_MODEL || failure == ANIMA_BAD_FILE)
         return false;
     bool definable = failure == ANIMA_UNKNOWN_MOTION || failure == ANIMA_UNKNOWN_CHANNEL ||
                      failure == ANIMA_UNKNOWN_NAME;
-    return promised_by(agenda, ANIMA_CREATES_AVATAR, call->tick) ||
-           (definable && promised_by(agenda, ANIMA_CREATES_NAMES, call->tick));
+    return promised_by(promises, ANIMA_CREATES_AVATAR, call->tick) ||
+           (definable && promised_by(promises, ANIMA_CREATES_NAMES, call->tick));
 }
 
 static bool sooner(const anima_scheduled *a, const anima_scheduled *b)

@@ -124,6 +124,30 @@ static void free_utterance(anima_utterances *utterances, anima_utterance *uttera
     free(utterance);
 }
 
+static void run_cues(anima_service *service, anima_utterance *utterance, const anima_avatar *avatar)
+{
+    double time = anima_speech_is_ending(avatar) ? INFINITY : anima_speech_time(avatar);
+    const anima_cue *cues = utterance->cues.items;
+    uint32_t due = 0;
+    for (; due < utterance->cues.count && cues[due].time <= time + ANIMA_INSTANT; due++)
+        anima_run_cue(service, &cues[due].call);
+    drop_first_cues(&service->utterances, utterance, due);
+}
+
+anima_utterance *anima_utterance_of(const anima_utterances *utterances, const anima_avatar *avatar)
+{
+    anima_utterance *utterance =
+        avatar ? anima_names_find(&utterances->by_avatar, avatar->name) : NULL;
+    return utterance && is_current(utterance, avatar) ? utterance : NULL;
+}
+
+void anima_run_cues_of(anima_service *service, const anima_avatar *avatar)
+{
+    anima_utterance *utterance = anima_utterance_of(&service->utterances, avatar);
+    if (utterance)
+        run_cues(service, utterance, avatar);
+}
+
 void anima_run_due_cues(anima_service *service)
 {
     anima_utterances *utterances = &service->utterances;
@@ -136,12 +160,7 @@ void anima_run_due_cues(anima_service *service)
             continue;
         }
         utterances->all.items[kept++] = utterance;
-        double time = anima_speech_is_ending(avatar) ? INFINITY : anima_speech_time(avatar);
-        const anima_cue *cues = utterance->cues.items;
-        uint32_t due = 0;
-        for (; due < utterance->cues.count && cues[due].time <= time + ANIMA_INSTANT; due++)
-            anima_run_cue(service, &cues[due].call);
-        drop_first_cues(utterances, utterance, due);
+        run_cues(service, utterance, avatar);
     }
     utterances->all.count = kept;
 }

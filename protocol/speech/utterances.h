@@ -41,8 +41,12 @@ anima_status anima_utterance_make_room(anima_call *call, anima_utterance *uttera
 void anima_utterance_add_cues(const anima_call *call, anima_utterance *utterance, anima_cue *cues,
                               uint32_t count);
 
-/* Runs the cues that the coming tick reaches. */
+/* NULL unless the avatar, which may itself be NULL, is speaking. */
+anima_utterance *anima_utterance_of(const anima_utterances *utterances, const anima_avatar *avatar);
+
+/* Runs the cues that the coming tick reaches: all, or those of one avatar, which may be NULL. */
 void anima_run_due_cues(anima_service *service);
+void anima_run_cues_of(anima_service *service, const anima_avatar *avatar);
 
 /* Ends an avatar's, with its cues. */
 void anima_utterance_forget(anima_utterances *utterances, const char *avatar);

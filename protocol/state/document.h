@@ -42,6 +42,11 @@ typedef struct {
     anima_names missing; /* likewise; its names live as long as the document */
 } anima_reading;
 
+const anima_section *anima_section_named(const char *name); /* or NULL */
+
+/* The world's `read_clip`. */
+anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);
+
 /* Checks the document's head, and fills in all of `spawn` but its name. */
 anima_status anima_read_document_head(anima_call *call, const cJSON *document, anima_spawn *spawn);
 

@@ -37,6 +37,27 @@ static const cJSON *member(const cJSON *object, const char *name)
     return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
+const anima_section *anima_section_named(const char *name)
+{
+    for (size_t i = 0; i < ANIMA_COUNT(sections); i++)
+        if (strcmp(sections[i].name, name) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err)
+{
+    enum { DEEPEST = 1024 };
+    anima_arena arena = {0};
+    const cJSON *document;
+    anima_status status =
+        anima_read_json(given->document, strlen(given->document), DEEPEST, &arena, &document, err);
+    if (status == ANIMA_OK)
+        status = anima_import_motion(document, &given->arena, &given->clip, err);
+    anima_arena_free(&arena);
+    return status;
+}
+
 /* Copies -------------------------------------------------------------------------------------- */
 
 static const anima_field copy_fields[] = {

@@ -1,5 +1,6 @@
 /* Blends of motions: their weights at a position, flattened through any nesting. */
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -246,4 +247,38 @@ anima_status anima_blends_carry(const anima_carry *carry, anima_error *err)
     ANIMA_TRY(size_blends(carry->to, err));
     anima_blends_refresh(carry->to);
     return ANIMA_OK;
+}
+
+ANIMA_TRAVELS(anima_blend, 56);
+ANIMA_TRAVELS(anima_blend_point, 16);
+static void wire_blend(anima_wire *wire, anima_avatar *avatar, anima_blend *blend)
+{
+    ANIMA_WIRE_BELOW(wire, blend->dimensions, 3);
+    ANIMA_WIRE(wire, blend->position);
+    ANIMA_WIRE_ARRAY(wire, blend->points, blend->point_count);
+    for (uint32_t i = 0; i < blend->point_count; i++) {
+        anima_wire_playlist(wire, avatar, &blend->points[i].playlist, false);
+        ANIMA_WIRE(wire, blend->points[i].position);
+    }
+    anima_error err;
+    if (anima_arriving(wire))
+        anima_wire_try(wire, check_points(blend->points, blend->point_count, &err));
+}
+
+void anima_blends_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    const anima_definitions *all = &avatar->definitions;
+    for (uint32_t i = 0; i < all->count; i++) {
+        if (all->items[i]->motion)
+            continue;
+        if (wire->reading)
+            all->items[i]->entry.blend = &all->items[i]->blend;
+        wire_blend(wire, avatar, &all->items[i]->blend);
+    }
+    anima_error err;
+    if (!anima_arriving(wire) || !anima_wire_try(wire, size_blends(avatar, &err)))
+        return;
+    anima_blends_refresh(avatar);
+    for (uint32_t i = 0; i < all->count; i++)
+        anima_wire_check(wire, all->items[i]->motion || all->items[i]->blend.leaf_count > 0);
 }

@@ -1,6 +1,7 @@
 #include "core/model/playlists.h"
 #include "core/runtime/plays/timeline.h"
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -249,6 +250,89 @@ anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err)
         ANIMA_TRY(carry_versions(carry->to, definition, from->motion, err));
     }
     return anima_blends_carry(carry, err);
+}
+
+/* The model that a playlist is of, or NULL for one of the avatar's own. */
+static const anima_model *source_of(const anima_avatar *avatar, const anima_playlist *playlist)
+{
+    const anima_crowd *crowd = avatar->block->crowd;
+    for (uint32_t i = 0; playlist->from && i < crowd->loans.count; i++)
+        if (&crowd->loans.items[i]->playlist == playlist)
+            return crowd->loans.items[i]->lender;
+    const anima_definition *definition = anima_definition_find(avatar, playlist->name);
+    return definition && &definition->playlist == playlist ? NULL : avatar->model;
+}
+
+void anima_wire_playlist(anima_wire *wire, anima_avatar *avatar, const anima_playlist **playlist,
+                         bool optional)
+{
+    if (optional && !anima_wire_whether(wire, *playlist != NULL))
+        return;
+    const anima_model *source = wire->reading ? NULL : source_of(avatar, *playlist);
+    const char *name = wire->reading ? NULL : (*playlist)->name;
+    const char *from = source ? source->name : NULL;
+    uint64_t digest = source ? source->digest : 0;
+    anima_wire_text(wire, &name);
+    anima_wire_text(wire, &from);
+    ANIMA_WIRE(wire, digest);
+    anima_error err;
+    if (!anima_wire_check(wire, name != NULL) || !wire->reading ||
+        !anima_wire_try(wire, anima_avatar_playlist(avatar, name, from, playlist, &err)))
+        return;
+    source = source_of(avatar, *playlist);
+    anima_wire_check(wire, digest == (source ? source->digest : 0));
+}
+
+static anima_status read_version(anima_avatar *avatar, anima_definition *definition,
+                                 const char *document, anima_error *err)
+{
+    anima_given_clip *given = anima_given_clip_new();
+    if (!given)
+        return anima_no_memory(err);
+    given->document = anima_arena_text(&given->arena, document);
+    anima_status status =
+        given->document ? avatar->world->config.read_clip(given, err) : anima_no_memory(err);
+    given->clip.name = anima_arena_text(&given->arena, definition->playlist.name);
+    if (status == ANIMA_OK)
+        status =
+            given->clip.name ? add_version(avatar, definition, given, err) : anima_no_memory(err);
+    anima_given_clip_release(given);
+    return status;
+}
+
+/* As their documents, oldest first. */
+ANIMA_TRAVELS(anima_defined_motion, 184);
+static void wire_versions(anima_wire *wire, anima_avatar *avatar, anima_definition *definition)
+{
+    for (const anima_defined_motion *done = NULL;
+         anima_wire_whether(wire, done != definition->motion);) {
+        const anima_defined_motion *version = wire->reading ? NULL : definition->motion;
+        while (version && version->older != done)
+            version = version->older;
+        const char *document = version ? version->given->document : NULL;
+        anima_wire_text(wire, &document);
+        done = version;
+        anima_error err;
+        if (wire->reading && anima_wire_check(wire, document && avatar->world->config.read_clip))
+            anima_wire_try(wire, read_version(avatar, definition, document, &err));
+    }
+}
+
+ANIMA_TRAVELS(anima_definition, 136);
+void anima_definitions_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_definitions *all = &avatar->definitions;
+    for (uint32_t i = 0; anima_wire_whether(wire, i < all->count); i++) {
+        anima_definition *definition = wire->reading ? NULL : all->items[i];
+        const char *name = definition ? definition->playlist.name : NULL;
+        anima_wire_text(wire, &name);
+        anima_error err;
+        if (!anima_wire_check(wire, name != NULL) ||
+            !anima_wire_try(wire, anima_definition_open(avatar, name, &definition, &err)))
+            return;
+        wire_versions(wire, avatar, definition);
+    }
+    anima_blends_travel(wire, avatar);
 }
 
 void anima_definitions_release(anima_avatar *avatar)

@@ -1,5 +1,6 @@
 /* Layers' settings, and their default states. */
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -177,4 +178,21 @@ anima_status anima_layers_carry(const anima_carry *carry, anima_error *err)
     }
     anima_layers_settle(carry->to);
     return ANIMA_OK;
+}
+
+ANIMA_TRAVELS(anima_layer, 56);
+void anima_layers_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE_LIST(wire, &avatar->plays.layers);
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
+        anima_layer *layer = &avatar->plays.layers.items[i];
+        ANIMA_WIRE_BELOW(wire, layer->index, ANIMA_LAYERS);
+        ANIMA_WIRE(wire, layer->weight);
+        anima_wire_playlist(wire, avatar, &layer->idle, true);
+        ANIMA_WIRE(wire, layer->masked);
+        anima_wire_slots(wire, &layer->mask_params, avatar->model->row_size);
+        anima_wire_slots(wire, &layer->mask_joints, avatar->model->rig.joint_count);
+    }
+    if (anima_arriving(wire))
+        anima_layers_settle(avatar);
 }

@@ -1,5 +1,6 @@
 /* The list of an avatar's plays, and the starting of them. */
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -73,6 +74,9 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
                        .priority = (uint8_t)request->priority,
                        .ending = (uint8_t)request->ending,
                        .cut_end = INFINITY};
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].start == play.start && avatar->plays.items[i].turn >= play.turn)
+            play.turn = avatar->plays.items[i].turn + 1;
     attach(&play, playlist, &playlist->entries[pick], NULL);
     play.fade_in = first_given(request->fade_in, play.entry->fade_in, play.motion->clip->fade_in);
     play.fade_out =
@@ -268,4 +272,91 @@ void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to)
         if (!play->expired && !anima_play_find(to, play->id))
             anima_play_emit(to, play, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED}, 0);
     }
+}
+
+/* A defined motion may have been replaced since the play began. */
+static const anima_motion *wire_version(anima_wire *wire, const anima_avatar *avatar,
+                                        const anima_play *play)
+{
+    const anima_definition *definition = anima_definition_find(avatar, play->playlist->name);
+    if (!definition || &definition->playlist != play->playlist)
+        return play->entry->motion;
+    const anima_defined_motion *version = definition->motion;
+    while (version && !anima_wire_whether(wire, &version->motion == play->motion))
+        version = version->older;
+    return anima_wire_check(wire, version != NULL) && version ? &version->motion : NULL;
+}
+
+static void wire_motion(anima_wire *wire, anima_avatar *avatar, anima_play *play)
+{
+    uint32_t entry = wire->reading ? 0 : (uint32_t)(play->entry - play->playlist->entries);
+    anima_wire_playlist(wire, avatar, &play->playlist, false);
+    if (wire->status != ANIMA_OK || !ANIMA_WIRE_BELOW(wire, entry, play->playlist->count))
+        return;
+    play->entry = &play->playlist->entries[entry];
+    play->blend = play->entry->blend;
+    play->motion = play->blend ? play->blend->leaves[0].motion : wire_version(wire, avatar, play);
+}
+
+ANIMA_TRAVELS(anima_play, 184);
+static void wire_play(anima_wire *wire, anima_play *play)
+{
+    ANIMA_WIRE(wire, play->start);
+    ANIMA_WIRE(wire, play->anchor_age);
+    ANIMA_WIRE(wire, play->anchor_time);
+    ANIMA_WIRE(wire, play->speed);
+    ANIMA_WIRE(wire, play->length);
+    ANIMA_WIRE(wire, play->shown_time);
+    ANIMA_WIRE(wire, play->due_time);
+    ANIMA_WIRE(wire, play->end);
+    ANIMA_WIRE(wire, play->fade_in_age);
+    ANIMA_WIRE(wire, play->fade_in);
+    ANIMA_WIRE(wire, play->fade_out);
+    ANIMA_WIRE(wire, play->weight);
+    ANIMA_WIRE_BELOW(wire, play->layer, ANIMA_LAYERS);
+    ANIMA_WIRE(wire, play->overlay);
+    ANIMA_WIRE(wire, play->loop);
+    ANIMA_WIRE(wire, play->displaced);
+    ANIMA_WIRE(wire, play->expired);
+    ANIMA_WIRE(wire, play->leaving);
+    ANIMA_WIRE(wire, play->interrupted);
+    ANIMA_WIRE(wire, play->idle);
+    ANIMA_WIRE_BELOW(wire, play->priority, ANIMA_PRIORITY_FORCE + 1);
+    ANIMA_WIRE_BELOW(wire, play->ending, ANIMA_END_HOLD + 1);
+    ANIMA_WIRE(wire, play->sought);
+    ANIMA_WIRE(wire, play->next_marker);
+    ANIMA_WIRE(wire, play->turn);
+    ANIMA_WIRE(wire, play->lap);
+    ANIMA_WIRE(wire, play->cut_end);
+    ANIMA_WIRE(wire, play->kept_until);
+    ANIMA_WIRE(wire, play->linger);
+    ANIMA_WIRE(wire, play->id);
+}
+
+ANIMA_TRAVELS(anima_plays, 416);
+void anima_plays_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    enum { MOST_ROOM = 1 << 20 };
+    anima_plays *plays = &avatar->plays;
+    /* The room to spare decides whether a default state can start. */
+    uint32_t count = plays->count, capacity = plays->capacity;
+    ANIMA_WIRE_BELOW(wire, capacity, MOST_ROOM);
+    if (!ANIMA_WIRE_BELOW(wire, count, capacity + 1) ||
+        (capacity > plays->capacity &&
+         !anima_wire_got(wire, move_to(plays, malloc(capacity * sizeof *plays->items), capacity))))
+        return;
+    for (uint32_t i = 0; i < count && wire->status == ANIMA_OK; i++) {
+        anima_play play = wire->reading ? (anima_play){0} : plays->items[i];
+        wire_play(wire, &play);
+        wire_motion(wire, avatar, &play);
+        if (anima_arriving(wire))
+            plays->items[plays->count++] = play;
+    }
+    ANIMA_WIRE(wire, plays->idles);
+    bool wants_idle = anima_wire_whether(wire, avatar->block->wants_idle & anima_lane_of(avatar));
+    if (!anima_arriving(wire))
+        return;
+    anima_plays_changed(avatar);
+    if (!wants_idle)
+        avatar->block->wants_idle &= (anima_lane_set)~anima_lane_of(avatar);
 }

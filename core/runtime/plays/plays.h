@@ -48,6 +48,7 @@ typedef struct {
     uint8_t ending;   /* an anima_ending */
     bool sought;      /* a seek has moved it */
     uint32_t next_marker;
+    uint32_t turn; /* among those with its `start`; ids from two worlds would not tell */
     int64_t lap;
     double cut_end;    /* the age by which displacing or stopping ends it; else infinite */
     double kept_until; /* the age until which a newer play is fading in over it */

@@ -43,6 +43,20 @@ void anima_play_place(const anima_avatar *avatar, anima_play *play, double time)
     anima_play_schedule(play);
 }
 
+void anima_play_skip(const anima_avatar *avatar, anima_play *play, anima_tick from)
+{
+    double rate = avatar->world->config.rate, age = anima_seconds_since(avatar, play->start + 1);
+    int64_t lap = play->lap;
+    play->shown_time = anima_clip_time(play, age);
+    find_marker(play, play->shown_time + 2 * ANIMA_INSTANT);
+    if (play->lap > lap && play->speed > 0 && !anima_is_mixed(&avatar->plays, play))
+        play->fade_in_age = age - anima_time_in_lap(play, play->shown_time) / play->speed;
+    if (play->displaced)
+        play->cut_end = fmin(play->cut_end, (double)(from - play->start) / rate + play->fade_out);
+    play->displaced = false;
+    anima_play_schedule(play);
+}
+
 void anima_play_follow_blend(const anima_avatar *avatar, anima_play *play)
 {
     const anima_blend *blend = play->blend;

@@ -85,6 +85,9 @@ void anima_play_schedule(anima_play *play);
 void anima_play_emit(const anima_avatar *avatar, const anima_play *play, anima_event event,
                      double ago);
 
+/* After the world has jumped from a tick: passes the markers and seams on the way in silence. */
+void anima_play_skip(const anima_avatar *avatar, anima_play *play, anima_tick from);
+
 /* After a tick: sends the markers, seams and ends that it passed, and drops what has ended. */
 void anima_plays_report(anima_avatar *avatar);
 

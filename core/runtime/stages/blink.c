@@ -1,4 +1,5 @@
 #include "core/runtime/plays/mixer.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -179,6 +180,37 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                : anima_no_memory(err);
 }
 
+ANIMA_TRAVELS(anima_blink, 112);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_blink *blink = &avatar->blink;
+    ANIMA_WIRE(wire, blink->due);
+    ANIMA_WIRE(wire, blink->next_start);
+    ANIMA_WIRE(wire, blink->begun);
+    ANIMA_WIRE(wire, blink->shown_closed);
+    ANIMA_WIRE(wire, blink->settings.automatic);
+    ANIMA_WIRE(wire, blink->settings.yields);
+    ANIMA_WIRE_BELOW(wire, blink->settings.blend, ANIMA_OVERWRITE + 1);
+    ANIMA_WIRE(wire, blink->settings.value);
+    ANIMA_WIRE(wire, blink->settings.mean);
+    ANIMA_WIRE(wire, blink->settings.max_deviation);
+    ANIMA_WIRE(wire, blink->settings.time_scale);
+    ANIMA_WIRE(wire, blink->settings.closing);
+    ANIMA_WIRE(wire, blink->settings.closed);
+    ANIMA_WIRE(wire, blink->settings.opening);
+    ANIMA_WIRE(wire, blink->random);
+    anima_wire_slots(wire, &blink->ids, avatar->model->row_size);
+}
+
+/* Every blink shows a shut frame, so a whole crowd would otherwise blink as one. */
+static void skip(anima_avatar *avatar, anima_tick from)
+{
+    (void)from;
+    double now = anima_seconds_since(avatar, avatar->spawn_tick);
+    if (avatar->blink.next_start < now)
+        wait_from(&avatar->blink, now);
+}
+
 static void release(anima_avatar *avatar)
 {
     free(avatar->blink.ids.slots);
@@ -204,5 +236,7 @@ const anima_stage anima_blink_stage = {.name = "blink",
                                        .is_special = is_special,
                                        .start = start,
                                        .carry = carry,
+                                       .travel = travel,
+                                       .skip = skip,
                                        .release = release,
                                        .writers = writers};

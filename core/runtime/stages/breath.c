@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -145,6 +145,27 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                           : ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_breath, 16);
+ANIMA_TRAVELS(anima_breath_wave, 32);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_breath *breath = &avatar->breath;
+    ANIMA_WIRE(wire, breath->enabled);
+    ANIMA_WIRE(wire, breath->own_waves);
+    if (breath->own_waves)
+        ANIMA_WIRE_ARRAY(wire, breath->waves, breath->wave_count);
+    else if (wire->reading)
+        use_standard_waves(avatar, breath->enabled);
+    for (uint32_t i = 0; breath->own_waves && i < breath->wave_count; i++) {
+        anima_breath_wave *wave = (anima_breath_wave *)&breath->waves[i];
+        ANIMA_WIRE_BELOW(wire, wave->slot, avatar->model->row_size);
+        ANIMA_WIRE(wire, wave->offset);
+        ANIMA_WIRE(wire, wave->amplitude);
+        ANIMA_WIRE(wire, wave->period);
+        ANIMA_WIRE(wire, wave->step);
+    }
+}
+
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
     for (uint32_t i = 0; i < live_waves(avatar); i++) {
@@ -165,5 +186,6 @@ const anima_stage anima_breath_stage = {.name = "breath",
                                         .is_special = is_special,
                                         .start = start,
                                         .carry = carry,
+                                        .travel = travel,
                                         .release = release,
                                         .writers = writers};

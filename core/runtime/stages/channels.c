@@ -1,5 +1,6 @@
 /* An avatar's table of channels, and the stage that samples them. triggers.c finds their edges. */
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -52,7 +53,7 @@ static bool motion_gives(const anima_avatar *avatar, const anima_channel *channe
 static bool is_newer(const anima_play *play, const anima_play *other)
 {
     return !other || play->start > other->start ||
-           (play->start == other->start && play->id > other->id);
+           (play->start == other->start && play->turn > other->turn);
 }
 
 anima_channel_owner anima_channel_voice(const anima_avatar *avatar, const anima_channel *channel,
@@ -337,6 +338,83 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_channel, 72);
+static void wire_channel(anima_wire *wire, anima_channel *channel)
+{
+    anima_wire_own_text(wire, &channel->name, false);
+    ANIMA_WIRE(wire, channel->key);
+    ANIMA_WIRE_BELOW(wire, channel->width, ANIMA_COUNT(channel->value) + 1);
+    ANIMA_WIRE(wire, channel->boolean);
+    ANIMA_WIRE(wire, channel->watched);
+    ANIMA_WIRE(wire, channel->value);
+}
+
+ANIMA_TRAVELS(anima_curve, 48);
+ANIMA_TRAVELS(anima_key, 56);
+static void wire_curve(anima_wire *wire, anima_curve *curve)
+{
+    ANIMA_WIRE(wire, curve->target);
+    ANIMA_WIRE_ARRAY(wire, curve->keys, curve->key_count);
+    for (uint32_t i = 0; i < curve->key_count; i++) {
+        anima_key *key = &curve->keys[i];
+        ANIMA_WIRE(wire, key->time);
+        ANIMA_WIRE(wire, key->value);
+        ANIMA_WIRE(wire, key->handle_time);
+        ANIMA_WIRE(wire, key->handle_value);
+        ANIMA_WIRE_BELOW(wire, key->kind, ANIMA_INVERSE_STEPPED + 1);
+    }
+}
+
+ANIMA_TRAVELS(anima_track, 48);
+static void wire_track(anima_wire *wire, anima_track *track)
+{
+    uint32_t size = track->key_count * track->width;
+    ANIMA_WIRE(wire, track->target);
+    ANIMA_WIRE_BELOW(wire, track->path, ANIMA_VECTOR + 1);
+    ANIMA_WIRE_BELOW(wire, track->interpolation, ANIMA_TRACK_LINEAR + 1);
+    ANIMA_WIRE(wire, track->width);
+    ANIMA_WIRE_ARRAY(wire, track->times, track->key_count);
+    anima_wire_bytes(wire, (float *)track->times, track->key_count * sizeof(float));
+    ANIMA_WIRE_ARRAY(wire, track->values, size);
+    anima_wire_bytes(wire, (float *)track->values, size * sizeof(float));
+    anima_wire_check(wire, size == (uint64_t)track->key_count * track->width &&
+                               (track->path != ANIMA_ROTATION || track->width == 4));
+}
+
+ANIMA_TRAVELS(anima_added_channel, 112);
+static void wire_added(anima_wire *wire, anima_avatar *avatar, anima_added_channel *added)
+{
+    anima_wire_playlist(wire, avatar, &added->playlist, false);
+    ANIMA_WIRE(wire, added->key);
+    wire_curve(wire, &added->curve);
+    wire_track(wire, &added->track);
+    const anima_channel *channel = channel_with(avatar, added->key);
+    if (anima_arriving(wire) &&
+        anima_wire_check(wire, channel && !added->playlist->entries->blend) && channel)
+        added->curve.id = added->track.id = channel->name;
+}
+
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_channels *channels = &avatar->channels;
+    if (wire->reading) /* its definitions have brought theirs, in another order */
+        anima_channels_take_back(avatar, 0);
+    ANIMA_WIRE_LIST(wire, &channels->all);
+    for (uint32_t i = 0; i < channels->all.count; i++)
+        wire_channel(wire, &channels->all.items[i]);
+    ANIMA_WIRE_LIST(wire, &channels->added);
+    for (uint32_t i = 0; i < channels->added.count; i++)
+        wire_added(wire, avatar, &channels->added.items[i]);
+    for (uint32_t i = 0; i < channels->all.count; i++)
+        anima_trigger_travel(wire, avatar, &channels->all.items[i].trigger);
+}
+
+static void skip(anima_avatar *avatar, anima_tick from)
+{
+    (void)from;
+    anima_triggers_look_again(avatar);
+}
+
 static void release(anima_avatar *avatar)
 {
     anima_channels_take_back(avatar, 0);
@@ -356,4 +434,6 @@ const anima_stage anima_channels_stage = {.name = "channels",
                                           .is_special = is_special,
                                           .start = start,
                                           .carry = carry,
+                                          .travel = travel,
+                                          .skip = skip,
                                           .release = release};

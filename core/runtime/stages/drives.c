@@ -1,5 +1,5 @@
 /* Taking up and letting go of drives. driving.c applies them in the tick. */
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -194,6 +194,56 @@ anima_status anima_drives_carry(const anima_carry *carry, anima_error *err)
         }
     }
     return ANIMA_OK;
+}
+
+ANIMA_TRAVELS(anima_hold, 12);
+static void wire_hold(anima_wire *wire, anima_hold *hold)
+{
+    ANIMA_WIRE(wire, hold->presence);
+    ANIMA_WIRE(wire, hold->pace);
+    ANIMA_WIRE(wire, hold->released);
+}
+
+ANIMA_TRAVELS(anima_held_value, 24);
+ANIMA_TRAVELS(anima_held_joint, 100);
+static void wire_held(anima_wire *wire, const anima_model *model, anima_drive *drive)
+{
+    ANIMA_WIRE_LIST(wire, &drive->values);
+    for (uint32_t i = 0; i < drive->values.count; i++) {
+        anima_held_value *held = &drive->values.items[i];
+        ANIMA_WIRE_BELOW(wire, held->slot, model->row_size);
+        ANIMA_WIRE(wire, held->target);
+        ANIMA_WIRE(wire, held->smoothed);
+        wire_hold(wire, &held->hold);
+    }
+    ANIMA_WIRE_LIST(wire, &drive->joints);
+    for (uint32_t i = 0; i < drive->joints.count; i++) {
+        anima_held_joint *held = &drive->joints.items[i];
+        ANIMA_WIRE(wire, held->target);
+        ANIMA_WIRE(wire, held->smoothed);
+        wire_hold(wire, &held->hold);
+        anima_wire_check(wire, held->target.joint < model->rig.joint_count);
+    }
+}
+
+ANIMA_TRAVELS(anima_drive, 104);
+void anima_drives_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE_LIST(wire, &avatar->drives);
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        anima_drive *drive = &avatar->drives.items[i];
+        anima_wire_own_text(wire, &drive->source, false);
+        ANIMA_WIRE_BELOW(wire, drive->settings.blend, ANIMA_OVERWRITE + 1);
+        ANIMA_WIRE(wire, drive->settings.weight);
+        ANIMA_WIRE(wire, drive->settings.pin);
+        ANIMA_WIRE(wire, drive->settings.smoothing);
+        ANIMA_WIRE(wire, drive->settings.ttl);
+        ANIMA_WIRE(wire, drive->settings.fade);
+        ANIMA_WIRE(wire, drive->settings.owner);
+        ANIMA_WIRE(wire, drive->follow);
+        ANIMA_WIRE(wire, drive->updated);
+        wire_held(wire, avatar->model, drive);
+    }
 }
 
 void anima_drives_release(anima_avatar *avatar)

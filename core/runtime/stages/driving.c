@@ -1,5 +1,5 @@
 /* The drives stage and the pins stage. */
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 /* Moves a fade on by a tick, and returns whether it was under way. */
 static bool fade(anima_hold *hold)
@@ -185,6 +185,7 @@ const anima_stage anima_drives_stage = {.name = "drives",
                                         .run = run_drives,
                                         .is_special = is_special,
                                         .carry = anima_drives_carry,
+                                        .travel = anima_drives_travel,
                                         .release = anima_drives_release,
                                         .writers = drive_writers,
                                         .holds = true};

@@ -1,5 +1,5 @@
 /* The expressions stage. */
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 /* What a mood makes of a parameter: (base + sum) × factor. */
 typedef struct {
@@ -188,5 +188,6 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
 const anima_stage anima_expressions_stage = {.name = "expressions",
                                              .run = run,
                                              .carry = anima_expressions_carry,
+                                             .travel = anima_expressions_travel,
                                              .release = anima_expressions_release,
                                              .writers = writers};

@@ -1,5 +1,5 @@
 /* Putting expressions on and taking them off. expressing.c applies them in the tick. */
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -195,6 +195,46 @@ anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err)
         to->toggles.items[to->toggles.count++] = toggle;
     }
     return ANIMA_OK;
+}
+
+static void wire_expression(anima_wire *wire, const anima_model *model,
+                            const anima_expression **expression)
+{
+    uint32_t number = *expression ? (uint32_t)(*expression - model->expressions) + 1 : 0;
+    if (ANIMA_WIRE_BELOW(wire, number, model->expression_count + 1) && wire->reading && number > 0)
+        *expression = &model->expressions[number - 1];
+}
+
+ANIMA_TRAVELS(anima_worn, 72);
+static void wire_worn(anima_wire *wire, const anima_model *model, anima_worn *worn)
+{
+    wire_expression(wire, model, &worn->expression);
+    ANIMA_WIRE(wire, worn->start);
+    ANIMA_WIRE(wire, worn->weight);
+    ANIMA_WIRE(wire, worn->start_weight);
+    ANIMA_WIRE(wire, worn->leaving);
+    ANIMA_WIRE(wire, worn->fade_in);
+    ANIMA_WIRE(wire, worn->fade_out);
+    ANIMA_WIRE(wire, worn->end);
+    ANIMA_WIRE(wire, worn->expires);
+}
+
+ANIMA_TRAVELS(anima_expressions, 40);
+void anima_expressions_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_worn_list *moods = &avatar->expressions.moods, *toggles = &avatar->expressions.toggles;
+    wire_expression(wire, avatar->model, &avatar->expressions.settled);
+    ANIMA_WIRE_LIST(wire, moods);
+    for (uint32_t i = 0; i < moods->count; i++)
+        wire_worn(wire, avatar->model, &moods->items[i]);
+    if (anima_wire_check(wire, moods->count <= ANIMA_MAX_MOODS) && wire->reading && moods->count)
+        anima_wire_got(wire, reserve_moods(moods, 0));
+    ANIMA_WIRE_LIST(wire, toggles);
+    for (uint32_t i = 0; i < toggles->count; i++) {
+        wire_worn(wire, avatar->model, &toggles->items[i]);
+        anima_wire_own_text(wire, &toggles->items[i].group, true);
+        anima_wire_check(wire, toggles->items[i].expression != NULL);
+    }
 }
 
 void anima_expressions_release(anima_avatar *avatar)

@@ -1,5 +1,5 @@
 /* The stage that turns local joints, which motions and drives have posed, into model space. */
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 void anima_joints_rest(const anima_rig *rig, anima_transform *local)
 {
@@ -50,4 +50,13 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-const anima_stage anima_joints_stage = {.name = "joints", .run = run, .carry = carry};
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_wire_bytes(wire, avatar->local_joints,
+                     avatar->model->rig.joint_count * sizeof *avatar->local_joints);
+    if (anima_arriving(wire))
+        anima_joints_resolve(avatar, &avatar->world->scratch[0]);
+}
+
+const anima_stage anima_joints_stage = {
+    .name = "joints", .run = run, .carry = carry, .travel = travel};

@@ -1,4 +1,5 @@
 #include "core/runtime/stages/speaking.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,17 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                : anima_no_memory(err);
 }
 
+ANIMA_TRAVELS(anima_lipsync, 32);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE(wire, avatar->lipsync.settings.enabled);
+    ANIMA_WIRE(wire, avatar->lipsync.settings.level);
+    ANIMA_WIRE(wire, avatar->lipsync.settings.gain);
+    anima_wire_slots(wire, &avatar->lipsync.ids, avatar->model->row_size);
+    if (anima_wire_whether(wire, avatar->speech != NULL))
+        anima_speech_travel(wire, avatar);
+}
+
 static void release(anima_avatar *avatar)
 {
     free(avatar->lipsync.ids.slots);
@@ -88,5 +100,6 @@ const anima_stage anima_lipsync_stage = {.name = "lipsync",
                                          .is_special = is_special,
                                          .start = start,
                                          .carry = carry,
+                                         .travel = travel,
                                          .release = release,
                                          .writers = writers};

@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -189,6 +189,27 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                           : ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_look, 40);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_look *look = &avatar->look;
+    ANIMA_WIRE(wire, look->target);
+    ANIMA_WIRE(wire, look->point);
+    ANIMA_WIRE(wire, look->velocity);
+    ANIMA_WIRE(wire, look->enabled);
+    ANIMA_WIRE(wire, look->moving);
+    ANIMA_WIRE(wire, look->own_terms);
+    if (look->own_terms)
+        ANIMA_WIRE_ARRAY(wire, look->terms, look->term_count);
+    else if (wire->reading)
+        use_standard_terms(avatar);
+    for (uint32_t i = 0; look->own_terms && i < look->term_count; i++) {
+        anima_look_term *term = (anima_look_term *)&look->terms[i];
+        ANIMA_WIRE(wire, *term);
+        anima_wire_check(wire, term->slot < avatar->model->row_size);
+    }
+}
+
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
     uint32_t room[4];
@@ -209,5 +230,6 @@ const anima_stage anima_look_stage = {.name = "look",
                                       .is_special = is_special,
                                       .start = start,
                                       .carry = carry,
+                                      .travel = travel,
                                       .release = release,
                                       .writers = writers};

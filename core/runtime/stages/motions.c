@@ -4,6 +4,7 @@
  * as a lag and a finished motion leaves its pose behind. Models are tuned to that, and this file
  * does the same for their layers at full weight. Everything else goes through the mixer. */
 #include "core/runtime/plays/mixer.h"
+#include "core/runtime/travel.h"
 
 static float own_or(double own_length, double elapsed, float plays)
 {
@@ -250,6 +251,32 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return anima_plays_carry(carry, err);
 }
 
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    anima_definitions_travel(wire, avatar);
+    anima_layers_travel(wire, avatar);
+    anima_plays_travel(wire, avatar);
+}
+
+/* A play in the store that ran out on the way leaves its last pose there, as it would have. */
+static void skip(anima_avatar *avatar, anima_tick from)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        anima_play *play = &avatar->plays.items[i];
+        anima_play_skip(avatar, play, from);
+        if (anima_is_mixed(&avatar->plays, play) || play->leaving || play->expired ||
+            anima_seconds_since(avatar, play->start) < play->end)
+            continue;
+        anima_mixing mixing = {
+            .avatar = avatar,
+            .scratch = avatar->world->scratch,
+            .moment = {.play = play, .time_in_lap = play->length, .sought = true},
+            .row = avatar->stored};
+        anima_mix_plays(&mixing, play, 1);
+    }
+    anima_plays_want_idle(avatar);
+}
+
 static void release(anima_avatar *avatar)
 {
     anima_plays_release(avatar);
@@ -290,6 +317,8 @@ const anima_stage anima_motions_stage = {.name = "motions",
                                          .is_special = is_special,
                                          .start = start,
                                          .carry = carry,
+                                         .travel = travel,
+                                         .skip = skip,
                                          .release = release,
                                          .writers = motion_writers,
                                          .holds = true};

@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 static float tick_length(double rate)
 {
@@ -120,6 +120,16 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_physics, 12);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE(wire, avatar->physics.enabled);
+    ANIMA_WIRE(wire, avatar->physics.wind);
+    size_t size = anima_physics_state_size(avatar->model->physics_plan);
+    for (size_t i = 0; avatar->physics.enabled && i < size; i++)
+        ANIMA_WIRE(wire, *own(avatar, i));
+}
+
 static void release(anima_avatar *avatar)
 {
     anima_physics_set(avatar, (anima_physics){0});
@@ -140,5 +150,6 @@ const anima_stage anima_physics_stage = {.name = "physics",
                                          .run = run,
                                          .start = start,
                                          .carry = carry,
+                                         .travel = travel,
                                          .release = release,
                                          .writers = writers};

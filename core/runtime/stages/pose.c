@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 /* How much of the background may show through two parts that are changing places. */
 #define MOST_SEE_THROUGH 0.15F
@@ -109,6 +109,15 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_pose, 8);
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE(wire, avatar->pose.enabled);
+    ANIMA_WIRE(wire, avatar->pose.started);
+    ANIMA_WIRE(wire, avatar->pose.snaps);
+    ANIMA_WIRE(wire, avatar->pose.fade_in);
+}
+
 static bool governs(const anima_model *model, uint32_t slot)
 {
     for (uint32_t i = 0; i < model->pose.member_count; i++) {
@@ -128,5 +137,9 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
         anima_note_writer(found, "pose", 0);
 }
 
-const anima_stage anima_pose_stage = {
-    .name = "pose", .run = run, .start = start, .carry = carry, .writers = writers};
+const anima_stage anima_pose_stage = {.name = "pose",
+                                      .run = run,
+                                      .start = start,
+                                      .carry = carry,
+                                      .travel = travel,
+                                      .writers = writers};

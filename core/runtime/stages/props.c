@@ -1,4 +1,5 @@
 #include "core/runtime/stages/triggers.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -178,6 +179,35 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_prop, 256);
+static void wire_prop(anima_wire *wire, const anima_avatar *avatar, anima_prop *prop)
+{
+    anima_prop_settings *settings = &prop->settings;
+    anima_wire_own_text(wire, (char **)&settings->name, false);
+    ANIMA_WIRE(wire, settings->transform);
+    ANIMA_WIRE(wire, settings->joint);
+    ANIMA_WIRE(wire, settings->threshold);
+    ANIMA_WIRE(wire, settings->sampled);
+    ANIMA_WIRE(wire, prop->shown);
+    ANIMA_WIRE(wire, prop->at);
+    ANIMA_WIRE(wire, prop->held);
+    ANIMA_WIRE(wire, prop->channel);
+    anima_trigger_travel(wire, avatar, &prop->trigger);
+    bool jointed = settings->joint != ANIMA_NO_SLOT, gated = prop->channel != ANIMA_NO_SLOT;
+    anima_wire_check(wire, jointed ? settings->joint < avatar->model->rig.joint_count
+                                   : !gated && !prop->held);
+    if (anima_wire_check(wire, !gated || prop->channel < avatar->channels.all.count) && gated &&
+        wire->reading)
+        settings->channel = avatar->channels.all.items[prop->channel].name;
+}
+
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    ANIMA_WIRE_LIST(wire, &avatar->props);
+    for (uint32_t i = 0; i < avatar->props.count; i++)
+        wire_prop(wire, avatar, &avatar->props.items[i]);
+}
+
 static void release(anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->props.count; i++)
@@ -190,5 +220,9 @@ static bool is_special(const anima_avatar *avatar)
     return avatar->props.count > 0;
 }
 
-const anima_stage anima_props_stage = {
-    .name = "props", .run = run, .is_special = is_special, .carry = carry, .release = release};
+const anima_stage anima_props_stage = {.name = "props",
+                                       .run = run,
+                                       .is_special = is_special,
+                                       .carry = carry,
+                                       .travel = travel,
+                                       .release = release};

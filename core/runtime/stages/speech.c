@@ -1,6 +1,8 @@
 /* The life of a speech: its start, its pieces and its one end. */
 #include "core/runtime/stages/speaking.h"
 
+#include "core/runtime/travel.h"
+
 #include <stdlib.h>
 
 static const char *const vowel_namings[][ANIMA_VISEME_OPEN] = {
@@ -185,6 +187,38 @@ anima_status anima_speech_carry(const anima_carry *carry, anima_error *err)
     speech->voice = (anima_voice){0};
     bind_to(speech, carry->to->model);
     return extend(&speech->voice, &carry->from->speech->voice, err);
+}
+
+ANIMA_TRAVELS(anima_speech, 128);
+ANIMA_TRAVELS(anima_mouth_key, 24);
+void anima_speech_travel(anima_wire *wire, anima_avatar *avatar)
+{
+    if (wire->reading)
+        avatar->speech = calloc(1, sizeof *avatar->speech);
+    anima_speech *speech = avatar->speech;
+    if (!anima_wire_got(wire, speech != NULL) || !speech)
+        return;
+    ANIMA_WIRE(wire, speech->number);
+    ANIMA_WIRE(wire, speech->speaking);
+    ANIMA_WIRE(wire, speech->more);
+    ANIMA_WIRE(wire, speech->timeout);
+    ANIMA_WIRE(wire, speech->next_key);
+    ANIMA_WIRE(wire, speech->since);
+    ANIMA_WIRE(wire, speech->offset);
+    ANIMA_WIRE(wire, speech->shape);
+    ANIMA_WIRE(wire, speech->presence);
+    ANIMA_WIRE(wire, speech->voice.length);
+    ANIMA_WIRE_LIST(wire, &speech->voice.keys);
+    for (uint32_t i = 0; i < speech->voice.keys.count; i++) {
+        anima_mouth_key *key = &speech->voice.keys.items[i];
+        ANIMA_WIRE(wire, key->time);
+        ANIMA_WIRE(wire, key->ramp);
+        ANIMA_WIRE(wire, key->level);
+        ANIMA_WIRE(wire, key->viseme);
+    }
+    anima_wire_check(wire, !speech->speaking || speech->next_key <= speech->voice.keys.count);
+    if (wire->reading)
+        bind_to(speech, avatar->model);
 }
 
 void anima_speech_release(anima_avatar *avatar)

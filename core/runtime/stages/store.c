@@ -1,4 +1,4 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 
@@ -228,6 +228,42 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
+ANIMA_TRAVELS(anima_tween, 40);
+static void wire_tween(anima_wire *wire, anima_tween *tween, uint32_t row_size)
+{
+    ANIMA_WIRE_BELOW(wire, tween->slot, row_size);
+    ANIMA_WIRE(wire, tween->from);
+    ANIMA_WIRE(wire, tween->to);
+    ANIMA_WIRE(wire, tween->start);
+    anima_wire_transition(wire, &tween->transition);
+}
+
+ANIMA_TRAVELS(anima_copy, 24);
+static void wire_copy(anima_wire *wire, anima_copy *copy, uint32_t row_size)
+{
+    anima_wire_own_text(wire, &copy->name, false);
+    ANIMA_WIRE_ARRAY(wire, copy->values, copy->count);
+    for (uint32_t i = 0; i < copy->count; i++) {
+        ANIMA_WIRE_BELOW(wire, copy->values[i].slot, row_size);
+        ANIMA_WIRE(wire, copy->values[i].value);
+    }
+}
+
+static void travel(anima_wire *wire, anima_avatar *avatar)
+{
+    uint32_t row_size = avatar->model->row_size;
+    anima_wire_bytes(wire, avatar->stored, row_size * sizeof(float));
+    anima_wire_bytes(wire, avatar->values, row_size * sizeof(float));
+    if (anima_wire_whether(wire, avatar->asked != NULL) && anima_wire_got(wire, open_asked(avatar)))
+        anima_wire_bytes(wire, avatar->asked, row_size * sizeof(float));
+    ANIMA_WIRE_LIST(wire, &avatar->tweens);
+    for (uint32_t i = 0; i < avatar->tweens.count; i++)
+        wire_tween(wire, &avatar->tweens.items[i], row_size);
+    ANIMA_WIRE_LIST(wire, &avatar->copies);
+    for (uint32_t i = 0; i < avatar->copies.count; i++)
+        wire_copy(wire, &avatar->copies.items[i], row_size);
+}
+
 static void release(anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->copies.count; i++)
@@ -252,5 +288,6 @@ const anima_stage anima_store_stage = {.name = "store",
                                        .run = run,
                                        .is_special = is_special,
                                        .carry = carry,
+                                       .travel = travel,
                                        .release = release,
                                        .writers = writers};

@@ -2,6 +2,7 @@
 #include "core/runtime/stages/triggers.h"
 
 #include "core/model/crossings.h"
+#include "core/runtime/travel.h"
 
 /* A trigger, and what its edges are for: events, or else a prop. */
 typedef struct {
@@ -277,5 +278,59 @@ void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double ti
         hand_over(&f, 0);
         make_move(&f, time, true);
         f.trigger->just_handed_over = false;
+    }
+}
+
+/* Numbers the curves that a trigger could come to follow, until one is `keys` or has `number`. */
+typedef struct {
+    const anima_key *keys;
+    uint32_t number, counted;
+} roll_call;
+
+static void call_keys(roll_call *call, const anima_key *keys)
+{
+    if (++call->counted == call->number)
+        call->keys = keys;
+    else if (call->number == 0 && keys && keys == call->keys)
+        call->number = call->counted;
+}
+
+static void call_motion(roll_call *call, const anima_motion *motion)
+{
+    for (uint32_t i = 0; motion && i < motion->channel_count; i++)
+        if (motion->channels[i].curve)
+            call_keys(call, motion->channels[i].curve->keys);
+}
+
+static void call_roll(const anima_avatar *avatar, roll_call *call)
+{
+    for (uint32_t i = 0; i < avatar->channels.added.count; i++)
+        call_keys(call, avatar->channels.added.items[i].curve.keys);
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        call_motion(call, avatar->plays.items[i].motion);
+    for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+        const anima_definition *definition = avatar->definitions.items[i];
+        call_motion(call, definition->entry.motion);
+        for (uint32_t k = 0; k < definition->blend.point_count; k++)
+            call_motion(call, definition->blend.points[k].playlist->entries->motion);
+    }
+    for (uint32_t i = 0; i < avatar->model->clip_count; i++)
+        call_motion(call, &avatar->model->motions[i]);
+}
+
+ANIMA_TRAVELS(anima_trigger, 32);
+void anima_trigger_travel(anima_wire *wire, const anima_avatar *avatar, anima_trigger *trigger)
+{
+    ANIMA_WIRE(wire, trigger->threshold);
+    ANIMA_WIRE(wire, trigger->owner);
+    ANIMA_WIRE(wire, trigger->on);
+    ANIMA_WIRE(wire, trigger->just_handed_over);
+    roll_call call = {trigger->keys};
+    if (call.keys)
+        call_roll(avatar, &call);
+    ANIMA_WIRE(wire, call.number);
+    if (anima_arriving(wire) && call.number > 0) {
+        call_roll(avatar, &call);
+        trigger->keys = call.keys;
     }
 }

@@ -1,0 +1,47 @@
+/* Moving a world's tick by other means than steps. */
+#include "core/runtime/stage.h"
+
+static void skip_avatar(anima_avatar *avatar, anima_tick from)
+{
+    for (size_t i = 0; i < anima_stage_count; i++)
+        if (anima_stages[i]->skip)
+            anima_stages[i]->skip(avatar, from);
+    anima_touch(avatar);
+}
+
+void anima_world_skip_to(anima_world *world, anima_tick tick)
+{
+    anima_tick from = world->tick;
+    if (tick <= from)
+        return;
+    world->tick = tick;
+    for (uint32_t i = world->past.first_block; i < world->blocks.count; i++) {
+        anima_block *block = world->blocks.items[i];
+        for (unsigned left = block->occupied; left; left &= left - 1)
+            skip_avatar(&block->avatars[__builtin_ctz(left)], from);
+    }
+}
+
+void anima_world_go_back(anima_world *world, anima_tick tick)
+{
+    if (tick >= world->tick)
+        return;
+    world->past.gone = true;
+    world->past.wants_idle = world->wants_idle;
+    world->past.present = world->tick;
+    world->past.first_block = world->blocks.count;
+    world->tick = tick;
+}
+
+void anima_world_come_back(anima_world *world)
+{
+    if (!world->past.gone)
+        return;
+    anima_world_skip_to(world, world->past.present);
+    uint32_t first = world->past.first_block;
+    world->wants_idle |= world->past.wants_idle;
+    world->past.gone = false;
+    world->past.first_block = 0;
+    for (uint32_t i = world->blocks.count; i-- > first;)
+        anima_crowd_rejoin(world->blocks.items[i]);
+}

@@ -1,0 +1,113 @@
+#include "protocol/cluster/contents.h"
+
+#include "protocol/cluster/parcel.h"
+
+#include <stdlib.h>
+
+/* Change it with any change to this file's format: a node that cannot read a parcel uses the store.
+ * It also tells the byte order. The avatar's state has a version of its own. */
+#define PARCEL_MARK UINT32_C(0x31504E41)
+
+static void wire_tick(anima_wire *wire, anima_tick *tick, double earliest)
+{
+    ANIMA_WIRE(wire, *tick);
+    anima_wire_check(wire, (double)*tick >= earliest && (double)*tick <= 2 * ANIMA_MAX_INTEGER);
+}
+
+static void wire_head(anima_wire *wire, anima_tick *tick)
+{
+    uint32_t mark = PARCEL_MARK;
+    ANIMA_WIRE(wire, mark);
+    anima_wire_check(wire, mark == PARCEL_MARK);
+    wire_tick(wire, tick, 0);
+}
+
+anima_tick anima_parcel_tick(const char *bytes, size_t size)
+{
+    anima_wire wire = anima_wire_reader(bytes, size);
+    anima_tick tick = 0;
+    wire_head(&wire, &tick);
+    return wire.status == ANIMA_OK ? tick : -1;
+}
+
+static void wire_needed_text(anima_wire *wire, const char **text)
+{
+    anima_wire_text(wire, text);
+    anima_wire_check(wire, *text != NULL);
+}
+
+static void wire_call(anima_wire *wire, anima_packed_call *call)
+{
+    wire_needed_text(wire, &call->method);
+    wire_needed_text(wire, &call->params);
+    wire_needed_text(wire, &call->token);
+    ANIMA_WIRE(wire, call->connection);
+    ANIMA_WIRE(wire, call->play);
+}
+
+static void wire_command(anima_wire *wire, anima_packed_command *command)
+{
+    wire_call(wire, &command->call);
+    wire_tick(wire, &command->tick, -ANIMA_MAX_INTEGER);
+    ANIMA_WIRE(wire, command->stored);
+    ANIMA_WIRE(wire, command->orphaned);
+}
+
+static void wire_key(anima_wire *wire, anima_packed_key *key)
+{
+    wire_needed_text(wire, &key->name);
+    anima_wire_text(wire, &key->reply);
+    ANIMA_WIRE(wire, key->command);
+    ANIMA_WIRE(wire, key->stored);
+}
+
+static void wire_wav(anima_wire *wire, anima_wav *wav)
+{
+    ANIMA_WIRE_BELOW(wire, wav->rate, ANIMA_MAX_WAV_RATE + 1);
+    ANIMA_WIRE_BELOW(wire, wav->channels, ANIMA_MAX_WAV_CHANNELS + 1);
+    ANIMA_WIRE(wire, wav->format);
+    ANIMA_WIRE_BELOW(wire, wav->frame_bytes, sizeof wav->cut_frame + 1);
+    ANIMA_WIRE(wire, wav->bytes_left);
+    if (ANIMA_WIRE_BELOW(wire, wav->cut_bytes, wav->frame_bytes + 1))
+        anima_wire_bytes(wire, wav->cut_frame, wav->cut_bytes);
+    ANIMA_WIRE(wire, wav->sum);
+    ANIMA_WIRE(wire, wav->sum_of_squares);
+    ANIMA_WIRE(wire, wav->frames);
+}
+
+void anima_wire_contents(anima_wire *wire, anima_contents *contents)
+{
+    wire_head(wire, &contents->tick);
+    anima_wire_text(wire, &contents->record);
+    ANIMA_WIRE(wire, contents->owner);
+    ANIMA_WIRE(wire, contents->passing);
+    ANIMA_WIRE(wire, contents->driven);
+    ANIMA_WIRE_LIST(wire, &contents->commands);
+    for (uint32_t i = 0; i < contents->commands.count; i++)
+        wire_command(wire, &contents->commands.items[i]);
+    ANIMA_WIRE(wire, contents->promises);
+    ANIMA_WIRE_LIST(wire, &contents->keys);
+    for (uint32_t i = 0; i < contents->keys.count; i++)
+        wire_key(wire, &contents->keys.items[i]);
+
+    anima_wire_span(wire, &contents->state, &contents->state_size);
+    ANIMA_WIRE_LIST(wire, &contents->kept);
+    for (uint32_t i = 0; i < contents->kept.count; i++) {
+        wire_needed_text(wire, &contents->kept.items[i].section);
+        wire_needed_text(wire, &contents->kept.items[i].json);
+    }
+    ANIMA_WIRE_LIST(wire, &contents->cues);
+    for (uint32_t i = 0; i < contents->cues.count; i++) {
+        wire_call(wire, &contents->cues.items[i].call);
+        ANIMA_WIRE(wire, contents->cues.items[i].time);
+    }
+    wire_wav(wire, &contents->wav);
+}
+
+void anima_contents_free(anima_contents *contents)
+{
+    free(contents->commands.items);
+    free(contents->keys.items);
+    free(contents->kept.items);
+    free(contents->cues.items);
+}

@@ -1,0 +1,18 @@
+/* Random requests for the avatar "a", which use the names of any model. Many are refused.
+ * They borrow from both fixtures, which must be loaded. */
+#ifndef ANIMA_TESTS_ERRANDS_H
+#define ANIMA_TESTS_ERRANDS_H
+
+#include "protocol/service.h"
+
+typedef struct {
+    const anima_model *model;
+    anima_tick tick;       /* the coming one, for requests that are scheduled */
+    const uint64_t *plays; /* ids to pick from, newest last */
+    uint32_t play_count;
+} errand_setting;
+
+/* Appends the one request that `seed` stands for. */
+void errand_write(const errand_setting *setting, uint64_t seed, anima_out *out);
+
+#endif
