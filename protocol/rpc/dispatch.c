@@ -155,7 +155,7 @@ void anima_run_due_commands(anima_service *service)
     }
 }
 
-anima_status anima_withdraw_play(const anima_call *call, uint64_t play, bool *withdrawn)
+anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdrawn)
 {
     anima_schedule *waiting = &call->service->schedule;
     uint32_t index = anima_schedule_find_play(waiting, play);
@@ -166,6 +166,10 @@ anima_status anima_withdraw_play(const anima_call *call, uint64_t play, bool *wi
     ANIMA_TRY(restore(&start, &waiting->heap.items[index].call));
     if (strcmp(anima_call_avatar_name(&start), call->avatar->name) != 0)
         return ANIMA_OK;
+    if (waiting->heap.items[index].stored) {
+        ANIMA_TRY(anima_ledger_enlist(call));
+        anima_unstage_scheduled(call, &waiting->heap.items[index], false);
+    }
     anima_service_announce(call->service,
                            (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
                                          .avatar = call->avatar,

@@ -16,7 +16,7 @@ void anima_run_due_commands(anima_service *service);
 
 /* Drops the scheduled command that was to start this play on the call's avatar, if there is one,
  * and sends the play's motion.interrupted. */
-anima_status anima_withdraw_play(const anima_call *call, uint64_t play, bool *withdrawn);
+anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdrawn);
 
 /* Checks a call as far as can be done ahead of time, and saves it for anima_run_cue. */
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved);
