@@ -1,0 +1,76 @@
+/* The input picks an avatar with a long past, and then damages its parcel. Whatever is let in must
+ * be safe to show, pack and free. It is not stepped: its times are trusted, as its sender is. */
+#include "tests/support/errands.h"
+#include "tests/support/member.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARCELS = 16, ERRANDS = 250, EDIT_BYTES = 3 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static anima_out make_parcel(unsigned seed)
+{
+    rpc *member = member_open(0);
+    rpc_send(member, "{'method':'avatar.spawn','params':{'avatar':'a','model':'%s'}}",
+             fixture_names[seed % FIXTURE_KINDS]);
+    member_commit(member, NULL);
+    anima_random random = {seed};
+    for (anima_tick tick = 0; tick < ERRANDS; tick++) {
+        if (tick == ERRANDS - 20 && seed % 3 == 0)
+            member_put(member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
+        errand_setting setting = {anima_world_find(member_world(member), "a")->model,
+                                  anima_world_tick(member_world(member))};
+        anima_out request = {0};
+        errand_write(&setting, anima_random_bits(&random), &request);
+        rpc_send(member, "%s", request.bytes);
+        member_commit(member, NULL);
+        anima_out_free(&request);
+        rpc_step(member, tick % 4 == 0);
+    }
+    anima_out parcel = member_send(member);
+    rpc_close(member);
+    return parcel;
+}
+
+static void take(const char *bytes, size_t size, unsigned seed)
+{
+    rpc *member = member_open(1);
+    if (seed % 3 == 0)
+        member_put(member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
+    anima_world_skip_to(member_world(member), anima_parcel_tick(bytes, size));
+    anima_error err;
+    if (anima_service_unpack(member->service, "a", bytes, size, &err) == ANIMA_OK) {
+        const anima_avatar *avatar = anima_world_find(member_world(member), "a");
+        if (avatar)
+            anima_service_write_frame(member->service, avatar, &member->text);
+        anima_out again = member_send(member);
+        anima_out_free(&again);
+    }
+    if (anima_service_model_of(member->service, "a") ||
+        anima_service_needs_steps(member->service) || anima_service_remembers(member->service, "a"))
+        abort();
+    rpc_close(member);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static anima_out parcels[PARCELS];
+    if (size == 0)
+        return 0;
+    unsigned seed = data[0] % PARCELS;
+    anima_out *parcel = &parcels[seed];
+    if (!parcel->bytes)
+        *parcel = make_parcel(seed);
+    size_t length = parcel->size - (data[0] >= 256 - PARCELS ? size % parcel->size : 0);
+    char *bytes = malloc(length);
+    if (!bytes)
+        abort();
+    memcpy(bytes, parcel->bytes, length);
+    for (size_t at = 1; at + EDIT_BYTES <= size; at += EDIT_BYTES)
+        bytes[(data[at] | (size_t)data[at + 1] << 8) % length] = (char)data[at + 2];
+    take(bytes, length, seed);
+    free(bytes);
+    return 0;
+}

@@ -1,0 +1,403 @@
+/* What goes with an avatar from one service to another, by its records or in a parcel. */
+#include "protocol/state/store.h"
+#include "tests/support/allocations.h"
+#include "tests/support/close.h"
+#include "tests/support/member.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    rpc *old, *new;
+    cJSON *stored; /* the changes that the old one has committed */
+} pair;
+
+static int open_pair(void **state)
+{
+    static pair p;
+    p = (pair){member_open(0), member_open(1), cJSON_CreateArray()};
+    *state = &p;
+    return 0;
+}
+
+static int close_pair(void **state)
+{
+    pair *p = *state;
+    rpc_close(p->old);
+    rpc_close(p->new);
+    cJSON_Delete(p->stored);
+    return 0;
+}
+
+/* `envelope` is further members of the request, each followed by a comma. */
+static void tell(pair *p, const char *envelope, const char *method, const char *members)
+{
+    rpc_send(p->old, "{%s'method':'%s','params':{'avatar':'a',%s}}", envelope, method, members);
+    member_commit(p->old, p->stored);
+    assert_non_null(json_at(p->old->reply, "result"));
+}
+
+#define SPAWN "'model':'flat','idle':false"
+
+/* A loop, a key, and two commands for tick 40 whose order shows in B. */
+static void furnish(pair *p)
+{
+    tell(p, "", "avatar.spawn", SPAWN);
+    tell(p, "'key':'k',", "motion.play", "'motion':'One','loop':true");
+    tell(p, "'at':40,", "param.set", "'values':{'B':3}");
+    tell(p, "'at':40,", "param.set", "'values':{'B':4}");
+}
+
+static const char *text_at(const cJSON *json, const char *path)
+{
+    return cJSON_GetStringValue(json_at(json, path));
+}
+
+/* Gives the newest of each record, in reverse. */
+static anima_status adopt(pair *p)
+{
+    anima_record records[16];
+    size_t count = 0;
+    for (int i = cJSON_GetArraySize(p->stored); i-- > 0;) {
+        const cJSON *change = cJSON_GetArrayItem(p->stored, i);
+        anima_record record = {text_at(change, "kind"), text_at(change, "name"),
+                               text_at(change, "json")};
+        bool outdated = false;
+        for (size_t k = 0; k < count; k++)
+            outdated |=
+                !strcmp(records[k].kind, record.kind) && !strcmp(records[k].name, record.name);
+        if (!outdated)
+            records[count++] = record;
+    }
+    anima_error err;
+    return anima_service_adopt(p->new->service, "a", records, count, &err);
+}
+
+static bool hand_over(pair *p)
+{
+    anima_out parcel = member_send(p->old);
+    return member_take(p->new, &parcel);
+}
+
+static const anima_avatar *avatar_of(const rpc *member)
+{
+    return anima_world_find(member_world(member), "a");
+}
+
+static float value_of(const rpc *member, const char *id)
+{
+    return avatar_of(member)->values[anima_model_param(avatar_of(member)->model, id)];
+}
+
+static void assert_commits(rpc *member, const char *expected)
+{
+    cJSON *changes = cJSON_CreateArray();
+    member_commit(member, changes);
+    anima_out seen = {0};
+    anima_out_format(&seen, "%s", "");
+    for (const cJSON *change = changes->child; change; change = change->next) {
+        assert_string_equal(text_at(change, "avatar"), "a");
+        anima_out_format(&seen, "%c%s/%s", json_at(change, "json") ? '+' : '-',
+                         text_at(change, "kind"), text_at(change, "name"));
+    }
+    assert_string_equal(seen.bytes, expected);
+    anima_out_free(&seen);
+    cJSON_Delete(changes);
+}
+
+static void assert_nothing_left(const rpc *member)
+{
+    assert_null(anima_service_model_of(member->service, "a"));
+    assert_false(anima_service_remembers(member->service, "a"));
+    assert_false(anima_service_needs_steps(member->service));
+    assert_false(anima_service_wants_commit(member->service));
+}
+
+static void assert_key_holds(rpc *member)
+{
+    unsigned started = member_count(member, "motion.started");
+    rpc_send(
+        member,
+        "{'key':'k','method':'motion.play','params':{'avatar':'a','motion':'One','loop':true}}");
+    assert_json(member->reply, "result.tick", "0");
+    assert_int_equal(member_count(member, "motion.started"), started);
+}
+
+static void each_change_names_its_avatar(void **state)
+{
+    pair *p = *state;
+    anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
+    limits.keys = 1;
+    anima_service_set_limits(p->old->service, &limits);
+    tell(p, "'key':'k',", "avatar.spawn", SPAWN);
+    rpc_send(p->old, "{'key':'j','at':1,'method':'avatar.remove','params':{'avatar':'a'}}");
+    assert_commits(p->old, "+scheduled/0-key/k+key/j");
+    rpc_step(p->old, 2);
+    assert_commits(p->old, "-scheduled/0-avatar/a");
+}
+
+static void a_play_that_is_called_off_leaves_the_store(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN);
+    tell(p, "'at':9,", "motion.play", "'motion':'One','loop':true");
+    rpc_send(p->old, "{'method':'motion.stop','params':{'avatar':'a','play':%.0f}}",
+             json_at(p->old->reply, "result.play")->valuedouble);
+    assert_null(p->old->reply);
+    assert_commits(p->old, "-scheduled/0");
+    assert_json(p->old->reply, "result.count", "1");
+}
+
+static void an_adopted_avatar_is_in_phase_with_its_commands_and_keys(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    rpc_step(p->old, 30);
+    rpc_step(p->new, 30);
+    assert_int_equal(adopt(p), ANIMA_OK);
+    assert_int_equal(member_count(p->new, "avatar.spawned"), 0);
+    assert_commits(p->new, "+scheduled/0+scheduled/1");
+    assert_key_holds(p->new);
+    assert_int_equal(adopt(p), ANIMA_EXISTS);
+
+    rpc_step(p->old, 10);
+    rpc_step(p->new, 10);
+    assert_close(value_of(p->new, "A"), value_of(p->old, "A"), 1e-4);
+    assert_close(value_of(p->new, "B"), 1, 0);
+    rpc_step(p->new, 1);
+    assert_close(value_of(p->new, "B"), 4, 0);
+
+    anima_service_announce_adoption(p->new->service, "a", "north", "restored");
+    const cJSON *event = p->new->events->child->prev;
+    assert_json(event, "event", "'avatar.adopted'");
+    assert_json(event, "node", "'north'");
+    assert_json(event, "reason", "'restored'");
+}
+
+static void a_scheduled_spawn_moves_by_itself(void **state)
+{
+    pair *p = *state;
+    tell(p, "'at':5,", "avatar.spawn", SPAWN);
+    assert_int_equal(adopt(p), ANIMA_OK);
+    assert_true(anima_service_expects(p->new->service, "a"));
+    rpc_step(p->new, 6);
+    assert_false(anima_service_expects(p->new->service, "a"));
+    assert_string_equal(anima_service_model_of(p->new->service, "a"), "flat");
+}
+
+static void an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    anima_limits limits = ANIMA_DEFAULT_LIMITS;
+    limits.avatars = 0;
+    anima_world_set_limits(member_world(p->new), &limits);
+    assert_false(hand_over(p));
+    assert_true(anima_service_is_dormant(p->new->service, "a"));
+    assert_string_equal(anima_service_model_of(p->new->service, "a"), "flat");
+
+    anima_out parcel = member_send(p->new);
+    assert_false(member_take(p->old, &parcel));
+    assert_int_equal(avatar_of(p->old)->plays.count, 1);
+}
+
+static void eviction_is_silent_and_fails_only_what_waits_for_a_step(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    tell(p, "", "speech.play", "'levels':[1],'cues':[{'time':0,'method':'blink.now'}]");
+    rpc_send(p->old, "{'key':'g','method':'avatar.explain','params':{'avatar':'a','param':'A'}}");
+    assert_true(anima_service_is_busy_with(p->old->service, "a"));
+    assert_false(anima_service_is_busy_with(p->old->service, "b"));
+    int events = cJSON_GetArraySize(p->old->events);
+    anima_service_evict(p->old->service, "a");
+    assert_error(p->old, "unavailable", "moved");
+    assert_nothing_left(p->old);
+    rpc_step(p->old, 50);
+    assert_int_equal(cJSON_GetArraySize(p->old->events), events);
+}
+
+static void an_avatar_evicted_before_its_commit_is_not_written(void **state)
+{
+    pair *p = *state;
+    rpc_send(p->old, "{'method':'avatar.spawn','params':{'avatar':'a'," SPAWN "}}");
+    anima_service_evict(p->old->service, "a");
+    assert_commits(p->old, "");
+}
+
+static void a_parcel_is_stored_again_and_its_play_ids_hold(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    uint64_t play = avatar_of(p->old)->plays.items[0].id;
+    assert_true(hand_over(p));
+    assert_nothing_left(p->old);
+    assert_int_equal(cJSON_GetArraySize(p->new->events), 0);
+    assert_commits(p->new, "+scheduled/0+scheduled/1+avatar/a");
+    assert_key_holds(p->new);
+    rpc_send(p->new, "{'method':'motion.stop','params':{'avatar':'a','play':%.0f}}", (double)play);
+    member_commit(p->new, NULL);
+    assert_json(p->new->reply, "result.count", "1");
+}
+
+static void an_avatar_still_goes_with_its_connection(void **state)
+{
+    pair *p = *state;
+    p->old->caller.connection = 77;
+    tell(p, "", "avatar.spawn", SPAWN ",'until_disconnect':true");
+    assert_true(hand_over(p));
+    assert_commits(p->new, "");
+    size_t count;
+    const uint64_t *holders = anima_service_holders(p->new->service, &count);
+    assert_true(count == 1 && holders[0] == 77);
+    anima_service_disconnect(p->new->service, 77);
+    assert_int_equal(member_count(p->new, "avatar.removed"), 1);
+}
+
+static void another_copy_of_the_model_gets_the_lasting_state_by_name(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    tell(p, "", "param.set", "'values':{'C':7}");
+    member_put(p->new, FIXTURE_FLAT, FIXTURE_REORDERED);
+    rpc_step(p->new, 20);
+    assert_false(hand_over(p));
+    assert_key_holds(p->new);
+    rpc_step(p->new, 21);
+    assert_close(value_of(p->new, "C"), 7, 0);
+    assert_close(value_of(p->new, "B"), 4, 0);
+    assert_int_equal(member_count(p->new, "avatar.spawned"), 0);
+}
+
+static void so_does_another_copy_of_a_model_that_it_borrows_from(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN);
+    tell(p, "", "motion.play", "'motion':'Two','from':'solid','loop':true");
+    member_put(p->new, FIXTURE_SOLID, FIXTURE_REORDERED);
+    assert_false(hand_over(p));
+    assert_string_equal(avatar_of(p->new)->plays.items[0].playlist->from, "solid");
+}
+
+static void a_parcel_long_on_its_way_skips_and_then_runs_its_commands_in_order(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    anima_world_skip_to(member_world(p->new), 100000);
+    assert_true(hand_over(p));
+    assert_int_equal(anima_world_tick(member_world(p->new)), 100000);
+    rpc_step(p->new, 1);
+    assert_close(value_of(p->new, "B"), 4, 0);
+    assert_in_range(cJSON_GetArraySize(p->new->events), 0, 1);
+}
+
+static void latecomers_share_blocks(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    anima_out parcel = member_send(p->old);
+    rpc_step(p->new, 2);
+    anima_error err;
+    for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
+        assert_int_equal(
+            anima_service_unpack(p->new->service, *name, parcel.bytes, parcel.size, &err),
+            ANIMA_OK);
+    assert_ptr_equal(avatar_of(p->new)->block, anima_world_find(member_world(p->new), "b")->block);
+    anima_out_free(&parcel);
+}
+
+static void a_parcel_that_is_cut_short_or_early_changes_nothing(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    rpc_step(p->old, 1);
+    anima_out parcel = member_send(p->old);
+    anima_error err;
+    for (size_t size = parcel.size; size > 0; size--) {
+        assert_int_equal(anima_service_unpack(p->new->service, "a", parcel.bytes, size, &err),
+                         ANIMA_BAD_VALUE);
+        assert_nothing_left(p->new);
+        anima_world_skip_to(member_world(p->new), 1);
+    }
+    assert_int_equal(anima_parcel_tick("not a parcel", 12), -1);
+    anima_out_free(&parcel);
+}
+
+static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
+{
+    pair *p = *state;
+    furnish(p);
+    tell(p, "", "motion.define", "'name':'m','motion':{'Meta':{'Duration':1},'Curves':[]}");
+    tell(p, "", "blend.define", "'name':'b','points':[{'motion':'m','position':0}]");
+    tell(p, "", "channel.define", "'channel':'c','motion':'m','keys':[{'time':0,'value':1}]");
+    tell(p, "", "layer.set", "'layer':1,'mask':['A']");
+    tell(p, "", "expression.add", "'expression':'glad','group':'g'");
+    tell(p, "", "param.drive", "'values':{'C':1},'until_disconnect':true");
+    tell(p, "", "prop.add", "'prop':'cup'");
+    tell(p, "", "speech.play", "'levels':[1],'cues':[{'time':0,'method':'blink.now'}]");
+    long live = allocations_live();
+    for (long attempt = 2, starved = true; starved; attempt++) {
+        anima_service *service;
+        anima_service_config config = {.world = *anima_world_settings(member_world(p->new))};
+        anima_model *model = anima_world_model_at(member_world(p->new), 1);
+        anima_out parcel = {0};
+        anima_error err;
+        assert_int_equal(anima_service_new(&config, &service, &err), ANIMA_OK);
+        assert_int_equal(anima_service_put_model(service, model, &err), ANIMA_OK);
+        anima_world_skip_to(anima_service_world(service), 2);
+
+        allocations_fail(attempt / 2, attempt % 2);
+        anima_status status = anima_service_pack(p->old->service, "a", &parcel, &err);
+        if (status == ANIMA_OK)
+            status = anima_service_unpack(service, "a", parcel.bytes, parcel.size, &err);
+        starved = allocations_recover();
+        assert_true(status == ANIMA_OK || (starved && status == ANIMA_NO_MEMORY));
+        assert_int_equal(anima_service_has_avatar(service, "a"), status == ANIMA_OK);
+        assert_int_equal(anima_service_remembers(service, "a"), status == ANIMA_OK);
+        assert_int_equal(anima_world_tick(anima_service_world(service)), 2);
+        anima_service_free(service);
+        anima_out_free(&parcel);
+        assert_int_equal(allocations_live(), live);
+    }
+}
+
+static void a_digest_follows_the_contents_alone(void **state)
+{
+    pair *p = *state;
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t digest = anima_world_model_at(member_world(p->old), i)->digest;
+        assert_true(digest != 0 && digest == anima_world_model_at(member_world(p->new), i)->digest);
+    }
+    anima_model *renamed;
+    anima_error err;
+    anima_files files = anima_demo_source();
+    assert_int_equal(anima_import_model(&files, "demo.model3.json", "other", &renamed, &err),
+                     ANIMA_OK);
+    assert_int_equal(renamed->digest, anima_world_model_at(member_world(p->old), 0)->digest);
+    anima_model_release(renamed);
+}
+
+#define PAIR_TEST(test) cmocka_unit_test_setup_teardown(test, open_pair, close_pair)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        PAIR_TEST(each_change_names_its_avatar),
+        PAIR_TEST(a_play_that_is_called_off_leaves_the_store),
+        PAIR_TEST(an_adopted_avatar_is_in_phase_with_its_commands_and_keys),
+        PAIR_TEST(a_scheduled_spawn_moves_by_itself),
+        PAIR_TEST(an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on),
+        PAIR_TEST(eviction_is_silent_and_fails_only_what_waits_for_a_step),
+        PAIR_TEST(an_avatar_evicted_before_its_commit_is_not_written),
+        PAIR_TEST(a_parcel_is_stored_again_and_its_play_ids_hold),
+        PAIR_TEST(an_avatar_still_goes_with_its_connection),
+        PAIR_TEST(another_copy_of_the_model_gets_the_lasting_state_by_name),
+        PAIR_TEST(so_does_another_copy_of_a_model_that_it_borrows_from),
+        PAIR_TEST(a_parcel_long_on_its_way_skips_and_then_runs_its_commands_in_order),
+        PAIR_TEST(latecomers_share_blocks),
+        PAIR_TEST(a_parcel_that_is_cut_short_or_early_changes_nothing),
+        PAIR_TEST(running_out_of_memory_leaves_an_avatar_or_nothing),
+        PAIR_TEST(a_digest_follows_the_contents_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
