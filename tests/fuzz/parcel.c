@@ -34,12 +34,27 @@ static anima_out make_parcel(unsigned seed)
     return parcel;
 }
 
-static void take(const char *bytes, size_t size, unsigned seed)
+/* A parcel, and a service at its tick that has its models. */
+typedef struct {
+    anima_out parcel;
+    rpc *member;
+} delivery;
+
+static delivery prepare(unsigned seed)
 {
-    rpc *member = member_open(1);
+    delivery made = {make_parcel(seed), member_open(1)};
     if (seed % 3 == 0)
-        member_put(member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
-    anima_world_skip_to(member_world(member), anima_parcel_tick(bytes, size));
+        member_put(made.member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
+    anima_world_skip_to(member_world(made.member),
+                        anima_parcel_tick(made.parcel.bytes, made.parcel.size));
+    return made;
+}
+
+static void take(rpc *member, const char *bytes, size_t size)
+{
+    anima_tick tick = anima_parcel_tick(bytes, size);
+    if (tick >= 0 && tick < anima_world_tick(member_world(member)))
+        return;
     anima_error err;
     if (anima_service_unpack(member->service, "a", bytes, size, &err) == ANIMA_OK) {
         const anima_avatar *avatar = anima_world_find(member_world(member), "a");
@@ -51,18 +66,21 @@ static void take(const char *bytes, size_t size, unsigned seed)
     if (anima_service_model_of(member->service, "a") ||
         anima_service_needs_steps(member->service) || anima_service_remembers(member->service, "a"))
         abort();
-    rpc_close(member);
+    member_commit(member, NULL);
+    anima_out_clear(&member->text);
+    while (member->events->child)
+        cJSON_DeleteItemFromArray(member->events, 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static anima_out parcels[PARCELS];
+    static delivery deliveries[PARCELS];
     if (size == 0)
         return 0;
     unsigned seed = data[0] % PARCELS;
-    anima_out *parcel = &parcels[seed];
+    const anima_out *parcel = &deliveries[seed].parcel;
     if (!parcel->bytes)
-        *parcel = make_parcel(seed);
+        deliveries[seed] = prepare(seed);
     size_t length = parcel->size - (data[0] >= 256 - PARCELS ? size % parcel->size : 0);
     char *bytes = malloc(length);
     if (!bytes)
@@ -70,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(bytes, parcel->bytes, length);
     for (size_t at = 1; at + EDIT_BYTES <= size; at += EDIT_BYTES)
         bytes[(data[at] | (size_t)data[at + 1] << 8) % length] = (char)data[at + 2];
-    take(bytes, length, seed);
+    take(deliveries[seed].member, bytes, length);
     free(bytes);
     return 0;
 }
