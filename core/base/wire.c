@@ -2,23 +2,6 @@
 
 #include <string.h>
 
-static bool fail_unless(anima_wire *wire, bool holds, anima_status status)
-{
-    if (!holds && wire->status == ANIMA_OK)
-        wire->status = status;
-    return wire->status == ANIMA_OK;
-}
-
-bool anima_wire_check(anima_wire *wire, bool valid)
-{
-    return fail_unless(wire, valid, ANIMA_BAD_VALUE);
-}
-
-bool anima_wire_got(anima_wire *wire, bool memory)
-{
-    return fail_unless(wire, memory, ANIMA_NO_MEMORY);
-}
-
 static void put(anima_wire *wire, const void *bytes, size_t size)
 {
     if (size == 0 || !anima_wire_got(wire, ANIMA_RESERVE(&wire->written, size)))

@@ -50,9 +50,23 @@ void anima_wire_text(anima_wire *wire, const char **text);
 void anima_wire_list(anima_wire *wire, void *items_pointer, uint32_t *count, uint32_t *capacity,
                      size_t size);
 
-/* Each fails the wire unless its argument holds, and returns whether all is still well. */
-bool anima_wire_check(anima_wire *wire, bool valid);
-bool anima_wire_got(anima_wire *wire, bool memory);
+/* Each fails the wire unless its argument is good, and returns whether all is still well. */
+static inline bool anima_wire_try(anima_wire *wire, anima_status status)
+{
+    if (wire->status == ANIMA_OK)
+        wire->status = status;
+    return status == ANIMA_OK && wire->status == ANIMA_OK;
+}
+
+static inline bool anima_wire_check(anima_wire *wire, bool valid)
+{
+    return anima_wire_try(wire, valid ? ANIMA_OK : ANIMA_BAD_VALUE) && valid;
+}
+
+static inline bool anima_wire_got(anima_wire *wire, bool memory)
+{
+    return anima_wire_try(wire, memory ? ANIMA_OK : ANIMA_NO_MEMORY) && memory;
+}
 
 /* Its status, with a message that names what was on it. */
 anima_status anima_wire_end(const anima_wire *wire, const char *what, anima_error *err);

@@ -3,12 +3,6 @@
 
 #include <stdlib.h>
 
-bool anima_wire_try(anima_wire *wire, anima_status status)
-{
-    return anima_wire_got(wire, status != ANIMA_NO_MEMORY) &&
-           anima_wire_check(wire, status == ANIMA_OK);
-}
-
 void anima_wire_own_text(anima_wire *wire, char **text, bool optional)
 {
     const char *seen = *text;

@@ -18,9 +18,6 @@ static inline bool anima_arriving(const anima_wire *wire)
     return wire->reading && wire->status == ANIMA_OK;
 }
 
-/* Fails the wire with what a command gave. Returns whether all is still well. */
-bool anima_wire_try(anima_wire *wire, anima_status status);
-
 /* A text on the heap, which unless it is `optional` is never NULL. */
 void anima_wire_own_text(anima_wire *wire, char **text, bool optional);
 

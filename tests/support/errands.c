@@ -59,7 +59,8 @@ static const char *const forms[][2] = {
      "('levels':[$w,$w,$w],'interval':0.3|'visemes':[{'time':$w,'viseme':'oh'}]),'more':$b" CUES},
     {"speech.play", "'levels':[$w,$w],'interval':0.4,'more':$b,'delay':$w,'timeout':0.5" CUES},
     {"channel.watch", CHANNEL ",'threshold':$w"},
-    {"channel.define", CHANNEL "," MOTION ",'keys':[{'time':0,'value':$w(|,'interpolation':'step')},{'time':$w,'value':$w}]"},
+    {"channel.define", CHANNEL
+     "," MOTION ",'keys':[{'time':0,'value':$w(|,'interpolation':'step')},{'time':$w,'value':$w}]"},
     {"channel.define",
      "'channel':'aim'," MOTION ",'keys':[{'time':0,'value':[$v,0]},{'time':1,'value':[1,$v]}]"},
     {"prop.add", "'prop':'(cup|hat)','t':[$v,1,0](|,'joint':'$j'(|," CHANNEL

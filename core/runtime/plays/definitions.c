@@ -268,8 +268,9 @@ void anima_wire_playlist(anima_wire *wire, anima_avatar *avatar, const anima_pla
 {
     if (optional && !anima_wire_whether(wire, *playlist != NULL))
         return;
-    const anima_model *source = wire->reading ? NULL : source_of(avatar, *playlist);
-    const char *name = wire->reading ? NULL : (*playlist)->name;
+    const anima_playlist *given = *playlist; /* NULL while reading */
+    const anima_model *source = given ? source_of(avatar, given) : NULL;
+    const char *name = given ? given->name : NULL;
     const char *from = source ? source->name : NULL;
     uint64_t digest = source ? source->digest : 0;
     anima_wire_text(wire, &name);

@@ -284,7 +284,7 @@ static const anima_motion *wire_version(anima_wire *wire, const anima_avatar *av
     const anima_defined_motion *version = definition->motion;
     while (version && !anima_wire_whether(wire, &version->motion == play->motion))
         version = version->older;
-    return anima_wire_check(wire, version != NULL) && version ? &version->motion : NULL;
+    return anima_wire_check(wire, version != NULL) ? &version->motion : NULL;
 }
 
 static void wire_motion(anima_wire *wire, anima_avatar *avatar, anima_play *play)

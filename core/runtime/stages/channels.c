@@ -389,8 +389,7 @@ static void wire_added(anima_wire *wire, anima_avatar *avatar, anima_added_chann
     wire_curve(wire, &added->curve);
     wire_track(wire, &added->track);
     const anima_channel *channel = channel_with(avatar, added->key);
-    if (anima_arriving(wire) &&
-        anima_wire_check(wire, channel && !added->playlist->entries->blend) && channel)
+    if (anima_arriving(wire) && anima_wire_check(wire, channel && !added->playlist->entries->blend))
         added->curve.id = added->track.id = channel->name;
 }
 

@@ -196,7 +196,7 @@ void anima_speech_travel(anima_wire *wire, anima_avatar *avatar)
     if (wire->reading)
         avatar->speech = calloc(1, sizeof *avatar->speech);
     anima_speech *speech = avatar->speech;
-    if (!anima_wire_got(wire, speech != NULL) || !speech)
+    if (!anima_wire_got(wire, speech != NULL))
         return;
     ANIMA_WIRE(wire, speech->number);
     ANIMA_WIRE(wire, speech->speaking);
