@@ -22,11 +22,22 @@ void anima_write_transform(const anima_transform *transform, anima_out *out)
     anima_out_floats(out, "s", transform->s, 3);
 }
 
-static void write_placed(const char *name, const anima_transform *transform, anima_out *out)
+void anima_write_placed(const char *name, const anima_transform *transform, anima_out *out)
 {
     anima_out_object(out, name);
     anima_write_transform(transform, out);
     anima_out_end_object(out);
+}
+
+void anima_write_channel(const char *name, const float *value, uint32_t width, bool boolean,
+                         anima_out *out)
+{
+    if (boolean)
+        anima_out_bool(out, name, value[0] != 0);
+    else if (width == 1)
+        anima_out_float(out, name, value[0]);
+    else
+        anima_out_floats(out, name, value, width);
 }
 
 static void write_channels(const anima_channels *channels, anima_out *out)
@@ -34,17 +45,12 @@ static void write_channels(const anima_channels *channels, anima_out *out)
     anima_out_object(out, "channels");
     for (uint32_t i = 0; i < channels->all.count; i++) {
         const anima_channel *channel = &channels->all.items[i];
-        if (channel->boolean)
-            anima_out_bool(out, channel->name, channel->value[0] != 0);
-        else if (channel->width == 1)
-            anima_out_float(out, channel->name, channel->value[0]);
-        else
-            anima_out_floats(out, channel->name, channel->value, channel->width);
+        anima_write_channel(channel->name, channel->value, channel->width, channel->boolean, out);
     }
     anima_out_end_object(out);
 }
 
-static void write_place(anima_place place, anima_out *out)
+void anima_write_place(anima_place place, anima_out *out)
 {
     anima_out_object(out, "place");
     anima_out_float(out, "x", place.x);
@@ -72,25 +78,39 @@ void anima_write_frame_values(const anima_avatar *avatar, anima_out *out)
     if (model->rig.joint_count > 0) {
         anima_out_object(out, "joints");
         for (uint32_t i = 0; i < model->rig.joint_count; i++)
-            write_placed(model->rig.joints[i].name, &avatar->joints[i], out);
+            anima_write_placed(model->rig.joints[i].name, &avatar->joints[i], out);
         anima_out_end_object(out);
     }
     if (avatar->props.count > 0) {
         anima_out_object(out, "props");
         for (uint32_t i = 0; i < avatar->props.count; i++)
-            write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown, out);
+            anima_write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown, out);
         anima_out_end_object(out);
     }
     if (avatar->move.placed)
-        write_place(anima_place_of(avatar), out);
+        anima_write_place(anima_place_of(avatar), out);
+}
+
+uint64_t anima_revision_of(const anima_map *map, const char *avatar)
+{
+    const anima_listing *listing = map ? anima_map_listing(map, avatar) : NULL;
+    return listing ? listing->since : 0;
+}
+
+void anima_write_origin(const anima_origin *origin, anima_out *out)
+{
+    anima_out_text(out, "avatar", origin->avatar);
+    anima_out_integer(out, "tick", origin->tick);
+    anima_out_integer(out, "epoch", (int64_t)origin->epoch);
+    if (origin->revision)
+        anima_out_integer(out, "revision", (int64_t)origin->revision);
 }
 
 static void write_origin(const anima_service *service, const anima_avatar *avatar, anima_tick tick,
                          anima_out *out)
 {
-    anima_out_text(out, "avatar", avatar->name);
-    anima_out_integer(out, "tick", tick);
-    anima_out_integer(out, "epoch", (int64_t)service->epoch);
+    uint64_t revision = anima_revision_of(service->cluster.map, avatar->name);
+    anima_write_origin(&(anima_origin){avatar->name, tick, service->epoch, revision}, out);
 }
 
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
@@ -118,7 +138,7 @@ static bool host_wants_events(const anima_host *host)
 /* Where the rest of the event goes, or NULL if nobody wants it. */
 static anima_out *begin_event(anima_service *service, const anima_event *event)
 {
-    if (!host_wants_events(&service->host) && anima_streams_count(service->streams).streams == 0)
+    if (!host_wants_events(&service->host) && !anima_streams_want_events(service->streams))
         return NULL;
     anima_out *out = &service->event;
     anima_out_clear(out);

@@ -94,6 +94,11 @@ anima_world *anima_service_world(const anima_service *service)
     return service->world;
 }
 
+anima_streams *anima_service_streams(const anima_service *service)
+{
+    return service->streams;
+}
+
 uint64_t anima_service_epoch(const anima_service *service)
 {
     return service->epoch;
@@ -154,5 +159,5 @@ bool anima_service_needs_steps(const anima_service *service)
 {
     return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
            !TAILQ_EMPTY(&service->replies.for_step) ||
-           anima_streams_count(service->streams).streams > 0;
+           anima_streams_need_steps(service->streams);
 }

@@ -22,14 +22,14 @@ static void put_float(anima_out *out, float value)
     put_little_endian(out, bits, sizeof bits);
 }
 
-static void put_double(anima_out *out, double value)
+void anima_put_double(anima_out *out, double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     put_little_endian(out, bits, sizeof bits);
 }
 
-static void put_uint(anima_out *out, uint64_t number)
+void anima_put_uint(anima_out *out, uint64_t number)
 {
     uint8_t bytes[10];
     size_t size = 0;
@@ -39,40 +39,40 @@ static void put_uint(anima_out *out, uint64_t number)
     anima_out_raw(out, bytes, size);
 }
 
-static void put_text(anima_out *out, const char *text)
+void anima_put_text(anima_out *out, const char *text)
 {
     size_t size = strlen(text);
-    put_uint(out, size);
+    anima_put_uint(out, size);
     anima_out_raw(out, text, size);
 }
 
 static void put_texts(anima_out *out, const char *const *texts, uint32_t count)
 {
-    put_uint(out, count);
+    anima_put_uint(out, count);
     for (uint32_t i = 0; i < count; i++)
-        put_text(out, texts[i]);
+        anima_put_text(out, texts[i]);
 }
 
-static void put_written(anima_out *out, const anima_out *written)
+void anima_put_written(anima_out *out, const anima_out *written)
 {
     out->failed |= written->failed;
     if (written->size > 0)
         anima_out_raw(out, written->bytes, written->size);
 }
 
-static void put_section(anima_out *out, const anima_section *section)
+void anima_put_section(anima_out *out, const anima_section *section)
 {
-    put_uint(out, section->count);
-    put_written(out, &section->bytes);
+    anima_put_uint(out, section->count);
+    anima_put_written(out, &section->bytes);
 }
 
-static anima_out *add_to(anima_section *section)
+anima_out *anima_section_add(anima_section *section)
 {
     section->count++;
     return &section->bytes;
 }
 
-static void clear(anima_section *section)
+void anima_section_clear(anima_section *section)
 {
     anima_out_clear(&section->bytes);
     section->count = 0;
@@ -80,10 +80,10 @@ static void clear(anima_section *section)
 
 void anima_encoder_clear(anima_encoder *encoder)
 {
-    clear(&encoder->gone);
-    clear(&encoder->descriptions);
-    clear(&encoder->poses);
-    clear(&encoder->events);
+    anima_section_clear(&encoder->gone);
+    anima_section_clear(&encoder->descriptions);
+    anima_section_clear(&encoder->poses);
+    anima_section_clear(&encoder->events);
 }
 
 void anima_encoder_free(anima_encoder *encoder)
@@ -97,12 +97,12 @@ void anima_encoder_free(anima_encoder *encoder)
 
 void anima_encode_gone(anima_encoder *encoder, uint64_t handle)
 {
-    put_uint(add_to(&encoder->gone), handle);
+    anima_put_uint(anima_section_add(&encoder->gone), handle);
 }
 
 static void put_param(anima_out *out, const anima_described_param *param)
 {
-    put_text(out, param->id);
+    anima_put_text(out, param->id);
     put_byte(out, (param->only_steps ? ANIMA_PARAM_ONLY_STEPS : 0) |
                       (param->repeats ? ANIMA_PARAM_REPEATS : 0) |
                       (param->bounded ? ANIMA_PARAM_BOUNDED : 0));
@@ -113,59 +113,64 @@ static void put_param(anima_out *out, const anima_described_param *param)
     }
 }
 
-void anima_encode_description(anima_encoder *encoder, uint64_t handle,
-                              const anima_description *description)
+void anima_put_description(anima_out *out, const anima_description *description)
 {
-    anima_out *out = add_to(&encoder->descriptions);
-    put_uint(out, handle);
-    put_text(out, description->avatar);
-    put_text(out, description->model);
+    anima_put_text(out, description->avatar);
+    anima_put_text(out, description->model);
     put_byte(out, description->placed);
     put_byte(out, description->translation_shift);
 
-    put_uint(out, description->param_count);
+    anima_put_uint(out, description->param_count);
     for (uint32_t i = 0; i < description->param_count; i++)
         put_param(out, &description->params[i]);
     put_texts(out, description->parts, description->part_count);
 
-    put_uint(out, description->channel_count);
+    anima_put_uint(out, description->channel_count);
     for (uint32_t i = 0; i < description->channel_count; i++) {
-        put_text(out, description->channels[i].name);
+        anima_put_text(out, description->channels[i].name);
         put_byte(out, description->channels[i].width);
         put_byte(out, description->channels[i].boolean);
     }
 
-    put_uint(out, description->joint_count);
+    anima_put_uint(out, description->joint_count);
     for (uint32_t i = 0; i < description->joint_count; i++) {
-        put_text(out, description->joints[i].name);
-        put_text(out, description->joints[i].bone);
-        put_uint(out, (uint32_t)(description->joints[i].parent + 1));
+        anima_put_text(out, description->joints[i].name);
+        anima_put_text(out, description->joints[i].bone);
+        anima_put_uint(out, (uint32_t)(description->joints[i].parent + 1));
     }
     put_texts(out, description->props, description->prop_count);
+}
+
+void anima_encode_description(anima_encoder *encoder, uint64_t handle,
+                              const anima_description *description)
+{
+    anima_out *out = anima_section_add(&encoder->descriptions);
+    anima_put_uint(out, handle);
+    anima_put_description(out, description);
 }
 
 void anima_encode_pose(anima_encoder *encoder, const anima_pose_head *head,
                        const anima_out *numbers)
 {
-    anima_out *out = add_to(&encoder->poses);
-    put_uint(out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
+    anima_out *out = anima_section_add(&encoder->poses);
+    anima_put_uint(out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
                       (head->age ? ANIMA_POSE_HAS_AGE : 0) |
                       (head->has_held ? ANIMA_POSE_HAS_HELD : 0));
     if (head->age)
-        put_uint(out, head->age);
+        anima_put_uint(out, head->age);
     if (head->has_held)
-        put_uint(out, head->held);
-    put_written(out, numbers);
+        anima_put_uint(out, head->held);
+    anima_put_written(out, numbers);
 }
 
 void anima_encode_event(anima_encoder *encoder, uint64_t number, int64_t tick,
                         const anima_out *json)
 {
-    anima_out *out = add_to(&encoder->events);
-    put_uint(out, number);
-    put_uint(out, (uint64_t)tick);
-    put_uint(out, json->size);
-    put_written(out, json);
+    anima_out *out = anima_section_add(&encoder->events);
+    anima_put_uint(out, number);
+    anima_put_uint(out, (uint64_t)tick);
+    anima_put_uint(out, json->size);
+    anima_put_written(out, json);
 }
 
 void anima_encode_message(const anima_encoder *encoder, const anima_message_head *head,
@@ -180,22 +185,22 @@ void anima_encode_message(const anima_encoder *encoder, const anima_message_head
                       (encoder->descriptions.count ? ANIMA_HAS_DESCRIPTIONS : 0) |
                       (encoder->events.count ? ANIMA_HAS_EVENTS : 0));
     if (head->has_id)
-        put_uint(out, head->id);
-    put_uint(out, head->seq);
-    put_uint(out, (uint64_t)head->tick);
+        anima_put_uint(out, head->id);
+    anima_put_uint(out, head->seq);
+    anima_put_uint(out, (uint64_t)head->tick);
     if (starts) {
-        put_uint(out, head->stream);
-        put_uint(out, head->epoch);
-        put_double(out, head->tick_rate);
+        anima_put_uint(out, head->stream);
+        anima_put_uint(out, head->epoch);
+        anima_put_double(out, head->tick_rate);
     }
     if (names_base)
-        put_uint(out, head->base);
+        anima_put_uint(out, head->base);
 
     if (encoder->gone.count)
-        put_section(out, &encoder->gone);
+        anima_put_section(out, &encoder->gone);
     if (encoder->descriptions.count)
-        put_section(out, &encoder->descriptions);
-    put_section(out, &encoder->poses);
+        anima_put_section(out, &encoder->descriptions);
+    anima_put_section(out, &encoder->poses);
     if (encoder->events.count)
-        put_section(out, &encoder->events);
+        anima_put_section(out, &encoder->events);
 }

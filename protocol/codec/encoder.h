@@ -19,6 +19,18 @@ typedef struct {
     uint32_t count;
 } anima_section;
 
+/* Counts one more item, and gives where to write it. */
+anima_out *anima_section_add(anima_section *section);
+void anima_section_clear(anima_section *section); /* keeps its memory */
+
+/* The parts of a message, which letters between nodes are made of too. */
+void anima_put_uint(anima_out *out, uint64_t number);
+void anima_put_double(anima_out *out, double value);
+void anima_put_text(anima_out *out, const char *text);
+void anima_put_written(anima_out *out, const anima_out *written);
+void anima_put_section(anima_out *out, const anima_section *section);
+void anima_put_description(anima_out *out, const anima_description *description);
+
 /* Gathers the parts of one message, in any order. A zeroed one is ready. */
 typedef struct {
     anima_section gone, descriptions, poses, events;

@@ -55,7 +55,7 @@ static float read_float(anima_reader *reader)
     return value;
 }
 
-static double read_double(anima_reader *reader)
+double anima_read_double(anima_reader *reader)
 {
     double value;
     uint64_t bits = read_little_endian(reader, sizeof value);
@@ -80,6 +80,17 @@ uint32_t anima_read_count(anima_reader *reader)
     uint64_t count = anima_read_uint(reader);
     anima_read_expect(reader, count <= MAX_COUNT, "a list is too long");
     return has_bytes(reader, count) ? (uint32_t)count : 0;
+}
+
+anima_reader anima_read_span(anima_reader *reader)
+{
+    uint64_t size = anima_read_uint(reader);
+    anima_reader span = *reader;
+    if (has_bytes(reader, size))
+        reader->at += size;
+    span.size = reader->at;
+    span.status = reader->status;
+    return span;
 }
 
 const char *anima_read_text(anima_reader *reader, anima_arena *arena)
@@ -114,7 +125,7 @@ unsigned anima_read_head(anima_reader *reader, anima_message_head *head)
     if (flags & ANIMA_HAS_START) {
         head->stream = anima_read_uint(reader);
         head->epoch = anima_read_uint(reader);
-        head->tick_rate = read_double(reader);
+        head->tick_rate = anima_read_double(reader);
         anima_read_expect(reader, isfinite(head->tick_rate) && head->tick_rate > 0,
                           "its tick rate is not above 0");
         anima_read_expect(reader, !(flags & ANIMA_HAS_BASE), "it has two bases");

@@ -20,6 +20,10 @@ bool anima_read_expect(anima_reader *reader, bool holds, const char *fault);
 bool anima_read_allocated(anima_reader *reader, bool allocated);
 
 uint64_t anima_read_uint(anima_reader *reader);
+double anima_read_double(anima_reader *reader);
+
+/* Skips a length and that many bytes, and gives a reader of just those. */
+anima_reader anima_read_span(anima_reader *reader);
 
 /* The length of a list, which is never more than the bytes left. */
 uint32_t anima_read_count(anima_reader *reader);

@@ -1,6 +1,7 @@
 /* stream.* */
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
+#include "protocol/streams/remote/exchange.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,14 +70,26 @@ static anima_status given_stream(anima_call *call, anima_stream **stream)
                              anima_grant_of(call), stream, call->err);
 }
 
+/* A command that follows the reply may go straight to an avatar's owner, which must know by then to
+ * pass on its events. */
+static void hold_reply(anima_call *call, uint64_t id, const char *open_result)
+{
+    anima_pending **held = anima_exchange_hold(call->service->streams, id, open_result);
+    if (held)
+        (void)anima_call_defer(call, held); /* failing that, it is answered at once */
+}
+
 static anima_status on_open(anima_call *call)
 {
     anima_stream_settings settings = given_settings(&call->args);
     uint64_t id;
     ANIMA_TRY(anima_stream_open(call->service->streams, anima_grant_of(call), &settings,
                                 anima_whole(&call->args, "format") == BINARY, &id, call->err));
+    size_t start = call->out->size - 1; /* of the open result */
     anima_out_integer(call->out, "stream", (int64_t)id);
     anima_out_double(call->out, "tick_rate", anima_world_settings(call->world)->rate);
+    if (!call->out->failed)
+        hold_reply(call, id, call->out->bytes + start);
     return ANIMA_OK;
 }
 
@@ -85,7 +98,9 @@ static anima_status on_set(anima_call *call)
     anima_stream *stream;
     ANIMA_TRY(given_stream(call, &stream));
     anima_stream_settings settings = given_settings(&call->args);
-    return anima_stream_set(stream, &settings, call->err);
+    ANIMA_TRY(anima_stream_set(stream, &settings, call->err));
+    hold_reply(call, (uint64_t)anima_number(&call->args, "stream"), "{");
+    return ANIMA_OK;
 }
 
 static anima_status on_close(anima_call *call)

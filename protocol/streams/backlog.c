@@ -16,6 +16,18 @@ anima_notice *anima_notice_new(anima_tick tick, const char *text, size_t size)
     return notice;
 }
 
+anima_notice *anima_notice_retain(anima_notice *notice)
+{
+    if (notice)
+        notice->references++;
+    return notice;
+}
+
+bool anima_notice_is(const anima_notice *notice, const void *bytes, size_t size)
+{
+    return notice && notice->size == size && memcmp(notice->text, bytes, size) == 0;
+}
+
 void anima_notice_release(anima_notice *notice)
 {
     if (notice && --notice->references == 0)

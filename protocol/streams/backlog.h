@@ -4,7 +4,7 @@
 
 #include "core/anima.h"
 
-/* An event's JSON, or the name of an avatar that left. Streams share it. */
+/* An event's JSON, a description, or the name of an avatar that left. Streams share it. */
 typedef struct {
     uint32_t references;
     anima_tick tick; /* it is not sent before this tick's frame exists */
@@ -14,7 +14,11 @@ typedef struct {
 
 /* A copy with one reference, or NULL when memory runs out. */
 anima_notice *anima_notice_new(anima_tick tick, const char *text, size_t size);
+anima_notice *anima_notice_retain(anima_notice *notice); /* NULL is allowed */
 void anima_notice_release(anima_notice *notice); /* NULL is allowed */
+
+/* Whether it is not NULL, and holds these bytes. */
+bool anima_notice_is(const anima_notice *notice, const void *bytes, size_t size);
 
 typedef struct {
     anima_notice *notice;

@@ -80,27 +80,48 @@ static bool push_row(anima_feed *feed, bool even_if_same, anima_feed_tools *tool
     return true;
 }
 
-bool anima_feed_sample(anima_feed *feed, const anima_avatar *avatar, uint64_t form, anima_tick tick,
-                       anima_feed_tools *tools)
+static void take(anima_feed *feed, const float *values, uint64_t form, anima_tick tick,
+                 uint64_t revision, anima_feed_tools *tools)
 {
+    size_t size = feed->width * sizeof *feed->values;
     bool reformed = feed->form != form;
-    if (reformed && !lay_out(feed, avatar, tools))
-        return false;
+    bool changed = reformed || feed->revision != revision || memcmp(values, feed->values, size) != 0;
     feed->form = form;
     feed->tick = tick;
+    feed->revision = revision;
     tools->work += feed->width;
 
-    size_t size = feed->width * sizeof *feed->values;
-    anima_figure_gather(avatar, tools->values.items);
-    bool changed = reformed || memcmp(tools->values.items, feed->values, size) != 0;
     if (changed)
-        memcpy(feed->values, tools->values.items, size);
+        memcpy(feed->values, values, size);
     if (changed && feed->binary)
         changed = push_row(feed, reformed, tools);
     feed->version += changed;
     if (changed || !feed->binary)
         for (size_t i = 0; i < ANIMA_COUNT(feed->encodings); i++)
             feed->encodings[i].current = false;
+}
+
+bool anima_feed_sample(anima_feed *feed, const anima_avatar *avatar, uint64_t form, anima_tick tick,
+                       anima_feed_tools *tools)
+{
+    if (feed->form != form && !lay_out(feed, avatar, tools))
+        return false;
+    const anima_map *map = tools->config->map;
+    anima_figure_gather(avatar, tools->values.items);
+    take(feed, tools->values.items, form, tick, map ? anima_revision_of(map, avatar->name) : 0,
+         tools);
+    return true;
+}
+
+bool anima_feed_sample_mirror(anima_feed *feed, const anima_mirror *mirror, uint64_t form,
+                              anima_feed_tools *tools)
+{
+    if (feed->form != form) {
+        free_rows(feed);
+        if (!make_rows(feed, &mirror->description, tools))
+            return false;
+    }
+    take(feed, mirror->values, form, mirror->tick, mirror->revision, tools);
     return true;
 }
 
@@ -124,6 +145,22 @@ const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
     if (avatar && !encoding->current) {
         anima_out_clear(&encoding->bytes);
         tools->config->write_frame(tools->config->context, avatar, &encoding->bytes);
+        encoding->current = !encoding->bytes.failed;
+        tools->work += (double)encoding->bytes.size;
+        tools->encodings++;
+    }
+    return &encoding->bytes;
+}
+
+const anima_out *anima_feed_mirrored_frame(anima_feed *feed, const anima_description *description,
+                                           anima_feed_tools *tools)
+{
+    anima_encoding *encoding = &feed->encodings[0];
+    if (!encoding->current) {
+        anima_origin origin = {description->avatar, feed->tick, tools->config->epoch,
+                               feed->revision};
+        anima_out_clear(&encoding->bytes);
+        anima_figure_write_frame(&origin, description, feed->values, &encoding->bytes);
         encoding->current = !encoding->bytes.failed;
         tools->work += (double)encoding->bytes.size;
         tools->encodings++;

@@ -1,5 +1,7 @@
 #include "protocol/streams/figure.h"
 
+#include "protocol/codec/encoder.h"
+
 #include <string.h>
 
 enum {
@@ -93,12 +95,24 @@ bool anima_figure_describe(const anima_avatar *avatar, anima_arena *arena,
     return true;
 }
 
+void anima_figure_put_description(const anima_avatar *avatar, anima_out *out)
+{
+    anima_arena arena = {0};
+    anima_description description;
+    if (anima_figure_describe(avatar, &arena, &description))
+        anima_put_description(out, &description);
+    else
+        out->failed = true;
+    anima_arena_free(&arena);
+}
+
 static uint64_t stir(uint64_t hash, uint64_t more)
 {
     return anima_random_bits(&(anima_random){hash ^ more});
 }
 
-uint64_t anima_figure_outline(const anima_avatar *avatar)
+/* A hash of all that commands can change in the description while the model stays. */
+static uint64_t outline_of(const anima_avatar *avatar)
 {
     uint64_t hash = avatar->move.placed;
     for (uint32_t i = 0; i < avatar->channels.all.count; i++) {
@@ -109,6 +123,24 @@ uint64_t anima_figure_outline(const anima_avatar *avatar)
     for (uint32_t i = 0; i < avatar->props.count; i++)
         hash = stir(hash, anima_name_hash(avatar->props.items[i].settings.name));
     return hash;
+}
+
+bool anima_sitter_has_changed(anima_sitter *sitter)
+{
+    uint64_t outline = outline_of(sitter->avatar);
+    if (sitter->model == sitter->avatar->model && sitter->outline == outline)
+        return false;
+    anima_model *old = sitter->model;
+    sitter->model = anima_model_retain((anima_model *)sitter->avatar->model);
+    anima_model_release(old);
+    sitter->outline = outline;
+    return true;
+}
+
+void anima_sitter_clear(anima_sitter *sitter)
+{
+    anima_model_release(sitter->model);
+    *sitter = (anima_sitter){0};
 }
 
 static float *append(float *row, const void *numbers, size_t count)
@@ -130,4 +162,64 @@ void anima_figure_gather(const anima_avatar *avatar, float *row)
     row = append(row, avatar->joints, avatar->model->rig.joint_count * ANIMA_TRANSFORM_WIDTH);
     for (uint32_t i = 0; i < avatar->props.count; i++)
         row = append(row, &avatar->props.items[i].shown, ANIMA_TRANSFORM_WIDTH);
+}
+
+static const float *write_placed(const char *name, const float *row, anima_out *out)
+{
+    anima_transform transform;
+    anima_write_placed(name, memcpy(&transform, row, sizeof transform), out);
+    return row + ANIMA_TRANSFORM_WIDTH;
+}
+
+static void write_values(const anima_description *description, const float *row,
+                               anima_out *out)
+{
+    anima_row_layout layout = anima_layout_of(description);
+    anima_out_object(out, "params");
+    for (uint32_t i = 0; i < description->param_count; i++)
+        anima_out_float(out, description->params[i].id, row[i]);
+    anima_out_end_object(out);
+    anima_out_object(out, "parts");
+    for (uint32_t i = 0; i < description->part_count; i++)
+        anima_out_float(out, description->parts[i], row[layout.parts + i]);
+    anima_out_end_object(out);
+    anima_out_float(out, "opacity", row[layout.opacity]);
+
+    const float *next = row + layout.channels;
+    if (description->channel_count > 0) {
+        anima_out_object(out, "channels");
+        for (uint32_t i = 0; i < description->channel_count; i++) {
+            const anima_described_channel *channel = &description->channels[i];
+            anima_write_channel(channel->name, next, channel->width, channel->boolean, out);
+            next += channel->width;
+        }
+        anima_out_end_object(out);
+    }
+    if (description->joint_count > 0) {
+        anima_out_object(out, "joints");
+        for (uint32_t i = 0; i < description->joint_count; i++)
+            next = write_placed(description->joints[i].name, next, out);
+        anima_out_end_object(out);
+    }
+    if (description->prop_count > 0) {
+        anima_out_object(out, "props");
+        for (uint32_t i = 0; i < description->prop_count; i++)
+            next = write_placed(description->props[i], next, out);
+        anima_out_end_object(out);
+    }
+    if (description->placed) {
+        anima_place place;
+        memcpy(&place, row + layout.place, sizeof place);
+        anima_write_place(place, out);
+    }
+}
+
+void anima_figure_write_frame(const anima_origin *origin, const anima_description *description,
+                              const float *row, anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "frame");
+    anima_write_origin(origin, out);
+    write_values(description, row, out);
+    anima_out_end_object(out);
 }

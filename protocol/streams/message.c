@@ -2,11 +2,12 @@
  *
  * The renderer that applies it holds the base or any later message, having perhaps missed some. So
  * a pose may build on earlier ones only if no message after the base has touched that avatar. */
-#include "protocol/streams/figure.h"
 #include "protocol/streams/state.h"
 
 /* In units of about one number looked at. */
 enum { WORK_FOR_WATCH = 8, BYTES_COPIED_FOR_WORK = 16 };
+
+#define LATE_POSE_RATE 10.0
 
 typedef struct {
     anima_stream *stream;
@@ -15,14 +16,6 @@ typedef struct {
     uint32_t pose_count;
     bool failed;
 } draft;
-
-/* The first tick after `tick` at which floor(tick * rate / tick_rate) rises. */
-static anima_tick next_step(anima_tick tick, double rate, double tick_rate)
-{
-    double step = floor((double)tick * rate / tick_rate);
-    anima_tick next = (anima_tick)ceil((step + 1) * tick_rate / rate);
-    return next > tick ? next : tick + 1;
-}
 
 static bool needs_sample(const anima_watch *watch, const draft *message)
 {
@@ -33,13 +26,43 @@ static bool needs_sample(const anima_watch *watch, const draft *message)
     if (watch->due > now || feed->tick == now)
         return false;
     /* A sample between steps would upset the predictions of all who share a binary feed. */
-    return !feed->binary || next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
+    return !feed->binary || anima_next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
 }
 
-/* Brings the watch's feed up to its present rate step. False when memory runs out. */
-static bool look(anima_watch *watch, const draft *message)
+static bool look_at_avatar(anima_watch *watch, draft *message)
 {
     anima_streams *streams = message->streams;
+    anima_subject *subject = watch->subject;
+    anima_subject_refresh(subject, streams);
+    if (needs_sample(watch, message) &&
+        !anima_feed_sample(watch->feed, subject->sitter.avatar, subject->form, message->head.tick,
+                           &streams->tools)) {
+        message->failed = true;
+        return false;
+    }
+    watch->due = anima_next_step(message->head.tick, watch->rate, streams->tick_rate);
+    return true;
+}
+
+/* A mirror fills its feeds as poses arrive, so only one that is new to the watch needs a sample. */
+static bool look_at_mirror(anima_watch *watch, draft *message)
+{
+    const anima_subject *subject = watch->subject;
+    const anima_mirror *mirror = subject->mirror;
+    anima_feed *feed = watch->feed;
+    bool too_old = feed->tick < watch->sent_tick || (watch->version == 0 && !feed->binary);
+    if (mirror->posed && (feed->form != subject->form || (too_old && feed->tick < mirror->tick)))
+        message->failed |=
+            !anima_feed_sample_mirror(feed, mirror, subject->form, &message->streams->tools);
+    bool has_pose = mirror->described && feed->form == subject->form && feed->tick >= watch->sent_tick;
+    watch->due =
+        has_pose ? anima_next_step(feed->tick, watch->rate, message->streams->tick_rate) : 0;
+    return has_pose;
+}
+
+/* Brings the watch's feed up to its present rate step. Returns whether it has a pose to give. */
+static bool look(anima_watch *watch, draft *message)
+{
     anima_subject *subject = watch->subject;
     if (!watch->feed) {
         watch->feed = anima_feed_join(&subject->feeds, watch->rate, message->stream->binary);
@@ -47,23 +70,23 @@ static bool look(anima_watch *watch, const draft *message)
         watch->depth = 0;
         watch->due = 0;
     }
-    if (!watch->feed)
+    if (!watch->feed) {
+        message->failed = true;
         return false;
-    anima_subject_refresh(subject, streams->config.world);
-    if (needs_sample(watch, message) &&
-        !anima_feed_sample(watch->feed, subject->avatar, subject->form, message->head.tick,
-                           &streams->tools))
-        return false;
-    watch->due = next_step(message->head.tick, watch->rate, streams->tick_rate);
-    return true;
+    }
+    return subject->mirror ? look_at_mirror(watch, message) : look_at_avatar(watch, message);
 }
 
 static void write_description(const anima_watch *watch, draft *message)
 {
+    const anima_subject *subject = watch->subject;
+    anima_encoder *encoder = &message->streams->encoder;
     anima_arena arena = {0};
     anima_description description;
-    if (anima_figure_describe(watch->subject->avatar, &arena, &description))
-        anima_encode_description(&message->streams->encoder, watch->handle, &description);
+    if (subject->mirror)
+        anima_encode_description(encoder, watch->handle, &subject->mirror->description);
+    else if (anima_figure_describe(subject->sitter.avatar, &arena, &description))
+        anima_encode_description(encoder, watch->handle, &description);
     else
         message->failed = true;
     anima_arena_free(&arena);
@@ -100,9 +123,12 @@ static void add_json(anima_out *out, const char *key, const anima_out *json)
 static void write_json_pose(const anima_watch *watch, const draft *message, bool held)
 {
     anima_streams *streams = message->streams;
+    const anima_mirror *mirror = watch->subject->mirror;
     const anima_avatar *sampled =
-        watch->feed->tick == message->head.tick ? watch->subject->avatar : NULL;
-    add_json(&streams->message, NULL, anima_feed_frame(watch->feed, sampled, &streams->tools));
+        watch->feed->tick == message->head.tick ? watch->subject->sitter.avatar : NULL;
+    add_json(&streams->message, NULL,
+             mirror ? anima_feed_mirrored_frame(watch->feed, &mirror->description, &streams->tools)
+                    : anima_feed_frame(watch->feed, sampled, &streams->tools));
     if (held)
         anima_out_integer(&streams->held, watch->subject->name->text, watch->still_tick);
 }
@@ -113,10 +139,8 @@ static void write_watch(anima_watch *watch, draft *message)
     bool owed = watch->changed_seq > base;
     if (!owed && watch->feed && watch->due > message->head.tick)
         return;
-    if (!look(watch, message)) {
-        message->failed = true;
+    if (!look(watch, message))
         return;
-    }
 
     const anima_feed *feed = watch->feed;
     bool changed = feed->version != watch->version;
@@ -142,15 +166,28 @@ static void write_watch(anima_watch *watch, draft *message)
         watch->changed_seq = seq;
 }
 
+/* When to look again for a pose that is late: with the next, unless that is far off. */
+static anima_tick next_chance(const anima_watch *watch, const draft *message)
+{
+    return anima_next_step(message->head.tick, watch->rate < LATE_POSE_RATE / 2 ? LATE_POSE_RATE : watch->rate,
+                           message->streams->tick_rate);
+}
+
 /* Writes the poses, and finds when the stream is next due. */
 static void write_watches(draft *message)
 {
     anima_stream *stream = message->stream;
     stream->due = stream->first_watch ? INT64_MAX : message->head.tick + 1;
+    stream->behind = false;
     for (anima_watch *watch = stream->first_watch; watch; watch = watch->next) {
         write_watch(watch, message);
-        if (watch->due < stream->due)
-            stream->due = watch->due;
+        anima_tick due = watch->due;
+        if (due <= message->head.tick && watch->subject->mirror) {
+            stream->behind = true;
+            due = next_chance(watch, message);
+        }
+        if (due < stream->due)
+            stream->due = due;
     }
     message->streams->tools.work += (double)stream->watch_count * WORK_FOR_WATCH;
 }

@@ -5,18 +5,19 @@
 #include "protocol/codec/encoder.h"
 #include "protocol/streams/backlog.h"
 #include "protocol/streams/feed.h"
+#include "protocol/streams/figure.h"
 #include "protocol/streams/selection.h"
 
 typedef struct anima_watch anima_watch;
+typedef struct anima_exchange anima_exchange;
 
 /* An avatar that some stream watches. */
 typedef struct {
     anima_notice *name;
-    const anima_avatar *avatar; /* as of the world's `revision` */
-    uint64_t revision;
-    anima_model *model; /* retained, so that no later model can have its address */
-    uint64_t outline;
-    uint64_t form; /* counts its descriptions */
+    anima_sitter sitter;
+    anima_mirror *mirror;    /* what stands in for it while it is not this node's; else NULL */
+    uint64_t form;           /* counts its descriptions */
+    anima_notice *described; /* the newest, encoded; kept only in a cluster */
     anima_feed *feeds;
     anima_watch *watches;
     const anima_stream *mark; /* set only while that stream chooses anew */
@@ -68,6 +69,13 @@ struct anima_stream {
     anima_tick due;       /* of its next rate step */
     anima_tick rested;    /* when it has paid for its last message */
     anima_tick last_seen; /* when a pull last came or waited */
+
+    /* In a cluster: */
+    uint64_t sources;    /* a bit for each link that has brought it avatars */
+    anima_tick patience; /* until when its next message waits for those to be whole */
+    bool idle;           /* its renderer is not pulling, so no pose need cross for it */
+    bool behind;         /* at its last look, a pose that was due had yet to arrive */
+    bool marked;         /* set only while an avatar is offered */
 };
 
 struct anima_streams {
@@ -77,6 +85,8 @@ struct anima_streams {
     uint64_t first_id, next_id;
     anima_names subjects;
     anima_stream_counts counts;
+    anima_exchange *exchange; /* NULL outside a cluster */
+    anima_stream *tap;        /* watches what the host publishes; it is not in `all`, or is NULL */
 
     uint64_t revision; /* the world's, at the last step */
     uint32_t turn;     /* the index of the stream that the next step serves first */
@@ -91,6 +101,19 @@ static inline anima_tick anima_streams_now(const anima_streams *streams)
     return anima_world_tick(streams->config.world) - 1;
 }
 
+/* Whether they are part of a cluster that has this avatar. */
+static inline bool anima_streams_have_listed(const anima_streams *streams, const char *name)
+{
+    return streams->exchange && anima_map_avatar(streams->config.map, name);
+}
+
+/* streams.c */
+
+anima_stream *anima_streams_find(const anima_streams *streams, uint64_t id); /* or NULL */
+
+/* Answers the pulls whose time has come, as far as this tick's work allows. */
+void anima_streams_serve(anima_streams *streams);
+
 /* watches.c */
 
 /* Makes the stream watch what the selection chooses. On failure nothing has changed. */
@@ -98,8 +121,16 @@ anima_status anima_watches_choose(anima_stream *stream, const anima_selection *s
                                   double rate, anima_error *err);
 void anima_watches_clear(anima_stream *stream);
 
-/* Brings the subject's avatar and form up to date. */
-void anima_subject_refresh(anima_subject *subject, const anima_world *world);
+/* Brings the avatar and form of a subject that is in the world up to date. */
+void anima_subject_refresh(anima_subject *subject, anima_streams *streams);
+
+/* Lets each stream that chooses this avatar, and does not have it yet, watch it. */
+void anima_watches_offer(anima_streams *streams, const char *name);
+
+/* Gives an event to the streams that watch its avatar. NULL resets them. */
+void anima_watches_tell(anima_streams *streams, const char *name, anima_notice *event);
+
+void anima_watches_end(anima_streams *streams, const char *name);
 
 /* Forgets the backlog. The next message starts afresh. */
 void anima_stream_reset(anima_stream *stream);
@@ -110,5 +141,30 @@ void anima_stream_reset(anima_stream *stream);
  * `even_if_empty`, writes the next message to the streams' `message` and returns true. Should that
  * have `failed`, the message counts as lost. */
 bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bool even_if_empty);
+
+/* remote/, for the streams of a cluster */
+
+/* Gives a new subject its mirror, if it needs one. False when memory runs out. */
+bool anima_exchange_add_subject(anima_exchange *exchange, anima_subject *subject);
+
+/* Call these when a mirrored subject gains a watch, when its watches need other rates, and before
+ * it is freed. */
+void anima_mirror_on_new_watch(anima_mirror *mirror);
+void anima_mirror_on_change(anima_mirror *mirror);
+void anima_mirror_on_unwatched(anima_mirror *mirror);
+
+/* Whether a newer pose than the one that it holds, if any, should be here in a moment. */
+bool anima_mirror_is_expected(const anima_mirror *mirror);
+
+/* The `sources` whose letter for this tick is worth waiting for. */
+uint64_t anima_exchange_awaited(const anima_exchange *exchange);
+
+/* Keeps one of the world's events for other nodes. False if the streams must not have it yet, since
+ * its avatar's former owner has more to tell; they then get it from the exchange. */
+bool anima_exchange_on_event(anima_exchange *exchange, const anima_event *event,
+                             anima_notice *notice);
+
+void anima_exchange_step(anima_exchange *exchange);
+bool anima_exchange_needs_steps(const anima_exchange *exchange);
 
 #endif

@@ -10,6 +10,11 @@ enum { FIRST_ID_BITS = 46 };
 /* One stream gets at most this share of the work, so that small ones are served beside it. */
 #define LARGEST_SHARE 0.5
 
+/* In a cluster: how long a stream goes unpulled before poses stop crossing for it, and how long its
+ * next message may then wait for them. */
+#define IDLE_SECONDS 2.0
+#define PATIENCE_SECONDS 0.5
+
 anima_streams *anima_streams_new(const anima_streams_config *config)
 {
     anima_streams *streams = calloc(1, sizeof *streams);
@@ -81,18 +86,42 @@ anima_stream_counts anima_streams_count(const anima_streams *streams)
     return counts;
 }
 
+bool anima_streams_want_events(const anima_streams *streams)
+{
+    return streams->all.count > 0 || streams->exchange;
+}
+
+bool anima_streams_need_steps(const anima_streams *streams)
+{
+    return streams->all.count > 0 ||
+           (streams->exchange && anima_exchange_needs_steps(streams->exchange));
+}
+
+static void set_idle(anima_stream *stream, bool idle)
+{
+    const anima_streams *streams = stream->streams;
+    stream->idle = idle;
+    stream->patience =
+        anima_streams_now(streams) + 1 + (anima_tick)ceil(PATIENCE_SECONDS * streams->tick_rate);
+    for (anima_watch *watch = stream->first_watch; watch; watch = watch->next)
+        if (watch->subject->mirror)
+            (idle ? anima_mirror_on_change : anima_mirror_on_new_watch)(watch->subject->mirror);
+}
+
 static anima_status check_names(const anima_stream *stream, const anima_stream_settings *settings,
                                 anima_error *err)
 {
-    const anima_world *world = stream->streams->config.world;
+    const anima_streams_config *config = &stream->streams->config;
     anima_avatar *avatar;
     for (size_t i = 0; i < settings->choice_count; i++) {
         const char *name = settings->choices[i].avatar;
-        if (!anima_choice_is_pattern(&settings->choices[i]))
-            ANIMA_TRY(settings->wait ? anima_grant_check_avatar(stream->owner, name, err)
-                                     : anima_grant_find_avatar(stream->owner, world,
-                                                               stream->streams->config.map, name,
-                                                               &avatar, err));
+        if (anima_choice_is_pattern(&settings->choices[i]))
+            continue;
+        if (settings->wait || anima_streams_have_listed(stream->streams, name))
+            ANIMA_TRY(anima_grant_check_avatar(stream->owner, name, err));
+        else
+            ANIMA_TRY(anima_grant_find_avatar(stream->owner, config->world, config->map, name,
+                                              &avatar, err));
     }
     return ANIMA_OK;
 }
@@ -146,6 +175,8 @@ anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
         free_stream(stream);
         return err->code;
     }
+    if (streams->exchange)
+        set_idle(stream, false);
     streams->all.items[streams->all.count++] = stream;
     *id = streams->next_id++;
     return ANIMA_OK;
@@ -164,14 +195,18 @@ static anima_stream **locate(const anima_streams *streams, uint64_t id)
     return bsearch(&id, streams->all.items, streams->all.count, sizeof(anima_stream *), compare_id);
 }
 
+anima_stream *anima_streams_find(const anima_streams *streams, uint64_t id)
+{
+    anima_stream **found = locate(streams, id);
+    return found ? *found : NULL;
+}
+
 anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
                                anima_stream **stream, anima_error *err)
 {
-    anima_stream **found = locate(streams, id);
-    if (found && (*found)->owner == owner) {
-        *stream = *found;
+    *stream = anima_streams_find(streams, id);
+    if (*stream && (*stream)->owner == owner)
         return ANIMA_OK;
-    }
     bool ours = id >= streams->first_id && id < streams->next_id;
     return anima_fail(err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
                       ours ? "was closed, was left idle for too long, or is another token's"
@@ -213,9 +248,11 @@ static double work_for_tick(const anima_streams *streams)
     return streams->config.limits.work / streams->tick_rate;
 }
 
-static bool has_work_left(const anima_streams *streams)
+/* An avatar that has just come or been reloaded has no frame until the next step. */
+static bool can_serve(const anima_streams *streams)
 {
-    return streams->tools.work < work_for_tick(streams);
+    return streams->revision == anima_world_revision(streams->config.world) &&
+           streams->tools.work < work_for_tick(streams);
 }
 
 static void send_message(anima_stream *stream)
@@ -233,6 +270,17 @@ static void send_message(anima_stream *stream)
                 (anima_pull_answer){.message = &streams->message, .binary = stream->binary});
 }
 
+static bool waits_for_others(const anima_stream *stream)
+{
+    if (stream->sources & anima_exchange_awaited(stream->streams->exchange))
+        return true;
+    if (stream->patience > anima_streams_now(stream->streams))
+        for (const anima_watch *watch = stream->first_watch; watch; watch = watch->next)
+            if (watch->subject->mirror && anima_mirror_is_expected(watch->subject->mirror))
+                return true;
+    return false;
+}
+
 /* Answers the oldest pull, if its time has come. */
 static void serve(anima_stream *stream)
 {
@@ -244,9 +292,16 @@ static void serve(anima_stream *stream)
     bool heartbeat = seconds_since(streams, oldest->since) >= streams->config.limits.heartbeat;
     if (!heartbeat && stream->due > now)
         return;
+    if (streams->exchange && waits_for_others(stream))
+        return;
+    stream->patience = 0;
 
     double before = streams->tools.work;
     bool written = anima_stream_write_message(stream, &oldest->pull, heartbeat);
+    if (!written && stream->behind) {
+        stream->due = now; /* it is served as soon as the pose arrives */
+        return;
+    }
     double ticks = (streams->tools.work - before) / (LARGEST_SHARE * work_for_tick(streams));
     stream->rested = now + (anima_tick)ceil(ticks);
     if (written)
@@ -289,6 +344,8 @@ anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, ani
         return anima_no_memory(err);
 
     stream->last_seen = anima_streams_now(streams);
+    if (stream->idle)
+        set_idle(stream, false);
     acknowledge(stream, pull);
     stream->pulls.items[stream->pulls.count++] = (anima_waiting_pull){*pull, stream->last_seen};
     streams->counts.pulls++;
@@ -298,8 +355,7 @@ anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, ani
                         streams->config.limits.pulls);
         answer_pull(stream, 0, (anima_pull_answer){.refusal = &crowded});
     }
-    /* An avatar that has just come or been reloaded has no frame until the next step. */
-    if (streams->revision == anima_world_revision(streams->config.world) && has_work_left(streams))
+    if (can_serve(streams))
         serve(stream);
     return ANIMA_OK;
 }
@@ -324,9 +380,19 @@ static bool check_on(anima_stream *stream)
     if (stream->pulls.count > 0)
         stream->last_seen = anima_streams_now(streams);
     double away = seconds_since(streams, stream->last_seen);
+    if (streams->exchange && away > IDLE_SECONDS && !stream->idle)
+        set_idle(stream, true);
     if (away > streams->config.limits.reset_after && !stream->reset)
         anima_stream_reset(stream);
     return away <= streams->config.limits.close_after;
+}
+
+void anima_streams_serve(anima_streams *streams)
+{
+    for (uint32_t served = 0; served < streams->all.count && can_serve(streams); served++) {
+        streams->turn %= streams->all.count;
+        serve(streams->all.items[streams->turn++]);
+    }
 }
 
 void anima_streams_step(anima_streams *streams)
@@ -344,8 +410,7 @@ void anima_streams_step(anima_streams *streams)
     /* Work beyond one tick's share is paid back by the ticks that follow. */
     streams->tools.work = fmax(0, streams->tools.work - work_for_tick(streams));
     streams->revision = anima_world_revision(streams->config.world);
-    for (uint32_t served = 0; served < count && has_work_left(streams); served++) {
-        streams->turn %= count;
-        serve(streams->all.items[streams->turn++]);
-    }
+    if (streams->exchange)
+        anima_exchange_step(streams->exchange);
+    anima_streams_serve(streams);
 }

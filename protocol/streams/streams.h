@@ -67,7 +67,12 @@ void anima_streams_free(anima_streams *streams);
 void anima_streams_on_event(anima_streams *streams, const anima_event *event, const char *json,
                             size_t size);
 
-/* Call after each step of the world, for as long as there are streams. */
+/* Whether events need be handed over at all. */
+bool anima_streams_want_events(const anima_streams *streams);
+
+bool anima_streams_need_steps(const anima_streams *streams);
+
+/* Call after each step of the world, for as long as they need that. */
 void anima_streams_step(anima_streams *streams);
 
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits);

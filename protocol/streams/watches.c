@@ -1,30 +1,39 @@
 /* Keeps each stream's avatars in step with its selection and with the world, and hands each event
  * to the streams that watch its avatar. */
-#include "protocol/streams/figure.h"
 #include "protocol/streams/state.h"
 
 #include <string.h>
 
-void anima_subject_refresh(anima_subject *subject, const anima_world *world)
+/* Keeps the description for when the avatar has left. Returns whether it differs from the last. */
+static bool keep_description(anima_subject *subject)
 {
-    uint64_t revision = anima_world_revision(world);
-    if (!subject->avatar || subject->revision != revision) {
-        subject->avatar = anima_world_find(world, subject->name->text);
-        subject->revision = revision;
+    anima_out out = {0};
+    anima_figure_put_description(subject->sitter.avatar, &out);
+    bool differs = out.failed || !anima_notice_is(subject->described, out.bytes, out.size);
+    if (differs) {
+        anima_notice_release(subject->described);
+        subject->described = out.failed ? NULL : anima_notice_new(0, out.bytes, out.size);
     }
-    uint64_t outline = anima_figure_outline(subject->avatar);
-    if (subject->model == subject->avatar->model && subject->outline == outline)
+    anima_out_free(&out);
+    return differs;
+}
+
+void anima_subject_refresh(anima_subject *subject, anima_streams *streams)
+{
+    bool arrived = !subject->sitter.model;
+    anima_sitter_find(&subject->sitter, streams->config.world, subject->name->text);
+    if (!anima_sitter_has_changed(&subject->sitter))
         return;
-    anima_model *old = subject->model;
-    subject->model = anima_model_retain((anima_model *)subject->avatar->model);
-    anima_model_release(old);
-    subject->outline = outline;
-    subject->form++;
+    bool differs = !streams->exchange || keep_description(subject);
+    subject->form += differs || !arrived;
 }
 
 static void free_subject(anima_subject *subject)
 {
-    anima_model_release(subject->model);
+    if (subject->mirror)
+        anima_mirror_on_unwatched(subject->mirror);
+    anima_sitter_clear(&subject->sitter);
+    anima_notice_release(subject->described);
     anima_notice_release(subject->name);
     free(subject);
 }
@@ -38,7 +47,9 @@ static anima_subject *find_or_add_subject(anima_streams *streams, const char *na
     if (!subject)
         return NULL;
     subject->name = anima_notice_new(0, name, strlen(name));
-    if (subject->name && anima_names_put(&streams->subjects, subject->name->text, subject))
+    if (subject->name &&
+        (!streams->exchange || anima_exchange_add_subject(streams->exchange, subject)) &&
+        anima_names_put(&streams->subjects, subject->name->text, subject))
         return subject;
     free_subject(subject);
     return NULL;
@@ -69,7 +80,9 @@ static bool add_watch(anima_stream *stream, const char *name, double rate)
         watch->next_peer->previous_peer = watch;
     subject->watches = watch;
     stream->watch_count++;
-    stream->streams->counts.watches++;
+    stream->streams->counts.watches += stream != stream->streams->tap;
+    if (subject->mirror)
+        anima_mirror_on_new_watch(subject->mirror);
     return true;
 }
 
@@ -84,7 +97,9 @@ static void free_watch(anima_watch *watch)
     if (watch->next_peer)
         watch->next_peer->previous_peer = watch->previous_peer;
     stream->watch_count--;
-    stream->streams->counts.watches--;
+    stream->streams->counts.watches -= stream != stream->streams->tap;
+    if (subject->mirror)
+        anima_mirror_on_change(subject->mirror);
 
     anima_feed_leave(&subject->feeds, watch->feed);
     free(watch);
@@ -134,15 +149,17 @@ static void end_watch(anima_watch *watch)
     free_watch(watch);
 }
 
-/* Whether a stream that has `now` avatars may have `wanted`. */
-static anima_status check_room(const anima_streams *streams, size_t now, size_t wanted,
-                               anima_error *err)
+/* Whether the stream may have `wanted` avatars in all. */
+static anima_status check_room(const anima_stream *stream, size_t wanted, anima_error *err)
 {
+    const anima_streams *streams = stream->streams;
+    if (stream == streams->tap)
+        return ANIMA_OK;
     const anima_stream_limits *limits = &streams->config.limits;
     if (wanted > limits->avatars)
         return anima_fail(err, ANIMA_LIMIT, "a stream carries at most %u avatars; choose fewer",
                           limits->avatars);
-    if (streams->counts.watches - now + wanted > limits->watches)
+    if (streams->counts.watches - stream->watch_count + wanted > limits->watches)
         return anima_fail(err, ANIMA_LIMIT, "all streams together carry at most %u avatars",
                           limits->watches);
     return ANIMA_OK;
@@ -153,28 +170,58 @@ typedef ANIMA_LIST(const char *) name_list;
 static anima_status list_name(const anima_stream *stream, name_list *names, const char *name,
                               anima_error *err)
 {
-    ANIMA_TRY(check_room(stream->streams, stream->watch_count, (size_t)names->count + 1, err));
+    ANIMA_TRY(check_room(stream, (size_t)names->count + 1, err));
     if (!ANIMA_RESERVE(names, 1))
         return anima_no_memory(err);
     names->items[names->count++] = name;
     return ANIMA_OK;
 }
 
+static int by_birth(const void *a, const void *b)
+{
+    uint64_t births[2];
+    for (size_t i = 0; i < 2; i++) {
+        const char *name = *(const char *const *)(i ? b : a);
+        births[i] = ((const anima_listing *)(name - offsetof(anima_listing, name)))->born;
+    }
+    return (births[0] > births[1]) - (births[0] < births[1]);
+}
+
+/* Oldest first, as in a world, so that the order is the same on every node. */
+static anima_status list_matches_in_map(const anima_stream *stream, const anima_map *map,
+                                        const anima_selection *selection, name_list *names,
+                                        anima_error *err)
+{
+    for (size_t i = 0; i < map->listings.capacity; i++) {
+        const anima_listing *listing = map->listings.cells[i].thing;
+        if (listing && *listing->model && anima_selection_match(selection, listing->name))
+            ANIMA_TRY(list_name(stream, names, listing->name, err));
+    }
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, by_birth);
+    return ANIMA_OK;
+}
+
 static anima_status list_chosen(const anima_stream *stream, const anima_selection *selection,
                                 name_list *names, anima_error *err)
 {
-    const anima_world *world = stream->streams->config.world;
+    const anima_streams *streams = stream->streams;
+    const anima_world *world = streams->config.world;
     if (selection->patterns.count > 0) {
+        if (streams->exchange)
+            ANIMA_TRY(list_matches_in_map(stream, streams->config.map, selection, names, err));
         for (anima_avatar *avatar = anima_world_first_avatar(world); avatar; avatar = avatar->next)
-            if (anima_selection_match(selection, avatar->name))
+            if (anima_selection_match(selection, avatar->name) &&
+                !anima_streams_have_listed(streams, avatar->name))
                 ANIMA_TRY(list_name(stream, names, avatar->name, err));
         return ANIMA_OK;
     }
     for (size_t i = 0; i < selection->choice_count; i++) {
-        const anima_stream_choice *choice = &selection->choices[i];
-        bool repeated = anima_selection_match(selection, choice->avatar) != choice;
-        if (!repeated && anima_world_find(world, choice->avatar))
-            ANIMA_TRY(list_name(stream, names, choice->avatar, err));
+        const char *name = selection->choices[i].avatar;
+        bool repeated = anima_selection_match(selection, name) != &selection->choices[i];
+        if (!repeated &&
+            (anima_world_find(world, name) || anima_streams_have_listed(streams, name)))
+            ANIMA_TRY(list_name(stream, names, name, err));
     }
     return ANIMA_OK;
 }
@@ -210,6 +257,8 @@ static void set_rate(anima_watch *watch, double rate)
     anima_feed_leave(&watch->subject->feeds, watch->feed);
     watch->feed = NULL;
     watch->rate = rate;
+    if (watch->subject->mirror)
+        anima_mirror_on_change(watch->subject->mirror);
 }
 
 anima_status anima_watches_choose(anima_stream *stream, const anima_selection *selection,
@@ -237,33 +286,69 @@ anima_status anima_watches_choose(anima_stream *stream, const anima_selection *s
 static void offer_newcomer(anima_stream *stream, const char *name)
 {
     const anima_stream_choice *choice = anima_selection_match(&stream->selection, name);
-    if (!choice || stream->overfull)
+    if (!choice || stream->overfull || stream->marked)
         return;
     anima_error err;
-    stream->overfull = check_room(stream->streams, stream->watch_count,
-                                  (size_t)stream->watch_count + 1, &err) != ANIMA_OK ||
+    stream->overfull = check_room(stream, (size_t)stream->watch_count + 1, &err) != ANIMA_OK ||
                        !add_watch(stream, name, rate_of(stream, choice, stream->rate));
-    stream->due = anima_world_tick(stream->streams->config.world);
+    anima_tick next = anima_world_tick(stream->streams->config.world);
+    stream->due = stream->due < next ? stream->due : next;
+}
+
+static void mark_streams(const anima_subject *subject, bool marked)
+{
+    for (anima_watch *watch = subject ? subject->watches : NULL; watch; watch = watch->next_peer)
+        watch->stream->marked = marked;
+}
+
+void anima_watches_offer(anima_streams *streams, const char *name)
+{
+    const anima_subject *subject = anima_names_find(&streams->subjects, name);
+    mark_streams(subject, true);
+    for (uint32_t i = 0; i < streams->all.count; i++)
+        offer_newcomer(streams->all.items[i], name);
+    if (streams->tap)
+        offer_newcomer(streams->tap, name);
+    mark_streams(subject, false);
+}
+
+static anima_watch *watches_of(const anima_streams *streams, const char *name)
+{
+    const anima_subject *subject = anima_names_find(&streams->subjects, name);
+    return subject ? subject->watches : NULL;
+}
+
+void anima_watches_tell(anima_streams *streams, const char *name, anima_notice *event)
+{
+    for (anima_watch *watch = watches_of(streams, name); watch; watch = watch->next_peer) {
+        anima_stream *stream = watch->stream;
+        stream->last_event += !stream->reset;
+        keep(stream, &stream->events, event, stream->last_event);
+    }
+}
+
+void anima_watches_end(anima_streams *streams, const char *name)
+{
+    for (anima_watch *watch = watches_of(streams, name), *next; watch; watch = next) {
+        next = watch->next_peer;
+        end_watch(watch);
+    }
 }
 
 void anima_streams_on_event(anima_streams *streams, const anima_event *event, const char *json,
                             size_t size)
 {
-    if (event->kind == ANIMA_AVATAR_SPAWNED)
-        for (uint32_t i = 0; i < streams->all.count; i++)
-            offer_newcomer(streams->all.items[i], event->avatar->name);
-
-    const anima_subject *subject = anima_names_find(&streams->subjects, event->avatar->name);
-    if (!subject)
+    const char *name = event->avatar->name;
+    bool spawned = event->kind == ANIMA_AVATAR_SPAWNED;
+    if (!streams->exchange && !spawned && !watches_of(streams, name))
         return;
     anima_notice *notice = size > 0 ? anima_notice_new(event->tick, json, size) : NULL;
-    for (anima_watch *watch = subject->watches, *next; watch; watch = next) {
-        next = watch->next_peer;
-        anima_stream *stream = watch->stream;
-        stream->last_event += !stream->reset;
-        keep(stream, &stream->events, notice, stream->last_event);
+    if (!streams->exchange || anima_exchange_on_event(streams->exchange, event, notice)) {
+        if (spawned)
+            anima_watches_offer(streams, name);
+        anima_watches_tell(streams, name, notice);
         if (event->kind == ANIMA_AVATAR_REMOVED)
-            end_watch(watch);
+            anima_watches_end(streams, name);
     }
     anima_notice_release(notice);
 }
