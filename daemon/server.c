@@ -16,6 +16,7 @@
 #include "daemon/systemd.h"
 #include "daemon/trust/policy.h"
 #include "daemon/vts/vts.h"
+#include "protocol/cluster/member.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -206,6 +207,8 @@ static anima_status open_listeners(server *s, anima_error *err)
     if (config->control &&
         anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
+    if (config->publish && anima_service_map(service))
+        anima_publisher_join(&s->publisher, &s->loop, &s->ticker);
     if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
         return anima_error_within(err, "publish");
     if (config->http &&
