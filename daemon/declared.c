@@ -2,6 +2,7 @@
 
 #include "daemon/log.h"
 #include "daemon/reply.h"
+#include "protocol/cluster/member.h"
 #include "protocol/state/store.h"
 
 #include <string.h>
@@ -29,9 +30,36 @@ static void on_answer(void *err, const char *reply, size_t size)
     anima_reply_status(reply, size, err);
 }
 
+/* Another node that declares it too may have been quicker. */
+static void on_clusters_answer(void *unused, const char *reply, size_t size)
+{
+    (void)unused;
+    anima_error err;
+    if (anima_reply_status(reply, size, &err) != ANIMA_OK && !strstr(reply, "\"code\":\"exists\""))
+        anima_log(ANIMA_LOG_ERROR, "a declared avatar was not spawned: %s", err.message);
+}
+
+/* It goes wherever there is room, as a client's would, so its answer comes later. */
+static anima_status spawn_in_cluster(anima_service *service, const anima_declared_avatar *avatar,
+                                     anima_error *err)
+{
+    if (anima_map_avatar(anima_service_map(service), avatar->name))
+        return ANIMA_OK;
+    anima_out request = {0};
+    write_request(avatar, &request);
+    anima_caller caller = {anima_service_connect(service), true, on_clusters_answer};
+    anima_status status = request.failed ? anima_no_memory(err) : ANIMA_OK;
+    if (status == ANIMA_OK)
+        anima_service_receive(service, &caller, request.bytes, request.size);
+    anima_out_free(&request);
+    return status;
+}
+
 static anima_status spawn(const anima_engine *engine, const anima_config *config,
                           const anima_declared_avatar *avatar, anima_error *err)
 {
+    if (anima_service_map(engine->service))
+        return spawn_in_cluster(engine->service, avatar, err);
     if (anima_service_has_avatar(engine->service, avatar->name)) {
         const anima_avatar *stored = anima_world_find(engine->world, avatar->name);
         if (stored && strcmp(stored->model->name, avatar->model) != 0)

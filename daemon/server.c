@@ -2,6 +2,7 @@
 
 #include "daemon/clock/ticker.h"
 #include "daemon/clock/watchdog.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/declared.h"
 #include "daemon/http/http.h"
 #include "daemon/inputs/inputs.h"
@@ -12,6 +13,7 @@
 #include "daemon/outputs/outputs.h"
 #include "daemon/reconfigure.h"
 #include "daemon/record/recorder.h"
+#include "daemon/store/folder.h"
 #include "daemon/store/keeper.h"
 #include "daemon/systemd.h"
 #include "daemon/trust/policy.h"
@@ -29,10 +31,12 @@ typedef struct {
     anima_config *config;
     anima_config latest_config; /* see anima_reconfigure */
     bool reloading;             /* systemd waits to hear that a SIGHUP has been seen through */
+    bool ready, interrupted;
     uv_loop_t loop;
     uv_signal_t signals[ANIMA_COUNT(handled_signals)];
     size_t signal_count;
     anima_keeper keeper;
+    anima_cluster *cluster; /* which then keeps the state */
     anima_recorder recorder;
     anima_reloader reloader;
     anima_awaited_avatars awaited;
@@ -71,6 +75,7 @@ static void before_tick(void *context)
 static void after_ticks(void *context)
 {
     server *s = context;
+    anima_cluster_after_ticks(s->cluster);
     anima_publish_frames(&s->publisher);
     anima_vts_after_ticks(s->vts);
     anima_outputs_send(&s->outputs);
@@ -88,6 +93,7 @@ static void after_reload(void *context)
     server *s = context;
     anima_ticker_sync(&s->ticker);
     anima_service_revive(s->engine.service);
+    anima_cluster_after_reload(s->cluster);
     anima_spawn_awaited(&s->engine, s->config, &s->awaited);
     if (s->reloading && !anima_reloader_has_more_for_all(&s->reloader)) {
         s->reloading = false;
@@ -99,7 +105,10 @@ static void add_to_status(void *context, anima_out *out)
 {
     server *s = context;
     anima_ticker_write_status(&s->ticker, out);
-    anima_keeper_write_status(&s->keeper, out);
+    if (s->cluster)
+        anima_cluster_write_status(s->cluster, out);
+    else
+        anima_keeper_write_status(&s->keeper, out);
     anima_out_object(out, "connections");
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
@@ -109,6 +118,16 @@ static void add_to_status(void *context, anima_out *out)
     size_t resident;
     if (uv_resident_set_memory(&resident) == 0)
         anima_out_integer(out, "resident_bytes", (int64_t)resident);
+}
+
+static void visit_wanted(void *context, anima_name_visitor *visit, void *visitor)
+{
+    const server *s = context;
+    if (s->inputs)
+        anima_roster_visit_avatars(anima_inputs_roster(s->inputs), visit, visitor);
+    anima_roster_visit_avatars(&s->outputs.roster, visit, visitor);
+    if (anima_vts_bound(s->vts))
+        visit(visitor, anima_vts_bound(s->vts));
 }
 
 static void reload_everything(server *s)
@@ -132,9 +151,10 @@ static void reload_everything(server *s)
 static void on_signal(uv_signal_t *handle, int number)
 {
     server *s = handle->data;
+    s->interrupted |= number != SIGHUP;
     if (number != SIGHUP)
         uv_stop(&s->loop);
-    else if (!s->reloader.stopping)
+    else if (s->ready && !s->reloader.stopping)
         reload_everything(s);
 }
 
@@ -183,6 +203,27 @@ static anima_status load_models(server *s, anima_error *err)
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "models");
 }
 
+static void start_ticker(server *s)
+{
+    anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
+}
+
+/* Avatars may come as soon as it has joined, so it ticks from then on. */
+static anima_status join_cluster(server *s, anima_error *err)
+{
+    const anima_config *config = s->config;
+    anima_cluster_host host = {&s->loop,        config, s->engine.service, &s->ticker,
+                               &s->interrupted, s,      visit_wanted};
+    if (config->state && anima_make_state_folder(config->state, err) != ANIMA_OK)
+        return anima_error_within(err, "state");
+    if (anima_cluster_join(&host, &s->cluster, err) != ANIMA_OK)
+        return anima_error_within(err, "cluster");
+    ANIMA_TRY(anima_trust_start(s->engine.service, config, err));
+    start_ticker(s);
+    anima_cluster_start(s->cluster);
+    return ANIMA_OK;
+}
+
 /* The recording begins first, so that it holds the avatars that come back. */
 static anima_status restore_state(server *s, anima_error *err)
 {
@@ -190,6 +231,8 @@ static anima_status restore_state(server *s, anima_error *err)
     anima_service *service = s->engine.service;
     if (config->check_config)
         return ANIMA_OK;
+    if (config->cluster)
+        return join_cluster(s, err);
     if (config->record)
         anima_recorder_begin(&s->recorder, &s->loop, service, config->record);
     if (config->state &&
@@ -247,6 +290,7 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(start_engine(s, err));
     ANIMA_TRY(load_models(s, err));
     ANIMA_TRY(restore_state(s, err));
+    ANIMA_TRY(anima_cluster_add_methods(s->engine.service, s->cluster, err));
     ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
     ANIMA_TRY(anima_inputs_start(&s->loop, s->engine.service, s->config, &s->inputs, err));
     ANIMA_TRY(anima_outputs_start(&s->outputs, &s->loop, s->engine.service, s->config, err));
@@ -258,17 +302,24 @@ static anima_status run(server *s, anima_error *err)
     if (anima_vts_url(s->vts))
         anima_inputs_set_editor(s->inputs, anima_vts_edit_face, s->vts);
     anima_keeper_start(&s->keeper);
+    anima_cluster_settle(s->cluster);
     ANIMA_TRY(open_listeners(s, err));
     if (s->config->record && anima_recorder_open(&s->recorder, err) != ANIMA_OK)
         return anima_error_within(err, "record");
     s->ticker.before_tick = before_tick;
-    anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
+    if (!s->cluster)
+        start_ticker(s);
+    anima_cluster_advertise(s->cluster, s->control ? anima_control_url(s->control) : NULL,
+                            s->config->http ? s->http.listener.url : NULL);
+    if (s->interrupted || anima_cluster_verdict(s->cluster, err) != ANIMA_OK)
+        return anima_cluster_verdict(s->cluster, err);
+    s->ready = true;
     say_ready(s);
     anima_systemd_tell(ANIMA_SYSTEMD_READY);
     anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_systemd_tell(ANIMA_SYSTEMD_STOPPING);
-    return ANIMA_OK;
+    return anima_cluster_verdict(s->cluster, err);
 }
 
 /* Stopping ------------------------------------------------------------------------------------- */
@@ -277,10 +328,13 @@ static anima_status run(server *s, anima_error *err)
  * running, since nng_fini races with its own reaper. */
 static void stop(server *s)
 {
+    s->ready = s->interrupted = false; /* a second signal cuts the hand-over short */
+    anima_cluster_leave(s->cluster);
     anima_reloader_stop(&s->reloader);
     anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);
     anima_keeper_close(&s->keeper);
+    anima_cluster_close(s->cluster);
     anima_recorder_close(&s->recorder);
     anima_engine_stop(&s->engine);
     anima_inputs_stop(s->inputs);
@@ -295,6 +349,7 @@ static void stop(server *s)
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_listener_free(&s->http.listener);
     anima_vts_free(s->vts);
+    anima_cluster_free(s->cluster);
     uv_loop_close(&s->loop);
     anima_config_free(&s->latest_config);
 }
@@ -306,6 +361,8 @@ anima_status anima_serve(anima_config *config, anima_error *err)
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot start the loop: %s", uv_strerror(failure));
     anima_status status = run(&s, err);
+    if (s.interrupted && !s.ready) /* it was told to stop while it waited for its cluster */
+        status = ANIMA_OK;
     stop(&s);
     return status;
 }

@@ -15,6 +15,9 @@ static void on_event(void *context, const anima_event *event)
     anima_send_event(service, event);
     if (event->kind == ANIMA_AVATAR_REMOVED)
         anima_holds_forget(&service->holds, event->avatar->name);
+    if (service->cluster.route &&
+        (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_AVATAR_REMOVED))
+        service->cluster.on_presence(service->cluster.context, event->avatar->name);
 }
 
 static void write_frame(void *service, const anima_avatar *avatar, anima_out *out)
@@ -144,6 +147,8 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
     anima_replies_abandon(&service->replies, connection);
     if (anima_holds_let_go(service, connection))
         anima_schedule_orphan(&service->schedule, connection);
+    if (service->cluster.route)
+        service->cluster.on_disconnect(service->cluster.context, connection);
 }
 
 void anima_service_step(anima_service *service)
@@ -157,7 +162,7 @@ void anima_service_step(anima_service *service)
 
 bool anima_service_needs_steps(const anima_service *service)
 {
-    return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
+    return service->cluster.map || anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
            !TAILQ_EMPTY(&service->replies.for_step) ||
            anima_streams_need_steps(service->streams);
 }

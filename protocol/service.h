@@ -86,6 +86,9 @@ typedef struct {
     bool needs_token;
     const char *token;          /* for requests that bring none of their own; may be NULL */
     anima_allowance *allowance; /* the connection's; NULL if its rate has no limit */
+    /* The request has been routed to this node, and its token checked where it arrived. `token` is
+     * then only that token's id. */
+    bool routed;
 } anima_caller;
 
 /* A number for a new connection. When it closes, say so: what it held is then let go, and its

@@ -16,6 +16,9 @@ typedef struct {
 /* Tick 0 is due `now`. Stalls of up to `catch_up` seconds are made up for. */
 anima_deadlines anima_deadlines_start(double rate, double catch_up, uint64_t now);
 
+/* Moves them all, so that tick 0 was due `elapsed` before now: perhaps before the clock began. */
+void anima_deadlines_align(anima_deadlines *deadlines, int64_t elapsed, uint64_t now);
+
 /* Worked out afresh from the count of ticks since the origin, so no error builds up. */
 uint64_t anima_deadline_of(const anima_deadlines *deadlines, anima_tick tick);
 

@@ -45,8 +45,13 @@ static void note_cost(anima_ticker *ticker, uint64_t cost)
 
 static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
 {
-    int64_t lost =
-        anima_deadlines_forgive(&ticker->deadlines, anima_world_tick(ticker->world), now);
+    anima_deadlines moved = ticker->deadlines;
+    anima_tick next = anima_world_tick(ticker->world);
+    int64_t lost = anima_deadlines_forgive(&moved, next, now);
+    if (ticker->follows)
+        anima_world_skip_to(ticker->world, next + lost);
+    else
+        ticker->deadlines = moved;
     ticker->lost += lost;
     if (lost > 0 && !ticker->overloaded)
         anima_log(ANIMA_LOG_WARNING, "fell %.2f s behind the clock; going on from here",
@@ -55,7 +60,8 @@ static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
 
 static void run_tick(anima_ticker *ticker, uint64_t now)
 {
-    anima_timings_add(&ticker->lateness, now - next_deadline(ticker),
+    uint64_t due = next_deadline(ticker); /* a timeline may have moved it since the alarm was set */
+    anima_timings_add(&ticker->lateness, now > due ? now - due : 0,
                       (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
     if (ticker->before_tick)
         ticker->before_tick(ticker->context);
@@ -122,6 +128,14 @@ void anima_ticker_start(anima_ticker *ticker, uv_loop_t *loop, anima_service *se
     uv_prepare_init(loop, &ticker->before_wait);
     ticker->before_wait.data = ticker;
     uv_prepare_start(&ticker->before_wait, wake_if_needed);
+}
+
+void anima_ticker_follow(anima_ticker *ticker, int64_t elapsed, uint64_t now)
+{
+    anima_deadlines_align(&ticker->deadlines, elapsed, now);
+    if (!ticker->follows)
+        anima_world_skip_to(ticker->world, anima_deadlines_upcoming(&ticker->deadlines, now));
+    ticker->follows = true;
 }
 
 void anima_ticker_stop(anima_ticker *ticker)

@@ -19,6 +19,7 @@ typedef struct {
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;
+    bool follows; /* a timeline that others share, so after a stall it skips ticks */
 
     uint64_t started;
     int64_t run;
@@ -33,6 +34,9 @@ typedef struct {
 void anima_ticker_start(anima_ticker *ticker, uv_loop_t *loop, anima_service *service,
                         const anima_config *config, void (*after_ticks)(void *), void *context);
 void anima_ticker_stop(anima_ticker *ticker);
+
+/* Keeps to a timeline on which tick 0 was due `elapsed` nanoseconds before now. */
+void anima_ticker_follow(anima_ticker *ticker, int64_t elapsed, uint64_t now);
 
 /* Brings a sleeping world to the present tick. Call it before handing the service a message. */
 void anima_ticker_sync(anima_ticker *ticker);

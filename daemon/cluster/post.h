@@ -3,6 +3,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_POST_H
 #define ANIMA_DAEMON_CLUSTER_POST_H
 
+#include "daemon/nats/link.h"
 #include "protocol/cluster/map.h"
 
 typedef struct anima_post anima_post;
@@ -23,8 +24,15 @@ typedef enum {
 
 #define ANIMA_EVERY_NODE ((anima_node_id)0) /* but this one */
 
-/* Called on the loop, with the ticker synced. The bytes last only for the call. */
+/* Called on the loop. The bytes last only for the call. */
 typedef void anima_letter_reader(void *context, anima_node_id from, const char *bytes, size_t size);
+
+/* NULL when memory runs out. The subjects start with `prefix`, which is borrowed. */
+anima_post *anima_post_new(anima_link *link, const char *prefix, anima_node_id self);
+void anima_post_free(anima_post *post);
+
+/* Call each time that the link has connected. */
+void anima_post_open(anima_post *post);
 
 /* Each kind has one reader. NULL drops them. */
 void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_reader *read,
@@ -33,5 +41,11 @@ void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_re
 /* Copies the bytes, and never waits or calls a reader. False if it surely did not leave. */
 bool anima_post_send(anima_post *post, anima_node_id to, anima_letter_kind kind, const void *bytes,
                      size_t size);
+
+/* A letter sent with a tag above 0 comes back, as that tag, if nobody was there to take it. */
+typedef void anima_return_reader(void *context, uint64_t tag);
+void anima_post_listen_for_returns(anima_post *post, anima_return_reader *read, void *context);
+bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kind kind,
+                            const void *bytes, size_t size, uint64_t tag);
 
 #endif

@@ -3,9 +3,11 @@
 
 #include "core/base/names.h"
 #include "core/import/files.h"
+#include "protocol/cluster/map.h"
 
 #include <errno.h>
 #include <string.h>
+#include <uv.h>
 
 enum { FLAG_BYTES = 64 };
 
@@ -104,6 +106,24 @@ static anima_status read_named_file(anima_config *config, anima_error *err)
     return status;
 }
 
+static anima_status complete_cluster(anima_config *config, anima_error *err)
+{
+    if (!config->cluster && (config->node || config->relay))
+        return anima_fail(err, ANIMA_BAD_VALUE, "--%s needs --cluster",
+                          config->relay ? "relay" : "node");
+    if (config->cluster && config->record)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "--record cannot go with --cluster, where no node sees every command");
+    if (!config->cluster || config->node)
+        return ANIMA_OK;
+    char name[UV_MAXHOSTNAMESIZE];
+    size_t size = sizeof name;
+    if (uv_os_gethostname(name, &size) != 0 || size == 0 || size > ANIMA_NODE_NAME_BYTES)
+        return anima_fail(err, ANIMA_BAD_VALUE, "this machine's name will not do; give --node");
+    config->node = anima_arena_text(&config->arena, name);
+    return config->node ? ANIMA_OK : anima_no_memory(err);
+}
+
 anima_status anima_config_read_arguments(anima_config *config, int count, char *const *arguments,
                                          anima_error *err)
 {
@@ -126,5 +146,5 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
     }
     if (config->require_token && config->publish == config->default_publish)
         config->publish = NULL; /* it cannot check anyone, so it must be asked for */
-    return ANIMA_OK;
+    return complete_cluster(config, err);
 }

@@ -67,6 +67,12 @@ typedef struct {
     bool https, require_token;
     const char *admin_token_file, *tls_certificate, *tls_key;
     const char *default_publish; /* is `publish` itself unless the user gave that */
+    const char *cluster, *node, *cluster_name;
+    const char *cluster_user, *cluster_password_file, *cluster_token_file, *cluster_credentials;
+    const char *cluster_tls_ca, *cluster_tls_certificate, *cluster_tls_key;
+    bool cluster_tls, relay;
+    int64_t capacity, replicas;
+    double lease, join_timeout;
     int64_t connections, message_bytes, in_flight, unsent_bytes;
     double stream_heartbeat, stream_reset_after, stream_close_after;
 #define ANIMA_LIMIT_MEMBER(key, ...) int64_t max_##key;

@@ -1,6 +1,7 @@
 /* The table of settings as text: the help, the manual's tables, and the settings in force. */
 #include "daemon/config/settings.h"
 
+#include "daemon/config/nats_urls.h"
 #include "daemon/log.h"
 
 #include <inttypes.h>
@@ -28,6 +29,10 @@ static void print_value(const anima_setting *setting, const void *record, FILE *
     case ANIMA_SETTING_TEXT:
     case ANIMA_SETTING_PATH: {
         const char *text = *(const char *const *)value;
+        anima_nats_urls urls; /* which may hold a password */
+        anima_error other_text;
+        if (text && anima_nats_urls_parse(text, &urls, &other_text) == ANIMA_OK)
+            text = urls.shown;
         if (text || setting->may_be_off)
             anima_print_line(file, "%s = %s", key, text ? text : "off");
         break;

@@ -2,9 +2,12 @@
 
 #include "core/runtime/world.h"
 #include "daemon/config/address.h"
+#include "daemon/config/nats_urls.h"
 #include "daemon/http/guard.h"
 #include "daemon/log.h"
+#include "protocol/cluster/map.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static anima_status check_url(const char *text, anima_error *err)
@@ -17,6 +20,34 @@ static anima_status check_address(const char *text, anima_error *err)
 {
     anima_address address;
     return anima_address_parse(text, &address, err);
+}
+
+static anima_status check_nats_urls(const char *text, anima_error *err)
+{
+    anima_nats_urls urls;
+    return anima_nats_urls_parse(text, &urls, err);
+}
+
+static anima_status check_word(const char *text, const char *marks, anima_error *err)
+{
+    size_t size = 0;
+    while (text[size] && (isalnum((unsigned char)text[size]) || strchr(marks, text[size])))
+        size++;
+    if (text[size] || size > ANIMA_NODE_NAME_BYTES)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "\"%s\" must be at most %d ASCII letters, digits and any of %s", text,
+                          ANIMA_NODE_NAME_BYTES, marks);
+    return ANIMA_OK;
+}
+
+static anima_status check_node_name(const char *text, anima_error *err)
+{
+    return check_word(text, "-_.", err);
+}
+
+static anima_status check_cluster_name(const char *text, anima_error *err)
+{
+    return check_word(text, "-_", err);
 }
 
 static const char *const formats[] = {"csv", "jsonl", NULL};
@@ -117,6 +148,41 @@ const anima_setting anima_settings[] = {
     {KEY("state", "record"), FLAG("record", "FILE", ANIMA_SERVE), IN_CONFIG(PATH, record),
      .fallback = "off", .may_be_off = true,
      .doc = "Write every change to this file, as a script for simulate and replay, or off."},
+
+    {KEY("cluster", "url"), FLAG("cluster", "URL", ANIMA_SERVE), IN_CONFIG(TEXT, cluster),
+     .fallback = "off", .may_be_off = true, .check = check_nats_urls,
+     .doc = "The NATS servers of a cluster to join, with commas between, or off."},
+    {KEY("cluster", "node"), FLAG("node", "NAME", ANIMA_SERVE), IN_CONFIG(TEXT, node),
+     .check = check_node_name, .doc = "This node's name. By default, the machine's."},
+    {KEY("cluster", "name"), IN_CONFIG(TEXT, cluster_name), .fallback = "anima",
+     .check = check_cluster_name, .doc = "Keeps apart clusters that share one NATS."},
+    {KEY("cluster", "relay"), FLAG("relay", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, relay),
+     .fallback = "off", .doc = "Serve clients, but own no avatar."},
+    {KEY("cluster", "capacity"), FLAG("capacity", "N", ANIMA_SERVE), IN_CONFIG(INTEGER, capacity),
+     .fallback = "250000", .min = 0, .max = 10000000, .live = true,
+     .doc = "The most avatars that this node takes. Nodes fill in proportion to it."},
+    {KEY("cluster", "lease"), FLAG("lease", "SECONDS", ANIMA_SERVE), IN_CONFIG(NUMBER, lease),
+     .fallback = "2", .min = 0.2, .max = 60,
+     .doc = "Seconds of silence after which other nodes take this one's avatars."},
+    {KEY("cluster", "replicas"), IN_CONFIG(INTEGER, replicas), .fallback = "1", .min = 1, .max = 5,
+     .doc = "NATS servers that keep a copy of the state. It counts when the cluster is first made."},
+    {KEY("cluster", "join_timeout"), IN_CONFIG(NUMBER, join_timeout), .fallback = "10", .min = 0.1,
+     .max = 86400, .doc = "Seconds that a starting node waits for NATS before it gives up."},
+    {KEY("cluster", "user"), IN_CONFIG(TEXT, cluster_user), .doc = "The user to give NATS."},
+    {KEY("cluster", "password_file"), IN_CONFIG(PATH, cluster_password_file),
+     .doc = "A file that holds that user's password."},
+    {KEY("cluster", "token_file"), IN_CONFIG(PATH, cluster_token_file),
+     .doc = "A file that holds a token for NATS."},
+    {KEY("cluster", "credentials"), IN_CONFIG(PATH, cluster_credentials),
+     .doc = "A NATS .creds file, with a user's JWT and seed."},
+    {KEY("cluster", "tls"), IN_CONFIG(SWITCH, cluster_tls), .fallback = "off",
+     .doc = "Insist on TLS to NATS. A tls:// URL, tls_ca or tls_certificate does so too."},
+    {KEY("cluster", "tls_ca"), IN_CONFIG(PATH, cluster_tls_ca),
+     .doc = "An authority to trust for NATS's certificate, in PEM, beside the system's."},
+    {KEY("cluster", "tls_certificate"), IN_CONFIG(PATH, cluster_tls_certificate),
+     .doc = "This node's certificate, in PEM, for a NATS that verifies its clients."},
+    {KEY("cluster", "tls_key"), IN_CONFIG(PATH, cluster_tls_key),
+     .doc = "Its private key, in PEM, unless the certificate's file holds that too."},
 
     {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat), .live = true,
      .fallback = "15", .min = 0.1, .max = 3600,

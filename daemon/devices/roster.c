@@ -27,6 +27,12 @@ anima_status anima_roster_admit(anima_roster *roster, const char *name, anima_er
     return ANIMA_RESERVE(&roster->devices, 1) ? ANIMA_OK : anima_no_memory(err);
 }
 
+void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit, void *context)
+{
+    for (uint32_t i = 0; i < roster->devices.count; i++)
+        visit(context, roster->devices.items[i]->avatar);
+}
+
 bool anima_device_is_meant(const anima_device *device, const anima_call *call)
 {
     const char *avatar = anima_text(&call->args, "avatar");

@@ -3,6 +3,7 @@
 #define ANIMA_DAEMON_INPUTS_INPUTS_H
 
 #include "daemon/config/config.h"
+#include "daemon/devices/roster.h"
 #include "daemon/tracking/signals.h"
 #include "protocol/service.h"
 
@@ -14,6 +15,8 @@ typedef struct anima_inputs anima_inputs;
  * socket. Stop them whatever the outcome. */
 anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const anima_config *config,
                                 anima_inputs **inputs, anima_error *err);
+
+const anima_roster *anima_inputs_roster(const anima_inputs *inputs);
 
 /* Sees each tracked face before it is mapped, and may change it. */
 typedef void anima_face_editor(void *context, const char *avatar, anima_signals *face);

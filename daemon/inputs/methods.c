@@ -2,6 +2,8 @@
 #include "daemon/inputs/input.h"
 
 #include "daemon/log.h"
+#include "protocol/cluster/member.h"
+#include "protocol/state/store.h"
 
 #include <stdlib.h>
 
@@ -251,7 +253,8 @@ static anima_status take_input(void *context, const char *name, anima_document *
         return status;
     }
     enrol(inputs, input);
-    if (declared && !anima_world_find(anima_service_world(inputs->service), input->device.avatar))
+    if (declared && !anima_service_has_avatar(inputs->service, input->device.avatar) &&
+ !anima_service_map(inputs->service))
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": there is no avatar \"%s\" yet", name,
                   input->device.avatar);
     if (!input->socket && !inputs->only_checks)
@@ -294,6 +297,11 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
     reader =
         (anima_document_reader){CALIBRATION, stored_calibration_fields, made, take_calibration};
     return anima_documents_read_stored(&reader, service, err);
+}
+
+const anima_roster *anima_inputs_roster(const anima_inputs *inputs)
+{
+    return &inputs->roster;
 }
 
 void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context)

@@ -53,7 +53,7 @@ anima_status anima_trust_check(const anima_config *config, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status keep_first_token(anima_service *service, const char *path, bool is_ours,
+static anima_status keep_first_token(anima_service *service, const anima_config *config, const char *path,
                                      anima_error *err)
 {
     anima_out held = {0};
@@ -67,11 +67,12 @@ static anima_status keep_first_token(anima_service *service, const char *path, b
     anima_out_free(&held);
     if (token && token->is_first)
         return anima_make_private(path, err);
-    if (is_other_file && !is_ours)
+    if (is_other_file && config->admin_token_file)
         return anima_fail(err, ANIMA_EXISTS, "%s holds something other than a token", path);
 
-    char text[ANIMA_TOKEN_BYTES];
-    ANIMA_TRY(anima_renew_first_token(service, text, err));
+    char text[ANIMA_TOKEN_BYTES], name[sizeof "admin.token of " + ANIMA_NODE_NAME_BYTES];
+    snprintf(name, sizeof name, config->cluster ? "admin.token of %s" : "admin.token", config->node);
+    ANIMA_TRY(anima_renew_first_token(service, name, text, err));
     ANIMA_TRY(anima_write_secret(path, text, err));
     anima_log(ANIMA_LOG_DEBUG, "wrote a new admin token to %s", path);
     return ANIMA_OK;
@@ -87,13 +88,14 @@ anima_status anima_trust_start(anima_service *service, const anima_config *confi
                       "%s:%u has no TLS, so anyone on the way can read the tokens sent to it",
                       at->host, at->port);
 
-    ANIMA_TRY(anima_restore_tokens(service, err));
+    if (!config->cluster) /* whose tokens came with joining */
+        ANIMA_TRY(anima_restore_tokens(service, err));
     if (config->admin_token_file)
-        return keep_first_token(service, config->admin_token_file, false, err);
+        return keep_first_token(service, config, config->admin_token_file, err);
     if (!config->state)
         return ANIMA_OK;
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/admin.token", config->state) >= (int)sizeof path)
         return anima_fail(err, ANIMA_LIMIT, "the state folder's path is too long");
-    return keep_first_token(service, path, true, err);
+    return keep_first_token(service, config, path, err);
 }

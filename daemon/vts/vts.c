@@ -171,6 +171,11 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
     return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
 }
 
+const char *anima_vts_bound(const anima_vts *vts)
+{
+    return anima_vts_url(vts) ? vts->avatar : NULL;
+}
+
 const char *anima_vts_url(const anima_vts *vts)
 {
     return vts && *vts->url ? vts->url : NULL;

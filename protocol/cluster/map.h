@@ -34,7 +34,9 @@ typedef struct {
     uint64_t revision;   /* of its record */
     uint64_t since;      /* the revision at which its owner took it, which clients are shown */
     uint64_t born;       /* the revision at which it was first held; no two share one */
-    uint32_t listing;    /* the host's own */
+    uint32_t round;      /* the host's own */
+    bool stored;         /* its avatar outlives its owner */
+    bool unreadable;     /* its record is, to this node */
     char name[];
 } anima_listing;
 

@@ -179,7 +179,7 @@ static anima_status arrive(const arrival *a, bool *whole)
     return status;
 }
 
-anima_status anima_service_unpack_telling(anima_service *service, const char *name,
+anima_status anima_service_unpack(anima_service *service, const char *name,
                                           const char *bytes, size_t size, bool *whole,
                                           anima_error *err)
 {
@@ -192,11 +192,4 @@ anima_status anima_service_unpack_telling(anima_service *service, const char *na
         status = arrive(&(arrival){service, name, &contents, err}, whole);
     anima_contents_free(&contents);
     return status;
-}
-
-anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
-                                  size_t size, anima_error *err)
-{
-    bool whole;
-    return anima_service_unpack_telling(service, name, bytes, size, &whole, err);
 }

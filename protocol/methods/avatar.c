@@ -17,6 +17,8 @@ static const anima_field spawn_fields[] = {
     {"lasting", &anima_flag_type, "If false, it is never stored.", .fallback = "true"},
     {"until_disconnect", &anima_flag_type,
      "Remove it when this connection closes, and never store it.", .fallback = "false"},
+    {"node", &anima_name_type,
+     "In a [cluster](cluster.md), the node to start it on. If left out, the least full."},
     {0},
 };
 
@@ -32,6 +34,8 @@ static anima_status on_spawn(anima_call *call)
                          .breath = anima_flag(args, "breath"),
                          .physics = anima_flag(args, "physics"),
                          .pose = anima_flag(args, "pose")};
+    if (anima_given(args, "node") && !call->service->cluster.map)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "node: this daemon is in no cluster");
     if (anima_world_find(call->world, spawn.name))
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
     ANIMA_TRY(anima_refuse_dormant(call->service, spawn.name, ANIMA_EXISTS, call->err));
@@ -95,7 +99,7 @@ const anima_method anima_avatar_methods[] = {
     {"avatar.spawn", "Makes an avatar of a model.", "`avatar`.", spawn_fields, ANIMA_ROLE_ADMIN,
      .lasting = true, .creates = ANIMA_CREATES_AVATAR, .run = on_spawn},
     {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
-     .takes_dormant = true, .run = on_remove},
+     .takes_dormant = true, .removes_avatar = true, .run = on_remove},
     {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
      NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},
     {0},

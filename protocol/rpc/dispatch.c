@@ -21,7 +21,7 @@ anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out 
                         .err = err};
 }
 
-static anima_status check(anima_call *call, const cJSON *params)
+anima_status anima_check_call(anima_call *call, const cJSON *params)
 {
     ANIMA_TRY(anima_authorize(call, params));
     call->context = anima_table_context(&call->service->table, call->method);
@@ -33,6 +33,9 @@ static anima_status apply(anima_call *call)
 {
     ANIMA_TRY(anima_resolve_args(call, &call->args));
     ANIMA_TRY(anima_ledger_admit(call, false));
+    /* In a cluster even an avatar that does not last is listed in the store. */
+    if (call->service->cluster.map && call->request && anima_changes_presence(call->method))
+        ANIMA_TRY(anima_ledger_enlist(call));
     ANIMA_TRY(call->method->run(call));
     anima_ledger_supersede(call);
     anima_journal_call(call);
@@ -92,7 +95,8 @@ static anima_status check_tick(const anima_call *call, anima_tick at)
 
 anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at)
 {
-    ANIMA_TRY(check(call, params));
+    if (!call->args.fields) /* else it was checked to be routed */
+        ANIMA_TRY(anima_check_call(call, params));
     anima_out_object(call->out, "result");
     if (at) {
         ANIMA_TRY(check_tick(call, *at));
@@ -121,7 +125,7 @@ static anima_status restore(anima_call *call, const anima_saved_call *saved)
     const cJSON *params;
     ANIMA_TRY(anima_read_json(saved->params, strlen(saved->params), UINT_MAX, call->arena, &params,
                               call->err));
-    ANIMA_TRY(check(call, params));
+    ANIMA_TRY(anima_check_call(call, params));
     if (!*saved->token)
         return ANIMA_OK;
     call->token = anima_names_find(&call->service->tokens.by_id, saved->token);
@@ -186,7 +190,7 @@ anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdraw
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved)
 {
     ANIMA_TRY(anima_authorize(call, params));
-    ANIMA_TRY(check(call, params));
+    ANIMA_TRY(anima_check_call(call, params));
     ANIMA_TRY(anima_resolve_args(call, &call->args));
     if (call->method->foresee)
         ANIMA_TRY(call->method->foresee(call));

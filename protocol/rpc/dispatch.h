@@ -8,6 +8,9 @@
 anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,
                           anima_error *err);
 
+/* Checks its role and its fields, and fills in its `args`. No name is resolved yet. */
+anima_status anima_check_call(anima_call *call, const cJSON *params);
+
 /* Checks a call and writes its `result` member. With `at`, which may be NULL, it is scheduled. */
 anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at);
 

@@ -98,6 +98,17 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
     return status;
 }
 
+/* The daemon's own commands are for avatars that it has, and expect their answers at once. */
+static anima_status route(anima_call *call, const cJSON *params, anima_passage passage)
+{
+    const anima_membership *cluster = &call->service->cluster;
+    if (!cluster->route || call->request->reply->caller.routed || call->connection == 0)
+        return ANIMA_OK;
+    ANIMA_TRY(anima_check_call(call, params));
+    passage.avatar = anima_call_avatar_name(call);
+    return cluster->route(cluster->context, call, &passage);
+}
+
 static anima_status run_request(anima_call *call, const anima_args *envelope)
 {
     if (call->request->offset > call->limits->reply_bytes)
@@ -113,6 +124,9 @@ static anima_status run_request(anima_call *call, const anima_args *envelope)
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
     const char *key = anima_text(envelope, "key");
+    ANIMA_TRY(route(call, params, (anima_passage){at, key}));
+    if (call->request->deferred)
+        return ANIMA_OK;
     /* Each token has keys of its own. */
     if (key && call->token &&
         !(key = anima_arena_format(call->arena, "%s:%s", call->token->id, key)))
@@ -169,9 +183,14 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
 
 static void respond_to_batch(anima_service *service, anima_reply *reply, const cJSON *batch)
 {
+    const anima_membership *cluster = &service->cluster;
+    if (cluster->route)
+        cluster->on_batch(cluster->context, batch);
     anima_out_array(&reply->text, NULL);
     for (const cJSON *request = batch->child; request; request = request->next)
         respond(service, reply, request);
+    if (cluster->route)
+        cluster->on_batch(cluster->context, NULL);
     if (reply->text.needs_comma || reply->text.failed)
         anima_out_end_array(&reply->text);
     else
@@ -205,7 +224,10 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
     anima_arena arena = {0};
     anima_error err;
     const cJSON *message;
-    if (read_message(&service->limits, bytes, size, &arena, &message, &err) != ANIMA_OK) {
+    anima_service_limits limits = service->limits;
+    if (caller->routed) /* it passed the limit where it arrived, and may have grown on the way */
+        limits.message_bytes = UINT32_MAX;
+    if (read_message(&limits, bytes, size, &arena, &message, &err) != ANIMA_OK) {
         service->requests++;
         service->refusals++;
         begin_response(&reply->text, NULL);

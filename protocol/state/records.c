@@ -10,22 +10,31 @@ anima_status anima_records_read(anima_service *service, const char *kind, anima_
     return store->read ? store->read(store->context, kind, read, context, err) : ANIMA_OK;
 }
 
+bool anima_record_copy(const anima_record *record, anima_record *copy)
+{
+    size_t kind = strlen(record->kind) + 1, name = strlen(record->name) + 1;
+    size_t json = record->json ? strlen(record->json) + 1 : 0;
+    size_t avatar = record->avatar && *record->avatar ? strlen(record->avatar) + 1 : 0;
+    char *room = malloc(kind + name + json + avatar);
+    if (!room)
+        return false;
+    *copy =
+        (anima_record){memcpy(room, record->kind, kind), memcpy(room + kind, record->name, name),
+                       json ? memcpy(room + kind + name, record->json, json) : NULL,
+                       avatar ? memcpy(room + kind + name + json, record->avatar, avatar) : NULL};
+    return true;
+}
+
 anima_status anima_records_change(anima_service *service, const anima_record *change,
                                   anima_error *err)
 {
     anima_ledger *ledger = &service->ledger;
     if (!ledger->store.wake)
         return ANIMA_OK;
-    size_t kind = strlen(change->kind) + 1, name = strlen(change->name) + 1;
-    size_t json = change->json ? strlen(change->json) + 1 : 0;
-    size_t avatar = change->avatar && *change->avatar ? strlen(change->avatar) + 1 : 0;
-    char *copy = ANIMA_RESERVE(&ledger->staged, 1) ? malloc(kind + name + json + avatar) : NULL;
-    if (!copy)
+    if (!ANIMA_RESERVE(&ledger->staged, 1) ||
+        !anima_record_copy(change, &ledger->staged.items[ledger->staged.count]))
         return anima_no_memory(err);
-    ledger->staged.items[ledger->staged.count++] =
-        (anima_record){memcpy(copy, change->kind, kind), memcpy(copy + kind, change->name, name),
-                       json ? memcpy(copy + kind + name, change->json, json) : NULL,
-                       avatar ? memcpy(copy + kind + name + json, change->avatar, avatar) : NULL};
+    ledger->staged.count++;
     ledger->store.wake(ledger->store.context);
     return ANIMA_OK;
 }

@@ -14,6 +14,9 @@ typedef struct {
     const char *avatar; /* whose it is, or NULL; a store need not keep this */
 } anima_record;
 
+/* The copy is one allocation, which starts at its `kind`. False when memory runs out. */
+bool anima_record_copy(const anima_record *record, anima_record *copy);
+
 /* The record lasts only for the call. A failure ends the reading. */
 typedef anima_status anima_record_reader(void *context, const anima_record *record,
                                          anima_error *err);

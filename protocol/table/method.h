@@ -24,6 +24,7 @@ typedef struct anima_method {
     bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
     bool secret;        /* its result must never reach the disk */
     bool takes_dormant; /* it serves a dormant avatar too, for which `avatar` is NULL */
+    bool removes_avatar;
     anima_creation creates;
     anima_handler *run;
     /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
@@ -35,6 +36,11 @@ typedef struct anima_method {
      * state as it is, and so need not wait for the disk. */
     bool (*is_live)(const anima_call *call);
 } anima_method;
+
+static inline bool anima_changes_presence(const anima_method *method)
+{
+    return method->creates == ANIMA_CREATES_AVATAR || method->removes_avatar;
+}
 
 struct anima_call {
     anima_service *service;

@@ -17,6 +17,11 @@ anima_status anima_authenticate(const anima_service *service, const char *text, 
 
 anima_status anima_identify(anima_call *call, const anima_caller *caller, const char *text)
 {
+    if (caller->routed && caller->token) {
+        call->token = anima_names_find(&call->service->tokens.by_id, caller->token);
+        return call->token ? ANIMA_OK
+                           : anima_fail(call->err, ANIMA_UNAUTHORIZED, "the token has been revoked");
+    }
     if (text && caller->token) /* it is outranked, but a wrong one never passes */
         ANIMA_TRY(anima_authenticate(call->service, caller->token, true, &call->token, call->err));
     return anima_authenticate(call->service, text ? text : caller->token, caller->needs_token,
@@ -26,7 +31,7 @@ anima_status anima_identify(anima_call *call, const anima_caller *caller, const 
 anima_status anima_meter(anima_call *call, const anima_caller *caller)
 {
     anima_allowance *allowance = call->token ? &call->token->allowance : caller->allowance;
-    if (!allowance || call->method->unmetered)
+    if (!allowance || call->method->unmetered || caller->routed)
         return ANIMA_OK;
     return anima_allowance_spend(allowance, call->world, call->limits->request_rate, call->err);
 }
@@ -81,11 +86,11 @@ anima_status anima_restore_tokens(anima_service *service, anima_error *err)
     return anima_records_read(service, ANIMA_TOKEN_RECORD, restore_token, &service->tokens, err);
 }
 
-static anima_status revoke_first_tokens(anima_service *service, anima_error *err)
+static anima_status revoke_first_tokens(anima_service *service, const char *name, anima_error *err)
 {
     for (uint32_t i = service->tokens.all.count; i-- > 0;) {
         anima_token *old = service->tokens.all.items[i];
-        if (!old->is_first)
+        if (!old->is_first || strcmp(old->name, name) != 0)
             continue;
         anima_record gone = {ANIMA_TOKEN_RECORD, old->id, NULL};
         ANIMA_TRY(anima_records_change(service, &gone, err));
@@ -94,13 +99,13 @@ static anima_status revoke_first_tokens(anima_service *service, anima_error *err
     return ANIMA_OK;
 }
 
-anima_status anima_renew_first_token(anima_service *service, char text[ANIMA_TOKEN_BYTES],
+anima_status anima_renew_first_token(anima_service *service, const char *name, char text[ANIMA_TOKEN_BYTES],
                                      anima_error *err)
 {
     static const char *const everyone[] = {"*"};
     anima_token token = {
-        .name = "admin.token", .grant = {ANIMA_ROLE_ADMIN, true, everyone, 1}, .is_first = true};
-    ANIMA_TRY(revoke_first_tokens(service, err));
+        .name = name, .grant = {ANIMA_ROLE_ADMIN, true, everyone, 1}, .is_first = true};
+    ANIMA_TRY(revoke_first_tokens(service, name, err));
     ANIMA_TRY(anima_token_mint(&service->tokens, &token, text, err));
     anima_out json = {0};
     anima_token_write_record(&token, &json);

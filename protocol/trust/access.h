@@ -21,8 +21,9 @@ anima_status anima_authorize(const anima_call *call, const cJSON *params);
 
 anima_status anima_restore_tokens(anima_service *service, anima_error *err);
 
-/* Makes the admin token that the host keeps in a file, and revokes the one made before. */
-anima_status anima_renew_first_token(anima_service *service, char text[ANIMA_TOKEN_BYTES],
+/* Makes the admin token that the host keeps in a file, and revokes the one made before under this
+ * name. */
+anima_status anima_renew_first_token(anima_service *service, const char *name, char text[ANIMA_TOKEN_BYTES],
                                      anima_error *err);
 
 /* For the methods ------------------------------------------------------------------------------ */

@@ -1,0 +1,263 @@
+/* Errands and their routes: how they are kept, and the ways in which they end. */
+#include "daemon/cluster/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Before an errand goes again to a node that would not have it. */
+#define RETRY (20 * ANIMA_MILLISECOND)
+
+void anima_router_init(anima_cluster *cluster)
+{
+    TAILQ_INIT(&cluster->router.awake);
+}
+
+/* Routes. An empty one is freed when it is next looked at -------------------------------------- */
+
+static void wake(anima_cluster *cluster, anima_route *route)
+{
+    if (!route || route->awake)
+        return;
+    route->awake = true;
+    TAILQ_INSERT_TAIL(&cluster->router.awake, route, link);
+    anima_cluster_stir(cluster);
+}
+
+void anima_router_wake(anima_cluster *cluster, const char *name)
+{
+    wake(cluster, anima_names_find(&cluster->router.visiting, name));
+    wake(cluster, anima_names_find(&cluster->router.own, name));
+}
+
+static void wake_table(anima_cluster *cluster, anima_names *table)
+{
+    if (table->count == 0) { /* so that a burst leaves no large table to walk */
+        anima_names_free(table);
+        *table = (anima_names){0};
+    }
+    for (size_t i = 0; i < table->capacity; i++)
+        wake(cluster, table->cells[i].thing);
+}
+
+void anima_router_wake_all(anima_cluster *cluster)
+{
+    wake_table(cluster, &cluster->router.visiting);
+    wake_table(cluster, &cluster->router.own);
+}
+
+static anima_names *table_of(const anima_errand *errand)
+{
+    anima_router *router = &errand->cluster->router;
+    return errand->from ? &router->visiting : &router->own;
+}
+
+static anima_route *find_or_add_route(anima_names *table, const char *name)
+{
+    anima_route *route = anima_names_find(table, name);
+    if (route)
+        return route;
+    size_t size = strlen(name) + 1;
+    route = calloc(1, sizeof *route + size);
+    if (!route || !anima_names_put(table, memcpy(route->name, name, size), route)) {
+        free(route);
+        return NULL;
+    }
+    TAILQ_INIT(&route->errands);
+    route->table = table;
+    return route;
+}
+
+/* Errands ------------------------------------------------------------------------------------- */
+
+anima_errand *anima_errand_add(anima_cluster *cluster, const anima_errand *plan)
+{
+    size_t size = sizeof *plan + strlen(plan->name) + strlen(plan->token) + strlen(plan->model) +
+                  strlen(plan->node) + strlen(plan->text) + sizeof "four";
+    anima_errand *errand = malloc(size);
+    if (!errand)
+        return NULL;
+    *errand = *plan;
+    errand->cluster = cluster;
+    errand->size = size;
+    const char **const texts[] = {&errand->name, &errand->token, &errand->model, &errand->node,
+                                  &errand->text};
+    char *room = errand->bytes;
+    for (size_t i = 0; i < ANIMA_COUNT(texts); i++) {
+        const char *given = *texts[i];
+        *texts[i] = room;
+        room = stpcpy(room, given) + 1;
+    }
+    errand->route = find_or_add_route(table_of(errand), errand->name);
+    if (!errand->route) {
+        free(errand);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&errand->route->errands, errand, link);
+    cluster->router.bytes += size;
+    wake(cluster, errand->route);
+    return errand;
+}
+
+static void end_placing(anima_errand *errand)
+{
+    anima_peer_end_placing(errand->cluster, errand->placed_on);
+    errand->placed_on = 0;
+}
+
+static void take_off_route(anima_errand *errand)
+{
+    end_placing(errand);
+    if (!errand->route)
+        return;
+    TAILQ_REMOVE(&errand->route->errands, errand, link);
+    wake(errand->cluster, errand->route);
+    errand->route = NULL;
+}
+
+void anima_batch_release(anima_batch *batch)
+{
+    if (batch && --batch->references == 0)
+        free(batch);
+}
+
+static void free_errand(anima_errand *errand)
+{
+    anima_cluster *cluster = errand->cluster;
+    if (errand->flags & ANIMA_ERRAND_HOLDS && !errand->from)
+        anima_holders_end_errand(cluster, errand->connection);
+    if (errand->batch && !(errand->flags & ANIMA_ERRAND_FOLLOWS) && --errand->batch->open == 0)
+        anima_router_wake(cluster, ANIMA_FOLLOWERS_ROUTE);
+    anima_batch_release(errand->batch);
+    cluster->router.bytes -= errand->size;
+    free(errand);
+}
+
+void anima_errand_answer(anima_errand *errand, const char *reply, size_t size)
+{
+    take_off_route(errand);
+    if (errand->from)
+        anima_calls_post_answer(errand, size > 0 ? reply : "{}", size > 0 ? size : strlen("{}"));
+    else if (!errand->cluster->closing)
+        anima_service_relay(errand->pending, reply, size);
+    free_errand(errand);
+}
+
+void anima_errand_refuse(anima_errand *errand, const anima_error *err)
+{
+    anima_out reply = {0};
+    anima_write_routed_refusal(err, &reply);
+    anima_errand_answer(errand, reply.bytes, reply.failed ? 0 : reply.size);
+    anima_out_free(&reply);
+}
+
+static void on_answer(void *errand, const char *reply, size_t size)
+{
+    anima_errand_answer(errand, reply, size);
+}
+
+/* The service is done with the texts before it answers. */
+void anima_errand_run(anima_errand *errand)
+{
+    take_off_route(errand);
+    anima_caller caller = {.connection = errand->connection,
+                           .always_answer = true,
+                           .answer = on_answer,
+                           .target = errand,
+                           .token = *errand->token ? errand->token : NULL,
+                           .routed = true};
+    anima_service_receive(errand->cluster->service, &caller, errand->text, strlen(errand->text));
+}
+
+void anima_errand_send_back(anima_errand *errand)
+{
+    take_off_route(errand);
+    anima_calls_post_answer(errand, "", 0);
+    free_errand(errand);
+}
+
+void anima_errand_recall(anima_errand *errand)
+{
+    end_placing(errand);
+    errand->spurned_by = errand->sent_to;
+    errand->retry = uv_hrtime() + RETRY;
+    errand->sent_to = 0;
+    wake(errand->cluster, errand->route);
+}
+
+/* Errands that were sent in vain --------------------------------------------------------------- */
+
+typedef void errand_visitor(anima_errand *errand, uint64_t which);
+
+/* The visitor may free the errand, but must not answer a client, who might add a route. */
+static void visit(const anima_names *table, errand_visitor *visitor, uint64_t which)
+{
+    for (size_t i = 0; i < table->capacity; i++) {
+        const anima_route *route = table->cells[i].thing;
+        for (anima_errand *errand = route ? TAILQ_FIRST(&route->errands) : NULL, *next; errand;
+             errand = next) {
+            next = TAILQ_NEXT(errand, link);
+            visitor(errand, which);
+        }
+    }
+}
+
+static void give_up_on(anima_errand *errand, anima_node_id node)
+{
+    if (!errand->sent_to || (node != ANIMA_EVERY_NODE && errand->sent_to != node))
+        return;
+    errand->in_doubt = true;
+    anima_errand_recall(errand);
+}
+
+void anima_router_on_node_gone(anima_cluster *cluster, anima_node_id node)
+{
+    visit(&cluster->router.own, give_up_on, node);
+}
+
+static void take_back(anima_errand *errand, uint64_t letter)
+{
+    if (errand->sent_to && errand->letter == letter)
+        anima_errand_recall(errand);
+}
+
+void anima_router_on_return(void *cluster, uint64_t letter)
+{
+    visit(&((anima_cluster *)cluster)->router.own, take_back, letter);
+}
+
+/* Closing ------------------------------------------------------------------------------------- */
+
+static void dismiss(anima_errand *errand, uint64_t unused)
+{
+    (void)unused;
+    (errand->from ? anima_errand_send_back : free_errand)(errand);
+}
+
+static void free_routes(anima_names *table)
+{
+    for (size_t i = 0; i < table->capacity; i++)
+        free(table->cells[i].thing);
+    anima_names_free(table);
+    *table = (anima_names){0};
+}
+
+void anima_router_close(anima_cluster *cluster)
+{
+    anima_router *router = &cluster->router;
+    visit(&router->visiting, dismiss, 0);
+    visit(&router->own, dismiss, 0);
+    free_routes(&router->visiting);
+    free_routes(&router->own);
+    TAILQ_INIT(&router->awake);
+    anima_calls_flush(cluster);
+}
+
+void anima_router_free(anima_router *router)
+{
+    for (uint32_t i = 0; i < router->mailbags.count; i++) {
+        anima_out_free(&router->mailbags.items[i].calls);
+        anima_out_free(&router->mailbags.items[i].answers);
+    }
+    free(router->mailbags.items);
+    free(router->holders.items);
+}

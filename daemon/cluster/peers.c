@@ -1,0 +1,170 @@
+/* The map's nodes, from their leases and lists of models. */
+#include "daemon/cluster/state.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cJSON *member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static const char *text_of(const cJSON *json)
+{
+    return cJSON_IsString(json) ? json->valuestring : "";
+}
+
+anima_node_id anima_id_in(const cJSON *json)
+{
+    return strtoull(text_of(member(json, "id")), NULL, 16);
+}
+
+anima_peer *anima_peer_of(const anima_cluster *cluster, anima_node_id id)
+{
+    for (uint32_t i = 0; i < cluster->leases.peers.count; i++)
+        if (cluster->leases.peers.items[i].node->id == id)
+            return &cluster->leases.peers.items[i];
+    return NULL;
+}
+
+anima_peer *anima_own_peer(const anima_cluster *cluster)
+{
+    return anima_peer_of(cluster, cluster->map.self);
+}
+
+void anima_peer_end_placing(const anima_cluster *cluster, anima_node_id id)
+{
+    anima_peer *peer = id ? anima_peer_of(cluster, id) : NULL;
+    if (peer && peer->placing > 0) /* it may have gone and come back */
+        peer->placing--;
+}
+
+void anima_leases_free(anima_leases *leases)
+{
+    free(leases->peers.items);
+    anima_out_free(&leases->models);
+}
+
+/* Whatever it was, other homes may now be found for avatars. */
+static void note_change(anima_cluster *cluster)
+{
+    cluster->leases.compares = true;
+    anima_orphans_search(cluster);
+    anima_router_wake_all(cluster);
+}
+
+static void tell_of(anima_cluster *cluster, anima_node_id id, const char *name, bool present)
+{
+    if (id != cluster->map.self && cluster->started)
+        anima_log(ANIMA_LOG_INFO, "node \"%s\" has %s", name, present ? "joined" : "gone");
+    if (id != cluster->map.self && cluster->relay)
+        anima_relay_on_node(cluster->relay, id, present);
+    note_change(cluster);
+}
+
+void anima_leases_on_models(anima_cluster *cluster, const char *name)
+{
+    anima_kv_key key;
+    anima_node *node = anima_map_node_named(&cluster->map, name);
+    const anima_shared_value *value = node && anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, name)
+                                          ? anima_shared_find(cluster, key.text)
+                                          : NULL;
+    cJSON *json = value ? cJSON_Parse(value->json) : NULL;
+    if (json && anima_id_in(json) == node->id && cJSON_IsObject(member(json, "models"))) {
+        anima_node_forget_models(node);
+        for (const cJSON *model = member(json, "models")->child; model; model = model->next)
+            anima_node_add_model(node, model->string, strtoull(text_of(model), NULL, 16));
+        note_change(cluster);
+    }
+    cJSON_Delete(json);
+}
+
+static void remove_peer(anima_cluster *cluster, anima_node *node)
+{
+    anima_node gone = *node;
+    anima_leases *leases = &cluster->leases;
+    ANIMA_REMOVE(&leases->peers, (size_t)(anima_peer_of(cluster, gone.id) - leases->peers.items));
+    anima_map_remove_node(&cluster->map, node);
+    if (gone.id == cluster->map.self) {
+        leases->unsure = true;
+        anima_lease_refresh(cluster);
+    } else {
+        anima_router_on_node_gone(cluster, gone.id);
+    }
+    tell_of(cluster, gone.id, gone.name, false);
+}
+
+static anima_peer *add_peer(anima_cluster *cluster, anima_node_id id, const char *name)
+{
+    anima_leases *leases = &cluster->leases;
+    anima_node *node =
+        ANIMA_RESERVE(&leases->peers, 1) ? anima_map_add_node(&cluster->map, id, name) : NULL;
+    if (!node)
+        return NULL;
+    leases->peers.items[leases->peers.count++] = (anima_peer){node};
+    anima_leases_on_models(cluster, name);
+    tell_of(cluster, id, name, true);
+    return anima_peer_of(cluster, id);
+}
+
+static void renew(anima_cluster *cluster, anima_peer *peer, const cJSON *json,
+                  const anima_kv_entry *entry)
+{
+    anima_node *node = peer->node;
+    uint32_t capacity = (uint32_t)anima_json_count(json, "capacity");
+    bool draining = cJSON_IsTrue(member(json, "draining"));
+    if (capacity != node->capacity || draining != node->draining)
+        note_change(cluster);
+    node->capacity = capacity;
+    node->draining = draining;
+    snprintf(node->control, sizeof node->control, "%s", text_of(member(json, "control")));
+    snprintf(node->http, sizeof node->http, "%s", text_of(member(json, "http")));
+
+    enum { LONGEST_SECONDS = 3600 };
+    double seconds = cJSON_GetNumberValue(member(json, "lease"));
+    peer->length = anima_nanoseconds(seconds > 0 ? fmin(seconds, LONGEST_SECONDS) : 0);
+    peer->revision = entry->revision;
+    peer->expires = entry->arrived + peer->length;
+    const anima_leases *own = &cluster->leases;
+    if (node->id == cluster->map.self && anima_json_count(json, "beat") == own->beat)
+        anima_timeline_sample(&cluster->timeline, own->sent, entry->stamp, entry->arrived);
+}
+
+void anima_leases_on_lease(anima_cluster *cluster, const char *name, const anima_kv_entry *entry)
+{
+    cJSON *json = entry->exists ? cJSON_ParseWithLength(entry->bytes, entry->size) : NULL;
+    anima_node_id id = strlen(name) <= ANIMA_NODE_NAME_BYTES ? anima_id_in(json) : 0;
+    anima_node *known = anima_map_node_named(&cluster->map, name);
+    if (known && known->id != id)
+        remove_peer(cluster, known);
+    anima_peer *peer = anima_peer_of(cluster, id);
+    if (id && !peer)
+        peer = add_peer(cluster, id, name);
+    if (peer)
+        renew(cluster, peer, json, entry);
+    cJSON_Delete(json);
+}
+
+void anima_leases_forgive(anima_cluster *cluster, uint64_t now)
+{
+    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
+        anima_peer *peer = &cluster->leases.peers.items[i];
+        peer->expires = now + peer->length;
+    }
+}
+
+void anima_leases_judge(anima_cluster *cluster, uint64_t now)
+{
+    enum { RETRIES_IN_A_LEASE = 4 };
+    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
+        anima_peer *peer = &cluster->leases.peers.items[i];
+        anima_kv_key key;
+        if (now < peer->expires || peer->node->id == cluster->map.self ||
+            !anima_kv_key_make(&key, ANIMA_LEASE_PREFIX, peer->node->name))
+            continue;
+        peer->expires = now + peer->length / RETRIES_IN_A_LEASE;
+        anima_kv_write(&cluster->shared_bucket, &(anima_kv_change){key.text, peer->revision}, NULL,
+                       NULL);
+    }
+}

@@ -1,0 +1,210 @@
+/* A record's key is record.<kind>.<name> if it is for all nodes, else own.<node>.<kind>.<name>. */
+#include "daemon/cluster/state.h"
+#include "protocol/cluster/member.h"
+#include "protocol/state/ledger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TOKEN_PREFIX "record." ANIMA_TOKEN_RECORD "."
+#define KEY_PREFIX "record." ANIMA_KEY_RECORD "."
+
+static bool is_for_all_nodes(const char *kind)
+{
+    return strcmp(kind, ANIMA_TOKEN_RECORD) == 0 || strcmp(kind, ANIMA_KEY_RECORD) == 0;
+}
+
+static void make_prefix(const anima_cluster *cluster, const char *kind, anima_kv_key *prefix)
+{
+    if (is_for_all_nodes(kind))
+        anima_kv_key_make(prefix, "record", "");
+    else
+        anima_kv_key_make(prefix, "own.", cluster->config->node);
+    size_t size = strlen(prefix->text);
+    snprintf(prefix->text + size, sizeof prefix->text - size, ".%s.", kind);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+const anima_shared_value *anima_shared_find(const anima_cluster *cluster, const char *key)
+{
+    return anima_names_find(&cluster->shared.values, key);
+}
+
+/* Reading and writing records ----------------------------------------------------------------- */
+
+static int compare_revisions(const void *a, const void *b)
+{
+    uint64_t first = (*(anima_shared_value *const *)a)->revision;
+    uint64_t second = (*(anima_shared_value *const *)b)->revision;
+    return (first > second) - (first < second);
+}
+
+anima_status anima_shared_read(void *cluster, const char *kind, anima_record_reader *read,
+                               void *context, anima_error *err)
+{
+    const anima_names *values = &((anima_cluster *)cluster)->shared.values;
+    ANIMA_LIST(const anima_shared_value *) found = {0};
+    if (!ANIMA_RESERVE(&found, values->count + 1))
+        return anima_no_memory(err);
+    anima_kv_key prefix, name;
+    make_prefix(cluster, kind, &prefix);
+    for (size_t i = 0; i < values->capacity; i++)
+        if (values->cells[i].name && starts_with(values->cells[i].name, prefix.text))
+            found.items[found.count++] = values->cells[i].thing;
+    qsort(found.items, found.count, sizeof(anima_shared_value *), compare_revisions);
+
+    anima_status status = ANIMA_OK;
+    for (uint32_t i = 0; i < found.count && status == ANIMA_OK; i++)
+        if (anima_kv_key_read(found.items[i]->key, prefix.text, &name))
+            status = read(context, &(anima_record){kind, name.text, found.items[i]->json}, err);
+    free(found.items);
+    return status;
+}
+
+static bool make_key(const anima_cluster *cluster, const anima_record *record, anima_kv_key *key)
+{
+    make_prefix(cluster, record->kind, key);
+    return anima_kv_key_make(key, key->text, record->name) &&
+           (!record->json || strlen(record->json) <= anima_bucket_room(&cluster->shared_bucket));
+}
+
+bool anima_shared_fits(const anima_cluster *cluster, const anima_record *change)
+{
+    anima_kv_key key;
+    return make_key(cluster, change, &key);
+}
+
+void anima_shared_write(anima_cluster *cluster, const anima_record *change, anima_kv_done *done,
+                        void *context)
+{
+    anima_kv_key key;
+    size_t size = change->json ? strlen(change->json) : 0;
+    if (make_key(cluster, change, &key)) {
+        anima_kv_write(&cluster->shared_bucket,
+                       &(anima_kv_change){key.text, ANIMA_ANY_REVISION, NULL, change->json, size},
+                       done, context);
+        return;
+    }
+    anima_log(ANIMA_LOG_ERROR, "%s \"%s\" is too large for NATS, and will not outlive a restart",
+              change->kind, change->name);
+    done(context, &(anima_kv_result){ANIMA_KV_CONFLICT, "it is too large for NATS"});
+}
+
+/* Following ----------------------------------------------------------------------------------- */
+
+static anima_status follow(void *service, const anima_record *record, anima_error *err)
+{
+    anima_status status = ANIMA_OK;
+    if (strcmp(record->kind, ANIMA_TOKEN_RECORD) == 0)
+        status = anima_service_follow_token(service, record, err);
+    else if (record->json)
+        status = anima_restore_key(service, record, err);
+    if (status != ANIMA_OK)
+        anima_log(ANIMA_LOG_WARNING, "cluster: %s", err->message);
+    return ANIMA_OK;
+}
+
+void anima_shared_hand_over(anima_cluster *cluster)
+{
+    anima_error err;
+    (void)anima_shared_read(cluster, ANIMA_TOKEN_RECORD, follow, cluster->service, &err);
+    (void)anima_shared_read(cluster, ANIMA_KEY_RECORD, follow, cluster->service, &err);
+}
+
+static void pass_on(anima_cluster *cluster, const anima_kv_entry *entry)
+{
+    anima_kv_key name;
+    anima_error err;
+    anima_record record = {NULL, name.text, entry->exists ? entry->bytes : NULL};
+    if (anima_kv_key_read(entry->key, ANIMA_LEASE_PREFIX, &name))
+        anima_leases_on_lease(cluster, name.text, entry);
+    else if (anima_kv_key_read(entry->key, ANIMA_MODELS_PREFIX, &name))
+        anima_leases_on_models(cluster, name.text);
+    else if (anima_kv_key_read(entry->key, TOKEN_PREFIX, &name))
+        record.kind = ANIMA_TOKEN_RECORD;
+    else if (anima_kv_key_read(entry->key, KEY_PREFIX, &name))
+        record.kind = ANIMA_KEY_RECORD;
+    if (record.kind && cluster->joined)
+        follow(cluster->service, &record, &err);
+}
+
+static void free_value(anima_shared_value *value)
+{
+    if (value)
+        free(value->json);
+    free(value);
+}
+
+static bool remember(anima_cluster *cluster, const anima_kv_entry *entry)
+{
+    size_t size = strlen(entry->key) + 1;
+    anima_shared_value *value = malloc(sizeof *value + size);
+    if (!value)
+        return false;
+    *value = (anima_shared_value){entry->revision, cluster->shared_watch.round,
+                                  strndup(entry->bytes, entry->size)};
+    memcpy(value->key, entry->key, size);
+    if (value->json && anima_names_put(&cluster->shared.values, value->key, value))
+        return true;
+    free_value(value);
+    return false;
+}
+
+static void on_entry(void *context, const anima_kv_entry *entry)
+{
+    anima_cluster *cluster = context;
+    anima_shared_value *old = anima_names_find(&cluster->shared.values, entry->key);
+    anima_names_remove(&cluster->shared.values, entry->key);
+    if (entry->exists && !remember(cluster, entry))
+        anima_log(ANIMA_LOG_ERROR, "cluster: out of memory for %s", entry->key);
+    pass_on(cluster, entry);
+    free_value(old); /* last, since the key may be its own */
+    anima_cluster_stir(cluster);
+}
+
+static void on_round(void *context, bool lost)
+{
+    anima_cluster *cluster = context;
+    cluster->shared.rewrites |= lost;
+    if (lost)
+        anima_log(ANIMA_LOG_ERROR, "NATS has lost what it stored; putting back what is known here");
+}
+
+/* Each node writes its own lease and models anew. */
+static void on_current(void *context, bool after_round)
+{
+    anima_cluster *cluster = context;
+    const anima_names *values = &cluster->shared.values;
+    for (size_t i = 0; after_round && i < values->capacity;) {
+        const anima_shared_value *value = values->cells[i].thing;
+        if (!value || value->round == cluster->shared_watch.round) {
+            i++;
+        } else if (cluster->shared.rewrites && !starts_with(value->key, ANIMA_LEASE_PREFIX) &&
+                   !starts_with(value->key, ANIMA_MODELS_PREFIX)) {
+            anima_kv_change back = {value->key, 0, NULL, value->json, strlen(value->json)};
+            anima_kv_write(&cluster->shared_bucket, &back, NULL, NULL);
+            i++;
+        } else { /* and another may move into this cell */
+            on_entry(cluster, &(anima_kv_entry){.key = value->key});
+        }
+    }
+    cluster->shared.rewrites = false;
+    anima_cluster_stir(cluster);
+}
+
+void anima_shared_init(anima_cluster *cluster)
+{
+    cluster->shared_watch =
+        (anima_kv_watch){&cluster->shared_bucket, false, cluster, on_round, on_entry, on_current};
+}
+
+void anima_shared_free(anima_shared *shared)
+{
+    for (size_t i = 0; i < shared->values.capacity; i++)
+        free_value(shared->values.cells[i].thing);
+    anima_names_free(&shared->values);
+}

@@ -1,0 +1,85 @@
+/* The state that this folder's files share. Times are nanoseconds, on uv_hrtime's clock. */
+#ifndef ANIMA_DAEMON_CLUSTER_STATE_H
+#define ANIMA_DAEMON_CLUSTER_STATE_H
+
+#include "daemon/cluster/cluster.h"
+#include "daemon/cluster/commits.h"
+#include "daemon/cluster/holdings.h"
+#include "daemon/cluster/leases.h"
+#include "daemon/cluster/relay.h"
+#include "daemon/cluster/router.h"
+#include "daemon/cluster/shared.h"
+#include "daemon/cluster/timeline.h"
+#include "daemon/log.h"
+#include "daemon/nats/watch.h"
+
+#define ANIMA_MILLISECOND UINT64_C(1000000)
+#define ANIMA_SECOND (1000 * ANIMA_MILLISECOND)
+
+/* Of the buckets' keys, values and notes. */
+enum { ANIMA_CLUSTER_VERSION = 1 };
+
+typedef struct {
+    anima_pending *call;
+    uint32_t avatars;
+} anima_drain_call;
+
+struct anima_cluster {
+    anima_cluster_host host;
+    const anima_config *config;
+    anima_service *service;
+    anima_map map;
+    anima_link link;
+    anima_post *post;
+    anima_relay *relay;
+    anima_bucket shared_bucket, avatar_bucket;
+    anima_kv_watch shared_watch, avatar_watch;
+
+    anima_shared shared;
+    anima_leases leases;
+    anima_timeline timeline;
+    uint64_t epoch; /* when tick 0 was due, in microseconds since 1970 */
+    uint64_t outdated_timeline; /* the revision that is being replaced, in joining */
+    anima_holdings holdings;
+    anima_commits commits;
+    anima_router router;
+
+    ANIMA_LIST(anima_drain_call) drains; /* answered once the lease says so */
+
+    uv_timer_t upkeep;
+    uv_idle_t turn;
+    bool joined, started, draining, closing;
+    bool standing;       /* its lease is fresh and its map current, so it may write */
+    anima_error trouble; /* why it is not, as far as is known */
+    anima_error verdict; /* why it cannot go on */
+    uint64_t kept_up, doubt_until;
+    uint64_t forwarded, adopted, handed_over, lost;
+};
+
+static inline uint64_t anima_nanoseconds(double seconds)
+{
+    return (uint64_t)(seconds * (double)ANIMA_SECOND);
+}
+
+/* cluster.c */
+
+/* There is work to do before the loop next waits. */
+void anima_cluster_stir(anima_cluster *cluster);
+
+void anima_cluster_open_handles(anima_cluster *cluster);
+
+/* After a freeze, until it has learnt where it stands. Commands then wait. */
+bool anima_cluster_is_in_doubt(const anima_cluster *cluster);
+
+void anima_cluster_give_up(anima_cluster *cluster, const anima_error *cause);
+
+/* Runs the loop until `is_done`, and returns whether it is. */
+bool anima_cluster_run_until(anima_cluster *cluster, bool (*is_done)(const anima_cluster *),
+                             uint64_t deadline);
+
+/* methods.c */
+
+/* Call at each turn. */
+void anima_answer_drains(anima_cluster *cluster);
+
+#endif
