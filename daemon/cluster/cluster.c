@@ -127,7 +127,7 @@ static void on_upkeep(uv_timer_t *timer)
     anima_cluster *cluster = timer->data;
     uint64_t now = uv_hrtime();
     check_standing(cluster, now);
-    anima_link_expire(&cluster->link, now);
+    anima_nats_expire(&cluster->link, now);
     if (cluster->standing)
         anima_leases_judge(cluster, now);
     if (cluster->started) {
@@ -268,7 +268,7 @@ void anima_cluster_close(anima_cluster *cluster)
     cluster->closing = true;
     cluster->standing = false;
     anima_router_close(cluster);
-    anima_link_close(&cluster->link);
+    anima_nats_close(&cluster->link);
     anima_relay_stop(cluster->relay);
     cluster->relay = NULL;
     uv_close((uv_handle_t *)&cluster->turn, NULL);

@@ -39,7 +39,7 @@ static void on_presence(void *cluster, const char *avatar)
 static anima_status set_up(anima_cluster *cluster, anima_error *err)
 {
     const anima_config *config = cluster->config;
-    anima_link *link = &cluster->link;
+    anima_nats_link *link = &cluster->link;
     anima_cluster_open_handles(cluster);
     anima_holdings_init(cluster);
     anima_router_init(cluster);
@@ -51,7 +51,7 @@ static anima_status set_up(anima_cluster *cluster, anima_error *err)
         randombytes_buf(&cluster->map.self, sizeof cluster->map.self);
 
     uint64_t lease = anima_nanoseconds(config->lease);
-    *link = (anima_link){.patience = lease > PATIENCE ? lease : PATIENCE,
+    *link = (anima_nats_link){.patience = lease > PATIENCE ? lease : PATIENCE,
                          .on_change = on_link_change,
                          .context = cluster};
     snprintf(link->inbox, sizeof link->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
@@ -66,7 +66,7 @@ static anima_status set_up(anima_cluster *cluster, anima_error *err)
     anima_commits_init(cluster);
     anima_lease_list_models(cluster);
     anima_error_set(&cluster->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
-    return anima_link_open(link, cluster->host.loop, config, err);
+    return anima_nats_open(link, cluster->host.loop, config, err);
 }
 
 static anima_status wait_for(anima_cluster *cluster, bool (*is_done)(const anima_cluster *),

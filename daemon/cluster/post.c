@@ -18,7 +18,7 @@ typedef struct {
 } half_letter;
 
 struct anima_post {
-    anima_link *link;
+    anima_nats_link *link;
     const char *prefix;
     anima_node_id self;
     struct {
@@ -31,7 +31,7 @@ struct anima_post {
     anima_out piece;
 };
 
-anima_post *anima_post_new(anima_link *link, const char *prefix, anima_node_id self)
+anima_post *anima_post_new(anima_nats_link *link, const char *prefix, anima_node_id self)
 {
     anima_post *post = malloc(sizeof *post);
     if (post)
@@ -134,11 +134,11 @@ void anima_post_open(anima_post *post)
     char subject[SUBJECT_BYTES];
     drop_halves(post);
     address(post, post->self, subject);
-    anima_link_subscribe(post->link, subject, on_piece, post);
+    anima_nats_subscribe(post->link, subject, on_piece, post);
     address(post, ANIMA_EVERY_NODE, subject);
-    anima_link_subscribe(post->link, subject, on_piece, post);
+    anima_nats_subscribe(post->link, subject, on_piece, post);
     snprintf(subject, sizeof subject, "%s" RETURNS "*", post->link->inbox);
-    anima_link_subscribe(post->link, subject, on_return, post);
+    anima_nats_subscribe(post->link, subject, on_return, post);
 }
 
 /* Sending ------------------------------------------------------------------------------------- */
@@ -163,7 +163,7 @@ bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kin
             anima_out_raw(piece, (const char *)bytes + offset, part);
         anima_outgoing message = {subject, tag && offset == 0 ? reply : NULL, NULL, piece->bytes,
                                   piece->size};
-        if (piece->failed || !anima_link_send(post->link, &message))
+        if (piece->failed || !anima_nats_send(post->link, &message))
             return false;
         offset += part;
     } while (offset < size);

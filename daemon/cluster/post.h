@@ -28,7 +28,7 @@ typedef enum {
 typedef void anima_letter_reader(void *context, anima_node_id from, const char *bytes, size_t size);
 
 /* NULL when memory runs out. The subjects start with `prefix`, which is borrowed. */
-anima_post *anima_post_new(anima_link *link, const char *prefix, anima_node_id self);
+anima_post *anima_post_new(anima_nats_link *link, const char *prefix, anima_node_id self);
 void anima_post_free(anima_post *post);
 
 /* Call each time that the link has connected. */

@@ -29,7 +29,7 @@ struct anima_cluster {
     const anima_config *config;
     anima_service *service;
     anima_map map;
-    anima_link link;
+    anima_nats_link link;
     anima_post *post;
     anima_relay *relay;
     anima_bucket shared_bucket, avatar_bucket;

@@ -148,7 +148,7 @@ static bool send_job(anima_kv_job *job)
         NULL};
     /* clang-format on */
     anima_outgoing message = {job->subject, NULL, headers, job->bytes, job->size};
-    return anima_link_ask(job->bucket->link, message, on_answer, job);
+    return anima_nats_ask(job->bucket->link, message, on_answer, job);
 }
 
 static void start_waiting(anima_bucket *bucket)

@@ -22,7 +22,7 @@ const char *anima_mail_header(const anima_mail *mail, const char *name)
     return natsMsgHeader_Get(mail->whole, name, &value) == NATS_OK ? value : NULL;
 }
 
-bool anima_link_send(anima_link *link, const anima_outgoing *message)
+bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message)
 {
     natsMsg *made;
     if (!link->connected || message->size > link->largest ||
@@ -41,7 +41,7 @@ bool anima_link_send(anima_link *link, const anima_outgoing *message)
 
 /* Questions ----------------------------------------------------------------------------------- */
 
-bool anima_link_ask(anima_link *link, anima_outgoing message, anima_answer_reader *read,
+bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_reader *read,
                     void *context)
 {
     anima_question *question = malloc(sizeof *question);
@@ -52,7 +52,7 @@ bool anima_link_ask(anima_link *link, anima_outgoing message, anima_answer_reade
     char reply[2 * ANIMA_INBOX_BYTES];
     snprintf(reply, sizeof reply, "%s" ANSWERS "%" PRIu64, link->inbox, question->number);
     message.reply = reply;
-    if (!anima_link_send(link, &message)) {
+    if (!anima_nats_send(link, &message)) {
         free(question);
         return false;
     }
@@ -60,7 +60,7 @@ bool anima_link_ask(anima_link *link, anima_outgoing message, anima_answer_reade
     return true;
 }
 
-static void answer(anima_link *link, anima_question *question, const anima_mail *mail,
+static void answer(anima_nats_link *link, anima_question *question, const anima_mail *mail,
                    const char *failure)
 {
     TAILQ_REMOVE(&link->questions, question, link);
@@ -72,7 +72,7 @@ static void answer(anima_link *link, anima_question *question, const anima_mail 
 /* Answers come nearly in order, so the search is short. */
 static void on_answer(void *context, const anima_mail *mail)
 {
-    anima_link *link = context;
+    anima_nats_link *link = context;
     uint64_t number = strtoull(strrchr(mail->subject, '.') + 1, NULL, 10);
     anima_question *question = TAILQ_FIRST(&link->questions);
     while (question && question->number < number)
@@ -85,21 +85,21 @@ static void on_answer(void *context, const anima_mail *mail)
         answer(link, question, mail, NULL);
 }
 
-static void fail_questions(anima_link *link, uint64_t due_by, const char *failure)
+static void fail_questions(anima_nats_link *link, uint64_t due_by, const char *failure)
 {
     for (anima_question *oldest;
          (oldest = TAILQ_FIRST(&link->questions)) && oldest->deadline <= due_by;)
         answer(link, oldest, NULL, failure); /* NOLINT(clang-analyzer-unix.Malloc): unlinked */
 }
 
-void anima_link_expire(anima_link *link, uint64_t now)
+void anima_nats_expire(anima_nats_link *link, uint64_t now)
 {
     fail_questions(link, now, "NATS did not answer in time");
 }
 
 /* Subscriptions ------------------------------------------------------------------------------- */
 
-uint64_t anima_link_subscribe(anima_link *link, const char *subject, anima_mail_reader *read,
+uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_mail_reader *read,
                               void *context)
 {
     uint64_t number = ++link->newest_number;
@@ -111,7 +111,7 @@ uint64_t anima_link_subscribe(anima_link *link, const char *subject, anima_mail_
 }
 
 /* Its index, or the count if it is none. */
-static uint32_t find_subscriber(const anima_link *link, uint64_t number)
+static uint32_t find_subscriber(const anima_nats_link *link, uint64_t number)
 {
     uint32_t i = 0;
     while (i < link->subscribers.count && link->subscribers.items[i].number != number)
@@ -119,7 +119,7 @@ static uint32_t find_subscriber(const anima_link *link, uint64_t number)
     return i;
 }
 
-void anima_link_unsubscribe(anima_link *link, uint64_t number)
+void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
 {
     uint32_t index = find_subscriber(link, number);
     if (index == link->subscribers.count)
@@ -130,7 +130,7 @@ void anima_link_unsubscribe(anima_link *link, uint64_t number)
 
 /* News ---------------------------------------------------------------------------------------- */
 
-static void deliver(anima_link *link, const anima_news *news)
+static void deliver(anima_nats_link *link, const anima_news *news)
 {
     uint32_t index = find_subscriber(link, news->number);
     if (index == link->subscribers.count)
@@ -146,14 +146,14 @@ static void deliver(anima_link *link, const anima_news *news)
     link->subscribers.items[index].read(link->subscribers.items[index].context, &mail);
 }
 
-static void hang_up(anima_link *link)
+static void hang_up(anima_nats_link *link)
 {
     link->connected = false;
     link->subscribers.count = 0;
     fail_questions(link, UINT64_MAX, "the connection to NATS was lost");
 }
 
-static void read_news(anima_link *link, const anima_news *news)
+static void read_news(anima_nats_link *link, const anima_news *news)
 {
     char answers[2 * ANIMA_INBOX_BYTES];
     switch (news->kind) {
@@ -164,7 +164,7 @@ static void read_news(anima_link *link, const anima_news *news)
         link->connected = true;
         link->largest = news->number;
         snprintf(answers, sizeof answers, "%s" ANSWERS "*", link->inbox);
-        anima_link_subscribe(link, answers, on_answer, link);
+        anima_nats_subscribe(link, answers, on_answer, link);
         link->on_change(link->context, NULL);
         break;
     case ANIMA_NATS_DISCONNECTED:
@@ -176,7 +176,7 @@ static void read_news(anima_link *link, const anima_news *news)
 
 static void on_bell(uv_async_t *bell)
 {
-    anima_link *link = bell->data;
+    anima_nats_link *link = bell->data;
     uint64_t turn_ends = uv_hrtime() + TURN_NS;
     for (anima_news *news; (news = anima_courier_take(link->courier));) {
         read_news(link, news);
@@ -188,7 +188,7 @@ static void on_bell(uv_async_t *bell)
     }
 }
 
-anima_status anima_link_open(anima_link *link, uv_loop_t *loop, const anima_config *config,
+anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima_config *config,
                              anima_error *err)
 {
     TAILQ_INIT(&link->questions);
@@ -200,7 +200,7 @@ anima_status anima_link_open(anima_link *link, uv_loop_t *loop, const anima_conf
     return anima_courier_start(config, &link->bell, &link->courier, err);
 }
 
-void anima_link_close(anima_link *link)
+void anima_nats_close(anima_nats_link *link)
 {
     if (!link->opened)
         return;

@@ -57,28 +57,28 @@ typedef struct {
     uint64_t newest_number, bytes_in, bytes_out;
     ANIMA_LIST(anima_subscriber) subscribers;
     TAILQ_HEAD(, anima_question) questions; /* oldest first */
-} anima_link;
+} anima_nats_link;
 
 /* Close it whatever the outcome. Its memory must then stay until the loop has run once. */
-anima_status anima_link_open(anima_link *link, uv_loop_t *loop, const anima_config *config,
+anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima_config *config,
                              anima_error *err);
 
 /* Fails the questions that are open. */
-void anima_link_close(anima_link *link);
+void anima_nats_close(anima_nats_link *link);
 
 /* False if it surely did not leave. */
-bool anima_link_send(anima_link *link, const anima_outgoing *message);
+bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message);
 
 /* Unless it returns false, `read` is called exactly once. */
-bool anima_link_ask(anima_link *link, anima_outgoing message, anima_answer_reader *read,
+bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_reader *read,
                     void *context);
 
 /* Call often: fails the questions that have waited too long. */
-void anima_link_expire(anima_link *link, uint64_t now);
+void anima_nats_expire(anima_nats_link *link, uint64_t now);
 
 /* Gives a number to unsubscribe by, or 0 if it failed. It ends with the connection. */
-uint64_t anima_link_subscribe(anima_link *link, const char *subject, anima_mail_reader *read,
+uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_mail_reader *read,
                               void *context);
-void anima_link_unsubscribe(anima_link *link, uint64_t number);
+void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number);
 
 #endif

@@ -20,7 +20,7 @@ enum { ERASED_AT_ONCE = 64 };
 void anima_kv_watch_break(anima_kv_watch *watch)
 {
     /* The server drops the consumer once nobody listens. */
-    anima_link_unsubscribe(watch->bucket->link, watch->subscription);
+    anima_nats_unsubscribe(watch->bucket->link, watch->subscription);
     watch->subscription = 0;
     watch->current = false;
 }
@@ -65,7 +65,7 @@ static void on_status(anima_kv_watch *watch, const anima_mail *mail)
     const char *deliveries = anima_mail_header(mail, "Nats-Last-Consumer");
     const char *seen = anima_mail_header(mail, "Nats-Last-Stream");
     if (stalled || mail->reply) {
-        anima_link_send(watch->bucket->link, &(anima_outgoing){stalled ? stalled : mail->reply});
+        anima_nats_send(watch->bucket->link, &(anima_outgoing){stalled ? stalled : mail->reply});
     } else if (!deliveries || !seen || strtoull(deliveries, NULL, 10) != watch->deliveries) {
         anima_kv_watch_break(watch);
     } else {
@@ -146,11 +146,11 @@ static void on_consumer(void *context, const anima_kv_result *result)
 
 static void consume(anima_kv_watch *watch)
 {
-    anima_link *link = watch->bucket->link;
+    anima_nats_link *link = watch->bucket->link;
     char subject[3 * ANIMA_INBOX_BYTES], json[8 * ANIMA_INBOX_BYTES];
     snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, link->inbox, watch->bucket->name,
              ++watch->attempts);
-    watch->subscription = anima_link_subscribe(link, subject, on_mail, watch);
+    watch->subscription = anima_nats_subscribe(link, subject, on_mail, watch);
     watch->deliveries = watch->reached = 0;
     watch->heard = uv_hrtime();
     snprintf(json, sizeof json,
@@ -213,7 +213,7 @@ static void erase_markers(anima_kv_watch *watch, uint64_t now)
 
 void anima_kv_watch_keep_up(anima_kv_watch *watch, uint64_t now)
 {
-    const anima_link *link = watch->bucket->link;
+    const anima_nats_link *link = watch->bucket->link;
     if (watch->subscription && now > watch->heard + HEARTBEAT + link->patience)
         anima_kv_watch_break(watch);
     if (watch->current) {

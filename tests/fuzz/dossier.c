@@ -1,0 +1,61 @@
+/* The input as an avatar's record, as its note, as a key and as a list of servers. What is read
+ * must be written so that it reads the same. */
+#include "daemon/cluster/dossier.h"
+#include "daemon/config/nats_urls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void must(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+static bool rewrite(const char *bytes, size_t size, anima_out *out)
+{
+    anima_dossier dossier = {0};
+    anima_error err;
+    bool read = anima_dossier_read_head(&dossier, &bytes, &size, &err) == ANIMA_OK &&
+                anima_dossier_read_records(&dossier, bytes, size, &err) == ANIMA_OK;
+    anima_dossier_write_head(&dossier, out);
+    anima_dossier_write_records(&dossier, NULL, SIZE_MAX, out);
+    anima_dossier_free(&dossier);
+    return read;
+}
+
+static void try_texts(const char *text)
+{
+    anima_kv_key name, key;
+    if (anima_kv_key_read(text, "", &name) && anima_kv_key_make(&key, "", name.text))
+        must(strcmp(key.text, text) == 0);
+
+    anima_note note, again;
+    anima_note_text written;
+    if (anima_note_read(text, 1, &note) && anima_note_write(&note, &written))
+        must(anima_note_read(written.text, 1, &again) && again.owner == note.owner &&
+             again.since == note.since && strcmp(again.model.text, note.model.text) == 0);
+
+    anima_nats_urls urls;
+    anima_error err;
+    if (anima_nats_urls_parse(text, &urls, &err) == ANIMA_OK)
+        must(!strchr(urls.shown, '@'));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    anima_out once = {0}, twice = {0};
+    if (rewrite((const char *)data, size, &once))
+        must(rewrite(once.bytes, once.size, &twice) && twice.size == once.size &&
+             memcmp(twice.bytes, once.bytes, once.size) == 0);
+    anima_out_free(&once);
+    anima_out_free(&twice);
+
+    char *text = strndup((const char *)data, size);
+    if (text)
+        try_texts(text);
+    free(text);
+    return 0;
+}
