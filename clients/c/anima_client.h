@@ -28,7 +28,9 @@ typedef struct {
 typedef struct anima_client anima_client;
 
 /* Connects in the background, so the daemon need not be running yet. With NULL for `url` it uses
- * the environment's ANIMA_URL, or else ANIMA_CLIENT_DEFAULT_URL. Returns NULL on failure. */
+ * the environment's ANIMA_URL, or else ANIMA_CLIENT_DEFAULT_URL. For a cluster, give up to 16
+ * addresses with commas between: calls and streams then turn to the next when their node fails.
+ * Returns NULL on failure. */
 anima_client *anima_client_open(const char *url, anima_client_error *err);
 
 /* The same, with a token for every call and stream, and a file of the authorities that may vouch

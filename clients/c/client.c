@@ -1,5 +1,6 @@
 #include "clients/c/client.h"
 
+#include "clients/c/dialers.h"
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
 #include "clients/c/tls.h"
@@ -9,7 +10,6 @@
 #include <nng/supplemental/util/platform.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const double DEFAULT_TIMEOUT = 30;
 
@@ -17,36 +17,21 @@ static const double DEFAULT_TIMEOUT = 30;
 static const double CONNECT_TIMEOUT = 1.2;
 static const double TLS_CONNECT_TIMEOUT = 4; /* a handshake takes two more, and arithmetic */
 
-/* A copy of what was given, else of the variable, else NULL. */
-static bool choose(anima_client *client, const char *given, const char *variable, const char **copy)
+static const char *given_or(const char *given, const char *variable)
 {
-    const char *text = given ? given : getenv(variable);
-    if (!text || !*text)
-        return true;
-    *copy = anima_arena_text(&client->arena, text);
-    return *copy != NULL;
-}
-
-static bool set_endpoint(anima_client *client, const anima_endpoint *given)
-{
-    anima_endpoint *to = &client->to;
-    to->url = ANIMA_CLIENT_DEFAULT_URL;
-    if (!choose(client, given->url, "ANIMA_URL", &to->url) ||
-        !choose(client, given->token, "ANIMA_TOKEN", &to->token) ||
-        !choose(client, given->ca_file, "ANIMA_CA", &to->ca_file))
-        return false;
-    if (!strstr(to->url, "://"))
-        to->url = anima_arena_format(&client->arena, "tcp://%s", to->url);
-    return to->url != NULL;
+    return given ? given : getenv(variable);
 }
 
 anima_client *anima_client_open_secure(const char *url, const char *token, const char *ca_file,
                                        anima_client_error *err)
 {
     anima_client *client = calloc(1, sizeof *client);
-    if (!client || !set_endpoint(client, &(anima_endpoint){url, token, ca_file})) {
+    if (!client) {
         (void)anima_failure_no_memory(err);
-    } else if ((client->link = anima_link_open(&client->to, err))) {
+    } else if (anima_endpoint_read(&client->to, given_or(url, "ANIMA_URL"),
+                                   given_or(token, "ANIMA_TOKEN"), given_or(ca_file, "ANIMA_CA"),
+                                   err) &&
+               (client->link = anima_link_open(&client->to, err))) {
         client->timeout = DEFAULT_TIMEOUT;
         return client;
     }
@@ -64,7 +49,7 @@ void anima_client_close(anima_client *client)
     if (!client)
         return;
     anima_link_close(client->link);
-    anima_arena_free(&client->arena);
+    anima_arena_free(&client->to.arena);
     free(client);
 }
 
@@ -73,29 +58,67 @@ void anima_client_set_timeout(anima_client *client, double seconds)
     client->timeout = seconds > 0 ? seconds : DEFAULT_TIMEOUT;
 }
 
+static double connect_timeout(const anima_endpoint *to)
+{
+    bool has_tls = false;
+    for (size_t i = 0; i < to->address_count; i++)
+        has_tls |= anima_url_has_tls(to->addresses[i]);
+    return (has_tls ? TLS_CONNECT_TIMEOUT : CONNECT_TIMEOUT) + anima_dialers_round(to);
+}
+
+/* Tells a slow reply from a node that has gone silent, where there is another to turn to. */
+typedef struct {
+    uint32_t ping; /* the unanswered one, or 0 */
+    double due;    /* when to send one, or to give up on it */
+} pulse;
+
+static pulse fresh_pulse(const anima_client *client, double now)
+{
+    return (pulse){.due = client->to.address_count > 1 ? now + ANIMA_NODE_CHECK_EVERY : INFINITY};
+}
+
+static void check_pulse(anima_client *client, pulse *p, double now)
+{
+    if (now < p->due)
+        return;
+    if (p->ping) {
+        anima_link_hang_up(client->link);
+        return;
+    }
+    anima_out out = {0};
+    anima_request_begin(&out, "server.ping", client->to.token);
+    anima_out_end_object(&out);
+    p->ping = out.failed ? 0 : anima_link_send(client->link, out.bytes, out.size);
+    p->due = now + ANIMA_NODE_SILENCE;
+    anima_out_free(&out);
+}
+
 /* Sends the request on each new connection until its reply comes. */
 static bool exchange(anima_client *client, const anima_out *request, anima_reply *reply,
                      anima_client_error *err)
 {
-    bool has_tls = anima_url_has_tls(client->to.url);
-    double patience = has_tls ? TLS_CONNECT_TIMEOUT : CONNECT_TIMEOUT;
+    double patience = connect_timeout(&client->to);
     double now = anima_link_now();
     double deadline = now + client->timeout;
     double connect_deadline = fmin(now + patience, deadline);
     uint32_t connection = 0, sent = 0;
+    pulse life = {.due = INFINITY};
     for (;; now = anima_link_now()) {
         uint32_t present = anima_link_connection(client->link);
-        while (anima_link_take(client->link, reply))
+        while (anima_link_take(client->link, reply)) {
             if (sent && reply->request == sent)
                 return true;
+            life = fresh_pulse(client, now);
+        }
         if (present != connection) {
             connection = present;
+            life = fresh_pulse(client, now);
             connect_deadline = fmin(now + patience, deadline);
             if (connection &&
                 !(sent = anima_link_send(client->link, request->bytes, request->size)))
                 return anima_failure(err, "unreachable", "cannot send to %s", client->to.url);
         }
-        if (!connection && now >= connect_deadline && has_tls && anima_link_distrusts(client->link))
+        if (!connection && now >= connect_deadline && anima_link_distrusts(client->link))
             return anima_failure(err, "untrusted",
                                  "%s has no certificate for that name from a trusted authority",
                                  client->to.url);
@@ -109,7 +132,10 @@ static bool exchange(anima_client *client, const anima_out *request, anima_reply
             return anima_failure(err, "timeout", "the daemon at %s did not reply within %g s",
                                  client->to.url, client->timeout);
         }
-        anima_link_wait(client->link, connection, connection ? deadline : connect_deadline);
+        if (connection)
+            check_pulse(client, &life, now);
+        anima_link_wait(client->link, connection,
+                        connection ? fmin(life.due, deadline) : connect_deadline);
     }
 }
 

@@ -3,13 +3,11 @@
 #define ANIMA_CLIENT_CLIENT_H
 
 #include "clients/c/link.h"
-#include "core/base/arena.h"
 
 struct anima_client {
     anima_link *link;
     double timeout; /* seconds */
     anima_endpoint to;
-    anima_arena arena; /* owns its strings */
 };
 
 #endif

@@ -1,14 +1,13 @@
 #include "clients/c/link.h"
 
+#include "clients/c/dialers.h"
 #include "clients/c/failure.h"
-#include "clients/c/tls.h"
 
 #include <math.h>
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/req.h>
 #include <nng/supplemental/util/platform.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 enum {
@@ -29,8 +28,8 @@ typedef struct {
 
 struct anima_link {
     nng_socket socket;
-    nng_dialer dialer;
-    char *token;
+    anima_endpoint to;
+    anima_dialers dialers;
     nng_aio *receiver;
     nng_msg *taken;
     uint32_t requests;
@@ -39,6 +38,7 @@ struct anima_link {
     nng_cv *changed;
     uint32_t connection;
     nng_pipe pipe;
+    int admitted_pipe, admitted_dialer; /* ids; 0 while any address may connect */
     arrival inbox[QUEUED_MESSAGES];
     size_t oldest, count;
 };
@@ -50,16 +50,37 @@ double anima_link_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Several addresses may answer at once, and requests must all go to one. */
+static void admit(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+    (void)event;
+    anima_link *link = context;
+    int dialer = nng_dialer_id(nng_pipe_dialer(pipe));
+    nng_mtx_lock(link->lock);
+    bool welcome = !link->admitted_pipe || link->admitted_dialer == dialer;
+    if (welcome) {
+        link->admitted_pipe = nng_pipe_id(pipe);
+        link->admitted_dialer = dialer;
+    }
+    nng_mtx_unlock(link->lock);
+    if (!welcome)
+        nng_pipe_close(pipe);
+}
+
 static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
     anima_link *link = context;
     uint32_t connection = (uint32_t)nng_pipe_id(pipe);
     nng_mtx_lock(link->lock);
-    if (event == NNG_PIPE_EV_ADD_POST) {
+    bool admitted = link->admitted_pipe == nng_pipe_id(pipe);
+    if (event == NNG_PIPE_EV_ADD_POST && admitted) {
         link->connection = connection;
         link->pipe = pipe;
-    } else if (link->connection == connection) {
-        link->connection = 0;
+    } else if (event == NNG_PIPE_EV_REM_POST) {
+        if (admitted)
+            link->admitted_pipe = link->admitted_dialer = 0;
+        if (link->connection == connection)
+            link->connection = 0;
     }
     nng_cv_wake(link->changed);
     nng_mtx_unlock(link->lock);
@@ -82,10 +103,8 @@ static void on_message(void *context)
 }
 
 /* Returns NNG's error number. */
-static int prepare(anima_link *link, const anima_endpoint *to)
+static int prepare(anima_link *link)
 {
-    if (to->token && !(link->token = strdup(to->token)))
-        return NNG_ENOMEM;
     int failed = nng_mtx_alloc(&link->lock);
     failed = failed ? failed : nng_cv_alloc(&link->changed, link->lock);
     failed = failed ? failed : nng_aio_alloc(&link->receiver, on_message, link);
@@ -95,31 +114,22 @@ static int prepare(anima_link *link, const anima_endpoint *to)
     failed = failed ? failed : nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, MAX_REPLY_BYTES);
     failed = failed ? failed : nng_socket_set_ms(socket, NNG_OPT_RECONNMINT, FIRST_REDIAL_MS);
     failed = failed ? failed : nng_socket_set_ms(socket, NNG_OPT_RECONNMAXT, LAST_REDIAL_MS);
+    failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, admit, link);
     failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, on_pipe, link);
-    failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, link);
-    return failed ? failed : nng_dialer_create(&link->dialer, socket, to->url);
+    return failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, link);
 }
 
 anima_link *anima_link_open(const anima_endpoint *to, anima_client_error *err)
 {
     anima_link *link = calloc(1, sizeof *link);
-    int failed = link ? prepare(link, to) : NNG_ENOMEM;
-    if (!failed && anima_url_has_tls(to->url) &&
-        !anima_tls_verify(link->dialer, to->ca_file, err)) {
-        anima_link_close(link);
-        return NULL;
-    }
-    failed = failed ? failed : nng_dialer_start(link->dialer, NNG_FLAG_NONBLOCK);
-    if (!failed) {
+    if (!link || prepare(link) != 0) {
+        (void)anima_failure_no_memory(err);
+    } else if (anima_endpoint_read(&link->to, to->url, to->token, to->ca_file, err) &&
+               anima_dialers_start(&link->dialers, link->socket, &link->to, err)) {
         nng_recv_aio(link->socket, link->receiver);
         return link;
     }
     anima_link_close(link);
-    if (failed == NNG_ENOMEM)
-        (void)anima_failure_no_memory(err);
-    else
-        anima_failure_set(err, "bad_url", "cannot dial \"%s\" (%s); an address looks like %s",
-                          to->url, nng_strerror(failed), ANIMA_CLIENT_DEFAULT_URL);
     return NULL;
 }
 
@@ -141,25 +151,27 @@ void anima_link_close(anima_link *link)
         nng_cv_free(link->changed);
     if (link->lock)
         nng_mtx_free(link->lock);
-    free(link->token);
+    anima_arena_free(&link->to.arena);
     free(link);
 }
 
-const char *anima_link_token(const anima_link *link)
+const anima_endpoint *anima_link_endpoint(const anima_link *link)
 {
-    return link->token;
+    return &link->to;
 }
 
 bool anima_link_distrusts(const anima_link *link)
 {
-    return anima_tls_has_failed(link->dialer);
+    return anima_dialers_distrust(&link->dialers);
 }
 
 uint32_t anima_link_connection(anima_link *link)
 {
     nng_mtx_lock(link->lock);
     uint32_t connection = link->connection;
+    int dialer = connection ? link->admitted_dialer : 0;
     nng_mtx_unlock(link->lock);
+    anima_dialers_tend(&link->dialers, dialer, anima_link_now());
     return connection;
 }
 
@@ -210,6 +222,7 @@ bool anima_link_take(anima_link *link, anima_reply *reply)
 
 void anima_link_wait(anima_link *link, uint32_t connection, double deadline)
 {
+    deadline = fmin(deadline, link->dialers.next_at);
     double wait_ms = fmin(ceil((deadline - anima_link_now()) * 1000), LONGEST_WAIT_MS);
     if (wait_ms <= 0)
         return;

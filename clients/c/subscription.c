@@ -61,11 +61,16 @@ bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
 
 /* Asking ------------------------------------------------------------------------------------- */
 
+static bool has_other_nodes(const anima_subscription *sub)
+{
+    return anima_link_endpoint(sub->link)->address_count > 1;
+}
+
 /* Leaves the parameters open. */
 static anima_out begin_request(const anima_subscription *sub, const char *method)
 {
     anima_out out = {0};
-    anima_request_begin(&out, method, anima_link_token(sub->link));
+    anima_request_begin(&out, method, anima_link_endpoint(sub->link)->token);
     anima_out_object(&out, "params");
     if (sub->stream)
         anima_out_integer(&out, "stream", sub->stream);
@@ -100,7 +105,7 @@ static uint32_t send_choice(const anima_subscription *sub)
 static uint32_t send_ping(const anima_subscription *sub)
 {
     anima_out out = {0};
-    anima_request_begin(&out, "server.ping", anima_link_token(sub->link));
+    anima_request_begin(&out, "server.ping", anima_link_endpoint(sub->link)->token);
     anima_out_object(&out, "params");
     return send_request(sub, &out);
 }
@@ -114,7 +119,7 @@ static void ask(anima_subscription *sub, double now)
         return;
     sub->choice_is_new = false;
     sub->asked_at = now;
-    sub->ask_next_at = now + CHECK_EVERY;
+    sub->ask_next_at = now + (has_other_nodes(sub) ? ANIMA_NODE_CHECK_EVERY : CHECK_EVERY);
 }
 
 static double poses_a_second(const anima_subscription *sub)
@@ -293,7 +298,8 @@ void anima_subscription_pump(anima_subscription *sub)
         pull(sub);
     if (sub->question && now - sub->asked_at > DOUBT_AFTER)
         sub->state = ANIMA_CLIENT_CONNECTING;
-    if (sub->question && now - sub->asked_at > REDIAL_AFTER)
+    if (sub->question &&
+        now - sub->asked_at > (has_other_nodes(sub) ? ANIMA_NODE_SILENCE : REDIAL_AFTER))
         anima_link_hang_up(sub->link);
 }
 

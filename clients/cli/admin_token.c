@@ -15,7 +15,7 @@ static bool is_loopback(const char *text)
     nng_url *url;
     if (nng_url_parse(&url, text) != 0)
         return false;
-    const char *host = url->u_hostname;
+    const char *host = url->u_hostname ? url->u_hostname : ""; /* a path has none */
     unsigned char ipv4[4];
     bool is_local = strcmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
                     (uv_inet_pton(AF_INET, host, ipv4) == 0 && ipv4[0] == LOOPBACK_NETWORK);
@@ -41,10 +41,13 @@ static bool find_file(const char *folder, char path[PATH_MAX])
     return snprintf(path, PATH_MAX, "%s%s/admin.token", folder, below) < PATH_MAX;
 }
 
-bool read_admin_token(const char *url, const char *folder, char *token, size_t size)
+bool read_admin_token(const anima_endpoint *to, const char *folder, char *token, size_t size)
 {
+    for (size_t i = 0; i < to->address_count; i++)
+        if (!is_loopback(to->addresses[i]))
+            return false;
     char path[PATH_MAX];
-    FILE *file = is_loopback(url) && find_file(folder, path) ? fopen(path, "rb") : NULL;
+    FILE *file = find_file(folder, path) ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
     bool found = fgets(token, (int)size, file) != NULL;

@@ -2,11 +2,10 @@
 #ifndef ANIMA_CLI_ADMIN_TOKEN_H
 #define ANIMA_CLI_ADMIN_TOKEN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "clients/c/endpoint.h"
 
-/* `folder` is NULL for the default one. False if there is no token to read, and for every URL
- * that is not plainly on loopback. */
-bool read_admin_token(const char *url, const char *folder, char *token, size_t size);
+/* `folder` is NULL for the default one. False if there is no token to read, and unless every
+ * address is plainly on loopback. */
+bool read_admin_token(const anima_endpoint *to, const char *folder, char *token, size_t size);
 
 #endif

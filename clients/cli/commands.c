@@ -1,6 +1,7 @@
 #include "clients/cli/commands.h"
 
 #include "clients/c/anima_client.h"
+#include "clients/cli/cluster.h"
 #include "clients/cli/results.h"
 #include "clients/cli/transfer.h"
 
@@ -21,7 +22,7 @@
 #define IDS {"ids", ARG_WORDS, "ID", "Only these parameters and parts.", .optional = true}
 
 const cli_arg cli_global_options[] = {
-    {"url", ARG_TEXT, "URL", "The daemon's address (ANIMA_URL, or " ANIMA_CLIENT_DEFAULT_URL ")."},
+    {"url", ARG_TEXT, "URL", "An address, or several (ANIMA_URL, or " ANIMA_CLIENT_DEFAULT_URL ")."},
     {"token", ARG_TEXT, "TOKEN", "Who is calling (ANIMA_TOKEN, or a local daemon's admin.token)."},
     {"state", ARG_TEXT, "DIR", "The state folder in which to look for admin.token."},
     {"ca", ARG_TEXT, "FILE", "Who may vouch for a tls+tcp:// address (ANIMA_CA, or the system's)."},
@@ -159,6 +160,7 @@ const cli_command cli_commands[] = {
      .summary = "Make an avatar.",
      .positional = {AVATAR, {"model", ARG_TEXT, "MODEL", "One that `models` lists."}},
      .options = {
+         {"node", ARG_TEXT, "NAME", "In a cluster, put it here and not on the least full node."},
          {"seed", ARG_NUMBER, "N", "For its random choices."},
          {"idle", ARG_SWITCH, NULL, "Play idle motions. On unless --no-idle."},
          {"blink", ARG_SWITCH, NULL, "On unless --no-blink."},
@@ -239,15 +241,15 @@ const cli_command cli_commands[] = {
      .examples = {"unsend studio"}},
 
     {.heading = "Files",
-     .name = "export", .method = "avatar.export", .print = print_document,
-     .summary = "Print an avatar's lasting state as JSON.",
-     .positional = {AVATAR},
-     .examples = {"export demo > demo.json"}},
+     .name = "export", .action = RUN_EXPORT, .method = "avatar.export", .print = print_document,
+     .summary = "Print avatars' lasting state as JSON.",
+     .positional = {{"avatar", ARG_TEXT, "AVATAR", "A name, or a * pattern for a line of each."}},
+     .examples = {"export demo > demo.json", "export '*' > all.jsonl"}},
     {.name = "import", .action = RUN_IMPORT, .method = "avatar.import", .print = print_imported,
-     .summary = "Make or replace an avatar from an exported file.",
+     .summary = "Make or replace avatars from an exported file.",
      .positional = {{"file", ARG_TEXT, "FILE", "What `export` printed, or - for stdin."},
-                    {"avatar", ARG_TEXT, "AVATAR", "Another name for it.", .optional = true}},
-     .examples = {"import demo.json", "import demo.json twin"}},
+                    {"avatar", ARG_TEXT, "AVATAR", "Another name, if it is one.", .optional = true}},
+     .examples = {"import demo.json", "import demo.json twin", "import all.jsonl"}},
     {.name = "replay", .action = RUN_REPLAY,
      .summary = "Play a recording, replacing the avatars that it makes.",
      .positional = {{"file", ARG_TEXT, "FILE", "From `animad --record`, or - for stdin."}},
@@ -272,6 +274,16 @@ const cli_command cli_commands[] = {
     {.name = "status", .method = "server.status", .print = print_result,
      .summary = "Show how the daemon is doing.",
      .examples = {"status --json"}},
+
+    {.heading = "Cluster",
+     .name = "nodes", .method = "cluster.status", .print = print_nodes,
+     .summary = "List the nodes, and say what is amiss.",
+     .examples = {"nodes"}},
+    {.name = "drain", .action = RUN_DRAIN, .method = "cluster.drain",
+     .summary = "Move a node's avatars to the others, and wait.",
+     .positional = {{"node", ARG_TEXT, "NODE", "One that `nodes` lists."}},
+     .options = {{"undo", ARG_SWITCH, NULL, "Let it take avatars again."}},
+     .examples = {"drain b", "drain b --undo"}},
 
     {.heading = "Tokens",
      .name = "token create", .method = "token.create", .print = print_token,

@@ -30,7 +30,9 @@ typedef enum {
     RUN_CALL,
     RUN_WATCH,
     RUN_SPEAK,
+    RUN_EXPORT,
     RUN_IMPORT,
+    RUN_DRAIN,
     RUN_REPLAY,
     RUN_HELP
 } cli_action;

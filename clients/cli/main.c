@@ -1,12 +1,12 @@
 /* animactl: the daemon's methods as commands. */
 #include "clients/c/client.h"
-#include "clients/c/failure.h"
 #include "clients/c/rpc.h"
 #include "clients/cli/admin_token.h"
+#include "clients/cli/calls.h"
+#include "clients/cli/cluster.h"
 #include "clients/cli/help.h"
 #include "clients/cli/parse.h"
 #include "clients/cli/speak.h"
-#include "clients/cli/text.h"
 #include "clients/cli/transfer.h"
 #include "clients/cli/watch.h"
 #include "core/import/json.h"
@@ -19,22 +19,6 @@
 #include <string.h>
 
 enum { EXIT_USAGE = 2, TOKEN_BYTES = 256 };
-
-static void complain(const cli_line *line, const char *code, const char *message)
-{
-    anima_out json = {0};
-    if (cli_switch(line, "json")) {
-        anima_out_object(&json, NULL);
-        anima_out_text(&json, "code", code);
-        anima_out_text(&json, "message", message);
-        anima_out_end_object(&json);
-    }
-    bool as_json = json.bytes && !json.failed;
-    fputs(as_json ? "" : "animactl: ", stderr);
-    text_print(stderr, as_json ? json.bytes : message);
-    fputc('\n', stderr);
-    anima_out_free(&json);
-}
 
 static int usage_error(const cli_line *line, const char *message)
 {
@@ -88,7 +72,7 @@ static anima_status write_params(const cli_line *line, anima_out *out, anima_err
 {
     cJSON *given = NULL;
     if (line->command->action == RUN_IMPORT)
-        ANIMA_TRY(read_import_params(line, &given, err));
+        return write_import_params(line, out, err);
     if (line->command->action == RUN_CALL) {
         const char *json = anima_reply_text(line->params, "params", "{}");
         anima_status status = strcmp(json, "-") == 0
@@ -106,32 +90,25 @@ static anima_status write_params(const cli_line *line, anima_out *out, anima_err
     return out->failed ? anima_no_memory(err) : ANIMA_OK;
 }
 
-static bool show_result(const cli_line *line, const char *json, anima_client_error *err)
+static bool perform(anima_client *client, const cli_line *line, const char *params,
+                    anima_client_error *err)
 {
-    if (cli_switch(line, "json")) {
-        text_print(stdout, json);
-        putchar('\n');
-    } else if (line->command->print) {
-        cJSON *result = cJSON_Parse(json);
-        if (!result)
-            return anima_failure_no_memory(err);
-        line->command->print(result);
-        cJSON_Delete(result);
+    switch (line->command->action) {
+    case RUN_REPLAY:
+        return replay(client, line, err);
+    case RUN_WATCH:
+        return watch(client, line, err);
+    case RUN_EXPORT:
+        return export_avatars(client, line, params, err);
+    case RUN_IMPORT:
+        return import_avatars(client, line, params, err);
+    case RUN_SPEAK:
+        return show_result(line, speak(client, line, err), err);
+    case RUN_DRAIN:
+        return show_result(line, drain(client, line, params, err), err);
+    default:
+        return call_method(client, line, params, err);
     }
-    return true;
-}
-
-static bool call_method(anima_client *client, const cli_line *line, const char *params,
-                        anima_client_error *err)
-{
-    const char *method = line->method ? line->method : anima_reply_text(line->params, "method", "");
-    double at = anima_reply_number(line->globals, "at", -1);
-    char *result = line->command->action == RUN_SPEAK ? speak(client, line, err)
-                   : at < 0 ? anima_client_call(client, method, params, err)
-                            : anima_client_call_at(client, (int64_t)at, method, params, err);
-    bool shown = result && show_result(line, result, err);
-    anima_client_free(result);
-    return shown;
 }
 
 /* Leaves *client for the caller to close. */
@@ -143,10 +120,7 @@ static bool attempt(const cli_line *line, const char *params, const char *token,
     if (!*client)
         return false;
     anima_client_set_timeout(*client, anima_reply_number(line->globals, "timeout", 0));
-    if (line->command->action == RUN_REPLAY)
-        return replay(*client, line, err);
-    return line->command->action == RUN_WATCH ? watch(*client, line, err)
-                                              : call_method(*client, line, params, err);
+    return perform(*client, line, params, err);
 }
 
 /* The admin token goes only to a daemon that asks: any other might not know it, and would refuse.
@@ -159,7 +133,7 @@ static int run_with(const cli_line *line, const char *params)
         attempt(line, params, anima_reply_text(line->globals, "token", NULL), &client, &err);
     char token[TOKEN_BYTES];
     if (!worked && client && !client->to.token && strcmp(err.code, "unauthorized") == 0 &&
-        read_admin_token(client->to.url, anima_reply_text(line->globals, "state", NULL), token,
+        read_admin_token(&client->to, anima_reply_text(line->globals, "state", NULL), token,
                          sizeof token)) {
         anima_client_close(client);
         worked = attempt(line, params, token, &client, &err);

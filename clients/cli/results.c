@@ -13,15 +13,13 @@ static const cJSON *member(const cJSON *object, const char *key)
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-/* The first item of a member that is a list or an object. */
-static const cJSON *first_of(const cJSON *object, const char *key)
+const cJSON *first_of(const cJSON *object, const char *key)
 {
     const cJSON *items = member(object, key);
     return items ? items->child : NULL;
 }
 
-/* Ends a line with a list of texts, or of the names of objects. */
-static void print_names(const cJSON *first)
+void print_names(const cJSON *first)
 {
     for (const cJSON *item = first; item; item = item->next) {
         text_print(stdout,

@@ -4,6 +4,12 @@
 
 #include <cjson/cJSON.h>
 
+/* The first item of a member that is a list or an object. */
+const cJSON *first_of(const cJSON *object, const char *key);
+
+/* Ends a line with a list of texts, or of the names of objects. */
+void print_names(const cJSON *first);
+
 /* Suits any result. */
 void print_result(const cJSON *result);
 

@@ -91,6 +91,17 @@ test('a 20 Hz stream moves evenly at 144 Hz, little more than one step behind', 
   for (const picture of pictures) assert.ok(lagMs(picture) < 40 + 50 + 10);
 });
 
+test("a cluster's ticks, which are large and may skip, are shown as smoothly", () => {
+  const from = 2 ** 33;
+  const messages = [...ramp(60, from), ...ramp(100, from + 300)];
+  const pictures = show(messages).pictures.filter(({ a }) => a);
+  const at = (start, end) => between(pictures, (from + start) * TICK_MS, (from + end) * TICK_MS);
+  for (const part of [at(12, 170), at(480, 590)]) {
+    assertSmooth(part, 1e-4);
+    for (const picture of part) assert.ok(lagMs(picture) < 40 + 50 + 10);
+  }
+});
+
 test('the buffer grows to cover jitter, and shrinks when it has passed', () => {
   const random = generator(7);
   const delay = ({ tick }) => 75 + (tick < 600 ? random() * 60 : 0);

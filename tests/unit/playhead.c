@@ -84,6 +84,21 @@ static void a_perfect_network_costs_one_step_of_delay(void **state)
     assert_true(fabs(anima_playhead_buffer(&s.playhead) - STEP) < 0.003);
 }
 
+static void a_clusters_time_may_be_large_and_skip_a_stall(void **state)
+{
+    (void)state;
+    show s = start_show(0.075, 0);
+    s.sending = 0x1p33 / 60;
+    s.skew -= s.sending;
+    assert_steady(run(&s, 3));
+    s.sending += 2;
+    s.arrival += 2;
+    assert_steady(run(&s, 2.5));
+    tally seen = run(&s, 3);
+    assert_steady(seen);
+    assert_int_equal(seen.dry_frames, 0);
+}
+
 static void the_buffer_grows_with_jitter_and_shrinks_after_it(void **state)
 {
     (void)state;
@@ -150,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_shown_before_a_message),
         cmocka_unit_test(a_perfect_network_costs_one_step_of_delay),
+        cmocka_unit_test(a_clusters_time_may_be_large_and_skip_a_stall),
         cmocka_unit_test(the_buffer_grows_with_jitter_and_shrinks_after_it),
         cmocka_unit_test(a_stall_neither_jolts_it_nor_leaves_it_behind),
         cmocka_unit_test(it_follows_a_clock_that_drifts),

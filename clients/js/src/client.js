@@ -11,7 +11,7 @@ import { Stream } from './stream.js';
  * @property {string} [token] Sent beside `method` in every request.
  * @property {number} [timeout] Seconds that a call may take, reconnecting included. Default 10.
  * @property {number} [silence] Seconds without a word from the daemon after which the connection
- *   is made anew. Default 8.
+ *   is made anew. Default 8, or 3 with several addresses.
  */
 
 /**
@@ -30,6 +30,7 @@ import { Stream } from './stream.js';
 const DEFAULT_URL = 'http://127.0.0.1:7772';
 const DEFAULT_TIMEOUT = 10;
 const DEFAULT_SILENCE = 8;
+const CLUSTER_SILENCE = 3;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 // These change nothing, so the daemon need not remember their replies.
 const READS = /\.(list|get|describe|explain|export|status|discover)$/;
@@ -61,20 +62,26 @@ export class Client extends Emitter {
   #keyCount = 0;
 
   /**
-   * @param {string | URL} [url]
+   * @param {string | URL | (string | URL)[]} [url]
    * @param {ClientOptions} [options]
    */
-  constructor(url, { token, timeout = DEFAULT_TIMEOUT, silence = DEFAULT_SILENCE } = {}) {
+  constructor(url, { token, timeout = DEFAULT_TIMEOUT, silence } = {}) {
     super();
-    /** The WebSocket's address. */
-    this.url = socketUrl(url);
+    const urls = [url].flat().map(socketUrl);
+    if (urls.length === 0) throw new TypeError('the list of addresses is empty');
+    silence ??= urls.length > 1 ? CLUSTER_SILENCE : DEFAULT_SILENCE;
     this.#timeout = timeout;
-    this.#connection = new Connection(this.url, token || undefined, silence);
+    this.#connection = new Connection(urls, token || undefined, silence);
     this.#connection.on('error', (error) => this.emit('error', error));
     this.#connection.on('state', (state) => {
       for (const calls of this.#unanswered) this.#send(calls);
       this.emit('state', state);
     });
+  }
+
+  /** The address of the WebSocket that is open, or is being tried. */
+  get url() {
+    return this.#connection.url;
   }
 
   /** `connecting` at first, `reconnecting` after a failure, `open`, or `closed` for good. */

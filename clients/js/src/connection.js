@@ -1,4 +1,4 @@
-// One WebSocket at a time, made anew whenever it fails. It matches answers to requests.
+// One WebSocket at a time, to the next address whenever it fails. It matches answers to requests.
 import { peekId } from './decoder.js';
 import { Emitter } from './emitter.js';
 import { AnimaError } from './error.js';
@@ -31,7 +31,11 @@ export class Connection extends Emitter {
   state = 'connecting';
   /** In seconds. It rises at once and falls slowly. */
   roundTrip = 0;
-  #url;
+  #urls;
+  #place = 0;
+  #answered = false;
+  /** In a row. Retries slow down each time that every address has failed. */
+  #failures = 0;
   #token;
   #beatMs;
   /** @type {WebSocket | undefined} */
@@ -45,16 +49,20 @@ export class Connection extends Emitter {
   #timer;
 
   /**
-   * @param {string} url
+   * @param {string[]} urls
    * @param {string | undefined} token
    * @param {number} silence Seconds without a word after which a socket is given up.
    */
-  constructor(url, token, silence) {
+  constructor(urls, token, silence) {
     super();
-    this.#url = url;
+    this.#urls = urls;
     this.#token = token;
     this.#beatMs = (silence * 1000) / SILENT_BEATS;
     this.#dial();
+  }
+
+  get url() {
+    return this.#urls[this.#place];
   }
 
   /**
@@ -82,10 +90,10 @@ export class Connection extends Emitter {
     try {
       const Socket = await findWebSocket();
       if (this.state === 'closed') return;
-      this.#socket = new Socket(this.#url);
+      this.#socket = new Socket(this.url);
     } catch (cause) {
       // No WebSocket at all, or an address that the page may not use: trying again cannot help.
-      this.emit('error', new AnimaError('closed', `cannot connect to ${this.#url}: ${cause}`));
+      this.emit('error', new AnimaError('closed', `cannot connect to ${this.url}: ${cause}`));
       this.close();
       return;
     }
@@ -107,7 +115,7 @@ export class Connection extends Emitter {
 
   /** Counts beats and not time, since a hidden page or a sleeping laptop stops timers. */
   #beat() {
-    if (this.#silentBeats++ >= SILENT_BEATS) return this.#retry();
+    if (this.#silentBeats++ >= SILENT_BEATS) return this.#retry({ silent: true });
     if (this.state === 'open') this.#ping();
     this.#timer = setTimeout(() => this.#beat(), this.#beatMs);
   }
@@ -120,14 +128,21 @@ export class Connection extends Emitter {
       const sample = (performance.now() - sent) / 1000;
       this.roundTrip = sample + Math.max(0, this.roundTrip - sample) * ROUND_TRIP_KEPT;
       this.#retryMs = FIRST_RETRY_MS;
+      this.#failures = 0;
+      this.#answered = true;
     };
     this.send([{ method: 'server.ping' }], [answer]);
   }
 
-  #retry() {
+  /** A node that had answered, and then hung up, gets one more try: it still has our streams. */
+  #retry({ silent = false } = {}) {
+    const stay = this.#answered && !silent;
     const waitMs = this.#retryMs * (0.5 + Math.random() / 2);
-    this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+    this.#answered = false;
+    if (++this.#failures % this.#urls.length === 0)
+      this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
     this.#hangUp('reconnecting');
+    if (!stay) this.#place = (this.#place + 1) % this.#urls.length;
     if (this.state !== 'closed') this.#timer = setTimeout(() => this.#dial(), waitMs);
   }
 
@@ -147,7 +162,7 @@ export class Connection extends Emitter {
     const answers = [...this.#waiting.values()];
     this.state = state;
     this.#waiting.clear();
-    const lost = new AnimaError('disconnected', `lost the connection to ${this.#url}`);
+    const lost = new AnimaError('disconnected', `lost the connection to ${this.url}`);
     for (const answer of answers) answer(lost);
     if (changed && state === this.state) this.emit('state', state);
   }
@@ -163,7 +178,7 @@ export class Connection extends Emitter {
         throw new Error('it answers no request');
     } catch (cause) {
       // Some request will never be answered, and there is no telling which.
-      this.emit('error', new AnimaError('damaged', `bad reply from ${this.#url}: ${cause}`));
+      this.emit('error', new AnimaError('damaged', `bad reply from ${this.url}: ${cause}`));
       if (this.state !== 'closed') this.#retry();
       return;
     }

@@ -6,8 +6,10 @@ import { Layout } from './layout.js';
 import { Reader } from './reader.js';
 
 /**
- * An event as the daemon sends it; its kind decides the further members.
- * @typedef {{event: string, tick: number, avatar?: string, [member: string]: any}} AnimaEvent
+ * An event as the daemon sends it; its kind decides the further members. In a cluster, one of an
+ * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node` and `reason`.
+ * @typedef {{event: string, tick: number, avatar?: string, revision?: number,
+ *   [member: string]: any}} AnimaEvent
  */
 
 /**

@@ -9,12 +9,12 @@ export class Client extends Emitter<{
     error: AnimaError;
 }> {
     /**
-     * @param {string | URL} [url]
+     * @param {string | URL | (string | URL)[]} [url]
      * @param {ClientOptions} [options]
      */
-    constructor(url?: string | URL | undefined, { token, timeout, silence }?: ClientOptions | undefined);
-    /** The WebSocket's address. */
-    url: string;
+    constructor(url?: string | URL | (string | URL)[] | undefined, { token, timeout, silence }?: ClientOptions | undefined);
+    /** The address of the WebSocket that is open, or is being tried. */
+    get url(): string;
     /** `connecting` at first, `reconnecting` after a failure, `open`, or `closed` for good. */
     get state(): State;
     /** The time to the daemon and back, in seconds. */
@@ -59,7 +59,7 @@ export type ClientOptions = {
     timeout?: number | undefined;
     /**
      * Seconds without a word from the daemon after which the connection
-     * is made anew. Default 8.
+     * is made anew. Default 8, or 3 with several addresses.
      */
     silence?: number | undefined;
 };

@@ -9,15 +9,16 @@ export class Connection extends Emitter<{
     error: AnimaError;
 }> {
     /**
-     * @param {string} url
+     * @param {string[]} urls
      * @param {string | undefined} token
      * @param {number} silence Seconds without a word after which a socket is given up.
      */
-    constructor(url: string, token: string | undefined, silence: number);
+    constructor(urls: string[], token: string | undefined, silence: number);
     /** @type {State} */
     state: State;
     /** In seconds. It rises at once and falls slowly. */
     roundTrip: number;
+    get url(): string;
     /**
      * Sends one request, or a batch. Each answer is called once, with `disconnected` if the socket
      * fails first. The state must be `open`.

@@ -23,12 +23,14 @@ export class Decoder {
     #private;
 }
 /**
- * An event as the daemon sends it; its kind decides the further members.
+ * An event as the daemon sends it; its kind decides the further members. In a cluster, one of an
+ * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node` and `reason`.
  */
 export type AnimaEvent = {
     event: string;
     tick: number;
     avatar?: string;
+    revision?: number;
     [member: string]: any;
 };
 export type Frame = {

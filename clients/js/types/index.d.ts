@@ -9,11 +9,12 @@
 /** @typedef {import('./selection.js').StreamOptions} StreamOptions */
 /**
  * Starts to connect, and returns at once. Calls and streams wait for the connection.
- * @param {string | URL} [url] The daemon's HTTP or WebSocket address. It defaults to the page's
- *   own origin, and outside a page to http://127.0.0.1:7772.
+ * @param {string | URL | (string | URL)[]} [url] The daemon's HTTP or WebSocket address. It
+ *   defaults to the page's own origin, and outside a page to http://127.0.0.1:7772. Given several
+ *   nodes of a cluster, it turns to the next when one fails.
  * @param {ClientOptions} [options]
  */
-export function connect(url?: string | URL | undefined, options?: import("./client.js").ClientOptions | undefined): Client;
+export function connect(url?: string | URL | (string | URL)[] | undefined, options?: import("./client.js").ClientOptions | undefined): Client;
 export { Client } from "./client.js";
 export { Decoder } from "./decoder.js";
 export { AnimaError } from "./error.js";

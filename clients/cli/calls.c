@@ -1,0 +1,64 @@
+#include "clients/cli/calls.h"
+
+#include "clients/c/failure.h"
+#include "clients/c/rpc.h"
+#include "clients/cli/text.h"
+
+/* Frees `json`. */
+static cJSON *parse_result(char *json, anima_client_error *err)
+{
+    cJSON *result = json ? cJSON_Parse(json) : NULL;
+    if (json && !result)
+        (void)anima_failure_no_memory(err);
+    anima_client_free(json);
+    return result;
+}
+
+bool show_result(const cli_line *line, char *json, anima_client_error *err)
+{
+    if (json && cli_switch(line, "json")) {
+        text_print(stdout, json);
+        putchar('\n');
+        anima_client_free(json);
+        return true;
+    }
+    cJSON *result = parse_result(json, err);
+    if (!result)
+        return false;
+    if (line->command->print)
+        line->command->print(result);
+    cJSON_Delete(result);
+    return true;
+}
+
+bool call_method(anima_client *client, const cli_line *line, const char *params,
+                 anima_client_error *err)
+{
+    const char *method = line->method ? line->method : anima_reply_text(line->params, "method", "");
+    double at = anima_reply_number(line->globals, "at", -1);
+    char *result = at < 0 ? anima_client_call(client, method, params, err)
+                          : anima_client_call_at(client, (int64_t)at, method, params, err);
+    return show_result(line, result, err);
+}
+
+cJSON *fetch_result(anima_client *client, const char *method, const char *params,
+                    anima_client_error *err)
+{
+    return parse_result(anima_client_call(client, method, params, err), err);
+}
+
+void complain(const cli_line *line, const char *code, const char *message)
+{
+    anima_out json = {0};
+    if (cli_switch(line, "json")) {
+        anima_out_object(&json, NULL);
+        anima_out_text(&json, "code", code);
+        anima_out_text(&json, "message", message);
+        anima_out_end_object(&json);
+    }
+    bool as_json = json.bytes && !json.failed;
+    fputs(as_json ? "" : "animactl: ", stderr);
+    text_print(stderr, as_json ? json.bytes : message);
+    fputc('\n', stderr);
+    anima_out_free(&json);
+}
