@@ -1,8 +1,10 @@
 #include "daemon/http/metrics.h"
 
 #include "core/anima.h"
+#include "daemon/http/http.h"
 #include "daemon/http/permission.h"
 #include "daemon/http/rpc.h"
+#include "protocol/cluster/member.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>
@@ -42,6 +44,28 @@ static const metric metrics[] = {
     {"state_failures_total", "state", "failures", "Commits of lasting state that failed."},
 };
 
+/* From `cluster.status`. */
+static const metric cluster_metrics[] = {
+    {"cluster_connected", NULL, "connected", "1 while this node reaches NATS."},
+    {"cluster_nodes", NULL, "nodes", "Nodes that hold a lease."},
+    {"cluster_orphans", NULL, "orphans", "Avatars whose node has gone, and that none has taken."},
+    {"cluster_differing_models", NULL, "differing", "Models whose copies are not all the same."},
+    {"cluster_forwarded_total", NULL, "forwarded", "Requests passed on to another node."},
+    {"cluster_adopted_total", NULL, "adopted", "Avatars taken from other nodes, living or dead."},
+    {"cluster_handed_over_total", NULL, "handed_over", "Avatars handed to other nodes."},
+    {"cluster_lost_total", NULL, "lost", "Avatars given up because another node had taken them."},
+    {"cluster_received_bytes_total", NULL, "bytes_in", "Bytes from NATS."},
+    {"cluster_sent_bytes_total", NULL, "bytes_out", "Bytes to NATS."},
+};
+
+/* A list counts as its length, and a flag as 0 or 1. */
+static double number_of(const cJSON *value)
+{
+    if (cJSON_IsArray(value))
+        return cJSON_GetArraySize(value);
+    return cJSON_IsBool(value) ? cJSON_IsTrue(value) : value->valuedouble;
+}
+
 static void write_heading(const char *name, const char *help, anima_out *out)
 {
     const char *ending = strrchr(name, '_');
@@ -57,26 +81,37 @@ static void write_metric(const metric *row, const cJSON *status, anima_out *out)
         return;
     write_heading(row->name, row->help, out);
     if (!row->label)
-        anima_out_format(out, "anima_%s %.15g\n", row->name, value->valuedouble);
-    for (const cJSON *item = value->child; item; item = item->next)
+        anima_out_format(out, "anima_%s %.15g\n", row->name, number_of(value));
+    for (const cJSON *item = row->label ? value->child : NULL; item; item = item->next)
         anima_out_format(out, "anima_%s{%s=\"%s\"} %.15g\n", row->name, row->label, item->string,
                          item->valuedouble);
 }
 
-static void write_metrics(const cJSON *status, anima_out *out)
+static void write_metrics(const cJSON *status, const cJSON *cluster, anima_out *out)
 {
     write_heading("build_info", "The daemon's version.", out);
     anima_out_format(out, "anima_build_info{version=\"%s\"} 1\n", ANIMA_VERSION);
     for (size_t i = 0; i < ANIMA_COUNT(metrics); i++)
         write_metric(&metrics[i], status, out);
+    for (size_t i = 0; i < ANIMA_COUNT(cluster_metrics); i++)
+        write_metric(&cluster_metrics[i], cluster, out);
+}
+
+/* In a cluster the reply is a batch's, whose answers come in the order of its requests. */
+static const cJSON *result_at(const cJSON *reply, int index)
+{
+    const cJSON *answer = cJSON_IsArray(reply) ? cJSON_GetArrayItem(reply, index)
+                          : index == 0         ? reply
+                                               : NULL;
+    return cJSON_GetObjectItemCaseSensitive(answer, "result");
 }
 
 static void on_status(void *connection, const char *bytes, size_t size)
 {
     cJSON *reply = cJSON_ParseWithLength(bytes, size);
-    const cJSON *status = cJSON_GetObjectItemCaseSensitive(reply, "result");
+    const cJSON *status = result_at(reply, 0);
     anima_out text = {0};
-    write_metrics(status, &text);
+    write_metrics(status, result_at(reply, 1), &text);
     anima_response response = {
         .status = 503, .type = "application/json", .bytes = bytes, .size = size};
     if (status && !text.failed)
@@ -92,6 +127,10 @@ static void on_status(void *connection, const char *bytes, size_t size)
 
 void anima_serve_metrics(anima_connection *connection)
 {
+    static const char alone[] = "{\"method\":\"server.status\"}";
+    static const char in_cluster[] =
+        "[{\"method\":\"server.status\"},{\"method\":\"cluster.status\"}]";
+    const anima_map *map = anima_service_map(anima_http_of(connection)->engine->service);
     if (anima_permit_overview(connection))
-        anima_rpc_ask(connection, "{\"method\":\"server.status\"}", on_status);
+        anima_rpc_ask(connection, map ? in_cluster : alone, on_status);
 }

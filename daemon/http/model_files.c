@@ -10,6 +10,7 @@
 #include "daemon/http/media_types.h"
 #include "daemon/http/permission.h"
 #include "daemon/http/transfer.h"
+#include "protocol/cluster/member.h"
 #include "protocol/methods/families.h"
 
 #include <string.h>
@@ -134,6 +135,24 @@ static void join_path(const anima_connection *connection, char *path, size_t siz
     }
 }
 
+/* For an avatar on another node, this node's copy of its model. */
+static anima_status find_model(const anima_engine *engine, const char *name,
+                               const anima_model **model, anima_error *err)
+{
+    const anima_avatar *avatar = anima_world_find(engine->world, name);
+    const anima_map *map = anima_service_map(engine->service);
+    const anima_listing *listing = map ? anima_map_avatar(map, name) : NULL;
+    if (!avatar && !listing)
+        return anima_fail(err, ANIMA_UNKNOWN_AVATAR, "unknown avatar \"%s\"", name);
+    *model = avatar ? avatar->model : anima_world_find_model(engine->world, listing->model);
+    if (*model)
+        return ANIMA_OK;
+    return anima_fail(
+        err, ANIMA_UNKNOWN_MODEL,
+        "this node has no copy of the model \"%s\"; give it one, or use a node that has",
+        listing->model);
+}
+
 void anima_serve_model_file(anima_connection *connection)
 {
     char path[ANIMA_MAX_HEADER_BYTES] = "";
@@ -147,14 +166,12 @@ void anima_serve_model_file(anima_connection *connection)
     if (!anima_permit_files(connection, name))
         return;
 
-    const anima_avatar *avatar = anima_world_find(anima_http_of(connection)->engine->world, name);
-    if (!avatar) {
-        anima_error err;
-        anima_error_set(&err, ANIMA_UNKNOWN_AVATAR, "unknown avatar \"%s\"", name);
+    const anima_model *model;
+    anima_error err;
+    if (find_model(anima_http_of(connection)->engine, name, &model, &err) != ANIMA_OK)
         anima_respond_error(connection, 404, NULL, &err);
-    } else if (*served) {
-        serve_file(connection, avatar->model, served);
-    } else {
-        serve_list(connection, avatar->model);
-    }
+    else if (*served)
+        serve_file(connection, model, served);
+    else
+        serve_list(connection, model);
 }
