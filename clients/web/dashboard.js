@@ -4,7 +4,7 @@ import { everyFrame } from './canvas.js';
 import { Follower } from './follower.js';
 
 /** @import { AnimaEvent, Client } from '/client/index.js' */
-/** @import { AvatarState, Frame, Model, Status } from './types.js' */
+/** @import { AvatarState, Cluster, Frame, Model, Status } from './types.js' */
 
 const STATE_MS = 250;
 const STATUS_MS = 1000;
@@ -15,6 +15,7 @@ const CLOCK_SLACK_SECONDS = 0.1;
  * Listen with `on`. Each of these is also a member, and null means that there is none:
  * - `avatar`: the chosen name. `model`, `state`: that avatar's `model.describe` and `avatar.get`.
  * - `frame`: its pose, at the screen's rate. `status`: `server.status`, each second.
+ * - `cluster`: `cluster.status`, likewise.
  *
  * And these are only announced:
  * - `repaint`: time to redraw charts and numbers, which need not keep up with the picture.
@@ -22,7 +23,7 @@ const CLOCK_SLACK_SECONDS = 0.1;
  * - `refused`: the daemon wants a token, or another one.
  * @extends {Emitter<{avatar: string | null, model: Model | null, state: AvatarState | null,
  *   frame: Frame | null, status: Status, event: AnimaEvent, repaint: null, param: string,
- *   notice: string, refused: void}>}
+ *   notice: string, cluster: Cluster | null, refused: void}>}
  */
 export class Dashboard extends Emitter {
   /** @type {string | null} */
@@ -35,6 +36,8 @@ export class Dashboard extends Emitter {
   frame = null;
   /** @type {Status | null} */
   status = null;
+  /** @type {Cluster | null} */
+  cluster = null;
   /** @type {Follower | null} */
   #follower = null;
   #clockOffset = 0;
@@ -46,9 +49,11 @@ export class Dashboard extends Emitter {
     super();
     this.client = client;
     client.on('error', (error) => this.notify(error));
-    this.poll(STATUS_MS, async () => {
+    this.refreshStatus = this.poll(STATUS_MS, async () => {
       const status = await client.call('server.status');
       this.emit('status', (this.status = status));
+      const cluster = status.node ? await client.call('cluster.status') : null;
+      this.emit('cluster', (this.cluster = cluster));
     });
     this.#refreshState = this.poll(STATE_MS, () => this.#fetchState());
     everyFrame(() => this.#advance());
@@ -119,9 +124,10 @@ export class Dashboard extends Emitter {
       try {
         await query();
       } catch (error) {
-        // An avatar can leave between two polls, and a lost connection has its own banner.
-        const gone = /** @type {{code?: string}} */ (error).code === 'unknown_avatar';
-        if (!gone && this.online) this.notify(error);
+        // An avatar can leave between two polls. Lost connections and orphans are shown elsewhere.
+        const { code } = /** @type {{code?: string}} */ (error);
+        const away = code === 'unknown_avatar' || (code === 'unavailable' && this.cluster);
+        if (!away && this.online) this.notify(error);
       }
       running = false;
       if (wanted) void run();

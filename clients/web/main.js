@@ -5,6 +5,7 @@ import { Dashboard } from './dashboard.js';
 import { el } from './dom.js';
 import { actionsPanel } from './panels/actions.js';
 import { avatarsPanel } from './panels/avatars.js';
+import { clusterBanner, clusterPanel } from './panels/cluster.js';
 import { connectionBadge } from './panels/connection.js';
 import { eventsPanel } from './panels/events.js';
 import { loadPanel } from './panels/load.js';
@@ -20,7 +21,7 @@ import { trackersPanel } from './panels/trackers.js';
 import { warningsPanel } from './panels/warnings.js';
 
 const COLUMNS = {
-  start: [avatarsPanel, trackersPanel, pluginsPanel, obsPanel, loadPanel, warningsPanel],
+  start: [avatarsPanel, clusterPanel, trackersPanel, pluginsPanel, obsPanel, loadPanel, warningsPanel],
   middle: [picturePanel, actionsPanel, timelinePanel, plotPanel],
   end: [parametersPanel, eventsPanel],
 };
@@ -29,6 +30,7 @@ const dashboard = new Dashboard(connect(undefined, { token }));
 askForTokenWhenRefused(dashboard);
 
 document.querySelector('header')?.append(connectionBadge(dashboard), noticeBar(dashboard));
+document.querySelector('main')?.before(clusterBanner(dashboard));
 for (const [name, panels] of Object.entries(COLUMNS)) {
   const column = el('div', { class: `column ${name}` }, ...panels.map((make) => make(dashboard)));
   document.querySelector('main')?.append(column);

@@ -59,11 +59,24 @@
  * From `server.status`. Durations are seconds.
  * @typedef {object} Status
  * @property {string} version
+ * @property {string} [node] Only in a cluster.
  * @property {number} rate
  * @property {number} avatars
  * @property {number} load
  * @property {{p50: number, p99: number}} tick_cost
  * @property {{missed: number, lost: number}} ticks
  */
+
+/**
+ * From `cluster.status`.
+ * @typedef {object} Cluster
+ * @property {string} node The one that serves this page.
+ * @property {boolean} connected To NATS.
+ * @property {ClusterNode[]} nodes
+ * @property {number} orphans
+ * @property {{model: string, copies: {nodes: string[]}[]}[]} differing
+ */
+
+/** @typedef {{name: string, avatars: number, capacity: number, relay: boolean, draining: boolean}} ClusterNode */
 
 export {};

@@ -1,7 +1,7 @@
 // Lists, finds, spawns and removes avatars. The daemon does the searching, so any number is fine.
 import { button, counted, el, hint, keyedList, labelled, panel, setText } from '../dom.js';
 
-/** @typedef {{name: string, model: string}} Entry */
+/** @typedef {{name: string, model: string, node?: string | null}} Entry */
 
 const LISTED = 50;
 const POLL_MS = 1000;
@@ -43,11 +43,15 @@ function spawnForm(dashboard, onSpawned) {
  */
 function avatarRow(dashboard, { name }) {
   const model = el('span', { class: 'hint' });
+  const node = el('span', { class: 'tag' });
   const choice = button('', () => dashboard.choose(name), { title: name });
-  choice.append(el('bdi', {}, name), ' ', model);
+  choice.append(el('bdi', {}, name), ' ', model, ' ', node);
   /** @param {Entry} entry */
   function update(entry) {
     setText(model, entry.model);
+    setText(node, entry.node === null ? 'no node' : (entry.node ?? ''));
+    node.classList.toggle('amiss', entry.node === null);
+    node.title = entry.node ? `On the node ${entry.node}` : '';
     choice.setAttribute('aria-current', String(name === dashboard.avatar));
   }
   return { element: el('li', {}, choice), update };

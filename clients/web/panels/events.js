@@ -3,7 +3,7 @@ import { button, el, hint, panel } from '../dom.js';
 
 const KEPT = 100;
 /** Members that the row shows elsewhere, or that say nothing to a reader. */
-const UNSHOWN = ['type', 'event', 'avatar', 'tick', 'time', 'epoch', 'number', 'play'];
+const UNSHOWN = ['type', 'event', 'avatar', 'tick', 'time', 'epoch', 'number', 'play', 'revision'];
 
 /** @param {import('/client/index.js').AnimaEvent} event */
 function details(event) {
