@@ -74,10 +74,14 @@ static void warn_of_copies(const cJSON *differing)
 void print_nodes(const cJSON *result)
 {
     print_table(result);
+    if (!cJSON_HasObjectItem(result, "nodes"))
+        puts("only a token for all avatars is shown the nodes");
     if (!is_set(result, "connected")) {
         fputs("warning: ", stdout);
         text_print(stdout, anima_reply_text(result, "node", "this node"));
-        puts(" cannot reach NATS, so this is only what it last knew");
+        fputs(" cannot reach NATS, so this is only what it last knew: ", stdout);
+        text_print(stdout, anima_reply_text(result, "trouble", "see its log"));
+        putchar('\n');
     }
     double orphans = anima_reply_number(result, "orphans", 0);
     if (orphans > 0)

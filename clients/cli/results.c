@@ -71,7 +71,7 @@ void print_avatars(const cJSON *result)
 {
     outline_table(stdout, member(result, "avatars"), 0);
     if (!first_of(result, "avatars"))
-        puts("no avatars");
+        puts(cJSON_IsNumber(member(result, "next")) ? "none so far" : "no avatars");
     if (first_of(result, "dormant")) {
         puts("dormant:");
         outline_table(stdout, member(result, "dormant"), INDENT);

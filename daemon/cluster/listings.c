@@ -32,7 +32,7 @@ static void list(anima_cluster *cluster, const char *name, const anima_note *not
     }
     listing->revision = revision;
     listing->since = note->since;
-    listing->born = note->born;
+    anima_map_set_born(&cluster->map, listing, note->born);
     listing->stored = note->stored;
     listing->unreadable = false;
     listing->round = cluster->avatar_watch.round;

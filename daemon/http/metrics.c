@@ -56,6 +56,11 @@ static const metric cluster_metrics[] = {
     {"cluster_lost_total", NULL, "lost", "Avatars given up because another node had taken them."},
     {"cluster_received_bytes_total", NULL, "bytes_in", "Bytes from NATS."},
     {"cluster_sent_bytes_total", NULL, "bytes_out", "Bytes to NATS."},
+    {"cluster_mirrored_avatars", "relay", "mirrored",
+     "Other nodes' avatars that are watched here."},
+    {"cluster_exported_avatars", "relay", "exported", "Own avatars that other nodes watch."},
+    {"cluster_poses_sent_total", "relay", "poses_sent", "Poses sent to other nodes."},
+    {"cluster_poses_received_total", "relay", "poses_received", "Poses from other nodes."},
 };
 
 /* A list counts as its length, and a flag as 0 or 1. */

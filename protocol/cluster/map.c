@@ -1,5 +1,7 @@
 #include "protocol/cluster/map.h"
 
+#include "protocol/cluster/ages.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +20,7 @@ void anima_map_free(anima_map *map)
         anima_map_remove_node(map, map->nodes.items[map->nodes.count - 1]);
     free(map->nodes.items);
     free_things(&map->listings);
+    map->ages = NULL;
     free_things(&map->model_names);
 }
 
@@ -151,6 +154,16 @@ anima_listing *anima_map_list(anima_map *map, const char *name, const char *mode
 void anima_map_unlist(anima_map *map, anima_listing *listing)
 {
     count(map, listing, -1);
+    anima_ages_remove(&map->ages, listing);
     anima_names_remove(&map->listings, listing->name);
     free(listing);
+}
+
+void anima_map_set_born(anima_map *map, anima_listing *listing, uint64_t born)
+{
+    if (listing->born == born)
+        return;
+    anima_ages_remove(&map->ages, listing);
+    listing->born = born;
+    anima_ages_insert(&map->ages, listing);
 }

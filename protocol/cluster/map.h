@@ -28,7 +28,7 @@ typedef struct {
 
 /* A name that some node holds. With no model it is vacant: its avatar is yet to be spawned, or has
  * been removed, and clients are not shown it. */
-typedef struct {
+typedef struct anima_listing {
     const char *model;   /* "" while vacant; lasts as long as the map */
     anima_node_id owner; /* a node that has gone leaves orphans, until others take them */
     uint64_t revision;   /* of its record */
@@ -37,6 +37,7 @@ typedef struct {
     uint32_t round;      /* the host's own */
     bool stored;         /* its avatar outlives its owner */
     bool unreadable;     /* its record is, to this node */
+    struct anima_listing *older, *younger; /* see ages.h */
     char name[];
 } anima_listing;
 
@@ -47,6 +48,7 @@ typedef struct {
     anima_names listings;           /* by name; change them only through the functions below */
     uint32_t avatars;               /* listings that are not vacant */
     anima_names model_names;
+    anima_listing *ages; /* the root of their order of birth */
 } anima_map;
 
 void anima_map_free(anima_map *map);
@@ -71,5 +73,8 @@ void anima_node_forget_models(anima_node *node);
 anima_listing *anima_map_list(anima_map *map, const char *name, const char *model,
                               anima_node_id owner);
 void anima_map_unlist(anima_map *map, anima_listing *listing);
+
+/* The way to set `born`, which gives the listing its place in `avatar.list`. */
+void anima_map_set_born(anima_map *map, anima_listing *listing, uint64_t born);
 
 #endif

@@ -1,10 +1,14 @@
 #include "core/base/pattern.h"
+#include "protocol/cluster/ages.h"
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-enum { LONGEST_PAGE = 100000 };
+enum {
+    LONGEST_PAGE = 100000,
+    MOST_PASSED_OVER = 20000, /* by a cluster's page, so that a search never costs a tick */
+};
 
 static const anima_field list_fields[] = {
     {"pattern", &anima_name_type, "Only names that match this, where `*` stands for anything.",
@@ -114,41 +118,49 @@ static void write_listing(const page *p, const anima_listing *listing, anima_out
     anima_out_end_object(out);
 }
 
-static int by_birth(const void *a, const void *b)
+typedef struct {
+    const page *page;
+    anima_out dormant;
+    unsigned listed, passed_over;
+    uint64_t last; /* the birth of the last that was either */
+} progress;
+
+static bool consider(void *context, const anima_listing *listing)
 {
-    uint64_t x = (*(const anima_listing *const *)a)->born,
-             y = (*(const anima_listing *const *)b)->born;
-    return (x > y) - (x < y);
+    progress *so_far = context;
+    const page *p = so_far->page;
+    bool wanted = *listing->model && is_wanted(p, listing->name);
+    if (wanted ? so_far->listed++ == p->limit : so_far->passed_over++ == MOST_PASSED_OVER)
+        return false;
+    if (wanted)
+        write_listing(p, listing, &so_far->dormant);
+    so_far->last = listing->born;
+    return true;
 }
 
 static anima_status list_cluster(const page *p)
 {
-    const anima_names *listings = &p->map->listings;
-    const anima_listing **later = ANIMA_NEW(p->call->arena, const anima_listing *, p->map->avatars);
-    if (!later)
-        return anima_no_memory(p->call->err);
-    size_t count = 0;
-    for (size_t i = 0; i < listings->capacity; i++) {
-        const anima_listing *listing = listings->cells[i].thing;
-        if (listing && *listing->model && is_wanted(p, listing->name) &&
-            (!p->after || listing->born > (uint64_t)p->after->number))
-            later[count++] = listing;
-    }
-    qsort(later, count, sizeof *later, by_birth);
-
-    anima_out *out = p->call->out, dormant = {0};
+    anima_out *out = p->call->out;
+    progress so_far = {.page = p};
+    uint64_t after = p->after ? (uint64_t)p->after->number : 0;
+    bool whole = true;
     anima_out_array(out, "avatars");
-    for (size_t i = 0; i < count && i < p->limit; i++)
-        write_listing(p, later[i], &dormant);
+    if (strchr(p->pattern, '*')) {
+        whole = anima_ages_visit(p->map->ages, after, consider, &so_far);
+    } else {
+        const anima_listing *named = anima_map_avatar(p->map, p->pattern);
+        if (named && named->born > after)
+            consider(&so_far, named);
+    }
     anima_out_end_array(out);
-    if (dormant.size > 0) {
+    if (so_far.dormant.size > 0) {
         anima_out_array(out, "dormant");
-        anima_out_raw(out, dormant.bytes, dormant.size);
+        anima_out_raw(out, so_far.dormant.bytes, so_far.dormant.size);
         anima_out_end_array(out);
     }
-    write_ending(p, count > p->limit ? (double)later[p->limit - 1]->born : NAN);
-    bool failed = dormant.failed;
-    anima_out_free(&dormant);
+    write_ending(p, whole ? NAN : (double)so_far.last);
+    bool failed = so_far.dormant.failed;
+    anima_out_free(&so_far.dormant);
     return failed ? anima_no_memory(p->call->err) : ANIMA_OK;
 }
 
@@ -170,7 +182,8 @@ const anima_method anima_avatar_list_methods[] = {
      "(`name`, `model`, `reason`). In a cluster, every node lists the avatars of all. Each also "
      "has its `node`, which is null until one takes it over, and the `revision` at which that node "
      "took it. There, dormant avatars come on the page where their age puts them, and count "
-     "towards `limit` and `total`.",
+     "towards `limit` and `total`; and a page ends early, perhaps empty, once it has passed over "
+     "20,000 names that do not match.",
      list_fields, ANIMA_QUERY, .run = on_list},
     {0},
 };

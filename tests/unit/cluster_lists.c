@@ -1,4 +1,6 @@
 /* What a node tells of a cluster, given a map that is filled by hand. */
+#include "core/base/random.h"
+#include "protocol/cluster/ages.h"
 #include "protocol/cluster/member.h"
 #include "tests/support/rpc.h"
 
@@ -18,7 +20,7 @@ static void list(cluster *c, const char *name, const char *model, anima_node_id 
 {
     anima_listing *listing = anima_map_list(&c->map, name, model, owner);
     assert_non_null(listing);
-    listing->born = born;
+    anima_map_set_born(&c->map, listing, born);
     listing->since = born + 100;
 }
 
@@ -85,6 +87,63 @@ static void avatars_of_all_nodes_are_listed_by_age(void **state)
     assert_null(json_at(page, "dormant"));
 }
 
+typedef struct {
+    uint64_t last;
+    size_t count;
+} census;
+
+static bool count_in_order(void *context, const anima_listing *listing)
+{
+    census *seen = context;
+    assert_true(listing->born > seen->last);
+    *seen = (census){listing->born, seen->count + 1};
+    return true;
+}
+
+static unsigned depth_of(const anima_listing *root)
+{
+    if (!root)
+        return 0;
+    unsigned older = depth_of(root->older), younger = depth_of(root->younger);
+    return 1 + (older > younger ? older : younger);
+}
+
+static void the_order_outlasts_churn_and_stays_shallow(void **state)
+{
+    cluster *c = *state;
+    anima_random random = {0};
+    for (uint64_t born = 100; born < 20000; born++) {
+        char name[16];
+        snprintf(name, sizeof name, "n%d", (int)(5000 * anima_random_unit(&random)));
+        anima_listing *listing = anima_map_listing(&c->map, name);
+        if (listing && born % 3 == 0)
+            anima_map_unlist(&c->map, listing);
+        else
+            list(c, name, "fox", EAST, born % 2 ? born : 100000 - born);
+    }
+    census seen = {0};
+    assert_true(anima_ages_visit(c->map.ages, 0, count_in_order, &seen));
+    assert_int_equal(seen.count, c->map.listings.count);
+    assert_true(seen.count > 3000 && depth_of(c->map.ages) < 48);
+}
+
+static void a_search_of_many_goes_on_over_pages(void **state)
+{
+    cluster *c = *state;
+    for (unsigned i = 0; i < 25000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "n%u", i);
+        list(c, name, "fox", EAST, 100 + i);
+    }
+    const cJSON *page = ask(c, "avatar.list", "'pattern':'*24999'");
+    assert_json(page, "avatars", "[]");
+    assert_json(page, "next", "20095");
+    page = ask(c, "avatar.list", "'pattern':'*24999','after':20095");
+    assert_json(page, "avatars.0.name", "'n24999'");
+    assert_json(page, "next", "null");
+    assert_json(ask(c, "avatar.list", "'pattern':'n24999'"), "avatars.0.name", "'n24999'");
+}
+
 static void an_avatar_whose_node_lacks_its_model_is_dormant(void **state)
 {
     list(*state, "sleeper", "owl", EAST, 40);
@@ -144,6 +203,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(avatars_of_all_nodes_are_listed_by_age),
+        CLUSTER_TEST(the_order_outlasts_churn_and_stays_shallow),
+        CLUSTER_TEST(a_search_of_many_goes_on_over_pages),
         CLUSTER_TEST(an_avatar_whose_node_lacks_its_model_is_dormant),
         CLUSTER_TEST(models_are_listed_with_their_nodes),
         CLUSTER_TEST(a_token_sees_its_own_on_any_node),

@@ -57,6 +57,23 @@ function avatarRow(dashboard, { name }) {
   return { element: el('li', {}, choice), update };
 }
 
+/**
+ * A large cluster's pages may end early.
+ * @param {import('../dashboard.js').Dashboard} dashboard
+ * @param {string} pattern
+ */
+async function find(dashboard, pattern) {
+  /** @type {Entry[]} */
+  const avatars = [];
+  for (let after; ; ) {
+    const params = { pattern, after, limit: LISTED - avatars.length };
+    const page = await dashboard.client.call('avatar.list', params);
+    avatars.push(...page.avatars);
+    if (page.next === null || avatars.length === LISTED) return { ...page, avatars };
+    after = page.next;
+  }
+}
+
 /** @param {import('../dashboard.js').Dashboard} dashboard */
 export function avatarsPanel(dashboard) {
   const search = el('input', { type: 'search', placeholder: 'Find', 'aria-label': 'Find avatars' });
@@ -72,8 +89,7 @@ export function avatarsPanel(dashboard) {
 
   const refresh = dashboard.poll(POLL_MS, async () => {
     const text = search.value.trim();
-    const params = { pattern: `*${text}*`, limit: LISTED };
-    const { avatars, total, next } = await dashboard.client.call('avatar.list', params);
+    const { avatars, total, next } = await find(dashboard, `*${text}*`);
     show((entries = avatars));
     const all = counted(total, 'avatar');
     if (next !== null) setText(summary, `The first ${LISTED} of ${all}. Type to find others.`);
