@@ -76,6 +76,8 @@ static void after_ticks(void *context)
 {
     server *s = context;
     anima_cluster_after_ticks(s->cluster);
+    if (!s->ready) /* a node ticks before its other parts have started */
+        return;
     anima_publish_frames(&s->publisher);
     anima_vts_after_ticks(s->vts);
     anima_outputs_send(&s->outputs);
@@ -328,7 +330,7 @@ static anima_status run(server *s, anima_error *err)
  * running, since nng_fini races with its own reaper. */
 static void stop(server *s)
 {
-    s->ready = s->interrupted = false; /* a second signal cuts the hand-over short */
+    s->interrupted = false; /* a second signal cuts the hand-over short */
     anima_cluster_leave(s->cluster);
     anima_reloader_stop(&s->reloader);
     anima_watchdog_stop(&s->watchdog);

@@ -265,7 +265,8 @@ void anima_moves_after_ticks(anima_cluster *cluster, uint64_t now)
         next = holding == last ? NULL : TAILQ_NEXT(holding, link);
         attend(holding, now);
     }
-    if (!cluster->standing)
+    /* Waiting for the others to catch up keeps a drain to the pace at which they unpack. */
+    if (!cluster->standing || cluster->commits.call_ends)
         return;
     review_some(cluster, &holdings->restless, now);
     if (cluster->draining) {

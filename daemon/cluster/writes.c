@@ -12,7 +12,7 @@ typedef struct {
     anima_holding *holding;
     anima_note note;
     bool may_hand;   /* its commands were held back before the group began, so it has them all */
-    bool is_news;    /* its avatar has come or gone */
+    bool is_news;    /* its avatar has come, gone or moved */
     size_t sealed;   /* keys in the page that is under way */
     anima_out text;  /* all of its records, once its keys are sealed */
     size_t paged;    /* bytes of that which are in pages, or on their way */
@@ -203,7 +203,7 @@ static void make_note(writing *self)
         .handed = hands,
     };
     snprintf(self->note.model.text, sizeof self->note.model.text, "%s", model ? model : "");
-    self->is_news |= !listing || strcmp(listing->model, self->note.model.text) != 0;
+    self->is_news |= hands || !listing || strcmp(listing->model, self->note.model.text) != 0;
 }
 
 static void write_record(writing *self)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* News is read for this long; then a tick gets its turn. */
-enum { TURN_NS = 2000000 };
+enum { TURN_NS = 4000000 };
 
 #define ANSWERS ".answer."
 
