@@ -52,8 +52,8 @@ static anima_status set_up(anima_cluster *cluster, anima_error *err)
 
     uint64_t lease = anima_nanoseconds(config->lease);
     *link = (anima_nats_link){.patience = lease > PATIENCE ? lease : PATIENCE,
-                         .on_change = on_link_change,
-                         .context = cluster};
+                              .on_change = on_link_change,
+                              .context = cluster};
     snprintf(link->inbox, sizeof link->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
              cluster->map.self);
     cluster->shared_bucket = cluster->avatar_bucket =
@@ -69,11 +69,21 @@ static anima_status set_up(anima_cluster *cluster, anima_error *err)
     return anima_nats_open(link, cluster->host.loop, config, err);
 }
 
+/* The time starts afresh while a long list of avatars is still coming in, and while the lease that
+ * this node held before a crash runs out. */
 static anima_status wait_for(anima_cluster *cluster, bool (*is_done)(const anima_cluster *),
-                             uint64_t deadline, anima_error *err)
+                             anima_error *err)
 {
-    if (anima_cluster_run_until(cluster, is_done, deadline))
-        return ANIMA_OK;
+    for (bool goes_on = true; goes_on;) {
+        uint64_t began = uv_hrtime(), seen = cluster->avatar_watch.seen;
+        if (anima_cluster_run_until(cluster, is_done,
+                                    began + anima_nanoseconds(cluster->config->join_timeout)))
+            return ANIMA_OK;
+        const anima_peer *rival = anima_peer_of(cluster, cluster->leases.rival);
+        goes_on = cluster->verdict.code == ANIMA_OK && !*cluster->host.interrupted &&
+                  ((rival && rival->expires > began) ||
+                   (cluster->avatar_watch.in_round && cluster->avatar_watch.seen > seen));
+    }
     ANIMA_TRY(anima_cluster_verdict(cluster, err));
     if (*cluster->host.interrupted)
         return anima_fail(err, ANIMA_UNAVAILABLE, "interrupted");
@@ -85,7 +95,8 @@ static anima_status wait_for(anima_cluster *cluster, bool (*is_done)(const anima
                       is_bucket ? stuck->failure : cluster->trouble.message);
 }
 
-/* The timeline: {"version", "rate", "epoch"} ---------------------------------------------------- */
+/* The timeline: {"version", "rate", "epoch"} ----------------------------------------------------
+ */
 
 static bool knows_the_time(const anima_cluster *cluster)
 {
@@ -98,14 +109,30 @@ static bool has_seen_timeline(const anima_cluster *cluster)
     return value && value->revision > cluster->outdated_timeline;
 }
 
+static int64_t server_time(const anima_cluster *cluster)
+{
+    anima_timeline unsteered = cluster->timeline;
+    return anima_timeline_steer(&unsteered, uv_hrtime());
+}
+
+/* Nodes that all died together have left their leases behind. */
+static bool is_alone(const anima_cluster *cluster)
+{
+    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
+        const anima_peer *peer = &cluster->leases.peers.items[i];
+        if (peer->node->id != cluster->map.self &&
+            server_time(cluster) < peer->stamp + (int64_t)peer->length)
+            return false;
+    }
+    return true;
+}
+
 /* Of several nodes that try at once, one succeeds. */
 static void propose_timeline(anima_cluster *cluster, uint64_t revision)
 {
-    anima_timeline clock = cluster->timeline;
     char json[128];
     int size = snprintf(json, sizeof json, "{\"version\":%d,\"rate\":%.17g,\"epoch\":%" PRId64 "}",
-                        ANIMA_CLUSTER_VERSION, cluster->config->rate,
-                        anima_timeline_steer(&clock, uv_hrtime()) / 1000);
+                        ANIMA_CLUSTER_VERSION, cluster->config->rate, server_time(cluster) / 1000);
     cluster->outdated_timeline = revision;
     anima_kv_write(&cluster->shared_bucket,
                    &(anima_kv_change){ANIMA_TIMELINE_KEY, revision, NULL, json, (size_t)size}, NULL,
@@ -130,16 +157,16 @@ static anima_status read_timeline(anima_cluster *cluster, double *rate, anima_er
 }
 
 /* A node that is alone may change the rate, since stored times are in seconds. */
-static anima_status agree_on_timeline(anima_cluster *cluster, uint64_t deadline, anima_error *err)
+static anima_status agree_on_timeline(anima_cluster *cluster, anima_error *err)
 {
     double rate;
     if (!has_seen_timeline(cluster))
         propose_timeline(cluster, 0);
-    ANIMA_TRY(wait_for(cluster, has_seen_timeline, deadline, err));
+    ANIMA_TRY(wait_for(cluster, has_seen_timeline, err));
     ANIMA_TRY(read_timeline(cluster, &rate, err));
-    if (rate != cluster->config->rate && cluster->map.nodes.count == 1) {
+    if (rate != cluster->config->rate && is_alone(cluster)) {
         propose_timeline(cluster, anima_shared_find(cluster, ANIMA_TIMELINE_KEY)->revision);
-        ANIMA_TRY(wait_for(cluster, has_seen_timeline, deadline, err));
+        ANIMA_TRY(wait_for(cluster, has_seen_timeline, err));
         ANIMA_TRY(read_timeline(cluster, &rate, err));
     }
     if (rate != cluster->config->rate)
@@ -154,11 +181,9 @@ static anima_status agree_on_timeline(anima_cluster *cluster, uint64_t deadline,
 
 static anima_status join(anima_cluster *cluster, anima_error *err)
 {
-    const anima_config *config = cluster->config;
     ANIMA_TRY(set_up(cluster, err));
-    uint64_t deadline = uv_hrtime() + anima_nanoseconds(config->join_timeout);
-    ANIMA_TRY(wait_for(cluster, knows_the_time, deadline, err));
-    ANIMA_TRY(agree_on_timeline(cluster, deadline, err));
+    ANIMA_TRY(wait_for(cluster, knows_the_time, err));
+    ANIMA_TRY(agree_on_timeline(cluster, err));
 
     anima_service_join(cluster->service,
                        &(anima_membership){&cluster->map, cluster->epoch, cluster,
@@ -169,7 +194,8 @@ static anima_status join(anima_cluster *cluster, anima_error *err)
     anima_calls_init(cluster);
     anima_holders_init(cluster);
     anima_moves_init(cluster);
-    return anima_relay_start(cluster->host.loop, cluster->service, cluster->post, &cluster->relay, err);
+    return anima_relay_start(cluster->host.loop, cluster->service, cluster->post, &cluster->relay,
+                             err);
 }
 
 anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **cluster,

@@ -13,9 +13,10 @@
 typedef struct {
     anima_node *node;
     uint64_t revision, length, expires; /* of its lease */
+    int64_t stamp;                      /* when it was last renewed, by the server's clock */
     uint32_t placing;                   /* avatars that this node is sending its way */
     uint64_t caught_up;                 /* the newest of this node's calls to do so that it met */
-    bool lags;                          /* it missed one, and is not waited for until it meets one */
+    bool lags; /* it missed one, and is not waited for until it meets one */
 } anima_peer;
 
 typedef struct {

@@ -125,6 +125,7 @@ static void renew(anima_cluster *cluster, anima_peer *peer, const cJSON *json,
     double seconds = cJSON_GetNumberValue(member(json, "lease"));
     peer->length = anima_nanoseconds(seconds > 0 ? fmin(seconds, LONGEST_SECONDS) : 0);
     peer->revision = entry->revision;
+    peer->stamp = entry->stamp;
     peer->expires = entry->arrived + peer->length;
     const anima_leases *own = &cluster->leases;
     if (node->id == cluster->map.self && anima_json_count(json, "beat") == own->beat)

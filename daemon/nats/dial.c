@@ -128,6 +128,11 @@ static anima_status connect_with(natsOptions *options, const anima_config *confi
     case NATS_SECURE_CONNECTION_REQUIRED:
     case NATS_SSL_ERROR:
         return anima_fail(err, ANIMA_BAD_VALUE, "TLS with NATS failed: %s", cause_of(status));
+    case NATS_PROTOCOL_ERROR: /* TLS 1.3 refuses a client only after its handshake has ended */
+        return anima_fail(err, ANIMA_UNAVAILABLE,
+                          "the server hung up, as NATS does if TLS refuses this node's "
+                          "certificate: %s",
+                          cause_of(status));
     default:
         return anima_fail(err, ANIMA_UNAVAILABLE, "%s", cause_of(status));
     }

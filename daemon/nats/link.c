@@ -87,9 +87,10 @@ static void on_answer(void *context, const anima_mail *mail)
 
 static void fail_questions(anima_nats_link *link, uint64_t due_by, const char *failure)
 {
-    for (anima_question *oldest;
-         (oldest = TAILQ_FIRST(&link->questions)) && oldest->deadline <= due_by;)
-        answer(link, oldest, NULL, failure); /* NOLINT(clang-analyzer-unix.Malloc): unlinked */
+    anima_question *oldest;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): each is unlinked before it is freed */
+    while ((oldest = TAILQ_FIRST(&link->questions)) && oldest->deadline <= due_by)
+        answer(link, oldest, NULL, failure);
 }
 
 void anima_nats_expire(anima_nats_link *link, uint64_t now)
