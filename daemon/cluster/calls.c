@@ -1,6 +1,6 @@
 /* Errands and their answers as letters: one of each kind to a node in a turn. */
-#include "daemon/cluster/state.h"
 #include "daemon/cluster/packing.h"
+#include "daemon/cluster/state.h"
 
 /* A visitor gives up this much sooner than its sender, so that none runs after that has. */
 #define VISITORS_MARGIN (ANIMA_SECOND / 2)
@@ -29,9 +29,12 @@ void anima_calls_post(anima_errand *errand, anima_node_id to)
     errand->letter = bag->number;
     anima_tick last_tick = anima_deadlines_upcoming(&cluster->host.ticker->deadlines,
                                                     errand->deadline - VISITORS_MARGIN);
-    const uint64_t numbers[] = {errand->number,   errand->flags,
-                                errand->connection, errand->revision,
-                                (uint64_t)errand->not_before, (uint64_t)last_tick};
+    const uint64_t numbers[] = {errand->number,
+                                errand->flags,
+                                errand->connection,
+                                errand->revision,
+                                (uint64_t)errand->not_before,
+                                (uint64_t)last_tick};
     const char *const texts[] = {errand->name, errand->token, errand->model, errand->node,
                                  errand->text};
     for (size_t i = 0; i < ANIMA_COUNT(numbers); i++)
@@ -84,7 +87,8 @@ static void on_answers(void *context, anima_node_id from, const char *bytes, siz
     const anima_cluster *cluster = context;
     for (anima_cursor cursor = {bytes, size}; anima_cursor_has_more(&cursor);) {
         uint64_t number = anima_unpack_number(&cursor);
-        const anima_route *route = anima_names_find(&cluster->router.own, anima_unpack_text(&cursor));
+        const anima_route *route =
+            anima_names_find(&cluster->router.own, anima_unpack_text(&cursor));
         size_t reply_size;
         const char *reply = anima_unpack_bytes(&cursor, &reply_size);
         anima_errand *errand = route && !cursor.failed ? TAILQ_FIRST(&route->errands) : NULL;

@@ -16,11 +16,11 @@ typedef struct {
     bool creates;
     anima_note note;
     uint64_t revision;
-    anima_out record;     /* as it was read */
-    size_t head_size;     /* of that */
-    uint32_t pages_read;  /* those of keys first */
-    anima_out overflow;   /* and then all of the records */
-    anima_dossier all;    /* with the keys of the pages */
+    anima_out record;    /* as it was read */
+    size_t head_size;    /* of that */
+    uint32_t pages_read; /* those of keys first */
+    anima_out overflow;  /* and then all of the records */
+    anima_dossier all;   /* with the keys of the pages */
 } claim;
 
 static void free_claim(claim *self)

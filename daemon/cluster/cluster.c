@@ -118,7 +118,8 @@ void anima_cluster_stir(anima_cluster *cluster)
 
 static void follow_timeline(anima_cluster *cluster, uint64_t now)
 {
-    int64_t elapsed = anima_timeline_steer(&cluster->timeline, now) - (int64_t)cluster->epoch * 1000;
+    int64_t elapsed =
+        anima_timeline_steer(&cluster->timeline, now) - (int64_t)cluster->epoch * 1000;
     anima_ticker_follow(cluster->host.ticker, elapsed, now);
 }
 
@@ -174,7 +175,7 @@ static bool is_settled(const anima_cluster *cluster)
     return !cluster->standing ||
            (anima_commits_are_idle(cluster) && cluster->router.bytes == 0 &&
             cluster->holdings.claims == 0 && anima_lease_is_up_to_date(cluster) &&
- anima_models_are_up_to_date(cluster));
+            anima_models_are_up_to_date(cluster));
 }
 
 void anima_cluster_settle(anima_cluster *cluster)

@@ -25,7 +25,8 @@ anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **
                                 anima_error *err);
 
 /* Outside a cluster they only say so. */
-anima_status anima_cluster_add_methods(anima_service *service, anima_cluster *cluster, anima_error *err);
+anima_status anima_cluster_add_methods(anima_service *service, anima_cluster *cluster,
+                                       anima_error *err);
 
 /* Call once the ticker has started. From then on it takes avatars. */
 void anima_cluster_start(anima_cluster *cluster);

@@ -1,5 +1,5 @@
-#include "daemon/cluster/state.h"
 #include "daemon/cluster/packing.h"
+#include "daemon/cluster/state.h"
 #include "protocol/state/store.h"
 
 #include <stdlib.h>
@@ -27,7 +27,8 @@ static void call_to_catch_up(anima_cluster *cluster, uint64_t now)
 
 static bool has_seen(const anima_cluster *cluster, anima_marks marks)
 {
-    return cluster->shared_watch.seen >= marks.shared && cluster->avatar_watch.seen >= marks.avatars;
+    return cluster->shared_watch.seen >= marks.shared &&
+           cluster->avatar_watch.seen >= marks.avatars;
 }
 
 static bool have_all_caught_up(anima_cluster *cluster, uint64_t now)

@@ -121,7 +121,8 @@ void anima_dossier_write_head(const anima_dossier *dossier, anima_out *out)
     write_revisions(&dossier->overflow, out);
 }
 
-static anima_status read_revisions(anima_cursor *cursor, anima_revisions *revisions, anima_error *err)
+static anima_status read_revisions(anima_cursor *cursor, anima_revisions *revisions,
+                                   anima_error *err)
 {
     uint64_t count = anima_unpack_number(cursor);
     if (count > cursor->left)

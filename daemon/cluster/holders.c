@@ -1,7 +1,7 @@
 /* `until_disconnect` across nodes. Each node tells the others which of its connections still hold
  * something: all of them, and again and again, so that a lost letter only delays the end. */
-#include "daemon/cluster/state.h"
 #include "daemon/cluster/packing.h"
+#include "daemon/cluster/state.h"
 #include "protocol/cluster/parcel.h"
 
 #include <stdlib.h>
@@ -133,7 +133,7 @@ void anima_holders_keep_up(anima_cluster *cluster, uint64_t now)
     anima_out letter = {0};
     for (uint32_t i = 0; i < router->holders.count; i++)
         anima_pack_number(&letter, router->holders.items[i].number -
-                                           (i > 0 ? router->holders.items[i - 1].number : 0));
+                                       (i > 0 ? router->holders.items[i - 1].number : 0));
     if (!letter.failed) {
         anima_post_send(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CONNECTIONS, letter.bytes,
                         letter.size);

@@ -73,8 +73,7 @@ static const char *node_with(const anima_cluster *cluster, const char *model)
 }
 
 /* False if it is to run here and now. */
-static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call,
-                               anima_errand *plan)
+static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call, anima_errand *plan)
 {
     const cJSON *params = call->args.json;
     if (call->method->unmetered) /* a pull, which must be answered as it was asked */
@@ -199,8 +198,8 @@ anima_status anima_router_route(void *context, anima_call *call, const anima_pas
     plan.text = text.bytes;
     plan.deadline = uv_hrtime() + FURTHER_PATIENCE +
                     anima_nanoseconds(PATIENCE_IN_LEASES * cluster->config->lease);
-    anima_status status =
-        text.failed || !plan.name ? anima_no_memory(call->err) : queue(cluster, call, &plan, holder);
+    anima_status status = text.failed || !plan.name ? anima_no_memory(call->err)
+                                                    : queue(cluster, call, &plan, holder);
     anima_out_free(&text);
     return status;
 }

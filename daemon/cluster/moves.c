@@ -3,8 +3,8 @@
  * The record changes hands first, while the avatar animates on and its commands wait. Then its
  * parcel follows. So nothing has to be undone if NATS fails, and if the parcel is lost the heir
  * restores the avatar from the record. */
-#include "daemon/cluster/state.h"
 #include "daemon/cluster/packing.h"
+#include "daemon/cluster/state.h"
 #include "protocol/cluster/parcel.h"
 
 #include <string.h>

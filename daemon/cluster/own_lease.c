@@ -32,7 +32,8 @@ void anima_lease_list_models(anima_cluster *cluster)
     anima_out_object(out, NULL);
     put_hex(out, "id", cluster->map.self);
     anima_out_object(out, "models");
-    for (size_t i = 0; (model = anima_world_model_at(anima_service_world(cluster->service), i)); i++)
+    for (size_t i = 0; (model = anima_world_model_at(anima_service_world(cluster->service), i));
+         i++)
         put_hex(out, model->name, model->digest);
     anima_out_end_object(out);
     anima_out_end_object(out);
@@ -165,7 +166,8 @@ static void on_read(void *context, const anima_kv_result *result)
     anima_node_id holder = anima_id_in(json);
     cJSON_Delete(json);
     own->revision = result->entry.revision;
-    own->unsure = holder && holder != cluster->map.self && !may_take(cluster, holder, own->revision);
+    own->unsure =
+        holder && holder != cluster->map.self && !may_take(cluster, holder, own->revision);
     own->renews = own->unsure ? uv_hrtime() + RETRY : 0;
     if (holder || !cluster->joined || !own->fresh_until)
         return;

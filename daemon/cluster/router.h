@@ -48,8 +48,8 @@ typedef struct anima_errand {
     bool in_doubt;      /* it was sent, and may have been applied */
     const char *reason; /* why it last had to wait */
 
-    size_t size;                                     /* in all */
-    const char *name, *token, *model, *node, *text;  /* these lie in `bytes`, and may be empty */
+    size_t size;                                    /* in all */
+    const char *name, *token, *model, *node, *text; /* these lie in `bytes`, and may be empty */
     char bytes[];
 } anima_errand;
 
@@ -75,7 +75,8 @@ typedef struct {
 } anima_holder;
 
 typedef struct {
-    /* Apart, so that two nodes that each take the other for the owner do not wait for each other. */
+    /* Apart, so that two nodes that each take the other for the owner do not wait for each other.
+     */
     anima_names own, visiting;
     TAILQ_HEAD(, anima_route) awake;
     uint64_t newest_number;

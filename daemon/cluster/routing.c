@@ -14,10 +14,10 @@ typedef struct {
     anima_errand *errand;
     anima_node_id ahead; /* where the errands before it have gone, or 0 */
     uint64_t now;
-    anima_node_id to; /* for THERE */
-    bool places;      /* and the avatar is to be made there */
+    anima_node_id to;   /* for THERE */
+    bool places;        /* and the avatar is to be made there */
     const char *reason; /* for WAIT */
-    anima_error why;  /* for REFUSE */
+    anima_error why;    /* for REFUSE */
 } turn;
 
 static bool is(const turn *t, unsigned flag)
@@ -92,8 +92,7 @@ static step create_on_held(turn *t, anima_holding *holding)
     anima_cluster *cluster = t->cluster;
     anima_need need = need_of(t->errand);
     anima_peer *heir;
-    if (!cluster->standing ||
-        anima_service_model_of(cluster->service, holding->name) ||
+    if (!cluster->standing || anima_service_model_of(cluster->service, holding->name) ||
         anima_service_expects(cluster->service, holding->name) ||
         anima_peer_suits(cluster, anima_own_peer(cluster), need, &t->why) == ANIMA_OK)
         return HERE;
@@ -146,9 +145,10 @@ static step step_for_orphan(turn *t, const anima_listing *listing)
         is(t, ANIMA_ERRAND_RESCUES) ? anima_guardian_of(cluster, listing, true) : NULL;
     if (keeper)
         return keeper->node->id == cluster->map.self ? claim(t) : go_to(t, keeper->node->id);
-    anima_error_set(&t->why, ANIMA_UNAVAILABLE,
-                    "the node of avatar \"%s\" has gone, and no other has both room and model \"%s\"",
-                    listing->name, listing->model);
+    anima_error_set(
+        &t->why, ANIMA_UNAVAILABLE,
+        "the node of avatar \"%s\" has gone, and no other has both room and model \"%s\"",
+        listing->name, listing->model);
     return REFUSE;
 }
 
@@ -220,13 +220,11 @@ static step next_step(turn *t)
 static void refuse_in_doubt(anima_errand *errand)
 {
     anima_error err;
-    anima_error_set(&err, ANIMA_UNAVAILABLE,
-                    "%s, so this may or may not have been applied; %s",
-                    errand->cluster->link.connected ? "its node did not answer"
-                                                    : "NATS has become unreachable",
-                    errand->flags & ANIMA_ERRAND_REPEATS
-                        ? "it is safe to send again"
-                        : "a request with a key is safe to send again");
+    anima_error_set(
+        &err, ANIMA_UNAVAILABLE, "%s, so this may or may not have been applied; %s",
+        errand->cluster->link.connected ? "its node did not answer" : "NATS has become unreachable",
+        errand->flags & ANIMA_ERRAND_REPEATS ? "it is safe to send again"
+                                             : "a request with a key is safe to send again");
     anima_errand_refuse(errand, &err);
 }
 

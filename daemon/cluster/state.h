@@ -38,7 +38,7 @@ struct anima_cluster {
     anima_shared shared;
     anima_leases leases;
     anima_timeline timeline;
-    uint64_t epoch; /* when tick 0 was due, in microseconds since 1970 */
+    uint64_t epoch;             /* when tick 0 was due, in microseconds since 1970 */
     uint64_t outdated_timeline; /* the revision that is being replaced, in joining */
     anima_holdings holdings;
     anima_commits commits;

@@ -11,11 +11,11 @@ typedef struct {
     anima_cluster *cluster;
     anima_holding *holding;
     anima_note note;
-    bool may_hand;   /* its commands were held back before the group began, so it has them all */
-    bool is_news;    /* its avatar has come, gone or moved */
-    size_t sealed;   /* keys in the page that is under way */
-    anima_out text;  /* all of its records, once its keys are sealed */
-    size_t paged;    /* bytes of that which are in pages, or on their way */
+    bool may_hand;  /* its commands were held back before the group began, so it has them all */
+    bool is_news;   /* its avatar has come, gone or moved */
+    size_t sealed;  /* keys in the page that is under way */
+    anima_out text; /* all of its records, once its keys are sealed */
+    size_t paged;   /* bytes of that which are in pages, or on their way */
     bool has_text;
 } writing;
 
@@ -142,7 +142,8 @@ static void on_overflow(void *context, const anima_kv_result *result)
 
 /* The record ---------------------------------------------------------------------------------- */
 
-/* The listing goes when the watch sees this, so that it cannot be brought back by an older write. */
+/* The listing goes when the watch sees this, so that it cannot be brought back by an older write.
+ */
 static void end_release(writing *self, uint64_t marker)
 {
     anima_holding *holding = self->holding;

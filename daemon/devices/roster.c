@@ -27,7 +27,8 @@ anima_status anima_roster_admit(anima_roster *roster, const char *name, anima_er
     return ANIMA_RESERVE(&roster->devices, 1) ? ANIMA_OK : anima_no_memory(err);
 }
 
-void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit, void *context)
+void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit,
+                                void *context)
 {
     for (uint32_t i = 0; i < roster->devices.count; i++)
         visit(context, roster->devices.items[i]->avatar);

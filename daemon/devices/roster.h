@@ -33,7 +33,8 @@ anima_status anima_roster_admit(anima_roster *roster, const char *name, anima_er
 anima_device *anima_roster_find(const anima_roster *roster, const char *name);
 
 typedef void anima_name_visitor(void *context, const char *name);
-void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit, void *context);
+void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit,
+                                void *context);
 
 /* Whether it passes the call's optional `avatar`. */
 bool anima_device_is_meant(const anima_device *device, const anima_call *call);

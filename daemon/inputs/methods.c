@@ -254,7 +254,7 @@ static anima_status take_input(void *context, const char *name, anima_document *
     }
     enrol(inputs, input);
     if (declared && !anima_service_has_avatar(inputs->service, input->device.avatar) &&
- !anima_service_map(inputs->service))
+        !anima_service_map(inputs->service))
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": there is no avatar \"%s\" yet", name,
                   input->device.avatar);
     if (!input->socket && !inputs->only_checks)

@@ -116,7 +116,8 @@ static void on_closed(natsConnection *connection, void *context)
 
 /* Orders -------------------------------------------------------------------------------------- */
 
-static bool give(anima_nats_courier *courier, natsMsg *message, const char *subject, uint64_t number)
+static bool give(anima_nats_courier *courier, natsMsg *message, const char *subject,
+                 uint64_t number)
 {
     size_t size = strlen(subject) + 1;
     order *made = malloc(sizeof *made + size);
@@ -172,7 +173,8 @@ static order *await_order(anima_nats_courier *courier)
     return next;
 }
 
-static natsStatus subscribe(anima_nats_courier *courier, natsConnection *connection, const order *wish)
+static natsStatus subscribe(anima_nats_courier *courier, natsConnection *connection,
+                            const order *wish)
 {
     subscription *made = malloc(sizeof *made);
     if (!made)
@@ -200,7 +202,8 @@ static void unsubscribe(anima_nats_courier *courier, subscription **link)
     free(ended);
 }
 
-static natsStatus carry_out(anima_nats_courier *courier, natsConnection *connection, const order *next)
+static natsStatus carry_out(anima_nats_courier *courier, natsConnection *connection,
+                            const order *next)
 {
     if (next->message)
         return natsConnection_PublishMsg(connection, next->message);

@@ -23,7 +23,7 @@ typedef struct {
 
     bool current;
     uint32_t round;
-    uint64_t seen; /* it has delivered all up to this revision */
+    uint64_t seen;                   /* it has delivered all up to this revision */
     char failure[ANIMA_ERROR_BYTES]; /* why it last could not start */
 
     bool asking, in_round;

@@ -21,7 +21,7 @@ typedef struct {
     ANIMA_LIST(const anima_avatar *) avatars; /* those that matched at this */
     uint64_t revision;                        /* of the world, */
     bool chosen;                              /* if any were looked for yet */
-    uint32_t others_this_tick; /* events, and the frames of other nodes */
+    uint32_t others_this_tick;                /* events, and the frames of other nodes */
     int queue_length;
     bool warned_of_queue;
     anima_out frame;

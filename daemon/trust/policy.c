@@ -53,8 +53,8 @@ anima_status anima_trust_check(const anima_config *config, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status keep_first_token(anima_service *service, const anima_config *config, const char *path,
-                                     anima_error *err)
+static anima_status keep_first_token(anima_service *service, const anima_config *config,
+                                     const char *path, anima_error *err)
 {
     anima_out held = {0};
     anima_token *token = NULL;
@@ -71,7 +71,8 @@ static anima_status keep_first_token(anima_service *service, const anima_config 
         return anima_fail(err, ANIMA_EXISTS, "%s holds something other than a token", path);
 
     char text[ANIMA_TOKEN_BYTES], name[sizeof "admin.token of " + ANIMA_NODE_NAME_BYTES];
-    snprintf(name, sizeof name, config->cluster ? "admin.token of %s" : "admin.token", config->node);
+    snprintf(name, sizeof name, config->cluster ? "admin.token of %s" : "admin.token",
+             config->node);
     ANIMA_TRY(anima_renew_first_token(service, name, text, err));
     ANIMA_TRY(anima_write_secret(path, text, err));
     anima_log(ANIMA_LOG_DEBUG, "wrote a new admin token to %s", path);

@@ -54,8 +54,7 @@ anima_tick anima_parcel_tick(const char *bytes, size_t size);
  * through the ticks that it missed, whose events are sent now, or if those span more than a second
  * it skips them. Elsewhere it has only its lasting state, and `whole` tells which.
  */
-anima_status anima_service_unpack(anima_service *service, const char *name,
-                                          const char *bytes, size_t size, bool *whole,
-                                          anima_error *err);
+anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
+                                  size_t size, bool *whole, anima_error *err);
 
 #endif

@@ -179,9 +179,8 @@ static anima_status arrive(const arrival *a, bool *whole)
     return status;
 }
 
-anima_status anima_service_unpack(anima_service *service, const char *name,
-                                          const char *bytes, size_t size, bool *whole,
-                                          anima_error *err)
+anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
+                                  size_t size, bool *whole, anima_error *err)
 {
     anima_wire wire = anima_wire_reader(bytes, size);
     anima_contents contents = {0};

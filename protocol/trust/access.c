@@ -19,8 +19,9 @@ anima_status anima_identify(anima_call *call, const anima_caller *caller, const 
 {
     if (caller->routed && caller->token) {
         call->token = anima_names_find(&call->service->tokens.by_id, caller->token);
-        return call->token ? ANIMA_OK
-                           : anima_fail(call->err, ANIMA_UNAUTHORIZED, "the token has been revoked");
+        return call->token
+                   ? ANIMA_OK
+                   : anima_fail(call->err, ANIMA_UNAUTHORIZED, "the token has been revoked");
     }
     if (text && caller->token) /* it is outranked, but a wrong one never passes */
         ANIMA_TRY(anima_authenticate(call->service, caller->token, true, &call->token, call->err));
@@ -99,8 +100,8 @@ static anima_status revoke_first_tokens(anima_service *service, const char *name
     return ANIMA_OK;
 }
 
-anima_status anima_renew_first_token(anima_service *service, const char *name, char text[ANIMA_TOKEN_BYTES],
-                                     anima_error *err)
+anima_status anima_renew_first_token(anima_service *service, const char *name,
+                                     char text[ANIMA_TOKEN_BYTES], anima_error *err)
 {
     static const char *const everyone[] = {"*"};
     anima_token token = {

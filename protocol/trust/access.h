@@ -23,8 +23,8 @@ anima_status anima_restore_tokens(anima_service *service, anima_error *err);
 
 /* Makes the admin token that the host keeps in a file, and revokes the one made before under this
  * name. */
-anima_status anima_renew_first_token(anima_service *service, const char *name, char text[ANIMA_TOKEN_BYTES],
-                                     anima_error *err);
+anima_status anima_renew_first_token(anima_service *service, const char *name,
+                                     char text[ANIMA_TOKEN_BYTES], anima_error *err);
 
 /* For the methods ------------------------------------------------------------------------------ */
 

@@ -32,8 +32,8 @@ static void any_name_makes_a_key_that_nats_takes_and_comes_back(void **state)
 static void a_name_has_only_one_key(void **state)
 {
     (void)state;
-    const char *const others[] = {"avatar.=41", "avatar.=2e", "avatar.=2", "avatar.=",
-                                  "avatar.=00", "avatar.a.b", "page.a"};
+    const char *const others[] = {
+        "avatar.=41", "avatar.=2e", "avatar.=2", "avatar.=", "avatar.=00", "avatar.a.b", "page.a"};
     anima_kv_key name;
     for (size_t i = 0; i < ANIMA_COUNT(others); i++)
         assert_false(anima_kv_key_read(others[i], "avatar.", &name));
@@ -120,8 +120,8 @@ static void a_newer_or_torn_record_is_refused(void **state)
 static void a_change_replaces_only_the_record_of_its_kind_and_name(void **state)
 {
     (void)state;
-    const anima_record changes[] = {{"key", "1", "a"},       {"scheduled", "1", "b"},
-                                    {"key", "2", "c"},       {"key", "1", "d"},
+    const anima_record changes[] = {{"key", "1", "a"},        {"scheduled", "1", "b"},
+                                    {"key", "2", "c"},        {"key", "1", "d"},
                                     {"scheduled", "1", NULL}, {"scheduled", "2", NULL}};
     anima_dossier dossier = {0};
     for (size_t i = 0; i < ANIMA_COUNT(changes); i++)
@@ -137,15 +137,20 @@ static void urls_are_shown_and_refused_without_their_secrets(void **state)
     (void)state;
     anima_nats_urls urls;
     anima_error err;
-    assert_int_equal(anima_nats_urls_parse("nats://me:s@cret@a:1/, tls://[::1]:2,nats://secret@b",
-                                           &urls, &err),
-                     ANIMA_OK);
+    assert_int_equal(
+        anima_nats_urls_parse("nats://me:s@cret@a:1/, tls://[::1]:2,nats://secret@b", &urls, &err),
+        ANIMA_OK);
     assert_string_equal(urls.shown, "nats://a:1,tls://[::1]:2,nats://b");
     assert_string_equal(urls.each[0], "nats://me:s@cret@a:1");
     assert_true(urls.tls);
 
-    const char *const bad[] = {"secret",           "tcp://secret@a:1",  "nats://secret@:1",
-                               "nats://secret@a:0", "nats://secret@a:1x", "nats://a,secret", ","};
+    const char *const bad[] = {"secret",
+                               "tcp://secret@a:1",
+                               "nats://secret@:1",
+                               "nats://secret@a:0",
+                               "nats://secret@a:1x",
+                               "nats://a,secret",
+                               ","};
     for (size_t i = 0; i < ANIMA_COUNT(bad); i++) {
         assert_int_equal(anima_nats_urls_parse(bad[i], &urls, &err), ANIMA_BAD_VALUE);
         assert_null(strstr(err.message, "secret"));

@@ -299,9 +299,9 @@ static void latecomers_share_blocks(void **state)
     rpc_step(p->new, 2);
     anima_error err;
     for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
-        assert_int_equal(
-            anima_service_unpack(p->new->service, *name, parcel.bytes, parcel.size, &(bool){false}, &err),
-            ANIMA_OK);
+        assert_int_equal(anima_service_unpack(p->new->service, *name, parcel.bytes, parcel.size,
+                                              &(bool){false}, &err),
+                         ANIMA_OK);
     assert_ptr_equal(avatar_of(p->new)->block, anima_world_find(member_world(p->new), "b")->block);
     anima_out_free(&parcel);
 }
@@ -314,8 +314,9 @@ static void a_parcel_that_is_cut_short_or_early_changes_nothing(void **state)
     anima_out parcel = member_send(p->old);
     anima_error err;
     for (size_t size = parcel.size; size > 0; size--) {
-        assert_int_equal(anima_service_unpack(p->new->service, "a", parcel.bytes, size, &(bool){false}, &err),
-                         ANIMA_BAD_VALUE);
+        assert_int_equal(
+            anima_service_unpack(p->new->service, "a", parcel.bytes, size, &(bool){false}, &err),
+            ANIMA_BAD_VALUE);
         assert_nothing_left(p->new);
         anima_world_skip_to(member_world(p->new), 1);
     }
@@ -349,7 +350,8 @@ static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
         allocations_fail(attempt / 2, attempt % 2);
         anima_status status = anima_service_pack(p->old->service, "a", &parcel, &err);
         if (status == ANIMA_OK)
-            status = anima_service_unpack(service, "a", parcel.bytes, parcel.size, &(bool){false}, &err);
+            status =
+                anima_service_unpack(service, "a", parcel.bytes, parcel.size, &(bool){false}, &err);
         starved = allocations_recover();
         assert_true(status == ANIMA_OK || (starved && status == ANIMA_NO_MEMORY));
         assert_int_equal(anima_service_has_avatar(service, "a"), status == ANIMA_OK);

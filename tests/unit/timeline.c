@@ -1,6 +1,6 @@
 /* Nodes whose clocks differ, keeping to the server's. */
-#include "daemon/clock/deadlines.h"
 #include "daemon/cluster/timeline.h"
+#include "daemon/clock/deadlines.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
