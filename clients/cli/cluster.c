@@ -132,8 +132,7 @@ static bool explain_stall(const char *name, const sighting *seen, anima_client_e
                              name, seen->orphans, plural(seen->orphans));
     const char *reason = !seen->connected  ? "NATS cannot be reached"
                          : !seen->draining ? "the drain was undone"
-                                           : "no other node has room and the model, or an input, "
-                                             "output or plugin holds them there";
+                                           : "no other node has both room and the model";
     return anima_failure(err, "stalled", "%s still has %.0f avatar%s: %s", name, seen->avatars,
                          plural(seen->avatars), reason);
 }

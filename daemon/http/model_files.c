@@ -149,7 +149,7 @@ static anima_status find_model(const anima_engine *engine, const char *name,
         return ANIMA_OK;
     return anima_fail(
         err, ANIMA_UNKNOWN_MODEL,
-        "this node has no copy of the model \"%s\"; give it one, or use a node that has",
+        "this node has no copy of the model \"%s\"",
         listing->model);
 }
 

@@ -29,6 +29,10 @@ inBrowser('the dashboard of a relay', () => {
     await edge.call('param.set', { avatar: 'one', values: { ParamAngleX: 10 } });
     await picture(page, ({ hash }) => hash !== before.hash);
 
+    await page.goto(`${edge.http}view/one`);
+    await picture(page);
+
+    await page.goto(edge.http);
     await cluster.nats.stop();
     await page.getByText('The node edge cannot reach NATS').waitFor();
     assert.deepEqual(faults, []);

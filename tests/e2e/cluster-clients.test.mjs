@@ -8,6 +8,7 @@ import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { tempFolder, tinyModel } from './support/files.mjs';
 import { clientOf, collect } from './support/js-client.mjs';
 import { ANIMACTL, BUILD } from './support/programs.mjs';
+import { startReplier } from './support/replier.mjs';
 import { start } from './support/running.mjs';
 
 const flags = { http: ANY_HTTP_PORT };
@@ -52,15 +53,22 @@ describe('a cluster, to its users', { concurrency: 2 }, () => {
     await until(async () => /\nb +ready/.test(await ok(t, edge, 'nodes')));
   });
 
-  it('a drain that stops says so', async (t) => {
-    const cluster = await startCluster(t, { nodes: { a: {}, b: {} } });
-    const [a, b] = cluster.nodes;
-    await ok(t, a, 'spawn one demo --node b');
-    b.signal('SIGSTOP');
-    const { status, stderr } = await animactl(t, a, 'drain b --timeout 1');
-    assert.equal(status, 1);
-    assert.match(stderr, /b still has 1 avatar|did not reply/);
-    b.signal('SIGCONT');
+  it('a drain that stops says why', async (t) => {
+    const b = { name: 'b', avatars: 2, draining: true };
+    const endings = [
+      [{ nodes: [b] }, /b still has 2 avatars: no other node has both room and the model/],
+      [{ nodes: [b], connected: false }, /NATS cannot be reached/],
+      [{ nodes: [{ ...b, draining: false }] }, /the drain was undone/],
+      [{ nodes: [], orphans: 2 }, /b has left the cluster, which has 2 orphans/],
+    ];
+    const stall = async ([ending, words]) => {
+      const replies = [{ avatars: 2 }, { nodes: [b] }];
+      const control = await startReplier(t, () => replies.shift() ?? { connected: true, ...ending });
+      const { status, stdout, stderr } = await animactl(t, { control }, 'drain b --timeout 3');
+      assert.deepEqual([status, stdout], [1, 'b has 2 avatars to move']);
+      assert.match(stderr, words);
+    };
+    await Promise.all(endings.map(stall));
   });
 
   it('a node tells of models that it lacks or that differ, of orphans and of NATS', async (t) => {

@@ -1,7 +1,5 @@
 // Clients with several addresses. Lone daemons stand in for nodes, so a reply shows who gave it.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import net from 'node:net';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 
@@ -10,9 +8,9 @@ import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { clientOf, collect, startWebDaemon } from './support/js-client.mjs';
 import { ANIMACTL, BUILD, run } from './support/programs.mjs';
+import { startProxy } from './support/proxy.mjs';
+import { startReplier } from './support/replier.mjs';
 import { start } from './support/running.mjs';
-
-const REPLIER_GREETING = Buffer.from('0053500000310000', 'hex');
 
 /** Each has one avatar, named after it. */
 async function startTwo(t) {
@@ -51,15 +49,15 @@ describe('several addresses', { concurrency: 3 }, () => {
 
   it('a call leaves a peer that greets it and then says nothing', async (t) => {
     const daemon = await startDaemon(t);
-    let heard = '';
-    const mute = net.createServer((socket) => {
-      socket.on('data', (bytes) => (heard += bytes)).on('error', () => {});
-      if (!heard) socket.write(REPLIER_GREETING);
+    const heard = [];
+    const mute = await startReplier(t, (request) => void heard.push(request.method), {
+      greets: () => heard.length === 0,
     });
-    await once(mute.listen(0, '127.0.0.1'), 'listening');
-    t.after(() => mute.close());
-    const urls = `127.0.0.1:${mute.address().port},${daemon.control}`;
-    const program = start(t, ANIMACTL, ['--url', urls, 'spawn', 'late', 'demo']);
+    const proxy = await startProxy(t, daemon.control);
+    proxy.refuse();
+    const program = start(t, ANIMACTL, ['--url', `${mute},${proxy.url}`, 'spawn', 'late', 'demo']);
+    await until(() => heard.includes('avatar.spawn'));
+    proxy.release();
     assert.equal(await program.status(), 0, program.stderr);
     assert.equal((await daemon.call('avatar.list')).total, 1);
   });

@@ -18,7 +18,7 @@ function warningsOf({ orphans, differing }) {
     return `The copies of ${model} differ: ${groups.join('; ')}.`;
   });
   if (orphans > 0)
-    texts.unshift(`${counted(orphans, 'avatar')} waiting for a node with room and the model.`);
+    texts.unshift(`Waiting for a node with room and the model: ${counted(orphans, 'avatar')}.`);
   return texts;
 }
 
