@@ -1,6 +1,6 @@
 #include "protocol/cluster/map.h"
 
-#include "protocol/cluster/ages.h"
+#include "protocol/cluster/order.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ void anima_map_free(anima_map *map)
         anima_map_remove_node(map, map->nodes.items[map->nodes.count - 1]);
     free(map->nodes.items);
     free_things(&map->listings);
-    map->ages = NULL;
+    map->roots[ANIMA_BY_BIRTH] = map->roots[ANIMA_BY_NAME] = NULL;
     free_things(&map->model_names);
 }
 
@@ -134,6 +134,7 @@ static anima_listing *add_listing(anima_map *map, const char *name)
         return NULL;
     }
     listing->model = "";
+    anima_map_order_insert(map, ANIMA_BY_NAME, listing);
     return listing;
 }
 
@@ -154,7 +155,8 @@ anima_listing *anima_map_list(anima_map *map, const char *name, const char *mode
 void anima_map_unlist(anima_map *map, anima_listing *listing)
 {
     count(map, listing, -1);
-    anima_ages_remove(&map->ages, listing);
+    anima_map_order_remove(map, ANIMA_BY_BIRTH, listing);
+    anima_map_order_remove(map, ANIMA_BY_NAME, listing);
     anima_names_remove(&map->listings, listing->name);
     free(listing);
 }
@@ -163,7 +165,7 @@ void anima_map_set_born(anima_map *map, anima_listing *listing, uint64_t born)
 {
     if (listing->born == born)
         return;
-    anima_ages_remove(&map->ages, listing);
+    anima_map_order_remove(map, ANIMA_BY_BIRTH, listing);
     listing->born = born;
-    anima_ages_insert(&map->ages, listing);
+    anima_map_order_insert(map, ANIMA_BY_BIRTH, listing);
 }

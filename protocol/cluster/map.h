@@ -26,6 +26,8 @@ typedef struct {
     anima_names models; /* of anima_node_model */
 } anima_node;
 
+typedef enum { ANIMA_BY_BIRTH, ANIMA_BY_NAME, ANIMA_ORDERS } anima_map_order; /* see order.h */
+
 /* A name that some node holds. With no model it is vacant: its avatar is yet to be spawned, or has
  * been removed, and clients are not shown it. */
 typedef struct anima_listing {
@@ -37,7 +39,9 @@ typedef struct anima_listing {
     uint32_t round;      /* the host's own */
     bool stored;         /* its avatar outlives its owner */
     bool unreadable;     /* its record is, to this node */
-    struct anima_listing *older, *younger; /* see ages.h */
+    struct {
+        struct anima_listing *before, *after;
+    } links[ANIMA_ORDERS];
     char name[];
 } anima_listing;
 
@@ -48,7 +52,7 @@ typedef struct {
     anima_names listings;           /* by name; change them only through the functions below */
     uint32_t avatars;               /* listings that are not vacant */
     anima_names model_names;
-    anima_listing *ages; /* the root of their order of birth */
+    anima_listing *roots[ANIMA_ORDERS];
 } anima_map;
 
 void anima_map_free(anima_map *map);

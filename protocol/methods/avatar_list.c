@@ -1,13 +1,15 @@
 #include "core/base/pattern.h"
-#include "protocol/cluster/ages.h"
+#include "protocol/cluster/order.h"
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     LONGEST_PAGE = 100000,
     MOST_PASSED_OVER = 20000, /* by a cluster's page, so that a search never costs a tick */
+    MOST_GATHERED = 4096,
 };
 
 static const anima_field list_fields[] = {
@@ -138,20 +140,59 @@ static bool consider(void *context, const anima_listing *listing)
     return true;
 }
 
+typedef ANIMA_LIST(const anima_listing *) listings;
+
+static bool gather(void *context, const anima_listing *listing)
+{
+    listings *few = context;
+    if (few->count == MOST_GATHERED || !ANIMA_RESERVE(few, 1))
+        return false;
+    few->items[few->count++] = listing;
+    return true;
+}
+
+/* All that the page could hold, if the token or the pattern leads to them at once and they are few.
+ */
+static bool gather_few(const page *p, listings *few)
+{
+    const anima_grant *grant = anima_grant_of(p->call);
+    size_t fixed = strcspn(p->pattern, "*");
+    if (fixed > 0 && anima_visit_prefixed(p->map, p->pattern, fixed + !p->pattern[fixed], gather, few))
+        return true;
+    few->count = 0;
+    return !anima_grant_sees_all(grant) && anima_grant_visit(grant, p->map, gather, few);
+}
+
+static int by_birth(const void *a, const void *b)
+{
+    uint64_t first = (*(const anima_listing *const *)a)->born;
+    uint64_t second = (*(const anima_listing *const *)b)->born;
+    return (first > second) - (first < second);
+}
+
+/* False if there is more for another page. */
+static bool consider_all(const page *p, progress *so_far)
+{
+    uint64_t after = p->after ? (uint64_t)p->after->number : 0;
+    listings few = {0};
+    bool whole = true;
+    if (!gather_few(p, &few)) {
+        whole = anima_visit_born_after(p->map, after, consider, so_far);
+    } else if (few.count > 0) {
+        qsort(few.items, few.count, sizeof(const anima_listing *), by_birth);
+        for (uint32_t i = 0; whole && i < few.count; i++)
+            whole = few.items[i]->born <= after || consider(so_far, few.items[i]);
+    }
+    free(few.items);
+    return whole;
+}
+
 static anima_status list_cluster(const page *p)
 {
     anima_out *out = p->call->out;
     progress so_far = {.page = p};
-    uint64_t after = p->after ? (uint64_t)p->after->number : 0;
-    bool whole = true;
     anima_out_array(out, "avatars");
-    if (strchr(p->pattern, '*')) {
-        whole = anima_ages_visit(p->map->ages, after, consider, &so_far);
-    } else {
-        const anima_listing *named = anima_map_avatar(p->map, p->pattern);
-        if (named && named->born > after)
-            consider(&so_far, named);
-    }
+    bool whole = consider_all(p, &so_far);
     anima_out_end_array(out);
     if (so_far.dormant.size > 0) {
         anima_out_array(out, "dormant");

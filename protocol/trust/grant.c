@@ -35,63 +35,38 @@ anima_status anima_grant_check_avatar(const anima_grant *grant, const char *avat
     return anima_fail(err, ANIMA_FORBIDDEN, "this token is not for the avatar \"%s\"", avatar);
 }
 
-/* A walk over the avatars that a grant sees, in no special order. */
 typedef struct {
-    const anima_grant *grant;
-    const anima_map *map;
-    const anima_avatar *avatar; /* the next, where there is no map */
-    bool by_name;               /* the grant names each avatar, so the map need not be searched */
-    size_t at;                  /* the next pattern if so, or else the next cell */
-    const char *name, *model;   /* of the avatar that it has come to */
-} walk;
+    const char *pattern;
+    anima_grant earlier; /* the patterns before this one, whose avatars have had their visit */
+    anima_listing_visitor *visit;
+    void *context;
+} sieve;
 
-static walk start_walk(const anima_grant *grant, const anima_world *world, const anima_map *map)
+static bool sift(void *context, const anima_listing *listing)
 {
-    bool by_name = grant != NULL;
-    for (uint32_t i = 0; by_name && i < grant->pattern_count; i++)
-        by_name = !strchr(grant->patterns[i], '*');
-    return (walk){grant, map, anima_world_first_avatar(world), by_name};
+    const sieve *s = context;
+    return !*listing->model || !anima_pattern_matches(s->pattern, listing->name) ||
+           anima_grant_sees(&s->earlier, listing->name) || s->visit(s->context, listing);
 }
 
-static const anima_listing *next_named(walk *w)
+bool anima_grant_visit(const anima_grant *grant, const anima_map *map, anima_listing_visitor *visit,
+                       void *context)
 {
-    while (w->at < w->grant->pattern_count) {
-        anima_grant earlier = {.patterns = w->grant->patterns, .pattern_count = (uint32_t)w->at};
-        const anima_listing *listing = anima_map_avatar(w->map, w->grant->patterns[w->at++]);
-        if (listing && !anima_grant_sees(&earlier, listing->name))
-            return listing;
-    }
-    return NULL;
-}
-
-static const anima_listing *next_matching(walk *w)
-{
-    while (w->at < w->map->listings.capacity) {
-        const anima_listing *listing = w->map->listings.cells[w->at++].thing;
-        if (listing && *listing->model && anima_grant_sees(w->grant, listing->name))
-            return listing;
-    }
-    return NULL;
-}
-
-static bool advance(walk *w)
-{
-    if (w->map) {
-        const anima_listing *listing = w->by_name ? next_named(w) : next_matching(w);
-        if (!listing)
+    static const char *const everyone[] = {"*"};
+    const char *const *patterns = grant ? grant->patterns : everyone;
+    for (uint32_t i = 0; i < (grant ? grant->pattern_count : 1); i++) {
+        sieve s = {patterns[i], {.patterns = patterns, .pattern_count = i}, visit, context};
+        size_t fixed = strcspn(s.pattern, "*");
+        fixed += !s.pattern[fixed]; /* a whole name's NUL is part of it */
+        if (!anima_visit_prefixed(map, s.pattern, fixed, sift, &s))
             return false;
-        w->name = listing->name;
-        w->model = listing->model;
-        return true;
     }
-    while (w->avatar && !anima_grant_sees(w->grant, w->avatar->name))
-        w->avatar = w->avatar->next;
-    if (!w->avatar)
-        return false;
-    w->name = w->avatar->name;
-    w->model = w->avatar->model->name;
-    w->avatar = w->avatar->next;
     return true;
+}
+
+static bool has_another_model(void *model, const anima_listing *listing)
+{
+    return listing->model != model;
 }
 
 static bool holds_clips(const anima_world *world, const char *name)
@@ -106,12 +81,22 @@ bool anima_grant_sees_model(const anima_grant *grant, const anima_world *world,
     if (anima_grant_sees_all(grant) || grant->role == ANIMA_ROLE_ADMIN ||
         (grant->role == ANIMA_ROLE_CONTROL && holds_clips(world, model)))
         return true;
-    if (map && !anima_names_find(&map->model_names, model))
-        return false;
-    for (walk w = start_walk(grant, world, map); advance(&w);)
-        if (strcmp(w.model, model) == 0)
+    if (map) {
+        char *shared = anima_names_find(&map->model_names, model);
+        return shared && !anima_grant_visit(grant, map, has_another_model, shared);
+    }
+    const anima_model *known = anima_world_find_model(world, model);
+    for (const anima_avatar *a = anima_world_first_avatar(world); a; a = a->next)
+        if (a->model == known && anima_grant_sees(grant, a->name))
             return true;
     return false;
+}
+
+static bool count_one(void *count, const anima_listing *listing)
+{
+    (void)listing;
+    ++*(uint32_t *)count;
+    return true;
 }
 
 uint32_t anima_grant_count_avatars(const anima_grant *grant, const anima_world *world,
@@ -120,9 +105,26 @@ uint32_t anima_grant_count_avatars(const anima_grant *grant, const anima_world *
     if (anima_grant_sees_all(grant))
         return map ? map->avatars : anima_world_avatar_count(world);
     uint32_t count = 0;
-    for (walk w = start_walk(grant, world, map); advance(&w);)
-        count++;
+    if (map)
+        anima_grant_visit(grant, map, count_one, &count);
+    else
+        for (const anima_avatar *a = anima_world_first_avatar(world); a; a = a->next)
+            count += anima_grant_sees(grant, a->name);
     return count;
+}
+
+typedef struct {
+    anima_suggestion suggestion;
+    unsigned offered;
+} offers;
+
+static bool offer(void *context, const anima_listing *listing)
+{
+    offers *so_far = context;
+    /* The map may still list one that has just been removed. */
+    if (strcmp(listing->name, so_far->suggestion.wanted) != 0)
+        anima_suggest(&so_far->suggestion, listing->name);
+    return ++so_far->offered < MOST_SUGGESTED;
 }
 
 static anima_status refuse_elsewhere(const anima_map *map, const anima_listing *listing,
@@ -150,12 +152,14 @@ anima_status anima_grant_find_avatar(const anima_grant *grant, const anima_world
     if (listing && listing->owner != map->self)
         return refuse_elsewhere(map, listing, err);
 
-    anima_suggestion suggestion = {.wanted = name};
-    walk w = start_walk(grant, world, map);
-    for (unsigned offered = 0; offered < MOST_SUGGESTED && advance(&w); offered++)
-        if (strcmp(w.name, name) != 0) /* the map may still list one that has just been removed */
-            anima_suggest(&suggestion, w.name);
-    return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &suggestion);
+    offers seen = {.suggestion.wanted = name};
+    if (map)
+        anima_grant_visit(grant, map, offer, &seen);
+    else
+        for (const anima_avatar *a = anima_world_first_avatar(world); a; a = a->next)
+            if (anima_grant_sees(grant, a->name))
+                anima_suggest(&seen.suggestion, a->name);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &seen.suggestion);
 }
 
 /* Offers the models of the other nodes, which on a relay may be all there are. */

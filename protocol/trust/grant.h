@@ -3,7 +3,7 @@
 #define ANIMA_PROTOCOL_GRANT_H
 
 #include "core/anima.h"
-#include "protocol/cluster/map.h"
+#include "protocol/cluster/order.h"
 
 /* Each role may do all that the ones before it may. */
 typedef enum { ANIMA_ROLE_VIEW = 1, ANIMA_ROLE_CONTROL, ANIMA_ROLE_ADMIN } anima_role;
@@ -25,6 +25,11 @@ bool anima_grant_sees_all(const anima_grant *grant);
 /* Refuses an avatar that is not the grant's, in the same words whether or not it exists. */
 anima_status anima_grant_check_avatar(const anima_grant *grant, const char *avatar,
                                       anima_error *err);
+
+/* Visits each avatar of a cluster that it sees, once. For each pattern, the cost is the number of
+ * names that start as it does before its first `*`. */
+bool anima_grant_visit(const anima_grant *grant, const anima_map *map, anima_listing_visitor *visit,
+                       void *context);
 
 /* The rest go by the avatars of the whole cluster, or if `map` is NULL by those of the world. */
 

@@ -1,11 +1,12 @@
 /* What a node tells of a cluster, given a map that is filled by hand. */
 #include "core/base/random.h"
-#include "protocol/cluster/ages.h"
 #include "protocol/cluster/member.h"
+#include "protocol/cluster/order.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { HERE = 1, EAST, WEST, GONE };
 
@@ -100,12 +101,20 @@ static bool count_in_order(void *context, const anima_listing *listing)
     return true;
 }
 
-static unsigned depth_of(const anima_listing *root)
+static bool count_prefixed(void *context, const anima_listing *listing)
+{
+    assert_memory_equal(listing->name, "n12", 3);
+    ++*(size_t *)context;
+    return true;
+}
+
+static unsigned depth_of(const anima_listing *root, anima_map_order order)
 {
     if (!root)
         return 0;
-    unsigned older = depth_of(root->older), younger = depth_of(root->younger);
-    return 1 + (older > younger ? older : younger);
+    unsigned before = depth_of(root->links[order].before, order);
+    unsigned after = depth_of(root->links[order].after, order);
+    return 1 + (before > after ? before : after);
 }
 
 static void the_order_outlasts_churn_and_stays_shallow(void **state)
@@ -114,7 +123,7 @@ static void the_order_outlasts_churn_and_stays_shallow(void **state)
     anima_random random = {0};
     for (uint64_t born = 100; born < 20000; born++) {
         char name[16];
-        snprintf(name, sizeof name, "n%d", (int)(5000 * anima_random_unit(&random)));
+        snprintf(name, sizeof name, "n%d", (int)anima_random_below(&random, 5000));
         anima_listing *listing = anima_map_listing(&c->map, name);
         if (listing && born % 3 == 0)
             anima_map_unlist(&c->map, listing);
@@ -122,9 +131,17 @@ static void the_order_outlasts_churn_and_stays_shallow(void **state)
             list(c, name, "fox", EAST, born % 2 ? born : 100000 - born);
     }
     census seen = {0};
-    assert_true(anima_ages_visit(c->map.ages, 0, count_in_order, &seen));
+    assert_true(anima_visit_born_after(&c->map, 0, count_in_order, &seen));
     assert_int_equal(seen.count, c->map.listings.count);
-    assert_true(seen.count > 3000 && depth_of(c->map.ages) < 48);
+    size_t prefixed = 0, expected = 0;
+    assert_true(anima_visit_prefixed(&c->map, "n12*", 3, count_prefixed, &prefixed));
+    for (size_t i = 0; i < c->map.listings.capacity; i++) {
+        const char *name = c->map.listings.cells[i].name;
+        expected += name && strncmp(name, "n12", 3) == 0;
+    }
+    assert_true(prefixed == expected && expected > 50 && seen.count > 3000);
+    for (anima_map_order order = 0; order < ANIMA_ORDERS; order++)
+        assert_in_range(depth_of(c->map.roots[order], order), 12, 80);
 }
 
 static void a_search_of_many_goes_on_over_pages(void **state)
@@ -142,6 +159,12 @@ static void a_search_of_many_goes_on_over_pages(void **state)
     assert_json(page, "avatars.0.name", "'n24999'");
     assert_json(page, "next", "null");
     assert_json(ask(c, "avatar.list", "'pattern':'n24999'"), "avatars.0.name", "'n24999'");
+    assert_json(ask(c, "avatar.list", "'pattern':'n2499*'"), "avatars.10.name", "'n24999'");
+    use_token(c, "'n24999','n2499*'");
+    page = ask(c, "avatar.list", "'limit':10");
+    assert_json(page, "total", "11");
+    assert_json(page, "next", "25098");
+    assert_json(ask(c, "avatar.list", "'after':25098"), "avatars.0.name", "'n24999'");
 }
 
 static void an_avatar_whose_node_lacks_its_model_is_dormant(void **state)
