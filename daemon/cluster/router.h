@@ -126,8 +126,8 @@ void anima_router_on_return(void *cluster, uint64_t letter);
 /* intake.c */
 
 /* Those of an anima_membership. */
-anima_status anima_router_route(void *cluster, anima_call *call, const anima_passage *passage);
-void anima_router_on_batch(void *cluster, const cJSON *batch);
+anima_status anima_router_route(void *context, anima_call *call, const anima_passage *passage);
+void anima_router_on_batch(void *context, const cJSON *batch);
 
 /* routing.c */
 

@@ -149,7 +149,7 @@ static bool remember(anima_cluster *cluster, const anima_kv_entry *entry)
                                   strndup(entry->bytes, entry->size)};
     memcpy(value->key, entry->key, size);
     if (value->json && anima_names_put(&cluster->shared.values, value->key, value))
-        return true;
+        return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
     free_value(value);
     return false;
 }

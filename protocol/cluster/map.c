@@ -81,7 +81,7 @@ bool anima_node_add_model(anima_node *node, const char *name, uint64_t digest)
         }
     }
     model->digest = digest;
-    return true;
+    return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
 }
 
 void anima_node_forget_models(anima_node *node)
@@ -144,7 +144,7 @@ anima_listing *anima_map_list(anima_map *map, const char *name, const char *mode
     anima_listing *listing = anima_map_listing(map, name);
     model = shared_name(map, model);
     if (!model || (!listing && !(listing = add_listing(map, name))))
-        return NULL;
+        return NULL; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
     count(map, listing, -1);
     listing->model = model;
     listing->owner = owner;
