@@ -1,9 +1,10 @@
 # make         build animad, animactl and libanima-client into build/
 # make run     install what is missing, build, and start the daemon with the demo avatar
+# make cluster likewise, but start NATS and three nodes (PORT=8770 moves their ports)
 # make web     bundle the renderers that draw real models in the pages (needs Node)
 # make test    install what is missing, build, and run the tests
 # make bench   measure speed and memory (MODEL=path picks the model)
-# make soak    run the long tests, then fuzz each target for 5 minutes (ONLY=kills, churn or fuzz)
+# make soak    run the long tests, then fuzz each target for 5 minutes (ONLY=kills, churn, cluster or fuzz)
 # make fuzz    run each fuzz target for FUZZ_SECONDS
 # make install, make uninstall and make deb are described in docs/install.md
 # make lint    run the linters (FILES=paths narrows them); make format mends what it can
@@ -35,7 +36,7 @@ LIBS += $(if $(findstring linux,$(shell $(CC) -dumpmachine)),-lsystemd)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all run test test-programs e2e-programs unit-test e2e-test browser-test bench fuzz \
+.PHONY: all run cluster test test-programs e2e-programs unit-test e2e-test browser-test bench fuzz \
 	fuzz-targets soak clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -103,6 +104,11 @@ run:
 	@config/install-packages.sh build
 	@$(SUBMAKE) -s all
 	$(BUILD)/animad --config config/animad.conf $(ARGS)
+
+cluster:
+	@config/install-packages.sh build
+	@$(SUBMAKE) -s all
+	@config/cluster.sh $(BUILD)
 
 # The pages' renderers. `make` leaves them out, so that it needs no Node ---------------------------
 
