@@ -28,6 +28,13 @@ test('lintian finds no error', () => {
   must('lintian', ['--fail-on', 'error', deb]);
 });
 
+test('it brings the NATS library, but leaves the server to those who want a cluster', () => {
+  const field = (name) => must('dpkg-deb', ['--field', deb, name]);
+  assert.match(field('Depends'), /libnats/);
+  assert.doesNotMatch(field('Depends') + field('Recommends'), /nats-server/);
+  assert.match(field('Suggests'), /nats-server/);
+});
+
 test('the packaged daemon runs the demo for a renderer built against the package', async (t) => {
   const cwd = tempFolder();
   const daemon = await startDaemon(
