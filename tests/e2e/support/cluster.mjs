@@ -1,7 +1,9 @@
 // Starts a cluster for a test: real NATS servers and real daemons, all on loopback.
 import assert from 'node:assert/strict';
+import path from 'node:path';
 
 import { startDaemon, until } from './daemon.mjs';
+import { tempFolder } from './files.mjs';
 import { startNats } from './nats.mjs';
 import { startProxy } from './proxy.mjs';
 
@@ -148,6 +150,11 @@ class Cluster {
     for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp();
     for (const { reason } of stops) if (reason) throw reason;
   }
+}
+
+/** The path of a config file with this text, and with `files` beside it. */
+export function configWith(text, files = {}) {
+  return path.join(tempFolder({ ...files, 'animad.conf': `${text}\n` }), 'animad.conf');
 }
 
 /** Every entry of a node's avatar.list. */
