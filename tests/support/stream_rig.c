@@ -1,5 +1,7 @@
 #include "tests/support/stream_rig.h"
 
+#include "protocol/cluster/member.h"
+
 #include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -15,7 +17,7 @@ enum { REQUEST_BYTES = 1024 };
 static void on_world_event(void *context, const anima_event *event, const char *json, size_t size)
 {
     (void)event, (void)size;
-    stream_rig *rig = context;
+    stream_rig *rig = ((stream_rig *)context)->record;
     assert_true(ANIMA_RESERVE(&rig->events, 1));
     rig->events.items[rig->events.count++] = anima_arena_text(&rig->arena, json);
 }
@@ -38,7 +40,7 @@ void rig_load_models(stream_rig *rig)
 
 void rig_start(stream_rig *rig, const anima_stream_limits *limits)
 {
-    *rig = (stream_rig){0};
+    *rig = (stream_rig){.record = rig};
     anima_service_config config = {.world = {.rate = 60, .limits = ANIMA_DEFAULT_LIMITS},
                                    .epoch = 1,
                                    .host = {.context = rig, .on_event = on_world_event},
@@ -73,7 +75,7 @@ void rig_step(stream_rig *rig, unsigned ticks)
             char *key =
                 anima_arena_format(&rig->arena, "%" PRId64 " %s", newest_tick(rig), avatar->name);
             assert_true(
-                anima_names_put(&rig->frames, key, anima_arena_text(&rig->arena, out.bytes)));
+                anima_names_put(&rig->record->frames, key, anima_arena_text(&rig->arena, out.bytes)));
         }
     }
     anima_out_free(&out);
@@ -115,6 +117,8 @@ static cJSON *reply_to(stream_rig *rig, const char *method, const char *params)
 {
     cJSON *reply = NULL;
     send_request(rig, (anima_caller){.answer = keep_reply, .target = &reply}, method, params);
+    while (!reply && rig->let_time_pass)
+        rig->let_time_pass(rig->record);
     assert_non_null(reply);
     return reply;
 }
@@ -142,7 +146,7 @@ static cJSON *true_frame(const stream_rig *rig, const char *avatar, int64_t tick
 {
     char key[64];
     snprintf(key, sizeof key, "%" PRId64 " %s", tick, avatar);
-    cJSON *frame = cJSON_Parse(anima_names_find(&rig->frames, key));
+    cJSON *frame = cJSON_Parse(anima_names_find(&rig->record->frames, key));
     assert_non_null(frame);
     return frame;
 }
@@ -194,8 +198,10 @@ static void assert_same_values(const stream_rig *rig, const char *avatar, int64_
                                int64_t other_tick)
 {
     cJSON *frames[] = {true_frame(rig, avatar, tick), true_frame(rig, avatar, other_tick)};
-    cJSON_DeleteItemFromObject(frames[0], "tick");
-    cJSON_DeleteItemFromObject(frames[1], "tick");
+    for (size_t i = 0; i < 2; i++) {
+        cJSON_DeleteItemFromObject(frames[i], "tick");
+        cJSON_DeleteItemFromObject(frames[i], "revision");
+    }
     assert_true(cJSON_Compare(frames[0], frames[1], true));
     cJSON_Delete(frames[0]);
     cJSON_Delete(frames[1]);
@@ -222,13 +228,41 @@ static void show(rig_renderer *renderer, const char *name, int64_t tick, int64_t
 static void hide(rig_renderer *renderer, const char *name)
 {
     rig_figure *figure = rig_figure_of(renderer, name);
+    renderer->departures++;
     if (figure)
         *figure = (rig_figure){0};
 }
 
+static bool has_taken(const rig_renderer *renderer, uint32_t index)
+{
+    return index < renderer->taken.count && renderer->taken.items[index];
+}
+
+/* The next event of all; or in a cluster, where owners do not take turns, the avatar's next. */
+static cJSON *take_expected(rig_renderer *renderer, const cJSON *avatar)
+{
+    const stream_rig *rig = renderer->rig->record;
+    for (uint32_t i = renderer->next_event; i < rig->events.count; i++) {
+        cJSON *event = has_taken(renderer, i) ? NULL : cJSON_Parse(rig->events.items[i]);
+        if (!event || (rig->let_time_pass && !cJSON_Compare(member(event, "avatar"), avatar, true))) {
+            cJSON_Delete(event);
+            continue;
+        }
+        while (renderer->taken.count <= i) {
+            assert_true(ANIMA_RESERVE(&renderer->taken, 1));
+            renderer->taken.items[renderer->taken.count++] = false;
+        }
+        renderer->taken.items[i] = true;
+        while (has_taken(renderer, renderer->next_event))
+            renderer->next_event++;
+        return event;
+    }
+    return NULL;
+}
+
 static void take_event(rig_renderer *renderer, const cJSON *event)
 {
-    const stream_rig *rig = renderer->rig;
+    const stream_rig *rig = renderer->rig->record;
     uint64_t count = (uint64_t)number(event, "number");
     if (count <= renderer->last_number)
         return;
@@ -238,10 +272,11 @@ static void take_event(rig_renderer *renderer, const cJSON *event)
         renderer->next_event = rig->events.count;
         return;
     }
-    assert_true(renderer->next_event < rig->events.count);
-    cJSON *expected = cJSON_Parse(rig->events.items[renderer->next_event++]);
+    cJSON *expected = take_expected(renderer, member(event, "avatar"));
     cJSON_AddNumberToObject(expected, "number", (double)count);
-    assert_true(cJSON_Compare(expected, event, true));
+    if (!cJSON_Compare(expected, event, true))
+        fail_msg("%s came in place of %s", cJSON_PrintUnformatted(event),
+                 expected ? cJSON_PrintUnformatted(expected) : "nothing");
     cJSON_Delete(expected);
 }
 
@@ -285,7 +320,7 @@ void rig_open(rig_renderer *renderer, stream_rig *rig, bool binary, const char *
     cJSON *reply = reply_to(rig, "stream.open", text);
     *renderer = (rig_renderer){.rig = rig,
                                .stream = (uint64_t)number(member(reply, "result"), "stream"),
-                               .next_event = rig->events.count,
+                               .next_event = rig->record->events.count,
                                .refusal = "ok"};
     cJSON_Delete(reply);
     if (binary)
@@ -300,6 +335,7 @@ void rig_close(rig_renderer *renderer)
     while (renderer->inbox.count > 0)
         rig_discard(renderer, 0);
     free(renderer->inbox.items);
+    free(renderer->taken.items);
     anima_decoder_free(renderer->decoder);
 }
 
@@ -337,7 +373,9 @@ static void apply_json(rig_renderer *renderer, const cJSON *message)
         const char *name = cJSON_GetStringValue(member(item, "avatar"));
         int64_t tick = (int64_t)number(item, "tick");
         cJSON *truth = true_frame(renderer->rig, name, tick);
-        assert_true(cJSON_Compare(truth, item, true));
+        if (!cJSON_Compare(truth, item, true))
+            fail_msg("%s came in place of %s", cJSON_PrintUnformatted(item),
+                     cJSON_PrintUnformatted(truth));
         cJSON_Delete(truth);
         const cJSON *held = member(member(message, "held"), name);
         if (held)
@@ -400,8 +438,9 @@ void rig_assert_up_to_date(rig_renderer *renderer)
         if (figure->name[0] && !renderer->decoder)
             assert_same_values(rig, figure->name, figure->tick, newest_tick(rig));
     }
-    assert_int_equal(shown, anima_world_avatar_count(anima_service_world(rig->service)));
+    const anima_map *map = anima_service_map(rig->service);
+    assert_int_equal(shown, map ? map->avatars : anima_world_avatar_count(anima_service_world(rig->service)));
     for (uint32_t i = 0; renderer->decoder && i < shown; i++)
         assert_decoded_shows(rig, anima_decoder_avatar_at(renderer->decoder, i), newest_tick(rig));
-    assert_int_equal(renderer->next_event, rig->events.count);
+    assert_int_equal(renderer->next_event, rig->record->events.count);
 }

@@ -8,11 +8,15 @@
 
 #include <cjson/cJSON.h>
 
-typedef struct {
+typedef struct stream_rig {
     anima_service *service;
     anima_arena arena;
     anima_names frames; /* "<tick> <avatar>" to JSON */
     ANIMA_LIST(const char *) events;
+
+    /* The rigs of a cluster all keep their frames and events in one, and replies may take time. */
+    struct stream_rig *record;
+    void (*let_time_pass)(struct stream_rig *record);
 } stream_rig;
 
 /* `limits` may be NULL. */
@@ -44,7 +48,8 @@ typedef struct {
     rig_figure figures[RIG_MAX_AVATARS];
     uint64_t last_number;
     uint32_t next_event; /* index in the rig's */
-    unsigned in_flight, messages, descriptions, resets;
+    ANIMA_LIST(bool) taken; /* likewise: which later ones have come too */
+    unsigned in_flight, messages, descriptions, departures, resets;
     const char *refusal; /* the word of the last error */
 } rig_renderer;
 

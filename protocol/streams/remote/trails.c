@@ -6,9 +6,6 @@
 /* How long a former owner that still holds its lease has to finish. */
 #define FAREWELL_SECONDS 2.0
 
-/* A new watcher is given a pose up to this old; else the owner is asked for another. */
-#define FRESH_SECONDS 0.1
-
 void anima_trail_unsettle(anima_trail *trail)
 {
     if (trail->unsettled)
@@ -130,7 +127,9 @@ void anima_trail_tell(anima_trail *trail, anima_news news, anima_notice *event)
 static void tell_own_events(anima_trail *trail, bool here)
 {
     const anima_recent *recent = &trail->exchange->recent;
-    uint64_t after = anima_recent_find(recent, trail->name, trail->start, here);
+    bool arrived =
+        here || trail->later.count > 0 || !anima_map_avatar(trail->exchange->map, trail->name);
+    uint64_t after = anima_recent_find(recent, trail->name, trail->start, arrived);
     for (const anima_recent_event *event = anima_recent_after(recent, after); event;
          event = TAILQ_NEXT(event, link)) {
         if (strcmp(event->avatar, trail->name) == 0) {
@@ -214,9 +213,8 @@ static void make_wish(anima_trail *trail)
         trail->published |= watch->stream == streams->tap;
     }
 
-    anima_tick age = anima_exchange_now(exchange) - trail->mirror.tick;
-    bool stale = trail->newly_watched && trail->due != 0 && trail->followed &&
-                 age > anima_exchange_ticks(exchange, FRESH_SECONDS);
+    /* A new watcher starts with the coming tick's pose, whatever its rate. */
+    bool stale = trail->newly_watched && trail->due > anima_world_tick(exchange->world);
     if ((!trail->link || stale || !anima_rates_equal(&rates, &trail->rates)) &&
         !anima_link_wish(trail, &rates)) {
         exchange->overdue = 0; /* so that it is tried again */
