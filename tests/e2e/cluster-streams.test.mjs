@@ -63,8 +63,8 @@ describe('across nodes', { concurrency: 3 }, () => {
       assert.deepEqual(event, await truth.event(event.event, event), `event ${number}`);
 
     const anima = clientOf(t, `http://127.0.0.1:${/:(\d+)/.exec(edge.addresses.http)[1]}`);
-    const stream = anima.stream({ avatars: ['arm'] });
-    const poses = collect(stream, 'pose');
+    const stream = anima.stream(['arm']);
+    const poses = collect(stream, 'frame');
     await until(() => poses.length > 5);
     assert.deepEqual(Object.keys(poses.at(-1).props), ['box']);
   });

@@ -204,6 +204,37 @@ static void an_avatar_that_only_passes_through_is_heard(void **state)
     assert_int_equal(renderer->departures, 0);
 }
 
+static void an_avatar_that_comes_back_is_heard_in_order(void **state)
+{
+    (void)state;
+    spawn_moving(NODE_A, "a");
+    rig_renderer *renderer = relays_open(cluster, NODE_B, binary, "'avatars':['a']");
+    relays_step(cluster, 5);
+    cluster->nodes[NODE_B].cut_off = true;
+    for (unsigned i = 0; i < 2; i++) {
+        wave("a");
+        relays_move(cluster, "a", i ? NODE_A : NODE_C, 1);
+        relays_step(cluster, 5);
+    }
+    cluster->nodes[NODE_B].cut_off = false;
+    relays_step(cluster, 60);
+    assert_keeps_up(renderer, "a", 5);
+    assert_has_every_event(renderer);
+}
+
+static void an_owner_with_a_wrong_map_is_asked_again(void **state)
+{
+    (void)state;
+    spawn_moving(NODE_A, "a");
+    anima_listing *listing = anima_map_listing(&cluster->nodes[NODE_A].map, "a");
+    listing->since += 100;
+    rig_renderer *renderer = relays_open(cluster, NODE_B, binary, "'avatars':['a']");
+    relays_step(cluster, 5);
+    listing->since -= 100;
+    relays_step(cluster, 40);
+    assert_keeps_up(renderer, "a", 5);
+}
+
 static void a_distant_or_dead_owner_slows_nobody_else(void **state)
 {
     (void)state;
@@ -455,6 +486,8 @@ int main(void)
         TEST(names_are_those_of_the_whole_cluster),
         TEST(a_move_is_invisible),
         TEST(an_avatar_that_only_passes_through_is_heard),
+        TEST(an_avatar_that_comes_back_is_heard_in_order),
+        TEST(an_owner_with_a_wrong_map_is_asked_again),
         TEST(a_distant_or_dead_owner_slows_nobody_else),
         TEST(a_frozen_relay_is_sent_only_so_much),
         TEST(events_outlast_a_short_outage_and_a_long_one_resets),

@@ -279,6 +279,7 @@ static void read_presence(anima_trail *trail, anima_reader *reader)
     if (!anima_read_expect(reader, presence <= ANIMA_LEFT, "an unknown presence") || !trail)
         return;
     trail->presence = (anima_presence)presence;
+    trail->presence_since = anima_exchange_now(trail->exchange);
     trail->followed = false;
     anima_trail_unsettle(trail);
 }
@@ -333,7 +334,8 @@ static void conclude(anima_link *link, const letter_head *head)
         if (!trail)
             continue;
         link->wanted.items[kept++] = link->wanted.items[i];
-        if (trail->first_wish <= head->answered)
+        if (trail->first_wish <= head->answered &&
+            (trail->presence != ANIMA_LEFT || trail->start.kind == ANIMA_START_BY_TICK))
             trail->start = (anima_start){ANIMA_START_AFTER, head->serial};
         if (shows)
             keep_pace(trail, head);

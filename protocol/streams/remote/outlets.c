@@ -85,11 +85,22 @@ static anima_presence presence_of(const anima_exchange *exchange, export *wanted
 {
     if (wanted->handed_on)
         return ANIMA_LEFT;
-    if (anima_sitter_find(&wanted->sitter, exchange->world, wanted->name))
+    bool here = anima_sitter_find(&wanted->sitter, exchange->world, wanted->name);
+    if (here && wanted->sitter.avatar->id == wanted->avatar_id)
         return ANIMA_PRESENT;
     const anima_listing *listing = anima_map_avatar(exchange->map, wanted->name);
-    bool taken = listing && listing->owner != exchange->map->self && listing->since > wanted->since;
-    return !listing || taken ? ANIMA_LEFT : ANIMA_AWAY;
+    bool superseded = listing && listing->since > wanted->since;
+    if (here)
+        return superseded && listing->owner == exchange->map->self ? ANIMA_LEFT : ANIMA_PRESENT;
+    return superseded || !listing ? ANIMA_LEFT : ANIMA_AWAY;
+}
+
+/* If the avatar has been elsewhere and come back, the relay must first hear from there. */
+static bool is_of_later_tenure(const anima_exchange *exchange, export *wanted,
+                               const anima_recent_event *event)
+{
+    return wanted->handed_on || (presence_of(exchange, wanted) == ANIMA_LEFT &&
+                                 wanted->sitter.avatar && wanted->sitter.avatar->id == event->avatar_id);
 }
 
 static void write_events(const anima_outlet *outlet)
@@ -106,8 +117,8 @@ static void write_events(const anima_outlet *outlet)
     }
     for (const anima_recent_event *event = anima_recent_after(recent, outlet->serial); event;
          event = TAILQ_NEXT(event, link)) {
-        const export *wanted = anima_names_find(&outlet->exports, event->avatar);
-        if (!wanted || wanted->handed_on || event->serial <= wanted->serial)
+        export *wanted = anima_names_find(&outlet->exports, event->avatar);
+        if (!wanted || event->serial <= wanted->serial || is_of_later_tenure(outlet->exchange, wanted, event))
             continue;
         anima_out *out = anima_section_add(events);
         anima_put_uint(out, wanted->handle);

@@ -39,6 +39,7 @@ typedef struct anima_trail {
     anima_tick overdue; /* when to go on to a later one regardless */
     anima_start start;  /* of the events that are still to come from this owner */
     anima_presence presence;
+    anima_tick presence_since;
 
     anima_link *link; /* NULL while the owner is this node, or has gone */
     uint64_t handle;

@@ -6,6 +6,9 @@
 /* How long a former owner that still holds its lease has to finish. */
 #define FAREWELL_SECONDS 2.0
 
+/* How long an owner may say that an avatar has left, and the map not, until it is asked again. */
+#define DOUBT_SECONDS 0.5
+
 void anima_trail_unsettle(anima_trail *trail)
 {
     if (trail->unsettled)
@@ -165,6 +168,15 @@ static bool leads_here(const anima_trail *trail)
     return trail->tenure.owner == self;
 }
 
+/* If not, the trails are settled again when it has. */
+static bool has_come(anima_exchange *exchange, anima_tick tick)
+{
+    if (tick <= anima_exchange_now(exchange))
+        return true;
+    exchange->overdue = tick < exchange->overdue ? tick : exchange->overdue;
+    return false;
+}
+
 static bool has_told_all(const anima_trail *trail)
 {
     const anima_map *map = trail->exchange->map;
@@ -181,11 +193,8 @@ static bool move_on(anima_trail *trail)
     anima_tenure next = trail->later.items[0];
     bool same_owner = next.owner == trail->tenure.owner;
     if (!same_owner && !has_told_all(trail)) {
-        if (anima_exchange_now(exchange) < trail->overdue) {
-            if (trail->overdue < exchange->overdue)
-                exchange->overdue = trail->overdue;
+        if (!has_come(exchange, trail->overdue))
             return false;
-        }
         pass_on(trail, ANIMA_NEWS_LOST, NULL);
     }
     anima_link_withdraw(trail);
@@ -203,6 +212,10 @@ static void make_wish(anima_trail *trail)
 {
     anima_exchange *exchange = trail->exchange;
     anima_streams *streams = exchange->streams;
+    if (trail->presence == ANIMA_LEFT &&
+        has_come(exchange, trail->presence_since + anima_exchange_ticks(exchange, DOUBT_SECONDS)))
+        anima_link_withdraw(trail);
+
     anima_watch *watches = trail->subject ? trail->subject->watches : NULL;
     /* One that was removed keeps its rates, in case another takes its name at once. */
     anima_rates rates = watches ? (anima_rates){0} : trail->rates;

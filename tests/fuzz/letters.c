@@ -1,0 +1,199 @@
+/* The letters between a relay and an owner. Two real nodes exchange them, and the input is a run of
+ * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
+#include "protocol/cluster/member.h"
+#include "protocol/cluster/parcel.h"
+#include "protocol/streams/remote/exchange.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { ACT_BYTES = 4, MAX_ACTS = 200 };
+enum { STEP, DAMAGE, SHORTEN, FORGE, LIST, COMMAND, EVICT, EXPEL, ACTS };
+
+typedef struct {
+    anima_service *service;
+    anima_map map;
+    anima_exchange *exchange;
+    anima_out letters[2]; /* on their way to it, by direction; each replaces the one before */
+    uint64_t streams[2], after[2];
+} node;
+
+static node nodes[2];
+
+static void require(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+static void keep_letter(void *context, anima_node_id to, anima_direction direction,
+                        const char *bytes, size_t size)
+{
+    (void)context;
+    require(to == 1 || to == 2);
+    anima_out_clear(&nodes[to - 1].letters[direction]);
+    anima_out_raw(&nodes[to - 1].letters[direction], bytes, size);
+}
+
+static void receive(unsigned to, anima_direction direction, const void *bytes, size_t size)
+{
+    void *copy = size > 0 ? malloc(size) : NULL; /* so that a read past its end is caught */
+    anima_error err;
+    if (copy)
+        (void)anima_exchange_receive(nodes[to].exchange, 2 - to, direction,
+                                     memcpy(copy, bytes, size), size, &err);
+    free(copy);
+}
+
+static void on_pulled(void *after, const anima_pull_answer *answer)
+{
+    *(uint64_t *)after += answer->message != NULL;
+}
+
+static void ignore(void *context, const char *avatar, const char *json, size_t size)
+{
+    (void)context, (void)avatar;
+    require(strlen(json) == size);
+}
+
+static void step(unsigned which)
+{
+    node *self = &nodes[which];
+    anima_error err;
+    for (anima_direction direction = 0; direction <= ANIMA_TO_RELAY; direction++) {
+        size_t size = self->letters[direction].size;
+        self->letters[direction].size = 0;
+        receive(which, direction, self->letters[direction].bytes, size);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        anima_stream *stream;
+        anima_pull pull = {self->after[i], .answer = on_pulled, .call = &self->after[i]};
+        require(anima_stream_find(anima_service_streams(self->service), self->streams[i], NULL,
+                                  &stream, &err) == ANIMA_OK);
+        (void)anima_stream_pull(stream, &pull, &err);
+    }
+    anima_service_step(self->service);
+    anima_exchange_stop_waiting(self->exchange);
+    anima_exchange_flush(self->exchange);
+}
+
+static void command(const node *self, const char *avatar, unsigned which)
+{
+    static const char *const commands[][2] = {
+        {"avatar.spawn", ",\"model\":\"demo\""}, {"avatar.remove", ""},
+        {"motion.play", ",\"motion\":\"Wave\""}, {"prop.add", ",\"prop\":\"p\""},
+        {"avatar.move", ",\"x\":1"},
+    };
+    char request[128];
+    which %= ANIMA_COUNT(commands);
+    int size = snprintf(request, sizeof request, "{\"method\":\"%s\",\"params\":{\"avatar\":\"%s\"%s}}",
+                        commands[which][0], avatar, commands[which][1]);
+    anima_service_receive(self->service, &(anima_caller){0}, request, (size_t)size);
+}
+
+static void list(node *self, const char *avatar, anima_node_id owner, uint64_t since)
+{
+    anima_listing *listing = anima_map_list(&self->map, avatar, owner ? "demo" : "", owner);
+    require(listing);
+    listing->since = since;
+    anima_exchange_on_listing(self->exchange, avatar);
+}
+
+static void toggle_node(node *self, anima_node_id id)
+{
+    anima_node *known = anima_map_node(&self->map, id);
+    if (known)
+        anima_map_remove_node(&self->map, known);
+    else
+        require(anima_map_add_node(&self->map, id, "other"));
+    anima_exchange_on_node(self->exchange, id, !known);
+}
+
+static void start(unsigned which, anima_model *model)
+{
+    node *self = &nodes[which];
+    anima_error err;
+    anima_service_config config = {.world = {.rate = 20, .limits = ANIMA_DEFAULT_LIMITS}};
+    *self = (node){.map.self = which + 1};
+    require(anima_service_new(&config, &self->service, &err) == ANIMA_OK &&
+            anima_service_put_model(self->service, model, &err) == ANIMA_OK);
+    anima_service_join(self->service, &(anima_membership){.map = &self->map, .epoch = 1});
+    self->exchange = anima_exchange_new(self->service, &(anima_courier){NULL, keep_letter});
+    require(self->exchange);
+    toggle_node(self, 2 - which);
+    list(self, "a", 1, 1);
+    list(self, "b", 2, 2);
+    command(self, which ? "b" : "a", 0);
+    for (unsigned binary = 0; binary < 2; binary++) {
+        anima_stream_settings settings = {&(anima_stream_choice){"*", 7 * binary}, 1};
+        require(anima_stream_open(anima_service_streams(self->service), NULL, &settings, binary,
+                                  &self->streams[binary], &err) == ANIMA_OK);
+    }
+    require(anima_service_tap(self->service, &(anima_tap){NULL, ignore, ignore},
+                              (const char *[]){"a"}, 1));
+}
+
+/* Returns how many bytes after the act it used. */
+static size_t act(const uint8_t *data, size_t left)
+{
+    unsigned which = data[0] >> 7;
+    anima_direction direction = data[0] >> 6 & 1;
+    node *self = &nodes[which];
+    anima_out *letter = &self->letters[direction];
+    const char *avatar = direction ? "b" : "a";
+    size_t number = data[1] | (size_t)data[2] << 8;
+    switch (data[0] % ACTS) {
+    case DAMAGE:
+        if (letter->size > 0)
+            letter->bytes[number % letter->size] = (char)data[3];
+        return 0;
+    case SHORTEN:
+        letter->size = number < letter->size ? number : letter->size;
+        return 0;
+    case FORGE:
+        number = number < left ? number : left;
+        receive(which, direction, data + ACT_BYTES, number);
+        return number;
+    case LIST:
+        list(self, avatar, data[1] % 3, data[2]);
+        return 0;
+    case COMMAND:
+        command(self, avatar, data[1]);
+        return 0;
+    case EVICT:
+        anima_service_evict(self->service, avatar);
+        return 0;
+    case EXPEL:
+        toggle_node(self, 2 - which);
+        return 0;
+    default:
+        step(which);
+        return 0;
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static anima_model *model;
+    anima_error err;
+    require(model || anima_import_demo(&model, &err) == ANIMA_OK);
+    for (unsigned i = 0; i < 2; i++)
+        start(i, model);
+    step(0);
+    step(1);
+    for (size_t at = 0, acts = 0; at + ACT_BYTES <= size && acts < MAX_ACTS; acts++)
+        at += ACT_BYTES + act(data + at, size - at - ACT_BYTES);
+    for (unsigned i = 0; i < 4; i++)
+        step(i % 2);
+    for (node *self = nodes; self < nodes + 2; self++) {
+        anima_exchange_free(self->exchange);
+        anima_service_free(self->service);
+        anima_map_free(&self->map);
+        anima_out_free(&self->letters[0]);
+        anima_out_free(&self->letters[1]);
+    }
+    return 0;
+}
