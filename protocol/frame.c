@@ -84,7 +84,8 @@ void anima_write_frame_values(const anima_avatar *avatar, anima_out *out)
     if (avatar->props.count > 0) {
         anima_out_object(out, "props");
         for (uint32_t i = 0; i < avatar->props.count; i++)
-            anima_write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown, out);
+            anima_write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown,
+                               out);
         anima_out_end_object(out);
     }
     if (avatar->move.placed)

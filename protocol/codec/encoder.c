@@ -153,9 +153,9 @@ void anima_encode_pose(anima_encoder *encoder, const anima_pose_head *head,
                        const anima_out *numbers)
 {
     anima_out *out = anima_section_add(&encoder->poses);
-    anima_put_uint(out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
-                      (head->age ? ANIMA_POSE_HAS_AGE : 0) |
-                      (head->has_held ? ANIMA_POSE_HAS_HELD : 0));
+    anima_put_uint(
+        out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
+                 (head->age ? ANIMA_POSE_HAS_AGE : 0) | (head->has_held ? ANIMA_POSE_HAS_HELD : 0));
     if (head->age)
         anima_put_uint(out, head->age);
     if (head->has_held)

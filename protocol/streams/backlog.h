@@ -15,7 +15,7 @@ typedef struct {
 /* A copy with one reference, or NULL when memory runs out. */
 anima_notice *anima_notice_new(anima_tick tick, const char *text, size_t size);
 anima_notice *anima_notice_retain(anima_notice *notice); /* NULL is allowed */
-void anima_notice_release(anima_notice *notice); /* NULL is allowed */
+void anima_notice_release(anima_notice *notice);         /* NULL is allowed */
 
 /* Whether it is not NULL, and holds these bytes. */
 bool anima_notice_is(const anima_notice *notice, const void *bytes, size_t size);

@@ -85,7 +85,8 @@ static void take(anima_feed *feed, const float *values, uint64_t form, anima_tic
 {
     size_t size = feed->width * sizeof *feed->values;
     bool reformed = feed->form != form;
-    bool changed = reformed || feed->revision != revision || memcmp(values, feed->values, size) != 0;
+    bool changed =
+        reformed || feed->revision != revision || memcmp(values, feed->values, size) != 0;
     feed->form = form;
     feed->tick = tick;
     feed->revision = revision;

@@ -31,9 +31,9 @@ typedef struct anima_feed {
     double rate;
     bool binary;
 
-    uint64_t form;    /* the avatar's, when the rows were laid out; 0 before that */
-    uint64_t version; /* counts poses that differ from the one before */
-    anima_tick tick;  /* of the newest sample */
+    uint64_t form;     /* the avatar's, when the rows were laid out; 0 before that */
+    uint64_t version;  /* counts poses that differ from the one before */
+    anima_tick tick;   /* of the newest sample */
     uint64_t revision; /* likewise; 0 outside a cluster */
     uint32_t width;
     float *values, *steps;

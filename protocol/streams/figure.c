@@ -171,8 +171,7 @@ static const float *write_placed(const char *name, const float *row, anima_out *
     return row + ANIMA_TRANSFORM_WIDTH;
 }
 
-static void write_values(const anima_description *description, const float *row,
-                               anima_out *out)
+static void write_values(const anima_description *description, const float *row, anima_out *out)
 {
     anima_row_layout layout = anima_layout_of(description);
     anima_out_object(out, "params");

@@ -26,7 +26,8 @@ static bool needs_sample(const anima_watch *watch, const draft *message)
     if (watch->due > now || feed->tick == now)
         return false;
     /* A sample between steps would upset the predictions of all who share a binary feed. */
-    return !feed->binary || anima_next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
+    return !feed->binary ||
+           anima_next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
 }
 
 static bool look_at_avatar(anima_watch *watch, draft *message)
@@ -54,7 +55,8 @@ static bool look_at_mirror(anima_watch *watch, draft *message)
     if (mirror->posed && (feed->form != subject->form || (too_old && feed->tick < mirror->tick)))
         message->failed |=
             !anima_feed_sample_mirror(feed, mirror, subject->form, &message->streams->tools);
-    bool has_pose = mirror->described && feed->form == subject->form && feed->tick >= watch->sent_tick;
+    bool has_pose =
+        mirror->described && feed->form == subject->form && feed->tick >= watch->sent_tick;
     watch->due =
         has_pose ? anima_next_step(feed->tick, watch->rate, message->streams->tick_rate) : 0;
     return has_pose;
@@ -169,7 +171,8 @@ static void write_watch(anima_watch *watch, draft *message)
 /* When to look again for a pose that is late: with the next, unless that is far off. */
 static anima_tick next_chance(const anima_watch *watch, const draft *message)
 {
-    return anima_next_step(message->head.tick, watch->rate < LATE_POSE_RATE / 2 ? LATE_POSE_RATE : watch->rate,
+    return anima_next_step(message->head.tick,
+                           watch->rate < LATE_POSE_RATE / 2 ? LATE_POSE_RATE : watch->rate,
                            message->streams->tick_rate);
 }
 

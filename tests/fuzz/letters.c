@@ -83,14 +83,17 @@ static void step(unsigned which)
 static void command(const node *self, const char *avatar, unsigned which)
 {
     static const char *const commands[][2] = {
-        {"avatar.spawn", ",\"model\":\"demo\""}, {"avatar.remove", ""},
-        {"motion.play", ",\"motion\":\"Wave\""}, {"prop.add", ",\"prop\":\"p\""},
+        {"avatar.spawn", ",\"model\":\"demo\""},
+        {"avatar.remove", ""},
+        {"motion.play", ",\"motion\":\"Wave\""},
+        {"prop.add", ",\"prop\":\"p\""},
         {"avatar.move", ",\"x\":1"},
     };
     char request[128];
     which %= ANIMA_COUNT(commands);
-    int size = snprintf(request, sizeof request, "{\"method\":\"%s\",\"params\":{\"avatar\":\"%s\"%s}}",
-                        commands[which][0], avatar, commands[which][1]);
+    int size =
+        snprintf(request, sizeof request, "{\"method\":\"%s\",\"params\":{\"avatar\":\"%s\"%s}}",
+                 commands[which][0], avatar, commands[which][1]);
     anima_service_receive(self->service, &(anima_caller){0}, request, (size_t)size);
 }
 

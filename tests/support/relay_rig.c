@@ -30,7 +30,8 @@ static void send_letter(void *context, anima_node_id to, anima_direction directi
     rig_node *receiver = &cluster->nodes[to - 1];
     if (sender->cut_off || receiver->cut_off || roll(cluster, 100) < cluster->loss)
         return;
-    rig_post letter = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes), direction};
+    rig_post letter = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes),
+                       direction};
     anima_out_raw(&letter.bytes, bytes, size);
     assert_true(ANIMA_RESERVE(&receiver->letters, 1));
     receiver->letters.items[receiver->letters.count++] = letter;

@@ -74,8 +74,8 @@ void rig_step(stream_rig *rig, unsigned ticks)
             anima_service_write_frame(rig->service, avatar, &out);
             char *key =
                 anima_arena_format(&rig->arena, "%" PRId64 " %s", newest_tick(rig), avatar->name);
-            assert_true(
-                anima_names_put(&rig->record->frames, key, anima_arena_text(&rig->arena, out.bytes)));
+            assert_true(anima_names_put(&rig->record->frames, key,
+                                        anima_arena_text(&rig->arena, out.bytes)));
         }
     }
     anima_out_free(&out);
@@ -244,7 +244,8 @@ static cJSON *take_expected(rig_renderer *renderer, const cJSON *avatar)
     const stream_rig *rig = renderer->rig->record;
     for (uint32_t i = renderer->next_event; i < rig->events.count; i++) {
         cJSON *event = has_taken(renderer, i) ? NULL : cJSON_Parse(rig->events.items[i]);
-        if (!event || (rig->let_time_pass && !cJSON_Compare(member(event, "avatar"), avatar, true))) {
+        if (!event ||
+            (rig->let_time_pass && !cJSON_Compare(member(event, "avatar"), avatar, true))) {
             cJSON_Delete(event);
             continue;
         }
@@ -439,7 +440,8 @@ void rig_assert_up_to_date(rig_renderer *renderer)
             assert_same_values(rig, figure->name, figure->tick, newest_tick(rig));
     }
     const anima_map *map = anima_service_map(rig->service);
-    assert_int_equal(shown, map ? map->avatars : anima_world_avatar_count(anima_service_world(rig->service)));
+    assert_int_equal(shown, map ? map->avatars
+                                : anima_world_avatar_count(anima_service_world(rig->service)));
     for (uint32_t i = 0; renderer->decoder && i < shown; i++)
         assert_decoded_shows(rig, anima_decoder_avatar_at(renderer->decoder, i), newest_tick(rig));
     assert_int_equal(renderer->next_event, rig->record->events.count);

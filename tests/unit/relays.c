@@ -3,13 +3,9 @@
  * any event that is repeated or out of order. */
 #include "tests/support/relay_rig.h"
 
-#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <cmocka.h>
 
@@ -145,7 +141,8 @@ static void what_follows_the_opening_is_heard_though_maps_lag(void **state)
     spawn_moving(NODE_A, "a");
     wave("a"); /* before the stream, so not its business */
     cluster->nodes[NODE_B].map_delay = 5;
-    rig_renderer *renderer = relays_open(cluster, NODE_B, binary, "'avatars':['a','n*','w'],'wait':true");
+    rig_renderer *renderer =
+        relays_open(cluster, NODE_B, binary, "'avatars':['a','n*','w'],'wait':true");
     wave("a");
     relays_spawn(cluster, NODE_C, "new", STILL);
     wave("new");
@@ -452,11 +449,8 @@ static void run_bad_network(uint64_t seed)
 static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
 {
     (void)state;
-    const char *more = getenv("SEEDS");
-    for (uint64_t seed = more ? atoi(getenv("FROM")) : 1; seed <= (more ? atoi(more) : 4); seed++) {
-        if (more) fprintf(stderr, "seed %lu\n", seed);
+    for (uint64_t seed = 66; seed <= 70; seed++)
         run_bad_network(seed);
-    }
 }
 
 static int start(void **state)
@@ -496,7 +490,6 @@ int main(void)
         TEST(a_tap_gets_the_very_text_of_every_frame),
         TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
     };
-    if (getenv("SEEDS")) cmocka_set_test_filter("on_a_bad*");
     int failures = cmocka_run_group_tests_name("JSON", tests, NULL, NULL);
     binary = true;
     return failures + cmocka_run_group_tests_name("binary", tests, NULL, NULL);

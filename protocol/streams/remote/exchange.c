@@ -114,7 +114,8 @@ bool anima_service_tap(anima_service *service, const anima_tap *tap, const char 
     streams->exchange->tap = *tap;
     /* It stays reset, so that it keeps no backlog. */
     if (count > 0 && !streams->tap && (streams->tap = malloc(sizeof *streams->tap)))
-        *streams->tap = (anima_stream){.streams = streams, .rate = streams->tick_rate, .reset = true};
+        *streams->tap =
+            (anima_stream){.streams = streams, .rate = streams->tick_rate, .reset = true};
     if (count > 0 && streams->tap && choose_for_tap(streams->tap, patterns, count))
         return true;
     close_tap(streams);

@@ -319,7 +319,8 @@ static void keep_pace(anima_trail *trail, const letter_head *head)
     if (!looked)
         return;
     if (answered)
-        trail->due = anima_rates_next(&trail->rates, head->tick, trail->exchange->streams->tick_rate);
+        trail->due =
+            anima_rates_next(&trail->rates, head->tick, trail->exchange->streams->tick_rate);
     if (trail->followed && trail->rates.count > 0)
         anima_mirror_show(trail, head->tick);
 }

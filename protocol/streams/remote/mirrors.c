@@ -111,8 +111,8 @@ static void inherit(anima_trail *trail, const anima_subject *subject)
         if (feed->form && feed->tick > trail->mirror.tick)
             trail->mirror.tick = feed->tick;
     anima_error err;
-    anima_reader reader = {
-        (const uint8_t *)subject->described->text, subject->described->size, .err = &err};
+    anima_reader reader = {(const uint8_t *)subject->described->text, subject->described->size,
+                           .err = &err};
     take_description(trail, &reader, anima_notice_retain(subject->described));
 }
 

@@ -99,8 +99,9 @@ static anima_presence presence_of(const anima_exchange *exchange, export *wanted
 static bool is_of_later_tenure(const anima_exchange *exchange, export *wanted,
                                const anima_recent_event *event)
 {
-    return wanted->handed_on || (presence_of(exchange, wanted) == ANIMA_LEFT &&
-                                 wanted->sitter.avatar && wanted->sitter.avatar->id == event->avatar_id);
+    return wanted->handed_on ||
+           (presence_of(exchange, wanted) == ANIMA_LEFT && wanted->sitter.avatar &&
+            wanted->sitter.avatar->id == event->avatar_id);
 }
 
 static void write_events(const anima_outlet *outlet)
@@ -118,7 +119,8 @@ static void write_events(const anima_outlet *outlet)
     for (const anima_recent_event *event = anima_recent_after(recent, outlet->serial); event;
          event = TAILQ_NEXT(event, link)) {
         export *wanted = anima_names_find(&outlet->exports, event->avatar);
-        if (!wanted || event->serial <= wanted->serial || is_of_later_tenure(outlet->exchange, wanted, event))
+        if (!wanted || event->serial <= wanted->serial ||
+            is_of_later_tenure(outlet->exchange, wanted, event))
             continue;
         anima_out *out = anima_section_add(events);
         anima_put_uint(out, wanted->handle);
@@ -180,8 +182,8 @@ static bool is_due(const anima_exchange *exchange, const export *wanted)
 static unsigned look(anima_exchange *exchange, export *wanted)
 {
     unsigned flags = 0;
-    wanted->due =
-        anima_rates_next(&wanted->rates, anima_exchange_now(exchange), exchange->streams->tick_rate);
+    wanted->due = anima_rates_next(&wanted->rates, anima_exchange_now(exchange),
+                                   exchange->streams->tick_rate);
     if (anima_sitter_has_changed(&wanted->sitter) || wanted->avatar_id == 0) {
         flags |= ANIMA_REPORT_DESCRIPTION;
         if (!describe(exchange, wanted)) {
@@ -355,8 +357,9 @@ static export *add_export(anima_outlet *outlet, const wish *asked)
         return NULL;
     }
     exchange->counts.exported++;
-    wanted->serial = anima_recent_find(&exchange->recent, wanted->name, asked->start,
-                                       presence_of(exchange, wanted) != ANIMA_AWAY);
+    bool arrived = presence_of(exchange, wanted) != ANIMA_AWAY ||
+                   anima_recent_has_seen(&exchange->recent, wanted->name, wanted->since);
+    wanted->serial = anima_recent_find(&exchange->recent, wanted->name, asked->start, arrived);
     if (wanted->serial < outlet->serial)
         outlet->serial = wanted->serial;
     return wanted;

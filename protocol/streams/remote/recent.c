@@ -27,7 +27,8 @@ static anima_news news_of(anima_event_kind kind)
     return kind == ANIMA_AVATAR_REMOVED ? ANIMA_NEWS_REMOVED : ANIMA_NEWS_OTHER;
 }
 
-void anima_recent_add(anima_recent *recent, const anima_event *event, anima_notice *notice)
+void anima_recent_add(anima_recent *recent, const anima_event *event, uint64_t revision,
+                      anima_notice *notice)
 {
     const anima_avatar *avatar = event->avatar;
     size_t size = strlen(avatar->name) + 1;
@@ -40,6 +41,7 @@ void anima_recent_add(anima_recent *recent, const anima_event *event, anima_noti
     }
     *kept = (anima_recent_event){.serial = recent->newest,
                                  .avatar_id = avatar->id,
+                                 .revision = revision,
                                  .news = news_of(event->kind),
                                  .notice = anima_notice_retain(notice)};
     memcpy(kept->avatar, avatar->name, size);
@@ -64,6 +66,12 @@ void anima_recent_trim(anima_recent *recent, anima_tick oldest, size_t bytes)
         anima_notice_release(event->notice);
         free(event);
     }
+}
+
+bool anima_recent_has_seen(const anima_recent *recent, const char *avatar, uint64_t revision)
+{
+    const anima_recent_event *arrival = anima_names_find(&recent->arrivals, avatar);
+    return arrival && arrival->revision >= revision;
 }
 
 uint64_t anima_recent_find(const anima_recent *recent, const char *avatar, anima_start start,

@@ -117,7 +117,8 @@ typedef struct {
     anima_reader reader; /* of the rest */
 } anima_letter;
 
-anima_letter anima_letter_open(anima_node_id from, const char *bytes, size_t size, anima_error *err);
+anima_letter anima_letter_open(anima_node_id from, const char *bytes, size_t size,
+                               anima_error *err);
 
 /* outlets.c */
 

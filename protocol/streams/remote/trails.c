@@ -130,8 +130,7 @@ void anima_trail_tell(anima_trail *trail, anima_news news, anima_notice *event)
 static void tell_own_events(anima_trail *trail, bool here)
 {
     const anima_recent *recent = &trail->exchange->recent;
-    bool arrived =
-        here || trail->later.count > 0 || !anima_map_avatar(trail->exchange->map, trail->name);
+    bool arrived = here || anima_recent_has_seen(recent, trail->name, trail->tenure.since);
     uint64_t after = anima_recent_find(recent, trail->name, trail->start, arrived);
     for (const anima_recent_event *event = anima_recent_after(recent, after); event;
          event = TAILQ_NEXT(event, link)) {
@@ -201,7 +200,8 @@ static bool move_on(anima_trail *trail)
     ANIMA_REMOVE(&trail->later, 0);
     trail->tenure = next;
     trail->presence = ANIMA_PRESENT;
-    trail->overdue = anima_exchange_now(exchange) + anima_exchange_ticks(exchange, FAREWELL_SECONDS);
+    trail->overdue =
+        anima_exchange_now(exchange) + anima_exchange_ticks(exchange, FAREWELL_SECONDS);
     if (!same_owner)
         trail->start = (anima_start){.kind = ANIMA_START_AT_ARRIVAL};
     return true;
@@ -366,8 +366,9 @@ void anima_trails_on_listing(anima_exchange *exchange, const char *name)
 bool anima_exchange_on_event(anima_exchange *exchange, const anima_event *event,
                              anima_notice *notice)
 {
-    anima_recent_add(&exchange->recent, event, notice);
-    anima_trail *trail = anima_names_find(&exchange->trails, event->avatar->name);
+    const char *name = event->avatar->name;
+    anima_recent_add(&exchange->recent, event, anima_revision_of(exchange->map, name), notice);
+    anima_trail *trail = anima_names_find(&exchange->trails, name);
     if (trail)
         anima_trail_unsettle(trail);
     return !trail;
