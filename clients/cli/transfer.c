@@ -164,7 +164,8 @@ static bool has_a_document_a_line(const char *text)
 static anima_status write_documents(const anima_out *input, const char *avatar, anima_out *out,
                                     anima_error *err)
 {
-    if (strlen(input->bytes) != input->size || !has_a_document_a_line(input->bytes))
+    if (input->size == 0 || strlen(input->bytes) != input->size ||
+        !has_a_document_a_line(input->bytes))
         return write_document(input->bytes, input->size, avatar, out, err);
     if (avatar)
         return anima_fail(err, ANIMA_BAD_VALUE,

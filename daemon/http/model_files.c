@@ -140,17 +140,19 @@ static anima_status find_model(const anima_engine *engine, const char *name,
                                const anima_model **model, anima_error *err)
 {
     const anima_avatar *avatar = anima_world_find(engine->world, name);
+    if (avatar) {
+        *model = avatar->model;
+        return ANIMA_OK;
+    }
     const anima_map *map = anima_service_map(engine->service);
     const anima_listing *listing = map ? anima_map_avatar(map, name) : NULL;
-    if (!avatar && !listing)
+    if (!listing)
         return anima_fail(err, ANIMA_UNKNOWN_AVATAR, "unknown avatar \"%s\"", name);
-    *model = avatar ? avatar->model : anima_world_find_model(engine->world, listing->model);
+    *model = anima_world_find_model(engine->world, listing->model);
     if (*model)
         return ANIMA_OK;
-    return anima_fail(
-        err, ANIMA_UNKNOWN_MODEL,
-        "this node has no copy of the model \"%s\"",
-        listing->model);
+    return anima_fail(err, ANIMA_UNKNOWN_MODEL, "this node has no copy of the model \"%s\"",
+                      listing->model);
 }
 
 void anima_serve_model_file(anima_connection *connection)

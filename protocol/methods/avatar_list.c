@@ -157,7 +157,8 @@ static bool gather_few(const page *p, listings *few)
 {
     const anima_grant *grant = anima_grant_of(p->call);
     size_t fixed = strcspn(p->pattern, "*");
-    if (fixed > 0 && anima_visit_prefixed(p->map, p->pattern, fixed + !p->pattern[fixed], gather, few))
+    if (fixed > 0 &&
+        anima_visit_prefixed(p->map, p->pattern, fixed + !p->pattern[fixed], gather, few))
         return true;
     few->count = 0;
     return !anima_grant_sees_all(grant) && anima_grant_visit(grant, p->map, gather, few);
