@@ -7,6 +7,7 @@
 /* In units of about one number looked at. */
 enum { WORK_FOR_WATCH = 8, BYTES_COPIED_FOR_WORK = 16 };
 
+/* A stream that is slower than half this looks this often for a pose that is late. */
 #define LATE_POSE_RATE 10.0
 
 typedef struct {
@@ -15,7 +16,19 @@ typedef struct {
     anima_message_head head;
     uint32_t pose_count;
     bool failed;
+    double rate; /* of the last watch looked at, which the next mostly shares */
+    anima_tick next_step;
 } draft;
+
+static anima_tick next_step_of(const anima_watch *watch, draft *message)
+{
+    if (message->rate != watch->rate) {
+        message->rate = watch->rate;
+        message->next_step =
+            anima_next_step(message->head.tick, watch->rate, message->streams->tick_rate);
+    }
+    return message->next_step;
+}
 
 static bool needs_sample(const anima_watch *watch, const draft *message)
 {
@@ -41,7 +54,7 @@ static bool look_at_avatar(anima_watch *watch, draft *message)
         message->failed = true;
         return false;
     }
-    watch->due = anima_next_step(message->head.tick, watch->rate, streams->tick_rate);
+    watch->due = next_step_of(watch, message);
     return true;
 }
 

@@ -160,8 +160,10 @@ relay_rig *relays_start(uint64_t seed)
 
 void relays_stop(relay_rig *cluster)
 {
-    while (cluster->renderers.count > 0)
-        relays_close(cluster, cluster->renderers.items[0]);
+    for (uint32_t i = 0; i < cluster->renderers.count; i++) {
+        rig_close(cluster->renderers.items[i]);
+        free(cluster->renderers.items[i]);
+    }
     for (unsigned i = RIG_NODES; i-- > 0;) {
         rig_node *node = &cluster->nodes[i];
         anima_exchange_free(node->exchange);

@@ -250,6 +250,19 @@ static void a_distant_or_dead_owner_slows_nobody_else(void **state)
     assert_non_null(rig_figure_of(renderer, "far"));
 }
 
+static void when_work_runs_short_streams_slow_but_never_stop(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.work = 60 * 15; /* a tick's share is less than one pose has numbers */
+    anima_service_set_stream_limits(cluster->nodes[NODE_B].rig.service, &limits);
+    relays_spawn(cluster, NODE_A, "a", ",'model':'demo'");
+    relays_step(cluster, 1);
+    rig_renderer *renderer = relays_open(cluster, NODE_B, binary, EVERYONE);
+    relays_step(cluster, 600);
+    assert_in_range(renderer->messages, 3, 300);
+}
+
 static void a_frozen_relay_is_sent_only_so_much(void **state)
 {
     (void)state;
@@ -483,6 +496,7 @@ int main(void)
         TEST(an_avatar_that_comes_back_is_heard_in_order),
         TEST(an_owner_with_a_wrong_map_is_asked_again),
         TEST(a_distant_or_dead_owner_slows_nobody_else),
+        TEST(when_work_runs_short_streams_slow_but_never_stop),
         TEST(a_frozen_relay_is_sent_only_so_much),
         TEST(events_outlast_a_short_outage_and_a_long_one_resets),
         TEST(only_the_higher_revision_is_followed),

@@ -5,7 +5,7 @@
 
 #define ACKNOWLEDGE_SECONDS 0.1
 
-/* After this long with no letter, a link starts again. */
+/* After this long with no letter, and two ticks for clocks that differ, a link starts again. */
 #define SILENCE_SECONDS (3 * ANIMA_HEARTBEAT_SECONDS)
 
 enum {
@@ -448,7 +448,7 @@ void anima_links_step(anima_exchange *exchange)
             exchange->awaited |= link->misses < MISSES_ALLOWED ? link->bit : 0;
         }
         apply_early(link, now);
-        if (now - link->heard_at > anima_exchange_ticks(exchange, SILENCE_SECONDS)) {
+        if (now - link->heard_at > anima_exchange_ticks(exchange, SILENCE_SECONDS) + 2) {
             restart(link);
             link->silent = true;
         }

@@ -68,11 +68,13 @@ static void fill_feeds(const anima_trail *trail)
 {
     anima_streams *streams = trail->exchange->streams;
     const anima_subject *subject = trail->subject;
+    double work = streams->tools.work;
     for (anima_feed *feed = subject->feeds; feed; feed = feed->next)
         if (feed->form != subject->form ||
             anima_next_step(feed->tick, feed->rate, streams->tick_rate) <= trail->mirror.tick)
             /* If memory runs out, the message that needs it tries again. */
             (void)anima_feed_sample_mirror(feed, &trail->mirror, subject->form, &streams->tools);
+    streams->tools.work = work; /* streams cannot slow this down, so it could starve them */
 }
 
 static void publish(const anima_trail *trail)

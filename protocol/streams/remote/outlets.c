@@ -85,8 +85,8 @@ static anima_presence presence_of(const anima_exchange *exchange, export *wanted
 {
     if (wanted->handed_on)
         return ANIMA_LEFT;
-    bool here = anima_sitter_find(&wanted->sitter, exchange->world, wanted->name);
-    if (here && wanted->sitter.avatar->id == wanted->avatar_id)
+    const anima_avatar *here = anima_sitter_find(&wanted->sitter, exchange->world, wanted->name);
+    if (here && here->id == wanted->avatar_id)
         return ANIMA_PRESENT;
     const anima_listing *listing = anima_map_avatar(exchange->map, wanted->name);
     bool superseded = listing && listing->since > wanted->since;
@@ -352,7 +352,8 @@ static export *add_export(anima_outlet *outlet, const wish *asked)
     if (!wanted)
         return NULL;
     *wanted = (export){.handle = asked->handle, .since = asked->since};
-    if (!anima_names_put(&outlet->exports, memcpy(wanted->name, asked->name, size), wanted)) {
+    memcpy(wanted->name, asked->name, size);
+    if (!anima_names_put(&outlet->exports, wanted->name, wanted)) {
         free(wanted);
         return NULL;
     }
@@ -380,7 +381,7 @@ static bool grant(anima_outlet *outlet, const wish *asked)
         return false;
     wanted->rates = asked->rates;
     wanted->due = 0;
-    outlet->owes_answer = true;
+    outlet->owes_answer = true; /* NOLINT(clang-analyzer-unix.Malloc): `exports` holds it */
     return true;
 }
 
