@@ -248,6 +248,7 @@ static void consider(anima_cluster *cluster, const anima_listing *listing)
         return;
     const anima_peer *guardian = anima_guardian_of(cluster, listing, !listing->stored);
     cluster->holdings.found |= guardian != NULL;
+    cluster->holdings.wants_room |= guardian == NULL;
     if (listing->owner == self || (guardian && guardian->node->id == self))
         anima_claim(cluster, listing->name, false);
 }
@@ -259,7 +260,7 @@ void anima_orphans_go_on(anima_cluster *cluster, uint64_t now)
     if (!holdings->searching || now < holdings->next_search || now < holdings->search_after)
         return;
     if (holdings->cursor == 0)
-        holdings->found = false;
+        holdings->found = holdings->wants_room = false;
     for (unsigned looks = 0; holdings->cursor < listings->capacity; looks++) {
         if (holdings->claims >= MOST_CLAIMS)
             return;
@@ -273,6 +274,6 @@ void anima_orphans_go_on(anima_cluster *cluster, uint64_t now)
     }
     holdings->cursor = 0;
     holdings->searching = holdings->found;
-    if (holdings->searching)
+    if (holdings->searching || holdings->wants_room)
         holdings->next_search = now + PAUSE_BETWEEN_SEARCHES;
 }

@@ -79,6 +79,7 @@ anima_errand *anima_errand_add(anima_cluster *cluster, const anima_errand *plan)
     *errand = *plan;
     errand->cluster = cluster;
     errand->size = size;
+    errand->queued = uv_hrtime();
     const char **const texts[] = {&errand->name, &errand->token, &errand->model, &errand->node,
                                   &errand->text};
     char *room = errand->bytes;

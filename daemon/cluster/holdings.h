@@ -52,6 +52,7 @@ typedef struct {
     size_t fruitless_looks; /* for one to move, since the last that did */
 
     bool searching, found; /* for orphans */
+    bool wants_room;       /* one has nowhere to go */
     size_t cursor;
     uint64_t next_search;
     uint64_t search_after; /* no orphan is taken before this */

@@ -9,6 +9,8 @@ static void tell_of(anima_cluster *cluster, const char *name)
     if (cluster->relay)
         anima_relay_on_listing(cluster->relay, name);
     anima_router_wake(cluster, name);
+    if (cluster->holdings.wants_room) /* which an avatar that has gone or moved may have made */
+        anima_orphans_search(cluster);
 }
 
 static void unlist(anima_cluster *cluster, anima_listing *listing)

@@ -40,7 +40,7 @@ typedef struct anima_errand {
     uint64_t flags, connection;
     uint64_t revision;     /* of the listing that it was sent by */
     anima_tick not_before; /* so that a batch lands in one tick on every node */
-    uint64_t deadline;
+    uint64_t queued, deadline;
     anima_batch *batch;
 
     anima_node_id sent_to, placed_on, spurned_by;
@@ -58,6 +58,8 @@ typedef struct anima_route {
     TAILQ_HEAD(, anima_errand) errands;
     anima_names *table;
     bool awake;
+    bool looks_up;      /* whether its name has a record */
+    uint64_t absent_at; /* when it last had none */
     TAILQ_ENTRY(anima_route) link;
     char name[];
 } anima_route;
@@ -128,6 +130,11 @@ void anima_router_on_return(void *cluster, uint64_t letter);
 /* Those of an anima_membership. */
 anima_status anima_router_route(void *context, anima_call *call, const anima_passage *passage);
 void anima_router_on_batch(void *context, const cJSON *batch);
+
+/* lookups.c */
+
+/* Asks NATS for a name that the map lacks, and then wakes the route. */
+void anima_look_up(anima_cluster *cluster, anima_route *route);
 
 /* routing.c */
 

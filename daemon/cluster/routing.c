@@ -115,6 +115,19 @@ static step step_for_held(turn *t, anima_holding *holding)
     return is(t, ANIMA_ERRAND_CREATES) && !t->ahead ? create_on_held(t, holding) : HERE;
 }
 
+/* It runs here to be told that there is no such avatar. */
+static step confirm_absence(turn *t)
+{
+    anima_route *route = t->errand->route;
+    if (route->absent_at >= t->errand->queued)
+        return HERE;
+    if (!t->cluster->standing)
+        return refuse_for_nats(t);
+    if (!route->looks_up && may_retry(t))
+        anima_look_up(t->cluster, route);
+    return wait_since(t, "NATS has not said whether its avatar exists");
+}
+
 static step step_for_unlisted(turn *t)
 {
     anima_cluster *cluster = t->cluster;
@@ -122,7 +135,7 @@ static step step_for_unlisted(turn *t)
     if (t->ahead && !is(t, ANIMA_ERRAND_FETCHES))
         return go_to(t, t->ahead);
     if (!is(t, ANIMA_ERRAND_CREATES))
-        return t->errand->from ? BACK : HERE; /* to be told that there is no such avatar */
+        return t->errand->from ? BACK : confirm_absence(t);
     if (!cluster->standing)
         return refuse_for_nats(t);
     if (t->errand->from)

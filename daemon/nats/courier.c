@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REDIAL_NS = 200000000, LIBRARY_EXIT_MS = 2000 };
+enum { REDIAL_NS = 200000000 };
 
 /* It publishes its message; or with none, subscribes to its subject; or with none, unsubscribes. */
 typedef struct order {
@@ -277,33 +277,18 @@ static void run(void *context)
     nats_ReleaseThreadMemory();
 }
 
-static void free_courier(anima_nats_courier *courier)
-{
-    for (anima_news *news; (news = anima_courier_take(courier));)
-        anima_news_free(news);
-    uv_cond_destroy(&courier->stirred);
-    uv_mutex_destroy(&courier->lock);
-    free(courier);
-}
-
+/* libnats is left running at exit, since closing it races with its own threads. They may still
+ * call back, so a process has one courier, which is never freed. */
 anima_status anima_courier_start(const anima_config *config, uv_async_t *bell,
                                  anima_nats_courier **courier, anima_error *err)
 {
-    anima_nats_courier *made = calloc(1, sizeof *made);
+    static anima_nats_courier only;
+    only = (anima_nats_courier){config, bell, .last_order = &only.orders, .last_news = &only.news};
     *courier = NULL;
-    if (!made || uv_mutex_init(&made->lock) != 0 || uv_cond_init(&made->stirred) != 0) {
-        free(made);
-        return anima_no_memory(err);
-    }
-    made->config = config;
-    made->bell = bell;
-    made->last_order = &made->orders;
-    made->last_news = &made->news;
-    if (nats_Open(0) != NATS_OK || uv_thread_create(&made->thread, run, made) != 0) {
-        free_courier(made);
+    if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.stirred) != 0 ||
+        nats_Open(0) != NATS_OK || uv_thread_create(&only.thread, run, &only) != 0)
         return anima_fail(err, ANIMA_IO, "cannot start the threads for NATS");
-    }
-    *courier = made;
+    *courier = &only;
     return ANIMA_OK;
 }
 
@@ -318,7 +303,4 @@ void anima_courier_stop(anima_nats_courier *courier)
     uv_thread_join(&courier->thread);
     for (anima_news *news; (news = anima_courier_take(courier));)
         anima_news_free(news);
-    /* Its threads may call back until they have ended. */
-    if (nats_CloseAndWait(LIBRARY_EXIT_MS) == NATS_OK)
-        free_courier(courier);
 }

@@ -28,7 +28,8 @@ typedef struct anima_news {
     anima_error *error; /* ANIMA_UNAVAILABLE if trying again may help */
 } anima_news;
 
-/* `bell` is rung when there is news, and must outlive the courier, as must the config. */
+/* Once in a process. `bell` is rung when there is news, and must outlive the courier, as must the
+ * config. */
 anima_status anima_courier_start(const anima_config *config, uv_async_t *bell,
                                  anima_nats_courier **courier, anima_error *err);
 

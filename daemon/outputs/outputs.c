@@ -180,8 +180,6 @@ anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_
 
 void anima_outputs_send(anima_outputs *outputs)
 {
-    if (outputs->roster.devices.count == 0)
-        return; /* a node that is joining its cluster ticks before its outputs have a world */
     double time =
         (double)(anima_world_tick(outputs->world) - 1) / anima_world_settings(outputs->world)->rate;
     for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
