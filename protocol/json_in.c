@@ -18,7 +18,7 @@ typedef struct {
     anima_arena *arena;
     anima_error *err;
     cJSON *spare_nodes;
-    unsigned spare_count;
+    unsigned spare_count, handful;
 } reader;
 
 static anima_status refuse(const reader *in, const char *what)
@@ -85,7 +85,7 @@ static anima_status read_escape(reader *in, char **to)
 }
 
 /* Passes whole words that hold no quote, backslash or control character. */
-static char *skip_plain_words(char *at)
+static inline char *skip_plain_words(char *at)
 {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     for (uint64_t word;; at += sizeof word) {
@@ -103,38 +103,94 @@ static char *skip_plain_words(char *at)
     }
 }
 
-static anima_status read_string(reader *in, char **text)
+/* Decodes the rest of a string, and leaves `end` at the NUL that it puts after it. */
+static anima_status read_escaped(reader *in, char **end)
 {
-    if (!take(in, '"'))
-        return refuse(in, "expected a string in double quotes");
-    *text = in->at;
-    char *to = in->at = skip_plain_words(in->at);
     for (;;) {
         char *from = in->at;
         while ((unsigned char)*from >= ' ' && *from != '"' && *from != '\\')
-            *to++ = *from++;
+            *(*end)++ = *from++;
         in->at = from;
         if (take(in, '"'))
             break;
         if (*from != '\\')
             return refuse(in, *from ? "a string holds a control character" : "a string never ends");
-        ANIMA_TRY(read_escape(in, &to));
+        ANIMA_TRY(read_escape(in, end));
     }
-    *to = '\0';
+    **end = '\0';
+    return ANIMA_OK;
+}
+
+static inline anima_status read_string(reader *in, char **text, size_t *length)
+{
+    if (*in->at != '"')
+        return refuse(in, "expected a string in double quotes");
+    char *first = in->at + 1, *end = skip_plain_words(first);
+    if (*end == '"') {
+        *end = '\0';
+        in->at = end + 1;
+    } else {
+        char *decoded_end = in->at = end;
+        ANIMA_TRY(read_escaped(in, &decoded_end));
+        end = decoded_end;
+    }
+    *text = first;
+    *length = (size_t)(end - first);
     return ANIMA_OK;
 }
 
 /* Appends a run of digits to *units, which may wrap, and returns how many there were. */
 static inline ptrdiff_t read_digits(reader *in, uint64_t *units)
 {
-    ptrdiff_t count = 0;
-    for (const char *first = in->at; first[count] >= '0' && first[count] <= '9'; count++)
-        *units = *units * 10 + (uint64_t)(first[count] - '0');
-    in->at += count;
-    return count;
+    char *first = in->at, *at = first;
+    for (unsigned digit; (digit = (unsigned char)*at - (unsigned)'0') <= 9; at++)
+        *units = *units * 10 + digit;
+    in->at = at;
+    return at - first;
 }
 
-static anima_status read_number(reader *in, cJSON *value)
+/* units / 10^places, rounded just as strtod would round it, or NAN if that takes more work. */
+static double divide_long(uint64_t units, ptrdiff_t places)
+{
+#ifdef __SIZEOF_INT128__
+    __extension__ typedef unsigned __int128 double_word;
+    if (units == 0 || places > ANIMA_EXACT_POWER)
+        return NAN;
+    uint64_t fives = (uint64_t)(anima_power_of_ten((int)places) / (1 << places));
+    int units_shift = __builtin_clzll(units) + 63, fives_shift = __builtin_clzll(fives);
+    double_word dividend = (double_word)units << units_shift;
+    uint64_t divisor = fives << fives_shift, quotient = (uint64_t)(dividend / divisor);
+    /* It has ten bits to spare, and the lowest of them stands for the remainder. */
+    quotient |= (double_word)quotient * divisor != dividend;
+    return ldexp((double)quotient, fives_shift - units_shift - (int)places);
+#else
+    (void)units, (void)places;
+    return NAN;
+#endif
+}
+
+/* The size of a number with no exponent, whose `count` digits start at `text`. */
+static inline double size_of(const char *text, uint64_t units, ptrdiff_t count, ptrdiff_t places)
+{
+    enum { UNWRAPPED_DIGITS = 19 };
+    /* The quotient of two exact doubles is rounded as it should be. */
+    if (count <= UNWRAPPED_DIGITS && units <= UINT64_C(1) << 53)
+        return (double)(int64_t)units / anima_power_of_ten((int)places);
+    ptrdiff_t zeros = text[0] == '0' ? 1 + (ptrdiff_t)strspn(text + 2, "0") : 0;
+    double size = count - zeros <= UNWRAPPED_DIGITS ? divide_long(units, places) : NAN;
+    return isnan(size) ? strtod(text, NULL) : size;
+}
+
+static anima_status keep_digits(reader *in, const char *first, cJSON *value)
+{
+    value->valuestring = ANIMA_NEW(in->arena, char, (size_t)(in->at - first) + 1);
+    if (!value->valuestring)
+        return anima_no_memory(in->err);
+    memcpy(value->valuestring, first, (size_t)(in->at - first));
+    return ANIMA_OK;
+}
+
+static inline anima_status read_number(reader *in, cJSON *value)
 {
     const char *first = in->at;
     bool negative = take(in, '-'), leading_zero = *in->at == '0';
@@ -146,27 +202,53 @@ static anima_status read_number(reader *in, cJSON *value)
         return refuse(in, "expected a value");
     if ((leading_zero && whole > 1) || (take(in, '.') && (places = read_digits(in, &units)) == 0))
         return refuse(in, "a malformed number");
-    bool scaled = take(in, 'e') || take(in, 'E');
-    if (scaled && !take(in, '-'))
-        take(in, '+');
-    if (scaled && read_digits(in, &exponent) == 0)
-        return refuse(in, "a malformed number");
 
-    /* The quotient of two exact doubles is rounded just as strtod would round it. */
-    if (!scaled && whole + places <= 19 && units <= UINT64_C(1) << 53)
-        value->valuedouble = (negative ? -1 : 1) * (double)units / anima_power_of_ten((int)places);
-    else
-        value->valuedouble = strtod(first, NULL);
-    value->valueint = fabs(value->valuedouble) < INT_MAX ? (int)value->valuedouble : 0;
-    value->type = cJSON_Number;
-
-    if (value->string && value->string[0] == 'i' && strcmp(value->string, "id") == 0) {
-        value->valuestring = ANIMA_NEW(in->arena, char, (size_t)(in->at - first) + 1);
-        if (!value->valuestring)
-            return anima_no_memory(in->err);
-        memcpy(value->valuestring, first, (size_t)(in->at - first));
+    double size;
+    if (*in->at == 'e' || *in->at == 'E') {
+        in->at += in->at[1] == '-' || in->at[1] == '+' ? 2 : 1;
+        if (read_digits(in, &exponent) == 0)
+            return refuse(in, "a malformed number");
+        size = strtod(first + negative, NULL);
+    } else {
+        size = size_of(first + negative, units, whole + places, places);
     }
-    return ANIMA_OK;
+    value->valuedouble = copysign(size, -(int)negative);
+    value->valueint = size < INT_MAX ? (int)value->valuedouble : 0;
+    value->type = cJSON_Number;
+    bool is_id = value->string && value->string[0] == 'i' && strcmp(value->string, "id") == 0;
+    return is_id ? keep_digits(in, first, value) : ANIMA_OK;
+}
+
+/* Marks of the keys that an object has had, which clear nearly every one of holding a key twice. */
+enum { MARKED_KEYS = 80 };
+typedef struct {
+    uint16_t marks[128];
+    uint64_t filled[2]; /* a bit for each of those, so that they need no clearing */
+    bool suspect;
+} key_sieve;
+
+static inline void sift(key_sieve *sieve, const char *key, size_t length)
+{
+    static const unsigned char halves[] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
+                                           0,    0,    0,    0,    0,    0,    0,    0};
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = 0, word, kept;
+    for (; length >= sizeof word; key += sizeof word, length -= sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = (hash >> 32 ^ hash ^ word) * odd;
+    }
+    memcpy(&word, key, sizeof word);
+    memcpy(&kept, halves + sizeof kept - length, sizeof kept);
+    hash = (hash >> 32 ^ hash ^ (word & kept)) * odd;
+
+    uint16_t mark = (uint16_t)(hash >> 41);
+    size_t cell = hash >> 57;
+    while (sieve->filled[cell / 64] >> cell % 64 & 1) {
+        sieve->suspect |= sieve->marks[cell] == mark;
+        cell = (cell + 1) % ANIMA_COUNT(sieve->marks);
+    }
+    sieve->filled[cell / 64] |= UINT64_C(1) << cell % 64;
+    sieve->marks[cell] = mark;
 }
 
 static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, size_t count)
@@ -191,17 +273,17 @@ static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, 
 }
 
 /* Nodes are taken from the arena by the handful. */
-static cJSON *new_node(reader *in)
+static inline cJSON *new_node(reader *in)
 {
     if (in->spare_count == 0) {
-        in->spare_count = 8;
+        in->spare_count = in->handful;
         in->spare_nodes = ANIMA_NEW(in->arena, cJSON, in->spare_count);
     }
     in->spare_count--;
     return in->spare_nodes ? in->spare_nodes++ : NULL;
 }
 
-static anima_status read_value(reader *in, cJSON *value, unsigned depth);
+static inline anima_status read_value(reader *in, cJSON *value, unsigned depth);
 
 static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
 {
@@ -215,7 +297,10 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
     if (take(in, closer))
         return ANIMA_OK;
 
-    size_t count = 0;
+    size_t count = 0, length;
+    key_sieve sieve;
+    sieve.filled[0] = sieve.filled[1] = 0;
+    sieve.suspect = false;
     cJSON **link = &parent->child;
     do {
         cJSON *member = *link = new_node(in);
@@ -225,7 +310,9 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
         count++;
         if (keyed) {
             skip_space(in);
-            ANIMA_TRY(read_string(in, &member->string));
+            ANIMA_TRY(read_string(in, &member->string, &length));
+            if (count <= MARKED_KEYS)
+                sift(&sieve, member->string, length);
             skip_space(in);
             if (!take(in, ':'))
                 return refuse(in, "expected a colon");
@@ -234,10 +321,11 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
     } while (take(in, ','));
     if (!take(in, closer))
         return refuse(in, keyed ? "expected a comma or }" : "expected a comma or ]");
-    return keyed && count > 1 ? refuse_repeated_keys(in, parent, count) : ANIMA_OK;
+    return keyed && (sieve.suspect || count > MARKED_KEYS) ? refuse_repeated_keys(in, parent, count)
+                                                           : ANIMA_OK;
 }
 
-static anima_status read_value(reader *in, cJSON *value, unsigned depth)
+static inline anima_status read_value(reader *in, cJSON *value, unsigned depth)
 {
     skip_space(in);
     char first = *in->at;
@@ -245,7 +333,7 @@ static anima_status read_value(reader *in, cJSON *value, unsigned depth)
         ANIMA_TRY(read_members(in, value, depth + 1));
     } else if (first == '"') {
         value->type = cJSON_String;
-        ANIMA_TRY(read_string(in, &value->valuestring));
+        ANIMA_TRY(read_string(in, &value->valuestring, &(size_t){0}));
     } else if (first == 't' && take_word(in, "true")) {
         value->type = cJSON_True;
     } else if (first == 'f' && take_word(in, "false")) {
@@ -269,7 +357,9 @@ anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nestin
     if (size > 0)
         memcpy(copy, bytes, size);
 
-    reader in = {copy, copy + anima_utf8_span(copy, strlen(copy)), max_nesting, arena, err};
+    reader in = {copy,        copy + anima_utf8_span(copy, strlen(copy)),
+                 max_nesting, arena,
+                 err,         .handful = size < 1024 ? 8 : 64};
     if (in.at != copy + size)
         return refuse(&in, *in.at ? "not valid UTF-8" : "a NUL byte");
     in.at = copy;

@@ -1,6 +1,8 @@
 /* The types of fields that name something in the world. */
 #include "protocol/rpc/state.h"
 
+#include <string.h>
+
 enum { PARAMS = 1, PARTS = 2, JOINTS = 4 };
 
 static anima_status refuse_id(anima_call *call, const char *id, unsigned kinds)
@@ -204,8 +206,17 @@ static anima_status resolve_values(anima_call *call, anima_arg *arg)
 {
     unsigned kinds = arg->field->type == &anima_part_values_type ? PARTS : PARAMS;
     anima_value *value = arg->values;
-    for (const cJSON *item = arg->json->child; item; item = item->next, value++)
-        ANIMA_TRY(find_id(call, item->string, kinds, &value->slot));
+    /* Ids mostly come in the model's own order, so the next one is tried first. */
+    const anima_model *model = call->avatar->model;
+    bool may_guess = kinds == PARAMS && model->param_names.count == model->param_count;
+    uint32_t guessable = may_guess ? model->param_count : 0, next = 0;
+    for (const cJSON *item = arg->json->child; item; item = item->next, value++) {
+        if (next < guessable && strcmp(model->params[next].id, item->string) == 0)
+            value->slot = next;
+        else
+            ANIMA_TRY(find_id(call, item->string, kinds, &value->slot));
+        next = value->slot + 1;
+    }
     return ANIMA_OK;
 }
 
