@@ -3,6 +3,7 @@
 #include "core/base/maths.h"
 #include "daemon/tracking/blinker.h"
 #include "daemon/tracking/command.h"
+#include "protocol/rpc/own_call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,6 @@ struct anima_mapper {
     double returning; /* seconds left of a return */
     double breath;    /* seconds into one */
     anima_blinker blinker;
-    anima_out command;
 };
 
 anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source)
@@ -74,7 +74,6 @@ void anima_mapper_free(anima_mapper *mapper)
         return;
     anima_mapper_clear(mapper);
     anima_model_release(mapper->model);
-    anima_out_free(&mapper->command);
     free(mapper->customs.items);
     free(mapper->rules.items);
     free(mapper->outputs);
@@ -231,6 +230,8 @@ static bool move_outputs(anima_mapper *mapper, float openness, double seconds)
     bool eyes_turn = anima_body_has(&mapper->body, ANIMA_LEFT_EYE) && mapper->model->face &&
                      mapper->model->face->gaze.type == ANIMA_GAZE_BY_BONE;
     unsigned taken = eyes_turn ? ANIMA_GAZE : 0;
+    double smoothing = NAN; /* of the last rule that was followed; most have the same */
+    float share = 1;
     for (uint32_t i = 0; i < mapper->rules.count; i++) {
         const anima_rule *rule = &mapper->rules.items[i];
         output *out = &mapper->outputs[rule->slot];
@@ -239,9 +240,11 @@ static bool move_outputs(anima_mapper *mapper, float openness, double seconds)
             !evaluate(mapper, rule, &target))
             continue;
         taken |= rule->takes;
-        if (out->held || (out->ever_held && mapper->returning > 0))
-            target =
-                follow(mapper, out->value, target, share_closed(mapper, rule->smoothing, seconds));
+        if (out->held || (out->ever_held && mapper->returning > 0)) {
+            if (rule->smoothing != smoothing)
+                share = share_closed(mapper, smoothing = rule->smoothing, seconds);
+            target = follow(mapper, out->value, target, share);
+        }
         float shown = rule->blinks ? target * openness : target;
         mapper->stirred |= rule->blinks;
         *out = (output){target, shown, out->held, true, !out->held || shown != out->shown, true};
@@ -298,58 +301,57 @@ static bool move_body(anima_mapper *mapper, double seconds)
 
 /* Commands ------------------------------------------------------------------------------------- */
 
-static anima_out *begin(anima_mapper *mapper, const char *method)
+static void release(const anima_mapper *mapper)
 {
-    anima_command_begin(&mapper->command, method, mapper->avatar);
-    anima_out_text(&mapper->command, "source", mapper->source);
-    return &mapper->command;
-}
-
-static void release(anima_mapper *mapper)
-{
-    anima_out_double(begin(mapper, "param.release"), "fade", FADE_OUT_SECONDS);
-    anima_command_send(mapper->service, &mapper->command);
+    anima_out command = {0};
+    anima_command_begin(&command, "param.release", mapper->avatar);
+    anima_out_text(&command, "source", mapper->source);
+    anima_out_double(&command, "fade", FADE_OUT_SECONDS);
+    anima_command_send(mapper->service, &command);
+    anima_out_free(&command);
 }
 
 /* Returns whether there were any. */
-static bool write_joints(const anima_mapper *mapper, anima_out *out)
+static bool add_joints(const anima_mapper *mapper, anima_members joints)
 {
     bool any = false;
-    anima_out_object(out, "joints");
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         anima_joint_value value;
         if (!anima_skeleton_pose(&mapper->skeleton, &mapper->posed, bone, &value))
             continue;
-        anima_out_object(out, mapper->model->rig.joints[value.joint].name);
-        anima_out_floats(out, "r", value.transform.r, 4);
+        anima_members joint =
+            anima_members_object(&joints, mapper->model->rig.joints[value.joint].name);
+        anima_members_floats(&joint, "r", value.transform.r, 4);
         if (value.paths >> ANIMA_TRANSLATION & 1)
-            anima_out_floats(out, "t", value.transform.t, 3);
-        anima_out_end_object(out);
+            anima_members_floats(&joint, "t", value.transform.t, 3);
         any = true;
     }
-    anima_out_end_object(out);
     return any;
 }
 
 static void drive(anima_mapper *mapper, bool everything)
 {
-    anima_out *out = begin(mapper, "param.drive");
+    anima_own_call call;
+    anima_members params = anima_own_call_begin(&call, mapper->service);
+    anima_members_text(&params, "avatar", mapper->avatar);
+    anima_members_text(&params, "source", mapper->source);
+    anima_members values = anima_members_object(&params, "values");
     bool any = false;
     mapper->holding = false;
-    anima_out_object(out, "values");
     for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
         const output *held = &mapper->outputs[slot];
         mapper->holding |= held->held;
         if (held->held && (everything || held->changed)) {
-            anima_out_float(out, mapper->model->params[slot].id, held->shown);
+            anima_members_float(&values, mapper->model->params[slot].id, held->shown);
             any = true;
         }
     }
-    anima_out_end_object(out);
-    if (mapper->posed.given && write_joints(mapper, out))
+    if (mapper->posed.given && add_joints(mapper, anima_members_object(&params, "joints")))
         mapper->holding = any = true;
     if (any)
-        anima_command_send(mapper->service, out);
+        anima_own_call_run(&call, "param.drive");
+    else
+        anima_own_call_drop(&call);
 }
 
 void anima_mapper_step(anima_mapper *mapper, double seconds)
