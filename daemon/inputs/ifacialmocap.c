@@ -14,12 +14,23 @@ void anima_greet_ifacialmocap(unsigned port, anima_out *out)
     anima_out_format(out, "iFacialMocap_sahuasouryya9218sauhuiayeta91555dy3719");
 }
 
+/* As strtof, but quick for the small whole numbers that weights are. */
+static float read_float(const char *text, char **end)
+{
+    enum { EXACT_DIGITS = 7 };
+    int digits = 0, whole = 0;
+    for (; digits < EXACT_DIGITS && text[digits] >= '0' && text[digits] <= '9'; digits++)
+        whole = 10 * whole + (text[digits] - '0');
+    *end = (char *)text + digits;
+    return **end == '\0' || **end == ',' ? (float)whole : strtof(text, end);
+}
+
 /* Returns how many there are, or 0 unless it is a list of finite numbers. */
 static int read_numbers(const char *text, float *numbers, int most)
 {
     for (int count = 0; count < most;) {
         char *end;
-        numbers[count] = strtof(text, &end);
+        numbers[count] = read_float(text, &end);
         if (end == text || !isfinite(numbers[count++]) || (*end && *end != ','))
             return 0;
         if (!*end || count == most)

@@ -1,5 +1,7 @@
-/* VMC: OSC messages, loose or in bundles. liblo reads each message. Bundles are walked here, since
- * liblo opens them only in a server of its own, which would also wait for their time tags. */
+/* VMC: OSC messages, loose or in bundles. Bundles are walked here, since liblo opens them only in a
+ * server of its own, which would also wait for their time tags. Weights and bones in their usual
+ * form are read in place, since liblo allocates four times for each. It reads all other messages.
+ */
 #include "daemon/inputs/bytes.h"
 #include "daemon/inputs/decoders.h"
 
@@ -9,22 +11,26 @@
 #define MAX_METRES 1000.0F
 enum { BUNDLE_HEADER_BYTES = 16, MAX_BUNDLE_DEPTH = 8 };
 
+enum { MAX_ARGUMENTS = 8 };
+
+/* A message's first arguments, of the types that are used. */
 typedef struct {
-    lo_arg **values;
     const char *types;
+    union {
+        const char *text;
+        float number;
+        int32_t whole;
+    } values[MAX_ARGUMENTS];
 } arguments;
 
-/* liblo's values lie four bytes apart, which is too close for their union's alignment. */
 static float float_at(const arguments *in, int index)
 {
-    float number;
-    memcpy(&number, (const void *)in->values[index], sizeof number);
-    return number;
+    return in->values[index].number;
 }
 
 static const char *text_at(const arguments *in, int index)
 {
-    return (const char *)in->values[index];
+    return in->values[index].text;
 }
 
 static bool read_weight(const arguments *in, anima_sample *sample)
@@ -79,9 +85,7 @@ static bool read_status(const arguments *in, anima_sample *sample)
 {
     if (strncmp(in->types, "iiii", 4) != 0)
         return true;
-    int32_t tracking;
-    memcpy(&tracking, (const void *)in->values[3], sizeof tracking);
-    sample->sight = tracking ? ANIMA_SIGHT_FACE : ANIMA_SIGHT_NO_FACE;
+    sample->sight = in->values[3].whole ? ANIMA_SIGHT_FACE : ANIMA_SIGHT_NO_FACE;
     return true;
 }
 
@@ -111,9 +115,51 @@ static bool suits(const arguments *in, const char *types)
     return true;
 }
 
+/* True if the message is exactly `head`, which ends with the types, then a name and the floats. */
+static inline bool read_in_place(const uint8_t *bytes, size_t size, const char *head,
+                                 size_t head_size, size_t floats, arguments *in)
+{
+    if (size < head_size + 4 + 4 * floats || memcmp(bytes, head, head_size) != 0)
+        return false;
+    const uint8_t *name = bytes + head_size, *numbers = bytes + size - 4 * floats;
+    const uint8_t *padding = memchr(name, '\0', (size_t)(numbers - name));
+    if (!padding || numbers - padding > 4 ||
+        memcmp(padding, "\0\0\0", (size_t)(numbers - padding)) != 0)
+        return false;
+    in->types = "sfffffff";
+    in->values[0].text = (const char *)name;
+    for (size_t i = 0; i < floats; i++)
+        in->values[1 + i].number = anima_float_from(anima_big_endian(numbers + 4 * i));
+    return true;
+}
+
+/* False if memory runs out. Texts last as long as the message. */
+static bool take_arguments(lo_message message, arguments *in)
+{
+    lo_arg **values = lo_message_get_argv(message);
+    in->types = lo_message_get_types(message);
+    for (int i = 0; values && i < MAX_ARGUMENTS && in->types[i]; i++) {
+        /* liblo's values lie four bytes apart, which is too close for their union's alignment. */
+        if (in->types[i] == 's')
+            in->values[i].text = (const char *)values[i];
+        else if (in->types[i] == 'f' || in->types[i] == 'i')
+            memcpy(&in->values[i], (const void *)values[i], sizeof(int32_t));
+    }
+    return values || !*in->types;
+}
+
 static bool read_message(const uint8_t *bytes, size_t size, anima_sample *sample)
 {
-    if (size == 0 || size % 4 != 0 || bytes[0] != '/' || !memchr(bytes, '\0', size))
+    static const char weight[] = "/VMC/Ext/Blend/Val\0\0,sf";
+    static const char bone[] = "/VMC/Ext/Bone/Pos\0\0\0,sfffffff\0\0";
+    if (size == 0 || size % 4 != 0 || bytes[0] != '/')
+        return false;
+    arguments in = {0};
+    if (read_in_place(bytes, size, weight, sizeof weight, 1, &in))
+        return suits(&in, "sf") && read_weight(&in, sample);
+    if (read_in_place(bytes, size, bone, sizeof bone, 7, &in))
+        return suits(&in, "sfffffff") && read_bone(&in, sample);
+    if (!memchr(bytes, '\0', size))
         return false;
     for (size_t i = 0; i < ANIMA_COUNT(messages); i++) {
         if (strcmp((const char *)bytes, messages[i].address) != 0)
@@ -121,8 +167,7 @@ static bool read_message(const uint8_t *bytes, size_t size, anima_sample *sample
         lo_message message = lo_message_deserialise((void *)bytes, size, NULL);
         if (!message)
             return false;
-        arguments in = {lo_message_get_argv(message), lo_message_get_types(message)};
-        bool good = (in.values || !*in.types) && suits(&in, messages[i].types) &&
+        bool good = take_arguments(message, &in) && suits(&in, messages[i].types) &&
                     messages[i].read(&in, sample);
         lo_message_free(message);
         return good;

@@ -3,6 +3,8 @@
 
 #include "protocol/json_in.h"
 
+#include <string.h>
+
 enum { MAX_NESTING = 8, STREAM_SECONDS = 5, MAX_BUTTON = 1000 };
 
 void anima_greet_vts_phone(unsigned port, anima_out *out)
@@ -13,17 +15,18 @@ void anima_greet_vts_phone(unsigned port, anima_out *out)
                      STREAM_SECONDS, STREAM_SECONDS, port);
 }
 
-static const cJSON *member(const cJSON *object, const char *key)
+static inline const cJSON *member(const cJSON *object, const char *key)
 {
-    const cJSON *found =
-        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-    return cJSON_IsNull(found) ? NULL : found;
+    const cJSON *found = object->type == cJSON_Object ? object->child : NULL;
+    while (found && (found->string[0] != key[0] || strcmp(found->string, key) != 0))
+        found = found->next;
+    return found && found->type != cJSON_NULL ? found : NULL;
 }
 
-static bool read_number(const cJSON *object, const char *key, float *number)
+static inline bool read_number(const cJSON *object, const char *key, float *number)
 {
     const cJSON *found = member(object, key);
-    if (!cJSON_IsNumber(found) || !(fabs(found->valuedouble) <= ANIMA_MAX_VALUE))
+    if (!found || found->type != cJSON_Number || !(fabs(found->valuedouble) <= ANIMA_MAX_VALUE))
         return false;
     *number = (float)found->valuedouble;
     return true;

@@ -1,10 +1,12 @@
 #include "daemon/tracking/body.h"
 
 #include "core/base/maths.h"
+#include "core/base/names.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <uv.h>
 
 #define DEGREE (ANIMA_PI / 180)
 
@@ -66,8 +68,25 @@ static const char *const thumbs[][2] = {
     {"RightThumbIntermediate", "rightThumbProximal"},
 };
 
+/* Unity's own spellings, indexed once, since a frame has some fifty bones to look up. */
+static char unity_names[ANIMA_BONE_COUNT][ANIMA_UNITY_BONE_BYTES];
+static anima_names unity_index;
+
+static void make_index(void)
+{
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        anima_unity_bone_name(bone, unity_names[bone]);
+        (void)anima_names_put(&unity_index, unity_names[bone], unity_names[bone]);
+    }
+}
+
 int anima_unity_bone_find(const char *name)
 {
+    static uv_once_t indexed = UV_ONCE_INIT;
+    uv_once(&indexed, make_index);
+    char(*spelling)[ANIMA_UNITY_BONE_BYTES] = anima_names_find(&unity_index, name);
+    if (spelling)
+        return (int)(spelling - unity_names);
     for (size_t i = 0; i < ANIMA_COUNT(thumbs); i++)
         if (strcasecmp(name, thumbs[i][0]) == 0)
             return anima_bone_find(thumbs[i][1]);
