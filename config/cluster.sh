@@ -76,12 +76,18 @@ start_nodes() {
     done
 }
 
-spawn_avatars() {
-    local avatar control=("$build/animactl" --url "$(address one control)")
-    for avatar in "${AVATARS[@]}"; do
-        "${control[@]}" get "$avatar" &>/dev/null || "${control[@]}" spawn "$avatar" demo >/dev/null
-    done
+control() {
+    "$build/animactl" --url "$(address one control)" "$@"
 }
+
+spread_avatars() {
+    local avatar
+    # Node one started first, so it has taken all that an earlier run left.
+    if [ -n "$resumed" ] && control drain one; then control drain one --undo; fi
+    for avatar in "${AVATARS[@]}"; do
+        control get "$avatar" 2>/dev/null || control spawn "$avatar" demo
+    done
+} >/dev/null
 
 describe() {
     local name animactl=$build/animactl row='%-6s %-8s %-23s %s\n'
@@ -116,6 +122,7 @@ END
 if ! [[ $port =~ ^(0|[1-9][0-9]{3,4})$ ]] || [ "$port" -gt 65500 ]; then
     fail "PORT must be 0, or from 1000 to 65500."
 fi
+resumed=$(compgen -G "$state/nats/*" || true)
 mkdir -p "$state"
 exec {lock}>"$state/lock"
 flock -n "$lock" || fail "A cluster is already running in $state."
@@ -124,6 +131,7 @@ trap 'trap "" INT TERM HUP; stop "${NODES[@]}"; stop nats' EXIT
 trap 'exit 0' INT TERM HUP
 start_nats
 start_nodes
-spawn_avatars
+spread_avatars
 describe
-wait 2>/dev/null
+exec 2>/dev/null # a killed node is no news
+wait

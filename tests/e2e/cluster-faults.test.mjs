@@ -5,7 +5,7 @@ import { SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { FAULTS } from './support/faults.mjs';
 import { startLoad } from './support/load.mjs';
 
-describe('one owner each, no step lost or doubled, and frames again', { concurrency: 3 }, () => {
+describe('one owner each, no step lost or doubled, and frames again', { concurrency: 2 }, () => {
   for (const [name, fault] of Object.entries(FAULTS)) {
     test(name, async (t) => {
       const cluster = await startCluster(t, { proxied: true, flags: { lease: SHORT_LEASE } });

@@ -179,6 +179,7 @@ tls_certificate = ${file(`${own}.pem`)}\ntls_key = ${file(`${own}.key`)}`),
     });
     const refusals = await Promise.all([
       refusal(cluster, 'distrustful', flags('stranger', 'node')),
+      refusal(cluster, 'distrusted', flags('authority', 'stranger')),
       refusal(cluster, 'misnamed', flags('authority', 'node', 2, '127.0.0.1')),
     ]);
     assert.deepEqual(refusals.filter((message) => !/TLS|SSL|certificate/.test(message)), []);

@@ -128,6 +128,19 @@ describe('when a node dies', { concurrency: 5 }, () => {
     assert.deepEqual((await lasting(b, 'r')).store.values, { A: 7 });
   });
 
+  test('the others take no more than they have room for, until room is made', async (t) => {
+    const cluster = await startCluster(t, { nodes: { b: { capacity: 2 }, a: DOOMED } });
+    const [b, a] = cluster.nodes;
+    for (const avatar of ['x', 'y', 'z']) await spawnOn(a, avatar);
+    await cluster.kill(a);
+    await until(async () => (await b.call('cluster.status')).owned === 2);
+    const owners = await cluster.settled();
+    assert.deepEqual(Object.values(owners).sort(), ['b', 'b', null]);
+    await b.call('avatar.remove', { avatar: Object.keys(owners).find((name) => owners[name]) });
+    await until(async () => (await b.call('cluster.status')).orphans === 0);
+    assert.deepEqual(Object.values(await cluster.settled()), ['b', 'b']);
+  });
+
   test('if it was only cut off, its late write is refused and it gives the avatar up', async (t) => {
     const cluster = await startCluster(t, { proxied: true, nodes: { b: {}, a: DOOMED } });
     const [b, a] = cluster.nodes;

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { after, before, describe, test } from 'node:test';
 
-import { listOf, startCluster } from './support/cluster.mjs';
+import { configWith, listOf, startCluster } from './support/cluster.mjs';
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { linearMotion, tempFolder } from './support/files.mjs';
 import { outfit, STILL } from './support/outfit.mjs';
@@ -21,7 +21,8 @@ describe('a cluster', () => {
   let cluster, a, b, c;
   before(async () => {
     const nats = { config: `max_payload: ${MAX_PAYLOAD}` };
-    cluster = await startCluster(null, { nats, flags: { http: ANY_HTTP_PORT } });
+    const config = configWith('[publish]\navatars = timed-*');
+    cluster = await startCluster(null, { nats, flags: { http: ANY_HTTP_PORT, config } });
     [a, b, c] = cluster.nodes;
   });
   after(() => cluster?.close());
@@ -118,8 +119,10 @@ describe('a cluster', () => {
       const play = ({ name }) => ({ method: 'motion.play', params: { avatar: `timed-${name}`, motion: 'Nod' }, at });
       return (await b.send(cluster.nodes.map(play))).every(({ result }) => result?.scheduled) && at;
     });
-    for (const [i, { name }] of cluster.nodes.entries())
+    for (const [i, { name }] of cluster.nodes.entries()) {
       await subscribers[i].event('motion.started', { avatar: `timed-${name}`, tick: at });
+      subscribers[i].close();
+    }
   });
 
   test('stops a play by the id that another node passed on', async () => {

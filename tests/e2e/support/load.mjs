@@ -90,6 +90,32 @@ class Dresser extends Writer {
   }
 }
 
+/** Step N swaps avatar N-1 for avatar N, on whichever node the cluster picks. */
+class Spawner extends Writer {
+  get avatar() {
+    return `${this.name}-${this.acknowledged}`;
+  }
+
+  step(number) {
+    return [
+      ['avatar.spawn', { avatar: `${this.name}-${number}`, model: 'demo', seed: number }],
+      ['avatar.remove', { avatar: `${this.name}-${number - 1}` }],
+    ];
+  }
+
+  expects(number, [spawned]) {
+    return spawned.result.avatar === `${this.name}-${number}`;
+  }
+
+  isShownIn(frames) {
+    return [...frames.keys()].filter((name) => name.startsWith(this.name)).join() === this.avatar;
+  }
+
+  checkDocument({ seed }) {
+    assert.equal(seed, String(this.acknowledged));
+  }
+}
+
 async function documentOf(node, avatar) {
   const exported = () =>
     node.call('avatar.export', { avatar }).catch((error) => {
@@ -194,7 +220,7 @@ class Load {
   }
 }
 
-/** Gives each node a dresser for an avatar of each node, until the cluster ends. */
+/** Gives each node a spawner, and a dresser for an avatar of each node, until the cluster ends. */
 export async function startLoad(cluster) {
   const load = new Load(cluster);
   for (const owner of cluster.nodes) {
@@ -204,6 +230,11 @@ export async function startLoad(cluster) {
       await node.call('prop.add', { avatar, prop: 'p0' });
       load.writers.push(new Dresser(cluster, avatar, home));
     }
+  }
+  for (const [home, node] of cluster.nodes.entries()) {
+    const spawner = new Spawner(cluster, `s-${node.name}`, home);
+    await node.call('avatar.spawn', { avatar: spawner.avatar, model: 'demo' });
+    load.writers.push(spawner);
   }
   load.resume();
   await load.check();
