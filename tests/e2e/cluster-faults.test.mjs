@@ -1,17 +1,30 @@
 // Faults under load. A lease that lapses by accident is one more fault, which must do no harm either.
-import { describe, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 
 import { SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { FAULTS } from './support/faults.mjs';
 import { startLoad } from './support/load.mjs';
 
-describe('one owner each, no step lost or doubled, and frames again', { concurrency: 2 }, () => {
-  for (const [name, fault] of Object.entries(FAULTS)) {
-    test(name, async (t) => {
-      const cluster = await startCluster(t, { proxied: true, flags: { lease: SHORT_LEASE } });
-      const load = await startLoad(cluster);
-      await fault(cluster, load, await cluster.ownerOf(load.writers[0].avatar) ?? cluster.nodes[0]);
-      await load.check();
+// Most of the time goes in waiting for leases, so the faults are shared among clusters.
+const CLUSTERS = 2;
+
+describe('one owner each, no step lost or doubled, and frames again', { concurrency: CLUSTERS }, () => {
+  for (let share = 0; share < CLUSTERS; share++) {
+    describe(`cluster ${share + 1}`, { concurrency: 1 }, () => {
+      let cluster, load;
+      before(async () => {
+        cluster = await startCluster(null, { proxied: true, flags: { lease: SHORT_LEASE } });
+        load = await startLoad(cluster);
+      });
+      after(() => cluster?.close());
+
+      for (const [name, fault] of Object.entries(FAULTS).filter((_, i) => i % CLUSTERS === share)) {
+        test(name, async () => {
+          const victim = (await cluster.ownerOf(load.writers[0].avatar)) ?? cluster.nodes[0];
+          await fault(cluster, load, victim);
+          await load.check();
+        });
+      }
     });
   }
 });
