@@ -4,6 +4,7 @@
 
 #include "daemon/log.h"
 #include "daemon/nng/listen.h"
+#include "daemon/nng/pacing.h"
 #include "daemon/nng/peers.h"
 #include "daemon/trust/policy.h"
 
@@ -65,7 +66,9 @@ static void on_operation_done(void *argument)
     bool received = e->received = !e->sending;
     if (!received)
         STAILQ_INSERT_TAIL(&control->sent, e, in_queue);
+    size_t connections = control->peers.open.count;
     uv_mutex_unlock(&control->lock);
+    anima_nng_pace(connections);
     if (received)
         uv_async_send(&control->wake);
 }

@@ -1,11 +1,13 @@
 #include "daemon/nng/peers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static void name_after(anima_peer *peer, nng_pipe pipe)
 {
-    snprintf(peer->key, sizeof peer->key, "%x", (unsigned)nng_pipe_id(pipe));
+    unsigned id = (unsigned)nng_pipe_id(pipe);
+    for (size_t i = 0; i + 1 < sizeof peer->key; i++, id >>= 4)
+        peer->key[i] = "0123456789abcdef"[id & 15];
+    peer->key[sizeof peer->key - 1] = '\0';
 }
 
 static anima_peer *find_while_locked(const anima_peers *peers, nng_pipe pipe)

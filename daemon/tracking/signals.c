@@ -37,7 +37,7 @@ static bool fold(const char *name, folded_name *folded)
         return false;
     unsigned char *bytes = folded->bytes;
     *folded = (folded_name){0};
-    memcpy(bytes, name, length);
+    memcpy(bytes, name, length + 1);
     if (length > 2 && name[length - 2] == '_') {
         if (name[length - 1] == 'l' || name[length - 1] == 'L')
             memcpy(&bytes[length - 2], "left", sizeof "left");

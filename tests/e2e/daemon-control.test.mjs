@@ -1,6 +1,7 @@
 // The control socket.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -179,4 +180,24 @@ test('a ping is answered with the tick and the epoch alone', async (t) => {
   const { tick, ...rest } = await daemon.call('server.ping');
   assert.ok(tick >= before.tick);
   assert.deepEqual(rest, { epoch: before.epoch });
+});
+
+test("NNG's threads wait for their turn only while there are many connections", async (t) => {
+  const [POLICY_FIELD, SCHED_OTHER, SCHED_BATCH] = [38, '0', '3'];
+  const daemon = await startDaemon(t);
+  const policyOf = (thread) => {
+    const stat = fs.readFileSync(`/proc/${daemon.pid}/task/${thread}/stat`, 'utf8');
+    return stat.split(') ')[1].split(' ')[POLICY_FIELD];
+  };
+  if (policyOf(daemon.pid) !== SCHED_OTHER) return t.skip('the tests run under another policy');
+  const anyWaitsAfterPings = async () => {
+    await Promise.all(Array.from({ length: 50 }, () => daemon.call('server.ping')));
+    return fs.readdirSync(`/proc/${daemon.pid}/task`).some((id) => policyOf(id) === SCHED_BATCH);
+  };
+  assert.equal(await anyWaitsAfterPings(), false);
+  const crowd = await Promise.all(Array.from({ length: 128 }, () => daemon.connect()));
+  await until(anyWaitsAfterPings);
+  assert.equal(policyOf(daemon.pid), SCHED_OTHER);
+  for (const client of crowd) client.close();
+  await until(async () => !(await anyWaitsAfterPings()));
 });
