@@ -10,6 +10,7 @@ import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
 import { animad } from './support/programs.mjs';
 import { outcome } from './support/trust.mjs';
 
+const PATIENT = 'join_timeout = 60'; // so a refusal must come before it
 const SECRET = 'hunter2-4f9c';
 const WRONG = 'wrong-77ab';
 
@@ -105,7 +106,7 @@ describe('joining', { concurrency: 3 }, () => {
     const cluster = await startCluster(t, { nodes: {}, proxied: true });
     await cluster.nats.stop();
     const config = configWith('[cluster]\njoin_timeout = 1');
-    const joined = cluster.start('patient', { config: configWith('[cluster]\njoin_timeout = 30') });
+    const joined = cluster.start('patient', { config: configWith(`[cluster]\n${PATIENT}`) });
     // Not with 2, after which systemd would not try again.
     assert.match(await refusal(cluster, 'hasty', { config }), /ended with 1 .*nats:.*gave up/s);
     await cluster.nats.start();
@@ -120,9 +121,9 @@ describe('joining', { concurrency: 3 }, () => {
 });
 
 describe('credentials', { concurrency: 3 }, () => {
-  const settings = (text, secret, timeout) => ({
+  const settings = (text, secret) => ({
     'log-level': 'debug',
-    config: configWith(`[cluster]\njoin_timeout = ${timeout}\n${text}`, { secret: `${secret}\n` }),
+    config: configWith(`[cluster]\n${PATIENT}\n${text}`, { secret: `${secret}\n` }),
   });
   const withPassword = `authorization { user: anima, password: "${SECRET}" }`;
   const ways = {
@@ -134,16 +135,16 @@ describe('credentials', { concurrency: 3 }, () => {
   for (const [name, [config, lines]] of Object.entries(ways)) {
     test(`${name} must be right, and is never shown`, async (t) => {
       const cluster = await startCluster(t, { nodes: {}, nats: { config } });
-      const flags = (secret, timeout) => {
+      const flags = (secret) => {
         const text = lines(cluster.url, secret);
         const url = text.startsWith('url') ? '' : `url = ${cluster.url}\n`;
-        return { ...settings(`${url}node = a\n${text}`, secret, timeout), cluster: null };
+        return { ...settings(`${url}node = a\n${text}`, secret), cluster: null };
       };
-      const refused = await refusal(cluster, 'a', flags(WRONG, 3));
+      const refused = await refusal(cluster, 'a', flags(WRONG));
       assert.match(refused, /authoriz|authentic|credentials/i);
       assert.ok(!refused.includes(WRONG), refused);
 
-      const right = flags(SECRET, 30);
+      const right = flags(SECRET);
       const node = await cluster.start('a', right);
       await spawn(node, 'x');
       await cluster.nats.restart();
@@ -172,23 +173,30 @@ describe('credentials', { concurrency: 3 }, () => {
     const config = `tls { cert_file: "${file('server.pem')}", key_file: "${file('server.key')}",
       ca_file: "${file('authority.pem')}", verify: true, timeout: 30 }`;
     const cluster = await startCluster(t, { nodes: {}, nats: { config } });
-    const flags = (authority, own, timeout = 2, host = 'localhost') => ({
+    const flags = (authority, own, { host = 'localhost', timeout = PATIENT } = {}) => ({
       cluster: cluster.url.replace('127.0.0.1', host),
-      config: configWith(`[cluster]\njoin_timeout = ${timeout}\ntls = on\ntls_ca = ${file(`${authority}.pem`)}
+      config: configWith(`[cluster]\n${timeout}\ntls = on\ntls_ca = ${file(`${authority}.pem`)}
 tls_certificate = ${file(`${own}.pem`)}\ntls_key = ${file(`${own}.key`)}`),
     });
+    // This refusal looks like any lost connection, so it is told only when the time is up.
+    let seconds = 0;
+    const distrusted = async () => {
+      const timeout = `join_timeout = ${(seconds += 2)}`;
+      const told = await refusal(cluster, 'distrusted', flags('authority', 'stranger', { timeout }));
+      return !told.includes('did not answer in time') && told;
+    };
     const refusals = await Promise.all([
       refusal(cluster, 'distrustful', flags('stranger', 'node')),
-      refusal(cluster, 'distrusted', flags('authority', 'stranger')),
-      refusal(cluster, 'misnamed', flags('authority', 'node', 2, '127.0.0.1')),
+      until(distrusted),
+      refusal(cluster, 'misnamed', flags('authority', 'node', { host: '127.0.0.1' })),
     ]);
     assert.deepEqual(refusals.filter((message) => !/TLS|SSL|certificate/.test(message)), []);
-    await spawn(await cluster.start('a', flags('authority', 'node', 30)), 'x');
+    await spawn(await cluster.start('a', flags('authority', 'node')), 'x');
   });
 
   test('a node that asks for TLS does not join without it', async (t) => {
     const cluster = await startCluster(t, { nodes: {} });
-    const config = configWith('[cluster]\njoin_timeout = 2\ntls = on');
+    const config = configWith(`[cluster]\n${PATIENT}\ntls = on`);
     assert.match(await refusal(cluster, 'a', { config }), /TLS|SSL|secure/i);
   });
 });
