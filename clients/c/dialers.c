@@ -7,16 +7,10 @@
 
 static const double INTERVAL = 0.25; /* seconds */
 
-static bool is_dialling(nng_dialer dialer)
+static void stop(anima_wire **wire)
 {
-    return nng_dialer_id(dialer) > 0;
-}
-
-static void stop(nng_dialer *dialer)
-{
-    if (is_dialling(*dialer))
-        nng_dialer_close(*dialer);
-    *dialer = (nng_dialer){0};
+    anima_wire_close(*wire);
+    *wire = NULL;
 }
 
 static bool refuse(const char *address, int failed, anima_client_error *err)
@@ -30,25 +24,25 @@ static bool refuse(const char *address, int failed, anima_client_error *err)
 static bool prepare(anima_dialers *dialers, size_t i, anima_client_error *err)
 {
     const char *address = dialers->to->addresses[i];
-    int failed = nng_dialer_create(&dialers->each[i], dialers->socket, address);
+    int failed = anima_wire_open(address, &dialers->user, &dialers->each[i]);
     if (failed)
         return refuse(address, failed, err);
     return !anima_url_has_tls(address) ||
-           anima_tls_verify(dialers->each[i], dialers->to->ca_file, err);
+           anima_tls_verify(anima_wire_dialer(dialers->each[i]), dialers->to->ca_file, err);
 }
 
 static bool dial(anima_dialers *dialers, size_t i, anima_client_error *err)
 {
     if (!prepare(dialers, i, err))
         return false;
-    int failed = nng_dialer_start(dialers->each[i], NNG_FLAG_NONBLOCK);
-    return !failed || refuse(dialers->to->addresses[i], failed, err);
+    anima_wire_start(dialers->each[i]);
+    return true;
 }
 
-bool anima_dialers_start(anima_dialers *dialers, nng_socket socket, const anima_endpoint *to,
-                         anima_client_error *err)
+bool anima_dialers_start(anima_dialers *dialers, const anima_wire_user *user,
+                         const anima_endpoint *to, anima_client_error *err)
 {
-    *dialers = (anima_dialers){.socket = socket, .to = to, .next_at = INFINITY};
+    *dialers = (anima_dialers){.user = *user, .to = to, .next_at = INFINITY};
     for (size_t i = 1; i < to->address_count; i++) {
         if (!prepare(dialers, i, err))
             return false;
@@ -57,21 +51,24 @@ bool anima_dialers_start(anima_dialers *dialers, nng_socket socket, const anima_
     return dial(dialers, 0, err);
 }
 
-static void keep_only(anima_dialers *dialers, int connected)
+void anima_dialers_stop(anima_dialers *dialers)
 {
-    size_t count = dialers->to->address_count, kept = 0;
-    while (kept < count && nng_dialer_id(dialers->each[kept]) != connected)
-        kept++;
-    if (kept == count)
-        return; /* it connected just as it was stopped, and its connection is about to end */
-    for (size_t i = 0; i < count; i++)
-        if (i != kept)
+    for (size_t i = 0; i < ANIMA_MAX_ADDRESSES; i++)
+        stop(&dialers->each[i]);
+}
+
+static void keep_only(anima_dialers *dialers, const anima_wire *connected)
+{
+    for (size_t i = 0; i < dialers->to->address_count; i++) {
+        if (dialers->each[i] == connected)
+            dialers->newest = i;
+        else
             stop(&dialers->each[i]);
-    dialers->newest = kept;
+    }
     dialers->next_at = INFINITY;
 }
 
-void anima_dialers_tend(anima_dialers *dialers, int connected, double now)
+void anima_dialers_tend(anima_dialers *dialers, const anima_wire *connected, double now)
 {
     if (dialers->to->address_count == 1)
         return;
@@ -81,7 +78,7 @@ void anima_dialers_tend(anima_dialers *dialers, int connected, double now)
         dialers->next_at = now + INTERVAL;
     } else if (now >= dialers->next_at) {
         size_t next = dialers->newest = (dialers->newest + 1) % dialers->to->address_count;
-        if (!is_dialling(dialers->each[next]) && !dial(dialers, next, NULL))
+        if (!dialers->each[next] && !dial(dialers, next, NULL))
             stop(&dialers->each[next]);
         dialers->next_at = now + INTERVAL;
     }
@@ -95,8 +92,7 @@ double anima_dialers_round(const anima_endpoint *to)
 bool anima_dialers_distrust(const anima_dialers *dialers)
 {
     for (size_t i = 0; i < dialers->to->address_count; i++)
-        if (anima_url_has_tls(dialers->to->addresses[i]) && is_dialling(dialers->each[i]) &&
-            anima_tls_has_failed(dialers->each[i]))
+        if (dialers->each[i] && anima_wire_distrusts(dialers->each[i]))
             return true;
     return false;
 }

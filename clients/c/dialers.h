@@ -1,28 +1,29 @@
-/* Dials a socket's addresses. While there is no connection, one more address joins in at each
+/* Dials a link's addresses. While there is no connection, one more address joins in at each
  * interval, so that a silent machine delays the next but a slow one can still win. Once there is
  * one, only its own address is kept, which is then the first to be tried again.
- * Call everything from the socket's owner's thread. */
+ * Call everything from the link's owner's thread. */
 #ifndef ANIMA_CLIENT_DIALERS_H
 #define ANIMA_CLIENT_DIALERS_H
 
 #include "clients/c/endpoint.h"
-
-#include <nng/nng.h>
+#include "clients/c/wire.h"
 
 typedef struct {
-    nng_socket socket;
+    anima_wire_user user;
     const anima_endpoint *to;
-    nng_dialer each[ANIMA_MAX_ADDRESSES]; /* zeroed while an address is not being dialled */
-    size_t newest;                        /* the address that joined last, or that is connected */
+    anima_wire *each[ANIMA_MAX_ADDRESSES]; /* NULL while an address is not being dialled */
+    size_t newest;                         /* the address that joined last, or that is connected */
     double next_at; /* when the next one joins; infinite if there is a connection or no other */
 } anima_dialers;
 
-/* Checks every address, and dials the first. `to` must outlive them. They end with the socket. */
-bool anima_dialers_start(anima_dialers *dialers, nng_socket socket, const anima_endpoint *to,
-                         anima_client_error *err);
+/* Checks every address, and dials the first. `to` must outlive them. Stop them whatever the
+ * outcome. */
+bool anima_dialers_start(anima_dialers *dialers, const anima_wire_user *user,
+                         const anima_endpoint *to, anima_client_error *err);
+void anima_dialers_stop(anima_dialers *dialers);
 
-/* `connected` is the id of the dialer that has the connection, or 0. */
-void anima_dialers_tend(anima_dialers *dialers, int connected, double now);
+/* `connected` is the wire that has the connection, or NULL. */
+void anima_dialers_tend(anima_dialers *dialers, const anima_wire *connected, double now);
 
 /* Seconds that it takes for every address to have joined. */
 double anima_dialers_round(const anima_endpoint *to);

@@ -5,41 +5,32 @@
 
 #include <math.h>
 #include <nng/nng.h>
-#include <nng/protocol/reqrep0/req.h>
 #include <nng/supplemental/util/platform.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum {
-    QUEUED_MESSAGES = 256, /* each way; more than anyone keeps in flight */
-    MAX_REPLY_BYTES = 256 << 20,
-    FIRST_REDIAL_MS = 50,
-    LAST_REDIAL_MS = 400,
-    LONGEST_WAIT_MS = 60000,
-};
+enum { LONGEST_WAIT_MS = 60000 };
 
 /* The REQ protocol marks the end of a message's route by the top bit of the request's number. */
 #define LAST_HOP UINT32_C(0x80000000)
 
 typedef struct {
+    uint32_t request;
     nng_msg *message;
     double time;
 } arrival;
 
 struct anima_link {
-    nng_socket socket;
     anima_endpoint to;
     anima_dialers dialers;
-    nng_aio *receiver;
     nng_msg *taken;
     uint32_t requests;
 
     nng_mtx *lock; /* guards all that follows */
     nng_cv *changed;
-    uint32_t connection;
-    nng_pipe pipe;
-    int admitted_pipe, admitted_dialer; /* ids; 0 while any address may connect */
-    arrival inbox[QUEUED_MESSAGES];
+    anima_wire *wire;     /* that has the connection, or NULL. Only the owner's thread frees one */
+    uint32_t connections; /* so far */
+    arrival inbox[ANIMA_QUEUED_MESSAGES];
     size_t oldest, count;
 };
 
@@ -51,84 +42,51 @@ double anima_link_now(void)
 }
 
 /* Several addresses may answer at once, and requests must all go to one. */
-static void admit(nng_pipe pipe, nng_pipe_ev event, void *context)
+static bool admit(void *context, anima_wire *wire)
 {
-    (void)event;
     anima_link *link = context;
-    int dialer = nng_dialer_id(nng_pipe_dialer(pipe));
     nng_mtx_lock(link->lock);
-    bool welcome = !link->admitted_pipe || link->admitted_dialer == dialer;
+    bool welcome = !link->wire;
     if (welcome) {
-        link->admitted_pipe = nng_pipe_id(pipe);
-        link->admitted_dialer = dialer;
+        link->wire = wire;
+        link->connections = link->connections % UINT32_MAX + 1;
+        nng_cv_wake(link->changed);
     }
     nng_mtx_unlock(link->lock);
-    if (!welcome)
-        nng_pipe_close(pipe);
+    return welcome;
 }
 
-static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
+static void on_end(void *context)
 {
     anima_link *link = context;
-    uint32_t connection = (uint32_t)nng_pipe_id(pipe);
     nng_mtx_lock(link->lock);
-    bool admitted = link->admitted_pipe == nng_pipe_id(pipe);
-    if (event == NNG_PIPE_EV_ADD_POST && admitted) {
-        link->connection = connection;
-        link->pipe = pipe;
-    } else if (event == NNG_PIPE_EV_REM_POST) {
-        if (admitted)
-            link->admitted_pipe = link->admitted_dialer = 0;
-        if (link->connection == connection)
-            link->connection = 0;
-    }
+    link->wire = NULL;
     nng_cv_wake(link->changed);
     nng_mtx_unlock(link->lock);
 }
 
-static void on_message(void *context)
+static void on_reply(void *context, uint32_t request, nng_msg *body)
 {
     anima_link *link = context;
-    if (nng_aio_result(link->receiver) != 0)
-        return; /* the socket is closing */
-    arrival arrived = {nng_aio_get_msg(link->receiver), anima_link_now()};
+    arrival arrived = {request, body, anima_link_now()};
     nng_mtx_lock(link->lock);
-    if (link->count < QUEUED_MESSAGES)
-        link->inbox[(link->oldest + link->count++) % QUEUED_MESSAGES] = arrived;
+    if (link->count < ANIMA_QUEUED_MESSAGES)
+        link->inbox[(link->oldest + link->count++) % ANIMA_QUEUED_MESSAGES] = arrived;
     else
-        nng_msg_free(arrived.message); /* nobody asked for so many */
+        nng_msg_free(body); /* nobody asked for so many */
     nng_cv_wake(link->changed);
     nng_mtx_unlock(link->lock);
-    nng_recv_aio(link->socket, link->receiver);
-}
-
-/* Returns NNG's error number. */
-static int prepare(anima_link *link)
-{
-    int failed = nng_mtx_alloc(&link->lock);
-    failed = failed ? failed : nng_cv_alloc(&link->changed, link->lock);
-    failed = failed ? failed : nng_aio_alloc(&link->receiver, on_message, link);
-    failed = failed ? failed : nng_req0_open_raw(&link->socket);
-    nng_socket socket = link->socket;
-    failed = failed ? failed : nng_socket_set_int(socket, NNG_OPT_SENDBUF, QUEUED_MESSAGES);
-    failed = failed ? failed : nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, MAX_REPLY_BYTES);
-    failed = failed ? failed : nng_socket_set_ms(socket, NNG_OPT_RECONNMINT, FIRST_REDIAL_MS);
-    failed = failed ? failed : nng_socket_set_ms(socket, NNG_OPT_RECONNMAXT, LAST_REDIAL_MS);
-    failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, admit, link);
-    failed = failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, on_pipe, link);
-    return failed ? failed : nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, link);
 }
 
 anima_link *anima_link_open(const anima_endpoint *to, anima_client_error *err)
 {
     anima_link *link = calloc(1, sizeof *link);
-    if (!link || prepare(link) != 0) {
+    anima_wire_user user = {link, admit, on_end, on_reply};
+    if (!link || nng_mtx_alloc(&link->lock) != 0 || nng_cv_alloc(&link->changed, link->lock) != 0)
         (void)anima_failure_no_memory(err);
-    } else if (anima_endpoint_read(&link->to, to->url, to->token, to->ca_file, err) &&
-               anima_dialers_start(&link->dialers, link->socket, &link->to, err)) {
-        nng_recv_aio(link->socket, link->receiver);
+    else if (anima_endpoint_read(&link->to, to->url, to->token, to->ca_file, err) &&
+             anima_dialers_start(&link->dialers, &user, &link->to, err))
         return link;
-    }
     anima_link_close(link);
     return NULL;
 }
@@ -137,14 +95,9 @@ void anima_link_close(anima_link *link)
 {
     if (!link)
         return;
-    if (link->receiver)
-        nng_aio_stop(link->receiver);
-    if (nng_socket_id(link->socket) > 0)
-        nng_close(link->socket);
-    if (link->receiver)
-        nng_aio_free(link->receiver);
+    anima_dialers_stop(&link->dialers);
     for (size_t i = 0; i < link->count; i++)
-        nng_msg_free(link->inbox[(link->oldest + i) % QUEUED_MESSAGES].message);
+        nng_msg_free(link->inbox[(link->oldest + i) % ANIMA_QUEUED_MESSAGES].message);
     if (link->taken)
         nng_msg_free(link->taken);
     if (link->changed)
@@ -165,37 +118,42 @@ bool anima_link_distrusts(const anima_link *link)
     return anima_dialers_distrust(&link->dialers);
 }
 
+static uint32_t connection_while_locked(const anima_link *link)
+{
+    return link->wire ? link->connections : 0;
+}
+
 uint32_t anima_link_connection(anima_link *link)
 {
     nng_mtx_lock(link->lock);
-    uint32_t connection = link->connection;
-    int dialer = connection ? link->admitted_dialer : 0;
+    uint32_t connection = connection_while_locked(link);
+    const anima_wire *wire = link->wire;
     nng_mtx_unlock(link->lock);
-    anima_dialers_tend(&link->dialers, dialer, anima_link_now());
+    anima_dialers_tend(&link->dialers, wire, anima_link_now());
     return connection;
+}
+
+static anima_wire *connected_wire(anima_link *link)
+{
+    nng_mtx_lock(link->lock);
+    anima_wire *wire = link->wire;
+    nng_mtx_unlock(link->lock);
+    return wire;
 }
 
 void anima_link_hang_up(anima_link *link)
 {
-    nng_mtx_lock(link->lock);
-    nng_pipe pipe = link->pipe;
-    link->connection = 0;
-    nng_mtx_unlock(link->lock);
-    nng_pipe_close(pipe);
+    anima_wire *wire = connected_wire(link);
+    if (wire)
+        anima_wire_hang_up(wire);
 }
 
+/* If the connection has just broken, the owner is about to hear of that. */
 uint32_t anima_link_send(anima_link *link, const char *bytes, size_t size)
 {
     uint32_t request = ++link->requests | LAST_HOP;
-    nng_msg *message;
-    if (nng_msg_alloc(&message, 0) != 0)
-        return 0;
-    if (nng_msg_header_append_u32(message, request) == 0 &&
-        nng_msg_append(message, bytes, size) == 0 &&
-        nng_sendmsg(link->socket, message, NNG_FLAG_NONBLOCK) == 0)
-        return request;
-    nng_msg_free(message);
-    return 0;
+    anima_wire *wire = connected_wire(link);
+    return !wire || anima_wire_send(wire, request, bytes, size) ? request : 0;
 }
 
 bool anima_link_take(anima_link *link, anima_reply *reply)
@@ -206,17 +164,17 @@ bool anima_link_take(anima_link *link, anima_reply *reply)
     nng_mtx_lock(link->lock);
     if (link->count > 0) {
         next = link->inbox[link->oldest];
-        link->oldest = (link->oldest + 1) % QUEUED_MESSAGES;
+        link->oldest = (link->oldest + 1) % ANIMA_QUEUED_MESSAGES;
         link->count--;
     }
     nng_mtx_unlock(link->lock);
     link->taken = next.message;
     if (!next.message)
         return false;
-    *reply = (anima_reply){.bytes = nng_msg_body(next.message),
+    *reply = (anima_reply){.request = next.request,
+                           .bytes = nng_msg_body(next.message),
                            .size = nng_msg_len(next.message),
                            .arrival = next.time};
-    nng_msg_header_chop_u32(next.message, &reply->request);
     return true;
 }
 
@@ -228,7 +186,7 @@ void anima_link_wait(anima_link *link, uint32_t connection, double deadline)
         return;
     nng_time until = nng_clock() + (nng_time)wait_ms;
     nng_mtx_lock(link->lock);
-    while (link->count == 0 && link->connection == connection)
+    while (link->count == 0 && connection_while_locked(link) == connection)
         if (nng_cv_until(link->changed, until) != 0)
             break;
     nng_mtx_unlock(link->lock);

@@ -11,27 +11,16 @@
 
 bool anima_url_has_tls(const char *url)
 {
-    return strncmp(url, "tls+", strlen("tls+")) == 0 || strncmp(url, "wss", strlen("wss")) == 0;
+    return strncmp(url, "tls+", strlen("tls+")) == 0;
 }
 
 /* The dialer takes the name to expect from its URL. */
-bool anima_tls_verify(nng_dialer dialer, const char *ca_file, anima_client_error *err)
+bool anima_tls_verify(nng_stream_dialer *dialer, const char *ca_file, anima_client_error *err)
 {
     const char *path = ca_file ? ca_file : ANIMA_SYSTEM_CA_FILE;
-    int failed = nng_dialer_set_int(dialer, NNG_OPT_TLS_AUTH_MODE, NNG_TLS_AUTH_MODE_REQUIRED);
-    failed = failed ? failed : nng_dialer_set_string(dialer, NNG_OPT_TLS_CA_FILE, path);
+    int failed =
+        nng_stream_dialer_set_int(dialer, NNG_OPT_TLS_AUTH_MODE, NNG_TLS_AUTH_MODE_REQUIRED);
+    failed = failed ? failed : nng_stream_dialer_set_string(dialer, NNG_OPT_TLS_CA_FILE, path);
     return !failed || anima_failure(err, "bad_value", "cannot read certificates from %s (%s)", path,
                                     nng_strerror(failed));
-}
-
-bool anima_tls_has_failed(nng_dialer dialer)
-{
-    nng_stat *all;
-    if (nng_stats_get(&all) != 0)
-        return false;
-    nng_stat *own = nng_stat_find_dialer(all, dialer);
-    nng_stat *failures = own ? nng_stat_find(own, "auth") : NULL;
-    bool failed = failures && nng_stat_value(failures) > 0;
-    nng_stats_free(all);
-    return failed;
 }

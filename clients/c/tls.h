@@ -9,9 +9,6 @@
 bool anima_url_has_tls(const char *url);
 
 /* Trusts the authorities in this file, or with NULL the system's. Call it before dialling. */
-bool anima_tls_verify(nng_dialer dialer, const char *ca_file, anima_client_error *err);
-
-/* Whether a handshake has failed, as it does on a certificate that is not trusted. */
-bool anima_tls_has_failed(nng_dialer dialer);
+bool anima_tls_verify(nng_stream_dialer *dialer, const char *ca_file, anima_client_error *err);
 
 #endif
