@@ -200,6 +200,7 @@ static anima_status load_models(server *s, anima_error *err)
     s->reloader = (anima_reloader){
         .loop = &s->loop, .library = &s->engine.library, .after_load = after_reload, .context = s};
     anima_out result = {0};
+    s->engine.library.digests_assets = s->config->cluster != NULL;
     anima_status status = anima_library_load(&s->engine.library, NULL, &result, err);
     anima_out_free(&result);
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "models");

@@ -1,5 +1,6 @@
 #include "core/import/assets.h"
 
+#include "core/base/digest.h"
 #include "core/base/utf8.h"
 #include "core/import/path.h"
 
@@ -20,4 +21,36 @@ anima_status anima_assets_add(anima_model *model, const char *reference, const c
         return anima_no_memory(err);
     model->assets.items[model->assets.count++] = asset;
     return ANIMA_OK;
+}
+
+static uint64_t digest_file(uint64_t digest, const anima_file *file)
+{
+    unsigned char sample[ANIMA_SAMPLE_BYTES];
+    bool whole = file->size <= ANIMA_WHOLE_ASSET_BYTES;
+    uint64_t count = whole ? (file->size + sizeof sample - 1) / sizeof sample : ANIMA_ASSET_SAMPLES;
+    digest = anima_digest(digest ^ file->size, "", 0);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t offset =
+            whole ? i * sizeof sample : i * (file->size - sizeof sample) / (count - 1);
+        size_t size =
+            file->size - offset < sizeof sample ? (size_t)(file->size - offset) : sizeof sample;
+        anima_error err;
+        if (anima_file_read(file, offset, size, sample, &err) != ANIMA_OK)
+            break;
+        digest = anima_digest(digest, sample, size);
+    }
+    return digest;
+}
+
+void anima_assets_digest(anima_model *model, const anima_files *files)
+{
+    model->assets_digest = 0;
+    for (uint32_t i = 0; i < model->assets.count; i++) {
+        anima_file file;
+        anima_error err;
+        if (anima_file_open(files, model->assets.items[i].path, &file, &err) != ANIMA_OK)
+            continue;
+        model->assets_digest = digest_file(model->assets_digest, &file);
+        anima_file_close(&file);
+    }
 }

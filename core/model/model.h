@@ -135,7 +135,8 @@ typedef struct anima_model {
     const char *name;
     const char *path; /* of its main file, on disk; NULL if built in. Never shown to clients. */
     anima_format format;
-    uint64_t digest; /* of all that was read to make it: equal copies animate alike */
+    uint64_t digest;        /* of all that was read to make it: equal copies animate alike */
+    uint64_t assets_digest; /* of what a renderer is given; 0 until anima_assets_digest sets it */
     anima_param *params;
     anima_part *parts;
     anima_clip *clips;

@@ -34,7 +34,7 @@ void anima_lease_list_models(anima_cluster *cluster)
     anima_out_object(out, "models");
     for (size_t i = 0; (model = anima_world_model_at(anima_service_world(cluster->service), i));
          i++)
-        put_hex(out, model->name, model->digest);
+        put_hex(out, model->name, anima_copy_digest(model));
     anima_out_end_object(out);
     anima_out_end_object(out);
     cluster->leases.models_retry = 0;

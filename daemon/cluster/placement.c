@@ -102,7 +102,7 @@ static double cost_of(const anima_cluster *cluster, const anima_peer *peer, anim
     const anima_peer *self = anima_own_peer(cluster);
     const anima_node_model *ours = self ? anima_names_find(&self->node->models, need.model) : NULL;
     const anima_node_model *theirs = anima_names_find(&peer->node->models, need.model);
-    bool differs = need.elsewhere && ours && theirs && ours->digest != theirs->digest;
+    bool differs = need.elsewhere && ours && theirs && !anima_copies_animate_alike(ours, theirs);
     double share =
         (load_of(cluster, peer) + (is_self(cluster, peer) ? 0.4 : 0.5)) / peer->node->capacity;
     return share + differs + 2 * peer->lags;

@@ -1,5 +1,6 @@
 #include "daemon/models/library.h"
 
+#include "core/import/assets.h"
 #include "core/import/path.h"
 #include "daemon/log.h"
 
@@ -68,6 +69,8 @@ static void read_model(const anima_library *library, anima_loaded_model *loaded)
                            &loaded->error);
     else
         anima_import_demo(&loaded->model, &loaded->error);
+    if (found->path && loaded->model && library->digests_assets)
+        anima_assets_digest(loaded->model, &library->files);
 }
 
 /* Lets go of loaded->model. If it is not taken, loaded->error says why. */

@@ -23,6 +23,7 @@ typedef struct {
     const char *const *next_paths; /* these two take their place when a load begins */
     anima_files next_files;
     ANIMA_LIST(anima_refusal) refusals;
+    bool digests_assets; /* for a cluster, which compares them; set it before the first load */
 } anima_library;
 
 /* Puts the built-in model in the world, and no other. Close it whatever the outcome. */

@@ -5,6 +5,7 @@
 
 #include "core/base/list.h"
 #include "core/base/names.h"
+#include "core/model/model.h"
 
 enum { ANIMA_NODE_NAME_BYTES = 64, ANIMA_NODE_ADDRESS_BYTES = 320 };
 
@@ -12,9 +13,21 @@ enum { ANIMA_NODE_NAME_BYTES = 64, ANIMA_NODE_ADDRESS_BYTES = 320 };
 typedef uint64_t anima_node_id;
 
 typedef struct {
-    uint64_t digest; /* of its files */
+    uint64_t digest; /* from anima_copy_digest */
     char name[];
 } anima_node_model;
+
+/* The upper half is that of what animates the model, and the lower that of the files that draw it.
+ */
+static inline uint64_t anima_copy_digest(const anima_model *model)
+{
+    return (model->digest & ~(uint64_t)UINT32_MAX) | (model->assets_digest & UINT32_MAX);
+}
+
+static inline bool anima_copies_animate_alike(const anima_node_model *a, const anima_node_model *b)
+{
+    return a->digest >> 32 == b->digest >> 32;
+}
 
 typedef struct {
     anima_node_id id;

@@ -134,7 +134,8 @@ const anima_method anima_model_methods[] = {
      "`models`, each with its `name`, `format`, and counts of `params`, `motions`, `expressions` "
      "and `warnings`; and, for a caller who may see every avatar, `refused`: the `model` and "
      "`error` of each that did not load. In a cluster each model also has `nodes`, the names of "
-     "those that have it, and `differs`, which is true if their files are not the same. Models "
+     "those that have it, and `differs`, which is true if [their copies "
+     "differ](cluster.md#copies-of-a-model). Models "
      "that only other nodes have come last, with no format or counts.",
      list_fields, ANIMA_QUERY, .run = on_list},
     {"model.describe", "Tells all that a model offers.",

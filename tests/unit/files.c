@@ -1,4 +1,5 @@
 #include "core/import/files.h"
+#include "core/import/assets.h"
 #include "core/import/json.h"
 #include "tests/support/scratch_folder.h"
 
@@ -8,6 +9,7 @@
 
 #include <cmocka.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static const anima_files disk = {.roots = (const char *[]){"models"}, .root_count = 1};
@@ -112,6 +114,38 @@ static void a_read_stays_inside_its_file(void **state)
     anima_file_close(&file);
 }
 
+/* Of a model whose one asset is zeros, but for the byte at `changed`. */
+static uint64_t assets_digest(size_t size, size_t changed)
+{
+    unsigned char *bytes = calloc(size + 1, 1);
+    anima_model *model = anima_model_new("m", ANIMA_LIVE2D);
+    anima_error err;
+    assert_true(bytes && model);
+    bytes[changed] = 1;
+    scratch_write("models/art", bytes, size);
+    assert_int_equal(anima_assets_add(model, "art", "models/art", &err), ANIMA_OK);
+    anima_assets_digest(model, &disk);
+    uint64_t digest = model->assets_digest;
+    anima_model_release(model);
+    free(bytes);
+    return digest;
+}
+
+static void assets_are_hashed_whole_or_by_size_and_samples(void **state)
+{
+    (void)state;
+    size_t whole = ANIMA_WHOLE_ASSET_BYTES, large = whole + 1;
+    assert_int_not_equal(assets_digest(0, 0), assets_digest(1, 1));
+    assert_int_not_equal(assets_digest(whole - 1, whole - 2), assets_digest(whole - 1, whole - 1));
+    assert_int_not_equal(assets_digest(whole, ANIMA_SAMPLE_BYTES), assets_digest(whole, whole));
+
+    uint64_t plain = assets_digest(large, large);
+    assert_int_equal(assets_digest(large, ANIMA_SAMPLE_BYTES), plain); /* between two samples */
+    assert_int_not_equal(assets_digest(large, 0), plain);
+    assert_int_not_equal(assets_digest(large, large - 1), plain);
+    assert_int_not_equal(assets_digest(large + 1, large + 1), plain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +155,7 @@ int main(void)
         scratch_test(a_root_may_be_a_link_and_hold_links),
         scratch_test(pipes_folders_loops_and_large_files_are_refused),
         scratch_test(a_read_stays_inside_its_file),
+        scratch_test(assets_are_hashed_whole_or_by_size_and_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
