@@ -2,6 +2,8 @@
 
 #include "protocol/rpc/state.h"
 
+#include <string.h>
+
 anima_tick anima_frame_tick(const anima_world *world)
 {
     anima_tick next = anima_world_tick(world);
@@ -162,6 +164,20 @@ static void end_event(anima_service *service, const anima_event *event)
         service->host.on_event(service->host.context, event, out->bytes, out->size);
 }
 
+/* Of those that run, and those that wait for their tick. */
+static void write_play_ids(const anima_service *service, const anima_avatar *avatar, anima_out *out)
+{
+    anima_out_array(out, "plays");
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (!avatar->plays.items[i].expired)
+            anima_out_integer(out, NULL, (int64_t)avatar->plays.items[i].id);
+    const anima_scheduled *command;
+    for (uint32_t i = 0; (command = anima_schedule_of(&service->schedule, avatar->name, i)); i++)
+        if (command->call.play)
+            anima_out_integer(out, NULL, (int64_t)command->call.play);
+    anima_out_end_array(out);
+}
+
 void anima_send_event(anima_service *service, const anima_event *event)
 {
     anima_out *out = begin_event(service, event);
@@ -180,6 +196,9 @@ void anima_send_event(anima_service *service, const anima_event *event)
         anima_out_text(out, "node", event->node);
     if (event->reason)
         anima_out_text(out, "reason", event->reason);
+    if (event->kind == ANIMA_AVATAR_ADOPTED && event->reason &&
+        strcmp(event->reason, "restored") == 0)
+        write_play_ids(service, event->avatar, out);
     if (event->value)
         anima_out_text(out, "value", event->value);
     if (event->input)

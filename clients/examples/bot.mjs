@@ -13,6 +13,7 @@ function endOfWave() {
     stream.on('error', reject);
     stream.on('event', (event) => {
       if (event.event === 'stream.reset') reject(new Error('the daemon lost track of the wave'));
+      if (event.reason === 'restored') resolve(event); // the wave has died with a cluster's node
       if (event.motion !== 'Wave/0') return;
       console.log(`${event.event} at tick ${event.tick}`);
       if (event.event === 'motion.finished' || event.event === 'motion.interrupted') resolve(event);

@@ -143,27 +143,29 @@ static anima_status bring_in(anima_avatar *draft, bool is_new, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status admit(anima_avatar *draft, bool is_new, anima_error *err)
+static anima_status admit(anima_avatar *draft, bool is_new, uint64_t play_count, anima_error *err)
 {
     anima_avatar *old = anima_world_find(draft->world, draft->name);
     if (old) /* its name leaves room in the table, so nothing can fail after this */
         anima_world_remove(draft->world, old);
     anima_settle(draft);
     ANIMA_TRY(bring_in(draft, is_new, err));
-    for (uint32_t i = 0; i < draft->plays.count; i++)
-        anima_play_emit(draft, &draft->plays.items[i], (anima_event){.kind = ANIMA_MOTION_STARTED},
-                        0);
+    for (uint32_t i = 0; i < draft->plays.count; i++) {
+        const anima_play *play = &draft->plays.items[i];
+        if (is_new || (play->id > play_count && play->id <= draft->world->last_play_id))
+            anima_play_emit(draft, play, (anima_event){.kind = ANIMA_MOTION_STARTED}, 0);
+    }
     return ANIMA_OK;
 }
 
 anima_status anima_world_admit(anima_avatar *draft, anima_error *err)
 {
-    return admit(draft, true, err);
+    return admit(draft, true, 0, err);
 }
 
-anima_status anima_world_adopt(anima_avatar *draft, anima_error *err)
+anima_status anima_world_adopt(anima_avatar *draft, uint64_t play_count, anima_error *err)
 {
-    return admit(draft, false, err);
+    return admit(draft, false, play_count, err);
 }
 
 anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,

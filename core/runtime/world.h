@@ -108,9 +108,10 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
 anima_status anima_world_admit(anima_avatar *draft, anima_error *err);
 void anima_world_discard(anima_avatar *draft);
 
-/* For an avatar that moves between worlds. The first admits it with no avatar.spawned, and the
- * second removes it with no events at all. */
-anima_status anima_world_adopt(anima_avatar *draft, anima_error *err);
+/* For an avatar that moves between worlds. The first admits it with no avatar.spawned, and with
+ * motion.started only for the plays whose ids this world has given since its count was
+ * `play_count`. The second removes it with no events at all. */
+anima_status anima_world_adopt(anima_avatar *draft, uint64_t play_count, anima_error *err);
 void anima_world_withdraw(anima_avatar *avatar);
 
 /* All of an avatar's state, with which it goes on bit for bit in a world that has the same rate,

@@ -6,7 +6,7 @@
 
 /* Change it with any change to this file's format: a node that cannot read a parcel uses the store.
  * It also tells the byte order. The avatar's state has a version of its own. */
-#define PARCEL_MARK UINT32_C(0x31504E41)
+#define PARCEL_MARK UINT32_C(0x32504E41)
 
 static void wire_tick(anima_wire *wire, anima_tick *tick, double earliest)
 {
@@ -53,11 +53,12 @@ static void wire_command(anima_wire *wire, anima_packed_command *command)
     ANIMA_WIRE(wire, command->orphaned);
 }
 
-static void wire_key(anima_wire *wire, anima_packed_key *key)
+static void wire_key(anima_wire *wire, anima_past_key *key)
 {
     wire_needed_text(wire, &key->name);
     anima_wire_text(wire, &key->reply);
     ANIMA_WIRE(wire, key->command);
+    wire_tick(wire, &key->tick, 0);
     ANIMA_WIRE(wire, key->stored);
 }
 

@@ -17,12 +17,6 @@ typedef struct {
 } anima_packed_command;
 
 typedef struct {
-    const char *name, *reply;
-    uint64_t command;
-    bool stored;
-} anima_packed_key;
-
-typedef struct {
     const char *section, *json;
 } anima_packed_item;
 
@@ -39,7 +33,7 @@ typedef struct {
     bool passing, driven;
     ANIMA_LIST(anima_packed_command) commands; /* in order of arrival */
     anima_promises promises;
-    ANIMA_LIST(anima_packed_key) keys; /* oldest first */
+    ANIMA_LIST(anima_past_key) keys;
 
     /* What stands in for the record where the avatar can go on exactly: */
     const char *state; /* from anima_avatar_depart; NULL unless it is in the world */

@@ -45,7 +45,7 @@ static bool gather_keys(const anima_keys *keys, const char *name, anima_contents
         if (!ANIMA_RESERVE(&all->keys, 1))
             return false;
         all->keys.items[all->keys.count++] =
-            (anima_packed_key){key->name, key->reply, key->command, key->stored};
+            (anima_past_key){key->name, key->reply, key->command, key->tick, key->stored};
     }
     return true;
 }

@@ -37,19 +37,6 @@ static anima_status unpack_command(const arrival *a, const anima_packed_command 
     return anima_schedule_anew(a->service, command, a->err);
 }
 
-static anima_status unpack_key(const arrival *a, const anima_packed_key *packed)
-{
-    anima_keys *keys = &a->service->keys;
-    if (anima_names_find(&keys->by_name, packed->name))
-        return ANIMA_OK;
-    anima_known_key *key = anima_key_open(keys, packed->name, packed->command, a->name);
-    if (!key)
-        return anima_no_memory(a->err);
-    key->stored = packed->stored;
-    anima_key_remember(keys, key, packed->reply, &a->service->limits);
-    return ANIMA_OK;
-}
-
 static anima_status unpack_kept(const arrival *a, const anima_packed_item *packed)
 {
     anima_kept_item item = {anima_section_named(packed->section)};
@@ -137,7 +124,9 @@ static anima_status unpack_contents(const arrival *a, bool *whole)
     if (all->record)
         ANIMA_TRY(unpack_avatar(a, whole));
     for (uint32_t i = 0; i < all->keys.count; i++)
-        ANIMA_TRY(unpack_key(a, &all->keys.items[i]));
+        if (!anima_keys_inherit(&a->service->keys, &all->keys.items[i], a->name,
+                                &a->service->limits))
+            return anima_no_memory(a->err);
     return ANIMA_OK;
 }
 

@@ -252,11 +252,12 @@ const anima_method anima_speech_methods[] = {
     {"speech.play",
      "Moves the mouth to a voice, in place of any that is playing. It ends in one "
      "`speech.finished` or `speech.interrupted`.",
-     PIECE_RESULT, play_fields, ANIMA_ROLE_CONTROL, .run = on_play, .foresee = check_form},
+     PIECE_RESULT, play_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_play,
+     .foresee = check_form},
     {"speech.append", "Adds a piece to a speech whose last piece said `more`.", PIECE_RESULT,
-     append_fields, ANIMA_ROLE_CONTROL, .run = on_append, .foresee = check_form},
+     append_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_append, .foresee = check_form},
     {"speech.cancel", "Stops the speech, and drops its cues.",
      "`cancelled`, which is false if it was not playing.", cancel_fields, ANIMA_ROLE_CONTROL,
-     .run = on_cancel},
+     .triggers = true, .run = on_cancel},
     {0},
 };

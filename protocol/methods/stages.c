@@ -315,7 +315,7 @@ const anima_method anima_stage_methods[] = {
     {"blink.set", "Changes how an avatar blinks.", NULL, blink_fields, ANIMA_LASTING_CONTROL,
      .run = on_blink_set},
     {"blink.now", "Starts a blink, unless one is under way.", NULL, blink_now_fields,
-     ANIMA_ROLE_CONTROL, .run = on_blink_now},
+     ANIMA_ROLE_CONTROL, .triggers = true, .run = on_blink_now},
     {"look.at", "Eases the head and eyes toward a point.", NULL, look_at_fields,
      ANIMA_LASTING_CONTROL, .run = on_look_at, .is_live = only_looks},
     {"look.set", "Changes what `look.at` moves.", NULL, look_set_fields, ANIMA_LASTING_CONTROL,

@@ -66,7 +66,7 @@ static anima_status write_missing(anima_call *call, const anima_names *missing)
 }
 
 /* An avatar that is replaced passes on its tenancy: a player's still goes with its connection. */
-static anima_status admit(anima_call *call, anima_kept *kept)
+static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_count)
 {
     anima_holds *holds = &call->service->holds;
     const char *name = call->avatar->name;
@@ -74,8 +74,8 @@ static anima_status admit(anima_call *call, anima_kept *kept)
         return anima_no_memory(call->err);
     anima_tenancy *tenancy = anima_names_find(&holds->tenancies, name);
     anima_names_remove(&holds->tenancies, name);
-    anima_status status =
-        (call->adopts ? anima_world_adopt : anima_world_admit)(call->avatar, call->err);
+    anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
+                                       : anima_world_admit(call->avatar, call->err);
     if (tenancy) {
         anima_names_put(&holds->tenancies, tenancy->avatar, tenancy); /* into the room it left */
         anima_kept old = tenancy->kept;
@@ -91,11 +91,12 @@ static anima_status admit(anima_call *call, anima_kept *kept)
 
 static anima_status fill_draft(anima_call *call, anima_reading *reading)
 {
+    uint64_t play_count = anima_world_play_count(call->world);
     if (anima_read_document(reading, anima_arg_at(&call->args, "document")->json) != ANIMA_OK)
         return anima_error_within(call->err, "document");
     anima_out_text(call->out, "avatar", call->avatar->name);
     ANIMA_TRY(write_missing(call, &reading->missing));
-    return admit(call, &reading->kept);
+    return admit(call, &reading->kept, play_count);
 }
 
 static anima_status on_import(anima_call *call)
@@ -103,7 +104,9 @@ static anima_status on_import(anima_call *call)
     anima_spawn spawn;
     ANIMA_TRY(read_head(call, &spawn));
     ANIMA_TRY(anima_world_draft(call->world, &spawn, &call->avatar, call->err));
-    anima_reading reading = {.call = call, .elapsed = anima_number(&call->args, "elapsed")};
+    anima_reading reading = {.call = call,
+                             .elapsed = anima_number(&call->args, "elapsed"),
+                             .play_id = call->play_ids ? call->play_ids->child : NULL};
     anima_status status = fill_draft(call, &reading);
     if (status != ANIMA_OK) {
         anima_world_discard(call->avatar);

@@ -86,6 +86,7 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
     request->key = anima_key_open(keys, name, command, is_hosts ? NULL : anima_avatar_in(params));
     if (!request->key)
         return anima_no_memory(call->err);
+    request->key->tick = call->tick;
     anima_status status = anima_dispatch(call, params, at);
     if (request->key && status == ANIMA_OK)
         anima_key_remember(keys, request->key,
@@ -93,7 +94,7 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
                            call->limits);
     else if (request->key)
         anima_key_forget(keys, request->key);
-    if (request->key && status == ANIMA_OK && call->lasts)
+    if (request->key && status == ANIMA_OK)
         anima_stage_key(call, request->key);
     return status;
 }

@@ -46,7 +46,7 @@ static anima_status read_with(anima_status (*read)(anima_call *, const anima_rec
     return status;
 }
 
-/* Scheduled commands: {"time", "method", "params", "by"}, named by their order of arrival ------ */
+/* Scheduled commands: {"time", "method", "params", "by", "play"}, named by order of arrival ---- */
 
 /* Under the name of the next command to arrive. */
 static anima_status stage_next(anima_service *service, anima_tick tick,
@@ -59,6 +59,8 @@ static anima_status stage_next(anima_service *service, anima_tick tick,
     anima_out_json(&json, "params", saved->params);
     if (*saved->token) /* so that revoking it still stops the command */
         anima_out_text(&json, "by", saved->token);
+    if (saved->play && service->cluster.map)
+        anima_out_integer(&json, "play", (int64_t)saved->play);
     anima_out_end_object(&json);
     digits name = digits_of(service->schedule.arrivals);
     return anima_stage_record(service, ANIMA_SCHEDULED_RECORD, name.text, saved->avatar, &json,
@@ -105,6 +107,7 @@ static anima_status schedule_again(anima_call *call, const anima_record *record,
         .tick = call->tick + (anima_tick)fmax(-ANIMA_MAX_INTEGER, fmin(ticks, ANIMA_MAX_INTEGER)),
         .stored = true};
     call->args.json = member(json, "params");
+    call->play = anima_read_play_id(member(json, "play"));
     ANIMA_TRY(anima_table_find(&service->table, method, &call->method, call->err));
     ANIMA_TRY(anima_save_call(call, &command.call));
     const char *by = cJSON_GetStringValue(member(json, "by"));
@@ -132,20 +135,37 @@ anima_status anima_adopt_scheduled(void *service, const anima_record *record, an
     return read_with(schedule_here, service, record, err);
 }
 
-/* Keys: {"command": its hash, "result": the reply's}, named by the key ------------------------- */
+/* Keys: {"command": its hash, "result": the reply's, in a cluster "tick"}, named by the key ---- */
+
+/* Nobody waits for such a key, so it must not add to the troubles of a store that is failing or far
+ * behind. A live command that waits for its tick dies with its node, and then ought to run again.
+ */
+static bool stores_live_key(const anima_call *call)
+{
+    const anima_service *service = call->service;
+    const anima_ledger *ledger = &service->ledger;
+    return service->cluster.map && call->method->triggers &&
+           call->tick == anima_world_tick(call->world) &&
+           anima_service_avatar_lasts(service, anima_call_avatar_name(call)) &&
+           ledger->failure.code == ANIMA_OK && ledger->staged.count < ANIMA_MAX_UNCOMMITTED / 2;
+}
 
 void anima_stage_key(anima_call *call, anima_known_key *key)
 {
+    if (!call->lasts && !stores_live_key(call))
+        return;
     anima_service *service = call->service;
     anima_out json = {0};
     digits command = digits_of(key->command);
     anima_out_object(&json, NULL);
     anima_out_text(&json, "command", command.text);
+    if (service->cluster.map)
+        anima_out_integer(&json, "tick", key->tick);
     if (key->reply && !call->method->secret)
         anima_out_json(&json, NULL, key->reply);
     anima_out_end_object(&json);
     anima_error err;
-    key->group = service->ledger.begun + 1;
+    key->group = call->lasts ? service->ledger.begun + 1 : 0;
     key->stored = anima_stage_record(service, ANIMA_KEY_RECORD, key->name, anima_key_avatar(key),
                                      &json, &err) == ANIMA_OK;
     if (!key->stored)
@@ -162,22 +182,21 @@ static anima_status remember_again(anima_call *call, const anima_record *record,
     const char *command = cJSON_GetStringValue(member(json, "command"));
     if (!command)
         return anima_fail_damaged(record, call->err);
-    if (anima_names_find(&call->service->keys.by_name, record->name))
-        return ANIMA_OK;
     if (member(json, "result"))
         anima_out_value(call->out, "result", member(json, "result"));
     else
         anima_write_error(call->out, &(anima_error){ANIMA_UNAVAILABLE,
                                                     "this command was applied before a "
                                                     "restart, and its result was not kept"});
-    anima_keys *keys = &call->service->keys;
-    anima_known_key *key =
-        anima_key_open(keys, record->name, strtoull(command, NULL, 10), record->avatar);
-    if (!key)
-        return anima_no_memory(call->err);
-    key->stored = true;
-    anima_key_remember(keys, key, call->out->failed ? NULL : call->out->bytes, call->limits);
-    return ANIMA_OK;
+    double tick = cJSON_GetNumberValue(member(json, "tick"));
+    anima_past_key key = {.name = record->name,
+                          .reply = call->out->failed ? NULL : call->out->bytes,
+                          .command = strtoull(command, NULL, 10),
+                          .tick = tick >= 0 && tick <= ANIMA_MAX_INTEGER ? (anima_tick)tick : 0,
+                          .stored = true};
+    return anima_keys_inherit(&call->service->keys, &key, record->avatar, call->limits)
+               ? ANIMA_OK
+               : anima_no_memory(call->err);
 }
 
 anima_status anima_restore_key(void *service, const anima_record *record, anima_error *err)

@@ -37,12 +37,16 @@ bool anima_play_lasts(const anima_play *play);
 /* A document on its way into the call's avatar. */
 typedef struct {
     anima_call *call;
-    double elapsed;      /* seconds since it was written */
-    anima_kept kept;     /* the caller's to free */
-    anima_names missing; /* likewise; its names live as long as the document */
+    double elapsed;       /* seconds since it was written */
+    const cJSON *play_id; /* for the next of its plays, and `next` for those after; or NULL */
+    anima_kept kept;      /* the caller's to free */
+    anima_names missing;  /* likewise; its names live as long as the document */
 } anima_reading;
 
 const anima_section *anima_section_named(const char *name); /* or NULL */
+
+/* A play's id from a stored record. 0 if `json` is NULL, or no id. */
+uint64_t anima_read_play_id(const cJSON *json);
 
 /* The world's `read_clip`. */
 anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);

@@ -148,6 +148,20 @@ static bool let_time_pass(const anima_section *section, anima_args *args, double
     return true;
 }
 
+uint64_t anima_read_play_id(const cJSON *json)
+{
+    double id = cJSON_GetNumberValue(json);
+    return id >= 1 && id <= ANIMA_MAX_INTEGER ? (uint64_t)id : 0;
+}
+
+/* 0 asks for a new one. */
+static uint64_t take_play_id(anima_reading *reading)
+{
+    const cJSON *id = reading->play_id;
+    reading->play_id = id ? id->next : NULL;
+    return anima_read_play_id(id);
+}
+
 /* Unless it `applies`, it only keeps what the model lacks. */
 static anima_status read_item(anima_reading *reading, const anima_section *section,
                               const cJSON *item, bool applies)
@@ -161,6 +175,7 @@ static anima_status read_item(anima_reading *reading, const anima_section *secti
                        .avatar = call->avatar,
                        .arena = call->arena,
                        .tick = call->tick,
+                       .play = is_section(section, "plays") ? take_play_id(reading) : 0,
                        .out = &unheard,
                        .err = call->err};
     if (section->method)

@@ -105,7 +105,8 @@ anima_status anima_restore_scheduled(void *service, const anima_record *record, 
 anima_status anima_adopt_scheduled(void *service, const anima_record *record, anima_error *err);
 anima_status anima_schedule_anew(anima_service *service, anima_scheduled command, anima_error *err);
 
-/* Call once a lasting call has written its outcome, and when a stored key is forgotten. */
+/* Call once a call with a key has written its result, and when a stored key is forgotten. The first
+ * stores the key of a lasting call, and in a cluster that of one whose method `triggers`. */
 void anima_stage_key(anima_call *call, anima_known_key *key);
 void anima_unstage_key(void *service, const anima_known_key *key);
 anima_status anima_restore_key(void *service, const anima_record *record, anima_error *err);

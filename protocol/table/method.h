@@ -19,8 +19,9 @@ typedef struct anima_method {
     const anima_field *fields; /* ends with a zeroed one; NULL for none */
     anima_role role;           /* the least that may call it */
     bool lasting;              /* it can change what should outlive a restart */
-    bool unmetered;            /* it does not count against the rate of requests */
-    bool immediate;            /* it is called for its answer, so it cannot take `at` */
+    bool triggers;      /* even when live it must not apply twice, so a cluster stores its key */
+    bool unmetered;     /* it does not count against the rate of requests */
+    bool immediate;     /* it is called for its answer, so it cannot take `at` */
     bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
     bool secret;        /* its result must never reach the disk */
     bool takes_dormant; /* it serves a dormant avatar too, for which `avatar` is NULL */
@@ -58,11 +59,12 @@ struct anima_call {
 
     anima_tick tick; /* for the result: the first frame with the change, unless a handler sets it */
     uint64_t play;   /* the id that `foresee` reserved, or 0 */
-    uint64_t started; /* the id of the play that it started, or 0 */
-    bool lasts;       /* its reply waits for a commit */
-    bool restores;    /* it comes from the store, so it is not stored again */
-    bool adopts;      /* its avatar comes from another node, so it is not announced as new */
-    anima_out *out;   /* inside the open result */
+    uint64_t started;      /* the id of the play that it started, or 0 */
+    bool lasts;            /* its reply waits for a commit */
+    bool restores;         /* it comes from the store, so it is not stored again */
+    bool adopts;           /* its avatar comes from another node, so it is not announced as new */
+    const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
+    anima_out *out;        /* inside the open result */
     anima_error *err;
     struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */
 };

@@ -1,4 +1,5 @@
 /* What goes with an avatar from one service to another, by its records or in a parcel. */
+#include "protocol/rpc/state.h"
 #include "protocol/state/store.h"
 #include "tests/support/allocations.h"
 #include "tests/support/close.h"
@@ -109,7 +110,8 @@ static void assert_nothing_left(const rpc *member)
 {
     assert_null(anima_service_model_of(member->service, "a"));
     assert_false(anima_service_remembers(member->service, "a"));
-    assert_false(anima_service_needs_steps(member->service));
+    assert_false(anima_service_is_busy_with(member->service, "a"));
+    assert_int_equal(member->service->schedule.heap.count, 0);
     assert_false(anima_service_wants_commit(member->service));
 }
 
@@ -172,6 +174,120 @@ static void an_adopted_avatar_is_in_phase_with_its_commands_and_keys(void **stat
     assert_json(event, "event", "'avatar.adopted'");
     assert_json(event, "node", "'north'");
     assert_json(event, "reason", "'restored'");
+}
+
+static double play_told(pair *p, const char *envelope, const char *members)
+{
+    tell(p, envelope, "motion.play", members);
+    return json_at(p->old->reply, "result.play")->valuedouble;
+}
+
+static void assert_stops(rpc *member, double play)
+{
+    rpc_send(member, "{'method':'motion.stop','params':{'avatar':'a','play':%.0f}}", play);
+    member_commit(member, NULL);
+    assert_json(member->reply, "result.count", "1");
+}
+
+static void restored_plays_keep_their_ids_and_do_not_start_again(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN);
+    play_told(p, "", "'motion':'One'");
+    double held = play_told(p, "", "'motion':'Two','layer':2,'end':'hold'");
+    double loop = play_told(p, "", "'motion':'One','layer':1,'loop':true");
+    double later = play_told(p, "'at':9,", "'motion':'One','layer':3");
+    tell(p, "", "layer.set", "'layer':4,'idle':'Two'");
+    assert_int_equal(adopt(p), ANIMA_OK);
+    assert_int_equal(cJSON_GetArraySize(p->new->events), 1);
+    const cJSON *started = p->new->events->child;
+    assert_json(started, "idle", "true");
+
+    anima_service_announce_adoption(p->new->service, "a", "north", "restored");
+    const double expected[] = {loop, held, json_at(started, "play")->valuedouble, later};
+    const cJSON *plays = json_at(started->next, "plays");
+    assert_int_equal(cJSON_GetArraySize(plays), ANIMA_COUNT(expected));
+    for (int i = 0; i < (int)ANIMA_COUNT(expected); i++)
+        assert_close(cJSON_GetArrayItem(plays, i)->valuedouble, expected[i], 0);
+    assert_stops(p->new, loop);
+    assert_stops(p->new, held);
+    assert_stops(p->new, later);
+}
+
+static void a_play_that_the_heirs_copy_lacks_leaves_the_others_their_ids(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN);
+    anima_model *extra;
+    anima_error err;
+    anima_files files = anima_demo_source();
+    assert_int_equal(anima_import_model(&files, "demo.model3.json", "extra", &extra, &err),
+                     ANIMA_OK);
+    assert_int_equal(anima_service_put_model(p->old->service, extra, &err), ANIMA_OK);
+    anima_model_release(extra);
+    play_told(p, "", "'motion':'Wave','from':'extra','loop':true");
+    double loop = play_told(p, "", "'motion':'One','layer':1,'loop':true");
+    assert_false(hand_over(p));
+    assert_int_equal(avatar_of(p->new)->plays.count, 1);
+    assert_stops(p->new, loop);
+}
+
+/* Each is answered before any commit. */
+static void trigger(rpc *member, const char *envelope, const char *method, const char *members)
+{
+    rpc_send(member, "{%s'method':'%s','params':{'avatar':'a'%s}}", envelope, method, members);
+    assert_non_null(json_at(member->reply, "result"));
+}
+
+static void keys_of_live_triggers_are_stored_with_nobody_waiting(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN);
+    trigger(p->old, "'key':'p',", "motion.play", ",'motion':'One'");
+    trigger(p->old, "'key':'p',", "motion.play", ",'motion':'One'");
+    trigger(p->old, "'key':'s',", "speech.play", ",'more':true");
+    trigger(p->old, "'key':'m',", "speech.append", ",'levels':[1]");
+    trigger(p->old, "'key':'b',", "blink.now", "");
+    trigger(p->old, "'key':'later','at':9,", "blink.now", "");
+    trigger(p->old, "'key':'drive',", "param.drive", ",'values':{'A':1}");
+    trigger(p->old, "'key':'look',", "look.at", ",'x':1,'y':0");
+    trigger(p->old, "'key':'lips',", "lipsync.set", ",'level':1");
+    assert_commits(p->old, "+key/p+key/s+key/m+key/b");
+
+    anima_service_end_commit(p->old->service, &(anima_error){ANIMA_IO, "away"});
+    trigger(p->old, "'key':'failing',", "blink.now", "");
+    assert_commits(p->old, "");
+}
+
+static void no_live_key_is_stored_for_an_avatar_that_does_not_last(void **state)
+{
+    pair *p = *state;
+    tell(p, "", "avatar.spawn", SPAWN ",'lasting':false");
+    trigger(p->old, "'key':'b',", "blink.now", "");
+    assert_commits(p->old, "");
+}
+
+static void keys_keep_their_age_in_a_parcel(void **state)
+{
+    pair *p = *state;
+    anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
+    limits.keys = 1;
+    anima_service_set_limits(p->new->service, &limits);
+    rpc_step(p->new, 1);
+    rpc_send(p->new, "{'key':'own','method':'avatar.spawn','params':{'avatar':'b'," SPAWN "}}");
+    member_commit(p->new, NULL);
+    rpc_step(p->new, 1);
+
+    tell(p, "'key':'older',", "avatar.spawn", SPAWN);
+    assert_true(hand_over(p));
+    assert_false(anima_service_remembers(p->new->service, "a"));
+    anima_service_evict(p->new->service, "a");
+
+    rpc_step(p->old, 2);
+    tell(p, "'key':'newer',", "avatar.spawn", SPAWN);
+    assert_true(hand_over(p));
+    assert_true(anima_service_remembers(p->new->service, "a"));
+    assert_false(anima_service_remembers(p->new->service, "b"));
 }
 
 static void a_scheduled_spawn_moves_by_itself(void **state)
@@ -387,6 +503,11 @@ int main(void)
         PAIR_TEST(each_change_names_its_avatar),
         PAIR_TEST(a_play_that_is_called_off_leaves_the_store),
         PAIR_TEST(an_adopted_avatar_is_in_phase_with_its_commands_and_keys),
+        PAIR_TEST(restored_plays_keep_their_ids_and_do_not_start_again),
+        PAIR_TEST(a_play_that_the_heirs_copy_lacks_leaves_the_others_their_ids),
+        PAIR_TEST(keys_of_live_triggers_are_stored_with_nobody_waiting),
+        PAIR_TEST(no_live_key_is_stored_for_an_avatar_that_does_not_last),
+        PAIR_TEST(keys_keep_their_age_in_a_parcel),
         PAIR_TEST(a_scheduled_spawn_moves_by_itself),
         PAIR_TEST(an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on),
         PAIR_TEST(eviction_is_silent_and_fails_only_what_waits_for_a_step),

@@ -7,7 +7,8 @@ import { Reader } from './reader.js';
 
 /**
  * An event as the daemon sends it; its kind decides the further members. In a cluster, one of an
- * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node` and `reason`.
+ * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node`, `reason`
+ * and, if that is `restored`, `plays`.
  * @typedef {{event: string, tick: number, avatar?: string, revision?: number,
  *   [member: string]: any}} AnimaEvent
  */

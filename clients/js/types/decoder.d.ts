@@ -24,7 +24,8 @@ export class Decoder {
 }
 /**
  * An event as the daemon sends it; its kind decides the further members. In a cluster, one of an
- * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node` and `reason`.
+ * avatar has the `revision` at which its node took it, and `avatar.adopted` has `node`, `reason`
+ * and, if that is `restored`, `plays`.
  */
 export type AnimaEvent = {
     event: string;
