@@ -132,6 +132,15 @@ static void visit_wanted(void *context, anima_name_visitor *visit, void *visitor
         visit(visitor, anima_vts_bound(s->vts));
 }
 
+static void let_go(void *context, const char *avatar)
+{
+    const server *s = context;
+    if (s->inputs && anima_inputs_let_go(s->inputs, avatar))
+        anima_log(ANIMA_LOG_WARNING, "avatar \"%s\" leaves its tracker behind on this node",
+                  avatar);
+    anima_vts_let_go(s->vts, avatar);
+}
+
 static void reload_everything(server *s)
 {
     anima_error err;
@@ -216,7 +225,7 @@ static anima_status join_cluster(server *s, anima_error *err)
 {
     const anima_config *config = s->config;
     anima_cluster_host host = {&s->loop,        config, s->engine.service, &s->ticker,
-                               &s->interrupted, s,      visit_wanted};
+                               &s->interrupted, s,      visit_wanted,      let_go};
     if (config->state && anima_make_state_folder(config->state, err) != ANIMA_OK)
         return anima_error_within(err, "state");
     if (anima_cluster_join(&host, &s->cluster, err) != ANIMA_OK)

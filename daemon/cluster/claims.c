@@ -85,7 +85,8 @@ static void on_written(void *context, const anima_kv_result *result)
     }
     anima_holding_take_up(holding, "restored");
     const char *model = anima_service_model_of(cluster->service, holding->name);
-    if (strcmp(model ? model : "", self->note.model.text) != 0) /* such as one that did not last */
+    if (strcmp(model ? model : "", self->note.expected ? "" : self->note.model.text) !=
+        0) /* such as one that did not last */
         anima_holding_touch(holding);
     free_claim(self);
 }
@@ -246,7 +247,14 @@ static void consider(anima_cluster *cluster, const anima_listing *listing)
     if ((listing->owner != self && anima_map_node(&cluster->map, listing->owner)) ||
         listing->unreadable || anima_holding_of(cluster, listing->name))
         return;
-    const anima_peer *guardian = anima_guardian_of(cluster, listing, !listing->stored);
+    if (listing->revision == 0) { /* NATS has lost it, and its owner will not put it back */
+        anima_kv_key name;
+        snprintf(name.text, sizeof name.text, "%s", listing->name);
+        anima_listings_learn(cluster, name.text, NULL, 0);
+        cluster->holdings.found = true;
+        return;
+    }
+    const anima_peer *guardian = anima_guardian_of(cluster, listing, false);
     cluster->holdings.found |= guardian != NULL;
     cluster->holdings.wants_room |= guardian == NULL;
     if (listing->owner == self || (guardian && guardian->node->id == self))

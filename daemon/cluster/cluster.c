@@ -2,6 +2,7 @@
 #include "daemon/cluster/state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { UPKEEP_MS = 25 };
 
@@ -23,12 +24,19 @@ static void stand(anima_cluster *cluster, uint64_t now)
     anima_orphans_search(cluster);
 }
 
+anima_status anima_fail_for_nats(const anima_cluster *cluster, anima_error *err)
+{
+    if (cluster->trouble.code == ANIMA_LIMIT)
+        return anima_fail(err, ANIMA_UNAVAILABLE, "%s", cluster->trouble.message);
+    return anima_fail(err, ANIMA_UNAVAILABLE, "NATS is unreachable: %s", cluster->trouble.message);
+}
+
 static void fall(anima_cluster *cluster)
 {
     if (!cluster->joined || cluster->leases.ends)
         return;
     anima_error cause;
-    anima_error_set(&cause, ANIMA_UNAVAILABLE, "NATS is unreachable: %s", cluster->trouble.message);
+    (void)anima_fail_for_nats(cluster, &cause);
     anima_log(ANIMA_LOG_ERROR, "%s; this node's avatars go on, but lasting commands are refused",
               cause.message);
     anima_commits_fail(cluster, cause.message);
@@ -52,7 +60,7 @@ static void notice_freeze(anima_cluster *cluster, uint64_t now)
     }
 }
 
-static void check_standing(anima_cluster *cluster, uint64_t now)
+void anima_cluster_check_standing(anima_cluster *cluster, uint64_t now)
 {
     notice_freeze(cluster, now);
     bool standing = cluster->link.connected && cluster->shared_watch.current &&
@@ -99,7 +107,7 @@ static void on_turn(uv_idle_t *handle)
     anima_cluster *cluster = handle->data;
     uint64_t now = uv_hrtime();
     uv_idle_stop(handle);
-    check_standing(cluster, now);
+    anima_cluster_check_standing(cluster, now);
     anima_kv_watch_keep_up(&cluster->shared_watch, now);
     anima_kv_watch_keep_up(&cluster->avatar_watch, now);
     anima_lease_keep_up(cluster, now);
@@ -127,7 +135,7 @@ static void on_upkeep(uv_timer_t *timer)
 {
     anima_cluster *cluster = timer->data;
     uint64_t now = uv_hrtime();
-    check_standing(cluster, now);
+    anima_cluster_check_standing(cluster, now);
     anima_nats_expire(&cluster->link, now);
     if (cluster->standing)
         anima_leases_judge(cluster, now);
@@ -186,13 +194,26 @@ void anima_cluster_settle(anima_cluster *cluster)
     anima_cluster_run_until(cluster, is_settled, deadline);
 }
 
+/* A listener on every address goes by the machine's name. */
+static void write_address(char address[ANIMA_NODE_ADDRESS_BYTES], const char *url)
+{
+    static const char *const everywhere[] = {"://*:", "://0.0.0.0:", "://[::]:"};
+    char host[UV_MAXHOSTNAMESIZE];
+    snprintf(address, ANIMA_NODE_ADDRESS_BYTES, "%s", url ? url : "");
+    for (size_t i = 0; url && i < ANIMA_COUNT(everywhere); i++) {
+        const char *found = strstr(url, everywhere[i]);
+        if (found && uv_os_gethostname(host, &(size_t){sizeof host}) == 0)
+            snprintf(address, ANIMA_NODE_ADDRESS_BYTES, "%.*s://%s:%s", (int)(found - url), url,
+                     host, found + strlen(everywhere[i]));
+    }
+}
+
 void anima_cluster_advertise(anima_cluster *cluster, const char *control, const char *http)
 {
     if (!cluster)
         return;
-    anima_leases *own = &cluster->leases;
-    snprintf(own->control, sizeof own->control, "%s", control ? control : "");
-    snprintf(own->http, sizeof own->http, "%s", http ? http : "");
+    write_address(cluster->leases.control, control);
+    write_address(cluster->leases.http, http);
     anima_lease_refresh(cluster);
     anima_cluster_settle(cluster);
 }

@@ -17,6 +17,8 @@ typedef struct {
     void *context;
     /* Visits the avatars that this node's trackers, outputs and plugins need here. */
     void (*visit_wanted)(void *context, anima_name_visitor *visit, void *visitor);
+    /* The avatar is about to leave, so those must stop driving it. */
+    void (*let_go)(void *context, const char *avatar);
 } anima_cluster_host;
 
 /* Runs the loop until this node holds a lease and knows the cluster, which is then the service's

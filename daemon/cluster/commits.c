@@ -23,6 +23,13 @@ static void call_to_catch_up(anima_cluster *cluster, uint64_t now)
                         letter.size);
     anima_out_free(&letter);
     commits->call_ends = now + LONGEST_CATCH_UP;
+    commits->calls_roll = false;
+}
+
+void anima_commits_call_roll(anima_cluster *cluster)
+{
+    cluster->commits.calls_roll = true;
+    anima_cluster_stir(cluster);
 }
 
 static bool has_seen(const anima_cluster *cluster, anima_marks marks)
@@ -72,6 +79,7 @@ static void on_caught_up(void *context, anima_node_id from, const char *bytes, s
     if (!peer)
         return;
     peer->caught_up = anima_unpack_number(&(anima_cursor){bytes, size});
+    peer->answered = uv_hrtime();
     peer->lags = false;
     anima_cluster_stir(cluster);
 }
@@ -188,7 +196,8 @@ static void end_group(anima_cluster *cluster, uint64_t now)
 
 static bool has_work(const anima_cluster *cluster)
 {
-    return anima_service_wants_commit(cluster->service) || !TAILQ_EMPTY(&cluster->holdings.dirty);
+    return cluster->commits.calls_roll || anima_service_wants_commit(cluster->service) ||
+           !TAILQ_EMPTY(&cluster->holdings.dirty);
 }
 
 static void try_to_end_group(anima_cluster *cluster, uint64_t now)
@@ -197,7 +206,8 @@ static void try_to_end_group(anima_cluster *cluster, uint64_t now)
     if (!commits->busy || commits->open > 0)
         return;
     bool is_news = commits->failure.code == ANIMA_OK &&
-                   (commits->marks.shared > 0 || commits->marks.avatars > 0);
+                   (commits->calls_roll || commits->call_ends || commits->marks.shared > 0 ||
+                    commits->marks.avatars > 0);
     if (is_news && !commits->call_ends)
         call_to_catch_up(cluster, now);
     if (!is_news || have_all_caught_up(cluster, now))

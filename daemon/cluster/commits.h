@@ -24,6 +24,7 @@ typedef struct {
     uint64_t retry, done, failed;
 
     anima_marks marks;
+    bool calls_roll;
     uint64_t call, call_ends; /* to catch up; `call_ends` is 0 unless the group waits for that */
     ANIMA_LIST(anima_catch_up) owed;
 } anima_commits;
@@ -33,6 +34,9 @@ void anima_commits_free(anima_commits *commits);
 
 /* Call at each turn. */
 void anima_commits_go_on(anima_cluster *cluster, uint64_t now);
+
+/* Has the next group ask every node to catch up, to learn who answers. */
+void anima_commits_call_roll(anima_cluster *cluster);
 
 /* Nothing waits to be written, or nothing can be. */
 bool anima_commits_are_idle(const anima_cluster *cluster);

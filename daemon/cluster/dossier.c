@@ -1,6 +1,7 @@
 #include "daemon/cluster/dossier.h"
 
 #include "daemon/cluster/packing.h"
+#include "protocol/state/ledger.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@
 void anima_dossier_free(anima_dossier *dossier)
 {
     anima_dossier_drop(dossier, NULL, SIZE_MAX);
+    for (size_t i = 0; i < dossier->commands.capacity; i++)
+        free(dossier->commands.cells[i].thing);
+    anima_names_free(&dossier->commands);
     free(dossier->records.items);
     free(dossier->key_pages.items);
     free(dossier->overflow.items);
@@ -32,8 +36,29 @@ static bool append(anima_dossier *dossier, const anima_record *record)
     return true;
 }
 
+/* Each is one allocation: its JSON, and then its name. */
+static bool apply_command(anima_names *commands, const anima_record *change)
+{
+    char *old = anima_names_find(commands, change->name);
+    anima_names_remove(commands, change->name);
+    free(old);
+    if (!change->json)
+        return true;
+    char *json = malloc(strlen(change->json) + strlen(change->name) + 2);
+    if (!json)
+        return false;
+    char *name = stpcpy(json, change->json) + 1;
+    stpcpy(name, change->name);
+    if (anima_names_put(commands, name, json))
+        return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
+    free(json);
+    return false;
+}
+
 bool anima_dossier_apply(anima_dossier *dossier, const anima_record *change)
 {
+    if (is_of(change, ANIMA_SCHEDULED_RECORD))
+        return apply_command(&dossier->commands, change);
     uint32_t count = dossier->records.count;
     if (change->json && !append(dossier, &(anima_record){change->kind, change->name, change->json}))
         return false;
@@ -71,17 +96,26 @@ void anima_dossier_drop(anima_dossier *dossier, const char *kind, size_t count)
     dossier->records.count = kept;
 }
 
+static void write_record(const anima_record *record, anima_out *out)
+{
+    anima_pack_text(out, record->kind);
+    anima_pack_text(out, record->name);
+    anima_pack_text(out, record->json);
+}
+
 void anima_dossier_write_records(const anima_dossier *dossier, const char *kind, size_t count,
                                  anima_out *out)
 {
     for (uint32_t i = 0; i < dossier->records.count && count > 0; i++) {
-        const anima_record *record = &dossier->records.items[i];
-        if (!is_of(record, kind))
-            continue;
-        anima_pack_text(out, record->kind);
-        anima_pack_text(out, record->name);
-        anima_pack_text(out, record->json);
-        count--;
+        if (is_of(&dossier->records.items[i], kind)) {
+            write_record(&dossier->records.items[i], out);
+            count--;
+        }
+    }
+    for (size_t i = 0; !kind && i < dossier->commands.capacity; i++) {
+        const anima_name_cell *cell = &dossier->commands.cells[i];
+        if (cell->name)
+            write_record(&(anima_record){ANIMA_SCHEDULED_RECORD, cell->name, cell->thing}, out);
     }
 }
 
@@ -153,7 +187,7 @@ anima_status anima_dossier_read_head(anima_dossier *dossier, const char **bytes,
 
 /* Notes: four numbers in hex and then the model, with a dot after each number ------------------ */
 
-enum { STORED = 1, HANDED = 2 };
+enum { STORED = 1, HANDED = 2, EXPECTED = 4 };
 
 bool anima_note_write(const anima_note *note, anima_note_text *text)
 {
@@ -162,7 +196,9 @@ bool anima_note_write(const anima_note *note, anima_note_text *text)
         return false;
     snprintf(text->text, sizeof text->text, "%" PRIx64 ".%" PRIx64 ".%" PRIx64 ".%x.%s",
              note->owner, note->since, note->born,
-             (note->stored ? STORED : 0U) | (note->handed ? HANDED : 0U), model.text);
+             (note->stored ? STORED : 0U) | (note->handed ? HANDED : 0U) |
+                 (note->expected ? EXPECTED : 0U),
+             model.text);
     return true;
 }
 
@@ -182,5 +218,6 @@ bool anima_note_read(const char *text, uint64_t revision, anima_note *note)
     note->born = note->born ? note->born : revision;
     note->stored = flags & STORED;
     note->handed = flags & HANDED;
+    note->expected = flags & EXPECTED;
     return anima_kv_key_read(text, "", &note->model);
 }

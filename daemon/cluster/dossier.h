@@ -21,8 +21,9 @@ typedef ANIMA_LIST(uint64_t) anima_revisions;
 /* A zeroed one is empty. */
 typedef struct {
     ANIMA_LIST(anima_record) records; /* each is one allocation, which starts at its `kind` */
-    anima_revisions key_pages;        /* oldest first */
-    anima_revisions overflow;         /* pages that come before the rest of the records */
+    anima_names commands; /* scheduled ones that were applied, which may be very many: their JSON */
+    anima_revisions key_pages; /* oldest first */
+    anima_revisions overflow;  /* pages that come before the rest of the records */
 } anima_dossier;
 
 void anima_dossier_free(anima_dossier *dossier);
@@ -32,10 +33,11 @@ bool anima_dossier_apply(anima_dossier *dossier, const anima_record *change);
 
 size_t anima_dossier_count(const anima_dossier *dossier, const char *kind);
 
-/* Drops the first `count` records of a kind. */
+/* This and the count leave out `commands`.
+ * Drops the first `count` records of a kind. */
 void anima_dossier_drop(anima_dossier *dossier, const char *kind, size_t count);
 
-/* Writes the first `count` records of a kind, or with NULL of any. */
+/* Writes the first `count` records of a kind, or with NULL and SIZE_MAX all. */
 void anima_dossier_write_records(const anima_dossier *dossier, const char *kind, size_t count,
                                  anima_out *out);
 anima_status anima_dossier_read_records(anima_dossier *dossier, const char *bytes, size_t size,
@@ -51,6 +53,7 @@ typedef struct {
     anima_node_id owner;
     uint64_t since, born; /* as in a listing; written as 0 where it is this write's revision */
     bool stored, handed;  /* if handed, a parcel is on its way to the owner */
+    bool expected;        /* the name is vacant, and the model is that of a scheduled spawn */
     anima_kv_key model;
 } anima_note;
 

@@ -110,6 +110,7 @@ static void take_off_route(anima_errand *errand)
     end_placing(errand);
     if (!errand->route)
         return;
+    errand->route->sent -= errand->sent_to != 0;
     TAILQ_REMOVE(&errand->route->errands, errand, link);
     wake(errand->cluster, errand->route);
     errand->route = NULL;
@@ -182,56 +183,63 @@ void anima_errand_recall(anima_errand *errand)
     errand->spurned_by = errand->sent_to;
     errand->retry = uv_hrtime() + RETRY;
     errand->sent_to = 0;
+    errand->route->sent--;
     wake(errand->cluster, errand->route);
 }
 
 /* Errands that were sent in vain --------------------------------------------------------------- */
 
-typedef void errand_visitor(anima_errand *errand, uint64_t which);
+/* The errands that were sent to a node, or with ANIMA_EVERY_NODE to any, in these letters. */
+typedef struct {
+    anima_node_id node;
+    uint64_t first_letter, last_letter;
+    bool in_doubt;
+} loss;
 
-/* The visitor may free the errand, but must not answer a client, who might add a route. */
-static void visit(const anima_names *table, errand_visitor *visitor, uint64_t which)
+static void recall(const anima_names *table, loss lost)
+{
+    for (size_t i = 0; i < table->capacity; i++) {
+        const anima_route *route = table->cells[i].thing;
+        for (anima_errand *errand = route ? TAILQ_FIRST(&route->errands) : NULL; errand;
+             errand = TAILQ_NEXT(errand, link)) {
+            if (!errand->sent_to ||
+                (lost.node != ANIMA_EVERY_NODE && errand->sent_to != lost.node) ||
+                errand->letter < lost.first_letter || errand->letter > lost.last_letter)
+                continue;
+            errand->in_doubt |= lost.in_doubt;
+            anima_errand_recall(errand);
+        }
+    }
+}
+
+void anima_router_on_node_gone(anima_cluster *cluster, anima_node_id node)
+{
+    recall(&cluster->router.own, (loss){node, 0, UINT64_MAX, true});
+}
+
+void anima_router_on_gap(anima_cluster *cluster, anima_node_id node, uint64_t before_letter)
+{
+    recall(&cluster->router.own, (loss){node, 0, before_letter - 1, true});
+}
+
+void anima_router_on_return(void *cluster, uint64_t letter)
+{
+    recall(&((anima_cluster *)cluster)->router.own, (loss){ANIMA_EVERY_NODE, letter, letter});
+}
+
+/* Closing ------------------------------------------------------------------------------------- */
+
+/* The service refuses its own clients as it stops. */
+static void dismiss(const anima_names *table)
 {
     for (size_t i = 0; i < table->capacity; i++) {
         const anima_route *route = table->cells[i].thing;
         for (anima_errand *errand = route ? TAILQ_FIRST(&route->errands) : NULL, *next; errand;
              errand = next) {
             next = TAILQ_NEXT(errand, link);
-            visitor(errand, which);
+            (errand->from ? anima_errand_send_back : free_errand)(errand);
         }
     }
-}
-
-static void give_up_on(anima_errand *errand, anima_node_id node)
-{
-    if (!errand->sent_to || (node != ANIMA_EVERY_NODE && errand->sent_to != node))
-        return;
-    errand->in_doubt = true;
-    anima_errand_recall(errand);
-}
-
-void anima_router_on_node_gone(anima_cluster *cluster, anima_node_id node)
-{
-    visit(&cluster->router.own, give_up_on, node);
-}
-
-static void take_back(anima_errand *errand, uint64_t letter)
-{
-    if (errand->sent_to && errand->letter == letter)
-        anima_errand_recall(errand);
-}
-
-void anima_router_on_return(void *cluster, uint64_t letter)
-{
-    visit(&((anima_cluster *)cluster)->router.own, take_back, letter);
-}
-
-/* Closing ------------------------------------------------------------------------------------- */
-
-static void dismiss(anima_errand *errand, uint64_t unused)
-{
-    (void)unused;
-    (errand->from ? anima_errand_send_back : free_errand)(errand);
 }
 
 static void free_routes(anima_names *table)
@@ -245,8 +253,8 @@ static void free_routes(anima_names *table)
 void anima_router_close(anima_cluster *cluster)
 {
     anima_router *router = &cluster->router;
-    visit(&router->visiting, dismiss, 0);
-    visit(&router->own, dismiss, 0);
+    dismiss(&router->visiting);
+    dismiss(&router->own);
     free_routes(&router->visiting);
     free_routes(&router->own);
     TAILQ_INIT(&router->awake);

@@ -37,10 +37,30 @@ anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name)
     return anima_names_find(&cluster->holdings.by_name, name);
 }
 
+const char *anima_model_in(const cJSON *params)
+{
+    const cJSON *document = cJSON_GetObjectItemCaseSensitive(params, "document");
+    const cJSON *model = cJSON_GetObjectItemCaseSensitive(document ? document : params, "model");
+    return cJSON_IsString(model) ? model->valuestring : "";
+}
+
+void anima_holding_need(const anima_holding *holding, anima_kv_key *model)
+{
+    const anima_service *service = holding->cluster->service;
+    const char *name = anima_service_model_of(service, holding->name);
+    const char *params = name ? NULL : anima_service_expects(service, holding->name);
+    cJSON *json = params ? cJSON_Parse(params) : NULL;
+    snprintf(model->text, sizeof model->text, "%s", name ? name : anima_model_in(json));
+    cJSON_Delete(json);
+}
+
 bool anima_holding_takes_commands(const anima_holding *holding)
 {
-    return holding->phase == ANIMA_HELD && !holding->releases &&
-           (!holding->heir || !holding->cluster->standing);
+    if (holding->phase != ANIMA_HELD || holding->releases)
+        return false;
+    if (holding->cluster->standing)
+        return !holding->heir;
+    return anima_service_model_of(holding->cluster->service, holding->name) != NULL;
 }
 
 static void unfile(anima_holding *holding)
@@ -144,17 +164,25 @@ void anima_holding_touch(anima_holding *holding)
     anima_cluster_stir(holding->cluster);
 }
 
+void anima_holding_write_anew(anima_holding *holding)
+{
+    holding->revision = 0;
+    holding->dossier.key_pages.count = holding->dossier.overflow.count = holding->garbage.count = 0;
+    if (holding->phase != ANIMA_HELD)
+        return;
+    holding->unsure = holding->recreates = true;
+    anima_holding_touch(holding);
+}
+
 bool anima_holdings_absorb(anima_cluster *cluster, const anima_record *change)
 {
     anima_holding *holding = anima_holding_of(cluster, change->avatar);
     if (!holding || holding->phase != ANIMA_HELD)
         return true;
-    uint32_t count = holding->dossier.records.count;
     if (!anima_dossier_apply(&holding->dossier, change))
         return false;
     /* A key that has been forgotten is not worth a write of its own. */
-    if (change->json ||
-        (holding->dossier.records.count < count && strcmp(change->kind, ANIMA_KEY_RECORD) != 0))
+    if (change->json || strcmp(change->kind, ANIMA_KEY_RECORD) != 0)
         anima_holding_touch(holding);
     return true;
 }

@@ -29,6 +29,7 @@ typedef struct anima_holding {
     bool dirty;     /* it is written with the next group */
     bool unsure;    /* of its revision, so it is read first */
     bool recreates; /* its record, which NATS has lost */
+    bool missed;    /* by a round, so it may have been removed while this node was away */
     bool releases;  /* its record is to be deleted */
     anima_node_id heir;
     uint64_t revision, since, born;
@@ -63,10 +64,16 @@ typedef struct {
 void anima_holdings_init(anima_cluster *cluster);
 void anima_holdings_free(anima_cluster *cluster);
 
+/* The model that the params of a spawn or an import name, or "". */
+const char *anima_model_in(const cJSON *params);
+
 /* NULL if there is none. */
 anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name);
 
-/* Cut off, it takes them even if it was about to move. */
+/* The model of its avatar, or of a scheduled spawn, or else "". */
+void anima_holding_need(const anima_holding *holding, anima_kv_key *model);
+
+/* Cut off, an avatar takes them even if it was about to move, and a vacant name takes none. */
 bool anima_holding_takes_commands(const anima_holding *holding);
 
 /* NULL when memory runs out. */
@@ -87,6 +94,9 @@ void anima_holding_take_up(anima_holding *holding, const char *reason);
 
 /* Puts it at the end of the list that suits it now. */
 void anima_holding_file(anima_holding *holding);
+
+/* NATS has lost its record, and no revision means anything now, not even a page's. */
+void anima_holding_write_anew(anima_holding *holding);
 
 void anima_holding_touch(anima_holding *holding);
 

@@ -95,13 +95,13 @@ static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call, a
 static bool plan_for_avatar(anima_cluster *cluster, const anima_call *call, anima_errand *plan)
 {
     const anima_method *method = call->method;
-    const cJSON *params = call->args.json, *document = member(params, "document");
+    const cJSON *params = call->args.json;
     if (call->context)
         plan->flags |= ANIMA_ERRAND_FETCHES;
     if (method->takes_dormant)
         plan->flags |= ANIMA_ERRAND_RESCUES;
     if (method->creates == ANIMA_CREATES_AVATAR) {
-        plan->model = text_in(document ? document : params, "model");
+        plan->model = anima_model_in(params);
         plan->node = text_in(params, "node");
         plan->flags |= ANIMA_ERRAND_CREATES | ANIMA_ERRAND_RESCUES;
     }

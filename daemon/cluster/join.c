@@ -15,6 +15,7 @@ static void on_link_change(void *context, const anima_error *cause)
     anima_cluster_stir(cluster);
     if (!cause) {
         anima_post_open(cluster->post);
+        anima_calls_resume(cluster);
         anima_lease_refresh(cluster);
         return;
     }
@@ -128,32 +129,57 @@ static bool is_alone(const anima_cluster *cluster)
 }
 
 /* Of several nodes that try at once, one succeeds. */
-static void propose_timeline(anima_cluster *cluster, uint64_t revision)
+static void write_timeline(anima_cluster *cluster, uint64_t epoch, uint64_t revision)
 {
     char json[128];
-    int size = snprintf(json, sizeof json, "{\"version\":%d,\"rate\":%.17g,\"epoch\":%" PRId64 "}",
-                        ANIMA_CLUSTER_VERSION, cluster->config->rate, server_time(cluster) / 1000);
-    cluster->outdated_timeline = revision;
+    int size = snprintf(json, sizeof json, "{\"version\":%d,\"rate\":%.17g,\"epoch\":%" PRIu64 "}",
+                        ANIMA_CLUSTER_VERSION, cluster->config->rate, epoch);
     anima_kv_write(&cluster->shared_bucket,
                    &(anima_kv_change){ANIMA_TIMELINE_KEY, revision, NULL, json, (size_t)size}, NULL,
                    NULL);
 }
 
-/* Sets the epoch, and gives the rate. */
-static anima_status read_timeline(anima_cluster *cluster, double *rate, anima_error *err)
+static void propose_timeline(anima_cluster *cluster, uint64_t revision)
 {
-    cJSON *json = cJSON_Parse(anima_shared_find(cluster, ANIMA_TIMELINE_KEY)->json);
+    cluster->outdated_timeline = revision;
+    write_timeline(cluster, (uint64_t)server_time(cluster) / 1000, revision);
+}
+
+static anima_status read_timeline(const anima_cluster *cluster, uint64_t *epoch, double *rate,
+                                  anima_error *err)
+{
+    const anima_shared_value *value = anima_shared_find(cluster, ANIMA_TIMELINE_KEY);
+    cJSON *json = value ? cJSON_Parse(value->json) : NULL;
     uint64_t version = anima_json_count(json, "version");
-    cluster->epoch = anima_json_count(json, "epoch");
+    *epoch = anima_json_count(json, "epoch");
     *rate = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "rate"));
     cJSON_Delete(json);
     if (version > ANIMA_CLUSTER_VERSION)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "its state has version %" PRIu64 ", from a newer Anima", version);
-    if (version != ANIMA_CLUSTER_VERSION || !cluster->epoch || cluster->epoch >> 53)
+    if (version != ANIMA_CLUSTER_VERSION || !*epoch || *epoch >> 53)
         return anima_fail(err, ANIMA_BAD_FILE, "the key \"%s\" of bucket %s is damaged",
                           ANIMA_TIMELINE_KEY, cluster->shared_bucket.name);
     return ANIMA_OK;
+}
+
+/* A node that found NATS empty may have begun a timeline beside that of the running ones. The older
+ * one wins, and a node cannot change over without a restart. */
+void anima_on_timeline(anima_cluster *cluster, const anima_kv_entry *entry)
+{
+    uint64_t epoch;
+    double rate;
+    anima_error err;
+    if (!cluster->joined || read_timeline(cluster, &epoch, &rate, &err) != ANIMA_OK ||
+        epoch == cluster->epoch)
+        return;
+    if (epoch > cluster->epoch && rate == cluster->config->rate) {
+        write_timeline(cluster, cluster->epoch, entry->revision);
+        return;
+    }
+    anima_error_set(&err, ANIMA_UNAVAILABLE,
+                    "the cluster counts its ticks from another start now; restart this node");
+    anima_cluster_give_up(cluster, &err);
 }
 
 /* A node that is alone may change the rate, since stored times are in seconds. */
@@ -163,11 +189,11 @@ static anima_status agree_on_timeline(anima_cluster *cluster, anima_error *err)
     if (!has_seen_timeline(cluster))
         propose_timeline(cluster, 0);
     ANIMA_TRY(wait_for(cluster, has_seen_timeline, err));
-    ANIMA_TRY(read_timeline(cluster, &rate, err));
+    ANIMA_TRY(read_timeline(cluster, &cluster->epoch, &rate, err));
     if (rate != cluster->config->rate && is_alone(cluster)) {
         propose_timeline(cluster, anima_shared_find(cluster, ANIMA_TIMELINE_KEY)->revision);
         ANIMA_TRY(wait_for(cluster, has_seen_timeline, err));
-        ANIMA_TRY(read_timeline(cluster, &rate, err));
+        ANIMA_TRY(read_timeline(cluster, &cluster->epoch, &rate, err));
     }
     if (rate != cluster->config->rate)
         return anima_fail(err, ANIMA_BAD_VALUE,

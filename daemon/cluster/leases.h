@@ -16,6 +16,9 @@ typedef struct {
     int64_t stamp;                      /* when it was last renewed, by the server's clock */
     uint32_t placing;                   /* avatars that this node is sending its way */
     uint64_t caught_up;                 /* the newest of this node's calls to do so that it met */
+    uint64_t answered;                  /* when it did */
+    uint64_t letter_out, letter_in;     /* the numbers of the newest letters of calls, each way */
+    uint64_t unbroken_since;            /* the first that came after the last gap */
     bool lags; /* it missed one, and is not waited for until it meets one */
 } anima_peer;
 

@@ -27,7 +27,10 @@ static void list(anima_cluster *cluster, const char *name, const anima_note *not
     const anima_listing *old = anima_map_listing(&cluster->map, name);
     const char *model = old ? old->model : NULL;
     uint64_t since = old ? old->since : 0;
-    anima_listing *listing = anima_map_list(&cluster->map, name, note->model.text, note->owner);
+    const char *named = anima_map_model_name(&cluster->map, note->model.text);
+    anima_listing *listing =
+        named ? anima_map_list(&cluster->map, name, note->expected ? "" : named, note->owner)
+              : NULL;
     if (!listing) {
         anima_log(ANIMA_LOG_ERROR, "cluster: out of memory for avatar \"%s\"", name);
         return;
@@ -35,7 +38,7 @@ static void list(anima_cluster *cluster, const char *name, const anima_note *not
     listing->revision = revision;
     listing->since = note->since;
     anima_map_set_born(&cluster->map, listing, note->born);
-    listing->stored = note->stored;
+    listing->needs = note->stored || note->expected ? named : "";
     listing->unreadable = false;
     listing->round = cluster->avatar_watch.round;
     if (listing->model != model || listing->since != since)
@@ -98,17 +101,6 @@ static void on_entry(void *context, const anima_kv_entry *entry)
     anima_cluster_stir(cluster);
 }
 
-/* No revision means anything now, not even a page's. */
-static void write_anew(anima_holding *holding)
-{
-    holding->revision = 0;
-    holding->dossier.key_pages.count = holding->dossier.overflow.count = holding->garbage.count = 0;
-    if (holding->phase != ANIMA_HELD)
-        return;
-    holding->unsure = holding->recreates = true;
-    anima_holding_touch(holding);
-}
-
 static void on_round(void *context, bool lost)
 {
     anima_cluster *cluster = context;
@@ -119,7 +111,7 @@ static void on_round(void *context, bool lost)
             ((anima_listing *)listings->cells[i].thing)->revision = 0;
     for (size_t i = 0; lost && i < holdings->capacity; i++)
         if (holdings->cells[i].thing)
-            write_anew(holdings->cells[i].thing);
+            anima_holding_write_anew(holdings->cells[i].thing);
 }
 
 /* What this node holds it gives up only on reading that it must. */
@@ -131,7 +123,7 @@ static void sweep(anima_cluster *cluster)
         bool unseen = listing && listing->round != cluster->avatar_watch.round;
         anima_holding *holding = unseen ? anima_holding_of(cluster, listing->name) : NULL;
         if (holding && holding->phase == ANIMA_HELD) {
-            holding->unsure = true;
+            holding->unsure = holding->missed = true;
             anima_holding_touch(holding);
         }
         if (unseen && !holding)

@@ -94,8 +94,7 @@ static anima_status on_drain(anima_call *call)
     ANIMA_TRY(need_cluster(call, &cluster));
     bool drains = !anima_flag(&call->args, "undo");
     if (drains && !cluster->standing)
-        return anima_fail(call->err, ANIMA_UNAVAILABLE, "this needs NATS, which is unreachable: %s",
-                          cluster->trouble.message);
+        return anima_fail_for_nats(cluster, call->err);
     if (drains && !cluster->draining)
         ANIMA_TRY(check_homes(cluster, call));
     anima_drain_call waiting = {.avatars = drains ? anima_world_avatar_count(call->world) : 0};

@@ -12,6 +12,7 @@
 enum { MOST_MOVES = 128, LOOKS_IN_A_TICK = 512 };
 
 #define PARCEL_PATIENCE ANIMA_SECOND
+#define SIGN_OF_LIFE (ANIMA_SECOND / 5)
 #define WANT_EVERY (ANIMA_SECOND / 2)
 
 /* A vacant name is held this long, and longer if a client may yet resend a command with a key. */
@@ -70,6 +71,7 @@ void anima_move_complete(anima_holding *holding)
         return;
     }
     cluster->handed_over += anima_service_model_of(cluster->service, holding->name) != NULL;
+    cluster->host.let_go(cluster->host.context, holding->name);
     send_parcel(holding);
     anima_holding_drop(holding);
 }
@@ -222,22 +224,38 @@ static bool has_outstayed(const anima_holding *holding, uint64_t now)
            !anima_service_expects(service, holding->name);
 }
 
+/* A node that has died keeps its lease for a while, so an heir must have been heard from. */
+static bool is_surely_there(anima_cluster *cluster, const anima_peer *heir, uint64_t now)
+{
+    if (now < heir->answered + SIGN_OF_LIFE)
+        return true;
+    anima_commits_call_roll(cluster);
+    if (!heir->lags)
+        cluster->holdings.fruitless_looks = 0;
+    return false;
+}
+
 static void review(anima_holding *holding, uint64_t now)
 {
     anima_cluster *cluster = holding->cluster;
     const char *model = anima_service_model_of(cluster->service, holding->name);
-    bool needs_model = anima_service_is_dormant(cluster->service, holding->name) &&
-                       !anima_names_find(&anima_own_peer(cluster)->node->models, model);
-    anima_need need = {model ? model : "", .elsewhere = true};
-    anima_peer *heir;
-    anima_error nowhere;
     if (!model && has_outstayed(holding, now)) {
         holding->releases = true;
         anima_holding_touch(holding);
-    } else if ((cluster->draining || needs_model) &&
-               anima_place_avatar(cluster, need, &heir, &nowhere) == ANIMA_OK) {
-        anima_move_begin(holding, heir);
+        return;
     }
+    bool needs_model =
+        model && !anima_world_find_model(anima_service_world(cluster->service), model);
+    if (!cluster->draining && !needs_model)
+        return;
+    anima_kv_key needed;
+    anima_holding_need(holding, &needed);
+    anima_peer *heir;
+    anima_error nowhere;
+    if (anima_place_avatar(cluster, (anima_need){needed.text, .elsewhere = true}, &heir,
+                           &nowhere) == ANIMA_OK &&
+        is_surely_there(cluster, heir, now))
+        anima_move_begin(holding, heir);
 }
 
 /* Each that is looked at goes to the back, so all get their turn. */

@@ -89,7 +89,8 @@ static void end_attempt(anima_cluster *cluster, const anima_kv_result *result)
     own->writing = false;
     own->unsure = result->outcome != ANIMA_KV_DONE;
     if (result->outcome == ANIMA_KV_UNKNOWN) {
-        anima_error_set(&cluster->trouble, ANIMA_UNAVAILABLE, "%s", result->failure);
+        anima_error_set(&cluster->trouble, result->full ? ANIMA_LIMIT : ANIMA_UNAVAILABLE, "%s",
+                        result->failure);
         own->renews = uv_hrtime() + RETRY;
     } else if (own->unsure) {
         own->renews = 0;

@@ -88,6 +88,7 @@ static void remove_peer(anima_cluster *cluster, anima_node *node)
     anima_map_remove_node(&cluster->map, node);
     if (gone.id == cluster->map.self) {
         leases->unsure = true;
+        anima_cluster_check_standing(cluster, uv_hrtime());
         anima_lease_refresh(cluster);
     } else {
         anima_router_on_node_gone(cluster, gone.id);
@@ -155,17 +156,45 @@ void anima_leases_forgive(anima_cluster *cluster, uint64_t now)
     }
 }
 
+typedef struct {
+    anima_cluster *cluster;
+    anima_node_id id;
+    anima_kv_key key;
+} trial;
+
+/* NATS may have lost the key, and then tells no watch. */
+static void on_lease_read(void *context, const anima_kv_result *result)
+{
+    trial *self = context;
+    const anima_peer *peer = anima_peer_of(self->cluster, self->id);
+    if (peer && result->outcome == ANIMA_KV_DONE && result->entry.revision == 0)
+        remove_peer(self->cluster, peer->node);
+    free(self);
+}
+
+static void on_lease_deleted(void *context, const anima_kv_result *result)
+{
+    trial *self = context;
+    if (result->outcome == ANIMA_KV_CONFLICT)
+        anima_kv_read(&self->cluster->shared_bucket, self->key.text, on_lease_read, self);
+    else
+        free(self);
+}
+
 void anima_leases_judge(anima_cluster *cluster, uint64_t now)
 {
     enum { RETRIES_IN_A_LEASE = 4 };
     for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
         anima_peer *peer = &cluster->leases.peers.items[i];
-        anima_kv_key key;
-        if (now < peer->expires || peer->node->id == cluster->map.self ||
-            !anima_kv_key_make(&key, ANIMA_LEASE_PREFIX, peer->node->name))
+        if (now < peer->expires || peer->node->id == cluster->map.self)
             continue;
         peer->expires = now + peer->length / RETRIES_IN_A_LEASE;
-        anima_kv_write(&cluster->shared_bucket, &(anima_kv_change){key.text, peer->revision}, NULL,
-                       NULL);
+        trial *self = malloc(sizeof *self);
+        if (!self)
+            return;
+        *self = (trial){cluster, peer->node->id};
+        anima_kv_key_make(&self->key, ANIMA_LEASE_PREFIX, peer->node->name);
+        anima_kv_write(&cluster->shared_bucket, &(anima_kv_change){self->key.text, peer->revision},
+                       on_lease_deleted, self);
     }
 }

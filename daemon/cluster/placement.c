@@ -139,7 +139,8 @@ const anima_peer *anima_guardian_of(const anima_cluster *cluster, const anima_li
         const anima_node *node = peer->node;
         uint32_t load = node->avatars + (is_self(cluster, peer) ? cluster->holdings.claims : 0);
         if (!is_open(cluster, peer) ||
-            (!anyhow && (!has_model(peer, orphan->model) || load >= node->capacity)))
+            (!anyhow && *orphan->needs &&
+             (!has_model(peer, orphan->needs) || load >= node->capacity)))
             continue;
         uint64_t bits = anima_random_bits(&(anima_random){name ^ node->id});
         double lot = -log((double)(bits >> 11 | 1) * 0x1p-53) / node->capacity;

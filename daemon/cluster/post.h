@@ -19,6 +19,7 @@ typedef enum {
     ANIMA_LETTER_WANT = 7,
     ANIMA_LETTER_TO_OWNER = 8, /* from a node that watches avatars */
     ANIMA_LETTER_TO_RELAY = 9, /* and back */
+    ANIMA_LETTER_GAP = 10,
     ANIMA_LETTER_KINDS
 } anima_letter_kind;
 

@@ -57,6 +57,7 @@ typedef struct anima_errand {
 typedef struct anima_route {
     TAILQ_HEAD(, anima_errand) errands;
     anima_names *table;
+    uint32_t sent; /* of them */
     bool awake;
     bool looks_up;      /* whether its name has a record */
     uint64_t absent_at; /* when it last had none */
@@ -123,6 +124,7 @@ void anima_router_wake_all(anima_cluster *cluster);
 
 /* What was sent to that node, or with ANIMA_EVERY_NODE to any, will get no answer. */
 void anima_router_on_node_gone(anima_cluster *cluster, anima_node_id node);
+void anima_router_on_gap(anima_cluster *cluster, anima_node_id node, uint64_t before_letter);
 void anima_router_on_return(void *cluster, uint64_t letter);
 
 /* intake.c */
@@ -145,8 +147,11 @@ void anima_router_go_on(anima_cluster *cluster, uint64_t now);
 
 void anima_calls_init(anima_cluster *cluster);
 
+/* Call each time that the link has connected. */
+void anima_calls_resume(anima_cluster *cluster);
+
 /* These fill the mailbags, which the last sends. An empty reply sends an errand back. */
-void anima_calls_post(anima_errand *errand, anima_node_id to);
+void anima_calls_post(anima_errand *errand, anima_node_id to, uint64_t ahead_letter);
 void anima_calls_post_answer(const anima_errand *visitor, const char *reply, size_t size);
 void anima_calls_flush(anima_cluster *cluster);
 

@@ -7,12 +7,16 @@
 /* Between two tries to claim a name, or to have it handed over. */
 #define RETRY (50 * ANIMA_MILLISECOND)
 
+#define FETCH_PATIENCE (3 * ANIMA_SECOND)
+
 typedef enum { HERE, THERE, WAIT, BACK, REFUSE } step;
 
 typedef struct {
     anima_cluster *cluster;
     anima_errand *errand;
-    anima_node_id ahead; /* where the errands before it have gone, or 0 */
+    anima_node_id ahead;   /* where the errands before it have gone, or 0 */
+    uint64_t ahead_letter; /* the oldest letter that they went in */
+    uint32_t ahead_count;
     uint64_t now;
     anima_node_id to;   /* for THERE */
     bool places;        /* and the avatar is to be made there */
@@ -38,8 +42,7 @@ static step wait_since(turn *t, const char *reason)
 
 static step refuse_for_nats(turn *t)
 {
-    anima_error_set(&t->why, ANIMA_UNAVAILABLE, "this needs NATS, which is unreachable: %s",
-                    t->cluster->trouble.message);
+    (void)anima_fail_for_nats(t->cluster, &t->why);
     return REFUSE;
 }
 
@@ -92,7 +95,7 @@ static step create_on_held(turn *t, anima_holding *holding)
     anima_cluster *cluster = t->cluster;
     anima_need need = need_of(t->errand);
     anima_peer *heir;
-    if (!cluster->standing || anima_service_model_of(cluster->service, holding->name) ||
+    if (anima_service_model_of(cluster->service, holding->name) ||
         anima_service_expects(cluster->service, holding->name) ||
         anima_peer_suits(cluster, anima_own_peer(cluster), need, &t->why) == ANIMA_OK)
         return HERE;
@@ -152,7 +155,7 @@ static step step_for_orphan(turn *t, const anima_listing *listing)
     anima_cluster *cluster = t->cluster;
     if (!cluster->standing)
         return refuse_for_nats(t);
-    if (anima_guardian_of(cluster, listing, !listing->stored))
+    if (anima_guardian_of(cluster, listing, false))
         return wait_since(t, "its avatar's node has gone, and no other has taken it yet");
     const anima_peer *keeper =
         is(t, ANIMA_ERRAND_RESCUES) ? anima_guardian_of(cluster, listing, true) : NULL;
@@ -161,7 +164,7 @@ static step step_for_orphan(turn *t, const anima_listing *listing)
     anima_error_set(
         &t->why, ANIMA_UNAVAILABLE,
         "the node of avatar \"%s\" has gone, and no other has both room and model \"%s\"",
-        listing->name, listing->model);
+        listing->name, listing->needs);
     return REFUSE;
 }
 
@@ -177,9 +180,17 @@ static step fetch(turn *t, const anima_listing *listing)
         (void)anima_error_within(&t->why, "a device needs its avatar on its own node");
         return REFUSE;
     }
+    if (t->now > t->errand->queued + FETCH_PATIENCE) {
+        anima_error_set(
+            &t->why, ANIMA_UNAVAILABLE,
+            "node \"%s\" did not hand avatar \"%s\" over; if it has a device for it, add "
+            "this one there too",
+            anima_map_node(&cluster->map, listing->owner)->name, listing->name);
+        return REFUSE;
+    }
     if (may_retry(t))
         anima_move_want(cluster, listing);
-    return wait_since(t, "its avatar stays on its node, which may have a device for it too");
+    return wait_since(t, "its avatar has not been handed over");
 }
 
 static step step_for_avatar(turn *t)
@@ -249,6 +260,15 @@ static void refuse(turn *t)
         anima_errand_refuse(t->errand, &t->why);
 }
 
+static void pass(turn *t)
+{
+    const anima_errand *sent = t->errand;
+    if (!t->ahead || sent->letter < t->ahead_letter)
+        t->ahead_letter = sent->letter;
+    t->ahead = sent->sent_to;
+    t->ahead_count++;
+}
+
 static void send_on(turn *t)
 {
     anima_peer *peer = t->places ? anima_peer_of(t->cluster, t->to) : NULL;
@@ -256,8 +276,8 @@ static void send_on(turn *t)
         peer->placing++;
         t->errand->placed_on = t->to;
     }
-    anima_calls_post(t->errand, t->to);
-    t->ahead = t->to;
+    anima_calls_post(t->errand, t->to, t->ahead_letter);
+    pass(t);
 }
 
 /* False if it stays where it is, and so holds up those behind it. */
@@ -273,6 +293,8 @@ static bool take_step(turn *t)
     step next = late ? WAIT : next_step(t);
     if ((next == HERE && t->ahead) || (next == THERE && t->ahead && t->ahead != t->to))
         next = wait_since(t, "earlier requests for its avatar have not been answered");
+    if (next != REFUSE && errand->route->sent > t->ahead_count)
+        next = wait_since(t, "later requests for its avatar have not come back");
     if (next == WAIT && !late) {
         errand->reason = t->reason;
         return false;
@@ -299,7 +321,7 @@ static void move_on(anima_cluster *cluster, const anima_route *route, uint64_t n
         if (t.errand->sent_to && now > t.errand->deadline)
             refuse_in_doubt(t.errand);
         else if (t.errand->sent_to)
-            t.ahead = t.errand->sent_to;
+            pass(&t);
         else if (!take_step(&t))
             return;
     }

@@ -120,7 +120,9 @@ static void pass_on(anima_cluster *cluster, const anima_kv_entry *entry)
     anima_kv_key name;
     anima_error err;
     anima_record record = {NULL, name.text, entry->exists ? entry->bytes : NULL};
-    if (anima_kv_key_read(entry->key, ANIMA_LEASE_PREFIX, &name))
+    if (strcmp(entry->key, ANIMA_TIMELINE_KEY) == 0)
+        anima_on_timeline(cluster, entry);
+    else if (anima_kv_key_read(entry->key, ANIMA_LEASE_PREFIX, &name))
         anima_leases_on_lease(cluster, name.text, entry);
     else if (anima_kv_key_read(entry->key, ANIMA_MODELS_PREFIX, &name))
         anima_leases_on_models(cluster, name.text);
@@ -174,7 +176,7 @@ static void on_round(void *context, bool lost)
         anima_log(ANIMA_LOG_ERROR, "NATS has lost what it stored; putting back what is known here");
 }
 
-/* Each node writes its own lease and models anew. */
+/* Leases go back too, so that a node which is a moment late is judged as ever. */
 static void on_current(void *context, bool after_round)
 {
     anima_cluster *cluster = context;
@@ -183,8 +185,7 @@ static void on_current(void *context, bool after_round)
         const anima_shared_value *value = values->cells[i].thing;
         if (!value || value->round == cluster->shared_watch.round) {
             i++;
-        } else if (cluster->shared.rewrites && !starts_with(value->key, ANIMA_LEASE_PREFIX) &&
-                   !starts_with(value->key, ANIMA_MODELS_PREFIX)) {
+        } else if (cluster->shared.rewrites) {
             anima_kv_change back = {value->key, 0, NULL, value->json, strlen(value->json)};
             anima_kv_write(&cluster->shared_bucket, &back, NULL, NULL);
             i++;

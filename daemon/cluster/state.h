@@ -68,6 +68,12 @@ void anima_cluster_stir(anima_cluster *cluster);
 
 void anima_cluster_open_handles(anima_cluster *cluster);
 
+/* Brings `standing` up to date. Never call it from inside the service. */
+void anima_cluster_check_standing(anima_cluster *cluster, uint64_t now);
+
+/* Fails with `unavailable`, and says what is wrong with NATS. */
+anima_status anima_fail_for_nats(const anima_cluster *cluster, anima_error *err);
+
 /* After a freeze, until it has learnt where it stands. Commands then wait. */
 bool anima_cluster_is_in_doubt(const anima_cluster *cluster);
 
@@ -76,6 +82,10 @@ void anima_cluster_give_up(anima_cluster *cluster, const anima_error *cause);
 /* Runs the loop until `is_done`, and returns whether it is. */
 bool anima_cluster_run_until(anima_cluster *cluster, bool (*is_done)(const anima_cluster *),
                              uint64_t deadline);
+
+/* join.c */
+
+void anima_on_timeline(anima_cluster *cluster, const anima_kv_entry *entry);
 
 /* methods.c */
 

@@ -203,8 +203,9 @@ static void make_note(writing *self)
         .stored = anima_dossier_count(&holding->dossier, ANIMA_AVATAR_RECORD) > 0,
         .handed = hands,
     };
-    snprintf(self->note.model.text, sizeof self->note.model.text, "%s", model ? model : "");
-    self->is_news |= hands || !listing || strcmp(listing->model, self->note.model.text) != 0;
+    anima_holding_need(holding, &self->note.model);
+    self->note.expected = !model && *self->note.model.text;
+    self->is_news |= hands || !listing || strcmp(listing->model, model ? model : "") != 0;
 }
 
 static void write_record(writing *self)
@@ -240,12 +241,21 @@ static void on_read(void *context, const anima_kv_result *result)
     bool exists = entry->exists && anima_note_read(entry->note, entry->revision, &note);
     if (!exists && holding->releases) {
         end_release(self, entry->revision);
-    } else if (exists ? note.owner == self->cluster->map.self : holding->recreates) {
+    } else if (exists ? note.owner == self->cluster->map.self
+                      : holding->recreates && !entry->revision) {
         holding->revision = entry->revision;
         holding->since = exists ? note.since : 0;
         holding->born = exists ? note.born : 0;
-        holding->unsure = false;
+        holding->unsure = holding->missed = false;
         go_on(self);
+    } else if (entry->revision == 0 && !holding->missed) {
+        /* A removal would have left a marker, so this is the only copy. */
+        anima_listing *listing = anima_map_listing(&self->cluster->map, holding->name);
+        if (listing)
+            listing->revision = 0;
+        anima_holding_write_anew(holding);
+        anima_kv_watch_break(&self->cluster->avatar_watch);
+        finish(self, "NATS has lost a record");
     } else {
         anima_kv_key name;
         snprintf(name.text, sizeof name.text, "%s", holding->name);

@@ -6,6 +6,7 @@
 #include "protocol/state/store.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A kind of record of its own, so that declared inputs keep theirs too. */
 #define CALIBRATION "input.calibration"
@@ -302,6 +303,19 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
 const anima_roster *anima_inputs_roster(const anima_inputs *inputs)
 {
     return &inputs->roster;
+}
+
+bool anima_inputs_let_go(anima_inputs *inputs, const char *avatar)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < inputs->roster.devices.count; i++) {
+        anima_device *device = inputs->roster.devices.items[i];
+        if (strcmp(device->avatar, avatar) != 0)
+            continue;
+        anima_input_let_go((anima_input *)device);
+        any = true;
+    }
+    return any;
 }
 
 void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context)

@@ -10,6 +10,8 @@ enum {
     LARGEST_VALUE = 256 << 10,
     JSON_BYTES = 512,
     /* JetStream's numbers for errors. */
+    ACCOUNT_IS_FULL = 10002,
+    SERVER_IS_FULL = 10023,
     NO_SUCH_MESSAGE = 10037,
     NO_SUCH_STREAM = 10059,
     WRONG_LAST_SEQUENCE = 10071,
@@ -118,6 +120,10 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
         create_stream(job->bucket, job->done, job->context);
     } else if (code == WRONG_LAST_SEQUENCE || cJSON_IsTrue(member(json, "duplicate"))) {
         job->done(job->context, &(anima_kv_result){ANIMA_KV_CONFLICT, "another node wrote first"});
+    } else if (code == ACCOUNT_IS_FULL || code == SERVER_IS_FULL) {
+        job->done(job->context,
+                  &(anima_kv_result){ANIMA_KV_UNKNOWN, "NATS's store is full; raise its limit",
+                                     .full = true});
     } else if (job->kind == READ && (code == NO_SUCH_MESSAGE || member(json, "message"))) {
         give_entry(job, member(json, "message"));
     } else if (error || !json || job->kind == READ) {

@@ -37,6 +37,7 @@ typedef struct {
     const char *failure;  /* unless it is done */
     anima_kv_entry entry; /* of a write, only the revision */
     const cJSON *json;    /* JetStream's answer, or NULL */
+    bool full;            /* it failed for want of room */
 } anima_kv_result;
 
 /* Called exactly once: at once if there is no connection. May be NULL. */

@@ -91,8 +91,11 @@ static anima_status set_credentials(natsOptions *options, const anima_config *co
 static void on_trouble(natsConnection *connection, natsSubscription *subscription,
                        natsStatus status, void *context)
 {
-    (void)connection, (void)subscription, (void)context;
-    anima_log(ANIMA_LOG_WARNING, "NATS reports: %s", natsStatus_GetText(status));
+    (void)subscription, (void)context;
+    const char *text = NULL;
+    natsConnection_GetLastError(connection, &text);
+    anima_log(ANIMA_LOG_WARNING, "NATS reports: %.255s",
+              text && *text ? text : natsStatus_GetText(status));
 }
 
 /* One thread delivers for all subscriptions, so messages keep their order. */

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* News is read for this long; then a tick gets its turn. */
-enum { TURN_NS = 4000000 };
+/* News is read for the first; then a tick gets its turn. A backlog gets as long as the rest of the
+ * loop took, up to the second, so that an overloaded node still keeps its lease. */
+enum { TURN_NS = 4000000, LONGEST_TURN_NS = 100000000 };
 
 #define ANSWERS ".answer."
 
@@ -178,11 +179,15 @@ static void read_news(anima_nats_link *link, const anima_news *news)
 static void on_bell(uv_async_t *bell)
 {
     anima_nats_link *link = bell->data;
-    uint64_t turn_ends = uv_hrtime() + TURN_NS;
+    uint64_t now = uv_hrtime(), share = link->broke_off ? now - link->broke_off : 0;
+    share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;
+    uint64_t turn_ends = now + (share > TURN_NS ? share : TURN_NS);
+    link->broke_off = 0;
     for (anima_news *news; (news = anima_courier_take(link->courier));) {
         read_news(link, news);
         anima_news_free(news);
         if (uv_hrtime() >= turn_ends) {
+            link->broke_off = uv_hrtime();
             uv_async_send(bell);
             return;
         }

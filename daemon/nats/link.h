@@ -53,7 +53,8 @@ typedef struct {
     anima_nats_courier *courier;
     uv_async_t bell;
     bool opened, connected;
-    size_t largest; /* message that the server takes, headers included */
+    uint64_t broke_off; /* when it left news unread, or 0 */
+    size_t largest;     /* message that the server takes, headers included */
     uint64_t newest_number, bytes_in, bytes_out;
     ANIMA_LIST(anima_subscriber) subscribers;
     TAILQ_HEAD(, anima_question) questions; /* oldest first */

@@ -171,6 +171,14 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
     return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
 }
 
+void anima_vts_let_go(anima_vts *vts, const char *avatar)
+{
+    if (!vts || !vts->mapper || strcmp(vts->avatar, avatar) != 0)
+        return;
+    anima_mapper_clear(vts->mapper);
+    anima_mapper_step(vts->mapper, 0);
+}
+
 const char *anima_vts_bound(const anima_vts *vts)
 {
     return anima_vts_url(vts) ? vts->avatar : NULL;

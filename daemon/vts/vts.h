@@ -19,6 +19,7 @@ anima_face_editor anima_vts_edit_face;
 const char *anima_vts_url(const anima_vts *vts);   /* NULL unless it listens */
 const char *anima_vts_faced(const anima_vts *vts); /* the avatar, while a plugin sees a face */
 const char *anima_vts_bound(const anima_vts *vts); /* the avatar that plugins act on, or NULL */
+void anima_vts_let_go(anima_vts *vts, const char *avatar); /* which is leaving this node */
 void anima_vts_on_event(anima_vts *vts, const anima_event *event);
 void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);

@@ -108,13 +108,13 @@ void anima_service_evict(anima_service *service, const char *name)
     anima_arena_free(&arena);
 }
 
-bool anima_service_expects(const anima_service *service, const char *name)
+const char *anima_service_expects(const anima_service *service, const char *name)
 {
     const anima_scheduled *command;
     for (uint32_t i = 0; (command = anima_schedule_of(&service->schedule, name, i)); i++)
         if (command->call.method->creates == ANIMA_CREATES_AVATAR)
-            return true;
-    return false;
+            return command->call.params;
+    return NULL;
 }
 
 const char *anima_service_model_of(const anima_service *service, const char *name)

@@ -103,7 +103,7 @@ const anima_listing *anima_map_avatar(const anima_map *map, const char *name)
 }
 
 /* A million avatars have a few hundred models between them. */
-static const char *shared_name(anima_map *map, const char *model)
+const char *anima_map_model_name(anima_map *map, const char *model)
 {
     char *name = anima_names_find(&map->model_names, model);
     if (name)
@@ -133,7 +133,7 @@ static anima_listing *add_listing(anima_map *map, const char *name)
         free(listing);
         return NULL;
     }
-    listing->model = "";
+    listing->model = listing->needs = "";
     anima_map_order_insert(map, ANIMA_BY_NAME, listing);
     return listing;
 }
@@ -142,7 +142,7 @@ anima_listing *anima_map_list(anima_map *map, const char *name, const char *mode
                               anima_node_id owner)
 {
     anima_listing *listing = anima_map_listing(map, name);
-    model = shared_name(map, model);
+    model = anima_map_model_name(map, model);
     if (!model || (!listing && !(listing = add_listing(map, name))))
         return NULL; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
     count(map, listing, -1);

@@ -49,8 +49,8 @@ typedef struct anima_listing {
     uint64_t revision;   /* of its record */
     uint64_t since;      /* the revision at which its owner took it, which clients are shown */
     uint64_t born;       /* the revision at which it was first held; no two share one */
+    const char *needs;   /* the model that a new owner must have, or ""; the host's own */
     uint32_t round;      /* the host's own */
-    bool stored;         /* its avatar outlives its owner */
     bool unreadable;     /* its record is, to this node */
     struct {
         struct anima_listing *before, *after;
@@ -85,6 +85,9 @@ void anima_map_remove_node(anima_map *map, anima_node *node);
 /* False when memory runs out. */
 bool anima_node_add_model(anima_node *node, const char *name, uint64_t digest);
 void anima_node_forget_models(anima_node *node);
+
+/* A copy that lasts as long as the map. NULL when memory runs out. */
+const char *anima_map_model_name(anima_map *map, const char *model);
 
 /* Adds or changes a listing, and leaves its revisions to the caller. NULL when memory runs out. */
 anima_listing *anima_map_list(anima_map *map, const char *name, const char *model,

@@ -21,8 +21,8 @@ void anima_service_evict(anima_service *service, const char *name);
 /* Whether a call on this avatar waits for the next step. */
 bool anima_service_is_busy_with(const anima_service *service, const char *name);
 
-/* Whether a scheduled command will create it. */
-bool anima_service_expects(const anima_service *service, const char *name);
+/* The params, as JSON, of a scheduled command that will create it; or NULL. */
+const char *anima_service_expects(const anima_service *service, const char *name);
 
 /* Its model's name, be it dormant; NULL if there is no such avatar. */
 const char *anima_service_model_of(const anima_service *service, const char *name);

@@ -126,7 +126,7 @@ static void a_change_replaces_only_the_record_of_its_kind_and_name(void **state)
     anima_dossier dossier = {0};
     for (size_t i = 0; i < ANIMA_COUNT(changes); i++)
         assert_true(anima_dossier_apply(&dossier, &changes[i]));
-    assert_int_equal(dossier.records.count, 2);
+    assert_int_equal(dossier.records.count + dossier.commands.count, 2);
     assert_string_equal(dossier.records.items[0].json, "c");
     assert_string_equal(dossier.records.items[1].json, "d");
     anima_dossier_free(&dossier);

@@ -295,9 +295,9 @@ static void a_scheduled_spawn_moves_by_itself(void **state)
     pair *p = *state;
     tell(p, "'at':5,", "avatar.spawn", SPAWN);
     assert_int_equal(adopt(p), ANIMA_OK);
-    assert_true(anima_service_expects(p->new->service, "a"));
+    assert_non_null(anima_service_expects(p->new->service, "a"));
     rpc_step(p->new, 6);
-    assert_false(anima_service_expects(p->new->service, "a"));
+    assert_null(anima_service_expects(p->new->service, "a"));
     assert_string_equal(anima_service_model_of(p->new->service, "a"), "flat");
 }
 
