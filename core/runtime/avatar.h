@@ -20,10 +20,11 @@
 #include "core/runtime/stages/speech.h"
 #include "core/runtime/stages/store.h"
 
-/* What every tick reads comes first, so that it spans few cache lines. */
+/* What a tick may read comes first, so that it spans few cache lines. */
 struct anima_avatar {
-    _Alignas(64) float *values; /* the newest frame: a row, as model.h lays it out */
-    float *stored;              /* the store: another row */
+    _Alignas(64) anima_plays plays;
+    float *values; /* the newest frame: a row, as model.h lays it out */
+    float *stored; /* the store: another row */
     anima_tick spawn_tick;
     anima_tweens tweens;
     anima_drives drives;
@@ -33,11 +34,10 @@ struct anima_avatar {
     anima_look look;
     anima_expressions expressions;
     anima_blink blink;
-    anima_plays plays;
+    anima_channels channels;
 
     anima_transform *joints; /* the newest frame's, in model space; one for each of the rig's */
     anima_transform *local_joints; /* the same, each relative to its parent */
-    anima_channels channels;
     anima_props props;
     anima_speech *speech; /* NULL until it first speaks */
     anima_physics physics;

@@ -2,7 +2,46 @@
 
 #include <stdlib.h>
 
-enum { FULL = (1 << ANIMA_BLOCK) - 1 };
+/* Where the parts of a block begin, in bytes. */
+typedef struct {
+    size_t stored, values, physics, joints, end;
+} block_layout;
+
+static block_layout layout_for(const anima_model *model)
+{
+    size_t rows = sizeof(float) * ANIMA_BLOCK * model->row_size;
+    block_layout at = {.stored = sizeof(anima_block)};
+    at.values = at.stored + rows;
+    at.physics = at.values + rows;
+    at.joints = at.physics + sizeof(anima_lanes) * anima_physics_state_size(model->physics_plan);
+    at.end = at.joints + 2 * sizeof(anima_transform) * ANIMA_BLOCK * model->rig.joint_count;
+    return at;
+}
+
+static void note_busy(anima_crowd *crowd, size_t start, size_t bytes)
+{
+    for (size_t at = 0; at < bytes && crowd->busy_line_count < ANIMA_MAX_BUSY_LINES;
+         at += ANIMA_CACHE_LINE)
+        crowd->busy_lines[crowd->busy_line_count++] = (uint32_t)(start + at);
+}
+
+static void list_busy_lines(anima_crowd *crowd, double rate)
+{
+    const anima_model *model = crowd->model;
+    block_layout at = layout_for(model);
+    size_t row = sizeof(float) * model->row_size, params = sizeof(float) * model->param_count;
+    note_busy(crowd, 0, offsetof(anima_block, avatars));
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
+        note_busy(crowd, offsetof(anima_block, avatars) + lane * sizeof(anima_avatar),
+                  offsetof(anima_avatar, plays.room[0].displaced));
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
+        note_busy(crowd, at.stored + lane * row, params);
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
+        note_busy(crowd, at.values + lane * row, params);
+    note_busy(crowd, at.physics, sizeof(anima_lanes) * anima_physics_busy_size(model, rate));
+    while (crowd->busy_line_count % ANIMA_FETCHED_AT_ONCE != 0)
+        note_busy(crowd, 0, 1);
+}
 
 anima_crowd *anima_crowd_new(anima_model *model, double rate)
 {
@@ -10,9 +49,11 @@ anima_crowd *anima_crowd_new(anima_model *model, double rate)
     if (!crowd)
         return NULL;
     crowd->model = anima_model_retain(model);
+    crowd->depot.piece_bytes = layout_for(model).end;
     crowd->idle = model->idle ? anima_names_find(&model->playlists, model->idle) : NULL;
     crowd->wave_count = anima_standard_waves(model, rate, crowd->waves);
     crowd->look_term_count = anima_standard_look_terms(model, crowd->look_terms);
+    list_busy_lines(crowd, rate);
     return crowd;
 }
 
@@ -51,21 +92,18 @@ static void close_block(anima_block *block)
 
 static bool add_block(anima_world *world, anima_crowd *crowd)
 {
-    const anima_model *model = crowd->model;
-    size_t rows = (size_t)ANIMA_BLOCK * model->row_size;
-    size_t physics = anima_physics_state_size(model->physics_plan);
-    size_t joints = 2 * (size_t)ANIMA_BLOCK * model->rig.joint_count;
-    size_t bytes = sizeof(anima_block) + 2 * rows * sizeof(float) + physics * sizeof(anima_lanes) +
-                   joints * sizeof(anima_transform);
-    anima_block *block = ANIMA_RESERVE(&world->blocks, 1) ? aligned_alloc(64, bytes) : NULL;
-    if (!block)
+    anima_slab *slab;
+    void *piece = ANIMA_RESERVE(&world->blocks, 1) ? anima_depot_take(&crowd->depot, &slab) : NULL;
+    if (!piece)
         return false;
-    memset(block, 0, bytes);
+    block_layout at = layout_for(crowd->model);
+    anima_block *block = memset(piece, 0, at.end);
     block->crowd = crowd;
-    block->stored = (float *)(block + 1);
-    block->values = block->stored + rows;
-    block->physics = (anima_lanes *)(block->values + rows);
-    block->joints = (anima_transform *)(block->physics + physics);
+    block->slab = slab;
+    block->stored = (float *)((char *)piece + at.stored);
+    block->values = (float *)((char *)piece + at.values);
+    block->physics = (anima_lanes *)((char *)piece + at.physics);
+    block->joints = (anima_transform *)((char *)piece + at.joints);
     block->index = world->blocks.count;
     world->blocks.items[world->blocks.count++] = block;
     open_block(block);
@@ -78,7 +116,7 @@ static void drop_block(anima_world *world, anima_block *block)
     anima_block *last = world->blocks.items[--world->blocks.count];
     last->index = block->index;
     world->blocks.items[last->index] = last;
-    free(block);
+    anima_depot_give(&block->crowd->depot, block, block->slab);
 }
 
 /* Puts a copy of `like` in a free lane, and points it at that lane's rows and joints. */
@@ -98,7 +136,7 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
     avatar->lane = lane;
 
     block->occupied |= anima_lane_of(avatar);
-    if (block->occupied == FULL)
+    if (block->occupied == ANIMA_WHOLE_BLOCK)
         close_block(block);
     anima_touch(avatar);
     return avatar;
@@ -146,7 +184,7 @@ void anima_crowd_unseat(anima_avatar *avatar)
     free(avatar->name);
 
     anima_block *block = avatar->block;
-    if (block->occupied == FULL)
+    if (block->occupied == ANIMA_WHOLE_BLOCK)
         open_block(block);
     anima_lane_set others = (anima_lane_set)~anima_lane_of(avatar);
     block->occupied &= others;

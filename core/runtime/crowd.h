@@ -5,10 +5,19 @@
 #define ANIMA_RUNTIME_CROWD_H
 
 #include "core/runtime/avatar.h"
+#include "core/runtime/depot.h"
 #include "core/runtime/kernels/kernels.h"
 
 /* A bit for each lane of a block. */
 typedef uint16_t anima_lane_set;
+
+/* What the stages need of each plain avatar on most ticks, side by side so that they need not visit
+ * the avatars. Each stage brings its own part up to date for the batch's `fresh` lanes. */
+typedef struct {
+    anima_lanes look_point[2], mouth_opening;
+    anima_tick spawn_tick[ANIMA_BLOCK], blink_due[ANIMA_BLOCK];
+    const anima_expression *mood[ANIMA_BLOCK]; /* that has settled, or NULL */
+} anima_gist;
 
 typedef struct anima_block {
     struct anima_crowd *crowd;
@@ -22,14 +31,20 @@ typedef struct anima_block {
     /* One play has had it alone at full weight, and no command has come since. That play's constant
      * curves are in the store already. */
     anima_lane_set steady;
-    anima_lane_set posed; /* and its frame, beyond the parameters, can stay as it is */
-    bool rested;          /* the last step skipped it */
-    uint32_t quiet_ticks; /* for which its physics has not changed */
-    uint32_t index;       /* in the world's list */
+    anima_lane_set posed;   /* and its frame, beyond the parameters, can stay as it is */
+    anima_lane_set turning; /* its look is on the move */
+    anima_lane_set emoting; /* it wears more than a settled mood */
+    anima_lane_set breathing;
+    anima_lane_set visited; /* the last step needed more of it than its gist and a steady loop */
+    bool rested;            /* the last step skipped it */
+    uint32_t quiet_ticks;   /* for which its physics has not changed */
+    uint32_t index;         /* in the world's list */
     float *stored, *values;
     anima_lanes *physics;
     anima_transform *joints;
     struct anima_block *previous_open, *next_open;
+    anima_slab *slab;
+    anima_gist gist;
     anima_avatar avatars[ANIMA_BLOCK];
 } anima_block;
 
@@ -43,15 +58,21 @@ typedef struct {
 
 enum { ANIMA_STANDARD_WAVES = 5, ANIMA_STANDARD_LOOK_TERMS = 6 };
 
+/* Any more would push each other out of the cache before they were used. */
+enum { ANIMA_MAX_BUSY_LINES = 1024 };
+
 typedef struct anima_crowd {
     anima_model *model; /* retained */
     const anima_playlist *idle;
+    anima_depot depot;
     anima_block *open; /* the blocks with a free lane */
     uint32_t avatar_count;
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
     uint32_t wave_count, look_term_count;
     ANIMA_LIST(anima_loan *) loans;
+    /* The offsets of the cache lines of a block that every tick uses, in order of use. */
+    uint32_t busy_line_count, busy_lines[ANIMA_MAX_BUSY_LINES];
 } anima_crowd;
 
 anima_crowd *anima_crowd_new(anima_model *model, double rate); /* NULL when memory runs out */

@@ -15,9 +15,11 @@
 typedef struct {
     anima_block *block;
     const anima_model *model;
-    anima_block *next; /* that this thread will step, to be fetched meanwhile; else this one */
+    anima_fetcher fetcher;
     anima_avatar *avatars[ANIMA_BLOCK]; /* the special ones, then the plain ones */
     unsigned special_count, count;
+    unsigned plain; /* their lanes */
+    unsigned fresh; /* the lanes whose gist may be out of date */
     anima_tick tick;
     double rate;
     const anima_kernels *kernels;
@@ -33,16 +35,34 @@ static inline unsigned anima_lane_in(const anima_batch *batch, const anima_avata
     return (unsigned)(avatar - batch->block->avatars);
 }
 
-/* Where the next block has what this one has at `part`. Only for fetching it early. */
-static inline const void *anima_next_part(const anima_batch *batch, const void *part)
+/* Takes the first of some lanes out of the set. */
+static inline unsigned anima_next_lane(unsigned *lanes)
 {
-    return (const char *)batch->next + ((const char *)part - (const char *)batch->block);
+    unsigned lane = (unsigned)__builtin_ctz(*lanes);
+    *lanes &= *lanes - 1;
+    return lane;
 }
 
-static inline anima_columns anima_columns_of(const anima_batch *batch, unsigned lanes)
+static inline void anima_mark_lane(anima_lane_set *lanes, unsigned lane, bool member)
 {
-    const anima_model *model = batch->model;
-    return (anima_columns){batch->block->values, model->low, model->high, model->row_size, lanes};
+    *lanes = (anima_lane_set)((*lanes & ~(1U << lane)) | (unsigned)member << lane);
+}
+
+/* For a stage that needs more than the gist. The next tick will fetch this avatar early. */
+static inline anima_avatar *anima_visit(const anima_batch *batch, unsigned lane)
+{
+    batch->block->visited |= (anima_lane_set)(1U << lane);
+    return &batch->block->avatars[lane];
+}
+
+static inline anima_columns anima_columns_of(anima_batch *batch, unsigned lanes)
+{
+    return (anima_columns){.rows = batch->block->values,
+                           .low = batch->model->low,
+                           .high = batch->model->high,
+                           .row_size = batch->model->row_size,
+                           .lanes = lanes,
+                           .fetcher = &batch->fetcher};
 }
 
 /* Says that the next tick may differ from this one. */
@@ -123,6 +143,9 @@ void anima_pose_settle(anima_avatar *avatar);
 
 /* Keeps physics in phase through a tick that the block sleeps through. */
 void anima_physics_rest(anima_block *block, double rate);
+
+/* How much of a block's physics state a tick uses, from its start, in anima_lanes. */
+size_t anima_physics_busy_size(const anima_model *model, double rate);
 
 /* Each fills in those of the standard ids that the model has, and counts them. */
 uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breath_wave *waves);

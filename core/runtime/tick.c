@@ -49,6 +49,9 @@ static void sort_avatars(anima_batch *batch)
     block->steady &= (anima_lane_set)~doubtful;
     block->posed &= (anima_lane_set)~doubtful;
     block->stirred = 0;
+    block->visited = block->special;
+    batch->fresh = doubtful & block->occupied;
+    batch->plain = block->occupied & (anima_lane_set)~block->special;
 
     unsigned count = 0;
     for (anima_lane_set lanes = block->special & block->occupied; lanes;)
@@ -59,7 +62,30 @@ static void sort_avatars(anima_batch *batch)
     batch->count = count;
 }
 
-static void step_block(const anima_world *world, anima_block *block, anima_block *next,
+/* `next` is the block that this thread steps next, or NULL. */
+static anima_fetcher fetcher_for(const anima_block *next, anima_tick tick)
+{
+    if (!next || tick < next->wake)
+        return (anima_fetcher){0};
+    const anima_crowd *crowd = next->crowd;
+    return (anima_fetcher){(const char *)next, crowd->busy_lines,
+                           crowd->busy_lines + crowd->busy_line_count};
+}
+
+/* The avatars that the stages are likely to visit, and the ends of their rows. */
+ANIMA_FETCHES void fetch_visited(const anima_block *next)
+{
+    const anima_model *model = next->crowd->model;
+    size_t row = sizeof(float) * model->row_size, params = sizeof(float) * model->param_count;
+    for (unsigned lanes = (next->visited | next->stirred) & next->occupied; lanes;) {
+        size_t lane = anima_next_lane(&lanes);
+        anima_fetch_range(&next->avatars[lane], 0, offsetof(anima_avatar, joints));
+        anima_fetch_range(next->stored, lane * row + params, (lane + 1) * row);
+        anima_fetch_range(next->values, lane * row + params, (lane + 1) * row);
+    }
+}
+
+static void step_block(const anima_world *world, anima_block *block, const anima_block *next,
                        anima_scratch *scratch)
 {
     block->rested = world->tick < block->wake;
@@ -68,13 +94,15 @@ static void step_block(const anima_world *world, anima_block *block, anima_block
         return;
     }
     anima_batch batch = {.block = block,
-                         .next = next->crowd == block->crowd ? next : block,
+                         .fetcher = fetcher_for(next, world->tick),
                          .model = block->crowd->model,
                          .tick = world->tick,
                          .rate = world->config.rate,
                          .kernels = world->kernels,
                          .scratch = scratch,
                          .wake = INT64_MAX};
+    if (batch.fetcher.block)
+        fetch_visited(next);
     sort_avatars(&batch);
     for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++) {
         anima_stages[i]->run(&batch);
@@ -83,6 +111,8 @@ static void step_block(const anima_world *world, anima_block *block, anima_block
     }
     block->traced = 0;
     block->wake = batch.wake;
+    while (batch.fetcher.next != batch.fetcher.end)
+        anima_fetch_some(&batch.fetcher);
 }
 
 typedef struct {
@@ -90,20 +120,23 @@ typedef struct {
     atomic_uint next_block;
 } shared_work;
 
+static unsigned take_share(shared_work *work)
+{
+    return atomic_fetch_add_explicit(&work->next_block, BLOCKS_PER_SHARE, memory_order_relaxed);
+}
+
+/* A thread takes its next share one block early, so that it always knows which block to fetch. */
 static void step_blocks(void *argument, unsigned worker)
 {
     shared_work *work = argument;
     const anima_world *world = work->world;
-    for (;;) {
-        unsigned first =
-            atomic_fetch_add_explicit(&work->next_block, BLOCKS_PER_SHARE, memory_order_relaxed);
-        if (first >= world->blocks.count)
-            return;
-        anima_block *const *blocks = world->blocks.items;
-        for (unsigned i = first, count = world->blocks.count;
-             i < first + BLOCKS_PER_SHARE && i < count; i++)
-            step_block(world, blocks[i], blocks[i + 1 < count ? i + 1 : i],
-                       &world->scratch[worker]);
+    anima_block *const *blocks = world->blocks.items;
+    unsigned count = world->blocks.count;
+    for (unsigned i = take_share(work), next, done = 1; i < count; i = next, done++) {
+        next = done % BLOCKS_PER_SHARE == 0 ? take_share(work) : i + 1;
+        if (next + 1 < count) /* its first line tells what else of it to fetch */
+            __builtin_prefetch(blocks[next + 1]);
+        step_block(world, blocks[i], next < count ? blocks[next] : NULL, &world->scratch[worker]);
     }
 }
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <uv.h>
 
@@ -27,27 +28,34 @@ static double resident_bytes(void)
     return (double)bytes;
 }
 
-/* What a tick reads of each avatar's own memory: all of its block but the avatar's cold half. */
-static size_t bytes_touched(const anima_model *model)
+/* What every tick uses of a steady avatar's own memory, in whole cache lines. */
+static size_t bytes_touched(const crowd *c)
 {
-    return offsetof(anima_avatar, plays.room[1]) + 2 * sizeof(float) * model->row_size +
-           sizeof(float) * anima_physics_state_size(model->physics_plan) +
-           2 * sizeof(anima_transform) * model->rig.joint_count;
+    return (size_t)c->avatars[0]->block->crowd->busy_line_count * ANIMA_CACHE_LINE / ANIMA_BLOCK +
+           2 * sizeof(anima_transform) * c->model->rig.joint_count;
 }
 
-/* Bytes a nanosecond that one core reads and writes back, over as much memory as the crowd has. */
+/* Bytes a nanosecond that one core reads and writes back, over as much memory as the crowd uses,
+ * and in pages of the same size. */
 static double bandwidth(size_t bytes)
 {
-    enum { PASSES = 20, WORDS_A_LINE = 8 };
-    volatile uint64_t *words = calloc(bytes, 1);
+    enum { PASSES = 20, WORDS_A_LINE = 8, HUGE_PAGE = 2 << 20 };
+    size_t room = (bytes / HUGE_PAGE + 1) * HUGE_PAGE;
+    void *memory = aligned_alloc(HUGE_PAGE, room);
+    if (!memory)
+        return 0;
+#ifdef MADV_HUGEPAGE
+    madvise(memory, room, MADV_HUGEPAGE);
+#endif
+    volatile uint64_t *words = memset(memory, 0, room);
     double began = 0;
-    for (int pass = -1; words && pass < PASSES; pass++) {
+    for (int pass = -1; pass < PASSES; pass++) {
         began = pass == 0 ? nanoseconds(CLOCK_THREAD_CPUTIME_ID) : began;
         for (size_t i = 0; i < bytes / sizeof *words; i += WORDS_A_LINE)
             words[i]++;
     }
     double spent = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began;
-    free((void *)words);
+    free(memory);
     return (double)bytes * PASSES / spent;
 }
 
@@ -96,11 +104,12 @@ int main(int argc, char **argv)
     wall = nanoseconds(CLOCK_MONOTONIC) - wall;
     cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
     memory = resident_bytes() - memory;
+    size_t touched = bytes_touched(&c);
 
     printf("ns_per_avatar_tick=%.1f cpu_ns=%.1f bytes_per_avatar=%.0f bytes_touched=%zu lanes=%u ",
-           wall / ticks / count, cpu / ticks / count, memory / count, bytes_touched(model),
+           wall / ticks / count, cpu / ticks / count, memory / count, touched,
            anima_world_settings(c.world)->lanes);
-    printf("bytes_per_ns=%.1f churn_ns=%.0f\n", bandwidth(bytes_touched(model) * count), churn(&c));
+    printf("bytes_per_ns=%.1f churn_ns=%.0f\n", bandwidth(touched * count), churn(&c));
     crowd_free(&c);
     anima_model_release(model);
     anima_workers_stop(&config.workers);

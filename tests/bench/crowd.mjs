@@ -32,7 +32,7 @@ async function headline(model) {
   const share = own.bytes_touched / own.ns / own.bytes_per_ns;
   console.log(
     `${model.name}: ${own.ns} ns an avatar-tick with ${own.lanes} lanes, ` +
-      `${own.bytes_per_avatar} bytes an avatar; touches at most ${own.bytes_touched} a tick, ` +
+      `${own.bytes_per_avatar} bytes an avatar; touches ${own.bytes_touched} a tick, ` +
       `${(100 * share).toFixed(0)}% of the ${own.bytes_per_ns} GB/s that one core can rewrite`,
   );
   const bar = { label: `${model.name}, Anima`, value: own.ns, ours: true };

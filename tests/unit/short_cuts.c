@@ -17,6 +17,38 @@ static scene *open_with_demo(anima_model *demo, bool idle)
     return s;
 }
 
+/* Changes something that the block keeps a copy of in its gist. */
+static void change_gist(anima_avatar *avatar, anima_random random, double seconds)
+{
+    const anima_model *model = avatar->model;
+    float amount = (float)anima_random_unit(&random);
+    anima_wear wear = {&model->expressions[anima_random_below(&random, model->expression_count)], 1,
+                       seconds, .duration = anima_random_below(&random, 2)};
+    anima_error err;
+    switch (anima_random_below(&random, 7)) {
+    case 0:
+        anima_look_at(avatar, amount, -amount);
+        break;
+    case 1:
+        assert_ok(anima_lipsync_set(avatar, (anima_lipsync_settings){true, amount, 1}, NULL, &err));
+        break;
+    case 2:
+        assert_ok(anima_breath_set(avatar, !avatar->breath.enabled, NULL, 0, &err));
+        break;
+    case 3:
+        anima_blink_now(avatar);
+        break;
+    case 4:
+        assert_ok(anima_expression_set(avatar, &wear, &err));
+        break;
+    case 5:
+        assert_ok(anima_expression_add(avatar, &wear, &err));
+        break;
+    default:
+        anima_expression_clear(avatar, NULL, seconds);
+    }
+}
+
 static void give_command(anima_avatar *avatar, anima_random random)
 {
     static const char *const motions[] = {"Idle", "Wave", "Nod"};
@@ -30,7 +62,7 @@ static void give_command(anima_avatar *avatar, anima_random random)
     request.loop = anima_random_below(&random, 2);
     request.speed = 1 + anima_random_below(&random, 4);
     anima_error err;
-    switch (anima_random_below(&random, 6)) {
+    switch (anima_random_below(&random, 9)) {
     case 0:
         assert_ok(anima_store_set(avatar, values, ANIMA_COUNT(values), transition, &err));
         break;
@@ -39,6 +71,11 @@ static void give_command(anima_avatar *avatar, anima_random random)
         break;
     case 2:
         anima_play_stop(avatar, (anima_play_choice){0}, seconds);
+        break;
+    case 3:
+    case 4:
+    case 5:
+        change_gist(avatar, random, seconds);
         break;
     default:
         start_motion(avatar, motions[anima_random_below(&random, ANIMA_COUNT(motions))], request);

@@ -6,6 +6,20 @@
 #include "core/runtime/kernels/kernels.h"
 #include "core/runtime/kernels/trig.h"
 
+/* Goes through a block, with `lane` as the first of each vector. */
+#define EACH_VECTOR(lane)                                                                          \
+    _Pragma("GCC unroll 2") for (size_t lane = 0; (lane) < ANIMA_BLOCK; (lane) += ANIMA_LANES)
+
+WIDE_INLINE wide get(const anima_lanes *cell, size_t lane)
+{
+    return load(&cell->of[lane]);
+}
+
+WIDE_INLINE void put(anima_lanes *cell, size_t lane, wide value)
+{
+    store(&cell->of[lane], value);
+}
+
 WIDE_INLINE wide gather(const float *rows, size_t row_size, size_t slot)
 {
     const float *at = rows + slot;
@@ -76,10 +90,19 @@ WIDE_INLINE unsigned lanes_from(const anima_columns *columns, size_t first)
 WIDE_INLINE void add_to_column(const anima_columns *columns, size_t first, size_t slot, wide amount)
 {
     float *rows = columns->rows + first * columns->row_size;
+    anima_fetch_some(columns->fetcher);
     wide sum = gather(rows, columns->row_size, slot) + amount;
     scatter(rows, columns->row_size, slot,
             clamp(sum, splat(columns->low[slot]), splat(columns->high[slot])),
             lanes_from(columns, first));
+}
+
+static void add_amounts(const anima_columns *given, anima_slots slots, const anima_lanes *amounts)
+{
+    const anima_columns columns = *given;
+    for (size_t lane = 0; lane < ANIMA_BLOCK; lane += ANIMA_LANES)
+        for (uint32_t i = 0; lanes_from(&columns, lane) && i < slots.count; i++)
+            add_to_column(&columns, lane, slots.slots[i], get(amounts, lane));
 }
 
 static void add_look(const anima_columns *given, const anima_look_term *terms, uint32_t count,

@@ -2,7 +2,7 @@
 #include "core/runtime/kernels/sampling.h"
 #include "core/runtime/kernels/swinging.h"
 
-static void copy_row(float *to, const float *from, size_t count)
+WIDE_INLINE void copy_row(float *to, const float *from, size_t count)
 {
     if (count < ANIMA_LANES) {
         memcpy(to, from, count * sizeof *to);
@@ -11,6 +11,15 @@ static void copy_row(float *to, const float *from, size_t count)
     for (size_t i = 0; i < count - ANIMA_LANES; i += ANIMA_LANES)
         store(&to[i], load(&from[i]));
     store(&to[count - ANIMA_LANES], load(&from[count - ANIMA_LANES]));
+}
+
+static void copy_rows(const anima_columns *to, const float *from, size_t count)
+{
+    for (unsigned left = to->lanes; left; left &= left - 1) {
+        size_t row = (size_t)__builtin_ctz(left) * to->row_size;
+        anima_fetch_some(to->fetcher);
+        copy_row(&to->rows[row], &from[row], count);
+    }
 }
 
 #if ANIMA_LANES == 1
@@ -27,8 +36,9 @@ const anima_kernels FOR_WIDTH(anima_kernels_, ANIMA_LANES) = {
     .lanes = ANIMA_LANES,
     .mix = mix_packs,
     .mix_moving = mix_moving_packs,
-    .copy = copy_row,
+    .copy = copy_rows,
     .sample = sample_packs,
+    .add = add_amounts,
     .look = add_look,
     .breathe = add_breath,
     .physics = swing_block,

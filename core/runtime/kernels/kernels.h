@@ -5,11 +5,12 @@
 
 #include "core/model/motion.h"
 #include "core/model/physics_plan.h"
+#include "core/runtime/kernels/fetching.h"
 #include "core/runtime/stages/breath.h"
 #include "core/runtime/stages/look.h"
 
-/* Avatars of one model that lie side by side. */
-enum { ANIMA_BLOCK = ANIMA_PACK };
+/* Avatars of one model that lie side by side, and a bit for each of them. */
+enum { ANIMA_BLOCK = ANIMA_PACK, ANIMA_WHOLE_BLOCK = (1 << ANIMA_BLOCK) - 1 };
 
 /* One number for each avatar of a block. */
 typedef struct {
@@ -39,8 +40,9 @@ typedef struct {
     float weight; /* with its fades */
 } anima_moving_job;
 
-/* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes and
- * the outputs. */
+/* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes, each
+ * output's angle, and each one's angle of a step before. With one step a tick, those last stay
+ * at 0. */
 enum {
     ANIMA_PHYSICS_ENABLED, /* flags are 0 or 1 */
     ANIMA_PHYSICS_HAS_INPUTS,
@@ -55,23 +57,26 @@ enum {
  * its last tilt, in turns, in that place. */
 enum { ANIMA_NODE_X, ANIMA_NODE_Y, ANIMA_NODE_VX, ANIMA_NODE_VY, ANIMA_NODE_SIZE };
 enum { ANIMA_NODE_TILT = ANIMA_NODE_VX };
-enum { ANIMA_OUTPUT_PREVIOUS, ANIMA_OUTPUT_CURRENT, ANIMA_OUTPUT_SIZE };
 
 static inline size_t anima_physics_node_at(const anima_physics_plan *plan, size_t node)
 {
     return ANIMA_PHYSICS_INPUTS + plan->source_count + ANIMA_NODE_SIZE * node;
 }
 
-static inline size_t anima_physics_output_at(const anima_physics_plan *plan, size_t output)
+static inline size_t anima_physics_angles_at(const anima_physics_plan *plan)
 {
-    return anima_physics_node_at(plan, (size_t)plan->root_count + plan->link_count) +
-           ANIMA_OUTPUT_SIZE * output;
+    return anima_physics_node_at(plan, (size_t)plan->root_count + plan->link_count);
+}
+
+static inline size_t anima_physics_last_angles_at(const anima_physics_plan *plan)
+{
+    return anima_physics_angles_at(plan) + plan->output_count;
 }
 
 /* Both in anima_lanes. */
 static inline size_t anima_physics_state_size(const anima_physics_plan *plan)
 {
-    return plan ? anima_physics_output_at(plan, plan->output_count) : 0;
+    return plan ? anima_physics_last_angles_at(plan) + plan->output_count : 0;
 }
 
 static inline size_t anima_physics_scratch_size(const anima_physics_plan *plan)
@@ -82,8 +87,8 @@ static inline size_t anima_physics_scratch_size(const anima_physics_plan *plan)
 typedef struct {
     const anima_physics_plan *plan;
     anima_lanes *state, *scratch;
-    const anima_lanes *next_state; /* of another block, to be fetched into the cache meanwhile */
-    float *rows;                   /* the block's, one after another */
+    anima_fetcher *fetcher;
+    float *rows; /* the block's, one after another */
     uint32_t row_size;
     float step, tick; /* their lengths in seconds */
 } anima_physics_job;
@@ -94,6 +99,7 @@ typedef struct {
     const float *low, *high;
     uint32_t row_size;
     unsigned lanes; /* a bit for each */
+    anima_fetcher *fetcher;
 } anima_columns;
 
 /* A whole turn is 2^32. */
@@ -106,11 +112,13 @@ typedef struct {
     void (*mix)(const anima_mix_job *job);
     /* The same for loops that are only_packs, and whose constant curves the rows hold already. */
     void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
-                       const float *high);
-    /* Copies the first `count` numbers of a row. */
-    void (*copy)(float *to, const float *from, size_t count);
+                       const float *high, anima_fetcher *fetcher);
+    /* Copies the first `count` numbers of each row from another block of rows. */
+    void (*copy)(const anima_columns *to, const float *from, size_t count);
     /* Writes the packed curves' values to their slots, and anything to the rest of their packs. */
     void (*sample)(const anima_motion *motion, double time, bool loop, float *row);
+    /* Adds each lane's own amount to each slot. */
+    void (*add)(const anima_columns *columns, anima_slots slots, const anima_lanes *amounts);
     /* Adds each term, for each lane's own point. */
     void (*look)(const anima_columns *columns, const anima_look_term *terms, uint32_t count,
                  const anima_lanes point[2]);

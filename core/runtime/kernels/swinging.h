@@ -1,4 +1,6 @@
-/* The physics kernel, in which each lane is an avatar. Part of kernels.c. */
+/* The physics kernel, in which each lane is an avatar. Part of kernels.c.
+ * Each root, link and output is taken for the whole block at once, so that narrow vectors share the
+ * cost of reading the plan, and have each other's work to overlap with. */
 #ifndef ANIMA_RUNTIME_SWINGING_H
 #define ANIMA_RUNTIME_SWINGING_H
 
@@ -8,18 +10,13 @@
 /* What a root hands down to its links in one step. */
 enum { GRAVITY_X, GRAVITY_Y, SWING_COS, SWING_SIN, PULL_SIZE };
 
-/* Floats of the next block's state: as many as a link and an output take, in all passes. */
-enum { FETCHED_PER_LINK = (ANIMA_NODE_SIZE + ANIMA_OUTPUT_SIZE) * ANIMA_LANES };
-
-/* ANIMA_LANES avatars of a block. The pointers lead to the first one's numbers, in arrays of
- * anima_lanes. */
 typedef struct {
     const anima_physics_plan *plan;
-    float *state, *inputs, *nodes, *outputs;
-    float *given;   /* each source as the rows have it */
-    float *reading; /* each source as the next chain will read it */
-    float *pulls;
-    const float *upcoming; /* the next block's nodes, each pass taking its own part of them */
+    anima_lanes *state, *inputs, *nodes, *angles, *last_angles;
+    anima_lanes *given;   /* each source as the rows have it */
+    anima_lanes *reading; /* each source as the next chain will read it */
+    anima_lanes *pulls;
+    anima_fetcher *fetcher;
     float *rows;
     size_t row_size;
     float step;
@@ -30,26 +27,37 @@ typedef struct {
     wide x, y;
 } point;
 
-WIDE_INLINE float *cell(float *array, size_t index)
-{
-    return array + index * ANIMA_BLOCK;
-}
-
-/* Which lanes take the step. When all do, the compiler leaves the selects out. */
+/* Which lanes take a step: those with that much time left over. When all do, the compiler leaves
+ * the selects out. */
 typedef struct {
     bool all;
-    mask lanes;
+    const anima_lanes *remainder;
+    float step;
 } stepping;
 
-WIDE_INLINE void update(stepping who, float *place, wide value)
+WIDE_INLINE mask is_due(stepping who, size_t lane)
 {
-    store(place, who.all ? value : pick(who.lanes, value, load(place)));
+    return at_most(splat(who.step), get(who.remainder, lane));
 }
 
-WIDE_INLINE point node_point(const swing *s, size_t node)
+WIDE_INLINE void update(stepping who, anima_lanes *cell, size_t lane, wide value)
 {
-    float *at = cell(s->nodes, node * ANIMA_NODE_SIZE);
-    return (point){load(cell(at, ANIMA_NODE_X)), load(cell(at, ANIMA_NODE_Y))};
+    put(cell, lane, who.all ? value : pick(is_due(who, lane), value, get(cell, lane)));
+}
+
+WIDE_INLINE anima_lanes *node_at(const swing *s, size_t node)
+{
+    return &s->nodes[node * ANIMA_NODE_SIZE];
+}
+
+WIDE_INLINE point place_of(const anima_lanes *node, size_t lane)
+{
+    return (point){get(&node[ANIMA_NODE_X], lane), get(&node[ANIMA_NODE_Y], lane)};
+}
+
+WIDE_INLINE point from_to(point from, point to)
+{
+    return (point){to.x - from.x, to.y - from.y};
 }
 
 /* Nearly a rotation, but y takes the new x. Models are tuned to that. */
@@ -59,38 +67,44 @@ WIDE_INLINE point skew(point p, wide cos, wide sin)
     return (point){x, x * sin + p.y * cos};
 }
 
+WIDE_INLINE void add_term(const swing *s, anima_plan_term term, anima_lanes *sum)
+{
+    const anima_plan_source source = s->plan->sources[term.source];
+    EACH_VECTOR (lane) {
+        wide value =
+            clamp(get(&s->reading[term.source], lane), splat(source.low), splat(source.high));
+        wide z = (value - source.middle) * source.inverse_half_range;
+        wide push = term.rest + z * pick(less(splat(0), z), splat(term.above), splat(term.below));
+        put(sum, lane, get(sum, lane) + push);
+    }
+}
+
 WIDE_INLINE void step_root(const swing *s, size_t index, stepping who)
 {
-    const anima_plan_root *root = &s->plan->roots[index];
-    point shift = {splat(0), splat(0)};
-    wide degrees = splat(0);
-    for (uint32_t i = 0; i < root->term_count; i++) {
-        const anima_plan_term *term = &s->plan->terms[root->first_term + i];
-        const anima_plan_source *source = &s->plan->sources[term->source];
-        wide value =
-            clamp(load(cell(s->reading, term->source)), splat(source->low), splat(source->high));
-        wide z = (value - source->middle) * source->inverse_half_range;
-        wide push =
-            term->rest + z * pick(less(splat(0), z), splat(term->above), splat(term->below));
-        if (term->axis == ANIMA_AXIS_X)
-            shift.x += push;
-        else if (term->axis == ANIMA_AXIS_Y)
-            shift.y += push;
-        else
-            degrees += push;
+    const anima_plan_root root = s->plan->roots[index];
+    anima_lanes sums[ANIMA_AXES];
+    EACH_VECTOR (lane)
+        for (size_t axis = 0; axis < ANIMA_AXES; axis++)
+            put(&sums[axis], lane, splat(0));
+    for (size_t i = root.first_term; i < root.first_term + root.term_count; i++)
+        add_term(s, s->plan->terms[i], &sums[s->plan->terms[i].axis]);
+
+    anima_lanes *node = node_at(s, index), *pull = &s->pulls[index * PULL_SIZE];
+    EACH_VECTOR (lane) {
+        anima_fetch_some(s->fetcher);
+        wide tilt = wrap_turns(get(&sums[ANIMA_AXIS_ANGLE], lane) * (1.0F / 360));
+        wide sin = sine(tilt), cos = cosine(tilt);
+        wide swung = wrap_turns(get(&node[ANIMA_NODE_TILT], lane) - tilt) * 0.2F;
+        point shift = {get(&sums[ANIMA_AXIS_X], lane), get(&sums[ANIMA_AXIS_Y], lane)};
+        point at = skew(shift, cos, -sin);
+        update(who, &node[ANIMA_NODE_X], lane, at.x);
+        update(who, &node[ANIMA_NODE_Y], lane, at.y);
+        update(who, &node[ANIMA_NODE_TILT], lane, tilt);
+        put(&pull[GRAVITY_X], lane, sin);
+        put(&pull[GRAVITY_Y], lane, cos);
+        put(&pull[SWING_COS], lane, cosine(swung));
+        put(&pull[SWING_SIN], lane, small_sine(swung));
     }
-    float *node = cell(s->nodes, index * ANIMA_NODE_SIZE),
-          *pull = cell(s->pulls, index * PULL_SIZE);
-    wide tilt = wrap_turns(degrees * (1.0F / 360)), sin = sine(tilt), cos = cosine(tilt);
-    wide swung = wrap_turns(load(cell(node, ANIMA_NODE_TILT)) - tilt) * 0.2F;
-    point at = skew(shift, cos, -sin);
-    update(who, cell(node, ANIMA_NODE_X), at.x);
-    update(who, cell(node, ANIMA_NODE_Y), at.y);
-    update(who, cell(node, ANIMA_NODE_TILT), tilt);
-    store(cell(pull, GRAVITY_X), sin);
-    store(cell(pull, GRAVITY_Y), cos);
-    store(cell(pull, SWING_COS), cosine(swung));
-    store(cell(pull, SWING_SIN), small_sine(swung));
 }
 
 /* A link moves in two halves, each taken for many links in a row. Their chains of dependent
@@ -98,68 +112,86 @@ WIDE_INLINE void step_root(const swing *s, size_t index, stepping who)
 enum { LINKS_AT_ONCE = 8 };
 
 typedef struct {
-    point arm; /* where it would like to be, from its parent */
-    wide length;
+    anima_lanes x, y; /* where it would like to be, from its parent */
+    anima_lanes length;
 } reach;
 
-WIDE_INLINE reach reach_of(const swing *s, const anima_plan_link *link, float *node, point wind,
-                           bool windy)
+WIDE_INLINE void find_reach(const swing *s, const anima_plan_link *link, const anima_lanes *node,
+                            bool windy, reach *wanted)
 {
-    float *pull = cell(s->pulls, (size_t)link->root * PULL_SIZE);
+    const anima_lanes *pull = &s->pulls[(size_t)link->root * PULL_SIZE];
+    const anima_lanes *parent = node_at(s, link->parent);
     float d = link->delay * (s->step * 30); /* delays count in frames at 30 Hz */
-    point gravity = {load(cell(pull, GRAVITY_X)), load(cell(pull, GRAVITY_Y))};
-    point parent = node_point(s, link->parent);
     wide fall = splat(link->acceleration * d * d);
-    point push = {load(cell(node, ANIMA_NODE_VX)) + gravity.x * fall,
-                  load(cell(node, ANIMA_NODE_VY)) + gravity.y * fall};
-    if (windy)
-        push = (point){push.x + wind.x * (d * d), push.y + wind.y * (d * d)};
-    point arm = skew((point){load(cell(node, ANIMA_NODE_X)) - parent.x,
-                             load(cell(node, ANIMA_NODE_Y)) - parent.y},
-                     load(cell(pull, SWING_COS)), load(cell(pull, SWING_SIN)));
-    arm = (point){arm.x + push.x, arm.y + push.y};
-    wide square = arm.x * arm.x + arm.y * arm.y;
-    mask aimless = equal(square, splat(0));
-    if (__builtin_expect(bits_of(aimless) != 0, 0)) {
-        arm = (point){pick(aimless, gravity.x, arm.x), pick(aimless, gravity.y, arm.y)};
-        square = pick(aimless, splat(1), square);
+    EACH_VECTOR (lane) {
+        point gravity = {get(&pull[GRAVITY_X], lane), get(&pull[GRAVITY_Y], lane)};
+        point push = {get(&node[ANIMA_NODE_VX], lane) + gravity.x * fall,
+                      get(&node[ANIMA_NODE_VY], lane) + gravity.y * fall};
+        if (__builtin_expect(windy, 0)) {
+            push.x += get(&s->state[ANIMA_PHYSICS_WIND_X], lane) * (d * d);
+            push.y += get(&s->state[ANIMA_PHYSICS_WIND_Y], lane) * (d * d);
+        }
+        point arm = skew(from_to(place_of(parent, lane), place_of(node, lane)),
+                         get(&pull[SWING_COS], lane), get(&pull[SWING_SIN], lane));
+        arm = (point){arm.x + push.x, arm.y + push.y};
+        wide square = arm.x * arm.x + arm.y * arm.y;
+        mask aimless = equal(square, splat(0));
+        if (__builtin_expect(bits_of(aimless) != 0, 0)) {
+            arm = (point){pick(aimless, gravity.x, arm.x), pick(aimless, gravity.y, arm.y)};
+            square = pick(aimless, splat(1), square);
+        }
+        put(&wanted->x, lane, arm.x);
+        put(&wanted->y, lane, arm.y);
+        put(&wanted->length, lane, root_of(square));
     }
-    return (reach){arm, root_of(square)};
 }
 
-WIDE_INLINE void move_link(const swing *s, const anima_plan_link *link, float *node,
+WIDE_INLINE void move_link(const swing *s, const anima_plan_link *link, anima_lanes *node,
                            const reach *wanted, stepping who)
 {
-    point parent = node_point(s, link->parent);
-    wide stretch = link->radius / wanted->length, mobility = splat(link->mobility);
-    point now = {parent.x + wanted->arm.x * stretch, parent.y + wanted->arm.y * stretch};
-    now.x = pick(less(magnitude(now.x), splat(link->snap)), splat(0), now.x);
-    update(who, cell(node, ANIMA_NODE_VX), (now.x - load(cell(node, ANIMA_NODE_X))) * mobility);
-    update(who, cell(node, ANIMA_NODE_VY), (now.y - load(cell(node, ANIMA_NODE_Y))) * mobility);
-    update(who, cell(node, ANIMA_NODE_X), now.x);
-    update(who, cell(node, ANIMA_NODE_Y), now.y);
+    const anima_lanes *parent = node_at(s, link->parent);
+    wide radius = splat(link->radius), mobility = splat(link->mobility), snap = splat(link->snap);
+    EACH_VECTOR (lane) {
+        wide stretch = radius / get(&wanted->length, lane);
+        point now = place_of(parent, lane);
+        now.x += get(&wanted->x, lane) * stretch;
+        now.y += get(&wanted->y, lane) * stretch;
+        now.x = pick(less(magnitude(now.x), snap), splat(0), now.x);
+        point moved = from_to(place_of(node, lane), now);
+        update(who, &node[ANIMA_NODE_X], lane, now.x);
+        update(who, &node[ANIMA_NODE_Y], lane, now.y);
+        update(who, &node[ANIMA_NODE_VX], lane, moved.x * mobility);
+        update(who, &node[ANIMA_NODE_VY], lane, moved.y * mobility);
+    }
+}
+
+WIDE_INLINE bool is_windy(const swing *s)
+{
+    unsigned calm = ALL_LANES;
+    EACH_VECTOR (lane)
+        calm &= bits_of(equal(magnitude(get(&s->state[ANIMA_PHYSICS_WIND_X], lane)) +
+                                  magnitude(get(&s->state[ANIMA_PHYSICS_WIND_Y], lane)),
+                              splat(0)));
+    return calm != ALL_LANES;
 }
 
 WIDE_INLINE void step_links(const swing *s, size_t first, size_t end, stepping who)
 {
-    const anima_plan_link *links = s->plan->links;
-    size_t roots = s->plan->root_count;
-    point wind = {load(cell(s->state, ANIMA_PHYSICS_WIND_X)),
-                  load(cell(s->state, ANIMA_PHYSICS_WIND_Y))};
-    bool windy = bits_of(equal(magnitude(wind.x) + magnitude(wind.y), splat(0))) != ALL_LANES;
-    while (first < end) {
+    bool windy = is_windy(s);
+    for (size_t count; first < end; first += count) {
         reach wanted[LINKS_AT_ONCE];
-        float *nodes = cell(s->nodes, (roots + first) * ANIMA_NODE_SIZE);
-        size_t count = links[first].level_end - first;
+        const anima_plan_link *links = &s->plan->links[first];
+        anima_lanes *nodes = node_at(s, s->plan->root_count + first);
+        count = links->level_end - first;
         count = count < LINKS_AT_ONCE ? count : LINKS_AT_ONCE;
         for (size_t i = 0; i < count; i++) {
-            fetch_early(s->upcoming + (first + i) * FETCHED_PER_LINK, FETCHED_PER_LINK);
-            wanted[i] =
-                reach_of(s, &links[first + i], cell(nodes, i * ANIMA_NODE_SIZE), wind, windy);
+            anima_fetch_some(s->fetcher);
+            find_reach(s, &links[i], &nodes[i * ANIMA_NODE_SIZE], windy, &wanted[i]);
         }
-        for (size_t i = 0; i < count; i++)
-            move_link(s, &links[first + i], cell(nodes, i * ANIMA_NODE_SIZE), &wanted[i], who);
-        first += count;
+        for (size_t i = 0; i < count; i++) {
+            anima_fetch_some(s->fetcher);
+            move_link(s, &links[i], &nodes[i * ANIMA_NODE_SIZE], &wanted[i], who);
+        }
     }
 }
 
@@ -175,14 +207,13 @@ WIDE_INLINE wide scaled(const anima_plan_output *output, wide angle)
 }
 
 /* The sine and cosine of the bend at an output's link, both times the two links' lengths. */
-WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output)
+WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output, size_t lane)
 {
-    point node = node_point(s, output->node), parent = node_point(s, output->parent);
-    point lower = {node.x - parent.x, node.y - parent.y}, upper = {splat(0), splat(1)};
-    if (output->grandparent != ANIMA_NO_INDEX) {
-        point grandparent = node_point(s, output->grandparent);
-        upper = (point){parent.x - grandparent.x, parent.y - grandparent.y};
-    }
+    point parent = place_of(node_at(s, output->parent), lane);
+    point lower = from_to(parent, place_of(node_at(s, output->node), lane));
+    point upper = {splat(0), splat(1)};
+    if (output->grandparent != ANIMA_NO_INDEX)
+        upper = from_to(place_of(node_at(s, output->grandparent), lane), parent);
     if (__builtin_expect(output->pointlike, 0)) {
         lower = with_direction(lower);
         upper = with_direction(upper);
@@ -190,51 +221,86 @@ WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output)
     return (point){upper.x * lower.x + upper.y * lower.y, upper.x * lower.y - upper.y * lower.x};
 }
 
-WIDE_INLINE void keep_output(const swing *s, size_t index, wide angle, stepping who)
+/* Hair seldom bends far, and then half of an arctangent's work can be spared. Gives the tangents of
+ * the bend, or else, if it returns true, its angles. */
+WIDE_INLINE bool measure_bend(const swing *s, const anima_plan_output *output, anima_lanes *halfway)
 {
-    const anima_plan_output *output = &s->plan->outputs[index];
-    float *kept = cell(s->outputs, index * ANIMA_OUTPUT_SIZE);
-    angle = angle * output->sign + 0.0F; /* never -0, which the two arctangents give differently */
-    update(who, cell(kept, ANIMA_OUTPUT_PREVIOUS), load(cell(kept, ANIMA_OUTPUT_CURRENT)));
-    update(who, cell(kept, ANIMA_OUTPUT_CURRENT), angle);
-    if (__builtin_expect(output->source != ANIMA_NO_INDEX, 0)) {
-        float *reading = cell(s->reading, output->source);
-        store(reading, mix(load(reading), scaled(output, angle), splat(output->weight)));
+    unsigned shallow = ALL_LANES;
+    wide tangents[ANIMA_BLOCK / ANIMA_LANES];
+    EACH_VECTOR (lane) {
+        point bend = bend_at(s, output, lane);
+        shallow &= bits_of(is_shallow(bend.y, bend.x));
+        tangents[lane / ANIMA_LANES] = bend.y / bend.x;
     }
+    EACH_VECTOR (lane)
+        put(halfway, lane, tangents[lane / ANIMA_LANES]);
+    if (__builtin_expect(shallow == ALL_LANES, 1))
+        return false;
+    EACH_VECTOR (lane) {
+        point bend = bend_at(s, output, lane);
+        put(halfway, lane, arctangent(bend.y, bend.x));
+    }
+    return true;
 }
 
-/* In two halves, as links are. Hair seldom bends far, and then half of the work can be spared. */
+WIDE_INLINE void keep_angle(const swing *s, size_t index, const anima_lanes *halfway, bool steep,
+                            stepping who)
+{
+    const anima_plan_output *output = &s->plan->outputs[index];
+    wide sign = splat(output->sign);
+    EACH_VECTOR (lane) {
+        wide angle = steep ? get(halfway, lane) : small_arctangent(get(halfway, lane));
+        angle = angle * sign + 0.0F; /* never -0, which the two arctangents give differently */
+        update(who, &s->angles[index], lane, angle);
+    }
+    if (__builtin_expect(output->source == ANIMA_NO_INDEX, 1))
+        return;
+    anima_lanes *reading = &s->reading[output->source];
+    EACH_VECTOR (lane)
+        put(reading, lane,
+            mix(get(reading, lane), scaled(output, get(&s->angles[index], lane)),
+                splat(output->weight)));
+}
+
+/* In two halves, as links are. */
 WIDE_INLINE void step_outputs(const swing *s, size_t first, size_t end, stepping who)
 {
     for (size_t count; first < end; first += count) {
         enum { AT_ONCE = 16 };
-        wide halfway[AT_ONCE]; /* the angle if it is steep, else its tangent */
-        unsigned steep = 0;
+        anima_lanes halfway[AT_ONCE];
+        bool steep[AT_ONCE];
         count = end - first < AT_ONCE ? end - first : AT_ONCE;
         for (size_t i = 0; i < count; i++) {
-            point bend = bend_at(s, &s->plan->outputs[first + i]);
-            if (__builtin_expect(bits_of(is_shallow(bend.y, bend.x)) == ALL_LANES, 1)) {
-                halfway[i] = bend.y / bend.x;
-            } else {
-                halfway[i] = arctangent(bend.y, bend.x);
-                steep |= 1U << i;
-            }
+            anima_fetch_some(s->fetcher);
+            steep[i] = measure_bend(s, &s->plan->outputs[first + i], &halfway[i]);
         }
-        for (size_t i = 0; i < count; i++)
-            keep_output(s, first + i, steep >> i & 1 ? halfway[i] : small_arctangent(halfway[i]),
-                        who);
+        for (size_t i = 0; i < count; i++) {
+            anima_fetch_some(s->fetcher);
+            keep_angle(s, first + i, &halfway[i], steep[i], who);
+        }
     }
 }
 
-/* `share` is how much of the way to this tick's inputs the step has come. */
-WIDE_INLINE void step_chains(const swing *s, wide share, stepping who)
+/* Each step moves the inputs by its share of the way to this tick's. */
+WIDE_INLINE void step_inputs(const swing *s, stepping who)
+{
+    EACH_VECTOR (lane) {
+        wide share = pick(is_due(who, lane), s->step / get(who.remainder, lane), splat(0));
+        for (size_t i = 0; i < s->plan->source_count; i++) {
+            wide input = mix(get(&s->inputs[i], lane), get(&s->given[i], lane), share);
+            update(who, &s->inputs[i], lane, input);
+            put(&s->reading[i], lane, input);
+        }
+    }
+}
+
+WIDE_INLINE void step_chains(const swing *s, stepping who)
 {
     const anima_physics_plan *plan = s->plan;
-    for (size_t i = 0; i < plan->source_count; i++) {
-        wide input = mix(load(cell(s->inputs, i)), load(cell(s->given, i)), share);
-        update(who, cell(s->inputs, i), input);
-        store(cell(s->reading, i), input);
-    }
+    step_inputs(s, who);
+    for (size_t i = 0; !s->in_step && i < plan->output_count; i++)
+        EACH_VECTOR (lane)
+            update(who, &s->last_angles[i], lane, get(&s->angles[i], lane));
     anima_plan_wave done = {0};
     for (uint32_t i = 0; i < plan->wave_count; done = plan->waves[i++]) {
         for (size_t root = done.root_end; root < plan->waves[i].root_end; root++)
@@ -244,97 +310,154 @@ WIDE_INLINE void step_chains(const swing *s, wide share, stepping who)
     }
 }
 
-/* `share` is how far this tick lies between the last two steps. */
-WIDE_INLINE wide output_value(const swing *s, size_t index, wide share)
+/* Out of line, so that each has the registers to itself. */
+static __attribute__((noinline)) void step_all(const swing *given, stepping who)
 {
-    float *kept = cell(s->outputs, index * ANIMA_OUTPUT_SIZE);
-    wide angle = load(cell(kept, ANIMA_OUTPUT_PREVIOUS));
-    if (!s->in_step)
-        angle += (load(cell(kept, ANIMA_OUTPUT_CURRENT)) - angle) * share;
+    const swing s = *given;
+    who.all = true;
+    step_chains(&s, who);
+}
+
+static __attribute__((noinline)) void step_some(const swing *given, stepping who)
+{
+    const swing s = *given;
+    who.all = false;
+    step_chains(&s, who);
+}
+
+/* In floats, on purpose: their rounding decides on which tick a step falls. */
+WIDE_INLINE void take_steps(const swing *s)
+{
+    anima_lanes *remainder = &s->state[ANIMA_PHYSICS_REMAINDER];
+    const stepping who = {.remainder = remainder, .step = s->step};
+    for (;;) {
+        unsigned due = 0;
+        EACH_VECTOR (lane)
+            due |= bits_of(is_due(who, lane)) << lane;
+        if (due == 0)
+            return;
+        (due == ANIMA_WHOLE_BLOCK ? step_all : step_some)(s, who);
+        EACH_VECTOR (lane) {
+            update(who, &s->state[ANIMA_PHYSICS_HAS_STEPPED], lane, splat(1));
+            update(who, remainder, lane, get(remainder, lane) - s->step);
+        }
+    }
+}
+
+/* `share` is how far this tick lies between the last two steps. With NULL, the angle is as it is.
+ */
+WIDE_INLINE wide output_value(const swing *s, size_t index, size_t lane, const anima_lanes *share)
+{
+    wide angle = get(&s->angles[index], lane);
+    if (share) {
+        wide last = get(&s->last_angles[index], lane);
+        angle = last + (angle - last) * get(share, lane);
+    }
     return scaled(&s->plan->outputs[index], angle);
 }
 
-WIDE_INLINE void write_outputs(const swing *s, wide share, unsigned lanes)
+WIDE_INLINE void write_outputs(const swing *s, const anima_lanes *share, unsigned lanes)
 {
     for (size_t i = 0; lanes != 0 && i < s->plan->output_count; i++) {
         const anima_plan_output *output = &s->plan->outputs[i];
-        if (output->leads_four && lanes == ALL_LANES) {
-            scatter_four(s->rows, s->row_size, output->slot, output_value(s, i, share),
-                         output_value(s, i + 1, share), output_value(s, i + 2, share),
-                         output_value(s, i + 3, share));
+        anima_fetch_some(s->fetcher);
+        if (output->leads_four && lanes == ANIMA_WHOLE_BLOCK) {
+            EACH_VECTOR (lane)
+                scatter_four(s->rows + lane * s->row_size, s->row_size, output->slot,
+                             output_value(s, i, lane, share), output_value(s, i + 1, lane, share),
+                             output_value(s, i + 2, lane, share),
+                             output_value(s, i + 3, lane, share));
             i += 3;
             continue;
         }
-        wide value = output_value(s, i, share);
-        if (output->weight != 1) {
-            wide old = gather(s->rows, s->row_size, output->slot);
-            value = clamp(old + (value - old) * output->weight, splat(output->low),
-                          splat(output->high));
+        EACH_VECTOR (lane) {
+            float *rows = s->rows + lane * s->row_size;
+            wide value = output_value(s, i, lane, share);
+            if (output->weight != 1) {
+                wide old = gather(rows, s->row_size, output->slot);
+                value = clamp(old + (value - old) * output->weight, splat(output->low),
+                              splat(output->high));
+            }
+            scatter(rows, s->row_size, output->slot, value, lanes >> lane & ALL_LANES);
         }
-        scatter(s->rows, s->row_size, output->slot, value, lanes);
     }
 }
 
-WIDE_INLINE mask flag(const swing *s, size_t which)
+WIDE_INLINE mask flag(const swing *s, size_t which, size_t lane)
 {
-    return equal(load(cell(s->state, which)), splat(1));
+    return equal(get(&s->state[which], lane), splat(1));
 }
 
-WIDE_INLINE bool swing_lanes(const swing *s, float tick)
+WIDE_INLINE unsigned flagged(const swing *s, size_t which)
 {
-    mask enabled = flag(s, ANIMA_PHYSICS_ENABLED), has_inputs = flag(s, ANIMA_PHYSICS_HAS_INPUTS);
-    if (bits_of(enabled) == 0)
-        return true;
-    for (size_t i = 0; i < s->plan->source_count; i++) {
-        wide given = gather(s->rows, s->row_size, s->plan->sources[i].slot);
-        store(cell(s->given, i), given);
-        store(cell(s->inputs, i), pick(has_inputs, load(cell(s->inputs, i)), given));
-    }
-    store(cell(s->state, ANIMA_PHYSICS_HAS_INPUTS), load(cell(s->state, ANIMA_PHYSICS_ENABLED)));
+    unsigned lanes = 0;
+    EACH_VECTOR (lane)
+        lanes |= bits_of(flag(s, which, lane)) << lane;
+    return lanes;
+}
 
-    /* In floats, on purpose: their rounding decides on which tick a step falls. */
-    wide step = splat(s->step);
-    wide remainder = pick(enabled, load(cell(s->state, ANIMA_PHYSICS_REMAINDER)) + tick, splat(0));
-    for (mask due; bits_of(due = at_most(step, remainder)) != 0;) {
-        if (bits_of(due) == ALL_LANES)
-            step_chains(s, step / remainder, (stepping){true, due});
-        else
-            step_chains(s, pick(due, step / remainder, splat(0)), (stepping){false, due});
-        update((stepping){false, due}, cell(s->state, ANIMA_PHYSICS_HAS_STEPPED), splat(1));
-        remainder = pick(due, remainder - step, remainder);
+WIDE_INLINE void begin_tick(const swing *s, float tick)
+{
+    anima_lanes *remainder = &s->state[ANIMA_PHYSICS_REMAINDER];
+    EACH_VECTOR (lane) {
+        mask has_inputs = flag(s, ANIMA_PHYSICS_HAS_INPUTS, lane);
+        for (size_t i = 0; i < s->plan->source_count; i++) {
+            wide given =
+                gather(s->rows + lane * s->row_size, s->row_size, s->plan->sources[i].slot);
+            put(&s->given[i], lane, given);
+            put(&s->inputs[i], lane, pick(has_inputs, get(&s->inputs[i], lane), given));
+        }
+        put(remainder, lane,
+            pick(flag(s, ANIMA_PHYSICS_ENABLED, lane), get(remainder, lane) + tick, splat(0)));
     }
-    store(cell(s->state, ANIMA_PHYSICS_REMAINDER), remainder);
-    write_outputs(s, remainder / step, bits_of(both(enabled, flag(s, ANIMA_PHYSICS_HAS_STEPPED))));
+    s->state[ANIMA_PHYSICS_HAS_INPUTS] = s->state[ANIMA_PHYSICS_ENABLED];
+}
 
+/* The lanes whose inputs have yet to reach the rows'. */
+WIDE_INLINE unsigned lanes_behind(const swing *s)
+{
     unsigned behind = 0;
     for (size_t i = 0; i < s->plan->source_count; i++)
-        behind |= ~bits_of(equal(load(cell(s->inputs, i)), load(cell(s->given, i))));
-    return (behind & bits_of(enabled)) == 0;
+        EACH_VECTOR (lane)
+            behind |=
+                (bits_of(equal(get(&s->inputs[i], lane), get(&s->given[i], lane))) ^ ALL_LANES)
+                << lane;
+    return behind;
 }
 
 static bool swing_block(const anima_physics_job *job)
 {
-    const anima_physics_plan plan = *job->plan; /* a copy, which no store to a float can alias */
-    bool caught_up = true;
-    for (size_t lane = 0; lane < ANIMA_BLOCK; lane += ANIMA_LANES) {
-        float *state = (float *)job->state + lane, *scratch = (float *)job->scratch + lane;
-        const swing s = {.plan = &plan,
-                         .state = state,
-                         .inputs = cell(state, ANIMA_PHYSICS_INPUTS),
-                         .nodes = cell(state, anima_physics_node_at(&plan, 0)),
-                         .outputs = cell(state, anima_physics_output_at(&plan, 0)),
-                         .upcoming = (const float *)job->next_state +
-                                     lane * plan.link_count * (FETCHED_PER_LINK / ANIMA_LANES),
-                         .given = scratch,
-                         .reading = cell(scratch, plan.source_count),
-                         .pulls = cell(scratch, 2 * (size_t)plan.source_count),
-                         .rows = job->rows + lane * job->row_size,
-                         .row_size = job->row_size,
-                         .step = job->step,
-                         .in_step = job->step == job->tick};
-        caught_up &= swing_lanes(&s, job->tick);
+    const anima_physics_plan *plan = job->plan;
+    const swing s = {.plan = plan,
+                     .state = job->state,
+                     .inputs = &job->state[ANIMA_PHYSICS_INPUTS],
+                     .nodes = &job->state[anima_physics_node_at(plan, 0)],
+                     .angles = &job->state[anima_physics_angles_at(plan)],
+                     .last_angles = &job->state[anima_physics_last_angles_at(plan)],
+                     .fetcher = job->fetcher,
+                     .given = job->scratch,
+                     .reading = &job->scratch[plan->source_count],
+                     .pulls = &job->scratch[2 * (size_t)plan->source_count],
+                     .rows = job->rows,
+                     .row_size = job->row_size,
+                     .step = job->step,
+                     .in_step = job->step == job->tick};
+    unsigned enabled = flagged(&s, ANIMA_PHYSICS_ENABLED);
+    if (enabled == 0)
+        return true;
+    begin_tick(&s, job->tick);
+    /* A frame is one step behind. In step, that is what the angles hold now, and so the last ones
+     * need no keeping. */
+    if (s.in_step)
+        write_outputs(&s, NULL, enabled);
+    take_steps(&s);
+    if (!s.in_step) {
+        anima_lanes share;
+        EACH_VECTOR (lane)
+            put(&share, lane, get(&s.state[ANIMA_PHYSICS_REMAINDER], lane) / s.step);
+        write_outputs(&s, &share, enabled & flagged(&s, ANIMA_PHYSICS_HAS_STEPPED));
     }
-    return caught_up;
+    return (lanes_behind(&s) & enabled) == 0;
 }
 
 #endif

@@ -78,23 +78,21 @@ WIDE_INLINE wide root_of(wide a) { return sqrtf(a); }
 
 #define ALL_LANES ((1U << ANIMA_LANES) - 1)
 
+/* Unlike memcpy, a store of this type is known to change nothing but floats. */
+#if ANIMA_LANES == 1
+typedef float floats;
+#else
+typedef float floats __attribute__((vector_size(sizeof(wide)), aligned(sizeof(float))));
+#endif
+
 WIDE_INLINE wide load(const float *from)
 {
-    wide value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const floats *)from;
 }
 
 WIDE_INLINE void store(float *to, wide value)
 {
-    memcpy(to, &value, sizeof value);
-}
-
-WIDE_INLINE void fetch_early(const float *from, int count)
-{
-#pragma GCC unroll 8
-    for (int i = 0; i < count; i += 16)
-        __builtin_prefetch(from + i);
+    *(floats *)to = value;
 }
 
 /* A NaN becomes `low`. */

@@ -23,19 +23,20 @@ typedef enum {
     ANIMA_END_HOLD,   /* stays on the last key until stopped */
 } anima_ending;
 
-/* An age is in seconds since `start`, on the world's clock. Clip times count across loops. */
+/* An age is in seconds since `start`, on the world's clock. Clip times count across loops.
+ * A steady loop needs only what lies before `displaced`. */
 typedef struct {
     const anima_motion *motion;      /* in a blend, the one with the most weight */
     const struct anima_blend *blend; /* or NULL */
     anima_tick start;
     double anchor_age, anchor_time; /* its clip time was anchor_time at that age */
     double speed;
-    double length;      /* of a lap if it loops, else of the clip */
-    double shown_time;  /* the clip time of the last frame, or of a later seek */
-    double due_time;    /* the clip time of its next marker, seam or end */
-    double end;         /* the age at which its fade-out ends; infinite if it has none */
+    double length;     /* of a lap if it loops, else of the clip */
+    double shown_time; /* the clip time of the last frame, or of a later seek */
+    double due_time;   /* the clip time of its next marker, seam or end */
+    int64_t lap;
     double fade_in_age; /* at which its fade-in last began */
-    double fade_in, fade_out;
+    double fade_in;
     float weight;
     uint8_t layer;
     bool overlay, loop;
@@ -49,7 +50,8 @@ typedef struct {
     bool sought;      /* a seek has moved it */
     uint32_t next_marker;
     uint32_t turn; /* among those with its `start`; ids from two worlds would not tell */
-    int64_t lap;
+    double end;    /* the age at which its fade-out ends; infinite if it has none */
+    double fade_out;
     double cut_end;    /* the age by which displacing or stopping ends it; else infinite */
     double kept_until; /* the age until which a newer play is fading in over it */
     double linger;     /* how long it outlasts its last key, which a stop does not change */
@@ -73,11 +75,11 @@ enum { ANIMA_INLINE_PLAYS = 2 };
 typedef struct {
     anima_play *items; /* by layer, oldest first; then overlays likewise */
     uint32_t count, capacity;
+    anima_play room[ANIMA_INLINE_PLAYS];
     ANIMA_LIST(anima_layer) layers; /* those that anima_layer_set has touched, in order */
     uint32_t first_mixed_layer;     /* from this one up, weights are true proportions */
     uint32_t unbound_count;
     bool idles; /* layer 0 falls back to the model's idle group, unless it has one of its own */
-    anima_play room[ANIMA_INLINE_PLAYS];
 } anima_plays;
 
 typedef struct {

@@ -108,22 +108,33 @@ static bool does_nothing(anima_blend_mode blend, float value)
     return blend == ANIMA_MULTIPLY && value == 1;
 }
 
+static void run_blink(const anima_batch *batch, anima_avatar *avatar)
+{
+    anima_blink *blink = &avatar->blink;
+    float value = blink->settings.value *
+                  openness(avatar, anima_age(batch, avatar->spawn_tick), 1 / batch->rate);
+    if (!does_nothing(blink->settings.blend, value))
+        write_eyes(batch->model, avatar, value);
+    /* A tick early, so that rounding cannot make it late. */
+    blink->due = avatar->spawn_tick + (anima_tick)fmin(blink->next_start * batch->rate, 1e18) - 1;
+}
+
 static void run(anima_batch *batch)
 {
-    anima_tick tick = batch->tick, wake = batch->wake;
-    for (unsigned i = 0; i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        anima_blink *blink = &avatar->blink;
-        if (tick >= blink->due || i < batch->special_count) {
-            float value = blink->settings.value *
-                          openness(avatar, anima_age(batch, avatar->spawn_tick), 1 / batch->rate);
-            if (!does_nothing(blink->settings.blend, value))
-                write_eyes(batch->model, avatar, value);
-            /* A tick early, so that rounding cannot make it late. */
-            blink->due =
-                avatar->spawn_tick + (anima_tick)fmin(blink->next_start * batch->rate, 1e18) - 1;
+    anima_block *block = batch->block;
+    anima_tick tick = batch->tick, wake = batch->wake, *due = block->gist.blink_due;
+    for (unsigned lanes = batch->fresh; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        due[lane] = block->avatars[lane].blink.due;
+    }
+    for (unsigned lanes = block->occupied, special = block->special; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        if (tick >= due[lane] || special >> lane & 1) {
+            anima_avatar *avatar = anima_visit(batch, lane);
+            run_blink(batch, avatar);
+            due[lane] = avatar->blink.due;
         }
-        wake = blink->due < wake ? blink->due : wake;
+        wake = due[lane] < wake ? due[lane] : wake;
     }
     batch->wake = wake > tick ? wake : tick + 1;
 }

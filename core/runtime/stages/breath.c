@@ -41,9 +41,9 @@ static int32_t phase_of(uint64_t ticks, const anima_breath_wave *wave)
     return (int32_t)(ticks * wave->step >> 32);
 }
 
-static uint64_t ticks_alive(const anima_batch *batch, const anima_avatar *avatar)
+static uint64_t ticks_alive(const anima_batch *batch, anima_tick spawn_tick)
 {
-    return (uint64_t)(batch->tick - avatar->spawn_tick + 1);
+    return (uint64_t)(batch->tick - spawn_tick + 1);
 }
 
 static void sway(const anima_batch *batch, unsigned index)
@@ -52,7 +52,8 @@ static void sway(const anima_batch *batch, unsigned index)
     for (uint32_t i = 0; i < live_waves(avatar); i++) {
         const anima_breath_wave *wave = &avatar->breath.waves[i];
         float *value = &avatar->values[wave->slot];
-        float amount = anima_wave_height(wave, phase_of(ticks_alive(batch, avatar), wave));
+        float amount =
+            anima_wave_height(wave, phase_of(ticks_alive(batch, avatar->spawn_tick), wave));
         *value = anima_fit(batch->model, wave->slot,
                            *value + amount * anima_leeway(batch, index, wave->slot));
     }
@@ -66,20 +67,23 @@ static void run(anima_batch *batch)
             anima_stay_awake(batch);
         }
     }
-    const anima_crowd *crowd = batch->block->crowd;
-    anima_phases phases[ANIMA_STANDARD_WAVES] = {0};
-    unsigned lanes = 0;
-    for (unsigned i = batch->special_count; crowd->wave_count > 0 && i < batch->count; i++) {
-        const anima_avatar *avatar = batch->avatars[i];
-        unsigned lane = anima_lane_in(batch, avatar);
-        uint64_t ticks = ticks_alive(batch, avatar);
-        lanes |= (unsigned)avatar->breath.enabled << lane;
+    anima_block *block = batch->block;
+    for (unsigned fresh = batch->fresh; fresh;) {
+        unsigned lane = anima_next_lane(&fresh);
+        block->gist.spawn_tick[lane] = block->avatars[lane].spawn_tick;
+        anima_mark_lane(&block->breathing, lane, block->avatars[lane].breath.enabled);
+    }
+    const anima_crowd *crowd = block->crowd;
+    unsigned lanes = block->breathing & batch->plain;
+    if (lanes == 0 || crowd->wave_count == 0)
+        return;
+    anima_phases phases[ANIMA_STANDARD_WAVES];
+    for (unsigned lane = 0; lane < ANIMA_BLOCK; lane++) {
+        uint64_t ticks = ticks_alive(batch, block->gist.spawn_tick[lane]);
 #pragma GCC unroll 8
         for (int k = 0; k < ANIMA_STANDARD_WAVES; k++)
             phases[k].of[lane] = phase_of(ticks, &crowd->waves[k]);
     }
-    if (lanes == 0)
-        return;
     anima_stay_awake(batch);
     anima_columns plain = anima_columns_of(batch, lanes);
     batch->kernels->breathe(&plain, crowd->waves, crowd->wave_count, phases);

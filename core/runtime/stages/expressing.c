@@ -151,19 +151,36 @@ static void run_toggle(anima_batch *batch, anima_avatar *avatar, anima_worn *tog
     }
 }
 
+static void run_worn(anima_batch *batch, unsigned lane)
+{
+    anima_avatar *avatar = anima_visit(batch, lane);
+    anima_expressions *worn = &avatar->expressions;
+    if (worn->settled && batch->plain >> lane & 1) {
+        apply_fully(batch->model, worn->settled, avatar->values);
+    } else if (worn->moods.count > 0) {
+        run_moods(batch, avatar);
+        worn->settled = wears_one_mood(batch, worn) ? worn->moods.items->expression : NULL;
+    }
+    for (uint32_t k = 0; k < worn->toggles.count; k++)
+        run_toggle(batch, avatar, &worn->toggles.items[k]);
+    batch->block->gist.mood[lane] = worn->settled;
+    anima_mark_lane(&batch->block->emoting, lane,
+                    worn->toggles.count > 0 || (worn->moods.count > 0 && !worn->settled));
+}
+
 static void run(anima_batch *batch)
 {
-    for (unsigned i = 0; batch->model->expression_count > 0 && i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        anima_expressions *worn = &avatar->expressions;
-        if (worn->settled && i >= batch->special_count) {
-            apply_fully(batch->model, worn->settled, avatar->values);
-        } else if (worn->moods.count > 0) {
-            run_moods(batch, avatar);
-            worn->settled = wears_one_mood(batch, worn) ? worn->moods.items->expression : NULL;
-        }
-        for (uint32_t k = 0; k < avatar->expressions.toggles.count; k++)
-            run_toggle(batch, avatar, &avatar->expressions.toggles.items[k]);
+    const anima_model *model = batch->model;
+    const anima_block *block = batch->block;
+    if (model->expression_count == 0)
+        return;
+    unsigned calm = batch->plain & ~(batch->fresh | block->emoting);
+    for (unsigned lanes = block->occupied & ~calm; lanes;)
+        run_worn(batch, anima_next_lane(&lanes));
+    while (calm) {
+        size_t lane = anima_next_lane(&calm);
+        if (block->gist.mood[lane])
+            apply_fully(model, block->gist.mood[lane], block->values + lane * model->row_size);
     }
 }
 

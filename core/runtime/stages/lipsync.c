@@ -27,14 +27,13 @@ static void run(anima_batch *batch)
         if (avatar->speech)
             anima_speech_run(batch, avatar);
     }
-    for (uint32_t k = 0; k < model->lips.count; k++) {
-        uint32_t slot = model->lips.slots[k];
-        float low = model->low[slot], high = model->high[slot];
-        for (unsigned i = batch->special_count; i < batch->count; i++) {
-            float *value = &batch->avatars[i]->values[slot];
-            *value = anima_clamp(*value + opening(batch->avatars[i]), low, high);
-        }
+    anima_lanes *openings = &batch->block->gist.mouth_opening;
+    for (unsigned lanes = batch->fresh; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        openings->of[lane] = opening(&batch->block->avatars[lane]);
     }
+    anima_columns plain = anima_columns_of(batch, batch->plain);
+    batch->kernels->add(&plain, model->lips, openings);
 }
 
 anima_status anima_lipsync_set(anima_avatar *avatar, anima_lipsync_settings settings,

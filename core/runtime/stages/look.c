@@ -100,9 +100,11 @@ static void turn(const anima_batch *batch, unsigned index)
 
 static void run(anima_batch *batch)
 {
-    anima_lanes points[2] = {0};
-    for (unsigned i = 0; i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
+    anima_block *block = batch->block;
+    anima_lanes *points = block->gist.look_point;
+    for (unsigned lanes = (batch->fresh | block->turning) & block->occupied; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        anima_avatar *avatar = anima_visit(batch, lane);
         anima_look *look = &avatar->look;
         if (look->moving) {
             if (batch->tick > avatar->spawn_tick)
@@ -110,15 +112,15 @@ static void run(anima_batch *batch)
             look->moving = !has_arrived(look);
             anima_stay_awake(batch);
         }
-        unsigned lane = anima_lane_in(batch, avatar);
+        anima_mark_lane(&block->turning, lane, look->moving);
         points[0].of[lane] = look->point[0];
         points[1].of[lane] = look->point[1];
     }
     for (unsigned i = 0; i < batch->special_count; i++)
         if (batch->avatars[i]->look.enabled)
             turn(batch, i);
-    const anima_crowd *crowd = batch->block->crowd;
-    anima_columns plain = anima_columns_of(batch, batch->block->occupied & ~batch->block->special);
+    const anima_crowd *crowd = block->crowd;
+    anima_columns plain = anima_columns_of(batch, batch->plain);
     batch->kernels->look(&plain, crowd->look_terms, crowd->look_term_count, points);
 }
 

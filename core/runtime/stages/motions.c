@@ -141,25 +141,10 @@ static void mix_into_frame(const anima_batch *batch, anima_avatar *avatar, bool 
     anima_mix_layers(&mixing, overlays);
 }
 
-/* Asks for what the next block's avatar in this lane will need, to arrive while this one works. */
-static void fetch_next(const anima_batch *batch, const anima_avatar *avatar)
-{
-    const char *hot = anima_next_part(batch, avatar);
-    const float *stored = anima_next_part(batch, avatar->stored),
-                *values = anima_next_part(batch, avatar->values);
-#pragma GCC unroll 8
-    for (size_t at = 0; at < offsetof(anima_avatar, plays.room[0].cut_end); at += 64)
-        __builtin_prefetch(hot + at);
-    for (size_t slot = 0; slot < batch->model->param_count; slot += ANIMA_PACK) {
-        __builtin_prefetch(stored + slot);
-        __builtin_prefetch(values + slot);
-    }
-}
-
 /* The quick way for a steady loop. False if a curve's own fade or some news rules it out. */
-static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, anima_moving_job *job)
+static bool plan_steady_play(const anima_batch *batch, size_t lane, anima_moving_job *job)
 {
-    anima_play *play = avatar->plays.items;
+    anima_play *play = batch->block->avatars[lane].plays.items;
     double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
     double fading_in = age - play->fade_in_age;
     const anima_motion *motion = play->motion;
@@ -170,7 +155,8 @@ static bool plan_steady_play(const anima_batch *batch, anima_avatar *avatar, ani
     play->shown_time = clip_time;
     /* Short of the seam, it is still in the lap of its last report. */
     double time = clip_time - (double)play->lap * play->length;
-    *job = (anima_moving_job){motion, avatar->stored, time > 0 ? time : 0,
+    *job = (anima_moving_job){motion, batch->block->stored + lane * batch->model->row_size,
+                              time > 0 ? time : 0,
                               play->weight * anima_ramp(fading_in, play->fade_in)};
     return true;
 }
@@ -193,19 +179,20 @@ static void store_all(anima_batch *batch)
     size_t job_count = 0;
     block->driven &= block->steady;
     for (unsigned i = 0; i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(batch, avatar));
-        fetch_next(batch, avatar);
-        if (block->steady & lane && plan_steady_play(batch, avatar, &jobs[job_count])) {
+        unsigned lane = anima_lane_in(batch, batch->avatars[i]);
+        anima_fetch_some(&batch->fetcher);
+        if (block->steady >> lane & 1 && plan_steady_play(batch, lane, &jobs[job_count])) {
             job_count++;
             continue;
         }
+        anima_avatar *avatar = anima_visit(batch, lane);
         batch->mixing |= (unsigned)store_plays(batch, avatar) << i;
         if (i >= batch->special_count && has_settled(batch, avatar))
-            block->steady |= lane;
+            anima_mark_lane(&block->steady, lane, true);
     }
     if (job_count > 0) {
-        batch->kernels->mix_moving(jobs, job_count, batch->model->low, batch->model->high);
+        batch->kernels->mix_moving(jobs, job_count, batch->model->low, batch->model->high,
+                                   &batch->fetcher);
         anima_stay_awake(batch);
     }
 }
@@ -216,12 +203,11 @@ static void run_motions(anima_batch *batch)
     store_all(batch);
 
     /* The save: from here on, stages write a copy. */
-    for (unsigned i = 0; i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        bool posed = batch->block->posed >> anima_lane_in(batch, avatar) & 1;
-        batch->kernels->copy(avatar->values, avatar->stored,
-                             posed ? model->param_count : model->row_size);
-    }
+    const anima_block *block = batch->block;
+    anima_columns posed = anima_columns_of(batch, block->occupied & block->posed),
+                  others = anima_columns_of(batch, block->occupied & ~block->posed);
+    batch->kernels->copy(&posed, block->stored, model->param_count);
+    batch->kernels->copy(&others, block->stored, model->row_size);
     for (unsigned i = 0; model->rig.joint_count > 0 && i < batch->count; i++)
         anima_joints_rest(&model->rig, batch->avatars[i]->local_joints);
 

@@ -10,6 +10,13 @@ static float step_length(const anima_model *model, double rate)
     return model->physics.fps > 0 ? 1 / model->physics.fps : tick_length(rate);
 }
 
+size_t anima_physics_busy_size(const anima_model *model, double rate)
+{
+    const anima_physics_plan *plan = model->physics_plan;
+    bool in_step = plan && step_length(model, rate) == tick_length(rate);
+    return in_step ? anima_physics_last_angles_at(plan) : anima_physics_state_size(plan);
+}
+
 /* Whether the state is as it was, but for the time left over between steps. */
 static bool is_unchanged(const anima_lanes *state, anima_lanes *before, size_t size)
 {
@@ -26,7 +33,7 @@ static void run(anima_batch *batch)
         return;
     anima_physics_job job = {.plan = plan,
                              .state = block->physics,
-                             .next_state = anima_next_part(batch, block->physics),
+                             .fetcher = &batch->fetcher,
                              .scratch = batch->scratch->physics,
                              .rows = block->values,
                              .row_size = batch->model->row_size,

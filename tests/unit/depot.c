@@ -1,0 +1,107 @@
+/* The memory that blocks are cut from. */
+#include "core/runtime/depot.h"
+
+#include "core/base/random.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { PLACES = 100, ROUNDS = 12 };
+
+typedef struct {
+    unsigned char *bytes; /* filled with the number of its place; or NULL */
+    anima_slab *slab;
+} piece;
+
+static void take(anima_depot *depot, piece *pieces, unsigned place)
+{
+    piece *p = &pieces[place];
+    p->bytes = anima_depot_take(depot, &p->slab);
+    assert_non_null(p->bytes);
+    assert_int_equal((uintptr_t)p->bytes % 64, 0);
+    memset(p->bytes, (int)place, depot->piece_bytes);
+}
+
+static void give(anima_depot *depot, piece *pieces, unsigned place)
+{
+    piece *p = &pieces[place];
+    assert_int_equal(p->bytes[0], place);
+    assert_int_equal(memcmp(p->bytes, p->bytes + 1, depot->piece_bytes - 1), 0);
+    anima_depot_give(depot, p->bytes, p->slab);
+    p->bytes = NULL;
+}
+
+/* Grows and shrinks by turns, and ends empty. Returns how many pieces came from slabs. */
+static unsigned churn(size_t piece_bytes)
+{
+    anima_depot depot = {.piece_bytes = piece_bytes};
+    anima_random random = {1};
+    piece pieces[PLACES] = {0};
+    unsigned from_slabs = 0;
+    for (unsigned round = 1; round <= ROUNDS; round++) {
+        unsigned percent_held = round == ROUNDS ? 0 : (round % 2 ? 90 : 15);
+        for (unsigned place = 0; place < PLACES; place++) {
+            bool held = anima_random_below(&random, 100) < percent_held;
+            if (held && !pieces[place].bytes) {
+                take(&depot, pieces, place);
+                from_slabs += pieces[place].slab != NULL;
+            } else if (!held && pieces[place].bytes) {
+                give(&depot, pieces, place);
+            }
+        }
+    }
+    assert_int_equal(depot.taken, 0);
+    assert_null(depot.open);
+    assert_null(depot.spare);
+    return from_slabs;
+}
+
+static void pieces_never_overlap_and_all_memory_goes_back(void **state)
+{
+    (void)state;
+    assert_true(churn(200 << 10) > PLACES);
+}
+
+static void a_small_crowd_takes_no_slab(void **state)
+{
+    (void)state;
+    assert_int_equal(churn(16 << 10), 0);
+}
+
+static void pieces_that_would_waste_a_slab_come_from_the_heap(void **state)
+{
+    (void)state;
+    assert_int_equal(churn(300 << 10), 0);
+}
+
+static void coming_and_going_at_the_brim_keeps_one_slab(void **state)
+{
+    (void)state;
+    anima_depot depot = {.piece_bytes = 200 << 10};
+    piece pieces[PLACES];
+    unsigned last = 0;
+    for (take(&depot, pieces, 0); !pieces[last].slab;)
+        take(&depot, pieces, ++last);
+    give(&depot, pieces, last);
+    assert_ptr_equal(depot.spare, pieces[last].slab);
+    take(&depot, pieces, last);
+    assert_null(depot.spare);
+    for (unsigned place = 0; place <= last; place++)
+        give(&depot, pieces, place);
+    assert_null(depot.spare);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pieces_never_overlap_and_all_memory_goes_back),
+        cmocka_unit_test(a_small_crowd_takes_no_slab),
+        cmocka_unit_test(pieces_that_would_waste_a_slab_come_from_the_heap),
+        cmocka_unit_test(coming_and_going_at_the_brim_keeps_one_slab),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
