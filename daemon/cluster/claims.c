@@ -251,7 +251,6 @@ static void consider(anima_cluster *cluster, const anima_listing *listing)
         anima_kv_key name;
         snprintf(name.text, sizeof name.text, "%s", listing->name);
         anima_listings_learn(cluster, name.text, NULL, 0);
-        cluster->holdings.found = true;
         return;
     }
     const anima_peer *guardian = anima_guardian_of(cluster, listing, false);

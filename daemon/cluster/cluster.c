@@ -271,9 +271,7 @@ void anima_cluster_leave(anima_cluster *cluster)
 {
     if (!cluster || !cluster->leases.fresh_until)
         return;
-    cluster->draining = true;
-    cluster->holdings.fruitless_looks = 0;
-    anima_lease_refresh(cluster);
+    anima_moves_drain(cluster, true);
     for (size_t left = SIZE_MAX; cluster->started && cluster->holdings.by_name.count < left;) {
         left = cluster->holdings.by_name.count;
         if (anima_cluster_run_until(cluster, has_handed_over, uv_hrtime() + LEAVING_PATIENCE))

@@ -131,6 +131,9 @@ void anima_holdings_write(anima_cluster *cluster);
 
 void anima_moves_init(anima_cluster *cluster);
 
+/* Starts or ends the handing over of every avatar. */
+void anima_moves_drain(anima_cluster *cluster, bool drains);
+
 /* Its commands wait from now on. */
 void anima_move_begin(anima_holding *holding, anima_peer *heir);
 void anima_move_cancel(anima_holding *holding);
@@ -149,9 +152,10 @@ void anima_moves_after_ticks(anima_cluster *cluster, uint64_t now);
 /* placement.c */
 
 typedef struct {
-    const char *model; /* "" for a vacant name, which takes no room */
-    const char *node;  /* the one that was asked for, or NULL */
-    bool elsewhere;    /* than on this node */
+    const char *model;         /* "" for a vacant name, which takes no room */
+    const char *node;          /* the one that was asked for, or NULL */
+    bool elsewhere;            /* than on this node */
+    const anima_avatar *mover; /* if it is to move, and awake */
 } anima_need;
 
 /* Fails with the nearest known name. */

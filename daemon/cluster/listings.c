@@ -18,6 +18,7 @@ static void unlist(anima_cluster *cluster, anima_listing *listing)
     anima_kv_key name;
     snprintf(name.text, sizeof name.text, "%s", listing->name);
     anima_map_unlist(&cluster->map, listing);
+    cluster->holdings.found = true; /* another may have moved to a cell that a search has passed */
     tell_of(cluster, name.text);
 }
 

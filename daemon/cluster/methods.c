@@ -104,9 +104,7 @@ static anima_status on_drain(anima_call *call)
     cluster->drains.items[cluster->drains.count++] = waiting;
     if (drains != cluster->draining)
         anima_log(ANIMA_LOG_INFO, drains ? "handing every avatar over" : "taking avatars again");
-    cluster->draining = drains;
-    anima_lease_refresh(cluster);
-    anima_orphans_search(cluster);
+    anima_moves_drain(cluster, drains);
     return ANIMA_OK;
 }
 

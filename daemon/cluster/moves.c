@@ -21,6 +21,16 @@ enum { MOST_MOVES = 128, LOOKS_IN_A_TICK = 512 };
 
 /* Leaving ------------------------------------------------------------------------------------- */
 
+void anima_moves_drain(anima_cluster *cluster, bool drains)
+{
+    cluster->draining = drains;
+    cluster->holdings.fruitless_looks = 0;
+    for (uint32_t i = 0; i < cluster->leases.peers.count; i++)
+        cluster->leases.peers.items[i].answered = 0;
+    anima_lease_refresh(cluster);
+    anima_orphans_search(cluster);
+}
+
 void anima_move_begin(anima_holding *holding, anima_peer *heir)
 {
     holding->heir = heir->node->id;
@@ -244,16 +254,19 @@ static void review(anima_holding *holding, uint64_t now)
         anima_holding_touch(holding);
         return;
     }
-    bool needs_model =
-        model && !anima_world_find_model(anima_service_world(cluster->service), model);
-    if (!cluster->draining && !needs_model)
+    const anima_world *world = anima_service_world(cluster->service);
+    const anima_avatar *avatar = anima_world_find(world, holding->name);
+    bool would_wake_elsewhere = model && !avatar &&
+                                (!anima_world_find_model(world, model) ||
+                                 anima_world_avatar_count(world) >= anima_own_capacity(cluster));
+    if (!cluster->draining && !would_wake_elsewhere)
         return;
     anima_kv_key needed;
     anima_holding_need(holding, &needed);
     anima_peer *heir;
     anima_error nowhere;
-    if (anima_place_avatar(cluster, (anima_need){needed.text, .elsewhere = true}, &heir,
-                           &nowhere) == ANIMA_OK &&
+    if (anima_place_avatar(cluster, (anima_need){needed.text, .elsewhere = true, .mover = avatar},
+                           &heir, &nowhere) == ANIMA_OK &&
         is_surely_there(cluster, heir, now))
         anima_move_begin(holding, heir);
 }

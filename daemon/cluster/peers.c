@@ -92,6 +92,7 @@ static void remove_peer(anima_cluster *cluster, anima_node *node)
         anima_lease_refresh(cluster);
     } else {
         anima_router_on_node_gone(cluster, gone.id);
+        anima_post_forget(cluster->post, gone.id);
     }
     tell_of(cluster, gone.id, gone.name, false);
 }

@@ -78,10 +78,11 @@ static anima_status fail_to_place(const anima_cluster *cluster, anima_need need,
 {
     const char *other = need.elsewhere ? "other " : "";
     anima_suggestion suggestion = {.wanted = need.model};
-    bool known = false, offered = false;
+    bool known = false, offered = false, any_open = false;
     for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
         const anima_peer *peer = &cluster->leases.peers.items[i];
         anima_suggest_from(&suggestion, &peer->node->models);
+        any_open |= is_open(cluster, peer) && !(need.elsewhere && is_self(cluster, peer));
         known |= has_model(peer, need.model);
         offered |= has_model(peer, need.model) && is_open(cluster, peer) &&
                    !(need.elsewhere && is_self(cluster, peer));
@@ -90,10 +91,29 @@ static anima_status fail_to_place(const anima_cluster *cluster, anima_need need,
         return anima_fail(err, ANIMA_LIMIT,
                           "every %snode that has model \"%s\" is full, at its capacity", other,
                           need.model);
+    if (known && !any_open)
+        return anima_fail(err, ANIMA_UNAVAILABLE,
+                          "no %snode takes avatars: each is a relay, or is draining", other);
     if (known)
         return anima_fail(err, ANIMA_UNAVAILABLE, "no %snode that takes avatars has model \"%s\"",
                           other, need.model);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_MODEL, "model", &suggestion);
+}
+
+static bool lacks_lender(const anima_peer *peer, const anima_playlist *playlist)
+{
+    return playlist && playlist->from && !has_model(peer, playlist->from);
+}
+
+/* Whether the avatar plays clips from a file that the node does not have. */
+static bool lacks_clips(const anima_peer *peer, const anima_avatar *avatar)
+{
+    bool lacks = false;
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        lacks |= lacks_lender(peer, avatar->plays.items[i].playlist);
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++)
+        lacks |= lacks_lender(peer, avatar->plays.layers.items[i].idle);
+    return lacks;
 }
 
 /* Lower is better. A share is below 1. */
@@ -105,7 +125,7 @@ static double cost_of(const anima_cluster *cluster, const anima_peer *peer, anim
     bool differs = need.elsewhere && ours && theirs && !anima_copies_animate_alike(ours, theirs);
     double share =
         (load_of(cluster, peer) + (is_self(cluster, peer) ? 0.4 : 0.5)) / peer->node->capacity;
-    return share + differs + 2 * peer->lags;
+    return share + differs + 2 * (need.mover && lacks_clips(peer, need.mover)) + 4 * peer->lags;
 }
 
 anima_status anima_place_avatar(const anima_cluster *cluster, anima_need need, anima_peer **peer,

@@ -88,6 +88,12 @@ static anima_out take_half(anima_post *post, anima_node_id from)
     return (anima_out){0};
 }
 
+void anima_post_forget(anima_post *post, anima_node_id node)
+{
+    anima_out half = take_half(post, node);
+    anima_out_free(&half);
+}
+
 static void deliver(const anima_post *post, anima_node_id from, uint64_t kind, const char *bytes,
                     size_t size)
 {

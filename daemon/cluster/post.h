@@ -35,6 +35,9 @@ void anima_post_free(anima_post *post);
 /* Call each time that the link has connected. */
 void anima_post_open(anima_post *post);
 
+/* Drops what has come of a letter from a node that has gone. */
+void anima_post_forget(anima_post *post, anima_node_id node);
+
 /* Each kind has one reader. NULL drops them. */
 void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_reader *read,
                        void *context);

@@ -176,24 +176,36 @@ static void on_round(void *context, bool lost)
         anima_log(ANIMA_LOG_ERROR, "NATS has lost what it stored; putting back what is known here");
 }
 
+/* Another round will try again. */
+static void on_put_back(void *context, const anima_kv_result *result)
+{
+    anima_cluster *cluster = context;
+    if (result->outcome != ANIMA_KV_UNKNOWN)
+        return;
+    cluster->shared.rewrites = true;
+    cluster->shared_watch.followed = 0;
+    anima_kv_watch_break(&cluster->shared_watch);
+}
+
 /* Leases go back too, so that a node which is a moment late is judged as ever. */
 static void on_current(void *context, bool after_round)
 {
     anima_cluster *cluster = context;
     const anima_names *values = &cluster->shared.values;
+    bool rewrites = cluster->shared.rewrites;
+    cluster->shared.rewrites = false;
     for (size_t i = 0; after_round && i < values->capacity;) {
         const anima_shared_value *value = values->cells[i].thing;
         if (!value || value->round == cluster->shared_watch.round) {
             i++;
-        } else if (cluster->shared.rewrites) {
+        } else if (rewrites) {
             anima_kv_change back = {value->key, 0, NULL, value->json, strlen(value->json)};
-            anima_kv_write(&cluster->shared_bucket, &back, NULL, NULL);
+            anima_kv_write(&cluster->shared_bucket, &back, on_put_back, cluster);
             i++;
         } else { /* and another may move into this cell */
             on_entry(cluster, &(anima_kv_entry){.key = value->key});
         }
     }
-    cluster->shared.rewrites = false;
     anima_cluster_stir(cluster);
 }
 

@@ -164,6 +164,8 @@ static anima_status arrive(const arrival *a, bool *whole)
         anima_ledger_take_back(&service->ledger, staged);
         service->holds.holders.count = holders;
         anima_service_evict(service, a->name);
+    } else if (*whole) {
+        anima_reconcile_avatar(service, a->name);
     }
     return status;
 }

@@ -61,6 +61,11 @@ anima_status anima_read_document(anima_reading *reading, const cJSON *document);
  * on the way, and gives it what was kept and can be had again. */
 anima_status anima_reconcile_document(anima_reading *reading, const cJSON *document);
 
+/* reload.c */
+
+/* Gives an avatar that has come whole from another node the clips that it could not borrow there. */
+void anima_reconcile_avatar(anima_service *service, const char *name);
+
 /* kept.c */
 
 /* Takes out of an item the ids that the avatar's model lacks. *rest is NULL if there were none, and

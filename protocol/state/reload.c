@@ -54,6 +54,22 @@ static void reconcile_all(anima_service *service, const anima_out *documents)
     }
 }
 
+void anima_reconcile_avatar(anima_service *service, const char *name)
+{
+    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, name);
+    const anima_avatar *avatar = anima_world_find(service->world, name);
+    bool borrows = false;
+    for (uint32_t i = 0; tenancy && i < tenancy->kept.count; i++)
+        borrows |= strstr(tenancy->kept.items[i].json, "\"from\":") != NULL;
+    if (!avatar || !borrows)
+        return;
+    anima_out document = {0};
+    anima_write_document(service, avatar, NULL, &document);
+    if (!document.failed)
+        reconcile_all(service, &document);
+    anima_out_free(&document);
+}
+
 anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err)
 {
     anima_model *old;
