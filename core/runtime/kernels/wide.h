@@ -20,7 +20,6 @@ WIDE_INLINE wide splat(float x) { return _mm512_set1_ps(x); }
 WIDE_INLINE mask less(wide a, wide b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
 WIDE_INLINE mask at_most(wide a, wide b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 WIDE_INLINE mask equal(wide a, wide b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
-WIDE_INLINE mask both(mask a, mask b) { return a & b; }
 WIDE_INLINE unsigned bits_of(mask m) { return m; }
 WIDE_INLINE wide pick(mask m, wide yes, wide no) { return _mm512_mask_blend_ps(m, no, yes); }
 WIDE_INLINE wide least(wide a, wide b) { return _mm512_min_ps(a, b); }
@@ -36,7 +35,6 @@ WIDE_INLINE wide splat(float x) { return _mm256_set1_ps(x); }
 WIDE_INLINE mask less(wide a, wide b) { return _mm256_cmp_ps(a, b, _CMP_LT_OQ); }
 WIDE_INLINE mask at_most(wide a, wide b) { return _mm256_cmp_ps(a, b, _CMP_LE_OQ); }
 WIDE_INLINE mask equal(wide a, wide b) { return _mm256_cmp_ps(a, b, _CMP_EQ_OQ); }
-WIDE_INLINE mask both(mask a, mask b) { return _mm256_and_ps(a, b); }
 WIDE_INLINE unsigned bits_of(mask m) { return (unsigned)_mm256_movemask_ps(m); }
 WIDE_INLINE wide pick(mask m, wide yes, wide no) { return _mm256_blendv_ps(no, yes, m); }
 WIDE_INLINE wide least(wide a, wide b) { return _mm256_min_ps(a, b); }
@@ -51,7 +49,6 @@ WIDE_INLINE wide splat(float x) { return (wide){x, x, x, x}; }
 WIDE_INLINE mask less(wide a, wide b) { return a < b; }
 WIDE_INLINE mask at_most(wide a, wide b) { return a <= b; }
 WIDE_INLINE mask equal(wide a, wide b) { return a == b; }
-WIDE_INLINE mask both(mask a, mask b) { return a & b; }
 WIDE_INLINE unsigned bits_of(mask m) { return (m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8); }
 WIDE_INLINE wide pick(mask m, wide yes, wide no) { return (wide)((m & (mask)yes) | (~m & (mask)no)); }
 WIDE_INLINE wide least(wide a, wide b) { return pick(a < b, a, b); }
@@ -66,7 +63,6 @@ WIDE_INLINE wide splat(float x) { return x; }
 WIDE_INLINE mask less(wide a, wide b) { return a < b; }
 WIDE_INLINE mask at_most(wide a, wide b) { return a <= b; }
 WIDE_INLINE mask equal(wide a, wide b) { return a == b; }
-WIDE_INLINE mask both(mask a, mask b) { return a && b; }
 WIDE_INLINE unsigned bits_of(mask m) { return m; }
 WIDE_INLINE wide pick(mask m, wide yes, wide no) { return m ? yes : no; }
 WIDE_INLINE wide least(wide a, wide b) { return a < b ? a : b; }
