@@ -58,6 +58,7 @@ static void send_parcel(const anima_holding *holding)
     anima_pack_text(&letter, holding->name);
     anima_pack_number(&letter, holding->revision);
     anima_pack_number(&letter, holding->born);
+    anima_pack_number(&letter, uv_hrtime() - holding->waiting_since);
     anima_dossier_write_head(&holding->dossier, &part);
     anima_dossier_write_records(&holding->dossier, NULL, SIZE_MAX, &part);
     anima_pack_bytes(&letter, part.bytes, part.size);
@@ -91,6 +92,7 @@ void anima_move_complete(anima_holding *holding)
 typedef struct {
     const char *name;
     uint64_t revision, born;
+    uint64_t waited; /* if it is vacant, so that moves do not keep it for ever */
     const char *dossier, *parcel;
     size_t dossier_size, parcel_size;
 } delivery;
@@ -101,6 +103,7 @@ static bool read_delivery(const char *bytes, size_t size, delivery *read)
     read->name = anima_unpack_text(&cursor);
     read->revision = anima_unpack_number(&cursor);
     read->born = anima_unpack_number(&cursor);
+    read->waited = anima_unpack_number(&cursor);
     read->dossier = anima_unpack_bytes(&cursor, &read->dossier_size);
     read->parcel = cursor.next;
     read->parcel_size = cursor.left;
@@ -140,6 +143,8 @@ static bool try_to_unpack(anima_holding *holding, const char *bytes, size_t size
     if (listing->revision == got.revision && unpack(holding, &got, &whole, &err) == ANIMA_OK) {
         anima_out_free(&holding->parcel);
         anima_holding_take_up(holding, whole ? "handed" : "restored");
+        if (got.waited < holding->waiting_since)
+            holding->waiting_since -= got.waited;
     } else {
         anima_log(ANIMA_LOG_WARNING, "cannot unpack avatar \"%s\": %s", holding->name, err.message);
         restore_instead(holding);

@@ -108,6 +108,8 @@ static step create_on_held(turn *t, anima_holding *holding)
 static step step_for_held(turn *t, anima_holding *holding)
 {
     anima_cluster *cluster = t->cluster;
+    if (holding->phase == ANIMA_CLAIMING && cluster->standing)
+        return wait_since(t, "NATS has not let this node take its avatar");
     if (!anima_holding_takes_commands(holding))
         return cluster->standing ? wait_since(t, "its avatar is moving to another node")
                                  : refuse_for_nats(t);
