@@ -297,7 +297,7 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
     if (take(in, closer))
         return ANIMA_OK;
 
-    size_t count = 0, length;
+    size_t count = 0, length = 0;
     key_sieve sieve;
     sieve.filled[0] = sieve.filled[1] = 0;
     sieve.suspect = false;

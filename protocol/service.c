@@ -162,7 +162,6 @@ void anima_service_step(anima_service *service)
 
 bool anima_service_needs_steps(const anima_service *service)
 {
-    return service->cluster.map || anima_world_avatar_count(service->world) > 0 ||
-           service->schedule.heap.count > 0 || !TAILQ_EMPTY(&service->replies.for_step) ||
-           anima_streams_need_steps(service->streams);
+    return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
+           !TAILQ_EMPTY(&service->replies.for_step) || anima_streams_need_steps(service->streams);
 }

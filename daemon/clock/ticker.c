@@ -21,6 +21,11 @@ static uint64_t next_deadline(const anima_ticker *ticker)
     return anima_deadline_of(&ticker->deadlines, anima_world_tick(ticker->world));
 }
 
+static bool needs_steps(const anima_ticker *ticker)
+{
+    return ticker->follows || anima_service_needs_steps(ticker->service);
+}
+
 /* One stall in the middle of a tick must not pass for an overload, so each sample is capped. */
 static void note_cost(anima_ticker *ticker, uint64_t cost)
 {
@@ -86,7 +91,7 @@ static void on_alarm(void *context)
         }
         note_cost(ticker, now - began);
     }
-    if (anima_service_needs_steps(ticker->service)) {
+    if (needs_steps(ticker)) {
         anima_alarm_set(&ticker->alarm, next_deadline(ticker));
         return;
     }
@@ -99,7 +104,7 @@ static void on_alarm(void *context)
 static void wake_if_needed(uv_prepare_t *handle)
 {
     anima_ticker *ticker = handle->data;
-    if (!ticker->asleep || !anima_service_needs_steps(ticker->service))
+    if (!ticker->asleep || !needs_steps(ticker))
         return;
     ticker->asleep = false;
     anima_alarm_set(&ticker->alarm, next_deadline(ticker));
@@ -107,7 +112,7 @@ static void wake_if_needed(uv_prepare_t *handle)
 
 void anima_ticker_sync(anima_ticker *ticker)
 {
-    if (!ticker->asleep || anima_service_needs_steps(ticker->service))
+    if (!ticker->asleep || needs_steps(ticker))
         return;
     anima_tick present = anima_deadlines_upcoming(&ticker->deadlines, uv_hrtime());
     if (present > anima_world_tick(ticker->world))

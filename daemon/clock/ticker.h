@@ -19,7 +19,7 @@ typedef struct {
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;
-    bool follows; /* a timeline that others share, so after a stall it skips ticks */
+    bool follows; /* a timeline that others share, so it never sleeps, and skips after a stall */
 
     uint64_t started;
     int64_t run;

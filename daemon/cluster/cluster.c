@@ -76,12 +76,13 @@ void anima_cluster_check_standing(anima_cluster *cluster, uint64_t now)
     anima_router_wake_all(cluster);
 }
 
-bool anima_cluster_is_in_doubt(const anima_cluster *cluster)
+bool anima_cluster_is_in_doubt(const anima_cluster *cluster, bool for_visitor)
 {
     uint64_t now = uv_hrtime();
     if (cluster->standing && now >= cluster->leases.fresh_until) /* it has yet to notice */
         return true;
-    return now < cluster->doubt_until && (!cluster->standing || cluster->commits.failing);
+    return (now < cluster->doubt_until || (for_visitor && now < cluster->connected_at + DOUBT)) &&
+           (!cluster->standing || cluster->commits.failing);
 }
 
 void anima_cluster_give_up(anima_cluster *cluster, const anima_error *cause)

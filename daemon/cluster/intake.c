@@ -109,7 +109,7 @@ static bool plan_for_avatar(anima_cluster *cluster, const anima_call *call, anim
     const anima_route *route = anima_names_find(&cluster->router.own, plan->name);
     return !holding || !anima_holding_takes_commands(holding) ||
            (route && !TAILQ_EMPTY(&route->errands)) || plan->flags & ANIMA_ERRAND_CREATES ||
-           anima_cluster_is_in_doubt(cluster) || plan->not_before > call->tick;
+           anima_cluster_is_in_doubt(cluster, false) || plan->not_before > call->tick;
 }
 
 /* Queueing ------------------------------------------------------------------------------------ */

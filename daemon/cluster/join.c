@@ -14,6 +14,7 @@ static void on_link_change(void *context, const anima_error *cause)
     anima_cluster *cluster = context;
     anima_cluster_stir(cluster);
     if (!cause) {
+        cluster->connected_at = uv_hrtime();
         anima_post_open(cluster->post);
         anima_calls_resume(cluster);
         anima_lease_refresh(cluster);

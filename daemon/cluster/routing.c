@@ -199,7 +199,7 @@ static step step_for_avatar(turn *t)
 {
     anima_cluster *cluster = t->cluster;
     anima_errand *errand = t->errand;
-    if (anima_cluster_is_in_doubt(cluster))
+    if (anima_cluster_is_in_doubt(cluster, errand->from != 0))
         return wait_since(t, "its node is not sure of its lease");
     anima_holding *holding = anima_holding_of(cluster, errand->name);
     if (holding)

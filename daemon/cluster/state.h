@@ -52,7 +52,7 @@ struct anima_cluster {
     bool standing;       /* its lease is fresh and its map current, so it may write */
     anima_error trouble; /* why it is not, as far as is known */
     anima_error verdict; /* why it cannot go on */
-    uint64_t kept_up, doubt_until;
+    uint64_t kept_up, doubt_until, connected_at;
     uint64_t forwarded, adopted, handed_over, lost;
 };
 
@@ -74,8 +74,9 @@ void anima_cluster_check_standing(anima_cluster *cluster, uint64_t now);
 /* Fails with `unavailable`, and says what is wrong with NATS. */
 anima_status anima_fail_for_nats(const anima_cluster *cluster, anima_error *err);
 
-/* After a freeze, until it has learnt where it stands. Commands then wait. */
-bool anima_cluster_is_in_doubt(const anima_cluster *cluster);
+/* After a freeze, until it has learnt where it stands. Commands then wait. Those from other nodes
+ * do so after a reconnection too, while its own clients' live ones are never held up by NATS. */
+bool anima_cluster_is_in_doubt(const anima_cluster *cluster, bool for_visitor);
 
 void anima_cluster_give_up(anima_cluster *cluster, const anima_error *cause);
 

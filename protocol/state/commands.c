@@ -185,10 +185,10 @@ static anima_status remember_again(anima_call *call, const anima_record *record,
     if (member(json, "result"))
         anima_out_value(call->out, "result", member(json, "result"));
     else
-        anima_write_error(
-            call->out,
-            &(anima_error){ANIMA_UNAVAILABLE, "this command was applied before a restart or at "
-                                              "another node, and its result was not kept"});
+        anima_write_error(call->out,
+                          &(anima_error){ANIMA_UNAVAILABLE,
+                                         "this command was applied before a restart or at "
+                                         "another node, and its result was not kept"});
     double tick = cJSON_GetNumberValue(member(json, "tick"));
     anima_past_key key = {.name = record->name,
                           .reply = call->out->failed ? NULL : call->out->bytes,

@@ -63,7 +63,8 @@ anima_status anima_reconcile_document(anima_reading *reading, const cJSON *docum
 
 /* reload.c */
 
-/* Gives an avatar that has come whole from another node the clips that it could not borrow there. */
+/* Gives an avatar that has come whole from another node the clips that it could not borrow there.
+ */
 void anima_reconcile_avatar(anima_service *service, const char *name);
 
 /* kept.c */

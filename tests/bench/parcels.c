@@ -66,7 +66,8 @@ int main(int count, char **arguments)
     }
     double packed = microseconds();
     for (mover *m = movers; m < movers + avatars; m++)
-        must(anima_service_unpack(to, m->name, m->parcel.bytes, m->parcel.size, &(bool){false}, &err) == ANIMA_OK);
+        must(anima_service_unpack(to, m->name, m->parcel.bytes, m->parcel.size, &(bool){false},
+                                  &err) == ANIMA_OK);
     printf("pack_us=%.1f unpack_us=%.1f bytes=%zu\n", (packed - began) / avatars,
            (microseconds() - packed) / avatars, movers->parcel.size);
 

@@ -76,8 +76,8 @@ bool member_take(rpc *member, anima_out *parcel)
 {
     bool whole;
     anima_error err;
-    if (anima_service_unpack(member->service, "a", parcel->bytes, parcel->size, &whole,
-                                     &err) != ANIMA_OK)
+    if (anima_service_unpack(member->service, "a", parcel->bytes, parcel->size, &whole, &err) !=
+        ANIMA_OK)
         fail_msg("%s", err.message);
     anima_out_free(parcel);
     return whole;

@@ -47,8 +47,8 @@ typedef struct {
 
     rig_figure figures[RIG_MAX_AVATARS];
     uint64_t last_number;
-    uint32_t next_event;    /* index in the rig's */
-    ANIMA_LIST(bool) taken; /* likewise: which later ones have come too */
+    ANIMA_LIST(bool) taken; /* by index in the rig's events: which have come out of turn */
+    uint32_t next_event;    /* likewise */
     unsigned in_flight, messages, descriptions, departures, resets;
     const char *refusal; /* the word of the last error */
 } rig_renderer;
