@@ -65,7 +65,7 @@ inBrowser('the view', () => {
     }));
 
   it('sends the token of its address, and finds a name that no path can hold', () =>
-    visit({ avatars: { '..': STILL }, address, screen }, async ({ page }) => {
+    visit({ avatars: { '..': STILL }, address, screen, expected: /token is wrong/ }, async ({ page }) => {
       const sent = [];
       page.on('websocket', (socket) => socket.on('framesent', (frame) => sent.push(frame.payload)));
       const view = await page.evaluate(async () => (await import('/address.js')).viewAddress('..'));
