@@ -199,7 +199,7 @@ test:
 e2e-programs: all $(E2E_PROGRAMS)
 test-programs: e2e-programs $(UNIT_TESTS)
 
-unit-test: $(UNIT_TESTS)
+unit-test: $(filter-out $(SKIP:%=$(BUILD)/tests/unit/%),$(UNIT_TESTS))
 	@for test in $^; do $$test || exit 1; done
 
 JS_CLIENT_MODULES := clients/js/node_modules/.package-lock.json
