@@ -26,8 +26,8 @@ static anima_mailbag *begin_calls(anima_cluster *cluster, anima_node_id to)
     anima_peer *peer = anima_peer_of(cluster, to);
     anima_mailbag *bag = peer ? mailbag_for(&cluster->router, to) : NULL;
     if (bag && bag->calls.size == 0) {
-        anima_pack_number(&bag->calls, bag->number);
-        anima_pack_number(&bag->calls, peer->letter_out);
+        anima_put_uint(&bag->calls, bag->number);
+        anima_put_uint(&bag->calls, peer->letter_out);
         peer->letter_out = bag->number;
     }
     anima_cluster_stir(cluster);
@@ -57,7 +57,7 @@ void anima_calls_post(anima_errand *errand, anima_node_id to, uint64_t ahead_let
     const char *const texts[] = {errand->name, errand->token, errand->model, errand->node,
                                  errand->text};
     for (size_t i = 0; i < ANIMA_COUNT(numbers); i++)
-        anima_pack_number(&bag->calls, numbers[i]);
+        anima_put_uint(&bag->calls, numbers[i]);
     for (size_t i = 0; i < ANIMA_COUNT(texts); i++)
         anima_pack_text(&bag->calls, texts[i]);
 }
@@ -71,11 +71,7 @@ static anima_tick read_tick(anima_cursor *cursor)
 
 static void tell_of_gap(anima_cluster *cluster, anima_node_id to, uint64_t before_letter)
 {
-    anima_out letter = {0};
-    anima_pack_number(&letter, before_letter);
-    if (!letter.failed)
-        anima_post_send(cluster->post, to, ANIMA_LETTER_GAP, letter.bytes, letter.size);
-    anima_out_free(&letter);
+    anima_post_send_numbers(cluster->post, to, ANIMA_LETTER_GAP, &before_letter, 1);
 }
 
 /* Answers may have been lost too, so the next letter from each node counts as after a gap. */
@@ -154,7 +150,7 @@ void anima_calls_post_answer(const anima_errand *visitor, const char *reply, siz
     anima_mailbag *bag = mailbag_for(&visitor->cluster->router, visitor->from);
     if (!bag)
         return;
-    anima_pack_number(&bag->answers, visitor->number);
+    anima_put_uint(&bag->answers, visitor->number);
     anima_pack_text(&bag->answers, visitor->name);
     anima_pack_bytes(&bag->answers, reply, size);
     anima_cluster_stir(visitor->cluster);

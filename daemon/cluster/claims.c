@@ -50,13 +50,6 @@ static void refuse(claim *self, const anima_error *err)
     abandon(self);
 }
 
-static anima_kv_key key_of(const claim *self)
-{
-    anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, self->holding->name);
-    return key;
-}
-
 static void read_record(claim *self);
 
 static void on_written(void *context, const anima_kv_result *result)
@@ -101,7 +94,7 @@ static void write_record(claim *self)
         abandon(self);
         return;
     }
-    anima_kv_key key = key_of(self);
+    anima_kv_key key = anima_holding_key(self->holding);
     anima_kv_change change = {key.text, self->revision, note.text, self->record.bytes,
                               self->record.size};
     anima_kv_write(&self->cluster->avatar_bucket, &change, on_written, self);
@@ -212,7 +205,7 @@ static void on_record(void *context, const anima_kv_result *result)
 
 static void read_record(claim *self)
 {
-    anima_kv_key key = key_of(self);
+    anima_kv_key key = anima_holding_key(self->holding);
     anima_kv_read(&self->cluster->avatar_bucket, key.text, on_record, self);
 }
 

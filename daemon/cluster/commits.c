@@ -14,14 +14,9 @@
 static void call_to_catch_up(anima_cluster *cluster, uint64_t now)
 {
     anima_commits *commits = &cluster->commits;
-    anima_out letter = {0};
-    anima_pack_number(&letter, ++commits->call);
-    anima_pack_number(&letter, commits->marks.shared);
-    anima_pack_number(&letter, commits->marks.avatars);
-    if (!letter.failed)
-        anima_post_send(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CATCH_UP, letter.bytes,
-                        letter.size);
-    anima_out_free(&letter);
+    const uint64_t call[] = {++commits->call, commits->marks.shared, commits->marks.avatars};
+    anima_post_send_numbers(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CATCH_UP, call,
+                            ANIMA_COUNT(call));
     commits->call_ends = now + LONGEST_CATCH_UP;
     commits->calls_roll = false;
 }
@@ -92,14 +87,9 @@ static void answer_calls(anima_cluster *cluster)
         if (!has_seen(cluster, call.marks))
             continue;
         ANIMA_REMOVE(&commits->owed, i);
-        anima_out letter = {0};
-        anima_pack_number(&letter, call.number);
         if (cluster->relay)
             anima_relay_flush(cluster->relay);
-        if (!letter.failed)
-            anima_post_send(cluster->post, call.node, ANIMA_LETTER_CAUGHT_UP, letter.bytes,
-                            letter.size);
-        anima_out_free(&letter);
+        anima_post_send_numbers(cluster->post, call.node, ANIMA_LETTER_CAUGHT_UP, &call.number, 1);
     }
 }
 

@@ -143,14 +143,14 @@ anima_status anima_dossier_read_records(anima_dossier *dossier, const char *byte
 
 static void write_revisions(const anima_revisions *revisions, anima_out *out)
 {
-    anima_pack_number(out, revisions->count);
+    anima_put_uint(out, revisions->count);
     for (uint32_t i = 0; i < revisions->count; i++)
-        anima_pack_number(out, revisions->items[i]);
+        anima_put_uint(out, revisions->items[i]);
 }
 
 void anima_dossier_write_head(const anima_dossier *dossier, anima_out *out)
 {
-    anima_pack_number(out, ANIMA_DOSSIER_VERSION);
+    anima_put_uint(out, ANIMA_DOSSIER_VERSION);
     write_revisions(&dossier->key_pages, out);
     write_revisions(&dossier->overflow, out);
 }

@@ -132,8 +132,8 @@ void anima_holders_keep_up(anima_cluster *cluster, uint64_t now)
         return;
     anima_out letter = {0};
     for (uint32_t i = 0; i < router->holders.count; i++)
-        anima_pack_number(&letter, router->holders.items[i].number -
-                                       (i > 0 ? router->holders.items[i - 1].number : 0));
+        anima_put_uint(&letter, router->holders.items[i].number -
+                                    (i > 0 ? router->holders.items[i - 1].number : 0));
     if (!letter.failed) {
         anima_post_send(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CONNECTIONS, letter.bytes,
                         letter.size);

@@ -37,6 +37,13 @@ anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name)
     return anima_names_find(&cluster->holdings.by_name, name);
 }
 
+anima_kv_key anima_holding_key(const anima_holding *holding)
+{
+    anima_kv_key key;
+    anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, holding->name);
+    return key;
+}
+
 const char *anima_model_in(const cJSON *params)
 {
     const cJSON *document = cJSON_GetObjectItemCaseSensitive(params, "document");

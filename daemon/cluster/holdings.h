@@ -70,6 +70,8 @@ const char *anima_model_in(const cJSON *params);
 /* NULL if there is none. */
 anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name);
 
+anima_kv_key anima_holding_key(const anima_holding *holding); /* of its record */
+
 /* The model of its avatar, or of a scheduled spawn, or else "". */
 void anima_holding_need(const anima_holding *holding, anima_kv_key *model);
 

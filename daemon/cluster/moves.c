@@ -56,9 +56,9 @@ static void send_parcel(const anima_holding *holding)
     anima_out letter = {0}, part = {0};
     anima_error err;
     anima_pack_text(&letter, holding->name);
-    anima_pack_number(&letter, holding->revision);
-    anima_pack_number(&letter, holding->born);
-    anima_pack_number(&letter, uv_hrtime() - holding->waiting_since);
+    anima_put_uint(&letter, holding->revision);
+    anima_put_uint(&letter, holding->born);
+    anima_put_uint(&letter, uv_hrtime() - holding->waiting_since);
     anima_dossier_write_head(&holding->dossier, &part);
     anima_dossier_write_records(&holding->dossier, NULL, SIZE_MAX, &part);
     anima_pack_bytes(&letter, part.bytes, part.size);

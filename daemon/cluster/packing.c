@@ -4,19 +4,9 @@
 
 enum { MORE = 0x80, DIGIT_BITS = 7, MOST_DIGITS = 10 };
 
-void anima_pack_number(anima_out *out, uint64_t number)
-{
-    unsigned char digits[MOST_DIGITS];
-    size_t count = 0;
-    for (; number >= MORE; number >>= DIGIT_BITS)
-        digits[count++] = (unsigned char)(number | MORE);
-    digits[count++] = (unsigned char)number;
-    anima_out_raw(out, digits, count);
-}
-
 void anima_pack_bytes(anima_out *out, const void *bytes, size_t size)
 {
-    anima_pack_number(out, size);
+    anima_put_uint(out, size);
     if (size > 0)
         anima_out_raw(out, bytes, size);
     anima_out_raw(out, "", 1);

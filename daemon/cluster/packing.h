@@ -1,11 +1,11 @@
-/* Numbers, texts and runs of bytes, as letters and records hold them. A number takes seven bits a
- * byte, lowest first. A run is its size, its bytes and a NUL, so it can be used where it lies. */
+/* Numbers, texts and runs of bytes, as letters and records hold them. A number is written by
+ * anima_put_uint, but may take all 64 bits. A run is its size, its bytes and a NUL, so it can be
+ * used where it lies. */
 #ifndef ANIMA_DAEMON_CLUSTER_PACKING_H
 #define ANIMA_DAEMON_CLUSTER_PACKING_H
 
-#include "protocol/json_out.h"
+#include "protocol/codec/encoder.h"
 
-void anima_pack_number(anima_out *out, uint64_t number);
 void anima_pack_bytes(anima_out *out, const void *bytes, size_t size);
 void anima_pack_text(anima_out *out, const char *text);
 

@@ -164,7 +164,7 @@ bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kin
         const uint64_t head[] = {VERSION, post->self, kind, offset, size};
         anima_out_clear(piece);
         for (size_t i = 0; i < ANIMA_COUNT(head); i++)
-            anima_pack_number(piece, head[i]);
+            anima_put_uint(piece, head[i]);
         if (part > 0)
             anima_out_raw(piece, (const char *)bytes + offset, part);
         anima_outgoing message = {subject, tag && offset == 0 ? reply : NULL, NULL, piece->bytes,
@@ -180,4 +180,15 @@ bool anima_post_send(anima_post *post, anima_node_id to, anima_letter_kind kind,
                      size_t size)
 {
     return anima_post_send_tagged(post, to, kind, bytes, size, 0);
+}
+
+void anima_post_send_numbers(anima_post *post, anima_node_id to, anima_letter_kind kind,
+                             const uint64_t *numbers, size_t count)
+{
+    anima_out letter = {0};
+    for (size_t i = 0; i < count; i++)
+        anima_put_uint(&letter, numbers[i]);
+    if (!letter.failed)
+        anima_post_send(post, to, kind, letter.bytes, letter.size);
+    anima_out_free(&letter);
 }

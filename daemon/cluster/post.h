@@ -46,6 +46,10 @@ void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_re
 bool anima_post_send(anima_post *post, anima_node_id to, anima_letter_kind kind, const void *bytes,
                      size_t size);
 
+/* A letter of nothing but numbers. */
+void anima_post_send_numbers(anima_post *post, anima_node_id to, anima_letter_kind kind,
+                             const uint64_t *numbers, size_t count);
+
 /* A letter sent with a tag above 0 comes back, as that tag, if nobody was there to take it. */
 typedef void anima_return_reader(void *context, uint64_t tag);
 void anima_post_listen_for_returns(anima_post *post, anima_return_reader *read, void *context);

@@ -68,13 +68,6 @@ static void erase_garbage(anima_holding *holding)
                        holding->garbage.items[--holding->garbage.count]);
 }
 
-static anima_kv_key key_of(const writing *self)
-{
-    anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, self->holding->name);
-    return key;
-}
-
 /* Pages --------------------------------------------------------------------------------------- */
 
 static void write_page(writing *self, anima_revisions *pages, const char *bytes, size_t size,
@@ -112,12 +105,12 @@ static void on_key_page(void *context, const anima_kv_result *result)
 static bool seal_keys(writing *self)
 {
     anima_dossier *dossier = &self->holding->dossier;
-    if (anima_dossier_count(dossier, ANIMA_KEY_RECORD) < ANIMA_KEYS_IN_A_PAGE)
+    size_t keys = anima_dossier_count(dossier, ANIMA_KEY_RECORD);
+    if (keys < ANIMA_KEYS_IN_A_PAGE)
         return false;
     anima_out page = {0};
     size_t room = anima_bucket_room(&self->cluster->avatar_bucket);
-    for (self->sealed = anima_dossier_count(dossier, ANIMA_KEY_RECORD); self->sealed > 0;
-         self->sealed /= 2) {
+    for (self->sealed = keys; self->sealed > 0; self->sealed /= 2) {
         anima_out_clear(&page);
         anima_dossier_write_records(dossier, ANIMA_KEY_RECORD, self->sealed, &page);
         if (!page.failed && page.size <= room)
@@ -220,7 +213,7 @@ static void write_record(writing *self)
     if (record.failed || !anima_note_write(&self->note, &note)) {
         put_off(self, "out of memory");
     } else {
-        anima_kv_key key = key_of(self);
+        anima_kv_key key = anima_holding_key(self->holding);
         anima_kv_change change = {key.text, holding->revision, note.text,
                                   holding->releases ? NULL : record.bytes, record.size};
         holding->busy = true;
@@ -271,7 +264,7 @@ static void go_on(writing *self)
     anima_holding *holding = self->holding;
     anima_bucket *bucket = &self->cluster->avatar_bucket;
     if (holding->unsure) {
-        anima_kv_key key = key_of(self);
+        anima_kv_key key = anima_holding_key(self->holding);
         holding->busy = true;
         anima_kv_read(bucket, key.text, on_read, self);
         return;

@@ -48,8 +48,8 @@ static void numbers_of_every_size_come_back(void **state)
     (void)state;
     anima_out out = {0};
     for (unsigned bit = 0; bit < 64; bit++) {
-        anima_pack_number(&out, UINT64_C(1) << bit);
-        anima_pack_number(&out, UINT64_MAX >> bit);
+        anima_put_uint(&out, UINT64_C(1) << bit);
+        anima_put_uint(&out, UINT64_MAX >> bit);
     }
     anima_cursor cursor = {out.bytes, out.size};
     for (unsigned bit = 0; bit < 64; bit++) {
