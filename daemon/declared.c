@@ -1,6 +1,6 @@
 #include "daemon/declared.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/reply.h"
 #include "protocol/cluster/member.h"
 #include "protocol/state/store.h"

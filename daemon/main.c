@@ -1,10 +1,10 @@
 /* animad: the daemon, and its offline commands `simulate` and `check`. */
 #include "core/anima.h"
-#include "daemon/log.h"
 #include "daemon/offline/check.h"
 #include "daemon/offline/simulate.h"
+#include "daemon/platform/log.h"
+#include "daemon/platform/systemd.h"
 #include "daemon/server.h"
-#include "daemon/systemd.h"
 
 #include <stdlib.h>
 

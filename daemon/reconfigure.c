@@ -2,7 +2,7 @@
 
 #include "core/base/names.h"
 #include "daemon/config/update.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/trust/policy.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "daemon/clock/ticker.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include <math.h>
 

@@ -2,10 +2,10 @@
 #ifndef ANIMA_DAEMON_CLOCK_TICKER_H
 #define ANIMA_DAEMON_CLOCK_TICKER_H
 
-#include "daemon/clock/alarm.h"
 #include "daemon/clock/deadlines.h"
 #include "daemon/clock/timings.h"
 #include "daemon/config/config.h"
+#include "daemon/platform/alarm.h"
 #include "protocol/service.h"
 
 /* Starts zeroed. Its memory must stay until the loop has run once after it is stopped. */

@@ -1,6 +1,6 @@
 #include "daemon/clock/watchdog.h"
 
-#include "daemon/systemd.h"
+#include "daemon/platform/systemd.h"
 
 /* So many, that one lost in the hand-over between ticks and the timer does no harm. */
 enum { MEALS_A_PERIOD = 4, NS_PER_MS = 1000000 };

@@ -1,6 +1,6 @@
 #include "daemon/cluster/relay.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "protocol/streams/remote/exchange.h"
 
 #include <math.h>

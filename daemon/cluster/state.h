@@ -10,8 +10,8 @@
 #include "daemon/cluster/router.h"
 #include "daemon/cluster/shared.h"
 #include "daemon/cluster/timeline.h"
-#include "daemon/log.h"
 #include "daemon/nats/watch.h"
+#include "daemon/platform/log.h"
 
 #define ANIMA_MILLISECOND UINT64_C(1000000)
 #define ANIMA_SECOND (1000 * ANIMA_MILLISECOND)

@@ -2,7 +2,7 @@
 #include "daemon/config/settings.h"
 
 #include "daemon/config/nats_urls.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #include "core/runtime/world.h"
 #include "daemon/config/address.h"
 #include "daemon/config/nats_urls.h"
-#include "daemon/devices/udp.h"
 #include "daemon/http/guard.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
+#include "daemon/platform/udp.h"
 #include "protocol/cluster/map.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 
 #include "core/import/files.h"
 #include "daemon/config/settings.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "protocol/service.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "daemon/devices/document.h"
 
 #include "daemon/config/settings.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include <string.h>
 #include <strings.h>

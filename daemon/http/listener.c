@@ -3,8 +3,8 @@
 #include "daemon/http/listener.h"
 
 #include "core/import/path.h"
-#include "daemon/http/descriptors.h"
-#include "daemon/log.h"
+#include "daemon/platform/descriptors.h"
+#include "daemon/platform/log.h"
 #include "daemon/trust/certificate.h"
 #include "daemon/trust/policy.h"
 

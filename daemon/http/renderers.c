@@ -3,7 +3,7 @@
 #include "daemon/http/http.h"
 #include "daemon/http/media_types.h"
 #include "daemon/http/transfer.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include <stdlib.h>
 #include <string.h>

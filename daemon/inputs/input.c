@@ -1,6 +1,6 @@
 #include "daemon/inputs/input.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/tracking/command.h"
 #include "protocol/state/journal.h"
 

@@ -1,6 +1,6 @@
 /* Live Link Face in ARKit mode: a version, two names, a frame time, and 61 big-endian floats. */
-#include "daemon/bytes.h"
 #include "daemon/inputs/decoders.h"
+#include "daemon/platform/bytes.h"
 
 #include "core/base/maths.h"
 

@@ -1,7 +1,7 @@
 /* The methods `input.*`, and the inputs that the config file and the store bring. */
 #include "daemon/inputs/input.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "protocol/cluster/member.h"
 #include "protocol/methods/faceless.h"
 #include "protocol/state/store.h"

@@ -3,8 +3,8 @@
 #define ANIMA_DAEMON_INPUTS_SETTINGS_H
 
 #include "daemon/devices/roster.h"
-#include "daemon/devices/udp.h"
 #include "daemon/inputs/decoders.h"
+#include "daemon/platform/udp.h"
 #include "daemon/tracking/rules.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "core/import/assets.h"
 #include "core/import/path.h"
 #include "core/model/unicode.h"
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include <stdlib.h>
 #include <string.h>

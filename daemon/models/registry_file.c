@@ -1,7 +1,7 @@
 #include "daemon/models/registry_file.h"
 
 #include "core/import/json.h"
-#include "daemon/trust/files.h"
+#include "daemon/platform/secret_file.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "daemon/nats/dial.h"
 
 #include "daemon/config/nats_urls.h"
-#include "daemon/log.h"
-#include "daemon/trust/files.h"
+#include "daemon/platform/log.h"
+#include "daemon/platform/secret_file.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  * without a word once 64 wait for one connection, and never says when one has left. */
 #include "daemon/nng/control.h"
 
-#include "daemon/log.h"
 #include "daemon/nng/listen.h"
 #include "daemon/nng/pacing.h"
 #include "daemon/nng/peers.h"
+#include "daemon/platform/log.h"
 #include "daemon/trust/policy.h"
 
 #include <nng/protocol/reqrep0/rep.h>

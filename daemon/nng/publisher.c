@@ -1,8 +1,8 @@
 #include "daemon/nng/publisher.h"
 
 #include "core/base/pattern.h"
-#include "daemon/log.h"
 #include "daemon/nng/listen.h"
+#include "daemon/platform/log.h"
 #include "daemon/trust/policy.h"
 #include "protocol/streams/remote/exchange.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/nng/tls.h"
 
+#include "daemon/platform/secret_file.h"
 #include "daemon/trust/certificate.h"
-#include "daemon/trust/files.h"
 
 anima_status anima_nng_tls(const anima_config *config, nng_tls_config **tls, anima_error *err)
 {

@@ -1,8 +1,8 @@
 #include "daemon/offline/check.h"
 
 #include "core/import/path.h"
-#include "daemon/log.h"
 #include "daemon/models/registry.h"
+#include "daemon/platform/log.h"
 #include "protocol/service.h"
 
 #include <stdlib.h>

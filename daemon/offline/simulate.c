@@ -1,8 +1,8 @@
 #include "daemon/offline/simulate.h"
 
 #include "daemon/engine.h"
-#include "daemon/log.h"
 #include "daemon/offline/csv.h"
+#include "daemon/platform/log.h"
 #include "daemon/reply.h"
 #include "protocol/script/json_member.h"
 #include "protocol/script/script.h"

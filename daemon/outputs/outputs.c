@@ -1,7 +1,7 @@
 #include "daemon/outputs/outputs.h"
 
-#include "daemon/devices/udp.h"
 #include "daemon/outputs/vmc.h"
+#include "daemon/platform/udp.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/record/recorder.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "protocol/state/journal.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #ifndef ANIMA_DAEMON_SPEECH_READER_H
 #define ANIMA_DAEMON_SPEECH_READER_H
 
-#include "daemon/bytes.h"
+#include "daemon/platform/bytes.h"
 #include "protocol/speech/audio.h"
 
 #define ANIMA_UNKNOWN_LENGTH UINT64_MAX

@@ -1,6 +1,6 @@
 #include "daemon/store/keeper.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/store/folder.h"
 
 #define FILE_NAME "state.db"

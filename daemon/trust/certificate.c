@@ -1,6 +1,6 @@
 #include "daemon/trust/certificate.h"
 
-#include "daemon/trust/files.h"
+#include "daemon/platform/secret_file.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

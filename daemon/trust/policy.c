@@ -1,8 +1,8 @@
 #include "daemon/trust/policy.h"
 
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
+#include "daemon/platform/secret_file.h"
 #include "daemon/trust/certificate.h"
-#include "daemon/trust/files.h"
 #include "protocol/trust/access.h"
 
 #include <limits.h>

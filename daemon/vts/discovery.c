@@ -1,5 +1,5 @@
 /* The UDP announcement by which plugins find the port. They take its sender for the host. */
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/vts/state.h"
 
 #include <sodium.h>

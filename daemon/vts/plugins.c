@@ -1,5 +1,5 @@
 /* Who may connect: plugins ask, the user approves, and only a hash of each token is kept. */
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 #include "daemon/vts/state.h"
 
 #include <sodium.h>

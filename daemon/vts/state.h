@@ -2,8 +2,8 @@
 #ifndef ANIMA_DAEMON_VTS_STATE_H
 #define ANIMA_DAEMON_VTS_STATE_H
 
-#include "daemon/devices/udp.h"
 #include "daemon/http/listener.h"
+#include "daemon/platform/udp.h"
 #include "daemon/tracking/command.h"
 #include "daemon/tracking/mapper.h"
 #include "daemon/vts/errors.h"

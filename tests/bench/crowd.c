@@ -3,7 +3,7 @@
 #include "tests/support/crowd.h"
 
 #include "core/runtime/crowd.h"
-#include "daemon/workers.h"
+#include "daemon/platform/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

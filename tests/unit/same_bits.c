@@ -1,5 +1,5 @@
 /* The same commands give the same bits, at every vector width and with any number of threads. */
-#include "daemon/workers.h"
+#include "daemon/platform/workers.h"
 #include "tests/support/crowd.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "daemon/workers.h"
+#include "daemon/platform/workers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The log: one line for each entry, on standard error. Any thread may write to it. */
-#ifndef ANIMA_DAEMON_LOG_H
-#define ANIMA_DAEMON_LOG_H
+#ifndef ANIMA_DAEMON_PLATFORM_LOG_H
+#define ANIMA_DAEMON_PLATFORM_LOG_H
 
 #include "core/base/error.h"
 

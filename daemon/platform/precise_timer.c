@@ -1,4 +1,4 @@
-#include "daemon/clock/precise_timer.h"
+#include "daemon/platform/precise_timer.h"
 
 #ifdef __linux__
 

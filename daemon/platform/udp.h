@@ -1,6 +1,6 @@
 /* UDP addresses and sockets. No name is ever looked up, since that could stall the loop. */
-#ifndef ANIMA_DAEMON_DEVICES_UDP_H
-#define ANIMA_DAEMON_DEVICES_UDP_H
+#ifndef ANIMA_DAEMON_PLATFORM_UDP_H
+#define ANIMA_DAEMON_PLATFORM_UDP_H
 
 #include "daemon/config/address.h"
 

@@ -1,6 +1,6 @@
 /* Numbers of up to 8 bytes in packets and files, which need not be aligned. */
-#ifndef ANIMA_DAEMON_BYTES_H
-#define ANIMA_DAEMON_BYTES_H
+#ifndef ANIMA_DAEMON_PLATFORM_BYTES_H
+#define ANIMA_DAEMON_PLATFORM_BYTES_H
 
 #include <stdint.h>
 #include <string.h>

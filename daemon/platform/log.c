@@ -1,4 +1,4 @@
-#include "daemon/log.h"
+#include "daemon/platform/log.h"
 
 #include "core/base/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/http/descriptors.h"
+#include "daemon/platform/descriptors.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 /* A timer that counts nanoseconds, where the system has one. libuv's count whole milliseconds. */
-#ifndef ANIMA_DAEMON_CLOCK_PRECISE_TIMER_H
-#define ANIMA_DAEMON_CLOCK_PRECISE_TIMER_H
+#ifndef ANIMA_DAEMON_PLATFORM_PRECISE_TIMER_H
+#define ANIMA_DAEMON_PLATFORM_PRECISE_TIMER_H
 
 #include <stdint.h>
 

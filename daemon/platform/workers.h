@@ -1,6 +1,6 @@
 /* The threads that the daemon lends to the world for its ticks. */
-#ifndef ANIMA_DAEMON_WORKERS_H
-#define ANIMA_DAEMON_WORKERS_H
+#ifndef ANIMA_DAEMON_PLATFORM_WORKERS_H
+#define ANIMA_DAEMON_PLATFORM_WORKERS_H
 
 #include "core/runtime/world.h"
 

@@ -1,6 +1,6 @@
 /* A one-shot timer on the loop, aimed at an absolute deadline. It never rings early. */
-#ifndef ANIMA_DAEMON_CLOCK_ALARM_H
-#define ANIMA_DAEMON_CLOCK_ALARM_H
+#ifndef ANIMA_DAEMON_PLATFORM_ALARM_H
+#define ANIMA_DAEMON_PLATFORM_ALARM_H
 
 #include <stdbool.h>
 #include <uv.h>

@@ -1,4 +1,4 @@
-#include "daemon/trust/files.h"
+#include "daemon/platform/secret_file.h"
 
 #include <errno.h>
 #include <limits.h>

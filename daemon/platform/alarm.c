@@ -1,6 +1,6 @@
-#include "daemon/clock/alarm.h"
+#include "daemon/platform/alarm.h"
 
-#include "daemon/clock/precise_timer.h"
+#include "daemon/platform/precise_timer.h"
 
 enum { NS_PER_MS = 1000000 };
 

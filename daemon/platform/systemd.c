@@ -1,4 +1,4 @@
-#include "daemon/systemd.h"
+#include "daemon/platform/systemd.h"
 
 #ifdef __linux__
 

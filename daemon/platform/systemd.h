@@ -1,6 +1,6 @@
 /* What the daemon tells systemd, and learns from it. Without systemd, none of it does anything. */
-#ifndef ANIMA_DAEMON_SYSTEMD_H
-#define ANIMA_DAEMON_SYSTEMD_H
+#ifndef ANIMA_DAEMON_PLATFORM_SYSTEMD_H
+#define ANIMA_DAEMON_PLATFORM_SYSTEMD_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "daemon/devices/udp.h"
+#include "daemon/platform/udp.h"
 
 #include "core/base/digest.h"
 

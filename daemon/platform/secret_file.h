@@ -1,6 +1,6 @@
 /* Small files that hold a token, a certificate or a key. Errors name the path, never the text. */
-#ifndef ANIMA_DAEMON_TRUST_FILES_H
-#define ANIMA_DAEMON_TRUST_FILES_H
+#ifndef ANIMA_DAEMON_PLATFORM_SECRET_FILE_H
+#define ANIMA_DAEMON_PLATFORM_SECRET_FILE_H
 
 #include "protocol/json_out.h"
 

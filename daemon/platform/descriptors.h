@@ -1,6 +1,6 @@
 /* What the listener needs of POSIX. */
-#ifndef ANIMA_DAEMON_HTTP_DESCRIPTORS_H
-#define ANIMA_DAEMON_HTTP_DESCRIPTORS_H
+#ifndef ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
+#define ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
 
 #include <libwebsockets.h>
 #include <uv.h>
