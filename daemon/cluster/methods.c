@@ -1,6 +1,6 @@
 /* cluster.* */
+#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
-#include "protocol/cluster/parcel.h"
 
 static anima_status need_cluster(const anima_call *call, anima_cluster **cluster)
 {

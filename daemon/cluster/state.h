@@ -3,14 +3,14 @@
 #define ANIMA_DAEMON_CLUSTER_STATE_H
 
 #include "daemon/cluster/cluster.h"
-#include "daemon/cluster/commits.h"
-#include "daemon/cluster/holdings.h"
-#include "daemon/cluster/leases.h"
-#include "daemon/cluster/relay.h"
-#include "daemon/cluster/router.h"
-#include "daemon/cluster/shared.h"
-#include "daemon/cluster/timeline.h"
-#include "daemon/nats/watch.h"
+#include "daemon/cluster/membership/leases.h"
+#include "daemon/cluster/membership/shared_bucket.h"
+#include "daemon/cluster/membership/timeline.h"
+#include "daemon/cluster/nats/watch.h"
+#include "daemon/cluster/ownership/owned.h"
+#include "daemon/cluster/relay/relay.h"
+#include "daemon/cluster/routing/router.h"
+#include "daemon/cluster/storage/commits.h"
 #include "daemon/platform/log.h"
 
 #define ANIMA_MILLISECOND UINT64_C(1000000)

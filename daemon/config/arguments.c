@@ -3,7 +3,7 @@
 
 #include "core/base/names.h"
 #include "core/import/files.h"
-#include "protocol/cluster/map.h"
+#include "daemon/cluster/membership/map.h"
 
 #include <errno.h>
 #include <string.h>

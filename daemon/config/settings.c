@@ -1,12 +1,12 @@
 #include "daemon/config/settings.h"
 
 #include "core/runtime/world.h"
+#include "daemon/cluster/membership/map.h"
 #include "daemon/config/address.h"
 #include "daemon/config/nats_urls.h"
 #include "daemon/http/guard.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/udp.h"
-#include "protocol/cluster/map.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "daemon/nng/publisher.h"
 
 #include "core/base/pattern.h"
+#include "daemon/cluster/relay/exchange.h"
 #include "daemon/nng/listen.h"
 #include "daemon/platform/log.h"
 #include "daemon/trust/policy.h"
-#include "protocol/streams/remote/exchange.h"
 
 #include <nng/protocol/pubsub0/pub.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ANIMA_PROTOCOL_CLUSTER_MEMBER_H
 #define ANIMA_PROTOCOL_CLUSTER_MEMBER_H
 
-#include "protocol/cluster/map.h"
+#include "daemon/cluster/membership/map.h"
 #include "protocol/state/records.h"
 
 enum { ANIMA_CONNECTION_BITS = 36 };

@@ -1,5 +1,5 @@
 #include "core/base/pattern.h"
-#include "protocol/cluster/order.h"
+#include "daemon/cluster/membership/map_order.h"
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
 

@@ -1,7 +1,7 @@
 /* stream.* */
+#include "daemon/cluster/relay/exchange.h"
 #include "protocol/methods/families.h"
 #include "protocol/rpc/state.h"
-#include "protocol/streams/remote/exchange.h"
 
 #include <stdlib.h>
 #include <string.h>

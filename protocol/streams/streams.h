@@ -4,7 +4,7 @@
 #define ANIMA_STREAMS_STREAMS_H
 
 #include "core/anima.h"
-#include "protocol/cluster/map.h"
+#include "daemon/cluster/membership/map.h"
 #include "protocol/json_out.h"
 #include "protocol/trust/grant.h"
 

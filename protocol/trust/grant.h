@@ -3,7 +3,7 @@
 #define ANIMA_PROTOCOL_GRANT_H
 
 #include "core/anima.h"
-#include "protocol/cluster/order.h"
+#include "daemon/cluster/membership/map_order.h"
 
 /* Each role may do all that the ones before it may. */
 typedef enum { ANIMA_ROLE_VIEW = 1, ANIMA_ROLE_CONTROL, ANIMA_ROLE_ADMIN } anima_role;

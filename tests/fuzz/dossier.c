@@ -1,6 +1,6 @@
 /* The input as an avatar's record, as its note, as a key and as a list of servers. What is read
  * must be written so that it reads the same. */
-#include "daemon/cluster/dossier.h"
+#include "daemon/cluster/storage/avatar_record.h"
 #include "daemon/config/nats_urls.h"
 
 #include <stdlib.h>

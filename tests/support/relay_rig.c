@@ -1,7 +1,7 @@
 #include "tests/support/relay_rig.h"
 
+#include "daemon/cluster/migration/parcel.h"
 #include "protocol/cluster/member.h"
-#include "protocol/cluster/parcel.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

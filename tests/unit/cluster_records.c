@@ -1,6 +1,6 @@
 /* What a cluster stores and how it names it. */
-#include "daemon/cluster/dossier.h"
-#include "daemon/cluster/packing.h"
+#include "daemon/cluster/nats/packing.h"
+#include "daemon/cluster/storage/avatar_record.h"
 #include "daemon/config/nats_urls.h"
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* Nodes whose clocks differ, keeping to the server's. */
-#include "daemon/cluster/timeline.h"
+#include "daemon/cluster/membership/timeline.h"
 #include "daemon/clock/deadlines.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* Usage: contend --cluster URL --config FILE
  * Makes a bucket with the file's `replicas`, and races pairs of writes that expect one revision.
  * Prints how many pairs raced, and how many writes NATS accepted. */
-#include "daemon/nats/bucket.h"
+#include "daemon/cluster/nats/bucket.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,94 @@
+#include "daemon/cluster/migration/contents.h"
+
+#include "daemon/cluster/migration/parcel.h"
+
+#include <stdlib.h>
+
+/* Change it with any change to this file's format: a node that cannot read a parcel uses the store.
+ * It also tells the byte order. The avatar's state has a version of its own. */
+#define PARCEL_MARK UINT32_C(0x33504E41)
+
+static void wire_tick(anima_wire *wire, anima_tick *tick, double earliest)
+{
+    ANIMA_WIRE(wire, *tick);
+    anima_wire_check(wire, (double)*tick >= earliest && (double)*tick <= 2 * ANIMA_MAX_INTEGER);
+}
+
+static void wire_head(anima_wire *wire, anima_tick *tick)
+{
+    uint32_t mark = PARCEL_MARK;
+    ANIMA_WIRE(wire, mark);
+    anima_wire_check(wire, mark == PARCEL_MARK);
+    wire_tick(wire, tick, 0);
+}
+
+anima_tick anima_parcel_tick(const char *bytes, size_t size)
+{
+    anima_wire wire = anima_wire_reader(bytes, size);
+    anima_tick tick = 0;
+    wire_head(&wire, &tick);
+    return wire.status == ANIMA_OK ? tick : -1;
+}
+
+static void wire_needed_text(anima_wire *wire, const char **text)
+{
+    anima_wire_text(wire, text);
+    anima_wire_check(wire, *text != NULL);
+}
+
+static void wire_call(anima_wire *wire, anima_packed_call *call)
+{
+    wire_needed_text(wire, &call->method);
+    wire_needed_text(wire, &call->params);
+    wire_needed_text(wire, &call->token);
+    ANIMA_WIRE(wire, call->connection);
+    ANIMA_WIRE(wire, call->play);
+}
+
+static void wire_command(anima_wire *wire, anima_packed_command *command)
+{
+    wire_call(wire, &command->call);
+    wire_tick(wire, &command->tick, -ANIMA_MAX_INTEGER);
+    ANIMA_WIRE(wire, command->stored);
+    ANIMA_WIRE(wire, command->orphaned);
+}
+
+static void wire_key(anima_wire *wire, anima_past_key *key)
+{
+    wire_needed_text(wire, &key->name);
+    anima_wire_text(wire, &key->reply);
+    ANIMA_WIRE(wire, key->command);
+    wire_tick(wire, &key->tick, 0);
+    ANIMA_WIRE(wire, key->stored);
+}
+
+void anima_wire_contents(anima_wire *wire, anima_contents *contents)
+{
+    wire_head(wire, &contents->tick);
+    anima_wire_text(wire, &contents->record);
+    ANIMA_WIRE(wire, contents->owner);
+    ANIMA_WIRE(wire, contents->passing);
+    ANIMA_WIRE(wire, contents->driven);
+    ANIMA_WIRE_LIST(wire, &contents->commands);
+    for (uint32_t i = 0; i < contents->commands.count; i++)
+        wire_command(wire, &contents->commands.items[i]);
+    ANIMA_WIRE(wire, contents->promises);
+    ANIMA_WIRE_LIST(wire, &contents->keys);
+    for (uint32_t i = 0; i < contents->keys.count; i++)
+        wire_key(wire, &contents->keys.items[i]);
+
+    anima_wire_span(wire, &contents->state, &contents->state_size);
+    ANIMA_WIRE_LIST(wire, &contents->cues);
+    for (uint32_t i = 0; i < contents->cues.count; i++) {
+        wire_call(wire, &contents->cues.items[i].call);
+        ANIMA_WIRE(wire, contents->cues.items[i].time);
+    }
+    anima_wire_span(wire, &contents->audio, &contents->audio_size);
+}
+
+void anima_contents_free(anima_contents *contents)
+{
+    free(contents->commands.items);
+    free(contents->keys.items);
+    free(contents->cues.items);
+}

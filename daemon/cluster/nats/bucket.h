@@ -1,0 +1,90 @@
+/* A JetStream key-value bucket, through JetStream's own API. libnats's functions for buckets each
+ * wait for their answer, and a node needs hundreds under way at once. */
+#ifndef ANIMA_DAEMON_CLUSTER_NATS_BUCKET_H
+#define ANIMA_DAEMON_CLUSTER_NATS_BUCKET_H
+
+#include "daemon/cluster/nats/connection.h"
+#include "daemon/cluster/nats/keys.h"
+
+#include <cjson/cJSON.h>
+
+#define ANIMA_ANY_REVISION UINT64_MAX
+
+/* A line of text beside the value, which a watch can get without it. */
+#define ANIMA_NOTE_HEADER "Anima-Note"
+#define ANIMA_OPERATION_HEADER "KV-Operation"
+
+/* It lasts only for the call that delivers it. */
+typedef struct {
+    const char *key;
+    uint64_t revision; /* rises with each write to the bucket; 0 if the key has never been used */
+    bool exists;       /* false once it is deleted */
+    const char *note;  /* or NULL */
+    const char *bytes; /* ends in a NUL */
+    size_t size;
+    int64_t stamp;    /* from a watch: when the server took it, in nanoseconds since 1970 */
+    uint64_t arrived; /* and when it got here, on uv_hrtime's clock */
+} anima_kv_entry;
+
+typedef enum {
+    ANIMA_KV_DONE,
+    ANIMA_KV_CONFLICT, /* not done: the key is past the expected revision, or about to be */
+    ANIMA_KV_UNKNOWN,  /* it may or may not have been done */
+} anima_kv_outcome;
+
+typedef struct {
+    anima_kv_outcome outcome;
+    const char *failure;  /* unless it is done */
+    anima_kv_entry entry; /* of a write, only the revision */
+    const cJSON *json;    /* JetStream's answer, or NULL */
+    bool full;            /* it failed for want of room */
+} anima_kv_result;
+
+/* Called exactly once: at once if there is no connection. May be NULL. */
+typedef void anima_kv_done(void *context, const anima_kv_result *result);
+
+typedef struct anima_kv_job anima_kv_job;
+
+/* Fill in the first members, and zero the rest. */
+typedef struct {
+    anima_nats_link *link;
+    char name[ANIMA_INBOX_BYTES];
+    int replicas;
+
+    unsigned under_way;
+    anima_kv_job *waiting, *last_waiting; /* for their turn */
+} anima_bucket;
+
+/* Makes it if it is not there. The answer is JetStream's description of its stream. */
+void anima_bucket_open(anima_bucket *bucket, anima_kv_done *done, void *context);
+
+/* The most that a value should hold, in bytes. */
+size_t anima_bucket_room(const anima_bucket *bucket);
+
+typedef struct {
+    const char *key;
+    uint64_t expected; /* the key's revision, or ANIMA_ANY_REVISION */
+    const char *note;
+    const void *bytes; /* NULL deletes the key, which leaves a marker */
+    size_t size;
+} anima_kv_change;
+
+void anima_kv_write(anima_bucket *bucket, const anima_kv_change *change, anima_kv_done *done,
+                    void *context);
+
+/* These ask the stream's leader, so they are never out of date. */
+void anima_kv_read(anima_bucket *bucket, const char *key, anima_kv_done *done, void *context);
+void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_done *done,
+                            void *context);
+
+/* Removes one revision without a trace, if it is still there. No watch is told. */
+void anima_kv_erase(anima_bucket *bucket, uint64_t revision);
+
+/* A call of the API on this bucket's stream, such as "STREAM.INFO". `tail` may be empty. */
+void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *tail, const char *json,
+                       anima_kv_done *done, void *context);
+
+/* A whole number in an answer, or 0. */
+uint64_t anima_json_count(const cJSON *object, const char *name);
+
+#endif

@@ -1,0 +1,218 @@
+#include "daemon/cluster/nats/connection.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* News is read for the first; then a tick gets its turn. A backlog gets as long as the rest of the
+ * loop took, up to the second, so that an overloaded node still keeps its lease. */
+enum { TURN_NS = 4000000, LONGEST_TURN_NS = 100000000 };
+
+#define ANSWERS ".answer."
+
+struct anima_question {
+    uint64_t number, deadline;
+    anima_answer_reader *read;
+    void *context;
+    TAILQ_ENTRY(anima_question) link;
+};
+
+const char *anima_mail_header(const anima_mail *mail, const char *name)
+{
+    const char *value;
+    return natsMsgHeader_Get(mail->whole, name, &value) == NATS_OK ? value : NULL;
+}
+
+bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message)
+{
+    natsMsg *made;
+    if (!link->connected || message->size > link->largest ||
+        natsMsg_Create(&made, message->subject, message->reply, message->bytes,
+                       (int)message->size) != NATS_OK)
+        return false;
+    for (const char *const *header = message->headers; header && *header; header += 2) {
+        if (header[1] && natsMsgHeader_Set(made, header[0], header[1]) != NATS_OK) {
+            natsMsg_Destroy(made);
+            return false;
+        }
+    }
+    link->bytes_out += message->size;
+    return anima_courier_publish(link->courier, made);
+}
+
+/* Questions ----------------------------------------------------------------------------------- */
+
+bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_reader *read,
+                    void *context)
+{
+    anima_question *question = malloc(sizeof *question);
+    if (!question)
+        return false;
+    *question =
+        (anima_question){++link->newest_number, uv_hrtime() + link->patience, read, context};
+    char reply[2 * ANIMA_INBOX_BYTES];
+    snprintf(reply, sizeof reply, "%s" ANSWERS "%" PRIu64, link->inbox, question->number);
+    message.reply = reply;
+    if (!anima_nats_send(link, &message)) {
+        free(question);
+        return false;
+    }
+    TAILQ_INSERT_TAIL(&link->questions, question, link);
+    return true;
+}
+
+static void answer(anima_nats_link *link, anima_question *question, const anima_mail *mail,
+                   const char *failure)
+{
+    TAILQ_REMOVE(&link->questions, question, link);
+    anima_question asked = *question;
+    free(question);
+    asked.read(asked.context, mail, failure);
+}
+
+/* Answers come nearly in order, so the search is short. */
+static void on_answer(void *context, const anima_mail *mail)
+{
+    anima_nats_link *link = context;
+    uint64_t number = strtoull(strrchr(mail->subject, '.') + 1, NULL, 10);
+    anima_question *question = TAILQ_FIRST(&link->questions);
+    while (question && question->number < number)
+        question = TAILQ_NEXT(question, link);
+    if (!question || question->number != number)
+        return;
+    if (natsMsg_IsNoResponders(mail->whole))
+        answer(link, question, NULL, "JetStream is off, or not ready");
+    else
+        answer(link, question, mail, NULL);
+}
+
+static void fail_questions(anima_nats_link *link, uint64_t due_by, const char *failure)
+{
+    anima_question *oldest;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): each is unlinked before it is freed */
+    while ((oldest = TAILQ_FIRST(&link->questions)) && oldest->deadline <= due_by)
+        answer(link, oldest, NULL, failure);
+}
+
+void anima_nats_expire(anima_nats_link *link, uint64_t now)
+{
+    fail_questions(link, now, "NATS did not answer in time");
+}
+
+/* Subscriptions ------------------------------------------------------------------------------- */
+
+uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_mail_reader *read,
+                              void *context)
+{
+    uint64_t number = ++link->newest_number;
+    if (!link->connected || !ANIMA_RESERVE(&link->subscribers, 1) ||
+        !anima_courier_subscribe(link->courier, subject, number))
+        return 0;
+    link->subscribers.items[link->subscribers.count++] = (anima_subscriber){number, read, context};
+    return number;
+}
+
+/* Its index, or the count if it is none. */
+static uint32_t find_subscriber(const anima_nats_link *link, uint64_t number)
+{
+    uint32_t i = 0;
+    while (i < link->subscribers.count && link->subscribers.items[i].number != number)
+        i++;
+    return i;
+}
+
+void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
+{
+    uint32_t index = find_subscriber(link, number);
+    if (index == link->subscribers.count)
+        return;
+    ANIMA_REMOVE(&link->subscribers, index);
+    anima_courier_unsubscribe(link->courier, number);
+}
+
+/* News ---------------------------------------------------------------------------------------- */
+
+static void deliver(anima_nats_link *link, const anima_news *news)
+{
+    uint32_t index = find_subscriber(link, news->number);
+    if (index == link->subscribers.count)
+        return;
+    const char *bytes = natsMsg_GetData(news->message);
+    anima_mail mail = {.subject = natsMsg_GetSubject(news->message),
+                       .reply = natsMsg_GetReply(news->message),
+                       .bytes = bytes ? bytes : "",
+                       .size = (size_t)natsMsg_GetDataLength(news->message),
+                       .arrived = news->arrived,
+                       .whole = news->message};
+    link->bytes_in += mail.size;
+    link->subscribers.items[index].read(link->subscribers.items[index].context, &mail);
+}
+
+static void hang_up(anima_nats_link *link)
+{
+    link->connected = false;
+    link->subscribers.count = 0;
+    fail_questions(link, UINT64_MAX, "the connection to NATS was lost");
+}
+
+static void read_news(anima_nats_link *link, const anima_news *news)
+{
+    char answers[2 * ANIMA_INBOX_BYTES];
+    switch (news->kind) {
+    case ANIMA_NATS_MESSAGE:
+        deliver(link, news);
+        break;
+    case ANIMA_NATS_CONNECTED:
+        link->connected = true;
+        link->largest = news->number;
+        snprintf(answers, sizeof answers, "%s" ANSWERS "*", link->inbox);
+        anima_nats_subscribe(link, answers, on_answer, link);
+        link->on_change(link->context, NULL);
+        break;
+    case ANIMA_NATS_DISCONNECTED:
+        hang_up(link);
+        link->on_change(link->context, news->error);
+        break;
+    }
+}
+
+static void on_bell(uv_async_t *bell)
+{
+    anima_nats_link *link = bell->data;
+    uint64_t now = uv_hrtime(), share = link->broke_off ? now - link->broke_off : 0;
+    share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;
+    uint64_t turn_ends = now + (share > TURN_NS ? share : TURN_NS);
+    link->broke_off = 0;
+    for (anima_news *news; (news = anima_courier_take(link->courier));) {
+        read_news(link, news);
+        anima_news_free(news);
+        if (uv_hrtime() >= turn_ends) {
+            link->broke_off = uv_hrtime();
+            uv_async_send(bell);
+            return;
+        }
+    }
+}
+
+anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima_config *config,
+                             anima_error *err)
+{
+    TAILQ_INIT(&link->questions);
+    int failure = uv_async_init(loop, &link->bell, on_bell);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "cannot wake the loop: %s", uv_strerror(failure));
+    link->bell.data = link;
+    link->opened = true;
+    return anima_courier_start(config, &link->bell, &link->courier, err);
+}
+
+void anima_nats_close(anima_nats_link *link)
+{
+    if (!link->opened)
+        return;
+    hang_up(link);
+    anima_courier_stop(link->courier);
+    uv_close((uv_handle_t *)&link->bell, NULL);
+    free(link->subscribers.items);
+    link->opened = false;
+}

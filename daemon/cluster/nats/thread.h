@@ -1,0 +1,49 @@
+/* The thread that talks to libnats, whose every call may wait on the network. It takes orders from
+ * the loop and brings back news. It connects, and connects again, by itself. */
+#ifndef ANIMA_DAEMON_CLUSTER_NATS_THREAD_H
+#define ANIMA_DAEMON_CLUSTER_NATS_THREAD_H
+
+#include "daemon/config/config.h"
+
+#include <nats/nats.h>
+#include <uv.h>
+
+/* Past this much waiting in either direction, messages are dropped, as if lost on the way. */
+enum { ANIMA_NATS_QUEUE_BYTES = 256 << 20 };
+
+typedef struct anima_nats_courier anima_nats_courier;
+
+typedef enum {
+    ANIMA_NATS_CONNECTED,    /* with no subscriptions; `number` is the largest message, in bytes */
+    ANIMA_NATS_DISCONNECTED, /* or could not connect; see `error` */
+    ANIMA_NATS_MESSAGE,      /* `number` is its subscription's */
+} anima_news_kind;
+
+typedef struct anima_news {
+    struct anima_news *next;
+    anima_news_kind kind;
+    uint64_t number;
+    uint64_t arrived; /* on uv_hrtime's clock */
+    natsMsg *message;
+    anima_error *error; /* ANIMA_UNAVAILABLE if trying again may help */
+} anima_news;
+
+/* Once in a process. `bell` is rung when there is news, and must outlive the courier, as must the
+ * config. */
+anima_status anima_courier_start(const anima_config *config, uv_async_t *bell,
+                                 anima_nats_courier **courier, anima_error *err);
+
+/* First sends what it has been given, if it is connected. NULL is allowed. */
+void anima_courier_stop(anima_nats_courier *courier);
+
+/* The oldest piece, or NULL. */
+anima_news *anima_courier_take(anima_nats_courier *courier);
+void anima_news_free(anima_news *news);
+
+/* Orders are carried out in order, and dropped while there is no connection. These return false if
+ * one was dropped at once. The message is taken over. */
+bool anima_courier_publish(anima_nats_courier *courier, natsMsg *message);
+bool anima_courier_subscribe(anima_nats_courier *courier, const char *subject, uint64_t number);
+bool anima_courier_unsubscribe(anima_nats_courier *courier, uint64_t number);
+
+#endif

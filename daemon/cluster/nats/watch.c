@@ -1,0 +1,230 @@
+#include "daemon/cluster/nats/watch.h"
+
+#include "core/base/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SECOND UINT64_C(1000000000)
+#define HEARTBEAT (SECOND / 2)
+#define RETRY (SECOND / 10)
+
+/* A watch that was away for longer than the first starts a new round, since after the second the
+ * marker of a key that was deleted meanwhile may be gone. */
+#define LONGEST_BREAK (30 * SECOND)
+#define MARKER_LIFE (120 * SECOND)
+
+enum { ERASED_AT_ONCE = 64 };
+
+void anima_kv_watch_break(anima_kv_watch *watch)
+{
+    /* The server drops the consumer once nobody listens. */
+    anima_nats_unsubscribe(watch->bucket->link, watch->subscription);
+    watch->subscription = 0;
+    watch->current = false;
+}
+
+static void become_current(anima_kv_watch *watch)
+{
+    if (watch->current)
+        return;
+    bool after_round = watch->in_round;
+    watch->current = true;
+    watch->in_round = false;
+    watch->on_current(watch->context, after_round);
+}
+
+/* Deliveries ---------------------------------------------------------------------------------- */
+
+typedef struct {
+    uint64_t revision, delivery, stamp, pending;
+} receipt;
+
+/* From $JS.ACK.<stream>.<consumer>.<attempts>.<revision>.<delivery>.<stamp>.<pending>. */
+static bool read_receipt(const char *subject, receipt *read)
+{
+    enum { TOKENS_BEFORE = 5 };
+    for (unsigned i = 0; subject && i < TOKENS_BEFORE; i++)
+        subject = strchr(subject + 1, '.');
+    uint64_t *const numbers[] = {&read->revision, &read->delivery, &read->stamp, &read->pending};
+    for (size_t i = 0; i < ANIMA_COUNT(numbers); i++) {
+        char *end;
+        if (!subject || *subject != '.')
+            return false;
+        *numbers[i] = strtoull(subject + 1, &end, 10);
+        subject = end;
+    }
+    return true;
+}
+
+/* A heartbeat, or a request to say that it has kept up. */
+static void on_status(anima_kv_watch *watch, const anima_mail *mail)
+{
+    const char *stalled = anima_mail_header(mail, "Nats-Consumer-Stalled");
+    const char *deliveries = anima_mail_header(mail, "Nats-Last-Consumer");
+    const char *seen = anima_mail_header(mail, "Nats-Last-Stream");
+    if (stalled || mail->reply) {
+        anima_nats_send(watch->bucket->link, &(anima_outgoing){stalled ? stalled : mail->reply});
+    } else if (!deliveries || !seen || strtoull(deliveries, NULL, 10) != watch->deliveries) {
+        anima_kv_watch_break(watch);
+    } else {
+        uint64_t revision = strtoull(seen, NULL, 10);
+        watch->seen = revision > watch->seen ? revision : watch->seen;
+        if (watch->seen >= watch->target || watch->in_round)
+            become_current(watch);
+    }
+}
+
+static void on_entry(anima_kv_watch *watch, const anima_mail *mail)
+{
+    receipt read;
+    size_t prefix = strlen("$KV..") + strlen(watch->bucket->name);
+    if (!read_receipt(mail->reply, &read) || read.delivery != ++watch->deliveries ||
+        strlen(mail->subject) <= prefix) {
+        anima_kv_watch_break(watch);
+        return;
+    }
+    anima_kv_entry entry = {.key = mail->subject + prefix,
+                            .revision = read.revision,
+                            .exists = !anima_mail_header(mail, ANIMA_OPERATION_HEADER),
+                            .note = anima_mail_header(mail, ANIMA_NOTE_HEADER),
+                            .bytes = mail->bytes,
+                            .size = mail->size,
+                            .stamp = (int64_t)read.stamp,
+                            .arrived = mail->arrived};
+    watch->seen = read.revision;
+    if (!entry.exists && watch->in_round) /* the node that left it may have died */
+        anima_kv_watch_retire(watch, entry.revision);
+    watch->on_entry(watch->context, &entry);
+
+    /* A key that was rewritten meanwhile lies beyond the target, so it waits for a lull. */
+    if (!watch->subscription || watch->seen < watch->target)
+        return;
+    if (!watch->reached)
+        watch->reached = mail->arrived;
+    if (read.pending == 0 || mail->arrived - watch->reached > SECOND)
+        become_current(watch);
+}
+
+static void on_mail(void *context, const anima_mail *mail)
+{
+    anima_kv_watch *watch = context;
+    watch->heard = uv_hrtime();
+    if (anima_mail_header(mail, "Status"))
+        on_status(watch, mail);
+    else
+        on_entry(watch, mail);
+    if (watch->current)
+        watch->followed = mail->arrived;
+}
+
+/* Starting ------------------------------------------------------------------------------------ */
+
+static bool went_well(anima_kv_watch *watch, const anima_kv_result *result)
+{
+    watch->asking = false;
+    if (result->outcome == ANIMA_KV_DONE)
+        return true;
+    snprintf(watch->failure, sizeof watch->failure, "%s", result->failure);
+    watch->retry = uv_hrtime() + RETRY;
+    anima_kv_watch_break(watch);
+    return false;
+}
+
+static void on_consumer(void *context, const anima_kv_result *result)
+{
+    anima_kv_watch *watch = context;
+    const cJSON *delivered = cJSON_GetObjectItemCaseSensitive(result->json, "delivered");
+    if (!went_well(watch, result) || !watch->subscription ||
+        anima_json_count(result->json, "num_pending") > 0 ||
+        anima_json_count(delivered, "consumer_seq") > 0)
+        return;
+    watch->seen = watch->target > watch->seen ? watch->target : watch->seen;
+    become_current(watch);
+}
+
+static void consume(anima_kv_watch *watch)
+{
+    anima_nats_link *link = watch->bucket->link;
+    char subject[3 * ANIMA_INBOX_BYTES], json[8 * ANIMA_INBOX_BYTES];
+    snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, link->inbox, watch->bucket->name,
+             ++watch->attempts);
+    watch->subscription = anima_nats_subscribe(link, subject, on_mail, watch);
+    watch->deliveries = watch->reached = 0;
+    watch->heard = uv_hrtime();
+    snprintf(json, sizeof json,
+             "{\"stream_name\":\"KV_%s\",\"config\":{\"deliver_subject\":\"%s\","
+             "\"deliver_policy\":\"by_start_sequence\",\"opt_start_seq\":%" PRIu64
+             ",\"ack_policy\":\"none\",\"max_deliver\":1,\"flow_control\":true,"
+             "\"idle_heartbeat\":%" PRIu64 ",\"headers_only\":%s,\"mem_storage\":true,"
+             "\"num_replicas\":1}}",
+             watch->bucket->name, subject, watch->seen + 1, HEARTBEAT,
+             watch->notes_only ? "true" : "false");
+    watch->asking = true;
+    anima_bucket_call(watch->bucket, "CONSUMER.CREATE", "", json, on_consumer, watch);
+}
+
+static void on_bucket(void *context, const anima_kv_result *result)
+{
+    anima_kv_watch *watch = context;
+    if (!went_well(watch, result))
+        return;
+    const cJSON *config = cJSON_GetObjectItemCaseSensitive(result->json, "config");
+    const char *description =
+        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(config, "description"));
+    uint64_t identity = anima_name_hash(description ? description : "");
+    watch->target =
+        anima_json_count(cJSON_GetObjectItemCaseSensitive(result->json, "state"), "last_seq");
+    bool lost = watch->round > 0 && (watch->target < watch->seen || identity != watch->identity);
+    watch->identity = identity;
+    if (lost)
+        watch->markers.count = 0;
+    if (lost || watch->in_round || !watch->followed ||
+        uv_hrtime() - watch->followed > LONGEST_BREAK) {
+        watch->seen = 0;
+        watch->round++;
+        watch->in_round = true;
+        watch->on_round(watch->context, lost);
+    }
+    consume(watch);
+}
+
+/* Markers ------------------------------------------------------------------------------------- */
+
+void anima_kv_watch_retire(anima_kv_watch *watch, uint64_t revision)
+{
+    if (ANIMA_RESERVE(&watch->markers, 1))
+        watch->markers.items[watch->markers.count++] =
+            (anima_kv_marker){revision, uv_hrtime() + MARKER_LIFE};
+}
+
+static void erase_markers(anima_kv_watch *watch, uint64_t now)
+{
+    anima_kv_marker *markers = watch->markers.items;
+    uint32_t due = 0;
+    for (; due < watch->markers.count && due < ERASED_AT_ONCE && markers[due].due <= now; due++)
+        anima_kv_erase(watch->bucket, markers[due].revision);
+    if (due == 0)
+        return;
+    watch->markers.count -= due;
+    memmove(markers, markers + due, watch->markers.count * sizeof *markers);
+}
+
+void anima_kv_watch_keep_up(anima_kv_watch *watch, uint64_t now)
+{
+    const anima_nats_link *link = watch->bucket->link;
+    if (watch->subscription && now > watch->heard + HEARTBEAT + link->patience)
+        anima_kv_watch_break(watch);
+    if (watch->current) {
+        erase_markers(watch, now);
+    } else if (link->connected && !watch->subscription && !watch->asking && now >= watch->retry) {
+        watch->asking = true;
+        anima_bucket_open(watch->bucket, on_bucket, watch);
+    }
+}
+
+void anima_kv_watch_free(anima_kv_watch *watch)
+{
+    free(watch->markers.items);
+}

@@ -1,0 +1,141 @@
+#include "daemon/cluster/relay/relay.h"
+
+#include "daemon/cluster/relay/exchange.h"
+#include "daemon/platform/log.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Streams wait for other nodes' poses for this long after a tick, or for half a tick if less. */
+#define GRACE_MS 5.0
+
+struct anima_relay {
+    anima_exchange *exchange;
+    anima_post *post;
+    uv_prepare_t before_wait;
+    uv_timer_t grace;
+    uint64_t grace_ms;
+    unsigned open_handles;
+    bool warned;
+};
+
+static void send_letter(void *context, anima_node_id to, anima_direction direction,
+                        const char *bytes, size_t size)
+{
+    const anima_relay *relay = context;
+    anima_letter_kind kind =
+        direction == ANIMA_TO_OWNER ? ANIMA_LETTER_TO_OWNER : ANIMA_LETTER_TO_RELAY;
+    (void)anima_post_send(relay->post, to, kind, bytes, size); /* the gap is noticed */
+}
+
+static void receive(anima_relay *relay, anima_node_id from, anima_direction direction,
+                    const char *bytes, size_t size)
+{
+    anima_error err;
+    if (anima_exchange_receive(relay->exchange, from, direction, bytes, size, &err) != ANIMA_OK &&
+        !relay->warned) {
+        relay->warned = true;
+        anima_log(ANIMA_LOG_WARNING, "cannot relay another node's letter: %s", err.message);
+    }
+    if (!anima_exchange_is_waiting(relay->exchange))
+        uv_timer_stop(&relay->grace);
+}
+
+static void read_as_owner(void *relay, anima_node_id from, const char *bytes, size_t size)
+{
+    receive(relay, from, ANIMA_TO_OWNER, bytes, size);
+}
+
+static void read_as_relay(void *relay, anima_node_id from, const char *bytes, size_t size)
+{
+    receive(relay, from, ANIMA_TO_RELAY, bytes, size);
+}
+
+static void before_wait(uv_prepare_t *handle)
+{
+    anima_relay_flush(handle->data);
+}
+
+static void end_grace(uv_timer_t *timer)
+{
+    const anima_relay *relay = timer->data;
+    anima_exchange_stop_waiting(relay->exchange);
+}
+
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_post *post,
+                               anima_relay **relay, anima_error *err)
+{
+    anima_relay *made = calloc(1, sizeof *made);
+    if (!made ||
+        !(made->exchange = anima_exchange_new(service, &(anima_courier){made, send_letter}))) {
+        free(made);
+        return anima_no_memory(err);
+    }
+    double tick_ms = 1000 / anima_world_settings(anima_service_world(service))->rate;
+    made->grace_ms = (uint64_t)ceil(fmin(GRACE_MS, tick_ms / 2));
+    made->post = post;
+    uv_prepare_init(loop, &made->before_wait);
+    uv_timer_init(loop, &made->grace);
+    made->before_wait.data = made->grace.data = made;
+    made->open_handles = 2;
+    uv_prepare_start(&made->before_wait, before_wait);
+    anima_post_listen(post, ANIMA_LETTER_TO_OWNER, read_as_owner, made);
+    anima_post_listen(post, ANIMA_LETTER_TO_RELAY, read_as_relay, made);
+    *relay = made;
+    return ANIMA_OK;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    anima_relay *relay = handle->data;
+    if (--relay->open_handles == 0)
+        free(relay);
+}
+
+void anima_relay_stop(anima_relay *relay)
+{
+    if (!relay)
+        return;
+    anima_post_listen(relay->post, ANIMA_LETTER_TO_OWNER, NULL, NULL);
+    anima_post_listen(relay->post, ANIMA_LETTER_TO_RELAY, NULL, NULL);
+    anima_exchange_free(relay->exchange);
+    uv_close((uv_handle_t *)&relay->before_wait, on_closed);
+    uv_close((uv_handle_t *)&relay->grace, on_closed);
+}
+
+void anima_relay_on_node(anima_relay *relay, anima_node_id node, bool present)
+{
+    anima_exchange_on_node(relay->exchange, node, present);
+}
+
+void anima_relay_on_listing(anima_relay *relay, const char *name)
+{
+    anima_exchange_on_listing(relay->exchange, name);
+}
+
+void anima_relay_after_ticks(anima_relay *relay)
+{
+    if (!anima_exchange_is_waiting(relay->exchange))
+        return;
+    uv_update_time(relay->grace.loop);
+    uv_timer_start(&relay->grace, end_grace, relay->grace_ms, 0);
+}
+
+void anima_relay_flush(anima_relay *relay)
+{
+    anima_exchange_flush(relay->exchange);
+}
+
+void anima_relay_write_status(const anima_relay *relay, anima_out *out)
+{
+    anima_exchange_counts counts = anima_exchange_count(relay->exchange);
+    anima_out_integer(out, "mirrored", counts.mirrored);
+    anima_out_integer(out, "exported", counts.exported);
+    anima_out_integer(out, "poses_sent", (int64_t)counts.poses_sent);
+    anima_out_integer(out, "poses_received", (int64_t)counts.poses_received);
+    anima_out_integer(out, "letters_sent", (int64_t)counts.letters_sent);
+    anima_out_integer(out, "letters_received", (int64_t)counts.letters_received);
+    anima_out_integer(out, "bytes_sent", (int64_t)counts.bytes_sent);
+    anima_out_integer(out, "bytes_received", (int64_t)counts.bytes_received);
+    anima_out_integer(out, "restarts", (int64_t)counts.restarts);
+}

@@ -1,0 +1,148 @@
+/* `until_disconnect` across nodes. Each node tells the others which of its connections still hold
+ * something: all of them, and again and again, so that a lost letter only delays the end. */
+#include "daemon/cluster/migration/parcel.h"
+#include "daemon/cluster/nats/packing.h"
+#include "daemon/cluster/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define REPEAT_EVERY (2 * ANIMA_SECOND)
+
+/* The index of the first whose number is not below this. */
+static uint32_t place_of(const anima_router *router, uint64_t connection)
+{
+    uint32_t low = 0, high = router->holders.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (router->holders.items[middle].number < connection)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static anima_holder *find(const anima_router *router, uint64_t connection)
+{
+    uint32_t at = place_of(router, connection);
+    return at < router->holders.count && router->holders.items[at].number == connection
+               ? &router->holders.items[at]
+               : NULL;
+}
+
+anima_holder *anima_holders_add(anima_cluster *cluster, uint64_t connection)
+{
+    anima_router *router = &cluster->router;
+    anima_holder *holder = find(router, connection);
+    if (holder || !ANIMA_RESERVE(&router->holders, 1))
+        return holder;
+    uint32_t at = place_of(router, connection);
+    holder = &router->holders.items[at];
+    memmove(holder + 1, holder, (router->holders.count++ - at) * sizeof *holder);
+    *holder = (anima_holder){connection};
+    router->has_had_holders = true;
+    return holder;
+}
+
+/* Not while an errand of it may yet leave something behind. */
+static void forget_if_done(anima_router *router, const anima_holder *holder)
+{
+    if (!holder->closed || holder->errands > 0)
+        return;
+    ANIMA_REMOVE(&router->holders, (size_t)(holder - router->holders.items));
+    router->holders_due = 0;
+}
+
+void anima_holders_end_errand(anima_cluster *cluster, uint64_t connection)
+{
+    anima_holder *holder = find(&cluster->router, connection);
+    holder->errands--;
+    forget_if_done(&cluster->router, holder);
+}
+
+void anima_holders_on_disconnect(void *cluster, uint64_t connection)
+{
+    anima_router *router = &((anima_cluster *)cluster)->router;
+    anima_holder *holder = find(router, connection);
+    if (!holder)
+        return;
+    holder->closed = true;
+    forget_if_done(router, holder);
+}
+
+/* Letting go ---------------------------------------------------------------------------------- */
+
+typedef ANIMA_LIST(uint64_t) connections;
+
+static int compare_numbers(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool is_of_a_node(const anima_map *map, uint64_t connection)
+{
+    bool found = anima_is_connection_of(connection, map->self);
+    for (uint32_t i = 0; !found && i < map->nodes.count; i++)
+        found = anima_is_connection_of(connection, map->nodes.items[i]->id);
+    return found;
+}
+
+/* Backward and bounded afresh, since each that is let go leaves the list. With no `open`, it lets
+ * go of those whose node has gone. */
+static void let_go(anima_cluster *cluster, anima_node_id node, const connections *open)
+{
+    size_t count;
+    anima_service_holders(cluster->service, &count);
+    for (size_t i = count; i-- > 0;) {
+        const uint64_t *holders = anima_service_holders(cluster->service, &count);
+        if (i >= count)
+            continue;
+        uint64_t connection = holders[i];
+        if (open ? anima_is_connection_of(connection, node) &&
+                       !bsearch(&connection, open->items, open->count, sizeof connection,
+                                compare_numbers)
+                 : !is_of_a_node(&cluster->map, connection))
+            anima_service_disconnect(cluster->service, connection);
+    }
+}
+
+/* The letter has each number's distance from the one before. */
+static void on_connections(void *cluster, anima_node_id from, const char *bytes, size_t size)
+{
+    connections open = {0};
+    anima_cursor cursor = {bytes, size, !ANIMA_RESERVE(&open, size + 1)};
+    for (uint64_t number = 0; anima_cursor_has_more(&cursor);)
+        open.items[open.count++] = number += anima_unpack_number(&cursor);
+    if (!cursor.failed)
+        let_go(cluster, from, &open);
+    free(open.items);
+}
+
+void anima_holders_keep_up(anima_cluster *cluster, uint64_t now)
+{
+    anima_router *router = &cluster->router;
+    if (now < router->holders_due)
+        return;
+    router->holders_due = now + REPEAT_EVERY;
+    if (cluster->standing)
+        let_go(cluster, 0, NULL);
+    if (!router->has_had_holders)
+        return;
+    anima_out letter = {0};
+    for (uint32_t i = 0; i < router->holders.count; i++)
+        anima_put_uint(&letter, router->holders.items[i].number -
+                                    (i > 0 ? router->holders.items[i - 1].number : 0));
+    if (!letter.failed) {
+        anima_post_send(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CONNECTIONS, letter.bytes,
+                        letter.size);
+        on_connections(cluster, cluster->map.self, letter.bytes, letter.size);
+    }
+    anima_out_free(&letter);
+}
+
+void anima_holders_init(anima_cluster *cluster)
+{
+    anima_post_listen(cluster->post, ANIMA_LETTER_CONNECTIONS, on_connections, cluster);
+}
