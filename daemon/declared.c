@@ -2,8 +2,8 @@
 
 #include "daemon/platform/log.h"
 #include "daemon/reply.h"
-#include "protocol/cluster/member.h"
-#include "protocol/state/store.h"
+#include "daemon/service/cluster.h"
+#include "daemon/service/state/store.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/engine.h"
 
+#include "daemon/audio/audio.h"
 #include "daemon/platform/workers.h"
-#include "daemon/speech/audio.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "daemon/config/config.h"
 #include "daemon/models/library.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 /* Make it the first member of the host's context, which the library's callbacks also get. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "daemon/server.h"
 
+#include "daemon/audio/pool.h"
 #include "daemon/clock/ticker.h"
 #include "daemon/clock/watchdog.h"
 #include "daemon/cluster/cluster.h"
@@ -14,13 +15,12 @@
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
 #include "daemon/reconfigure.h"
-#include "daemon/record/recorder.h"
-#include "daemon/speech/pool.h"
+#include "daemon/service/cluster.h"
 #include "daemon/store/folder.h"
-#include "daemon/store/keeper.h"
+#include "daemon/store/recorder.h"
+#include "daemon/store/sqlite_store.h"
 #include "daemon/trust/policy.h"
 #include "daemon/vts/vts.h"
-#include "protocol/cluster/member.h"
 
 #include <signal.h>
 #include <stdlib.h>

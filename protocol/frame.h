@@ -2,7 +2,7 @@
 #ifndef ANIMA_PROTOCOL_FRAME_H
 #define ANIMA_PROTOCOL_FRAME_H
 
-#include "protocol/table/method.h"
+#include "daemon/service/table/method.h"
 
 /* The tick of the newest frame; 0 before the first. */
 anima_tick anima_frame_tick(const anima_world *world);

@@ -6,7 +6,7 @@
 #include "daemon/clock/timings.h"
 #include "daemon/config/config.h"
 #include "daemon/platform/alarm.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 /* Starts zeroed. Its memory must stay until the loop has run once after it is stopped. */
 typedef struct {

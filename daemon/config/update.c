@@ -3,7 +3,7 @@
 #include "core/import/files.h"
 #include "daemon/config/settings.h"
 #include "daemon/platform/log.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <errno.h>
 #include <string.h>

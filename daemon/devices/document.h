@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_DEVICES_DOCUMENT_H
 
 #include "daemon/config/config.h"
-#include "protocol/state/records.h"
+#include "daemon/service/state/records.h"
 
 /* Inputs, and as many outputs. */
 enum { ANIMA_MAX_DEVICES = 1000 };

@@ -4,7 +4,7 @@
 
 #include "daemon/http/request.h"
 #include "daemon/http/websocket.h"
-#include "protocol/trust/tokens.h"
+#include "daemon/service/auth/tokens.h"
 
 typedef struct anima_listener anima_listener;
 

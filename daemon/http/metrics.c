@@ -4,7 +4,7 @@
 #include "daemon/http/http.h"
 #include "daemon/http/permission.h"
 #include "daemon/http/rpc.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>

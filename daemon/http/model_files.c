@@ -11,8 +11,8 @@
 #include "daemon/http/media_types.h"
 #include "daemon/http/permission.h"
 #include "daemon/http/transfer.h"
-#include "protocol/cluster/member.h"
-#include "protocol/methods/families.h"
+#include "daemon/service/cluster.h"
+#include "daemon/service/methods/families.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/import/path.h"
 #include "daemon/http/http.h"
-#include "protocol/trust/access.h"
+#include "daemon/service/auth/access.h"
 
 #include <string.h>
 

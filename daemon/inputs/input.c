@@ -1,8 +1,8 @@
 #include "daemon/inputs/input.h"
 
 #include "daemon/platform/log.h"
+#include "daemon/service/state/journal.h"
 #include "daemon/tracking/command.h"
-#include "protocol/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "daemon/config/config.h"
 #include "daemon/devices/roster.h"
+#include "daemon/service/service.h"
 #include "daemon/tracking/signals.h"
-#include "protocol/service.h"
 
 #include <uv.h>
 

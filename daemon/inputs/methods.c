@@ -2,9 +2,9 @@
 #include "daemon/inputs/input.h"
 
 #include "daemon/platform/log.h"
-#include "protocol/cluster/member.h"
-#include "protocol/methods/faceless.h"
-#include "protocol/state/store.h"
+#include "daemon/service/cluster.h"
+#include "daemon/service/methods/faceless.h"
+#include "daemon/service/state/store.h"
 
 #include <stdlib.h>
 #include <string.h>

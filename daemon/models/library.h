@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_MODELS_LIBRARY_H
 
 #include "daemon/models/registry.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <stdatomic.h>
 

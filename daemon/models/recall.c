@@ -1,7 +1,7 @@
 #include "daemon/models/recall.h"
 
 #include "daemon/models/registry_file.h"
-#include "protocol/state/ledger.h"
+#include "daemon/service/state/commit_queue.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "daemon/models/reloader.h"
 
 #include "daemon/platform/log.h"
-#include "protocol/state/journal.h"
+#include "daemon/service/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

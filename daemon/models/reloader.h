@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_MODELS_RELOADER_H
 
 #include "daemon/models/library.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <uv.h>
 

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_NNG_PEERS_H
 
 #include "core/base/names.h"
-#include "protocol/trust/allowance.h"
+#include "daemon/service/auth/allowance.h"
 
 #include <nng/nng.h>
 #include <uv.h>

@@ -5,7 +5,7 @@
 #include "daemon/clock/ticker.h"
 #include "daemon/config/address.h"
 #include "daemon/config/config.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <nng/nng.h>
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #include "core/import/path.h"
 #include "daemon/models/registry.h"
 #include "daemon/platform/log.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <stdlib.h>
 

@@ -4,9 +4,9 @@
 #include "daemon/offline/csv.h"
 #include "daemon/platform/log.h"
 #include "daemon/reply.h"
+#include "daemon/service/state/journal.h"
 #include "protocol/script/json_member.h"
 #include "protocol/script/script.h"
-#include "protocol/state/journal.h"
 
 #include <errno.h>
 #include <inttypes.h>

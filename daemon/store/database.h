@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_STORE_DATABASE_H
 #define ANIMA_DAEMON_STORE_DATABASE_H
 
-#include "protocol/state/records.h"
+#include "daemon/service/state/records.h"
 
 #include <sqlite3.h>
 

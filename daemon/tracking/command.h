@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_TRACKING_COMMAND_H
 #define ANIMA_DAEMON_TRACKING_COMMAND_H
 
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 /* Clears `out`, and leaves it inside the open params. */
 void anima_command_begin(anima_out *out, const char *method, const char *avatar);

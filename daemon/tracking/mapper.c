@@ -1,9 +1,9 @@
 #include "daemon/tracking/mapper.h"
 
 #include "core/base/maths.h"
+#include "daemon/service/rpc/own_call.h"
 #include "daemon/tracking/blinker.h"
 #include "daemon/tracking/command.h"
-#include "protocol/rpc/own_call.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,9 +8,9 @@
 #ifndef ANIMA_DAEMON_TRACKING_MAPPER_H
 #define ANIMA_DAEMON_TRACKING_MAPPER_H
 
+#include "daemon/service/service.h"
 #include "daemon/tracking/performance.h"
 #include "daemon/tracking/rules.h"
-#include "protocol/service.h"
 
 enum { ANIMA_MAX_CUSTOM_SIGNALS = 512 };
 

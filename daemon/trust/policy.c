@@ -2,8 +2,8 @@
 
 #include "daemon/platform/log.h"
 #include "daemon/platform/secret_file.h"
+#include "daemon/service/auth/access.h"
 #include "daemon/trust/certificate.h"
-#include "protocol/trust/access.h"
 
 #include <limits.h>
 #include <string.h>

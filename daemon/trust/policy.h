@@ -4,7 +4,7 @@
 
 #include "daemon/config/address.h"
 #include "daemon/config/config.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 bool anima_needs_token(const anima_config *config, const anima_address *listening_on);
 

@@ -4,11 +4,11 @@
 
 #include "daemon/http/listener.h"
 #include "daemon/platform/udp.h"
+#include "daemon/service/state/records.h"
 #include "daemon/tracking/command.h"
 #include "daemon/tracking/mapper.h"
 #include "daemon/vts/errors.h"
 #include "daemon/vts/vts.h"
-#include "protocol/state/records.h"
 
 /* The release whose API this follows. Plugins compare it to learn what they may call. */
 #define VTS_VERSION "1.28.0"

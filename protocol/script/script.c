@@ -1,7 +1,7 @@
 #include "protocol/script/script.h"
 
+#include "daemon/service/state/journal.h"
 #include "protocol/script/json_member.h"
-#include "protocol/state/journal.h"
 
 #include <inttypes.h>
 #include <math.h>

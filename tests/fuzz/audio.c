@@ -1,5 +1,5 @@
 /* Audio of any format, whole and in three pieces. */
-#include "daemon/speech/audio.h"
+#include "daemon/audio/audio.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
 #include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/relay/exchange.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 #include <stdio.h>
 #include <stdlib.h>

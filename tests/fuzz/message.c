@@ -1,7 +1,7 @@
 /* Each line of the input is a message, with a tick after it. Every message must be answered exactly
  * once, and everything that comes out must be strict JSON. */
+#include "daemon/service/service.h"
 #include "protocol/json_in.h"
-#include "protocol/service.h"
 
 #include <stdlib.h>
 #include <string.h>

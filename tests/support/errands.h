@@ -3,7 +3,7 @@
 #ifndef ANIMA_TESTS_ERRANDS_H
 #define ANIMA_TESTS_ERRANDS_H
 
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 typedef struct {
     const anima_model *model;

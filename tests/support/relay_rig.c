@@ -1,7 +1,7 @@
 #include "tests/support/relay_rig.h"
 
 #include "daemon/cluster/migration/parcel.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

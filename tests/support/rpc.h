@@ -2,7 +2,7 @@
 #ifndef ANIMA_TESTS_RPC_H
 #define ANIMA_TESTS_RPC_H
 
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <cjson/cJSON.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 #include "tests/support/stream_rig.h"
 
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -3,8 +3,8 @@
 #ifndef ANIMA_TESTS_STREAM_RIG_H
 #define ANIMA_TESTS_STREAM_RIG_H
 
+#include "daemon/service/service.h"
 #include "protocol/codec/decoder.h"
-#include "protocol/service.h"
 
 #include <cjson/cJSON.h>
 

@@ -1,7 +1,7 @@
 /* What a node tells of a cluster, given a map that is filled by hand. */
 #include "core/base/random.h"
 #include "daemon/cluster/membership/map_order.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>

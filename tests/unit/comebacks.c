@@ -3,8 +3,8 @@
  *
  * SEEDS=n tries that many seeds, and SEED=n prints the commands of one. */
 #include "core/runtime/stages/triggers.h"
-#include "protocol/state/document.h"
-#include "protocol/state/store.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/store.h"
 #include "tests/support/editions.h"
 #include "tests/support/errands.h"
 #include "tests/support/fixtures.h"

@@ -1,5 +1,5 @@
 #include "daemon/config/config.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 #include "tests/support/scratch_folder.h"
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* Which keys are remembered, when some come from elsewhere in no order of age. */
-#include "protocol/rpc/keys.h"
+#include "daemon/service/rpc/keys.h"
 #include "core/base/random.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Steps take no memory, and whatever else cannot get any leaves the old state whole. */
+#include "daemon/audio/audio.h"
 #include "daemon/models/registry.h"
-#include "daemon/speech/audio.h"
 #include "tests/support/allocations.h"
 #include "tests/support/scene.h"
 #include "tests/support/scratch_folder.h"

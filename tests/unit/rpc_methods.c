@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "protocol/table/table.h"
+#include "daemon/service/table/table.h"
 #include "tests/support/rpc.h"
 
 #define CLIP                                                                                       \

@@ -1,4 +1,4 @@
-#include "protocol/table/table.h"
+#include "daemon/service/table/table.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A record's key is record.<kind>.<name> if it is for all nodes, else own.<node>.<kind>.<name>. */
 #include "daemon/cluster/state.h"
-#include "protocol/cluster/member.h"
-#include "protocol/state/ledger.h"
+#include "daemon/service/cluster.h"
+#include "daemon/service/state/commit_queue.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "daemon/cluster/cluster.h"
 #include "daemon/cluster/nats/bucket.h"
-#include "protocol/state/records.h"
+#include "daemon/service/state/records.h"
 
 #define ANIMA_TIMELINE_KEY "timeline"
 #define ANIMA_LEASE_PREFIX "lease."

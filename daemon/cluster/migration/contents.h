@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_CONTENTS_H
 #define ANIMA_DAEMON_CLUSTER_MIGRATION_CONTENTS_H
 
-#include "protocol/rpc/dispatch.h"
+#include "daemon/service/rpc/dispatch.h"
 
 typedef struct {
     const char *method, *params, *token;

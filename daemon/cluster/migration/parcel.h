@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_PARCEL_H
 #define ANIMA_DAEMON_CLUSTER_MIGRATION_PARCEL_H
 
-#include "protocol/state/records.h"
+#include "daemon/service/state/records.h"
 
 /* custody.c ------------------------------------------------------------------------------------ */
 

@@ -1,6 +1,6 @@
 #include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
-#include "protocol/state/ledger.h"
+#include "daemon/service/state/commit_queue.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "daemon/cluster/relay/state.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 #include <string.h>
 

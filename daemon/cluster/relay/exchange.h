@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_RELAY_EXCHANGE_H
 #define ANIMA_DAEMON_CLUSTER_RELAY_EXCHANGE_H
 
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 typedef struct anima_exchange anima_exchange;
 

@@ -1,6 +1,6 @@
 #include "daemon/cluster/relay/letters.h"
 
-#include "protocol/streams/feed.h"
+#include "daemon/streams/feed.h"
 
 #include <string.h>
 

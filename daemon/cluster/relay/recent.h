@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_CLUSTER_RELAY_RECENT_H
 
 #include "daemon/cluster/relay/letters.h"
-#include "protocol/streams/backlog.h"
+#include "daemon/streams/backlog.h"
 
 #include <sys/queue.h>
 

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_CLUSTER_RELAY_RELAY_H
 
 #include "daemon/cluster/nats/bus.h"
-#include "protocol/service.h"
+#include "daemon/service/service.h"
 
 #include <uv.h>
 

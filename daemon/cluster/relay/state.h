@@ -8,8 +8,8 @@
 
 #include "daemon/cluster/relay/exchange.h"
 #include "daemon/cluster/relay/recent.h"
+#include "daemon/streams/state.h"
 #include "protocol/codec/reader.h"
-#include "protocol/streams/state.h"
 
 /* How long a reply waits for owners to learn of its stream. */
 #define ANIMA_HOLD_SECONDS 0.25

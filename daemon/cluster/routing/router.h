@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_CLUSTER_ROUTING_ROUTER_H
 
 #include "daemon/cluster/ownership/owned.h"
-#include "protocol/cluster/member.h"
+#include "daemon/service/cluster.h"
 
 /* Of all the requests that wait here. */
 enum { ANIMA_MAX_ERRAND_BYTES = 256 << 20 };

@@ -1,7 +1,7 @@
 #include "daemon/cluster/storage/avatar_record.h"
 
 #include "daemon/cluster/nats/packing.h"
-#include "protocol/state/ledger.h"
+#include "daemon/service/state/commit_queue.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 
 #include "daemon/cluster/membership/map.h"
 #include "daemon/cluster/nats/keys.h"
-#include "protocol/state/records.h"
+#include "daemon/service/state/records.h"
 
 enum {
     ANIMA_DOSSIER_VERSION = 1,

@@ -1,6 +1,6 @@
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/cluster/state.h"
-#include "protocol/state/store.h"
+#include "daemon/service/state/store.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Writing a holding: its pages, if it needs any, and then its record. */
 #include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
-#include "protocol/state/ledger.h"
+#include "daemon/service/state/commit_queue.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

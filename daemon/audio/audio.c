@@ -1,0 +1,185 @@
+/* One piece from start to end: the state comes in, the bytes are read, and the state goes out. */
+#include "daemon/audio/audio.h"
+
+#include "core/base/wire.h"
+#include "daemon/audio/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Raise it with any change to what wire_state writes. */
+enum { STATE_VERSION = 1 };
+
+/* The state ------------------------------------------------------------------------------------ */
+
+static void wire_bytes(anima_wire *wire, anima_bytes *list)
+{
+    ANIMA_WIRE_LIST(wire, list);
+    if (list->count > 0)
+        anima_wire_bytes(wire, list->items, list->count);
+}
+
+/* `unread` holds the bytes that were too few to go on with. */
+static void wire_state(anima_wire *wire, anima_reader *r, anima_bytes *unread)
+{
+    uint32_t version = STATE_VERSION;
+    ANIMA_WIRE(wire, version);
+    anima_wire_check(wire, version == STATE_VERSION);
+    ANIMA_WIRE(wire, r->offset);
+    ANIMA_WIRE(wire, r->skip);
+    ANIMA_WIRE(wire, r->heard);
+    ANIMA_WIRE(wire, r->raw_rate);
+    ANIMA_WIRE(wire, r->raw_channels);
+    ANIMA_WIRE(wire, r->after_tag);
+    ANIMA_WIRE(wire, r->in_junk);
+    ANIMA_WIRE(wire, r->file);
+    ANIMA_WIRE(wire, r->meter);
+    anima_wire_check(wire, r->file.section < ANIMA_AUDIO_SECTIONS &&
+                               r->meter.format < ANIMA_AUDIO_FORMATS &&
+                               r->meter.channels <= ANIMA_MAX_AUDIO_CHANNELS);
+    wire_bytes(wire, &r->setup);
+    wire_bytes(wire, &r->window);
+    wire_bytes(wire, &r->partial);
+    wire_bytes(wire, unread);
+}
+
+static anima_status load_state(anima_reader *r, const anima_audio_state *state, anima_bytes *unread)
+{
+    if (state->count == 0)
+        return ANIMA_OK;
+    anima_wire wire = anima_wire_reader(state->items, state->count);
+    wire_state(&wire, r, unread);
+    return anima_wire_end(&wire, "the state of its decoder", r->err);
+}
+
+static anima_status save_state(anima_reader *r)
+{
+    anima_wire wire = {0};
+    wire_state(&wire, r, &(anima_bytes){(unsigned char *)r->at, (uint32_t)r->left});
+    r->out->state =
+        (anima_audio_state){wire.written.items, wire.written.count, wire.written.capacity};
+    return anima_wire_end(&wire, "the state of its decoder", r->err);
+}
+
+/* The bytes ------------------------------------------------------------------------------------ */
+
+static anima_status read_all(anima_reader *r, const atomic_bool *cancelled)
+{
+    static anima_status (*const readers[ANIMA_AUDIO_SECTIONS])(anima_reader *) = {
+        [ANIMA_BETWEEN_FILES] = anima_read_between_files,
+        [ANIMA_IN_WAV_HEADER] = anima_read_wav_header,
+        [ANIMA_IN_SAMPLES] = anima_read_samples,
+        [ANIMA_IN_WAV_TRAILER] = anima_read_wav_trailer,
+        [ANIMA_IN_MP3] = anima_read_mp3,
+        [ANIMA_IN_OGG] = anima_read_ogg,
+        [ANIMA_IN_FLAC_METADATA] = anima_read_flac_metadata,
+        [ANIMA_IN_FLAC_FRAMES] = anima_read_flac_frame,
+    };
+    for (r->starved = false; r->left > 0 && !r->starved;) {
+        if (cancelled && atomic_load_explicit(cancelled, memory_order_relaxed))
+            return anima_fail(r->err, ANIMA_UNAVAILABLE, "the daemon is stopping");
+        size_t skipped = r->skip < r->left ? (size_t)r->skip : r->left;
+        r->skip -= skipped;
+        anima_consume(r, skipped);
+        if (skipped == 0)
+            ANIMA_TRY(readers[r->file.section](r));
+    }
+    if (!r->last)
+        return ANIMA_OK;
+    r->file.unfinished |= r->left > 0 || r->skip > 0;
+    r->skip = 0;
+    anima_consume(r, r->left);
+    return anima_end_file(r);
+}
+
+/* Whether the piece starts afresh, even if the file before it has not come to its end. */
+static bool starts_file(const anima_reader *r, const anima_audio_piece *piece)
+{
+    enum { SURE_PACKETS = 4 };
+    if (r->skip > 0) /* a tag may hold anything */
+        return false;
+    if (anima_match_file(piece->bytes, piece->size, NULL) == ANIMA_MATCH ||
+        anima_starts_with_xing(piece->bytes, piece->size))
+        return true;
+    bool would_be_samples =
+        (r->file.section == ANIMA_IN_SAMPLES && r->file.expected == ANIMA_UNKNOWN_LENGTH) ||
+        (piece->sample_rate && r->piece_start == 0);
+    return would_be_samples &&
+           anima_match_mp3(piece->bytes, piece->size, SURE_PACKETS) == ANIMA_MATCH;
+}
+
+/* A sender may repeat `sample_rate` with each piece, even of a file that has a header. */
+static bool starts_raw(const anima_reader *r, const anima_audio_piece *piece)
+{
+    return piece->sample_rate &&
+           (piece->sample_rate != r->raw_rate || piece->channels != r->raw_channels ||
+            (r->file.section == ANIMA_BETWEEN_FILES && r->left == 0 && r->skip == 0));
+}
+
+/* On entry the bytes that the piece before left unread are the reader's, and this piece's follow
+ * them in memory. */
+static anima_status read_piece(anima_reader *r, const anima_audio_piece *piece)
+{
+    r->piece_start = r->offset + r->left;
+    bool is_file = starts_file(r, piece), is_raw = starts_raw(r, piece);
+    r->last = is_file || is_raw;
+    if (r->last)
+        ANIMA_TRY(read_all(r, piece->cancelled));
+    if (is_raw) {
+        r->raw_rate = piece->sample_rate;
+        r->raw_channels = piece->channels;
+        ANIMA_TRY(is_file ? anima_audio_warn(r, "sample_rate is ignored, since this is not raw PCM")
+                          : anima_begin_raw(r));
+    }
+    r->left += piece->size;
+    r->last = piece->last;
+    ANIMA_TRY(read_all(r, piece->cancelled));
+    ANIMA_TRY(anima_report_junk(r));
+    return piece->flush || piece->last ? anima_end_level(r) : ANIMA_OK;
+}
+
+/* Audio that ends without having given any sound is refused, unless it is a valid empty file. */
+static anima_status check_heard(const anima_reader *r)
+{
+    const anima_decoded_audio *out = r->out;
+    if (r->heard > 0 || (r->meter.format != ANIMA_NO_AUDIO && out->warnings.count == 0))
+        return ANIMA_OK;
+    if (out->warnings.count == 0)
+        return anima_fail(r->err, ANIMA_BAD_FILE, "it holds no sound");
+    return anima_fail(r->err, ANIMA_BAD_FILE, "it holds no sound: %s", out->warnings.items[0]);
+}
+
+static anima_status read_from_state(anima_reader *r, const anima_audio_state *before,
+                                    const anima_audio_piece *piece, anima_bytes *input)
+{
+    ANIMA_TRY(load_state(r, before, input));
+    r->left = input->count;
+    ANIMA_TRY(anima_append_bytes(r, input, piece->bytes, piece->size));
+    r->at = input->items ? input->items : (const unsigned char *)"";
+    ANIMA_TRY(read_piece(r, piece));
+    if (r->counting)
+        return ANIMA_OK;
+    return piece->last ? check_heard(r) : save_state(r);
+}
+
+static anima_status run_pass(anima_reader r, const anima_audio_state *before,
+                             const anima_audio_piece *piece)
+{
+    anima_bytes input = {0};
+    anima_status status = read_from_state(&r, before, piece, &input);
+    anima_close_decoder(&r);
+    free(r.setup.items);
+    free(r.window.items);
+    free(r.partial.items);
+    free(input.items);
+    return status;
+}
+
+/* A few bytes can stand for hours of sound, so a first pass counts it from the packets' headers. */
+anima_status anima_read_audio(const anima_audio_state *before, const anima_audio_piece *piece,
+                              anima_decoded_audio *decoded, anima_error *err)
+{
+    ANIMA_TRY(
+        run_pass((anima_reader){.counting = true, .out = decoded, .err = err}, before, piece));
+    return run_pass((anima_reader){.out = decoded, .err = err}, before, piece);
+}

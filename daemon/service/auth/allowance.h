@@ -1,0 +1,17 @@
+/* The limit on the rate of requests: a bucket that holds one second's worth. */
+#ifndef ANIMA_DAEMON_SERVICE_AUTH_ALLOWANCE_H
+#define ANIMA_DAEMON_SERVICE_AUTH_ALLOWANCE_H
+
+#include "core/anima.h"
+
+/* A zeroed one is unspent. */
+typedef struct {
+    double spent;
+    anima_tick tick; /* as of which */
+} anima_allowance;
+
+/* Takes one request's share, or refuses. Time is the world's. */
+anima_status anima_allowance_spend(anima_allowance *allowance, const anima_world *world,
+                                   uint32_t per_second, anima_error *err);
+
+#endif

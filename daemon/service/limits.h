@@ -1,0 +1,32 @@
+/* What the service bounds. The world's own bounds are in anima_limits. */
+#ifndef ANIMA_DAEMON_SERVICE_LIMITS_H
+#define ANIMA_DAEMON_SERVICE_LIMITS_H
+
+#include <stdint.h>
+
+typedef struct {
+    uint32_t message_bytes, nesting, batch;
+    uint32_t reply_bytes; /* once a batch's reply is this long, its other requests are refused */
+    uint32_t name_bytes;  /* of a name that a command brings, and of a `key` or an `id` */
+    uint32_t waiting;     /* requests whose answer is still to come */
+    uint32_t scheduled, scheduled_bytes;
+    uint32_t keys, key_bytes; /* past either, the oldest key and its reply are forgotten */
+    uint32_t request_rate;    /* a second, of one token or else of one connection */
+    uint32_t tokens;
+} anima_service_limits;
+
+#define ANIMA_DEFAULT_SERVICE_LIMITS                                                               \
+    ((anima_service_limits){.message_bytes = 4 << 20,                                              \
+                            .nesting = 64,                                                         \
+                            .batch = 10000,                                                        \
+                            .reply_bytes = 64 << 20,                                               \
+                            .name_bytes = 256,                                                     \
+                            .waiting = 20000,                                                      \
+                            .scheduled = 100000,                                                   \
+                            .scheduled_bytes = 64 << 20,                                           \
+                            .keys = 100000,                                                        \
+                            .key_bytes = 32 << 20,                                                 \
+                            .request_rate = 1000000,                                               \
+                            .tokens = 10000})
+
+#endif

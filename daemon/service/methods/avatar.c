@@ -1,0 +1,111 @@
+#include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/state.h"
+
+static const anima_field spawn_fields[] = {
+    {"avatar", &anima_avatar_name_type,
+     "Its name: any text without spaces, control characters, `/` or `*`.", .required = true},
+    {"model", &anima_model_type, "What it is made of.", .required = true},
+    {"seed", &anima_integer_type,
+     "Seeds its blinks and its picks from groups. If left out, its name does.",
+     ANIMA_RANGE(-ANIMA_MAX_INTEGER, ANIMA_MAX_INTEGER)},
+    {"idle", &anima_flag_type, "Play the model's idle group when nothing else plays.",
+     .fallback = "true"},
+    {"blink", &anima_flag_type, "Blink by itself.", .fallback = "true"},
+    {"breath", &anima_flag_type, "Breathe.", .fallback = "true"},
+    {"physics", &anima_flag_type,
+     "Swing hair and clothes. If left out, true unless the model's `.vtube.json` turns it off."},
+    {"pose", &anima_flag_type, "Show one part of each pose group.", .fallback = "true"},
+    {"lasting", &anima_flag_type, "If false, it is never stored.", .fallback = "true"},
+    {"until_disconnect", &anima_flag_type,
+     "Remove it when this connection closes, and never store it.", .fallback = "false"},
+    {"node", &anima_name_type,
+     "In a [cluster](cluster.md), the node to start it on. If left out, the least full."},
+    {0},
+};
+
+static anima_status on_spawn(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    const anima_model *model = anima_arg_at(args, "model")->model;
+    anima_spawn spawn = {.name = anima_text(args, "avatar"),
+                         .model = anima_text(args, "model"),
+                         .seed = (uint64_t)(int64_t)anima_number(args, "seed"),
+                         .seeded = anima_given(args, "seed") != NULL,
+                         .idle = anima_flag(args, "idle"),
+                         .blink = anima_flag(args, "blink"),
+                         .breath = anima_flag(args, "breath"),
+                         .physics = anima_flag_or(args, "physics", !model->physics.starts_off),
+                         .pose = anima_flag(args, "pose")};
+    if (anima_given(args, "node") && !call->service->cluster.map)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "node: this daemon is in no cluster");
+    if (anima_world_find(call->world, spawn.name))
+        return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
+    ANIMA_TRY(anima_refuse_dormant(call->service, spawn.name, ANIMA_EXISTS, call->err));
+
+    anima_holds *holds = &call->service->holds;
+    bool held = anima_flag(args, "until_disconnect");
+    if (held || !anima_flag(args, "lasting")) {
+        uint64_t owner = held ? call->connection : 0;
+        anima_tenancy *tenancy = anima_holds_tenancy(holds, spawn.name, owner);
+        if (!tenancy)
+            return anima_no_memory(call->err);
+        tenancy->owner = owner;
+        tenancy->passing = true;
+    }
+    anima_status status = anima_world_spawn(call->world, &spawn, &call->avatar, call->err);
+    if (status != ANIMA_OK)
+        anima_holds_forget(holds, spawn.name);
+    anima_out_text(call->out, "avatar", spawn.name);
+    return status;
+}
+
+static const anima_field remove_fields[] = {ANIMA_AVATAR_FIELD, {0}};
+
+static anima_status on_remove(anima_call *call)
+{
+    if (call->avatar)
+        anima_world_remove(call->world, call->avatar);
+    else
+        anima_forget_dormant(call->service, anima_text(&call->args, "avatar"));
+    return ANIMA_OK;
+}
+
+static const anima_field move_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"x", &anima_number_type,
+     "To the right, in the renderer's units; 0 at first. On the daemon's pages, 0 is the centre "
+     "and 1 the edge.",
+     ANIMA_ANY_VALUE},
+    {"y", &anima_number_type, "Upward, likewise.", ANIMA_ANY_VALUE},
+    {"scale", &anima_number_type, "A factor; 1 at first.", ANIMA_ANY_VALUE},
+    {"rotation", &anima_number_type,
+     "Degrees clockwise; 0 at first. It does not wrap: from 0, 720 is two turns.", ANIMA_ANY_VALUE},
+    ANIMA_TRANSITION_FIELDS,
+    {0},
+};
+
+static anima_status on_move(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    const anima_move *move = &call->avatar->move;
+    anima_place to = move->placed ? move->to : (anima_place){.scale = 1};
+    to.x = anima_float_or(args, "x", to.x);
+    to.y = anima_float_or(args, "y", to.y);
+    to.scale = anima_float_or(args, "scale", to.scale);
+    to.rotation = anima_float_or(args, "rotation", to.rotation);
+    anima_move_to(call->avatar, to, anima_given_transition(args));
+    return ANIMA_OK;
+}
+
+const anima_method anima_avatar_methods[] = {
+    {"avatar.spawn",
+     "Makes an avatar of a model, with the place, expressions and physics that its `.vtube.json` "
+     "has saved.",
+     "`avatar`.", spawn_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR,
+     .run = on_spawn},
+    {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
+     .takes_dormant = true, .removes_avatar = true, .run = on_remove},
+    {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
+     NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},
+    {0},
+};

@@ -1,0 +1,160 @@
+#include "core/base/pattern.h"
+#include "core/model/unicode.h"
+#include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const anima_field list_fields[] = {
+    {"model", &anima_name_type, "Only names that match this, where `*` stands for anything.",
+     .fallback = "\"*\""},
+    {0},
+};
+
+static bool is_wanted(const anima_call *call, const char *model)
+{
+    anima_name_room pattern_room, model_room;
+    return anima_pattern_matches(anima_composed(anima_text(&call->args, "model"), &pattern_room),
+                                 anima_composed(model, &model_room)) &&
+           anima_grant_sees_model(anima_grant_of(call), call->world, call->service->cluster.map,
+                                  model);
+}
+
+static void write_copies(const anima_map *map, const char *model, anima_out *out)
+{
+    const anima_node_model *first = NULL;
+    bool differs = false;
+    anima_out_array(out, "nodes");
+    for (uint32_t i = 0; i < map->nodes.count; i++) {
+        const anima_node_model *copy = anima_names_find(&map->nodes.items[i]->models, model);
+        if (!copy)
+            continue;
+        first = first ? first : copy;
+        differs |= copy->digest != first->digest;
+        anima_out_text(out, NULL, map->nodes.items[i]->name);
+    }
+    anima_out_end_array(out);
+    anima_out_bool(out, "differs", differs);
+}
+
+static void write_entry(const anima_call *call, const char *name)
+{
+    if (!is_wanted(call, name))
+        return;
+    const anima_model *model = anima_world_find_model(call->world, name);
+    anima_out *out = call->out;
+    anima_out_object(out, NULL);
+    anima_out_text(out, "name", name);
+    if (model) {
+        anima_out_text(out, "format", anima_format_word(model->format));
+        anima_out_integer(out, "params", model->param_count);
+        anima_out_integer(out, "motions", model->clip_count);
+        anima_out_integer(out, "expressions", model->expression_count);
+        anima_out_integer(out, "warnings", model->warnings.count);
+    }
+    if (call->service->cluster.map)
+        write_copies(call->service->cluster.map, name, out);
+    anima_out_end_object(out);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The models that only other nodes have, in order of name. */
+static anima_status write_theirs(const anima_call *call, const anima_map *map)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < map->nodes.count; i++)
+        count += map->nodes.items[i]->models.count;
+    const char **names = ANIMA_NEW(call->arena, const char *, count);
+    if (!names)
+        return anima_no_memory(call->err);
+    count = 0;
+    for (uint32_t i = 0; i < map->nodes.count; i++) {
+        const anima_names *models = &map->nodes.items[i]->models;
+        for (size_t cell = 0; cell < models->capacity; cell++) {
+            const char *name = models->cells[cell].name;
+            if (name && !anima_world_find_model(call->world, name))
+                names[count++] = name;
+        }
+    }
+    qsort(names, count, sizeof *names, by_name);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || strcmp(names[i - 1], names[i]) != 0)
+            write_entry(call, names[i]);
+    return ANIMA_OK;
+}
+
+static anima_status on_list(anima_call *call)
+{
+    anima_out *out = call->out;
+    const anima_model *model;
+    anima_out_array(out, "models");
+    for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
+        write_entry(call, model->name);
+    if (call->service->cluster.map)
+        ANIMA_TRY(write_theirs(call, call->service->cluster.map));
+    anima_out_end_array(out);
+    const anima_host *host = &call->service->host;
+    if (host->add_to_model_list && anima_grant_sees_all(anima_grant_of(call)))
+        host->add_to_model_list(host->context, out);
+    return ANIMA_OK;
+}
+
+static const anima_field describe_fields[] = {
+    {"model", &anima_model_type, "The model's name.", .required = true},
+    {0},
+};
+
+static anima_status on_describe(anima_call *call)
+{
+    anima_write_description(anima_arg_at(&call->args, "model")->model, call->out);
+    return ANIMA_OK;
+}
+
+static const anima_field reload_fields[] = {
+    {"model", &anima_text_type,
+     "The model to read again. If left out, the folders are searched afresh."},
+    {0},
+};
+
+static anima_status on_reload(anima_call *call)
+{
+    const anima_host *host = &call->service->host;
+    if (!host->reload)
+        return anima_fail(call->err, ANIMA_UNAVAILABLE, "this host has no models to read");
+    anima_pending *pending;
+    ANIMA_TRY(anima_call_defer(call, &pending));
+    host->reload(host->context, anima_text(&call->args, "model"), pending);
+    return ANIMA_OK;
+}
+
+const anima_method anima_model_methods[] = {
+    {"model.list", "Lists the models.",
+     "`models`, each with its `name`, `format`, and counts of `params`, `motions`, `expressions` "
+     "and `warnings`; and, for a caller who may see every avatar, `refused`: the `model` and "
+     "`error` of each that did not load, archives and Cubism 2 models among them. In a cluster "
+     "each model also has `nodes`, the names of "
+     "those that have it, and `differs`, which is true if [their copies "
+     "differ](cluster.md#copies-of-a-model). Models "
+     "that only other nodes have come last, with no format or counts.",
+     list_fields, ANIMA_QUERY, .run = on_list},
+    {"model.describe", "Tells all that a model offers.",
+     "`name`, `format` (`live2d`, `gltf`, `vrm` or `clips`), `params` (`id`, `name`, `group`, "
+     "`min` and `max`, which are null if unbounded, `default`, `repeats`, and `steps` if it should "
+     "never be interpolated), `parts`, `motions` (`name`, `file`, `duration`, `unbound`), motion "
+     "`groups`, `idle`, `expressions`, `blink_ids`, `lipsync_ids`, `physics`, `pose`, `joints`, "
+     "`shapes` (the `param` that weighs each morph `target` of a `node`), `channels` and "
+     "`warnings`.",
+     describe_fields, ANIMA_QUERY, .run = on_describe},
+    {"model.reload",
+     "Reads a model from disk again. Its avatars keep their state by name. If the new version is "
+     "broken, the old one goes on. In a cluster, only the node that is asked reads its disk.",
+     "`loaded` and `removed`, the names of models; and `refused`, as in `model.list`. A named "
+     "model that does not load is an error.",
+     reload_fields, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_reload},
+    {0},
+};

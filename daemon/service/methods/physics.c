@@ -1,0 +1,175 @@
+/* Physics: its switch, its strength and its winds. */
+#include "daemon/service/methods/families.h"
+
+#include <math.h>
+
+#define LEVEL ANIMA_RANGE(0, ANIMA_MAX_PHYSICS_LEVEL)
+
+/* The fields that hold each anima_physics_factor. */
+static const char *const overall_keys[] = {"strength", "gusts"};
+static const char *const group_keys[] = {"strength", "wind"};
+
+static anima_status check_group(anima_call *call, anima_arg *arg)
+{
+    return anima_text_type.check(call, arg);
+}
+
+static anima_status resolve_group(anima_call *call, anima_arg *arg)
+{
+    const anima_pendulums *physics = &call->avatar->model->physics;
+    anima_suggestion suggestion = {.wanted = arg->json->valuestring};
+    arg->slot = anima_physics_group_named(physics, suggestion.wanted);
+    if (arg->slot != 0)
+        return ANIMA_OK;
+    for (uint32_t i = 0; i < physics->group_count; i++)
+        anima_suggest(&suggestion, physics->groups[i].id);
+    return anima_fail_unknown(call->err, ANIMA_BAD_VALUE, "physics group", &suggestion);
+}
+
+static const anima_type group_type = {"group id", "\"type\":\"string\"", check_group,
+                                      resolve_group};
+
+static const anima_field group_fields[] = {
+    {"id", &group_type, "The `Id` of one of the physics file's settings.", .required = true},
+    {"strength", &anima_number_type, "Multiplies the overall strength.", LEVEL},
+    {"wind", &anima_number_type, "Multiplies the wind and the gusts.", LEVEL},
+    {0},
+};
+
+typedef struct {
+    anima_physics_change *items;
+    uint32_t count;
+} change_list;
+
+static void add_given(const anima_args *args, const char *const *keys, uint32_t group,
+                      change_list *changes)
+{
+    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
+        const anima_arg *given = anima_given(args, keys[factor]);
+        if (given || anima_is_null(args, keys[factor]))
+            changes->items[changes->count++] = (anima_physics_change){
+                group, factor, {given != NULL, given ? (float)given->number : 0}};
+    }
+}
+
+/* With `replaces`, a list of groups first takes back what was set for any group. */
+static anima_status list_changes(anima_call *call, bool replaces, change_list *changes)
+{
+    const anima_arg *groups = anima_given(&call->args, "groups");
+    uint32_t cleared = groups && replaces ? call->avatar->model->physics.group_count : 0;
+    uint32_t named = groups ? groups->count : 0;
+    size_t most = ANIMA_PHYSICS_FACTORS * (1 + (size_t)cleared + named);
+    *changes = (change_list){ANIMA_NEW(call->arena, anima_physics_change, most)};
+    if (!changes->items)
+        return anima_no_memory(call->err);
+    add_given(&call->args, overall_keys, ANIMA_OVERALL, changes);
+    for (uint32_t group = 1; group <= cleared; group++)
+        for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++)
+            changes->items[changes->count++] = (anima_physics_change){group, factor};
+    for (uint32_t i = 0; i < named; i++)
+        add_given(&groups->records[i], group_keys, anima_arg_at(&groups->records[i], "id")->slot,
+                  changes);
+    return ANIMA_OK;
+}
+
+static const anima_field set_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"enabled", &anima_flag_type, "Whether the stage runs."},
+    {"wind", &anima_point_type,
+     "A steady force on every pendulum; each axis is fitted between -1000 and 1000."},
+    {"strength", &anima_number_type,
+     "Multiplies what physics writes; 1 is as authored. Null gives back the model's.", LEVEL,
+     .nullable = true},
+    {"gusts", &anima_number_type,
+     "The peak of a sideways wind that comes and goes, in the unit of `wind`. Null gives back the "
+     "model's.",
+     LEVEL, .nullable = true},
+    {"groups", &anima_records_type,
+     "Multipliers for single groups. What the list leaves out goes back to the model's.",
+     ANIMA_RANGE(0, ANIMA_MAX_PHYSICS_GROUPS), .members = group_fields},
+    {0},
+};
+
+static anima_status on_set(anima_call *call)
+{
+    change_list changes;
+    ANIMA_TRY(list_changes(call, true, &changes));
+    ANIMA_TRY(anima_physics_tune(call->avatar, changes.items, changes.count, call->err));
+    const anima_arg *wind = anima_given(&call->args, "wind");
+    anima_physics physics = call->avatar->physics;
+    physics.enabled = anima_flag_or(&call->args, "enabled", physics.enabled);
+    for (size_t axis = 0; wind && axis < ANIMA_COUNT(physics.wind); axis++)
+        physics.wind[axis] = fminf(fmaxf(wind->vector[axis], -ANIMA_MAX_WIND), ANIMA_MAX_WIND);
+    anima_physics_set(call->avatar, physics);
+    return ANIMA_OK;
+}
+
+static const anima_field override_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"duration", &anima_number_type, "Seconds that these values last; 0 ends their overrides.",
+     ANIMA_SECONDS, .required = true},
+    {"strength", &anima_number_type, "As in `physics.set`.", LEVEL},
+    {"gusts", &anima_number_type, "Likewise.", LEVEL},
+    {"groups", &anima_records_type, "Multipliers for single groups; the others stay as they are.",
+     ANIMA_RANGE(0, ANIMA_MAX_PHYSICS_GROUPS), .members = group_fields},
+    {0},
+};
+
+static anima_status on_override(anima_call *call)
+{
+    change_list changes;
+    ANIMA_TRY(list_changes(call, false, &changes));
+    return anima_physics_override(call->avatar, changes.items, changes.count,
+                                  anima_number(&call->args, "duration"), call->err);
+}
+
+static void write_levels(const anima_avatar *avatar, uint32_t group, bool all, anima_out *out)
+{
+    const char *const *keys = group == ANIMA_OVERALL ? overall_keys : group_keys;
+    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++)
+        if (all || anima_physics_own(avatar, group, factor).given)
+            anima_out_float(out, keys[factor], anima_physics_lasting(avatar, group, factor));
+}
+
+static void write_groups(const anima_avatar *avatar, bool all, anima_out *out)
+{
+    const anima_pendulums *physics = &avatar->model->physics;
+    bool open = all;
+    if (open)
+        anima_out_array(out, "groups");
+    for (uint32_t group = 1; group <= physics->group_count; group++) {
+        if (!all && !anima_physics_own(avatar, group, ANIMA_PHYSICS_STRENGTH).given &&
+            !anima_physics_own(avatar, group, ANIMA_PHYSICS_WIND).given)
+            continue;
+        if (!open)
+            anima_out_array(out, "groups");
+        open = true;
+        anima_out_object(out, NULL);
+        anima_out_text(out, "id", physics->groups[group - 1].id);
+        write_levels(avatar, group, all, out);
+        anima_out_end_object(out);
+    }
+    if (open)
+        anima_out_end_array(out);
+}
+
+void anima_write_physics(const anima_avatar *avatar, anima_settings_kind kind, anima_out *out)
+{
+    anima_out_object(out, "physics");
+    anima_out_bool(out, "enabled", avatar->physics.enabled);
+    anima_out_floats(out, "wind", avatar->physics.wind, ANIMA_COUNT(avatar->physics.wind));
+    write_levels(avatar, ANIMA_OVERALL, kind == ANIMA_ALL_SETTINGS, out);
+    write_groups(avatar, kind == ANIMA_ALL_SETTINGS, out);
+    anima_out_end_object(out);
+}
+
+const anima_method anima_physics_methods[] = {
+    {"physics.set",
+     "Switches physics, or sets its strength and winds. Turned on again, it starts from rest.",
+     NULL, set_fields, ANIMA_LASTING_CONTROL, .run = on_set},
+    {"physics.override",
+     "Replaces some of `physics.set`'s values for a while. Each runs out by itself, and none is "
+     "stored.",
+     NULL, override_fields, ANIMA_ROLE_CONTROL, .run = on_override},
+    {0},
+};

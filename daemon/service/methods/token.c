@@ -1,0 +1,123 @@
+/* token.* */
+#include "daemon/service/auth/access.h"
+#include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/state.h"
+
+static anima_status check_patterns(anima_call *call, anima_arg *arg)
+{
+    if (!cJSON_IsArray(arg->json))
+        return anima_wrong_type(call, arg->json, "an array of names and patterns");
+    for (const cJSON *item = arg->json->child; item; item = item->next, arg->count++)
+        if (anima_name_type.check(call, &(anima_arg){.json = item}) != ANIMA_OK)
+            return anima_error_within(call->err, "item %u", arg->count);
+    if (arg->count == 0 || arg->count > ANIMA_MAX_TOKEN_PATTERNS)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "must have from 1 to %d items",
+                          ANIMA_MAX_TOKEN_PATTERNS);
+    return ANIMA_OK;
+}
+
+static const anima_type patterns_type = {"list of names and patterns",
+                                         "\"type\":\"array\",\"items\":{\"type\":\"string\"}",
+                                         check_patterns};
+
+static const anima_field create_fields[] = {
+    {"role", &anima_choice_type, "What it may do.", .required = true, .choices = anima_role_words},
+    {"avatars", &patterns_type, "To which avatars, where `*` stands for anything.",
+     .fallback = "[\"*\"]"},
+    {"files", &anima_flag_type, "If false, it gets frames but not the files of models.",
+     .fallback = "true"},
+    {"name", &anima_name_type, "A reminder of whom it is for."},
+    {0},
+};
+
+static anima_status keep(anima_call *call, const anima_token *token)
+{
+    anima_out json = {0};
+    anima_token_write_record(token, &json);
+    anima_status status = json.failed
+                              ? anima_no_memory(call->err)
+                              : anima_record_put(call, ANIMA_TOKEN_RECORD, token->id, json.bytes);
+    anima_out_free(&json);
+    if (status == ANIMA_OK && !anima_tokens_add(&call->service->tokens, token))
+        return anima_no_memory(call->err);
+    return status;
+}
+
+static anima_status on_create(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    const anima_tokens *tokens = &call->service->tokens;
+    if (tokens->all.count >= call->limits->tokens)
+        return anima_fail(call->err, ANIMA_LIMIT, "the limit of %u tokens is reached",
+                          call->limits->tokens);
+    const char *patterns[ANIMA_MAX_TOKEN_PATTERNS];
+    anima_token token = {
+        .name = anima_given(args, "name") ? anima_text(args, "name") : "",
+        .grant = {.role = (anima_role)(ANIMA_ROLE_VIEW + anima_whole(args, "role")),
+                  .files = anima_flag(args, "files"),
+                  .patterns = patterns}};
+    for (const cJSON *item = anima_arg_at(args, "avatars")->json->child; item; item = item->next)
+        patterns[token.grant.pattern_count++] = item->valuestring;
+
+    char text[ANIMA_TOKEN_BYTES];
+    ANIMA_TRY(anima_token_mint(tokens, &token, text, call->err));
+    ANIMA_TRY(keep(call, &token));
+    anima_out_text(call->out, "token", text);
+    anima_out_text(call->out, "id", token.id);
+    anima_token_write(&token, call->out);
+    return ANIMA_OK;
+}
+
+static const anima_field revoke_fields[] = {
+    {"id", &anima_text_type, "As `token.list` gives it."},
+    {"token", &anima_text_type, "The token itself, in place of its id."},
+    {0},
+};
+
+static anima_status on_revoke(anima_call *call)
+{
+    const char *id = anima_text(&call->args, "id"), *text = anima_text(&call->args, "token");
+    if (!id == !text)
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "give one of \"id\" and \"token\"");
+    /* Either may hold the other, so the refusal repeats neither. */
+    const anima_tokens *tokens = &call->service->tokens;
+    anima_token *token = anima_names_find(&tokens->by_id, id ? id : text);
+    if (!token)
+        token = anima_tokens_verify(tokens, id ? id : text);
+    if (!token)
+        return anima_fail(call->err, ANIMA_UNKNOWN_NAME, "there is no such token");
+    ANIMA_TRY(anima_record_delete(call, ANIMA_TOKEN_RECORD, token->id));
+    anima_out_text(call->out, "id", token->id);
+    if (call->token == token)
+        call->token = NULL;
+    anima_revoke_token(call->service, token);
+    return ANIMA_OK;
+}
+
+static anima_status on_list(anima_call *call)
+{
+    const anima_tokens *tokens = &call->service->tokens;
+    anima_out_array(call->out, "tokens");
+    for (uint32_t i = 0; i < tokens->all.count; i++) {
+        anima_out_object(call->out, NULL);
+        anima_out_text(call->out, "id", tokens->all.items[i]->id);
+        anima_token_write(tokens->all.items[i], call->out);
+        anima_out_end_object(call->out);
+    }
+    anima_out_end_array(call->out);
+    return ANIMA_OK;
+}
+
+const anima_method anima_token_methods[] = {
+    {"token.create", "Makes a token; see [Security](security.md).",
+     "`token`, which is shown this once, and its `id`, `name`, `role`, `avatars` and `files`.",
+     create_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,
+     .run = on_create},
+    {"token.revoke", "Ends a token, with its streams and its scheduled commands.", "`id`.",
+     revoke_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,
+     .run = on_revoke},
+    {"token.list", "Lists the tokens, oldest first.",
+     "`tokens` (`id`, `name`, `role`, `avatars`, `files`).", NULL, ANIMA_ROLE_ADMIN,
+     .immediate = true, .run = on_list},
+    {0},
+};

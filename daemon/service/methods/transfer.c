@@ -1,0 +1,131 @@
+/* Moving an avatar out of a daemon, and into one. */
+#include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const anima_field export_fields[] = {ANIMA_AVATAR_FIELD, {0}};
+
+static anima_status on_export(anima_call *call)
+{
+    if (!call->avatar)
+        return anima_write_dormant_document(call, anima_text(&call->args, "avatar"));
+    anima_write_document(call->service, call->avatar, "document", call->out);
+    return ANIMA_OK;
+}
+
+static const anima_field import_fields[] = {
+    {"avatar", &anima_avatar_name_type, "Its name. If left out, the document's."},
+    {"document", &anima_object_type, "What `avatar.export` gave.", .required = true},
+    {"elapsed", &anima_number_type, "Moves its plays and timers on by this many seconds.",
+     ANIMA_SECONDS, .fallback = "0"},
+    {0},
+};
+
+static anima_status read_head(anima_call *call, anima_spawn *spawn)
+{
+    const cJSON *document = anima_arg_at(&call->args, "document")->json;
+    if (anima_read_document_head(call, document, spawn) != ANIMA_OK)
+        return anima_error_within(call->err, "document");
+    anima_arg model = {.json = cJSON_GetObjectItemCaseSensitive(document, "model")};
+    ANIMA_TRY(anima_model_type.resolve(call, &model));
+    spawn->name = anima_call_avatar_name(call);
+    anima_arg name = {.json = &(cJSON){.type = cJSON_String, .valuestring = (char *)spawn->name}};
+    if (anima_avatar_name_type.check(call, &name) != ANIMA_OK)
+        return anima_error_within(call->err, "document: avatar");
+    return anima_grant_check_avatar(anima_grant_of(call), spawn->name, call->err);
+}
+
+static anima_status foresee_import(anima_call *call)
+{
+    anima_spawn spawn;
+    return read_head(call, &spawn);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static anima_status write_missing(anima_call *call, const anima_names *missing)
+{
+    const char **names = ANIMA_NEW(call->arena, const char *, missing->count);
+    if (!names)
+        return anima_no_memory(call->err);
+    size_t count = 0;
+    for (size_t i = 0; i < missing->capacity; i++)
+        if (missing->cells[i].name)
+            names[count++] = missing->cells[i].name;
+    qsort(names, count, sizeof *names, compare_texts);
+    anima_out_array(call->out, "missing");
+    for (size_t i = 0; i < count; i++)
+        anima_out_text(call->out, NULL, names[i]);
+    anima_out_end_array(call->out);
+    return ANIMA_OK;
+}
+
+/* An avatar that is replaced passes on its tenancy: a player's still goes with its connection. */
+static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_count)
+{
+    anima_holds *holds = &call->service->holds;
+    const char *name = call->avatar->name;
+    if (kept->count > 0 && !anima_holds_tenancy(holds, name, 0))
+        return anima_no_memory(call->err);
+    anima_tenancy *tenancy = anima_names_find(&holds->tenancies, name);
+    anima_names_remove(&holds->tenancies, name);
+    anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
+                                       : anima_world_admit(call->avatar, call->err);
+    if (tenancy) {
+        anima_names_put(&holds->tenancies, tenancy->avatar, tenancy); /* into the room it left */
+        anima_kept old = tenancy->kept;
+        tenancy->kept = *kept;
+        *kept = old;
+    }
+    if (status == ANIMA_OK)
+        anima_forget_dormant(call->service, name);
+    else
+        anima_holds_forget(holds, name); /* it replaced nothing, so the tenancy was new */
+    return status;
+}
+
+static anima_status fill_draft(anima_call *call, anima_reading *reading)
+{
+    uint64_t play_count = anima_world_play_count(call->world);
+    if (anima_read_document(reading, anima_arg_at(&call->args, "document")->json) != ANIMA_OK)
+        return anima_error_within(call->err, "document");
+    anima_out_text(call->out, "avatar", call->avatar->name);
+    ANIMA_TRY(write_missing(call, &reading->missing));
+    return admit(call, &reading->kept, play_count);
+}
+
+static anima_status on_import(anima_call *call)
+{
+    anima_spawn spawn;
+    ANIMA_TRY(read_head(call, &spawn));
+    ANIMA_TRY(anima_world_draft(call->world, &spawn, &call->avatar, call->err));
+    anima_reading reading = {.call = call,
+                             .elapsed = anima_number(&call->args, "elapsed"),
+                             .play_id = call->play_ids ? call->play_ids->child : NULL};
+    anima_status status = fill_draft(call, &reading);
+    if (status != ANIMA_OK) {
+        anima_world_discard(call->avatar);
+        call->avatar = NULL;
+    }
+    anima_kept_free(&reading.kept);
+    anima_names_free(&reading.missing);
+    return status;
+}
+
+const anima_method anima_transfer_methods[] = {
+    {"avatar.export", "Gives an avatar's lasting state, by name.",
+     "`document`, which [state.md](state.md) describes.", export_fields, ANIMA_QUERY,
+     .takes_dormant = true, .run = on_export},
+    {"avatar.import",
+     "Makes an avatar from a document, with no fades, in place of any that has its name.",
+     "`avatar`, and `missing`: the names that its model lacks, which are kept for when it has "
+     "them.",
+     import_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR,
+     .run = on_import, .foresee = foresee_import},
+    {0},
+};

@@ -1,0 +1,163 @@
+#include "daemon/service/methods/unbound.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each motion once, under the first name that it was met by. */
+typedef ANIMA_LIST(const anima_entry *) entry_list;
+
+/* False when memory runs out. */
+static bool gather(const anima_entry *entry, entry_list *list)
+{
+    for (uint32_t i = 0; entry->blend && i < entry->blend->point_count; i++)
+        if (!gather(entry->blend->points[i].playlist->entries, list))
+            return false;
+    bool listed = entry->blend != NULL;
+    for (uint32_t i = 0; i < list->count; i++)
+        listed |= list->items[i]->motion == entry->motion;
+    if (listed)
+        return true;
+    if (!ANIMA_RESERVE(list, 1))
+        return false;
+    list->items[list->count++] = entry;
+    return true;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool write_ids(anima_call *call, const entry_list *list)
+{
+    size_t total = 0, distinct = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        total += list->items[i]->motion->unbound_count;
+    const char **ids = ANIMA_NEW(call->arena, const char *, total);
+    if (!ids)
+        return false;
+    for (uint32_t i = 0, at = 0; i < list->count; i++)
+        for (uint32_t k = 0; k < list->items[i]->motion->unbound_count; k++)
+            ids[at++] = list->items[i]->motion->unbound[k];
+    qsort(ids, total, sizeof *ids, compare_ids);
+    anima_out_array(call->out, "unbound");
+    for (size_t i = 0; i < total; i++) {
+        if (i == 0 || strcmp(ids[i], ids[i - 1]) != 0) {
+            anima_out_text(call->out, NULL, ids[i]);
+            distinct++;
+        }
+    }
+    anima_out_end_array(call->out);
+    anima_out_integer(call->out, "unbound_count", (int64_t)distinct);
+    return true;
+}
+
+static bool has_tracks(const anima_clip *clip, anima_track_target target)
+{
+    for (uint32_t i = 0; i < clip->track_count; i++)
+        if (clip->tracks[i].target == target)
+            return true;
+    return false;
+}
+
+static bool is_humanoid(const anima_rig *rig)
+{
+    for (uint32_t i = 0; i < rig->joint_count; i++)
+        if (rig->joints[i].bone)
+            return true;
+    return false;
+}
+
+/* NULL if the clip moves no joints anyway, or if any are bound. */
+static const char *why_no_joints(const anima_rig *rig, const anima_motion *motion)
+{
+    bool by_bone = has_tracks(motion->clip, ANIMA_TRACK_BONE);
+    if (motion->joints.track_count > 0 || !(by_bone || has_tracks(motion->clip, ANIMA_TRACK_JOINT)))
+        return NULL;
+    if (rig->joint_count == 0)
+        return "it moves joints, and the model has none";
+    if (by_bone)
+        return is_humanoid(rig) ? "the model's humanoid map has none of the bones that it moves"
+                                : "it moves humanoid bones, and the model has no humanoid map";
+    return is_humanoid(rig) ? "its own file has no humanoid map, and its joints and the model's "
+                              "have no names in common"
+                            : "its joints and the model's have no names in common";
+}
+
+/* Exporters give most motions a curve that only holds the model's opacity at 1. */
+static bool shows_anything(const anima_avatar *avatar, const anima_motion *motion)
+{
+    for (uint32_t i = 0; i < motion->curve_count; i++) {
+        const anima_curve *curve = motion->curves[i].curve;
+        if (curve->target != ANIMA_TARGET_OPACITY || !anima_curve_is_constant(curve) ||
+            curve->keys[0].value != 1)
+            return true;
+    }
+    return motion->joints.track_count > 0 ||
+           (motion->eyes && anima_motion_eye_ids(avatar).count > 0) ||
+           (motion->lips && anima_lipsync_ids(avatar).count > 0);
+}
+
+/* NULL if there is nothing to warn of. */
+static const char *why_unbound(const anima_avatar *avatar, const anima_motion *motion)
+{
+    const char *joints = why_no_joints(&avatar->model->rig, motion);
+    if (joints || motion->joints.track_count > 0 || motion->writes_params)
+        return joints;
+    if (motion->unbound_count > 0)
+        return avatar->model->param_count > 0
+                   ? "its parameters and the model's have no ids in common"
+                   : "it moves parameters, and the model has none";
+    bool carries_data = motion->channel_count > 0 || motion->clip->marker_count > 0;
+    return carries_data || shows_anything(avatar, motion)
+               ? NULL
+               : "it has no keys for anything that the model has";
+}
+
+static bool write_warnings(anima_call *call, const entry_list *list)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < list->count; i++) {
+        const anima_motion *motion = list->items[i]->motion;
+        const char *why = why_unbound(call->avatar, motion);
+        if (!why)
+            continue;
+        const char *what = !shows_anything(call->avatar, motion)              ? "nothing"
+                           : why_no_joints(&call->avatar->model->rig, motion) ? "no joint"
+                                                                              : "no parameter";
+        const char *text =
+            anima_arena_format(call->arena, "motion \"%s\" binds %s of model \"%s\": %s",
+                               list->items[i]->name, what, call->avatar->model->name, why);
+        if (!text)
+            return false;
+        if (!any)
+            anima_out_array(call->out, "warnings");
+        any = true;
+        anima_out_text(call->out, NULL, text);
+    }
+    if (any)
+        anima_out_end_array(call->out);
+    return true;
+}
+
+static void report(anima_call *call, const anima_entry *entries, uint32_t count, bool with_ids)
+{
+    entry_list list = {0};
+    bool fits = !call->out->failed;
+    for (uint32_t i = 0; fits && i < count; i++)
+        fits = gather(&entries[i], &list);
+    /* The command has taken effect, so it is only the reply that fails for lack of memory. */
+    if (!fits || (with_ids && !write_ids(call, &list)) || !write_warnings(call, &list))
+        call->out->failed = true;
+    free(list.items);
+}
+
+void anima_report_unbound(anima_call *call, const anima_entry *entries, uint32_t count)
+{
+    report(call, entries, count, true);
+}
+
+void anima_warn_of_unbound(anima_call *call, const anima_playlist *playlist)
+{
+    report(call, playlist->entries, playlist->count, false);
+}

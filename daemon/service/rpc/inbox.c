@@ -1,0 +1,179 @@
+#include "daemon/service/rpc/inbox.h"
+
+#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/rpc/envelope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* It is kept as text, whose size is known, and read again when its turn comes. */
+typedef struct held_message {
+    STAILQ_ENTRY(held_message) link;
+    anima_reply *reply;
+    anima_tick arrival;
+    uint64_t ticket; /* for its audio, once that has been started on */
+    size_t size;
+    char bytes[]; /* and after them, its caller's token */
+} held_message;
+
+typedef struct anima_message_queue {
+    TAILQ_ENTRY(anima_message_queue) link;
+    STAILQ_HEAD(, held_message) messages;
+    uint64_t connection;
+    bool closed;
+} message_queue;
+
+static message_queue *queue_of(const anima_inbox *inbox, uint64_t connection)
+{
+    message_queue *queue = TAILQ_FIRST(&inbox->queues);
+    while (queue && queue->connection != connection)
+        queue = TAILQ_NEXT(queue, link);
+    return queue;
+}
+
+static message_queue *add_queue(anima_inbox *inbox, uint64_t connection)
+{
+    message_queue *queue = malloc(sizeof *queue);
+    if (!queue)
+        return NULL;
+    *queue = (message_queue){.connection = connection};
+    STAILQ_INIT(&queue->messages);
+    TAILQ_INSERT_TAIL(&inbox->queues, queue, link);
+    return queue;
+}
+
+static anima_status hold(anima_service *service, anima_reply *reply, const char *bytes, size_t size,
+                         uint64_t ticket, anima_error *err)
+{
+    anima_inbox *inbox = &service->inbox;
+    anima_caller *caller = &reply->caller;
+    const anima_service_limits *limits = &service->limits;
+    if (inbox->count >= limits->waiting || inbox->bytes > limits->scheduled_bytes)
+        return anima_fail(err, ANIMA_LIMIT,
+                          "the messages that wait for audio to be decoded are past the limit of %u "
+                          "messages or %u bytes",
+                          limits->waiting, limits->scheduled_bytes);
+    size_t token_size = caller->token ? strlen(caller->token) + 1 : 0;
+    held_message *held = malloc(sizeof *held + size + token_size);
+    message_queue *queue = queue_of(inbox, caller->connection);
+    if (!held || (!queue && !(queue = add_queue(inbox, caller->connection)))) {
+        free(held);
+        return anima_no_memory(err);
+    }
+    *held = (held_message){.reply = reply,
+                           .arrival = anima_world_tick(service->world),
+                           .ticket = ticket,
+                           .size = size};
+    memcpy(held->bytes, bytes, size);
+    if (caller->token)
+        caller->token = memcpy(held->bytes + size, caller->token, token_size);
+    STAILQ_INSERT_TAIL(&queue->messages, held, link);
+    inbox->count++;
+    inbox->bytes += size;
+    return ANIMA_OK;
+}
+
+/* A pull changes nothing, and a renderer must not freeze because its connection also speaks. */
+static bool is_pull(const cJSON *message)
+{
+    const char *method = anima_request_text(message, "method");
+    return method && strcmp(method, "stream.next") == 0;
+}
+
+static void admit(anima_service *service, anima_reply *reply, const cJSON *message,
+                  const char *bytes, size_t size)
+{
+    const anima_caller *caller = &reply->caller;
+    /* The host expects its own answers at once, and a routed request has waited on its route. */
+    bool may_wait = caller->connection != 0 && !caller->routed;
+    bool waits = may_wait && queue_of(&service->inbox, caller->connection) && !is_pull(message);
+    uint64_t ticket = may_wait && !waits ? anima_decode_ahead(service, caller, message) : 0;
+    waits |= ticket && anima_service_is_decoding(service, caller->connection);
+    anima_error err;
+    if (waits && hold(service, reply, bytes, size, ticket, &err) == ANIMA_OK)
+        return;
+    anima_run_message(service, reply, message, waits ? &err : NULL);
+    anima_service_release_audio(service, ticket);
+    anima_reply_release(&service->replies, reply);
+}
+
+void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
+                           size_t size)
+{
+    anima_run_due_commands(service); /* they arrived first */
+    anima_reply *reply = anima_reply_open(&service->replies, caller);
+    if (!reply)
+        return;
+    anima_arena arena = {0};
+    const cJSON *message = anima_read_message(service, reply, bytes, size, &arena);
+    if (message)
+        admit(service, reply, message, bytes, size);
+    else
+        anima_reply_release(&service->replies, reply);
+    anima_arena_free(&arena);
+}
+
+/* Answers a queue's first message, unless that turns out to bring audio which is not ready. */
+static void take_turn(anima_service *service, message_queue *queue, const anima_error *refusal)
+{
+    held_message *held = STAILQ_FIRST(&queue->messages);
+    anima_reply *reply = held->reply;
+    anima_arena arena = {0};
+    const cJSON *message = anima_read_message(service, reply, held->bytes, held->size, &arena);
+    if (message && !refusal && !held->ticket) {
+        held->ticket = anima_decode_ahead(service, &reply->caller, message);
+        if (anima_service_is_decoding(service, queue->connection)) {
+            anima_arena_free(&arena);
+            return;
+        }
+    }
+    reply->caller.waited = anima_world_tick(service->world) - held->arrival;
+    if (message)
+        anima_run_message(service, reply, message, refusal);
+    anima_arena_free(&arena);
+    anima_service_release_audio(service, held->ticket);
+    STAILQ_REMOVE_HEAD(&queue->messages, link);
+    service->inbox.count--;
+    service->inbox.bytes -= held->size;
+    free(held);
+    anima_reply_release(&service->replies, reply); /* whose answer may bring the next message */
+}
+
+static void drain(anima_service *service, const anima_error *refusal)
+{
+    anima_inbox *inbox = &service->inbox;
+    for (message_queue *queue = TAILQ_FIRST(&inbox->queues), *next; queue; queue = next) {
+        while (!STAILQ_EMPTY(&queue->messages) &&
+               (refusal || !anima_service_is_decoding(service, queue->connection)))
+            take_turn(service, queue, refusal);
+        next = TAILQ_NEXT(queue, link);
+        if (!STAILQ_EMPTY(&queue->messages))
+            continue;
+        TAILQ_REMOVE(&inbox->queues, queue, link);
+        if (queue->closed && !refusal)
+            anima_service_disconnect(service, queue->connection);
+        free(queue);
+    }
+}
+
+void anima_resume_messages(anima_service *service)
+{
+    anima_run_due_commands(service);
+    drain(service, NULL);
+}
+
+void anima_inbox_close(anima_service *service, const anima_error *why)
+{
+    drain(service, why);
+}
+
+bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)
+{
+    message_queue *queue = queue_of(inbox, connection);
+    if (!queue)
+        return false;
+    queue->closed = true;
+    for (held_message *held = STAILQ_FIRST(&queue->messages); held; held = STAILQ_NEXT(held, link))
+        held->reply->caller.allowance = NULL; /* which goes with the connection */
+    return true;
+}

@@ -1,9 +1,0 @@
-/* From the bytes of WAV, MP3, Ogg and FLAC files, or of raw PCM, to levels for the mouth. */
-#ifndef ANIMA_DAEMON_SPEECH_AUDIO_H
-#define ANIMA_DAEMON_SPEECH_AUDIO_H
-
-#include "protocol/speech/audio.h"
-
-anima_audio_reader anima_read_audio;
-
-#endif

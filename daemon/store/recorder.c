@@ -1,0 +1,119 @@
+#include "daemon/store/recorder.h"
+
+#include "daemon/platform/log.h"
+#include "daemon/service/state/journal.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void give_up(anima_recorder *recorder, const char *why)
+{
+    anima_log(ANIMA_LOG_ERROR, "the recording %s ends here: %s", recorder->path, why);
+    anima_service_keep_journal(recorder->service, NULL);
+    anima_out_free(&recorder->filling);
+    recorder->ended = true;
+}
+
+/* False if there is nothing to write. */
+static bool take_lines(anima_recorder *recorder)
+{
+    if (recorder->filling.failed)
+        give_up(recorder, "out of memory");
+    else if (recorder->filling.size > ANIMA_MAX_UNRECORDED_BYTES)
+        give_up(recorder, "the disk does not keep up");
+    if (recorder->busy || recorder->ended || !recorder->file || recorder->filling.size == 0)
+        return false;
+    anima_out lines = recorder->filling;
+    recorder->filling = recorder->writing;
+    recorder->writing = lines;
+    recorder->busy = true;
+    return true;
+}
+
+static void write_lines(uv_work_t *work)
+{
+    anima_recorder *recorder = work->data;
+    const anima_out *lines = &recorder->writing;
+    bool written = fwrite(lines->bytes, 1, lines->size, recorder->file) == lines->size &&
+                   fflush(recorder->file) == 0;
+    recorder->failure = written ? 0 : errno;
+}
+
+static void on_written(uv_work_t *work, int cancelled)
+{
+    (void)cancelled;
+    anima_recorder *recorder = work->data;
+    anima_out_clear(&recorder->writing);
+    recorder->busy = false;
+    if (recorder->failure && !recorder->ended)
+        give_up(recorder, strerror(recorder->failure));
+}
+
+static void before_wait(uv_prepare_t *handle)
+{
+    anima_recorder *recorder = handle->data;
+    if (take_lines(recorder))
+        uv_queue_work(handle->loop, &recorder->work, write_lines, on_written);
+}
+
+void anima_recorder_begin(anima_recorder *recorder, uv_loop_t *loop, anima_service *service,
+                          const char *path)
+{
+    *recorder = (anima_recorder){.service = service, .path = path};
+    uv_prepare_init(loop, &recorder->before_wait);
+    recorder->before_wait.data = recorder->work.data = recorder;
+    uv_prepare_start(&recorder->before_wait, before_wait);
+    anima_service_keep_journal(service, &recorder->filling);
+}
+
+/* A daemon that is restarted after a crash must not wipe the recording of that crash. */
+static anima_status move_aside(const char *path, anima_error *err)
+{
+    struct stat found;
+    if (lstat(path, &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0)
+        return ANIMA_OK;
+    anima_out name = {0};
+    unsigned number = 0;
+    do {
+        anima_out_clear(&name);
+        anima_out_format(&name, "%s.%u", path, ++number);
+    } while (!name.failed && lstat(name.bytes, &found) == 0);
+    anima_status status = ANIMA_OK;
+    if (name.failed)
+        status = anima_no_memory(err);
+    else if (rename(path, name.bytes) != 0)
+        status = anima_fail(err, ANIMA_IO, "cannot move %s aside: %s", path, strerror(errno));
+    else
+        anima_log(ANIMA_LOG_INFO, "moved the earlier %s to %s", path, name.bytes);
+    anima_out_free(&name);
+    return status;
+}
+
+anima_status anima_recorder_open(anima_recorder *recorder, anima_error *err)
+{
+    ANIMA_TRY(move_aside(recorder->path, err));
+    recorder->file = fopen(recorder->path, "wb");
+    if (!recorder->file)
+        return anima_fail(err, ANIMA_IO, "cannot write %s: %s", recorder->path, strerror(errno));
+    return ANIMA_OK;
+}
+
+void anima_recorder_close(anima_recorder *recorder)
+{
+    if (!recorder->service)
+        return;
+    uv_close((uv_handle_t *)&recorder->before_wait, NULL);
+    while (recorder->busy)
+        uv_run(recorder->before_wait.loop, UV_RUN_ONCE);
+    anima_service_keep_journal(recorder->service, NULL);
+    if (take_lines(recorder)) {
+        write_lines(&recorder->work);
+        on_written(&recorder->work, 0);
+    }
+    if (recorder->file)
+        fclose(recorder->file);
+    anima_out_free(&recorder->filling);
+    anima_out_free(&recorder->writing);
+    recorder->service = NULL;
+}

@@ -1,0 +1,42 @@
+/* Keeps a service's records in the state folder. Groups are committed off the loop thread, one at a
+ * time, so whatever arrives during one commit shares the next. */
+#ifndef ANIMA_DAEMON_STORE_SQLITE_STORE_H
+#define ANIMA_DAEMON_STORE_SQLITE_STORE_H
+
+#include "daemon/service/state/store.h"
+#include "daemon/store/database.h"
+
+#include <uv.h>
+
+/* A zeroed one may be closed. */
+typedef struct {
+    anima_service *service;
+    char *path;
+    int lock;
+    anima_database database;
+    bool sound; /* all of the file has been read, so it may be written */
+
+    uv_timer_t timer; /* until the next group begins */
+    uv_work_t work;
+    bool busy, failing, stopping;
+    const anima_record *changes;
+    size_t change_count;
+    anima_error outcome;
+    uint64_t commits, failures;
+} anima_keeper;
+
+/* Makes and locks the folder, opens the file, and makes it the service's store. */
+anima_status anima_keeper_open(anima_keeper *keeper, uv_loop_t *loop, anima_service *service,
+                               const char *folder, anima_error *err);
+
+/* Call once every record has been read, before any listener opens. Commits what starting has
+ * changed; if that fails, the daemon starts as on a full disk. */
+void anima_keeper_start(anima_keeper *keeper);
+
+/* The member `state` of a `server.status` result. */
+void anima_keeper_write_status(const anima_keeper *keeper, anima_out *out);
+
+/* Commits what is left, while the service is still there. */
+void anima_keeper_close(anima_keeper *keeper);
+
+#endif

@@ -1,0 +1,416 @@
+/* Opens and closes streams, and decides when each pull is answered. */
+#include "daemon/streams/state.h"
+
+#include <inttypes.h>
+
+/* Ids start from a place that the epoch picks, so that one from another epoch names no stream.
+ * They stay short of 15 digits, which every JSON library prints in full. */
+enum { FIRST_ID_BITS = 46 };
+
+/* One stream gets at most this share of the work, so that small ones are served beside it. */
+#define LARGEST_SHARE 0.5
+
+/* In a cluster: how long a stream goes unpulled before poses stop crossing for it, and how long its
+ * next message may then wait for them. */
+#define IDLE_SECONDS 2.0
+#define PATIENCE_SECONDS 0.5
+
+anima_streams *anima_streams_new(const anima_streams_config *config)
+{
+    anima_streams *streams = calloc(1, sizeof *streams);
+    if (!streams)
+        return NULL;
+    streams->config = *config;
+    streams->tools.config = &streams->config;
+    streams->tick_rate = anima_world_settings(config->world)->rate;
+    uint64_t scattered = anima_random_bits(&(anima_random){config->epoch});
+    streams->first_id = streams->next_id = 1 + (scattered >> (64 - FIRST_ID_BITS));
+    return streams;
+}
+
+void anima_streams_join(anima_streams *streams, const anima_map *map, uint64_t epoch)
+{
+    streams->config.map = map;
+    streams->config.epoch = epoch;
+}
+
+static void answer_pull(anima_stream *stream, uint32_t index, anima_pull_answer answer)
+{
+    anima_pull pull = stream->pulls.items[index].pull;
+    ANIMA_REMOVE(&stream->pulls, index);
+    stream->streams->counts.pulls--;
+    pull.answer(pull.call, &answer);
+}
+
+static void refuse_pulls(anima_stream *stream, const anima_error *refusal)
+{
+    while (stream->pulls.count > 0)
+        answer_pull(stream, 0, (anima_pull_answer){.refusal = refusal});
+}
+
+static void free_stream(anima_stream *stream)
+{
+    anima_error closed;
+    anima_error_set(&closed, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " was closed", stream->id);
+    refuse_pulls(stream, &closed);
+    anima_watches_clear(stream);
+    anima_backlog_clear(&stream->events);
+    anima_backlog_clear(&stream->gone);
+    anima_selection_free(&stream->selection);
+    free(stream->pulls.items);
+    free(stream);
+}
+
+void anima_streams_free(anima_streams *streams)
+{
+    if (!streams)
+        return;
+    for (uint32_t i = 0; i < streams->all.count; i++)
+        free_stream(streams->all.items[i]);
+    free(streams->all.items);
+    anima_names_free(&streams->subjects);
+    free(streams->tools.values.items);
+    free(streams->tools.row.items);
+    anima_encoder_free(&streams->encoder);
+    anima_out_free(&streams->message);
+    anima_out_free(&streams->held);
+    anima_out_free(&streams->event);
+    free(streams);
+}
+
+anima_stream_counts anima_streams_count(const anima_streams *streams)
+{
+    anima_stream_counts counts = streams->counts;
+    counts.streams = streams->all.count;
+    counts.encodings = streams->tools.encodings;
+    return counts;
+}
+
+bool anima_streams_want_events(const anima_streams *streams)
+{
+    return streams->all.count > 0 || streams->exchange;
+}
+
+bool anima_streams_need_steps(const anima_streams *streams)
+{
+    return streams->all.count > 0 ||
+           (streams->exchange && anima_exchange_needs_steps(streams->exchange));
+}
+
+static void set_idle(anima_stream *stream, bool idle)
+{
+    const anima_streams *streams = stream->streams;
+    stream->idle = idle;
+    stream->patience =
+        anima_streams_now(streams) + 1 + (anima_tick)ceil(PATIENCE_SECONDS * streams->tick_rate);
+    for (anima_watch *watch = stream->first_watch; watch; watch = watch->next)
+        if (watch->subject->mirror)
+            (idle ? anima_mirror_on_change : anima_mirror_on_new_watch)(watch->subject->mirror);
+}
+
+static anima_status check_names(const anima_stream *stream, const anima_stream_settings *settings,
+                                anima_error *err)
+{
+    const anima_streams_config *config = &stream->streams->config;
+    anima_avatar *avatar;
+    for (size_t i = 0; i < settings->choice_count; i++) {
+        const char *name = settings->choices[i].avatar;
+        if (anima_choice_is_pattern(&settings->choices[i]))
+            continue;
+        if (settings->wait || anima_streams_have_listed(stream->streams, name))
+            ANIMA_TRY(anima_grant_check_avatar(stream->owner, name, err));
+        else
+            ANIMA_TRY(anima_grant_find_avatar(stream->owner, config->world, config->map, name,
+                                              &avatar, err));
+    }
+    return ANIMA_OK;
+}
+
+static anima_status choose_anew(anima_stream *stream, const anima_stream_settings *settings,
+                                double rate, anima_error *err)
+{
+    const anima_streams_config *config = &stream->streams->config;
+    ANIMA_TRY(check_names(stream, settings, err));
+    anima_selection selection;
+    anima_status status = anima_selection_init(&selection, settings->choices,
+                                               settings->choice_count, &config->limits, err);
+    selection.grant = stream->owner;
+    if (status == ANIMA_OK)
+        status = anima_watches_choose(stream, &selection, rate, err);
+    anima_selection_free(status == ANIMA_OK ? &stream->selection : &selection);
+    if (status == ANIMA_OK)
+        stream->selection = selection;
+    return status;
+}
+
+anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings *settings,
+                              anima_error *err)
+{
+    double rate = settings->rate > 0 ? settings->rate : stream->rate;
+    ANIMA_TRY(settings->choices ? choose_anew(stream, settings, rate, err)
+                                : anima_watches_choose(stream, &stream->selection, rate, err));
+    stream->rate = rate;
+    stream->overfull = false;
+    stream->due = anima_world_tick(stream->streams->config.world);
+    return ANIMA_OK;
+}
+
+anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
+                               const anima_stream_settings *settings, bool binary, uint64_t *id,
+                               anima_error *err)
+{
+    if (streams->all.count >= streams->config.limits.streams)
+        return anima_fail(err, ANIMA_LIMIT, "at most %u streams may be open",
+                          streams->config.limits.streams);
+    anima_stream *stream = ANIMA_RESERVE(&streams->all, 1) ? malloc(sizeof *stream) : NULL;
+    if (!stream)
+        return anima_no_memory(err);
+    *stream = (anima_stream){.streams = streams,
+                             .id = streams->next_id,
+                             .owner = owner,
+                             .binary = binary,
+                             .rate = streams->tick_rate,
+                             .last_seen = anima_streams_now(streams)};
+    if (anima_stream_set(stream, settings, err) != ANIMA_OK) {
+        free_stream(stream);
+        return err->code;
+    }
+    if (streams->exchange)
+        set_idle(stream, false);
+    streams->all.items[streams->all.count++] = stream;
+    *id = streams->next_id++;
+    return ANIMA_OK;
+}
+
+static int compare_id(const void *id, const void *item)
+{
+    uint64_t wanted = *(const uint64_t *)id, other = (*(anima_stream *const *)item)->id;
+    return (wanted > other) - (wanted < other);
+}
+
+static anima_stream **locate(const anima_streams *streams, uint64_t id)
+{
+    if (streams->all.count == 0)
+        return NULL;
+    return bsearch(&id, streams->all.items, streams->all.count, sizeof(anima_stream *), compare_id);
+}
+
+anima_stream *anima_streams_find(const anima_streams *streams, uint64_t id)
+{
+    anima_stream **found = locate(streams, id);
+    return found ? *found : NULL;
+}
+
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
+                               anima_stream **stream, anima_error *err)
+{
+    *stream = anima_streams_find(streams, id);
+    if (*stream && (*stream)->owner == owner)
+        return ANIMA_OK;
+    bool ours = id >= streams->first_id && id < streams->next_id;
+    return anima_fail(err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
+                      ours ? "was closed, was left idle for too long, or is another token's"
+                           : "was not opened in this epoch of the daemon");
+}
+
+void anima_stream_close(anima_stream *stream)
+{
+    anima_streams *streams = stream->streams;
+    ANIMA_REMOVE(&streams->all, (size_t)(locate(streams, stream->id) - streams->all.items));
+    free_stream(stream);
+}
+
+void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits)
+{
+    streams->config.limits = *limits;
+}
+
+void anima_streams_revoke(anima_streams *streams, const anima_grant *owner)
+{
+    anima_error revoked;
+    anima_error_set(&revoked, ANIMA_UNAUTHORIZED, "the token has been revoked");
+    for (uint32_t i = streams->all.count; i-- > 0;) {
+        anima_stream *stream = streams->all.items[i];
+        if (stream->owner != owner)
+            continue;
+        refuse_pulls(stream, &revoked);
+        anima_stream_close(stream);
+    }
+}
+
+static double seconds_since(const anima_streams *streams, anima_tick tick)
+{
+    return (double)(anima_streams_now(streams) - tick) / streams->tick_rate;
+}
+
+static double work_for_tick(const anima_streams *streams)
+{
+    return streams->config.limits.work / streams->tick_rate;
+}
+
+/* An avatar that has just come or been reloaded has no frame until the next step. */
+static bool can_serve(const anima_streams *streams)
+{
+    return streams->revision == anima_world_revision(streams->config.world) &&
+           streams->tools.work < work_for_tick(streams);
+}
+
+static void send_message(anima_stream *stream)
+{
+    anima_streams *streams = stream->streams;
+    if (streams->message.failed) {
+        anima_error err;
+        (void)anima_no_memory(&err);
+        answer_pull(stream, 0, (anima_pull_answer){.refusal = &err});
+        return;
+    }
+    streams->counts.messages++;
+    streams->counts.bytes += streams->message.size;
+    answer_pull(stream, 0,
+                (anima_pull_answer){.message = &streams->message, .binary = stream->binary});
+}
+
+static bool waits_for_others(const anima_stream *stream)
+{
+    if (stream->sources & anima_exchange_awaited(stream->streams->exchange))
+        return true;
+    if (stream->patience > anima_streams_now(stream->streams))
+        for (const anima_watch *watch = stream->first_watch; watch; watch = watch->next)
+            if (watch->subject->mirror && anima_mirror_is_expected(watch->subject->mirror))
+                return true;
+    return false;
+}
+
+/* Answers the oldest pull, if its time has come. */
+static void serve(anima_stream *stream)
+{
+    anima_streams *streams = stream->streams;
+    anima_tick now = anima_streams_now(streams);
+    if (stream->pulls.count == 0 || stream->rested > now)
+        return;
+    const anima_waiting_pull *oldest = &stream->pulls.items[0];
+    bool heartbeat = seconds_since(streams, oldest->since) >= streams->config.limits.heartbeat;
+    if (!heartbeat && stream->due > now)
+        return;
+    if (streams->exchange && waits_for_others(stream))
+        return;
+    stream->patience = 0;
+
+    double before = streams->tools.work;
+    bool written = anima_stream_write_message(stream, &oldest->pull, heartbeat);
+    if (!written && stream->behind) {
+        stream->due = now; /* it is served as soon as the pose arrives */
+        return;
+    }
+    double ticks = (streams->tools.work - before) / (LARGEST_SHARE * work_for_tick(streams));
+    stream->rested = now + (anima_tick)ceil(ticks);
+    if (written)
+        send_message(stream);
+}
+
+static anima_status check_not_overfull(const anima_stream *stream, anima_error *err)
+{
+    const anima_stream_limits *limits = &stream->streams->config.limits;
+    if (!stream->overfull)
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_LIMIT,
+                      "more avatars match than there is room for (%u in a stream, %u in all); "
+                      "choose fewer with stream.set",
+                      limits->avatars, limits->watches);
+}
+
+static void acknowledge(anima_stream *stream, const anima_pull *pull)
+{
+    if (pull->after < stream->acknowledged && !pull->chain) {
+        stream->oldest_base = stream->seq + 1;
+        stream->due = anima_streams_now(stream->streams);
+    }
+    if (pull->after <= stream->acknowledged)
+        return;
+    stream->acknowledged = pull->after;
+    anima_backlog_acknowledge(&stream->events, pull->after);
+    anima_backlog_acknowledge(&stream->gone, pull->after);
+}
+
+anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, anima_error *err)
+{
+    anima_streams *streams = stream->streams;
+    if (pull->after > stream->seq)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "after: %" PRIu64 " is beyond the stream's newest message, %" PRIu64,
+                          pull->after, stream->seq);
+    ANIMA_TRY(check_not_overfull(stream, err));
+    if (!ANIMA_RESERVE(&stream->pulls, 1))
+        return anima_no_memory(err);
+
+    stream->last_seen = anima_streams_now(streams);
+    if (stream->idle)
+        set_idle(stream, false);
+    acknowledge(stream, pull);
+    stream->pulls.items[stream->pulls.count++] = (anima_waiting_pull){*pull, stream->last_seen};
+    streams->counts.pulls++;
+    if (stream->pulls.count > streams->config.limits.pulls) {
+        anima_error crowded;
+        anima_error_set(&crowded, ANIMA_LIMIT, "at most %u pulls may wait on one stream",
+                        streams->config.limits.pulls);
+        answer_pull(stream, 0, (anima_pull_answer){.refusal = &crowded});
+    }
+    if (can_serve(streams))
+        serve(stream);
+    return ANIMA_OK;
+}
+
+void anima_streams_disconnect(anima_streams *streams, uint64_t connection)
+{
+    for (uint32_t i = 0; i < streams->all.count; i++) {
+        anima_stream *stream = streams->all.items[i];
+        for (uint32_t at = stream->pulls.count; at-- > 0;)
+            if (stream->pulls.items[at].pull.connection == connection)
+                answer_pull(stream, at, (anima_pull_answer){0});
+    }
+}
+
+/* Resets a stream whose renderer is away. Returns whether it is worth keeping. */
+static bool check_on(anima_stream *stream)
+{
+    const anima_streams *streams = stream->streams;
+    anima_error err;
+    if (check_not_overfull(stream, &err) != ANIMA_OK)
+        refuse_pulls(stream, &err);
+    if (stream->pulls.count > 0)
+        stream->last_seen = anima_streams_now(streams);
+    double away = seconds_since(streams, stream->last_seen);
+    if (streams->exchange && away > IDLE_SECONDS && !stream->idle)
+        set_idle(stream, true);
+    if (away > streams->config.limits.reset_after && !stream->reset)
+        anima_stream_reset(stream);
+    return away <= streams->config.limits.close_after;
+}
+
+void anima_streams_serve(anima_streams *streams)
+{
+    for (uint32_t served = 0; served < streams->all.count && can_serve(streams); served++) {
+        streams->turn %= streams->all.count;
+        serve(streams->all.items[streams->turn++]);
+    }
+}
+
+void anima_streams_step(anima_streams *streams)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < streams->all.count; i++) {
+        anima_stream *stream = streams->all.items[i];
+        if (check_on(stream))
+            streams->all.items[count++] = stream;
+        else
+            free_stream(stream);
+    }
+    streams->all.count = count;
+
+    /* Work beyond one tick's share is paid back by the ticks that follow. */
+    streams->tools.work = fmax(0, streams->tools.work - work_for_tick(streams));
+    streams->revision = anima_world_revision(streams->config.world);
+    if (streams->exchange)
+        anima_exchange_step(streams->exchange);
+    anima_streams_serve(streams);
+}
