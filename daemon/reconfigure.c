@@ -3,7 +3,7 @@
 #include "core/base/names.h"
 #include "daemon/config/update.h"
 #include "daemon/platform/log.h"
-#include "daemon/trust/policy.h"
+#include "daemon/transport/security/policy.h"
 
 #include <stdlib.h>
 

@@ -1,17 +1,15 @@
 #include "daemon/server.h"
 
+#include "daemon/adapters/inputs/inputs.h"
+#include "daemon/adapters/outputs/outputs.h"
+#include "daemon/adapters/vts/vts.h"
 #include "daemon/audio/pool.h"
 #include "daemon/clock/ticker.h"
 #include "daemon/clock/watchdog.h"
 #include "daemon/cluster/cluster.h"
 #include "daemon/declared.h"
-#include "daemon/http/http.h"
-#include "daemon/inputs/inputs.h"
 #include "daemon/models/recall.h"
 #include "daemon/models/reloader.h"
-#include "daemon/nng/control.h"
-#include "daemon/nng/publisher.h"
-#include "daemon/outputs/outputs.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
 #include "daemon/reconfigure.h"
@@ -19,8 +17,10 @@
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/sqlite_store.h"
-#include "daemon/trust/policy.h"
-#include "daemon/vts/vts.h"
+#include "daemon/transport/http/http.h"
+#include "daemon/transport/nng/control.h"
+#include "daemon/transport/nng/publisher.h"
+#include "daemon/transport/security/policy.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef ANIMA_DAEMON_CLUSTER_CLUSTER_H
 #define ANIMA_DAEMON_CLUSTER_CLUSTER_H
 
+#include "daemon/adapters/devices/roster.h"
 #include "daemon/clock/ticker.h"
-#include "daemon/devices/roster.h"
 
 typedef struct anima_cluster anima_cluster;
 

@@ -4,9 +4,9 @@
 #include "daemon/cluster/membership/map.h"
 #include "daemon/config/address.h"
 #include "daemon/config/nats_urls.h"
-#include "daemon/http/guard.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/udp.h"
+#include "daemon/transport/http/guard.h"
 
 #include <ctype.h>
 #include <string.h>

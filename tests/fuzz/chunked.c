@@ -1,4 +1,4 @@
-#include "daemon/http/chunked.h"
+#include "daemon/transport/http/chunked.h"
 
 #include <stdlib.h>
 #include <string.h>

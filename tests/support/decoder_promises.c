@@ -1,6 +1,6 @@
 #include "tests/support/decoder_promises.h"
 
-#include "daemon/tracking/performer.h"
+#include "daemon/adapters/tracking/performer.h"
 
 #include <stdlib.h>
 

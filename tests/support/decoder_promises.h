@@ -2,7 +2,7 @@
 #ifndef ANIMA_TESTS_SUPPORT_DECODER_PROMISES_H
 #define ANIMA_TESTS_SUPPORT_DECODER_PROMISES_H
 
-#include "daemon/inputs/decoders.h"
+#include "daemon/adapters/inputs/decoders.h"
 
 /* Aborts unless the packet is refused, or gives only numbers that are safe to drive with. */
 void decoder_check(anima_decoder *decode, const uint8_t *data, size_t size);

@@ -1,4 +1,4 @@
-#include "daemon/tracking/blinker.h"
+#include "daemon/adapters/tracking/blinker.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "daemon/nng/listen.h"
+#include "daemon/transport/nng/listen.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Which packets a performer believes, on a clock of the test's own. */
-#include "daemon/tracking/performer.h"
+#include "daemon/adapters/tracking/performer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The readers of messages and packets have short cuts, which must give what the long way gives. */
 #include "core/base/random.h"
-#include "daemon/inputs/decoders.h"
+#include "daemon/adapters/inputs/decoders.h"
 #include "protocol/json_in.h"
 
 #include <setjmp.h>

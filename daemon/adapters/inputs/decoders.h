@@ -1,0 +1,26 @@
+/* One decoder for each tracker's wire format. Each is a pure function of one datagram: it fills a
+ * cleared sample, and returns false if the packet is of no use. */
+#ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
+#define ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
+
+#include "daemon/adapters/tracking/performance.h"
+#include "protocol/json_out.h"
+
+typedef bool anima_decoder(const uint8_t *bytes, size_t size, anima_sample *sample);
+
+anima_decoder anima_decode_vmc, anima_decode_openseeface, anima_decode_ifacialmocap,
+    anima_decode_livelink, anima_decode_vts_phone;
+
+/* Each turns round the axes that were backward in a calibration of version 1. */
+void anima_upgrade_openseeface(anima_signals *neutral);
+void anima_upgrade_ifacialmocap(anima_signals *neutral);
+void anima_upgrade_vts_phone(anima_signals *neutral);
+
+/* The longest frame of text that a phone may send. */
+enum { ANIMA_MAX_PHONE_BYTES = 16384 };
+
+/* What asks a phone to stream. iFacialMocap always answers to its own port. */
+void anima_greet_ifacialmocap(unsigned port, anima_out *out);
+void anima_greet_vts_phone(unsigned port, anima_out *out);
+
+#endif

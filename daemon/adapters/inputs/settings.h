@@ -1,0 +1,45 @@
+/* What an input is asked to do: its fields, and what they come to once checked. */
+#ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
+#define ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
+
+#include "daemon/adapters/devices/roster.h"
+#include "daemon/adapters/inputs/decoders.h"
+#include "daemon/adapters/tracking/rules.h"
+#include "daemon/platform/udp.h"
+
+typedef struct {
+    anima_decoder *decode;
+    void (*greet)(unsigned port, anima_out *out); /* NULL if it sends unasked */
+    /* Corrects a calibration from a record of version 1. NULL if it needs no correction. */
+    void (*upgrade)(anima_signals *neutral);
+    unsigned port; /* where it usually sends */
+    unsigned greeting_port;
+    bool wants_reminders; /* it stops unless it is greeted again */
+    bool repeats_if_lost; /* it sends its last frame over and over */
+    bool names_weights;   /* beyond those that Anima knows */
+    bool sends_bones;
+    bool sends_distance; /* its FacePositionZ is 0 at the camera, not where the head rests */
+    bool shares_port;    /* with other senders, each of which has its own clock */
+} anima_tracker;
+
+typedef struct {
+    const anima_tracker *tracker;
+    anima_udp_address listen, to, from;
+    bool mirror, normalised;
+    bool reversed[3]; /* the head's yaw, pitch and roll */
+    anima_tuning tuning;
+} anima_input_settings;
+
+extern const anima_field anima_input_add_fields[], anima_input_set_fields[];
+
+const anima_tracker *anima_input_tracker(const anima_document *document);
+
+/* The settings borrow from the document. */
+anima_status anima_input_settings_read(anima_document *document, anima_input_settings *settings,
+                                       anima_error *err);
+
+/* Fails, with the nearest id, if a mapping is for a parameter that the model lacks. */
+anima_status anima_input_settings_suit(const anima_input_settings *settings,
+                                       const anima_model *model, anima_error *err);
+
+#endif

@@ -1,0 +1,212 @@
+#include "daemon/adapters/outputs/outputs.h"
+
+#include "daemon/adapters/outputs/vmc.h"
+#include "daemon/platform/udp.h"
+
+#include <stdlib.h>
+
+enum { VMC_PORT = 39539 };
+
+typedef struct {
+    anima_device device;
+    anima_udp_address to;
+    uv_udp_t *socket; /* never read */
+    anima_vmc_sender sender;
+    double rate;
+    double period;      /* the number of the last 1 / rate seconds in which it sent */
+    anima_model *model; /* retained: the one that the skeleton is of */
+    anima_skeleton skeleton;
+    int64_t frames, packets, dropped;
+} output;
+
+static const char *const protocols[] = {"vmc", NULL};
+static const char *const namings[] = {"vrm0", "vrm1", NULL};
+
+static const anima_field add_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    ANIMA_DEVICE_NAME_FIELD,
+    {"protocol", &anima_choice_type, "The receiver's.", .choices = protocols,
+     .fallback = "\"vmc\""},
+    {"to", &anima_name_type, "HOST:PORT, or HOST for port 39539.", .required = true},
+    {"names", &anima_choice_type, "How presets are spelled: `Joy` or `happy`.", .choices = namings,
+     .fallback = "\"vrm0\""},
+    {"rate", &anima_number_type, "The most frames a second.", ANIMA_RANGE(1, ANIMA_MAX_RATE),
+     .fallback = "60"},
+    {"bones", &anima_flag_type, "Send the bones too.", .fallback = "true"},
+    {"normalised", &anima_flag_type, "Leave the model's rest rotations out of the bones.",
+     .fallback = "false"},
+    {"bundles", &anima_flag_type, "False sends each message alone.", .fallback = "true"},
+    {0},
+};
+
+static output *output_at(const anima_outputs *outputs, uint32_t index)
+{
+    return (output *)outputs->roster.devices.items[index];
+}
+
+static void send_datagram(void *context, const void *bytes, size_t size)
+{
+    output *out = context;
+    out->packets++;
+    out->dropped += anima_udp_send(out->socket, &out->to, bytes, size) != 0;
+}
+
+static void free_output(output *out)
+{
+    anima_udp_close(out->socket);
+    anima_model_release(out->model);
+    anima_arena_free(&out->device.document.arena);
+    free(out);
+}
+
+static anima_status open_output(anima_outputs *outputs, output *out, anima_error *err)
+{
+    const anima_args *args = out->device.document.args;
+    ANIMA_TRY(anima_roster_admit(&outputs->roster, out->device.name, err));
+    if (anima_udp_parse_target(anima_text(args, "to"), VMC_PORT, &out->to, err) != ANIMA_OK)
+        return anima_error_within(err, "to");
+    out->rate = anima_number(args, "rate");
+    out->period = -1;
+    out->sender = (anima_vmc_sender){.vrm1_names = anima_whole(args, "names") == 1,
+                                     .bundles = anima_flag(args, "bundles"),
+                                     .bones = anima_flag(args, "bones"),
+                                     .normalised = anima_flag(args, "normalised"),
+                                     .send = send_datagram,
+                                     .context = out};
+    static const char *const hosts[2][2] = {{"[::]", "[::1]"}, {"0.0.0.0", "127.0.0.1"}};
+    anima_udp_address own;
+    ANIMA_TRY(anima_udp_parse(
+        hosts[out->to.any.sa_family == AF_INET][anima_udp_is_loopback(&out->to)], 0, &own, err));
+    return anima_udp_open(outputs->loop, &own, &out->socket, err);
+}
+
+static anima_status take_output(void *context, const char *name, anima_document *document,
+                                bool declared, anima_error *err)
+{
+    (void)name;
+    anima_outputs *outputs = context;
+    anima_status status = anima_document_keep_normalised(add_fields, document, err);
+    output *out = status == ANIMA_OK ? calloc(1, sizeof *out) : NULL;
+    if (!out) {
+        anima_arena_free(&document->arena);
+        return status == ANIMA_OK ? anima_no_memory(err) : status;
+    }
+    anima_device_describe(&out->device, *document);
+    out->device.declared = declared;
+    if (open_output(outputs, out, err) != ANIMA_OK) {
+        free_output(out);
+        return err->code;
+    }
+    outputs->roster.devices.items[outputs->roster.devices.count++] = &out->device;
+    return ANIMA_OK;
+}
+
+static void write_output(const output *out, anima_out *text)
+{
+    anima_device_write(&out->device, "protocol", text);
+    anima_out_text(text, "protocol", protocols[anima_whole(out->device.document.args, "protocol")]);
+    anima_out_integer(text, "frames", out->frames);
+    anima_out_integer(text, "packets", out->packets);
+    anima_out_integer(text, "dropped", out->dropped);
+}
+
+static anima_status on_add(anima_call *call)
+{
+    anima_outputs *outputs = call->context;
+    const char *name = anima_text(&call->args, "name");
+    anima_document document;
+    if (anima_document_make(add_fields, NULL, call->args.json, &document, call->err) != ANIMA_OK) {
+        anima_arena_free(&document.arena);
+        return call->err->code;
+    }
+    ANIMA_TRY(take_output(outputs, name, &document, false, call->err));
+    output *out = output_at(outputs, outputs->roster.devices.count - 1);
+    if (anima_document_store(call, "output", name, out->device.document.args->json) != ANIMA_OK) {
+        outputs->roster.devices.count--;
+        free_output(out);
+        return call->err->code;
+    }
+    write_output(out, call->out);
+    return ANIMA_OK;
+}
+
+static const anima_field remove_fields[] = {
+    ANIMA_DEVICE_AVATAR_FIELD, ANIMA_DEVICE_NAME_FIELD, {0}};
+
+static anima_status on_remove(anima_call *call)
+{
+    anima_outputs *outputs = call->context;
+    anima_device *device;
+    ANIMA_TRY(anima_roster_need(&outputs->roster, call, &device));
+    ANIMA_TRY(anima_roster_remove(&outputs->roster, call, device));
+    free_output((output *)device);
+    return ANIMA_OK;
+}
+
+static const anima_field list_fields[] = {ANIMA_DEVICE_AVATAR_FIELD, {0}};
+
+static anima_status on_list(anima_call *call)
+{
+    const anima_outputs *outputs = call->context;
+    anima_out_array(call->out, "outputs");
+    for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
+        if (!anima_device_is_meant(&output_at(outputs, i)->device, call))
+            continue;
+        anima_out_object(call->out, NULL);
+        write_output(output_at(outputs, i), call->out);
+        anima_out_end_object(call->out);
+    }
+    anima_out_end_array(call->out);
+    return ANIMA_OK;
+}
+
+static const anima_method methods[] = {
+    {"output.add", "Sends an avatar's frames to another program.",
+     "The output as `output.list` shows it.", add_fields, ANIMA_DEVICE_ROW, .lasting = true,
+     .run = on_add},
+    {"output.remove", "Stops sending.", NULL, remove_fields, ANIMA_DEVICE_ROW, .lasting = true,
+     .run = on_remove},
+    {"output.list", "Lists the outputs.",
+     "`outputs`, each with its settings and the counts `frames`, `packets` and `dropped`.",
+     list_fields, ANIMA_DEVICE_ROW, .run = on_list},
+    {0},
+};
+
+anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_service *service,
+                                 const anima_config *config, anima_error *err)
+{
+    *outputs = (anima_outputs){{.kind = "output"}, loop, anima_service_world(service)};
+    ANIMA_TRY(anima_service_add_methods(service, methods, outputs, err));
+    anima_document_reader reader = {"output", add_fields, outputs, take_output};
+    ANIMA_TRY(anima_documents_read_declared(&reader, config, err));
+    return anima_documents_read_stored(&reader, service, err);
+}
+
+void anima_outputs_send(anima_outputs *outputs)
+{
+    double time =
+        (double)(anima_world_tick(outputs->world) - 1) / anima_world_settings(outputs->world)->rate;
+    for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
+        output *out = output_at(outputs, i);
+        const anima_avatar *avatar = anima_world_find(outputs->world, out->device.avatar);
+        double period = floor(time * out->rate + 0.25); /* clear of rounding at the boundaries */
+        if (!avatar || period == out->period)
+            continue;
+        if (out->model != avatar->model) {
+            anima_model_release(out->model);
+            out->model = anima_model_retain((anima_model *)avatar->model);
+            anima_skeleton_of(out->model, &out->skeleton);
+        }
+        out->period = period;
+        out->frames++;
+        anima_vmc_send_frame(&out->sender, avatar, &out->skeleton, time);
+    }
+}
+
+void anima_outputs_stop(anima_outputs *outputs)
+{
+    for (uint32_t i = 0; i < outputs->roster.devices.count; i++)
+        free_output(output_at(outputs, i));
+    free(outputs->roster.devices.items);
+    *outputs = (anima_outputs){0};
+}

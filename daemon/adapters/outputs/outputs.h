@@ -1,0 +1,25 @@
+/* Outputs: avatars' frames sent on to other programs over UDP, and the methods `output.*`. */
+#ifndef ANIMA_DAEMON_ADAPTERS_OUTPUTS_OUTPUTS_H
+#define ANIMA_DAEMON_ADAPTERS_OUTPUTS_OUTPUTS_H
+
+#include "daemon/adapters/devices/roster.h"
+
+#include <uv.h>
+
+/* A zeroed one may be stopped. */
+typedef struct {
+    anima_roster roster;
+    uv_loop_t *loop;
+    anima_world *world;
+} anima_outputs;
+
+/* Starts those that the config declares and the store holds. Stop them whatever the outcome. */
+anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_service *service,
+                                 const anima_config *config, anima_error *err);
+
+/* Call when there is a new frame. */
+void anima_outputs_send(anima_outputs *outputs);
+
+void anima_outputs_stop(anima_outputs *outputs);
+
+#endif

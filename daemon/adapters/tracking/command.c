@@ -1,0 +1,18 @@
+#include "daemon/adapters/tracking/command.h"
+
+void anima_command_begin(anima_out *out, const char *method, const char *avatar)
+{
+    anima_out_clear(out);
+    anima_out_object(out, NULL);
+    anima_out_text(out, "method", method);
+    anima_out_object(out, "params");
+    anima_out_text(out, "avatar", avatar);
+}
+
+void anima_command_send(anima_service *service, anima_out *out)
+{
+    anima_out_end_object(out);
+    anima_out_end_object(out);
+    if (!out->failed)
+        anima_service_receive(service, &(anima_caller){0}, out->bytes, out->size);
+}

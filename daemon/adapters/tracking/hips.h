@@ -1,0 +1,21 @@
+/* Scales a sender's hips to the height of the model that shows them, as a VRMA clip's are.
+ *
+ * A clip says how high its hips rest, but a VMC sender does not. So the scale is measured from the
+ * first pose that can be taken to stand on the ground, and then kept: a later crouch or jump must
+ * not be scaled away. */
+#ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_HIPS_H
+#define ANIMA_DAEMON_ADAPTERS_TRACKING_HIPS_H
+
+#include "daemon/adapters/tracking/body.h"
+
+/* Zero it to measure again. */
+typedef struct {
+    float scale;    /* 0 until it is measured */
+    uint64_t bones; /* those of the hips and legs that the pose had then */
+    float leg;      /* the length of the sender's leg then, in metres; or 0 */
+} anima_hips_scale;
+
+/* The pose must be normalised. Another sender's skeleton, or more of it, is measured anew. */
+void anima_scale_hips(anima_hips_scale *measured, const anima_skeleton *skeleton, anima_body *body);
+
+#endif

@@ -1,0 +1,44 @@
+/* Drives one avatar from named values: VTube Studio's inputs (FaceAngleX, MouthOpen), ARKit's
+ * shapes, VRM's presets, and custom names.
+ *
+ * Each parameter follows the first of these whose input has a value: the user's own mappings; the
+ * model's .vtube.json; a value of the same name; the standard mapping, if the model's file has
+ * none. The mapper acts only through `param.drive` and `param.release`. It holds the avatar by
+ * name, so the avatar may come, go and be reloaded at any time. */
+#ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPER_H
+#define ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPER_H
+
+#include "daemon/adapters/tracking/performance.h"
+#include "daemon/adapters/tracking/rules.h"
+#include "daemon/service/service.h"
+
+enum { ANIMA_MAX_CUSTOM_SIGNALS = 512 };
+
+typedef struct anima_mapper anima_mapper;
+
+/* Copies both names; `source` is the drive's. NULL when memory runs out. */
+anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source);
+
+/* Sends nothing, so it may outlive the service. To let go first, clear and step. NULL is allowed.
+ */
+void anima_mapper_free(anima_mapper *mapper);
+
+/* The value, which must be finite, stays until it is unset. False if it is one custom name too
+ * many, or memory runs out. */
+bool anima_mapper_set(anima_mapper *mapper, const char *name, float value);
+void anima_mapper_unset(anima_mapper *mapper, const char *name);
+void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
+
+/* Replaces every value. `resting_depth` is the FacePositionZ at which a model that follows the head
+ * has its own size. */
+void anima_mapper_show(anima_mapper *mapper, const anima_performance *performance,
+                       float resting_depth);
+
+/* The tuning is borrowed, until the next call or the mapper's end. */
+void anima_mapper_tune(anima_mapper *mapper, const anima_tuning *tuning);
+
+/* Call before each tick. Moves the smoothing on by `seconds`, drives what has changed, and fades
+ * out the parameters whose inputs have been unset. */
+void anima_mapper_step(anima_mapper *mapper, double seconds);
+
+#endif

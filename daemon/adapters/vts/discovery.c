@@ -1,0 +1,68 @@
+/* The UDP announcement by which plugins find the port. They take its sender for the host. */
+#include "daemon/adapters/vts/state.h"
+#include "daemon/platform/log.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define MESSAGE_TYPE "VTubeStudioAPIStateBroadcast"
+#define WHOLE_NETWORK "255.255.255.255"
+#ifdef __linux__
+#define THIS_MACHINE "127.255.255.255" /* reaches every plugin that shares the port */
+#else
+#define THIS_MACHINE "127.0.0.1"
+#endif
+
+enum { DISCOVERY_PORT = 47779, INTERVAL_MS = 2000 };
+
+static void announce(uv_timer_t *timer)
+{
+    vts_discovery *discovery = timer->data;
+    anima_out data = {0}, message = {0};
+    anima_out_object(&data, NULL);
+    anima_out_bool(&data, "active", true);
+    anima_out_integer(&data, "port", discovery->api_port);
+    anima_out_text(&data, "instanceID", discovery->instance_id);
+    anima_out_text(&data, "windowTitle", "Anima");
+    int failure =
+        anima_vts_write_message(&message, MESSAGE_TYPE, MESSAGE_TYPE, "", &data)
+            ? anima_udp_send(discovery->socket, &discovery->to, message.bytes, message.size)
+            : UV_ENOMEM;
+    if (failure && !discovery->failing) {
+        char to[ANIMA_URL_BYTES];
+        anima_udp_format(&discovery->to, to);
+        anima_log(ANIMA_LOG_WARNING, "vts: discovery cannot send to %s: %s", to,
+                  uv_strerror(failure));
+    }
+    discovery->failing = failure != 0;
+    anima_out_free(&data);
+    anima_out_free(&message);
+}
+
+anima_status anima_vts_start_discovery(anima_vts *vts, anima_error *err)
+{
+    vts_discovery *discovery = &vts->discovery;
+    anima_udp_address from = {0};
+    int size = sizeof from;
+    int failure = uv_tcp_getsockname(&vts->listener.socket, &from.any, &size);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "%s", uv_strerror(failure));
+    discovery->api_port = anima_udp_port(&from);
+
+    const char *to = vts->config->vts_discovery;
+    if (strcmp(to, "on") == 0)
+        to = anima_udp_is_loopback(&from) ? THIS_MACHINE : WHOLE_NETWORK;
+    ANIMA_TRY(anima_udp_parse_target(to, DISCOVERY_PORT, &discovery->to, err));
+    if (from.any.sa_family != discovery->to.any.sa_family)
+        from = (anima_udp_address){.any.sa_family = discovery->to.any.sa_family};
+    *(from.any.sa_family == AF_INET ? &from.ipv4.sin_port : &from.ipv6.sin6_port) = 0;
+    ANIMA_TRY(anima_udp_open(discovery->timer.loop, &from, &discovery->socket, err));
+    uv_udp_set_broadcast(discovery->socket, true); /* if this fails, sending says why */
+
+    unsigned char random[VTS_ID_BYTES / 2];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(discovery->instance_id, VTS_ID_BYTES, random, sizeof random);
+    discovery->timer.data = discovery;
+    uv_timer_start(&discovery->timer, announce, 0, INTERVAL_MS);
+    return ANIMA_OK;
+}

@@ -1,0 +1,339 @@
+/* The envelope, the table of requests, and each request's one reply. */
+#include "core/import/path.h"
+#include "daemon/adapters/vts/state.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sodium.h>
+#include <string.h>
+
+#define API_NAME "VTubeStudioPublicAPI"
+#define API_VERSION "1.0"
+
+enum { MAX_NESTING = 32 };
+
+const cJSON *anima_vts_member(const cJSON *object, const char *key)
+{
+    const cJSON *member =
+        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *anima_vts_text(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(anima_vts_member(object, key));
+    return text ? text : "";
+}
+
+double anima_vts_number(const cJSON *object, const char *key, double if_absent)
+{
+    const cJSON *member = anima_vts_member(object, key);
+    return !member ? if_absent : cJSON_IsNumber(member) ? member->valuedouble : NAN;
+}
+
+bool anima_vts_flag(const cJSON *object, const char *key)
+{
+    return cJSON_IsTrue(anima_vts_member(object, key)) || anima_vts_number(object, key, 0) == 1 ||
+           anima_same_but_case(anima_vts_text(object, key), "true");
+}
+
+bool anima_vts_gives(const cJSON *object, const char *key)
+{
+    const cJSON *member = anima_vts_member(object, key);
+    return member && (!cJSON_IsString(member) || *member->valuestring);
+}
+
+size_t anima_vts_length(const char *text)
+{
+    size_t characters = 0;
+    for (; *text; text++)
+        characters += ((unsigned char)*text & 0xC0) != 0x80;
+    return characters;
+}
+
+void anima_vts_make_id(const char *kind, const char *name, char id[VTS_ID_BYTES])
+{
+    unsigned char hash[VTS_ID_BYTES / 2];
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof hash);
+    crypto_generichash_update(&state, (const unsigned char *)kind, strlen(kind) + 1);
+    crypto_generichash_update(&state, (const unsigned char *)name, strlen(name));
+    crypto_generichash_final(&state, hash, sizeof hash);
+    sodium_bin2hex(id, VTS_ID_BYTES, hash, sizeof hash);
+}
+
+/* Records -------------------------------------------------------------------------------------- */
+
+anima_status anima_vts_keep(anima_vts *vts, anima_call *call, anima_record record, anima_out *json,
+                            anima_error *err)
+{
+    anima_out_integer(json, "version", VTS_RECORD_VERSION);
+    anima_out_end_object(json);
+    record.json = json->bytes;
+    anima_status status = json->failed ? anima_no_memory(err)
+                          : call ? anima_record_put(call, record.kind, record.name, record.json)
+                                 : anima_records_change(vts->service, &record, err);
+    anima_out_free(json);
+    return status;
+}
+
+anima_status anima_vts_parse_record(const anima_record *record, anima_arena *arena,
+                                    const cJSON **json, anima_error *err)
+{
+    if (anima_read_json(record->json, strlen(record->json), MAX_NESTING, arena, json, err) !=
+        ANIMA_OK)
+        return anima_error_within(err, "%s \"%s\"", record->kind, record->name);
+    if (anima_vts_number(*json, "version", 0) != VTS_RECORD_VERSION)
+        return anima_fail(err, ANIMA_BAD_FILE, "%s \"%s\" was stored by another version",
+                          record->kind, record->name);
+    return ANIMA_OK;
+}
+
+/* Replies -------------------------------------------------------------------------------------- */
+
+bool anima_vts_write_message(anima_out *out, const char *id, const char *type, const char *ending,
+                             const anima_out *data)
+{
+    if (data->failed)
+        return false;
+    uv_timeval64_t now = {0};
+    uv_gettimeofday(&now);
+    anima_out_object(out, NULL);
+    anima_out_text(out, "apiName", API_NAME);
+    anima_out_text(out, "apiVersion", API_VERSION);
+    anima_out_integer(out, "timestamp", now.tv_sec * 1000 + now.tv_usec / 1000);
+    anima_out_text(out, "requestID", id);
+    anima_out_format(out, ",\"messageType\":\"%s%s\",\"data\":%s}}", type, ending, data->bytes);
+    return !out->failed;
+}
+
+void anima_vts_send(vts_session *session, const char *id, const char *type, const char *ending,
+                    const anima_out *data)
+{
+    if (!session->connection)
+        return;
+    char invented[VTS_ID_BYTES];
+    snprintf(invented, sizeof invented, "%032" PRIx64, ++session->vts->event_count);
+    anima_out out = {0};
+    if (anima_vts_write_message(&out, *id ? id : invented, type, ending, data))
+        anima_websocket_send(session->connection, out.bytes, out.size, false);
+    else
+        anima_connection_drop(session->connection);
+    anima_out_free(&out);
+}
+
+void anima_vts_end_wait(vts_session *session)
+{
+    if (--session->waits > 0)
+        return;
+    anima_out *reply = &session->reply;
+    if (session->outcome == VTS_OK) {
+        anima_vts_send(session, session->request_id, session->type, "Response", reply);
+    } else {
+        anima_out_clear(reply);
+        anima_out_object(reply, NULL);
+        anima_out_integer(reply, "errorID", session->outcome);
+        anima_out_text(reply, "message", session->err.message);
+        anima_vts_send(session, session->request_id, "APIError", "", reply);
+    }
+    if (session->queue.size > 0 || !session->connection)
+        anima_vts_stir(session->vts);
+}
+
+static void on_command_answer(void *target, const char *bytes, size_t size)
+{
+    vts_session *session = target;
+    cJSON *answer = cJSON_ParseWithLength(bytes, size);
+    if (!anima_vts_member(answer, "result")) {
+        session->outcome = session->if_refused;
+        anima_error_set(&session->err, ANIMA_BAD_REQUEST, "%s",
+                        anima_vts_text(anima_vts_member(answer, "error"), "message"));
+    }
+    cJSON_Delete(answer);
+    anima_vts_end_wait(session);
+}
+
+static anima_caller caller_for(vts_session *session, bool hurried)
+{
+    return (anima_caller){.connection = hurried ? 0 : session->vts->connection,
+                          .always_answer = true,
+                          .answer = on_command_answer,
+                          .target = session};
+}
+
+vts_outcome anima_vts_await_commit(vts_session *session)
+{
+    anima_caller caller = caller_for(session, false);
+    session->waits++;
+    anima_records_await(session->vts->service, &caller);
+    return session->outcome;
+}
+
+void anima_vts_command(vts_request *request, anima_out *command)
+{
+    anima_out_end_object(command);
+    anima_out_end_object(command);
+    anima_caller caller = caller_for(request->session, request->hurried);
+    if (command->failed) {
+        request->session->outcome = vts_no_memory(request);
+    } else {
+        request->session->waits++;
+        anima_service_receive(request->vts->service, &caller, command->bytes, command->size);
+    }
+    anima_out_free(command);
+}
+
+/* Requests that need little -------------------------------------------------------------------- */
+
+static vts_outcome tell_state(vts_request *request)
+{
+    anima_out_bool(request->out, "active", true);
+    anima_out_text(request->out, "vTubeStudioVersion", VTS_VERSION);
+    anima_out_bool(request->out, "currentSessionAuthenticated", request->session->authenticated);
+    return VTS_OK;
+}
+
+static vts_outcome tell_statistics(vts_request *request)
+{
+    const anima_vts *vts = request->vts;
+    anima_out *out = request->out;
+    int64_t connected = 0;
+    for (uint32_t i = 0; i < vts->sessions.count; i++)
+        connected += vts->sessions.items[i]->authenticated;
+    anima_out_integer(out, "uptime", (int64_t)(uv_now(vts->turn.loop) - vts->started_ms));
+    anima_out_integer(out, "framerate", lround(vts->config->rate));
+    anima_out_text(out, "vTubeStudioVersion", VTS_VERSION);
+    anima_out_integer(out, "allowedPlugins", vts->plugins.count);
+    anima_out_integer(out, "connectedPlugins", connected);
+    anima_out_bool(out, "startedWithSteam", false);
+    anima_out_integer(out, "windowWidth", 1920); /* there is no window, but plugins divide by it */
+    anima_out_integer(out, "windowHeight", 1080);
+    anima_out_bool(out, "windowIsFullscreen", false);
+    return VTS_OK;
+}
+
+static vts_outcome list_items(vts_request *request)
+{
+    anima_out_integer(request->out, "itemsInSceneCount", 0);
+    anima_out_integer(request->out, "totalItemsAllowedCount", 0);
+    anima_out_bool(request->out, "canLoadItemsRightNow", false);
+    anima_out_json(request->out, "availableSpots", "[]");
+    anima_out_json(request->out, "itemInstancesInScene", "[]");
+    anima_out_json(request->out, "availableItemFiles", "[]");
+    return VTS_OK;
+}
+
+static vts_outcome refuse_item(vts_request *request)
+{
+    return vts_refuse_item(request, request->session->if_refused);
+}
+
+/* Requests ------------------------------------------------------------------------------------- */
+
+typedef struct {
+    const char *type;
+    vts_handler *run;
+    vts_outcome if_refused; /* when a command of its fails */
+    bool open;              /* it needs no authentication */
+} request_kind;
+
+static const request_kind kinds[] = {
+    {"APIState", tell_state, .open = true},
+    {"AuthenticationToken", anima_vts_ask_token, .open = true},
+    {"Authentication", anima_vts_authenticate, .open = true},
+    {"Statistics", tell_statistics},
+    {"CurrentModel", anima_vts_current_model},
+    {"AvailableModels", anima_vts_list_models},
+    {"ModelLoad", anima_vts_load_model},
+    {"MoveModel", anima_vts_move_model},
+    {"Live2DParameterList", anima_vts_list_live2d_parameters},
+    {"HotkeysInCurrentModel", anima_vts_list_hotkeys},
+    {"HotkeyTrigger", anima_vts_trigger_hotkey, VTS_BAD_HOTKEY},
+    {"ExpressionState", anima_vts_list_expressions},
+    {"ExpressionActivation", anima_vts_activate_expression},
+    {"GetCurrentModelPhysics", anima_vts_get_physics},
+    {"SetCurrentModelPhysics", anima_vts_set_physics},
+    {"InputParameterList", anima_vts_list_parameters},
+    {"ParameterValue", anima_vts_get_parameter},
+    {"ParameterCreation", anima_vts_create_parameter},
+    {"ParameterDeletion", anima_vts_delete_parameter},
+    {"InjectParameterData", anima_vts_inject},
+    {"FaceFound", anima_vts_face_found},
+    {"EventSubscription", anima_vts_subscribe},
+    {"ItemList", list_items},
+    {"ItemLoad", refuse_item, VTS_CANNOT_LOAD_ITEM},
+    {"ItemUnload", refuse_item, VTS_CANNOT_UNLOAD_ITEM},
+    {"ItemAnimationControl", refuse_item, VTS_ANIMATE_UNKNOWN_ITEM},
+    {"ItemMove", refuse_item, VTS_MOVE_UNKNOWN_ITEM},
+    {"ItemPin", refuse_item, VTS_PIN_UNKNOWN_ITEM},
+    {"ItemSort", refuse_item, VTS_SORT_UNKNOWN_ITEM},
+};
+
+static const request_kind *find_kind(const char *type)
+{
+    for (size_t i = 0; i < ANIMA_COUNT(kinds); i++) {
+        size_t length = strlen(kinds[i].type);
+        if (strncmp(type, kinds[i].type, length) == 0 && strcmp(type + length, "Request") == 0)
+            return &kinds[i];
+    }
+    return NULL;
+}
+
+static bool is_request_id(const char *id)
+{
+    for (const char *c = id; *c; c++)
+        if ((unsigned char)*c > 0x7F)
+            return false;
+    return strlen(id) <= VTS_MAX_REQUEST_ID;
+}
+
+static vts_outcome run(vts_request *request, const char *bytes, size_t size)
+{
+    vts_session *session = request->session;
+    const cJSON *message;
+    if (anima_read_json(bytes, size, MAX_NESTING, request->arena, &message, &session->err) !=
+        ANIMA_OK)
+        return VTS_BAD_JSON;
+    if (!cJSON_IsObject(message))
+        return vts_refuse(request, VTS_BAD_JSON, "a request must be a JSON object");
+    const char *id = anima_vts_text(message, "requestID");
+    if (!is_request_id(id))
+        return vts_refuse(request, VTS_BAD_REQUEST_ID,
+                          "requestID must be at most %d ASCII characters", VTS_MAX_REQUEST_ID);
+    snprintf(session->request_id, sizeof session->request_id, "%s", id);
+    if (strcmp(anima_vts_text(message, "apiName"), API_NAME) != 0)
+        return vts_refuse(request, VTS_BAD_API_NAME, "apiName must be \"" API_NAME "\"");
+    if (strcmp(anima_vts_text(message, "apiVersion"), API_VERSION) != 0)
+        return vts_refuse(request, VTS_BAD_API_VERSION, "apiVersion must be \"" API_VERSION "\"");
+    const char *type = anima_vts_text(message, "messageType");
+    if (!*type)
+        return vts_refuse(request, VTS_NO_TYPE, "messageType is missing");
+    const request_kind *kind = find_kind(type);
+    if (!kind)
+        return vts_refuse(request, VTS_UNKNOWN_TYPE, "Anima does not serve \"%s\"", type);
+    if (!kind->open && !session->authenticated)
+        return vts_refuse(request, VTS_NOT_AUTHENTICATED, "send an AuthenticationRequest first");
+    session->type = kind->type;
+    session->if_refused = kind->if_refused;
+    request->data = anima_vts_member(message, "data");
+    return kind->run(request);
+}
+
+void anima_vts_answer(vts_session *session, const char *bytes, size_t size)
+{
+    anima_vts *vts = session->vts;
+    anima_ticker_sync(vts->ticker);
+    anima_arena arena = {0};
+    vts_request request = {vts, session, anima_vts_avatar(vts), NULL, &arena, &session->reply};
+    *session->request_id = '\0';
+    session->outcome = VTS_OK;
+    session->waits = 1;
+    anima_out_clear(&session->reply);
+    anima_out_object(&session->reply, NULL);
+    vts_outcome outcome = run(&request, bytes, size);
+    if (outcome != VTS_OK)
+        session->outcome = outcome;
+    anima_arena_free(&arena);
+    anima_vts_end_wait(session);
+    anima_vts_announce_changes(vts);
+}

@@ -1,0 +1,232 @@
+/* Input parameters: VTube Studio's own, and those that plugins make, which outlive a restart. */
+#include "daemon/adapters/vts/state.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RECORD "vts.parameter"
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+enum { MIN_NAME = 4, MAX_EXPLANATION = 255, MAX_FOR_A_PLUGIN = 100 };
+
+/* From the end, since a plugin may have stored a name that has since become a default input's. */
+vts_parameter *anima_vts_parameter(const anima_vts *vts, const char *name)
+{
+    for (uint32_t i = vts->parameters.count; i-- > 0;)
+        if (strcmp(vts->parameters.items[i].name, name) == 0)
+            return &vts->parameters.items[i];
+    return NULL;
+}
+
+/* From `min`, `max` and `defaultValue`. False if they will not do. */
+static bool take_range(const cJSON *json, vts_parameter *parameter)
+{
+    double min = anima_vts_number(json, "min", 0), max = anima_vts_number(json, "max", 0);
+    double initial = anima_vts_number(json, "defaultValue", 0);
+    if (!(fabs(min) <= VTS_MAX_VALUE && fabs(max) <= VTS_MAX_VALUE &&
+          fabs(initial) <= VTS_MAX_VALUE))
+        return false;
+    parameter->min = (float)min;
+    parameter->max = (float)max;
+    parameter->initial = parameter->resting = (float)initial;
+    return true;
+}
+
+static void name_custom(vts_parameter *parameter, const char *name, const char *owner,
+                        const char *added_by)
+{
+    snprintf(parameter->name, sizeof parameter->name, "%s", name);
+    parameter->signal = anima_signal_find(name);
+    snprintf(parameter->owner, sizeof parameter->owner, "%s", owner);
+    snprintf(parameter->added_by, sizeof parameter->added_by, "%s", added_by);
+}
+
+static anima_status read_custom(void *context, const anima_record *record, anima_error *err)
+{
+    anima_vts *vts = context;
+    if (!ANIMA_RESERVE(&vts->parameters, 1))
+        return anima_no_memory(err);
+    anima_arena arena = {0};
+    const cJSON *json;
+    vts_parameter parameter = {0};
+    anima_status status = anima_vts_parse_record(record, &arena, &json, err);
+    if (status == ANIMA_OK && take_range(json, &parameter)) {
+        name_custom(&parameter, record->name, anima_vts_text(json, "plugin"),
+                    anima_vts_text(json, "addedBy"));
+        vts->parameters.items[vts->parameters.count++] = parameter;
+    }
+    anima_arena_free(&arena);
+    return status;
+}
+
+anima_status anima_vts_read_parameters(anima_vts *vts, anima_error *err)
+{
+    if (!ANIMA_RESERVE(&vts->parameters, anima_vts_default_input_count))
+        return anima_no_memory(err);
+    for (size_t i = 0; i < anima_vts_default_input_count; i++) {
+        vts_parameter *parameter = &vts->parameters.items[vts->parameters.count++];
+        const vts_default_input *input = &anima_vts_default_inputs[i];
+        *parameter =
+            (vts_parameter){.min = input->min, .max = input->max, .resting = input->resting};
+        snprintf(parameter->name, sizeof parameter->name, "%s", input->name);
+        parameter->signal = anima_signal_find(parameter->name);
+    }
+    return anima_records_read(vts->service, RECORD, read_custom, vts, err);
+}
+
+static void write_definition(const vts_parameter *parameter, anima_out *out)
+{
+    anima_out_text(out, "addedBy", *parameter->owner ? parameter->added_by : "VTube Studio");
+    anima_out_float(out, "min", parameter->min);
+    anima_out_float(out, "max", parameter->max);
+    anima_out_float(out, "defaultValue", parameter->initial);
+}
+
+static void write_parameter(const vts_request *request, const vts_parameter *parameter)
+{
+    anima_out_text(request->out, "name", parameter->name);
+    anima_out_float(request->out, "value", anima_vts_value(request->vts, parameter));
+    write_definition(parameter, request->out);
+}
+
+static void write_list(const vts_request *request, const char *key, size_t from, size_t to)
+{
+    anima_out_array(request->out, key);
+    for (size_t i = from; i < to; i++) {
+        const vts_parameter *parameter = &request->vts->parameters.items[i];
+        if (anima_vts_parameter(request->vts, parameter->name) != parameter)
+            continue;
+        anima_out_object(request->out, NULL);
+        write_parameter(request, parameter);
+        anima_out_end_object(request->out);
+    }
+    anima_out_end_array(request->out);
+}
+
+vts_outcome anima_vts_list_parameters(vts_request *request)
+{
+    anima_vts_write_current(request);
+    write_list(request, "defaultParameters", 0, anima_vts_default_input_count);
+    write_list(request, "customParameters", anima_vts_default_input_count,
+               request->vts->parameters.count);
+    return VTS_OK;
+}
+
+vts_outcome anima_vts_get_parameter(vts_request *request)
+{
+    const char *name = anima_vts_text(request->data, "name");
+    const vts_parameter *parameter = anima_vts_parameter(request->vts, name);
+    if (!parameter)
+        return vts_refuse(request, VTS_UNKNOWN_PARAMETER, "there is no input \"%s\"", name);
+    write_parameter(request, parameter);
+    return VTS_OK;
+}
+
+#define BAD_NAME "parameterName must be 4 to 32 letters and digits"
+
+static bool is_name(const char *name)
+{
+    size_t length = strlen(name);
+    return length >= MIN_NAME && length <= VTS_MAX_NAME && strspn(name, NAME_LETTERS) == length;
+}
+
+static bool is_owned_by(const vts_parameter *parameter, const char *plugin_id)
+{
+    return strcmp(parameter->owner, plugin_id) == 0;
+}
+
+static vts_outcome make_room(vts_request *request)
+{
+    anima_vts *vts = request->vts;
+    unsigned own = 0;
+    for (uint32_t i = 0; i < vts->parameters.count; i++)
+        own += is_owned_by(&vts->parameters.items[i], request->session->plugin.id);
+    if (own >= MAX_FOR_A_PLUGIN)
+        return vts_refuse(request, VTS_CREATE_PLUGIN_LIMIT, "a plugin may make %d parameters",
+                          MAX_FOR_A_PLUGIN);
+    if (vts->parameters.count >= anima_vts_default_input_count + VTS_MAX_CUSTOM)
+        return vts_refuse(request, VTS_CREATE_LIMIT, "plugins may make %d parameters in all",
+                          VTS_MAX_CUSTOM);
+    return ANIMA_RESERVE(&vts->parameters, 1) ? VTS_OK : vts_no_memory(request);
+}
+
+vts_outcome anima_vts_create_parameter(vts_request *request)
+{
+    anima_vts *vts = request->vts;
+    const vts_plugin *plugin = &request->session->plugin;
+    const char *name = anima_vts_text(request->data, "parameterName");
+    if (!is_name(name))
+        return vts_refuse(request, VTS_CREATE_BAD_NAME, BAD_NAME);
+    vts_parameter *known = anima_vts_parameter(vts, name);
+    if (known && !is_owned_by(known, plugin->id))
+        return vts_refuse(request, *known->owner ? VTS_CREATE_ANOTHERS : VTS_CREATE_BUILT_IN,
+                          "%s exists, and is not this plugin's", name);
+    vts_parameter parameter = known ? *known : (vts_parameter){0};
+    if (!take_range(request->data, &parameter))
+        return vts_refuse(request, VTS_CREATE_BAD_VALUES,
+                          "min, max and defaultValue must be within 1,000,000");
+    if (anima_vts_length(anima_vts_text(request->data, "explanation")) > MAX_EXPLANATION)
+        return vts_refuse(request, VTS_CREATE_LONG_EXPLANATION,
+                          "explanation must be at most %d characters", MAX_EXPLANATION);
+    vts_outcome room = known ? VTS_OK : make_room(request);
+    if (room != VTS_OK)
+        return room;
+    name_custom(&parameter, name, plugin->id, plugin->name);
+    if (anima_vts_await_commit(request->session) != VTS_OK)
+        return VTS_INTERNAL;
+    anima_out json = {0};
+    anima_out_object(&json, NULL);
+    anima_out_text(&json, "plugin", plugin->id);
+    write_definition(&parameter, &json);
+    if (anima_vts_keep(vts, NULL, (anima_record){RECORD, name}, &json, &request->session->err) !=
+        ANIMA_OK)
+        return VTS_INTERNAL;
+    *(known ? known : &vts->parameters.items[vts->parameters.count++]) = parameter;
+    anima_out_text(request->out, "parameterName", name);
+    return VTS_OK;
+}
+
+static void drop(anima_vts *vts, vts_parameter *parameter)
+{
+    if (vts->mapper)
+        anima_mapper_unset(vts->mapper, parameter->name);
+    free(parameter->injections.items);
+    ANIMA_REMOVE(&vts->parameters, (size_t)(parameter - vts->parameters.items));
+}
+
+vts_outcome anima_vts_delete_parameter(vts_request *request)
+{
+    const char *name = anima_vts_text(request->data, "parameterName");
+    if (!is_name(name))
+        return vts_refuse(request, VTS_DELETE_BAD_NAME, BAD_NAME);
+    vts_parameter *known = anima_vts_parameter(request->vts, name);
+    if (!known)
+        return vts_refuse(request, VTS_DELETE_UNKNOWN, "there is no input \"%s\"", name);
+    if (!is_owned_by(known, request->session->plugin.id))
+        return vts_refuse(request, *known->owner ? VTS_DELETE_ANOTHERS : VTS_DELETE_BUILT_IN,
+                          "%s is not this plugin's", name);
+    if (anima_vts_await_commit(request->session) != VTS_OK ||
+        anima_records_change(request->vts->service, &(anima_record){RECORD, name},
+                             &request->session->err) != ANIMA_OK)
+        return VTS_INTERNAL;
+    drop(request->vts, known);
+    anima_out_text(request->out, "parameterName", name);
+    return VTS_OK;
+}
+
+anima_status anima_vts_delete_records_of(anima_call *call, const char *plugin_id)
+{
+    const anima_vts *vts = call->context;
+    for (uint32_t i = 0; i < vts->parameters.count; i++)
+        if (is_owned_by(&vts->parameters.items[i], plugin_id))
+            ANIMA_TRY(anima_record_delete(call, RECORD, vts->parameters.items[i].name));
+    return ANIMA_OK;
+}
+
+void anima_vts_drop_parameters_of(anima_vts *vts, const char *plugin_id)
+{
+    for (uint32_t i = vts->parameters.count; i-- > 0;)
+        if (is_owned_by(&vts->parameters.items[i], plugin_id))
+            drop(vts, &vts->parameters.items[i]);
+}

@@ -1,0 +1,248 @@
+/* The port, its sessions, and the avatar that they act on. */
+#include "daemon/adapters/vts/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+double anima_vts_now(const anima_vts *vts)
+{
+    return (double)anima_world_tick(vts->world) / anima_world_settings(vts->world)->rate;
+}
+
+bool anima_vts_bind(anima_vts *vts, const char *avatar)
+{
+    char *copy = strdup(avatar);
+    if (!copy)
+        return false;
+    anima_mapper_free(vts->mapper); /* its avatar has gone, so there is nothing to release */
+    vts->mapper = NULL;
+    vts->tracked = (anima_signals){0};
+    free(vts->avatar);
+    vts->avatar = copy;
+    return true;
+}
+
+/* Once it has taken the first avatar, it stays with that one for as long as it exists. */
+const anima_avatar *anima_vts_avatar(anima_vts *vts)
+{
+    const anima_avatar *avatar = vts->avatar ? anima_world_find(vts->world, vts->avatar) : NULL;
+    if (avatar)
+        vts->unloaded = false;
+    if (avatar || vts->unloaded || vts->config->vts_avatar)
+        return avatar;
+    avatar = anima_world_first_avatar(vts->world);
+    return avatar && anima_vts_bind(vts, avatar->name) ? avatar : NULL;
+}
+
+/* Sessions ------------------------------------------------------------------------------------- */
+
+static vts_session *session_of(const anima_connection *connection)
+{
+    const anima_vts *vts = connection->listener->site.context;
+    for (uint32_t i = 0; i < vts->sessions.count; i++)
+        if (vts->sessions.items[i]->connection == connection)
+            return vts->sessions.items[i];
+    return NULL;
+}
+
+static void free_session(vts_session *session)
+{
+    free(session->subscriptions.models.items);
+    anima_out_free(&session->queue);
+    anima_out_free(&session->reply);
+    free(session);
+}
+
+static void answer_queued(vts_session *session)
+{
+    anima_out *queue = &session->queue;
+    size_t at = 0, size;
+    while (at < queue->size && session->connection && session->waits == 0) {
+        memcpy(&size, queue->bytes + at, sizeof size);
+        anima_vts_answer(session, queue->bytes + at + sizeof size, size);
+        at += sizeof size + size;
+    }
+    if (at == 0)
+        return;
+    memmove(queue->bytes, queue->bytes + at, queue->size - at);
+    anima_out_rewind(queue, queue->size - at, false);
+}
+
+static void take_turn(uv_timer_t *timer)
+{
+    anima_vts *vts = timer->data;
+    for (uint32_t i = vts->sessions.count; i-- > 0;) {
+        vts_session *session = vts->sessions.items[i];
+        answer_queued(session);
+        if (!session->connection && session->waits == 0) {
+            anima_vts_end_injections(vts, session);
+            ANIMA_REMOVE(&vts->sessions, i);
+            free_session(session);
+        }
+    }
+}
+
+void anima_vts_stir(anima_vts *vts)
+{
+    if (vts->service)
+        uv_timer_start(&vts->turn, take_turn, 0, 0);
+}
+
+static void on_open(anima_connection *connection)
+{
+    anima_vts *vts = connection->listener->site.context;
+    bool has_room = vts->sessions.count < VTS_MAX_SESSIONS && ANIMA_RESERVE(&vts->sessions, 1);
+    vts_session *session = has_room ? malloc(sizeof *session) : NULL;
+    if (!session) {
+        anima_connection_drop(connection);
+        return;
+    }
+    *session = (vts_session){.vts = vts, .connection = connection};
+    if (!anima_request_header(connection, WSI_TOKEN_ORIGIN, session->origin,
+                              sizeof session->origin))
+        *session->origin = '\0';
+    vts->sessions.items[vts->sessions.count++] = session;
+}
+
+static void on_end(anima_connection *connection)
+{
+    vts_session *session = session_of(connection);
+    if (!session)
+        return;
+    session->connection = NULL;
+    session->waits -= session->asking;
+    session->asking = session->authenticated = false;
+    anima_vts_stir(session->vts);
+}
+
+static void on_message(anima_connection *connection, const char *bytes, size_t size)
+{
+    vts_session *session = session_of(connection);
+    if (!session)
+        return;
+    if (session->waits == 0 && session->queue.size == 0) {
+        anima_vts_answer(session, bytes, size);
+        return;
+    }
+    anima_out_raw(&session->queue, &size, sizeof size);
+    anima_out_raw(&session->queue, bytes, size);
+    if (session->queue.failed || session->queue.size > VTS_MAX_QUEUED_BYTES) {
+        on_end(connection);
+        anima_connection_drop(connection);
+    }
+}
+
+/* Opening and closing -------------------------------------------------------------------------- */
+
+static const anima_websocket_handler websocket = {.on_open = on_open, .on_message = on_message};
+static const anima_route routes[] = {
+    {.path = "/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .websocket = &websocket},
+    {0},
+};
+
+static anima_status listen_for_plugins(anima_vts *vts, uv_loop_t *loop, anima_error *err)
+{
+    const anima_config *config = vts->config;
+    if (config->vts_avatar && !anima_vts_bind(vts, config->vts_avatar))
+        return anima_no_memory(err);
+    anima_site site = {.address = config->vts, .routes = routes, .context = vts, .on_end = on_end};
+    ANIMA_TRY(anima_listener_open(&vts->listener, loop, &site, config, err));
+    vts->listener.guard.origins = &config->vts_origins;
+    snprintf(vts->url, sizeof vts->url, "ws%s", vts->listener.url + strlen("http"));
+    if (config->vts_discovery && anima_vts_start_discovery(vts, err) != ANIMA_OK)
+        return anima_error_within(err, "discovery");
+    return ANIMA_OK;
+}
+
+anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
+                            const anima_config *config, anima_vts **made, anima_error *err)
+{
+    anima_vts *vts = *made = malloc(sizeof *vts);
+    if (!vts)
+        return anima_no_memory(err);
+    *vts = (anima_vts){.service = service,
+                       .world = anima_service_world(service),
+                       .ticker = ticker,
+                       .config = config,
+                       .connection = anima_service_connect(service),
+                       .started_ms = uv_now(loop)};
+    uv_timer_init(loop, &vts->turn);
+    uv_timer_init(loop, &vts->first_events);
+    uv_timer_init(loop, &vts->test_events);
+    uv_timer_init(loop, &vts->discovery.timer);
+    vts->turn.data = vts->first_events.data = vts->test_events.data = vts;
+    if (config->vts_discovery && !config->vts)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "discovery has no port to announce: set listen too");
+    ANIMA_TRY(anima_service_add_methods(service, anima_vts_methods, vts, err));
+    ANIMA_TRY(anima_vts_read_plugins(vts, err));
+    ANIMA_TRY(anima_vts_read_parameters(vts, err));
+    return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
+}
+
+void anima_vts_let_go(anima_vts *vts, const char *avatar)
+{
+    if (!vts || !vts->mapper || strcmp(vts->avatar, avatar) != 0)
+        return;
+    anima_mapper_clear(vts->mapper);
+    anima_mapper_step(vts->mapper, 0);
+}
+
+const char *anima_vts_bound(const anima_vts *vts)
+{
+    return anima_vts_url(vts) ? vts->avatar : NULL;
+}
+
+const char *anima_vts_url(const anima_vts *vts)
+{
+    return vts && *vts->url ? vts->url : NULL;
+}
+
+void anima_vts_after_ticks(anima_vts *vts)
+{
+    if (anima_vts_url(vts))
+        anima_vts_announce_changes(vts);
+}
+
+void anima_vts_before_tick(anima_vts *vts)
+{
+    if (!anima_vts_url(vts))
+        return;
+    double now = anima_vts_now(vts);
+    anima_vts_step_injections(vts, now - vts->stepped_at);
+    vts->stepped_at = now;
+}
+
+void anima_vts_close(anima_vts *vts)
+{
+    if (!vts)
+        return;
+    vts->service = NULL;
+    anima_listener_close(&vts->listener);
+    uv_close((uv_handle_t *)&vts->turn, NULL);
+    uv_close((uv_handle_t *)&vts->first_events, NULL);
+    uv_close((uv_handle_t *)&vts->test_events, NULL);
+    uv_close((uv_handle_t *)&vts->discovery.timer, NULL);
+    anima_udp_close(vts->discovery.socket);
+}
+
+void anima_vts_free(anima_vts *vts)
+{
+    if (!vts)
+        return;
+    anima_listener_free(&vts->listener);
+    for (uint32_t i = 0; i < vts->sessions.count; i++)
+        free_session(vts->sessions.items[i]);
+    for (uint32_t i = 0; i < vts->parameters.count; i++)
+        free(vts->parameters.items[i].injections.items);
+    for (uint32_t i = 0; i < vts->sightings.count; i++)
+        free(vts->sightings.items[i].input);
+    free(vts->sessions.items);
+    free(vts->parameters.items);
+    free(vts->sightings.items);
+    free(vts->plugins.items);
+    anima_mapper_free(vts->mapper);
+    anima_model_release(vts->shown_model);
+    free(vts->avatar);
+    free(vts);
+}

@@ -1,0 +1,31 @@
+/* The VTube Studio plugin API: an adapter that reads the world, and changes it only by commands. */
+#ifndef ANIMA_DAEMON_ADAPTERS_VTS_VTS_H
+#define ANIMA_DAEMON_ADAPTERS_VTS_VTS_H
+
+#include "daemon/adapters/inputs/inputs.h"
+#include "daemon/clock/ticker.h"
+
+typedef struct anima_vts anima_vts;
+
+/* Reads the approved plugins, adds the `vts.*` methods, and listens if the config says so. Close
+ * and free it whatever the outcome. The config must outlive it. */
+anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
+                            const anima_config *config, anima_vts **made, anima_error *err);
+
+/* Mixes injected values into a tracked face. Its context is the adapter. */
+anima_face_editor anima_vts_edit_face;
+
+/* The rest allow NULL. */
+const char *anima_vts_url(const anima_vts *vts);   /* NULL unless it listens */
+const char *anima_vts_faced(const anima_vts *vts); /* the avatar, while a plugin sees a face */
+const char *anima_vts_bound(const anima_vts *vts); /* the avatar that plugins act on, or NULL */
+void anima_vts_let_go(anima_vts *vts, const char *avatar); /* which is leaving this node */
+void anima_vts_on_event(anima_vts *vts, const anima_event *event);
+void anima_vts_before_tick(anima_vts *vts);
+void anima_vts_after_ticks(anima_vts *vts);
+
+/* Close it after the service has gone, and free it once the loop has run out. */
+void anima_vts_close(anima_vts *vts);
+void anima_vts_free(anima_vts *vts);
+
+#endif

@@ -1,0 +1,24 @@
+/* Keeps other sites' pages out. A browser lets any page send requests to this machine, but says
+ * truthfully where the page came from (Origin) and which name it asked for (Host). */
+#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_GUARD_H
+#define ANIMA_DAEMON_TRANSPORT_HTTP_GUARD_H
+
+#include "daemon/config/address.h"
+#include "daemon/config/config.h"
+
+typedef struct {
+    const char *scheme;
+    anima_address address;              /* that is listened on, with its real port */
+    const anima_texts *hosts, *origins; /* patterns for those that are allowed as well */
+    bool any_host; /* off loopback it may go by any name, and tokens keep other sites out */
+} anima_guard;
+
+/* A header that the request lacks is NULL, and passes: no browser leaves it out where it counts. */
+anima_status anima_guard_check(const anima_guard *guard, const char *host, const char *origin,
+                               anima_error *err);
+
+/* Checks of the settings, which hold words with spaces between. */
+anima_status anima_guard_check_hosts(const char *words, anima_error *err);
+anima_status anima_guard_check_origins(const char *words, anima_error *err);
+
+#endif

@@ -1,0 +1,188 @@
+/* A request's path only ever picks a row of the model's table; it never reaches the disk.
+ *
+ * A renderer resolves references against the main file's address. So that "../" stays below
+ * /files/<avatar>/, the main file is served inside as many stand-in folders as any reference
+ * climbs. They also keep the names of the real folders private. */
+#include "daemon/transport/http/model_files.h"
+
+#include "core/import/path.h"
+#include "core/model/unicode.h"
+#include "daemon/service/cluster.h"
+#include "daemon/service/methods/families.h"
+#include "daemon/transport/http/http.h"
+#include "daemon/transport/http/media_types.h"
+#include "daemon/transport/http/permission.h"
+#include "daemon/transport/http/transfer.h"
+
+#include <string.h>
+
+#define STAND_IN "~/"
+#define UP "../"
+
+/* Nothing that a model's author wrote may run as one of our pages. */
+static const char headers[] = "Content-Security-Policy: default-src 'none'; sandbox\r\n";
+
+/* Steps over `prefix` up to `most` times, and returns how many. */
+static size_t skip(const char **path, const char *prefix, size_t most)
+{
+    size_t count = 0, length = strlen(prefix);
+    for (; count < most && strncmp(*path, prefix, length) == 0; count++)
+        *path += length;
+    return count;
+}
+
+static size_t count_stand_ins(const anima_model *model)
+{
+    size_t most = 0;
+    for (uint32_t i = 0; i < model->assets.count; i++) {
+        const char *reference = model->assets.items[i].reference;
+        size_t climbs = skip(&reference, UP, SIZE_MAX);
+        most = climbs > most ? climbs : most;
+    }
+    return most;
+}
+
+static void write_served_path(anima_out *json, const char *key, const char *reference,
+                              size_t stand_ins)
+{
+    anima_out path = {0};
+    for (size_t i = skip(&reference, UP, SIZE_MAX); i < stand_ins; i++)
+        anima_out_format(&path, STAND_IN);
+    anima_out_format(&path, "%s", reference);
+    json->failed |= path.failed;
+    anima_out_text(json, key, path.bytes);
+    anima_out_free(&path);
+}
+
+static void serve_list(anima_connection *connection, const anima_model *model)
+{
+    size_t stand_ins = count_stand_ins(model);
+    anima_out json = {0};
+    anima_out_object(&json, NULL);
+    anima_out_text(&json, "format", anima_format_word(model->format));
+    write_served_path(&json, "main", model->assets.items[0].reference, stand_ins);
+    anima_out_array(&json, "files");
+    for (uint32_t i = 0; i < model->assets.count; i++)
+        write_served_path(&json, NULL, model->assets.items[i].reference, stand_ins);
+    anima_out_end_array(&json);
+    anima_out_end_object(&json);
+    anima_respond_json(connection, &json);
+}
+
+/* libwebsockets reads a bare + in a path as a space, and ; as &. */
+static int fold(char c)
+{
+    return c == '+' ? ' ' : c == ';' ? '&' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool is_near(const char *known, const char *composed_name)
+{
+    anima_name_room room;
+    known = anima_composed(known, &room);
+    size_t at = 0;
+    while (known[at] && fold(known[at]) == fold(composed_name[at]))
+        at++;
+    return !known[at] && !composed_name[at];
+}
+
+/* The file of the reference that climbs so often and then goes on as `name`, or NULL. */
+static const char *find(const anima_model *model, size_t climbs, const char *name)
+{
+    anima_name_room room;
+    const char *near = NULL, *composed = anima_composed(name, &room);
+    for (uint32_t i = 0; i < model->assets.count; i++) {
+        const anima_asset *asset = &model->assets.items[i];
+        const char *known = asset->reference;
+        if (skip(&known, UP, SIZE_MAX) != climbs)
+            continue;
+        if (strcmp(known, name) == 0)
+            return asset->path;
+        if (!near && is_near(known, composed))
+            near = asset->path;
+    }
+    return near;
+}
+
+static void serve_file(anima_connection *connection, const anima_model *model, char *served)
+{
+    for (char *backslash = served; (backslash = strchr(backslash, '\\'));)
+        *backslash = '/';
+    const char *name = served;
+    size_t stand_ins = count_stand_ins(model);
+    size_t climbs = stand_ins - skip(&name, STAND_IN, stand_ins);
+    const char *path = find(model, climbs, name);
+    if (!path)
+        path = find(model, 0, served);
+
+    anima_error err;
+    anima_error_set(&err, ANIMA_NOT_FOUND, "the model names no file \"%s\"", served);
+    const char *type = path ? anima_media_type(path, false) : NULL;
+    anima_files built_in = anima_demo_source();
+    anima_file file;
+    if (path && model->path)
+        anima_respond_with_file(connection, &anima_http_of(connection)->engine->library.files, path,
+                                type, headers);
+    else if (path && anima_file_open(&built_in, path, &file, &err) == ANIMA_OK)
+        anima_respond_with_bytes(connection, file.bytes, (size_t)file.size, type, headers);
+    else
+        anima_respond_error(connection, 404, NULL, &err);
+}
+
+/* libwebsockets cuts a path in pieces at each bare & or ;. */
+static void join_path(const anima_connection *connection, char *path, size_t size)
+{
+    enum lws_token_indexes token =
+        connection->request.method == LWSHUMETH_HEAD ? WSI_TOKEN_HEAD_URI : WSI_TOKEN_GET_URI;
+    int length = 0;
+    for (int piece = 0, got; length < (int)size; piece++, length += got + 1) {
+        got =
+            lws_hdr_copy_fragment(connection->wsi, path + length, (int)size - length, token, piece);
+        if (got < 0)
+            return;
+        if (length > 0)
+            path[length - 1] = '&';
+    }
+}
+
+/* For an avatar on another node, this node's copy of its model. */
+static anima_status find_model(const anima_engine *engine, const char *name,
+                               const anima_model **model, anima_error *err)
+{
+    const anima_avatar *avatar = anima_world_find(engine->world, name);
+    if (avatar) {
+        *model = avatar->model;
+        return ANIMA_OK;
+    }
+    const anima_map *map = anima_service_map(engine->service);
+    const anima_listing *listing = map ? anima_map_avatar(map, name) : NULL;
+    if (!listing)
+        return anima_fail(err, ANIMA_UNKNOWN_AVATAR, "unknown avatar \"%s\"", name);
+    *model = anima_world_find_model(engine->world, listing->model);
+    if (*model)
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_UNKNOWN_MODEL, "this node has no copy of the model \"%s\"",
+                      listing->model);
+}
+
+void anima_serve_model_file(anima_connection *connection)
+{
+    char path[ANIMA_MAX_HEADER_BYTES] = "";
+    join_path(connection, path, sizeof path);
+    char *name = path + strlen(connection->request.route->path);
+    char *served = name + strcspn(name, "/");
+    if (*served)
+        *served++ = '\0';
+    for (char *space = name; (space = strchr(space, ' '));)
+        *space = '+'; /* no avatar's name has a space */
+    if (!anima_permit_files(connection, name))
+        return;
+
+    const anima_model *model;
+    anima_error err;
+    if (find_model(anima_http_of(connection)->engine, name, &model, &err) != ANIMA_OK)
+        anima_respond_error(connection, 404, NULL, &err);
+    else if (*served)
+        serve_file(connection, model, served);
+    else
+        serve_list(connection, model);
+}

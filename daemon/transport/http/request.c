@@ -1,0 +1,284 @@
+/* Reads requests and finds their routes.
+ *
+ * libwebsockets 4.1 mistakes a pipelined request's head for its body, and can loop for ever on it.
+ * So a request ends only in the writable callback, by when any bytes that came early have shown up
+ * here as a second head or a second end of body, and have closed the connection. */
+#include "daemon/transport/http/listener.h"
+
+#include "core/import/path.h"
+#include "daemon/transport/http/handshake.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SLOWEST_BYTES_A_MILLISECOND = 8, VALUE_BYTES = 512 };
+
+const char *anima_request_header(const anima_connection *connection, enum lws_token_indexes name,
+                                 char *buffer, size_t size)
+{
+    if (lws_hdr_fragment_length(connection->wsi, name, 0) == 0 &&
+        lws_hdr_total_length(connection->wsi, name) == 0)
+        return NULL;
+    if (lws_hdr_copy(connection->wsi, buffer, (int)size, name) < 0)
+        buffer[0] = '\0';
+    return buffer;
+}
+
+void anima_request_free(anima_request *request)
+{
+    anima_request_stop_source(request);
+    anima_out_free(&request->body);
+    anima_out_free(&request->output);
+    *request = (anima_request){0};
+}
+
+static uint64_t now(const anima_connection *connection)
+{
+    return uv_now(connection->listener->socket.loop);
+}
+
+/* Returns false, for its callers to pass on. */
+static bool refuse(anima_connection *connection, int status, const char *headers,
+                   const anima_error *err)
+{
+    connection->request.is_last |= connection->request.awaits_body;
+    anima_out_free(&connection->request.body);
+    anima_respond_error(connection, status, headers, err);
+    return false;
+}
+
+/* The head ------------------------------------------------------------------------------------- */
+
+static void begin(anima_connection *connection)
+{
+    char *path = NULL, value[VALUE_BYTES];
+    int length;
+    anima_request *request = &connection->request;
+    request->stage = ANIMA_REQUEST_READING;
+    request->method = lws_http_get_uri_and_method(connection->wsi, &path, &length);
+    request->path = path ? path : "";
+    request->body_deadline =
+        now(connection) + 1000 * (uint64_t)connection->listener->config->http_timeout;
+    if (anima_request_header(connection, WSI_TOKEN_HTTP, value, sizeof value))
+        request->is_last = strcmp(value, "HTTP/1.1") != 0;
+    if (anima_request_header(connection, WSI_TOKEN_CONNECTION, value, sizeof value))
+        request->is_last |= anima_same_but_case(value, "close");
+}
+
+static bool check_sender(anima_connection *connection)
+{
+    char host[VALUE_BYTES], origin[VALUE_BYTES];
+    anima_error err;
+    if (anima_guard_check(&connection->listener->guard,
+                          anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
+                          anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin),
+                          &err) != ANIMA_OK)
+        return refuse(connection, 403, NULL, &err);
+    connection->request.origin_allowed = true;
+    return true;
+}
+
+static bool find_route(anima_connection *connection)
+{
+    const char *path = connection->request.path;
+    for (const anima_route *route = connection->listener->site.routes; route->path; route++) {
+        if (strncmp(path, route->path, strlen(route->path) + !route->is_prefix) == 0) {
+            connection->request.route = route;
+            return true;
+        }
+    }
+    anima_error err;
+    anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", path);
+    return refuse(connection, 404, NULL, &err);
+}
+
+/* Answers OPTIONS too, which is how a browser asks whether another site's page may call. */
+static bool check_method(anima_connection *connection)
+{
+    const anima_request *request = &connection->request;
+    unsigned methods = request->route->methods;
+    bool is_get = request->method == LWSHUMETH_GET || request->method == LWSHUMETH_HEAD;
+    if (methods & (is_get                              ? ANIMA_HTTP_GET
+                   : request->method == LWSHUMETH_POST ? ANIMA_HTTP_POST
+                                                       : 0))
+        return true;
+
+    char allowed[32], headers[VALUE_BYTES];
+    snprintf(allowed, sizeof allowed, "%s%sOPTIONS", methods & ANIMA_HTTP_GET ? "GET, HEAD, " : "",
+             methods & ANIMA_HTTP_POST ? "POST, " : "");
+    if (request->method == LWSHUMETH_OPTIONS) {
+        snprintf(headers, sizeof headers,
+                 "Allow: %s\r\nAccess-Control-Allow-Methods: %s\r\n"
+                 "Access-Control-Allow-Headers: Authorization, Content-Type, If-None-Match\r\n"
+                 "Access-Control-Allow-Private-Network: true\r\nAccess-Control-Max-Age: 600\r\n",
+                 allowed, allowed);
+        connection->request.is_last |= request->awaits_body;
+        anima_respond(connection, &(anima_response){.status = 204, .headers = headers});
+        return false;
+    }
+    anima_error err;
+    anima_error_set(&err, ANIMA_BAD_REQUEST, "%s takes only %s", request->path, allowed);
+    snprintf(headers, sizeof headers, "Allow: %s\r\n", allowed);
+    return refuse(connection, 405, headers, &err);
+}
+
+/* Finds out whether a body follows and how it ends. Returns 0, or the status to refuse with. */
+static int read_framing(anima_connection *connection, anima_error *err)
+{
+    anima_request *request = &connection->request;
+    char length[VALUE_BYTES], coding[VALUE_BYTES];
+    bool has_length =
+        anima_request_header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH, length, sizeof length);
+    request->is_chunked =
+        anima_request_header(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING, coding, sizeof coding);
+    unsigned long long size = has_length ? strtoull(length, NULL, 10) : 0;
+    request->is_sized = size > 0;
+    request->awaits_body = request->is_sized || request->is_chunked;
+
+    /* Given no length, libwebsockets takes all that follows for the body. */
+    request->is_last |= !has_length && request->method != LWSHUMETH_GET &&
+                        request->method != LWSHUMETH_HEAD && request->method != LWSHUMETH_OPTIONS;
+    if (request->is_chunked) {
+        request->is_last = true;
+        if (!has_length && request->method == LWSHUMETH_POST &&
+            anima_same_but_case(coding, "chunked"))
+            return 0;
+        anima_error_set(err, ANIMA_BAD_REQUEST,
+                        "Transfer-Encoding must be chunked, on a POST with no Content-Length");
+        return 400;
+    }
+    if (has_length && (!*length || length[strspn(length, "0123456789")] || strlen(length) > 18)) {
+        request->is_last = true;
+        anima_error_set(err, ANIMA_BAD_REQUEST, "Content-Length is not a number of bytes");
+        return 400;
+    }
+    long long limit = connection->listener->config->message_bytes;
+    if (size > (unsigned long long)limit) {
+        anima_error_set(err, ANIMA_LIMIT, "the body is longer than %lld bytes", limit);
+        return 413;
+    }
+    return 0;
+}
+
+static void handle(anima_connection *connection)
+{
+    anima_request *request = &connection->request;
+    request->awaits_body = false;
+    request->stage = ANIMA_REQUEST_HANDLING;
+    lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
+    anima_error err;
+    if (request->route->websocket) {
+        anima_error_set(&err, ANIMA_BAD_REQUEST, "%s is a WebSocket", request->path);
+        refuse(connection, 426, "Upgrade: websocket\r\n", &err);
+    } else if (request->body.failed) {
+        (void)anima_no_memory(&err);
+        refuse(connection, 500, NULL, &err);
+    } else {
+        request->route->handle(connection);
+    }
+    anima_out_free(&request->body);
+}
+
+static int close_early(anima_connection *connection)
+{
+    anima_request_send_last(connection);
+    return -1;
+}
+
+static int invite_body(anima_connection *connection)
+{
+    static unsigned char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    char expect[VALUE_BYTES];
+    if (!anima_request_header(connection, WSI_TOKEN_HTTP_EXPECT, expect, sizeof expect) ||
+        !anima_same_but_case(expect, "100-continue"))
+        return 0;
+    return lws_write(connection->wsi, go_on, sizeof go_on - 1, LWS_WRITE_RAW) < 0 ? -1 : 0;
+}
+
+int anima_request_on_head(anima_connection *connection)
+{
+    if (connection->request.stage != ANIMA_REQUEST_NONE)
+        return close_early(connection);
+    begin(connection);
+    anima_error err;
+    int refusal = read_framing(connection, &err);
+    if (!check_sender(connection) || !find_route(connection) || !check_method(connection))
+        return 0;
+    if (refusal)
+        refuse(connection, refusal, NULL, &err);
+    else if (connection->request.awaits_body)
+        return invite_body(connection);
+    else
+        handle(connection);
+    return 0;
+}
+
+int anima_request_on_upgrade(anima_connection *connection, char *protocol)
+{
+    anima_request *request = &connection->request;
+    /* Given any protocol but these two, libwebsockets has refused it and freed the headers. */
+    if (request->stage != ANIMA_REQUEST_NONE ||
+        lws_hdr_total_length(connection->wsi, WSI_TOKEN_UPGRADE) == 0)
+        return -1;
+    if (anima_same_but_case(protocol, "h2c")) {
+        protocol[0] = '-'; /* the one way to decline HTTP/2 and go on in HTTP/1.1 */
+        return 0;
+    }
+    if (!anima_same_but_case(protocol, "websocket"))
+        return -1;
+    begin(connection);
+    request->is_last = true;
+    if (check_sender(connection) && find_route(connection) && check_method(connection)) {
+        anima_error err;
+        if (!request->route->websocket)
+            anima_error_set(&err, ANIMA_NOT_FOUND, "there is no WebSocket at %s", request->path);
+        else if (anima_handshake_check(connection, &err) == ANIMA_OK)
+            return 0;
+        refuse(connection, request->route->websocket ? 400 : 404, NULL, &err);
+    }
+    return close_early(connection);
+}
+
+/* The body ------------------------------------------------------------------------------------- */
+
+int anima_request_on_body(anima_connection *connection, const char *bytes, size_t size)
+{
+    anima_request *request = &connection->request;
+    if (!request->awaits_body)
+        return 0;
+    if (now(connection) > request->body_deadline)
+        return -1;
+    if (request->stage != ANIMA_REQUEST_READING)
+        return 0;
+    if (!request->is_chunked) {
+        request->body_deadline += size / SLOWEST_BYTES_A_MILLISECOND;
+        anima_out_raw(&request->body, bytes, size);
+        return 0;
+    }
+    anima_error err;
+    size_t limit = (size_t)connection->listener->config->message_bytes;
+    size_t before = request->body.size;
+    anima_status status =
+        anima_chunked_feed(&request->chunks, bytes, size, limit, &request->body, &err);
+    request->body_deadline += (request->body.size - before) / SLOWEST_BYTES_A_MILLISECOND;
+    if (status != ANIMA_OK) {
+        refuse(connection, status == ANIMA_LIMIT ? 413 : 400, NULL, &err);
+    } else if (request->chunks.place == ANIMA_CHUNKS_DONE) {
+        handle(connection);
+        lws_callback_on_writable(connection->wsi);
+    }
+    return 0;
+}
+
+int anima_request_on_body_end(anima_connection *connection)
+{
+    anima_request *request = &connection->request;
+    if (request->stage != ANIMA_REQUEST_NONE && !request->is_sized && !request->is_last)
+        return 0; /* of an empty body, which was not waited for */
+    if (!request->awaits_body || !request->is_sized || request->stage == ANIMA_REQUEST_DISCARDING)
+        return close_early(connection);
+    request->awaits_body = false;
+    if (request->stage == ANIMA_REQUEST_READING)
+        handle(connection);
+    return 0;
+}

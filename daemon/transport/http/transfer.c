@@ -1,0 +1,138 @@
+#include "daemon/transport/http/transfer.h"
+
+#include "daemon/transport/http/listener.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { CHUNK_BYTES = 128 << 10 };
+
+/* While `busy`, all but `stopped` is the pool's. */
+typedef struct {
+    uv_work_t work;
+    anima_connection *connection;
+    const char *type, *headers;
+    bool busy, stopped;
+
+    anima_arena arena; /* for copies, as the pool may outlast the originals */
+    anima_files files;
+    const char *path;
+    anima_file file;
+    char etag[80];
+    anima_status status;
+    anima_error error;
+    uint64_t offset;
+    size_t chunk_size;
+    unsigned char chunk[];
+} transfer;
+
+static void stop(void *context)
+{
+    transfer *t = context;
+    t->stopped = true;
+    if (t->busy)
+        return;
+    anima_file_close(&t->file);
+    anima_arena_free(&t->arena);
+    anima_connection_release(t->connection);
+    free(t);
+}
+
+static void queue(transfer *t, uv_work_cb work, uv_after_work_cb after)
+{
+    t->busy = true;
+    t->work.data = t;
+    uv_queue_work(t->connection->listener->socket.loop, &t->work, work, after);
+}
+
+static void read_chunk(uv_work_t *work)
+{
+    transfer *t = work->data;
+    uint64_t left = t->file.size - t->offset;
+    t->chunk_size = left < CHUNK_BYTES ? (size_t)left : CHUNK_BYTES;
+    t->status = anima_file_read(&t->file, t->offset, t->chunk_size, t->chunk, &t->error);
+    t->offset += t->chunk_size;
+}
+
+static void after_read(uv_work_t *work, int cancelled)
+{
+    (void)cancelled;
+    transfer *t = work->data;
+    t->busy = false;
+    if (t->stopped)
+        stop(t);
+    else if (t->status == ANIMA_OK)
+        anima_respond_more(t->connection, t->chunk, t->chunk_size);
+    else
+        anima_connection_drop(t->connection); /* a short body is the only way left to say so */
+}
+
+static void more(void *context)
+{
+    queue(context, read_chunk, after_read);
+}
+
+/* The time of the last change of any kind is in the tag, since copying can keep the other one. */
+static void open_file(uv_work_t *work)
+{
+    transfer *t = work->data;
+    t->status = anima_file_open(&t->files, t->path, &t->file, &t->error);
+    if (t->status != ANIMA_OK)
+        return;
+    uv_fs_t look;
+    if (uv_fs_fstat(work->loop, &look, t->file.descriptor, NULL) == 0)
+        snprintf(t->etag, sizeof t->etag, "\"%" PRIx64 "-%" PRIx64 "-%lx-%lx\"",
+                 look.statbuf.st_ino, t->file.size, (unsigned long)look.statbuf.st_ctim.tv_sec,
+                 (unsigned long)look.statbuf.st_ctim.tv_nsec);
+    uv_fs_req_cleanup(&look);
+}
+
+static void after_open(uv_work_t *work, int cancelled)
+{
+    (void)cancelled;
+    transfer *t = work->data;
+    t->busy = false;
+    if (t->status != ANIMA_OK) {
+        anima_respond_error(t->connection, t->status == ANIMA_IO ? 404 : 500, NULL, &t->error);
+        stop(t);
+        return;
+    }
+    anima_respond(t->connection, &(anima_response){.status = 200,
+                                                   .type = t->type,
+                                                   .etag = *t->etag ? t->etag : NULL,
+                                                   .headers = t->headers,
+                                                   .size = t->file.size,
+                                                   .source = {more, stop, t}});
+}
+
+static bool copy_paths(transfer *t, const anima_files *files, const char *path)
+{
+    const char **roots = ANIMA_NEW(&t->arena, const char *, files->root_count);
+    t->files = (anima_files){.roots = roots, .root_count = files->root_count};
+    t->path = anima_arena_text(&t->arena, path);
+    bool copied = roots && t->path;
+    for (size_t i = 0; copied && i < files->root_count; i++) {
+        roots[i] = anima_arena_text(&t->arena, files->roots[i]);
+        copied = roots[i];
+    }
+    return copied;
+}
+
+void anima_respond_with_file(anima_connection *connection, const anima_files *files,
+                             const char *path, const char *type, const char *headers)
+{
+    transfer *t = malloc(sizeof *t + CHUNK_BYTES);
+    if (t) {
+        *t = (transfer){
+            .connection = connection, .type = type, .headers = headers, .file = {.descriptor = -1}};
+        anima_connection_hold(connection);
+        if (copy_paths(t, files, path)) {
+            queue(t, open_file, after_open);
+            return;
+        }
+        stop(t);
+    }
+    anima_error err;
+    (void)anima_no_memory(&err);
+    anima_respond_error(connection, 500, NULL, &err);
+}

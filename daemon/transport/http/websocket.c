@@ -1,0 +1,136 @@
+#include "daemon/transport/http/listener.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MESSAGES_A_TURN = 64 };
+
+typedef struct anima_unsent {
+    struct anima_unsent *next;
+    size_t size;
+    bool binary;
+    unsigned char frame[]; /* LWS_PRE bytes of room for the frame's header, then the message */
+} unsent;
+
+void anima_websocket_free(anima_websocket *websocket)
+{
+    for (unsent *message = websocket->first, *next; message; message = next) {
+        next = message->next;
+        free(message);
+    }
+    anima_out_free(&websocket->pieces);
+    *websocket = (anima_websocket){.handler = websocket->handler, .broken = true};
+}
+
+static void give_up(anima_connection *connection)
+{
+    connection->websocket.broken = true;
+    anima_connection_drop(connection);
+}
+
+/* Sends while the socket takes whole messages. libwebsockets keeps the rest of one that it does
+ * not, and calls back when that has gone. */
+static void flush(anima_connection *connection)
+{
+    anima_websocket *ws = &connection->websocket;
+    for (int i = 0; i < MESSAGES_A_TURN && ws->first && !ws->broken; i++) {
+        if (lws_partial_buffered(connection->wsi))
+            break;
+        unsent *message = ws->first;
+        ws->first = message->next;
+        ws->unsent_bytes -= sizeof *message + message->size;
+        if (lws_write(connection->wsi, message->frame + LWS_PRE, message->size,
+                      message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT) < 0)
+            give_up(connection);
+        free(message);
+    }
+    if (ws->first)
+        lws_callback_on_writable(connection->wsi);
+    bool pause = ws->unsent_bytes > (ws->paused ? 0 : ANIMA_WEBSOCKET_PAUSE_BYTES);
+    if (pause != ws->paused)
+        lws_rx_flow_control(connection->wsi, LWS_RXFLOW_REASON_USER_BOOL |
+                                                 LWS_RXFLOW_REASON_FLAG_PROCESS_NOW |
+                                                 (pause ? LWS_RXFLOW_REASON_APPLIES_DISABLE
+                                                        : LWS_RXFLOW_REASON_APPLIES_ENABLE));
+    ws->paused = pause;
+}
+
+void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size, bool binary)
+{
+    anima_websocket *ws = &connection->websocket;
+    if (!connection->wsi || ws->broken)
+        return;
+    unsent *message = ws->unsent_bytes > ANIMA_WEBSOCKET_MAX_UNSENT_BYTES
+                          ? NULL
+                          : malloc(sizeof *message + LWS_PRE + size);
+    if (!message) {
+        give_up(connection);
+        return;
+    }
+    *message = (unsent){.size = size, .binary = binary};
+    memcpy(message->frame + LWS_PRE, bytes, size);
+    *(ws->first ? &ws->last->next : &ws->first) = message;
+    ws->last = message;
+    ws->unsent_bytes += sizeof *message + size;
+    flush(connection); /* to wait for the writable callback would cost four more system calls */
+}
+
+int anima_websocket_on_writable(anima_connection *connection)
+{
+    /* Its pongs go unread while it is paused, but it has just taken bytes, so it lives. */
+    if (connection->websocket.paused)
+        lws_validity_confirmed(connection->wsi);
+    flush(connection);
+    return connection->websocket.broken ? -1 : 0;
+}
+
+int anima_websocket_on_open(anima_connection *connection)
+{
+    const anima_websocket_handler *handler = connection->request.route->websocket;
+    connection->websocket.handler = handler;
+    if (handler->on_open)
+        handler->on_open(connection);
+    anima_request_free(&connection->request);
+    return 0;
+}
+
+static int close_with(anima_connection *connection, enum lws_close_status status, const char *why)
+{
+    connection->websocket.broken = true;
+    lws_close_reason(connection->wsi, status, (unsigned char *)why, strlen(why));
+    return -1;
+}
+
+int anima_websocket_on_piece(anima_connection *connection, const char *bytes, size_t size)
+{
+    anima_websocket *ws = &connection->websocket;
+    if (ws->broken)
+        return 0;
+    size_t known = ws->pieces.size + size + lws_remaining_packet_payload(connection->wsi);
+    if (known > (size_t)connection->listener->config->message_bytes)
+        return close_with(connection, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE,
+                          "the message is longer than limits.message_bytes");
+    bool is_final = lws_is_final_fragment(connection->wsi);
+    if (is_final && ws->pieces.size == 0) {
+        ws->handler->on_message(connection, size ? bytes : "", size);
+        return 0;
+    }
+    if (size > 0)
+        anima_out_raw(&ws->pieces, bytes, size);
+    if (ws->pieces.failed)
+        return close_with(connection, LWS_CLOSE_STATUS_UNEXPECTED_CONDITION, "out of memory");
+    if (is_final) {
+        ws->handler->on_message(connection, ws->pieces.bytes, ws->pieces.size);
+        anima_out_free(&ws->pieces);
+    }
+    return 0;
+}
+
+/* libwebsockets sends no close frame when it is itself being destroyed. */
+void anima_websocket_say_goodbye(anima_connection *connection)
+{
+    unsigned char frame[] = {0x88, 2, LWS_CLOSE_STATUS_GOINGAWAY >> 8,
+                             LWS_CLOSE_STATUS_GOINGAWAY & 0xFF};
+    if (!connection->websocket.broken && !lws_partial_buffered(connection->wsi))
+        lws_write(connection->wsi, frame, sizeof frame, LWS_WRITE_RAW);
+}

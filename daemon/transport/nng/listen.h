@@ -1,0 +1,17 @@
+/* Makes an NNG socket listen. */
+#ifndef ANIMA_DAEMON_TRANSPORT_NNG_LISTEN_H
+#define ANIMA_DAEMON_TRANSPORT_NNG_LISTEN_H
+
+#include "daemon/config/address.h"
+#include "daemon/config/config.h"
+
+#include <nng/nng.h>
+
+/* `on_pipe` is told, on NNG's threads, of each connection before its first message
+ * (NNG_PIPE_EV_ADD_PRE) and once it has closed (NNG_PIPE_EV_REM_POST). The config gives the
+ * certificate. `bound` gets the URL with the port that it really has. */
+anima_status anima_nng_listen(nng_socket socket, const char *url, const anima_config *config,
+                              nng_pipe_cb on_pipe, void *context, char bound[ANIMA_URL_BYTES],
+                              anima_error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* NNG passes each message between its threads several times. A thread that is woken usually takes
+ * the core from its waker at once, does one message's work and sleeps again. With many connections,
+ * most of the time goes on those switches. A patient thread waits for its turn, and then has many
+ * messages to do. */
+#ifndef ANIMA_DAEMON_TRANSPORT_NNG_PACING_H
+#define ANIMA_DAEMON_TRANSPORT_NNG_PACING_H
+
+#include <stddef.h>
+
+/* Call it on NNG's threads. The calling one becomes patient, or with few connections prompt again.
+ * It does nothing but on Linux, and leaves a scheduling policy that the user chose. */
+void anima_nng_pace(size_t connections);
+
+#endif

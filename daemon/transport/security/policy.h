@@ -1,0 +1,19 @@
+/* Which listeners demand a token, and the first token. */
+#ifndef ANIMA_DAEMON_TRANSPORT_SECURITY_POLICY_H
+#define ANIMA_DAEMON_TRANSPORT_SECURITY_POLICY_H
+
+#include "daemon/config/address.h"
+#include "daemon/config/config.h"
+#include "daemon/service/service.h"
+
+bool anima_needs_token(const anima_config *config, const anima_address *listening_on);
+
+/* Refuses settings that do not fit together, such as those that would let nobody in. */
+anima_status anima_trust_check(const anima_config *config, anima_error *err);
+
+/* Restores the tokens, and sees to it that the admin token's file holds one that works. Call it
+ * once the store is open, and before any listener is. */
+anima_status anima_trust_start(anima_service *service, const anima_config *config,
+                               anima_error *err);
+
+#endif
