@@ -7,7 +7,7 @@
 
 static const double INTERVAL = 0.25; /* seconds */
 
-static void stop(anima_wire **wire)
+static void stop(anima_archive **wire)
 {
     anima_wire_close(*wire);
     *wire = NULL;
@@ -57,7 +57,7 @@ void anima_dialers_stop(anima_dialers *dialers)
         stop(&dialers->each[i]);
 }
 
-static void keep_only(anima_dialers *dialers, const anima_wire *connected)
+static void keep_only(anima_dialers *dialers, const anima_archive *connected)
 {
     for (size_t i = 0; i < dialers->to->address_count; i++) {
         if (dialers->each[i] == connected)
@@ -68,7 +68,7 @@ static void keep_only(anima_dialers *dialers, const anima_wire *connected)
     dialers->next_at = INFINITY;
 }
 
-void anima_dialers_tend(anima_dialers *dialers, const anima_wire *connected, double now)
+void anima_dialers_tend(anima_dialers *dialers, const anima_archive *connected, double now)
 {
     if (dialers->to->address_count == 1)
         return;

@@ -11,8 +11,8 @@
 typedef struct {
     anima_wire_user user;
     const anima_endpoint *to;
-    anima_wire *each[ANIMA_MAX_ADDRESSES]; /* NULL while an address is not being dialled */
-    size_t newest;                         /* the address that joined last, or that is connected */
+    anima_archive *each[ANIMA_MAX_ADDRESSES]; /* NULL while an address is not being dialled */
+    size_t newest;  /* the address that joined last, or that is connected */
     double next_at; /* when the next one joins; infinite if there is a connection or no other */
 } anima_dialers;
 
@@ -23,7 +23,7 @@ bool anima_dialers_start(anima_dialers *dialers, const anima_wire_user *user,
 void anima_dialers_stop(anima_dialers *dialers);
 
 /* `connected` is the wire that has the connection, or NULL. */
-void anima_dialers_tend(anima_dialers *dialers, const anima_wire *connected, double now);
+void anima_dialers_tend(anima_dialers *dialers, const anima_archive *connected, double now);
 
 /* Seconds that it takes for every address to have joined. */
 double anima_dialers_round(const anima_endpoint *to);

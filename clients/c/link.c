@@ -28,7 +28,7 @@ struct anima_link {
 
     nng_mtx *lock; /* guards all that follows */
     nng_cv *changed;
-    anima_wire *wire;     /* that has the connection, or NULL. Only the owner's thread frees one */
+    anima_archive *wire;  /* that has the connection, or NULL. Only the owner's thread frees one */
     uint32_t connections; /* so far */
     arrival inbox[ANIMA_QUEUED_MESSAGES];
     size_t oldest, count;
@@ -42,7 +42,7 @@ double anima_link_now(void)
 }
 
 /* Several addresses may answer at once, and requests must all go to one. */
-static bool admit(void *context, anima_wire *wire)
+static bool admit(void *context, anima_archive *wire)
 {
     anima_link *link = context;
     nng_mtx_lock(link->lock);
@@ -127,23 +127,23 @@ uint32_t anima_link_connection(anima_link *link)
 {
     nng_mtx_lock(link->lock);
     uint32_t connection = connection_while_locked(link);
-    const anima_wire *wire = link->wire;
+    const anima_archive *wire = link->wire;
     nng_mtx_unlock(link->lock);
     anima_dialers_tend(&link->dialers, wire, anima_link_now());
     return connection;
 }
 
-static anima_wire *connected_wire(anima_link *link)
+static anima_archive *connected_wire(anima_link *link)
 {
     nng_mtx_lock(link->lock);
-    anima_wire *wire = link->wire;
+    anima_archive *wire = link->wire;
     nng_mtx_unlock(link->lock);
     return wire;
 }
 
 void anima_link_hang_up(anima_link *link)
 {
-    anima_wire *wire = connected_wire(link);
+    anima_archive *wire = connected_wire(link);
     if (wire)
         anima_wire_hang_up(wire);
 }
@@ -152,7 +152,7 @@ void anima_link_hang_up(anima_link *link)
 uint32_t anima_link_send(anima_link *link, const char *bytes, size_t size)
 {
     uint32_t request = ++link->requests | LAST_HOP;
-    anima_wire *wire = connected_wire(link);
+    anima_archive *wire = connected_wire(link);
     return !wire || anima_wire_send(wire, request, bytes, size) ? request : 0;
 }
 

@@ -22,7 +22,7 @@ static const char REP_GREETING[GREETING_BYTES] = {0, 'S', 'P', 0, 0, 0x31, 0, 0}
 /* What the inward operation is doing. Once ENDING, neither operation begins anything more. */
 typedef enum { RESTING, DIALLING, GREETING, READING_HEAD, READING_BODY, ENDING } phase;
 
-struct anima_wire {
+struct anima_archive {
     anima_wire_user user;
     nng_stream_dialer *dialer;
     size_t mark_bytes;
@@ -46,19 +46,19 @@ struct anima_wire {
 
 /* Connections ---------------------------------------------------------------------------------- */
 
-static bool is_admitted(const anima_wire *wire)
+static bool is_admitted(const anima_archive *wire)
 {
     return wire->phase == READING_HEAD || wire->phase == READING_BODY;
 }
 
-static void dial(anima_wire *wire)
+static void dial(anima_archive *wire)
 {
     wire->phase = DIALLING;
     nng_stream_dialer_dial(wire->dialer, wire->inward);
 }
 
 /* For a random time, so that a daemon's clients do not all come back at once. */
-static void rest(anima_wire *wire)
+static void rest(anima_archive *wire)
 {
     wire->phase = RESTING;
     if (wire->closing)
@@ -69,7 +69,7 @@ static void rest(anima_wire *wire)
 }
 
 /* Closing the stream completes what is under way on it. Each such completion calls this again. */
-static void end_connection(anima_wire *wire)
+static void end_connection(anima_archive *wire)
 {
     if (!wire->stream)
         return;
@@ -91,7 +91,7 @@ static void end_connection(anima_wire *wire)
 }
 
 /* The bytes that a transfer has moved, or 0 if the connection is over. */
-static size_t bytes_moved(anima_wire *wire, nng_aio *transfer)
+static size_t bytes_moved(anima_archive *wire, nng_aio *transfer)
 {
     int failure = nng_aio_result(transfer);
     wire->distrusts |= failure == NNG_EPEERAUTH || failure == NNG_ECRYPTO;
@@ -100,7 +100,7 @@ static size_t bytes_moved(anima_wire *wire, nng_aio *transfer)
 
 /* Writing -------------------------------------------------------------------------------------- */
 
-static void write_more(anima_wire *wire)
+static void write_more(anima_archive *wire)
 {
     if (wire->written == wire->leaving.size) {
         anima_out_free(&wire->leaving);
@@ -118,7 +118,7 @@ static void write_more(anima_wire *wire)
 
 static void on_outward(void *context)
 {
-    anima_wire *wire = context;
+    anima_archive *wire = context;
     nng_mtx_lock(wire->lock);
     size_t moved = bytes_moved(wire, wire->outward);
     wire->writing = false;
@@ -138,7 +138,7 @@ static void append_big_endian(anima_out *out, uint64_t number, size_t bytes)
     anima_out_raw(out, text, bytes);
 }
 
-static bool enqueue(anima_wire *wire, uint32_t request, const char *bytes, size_t size)
+static bool enqueue(anima_archive *wire, uint32_t request, const char *bytes, size_t size)
 {
     if (wire->queued_count == ANIMA_QUEUED_MESSAGES)
         return false;
@@ -156,7 +156,7 @@ static bool enqueue(anima_wire *wire, uint32_t request, const char *bytes, size_
     return true;
 }
 
-bool anima_wire_send(anima_wire *wire, uint32_t request, const char *bytes, size_t size)
+bool anima_wire_send(anima_archive *wire, uint32_t request, const char *bytes, size_t size)
 {
     nng_mtx_lock(wire->lock);
     bool taken = !is_admitted(wire) || enqueue(wire, request, bytes, size);
@@ -175,13 +175,13 @@ static uint64_t big_endian(const uint8_t *at, size_t bytes)
     return number;
 }
 
-static void expect_head(anima_wire *wire)
+static void expect_head(anima_archive *wire)
 {
     wire->phase = READING_HEAD;
     wire->unread = (nng_iov){wire->head, wire->mark_bytes + SIZE_BYTES + REQUEST_BYTES};
 }
 
-static bool take_greeting(anima_wire *wire)
+static bool take_greeting(anima_archive *wire)
 {
     if (memcmp(wire->head, REP_GREETING, GREETING_BYTES) != 0 ||
         !wire->user.admit(wire->user.context, wire))
@@ -192,7 +192,7 @@ static bool take_greeting(anima_wire *wire)
     return true;
 }
 
-static bool take_head(anima_wire *wire)
+static bool take_head(anima_archive *wire)
 {
     uint64_t size = big_endian(wire->head + wire->mark_bytes, SIZE_BYTES);
     if ((wire->mark_bytes && wire->head[0] != IPC_MARK) || size < REQUEST_BYTES ||
@@ -203,7 +203,7 @@ static bool take_head(anima_wire *wire)
     return true;
 }
 
-static void take_body(anima_wire *wire)
+static void take_body(anima_archive *wire)
 {
     uint64_t request = big_endian(wire->head + wire->mark_bytes + SIZE_BYTES, REQUEST_BYTES);
     wire->user.on_reply(wire->user.context, (uint32_t)request, wire->body);
@@ -211,7 +211,7 @@ static void take_body(anima_wire *wire)
     expect_head(wire);
 }
 
-static bool take_piece(anima_wire *wire)
+static bool take_piece(anima_archive *wire)
 {
     size_t moved = bytes_moved(wire, wire->inward);
     if (moved == 0)
@@ -226,7 +226,7 @@ static bool take_piece(anima_wire *wire)
     return true;
 }
 
-static bool greet(anima_wire *wire)
+static bool greet(anima_archive *wire)
 {
     wire->stream = nng_aio_get_output(wire->inward, 0);
     wire->phase = GREETING;
@@ -241,7 +241,7 @@ static bool greet(anima_wire *wire)
 
 static void on_inward(void *context)
 {
-    anima_wire *wire = context;
+    anima_archive *wire = context;
     nng_mtx_lock(wire->lock);
     wire->reading = false;
     if (wire->phase == RESTING) {
@@ -261,7 +261,7 @@ static void on_inward(void *context)
 
 /* Opening and closing -------------------------------------------------------------------------- */
 
-static int make_dialer(anima_wire *wire, const nng_url *url)
+static int make_dialer(anima_archive *wire, const nng_url *url)
 {
     const char *scheme = url->u_scheme;
     if (!strstr(scheme, "tcp")) {
@@ -276,9 +276,9 @@ static int make_dialer(anima_wire *wire, const nng_url *url)
     return failed ? failed : nng_stream_dialer_set_bool(wire->dialer, NNG_OPT_TCP_NODELAY, true);
 }
 
-int anima_wire_open(const char *address, const anima_wire_user *user, anima_wire **wire)
+int anima_wire_open(const char *address, const anima_wire_user *user, anima_archive **wire)
 {
-    anima_wire *made = *wire = calloc(1, sizeof *made);
+    anima_archive *made = *wire = calloc(1, sizeof *made);
     if (!made)
         return NNG_ENOMEM;
     made->user = *user;
@@ -294,12 +294,12 @@ int anima_wire_open(const char *address, const anima_wire_user *user, anima_wire
     return failed;
 }
 
-nng_stream_dialer *anima_wire_dialer(const anima_wire *wire)
+nng_stream_dialer *anima_wire_dialer(const anima_archive *wire)
 {
     return wire->dialer;
 }
 
-void anima_wire_start(anima_wire *wire)
+void anima_wire_start(anima_archive *wire)
 {
     nng_mtx_lock(wire->lock);
     dial(wire);
@@ -321,7 +321,7 @@ static void let_go(void (*step)(nng_stream_dialer *), nng_stream_dialer *dialer)
 #endif
 }
 
-static void stop(anima_wire *wire)
+static void stop(anima_archive *wire)
 {
     nng_mtx_lock(wire->lock);
     wire->closing = true;
@@ -334,7 +334,7 @@ static void stop(anima_wire *wire)
     nng_aio_wait(wire->outward);
 }
 
-void anima_wire_close(anima_wire *wire)
+void anima_wire_close(anima_archive *wire)
 {
     if (!wire)
         return;
@@ -348,14 +348,14 @@ void anima_wire_close(anima_wire *wire)
     free(wire);
 }
 
-void anima_wire_hang_up(anima_wire *wire)
+void anima_wire_hang_up(anima_archive *wire)
 {
     nng_mtx_lock(wire->lock);
     end_connection(wire);
     nng_mtx_unlock(wire->lock);
 }
 
-bool anima_wire_distrusts(anima_wire *wire)
+bool anima_wire_distrusts(anima_archive *wire)
 {
     nng_mtx_lock(wire->lock);
     bool distrusts = wire->distrusts;

@@ -5,11 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { ANIMA_UTF8, ANIMA_UTF16_LITTLE, ANIMA_UTF16_BIG } anima_encoding;
+typedef enum { ANIMA_UTF8, ANIMA_UTF16_LITTLE, ANIMA_UTF16_BIG } anima_text_encoding;
 
 /* By a text's first two bytes; a negative one is absent. Our formats start with an ASCII
  * character, so a zero byte gives UTF-16 away even without a byte-order mark. */
-static inline anima_encoding anima_detect_encoding(int first, int second)
+static inline anima_text_encoding anima_detect_encoding(int first, int second)
 {
     if ((first == 0xFF && second == 0xFE) || (first > 0 && second == 0))
         return ANIMA_UTF16_LITTLE;
@@ -18,7 +18,7 @@ static inline anima_encoding anima_detect_encoding(int first, int second)
     return ANIMA_UTF8;
 }
 
-static inline uint32_t anima_utf16_unit(anima_encoding form, uint8_t first, uint8_t second)
+static inline uint32_t anima_utf16_unit(anima_text_encoding form, uint8_t first, uint8_t second)
 {
     return form == ANIMA_UTF16_BIG ? first * 256U + second : second * 256U + first;
 }

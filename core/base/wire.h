@@ -17,58 +17,58 @@ typedef struct {
     const char *next;
     size_t left;
     ANIMA_LIST(char) written;
-} anima_wire;
+} anima_archive;
 
-static inline anima_wire anima_wire_reader(const char *bytes, size_t size)
+static inline anima_archive anima_archive_reader(const char *bytes, size_t size)
 {
-    return (anima_wire){.reading = true, .next = bytes, .left = size};
+    return (anima_archive){.reading = true, .next = bytes, .left = size};
 }
 
 /* Only for numbers, and for arrays and structs of them that have no padding. */
-void anima_wire_bytes(anima_wire *wire, void *bytes, size_t size);
-void anima_wire_flag(anima_wire *wire, void *flag, size_t size);
+void anima_archive_bytes(anima_archive *wire, void *bytes, size_t size);
+void anima_archive_flag(anima_archive *wire, void *flag, size_t size);
 
 /* The same, or a bool. */
-#define ANIMA_WIRE(wire, thing)                                                                    \
-    _Generic(&(thing), bool *: anima_wire_flag, default: anima_wire_bytes)((wire), &(thing), sizeof(thing))
+#define ANIMA_ARCHIVE(wire, thing)                                                                 \
+    _Generic(&(thing), bool *: anima_archive_flag, default: anima_archive_bytes)((wire), &(thing), sizeof(thing))
 
 /* An index or an enum. Gives whether all is still well. */
-#define ANIMA_WIRE_BELOW(wire, thing, end)                                                         \
-    (ANIMA_WIRE((wire), thing), anima_wire_check((wire), (uint64_t)(thing) < (uint64_t)(end)))
+#define ANIMA_ARCHIVE_BELOW(wire, thing, end)                                                      \
+    (ANIMA_ARCHIVE((wire), thing), anima_archive_check((wire), (uint64_t)(thing) < (uint64_t)(end)))
 
 /* Writes `so`, or reads it, and returns it: for what is not always there. */
-bool anima_wire_whether(anima_wire *wire, bool so);
+bool anima_archive_bool(anima_archive *wire, bool so);
 
 /* These are read in place, so they last as long as the wire's bytes. The text may be NULL. */
-void anima_wire_span(anima_wire *wire, const char **bytes, uint32_t *size);
-void anima_wire_text(anima_wire *wire, const char **text);
+void anima_archive_span(anima_archive *wire, const char **bytes, uint32_t *size);
+void anima_archive_text(anima_archive *wire, const char **text);
 
 /* A list's count. Reading fills an empty list with that many zeroed items, to be read in turn. */
-#define ANIMA_WIRE_LIST(wire, list)                                                                \
-    anima_wire_list((wire), &(list)->items, &(list)->count, &(list)->capacity,                     \
-                    sizeof *(list)->items) /* NOLINT(bugprone-sizeof-expression) */
-void anima_wire_list(anima_wire *wire, void *items_pointer, uint32_t *count, uint32_t *capacity,
-                     size_t size);
+#define ANIMA_ARCHIVE_LIST(wire, list)                                                             \
+    anima_archive_list((wire), &(list)->items, &(list)->count, &(list)->capacity,                  \
+                       sizeof *(list)->items) /* NOLINT(bugprone-sizeof-expression) */
+void anima_archive_list(anima_archive *wire, void *items_pointer, uint32_t *count,
+                        uint32_t *capacity, size_t size);
 
 /* Each fails the wire unless its argument is good, and returns whether all is still well. */
-static inline bool anima_wire_try(anima_wire *wire, anima_status status)
+static inline bool anima_archive_try(anima_archive *wire, anima_status status)
 {
     if (wire->status == ANIMA_OK)
         wire->status = status;
     return status == ANIMA_OK && wire->status == ANIMA_OK;
 }
 
-static inline bool anima_wire_check(anima_wire *wire, bool valid)
+static inline bool anima_archive_check(anima_archive *wire, bool valid)
 {
-    return anima_wire_try(wire, valid ? ANIMA_OK : ANIMA_BAD_VALUE) && valid;
+    return anima_archive_try(wire, valid ? ANIMA_OK : ANIMA_BAD_VALUE) && valid;
 }
 
-static inline bool anima_wire_got(anima_wire *wire, bool memory)
+static inline bool anima_archive_check_alloc(anima_archive *wire, bool memory)
 {
-    return anima_wire_try(wire, memory ? ANIMA_OK : ANIMA_NO_MEMORY) && memory;
+    return anima_archive_try(wire, memory ? ANIMA_OK : ANIMA_NO_MEMORY) && memory;
 }
 
 /* Its status, with a message that names what was on it. */
-anima_status anima_wire_end(const anima_wire *wire, const char *what, anima_error *err);
+anima_status anima_archive_end(const anima_archive *wire, const char *what, anima_error *err);
 
 #endif

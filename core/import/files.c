@@ -96,8 +96,9 @@ static anima_status respell_name(const anima_files *files, const char *path, cha
     if (!in_a_root(files, real_folder))
         return fail_outside(err);
     size_t room = ANIMA_PATH_BYTES - (size_t)(name - path);
-    return anima_respell(files->code_pages, folder, name, room) ? ANIMA_OK
-                                                                : anima_fail_system(err, cause);
+    return anima_find_spelling(files->code_pages, folder, name, room)
+               ? ANIMA_OK
+               : anima_fail_system(err, cause);
 }
 
 static anima_status locate(const anima_files *files, const char *path, char real_path[PATH_MAX],

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t decode_utf16(const unsigned char *bytes, size_t size, anima_encoding form, char *out)
+static size_t decode_utf16(const unsigned char *bytes, size_t size, anima_text_encoding form,
+                           char *out)
 {
     size_t length = 0;
     for (size_t at = 0; at + 2 <= size; at += 2) {
@@ -29,7 +30,7 @@ static size_t decode_utf16(const unsigned char *bytes, size_t size, anima_encodi
 static char *decode(const void *bytes, size_t size, size_t *length)
 {
     const unsigned char *start = bytes;
-    anima_encoding form = size < 2 ? ANIMA_UTF8 : anima_detect_encoding(start[0], start[1]);
+    anima_text_encoding form = size < 2 ? ANIMA_UTF8 : anima_detect_encoding(start[0], start[1]);
     char *text =
         calloc((form == ANIMA_UTF8 ? anima_utf8_mend(bytes, size, NULL) : size / 2 * 3) + 1, 1);
     if (text)

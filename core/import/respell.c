@@ -64,7 +64,7 @@ static bool find_nearest(const wanted_name *wanted, const char *folder, char nea
     return least != NO_MATCH;
 }
 
-bool anima_respell(anima_code_pages *pages, const char *folder, char *name, size_t size)
+bool anima_find_spelling(anima_code_pages *pages, const char *folder, char *name, size_t size)
 {
     anima_code_pages own_pages = {0};
     wanted_name wanted = {pages ? pages : &own_pages, name, anima_utf8_is_ascii(name)};

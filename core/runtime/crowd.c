@@ -18,14 +18,14 @@ static block_layout layout_for(const anima_model *model)
     return at;
 }
 
-static void note_busy(anima_crowd *crowd, size_t start, size_t bytes)
+static void note_busy(anima_avatar_pool *crowd, size_t start, size_t bytes)
 {
     for (size_t at = 0; at < bytes && crowd->busy_line_count < ANIMA_MAX_BUSY_LINES;
          at += ANIMA_CACHE_LINE)
         crowd->busy_lines[crowd->busy_line_count++] = (uint32_t)(start + at);
 }
 
-static void list_busy_lines(anima_crowd *crowd, double rate)
+static void list_busy_lines(anima_avatar_pool *crowd, double rate)
 {
     const anima_model *model = crowd->model;
     block_layout at = layout_for(model);
@@ -39,13 +39,13 @@ static void list_busy_lines(anima_crowd *crowd, double rate)
     for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
         note_busy(crowd, at.values + lane * row, params);
     note_busy(crowd, at.physics, sizeof(anima_lanes) * anima_physics_busy_size(model, rate));
-    while (crowd->busy_line_count % ANIMA_FETCHED_AT_ONCE != 0)
+    while (crowd->busy_line_count % ANIMA_PREFETCH_LINES != 0)
         note_busy(crowd, 0, 1);
 }
 
-anima_crowd *anima_crowd_new(anima_model *model, double rate)
+anima_avatar_pool *anima_pool_new(anima_model *model, double rate)
 {
-    anima_crowd *crowd = calloc(1, sizeof *crowd);
+    anima_avatar_pool *crowd = calloc(1, sizeof *crowd);
     if (!crowd)
         return NULL;
     crowd->model = anima_model_retain(model);
@@ -57,14 +57,14 @@ anima_crowd *anima_crowd_new(anima_model *model, double rate)
     return crowd;
 }
 
-static void free_loan(anima_loan *loan)
+static void free_loan(anima_borrowed_playlist *loan)
 {
     anima_model_release(loan->lender);
     anima_arena_free(&loan->arena);
     free(loan);
 }
 
-void anima_crowd_free(anima_crowd *crowd)
+void anima_pool_free(anima_avatar_pool *crowd)
 {
     for (uint32_t i = 0; i < crowd->loans.count; i++)
         free_loan(crowd->loans.items[i]);
@@ -90,10 +90,11 @@ static void close_block(anima_block *block)
         block->next_open;
 }
 
-static bool add_block(anima_world *world, anima_crowd *crowd)
+static bool add_block(anima_world *world, anima_avatar_pool *crowd)
 {
     anima_slab *slab;
-    void *piece = ANIMA_RESERVE(&world->blocks, 1) ? anima_depot_take(&crowd->depot, &slab) : NULL;
+    void *piece =
+        ANIMA_RESERVE(&world->blocks, 1) ? anima_slab_pool_alloc(&crowd->depot, &slab) : NULL;
     if (!piece)
         return false;
     block_layout at = layout_for(crowd->model);
@@ -116,7 +117,7 @@ static void drop_block(anima_world *world, anima_block *block)
     anima_block *last = world->blocks.items[--world->blocks.count];
     last->index = block->index;
     world->blocks.items[last->index] = last;
-    anima_depot_give(&block->crowd->depot, block, block->slab);
+    anima_slab_pool_free(&block->crowd->depot, block, block->slab);
 }
 
 /* Puts a copy of `like` in a free lane, and points it at that lane's rows and joints. */
@@ -138,11 +139,11 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
     block->occupied |= anima_lane_of(avatar);
     if (block->occupied == ANIMA_WHOLE_BLOCK)
         close_block(block);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return avatar;
 }
 
-anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd)
+anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *crowd)
 {
     if ((!crowd->open || world->past.gone) && !add_block(world, crowd))
         return NULL;
@@ -158,7 +159,7 @@ anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd)
     return avatar;
 }
 
-void anima_crowd_rejoin(anima_block *own)
+void anima_pool_merge_block(anima_block *own)
 {
     anima_block *block = own->next_open;
     if (!block || own->occupied != 1)
@@ -171,11 +172,11 @@ void anima_crowd_rejoin(anima_block *own)
     for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
         block->physics[i].of[avatar->lane] = own->physics[i].of[0];
     block->wants_idle |= own->wants_idle ? anima_lane_of(avatar) : 0;
-    anima_world_enrol(avatar, old);
+    anima_world_register(avatar, old);
     drop_block(avatar->world, own);
 }
 
-void anima_crowd_unseat(anima_avatar *avatar)
+void anima_pool_free_avatar(anima_avatar *avatar)
 {
     for (size_t i = 0; i < anima_stage_count; i++)
         if (anima_stages[i]->release)
@@ -196,7 +197,8 @@ void anima_crowd_unseat(anima_avatar *avatar)
         drop_block(avatar->world, block);
 }
 
-static anima_status bind_loan(const anima_model *model, anima_loan *loan, anima_error *err)
+static anima_status bind_loan(const anima_model *model, anima_borrowed_playlist *loan,
+                              anima_error *err)
 {
     const anima_playlist *original = loan->original;
     anima_entry *entries = ANIMA_NEW(&loan->arena, anima_entry, original->count);
@@ -214,9 +216,9 @@ static anima_status bind_loan(const anima_model *model, anima_loan *loan, anima_
     return ANIMA_OK;
 }
 
-anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
-                                const anima_playlist *original, const anima_playlist **playlist,
-                                anima_error *err)
+anima_status anima_pool_borrow(anima_avatar_pool *crowd, anima_model *lender,
+                               const anima_playlist *original, const anima_playlist **playlist,
+                               anima_error *err)
 {
     for (uint32_t i = 0; i < crowd->loans.count; i++) {
         if (crowd->loans.items[i]->original == original) {
@@ -224,7 +226,8 @@ anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
             return ANIMA_OK;
         }
     }
-    anima_loan *loan = ANIMA_RESERVE(&crowd->loans, 1) ? calloc(1, sizeof *loan) : NULL;
+    anima_borrowed_playlist *loan =
+        ANIMA_RESERVE(&crowd->loans, 1) ? calloc(1, sizeof *loan) : NULL;
     if (!loan)
         return anima_no_memory(err);
     loan->lender = anima_model_retain(lender);

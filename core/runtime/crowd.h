@@ -17,17 +17,17 @@ typedef struct {
     anima_lanes look_point[2], mouth_opening;
     anima_tick spawn_tick[ANIMA_BLOCK], blink_due[ANIMA_BLOCK];
     const anima_expression *mood[ANIMA_BLOCK]; /* that has settled, or NULL */
-} anima_gist;
+} anima_hot_state;
 
 typedef struct anima_block {
-    struct anima_crowd *crowd;
+    struct anima_avatar_pool *crowd;
     anima_tick wake; /* before this tick, a step would give the same frames again */
     anima_lane_set occupied;
     anima_lane_set eventful;   /* has something to report after this step */
     anima_lane_set wants_idle; /* may need a default state started before the next */
     anima_lane_set traced, driven;
     anima_lane_set stirred; /* has had a command since the last step */
-    anima_lane_set special; /* see anima_batch */
+    anima_lane_set special; /* see anima_step_context */
     /* One play has had it alone at full weight, and no command has come since. That play's constant
      * curves are in the store already. */
     anima_lane_set steady;
@@ -45,7 +45,7 @@ typedef struct anima_block {
     anima_transform *joints;
     struct anima_block *previous_open, *next_open;
     anima_slab *slab;
-    anima_gist gist;
+    anima_hot_state gist;
     anima_avatar avatars[ANIMA_BLOCK];
 } anima_block;
 
@@ -55,44 +55,44 @@ typedef struct {
     const anima_playlist *original;
     anima_playlist playlist;
     anima_arena arena;
-} anima_loan;
+} anima_borrowed_playlist;
 
 enum { ANIMA_STANDARD_WAVES = 5, ANIMA_STANDARD_LOOK_TERMS = 6 };
 
 /* Any more would push each other out of the cache before they were used. */
 enum { ANIMA_MAX_BUSY_LINES = 1024 };
 
-typedef struct anima_crowd {
+typedef struct anima_avatar_pool {
     anima_model *model; /* retained */
     const anima_playlist *idle;
-    anima_depot depot;
+    anima_slab_pool depot;
     anima_block *open; /* the blocks with a free lane */
     uint32_t avatar_count;
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
     uint32_t wave_count, look_term_count;
-    ANIMA_LIST(anima_loan *) loans;
+    ANIMA_LIST(anima_borrowed_playlist *) loans;
     /* The offsets of the cache lines of a block that every tick uses, in order of use. */
     uint32_t busy_line_count, busy_lines[ANIMA_MAX_BUSY_LINES];
-} anima_crowd;
+} anima_avatar_pool;
 
-anima_crowd *anima_crowd_new(anima_model *model, double rate); /* NULL when memory runs out */
-void anima_crowd_free(anima_crowd *crowd);                     /* which has no avatars left */
+anima_avatar_pool *anima_pool_new(anima_model *model, double rate); /* NULL when memory runs out */
+void anima_pool_free(anima_avatar_pool *crowd);                     /* which has no avatars left */
 
 /* A zeroed avatar in a free lane, with its rows and joints at rest. NULL when memory runs out. */
-anima_avatar *anima_crowd_seat(anima_world *world, anima_crowd *crowd);
+anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *crowd);
 
 /* Frees all that the avatar owns, and its lane. */
-void anima_crowd_unseat(anima_avatar *avatar);
+void anima_pool_free_avatar(anima_avatar *avatar);
 
 /* An avatar that is seated while the world has gone back gets a block to itself. This moves it to
  * another that has room, if there is one. */
-void anima_crowd_rejoin(anima_block *own);
+void anima_pool_merge_block(anima_block *own);
 
 /* Binds the playlist the first time, and shares it among the crowd from then on. */
-anima_status anima_crowd_borrow(anima_crowd *crowd, anima_model *lender,
-                                const anima_playlist *original, const anima_playlist **playlist,
-                                anima_error *err);
+anima_status anima_pool_borrow(anima_avatar_pool *crowd, anima_model *lender,
+                               const anima_playlist *original, const anima_playlist **playlist,
+                               anima_error *err);
 
 /* Binding a clip for a command holds up the ticks, so only this many spans are packed. */
 enum { ANIMA_COMMAND_SPAN_BUDGET = 4096 };
@@ -103,7 +103,7 @@ static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
 }
 
 /* Every command calls this, since it may undo what the tick has learnt to skip. */
-static inline void anima_touch(anima_avatar *avatar)
+static inline void anima_mark_dirty(anima_avatar *avatar)
 {
     avatar->block->wake = 0;
     avatar->block->quiet_ticks = 0;

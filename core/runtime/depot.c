@@ -19,12 +19,12 @@ struct anima_slab {
     size_t taken;
 };
 
-static size_t pieces_per_slab(const anima_depot *depot)
+static size_t pieces_per_slab(const anima_slab_pool *depot)
 {
     return (SLAB_BYTES - sizeof(anima_slab)) / depot->piece_bytes;
 }
 
-static bool is_large(const anima_depot *depot)
+static bool is_large(const anima_slab_pool *depot)
 {
     return pieces_per_slab(depot) >= FEWEST_PIECES && depot->taken >= pieces_per_slab(depot);
 }
@@ -36,7 +36,7 @@ static void put_back(anima_slab *slab, void *piece)
     slab->unused = unused;
 }
 
-static anima_slab *new_slab(const anima_depot *depot)
+static anima_slab *new_slab(const anima_slab_pool *depot)
 {
     anima_slab *slab = aligned_alloc(SLAB_BYTES, SLAB_BYTES);
     if (!slab)
@@ -50,7 +50,7 @@ static anima_slab *new_slab(const anima_depot *depot)
     return slab;
 }
 
-static void open_slab(anima_depot *depot, anima_slab *slab)
+static void open_slab(anima_slab_pool *depot, anima_slab *slab)
 {
     slab->previous = NULL;
     slab->next = depot->open;
@@ -59,14 +59,14 @@ static void open_slab(anima_depot *depot, anima_slab *slab)
     depot->open = slab;
 }
 
-static void close_slab(anima_depot *depot, anima_slab *slab)
+static void close_slab(anima_slab_pool *depot, anima_slab *slab)
 {
     if (slab->next)
         slab->next->previous = slab->previous;
     *(slab->previous ? &slab->previous->next : &depot->open) = slab->next;
 }
 
-static void *cut_piece(anima_depot *depot, anima_slab *slab)
+static void *cut_piece(anima_slab_pool *depot, anima_slab *slab)
 {
     unused_piece *piece = slab->unused;
     slab->unused = piece->next;
@@ -76,7 +76,7 @@ static void *cut_piece(anima_depot *depot, anima_slab *slab)
     return piece;
 }
 
-void *anima_depot_take(anima_depot *depot, anima_slab **slab)
+void *anima_slab_pool_alloc(anima_slab_pool *depot, anima_slab **slab)
 {
     if (!depot->open && is_large(depot)) {
         anima_slab *empty = depot->spare ? depot->spare : new_slab(depot);
@@ -91,7 +91,7 @@ void *anima_depot_take(anima_depot *depot, anima_slab **slab)
     return piece;
 }
 
-static void return_piece(anima_depot *depot, anima_slab *slab, void *piece)
+static void return_piece(anima_slab_pool *depot, anima_slab *slab, void *piece)
 {
     if (!slab->unused)
         open_slab(depot, slab);
@@ -103,7 +103,7 @@ static void return_piece(anima_depot *depot, anima_slab *slab, void *piece)
     depot->spare = slab;
 }
 
-void anima_depot_give(anima_depot *depot, void *piece, anima_slab *slab)
+void anima_slab_pool_free(anima_slab_pool *depot, void *piece, anima_slab *slab)
 {
     if (slab)
         return_piece(depot, slab, piece);

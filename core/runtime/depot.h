@@ -15,12 +15,12 @@ typedef struct {
     size_t taken;      /* pieces */
     anima_slab *open;  /* the slabs that are partly in use */
     anima_slab *spare; /* an empty one, so that coming and going at the brim costs little */
-} anima_depot;
+} anima_slab_pool;
 
 /* A piece aligned to 64 bytes, or NULL when memory runs out. *slab is for giving it back. */
-void *anima_depot_take(anima_depot *depot, anima_slab **slab);
+void *anima_slab_pool_alloc(anima_slab_pool *depot, anima_slab **slab);
 
 /* Once all its pieces are back, a depot holds no memory. */
-void anima_depot_give(anima_depot *depot, void *piece, anima_slab *slab);
+void anima_slab_pool_free(anima_slab_pool *depot, void *piece, anima_slab *slab);
 
 #endif

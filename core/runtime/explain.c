@@ -28,11 +28,11 @@ anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err)
         avatar->trace->tick = INT64_MIN;
     }
     avatar->block->traced |= anima_lane_of(avatar);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
-void anima_trace_stage(const anima_batch *batch, size_t stage)
+void anima_trace_stage(const anima_step_context *batch, size_t stage)
 {
     size_t size = batch->model->row_size;
     for (unsigned i = 0; i < batch->count; i++) {

@@ -6,7 +6,7 @@ static void skip_avatar(anima_avatar *avatar, anima_tick from)
     for (size_t i = 0; i < anima_stage_count; i++)
         if (anima_stages[i]->skip)
             anima_stages[i]->skip(avatar, from);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 void anima_world_skip_to(anima_world *world, anima_tick tick)
@@ -22,7 +22,7 @@ void anima_world_skip_to(anima_world *world, anima_tick tick)
     }
 }
 
-void anima_world_go_back(anima_world *world, anima_tick tick)
+void anima_world_begin_rewind(anima_world *world, anima_tick tick)
 {
     if (tick >= world->tick)
         return;
@@ -33,7 +33,7 @@ void anima_world_go_back(anima_world *world, anima_tick tick)
     world->tick = tick;
 }
 
-void anima_world_come_back(anima_world *world)
+void anima_world_end_rewind(anima_world *world)
 {
     if (!world->past.gone)
         return;
@@ -43,5 +43,5 @@ void anima_world_come_back(anima_world *world)
     world->past.gone = false;
     world->past.first_block = 0;
     for (uint32_t i = world->blocks.count; i-- > first;)
-        anima_crowd_rejoin(world->blocks.items[i]);
+        anima_pool_merge_block(world->blocks.items[i]);
 }

@@ -60,7 +60,7 @@ static uint32_t *map_by_name(const anima_model *from, const anima_model *to)
     return map;
 }
 
-static anima_status carry_avatar(const anima_carry *carry, anima_error *err)
+static anima_status carry_avatar(const anima_rebind *carry, anima_error *err)
 {
     const anima_avatar *from = carry->from;
     anima_avatar *to = carry->to;
@@ -80,39 +80,40 @@ static anima_status carry_avatar(const anima_carry *carry, anima_error *err)
 }
 
 /* Makes a twin in `crowd` of each avatar in `old`, noting the pairs in `carries`. */
-static anima_status make_twins(anima_world *world, const anima_crowd *old, anima_crowd *crowd,
-                               const uint32_t *map, anima_carry *carries, anima_error *err)
+static anima_status make_twins(anima_world *world, const anima_avatar_pool *old,
+                               anima_avatar_pool *crowd, const uint32_t *map, anima_rebind *carries,
+                               anima_error *err)
 {
     size_t count = 0;
     for (const anima_avatar *from = world->first_avatar; from; from = from->next) {
         if (from->block->crowd != old)
             continue;
-        anima_carry *carry = &carries[count++];
-        *carry =
-            (anima_carry){from, anima_crowd_seat(world, crowd), map, map + old->model->row_size};
+        anima_rebind *carry = &carries[count++];
+        *carry = (anima_rebind){from, anima_pool_alloc_avatar(world, crowd), map,
+                                map + old->model->row_size};
         ANIMA_TRY(carry->to ? carry_avatar(carry, err) : anima_no_memory(err));
     }
     return ANIMA_OK;
 }
 
 /* Every twin is made before any avatar is given up, so that a failure loses nothing. */
-static anima_status move_avatars(anima_world *world, anima_crowd *old, anima_crowd *crowd,
-                                 anima_error *err)
+static anima_status move_avatars(anima_world *world, anima_avatar_pool *old,
+                                 anima_avatar_pool *crowd, anima_error *err)
 {
     uint32_t count = old->avatar_count;
     uint32_t *map = map_by_name(old->model, crowd->model);
-    anima_carry *carries = calloc((size_t)count + 1, sizeof *carries);
+    anima_rebind *carries = calloc((size_t)count + 1, sizeof *carries);
     anima_status status =
         map && carries ? make_twins(world, old, crowd, map, carries, err) : anima_no_memory(err);
     for (uint32_t i = 0; carries && i < count && carries[i].to; i++) {
         anima_avatar *from = (anima_avatar *)carries[i].from, *to = carries[i].to;
         if (status == ANIMA_OK) {
-            anima_world_enrol(to, from);
+            anima_world_register(to, from);
             anima_plays_report_lost(from, to);
             if (crowd->model != old->model)
                 anima_emit(to, (anima_event){.kind = ANIMA_MODEL_RELOADED}, 0);
         }
-        anima_crowd_unseat(status == ANIMA_OK ? from : to);
+        anima_pool_free_avatar(status == ANIMA_OK ? from : to);
     }
     free(map);
     free(carries);
@@ -122,8 +123,8 @@ static anima_status move_avatars(anima_world *world, anima_crowd *old, anima_cro
 static anima_status replace_crowd(anima_world *world, uint32_t index, anima_model *model,
                                   anima_error *err)
 {
-    anima_crowd *old = world->crowds.items[index];
-    anima_crowd *crowd = anima_crowd_new(model, world->config.rate);
+    anima_avatar_pool *old = world->crowds.items[index];
+    anima_avatar_pool *crowd = anima_pool_new(model, world->config.rate);
     if (!crowd)
         return anima_no_memory(err);
     anima_status status = move_avatars(world, old, crowd, err);
@@ -131,7 +132,7 @@ static anima_status replace_crowd(anima_world *world, uint32_t index, anima_mode
         world->crowds.items[index] = crowd;
         anima_names_put(&world->crowd_names, model->name, crowd);
     }
-    anima_crowd_free(status == ANIMA_OK ? old : crowd);
+    anima_pool_free(status == ANIMA_OK ? old : crowd);
     return status;
 }
 
@@ -140,7 +141,7 @@ static anima_status replace_crowd(anima_world *world, uint32_t index, anima_mode
 static void renew_loans(anima_world *world, const anima_model *model)
 {
     for (uint32_t i = 0; i < world->crowds.count; i++) {
-        const anima_crowd *crowd = world->crowds.items[i];
+        const anima_avatar_pool *crowd = world->crowds.items[i];
         bool outdated = false;
         for (uint32_t k = 0; k < crowd->loans.count; k++)
             outdated |= strcmp(crowd->loans.items[k]->lender->name, model->name) == 0;
@@ -150,7 +151,7 @@ static void renew_loans(anima_world *world, const anima_model *model)
     }
 }
 
-static uint32_t index_of(const anima_world *world, const anima_crowd *crowd)
+static uint32_t index_of(const anima_world *world, const anima_avatar_pool *crowd)
 {
     uint32_t index = 0;
     while (world->crowds.items[index] != crowd)
@@ -165,7 +166,7 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
             return anima_no_memory(err);
 
     world->crowd_names.normalize = anima_composed;
-    anima_crowd *crowd = anima_names_find_exact(&world->crowd_names, model->name);
+    anima_avatar_pool *crowd = anima_names_find_exact(&world->crowd_names, model->name);
     if (crowd) {
         if (model->format == ANIMA_CLIP_FILE && crowd->avatar_count > 0)
             return anima_fail(err, ANIMA_BAD_FILE, "\"%s\" has avatars, and now holds only clips",
@@ -174,11 +175,11 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
         renew_loans(world, model);
         return ANIMA_OK;
     }
-    crowd = ANIMA_RESERVE(&world->crowds, 1) ? anima_crowd_new(model, world->config.rate) : NULL;
+    crowd = ANIMA_RESERVE(&world->crowds, 1) ? anima_pool_new(model, world->config.rate) : NULL;
     if (!crowd)
         return anima_no_memory(err);
     if (!anima_names_put(&world->crowd_names, model->name, crowd)) {
-        anima_crowd_free(crowd);
+        anima_pool_free(crowd);
         return anima_no_memory(err);
     }
     world->crowds.items[world->crowds.count++] = crowd;
@@ -189,13 +190,13 @@ anima_status anima_world_drop_model(anima_world *world, const char *name, anima_
 {
     anima_model *model;
     ANIMA_TRY(anima_world_model(world, name, &model, err));
-    anima_crowd *crowd = anima_names_find(&world->crowd_names, model->name);
+    anima_avatar_pool *crowd = anima_names_find(&world->crowd_names, model->name);
     if (crowd->avatar_count > 0)
         return anima_fail(err, ANIMA_BAD_VALUE, "model \"%s\" still has avatars", name);
     anima_names_remove(&world->crowd_names, model->name);
     ANIMA_REMOVE(&world->crowds, index_of(world, crowd));
     renew_loans(world, model);
-    anima_crowd_free(crowd);
+    anima_pool_free(crowd);
     return ANIMA_OK;
 }
 
@@ -206,7 +207,7 @@ void anima_world_use_model_aliases(anima_world *world, const anima_names *aliase
 
 anima_model *anima_world_find_model(const anima_world *world, const char *name)
 {
-    const anima_crowd *crowd = anima_names_find(&world->crowd_names, name);
+    const anima_avatar_pool *crowd = anima_names_find(&world->crowd_names, name);
     if (!crowd && world->model_aliases) {
         const char *own_name = anima_names_find(world->model_aliases, name);
         crowd = own_name ? anima_names_find(&world->crowd_names, own_name) : NULL;

@@ -5,11 +5,11 @@
 static anima_status wear_expressions(anima_avatar *avatar, const anima_vtube_start *start,
                                      anima_error *err)
 {
-    anima_worn_list *toggles = &avatar->expressions.toggles;
+    anima_expression_stack *toggles = &avatar->expressions.toggles;
     uint32_t limit = avatar->world->config.limits.toggles;
     for (uint32_t i = 0; i < start->expression_count && toggles->count < limit; i++) {
-        anima_wear wear = {&avatar->model->expressions[start->expressions[i]], .weight = 1,
-                           .fade = ANIMA_UNSET};
+        anima_expression_request wear = {&avatar->model->expressions[start->expressions[i]],
+                                         .weight = 1, .fade = ANIMA_UNSET};
         ANIMA_TRY(anima_expression_add(avatar, &wear, err));
         /* One may hide a watermark or a whole outfit, which no frame should show. */
         toggles->items[toggles->count - 1].fade_in = 0;
@@ -17,7 +17,7 @@ static anima_status wear_expressions(anima_avatar *avatar, const anima_vtube_sta
     return ANIMA_OK;
 }
 
-anima_status anima_start_as_saved(anima_avatar *avatar, anima_error *err)
+anima_status anima_apply_vtube_start(anima_avatar *avatar, anima_error *err)
 {
     const anima_vtube_start *start = &avatar->model->vtube.start;
     if (start->placed)

@@ -9,7 +9,7 @@ static void settle_play(anima_play *play)
     play->fade_in_age = -fade_in;
 }
 
-static void settle_worn(anima_worn_list *worn)
+static void settle_worn(anima_expression_stack *worn)
 {
     for (uint32_t i = 0; i < worn->count; i++)
         worn->items[i].fade_in = 0;
@@ -22,7 +22,7 @@ static void count_default_states_as_oldest(anima_plays *plays)
         play->turn = play->idle ? play->layer : ANIMA_LAYERS + play->turn;
 }
 
-void anima_settle(anima_avatar *avatar)
+void anima_skip_fades(anima_avatar *avatar)
 {
     for (uint32_t i = avatar->plays.count; i-- > 0;)
         if (avatar->plays.items[i].leaving)
@@ -34,5 +34,5 @@ void anima_settle(anima_avatar *avatar)
         settle_play(&avatar->plays.items[i]);
     settle_worn(&avatar->expressions.moods);
     settle_worn(&avatar->expressions.toggles);
-    anima_pose_settle(avatar);
+    anima_pose_skip_fades(avatar);
 }

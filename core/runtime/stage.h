@@ -15,7 +15,7 @@
 typedef struct {
     anima_block *block;
     const anima_model *model;
-    anima_fetcher fetcher;
+    anima_prefetcher fetcher;
     anima_avatar *avatars[ANIMA_BLOCK]; /* the special ones, then the plain ones */
     unsigned special_count, count;
     unsigned plain; /* their lanes */
@@ -27,10 +27,10 @@ typedef struct {
     anima_tick wake;  /* the first tick that may differ from this one; stages bring it forward */
     unsigned mixing;  /* a bit for each of `avatars` that has plays to mix after the save */
     unsigned holding; /* a bit for each of `avatars` that has a row in scratch->held */
-} anima_batch;
+} anima_step_context;
 
 /* As avatar->lane, which lies in memory that the tick does not otherwise read. */
-static inline unsigned anima_lane_in(const anima_batch *batch, const anima_avatar *avatar)
+static inline unsigned anima_lane_in(const anima_step_context *batch, const anima_avatar *avatar)
 {
     return (unsigned)(avatar - batch->block->avatars);
 }
@@ -49,13 +49,13 @@ static inline void anima_mark_lane(anima_lane_set *lanes, unsigned lane, bool me
 }
 
 /* For a stage that needs more than the gist. The next tick will fetch this avatar early. */
-static inline anima_avatar *anima_visit(const anima_batch *batch, unsigned lane)
+static inline anima_avatar *anima_visit(const anima_step_context *batch, unsigned lane)
 {
     batch->block->visited |= (anima_lane_set)(1U << lane);
     return &batch->block->avatars[lane];
 }
 
-static inline anima_columns anima_columns_of(anima_batch *batch, unsigned lanes)
+static inline anima_columns anima_columns_of(anima_step_context *batch, unsigned lanes)
 {
     return (anima_columns){.rows = batch->block->values,
                            .low = batch->model->low,
@@ -66,18 +66,19 @@ static inline anima_columns anima_columns_of(anima_batch *batch, unsigned lanes)
 }
 
 /* Says that the next tick may differ from this one. */
-static inline void anima_stay_awake(anima_batch *batch)
+static inline void anima_stay_awake(anima_step_context *batch)
 {
     batch->wake = batch->tick + 1;
 }
 
-static inline double anima_age(const anima_batch *batch, anima_tick since)
+static inline double anima_age(const anima_step_context *batch, anima_tick since)
 {
     return (double)(batch->tick - since) / batch->rate;
 }
 
 /* How much of a slot breath and look may still move, which is what no drive has overwritten. */
-static inline float anima_leeway(const anima_batch *batch, unsigned index, uint32_t slot)
+static inline float anima_undriven_share(const anima_step_context *batch, unsigned index,
+                                         uint32_t slot)
 {
     if (!(batch->holding >> index & 1))
         return 1;
@@ -98,22 +99,22 @@ static inline void anima_note_writer(anima_writers *writers, const char *name, u
 /* An avatar on its way to a reloaded model. The maps give ANIMA_NO_SLOT for what is gone. */
 typedef struct {
     const anima_avatar *from;
-    anima_avatar *to; /* fresh from anima_crowd_seat */
+    anima_avatar *to; /* fresh from anima_pool_alloc_avatar */
     const uint32_t *slot_map, *joint_map;
-} anima_carry;
+} anima_rebind;
 
 /* Only `name` and `run` are needed. */
 typedef struct {
     const char *name;
     /* May run on any thread: it writes only to the block and the scratch. */
-    void (*run)(anima_batch *batch);
+    void (*run)(anima_step_context *batch);
     /* For a new avatar. */
     anima_status (*start)(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err);
     /* Copies its state by name, leaving the old avatar whole. */
-    anima_status (*carry)(const anima_carry *carry, anima_error *err);
-    /* Writes all its state, or reads it into an avatar fresh from anima_crowd_seat, for the same
-     * model. A stage that has `carry` has this too: see travel.h. */
-    void (*travel)(anima_wire *wire, anima_avatar *avatar);
+    anima_status (*carry)(const anima_rebind *carry, anima_error *err);
+    /* Writes all its state, or reads it into an avatar fresh from anima_pool_alloc_avatar, for the
+     * same model. A stage that has `carry` has this too: see travel.h. */
+    void (*travel)(anima_archive *wire, anima_avatar *avatar);
     /* The world has jumped from that tick. Only for what would otherwise make up for each one. */
     void (*skip)(anima_avatar *avatar, anima_tick from);
     /* Frees what it owns, even after `start`, `carry` or `travel` failed or never ran. */
@@ -135,14 +136,14 @@ extern const anima_stage anima_store_stage, anima_motions_stage, anima_drives_st
     anima_pins_stage, anima_face_stage, anima_joints_stage, anima_channels_stage, anima_props_stage;
 
 /* Notes the rows of the batch's traced avatars after a stage. */
-void anima_trace_stage(const anima_batch *batch, size_t stage);
+void anima_trace_stage(const anima_step_context *batch, size_t stage);
 
 /* For a new avatar: gives it what its model's .vtube.json has saved. */
-anima_status anima_start_as_saved(anima_avatar *avatar, anima_error *err);
+anima_status anima_apply_vtube_start(anima_avatar *avatar, anima_error *err);
 
 /* For a draft: skips every fade that has begun, or that its first tick would begin. */
-void anima_settle(anima_avatar *avatar);
-void anima_pose_settle(anima_avatar *avatar);
+void anima_skip_fades(anima_avatar *avatar);
+void anima_pose_skip_fades(anima_avatar *avatar);
 
 /* Keeps physics in phase through a tick that the block sleeps through. */
 void anima_physics_rest(anima_block *block, double rate);
@@ -155,7 +156,7 @@ uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breat
 uint32_t anima_standard_look_terms(const anima_model *model, anima_look_term *terms);
 
 /* UseBreathing: writes the swept parameters of the batch's avatars, and says if a slot is one. */
-void anima_breath_sweep(anima_batch *batch);
+void anima_breath_sweep(anima_step_context *batch);
 bool anima_breath_sweeps(const anima_avatar *avatar, uint32_t slot);
 
 void anima_joints_rest(const anima_rig *rig, anima_transform *local);
@@ -164,13 +165,13 @@ void anima_joints_rest(const anima_rig *rig, anima_transform *local);
 void anima_joints_resolve(anima_avatar *avatar, anima_scratch *scratch);
 
 /* One part of a transform, and the same moved toward `value` by a weight from 0 to 1. */
-const float *anima_path_of(const anima_transform *transform, anima_track_path path);
-void anima_path_mix(anima_transform *transform, anima_track_path path, const float *value,
-                    float weight);
+const float *anima_transform_part(const anima_transform *transform, anima_track_path path);
+void anima_transform_mix_part(anima_transform *transform, anima_track_path path, const float *value,
+                              float weight);
 
 /* As anima_drive_release, for one drive. */
-bool anima_drive_let_go(anima_drive *drive, const anima_slots *only, double fade, double rate);
-anima_status anima_drives_carry(const anima_carry *carry, anima_error *err);
+bool anima_drive_fade_out(anima_drive *drive, const anima_slots *only, double fade, double rate);
+anima_status anima_drives_rebind(const anima_rebind *carry, anima_error *err);
 void anima_drives_release(anima_avatar *avatar);
 
 /* Applies the pins or the other drives, as they stand, to a set of local joints. */
@@ -185,10 +186,11 @@ float anima_drives_joint_share(const anima_avatar *avatar, uint32_t joint, anima
 bool anima_drives_move_place(const anima_avatar *avatar, anima_place *place);
 
 /* These never allocate, so a tick may call them. `fade` may be ANIMA_UNSET. */
-void anima_worn_take_off(const anima_avatar *avatar, anima_worn *worn, double fade);
+void anima_expression_fade_out(const anima_avatar *avatar, anima_active_expression *worn,
+                               double fade);
 void anima_mood_end(anima_avatar *avatar, double fade);
-float anima_toggle_weight(const anima_worn *toggle, double age);
-anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err);
+float anima_toggle_weight(const anima_active_expression *toggle, double age);
+anima_status anima_expressions_rebind(const anima_rebind *carry, anima_error *err);
 void anima_expressions_release(anima_avatar *avatar);
 
 /* A copy on the heap, through `map` if that is not NULL. False when memory runs out.

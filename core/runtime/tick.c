@@ -37,7 +37,7 @@ static bool is_special(const anima_avatar *avatar)
 }
 
 /* A special avatar is looked at again now and then, since tweens and drives end by themselves. */
-static void sort_avatars(anima_batch *batch)
+static void sort_avatars(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     anima_lane_set doubtful = block->stirred | (batch->tick % 64 == 0 ? block->special : 0);
@@ -63,25 +63,25 @@ static void sort_avatars(anima_batch *batch)
 }
 
 /* `next` is the block that this thread steps next, or NULL. */
-static anima_fetcher fetcher_for(const anima_block *next, anima_tick tick)
+static anima_prefetcher fetcher_for(const anima_block *next, anima_tick tick)
 {
     if (!next || tick < next->wake)
-        return (anima_fetcher){0};
-    const anima_crowd *crowd = next->crowd;
-    return (anima_fetcher){(const char *)next, crowd->busy_lines,
-                           crowd->busy_lines + crowd->busy_line_count};
+        return (anima_prefetcher){0};
+    const anima_avatar_pool *crowd = next->crowd;
+    return (anima_prefetcher){(const char *)next, crowd->busy_lines,
+                              crowd->busy_lines + crowd->busy_line_count};
 }
 
 /* The avatars that the stages are likely to visit, and the ends of their rows. */
-ANIMA_FETCHES void fetch_visited(const anima_block *next)
+ANIMA_PREFETCH_INLINE void fetch_visited(const anima_block *next)
 {
     const anima_model *model = next->crowd->model;
     size_t row = sizeof(float) * model->row_size, params = sizeof(float) * model->param_count;
     for (unsigned lanes = (next->visited | next->stirred) & next->occupied; lanes;) {
         size_t lane = anima_next_lane(&lanes);
-        anima_fetch_range(&next->avatars[lane], 0, offsetof(anima_avatar, joints));
-        anima_fetch_range(next->stored, lane * row + params, (lane + 1) * row);
-        anima_fetch_range(next->values, lane * row + params, (lane + 1) * row);
+        anima_prefetch_range(&next->avatars[lane], 0, offsetof(anima_avatar, joints));
+        anima_prefetch_range(next->stored, lane * row + params, (lane + 1) * row);
+        anima_prefetch_range(next->values, lane * row + params, (lane + 1) * row);
     }
 }
 
@@ -93,14 +93,14 @@ static void step_block(const anima_world *world, anima_block *block, const anima
         anima_physics_rest(block, world->config.rate);
         return;
     }
-    anima_batch batch = {.block = block,
-                         .fetcher = fetcher_for(next, world->tick),
-                         .model = block->crowd->model,
-                         .tick = world->tick,
-                         .rate = world->config.rate,
-                         .kernels = world->kernels,
-                         .scratch = scratch,
-                         .wake = INT64_MAX};
+    anima_step_context batch = {.block = block,
+                                .fetcher = fetcher_for(next, world->tick),
+                                .model = block->crowd->model,
+                                .tick = world->tick,
+                                .rate = world->config.rate,
+                                .kernels = world->kernels,
+                                .scratch = scratch,
+                                .wake = INT64_MAX};
     if (batch.fetcher.block)
         fetch_visited(next);
     sort_avatars(&batch);
@@ -112,7 +112,7 @@ static void step_block(const anima_world *world, anima_block *block, const anima
     block->traced = 0;
     block->wake = batch.wake;
     while (batch.fetcher.next != batch.fetcher.end)
-        anima_fetch_some(&batch.fetcher);
+        anima_prefetch_some(&batch.fetcher);
 }
 
 typedef struct {

@@ -3,56 +3,56 @@
 
 #include <stdlib.h>
 
-void anima_wire_own_text(anima_wire *wire, char **text, bool optional)
+void anima_archive_own_text(anima_archive *wire, char **text, bool optional)
 {
     const char *seen = *text;
-    anima_wire_text(wire, &seen);
-    if (anima_wire_check(wire, seen || optional) && wire->reading && seen)
-        anima_wire_got(wire, (*text = strdup(seen)) != NULL);
+    anima_archive_text(wire, &seen);
+    if (anima_archive_check(wire, seen || optional) && wire->reading && seen)
+        anima_archive_check_alloc(wire, (*text = strdup(seen)) != NULL);
 }
 
-void anima_wire_array(anima_wire *wire, void *items_pointer, uint32_t *count, size_t size)
+void anima_archive_array(anima_archive *wire, void *items_pointer, uint32_t *count, size_t size)
 {
     uint32_t capacity = 0;
     if (wire->reading)
-        anima_wire_got(wire, anima_list_reserve(items_pointer, &capacity, 1, size));
-    anima_wire_list(wire, items_pointer, count, &capacity, size);
+        anima_archive_check_alloc(wire, anima_list_reserve(items_pointer, &capacity, 1, size));
+    anima_archive_list(wire, items_pointer, count, &capacity, size);
 }
 
-void anima_wire_slots(anima_wire *wire, anima_slots *slots, uint32_t end)
+void anima_archive_slots(anima_archive *wire, anima_slots *slots, uint32_t end)
 {
-    if (!anima_wire_whether(wire, slots->slots != NULL))
+    if (!anima_archive_bool(wire, slots->slots != NULL))
         return;
-    ANIMA_WIRE_ARRAY(wire, slots->slots, slots->count);
+    ANIMA_ARCHIVE_ARRAY(wire, slots->slots, slots->count);
     for (uint32_t i = 0; i < slots->count; i++)
-        ANIMA_WIRE_BELOW(wire, slots->slots[i], end);
+        ANIMA_ARCHIVE_BELOW(wire, slots->slots[i], end);
 }
 
-ANIMA_TRAVELS(anima_transition, 16);
-void anima_wire_transition(anima_wire *wire, anima_transition *transition)
+ANIMA_ASSERT_SERIALIZED(anima_transition, 16);
+void anima_archive_transition(anima_archive *wire, anima_transition *transition)
 {
-    ANIMA_WIRE(wire, transition->duration);
-    ANIMA_WIRE_BELOW(wire, transition->easing, ANIMA_EASE_IN_OUT + 1);
+    ANIMA_ARCHIVE(wire, transition->duration);
+    ANIMA_ARCHIVE_BELOW(wire, transition->easing, ANIMA_EASE_IN_OUT + 1);
 }
 
-ANIMA_TRAVELS(anima_move, 64);
-static void wire_move(anima_wire *wire, anima_move *move)
+ANIMA_ASSERT_SERIALIZED(anima_move, 64);
+static void wire_move(anima_archive *wire, anima_move *move)
 {
-    ANIMA_WIRE(wire, move->placed);
-    ANIMA_WIRE(wire, move->from);
-    ANIMA_WIRE(wire, move->to);
-    ANIMA_WIRE(wire, move->start);
-    anima_wire_transition(wire, &move->transition);
+    ANIMA_ARCHIVE(wire, move->placed);
+    ANIMA_ARCHIVE(wire, move->from);
+    ANIMA_ARCHIVE(wire, move->to);
+    ANIMA_ARCHIVE(wire, move->start);
+    anima_archive_transition(wire, &move->transition);
 }
 
 /* Its alignment would hide a new member from its size. */
 _Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, physics_tuning) == 1008,
-               "make each member of anima_avatar travel, and raise ANIMA_TRAVEL_VERSION");
-static void wire_avatar(anima_wire *wire, anima_avatar *avatar)
+               "make each member of anima_avatar travel, and raise ANIMA_SERIAL_VERSION");
+static void wire_avatar(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE(wire, avatar->seed);
-    ANIMA_WIRE(wire, avatar->spawn_tick);
-    ANIMA_WIRE(wire, avatar->random);
+    ANIMA_ARCHIVE(wire, avatar->seed);
+    ANIMA_ARCHIVE(wire, avatar->spawn_tick);
+    ANIMA_ARCHIVE(wire, avatar->random);
     wire_move(wire, &avatar->move);
     for (size_t i = 0; i < anima_stage_count && wire->status == ANIMA_OK; i++)
         if (anima_stages[i]->travel)
@@ -67,27 +67,27 @@ typedef struct {
     uint64_t digest;
 } terms;
 
-static void wire_terms(anima_wire *wire, terms *t)
+static void wire_terms(anima_archive *wire, terms *t)
 {
-    ANIMA_WIRE(wire, t->version);
-    ANIMA_WIRE(wire, t->rate);
-    anima_wire_text(wire, &t->model);
-    ANIMA_WIRE(wire, t->digest);
+    ANIMA_ARCHIVE(wire, t->version);
+    ANIMA_ARCHIVE(wire, t->rate);
+    anima_archive_text(wire, &t->model);
+    ANIMA_ARCHIVE(wire, t->digest);
 }
 
-void anima_avatar_depart(const anima_avatar *avatar, anima_wire *wire)
+void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *wire)
 {
-    wire_terms(wire, &(terms){ANIMA_TRAVEL_VERSION, avatar->world->config.rate, avatar->model->name,
+    wire_terms(wire, &(terms){ANIMA_SERIAL_VERSION, avatar->world->config.rate, avatar->model->name,
                               avatar->model->digest});
     wire_avatar(wire, (anima_avatar *)avatar); /* which writing leaves alone */
 }
 
-static anima_status find_crowd(const anima_world *world, anima_wire *wire, anima_crowd **crowd,
-                               anima_error *err)
+static anima_status find_crowd(const anima_world *world, anima_archive *wire,
+                               anima_avatar_pool **crowd, anima_error *err)
 {
     terms t = {0};
     wire_terms(wire, &t);
-    if (t.version != ANIMA_TRAVEL_VERSION || t.rate != world->config.rate || !t.model)
+    if (t.version != ANIMA_SERIAL_VERSION || t.rate != world->config.rate || !t.model)
         return anima_fail(err, ANIMA_BAD_VALUE, "it comes from another version, or another rate");
     *crowd = anima_names_find(&world->crowd_names, t.model);
     if (!*crowd || (*crowd)->model->digest != t.digest ||
@@ -96,25 +96,25 @@ static anima_status find_crowd(const anima_world *world, anima_wire *wire, anima
     return ANIMA_OK;
 }
 
-anima_status anima_avatar_arrive(anima_world *world, const char *name, anima_wire *wire,
-                                 anima_error *err)
+anima_status anima_avatar_deserialize(anima_world *world, const char *name, anima_archive *wire,
+                                      anima_error *err)
 {
-    anima_crowd *crowd;
+    anima_avatar_pool *crowd;
     ANIMA_TRY(find_crowd(world, wire, &crowd, err));
     ANIMA_TRY(anima_check_limit(anima_world_avatar_count(world), world->config.limits.avatars,
                                 "avatars", err));
-    anima_avatar *avatar = anima_crowd_seat(world, crowd);
+    anima_avatar *avatar = anima_pool_alloc_avatar(world, crowd);
     if (!avatar)
         return anima_no_memory(err);
     avatar->name = strdup(name);
-    if (anima_wire_got(wire, avatar->name != NULL))
+    if (anima_archive_check_alloc(wire, avatar->name != NULL))
         wire_avatar(wire, avatar);
-    if (anima_wire_check(wire, wire->left == 0) &&
-        anima_wire_got(wire, anima_world_enrol(avatar, NULL))) {
+    if (anima_archive_check(wire, wire->left == 0) &&
+        anima_archive_check_alloc(wire, anima_world_register(avatar, NULL))) {
         avatar->id = ++world->last_avatar_id;
         return ANIMA_OK;
     }
-    anima_crowd_unseat(avatar);
+    anima_pool_free_avatar(avatar);
     if (wire->status == ANIMA_NO_MEMORY)
         return anima_no_memory(err);
     return anima_fail(err, ANIMA_BAD_VALUE,

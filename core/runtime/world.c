@@ -37,10 +37,10 @@ void anima_world_free(anima_world *world)
         return;
     for (anima_avatar *avatar = world->first_avatar, *next; avatar; avatar = next) {
         next = avatar->next;
-        anima_crowd_unseat(avatar);
+        anima_pool_free_avatar(avatar);
     }
     for (uint32_t i = 0; i < world->crowds.count; i++)
-        anima_crowd_free(world->crowds.items[i]);
+        anima_pool_free(world->crowds.items[i]);
     for (unsigned i = 0; i < world->config.workers.count; i++)
         anima_arena_free(&world->scratch[i].arena);
     anima_names_free(&world->crowd_names);
@@ -73,7 +73,7 @@ anima_tick anima_world_tick(const anima_world *world)
     return world->tick;
 }
 
-bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old)
+bool anima_world_register(anima_avatar *avatar, anima_avatar *old)
 {
     anima_world *world = avatar->world;
     if (!anima_names_put(&world->avatar_names, avatar->name, avatar))
@@ -116,12 +116,12 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
                                     "avatars", err));
 
     anima_avatar *seated =
-        anima_crowd_seat(world, anima_names_find(&world->crowd_names, model->name));
+        anima_pool_alloc_avatar(world, anima_names_find(&world->crowd_names, model->name));
     if (!seated)
         return anima_no_memory(err);
     anima_status status = start_avatar(seated, spawn, err);
     if (status != ANIMA_OK) {
-        anima_crowd_unseat(seated);
+        anima_pool_free_avatar(seated);
         return status;
     }
     *avatar = seated;
@@ -130,12 +130,12 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
 
 void anima_world_discard(anima_avatar *draft)
 {
-    anima_crowd_unseat(draft);
+    anima_pool_free_avatar(draft);
 }
 
 static anima_status bring_in(anima_avatar *draft, bool is_new, anima_error *err)
 {
-    if (!anima_world_enrol(draft, NULL))
+    if (!anima_world_register(draft, NULL))
         return anima_no_memory(err);
     draft->id = ++draft->world->last_avatar_id;
     if (is_new)
@@ -148,7 +148,7 @@ static anima_status admit(anima_avatar *draft, bool is_new, uint64_t play_count,
     anima_avatar *old = anima_world_find(draft->world, draft->name);
     if (old) /* its name leaves room in the table, so nothing can fail after this */
         anima_world_remove(draft->world, old);
-    anima_settle(draft);
+    anima_skip_fades(draft);
     ANIMA_TRY(bring_in(draft, is_new, err));
     for (uint32_t i = 0; i < draft->plays.count; i++) {
         const anima_play *play = &draft->plays.items[i];
@@ -175,7 +175,7 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
     if (anima_world_find(world, spawn->name))
         return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" exists already", spawn->name);
     ANIMA_TRY(anima_world_draft(world, spawn, avatar, err));
-    anima_status status = anima_start_as_saved(*avatar, err);
+    anima_status status = anima_apply_vtube_start(*avatar, err);
     if (status == ANIMA_OK)
         status = bring_in(*avatar, true, err);
     if (status != ANIMA_OK) {
@@ -191,7 +191,7 @@ static void take_out(anima_world *world, anima_avatar *avatar)
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;
     *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar->previous;
     world->revision++;
-    anima_crowd_unseat(avatar);
+    anima_pool_free_avatar(avatar);
 }
 
 void anima_world_remove(anima_world *world, anima_avatar *avatar)

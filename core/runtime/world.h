@@ -122,15 +122,15 @@ void anima_world_withdraw(anima_avatar *avatar);
 /* All of an avatar's state, with which it goes on bit for bit in a world that has the same rate,
  * tick and models. No avatar may have the name there. Neither sends events, nor does a failure to
  * arrive change anything. */
-void anima_avatar_depart(const anima_avatar *avatar, anima_wire *wire);
-anima_status anima_avatar_arrive(anima_world *world, const char *name, anima_wire *wire,
-                                 anima_error *err);
+void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *wire);
+anima_status anima_avatar_deserialize(anima_world *world, const char *name, anima_archive *wire,
+                                      anima_error *err);
 
 /* For an avatar that arrives late. Between these two the world stands at an earlier tick, and steps
  * and skips move only the avatars that have come since. Give the others no commands. Coming back
  * skips what is left of the way, and voids pointers to the newcomers. */
-void anima_world_go_back(anima_world *world, anima_tick tick);
-void anima_world_come_back(anima_world *world);
+void anima_world_begin_rewind(anima_world *world, anima_tick tick);
+void anima_world_end_rewind(anima_world *world);
 
 /* NULL if there is none. */
 anima_avatar *anima_world_find(const anima_world *world, const char *name);

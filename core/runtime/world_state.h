@@ -14,7 +14,7 @@ struct anima_world {
     anima_tick tick;
     anima_scratch *scratch; /* one for each worker; commands use the first */
     ANIMA_LIST(anima_block *) blocks;
-    ANIMA_LIST(anima_crowd *) crowds;
+    ANIMA_LIST(anima_avatar_pool *) crowds;
     anima_names crowd_names, avatar_names;
     const anima_names *model_aliases; /* the host's, or NULL */
     anima_avatar *first_avatar, *last_avatar;
@@ -45,7 +45,7 @@ void anima_send_held_events(anima_world *world);
 
 /* Puts the avatar in the world's order and its table of names, in place of `old` or else last.
  * False when memory runs out, which with `old` it never does. */
-bool anima_world_enrol(anima_avatar *avatar, anima_avatar *old);
+bool anima_world_register(anima_avatar *avatar, anima_avatar *old);
 
 /* Refuses one more of something when the avatar has `count` of them already. */
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things,

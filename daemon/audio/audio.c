@@ -12,31 +12,31 @@ enum { STATE_VERSION = 1 };
 
 /* The state ------------------------------------------------------------------------------------ */
 
-static void wire_bytes(anima_wire *wire, anima_bytes *list)
+static void wire_bytes(anima_archive *wire, anima_bytes *list)
 {
-    ANIMA_WIRE_LIST(wire, list);
+    ANIMA_ARCHIVE_LIST(wire, list);
     if (list->count > 0)
-        anima_wire_bytes(wire, list->items, list->count);
+        anima_archive_bytes(wire, list->items, list->count);
 }
 
 /* `unread` holds the bytes that were too few to go on with. */
-static void wire_state(anima_wire *wire, anima_reader *r, anima_bytes *unread)
+static void wire_state(anima_archive *wire, anima_reader *r, anima_bytes *unread)
 {
     uint32_t version = STATE_VERSION;
-    ANIMA_WIRE(wire, version);
-    anima_wire_check(wire, version == STATE_VERSION);
-    ANIMA_WIRE(wire, r->offset);
-    ANIMA_WIRE(wire, r->skip);
-    ANIMA_WIRE(wire, r->heard);
-    ANIMA_WIRE(wire, r->raw_rate);
-    ANIMA_WIRE(wire, r->raw_channels);
-    ANIMA_WIRE(wire, r->after_tag);
-    ANIMA_WIRE(wire, r->in_junk);
-    ANIMA_WIRE(wire, r->file);
-    ANIMA_WIRE(wire, r->meter);
-    anima_wire_check(wire, r->file.section < ANIMA_AUDIO_SECTIONS &&
-                               r->meter.format < ANIMA_AUDIO_FORMATS &&
-                               r->meter.channels <= ANIMA_MAX_AUDIO_CHANNELS);
+    ANIMA_ARCHIVE(wire, version);
+    anima_archive_check(wire, version == STATE_VERSION);
+    ANIMA_ARCHIVE(wire, r->offset);
+    ANIMA_ARCHIVE(wire, r->skip);
+    ANIMA_ARCHIVE(wire, r->heard);
+    ANIMA_ARCHIVE(wire, r->raw_rate);
+    ANIMA_ARCHIVE(wire, r->raw_channels);
+    ANIMA_ARCHIVE(wire, r->after_tag);
+    ANIMA_ARCHIVE(wire, r->in_junk);
+    ANIMA_ARCHIVE(wire, r->file);
+    ANIMA_ARCHIVE(wire, r->meter);
+    anima_archive_check(wire, r->file.section < ANIMA_AUDIO_SECTIONS &&
+                                  r->meter.format < ANIMA_AUDIO_FORMATS &&
+                                  r->meter.channels <= ANIMA_MAX_AUDIO_CHANNELS);
     wire_bytes(wire, &r->setup);
     wire_bytes(wire, &r->window);
     wire_bytes(wire, &r->partial);
@@ -47,18 +47,18 @@ static anima_status load_state(anima_reader *r, const anima_audio_state *state, 
 {
     if (state->count == 0)
         return ANIMA_OK;
-    anima_wire wire = anima_wire_reader(state->items, state->count);
+    anima_archive wire = anima_archive_reader(state->items, state->count);
     wire_state(&wire, r, unread);
-    return anima_wire_end(&wire, "the state of its decoder", r->err);
+    return anima_archive_end(&wire, "the state of its decoder", r->err);
 }
 
 static anima_status save_state(anima_reader *r)
 {
-    anima_wire wire = {0};
+    anima_archive wire = {0};
     wire_state(&wire, r, &(anima_bytes){(unsigned char *)r->at, (uint32_t)r->left});
     r->out->state =
         (anima_audio_state){wire.written.items, wire.written.count, wire.written.capacity};
-    return anima_wire_end(&wire, "the state of its decoder", r->err);
+    return anima_archive_end(&wire, "the state of its decoder", r->err);
 }
 
 /* The bytes ------------------------------------------------------------------------------------ */

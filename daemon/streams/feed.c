@@ -128,7 +128,7 @@ bool anima_feed_sample_mirror(anima_feed *feed, const anima_mirror *mirror, uint
 
 const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed_tools *tools)
 {
-    anima_encoding *encoding = &feed->encodings[depth];
+    anima_text_encoding *encoding = &feed->encodings[depth];
     if (!encoding->current) {
         anima_out_clear(&encoding->bytes);
         anima_encode_numbers(&encoding->bytes, &feed->history, depth);
@@ -142,7 +142,7 @@ const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed
 const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
                                   anima_feed_tools *tools)
 {
-    anima_encoding *encoding = &feed->encodings[0];
+    anima_text_encoding *encoding = &feed->encodings[0];
     if (avatar && !encoding->current) {
         anima_out_clear(&encoding->bytes);
         tools->config->write_frame(tools->config->context, avatar, &encoding->bytes);
@@ -156,7 +156,7 @@ const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
 const anima_out *anima_feed_mirrored_frame(anima_feed *feed, const anima_description *description,
                                            anima_feed_tools *tools)
 {
-    anima_encoding *encoding = &feed->encodings[0];
+    anima_text_encoding *encoding = &feed->encodings[0];
     if (!encoding->current) {
         anima_origin origin = {description->avatar, feed->tick, tools->config->epoch,
                                feed->revision};

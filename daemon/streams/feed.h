@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     anima_out bytes;
     bool current;
-} anima_encoding;
+} anima_text_encoding;
 
 typedef struct anima_feed {
     struct anima_feed *next; /* of the same avatar */
@@ -39,7 +39,7 @@ typedef struct anima_feed {
     float *values, *steps;
     anima_history history;
     /* The newest pose: in binary for each depth of history, or in JSON as the first. */
-    anima_encoding encodings[1 + ANIMA_HISTORY_DEPTH];
+    anima_text_encoding encodings[1 + ANIMA_HISTORY_DEPTH];
 } anima_feed;
 
 /* The first tick after `tick` at which floor(tick * rate / tick_rate) rises. */

@@ -16,7 +16,7 @@ typedef struct {
     size_t number;    /* of the line that was read last, from 1 */
 
     ANIMA_LIST(char) text;
-    anima_encoding encoding;
+    anima_text_encoding encoding;
     int ahead[2]; /* the first bytes, read to tell the encoding */
     unsigned ahead_taken;
     bool after_carriage_return;

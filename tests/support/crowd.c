@@ -66,8 +66,8 @@ static void admit(crowd *c)
     must(anima_lipsync_set(avatar, lips, NULL, &err));
     if (model->expression_count > 0) {
         uint32_t pick = anima_random_below(&c->random, model->expression_count);
-        must(anima_expression_set(avatar, &(anima_wear){&model->expressions[pick], 1, ANIMA_UNSET},
-                                  &err));
+        must(anima_expression_set(
+            avatar, &(anima_expression_request){&model->expressions[pick], 1, ANIMA_UNSET}, &err));
     }
 }
 

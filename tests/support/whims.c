@@ -216,7 +216,8 @@ static anima_status blink(whim *w)
 
 static anima_status express(whim *w)
 {
-    anima_wear wear = {NULL, share(w), fade(w), 4 * seconds(w), below(w, 2) ? "hat" : NULL};
+    anima_expression_request wear = {NULL, share(w), fade(w), 4 * seconds(w),
+                                     below(w, 2) ? "hat" : NULL};
     const char *name = ONE_OF(w, const char *, "glad", "grim");
     ANIMA_TRY(anima_model_expression(w->avatar->model, name, &wear.expression, w->err));
     switch (below(w, 6)) {

@@ -410,7 +410,7 @@ static void wipe_left_poses(anima_avatar *avatar)
         if (slot != ANIMA_NO_SLOT)
             avatar->stored[slot] = is_set ? avatar->asked[slot] : model->initial[slot];
     }
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 static void settle(trial *t, void (*then)(anima_avatar *))

@@ -17,28 +17,28 @@ typedef struct {
     anima_slab *slab;
 } piece;
 
-static void take(anima_depot *depot, piece *pieces, unsigned place)
+static void take(anima_slab_pool *depot, piece *pieces, unsigned place)
 {
     piece *p = &pieces[place];
-    p->bytes = anima_depot_take(depot, &p->slab);
+    p->bytes = anima_slab_pool_alloc(depot, &p->slab);
     assert_non_null(p->bytes);
     assert_int_equal((uintptr_t)p->bytes % 64, 0);
     memset(p->bytes, (int)place, depot->piece_bytes);
 }
 
-static void give(anima_depot *depot, piece *pieces, unsigned place)
+static void give(anima_slab_pool *depot, piece *pieces, unsigned place)
 {
     piece *p = &pieces[place];
     assert_int_equal(p->bytes[0], place);
     assert_int_equal(memcmp(p->bytes, p->bytes + 1, depot->piece_bytes - 1), 0);
-    anima_depot_give(depot, p->bytes, p->slab);
+    anima_slab_pool_free(depot, p->bytes, p->slab);
     p->bytes = NULL;
 }
 
 /* Grows and shrinks by turns, and ends empty. Returns how many pieces came from slabs. */
 static unsigned churn(size_t piece_bytes)
 {
-    anima_depot depot = {.piece_bytes = piece_bytes};
+    anima_slab_pool depot = {.piece_bytes = piece_bytes};
     anima_random random = {1};
     piece pieces[PLACES] = {0};
     unsigned from_slabs = 0;
@@ -81,7 +81,7 @@ static void pieces_that_would_waste_a_slab_come_from_the_heap(void **state)
 static void coming_and_going_at_the_brim_keeps_one_slab(void **state)
 {
     (void)state;
-    anima_depot depot = {.piece_bytes = 200 << 10};
+    anima_slab_pool depot = {.piece_bytes = 200 << 10};
     piece pieces[PLACES];
     unsigned last = 0;
     for (take(&depot, pieces, 0); !pieces[last].slab;)

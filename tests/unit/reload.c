@@ -57,7 +57,8 @@ static void what_is_gone_is_dropped_and_the_rest_is_kept(void **state)
     assert_ok(anima_store_save(lead, "copy", NULL, &err));
     assert_ok(anima_store_reset(lead, NULL, (anima_transition){0}, &err));
     for (uint32_t i = 0; i < lead->model->expression_count; i++)
-        assert_ok(anima_expression_add(lead, &(anima_wear){&lead->model->expressions[i], 1}, &err));
+        assert_ok(anima_expression_add(
+            lead, &(anima_expression_request){&lead->model->expressions[i], 1}, &err));
     anima_play_request overlay = ANIMA_DEFAULT_PLAY;
     overlay.overlay = true;
     uint64_t play = start_motion(lead, "Three", overlay);

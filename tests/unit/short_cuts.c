@@ -22,8 +22,9 @@ static void change_gist(anima_avatar *avatar, anima_random random, double second
 {
     const anima_model *model = avatar->model;
     float amount = (float)anima_random_unit(&random);
-    anima_wear wear = {&model->expressions[anima_random_below(&random, model->expression_count)], 1,
-                       seconds, .duration = anima_random_below(&random, 2)};
+    anima_expression_request wear = {
+        &model->expressions[anima_random_below(&random, model->expression_count)], 1, seconds,
+        .duration = anima_random_below(&random, 2)};
     anima_error err;
     switch (anima_random_below(&random, 7)) {
     case 0:
@@ -84,7 +85,7 @@ static void give_command(anima_avatar *avatar, anima_random random)
 
 static void forget_short_cuts(anima_avatar *avatar)
 {
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     avatar->block->steady = avatar->block->posed = 0;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The item's Name in the arena, or NULL if it has none fit to show. */
-static anima_status copy_name(const anima_reading *in, const cJSON *item, const char **name)
+static anima_status copy_name(const anima_parser *in, const cJSON *item, const char **name)
 {
     const char *text = anima_member_text(item, "Name");
     if (!text || strlen(text) > ANIMA_LIVE2D_MAX_NAME_BYTES)
@@ -13,12 +13,12 @@ static anima_status copy_name(const anima_reading *in, const cJSON *item, const 
     return *name ? ANIMA_OK : anima_no_memory(in->err);
 }
 
-static anima_status name_params(const anima_reading *in, const cJSON *document,
+static anima_status name_params(const anima_parser *in, const cJSON *document,
                                 anima_names *group_names)
 {
     anima_items groups, params;
-    ANIMA_TRY(anima_allow_items(in, document, "ParameterGroups", &groups));
-    ANIMA_TRY(anima_allow_items(in, document, "Parameters", &params));
+    ANIMA_TRY(anima_optional_items(in, document, "ParameterGroups", &groups));
+    ANIMA_TRY(anima_optional_items(in, document, "Parameters", &params));
     for (const cJSON *group = groups.first; group; group = group->next) {
         const char *id = anima_member_text(group, "Id"), *name = NULL;
         ANIMA_TRY(copy_name(in, group, &name));
@@ -36,10 +36,10 @@ static anima_status name_params(const anima_reading *in, const cJSON *document,
     return ANIMA_OK;
 }
 
-static anima_status name_parts(const anima_reading *in, const cJSON *document)
+static anima_status name_parts(const anima_parser *in, const cJSON *document)
 {
     anima_items parts;
-    ANIMA_TRY(anima_allow_items(in, document, "Parts", &parts));
+    ANIMA_TRY(anima_optional_items(in, document, "Parts", &parts));
     for (const cJSON *item = parts.first; item; item = item->next) {
         const char *id = anima_member_text(item, "Id");
         uint32_t part = id ? anima_model_part(in->model, id) : ANIMA_NO_SLOT;
@@ -49,7 +49,7 @@ static anima_status name_parts(const anima_reading *in, const cJSON *document)
     return ANIMA_OK;
 }
 
-anima_status anima_cdi3_read(const anima_reading *in, const cJSON *document)
+anima_status anima_cdi3_read(const anima_parser *in, const cJSON *document)
 {
     anima_names group_names = {0};
     anima_status status = name_params(in, document, &group_names);

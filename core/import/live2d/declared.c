@@ -5,7 +5,7 @@
 #include "core/import/live2d/standard_ids.h"
 
 typedef struct {
-    const anima_reading *in;
+    const anima_parser *in;
     bool guesses; /* the lists are a .cdi3.json's, which give ids only */
     anima_param *params;
     anima_part *parts;
@@ -13,7 +13,7 @@ typedef struct {
     anima_names param_ids, part_ids;
 } declarations;
 
-static anima_status claim_id(const anima_reading *in, const cJSON *item, anima_names *ids,
+static anima_status claim_id(const anima_parser *in, const cJSON *item, anima_names *ids,
                              const char **id)
 {
     const char *text;
@@ -24,19 +24,19 @@ static anima_status claim_id(const anima_reading *in, const cJSON *item, anima_n
     return *id && anima_names_put(ids, *id, *id) ? ANIMA_OK : anima_no_memory(in->err);
 }
 
-static anima_status override_float(const anima_reading *in, const cJSON *item, const char *key,
+static anima_status override_float(const anima_parser *in, const cJSON *item, const char *key,
                                    float *number)
 {
     return anima_member(item, key) ? anima_need_float(in, item, key, ANIMA_MAX_VALUE, number)
                                    : ANIMA_OK;
 }
 
-static anima_status read_range(const anima_reading *in, const cJSON *item, anima_param *param)
+static anima_status read_range(const anima_parser *in, const cJSON *item, anima_param *param)
 {
     ANIMA_TRY(override_float(in, item, "Minimum", &param->min));
     ANIMA_TRY(override_float(in, item, "Maximum", &param->max));
     ANIMA_TRY(override_float(in, item, "Default", &param->initial));
-    ANIMA_TRY(anima_allow_flag(in, item, "Repeat", &param->repeats));
+    ANIMA_TRY(anima_optional_flag(in, item, "Repeat", &param->repeats));
     if (param->min > param->max)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "Minimum is above Maximum");
     if (param->repeats && (param->min == -ANIMA_UNBOUNDED || param->max == ANIMA_UNBOUNDED))
@@ -61,14 +61,14 @@ static anima_status add_part(declarations *all, const cJSON *item)
     const char *id = NULL;
     double opacity = 1;
     ANIMA_TRY(claim_id(all->in, item, &all->part_ids, &id));
-    ANIMA_TRY(anima_allow_number(all->in, item, "Opacity", 0, 1, &opacity));
+    ANIMA_TRY(anima_optional_number(all->in, item, "Opacity", 0, 1, &opacity));
     all->parts[all->part_count++] = (anima_part){.id = id, .initial = (float)opacity};
     return ANIMA_OK;
 }
 
 static anima_status read_lists(declarations *all, const cJSON *document)
 {
-    const anima_reading *in = all->in;
+    const anima_parser *in = all->in;
     anima_items params, parts;
     if (!anima_member(document, "Parameters"))
         return anima_fail(in->err, ANIMA_BAD_FILE, "it has no Parameters");
@@ -80,10 +80,10 @@ static anima_status read_lists(declarations *all, const cJSON *document)
         return anima_no_memory(in->err);
     unsigned index = 0;
     for (const cJSON *item = params.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_param(all, item), "Parameters[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_param(all, item), "Parameters[%u]", index++));
     index = 0;
     for (const cJSON *item = parts.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_part(all, item), "Parts[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_part(all, item), "Parts[%u]", index++));
     in->model->params = all->params;
     in->model->param_count = all->param_count;
     in->model->parts = all->parts;
@@ -91,7 +91,7 @@ static anima_status read_lists(declarations *all, const cJSON *document)
     return ANIMA_OK;
 }
 
-static anima_status declare(const anima_reading *in, const cJSON *document, bool guesses)
+static anima_status declare(const anima_parser *in, const cJSON *document, bool guesses)
 {
     declarations all = {.in = in, .guesses = guesses};
     anima_status status = read_lists(&all, document);
@@ -100,12 +100,12 @@ static anima_status declare(const anima_reading *in, const cJSON *document, bool
     return status;
 }
 
-anima_status anima_declared_read(const anima_reading *in, const cJSON *document)
+anima_status anima_declared_read(const anima_parser *in, const cJSON *document)
 {
     return declare(in, document, false);
 }
 
-anima_status anima_cdi3_guess(const anima_reading *in, const cJSON *document)
+anima_status anima_cdi3_guess(const anima_parser *in, const cJSON *document)
 {
     return declare(in, document, true);
 }

@@ -12,7 +12,7 @@ static anima_blend_mode blend_of(const cJSON *item)
 }
 
 /* Of two entries for one parameter, the first counts. */
-static anima_status add_term(const anima_reading *in, const cJSON *item, bool *seen,
+static anima_status add_term(const anima_parser *in, const cJSON *item, bool *seen,
                              anima_expression *expression)
 {
     anima_expression_term term = {.blend = blend_of(item)};
@@ -24,15 +24,15 @@ static anima_status add_term(const anima_reading *in, const cJSON *item, bool *s
     return ANIMA_OK;
 }
 
-anima_status anima_exp3_read(const anima_reading *in, const cJSON *document,
+anima_status anima_exp3_read(const anima_parser *in, const cJSON *document,
                              anima_expression *expression)
 {
     *expression = (anima_expression){.fade_in = 1, .fade_out = 1};
     anima_items terms;
     ANIMA_TRY(anima_member_items(in, document, "Parameters", ANIMA_LIVE2D_MAX_ITEMS, &terms));
     if (!anima_member(document, "Parameters"))
-        ANIMA_TRY(anima_reading_note(in, "it has no Parameters, so it is the neutral face"));
-    ANIMA_TRY(anima_allow_fades(in, document, &expression->fade_in, &expression->fade_out));
+        ANIMA_TRY(anima_parser_warn(in, "it has no Parameters, so it is the neutral face"));
+    ANIMA_TRY(anima_optional_fades(in, document, &expression->fade_in, &expression->fade_out));
     expression->fade_in = fmax(expression->fade_in, 0);
     expression->fade_out = fmax(expression->fade_out, 0);
     expression->terms = ANIMA_NEW(in->arena, anima_expression_term, terms.count);
@@ -41,7 +41,7 @@ anima_status anima_exp3_read(const anima_reading *in, const cJSON *document,
     bool seen[ANIMA_MAX_PARAMS] = {0};
     unsigned index = 0;
     for (const cJSON *item = terms.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_term(in, item, seen, expression), "Parameters[%u]",
-                                       index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_term(in, item, seen, expression), "Parameters[%u]",
+                                        index++));
     return ANIMA_OK;
 }

@@ -58,7 +58,7 @@ static anima_status resolve(anima_model_folder *folder, const char *reference, c
     return anima_assets_add(folder->main.model, reference, *path, folder->main.err);
 }
 
-anima_status anima_folder_offer(anima_model_folder *folder, const char *reference)
+anima_status anima_folder_add_asset(anima_model_folder *folder, const char *reference)
 {
     const char *path;
     bool inexact;
@@ -81,14 +81,14 @@ anima_status anima_folder_find(anima_model_folder *folder, const char *reference
     if (!inexact)
         return ANIMA_OK;
     if (is_garbled)
-        return anima_reading_note(&file->in, "its name on the disk is in another code page");
-    return anima_reading_note(&file->in, "listed in another %s, as %s",
-                              anima_same_name(tidy, below) ? "Unicode form" : "letter case",
-                              reference);
+        return anima_parser_warn(&file->in, "its name on the disk is in another code page");
+    return anima_parser_warn(&file->in, "listed in another %s, as %s",
+                             anima_same_name(tidy, below) ? "Unicode form" : "letter case",
+                             reference);
 }
 
-anima_status anima_folder_adopt(anima_model_folder *folder, const char *below,
-                                anima_model_file *file)
+anima_status anima_folder_use_found(anima_model_folder *folder, const char *below,
+                                    anima_model_file *file)
 {
     int length = (int)anima_path_folder_length(folder->main_path);
     *file = (anima_model_file){
@@ -135,7 +135,7 @@ anima_status anima_folder_parse(anima_model_folder *folder, const char *path, cJ
     return status;
 }
 
-anima_status anima_folder_settle(const anima_model_file *file, anima_status outcome)
+anima_status anima_folder_skip_bad(const anima_model_file *file, anima_status outcome)
 {
-    return anima_reading_recover(&file->in, outcome, "skipped the file");
+    return anima_parser_recover(&file->in, outcome, "skipped the file");
 }

@@ -14,11 +14,11 @@ static const cJSON *find_group(anima_items groups, const char *name)
     return NULL;
 }
 
-static anima_status read_listed(const anima_reading *in, const cJSON *group, const char *name,
+static anima_status read_listed(const anima_parser *in, const cJSON *group, const char *name,
                                 anima_slots *listed)
 {
     anima_items ids;
-    ANIMA_TRY(anima_allow_items(in, group, "Ids", &ids));
+    ANIMA_TRY(anima_optional_items(in, group, "Ids", &ids));
     listed->slots = ANIMA_NEW(in->arena, uint32_t, ids.count);
     if (!listed->slots)
         return anima_no_memory(in->err);
@@ -26,7 +26,7 @@ static anima_status read_listed(const anima_reading *in, const cJSON *group, con
     for (const cJSON *id = ids.first; id; id = id->next) {
         uint32_t slot = 0;
         anima_status outcome = anima_need_param(in, id, &slot);
-        ANIMA_TRY(anima_reading_settle(in, outcome, "group %s", name));
+        ANIMA_TRY(anima_parser_skip_bad(in, outcome, "group %s", name));
         if (outcome == ANIMA_OK && !seen[slot]) {
             seen[slot] = true;
             listed->slots[listed->count++] = slot;
@@ -35,7 +35,7 @@ static anima_status read_listed(const anima_reading *in, const cJSON *group, con
     return ANIMA_OK;
 }
 
-static anima_status find_standard(const anima_reading *in, bool (*is_standard)(const char *),
+static anima_status find_standard(const anima_parser *in, bool (*is_standard)(const char *),
                                   anima_slots *standard)
 {
     enum { MOST = 4 }; /* two eyes, in two spellings */
@@ -48,7 +48,7 @@ static anima_status find_standard(const anima_reading *in, bool (*is_standard)(c
     return ANIMA_OK;
 }
 
-static anima_status read_group(const anima_reading *in, anima_items groups, const char *name,
+static anima_status read_group(const anima_parser *in, anima_items groups, const char *name,
                                bool (*is_standard)(const char *), anima_slots *listed,
                                anima_slots *usable)
 {
@@ -58,16 +58,16 @@ static anima_status read_group(const anima_reading *in, anima_items groups, cons
     if (listed->count > 0)
         return ANIMA_OK;
     ANIMA_TRY(find_standard(in, is_standard, usable));
-    return anima_reading_note(in, "group %s %s; %s", name, group ? "has no ids" : "is missing",
-                              usable->count ? "the standard ids stand in for it"
-                                            : "the model has no standard ids to stand in for it");
+    return anima_parser_warn(in, "group %s %s; %s", name, group ? "has no ids" : "is missing",
+                             usable->count ? "the standard ids stand in for it"
+                                           : "the model has no standard ids to stand in for it");
 }
 
-anima_status anima_id_groups_read(const anima_reading *in, const cJSON *document)
+anima_status anima_id_groups_read(const anima_parser *in, const cJSON *document)
 {
     anima_model *model = in->model;
     anima_items groups;
-    ANIMA_TRY(anima_allow_items(in, document, "Groups", &groups));
+    ANIMA_TRY(anima_optional_items(in, document, "Groups", &groups));
     ANIMA_TRY(read_group(in, groups, "EyeBlink", anima_is_standard_eye, &model->eyes,
                          &model->blink_eyes));
     return read_group(in, groups, "LipSync", anima_is_standard_mouth, &model->lips,

@@ -28,7 +28,7 @@ enum {
 enum { PART_COUNT = 0, PARAM_COUNT = 5, COUNT_ENTRIES = 6 };
 
 typedef struct {
-    const anima_reading *in;
+    const anima_parser *in;
     const anima_file *file;
     unsigned char header[HEADER_BYTES];
     anima_arena scratch; /* the arrays, as they lie in the file */
@@ -65,8 +65,8 @@ static anima_status read_header(moc_file *moc)
         return anima_fail(err, ANIMA_BAD_FILE, "it is not little-endian");
     if (moc->header[VERSION_AT] <= NEWEST_VERSION)
         return ANIMA_OK;
-    return anima_reading_note(moc->in, "version %d is newer than any known; read as version %d",
-                              moc->header[VERSION_AT], NEWEST_VERSION);
+    return anima_parser_warn(moc->in, "version %d is newer than any known; read as version %d",
+                             moc->header[VERSION_AT], NEWEST_VERSION);
 }
 
 static anima_status read_array(moc_file *moc, unsigned slot, uint32_t count, size_t item_bytes,
@@ -82,7 +82,7 @@ static anima_status read_array(moc_file *moc, unsigned slot, uint32_t count, siz
     return anima_file_read(moc->file, offset, count * item_bytes, *array, err);
 }
 
-static anima_status copy_id(const anima_reading *in, const unsigned char *ids, uint32_t index,
+static anima_status copy_id(const anima_parser *in, const unsigned char *ids, uint32_t index,
                             const char **id)
 {
     const char *text = (const char *)ids + (size_t)index * ID_BYTES;
@@ -159,7 +159,7 @@ static anima_status check_later_sections(const moc_file *moc)
 
 static anima_status read_tables(moc_file *moc)
 {
-    const anima_reading *in = moc->in;
+    const anima_parser *in = moc->in;
     unsigned char *counts;
     ANIMA_TRY(read_header(moc));
     ANIMA_TRY(read_array(moc, COUNTS, COUNT_ENTRIES, WORD_BYTES, &counts));
@@ -182,7 +182,7 @@ static anima_status read_tables(moc_file *moc)
     return ANIMA_OK;
 }
 
-anima_status anima_moc3_read(const anima_reading *in, const anima_file *file)
+anima_status anima_moc3_read(const anima_parser *in, const anima_file *file)
 {
     moc_file moc = {.in = in, .file = file};
     anima_status status = read_tables(&moc);

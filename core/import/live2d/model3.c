@@ -14,7 +14,7 @@
 #define MAIN_ENDING ".model3.json"
 #define MOC_ENDING ".moc3"
 
-typedef anima_status (*document_reader)(const anima_reading *in, const cJSON *document);
+typedef anima_status (*document_reader)(const anima_parser *in, const cJSON *document);
 
 static anima_status read_referenced(anima_model_folder *folder, const char *reference,
                                     document_reader read, anima_model_file *file)
@@ -31,17 +31,17 @@ static anima_status read_referenced(anima_model_folder *folder, const char *refe
 static anima_status read_optional(anima_model_folder *folder, const cJSON *references,
                                   const char *key, document_reader read)
 {
-    const anima_reading *in = &folder->main;
+    const anima_parser *in = &folder->main;
     const cJSON *member = anima_member(references, key);
     if (member && !cJSON_IsString(member))
-        return anima_reading_settle(
+        return anima_parser_skip_bad(
             in, anima_fail(in->err, ANIMA_BAD_VALUE, "it must be the name of a file"), "%s", key);
     const char *reference = anima_member_text(references, key);
     if (!reference)
         return ANIMA_OK;
     anima_model_file file;
     anima_status outcome = read_referenced(folder, reference, read, &file);
-    return anima_folder_settle(&file, outcome);
+    return anima_folder_skip_bad(&file, outcome);
 }
 
 static anima_status read_moc(const anima_model_folder *folder, const anima_model_file *moc)
@@ -59,7 +59,7 @@ static anima_status read_moc(const anima_model_folder *folder, const anima_model
 static anima_status guess_ids(anima_model_folder *folder, const cJSON *references,
                               const anima_error *lack)
 {
-    const anima_reading *in = &folder->main;
+    const anima_parser *in = &folder->main;
     const char *reference = anima_member_text(references, "DisplayInfo");
     if (!reference)
         return anima_fail(in->err, lack->code,
@@ -69,10 +69,10 @@ static anima_status guess_ids(anima_model_folder *folder, const cJSON *reference
     if (read_referenced(folder, reference, anima_cdi3_guess, &file) != ANIMA_OK)
         return anima_error_within(in->err, "%s, and %s cannot stand in for it", lack->message,
                                   file.in.file);
-    return anima_reading_note(in,
-                              "%s; the ids come from %s, so standard ones have their usual ranges "
-                              "and the rest start at 0 with no limits",
-                              lack->message, file.in.file);
+    return anima_parser_warn(in,
+                             "%s; the ids come from %s, so standard ones have their usual ranges "
+                             "and the rest start at 0 with no limits",
+                             lack->message, file.in.file);
 }
 
 /* A damaged .moc3 is an error, where a missing one is not: it may be half copied, and a reload
@@ -80,7 +80,7 @@ static anima_status guess_ids(anima_model_folder *folder, const cJSON *reference
 static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
                              const cJSON *references)
 {
-    const anima_reading *in = &folder->main;
+    const anima_parser *in = &folder->main;
     const char *reference = anima_member_text(references, "Moc");
     anima_error lack;
     if (reference) {
@@ -97,7 +97,7 @@ static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
     if (!anima_member(document, "Parameters"))
         return guess_ids(folder, references, &lack);
     if (reference)
-        ANIMA_TRY(anima_reading_note(in, "%s; the ids come from Parameters", lack.message));
+        ANIMA_TRY(anima_parser_warn(in, "%s; the ids come from Parameters", lack.message));
     return anima_declared_read(in, document);
 }
 
@@ -105,17 +105,17 @@ static anima_status offer_to_renderers(anima_model_folder *folder, const cJSON *
 {
     const cJSON *textures = anima_member(references, "Textures");
     for (const cJSON *item = textures ? textures->child : NULL; item; item = item->next)
-        ANIMA_TRY(anima_folder_offer(folder, cJSON_GetStringValue(item)));
+        ANIMA_TRY(anima_folder_add_asset(folder, cJSON_GetStringValue(item)));
     const anima_model *model = folder->main.model;
     for (uint32_t g = 0; g < model->group_count; g++)
         for (uint32_t e = 0; e < model->groups[g].entry_count; e++)
-            ANIMA_TRY(anima_folder_offer(folder, model->groups[g].entries[e].sound));
-    return anima_folder_offer(folder, anima_member_text(references, "UserData"));
+            ANIMA_TRY(anima_folder_add_asset(folder, model->groups[g].entries[e].sound));
+    return anima_folder_add_asset(folder, anima_member_text(references, "UserData"));
 }
 
 static anima_status read_model(anima_model_folder *folder, const cJSON *document)
 {
-    const anima_reading *in = &folder->main;
+    const anima_parser *in = &folder->main;
     const cJSON *references = anima_member(document, "FileReferences");
     ANIMA_TRY(read_ids(folder, document, references));
     ANIMA_TRY(anima_model_index(in->model, in->err));
@@ -123,14 +123,14 @@ static anima_status read_model(anima_model_folder *folder, const cJSON *document
     ANIMA_TRY(read_optional(folder, references, "DisplayInfo", anima_cdi3_read));
     ANIMA_TRY(read_optional(folder, references, "Physics", anima_physics3_read));
     ANIMA_TRY(read_optional(folder, references, "Pose", anima_pose3_read));
-    ANIMA_TRY(anima_repertoire_load(folder, references));
+    ANIMA_TRY(anima_animation_files_load(folder, references));
     ANIMA_TRY(offer_to_renderers(folder, references));
     return anima_model_bake(in->model, in->err);
 }
 
 static anima_status load(anima_model_folder *folder)
 {
-    anima_reading *in = &folder->main;
+    anima_parser *in = &folder->main;
     in->file = anima_utf8_copy(&folder->scratch, anima_path_base(folder->main_path));
     if (!folder->files->memory)
         in->model->path = anima_arena_text(in->arena, folder->main_path);

@@ -15,7 +15,7 @@
 enum { LINEAR, BEZIER, STEPPED, INVERSE_STEPPED };
 
 typedef struct {
-    const anima_reading *in;
+    const anima_parser *in;
     anima_clip *clip;
     bool restricted;
     bool lost_curves;
@@ -86,7 +86,7 @@ static anima_status scan_keys(const motion_file *motion, const cJSON *at, anima_
     return ANIMA_OK;
 }
 
-static anima_status read_target(const anima_reading *in, const cJSON *item, const char *id,
+static anima_status read_target(const anima_parser *in, const cJSON *item, const char *id,
                                 anima_target *target)
 {
     const char *kind = anima_member_text(item, "Target");
@@ -116,7 +116,7 @@ static void count_points(motion_file *motion, const anima_curve *curve)
 
 static anima_status add_curve(motion_file *motion, const cJSON *item)
 {
-    const anima_reading *in = motion->in;
+    const anima_parser *in = motion->in;
     anima_curve curve = {.closes_loop = true, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
     anima_items numbers;
     const char *id;
@@ -126,7 +126,7 @@ static anima_status add_curve(motion_file *motion, const cJSON *item)
     if (!numbers.first)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "it has no Segments");
     ANIMA_TRY(scan_keys(motion, numbers.first, &curve));
-    ANIMA_TRY(anima_allow_fades(in, item, &curve.fade_in, &curve.fade_out));
+    ANIMA_TRY(anima_optional_fades(in, item, &curve.fade_in, &curve.fade_out));
     curve.id = anima_arena_text(in->arena, id);
     curve.keys = ANIMA_NEW(in->arena, anima_key, curve.key_count);
     if (!curve.id || !curve.keys)
@@ -139,7 +139,7 @@ static anima_status add_curve(motion_file *motion, const cJSON *item)
 
 static anima_status read_curves(motion_file *motion, const cJSON *document)
 {
-    const anima_reading *in = motion->in;
+    const anima_parser *in = motion->in;
     anima_items curves;
     ANIMA_TRY(anima_member_items(in, document, "Curves", ANIMA_LIVE2D_MAX_ITEMS, &curves));
     motion->clip->curves = ANIMA_NEW(in->arena, anima_curve, curves.count);
@@ -150,34 +150,34 @@ static anima_status read_curves(motion_file *motion, const cJSON *document)
         anima_status outcome = add_curve(motion, item);
         const char *id = anima_member_text(item, "Id");
         ANIMA_TRY(id && strlen(id) <= ANIMA_LIVE2D_MAX_NAME_BYTES
-                      ? anima_reading_settle(in, outcome, "curve \"%s\"", id)
-                      : anima_reading_settle(in, outcome, "Curves[%u]", index));
+                      ? anima_parser_skip_bad(in, outcome, "curve \"%s\"", id)
+                      : anima_parser_skip_bad(in, outcome, "Curves[%u]", index));
     }
     motion->lost_curves = motion->clip->curve_count < curves.count;
     return ANIMA_OK;
 }
 
-static anima_status read_duration(const anima_reading *in, const cJSON *meta, anima_clip *clip)
+static anima_status read_duration(const anima_parser *in, const cJSON *meta, anima_clip *clip)
 {
     clip->duration = ANIMA_UNSET;
-    ANIMA_TRY(anima_allow_number(in, meta, "Duration", 0, ANIMA_MAX_SECONDS, &clip->duration));
+    ANIMA_TRY(anima_optional_number(in, meta, "Duration", 0, ANIMA_MAX_SECONDS, &clip->duration));
     if (clip->duration >= 0)
         return ANIMA_OK;
     clip->duration = 0;
     for (uint32_t i = 0; i < clip->curve_count; i++)
         clip->duration =
             fmax(clip->duration, clip->curves[i].keys[clip->curves[i].key_count - 1].time);
-    return anima_reading_note(in, "with no Meta.Duration, the motion ends at its last key");
+    return anima_parser_warn(in, "with no Meta.Duration, the motion ends at its last key");
 }
 
-static anima_status compare_count(const anima_reading *in, const cJSON *meta, const char *key,
+static anima_status compare_count(const anima_parser *in, const cJSON *meta, const char *key,
                                   double actual)
 {
     const cJSON *stated = anima_member(meta, key);
     if (!cJSON_IsNumber(stated) || stated->valuedouble == actual)
         return ANIMA_OK;
-    return anima_reading_note(in, "Meta.%s is %.10g, but the curves give %.0f; the curves count",
-                              key, stated->valuedouble, actual);
+    return anima_parser_warn(in, "Meta.%s is %.10g, but the curves give %.0f; the curves count",
+                             key, stated->valuedouble, actual);
 }
 
 static anima_status compare_counts(const motion_file *motion, const cJSON *meta)
@@ -218,7 +218,7 @@ static anima_status sort_markers(anima_clip *clip, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status add_marker(const anima_reading *in, const cJSON *item, anima_clip *clip)
+static anima_status add_marker(const anima_parser *in, const cJSON *item, anima_clip *clip)
 {
     double time = 0;
     ANIMA_TRY(anima_need_number(in, item, "Time", 0, ANIMA_MAX_SECONDS, &time));
@@ -235,20 +235,20 @@ static anima_status add_marker(const anima_reading *in, const cJSON *item, anima
     return ANIMA_OK;
 }
 
-static anima_status read_markers(const anima_reading *in, const cJSON *document, anima_clip *clip)
+static anima_status read_markers(const anima_parser *in, const cJSON *document, anima_clip *clip)
 {
     anima_items events;
-    ANIMA_TRY(anima_allow_items(in, document, "UserData", &events));
+    ANIMA_TRY(anima_optional_items(in, document, "UserData", &events));
     clip->markers = ANIMA_NEW(in->arena, anima_marker, events.count);
     if (!clip->markers)
         return anima_no_memory(in->err);
     unsigned index = 0;
     for (const cJSON *item = events.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_marker(in, item, clip), "UserData[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_marker(in, item, clip), "UserData[%u]", index++));
     return sort_markers(clip, in->err);
 }
 
-anima_status anima_motion3_read(const anima_reading *in, const cJSON *document, anima_clip *clip)
+anima_status anima_motion3_read(const anima_parser *in, const cJSON *document, anima_clip *clip)
 {
     *clip = (anima_clip){.fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
     if (!cJSON_IsArray(anima_member(document, "Curves")))
@@ -256,11 +256,12 @@ anima_status anima_motion3_read(const anima_reading *in, const cJSON *document, 
     motion_file motion = {.in = in, .clip = clip};
     const cJSON *meta = anima_member(document, "Meta");
     if (meta && !cJSON_IsObject(meta))
-        ANIMA_TRY(anima_reading_settle(
+        ANIMA_TRY(anima_parser_skip_bad(
             in, anima_fail(in->err, ANIMA_BAD_VALUE, "it must be an object"), "Meta"));
-    ANIMA_TRY(anima_allow_flag(in, meta, "AreBeziersRestricted", &motion.restricted));
-    ANIMA_TRY(anima_allow_fades(in, meta, &clip->fade_in, &clip->fade_out));
-    ANIMA_TRY(anima_allow_number(in, meta, "Fps", -ANIMA_MAX_VALUE, ANIMA_MAX_VALUE, &clip->fps));
+    ANIMA_TRY(anima_optional_flag(in, meta, "AreBeziersRestricted", &motion.restricted));
+    ANIMA_TRY(anima_optional_fades(in, meta, &clip->fade_in, &clip->fade_out));
+    ANIMA_TRY(
+        anima_optional_number(in, meta, "Fps", -ANIMA_MAX_VALUE, ANIMA_MAX_VALUE, &clip->fps));
     if (clip->fps < LOWEST_FPS)
         clip->fps = 0;
     ANIMA_TRY(read_curves(&motion, document));
@@ -272,5 +273,5 @@ anima_status anima_motion3_read(const anima_reading *in, const cJSON *document, 
 anima_status anima_import_motion(const struct cJSON *document, anima_arena *arena, anima_clip *clip,
                                  anima_error *err)
 {
-    return anima_motion3_read(&(anima_reading){.arena = arena, .err = err}, document, clip);
+    return anima_motion3_read(&(anima_parser){.arena = arena, .err = err}, document, clip);
 }

@@ -18,13 +18,13 @@ _Static_assert((int)ANIMA_LIVE2D_MAX_CHAINS <= (int)ANIMA_MAX_PHYSICS_GROUPS,
                "each chain may be a group");
 
 typedef struct {
-    const anima_reading *in;
+    const anima_parser *in;
     anima_pendulums physics;
     uint32_t items_left;
     unsigned index; /* of the setting being read */
 } physics_file;
 
-static anima_status read_axis(const anima_reading *in, const cJSON *item, anima_axis *axis)
+static anima_status read_axis(const anima_parser *in, const cJSON *item, anima_axis *axis)
 {
     static const char *const types[ANIMA_AXES] = {
         [ANIMA_AXIS_X] = "X", [ANIMA_AXIS_Y] = "Y", [ANIMA_AXIS_ANGLE] = "Angle"};
@@ -38,18 +38,18 @@ static anima_status read_axis(const anima_reading *in, const cJSON *item, anima_
     return anima_fail(in->err, ANIMA_BAD_VALUE, "Type must be X, Y or Angle");
 }
 
-static anima_status add_input(const anima_reading *in, const cJSON *item, anima_chain *chain)
+static anima_status add_input(const anima_parser *in, const cJSON *item, anima_chain *chain)
 {
     anima_chain_input input = {0};
     ANIMA_TRY(anima_need_param(in, anima_member(anima_member(item, "Source"), "Id"), &input.slot));
     ANIMA_TRY(read_axis(in, item, &input.axis));
     ANIMA_TRY(anima_need_float(in, item, "Weight", MAX_WEIGHT, &input.weight));
-    ANIMA_TRY(anima_allow_flag(in, item, "Reflect", &input.reflect));
+    ANIMA_TRY(anima_optional_flag(in, item, "Reflect", &input.reflect));
     chain->inputs[chain->input_count++] = input;
     return ANIMA_OK;
 }
 
-static anima_status add_output(const anima_reading *in, const cJSON *item, anima_chain *chain)
+static anima_status add_output(const anima_parser *in, const cJSON *item, anima_chain *chain)
 {
     anima_chain_output output = {0};
     double vertex = 0, weight = 0;
@@ -59,17 +59,17 @@ static anima_status add_output(const anima_reading *in, const cJSON *item, anima
     ANIMA_TRY(anima_need_number(in, item, "VertexIndex", 1, chain->vertex_count - 1.0, &vertex));
     ANIMA_TRY(anima_need_number(in, item, "Weight", 0, MAX_WEIGHT, &weight));
     ANIMA_TRY(anima_need_float(in, item, "Scale", MAX_SCALE, &output.scale));
-    ANIMA_TRY(anima_allow_flag(in, item, "Reflect", &output.reflect));
+    ANIMA_TRY(anima_optional_flag(in, item, "Reflect", &output.reflect));
     output.vertex = (uint32_t)vertex;
     output.weight = (float)weight;
     chain->outputs[chain->output_count++] = output;
     if (output.axis == ANIMA_AXIS_ANGLE)
         return ANIMA_OK;
-    return anima_reading_note(in, "the output to \"%s\" is of type X or Y, which always gives 0",
-                              in->model->params[output.slot].id);
+    return anima_parser_warn(in, "the output to \"%s\" is of type X or Y, which always gives 0",
+                             in->model->params[output.slot].id);
 }
 
-static anima_status read_vertex(const anima_reading *in, const cJSON *item, anima_vertex *vertex)
+static anima_status read_vertex(const anima_parser *in, const cJSON *item, anima_vertex *vertex)
 {
     ANIMA_TRY(anima_need_float(in, item, "Mobility", MAX_FACTOR, &vertex->mobility));
     ANIMA_TRY(anima_need_float(in, item, "Delay", MAX_FACTOR, &vertex->delay));
@@ -81,7 +81,7 @@ static anima_status read_vertex(const anima_reading *in, const cJSON *item, anim
 }
 
 /* The root's numbers are never used, so they are not read. */
-static anima_status read_vertices(const anima_reading *in, anima_items vertices, anima_chain *chain)
+static anima_status read_vertices(const anima_parser *in, anima_items vertices, anima_chain *chain)
 {
     if (!vertices.first)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "it has no Vertices");
@@ -92,7 +92,7 @@ static anima_status read_vertices(const anima_reading *in, anima_items vertices,
     return ANIMA_OK;
 }
 
-static anima_status read_normalisation(const anima_reading *in, const cJSON *setting,
+static anima_status read_normalisation(const anima_parser *in, const cJSON *setting,
                                        const char *key, anima_normalisation *range)
 {
     const cJSON *item = anima_member(anima_member(setting, "Normalization"), key);
@@ -148,7 +148,7 @@ static anima_status name_groups(physics_file *file, const cJSON *dictionary)
 
 static anima_status add_chain(physics_file *file, const cJSON *setting)
 {
-    const anima_reading *in = file->in;
+    const anima_parser *in = file->in;
     anima_items inputs, outputs, vertices;
     ANIMA_TRY(take_items(file, setting, "Input", &inputs));
     ANIMA_TRY(take_items(file, setting, "Output", &outputs));
@@ -163,34 +163,34 @@ static anima_status add_chain(physics_file *file, const cJSON *setting)
     ANIMA_TRY(read_normalisation(in, setting, "Angle", &chain.angle));
     unsigned index = 0;
     for (const cJSON *item = inputs.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_input(in, item, &chain),
-                                       "PhysicsSettings[%u].Input[%u]", file->index, index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_input(in, item, &chain),
+                                        "PhysicsSettings[%u].Input[%u]", file->index, index++));
     index = 0;
     for (const cJSON *item = outputs.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, add_output(in, item, &chain),
-                                       "PhysicsSettings[%u].Output[%u]", file->index, index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_output(in, item, &chain),
+                                        "PhysicsSettings[%u].Output[%u]", file->index, index++));
     ANIMA_TRY(join_group(file, setting, &chain));
     file->physics.chains[file->physics.chain_count++] = chain;
     return ANIMA_OK;
 }
 
-anima_status anima_physics3_read(const anima_reading *in, const cJSON *document)
+anima_status anima_physics3_read(const anima_parser *in, const cJSON *document)
 {
     physics_file file = {.in = in, .items_left = ANIMA_LIVE2D_MAX_PHYSICS_ITEMS};
     anima_items settings;
     double fps = 0;
     ANIMA_TRY(
         anima_member_items(in, document, "PhysicsSettings", ANIMA_LIVE2D_MAX_CHAINS, &settings));
-    ANIMA_TRY(anima_allow_number(in, anima_member(document, "Meta"), "Fps", -ANIMA_MAX_VALUE,
-                                 ANIMA_MAX_VALUE, &fps));
+    ANIMA_TRY(anima_optional_number(in, anima_member(document, "Meta"), "Fps", -ANIMA_MAX_VALUE,
+                                    ANIMA_MAX_VALUE, &fps));
     file.physics.fps = fps > 0 ? (float)fmin(fmax(fps, LOWEST_FPS), ANIMA_MAX_PHYSICS_FPS) : 0;
     file.physics.chains = ANIMA_NEW(in->arena, anima_chain, settings.count);
     file.physics.groups = ANIMA_NEW(in->arena, anima_physics_group, settings.count);
     if (!file.physics.chains || !file.physics.groups)
         return anima_no_memory(in->err);
     for (const cJSON *setting = settings.first; setting; setting = setting->next, file.index++)
-        ANIMA_TRY(
-            anima_reading_settle(in, add_chain(&file, setting), "PhysicsSettings[%u]", file.index));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_chain(&file, setting), "PhysicsSettings[%u]",
+                                        file.index));
     ANIMA_TRY(
         name_groups(&file, anima_member(anima_member(document, "Meta"), "PhysicsDictionary")));
     in->model->physics = file.physics;

@@ -3,7 +3,7 @@
 #define USUAL_FADE 0.5
 
 typedef struct {
-    const anima_reading *in;
+    const anima_parser *in;
     anima_pose_groups pose;
     uint32_t links_left;
     bool is_member[ANIMA_MAX_PARTS];
@@ -11,9 +11,9 @@ typedef struct {
 
 static anima_status read_links(pose_file *file, const cJSON *item, anima_pose_member *member)
 {
-    const anima_reading *in = file->in;
+    const anima_parser *in = file->in;
     anima_items links;
-    ANIMA_TRY(anima_allow_items(in, item, "Link", &links));
+    ANIMA_TRY(anima_optional_items(in, item, "Link", &links));
     if (links.count > file->links_left)
         return anima_fail(in->err, ANIMA_LIMIT, "the file has more links than the limit of %d",
                           ANIMA_LIVE2D_MAX_ITEMS);
@@ -24,15 +24,15 @@ static anima_status read_links(pose_file *file, const cJSON *item, anima_pose_me
     for (const cJSON *link = links.first; link; link = link->next) {
         anima_status outcome = anima_need_part(in, link, &member->links[member->link_count]);
         member->link_count += outcome == ANIMA_OK;
-        ANIMA_TRY(
-            anima_reading_settle(in, outcome, "Link of \"%s\"", in->model->parts[member->part].id));
+        ANIMA_TRY(anima_parser_skip_bad(in, outcome, "Link of \"%s\"",
+                                        in->model->parts[member->part].id));
     }
     return ANIMA_OK;
 }
 
 static anima_status add_member(pose_file *file, const cJSON *item)
 {
-    const anima_reading *in = file->in;
+    const anima_parser *in = file->in;
     anima_pose_member member = {0};
     ANIMA_TRY(anima_need_part(in, anima_member(item, "Id"), &member.part));
     if (file->is_member[member.part])
@@ -51,20 +51,20 @@ static anima_status add_group(pose_file *file, const cJSON *group, unsigned inde
     ANIMA_TRY(anima_list_items(file->in, group, "a group", ANIMA_MAX_PARTS, &members));
     uint32_t first = pose->member_count;
     for (const cJSON *item = members.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(file->in, add_member(file, item), "Groups[%u]", index));
+        ANIMA_TRY(anima_parser_skip_bad(file->in, add_member(file, item), "Groups[%u]", index));
     if (pose->member_count > first)
         pose->group_sizes[pose->group_count++] = pose->member_count - first;
     return ANIMA_OK;
 }
 
-anima_status anima_pose3_read(const anima_reading *in, const cJSON *document)
+anima_status anima_pose3_read(const anima_parser *in, const cJSON *document)
 {
     pose_file file = {.in = in, .pose.fade_in = USUAL_FADE, .links_left = ANIMA_LIVE2D_MAX_ITEMS};
     anima_pose_groups *pose = &file.pose;
     anima_items groups;
     ANIMA_TRY(anima_member_items(in, document, "Groups", ANIMA_MAX_PARTS, &groups));
-    ANIMA_TRY(anima_allow_number(in, document, "FadeInTime", -ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS,
-                                 &pose->fade_in));
+    ANIMA_TRY(anima_optional_number(in, document, "FadeInTime", -ANIMA_MAX_SECONDS,
+                                    ANIMA_MAX_SECONDS, &pose->fade_in));
     if (pose->fade_in < 0)
         pose->fade_in = USUAL_FADE;
     pose->members = ANIMA_NEW(in->arena, anima_pose_member, in->model->part_count);
@@ -73,7 +73,7 @@ anima_status anima_pose3_read(const anima_reading *in, const cJSON *document)
         return anima_no_memory(in->err);
     unsigned index = 0;
     for (const cJSON *group = groups.first; group; group = group->next, index++)
-        ANIMA_TRY(anima_reading_settle(in, add_group(&file, group, index), "Groups[%u]", index));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_group(&file, group, index), "Groups[%u]", index));
     in->model->pose = *pose;
     return ANIMA_OK;
 }

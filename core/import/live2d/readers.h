@@ -8,21 +8,21 @@
 
 /* Each of these gives the model its parameters and parts: from a .moc3, from the lists that a
  * .model3.json declares, or from a .cdi3.json with ranges guessed from the ids. */
-anima_status anima_moc3_read(const anima_reading *in, const anima_file *file);
-anima_status anima_declared_read(const anima_reading *in, const cJSON *document);
-anima_status anima_cdi3_guess(const anima_reading *in, const cJSON *document);
+anima_status anima_moc3_read(const anima_parser *in, const anima_file *file);
+anima_status anima_declared_read(const anima_parser *in, const cJSON *document);
+anima_status anima_cdi3_guess(const anima_parser *in, const cJSON *document);
 
 /* Leaves the clip's name and file NULL. */
-anima_status anima_motion3_read(const anima_reading *in, const cJSON *document, anima_clip *clip);
+anima_status anima_motion3_read(const anima_parser *in, const cJSON *document, anima_clip *clip);
 
 /* The rest need a model that has been indexed. */
-anima_status anima_cdi3_read(const anima_reading *in, const cJSON *document);
-anima_status anima_physics3_read(const anima_reading *in, const cJSON *document);
-anima_status anima_pose3_read(const anima_reading *in, const cJSON *document);
-anima_status anima_exp3_read(const anima_reading *in, const cJSON *document,
+anima_status anima_cdi3_read(const anima_parser *in, const cJSON *document);
+anima_status anima_physics3_read(const anima_parser *in, const cJSON *document);
+anima_status anima_pose3_read(const anima_parser *in, const cJSON *document);
+anima_status anima_exp3_read(const anima_parser *in, const cJSON *document,
                              anima_expression *expression);
 
 /* The eye and lip ids, from the Groups of a .model3.json. */
-anima_status anima_id_groups_read(const anima_reading *in, const cJSON *document);
+anima_status anima_id_groups_read(const anima_parser *in, const cJSON *document);
 
 #endif

@@ -13,16 +13,15 @@ format_whole_characters(char text[ANIMA_ERROR_BYTES], const char *format, va_lis
     text[anima_utf8_span(text, strlen(text))] = '\0';
 }
 
-anima_status anima_reading_recover(const anima_reading *in, anima_status outcome,
-                                   const char *remedy)
+anima_status anima_parser_recover(const anima_parser *in, anima_status outcome, const char *remedy)
 {
     if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY || !in->model)
         return outcome;
-    return anima_reading_note(in, "%s; %s", in->err->message, remedy);
+    return anima_parser_warn(in, "%s; %s", in->err->message, remedy);
 }
 
-anima_status anima_reading_settle(const anima_reading *in, anima_status outcome, const char *format,
-                                  ...)
+anima_status anima_parser_skip_bad(const anima_parser *in, anima_status outcome, const char *format,
+                                   ...)
 {
     if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY)
         return outcome;
@@ -32,10 +31,10 @@ anima_status anima_reading_settle(const anima_reading *in, anima_status outcome,
     format_whole_characters(item, format, args);
     va_end(args);
     anima_error_within(in->err, "%s", item);
-    return anima_reading_recover(in, outcome, "skipped");
+    return anima_parser_recover(in, outcome, "skipped");
 }
 
-anima_status anima_reading_note(const anima_reading *in, const char *format, ...)
+anima_status anima_parser_warn(const anima_parser *in, const char *format, ...)
 {
     if (!in->model)
         return ANIMA_OK;
@@ -47,9 +46,9 @@ anima_status anima_reading_note(const anima_reading *in, const char *format, ...
     return anima_model_warn(in->model, in->err, "%s: %s", in->file, text);
 }
 
-static anima_status settle_field(const anima_reading *in, anima_status outcome)
+static anima_status settle_field(const anima_parser *in, anima_status outcome)
 {
-    return anima_reading_recover(in, outcome, "skipped the field");
+    return anima_parser_recover(in, outcome, "skipped the field");
 }
 
 const cJSON *anima_member(const cJSON *object, const char *key)
@@ -65,7 +64,7 @@ const char *anima_member_text(const cJSON *object, const char *key)
     return text && *text ? text : NULL;
 }
 
-anima_status anima_need_name(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_need_name(const anima_parser *in, const cJSON *object, const char *key,
                              const char **name)
 {
     *name = anima_member_text(object, key);
@@ -77,7 +76,7 @@ anima_status anima_need_name(const anima_reading *in, const cJSON *object, const
     return ANIMA_OK;
 }
 
-anima_status anima_need_number(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_need_number(const anima_parser *in, const cJSON *object, const char *key,
                                double low, double high, double *number)
 {
     const cJSON *member = anima_member(object, key);
@@ -92,7 +91,7 @@ anima_status anima_need_number(const anima_reading *in, const cJSON *object, con
     return ANIMA_OK;
 }
 
-anima_status anima_need_float(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_need_float(const anima_parser *in, const cJSON *object, const char *key,
                               double bound, float *number)
 {
     double wide = 0;
@@ -101,16 +100,16 @@ anima_status anima_need_float(const anima_reading *in, const cJSON *object, cons
     return ANIMA_OK;
 }
 
-anima_status anima_allow_number(const anima_reading *in, const cJSON *object, const char *key,
-                                double low, double high, double *number)
+anima_status anima_optional_number(const anima_parser *in, const cJSON *object, const char *key,
+                                   double low, double high, double *number)
 {
     if (!anima_member(object, key))
         return ANIMA_OK;
     return settle_field(in, anima_need_number(in, object, key, low, high, number));
 }
 
-anima_status anima_allow_flag(const anima_reading *in, const cJSON *object, const char *key,
-                              bool *flag)
+anima_status anima_optional_flag(const anima_parser *in, const cJSON *object, const char *key,
+                                 bool *flag)
 {
     const cJSON *member = anima_member(object, key);
     if (!member)
@@ -122,23 +121,23 @@ anima_status anima_allow_flag(const anima_reading *in, const cJSON *object, cons
     return ANIMA_OK;
 }
 
-static anima_status allow_fade(const anima_reading *in, const cJSON *object, const char *key,
+static anima_status allow_fade(const anima_parser *in, const cJSON *object, const char *key,
                                double *fade)
 {
-    ANIMA_TRY(anima_allow_number(in, object, key, -ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS, fade));
+    ANIMA_TRY(anima_optional_number(in, object, key, -ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS, fade));
     if (*fade < 0)
         *fade = ANIMA_UNSET;
     return ANIMA_OK;
 }
 
-anima_status anima_allow_fades(const anima_reading *in, const cJSON *object, double *fade_in,
-                               double *fade_out)
+anima_status anima_optional_fades(const anima_parser *in, const cJSON *object, double *fade_in,
+                                  double *fade_out)
 {
     ANIMA_TRY(allow_fade(in, object, "FadeInTime", fade_in));
     return allow_fade(in, object, "FadeOutTime", fade_out);
 }
 
-anima_status anima_list_items(const anima_reading *in, const cJSON *list, const char *label,
+anima_status anima_list_items(const anima_parser *in, const cJSON *list, const char *label,
                               uint32_t limit, anima_items *items)
 {
     *items = (anima_items){0};
@@ -154,19 +153,19 @@ anima_status anima_list_items(const anima_reading *in, const cJSON *list, const 
     return ANIMA_OK;
 }
 
-anima_status anima_member_items(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_member_items(const anima_parser *in, const cJSON *object, const char *key,
                                 uint32_t limit, anima_items *items)
 {
     return anima_list_items(in, anima_member(object, key), key, limit, items);
 }
 
-anima_status anima_allow_items(const anima_reading *in, const cJSON *object, const char *key,
-                               anima_items *items)
+anima_status anima_optional_items(const anima_parser *in, const cJSON *object, const char *key,
+                                  anima_items *items)
 {
     return settle_field(in, anima_member_items(in, object, key, ANIMA_LIVE2D_MAX_ITEMS, items));
 }
 
-static anima_status need_known(const anima_reading *in, const cJSON *id, const char *kind,
+static anima_status need_known(const anima_parser *in, const cJSON *id, const char *kind,
                                uint32_t (*find)(const anima_model *, const char *), uint32_t *index)
 {
     const char *text = cJSON_GetStringValue(id);
@@ -178,12 +177,12 @@ static anima_status need_known(const anima_reading *in, const cJSON *id, const c
     return ANIMA_OK;
 }
 
-anima_status anima_need_param(const anima_reading *in, const cJSON *id, uint32_t *slot)
+anima_status anima_need_param(const anima_parser *in, const cJSON *id, uint32_t *slot)
 {
     return need_known(in, id, "parameter", anima_model_param, slot);
 }
 
-anima_status anima_need_part(const anima_reading *in, const cJSON *id, uint32_t *part)
+anima_status anima_need_part(const anima_parser *in, const cJSON *id, uint32_t *part)
 {
     return need_known(in, id, "part", anima_model_part, part);
 }

@@ -8,36 +8,38 @@
 
 #define VTUBE_ENDING ".vtube.json"
 
-static anima_status add_listed(anima_shelf *shelf, const cJSON *entry, anima_shelved **item)
+static anima_status add_listed(anima_file_index *shelf, const cJSON *entry,
+                               anima_indexed_file **item)
 {
-    const anima_reading *in = &shelf->folder->main;
+    const anima_parser *in = &shelf->folder->main;
     const char *reference = anima_member_text(entry, "File");
     *item = NULL;
     if (!reference)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "it names no File");
-    if (shelf->kind == ANIMA_MOTION_SHELF &&
+    if (shelf->kind == ANIMA_MOTION_FILES &&
         anima_path_ends_with(reference, ANIMA_EXPRESSION_ENDING))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is an expression, not a motion", reference);
     anima_model_file file;
     anima_status found = anima_folder_find(shelf->folder, reference, &file);
-    return anima_shelf_add(shelf, &file, found, item);
+    return anima_file_index_add(shelf, &file, found, item);
 }
 
 /* The group's own name tells of the fault only if none of its motions can be played. */
-static anima_status name_broken_entry(anima_shelf *motions, const anima_group *group,
-                                      const anima_shelved *clip)
+static anima_status name_broken_entry(anima_file_index *motions, const anima_group *group,
+                                      const anima_indexed_file *clip)
 {
     char name[ANIMA_LIVE2D_MAX_NAME_BYTES + sizeof "/4294967295"];
     snprintf(name, sizeof name, "%s/%u", group->name, group->entry_count);
-    ANIMA_TRY(anima_shelf_alias(motions, clip, name));
-    return anima_shelf_alias(motions, clip, group->name);
+    ANIMA_TRY(anima_file_index_alias(motions, clip, name));
+    return anima_file_index_alias(motions, clip, group->name);
 }
 
 /* Fills the entry after the group's last. */
-static anima_status read_entry(anima_shelf *motions, const cJSON *item, const anima_group *group)
+static anima_status read_entry(anima_file_index *motions, const cJSON *item,
+                               const anima_group *group)
 {
     anima_group_entry *entry = &group->entries[group->entry_count];
-    const anima_reading *in = &motions->folder->main;
+    const anima_parser *in = &motions->folder->main;
     *entry = (anima_group_entry){.clip = -1, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
     const char *sound = anima_member_text(item, "Sound");
     if (sound) {
@@ -45,17 +47,17 @@ static anima_status read_entry(anima_shelf *motions, const cJSON *item, const an
         if (!entry->sound)
             return anima_no_memory(in->err);
     }
-    anima_shelved *clip;
+    anima_indexed_file *clip;
     ANIMA_TRY(add_listed(motions, item, &clip));
     entry->clip = clip->index;
     if (clip->fault)
         ANIMA_TRY(name_broken_entry(motions, group, clip));
-    return anima_allow_fades(in, item, &entry->fade_in, &entry->fade_out);
+    return anima_optional_fades(in, item, &entry->fade_in, &entry->fade_out);
 }
 
-static anima_status add_group(anima_shelf *motions, const cJSON *list, uint32_t *entries_left)
+static anima_status add_group(anima_file_index *motions, const cJSON *list, uint32_t *entries_left)
 {
-    const anima_reading *in = &motions->folder->main;
+    const anima_parser *in = &motions->folder->main;
     anima_items entries;
     if (strlen(list->string) > ANIMA_LIVE2D_MAX_NAME_BYTES)
         return anima_fail(in->err, ANIMA_LIMIT, "its name is longer than the limit of %d bytes",
@@ -67,15 +69,15 @@ static anima_status add_group(anima_shelf *motions, const cJSON *list, uint32_t 
     if (!group.name || !group.entries)
         return anima_no_memory(in->err);
     for (const cJSON *item = entries.first; item; item = item->next, group.entry_count++)
-        ANIMA_TRY(anima_reading_settle(in, read_entry(motions, item, &group), "motion %s/%u",
-                                       group.name, group.entry_count));
+        ANIMA_TRY(anima_parser_skip_bad(in, read_entry(motions, item, &group), "motion %s/%u",
+                                        group.name, group.entry_count));
     in->model->groups[in->model->group_count++] = group;
     return ANIMA_OK;
 }
 
-static anima_status read_groups(anima_shelf *motions, const cJSON *groups)
+static anima_status read_groups(anima_file_index *motions, const cJSON *groups)
 {
-    const anima_reading *in = &motions->folder->main;
+    const anima_parser *in = &motions->folder->main;
     uint32_t count = (uint32_t)cJSON_GetArraySize(groups), entries_left = ANIMA_LIVE2D_MAX_ITEMS;
     if (!groups || (cJSON_IsArray(groups) && count == 0))
         return ANIMA_OK;
@@ -88,8 +90,8 @@ static anima_status read_groups(anima_shelf *motions, const cJSON *groups)
     if (!in->model->groups)
         return anima_no_memory(in->err);
     for (const cJSON *list = groups->child; list; list = list->next)
-        ANIMA_TRY(anima_reading_settle(in, add_group(motions, list, &entries_left),
-                                       "motion group \"%s\"", list->string));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_group(motions, list, &entries_left),
+                                        "motion group \"%s\"", list->string));
     return ANIMA_OK;
 }
 
@@ -111,27 +113,27 @@ static void choose_idle_group(anima_model *model)
     }
 }
 
-static anima_status add_expression(anima_shelf *expressions, const cJSON *entry)
+static anima_status add_expression(anima_file_index *expressions, const cJSON *entry)
 {
-    anima_shelved *item;
+    anima_indexed_file *item;
     ANIMA_TRY(add_listed(expressions, entry, &item));
     const char *name = anima_member_text(entry, "Name");
     bool usable = name && strlen(name) <= ANIMA_LIVE2D_MAX_NAME_BYTES;
-    return anima_shelf_propose(expressions, item, usable ? name : item->stem);
+    return anima_file_index_offer_name(expressions, item, usable ? name : item->stem);
 }
 
-static anima_status read_listed(anima_repertoire *repertoire, const cJSON *references)
+static anima_status read_listed(anima_animation_files *repertoire, const cJSON *references)
 {
-    const anima_reading *in = &repertoire->folder->main;
-    ANIMA_TRY(anima_reading_settle(
+    const anima_parser *in = &repertoire->folder->main;
+    ANIMA_TRY(anima_parser_skip_bad(
         in, read_groups(&repertoire->motions, anima_member(references, "Motions")), "Motions"));
     choose_idle_group(in->model);
     anima_items entries;
-    ANIMA_TRY(anima_allow_items(in, references, "Expressions", &entries));
+    ANIMA_TRY(anima_optional_items(in, references, "Expressions", &entries));
     unsigned index = 0;
     for (const cJSON *entry = entries.first; entry; entry = entry->next)
-        ANIMA_TRY(anima_reading_settle(in, add_expression(&repertoire->expressions, entry),
-                                       "Expressions[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, add_expression(&repertoire->expressions, entry),
+                                        "Expressions[%u]", index++));
     return ANIMA_OK;
 }
 
@@ -142,34 +144,35 @@ static bool is_of_interest(const char *name)
            anima_path_ends_with(name, VTUBE_ENDING);
 }
 
-static anima_status add_found(anima_shelf *shelf, const anima_search *search, const char *ending)
+static anima_status add_found(anima_file_index *shelf, const anima_search *search,
+                              const char *ending)
 {
     for (uint32_t i = 0; i < search->found.count; i++) {
         if (!anima_path_ends_with(search->found.items[i], ending))
             continue;
         anima_model_file file;
-        anima_shelved *item;
-        anima_status status = anima_folder_adopt(shelf->folder, search->found.items[i], &file);
-        ANIMA_TRY(anima_shelf_add(shelf, &file, status, &item));
+        anima_indexed_file *item;
+        anima_status status = anima_folder_use_found(shelf->folder, search->found.items[i], &file);
+        ANIMA_TRY(anima_file_index_add(shelf, &file, status, &item));
     }
-    return anima_shelf_publish(shelf);
+    return anima_file_index_publish(shelf);
 }
 
-static anima_status read_vtube(anima_repertoire *repertoire, const char *below)
+static anima_status read_vtube(anima_animation_files *repertoire, const char *below)
 {
     anima_model_file file;
     cJSON *document = NULL;
-    anima_status status = anima_folder_adopt(repertoire->folder, below, &file);
+    anima_status status = anima_folder_use_found(repertoire->folder, below, &file);
     if (status == ANIMA_OK)
         status = anima_folder_parse(repertoire->folder, file.path, &document);
     if (status == ANIMA_OK)
         status = anima_vtube_read(repertoire, &file.in, document);
     cJSON_Delete(document);
-    return anima_folder_settle(&file, status);
+    return anima_folder_skip_bad(&file, status);
 }
 
 /* A hotkey's name and file stand for its motion or expression, and so for the fault of one too. */
-static anima_status name_broken_hotkeys(anima_repertoire *repertoire)
+static anima_status name_broken_hotkeys(anima_animation_files *repertoire)
 {
     const anima_vtube *vtube = &repertoire->folder->main.model->vtube;
     for (uint32_t i = 0; i < vtube->hotkey_count; i++) {
@@ -178,15 +181,15 @@ static anima_status name_broken_hotkeys(anima_repertoire *repertoire)
         if (hotkey->target ||
             (!is_motion && !anima_path_ends_with(hotkey->file, ANIMA_EXPRESSION_ENDING)))
             continue;
-        anima_shelf *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
-        ANIMA_TRY(anima_shelf_alias_fault(shelf, hotkey->file, hotkey->file));
+        anima_file_index *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
+        ANIMA_TRY(anima_file_index_alias_fault(shelf, hotkey->file, hotkey->file));
         if (*hotkey->name)
-            ANIMA_TRY(anima_shelf_alias_fault(shelf, hotkey->file, hotkey->name));
+            ANIMA_TRY(anima_file_index_alias_fault(shelf, hotkey->file, hotkey->name));
     }
     return ANIMA_OK;
 }
 
-static anima_status read_unlisted(anima_repertoire *repertoire, anima_search *search)
+static anima_status read_unlisted(anima_animation_files *repertoire, anima_search *search)
 {
     anima_model_folder *folder = repertoire->folder;
     anima_error *err = folder->main.err;
@@ -208,18 +211,18 @@ static anima_status read_unlisted(anima_repertoire *repertoire, anima_search *se
     return name_broken_hotkeys(repertoire);
 }
 
-anima_status anima_repertoire_load(anima_model_folder *folder, const cJSON *references)
+anima_status anima_animation_files_load(anima_model_folder *folder, const cJSON *references)
 {
-    anima_repertoire repertoire = {
+    anima_animation_files repertoire = {
         .folder = folder,
-        .motions = {.folder = folder, .kind = ANIMA_MOTION_SHELF},
-        .expressions = {.folder = folder, .kind = ANIMA_EXPRESSION_SHELF}};
+        .motions = {.folder = folder, .kind = ANIMA_MOTION_FILES},
+        .expressions = {.folder = folder, .kind = ANIMA_EXPRESSION_FILES}};
     anima_search search = {.wants = is_of_interest};
     anima_status status = read_listed(&repertoire, references);
     if (status == ANIMA_OK)
         status = read_unlisted(&repertoire, &search);
     anima_search_free(&search);
-    anima_shelf_free(&repertoire.motions);
-    anima_shelf_free(&repertoire.expressions);
+    anima_file_index_free(&repertoire.motions);
+    anima_file_index_free(&repertoire.expressions);
     return status;
 }

@@ -6,16 +6,16 @@
 
 typedef struct {
     anima_model_folder *folder;
-    anima_shelf motions, expressions;
-} anima_repertoire;
+    anima_file_index motions, expressions;
+} anima_animation_files;
 
 /* Fills the model's clips, groups, expressions, aliases and idle. `references` is the
  * FileReferences of its .model3.json. */
-anima_status anima_repertoire_load(anima_model_folder *folder, const cJSON *references);
+anima_status anima_animation_files_load(anima_model_folder *folder, const cJSON *references);
 
 /* Takes the idle clips, mappings and hotkeys from VTube Studio's settings, unless they belong to
  * another model in the folder. Call once both shelves are published. */
-anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read(anima_animation_files *repertoire, const anima_parser *in,
                               const cJSON *document);
 
 #endif

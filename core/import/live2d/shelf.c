@@ -8,21 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static anima_arena *model_arena(const anima_shelf *shelf)
+static anima_arena *model_arena(const anima_file_index *shelf)
 {
     return shelf->folder->main.arena;
 }
 
-static anima_status no_memory(const anima_shelf *shelf)
+static anima_status no_memory(const anima_file_index *shelf)
 {
     return anima_no_memory(shelf->folder->main.err);
 }
 
 /* A copy in the model's arena, or NULL when memory runs out. */
-static const char *without_ending(const anima_shelf *shelf, const char *path)
+static const char *without_ending(const anima_file_index *shelf, const char *path)
 {
     const char *ending =
-        shelf->kind == ANIMA_MOTION_SHELF ? ANIMA_MOTION_ENDING : ANIMA_EXPRESSION_ENDING;
+        shelf->kind == ANIMA_MOTION_FILES ? ANIMA_MOTION_ENDING : ANIMA_EXPRESSION_ENDING;
     if (!anima_path_ends_with(path, ending))
         ending = ".json";
     size_t length = strlen(path);
@@ -32,7 +32,7 @@ static const char *without_ending(const anima_shelf *shelf, const char *path)
 }
 
 /* The last name of a path that may have backslashes, or NULL when memory runs out. */
-static const char *base_name(anima_shelf *shelf, const char *path)
+static const char *base_name(anima_file_index *shelf, const char *path)
 {
     char *copy = anima_arena_text(&shelf->folder->scratch, path);
     if (!copy)
@@ -42,7 +42,7 @@ static const char *base_name(anima_shelf *shelf, const char *path)
 }
 
 /* A key of `by_base_name`, or NULL when memory runs out. */
-static const char *folded_base_name(anima_shelf *shelf, const char *path)
+static const char *folded_base_name(anima_file_index *shelf, const char *path)
 {
     anima_name_room room;
     const char *base = base_name(shelf, path);
@@ -50,15 +50,15 @@ static const char *folded_base_name(anima_shelf *shelf, const char *path)
 }
 
 /* The first item keeps a key, but one that was read takes it from one with a fault. */
-static bool index_item(anima_names *names, const char *key, const anima_shelved *item)
+static bool index_item(anima_names *names, const char *key, const anima_indexed_file *item)
 {
-    const anima_shelved *holder = key ? anima_names_find_exact(names, key) : NULL;
+    const anima_indexed_file *holder = key ? anima_names_find_exact(names, key) : NULL;
     bool is_taken = holder && (!holder->fault || item->fault);
     return is_taken || (key && anima_names_put(names, key, item));
 }
 
-static anima_status label_item(anima_shelf *shelf, const anima_model_file *file,
-                               anima_shelved *item)
+static anima_status label_item(anima_file_index *shelf, const anima_model_file *file,
+                               anima_indexed_file *item)
 {
     item->file = anima_arena_text(model_arena(shelf), file->in.file);
     const char *base =
@@ -72,12 +72,13 @@ static anima_status label_item(anima_shelf *shelf, const anima_model_file *file,
     return fits ? ANIMA_OK : no_memory(shelf);
 }
 
-static anima_status read_item(anima_shelf *shelf, const anima_model_file *file, anima_shelved *item)
+static anima_status read_item(anima_file_index *shelf, const anima_model_file *file,
+                              anima_indexed_file *item)
 {
     cJSON *document;
     anima_status status = anima_folder_parse(shelf->folder, file->path, &document);
     if (status == ANIMA_OK)
-        status = shelf->kind == ANIMA_MOTION_SHELF
+        status = shelf->kind == ANIMA_MOTION_FILES
                      ? anima_motion3_read(&file->in, document, &item->clip)
                      : anima_exp3_read(&file->in, document, &item->expression);
     cJSON_Delete(document);
@@ -90,8 +91,8 @@ static anima_status read_item(anima_shelf *shelf, const anima_model_file *file, 
     return label_item(shelf, file, item);
 }
 
-static anima_status note_fault(anima_shelf *shelf, const anima_model_file *file,
-                               anima_status outcome, anima_shelved *item)
+static anima_status note_fault(anima_file_index *shelf, const anima_model_file *file,
+                               anima_status outcome, anima_indexed_file *item)
 {
     if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY)
         return outcome;
@@ -101,13 +102,13 @@ static anima_status note_fault(anima_shelf *shelf, const anima_model_file *file,
     if (!item->fault)
         return no_memory(shelf);
     ANIMA_TRY(label_item(shelf, file, item));
-    ANIMA_TRY(anima_shelf_alias(shelf, item, item->stem));
-    ANIMA_TRY(anima_shelf_propose(shelf, item, item->file));
-    return anima_folder_settle(file, outcome);
+    ANIMA_TRY(anima_file_index_alias(shelf, item, item->stem));
+    ANIMA_TRY(anima_file_index_offer_name(shelf, item, item->file));
+    return anima_folder_skip_bad(file, outcome);
 }
 
-anima_status anima_shelf_add(anima_shelf *shelf, const anima_model_file *file, anima_status found,
-                             anima_shelved **item)
+anima_status anima_file_index_add(anima_file_index *shelf, const anima_model_file *file,
+                                  anima_status found, anima_indexed_file **item)
 {
     anima_model_folder *folder = shelf->folder;
     const char *identity = NULL;
@@ -119,24 +120,26 @@ anima_status anima_shelf_add(anima_shelf *shelf, const anima_model_file *file, a
         if (*item)
             return ANIMA_OK;
     }
-    *item = ANIMA_NEW(&folder->scratch, anima_shelved, 1);
+    *item = ANIMA_NEW(&folder->scratch, anima_indexed_file, 1);
     if (!*item || (identity && !anima_names_put(&shelf->by_identity, identity, *item)))
         return no_memory(shelf);
     return note_fault(shelf, file, identity ? read_item(shelf, file, *item) : found, *item);
 }
 
-static anima_status alias_fault(anima_shelf *shelf, const anima_shelved *item, const char *name)
+static anima_status alias_fault(anima_file_index *shelf, const anima_indexed_file *item,
+                                const char *name)
 {
     anima_model *model = shelf->folder->main.model;
     anima_names *faults =
-        shelf->kind == ANIMA_MOTION_SHELF ? &model->motion_faults : &model->expression_faults;
+        shelf->kind == ANIMA_MOTION_FILES ? &model->motion_faults : &model->expression_faults;
     if (anima_names_find(faults, name))
         return ANIMA_OK;
     const char *copy = anima_arena_text(&model->arena, name);
     return copy && anima_names_put(faults, copy, item->fault) ? ANIMA_OK : no_memory(shelf);
 }
 
-anima_status anima_shelf_alias(anima_shelf *shelf, const anima_shelved *item, const char *name)
+anima_status anima_file_index_alias(anima_file_index *shelf, const anima_indexed_file *item,
+                                    const char *name)
 {
     anima_model *model = shelf->folder->main.model;
     if (item->fault)
@@ -144,9 +147,9 @@ anima_status anima_shelf_alias(anima_shelf *shelf, const anima_shelved *item, co
     if (item->name && strcmp(name, item->name) == 0)
         return ANIMA_OK;
     anima_alias alias = {anima_arena_text(&model->arena, name), (uint32_t)item->index};
-    if (alias.name && shelf->kind == ANIMA_MOTION_SHELF && ANIMA_RESERVE(&model->clip_aliases, 1))
+    if (alias.name && shelf->kind == ANIMA_MOTION_FILES && ANIMA_RESERVE(&model->clip_aliases, 1))
         model->clip_aliases.items[model->clip_aliases.count++] = alias;
-    else if (alias.name && shelf->kind == ANIMA_EXPRESSION_SHELF &&
+    else if (alias.name && shelf->kind == ANIMA_EXPRESSION_FILES &&
              ANIMA_RESERVE(&model->expression_aliases, 1))
         model->expression_aliases.items[model->expression_aliases.count++] = alias;
     else
@@ -155,7 +158,7 @@ anima_status anima_shelf_alias(anima_shelf *shelf, const anima_shelved *item, co
 }
 
 /* `name` lives in the model's arena; NULL means that memory ran out in making it. */
-static anima_status claim(anima_shelf *shelf, anima_shelved *item, const char *name)
+static anima_status claim(anima_file_index *shelf, anima_indexed_file *item, const char *name)
 {
     if (!name)
         return no_memory(shelf);
@@ -165,26 +168,27 @@ static anima_status claim(anima_shelf *shelf, anima_shelved *item, const char *n
     return anima_names_put(&shelf->by_name, name, item) ? ANIMA_OK : no_memory(shelf);
 }
 
-anima_status anima_shelf_propose(anima_shelf *shelf, anima_shelved *item, const char *name)
+anima_status anima_file_index_offer_name(anima_file_index *shelf, anima_indexed_file *item,
+                                         const char *name)
 {
     const char *bare = without_ending(shelf, name);
     ANIMA_TRY(claim(shelf, item, bare));
-    ANIMA_TRY(anima_shelf_alias(shelf, item, bare));
-    return strcmp(bare, name) == 0 ? ANIMA_OK : anima_shelf_alias(shelf, item, name);
+    ANIMA_TRY(anima_file_index_alias(shelf, item, bare));
+    return strcmp(bare, name) == 0 ? ANIMA_OK : anima_file_index_alias(shelf, item, name);
 }
 
-static anima_status name_by_stem(anima_shelf *shelf)
+static anima_status name_by_stem(anima_file_index *shelf)
 {
     anima_names owners = {0}; /* each stem to its one item, or to the shelf if it has more */
     anima_status status = ANIMA_OK;
     for (uint32_t i = 0; status == ANIMA_OK && i < shelf->items.count; i++) {
-        anima_shelved *item = shelf->items.items[i];
+        anima_indexed_file *item = shelf->items.items[i];
         const void *owner = anima_names_find(&owners, item->stem) ? (void *)shelf : item;
         if (!item->name && !anima_names_put(&owners, item->stem, owner))
             status = no_memory(shelf);
     }
     for (uint32_t i = 0; status == ANIMA_OK && i < shelf->items.count; i++) {
-        anima_shelved *item = shelf->items.items[i];
+        anima_indexed_file *item = shelf->items.items[i];
         if (anima_names_find(&owners, item->stem) == item)
             status = claim(shelf, item, item->stem);
     }
@@ -193,9 +197,9 @@ static anima_status name_by_stem(anima_shelf *shelf)
 }
 
 /* Paths too can be equal, once their invalid bytes are mended. */
-static anima_status name_by_path(anima_shelf *shelf, anima_shelved *item)
+static anima_status name_by_path(anima_file_index *shelf, anima_indexed_file *item)
 {
-    ANIMA_TRY(anima_shelf_propose(shelf, item, item->file));
+    ANIMA_TRY(anima_file_index_offer_name(shelf, item, item->file));
     ANIMA_TRY(claim(shelf, item, item->file));
     for (uint32_t number = (uint32_t)item->index + 1; !item->name; number += shelf->items.count)
         ANIMA_TRY(claim(shelf, item,
@@ -203,14 +207,15 @@ static anima_status name_by_path(anima_shelf *shelf, anima_shelved *item)
     return ANIMA_OK;
 }
 
-static anima_status alias_stem(anima_shelf *shelf, const anima_shelved *item, const char *file)
+static anima_status alias_stem(anima_file_index *shelf, const anima_indexed_file *item,
+                               const char *file)
 {
     const char *stem = file ? without_ending(shelf, file) : NULL;
-    return stem ? anima_shelf_alias(shelf, item, stem) : no_memory(shelf);
+    return stem ? anima_file_index_alias(shelf, item, stem) : no_memory(shelf);
 }
 
 /* A garbled name answers as the disk has it, and as whatever it may have been. */
-static anima_status alias_disk_name(anima_shelf *shelf, const anima_shelved *item)
+static anima_status alias_disk_name(anima_file_index *shelf, const anima_indexed_file *item)
 {
     anima_model_folder *folder = shelf->folder;
     if (strcmp(item->disk_name, anima_path_base(item->file)) != 0)
@@ -225,13 +230,13 @@ static anima_status alias_disk_name(anima_shelf *shelf, const anima_shelved *ite
     return ANIMA_OK;
 }
 
-static anima_status publish_clips(const anima_shelf *shelf, anima_model *model)
+static anima_status publish_clips(const anima_file_index *shelf, anima_model *model)
 {
     model->clips = ANIMA_NEW(&model->arena, anima_clip, shelf->items.count);
     if (!model->clips)
         return no_memory(shelf);
     for (; model->clip_count < shelf->items.count; model->clip_count++) {
-        anima_shelved *item = shelf->items.items[model->clip_count];
+        anima_indexed_file *item = shelf->items.items[model->clip_count];
         item->clip.name = item->name;
         item->clip.file = item->file;
         model->clips[model->clip_count] = item->clip;
@@ -239,13 +244,13 @@ static anima_status publish_clips(const anima_shelf *shelf, anima_model *model)
     return ANIMA_OK;
 }
 
-static anima_status publish_expressions(const anima_shelf *shelf, anima_model *model)
+static anima_status publish_expressions(const anima_file_index *shelf, anima_model *model)
 {
     model->expressions = ANIMA_NEW(&model->arena, anima_expression, shelf->items.count);
     if (!model->expressions)
         return no_memory(shelf);
     for (; model->expression_count < shelf->items.count; model->expression_count++) {
-        anima_shelved *item = shelf->items.items[model->expression_count];
+        anima_indexed_file *item = shelf->items.items[model->expression_count];
         item->expression.name = item->name;
         item->expression.file = item->file;
         model->expressions[model->expression_count] = item->expression;
@@ -253,24 +258,25 @@ static anima_status publish_expressions(const anima_shelf *shelf, anima_model *m
     return ANIMA_OK;
 }
 
-anima_status anima_shelf_publish(anima_shelf *shelf)
+anima_status anima_file_index_publish(anima_file_index *shelf)
 {
     ANIMA_TRY(name_by_stem(shelf));
     for (uint32_t i = 0; i < shelf->items.count; i++) {
-        anima_shelved *item = shelf->items.items[i];
+        anima_indexed_file *item = shelf->items.items[i];
         if (!item->name)
             ANIMA_TRY(name_by_path(shelf, item));
-        ANIMA_TRY(anima_shelf_alias(shelf, item, item->stem));
+        ANIMA_TRY(anima_file_index_alias(shelf, item, item->stem));
     }
     for (uint32_t i = 0; i < shelf->items.count; i++)
         ANIMA_TRY(alias_disk_name(shelf, shelf->items.items[i]));
     anima_model *model = shelf->folder->main.model;
-    return shelf->kind == ANIMA_MOTION_SHELF ? publish_clips(shelf, model)
+    return shelf->kind == ANIMA_MOTION_FILES ? publish_clips(shelf, model)
                                              : publish_expressions(shelf, model);
 }
 
 /* Gives a published item the sound name of its file. Its garbled name stays as an alias. */
-static anima_status rename_item(anima_shelf *shelf, anima_shelved *item, const char *sound_name)
+static anima_status rename_item(anima_file_index *shelf, anima_indexed_file *item,
+                                const char *sound_name)
 {
     const char *old_name = item->name, *stem = without_ending(shelf, sound_name);
     item->file =
@@ -284,19 +290,19 @@ static anima_status rename_item(anima_shelf *shelf, anima_shelved *item, const c
         ANIMA_TRY(claim(shelf, item, stem));
     }
     anima_model *model = shelf->folder->main.model;
-    if (shelf->kind == ANIMA_MOTION_SHELF) {
+    if (shelf->kind == ANIMA_MOTION_FILES) {
         model->clips[item->index].name = item->name;
         model->clips[item->index].file = item->file;
     } else {
         model->expressions[item->index].name = item->name;
         model->expressions[item->index].file = item->file;
     }
-    ANIMA_TRY(anima_shelf_alias(shelf, item, old_name));
-    return anima_shelf_alias(shelf, item, stem);
+    ANIMA_TRY(anima_file_index_alias(shelf, item, old_name));
+    return anima_file_index_alias(shelf, item, stem);
 }
 
 /* *item may have a fault. */
-static anima_status find_file(anima_shelf *shelf, const char *file, anima_shelved **item)
+static anima_status find_file(anima_file_index *shelf, const char *file, anima_indexed_file **item)
 {
     const char *base = base_name(shelf, file), *folded = folded_base_name(shelf, file);
     if (!base || !folded)
@@ -312,26 +318,28 @@ static anima_status find_file(anima_shelf *shelf, const char *file, anima_shelve
     return *item && !(*item)->fault ? rename_item(shelf, *item, base) : ANIMA_OK;
 }
 
-anima_status anima_shelf_match(anima_shelf *shelf, const char *file, const anima_shelved **item)
+anima_status anima_file_index_match(anima_file_index *shelf, const char *file,
+                                    const anima_indexed_file **item)
 {
-    anima_shelved *found;
+    anima_indexed_file *found;
     ANIMA_TRY(find_file(shelf, file, &found));
     *item = found && !found->fault ? found : NULL;
     return ANIMA_OK;
 }
 
-anima_status anima_shelf_alias_fault(anima_shelf *shelf, const char *file, const char *name)
+anima_status anima_file_index_alias_fault(anima_file_index *shelf, const char *file,
+                                          const char *name)
 {
-    anima_shelved *found;
+    anima_indexed_file *found;
     ANIMA_TRY(find_file(shelf, file, &found));
     if (found)
         return found->fault ? alias_fault(shelf, found, name) : ANIMA_OK;
-    anima_shelved missing = {.fault =
-                                 anima_arena_format(model_arena(shelf), "%s: no such file", file)};
+    anima_indexed_file missing = {
+        .fault = anima_arena_format(model_arena(shelf), "%s: no such file", file)};
     return missing.fault ? alias_fault(shelf, &missing, name) : no_memory(shelf);
 }
 
-void anima_shelf_free(anima_shelf *shelf)
+void anima_file_index_free(anima_file_index *shelf)
 {
     free(shelf->items.items);
     anima_names_free(&shelf->by_identity);

@@ -20,15 +20,16 @@ static anima_status is_for_another(anima_model_folder *folder, const char *model
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
-anima_status anima_vtube_need_file(anima_shelf *shelf, const char *file, const anima_shelved **item)
+anima_status anima_vtube_need_file(anima_file_index *shelf, const char *file,
+                                   const anima_indexed_file **item)
 {
-    ANIMA_TRY(anima_shelf_match(shelf, file, item));
+    ANIMA_TRY(anima_file_index_match(shelf, file, item));
     if (!*item)
         return anima_fail(shelf->folder->main.err, ANIMA_IO, "no file named %s was loaded", file);
     return ANIMA_OK;
 }
 
-anima_status anima_vtube_copy_text(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, const char *key,
                                    const char **text)
 {
     if (!anima_member_text(object, key))
@@ -40,17 +41,17 @@ anima_status anima_vtube_copy_text(const anima_reading *in, const cJSON *object,
 }
 
 /* Leaves *motion alone if it is set already. */
-static anima_status read_idle(anima_repertoire *repertoire, const anima_reading *in,
+static anima_status read_idle(anima_animation_files *repertoire, const anima_parser *in,
                               const cJSON *references, const char *key, const char **motion)
 {
     const char *file = anima_member_text(references, key);
     if (!file || *motion)
         return ANIMA_OK;
-    const anima_shelved *clip;
+    const anima_indexed_file *clip;
     anima_status status = anima_vtube_need_file(&repertoire->motions, file, &clip);
     if (status == ANIMA_OK)
         *motion = clip->name;
-    return anima_reading_settle(in, status, "%s", key);
+    return anima_parser_skip_bad(in, status, "%s", key);
 }
 
 static bool plays_only(const anima_group *group, int32_t clip)
@@ -62,7 +63,7 @@ static bool plays_only(const anima_group *group, int32_t clip)
 }
 
 /* The model's own idle group comes first. */
-static anima_status warn_of_idle(anima_repertoire *repertoire, const anima_reading *in,
+static anima_status warn_of_idle(anima_animation_files *repertoire, const anima_parser *in,
                                  const char *file)
 {
     const anima_model *model = in->model;
@@ -72,40 +73,40 @@ static anima_status warn_of_idle(anima_repertoire *repertoire, const anima_readi
             group = &model->groups[i];
     if (!group)
         return ANIMA_OK;
-    const anima_shelved *clip;
-    ANIMA_TRY(anima_shelf_match(&repertoire->motions, file, &clip));
+    const anima_indexed_file *clip;
+    ANIMA_TRY(anima_file_index_match(&repertoire->motions, file, &clip));
     if (clip && plays_only(group, clip->index))
         return ANIMA_OK;
-    return anima_reading_note(
+    return anima_parser_warn(
         in, "IdleAnimation %s gives way to the group %s; layer.set can make it the idle", file,
         group->name);
 }
 
-static anima_status read_range(const anima_reading *in, const cJSON *item, const char *lower,
+static anima_status read_range(const anima_parser *in, const cJSON *item, const char *lower,
                                const char *upper, float range[2])
 {
     ANIMA_TRY(anima_need_float(in, item, lower, ANIMA_MAX_VALUE, &range[0]));
     return anima_need_float(in, item, upper, ANIMA_MAX_VALUE, &range[1]);
 }
 
-static anima_status warn_of_mapping(const anima_reading *in, const anima_vtube_mapping *mapping)
+static anima_status warn_of_mapping(const anima_parser *in, const anima_vtube_mapping *mapping)
 {
     const char *id = in->model->params[mapping->slot].id;
     if (mapping->blinks && !anima_slots_have(in->model->blink_eyes, mapping->slot))
-        ANIMA_TRY(anima_reading_note(in, "UseBlinking moves %s only while a face is tracked", id));
+        ANIMA_TRY(anima_parser_warn(in, "UseBlinking moves %s only while a face is tracked", id));
     if (mapping->breathes || !*mapping->input)
         return ANIMA_OK;
     if (mapping->from[0] == mapping->from[1])
-        return anima_reading_note(
+        return anima_parser_warn(
             in, "%s does not follow %s, since InputRangeLower and InputRangeUpper are equal", id,
             mapping->input);
     if (!anima_is_tracked_name(mapping->input))
-        return anima_reading_note(in, "%s follows %s, which no tracker gives; a plugin may", id,
-                                  mapping->input);
+        return anima_parser_warn(in, "%s follows %s, which no tracker gives; a plugin may", id,
+                                 mapping->input);
     return ANIMA_OK;
 }
 
-static anima_status read_mapping(const anima_reading *in, const cJSON *item, anima_vtube *vtube)
+static anima_status read_mapping(const anima_parser *in, const cJSON *item, anima_vtube *vtube)
 {
     const char *output = anima_member_text(item, "OutputLive2D");
     anima_vtube_mapping mapping = {
@@ -117,11 +118,11 @@ static anima_status read_mapping(const anima_reading *in, const cJSON *item, ani
     ANIMA_TRY(anima_vtube_copy_text(in, item, "Input", &mapping.input));
     ANIMA_TRY(read_range(in, item, "InputRangeLower", "InputRangeUpper", mapping.from));
     ANIMA_TRY(read_range(in, item, "OutputRangeLower", "OutputRangeUpper", mapping.to));
-    ANIMA_TRY(anima_allow_number(in, item, "Smoothing", 0, 100, &smoothing));
-    ANIMA_TRY(anima_allow_flag(in, item, "ClampInput", &mapping.clamps));
-    ANIMA_TRY(anima_allow_flag(in, item, "ClampOutput", &clamps_output));
-    ANIMA_TRY(anima_allow_flag(in, item, "UseBreathing", &mapping.breathes));
-    ANIMA_TRY(anima_allow_flag(in, item, "UseBlinking", &mapping.blinks));
+    ANIMA_TRY(anima_optional_number(in, item, "Smoothing", 0, 100, &smoothing));
+    ANIMA_TRY(anima_optional_flag(in, item, "ClampInput", &mapping.clamps));
+    ANIMA_TRY(anima_optional_flag(in, item, "ClampOutput", &clamps_output));
+    ANIMA_TRY(anima_optional_flag(in, item, "UseBreathing", &mapping.breathes));
+    ANIMA_TRY(anima_optional_flag(in, item, "UseBlinking", &mapping.blinks));
     mapping.smoothing = (float)smoothing;
     mapping.clamps |= clamps_output;
     vtube->mappings[vtube->mapping_count++] = mapping;
@@ -129,28 +130,28 @@ static anima_status read_mapping(const anima_reading *in, const cJSON *item, ani
     return warn_of_mapping(in, &mapping);
 }
 
-static anima_status read_tables(anima_repertoire *repertoire, const anima_reading *in,
+static anima_status read_tables(anima_animation_files *repertoire, const anima_parser *in,
                                 const cJSON *document, anima_vtube *vtube)
 {
     anima_items mappings, hotkeys;
-    ANIMA_TRY(anima_allow_items(in, document, "ParameterSettings", &mappings));
-    ANIMA_TRY(anima_allow_items(in, document, "Hotkeys", &hotkeys));
+    ANIMA_TRY(anima_optional_items(in, document, "ParameterSettings", &mappings));
+    ANIMA_TRY(anima_optional_items(in, document, "Hotkeys", &hotkeys));
     vtube->mappings = ANIMA_NEW(in->arena, anima_vtube_mapping, mappings.count);
     vtube->hotkeys = ANIMA_NEW(in->arena, anima_hotkey, hotkeys.count);
     if (!vtube->mappings || !vtube->hotkeys)
         return anima_no_memory(in->err);
     unsigned index = 0;
     for (const cJSON *item = mappings.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, read_mapping(in, item, vtube), "ParameterSettings[%u]",
-                                       index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, read_mapping(in, item, vtube), "ParameterSettings[%u]",
+                                        index++));
     index = 0;
     for (const cJSON *item = hotkeys.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, anima_vtube_read_hotkey(repertoire, in, item, vtube),
-                                       "Hotkeys[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_read_hotkey(repertoire, in, item, vtube),
+                                        "Hotkeys[%u]", index++));
     return ANIMA_OK;
 }
 
-anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read(anima_animation_files *repertoire, const anima_parser *in,
                               const cJSON *document)
 {
     const cJSON *references = anima_member(document, "FileReferences");
@@ -161,20 +162,20 @@ anima_status anima_vtube_read(anima_repertoire *repertoire, const anima_reading 
     anima_vtube vtube = {.file = anima_arena_text(in->arena, in->file)};
     if (!vtube.file)
         return anima_no_memory(in->err);
-    ANIMA_TRY(
-        anima_reading_settle(in, anima_vtube_copy_text(in, document, "Name", &vtube.name), "Name"));
-    ANIMA_TRY(anima_reading_settle(
+    ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_copy_text(in, document, "Name", &vtube.name),
+                                    "Name"));
+    ANIMA_TRY(anima_parser_skip_bad(
         in, anima_vtube_copy_text(in, document, "ModelID", &vtube.model_id), "ModelID"));
     ANIMA_TRY(read_idle(repertoire, in, references, "IdleAnimation", &in->model->idle));
     ANIMA_TRY(
         read_idle(repertoire, in, references, "IdleAnimationWhenTrackingLost", &vtube.lost_idle));
-    ANIMA_TRY(anima_allow_number(in, anima_member(document, "GeneralSettings"),
-                                 "TimeUntilTrackingLostIdleAnimation", 0, ANIMA_MAX_SECONDS,
-                                 &vtube.lost_idle_after));
+    ANIMA_TRY(anima_optional_number(in, anima_member(document, "GeneralSettings"),
+                                    "TimeUntilTrackingLostIdleAnimation", 0, ANIMA_MAX_SECONDS,
+                                    &vtube.lost_idle_after));
     ANIMA_TRY(read_tables(repertoire, in, document, &vtube));
     if (in->model->vtube.file)
-        return anima_reading_note(in, "its mappings, hotkeys and settings give way to those of %s",
-                                  in->model->vtube.file);
+        return anima_parser_warn(in, "its mappings, hotkeys and settings give way to those of %s",
+                                 in->model->vtube.file);
     ANIMA_TRY(warn_of_idle(repertoire, in, anima_member_text(references, "IdleAnimation")));
     ANIMA_TRY(anima_vtube_read_settings(repertoire, in, document, &vtube));
     in->model->vtube = vtube;

@@ -5,20 +5,20 @@
 
 #include "core/import/live2d/repertoire.h"
 
-/* As anima_shelf_match, but fails if there is none. */
-anima_status anima_vtube_need_file(anima_shelf *shelf, const char *file,
-                                   const anima_shelved **item);
+/* As anima_file_index_match, but fails if there is none. */
+anima_status anima_vtube_need_file(anima_file_index *shelf, const char *file,
+                                   const anima_indexed_file **item);
 
 /* Copies a field into the model. Leaves *text alone if the field is absent. */
-anima_status anima_vtube_copy_text(const anima_reading *in, const cJSON *object, const char *key,
+anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, const char *key,
                                    const char **text);
 
 /* Appends an item of Hotkeys to vtube->hotkeys, which must have room. */
-anima_status anima_vtube_read_hotkey(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read_hotkey(anima_animation_files *repertoire, const anima_parser *in,
                                      const cJSON *item, anima_vtube *vtube);
 
 /* The saved position and expressions, the movement, and the physics. */
-anima_status anima_vtube_read_settings(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read_settings(anima_animation_files *repertoire, const anima_parser *in,
                                        const cJSON *document, anima_vtube *vtube);
 
 #endif

@@ -21,40 +21,40 @@ static anima_hotkey_kind kind_of(const char *action)
     return ANIMA_HOTKEY_OTHER;
 }
 
-static anima_status read_behaviour(const anima_reading *in, const cJSON *item, anima_hotkey *hotkey)
+static anima_status read_behaviour(const anima_parser *in, const cJSON *item, anima_hotkey *hotkey)
 {
     bool timed = false;
     double button = -1;
-    ANIMA_TRY(anima_allow_number(in, item, "FadeSecondsAmount", -ANIMA_MAX_SECONDS,
-                                 ANIMA_MAX_SECONDS, &hotkey->fade));
-    ANIMA_TRY(anima_allow_flag(in, item, "DeactivateAfterSeconds", &timed));
+    ANIMA_TRY(anima_optional_number(in, item, "FadeSecondsAmount", -ANIMA_MAX_SECONDS,
+                                    ANIMA_MAX_SECONDS, &hotkey->fade));
+    ANIMA_TRY(anima_optional_flag(in, item, "DeactivateAfterSeconds", &timed));
     if (timed)
-        ANIMA_TRY(anima_allow_number(in, item, "DeactivateAfterSecondsAmount", 0, ANIMA_MAX_SECONDS,
-                                     &hotkey->duration));
-    ANIMA_TRY(anima_allow_flag(in, item, "StopsOnLastFrame", &hotkey->holds));
-    ANIMA_TRY(anima_allow_flag(in, item, "DeactivateAfterKeyUp", &hotkey->while_pressed));
-    ANIMA_TRY(anima_allow_flag(in, item, "IsActive", &hotkey->active));
-    ANIMA_TRY(anima_allow_number(in, anima_member(item, "Triggers"), "ScreenButton", -1, INT16_MAX,
-                                 &button));
+        ANIMA_TRY(anima_optional_number(in, item, "DeactivateAfterSecondsAmount", 0,
+                                        ANIMA_MAX_SECONDS, &hotkey->duration));
+    ANIMA_TRY(anima_optional_flag(in, item, "StopsOnLastFrame", &hotkey->holds));
+    ANIMA_TRY(anima_optional_flag(in, item, "DeactivateAfterKeyUp", &hotkey->while_pressed));
+    ANIMA_TRY(anima_optional_flag(in, item, "IsActive", &hotkey->active));
+    ANIMA_TRY(anima_optional_number(in, anima_member(item, "Triggers"), "ScreenButton", -1,
+                                    INT16_MAX, &button));
     hotkey->fade = hotkey->fade < 0 ? ANIMA_UNSET : hotkey->fade;
     hotkey->screen_button = button >= 1 ? (int)button : -1;
     return ANIMA_OK;
 }
 
-static anima_status read_keys(const anima_reading *in, const cJSON *triggers, anima_hotkey *hotkey)
+static anima_status read_keys(const anima_parser *in, const cJSON *triggers, anima_hotkey *hotkey)
 {
     static const char *const fields[ANIMA_HOTKEY_KEYS] = {"Trigger1", "Trigger2", "Trigger3"};
     for (size_t i = 0; i < ANIMA_COUNT(fields); i++) {
         const char *key = NULL;
-        ANIMA_TRY(anima_reading_recover(in, anima_vtube_copy_text(in, triggers, fields[i], &key),
-                                        "skipped the field"));
+        ANIMA_TRY(anima_parser_recover(in, anima_vtube_copy_text(in, triggers, fields[i], &key),
+                                       "skipped the field"));
         if (key)
             hotkey->keys[hotkey->key_count++] = key;
     }
     return ANIMA_OK;
 }
 
-static anima_status warn_of_hotkey(const anima_reading *in, const cJSON *item,
+static anima_status warn_of_hotkey(const anima_parser *in, const cJSON *item,
                                    const anima_hotkey *hotkey, uint32_t index)
 {
     const cJSON *gesture = anima_member(item, "HandGestureSettings");
@@ -78,24 +78,24 @@ static anima_status warn_of_hotkey(const anima_reading *in, const cJSON *item,
     };
     for (size_t i = 0; acts && i < ANIMA_COUNT(gaps); i++)
         if (gaps[i].applies)
-            ANIMA_TRY(anima_reading_note(in, "Hotkeys[%u] \"%s\": %s %s", index, hotkey->name,
-                                         gaps[i].setting, gaps[i].effect));
+            ANIMA_TRY(anima_parser_warn(in, "Hotkeys[%u] \"%s\": %s %s", index, hotkey->name,
+                                        gaps[i].setting, gaps[i].effect));
     return ANIMA_OK;
 }
 
-static anima_status find_target(anima_repertoire *repertoire, anima_hotkey *hotkey)
+static anima_status find_target(anima_animation_files *repertoire, anima_hotkey *hotkey)
 {
     bool is_motion = anima_path_ends_with(hotkey->file, ANIMA_MOTION_ENDING);
     if (!is_motion && !anima_path_ends_with(hotkey->file, ANIMA_EXPRESSION_ENDING))
         return ANIMA_OK; /* other hotkeys name backgrounds, items and models */
-    anima_shelf *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
-    const anima_shelved *item;
+    anima_file_index *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
+    const anima_indexed_file *item;
     ANIMA_TRY(anima_vtube_need_file(shelf, hotkey->file, &item));
     hotkey->target = item->name;
-    return *hotkey->name ? anima_shelf_alias(shelf, item, hotkey->name) : ANIMA_OK;
+    return *hotkey->name ? anima_file_index_alias(shelf, item, hotkey->name) : ANIMA_OK;
 }
 
-anima_status anima_vtube_read_hotkey(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read_hotkey(anima_animation_files *repertoire, const anima_parser *in,
                                      const cJSON *item, anima_vtube *vtube)
 {
     anima_hotkey hotkey = {"", "", "", "", .fade = ANIMA_UNSET, .active = true};

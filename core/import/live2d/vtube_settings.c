@@ -12,14 +12,14 @@
 
 #define MAX_SLIDER 100
 
-static anima_status allow_value(const anima_reading *in, const cJSON *object, const char *key,
+static anima_status allow_value(const anima_parser *in, const cJSON *object, const char *key,
                                 double *value)
 {
-    return anima_allow_number(in, object, key, -ANIMA_MAX_VALUE, ANIMA_MAX_VALUE, value);
+    return anima_optional_number(in, object, key, -ANIMA_MAX_VALUE, ANIMA_MAX_VALUE, value);
 }
 
 /* A Unity transform: its rotation is a quaternion about z, which turns anticlockwise. */
-static anima_status read_position(const anima_reading *in, const cJSON *saved,
+static anima_status read_position(const anima_parser *in, const cJSON *saved,
                                   anima_vtube_start *start)
 {
     double x = 0, y = 0, z = 0, w = 1, scale = 1;
@@ -38,44 +38,45 @@ static anima_status read_position(const anima_reading *in, const cJSON *saved,
     return ANIMA_OK;
 }
 
-static anima_status read_movement(const anima_reading *in, const cJSON *settings,
+static anima_status read_movement(const anima_parser *in, const cJSON *settings,
                                   anima_vtube_movement movement[3])
 {
     static const char *const keys[3][2] = {
         {"X", "SmoothingX"}, {"Y", "SmoothingY"}, {"Z", "SmoothingZ"}};
     bool used = false;
-    ANIMA_TRY(anima_allow_flag(in, settings, "Use", &used));
+    ANIMA_TRY(anima_optional_flag(in, settings, "Use", &used));
     for (size_t axis = 0; used && axis < ANIMA_COUNT(keys); axis++) {
         double amount = 0, smoothing = 0;
         ANIMA_TRY(
-            anima_allow_number(in, settings, keys[axis][0], -MAX_SLIDER, MAX_SLIDER, &amount));
-        ANIMA_TRY(anima_allow_number(in, settings, keys[axis][1], 0, MAX_SLIDER, &smoothing));
+            anima_optional_number(in, settings, keys[axis][0], -MAX_SLIDER, MAX_SLIDER, &amount));
+        ANIMA_TRY(anima_optional_number(in, settings, keys[axis][1], 0, MAX_SLIDER, &smoothing));
         movement[axis] = (anima_vtube_movement){(float)amount, (float)smoothing};
     }
     return ANIMA_OK;
 }
 
-static anima_status find_expression(anima_shelf *expressions, const cJSON *file, uint32_t *index)
+static anima_status find_expression(anima_file_index *expressions, const cJSON *file,
+                                    uint32_t *index)
 {
     if (!cJSON_IsString(file))
         return anima_fail(expressions->folder->main.err, ANIMA_BAD_VALUE,
                           "it must be the name of a file");
-    const anima_shelved *item;
+    const anima_indexed_file *item;
     ANIMA_TRY(anima_vtube_need_file(expressions, file->valuestring, &item));
     *index = (uint32_t)item->index;
     return ANIMA_OK;
 }
 
-static anima_status read_expressions(anima_shelf *expressions, const anima_reading *in,
+static anima_status read_expressions(anima_file_index *expressions, const anima_parser *in,
                                      const cJSON *document, anima_vtube_start *start)
 {
     anima_items files;
     bool saves = true;
-    ANIMA_TRY(anima_allow_items(in, document, "SavedActiveExpressions", &files));
-    ANIMA_TRY(anima_allow_flag(in, anima_member(document, "GeneralSettings"),
-                               "EnableExpressionSaving", &saves));
+    ANIMA_TRY(anima_optional_items(in, document, "SavedActiveExpressions", &files));
+    ANIMA_TRY(anima_optional_flag(in, anima_member(document, "GeneralSettings"),
+                                  "EnableExpressionSaving", &saves));
     if (files.count > 0 && !saves)
-        return anima_reading_note(
+        return anima_parser_warn(
             in, "SavedActiveExpressions stay off, since EnableExpressionSaving is false");
     uint32_t *found = ANIMA_NEW(in->arena, uint32_t, files.count);
     if (!found)
@@ -85,33 +86,32 @@ static anima_status read_expressions(anima_shelf *expressions, const anima_readi
     for (const cJSON *file = files.first; file; file = file->next) {
         anima_status status = find_expression(expressions, file, &found[start->expression_count]);
         start->expression_count += status == ANIMA_OK;
-        ANIMA_TRY(anima_reading_settle(in, status, "SavedActiveExpressions[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, status, "SavedActiveExpressions[%u]", index++));
     }
     return ANIMA_OK;
 }
 
-static anima_status warn_of_physics(const anima_reading *in, const cJSON *settings)
+static anima_status warn_of_physics(const anima_parser *in, const cJSON *settings)
 {
     /* Live2DPhysicsFPS is an index into these; the next, and usual, one fixes no rate. */
     static const float rates[] = {30, 60, 120};
     if (cJSON_IsTrue(anima_member(settings, "UseLegacyPhysics")))
-        ANIMA_TRY(anima_reading_note(
+        ANIMA_TRY(anima_parser_warn(
             in, "UseLegacyPhysics is ignored, so the physics file's output weights count"));
     if (cJSON_GetNumberValue(anima_member(settings, "DraggingPhysicsStrength")) > 0)
-        ANIMA_TRY(anima_reading_note(
+        ANIMA_TRY(anima_parser_warn(
             in, "DraggingPhysicsStrength is ignored, so moving the avatar swings nothing"));
     double choice = cJSON_GetNumberValue(anima_member(settings, "Live2DPhysicsFPS"));
     for (size_t i = 0; i < ANIMA_COUNT(rates); i++)
         if (choice == (double)i && in->model->physics.fps != rates[i])
-            return anima_reading_note(
-                in,
-                "Live2DPhysicsFPS asks for %g steps a second, and is ignored; "
-                "Meta.Fps in the physics file sets them",
-                (double)rates[i]);
+            return anima_parser_warn(in,
+                                     "Live2DPhysicsFPS asks for %g steps a second, and is ignored; "
+                                     "Meta.Fps in the physics file sets them",
+                                     (double)rates[i]);
     return ANIMA_OK;
 }
 
-static anima_status read_multiplier(const anima_reading *in, const cJSON *item,
+static anima_status read_multiplier(const anima_parser *in, const cJSON *item,
                                     anima_physics_factor factor)
 {
     anima_pendulums *physics = &in->model->physics;
@@ -126,7 +126,7 @@ static anima_status read_multiplier(const anima_reading *in, const cJSON *item,
     return ANIMA_OK;
 }
 
-static anima_status read_levels(const anima_reading *in, const cJSON *document,
+static anima_status read_levels(const anima_parser *in, const cJSON *document,
                                 anima_physics_factor factor)
 {
     static const struct {
@@ -139,33 +139,33 @@ static anima_status read_levels(const anima_reading *in, const cJSON *document,
                                 ANIMA_VTUBE_UNIT_WIND},
     };
     double slider = ANIMA_UNSET;
-    ANIMA_TRY(anima_allow_number(in, anima_member(document, "PhysicsSettings"), keys[factor].slider,
-                                 0, MAX_SLIDER, &slider));
+    ANIMA_TRY(anima_optional_number(in, anima_member(document, "PhysicsSettings"),
+                                    keys[factor].slider, 0, MAX_SLIDER, &slider));
     if (slider >= 0)
         in->model->physics.presets[factor] =
             (anima_physics_level){true, (float)(slider / keys[factor].unit)};
     anima_items items;
-    ANIMA_TRY(anima_allow_items(in, anima_member(document, "PhysicsCustomizationSettings"),
-                                keys[factor].multipliers, &items));
+    ANIMA_TRY(anima_optional_items(in, anima_member(document, "PhysicsCustomizationSettings"),
+                                   keys[factor].multipliers, &items));
     unsigned index = 0;
     for (const cJSON *item = items.first; item; item = item->next)
-        ANIMA_TRY(anima_reading_settle(in, read_multiplier(in, item, factor), "%s[%u]",
-                                       keys[factor].multipliers, index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, read_multiplier(in, item, factor), "%s[%u]",
+                                        keys[factor].multipliers, index++));
     return ANIMA_OK;
 }
 
-static anima_status read_physics(const anima_reading *in, const cJSON *document)
+static anima_status read_physics(const anima_parser *in, const cJSON *document)
 {
     const cJSON *settings = anima_member(document, "PhysicsSettings");
     bool used = true;
-    ANIMA_TRY(anima_allow_flag(in, settings, "Use", &used));
+    ANIMA_TRY(anima_optional_flag(in, settings, "Use", &used));
     in->model->physics.starts_off = !used;
     ANIMA_TRY(read_levels(in, document, ANIMA_PHYSICS_STRENGTH));
     ANIMA_TRY(read_levels(in, document, ANIMA_PHYSICS_WIND));
     return used && in->model->physics.chain_count > 0 ? warn_of_physics(in, settings) : ANIMA_OK;
 }
 
-static anima_status warn_of_lists(const anima_reading *in, const cJSON *document)
+static anima_status warn_of_lists(const anima_parser *in, const cJSON *document)
 {
     static const struct {
         const char *parent, *key, *effect;
@@ -178,15 +178,15 @@ static anima_status warn_of_lists(const anima_reading *in, const cJSON *document
     for (size_t i = 0; i < ANIMA_COUNT(lists); i++) {
         const cJSON *parent = lists[i].parent ? anima_member(document, lists[i].parent) : document;
         if (cJSON_GetArraySize(anima_member(parent, lists[i].key)) > 0)
-            ANIMA_TRY(anima_reading_note(in, "%s is ignored; %s", lists[i].key, lists[i].effect));
+            ANIMA_TRY(anima_parser_warn(in, "%s is ignored; %s", lists[i].key, lists[i].effect));
     }
     return ANIMA_OK;
 }
 
-anima_status anima_vtube_read_settings(anima_repertoire *repertoire, const anima_reading *in,
+anima_status anima_vtube_read_settings(anima_animation_files *repertoire, const anima_parser *in,
                                        const cJSON *document, anima_vtube *vtube)
 {
-    ANIMA_TRY(anima_reading_settle(
+    ANIMA_TRY(anima_parser_skip_bad(
         in, read_position(in, anima_member(document, "SavedModelPosition"), &vtube->start),
         "SavedModelPosition"));
     ANIMA_TRY(read_movement(in, anima_member(document, "ModelPositionMovement"), vtube->movement));

@@ -6,30 +6,30 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ANIMA_CACHE_LINE = 64, ANIMA_FETCHED_AT_ONCE = 2 };
+enum { ANIMA_CACHE_LINE = 64, ANIMA_PREFETCH_LINES = 2 };
 
 typedef struct {
     const char *block;
-    const uint32_t *next, *end; /* offsets into it: a multiple of ANIMA_FETCHED_AT_ONCE of them */
-} anima_fetcher;
+    const uint32_t *next, *end; /* offsets into it: a multiple of ANIMA_PREFETCH_LINES of them */
+} anima_prefetcher;
 
 /* GCC takes a function that only prefetches for one that does nothing, and drops calls to it. */
-#define ANIMA_FETCHES static inline __attribute__((always_inline))
+#define ANIMA_PREFETCH_INLINE static inline __attribute__((always_inline))
 
-ANIMA_FETCHES void anima_fetch_range(const void *start, size_t from, size_t to)
+ANIMA_PREFETCH_INLINE void anima_prefetch_range(const void *start, size_t from, size_t to)
 {
 #pragma GCC unroll 4
     for (size_t at = from; at < to; at += ANIMA_CACHE_LINE)
         __builtin_prefetch((const char *)start + at);
 }
 
-ANIMA_FETCHES void anima_fetch_some(anima_fetcher *fetcher)
+ANIMA_PREFETCH_INLINE void anima_prefetch_some(anima_prefetcher *fetcher)
 {
     if (fetcher->next == fetcher->end)
         return;
-    for (int i = 0; i < ANIMA_FETCHED_AT_ONCE; i++)
+    for (int i = 0; i < ANIMA_PREFETCH_LINES; i++)
         __builtin_prefetch(fetcher->block + fetcher->next[i]);
-    fetcher->next += ANIMA_FETCHED_AT_ONCE;
+    fetcher->next += ANIMA_PREFETCH_LINES;
 }
 
 #endif

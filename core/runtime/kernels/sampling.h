@@ -102,10 +102,10 @@ typedef struct {
 
 /* The direct lanes are constant, so here they count as having no curve. */
 WIDE_INLINE void mix_located(const located_pack *found, size_t count, const float *low,
-                             const float *high, anima_fetcher *fetcher)
+                             const float *high, anima_prefetcher *fetcher)
 {
     for (const located_pack *end = found + count; found < end; found++) {
-        anima_fetch_some(fetcher);
+        anima_prefetch_some(fetcher);
         const anima_cubics *cubics = found->cubics;
         const float *weighted = found->lanes->weighted;
         float *row = found->row;
@@ -122,7 +122,7 @@ WIDE_INLINE void mix_located(const located_pack *found, size_t count, const floa
 
 /* Finds many spans before it samples any, so that their cache misses overlap. */
 static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
-                             const float *high, anima_fetcher *fetcher)
+                             const float *high, anima_prefetcher *fetcher)
 {
     located_pack found[128];
     size_t waiting = 0;
@@ -135,7 +135,7 @@ static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const f
                 waiting = 0;
             }
             uint32_t span = anima_pack_locate(pack, time);
-            anima_fetch_range(&pack->cubics[span], 0, sizeof(anima_cubics));
+            anima_prefetch_range(&pack->cubics[span], 0, sizeof(anima_cubics));
             found[waiting++] = (located_pack){&pack->cubics[span],
                                               pack->lanes,
                                               job->row,

@@ -136,7 +136,7 @@ static anima_status install(anima_avatar *avatar, anima_definition *definition,
     for (uint32_t i = 0; status == ANIMA_OK && i < count; i++)
         status = anima_channels_admit_playlist(avatar, points[i].playlist, err);
     if (status != ANIMA_OK) {
-        anima_channels_take_back(avatar, channel_count);
+        anima_channels_roll_back(avatar, channel_count);
         blend->points = old_points;
         blend->point_count = old_count;
     } else if (!old_points) {
@@ -224,7 +224,7 @@ static void prune(anima_avatar *avatar)
     }
 }
 
-anima_status anima_blends_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_blends_rebind(const anima_rebind *carry, anima_error *err)
 {
     for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
         const anima_blend *from = carry->from->definitions.items[i]->entry.blend;
@@ -241,8 +241,8 @@ anima_status anima_blends_carry(const anima_carry *carry, anima_error *err)
         definition->entry.blend = blend;
         for (uint32_t k = 0; k < from->point_count; k++) {
             blend->points[k] = from->points[k];
-            ANIMA_TRY(anima_playlist_carry(carry, from->points[k].playlist,
-                                           &blend->points[k].playlist, err));
+            ANIMA_TRY(anima_playlist_rebind(carry, from->points[k].playlist,
+                                            &blend->points[k].playlist, err));
         }
     }
     prune(carry->to);
@@ -251,23 +251,23 @@ anima_status anima_blends_carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_blend, 56);
-ANIMA_TRAVELS(anima_blend_point, 16);
-static void wire_blend(anima_wire *wire, anima_avatar *avatar, anima_blend *blend)
+ANIMA_ASSERT_SERIALIZED(anima_blend, 56);
+ANIMA_ASSERT_SERIALIZED(anima_blend_point, 16);
+static void wire_blend(anima_archive *wire, anima_avatar *avatar, anima_blend *blend)
 {
-    ANIMA_WIRE_BELOW(wire, blend->dimensions, 3);
-    ANIMA_WIRE(wire, blend->position);
-    ANIMA_WIRE_ARRAY(wire, blend->points, blend->point_count);
+    ANIMA_ARCHIVE_BELOW(wire, blend->dimensions, 3);
+    ANIMA_ARCHIVE(wire, blend->position);
+    ANIMA_ARCHIVE_ARRAY(wire, blend->points, blend->point_count);
     for (uint32_t i = 0; i < blend->point_count; i++) {
-        anima_wire_playlist(wire, avatar, &blend->points[i].playlist, false);
-        ANIMA_WIRE(wire, blend->points[i].position);
+        anima_archive_playlist(wire, avatar, &blend->points[i].playlist, false);
+        ANIMA_ARCHIVE(wire, blend->points[i].position);
     }
     anima_error err;
-    if (anima_arriving(wire))
-        anima_wire_try(wire, check_points(blend->points, blend->point_count, &err));
+    if (anima_archive_loaded(wire))
+        anima_archive_try(wire, check_points(blend->points, blend->point_count, &err));
 }
 
-void anima_blends_travel(anima_wire *wire, anima_avatar *avatar)
+void anima_blends_serialize(anima_archive *wire, anima_avatar *avatar)
 {
     const anima_definitions *all = &avatar->definitions;
     for (uint32_t i = 0; i < all->count; i++) {
@@ -278,9 +278,9 @@ void anima_blends_travel(anima_wire *wire, anima_avatar *avatar)
         wire_blend(wire, avatar, &all->items[i]->blend);
     }
     anima_error err;
-    if (!anima_arriving(wire) || !anima_wire_try(wire, size_blends(avatar, &err)))
+    if (!anima_archive_loaded(wire) || !anima_archive_try(wire, size_blends(avatar, &err)))
         return;
     anima_blends_refresh(avatar);
     for (uint32_t i = 0; i < all->count; i++)
-        anima_wire_check(wire, all->items[i]->motion || all->items[i]->blend.leaf_count > 0);
+        anima_archive_check(wire, all->items[i]->motion || all->items[i]->blend.leaf_count > 0);
 }

@@ -105,7 +105,7 @@ anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const
     if (strcmp(lender->name, avatar->model->name) == 0)
         return anima_model_playlist(avatar->model, name, playlist, err);
     ANIMA_TRY(anima_model_playlist(lender, name, &original, err));
-    return anima_crowd_borrow(avatar->block->crowd, lender, original, playlist, err);
+    return anima_pool_borrow(avatar->block->crowd, lender, original, playlist, err);
 }
 
 static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
@@ -124,7 +124,7 @@ static void drop_unused_versions(anima_avatar *avatar, anima_definition *definit
             link = &version->older;
         } else {
             *link = version->older;
-            anima_triggers_look_again(avatar);
+            anima_triggers_invalidate(avatar);
             free_version(version);
         }
     }
@@ -208,8 +208,8 @@ anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error 
     return ANIMA_OK;
 }
 
-anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist *from,
-                                  const anima_playlist **to, anima_error *err)
+anima_status anima_playlist_rebind(const anima_rebind *carry, const anima_playlist *from,
+                                   const anima_playlist **to, anima_error *err)
 {
     const anima_definition *definition = anima_definition_find(carry->from, from->name);
     if (definition && &definition->playlist == from) {
@@ -224,7 +224,7 @@ anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
-const anima_motion *anima_version_carried(const anima_avatar *to, const anima_play *play)
+const anima_motion *anima_rebound_version(const anima_avatar *to, const anima_play *play)
 {
     const anima_definition *definition = anima_definition_find(to, play->playlist->name);
     for (const anima_defined_motion *version = definition ? definition->motion : NULL; version;
@@ -244,7 +244,7 @@ static anima_status carry_versions(anima_avatar *to, anima_definition *definitio
     return add_version(to, definition, version->given, err);
 }
 
-anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_definitions_rebind(const anima_rebind *carry, anima_error *err)
 {
     for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
         const anima_definition *from = carry->from->definitions.items[i];
@@ -252,13 +252,13 @@ anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err)
         ANIMA_TRY(anima_definition_open(carry->to, from->playlist.name, &definition, err));
         ANIMA_TRY(carry_versions(carry->to, definition, from->motion, err));
     }
-    return anima_blends_carry(carry, err);
+    return anima_blends_rebind(carry, err);
 }
 
 /* The model that a playlist is of, or NULL for one of the avatar's own. */
 static const anima_model *source_of(const anima_avatar *avatar, const anima_playlist *playlist)
 {
-    const anima_crowd *crowd = avatar->block->crowd;
+    const anima_avatar_pool *crowd = avatar->block->crowd;
     for (uint32_t i = 0; playlist->from && i < crowd->loans.count; i++)
         if (&crowd->loans.items[i]->playlist == playlist)
             return crowd->loans.items[i]->lender;
@@ -266,25 +266,25 @@ static const anima_model *source_of(const anima_avatar *avatar, const anima_play
     return definition && &definition->playlist == playlist ? NULL : avatar->model;
 }
 
-void anima_wire_playlist(anima_wire *wire, anima_avatar *avatar, const anima_playlist **playlist,
-                         bool optional)
+void anima_archive_playlist(anima_archive *wire, anima_avatar *avatar,
+                            const anima_playlist **playlist, bool optional)
 {
-    if (optional && !anima_wire_whether(wire, *playlist != NULL))
+    if (optional && !anima_archive_bool(wire, *playlist != NULL))
         return;
     const anima_playlist *given = *playlist; /* NULL while reading */
     const anima_model *source = given ? source_of(avatar, given) : NULL;
     const char *name = given ? given->name : NULL;
     const char *from = source ? source->name : NULL;
     uint64_t digest = source ? source->digest : 0;
-    anima_wire_text(wire, &name);
-    anima_wire_text(wire, &from);
-    ANIMA_WIRE(wire, digest);
+    anima_archive_text(wire, &name);
+    anima_archive_text(wire, &from);
+    ANIMA_ARCHIVE(wire, digest);
     anima_error err;
-    if (!anima_wire_check(wire, name != NULL) || !wire->reading ||
-        !anima_wire_try(wire, anima_avatar_playlist(avatar, name, from, playlist, &err)))
+    if (!anima_archive_check(wire, name != NULL) || !wire->reading ||
+        !anima_archive_try(wire, anima_avatar_playlist(avatar, name, from, playlist, &err)))
         return;
     source = source_of(avatar, *playlist);
-    anima_wire_check(wire, digest == (source ? source->digest : 0));
+    anima_archive_check(wire, digest == (source ? source->digest : 0));
 }
 
 static anima_status read_version(anima_avatar *avatar, anima_definition *definition,
@@ -305,38 +305,38 @@ static anima_status read_version(anima_avatar *avatar, anima_definition *definit
 }
 
 /* As their documents, oldest first. */
-ANIMA_TRAVELS(anima_defined_motion, 184);
-static void wire_versions(anima_wire *wire, anima_avatar *avatar, anima_definition *definition)
+ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 184);
+static void wire_versions(anima_archive *wire, anima_avatar *avatar, anima_definition *definition)
 {
     for (const anima_defined_motion *done = NULL;
-         anima_wire_whether(wire, done != definition->motion);) {
+         anima_archive_bool(wire, done != definition->motion);) {
         const anima_defined_motion *version = wire->reading ? NULL : definition->motion;
         while (version && version->older != done)
             version = version->older;
         const char *document = version ? version->given->document : NULL;
-        anima_wire_text(wire, &document);
+        anima_archive_text(wire, &document);
         done = version;
         anima_error err;
-        if (wire->reading && anima_wire_check(wire, document && avatar->world->config.read_clip))
-            anima_wire_try(wire, read_version(avatar, definition, document, &err));
+        if (wire->reading && anima_archive_check(wire, document && avatar->world->config.read_clip))
+            anima_archive_try(wire, read_version(avatar, definition, document, &err));
     }
 }
 
-ANIMA_TRAVELS(anima_definition, 136);
-void anima_definitions_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_definition, 136);
+void anima_definitions_serialize(anima_archive *wire, anima_avatar *avatar)
 {
     anima_definitions *all = &avatar->definitions;
-    for (uint32_t i = 0; anima_wire_whether(wire, i < all->count); i++) {
+    for (uint32_t i = 0; anima_archive_bool(wire, i < all->count); i++) {
         anima_definition *definition = wire->reading ? NULL : all->items[i];
         const char *name = definition ? definition->playlist.name : NULL;
-        anima_wire_text(wire, &name);
+        anima_archive_text(wire, &name);
         anima_error err;
-        if (!anima_wire_check(wire, name != NULL) ||
-            !anima_wire_try(wire, anima_definition_open(avatar, name, &definition, &err)))
+        if (!anima_archive_check(wire, name != NULL) ||
+            !anima_archive_try(wire, anima_definition_open(avatar, name, &definition, &err)))
             return;
         wire_versions(wire, avatar, definition);
     }
-    anima_blends_travel(wire, avatar);
+    anima_blends_serialize(wire, avatar);
 }
 
 void anima_definitions_release(anima_avatar *avatar)

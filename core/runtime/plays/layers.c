@@ -21,7 +21,7 @@ anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index)
     return layer;
 }
 
-void anima_layers_settle(anima_avatar *avatar)
+void anima_layers_refresh(anima_avatar *avatar)
 {
     anima_plays *plays = &avatar->plays;
     plays->first_mixed_layer = avatar->model->format == ANIMA_LIVE2D ? ANIMA_LAYERS : 0;
@@ -80,14 +80,14 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
             copy.idle = NULL; /* it goes on following the model, through reloads too */
     }
     put_layer(plays, copy);
-    anima_layers_settle(avatar);
+    anima_layers_refresh(avatar);
 
     bool idle_changed = anima_layer_get(avatar, copy.index).idle != old_idle;
     for (uint32_t i = 0; idle_changed && i < plays->count; i++) {
         anima_play *play = &plays->items[i];
         if (play->idle && play->layer == copy.index && !play->leaving && !play->expired) {
             play->interrupted = true;
-            anima_play_dismiss(avatar, play);
+            anima_play_fade_out(avatar, play);
         }
     }
     anima_plays_changed(avatar);
@@ -112,8 +112,7 @@ static bool is_free(const anima_avatar *avatar, uint32_t layer)
         if (play->layer != layer || play->overlay || (play->idle && play->leaving))
             continue;
         if (!anima_is_mixed(plays, play) ||
-            !(play->leaving ||
-              anima_is_winding_down(play, anima_seconds_since(avatar, play->start))))
+            !(play->leaving || anima_is_fading_out(play, anima_seconds_since(avatar, play->start))))
             return false;
     }
     return true;
@@ -184,7 +183,7 @@ void anima_layers_release(anima_avatar *avatar)
     free(avatar->plays.layers.items);
 }
 
-anima_status anima_layers_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_layers_rebind(const anima_rebind *carry, anima_error *err)
 {
     const anima_plays *from = &carry->from->plays;
     anima_plays *plays = &carry->to->plays;
@@ -196,25 +195,25 @@ anima_status anima_layers_carry(const anima_carry *carry, anima_error *err)
             return anima_no_memory(err);
         plays->layers.count++;
         if (layer->idle)
-            ANIMA_TRY(anima_playlist_carry(carry, layer->idle, &layer->idle, err));
+            ANIMA_TRY(anima_playlist_rebind(carry, layer->idle, &layer->idle, err));
     }
-    anima_layers_settle(carry->to);
+    anima_layers_refresh(carry->to);
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_layer, 56);
-void anima_layers_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_layer, 56);
+void anima_layers_serialize(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE_LIST(wire, &avatar->plays.layers);
+    ANIMA_ARCHIVE_LIST(wire, &avatar->plays.layers);
     for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
         anima_layer *layer = &avatar->plays.layers.items[i];
-        ANIMA_WIRE_BELOW(wire, layer->index, ANIMA_LAYERS);
-        ANIMA_WIRE(wire, layer->weight);
-        anima_wire_playlist(wire, avatar, &layer->idle, true);
-        ANIMA_WIRE(wire, layer->masked);
-        anima_wire_slots(wire, &layer->mask_params, avatar->model->row_size);
-        anima_wire_slots(wire, &layer->mask_joints, avatar->model->rig.joint_count);
+        ANIMA_ARCHIVE_BELOW(wire, layer->index, ANIMA_LAYERS);
+        ANIMA_ARCHIVE(wire, layer->weight);
+        anima_archive_playlist(wire, avatar, &layer->idle, true);
+        ANIMA_ARCHIVE(wire, layer->masked);
+        anima_archive_slots(wire, &layer->mask_params, avatar->model->row_size);
+        anima_archive_slots(wire, &layer->mask_joints, avatar->model->rig.joint_count);
     }
-    if (anima_arriving(wire))
-        anima_layers_settle(avatar);
+    if (anima_archive_loaded(wire))
+        anima_layers_refresh(avatar);
 }

@@ -214,7 +214,7 @@ static void offer_joints(mixer *m, const voice *v)
             continue;
         float value[4];
         anima_track_sample(&bound->track, v->time, value);
-        anima_path_mix(&m->scratch->joint_means[bound->joint], path, value, pull);
+        anima_transform_mix_part(&m->scratch->joint_means[bound->joint], path, value, pull);
     }
 }
 
@@ -259,8 +259,9 @@ static void apply(const mixer *m, float layer_weight)
         if (index >= model->row_size) {
             uint32_t joint = (index - model->row_size) / 3;
             anima_track_path path = (anima_track_path)((index - model->row_size) % 3);
-            anima_path_mix(&m->mixing->local[joint], path,
-                           anima_path_of(&m->scratch->joint_means[joint], path), weight);
+            anima_transform_mix_part(&m->mixing->local[joint], path,
+                                     anima_transform_part(&m->scratch->joint_means[joint], path),
+                                     weight);
         } else {
             float *value = &m->mixing->row[index];
             *value = index < model->param_count

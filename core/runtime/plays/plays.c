@@ -93,7 +93,7 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
     return play;
 }
 
-void anima_play_dismiss(anima_avatar *avatar, anima_play *play)
+void anima_play_fade_out(anima_avatar *avatar, anima_play *play)
 {
     play->leaving = true;
     if (!anima_is_mixed(&avatar->plays, play)) {
@@ -123,7 +123,7 @@ anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *requ
         if (older->expired)
             continue;
         older->interrupted |= !idle;
-        anima_play_dismiss(avatar, older);
+        anima_play_fade_out(avatar, older);
         if (anima_is_mixed(plays, older))
             older->kept_until =
                 fmax(older->kept_until, anima_seconds_since(avatar, older->start) + fading_in);
@@ -214,7 +214,7 @@ void anima_plays_changed(anima_avatar *avatar)
     avatar->world->unbound_count += unbound - avatar->plays.unbound_count;
     avatar->plays.unbound_count = unbound;
     anima_plays_want_idle(avatar);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 void anima_plays_release(anima_avatar *avatar)
@@ -255,11 +255,11 @@ void anima_plays_follow_definitions(anima_avatar *avatar)
             !isinf(play->end))
             continue;
         carry_play(avatar, play, play->playlist, play->entry, NULL);
-        anima_triggers_look_again(avatar);
+        anima_triggers_invalidate(avatar);
     }
 }
 
-anima_status anima_plays_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_plays_rebind(const anima_rebind *carry, anima_error *err)
 {
     const anima_plays *from = &carry->from->plays;
     anima_plays *plays = &carry->to->plays;
@@ -269,13 +269,13 @@ anima_status anima_plays_carry(const anima_carry *carry, anima_error *err)
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->count; i++) {
         const anima_playlist *playlist;
-        ANIMA_TRY(anima_playlist_carry(carry, from->items[i].playlist, &playlist, err));
+        ANIMA_TRY(anima_playlist_rebind(carry, from->items[i].playlist, &playlist, err));
         const anima_entry *entry = anima_entry_named(playlist, from->items[i].entry->name);
         if (!entry)
             continue;
         plays->items[plays->count] = from->items[i];
         carry_play(carry->to, &plays->items[plays->count++], playlist, entry,
-                   anima_version_carried(carry->to, &from->items[i]));
+                   anima_rebound_version(carry->to, &from->items[i]));
     }
     anima_plays_changed(carry->to);
     return ANIMA_OK;
@@ -291,86 +291,87 @@ void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to)
 }
 
 /* A defined motion may have been replaced since the play began. */
-static const anima_motion *wire_version(anima_wire *wire, const anima_avatar *avatar,
+static const anima_motion *wire_version(anima_archive *wire, const anima_avatar *avatar,
                                         const anima_play *play)
 {
     const anima_definition *definition = anima_definition_find(avatar, play->playlist->name);
     if (!definition || &definition->playlist != play->playlist)
         return play->entry->motion;
     const anima_defined_motion *version = definition->motion;
-    while (version && !anima_wire_whether(wire, &version->motion == play->motion))
+    while (version && !anima_archive_bool(wire, &version->motion == play->motion))
         version = version->older;
-    return anima_wire_check(wire, version != NULL) ? &version->motion : NULL;
+    return anima_archive_check(wire, version != NULL) ? &version->motion : NULL;
 }
 
-static void wire_motion(anima_wire *wire, anima_avatar *avatar, anima_play *play)
+static void wire_motion(anima_archive *wire, anima_avatar *avatar, anima_play *play)
 {
     uint32_t entry = wire->reading ? 0 : (uint32_t)(play->entry - play->playlist->entries);
-    anima_wire_playlist(wire, avatar, &play->playlist, false);
-    if (wire->status != ANIMA_OK || !ANIMA_WIRE_BELOW(wire, entry, play->playlist->count))
+    anima_archive_playlist(wire, avatar, &play->playlist, false);
+    if (wire->status != ANIMA_OK || !ANIMA_ARCHIVE_BELOW(wire, entry, play->playlist->count))
         return;
     play->entry = &play->playlist->entries[entry];
     play->blend = play->entry->blend;
     play->motion = play->blend ? play->blend->leaves[0].motion : wire_version(wire, avatar, play);
 }
 
-ANIMA_TRAVELS(anima_play, 184);
-static void wire_play(anima_wire *wire, anima_play *play)
+ANIMA_ASSERT_SERIALIZED(anima_play, 184);
+static void wire_play(anima_archive *wire, anima_play *play)
 {
-    ANIMA_WIRE(wire, play->start);
-    ANIMA_WIRE(wire, play->anchor_age);
-    ANIMA_WIRE(wire, play->anchor_time);
-    ANIMA_WIRE(wire, play->speed);
-    ANIMA_WIRE(wire, play->length);
-    ANIMA_WIRE(wire, play->shown_time);
-    ANIMA_WIRE(wire, play->due_time);
-    ANIMA_WIRE(wire, play->end);
-    ANIMA_WIRE(wire, play->fade_in_age);
-    ANIMA_WIRE(wire, play->fade_in);
-    ANIMA_WIRE(wire, play->fade_out);
-    ANIMA_WIRE(wire, play->weight);
-    ANIMA_WIRE_BELOW(wire, play->layer, ANIMA_LAYERS);
-    ANIMA_WIRE(wire, play->overlay);
-    ANIMA_WIRE(wire, play->loop);
-    ANIMA_WIRE(wire, play->displaced);
-    ANIMA_WIRE(wire, play->expired);
-    ANIMA_WIRE(wire, play->leaving);
-    ANIMA_WIRE(wire, play->interrupted);
-    ANIMA_WIRE(wire, play->idle);
-    ANIMA_WIRE_BELOW(wire, play->priority, ANIMA_PRIORITY_FORCE + 1);
-    ANIMA_WIRE_BELOW(wire, play->ending, ANIMA_END_YIELD + 1);
-    ANIMA_WIRE(wire, play->sought);
-    ANIMA_WIRE(wire, play->next_marker);
-    ANIMA_WIRE(wire, play->turn);
-    ANIMA_WIRE(wire, play->lap);
-    ANIMA_WIRE(wire, play->cut_end);
-    ANIMA_WIRE(wire, play->kept_until);
-    ANIMA_WIRE(wire, play->linger);
-    ANIMA_WIRE(wire, play->id);
+    ANIMA_ARCHIVE(wire, play->start);
+    ANIMA_ARCHIVE(wire, play->anchor_age);
+    ANIMA_ARCHIVE(wire, play->anchor_time);
+    ANIMA_ARCHIVE(wire, play->speed);
+    ANIMA_ARCHIVE(wire, play->length);
+    ANIMA_ARCHIVE(wire, play->shown_time);
+    ANIMA_ARCHIVE(wire, play->due_time);
+    ANIMA_ARCHIVE(wire, play->end);
+    ANIMA_ARCHIVE(wire, play->fade_in_age);
+    ANIMA_ARCHIVE(wire, play->fade_in);
+    ANIMA_ARCHIVE(wire, play->fade_out);
+    ANIMA_ARCHIVE(wire, play->weight);
+    ANIMA_ARCHIVE_BELOW(wire, play->layer, ANIMA_LAYERS);
+    ANIMA_ARCHIVE(wire, play->overlay);
+    ANIMA_ARCHIVE(wire, play->loop);
+    ANIMA_ARCHIVE(wire, play->displaced);
+    ANIMA_ARCHIVE(wire, play->expired);
+    ANIMA_ARCHIVE(wire, play->leaving);
+    ANIMA_ARCHIVE(wire, play->interrupted);
+    ANIMA_ARCHIVE(wire, play->idle);
+    ANIMA_ARCHIVE_BELOW(wire, play->priority, ANIMA_PRIORITY_FORCE + 1);
+    ANIMA_ARCHIVE_BELOW(wire, play->ending, ANIMA_END_YIELD + 1);
+    ANIMA_ARCHIVE(wire, play->sought);
+    ANIMA_ARCHIVE(wire, play->next_marker);
+    ANIMA_ARCHIVE(wire, play->turn);
+    ANIMA_ARCHIVE(wire, play->lap);
+    ANIMA_ARCHIVE(wire, play->cut_end);
+    ANIMA_ARCHIVE(wire, play->kept_until);
+    ANIMA_ARCHIVE(wire, play->linger);
+    ANIMA_ARCHIVE(wire, play->id);
 }
 
-ANIMA_TRAVELS(anima_plays, 416);
-void anima_plays_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_plays, 416);
+void anima_plays_serialize(anima_archive *wire, anima_avatar *avatar)
 {
     enum { MOST_ROOM = 1 << 20 };
     anima_plays *plays = &avatar->plays;
     /* The room to spare decides whether a default state can start. */
     uint32_t count = plays->count, capacity = plays->capacity;
-    ANIMA_WIRE_BELOW(wire, capacity, MOST_ROOM);
-    if (!ANIMA_WIRE_BELOW(wire, count, capacity + 1) ||
+    ANIMA_ARCHIVE_BELOW(wire, capacity, MOST_ROOM);
+    if (!ANIMA_ARCHIVE_BELOW(wire, count, capacity + 1) ||
         (capacity > plays->capacity &&
-         !anima_wire_got(wire, move_to(plays, malloc(capacity * sizeof *plays->items), capacity))))
+         !anima_archive_check_alloc(
+             wire, move_to(plays, malloc(capacity * sizeof *plays->items), capacity))))
         return;
     for (uint32_t i = 0; i < count && wire->status == ANIMA_OK; i++) {
         anima_play play = wire->reading ? (anima_play){0} : plays->items[i];
         wire_play(wire, &play);
         wire_motion(wire, avatar, &play);
-        if (anima_arriving(wire))
+        if (anima_archive_loaded(wire))
             plays->items[plays->count++] = play;
     }
-    ANIMA_WIRE(wire, plays->idles);
-    bool wants_idle = anima_wire_whether(wire, avatar->block->wants_idle & anima_lane_of(avatar));
-    if (!anima_arriving(wire))
+    ANIMA_ARCHIVE(wire, plays->idles);
+    bool wants_idle = anima_archive_bool(wire, avatar->block->wants_idle & anima_lane_of(avatar));
+    if (!anima_archive_loaded(wire))
         return;
     anima_plays_changed(avatar);
     if (!wants_idle)

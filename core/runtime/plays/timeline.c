@@ -148,7 +148,7 @@ void anima_plays_report(anima_avatar *avatar)
         anima_play *play = &plays->items[i];
         double age = anima_seconds_since(avatar, play->start);
         report_play(avatar, play, age);
-        ending |= play->expired || anima_winds_down_next(play, age, avatar->world->config.rate);
+        ending |= play->expired || anima_fades_out_next(play, age, avatar->world->config.rate);
     }
     if (!ending)
         return;

@@ -62,16 +62,16 @@ static inline bool anima_same_list(const anima_play *a, const anima_play *b)
 }
 
 /* Whether it is into its own last fade. Never in its first half, however long the fade. */
-static inline bool anima_is_winding_down(const anima_play *play, double age)
+static inline bool anima_is_fading_out(const anima_play *play, double age)
 {
     double remaining = play->end - age;
     return remaining <= play->fade_out && remaining <= age;
 }
 
 /* Whether it will be by the next tick, for which a default state must then be started. */
-static inline bool anima_winds_down_next(const anima_play *play, double age, double rate)
+static inline bool anima_fades_out_next(const anima_play *play, double age, double rate)
 {
-    return anima_is_winding_down(play, age + 1 / rate);
+    return anima_is_fading_out(play, age + 1 / rate);
 }
 
 /* timeline.c */
@@ -103,7 +103,7 @@ bool anima_plays_reserve(anima_plays *plays, uint32_t extra);
 anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *request, bool idle);
 
 /* Begins a play's fade-out, because another takes its place or it is stopped. */
-void anima_play_dismiss(anima_avatar *avatar, anima_play *play);
+void anima_play_fade_out(anima_avatar *avatar, anima_play *play);
 
 /* Moves each play that would never end to the newest version of its defined motion. */
 void anima_plays_follow_definitions(anima_avatar *avatar);
@@ -111,7 +111,7 @@ void anima_plays_follow_definitions(anima_avatar *avatar);
 /* Call after plays have come, gone or changed their motions. */
 void anima_plays_changed(anima_avatar *avatar);
 void anima_plays_release(anima_avatar *avatar);
-anima_status anima_plays_carry(const anima_carry *carry, anima_error *err);
+anima_status anima_plays_rebind(const anima_rebind *carry, anima_error *err);
 
 /* After a reload: ends the plays that `from` had and `to` could not keep. */
 void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to);
@@ -123,9 +123,9 @@ const anima_layer *anima_layer_find(const anima_plays *plays, uint32_t index); /
 /* Has the next step check whether a layer should fall back to its default state. */
 void anima_plays_want_idle(anima_avatar *avatar);
 void anima_plays_start_idle(anima_avatar *avatar);
-void anima_layers_settle(anima_avatar *avatar); /* works out first_mixed_layer */
+void anima_layers_refresh(anima_avatar *avatar); /* works out first_mixed_layer */
 void anima_layers_release(anima_avatar *avatar);
-anima_status anima_layers_carry(const anima_carry *carry, anima_error *err);
+anima_status anima_layers_rebind(const anima_rebind *carry, anima_error *err);
 
 /* definitions.c and blends.c */
 
@@ -135,17 +135,17 @@ anima_status anima_definition_open(anima_avatar *avatar, const char *name,
 void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
 
 /* The playlist of the same name after a reload. *to is NULL if it is gone, which is no error. */
-anima_status anima_playlist_carry(const anima_carry *carry, const anima_playlist *from,
-                                  const anima_playlist **to, anima_error *err);
+anima_status anima_playlist_rebind(const anima_rebind *carry, const anima_playlist *from,
+                                   const anima_playlist **to, anima_error *err);
 
 /* After a reload: the version of a defined motion that an old play was on, or NULL for any other.
  */
-const anima_motion *anima_version_carried(const anima_avatar *to, const anima_play *play);
+const anima_motion *anima_rebound_version(const anima_avatar *to, const anima_play *play);
 
 /* Weighs every blend again, and brings their plays into line. */
 void anima_blends_refresh(anima_avatar *avatar);
-anima_status anima_blends_carry(const anima_carry *carry, anima_error *err);
+anima_status anima_blends_rebind(const anima_rebind *carry, anima_error *err);
 void anima_definitions_release(anima_avatar *avatar);
-anima_status anima_definitions_carry(const anima_carry *carry, anima_error *err);
+anima_status anima_definitions_rebind(const anima_rebind *carry, anima_error *err);
 
 #endif

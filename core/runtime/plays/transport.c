@@ -23,7 +23,7 @@ static void fade_away(anima_avatar *avatar, anima_play *play, double fade_out)
         play->weight *= anima_ramp(remaining, play->fade_out);
         play->fade_out = fade_out;
     }
-    anima_play_dismiss(avatar, play);
+    anima_play_fade_out(avatar, play);
 }
 
 uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out)

@@ -113,7 +113,7 @@ static bool does_nothing(anima_blend_mode blend, float value)
     return blend == ANIMA_MULTIPLY && value == 1;
 }
 
-static void run_blink(const anima_batch *batch, anima_avatar *avatar)
+static void run_blink(const anima_step_context *batch, anima_avatar *avatar)
 {
     anima_blink *blink = &avatar->blink;
     float value = blink->settings.value *
@@ -124,7 +124,7 @@ static void run_blink(const anima_batch *batch, anima_avatar *avatar)
     blink->due = avatar->spawn_tick + (anima_tick)fmin(blink->next_start * batch->rate, 1e18) - 1;
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     anima_tick tick = batch->tick, wake = batch->wake, *due = block->gist.blink_due;
@@ -156,7 +156,7 @@ anima_status anima_blink_set(anima_avatar *avatar, const anima_blink_settings *s
     blink->due = 0;
     if (new_rhythm && !blink->begun)
         wait_from(blink, anima_seconds_since(avatar, avatar->spawn_tick));
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -167,7 +167,7 @@ void anima_blink_now(anima_avatar *avatar)
     avatar->blink.begun = true;
     avatar->blink.due = 0;
     avatar->blink.next_start = anima_seconds_since(avatar, avatar->spawn_tick);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -188,7 +188,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     carry->to->blink = carry->from->blink;
     return anima_slots_copy(&carry->to->blink.ids, carry->from->blink.ids, carry->slot_map)
@@ -196,26 +196,26 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                : anima_no_memory(err);
 }
 
-ANIMA_TRAVELS(anima_blink, 112);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_blink, 112);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
     anima_blink *blink = &avatar->blink;
-    ANIMA_WIRE(wire, blink->due);
-    ANIMA_WIRE(wire, blink->next_start);
-    ANIMA_WIRE(wire, blink->begun);
-    ANIMA_WIRE(wire, blink->shown_closed);
-    ANIMA_WIRE(wire, blink->settings.automatic);
-    ANIMA_WIRE(wire, blink->settings.yields);
-    ANIMA_WIRE_BELOW(wire, blink->settings.blend, ANIMA_OVERWRITE + 1);
-    ANIMA_WIRE(wire, blink->settings.value);
-    ANIMA_WIRE(wire, blink->settings.mean);
-    ANIMA_WIRE(wire, blink->settings.max_deviation);
-    ANIMA_WIRE(wire, blink->settings.time_scale);
-    ANIMA_WIRE(wire, blink->settings.closing);
-    ANIMA_WIRE(wire, blink->settings.closed);
-    ANIMA_WIRE(wire, blink->settings.opening);
-    ANIMA_WIRE(wire, blink->random);
-    anima_wire_slots(wire, &blink->ids, avatar->model->row_size);
+    ANIMA_ARCHIVE(wire, blink->due);
+    ANIMA_ARCHIVE(wire, blink->next_start);
+    ANIMA_ARCHIVE(wire, blink->begun);
+    ANIMA_ARCHIVE(wire, blink->shown_closed);
+    ANIMA_ARCHIVE(wire, blink->settings.automatic);
+    ANIMA_ARCHIVE(wire, blink->settings.yields);
+    ANIMA_ARCHIVE_BELOW(wire, blink->settings.blend, ANIMA_OVERWRITE + 1);
+    ANIMA_ARCHIVE(wire, blink->settings.value);
+    ANIMA_ARCHIVE(wire, blink->settings.mean);
+    ANIMA_ARCHIVE(wire, blink->settings.max_deviation);
+    ANIMA_ARCHIVE(wire, blink->settings.time_scale);
+    ANIMA_ARCHIVE(wire, blink->settings.closing);
+    ANIMA_ARCHIVE(wire, blink->settings.closed);
+    ANIMA_ARCHIVE(wire, blink->settings.opening);
+    ANIMA_ARCHIVE(wire, blink->random);
+    anima_archive_slots(wire, &blink->ids, avatar->model->row_size);
 }
 
 /* Every blink shows a shut frame, so a whole crowd would otherwise blink as one. */

@@ -36,7 +36,7 @@ float anima_breath_depth(const anima_avatar *avatar)
     return anima_ease((float)(1 - fabs(2 * (turns - floor(turns)) - 1)));
 }
 
-void anima_breath_sweep(anima_batch *batch)
+void anima_breath_sweep(anima_step_context *batch)
 {
     const anima_vtube *vtube = &batch->model->vtube;
     for (unsigned i = 0; vtube->breathes && i < batch->count; i++) {
@@ -86,12 +86,12 @@ static int32_t phase_of(uint64_t ticks, const anima_breath_wave *wave)
     return (int32_t)(ticks * wave->step >> 32);
 }
 
-static uint64_t ticks_alive(const anima_batch *batch, anima_tick spawn_tick)
+static uint64_t ticks_alive(const anima_step_context *batch, anima_tick spawn_tick)
 {
     return (uint64_t)(batch->tick - spawn_tick + 1);
 }
 
-static void sway(const anima_batch *batch, unsigned index)
+static void sway(const anima_step_context *batch, unsigned index)
 {
     const anima_avatar *avatar = batch->avatars[index];
     for (uint32_t i = 0; i < live_waves(avatar); i++) {
@@ -100,11 +100,11 @@ static void sway(const anima_batch *batch, unsigned index)
         float amount =
             anima_wave_height(wave, phase_of(ticks_alive(batch, avatar->spawn_tick), wave));
         *value = anima_fit(batch->model, wave->slot,
-                           *value + amount * anima_leeway(batch, index, wave->slot));
+                           *value + amount * anima_undriven_share(batch, index, wave->slot));
     }
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     for (unsigned i = 0; i < batch->special_count; i++) {
         if (live_waves(batch->avatars[i]) > 0) {
@@ -118,7 +118,7 @@ static void run(anima_batch *batch)
         block->gist.spawn_tick[lane] = block->avatars[lane].spawn_tick;
         anima_mark_lane(&block->breathing, lane, block->avatars[lane].breath.enabled);
     }
-    const anima_crowd *crowd = block->crowd;
+    const anima_avatar_pool *crowd = block->crowd;
     unsigned lanes = block->breathing & batch->plain;
     if (lanes == 0 || crowd->wave_count == 0)
         return;
@@ -169,13 +169,13 @@ anima_status anima_breath_set(anima_avatar *avatar, bool enabled, const anima_br
     if (waves)
         ANIMA_TRY(own_waves(avatar, waves, count, NULL, err));
     avatar->breath.enabled = enabled;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
 static void use_standard_waves(anima_avatar *avatar, bool enabled)
 {
-    const anima_crowd *crowd = avatar->block->crowd;
+    const anima_avatar_pool *crowd = avatar->block->crowd;
     avatar->breath = (anima_breath){crowd->waves, crowd->wave_count, enabled};
 }
 
@@ -186,7 +186,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     const anima_breath *old = &carry->from->breath;
     use_standard_waves(carry->to, old->enabled);
@@ -194,24 +194,24 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                           : ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_breath, 16);
-ANIMA_TRAVELS(anima_breath_wave, 32);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_breath, 16);
+ANIMA_ASSERT_SERIALIZED(anima_breath_wave, 32);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
     anima_breath *breath = &avatar->breath;
-    ANIMA_WIRE(wire, breath->enabled);
-    ANIMA_WIRE(wire, breath->own_waves);
+    ANIMA_ARCHIVE(wire, breath->enabled);
+    ANIMA_ARCHIVE(wire, breath->own_waves);
     if (breath->own_waves)
-        ANIMA_WIRE_ARRAY(wire, breath->waves, breath->wave_count);
+        ANIMA_ARCHIVE_ARRAY(wire, breath->waves, breath->wave_count);
     else if (wire->reading)
         use_standard_waves(avatar, breath->enabled);
     for (uint32_t i = 0; breath->own_waves && i < breath->wave_count; i++) {
         anima_breath_wave *wave = (anima_breath_wave *)&breath->waves[i];
-        ANIMA_WIRE_BELOW(wire, wave->slot, avatar->model->row_size);
-        ANIMA_WIRE(wire, wave->offset);
-        ANIMA_WIRE(wire, wave->amplitude);
-        ANIMA_WIRE(wire, wave->period);
-        ANIMA_WIRE(wire, wave->step);
+        ANIMA_ARCHIVE_BELOW(wire, wave->slot, avatar->model->row_size);
+        ANIMA_ARCHIVE(wire, wave->offset);
+        ANIMA_ARCHIVE(wire, wave->amplitude);
+        ANIMA_ARCHIVE(wire, wave->period);
+        ANIMA_ARCHIVE(wire, wave->step);
     }
 }
 

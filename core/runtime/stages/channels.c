@@ -57,8 +57,8 @@ static bool is_newer(const anima_play *play, const anima_play *other)
            (play->start == other->start && play->turn > other->turn);
 }
 
-anima_channel_owner anima_channel_voice(const anima_avatar *avatar, const anima_channel *channel,
-                                        const anima_play *play)
+anima_channel_owner anima_channel_in_play(const anima_avatar *avatar, const anima_channel *channel,
+                                          const anima_play *play)
 {
     for (uint32_t i = 0; play && !play->expired && i < anima_leaf_count(play); i++) {
         anima_channel_owner owner = {.play = play, .motion = anima_leaf(play, i).motion};
@@ -72,14 +72,15 @@ anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar, const ani
 {
     anima_channel_owner newest = {0};
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
-        anima_channel_owner voice = anima_channel_voice(avatar, channel, &avatar->plays.items[i]);
+        anima_channel_owner voice = anima_channel_in_play(avatar, channel, &avatar->plays.items[i]);
         if (voice.play && is_newer(voice.play, newest.play))
             newest = voice;
     }
     return newest;
 }
 
-static void sample(const anima_batch *batch, const anima_avatar *avatar, anima_channel *channel)
+static void sample(const anima_step_context *batch, const anima_avatar *avatar,
+                   anima_channel *channel)
 {
     anima_channel_owner owner = anima_channel_owner_of(avatar, channel);
     const anima_play *play = owner.play;
@@ -94,7 +95,7 @@ static void sample(const anima_batch *batch, const anima_avatar *avatar, anima_c
     channel->value[0] = channel->boolean ? (float)(value > 0.5) : (float)value;
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
@@ -129,7 +130,7 @@ static anima_status admit_all(anima_avatar *avatar, const anima_motion *motion, 
     return ANIMA_OK;
 }
 
-void anima_channels_take_back(anima_avatar *avatar, uint32_t count)
+void anima_channels_roll_back(anima_avatar *avatar, uint32_t count)
 {
     while (avatar->channels.all.count > count)
         free(avatar->channels.all.items[--avatar->channels.all.count].name);
@@ -143,7 +144,7 @@ static anima_status settle(anima_avatar *avatar, uint32_t count, anima_status st
     if (status == ANIMA_OK && now > count)
         status = anima_check_limit(now - 1, avatar->world->config.limits.channels, "channels", err);
     if (status != ANIMA_OK)
-        anima_channels_take_back(avatar, count);
+        anima_channels_roll_back(avatar, count);
     return status;
 }
 
@@ -172,7 +173,7 @@ anima_status anima_channel_declare(anima_avatar *avatar, const char *name, anima
 {
     uint32_t count = avatar->channels.all.count;
     anima_channel like = {.name = (char *)name, .key = anima_name_hash(name), .width = 1};
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return settle(avatar, count, admit(avatar, like, err), err);
 }
 
@@ -292,8 +293,8 @@ static anima_status define(anima_avatar *avatar, anima_added_channel added, anim
         return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a %s",
                           channel->name, channel->width == 1 ? "number" : "vector of another size");
     ANIMA_TRY(put_added(avatar, added, err));
-    anima_triggers_look_again(avatar);
-    anima_touch(avatar);
+    anima_triggers_invalidate(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -327,7 +328,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
 }
 
 /* Channels that the new model lacks stay, with their watches, in case they come back. */
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     const anima_channels *from = &carry->from->channels;
     ANIMA_TRY(start(carry->to, NULL, err));
@@ -343,92 +344,93 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     }
     for (uint32_t i = 0; i < from->added.count; i++) {
         anima_added_channel added = from->added.items[i];
-        ANIMA_TRY(anima_playlist_carry(carry, added.playlist, &added.playlist, err));
+        ANIMA_TRY(anima_playlist_rebind(carry, added.playlist, &added.playlist, err));
         if (added.playlist)
             ANIMA_TRY(put_added(carry->to, added, err));
     }
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_channel, 72);
-static void wire_channel(anima_wire *wire, anima_channel *channel)
+ANIMA_ASSERT_SERIALIZED(anima_channel, 72);
+static void wire_channel(anima_archive *wire, anima_channel *channel)
 {
-    anima_wire_own_text(wire, &channel->name, false);
-    ANIMA_WIRE(wire, channel->key);
-    ANIMA_WIRE_BELOW(wire, channel->width, ANIMA_COUNT(channel->value) + 1);
-    ANIMA_WIRE(wire, channel->boolean);
-    ANIMA_WIRE(wire, channel->watched);
-    ANIMA_WIRE(wire, channel->value);
+    anima_archive_own_text(wire, &channel->name, false);
+    ANIMA_ARCHIVE(wire, channel->key);
+    ANIMA_ARCHIVE_BELOW(wire, channel->width, ANIMA_COUNT(channel->value) + 1);
+    ANIMA_ARCHIVE(wire, channel->boolean);
+    ANIMA_ARCHIVE(wire, channel->watched);
+    ANIMA_ARCHIVE(wire, channel->value);
 }
 
-ANIMA_TRAVELS(anima_curve, 56); /* a channel's has no alias */
-ANIMA_TRAVELS(anima_key, 56);
-static void wire_curve(anima_wire *wire, anima_curve *curve)
+ANIMA_ASSERT_SERIALIZED(anima_curve, 56); /* a channel's has no alias */
+ANIMA_ASSERT_SERIALIZED(anima_key, 56);
+static void wire_curve(anima_archive *wire, anima_curve *curve)
 {
-    ANIMA_WIRE(wire, curve->target);
-    ANIMA_WIRE_ARRAY(wire, curve->keys, curve->key_count);
+    ANIMA_ARCHIVE(wire, curve->target);
+    ANIMA_ARCHIVE_ARRAY(wire, curve->keys, curve->key_count);
     for (uint32_t i = 0; i < curve->key_count; i++) {
         anima_key *key = &curve->keys[i];
-        ANIMA_WIRE(wire, key->time);
-        ANIMA_WIRE(wire, key->value);
-        ANIMA_WIRE(wire, key->handle_time);
-        ANIMA_WIRE(wire, key->handle_value);
-        ANIMA_WIRE_BELOW(wire, key->kind, ANIMA_INVERSE_STEPPED + 1);
+        ANIMA_ARCHIVE(wire, key->time);
+        ANIMA_ARCHIVE(wire, key->value);
+        ANIMA_ARCHIVE(wire, key->handle_time);
+        ANIMA_ARCHIVE(wire, key->handle_value);
+        ANIMA_ARCHIVE_BELOW(wire, key->kind, ANIMA_INVERSE_STEPPED + 1);
     }
 }
 
-ANIMA_TRAVELS(anima_track, 48);
-static void wire_track(anima_wire *wire, anima_track *track)
+ANIMA_ASSERT_SERIALIZED(anima_track, 48);
+static void wire_track(anima_archive *wire, anima_track *track)
 {
     uint32_t size = track->key_count * track->width;
-    ANIMA_WIRE(wire, track->target);
-    ANIMA_WIRE_BELOW(wire, track->path, ANIMA_VECTOR + 1);
-    ANIMA_WIRE_BELOW(wire, track->interpolation, ANIMA_TRACK_LINEAR + 1);
-    ANIMA_WIRE(wire, track->width);
-    ANIMA_WIRE_ARRAY(wire, track->times, track->key_count);
-    anima_wire_bytes(wire, (float *)track->times, track->key_count * sizeof(float));
-    ANIMA_WIRE_ARRAY(wire, track->values, size);
-    anima_wire_bytes(wire, (float *)track->values, size * sizeof(float));
-    anima_wire_check(wire, size == (uint64_t)track->key_count * track->width &&
-                               (track->path != ANIMA_ROTATION || track->width == 4));
+    ANIMA_ARCHIVE(wire, track->target);
+    ANIMA_ARCHIVE_BELOW(wire, track->path, ANIMA_VECTOR + 1);
+    ANIMA_ARCHIVE_BELOW(wire, track->interpolation, ANIMA_TRACK_LINEAR + 1);
+    ANIMA_ARCHIVE(wire, track->width);
+    ANIMA_ARCHIVE_ARRAY(wire, track->times, track->key_count);
+    anima_archive_bytes(wire, (float *)track->times, track->key_count * sizeof(float));
+    ANIMA_ARCHIVE_ARRAY(wire, track->values, size);
+    anima_archive_bytes(wire, (float *)track->values, size * sizeof(float));
+    anima_archive_check(wire, size == (uint64_t)track->key_count * track->width &&
+                                  (track->path != ANIMA_ROTATION || track->width == 4));
 }
 
-ANIMA_TRAVELS(anima_added_channel, 120);
-static void wire_added(anima_wire *wire, anima_avatar *avatar, anima_added_channel *added)
+ANIMA_ASSERT_SERIALIZED(anima_added_channel, 120);
+static void wire_added(anima_archive *wire, anima_avatar *avatar, anima_added_channel *added)
 {
-    anima_wire_playlist(wire, avatar, &added->playlist, false);
-    ANIMA_WIRE(wire, added->key);
+    anima_archive_playlist(wire, avatar, &added->playlist, false);
+    ANIMA_ARCHIVE(wire, added->key);
     wire_curve(wire, &added->curve);
     wire_track(wire, &added->track);
     const anima_channel *channel = channel_with(avatar, added->key);
-    if (anima_arriving(wire) && anima_wire_check(wire, channel && !added->playlist->entries->blend))
+    if (anima_archive_loaded(wire) &&
+        anima_archive_check(wire, channel && !added->playlist->entries->blend))
         added->curve.id = added->track.id = channel->name;
 }
 
-static void travel(anima_wire *wire, anima_avatar *avatar)
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
     anima_channels *channels = &avatar->channels;
     if (wire->reading) /* its definitions have brought theirs, in another order */
-        anima_channels_take_back(avatar, 0);
-    ANIMA_WIRE_LIST(wire, &channels->all);
+        anima_channels_roll_back(avatar, 0);
+    ANIMA_ARCHIVE_LIST(wire, &channels->all);
     for (uint32_t i = 0; i < channels->all.count; i++)
         wire_channel(wire, &channels->all.items[i]);
-    ANIMA_WIRE_LIST(wire, &channels->added);
+    ANIMA_ARCHIVE_LIST(wire, &channels->added);
     for (uint32_t i = 0; i < channels->added.count; i++)
         wire_added(wire, avatar, &channels->added.items[i]);
     for (uint32_t i = 0; i < channels->all.count; i++)
-        anima_trigger_travel(wire, avatar, &channels->all.items[i].trigger);
+        anima_trigger_serialize(wire, avatar, &channels->all.items[i].trigger);
 }
 
 static void skip(anima_avatar *avatar, anima_tick from)
 {
     (void)from;
-    anima_triggers_look_again(avatar);
+    anima_triggers_invalidate(avatar);
 }
 
 static void release(anima_avatar *avatar)
 {
-    anima_channels_take_back(avatar, 0);
+    anima_channels_roll_back(avatar, 0);
     for (uint32_t i = 0; i < avatar->channels.added.count; i++)
         free_keys(&avatar->channels.added.items[i]);
     free(avatar->channels.added.items);

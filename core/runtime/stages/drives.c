@@ -103,10 +103,10 @@ static void hold_joint(anima_drive *drive, const anima_joint_value *value, float
     for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++) {
         if (!(value->paths >> path & 1))
             continue;
-        const float *given = anima_path_of(&value->transform, path);
-        anima_path_mix(&held->target.transform, path, given, 1);
+        const float *given = anima_transform_part(&value->transform, path);
+        anima_transform_mix_part(&held->target.transform, path, given, 1);
         if (!(held->target.paths >> path & 1))
-            anima_path_mix(&held->smoothed, path, given, 1);
+            anima_transform_mix_part(&held->smoothed, path, given, 1);
     }
     held->target.paths |= value->paths;
     held->hold = (anima_hold){.presence = held->hold.presence, .pace = pace};
@@ -150,7 +150,7 @@ anima_status anima_drive_set(anima_avatar *avatar, const anima_drive_update *upd
     drive->settings = update->settings;
     drive->follow = smoothing > 0 ? (float)(1 - anima_exp(-1 / (rate * smoothing))) : 1;
     drive->updated = avatar->world->tick;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -162,7 +162,7 @@ static bool let_go(anima_hold *hold, float pace)
     return was_held;
 }
 
-bool anima_drive_let_go(anima_drive *drive, const anima_slots *only, double fade, double rate)
+bool anima_drive_fade_out(anima_drive *drive, const anima_slots *only, double fade, double rate)
 {
     float pace = pace_of(fade >= 0 ? fade : drive->settings.fade, rate);
     bool any = false;
@@ -182,15 +182,15 @@ bool anima_drive_release(anima_avatar *avatar, const char *source, const anima_s
     bool any = false;
     for (uint32_t i = 0; i < avatar->drives.count; i++)
         if (!source || strcmp(avatar->drives.items[i].source, source) == 0)
-            any |= anima_drive_let_go(&avatar->drives.items[i], only, fade,
-                                      avatar->world->config.rate);
-    anima_touch(avatar);
+            any |= anima_drive_fade_out(&avatar->drives.items[i], only, fade,
+                                        avatar->world->config.rate);
+    anima_mark_dirty(avatar);
     return any;
 }
 
 /* The new model may have several parameters for one of the old, or one for several, as it tells
  * shapes of one name apart or no longer does. False when memory runs out. */
-static bool carry_value(const anima_carry *carry, anima_held_value held, anima_drive *drive)
+static bool carry_value(const anima_rebind *carry, anima_held_value held, anima_drive *drive)
 {
     const anima_model *old = carry->from->model;
     uint32_t slot = carry->slot_map[held.slot];
@@ -207,7 +207,7 @@ static bool carry_value(const anima_carry *carry, anima_held_value held, anima_d
     return true;
 }
 
-anima_status anima_drives_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_drives_rebind(const anima_rebind *carry, anima_error *err)
 {
     for (uint32_t i = 0; i < carry->from->drives.count; i++) {
         const anima_drive *old = &carry->from->drives.items[i];
@@ -230,63 +230,63 @@ anima_status anima_drives_carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_hold, 12);
-static void wire_hold(anima_wire *wire, anima_hold *hold)
+ANIMA_ASSERT_SERIALIZED(anima_hold, 12);
+static void wire_hold(anima_archive *wire, anima_hold *hold)
 {
-    ANIMA_WIRE(wire, hold->presence);
-    ANIMA_WIRE(wire, hold->pace);
-    ANIMA_WIRE(wire, hold->released);
+    ANIMA_ARCHIVE(wire, hold->presence);
+    ANIMA_ARCHIVE(wire, hold->pace);
+    ANIMA_ARCHIVE(wire, hold->released);
 }
 
-ANIMA_TRAVELS(anima_held_value, 24);
-ANIMA_TRAVELS(anima_held_joint, 100);
-static void wire_held(anima_wire *wire, const anima_model *model, anima_drive *drive)
+ANIMA_ASSERT_SERIALIZED(anima_held_value, 24);
+ANIMA_ASSERT_SERIALIZED(anima_held_joint, 100);
+static void wire_held(anima_archive *wire, const anima_model *model, anima_drive *drive)
 {
-    ANIMA_WIRE_LIST(wire, &drive->values);
+    ANIMA_ARCHIVE_LIST(wire, &drive->values);
     for (uint32_t i = 0; i < drive->values.count; i++) {
         anima_held_value *held = &drive->values.items[i];
-        ANIMA_WIRE_BELOW(wire, held->slot, model->row_size);
-        ANIMA_WIRE(wire, held->target);
-        ANIMA_WIRE(wire, held->smoothed);
+        ANIMA_ARCHIVE_BELOW(wire, held->slot, model->row_size);
+        ANIMA_ARCHIVE(wire, held->target);
+        ANIMA_ARCHIVE(wire, held->smoothed);
         wire_hold(wire, &held->hold);
     }
-    ANIMA_WIRE_LIST(wire, &drive->joints);
+    ANIMA_ARCHIVE_LIST(wire, &drive->joints);
     for (uint32_t i = 0; i < drive->joints.count; i++) {
         anima_held_joint *held = &drive->joints.items[i];
-        ANIMA_WIRE(wire, held->target);
-        ANIMA_WIRE(wire, held->smoothed);
+        ANIMA_ARCHIVE(wire, held->target);
+        ANIMA_ARCHIVE(wire, held->smoothed);
         wire_hold(wire, &held->hold);
-        anima_wire_check(wire, held->target.joint < model->rig.joint_count);
+        anima_archive_check(wire, held->target.joint < model->rig.joint_count);
     }
 }
 
-ANIMA_TRAVELS(anima_held_shift, 40);
-static void wire_shift(anima_wire *wire, anima_held_shift *held)
+ANIMA_ASSERT_SERIALIZED(anima_held_shift, 40);
+static void wire_shift(anima_archive *wire, anima_held_shift *held)
 {
-    ANIMA_WIRE(wire, held->present);
+    ANIMA_ARCHIVE(wire, held->present);
     if (!held->present)
         return;
-    ANIMA_WIRE(wire, held->target);
-    ANIMA_WIRE(wire, held->smoothed);
+    ANIMA_ARCHIVE(wire, held->target);
+    ANIMA_ARCHIVE(wire, held->smoothed);
     wire_hold(wire, &held->hold);
 }
 
-ANIMA_TRAVELS(anima_drive, 144);
-void anima_drives_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_drive, 144);
+void anima_drives_serialize(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE_LIST(wire, &avatar->drives);
+    ANIMA_ARCHIVE_LIST(wire, &avatar->drives);
     for (uint32_t i = 0; i < avatar->drives.count; i++) {
         anima_drive *drive = &avatar->drives.items[i];
-        anima_wire_own_text(wire, &drive->source, false);
-        ANIMA_WIRE_BELOW(wire, drive->settings.blend, ANIMA_OVERWRITE + 1);
-        ANIMA_WIRE(wire, drive->settings.weight);
-        ANIMA_WIRE(wire, drive->settings.pin);
-        ANIMA_WIRE(wire, drive->settings.smoothing);
-        ANIMA_WIRE(wire, drive->settings.ttl);
-        ANIMA_WIRE(wire, drive->settings.fade);
-        ANIMA_WIRE(wire, drive->settings.owner);
-        ANIMA_WIRE(wire, drive->follow);
-        ANIMA_WIRE(wire, drive->updated);
+        anima_archive_own_text(wire, &drive->source, false);
+        ANIMA_ARCHIVE_BELOW(wire, drive->settings.blend, ANIMA_OVERWRITE + 1);
+        ANIMA_ARCHIVE(wire, drive->settings.weight);
+        ANIMA_ARCHIVE(wire, drive->settings.pin);
+        ANIMA_ARCHIVE(wire, drive->settings.smoothing);
+        ANIMA_ARCHIVE(wire, drive->settings.ttl);
+        ANIMA_ARCHIVE(wire, drive->settings.fade);
+        ANIMA_ARCHIVE(wire, drive->settings.owner);
+        ANIMA_ARCHIVE(wire, drive->follow);
+        ANIMA_ARCHIVE(wire, drive->updated);
         wire_held(wire, avatar->model, drive);
         wire_shift(wire, &drive->shift);
     }

@@ -47,8 +47,9 @@ static bool advance_joints(anima_drive *drive)
         anima_held_joint *held = &drive->joints.items[i];
         for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
             if (held->target.paths >> path & 1)
-                anima_path_mix(&held->smoothed, path, anima_path_of(&held->target.transform, path),
-                               drive->follow);
+                anima_transform_mix_part(&held->smoothed, path,
+                                         anima_transform_part(&held->target.transform, path),
+                                         drive->follow);
         moved |= fade(&held->hold);
         if (is_gone(held->hold))
             ANIMA_REMOVE(&drive->joints, i);
@@ -71,12 +72,12 @@ static bool advance_shift(anima_drive *drive)
     return moved;
 }
 
-static void advance(anima_batch *batch, anima_drive *drive)
+static void advance(anima_step_context *batch, anima_drive *drive)
 {
     double ttl = drive->settings.ttl;
     bool may_lapse = ttl > 0 && !anima_drive_is_empty(drive);
     if (may_lapse && anima_age(batch, drive->updated) > ttl + ANIMA_INSTANT)
-        anima_drive_let_go(drive, NULL, ANIMA_UNSET, batch->rate);
+        anima_drive_fade_out(drive, NULL, ANIMA_UNSET, batch->rate);
     bool moved = advance_values(drive);
     moved |= advance_shift(drive);
     if (advance_joints(drive) || moved || may_lapse)
@@ -104,8 +105,8 @@ void anima_drives_move_joints(const anima_avatar *avatar, bool pins, anima_trans
                 compose(joint, &goal);
             for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
                 if (held->target.paths >> path & 1)
-                    anima_path_mix(joint, path, anima_path_of(&goal, path),
-                                   strength(drive, held->hold));
+                    anima_transform_mix_part(joint, path, anima_transform_part(&goal, path),
+                                             strength(drive, held->hold));
         }
     }
 }
@@ -181,7 +182,7 @@ static void apply(const anima_model *model, anima_avatar *avatar, bool pins, flo
     anima_drives_move_joints(avatar, pins, avatar->local_joints);
 }
 
-static void run_drives(anima_batch *batch)
+static void run_drives(anima_step_context *batch)
 {
     size_t row_size = batch->model->row_size;
     anima_breath_sweep(batch);
@@ -197,7 +198,7 @@ static void run_drives(anima_batch *batch)
     }
 }
 
-static void run_pins(anima_batch *batch)
+static void run_pins(anima_step_context *batch)
 {
     for (unsigned left = batch->holding; left; left &= left - 1)
         apply(batch->model, batch->avatars[__builtin_ctz(left)], true, NULL);
@@ -252,8 +253,8 @@ static bool is_special(const anima_avatar *avatar)
 const anima_stage anima_drives_stage = {.name = "drives",
                                         .run = run_drives,
                                         .is_special = is_special,
-                                        .carry = anima_drives_carry,
-                                        .travel = anima_drives_travel,
+                                        .carry = anima_drives_rebind,
+                                        .travel = anima_drives_serialize,
                                         .release = anima_drives_release,
                                         .writers = drive_writers,
                                         .holds = true};

@@ -6,7 +6,7 @@ typedef struct {
     float base, sum, factor;
 } triple;
 
-static uint32_t term_count(const anima_worn *worn)
+static uint32_t term_count(const anima_active_expression *worn)
 {
     return worn->expression ? worn->expression->term_count : 0;
 }
@@ -21,7 +21,8 @@ static triple triple_of(const anima_expression_term *term, float weight, float v
     return made;
 }
 
-static void apply_one(const anima_model *model, const anima_worn *mood, float presence, float *row)
+static void apply_one(const anima_model *model, const anima_active_expression *mood, float presence,
+                      float *row)
 {
     for (uint32_t i = 0, count = term_count(mood); i < count; i++) {
         const anima_expression_term *term = &mood->expression->terms[i];
@@ -33,7 +34,8 @@ static void apply_one(const anima_model *model, const anima_worn *mood, float pr
 }
 
 /* Lists each slot that some mood names, and starts it as if none did. */
-static uint32_t gather_slots(const anima_worn_list *moods, const float *row, anima_scratch *scratch)
+static uint32_t gather_slots(const anima_expression_stack *moods, const float *row,
+                             anima_scratch *scratch)
 {
     triple *mixed = (triple *)scratch->triples;
     for (uint32_t i = 0; i < moods->count; i++)
@@ -51,14 +53,15 @@ static uint32_t gather_slots(const anima_worn_list *moods, const float *row, ani
     return count;
 }
 
-static void apply_many(const anima_batch *batch, const anima_worn_list *moods, float *row)
+static void apply_many(const anima_step_context *batch, const anima_expression_stack *moods,
+                       float *row)
 {
     triple *mixed = (triple *)batch->scratch->triples;
     const uint32_t *slots = batch->scratch->touched;
     uint32_t slot_count = gather_slots(moods, row, batch->scratch);
     float presence = 0;
     for (uint32_t i = 0; i < moods->count; i++) {
-        const anima_worn *mood = &moods->items[i];
+        const anima_active_expression *mood = &moods->items[i];
         double age = anima_age(batch, mood->start);
         float in = anima_ramp(age, mood->fade_in);
         float share = i == 0 ? 1 : in * anima_ramp(mood->end - age, mood->fade_out);
@@ -85,9 +88,9 @@ static void apply_many(const anima_batch *batch, const anima_worn_list *moods, f
 }
 
 /* One mood, at full weight and there to stay: what a plain avatar wears nearly all the time. */
-static bool wears_one_mood(const anima_batch *batch, const anima_expressions *worn)
+static bool wears_one_mood(const anima_step_context *batch, const anima_expressions *worn)
 {
-    const anima_worn *mood = worn->moods.items;
+    const anima_active_expression *mood = worn->moods.items;
     return worn->moods.count == 1 && mood->weight == 1 && isinf(mood->expires) &&
            (double)(batch->tick - mood->start - 1) > mood->fade_in * batch->rate;
 }
@@ -102,10 +105,10 @@ static void apply_fully(const anima_model *model, const anima_expression *expres
                                       high[term->slot]);
 }
 
-static void run_moods(anima_batch *batch, anima_avatar *avatar)
+static void run_moods(anima_step_context *batch, anima_avatar *avatar)
 {
-    anima_worn_list *moods = &avatar->expressions.moods;
-    const anima_worn *newest = &moods->items[moods->count - 1];
+    anima_expression_stack *moods = &avatar->expressions.moods;
+    const anima_active_expression *newest = &moods->items[moods->count - 1];
     double age = anima_age(batch, newest->start);
     if (age >= newest->expires - ANIMA_INSTANT) {
         anima_mood_end(avatar, ANIMA_UNSET);
@@ -125,7 +128,7 @@ static void run_moods(anima_batch *batch, anima_avatar *avatar)
         apply_many(batch, moods, avatar->values);
 }
 
-float anima_toggle_weight(const anima_worn *toggle, double age)
+float anima_toggle_weight(const anima_active_expression *toggle, double age)
 {
     if (age >= toggle->end)
         return 0;
@@ -133,11 +136,12 @@ float anima_toggle_weight(const anima_worn *toggle, double age)
            anima_ramp(toggle->end - age, toggle->fade_out);
 }
 
-static void run_toggle(anima_batch *batch, anima_avatar *avatar, anima_worn *toggle)
+static void run_toggle(anima_step_context *batch, anima_avatar *avatar,
+                       anima_active_expression *toggle)
 {
     double age = anima_age(batch, toggle->start);
     if (age >= toggle->expires - ANIMA_INSTANT)
-        anima_worn_take_off(avatar, toggle, ANIMA_UNSET);
+        anima_expression_fade_out(avatar, toggle, ANIMA_UNSET);
     if (age >= toggle->end)
         return;
     if (age < toggle->fade_in || toggle->leaving || !isinf(toggle->expires))
@@ -151,7 +155,7 @@ static void run_toggle(anima_batch *batch, anima_avatar *avatar, anima_worn *tog
     }
 }
 
-static void run_worn(anima_batch *batch, unsigned lane)
+static void run_worn(anima_step_context *batch, unsigned lane)
 {
     anima_avatar *avatar = anima_visit(batch, lane);
     anima_expressions *worn = &avatar->expressions;
@@ -168,7 +172,7 @@ static void run_worn(anima_batch *batch, unsigned lane)
                     worn->toggles.count > 0 || (worn->moods.count > 0 && !worn->settled));
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     const anima_model *model = batch->model;
     const anima_block *block = batch->block;
@@ -184,7 +188,7 @@ static void run(anima_batch *batch)
     }
 }
 
-static void note_worn(const anima_worn *worn, uint32_t slot, anima_writers *writers)
+static void note_worn(const anima_active_expression *worn, uint32_t slot, anima_writers *writers)
 {
     for (uint32_t i = 0; i < term_count(worn); i++)
         if (worn->expression->terms[i].slot == slot)
@@ -196,7 +200,7 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
     for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
         note_worn(&avatar->expressions.moods.items[i], slot, found);
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
-        const anima_worn *toggle = &avatar->expressions.toggles.items[i];
+        const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
         if (anima_seconds_since(avatar, toggle->start) < toggle->end)
             note_worn(toggle, slot, found);
     }
@@ -204,7 +208,7 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
 
 const anima_stage anima_expressions_stage = {.name = "expressions",
                                              .run = run,
-                                             .carry = anima_expressions_carry,
-                                             .travel = anima_expressions_travel,
+                                             .carry = anima_expressions_rebind,
+                                             .travel = anima_expressions_serialize,
                                              .release = anima_expressions_release,
                                              .writers = writers};

@@ -3,18 +3,21 @@
 
 #include <stdlib.h>
 
-static anima_worn put_on(const anima_avatar *avatar, const anima_wear *wear)
+static anima_active_expression put_on(const anima_avatar *avatar,
+                                      const anima_expression_request *wear)
 {
-    return (anima_worn){.expression = wear->expression,
-                        .start = avatar->world->tick,
-                        .weight = wear->weight,
-                        .fade_in = wear->fade >= 0 ? wear->fade : wear->expression->fade_in,
-                        .fade_out = wear->fade >= 0 ? wear->fade : wear->expression->fade_out,
-                        .end = INFINITY,
-                        .expires = wear->duration > 0 ? wear->duration : INFINITY};
+    return (anima_active_expression){
+        .expression = wear->expression,
+        .start = avatar->world->tick,
+        .weight = wear->weight,
+        .fade_in = wear->fade >= 0 ? wear->fade : wear->expression->fade_in,
+        .fade_out = wear->fade >= 0 ? wear->fade : wear->expression->fade_out,
+        .end = INFINITY,
+        .expires = wear->duration > 0 ? wear->duration : INFINITY};
 }
 
-void anima_worn_take_off(const anima_avatar *avatar, anima_worn *worn, double fade)
+void anima_expression_fade_out(const anima_avatar *avatar, anima_active_expression *worn,
+                               double fade)
 {
     if (worn->leaving)
         return;
@@ -25,11 +28,11 @@ void anima_worn_take_off(const anima_avatar *avatar, anima_worn *worn, double fa
     worn->end = anima_seconds_since(avatar, worn->start) + worn->fade_out;
 }
 
-static void push_mood(anima_avatar *avatar, anima_worn mood)
+static void push_mood(anima_avatar *avatar, anima_active_expression mood)
 {
-    anima_worn_list *moods = &avatar->expressions.moods;
+    anima_expression_stack *moods = &avatar->expressions.moods;
     for (uint32_t i = 0; i < moods->count; i++)
-        anima_worn_take_off(avatar, &moods->items[i], ANIMA_UNSET);
+        anima_expression_fade_out(avatar, &moods->items[i], ANIMA_UNSET);
     avatar->expressions.settled = NULL;
     if (moods->count == ANIMA_MAX_MOODS)
         ANIMA_REMOVE(moods, 0);
@@ -38,40 +41,42 @@ static void push_mood(anima_avatar *avatar, anima_worn mood)
 
 void anima_mood_end(anima_avatar *avatar, double fade)
 {
-    const anima_worn *mood = anima_expression_mood(avatar);
+    const anima_active_expression *mood = anima_expression_mood(avatar);
     if (mood)
-        push_mood(avatar, (anima_worn){.start = avatar->world->tick,
-                                       .fade_in = fade >= 0 ? fade : mood->fade_out,
-                                       .fade_out = mood->fade_out,
-                                       .end = INFINITY,
-                                       .expires = INFINITY});
+        push_mood(avatar, (anima_active_expression){.start = avatar->world->tick,
+                                                    .fade_in = fade >= 0 ? fade : mood->fade_out,
+                                                    .fade_out = mood->fade_out,
+                                                    .end = INFINITY,
+                                                    .expires = INFINITY});
 }
 
 /* With room for one more, so that a mood can always end without allocating. */
-static bool reserve_moods(anima_worn_list *moods, uint32_t extra)
+static bool reserve_moods(anima_expression_stack *moods, uint32_t extra)
 {
     uint32_t wanted = moods->count + extra + 1;
     return ANIMA_RESERVE(moods,
                          (wanted < ANIMA_MAX_MOODS ? wanted : ANIMA_MAX_MOODS) - moods->count);
 }
 
-anima_status anima_expression_set(anima_avatar *avatar, const anima_wear *wear, anima_error *err)
+anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *wear,
+                                  anima_error *err)
 {
     if (!reserve_moods(&avatar->expressions.moods, 1))
         return anima_no_memory(err);
     push_mood(avatar, put_on(avatar, wear));
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
-const anima_worn *anima_expression_mood(const anima_avatar *avatar)
+const anima_active_expression *anima_expression_mood(const anima_avatar *avatar)
 {
-    const anima_worn_list *moods = &avatar->expressions.moods;
-    const anima_worn *newest = moods->count ? &moods->items[moods->count - 1] : NULL;
+    const anima_expression_stack *moods = &avatar->expressions.moods;
+    const anima_active_expression *newest = moods->count ? &moods->items[moods->count - 1] : NULL;
     return newest && newest->expression ? newest : NULL;
 }
 
-static anima_worn *toggle_of(const anima_avatar *avatar, const anima_expression *expression)
+static anima_active_expression *toggle_of(const anima_avatar *avatar,
+                                          const anima_expression *expression)
 {
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
         if (avatar->expressions.toggles.items[i].expression == expression)
@@ -79,16 +84,16 @@ static anima_worn *toggle_of(const anima_avatar *avatar, const anima_expression 
     return NULL;
 }
 
-const anima_worn *anima_expression_toggle(const anima_avatar *avatar,
-                                          const anima_expression *expression)
+const anima_active_expression *anima_expression_toggle(const anima_avatar *avatar,
+                                                       const anima_expression *expression)
 {
-    const anima_worn *toggle = toggle_of(avatar, expression);
+    const anima_active_expression *toggle = toggle_of(avatar, expression);
     return toggle && !toggle->leaving ? toggle : NULL;
 }
 
 static void drop_faded_toggles(anima_avatar *avatar)
 {
-    anima_worn_list *toggles = &avatar->expressions.toggles;
+    anima_expression_stack *toggles = &avatar->expressions.toggles;
     for (uint32_t i = toggles->count; i-- > 0;) {
         if (anima_seconds_since(avatar, toggles->items[i].start) >= toggles->items[i].end) {
             free(toggles->items[i].group);
@@ -97,22 +102,23 @@ static void drop_faded_toggles(anima_avatar *avatar)
     }
 }
 
-static void take_off_toggles(anima_avatar *avatar, const char *group, const anima_worn *spared,
-                             double fade)
+static void take_off_toggles(anima_avatar *avatar, const char *group,
+                             const anima_active_expression *spared, double fade)
 {
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
-        anima_worn *toggle = &avatar->expressions.toggles.items[i];
+        anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
         if (toggle != spared && (!group || (toggle->group && strcmp(toggle->group, group) == 0)))
-            anima_worn_take_off(avatar, toggle, fade);
+            anima_expression_fade_out(avatar, toggle, fade);
     }
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
-anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, anima_error *err)
+anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *wear,
+                                  anima_error *err)
 {
-    anima_worn_list *toggles = &avatar->expressions.toggles;
+    anima_expression_stack *toggles = &avatar->expressions.toggles;
     drop_faded_toggles(avatar);
-    anima_worn *toggle = toggle_of(avatar, wear->expression);
+    anima_active_expression *toggle = toggle_of(avatar, wear->expression);
     if (!toggle)
         ANIMA_TRY(anima_check_limit(toggles->count, avatar->world->config.limits.toggles,
                                     "expressions at once", err));
@@ -122,7 +128,7 @@ anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, 
         return anima_no_memory(err);
     }
 
-    anima_worn worn = put_on(avatar, wear);
+    anima_active_expression worn = put_on(avatar, wear);
     worn.group = group;
     if (!toggle) {
         toggle = &toggles->items[toggles->count++];
@@ -144,35 +150,35 @@ anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, 
     *toggle = worn;
     if (worn.group)
         take_off_toggles(avatar, worn.group, toggle, wear->fade);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
 void anima_expression_restack(anima_avatar *avatar, const anima_expression *expression,
                               const anima_expression *beneath)
 {
-    anima_worn_list *toggles = &avatar->expressions.toggles;
-    anima_worn *place = toggle_of(avatar, expression);
+    anima_expression_stack *toggles = &avatar->expressions.toggles;
+    anima_active_expression *place = toggle_of(avatar, expression);
     if (!place)
         return;
-    anima_worn moved = *place;
+    anima_active_expression moved = *place;
     ANIMA_REMOVE(toggles, (size_t)(place - toggles->items));
     place = toggle_of(avatar, beneath);
     place = place ? place + 1 : toggles->items;
     memmove(place + 1, place, (size_t)(toggles->items + toggles->count++ - place) * sizeof moved);
     *place = moved;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 void anima_expression_remove(anima_avatar *avatar, const anima_expression *expression, double fade)
 {
-    anima_worn *toggle = toggle_of(avatar, expression);
+    anima_active_expression *toggle = toggle_of(avatar, expression);
     if (toggle)
-        anima_worn_take_off(avatar, toggle, fade);
-    const anima_worn *mood = anima_expression_mood(avatar);
+        anima_expression_fade_out(avatar, toggle, fade);
+    const anima_active_expression *mood = anima_expression_mood(avatar);
     if (mood && mood->expression == expression)
         anima_mood_end(avatar, fade);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 void anima_expression_clear(anima_avatar *avatar, const char *group, double fade)
@@ -182,14 +188,14 @@ void anima_expression_clear(anima_avatar *avatar, const char *group, double fade
         anima_mood_end(avatar, fade);
 }
 
-static const anima_expression *namesake(const anima_carry *carry,
+static const anima_expression *namesake(const anima_rebind *carry,
                                         const anima_expression *expression)
 {
     return expression ? anima_names_find(&carry->to->model->expression_names, expression->name)
                       : NULL;
 }
 
-anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_expressions_rebind(const anima_rebind *carry, anima_error *err)
 {
     const anima_expressions *from = &carry->from->expressions;
     anima_expressions *to = &carry->to->expressions;
@@ -197,12 +203,12 @@ anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err)
         !ANIMA_RESERVE(&to->toggles, from->toggles.count))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->moods.count; i++) {
-        anima_worn mood = from->moods.items[i];
+        anima_active_expression mood = from->moods.items[i];
         mood.expression = namesake(carry, mood.expression);
         to->moods.items[to->moods.count++] = mood;
     }
     for (uint32_t i = 0; i < from->toggles.count; i++) {
-        anima_worn toggle = from->toggles.items[i];
+        anima_active_expression toggle = from->toggles.items[i];
         toggle.expression = namesake(carry, toggle.expression);
         if (!toggle.expression)
             continue;
@@ -213,43 +219,45 @@ anima_status anima_expressions_carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-static void wire_expression(anima_wire *wire, const anima_model *model,
+static void wire_expression(anima_archive *wire, const anima_model *model,
                             const anima_expression **expression)
 {
     uint32_t number = *expression ? (uint32_t)(*expression - model->expressions) + 1 : 0;
-    if (ANIMA_WIRE_BELOW(wire, number, model->expression_count + 1) && wire->reading && number > 0)
+    if (ANIMA_ARCHIVE_BELOW(wire, number, model->expression_count + 1) && wire->reading &&
+        number > 0)
         *expression = &model->expressions[number - 1];
 }
 
-ANIMA_TRAVELS(anima_worn, 72);
-static void wire_worn(anima_wire *wire, const anima_model *model, anima_worn *worn)
+ANIMA_ASSERT_SERIALIZED(anima_active_expression, 72);
+static void wire_worn(anima_archive *wire, const anima_model *model, anima_active_expression *worn)
 {
     wire_expression(wire, model, &worn->expression);
-    ANIMA_WIRE(wire, worn->start);
-    ANIMA_WIRE(wire, worn->weight);
-    ANIMA_WIRE(wire, worn->start_weight);
-    ANIMA_WIRE(wire, worn->leaving);
-    ANIMA_WIRE(wire, worn->fade_in);
-    ANIMA_WIRE(wire, worn->fade_out);
-    ANIMA_WIRE(wire, worn->end);
-    ANIMA_WIRE(wire, worn->expires);
+    ANIMA_ARCHIVE(wire, worn->start);
+    ANIMA_ARCHIVE(wire, worn->weight);
+    ANIMA_ARCHIVE(wire, worn->start_weight);
+    ANIMA_ARCHIVE(wire, worn->leaving);
+    ANIMA_ARCHIVE(wire, worn->fade_in);
+    ANIMA_ARCHIVE(wire, worn->fade_out);
+    ANIMA_ARCHIVE(wire, worn->end);
+    ANIMA_ARCHIVE(wire, worn->expires);
 }
 
-ANIMA_TRAVELS(anima_expressions, 40);
-void anima_expressions_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_expressions, 40);
+void anima_expressions_serialize(anima_archive *wire, anima_avatar *avatar)
 {
-    anima_worn_list *moods = &avatar->expressions.moods, *toggles = &avatar->expressions.toggles;
+    anima_expression_stack *moods = &avatar->expressions.moods,
+                           *toggles = &avatar->expressions.toggles;
     wire_expression(wire, avatar->model, &avatar->expressions.settled);
-    ANIMA_WIRE_LIST(wire, moods);
+    ANIMA_ARCHIVE_LIST(wire, moods);
     for (uint32_t i = 0; i < moods->count; i++)
         wire_worn(wire, avatar->model, &moods->items[i]);
-    if (anima_wire_check(wire, moods->count <= ANIMA_MAX_MOODS) && wire->reading && moods->count)
-        anima_wire_got(wire, reserve_moods(moods, 0));
-    ANIMA_WIRE_LIST(wire, toggles);
+    if (anima_archive_check(wire, moods->count <= ANIMA_MAX_MOODS) && wire->reading && moods->count)
+        anima_archive_check_alloc(wire, reserve_moods(moods, 0));
+    ANIMA_ARCHIVE_LIST(wire, toggles);
     for (uint32_t i = 0; i < toggles->count; i++) {
         wire_worn(wire, avatar->model, &toggles->items[i]);
-        anima_wire_own_text(wire, &toggles->items[i].group, true);
-        anima_wire_check(wire, toggles->items[i].expression != NULL);
+        anima_archive_own_text(wire, &toggles->items[i].group, true);
+        anima_archive_check(wire, toggles->items[i].expression != NULL);
     }
 }
 

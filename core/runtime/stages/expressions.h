@@ -18,13 +18,13 @@ typedef struct {
     double end;     /* of its fade-out; infinite until it is leaving */
     double expires; /* when it leaves by itself; may be infinite */
     char *group;    /* toggles only; may be NULL */
-} anima_worn;
+} anima_active_expression;
 
-typedef ANIMA_LIST(anima_worn) anima_worn_list;
+typedef ANIMA_LIST(anima_active_expression) anima_expression_stack;
 
 typedef struct {
     const anima_expression *settled; /* the one mood, if it is wholly on and will stay; else NULL */
-    anima_worn_list moods, toggles;  /* oldest first */
+    anima_expression_stack moods, toggles; /* oldest first */
 } anima_expressions;
 
 typedef struct {
@@ -33,13 +33,15 @@ typedef struct {
     double fade;                        /* seconds, in and out; ANIMA_UNSET for the file's */
     double duration;                    /* seconds until it leaves; 0 to stay */
     const char *group;                  /* toggles only; may be NULL */
-} anima_wear;
+} anima_expression_request;
 
 /* Cross-fades the mood, and leaves toggles alone. */
-anima_status anima_expression_set(anima_avatar *avatar, const anima_wear *wear, anima_error *err);
+anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *wear,
+                                  anima_error *err);
 
 /* Stacks a toggle and removes others of its group. If it is on, only its settings change. */
-anima_status anima_expression_add(anima_avatar *avatar, const anima_wear *wear, anima_error *err);
+anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *wear,
+                                  anima_error *err);
 
 /* Moves a toggle to just above another, or with NULL to the bottom. */
 void anima_expression_restack(anima_avatar *avatar, const anima_expression *expression,
@@ -52,8 +54,8 @@ void anima_expression_remove(anima_avatar *avatar, const anima_expression *expre
 void anima_expression_clear(anima_avatar *avatar, const char *group, double fade);
 
 /* What is on and not leaving, or NULL. */
-const anima_worn *anima_expression_mood(const anima_avatar *avatar);
-const anima_worn *anima_expression_toggle(const anima_avatar *avatar,
-                                          const anima_expression *expression);
+const anima_active_expression *anima_expression_mood(const anima_avatar *avatar);
+const anima_active_expression *anima_expression_toggle(const anima_avatar *avatar,
+                                                       const anima_expression *expression);
 
 #endif

@@ -1,7 +1,7 @@
 /* The stage for VRM's rules between expressions, its blend shapes and its eye bones. */
 #include "core/runtime/stage.h"
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     const anima_face *face = batch->model->face;
     for (unsigned i = 0; face && i < batch->count; i++) {

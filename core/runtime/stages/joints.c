@@ -13,15 +13,15 @@ void anima_joints_resolve(anima_avatar *avatar, anima_scratch *scratch)
                              avatar->joints);
 }
 
-const float *anima_path_of(const anima_transform *transform, anima_track_path path)
+const float *anima_transform_part(const anima_transform *transform, anima_track_path path)
 {
     if (path == ANIMA_ROTATION)
         return transform->r;
     return path == ANIMA_TRANSLATION ? transform->t : transform->s;
 }
 
-void anima_path_mix(anima_transform *transform, anima_track_path path, const float *value,
-                    float weight)
+void anima_transform_mix_part(anima_transform *transform, anima_track_path path, const float *value,
+                              float weight)
 {
     if (path != ANIMA_ROTATION) {
         float *vector = path == ANIMA_TRANSLATION ? transform->t : transform->s;
@@ -34,13 +34,13 @@ void anima_path_mix(anima_transform *transform, anima_track_path path, const flo
     }
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     for (unsigned i = 0; batch->model->rig.joint_count > 0 && i < batch->count; i++)
         anima_joints_resolve(batch->avatars[i], batch->scratch);
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     (void)err;
     for (uint32_t i = 0; i < carry->from->model->rig.joint_count; i++)
@@ -50,11 +50,11 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-static void travel(anima_wire *wire, anima_avatar *avatar)
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    anima_wire_bytes(wire, avatar->local_joints,
-                     avatar->model->rig.joint_count * sizeof *avatar->local_joints);
-    if (anima_arriving(wire))
+    anima_archive_bytes(wire, avatar->local_joints,
+                        avatar->model->rig.joint_count * sizeof *avatar->local_joints);
+    if (anima_archive_loaded(wire))
         anima_joints_resolve(avatar, &avatar->world->scratch[0]);
 }
 

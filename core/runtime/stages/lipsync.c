@@ -19,7 +19,7 @@ static float opening(const anima_avatar *avatar)
     return settings->enabled ? settings->gain * settings->level : 0;
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     const anima_model *model = batch->model;
     for (unsigned i = 0; i < batch->special_count; i++) {
@@ -46,7 +46,7 @@ anima_status anima_lipsync_set(anima_avatar *avatar, anima_lipsync_settings sett
 {
     ANIMA_TRY(anima_slots_replace(&avatar->lipsync.ids, ids, err));
     avatar->lipsync.settings = settings;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -57,25 +57,25 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
                              err);
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     carry->to->lipsync.settings = carry->from->lipsync.settings;
     if (carry->from->speech)
-        ANIMA_TRY(anima_speech_carry(carry, err));
+        ANIMA_TRY(anima_speech_rebind(carry, err));
     return anima_slots_copy(&carry->to->lipsync.ids, carry->from->lipsync.ids, carry->slot_map)
                ? ANIMA_OK
                : anima_no_memory(err);
 }
 
-ANIMA_TRAVELS(anima_lipsync, 32);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_lipsync, 32);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE(wire, avatar->lipsync.settings.enabled);
-    ANIMA_WIRE(wire, avatar->lipsync.settings.level);
-    ANIMA_WIRE(wire, avatar->lipsync.settings.gain);
-    anima_wire_slots(wire, &avatar->lipsync.ids, avatar->model->row_size);
-    if (anima_wire_whether(wire, avatar->speech != NULL))
-        anima_speech_travel(wire, avatar);
+    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.enabled);
+    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.level);
+    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.gain);
+    anima_archive_slots(wire, &avatar->lipsync.ids, avatar->model->row_size);
+    if (anima_archive_bool(wire, avatar->speech != NULL))
+        anima_speech_serialize(wire, avatar);
 }
 
 static void release(anima_avatar *avatar)

@@ -71,7 +71,7 @@ static anima_slots gaze_slots(const anima_model *model, uint32_t room[4])
     return (anima_slots){room, 4};
 }
 
-static void aim_gaze(const anima_batch *batch, unsigned index, float x, float y)
+static void aim_gaze(const anima_step_context *batch, unsigned index, float x, float y)
 {
     uint32_t room[4];
     anima_slots presets = gaze_slots(batch->model, room);
@@ -80,25 +80,26 @@ static void aim_gaze(const anima_batch *batch, unsigned index, float x, float y)
         before[i] = row[room[i]];
     anima_face_look(batch->model->face, x, y, row);
     for (uint32_t i = 0; i < presets.count; i++)
-        row[room[i]] = anima_mix(before[i], row[room[i]], anima_leeway(batch, index, room[i]));
+        row[room[i]] =
+            anima_mix(before[i], row[room[i]], anima_undriven_share(batch, index, room[i]));
 }
 
-static void turn(const anima_batch *batch, unsigned index)
+static void turn(const anima_step_context *batch, unsigned index)
 {
     const anima_model *model = batch->model;
     const anima_look *look = &batch->avatars[index]->look;
     float x = look->point[0], y = look->point[1], *row = batch->avatars[index]->values;
     for (uint32_t i = 0; i < look->term_count; i++) {
         const anima_look_term *term = &look->terms[i];
-        float amount =
-            (term->x * x + term->y * y + term->xy * x * y) * anima_leeway(batch, index, term->slot);
+        float amount = (term->x * x + term->y * y + term->xy * x * y) *
+                       anima_undriven_share(batch, index, term->slot);
         row[term->slot] = anima_fit(model, term->slot, row[term->slot] + amount);
     }
     if (model->face && is_aside(look))
         aim_gaze(batch, index, x, y);
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     anima_lanes *points = block->gist.look_point;
@@ -119,7 +120,7 @@ static void run(anima_batch *batch)
     for (unsigned i = 0; i < batch->special_count; i++)
         if (batch->avatars[i]->look.enabled)
             turn(batch, i);
-    const anima_crowd *crowd = block->crowd;
+    const anima_avatar_pool *crowd = block->crowd;
     anima_columns plain = anima_columns_of(batch, batch->plain);
     batch->kernels->look(&plain, crowd->look_terms, crowd->look_term_count, points);
 }
@@ -129,7 +130,7 @@ void anima_look_at(anima_avatar *avatar, float x, float y)
     avatar->look.target[0] = anima_clamp(x, -1, 1);
     avatar->look.target[1] = anima_clamp(y, -1, 1);
     avatar->look.moving = !has_arrived(&avatar->look);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 static void release(anima_avatar *avatar)
@@ -164,7 +165,7 @@ anima_status anima_look_set(anima_avatar *avatar, bool enabled, const anima_look
     if (terms)
         ANIMA_TRY(own_terms(avatar, terms, count, NULL, err));
     avatar->look.enabled = enabled;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -182,7 +183,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return anima_look_set(avatar, true, NULL, 0, err);
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     const anima_look *old = &carry->from->look;
     carry->to->look = *old;
@@ -191,24 +192,24 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
                           : ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_look, 40);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_look, 40);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
     anima_look *look = &avatar->look;
-    ANIMA_WIRE(wire, look->target);
-    ANIMA_WIRE(wire, look->point);
-    ANIMA_WIRE(wire, look->velocity);
-    ANIMA_WIRE(wire, look->enabled);
-    ANIMA_WIRE(wire, look->moving);
-    ANIMA_WIRE(wire, look->own_terms);
+    ANIMA_ARCHIVE(wire, look->target);
+    ANIMA_ARCHIVE(wire, look->point);
+    ANIMA_ARCHIVE(wire, look->velocity);
+    ANIMA_ARCHIVE(wire, look->enabled);
+    ANIMA_ARCHIVE(wire, look->moving);
+    ANIMA_ARCHIVE(wire, look->own_terms);
     if (look->own_terms)
-        ANIMA_WIRE_ARRAY(wire, look->terms, look->term_count);
+        ANIMA_ARCHIVE_ARRAY(wire, look->terms, look->term_count);
     else if (wire->reading)
         use_standard_terms(avatar);
     for (uint32_t i = 0; look->own_terms && i < look->term_count; i++) {
         anima_look_term *term = (anima_look_term *)&look->terms[i];
-        ANIMA_WIRE(wire, *term);
-        anima_wire_check(wire, term->slot < avatar->model->row_size);
+        ANIMA_ARCHIVE(wire, *term);
+        anima_archive_check(wire, term->slot < avatar->model->row_size);
     }
 }
 

@@ -11,7 +11,8 @@ static float own_or(double own_length, double elapsed, float plays)
     return own_length >= 0 ? anima_ramp(elapsed, own_length) : plays;
 }
 
-static void store_unpacked_curves(const anima_batch *batch, const anima_mix_job *job, double lap)
+static void store_unpacked_curves(const anima_step_context *batch, const anima_mix_job *job,
+                                  double lap)
 {
     const anima_motion *motion = job->motion;
     for (uint32_t i = motion->packed_count; i < motion->curve_count; i++) {
@@ -27,7 +28,7 @@ static void store_unpacked_curves(const anima_batch *batch, const anima_mix_job 
     }
 }
 
-static void store_with_face_curves(const anima_batch *batch, const anima_avatar *avatar,
+static void store_with_face_curves(const anima_step_context *batch, const anima_avatar *avatar,
                                    anima_mix_job *job, double lap)
 {
     anima_face_curves face =
@@ -49,8 +50,8 @@ static void store_with_face_curves(const anima_batch *batch, const anima_avatar 
     }
 }
 
-static void store_play(const anima_batch *batch, anima_avatar *avatar, const anima_play *play,
-                       double age, double clip_time)
+static void store_play(const anima_step_context *batch, anima_avatar *avatar,
+                       const anima_play *play, double age, double clip_time)
 {
     const anima_layer *layer =
         avatar->plays.layers.count ? anima_layer_find(&avatar->plays, play->layer) : NULL;
@@ -95,8 +96,7 @@ static bool has_news(const anima_plays *plays, const anima_play *play, double ag
 {
     return clip_time >= play->due_time - ANIMA_INSTANT || age >= play->end - ANIMA_INSTANT ||
            play->displaced ||
-           (anima_is_mixed(plays, play) && !play->leaving &&
-            anima_winds_down_next(play, age, rate));
+           (anima_is_mixed(plays, play) && !play->leaving && anima_fades_out_next(play, age, rate));
 }
 
 static bool writes_params(const anima_play *play)
@@ -108,7 +108,7 @@ static bool writes_params(const anima_play *play)
 }
 
 /* Mixes the plays that belong in the store, and returns whether there are others. */
-static bool store_plays(anima_batch *batch, anima_avatar *avatar)
+static bool store_plays(anima_step_context *batch, anima_avatar *avatar)
 {
     anima_plays *plays = &avatar->plays;
     anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(batch, avatar));
@@ -132,7 +132,7 @@ static bool store_plays(anima_batch *batch, anima_avatar *avatar)
     return others;
 }
 
-static void mix_into_frame(const anima_batch *batch, anima_avatar *avatar, bool overlays)
+static void mix_into_frame(const anima_step_context *batch, anima_avatar *avatar, bool overlays)
 {
     anima_mixing mixing = {.avatar = avatar,
                            .scratch = batch->scratch,
@@ -142,7 +142,7 @@ static void mix_into_frame(const anima_batch *batch, anima_avatar *avatar, bool 
 }
 
 /* The quick way for a steady loop. False if a curve's own fade or some news rules it out. */
-static bool plan_steady_play(const anima_batch *batch, size_t lane, anima_moving_job *job)
+static bool plan_steady_play(const anima_step_context *batch, size_t lane, anima_moving_job *job)
 {
     anima_play *play = batch->block->avatars[lane].plays.items;
     double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
@@ -162,7 +162,7 @@ static bool plan_steady_play(const anima_batch *batch, size_t lane, anima_moving
 }
 
 /* Whether the tick that has just mixed its plays leaves the avatar steady. */
-static bool has_settled(const anima_batch *batch, const anima_avatar *avatar)
+static bool has_settled(const anima_step_context *batch, const anima_avatar *avatar)
 {
     const anima_play *play = avatar->plays.items;
     if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 || play->leaving)
@@ -172,7 +172,7 @@ static bool has_settled(const anima_batch *batch, const anima_avatar *avatar)
            play->end - age >= fmax(play->fade_out, play->motion->longest_fade_out);
 }
 
-static void store_all(anima_batch *batch)
+static void store_all(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     anima_moving_job jobs[ANIMA_BLOCK];
@@ -180,7 +180,7 @@ static void store_all(anima_batch *batch)
     block->driven &= block->steady;
     for (unsigned i = 0; i < batch->count; i++) {
         unsigned lane = anima_lane_in(batch, batch->avatars[i]);
-        anima_fetch_some(&batch->fetcher);
+        anima_prefetch_some(&batch->fetcher);
         if (block->steady >> lane & 1 && plan_steady_play(batch, lane, &jobs[job_count])) {
             job_count++;
             continue;
@@ -197,7 +197,7 @@ static void store_all(anima_batch *batch)
     }
 }
 
-static void run_motions(anima_batch *batch)
+static void run_motions(anima_step_context *batch)
 {
     const anima_model *model = batch->model;
     store_all(batch);
@@ -215,7 +215,7 @@ static void run_motions(anima_batch *batch)
         mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], false);
 }
 
-static void run_overlays(anima_batch *batch)
+static void run_overlays(anima_step_context *batch)
 {
     for (unsigned left = batch->mixing; left; left &= left - 1)
         mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], true);
@@ -225,23 +225,23 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
 {
     (void)err;
     avatar->plays.idles = spawn->idle;
-    anima_layers_settle(avatar);
+    anima_layers_refresh(avatar);
     anima_plays_want_idle(avatar);
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
-    ANIMA_TRY(anima_definitions_carry(carry, err));
-    ANIMA_TRY(anima_layers_carry(carry, err));
-    return anima_plays_carry(carry, err);
+    ANIMA_TRY(anima_definitions_rebind(carry, err));
+    ANIMA_TRY(anima_layers_rebind(carry, err));
+    return anima_plays_rebind(carry, err);
 }
 
-static void travel(anima_wire *wire, anima_avatar *avatar)
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    anima_definitions_travel(wire, avatar);
-    anima_layers_travel(wire, avatar);
-    anima_plays_travel(wire, avatar);
+    anima_definitions_serialize(wire, avatar);
+    anima_layers_serialize(wire, avatar);
+    anima_plays_serialize(wire, avatar);
 }
 
 /* A play in the store that ran out on the way leaves its last pose there, as it would have. */

@@ -28,7 +28,7 @@ static bool is_unchanged(const anima_lanes *state, anima_lanes *before, size_t s
 }
 
 /* NULL if no avatar of the block has a tuning. */
-static const anima_lanes *find_forces(anima_batch *batch)
+static const anima_lanes *find_forces(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     for (unsigned fresh = batch->fresh; fresh;) {
@@ -45,7 +45,7 @@ static const anima_lanes *find_forces(anima_batch *batch)
     return forces;
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     const anima_physics_plan *plan = batch->model->physics_plan;
     anima_block *block = batch->block;
@@ -114,7 +114,7 @@ void anima_physics_set(anima_avatar *avatar, anima_physics settings)
     *own(avatar, ANIMA_PHYSICS_ENABLED) = settings.enabled;
     *own(avatar, ANIMA_PHYSICS_WIND_X) = settings.wind[0];
     *own(avatar, ANIMA_PHYSICS_WIND_Y) = settings.wind[1];
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -135,7 +135,7 @@ static bool have_one_shape(const anima_physics_plan *a, const anima_physics_plan
 }
 
 /* The pendulums swing on if they are the same ones, and otherwise start from rest. */
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     const anima_model *model = carry->to->model, *old = carry->from->model;
     anima_physics_set(carry->to, carry->from->physics);
@@ -143,18 +143,18 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
         model->physics.fps == old->physics.fps)
         for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
             *own(carry->to, i) = *own(carry->from, i);
-    return anima_tuning_carry(carry, err);
+    return anima_tuning_rebind(carry, err);
 }
 
-ANIMA_TRAVELS(anima_physics, 12);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_physics, 12);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE(wire, avatar->physics.enabled);
-    ANIMA_WIRE(wire, avatar->physics.wind);
+    ANIMA_ARCHIVE(wire, avatar->physics.enabled);
+    ANIMA_ARCHIVE(wire, avatar->physics.wind);
     size_t size = anima_physics_state_size(avatar->model->physics_plan);
     for (size_t i = 0; avatar->physics.enabled && i < size; i++)
-        ANIMA_WIRE(wire, *own(avatar, i));
-    anima_tuning_travel(wire, avatar);
+        ANIMA_ARCHIVE(wire, *own(avatar, i));
+    anima_tuning_serialize(wire, avatar);
 }
 
 static void release(anima_avatar *avatar)

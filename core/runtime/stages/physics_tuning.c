@@ -23,7 +23,7 @@ static anima_status make_room(anima_avatar *avatar, anima_error *err)
     if (!avatar->physics_tuning)
         avatar->physics_tuning =
             calloc((size_t)last_group(avatar) + 1, sizeof *avatar->physics_tuning);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return avatar->physics_tuning ? ANIMA_OK : anima_no_memory(err);
 }
 
@@ -48,7 +48,7 @@ anima_status anima_physics_tune(anima_avatar *avatar, const anima_physics_change
             ANIMA_TRY(make_room(avatar, err));
     for (uint32_t i = 0; avatar->physics_tuning && i < count; i++)
         avatar->physics_tuning[changes[i].group].of[changes[i].factor].own = changes[i].level;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -85,7 +85,7 @@ anima_status anima_tuning_start(anima_avatar *avatar, anima_error *err)
     return ANIMA_OK;
 }
 
-anima_status anima_tuning_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_tuning_rebind(const anima_rebind *carry, anima_error *err)
 {
     const struct anima_physics_tuning *old = carry->from->physics_tuning;
     if (!old)
@@ -101,20 +101,20 @@ anima_status anima_tuning_carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(setting, 24);
-void anima_tuning_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(setting, 24);
+void anima_tuning_serialize(anima_archive *wire, anima_avatar *avatar)
 {
     anima_error unread;
-    if (!anima_wire_whether(wire, avatar->physics_tuning != NULL) ||
-        (wire->reading && !anima_wire_try(wire, make_room(avatar, &unread))))
+    if (!anima_archive_bool(wire, avatar->physics_tuning != NULL) ||
+        (wire->reading && !anima_archive_try(wire, make_room(avatar, &unread))))
         return;
     for (uint32_t group = 0; group <= last_group(avatar); group++) {
         for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
             setting *each = &avatar->physics_tuning[group].of[factor];
-            ANIMA_WIRE(wire, each->own.given);
-            ANIMA_WIRE(wire, each->own.value);
-            ANIMA_WIRE(wire, each->override);
-            ANIMA_WIRE(wire, each->until);
+            ANIMA_ARCHIVE(wire, each->own.given);
+            ANIMA_ARCHIVE(wire, each->own.value);
+            ANIMA_ARCHIVE(wire, each->override);
+            ANIMA_ARCHIVE(wire, each->until);
         }
     }
 }
@@ -135,7 +135,7 @@ static float noise(uint64_t seed, double x)
 }
 
 /* From -1 to 1: a slow swell with a flutter on it. It depends on the seed and the age alone. */
-static float gust_at(const anima_batch *batch, const anima_avatar *avatar)
+static float gust_at(const anima_step_context *batch, const anima_avatar *avatar)
 {
     const double swell_seconds = 1.7, flutter_seconds = 0.45;
     anima_random seeds = {~avatar->seed};
@@ -144,7 +144,7 @@ static float gust_at(const anima_batch *batch, const anima_avatar *avatar)
     return 0.7F * noise(swell, age / swell_seconds) + 0.3F * noise(flutter, age / flutter_seconds);
 }
 
-static float level_now(anima_batch *batch, const anima_avatar *avatar, uint32_t group,
+static float level_now(anima_step_context *batch, const anima_avatar *avatar, uint32_t group,
                        anima_physics_factor factor)
 {
     const setting *each = &avatar->physics_tuning[group].of[factor];
@@ -155,7 +155,7 @@ static float level_now(anima_batch *batch, const anima_avatar *avatar, uint32_t 
     return anima_physics_lasting(avatar, group, factor);
 }
 
-static void fill_lane(anima_batch *batch, unsigned lane, anima_lanes *forces)
+static void fill_lane(anima_step_context *batch, unsigned lane, anima_lanes *forces)
 {
     const anima_avatar *avatar = anima_visit(batch, lane);
     float strength = level_now(batch, avatar, ANIMA_OVERALL, ANIMA_PHYSICS_STRENGTH);
@@ -175,7 +175,7 @@ static void fill_lane(anima_batch *batch, unsigned lane, anima_lanes *forces)
     }
 }
 
-void anima_tuning_forces(anima_batch *batch, unsigned tuned, anima_lanes *forces)
+void anima_tuning_forces(anima_step_context *batch, unsigned tuned, anima_lanes *forces)
 {
     const anima_lanes *state = batch->block->physics;
     for (size_t group = 0; group <= batch->model->physics.group_count; group++) {

@@ -38,7 +38,7 @@ static bool fade_group(const float *selectors, float *opacities, uint32_t size,
 }
 
 /* Returns whether any group is still fading. */
-static bool show_parts(const anima_batch *batch, anima_avatar *avatar)
+static bool show_parts(const anima_step_context *batch, anima_avatar *avatar)
 {
     const anima_model *model = batch->model;
     const anima_pose_groups *groups = &model->pose;
@@ -62,7 +62,7 @@ static bool show_parts(const anima_batch *batch, anima_avatar *avatar)
     return fading;
 }
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     anima_block *block = batch->block;
     for (unsigned left = block->occupied & ~block->posed; left; left &= left - 1) {
@@ -78,7 +78,7 @@ static void run(anima_batch *batch)
     }
 }
 
-void anima_pose_settle(anima_avatar *avatar)
+void anima_pose_skip_fades(anima_avatar *avatar)
 {
     if (!avatar->pose.enabled)
         return;
@@ -90,7 +90,7 @@ void anima_pose_set(anima_avatar *avatar, bool enabled, float fade_in)
 {
     avatar->pose.enabled = enabled;
     avatar->pose.fade_in = fade_in;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -100,7 +100,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     (void)err;
     carry->to->pose = carry->from->pose;
@@ -109,13 +109,13 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_pose, 8);
-static void travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_pose, 8);
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE(wire, avatar->pose.enabled);
-    ANIMA_WIRE(wire, avatar->pose.started);
-    ANIMA_WIRE(wire, avatar->pose.snaps);
-    ANIMA_WIRE(wire, avatar->pose.fade_in);
+    ANIMA_ARCHIVE(wire, avatar->pose.enabled);
+    ANIMA_ARCHIVE(wire, avatar->pose.started);
+    ANIMA_ARCHIVE(wire, avatar->pose.snaps);
+    ANIMA_ARCHIVE(wire, avatar->pose.fade_in);
 }
 
 static bool governs(const anima_model *model, uint32_t slot)

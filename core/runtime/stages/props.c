@@ -90,7 +90,7 @@ void anima_props_report(anima_avatar *avatar)
 }
 
 /* Props wait for their edges, which are followed after the stages, in the order of events. */
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     for (unsigned i = 0; i < batch->special_count; i++)
         if (batch->avatars[i]->props.count > 0)
@@ -122,7 +122,7 @@ static anima_status put_prop(anima_avatar *avatar, anima_prop prop, anima_error 
         place = &props->items[props->count++];
     *place = prop;
     show(avatar, place);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -159,7 +159,7 @@ anima_status anima_prop_remove(anima_avatar *avatar, const char *name, anima_err
 }
 
 /* A prop whose joint or channel has gone stays where it was last shown. */
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     for (uint32_t i = 0; i < carry->from->props.count; i++) {
         anima_prop prop = carry->from->props.items[i];
@@ -175,35 +175,35 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
         }
         ANIMA_TRY(put_prop(carry->to, prop, err));
     }
-    anima_triggers_look_again(carry->to);
+    anima_triggers_invalidate(carry->to);
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_prop, 256);
-static void wire_prop(anima_wire *wire, const anima_avatar *avatar, anima_prop *prop)
+ANIMA_ASSERT_SERIALIZED(anima_prop, 256);
+static void wire_prop(anima_archive *wire, const anima_avatar *avatar, anima_prop *prop)
 {
     anima_prop_settings *settings = &prop->settings;
-    anima_wire_own_text(wire, (char **)&settings->name, false);
-    ANIMA_WIRE(wire, settings->transform);
-    ANIMA_WIRE(wire, settings->joint);
-    ANIMA_WIRE(wire, settings->threshold);
-    ANIMA_WIRE(wire, settings->sampled);
-    ANIMA_WIRE(wire, prop->shown);
-    ANIMA_WIRE(wire, prop->at);
-    ANIMA_WIRE(wire, prop->held);
-    ANIMA_WIRE(wire, prop->channel);
-    anima_trigger_travel(wire, avatar, &prop->trigger);
+    anima_archive_own_text(wire, (char **)&settings->name, false);
+    ANIMA_ARCHIVE(wire, settings->transform);
+    ANIMA_ARCHIVE(wire, settings->joint);
+    ANIMA_ARCHIVE(wire, settings->threshold);
+    ANIMA_ARCHIVE(wire, settings->sampled);
+    ANIMA_ARCHIVE(wire, prop->shown);
+    ANIMA_ARCHIVE(wire, prop->at);
+    ANIMA_ARCHIVE(wire, prop->held);
+    ANIMA_ARCHIVE(wire, prop->channel);
+    anima_trigger_serialize(wire, avatar, &prop->trigger);
     bool jointed = settings->joint != ANIMA_NO_SLOT, gated = prop->channel != ANIMA_NO_SLOT;
-    anima_wire_check(wire, jointed ? settings->joint < avatar->model->rig.joint_count
-                                   : !gated && !prop->held);
-    if (anima_wire_check(wire, !gated || prop->channel < avatar->channels.all.count) && gated &&
+    anima_archive_check(wire, jointed ? settings->joint < avatar->model->rig.joint_count
+                                      : !gated && !prop->held);
+    if (anima_archive_check(wire, !gated || prop->channel < avatar->channels.all.count) && gated &&
         wire->reading)
         settings->channel = avatar->channels.all.items[prop->channel].name;
 }
 
-static void travel(anima_wire *wire, anima_avatar *avatar)
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
-    ANIMA_WIRE_LIST(wire, &avatar->props);
+    ANIMA_ARCHIVE_LIST(wire, &avatar->props);
     for (uint32_t i = 0; i < avatar->props.count; i++)
         wire_prop(wire, avatar, &avatar->props.items[i]);
 }

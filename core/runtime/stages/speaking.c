@@ -89,7 +89,7 @@ static void move_mouth(anima_avatar *avatar)
     }
 }
 
-void anima_speech_run(anima_batch *batch, anima_avatar *avatar)
+void anima_speech_run(anima_step_context *batch, anima_avatar *avatar)
 {
     anima_speech *speech = avatar->speech;
     if (!speech->speaking && speech->presence == 0)

@@ -128,7 +128,7 @@ void anima_speech_interrupt(anima_avatar *avatar, const char *reason)
     if (!anima_speech_of(avatar))
         return;
     end(avatar, reason, 0);
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
 }
 
 void anima_speech_report(anima_avatar *avatar)
@@ -165,7 +165,7 @@ anima_status anima_speech_play(anima_avatar *avatar, const anima_voice *voice, b
     speech->next_key = 0;
     speech->since = avatar->world->tick;
     speech->offset = -settings.delay;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
@@ -182,11 +182,11 @@ anima_status anima_speech_append(anima_avatar *avatar, const anima_voice *voice,
         speech->offset = time;
     }
     speech->more = more;
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
 
-anima_status anima_speech_carry(const anima_carry *carry, anima_error *err)
+anima_status anima_speech_rebind(const anima_rebind *carry, anima_error *err)
 {
     anima_speech *speech = carry->to->speech = malloc(sizeof *speech);
     if (!speech)
@@ -197,34 +197,34 @@ anima_status anima_speech_carry(const anima_carry *carry, anima_error *err)
     return extend(&speech->voice, &carry->from->speech->voice, err);
 }
 
-ANIMA_TRAVELS(anima_speech, 128);
-ANIMA_TRAVELS(anima_mouth_key, 24);
-void anima_speech_travel(anima_wire *wire, anima_avatar *avatar)
+ANIMA_ASSERT_SERIALIZED(anima_speech, 128);
+ANIMA_ASSERT_SERIALIZED(anima_mouth_key, 24);
+void anima_speech_serialize(anima_archive *wire, anima_avatar *avatar)
 {
     if (wire->reading)
         avatar->speech = calloc(1, sizeof *avatar->speech);
     anima_speech *speech = avatar->speech;
-    if (!anima_wire_got(wire, speech != NULL))
+    if (!anima_archive_check_alloc(wire, speech != NULL))
         return;
-    ANIMA_WIRE(wire, speech->number);
-    ANIMA_WIRE(wire, speech->speaking);
-    ANIMA_WIRE(wire, speech->more);
-    ANIMA_WIRE(wire, speech->timeout);
-    ANIMA_WIRE(wire, speech->next_key);
-    ANIMA_WIRE(wire, speech->since);
-    ANIMA_WIRE(wire, speech->offset);
-    ANIMA_WIRE(wire, speech->shape);
-    ANIMA_WIRE(wire, speech->presence);
-    ANIMA_WIRE(wire, speech->voice.length);
-    ANIMA_WIRE_LIST(wire, &speech->voice.keys);
+    ANIMA_ARCHIVE(wire, speech->number);
+    ANIMA_ARCHIVE(wire, speech->speaking);
+    ANIMA_ARCHIVE(wire, speech->more);
+    ANIMA_ARCHIVE(wire, speech->timeout);
+    ANIMA_ARCHIVE(wire, speech->next_key);
+    ANIMA_ARCHIVE(wire, speech->since);
+    ANIMA_ARCHIVE(wire, speech->offset);
+    ANIMA_ARCHIVE(wire, speech->shape);
+    ANIMA_ARCHIVE(wire, speech->presence);
+    ANIMA_ARCHIVE(wire, speech->voice.length);
+    ANIMA_ARCHIVE_LIST(wire, &speech->voice.keys);
     for (uint32_t i = 0; i < speech->voice.keys.count; i++) {
         anima_mouth_key *key = &speech->voice.keys.items[i];
-        ANIMA_WIRE(wire, key->time);
-        ANIMA_WIRE(wire, key->ramp);
-        ANIMA_WIRE(wire, key->level);
-        ANIMA_WIRE(wire, key->viseme);
+        ANIMA_ARCHIVE(wire, key->time);
+        ANIMA_ARCHIVE(wire, key->ramp);
+        ANIMA_ARCHIVE(wire, key->level);
+        ANIMA_ARCHIVE(wire, key->viseme);
     }
-    anima_wire_check(wire, !speech->speaking || speech->next_key <= speech->voice.keys.count);
+    anima_archive_check(wire, !speech->speaking || speech->next_key <= speech->voice.keys.count);
     if (wire->reading)
         bind_to(speech, avatar->model);
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void run(anima_batch *batch)
+static void run(anima_step_context *batch)
 {
     for (unsigned i = 0; i < batch->special_count; i++) {
         anima_avatar *avatar = batch->avatars[i];
@@ -41,7 +41,7 @@ static bool open_asked(anima_avatar *avatar)
 static anima_status make_room(anima_avatar *avatar, uint32_t count, anima_transition transition,
                               anima_error *err)
 {
-    anima_touch(avatar);
+    anima_mark_dirty(avatar);
     if (!open_asked(avatar) || (transition.duration > 0 && !ANIMA_RESERVE(&avatar->tweens, count)))
         return anima_no_memory(err);
     return ANIMA_OK;
@@ -197,7 +197,7 @@ anima_status anima_store_delete(anima_avatar *avatar, const char *name, anima_er
 
 /* A value that was never moved from its default takes the new model's default. One that a command
  * set is fitted afresh to the new range. */
-static void carry_rows(const anima_carry *carry)
+static void carry_rows(const anima_rebind *carry)
 {
     const anima_model *old = carry->from->model, *model = carry->to->model;
     for (uint32_t slot = 0; slot < old->row_size; slot++) {
@@ -216,7 +216,7 @@ static void carry_rows(const anima_carry *carry)
     }
 }
 
-static anima_status carry(const anima_carry *carry, anima_error *err)
+static anima_status carry(const anima_rebind *carry, anima_error *err)
 {
     const anima_avatar *from = carry->from;
     anima_avatar *to = carry->to;
@@ -242,38 +242,39 @@ static anima_status carry(const anima_carry *carry, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_TRAVELS(anima_tween, 40);
-static void wire_tween(anima_wire *wire, anima_tween *tween, uint32_t row_size)
+ANIMA_ASSERT_SERIALIZED(anima_tween, 40);
+static void wire_tween(anima_archive *wire, anima_tween *tween, uint32_t row_size)
 {
-    ANIMA_WIRE_BELOW(wire, tween->slot, row_size);
-    ANIMA_WIRE(wire, tween->from);
-    ANIMA_WIRE(wire, tween->to);
-    ANIMA_WIRE(wire, tween->start);
-    anima_wire_transition(wire, &tween->transition);
+    ANIMA_ARCHIVE_BELOW(wire, tween->slot, row_size);
+    ANIMA_ARCHIVE(wire, tween->from);
+    ANIMA_ARCHIVE(wire, tween->to);
+    ANIMA_ARCHIVE(wire, tween->start);
+    anima_archive_transition(wire, &tween->transition);
 }
 
-ANIMA_TRAVELS(anima_copy, 24);
-static void wire_copy(anima_wire *wire, anima_copy *copy, uint32_t row_size)
+ANIMA_ASSERT_SERIALIZED(anima_copy, 24);
+static void wire_copy(anima_archive *wire, anima_copy *copy, uint32_t row_size)
 {
-    anima_wire_own_text(wire, &copy->name, false);
-    ANIMA_WIRE_ARRAY(wire, copy->values, copy->count);
+    anima_archive_own_text(wire, &copy->name, false);
+    ANIMA_ARCHIVE_ARRAY(wire, copy->values, copy->count);
     for (uint32_t i = 0; i < copy->count; i++) {
-        ANIMA_WIRE_BELOW(wire, copy->values[i].slot, row_size);
-        ANIMA_WIRE(wire, copy->values[i].value);
+        ANIMA_ARCHIVE_BELOW(wire, copy->values[i].slot, row_size);
+        ANIMA_ARCHIVE(wire, copy->values[i].value);
     }
 }
 
-static void travel(anima_wire *wire, anima_avatar *avatar)
+static void travel(anima_archive *wire, anima_avatar *avatar)
 {
     uint32_t row_size = avatar->model->row_size;
-    anima_wire_bytes(wire, avatar->stored, row_size * sizeof(float));
-    anima_wire_bytes(wire, avatar->values, row_size * sizeof(float));
-    if (anima_wire_whether(wire, avatar->asked != NULL) && anima_wire_got(wire, open_asked(avatar)))
-        anima_wire_bytes(wire, avatar->asked, row_size * sizeof(float));
-    ANIMA_WIRE_LIST(wire, &avatar->tweens);
+    anima_archive_bytes(wire, avatar->stored, row_size * sizeof(float));
+    anima_archive_bytes(wire, avatar->values, row_size * sizeof(float));
+    if (anima_archive_bool(wire, avatar->asked != NULL) &&
+        anima_archive_check_alloc(wire, open_asked(avatar)))
+        anima_archive_bytes(wire, avatar->asked, row_size * sizeof(float));
+    ANIMA_ARCHIVE_LIST(wire, &avatar->tweens);
     for (uint32_t i = 0; i < avatar->tweens.count; i++)
         wire_tween(wire, &avatar->tweens.items[i], row_size);
-    ANIMA_WIRE_LIST(wire, &avatar->copies);
+    ANIMA_ARCHIVE_LIST(wire, &avatar->copies);
     for (uint32_t i = 0; i < avatar->copies.count; i++)
         wire_copy(wire, &avatar->copies.items[i], row_size);
 }

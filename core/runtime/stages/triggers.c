@@ -217,7 +217,7 @@ static bool follower_at(const anima_avatar *avatar, uint32_t index, follower *f)
     return f->owner.curve != NULL;
 }
 
-void anima_triggers_look_again(anima_avatar *avatar)
+void anima_triggers_invalidate(anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->channels.all.count; i++)
         avatar->channels.all.items[i].trigger.keys = NULL;
@@ -243,7 +243,7 @@ void anima_channels_report(anima_avatar *avatar)
         /* Until this very tick, the channel was still the old owner's. */
         follower old = f;
         old.owner =
-            anima_channel_voice(avatar, f.channel, anima_play_find(avatar, f.trigger->owner));
+            anima_channel_in_play(avatar, f.channel, anima_play_find(avatar, f.trigger->owner));
         if (is_new && old.owner.curve && old.owner.play != f.owner.play)
             move_to_now(&old);
         move_to_now(&f);
@@ -318,18 +318,19 @@ static void call_roll(const anima_avatar *avatar, roll_call *call)
         call_motion(call, &avatar->model->motions[i]);
 }
 
-ANIMA_TRAVELS(anima_trigger, 32);
-void anima_trigger_travel(anima_wire *wire, const anima_avatar *avatar, anima_trigger *trigger)
+ANIMA_ASSERT_SERIALIZED(anima_trigger, 32);
+void anima_trigger_serialize(anima_archive *wire, const anima_avatar *avatar,
+                             anima_trigger *trigger)
 {
-    ANIMA_WIRE(wire, trigger->threshold);
-    ANIMA_WIRE(wire, trigger->owner);
-    ANIMA_WIRE(wire, trigger->on);
-    ANIMA_WIRE(wire, trigger->just_handed_over);
+    ANIMA_ARCHIVE(wire, trigger->threshold);
+    ANIMA_ARCHIVE(wire, trigger->owner);
+    ANIMA_ARCHIVE(wire, trigger->on);
+    ANIMA_ARCHIVE(wire, trigger->just_handed_over);
     roll_call call = {trigger->keys};
     if (call.keys)
         call_roll(avatar, &call);
-    ANIMA_WIRE(wire, call.number);
-    if (anima_arriving(wire) && call.number > 0) {
+    ANIMA_ARCHIVE(wire, call.number);
+    if (anima_archive_loaded(wire) && call.number > 0) {
         call_roll(avatar, &call);
         trigger->keys = call.keys;
     }

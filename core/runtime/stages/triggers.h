@@ -22,8 +22,8 @@ static inline double anima_owner_time(anima_channel_owner owner, double clip_tim
 }
 
 /* What one play, which may be NULL, has to say about the channel, whether it owns it or not. */
-anima_channel_owner anima_channel_voice(const anima_avatar *avatar, const anima_channel *channel,
-                                        const anima_play *play);
+anima_channel_owner anima_channel_in_play(const anima_avatar *avatar, const anima_channel *channel,
+                                          const anima_play *play);
 anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar,
                                            const anima_channel *channel);
 
@@ -34,7 +34,7 @@ anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_pla
                                            anima_error *err);
 
 /* Takes back those admitted since there were `count`, for a command that then failed. */
-void anima_channels_take_back(anima_avatar *avatar, uint32_t count);
+void anima_channels_roll_back(anima_avatar *avatar, uint32_t count);
 
 /* Drops the channels that were added to a playlist which is going away. */
 void anima_channels_forget(anima_avatar *avatar, const anima_playlist *playlist);
@@ -50,7 +50,7 @@ anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel 
                                 double threshold);
 
 /* Call when curves are replaced, since new keys may come to lie where the old ones did. */
-void anima_triggers_look_again(anima_avatar *avatar);
+void anima_triggers_invalidate(anima_avatar *avatar);
 
 /* After a tick, and before the plays' own report: follows each watch and prop through it. */
 void anima_channels_report(anima_avatar *avatar);

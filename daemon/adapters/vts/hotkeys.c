@@ -167,8 +167,8 @@ static void write_details(const anima_model *model, const anima_vtube *vtube,
 
 static void write_wear(const vts_request *request, const anima_expression *expression)
 {
-    const anima_worn *worn = anima_expression_toggle(request->avatar, expression);
-    const anima_worn *mood = anima_expression_mood(request->avatar);
+    const anima_active_expression *worn = anima_expression_toggle(request->avatar, expression);
+    const anima_active_expression *mood = anima_expression_mood(request->avatar);
     if (!worn && mood && mood->expression == expression)
         worn = mood;
     bool expires = worn && isfinite(worn->expires);

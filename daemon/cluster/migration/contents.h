@@ -32,14 +32,14 @@ typedef struct {
     ANIMA_LIST(anima_past_key) keys;
 
     /* What stands in for the record where the avatar can go on exactly: */
-    const char *state; /* from anima_avatar_depart; NULL unless it is in the world */
+    const char *state; /* from anima_avatar_serialize; NULL unless it is in the world */
     uint32_t state_size;
     ANIMA_LIST(anima_packed_cue) cues;
     const char *audio; /* the state of its speech's decoder */
     uint32_t audio_size;
 } anima_contents;
 
-void anima_wire_contents(anima_wire *wire, anima_contents *contents);
+void anima_wire_contents(anima_archive *wire, anima_contents *contents);
 void anima_contents_free(anima_contents *contents);
 
 #endif

@@ -90,24 +90,24 @@ anima_status anima_service_pack(anima_service *service, const char *name, anima_
     const anima_avatar *avatar = anima_world_find(service->world, name);
     const anima_dormant *dormant = anima_names_find(&service->ledger.dormant_names, name);
     anima_out record = {0};
-    anima_wire state = {0}, wire = {0};
+    anima_archive state = {0}, wire = {0};
     if (avatar) {
         anima_write_avatar_record(service, avatar, &record);
-        anima_avatar_depart(avatar, &state);
+        anima_avatar_serialize(avatar, &state);
     }
     anima_contents all = {.tick = anima_world_tick(service->world),
                           .record = dormant ? dormant->record : record.bytes,
                           .state = state.written.items,
                           .state_size = state.status == ANIMA_OK ? state.written.count : 0};
-    if (anima_wire_got(&wire, !record.failed && state.status != ANIMA_NO_MEMORY &&
-                                  gather(service, name, &all)))
+    if (anima_archive_check_alloc(&wire, !record.failed && state.status != ANIMA_NO_MEMORY &&
+                                             gather(service, name, &all)))
         anima_wire_contents(&wire, &all);
     if (wire.status == ANIMA_OK)
         anima_out_raw(parcel, wire.written.items, wire.written.count);
-    anima_wire_got(&wire, !parcel->failed);
+    anima_archive_check_alloc(&wire, !parcel->failed);
     anima_contents_free(&all);
     free(wire.written.items);
     free(state.written.items);
     anima_out_free(&record);
-    return anima_wire_end(&wire, "the avatar", err);
+    return anima_archive_end(&wire, "the avatar", err);
 }

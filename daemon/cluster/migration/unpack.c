@@ -88,16 +88,16 @@ static anima_status unpack_tenancy(const arrival *a)
 static anima_status unpack_avatar(const arrival *a, bool *whole)
 {
     const anima_contents *all = a->contents;
-    anima_wire state = anima_wire_reader(all->state, all->state_size);
-    *whole =
-        all->state && anima_avatar_arrive(a->service->world, a->name, &state, a->err) == ANIMA_OK;
+    anima_archive state = anima_archive_reader(all->state, all->state_size);
+    *whole = all->state &&
+             anima_avatar_deserialize(a->service->world, a->name, &state, a->err) == ANIMA_OK;
     if (*whole) {
         ANIMA_TRY(unpack_trappings(a));
     } else {
         if (all->state)
             anima_ledger_warn(a->service, "avatar \"%s\" brings only its lasting state: %s",
                               a->name, a->err->message);
-        anima_world_come_back(a->service->world);
+        anima_world_end_rewind(a->service->world);
         ANIMA_TRY(anima_adopt_avatar(a->service, a->name, all->record, a->err));
     }
     return unpack_tenancy(a);
@@ -144,11 +144,11 @@ static anima_status arrive(const arrival *a, bool *whole)
         return anima_fail(a->err, ANIMA_EXISTS, "avatar \"%s\" is here already", a->name);
 
     uint32_t staged = service->ledger.staged.count, holders = service->holds.holders.count;
-    anima_world_go_back(service->world, a->contents->tick);
+    anima_world_begin_rewind(service->world, a->contents->tick);
     anima_status status = unpack_contents(a, whole);
     if (status == ANIMA_OK)
         catch_up(a, present);
-    anima_world_come_back(service->world);
+    anima_world_end_rewind(service->world);
     if (status != ANIMA_OK) {
         anima_ledger_take_back(&service->ledger, staged);
         service->holds.holders.count = holders;
@@ -166,11 +166,11 @@ static anima_status arrive(const arrival *a, bool *whole)
 anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
                                   size_t size, bool *whole, anima_error *err)
 {
-    anima_wire wire = anima_wire_reader(bytes, size);
+    anima_archive wire = anima_archive_reader(bytes, size);
     anima_contents contents = {0};
     anima_wire_contents(&wire, &contents);
     *whole = true;
-    anima_status status = anima_wire_end(&wire, "the parcel", err);
+    anima_status status = anima_archive_end(&wire, "the parcel", err);
     if (status == ANIMA_OK)
         status = arrive(&(arrival){service, name, &contents, err}, whole);
     anima_contents_free(&contents);

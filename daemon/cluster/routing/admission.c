@@ -138,7 +138,7 @@ static void join_batch(anima_router *router, const anima_call *call, anima_erran
     if (!router->in_batch || !(follows || anima_changes_presence(call->method)))
         return;
     if (!router->batch && (router->batch = malloc(sizeof *router->batch)))
-        *router->batch = (anima_batch){.references = 1};
+        *router->batch = (anima_step_context){.references = 1};
     errand->batch = router->batch;
     if (errand->batch) {
         errand->batch->references++;

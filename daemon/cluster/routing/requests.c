@@ -118,7 +118,7 @@ static void take_off_route(anima_errand *errand)
     errand->route = NULL;
 }
 
-void anima_batch_release(anima_batch *batch)
+void anima_batch_release(anima_step_context *batch)
 {
     if (batch && --batch->references == 0)
         free(batch);

@@ -26,7 +26,7 @@ enum {
 /* The spawns and removals of one batch, which its later requests for no avatar wait for. */
 typedef struct {
     uint32_t open, references;
-} anima_batch;
+} anima_step_context;
 
 /* A request that could not run at once where it arrived. */
 typedef struct anima_errand {
@@ -41,7 +41,7 @@ typedef struct anima_errand {
     uint64_t revision;     /* of the listing that it was sent by */
     anima_tick not_before; /* so that a batch lands in one tick on every node */
     uint64_t queued, deadline;
-    anima_batch *batch;
+    anima_step_context *batch;
 
     anima_tick arrival;
     uint64_t audio_ticket; /* once this node has started to decode its audio */
@@ -93,7 +93,7 @@ typedef struct {
 
     bool in_batch;
     anima_tick batch_tick;
-    anima_batch *batch;
+    anima_step_context *batch;
 
     ANIMA_LIST(anima_holder) holders; /* this node's connections that hold something, in order */
     bool has_had_holders;
@@ -108,7 +108,7 @@ void anima_router_init(anima_cluster *cluster);
 void anima_router_close(anima_cluster *cluster);
 void anima_router_free(anima_router *router);
 
-void anima_batch_release(anima_batch *batch); /* NULL is allowed */
+void anima_batch_release(anima_step_context *batch); /* NULL is allowed */
 
 /* Queues a copy, and of its texts too. NULL when memory runs out. */
 anima_errand *anima_errand_add(anima_cluster *cluster, const anima_errand *plan);

@@ -36,29 +36,29 @@ static const anima_expression *expression_of(const anima_call *call)
     return anima_arg_at(&call->args, "expression")->expression;
 }
 
-static anima_wear wear_of(const anima_call *call)
+static anima_expression_request wear_of(const anima_call *call)
 {
-    return (anima_wear){.expression = expression_of(call),
-                        .weight = (float)anima_number(&call->args, "weight"),
-                        .fade = fade_of(call),
-                        .duration = anima_number(&call->args, "duration")};
+    return (anima_expression_request){.expression = expression_of(call),
+                                      .weight = (float)anima_number(&call->args, "weight"),
+                                      .fade = fade_of(call),
+                                      .duration = anima_number(&call->args, "duration")};
 }
 
 static const anima_expression *mood_of(const anima_avatar *avatar)
 {
-    const anima_worn *mood = anima_expression_mood(avatar);
+    const anima_active_expression *mood = anima_expression_mood(avatar);
     return mood ? mood->expression : NULL;
 }
 
 static anima_status on_set(anima_call *call)
 {
-    anima_wear wear = wear_of(call);
+    anima_expression_request wear = wear_of(call);
     return anima_expression_set(call->avatar, &wear, call->err);
 }
 
 static anima_status on_add(anima_call *call)
 {
-    anima_wear wear = wear_of(call);
+    anima_expression_request wear = wear_of(call);
     wear.group = anima_text(&call->args, "group");
     return anima_expression_add(call->avatar, &wear, call->err);
 }
@@ -88,7 +88,7 @@ static void write_toggles(const anima_expressions *worn, anima_out *out)
 {
     anima_out_array(out, "toggles");
     for (uint32_t i = 0; i < worn->toggles.count; i++) {
-        const anima_worn *toggle = &worn->toggles.items[i];
+        const anima_active_expression *toggle = &worn->toggles.items[i];
         if (toggle->leaving)
             continue;
         anima_out_object(out, NULL);

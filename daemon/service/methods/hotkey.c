@@ -72,9 +72,10 @@ static anima_status change_idle(anima_call *call, const anima_hotkey *hotkey)
 static anima_status toggle(anima_call *call, const anima_hotkey *hotkey)
 {
     anima_avatar *avatar = call->avatar;
-    anima_wear wear = {.weight = 1, .fade = hotkey->fade, .duration = hotkey->duration};
+    anima_expression_request wear = {
+        .weight = 1, .fade = hotkey->fade, .duration = hotkey->duration};
     ANIMA_TRY(anima_model_expression(avatar->model, hotkey->target, &wear.expression, call->err));
-    const anima_worn *mood = anima_expression_mood(avatar);
+    const anima_active_expression *mood = anima_expression_mood(avatar);
     if (!anima_expression_toggle(avatar, wear.expression) &&
         !(mood && mood->expression == wear.expression))
         return anima_expression_add(avatar, &wear, call->err);

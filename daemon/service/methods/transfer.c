@@ -89,7 +89,7 @@ static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_coun
     return status;
 }
 
-static anima_status fill_draft(anima_call *call, anima_reading *reading)
+static anima_status fill_draft(anima_call *call, anima_parser *reading)
 {
     uint64_t play_count = anima_world_play_count(call->world);
     if (anima_read_document(reading, anima_arg_at(&call->args, "document")->json) != ANIMA_OK)
@@ -104,9 +104,9 @@ static anima_status on_import(anima_call *call)
     anima_spawn spawn;
     ANIMA_TRY(read_head(call, &spawn));
     ANIMA_TRY(anima_world_draft(call->world, &spawn, &call->avatar, call->err));
-    anima_reading reading = {.call = call,
-                             .elapsed = anima_number(&call->args, "elapsed"),
-                             .play_id = call->play_ids ? call->play_ids->child : NULL};
+    anima_parser reading = {.call = call,
+                            .elapsed = anima_number(&call->args, "elapsed"),
+                            .play_id = call->play_ids ? call->play_ids->child : NULL};
     anima_status status = fill_draft(call, &reading);
     if (status != ANIMA_OK) {
         anima_world_discard(call->avatar);

@@ -31,7 +31,7 @@ typedef struct {
     anima_kept kept;      /* the caller's to free */
     anima_names missing;  /* likewise; its names live in the call's arena */
     bool notes_missing;   /* set for the last try, since an earlier one may lack what comes later */
-} anima_reading;
+} anima_parser;
 
 /* In an order in which each needs only those before it. Ends with a zeroed one. */
 extern const anima_section anima_sections[];
@@ -48,14 +48,14 @@ anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);
 anima_status anima_read_document_head(anima_call *call, const cJSON *document, anima_spawn *spawn);
 
 /* Gives a draft all that the document holds. */
-anima_status anima_read_document(anima_reading *reading, const cJSON *document);
+anima_status anima_read_document(anima_parser *reading, const cJSON *document);
 
 /* For an avatar that has moved to a new model since the document was written: keeps what it lost
  * on the way. What the document had kept already is not read. */
-anima_status anima_keep_lost_items(anima_reading *reading, const cJSON *document);
+anima_status anima_keep_lost_items(anima_parser *reading, const cJSON *document);
 
 /* Adds the document's `kept` to the reading's, and gives the avatar none of it. */
-anima_status anima_read_kept(anima_reading *reading, const cJSON *document);
+anima_status anima_read_kept(anima_parser *reading, const cJSON *document);
 
 typedef enum {
     ANIMA_APPLY_ITEM,  /* to a draft */
@@ -65,17 +65,17 @@ typedef enum {
 
 /* Gives the avatar as much of an item as its model has. *rest is NULL if that was all, and else the
  * params to keep: the item's own, or some that live in the call's arena. */
-anima_status anima_try_item(anima_reading *reading, const anima_kept_item *item, anima_item_use use,
+anima_status anima_try_item(anima_parser *reading, const anima_kept_item *item, anima_item_use use,
                             const cJSON **rest);
 
 /* resume.c */
 
 /* Adds a copy of the item to the reading's kept ones. */
-anima_status anima_keep_item(anima_reading *reading, anima_kept_item item);
+anima_status anima_keep_item(anima_parser *reading, anima_kept_item item);
 
 /* Gives the avatar whatever of those it can have, and notes what is still missing. It fails only
  * when memory runs out, and has then lost nothing. */
-anima_status anima_resume_kept(anima_reading *reading);
+anima_status anima_resume_kept(anima_parser *reading);
 
 /* reload.c */
 
@@ -92,15 +92,15 @@ cJSON *anima_append_json(anima_arena *arena, cJSON *parent, const cJSON *node);
 
 /* Takes out of an item what the avatar's model lacks. *rest is NULL if there was nothing, and else
  * the item that would put it back. Both live in the call's arena. *item is NULL if none is left. */
-anima_status anima_split_item(anima_reading *reading, const anima_section *section,
+anima_status anima_split_item(anima_parser *reading, const anima_section *section,
                               const cJSON **item, const cJSON **rest);
 
 /* Whether the item names a parameter by other than its id, as it may a shape that shares a name. */
 bool anima_names_shared_shape(const anima_model *model, const cJSON *item);
 
 /* Whether `name` means a blend that is only kept, and so not the model's motion of that name. */
-bool anima_names_kept_blend(const anima_reading *reading, const char *name, const char *from);
+bool anima_names_kept_blend(const anima_parser *reading, const char *name, const char *from);
 
-anima_status anima_note_missing(anima_reading *reading, const char *name);
+anima_status anima_note_missing(anima_parser *reading, const char *name);
 
 #endif

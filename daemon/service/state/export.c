@@ -343,7 +343,8 @@ static void write_props(const anima_avatar *avatar, anima_out *out)
 
 /* Expressions and place ----------------------------------------------------------------------- */
 
-static void write_worn(const anima_avatar *avatar, const anima_worn *worn, anima_out *out)
+static void write_worn(const anima_avatar *avatar, const anima_active_expression *worn,
+                       anima_out *out)
 {
     anima_out_text(out, "expression", worn->expression->name);
     anima_out_float(out, "weight", worn->weight);
@@ -359,7 +360,7 @@ static void write_worn(const anima_avatar *avatar, const anima_worn *worn, anima
 
 static void write_expressions(const anima_avatar *avatar, anima_out *out)
 {
-    const anima_worn *mood = anima_expression_mood(avatar);
+    const anima_active_expression *mood = anima_expression_mood(avatar);
     if (mood) {
         anima_out_object(out, "mood");
         write_worn(avatar, mood, out);

@@ -140,7 +140,7 @@ static anima_status check_item(anima_call *step, const cJSON *item)
 }
 
 /* *lacking is the name that the model does not know, or NULL. */
-static anima_status resolve_item(const anima_reading *reading, anima_call *step,
+static anima_status resolve_item(const anima_parser *reading, anima_call *step,
                                  const char **lacking)
 {
     const char *from = cJSON_GetStringValue(member(step->args.json, "from"));
@@ -186,7 +186,7 @@ uint64_t anima_read_play_id(const cJSON *json)
 }
 
 /* 0 asks for a new one. */
-static uint64_t take_play_id(anima_reading *reading)
+static uint64_t take_play_id(anima_parser *reading)
 {
     const cJSON *id = reading->play_id;
     reading->play_id = id ? id->next : NULL;
@@ -194,7 +194,7 @@ static uint64_t take_play_id(anima_reading *reading)
 }
 
 /* Starts the call that an item stands for, and checks the item's form. */
-static anima_status open_step(const anima_reading *reading, const anima_kept_item *item,
+static anima_status open_step(const anima_parser *reading, const anima_kept_item *item,
                               anima_out *unheard, anima_call *step)
 {
     const anima_call *call = reading->call;
@@ -216,7 +216,7 @@ static anima_status open_step(const anima_reading *reading, const anima_kept_ite
 }
 
 /* A channel outlives the clips that carried it, so one that is in use need not have any. */
-static anima_status declare_channel(anima_reading *reading, const anima_kept_item *item)
+static anima_status declare_channel(anima_parser *reading, const anima_kept_item *item)
 {
     anima_call *call = reading->call;
     const char *name = anima_kept_text(item, "channel");
@@ -250,7 +250,7 @@ static bool has_prop(const anima_avatar *avatar, const anima_kept_item *item)
     return false;
 }
 
-anima_status anima_try_item(anima_reading *reading, const anima_kept_item *item, anima_item_use use,
+anima_status anima_try_item(anima_parser *reading, const anima_kept_item *item, anima_item_use use,
                             const cJSON **rest)
 {
     anima_out unheard;
@@ -289,9 +289,9 @@ anima_status anima_try_item(anima_reading *reading, const anima_kept_item *item,
 }
 
 /* What to do with each item of a body, which is a document or an element of its `kept`. */
-typedef anima_status item_reader(anima_reading *reading, anima_kept_item item);
+typedef anima_status item_reader(anima_parser *reading, anima_kept_item item);
 
-static anima_status use_item(anima_reading *reading, anima_kept_item item, anima_item_use use)
+static anima_status use_item(anima_parser *reading, anima_kept_item item, anima_item_use use)
 {
     const cJSON *rest;
     ANIMA_TRY(anima_try_item(reading, &item, use, &rest));
@@ -299,17 +299,17 @@ static anima_status use_item(anima_reading *reading, anima_kept_item item, anima
     return rest ? anima_keep_item(reading, item) : ANIMA_OK;
 }
 
-static anima_status apply_item(anima_reading *reading, anima_kept_item item)
+static anima_status apply_item(anima_parser *reading, anima_kept_item item)
 {
     return use_item(reading, item, ANIMA_APPLY_ITEM);
 }
 
-static anima_status probe_item(anima_reading *reading, anima_kept_item item)
+static anima_status probe_item(anima_parser *reading, anima_kept_item item)
 {
     return use_item(reading, item, ANIMA_PROBE_ITEM);
 }
 
-static anima_status keep_item(anima_reading *reading, anima_kept_item item)
+static anima_status keep_item(anima_parser *reading, anima_kept_item item)
 {
     anima_out unheard;
     anima_call step;
@@ -317,7 +317,7 @@ static anima_status keep_item(anima_reading *reading, anima_kept_item item)
     return anima_keep_item(reading, item);
 }
 
-static anima_status read_section(anima_reading *reading, const anima_section *section,
+static anima_status read_section(anima_parser *reading, const anima_section *section,
                                  const cJSON *body, item_reader *read)
 {
     cJSON *json = cJSON_GetObjectItemCaseSensitive(body, section->name);
@@ -367,7 +367,7 @@ static anima_status check_members(anima_call *call, const cJSON *body, const cha
     return ANIMA_OK;
 }
 
-static anima_status read_sections(anima_reading *reading, const cJSON *body, item_reader *read)
+static anima_status read_sections(anima_parser *reading, const cJSON *body, item_reader *read)
 {
     for (const anima_section *section = anima_sections; section->name; section++)
         if (read_section(reading, section, body, read) != ANIMA_OK)
@@ -375,7 +375,7 @@ static anima_status read_sections(anima_reading *reading, const cJSON *body, ite
     return ANIMA_OK;
 }
 
-static anima_status read_kept_body(anima_reading *reading, const cJSON *body)
+static anima_status read_kept_body(anima_parser *reading, const cJSON *body)
 {
     static const char *const others[] = {"above", NULL};
     ANIMA_TRY(check_members(reading->call, body, others));
@@ -385,7 +385,7 @@ static anima_status read_kept_body(anima_reading *reading, const cJSON *body)
     return read_sections(reading, body, keep_item);
 }
 
-anima_status anima_read_kept(anima_reading *reading, const cJSON *document)
+anima_status anima_read_kept(anima_parser *reading, const cJSON *document)
 {
     const cJSON *kept = member(document, "kept");
     anima_status status = ANIMA_OK;
@@ -396,7 +396,7 @@ anima_status anima_read_kept(anima_reading *reading, const cJSON *document)
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(reading->call->err, "kept");
 }
 
-anima_status anima_read_document(anima_reading *reading, const cJSON *document)
+anima_status anima_read_document(anima_parser *reading, const cJSON *document)
 {
     ANIMA_TRY(check_members(reading->call, document, head_members));
     ANIMA_TRY(read_sections(reading, document, apply_item));
@@ -404,7 +404,7 @@ anima_status anima_read_document(anima_reading *reading, const cJSON *document)
     return anima_resume_kept(reading);
 }
 
-anima_status anima_keep_lost_items(anima_reading *reading, const cJSON *document)
+anima_status anima_keep_lost_items(anima_parser *reading, const cJSON *document)
 {
     return read_sections(reading, document, probe_item);
 }

@@ -136,7 +136,7 @@ static void write_params(const anima_kept_item *item, double now, const char *ke
  * what is there is something else, or is on its way out. */
 static const char *toggle_at(const anima_kept *kept, const anima_avatar *avatar, uint32_t index)
 {
-    const anima_worn_list *worn = &avatar->expressions.toggles;
+    const anima_expression_stack *worn = &avatar->expressions.toggles;
     if (index < worn->count)
         return worn->items[index].leaving ? NULL : worn->items[index].expression->name;
     const anima_kept_item *item = &kept->items[index - worn->count];

@@ -13,7 +13,7 @@ static const char *text_of(const cJSON *object, const char *field)
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, field));
 }
 
-bool anima_names_kept_blend(const anima_reading *reading, const char *name, const char *from)
+bool anima_names_kept_blend(const anima_parser *reading, const char *name, const char *from)
 {
     const anima_blend *blend;
     anima_error unknown;
@@ -21,7 +21,7 @@ bool anima_names_kept_blend(const anima_reading *reading, const char *name, cons
            anima_blend_find(reading->call->avatar, name, &blend, &unknown) != ANIMA_OK;
 }
 
-static const char *lacking_motion(const anima_reading *reading, const cJSON *point)
+static const char *lacking_motion(const anima_parser *reading, const cJSON *point)
 {
     const char *name = text_of(point, "motion"), *from = text_of(point, "from");
     const anima_playlist *playlist;
@@ -55,7 +55,7 @@ bool anima_names_shared_shape(const anima_model *model, const cJSON *item)
 }
 
 /* Whatever an element names, if the model lacks it. */
-static const char *lacking_id(const anima_reading *reading, const cJSON *member,
+static const char *lacking_id(const anima_parser *reading, const cJSON *member,
                               const cJSON *element)
 {
     const anima_model *model = reading->call->avatar->model;
@@ -74,7 +74,7 @@ static const char *lacking_id(const anima_reading *reading, const cJSON *member,
     return id && anima_model_param(model, id) == ANIMA_NO_SLOT ? id : NULL;
 }
 
-static bool lacks_any(const anima_reading *reading, const cJSON *member)
+static bool lacks_any(const anima_parser *reading, const cJSON *member)
 {
     for (const cJSON *element = member->child; element; element = element->next)
         if (lacking_id(reading, member, element))
@@ -96,7 +96,7 @@ cJSON *anima_append_json(anima_arena *arena, cJSON *parent, const cJSON *node)
 }
 
 /* The rest of a map is its lacking ids. That of a list is all of it, since lists are set whole. */
-static anima_status split_member(anima_reading *reading, const cJSON *member, cJSON *known,
+static anima_status split_member(anima_parser *reading, const cJSON *member, cJSON *known,
                                  cJSON *rest)
 {
     anima_call *call = reading->call;
@@ -115,7 +115,7 @@ static anima_status split_member(anima_reading *reading, const cJSON *member, cJ
 }
 
 /* As a reload does, this leaves a prop standing by itself while it has nothing to follow. */
-static anima_status split_prop(anima_reading *reading, const cJSON **item, const cJSON **rest)
+static anima_status split_prop(anima_parser *reading, const cJSON **item, const cJSON **rest)
 {
     anima_call *call = reading->call;
     const char *joint = text_of(*item, "joint"), *name = text_of(*item, "channel");
@@ -139,7 +139,7 @@ static anima_status split_prop(anima_reading *reading, const cJSON **item, const
     return anima_note_missing(reading, name);
 }
 
-anima_status anima_split_item(anima_reading *reading, const anima_section *section,
+anima_status anima_split_item(anima_parser *reading, const anima_section *section,
                               const cJSON **item, const cJSON **rest)
 {
     anima_call *call = reading->call;
@@ -172,7 +172,7 @@ anima_status anima_split_item(anima_reading *reading, const anima_section *secti
     return *item ? ANIMA_OK : anima_note_missing(reading, text_of(*rest, "name"));
 }
 
-anima_status anima_note_missing(anima_reading *reading, const char *name)
+anima_status anima_note_missing(anima_parser *reading, const char *name)
 {
     if (!reading->notes_missing)
         return ANIMA_OK;

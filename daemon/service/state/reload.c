@@ -39,7 +39,7 @@ static void write_before(const anima_service *service, const anima_avatar *avata
 }
 
 /* Parses a record, and sets the reading's play ids from it. */
-static anima_status open_record(anima_reading *reading, const char *text, const cJSON **record,
+static anima_status open_record(anima_parser *reading, const char *text, const cJSON **record,
                                 const cJSON **document)
 {
     anima_call *call = reading->call;
@@ -51,7 +51,7 @@ static anima_status open_record(anima_reading *reading, const char *text, const 
 }
 
 /* Swaps the reading's kept items for the avatar's. */
-static anima_status hand_over_kept(anima_reading *reading)
+static anima_status hand_over_kept(anima_parser *reading)
 {
     anima_holds *holds = &reading->call->service->holds;
     const char *name = reading->call->avatar->name;
@@ -66,7 +66,7 @@ static anima_status hand_over_kept(anima_reading *reading)
     return ANIMA_OK;
 }
 
-static anima_status reconcile(anima_reading *reading, const char *text)
+static anima_status reconcile(anima_parser *reading, const char *text)
 {
     anima_call *call = reading->call;
     anima_service *service = call->service;
@@ -91,7 +91,7 @@ static anima_status reconcile(anima_reading *reading, const char *text)
     return anima_ledger_note_changed(&service->ledger, name, call->err);
 }
 
-static void close_reading(anima_reading *reading)
+static void close_reading(anima_parser *reading)
 {
     anima_kept_free(&reading->kept);
     anima_names_free(&reading->missing);
@@ -104,7 +104,7 @@ static void reconcile_all(anima_service *service, const anima_out *befores)
         anima_arena arena = {0};
         anima_error err;
         anima_call call = anima_new_call(service, &arena, NULL, &err);
-        anima_reading reading = {.call = &call};
+        anima_parser reading = {.call = &call};
         if (reconcile(&reading, befores->bytes + at) != ANIMA_OK && call.avatar)
             anima_ledger_warn(service, "avatar \"%s\" could not keep what its model lacks: %s",
                               call.avatar->name, err.message);
@@ -112,7 +112,7 @@ static void reconcile_all(anima_service *service, const anima_out *befores)
     }
 }
 
-static anima_status inherit(anima_reading *reading, const char *text)
+static anima_status inherit(anima_parser *reading, const char *text)
 {
     const cJSON *record, *document;
     ANIMA_TRY(open_record(reading, text, &record, &document));
@@ -131,7 +131,7 @@ anima_status anima_inherit_kept(anima_service *service, const char *name, const 
     anima_arena arena = {0};
     anima_call call = anima_new_call(service, &arena, NULL, err);
     call.avatar = anima_world_find(service->world, name);
-    anima_reading reading = {.call = &call};
+    anima_parser reading = {.call = &call};
     anima_status status = inherit(&reading, record);
     close_reading(&reading);
     return status;

@@ -9,9 +9,9 @@ static bool add_name(cJSON *names, const char *name)
 
 /* A toggle that is not told its place lies on top of all that came before it. Those that are kept
  * already, and that it does not lie above, lie above it. */
-static bool stack(const anima_reading *reading, anima_kept_item *toggle)
+static bool stack(const anima_parser *reading, anima_kept_item *toggle)
 {
-    const anima_worn_list *worn = &reading->call->avatar->expressions.toggles;
+    const anima_expression_stack *worn = &reading->call->avatar->expressions.toggles;
     bool on_top = !toggle->above;
     if (on_top)
         toggle->above = cJSON_CreateArray();
@@ -28,7 +28,7 @@ static bool stack(const anima_reading *reading, anima_kept_item *toggle)
     return fits;
 }
 
-anima_status anima_keep_item(anima_reading *reading, anima_kept_item item)
+anima_status anima_keep_item(anima_parser *reading, anima_kept_item item)
 {
     anima_kept *kept = &reading->kept;
     /* The earlier is what was left of this one, after it had lost some points. */
@@ -46,7 +46,7 @@ anima_status anima_keep_item(anima_reading *reading, anima_kept_item item)
 
 static void restack(anima_avatar *avatar, const anima_kept_item *toggle)
 {
-    const anima_worn_list *worn = &avatar->expressions.toggles;
+    const anima_expression_stack *worn = &avatar->expressions.toggles;
     const anima_expression *own =
         anima_names_find(&avatar->model->expression_names, anima_kept_text(toggle, "expression"));
     const anima_expression *beneath = NULL;
@@ -73,7 +73,7 @@ static uint32_t displace_earlier(anima_kept *kept, uint32_t index)
 }
 
 /* Moves *index to the next item. One that is refused, by a limit for instance, stays as it is. */
-static anima_status resume_item(anima_reading *reading, uint32_t *index)
+static anima_status resume_item(anima_parser *reading, uint32_t *index)
 {
     anima_kept_item *item = &reading->kept.items[*index];
     const cJSON *rest = item->params;
@@ -99,7 +99,7 @@ static anima_status resume_item(anima_reading *reading, uint32_t *index)
     return ANIMA_OK;
 }
 
-static anima_status resume_section(anima_reading *reading, const anima_section *section)
+static anima_status resume_section(anima_parser *reading, const anima_section *section)
 {
     for (uint32_t i = 0; i < reading->kept.count;) {
         if (reading->kept.items[i].section == section)
@@ -110,7 +110,7 @@ static anima_status resume_section(anima_reading *reading, const anima_section *
     return ANIMA_OK;
 }
 
-anima_status anima_resume_kept(anima_reading *reading)
+anima_status anima_resume_kept(anima_parser *reading)
 {
     /* A blend that comes back may be a point of another, in any order. */
     const anima_definitions *definitions = &reading->call->avatar->definitions;

@@ -186,7 +186,7 @@ static bool take_off(update *u, anima_kept_item *worn)
 static bool shares_group(const anima_avatar *avatar, const anima_expression *expression,
                          const anima_kept_item *toggle)
 {
-    const anima_worn *added = anima_expression_toggle(avatar, expression);
+    const anima_active_expression *added = anima_expression_toggle(avatar, expression);
     return added && anima_kept_names(toggle, "group", added->group);
 }
 
@@ -218,7 +218,7 @@ static bool is_stacked(const update *u, const char *name)
     const anima_avatar *avatar = u->call->avatar;
     double rate = anima_world_settings(avatar->world)->rate;
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
-        const anima_worn *toggle = &avatar->expressions.toggles.items[i];
+        const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
         if (anima_same_name(toggle->expression->name, name))
             return (double)(anima_world_tick(avatar->world) - toggle->start) / rate < toggle->end;
     }
@@ -317,7 +317,7 @@ static void supersede(update *u)
             follow(u, &rules[i]);
     u->fits &= anima_kept_follow_store(u->kept, call);
     if (calls(call, "motion.define") || calls(call, "blend.define")) {
-        anima_reading reading = {.call = call, .kept = *u->kept};
+        anima_parser reading = {.call = call, .kept = *u->kept};
         u->fits &= anima_resume_kept(&reading) == ANIMA_OK;
         *u->kept = reading.kept;
         anima_names_free(&reading.missing);
