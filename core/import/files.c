@@ -2,7 +2,7 @@
 
 #include "core/base/digest.h"
 #include "core/import/path.h"
-#include "core/import/respell.h"
+#include "core/import/spellings.h"
 
 #include <errno.h>
 #include <fcntl.h>

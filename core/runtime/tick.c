@@ -1,6 +1,6 @@
 /* One step of the world. */
 #include "core/runtime/plays/timeline.h"
-#include "core/runtime/stages/speaking.h"
+#include "core/runtime/stages/speech_internal.h"
 #include "core/runtime/stages/triggers.h"
 
 #include <stdatomic.h>

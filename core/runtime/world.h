@@ -7,7 +7,7 @@
 #ifndef ANIMA_RUNTIME_WORLD_H
 #define ANIMA_RUNTIME_WORLD_H
 
-#include "core/base/wire.h"
+#include "core/base/archive.h"
 #include "core/runtime/event.h"
 #include "core/runtime/plays/definitions.h"
 

@@ -2,7 +2,7 @@
 #ifndef ANIMA_RUNTIME_WORLD_STATE_H
 #define ANIMA_RUNTIME_WORLD_STATE_H
 
-#include "core/runtime/crowd.h"
+#include "core/runtime/avatar_pool.h"
 #include "core/runtime/scratch.h"
 #include "core/runtime/world.h"
 

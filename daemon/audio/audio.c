@@ -1,7 +1,7 @@
 /* One piece from start to end: the state comes in, the bytes are read, and the state goes out. */
 #include "daemon/audio/audio.h"
 
-#include "core/base/wire.h"
+#include "core/base/archive.h"
 #include "daemon/audio/reader.h"
 
 #include <stdlib.h>

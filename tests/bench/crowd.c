@@ -2,7 +2,7 @@
  * Usage: crowd MODEL|demo AVATARS TICKS [THREADS [LANES]] */
 #include "tests/support/crowd.h"
 
-#include "core/runtime/crowd.h"
+#include "core/runtime/avatar_pool.h"
 #include "daemon/platform/workers.h"
 
 #include <stdio.h>

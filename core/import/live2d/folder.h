@@ -3,7 +3,7 @@
 #define ANIMA_IMPORT_LIVE2D_FOLDER_H
 
 #include "core/import/files.h"
-#include "core/import/live2d/reading.h"
+#include "core/import/live2d/parser.h"
 #include "core/import/mojibake.h"
 
 typedef struct {

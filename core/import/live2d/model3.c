@@ -4,8 +4,8 @@
 #include "core/base/utf8.h"
 #include "core/import/assets.h"
 #include "core/import/json.h"
+#include "core/import/live2d/animation_files.h"
 #include "core/import/live2d/readers.h"
-#include "core/import/live2d/repertoire.h"
 #include "core/import/path.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #define ANIMA_IMPORT_LIVE2D_READERS_H
 
 #include "core/import/files.h"
-#include "core/import/live2d/reading.h"
+#include "core/import/live2d/parser.h"
 
 /* Each of these gives the model its parameters and parts: from a .moc3, from the lists that a
  * .model3.json declares, or from a .cdi3.json with ranges guessed from the ids. */

@@ -3,7 +3,7 @@
 #ifndef ANIMA_IMPORT_LIVE2D_VTUBE_H
 #define ANIMA_IMPORT_LIVE2D_VTUBE_H
 
-#include "core/import/live2d/repertoire.h"
+#include "core/import/live2d/animation_files.h"
 
 /* As anima_file_index_match, but fails if there is none. */
 anima_status anima_vtube_need_file(anima_file_index *shelf, const char *file,

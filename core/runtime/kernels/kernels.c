@@ -1,6 +1,6 @@
 /* Built once for each value of ANIMA_LANES. */
+#include "core/runtime/kernels/physics_step.h"
 #include "core/runtime/kernels/sampling.h"
-#include "core/runtime/kernels/swinging.h"
 
 WIDE_INLINE void copy_row(float *to, const float *from, size_t count)
 {

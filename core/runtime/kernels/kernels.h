@@ -5,7 +5,7 @@
 
 #include "core/model/motion.h"
 #include "core/model/physics_plan.h"
-#include "core/runtime/kernels/fetching.h"
+#include "core/runtime/kernels/prefetch.h"
 #include "core/runtime/stages/breath.h"
 #include "core/runtime/stages/look.h"
 

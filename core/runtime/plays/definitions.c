@@ -1,8 +1,8 @@
 #include "core/model/playlists.h"
 #include "core/model/unicode.h"
 #include "core/runtime/plays/timeline.h"
+#include "core/runtime/serialize.h"
 #include "core/runtime/stages/triggers.h"
-#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 

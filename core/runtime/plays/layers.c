@@ -1,6 +1,6 @@
 /* Layers' settings, and their default states. */
+#include "core/runtime/serialize.h"
 #include "core/runtime/stages/triggers.h"
-#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 

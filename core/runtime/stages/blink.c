@@ -1,5 +1,5 @@
 #include "core/runtime/plays/mixer.h"
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Taking up and letting go of drives. driving.c applies them in the tick. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

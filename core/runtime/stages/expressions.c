@@ -1,5 +1,5 @@
 /* Putting expressions on and taking them off. expressing.c applies them in the tick. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

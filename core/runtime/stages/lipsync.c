@@ -1,5 +1,5 @@
-#include "core/runtime/stages/speaking.h"
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
+#include "core/runtime/stages/speech_internal.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANIMA_RUNTIME_PHYSICS_TUNING_H
 #define ANIMA_RUNTIME_PHYSICS_TUNING_H
 
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 /* These three are the tuning's share of the stage's hooks. */
 anima_status anima_tuning_start(anima_avatar *avatar, anima_error *err);

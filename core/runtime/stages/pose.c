@@ -1,4 +1,4 @@
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 /* How much of the background may show through two parts that are changing places. */
 #define MOST_SEE_THROUGH 0.15F

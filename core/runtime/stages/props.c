@@ -1,6 +1,6 @@
 #include "core/model/unicode.h"
+#include "core/runtime/serialize.h"
 #include "core/runtime/stages/triggers.h"
-#include "core/runtime/travel.h"
 
 #include <stdlib.h>
 

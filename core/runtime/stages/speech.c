@@ -1,7 +1,7 @@
 /* The life of a speech: its start, its pieces and its one end. */
-#include "core/runtime/stages/speaking.h"
+#include "core/runtime/stages/speech_internal.h"
 
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

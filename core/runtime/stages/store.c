@@ -1,4 +1,4 @@
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "core/runtime/stages/triggers.h"
 
 #include "core/model/crossings.h"
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 /* A trigger, and what its edges are for: events, or else a prop. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The stage that turns local joints, which motions and drives have posed, into model space. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 void anima_joints_rest(const anima_rig *rig, anima_transform *local)
 {

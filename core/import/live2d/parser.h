@@ -1,7 +1,7 @@
 /* The reading of one JSON document: its typed fields, and what becomes of a fault in it.
  * A field that is null counts as absent, and so does any field of what is not an object. */
-#ifndef ANIMA_IMPORT_LIVE2D_READING_H
-#define ANIMA_IMPORT_LIVE2D_READING_H
+#ifndef ANIMA_CORE_IMPORT_LIVE2D_PARSER_H
+#define ANIMA_CORE_IMPORT_LIVE2D_PARSER_H
 
 #include "core/import/live2d/limits.h"
 #include "core/model/model.h"

@@ -1,6 +1,6 @@
 /* Finds a file whose name the disk spells otherwise than the model that refers to it. */
-#ifndef ANIMA_IMPORT_RESPELL_H
-#define ANIMA_IMPORT_RESPELL_H
+#ifndef ANIMA_CORE_IMPORT_SPELLINGS_H
+#define ANIMA_CORE_IMPORT_SPELLINGS_H
 
 #include "core/import/mojibake.h"
 

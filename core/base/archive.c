@@ -1,4 +1,4 @@
-#include "core/base/wire.h"
+#include "core/base/archive.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* An avatar's whole state as bytes, for a world that has the same model. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A model's motion files, or its expression files: each read once, and given a name of its own. */
-#ifndef ANIMA_IMPORT_LIVE2D_SHELF_H
-#define ANIMA_IMPORT_LIVE2D_SHELF_H
+#ifndef ANIMA_CORE_IMPORT_LIVE2D_FILE_INDEX_H
+#define ANIMA_CORE_IMPORT_LIVE2D_FILE_INDEX_H
 
 #include "core/import/live2d/folder.h"
 

@@ -1,4 +1,4 @@
-#include "core/runtime/depot.h"
+#include "core/runtime/slab_pool.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The lip sync stage's share of speech. Each needs an avatar that has `speech`. */
-#ifndef ANIMA_RUNTIME_SPEAKING_H
-#define ANIMA_RUNTIME_SPEAKING_H
+#ifndef ANIMA_CORE_RUNTIME_STAGES_SPEECH_INTERNAL_H
+#define ANIMA_CORE_RUNTIME_STAGES_SPEECH_INTERNAL_H
 
 #include "core/runtime/stage.h"
 

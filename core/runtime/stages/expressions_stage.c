@@ -1,5 +1,5 @@
 /* The expressions stage. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 /* What a mood makes of a parameter: (base + sum) × factor. */
 typedef struct {

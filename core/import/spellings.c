@@ -1,4 +1,4 @@
-#include "core/import/respell.h"
+#include "core/import/spellings.h"
 
 #include "core/base/utf8.h"
 #include "core/model/unicode.h"

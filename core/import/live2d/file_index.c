@@ -1,4 +1,4 @@
-#include "core/import/live2d/shelf.h"
+#include "core/import/live2d/file_index.h"
 
 #include "core/base/utf8.h"
 #include "core/import/live2d/readers.h"

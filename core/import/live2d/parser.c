@@ -1,4 +1,4 @@
-#include "core/import/live2d/reading.h"
+#include "core/import/live2d/parser.h"
 
 #include "core/base/utf8.h"
 

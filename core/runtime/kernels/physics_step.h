@@ -1,8 +1,8 @@
 /* The physics kernel, in which each lane is an avatar. Part of kernels.c.
  * Each root, link and output is taken for the whole block at once, so that narrow vectors share the
  * cost of reading the plan, and have each other's work to overlap with. */
-#ifndef ANIMA_RUNTIME_SWINGING_H
-#define ANIMA_RUNTIME_SWINGING_H
+#ifndef ANIMA_CORE_RUNTIME_KERNELS_PHYSICS_STEP_H
+#define ANIMA_CORE_RUNTIME_KERNELS_PHYSICS_STEP_H
 
 #include "core/runtime/kernels/columns.h"
 #include "core/runtime/kernels/trig.h"

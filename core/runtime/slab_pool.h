@@ -2,8 +2,8 @@
  *
  * A small crowd takes each from the heap. A large one cuts them from huge pages, where the system
  * has those: a tick sweeps through all its memory, and would otherwise stall at every 4 kB. */
-#ifndef ANIMA_RUNTIME_DEPOT_H
-#define ANIMA_RUNTIME_DEPOT_H
+#ifndef ANIMA_CORE_RUNTIME_SLAB_POOL_H
+#define ANIMA_CORE_RUNTIME_SLAB_POOL_H
 
 #include <stddef.h>
 

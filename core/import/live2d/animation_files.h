@@ -1,8 +1,8 @@
 /* A model's motions and expressions: those that it lists, and those that only lie in its folder. */
-#ifndef ANIMA_IMPORT_LIVE2D_REPERTOIRE_H
-#define ANIMA_IMPORT_LIVE2D_REPERTOIRE_H
+#ifndef ANIMA_CORE_IMPORT_LIVE2D_ANIMATION_FILES_H
+#define ANIMA_CORE_IMPORT_LIVE2D_ANIMATION_FILES_H
 
-#include "core/import/live2d/shelf.h"
+#include "core/import/live2d/file_index.h"
 
 typedef struct {
     anima_model_folder *folder;

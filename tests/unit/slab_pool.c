@@ -1,5 +1,5 @@
 /* The memory that blocks are cut from. */
-#include "core/runtime/depot.h"
+#include "core/runtime/slab_pool.h"
 
 #include "core/base/random.h"
 

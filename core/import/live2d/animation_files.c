@@ -1,4 +1,4 @@
-#include "core/import/live2d/repertoire.h"
+#include "core/import/live2d/animation_files.h"
 
 #include "core/import/path.h"
 #include "core/import/search.h"

@@ -4,7 +4,7 @@
  * as a lag and a finished motion leaves its pose behind. Models are tuned to that, and this file
  * does the same for their layers at full weight. Everything else goes through the mixer. */
 #include "core/runtime/plays/mixer.h"
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 static float own_or(double own_length, double elapsed, float plays)
 {

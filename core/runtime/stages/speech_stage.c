@@ -1,5 +1,5 @@
 /* A speech's part in one tick. It only adds, so silence leaves the mouth to the other stages. */
-#include "core/runtime/stages/speaking.h"
+#include "core/runtime/stages/speech_internal.h"
 
 /* Seconds for which a late piece goes unseen, and seconds that the mouth then takes to close. */
 static const double grace = 0.1, closing = 0.08;

@@ -1,6 +1,6 @@
 /* What a tick learns to skip changes no frame. This uses the demo, since the fixtures are never
  * plain. */
-#include "core/runtime/crowd.h"
+#include "core/runtime/avatar_pool.h"
 #include "tests/support/crowd.h"
 #include "tests/support/scene.h"
 

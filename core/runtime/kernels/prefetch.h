@@ -1,7 +1,7 @@
 /* Brings the next block into the cache while this one is worked on. Asking for it all at once would
  * stall the processor, so the kernels' loops each ask for a little. */
-#ifndef ANIMA_RUNTIME_FETCHING_H
-#define ANIMA_RUNTIME_FETCHING_H
+#ifndef ANIMA_CORE_RUNTIME_KERNELS_PREFETCH_H
+#define ANIMA_CORE_RUNTIME_KERNELS_PREFETCH_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,12 +1,12 @@
 /* The avatars of one model, in blocks of sixteen. A block is one piece of memory that holds all
  * that a tick touches: the avatars, their rows, and their physics with the sixteen side by side.
  * Blocks share nothing that a tick writes, so each can go to any thread. */
-#ifndef ANIMA_RUNTIME_CROWD_H
-#define ANIMA_RUNTIME_CROWD_H
+#ifndef ANIMA_CORE_RUNTIME_AVATAR_POOL_H
+#define ANIMA_CORE_RUNTIME_AVATAR_POOL_H
 
 #include "core/runtime/avatar.h"
-#include "core/runtime/depot.h"
 #include "core/runtime/kernels/kernels.h"
+#include "core/runtime/slab_pool.h"
 
 /* A bit for each lane of a block. */
 typedef uint16_t anima_lane_set;

@@ -4,8 +4,8 @@
  * from one that is being read. So a format is one function, whose two directions cannot disagree.
  * Writing changes nothing but the wire. After a failure, reading gives zeros: check `status` at the
  * end, and before using anything that was read as an index. */
-#ifndef ANIMA_BASE_WIRE_H
-#define ANIMA_BASE_WIRE_H
+#ifndef ANIMA_CORE_BASE_ARCHIVE_H
+#define ANIMA_CORE_BASE_ARCHIVE_H
 
 #include "core/base/error.h"
 #include "core/base/list.h"

@@ -1,6 +1,6 @@
 /* What the stages' `travel` hooks share. For the runtime's own files. */
-#ifndef ANIMA_RUNTIME_TRAVEL_H
-#define ANIMA_RUNTIME_TRAVEL_H
+#ifndef ANIMA_CORE_RUNTIME_SERIALIZE_H
+#define ANIMA_CORE_RUNTIME_SERIALIZE_H
 
 #include "core/runtime/stage.h"
 

@@ -1,5 +1,5 @@
 /* The drives stage and the pins stage. */
-#include "core/runtime/travel.h"
+#include "core/runtime/serialize.h"
 
 /* Moves a fade on by a tick, and returns whether it was under way. */
 static bool fade(anima_hold *hold)
