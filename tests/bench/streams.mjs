@@ -71,6 +71,10 @@ async function streamedBytes(daemon, avatar, rate, seconds) {
 async function bandwidth(daemon, model) {
   const [rate, seconds] = [20, 12];
   await daemon.call('avatar.spawn', { avatar: 'busy', model });
+  // A skeleton has no idle of its own, so it walks if it can.
+  const { motions } = await daemon.call('model.describe', { model });
+  const walk = motions.find(({ name }) => /^walk(ing)?$/i.test(name))?.name;
+  if (walk) await daemon.call('motion.play', { avatar: 'busy', motion: walk, loop: true });
   await daemon.call('avatar.spawn', { avatar: 'still', model, ...STILL });
   await pause(1000); // fades in
   const [busy, still] = await Promise.all(
