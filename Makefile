@@ -32,6 +32,8 @@ SANITIZER_fuzz := $(SANITIZER_address) -fsanitize=fuzzer-no-link
 
 # No fused multiply-add: it would give other bits on other machines.
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -I. -ffp-contract=off -fno-math-errno
+# The aliases in core/old_names.h are for other programs only.
+LANGUAGE += -DANIMA_NO_OLD_NAMES
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 LIBS := -luv -lsqlite3 -lwebsockets -lnng -lnats -linih -lcjson -llo -lsodium -lssl -lcrypto \

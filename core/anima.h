@@ -8,6 +8,10 @@
 #include "core/runtime/explain.h"
 #include "core/runtime/world.h"
 
+#ifndef ANIMA_NO_OLD_NAMES
+#include "core/old_names.h"
+#endif
+
 #define ANIMA_VERSION "0.1.0"
 
 #endif

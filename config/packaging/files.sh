@@ -61,6 +61,8 @@ put 644 "$LIBDIR/pkgconfig/anima-client.pc" fill clients/c/anima-client.pc.in
 put 644 "$INCLUDEDIR/anima_client.h" cat clients/c/anima_client.h
 mapfile -t headers < <($CC -I. -MM core/anima.h | grep -oE 'core/\S+\.h' | sort -u)
 copy "$INCLUDEDIR/anima" "${headers[@]}"
+# The earlier path of core/base/archive.h. Source that includes it also needs core/old_names.h.
+put 644 "$INCLUDEDIR/anima/core/base/wire.h" echo '#include "core/anima.h"'
 
 put 644 "$DATADIR/doc/anima/examples/renderer.c" cat clients/examples/renderer.c
 for page in docs/*.*; do

@@ -2,81 +2,83 @@
 
 #include <string.h>
 
-static void put(anima_archive *wire, const void *bytes, size_t size)
+static void put(anima_archive *archive, const void *bytes, size_t size)
 {
-    if (size == 0 || !anima_archive_check_alloc(wire, ANIMA_RESERVE(&wire->written, size)))
+    if (size == 0 || !anima_archive_check_alloc(archive, ANIMA_RESERVE(&archive->written, size)))
         return;
-    memcpy(wire->written.items + wire->written.count, bytes, size);
-    wire->written.count += (uint32_t)size;
+    memcpy(archive->written.items + archive->written.count, bytes, size);
+    archive->written.count += (uint32_t)size;
 }
 
 /* NULL if there are not so many. */
-static const char *take(anima_archive *wire, size_t size)
+static const char *take(anima_archive *archive, size_t size)
 {
-    if (!anima_archive_check(wire, size <= wire->left))
+    if (!anima_archive_check(archive, size <= archive->left))
         return NULL;
-    wire->next += size;
-    wire->left -= size;
-    return wire->next - size;
+    archive->next += size;
+    archive->left -= size;
+    return archive->next - size;
 }
 
-void anima_archive_bytes(anima_archive *wire, void *bytes, size_t size)
+void anima_archive_bytes(anima_archive *archive, void *bytes, size_t size)
 {
     if (size == 0)
         return;
-    if (!wire->reading) {
-        put(wire, bytes, size);
+    if (!archive->reading) {
+        put(archive, bytes, size);
         return;
     }
-    const char *taken = take(wire, size);
+    const char *taken = take(archive, size);
     if (taken)
         memcpy(bytes, taken, size);
     else
         memset(bytes, 0, size);
 }
 
-bool anima_archive_bool(anima_archive *wire, bool so)
+bool anima_archive_bool(anima_archive *archive, bool so)
 {
     uint8_t byte = so;
-    ANIMA_ARCHIVE(wire, byte);
+    ANIMA_ARCHIVE(archive, byte);
     return byte != 0;
 }
 
-void anima_archive_flag(anima_archive *wire, void *flag, size_t size)
+void anima_archive_flag(anima_archive *archive, void *flag, size_t size)
 {
-    bool so = anima_archive_bool(wire, *(bool *)flag);
-    if (wire->reading)
+    bool so = anima_archive_bool(archive, *(bool *)flag);
+    if (archive->reading)
         memcpy(flag, &so, size);
 }
 
-void anima_archive_span(anima_archive *wire, const char **bytes, uint32_t *size)
+void anima_archive_span(anima_archive *archive, const char **bytes, uint32_t *size)
 {
-    ANIMA_ARCHIVE(wire, *size);
-    if (!wire->reading) {
-        put(wire, *bytes, *size);
+    ANIMA_ARCHIVE(archive, *size);
+    if (!archive->reading) {
+        put(archive, *bytes, *size);
         return;
     }
-    *bytes = *size > 0 ? take(wire, *size) : NULL;
+    *bytes = *size > 0 ? take(archive, *size) : NULL;
     if (!*bytes)
         *size = 0;
 }
 
-void anima_archive_text(anima_archive *wire, const char **text)
+void anima_archive_text(anima_archive *archive, const char **text)
 {
-    uint32_t size = !wire->reading && *text ? (uint32_t)strlen(*text) + 1 : 0;
-    anima_archive_span(wire, text, &size);
-    if (wire->reading && size > 0 && !anima_archive_check(wire, (*text)[size - 1] == '\0'))
+    uint32_t size = !archive->reading && *text ? (uint32_t)strlen(*text) + 1 : 0;
+    anima_archive_span(archive, text, &size);
+    if (archive->reading && size > 0 && !anima_archive_check(archive, (*text)[size - 1] == '\0'))
         *text = NULL;
 }
 
-void anima_archive_list(anima_archive *wire, void *items_pointer, uint32_t *count,
+void anima_archive_list(anima_archive *archive, void *items_pointer, uint32_t *count,
                         uint32_t *capacity, size_t size)
 {
     uint32_t wanted = *count;
-    ANIMA_ARCHIVE(wire, wanted);
+    ANIMA_ARCHIVE(archive, wanted);
     /* An item takes at least a byte, so a false count cannot take much memory. */
-    if (!wire->reading || wanted == 0 || !anima_archive_check(wire, wanted <= wire->left) ||
-        !anima_archive_check_alloc(wire, anima_list_reserve(items_pointer, capacity, wanted, size)))
+    if (!archive->reading || wanted == 0 ||
+        !anima_archive_check(archive, wanted <= archive->left) ||
+        !anima_archive_check_alloc(archive,
+                                   anima_list_reserve(items_pointer, capacity, wanted, size)))
         return;
     void *items;
     memcpy(&items, items_pointer, sizeof items);
@@ -84,11 +86,11 @@ void anima_archive_list(anima_archive *wire, void *items_pointer, uint32_t *coun
     *count = wanted;
 }
 
-anima_status anima_archive_end(const anima_archive *wire, const char *what, anima_error *err)
+anima_status anima_archive_end(const anima_archive *archive, const char *what, anima_error *err)
 {
-    if (wire->status == ANIMA_NO_MEMORY)
+    if (archive->status == ANIMA_NO_MEMORY)
         return anima_no_memory(err);
-    if (wire->status != ANIMA_OK || wire->left > 0)
+    if (archive->status != ANIMA_OK || archive->left > 0)
         return anima_fail(err, ANIMA_BAD_VALUE, "%s is damaged", what);
     return ANIMA_OK;
 }

@@ -68,8 +68,8 @@ static const anima_memory_file *find_in_memory(const anima_files *files, const c
 }
 
 /* Gives `names`, the end of `path`, the letter case of the file that it means. */
-static anima_status respell_in_memory(const anima_files *files, const char *path, char *names,
-                                      anima_error *err)
+static anima_status find_spelling_in_memory(const anima_files *files, const char *path, char *names,
+                                            anima_error *err)
 {
     const anima_memory_file *file = find_in_memory(files, path);
     if (!file)
@@ -82,8 +82,8 @@ static anima_status respell_in_memory(const anima_files *files, const char *path
 
 /* `path` is ANIMA_PATH_BYTES long, and `name` is its last component. Outside the roots, what is
  * there and what is not get the same answer, so that a model cannot probe the disk. */
-static anima_status respell_name(const anima_files *files, const char *path, char *name,
-                                 anima_error *err)
+static anima_status find_name_spelling(const anima_files *files, const char *path, char *name,
+                                       anima_error *err)
 {
     struct stat status;
     if (lstat(path, &status) == 0)
@@ -110,14 +110,14 @@ static anima_status locate(const anima_files *files, const char *path, char real
 }
 
 /* Puts each of `names` after `path`, which is ANIMA_PATH_BYTES long, as the disk spells it. */
-static anima_status respell_on_disk(const anima_files *files, char *path, const char *names,
-                                    anima_error *err)
+static anima_status find_spelling_on_disk(const anima_files *files, char *path, const char *names,
+                                          anima_error *err)
 {
     for (const char *slash = ""; *names; slash = "/") {
         size_t end = strlen(path), length = strcspn(names, "/"), room = ANIMA_PATH_BYTES - end;
         if (snprintf(path + end, room, "%s%.*s", slash, (int)length, names) >= (int)room)
             return anima_fail_system(err, ENAMETOOLONG);
-        ANIMA_TRY(respell_name(files, path, path + end + strlen(slash), err));
+        ANIMA_TRY(find_name_spelling(files, path, path + end + strlen(slash), err));
         names += length + (names[length] == '/');
     }
     char real_path[PATH_MAX];
@@ -151,10 +151,10 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
     while (strncmp(names, "../", 3) == 0)
         names += 3;
     if (files->memory) {
-        ANIMA_TRY(respell_in_memory(files, found, names, err));
+        ANIMA_TRY(find_spelling_in_memory(files, found, names, err));
     } else {
         *names = '\0';
-        ANIMA_TRY(respell_on_disk(files, found, written + (names - found), err));
+        ANIMA_TRY(find_spelling_on_disk(files, found, written + (names - found), err));
     }
     *inexact = strcmp(found, written) != 0;
     *path = anima_arena_text(arena, found);

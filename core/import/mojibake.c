@@ -26,7 +26,7 @@ typedef enum {
     DECOMPOSED_UTF_8, /* the rest are not iconv's */
     INFO_ZIP,
     INFO_ZIP_ESCAPES,
-} encoding;
+} code_page;
 
 static const char *const iconv_names[ANIMA_CODE_PAGES] = {
     [JAPANESE] = "CP932",      [SIMPLIFIED_CHINESE] = "GBK", [TRADITIONAL_CHINESE] = "CP950",
@@ -35,13 +35,13 @@ static const char *const iconv_names[ANIMA_CODE_PAGES] = {
     [MAC_ROMAN] = "MACINTOSH", [DOS_CYRILLIC] = "CP866",     [UTF_8] = "UTF-8",
 };
 
-static const encoding written_in[] = {
+static const code_page written_in[] = {
     JAPANESE, SIMPLIFIED_CHINESE, KOREAN,        TRADITIONAL_CHINESE,
     UTF_8,    DECOMPOSED_UTF_8,   UNIX_JAPANESE,
 };
 
 /* To read bytes as UTF-8 is to keep them as they are. */
-static const encoding read_as[] = {
+static const code_page read_as[] = {
     UTF_8,
     DOS_US,
     DOS_EUROPE,
@@ -60,12 +60,12 @@ static const encoding read_as[] = {
 _Static_assert(ANIMA_COUNT(written_in) * ANIMA_COUNT(read_as) == ANIMA_MISREADINGS,
                "a misreading for each pair");
 
-static encoding written_of(anima_misreading way)
+static code_page written_of(anima_misreading way)
 {
     return written_in[(way - 1) % ANIMA_COUNT(written_in)];
 }
 
-static encoding read_of(anima_misreading way)
+static code_page read_of(anima_misreading way)
 {
     return read_as[(way - 1) / ANIMA_COUNT(written_in)];
 }
@@ -88,7 +88,7 @@ void anima_code_pages_close(anima_code_pages *pages)
 }
 
 /* A system may lack a code page, and no name is then found through it. */
-static bool open_converter(struct anima_converter *converter, encoding to, encoding from)
+static bool open_converter(struct anima_converter *converter, code_page to, code_page from)
 {
     if (!converter->tried) {
         converter->handle = iconv_open(iconv_names[to], iconv_names[from]);
@@ -109,7 +109,7 @@ static bool copy(const char *text, char *out, size_t size)
 /* Where the systems that garble names differ from iconv's tables. Windows and browsers read the
  * bytes that CP1252 leaves out as Latin-1 does. */
 static const struct correction {
-    encoding page;
+    code_page page;
     const char *byte, *character;
 } corrections[] = {
     {WINDOWS_EUROPE, "\x81", "\xC2\x81"}, {WINDOWS_EUROPE, "\x8D", "\xC2\x8D"},
@@ -119,7 +119,7 @@ static const struct correction {
 };
 
 /* The correction that applies first in `text`, and in *at its place; or NULL and the text's end. */
-static const struct correction *next_correction(encoding to, encoding from, const char *text,
+static const struct correction *next_correction(code_page to, code_page from, const char *text,
                                                 const char **at)
 {
     const struct correction *first = NULL;
@@ -138,7 +138,7 @@ static const struct correction *next_correction(encoding to, encoding from, cons
 }
 
 /* One of `to` and `from` is UTF-8. */
-static bool convert(anima_code_pages *pages, encoding to, encoding from, const char *text,
+static bool convert(anima_code_pages *pages, code_page to, code_page from, const char *text,
                     char *out, size_t size)
 {
     if (to == from)
@@ -254,7 +254,7 @@ static bool unescape(const char *garbled, char *out, size_t size)
 
 /* Misreadings ---------------------------------------------------------------------------------- */
 
-static bool is_misreading(encoding written, encoding read)
+static bool is_misreading(code_page written, code_page read)
 {
     return read == INFO_ZIP_ESCAPES ? written == UTF_8 || written == DECOMPOSED_UTF_8
                                     : written != read;
@@ -268,7 +268,7 @@ bool anima_may_be_garbled(const char *name)
 bool anima_garble(anima_code_pages *pages, anima_misreading way, const char *name, char *garbled,
                   size_t size)
 {
-    encoding written = written_of(way), read = read_of(way);
+    code_page written = written_of(way), read = read_of(way);
     anima_name_room room;
     char bytes[ANIMA_PATH_BYTES];
     if (!is_misreading(written, read) || anima_utf8_is_ascii(name))
@@ -286,7 +286,7 @@ bool anima_garble(anima_code_pages *pages, anima_misreading way, const char *nam
 bool anima_ungarble(anima_code_pages *pages, anima_misreading way, const char *garbled, char *name,
                     size_t size)
 {
-    encoding written = written_of(way), read = read_of(way);
+    code_page written = written_of(way), read = read_of(way);
     anima_name_room room;
     char bytes[ANIMA_PATH_BYTES];
     if (!is_misreading(written, read) || !anima_may_be_garbled(garbled))
@@ -325,7 +325,7 @@ anima_misreading anima_find_misreading(anima_code_pages *pages, const char *name
 bool anima_guess_ungarbled(anima_code_pages *pages, anima_misreading way, const char *garbled,
                            char *name, size_t size)
 {
-    encoding read = read_of(way);
+    code_page read = read_of(way);
     bool is_likely = anima_utf8_valid(garbled, strlen(garbled))
                          ? (read >= DOS_US && read <= MAC_ROMAN) || read == INFO_ZIP_ESCAPES
                          : read == UTF_8 || read == INFO_ZIP;

@@ -1,4 +1,8 @@
 #include "core/runtime/stage.h"
+#include "core/runtime/stages/breath_internal.h"
+#include "core/runtime/stages/joints_internal.h"
+#include "core/runtime/stages/look_internal.h"
+#include "core/runtime/stages/physics_internal.h"
 
 #include <stdlib.h>
 
@@ -18,88 +22,88 @@ static block_layout layout_for(const anima_model *model)
     return at;
 }
 
-static void note_busy(anima_avatar_pool *crowd, size_t start, size_t bytes)
+static void note_busy(anima_avatar_pool *pool, size_t start, size_t bytes)
 {
-    for (size_t at = 0; at < bytes && crowd->busy_line_count < ANIMA_MAX_BUSY_LINES;
+    for (size_t at = 0; at < bytes && pool->busy_line_count < ANIMA_MAX_BUSY_LINES;
          at += ANIMA_CACHE_LINE)
-        crowd->busy_lines[crowd->busy_line_count++] = (uint32_t)(start + at);
+        pool->busy_lines[pool->busy_line_count++] = (uint32_t)(start + at);
 }
 
-static void list_busy_lines(anima_avatar_pool *crowd, double rate)
+static void list_busy_lines(anima_avatar_pool *pool, double rate)
 {
-    const anima_model *model = crowd->model;
+    const anima_model *model = pool->model;
     block_layout at = layout_for(model);
     size_t row = sizeof(float) * model->row_size, params = sizeof(float) * model->param_count;
-    note_busy(crowd, 0, offsetof(anima_block, avatars));
+    note_busy(pool, 0, offsetof(anima_block, avatars));
     for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
-        note_busy(crowd, offsetof(anima_block, avatars) + lane * sizeof(anima_avatar),
+        note_busy(pool, offsetof(anima_block, avatars) + lane * sizeof(anima_avatar),
                   offsetof(anima_avatar, plays.room[0].displaced));
     for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
-        note_busy(crowd, at.stored + lane * row, params);
+        note_busy(pool, at.stored + lane * row, params);
     for (size_t lane = 0; lane < ANIMA_BLOCK; lane++)
-        note_busy(crowd, at.values + lane * row, params);
-    note_busy(crowd, at.physics, sizeof(anima_lanes) * anima_physics_busy_size(model, rate));
-    while (crowd->busy_line_count % ANIMA_PREFETCH_LINES != 0)
-        note_busy(crowd, 0, 1);
+        note_busy(pool, at.values + lane * row, params);
+    note_busy(pool, at.physics, sizeof(anima_lanes) * anima_physics_busy_size(model, rate));
+    while (pool->busy_line_count % ANIMA_PREFETCH_LINES != 0)
+        note_busy(pool, 0, 1);
 }
 
 anima_avatar_pool *anima_pool_new(anima_model *model, double rate)
 {
-    anima_avatar_pool *crowd = calloc(1, sizeof *crowd);
-    if (!crowd)
+    anima_avatar_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
         return NULL;
-    crowd->model = anima_model_retain(model);
-    crowd->depot.piece_bytes = layout_for(model).end;
-    crowd->idle = model->idle ? anima_names_find(&model->playlists, model->idle) : NULL;
-    crowd->wave_count = anima_standard_waves(model, rate, crowd->waves);
-    crowd->look_term_count = anima_standard_look_terms(model, crowd->look_terms);
-    list_busy_lines(crowd, rate);
-    return crowd;
+    pool->model = anima_model_retain(model);
+    pool->slabs.item_bytes = layout_for(model).end;
+    pool->idle = model->idle ? anima_names_find(&model->playlists, model->idle) : NULL;
+    pool->wave_count = anima_standard_waves(model, rate, pool->waves);
+    pool->look_term_count = anima_standard_look_terms(model, pool->look_terms);
+    list_busy_lines(pool, rate);
+    return pool;
 }
 
-static void free_loan(anima_borrowed_playlist *loan)
+static void free_borrowed(anima_borrowed_playlist *borrowed)
 {
-    anima_model_release(loan->lender);
-    anima_arena_free(&loan->arena);
-    free(loan);
+    anima_model_release(borrowed->source);
+    anima_arena_free(&borrowed->arena);
+    free(borrowed);
 }
 
-void anima_pool_free(anima_avatar_pool *crowd)
+void anima_pool_free(anima_avatar_pool *pool)
 {
-    for (uint32_t i = 0; i < crowd->loans.count; i++)
-        free_loan(crowd->loans.items[i]);
-    free(crowd->loans.items);
-    anima_model_release(crowd->model);
-    free(crowd);
+    for (uint32_t i = 0; i < pool->borrowed.count; i++)
+        free_borrowed(pool->borrowed.items[i]);
+    free(pool->borrowed.items);
+    anima_model_release(pool->model);
+    free(pool);
 }
 
 static void open_block(anima_block *block)
 {
     block->previous_open = NULL;
-    block->next_open = block->crowd->open;
+    block->next_open = block->pool->open;
     if (block->next_open)
         block->next_open->previous_open = block;
-    block->crowd->open = block;
+    block->pool->open = block;
 }
 
 static void close_block(anima_block *block)
 {
     if (block->next_open)
         block->next_open->previous_open = block->previous_open;
-    *(block->previous_open ? &block->previous_open->next_open : &block->crowd->open) =
+    *(block->previous_open ? &block->previous_open->next_open : &block->pool->open) =
         block->next_open;
 }
 
-static bool add_block(anima_world *world, anima_avatar_pool *crowd)
+static bool add_block(anima_world *world, anima_avatar_pool *pool)
 {
     anima_slab *slab;
     void *piece =
-        ANIMA_RESERVE(&world->blocks, 1) ? anima_slab_pool_alloc(&crowd->depot, &slab) : NULL;
+        ANIMA_RESERVE(&world->blocks, 1) ? anima_slab_pool_alloc(&pool->slabs, &slab) : NULL;
     if (!piece)
         return false;
-    block_layout at = layout_for(crowd->model);
+    block_layout at = layout_for(pool->model);
     anima_block *block = memset(piece, 0, at.end);
-    block->crowd = crowd;
+    block->pool = pool;
     block->slab = slab;
     block->stored = (float *)((char *)piece + at.stored);
     block->values = (float *)((char *)piece + at.values);
@@ -117,13 +121,13 @@ static void drop_block(anima_world *world, anima_block *block)
     anima_block *last = world->blocks.items[--world->blocks.count];
     last->index = block->index;
     world->blocks.items[last->index] = last;
-    anima_slab_pool_free(&block->crowd->depot, block, block->slab);
+    anima_slab_pool_free(&block->pool->slabs, block, block->slab);
 }
 
 /* Puts a copy of `like` in a free lane, and points it at that lane's rows and joints. */
 static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
 {
-    const anima_model *model = block->crowd->model;
+    const anima_model *model = block->pool->model;
     uint32_t lane = (uint32_t)__builtin_ctz(~(unsigned)block->occupied);
     anima_avatar *avatar = &block->avatars[lane];
     *avatar = *like;
@@ -143,19 +147,19 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
     return avatar;
 }
 
-anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *crowd)
+anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool)
 {
-    if ((!crowd->open || world->past.gone) && !add_block(world, crowd))
+    if ((!pool->open || world->past.gone) && !add_block(world, pool))
         return NULL;
-    const anima_model *model = crowd->model;
+    const anima_model *model = pool->model;
     anima_avatar *avatar = occupy(
-        crowd->open,
+        pool->open,
         &(anima_avatar){.plays.capacity = ANIMA_INLINE_PLAYS, .model = model, .world = world});
     memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
     memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
     anima_joints_rest(&model->rig, avatar->local_joints);
     anima_joints_resolve(avatar, &world->scratch[0]);
-    crowd->avatar_count++;
+    pool->avatar_count++;
     return avatar;
 }
 
@@ -192,52 +196,53 @@ void anima_pool_free_avatar(anima_avatar *avatar)
     block->wants_idle &= others;
     block->traced &= others;
     block->driven &= others;
-    block->crowd->avatar_count--;
+    block->pool->avatar_count--;
     if (block->occupied == 0)
         drop_block(avatar->world, block);
 }
 
-static anima_status bind_loan(const anima_model *model, anima_borrowed_playlist *loan,
-                              anima_error *err)
+static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playlist *borrowed,
+                                  anima_error *err)
 {
-    const anima_playlist *original = loan->original;
-    anima_entry *entries = ANIMA_NEW(&loan->arena, anima_entry, original->count);
-    anima_motion *motions = ANIMA_NEW(&loan->arena, anima_motion, original->count);
+    const anima_playlist *original = borrowed->original;
+    anima_entry *entries = ANIMA_NEW(&borrowed->arena, anima_entry, original->count);
+    anima_motion *motions = ANIMA_NEW(&borrowed->arena, anima_motion, original->count);
     if (!entries || !motions)
         return anima_no_memory(err);
     uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
     for (uint32_t i = 0; i < original->count; i++) {
         entries[i] = original->entries[i];
-        ANIMA_TRY(anima_motion_bind(model, entries[i].motion->clip, &loan->arena, &span_budget,
+        ANIMA_TRY(anima_motion_bind(model, entries[i].motion->clip, &borrowed->arena, &span_budget,
                                     &motions[i], err));
         entries[i].motion = &motions[i];
     }
-    loan->playlist = (anima_playlist){original->name, loan->lender->name, entries, original->count};
+    borrowed->playlist =
+        (anima_playlist){original->name, borrowed->source->name, entries, original->count};
     return ANIMA_OK;
 }
 
-anima_status anima_pool_borrow(anima_avatar_pool *crowd, anima_model *lender,
+anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
                                const anima_playlist *original, const anima_playlist **playlist,
                                anima_error *err)
 {
-    for (uint32_t i = 0; i < crowd->loans.count; i++) {
-        if (crowd->loans.items[i]->original == original) {
-            *playlist = &crowd->loans.items[i]->playlist;
+    for (uint32_t i = 0; i < pool->borrowed.count; i++) {
+        if (pool->borrowed.items[i]->original == original) {
+            *playlist = &pool->borrowed.items[i]->playlist;
             return ANIMA_OK;
         }
     }
-    anima_borrowed_playlist *loan =
-        ANIMA_RESERVE(&crowd->loans, 1) ? calloc(1, sizeof *loan) : NULL;
-    if (!loan)
+    anima_borrowed_playlist *borrowed =
+        ANIMA_RESERVE(&pool->borrowed, 1) ? calloc(1, sizeof *borrowed) : NULL;
+    if (!borrowed)
         return anima_no_memory(err);
-    loan->lender = anima_model_retain(lender);
-    loan->original = original;
-    anima_status status = bind_loan(crowd->model, loan, err);
+    borrowed->source = anima_model_retain(source);
+    borrowed->original = original;
+    anima_status status = bind_borrowed(pool->model, borrowed, err);
     if (status != ANIMA_OK) {
-        free_loan(loan);
+        free_borrowed(borrowed);
         return status;
     }
-    crowd->loans.items[crowd->loans.count++] = loan;
-    *playlist = &loan->playlist;
+    pool->borrowed.items[pool->borrowed.count++] = borrowed;
+    *playlist = &borrowed->playlist;
     return ANIMA_OK;
 }

@@ -12,7 +12,7 @@
 typedef uint16_t anima_lane_set;
 
 /* What the stages need of each plain avatar on most ticks, side by side so that they need not visit
- * the avatars. Each stage brings its own part up to date for the batch's `fresh` lanes. */
+ * the avatars. Each stage brings its own part up to date for the batch's `stale` lanes. */
 typedef struct {
     anima_lanes look_point[2], mouth_opening;
     anima_tick spawn_tick[ANIMA_BLOCK], blink_due[ANIMA_BLOCK];
@@ -20,13 +20,13 @@ typedef struct {
 } anima_hot_state;
 
 typedef struct anima_block {
-    struct anima_avatar_pool *crowd;
+    struct anima_avatar_pool *pool;
     anima_tick wake; /* before this tick, a step would give the same frames again */
     anima_lane_set occupied;
     anima_lane_set eventful;   /* has something to report after this step */
     anima_lane_set wants_idle; /* may need a default state started before the next */
     anima_lane_set traced, driven;
-    anima_lane_set stirred; /* has had a command since the last step */
+    anima_lane_set dirty;   /* has had a command since the last step */
     anima_lane_set special; /* see anima_step_context */
     /* One play has had it alone at full weight, and no command has come since. That play's constant
      * curves are in the store already. */
@@ -45,13 +45,13 @@ typedef struct anima_block {
     anima_transform *joints;
     struct anima_block *previous_open, *next_open;
     anima_slab *slab;
-    anima_hot_state gist;
+    anima_hot_state hot;
     anima_avatar avatars[ANIMA_BLOCK];
 } anima_block;
 
 /* Another model's playlist, bound to this one. */
 typedef struct {
-    anima_model *lender; /* retained */
+    anima_model *source; /* retained */
     const anima_playlist *original;
     anima_playlist playlist;
     anima_arena arena;
@@ -65,22 +65,22 @@ enum { ANIMA_MAX_BUSY_LINES = 1024 };
 typedef struct anima_avatar_pool {
     anima_model *model; /* retained */
     const anima_playlist *idle;
-    anima_slab_pool depot;
+    anima_slab_pool slabs;
     anima_block *open; /* the blocks with a free lane */
     uint32_t avatar_count;
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
     uint32_t wave_count, look_term_count;
-    ANIMA_LIST(anima_borrowed_playlist *) loans;
+    ANIMA_LIST(anima_borrowed_playlist *) borrowed;
     /* The offsets of the cache lines of a block that every tick uses, in order of use. */
     uint32_t busy_line_count, busy_lines[ANIMA_MAX_BUSY_LINES];
 } anima_avatar_pool;
 
 anima_avatar_pool *anima_pool_new(anima_model *model, double rate); /* NULL when memory runs out */
-void anima_pool_free(anima_avatar_pool *crowd);                     /* which has no avatars left */
+void anima_pool_free(anima_avatar_pool *pool);                      /* which has no avatars left */
 
 /* A zeroed avatar in a free lane, with its rows and joints at rest. NULL when memory runs out. */
-anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *crowd);
+anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool);
 
 /* Frees all that the avatar owns, and its lane. */
 void anima_pool_free_avatar(anima_avatar *avatar);
@@ -90,12 +90,25 @@ void anima_pool_free_avatar(anima_avatar *avatar);
 void anima_pool_merge_block(anima_block *own);
 
 /* Binds the playlist the first time, and shares it among the crowd from then on. */
-anima_status anima_pool_borrow(anima_avatar_pool *crowd, anima_model *lender,
+anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
                                const anima_playlist *original, const anima_playlist **playlist,
                                anima_error *err);
 
 /* Binding a clip for a command holds up the ticks, so only this many spans are packed. */
 enum { ANIMA_COMMAND_SPAN_BUDGET = 4096 };
+
+/* Removes the lowest lane from a set that is not empty, and returns that lane. */
+static inline unsigned anima_next_lane(unsigned *lanes)
+{
+    unsigned lane = (unsigned)__builtin_ctz(*lanes);
+    *lanes &= *lanes - 1;
+    return lane;
+}
+
+static inline void anima_mark_lane(anima_lane_set *lanes, unsigned lane, bool member)
+{
+    *lanes = (anima_lane_set)((*lanes & ~(1U << lane)) | (unsigned)member << lane);
+}
 
 static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
 {
@@ -107,7 +120,7 @@ static inline void anima_mark_dirty(anima_avatar *avatar)
 {
     avatar->block->wake = 0;
     avatar->block->quiet_ticks = 0;
-    avatar->block->stirred |= anima_lane_of(avatar);
+    avatar->block->dirty |= anima_lane_of(avatar);
 }
 
 #endif

@@ -32,17 +32,17 @@ anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err)
     return ANIMA_OK;
 }
 
-void anima_trace_stage(const anima_step_context *batch, size_t stage)
+void anima_trace_stage(const anima_step_context *step, size_t stage)
 {
-    size_t size = batch->model->row_size;
-    for (unsigned i = 0; i < batch->count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
-        if (!(batch->block->traced & anima_lane_of(avatar)))
+    size_t size = step->model->row_size;
+    for (unsigned i = 0; i < step->count; i++) {
+        anima_avatar *avatar = step->avatars[i];
+        if (!(step->block->traced & anima_lane_of(avatar)))
             continue;
         const float *row =
             anima_stages[stage] == &anima_store_stage ? avatar->stored : avatar->values;
         memcpy(&avatar->trace->rows[stage * size], row, size * sizeof *row);
-        avatar->trace->tick = batch->tick;
+        avatar->trace->tick = step->tick;
     }
 }
 

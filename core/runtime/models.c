@@ -60,10 +60,10 @@ static uint32_t *map_by_name(const anima_model *from, const anima_model *to)
     return map;
 }
 
-static anima_status carry_avatar(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_avatar *from = carry->from;
-    anima_avatar *to = carry->to;
+    const anima_avatar *from = rebind->from;
+    anima_avatar *to = rebind->to;
     to->name = strdup(from->name);
     if (!to->name)
         return anima_no_memory(err);
@@ -74,87 +74,87 @@ static anima_status carry_avatar(const anima_rebind *carry, anima_error *err)
     to->random = from->random;
     to->move = from->move;
     for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->carry)
-            ANIMA_TRY(anima_stages[i]->carry(carry, err));
+        if (anima_stages[i]->rebind)
+            ANIMA_TRY(anima_stages[i]->rebind(rebind, err));
     return from->block->traced & anima_lane_of(from) ? anima_trace_next_step(to, err) : ANIMA_OK;
 }
 
-/* Makes a twin in `crowd` of each avatar in `old`, noting the pairs in `carries`. */
+/* Makes a twin in `pool` of each avatar in `old`, noting the pairs in `rebinds`. */
 static anima_status make_twins(anima_world *world, const anima_avatar_pool *old,
-                               anima_avatar_pool *crowd, const uint32_t *map, anima_rebind *carries,
+                               anima_avatar_pool *pool, const uint32_t *map, anima_rebind *rebinds,
                                anima_error *err)
 {
     size_t count = 0;
     for (const anima_avatar *from = world->first_avatar; from; from = from->next) {
-        if (from->block->crowd != old)
+        if (from->block->pool != old)
             continue;
-        anima_rebind *carry = &carries[count++];
-        *carry = (anima_rebind){from, anima_pool_alloc_avatar(world, crowd), map,
-                                map + old->model->row_size};
-        ANIMA_TRY(carry->to ? carry_avatar(carry, err) : anima_no_memory(err));
+        anima_rebind *rebind = &rebinds[count++];
+        *rebind = (anima_rebind){from, anima_pool_alloc_avatar(world, pool), map,
+                                 map + old->model->row_size};
+        ANIMA_TRY(rebind->to ? rebind_avatar(rebind, err) : anima_no_memory(err));
     }
     return ANIMA_OK;
 }
 
 /* Every twin is made before any avatar is given up, so that a failure loses nothing. */
 static anima_status move_avatars(anima_world *world, anima_avatar_pool *old,
-                                 anima_avatar_pool *crowd, anima_error *err)
+                                 anima_avatar_pool *pool, anima_error *err)
 {
     uint32_t count = old->avatar_count;
-    uint32_t *map = map_by_name(old->model, crowd->model);
-    anima_rebind *carries = calloc((size_t)count + 1, sizeof *carries);
+    uint32_t *map = map_by_name(old->model, pool->model);
+    anima_rebind *rebinds = calloc((size_t)count + 1, sizeof *rebinds);
     anima_status status =
-        map && carries ? make_twins(world, old, crowd, map, carries, err) : anima_no_memory(err);
-    for (uint32_t i = 0; carries && i < count && carries[i].to; i++) {
-        anima_avatar *from = (anima_avatar *)carries[i].from, *to = carries[i].to;
+        map && rebinds ? make_twins(world, old, pool, map, rebinds, err) : anima_no_memory(err);
+    for (uint32_t i = 0; rebinds && i < count && rebinds[i].to; i++) {
+        anima_avatar *from = (anima_avatar *)rebinds[i].from, *to = rebinds[i].to;
         if (status == ANIMA_OK) {
             anima_world_register(to, from);
             anima_plays_report_lost(from, to);
-            if (crowd->model != old->model)
+            if (pool->model != old->model)
                 anima_emit(to, (anima_event){.kind = ANIMA_MODEL_RELOADED}, 0);
         }
         anima_pool_free_avatar(status == ANIMA_OK ? from : to);
     }
     free(map);
-    free(carries);
+    free(rebinds);
     return status;
 }
 
-static anima_status replace_crowd(anima_world *world, uint32_t index, anima_model *model,
-                                  anima_error *err)
+static anima_status replace_pool(anima_world *world, uint32_t index, anima_model *model,
+                                 anima_error *err)
 {
-    anima_avatar_pool *old = world->crowds.items[index];
-    anima_avatar_pool *crowd = anima_pool_new(model, world->config.rate);
-    if (!crowd)
+    anima_avatar_pool *old = world->pools.items[index];
+    anima_avatar_pool *pool = anima_pool_new(model, world->config.rate);
+    if (!pool)
         return anima_no_memory(err);
-    anima_status status = move_avatars(world, old, crowd, err);
+    anima_status status = move_avatars(world, old, pool, err);
     if (status == ANIMA_OK) {
-        world->crowds.items[index] = crowd;
-        anima_names_put(&world->crowd_names, model->name, crowd);
+        world->pools.items[index] = pool;
+        anima_names_put(&world->pool_names, model->name, pool);
     }
-    anima_pool_free(status == ANIMA_OK ? old : crowd);
+    anima_pool_free(status == ANIMA_OK ? old : pool);
     return status;
 }
 
 /* Has crowds that borrowed from a model of this name borrow again, from what now has the name. One
  * that cannot, for lack of memory, goes on playing what it has. */
-static void renew_loans(anima_world *world, const anima_model *model)
+static void borrow_again(anima_world *world, const anima_model *model)
 {
-    for (uint32_t i = 0; i < world->crowds.count; i++) {
-        const anima_avatar_pool *crowd = world->crowds.items[i];
+    for (uint32_t i = 0; i < world->pools.count; i++) {
+        const anima_avatar_pool *pool = world->pools.items[i];
         bool outdated = false;
-        for (uint32_t k = 0; k < crowd->loans.count; k++)
-            outdated |= strcmp(crowd->loans.items[k]->lender->name, model->name) == 0;
+        for (uint32_t k = 0; k < pool->borrowed.count; k++)
+            outdated |= strcmp(pool->borrowed.items[k]->source->name, model->name) == 0;
         anima_error ignored;
         if (outdated)
-            replace_crowd(world, i, crowd->model, &ignored);
+            replace_pool(world, i, pool->model, &ignored);
     }
 }
 
-static uint32_t index_of(const anima_world *world, const anima_avatar_pool *crowd)
+static uint32_t index_of(const anima_world *world, const anima_avatar_pool *pool)
 {
     uint32_t index = 0;
-    while (world->crowds.items[index] != crowd)
+    while (world->pools.items[index] != pool)
         index++;
     return index;
 }
@@ -165,24 +165,24 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
         if (!anima_scratch_fit(&world->scratch[i], model))
             return anima_no_memory(err);
 
-    world->crowd_names.normalize = anima_composed;
-    anima_avatar_pool *crowd = anima_names_find_exact(&world->crowd_names, model->name);
-    if (crowd) {
-        if (model->format == ANIMA_CLIP_FILE && crowd->avatar_count > 0)
+    world->pool_names.normalize = anima_composed;
+    anima_avatar_pool *pool = anima_names_find_exact(&world->pool_names, model->name);
+    if (pool) {
+        if (model->format == ANIMA_CLIP_FILE && pool->avatar_count > 0)
             return anima_fail(err, ANIMA_BAD_FILE, "\"%s\" has avatars, and now holds only clips",
                               model->name);
-        ANIMA_TRY(replace_crowd(world, index_of(world, crowd), model, err));
-        renew_loans(world, model);
+        ANIMA_TRY(replace_pool(world, index_of(world, pool), model, err));
+        borrow_again(world, model);
         return ANIMA_OK;
     }
-    crowd = ANIMA_RESERVE(&world->crowds, 1) ? anima_pool_new(model, world->config.rate) : NULL;
-    if (!crowd)
+    pool = ANIMA_RESERVE(&world->pools, 1) ? anima_pool_new(model, world->config.rate) : NULL;
+    if (!pool)
         return anima_no_memory(err);
-    if (!anima_names_put(&world->crowd_names, model->name, crowd)) {
-        anima_pool_free(crowd);
+    if (!anima_names_put(&world->pool_names, model->name, pool)) {
+        anima_pool_free(pool);
         return anima_no_memory(err);
     }
-    world->crowds.items[world->crowds.count++] = crowd;
+    world->pools.items[world->pools.count++] = pool;
     return ANIMA_OK;
 }
 
@@ -190,13 +190,13 @@ anima_status anima_world_drop_model(anima_world *world, const char *name, anima_
 {
     anima_model *model;
     ANIMA_TRY(anima_world_model(world, name, &model, err));
-    anima_avatar_pool *crowd = anima_names_find(&world->crowd_names, model->name);
-    if (crowd->avatar_count > 0)
+    anima_avatar_pool *pool = anima_names_find(&world->pool_names, model->name);
+    if (pool->avatar_count > 0)
         return anima_fail(err, ANIMA_BAD_VALUE, "model \"%s\" still has avatars", name);
-    anima_names_remove(&world->crowd_names, model->name);
-    ANIMA_REMOVE(&world->crowds, index_of(world, crowd));
-    renew_loans(world, model);
-    anima_pool_free(crowd);
+    anima_names_remove(&world->pool_names, model->name);
+    ANIMA_REMOVE(&world->pools, index_of(world, pool));
+    borrow_again(world, model);
+    anima_pool_free(pool);
     return ANIMA_OK;
 }
 
@@ -207,12 +207,12 @@ void anima_world_use_model_aliases(anima_world *world, const anima_names *aliase
 
 anima_model *anima_world_find_model(const anima_world *world, const char *name)
 {
-    const anima_avatar_pool *crowd = anima_names_find(&world->crowd_names, name);
-    if (!crowd && world->model_aliases) {
+    const anima_avatar_pool *pool = anima_names_find(&world->pool_names, name);
+    if (!pool && world->model_aliases) {
         const char *own_name = anima_names_find(world->model_aliases, name);
-        crowd = own_name ? anima_names_find(&world->crowd_names, own_name) : NULL;
+        pool = own_name ? anima_names_find(&world->pool_names, own_name) : NULL;
     }
-    return crowd ? crowd->model : NULL;
+    return pool ? pool->model : NULL;
 }
 
 anima_status anima_world_model(const anima_world *world, const char *name, anima_model **model,
@@ -222,11 +222,11 @@ anima_status anima_world_model(const anima_world *world, const char *name, anima
     if (*model)
         return ANIMA_OK;
     anima_suggestion suggestion = {.wanted = name};
-    anima_suggest_from(&suggestion, &world->crowd_names);
+    anima_suggest_from(&suggestion, &world->pool_names);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_MODEL, "model", &suggestion);
 }
 
 anima_model *anima_world_model_at(const anima_world *world, size_t index)
 {
-    return index < world->crowds.count ? world->crowds.items[index]->model : NULL;
+    return index < world->pools.count ? world->pools.items[index]->model : NULL;
 }

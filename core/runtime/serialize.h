@@ -1,4 +1,4 @@
-/* What the stages' `travel` hooks share. For the runtime's own files. */
+/* What the stages' `serialize` hooks share. For the runtime's own files. */
 #ifndef ANIMA_CORE_RUNTIME_SERIALIZE_H
 #define ANIMA_CORE_RUNTIME_SERIALIZE_H
 
@@ -13,38 +13,25 @@ enum { ANIMA_SERIAL_VERSION = 3 };
                    "make each member of " #type " travel, and raise ANIMA_SERIAL_VERSION")
 
 /* Whether this wire is being read, and nothing has gone wrong: what it gave may then be used. */
-static inline bool anima_archive_loaded(const anima_archive *wire)
+static inline bool anima_archive_loaded(const anima_archive *archive)
 {
-    return wire->reading && wire->status == ANIMA_OK;
+    return archive->reading && archive->status == ANIMA_OK;
 }
 
 /* A text on the heap, which unless it is `optional` is never NULL. */
-void anima_archive_own_text(anima_archive *wire, char **text, bool optional);
+void anima_archive_own_text(anima_archive *archive, char **text, bool optional);
 
 /* An array on the heap, as ANIMA_ARCHIVE_LIST. It is there even if it has no items. */
-#define ANIMA_ARCHIVE_ARRAY(wire, items, count)                                                    \
-    anima_archive_array((wire), (void *)&(items), &(count), sizeof *(items))
-void anima_archive_array(anima_archive *wire, void *items_pointer, uint32_t *count, size_t size);
+#define ANIMA_ARCHIVE_ARRAY(archive, items, count)                                                 \
+    anima_archive_array((archive), (void *)&(items), &(count), sizeof *(items))
+void anima_archive_array(anima_archive *archive, void *items_pointer, uint32_t *count, size_t size);
 
 /* Slots or joints, each below `end`. */
-void anima_archive_slots(anima_archive *wire, anima_slots *slots, uint32_t end);
-void anima_archive_transition(anima_archive *wire, anima_transition *transition);
+void anima_archive_slots(anima_archive *archive, anima_slots *slots, uint32_t end);
+void anima_archive_transition(anima_archive *archive, anima_transition *transition);
 
 /* By name, once the avatar's definitions have travelled. Unless it is `optional`, never NULL. */
-void anima_archive_playlist(anima_archive *wire, anima_avatar *avatar,
+void anima_archive_playlist(anima_archive *archive, anima_avatar *avatar,
                             const anima_playlist **playlist, bool optional);
-
-/* The parts of hooks that lie in other files than their stages. */
-void anima_definitions_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_blends_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_layers_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_plays_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_drives_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_expressions_serialize(anima_archive *wire, anima_avatar *avatar);
-void anima_speech_serialize(anima_archive *wire, anima_avatar *avatar);
-
-/* Once the avatar's plays and added channels have travelled. */
-void anima_trigger_serialize(anima_archive *wire, const anima_avatar *avatar,
-                             anima_trigger *trigger);
 
 #endif

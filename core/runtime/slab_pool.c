@@ -19,14 +19,14 @@ struct anima_slab {
     size_t taken;
 };
 
-static size_t pieces_per_slab(const anima_slab_pool *depot)
+static size_t pieces_per_slab(const anima_slab_pool *slabs)
 {
-    return (SLAB_BYTES - sizeof(anima_slab)) / depot->piece_bytes;
+    return (SLAB_BYTES - sizeof(anima_slab)) / slabs->item_bytes;
 }
 
-static bool is_large(const anima_slab_pool *depot)
+static bool is_large(const anima_slab_pool *slabs)
 {
-    return pieces_per_slab(depot) >= FEWEST_PIECES && depot->taken >= pieces_per_slab(depot);
+    return pieces_per_slab(slabs) >= FEWEST_PIECES && slabs->taken >= pieces_per_slab(slabs);
 }
 
 static void put_back(anima_slab *slab, void *piece)
@@ -36,7 +36,7 @@ static void put_back(anima_slab *slab, void *piece)
     slab->unused = unused;
 }
 
-static anima_slab *new_slab(const anima_slab_pool *depot)
+static anima_slab *new_slab(const anima_slab_pool *slabs)
 {
     anima_slab *slab = aligned_alloc(SLAB_BYTES, SLAB_BYTES);
     if (!slab)
@@ -45,73 +45,73 @@ static anima_slab *new_slab(const anima_slab_pool *depot)
     madvise(slab, SLAB_BYTES, MADV_HUGEPAGE); /* if refused, small pages will do */
 #endif
     *slab = (anima_slab){0};
-    for (size_t i = pieces_per_slab(depot); i-- > 0;)
-        put_back(slab, (char *)(slab + 1) + i * depot->piece_bytes);
+    for (size_t i = pieces_per_slab(slabs); i-- > 0;)
+        put_back(slab, (char *)(slab + 1) + i * slabs->item_bytes);
     return slab;
 }
 
-static void open_slab(anima_slab_pool *depot, anima_slab *slab)
+static void open_slab(anima_slab_pool *slabs, anima_slab *slab)
 {
     slab->previous = NULL;
-    slab->next = depot->open;
+    slab->next = slabs->open;
     if (slab->next)
         slab->next->previous = slab;
-    depot->open = slab;
+    slabs->open = slab;
 }
 
-static void close_slab(anima_slab_pool *depot, anima_slab *slab)
+static void close_slab(anima_slab_pool *slabs, anima_slab *slab)
 {
     if (slab->next)
         slab->next->previous = slab->previous;
-    *(slab->previous ? &slab->previous->next : &depot->open) = slab->next;
+    *(slab->previous ? &slab->previous->next : &slabs->open) = slab->next;
 }
 
-static void *cut_piece(anima_slab_pool *depot, anima_slab *slab)
+static void *cut_piece(anima_slab_pool *slabs, anima_slab *slab)
 {
     unused_piece *piece = slab->unused;
     slab->unused = piece->next;
     slab->taken++;
     if (!slab->unused)
-        close_slab(depot, slab);
+        close_slab(slabs, slab);
     return piece;
 }
 
-void *anima_slab_pool_alloc(anima_slab_pool *depot, anima_slab **slab)
+void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab)
 {
-    if (!depot->open && is_large(depot)) {
-        anima_slab *empty = depot->spare ? depot->spare : new_slab(depot);
+    if (!slabs->open && is_large(slabs)) {
+        anima_slab *empty = slabs->spare ? slabs->spare : new_slab(slabs);
         if (!empty)
             return NULL;
-        depot->spare = NULL;
-        open_slab(depot, empty);
+        slabs->spare = NULL;
+        open_slab(slabs, empty);
     }
-    *slab = depot->open;
-    void *piece = *slab ? cut_piece(depot, *slab) : aligned_alloc(64, depot->piece_bytes);
-    depot->taken += piece != NULL;
+    *slab = slabs->open;
+    void *piece = *slab ? cut_piece(slabs, *slab) : aligned_alloc(64, slabs->item_bytes);
+    slabs->taken += piece != NULL;
     return piece;
 }
 
-static void return_piece(anima_slab_pool *depot, anima_slab *slab, void *piece)
+static void return_piece(anima_slab_pool *slabs, anima_slab *slab, void *piece)
 {
     if (!slab->unused)
-        open_slab(depot, slab);
+        open_slab(slabs, slab);
     put_back(slab, piece);
     if (--slab->taken > 0)
         return;
-    close_slab(depot, slab);
-    free(depot->spare);
-    depot->spare = slab;
+    close_slab(slabs, slab);
+    free(slabs->spare);
+    slabs->spare = slab;
 }
 
-void anima_slab_pool_free(anima_slab_pool *depot, void *piece, anima_slab *slab)
+void anima_slab_pool_free(anima_slab_pool *slabs, void *piece, anima_slab *slab)
 {
     if (slab)
-        return_piece(depot, slab, piece);
+        return_piece(slabs, slab, piece);
     else
         free(piece);
-    depot->taken--;
-    if (!is_large(depot)) {
-        free(depot->spare);
-        depot->spare = NULL;
+    slabs->taken--;
+    if (!is_large(slabs)) {
+        free(slabs->spare);
+        slabs->spare = NULL;
     }
 }

@@ -9,18 +9,18 @@
 
 typedef struct anima_slab anima_slab;
 
-/* Set `piece_bytes`, to a multiple of 64, and zero the rest. */
+/* Set `item_bytes`, to a multiple of 64, and zero the rest. */
 typedef struct {
-    size_t piece_bytes;
+    size_t item_bytes;
     size_t taken;      /* pieces */
     anima_slab *open;  /* the slabs that are partly in use */
     anima_slab *spare; /* an empty one, so that coming and going at the brim costs little */
 } anima_slab_pool;
 
 /* A piece aligned to 64 bytes, or NULL when memory runs out. *slab is for giving it back. */
-void *anima_slab_pool_alloc(anima_slab_pool *depot, anima_slab **slab);
+void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab);
 
 /* Once all its pieces are back, a depot holds no memory. */
-void anima_slab_pool_free(anima_slab_pool *depot, void *piece, anima_slab *slab);
+void anima_slab_pool_free(anima_slab_pool *slabs, void *piece, anima_slab *slab);
 
 #endif

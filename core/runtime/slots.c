@@ -1,5 +1,6 @@
-#include "core/runtime/stage.h"
+#include "core/runtime/slots.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 bool anima_slots_copy(anima_slots *to, anima_slots from, const uint32_t *map)

@@ -1,5 +1,6 @@
 /* One step of the world. */
 #include "core/runtime/plays/timeline.h"
+#include "core/runtime/stages/physics_internal.h"
 #include "core/runtime/stages/speech_internal.h"
 #include "core/runtime/stages/triggers.h"
 
@@ -37,10 +38,10 @@ static bool is_special(const anima_avatar *avatar)
 }
 
 /* A special avatar is looked at again now and then, since tweens and drives end by themselves. */
-static void sort_avatars(anima_step_context *batch)
+static void sort_avatars(anima_step_context *step)
 {
-    anima_block *block = batch->block;
-    anima_lane_set doubtful = block->stirred | (batch->tick % 64 == 0 ? block->special : 0);
+    anima_block *block = step->block;
+    anima_lane_set doubtful = block->dirty | (step->tick % 64 == 0 ? block->special : 0);
     block->special &= (anima_lane_set)~doubtful;
     for (anima_lane_set lanes = doubtful & block->occupied; lanes;) {
         const anima_avatar *avatar = take_lane(block, &lanes);
@@ -48,36 +49,36 @@ static void sort_avatars(anima_step_context *batch)
     }
     block->steady &= (anima_lane_set)~doubtful;
     block->posed &= (anima_lane_set)~doubtful;
-    block->stirred = 0;
+    block->dirty = 0;
     block->visited = block->special;
-    batch->fresh = doubtful & block->occupied;
-    batch->plain = block->occupied & (anima_lane_set)~block->special;
+    step->stale = doubtful & block->occupied;
+    step->plain = block->occupied & (anima_lane_set)~block->special;
 
     unsigned count = 0;
     for (anima_lane_set lanes = block->special & block->occupied; lanes;)
-        batch->avatars[count++] = take_lane(block, &lanes);
-    batch->special_count = count;
+        step->avatars[count++] = take_lane(block, &lanes);
+    step->special_count = count;
     for (anima_lane_set lanes = block->occupied & (anima_lane_set)~block->special; lanes;)
-        batch->avatars[count++] = take_lane(block, &lanes);
-    batch->count = count;
+        step->avatars[count++] = take_lane(block, &lanes);
+    step->count = count;
 }
 
 /* `next` is the block that this thread steps next, or NULL. */
-static anima_prefetcher fetcher_for(const anima_block *next, anima_tick tick)
+static anima_prefetcher prefetcher_for(const anima_block *next, anima_tick tick)
 {
     if (!next || tick < next->wake)
         return (anima_prefetcher){0};
-    const anima_avatar_pool *crowd = next->crowd;
-    return (anima_prefetcher){(const char *)next, crowd->busy_lines,
-                              crowd->busy_lines + crowd->busy_line_count};
+    const anima_avatar_pool *pool = next->pool;
+    return (anima_prefetcher){(const char *)next, pool->busy_lines,
+                              pool->busy_lines + pool->busy_line_count};
 }
 
 /* The avatars that the stages are likely to visit, and the ends of their rows. */
-ANIMA_PREFETCH_INLINE void fetch_visited(const anima_block *next)
+ANIMA_PREFETCH_INLINE void prefetch_visited(const anima_block *next)
 {
-    const anima_model *model = next->crowd->model;
+    const anima_model *model = next->pool->model;
     size_t row = sizeof(float) * model->row_size, params = sizeof(float) * model->param_count;
-    for (unsigned lanes = (next->visited | next->stirred) & next->occupied; lanes;) {
+    for (unsigned lanes = (next->visited | next->dirty) & next->occupied; lanes;) {
         size_t lane = anima_next_lane(&lanes);
         anima_prefetch_range(&next->avatars[lane], 0, offsetof(anima_avatar, joints));
         anima_prefetch_range(next->stored, lane * row + params, (lane + 1) * row);
@@ -93,26 +94,26 @@ static void step_block(const anima_world *world, anima_block *block, const anima
         anima_physics_rest(block, world->config.rate);
         return;
     }
-    anima_step_context batch = {.block = block,
-                                .fetcher = fetcher_for(next, world->tick),
-                                .model = block->crowd->model,
-                                .tick = world->tick,
-                                .rate = world->config.rate,
-                                .kernels = world->kernels,
-                                .scratch = scratch,
-                                .wake = INT64_MAX};
-    if (batch.fetcher.block)
-        fetch_visited(next);
-    sort_avatars(&batch);
+    anima_step_context step = {.block = block,
+                               .prefetcher = prefetcher_for(next, world->tick),
+                               .model = block->pool->model,
+                               .tick = world->tick,
+                               .rate = world->config.rate,
+                               .kernels = world->kernels,
+                               .scratch = scratch,
+                               .wake = INT64_MAX};
+    if (step.prefetcher.block)
+        prefetch_visited(next);
+    sort_avatars(&step);
     for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++) {
-        anima_stages[i]->run(&batch);
+        anima_stages[i]->run(&step);
         if (block->traced)
-            anima_trace_stage(&batch, i);
+            anima_trace_stage(&step, i);
     }
     block->traced = 0;
-    block->wake = batch.wake;
-    while (batch.fetcher.next != batch.fetcher.end)
-        anima_prefetch_some(&batch.fetcher);
+    block->wake = step.wake;
+    while (step.prefetcher.next != step.prefetcher.end)
+        anima_prefetch_some(&step.prefetcher);
 }
 
 typedef struct {

@@ -39,14 +39,14 @@ void anima_world_free(anima_world *world)
         next = avatar->next;
         anima_pool_free_avatar(avatar);
     }
-    for (uint32_t i = 0; i < world->crowds.count; i++)
-        anima_pool_free(world->crowds.items[i]);
+    for (uint32_t i = 0; i < world->pools.count; i++)
+        anima_pool_free(world->pools.items[i]);
     for (unsigned i = 0; i < world->config.workers.count; i++)
         anima_arena_free(&world->scratch[i].arena);
-    anima_names_free(&world->crowd_names);
+    anima_names_free(&world->pool_names);
     anima_names_free(&world->avatar_names);
     free(world->scratch);
-    free(world->crowds.items);
+    free(world->pools.items);
     free(world->blocks.items);
     free(world);
 }
@@ -116,7 +116,7 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
                                     "avatars", err));
 
     anima_avatar *seated =
-        anima_pool_alloc_avatar(world, anima_names_find(&world->crowd_names, model->name));
+        anima_pool_alloc_avatar(world, anima_names_find(&world->pool_names, model->name));
     if (!seated)
         return anima_no_memory(err);
     anima_status status = start_avatar(seated, spawn, err);
@@ -148,7 +148,9 @@ static anima_status admit(anima_avatar *draft, bool is_new, uint64_t play_count,
     anima_avatar *old = anima_world_find(draft->world, draft->name);
     if (old) /* its name leaves room in the table, so nothing can fail after this */
         anima_world_remove(draft->world, old);
-    anima_skip_fades(draft);
+    for (size_t i = 0; i < anima_stage_count; i++)
+        if (anima_stages[i]->skip_fades)
+            anima_stages[i]->skip_fades(draft);
     ANIMA_TRY(bring_in(draft, is_new, err));
     for (uint32_t i = 0; i < draft->plays.count; i++) {
         const anima_play *play = &draft->plays.items[i];

@@ -122,8 +122,8 @@ void anima_world_withdraw(anima_avatar *avatar);
 /* All of an avatar's state, with which it goes on bit for bit in a world that has the same rate,
  * tick and models. No avatar may have the name there. Neither sends events, nor does a failure to
  * arrive change anything. */
-void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *wire);
-anima_status anima_avatar_deserialize(anima_world *world, const char *name, anima_archive *wire,
+void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *archive);
+anima_status anima_avatar_deserialize(anima_world *world, const char *name, anima_archive *archive,
                                       anima_error *err);
 
 /* For an avatar that arrives late. Between these two the world stands at an earlier tick, and steps

@@ -14,8 +14,8 @@ struct anima_world {
     anima_tick tick;
     anima_scratch *scratch; /* one for each worker; commands use the first */
     ANIMA_LIST(anima_block *) blocks;
-    ANIMA_LIST(anima_avatar_pool *) crowds;
-    anima_names crowd_names, avatar_names;
+    ANIMA_LIST(anima_avatar_pool *) pools;
+    anima_names pool_names, avatar_names;
     const anima_names *model_aliases; /* the host's, or NULL */
     anima_avatar *first_avatar, *last_avatar;
     uint64_t last_avatar_id, last_play_id, revision;
@@ -46,6 +46,9 @@ void anima_send_held_events(anima_world *world);
 /* Puts the avatar in the world's order and its table of names, in place of `old` or else last.
  * False when memory runs out, which with `old` it never does. */
 bool anima_world_register(anima_avatar *avatar, anima_avatar *old);
+
+/* Gives a new avatar the place and the expressions that its model's .vtube.json has saved. */
+anima_status anima_apply_vtube_start(anima_avatar *avatar, anima_error *err);
 
 /* Refuses one more of something when the avatar has `count` of them already. */
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things,

@@ -31,7 +31,7 @@ static double resident_bytes(void)
 /* What every tick uses of a steady avatar's own memory, in whole cache lines. */
 static size_t bytes_touched(const crowd *c)
 {
-    return (size_t)c->avatars[0]->block->crowd->busy_line_count * ANIMA_CACHE_LINE / ANIMA_BLOCK +
+    return (size_t)c->avatars[0]->block->pool->busy_line_count * ANIMA_CACHE_LINE / ANIMA_BLOCK +
            2 * sizeof(anima_transform) * c->model->rig.joint_count;
 }
 

@@ -17,8 +17,8 @@ static scene *open_with_demo(anima_model *demo, bool idle)
     return s;
 }
 
-/* Changes something that the block keeps a copy of in its gist. */
-static void change_gist(anima_avatar *avatar, anima_random random, double seconds)
+/* Changes something that the block keeps a copy of in its hot state. */
+static void change_hot_state(anima_avatar *avatar, anima_random random, double seconds)
 {
     const anima_model *model = avatar->model;
     float amount = (float)anima_random_unit(&random);
@@ -76,14 +76,14 @@ static void give_command(anima_avatar *avatar, anima_random random)
     case 3:
     case 4:
     case 5:
-        change_gist(avatar, random, seconds);
+        change_hot_state(avatar, random, seconds);
         break;
     default:
         start_motion(avatar, motions[anima_random_below(&random, ANIMA_COUNT(motions))], request);
     }
 }
 
-static void forget_short_cuts(anima_avatar *avatar)
+static void leave_fast_paths(anima_avatar *avatar)
 {
     anima_mark_dirty(avatar);
     avatar->block->steady = avatar->block->posed = 0;
@@ -103,7 +103,7 @@ static void an_avatar_left_alone_matches_one_that_is_worked_out_afresh(void **st
                 give_command(scene_lead(quick), command);
                 give_command(scene_lead(thorough), command);
             }
-            forget_short_cuts(scene_lead(thorough));
+            leave_fast_paths(scene_lead(thorough));
             anima_world_step(quick->world);
             anima_world_step(thorough->world);
             assert_same_lead(quick, thorough);

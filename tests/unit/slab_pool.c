@@ -17,28 +17,28 @@ typedef struct {
     anima_slab *slab;
 } piece;
 
-static void take(anima_slab_pool *depot, piece *pieces, unsigned place)
+static void take(anima_slab_pool *slabs, piece *pieces, unsigned place)
 {
     piece *p = &pieces[place];
-    p->bytes = anima_slab_pool_alloc(depot, &p->slab);
+    p->bytes = anima_slab_pool_alloc(slabs, &p->slab);
     assert_non_null(p->bytes);
     assert_int_equal((uintptr_t)p->bytes % 64, 0);
-    memset(p->bytes, (int)place, depot->piece_bytes);
+    memset(p->bytes, (int)place, slabs->item_bytes);
 }
 
-static void give(anima_slab_pool *depot, piece *pieces, unsigned place)
+static void give(anima_slab_pool *slabs, piece *pieces, unsigned place)
 {
     piece *p = &pieces[place];
     assert_int_equal(p->bytes[0], place);
-    assert_int_equal(memcmp(p->bytes, p->bytes + 1, depot->piece_bytes - 1), 0);
-    anima_slab_pool_free(depot, p->bytes, p->slab);
+    assert_int_equal(memcmp(p->bytes, p->bytes + 1, slabs->item_bytes - 1), 0);
+    anima_slab_pool_free(slabs, p->bytes, p->slab);
     p->bytes = NULL;
 }
 
 /* Grows and shrinks by turns, and ends empty. Returns how many pieces came from slabs. */
-static unsigned churn(size_t piece_bytes)
+static unsigned churn(size_t item_bytes)
 {
-    anima_slab_pool depot = {.piece_bytes = piece_bytes};
+    anima_slab_pool slabs = {.item_bytes = item_bytes};
     anima_random random = {1};
     piece pieces[PLACES] = {0};
     unsigned from_slabs = 0;
@@ -47,16 +47,16 @@ static unsigned churn(size_t piece_bytes)
         for (unsigned place = 0; place < PLACES; place++) {
             bool held = anima_random_below(&random, 100) < percent_held;
             if (held && !pieces[place].bytes) {
-                take(&depot, pieces, place);
+                take(&slabs, pieces, place);
                 from_slabs += pieces[place].slab != NULL;
             } else if (!held && pieces[place].bytes) {
-                give(&depot, pieces, place);
+                give(&slabs, pieces, place);
             }
         }
     }
-    assert_int_equal(depot.taken, 0);
-    assert_null(depot.open);
-    assert_null(depot.spare);
+    assert_int_equal(slabs.taken, 0);
+    assert_null(slabs.open);
+    assert_null(slabs.spare);
     return from_slabs;
 }
 
@@ -81,18 +81,18 @@ static void pieces_that_would_waste_a_slab_come_from_the_heap(void **state)
 static void coming_and_going_at_the_brim_keeps_one_slab(void **state)
 {
     (void)state;
-    anima_slab_pool depot = {.piece_bytes = 200 << 10};
+    anima_slab_pool slabs = {.item_bytes = 200 << 10};
     piece pieces[PLACES];
     unsigned last = 0;
-    for (take(&depot, pieces, 0); !pieces[last].slab;)
-        take(&depot, pieces, ++last);
-    give(&depot, pieces, last);
-    assert_ptr_equal(depot.spare, pieces[last].slab);
-    take(&depot, pieces, last);
-    assert_null(depot.spare);
+    for (take(&slabs, pieces, 0); !pieces[last].slab;)
+        take(&slabs, pieces, ++last);
+    give(&slabs, pieces, last);
+    assert_ptr_equal(slabs.spare, pieces[last].slab);
+    take(&slabs, pieces, last);
+    assert_null(slabs.spare);
     for (unsigned place = 0; place <= last; place++)
-        give(&depot, pieces, place);
-    assert_null(depot.spare);
+        give(&slabs, pieces, place);
+    assert_null(slabs.spare);
 }
 
 int main(void)

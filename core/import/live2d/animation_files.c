@@ -8,20 +8,20 @@
 
 #define VTUBE_ENDING ".vtube.json"
 
-static anima_status add_listed(anima_file_index *shelf, const cJSON *entry,
+static anima_status add_listed(anima_file_index *index, const cJSON *entry,
                                anima_indexed_file **item)
 {
-    const anima_parser *in = &shelf->folder->main;
+    const anima_parser *in = &index->folder->main;
     const char *reference = anima_member_text(entry, "File");
     *item = NULL;
     if (!reference)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "it names no File");
-    if (shelf->kind == ANIMA_MOTION_FILES &&
+    if (index->kind == ANIMA_MOTION_FILES &&
         anima_path_ends_with(reference, ANIMA_EXPRESSION_ENDING))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is an expression, not a motion", reference);
     anima_model_file file;
-    anima_status found = anima_folder_find(shelf->folder, reference, &file);
-    return anima_file_index_add(shelf, &file, found, item);
+    anima_status found = anima_folder_find(index->folder, reference, &file);
+    return anima_file_index_add(index, &file, found, item);
 }
 
 /* The group's own name tells of the fault only if none of its motions can be played. */
@@ -122,17 +122,17 @@ static anima_status add_expression(anima_file_index *expressions, const cJSON *e
     return anima_file_index_offer_name(expressions, item, usable ? name : item->stem);
 }
 
-static anima_status read_listed(anima_animation_files *repertoire, const cJSON *references)
+static anima_status read_listed(anima_animation_files *animations, const cJSON *references)
 {
-    const anima_parser *in = &repertoire->folder->main;
+    const anima_parser *in = &animations->folder->main;
     ANIMA_TRY(anima_parser_skip_bad(
-        in, read_groups(&repertoire->motions, anima_member(references, "Motions")), "Motions"));
+        in, read_groups(&animations->motions, anima_member(references, "Motions")), "Motions"));
     choose_idle_group(in->model);
     anima_items entries;
     ANIMA_TRY(anima_optional_items(in, references, "Expressions", &entries));
     unsigned index = 0;
     for (const cJSON *entry = entries.first; entry; entry = entry->next)
-        ANIMA_TRY(anima_parser_skip_bad(in, add_expression(&repertoire->expressions, entry),
+        ANIMA_TRY(anima_parser_skip_bad(in, add_expression(&animations->expressions, entry),
                                         "Expressions[%u]", index++));
     return ANIMA_OK;
 }
@@ -144,7 +144,7 @@ static bool is_of_interest(const char *name)
            anima_path_ends_with(name, VTUBE_ENDING);
 }
 
-static anima_status add_found(anima_file_index *shelf, const anima_search *search,
+static anima_status add_found(anima_file_index *index, const anima_search *search,
                               const char *ending)
 {
     for (uint32_t i = 0; i < search->found.count; i++) {
@@ -152,46 +152,46 @@ static anima_status add_found(anima_file_index *shelf, const anima_search *searc
             continue;
         anima_model_file file;
         anima_indexed_file *item;
-        anima_status status = anima_folder_use_found(shelf->folder, search->found.items[i], &file);
-        ANIMA_TRY(anima_file_index_add(shelf, &file, status, &item));
+        anima_status status = anima_folder_use_found(index->folder, search->found.items[i], &file);
+        ANIMA_TRY(anima_file_index_add(index, &file, status, &item));
     }
-    return anima_file_index_publish(shelf);
+    return anima_file_index_publish(index);
 }
 
-static anima_status read_vtube(anima_animation_files *repertoire, const char *below)
+static anima_status read_vtube(anima_animation_files *animations, const char *below)
 {
     anima_model_file file;
     cJSON *document = NULL;
-    anima_status status = anima_folder_use_found(repertoire->folder, below, &file);
+    anima_status status = anima_folder_use_found(animations->folder, below, &file);
     if (status == ANIMA_OK)
-        status = anima_folder_parse(repertoire->folder, file.path, &document);
+        status = anima_folder_parse(animations->folder, file.path, &document);
     if (status == ANIMA_OK)
-        status = anima_vtube_read(repertoire, &file.in, document);
+        status = anima_vtube_read(animations, &file.in, document);
     cJSON_Delete(document);
     return anima_folder_skip_bad(&file, status);
 }
 
 /* A hotkey's name and file stand for its motion or expression, and so for the fault of one too. */
-static anima_status name_broken_hotkeys(anima_animation_files *repertoire)
+static anima_status name_broken_hotkeys(anima_animation_files *animations)
 {
-    const anima_vtube *vtube = &repertoire->folder->main.model->vtube;
+    const anima_vtube *vtube = &animations->folder->main.model->vtube;
     for (uint32_t i = 0; i < vtube->hotkey_count; i++) {
         const anima_hotkey *hotkey = &vtube->hotkeys[i];
         bool is_motion = anima_path_ends_with(hotkey->file, ANIMA_MOTION_ENDING);
         if (hotkey->target ||
             (!is_motion && !anima_path_ends_with(hotkey->file, ANIMA_EXPRESSION_ENDING)))
             continue;
-        anima_file_index *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
-        ANIMA_TRY(anima_file_index_alias_fault(shelf, hotkey->file, hotkey->file));
+        anima_file_index *index = is_motion ? &animations->motions : &animations->expressions;
+        ANIMA_TRY(anima_file_index_alias_fault(index, hotkey->file, hotkey->file));
         if (*hotkey->name)
-            ANIMA_TRY(anima_file_index_alias_fault(shelf, hotkey->file, hotkey->name));
+            ANIMA_TRY(anima_file_index_alias_fault(index, hotkey->file, hotkey->name));
     }
     return ANIMA_OK;
 }
 
-static anima_status read_unlisted(anima_animation_files *repertoire, anima_search *search)
+static anima_status read_unlisted(anima_animation_files *animations, anima_search *search)
 {
-    anima_model_folder *folder = repertoire->folder;
+    anima_model_folder *folder = animations->folder;
     anima_error *err = folder->main.err;
     const char *top =
         anima_arena_format(&folder->scratch, "%.*s",
@@ -201,28 +201,28 @@ static anima_status read_unlisted(anima_animation_files *repertoire, anima_searc
     ANIMA_TRY(anima_search_folder(folder->files, top, search, err));
     for (uint32_t i = 0; i < search->warnings.count; i++)
         ANIMA_TRY(anima_model_warn(folder->main.model, err, "%s", search->warnings.items[i]));
-    ANIMA_TRY(add_found(&repertoire->motions, search, ANIMA_MOTION_ENDING));
-    ANIMA_TRY(add_found(&repertoire->expressions, search, ANIMA_EXPRESSION_ENDING));
+    ANIMA_TRY(add_found(&animations->motions, search, ANIMA_MOTION_ENDING));
+    ANIMA_TRY(add_found(&animations->expressions, search, ANIMA_EXPRESSION_ENDING));
     for (uint32_t i = 0; i < search->found.count; i++) {
         const char *below = search->found.items[i];
         if (anima_path_ends_with(below, VTUBE_ENDING) && !strchr(below, '/'))
-            ANIMA_TRY(read_vtube(repertoire, below));
+            ANIMA_TRY(read_vtube(animations, below));
     }
-    return name_broken_hotkeys(repertoire);
+    return name_broken_hotkeys(animations);
 }
 
 anima_status anima_animation_files_load(anima_model_folder *folder, const cJSON *references)
 {
-    anima_animation_files repertoire = {
+    anima_animation_files animations = {
         .folder = folder,
         .motions = {.folder = folder, .kind = ANIMA_MOTION_FILES},
         .expressions = {.folder = folder, .kind = ANIMA_EXPRESSION_FILES}};
     anima_search search = {.wants = is_of_interest};
-    anima_status status = read_listed(&repertoire, references);
+    anima_status status = read_listed(&animations, references);
     if (status == ANIMA_OK)
-        status = read_unlisted(&repertoire, &search);
+        status = read_unlisted(&animations, &search);
     anima_search_free(&search);
-    anima_file_index_free(&repertoire.motions);
-    anima_file_index_free(&repertoire.expressions);
+    anima_file_index_free(&animations.motions);
+    anima_file_index_free(&animations.expressions);
     return status;
 }

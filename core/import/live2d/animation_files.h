@@ -15,7 +15,7 @@ anima_status anima_animation_files_load(anima_model_folder *folder, const cJSON 
 
 /* Takes the idle clips, mappings and hotkeys from VTube Studio's settings, unless they belong to
  * another model in the folder. Call once both shelves are published. */
-anima_status anima_vtube_read(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read(anima_animation_files *animations, const anima_parser *in,
                               const cJSON *document);
 
 #endif

@@ -8,33 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-static anima_arena *model_arena(const anima_file_index *shelf)
+static anima_arena *model_arena(const anima_file_index *files)
 {
-    return shelf->folder->main.arena;
+    return files->folder->main.arena;
 }
 
-static anima_status no_memory(const anima_file_index *shelf)
+static anima_status no_memory(const anima_file_index *files)
 {
-    return anima_no_memory(shelf->folder->main.err);
+    return anima_no_memory(files->folder->main.err);
 }
 
 /* A copy in the model's arena, or NULL when memory runs out. */
-static const char *without_ending(const anima_file_index *shelf, const char *path)
+static const char *without_ending(const anima_file_index *files, const char *path)
 {
     const char *ending =
-        shelf->kind == ANIMA_MOTION_FILES ? ANIMA_MOTION_ENDING : ANIMA_EXPRESSION_ENDING;
+        files->kind == ANIMA_MOTION_FILES ? ANIMA_MOTION_ENDING : ANIMA_EXPRESSION_ENDING;
     if (!anima_path_ends_with(path, ending))
         ending = ".json";
     size_t length = strlen(path);
     if (anima_path_ends_with(path, ending) && length > strlen(ending))
         length -= strlen(ending);
-    return anima_arena_format(model_arena(shelf), "%.*s", (int)length, path);
+    return anima_arena_format(model_arena(files), "%.*s", (int)length, path);
 }
 
 /* The last name of a path that may have backslashes, or NULL when memory runs out. */
-static const char *base_name(anima_file_index *shelf, const char *path)
+static const char *base_name(anima_file_index *files, const char *path)
 {
-    char *copy = anima_arena_text(&shelf->folder->scratch, path);
+    char *copy = anima_arena_text(&files->folder->scratch, path);
     if (!copy)
         return NULL;
     anima_path_tidy(copy);
@@ -42,11 +42,11 @@ static const char *base_name(anima_file_index *shelf, const char *path)
 }
 
 /* A key of `by_base_name`, or NULL when memory runs out. */
-static const char *folded_base_name(anima_file_index *shelf, const char *path)
+static const char *folded_base_name(anima_file_index *files, const char *path)
 {
     anima_name_room room;
-    const char *base = base_name(shelf, path);
-    return base ? anima_arena_text(&shelf->folder->scratch, anima_folded(base, &room)) : NULL;
+    const char *base = base_name(files, path);
+    return base ? anima_arena_text(&files->folder->scratch, anima_folded(base, &room)) : NULL;
 }
 
 /* The first item keeps a key, but one that was read takes it from one with a fault. */
@@ -57,186 +57,186 @@ static bool index_item(anima_names *names, const char *key, const anima_indexed_
     return is_taken || (key && anima_names_put(names, key, item));
 }
 
-static anima_status label_item(anima_file_index *shelf, const anima_model_file *file,
+static anima_status label_item(anima_file_index *files, const anima_model_file *file,
                                anima_indexed_file *item)
 {
-    item->file = anima_arena_text(model_arena(shelf), file->in.file);
+    item->file = anima_arena_text(model_arena(files), file->in.file);
     const char *base =
-        file->path ? anima_path_base(file->in.file) : base_name(shelf, file->in.file);
-    item->stem = base ? without_ending(shelf, base) : NULL;
+        file->path ? anima_path_base(file->in.file) : base_name(files, file->in.file);
+    item->stem = base ? without_ending(files, base) : NULL;
     item->disk_name = anima_path_base(file->path ? file->path : file->in.file);
-    shelf->by_disk_name.normalize = anima_composed;
+    files->by_disk_name.normalize = anima_composed;
     bool fits = item->file && item->stem &&
-                index_item(&shelf->by_base_name, folded_base_name(shelf, item->file), item) &&
-                index_item(&shelf->by_disk_name, item->disk_name, item);
-    return fits ? ANIMA_OK : no_memory(shelf);
+                index_item(&files->by_base_name, folded_base_name(files, item->file), item) &&
+                index_item(&files->by_disk_name, item->disk_name, item);
+    return fits ? ANIMA_OK : no_memory(files);
 }
 
-static anima_status read_item(anima_file_index *shelf, const anima_model_file *file,
+static anima_status read_item(anima_file_index *files, const anima_model_file *file,
                               anima_indexed_file *item)
 {
     cJSON *document;
-    anima_status status = anima_folder_parse(shelf->folder, file->path, &document);
+    anima_status status = anima_folder_parse(files->folder, file->path, &document);
     if (status == ANIMA_OK)
-        status = shelf->kind == ANIMA_MOTION_FILES
+        status = files->kind == ANIMA_MOTION_FILES
                      ? anima_motion3_read(&file->in, document, &item->clip)
                      : anima_exp3_read(&file->in, document, &item->expression);
     cJSON_Delete(document);
     if (status != ANIMA_OK)
         return status;
-    if (!ANIMA_RESERVE(&shelf->items, 1))
-        return no_memory(shelf);
-    item->index = (int32_t)shelf->items.count;
-    shelf->items.items[shelf->items.count++] = item;
-    return label_item(shelf, file, item);
+    if (!ANIMA_RESERVE(&files->items, 1))
+        return no_memory(files);
+    item->index = (int32_t)files->items.count;
+    files->items.items[files->items.count++] = item;
+    return label_item(files, file, item);
 }
 
-static anima_status note_fault(anima_file_index *shelf, const anima_model_file *file,
+static anima_status note_fault(anima_file_index *files, const anima_model_file *file,
                                anima_status outcome, anima_indexed_file *item)
 {
     if (outcome == ANIMA_OK || outcome == ANIMA_NO_MEMORY)
         return outcome;
     item->index = -1;
     item->fault =
-        anima_arena_format(model_arena(shelf), "%s: %s", file->in.file, file->in.err->message);
+        anima_arena_format(model_arena(files), "%s: %s", file->in.file, file->in.err->message);
     if (!item->fault)
-        return no_memory(shelf);
-    ANIMA_TRY(label_item(shelf, file, item));
-    ANIMA_TRY(anima_file_index_alias(shelf, item, item->stem));
-    ANIMA_TRY(anima_file_index_offer_name(shelf, item, item->file));
+        return no_memory(files);
+    ANIMA_TRY(label_item(files, file, item));
+    ANIMA_TRY(anima_file_index_alias(files, item, item->stem));
+    ANIMA_TRY(anima_file_index_offer_name(files, item, item->file));
     return anima_folder_skip_bad(file, outcome);
 }
 
-anima_status anima_file_index_add(anima_file_index *shelf, const anima_model_file *file,
+anima_status anima_file_index_add(anima_file_index *files, const anima_model_file *file,
                                   anima_status found, anima_indexed_file **item)
 {
-    anima_model_folder *folder = shelf->folder;
+    anima_model_folder *folder = files->folder;
     const char *identity = NULL;
     if (found == ANIMA_OK) {
         identity = anima_files_identity(folder->files, file->path, &folder->scratch);
         if (!identity)
-            return no_memory(shelf);
-        *item = anima_names_find(&shelf->by_identity, identity);
+            return no_memory(files);
+        *item = anima_names_find(&files->by_identity, identity);
         if (*item)
             return ANIMA_OK;
     }
     *item = ANIMA_NEW(&folder->scratch, anima_indexed_file, 1);
-    if (!*item || (identity && !anima_names_put(&shelf->by_identity, identity, *item)))
-        return no_memory(shelf);
-    return note_fault(shelf, file, identity ? read_item(shelf, file, *item) : found, *item);
+    if (!*item || (identity && !anima_names_put(&files->by_identity, identity, *item)))
+        return no_memory(files);
+    return note_fault(files, file, identity ? read_item(files, file, *item) : found, *item);
 }
 
-static anima_status alias_fault(anima_file_index *shelf, const anima_indexed_file *item,
+static anima_status alias_fault(anima_file_index *files, const anima_indexed_file *item,
                                 const char *name)
 {
-    anima_model *model = shelf->folder->main.model;
+    anima_model *model = files->folder->main.model;
     anima_names *faults =
-        shelf->kind == ANIMA_MOTION_FILES ? &model->motion_faults : &model->expression_faults;
+        files->kind == ANIMA_MOTION_FILES ? &model->motion_faults : &model->expression_faults;
     if (anima_names_find(faults, name))
         return ANIMA_OK;
     const char *copy = anima_arena_text(&model->arena, name);
-    return copy && anima_names_put(faults, copy, item->fault) ? ANIMA_OK : no_memory(shelf);
+    return copy && anima_names_put(faults, copy, item->fault) ? ANIMA_OK : no_memory(files);
 }
 
-anima_status anima_file_index_alias(anima_file_index *shelf, const anima_indexed_file *item,
+anima_status anima_file_index_alias(anima_file_index *files, const anima_indexed_file *item,
                                     const char *name)
 {
-    anima_model *model = shelf->folder->main.model;
+    anima_model *model = files->folder->main.model;
     if (item->fault)
-        return alias_fault(shelf, item, name);
+        return alias_fault(files, item, name);
     if (item->name && strcmp(name, item->name) == 0)
         return ANIMA_OK;
     anima_alias alias = {anima_arena_text(&model->arena, name), (uint32_t)item->index};
-    if (alias.name && shelf->kind == ANIMA_MOTION_FILES && ANIMA_RESERVE(&model->clip_aliases, 1))
+    if (alias.name && files->kind == ANIMA_MOTION_FILES && ANIMA_RESERVE(&model->clip_aliases, 1))
         model->clip_aliases.items[model->clip_aliases.count++] = alias;
-    else if (alias.name && shelf->kind == ANIMA_EXPRESSION_FILES &&
+    else if (alias.name && files->kind == ANIMA_EXPRESSION_FILES &&
              ANIMA_RESERVE(&model->expression_aliases, 1))
         model->expression_aliases.items[model->expression_aliases.count++] = alias;
     else
-        return no_memory(shelf);
+        return no_memory(files);
     return ANIMA_OK;
 }
 
 /* `name` lives in the model's arena; NULL means that memory ran out in making it. */
-static anima_status claim(anima_file_index *shelf, anima_indexed_file *item, const char *name)
+static anima_status claim(anima_file_index *files, anima_indexed_file *item, const char *name)
 {
     if (!name)
-        return no_memory(shelf);
-    if (item->name || item->fault || anima_names_find(&shelf->by_name, name))
+        return no_memory(files);
+    if (item->name || item->fault || anima_names_find(&files->by_name, name))
         return ANIMA_OK;
     item->name = name;
-    return anima_names_put(&shelf->by_name, name, item) ? ANIMA_OK : no_memory(shelf);
+    return anima_names_put(&files->by_name, name, item) ? ANIMA_OK : no_memory(files);
 }
 
-anima_status anima_file_index_offer_name(anima_file_index *shelf, anima_indexed_file *item,
+anima_status anima_file_index_offer_name(anima_file_index *files, anima_indexed_file *item,
                                          const char *name)
 {
-    const char *bare = without_ending(shelf, name);
-    ANIMA_TRY(claim(shelf, item, bare));
-    ANIMA_TRY(anima_file_index_alias(shelf, item, bare));
-    return strcmp(bare, name) == 0 ? ANIMA_OK : anima_file_index_alias(shelf, item, name);
+    const char *bare = without_ending(files, name);
+    ANIMA_TRY(claim(files, item, bare));
+    ANIMA_TRY(anima_file_index_alias(files, item, bare));
+    return strcmp(bare, name) == 0 ? ANIMA_OK : anima_file_index_alias(files, item, name);
 }
 
-static anima_status name_by_stem(anima_file_index *shelf)
+static anima_status name_by_stem(anima_file_index *files)
 {
     anima_names owners = {0}; /* each stem to its one item, or to the shelf if it has more */
     anima_status status = ANIMA_OK;
-    for (uint32_t i = 0; status == ANIMA_OK && i < shelf->items.count; i++) {
-        anima_indexed_file *item = shelf->items.items[i];
-        const void *owner = anima_names_find(&owners, item->stem) ? (void *)shelf : item;
+    for (uint32_t i = 0; status == ANIMA_OK && i < files->items.count; i++) {
+        anima_indexed_file *item = files->items.items[i];
+        const void *owner = anima_names_find(&owners, item->stem) ? (void *)files : item;
         if (!item->name && !anima_names_put(&owners, item->stem, owner))
-            status = no_memory(shelf);
+            status = no_memory(files);
     }
-    for (uint32_t i = 0; status == ANIMA_OK && i < shelf->items.count; i++) {
-        anima_indexed_file *item = shelf->items.items[i];
+    for (uint32_t i = 0; status == ANIMA_OK && i < files->items.count; i++) {
+        anima_indexed_file *item = files->items.items[i];
         if (anima_names_find(&owners, item->stem) == item)
-            status = claim(shelf, item, item->stem);
+            status = claim(files, item, item->stem);
     }
     anima_names_free(&owners);
     return status;
 }
 
 /* Paths too can be equal, once their invalid bytes are mended. */
-static anima_status name_by_path(anima_file_index *shelf, anima_indexed_file *item)
+static anima_status name_by_path(anima_file_index *files, anima_indexed_file *item)
 {
-    ANIMA_TRY(anima_file_index_offer_name(shelf, item, item->file));
-    ANIMA_TRY(claim(shelf, item, item->file));
-    for (uint32_t number = (uint32_t)item->index + 1; !item->name; number += shelf->items.count)
-        ANIMA_TRY(claim(shelf, item,
-                        anima_arena_format(model_arena(shelf), "%s#%u", item->file, number)));
+    ANIMA_TRY(anima_file_index_offer_name(files, item, item->file));
+    ANIMA_TRY(claim(files, item, item->file));
+    for (uint32_t number = (uint32_t)item->index + 1; !item->name; number += files->items.count)
+        ANIMA_TRY(claim(files, item,
+                        anima_arena_format(model_arena(files), "%s#%u", item->file, number)));
     return ANIMA_OK;
 }
 
-static anima_status alias_stem(anima_file_index *shelf, const anima_indexed_file *item,
+static anima_status alias_stem(anima_file_index *files, const anima_indexed_file *item,
                                const char *file)
 {
-    const char *stem = file ? without_ending(shelf, file) : NULL;
-    return stem ? anima_file_index_alias(shelf, item, stem) : no_memory(shelf);
+    const char *stem = file ? without_ending(files, file) : NULL;
+    return stem ? anima_file_index_alias(files, item, stem) : no_memory(files);
 }
 
 /* A garbled name answers as the disk has it, and as whatever it may have been. */
-static anima_status alias_disk_name(anima_file_index *shelf, const anima_indexed_file *item)
+static anima_status alias_disk_name(anima_file_index *files, const anima_indexed_file *item)
 {
-    anima_model_folder *folder = shelf->folder;
+    anima_model_folder *folder = files->folder;
     if (strcmp(item->disk_name, anima_path_base(item->file)) != 0)
-        ANIMA_TRY(alias_stem(shelf, item, anima_utf8_copy(&folder->scratch, item->disk_name)));
+        ANIMA_TRY(alias_stem(files, item, anima_utf8_copy(&folder->scratch, item->disk_name)));
     if (!anima_may_be_garbled(item->disk_name))
         return ANIMA_OK;
     for (anima_misreading way = 1; way <= ANIMA_MISREADINGS; way++) {
         char guess[ANIMA_PATH_BYTES];
         if (anima_guess_ungarbled(folder->code_pages, way, item->disk_name, guess, sizeof guess))
-            ANIMA_TRY(alias_stem(shelf, item, guess));
+            ANIMA_TRY(alias_stem(files, item, guess));
     }
     return ANIMA_OK;
 }
 
-static anima_status publish_clips(const anima_file_index *shelf, anima_model *model)
+static anima_status publish_clips(const anima_file_index *files, anima_model *model)
 {
-    model->clips = ANIMA_NEW(&model->arena, anima_clip, shelf->items.count);
+    model->clips = ANIMA_NEW(&model->arena, anima_clip, files->items.count);
     if (!model->clips)
-        return no_memory(shelf);
-    for (; model->clip_count < shelf->items.count; model->clip_count++) {
-        anima_indexed_file *item = shelf->items.items[model->clip_count];
+        return no_memory(files);
+    for (; model->clip_count < files->items.count; model->clip_count++) {
+        anima_indexed_file *item = files->items.items[model->clip_count];
         item->clip.name = item->name;
         item->clip.file = item->file;
         model->clips[model->clip_count] = item->clip;
@@ -244,13 +244,13 @@ static anima_status publish_clips(const anima_file_index *shelf, anima_model *mo
     return ANIMA_OK;
 }
 
-static anima_status publish_expressions(const anima_file_index *shelf, anima_model *model)
+static anima_status publish_expressions(const anima_file_index *files, anima_model *model)
 {
-    model->expressions = ANIMA_NEW(&model->arena, anima_expression, shelf->items.count);
+    model->expressions = ANIMA_NEW(&model->arena, anima_expression, files->items.count);
     if (!model->expressions)
-        return no_memory(shelf);
-    for (; model->expression_count < shelf->items.count; model->expression_count++) {
-        anima_indexed_file *item = shelf->items.items[model->expression_count];
+        return no_memory(files);
+    for (; model->expression_count < files->items.count; model->expression_count++) {
+        anima_indexed_file *item = files->items.items[model->expression_count];
         item->expression.name = item->name;
         item->expression.file = item->file;
         model->expressions[model->expression_count] = item->expression;
@@ -258,92 +258,92 @@ static anima_status publish_expressions(const anima_file_index *shelf, anima_mod
     return ANIMA_OK;
 }
 
-anima_status anima_file_index_publish(anima_file_index *shelf)
+anima_status anima_file_index_publish(anima_file_index *files)
 {
-    ANIMA_TRY(name_by_stem(shelf));
-    for (uint32_t i = 0; i < shelf->items.count; i++) {
-        anima_indexed_file *item = shelf->items.items[i];
+    ANIMA_TRY(name_by_stem(files));
+    for (uint32_t i = 0; i < files->items.count; i++) {
+        anima_indexed_file *item = files->items.items[i];
         if (!item->name)
-            ANIMA_TRY(name_by_path(shelf, item));
-        ANIMA_TRY(anima_file_index_alias(shelf, item, item->stem));
+            ANIMA_TRY(name_by_path(files, item));
+        ANIMA_TRY(anima_file_index_alias(files, item, item->stem));
     }
-    for (uint32_t i = 0; i < shelf->items.count; i++)
-        ANIMA_TRY(alias_disk_name(shelf, shelf->items.items[i]));
-    anima_model *model = shelf->folder->main.model;
-    return shelf->kind == ANIMA_MOTION_FILES ? publish_clips(shelf, model)
-                                             : publish_expressions(shelf, model);
+    for (uint32_t i = 0; i < files->items.count; i++)
+        ANIMA_TRY(alias_disk_name(files, files->items.items[i]));
+    anima_model *model = files->folder->main.model;
+    return files->kind == ANIMA_MOTION_FILES ? publish_clips(files, model)
+                                             : publish_expressions(files, model);
 }
 
 /* Gives a published item the sound name of its file. Its garbled name stays as an alias. */
-static anima_status rename_item(anima_file_index *shelf, anima_indexed_file *item,
+static anima_status rename_item(anima_file_index *files, anima_indexed_file *item,
                                 const char *sound_name)
 {
-    const char *old_name = item->name, *stem = without_ending(shelf, sound_name);
+    const char *old_name = item->name, *stem = without_ending(files, sound_name);
     item->file =
-        anima_arena_format(model_arena(shelf), "%.*s%s", (int)anima_path_folder_length(item->file),
+        anima_arena_format(model_arena(files), "%.*s%s", (int)anima_path_folder_length(item->file),
                            item->file, sound_name);
     if (!stem || !item->file ||
-        !index_item(&shelf->by_base_name, folded_base_name(shelf, sound_name), item))
-        return no_memory(shelf);
-    if (!anima_names_find(&shelf->by_name, stem)) {
+        !index_item(&files->by_base_name, folded_base_name(files, sound_name), item))
+        return no_memory(files);
+    if (!anima_names_find(&files->by_name, stem)) {
         item->name = NULL;
-        ANIMA_TRY(claim(shelf, item, stem));
+        ANIMA_TRY(claim(files, item, stem));
     }
-    anima_model *model = shelf->folder->main.model;
-    if (shelf->kind == ANIMA_MOTION_FILES) {
+    anima_model *model = files->folder->main.model;
+    if (files->kind == ANIMA_MOTION_FILES) {
         model->clips[item->index].name = item->name;
         model->clips[item->index].file = item->file;
     } else {
         model->expressions[item->index].name = item->name;
         model->expressions[item->index].file = item->file;
     }
-    ANIMA_TRY(anima_file_index_alias(shelf, item, old_name));
-    return anima_file_index_alias(shelf, item, stem);
+    ANIMA_TRY(anima_file_index_alias(files, item, old_name));
+    return anima_file_index_alias(files, item, stem);
 }
 
 /* *item may have a fault. */
-static anima_status find_file(anima_file_index *shelf, const char *file, anima_indexed_file **item)
+static anima_status find_file(anima_file_index *files, const char *file, anima_indexed_file **item)
 {
-    const char *base = base_name(shelf, file), *folded = folded_base_name(shelf, file);
+    const char *base = base_name(files, file), *folded = folded_base_name(files, file);
     if (!base || !folded)
-        return no_memory(shelf);
-    *item = anima_names_find(&shelf->by_base_name, folded);
+        return no_memory(files);
+    *item = anima_names_find(&files->by_base_name, folded);
     if (*item)
         return ANIMA_OK;
     for (anima_misreading way = 1; !*item && way <= ANIMA_MISREADINGS; way++) {
         char garbled[ANIMA_PATH_BYTES];
-        if (anima_garble(shelf->folder->code_pages, way, base, garbled, sizeof garbled))
-            *item = anima_names_find(&shelf->by_disk_name, garbled);
+        if (anima_garble(files->folder->code_pages, way, base, garbled, sizeof garbled))
+            *item = anima_names_find(&files->by_disk_name, garbled);
     }
-    return *item && !(*item)->fault ? rename_item(shelf, *item, base) : ANIMA_OK;
+    return *item && !(*item)->fault ? rename_item(files, *item, base) : ANIMA_OK;
 }
 
-anima_status anima_file_index_match(anima_file_index *shelf, const char *file,
+anima_status anima_file_index_match(anima_file_index *files, const char *file,
                                     const anima_indexed_file **item)
 {
     anima_indexed_file *found;
-    ANIMA_TRY(find_file(shelf, file, &found));
+    ANIMA_TRY(find_file(files, file, &found));
     *item = found && !found->fault ? found : NULL;
     return ANIMA_OK;
 }
 
-anima_status anima_file_index_alias_fault(anima_file_index *shelf, const char *file,
+anima_status anima_file_index_alias_fault(anima_file_index *files, const char *file,
                                           const char *name)
 {
     anima_indexed_file *found;
-    ANIMA_TRY(find_file(shelf, file, &found));
+    ANIMA_TRY(find_file(files, file, &found));
     if (found)
-        return found->fault ? alias_fault(shelf, found, name) : ANIMA_OK;
+        return found->fault ? alias_fault(files, found, name) : ANIMA_OK;
     anima_indexed_file missing = {
-        .fault = anima_arena_format(model_arena(shelf), "%s: no such file", file)};
-    return missing.fault ? alias_fault(shelf, &missing, name) : no_memory(shelf);
+        .fault = anima_arena_format(model_arena(files), "%s: no such file", file)};
+    return missing.fault ? alias_fault(files, &missing, name) : no_memory(files);
 }
 
-void anima_file_index_free(anima_file_index *shelf)
+void anima_file_index_free(anima_file_index *files)
 {
-    free(shelf->items.items);
-    anima_names_free(&shelf->by_identity);
-    anima_names_free(&shelf->by_name);
-    anima_names_free(&shelf->by_base_name);
-    anima_names_free(&shelf->by_disk_name);
+    free(files->items.items);
+    anima_names_free(&files->by_identity);
+    anima_names_free(&files->by_name);
+    anima_names_free(&files->by_base_name);
+    anima_names_free(&files->by_disk_name);
 }

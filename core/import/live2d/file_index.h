@@ -33,30 +33,30 @@ typedef struct {
 
 /* Reads the file unless it has been met before. `found` is the outcome of looking for it. A file
  * that is missing or broken is warned about and is no error: its item has a `fault`. */
-anima_status anima_file_index_add(anima_file_index *shelf, const anima_model_file *file,
+anima_status anima_file_index_add(anima_file_index *files, const anima_model_file *file,
                                   anima_status found, anima_indexed_file **item);
 
 /* Gives the item this name, without its ending, unless it has one or the name is taken.
  * Either way it answers to the name, with or without the ending, if nothing else does. */
-anima_status anima_file_index_offer_name(anima_file_index *shelf, anima_indexed_file *item,
+anima_status anima_file_index_offer_name(anima_file_index *files, anima_indexed_file *item,
                                          const char *name);
 
 /* A further name for the item. For one with a fault, whoever asks for that name is told of it. */
-anima_status anima_file_index_alias(anima_file_index *shelf, const anima_indexed_file *item,
+anima_status anima_file_index_alias(anima_file_index *files, const anima_indexed_file *item,
                                     const char *name);
 
 /* Names the rest by stem, or by path where that is not theirs alone, and hands all to the model. */
-anima_status anima_file_index_publish(anima_file_index *shelf);
+anima_status anima_file_index_publish(anima_file_index *files);
 
 /* The first item whose file has this name, in any folder and however the disk spells it; *item is
  * NULL if none was read. One whose name was garbled takes this one. Call after publishing. */
-anima_status anima_file_index_match(anima_file_index *shelf, const char *file,
+anima_status anima_file_index_match(anima_file_index *files, const char *file,
                                     const anima_indexed_file **item);
 
 /* If no file of this name was read, makes `name` a further name for its fault. */
-anima_status anima_file_index_alias_fault(anima_file_index *shelf, const char *file,
+anima_status anima_file_index_alias_fault(anima_file_index *files, const char *file,
                                           const char *name);
 
-void anima_file_index_free(anima_file_index *shelf);
+void anima_file_index_free(anima_file_index *files);
 
 #endif

@@ -46,7 +46,7 @@ anima_status anima_parser_warn(const anima_parser *in, const char *format, ...)
     return anima_model_warn(in->model, in->err, "%s: %s", in->file, text);
 }
 
-static anima_status settle_field(const anima_parser *in, anima_status outcome)
+static anima_status skip_bad_field(const anima_parser *in, anima_status outcome)
 {
     return anima_parser_recover(in, outcome, "skipped the field");
 }
@@ -105,7 +105,7 @@ anima_status anima_optional_number(const anima_parser *in, const cJSON *object, 
 {
     if (!anima_member(object, key))
         return ANIMA_OK;
-    return settle_field(in, anima_need_number(in, object, key, low, high, number));
+    return skip_bad_field(in, anima_need_number(in, object, key, low, high, number));
 }
 
 anima_status anima_optional_flag(const anima_parser *in, const cJSON *object, const char *key,
@@ -115,8 +115,8 @@ anima_status anima_optional_flag(const anima_parser *in, const cJSON *object, co
     if (!member)
         return ANIMA_OK;
     if (!cJSON_IsBool(member))
-        return settle_field(in,
-                            anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be true or false", key));
+        return skip_bad_field(
+            in, anima_fail(in->err, ANIMA_BAD_VALUE, "%s must be true or false", key));
     *flag = cJSON_IsTrue(member);
     return ANIMA_OK;
 }
@@ -162,7 +162,7 @@ anima_status anima_member_items(const anima_parser *in, const cJSON *object, con
 anima_status anima_optional_items(const anima_parser *in, const cJSON *object, const char *key,
                                   anima_items *items)
 {
-    return settle_field(in, anima_member_items(in, object, key, ANIMA_LIVE2D_MAX_ITEMS, items));
+    return skip_bad_field(in, anima_member_items(in, object, key, ANIMA_LIVE2D_MAX_ITEMS, items));
 }
 
 static anima_status need_known(const anima_parser *in, const cJSON *id, const char *kind,

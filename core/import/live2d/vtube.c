@@ -20,12 +20,12 @@ static anima_status is_for_another(anima_model_folder *folder, const char *model
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
-anima_status anima_vtube_need_file(anima_file_index *shelf, const char *file,
+anima_status anima_vtube_need_file(anima_file_index *index, const char *file,
                                    const anima_indexed_file **item)
 {
-    ANIMA_TRY(anima_file_index_match(shelf, file, item));
+    ANIMA_TRY(anima_file_index_match(index, file, item));
     if (!*item)
-        return anima_fail(shelf->folder->main.err, ANIMA_IO, "no file named %s was loaded", file);
+        return anima_fail(index->folder->main.err, ANIMA_IO, "no file named %s was loaded", file);
     return ANIMA_OK;
 }
 
@@ -41,14 +41,14 @@ anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, 
 }
 
 /* Leaves *motion alone if it is set already. */
-static anima_status read_idle(anima_animation_files *repertoire, const anima_parser *in,
+static anima_status read_idle(anima_animation_files *animations, const anima_parser *in,
                               const cJSON *references, const char *key, const char **motion)
 {
     const char *file = anima_member_text(references, key);
     if (!file || *motion)
         return ANIMA_OK;
     const anima_indexed_file *clip;
-    anima_status status = anima_vtube_need_file(&repertoire->motions, file, &clip);
+    anima_status status = anima_vtube_need_file(&animations->motions, file, &clip);
     if (status == ANIMA_OK)
         *motion = clip->name;
     return anima_parser_skip_bad(in, status, "%s", key);
@@ -63,7 +63,7 @@ static bool plays_only(const anima_group *group, int32_t clip)
 }
 
 /* The model's own idle group comes first. */
-static anima_status warn_of_idle(anima_animation_files *repertoire, const anima_parser *in,
+static anima_status warn_of_idle(anima_animation_files *animations, const anima_parser *in,
                                  const char *file)
 {
     const anima_model *model = in->model;
@@ -74,7 +74,7 @@ static anima_status warn_of_idle(anima_animation_files *repertoire, const anima_
     if (!group)
         return ANIMA_OK;
     const anima_indexed_file *clip;
-    ANIMA_TRY(anima_file_index_match(&repertoire->motions, file, &clip));
+    ANIMA_TRY(anima_file_index_match(&animations->motions, file, &clip));
     if (clip && plays_only(group, clip->index))
         return ANIMA_OK;
     return anima_parser_warn(
@@ -130,7 +130,7 @@ static anima_status read_mapping(const anima_parser *in, const cJSON *item, anim
     return warn_of_mapping(in, &mapping);
 }
 
-static anima_status read_tables(anima_animation_files *repertoire, const anima_parser *in,
+static anima_status read_tables(anima_animation_files *animations, const anima_parser *in,
                                 const cJSON *document, anima_vtube *vtube)
 {
     anima_items mappings, hotkeys;
@@ -146,17 +146,17 @@ static anima_status read_tables(anima_animation_files *repertoire, const anima_p
                                         index++));
     index = 0;
     for (const cJSON *item = hotkeys.first; item; item = item->next)
-        ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_read_hotkey(repertoire, in, item, vtube),
+        ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_read_hotkey(animations, in, item, vtube),
                                         "Hotkeys[%u]", index++));
     return ANIMA_OK;
 }
 
-anima_status anima_vtube_read(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read(anima_animation_files *animations, const anima_parser *in,
                               const cJSON *document)
 {
     const cJSON *references = anima_member(document, "FileReferences");
     bool another;
-    ANIMA_TRY(is_for_another(repertoire->folder, anima_member_text(references, "Model"), &another));
+    ANIMA_TRY(is_for_another(animations->folder, anima_member_text(references, "Model"), &another));
     if (another)
         return ANIMA_OK;
     anima_vtube vtube = {.file = anima_arena_text(in->arena, in->file)};
@@ -166,18 +166,18 @@ anima_status anima_vtube_read(anima_animation_files *repertoire, const anima_par
                                     "Name"));
     ANIMA_TRY(anima_parser_skip_bad(
         in, anima_vtube_copy_text(in, document, "ModelID", &vtube.model_id), "ModelID"));
-    ANIMA_TRY(read_idle(repertoire, in, references, "IdleAnimation", &in->model->idle));
+    ANIMA_TRY(read_idle(animations, in, references, "IdleAnimation", &in->model->idle));
     ANIMA_TRY(
-        read_idle(repertoire, in, references, "IdleAnimationWhenTrackingLost", &vtube.lost_idle));
+        read_idle(animations, in, references, "IdleAnimationWhenTrackingLost", &vtube.lost_idle));
     ANIMA_TRY(anima_optional_number(in, anima_member(document, "GeneralSettings"),
                                     "TimeUntilTrackingLostIdleAnimation", 0, ANIMA_MAX_SECONDS,
                                     &vtube.lost_idle_after));
-    ANIMA_TRY(read_tables(repertoire, in, document, &vtube));
+    ANIMA_TRY(read_tables(animations, in, document, &vtube));
     if (in->model->vtube.file)
         return anima_parser_warn(in, "its mappings, hotkeys and settings give way to those of %s",
                                  in->model->vtube.file);
-    ANIMA_TRY(warn_of_idle(repertoire, in, anima_member_text(references, "IdleAnimation")));
-    ANIMA_TRY(anima_vtube_read_settings(repertoire, in, document, &vtube));
+    ANIMA_TRY(warn_of_idle(animations, in, anima_member_text(references, "IdleAnimation")));
+    ANIMA_TRY(anima_vtube_read_settings(animations, in, document, &vtube));
     in->model->vtube = vtube;
     return ANIMA_OK;
 }

@@ -6,7 +6,7 @@
 #include "core/import/live2d/animation_files.h"
 
 /* As anima_file_index_match, but fails if there is none. */
-anima_status anima_vtube_need_file(anima_file_index *shelf, const char *file,
+anima_status anima_vtube_need_file(anima_file_index *index, const char *file,
                                    const anima_indexed_file **item);
 
 /* Copies a field into the model. Leaves *text alone if the field is absent. */
@@ -14,11 +14,11 @@ anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, 
                                    const char **text);
 
 /* Appends an item of Hotkeys to vtube->hotkeys, which must have room. */
-anima_status anima_vtube_read_hotkey(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read_hotkey(anima_animation_files *animations, const anima_parser *in,
                                      const cJSON *item, anima_vtube *vtube);
 
 /* The saved position and expressions, the movement, and the physics. */
-anima_status anima_vtube_read_settings(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read_settings(anima_animation_files *animations, const anima_parser *in,
                                        const cJSON *document, anima_vtube *vtube);
 
 #endif

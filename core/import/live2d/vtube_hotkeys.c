@@ -83,19 +83,19 @@ static anima_status warn_of_hotkey(const anima_parser *in, const cJSON *item,
     return ANIMA_OK;
 }
 
-static anima_status find_target(anima_animation_files *repertoire, anima_hotkey *hotkey)
+static anima_status find_target(anima_animation_files *animations, anima_hotkey *hotkey)
 {
     bool is_motion = anima_path_ends_with(hotkey->file, ANIMA_MOTION_ENDING);
     if (!is_motion && !anima_path_ends_with(hotkey->file, ANIMA_EXPRESSION_ENDING))
         return ANIMA_OK; /* other hotkeys name backgrounds, items and models */
-    anima_file_index *shelf = is_motion ? &repertoire->motions : &repertoire->expressions;
+    anima_file_index *index = is_motion ? &animations->motions : &animations->expressions;
     const anima_indexed_file *item;
-    ANIMA_TRY(anima_vtube_need_file(shelf, hotkey->file, &item));
+    ANIMA_TRY(anima_vtube_need_file(index, hotkey->file, &item));
     hotkey->target = item->name;
-    return *hotkey->name ? anima_file_index_alias(shelf, item, hotkey->name) : ANIMA_OK;
+    return *hotkey->name ? anima_file_index_alias(index, item, hotkey->name) : ANIMA_OK;
 }
 
-anima_status anima_vtube_read_hotkey(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read_hotkey(anima_animation_files *animations, const anima_parser *in,
                                      const cJSON *item, anima_vtube *vtube)
 {
     anima_hotkey hotkey = {"", "", "", "", .fade = ANIMA_UNSET, .active = true};
@@ -108,6 +108,6 @@ anima_status anima_vtube_read_hotkey(anima_animation_files *repertoire, const an
     ANIMA_TRY(read_keys(in, anima_member(item, "Triggers"), &hotkey));
     uint32_t index = vtube->hotkey_count++;
     vtube->hotkeys[index] = hotkey;
-    ANIMA_TRY(find_target(repertoire, &vtube->hotkeys[index]));
+    ANIMA_TRY(find_target(animations, &vtube->hotkeys[index]));
     return warn_of_hotkey(in, item, &vtube->hotkeys[index], index);
 }

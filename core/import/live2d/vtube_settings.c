@@ -183,14 +183,14 @@ static anima_status warn_of_lists(const anima_parser *in, const cJSON *document)
     return ANIMA_OK;
 }
 
-anima_status anima_vtube_read_settings(anima_animation_files *repertoire, const anima_parser *in,
+anima_status anima_vtube_read_settings(anima_animation_files *animations, const anima_parser *in,
                                        const cJSON *document, anima_vtube *vtube)
 {
     ANIMA_TRY(anima_parser_skip_bad(
         in, read_position(in, anima_member(document, "SavedModelPosition"), &vtube->start),
         "SavedModelPosition"));
     ANIMA_TRY(read_movement(in, anima_member(document, "ModelPositionMovement"), vtube->movement));
-    ANIMA_TRY(read_expressions(&repertoire->expressions, in, document, &vtube->start));
+    ANIMA_TRY(read_expressions(&animations->expressions, in, document, &vtube->start));
     ANIMA_TRY(read_physics(in, document));
     return warn_of_lists(in, document);
 }

@@ -90,7 +90,7 @@ WIDE_INLINE unsigned lanes_from(const anima_columns *columns, size_t first)
 WIDE_INLINE void add_to_column(const anima_columns *columns, size_t first, size_t slot, wide amount)
 {
     float *rows = columns->rows + first * columns->row_size;
-    anima_prefetch_some(columns->fetcher);
+    anima_prefetch_some(columns->prefetcher);
     wide sum = gather(rows, columns->row_size, slot) + amount;
     scatter(rows, columns->row_size, slot,
             clamp(sum, splat(columns->low[slot]), splat(columns->high[slot])),

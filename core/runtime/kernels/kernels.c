@@ -17,7 +17,7 @@ static void copy_rows(const anima_columns *to, const float *from, size_t count)
 {
     for (unsigned left = to->lanes; left; left &= left - 1) {
         size_t row = (size_t)__builtin_ctz(left) * to->row_size;
-        anima_prefetch_some(to->fetcher);
+        anima_prefetch_some(to->prefetcher);
         copy_row(&to->rows[row], &from[row], count);
     }
 }

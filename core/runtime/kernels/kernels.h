@@ -96,7 +96,7 @@ static inline size_t anima_physics_scratch_size(const anima_physics_plan *plan)
 typedef struct {
     const anima_physics_plan *plan;
     anima_lanes *state, *scratch;
-    anima_prefetcher *fetcher;
+    anima_prefetcher *prefetcher;
     float *rows; /* the block's, one after another */
     uint32_t row_size;
     float step, tick; /* their lengths in seconds */
@@ -110,7 +110,7 @@ typedef struct {
     const float *low, *high;
     uint32_t row_size;
     unsigned lanes; /* a bit for each */
-    anima_prefetcher *fetcher;
+    anima_prefetcher *prefetcher;
 } anima_columns;
 
 /* A whole turn is 2^32. */
@@ -123,7 +123,7 @@ typedef struct {
     void (*mix)(const anima_mix_job *job);
     /* The same for loops that are only_packs, and whose constant curves the rows hold already. */
     void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
-                       const float *high, anima_prefetcher *fetcher);
+                       const float *high, anima_prefetcher *prefetcher);
     /* Copies the first `count` numbers of each row from another block of rows. */
     void (*copy)(const anima_columns *to, const float *from, size_t count);
     /* Writes the packed curves' values to their slots, and anything to the rest of their packs. */

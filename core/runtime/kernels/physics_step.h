@@ -17,7 +17,7 @@ typedef struct {
     anima_lanes *reading; /* each source as the next chain will read it */
     anima_lanes *pulls;
     const anima_lanes *forces; /* as the job has them */
-    anima_prefetcher *fetcher;
+    anima_prefetcher *prefetcher;
     float *rows;
     size_t row_size;
     float step;
@@ -92,7 +92,7 @@ WIDE_INLINE void step_root(const swing *s, size_t index, stepping who)
 
     anima_lanes *node = node_at(s, index), *pull = &s->pulls[index * PULL_SIZE];
     EACH_VECTOR (lane) {
-        anima_prefetch_some(s->fetcher);
+        anima_prefetch_some(s->prefetcher);
         wide tilt = wrap_turns(get(&sums[ANIMA_AXIS_ANGLE], lane) * (1.0F / 360));
         wide sin = sine(tilt), cos = cosine(tilt);
         wide swung = wrap_turns(get(&node[ANIMA_NODE_TILT], lane) - tilt) * 0.2F;
@@ -193,11 +193,11 @@ WIDE_INLINE void step_links(const swing *s, size_t first, size_t end, stepping w
         count = links->level_end - first;
         count = count < LINKS_AT_ONCE ? count : LINKS_AT_ONCE;
         for (size_t i = 0; i < count; i++) {
-            anima_prefetch_some(s->fetcher);
+            anima_prefetch_some(s->prefetcher);
             find_reach(s, &links[i], &nodes[i * ANIMA_NODE_SIZE], windy, &wanted[i]);
         }
         for (size_t i = 0; i < count; i++) {
-            anima_prefetch_some(s->fetcher);
+            anima_prefetch_some(s->prefetcher);
             move_link(s, &links[i], &nodes[i * ANIMA_NODE_SIZE], &wanted[i], who);
         }
     }
@@ -282,11 +282,11 @@ WIDE_INLINE void step_outputs(const swing *s, size_t first, size_t end, stepping
         bool steep[AT_ONCE];
         count = end - first < AT_ONCE ? end - first : AT_ONCE;
         for (size_t i = 0; i < count; i++) {
-            anima_prefetch_some(s->fetcher);
+            anima_prefetch_some(s->prefetcher);
             steep[i] = measure_bend(s, &s->plan->outputs[first + i], &halfway[i]);
         }
         for (size_t i = 0; i < count; i++) {
-            anima_prefetch_some(s->fetcher);
+            anima_prefetch_some(s->prefetcher);
             keep_angle(s, first + i, &halfway[i], steep[i], who);
         }
     }
@@ -373,7 +373,7 @@ WIDE_INLINE void write_outputs(const swing *s, const anima_lanes *share, unsigne
 {
     for (size_t i = 0; lanes != 0 && i < s->plan->output_count; i++) {
         const anima_plan_output *output = &s->plan->outputs[i];
-        anima_prefetch_some(s->fetcher);
+        anima_prefetch_some(s->prefetcher);
         if (output->leads_four && lanes == ANIMA_WHOLE_BLOCK) {
             EACH_VECTOR (lane)
                 scatter_four(s->rows + lane * s->row_size, s->row_size, output->slot,
@@ -447,7 +447,7 @@ static bool swing_block(const anima_physics_job *job)
                      .nodes = &job->state[anima_physics_node_at(plan, 0)],
                      .angles = &job->state[anima_physics_angles_at(plan)],
                      .last_angles = &job->state[anima_physics_last_angles_at(plan)],
-                     .fetcher = job->fetcher,
+                     .prefetcher = job->prefetcher,
                      .given = job->scratch,
                      .reading = &job->scratch[plan->source_count],
                      .pulls = &job->scratch[2 * (size_t)plan->source_count],

@@ -23,13 +23,13 @@ ANIMA_PREFETCH_INLINE void anima_prefetch_range(const void *start, size_t from, 
         __builtin_prefetch((const char *)start + at);
 }
 
-ANIMA_PREFETCH_INLINE void anima_prefetch_some(anima_prefetcher *fetcher)
+ANIMA_PREFETCH_INLINE void anima_prefetch_some(anima_prefetcher *prefetcher)
 {
-    if (fetcher->next == fetcher->end)
+    if (prefetcher->next == prefetcher->end)
         return;
     for (int i = 0; i < ANIMA_PREFETCH_LINES; i++)
-        __builtin_prefetch(fetcher->block + fetcher->next[i]);
-    fetcher->next += ANIMA_PREFETCH_LINES;
+        __builtin_prefetch(prefetcher->block + prefetcher->next[i]);
+    prefetcher->next += ANIMA_PREFETCH_LINES;
 }
 
 #endif

@@ -102,10 +102,10 @@ typedef struct {
 
 /* The direct lanes are constant, so here they count as having no curve. */
 WIDE_INLINE void mix_located(const located_pack *found, size_t count, const float *low,
-                             const float *high, anima_prefetcher *fetcher)
+                             const float *high, anima_prefetcher *prefetcher)
 {
     for (const located_pack *end = found + count; found < end; found++) {
-        anima_prefetch_some(fetcher);
+        anima_prefetch_some(prefetcher);
         const anima_cubics *cubics = found->cubics;
         const float *weighted = found->lanes->weighted;
         float *row = found->row;
@@ -122,7 +122,7 @@ WIDE_INLINE void mix_located(const located_pack *found, size_t count, const floa
 
 /* Finds many spans before it samples any, so that their cache misses overlap. */
 static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
-                             const float *high, anima_prefetcher *fetcher)
+                             const float *high, anima_prefetcher *prefetcher)
 {
     located_pack found[128];
     size_t waiting = 0;
@@ -131,7 +131,7 @@ static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const f
         double time = job->time;
         for (; pack < end; pack++) {
             if (waiting == ANIMA_COUNT(found)) {
-                mix_located(found, waiting, low, high, fetcher);
+                mix_located(found, waiting, low, high, prefetcher);
                 waiting = 0;
             }
             uint32_t span = anima_pack_locate(pack, time);
@@ -144,7 +144,7 @@ static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const f
                                               job->weight};
         }
     }
-    mix_located(found, waiting, low, high, fetcher);
+    mix_located(found, waiting, low, high, prefetcher);
 }
 
 static void mix_packs(const anima_mix_job *job)

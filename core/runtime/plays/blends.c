@@ -224,11 +224,11 @@ static void prune(anima_avatar *avatar)
     }
 }
 
-anima_status anima_blends_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_blends_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
-        const anima_blend *from = carry->from->definitions.items[i]->entry.blend;
-        anima_definition *definition = carry->to->definitions.items[i];
+    for (uint32_t i = 0; i < rebind->from->definitions.count; i++) {
+        const anima_blend *from = rebind->from->definitions.items[i]->entry.blend;
+        anima_definition *definition = rebind->to->definitions.items[i];
         if (!from)
             continue;
         anima_blend *blend = &definition->blend;
@@ -241,46 +241,46 @@ anima_status anima_blends_rebind(const anima_rebind *carry, anima_error *err)
         definition->entry.blend = blend;
         for (uint32_t k = 0; k < from->point_count; k++) {
             blend->points[k] = from->points[k];
-            ANIMA_TRY(anima_playlist_rebind(carry, from->points[k].playlist,
+            ANIMA_TRY(anima_playlist_rebind(rebind, from->points[k].playlist,
                                             &blend->points[k].playlist, err));
         }
     }
-    prune(carry->to);
-    ANIMA_TRY(size_blends(carry->to, err));
-    anima_blends_refresh(carry->to);
+    prune(rebind->to);
+    ANIMA_TRY(size_blends(rebind->to, err));
+    anima_blends_refresh(rebind->to);
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_blend, 56);
 ANIMA_ASSERT_SERIALIZED(anima_blend_point, 16);
-static void wire_blend(anima_archive *wire, anima_avatar *avatar, anima_blend *blend)
+static void serialize_blend(anima_archive *archive, anima_avatar *avatar, anima_blend *blend)
 {
-    ANIMA_ARCHIVE_BELOW(wire, blend->dimensions, 3);
-    ANIMA_ARCHIVE(wire, blend->position);
-    ANIMA_ARCHIVE_ARRAY(wire, blend->points, blend->point_count);
+    ANIMA_ARCHIVE_BELOW(archive, blend->dimensions, 3);
+    ANIMA_ARCHIVE(archive, blend->position);
+    ANIMA_ARCHIVE_ARRAY(archive, blend->points, blend->point_count);
     for (uint32_t i = 0; i < blend->point_count; i++) {
-        anima_archive_playlist(wire, avatar, &blend->points[i].playlist, false);
-        ANIMA_ARCHIVE(wire, blend->points[i].position);
+        anima_archive_playlist(archive, avatar, &blend->points[i].playlist, false);
+        ANIMA_ARCHIVE(archive, blend->points[i].position);
     }
     anima_error err;
-    if (anima_archive_loaded(wire))
-        anima_archive_try(wire, check_points(blend->points, blend->point_count, &err));
+    if (anima_archive_loaded(archive))
+        anima_archive_try(archive, check_points(blend->points, blend->point_count, &err));
 }
 
-void anima_blends_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_blends_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     const anima_definitions *all = &avatar->definitions;
     for (uint32_t i = 0; i < all->count; i++) {
         if (all->items[i]->motion)
             continue;
-        if (wire->reading)
+        if (archive->reading)
             all->items[i]->entry.blend = &all->items[i]->blend;
-        wire_blend(wire, avatar, &all->items[i]->blend);
+        serialize_blend(archive, avatar, &all->items[i]->blend);
     }
     anima_error err;
-    if (!anima_archive_loaded(wire) || !anima_archive_try(wire, size_blends(avatar, &err)))
+    if (!anima_archive_loaded(archive) || !anima_archive_try(archive, size_blends(avatar, &err)))
         return;
     anima_blends_refresh(avatar);
     for (uint32_t i = 0; i < all->count; i++)
-        anima_archive_check(wire, all->items[i]->motion || all->items[i]->blend.leaf_count > 0);
+        anima_archive_check(archive, all->items[i]->motion || all->items[i]->blend.leaf_count > 0);
 }

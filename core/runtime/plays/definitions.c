@@ -99,13 +99,13 @@ anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const
             definition ? &definition->playlist : anima_names_find(&avatar->model->playlists, name);
         return *playlist ? ANIMA_OK : unknown_motion(avatar, name, err);
     }
-    anima_model *lender;
+    anima_model *source;
     const anima_playlist *original;
-    ANIMA_TRY(anima_world_model(avatar->world, from, &lender, err));
-    if (strcmp(lender->name, avatar->model->name) == 0)
+    ANIMA_TRY(anima_world_model(avatar->world, from, &source, err));
+    if (strcmp(source->name, avatar->model->name) == 0)
         return anima_model_playlist(avatar->model, name, playlist, err);
-    ANIMA_TRY(anima_model_playlist(lender, name, &original, err));
-    return anima_pool_borrow(avatar->block->crowd, lender, original, playlist, err);
+    ANIMA_TRY(anima_model_playlist(source, name, &original, err));
+    return anima_pool_borrow(avatar->block->pool, source, original, playlist, err);
 }
 
 static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
@@ -208,17 +208,17 @@ anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error 
     return ANIMA_OK;
 }
 
-anima_status anima_playlist_rebind(const anima_rebind *carry, const anima_playlist *from,
+anima_status anima_playlist_rebind(const anima_rebind *rebind, const anima_playlist *from,
                                    const anima_playlist **to, anima_error *err)
 {
-    const anima_definition *definition = anima_definition_find(carry->from, from->name);
+    const anima_definition *definition = anima_definition_find(rebind->from, from->name);
     if (definition && &definition->playlist == from) {
-        definition = anima_definition_find(carry->to, from->name);
+        definition = anima_definition_find(rebind->to, from->name);
         *to = definition ? &definition->playlist : NULL;
         return ANIMA_OK;
     }
-    const char *lender = from->from ? from->from : carry->to->model->name;
-    anima_status status = anima_avatar_playlist(carry->to, from->name, lender, to, err);
+    const char *source = from->from ? from->from : rebind->to->model->name;
+    anima_status status = anima_avatar_playlist(rebind->to, from->name, source, to, err);
     if (status != ANIMA_OK)
         *to = NULL;
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
@@ -235,56 +235,56 @@ const anima_motion *anima_rebound_version(const anima_avatar *to, const anima_pl
 }
 
 /* Oldest first, so that the newest ends up as the one that plays next. */
-static anima_status carry_versions(anima_avatar *to, anima_definition *definition,
-                                   const anima_defined_motion *version, anima_error *err)
+static anima_status rebind_versions(anima_avatar *to, anima_definition *definition,
+                                    const anima_defined_motion *version, anima_error *err)
 {
     if (!version)
         return ANIMA_OK;
-    ANIMA_TRY(carry_versions(to, definition, version->older, err));
+    ANIMA_TRY(rebind_versions(to, definition, version->older, err));
     return add_version(to, definition, version->given, err);
 }
 
-anima_status anima_definitions_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_definitions_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    for (uint32_t i = 0; i < carry->from->definitions.count; i++) {
-        const anima_definition *from = carry->from->definitions.items[i];
+    for (uint32_t i = 0; i < rebind->from->definitions.count; i++) {
+        const anima_definition *from = rebind->from->definitions.items[i];
         anima_definition *definition;
-        ANIMA_TRY(anima_definition_open(carry->to, from->playlist.name, &definition, err));
-        ANIMA_TRY(carry_versions(carry->to, definition, from->motion, err));
+        ANIMA_TRY(anima_definition_open(rebind->to, from->playlist.name, &definition, err));
+        ANIMA_TRY(rebind_versions(rebind->to, definition, from->motion, err));
     }
-    return anima_blends_rebind(carry, err);
+    return anima_blends_rebind(rebind, err);
 }
 
 /* The model that a playlist is of, or NULL for one of the avatar's own. */
 static const anima_model *source_of(const anima_avatar *avatar, const anima_playlist *playlist)
 {
-    const anima_avatar_pool *crowd = avatar->block->crowd;
-    for (uint32_t i = 0; playlist->from && i < crowd->loans.count; i++)
-        if (&crowd->loans.items[i]->playlist == playlist)
-            return crowd->loans.items[i]->lender;
+    const anima_avatar_pool *pool = avatar->block->pool;
+    for (uint32_t i = 0; playlist->from && i < pool->borrowed.count; i++)
+        if (&pool->borrowed.items[i]->playlist == playlist)
+            return pool->borrowed.items[i]->source;
     const anima_definition *definition = anima_definition_find(avatar, playlist->name);
     return definition && &definition->playlist == playlist ? NULL : avatar->model;
 }
 
-void anima_archive_playlist(anima_archive *wire, anima_avatar *avatar,
+void anima_archive_playlist(anima_archive *archive, anima_avatar *avatar,
                             const anima_playlist **playlist, bool optional)
 {
-    if (optional && !anima_archive_bool(wire, *playlist != NULL))
+    if (optional && !anima_archive_bool(archive, *playlist != NULL))
         return;
     const anima_playlist *given = *playlist; /* NULL while reading */
     const anima_model *source = given ? source_of(avatar, given) : NULL;
     const char *name = given ? given->name : NULL;
     const char *from = source ? source->name : NULL;
     uint64_t digest = source ? source->digest : 0;
-    anima_archive_text(wire, &name);
-    anima_archive_text(wire, &from);
-    ANIMA_ARCHIVE(wire, digest);
+    anima_archive_text(archive, &name);
+    anima_archive_text(archive, &from);
+    ANIMA_ARCHIVE(archive, digest);
     anima_error err;
-    if (!anima_archive_check(wire, name != NULL) || !wire->reading ||
-        !anima_archive_try(wire, anima_avatar_playlist(avatar, name, from, playlist, &err)))
+    if (!anima_archive_check(archive, name != NULL) || !archive->reading ||
+        !anima_archive_try(archive, anima_avatar_playlist(avatar, name, from, playlist, &err)))
         return;
     source = source_of(avatar, *playlist);
-    anima_archive_check(wire, digest == (source ? source->digest : 0));
+    anima_archive_check(archive, digest == (source ? source->digest : 0));
 }
 
 static anima_status read_version(anima_avatar *avatar, anima_definition *definition,
@@ -306,37 +306,39 @@ static anima_status read_version(anima_avatar *avatar, anima_definition *definit
 
 /* As their documents, oldest first. */
 ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 184);
-static void wire_versions(anima_archive *wire, anima_avatar *avatar, anima_definition *definition)
+static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
+                               anima_definition *definition)
 {
     for (const anima_defined_motion *done = NULL;
-         anima_archive_bool(wire, done != definition->motion);) {
-        const anima_defined_motion *version = wire->reading ? NULL : definition->motion;
+         anima_archive_bool(archive, done != definition->motion);) {
+        const anima_defined_motion *version = archive->reading ? NULL : definition->motion;
         while (version && version->older != done)
             version = version->older;
         const char *document = version ? version->given->document : NULL;
-        anima_archive_text(wire, &document);
+        anima_archive_text(archive, &document);
         done = version;
         anima_error err;
-        if (wire->reading && anima_archive_check(wire, document && avatar->world->config.read_clip))
-            anima_archive_try(wire, read_version(avatar, definition, document, &err));
+        if (archive->reading &&
+            anima_archive_check(archive, document && avatar->world->config.read_clip))
+            anima_archive_try(archive, read_version(avatar, definition, document, &err));
     }
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_definition, 136);
-void anima_definitions_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_definitions_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_definitions *all = &avatar->definitions;
-    for (uint32_t i = 0; anima_archive_bool(wire, i < all->count); i++) {
-        anima_definition *definition = wire->reading ? NULL : all->items[i];
+    for (uint32_t i = 0; anima_archive_bool(archive, i < all->count); i++) {
+        anima_definition *definition = archive->reading ? NULL : all->items[i];
         const char *name = definition ? definition->playlist.name : NULL;
-        anima_archive_text(wire, &name);
+        anima_archive_text(archive, &name);
         anima_error err;
-        if (!anima_archive_check(wire, name != NULL) ||
-            !anima_archive_try(wire, anima_definition_open(avatar, name, &definition, &err)))
+        if (!anima_archive_check(archive, name != NULL) ||
+            !anima_archive_try(archive, anima_definition_open(avatar, name, &definition, &err)))
             return;
-        wire_versions(wire, avatar, definition);
+        serialize_versions(archive, avatar, definition);
     }
-    anima_blends_serialize(wire, avatar);
+    anima_blends_serialize(archive, avatar);
 }
 
 void anima_definitions_release(anima_avatar *avatar)

@@ -1,5 +1,6 @@
 /* Layers' settings, and their default states. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
 #include "core/runtime/stages/triggers.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index)
     const anima_layer *found = anima_layer_find(&avatar->plays, index);
     anima_layer layer = found ? *found : (anima_layer){.index = index, .weight = 1};
     if (index == 0 && avatar->plays.idles)
-        layer.idle = avatar->block->crowd->idle;
+        layer.idle = avatar->block->pool->idle;
     return layer;
 }
 
@@ -183,37 +184,37 @@ void anima_layers_release(anima_avatar *avatar)
     free(avatar->plays.layers.items);
 }
 
-anima_status anima_layers_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_plays *from = &carry->from->plays;
-    anima_plays *plays = &carry->to->plays;
+    const anima_plays *from = &rebind->from->plays;
+    anima_plays *plays = &rebind->to->plays;
     if (!ANIMA_RESERVE(&plays->layers, from->layers.count))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->layers.count; i++) {
         anima_layer *layer = &plays->layers.items[i];
-        if (!copy_layer(layer, &from->layers.items[i], carry->slot_map, carry->joint_map))
+        if (!copy_layer(layer, &from->layers.items[i], rebind->slot_map, rebind->joint_map))
             return anima_no_memory(err);
         plays->layers.count++;
         if (layer->idle)
-            ANIMA_TRY(anima_playlist_rebind(carry, layer->idle, &layer->idle, err));
+            ANIMA_TRY(anima_playlist_rebind(rebind, layer->idle, &layer->idle, err));
     }
-    anima_layers_refresh(carry->to);
+    anima_layers_refresh(rebind->to);
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_layer, 56);
-void anima_layers_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_layers_serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE_LIST(wire, &avatar->plays.layers);
+    ANIMA_ARCHIVE_LIST(archive, &avatar->plays.layers);
     for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
         anima_layer *layer = &avatar->plays.layers.items[i];
-        ANIMA_ARCHIVE_BELOW(wire, layer->index, ANIMA_LAYERS);
-        ANIMA_ARCHIVE(wire, layer->weight);
-        anima_archive_playlist(wire, avatar, &layer->idle, true);
-        ANIMA_ARCHIVE(wire, layer->masked);
-        anima_archive_slots(wire, &layer->mask_params, avatar->model->row_size);
-        anima_archive_slots(wire, &layer->mask_joints, avatar->model->rig.joint_count);
+        ANIMA_ARCHIVE_BELOW(archive, layer->index, ANIMA_LAYERS);
+        ANIMA_ARCHIVE(archive, layer->weight);
+        anima_archive_playlist(archive, avatar, &layer->idle, true);
+        ANIMA_ARCHIVE(archive, layer->masked);
+        anima_archive_slots(archive, &layer->mask_params, avatar->model->row_size);
+        anima_archive_slots(archive, &layer->mask_joints, avatar->model->rig.joint_count);
     }
-    if (anima_archive_loaded(wire))
+    if (anima_archive_loaded(archive))
         anima_layers_refresh(avatar);
 }

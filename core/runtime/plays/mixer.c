@@ -1,4 +1,7 @@
 #include "core/runtime/plays/mixer.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/joints_internal.h"
 
 /* A layer being mixed. */
 typedef struct {

@@ -233,8 +233,8 @@ const anima_entry *anima_entry_named(const anima_playlist *playlist, const char 
 }
 
 /* Keeps the play's lap and its time within it, even if the clip's length has changed. */
-static void carry_play(anima_avatar *to, anima_play *play, const anima_playlist *playlist,
-                       const anima_entry *entry, const anima_motion *version)
+static void rebind_play(anima_avatar *to, anima_play *play, const anima_playlist *playlist,
+                        const anima_entry *entry, const anima_motion *version)
 {
     double length = play->length;
     uint32_t markers = play->motion->clip->marker_count;
@@ -254,30 +254,30 @@ void anima_plays_follow_definitions(anima_avatar *avatar)
         if (play->blend || play->motion == play->entry->motion || play->leaving || play->expired ||
             !isinf(play->end))
             continue;
-        carry_play(avatar, play, play->playlist, play->entry, NULL);
+        rebind_play(avatar, play, play->playlist, play->entry, NULL);
         anima_triggers_invalidate(avatar);
     }
 }
 
-anima_status anima_plays_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_plays_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_plays *from = &carry->from->plays;
-    anima_plays *plays = &carry->to->plays;
+    const anima_plays *from = &rebind->from->plays;
+    anima_plays *plays = &rebind->to->plays;
     plays->idles = from->idles;
     if (from->capacity > plays->capacity &&
         !move_to(plays, malloc(from->capacity * sizeof *plays->items), from->capacity))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->count; i++) {
         const anima_playlist *playlist;
-        ANIMA_TRY(anima_playlist_rebind(carry, from->items[i].playlist, &playlist, err));
+        ANIMA_TRY(anima_playlist_rebind(rebind, from->items[i].playlist, &playlist, err));
         const anima_entry *entry = anima_entry_named(playlist, from->items[i].entry->name);
         if (!entry)
             continue;
         plays->items[plays->count] = from->items[i];
-        carry_play(carry->to, &plays->items[plays->count++], playlist, entry,
-                   anima_rebound_version(carry->to, &from->items[i]));
+        rebind_play(rebind->to, &plays->items[plays->count++], playlist, entry,
+                    anima_rebound_version(rebind->to, &from->items[i]));
     }
-    anima_plays_changed(carry->to);
+    anima_plays_changed(rebind->to);
     return ANIMA_OK;
 }
 
@@ -291,87 +291,89 @@ void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to)
 }
 
 /* A defined motion may have been replaced since the play began. */
-static const anima_motion *wire_version(anima_archive *wire, const anima_avatar *avatar,
-                                        const anima_play *play)
+static const anima_motion *serialize_version(anima_archive *archive, const anima_avatar *avatar,
+                                             const anima_play *play)
 {
     const anima_definition *definition = anima_definition_find(avatar, play->playlist->name);
     if (!definition || &definition->playlist != play->playlist)
         return play->entry->motion;
     const anima_defined_motion *version = definition->motion;
-    while (version && !anima_archive_bool(wire, &version->motion == play->motion))
+    while (version && !anima_archive_bool(archive, &version->motion == play->motion))
         version = version->older;
-    return anima_archive_check(wire, version != NULL) ? &version->motion : NULL;
+    return anima_archive_check(archive, version != NULL) ? &version->motion : NULL;
 }
 
-static void wire_motion(anima_archive *wire, anima_avatar *avatar, anima_play *play)
+static void serialize_motion(anima_archive *archive, anima_avatar *avatar, anima_play *play)
 {
-    uint32_t entry = wire->reading ? 0 : (uint32_t)(play->entry - play->playlist->entries);
-    anima_archive_playlist(wire, avatar, &play->playlist, false);
-    if (wire->status != ANIMA_OK || !ANIMA_ARCHIVE_BELOW(wire, entry, play->playlist->count))
+    uint32_t entry = archive->reading ? 0 : (uint32_t)(play->entry - play->playlist->entries);
+    anima_archive_playlist(archive, avatar, &play->playlist, false);
+    if (archive->status != ANIMA_OK || !ANIMA_ARCHIVE_BELOW(archive, entry, play->playlist->count))
         return;
     play->entry = &play->playlist->entries[entry];
     play->blend = play->entry->blend;
-    play->motion = play->blend ? play->blend->leaves[0].motion : wire_version(wire, avatar, play);
+    play->motion =
+        play->blend ? play->blend->leaves[0].motion : serialize_version(archive, avatar, play);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_play, 184);
-static void wire_play(anima_archive *wire, anima_play *play)
+static void serialize_play(anima_archive *archive, anima_play *play)
 {
-    ANIMA_ARCHIVE(wire, play->start);
-    ANIMA_ARCHIVE(wire, play->anchor_age);
-    ANIMA_ARCHIVE(wire, play->anchor_time);
-    ANIMA_ARCHIVE(wire, play->speed);
-    ANIMA_ARCHIVE(wire, play->length);
-    ANIMA_ARCHIVE(wire, play->shown_time);
-    ANIMA_ARCHIVE(wire, play->due_time);
-    ANIMA_ARCHIVE(wire, play->end);
-    ANIMA_ARCHIVE(wire, play->fade_in_age);
-    ANIMA_ARCHIVE(wire, play->fade_in);
-    ANIMA_ARCHIVE(wire, play->fade_out);
-    ANIMA_ARCHIVE(wire, play->weight);
-    ANIMA_ARCHIVE_BELOW(wire, play->layer, ANIMA_LAYERS);
-    ANIMA_ARCHIVE(wire, play->overlay);
-    ANIMA_ARCHIVE(wire, play->loop);
-    ANIMA_ARCHIVE(wire, play->displaced);
-    ANIMA_ARCHIVE(wire, play->expired);
-    ANIMA_ARCHIVE(wire, play->leaving);
-    ANIMA_ARCHIVE(wire, play->interrupted);
-    ANIMA_ARCHIVE(wire, play->idle);
-    ANIMA_ARCHIVE_BELOW(wire, play->priority, ANIMA_PRIORITY_FORCE + 1);
-    ANIMA_ARCHIVE_BELOW(wire, play->ending, ANIMA_END_YIELD + 1);
-    ANIMA_ARCHIVE(wire, play->sought);
-    ANIMA_ARCHIVE(wire, play->next_marker);
-    ANIMA_ARCHIVE(wire, play->turn);
-    ANIMA_ARCHIVE(wire, play->lap);
-    ANIMA_ARCHIVE(wire, play->cut_end);
-    ANIMA_ARCHIVE(wire, play->kept_until);
-    ANIMA_ARCHIVE(wire, play->linger);
-    ANIMA_ARCHIVE(wire, play->id);
+    ANIMA_ARCHIVE(archive, play->start);
+    ANIMA_ARCHIVE(archive, play->anchor_age);
+    ANIMA_ARCHIVE(archive, play->anchor_time);
+    ANIMA_ARCHIVE(archive, play->speed);
+    ANIMA_ARCHIVE(archive, play->length);
+    ANIMA_ARCHIVE(archive, play->shown_time);
+    ANIMA_ARCHIVE(archive, play->due_time);
+    ANIMA_ARCHIVE(archive, play->end);
+    ANIMA_ARCHIVE(archive, play->fade_in_age);
+    ANIMA_ARCHIVE(archive, play->fade_in);
+    ANIMA_ARCHIVE(archive, play->fade_out);
+    ANIMA_ARCHIVE(archive, play->weight);
+    ANIMA_ARCHIVE_BELOW(archive, play->layer, ANIMA_LAYERS);
+    ANIMA_ARCHIVE(archive, play->overlay);
+    ANIMA_ARCHIVE(archive, play->loop);
+    ANIMA_ARCHIVE(archive, play->displaced);
+    ANIMA_ARCHIVE(archive, play->expired);
+    ANIMA_ARCHIVE(archive, play->leaving);
+    ANIMA_ARCHIVE(archive, play->interrupted);
+    ANIMA_ARCHIVE(archive, play->idle);
+    ANIMA_ARCHIVE_BELOW(archive, play->priority, ANIMA_PRIORITY_FORCE + 1);
+    ANIMA_ARCHIVE_BELOW(archive, play->ending, ANIMA_END_YIELD + 1);
+    ANIMA_ARCHIVE(archive, play->sought);
+    ANIMA_ARCHIVE(archive, play->next_marker);
+    ANIMA_ARCHIVE(archive, play->turn);
+    ANIMA_ARCHIVE(archive, play->lap);
+    ANIMA_ARCHIVE(archive, play->cut_end);
+    ANIMA_ARCHIVE(archive, play->kept_until);
+    ANIMA_ARCHIVE(archive, play->linger);
+    ANIMA_ARCHIVE(archive, play->id);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_plays, 416);
-void anima_plays_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_plays_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     enum { MOST_ROOM = 1 << 20 };
     anima_plays *plays = &avatar->plays;
     /* The room to spare decides whether a default state can start. */
     uint32_t count = plays->count, capacity = plays->capacity;
-    ANIMA_ARCHIVE_BELOW(wire, capacity, MOST_ROOM);
-    if (!ANIMA_ARCHIVE_BELOW(wire, count, capacity + 1) ||
+    ANIMA_ARCHIVE_BELOW(archive, capacity, MOST_ROOM);
+    if (!ANIMA_ARCHIVE_BELOW(archive, count, capacity + 1) ||
         (capacity > plays->capacity &&
          !anima_archive_check_alloc(
-             wire, move_to(plays, malloc(capacity * sizeof *plays->items), capacity))))
+             archive, move_to(plays, malloc(capacity * sizeof *plays->items), capacity))))
         return;
-    for (uint32_t i = 0; i < count && wire->status == ANIMA_OK; i++) {
-        anima_play play = wire->reading ? (anima_play){0} : plays->items[i];
-        wire_play(wire, &play);
-        wire_motion(wire, avatar, &play);
-        if (anima_archive_loaded(wire))
+    for (uint32_t i = 0; i < count && archive->status == ANIMA_OK; i++) {
+        anima_play play = archive->reading ? (anima_play){0} : plays->items[i];
+        serialize_play(archive, &play);
+        serialize_motion(archive, avatar, &play);
+        if (anima_archive_loaded(archive))
             plays->items[plays->count++] = play;
     }
-    ANIMA_ARCHIVE(wire, plays->idles);
-    bool wants_idle = anima_archive_bool(wire, avatar->block->wants_idle & anima_lane_of(avatar));
-    if (!anima_archive_loaded(wire))
+    ANIMA_ARCHIVE(archive, plays->idles);
+    bool wants_idle =
+        anima_archive_bool(archive, avatar->block->wants_idle & anima_lane_of(avatar));
+    if (!anima_archive_loaded(archive))
         return;
     anima_plays_changed(avatar);
     if (!wants_idle)

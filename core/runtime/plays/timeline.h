@@ -111,7 +111,8 @@ void anima_plays_follow_definitions(anima_avatar *avatar);
 /* Call after plays have come, gone or changed their motions. */
 void anima_plays_changed(anima_avatar *avatar);
 void anima_plays_release(anima_avatar *avatar);
-anima_status anima_plays_rebind(const anima_rebind *carry, anima_error *err);
+void anima_plays_serialize(anima_archive *archive, anima_avatar *avatar);
+anima_status anima_plays_rebind(const anima_rebind *rebind, anima_error *err);
 
 /* After a reload: ends the plays that `from` had and `to` could not keep. */
 void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to);
@@ -125,7 +126,8 @@ void anima_plays_want_idle(anima_avatar *avatar);
 void anima_plays_start_idle(anima_avatar *avatar);
 void anima_layers_refresh(anima_avatar *avatar); /* works out first_mixed_layer */
 void anima_layers_release(anima_avatar *avatar);
-anima_status anima_layers_rebind(const anima_rebind *carry, anima_error *err);
+void anima_layers_serialize(anima_archive *archive, anima_avatar *avatar);
+anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err);
 
 /* definitions.c and blends.c */
 
@@ -135,7 +137,7 @@ anima_status anima_definition_open(anima_avatar *avatar, const char *name,
 void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
 
 /* The playlist of the same name after a reload. *to is NULL if it is gone, which is no error. */
-anima_status anima_playlist_rebind(const anima_rebind *carry, const anima_playlist *from,
+anima_status anima_playlist_rebind(const anima_rebind *rebind, const anima_playlist *from,
                                    const anima_playlist **to, anima_error *err);
 
 /* After a reload: the version of a defined motion that an old play was on, or NULL for any other.
@@ -144,8 +146,10 @@ const anima_motion *anima_rebound_version(const anima_avatar *to, const anima_pl
 
 /* Weighs every blend again, and brings their plays into line. */
 void anima_blends_refresh(anima_avatar *avatar);
-anima_status anima_blends_rebind(const anima_rebind *carry, anima_error *err);
+void anima_blends_serialize(anima_archive *archive, anima_avatar *avatar);
+anima_status anima_blends_rebind(const anima_rebind *rebind, anima_error *err);
 void anima_definitions_release(anima_avatar *avatar);
-anima_status anima_definitions_rebind(const anima_rebind *carry, anima_error *err);
+void anima_definitions_serialize(anima_archive *archive, anima_avatar *avatar);
+anima_status anima_definitions_rebind(const anima_rebind *rebind, anima_error *err);
 
 #endif

@@ -1,5 +1,7 @@
 #include "core/runtime/plays/mixer.h"
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/drives_internal.h"
 
 #include <stdlib.h>
 
@@ -113,35 +115,35 @@ static bool does_nothing(anima_blend_mode blend, float value)
     return blend == ANIMA_MULTIPLY && value == 1;
 }
 
-static void run_blink(const anima_step_context *batch, anima_avatar *avatar)
+static void run_blink(const anima_step_context *step, anima_avatar *avatar)
 {
     anima_blink *blink = &avatar->blink;
     float value = blink->settings.value *
-                  openness(avatar, anima_age(batch, avatar->spawn_tick), 1 / batch->rate);
+                  openness(avatar, anima_age(step, avatar->spawn_tick), 1 / step->rate);
     if (!does_nothing(blink->settings.blend, value))
-        write_eyes(batch->model, avatar, value);
+        write_eyes(step->model, avatar, value);
     /* A tick early, so that rounding cannot make it late. */
-    blink->due = avatar->spawn_tick + (anima_tick)fmin(blink->next_start * batch->rate, 1e18) - 1;
+    blink->due = avatar->spawn_tick + (anima_tick)fmin(blink->next_start * step->rate, 1e18) - 1;
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    anima_block *block = batch->block;
-    anima_tick tick = batch->tick, wake = batch->wake, *due = block->gist.blink_due;
-    for (unsigned lanes = batch->fresh; lanes;) {
+    anima_block *block = step->block;
+    anima_tick tick = step->tick, wake = step->wake, *due = block->hot.blink_due;
+    for (unsigned lanes = step->stale; lanes;) {
         unsigned lane = anima_next_lane(&lanes);
         due[lane] = block->avatars[lane].blink.due;
     }
     for (unsigned lanes = block->occupied, special = block->special; lanes;) {
         unsigned lane = anima_next_lane(&lanes);
         if (tick >= due[lane] || special >> lane & 1) {
-            anima_avatar *avatar = anima_visit(batch, lane);
-            run_blink(batch, avatar);
+            anima_avatar *avatar = anima_visit(step, lane);
+            run_blink(step, avatar);
             due[lane] = avatar->blink.due;
         }
         wake = due[lane] < wake ? due[lane] : wake;
     }
-    batch->wake = wake > tick ? wake : tick + 1;
+    step->wake = wake > tick ? wake : tick + 1;
 }
 
 anima_status anima_blink_set(anima_avatar *avatar, const anima_blink_settings *settings,
@@ -188,34 +190,34 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    carry->to->blink = carry->from->blink;
-    return anima_slots_copy(&carry->to->blink.ids, carry->from->blink.ids, carry->slot_map)
+    rebind->to->blink = rebind->from->blink;
+    return anima_slots_copy(&rebind->to->blink.ids, rebind->from->blink.ids, rebind->slot_map)
                ? ANIMA_OK
                : anima_no_memory(err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_blink, 112);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_blink *blink = &avatar->blink;
-    ANIMA_ARCHIVE(wire, blink->due);
-    ANIMA_ARCHIVE(wire, blink->next_start);
-    ANIMA_ARCHIVE(wire, blink->begun);
-    ANIMA_ARCHIVE(wire, blink->shown_closed);
-    ANIMA_ARCHIVE(wire, blink->settings.automatic);
-    ANIMA_ARCHIVE(wire, blink->settings.yields);
-    ANIMA_ARCHIVE_BELOW(wire, blink->settings.blend, ANIMA_OVERWRITE + 1);
-    ANIMA_ARCHIVE(wire, blink->settings.value);
-    ANIMA_ARCHIVE(wire, blink->settings.mean);
-    ANIMA_ARCHIVE(wire, blink->settings.max_deviation);
-    ANIMA_ARCHIVE(wire, blink->settings.time_scale);
-    ANIMA_ARCHIVE(wire, blink->settings.closing);
-    ANIMA_ARCHIVE(wire, blink->settings.closed);
-    ANIMA_ARCHIVE(wire, blink->settings.opening);
-    ANIMA_ARCHIVE(wire, blink->random);
-    anima_archive_slots(wire, &blink->ids, avatar->model->row_size);
+    ANIMA_ARCHIVE(archive, blink->due);
+    ANIMA_ARCHIVE(archive, blink->next_start);
+    ANIMA_ARCHIVE(archive, blink->begun);
+    ANIMA_ARCHIVE(archive, blink->shown_closed);
+    ANIMA_ARCHIVE(archive, blink->settings.automatic);
+    ANIMA_ARCHIVE(archive, blink->settings.yields);
+    ANIMA_ARCHIVE_BELOW(archive, blink->settings.blend, ANIMA_OVERWRITE + 1);
+    ANIMA_ARCHIVE(archive, blink->settings.value);
+    ANIMA_ARCHIVE(archive, blink->settings.mean);
+    ANIMA_ARCHIVE(archive, blink->settings.max_deviation);
+    ANIMA_ARCHIVE(archive, blink->settings.time_scale);
+    ANIMA_ARCHIVE(archive, blink->settings.closing);
+    ANIMA_ARCHIVE(archive, blink->settings.closed);
+    ANIMA_ARCHIVE(archive, blink->settings.opening);
+    ANIMA_ARCHIVE(archive, blink->random);
+    anima_archive_slots(archive, &blink->ids, avatar->model->row_size);
 }
 
 /* Every blink shows a shut frame, so a whole crowd would otherwise blink as one. */
@@ -251,8 +253,8 @@ const anima_stage anima_blink_stage = {.name = "blink",
                                        .run = run,
                                        .is_special = is_special,
                                        .start = start,
-                                       .carry = carry,
-                                       .travel = travel,
+                                       .rebind = rebind_state,
+                                       .serialize = serialize,
                                        .skip = skip,
                                        .release = release,
                                        .writers = writers};

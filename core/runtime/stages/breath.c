@@ -1,4 +1,7 @@
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/breath_internal.h"
+#include "core/runtime/stages/drives_internal.h"
 
 #include <stdlib.h>
 
@@ -36,11 +39,11 @@ float anima_breath_depth(const anima_avatar *avatar)
     return anima_ease((float)(1 - fabs(2 * (turns - floor(turns)) - 1)));
 }
 
-void anima_breath_sweep(anima_step_context *batch)
+void anima_breath_sweep(anima_step_context *step)
 {
-    const anima_vtube *vtube = &batch->model->vtube;
-    for (unsigned i = 0; vtube->breathes && i < batch->count; i++) {
-        anima_avatar *avatar = anima_visit(batch, anima_lane_in(batch, batch->avatars[i]));
+    const anima_vtube *vtube = &step->model->vtube;
+    for (unsigned i = 0; vtube->breathes && i < step->count; i++) {
+        anima_avatar *avatar = anima_visit(step, anima_lane_in(step, step->avatars[i]));
         if (!has_sweeps(avatar))
             continue;
         float depth = anima_breath_depth(avatar);
@@ -48,9 +51,9 @@ void anima_breath_sweep(anima_step_context *batch)
             const anima_vtube_mapping *mapping = &vtube->mappings[k];
             if (mapping->breathes)
                 avatar->values[mapping->slot] = anima_fit(
-                    batch->model, mapping->slot, anima_mix(mapping->to[0], mapping->to[1], depth));
+                    step->model, mapping->slot, anima_mix(mapping->to[0], mapping->to[1], depth));
         }
-        anima_stay_awake(batch);
+        anima_stay_awake(step);
     }
 }
 
@@ -86,52 +89,52 @@ static int32_t phase_of(uint64_t ticks, const anima_breath_wave *wave)
     return (int32_t)(ticks * wave->step >> 32);
 }
 
-static uint64_t ticks_alive(const anima_step_context *batch, anima_tick spawn_tick)
+static uint64_t ticks_alive(const anima_step_context *step, anima_tick spawn_tick)
 {
-    return (uint64_t)(batch->tick - spawn_tick + 1);
+    return (uint64_t)(step->tick - spawn_tick + 1);
 }
 
-static void sway(const anima_step_context *batch, unsigned index)
+static void sway(const anima_step_context *step, unsigned index)
 {
-    const anima_avatar *avatar = batch->avatars[index];
+    const anima_avatar *avatar = step->avatars[index];
     for (uint32_t i = 0; i < live_waves(avatar); i++) {
         const anima_breath_wave *wave = &avatar->breath.waves[i];
         float *value = &avatar->values[wave->slot];
         float amount =
-            anima_wave_height(wave, phase_of(ticks_alive(batch, avatar->spawn_tick), wave));
-        *value = anima_fit(batch->model, wave->slot,
-                           *value + amount * anima_undriven_share(batch, index, wave->slot));
+            anima_wave_height(wave, phase_of(ticks_alive(step, avatar->spawn_tick), wave));
+        *value = anima_fit(step->model, wave->slot,
+                           *value + amount * anima_undriven_share(step, index, wave->slot));
     }
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; i < batch->special_count; i++) {
-        if (live_waves(batch->avatars[i]) > 0) {
-            sway(batch, i);
-            anima_stay_awake(batch);
+    for (unsigned i = 0; i < step->special_count; i++) {
+        if (live_waves(step->avatars[i]) > 0) {
+            sway(step, i);
+            anima_stay_awake(step);
         }
     }
-    anima_block *block = batch->block;
-    for (unsigned fresh = batch->fresh; fresh;) {
-        unsigned lane = anima_next_lane(&fresh);
-        block->gist.spawn_tick[lane] = block->avatars[lane].spawn_tick;
+    anima_block *block = step->block;
+    for (unsigned stale = step->stale; stale;) {
+        unsigned lane = anima_next_lane(&stale);
+        block->hot.spawn_tick[lane] = block->avatars[lane].spawn_tick;
         anima_mark_lane(&block->breathing, lane, block->avatars[lane].breath.enabled);
     }
-    const anima_avatar_pool *crowd = block->crowd;
-    unsigned lanes = block->breathing & batch->plain;
-    if (lanes == 0 || crowd->wave_count == 0)
+    const anima_avatar_pool *pool = block->pool;
+    unsigned lanes = block->breathing & step->plain;
+    if (lanes == 0 || pool->wave_count == 0)
         return;
     anima_phases phases[ANIMA_STANDARD_WAVES];
     for (unsigned lane = 0; lane < ANIMA_BLOCK; lane++) {
-        uint64_t ticks = ticks_alive(batch, block->gist.spawn_tick[lane]);
+        uint64_t ticks = ticks_alive(step, block->hot.spawn_tick[lane]);
 #pragma GCC unroll 8
         for (int k = 0; k < ANIMA_STANDARD_WAVES; k++)
-            phases[k].of[lane] = phase_of(ticks, &crowd->waves[k]);
+            phases[k].of[lane] = phase_of(ticks, &pool->waves[k]);
     }
-    anima_stay_awake(batch);
-    anima_columns plain = anima_columns_of(batch, lanes);
-    batch->kernels->breathe(&plain, crowd->waves, crowd->wave_count, phases);
+    anima_stay_awake(step);
+    anima_columns plain = anima_columns_of(step, lanes);
+    step->kernels->breathe(&plain, pool->waves, pool->wave_count, phases);
 }
 
 static void release(anima_avatar *avatar)
@@ -175,8 +178,8 @@ anima_status anima_breath_set(anima_avatar *avatar, bool enabled, const anima_br
 
 static void use_standard_waves(anima_avatar *avatar, bool enabled)
 {
-    const anima_avatar_pool *crowd = avatar->block->crowd;
-    avatar->breath = (anima_breath){crowd->waves, crowd->wave_count, enabled};
+    const anima_avatar_pool *pool = avatar->block->pool;
+    avatar->breath = (anima_breath){pool->waves, pool->wave_count, enabled};
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -186,32 +189,33 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_breath *old = &carry->from->breath;
-    use_standard_waves(carry->to, old->enabled);
-    return old->own_waves ? own_waves(carry->to, old->waves, old->wave_count, carry->slot_map, err)
-                          : ANIMA_OK;
+    const anima_breath *old = &rebind->from->breath;
+    use_standard_waves(rebind->to, old->enabled);
+    return old->own_waves
+               ? own_waves(rebind->to, old->waves, old->wave_count, rebind->slot_map, err)
+               : ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_breath, 16);
 ANIMA_ASSERT_SERIALIZED(anima_breath_wave, 32);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_breath *breath = &avatar->breath;
-    ANIMA_ARCHIVE(wire, breath->enabled);
-    ANIMA_ARCHIVE(wire, breath->own_waves);
+    ANIMA_ARCHIVE(archive, breath->enabled);
+    ANIMA_ARCHIVE(archive, breath->own_waves);
     if (breath->own_waves)
-        ANIMA_ARCHIVE_ARRAY(wire, breath->waves, breath->wave_count);
-    else if (wire->reading)
+        ANIMA_ARCHIVE_ARRAY(archive, breath->waves, breath->wave_count);
+    else if (archive->reading)
         use_standard_waves(avatar, breath->enabled);
     for (uint32_t i = 0; breath->own_waves && i < breath->wave_count; i++) {
         anima_breath_wave *wave = (anima_breath_wave *)&breath->waves[i];
-        ANIMA_ARCHIVE_BELOW(wire, wave->slot, avatar->model->row_size);
-        ANIMA_ARCHIVE(wire, wave->offset);
-        ANIMA_ARCHIVE(wire, wave->amplitude);
-        ANIMA_ARCHIVE(wire, wave->period);
-        ANIMA_ARCHIVE(wire, wave->step);
+        ANIMA_ARCHIVE_BELOW(archive, wave->slot, avatar->model->row_size);
+        ANIMA_ARCHIVE(archive, wave->offset);
+        ANIMA_ARCHIVE(archive, wave->amplitude);
+        ANIMA_ARCHIVE(archive, wave->period);
+        ANIMA_ARCHIVE(archive, wave->step);
     }
 }
 
@@ -234,7 +238,7 @@ const anima_stage anima_breath_stage = {.name = "breath",
                                         .run = run,
                                         .is_special = is_special,
                                         .start = start,
-                                        .carry = carry,
-                                        .travel = travel,
+                                        .rebind = rebind_state,
+                                        .serialize = serialize,
                                         .release = release,
                                         .writers = writers};

@@ -79,14 +79,14 @@ anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar, const ani
     return newest;
 }
 
-static void sample(const anima_step_context *batch, const anima_avatar *avatar,
+static void sample(const anima_step_context *step, const anima_avatar *avatar,
                    anima_channel *channel)
 {
     anima_channel_owner owner = anima_channel_owner_of(avatar, channel);
     const anima_play *play = owner.play;
     if (!play)
         return;
-    double time = anima_owner_time(owner, anima_clip_time(play, anima_age(batch, play->start)));
+    double time = anima_owner_time(owner, anima_clip_time(play, anima_age(step, play->start)));
     if (owner.track) {
         anima_track_sample(owner.track, time, channel->value);
         return;
@@ -95,12 +95,12 @@ static void sample(const anima_step_context *batch, const anima_avatar *avatar,
     channel->value[0] = channel->boolean ? (float)(value > 0.5) : (float)value;
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; i < batch->special_count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
+    for (unsigned i = 0; i < step->special_count; i++) {
+        anima_avatar *avatar = step->avatars[i];
         for (uint32_t k = 0; k < avatar->channels.all.count; k++)
-            sample(batch, avatar, &avatar->channels.all.items[k]);
+            sample(step, avatar, &avatar->channels.all.items[k]);
     }
 }
 
@@ -328,14 +328,14 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
 }
 
 /* Channels that the new model lacks stay, with their watches, in case they come back. */
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_channels *from = &carry->from->channels;
-    ANIMA_TRY(start(carry->to, NULL, err));
+    const anima_channels *from = &rebind->from->channels;
+    ANIMA_TRY(start(rebind->to, NULL, err));
     for (uint32_t i = 0; i < from->all.count; i++) {
         const anima_channel *old = &from->all.items[i];
-        ANIMA_TRY(admit(carry->to, *old, err));
-        anima_channel *channel = channel_with(carry->to, old->key);
+        ANIMA_TRY(admit(rebind->to, *old, err));
+        anima_channel *channel = channel_with(rebind->to, old->key);
         if (channel && channel->width == old->width) {
             channel->watched = old->watched;
             channel->trigger = old->trigger;
@@ -344,82 +344,83 @@ static anima_status carry(const anima_rebind *carry, anima_error *err)
     }
     for (uint32_t i = 0; i < from->added.count; i++) {
         anima_added_channel added = from->added.items[i];
-        ANIMA_TRY(anima_playlist_rebind(carry, added.playlist, &added.playlist, err));
+        ANIMA_TRY(anima_playlist_rebind(rebind, added.playlist, &added.playlist, err));
         if (added.playlist)
-            ANIMA_TRY(put_added(carry->to, added, err));
+            ANIMA_TRY(put_added(rebind->to, added, err));
     }
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_channel, 72);
-static void wire_channel(anima_archive *wire, anima_channel *channel)
+static void serialize_channel(anima_archive *archive, anima_channel *channel)
 {
-    anima_archive_own_text(wire, &channel->name, false);
-    ANIMA_ARCHIVE(wire, channel->key);
-    ANIMA_ARCHIVE_BELOW(wire, channel->width, ANIMA_COUNT(channel->value) + 1);
-    ANIMA_ARCHIVE(wire, channel->boolean);
-    ANIMA_ARCHIVE(wire, channel->watched);
-    ANIMA_ARCHIVE(wire, channel->value);
+    anima_archive_own_text(archive, &channel->name, false);
+    ANIMA_ARCHIVE(archive, channel->key);
+    ANIMA_ARCHIVE_BELOW(archive, channel->width, ANIMA_COUNT(channel->value) + 1);
+    ANIMA_ARCHIVE(archive, channel->boolean);
+    ANIMA_ARCHIVE(archive, channel->watched);
+    ANIMA_ARCHIVE(archive, channel->value);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_curve, 56); /* a channel's has no alias */
 ANIMA_ASSERT_SERIALIZED(anima_key, 56);
-static void wire_curve(anima_archive *wire, anima_curve *curve)
+static void serialize_curve(anima_archive *archive, anima_curve *curve)
 {
-    ANIMA_ARCHIVE(wire, curve->target);
-    ANIMA_ARCHIVE_ARRAY(wire, curve->keys, curve->key_count);
+    ANIMA_ARCHIVE(archive, curve->target);
+    ANIMA_ARCHIVE_ARRAY(archive, curve->keys, curve->key_count);
     for (uint32_t i = 0; i < curve->key_count; i++) {
         anima_key *key = &curve->keys[i];
-        ANIMA_ARCHIVE(wire, key->time);
-        ANIMA_ARCHIVE(wire, key->value);
-        ANIMA_ARCHIVE(wire, key->handle_time);
-        ANIMA_ARCHIVE(wire, key->handle_value);
-        ANIMA_ARCHIVE_BELOW(wire, key->kind, ANIMA_INVERSE_STEPPED + 1);
+        ANIMA_ARCHIVE(archive, key->time);
+        ANIMA_ARCHIVE(archive, key->value);
+        ANIMA_ARCHIVE(archive, key->handle_time);
+        ANIMA_ARCHIVE(archive, key->handle_value);
+        ANIMA_ARCHIVE_BELOW(archive, key->kind, ANIMA_INVERSE_STEPPED + 1);
     }
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_track, 48);
-static void wire_track(anima_archive *wire, anima_track *track)
+static void serialize_track(anima_archive *archive, anima_track *track)
 {
     uint32_t size = track->key_count * track->width;
-    ANIMA_ARCHIVE(wire, track->target);
-    ANIMA_ARCHIVE_BELOW(wire, track->path, ANIMA_VECTOR + 1);
-    ANIMA_ARCHIVE_BELOW(wire, track->interpolation, ANIMA_TRACK_LINEAR + 1);
-    ANIMA_ARCHIVE(wire, track->width);
-    ANIMA_ARCHIVE_ARRAY(wire, track->times, track->key_count);
-    anima_archive_bytes(wire, (float *)track->times, track->key_count * sizeof(float));
-    ANIMA_ARCHIVE_ARRAY(wire, track->values, size);
-    anima_archive_bytes(wire, (float *)track->values, size * sizeof(float));
-    anima_archive_check(wire, size == (uint64_t)track->key_count * track->width &&
-                                  (track->path != ANIMA_ROTATION || track->width == 4));
+    ANIMA_ARCHIVE(archive, track->target);
+    ANIMA_ARCHIVE_BELOW(archive, track->path, ANIMA_VECTOR + 1);
+    ANIMA_ARCHIVE_BELOW(archive, track->interpolation, ANIMA_TRACK_LINEAR + 1);
+    ANIMA_ARCHIVE(archive, track->width);
+    ANIMA_ARCHIVE_ARRAY(archive, track->times, track->key_count);
+    anima_archive_bytes(archive, (float *)track->times, track->key_count * sizeof(float));
+    ANIMA_ARCHIVE_ARRAY(archive, track->values, size);
+    anima_archive_bytes(archive, (float *)track->values, size * sizeof(float));
+    anima_archive_check(archive, size == (uint64_t)track->key_count * track->width &&
+                                     (track->path != ANIMA_ROTATION || track->width == 4));
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_added_channel, 120);
-static void wire_added(anima_archive *wire, anima_avatar *avatar, anima_added_channel *added)
+static void serialize_added(anima_archive *archive, anima_avatar *avatar,
+                            anima_added_channel *added)
 {
-    anima_archive_playlist(wire, avatar, &added->playlist, false);
-    ANIMA_ARCHIVE(wire, added->key);
-    wire_curve(wire, &added->curve);
-    wire_track(wire, &added->track);
+    anima_archive_playlist(archive, avatar, &added->playlist, false);
+    ANIMA_ARCHIVE(archive, added->key);
+    serialize_curve(archive, &added->curve);
+    serialize_track(archive, &added->track);
     const anima_channel *channel = channel_with(avatar, added->key);
-    if (anima_archive_loaded(wire) &&
-        anima_archive_check(wire, channel && !added->playlist->entries->blend))
+    if (anima_archive_loaded(archive) &&
+        anima_archive_check(archive, channel && !added->playlist->entries->blend))
         added->curve.id = added->track.id = channel->name;
 }
 
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_channels *channels = &avatar->channels;
-    if (wire->reading) /* its definitions have brought theirs, in another order */
+    if (archive->reading) /* its definitions have brought theirs, in another order */
         anima_channels_roll_back(avatar, 0);
-    ANIMA_ARCHIVE_LIST(wire, &channels->all);
+    ANIMA_ARCHIVE_LIST(archive, &channels->all);
     for (uint32_t i = 0; i < channels->all.count; i++)
-        wire_channel(wire, &channels->all.items[i]);
-    ANIMA_ARCHIVE_LIST(wire, &channels->added);
+        serialize_channel(archive, &channels->all.items[i]);
+    ANIMA_ARCHIVE_LIST(archive, &channels->added);
     for (uint32_t i = 0; i < channels->added.count; i++)
-        wire_added(wire, avatar, &channels->added.items[i]);
+        serialize_added(archive, avatar, &channels->added.items[i]);
     for (uint32_t i = 0; i < channels->all.count; i++)
-        anima_trigger_serialize(wire, avatar, &channels->all.items[i].trigger);
+        anima_trigger_serialize(archive, avatar, &channels->all.items[i].trigger);
 }
 
 static void skip(anima_avatar *avatar, anima_tick from)
@@ -446,7 +447,7 @@ const anima_stage anima_channels_stage = {.name = "channels",
                                           .run = run,
                                           .is_special = is_special,
                                           .start = start,
-                                          .carry = carry,
-                                          .travel = travel,
+                                          .rebind = rebind_state,
+                                          .serialize = serialize,
                                           .skip = skip,
                                           .release = release};

@@ -1,5 +1,7 @@
 /* Taking up and letting go of drives. driving.c applies them in the tick. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/joints_internal.h"
 
 #include <stdlib.h>
 
@@ -190,12 +192,12 @@ bool anima_drive_release(anima_avatar *avatar, const char *source, const anima_s
 
 /* The new model may have several parameters for one of the old, or one for several, as it tells
  * shapes of one name apart or no longer does. False when memory runs out. */
-static bool carry_value(const anima_rebind *carry, anima_held_value held, anima_drive *drive)
+static bool rebind_value(const anima_rebind *rebind, anima_held_value held, anima_drive *drive)
 {
-    const anima_model *old = carry->from->model;
-    uint32_t slot = carry->slot_map[held.slot];
+    const anima_model *old = rebind->from->model;
+    uint32_t slot = rebind->slot_map[held.slot];
     anima_slot_range range = held.slot < old->param_count
-                                 ? anima_model_params(carry->to->model, old->params[held.slot].id)
+                                 ? anima_model_params(rebind->to->model, old->params[held.slot].id)
                                  : (anima_slot_range){slot, slot != ANIMA_NO_SLOT};
     if (!ANIMA_RESERVE(&drive->values, range.count))
         return false;
@@ -207,22 +209,22 @@ static bool carry_value(const anima_rebind *carry, anima_held_value held, anima_
     return true;
 }
 
-anima_status anima_drives_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_drives_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    for (uint32_t i = 0; i < carry->from->drives.count; i++) {
-        const anima_drive *old = &carry->from->drives.items[i];
+    for (uint32_t i = 0; i < rebind->from->drives.count; i++) {
+        const anima_drive *old = &rebind->from->drives.items[i];
         anima_drive *drive;
-        ANIMA_TRY(add_drive(carry->to, old->source, &drive, err));
+        ANIMA_TRY(add_drive(rebind->to, old->source, &drive, err));
         *drive = (anima_drive){drive->source, old->settings, old->follow, old->updated,
                                .shift = old->shift};
         if (!ANIMA_RESERVE(&drive->joints, old->joints.count))
             return anima_no_memory(err);
         for (uint32_t k = 0; k < old->values.count; k++)
-            if (!carry_value(carry, old->values.items[k], drive))
+            if (!rebind_value(rebind, old->values.items[k], drive))
                 return anima_no_memory(err);
         for (uint32_t k = 0; k < old->joints.count; k++) {
             anima_held_joint held = old->joints.items[k];
-            held.target.joint = carry->joint_map[held.target.joint];
+            held.target.joint = rebind->joint_map[held.target.joint];
             if (held.target.joint != ANIMA_NO_SLOT)
                 drive->joints.items[drive->joints.count++] = held;
         }
@@ -231,64 +233,64 @@ anima_status anima_drives_rebind(const anima_rebind *carry, anima_error *err)
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_hold, 12);
-static void wire_hold(anima_archive *wire, anima_hold *hold)
+static void serialize_hold(anima_archive *archive, anima_hold *hold)
 {
-    ANIMA_ARCHIVE(wire, hold->presence);
-    ANIMA_ARCHIVE(wire, hold->pace);
-    ANIMA_ARCHIVE(wire, hold->released);
+    ANIMA_ARCHIVE(archive, hold->presence);
+    ANIMA_ARCHIVE(archive, hold->pace);
+    ANIMA_ARCHIVE(archive, hold->released);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_held_value, 24);
 ANIMA_ASSERT_SERIALIZED(anima_held_joint, 100);
-static void wire_held(anima_archive *wire, const anima_model *model, anima_drive *drive)
+static void serialize_held(anima_archive *archive, const anima_model *model, anima_drive *drive)
 {
-    ANIMA_ARCHIVE_LIST(wire, &drive->values);
+    ANIMA_ARCHIVE_LIST(archive, &drive->values);
     for (uint32_t i = 0; i < drive->values.count; i++) {
         anima_held_value *held = &drive->values.items[i];
-        ANIMA_ARCHIVE_BELOW(wire, held->slot, model->row_size);
-        ANIMA_ARCHIVE(wire, held->target);
-        ANIMA_ARCHIVE(wire, held->smoothed);
-        wire_hold(wire, &held->hold);
+        ANIMA_ARCHIVE_BELOW(archive, held->slot, model->row_size);
+        ANIMA_ARCHIVE(archive, held->target);
+        ANIMA_ARCHIVE(archive, held->smoothed);
+        serialize_hold(archive, &held->hold);
     }
-    ANIMA_ARCHIVE_LIST(wire, &drive->joints);
+    ANIMA_ARCHIVE_LIST(archive, &drive->joints);
     for (uint32_t i = 0; i < drive->joints.count; i++) {
         anima_held_joint *held = &drive->joints.items[i];
-        ANIMA_ARCHIVE(wire, held->target);
-        ANIMA_ARCHIVE(wire, held->smoothed);
-        wire_hold(wire, &held->hold);
-        anima_archive_check(wire, held->target.joint < model->rig.joint_count);
+        ANIMA_ARCHIVE(archive, held->target);
+        ANIMA_ARCHIVE(archive, held->smoothed);
+        serialize_hold(archive, &held->hold);
+        anima_archive_check(archive, held->target.joint < model->rig.joint_count);
     }
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_held_shift, 40);
-static void wire_shift(anima_archive *wire, anima_held_shift *held)
+static void serialize_shift(anima_archive *archive, anima_held_shift *held)
 {
-    ANIMA_ARCHIVE(wire, held->present);
+    ANIMA_ARCHIVE(archive, held->present);
     if (!held->present)
         return;
-    ANIMA_ARCHIVE(wire, held->target);
-    ANIMA_ARCHIVE(wire, held->smoothed);
-    wire_hold(wire, &held->hold);
+    ANIMA_ARCHIVE(archive, held->target);
+    ANIMA_ARCHIVE(archive, held->smoothed);
+    serialize_hold(archive, &held->hold);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_drive, 144);
-void anima_drives_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_drives_serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE_LIST(wire, &avatar->drives);
+    ANIMA_ARCHIVE_LIST(archive, &avatar->drives);
     for (uint32_t i = 0; i < avatar->drives.count; i++) {
         anima_drive *drive = &avatar->drives.items[i];
-        anima_archive_own_text(wire, &drive->source, false);
-        ANIMA_ARCHIVE_BELOW(wire, drive->settings.blend, ANIMA_OVERWRITE + 1);
-        ANIMA_ARCHIVE(wire, drive->settings.weight);
-        ANIMA_ARCHIVE(wire, drive->settings.pin);
-        ANIMA_ARCHIVE(wire, drive->settings.smoothing);
-        ANIMA_ARCHIVE(wire, drive->settings.ttl);
-        ANIMA_ARCHIVE(wire, drive->settings.fade);
-        ANIMA_ARCHIVE(wire, drive->settings.owner);
-        ANIMA_ARCHIVE(wire, drive->follow);
-        ANIMA_ARCHIVE(wire, drive->updated);
-        wire_held(wire, avatar->model, drive);
-        wire_shift(wire, &drive->shift);
+        anima_archive_own_text(archive, &drive->source, false);
+        ANIMA_ARCHIVE_BELOW(archive, drive->settings.blend, ANIMA_OVERWRITE + 1);
+        ANIMA_ARCHIVE(archive, drive->settings.weight);
+        ANIMA_ARCHIVE(archive, drive->settings.pin);
+        ANIMA_ARCHIVE(archive, drive->settings.smoothing);
+        ANIMA_ARCHIVE(archive, drive->settings.ttl);
+        ANIMA_ARCHIVE(archive, drive->settings.fade);
+        ANIMA_ARCHIVE(archive, drive->settings.owner);
+        ANIMA_ARCHIVE(archive, drive->follow);
+        ANIMA_ARCHIVE(archive, drive->updated);
+        serialize_held(archive, avatar->model, drive);
+        serialize_shift(archive, &drive->shift);
     }
 }
 

@@ -1,5 +1,9 @@
 /* The drives stage and the pins stage. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/breath_internal.h"
+#include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/joints_internal.h"
 
 /* Moves a fade on by a tick, and returns whether it was under way. */
 static bool fade(anima_hold *hold)
@@ -72,16 +76,16 @@ static bool advance_shift(anima_drive *drive)
     return moved;
 }
 
-static void advance(anima_step_context *batch, anima_drive *drive)
+static void advance(anima_step_context *step, anima_drive *drive)
 {
     double ttl = drive->settings.ttl;
     bool may_lapse = ttl > 0 && !anima_drive_is_empty(drive);
-    if (may_lapse && anima_age(batch, drive->updated) > ttl + ANIMA_INSTANT)
-        anima_drive_fade_out(drive, NULL, ANIMA_UNSET, batch->rate);
+    if (may_lapse && anima_age(step, drive->updated) > ttl + ANIMA_INSTANT)
+        anima_drive_fade_out(drive, NULL, ANIMA_UNSET, step->rate);
     bool moved = advance_values(drive);
     moved |= advance_shift(drive);
     if (advance_joints(drive) || moved || may_lapse)
-        anima_stay_awake(batch);
+        anima_stay_awake(step);
 }
 
 /* Adding and multiplying both mean "on top of": moves add, turns compose, scales multiply. */
@@ -182,26 +186,26 @@ static void apply(const anima_model *model, anima_avatar *avatar, bool pins, flo
     anima_drives_move_joints(avatar, pins, avatar->local_joints);
 }
 
-static void run_drives(anima_step_context *batch)
+static void run_drives(anima_step_context *step)
 {
-    size_t row_size = batch->model->row_size;
-    anima_breath_sweep(batch);
-    for (unsigned i = 0; i < batch->special_count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
+    size_t row_size = step->model->row_size;
+    anima_breath_sweep(step);
+    for (unsigned i = 0; i < step->special_count; i++) {
+        anima_avatar *avatar = step->avatars[i];
         if (avatar->drives.count == 0)
             continue;
         for (uint32_t k = 0; k < avatar->drives.count; k++)
-            advance(batch, &avatar->drives.items[k]);
-        batch->holding |= 1U << i;
-        apply(batch->model, avatar, false,
-              memset(&batch->scratch->held[i * row_size], 0, row_size * sizeof(float)));
+            advance(step, &avatar->drives.items[k]);
+        step->holding |= 1U << i;
+        apply(step->model, avatar, false,
+              memset(&step->scratch->held[i * row_size], 0, row_size * sizeof(float)));
     }
 }
 
-static void run_pins(anima_step_context *batch)
+static void run_pins(anima_step_context *step)
 {
-    for (unsigned left = batch->holding; left; left &= left - 1)
-        apply(batch->model, batch->avatars[__builtin_ctz(left)], true, NULL);
+    for (unsigned left = step->holding; left; left &= left - 1)
+        apply(step->model, step->avatars[__builtin_ctz(left)], true, NULL);
 }
 
 static bool holds(const anima_drive *drive, uint32_t slot)
@@ -253,8 +257,8 @@ static bool is_special(const anima_avatar *avatar)
 const anima_stage anima_drives_stage = {.name = "drives",
                                         .run = run_drives,
                                         .is_special = is_special,
-                                        .carry = anima_drives_rebind,
-                                        .travel = anima_drives_serialize,
+                                        .rebind = anima_drives_rebind,
+                                        .serialize = anima_drives_serialize,
                                         .release = anima_drives_release,
                                         .writers = drive_writers,
                                         .holds = true};

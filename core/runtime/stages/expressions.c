@@ -1,31 +1,32 @@
 /* Putting expressions on and taking them off. expressing.c applies them in the tick. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/stages/expressions_internal.h"
 
 #include <stdlib.h>
 
 static anima_active_expression put_on(const anima_avatar *avatar,
-                                      const anima_expression_request *wear)
+                                      const anima_expression_request *request)
 {
     return (anima_active_expression){
-        .expression = wear->expression,
+        .expression = request->expression,
         .start = avatar->world->tick,
-        .weight = wear->weight,
-        .fade_in = wear->fade >= 0 ? wear->fade : wear->expression->fade_in,
-        .fade_out = wear->fade >= 0 ? wear->fade : wear->expression->fade_out,
+        .weight = request->weight,
+        .fade_in = request->fade >= 0 ? request->fade : request->expression->fade_in,
+        .fade_out = request->fade >= 0 ? request->fade : request->expression->fade_out,
         .end = INFINITY,
-        .expires = wear->duration > 0 ? wear->duration : INFINITY};
+        .expires = request->duration > 0 ? request->duration : INFINITY};
 }
 
-void anima_expression_fade_out(const anima_avatar *avatar, anima_active_expression *worn,
+void anima_expression_fade_out(const anima_avatar *avatar, anima_active_expression *active,
                                double fade)
 {
-    if (worn->leaving)
+    if (active->leaving)
         return;
-    worn->leaving = true;
-    worn->expires = INFINITY;
+    active->leaving = true;
+    active->expires = INFINITY;
     if (fade >= 0)
-        worn->fade_out = fade;
-    worn->end = anima_seconds_since(avatar, worn->start) + worn->fade_out;
+        active->fade_out = fade;
+    active->end = anima_seconds_since(avatar, active->start) + active->fade_out;
 }
 
 static void push_mood(anima_avatar *avatar, anima_active_expression mood)
@@ -58,12 +59,12 @@ static bool reserve_moods(anima_expression_stack *moods, uint32_t extra)
                          (wanted < ANIMA_MAX_MOODS ? wanted : ANIMA_MAX_MOODS) - moods->count);
 }
 
-anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *wear,
+anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err)
 {
     if (!reserve_moods(&avatar->expressions.moods, 1))
         return anima_no_memory(err);
-    push_mood(avatar, put_on(avatar, wear));
+    push_mood(avatar, put_on(avatar, request));
     anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
@@ -113,43 +114,44 @@ static void take_off_toggles(anima_avatar *avatar, const char *group,
     anima_mark_dirty(avatar);
 }
 
-anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *wear,
+anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err)
 {
     anima_expression_stack *toggles = &avatar->expressions.toggles;
     drop_faded_toggles(avatar);
-    anima_active_expression *toggle = toggle_of(avatar, wear->expression);
+    anima_active_expression *toggle = toggle_of(avatar, request->expression);
     if (!toggle)
         ANIMA_TRY(anima_check_limit(toggles->count, avatar->world->config.limits.toggles,
                                     "expressions at once", err));
-    char *group = wear->group ? strdup(wear->group) : NULL;
-    if ((wear->group && !group) || (!toggle && !ANIMA_RESERVE(toggles, 1))) {
+    char *group = request->group ? strdup(request->group) : NULL;
+    if ((request->group && !group) || (!toggle && !ANIMA_RESERVE(toggles, 1))) {
         free(group);
         return anima_no_memory(err);
     }
 
-    anima_active_expression worn = put_on(avatar, wear);
-    worn.group = group;
+    anima_active_expression active = put_on(avatar, request);
+    active.group = group;
     if (!toggle) {
         toggle = &toggles->items[toggles->count++];
     } else {
         double age = anima_seconds_since(avatar, toggle->start);
-        if (toggle->leaving || toggle->weight != worn.weight) {
-            worn.start_weight = anima_toggle_weight(toggle, age); /* it fades on from where it is */
+        if (toggle->leaving || toggle->weight != active.weight) {
+            active.start_weight =
+                anima_toggle_weight(toggle, age); /* it fades on from where it is */
         } else {
-            worn.start = toggle->start;
-            worn.start_weight = toggle->start_weight;
-            worn.fade_in = toggle->fade_in;
-            worn.expires += age;
+            active.start = toggle->start;
+            active.start_weight = toggle->start_weight;
+            active.fade_in = toggle->fade_in;
+            active.expires += age;
         }
         if (group)
             free(toggle->group);
         else
-            worn.group = toggle->group;
+            active.group = toggle->group;
     }
-    *toggle = worn;
-    if (worn.group)
-        take_off_toggles(avatar, worn.group, toggle, wear->fade);
+    *toggle = active;
+    if (active.group)
+        take_off_toggles(avatar, active.group, toggle, request->fade);
     anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
@@ -188,28 +190,28 @@ void anima_expression_clear(anima_avatar *avatar, const char *group, double fade
         anima_mood_end(avatar, fade);
 }
 
-static const anima_expression *namesake(const anima_rebind *carry,
+static const anima_expression *namesake(const anima_rebind *rebind,
                                         const anima_expression *expression)
 {
-    return expression ? anima_names_find(&carry->to->model->expression_names, expression->name)
+    return expression ? anima_names_find(&rebind->to->model->expression_names, expression->name)
                       : NULL;
 }
 
-anima_status anima_expressions_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_expressions_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_expressions *from = &carry->from->expressions;
-    anima_expressions *to = &carry->to->expressions;
+    const anima_expressions *from = &rebind->from->expressions;
+    anima_expressions *to = &rebind->to->expressions;
     if ((from->moods.count && !reserve_moods(&to->moods, from->moods.count)) ||
         !ANIMA_RESERVE(&to->toggles, from->toggles.count))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->moods.count; i++) {
         anima_active_expression mood = from->moods.items[i];
-        mood.expression = namesake(carry, mood.expression);
+        mood.expression = namesake(rebind, mood.expression);
         to->moods.items[to->moods.count++] = mood;
     }
     for (uint32_t i = 0; i < from->toggles.count; i++) {
         anima_active_expression toggle = from->toggles.items[i];
-        toggle.expression = namesake(carry, toggle.expression);
+        toggle.expression = namesake(rebind, toggle.expression);
         if (!toggle.expression)
             continue;
         if (toggle.group && !(toggle.group = strdup(toggle.group)))
@@ -219,45 +221,47 @@ anima_status anima_expressions_rebind(const anima_rebind *carry, anima_error *er
     return ANIMA_OK;
 }
 
-static void wire_expression(anima_archive *wire, const anima_model *model,
-                            const anima_expression **expression)
+static void serialize_expression(anima_archive *archive, const anima_model *model,
+                                 const anima_expression **expression)
 {
     uint32_t number = *expression ? (uint32_t)(*expression - model->expressions) + 1 : 0;
-    if (ANIMA_ARCHIVE_BELOW(wire, number, model->expression_count + 1) && wire->reading &&
+    if (ANIMA_ARCHIVE_BELOW(archive, number, model->expression_count + 1) && archive->reading &&
         number > 0)
         *expression = &model->expressions[number - 1];
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_active_expression, 72);
-static void wire_worn(anima_archive *wire, const anima_model *model, anima_active_expression *worn)
+static void serialize_active(anima_archive *archive, const anima_model *model,
+                             anima_active_expression *active)
 {
-    wire_expression(wire, model, &worn->expression);
-    ANIMA_ARCHIVE(wire, worn->start);
-    ANIMA_ARCHIVE(wire, worn->weight);
-    ANIMA_ARCHIVE(wire, worn->start_weight);
-    ANIMA_ARCHIVE(wire, worn->leaving);
-    ANIMA_ARCHIVE(wire, worn->fade_in);
-    ANIMA_ARCHIVE(wire, worn->fade_out);
-    ANIMA_ARCHIVE(wire, worn->end);
-    ANIMA_ARCHIVE(wire, worn->expires);
+    serialize_expression(archive, model, &active->expression);
+    ANIMA_ARCHIVE(archive, active->start);
+    ANIMA_ARCHIVE(archive, active->weight);
+    ANIMA_ARCHIVE(archive, active->start_weight);
+    ANIMA_ARCHIVE(archive, active->leaving);
+    ANIMA_ARCHIVE(archive, active->fade_in);
+    ANIMA_ARCHIVE(archive, active->fade_out);
+    ANIMA_ARCHIVE(archive, active->end);
+    ANIMA_ARCHIVE(archive, active->expires);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_expressions, 40);
-void anima_expressions_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_expressions_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_expression_stack *moods = &avatar->expressions.moods,
                            *toggles = &avatar->expressions.toggles;
-    wire_expression(wire, avatar->model, &avatar->expressions.settled);
-    ANIMA_ARCHIVE_LIST(wire, moods);
+    serialize_expression(archive, avatar->model, &avatar->expressions.settled);
+    ANIMA_ARCHIVE_LIST(archive, moods);
     for (uint32_t i = 0; i < moods->count; i++)
-        wire_worn(wire, avatar->model, &moods->items[i]);
-    if (anima_archive_check(wire, moods->count <= ANIMA_MAX_MOODS) && wire->reading && moods->count)
-        anima_archive_check_alloc(wire, reserve_moods(moods, 0));
-    ANIMA_ARCHIVE_LIST(wire, toggles);
+        serialize_active(archive, avatar->model, &moods->items[i]);
+    if (anima_archive_check(archive, moods->count <= ANIMA_MAX_MOODS) && archive->reading &&
+        moods->count)
+        anima_archive_check_alloc(archive, reserve_moods(moods, 0));
+    ANIMA_ARCHIVE_LIST(archive, toggles);
     for (uint32_t i = 0; i < toggles->count; i++) {
-        wire_worn(wire, avatar->model, &toggles->items[i]);
-        anima_archive_own_text(wire, &toggles->items[i].group, true);
-        anima_archive_check(wire, toggles->items[i].expression != NULL);
+        serialize_active(archive, avatar->model, &toggles->items[i]);
+        anima_archive_own_text(archive, &toggles->items[i].group, true);
+        anima_archive_check(archive, toggles->items[i].expression != NULL);
     }
 }
 

@@ -36,11 +36,11 @@ typedef struct {
 } anima_expression_request;
 
 /* Cross-fades the mood, and leaves toggles alone. */
-anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *wear,
+anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err);
 
 /* Stacks a toggle and removes others of its group. If it is on, only its settings change. */
-anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *wear,
+anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err);
 
 /* Moves a toggle to just above another, or with NULL to the bottom. */

@@ -1,14 +1,16 @@
 /* The expressions stage. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/expressions_internal.h"
 
 /* What a mood makes of a parameter: (base + sum) × factor. */
 typedef struct {
     float base, sum, factor;
 } triple;
 
-static uint32_t term_count(const anima_active_expression *worn)
+static uint32_t term_count(const anima_active_expression *active)
 {
-    return worn->expression ? worn->expression->term_count : 0;
+    return active->expression ? active->expression->term_count : 0;
 }
 
 static triple triple_of(const anima_expression_term *term, float weight, float value)
@@ -53,16 +55,16 @@ static uint32_t gather_slots(const anima_expression_stack *moods, const float *r
     return count;
 }
 
-static void apply_many(const anima_step_context *batch, const anima_expression_stack *moods,
+static void apply_many(const anima_step_context *step, const anima_expression_stack *moods,
                        float *row)
 {
-    triple *mixed = (triple *)batch->scratch->triples;
-    const uint32_t *slots = batch->scratch->touched;
-    uint32_t slot_count = gather_slots(moods, row, batch->scratch);
+    triple *mixed = (triple *)step->scratch->triples;
+    const uint32_t *slots = step->scratch->touched;
+    uint32_t slot_count = gather_slots(moods, row, step->scratch);
     float presence = 0;
     for (uint32_t i = 0; i < moods->count; i++) {
         const anima_active_expression *mood = &moods->items[i];
-        double age = anima_age(batch, mood->start);
+        double age = anima_age(step, mood->start);
         float in = anima_ramp(age, mood->fade_in);
         float share = i == 0 ? 1 : in * anima_ramp(mood->end - age, mood->fade_out);
         presence += in;
@@ -82,17 +84,17 @@ static void apply_many(const anima_step_context *batch, const anima_expression_s
     }
     for (uint32_t k = 0; k < slot_count; k++) {
         triple t = mixed[slots[k]];
-        float goal = anima_fit(batch->model, slots[k], (t.base + t.sum) * t.factor);
+        float goal = anima_fit(step->model, slots[k], (t.base + t.sum) * t.factor);
         row[slots[k]] = anima_mix(row[slots[k]], goal, presence < 1 ? presence : 1);
     }
 }
 
 /* One mood, at full weight and there to stay: what a plain avatar wears nearly all the time. */
-static bool wears_one_mood(const anima_step_context *batch, const anima_expressions *worn)
+static bool has_one_mood(const anima_step_context *step, const anima_expressions *active)
 {
-    const anima_active_expression *mood = worn->moods.items;
-    return worn->moods.count == 1 && mood->weight == 1 && isinf(mood->expires) &&
-           (double)(batch->tick - mood->start - 1) > mood->fade_in * batch->rate;
+    const anima_active_expression *mood = active->moods.items;
+    return active->moods.count == 1 && mood->weight == 1 && isinf(mood->expires) &&
+           (double)(step->tick - mood->start - 1) > mood->fade_in * step->rate;
 }
 
 static void apply_fully(const anima_model *model, const anima_expression *expression, float *row)
@@ -105,27 +107,27 @@ static void apply_fully(const anima_model *model, const anima_expression *expres
                                       high[term->slot]);
 }
 
-static void run_moods(anima_step_context *batch, anima_avatar *avatar)
+static void run_moods(anima_step_context *step, anima_avatar *avatar)
 {
     anima_expression_stack *moods = &avatar->expressions.moods;
     const anima_active_expression *newest = &moods->items[moods->count - 1];
-    double age = anima_age(batch, newest->start);
+    double age = anima_age(step, newest->start);
     if (age >= newest->expires - ANIMA_INSTANT) {
         anima_mood_end(avatar, ANIMA_UNSET);
         newest = &moods->items[moods->count - 1];
-        age = anima_age(batch, newest->start);
+        age = anima_age(step, newest->start);
     }
     float in = anima_ramp(age, newest->fade_in);
     if (age < newest->fade_in || !isinf(newest->expires))
-        anima_stay_awake(batch);
+        anima_stay_awake(step);
     if (moods->count > 1 && in == 1) {
         moods->items[0] = *newest;
         moods->count = 1;
     }
     if (moods->count == 1)
-        apply_one(batch->model, moods->items, in, avatar->values);
+        apply_one(step->model, moods->items, in, avatar->values);
     else
-        apply_many(batch, moods, avatar->values);
+        apply_many(step, moods, avatar->values);
 }
 
 float anima_toggle_weight(const anima_active_expression *toggle, double age)
@@ -136,79 +138,89 @@ float anima_toggle_weight(const anima_active_expression *toggle, double age)
            anima_ramp(toggle->end - age, toggle->fade_out);
 }
 
-static void run_toggle(anima_step_context *batch, anima_avatar *avatar,
+static void run_toggle(anima_step_context *step, anima_avatar *avatar,
                        anima_active_expression *toggle)
 {
-    double age = anima_age(batch, toggle->start);
+    double age = anima_age(step, toggle->start);
     if (age >= toggle->expires - ANIMA_INSTANT)
         anima_expression_fade_out(avatar, toggle, ANIMA_UNSET);
     if (age >= toggle->end)
         return;
     if (age < toggle->fade_in || toggle->leaving || !isinf(toggle->expires))
-        anima_stay_awake(batch);
+        anima_stay_awake(step);
     float weight = anima_toggle_weight(toggle, age);
     for (uint32_t i = 0; i < toggle->expression->term_count; i++) {
         const anima_expression_term *term = &toggle->expression->terms[i];
         float *value = &avatar->values[term->slot];
-        *value = anima_fit(batch->model, term->slot,
+        *value = anima_fit(step->model, term->slot,
                            anima_blended(term->blend, *value, term->value, weight));
     }
 }
 
-static void run_worn(anima_step_context *batch, unsigned lane)
+static void run_active(anima_step_context *step, unsigned lane)
 {
-    anima_avatar *avatar = anima_visit(batch, lane);
-    anima_expressions *worn = &avatar->expressions;
-    if (worn->settled && batch->plain >> lane & 1) {
-        apply_fully(batch->model, worn->settled, avatar->values);
-    } else if (worn->moods.count > 0) {
-        run_moods(batch, avatar);
-        worn->settled = wears_one_mood(batch, worn) ? worn->moods.items->expression : NULL;
+    anima_avatar *avatar = anima_visit(step, lane);
+    anima_expressions *active = &avatar->expressions;
+    if (active->settled && step->plain >> lane & 1) {
+        apply_fully(step->model, active->settled, avatar->values);
+    } else if (active->moods.count > 0) {
+        run_moods(step, avatar);
+        active->settled = has_one_mood(step, active) ? active->moods.items->expression : NULL;
     }
-    for (uint32_t k = 0; k < worn->toggles.count; k++)
-        run_toggle(batch, avatar, &worn->toggles.items[k]);
-    batch->block->gist.mood[lane] = worn->settled;
-    anima_mark_lane(&batch->block->emoting, lane,
-                    worn->toggles.count > 0 || (worn->moods.count > 0 && !worn->settled));
+    for (uint32_t k = 0; k < active->toggles.count; k++)
+        run_toggle(step, avatar, &active->toggles.items[k]);
+    step->block->hot.mood[lane] = active->settled;
+    anima_mark_lane(&step->block->emoting, lane,
+                    active->toggles.count > 0 || (active->moods.count > 0 && !active->settled));
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    const anima_model *model = batch->model;
-    const anima_block *block = batch->block;
+    const anima_model *model = step->model;
+    const anima_block *block = step->block;
     if (model->expression_count == 0)
         return;
-    unsigned calm = batch->plain & ~(batch->fresh | block->emoting);
+    unsigned calm = step->plain & ~(step->stale | block->emoting);
     for (unsigned lanes = block->occupied & ~calm; lanes;)
-        run_worn(batch, anima_next_lane(&lanes));
+        run_active(step, anima_next_lane(&lanes));
     while (calm) {
         size_t lane = anima_next_lane(&calm);
-        if (block->gist.mood[lane])
-            apply_fully(model, block->gist.mood[lane], block->values + lane * model->row_size);
+        if (block->hot.mood[lane])
+            apply_fully(model, block->hot.mood[lane], block->values + lane * model->row_size);
     }
 }
 
-static void note_worn(const anima_active_expression *worn, uint32_t slot, anima_writers *writers)
+static void note_active(const anima_active_expression *active, uint32_t slot,
+                        anima_writers *writers)
 {
-    for (uint32_t i = 0; i < term_count(worn); i++)
-        if (worn->expression->terms[i].slot == slot)
-            anima_note_writer(writers, worn->expression->name, 0);
+    for (uint32_t i = 0; i < term_count(active); i++)
+        if (active->expression->terms[i].slot == slot)
+            anima_note_writer(writers, active->expression->name, 0);
 }
 
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
     for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
-        note_worn(&avatar->expressions.moods.items[i], slot, found);
+        note_active(&avatar->expressions.moods.items[i], slot, found);
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
         const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
         if (anima_seconds_since(avatar, toggle->start) < toggle->end)
-            note_worn(toggle, slot, found);
+            note_active(toggle, slot, found);
     }
+}
+
+static void skip_fades(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
+        avatar->expressions.moods.items[i].fade_in = 0;
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
+        avatar->expressions.toggles.items[i].fade_in = 0;
 }
 
 const anima_stage anima_expressions_stage = {.name = "expressions",
                                              .run = run,
-                                             .carry = anima_expressions_rebind,
-                                             .travel = anima_expressions_serialize,
+                                             .rebind = anima_expressions_rebind,
+                                             .serialize = anima_expressions_serialize,
+                                             .skip_fades = skip_fades,
                                              .release = anima_expressions_release,
                                              .writers = writers};

@@ -1,12 +1,12 @@
 /* The stage for VRM's rules between expressions, its blend shapes and its eye bones. */
 #include "core/runtime/stage.h"
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    const anima_face *face = batch->model->face;
-    for (unsigned i = 0; face && i < batch->count; i++) {
-        anima_face_resolve(face, batch->avatars[i]->values);
-        anima_face_turn_eyes(face, batch->avatars[i]->values, batch->avatars[i]->local_joints);
+    const anima_face *face = step->model->face;
+    for (unsigned i = 0; face && i < step->count; i++) {
+        anima_face_resolve(face, step->avatars[i]->values);
+        anima_face_turn_eyes(face, step->avatars[i]->values, step->avatars[i]->local_joints);
     }
 }
 

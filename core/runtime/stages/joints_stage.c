@@ -1,5 +1,6 @@
 /* The stage that turns local joints, which motions and drives have posed, into model space. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/stages/joints_internal.h"
 
 void anima_joints_rest(const anima_rig *rig, anima_transform *local)
 {
@@ -34,29 +35,29 @@ void anima_transform_mix_part(anima_transform *transform, anima_track_path path,
     }
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; batch->model->rig.joint_count > 0 && i < batch->count; i++)
-        anima_joints_resolve(batch->avatars[i], batch->scratch);
+    for (unsigned i = 0; step->model->rig.joint_count > 0 && i < step->count; i++)
+        anima_joints_resolve(step->avatars[i], step->scratch);
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
     (void)err;
-    for (uint32_t i = 0; i < carry->from->model->rig.joint_count; i++)
-        if (carry->joint_map[i] != ANIMA_NO_SLOT)
-            carry->to->local_joints[carry->joint_map[i]] = carry->from->local_joints[i];
-    anima_joints_resolve(carry->to, &carry->to->world->scratch[0]);
+    for (uint32_t i = 0; i < rebind->from->model->rig.joint_count; i++)
+        if (rebind->joint_map[i] != ANIMA_NO_SLOT)
+            rebind->to->local_joints[rebind->joint_map[i]] = rebind->from->local_joints[i];
+    anima_joints_resolve(rebind->to, &rebind->to->world->scratch[0]);
     return ANIMA_OK;
 }
 
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    anima_archive_bytes(wire, avatar->local_joints,
+    anima_archive_bytes(archive, avatar->local_joints,
                         avatar->model->rig.joint_count * sizeof *avatar->local_joints);
-    if (anima_archive_loaded(wire))
+    if (anima_archive_loaded(archive))
         anima_joints_resolve(avatar, &avatar->world->scratch[0]);
 }
 
 const anima_stage anima_joints_stage = {
-    .name = "joints", .run = run, .carry = carry, .travel = travel};
+    .name = "joints", .run = run, .rebind = rebind_state, .serialize = serialize};

@@ -1,4 +1,5 @@
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
 #include "core/runtime/stages/speech_internal.h"
 
 #include <stdlib.h>
@@ -19,26 +20,26 @@ static float opening(const anima_avatar *avatar)
     return settings->enabled ? settings->gain * settings->level : 0;
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    const anima_model *model = batch->model;
-    for (unsigned i = 0; i < batch->special_count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
+    const anima_model *model = step->model;
+    for (unsigned i = 0; i < step->special_count; i++) {
+        anima_avatar *avatar = step->avatars[i];
         anima_slots ids = anima_lipsync_ids(avatar);
         for (uint32_t k = 0; k < ids.count; k++) {
             float *value = &avatar->values[ids.slots[k]];
             *value = anima_fit(model, ids.slots[k], *value + opening(avatar));
         }
         if (avatar->speech)
-            anima_speech_run(batch, avatar);
+            anima_speech_run(step, avatar);
     }
-    anima_lanes *openings = &batch->block->gist.mouth_opening;
-    for (unsigned lanes = batch->fresh; lanes;) {
+    anima_lanes *openings = &step->block->hot.mouth_opening;
+    for (unsigned lanes = step->stale; lanes;) {
         unsigned lane = anima_next_lane(&lanes);
-        openings->of[lane] = opening(&batch->block->avatars[lane]);
+        openings->of[lane] = opening(&step->block->avatars[lane]);
     }
-    anima_columns plain = anima_columns_of(batch, batch->plain);
-    batch->kernels->add(&plain, model->lips, openings);
+    anima_columns plain = anima_columns_of(step, step->plain);
+    step->kernels->add(&plain, model->lips, openings);
 }
 
 anima_status anima_lipsync_set(anima_avatar *avatar, anima_lipsync_settings settings,
@@ -57,25 +58,25 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
                              err);
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    carry->to->lipsync.settings = carry->from->lipsync.settings;
-    if (carry->from->speech)
-        ANIMA_TRY(anima_speech_rebind(carry, err));
-    return anima_slots_copy(&carry->to->lipsync.ids, carry->from->lipsync.ids, carry->slot_map)
+    rebind->to->lipsync.settings = rebind->from->lipsync.settings;
+    if (rebind->from->speech)
+        ANIMA_TRY(anima_speech_rebind(rebind, err));
+    return anima_slots_copy(&rebind->to->lipsync.ids, rebind->from->lipsync.ids, rebind->slot_map)
                ? ANIMA_OK
                : anima_no_memory(err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_lipsync, 32);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.enabled);
-    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.level);
-    ANIMA_ARCHIVE(wire, avatar->lipsync.settings.gain);
-    anima_archive_slots(wire, &avatar->lipsync.ids, avatar->model->row_size);
-    if (anima_archive_bool(wire, avatar->speech != NULL))
-        anima_speech_serialize(wire, avatar);
+    ANIMA_ARCHIVE(archive, avatar->lipsync.settings.enabled);
+    ANIMA_ARCHIVE(archive, avatar->lipsync.settings.level);
+    ANIMA_ARCHIVE(archive, avatar->lipsync.settings.gain);
+    anima_archive_slots(archive, &avatar->lipsync.ids, avatar->model->row_size);
+    if (anima_archive_bool(archive, avatar->speech != NULL))
+        anima_speech_serialize(archive, avatar);
 }
 
 static void release(anima_avatar *avatar)
@@ -103,7 +104,7 @@ const anima_stage anima_lipsync_stage = {.name = "lipsync",
                                          .run = run,
                                          .is_special = is_special,
                                          .start = start,
-                                         .carry = carry,
-                                         .travel = travel,
+                                         .rebind = rebind_state,
+                                         .serialize = serialize,
                                          .release = release,
                                          .writers = writers};

@@ -1,4 +1,7 @@
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/look_internal.h"
 
 #include <stdlib.h>
 
@@ -71,58 +74,58 @@ static anima_slots gaze_slots(const anima_model *model, uint32_t room[4])
     return (anima_slots){room, 4};
 }
 
-static void aim_gaze(const anima_step_context *batch, unsigned index, float x, float y)
+static void aim_gaze(const anima_step_context *step, unsigned index, float x, float y)
 {
     uint32_t room[4];
-    anima_slots presets = gaze_slots(batch->model, room);
-    float before[4], *row = batch->avatars[index]->values;
+    anima_slots presets = gaze_slots(step->model, room);
+    float before[4], *row = step->avatars[index]->values;
     for (uint32_t i = 0; i < presets.count; i++)
         before[i] = row[room[i]];
-    anima_face_look(batch->model->face, x, y, row);
+    anima_face_look(step->model->face, x, y, row);
     for (uint32_t i = 0; i < presets.count; i++)
         row[room[i]] =
-            anima_mix(before[i], row[room[i]], anima_undriven_share(batch, index, room[i]));
+            anima_mix(before[i], row[room[i]], anima_undriven_share(step, index, room[i]));
 }
 
-static void turn(const anima_step_context *batch, unsigned index)
+static void turn(const anima_step_context *step, unsigned index)
 {
-    const anima_model *model = batch->model;
-    const anima_look *look = &batch->avatars[index]->look;
-    float x = look->point[0], y = look->point[1], *row = batch->avatars[index]->values;
+    const anima_model *model = step->model;
+    const anima_look *look = &step->avatars[index]->look;
+    float x = look->point[0], y = look->point[1], *row = step->avatars[index]->values;
     for (uint32_t i = 0; i < look->term_count; i++) {
         const anima_look_term *term = &look->terms[i];
         float amount = (term->x * x + term->y * y + term->xy * x * y) *
-                       anima_undriven_share(batch, index, term->slot);
+                       anima_undriven_share(step, index, term->slot);
         row[term->slot] = anima_fit(model, term->slot, row[term->slot] + amount);
     }
     if (model->face && is_aside(look))
-        aim_gaze(batch, index, x, y);
+        aim_gaze(step, index, x, y);
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    anima_block *block = batch->block;
-    anima_lanes *points = block->gist.look_point;
-    for (unsigned lanes = (batch->fresh | block->turning) & block->occupied; lanes;) {
+    anima_block *block = step->block;
+    anima_lanes *points = block->hot.look_point;
+    for (unsigned lanes = (step->stale | block->turning) & block->occupied; lanes;) {
         unsigned lane = anima_next_lane(&lanes);
-        anima_avatar *avatar = anima_visit(batch, lane);
+        anima_avatar *avatar = anima_visit(step, lane);
         anima_look *look = &avatar->look;
         if (look->moving) {
-            if (batch->tick > avatar->spawn_tick)
-                approach(look, batch->rate);
+            if (step->tick > avatar->spawn_tick)
+                approach(look, step->rate);
             look->moving = !has_arrived(look);
-            anima_stay_awake(batch);
+            anima_stay_awake(step);
         }
         anima_mark_lane(&block->turning, lane, look->moving);
         points[0].of[lane] = look->point[0];
         points[1].of[lane] = look->point[1];
     }
-    for (unsigned i = 0; i < batch->special_count; i++)
-        if (batch->avatars[i]->look.enabled)
-            turn(batch, i);
-    const anima_avatar_pool *crowd = block->crowd;
-    anima_columns plain = anima_columns_of(batch, batch->plain);
-    batch->kernels->look(&plain, crowd->look_terms, crowd->look_term_count, points);
+    for (unsigned i = 0; i < step->special_count; i++)
+        if (step->avatars[i]->look.enabled)
+            turn(step, i);
+    const anima_avatar_pool *pool = block->pool;
+    anima_columns plain = anima_columns_of(step, step->plain);
+    step->kernels->look(&plain, pool->look_terms, pool->look_term_count, points);
 }
 
 void anima_look_at(anima_avatar *avatar, float x, float y)
@@ -171,8 +174,8 @@ anima_status anima_look_set(anima_avatar *avatar, bool enabled, const anima_look
 
 static void use_standard_terms(anima_avatar *avatar)
 {
-    avatar->look.terms = avatar->block->crowd->look_terms;
-    avatar->look.term_count = avatar->block->crowd->look_term_count;
+    avatar->look.terms = avatar->block->pool->look_terms;
+    avatar->look.term_count = avatar->block->pool->look_term_count;
     avatar->look.own_terms = false;
 }
 
@@ -183,33 +186,34 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return anima_look_set(avatar, true, NULL, 0, err);
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_look *old = &carry->from->look;
-    carry->to->look = *old;
-    use_standard_terms(carry->to);
-    return old->own_terms ? own_terms(carry->to, old->terms, old->term_count, carry->slot_map, err)
-                          : ANIMA_OK;
+    const anima_look *old = &rebind->from->look;
+    rebind->to->look = *old;
+    use_standard_terms(rebind->to);
+    return old->own_terms
+               ? own_terms(rebind->to, old->terms, old->term_count, rebind->slot_map, err)
+               : ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_look, 40);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_look *look = &avatar->look;
-    ANIMA_ARCHIVE(wire, look->target);
-    ANIMA_ARCHIVE(wire, look->point);
-    ANIMA_ARCHIVE(wire, look->velocity);
-    ANIMA_ARCHIVE(wire, look->enabled);
-    ANIMA_ARCHIVE(wire, look->moving);
-    ANIMA_ARCHIVE(wire, look->own_terms);
+    ANIMA_ARCHIVE(archive, look->target);
+    ANIMA_ARCHIVE(archive, look->point);
+    ANIMA_ARCHIVE(archive, look->velocity);
+    ANIMA_ARCHIVE(archive, look->enabled);
+    ANIMA_ARCHIVE(archive, look->moving);
+    ANIMA_ARCHIVE(archive, look->own_terms);
     if (look->own_terms)
-        ANIMA_ARCHIVE_ARRAY(wire, look->terms, look->term_count);
-    else if (wire->reading)
+        ANIMA_ARCHIVE_ARRAY(archive, look->terms, look->term_count);
+    else if (archive->reading)
         use_standard_terms(avatar);
     for (uint32_t i = 0; look->own_terms && i < look->term_count; i++) {
         anima_look_term *term = (anima_look_term *)&look->terms[i];
-        ANIMA_ARCHIVE(wire, *term);
-        anima_archive_check(wire, term->slot < avatar->model->row_size);
+        ANIMA_ARCHIVE(archive, *term);
+        anima_archive_check(archive, term->slot < avatar->model->row_size);
     }
 }
 
@@ -232,7 +236,7 @@ const anima_stage anima_look_stage = {.name = "look",
                                       .run = run,
                                       .is_special = is_special,
                                       .start = start,
-                                      .carry = carry,
-                                      .travel = travel,
+                                      .rebind = rebind_state,
+                                      .serialize = serialize,
                                       .release = release,
                                       .writers = writers};

@@ -5,58 +5,60 @@
  * does the same for their layers at full weight. Everything else goes through the mixer. */
 #include "core/runtime/plays/mixer.h"
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
+#include "core/runtime/stages/joints_internal.h"
 
 static float own_or(double own_length, double elapsed, float plays)
 {
     return own_length >= 0 ? anima_ramp(elapsed, own_length) : plays;
 }
 
-static void store_unpacked_curves(const anima_step_context *batch, const anima_mix_job *job,
+static void store_unpacked_curves(const anima_step_context *step, const anima_mix_job *job,
                                   double lap)
 {
     const anima_motion *motion = job->motion;
     for (uint32_t i = motion->packed_count; i < motion->curve_count; i++) {
         const anima_bound_curve *bound = &motion->curves[i];
-        float x = anima_adjusted_sample(batch->model, batch->scratch, bound->slot,
+        float x = anima_adjusted_sample(step->model, step->scratch, bound->slot,
                                         (float)anima_curve_value(bound->curve, job->time, lap));
         float weight = bound->direct
                            ? 1
                            : job->weight * own_or(bound->curve->fade_in, job->age, job->in) *
                                  own_or(bound->curve->fade_out, job->remaining, job->out);
         job->row[bound->slot] =
-            anima_fit(batch->model, bound->slot, anima_mix(job->row[bound->slot], x, weight));
+            anima_fit(step->model, bound->slot, anima_mix(job->row[bound->slot], x, weight));
     }
 }
 
-static void store_with_face_curves(const anima_step_context *batch, const anima_avatar *avatar,
+static void store_with_face_curves(const anima_step_context *step, const anima_avatar *avatar,
                                    anima_mix_job *job, double lap)
 {
     anima_face_curves face =
-        anima_face_curves_begin(avatar, job->motion, job->time, lap, batch->scratch);
-    job->gain = batch->scratch->gain;
-    job->bias = batch->scratch->bias;
-    batch->kernels->mix(job);
-    store_unpacked_curves(batch, job, lap);
-    anima_face_curves_end(&face, batch->scratch);
+        anima_face_curves_begin(avatar, job->motion, job->time, lap, step->scratch);
+    job->gain = step->scratch->gain;
+    job->bias = step->scratch->bias;
+    step->kernels->mix(job);
+    store_unpacked_curves(step, job, lap);
+    anima_face_curves_end(&face, step->scratch);
 
     float weight = job->weight * job->in * job->out;
     for (int kind = 0; kind < 2; kind++) {
         for (uint32_t i = 0; i < face.ids[kind].count; i++) {
             uint32_t slot = face.ids[kind].slots[i];
             if (!anima_motion_names(job->motion, slot))
-                job->row[slot] = anima_fit(batch->model, slot,
+                job->row[slot] = anima_fit(step->model, slot,
                                            anima_mix(job->row[slot], face.values[kind], weight));
         }
     }
 }
 
-static void store_play(const anima_step_context *batch, anima_avatar *avatar,
-                       const anima_play *play, double age, double clip_time)
+static void store_play(const anima_step_context *step, anima_avatar *avatar, const anima_play *play,
+                       double age, double clip_time)
 {
     const anima_layer *layer =
         avatar->plays.layers.count ? anima_layer_find(&avatar->plays, play->layer) : NULL;
     if (play->blend || (layer && layer->masked)) {
-        anima_mixing mixing = {.avatar = avatar, .scratch = batch->scratch, .row = avatar->stored};
+        anima_mixing mixing = {.avatar = avatar, .scratch = step->scratch, .row = avatar->stored};
         anima_mix_plays(&mixing, play, 1);
         return;
     }
@@ -64,8 +66,8 @@ static void store_play(const anima_step_context *batch, anima_avatar *avatar,
     double fading_in = age - play->fade_in_age, remaining = play->end - age;
     anima_mix_job job = {
         .motion = motion,
-        .low = batch->model->low,
-        .high = batch->model->high,
+        .low = step->model->low,
+        .high = step->model->high,
         .row = avatar->stored,
         .time = anima_time_in_lap(play, clip_time),
         .loop = play->loop,
@@ -75,7 +77,7 @@ static void store_play(const anima_step_context *batch, anima_avatar *avatar,
         .age = (float)fading_in,
         .remaining = (float)remaining,
     };
-    bool steady = batch->block->steady >> anima_lane_in(batch, avatar) & 1;
+    bool steady = step->block->steady >> anima_lane_in(step, avatar) & 1;
     job.pack_count = steady ? motion->moving_pack_count : motion->pack_count;
     job.own_in =
         motion->longest_fade_in >= 0 && (job.in < 1 || fading_in < motion->longest_fade_in);
@@ -83,12 +85,12 @@ static void store_play(const anima_step_context *batch, anima_avatar *avatar,
         motion->longest_fade_out >= 0 && (job.out < 1 || remaining < motion->longest_fade_out);
     double lap = play->loop ? motion->lap : 0;
     if (motion->eyes || motion->lips) {
-        store_with_face_curves(batch, avatar, &job, lap);
+        store_with_face_curves(step, avatar, &job, lap);
         return;
     }
-    batch->kernels->mix(&job);
+    step->kernels->mix(&job);
     if (motion->packed_count < motion->curve_count)
-        store_unpacked_curves(batch, &job, lap);
+        store_unpacked_curves(step, &job, lap);
 }
 
 static bool has_news(const anima_plays *plays, const anima_play *play, double age, double clip_time,
@@ -108,44 +110,44 @@ static bool writes_params(const anima_play *play)
 }
 
 /* Mixes the plays that belong in the store, and returns whether there are others. */
-static bool store_plays(anima_step_context *batch, anima_avatar *avatar)
+static bool store_plays(anima_step_context *step, anima_avatar *avatar)
 {
     anima_plays *plays = &avatar->plays;
-    anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(batch, avatar));
+    anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(step, avatar));
     bool others = false;
     for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
-        double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
+        double age = anima_age(step, play->start), clip_time = anima_clip_time(play, age);
         if (anima_is_mixed(plays, play))
             others = true;
         else if (!play->expired)
-            store_play(batch, avatar, play, age, clip_time);
+            store_play(step, avatar, play, age, clip_time);
         /* A report needs to know where the play was, and moves it on itself. */
-        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time, batch->rate))
-            batch->block->eventful |= lane;
+        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time, step->rate))
+            step->block->eventful |= lane;
         else
             play->shown_time = clip_time;
         if (writes_params(play))
-            batch->block->driven |= lane;
-        anima_stay_awake(batch);
+            step->block->driven |= lane;
+        anima_stay_awake(step);
     }
     return others;
 }
 
-static void mix_into_frame(const anima_step_context *batch, anima_avatar *avatar, bool overlays)
+static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
 {
     anima_mixing mixing = {.avatar = avatar,
-                           .scratch = batch->scratch,
+                           .scratch = step->scratch,
                            .row = avatar->values,
                            .local = avatar->local_joints};
     anima_mix_layers(&mixing, overlays);
 }
 
 /* The quick way for a steady loop. False if a curve's own fade or some news rules it out. */
-static bool plan_steady_play(const anima_step_context *batch, size_t lane, anima_moving_job *job)
+static bool plan_steady_play(const anima_step_context *step, size_t lane, anima_moving_job *job)
 {
-    anima_play *play = batch->block->avatars[lane].plays.items;
-    double age = anima_age(batch, play->start), clip_time = anima_clip_time(play, age);
+    anima_play *play = step->block->avatars[lane].plays.items;
+    double age = anima_age(step, play->start), clip_time = anima_clip_time(play, age);
     double fading_in = age - play->fade_in_age;
     const anima_motion *motion = play->motion;
     if (clip_time >= play->due_time - ANIMA_INSTANT || !play->loop ||
@@ -155,70 +157,70 @@ static bool plan_steady_play(const anima_step_context *batch, size_t lane, anima
     play->shown_time = clip_time;
     /* Short of the seam, it is still in the lap of its last report. */
     double time = clip_time - (double)play->lap * play->length;
-    *job = (anima_moving_job){motion, batch->block->stored + lane * batch->model->row_size,
+    *job = (anima_moving_job){motion, step->block->stored + lane * step->model->row_size,
                               time > 0 ? time : 0,
                               play->weight * anima_ramp(fading_in, play->fade_in)};
     return true;
 }
 
 /* Whether the tick that has just mixed its plays leaves the avatar steady. */
-static bool has_settled(const anima_step_context *batch, const anima_avatar *avatar)
+static bool has_settled(const anima_step_context *step, const anima_avatar *avatar)
 {
     const anima_play *play = avatar->plays.items;
     if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 || play->leaving)
         return false;
-    double age = anima_age(batch, play->start);
+    double age = anima_age(step, play->start);
     return age - play->fade_in_age >= fmax(play->fade_in, play->motion->longest_fade_in) &&
            play->end - age >= fmax(play->fade_out, play->motion->longest_fade_out);
 }
 
-static void store_all(anima_step_context *batch)
+static void store_all(anima_step_context *step)
 {
-    anima_block *block = batch->block;
+    anima_block *block = step->block;
     anima_moving_job jobs[ANIMA_BLOCK];
     size_t job_count = 0;
     block->driven &= block->steady;
-    for (unsigned i = 0; i < batch->count; i++) {
-        unsigned lane = anima_lane_in(batch, batch->avatars[i]);
-        anima_prefetch_some(&batch->fetcher);
-        if (block->steady >> lane & 1 && plan_steady_play(batch, lane, &jobs[job_count])) {
+    for (unsigned i = 0; i < step->count; i++) {
+        unsigned lane = anima_lane_in(step, step->avatars[i]);
+        anima_prefetch_some(&step->prefetcher);
+        if (block->steady >> lane & 1 && plan_steady_play(step, lane, &jobs[job_count])) {
             job_count++;
             continue;
         }
-        anima_avatar *avatar = anima_visit(batch, lane);
-        batch->mixing |= (unsigned)store_plays(batch, avatar) << i;
-        if (i >= batch->special_count && has_settled(batch, avatar))
+        anima_avatar *avatar = anima_visit(step, lane);
+        step->mixing |= (unsigned)store_plays(step, avatar) << i;
+        if (i >= step->special_count && has_settled(step, avatar))
             anima_mark_lane(&block->steady, lane, true);
     }
     if (job_count > 0) {
-        batch->kernels->mix_moving(jobs, job_count, batch->model->low, batch->model->high,
-                                   &batch->fetcher);
-        anima_stay_awake(batch);
+        step->kernels->mix_moving(jobs, job_count, step->model->low, step->model->high,
+                                  &step->prefetcher);
+        anima_stay_awake(step);
     }
 }
 
-static void run_motions(anima_step_context *batch)
+static void run_motions(anima_step_context *step)
 {
-    const anima_model *model = batch->model;
-    store_all(batch);
+    const anima_model *model = step->model;
+    store_all(step);
 
     /* The save: from here on, stages write a copy. */
-    const anima_block *block = batch->block;
-    anima_columns posed = anima_columns_of(batch, block->occupied & block->posed),
-                  others = anima_columns_of(batch, block->occupied & ~block->posed);
-    batch->kernels->copy(&posed, block->stored, model->param_count);
-    batch->kernels->copy(&others, block->stored, model->row_size);
-    for (unsigned i = 0; model->rig.joint_count > 0 && i < batch->count; i++)
-        anima_joints_rest(&model->rig, batch->avatars[i]->local_joints);
+    const anima_block *block = step->block;
+    anima_columns posed = anima_columns_of(step, block->occupied & block->posed),
+                  others = anima_columns_of(step, block->occupied & ~block->posed);
+    step->kernels->copy(&posed, block->stored, model->param_count);
+    step->kernels->copy(&others, block->stored, model->row_size);
+    for (unsigned i = 0; model->rig.joint_count > 0 && i < step->count; i++)
+        anima_joints_rest(&model->rig, step->avatars[i]->local_joints);
 
-    for (unsigned left = batch->mixing; left; left &= left - 1)
-        mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], false);
+    for (unsigned left = step->mixing; left; left &= left - 1)
+        mix_into_frame(step, step->avatars[__builtin_ctz(left)], false);
 }
 
-static void run_overlays(anima_step_context *batch)
+static void run_overlays(anima_step_context *step)
 {
-    for (unsigned left = batch->mixing; left; left &= left - 1)
-        mix_into_frame(batch, batch->avatars[__builtin_ctz(left)], true);
+    for (unsigned left = step->mixing; left; left &= left - 1)
+        mix_into_frame(step, step->avatars[__builtin_ctz(left)], true);
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -230,18 +232,18 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    ANIMA_TRY(anima_definitions_rebind(carry, err));
-    ANIMA_TRY(anima_layers_rebind(carry, err));
-    return anima_plays_rebind(carry, err);
+    ANIMA_TRY(anima_definitions_rebind(rebind, err));
+    ANIMA_TRY(anima_layers_rebind(rebind, err));
+    return anima_plays_rebind(rebind, err);
 }
 
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    anima_definitions_serialize(wire, avatar);
-    anima_layers_serialize(wire, avatar);
-    anima_plays_serialize(wire, avatar);
+    anima_definitions_serialize(archive, avatar);
+    anima_layers_serialize(archive, avatar);
+    anima_plays_serialize(archive, avatar);
 }
 
 /* A play in the store that ran out on the way leaves its last pose there, as it would have. */
@@ -298,13 +300,41 @@ static bool is_special(const anima_avatar *avatar)
     return avatar->plays.layers.count > 0;
 }
 
+static void skip_play_fade(anima_play *play)
+{
+    double fade_in = play->fade_in;
+    for (uint32_t i = 0; i < anima_leaf_count(play); i++)
+        fade_in = fmax(fade_in, anima_leaf(play, i).motion->longest_fade_in);
+    play->fade_in_age = -fade_in;
+}
+
+/* The newest play owns a channel, and a default state has usually begun before any command. */
+static void count_default_states_as_oldest(anima_plays *plays)
+{
+    for (anima_play *play = plays->items; play < plays->items + plays->count; play++)
+        play->turn = play->idle ? play->layer : ANIMA_LAYERS + play->turn;
+}
+
+static void skip_fades(anima_avatar *avatar)
+{
+    for (uint32_t i = avatar->plays.count; i-- > 0;)
+        if (avatar->plays.items[i].leaving)
+            ANIMA_REMOVE(&avatar->plays, i);
+    anima_plays_changed(avatar);
+    anima_plays_start_idle(avatar);
+    count_default_states_as_oldest(&avatar->plays);
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        skip_play_fade(&avatar->plays.items[i]);
+}
+
 const anima_stage anima_motions_stage = {.name = "motions",
                                          .run = run_motions,
                                          .is_special = is_special,
                                          .start = start,
-                                         .carry = carry,
-                                         .travel = travel,
+                                         .rebind = rebind_state,
+                                         .serialize = serialize,
                                          .skip = skip,
+                                         .skip_fades = skip_fades,
                                          .release = release,
                                          .writers = motion_writers,
                                          .holds = true};

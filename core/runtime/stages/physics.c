@@ -1,3 +1,4 @@
+#include "core/runtime/stages/physics_internal.h"
 #include "core/runtime/stages/physics_tuning.h"
 
 #include <stdlib.h>
@@ -28,11 +29,11 @@ static bool is_unchanged(const anima_lanes *state, anima_lanes *before, size_t s
 }
 
 /* NULL if no avatar of the block has a tuning. */
-static const anima_lanes *find_forces(anima_step_context *batch)
+static const anima_lanes *find_forces(anima_step_context *step)
 {
-    anima_block *block = batch->block;
-    for (unsigned fresh = batch->fresh; fresh;) {
-        unsigned lane = anima_next_lane(&fresh);
+    anima_block *block = step->block;
+    for (unsigned stale = step->stale; stale;) {
+        unsigned lane = anima_next_lane(&stale);
         const anima_avatar *avatar = &block->avatars[lane];
         anima_mark_lane(&block->tuned, lane, avatar->physics_tuning && avatar->physics.enabled);
     }
@@ -40,51 +41,51 @@ static const anima_lanes *find_forces(anima_step_context *batch)
     if (tuned == 0)
         return NULL;
     anima_lanes *forces =
-        &batch->scratch->physics[anima_physics_forces_at(batch->model->physics_plan)];
-    anima_tuning_forces(batch, tuned, forces);
+        &step->scratch->physics[anima_physics_forces_at(step->model->physics_plan)];
+    anima_tuning_forces(step, tuned, forces);
     return forces;
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    const anima_physics_plan *plan = batch->model->physics_plan;
-    anima_block *block = batch->block;
+    const anima_physics_plan *plan = step->model->physics_plan;
+    anima_block *block = step->block;
     if (!plan)
         return;
     anima_physics_job job = {.plan = plan,
                              .state = block->physics,
-                             .fetcher = &batch->fetcher,
-                             .scratch = batch->scratch->physics,
+                             .prefetcher = &step->prefetcher,
+                             .scratch = step->scratch->physics,
                              .rows = block->values,
-                             .row_size = batch->model->row_size,
-                             .step = step_length(batch->model, batch->rate),
-                             .tick = tick_length(batch->rate),
-                             .forces = find_forces(batch)};
+                             .row_size = step->model->row_size,
+                             .step = step_length(step->model, step->rate),
+                             .tick = tick_length(step->rate),
+                             .forces = find_forces(step)};
     size_t size = anima_physics_state_size(plan);
-    bool may_settle = batch->wake > batch->tick + 1;
+    bool may_settle = step->wake > step->tick + 1;
     if (may_settle)
-        memcpy(batch->scratch->physics_before, block->physics, size * sizeof *block->physics);
-    bool caught_up = batch->kernels->physics(&job);
+        memcpy(step->scratch->physics_before, block->physics, size * sizeof *block->physics);
+    bool caught_up = step->kernels->physics(&job);
 
     /* It has settled once every avatar has taken a step that changed nothing. */
     bool quiet = may_settle && caught_up &&
-                 is_unchanged(block->physics, batch->scratch->physics_before, size);
+                 is_unchanged(block->physics, step->scratch->physics_before, size);
     block->quiet_ticks = quiet ? block->quiet_ticks + 1 : 0;
     if ((float)block->quiet_ticks * job.tick < job.step + job.tick)
-        anima_stay_awake(batch);
+        anima_stay_awake(step);
 }
 
 void anima_physics_rest(anima_block *block, double rate)
 {
-    const anima_model *model = block->crowd->model;
+    const anima_model *model = block->pool->model;
     if (!model->physics_plan || model->physics.fps <= 0)
         return;
-    float step = step_length(model, rate), tick = tick_length(rate);
+    float substep = step_length(model, rate), tick = tick_length(rate);
     for (int lane = 0; lane < ANIMA_BLOCK; lane++) {
         float *remainder = &block->physics[ANIMA_PHYSICS_REMAINDER].of[lane];
         *remainder += tick * block->physics[ANIMA_PHYSICS_ENABLED].of[lane];
-        while (*remainder >= step)
-            *remainder -= step;
+        while (*remainder >= substep)
+            *remainder -= substep;
     }
 }
 
@@ -135,26 +136,26 @@ static bool have_one_shape(const anima_physics_plan *a, const anima_physics_plan
 }
 
 /* The pendulums swing on if they are the same ones, and otherwise start from rest. */
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_model *model = carry->to->model, *old = carry->from->model;
-    anima_physics_set(carry->to, carry->from->physics);
+    const anima_model *model = rebind->to->model, *old = rebind->from->model;
+    anima_physics_set(rebind->to, rebind->from->physics);
     if (have_one_shape(model->physics_plan, old->physics_plan) &&
         model->physics.fps == old->physics.fps)
         for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
-            *own(carry->to, i) = *own(carry->from, i);
-    return anima_tuning_rebind(carry, err);
+            *own(rebind->to, i) = *own(rebind->from, i);
+    return anima_tuning_rebind(rebind, err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_physics, 12);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE(wire, avatar->physics.enabled);
-    ANIMA_ARCHIVE(wire, avatar->physics.wind);
+    ANIMA_ARCHIVE(archive, avatar->physics.enabled);
+    ANIMA_ARCHIVE(archive, avatar->physics.wind);
     size_t size = anima_physics_state_size(avatar->model->physics_plan);
     for (size_t i = 0; avatar->physics.enabled && i < size; i++)
-        ANIMA_ARCHIVE(wire, *own(avatar, i));
-    anima_tuning_serialize(wire, avatar);
+        ANIMA_ARCHIVE(archive, *own(avatar, i));
+    anima_tuning_serialize(archive, avatar);
 }
 
 static void release(anima_avatar *avatar)
@@ -177,7 +178,7 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
 const anima_stage anima_physics_stage = {.name = "physics",
                                          .run = run,
                                          .start = start,
-                                         .carry = carry,
-                                         .travel = travel,
+                                         .rebind = rebind_state,
+                                         .serialize = serialize,
                                          .release = release,
                                          .writers = writers};

@@ -85,36 +85,36 @@ anima_status anima_tuning_start(anima_avatar *avatar, anima_error *err)
     return ANIMA_OK;
 }
 
-anima_status anima_tuning_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_tuning_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    const struct anima_physics_tuning *old = carry->from->physics_tuning;
+    const struct anima_physics_tuning *old = rebind->from->physics_tuning;
     if (!old)
-        return anima_tuning_start(carry->to, err);
-    ANIMA_TRY(make_room(carry->to, err));
-    carry->to->physics_tuning[ANIMA_OVERALL] = old[ANIMA_OVERALL];
-    for (uint32_t group = 1; group <= last_group(carry->from); group++) {
-        uint32_t same = anima_physics_group_named(&carry->to->model->physics,
-                                                  carry->from->model->physics.groups[group - 1].id);
+        return anima_tuning_start(rebind->to, err);
+    ANIMA_TRY(make_room(rebind->to, err));
+    rebind->to->physics_tuning[ANIMA_OVERALL] = old[ANIMA_OVERALL];
+    for (uint32_t group = 1; group <= last_group(rebind->from); group++) {
+        uint32_t same = anima_physics_group_named(
+            &rebind->to->model->physics, rebind->from->model->physics.groups[group - 1].id);
         if (same != 0)
-            carry->to->physics_tuning[same] = old[group];
+            rebind->to->physics_tuning[same] = old[group];
     }
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(setting, 24);
-void anima_tuning_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_tuning_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_error unread;
-    if (!anima_archive_bool(wire, avatar->physics_tuning != NULL) ||
-        (wire->reading && !anima_archive_try(wire, make_room(avatar, &unread))))
+    if (!anima_archive_bool(archive, avatar->physics_tuning != NULL) ||
+        (archive->reading && !anima_archive_try(archive, make_room(avatar, &unread))))
         return;
     for (uint32_t group = 0; group <= last_group(avatar); group++) {
         for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
             setting *each = &avatar->physics_tuning[group].of[factor];
-            ANIMA_ARCHIVE(wire, each->own.given);
-            ANIMA_ARCHIVE(wire, each->own.value);
-            ANIMA_ARCHIVE(wire, each->override);
-            ANIMA_ARCHIVE(wire, each->until);
+            ANIMA_ARCHIVE(archive, each->own.given);
+            ANIMA_ARCHIVE(archive, each->own.value);
+            ANIMA_ARCHIVE(archive, each->override);
+            ANIMA_ARCHIVE(archive, each->until);
         }
     }
 }
@@ -135,50 +135,50 @@ static float noise(uint64_t seed, double x)
 }
 
 /* From -1 to 1: a slow swell with a flutter on it. It depends on the seed and the age alone. */
-static float gust_at(const anima_step_context *batch, const anima_avatar *avatar)
+static float gust_at(const anima_step_context *step, const anima_avatar *avatar)
 {
     const double swell_seconds = 1.7, flutter_seconds = 0.45;
     anima_random seeds = {~avatar->seed};
     uint64_t swell = anima_random_bits(&seeds), flutter = anima_random_bits(&seeds);
-    double age = anima_age(batch, avatar->spawn_tick);
+    double age = anima_age(step, avatar->spawn_tick);
     return 0.7F * noise(swell, age / swell_seconds) + 0.3F * noise(flutter, age / flutter_seconds);
 }
 
-static float level_now(anima_step_context *batch, const anima_avatar *avatar, uint32_t group,
+static float level_now(anima_step_context *step, const anima_avatar *avatar, uint32_t group,
                        anima_physics_factor factor)
 {
     const setting *each = &avatar->physics_tuning[group].of[factor];
-    if (batch->tick < each->until) {
-        anima_stay_awake(batch);
+    if (step->tick < each->until) {
+        anima_stay_awake(step);
         return each->override;
     }
     return anima_physics_lasting(avatar, group, factor);
 }
 
-static void fill_lane(anima_step_context *batch, unsigned lane, anima_lanes *forces)
+static void fill_lane(anima_step_context *step, unsigned lane, anima_lanes *forces)
 {
-    const anima_avatar *avatar = anima_visit(batch, lane);
-    float strength = level_now(batch, avatar, ANIMA_OVERALL, ANIMA_PHYSICS_STRENGTH);
-    float gusts = level_now(batch, avatar, ANIMA_OVERALL, ANIMA_PHYSICS_WIND);
+    const anima_avatar *avatar = anima_visit(step, lane);
+    float strength = level_now(step, avatar, ANIMA_OVERALL, ANIMA_PHYSICS_STRENGTH);
+    float gusts = level_now(step, avatar, ANIMA_OVERALL, ANIMA_PHYSICS_WIND);
     float wind_x = avatar->physics.wind[0], wind_y = avatar->physics.wind[1];
     if (gusts != 0) {
-        wind_x += gusts * gust_at(batch, avatar);
-        anima_stay_awake(batch);
+        wind_x += gusts * gust_at(step, avatar);
+        anima_stay_awake(step);
     }
     for (uint32_t group = 0; group <= last_group(avatar); group++, forces += ANIMA_FORCES) {
         bool overall = group == ANIMA_OVERALL;
-        float stronger = overall ? 1 : level_now(batch, avatar, group, ANIMA_PHYSICS_STRENGTH);
-        float windier = overall ? 1 : level_now(batch, avatar, group, ANIMA_PHYSICS_WIND);
+        float stronger = overall ? 1 : level_now(step, avatar, group, ANIMA_PHYSICS_STRENGTH);
+        float windier = overall ? 1 : level_now(step, avatar, group, ANIMA_PHYSICS_WIND);
         forces[ANIMA_FORCE_WIND_X].of[lane] = wind_x * windier;
         forces[ANIMA_FORCE_WIND_Y].of[lane] = wind_y * windier;
         forces[ANIMA_FORCE_STRENGTH].of[lane] = strength * stronger;
     }
 }
 
-void anima_tuning_forces(anima_step_context *batch, unsigned tuned, anima_lanes *forces)
+void anima_tuning_forces(anima_step_context *step, unsigned tuned, anima_lanes *forces)
 {
-    const anima_lanes *state = batch->block->physics;
-    for (size_t group = 0; group <= batch->model->physics.group_count; group++) {
+    const anima_lanes *state = step->block->physics;
+    for (size_t group = 0; group <= step->model->physics.group_count; group++) {
         anima_lanes *of_group = &forces[group * ANIMA_FORCES];
         of_group[ANIMA_FORCE_WIND_X] = state[ANIMA_PHYSICS_WIND_X];
         of_group[ANIMA_FORCE_WIND_Y] = state[ANIMA_PHYSICS_WIND_Y];
@@ -186,5 +186,5 @@ void anima_tuning_forces(anima_step_context *batch, unsigned tuned, anima_lanes 
             of_group[ANIMA_FORCE_STRENGTH].of[lane] = 1;
     }
     while (tuned)
-        fill_lane(batch, anima_next_lane(&tuned), forces);
+        fill_lane(step, anima_next_lane(&tuned), forces);
 }

@@ -38,9 +38,9 @@ static bool fade_group(const float *selectors, float *opacities, uint32_t size,
 }
 
 /* Returns whether any group is still fading. */
-static bool show_parts(const anima_step_context *batch, anima_avatar *avatar)
+static bool show_parts(const anima_step_context *step, anima_avatar *avatar)
 {
-    const anima_model *model = batch->model;
+    const anima_model *model = step->model;
     const anima_pose_groups *groups = &model->pose;
     if (!avatar->pose.started)
         show_first_members(model, avatar);
@@ -50,7 +50,7 @@ static bool show_parts(const anima_step_context *batch, anima_avatar *avatar)
     for (uint32_t group = 0, first = 0; group < groups->group_count;
          first += groups->group_sizes[group++])
         fading |= fade_group(&selectors[first], &opacities[first], groups->group_sizes[group],
-                             &avatar->pose, batch->rate);
+                             &avatar->pose, step->rate);
     avatar->pose.snaps = false;
 
     float *parts = &avatar->values[anima_part_slot(model, 0)];
@@ -62,15 +62,15 @@ static bool show_parts(const anima_step_context *batch, anima_avatar *avatar)
     return fading;
 }
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    anima_block *block = batch->block;
+    anima_block *block = step->block;
     for (unsigned left = block->occupied & ~block->posed; left; left &= left - 1) {
         anima_avatar *avatar = &block->avatars[__builtin_ctz(left)];
         anima_lane_set lane = (anima_lane_set)(left & -left);
         bool starting = avatar->pose.enabled && !avatar->pose.started;
-        if (avatar->pose.enabled && show_parts(batch, avatar))
-            anima_stay_awake(batch);
+        if (avatar->pose.enabled && show_parts(step, avatar))
+            anima_stay_awake(step);
         else if (starting) /* it has overwritten the selectors, so the plays must set them again */
             block->steady &= (anima_lane_set)~lane;
         else
@@ -78,7 +78,7 @@ static void run(anima_step_context *batch)
     }
 }
 
-void anima_pose_skip_fades(anima_avatar *avatar)
+static void skip_fades(anima_avatar *avatar)
 {
     if (!avatar->pose.enabled)
         return;
@@ -100,22 +100,22 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
     return ANIMA_OK;
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
     (void)err;
-    carry->to->pose = carry->from->pose;
-    if (carry->from->pose.fade_in == (float)carry->from->model->pose.fade_in)
-        carry->to->pose.fade_in = (float)carry->to->model->pose.fade_in;
+    rebind->to->pose = rebind->from->pose;
+    if (rebind->from->pose.fade_in == (float)rebind->from->model->pose.fade_in)
+        rebind->to->pose.fade_in = (float)rebind->to->model->pose.fade_in;
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_pose, 8);
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE(wire, avatar->pose.enabled);
-    ANIMA_ARCHIVE(wire, avatar->pose.started);
-    ANIMA_ARCHIVE(wire, avatar->pose.snaps);
-    ANIMA_ARCHIVE(wire, avatar->pose.fade_in);
+    ANIMA_ARCHIVE(archive, avatar->pose.enabled);
+    ANIMA_ARCHIVE(archive, avatar->pose.started);
+    ANIMA_ARCHIVE(archive, avatar->pose.snaps);
+    ANIMA_ARCHIVE(archive, avatar->pose.fade_in);
 }
 
 static bool governs(const anima_model *model, uint32_t slot)
@@ -140,6 +140,7 @@ static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *fo
 const anima_stage anima_pose_stage = {.name = "pose",
                                       .run = run,
                                       .start = start,
-                                      .carry = carry,
-                                      .travel = travel,
+                                      .rebind = rebind_state,
+                                      .serialize = serialize,
+                                      .skip_fades = skip_fades,
                                       .writers = writers};

@@ -1,5 +1,7 @@
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
+#include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/joints_internal.h"
 #include "core/runtime/stages/triggers.h"
 
 #include <stdlib.h>
@@ -90,11 +92,11 @@ void anima_props_report(anima_avatar *avatar)
 }
 
 /* Props wait for their edges, which are followed after the stages, in the order of events. */
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; i < batch->special_count; i++)
-        if (batch->avatars[i]->props.count > 0)
-            batch->block->eventful |= anima_lane_of(batch->avatars[i]);
+    for (unsigned i = 0; i < step->special_count; i++)
+        if (step->avatars[i]->props.count > 0)
+            step->block->eventful |= anima_lane_of(step->avatars[i]);
 }
 
 static anima_prop *prop_named(const anima_avatar *avatar, const char *name)
@@ -159,53 +161,53 @@ anima_status anima_prop_remove(anima_avatar *avatar, const char *name, anima_err
 }
 
 /* A prop whose joint or channel has gone stays where it was last shown. */
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    for (uint32_t i = 0; i < carry->from->props.count; i++) {
-        anima_prop prop = carry->from->props.items[i];
+    for (uint32_t i = 0; i < rebind->from->props.count; i++) {
+        anima_prop prop = rebind->from->props.items[i];
         anima_prop_settings *settings = &prop.settings;
         if (settings->joint != ANIMA_NO_SLOT)
-            settings->joint = carry->joint_map[settings->joint];
+            settings->joint = rebind->joint_map[settings->joint];
         if (settings->joint == ANIMA_NO_SLOT ||
-            (settings->channel && anima_channel_find_scalar(carry->to, settings->channel,
+            (settings->channel && anima_channel_find_scalar(rebind->to, settings->channel,
                                                             &prop.channel, err) != ANIMA_OK)) {
             settings->joint = prop.channel = ANIMA_NO_SLOT;
             prop.at = anima_affine_from(&prop.shown);
             prop.held = false;
         }
-        ANIMA_TRY(put_prop(carry->to, prop, err));
+        ANIMA_TRY(put_prop(rebind->to, prop, err));
     }
-    anima_triggers_invalidate(carry->to);
+    anima_triggers_invalidate(rebind->to);
     return ANIMA_OK;
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_prop, 256);
-static void wire_prop(anima_archive *wire, const anima_avatar *avatar, anima_prop *prop)
+static void serialize_prop(anima_archive *archive, const anima_avatar *avatar, anima_prop *prop)
 {
     anima_prop_settings *settings = &prop->settings;
-    anima_archive_own_text(wire, (char **)&settings->name, false);
-    ANIMA_ARCHIVE(wire, settings->transform);
-    ANIMA_ARCHIVE(wire, settings->joint);
-    ANIMA_ARCHIVE(wire, settings->threshold);
-    ANIMA_ARCHIVE(wire, settings->sampled);
-    ANIMA_ARCHIVE(wire, prop->shown);
-    ANIMA_ARCHIVE(wire, prop->at);
-    ANIMA_ARCHIVE(wire, prop->held);
-    ANIMA_ARCHIVE(wire, prop->channel);
-    anima_trigger_serialize(wire, avatar, &prop->trigger);
+    anima_archive_own_text(archive, (char **)&settings->name, false);
+    ANIMA_ARCHIVE(archive, settings->transform);
+    ANIMA_ARCHIVE(archive, settings->joint);
+    ANIMA_ARCHIVE(archive, settings->threshold);
+    ANIMA_ARCHIVE(archive, settings->sampled);
+    ANIMA_ARCHIVE(archive, prop->shown);
+    ANIMA_ARCHIVE(archive, prop->at);
+    ANIMA_ARCHIVE(archive, prop->held);
+    ANIMA_ARCHIVE(archive, prop->channel);
+    anima_trigger_serialize(archive, avatar, &prop->trigger);
     bool jointed = settings->joint != ANIMA_NO_SLOT, gated = prop->channel != ANIMA_NO_SLOT;
-    anima_archive_check(wire, jointed ? settings->joint < avatar->model->rig.joint_count
-                                      : !gated && !prop->held);
-    if (anima_archive_check(wire, !gated || prop->channel < avatar->channels.all.count) && gated &&
-        wire->reading)
+    anima_archive_check(archive, jointed ? settings->joint < avatar->model->rig.joint_count
+                                         : !gated && !prop->held);
+    if (anima_archive_check(archive, !gated || prop->channel < avatar->channels.all.count) &&
+        gated && archive->reading)
         settings->channel = avatar->channels.all.items[prop->channel].name;
 }
 
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    ANIMA_ARCHIVE_LIST(wire, &avatar->props);
+    ANIMA_ARCHIVE_LIST(archive, &avatar->props);
     for (uint32_t i = 0; i < avatar->props.count; i++)
-        wire_prop(wire, avatar, &avatar->props.items[i]);
+        serialize_prop(archive, avatar, &avatar->props.items[i]);
 }
 
 static void release(anima_avatar *avatar)
@@ -223,6 +225,6 @@ static bool is_special(const anima_avatar *avatar)
 const anima_stage anima_props_stage = {.name = "props",
                                        .run = run,
                                        .is_special = is_special,
-                                       .carry = carry,
-                                       .travel = travel,
+                                       .rebind = rebind_state,
+                                       .serialize = serialize,
                                        .release = release};

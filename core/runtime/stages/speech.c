@@ -186,46 +186,46 @@ anima_status anima_speech_append(anima_avatar *avatar, const anima_voice *voice,
     return ANIMA_OK;
 }
 
-anima_status anima_speech_rebind(const anima_rebind *carry, anima_error *err)
+anima_status anima_speech_rebind(const anima_rebind *rebind, anima_error *err)
 {
-    anima_speech *speech = carry->to->speech = malloc(sizeof *speech);
+    anima_speech *speech = rebind->to->speech = malloc(sizeof *speech);
     if (!speech)
         return anima_no_memory(err);
-    *speech = *carry->from->speech;
+    *speech = *rebind->from->speech;
     speech->voice = (anima_voice){0};
-    bind_to(speech, carry->to->model);
-    return extend(&speech->voice, &carry->from->speech->voice, err);
+    bind_to(speech, rebind->to->model);
+    return extend(&speech->voice, &rebind->from->speech->voice, err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_speech, 128);
 ANIMA_ASSERT_SERIALIZED(anima_mouth_key, 24);
-void anima_speech_serialize(anima_archive *wire, anima_avatar *avatar)
+void anima_speech_serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    if (wire->reading)
+    if (archive->reading)
         avatar->speech = calloc(1, sizeof *avatar->speech);
     anima_speech *speech = avatar->speech;
-    if (!anima_archive_check_alloc(wire, speech != NULL))
+    if (!anima_archive_check_alloc(archive, speech != NULL))
         return;
-    ANIMA_ARCHIVE(wire, speech->number);
-    ANIMA_ARCHIVE(wire, speech->speaking);
-    ANIMA_ARCHIVE(wire, speech->more);
-    ANIMA_ARCHIVE(wire, speech->timeout);
-    ANIMA_ARCHIVE(wire, speech->next_key);
-    ANIMA_ARCHIVE(wire, speech->since);
-    ANIMA_ARCHIVE(wire, speech->offset);
-    ANIMA_ARCHIVE(wire, speech->shape);
-    ANIMA_ARCHIVE(wire, speech->presence);
-    ANIMA_ARCHIVE(wire, speech->voice.length);
-    ANIMA_ARCHIVE_LIST(wire, &speech->voice.keys);
+    ANIMA_ARCHIVE(archive, speech->number);
+    ANIMA_ARCHIVE(archive, speech->speaking);
+    ANIMA_ARCHIVE(archive, speech->more);
+    ANIMA_ARCHIVE(archive, speech->timeout);
+    ANIMA_ARCHIVE(archive, speech->next_key);
+    ANIMA_ARCHIVE(archive, speech->since);
+    ANIMA_ARCHIVE(archive, speech->offset);
+    ANIMA_ARCHIVE(archive, speech->shape);
+    ANIMA_ARCHIVE(archive, speech->presence);
+    ANIMA_ARCHIVE(archive, speech->voice.length);
+    ANIMA_ARCHIVE_LIST(archive, &speech->voice.keys);
     for (uint32_t i = 0; i < speech->voice.keys.count; i++) {
         anima_mouth_key *key = &speech->voice.keys.items[i];
-        ANIMA_ARCHIVE(wire, key->time);
-        ANIMA_ARCHIVE(wire, key->ramp);
-        ANIMA_ARCHIVE(wire, key->level);
-        ANIMA_ARCHIVE(wire, key->viseme);
+        ANIMA_ARCHIVE(archive, key->time);
+        ANIMA_ARCHIVE(archive, key->ramp);
+        ANIMA_ARCHIVE(archive, key->level);
+        ANIMA_ARCHIVE(archive, key->viseme);
     }
-    anima_archive_check(wire, !speech->speaking || speech->next_key <= speech->voice.keys.count);
-    if (wire->reading)
+    anima_archive_check(archive, !speech->speaking || speech->next_key <= speech->voice.keys.count);
+    if (archive->reading)
         bind_to(speech, avatar->model);
 }
 

@@ -7,13 +7,14 @@
 /* Seconds by which this tick is past all that has come of the voice; negative until then. */
 double anima_speech_overrun(const anima_avatar *avatar);
 
-void anima_speech_run(anima_step_context *batch, anima_avatar *avatar);
+void anima_speech_run(anima_step_context *step, anima_avatar *avatar);
 bool anima_speech_writes(const anima_avatar *avatar, uint32_t slot);
 
 /* Sends the end event, if the step just made has brought it. */
 void anima_speech_report(anima_avatar *avatar);
 
-anima_status anima_speech_rebind(const anima_rebind *carry, anima_error *err);
+anima_status anima_speech_rebind(const anima_rebind *rebind, anima_error *err);
+void anima_speech_serialize(anima_archive *archive, anima_avatar *avatar);
 void anima_speech_release(anima_avatar *avatar);
 
 #endif

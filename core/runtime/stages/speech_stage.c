@@ -1,4 +1,5 @@
 /* A speech's part in one tick. It only adds, so silence leaves the mouth to the other stages. */
+#include "core/runtime/slots.h"
 #include "core/runtime/stages/speech_internal.h"
 
 /* Seconds for which a late piece goes unseen, and seconds that the mouth then takes to close. */
@@ -89,24 +90,24 @@ static void move_mouth(anima_avatar *avatar)
     }
 }
 
-void anima_speech_run(anima_step_context *batch, anima_avatar *avatar)
+void anima_speech_run(anima_step_context *step, anima_avatar *avatar)
 {
     anima_speech *speech = avatar->speech;
     if (!speech->speaking && speech->presence == 0)
         return;
-    anima_stay_awake(batch);
+    anima_stay_awake(step);
     bool voiced = false;
     if (speech->speaking) {
         double overrun = anima_speech_overrun(avatar);
         if (overrun >= -ANIMA_INSTANT)
-            batch->block->eventful |= anima_lane_of(avatar);
+            step->block->eventful |= anima_lane_of(avatar);
         voiced = anima_speech_time(avatar) >= -ANIMA_INSTANT && overrun < grace &&
                  !anima_speech_is_ending(avatar);
     }
     if (voiced)
         sample(speech, anima_speech_time(avatar));
     else
-        speech->presence = fmaxf(0, speech->presence - (float)(1 / (closing * batch->rate)));
+        speech->presence = fmaxf(0, speech->presence - (float)(1 / (closing * step->rate)));
     move_mouth(avatar);
 }
 

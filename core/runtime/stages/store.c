@@ -1,21 +1,22 @@
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
 
 #include <stdlib.h>
 
-static void run(anima_step_context *batch)
+static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; i < batch->special_count; i++) {
-        anima_avatar *avatar = batch->avatars[i];
+    for (unsigned i = 0; i < step->special_count; i++) {
+        anima_avatar *avatar = step->avatars[i];
         anima_tweens *tweens = &avatar->tweens;
         for (uint32_t k = tweens->count; k-- > 0;) {
             anima_tween *tween = &tweens->items[k];
-            double elapsed = anima_age(batch, tween->start);
+            double elapsed = anima_age(step, tween->start);
             float share = anima_transition_share(tween->transition, elapsed);
             avatar->stored[tween->slot] =
-                anima_fit(batch->model, tween->slot, anima_mix(tween->from, tween->to, share));
+                anima_fit(step->model, tween->slot, anima_mix(tween->from, tween->to, share));
             if (elapsed >= tween->transition.duration - ANIMA_INSTANT)
                 *tween = tweens->items[--tweens->count];
-            anima_stay_awake(batch);
+            anima_stay_awake(step);
         }
     }
 }
@@ -197,35 +198,35 @@ anima_status anima_store_delete(anima_avatar *avatar, const char *name, anima_er
 
 /* A value that was never moved from its default takes the new model's default. One that a command
  * set is fitted afresh to the new range. */
-static void carry_rows(const anima_rebind *carry)
+static void rebind_rows(const anima_rebind *rebind)
 {
-    const anima_model *old = carry->from->model, *model = carry->to->model;
+    const anima_model *old = rebind->from->model, *model = rebind->to->model;
     for (uint32_t slot = 0; slot < old->row_size; slot++) {
-        uint32_t to = carry->slot_map[slot];
+        uint32_t to = rebind->slot_map[slot];
         if (to == ANIMA_NO_SLOT)
             continue;
-        if (carry->from->asked)
-            carry->to->asked[to] = carry->from->asked[slot];
-        carry->to->values[to] = anima_fit(model, to, carry->from->values[slot]);
-        float stored = carry->from->stored[slot];
-        float asked = carry->from->asked ? carry->from->asked[slot] : NAN;
+        if (rebind->from->asked)
+            rebind->to->asked[to] = rebind->from->asked[slot];
+        rebind->to->values[to] = anima_fit(model, to, rebind->from->values[slot]);
+        float stored = rebind->from->stored[slot];
+        float asked = rebind->from->asked ? rebind->from->asked[slot] : NAN;
         if (!isnan(asked) && stored == anima_fit(old, slot, asked))
-            carry->to->stored[to] = anima_fit(model, to, asked);
+            rebind->to->stored[to] = anima_fit(model, to, asked);
         else if (stored != old->initial[slot])
-            carry->to->stored[to] = anima_fit(model, to, stored);
+            rebind->to->stored[to] = anima_fit(model, to, stored);
     }
 }
 
-static anima_status carry(const anima_rebind *carry, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    const anima_avatar *from = carry->from;
-    anima_avatar *to = carry->to;
+    const anima_avatar *from = rebind->from;
+    anima_avatar *to = rebind->to;
     if ((from->asked && !open_asked(to)) || !ANIMA_RESERVE(&to->tweens, from->tweens.count))
         return anima_no_memory(err);
-    carry_rows(carry);
+    rebind_rows(rebind);
     for (uint32_t i = 0; i < from->tweens.count; i++) {
         anima_tween tween = from->tweens.items[i];
-        tween.slot = carry->slot_map[tween.slot];
+        tween.slot = rebind->slot_map[tween.slot];
         if (tween.slot != ANIMA_NO_SLOT)
             to->tweens.items[to->tweens.count++] = tween;
     }
@@ -234,7 +235,7 @@ static anima_status carry(const anima_rebind *carry, anima_error *err)
         anima_copy *copy;
         ANIMA_TRY(open_copy(to, old->name, old->count, &copy, err));
         for (uint32_t k = 0; k < old->count; k++) {
-            anima_value value = {carry->slot_map[old->values[k].slot], old->values[k].value};
+            anima_value value = {rebind->slot_map[old->values[k].slot], old->values[k].value};
             if (value.slot != ANIMA_NO_SLOT)
                 copy->values[copy->count++] = value;
         }
@@ -243,40 +244,40 @@ static anima_status carry(const anima_rebind *carry, anima_error *err)
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_tween, 40);
-static void wire_tween(anima_archive *wire, anima_tween *tween, uint32_t row_size)
+static void serialize_tween(anima_archive *archive, anima_tween *tween, uint32_t row_size)
 {
-    ANIMA_ARCHIVE_BELOW(wire, tween->slot, row_size);
-    ANIMA_ARCHIVE(wire, tween->from);
-    ANIMA_ARCHIVE(wire, tween->to);
-    ANIMA_ARCHIVE(wire, tween->start);
-    anima_archive_transition(wire, &tween->transition);
+    ANIMA_ARCHIVE_BELOW(archive, tween->slot, row_size);
+    ANIMA_ARCHIVE(archive, tween->from);
+    ANIMA_ARCHIVE(archive, tween->to);
+    ANIMA_ARCHIVE(archive, tween->start);
+    anima_archive_transition(archive, &tween->transition);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_copy, 24);
-static void wire_copy(anima_archive *wire, anima_copy *copy, uint32_t row_size)
+static void serialize_copy(anima_archive *archive, anima_copy *copy, uint32_t row_size)
 {
-    anima_archive_own_text(wire, &copy->name, false);
-    ANIMA_ARCHIVE_ARRAY(wire, copy->values, copy->count);
+    anima_archive_own_text(archive, &copy->name, false);
+    ANIMA_ARCHIVE_ARRAY(archive, copy->values, copy->count);
     for (uint32_t i = 0; i < copy->count; i++) {
-        ANIMA_ARCHIVE_BELOW(wire, copy->values[i].slot, row_size);
-        ANIMA_ARCHIVE(wire, copy->values[i].value);
+        ANIMA_ARCHIVE_BELOW(archive, copy->values[i].slot, row_size);
+        ANIMA_ARCHIVE(archive, copy->values[i].value);
     }
 }
 
-static void travel(anima_archive *wire, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     uint32_t row_size = avatar->model->row_size;
-    anima_archive_bytes(wire, avatar->stored, row_size * sizeof(float));
-    anima_archive_bytes(wire, avatar->values, row_size * sizeof(float));
-    if (anima_archive_bool(wire, avatar->asked != NULL) &&
-        anima_archive_check_alloc(wire, open_asked(avatar)))
-        anima_archive_bytes(wire, avatar->asked, row_size * sizeof(float));
-    ANIMA_ARCHIVE_LIST(wire, &avatar->tweens);
+    anima_archive_bytes(archive, avatar->stored, row_size * sizeof(float));
+    anima_archive_bytes(archive, avatar->values, row_size * sizeof(float));
+    if (anima_archive_bool(archive, avatar->asked != NULL) &&
+        anima_archive_check_alloc(archive, open_asked(avatar)))
+        anima_archive_bytes(archive, avatar->asked, row_size * sizeof(float));
+    ANIMA_ARCHIVE_LIST(archive, &avatar->tweens);
     for (uint32_t i = 0; i < avatar->tweens.count; i++)
-        wire_tween(wire, &avatar->tweens.items[i], row_size);
-    ANIMA_ARCHIVE_LIST(wire, &avatar->copies);
+        serialize_tween(archive, &avatar->tweens.items[i], row_size);
+    ANIMA_ARCHIVE_LIST(archive, &avatar->copies);
     for (uint32_t i = 0; i < avatar->copies.count; i++)
-        wire_copy(wire, &avatar->copies.items[i], row_size);
+        serialize_copy(archive, &avatar->copies.items[i], row_size);
 }
 
 static void release(anima_avatar *avatar)
@@ -302,7 +303,7 @@ static bool is_special(const anima_avatar *avatar)
 const anima_stage anima_store_stage = {.name = "store",
                                        .run = run,
                                        .is_special = is_special,
-                                       .carry = carry,
-                                       .travel = travel,
+                                       .rebind = rebind_state,
+                                       .serialize = serialize,
                                        .release = release,
                                        .writers = writers};

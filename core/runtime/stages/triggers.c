@@ -23,7 +23,7 @@ typedef struct {
     int64_t lap; /* the one being walked */
     /* A walk counts the edges that it passes, and delivers those numbered first to last. */
     uint64_t passed, first_wanted, last_wanted;
-    anima_crossing batch[64]; /* for a move backward, which delivers them in reverse */
+    anima_crossing step[64]; /* for a move backward, which delivers them in reverse */
 } move;
 
 static void deliver(const follower *f, bool rising, double clip_time, anima_moment moment)
@@ -107,7 +107,7 @@ static void on_crossing(void *context, anima_crossing crossing)
     if (m->to > m->from)
         cross(m, crossing);
     else
-        m->batch[number - m->first_wanted] = crossing;
+        m->step[number - m->first_wanted] = crossing;
 }
 
 /* Returns how many edges the move passes in that lap. */
@@ -131,10 +131,10 @@ static uint64_t count_lap(move *m, int64_t lap)
 static void walk_lap_backward(move *m, int64_t lap)
 {
     for (uint64_t left = count_lap(m, lap); left > 0;) {
-        uint64_t size = left < ANIMA_COUNT(m->batch) ? left : ANIMA_COUNT(m->batch);
+        uint64_t size = left < ANIMA_COUNT(m->step) ? left : ANIMA_COUNT(m->step);
         walk_lap(m, lap, left - size + 1, left);
         for (left -= size; size > 0;)
-            cross(m, m->batch[--size]);
+            cross(m, m->step[--size]);
     }
 }
 
@@ -319,18 +319,18 @@ static void call_roll(const anima_avatar *avatar, roll_call *call)
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_trigger, 32);
-void anima_trigger_serialize(anima_archive *wire, const anima_avatar *avatar,
+void anima_trigger_serialize(anima_archive *archive, const anima_avatar *avatar,
                              anima_trigger *trigger)
 {
-    ANIMA_ARCHIVE(wire, trigger->threshold);
-    ANIMA_ARCHIVE(wire, trigger->owner);
-    ANIMA_ARCHIVE(wire, trigger->on);
-    ANIMA_ARCHIVE(wire, trigger->just_handed_over);
+    ANIMA_ARCHIVE(archive, trigger->threshold);
+    ANIMA_ARCHIVE(archive, trigger->owner);
+    ANIMA_ARCHIVE(archive, trigger->on);
+    ANIMA_ARCHIVE(archive, trigger->just_handed_over);
     roll_call call = {trigger->keys};
     if (call.keys)
         call_roll(avatar, &call);
-    ANIMA_ARCHIVE(wire, call.number);
-    if (anima_archive_loaded(wire) && call.number > 0) {
+    ANIMA_ARCHIVE(archive, call.number);
+    if (anima_archive_loaded(archive) && call.number > 0) {
         call_roll(avatar, &call);
         trigger->keys = call.keys;
     }

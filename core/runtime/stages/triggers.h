@@ -49,6 +49,10 @@ anima_status anima_channel_find_scalar(const anima_avatar *avatar, const char *n
 anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel *channel,
                                 double threshold);
 
+/* Call after the avatar's plays and added channels have been serialized. */
+void anima_trigger_serialize(anima_archive *archive, const anima_avatar *avatar,
+                             anima_trigger *trigger);
+
 /* Call when curves are replaced, since new keys may come to lie where the old ones did. */
 void anima_triggers_invalidate(anima_avatar *avatar);
 
