@@ -246,18 +246,18 @@ static void models_from_files_do_too(void **paths)
     }
 }
 
-static void a_stage_with_state_to_reload_has_it_travel_too(void **state)
+static void a_stage_with_state_to_reload_serializes_it_too(void **state)
 {
     (void)state;
     for (size_t i = 0; i < anima_stage_count; i++)
-        assert_int_equal(anima_stages[i]->carry != NULL, anima_stages[i]->travel != NULL);
+        assert_int_equal(anima_stages[i]->rebind != NULL, anima_stages[i]->serialize != NULL);
 }
 
 int main(int count, char **arguments)
 {
     static char *vrm[] = {"tests/fuzz/seeds/gltf/face.vrm", NULL};
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_stage_with_state_to_reload_has_it_travel_too),
+        cmocka_unit_test(a_stage_with_state_to_reload_serializes_it_too),
         cmocka_unit_test(the_fixtures_and_the_demo_go_on_as_if_they_had_stayed),
         cmocka_unit_test_prestate(models_from_files_do_too, count > 1 ? arguments + 1 : vrm),
     };
