@@ -73,6 +73,11 @@ anima_tick anima_world_tick(const anima_world *world)
     return world->tick;
 }
 
+double anima_world_time(const anima_world *world)
+{
+    return (double)world->tick / world->config.rate;
+}
+
 bool anima_world_register(anima_avatar *avatar, anima_avatar *old)
 {
     anima_world *world = avatar->world;

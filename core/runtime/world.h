@@ -63,6 +63,9 @@ void anima_world_set_limits(anima_world *world, const anima_limits *limits);
 /* The tick that the next step computes. */
 anima_tick anima_world_tick(const anima_world *world);
 
+/* The time of that tick, in seconds since tick 0. */
+double anima_world_time(const anima_world *world);
+
 /* Computes one frame of every avatar. Never allocates or fails. */
 void anima_world_step(anima_world *world);
 

@@ -20,7 +20,7 @@ static uint32_t component_size(uint32_t component)
 
 static uint32_t component_of(const cJSON *json)
 {
-    float code = anima_gltf_number(anima_gltf_field(json, "componentType"), 0);
+    float code = anima_gltf_number(anima_json_field(json, "componentType"), 0);
     return code > 0 ? (uint32_t)code : 0;
 }
 
@@ -47,7 +47,7 @@ static uint64_t span_of(const anima_gltf_run *run, uint32_t width)
 static anima_status check_run(anima_gltf *gltf, const cJSON *json, uint32_t width,
                               anima_gltf_run *run)
 {
-    ANIMA_TRY(anima_gltf_optional_index(anima_gltf_field(json, "bufferView"), "bufferView",
+    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "bufferView"), "bufferView",
                                         gltf->view_count, &run->view, gltf->err));
     if (run->view == ANIMA_GLTF_NONE)
         return ANIMA_OK;
@@ -69,8 +69,8 @@ static anima_status check_accessor(anima_gltf *gltf, const cJSON *json,
     anima_gltf_run *indices = &accessor->sparse_indices, *values = &accessor->sparse_values;
     accessor->base.component = values->component = component_of(json);
     if (component_size(values->component))
-        accessor->width = width_of(anima_gltf_text(json, "type"));
-    accessor->normalised = cJSON_IsTrue(anima_gltf_field(json, "normalized"));
+        accessor->width = width_of(anima_json_text(json, "type", ""));
+    accessor->normalised = cJSON_IsTrue(anima_json_field(json, "normalized"));
     ANIMA_TRY(anima_gltf_size(json, "count", &accessor->base.count, gltf->err));
     ANIMA_TRY(check_run(gltf, json, accessor->width, &accessor->base));
 

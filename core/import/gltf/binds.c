@@ -8,17 +8,17 @@ static anima_status find_shape(anima_gltf *gltf, const cJSON *json, uint32_t *no
 {
     uint32_t mesh;
     if (gltf->is_vrm0) {
-        ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "mesh"), "mesh", gltf->mesh_count, &mesh,
+        ANIMA_TRY(anima_gltf_index(anima_json_field(json, "mesh"), "mesh", gltf->mesh_count, &mesh,
                                    gltf->err));
         *node = gltf->meshes[mesh].first_user;
     } else {
-        ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "node"), "node", gltf->node_count, node,
+        ANIMA_TRY(anima_gltf_index(anima_json_field(json, "node"), "node", gltf->node_count, node,
                                    gltf->err));
         mesh = gltf->nodes[*node].mesh;
         if (mesh == ANIMA_GLTF_NONE)
             return anima_fail(gltf->err, ANIMA_BAD_FILE, "node %u has no mesh", *node);
     }
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "index"), "morph target",
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "index"), "morph target",
                                gltf->meshes[mesh].target_count, target, gltf->err));
     if (*node == ANIMA_GLTF_NONE || gltf->nodes[*node].shape_count == 0)
         return anima_fail(gltf->err, ANIMA_BAD_FILE, "%s %u is not in the scene",
@@ -47,7 +47,7 @@ static anima_status read_bind(anima_gltf *gltf, const cJSON *json, uint32_t expr
         return anima_gltf_warn(gltf, "expression \"%s\": bind skipped: %s",
                                gltf->model->params[expression].id, gltf->err->message);
     float full = gltf->is_vrm0 ? 100 : 1;
-    float weight = anima_gltf_number(anima_gltf_field(json, "weight"), full) / full;
+    float weight = anima_gltf_number(anima_json_field(json, "weight"), full) / full;
     for (; node != ANIMA_GLTF_NONE;
          node = gltf->is_vrm0 ? gltf->nodes[node].next_user : ANIMA_GLTF_NONE) {
         anima_gltf_shape *shape = &gltf->nodes[node].shapes[target];

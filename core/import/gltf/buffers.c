@@ -45,8 +45,8 @@ static anima_status find_file(anima_gltf *gltf, const char *uri, anima_gltf_buff
 static anima_status check_buffer(anima_gltf *gltf, const cJSON *json, anima_gltf_buffer *buffer)
 {
     ANIMA_TRY(anima_gltf_size(json, "byteLength", &buffer->size, gltf->err));
-    buffer->is_fallback = cJSON_IsTrue(anima_gltf_field(anima_meshopt_extension(json), "fallback"));
-    char *uri = cJSON_GetStringValue(anima_gltf_field(json, "uri"));
+    buffer->is_fallback = cJSON_IsTrue(anima_json_field(anima_meshopt_extension(json), "fallback"));
+    char *uri = cJSON_GetStringValue(anima_json_field(json, "uri"));
     uint64_t size = gltf->chunk_size;
     if (uri && anima_uri_is_data(uri)) {
         size_t decoded = 0;
@@ -68,7 +68,7 @@ static anima_status check_buffer(anima_gltf *gltf, const cJSON *json, anima_gltf
 static anima_status check_view(anima_gltf *gltf, const cJSON *json, anima_gltf_view *view)
 {
     anima_error *err = gltf->err;
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "buffer"), "buffer", gltf->buffer_count,
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "buffer"), "buffer", gltf->buffer_count,
                                &view->buffer, err));
     ANIMA_TRY(anima_gltf_size(json, "byteOffset", &view->offset, err));
     ANIMA_TRY(anima_gltf_size(json, "byteLength", &view->size, err));

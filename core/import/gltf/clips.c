@@ -143,7 +143,7 @@ static anima_status read_channel(clip_reader *reader, const cJSON *json, uint32_
     if (target.kind == ANIMA_GLTF_TO_NOTHING)
         return ANIMA_OK;
     uint32_t chosen;
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "sampler"), "sampler", reader->sampler_count,
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "sampler"), "sampler", reader->sampler_count,
                                &chosen, gltf->err));
     const anima_gltf_sampler *sampler = &reader->samplers[chosen];
     const char *flaw = NULL;
@@ -190,7 +190,7 @@ static anima_status read_channels(clip_reader *reader, const cJSON *animation)
 /* Its own name, unless that is missing, taken, or could be another clip's place in the group. */
 static const char *name_clip(anima_model *model, const cJSON *json, uint32_t index)
 {
-    const char *name = anima_gltf_as_name(anima_gltf_text(json, "name"));
+    const char *name = anima_gltf_as_name(anima_json_text(json, "name", ""));
     bool usable = name && !anima_gltf_is_numbered(name, GROUP "/");
     for (uint32_t i = 0; usable && i < index; i++)
         usable = strcmp(model->clips[i].name, name) != 0;

@@ -28,16 +28,16 @@ static anima_status name_vrm0_expressions(anima_gltf *gltf)
     const cJSON *master = anima_gltf_object(gltf->vrm, "blendShapeMaster");
     const cJSON *groups = anima_gltf_array(master, "blendShapeGroups");
     ANIMA_GLTF_EACH (group, groups) {
-        const char *preset = anima_preset_from_vrm0(anima_gltf_text(group, "presetName"));
+        const char *preset = anima_preset_from_vrm0(anima_json_text(group, "presetName", ""));
         if (preset && !anima_names_find(&gltf->param_names, preset))
-            ANIMA_TRY(add_expression(gltf, preset, anima_gltf_text(group, "name"), group));
+            ANIMA_TRY(add_expression(gltf, preset, anima_json_text(group, "name", ""), group));
     }
     uint32_t preset_count = gltf->model->param_count, passed = 0;
     ANIMA_GLTF_EACH (group, groups) {
         if (passed < preset_count && gltf->expressions[passed] == group)
             passed++;
         else
-            ANIMA_TRY(add_expression(gltf, anima_gltf_text(group, "name"), NULL, group));
+            ANIMA_TRY(add_expression(gltf, anima_json_text(group, "name", ""), NULL, group));
     }
     return ANIMA_OK;
 }

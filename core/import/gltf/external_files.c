@@ -27,7 +27,7 @@ anima_status anima_gltf_find_images(anima_gltf *gltf)
 {
     uint32_t count = 0;
     ANIMA_GLTF_EACH (image, anima_gltf_array(gltf->document, "images")) {
-        const char *uri = anima_gltf_text(image, "uri"), *path;
+        const char *uri = anima_json_text(image, "uri", ""), *path;
         bool inexact;
         if (!*uri || anima_uri_is_data(uri))
             continue;

@@ -48,9 +48,9 @@ static void read_rules(const cJSON *json, const char *id, anima_face_expression 
                                                        [ANIMA_FACE_MOUTH] = "overrideMouth",
                                                        [ANIMA_FACE_LOOK] = "overrideLookAt"};
     expression->kind = anima_preset_kind(id);
-    expression->binary = cJSON_IsTrue(anima_gltf_field(json, "isBinary"));
+    expression->binary = cJSON_IsTrue(anima_json_field(json, "isBinary"));
     for (anima_face_kind kind = 0; kind < ANIMA_FACE_OTHER; kind++) {
-        const char *word = kind == expression->kind ? "" : anima_gltf_text(json, keys[kind]);
+        const char *word = kind == expression->kind ? "" : anima_json_text(json, keys[kind], "");
         if (anima_same_but_case(word, "block"))
             expression->overrides[kind] = ANIMA_OVERRIDE_BLOCK;
         else if (anima_same_but_case(word, "blend"))
@@ -93,8 +93,8 @@ static anima_range_map read_range_map(const anima_gltf *gltf, const char *vrm0_k
                                       const char *vrm1_key)
 {
     const cJSON *json = anima_gltf_object(gltf->look_at, gltf->is_vrm0 ? vrm0_key : vrm1_key);
-    const cJSON *input = anima_gltf_field(json, gltf->is_vrm0 ? "xRange" : "inputMaxValue");
-    const cJSON *output = anima_gltf_field(json, gltf->is_vrm0 ? "yRange" : "outputScale");
+    const cJSON *input = anima_json_field(json, gltf->is_vrm0 ? "xRange" : "inputMaxValue");
+    const cJSON *output = anima_json_field(json, gltf->is_vrm0 ? "yRange" : "outputScale");
     float usual_output = gltf->face->gaze.type == ANIMA_GAZE_BY_BONE ? 10 : 1;
     return (anima_range_map){anima_clamp(anima_gltf_number(input, ANIMA_FULL_GAZE), 0, 180),
                              anima_clamp(anima_gltf_number(output, usual_output), -180, 180)};
@@ -114,7 +114,8 @@ static anima_eye find_eye(const anima_rig *rig, const char *bone)
 
 static void read_gaze(const anima_gltf *gltf, anima_gaze *gaze)
 {
-    const char *type = anima_gltf_text(gltf->look_at, gltf->is_vrm0 ? "lookAtTypeName" : "type");
+    const char *type =
+        anima_json_text(gltf->look_at, gltf->is_vrm0 ? "lookAtTypeName" : "type", "");
     bool by_expression = anima_same_but_case(type, gltf->is_vrm0 ? "BlendShape" : "expression");
     gaze->type = by_expression ? ANIMA_GAZE_BY_EXPRESSION : ANIMA_GAZE_BY_BONE;
     gaze->inward = read_range_map(gltf, "lookAtHorizontalInner", "rangeMapHorizontalInner");

@@ -5,33 +5,21 @@
 #include <math.h>
 #include <string.h>
 
-const cJSON *anima_gltf_field(const cJSON *object, const char *key)
-{
-    const cJSON *field = cJSON_GetObjectItemCaseSensitive(object, key);
-    return cJSON_IsNull(field) ? NULL : field;
-}
-
 const cJSON *anima_gltf_array(const cJSON *object, const char *key)
 {
-    const cJSON *field = anima_gltf_field(object, key);
+    const cJSON *field = anima_json_field(object, key);
     return cJSON_IsArray(field) ? field : NULL;
 }
 
 const cJSON *anima_gltf_object(const cJSON *object, const char *key)
 {
-    const cJSON *field = anima_gltf_field(object, key);
+    const cJSON *field = anima_json_field(object, key);
     return cJSON_IsObject(field) ? field : NULL;
 }
 
 const cJSON *anima_gltf_extension(const cJSON *object, const char *name)
 {
     return anima_gltf_object(anima_gltf_object(object, "extensions"), name);
-}
-
-const char *anima_gltf_text(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(anima_gltf_field(object, key));
-    return text ? text : "";
 }
 
 const char *anima_gltf_as_name(const char *text)
@@ -90,7 +78,7 @@ anima_status anima_gltf_optional_index(const cJSON *item, const char *what, uint
 
 anima_status anima_gltf_size(const cJSON *object, const char *key, uint64_t *size, anima_error *err)
 {
-    const cJSON *field = anima_gltf_field(object, key);
+    const cJSON *field = anima_json_field(object, key);
     double number = field ? cJSON_GetNumberValue(field) : 0;
     if (!is_whole(number) || number >= 0x1p40)
         return anima_fail(err, ANIMA_BAD_FILE,
@@ -102,7 +90,7 @@ anima_status anima_gltf_size(const cJSON *object, const char *key, uint64_t *siz
 anima_status anima_gltf_numbers(const cJSON *object, const char *key, uint32_t count,
                                 float *numbers, anima_error *err)
 {
-    const cJSON *field = anima_gltf_field(object, key);
+    const cJSON *field = anima_json_field(object, key);
     if (!field)
         return ANIMA_OK;
     if (!cJSON_IsArray(field) || anima_gltf_count(field) != count)

@@ -2,6 +2,7 @@
 #ifndef ANIMA_IMPORT_GLTF_FIELDS_H
 #define ANIMA_IMPORT_GLTF_FIELDS_H
 
+#include "core/base/json_fields.h"
 #include "core/import/json.h"
 
 #define ANIMA_GLTF_NONE UINT32_MAX
@@ -16,13 +17,11 @@ static inline const cJSON *anima_gltf_first(const cJSON *parent)
 }
 
 /* These give NULL for a field that is absent or of another type. */
-const cJSON *anima_gltf_field(const cJSON *object, const char *key);
 const cJSON *anima_gltf_array(const cJSON *object, const char *key);
 const cJSON *anima_gltf_object(const cJSON *object, const char *key);
 const cJSON *anima_gltf_extension(const cJSON *object, const char *name);
 
 /* "" for a field that is absent or no string. */
-const char *anima_gltf_text(const cJSON *object, const char *key);
 
 /* The text, or NULL if it is NULL, empty or too long for a name. */
 const char *anima_gltf_as_name(const char *text);

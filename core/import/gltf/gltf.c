@@ -43,9 +43,9 @@ static bool is_usable(const char *extension)
 static anima_status check_requirements(anima_gltf *gltf)
 {
     const cJSON *asset = anima_gltf_object(gltf->document, "asset");
-    const char *version = anima_gltf_text(asset, "version");
+    const char *version = anima_json_text(asset, "version", "");
     bool is_two = strncmp(version, "2.", 2) == 0 || strcmp(version, "2") == 0 ||
-                  anima_gltf_number(anima_gltf_field(asset, "version"), 0) == 2;
+                  anima_gltf_number(anima_json_field(asset, "version"), 0) == 2;
     if (!is_two)
         return anima_fail(gltf->err, ANIMA_BAD_FILE,
                           "not a glTF 2 file: its asset.version is \"%s\"", version);

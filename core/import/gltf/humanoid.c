@@ -21,17 +21,17 @@ static const char *renamed_from_vrm0(const char *name)
 
 anima_status anima_gltf_read_humanoid(anima_gltf *gltf)
 {
-    const cJSON *bones = anima_gltf_field(anima_gltf_object(gltf->vrm, "humanoid"), "humanBones");
+    const cJSON *bones = anima_json_field(anima_gltf_object(gltf->vrm, "humanoid"), "humanBones");
 
     /* VRMA files from before 1.0 was final have the old names, which show in the middle joint. */
-    bool old_thumbs = gltf->is_vrm0 || anima_gltf_field(bones, "leftThumbIntermediate") ||
-                      anima_gltf_field(bones, "rightThumbIntermediate");
+    bool old_thumbs = gltf->is_vrm0 || anima_json_field(bones, "leftThumbIntermediate") ||
+                      anima_json_field(bones, "rightThumbIntermediate");
     bool taken[ANIMA_BONE_COUNT] = {false};
     ANIMA_GLTF_EACH (json, bones) {
-        const char *name = json->string ? json->string : anima_gltf_text(json, "bone");
+        const char *name = json->string ? json->string : anima_json_text(json, "bone", "");
         int bone = anima_bone_find(old_thumbs ? renamed_from_vrm0(name) : name);
         uint32_t node;
-        if (anima_gltf_optional_index(anima_gltf_field(json, "node"), "node", gltf->node_count,
+        if (anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
                                       &node, gltf->err) != ANIMA_OK) {
             ANIMA_TRY(anima_gltf_warn(gltf, "bone \"%s\" skipped: %s", name, gltf->err->message));
             continue;

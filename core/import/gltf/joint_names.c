@@ -15,7 +15,7 @@ static void weigh_claims(const anima_gltf *gltf, claim *claims)
 {
     const anima_rig *rig = &gltf->model->rig;
     for (uint32_t i = 0; i < rig->joint_count; i++) {
-        const cJSON *mesh = anima_gltf_field(gltf->nodes[rig->joints[i].node].json, "mesh");
+        const cJSON *mesh = anima_json_field(gltf->nodes[rig->joints[i].node].json, "mesh");
         claims[i] = anima_gltf_number(mesh, -1) >= 0 ? HOLDS_MESH : IS_PLAIN;
     }
     ANIMA_GLTF_EACH (skin, anima_gltf_array(gltf->document, "skins")) {
@@ -35,7 +35,7 @@ static void weigh_claims(const anima_gltf *gltf, claim *claims)
 /* NULL if it has none, or one that could be taken for another node's. */
 static const char *own_name(const anima_gltf_node *node)
 {
-    const char *name = anima_gltf_as_name(anima_gltf_text(node->json, "name"));
+    const char *name = anima_gltf_as_name(anima_json_text(node->json, "name", ""));
     return name && !anima_gltf_is_numbered(name, "node/") ? name : NULL;
 }
 

@@ -30,7 +30,7 @@ static anima_status find_name(anima_gltf *gltf, const char *text, anima_gltf_sha
 static anima_status name_morphs(anima_gltf *gltf, uint32_t index, const cJSON *name)
 {
     const anima_gltf_mesh *mesh = &gltf->meshes[index];
-    const char *mesh_name = anima_gltf_as_name(anima_gltf_text(mesh->json, "name"));
+    const char *mesh_name = anima_gltf_as_name(anima_json_text(mesh->json, "name", ""));
     for (uint32_t target = 0; target < mesh->target_count; target++) {
         char numbered[ANIMA_GLTF_MAX_NAME_BYTES + 16];
         const char *own = anima_gltf_as_name(cJSON_GetStringValue(name));
@@ -60,7 +60,7 @@ static void find_flat_morphs(const anima_gltf *gltf, const anima_gltf_mesh *mesh
     ANIMA_GLTF_EACH (primitive, anima_gltf_array(mesh->json, "primitives")) {
         anima_gltf_morph *morph = mesh->morphs;
         ANIMA_GLTF_EACH (target, anima_gltf_array(primitive, "targets")) {
-            const cJSON *position = anima_gltf_field(target, "POSITION");
+            const cJSON *position = anima_json_field(target, "POSITION");
             uint32_t accessor;
             anima_error unread;
             morph++->is_flat &= anima_gltf_index(position, "accessor", gltf->accessor_count,
@@ -126,7 +126,7 @@ anima_status anima_gltf_read_meshes(anima_gltf *gltf)
         ANIMA_TRY(read_mesh(gltf, json, gltf->mesh_count++, zeroed));
     for (uint32_t i = 0; i < gltf->node_count; i++) {
         anima_gltf_node *node = &gltf->nodes[i];
-        if (anima_gltf_optional_index(anima_gltf_field(node->json, "mesh"), "mesh",
+        if (anima_gltf_optional_index(anima_json_field(node->json, "mesh"), "mesh",
                                       gltf->mesh_count, &node->mesh, gltf->err) != ANIMA_OK)
             return anima_error_within(gltf->err, "node %u", i);
         if (node->joint != ANIMA_GLTF_NONE && node->mesh != ANIMA_GLTF_NONE)

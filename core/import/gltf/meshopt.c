@@ -101,8 +101,8 @@ static anima_status check_layout(const anima_meshopt_format *format, uint64_t vi
 anima_status anima_meshopt_read_format(const cJSON *extension, uint64_t view_size,
                                        anima_meshopt_format *format, anima_error *err)
 {
-    ANIMA_TRY(find_mode(anima_gltf_text(extension, "mode"), &format->mode, err));
-    ANIMA_TRY(find_filter(anima_gltf_text(extension, "filter"), &format->filter, err));
+    ANIMA_TRY(find_mode(anima_json_text(extension, "mode", ""), &format->mode, err));
+    ANIMA_TRY(find_filter(anima_json_text(extension, "filter", ""), &format->filter, err));
     ANIMA_TRY(anima_gltf_size(extension, "count", &format->count, err));
     ANIMA_TRY(anima_gltf_size(extension, "byteStride", &format->stride, err));
     return check_layout(format, view_size, err);

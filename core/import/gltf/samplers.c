@@ -8,12 +8,12 @@
 
 static anima_status read_sampler(anima_gltf *gltf, const cJSON *json, anima_gltf_sampler *sampler)
 {
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "input"), "input accessor",
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "input"), "input accessor",
                                gltf->accessor_count, &sampler->input, gltf->err));
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "output"), "output accessor",
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "output"), "output accessor",
                                gltf->accessor_count, &sampler->output, gltf->err));
     sampler->width = gltf->accessors[sampler->output].width;
-    const char *word = anima_gltf_text(json, "interpolation");
+    const char *word = anima_json_text(json, "interpolation", "");
     if (!*word || anima_same_but_case(word, "LINEAR"))
         sampler->interpolation = ANIMA_TRACK_LINEAR;
     else if (anima_same_but_case(word, "STEP"))

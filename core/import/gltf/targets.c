@@ -20,7 +20,7 @@ static const char *after(const char *text, const char *prefix)
 static const char *pointer_of(const cJSON *channel)
 {
     const cJSON *target = anima_gltf_object(channel, "target");
-    return anima_gltf_text(anima_gltf_extension(target, "KHR_animation_pointer"), "pointer");
+    return anima_json_text(anima_gltf_extension(target, "KHR_animation_pointer"), "pointer", "");
 }
 
 static bool parse_pointer(const char *text, node_pointer *pointer)
@@ -96,7 +96,7 @@ static anima_status is_boolean(anima_gltf *gltf, const cJSON *item, const char *
         ANIMA_TRY(anima_gltf_spend(gltf, (uint64_t)count * (length + 1)));
         unsigned long index = strtoul(key, NULL, 10);
         item = cJSON_IsArray(item) && index < count ? cJSON_GetArrayItem(item, (int)index)
-                                                    : anima_gltf_field(item, key);
+                                                    : anima_json_field(item, key);
     }
     *boolean = cJSON_IsBool(item);
     return ANIMA_OK;
@@ -167,15 +167,15 @@ anima_status anima_gltf_read_target(anima_gltf *gltf, const cJSON *channel,
     if (*pointer_of(channel))
         return read_pointer(gltf, pointer_of(channel), target);
     const cJSON *json = anima_gltf_object(channel, "target");
-    ANIMA_TRY(anima_gltf_optional_index(anima_gltf_field(json, "node"), "node", gltf->node_count,
+    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
                                         &target->node, gltf->err));
     if (target->node == ANIMA_GLTF_NONE)
         return ANIMA_OK;
-    read_property(anima_gltf_text(json, "path"), target);
+    read_property(anima_json_text(json, "path", ""), target);
     if (target->kind != ANIMA_GLTF_TO_NOTHING)
         return ANIMA_OK;
     return anima_gltf_warn(gltf, "a channel was skipped: its path \"%s\" is unknown",
-                           anima_gltf_text(json, "path"));
+                           anima_json_text(json, "path", ""));
 }
 
 uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const cJSON *channel,
@@ -189,9 +189,9 @@ uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const cJSON *channel,
         target.node = (uint32_t)pointer.node;
         read_property(pointer.property, &target);
     } else if (!*pointer_of(channel) &&
-               anima_gltf_index(anima_gltf_field(json, "node"), "node", gltf->node_count,
+               anima_gltf_index(anima_json_field(json, "node"), "node", gltf->node_count,
                                 &target.node, &unread) == ANIMA_OK) {
-        read_property(anima_gltf_text(json, "path"), &target);
+        read_property(anima_json_text(json, "path", ""), &target);
     }
     *shapes = NULL;
     if (target.kind != ANIMA_GLTF_TO_WEIGHTS)

@@ -22,7 +22,7 @@ static anima_status find_joint(anima_gltf *gltf, const cJSON *json, const char *
 {
     uint32_t node;
     *joint = ANIMA_GLTF_NONE;
-    if (anima_gltf_index(anima_gltf_field(json, "node"), "node", gltf->node_count, &node,
+    if (anima_gltf_index(anima_json_field(json, "node"), "node", gltf->node_count, &node,
                          gltf->err) != ANIMA_OK)
         return anima_gltf_warn(gltf, "\"%s\" skipped: %s", name, gltf->err->message);
     *joint = gltf->nodes[node].joint;

@@ -46,7 +46,7 @@ static anima_status survey_channel(anima_gltf *gltf, const cJSON *json, uint32_t
         return ANIMA_OK;
     uint32_t chosen;
     const char *flaw;
-    ANIMA_TRY(anima_gltf_index(anima_gltf_field(json, "sampler"), "sampler", sampler_count, &chosen,
+    ANIMA_TRY(anima_gltf_index(anima_json_field(json, "sampler"), "sampler", sampler_count, &chosen,
                                gltf->err));
     ANIMA_TRY(anima_gltf_read_keys(gltf, &samplers[chosen], false, &keys, &flaw));
     for (uint32_t column = 0; !flaw && column < keys.width; column++) {

@@ -126,7 +126,7 @@ static anima_status read_listed(anima_animation_files *animations, const cJSON *
 {
     const anima_parser *in = &animations->folder->main;
     ANIMA_TRY(anima_parser_skip_bad(
-        in, read_groups(&animations->motions, anima_member(references, "Motions")), "Motions"));
+        in, read_groups(&animations->motions, anima_json_field(references, "Motions")), "Motions"));
     choose_idle_group(in->model);
     anima_items entries;
     ANIMA_TRY(anima_optional_items(in, references, "Expressions", &entries));

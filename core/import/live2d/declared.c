@@ -27,8 +27,8 @@ static anima_status claim_id(const anima_parser *in, const cJSON *item, anima_na
 static anima_status override_float(const anima_parser *in, const cJSON *item, const char *key,
                                    float *number)
 {
-    return anima_member(item, key) ? anima_need_float(in, item, key, ANIMA_MAX_VALUE, number)
-                                   : ANIMA_OK;
+    return anima_json_field(item, key) ? anima_need_float(in, item, key, ANIMA_MAX_VALUE, number)
+                                       : ANIMA_OK;
 }
 
 static anima_status read_range(const anima_parser *in, const cJSON *item, anima_param *param)
@@ -70,7 +70,7 @@ static anima_status read_lists(declarations *all, const cJSON *document)
 {
     const anima_parser *in = all->in;
     anima_items params, parts;
-    if (!anima_member(document, "Parameters"))
+    if (!anima_json_field(document, "Parameters"))
         return anima_fail(in->err, ANIMA_BAD_FILE, "it has no Parameters");
     ANIMA_TRY(anima_member_items(in, document, "Parameters", ANIMA_MAX_PARAMS, &params));
     ANIMA_TRY(anima_member_items(in, document, "Parts", ANIMA_MAX_PARTS, &parts));

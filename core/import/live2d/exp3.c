@@ -16,7 +16,7 @@ static anima_status add_term(const anima_parser *in, const cJSON *item, bool *se
                              anima_expression *expression)
 {
     anima_expression_term term = {.blend = blend_of(item)};
-    ANIMA_TRY(anima_need_param(in, anima_member(item, "Id"), &term.slot));
+    ANIMA_TRY(anima_need_param(in, anima_json_field(item, "Id"), &term.slot));
     ANIMA_TRY(anima_need_float(in, item, "Value", ANIMA_MAX_VALUE, &term.value));
     if (!seen[term.slot])
         expression->terms[expression->term_count++] = term;
@@ -30,7 +30,7 @@ anima_status anima_exp3_read(const anima_parser *in, const cJSON *document,
     *expression = (anima_expression){.fade_in = 1, .fade_out = 1};
     anima_items terms;
     ANIMA_TRY(anima_member_items(in, document, "Parameters", ANIMA_LIVE2D_MAX_ITEMS, &terms));
-    if (!anima_member(document, "Parameters"))
+    if (!anima_json_field(document, "Parameters"))
         ANIMA_TRY(anima_parser_warn(in, "it has no Parameters, so it is the neutral face"));
     ANIMA_TRY(anima_optional_fades(in, document, &expression->fade_in, &expression->fade_out));
     expression->fade_in = fmax(expression->fade_in, 0);

@@ -32,7 +32,7 @@ static anima_status read_optional(anima_model_folder *folder, const cJSON *refer
                                   const char *key, document_reader read)
 {
     const anima_parser *in = &folder->main;
-    const cJSON *member = anima_member(references, key);
+    const cJSON *member = anima_json_field(references, key);
     if (member && !cJSON_IsString(member))
         return anima_parser_skip_bad(
             in, anima_fail(in->err, ANIMA_BAD_VALUE, "it must be the name of a file"), "%s", key);
@@ -94,7 +94,7 @@ static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
     } else {
         anima_error_set(&lack, ANIMA_BAD_FILE, "FileReferences.Moc names no file");
     }
-    if (!anima_member(document, "Parameters"))
+    if (!anima_json_field(document, "Parameters"))
         return guess_ids(folder, references, &lack);
     if (reference)
         ANIMA_TRY(anima_parser_warn(in, "%s; the ids come from Parameters", lack.message));
@@ -103,7 +103,7 @@ static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
 
 static anima_status offer_to_renderers(anima_model_folder *folder, const cJSON *references)
 {
-    const cJSON *textures = anima_member(references, "Textures");
+    const cJSON *textures = anima_json_field(references, "Textures");
     for (const cJSON *item = textures ? textures->child : NULL; item; item = item->next)
         ANIMA_TRY(anima_folder_add_asset(folder, cJSON_GetStringValue(item)));
     const anima_model *model = folder->main.model;
@@ -116,7 +116,7 @@ static anima_status offer_to_renderers(anima_model_folder *folder, const cJSON *
 static anima_status read_model(anima_model_folder *folder, const cJSON *document)
 {
     const anima_parser *in = &folder->main;
-    const cJSON *references = anima_member(document, "FileReferences");
+    const cJSON *references = anima_json_field(document, "FileReferences");
     ANIMA_TRY(read_ids(folder, document, references));
     ANIMA_TRY(anima_model_index(in->model, in->err));
     ANIMA_TRY(anima_id_groups_read(in, document));
@@ -173,7 +173,7 @@ bool anima_live2d_name_from_moc(const anima_files *files, const char *path, char
     if (!anima_path_ends_with(path, MAIN_ENDING) ||
         anima_json_load(files, path, ANIMA_LIVE2D_MAX_FILE_BYTES, &document, &err) != ANIMA_OK)
         return false;
-    const char *moc = anima_member_text(anima_member(document, "FileReferences"), "Moc");
+    const char *moc = anima_member_text(anima_json_field(document, "FileReferences"), "Moc");
     bool is_named = moc && anima_path_ends_with(moc, MOC_ENDING);
     if (is_named) {
         const char *base = anima_path_base(moc);

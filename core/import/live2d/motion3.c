@@ -173,7 +173,7 @@ static anima_status read_duration(const anima_parser *in, const cJSON *meta, ani
 static anima_status compare_count(const anima_parser *in, const cJSON *meta, const char *key,
                                   double actual)
 {
-    const cJSON *stated = anima_member(meta, key);
+    const cJSON *stated = anima_json_field(meta, key);
     if (!cJSON_IsNumber(stated) || stated->valuedouble == actual)
         return ANIMA_OK;
     return anima_parser_warn(in, "Meta.%s is %.10g, but the curves give %.0f; the curves count",
@@ -225,7 +225,7 @@ static anima_status add_marker(const anima_parser *in, const cJSON *item, anima_
     if (time > clip->duration + DURATION_ROUNDING)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "Time is %g, after the motion's end at %g",
                           time, clip->duration);
-    const cJSON *value = anima_member(item, "Value");
+    const cJSON *value = anima_json_field(item, "Value");
     if (value && !cJSON_IsString(value))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "Value must be text");
     const char *copy = anima_arena_text(in->arena, value ? value->valuestring : "");
@@ -251,10 +251,10 @@ static anima_status read_markers(const anima_parser *in, const cJSON *document, 
 anima_status anima_motion3_read(const anima_parser *in, const cJSON *document, anima_clip *clip)
 {
     *clip = (anima_clip){.fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
-    if (!cJSON_IsArray(anima_member(document, "Curves")))
+    if (!cJSON_IsArray(anima_json_field(document, "Curves")))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "not a motion: it has no list of Curves");
     motion_file motion = {.in = in, .clip = clip};
-    const cJSON *meta = anima_member(document, "Meta");
+    const cJSON *meta = anima_json_field(document, "Meta");
     if (meta && !cJSON_IsObject(meta))
         ANIMA_TRY(anima_parser_skip_bad(
             in, anima_fail(in->err, ANIMA_BAD_VALUE, "it must be an object"), "Meta"));

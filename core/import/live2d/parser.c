@@ -51,16 +51,9 @@ static anima_status skip_bad_field(const anima_parser *in, anima_status outcome)
     return anima_parser_recover(in, outcome, "skipped the field");
 }
 
-const cJSON *anima_member(const cJSON *object, const char *key)
-{
-    const cJSON *member =
-        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-    return cJSON_IsNull(member) ? NULL : member;
-}
-
 const char *anima_member_text(const cJSON *object, const char *key)
 {
-    const char *text = cJSON_GetStringValue(anima_member(object, key));
+    const char *text = cJSON_GetStringValue(anima_json_field(object, key));
     return text && *text ? text : NULL;
 }
 
@@ -79,7 +72,7 @@ anima_status anima_need_name(const anima_parser *in, const cJSON *object, const 
 anima_status anima_need_number(const anima_parser *in, const cJSON *object, const char *key,
                                double low, double high, double *number)
 {
-    const cJSON *member = anima_member(object, key);
+    const cJSON *member = anima_json_field(object, key);
     if (!member)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "%s is missing", key);
     if (cJSON_IsString(member))
@@ -103,7 +96,7 @@ anima_status anima_need_float(const anima_parser *in, const cJSON *object, const
 anima_status anima_optional_number(const anima_parser *in, const cJSON *object, const char *key,
                                    double low, double high, double *number)
 {
-    if (!anima_member(object, key))
+    if (!anima_json_field(object, key))
         return ANIMA_OK;
     return skip_bad_field(in, anima_need_number(in, object, key, low, high, number));
 }
@@ -111,7 +104,7 @@ anima_status anima_optional_number(const anima_parser *in, const cJSON *object, 
 anima_status anima_optional_flag(const anima_parser *in, const cJSON *object, const char *key,
                                  bool *flag)
 {
-    const cJSON *member = anima_member(object, key);
+    const cJSON *member = anima_json_field(object, key);
     if (!member)
         return ANIMA_OK;
     if (!cJSON_IsBool(member))
@@ -156,7 +149,7 @@ anima_status anima_list_items(const anima_parser *in, const cJSON *list, const c
 anima_status anima_member_items(const anima_parser *in, const cJSON *object, const char *key,
                                 uint32_t limit, anima_items *items)
 {
-    return anima_list_items(in, anima_member(object, key), key, limit, items);
+    return anima_list_items(in, anima_json_field(object, key), key, limit, items);
 }
 
 anima_status anima_optional_items(const anima_parser *in, const cJSON *object, const char *key,

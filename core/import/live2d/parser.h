@@ -3,6 +3,7 @@
 #ifndef ANIMA_CORE_IMPORT_LIVE2D_PARSER_H
 #define ANIMA_CORE_IMPORT_LIVE2D_PARSER_H
 
+#include "core/base/json_fields.h"
 #include "core/import/live2d/limits.h"
 #include "core/model/model.h"
 
@@ -25,9 +26,6 @@ anima_status anima_parser_skip_bad(const anima_parser *in, anima_status outcome,
 
 /* Warns of something that costs nothing. */
 anima_status anima_parser_warn(const anima_parser *in, const char *format, ...) ANIMA_PRINTF(2);
-
-/* NULL if absent. */
-const cJSON *anima_member(const cJSON *object, const char *key);
 
 /* NULL unless it is text, and not empty. It lives as long as the document. */
 const char *anima_member_text(const cJSON *object, const char *key);

@@ -41,7 +41,8 @@ static anima_status read_axis(const anima_parser *in, const cJSON *item, anima_a
 static anima_status add_input(const anima_parser *in, const cJSON *item, anima_chain *chain)
 {
     anima_chain_input input = {0};
-    ANIMA_TRY(anima_need_param(in, anima_member(anima_member(item, "Source"), "Id"), &input.slot));
+    ANIMA_TRY(anima_need_param(in, anima_json_field(anima_json_field(item, "Source"), "Id"),
+                               &input.slot));
     ANIMA_TRY(read_axis(in, item, &input.axis));
     ANIMA_TRY(anima_need_float(in, item, "Weight", MAX_WEIGHT, &input.weight));
     ANIMA_TRY(anima_optional_flag(in, item, "Reflect", &input.reflect));
@@ -53,7 +54,7 @@ static anima_status add_output(const anima_parser *in, const cJSON *item, anima_
 {
     anima_chain_output output = {0};
     double vertex = 0, weight = 0;
-    const cJSON *id = anima_member(anima_member(item, "Destination"), "Id");
+    const cJSON *id = anima_json_field(anima_json_field(item, "Destination"), "Id");
     ANIMA_TRY(anima_need_param(in, id, &output.slot));
     ANIMA_TRY(read_axis(in, item, &output.axis));
     ANIMA_TRY(anima_need_number(in, item, "VertexIndex", 1, chain->vertex_count - 1.0, &vertex));
@@ -95,7 +96,7 @@ static anima_status read_vertices(const anima_parser *in, anima_items vertices, 
 static anima_status read_normalisation(const anima_parser *in, const cJSON *setting,
                                        const char *key, anima_normalisation *range)
 {
-    const cJSON *item = anima_member(anima_member(setting, "Normalization"), key);
+    const cJSON *item = anima_json_field(anima_json_field(setting, "Normalization"), key);
     if (anima_need_float(in, item, "Minimum", MAX_LENGTH, &range->minimum) != ANIMA_OK ||
         anima_need_float(in, item, "Default", MAX_LENGTH, &range->middle) != ANIMA_OK ||
         anima_need_float(in, item, "Maximum", MAX_LENGTH, &range->maximum) != ANIMA_OK)
@@ -181,7 +182,7 @@ anima_status anima_physics3_read(const anima_parser *in, const cJSON *document)
     double fps = 0;
     ANIMA_TRY(
         anima_member_items(in, document, "PhysicsSettings", ANIMA_LIVE2D_MAX_CHAINS, &settings));
-    ANIMA_TRY(anima_optional_number(in, anima_member(document, "Meta"), "Fps", -ANIMA_MAX_VALUE,
+    ANIMA_TRY(anima_optional_number(in, anima_json_field(document, "Meta"), "Fps", -ANIMA_MAX_VALUE,
                                     ANIMA_MAX_VALUE, &fps));
     file.physics.fps = fps > 0 ? (float)fmin(fmax(fps, LOWEST_FPS), ANIMA_MAX_PHYSICS_FPS) : 0;
     file.physics.chains = ANIMA_NEW(in->arena, anima_chain, settings.count);
@@ -191,8 +192,8 @@ anima_status anima_physics3_read(const anima_parser *in, const cJSON *document)
     for (const cJSON *setting = settings.first; setting; setting = setting->next, file.index++)
         ANIMA_TRY(anima_parser_skip_bad(in, add_chain(&file, setting), "PhysicsSettings[%u]",
                                         file.index));
-    ANIMA_TRY(
-        name_groups(&file, anima_member(anima_member(document, "Meta"), "PhysicsDictionary")));
+    ANIMA_TRY(name_groups(
+        &file, anima_json_field(anima_json_field(document, "Meta"), "PhysicsDictionary")));
     in->model->physics = file.physics;
     return ANIMA_OK;
 }

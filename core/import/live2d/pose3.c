@@ -34,7 +34,7 @@ static anima_status add_member(pose_file *file, const cJSON *item)
 {
     const anima_parser *in = file->in;
     anima_pose_member member = {0};
-    ANIMA_TRY(anima_need_part(in, anima_member(item, "Id"), &member.part));
+    ANIMA_TRY(anima_need_part(in, anima_json_field(item, "Id"), &member.part));
     if (file->is_member[member.part])
         return anima_fail(in->err, ANIMA_BAD_VALUE, "part \"%s\" is already in a group",
                           in->model->parts[member.part].id);

@@ -154,7 +154,7 @@ static anima_status read_tables(anima_animation_files *animations, const anima_p
 anima_status anima_vtube_read(anima_animation_files *animations, const anima_parser *in,
                               const cJSON *document)
 {
-    const cJSON *references = anima_member(document, "FileReferences");
+    const cJSON *references = anima_json_field(document, "FileReferences");
     bool another;
     ANIMA_TRY(is_for_another(animations->folder, anima_member_text(references, "Model"), &another));
     if (another)
@@ -169,7 +169,7 @@ anima_status anima_vtube_read(anima_animation_files *animations, const anima_par
     ANIMA_TRY(read_idle(animations, in, references, "IdleAnimation", &in->model->idle));
     ANIMA_TRY(
         read_idle(animations, in, references, "IdleAnimationWhenTrackingLost", &vtube.lost_idle));
-    ANIMA_TRY(anima_optional_number(in, anima_member(document, "GeneralSettings"),
+    ANIMA_TRY(anima_optional_number(in, anima_json_field(document, "GeneralSettings"),
                                     "TimeUntilTrackingLostIdleAnimation", 0, ANIMA_MAX_SECONDS,
                                     &vtube.lost_idle_after));
     ANIMA_TRY(read_tables(animations, in, document, &vtube));

@@ -34,7 +34,7 @@ static anima_status read_behaviour(const anima_parser *in, const cJSON *item, an
     ANIMA_TRY(anima_optional_flag(in, item, "StopsOnLastFrame", &hotkey->holds));
     ANIMA_TRY(anima_optional_flag(in, item, "DeactivateAfterKeyUp", &hotkey->while_pressed));
     ANIMA_TRY(anima_optional_flag(in, item, "IsActive", &hotkey->active));
-    ANIMA_TRY(anima_optional_number(in, anima_member(item, "Triggers"), "ScreenButton", -1,
+    ANIMA_TRY(anima_optional_number(in, anima_json_field(item, "Triggers"), "ScreenButton", -1,
                                     INT16_MAX, &button));
     hotkey->fade = hotkey->fade < 0 ? ANIMA_UNSET : hotkey->fade;
     hotkey->screen_button = button >= 1 ? (int)button : -1;
@@ -57,7 +57,7 @@ static anima_status read_keys(const anima_parser *in, const cJSON *triggers, ani
 static anima_status warn_of_hotkey(const anima_parser *in, const cJSON *item,
                                    const anima_hotkey *hotkey, uint32_t index)
 {
-    const cJSON *gesture = anima_member(item, "HandGestureSettings");
+    const cJSON *gesture = anima_json_field(item, "HandGestureSettings");
     bool acts = *hotkey->action && strcmp(hotkey->action, "Unset") != 0;
     const struct {
         bool applies;
@@ -73,7 +73,7 @@ static anima_status warn_of_hotkey(const anima_parser *in, const cJSON *item,
          "is ignored for a motion"},
         {anima_member_text(gesture, "GestureLeft") || anima_member_text(gesture, "GestureRight"),
          "HandGestureSettings", "is ignored, since Anima tracks no hands"},
-        {cJSON_IsTrue(anima_member(anima_member(item, "TwitchTriggers"), "Active")),
+        {cJSON_IsTrue(anima_json_field(anima_json_field(item, "TwitchTriggers"), "Active")),
          "TwitchTriggers", "is ignored; a bot can call hotkey.trigger"},
     };
     for (size_t i = 0; acts && i < ANIMA_COUNT(gaps); i++)
@@ -105,7 +105,7 @@ anima_status anima_vtube_read_hotkey(anima_animation_files *animations, const an
     ANIMA_TRY(anima_vtube_copy_text(in, item, "File", &hotkey.file));
     ANIMA_TRY(read_behaviour(in, item, &hotkey));
     hotkey.kind = kind_of(hotkey.action);
-    ANIMA_TRY(read_keys(in, anima_member(item, "Triggers"), &hotkey));
+    ANIMA_TRY(read_keys(in, anima_json_field(item, "Triggers"), &hotkey));
     uint32_t index = vtube->hotkey_count++;
     vtube->hotkeys[index] = hotkey;
     ANIMA_TRY(find_target(animations, &vtube->hotkeys[index]));

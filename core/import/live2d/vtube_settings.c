@@ -23,11 +23,11 @@ static anima_status read_position(const anima_parser *in, const cJSON *saved,
                                   anima_vtube_start *start)
 {
     double x = 0, y = 0, z = 0, w = 1, scale = 1;
-    ANIMA_TRY(allow_value(in, anima_member(saved, "Position"), "x", &x));
-    ANIMA_TRY(allow_value(in, anima_member(saved, "Position"), "y", &y));
-    ANIMA_TRY(allow_value(in, anima_member(saved, "Rotation"), "z", &z));
-    ANIMA_TRY(allow_value(in, anima_member(saved, "Rotation"), "w", &w));
-    ANIMA_TRY(allow_value(in, anima_member(saved, "Scale"), "x", &scale));
+    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Position"), "x", &x));
+    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Position"), "y", &y));
+    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Rotation"), "z", &z));
+    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Rotation"), "w", &w));
+    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Scale"), "x", &scale));
     if (scale == 0)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "a Scale of 0 would hide the model");
     start->x = (float)(x / HALF_WIDTH);
@@ -73,7 +73,7 @@ static anima_status read_expressions(anima_file_index *expressions, const anima_
     anima_items files;
     bool saves = true;
     ANIMA_TRY(anima_optional_items(in, document, "SavedActiveExpressions", &files));
-    ANIMA_TRY(anima_optional_flag(in, anima_member(document, "GeneralSettings"),
+    ANIMA_TRY(anima_optional_flag(in, anima_json_field(document, "GeneralSettings"),
                                   "EnableExpressionSaving", &saves));
     if (files.count > 0 && !saves)
         return anima_parser_warn(
@@ -95,13 +95,13 @@ static anima_status warn_of_physics(const anima_parser *in, const cJSON *setting
 {
     /* Live2DPhysicsFPS is an index into these; the next, and usual, one fixes no rate. */
     static const float rates[] = {30, 60, 120};
-    if (cJSON_IsTrue(anima_member(settings, "UseLegacyPhysics")))
+    if (cJSON_IsTrue(anima_json_field(settings, "UseLegacyPhysics")))
         ANIMA_TRY(anima_parser_warn(
             in, "UseLegacyPhysics is ignored, so the physics file's output weights count"));
-    if (cJSON_GetNumberValue(anima_member(settings, "DraggingPhysicsStrength")) > 0)
+    if (cJSON_GetNumberValue(anima_json_field(settings, "DraggingPhysicsStrength")) > 0)
         ANIMA_TRY(anima_parser_warn(
             in, "DraggingPhysicsStrength is ignored, so moving the avatar swings nothing"));
-    double choice = cJSON_GetNumberValue(anima_member(settings, "Live2DPhysicsFPS"));
+    double choice = cJSON_GetNumberValue(anima_json_field(settings, "Live2DPhysicsFPS"));
     for (size_t i = 0; i < ANIMA_COUNT(rates); i++)
         if (choice == (double)i && in->model->physics.fps != rates[i])
             return anima_parser_warn(in,
@@ -139,13 +139,13 @@ static anima_status read_levels(const anima_parser *in, const cJSON *document,
                                 ANIMA_VTUBE_UNIT_WIND},
     };
     double slider = ANIMA_UNSET;
-    ANIMA_TRY(anima_optional_number(in, anima_member(document, "PhysicsSettings"),
+    ANIMA_TRY(anima_optional_number(in, anima_json_field(document, "PhysicsSettings"),
                                     keys[factor].slider, 0, MAX_SLIDER, &slider));
     if (slider >= 0)
         in->model->physics.presets[factor] =
             (anima_physics_level){true, (float)(slider / keys[factor].unit)};
     anima_items items;
-    ANIMA_TRY(anima_optional_items(in, anima_member(document, "PhysicsCustomizationSettings"),
+    ANIMA_TRY(anima_optional_items(in, anima_json_field(document, "PhysicsCustomizationSettings"),
                                    keys[factor].multipliers, &items));
     unsigned index = 0;
     for (const cJSON *item = items.first; item; item = item->next)
@@ -156,7 +156,7 @@ static anima_status read_levels(const anima_parser *in, const cJSON *document,
 
 static anima_status read_physics(const anima_parser *in, const cJSON *document)
 {
-    const cJSON *settings = anima_member(document, "PhysicsSettings");
+    const cJSON *settings = anima_json_field(document, "PhysicsSettings");
     bool used = true;
     ANIMA_TRY(anima_optional_flag(in, settings, "Use", &used));
     in->model->physics.starts_off = !used;
@@ -176,8 +176,9 @@ static anima_status warn_of_lists(const anima_parser *in, const cJSON *document)
         {NULL, "ExpressionGroups", "give expression.add a group in its place"},
     };
     for (size_t i = 0; i < ANIMA_COUNT(lists); i++) {
-        const cJSON *parent = lists[i].parent ? anima_member(document, lists[i].parent) : document;
-        if (cJSON_GetArraySize(anima_member(parent, lists[i].key)) > 0)
+        const cJSON *parent =
+            lists[i].parent ? anima_json_field(document, lists[i].parent) : document;
+        if (cJSON_GetArraySize(anima_json_field(parent, lists[i].key)) > 0)
             ANIMA_TRY(anima_parser_warn(in, "%s is ignored; %s", lists[i].key, lists[i].effect));
     }
     return ANIMA_OK;
@@ -187,9 +188,10 @@ anima_status anima_vtube_read_settings(anima_animation_files *animations, const 
                                        const cJSON *document, anima_vtube *vtube)
 {
     ANIMA_TRY(anima_parser_skip_bad(
-        in, read_position(in, anima_member(document, "SavedModelPosition"), &vtube->start),
+        in, read_position(in, anima_json_field(document, "SavedModelPosition"), &vtube->start),
         "SavedModelPosition"));
-    ANIMA_TRY(read_movement(in, anima_member(document, "ModelPositionMovement"), vtube->movement));
+    ANIMA_TRY(
+        read_movement(in, anima_json_field(document, "ModelPositionMovement"), vtube->movement));
     ANIMA_TRY(read_expressions(&animations->expressions, in, document, &vtube->start));
     ANIMA_TRY(read_physics(in, document));
     return warn_of_lists(in, document);
