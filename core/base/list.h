@@ -21,6 +21,10 @@
     anima_list_reserve(&(list)->items, &(list)->capacity, (size_t)(list)->count + (extra),         \
                        sizeof *(list)->items)
 
+/* Adds an item at the end. False when memory runs out, with the list unchanged. */
+#define ANIMA_APPEND(list, ...)                                                                    \
+    (ANIMA_RESERVE((list), 1) && ((list)->items[(list)->count++] = (__VA_ARGS__), true))
+
 /* Removes one item and keeps the rest in order. */
 #define ANIMA_REMOVE(list, index)                                                                  \
     anima_list_remove((list)->items, &(list)->count, (index), sizeof *(list)->items)

@@ -1,5 +1,6 @@
 #include "core/base/names.h"
 
+#include "core/base/digest.h"
 #include "core/base/utf8.h"
 
 #include <stdlib.h>
@@ -15,22 +16,15 @@ static uint64_t stir(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 29);
 }
 
-static inline uint64_t little_endian(const unsigned char *at)
-{
-    return (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 24 |
-           (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 |
-           (uint64_t)at[7] << 56;
-}
-
 uint64_t anima_name_hash(const char *name)
 {
     const unsigned char *at = (const unsigned char *)name;
     size_t length = strlen(name), left = length;
     uint64_t hash = length, tail = 0;
     for (; left >= 8; at += 8, left -= 8)
-        hash = stir(hash, little_endian(at));
+        hash = stir(hash, anima_little_endian_64(at));
     if (length > 8 && left > 0)
-        tail = little_endian(at + left - 8) >> (64 - 8 * left);
+        tail = anima_little_endian_64(at + left - 8) >> (64 - 8 * left);
     else
         while (left > 0)
             tail = tail << 8 | at[--left];
@@ -138,6 +132,11 @@ void anima_names_free(anima_names *names)
 {
     free(names->cells);
     *names = (anima_names){.normalize = names->normalize};
+}
+
+int anima_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Lower case and no underscores, so that PARAM_ANGLE_X is nearest to ParamAngleX. */

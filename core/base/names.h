@@ -42,6 +42,9 @@ bool anima_names_put(anima_names *names, const char *name, const void *thing);
 void anima_names_remove(anima_names *names, const char *name);
 void anima_names_free(anima_names *names); /* leaves it empty, with its `normalize` */
 
+/* For qsort and bsearch: orders pointers to strings by their bytes. */
+int anima_compare_texts(const void *a, const void *b);
+
 /* Looks for the known name nearest to `wanted`. Start as {.wanted = name}, then offer each. */
 typedef struct {
     const char *wanted;

@@ -20,11 +20,10 @@ anima_status anima_assets_add(anima_model *model, const char *reference, const c
         return ANIMA_OK;
     anima_asset asset = {.reference = anima_arena_text(&model->arena, tidy),
                          .path = anima_arena_text(&model->arena, path)};
-    if (!asset.reference || !asset.path || !ANIMA_RESERVE(&model->assets, 1) ||
-        !anima_names_put(&model->asset_names, asset.reference, asset.path))
-        return anima_no_memory(err);
-    model->assets.items[model->assets.count++] = asset;
-    return ANIMA_OK;
+    bool fits = asset.reference && asset.path &&
+                anima_names_put(&model->asset_names, asset.reference, asset.path) &&
+                ANIMA_APPEND(&model->assets, asset);
+    return fits ? ANIMA_OK : anima_no_memory(err);
 }
 
 static uint64_t digest_file(uint64_t digest, const anima_file *file)

@@ -29,10 +29,7 @@ bool anima_catalog_warn(anima_catalog *catalog, const char *place, const char *t
 {
     const char *mended = anima_utf8_copy(&catalog->arena, place);
     const char *warning = mended ? anima_arena_format(&catalog->arena, "%s%s", mended, text) : NULL;
-    if (!warning || !ANIMA_RESERVE(&catalog->warnings, 1))
-        return false;
-    catalog->warnings.items[catalog->warnings.count++] = warning;
-    return true;
+    return warning && ANIMA_APPEND(&catalog->warnings, warning);
 }
 
 static bool is_of_interest(const char *name)
@@ -102,10 +99,8 @@ static anima_status add_file(survey *s, const char *folder, const char *below)
     if (file.below && file.folder)
         file.stem = stem_of(arena, &file, format ? format->ending : unusable->ending);
     anima_found_models *list = format ? &catalog->models : &catalog->unusable;
-    if (!file.stem || !anima_names_put(&s->real_paths, real_path, path) || !ANIMA_RESERVE(list, 1))
-        return anima_no_memory(s->err);
-    list->items[list->count++] = file;
-    return ANIMA_OK;
+    bool fits = file.stem && anima_names_put(&s->real_paths, real_path, path);
+    return fits && ANIMA_APPEND(list, file) ? ANIMA_OK : anima_no_memory(s->err);
 }
 
 static anima_status add_findings(survey *s, const char *folder, const anima_search *search)

@@ -25,10 +25,7 @@ typedef struct {
 /* A NULL text means that memory ran out in making it. */
 static anima_status append(anima_texts *list, const char *text, anima_error *err)
 {
-    if (!text || !ANIMA_RESERVE(list, 1))
-        return anima_no_memory(err);
-    list->items[list->count++] = text;
-    return ANIMA_OK;
+    return text && ANIMA_APPEND(list, text) ? ANIMA_OK : anima_no_memory(err);
 }
 
 static anima_status warn(folder_walk *walk, const char *path, const char *cause)
@@ -56,11 +53,6 @@ static void place_on_disk(const folder_walk *walk, const char *path, char whole[
 static bool is_visible(const char *name)
 {
     return name[0] != '.' && strcmp(name, "__MACOSX") != 0;
-}
-
-static int by_bytes(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static anima_status meet(folder_walk *walk, const char *folder, const char *name)
@@ -92,7 +84,7 @@ static anima_status meet_in_order(folder_walk *walk, const char *folder, DIR *li
     if (status == ANIMA_OK && errno != 0)
         status = warn_of_errno(walk, folder);
     if (names.count > 0)
-        qsort(names.items, names.count, sizeof *names.items, by_bytes);
+        qsort(names.items, names.count, sizeof *names.items, anima_compare_texts);
     for (uint32_t i = 0; status == ANIMA_OK && i < names.count; i++)
         status = meet(walk, folder, names.items[i]);
     free(names.items);

@@ -74,23 +74,6 @@ static anima_status bind_clips(anima_model *model, anima_error *err)
     return ANIMA_OK;
 }
 
-enum { JUMPS = 1, GLIDES = 2 };
-
-static uint8_t ways_of_moving(const anima_curve *curve)
-{
-    uint8_t ways = 0;
-    for (uint32_t i = 1; i < curve->key_count; i++) {
-        const anima_key *key = &curve->keys[i];
-        double before = curve->keys[i - 1].value;
-        bool curved = key->kind == ANIMA_BEZIER || key->kind == ANIMA_FREE_BEZIER;
-        if (curved && (key->handle_value[0] != before || key->handle_value[1] != before))
-            ways |= GLIDES;
-        if (key->value != before)
-            ways |= curved || key->kind == ANIMA_LINEAR ? GLIDES : JUMPS;
-    }
-    return ways;
-}
-
 static anima_status mark_stepping_params(anima_model *model, anima_error *err)
 {
     uint8_t *ways = calloc(model->row_size, 1);
@@ -99,16 +82,16 @@ static anima_status mark_stepping_params(anima_model *model, anima_error *err)
     for (uint32_t i = 0; i < model->clip_count; i++) {
         const anima_motion *motion = &model->motions[i];
         for (uint32_t k = 0; k < motion->curve_count; k++)
-            ways[motion->curves[k].slot] |= ways_of_moving(motion->curves[k].curve);
+            ways[motion->curves[k].slot] |= anima_curve_changes(motion->curves[k].curve);
     }
     for (uint32_t i = 0; model->physics_plan && i < model->physics_plan->output_count; i++)
-        ways[model->physics_plan->outputs[i].slot] |= GLIDES;
+        ways[model->physics_plan->outputs[i].slot] |= ANIMA_GLIDES;
     for (uint32_t i = 0; i < model->blink_eyes.count; i++)
-        ways[model->blink_eyes.slots[i]] |= GLIDES;
+        ways[model->blink_eyes.slots[i]] |= ANIMA_GLIDES;
     for (uint32_t i = 0; i < model->speech_lips.count; i++)
-        ways[model->speech_lips.slots[i]] |= GLIDES;
+        ways[model->speech_lips.slots[i]] |= ANIMA_GLIDES;
     for (uint32_t slot = 0; slot < model->param_count; slot++)
-        model->params[slot].only_steps |= ways[slot] == JUMPS;
+        model->params[slot].only_steps |= ways[slot] == ANIMA_JUMPS;
     free(ways);
     return ANIMA_OK;
 }

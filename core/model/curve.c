@@ -86,15 +86,22 @@ double anima_curve_value(const anima_curve *curve, double time, double lap)
     return anima_segment_value(&segment, time);
 }
 
-bool anima_curve_is_constant(const anima_curve *curve)
+uint8_t anima_curve_changes(const anima_curve *curve)
 {
-    double value = curve->keys[0].value;
+    uint8_t ways = 0;
     for (uint32_t i = 1; i < curve->key_count; i++) {
         const anima_key *key = &curve->keys[i];
+        double before = curve->keys[i - 1].value;
         bool curved = key->kind == ANIMA_BEZIER || key->kind == ANIMA_FREE_BEZIER;
-        if (key->value != value ||
-            (curved && (key->handle_value[0] != value || key->handle_value[1] != value)))
-            return false;
+        if (curved && (key->handle_value[0] != before || key->handle_value[1] != before))
+            ways |= ANIMA_GLIDES;
+        if (key->value != before)
+            ways |= curved || key->kind == ANIMA_LINEAR ? ANIMA_GLIDES : ANIMA_JUMPS;
     }
-    return true;
+    return ways;
+}
+
+bool anima_curve_is_constant(const anima_curve *curve)
+{
+    return anima_curve_changes(curve) == 0;
 }

@@ -65,6 +65,9 @@ double anima_segment_value(const anima_segment *segment, double time);
 /* `lap` as above. A curve of no keys is 0. */
 double anima_curve_value(const anima_curve *curve, double time, double lap);
 
+/* The ways in which a curve's value changes, as bits: in steps, continuously, or both. */
+enum { ANIMA_JUMPS = 1, ANIMA_GLIDES = 2 };
+uint8_t anima_curve_changes(const anima_curve *curve);
 bool anima_curve_is_constant(const anima_curve *curve);
 
 /* The cubic Bézier with these four control numbers, at s in [0, 1]. */

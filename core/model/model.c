@@ -65,11 +65,9 @@ static anima_status add_warning(anima_model *model, const char *text, uint32_t p
             return ANIMA_OK;
         }
     }
-    const char *copy = anima_arena_text(&model->arena, text);
-    if (!copy || !ANIMA_RESERVE(&model->warnings, 1))
-        return anima_no_memory(err);
-    model->warnings.items[model->warnings.count++] = (anima_warning){copy, 1, place_bytes};
-    return ANIMA_OK;
+    anima_warning warning = {anima_arena_text(&model->arena, text), 1, place_bytes};
+    return warning.text && ANIMA_APPEND(&model->warnings, warning) ? ANIMA_OK
+                                                                   : anima_no_memory(err);
 }
 
 anima_status anima_model_warn(anima_model *model, anima_error *err, const char *format, ...)
@@ -223,6 +221,15 @@ uint32_t anima_model_part(const anima_model *model, const char *id)
 {
     const anima_part *part = anima_names_find(&model->part_names, id);
     return part ? (uint32_t)(part - model->parts) : ANIMA_NO_SLOT;
+}
+
+uint32_t anima_pose_member_of(const anima_model *model, const char *part_id)
+{
+    uint32_t part = anima_model_part(model, part_id);
+    for (uint32_t i = 0; i < model->pose.member_count; i++)
+        if (model->pose.members[i].part == part)
+            return i;
+    return ANIMA_NO_SLOT;
 }
 
 static uint32_t joint_by_number(const anima_model *model, const char *name)

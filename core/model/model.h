@@ -239,6 +239,9 @@ uint32_t anima_model_param(const anima_model *model, const char *id);
 uint32_t anima_model_part(const anima_model *model, const char *id);
 uint32_t anima_model_joint(const anima_model *model, const char *name);
 
+/* The index in pose.members of the part with this id, or ANIMA_NO_SLOT. */
+uint32_t anima_pose_member_of(const anima_model *model, const char *part_id);
+
 static inline uint32_t anima_part_slot(const anima_model *model, uint32_t part)
 {
     return model->param_count + part;

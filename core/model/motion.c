@@ -17,11 +17,8 @@ typedef struct {
 
 static uint32_t selector_of(const anima_model *model, const char *part_id)
 {
-    uint32_t part = anima_model_part(model, part_id);
-    for (uint32_t i = 0; i < model->pose.member_count; i++)
-        if (model->pose.members[i].part == part)
-            return anima_selector_slot(model, i);
-    return ANIMA_NO_SLOT;
+    uint32_t member = anima_pose_member_of(model, part_id);
+    return member == ANIMA_NO_SLOT ? ANIMA_NO_SLOT : anima_selector_slot(model, member);
 }
 
 static void add_channel(binder *b, const char *name, const anima_curve *curve,
@@ -103,14 +100,9 @@ static void bind_curve(binder *b, const anima_curve *curve)
             (anima_bound_curve){.curve = curve, .slot = slot, .direct = true};
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void sort_unbound(anima_motion *motion)
 {
-    qsort(motion->unbound, motion->unbound_count, sizeof *motion->unbound, by_text);
+    qsort(motion->unbound, motion->unbound_count, sizeof *motion->unbound, anima_compare_texts);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < motion->unbound_count; i++)
         if (kept == 0 || strcmp(motion->unbound[i], motion->unbound[kept - 1]) != 0)

@@ -1,4 +1,3 @@
-#include "core/runtime/stage.h"
 #include "core/runtime/stages/breath_internal.h"
 #include "core/runtime/stages/joints_internal.h"
 #include "core/runtime/stages/look_internal.h"

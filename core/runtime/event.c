@@ -41,7 +41,7 @@ void anima_emit(const anima_avatar *avatar, anima_event event, double ago)
         return;
     event.avatar = avatar;
     event.tick = world->tick;
-    event.time = (double)world->tick / world->config.rate - ago;
+    event.time = anima_world_time(world) - ago;
     if (world->holding)
         hold(world, &event);
     else

@@ -4,14 +4,6 @@
 
 #include <stdlib.h>
 
-static uint32_t member_with_part(const anima_model *model, uint32_t part)
-{
-    for (uint32_t i = 0; i < model->pose.member_count; i++)
-        if (model->pose.members[i].part == part)
-            return i;
-    return ANIMA_NO_SLOT;
-}
-
 /* Where shapes that were apart now share a parameter, the first of them alone goes on to it. */
 static bool map_params(const anima_model *from, const anima_model *to, uint32_t *map)
 {
@@ -49,7 +41,7 @@ static uint32_t *map_by_name(const anima_model *from, const anima_model *to)
     map[anima_opacity_slot(from)] = anima_opacity_slot(to);
     for (uint32_t i = 0; i < from->pose.member_count; i++) {
         const char *id = from->parts[from->pose.members[i].part].id;
-        uint32_t member = member_with_part(to, anima_model_part(to, id));
+        uint32_t member = anima_pose_member_of(to, id);
         if (member != ANIMA_NO_SLOT) {
             map[anima_selector_slot(from, i)] = anima_selector_slot(to, member);
             map[anima_pose_opacity_slot(from, i)] = anima_pose_opacity_slot(to, member);

@@ -1,4 +1,3 @@
-#include "core/runtime/stage.h"
 #include "core/runtime/stages/drives_internal.h"
 
 static anima_place place_at(const anima_move *move, double elapsed)

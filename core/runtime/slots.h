@@ -4,9 +4,15 @@
 
 #include "core/runtime/types.h"
 
-/* Makes a copy on the heap, translating each slot through `map` unless that is NULL. The copy's
- * `slots` is NULL only if from.slots is. Returns false when memory runs out. */
-bool anima_slots_copy(anima_slots *to, anima_slots from, const uint32_t *map);
+/* Copies an array of structs whose first member is a uint32_t slot or joint, translating that
+ * member through `map` unless `map` is NULL. Leaves out the items that map to ANIMA_NO_SLOT, and
+ * returns how many were copied. */
+uint32_t anima_remap(void *to, const void *from, uint32_t count, size_t size, const uint32_t *map);
+
+/* Makes a copy on the heap, without repeats, translating each slot through `map` unless that is
+ * NULL. The copy's `slots` is NULL only if from.slots is, or on failure. */
+anima_status anima_slots_copy(anima_slots *to, anima_slots from, const uint32_t *map,
+                              anima_error *err);
 
 /* Frees *ids and puts a copy of `with` there. Does nothing if `with` is NULL. */
 anima_status anima_slots_replace(anima_slots *ids, const anima_slots *with, anima_error *err);

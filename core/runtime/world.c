@@ -192,8 +192,9 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
     return status;
 }
 
-static void take_out(anima_world *world, anima_avatar *avatar)
+void anima_world_withdraw(anima_avatar *avatar)
 {
+    anima_world *world = avatar->world;
     anima_names_remove(&world->avatar_names, avatar->name);
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;
     *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar->previous;
@@ -203,15 +204,11 @@ static void take_out(anima_world *world, anima_avatar *avatar)
 
 void anima_world_remove(anima_world *world, anima_avatar *avatar)
 {
+    (void)world; /* the avatar knows its own */
     anima_play_stop(avatar, (anima_play_choice){.layer = ANIMA_EVERY_LAYER}, 0);
     anima_speech_interrupt(avatar, "removed");
     anima_emit(avatar, (anima_event){.kind = ANIMA_AVATAR_REMOVED}, 0);
-    take_out(world, avatar);
-}
-
-void anima_world_withdraw(anima_avatar *avatar)
-{
-    take_out(avatar->world, avatar);
+    anima_world_withdraw(avatar);
 }
 
 anima_avatar *anima_world_find(const anima_world *world, const char *name)

@@ -32,9 +32,8 @@ static anima_status add_bind(anima_gltf *gltf, anima_gltf_bind bind)
     bind.shape->rest = 0;
     if (bind.weight == 0)
         return ANIMA_OK;
-    if (!ANIMA_RESERVE(&gltf->binds, 1))
+    if (!ANIMA_APPEND(&gltf->binds, bind))
         return anima_no_memory(gltf->err);
-    gltf->binds.items[gltf->binds.count++] = bind;
     anima_gltf_note_drive(bind.shape, &bind.expression, sizeof bind.expression);
     anima_gltf_note_drive(bind.shape, &bind.weight, sizeof bind.weight);
     return ANIMA_OK;

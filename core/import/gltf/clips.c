@@ -81,11 +81,12 @@ static anima_status add_weight(clip_reader *reader, const anima_param *param,
     return ANIMA_OK;
 }
 
-static anima_status add_weights(clip_reader *reader, const cJSON *channel, const anima_track *keys)
+static anima_status add_weights(clip_reader *reader, const anima_gltf_target *target,
+                                const anima_track *keys)
 {
     const anima_param *params = reader->gltf->model->params;
     anima_gltf_shape *shapes;
-    uint32_t count = anima_gltf_keyed_shapes(reader->gltf, channel, &shapes);
+    uint32_t count = anima_gltf_keyed_shapes(reader->gltf, target, &shapes);
     for (uint32_t column = 0; column < count; column++)
         ANIMA_TRY(add_weight(reader, &params[shapes[column].slot], keys, column));
     return ANIMA_OK;
@@ -159,7 +160,7 @@ static anima_status read_channel(clip_reader *reader, const cJSON *json, uint32_
     if (target.kind == ANIMA_GLTF_TO_JOINT)
         return add_joint_track(reader, &target, &keys);
     if (target.kind == ANIMA_GLTF_TO_WEIGHTS)
-        return add_weights(reader, json, &keys);
+        return add_weights(reader, &target, &keys);
     return target.kind == ANIMA_GLTF_TO_EXTRAS ? add_user_channel(reader, &target, &keys)
                                                : ANIMA_OK;
 }

@@ -74,13 +74,10 @@ static anima_status offer_expression(anima_gltf *gltf, uint32_t slot)
     anima_model *model = gltf->model;
     const anima_param *param = &model->params[slot];
     anima_expression_term *term = ANIMA_NEW(&model->arena, anima_expression_term, 1);
-    if (!term || !ANIMA_RESERVE(&model->expression_aliases, 1))
+    anima_alias alias = {param->name ? param->name : param->alias, model->expression_count};
+    if (!term || (alias.name && !ANIMA_APPEND(&model->expression_aliases, alias)))
         return anima_no_memory(gltf->err);
     *term = (anima_expression_term){slot, ANIMA_OVERWRITE, 1};
-    const char *other_name = param->name ? param->name : param->alias;
-    if (other_name)
-        model->expression_aliases.items[model->expression_aliases.count++] =
-            (anima_alias){other_name, model->expression_count};
     model->expressions[model->expression_count++] = (anima_expression){.name = param->id,
                                                                        .fade_in = EXPRESSION_FADE,
                                                                        .fade_out = EXPRESSION_FADE,

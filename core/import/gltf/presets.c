@@ -2,32 +2,14 @@
 
 #include "core/base/list.h"
 #include "core/import/path.h"
+#include "core/model/tracked_names.h"
 
 #include <string.h>
 
+#define BOTH_NAMES(name, vrm0_name) {#name, #vrm0_name},
 static const struct {
     const char *name, *vrm0_name;
-    anima_face_kind kind;
-} presets[] = {
-    {"happy", "joy", ANIMA_FACE_OTHER},
-    {"angry", "angry", ANIMA_FACE_OTHER},
-    {"sad", "sorrow", ANIMA_FACE_OTHER},
-    {"relaxed", "fun", ANIMA_FACE_OTHER},
-    {"surprised", "surprised", ANIMA_FACE_OTHER},
-    {"neutral", "neutral", ANIMA_FACE_OTHER},
-    {"aa", "a", ANIMA_FACE_MOUTH},
-    {"ih", "i", ANIMA_FACE_MOUTH},
-    {"ou", "u", ANIMA_FACE_MOUTH},
-    {"ee", "e", ANIMA_FACE_MOUTH},
-    {"oh", "o", ANIMA_FACE_MOUTH},
-    {"blink", "blink", ANIMA_FACE_BLINK},
-    {"blinkLeft", "blink_l", ANIMA_FACE_BLINK},
-    {"blinkRight", "blink_r", ANIMA_FACE_BLINK},
-    {"lookLeft", "lookleft", ANIMA_FACE_LOOK},
-    {"lookRight", "lookright", ANIMA_FACE_LOOK},
-    {"lookUp", "lookup", ANIMA_FACE_LOOK},
-    {"lookDown", "lookdown", ANIMA_FACE_LOOK},
-};
+} presets[] = {ANIMA_PRESETS(BOTH_NAMES)};
 
 const char *anima_preset_from_vrm0(const char *name)
 {
@@ -47,8 +29,12 @@ const char *anima_preset_named(const char *name)
 
 anima_face_kind anima_preset_kind(const char *name)
 {
-    for (size_t i = 0; i < ANIMA_COUNT(presets); i++)
-        if (strcmp(presets[i].name, name) == 0)
-            return presets[i].kind;
-    return ANIMA_FACE_OTHER;
+    const char *preset = anima_preset_named(name);
+    if (!preset || strcmp(preset, name) != 0)
+        return ANIMA_FACE_OTHER;
+    if (strncmp(name, "blink", strlen("blink")) == 0)
+        return ANIMA_FACE_BLINK;
+    if (strncmp(name, "look", strlen("look")) == 0)
+        return ANIMA_FACE_LOOK;
+    return strlen(name) == strlen("aa") ? ANIMA_FACE_MOUTH : ANIMA_FACE_OTHER; /* the five vowels */
 }

@@ -33,10 +33,10 @@ static bool parse_pointer(const char *text, node_pointer *pointer)
     return true;
 }
 
-/* The path below `extras`, or NULL if the pointer leads elsewhere. */
-static const char *extras_path(const node_pointer *pointer)
+/* The path below `extras` in a node's property, or NULL for no property or any other. */
+static const char *extras_path(const char *property)
 {
-    return anima_gltf_as_name(after(pointer->property, "extras/"));
+    return property ? anima_gltf_as_name(after(property, "extras/")) : NULL;
 }
 
 /* The last name of a path, with any array indices after it: "tint/0" for "skin/tint/0". */
@@ -69,7 +69,7 @@ anima_status anima_gltf_survey_targets(anima_gltf *gltf, const cJSON *animations
         ANIMA_GLTF_EACH (channel, anima_gltf_array(animation, "channels")) {
             node_pointer pointer;
             const char *path =
-                parse_pointer(pointer_of(channel), &pointer) ? extras_path(&pointer) : NULL;
+                parse_pointer(pointer_of(channel), &pointer) ? extras_path(pointer.property) : NULL;
             if (!path)
                 continue;
             const char *owner = anima_names_find(&gltf->channel_names, short_name(path));
@@ -125,6 +125,7 @@ static void read_property(const char *property, anima_gltf_target *target)
     static const char *const paths[] = {[ANIMA_TRANSLATION] = "translation",
                                         [ANIMA_ROTATION] = "rotation",
                                         [ANIMA_SCALE] = "scale"};
+    target->property = property;
     for (anima_track_path path = 0; path < ANIMA_COUNT(paths); path++) {
         if (strcmp(property, paths[path]) == 0) {
             target->kind = ANIMA_GLTF_TO_JOINT;
@@ -140,66 +141,57 @@ static void read_property(const char *property, anima_gltf_target *target)
     }
 }
 
-static anima_status read_pointer(anima_gltf *gltf, const char *text, anima_gltf_target *target)
+static anima_status parse_pointer_target(const anima_gltf *gltf, const char *text,
+                                         anima_gltf_target *target, anima_error *err)
 {
     node_pointer pointer;
     target->kind = ANIMA_GLTF_TO_RENDERER;
     if (!parse_pointer(text, &pointer))
         return ANIMA_OK;
     if (pointer.node >= gltf->node_count)
-        return anima_fail(gltf->err, ANIMA_BAD_FILE, "the node of pointer %s is out of bounds",
-                          text);
+        return anima_fail(err, ANIMA_BAD_FILE, "the node of pointer %s is out of bounds", text);
     target->node = (uint32_t)pointer.node;
-    const char *path = extras_path(&pointer);
-    if (!path) {
-        read_property(pointer.property, target);
-        return ANIMA_OK;
-    }
-    target->kind = ANIMA_GLTF_TO_EXTRAS;
-    ANIMA_TRY(is_boolean(gltf, gltf->nodes[target->node].json, pointer.property, &target->boolean));
-    return name_channel(gltf, path, target);
+    read_property(pointer.property, target);
+    return ANIMA_OK;
+}
+
+anima_status anima_gltf_parse_target(const anima_gltf *gltf, const cJSON *channel,
+                                     anima_gltf_target *target, anima_error *err)
+{
+    *target = (anima_gltf_target){.kind = ANIMA_GLTF_TO_NOTHING, .weight = ANIMA_GLTF_NONE};
+    if (*pointer_of(channel))
+        return parse_pointer_target(gltf, pointer_of(channel), target, err);
+    const cJSON *json = anima_gltf_object(channel, "target");
+    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
+                                        &target->node, err));
+    if (target->node != ANIMA_GLTF_NONE)
+        read_property(anima_json_text(json, "path", ""), target);
+    return ANIMA_OK;
 }
 
 anima_status anima_gltf_read_target(anima_gltf *gltf, const cJSON *channel,
                                     anima_gltf_target *target)
 {
-    *target = (anima_gltf_target){.kind = ANIMA_GLTF_TO_NOTHING, .weight = ANIMA_GLTF_NONE};
-    if (*pointer_of(channel))
-        return read_pointer(gltf, pointer_of(channel), target);
-    const cJSON *json = anima_gltf_object(channel, "target");
-    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
-                                        &target->node, gltf->err));
-    if (target->node == ANIMA_GLTF_NONE)
+    ANIMA_TRY(anima_gltf_parse_target(gltf, channel, target, gltf->err));
+    if (target->kind == ANIMA_GLTF_TO_NOTHING && target->property)
+        return anima_gltf_warn(gltf, "a channel was skipped: its path \"%s\" is unknown",
+                               target->property);
+    const char *path =
+        target->kind == ANIMA_GLTF_TO_RENDERER ? extras_path(target->property) : NULL;
+    if (!path)
         return ANIMA_OK;
-    read_property(anima_json_text(json, "path", ""), target);
-    if (target->kind != ANIMA_GLTF_TO_NOTHING)
-        return ANIMA_OK;
-    return anima_gltf_warn(gltf, "a channel was skipped: its path \"%s\" is unknown",
-                           anima_json_text(json, "path", ""));
+    target->kind = ANIMA_GLTF_TO_EXTRAS;
+    ANIMA_TRY(is_boolean(gltf, gltf->nodes[target->node].json, target->property, &target->boolean));
+    return name_channel(gltf, path, target);
 }
 
-uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const cJSON *channel,
+uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const anima_gltf_target *target,
                                  anima_gltf_shape **shapes)
 {
-    const cJSON *json = anima_gltf_object(channel, "target");
-    anima_gltf_target target = {.kind = ANIMA_GLTF_TO_NOTHING, .weight = ANIMA_GLTF_NONE};
-    node_pointer pointer;
-    anima_error unread;
-    if (parse_pointer(pointer_of(channel), &pointer) && pointer.node < gltf->node_count) {
-        target.node = (uint32_t)pointer.node;
-        read_property(pointer.property, &target);
-    } else if (!*pointer_of(channel) &&
-               anima_gltf_index(anima_json_field(json, "node"), "node", gltf->node_count,
-                                &target.node, &unread) == ANIMA_OK) {
-        read_property(anima_json_text(json, "path", ""), &target);
-    }
     *shapes = NULL;
-    if (target.kind != ANIMA_GLTF_TO_WEIGHTS)
+    uint32_t first = target->weight == ANIMA_GLTF_NONE ? 0 : target->weight;
+    if (target->kind != ANIMA_GLTF_TO_WEIGHTS || first >= gltf->nodes[target->node].shape_count)
         return 0;
-    const anima_gltf_node *node = &gltf->nodes[target.node];
-    uint32_t first = target.weight == ANIMA_GLTF_NONE ? 0 : target.weight;
-    if (first >= node->shape_count)
-        return 0;
-    *shapes = node->shapes + first;
-    return target.weight == ANIMA_GLTF_NONE ? node->shape_count : 1;
+    *shapes = gltf->nodes[target->node].shapes + first;
+    return target->weight == ANIMA_GLTF_NONE ? gltf->nodes[target->node].shape_count : 1;
 }

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     anima_gltf_target_kind kind;
     uint32_t node;
+    const char *property;  /* of that node, as the file spells it; NULL if no node is named */
     anima_track_path path; /* of a joint */
     uint32_t weight;       /* the one morph target that it moves, or ANIMA_GLTF_NONE for all */
     const char *channel;   /* the user channel's name, which the model owns */
@@ -24,12 +25,17 @@ typedef struct {
 /* Call first, to learn which names of user channels are shared. */
 anima_status anima_gltf_survey_targets(anima_gltf *gltf, const cJSON *animations);
 
+/* Finds a channel's target without changing or warning of anything. A user channel comes out as
+ * ANIMA_GLTF_TO_RENDERER. */
+anima_status anima_gltf_parse_target(const anima_gltf *gltf, const cJSON *channel,
+                                     anima_gltf_target *target, anima_error *err);
+
+/* As anima_gltf_parse_target, but also names a user channel, and warns of an unknown path. */
 anima_status anima_gltf_read_target(anima_gltf *gltf, const cJSON *channel,
                                     anima_gltf_target *target);
 
-/* The shapes whose weights a channel keys, and their number: 0 for any other channel, and for one
- * that is wrong. It neither warns nor fails. */
-uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const cJSON *channel,
+/* Gives the shapes whose weights the target keys, and returns how many: 0 if it keys none. */
+uint32_t anima_gltf_keyed_shapes(const anima_gltf *gltf, const anima_gltf_target *target,
                                  struct anima_gltf_shape **shapes);
 
 #endif

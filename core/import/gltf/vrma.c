@@ -155,11 +155,10 @@ anima_status anima_gltf_convert_vrma(anima_gltf *gltf)
         ANIMA_TRY(convert_clip(gltf, &face, &model->clips[i]));
 
     char *stem = anima_arena_text(&model->arena, gltf->file_name);
-    if (!stem || !ANIMA_RESERVE(&model->clip_aliases, 1))
+    if (!stem || !ANIMA_APPEND(&model->clip_aliases, (anima_alias){stem, 0}))
         return anima_no_memory(gltf->err);
     char *dot = strrchr(stem, '.');
     if (dot)
         *dot = '\0';
-    model->clip_aliases.items[model->clip_aliases.count++] = (anima_alias){stem, 0};
     return ANIMA_OK;
 }

@@ -36,8 +36,12 @@ static void note_keys(anima_gltf_shape *shape, uint32_t clip, const anima_track 
 static anima_status survey_channel(anima_gltf *gltf, const cJSON *json, uint32_t clip,
                                    const anima_gltf_sampler *samplers, uint32_t sampler_count)
 {
+    anima_gltf_target target;
+    anima_error unread; /* a wrong target is reported when the clips are read */
+    if (anima_gltf_parse_target(gltf, json, &target, &unread) != ANIMA_OK)
+        return ANIMA_OK;
     anima_gltf_shape *shapes;
-    anima_track keys = {.width = anima_gltf_keyed_shapes(gltf, json, &shapes)};
+    anima_track keys = {.width = anima_gltf_keyed_shapes(gltf, &target, &shapes)};
     ANIMA_TRY(anima_gltf_spend(gltf, keys.width));
     bool any_namesake = false;
     for (uint32_t column = 0; column < keys.width; column++)

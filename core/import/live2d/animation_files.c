@@ -130,10 +130,9 @@ static anima_status read_listed(anima_animation_files *animations, const cJSON *
     choose_idle_group(in->model);
     anima_items entries;
     ANIMA_TRY(anima_optional_items(in, references, "Expressions", &entries));
-    unsigned index = 0;
-    for (const cJSON *entry = entries.first; entry; entry = entry->next)
+    ANIMA_EACH_ITEM (entry, entries)
         ANIMA_TRY(anima_parser_skip_bad(in, add_expression(&animations->expressions, entry),
-                                        "Expressions[%u]", index++));
+                                        "Expressions[%u]", entries.index));
     return ANIMA_OK;
 }
 

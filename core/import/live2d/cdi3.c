@@ -19,13 +19,13 @@ static anima_status name_params(const anima_parser *in, const cJSON *document,
     anima_items groups, params;
     ANIMA_TRY(anima_optional_items(in, document, "ParameterGroups", &groups));
     ANIMA_TRY(anima_optional_items(in, document, "Parameters", &params));
-    for (const cJSON *group = groups.first; group; group = group->next) {
+    ANIMA_EACH_ITEM (group, groups) {
         const char *id = anima_member_text(group, "Id"), *name = NULL;
         ANIMA_TRY(copy_name(in, group, &name));
         if (id && name && !anima_names_put(group_names, id, name))
             return anima_no_memory(in->err);
     }
-    for (const cJSON *item = params.first; item; item = item->next) {
+    ANIMA_EACH_ITEM (item, params) {
         const char *id = anima_member_text(item, "Id"), *group = anima_member_text(item, "GroupId");
         uint32_t slot = id ? anima_model_param(in->model, id) : ANIMA_NO_SLOT;
         if (slot == ANIMA_NO_SLOT)
@@ -40,7 +40,7 @@ static anima_status name_parts(const anima_parser *in, const cJSON *document)
 {
     anima_items parts;
     ANIMA_TRY(anima_optional_items(in, document, "Parts", &parts));
-    for (const cJSON *item = parts.first; item; item = item->next) {
+    ANIMA_EACH_ITEM (item, parts) {
         const char *id = anima_member_text(item, "Id");
         uint32_t part = id ? anima_model_part(in->model, id) : ANIMA_NO_SLOT;
         if (part != ANIMA_NO_SLOT)

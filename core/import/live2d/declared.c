@@ -78,12 +78,10 @@ static anima_status read_lists(declarations *all, const cJSON *document)
     all->parts = ANIMA_NEW(in->arena, anima_part, parts.count);
     if (!all->params || !all->parts)
         return anima_no_memory(in->err);
-    unsigned index = 0;
-    for (const cJSON *item = params.first; item; item = item->next)
-        ANIMA_TRY(anima_parser_skip_bad(in, add_param(all, item), "Parameters[%u]", index++));
-    index = 0;
-    for (const cJSON *item = parts.first; item; item = item->next)
-        ANIMA_TRY(anima_parser_skip_bad(in, add_part(all, item), "Parts[%u]", index++));
+    ANIMA_EACH_ITEM (item, params)
+        ANIMA_TRY(anima_parser_skip_bad(in, add_param(all, item), "Parameters[%u]", params.index));
+    ANIMA_EACH_ITEM (item, parts)
+        ANIMA_TRY(anima_parser_skip_bad(in, add_part(all, item), "Parts[%u]", parts.index));
     in->model->params = all->params;
     in->model->param_count = all->param_count;
     in->model->parts = all->parts;

@@ -39,9 +39,8 @@ anima_status anima_exp3_read(const anima_parser *in, const cJSON *document,
     if (!expression->terms)
         return anima_no_memory(in->err);
     bool seen[ANIMA_MAX_PARAMS] = {0};
-    unsigned index = 0;
-    for (const cJSON *item = terms.first; item; item = item->next)
+    ANIMA_EACH_ITEM (item, terms)
         ANIMA_TRY(anima_parser_skip_bad(in, add_term(in, item, seen, expression), "Parameters[%u]",
-                                        index++));
+                                        terms.index));
     return ANIMA_OK;
 }

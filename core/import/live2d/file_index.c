@@ -84,11 +84,8 @@ static anima_status read_item(anima_file_index *files, const anima_model_file *f
     cJSON_Delete(document);
     if (status != ANIMA_OK)
         return status;
-    if (!ANIMA_RESERVE(&files->items, 1))
-        return no_memory(files);
     item->index = (int32_t)files->items.count;
-    files->items.items[files->items.count++] = item;
-    return label_item(files, file, item);
+    return ANIMA_APPEND(&files->items, item) ? label_item(files, file, item) : no_memory(files);
 }
 
 static anima_status note_fault(anima_file_index *files, const anima_model_file *file,
@@ -147,14 +144,10 @@ anima_status anima_file_index_alias(anima_file_index *files, const anima_indexed
     if (item->name && strcmp(name, item->name) == 0)
         return ANIMA_OK;
     anima_alias alias = {anima_arena_text(&model->arena, name), (uint32_t)item->index};
-    if (alias.name && files->kind == ANIMA_MOTION_FILES && ANIMA_RESERVE(&model->clip_aliases, 1))
-        model->clip_aliases.items[model->clip_aliases.count++] = alias;
-    else if (alias.name && files->kind == ANIMA_EXPRESSION_FILES &&
-             ANIMA_RESERVE(&model->expression_aliases, 1))
-        model->expression_aliases.items[model->expression_aliases.count++] = alias;
-    else
-        return no_memory(files);
-    return ANIMA_OK;
+    bool fits = files->kind == ANIMA_MOTION_FILES
+                    ? alias.name && ANIMA_APPEND(&model->clip_aliases, alias)
+                    : alias.name && ANIMA_APPEND(&model->expression_aliases, alias);
+    return fits ? ANIMA_OK : no_memory(files);
 }
 
 /* `name` lives in the model's arena; NULL means that memory ran out in making it. */
@@ -224,38 +217,38 @@ static anima_status alias_disk_name(anima_file_index *files, const anima_indexed
         return ANIMA_OK;
     for (anima_misreading way = 1; way <= ANIMA_MISREADINGS; way++) {
         char guess[ANIMA_PATH_BYTES];
-        if (anima_guess_ungarbled(folder->code_pages, way, item->disk_name, guess, sizeof guess))
+        if (anima_guess_ungarbled(folder->files->code_pages, way, item->disk_name, guess,
+                                  sizeof guess))
             ANIMA_TRY(alias_stem(files, item, guess));
     }
     return ANIMA_OK;
 }
 
-static anima_status publish_clips(const anima_file_index *files, anima_model *model)
+/* Puts the item's clip or expression in the model's array, under the item's present name. */
+static void publish_item(const anima_file_index *files, anima_indexed_file *item)
 {
-    model->clips = ANIMA_NEW(&model->arena, anima_clip, files->items.count);
-    if (!model->clips)
-        return no_memory(files);
-    for (; model->clip_count < files->items.count; model->clip_count++) {
-        anima_indexed_file *item = files->items.items[model->clip_count];
+    anima_model *model = files->folder->main.model;
+    if (files->kind == ANIMA_MOTION_FILES) {
         item->clip.name = item->name;
         item->clip.file = item->file;
-        model->clips[model->clip_count] = item->clip;
-    }
-    return ANIMA_OK;
-}
-
-static anima_status publish_expressions(const anima_file_index *files, anima_model *model)
-{
-    model->expressions = ANIMA_NEW(&model->arena, anima_expression, files->items.count);
-    if (!model->expressions)
-        return no_memory(files);
-    for (; model->expression_count < files->items.count; model->expression_count++) {
-        anima_indexed_file *item = files->items.items[model->expression_count];
+        model->clips[item->index] = item->clip;
+    } else {
         item->expression.name = item->name;
         item->expression.file = item->file;
-        model->expressions[model->expression_count] = item->expression;
+        model->expressions[item->index] = item->expression;
     }
-    return ANIMA_OK;
+}
+
+static bool allocate_in_model(const anima_file_index *files)
+{
+    anima_model *model = files->folder->main.model;
+    uint32_t count = files->items.count;
+    if (files->kind == ANIMA_MOTION_FILES) {
+        model->clip_count = count;
+        return (model->clips = ANIMA_NEW(&model->arena, anima_clip, count)) != NULL;
+    }
+    model->expression_count = count;
+    return (model->expressions = ANIMA_NEW(&model->arena, anima_expression, count)) != NULL;
 }
 
 anima_status anima_file_index_publish(anima_file_index *files)
@@ -267,11 +260,13 @@ anima_status anima_file_index_publish(anima_file_index *files)
             ANIMA_TRY(name_by_path(files, item));
         ANIMA_TRY(anima_file_index_alias(files, item, item->stem));
     }
-    for (uint32_t i = 0; i < files->items.count; i++)
+    if (!allocate_in_model(files))
+        return no_memory(files);
+    for (uint32_t i = 0; i < files->items.count; i++) {
         ANIMA_TRY(alias_disk_name(files, files->items.items[i]));
-    anima_model *model = files->folder->main.model;
-    return files->kind == ANIMA_MOTION_FILES ? publish_clips(files, model)
-                                             : publish_expressions(files, model);
+        publish_item(files, files->items.items[i]);
+    }
+    return ANIMA_OK;
 }
 
 /* Gives a published item the sound name of its file. Its garbled name stays as an alias. */
@@ -289,14 +284,7 @@ static anima_status rename_item(anima_file_index *files, anima_indexed_file *ite
         item->name = NULL;
         ANIMA_TRY(claim(files, item, stem));
     }
-    anima_model *model = files->folder->main.model;
-    if (files->kind == ANIMA_MOTION_FILES) {
-        model->clips[item->index].name = item->name;
-        model->clips[item->index].file = item->file;
-    } else {
-        model->expressions[item->index].name = item->name;
-        model->expressions[item->index].file = item->file;
-    }
+    publish_item(files, item);
     ANIMA_TRY(anima_file_index_alias(files, item, old_name));
     return anima_file_index_alias(files, item, stem);
 }
@@ -312,7 +300,7 @@ static anima_status find_file(anima_file_index *files, const char *file, anima_i
         return ANIMA_OK;
     for (anima_misreading way = 1; !*item && way <= ANIMA_MISREADINGS; way++) {
         char garbled[ANIMA_PATH_BYTES];
-        if (anima_garble(files->folder->code_pages, way, base, garbled, sizeof garbled))
+        if (anima_garble(files->folder->files->code_pages, way, base, garbled, sizeof garbled))
             *item = anima_names_find(&files->by_disk_name, garbled);
     }
     return *item && !(*item)->fault ? rename_item(files, *item, base) : ANIMA_OK;

@@ -44,7 +44,7 @@ static void learn_misreading(anima_model_folder *folder, const char *reference, 
     char tidy[ANIMA_PATH_BYTES];
     const char *below = below_folder(folder, path);
     if (!folder->misreading && !anima_same_name_in_any_case(tidied(reference, tidy), below))
-        folder->misreading = anima_find_misreading(folder->code_pages, tidy, below);
+        folder->misreading = anima_find_misreading(folder->files->code_pages, tidy, below);
 }
 
 static anima_status resolve(anima_model_folder *folder, const char *reference, const char **path,
@@ -97,8 +97,9 @@ anima_status anima_folder_use_found(anima_model_folder *folder, const char *belo
     if (!file->path)
         return anima_no_memory(folder->main.err);
     char sound[ANIMA_PATH_BYTES];
-    bool is_garbled = folder->misreading && anima_ungarble(folder->code_pages, folder->misreading,
-                                                           below, sound, sizeof sound);
+    bool is_garbled =
+        folder->misreading &&
+        anima_ungarble(folder->files->code_pages, folder->misreading, below, sound, sizeof sound);
     ANIMA_TRY(show_as(folder, is_garbled ? sound : below, file));
     return count_reference(folder);
 }

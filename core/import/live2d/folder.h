@@ -13,7 +13,6 @@ typedef struct {
     anima_arena scratch; /* lasts until the model is loaded */
     uint32_t references;
     uint64_t bytes_read;
-    anima_code_pages *code_pages;
     anima_misreading
         misreading; /* that garbled the names on the disk; 0 until a reference shows it */
 } anima_model_folder;

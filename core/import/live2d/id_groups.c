@@ -6,7 +6,7 @@
 
 static const cJSON *find_group(anima_items groups, const char *name)
 {
-    for (const cJSON *group = groups.first; group; group = group->next) {
+    ANIMA_EACH_ITEM (group, groups) {
         const char *own = anima_member_text(group, "Name");
         if (own && strcmp(own, name) == 0)
             return group;
@@ -23,7 +23,7 @@ static anima_status read_listed(const anima_parser *in, const cJSON *group, cons
     if (!listed->slots)
         return anima_no_memory(in->err);
     bool seen[ANIMA_MAX_PARAMS] = {0};
-    for (const cJSON *id = ids.first; id; id = id->next) {
+    ANIMA_EACH_ITEM (id, ids) {
         uint32_t slot = 0;
         anima_status outcome = anima_need_param(in, id, &slot);
         ANIMA_TRY(anima_parser_skip_bad(in, outcome, "group %s", name));

@@ -151,13 +151,10 @@ anima_status anima_import_live2d(const anima_files *files, const char *path, con
     *model = anima_model_new(name, ANIMA_LIVE2D);
     if (!*model)
         return anima_no_memory(err);
-    anima_code_pages code_pages = {0};
     anima_model_folder folder = {.files = files,
                                  .main_path = path,
-                                 .code_pages = files->code_pages ? files->code_pages : &code_pages,
                                  .main = {.model = *model, .arena = &(*model)->arena, .err = err}};
     anima_status status = load(&folder);
-    anima_code_pages_close(&code_pages);
     anima_arena_free(&folder.scratch);
     if (status != ANIMA_OK) {
         anima_model_release(*model);

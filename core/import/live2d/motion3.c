@@ -145,13 +145,12 @@ static anima_status read_curves(motion_file *motion, const cJSON *document)
     motion->clip->curves = ANIMA_NEW(in->arena, anima_curve, curves.count);
     if (!motion->clip->curves)
         return anima_no_memory(in->err);
-    unsigned index = 0;
-    for (const cJSON *item = curves.first; item; item = item->next, index++) {
+    ANIMA_EACH_ITEM (item, curves) {
         anima_status outcome = add_curve(motion, item);
         const char *id = anima_member_text(item, "Id");
         ANIMA_TRY(id && strlen(id) <= ANIMA_LIVE2D_MAX_NAME_BYTES
                       ? anima_parser_skip_bad(in, outcome, "curve \"%s\"", id)
-                      : anima_parser_skip_bad(in, outcome, "Curves[%u]", index));
+                      : anima_parser_skip_bad(in, outcome, "Curves[%u]", curves.index));
     }
     motion->lost_curves = motion->clip->curve_count < curves.count;
     return ANIMA_OK;
@@ -242,9 +241,9 @@ static anima_status read_markers(const anima_parser *in, const cJSON *document, 
     clip->markers = ANIMA_NEW(in->arena, anima_marker, events.count);
     if (!clip->markers)
         return anima_no_memory(in->err);
-    unsigned index = 0;
-    for (const cJSON *item = events.first; item; item = item->next)
-        ANIMA_TRY(anima_parser_skip_bad(in, add_marker(in, item, clip), "UserData[%u]", index++));
+    ANIMA_EACH_ITEM (item, events)
+        ANIMA_TRY(
+            anima_parser_skip_bad(in, add_marker(in, item, clip), "UserData[%u]", events.index));
     return sort_markers(clip, in->err);
 }
 

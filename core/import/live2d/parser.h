@@ -49,9 +49,14 @@ anima_status anima_optional_fades(const anima_parser *in, const cJSON *object, d
                                   double *fade_out);
 
 typedef struct {
-    const cJSON *first; /* follow `next` for the rest */
+    const cJSON *first;
     uint32_t count;
+    uint32_t index; /* of the item that ANIMA_EACH_ITEM is at */
 } anima_items;
+
+/* Goes through an anima_items once. */
+#define ANIMA_EACH_ITEM(item, items)                                                               \
+    for (const cJSON *(item) = (items).first; (item); (item) = (item)->next, (items).index++)
 
 /* The items of a list, of which an absent one has none. Fails if there are more than `limit`. */
 anima_status anima_list_items(const anima_parser *in, const cJSON *list, const char *label,

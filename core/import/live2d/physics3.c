@@ -162,14 +162,14 @@ static anima_status add_chain(physics_file *file, const cJSON *setting)
     ANIMA_TRY(read_vertices(in, vertices, &chain));
     ANIMA_TRY(read_normalisation(in, setting, "Position", &chain.position));
     ANIMA_TRY(read_normalisation(in, setting, "Angle", &chain.angle));
-    unsigned index = 0;
-    for (const cJSON *item = inputs.first; item; item = item->next)
+    ANIMA_EACH_ITEM (item, inputs)
         ANIMA_TRY(anima_parser_skip_bad(in, add_input(in, item, &chain),
-                                        "PhysicsSettings[%u].Input[%u]", file->index, index++));
-    index = 0;
-    for (const cJSON *item = outputs.first; item; item = item->next)
+                                        "PhysicsSettings[%u].Input[%u]", file->index,
+                                        inputs.index));
+    ANIMA_EACH_ITEM (item, outputs)
         ANIMA_TRY(anima_parser_skip_bad(in, add_output(in, item, &chain),
-                                        "PhysicsSettings[%u].Output[%u]", file->index, index++));
+                                        "PhysicsSettings[%u].Output[%u]", file->index,
+                                        outputs.index));
     ANIMA_TRY(join_group(file, setting, &chain));
     file->physics.chains[file->physics.chain_count++] = chain;
     return ANIMA_OK;

@@ -21,7 +21,7 @@ static anima_status read_links(pose_file *file, const cJSON *item, anima_pose_me
     member->links = ANIMA_NEW(in->arena, uint32_t, links.count);
     if (!member->links)
         return anima_no_memory(in->err);
-    for (const cJSON *link = links.first; link; link = link->next) {
+    ANIMA_EACH_ITEM (link, links) {
         anima_status outcome = anima_need_part(in, link, &member->links[member->link_count]);
         member->link_count += outcome == ANIMA_OK;
         ANIMA_TRY(anima_parser_skip_bad(in, outcome, "Link of \"%s\"",
@@ -50,7 +50,7 @@ static anima_status add_group(pose_file *file, const cJSON *group, unsigned inde
     anima_items members;
     ANIMA_TRY(anima_list_items(file->in, group, "a group", ANIMA_MAX_PARTS, &members));
     uint32_t first = pose->member_count;
-    for (const cJSON *item = members.first; item; item = item->next)
+    ANIMA_EACH_ITEM (item, members)
         ANIMA_TRY(anima_parser_skip_bad(file->in, add_member(file, item), "Groups[%u]", index));
     if (pose->member_count > first)
         pose->group_sizes[pose->group_count++] = pose->member_count - first;
@@ -71,9 +71,9 @@ anima_status anima_pose3_read(const anima_parser *in, const cJSON *document)
     pose->group_sizes = ANIMA_NEW(in->arena, uint32_t, groups.count);
     if (!pose->members || !pose->group_sizes)
         return anima_no_memory(in->err);
-    unsigned index = 0;
-    for (const cJSON *group = groups.first; group; group = group->next, index++)
-        ANIMA_TRY(anima_parser_skip_bad(in, add_group(&file, group, index), "Groups[%u]", index));
+    ANIMA_EACH_ITEM (group, groups)
+        ANIMA_TRY(anima_parser_skip_bad(in, add_group(&file, group, groups.index), "Groups[%u]",
+                                        groups.index));
     in->model->pose = *pose;
     return ANIMA_OK;
 }

@@ -140,14 +140,12 @@ static anima_status read_tables(anima_animation_files *animations, const anima_p
     vtube->hotkeys = ANIMA_NEW(in->arena, anima_hotkey, hotkeys.count);
     if (!vtube->mappings || !vtube->hotkeys)
         return anima_no_memory(in->err);
-    unsigned index = 0;
-    for (const cJSON *item = mappings.first; item; item = item->next)
+    ANIMA_EACH_ITEM (item, mappings)
         ANIMA_TRY(anima_parser_skip_bad(in, read_mapping(in, item, vtube), "ParameterSettings[%u]",
-                                        index++));
-    index = 0;
-    for (const cJSON *item = hotkeys.first; item; item = item->next)
+                                        mappings.index));
+    ANIMA_EACH_ITEM (item, hotkeys)
         ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_read_hotkey(animations, in, item, vtube),
-                                        "Hotkeys[%u]", index++));
+                                        "Hotkeys[%u]", hotkeys.index));
     return ANIMA_OK;
 }
 

@@ -82,11 +82,10 @@ static anima_status read_expressions(anima_file_index *expressions, const anima_
     if (!found)
         return anima_no_memory(in->err);
     start->expressions = found;
-    unsigned index = 0;
-    for (const cJSON *file = files.first; file; file = file->next) {
+    ANIMA_EACH_ITEM (file, files) {
         anima_status status = find_expression(expressions, file, &found[start->expression_count]);
         start->expression_count += status == ANIMA_OK;
-        ANIMA_TRY(anima_parser_skip_bad(in, status, "SavedActiveExpressions[%u]", index++));
+        ANIMA_TRY(anima_parser_skip_bad(in, status, "SavedActiveExpressions[%u]", files.index));
     }
     return ANIMA_OK;
 }
@@ -147,10 +146,9 @@ static anima_status read_levels(const anima_parser *in, const cJSON *document,
     anima_items items;
     ANIMA_TRY(anima_optional_items(in, anima_json_field(document, "PhysicsCustomizationSettings"),
                                    keys[factor].multipliers, &items));
-    unsigned index = 0;
-    for (const cJSON *item = items.first; item; item = item->next)
+    ANIMA_EACH_ITEM (item, items)
         ANIMA_TRY(anima_parser_skip_bad(in, read_multiplier(in, item, factor), "%s[%u]",
-                                        keys[factor].multipliers, index++));
+                                        keys[factor].multipliers, items.index));
     return ANIMA_OK;
 }
 

@@ -1,6 +1,5 @@
 #include "core/model/playlists.h"
 #include "core/model/unicode.h"
-#include "core/runtime/plays/timeline.h"
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/triggers.h"
 

@@ -39,15 +39,15 @@ static void free_masks(anima_layer *layer)
     free(layer->mask_joints.slots);
 }
 
-static bool copy_layer(anima_layer *to, const anima_layer *from, const uint32_t *slot_map,
-                       const uint32_t *joint_map)
+static anima_status copy_layer(anima_layer *to, const anima_layer *from, const uint32_t *slot_map,
+                               const uint32_t *joint_map, anima_error *err)
 {
     *to = (anima_layer){from->index, from->weight, from->idle, from->masked};
-    if (anima_slots_copy(&to->mask_params, from->mask_params, slot_map) &&
-        anima_slots_copy(&to->mask_joints, from->mask_joints, joint_map))
-        return true;
-    free_masks(to);
-    return false;
+    ANIMA_TRY(anima_slots_copy(&to->mask_params, from->mask_params, slot_map, err));
+    anima_status status = anima_slots_copy(&to->mask_joints, from->mask_joints, joint_map, err);
+    if (status != ANIMA_OK)
+        free_masks(to);
+    return status;
 }
 
 static void put_layer(anima_plays *plays, anima_layer layer)
@@ -68,9 +68,9 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
     anima_plays *plays = &avatar->plays;
     const anima_playlist *old_idle = anima_layer_get(avatar, layer->index).idle;
     anima_layer copy;
-    if (!anima_plays_reserve(plays, 4) || !ANIMA_RESERVE(&plays->layers, 1) ||
-        !copy_layer(&copy, layer, NULL, NULL))
+    if (!anima_plays_reserve(plays, 4) || !ANIMA_RESERVE(&plays->layers, 1))
         return anima_no_memory(err);
+    ANIMA_TRY(copy_layer(&copy, layer, NULL, NULL, err));
     if (anima_channels_admit_playlist(avatar, copy.idle, err) != ANIMA_OK) {
         free_masks(&copy);
         return err->code;
@@ -192,8 +192,8 @@ anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err)
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->layers.count; i++) {
         anima_layer *layer = &plays->layers.items[i];
-        if (!copy_layer(layer, &from->layers.items[i], rebind->slot_map, rebind->joint_map))
-            return anima_no_memory(err);
+        ANIMA_TRY(
+            copy_layer(layer, &from->layers.items[i], rebind->slot_map, rebind->joint_map, err));
         plays->layers.count++;
         if (layer->idle)
             ANIMA_TRY(anima_playlist_rebind(rebind, layer->idle, &layer->idle, err));

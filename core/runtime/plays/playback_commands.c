@@ -1,5 +1,4 @@
 /* Stopping, seeking and changing the speed of plays. */
-#include "core/runtime/plays/timeline.h"
 #include "core/runtime/stages/triggers.h"
 
 bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice)

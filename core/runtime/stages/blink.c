@@ -193,9 +193,7 @@ static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_
 static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
     rebind->to->blink = rebind->from->blink;
-    return anima_slots_copy(&rebind->to->blink.ids, rebind->from->blink.ids, rebind->slot_map)
-               ? ANIMA_OK
-               : anima_no_memory(err);
+    return anima_slots_copy(&rebind->to->blink.ids, rebind->from->blink.ids, rebind->slot_map, err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_blink, 112);

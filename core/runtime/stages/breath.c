@@ -153,14 +153,9 @@ static anima_status own_waves(anima_avatar *avatar, const anima_breath_wave *wav
     anima_breath_wave *copy = calloc((size_t)count + 1, sizeof *copy);
     if (!copy)
         return anima_no_memory(err);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        anima_breath_wave wave = waves[i];
-        wave.slot = map ? map[wave.slot] : wave.slot;
-        wave.step = step_of(wave.period, avatar->world->config.rate);
-        if (wave.slot != ANIMA_NO_SLOT)
-            copy[kept++] = wave;
-    }
+    uint32_t kept = anima_remap(copy, waves, count, sizeof *copy, map);
+    for (uint32_t i = 0; i < kept; i++)
+        copy[i].step = step_of(copy[i].period, avatar->world->config.rate);
     release(avatar);
     avatar->breath = (anima_breath){copy, kept, avatar->breath.enabled, .own_waves = true};
     return ANIMA_OK;

@@ -1,5 +1,6 @@
 /* Taking up and letting go of drives. driving.c applies them in the tick. */
 #include "core/runtime/serialize.h"
+#include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
 #include "core/runtime/stages/joints_internal.h"
 
@@ -222,12 +223,8 @@ anima_status anima_drives_rebind(const anima_rebind *rebind, anima_error *err)
         for (uint32_t k = 0; k < old->values.count; k++)
             if (!rebind_value(rebind, old->values.items[k], drive))
                 return anima_no_memory(err);
-        for (uint32_t k = 0; k < old->joints.count; k++) {
-            anima_held_joint held = old->joints.items[k];
-            held.target.joint = rebind->joint_map[held.target.joint];
-            if (held.target.joint != ANIMA_NO_SLOT)
-                drive->joints.items[drive->joints.count++] = held;
-        }
+        drive->joints.count = anima_remap(drive->joints.items, old->joints.items, old->joints.count,
+                                          sizeof(anima_held_joint), rebind->joint_map);
     }
     return ANIMA_OK;
 }

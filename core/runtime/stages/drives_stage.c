@@ -1,5 +1,4 @@
 /* The drives stage and the pins stage. */
-#include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/breath_internal.h"
 #include "core/runtime/stages/drives_internal.h"

@@ -1,5 +1,4 @@
 /* The expressions stage. */
-#include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/expressions_internal.h"
 

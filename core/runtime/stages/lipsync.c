@@ -63,9 +63,8 @@ static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
     rebind->to->lipsync.settings = rebind->from->lipsync.settings;
     if (rebind->from->speech)
         ANIMA_TRY(anima_speech_rebind(rebind, err));
-    return anima_slots_copy(&rebind->to->lipsync.ids, rebind->from->lipsync.ids, rebind->slot_map)
-               ? ANIMA_OK
-               : anima_no_memory(err);
+    return anima_slots_copy(&rebind->to->lipsync.ids, rebind->from->lipsync.ids, rebind->slot_map,
+                            err);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_lipsync, 32);

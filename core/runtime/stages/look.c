@@ -149,12 +149,7 @@ static anima_status own_terms(anima_avatar *avatar, const anima_look_term *terms
     anima_look_term *copy = calloc((size_t)count + 1, sizeof *copy);
     if (!copy)
         return anima_no_memory(err);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        copy[kept] = terms[i];
-        copy[kept].slot = map ? map[terms[i].slot] : terms[i].slot;
-        kept += copy[kept].slot != ANIMA_NO_SLOT;
-    }
+    uint32_t kept = anima_remap(copy, terms, count, sizeof *copy, map);
     release(avatar);
     avatar->look.terms = copy;
     avatar->look.term_count = kept;

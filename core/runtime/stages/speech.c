@@ -49,10 +49,9 @@ static void bind_to(anima_speech *speech, const anima_model *model)
 
 bool anima_voice_add_level(anima_voice *voice, float level, double seconds)
 {
-    if (!ANIMA_RESERVE(&voice->keys, 1))
+    anima_mouth_key key = {voice->length, (float)seconds, level, ANIMA_VISEME_OPEN};
+    if (!ANIMA_APPEND(&voice->keys, key))
         return false;
-    voice->keys.items[voice->keys.count++] =
-        (anima_mouth_key){voice->length, (float)seconds, level, ANIMA_VISEME_OPEN};
     voice->length += seconds;
     return true;
 }

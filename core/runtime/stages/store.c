@@ -224,21 +224,14 @@ static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
     if ((from->asked && !open_asked(to)) || !ANIMA_RESERVE(&to->tweens, from->tweens.count))
         return anima_no_memory(err);
     rebind_rows(rebind);
-    for (uint32_t i = 0; i < from->tweens.count; i++) {
-        anima_tween tween = from->tweens.items[i];
-        tween.slot = rebind->slot_map[tween.slot];
-        if (tween.slot != ANIMA_NO_SLOT)
-            to->tweens.items[to->tweens.count++] = tween;
-    }
+    to->tweens.count = anima_remap(to->tweens.items, from->tweens.items, from->tweens.count,
+                                   sizeof(anima_tween), rebind->slot_map);
     for (uint32_t i = 0; i < from->copies.count; i++) {
         const anima_copy *old = &from->copies.items[i];
         anima_copy *copy;
         ANIMA_TRY(open_copy(to, old->name, old->count, &copy, err));
-        for (uint32_t k = 0; k < old->count; k++) {
-            anima_value value = {rebind->slot_map[old->values[k].slot], old->values[k].value};
-            if (value.slot != ANIMA_NO_SLOT)
-                copy->values[copy->count++] = value;
-        }
+        copy->count = anima_remap(copy->values, old->values, old->count, sizeof(anima_value),
+                                  rebind->slot_map);
     }
     return ANIMA_OK;
 }
