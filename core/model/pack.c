@@ -80,9 +80,8 @@ static int earlier_first(const void *left, const void *right)
 /* 0 and every later time at which some lane begins a segment, in order and without repeats. */
 static bool gather_key_times(const anima_pack_source *sources, double lap, time_list *times)
 {
-    if (!ANIMA_RESERVE(times, 1))
+    if (!ANIMA_APPEND(times, 0))
         return false;
-    times->items[times->count++] = 0;
     for (int lane = 0; lane < ANIMA_PACK; lane++) {
         const anima_curve *curve = sources[lane].curve;
         if (!curve || anima_curve_is_constant(curve))
@@ -118,10 +117,7 @@ static anima_status cut_spans(const anima_pack_source *sources, double lap, doub
     }
     if (starts->count >= budget)
         return anima_fail(err, ANIMA_LIMIT, "too many keys to pack");
-    if (!ANIMA_RESERVE(starts, 1))
-        return anima_no_memory(err);
-    starts->items[starts->count++] = start;
-    return ANIMA_OK;
+    return ANIMA_APPEND(starts, start) ? ANIMA_OK : anima_no_memory(err);
 }
 
 static double end_of(const time_list *starts, uint32_t index)

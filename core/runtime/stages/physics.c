@@ -1,5 +1,4 @@
 #include "core/runtime/stages/physics_internal.h"
-#include "core/runtime/stages/physics_tuning.h"
 
 #include <stdlib.h>
 

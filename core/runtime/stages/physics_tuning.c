@@ -1,4 +1,4 @@
-#include "core/runtime/stages/physics_tuning.h"
+#include "core/runtime/stages/physics_internal.h"
 
 #include <stdlib.h>
 
