@@ -5,7 +5,7 @@
 #include <math.h>
 
 typedef struct {
-    const anima_gauge *gauge;
+    const anima_crossing_query *gauge;
     void (*visit)(void *context, anima_crossing crossing);
     void *context;
     bool on;
@@ -95,7 +95,7 @@ static void cross_segment(walk *w, const anima_segment *segment, double from)
 }
 
 /* Its state at the very end of a lap, keys there included. */
-static bool is_on_at_end(const anima_gauge *gauge)
+static bool is_on_at_end(const anima_crossing_query *gauge)
 {
     const anima_curve *curve = gauge->curve;
     uint32_t index = anima_curve_locate(curve, gauge->length + ANIMA_INSTANT);
@@ -103,7 +103,7 @@ static bool is_on_at_end(const anima_gauge *gauge)
     return anima_segment_value(&segment, gauge->length) > gauge->threshold;
 }
 
-void anima_each_crossing(const anima_gauge *gauge, double from, double to,
+void anima_each_crossing(const anima_crossing_query *gauge, double from, double to,
                          void (*visit)(void *context, anima_crossing crossing), void *context)
 {
     const anima_curve *curve = gauge->curve;
@@ -129,7 +129,7 @@ void anima_each_crossing(const anima_gauge *gauge, double from, double to,
     turn(&w, is_on_at_end(gauge), gauge->length);
 }
 
-bool anima_move_passes(const anima_gauge *gauge, anima_crossing crossing, int64_t lap,
+bool anima_move_passes(const anima_crossing_query *gauge, anima_crossing crossing, int64_t lap,
                        double earlier, double later)
 {
     double time = (double)lap * gauge->length + crossing.time;

@@ -127,7 +127,7 @@ static anima_status load_run(anima_gltf *gltf, const anima_gltf_run *run, uint32
         return anima_fail(gltf->err, ANIMA_BAD_FILE,
                           "the byteStride of bufferView %u is less than an element", run->view);
     uint64_t span = span_of(run, width);
-    ANIMA_TRY(anima_gltf_spend(gltf, span));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, span));
     *bytes = malloc(span + 1);
     if (!*bytes)
         return anima_no_memory(gltf->err);
@@ -175,7 +175,7 @@ static anima_status decode_accessor(anima_gltf *gltf, anima_gltf_accessor *acces
     if (accessor->width == 0)
         return anima_fail(gltf->err, ANIMA_BAD_FILE, "its type or componentType is unknown");
     uint64_t count = accessor->base.count * accessor->width;
-    ANIMA_TRY(anima_gltf_spend(gltf, count * sizeof(float)));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, count * sizeof(float)));
     if (accessor->decoded[keep])
         return ANIMA_OK;
     float *numbers = ANIMA_NEW(keep ? &gltf->model->arena : &gltf->scratch, float, count);

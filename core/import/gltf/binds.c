@@ -28,14 +28,14 @@ static anima_status find_shape(anima_gltf *gltf, const cJSON *json, uint32_t *no
 
 static anima_status add_bind(anima_gltf *gltf, anima_gltf_bind bind)
 {
-    ANIMA_TRY(anima_gltf_spend(gltf, sizeof bind));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, sizeof bind));
     bind.shape->rest = 0;
     if (bind.weight == 0)
         return ANIMA_OK;
     if (!ANIMA_APPEND(&gltf->binds, bind))
         return anima_no_memory(gltf->err);
-    anima_gltf_note_drive(bind.shape, &bind.expression, sizeof bind.expression);
-    anima_gltf_note_drive(bind.shape, &bind.weight, sizeof bind.weight);
+    anima_gltf_add_to_fingerprint(bind.shape, &bind.expression, sizeof bind.expression);
+    anima_gltf_add_to_fingerprint(bind.shape, &bind.weight, sizeof bind.weight);
     return ANIMA_OK;
 }
 

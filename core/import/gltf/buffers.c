@@ -144,7 +144,7 @@ static anima_status decompress(anima_gltf *gltf, anima_gltf_view *view)
     anima_gltf_view source = {0}; /* the extension gives the encoded range in a view's own fields */
     ANIMA_TRY(anima_meshopt_read_format(view->meshopt, view->size, &format, gltf->err));
     ANIMA_TRY(check_view(gltf, view->meshopt, &source));
-    ANIMA_TRY(anima_gltf_spend(gltf, source.size + view->size));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, source.size + view->size));
 
     uint32_t *decoded = ANIMA_NEW(&gltf->scratch, uint32_t, view->size / sizeof *decoded + 1);
     unsigned char *encoded = decoded ? malloc(source.size + 1) : NULL;

@@ -46,8 +46,8 @@ anima_status anima_gltf_make_curve(anima_gltf *gltf, const anima_track *track, u
     uint64_t needed = 0;
     for (size_t key = 0; key < track->key_count; key++)
         needed += is_needed(track, column, key);
-    ANIMA_TRY(
-        anima_gltf_spend(gltf, sizeof *curve + needed * sizeof(anima_key) + track->key_count));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, sizeof *curve + needed * sizeof(anima_key) +
+                                                track->key_count));
     *curve = (anima_curve){.id = id,
                            .target = ANIMA_TARGET_PARAM,
                            .fade_in = ANIMA_UNSET,

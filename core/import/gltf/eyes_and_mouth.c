@@ -208,7 +208,7 @@ static anima_status warn_of_missing(anima_gltf *gltf)
     return ANIMA_OK;
 }
 
-anima_status anima_gltf_find_features(anima_gltf *gltf)
+anima_status anima_gltf_find_eyes_and_mouth(anima_gltf *gltf)
 {
     anima_model *model = gltf->model;
     search s = {model, model->face ? model->face->expression_count : 0,

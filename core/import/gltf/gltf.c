@@ -124,7 +124,7 @@ static anima_status read_model(anima_gltf *gltf)
     ANIMA_TRY(read_params(gltf));
     if (gltf->model->format == ANIMA_VRM)
         ANIMA_TRY(anima_gltf_read_face(gltf));
-    ANIMA_TRY(anima_gltf_find_features(gltf));
+    ANIMA_TRY(anima_gltf_find_eyes_and_mouth(gltf));
     ANIMA_TRY(anima_gltf_read_clips(gltf));
     return gltf->model->format == ANIMA_CLIP_FILE ? anima_gltf_convert_vrma(gltf) : ANIMA_OK;
 }

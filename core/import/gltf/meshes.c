@@ -94,7 +94,7 @@ static anima_status add_shapes(anima_gltf *gltf, uint32_t index)
 {
     anima_gltf_node *node = &gltf->nodes[index];
     anima_gltf_mesh *mesh = &gltf->meshes[node->mesh];
-    ANIMA_TRY(anima_gltf_spend(gltf, (uint64_t)mesh->target_count * sizeof *node->shapes));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, (uint64_t)mesh->target_count * sizeof *node->shapes));
     node->shapes = ANIMA_NEW(&gltf->scratch, anima_gltf_shape, mesh->target_count);
     if (!node->shapes)
         return anima_no_memory(gltf->err);

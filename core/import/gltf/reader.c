@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-anima_status anima_gltf_spend(anima_gltf *gltf, uint64_t bytes)
+anima_status anima_gltf_charge_bytes(anima_gltf *gltf, uint64_t bytes)
 {
     gltf->spent += bytes;
     if (gltf->spent > ANIMA_GLTF_MAX_ANIMATION_BYTES)

@@ -53,7 +53,7 @@ typedef struct {
 } anima_gltf;
 
 /* Counts bytes read or made, so that a small file cannot ask for endless work. */
-anima_status anima_gltf_spend(anima_gltf *gltf, uint64_t bytes);
+anima_status anima_gltf_charge_bytes(anima_gltf *gltf, uint64_t bytes);
 
 /* Gives the model a warning that names the file. */
 anima_status anima_gltf_warn(anima_gltf *gltf, const char *format, ...) ANIMA_PRINTF(2);
@@ -83,7 +83,7 @@ anima_status anima_gltf_read_binds(anima_gltf *gltf);
 anima_status anima_gltf_survey_weights(anima_gltf *gltf);
 anima_status anima_gltf_add_shape_params(anima_gltf *gltf);
 anima_status anima_gltf_read_face(anima_gltf *gltf);
-anima_status anima_gltf_find_features(anima_gltf *gltf);
+anima_status anima_gltf_find_eyes_and_mouth(anima_gltf *gltf);
 anima_status anima_gltf_read_clips(anima_gltf *gltf);
 anima_status anima_gltf_convert_vrma(anima_gltf *gltf);
 

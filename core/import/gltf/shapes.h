@@ -36,7 +36,8 @@ typedef struct anima_gltf_bind {
     float weight;
 } anima_gltf_bind;
 
-static inline void anima_gltf_note_drive(anima_gltf_shape *shape, const void *bytes, size_t size)
+static inline void anima_gltf_add_to_fingerprint(anima_gltf_shape *shape, const void *bytes,
+                                                 size_t size)
 {
     shape->drive = anima_digest(shape->drive, bytes, size);
 }

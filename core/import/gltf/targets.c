@@ -93,7 +93,7 @@ static anima_status is_boolean(anima_gltf *gltf, const cJSON *item, const char *
         unescape(key);
         path += length + (path[length] == '/');
         uint32_t count = anima_gltf_count(item);
-        ANIMA_TRY(anima_gltf_spend(gltf, (uint64_t)count * (length + 1)));
+        ANIMA_TRY(anima_gltf_charge_bytes(gltf, (uint64_t)count * (length + 1)));
         unsigned long index = strtoul(key, NULL, 10);
         item = cJSON_IsArray(item) && index < count ? cJSON_GetArrayItem(item, (int)index)
                                                     : anima_json_field(item, key);
@@ -117,7 +117,7 @@ static anima_status name_channel(anima_gltf *gltf, const char *path, anima_gltf_
     else if (shared)
         name = anima_arena_format(&model->arena, "node/%u/%s", target->node, name);
     target->channel = name;
-    return name ? anima_gltf_spend(gltf, strlen(name)) : anima_no_memory(gltf->err);
+    return name ? anima_gltf_charge_bytes(gltf, strlen(name)) : anima_no_memory(gltf->err);
 }
 
 static void read_property(const char *property, anima_gltf_target *target)

@@ -61,7 +61,7 @@ static anima_status add_gaze(anima_gltf *gltf, const anima_track *rotations, ani
     if (!anima_track_product(&rotations, 1, &gltf->scratch, &angles))
         return anima_no_memory(gltf->err);
     size_t size = (size_t)angles.key_count * LOOK_PRESETS;
-    ANIMA_TRY(anima_gltf_spend(gltf, 2 * size * sizeof(float)));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, 2 * size * sizeof(float)));
     float *values = ANIMA_NEW(&gltf->scratch, float, size);
     if (!values)
         return anima_no_memory(gltf->err);

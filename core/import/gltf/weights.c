@@ -22,15 +22,16 @@ static void note_keys(anima_gltf_shape *shape, uint32_t clip, const anima_track 
     bool constant = is_constant(keys, column, &value);
     if (constant && value == shape->rest)
         return;
-    anima_gltf_note_drive(shape, &(uint64_t){clip}, sizeof(uint64_t));
+    anima_gltf_add_to_fingerprint(shape, &(uint64_t){clip}, sizeof(uint64_t));
     if (constant) {
-        anima_gltf_note_drive(shape, &value, sizeof value);
+        anima_gltf_add_to_fingerprint(shape, &value, sizeof value);
         return;
     }
-    anima_gltf_note_drive(shape, &keys->interpolation, sizeof keys->interpolation);
-    anima_gltf_note_drive(shape, keys->times, keys->key_count * sizeof *keys->times);
+    anima_gltf_add_to_fingerprint(shape, &keys->interpolation, sizeof keys->interpolation);
+    anima_gltf_add_to_fingerprint(shape, keys->times, keys->key_count * sizeof *keys->times);
     for (size_t at = column; at < anima_track_size(keys); at += keys->width)
-        anima_gltf_note_drive(shape, &(float){keys->values[at] + 0}, sizeof(float)); /* -0 is 0 */
+        anima_gltf_add_to_fingerprint(shape, &(float){keys->values[at] + 0},
+                                      sizeof(float)); /* -0 is 0 */
 }
 
 static anima_status survey_channel(anima_gltf *gltf, const cJSON *json, uint32_t clip,
@@ -42,7 +43,7 @@ static anima_status survey_channel(anima_gltf *gltf, const cJSON *json, uint32_t
         return ANIMA_OK;
     anima_gltf_shape *shapes;
     anima_track keys = {.width = anima_gltf_keyed_shapes(gltf, &target, &shapes)};
-    ANIMA_TRY(anima_gltf_spend(gltf, keys.width));
+    ANIMA_TRY(anima_gltf_charge_bytes(gltf, keys.width));
     bool any_namesake = false;
     for (uint32_t column = 0; column < keys.width; column++)
         any_namesake |= shapes[column].morph->name->shape_count > 1;

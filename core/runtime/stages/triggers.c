@@ -16,7 +16,7 @@ typedef struct {
 /* A move of the owner's clip time. Its times are the owning motion's, counted across loops. */
 typedef struct {
     follower *follower;
-    anima_gauge gauge;
+    anima_crossing_query gauge;
     double pace;
     double from, to;
     bool seeking;
@@ -143,8 +143,8 @@ static void begin_move(move *m, follower *f, double to, bool seeking)
     const anima_play *play = f->owner.play;
     m->follower = f;
     m->pace = anima_pace_in(play, f->owner.motion);
-    m->gauge = (anima_gauge){f->owner.curve, f->trigger->threshold,
-                             anima_length_in(play, f->owner.motion), play->loop};
+    m->gauge = (anima_crossing_query){f->owner.curve, f->trigger->threshold,
+                                      anima_length_in(play, f->owner.motion), play->loop};
     m->from = play->shown_time * m->pace;
     m->to = (play->loop ? to : fmax(0, to)) * m->pace;
     m->seeking = seeking;
