@@ -1,6 +1,6 @@
 /* A world's models, and the moving of avatars to a reloaded one. */
 #include "core/model/unicode.h"
-#include "core/runtime/plays/timeline.h"
+#include "core/runtime/plays/plays_internal.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* One step of the world. */
-#include "core/runtime/plays/timeline.h"
+#include "core/runtime/plays/plays_internal.h"
+#include "core/runtime/stages/channels_internal.h"
 #include "core/runtime/stages/physics_internal.h"
 #include "core/runtime/stages/speech_internal.h"
-#include "core/runtime/stages/triggers.h"
 
 #include <stdatomic.h>
 

@@ -1,5 +1,5 @@
 /* A world's life, and its roll of avatars. */
-#include "core/runtime/plays/timeline.h"
+#include "core/runtime/plays/plays_internal.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What holds for any sequence of commands. The scene itself checks that each play ends once. */
+#include "tests/support/random_commands.h"
 #include "tests/support/scene.h"
-#include "tests/support/whims.h"
 
 #include <stdio.h>
 

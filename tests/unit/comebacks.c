@@ -2,12 +2,12 @@
  * model is whole again, it agrees with a twin whose model never lacked anything.
  *
  * SEEDS=n tries that many seeds, and SEED=n prints the commands of one. */
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 #include "daemon/service/state/document.h"
 #include "daemon/service/state/store.h"
-#include "tests/support/editions.h"
 #include "tests/support/errands.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/model_versions.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>

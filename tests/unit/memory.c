@@ -2,9 +2,9 @@
 #include "daemon/audio/audio.h"
 #include "daemon/models/registry.h"
 #include "tests/support/allocations.h"
+#include "tests/support/random_commands.h"
 #include "tests/support/scene.h"
 #include "tests/support/scratch_folder.h"
-#include "tests/support/whims.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Swapping a model under live avatars. */
+#include "tests/support/random_commands.h"
 #include "tests/support/scene.h"
-#include "tests/support/whims.h"
 
 /* One avatar is reloaded again and again, and its twin never. */
 static void assert_reloads_change_nothing(bool reorder)

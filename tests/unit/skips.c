@@ -1,6 +1,6 @@
 /* A world that jumps ahead while it has avatars. The scene checks that each play ends once. */
+#include "tests/support/random_commands.h"
 #include "tests/support/scene.h"
-#include "tests/support/whims.h"
 
 enum { MOST_EVENTS_A_LAP = 8 };
 

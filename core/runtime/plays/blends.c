@@ -1,6 +1,6 @@
 /* Blends of motions: their weights at a position, flattened through any nesting. */
 #include "core/runtime/serialize.h"
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include <stdlib.h>
 

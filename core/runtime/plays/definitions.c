@@ -1,7 +1,7 @@
 #include "core/model/playlists.h"
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include <stdlib.h>
 

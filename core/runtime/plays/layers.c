@@ -1,7 +1,7 @@
 /* Layers' settings, and their default states. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #ifndef ANIMA_RUNTIME_MIXER_H
 #define ANIMA_RUNTIME_MIXER_H
 
-#include "core/runtime/plays/timeline.h"
+#include "core/runtime/plays/plays_internal.h"
 
 /* A moment at or before the current tick. Zeroed, it is that tick. */
 typedef struct {

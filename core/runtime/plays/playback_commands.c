@@ -1,5 +1,5 @@
 /* Stopping, seeking and changing the speed of plays. */
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice)
 {

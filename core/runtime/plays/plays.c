@@ -1,6 +1,6 @@
 /* The list of an avatar's plays, and the starting of them. */
 #include "core/runtime/serialize.h"
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "core/runtime/plays/timeline.h"
+#include "core/runtime/plays/plays_internal.h"
 
 /* The age at which it would finish if left alone. */
 static double natural_end(const anima_play *play)

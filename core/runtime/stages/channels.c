@@ -1,7 +1,7 @@
 /* An avatar's table of channels, and the stage that samples them. triggers.c finds their edges. */
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include <stdlib.h>
 

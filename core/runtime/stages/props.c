@@ -1,8 +1,8 @@
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
+#include "core/runtime/stages/channels_internal.h"
 #include "core/runtime/stages/drives_internal.h"
 #include "core/runtime/stages/joints_internal.h"
-#include "core/runtime/stages/triggers.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Follows watches and props through each move of clip time, edge by edge. */
-#include "core/runtime/stages/triggers.h"
+#include "core/runtime/stages/channels_internal.h"
 
 #include "core/model/crossings.h"
 #include "core/runtime/serialize.h"

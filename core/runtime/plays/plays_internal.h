@@ -1,6 +1,6 @@
 /* A play's place in time, and what the files about plays share. For the runtime's own files. */
-#ifndef ANIMA_RUNTIME_TIMELINE_H
-#define ANIMA_RUNTIME_TIMELINE_H
+#ifndef ANIMA_CORE_RUNTIME_PLAYS_PLAYS_INTERNAL_H
+#define ANIMA_CORE_RUNTIME_PLAYS_PLAYS_INTERNAL_H
 
 #include "core/runtime/stage.h"
 

@@ -1,6 +1,6 @@
 /* Two models, in editions that each lack other things. Edition 0 is whole. */
-#ifndef ANIMA_TESTS_EDITIONS_H
-#define ANIMA_TESTS_EDITIONS_H
+#ifndef ANIMA_TESTS_SUPPORT_MODEL_VERSIONS_H
+#define ANIMA_TESTS_SUPPORT_MODEL_VERSIONS_H
 
 #include "core/anima.h"
 

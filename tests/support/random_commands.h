@@ -1,6 +1,6 @@
 /* Random commands for an avatar of either fixture, chosen by name so that they suit any edition. */
-#ifndef ANIMA_TESTS_WHIMS_H
-#define ANIMA_TESTS_WHIMS_H
+#ifndef ANIMA_TESTS_SUPPORT_RANDOM_COMMANDS_H
+#define ANIMA_TESTS_SUPPORT_RANDOM_COMMANDS_H
 
 #include "core/anima.h"
 

@@ -1,4 +1,4 @@
-#include "tests/support/whims.h"
+#include "tests/support/random_commands.h"
 
 #include "tests/support/fixtures.h"
 

@@ -1,4 +1,4 @@
-#include "tests/support/editions.h"
+#include "tests/support/model_versions.h"
 
 #include "protocol/json_out.h"
 

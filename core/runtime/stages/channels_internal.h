@@ -1,6 +1,6 @@
 /* What the files about channels, their edges and props share. For the runtime's own files. */
-#ifndef ANIMA_RUNTIME_TRIGGERS_H
-#define ANIMA_RUNTIME_TRIGGERS_H
+#ifndef ANIMA_CORE_RUNTIME_STAGES_CHANNELS_INTERNAL_H
+#define ANIMA_CORE_RUNTIME_STAGES_CHANNELS_INTERNAL_H
 
 #include "core/runtime/plays/mixer.h"
 
