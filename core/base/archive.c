@@ -35,18 +35,18 @@ void anima_archive_bytes(anima_archive *archive, void *bytes, size_t size)
         memset(bytes, 0, size);
 }
 
-bool anima_archive_bool(anima_archive *archive, bool so)
+bool anima_archive_bool(anima_archive *archive, bool value)
 {
-    uint8_t byte = so;
+    uint8_t byte = value;
     ANIMA_ARCHIVE(archive, byte);
     return byte != 0;
 }
 
 void anima_archive_flag(anima_archive *archive, void *flag, size_t size)
 {
-    bool so = anima_archive_bool(archive, *(bool *)flag);
+    bool value = anima_archive_bool(archive, *(bool *)flag);
     if (archive->reading)
-        memcpy(flag, &so, size);
+        memcpy(flag, &value, size);
 }
 
 void anima_archive_span(anima_archive *archive, const char **bytes, uint32_t *size)

@@ -37,8 +37,8 @@ void anima_archive_flag(anima_archive *archive, void *flag, size_t size);
     (ANIMA_ARCHIVE((archive), thing),                                                              \
      anima_archive_check((archive), (uint64_t)(thing) < (uint64_t)(end)))
 
-/* Writes `so`, or reads it, and returns it: for what is not always there. */
-bool anima_archive_bool(anima_archive *archive, bool so);
+/* Writes `value`, or reads it, and returns it: for what is not always there. */
+bool anima_archive_bool(anima_archive *archive, bool value);
 
 /* These are read in place, so they last as long as the wire's bytes. The text may be NULL. */
 void anima_archive_span(anima_archive *archive, const char **bytes, uint32_t *size);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 typedef struct {
-    const anima_crossing_query *gauge;
+    const anima_crossing_query *query;
     void (*visit)(void *context, anima_crossing crossing);
     void *context;
     bool on;
@@ -16,7 +16,7 @@ static void turn(walk *w, bool on, double time)
     if (on == w->on)
         return;
     w->on = on;
-    double length = w->gauge->length;
+    double length = w->query->length;
     bool closes_lap = time >= length - ANIMA_INSTANT;
     w->visit(w->context, (anima_crossing){closes_lap ? length : time, on, closes_lap});
 }
@@ -62,7 +62,7 @@ static int monotonic_stretches(const anima_segment *segment, double ends[3])
 
 static void cross_bezier(walk *w, const anima_segment *segment, double from)
 {
-    double ends[3], threshold = w->gauge->threshold, start = 0;
+    double ends[3], threshold = w->query->threshold, start = 0;
     for (int i = 0, count = monotonic_stretches(segment, ends); i < count; start = ends[i++]) {
         bool rising = value_along(segment, ends[i]) > threshold;
         if (rising == (value_along(segment, start) > threshold))
@@ -73,7 +73,7 @@ static void cross_bezier(walk *w, const anima_segment *segment, double from)
             *((value_along(segment, middle) > threshold) == rising ? &high : &low) = middle;
         }
         double time = time_along(segment, high);
-        if (time >= from - ANIMA_INSTANT && time <= w->gauge->length)
+        if (time >= from - ANIMA_INSTANT && time <= w->query->length)
             turn(w, rising, fmax(time, from));
     }
 }
@@ -82,57 +82,57 @@ static void cross_bezier(walk *w, const anima_segment *segment, double from)
 static void cross_segment(walk *w, const anima_segment *segment, double from)
 {
     const anima_key *to = &segment->to;
-    double threshold = w->gauge->threshold;
+    double threshold = w->query->threshold;
     if (to->kind == ANIMA_BEZIER || to->kind == ANIMA_FREE_BEZIER) {
         cross_bezier(w, segment, from);
     } else if (to->kind == ANIMA_LINEAR &&
                (to->value > threshold) != (segment->start_value > threshold)) {
         double share = (threshold - segment->start_value) / (to->value - segment->start_value);
         double time = segment->start + (to->time - segment->start) * share;
-        if (time >= from && time <= w->gauge->length)
+        if (time >= from && time <= w->query->length)
             turn(w, to->value > threshold, time);
     }
 }
 
 /* Its state at the very end of a lap, keys there included. */
-static bool is_on_at_end(const anima_crossing_query *gauge)
+static bool is_on_at_end(const anima_crossing_query *query)
 {
-    const anima_curve *curve = gauge->curve;
-    uint32_t index = anima_curve_locate(curve, gauge->length + ANIMA_INSTANT);
-    anima_segment segment = anima_curve_segment(curve, index, gauge->loop ? gauge->length : 0);
-    return anima_segment_value(&segment, gauge->length) > gauge->threshold;
+    const anima_curve *curve = query->curve;
+    uint32_t index = anima_curve_locate(curve, query->length + ANIMA_INSTANT);
+    anima_segment segment = anima_curve_segment(curve, index, query->loop ? query->length : 0);
+    return anima_segment_value(&segment, query->length) > query->threshold;
 }
 
-void anima_each_crossing(const anima_crossing_query *gauge, double from, double to,
+void anima_each_crossing(const anima_crossing_query *query, double from, double to,
                          void (*visit)(void *context, anima_crossing crossing), void *context)
 {
-    const anima_curve *curve = gauge->curve;
-    if (curve->key_count == 0 || gauge->length <= 0)
+    const anima_curve *curve = query->curve;
+    if (curve->key_count == 0 || query->length <= 0)
         return;
-    double lap = gauge->loop ? gauge->length : 0, time = 0;
-    uint32_t first = anima_curve_locate(curve, fmin(from, gauge->length) - 2 * ANIMA_INSTANT);
+    double lap = query->loop ? query->length : 0, time = 0;
+    uint32_t first = anima_curve_locate(curve, fmin(from, query->length) - 2 * ANIMA_INSTANT);
     if (first > 1)
         time = fmax(0, curve->keys[first - 1].time);
 
-    walk w = {gauge, visit, context};
-    for (bool starting = true; time < gauge->length; starting = false) {
+    walk w = {query, visit, context};
+    for (bool starting = true; time < query->length; starting = false) {
         if (time > to + ANIMA_INSTANT)
             return;
         anima_segment segment = anima_curve_segment(curve, anima_curve_locate(curve, time), lap);
-        bool on = anima_segment_value(&segment, time) > gauge->threshold;
+        bool on = anima_segment_value(&segment, time) > query->threshold;
         if (starting)
-            w.on = time == 0 && gauge->loop ? is_on_at_end(gauge) : on;
+            w.on = time == 0 && query->loop ? is_on_at_end(query) : on;
         turn(&w, on, time);
         cross_segment(&w, &segment, time);
         time = segment.to.time;
     }
-    turn(&w, is_on_at_end(gauge), gauge->length);
+    turn(&w, is_on_at_end(query), query->length);
 }
 
-bool anima_move_passes(const anima_crossing_query *gauge, anima_crossing crossing, int64_t lap,
+bool anima_move_passes(const anima_crossing_query *query, anima_crossing crossing, int64_t lap,
                        double earlier, double later)
 {
-    double time = (double)lap * gauge->length + crossing.time;
+    double time = (double)lap * query->length + crossing.time;
     if (crossing.closes_lap)
         return earlier + ANIMA_INSTANT < time && time <= later + ANIMA_INSTANT;
     return earlier - ANIMA_INSTANT <= time && time < later - ANIMA_INSTANT;

@@ -19,12 +19,12 @@ typedef struct {
 
 /* Visits in order the crossings of one lap: all those from `from` to `to`, and perhaps some beside
  * them. A crossing has the same time whatever range it is found in. Never allocates. */
-void anima_each_crossing(const anima_crossing_query *gauge, double from, double to,
+void anima_each_crossing(const anima_crossing_query *query, double from, double to,
                          void (*visit)(void *context, anima_crossing crossing), void *context);
 
 /* Whether a move between two clip times, counted across loops, passes a crossing in that lap:
  * earlier <= t < later, but earlier < t <= later for one that closes its lap. */
-bool anima_move_passes(const anima_crossing_query *gauge, anima_crossing crossing, int64_t lap,
+bool anima_move_passes(const anima_crossing_query *query, anima_crossing crossing, int64_t lap,
                        double earlier, double later);
 
 #endif

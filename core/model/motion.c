@@ -13,7 +13,7 @@ typedef struct {
     anima_motion *motion;
     anima_bound_curve *curves; /* in file order, until they are packed */
     anima_bound_channel *channels;
-} binder;
+} curve_binder;
 
 static uint32_t selector_of(const anima_model *model, const char *part_id)
 {
@@ -21,7 +21,7 @@ static uint32_t selector_of(const anima_model *model, const char *part_id)
     return member == ANIMA_NO_SLOT ? ANIMA_NO_SLOT : anima_selector_slot(model, member);
 }
 
-static void add_channel(binder *b, const char *name, const anima_curve *curve,
+static void add_channel(curve_binder *b, const char *name, const anima_curve *curve,
                         const anima_track *track)
 {
     b->channels[b->motion->channel_count++] =
@@ -55,7 +55,7 @@ static anima_status count_bound_curves(const anima_model *model, const anima_cli
     return ANIMA_OK;
 }
 
-static void bind_to_params(binder *b, const anima_curve *curve)
+static void bind_to_params(curve_binder *b, const anima_curve *curve)
 {
     anima_motion *motion = b->motion;
     anima_slot_range range = params_of(b->model, curve);
@@ -71,7 +71,7 @@ static void bind_to_params(binder *b, const anima_curve *curve)
             (anima_bound_curve){.curve = curve, .slot = range.first + i};
 }
 
-static void bind_curve(binder *b, const anima_curve *curve)
+static void bind_curve(curve_binder *b, const anima_curve *curve)
 {
     anima_motion *motion = b->motion;
     uint32_t slot = ANIMA_NO_SLOT;
@@ -120,8 +120,8 @@ static anima_pack_source source_for(const anima_model *model, const anima_bound_
 }
 
 /* `first` holds each slot's first curve; those that end up in no pack are taken out of it. */
-static anima_status bake_packs(binder *b, const anima_bound_curve **first, uint32_t *span_budget,
-                               anima_error *err)
+static anima_status bake_packs(curve_binder *b, const anima_bound_curve **first,
+                               uint32_t *span_budget, anima_error *err)
 {
     const anima_model *model = b->model;
     anima_motion *motion = b->motion;
@@ -182,7 +182,7 @@ static void sum_up_packs(anima_motion *motion)
             motion->only_packs = false;
 }
 
-static anima_status arrange_curves(binder *b, const anima_bound_curve **first,
+static anima_status arrange_curves(curve_binder *b, const anima_bound_curve **first,
                                    uint32_t *span_budget, anima_error *err)
 {
     anima_motion *motion = b->motion;
@@ -226,7 +226,7 @@ anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip,
     ANIMA_TRY(count_bound_curves(model, clip, &bound_count, err));
 
     anima_arena scratch = {0};
-    binder b = {.model = model, .arena = arena, .motion = motion};
+    curve_binder b = {.model = model, .arena = arena, .motion = motion};
     b.curves = ANIMA_NEW(&scratch, anima_bound_curve, bound_count);
     b.channels = ANIMA_NEW(arena, anima_bound_channel, clip->curve_count + clip->track_count);
     motion->unbound =

@@ -74,11 +74,11 @@ typedef struct {
     uint8_t *bound_paths;                           /* for each joint, a bit for each path */
     int32_t bone_joints[ANIMA_BONE_COUNT];          /* -1 where the rig lacks the bone */
     const anima_track *rotations[ANIMA_BONE_COUNT]; /* the clip's, or NULL */
-} binder;
+} track_binder;
 
 /* The functions below return false when memory runs out. */
 
-static bool index_rig(binder *b)
+static bool index_rig(track_binder *b)
 {
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
         b->bone_joints[bone] = -1;
@@ -94,7 +94,7 @@ static bool index_rig(binder *b)
 }
 
 /* Of two tracks for one joint and path, the first is kept. */
-static void add_track(binder *b, const anima_track *track, uint32_t joint)
+static void add_track(track_binder *b, const anima_track *track, uint32_t joint)
 {
     uint8_t bit = (uint8_t)(1U << track->path);
     if (!(b->bound_paths[joint] & bit))
@@ -102,7 +102,7 @@ static void add_track(binder *b, const anima_track *track, uint32_t joint)
     b->bound_paths[joint] |= bit;
 }
 
-static bool add_neutral_track(binder *b, anima_track track, uint32_t joint)
+static bool add_neutral_track(track_binder *b, anima_track track, uint32_t joint)
 {
     if (!anima_retarget(b->rig, joint, ANIMA_FROM_NEUTRAL, b->arena, &track))
         return false;
@@ -110,7 +110,7 @@ static bool add_neutral_track(binder *b, anima_track track, uint32_t joint)
     return true;
 }
 
-static bool add_unbound(binder *b, const char *name)
+static bool add_unbound(track_binder *b, const char *name)
 {
     if (anima_names_find(&b->unbound, name))
         return true;
@@ -118,7 +118,7 @@ static bool add_unbound(binder *b, const char *name)
     return anima_names_put(&b->unbound, name, name);
 }
 
-static bool bind_joint_track(binder *b, const anima_track *track)
+static bool bind_joint_track(track_binder *b, const anima_track *track)
 {
     const anima_joint *joint = anima_names_find(&b->joints, track->id);
     if (!joint)
@@ -128,7 +128,7 @@ static bool bind_joint_track(binder *b, const anima_track *track)
 }
 
 /* Rotations are only noted here, since one may have to be combined with others. */
-static bool bind_bone_track(binder *b, const anima_track *track)
+static bool bind_bone_track(track_binder *b, const anima_track *track)
 {
     int bone = anima_bone_find(track->id);
     if (bone != ANIMA_NO_BONE && track->path == ANIMA_ROTATION && !b->rotations[bone])
@@ -142,7 +142,7 @@ static bool bind_bone_track(binder *b, const anima_track *track)
 }
 
 /* A bone also takes the rotations of the bones just above it that the rig lacks. */
-static bool bind_rotation(binder *b, int bone)
+static bool bind_rotation(track_binder *b, int bone)
 {
     const anima_track *factors[ANIMA_BONE_COUNT], **first = factors + ANIMA_BONE_COUNT;
     uint32_t count = 0;
@@ -161,7 +161,7 @@ static bool bind_rotation(binder *b, int bone)
            add_neutral_track(b, track, (uint32_t)b->bone_joints[bone]);
 }
 
-static bool bind_tracks(binder *b, const anima_clip *clip)
+static bool bind_tracks(track_binder *b, const anima_clip *clip)
 {
     bool fits = index_rig(b);
     for (uint32_t i = 0; fits && i < clip->track_count; i++) {
@@ -188,11 +188,11 @@ anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_
         room += clip->tracks[i].target == ANIMA_TRACK_BONE ? ANIMA_BONE_COUNT : 0;
     binding->tracks = ANIMA_NEW(arena, anima_joint_track, room);
     binding->unbound = ANIMA_NEW(arena, const char *, clip->track_count);
-    binder b = {.rig = rig,
-                .arena = arena,
-                .binding = binding,
-                .joints = ANIMA_UNICODE_NAMES,
-                .bound_paths = calloc((size_t)rig->joint_count + 1, 1)};
+    track_binder b = {.rig = rig,
+                      .arena = arena,
+                      .binding = binding,
+                      .joints = ANIMA_UNICODE_NAMES,
+                      .bound_paths = calloc((size_t)rig->joint_count + 1, 1)};
     bool fits = binding->tracks && binding->unbound && b.bound_paths && bind_tracks(&b, clip);
     free(b.bound_paths);
     anima_names_free(&b.joints);

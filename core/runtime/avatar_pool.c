@@ -148,7 +148,7 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
 
 anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool)
 {
-    if ((!pool->open || world->past.gone) && !add_block(world, pool))
+    if ((!pool->open || world->rewind.active) && !add_block(world, pool))
         return NULL;
     const anima_model *model = pool->model;
     anima_avatar *avatar = occupy(

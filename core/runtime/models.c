@@ -72,7 +72,7 @@ static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
 }
 
 /* Makes a twin in `pool` of each avatar in `old`, noting the pairs in `rebinds`. */
-static anima_status make_twins(anima_world *world, const anima_avatar_pool *old,
+static anima_status rebind_all(anima_world *world, const anima_avatar_pool *old,
                                anima_avatar_pool *pool, const uint32_t *map, anima_rebind *rebinds,
                                anima_error *err)
 {
@@ -96,7 +96,7 @@ static anima_status move_avatars(anima_world *world, anima_avatar_pool *old,
     uint32_t *map = map_by_name(old->model, pool->model);
     anima_rebind *rebinds = calloc((size_t)count + 1, sizeof *rebinds);
     anima_status status =
-        map && rebinds ? make_twins(world, old, pool, map, rebinds, err) : anima_no_memory(err);
+        map && rebinds ? rebind_all(world, old, pool, map, rebinds, err) : anima_no_memory(err);
     for (uint32_t i = 0; rebinds && i < count && rebinds[i].to; i++) {
         anima_avatar *from = (anima_avatar *)rebinds[i].from, *to = rebinds[i].to;
         if (status == ANIMA_OK) {

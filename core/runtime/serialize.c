@@ -65,9 +65,9 @@ typedef struct {
     double rate;
     const char *model;
     uint64_t digest;
-} terms;
+} state_header;
 
-static void serialize_header(anima_archive *archive, terms *t)
+static void serialize_header(anima_archive *archive, state_header *t)
 {
     ANIMA_ARCHIVE(archive, t->version);
     ANIMA_ARCHIVE(archive, t->rate);
@@ -77,15 +77,15 @@ static void serialize_header(anima_archive *archive, terms *t)
 
 void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *archive)
 {
-    serialize_header(archive, &(terms){ANIMA_SERIAL_VERSION, avatar->world->config.rate,
-                                       avatar->model->name, avatar->model->digest});
+    serialize_header(archive, &(state_header){ANIMA_SERIAL_VERSION, avatar->world->config.rate,
+                                              avatar->model->name, avatar->model->digest});
     serialize_avatar(archive, (anima_avatar *)avatar); /* which writing leaves alone */
 }
 
 static anima_status find_pool(const anima_world *world, anima_archive *archive,
                               anima_avatar_pool **pool, anima_error *err)
 {
-    terms t = {0};
+    state_header t = {0};
     serialize_header(archive, &t);
     if (t.version != ANIMA_SERIAL_VERSION || t.rate != world->config.rate || !t.model)
         return anima_fail(err, ANIMA_BAD_VALUE, "it comes from another version, or another rate");

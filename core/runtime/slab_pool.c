@@ -5,33 +5,33 @@
 #include <sys/mman.h>
 
 /* With fewer pieces than this to a slab, too much of it would be left over. */
-enum { SLAB_BYTES = 2 << 20, FEWEST_PIECES = 8 };
+enum { SLAB_BYTES = 2 << 20, FEWEST_ITEMS = 8 };
 
-typedef struct unused_piece {
-    struct unused_piece *next;
-} unused_piece;
+typedef struct free_item {
+    struct free_item *next;
+} free_item;
 
 /* Its pieces follow it. */
 struct anima_slab {
     _Alignas(64) anima_slab *previous;
     anima_slab *next;
-    unused_piece *unused;
+    free_item *unused;
     size_t taken;
 };
 
-static size_t pieces_per_slab(const anima_slab_pool *slabs)
+static size_t items_per_slab(const anima_slab_pool *slabs)
 {
     return (SLAB_BYTES - sizeof(anima_slab)) / slabs->item_bytes;
 }
 
 static bool is_large(const anima_slab_pool *slabs)
 {
-    return pieces_per_slab(slabs) >= FEWEST_PIECES && slabs->taken >= pieces_per_slab(slabs);
+    return items_per_slab(slabs) >= FEWEST_ITEMS && slabs->taken >= items_per_slab(slabs);
 }
 
-static void put_back(anima_slab *slab, void *piece)
+static void put_back(anima_slab *slab, void *item)
 {
-    unused_piece *unused = piece;
+    free_item *unused = item;
     unused->next = slab->unused;
     slab->unused = unused;
 }
@@ -45,7 +45,7 @@ static anima_slab *new_slab(const anima_slab_pool *slabs)
     madvise(slab, SLAB_BYTES, MADV_HUGEPAGE); /* if refused, small pages will do */
 #endif
     *slab = (anima_slab){0};
-    for (size_t i = pieces_per_slab(slabs); i-- > 0;)
+    for (size_t i = items_per_slab(slabs); i-- > 0;)
         put_back(slab, (char *)(slab + 1) + i * slabs->item_bytes);
     return slab;
 }
@@ -66,14 +66,14 @@ static void close_slab(anima_slab_pool *slabs, anima_slab *slab)
     *(slab->previous ? &slab->previous->next : &slabs->open) = slab->next;
 }
 
-static void *cut_piece(anima_slab_pool *slabs, anima_slab *slab)
+static void *take_item(anima_slab_pool *slabs, anima_slab *slab)
 {
-    unused_piece *piece = slab->unused;
-    slab->unused = piece->next;
+    free_item *item = slab->unused;
+    slab->unused = item->next;
     slab->taken++;
     if (!slab->unused)
         close_slab(slabs, slab);
-    return piece;
+    return item;
 }
 
 void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab)
@@ -86,16 +86,16 @@ void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab)
         open_slab(slabs, empty);
     }
     *slab = slabs->open;
-    void *piece = *slab ? cut_piece(slabs, *slab) : aligned_alloc(64, slabs->item_bytes);
-    slabs->taken += piece != NULL;
-    return piece;
+    void *item = *slab ? take_item(slabs, *slab) : aligned_alloc(64, slabs->item_bytes);
+    slabs->taken += item != NULL;
+    return item;
 }
 
-static void return_piece(anima_slab_pool *slabs, anima_slab *slab, void *piece)
+static void return_item(anima_slab_pool *slabs, anima_slab *slab, void *item)
 {
     if (!slab->unused)
         open_slab(slabs, slab);
-    put_back(slab, piece);
+    put_back(slab, item);
     if (--slab->taken > 0)
         return;
     close_slab(slabs, slab);
@@ -103,12 +103,12 @@ static void return_piece(anima_slab_pool *slabs, anima_slab *slab, void *piece)
     slabs->spare = slab;
 }
 
-void anima_slab_pool_free(anima_slab_pool *slabs, void *piece, anima_slab *slab)
+void anima_slab_pool_free(anima_slab_pool *slabs, void *item, anima_slab *slab)
 {
     if (slab)
-        return_piece(slabs, slab, piece);
+        return_item(slabs, slab, item);
     else
-        free(piece);
+        free(item);
     slabs->taken--;
     if (!is_large(slabs)) {
         free(slabs->spare);

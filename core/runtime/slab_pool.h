@@ -21,6 +21,6 @@ typedef struct {
 void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab);
 
 /* Once all its pieces are back, a depot holds no memory. */
-void anima_slab_pool_free(anima_slab_pool *slabs, void *piece, anima_slab *slab);
+void anima_slab_pool_free(anima_slab_pool *slabs, void *item, anima_slab *slab);
 
 #endif

@@ -41,17 +41,17 @@ static bool is_special(const anima_avatar *avatar)
 static void sort_avatars(anima_step_context *step)
 {
     anima_block *block = step->block;
-    anima_lane_set doubtful = block->dirty | (step->tick % 64 == 0 ? block->special : 0);
-    block->special &= (anima_lane_set)~doubtful;
-    for (anima_lane_set lanes = doubtful & block->occupied; lanes;) {
+    anima_lane_set recheck = block->dirty | (step->tick % 64 == 0 ? block->special : 0);
+    block->special &= (anima_lane_set)~recheck;
+    for (anima_lane_set lanes = recheck & block->occupied; lanes;) {
         const anima_avatar *avatar = take_lane(block, &lanes);
         block->special |= is_special(avatar) ? anima_lane_of(avatar) : 0;
     }
-    block->steady &= (anima_lane_set)~doubtful;
-    block->posed &= (anima_lane_set)~doubtful;
+    block->steady &= (anima_lane_set)~recheck;
+    block->posed &= (anima_lane_set)~recheck;
     block->dirty = 0;
     block->visited = block->special;
-    step->stale = doubtful & block->occupied;
+    step->stale = recheck & block->occupied;
     step->plain = block->occupied & (anima_lane_set)~block->special;
 
     unsigned count = 0;
@@ -143,7 +143,8 @@ static void step_blocks(void *argument, unsigned worker)
 
 static void start_default_states(anima_world *world)
 {
-    for (uint32_t i = world->past.first_block; world->wants_idle && i < world->blocks.count; i++) {
+    for (uint32_t i = world->rewind.first_block; world->wants_idle && i < world->blocks.count;
+         i++) {
         anima_block *block = world->blocks.items[i];
         while (block->wants_idle)
             anima_plays_start_idle(take_lane(block, &block->wants_idle));
@@ -154,7 +155,7 @@ static void start_default_states(anima_world *world)
 /* On one thread and in the order of the blocks, sorting the events of each avatar by time. */
 static void report(anima_world *world)
 {
-    for (uint32_t i = world->past.first_block; i < world->blocks.count; i++) {
+    for (uint32_t i = world->rewind.first_block; i < world->blocks.count; i++) {
         anima_block *block = world->blocks.items[i];
         while (block->eventful) {
             anima_avatar *avatar = take_lane(block, &block->eventful);
@@ -173,9 +174,10 @@ static void report(anima_world *world)
 void anima_world_step(anima_world *world)
 {
     start_default_states(world);
-    shared_work work = {world, world->past.first_block};
+    shared_work work = {world, world->rewind.first_block};
     const anima_workers *workers = &world->config.workers;
-    if (workers->count > 1 && world->blocks.count >= world->past.first_block + 2 * BLOCKS_PER_SHARE)
+    if (workers->count > 1 &&
+        world->blocks.count >= world->rewind.first_block + 2 * BLOCKS_PER_SHARE)
         workers->run(workers->pool, step_blocks, &work);
     else
         step_blocks(&work, 0);

@@ -120,16 +120,16 @@ anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, ani
         ANIMA_TRY(anima_check_limit(anima_world_avatar_count(world), world->config.limits.avatars,
                                     "avatars", err));
 
-    anima_avatar *seated =
+    anima_avatar *draft =
         anima_pool_alloc_avatar(world, anima_names_find(&world->pool_names, model->name));
-    if (!seated)
+    if (!draft)
         return anima_no_memory(err);
-    anima_status status = start_avatar(seated, spawn, err);
+    anima_status status = start_avatar(draft, spawn, err);
     if (status != ANIMA_OK) {
-        anima_pool_free_avatar(seated);
+        anima_pool_free_avatar(draft);
         return status;
     }
-    *avatar = seated;
+    *avatar = draft;
     return ANIMA_OK;
 }
 
@@ -138,7 +138,7 @@ void anima_world_discard(anima_avatar *draft)
     anima_pool_free_avatar(draft);
 }
 
-static anima_status bring_in(anima_avatar *draft, bool is_new, anima_error *err)
+static anima_status add_to_world(anima_avatar *draft, bool is_new, anima_error *err)
 {
     if (!anima_world_register(draft, NULL))
         return anima_no_memory(err);
@@ -156,7 +156,7 @@ static anima_status admit(anima_avatar *draft, bool is_new, uint64_t play_count,
     for (size_t i = 0; i < anima_stage_count; i++)
         if (anima_stages[i]->skip_fades)
             anima_stages[i]->skip_fades(draft);
-    ANIMA_TRY(bring_in(draft, is_new, err));
+    ANIMA_TRY(add_to_world(draft, is_new, err));
     for (uint32_t i = 0; i < draft->plays.count; i++) {
         const anima_play *play = &draft->plays.items[i];
         if (is_new || (play->id > play_count && play->id <= draft->world->last_play_id))
@@ -184,7 +184,7 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
     ANIMA_TRY(anima_world_draft(world, spawn, avatar, err));
     anima_status status = anima_apply_vtube_start(*avatar, err);
     if (status == ANIMA_OK)
-        status = bring_in(*avatar, true, err);
+        status = add_to_world(*avatar, true, err);
     if (status != ANIMA_OK) {
         anima_world_discard(*avatar);
         *avatar = NULL;

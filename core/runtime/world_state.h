@@ -23,11 +23,11 @@ struct anima_world {
     bool wants_idle; /* some block does */
     bool holding;
     struct {
-        bool gone;
+        bool active;
         bool wants_idle;
         anima_tick present;
         uint32_t first_block; /* those before it wait in the present; 0 unless it has gone back */
-    } past;
+    } rewind;
     uint32_t held_count;
     anima_event held[ANIMA_MAX_HELD_EVENTS]; /* one avatar's, in order of time */
 };

@@ -94,7 +94,7 @@ void crowd_step(crowd *c)
 {
     uint64_t seconds_a_round = c->model->rig.joint_count > 0 ? CROSS_FADE_SECONDS : 10;
     uint64_t ticks = (uint64_t)(anima_world_tick(c->world) - c->first_tick) + 1;
-    /* A prime stride scatters the turns over the blocks, as players' whims would. */
+    /* A prime stride scatters the turns over the blocks, as players' random commands would. */
     for (; c->turns < ticks * c->count / (seconds_a_round * CROWD_RATE); c->turns++)
         take_turn(c, c->avatars[c->turns * 7919 % c->count], any_clip(c));
     anima_world_step(c->world);

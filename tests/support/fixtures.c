@@ -18,7 +18,7 @@ const char *const fixture_names[FIXTURE_KINDS] = {"flat", "solid"};
     "'Idle':[{'File':'One.motion3.json'},{'File':'Two.motion3.json'}]," motions "}}}"
 
 /* clang-format off */
-static const char *const model3[FIXTURE_EDITIONS] = {
+static const char *const model3[FIXTURE_VERSIONS] = {
     MODEL3(PARAM("A") "," PARAM("B") "," PARAM("C") "," PARAM("Hair") "," DIAL "," STANDARD,
            "{'Id':'P'},{'Id':'Q'}",
            MOTION("One") "," MOTION("Two") "," MOTION("Three"), MOOD("glad") "," MOOD("grim")),
@@ -33,7 +33,7 @@ static const char *const model3[FIXTURE_EDITIONS] = {
 #define LINK "{'Mobility':0.4,'Delay':0.9,'Acceleration':3,'Radius':5}"
 #define RANGE "{'Minimum':-10,'Default':0,'Maximum':10}"
 
-/* The last two are not in the reduced edition. */
+/* The last two are not in the reduced version. */
 static const char *const live2d_files[][2] = {
     {"One.motion3.json",
      "{'Meta':{'Duration':0.7,'Fps':30,'FadeInTime':0.2,'FadeOutTime':0.3},'Curves':["
@@ -86,7 +86,7 @@ static const float key_data[] = {
     "'meshes':[{'extras':{'targetNames':[" shapes "]},'primitives':[{'attributes':{},'targets':[" \
     targets "]}]}],'animations':[" clips "]}"
 
-static const char *const gltf[FIXTURE_EDITIONS] = {
+static const char *const gltf[FIXTURE_VERSIONS] = {
     GLTF(ROOT("1,2") "," HAND "," FOOT, "'A','B','C'", "{},{},{}", ACCESSOR(64, 6, "SCALAR"),
          ONE(0, 1) "," TWO(0, 1) "," THREE(0, 2)),
     GLTF(FOOT "," HAND "," ROOT("0,1"), "'C','B','A'", "{},{},{}", ACCESSOR(88, 6, "SCALAR"),
@@ -112,17 +112,17 @@ static void add_json(folder *f, const char *path, const char *json)
     f->files[f->count++] = (anima_memory_file){path, (const unsigned char *)text, strlen(text)};
 }
 
-anima_status fixture_load(fixture_kind kind, fixture_edition edition, anima_model **model,
+anima_status fixture_load(fixture_kind kind, fixture_version version, anima_model **model,
                           anima_error *err)
 {
     folder f = {0};
     if (kind == FIXTURE_FLAT) {
-        add_json(&f, "m.model3.json", model3[edition]);
-        size_t count = ANIMA_COUNT(live2d_files) - (edition == FIXTURE_REDUCED ? 2 : 0);
+        add_json(&f, "m.model3.json", model3[version]);
+        size_t count = ANIMA_COUNT(live2d_files) - (version == FIXTURE_REDUCED ? 2 : 0);
         for (size_t i = 0; i < count; i++)
             add_json(&f, live2d_files[i][0], live2d_files[i][1]);
     } else {
-        add_json(&f, "m.gltf", gltf[edition]);
+        add_json(&f, "m.gltf", gltf[version]);
         f.files[f.count++] =
             (anima_memory_file){"m.bin", (const unsigned char *)key_data, sizeof key_data};
     }

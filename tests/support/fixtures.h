@@ -1,4 +1,4 @@
-/* Two small models that use every stage, each in three editions.
+/* Two small models that use every stage, each in three versions.
  *
  * "flat" is Live2D's kind, with the expressions glad and grim, physics from A to Hair, and a pose
  * group. "solid" is glTF, with the joints root, hand and foot. Both have the parameters A, B and C,
@@ -14,12 +14,12 @@ typedef enum {
     FIXTURE_ORIGINAL,
     FIXTURE_REORDERED, /* the same names, in other places */
     FIXTURE_REDUCED,   /* without C, Three, grim and foot */
-    FIXTURE_EDITIONS,
-} fixture_edition;
+    FIXTURE_VERSIONS,
+} fixture_version;
 
 extern const char *const fixture_names[FIXTURE_KINDS];
 
-anima_status fixture_load(fixture_kind kind, fixture_edition edition, anima_model **model,
+anima_status fixture_load(fixture_kind kind, fixture_version version, anima_model **model,
                           anima_error *err);
 
 #endif

@@ -28,7 +28,7 @@ rpc *member_open(unsigned number)
     return member;
 }
 
-void member_put(rpc *member, fixture_kind kind, fixture_edition edition)
+void member_put(rpc *member, fixture_kind kind, fixture_version edition)
 {
     anima_model *model;
     anima_error err;

@@ -2,7 +2,7 @@
 
 #include "protocol/json_out.h"
 
-/* JSON is written with ' in place of ". Text after <12 and before > is left out of editions 1 and
+/* JSON is written with ' in place of ". Text after <12 and before > is left out of versions 1 and
  * 2, for instance. */
 /* clang-format off */
 #define PARAM(id) "{'Id':'" id "','Minimum':-10,'Maximum':10,'Default':1}"
@@ -62,13 +62,13 @@ static const char *const shapes[][2] = {
 };
 /* clang-format on */
 
-static void write_edition(const char *source, unsigned edition, anima_out *out)
+static void write_version(const char *source, unsigned version, anima_out *out)
 {
     bool left_out = false;
     for (; *source; source++) {
         if (*source == '<') {
             while (source[1] >= '0' && source[1] <= '9')
-                left_out |= (unsigned)(*++source - '0') == edition;
+                left_out |= (unsigned)(*++source - '0') == version;
         } else if (*source == '>') {
             left_out = false;
         } else if (!left_out) {
@@ -78,13 +78,13 @@ static void write_edition(const char *source, unsigned edition, anima_out *out)
 }
 
 static anima_status load(const char *name, const char *const (*sources)[2], size_t count,
-                         unsigned edition, anima_model **model, anima_error *err)
+                         unsigned version, anima_model **model, anima_error *err)
 {
     anima_out texts[ANIMA_COUNT(flat)] = {0};
     anima_memory_file present[ANIMA_COUNT(flat)];
     anima_files files = {.memory = present};
     for (size_t i = 0; i < count; i++) {
-        write_edition(sources[i][1], edition, &texts[i]);
+        write_version(sources[i][1], version, &texts[i]);
         if (texts[i].size > 0)
             present[files.memory_count++] = (anima_memory_file){
                 sources[i][0], (const unsigned char *)texts[i].bytes, texts[i].size};
@@ -95,12 +95,12 @@ static anima_status load(const char *name, const char *const (*sources)[2], size
     return status;
 }
 
-anima_status edition_load_flat(unsigned edition, anima_model **model, anima_error *err)
+anima_status model_version_load_flat(unsigned version, anima_model **model, anima_error *err)
 {
-    return load("flat", flat, ANIMA_COUNT(flat), edition, model, err);
+    return load("flat", flat, ANIMA_COUNT(flat), version, model, err);
 }
 
-anima_status edition_load_shapes(unsigned edition, anima_model **model, anima_error *err)
+anima_status model_version_load_shapes(unsigned version, anima_model **model, anima_error *err)
 {
-    return load("shapes", shapes, ANIMA_COUNT(shapes), edition, model, err);
+    return load("shapes", shapes, ANIMA_COUNT(shapes), version, model, err);
 }

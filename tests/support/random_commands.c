@@ -8,9 +8,9 @@ typedef struct {
     anima_avatar *avatar;
     anima_random random;
     anima_error *err;
-} whim;
+} command_args;
 
-static uint32_t below(whim *w, uint32_t count)
+static uint32_t below(command_args *w, uint32_t count)
 {
     return anima_random_below(&w->random, count);
 }
@@ -18,32 +18,32 @@ static uint32_t below(whim *w, uint32_t count)
 #define ONE_OF(w, type, ...)                                                                       \
     ((type[]){__VA_ARGS__}[below((w), sizeof((type[]){__VA_ARGS__}) / sizeof(type))])
 
-static float share(whim *w)
+static float share(command_args *w)
 {
     return ONE_OF(w, float, 0, 1, 1, 0.37F, 0.8F);
 }
 
-static float number(whim *w)
+static float number(command_args *w)
 {
     return ONE_OF(w, float, 1, 1, 1, 12, 1e9F) * (float)(2 * anima_random_unit(&w->random) - 1);
 }
 
-static double seconds(whim *w)
+static double seconds(command_args *w)
 {
     return ONE_OF(w, double, 0, 1e-6, 0.05, 0.25, 0.61);
 }
 
-static double fade(whim *w)
+static double fade(command_args *w)
 {
     return below(w, 3) ? seconds(w) : ANIMA_UNSET;
 }
 
-static anima_transition transition(whim *w)
+static anima_transition transition(command_args *w)
 {
     return (anima_transition){seconds(w), (anima_easing)below(w, 4)};
 }
 
-static uint32_t slot(whim *w)
+static uint32_t slot(command_args *w)
 {
     const char *id = ONE_OF(w, const char *, "A", "B", "C", "Dial", "ParamEyeLOpen", "ParamAngleX");
     uint32_t found = anima_model_param(w->avatar->model, id);
@@ -51,29 +51,29 @@ static uint32_t slot(whim *w)
 }
 
 /* ANIMA_NO_SLOT if the model lacks it. */
-static uint32_t joint(whim *w)
+static uint32_t joint(command_args *w)
 {
     return anima_model_joint(w->avatar->model, ONE_OF(w, const char *, "root", "hand", "foot"));
 }
 
-static const char *own_name(whim *w)
+static const char *own_name(command_args *w)
 {
     return ONE_OF(w, const char *, "x", "y");
 }
 
-static const char *channel(whim *w)
+static const char *channel(command_args *w)
 {
     return ONE_OF(w, const char *, "grip", "grip", "extra");
 }
 
-static anima_status playlist(whim *w, const anima_playlist **found)
+static anima_status playlist(command_args *w, const anima_playlist **found)
 {
     const char *name = ONE_OF(w, const char *, "One", "Two", "Three", "clip", "x", "y");
     const char *from = below(w, 5) ? NULL : fixture_names[below(w, FIXTURE_KINDS)];
     return anima_avatar_playlist(w->avatar, name, from, found, w->err);
 }
 
-static anima_status store(whim *w)
+static anima_status store(command_args *w)
 {
     anima_value values[] = {{slot(w), number(w)}, {slot(w), number(w)}};
     switch (below(w, 6)) {
@@ -88,7 +88,7 @@ static anima_status store(whim *w)
     }
 }
 
-static anima_status drive(whim *w)
+static anima_status drive(command_args *w)
 {
     if (below(w, 3) == 0) {
         anima_drive_release(w->avatar, own_name(w), NULL, fade(w));
@@ -107,12 +107,12 @@ static anima_status drive(whim *w)
     return anima_drive_set(w->avatar, &update, w->err);
 }
 
-static double speed(whim *w)
+static double speed(command_args *w)
 {
     return ONE_OF(w, double, 1, 1, 1, 0, 0.3, 2.5, ANIMA_MAX_SPEED);
 }
 
-static anima_status play(whim *w)
+static anima_status play(command_args *w)
 {
     anima_play_request request = {.layer = below(w, 3),
                                   .priority = (anima_priority)(ANIMA_PRIORITY_IDLE + below(w, 3)),
@@ -129,7 +129,7 @@ static anima_status play(whim *w)
     return anima_play_start(w->avatar, &request, &started, w->err);
 }
 
-static anima_status steer(whim *w)
+static anima_status steer(command_args *w)
 {
     const anima_plays *plays = &w->avatar->plays;
     anima_play_choice choice = {.layer = below(w, 3)};
@@ -145,7 +145,7 @@ static anima_status steer(whim *w)
     return ANIMA_OK;
 }
 
-static anima_status layer(whim *w)
+static anima_status layer(command_args *w)
 {
     uint32_t param = slot(w), subtree = joint(w);
     anima_layer settings = {.index = below(w, 3),
@@ -158,7 +158,7 @@ static anima_status layer(whim *w)
     return anima_layer_set(w->avatar, &settings, w->err);
 }
 
-static anima_status define_clip(whim *w)
+static anima_status define_clip(command_args *w)
 {
     static anima_key keys[] = {{0, 0}, {0.21, 4}, {0.43, -1}};
     static anima_curve curves[] = {
@@ -181,7 +181,7 @@ static anima_status define_clip(whim *w)
     return status;
 }
 
-static anima_status blend(whim *w)
+static anima_status blend(command_args *w)
 {
     const char *name = own_name(w);
     if (below(w, 8) == 0)
@@ -199,7 +199,7 @@ static anima_status blend(whim *w)
     return anima_define_blend(w->avatar, name, points, count, 1 + below(w, 2), w->err);
 }
 
-static anima_status blink(whim *w)
+static anima_status blink(command_args *w)
 {
     if (below(w, 3) == 0) {
         anima_blink_now(w->avatar);
@@ -214,7 +214,7 @@ static anima_status blink(whim *w)
                            w->err);
 }
 
-static anima_status express(whim *w)
+static anima_status express(command_args *w)
 {
     anima_expression_request wear = {NULL, share(w), fade(w), 4 * seconds(w),
                                      below(w, 2) ? "hat" : NULL};
@@ -235,7 +235,7 @@ static anima_status express(whim *w)
     }
 }
 
-static anima_status tune_physics(whim *w)
+static anima_status tune_physics(command_args *w)
 {
     anima_physics_change change = {below(w, w->avatar->model->physics.group_count + 1)};
     change.factor = (anima_physics_factor)below(w, ANIMA_PHYSICS_FACTORS);
@@ -245,7 +245,7 @@ static anima_status tune_physics(whim *w)
                        : anima_physics_override(w->avatar, &change, 1, seconds(w), w->err);
 }
 
-static anima_status set_stage(whim *w)
+static anima_status set_stage(command_args *w)
 {
     anima_avatar *avatar = w->avatar;
     bool on = below(w, 4);
@@ -277,7 +277,7 @@ static anima_status set_stage(whim *w)
     return ANIMA_OK;
 }
 
-static anima_status watch(whim *w)
+static anima_status watch(command_args *w)
 {
     const char *name = channel(w);
     if (below(w, 6) == 0)
@@ -290,7 +290,7 @@ static anima_status watch(whim *w)
     return anima_channel_define(w->avatar, motion, name, keys, below(w, 4), w->err);
 }
 
-static anima_status prop(whim *w)
+static anima_status prop(command_args *w)
 {
     anima_prop_settings settings = {own_name(w), ANIMA_IDENTITY,
                                     joint(w),    below(w, 4) ? channel(w) : NULL,
@@ -299,7 +299,7 @@ static anima_status prop(whim *w)
                        : anima_prop_remove(w->avatar, settings.name, w->err);
 }
 
-static anima_status calm(whim *w)
+static anima_status calm(command_args *w)
 {
     for (uint32_t index = 0; index < 3; index++)
         ANIMA_TRY(anima_layer_set(w->avatar, &(anima_layer){index, 1}, w->err));
@@ -307,19 +307,19 @@ static anima_status calm(whim *w)
     return anima_breath_set(w->avatar, false, NULL, 0, w->err);
 }
 
-anima_status whim_give(anima_avatar *avatar, uint64_t seed)
+anima_status random_command_give(anima_avatar *avatar, uint64_t seed)
 {
-    static anima_status (*const kinds[])(whim *) = {
+    static anima_status (*const kinds[])(command_args *) = {
         store, drive, play,  play,  play,    steer,     steer,     layer, define_clip,
         blend, blend, blink, watch, express, set_stage, set_stage, prop};
     anima_error err;
-    whim w = {avatar, {seed}, &err};
+    command_args w = {avatar, {seed}, &err};
     return seed == CALM_SEED ? calm(&w) : kinds[below(&w, ANIMA_COUNT(kinds))](&w);
 }
 
-uint64_t whim_due(anima_random *random, anima_tick tick)
+uint64_t random_command_due(anima_random *random, anima_tick tick)
 {
-    anima_tick phase = tick % WHIM_CYCLE;
+    anima_tick phase = tick % RANDOM_COMMAND_CYCLE;
     if (phase == BURST_TICKS)
         return CALM_SEED;
     bool due = anima_random_below(random, phase < BURST_TICKS ? 2 : 100) == 0;

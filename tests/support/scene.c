@@ -59,11 +59,11 @@ void scene_close(scene *s)
     free(s);
 }
 
-void scene_put(scene *s, fixture_kind kind, fixture_edition edition)
+void scene_put(scene *s, fixture_kind kind, fixture_version version)
 {
     anima_model *model;
     anima_error err;
-    if (fixture_load(kind, edition, &model, &err) != ANIMA_OK ||
+    if (fixture_load(kind, version, &model, &err) != ANIMA_OK ||
         anima_world_put_model(s->world, model, &err) != ANIMA_OK)
         fail_msg("%s", err.message);
     anima_model_release(model);

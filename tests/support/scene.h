@@ -21,7 +21,7 @@ scene *scene_open(double rate, unsigned lanes);
 void scene_close(scene *s);
 
 /* Loads a fixture, or reloads it. */
-void scene_put(scene *s, fixture_kind kind, fixture_edition edition);
+void scene_put(scene *s, fixture_kind kind, fixture_version version);
 
 /* With `lively` it idles, blinks and breathes. Physics and pose are on. */
 anima_avatar *scene_spawn(scene *s, const char *name, fixture_kind kind, bool lively);

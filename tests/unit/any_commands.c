@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { SEEDS = 6, TICKS = 4 * WHIM_CYCLE, CROWD = 37 };
+enum { SEEDS = 6, TICKS = 4 * RANDOM_COMMAND_CYCLE, CROWD = 37 };
 
 static double rate_for(unsigned seed)
 {
@@ -21,10 +21,10 @@ static void frames_stay_finite_and_in_range_and_each_play_ends_once(void **state
         anima_random random = {seed};
         for (anima_tick tick = 0; tick < TICKS; tick++) {
             for (uint32_t n = anima_random_below(&random, 3); n > 0; n--)
-                whim_give(scene_lead(s), anima_random_bits(&random));
+                random_command_give(scene_lead(s), anima_random_bits(&random));
             if (anima_random_below(&random, 100) == 0)
                 scene_put(s, anima_random_below(&random, FIXTURE_KINDS),
-                          anima_random_below(&random, FIXTURE_EDITIONS));
+                          anima_random_below(&random, FIXTURE_VERSIONS));
             anima_world_step(s->world);
             assert_sound_frame(scene_lead(s));
         }
@@ -44,12 +44,13 @@ static unsigned compare(scene *a, scene *b, unsigned seed)
     unsigned rested = 0;
     anima_random random = {seed}, others = {~seed};
     for (anima_tick tick = 0; tick < TICKS; tick++) {
-        uint64_t whim = whim_due(&random, tick);
-        if (whim)
-            assert_int_equal(whim_give(scene_lead(a), whim), whim_give(scene_lead(b), whim));
+        uint64_t command_seed = random_command_due(&random, tick);
+        if (command_seed)
+            assert_int_equal(random_command_give(scene_lead(a), command_seed),
+                             random_command_give(scene_lead(b), command_seed));
         for (anima_avatar *other = anima_world_first_avatar(b->world); other; other = other->next)
             if (other != scene_lead(b) && anima_random_below(&others, 16) == 0)
-                whim_give(other, anima_random_bits(&others));
+                random_command_give(other, anima_random_bits(&others));
         anima_world_step(a->world);
         anima_world_step(b->world);
         assert_same_lead(a, b);

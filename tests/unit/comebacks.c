@@ -118,10 +118,10 @@ static const char *const service_names[SERVICES] = {"live avatar", "twin", "impo
 
 typedef enum { FLAT, SOLID, SHAPES, KINDS } model_kind;
 
-static anima_model *models[KINDS][EDITION_COUNT];
+static anima_model *models[KINDS][MODEL_VERSION_COUNT];
 
 /* In place of an edition, for a model that the avatar only borrows from. */
-enum { DELETED = EDITION_COUNT };
+enum { DELETED = MODEL_VERSION_COUNT };
 
 typedef struct {
     unsigned seed;
@@ -465,7 +465,7 @@ static void change_edition(trial *t, model_kind kind)
 {
     bool comes_back = t->editions[kind] != 0 && below(t, 3) > 0;
     bool is_own = strcmp(avatar_of(t, LIVE)->model->name, models[kind][0]->name) == 0;
-    reload(t, kind, comes_back ? 0 : 1 + below(t, is_own ? EDITION_COUNT - 1 : DELETED));
+    reload(t, kind, comes_back ? 0 : 1 + below(t, is_own ? MODEL_VERSION_COUNT - 1 : DELETED));
     if (!t->services[TWIN] || t->editions[FLAT] != 0 || t->editions[SOLID] != 0)
         return;
     step(t, 1);
@@ -529,10 +529,10 @@ static int load_models(void **state)
 {
     (void)state;
     anima_error err;
-    for (unsigned i = 0; i < EDITION_COUNT; i++) {
-        fixture_edition solid = i < FIXTURE_EDITIONS ? (fixture_edition)i : FIXTURE_REDUCED;
-        if (edition_load_flat(i, &models[FLAT][i], &err) != ANIMA_OK ||
-            edition_load_shapes(i, &models[SHAPES][i], &err) != ANIMA_OK ||
+    for (unsigned i = 0; i < MODEL_VERSION_COUNT; i++) {
+        fixture_version solid = i < FIXTURE_VERSIONS ? (fixture_version)i : FIXTURE_REDUCED;
+        if (model_version_load_flat(i, &models[FLAT][i], &err) != ANIMA_OK ||
+            model_version_load_shapes(i, &models[SHAPES][i], &err) != ANIMA_OK ||
             fixture_load(FIXTURE_SOLID, solid, &models[SOLID][i], &err) != ANIMA_OK)
             fail_msg("%s", err.message);
     }
@@ -542,8 +542,8 @@ static int load_models(void **state)
 static int release_models(void **state)
 {
     (void)state;
-    for (unsigned i = 0; i < KINDS * EDITION_COUNT; i++)
-        anima_model_release(models[i / EDITION_COUNT][i % EDITION_COUNT]);
+    for (unsigned i = 0; i < KINDS * MODEL_VERSION_COUNT; i++)
+        anima_model_release(models[i / MODEL_VERSION_COUNT][i % MODEL_VERSION_COUNT]);
     return 0;
 }
 

@@ -152,7 +152,7 @@ static void reconnect(trial *t)
 static void reload(trial *t)
 {
     fixture_kind kind = anima_random_below(&t->random, FIXTURE_KINDS);
-    fixture_edition edition = anima_random_below(&t->random, FIXTURE_EDITIONS);
+    fixture_version edition = anima_random_below(&t->random, FIXTURE_VERSIONS);
     for (size_t i = 0; i < ANIMA_COUNT(t->all); i++)
         member_put(t->all[i], kind, edition);
 }

@@ -32,10 +32,10 @@ static void a_step_never_allocates(void **state)
         scene *s = scene_open(60, 0);
         anima_avatar *lead = scene_spawn(s, "lead", seed % FIXTURE_KINDS, true);
         anima_random random = {seed};
-        for (anima_tick tick = 0; tick < (anima_tick)4 * WHIM_CYCLE; tick++) {
-            uint64_t whim = whim_due(&random, tick);
-            if (whim)
-                whim_give(lead, whim);
+        for (anima_tick tick = 0; tick < (anima_tick)4 * RANDOM_COMMAND_CYCLE; tick++) {
+            uint64_t command_seed = random_command_due(&random, tick);
+            if (command_seed)
+                random_command_give(lead, command_seed);
             long made = allocations_made(), live = allocations_live();
             anima_world_step(s->world);
             assert_true(allocations_made() == made && allocations_live() == live);
@@ -151,9 +151,9 @@ static void a_load_of_garbled_and_broken_files_that_runs_out_of_memory_says_so(v
 
 typedef anima_status action(scene *s, void *argument);
 
-static anima_status give_whim(scene *s, void *seed)
+static anima_status give_random_command(scene *s, void *seed)
 {
-    return whim_give(scene_lead(s), *(uint64_t *)seed);
+    return random_command_give(scene_lead(s), *(uint64_t *)seed);
 }
 
 static anima_status put_model(scene *s, void *model)
@@ -205,13 +205,13 @@ static void a_command_or_reload_that_runs_out_of_memory_changes_nothing(void **s
         scene_spawn(starved, "lead", kind, true);
         scene_spawn(twin, "lead", kind, true);
         anima_random random = {seed};
-        for (fixture_edition edition = 0; edition < FIXTURE_EDITIONS; edition++) {
+        for (fixture_version version = 0; version < FIXTURE_VERSIONS; version++) {
             for (int i = 0; i < 100; i++)
-                failures +=
-                    sweep(starved, twin, give_whim, &(uint64_t){anima_random_bits(&random)});
+                failures += sweep(starved, twin, give_random_command,
+                                  &(uint64_t){anima_random_bits(&random)});
             anima_model *model;
             anima_error err;
-            assert_ok(fixture_load(kind, edition, &model, &err));
+            assert_ok(fixture_load(kind, version, &model, &err));
             failures += sweep(starved, twin, spawn_extra, model);
             failures += sweep(starved, twin, put_model, model);
             anima_model_release(model);

@@ -10,11 +10,11 @@ static void assert_reloads_change_nothing(bool reorder)
         scene_spawn(steady, "lead", seed % FIXTURE_KINDS, true);
         scene_spawn(reloaded, "lead", seed % FIXTURE_KINDS, true);
         anima_random random = {seed};
-        for (anima_tick tick = 0; tick < (anima_tick)2 * WHIM_CYCLE; tick++) {
-            uint64_t whim = whim_due(&random, tick);
-            if (whim)
-                assert_int_equal(whim_give(scene_lead(steady), whim),
-                                 whim_give(scene_lead(reloaded), whim));
+        for (anima_tick tick = 0; tick < (anima_tick)2 * RANDOM_COMMAND_CYCLE; tick++) {
+            uint64_t command_seed = random_command_due(&random, tick);
+            if (command_seed)
+                assert_int_equal(random_command_give(scene_lead(steady), command_seed),
+                                 random_command_give(scene_lead(reloaded), command_seed));
             if (anima_random_below(&random, 20) == 0)
                 scene_put(reloaded, anima_random_below(&random, FIXTURE_KINDS),
                           reorder && tick % 2 ? FIXTURE_REORDERED : FIXTURE_ORIGINAL);

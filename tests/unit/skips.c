@@ -102,7 +102,7 @@ static void no_skip_brings_a_flood_or_an_unsound_frame(void **state)
         anima_random random = {seed};
         for (int round = 0; round < 200; round++) {
             for (int i = 0; i < 5; i++)
-                whim_give(lead, anima_random_bits(&random));
+                random_command_give(lead, anima_random_bits(&random));
             step(s, anima_random_below(&random, 4));
             uint64_t before = passing_events(s), laps = laps_in_a_tick(lead);
             skip_ticks(s, gaps[anima_random_below(&random, ANIMA_COUNT(gaps))]);

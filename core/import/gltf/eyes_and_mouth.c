@@ -6,10 +6,10 @@
 #include <string.h>
 
 /* Plain names, as shape_names.h has them, that go together: both eyes, or the five vowels. */
-typedef const char *naming[ANIMA_VOWEL_COUNT];
+typedef const char *name_set[ANIMA_VOWEL_COUNT];
 
 /* In order of preference. The first of each list are VRM's presets. */
-static const naming eye_namings[] = {
+static const name_set eye_namings[] = {
     {"blink"},
     {"blinkleft", "blinkright"},
     {"eyeblinkleft", "eyeblinkright"},
@@ -25,11 +25,11 @@ static const naming eye_namings[] = {
     {"eyeclosedleft", "eyeclosedright"},
     {"まばたき"},
 };
-static const naming mouth_namings[] = {
+static const name_set mouth_namings[] = {
     {"aa"},      {"jawopen"}, {"mouthopen"}, {"visemeaa"}, {"vaa"},
     {"fclmtha"}, {"mtha"},    {"vopen"},     {"あ"},
 };
-static const naming vowel_namings[] = {
+static const name_set vowel_namings[] = {
     {"aa", "ih", "ou", "ee", "oh"},
     {"visemeaa", "visemei", "visemeu", "visemee", "visemeo"},
     {"vaa", "vih", "vou", "ve", "voh"},
@@ -40,7 +40,7 @@ static const naming vowel_namings[] = {
 };
 
 /* A meaning is a naming's index times ANIMA_VOWEL_COUNT, plus the place of the name in it. */
-static int find_in(const naming *namings, size_t count, const char *plain_name)
+static int find_in(const name_set *namings, size_t count, const char *plain_name)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < ANIMA_VOWEL_COUNT && namings[i][k]; k++)
@@ -69,28 +69,28 @@ typedef struct {
     uint32_t expression_count;
     anima_shape_match *matches; /* for each parameter, by the list that is being searched */
     bool *flat;                 /* for each parameter, whether all that it moves is flat */
-} search;
+} shape_search;
 
 /* The meanings from `first` up to `end`, among the expressions or else among the shapes. */
 typedef struct {
     int first, end;
     bool of_expressions;
-} choice;
+} shape_choice;
 
-static bool is_usable(const search *s, uint32_t slot)
+static bool is_usable(const shape_search *s, uint32_t slot)
 {
     return s->matches[slot].meaning != ANIMA_NO_MEANING && !s->matches[slot].redundant &&
            !s->model->params[slot].inert;
 }
 
-static bool is_chosen(const search *s, choice chosen, uint32_t slot)
+static bool is_chosen(const shape_search *s, shape_choice chosen, uint32_t slot)
 {
     int meaning = s->matches[slot].meaning;
     return is_usable(s, slot) && meaning >= chosen.first && meaning < chosen.end &&
            (slot < s->expression_count) == chosen.of_expressions;
 }
 
-static uint32_t count_chosen(const search *s, choice chosen)
+static uint32_t count_chosen(const shape_search *s, shape_choice chosen)
 {
     uint32_t count = 0;
     for (uint32_t slot = 0; slot < s->model->param_count; slot++)
@@ -99,7 +99,7 @@ static uint32_t count_chosen(const search *s, choice chosen)
 }
 
 /* False when memory runs out, here and below. */
-static bool list_chosen(const search *s, choice chosen, anima_slots *found)
+static bool list_chosen(const shape_search *s, shape_choice chosen, anima_slots *found)
 {
     *found = (anima_slots){ANIMA_NEW(&s->model->arena, uint32_t, count_chosen(s, chosen)), 0};
     for (uint32_t slot = 0; found->slots && slot < s->model->param_count; slot++)
@@ -110,7 +110,7 @@ static bool list_chosen(const search *s, choice chosen, anima_slots *found)
 
 /* Lower is better. Stated bounds can be wrong, so what is flat is still the last resort. An
  * expression is better than a shape, since the overrides reach it. */
-static int rank(const search *s, uint32_t slot)
+static int rank(const shape_search *s, uint32_t slot)
 {
     const anima_shape_match *match = &s->matches[slot];
     int doubts = 4 * s->flat[slot] + 2 * match->guessed + (slot >= s->expression_count);
@@ -118,28 +118,28 @@ static int rank(const search *s, uint32_t slot)
 }
 
 /* Lists the best parameter, and those that follow the same naming. */
-static bool list_best(const search *s, anima_slots *found)
+static bool list_best(const shape_search *s, anima_slots *found)
 {
-    choice chosen = {0};
+    shape_choice chosen = {0};
     int best = INT_MAX;
     for (uint32_t slot = 0; slot < s->model->param_count; slot++) {
         if (!is_usable(s, slot) || rank(s, slot) >= best)
             continue;
         best = rank(s, slot);
         int first = s->matches[slot].meaning / ANIMA_VOWEL_COUNT * ANIMA_VOWEL_COUNT;
-        chosen = (choice){first, first + ANIMA_VOWEL_COUNT, slot < s->expression_count};
+        chosen = (shape_choice){first, first + ANIMA_VOWEL_COUNT, slot < s->expression_count};
     }
     return list_chosen(s, chosen, found);
 }
 
-static bool list_vowels(const search *s, bool of_expressions)
+static bool list_vowels(const shape_search *s, bool of_expressions)
 {
     for (int first = 0; first < (int)ANIMA_COUNT(vowel_namings) * ANIMA_VOWEL_COUNT;
          first += ANIMA_VOWEL_COUNT) {
-        choice vowels[ANIMA_VOWEL_COUNT];
+        shape_choice vowels[ANIMA_VOWEL_COUNT];
         bool whole = true, fits = true;
         for (int v = 0; v < ANIMA_VOWEL_COUNT; v++) {
-            vowels[v] = (choice){first + v, first + v + 1, of_expressions};
+            vowels[v] = (shape_choice){first + v, first + v + 1, of_expressions};
             whole = whole && count_chosen(s, vowels[v]) > 0;
         }
         for (int v = 0; whole && fits && v < ANIMA_VOWEL_COUNT; v++)
@@ -150,7 +150,7 @@ static bool list_vowels(const search *s, bool of_expressions)
     return true;
 }
 
-static bool find_eyes(const search *s)
+static bool find_eyes(const shape_search *s)
 {
     anima_model *model = s->model;
     anima_match_shapes(model, find_eye, s->matches);
@@ -160,7 +160,7 @@ static bool find_eyes(const search *s)
 }
 
 /* Vowels are of the same kind as the lips, or an expression and its own shape would add up. */
-static bool find_lips(const search *s)
+static bool find_lips(const shape_search *s)
 {
     anima_model *model = s->model;
     anima_match_shapes(model, find_mouth, s->matches);
@@ -174,7 +174,7 @@ static bool find_lips(const search *s)
     return true;
 }
 
-static void find_flat(const anima_gltf *gltf, const search *s)
+static void find_flat(const anima_gltf *gltf, const shape_search *s)
 {
     const anima_model *model = s->model;
     for (uint32_t slot = s->expression_count; slot < model->param_count; slot++)
@@ -211,9 +211,9 @@ static anima_status warn_of_missing(anima_gltf *gltf)
 anima_status anima_gltf_find_eyes_and_mouth(anima_gltf *gltf)
 {
     anima_model *model = gltf->model;
-    search s = {model, model->face ? model->face->expression_count : 0,
-                ANIMA_NEW(&gltf->scratch, anima_shape_match, model->param_count),
-                ANIMA_NEW(&gltf->scratch, bool, model->param_count)};
+    shape_search s = {model, model->face ? model->face->expression_count : 0,
+                      ANIMA_NEW(&gltf->scratch, anima_shape_match, model->param_count),
+                      ANIMA_NEW(&gltf->scratch, bool, model->param_count)};
     if (!s.matches || !s.flat)
         return anima_no_memory(gltf->err);
     find_flat(gltf, &s);

@@ -3,15 +3,15 @@
 #include "core/import/gltf/reader.h"
 
 /* From the weakest claim to the strongest. */
-typedef enum { HOLDS_MESH, IS_PLAIN, IS_SKIN_JOINT, IS_HUMANOID_BONE } claim;
+typedef enum { HOLDS_MESH, IS_PLAIN, IS_SKIN_JOINT, IS_HUMANOID_BONE } name_claim;
 
 /* Among the joints whose nodes have one name. */
 typedef struct {
-    claim best;
+    name_claim best;
     uint32_t best_count, count;
-} contest;
+} name_contest;
 
-static void weigh_claims(const anima_gltf *gltf, claim *claims)
+static void weigh_claims(const anima_gltf *gltf, name_claim *claims)
 {
     const anima_rig *rig = &gltf->model->rig;
     for (uint32_t i = 0; i < rig->joint_count; i++) {
@@ -41,33 +41,33 @@ static const char *own_name(const anima_gltf_node *node)
 
 /* These return false when memory runs out. */
 
-static bool hold_contests(anima_gltf *gltf, const claim *claims, anima_names *contests)
+static bool hold_contests(anima_gltf *gltf, const name_claim *claims, anima_names *contests)
 {
     const anima_rig *rig = &gltf->model->rig;
     for (uint32_t i = 0; i < rig->joint_count; i++) {
         const char *name = own_name(&gltf->nodes[rig->joints[i].node]);
         if (!name)
             continue;
-        contest *held = anima_names_find(contests, name);
-        held = held ? held : ANIMA_NEW(&gltf->scratch, contest, 1);
+        name_contest *held = anima_names_find(contests, name);
+        held = held ? held : ANIMA_NEW(&gltf->scratch, name_contest, 1);
         if (!held || !anima_names_put(contests, name, held))
             return false;
         if (claims[i] > held->best)
-            *held = (contest){claims[i], 0, held->count};
+            *held = (name_contest){claims[i], 0, held->count};
         held->best_count += claims[i] == held->best;
         held->count++;
     }
     return true;
 }
 
-static bool award_names(anima_gltf *gltf, const claim *claims, const anima_names *contests)
+static bool award_names(anima_gltf *gltf, const name_claim *claims, const anima_names *contests)
 {
     anima_model *model = gltf->model;
     for (uint32_t i = 0; i < model->rig.joint_count; i++) {
         anima_joint *joint = &model->rig.joints[i];
         anima_gltf_node *node = &gltf->nodes[joint->node];
         const char *name = own_name(node);
-        const contest *held = name ? anima_names_find(contests, name) : NULL;
+        const name_contest *held = name ? anima_names_find(contests, name) : NULL;
         node->name_is_unique = held && held->count == 1;
         joint->name = held && held->best == claims[i] && held->best_count == 1
                           ? anima_arena_text(&model->arena, name)
@@ -80,7 +80,7 @@ static bool award_names(anima_gltf *gltf, const claim *claims, const anima_names
 
 anima_status anima_gltf_name_joints(anima_gltf *gltf)
 {
-    claim *claims = ANIMA_NEW(&gltf->scratch, claim, gltf->model->rig.joint_count);
+    name_claim *claims = ANIMA_NEW(&gltf->scratch, name_claim, gltf->model->rig.joint_count);
     if (!claims)
         return anima_no_memory(gltf->err);
     weigh_claims(gltf, claims);

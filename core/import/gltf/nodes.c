@@ -1,28 +1,29 @@
 /* From the nodes of the scene to the rig. */
 #include "core/import/gltf/reader.h"
 
-typedef enum { UNSEEN, ON_PATH, DONE } visit;
+typedef enum { UNSEEN, ON_PATH, DONE } visit_state;
 
 /* One step of a walk down the tree. Walks keep their own stack, since files can be deep. */
 typedef struct {
     uint32_t node;
     const cJSON *next_child;
-} step;
+} tree_step;
 
-static step step_into(const anima_gltf *gltf, uint32_t node)
+static tree_step step_into(const anima_gltf *gltf, uint32_t node)
 {
-    return (step){node, anima_gltf_first(anima_gltf_array(gltf->nodes[node].json, "children"))};
+    return (tree_step){node,
+                       anima_gltf_first(anima_gltf_array(gltf->nodes[node].json, "children"))};
 }
 
 /* Sets the parent of each node below `start`. Notes in *shared a node that has two. */
-static anima_status link_below(anima_gltf *gltf, uint32_t start, step *path, visit *visits,
-                               uint32_t *shared)
+static anima_status link_below(anima_gltf *gltf, uint32_t start, tree_step *path,
+                               visit_state *visits, uint32_t *shared)
 {
     uint32_t depth = 0, child;
     path[depth++] = step_into(gltf, start);
     visits[start] = ON_PATH;
     while (depth > 0) {
-        step *at = &path[depth - 1];
+        tree_step *at = &path[depth - 1];
         if (!at->next_child) {
             visits[path[--depth].node] = DONE;
             continue;
@@ -45,9 +46,9 @@ static anima_status link_below(anima_gltf *gltf, uint32_t start, step *path, vis
     return ANIMA_OK;
 }
 
-static anima_status link_nodes(anima_gltf *gltf, step *path)
+static anima_status link_nodes(anima_gltf *gltf, tree_step *path)
 {
-    visit *visits = ANIMA_NEW(&gltf->scratch, visit, gltf->node_count);
+    visit_state *visits = ANIMA_NEW(&gltf->scratch, visit_state, gltf->node_count);
     if (!visits)
         return anima_no_memory(gltf->err);
     uint32_t shared = ANIMA_GLTF_NONE;
@@ -110,14 +111,14 @@ static anima_status add_joint(anima_gltf *gltf, uint32_t index)
     return ANIMA_OK;
 }
 
-static anima_status add_tree(anima_gltf *gltf, uint32_t root, step *path)
+static anima_status add_tree(anima_gltf *gltf, uint32_t root, tree_step *path)
 {
     anima_rig *rig = &gltf->model->rig;
     uint32_t depth = 0;
     ANIMA_TRY(add_joint(gltf, root));
     path[depth++] = step_into(gltf, root);
     while (depth > 0) {
-        step *at = &path[depth - 1];
+        tree_step *at = &path[depth - 1];
         if (!at->next_child) {
             rig->joints[gltf->nodes[path[--depth].node].joint].subtree_end = rig->joint_count;
             continue;
@@ -142,7 +143,7 @@ anima_status anima_gltf_read_nodes(anima_gltf *gltf)
     if (count > ANIMA_GLTF_MAX_NODES)
         return anima_fail(gltf->err, ANIMA_LIMIT, "%u nodes, and the limit is %d", count,
                           ANIMA_GLTF_MAX_NODES);
-    step *path = ANIMA_NEW(&gltf->scratch, step, count);
+    tree_step *path = ANIMA_NEW(&gltf->scratch, tree_step, count);
     bool *listed = ANIMA_NEW(&gltf->scratch, bool, count);
     gltf->nodes = ANIMA_NEW(&gltf->scratch, anima_gltf_node, count);
     gltf->model->rig.joints = ANIMA_NEW(&gltf->model->arena, anima_joint, count);

@@ -12,16 +12,17 @@ static int by_place(const void *left, const void *right)
     return (a->target > b->target) - (a->target < b->target);
 }
 
-static int compare_drives(const anima_gltf_shape *a, const anima_gltf_shape *b)
+static int compare_fingerprints(const anima_gltf_shape *a, const anima_gltf_shape *b)
 {
-    if (a->drive != b->drive)
-        return a->drive < b->drive ? -1 : 1;
+    if (a->fingerprint != b->fingerprint)
+        return a->fingerprint < b->fingerprint ? -1 : 1;
     return (a->rest > b->rest) - (a->rest < b->rest);
 }
 
-static int by_drive(const void *left, const void *right)
+static int by_fingerprint(const void *left, const void *right)
 {
-    int order = compare_drives(*(anima_gltf_shape *const *)left, *(anima_gltf_shape *const *)right);
+    int order =
+        compare_fingerprints(*(anima_gltf_shape *const *)left, *(anima_gltf_shape *const *)right);
     return order != 0 ? order : by_place(left, right);
 }
 
@@ -30,9 +31,9 @@ static uint32_t group_shapes(const anima_gltf_shape_name *name)
 {
     anima_gltf_shape **shapes = name->shapes;
     uint32_t groups = 0;
-    qsort((void *)shapes, name->shape_count, sizeof(anima_gltf_shape *), by_drive);
+    qsort((void *)shapes, name->shape_count, sizeof(anima_gltf_shape *), by_fingerprint);
     for (uint32_t i = 0; i < name->shape_count; i++) {
-        bool leads = i == 0 || compare_drives(shapes[i - 1], shapes[i]) != 0;
+        bool leads = i == 0 || compare_fingerprints(shapes[i - 1], shapes[i]) != 0;
         shapes[i]->leader = leads ? shapes[i] : shapes[i - 1]->leader;
         groups += leads;
     }

@@ -24,8 +24,8 @@ typedef struct anima_gltf_shape {
     const anima_gltf_morph *morph;
     uint32_t node, target;
     float rest;
-    uint64_t drive;    /* a digest of the binds and keys that move it */
-    uint32_t keyed_by; /* the last clip in that digest, counted from 1 */
+    uint64_t fingerprint; /* a digest of the binds and keys that move it */
+    uint32_t keyed_by;    /* the last clip in that digest, counted from 1 */
     uint32_t slot;
     const struct anima_gltf_shape *leader; /* the first of those that share its slot */
 } anima_gltf_shape;
@@ -39,7 +39,7 @@ typedef struct anima_gltf_bind {
 static inline void anima_gltf_add_to_fingerprint(anima_gltf_shape *shape, const void *bytes,
                                                  size_t size)
 {
-    shape->drive = anima_digest(shape->drive, bytes, size);
+    shape->fingerprint = anima_digest(shape->fingerprint, bytes, size);
 }
 
 #endif

@@ -101,7 +101,7 @@ static anima_status read_ids(anima_model_folder *folder, const cJSON *document,
     return anima_declared_read(in, document);
 }
 
-static anima_status offer_to_renderers(anima_model_folder *folder, const cJSON *references)
+static anima_status add_renderer_assets(anima_model_folder *folder, const cJSON *references)
 {
     const cJSON *textures = anima_json_field(references, "Textures");
     for (const cJSON *item = textures ? textures->child : NULL; item; item = item->next)
@@ -124,7 +124,7 @@ static anima_status read_model(anima_model_folder *folder, const cJSON *document
     ANIMA_TRY(read_optional(folder, references, "Physics", anima_physics3_read));
     ANIMA_TRY(read_optional(folder, references, "Pose", anima_pose3_read));
     ANIMA_TRY(anima_animation_files_load(folder, references));
-    ANIMA_TRY(offer_to_renderers(folder, references));
+    ANIMA_TRY(add_renderer_assets(folder, references));
     return anima_model_bake(in->model, in->err);
 }
 

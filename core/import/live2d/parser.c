@@ -114,8 +114,8 @@ anima_status anima_optional_flag(const anima_parser *in, const cJSON *object, co
     return ANIMA_OK;
 }
 
-static anima_status allow_fade(const anima_parser *in, const cJSON *object, const char *key,
-                               double *fade)
+static anima_status optional_fade(const anima_parser *in, const cJSON *object, const char *key,
+                                  double *fade)
 {
     ANIMA_TRY(anima_optional_number(in, object, key, -ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS, fade));
     if (*fade < 0)
@@ -126,8 +126,8 @@ static anima_status allow_fade(const anima_parser *in, const cJSON *object, cons
 anima_status anima_optional_fades(const anima_parser *in, const cJSON *object, double *fade_in,
                                   double *fade_out)
 {
-    ANIMA_TRY(allow_fade(in, object, "FadeInTime", fade_in));
-    return allow_fade(in, object, "FadeOutTime", fade_out);
+    ANIMA_TRY(optional_fade(in, object, "FadeInTime", fade_in));
+    return optional_fade(in, object, "FadeOutTime", fade_out);
 }
 
 anima_status anima_list_items(const anima_parser *in, const cJSON *list, const char *label,

@@ -12,8 +12,8 @@
 
 #define MAX_SLIDER 100
 
-static anima_status allow_value(const anima_parser *in, const cJSON *object, const char *key,
-                                double *value)
+static anima_status optional_value(const anima_parser *in, const cJSON *object, const char *key,
+                                   double *value)
 {
     return anima_optional_number(in, object, key, -ANIMA_MAX_VALUE, ANIMA_MAX_VALUE, value);
 }
@@ -23,11 +23,11 @@ static anima_status read_position(const anima_parser *in, const cJSON *saved,
                                   anima_vtube_start *start)
 {
     double x = 0, y = 0, z = 0, w = 1, scale = 1;
-    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Position"), "x", &x));
-    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Position"), "y", &y));
-    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Rotation"), "z", &z));
-    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Rotation"), "w", &w));
-    ANIMA_TRY(allow_value(in, anima_json_field(saved, "Scale"), "x", &scale));
+    ANIMA_TRY(optional_value(in, anima_json_field(saved, "Position"), "x", &x));
+    ANIMA_TRY(optional_value(in, anima_json_field(saved, "Position"), "y", &y));
+    ANIMA_TRY(optional_value(in, anima_json_field(saved, "Rotation"), "z", &z));
+    ANIMA_TRY(optional_value(in, anima_json_field(saved, "Rotation"), "w", &w));
+    ANIMA_TRY(optional_value(in, anima_json_field(saved, "Scale"), "x", &scale));
     if (scale == 0)
         return anima_fail(in->err, ANIMA_BAD_VALUE, "a Scale of 0 would hide the model");
     start->x = (float)(x / HALF_WIDTH);

@@ -41,5 +41,5 @@ const anima_kernels FOR_WIDTH(anima_kernels_, ANIMA_LANES) = {
     .add = add_amounts,
     .look = add_look,
     .breathe = add_breath,
-    .physics = swing_block,
+    .physics = step_physics,
 };

@@ -14,7 +14,7 @@ typedef struct {
     const anima_physics_plan *plan;
     anima_lanes *state, *inputs, *nodes, *angles, *last_angles;
     anima_lanes *given;   /* each source as the rows have it */
-    anima_lanes *reading; /* each source as the next chain will read it */
+    anima_lanes *current; /* each source as the next chain will read it */
     anima_lanes *pulls;
     const anima_lanes *forces; /* as the job has them */
     anima_prefetcher *prefetcher;
@@ -22,7 +22,7 @@ typedef struct {
     size_t row_size;
     float step;
     bool in_step; /* one step a tick, so that no time is ever left over */
-} swing;
+} physics_context;
 
 typedef struct {
     wide x, y;
@@ -46,7 +46,7 @@ WIDE_INLINE void update(stepping who, anima_lanes *cell, size_t lane, wide value
     put(cell, lane, who.all ? value : pick(is_due(who, lane), value, get(cell, lane)));
 }
 
-WIDE_INLINE anima_lanes *node_at(const swing *s, size_t node)
+WIDE_INLINE anima_lanes *node_at(const physics_context *s, size_t node)
 {
     return &s->nodes[node * ANIMA_NODE_SIZE];
 }
@@ -68,19 +68,19 @@ WIDE_INLINE point skew(point p, wide cos, wide sin)
     return (point){x, x * sin + p.y * cos};
 }
 
-WIDE_INLINE void add_term(const swing *s, anima_plan_term term, anima_lanes *sum)
+WIDE_INLINE void add_term(const physics_context *s, anima_plan_term term, anima_lanes *sum)
 {
     const anima_plan_source source = s->plan->sources[term.source];
     EACH_VECTOR (lane) {
         wide value =
-            clamp(get(&s->reading[term.source], lane), splat(source.low), splat(source.high));
+            clamp(get(&s->current[term.source], lane), splat(source.low), splat(source.high));
         wide z = (value - source.middle) * source.inverse_half_range;
         wide push = term.rest + z * pick(less(splat(0), z), splat(term.above), splat(term.below));
         put(sum, lane, get(sum, lane) + push);
     }
 }
 
-WIDE_INLINE void step_root(const swing *s, size_t index, stepping who)
+WIDE_INLINE void step_root(const physics_context *s, size_t index, stepping who)
 {
     const anima_plan_root root = s->plan->roots[index];
     anima_lanes sums[ANIMA_AXES];
@@ -118,14 +118,14 @@ typedef struct {
 } reach;
 
 /* Its x, and then its y. */
-WIDE_INLINE const anima_lanes *wind_on(const swing *s, const anima_plan_link *link)
+WIDE_INLINE const anima_lanes *wind_on(const physics_context *s, const anima_plan_link *link)
 {
     return s->forces ? &s->forces[(size_t)link->group * ANIMA_FORCES + ANIMA_FORCE_WIND_X]
                      : &s->state[ANIMA_PHYSICS_WIND_X];
 }
 
-WIDE_INLINE void find_reach(const swing *s, const anima_plan_link *link, const anima_lanes *node,
-                            bool windy, reach *wanted)
+WIDE_INLINE void find_reach(const physics_context *s, const anima_plan_link *link,
+                            const anima_lanes *node, bool windy, reach *wanted)
 {
     const anima_lanes *pull = &s->pulls[(size_t)link->root * PULL_SIZE];
     const anima_lanes *parent = node_at(s, link->parent);
@@ -154,7 +154,7 @@ WIDE_INLINE void find_reach(const swing *s, const anima_plan_link *link, const a
     }
 }
 
-WIDE_INLINE void move_link(const swing *s, const anima_plan_link *link, anima_lanes *node,
+WIDE_INLINE void move_link(const physics_context *s, const anima_plan_link *link, anima_lanes *node,
                            const reach *wanted, stepping who)
 {
     const anima_lanes *parent = node_at(s, link->parent);
@@ -173,7 +173,7 @@ WIDE_INLINE void move_link(const swing *s, const anima_plan_link *link, anima_la
     }
 }
 
-WIDE_INLINE bool is_windy(const swing *s)
+WIDE_INLINE bool is_windy(const physics_context *s)
 {
     unsigned calm = ALL_LANES;
     EACH_VECTOR (lane)
@@ -183,7 +183,7 @@ WIDE_INLINE bool is_windy(const swing *s)
     return calm != ALL_LANES;
 }
 
-WIDE_INLINE void step_links(const swing *s, size_t first, size_t end, stepping who)
+WIDE_INLINE void step_links(const physics_context *s, size_t first, size_t end, stepping who)
 {
     bool windy = s->forces || is_windy(s);
     for (size_t count; first < end; first += count) {
@@ -215,7 +215,7 @@ WIDE_INLINE wide scaled(const anima_plan_output *output, wide angle)
 }
 
 /* The sine and cosine of the bend at an output's link, both times the two links' lengths. */
-WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output, size_t lane)
+WIDE_INLINE point bend_at(const physics_context *s, const anima_plan_output *output, size_t lane)
 {
     point parent = place_of(node_at(s, output->parent), lane);
     point lower = from_to(parent, place_of(node_at(s, output->node), lane));
@@ -231,7 +231,8 @@ WIDE_INLINE point bend_at(const swing *s, const anima_plan_output *output, size_
 
 /* Hair seldom bends far, and then half of an arctangent's work can be spared. Gives the tangents of
  * the bend, or else, if it returns true, its angles. */
-WIDE_INLINE bool measure_bend(const swing *s, const anima_plan_output *output, anima_lanes *halfway)
+WIDE_INLINE bool measure_bend(const physics_context *s, const anima_plan_output *output,
+                              anima_lanes *halfway)
 {
     unsigned shallow = ALL_LANES;
     wide tangents[ANIMA_BLOCK / ANIMA_LANES];
@@ -251,8 +252,8 @@ WIDE_INLINE bool measure_bend(const swing *s, const anima_plan_output *output, a
     return true;
 }
 
-WIDE_INLINE void keep_angle(const swing *s, size_t index, const anima_lanes *halfway, bool steep,
-                            stepping who)
+WIDE_INLINE void keep_angle(const physics_context *s, size_t index, const anima_lanes *halfway,
+                            bool steep, stepping who)
 {
     const anima_plan_output *output = &s->plan->outputs[index];
     wide sign = splat(output->sign);
@@ -266,15 +267,15 @@ WIDE_INLINE void keep_angle(const swing *s, size_t index, const anima_lanes *hal
     }
     if (__builtin_expect(output->source == ANIMA_NO_INDEX, 1))
         return;
-    anima_lanes *reading = &s->reading[output->source];
+    anima_lanes *current = &s->current[output->source];
     EACH_VECTOR (lane)
-        put(reading, lane,
-            mix(get(reading, lane), scaled(output, get(&s->angles[index], lane)),
+        put(current, lane,
+            mix(get(current, lane), scaled(output, get(&s->angles[index], lane)),
                 splat(output->weight)));
 }
 
 /* In two halves, as links are. */
-WIDE_INLINE void step_outputs(const swing *s, size_t first, size_t end, stepping who)
+WIDE_INLINE void step_outputs(const physics_context *s, size_t first, size_t end, stepping who)
 {
     for (size_t count; first < end; first += count) {
         enum { AT_ONCE = 16 };
@@ -293,19 +294,19 @@ WIDE_INLINE void step_outputs(const swing *s, size_t first, size_t end, stepping
 }
 
 /* Each step moves the inputs by its share of the way to this tick's. */
-WIDE_INLINE void step_inputs(const swing *s, stepping who)
+WIDE_INLINE void step_inputs(const physics_context *s, stepping who)
 {
     EACH_VECTOR (lane) {
         wide share = pick(is_due(who, lane), s->step / get(who.remainder, lane), splat(0));
         for (size_t i = 0; i < s->plan->source_count; i++) {
             wide input = mix(get(&s->inputs[i], lane), get(&s->given[i], lane), share);
             update(who, &s->inputs[i], lane, input);
-            put(&s->reading[i], lane, input);
+            put(&s->current[i], lane, input);
         }
     }
 }
 
-WIDE_INLINE void step_chains(const swing *s, stepping who)
+WIDE_INLINE void step_chains(const physics_context *s, stepping who)
 {
     const anima_physics_plan *plan = s->plan;
     step_inputs(s, who);
@@ -323,23 +324,23 @@ WIDE_INLINE void step_chains(const swing *s, stepping who)
 
 /* Out of line, so that each has the registers to itself. The first is for a block with no forces,
  * and the compiler leaves their code out of it. */
-static __attribute__((noinline)) void step_all(const swing *given, stepping who)
+static __attribute__((noinline)) void step_all(const physics_context *given, stepping who)
 {
-    swing s = *given;
+    physics_context s = *given;
     s.forces = NULL;
     who.all = true;
     step_chains(&s, who);
 }
 
-static __attribute__((noinline)) void step_some(const swing *given, stepping who)
+static __attribute__((noinline)) void step_some(const physics_context *given, stepping who)
 {
-    const swing s = *given;
+    const physics_context s = *given;
     who.all = false;
     step_chains(&s, who);
 }
 
 /* In floats, on purpose: their rounding decides on which tick a step falls. */
-WIDE_INLINE void take_steps(const swing *s)
+WIDE_INLINE void take_steps(const physics_context *s)
 {
     anima_lanes *remainder = &s->state[ANIMA_PHYSICS_REMAINDER];
     const stepping who = {.remainder = remainder, .step = s->step};
@@ -359,7 +360,8 @@ WIDE_INLINE void take_steps(const swing *s)
 
 /* `share` is how far this tick lies between the last two steps. With NULL, the angle is as it is.
  */
-WIDE_INLINE wide output_value(const swing *s, size_t index, size_t lane, const anima_lanes *share)
+WIDE_INLINE wide output_value(const physics_context *s, size_t index, size_t lane,
+                              const anima_lanes *share)
 {
     wide angle = get(&s->angles[index], lane);
     if (share) {
@@ -369,7 +371,7 @@ WIDE_INLINE wide output_value(const swing *s, size_t index, size_t lane, const a
     return scaled(&s->plan->outputs[index], angle);
 }
 
-WIDE_INLINE void write_outputs(const swing *s, const anima_lanes *share, unsigned lanes)
+WIDE_INLINE void write_outputs(const physics_context *s, const anima_lanes *share, unsigned lanes)
 {
     for (size_t i = 0; lanes != 0 && i < s->plan->output_count; i++) {
         const anima_plan_output *output = &s->plan->outputs[i];
@@ -396,12 +398,12 @@ WIDE_INLINE void write_outputs(const swing *s, const anima_lanes *share, unsigne
     }
 }
 
-WIDE_INLINE mask flag(const swing *s, size_t which, size_t lane)
+WIDE_INLINE mask flag(const physics_context *s, size_t which, size_t lane)
 {
     return equal(get(&s->state[which], lane), splat(1));
 }
 
-WIDE_INLINE unsigned flagged(const swing *s, size_t which)
+WIDE_INLINE unsigned flagged(const physics_context *s, size_t which)
 {
     unsigned lanes = 0;
     EACH_VECTOR (lane)
@@ -409,7 +411,7 @@ WIDE_INLINE unsigned flagged(const swing *s, size_t which)
     return lanes;
 }
 
-WIDE_INLINE void begin_tick(const swing *s, float tick)
+WIDE_INLINE void begin_tick(const physics_context *s, float tick)
 {
     anima_lanes *remainder = &s->state[ANIMA_PHYSICS_REMAINDER];
     EACH_VECTOR (lane) {
@@ -427,7 +429,7 @@ WIDE_INLINE void begin_tick(const swing *s, float tick)
 }
 
 /* The lanes whose inputs have yet to reach the rows'. */
-WIDE_INLINE unsigned lanes_behind(const swing *s)
+WIDE_INLINE unsigned lanes_behind(const physics_context *s)
 {
     unsigned behind = 0;
     for (size_t i = 0; i < s->plan->source_count; i++)
@@ -438,24 +440,24 @@ WIDE_INLINE unsigned lanes_behind(const swing *s)
     return behind;
 }
 
-static bool swing_block(const anima_physics_job *job)
+static bool step_physics(const anima_physics_job *job)
 {
     const anima_physics_plan *plan = job->plan;
-    const swing s = {.plan = plan,
-                     .state = job->state,
-                     .inputs = &job->state[ANIMA_PHYSICS_INPUTS],
-                     .nodes = &job->state[anima_physics_node_at(plan, 0)],
-                     .angles = &job->state[anima_physics_angles_at(plan)],
-                     .last_angles = &job->state[anima_physics_last_angles_at(plan)],
-                     .prefetcher = job->prefetcher,
-                     .given = job->scratch,
-                     .reading = &job->scratch[plan->source_count],
-                     .pulls = &job->scratch[2 * (size_t)plan->source_count],
-                     .forces = job->forces,
-                     .rows = job->rows,
-                     .row_size = job->row_size,
-                     .step = job->step,
-                     .in_step = job->step == job->tick};
+    const physics_context s = {.plan = plan,
+                               .state = job->state,
+                               .inputs = &job->state[ANIMA_PHYSICS_INPUTS],
+                               .nodes = &job->state[anima_physics_node_at(plan, 0)],
+                               .angles = &job->state[anima_physics_angles_at(plan)],
+                               .last_angles = &job->state[anima_physics_last_angles_at(plan)],
+                               .prefetcher = job->prefetcher,
+                               .given = job->scratch,
+                               .current = &job->scratch[plan->source_count],
+                               .pulls = &job->scratch[2 * (size_t)plan->source_count],
+                               .forces = job->forces,
+                               .rows = job->rows,
+                               .row_size = job->row_size,
+                               .step = job->step,
+                               .in_step = job->step == job->tick};
     unsigned enabled = flagged(&s, ANIMA_PHYSICS_ENABLED);
     if (enabled == 0)
         return true;

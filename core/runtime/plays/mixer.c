@@ -22,7 +22,7 @@ typedef struct {
     float yielded; /* how far it has given way to drives */
     bool whole;    /* its fade-out does not count */
     bool stored;   /* it goes into the store, and ends as plays do there */
-} voice;
+} mix_input;
 
 anima_face_curves anima_face_curves_begin(const anima_avatar *avatar, const anima_motion *motion,
                                           double time, double lap, anima_scratch *scratch)
@@ -124,7 +124,7 @@ static anima_mix_cell *enter(mixer *m, uint32_t index, const anima_play *play)
     return cell;
 }
 
-static float fade_out_of(const voice *v, const anima_mix_cell *cell, double length)
+static float fade_out_of(const mix_input *v, const anima_mix_cell *cell, double length)
 {
     if (v->whole)
         return 1;
@@ -139,7 +139,7 @@ static float fade_out_of(const voice *v, const anima_mix_cell *cell, double leng
 /* Gives the voice its share of a cell, and returns how far that moves the cell's mean toward the
  * voice's value. `curve` may have fades of its own, or be NULL. `driven` is the share of the
  * cell that drives overwrite, and matters only to a voice that has yielded. */
-static float take_share(const voice *v, anima_mix_cell *cell, const anima_curve *curve,
+static float take_share(const mix_input *v, anima_mix_cell *cell, const anima_curve *curve,
                         float driven)
 {
     const anima_play *play = v->play;
@@ -156,7 +156,7 @@ static float take_share(const voice *v, anima_mix_cell *cell, const anima_curve 
     return weight > 0 ? weight / cell->total : 0;
 }
 
-static void offer_value(mixer *m, const voice *v, uint32_t slot, const anima_curve *curve,
+static void offer_value(mixer *m, const mix_input *v, uint32_t slot, const anima_curve *curve,
                         float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);
@@ -166,7 +166,7 @@ static void offer_value(mixer *m, const voice *v, uint32_t slot, const anima_cur
 }
 
 /* Selectors and the model opacity have no fades: the first to speak, who is the newest, decides. */
-static void offer_direct(mixer *m, const voice *v, uint32_t slot, float value)
+static void offer_direct(mixer *m, const mix_input *v, uint32_t slot, float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);
     if (cell && cell->total == 0) {
@@ -175,7 +175,7 @@ static void offer_direct(mixer *m, const voice *v, uint32_t slot, float value)
     }
 }
 
-static void offer_params(mixer *m, const voice *v)
+static void offer_params(mixer *m, const mix_input *v)
 {
     const anima_motion *motion = v->motion;
     const anima_avatar *avatar = m->mixing->avatar;
@@ -203,7 +203,7 @@ static void offer_params(mixer *m, const voice *v)
     anima_face_curves_end(&face, scratch);
 }
 
-static void offer_joints(mixer *m, const voice *v)
+static void offer_joints(mixer *m, const mix_input *v)
 {
     const anima_rig_binding *binding = &v->motion->joints;
     for (uint32_t i = 0; i < binding->track_count; i++) {
@@ -224,9 +224,9 @@ static void offer_joints(mixer *m, const voice *v)
 static void offer_play(mixer *m, const anima_play *play)
 {
     const anima_mixing *mixing = m->mixing;
-    voice v = {.play = play,
-               .stored = !anima_is_mixed(&mixing->avatar->plays, play),
-               .age = anima_seconds_since(mixing->avatar, play->start) - mixing->moment.ago};
+    mix_input v = {.play = play,
+                   .stored = !anima_is_mixed(&mixing->avatar->plays, play),
+                   .age = anima_seconds_since(mixing->avatar, play->start) - mixing->moment.ago};
     if (v.age < -ANIMA_INSTANT)
         return;
     v.whole = mixing->moment.sought && mixing->moment.play == play;

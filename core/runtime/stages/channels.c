@@ -72,9 +72,10 @@ anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar, const ani
 {
     anima_channel_owner newest = {0};
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
-        anima_channel_owner voice = anima_channel_in_play(avatar, channel, &avatar->plays.items[i]);
-        if (voice.play && is_newer(voice.play, newest.play))
-            newest = voice;
+        anima_channel_owner candidate =
+            anima_channel_in_play(avatar, channel, &avatar->plays.items[i]);
+        if (candidate.play && is_newer(candidate.play, newest.play))
+            newest = candidate;
     }
     return newest;
 }
@@ -137,8 +138,8 @@ void anima_channels_roll_back(anima_avatar *avatar, uint32_t count)
 }
 
 /* Ends a change that began with `count` channels: keeps it if it went well and fits the limit. */
-static anima_status settle(anima_avatar *avatar, uint32_t count, anima_status status,
-                           anima_error *err)
+static anima_status commit_or_roll_back(anima_avatar *avatar, uint32_t count, anima_status status,
+                                        anima_error *err)
 {
     uint32_t now = avatar->channels.all.count;
     if (status == ANIMA_OK && now > count)
@@ -154,7 +155,7 @@ anima_status anima_channels_admit(anima_avatar *avatar, const anima_motion *moti
     uint32_t count = avatar->channels.all.count, limit = avatar->world->config.limits.channels;
     if (motion->channel_count > 0)
         ANIMA_TRY(anima_check_limit(motion->channel_count - 1, limit, "channels", err));
-    return settle(avatar, count, admit_all(avatar, motion, err), err);
+    return commit_or_roll_back(avatar, count, admit_all(avatar, motion, err), err);
 }
 
 anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_playlist *playlist,
@@ -166,7 +167,7 @@ anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_pla
     for (uint32_t i = 0; playlist && playlist->from && status == ANIMA_OK && i < playlist->count;
          i++)
         status = anima_channels_admit(avatar, playlist->entries[i].motion, err);
-    return settle(avatar, count, status, err);
+    return commit_or_roll_back(avatar, count, status, err);
 }
 
 anima_status anima_channel_declare(anima_avatar *avatar, const char *name, anima_error *err)
@@ -174,7 +175,7 @@ anima_status anima_channel_declare(anima_avatar *avatar, const char *name, anima
     uint32_t count = avatar->channels.all.count;
     anima_channel like = {.name = (char *)name, .key = anima_name_hash(name), .width = 1};
     anima_mark_dirty(avatar);
-    return settle(avatar, count, admit(avatar, like, err), err);
+    return commit_or_roll_back(avatar, count, admit(avatar, like, err), err);
 }
 
 anima_status anima_channel_find(const anima_avatar *avatar, const char *name,
@@ -264,8 +265,8 @@ static anima_status put_added(anima_avatar *avatar, anima_added_channel added, a
     anima_channel like = {
         .name = (char *)added.curve.id, .key = added.key, .width = width_of(&added)};
     like.value[3] = track->path == ANIMA_ROTATION ? 1 : 0;
-    anima_status status =
-        settle(avatar, count, fits ? admit(avatar, like, err) : anima_no_memory(err), err);
+    anima_status status = commit_or_roll_back(
+        avatar, count, fits ? admit(avatar, like, err) : anima_no_memory(err), err);
     const anima_channel *channel = channel_with(avatar, added.key);
     if (status != ANIMA_OK || !channel) {
         free_keys(&added);

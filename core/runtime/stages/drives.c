@@ -157,7 +157,7 @@ anima_status anima_drive_set(anima_avatar *avatar, const anima_drive_update *upd
     return ANIMA_OK;
 }
 
-static bool let_go(anima_hold *hold, float pace)
+static bool release_hold(anima_hold *hold, float pace)
 {
     bool was_held = !hold->released;
     hold->pace = was_held || pace > hold->pace ? pace : hold->pace;
@@ -171,11 +171,11 @@ bool anima_drive_fade_out(anima_drive *drive, const anima_slots *only, double fa
     bool any = false;
     for (uint32_t i = 0; i < drive->values.count; i++)
         if (!only || anima_slots_have(*only, drive->values.items[i].slot))
-            any |= let_go(&drive->values.items[i].hold, pace);
+            any |= release_hold(&drive->values.items[i].hold, pace);
     for (uint32_t i = 0; !only && i < drive->joints.count; i++)
-        any |= let_go(&drive->joints.items[i].hold, pace);
+        any |= release_hold(&drive->joints.items[i].hold, pace);
     if (!only && drive->shift.present)
-        any |= let_go(&drive->shift.hold, pace);
+        any |= release_hold(&drive->shift.hold, pace);
     return any;
 }
 

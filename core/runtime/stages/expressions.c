@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-static anima_active_expression put_on(const anima_avatar *avatar,
-                                      const anima_expression_request *request)
+static anima_active_expression activate(const anima_avatar *avatar,
+                                        const anima_expression_request *request)
 {
     return (anima_active_expression){
         .expression = request->expression,
@@ -64,7 +64,7 @@ anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_r
 {
     if (!reserve_moods(&avatar->expressions.moods, 1))
         return anima_no_memory(err);
-    push_mood(avatar, put_on(avatar, request));
+    push_mood(avatar, activate(avatar, request));
     anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
@@ -103,7 +103,7 @@ static void drop_faded_toggles(anima_avatar *avatar)
     }
 }
 
-static void take_off_toggles(anima_avatar *avatar, const char *group,
+static void fade_out_toggles(anima_avatar *avatar, const char *group,
                              const anima_active_expression *spared, double fade)
 {
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
@@ -129,7 +129,7 @@ anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_r
         return anima_no_memory(err);
     }
 
-    anima_active_expression active = put_on(avatar, request);
+    anima_active_expression active = activate(avatar, request);
     active.group = group;
     if (!toggle) {
         toggle = &toggles->items[toggles->count++];
@@ -151,7 +151,7 @@ anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_r
     }
     *toggle = active;
     if (active.group)
-        take_off_toggles(avatar, active.group, toggle, request->fade);
+        fade_out_toggles(avatar, active.group, toggle, request->fade);
     anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
@@ -185,13 +185,13 @@ void anima_expression_remove(anima_avatar *avatar, const anima_expression *expre
 
 void anima_expression_clear(anima_avatar *avatar, const char *group, double fade)
 {
-    take_off_toggles(avatar, group, NULL, fade);
+    fade_out_toggles(avatar, group, NULL, fade);
     if (!group)
         anima_mood_end(avatar, fade);
 }
 
-static const anima_expression *namesake(const anima_rebind *rebind,
-                                        const anima_expression *expression)
+static const anima_expression *rebind_expression(const anima_rebind *rebind,
+                                                 const anima_expression *expression)
 {
     return expression ? anima_names_find(&rebind->to->model->expression_names, expression->name)
                       : NULL;
@@ -206,12 +206,12 @@ anima_status anima_expressions_rebind(const anima_rebind *rebind, anima_error *e
         return anima_no_memory(err);
     for (uint32_t i = 0; i < from->moods.count; i++) {
         anima_active_expression mood = from->moods.items[i];
-        mood.expression = namesake(rebind, mood.expression);
+        mood.expression = rebind_expression(rebind, mood.expression);
         to->moods.items[to->moods.count++] = mood;
     }
     for (uint32_t i = 0; i < from->toggles.count; i++) {
         anima_active_expression toggle = from->toggles.items[i];
-        toggle.expression = namesake(rebind, toggle.expression);
+        toggle.expression = rebind_expression(rebind, toggle.expression);
         if (!toggle.expression)
             continue;
         if (toggle.group && !(toggle.group = strdup(toggle.group)))

@@ -93,8 +93,8 @@ static void store_play(const anima_step_context *step, anima_avatar *avatar, con
         store_unpacked_curves(step, &job, lap);
 }
 
-static bool has_news(const anima_plays *plays, const anima_play *play, double age, double clip_time,
-                     double rate)
+static bool has_events(const anima_plays *plays, const anima_play *play, double age,
+                       double clip_time, double rate)
 {
     return clip_time >= play->due_time - ANIMA_INSTANT || age >= play->end - ANIMA_INSTANT ||
            play->displaced ||
@@ -123,7 +123,7 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
         else if (!play->expired)
             store_play(step, avatar, play, age, clip_time);
         /* A report needs to know where the play was, and moves it on itself. */
-        if (avatar->channels.all.count > 0 || has_news(plays, play, age, clip_time, step->rate))
+        if (avatar->channels.all.count > 0 || has_events(plays, play, age, clip_time, step->rate))
             step->block->eventful |= lane;
         else
             play->shown_time = clip_time;
@@ -164,7 +164,7 @@ static bool plan_steady_play(const anima_step_context *step, size_t lane, anima_
 }
 
 /* Whether the tick that has just mixed its plays leaves the avatar steady. */
-static bool has_settled(const anima_step_context *step, const anima_avatar *avatar)
+static bool is_steady(const anima_step_context *step, const anima_avatar *avatar)
 {
     const anima_play *play = avatar->plays.items;
     if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 || play->leaving)
@@ -189,7 +189,7 @@ static void store_all(anima_step_context *step)
         }
         anima_avatar *avatar = anima_visit(step, lane);
         step->mixing |= (unsigned)store_plays(step, avatar) << i;
-        if (i >= step->special_count && has_settled(step, avatar))
+        if (i >= step->special_count && is_steady(step, avatar))
             anima_mark_lane(&block->steady, lane, true);
     }
     if (job_count > 0) {

@@ -16,7 +16,7 @@ typedef struct {
 /* A move of the owner's clip time. Its times are the owning motion's, counted across loops. */
 typedef struct {
     follower *follower;
-    anima_crossing_query gauge;
+    anima_crossing_query query;
     double pace;
     double from, to;
     bool seeking;
@@ -24,7 +24,7 @@ typedef struct {
     /* A walk counts the edges that it passes, and delivers those numbered first to last. */
     uint64_t passed, first_wanted, last_wanted;
     anima_crossing step[64]; /* for a move backward, which delivers them in reverse */
-} move;
+} time_move;
 
 static void deliver(const follower *f, bool rising, double clip_time, anima_moment moment)
 {
@@ -51,7 +51,7 @@ static bool follows(const anima_trigger *trigger, anima_channel_owner owner)
     return trigger->owner == owner.play->id && trigger->keys == owner.curve->keys;
 }
 
-static void hand_over(const follower *f, double ago)
+static void change_owner(const follower *f, double ago)
 {
     const anima_play *play = f->owner.play;
     anima_trigger *trigger = f->trigger;
@@ -80,7 +80,7 @@ anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel 
     return trigger;
 }
 
-static void cross(move *m, anima_crossing crossing)
+static void cross(time_move *m, anima_crossing crossing)
 {
     const follower *f = m->follower;
     bool rising = crossing.rising == (m->to > m->from);
@@ -89,7 +89,7 @@ static void cross(move *m, anima_crossing crossing)
     f->trigger->just_handed_over = false;
     if (repeated)
         return;
-    double time = (double)m->lap * m->gauge.length + crossing.time;
+    double time = (double)m->lap * m->query.length + crossing.time;
     double share = m->seeking ? 0 : fmin(1, fmax(0, (m->to - time) / (m->to - m->from)));
     deliver(f, rising, time / m->pace,
             (anima_moment){share / f->avatar->world->config.rate, f->owner.play,
@@ -98,8 +98,8 @@ static void cross(move *m, anima_crossing crossing)
 
 static void on_crossing(void *context, anima_crossing crossing)
 {
-    move *m = context;
-    if (!anima_move_passes(&m->gauge, crossing, m->lap, fmin(m->from, m->to), fmax(m->from, m->to)))
+    time_move *m = context;
+    if (!anima_move_passes(&m->query, crossing, m->lap, fmin(m->from, m->to), fmax(m->from, m->to)))
         return;
     uint64_t number = ++m->passed;
     if (number < m->first_wanted || number > m->last_wanted)
@@ -111,24 +111,24 @@ static void on_crossing(void *context, anima_crossing crossing)
 }
 
 /* Returns how many edges the move passes in that lap. */
-static uint64_t walk_lap(move *m, int64_t lap, uint64_t first_wanted, uint64_t last_wanted)
+static uint64_t walk_lap(time_move *m, int64_t lap, uint64_t first_wanted, uint64_t last_wanted)
 {
-    double start = (double)lap * m->gauge.length;
+    double start = (double)lap * m->query.length;
     m->lap = lap;
     m->passed = 0;
     m->first_wanted = first_wanted;
     m->last_wanted = last_wanted;
-    anima_each_crossing(&m->gauge, fmin(m->from, m->to) - start, fmax(m->from, m->to) - start,
+    anima_each_crossing(&m->query, fmin(m->from, m->to) - start, fmax(m->from, m->to) - start,
                         on_crossing, m);
     return m->passed;
 }
 
-static uint64_t count_lap(move *m, int64_t lap)
+static uint64_t count_lap(time_move *m, int64_t lap)
 {
     return walk_lap(m, lap, 1, 0);
 }
 
-static void walk_lap_backward(move *m, int64_t lap)
+static void walk_lap_backward(time_move *m, int64_t lap)
 {
     for (uint64_t left = count_lap(m, lap); left > 0;) {
         uint64_t size = left < ANIMA_COUNT(m->step) ? left : ANIMA_COUNT(m->step);
@@ -138,36 +138,36 @@ static void walk_lap_backward(move *m, int64_t lap)
     }
 }
 
-static void begin_move(move *m, follower *f, double to, bool seeking)
+static void begin_move(time_move *m, follower *f, double to, bool seeking)
 {
     const anima_play *play = f->owner.play;
     m->follower = f;
     m->pace = anima_pace_in(play, f->owner.motion);
-    m->gauge = (anima_crossing_query){f->owner.curve, f->trigger->threshold,
+    m->query = (anima_crossing_query){f->owner.curve, f->trigger->threshold,
                                       anima_length_in(play, f->owner.motion), play->loop};
     m->from = play->shown_time * m->pace;
     m->to = (play->loop ? to : fmax(0, to)) * m->pace;
     m->seeking = seeking;
 }
 
-static int64_t lap_of(const move *m, double time)
+static int64_t lap_of(const time_move *m, double time)
 {
-    return m->gauge.loop && m->gauge.length > 0 ? anima_lap_at(time, m->gauge.length) : 0;
+    return m->query.loop && m->query.length > 0 ? anima_lap_at(time, m->query.length) : 0;
 }
 
 /* The lap that holds its start may be the one before, since laps are found with a tolerance. */
-static int64_t first_lap(const move *m)
+static int64_t first_lap(const time_move *m)
 {
-    return lap_of(m, fmin(m->from, m->to) - 2e-9 * m->gauge.length);
+    return lap_of(m, fmin(m->from, m->to) - 2e-9 * m->query.length);
 }
 
-static int64_t last_lap(const move *m)
+static int64_t last_lap(const time_move *m)
 {
     return lap_of(m, fmax(m->from, m->to) + ANIMA_INSTANT);
 }
 
 /* Every lap between the first and the last has the same edges. */
-static double count_edges(move *m)
+static double count_edges(time_move *m)
 {
     int64_t first = first_lap(m), last = last_lap(m);
     double count = (double)count_lap(m, first);
@@ -180,7 +180,7 @@ static double count_edges(move *m)
 
 static void make_move(follower *f, double to, bool seeking)
 {
-    move m;
+    time_move m;
     begin_move(&m, f, to, seeking);
     int64_t first = first_lap(&m), last = last_lap(&m);
     if (m.from == m.to || (last > first + 1 && count_edges(&m) == 0))
@@ -229,7 +229,7 @@ static void move_to_now(follower *f)
 {
     const anima_play *play = f->owner.play;
     bool is_new = play->start == f->avatar->world->tick;
-    hand_over(f, is_new ? 0 : 1 / f->avatar->world->config.rate);
+    change_owner(f, is_new ? 0 : 1 / f->avatar->world->config.rate);
     make_move(f, anima_clip_time(play, anima_seconds_since(f->avatar, play->start)), false);
 }
 
@@ -258,7 +258,7 @@ anima_status anima_triggers_check_seek(const anima_avatar *avatar, const anima_p
         follower f;
         if (!follower_at(avatar, i, &f) || f.owner.play != play)
             continue;
-        move m;
+        time_move m;
         begin_move(&m, &f, time, true);
         double edges = count_edges(&m);
         if (edges > limit)
@@ -275,7 +275,7 @@ void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double ti
         follower f;
         if (!follower_at(avatar, i, &f) || f.owner.play != play)
             continue;
-        hand_over(&f, 0);
+        change_owner(&f, 0);
         make_move(&f, time, true);
         f.trigger->just_handed_over = false;
     }
@@ -285,37 +285,37 @@ void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double ti
 typedef struct {
     const anima_key *keys;
     uint32_t number, counted;
-} roll_call;
+} curve_search;
 
-static void call_keys(roll_call *call, const anima_key *keys)
+static void search_keys(curve_search *search, const anima_key *keys)
 {
-    if (++call->counted == call->number)
-        call->keys = keys;
-    else if (call->number == 0 && keys && keys == call->keys)
-        call->number = call->counted;
+    if (++search->counted == search->number)
+        search->keys = keys;
+    else if (search->number == 0 && keys && keys == search->keys)
+        search->number = search->counted;
 }
 
-static void call_motion(roll_call *call, const anima_motion *motion)
+static void search_motion(curve_search *search, const anima_motion *motion)
 {
     for (uint32_t i = 0; motion && i < motion->channel_count; i++)
         if (motion->channels[i].curve)
-            call_keys(call, motion->channels[i].curve->keys);
+            search_keys(search, motion->channels[i].curve->keys);
 }
 
-static void call_roll(const anima_avatar *avatar, roll_call *call)
+static void search_curves(const anima_avatar *avatar, curve_search *search)
 {
     for (uint32_t i = 0; i < avatar->channels.added.count; i++)
-        call_keys(call, avatar->channels.added.items[i].curve.keys);
+        search_keys(search, avatar->channels.added.items[i].curve.keys);
     for (uint32_t i = 0; i < avatar->plays.count; i++)
-        call_motion(call, avatar->plays.items[i].motion);
+        search_motion(search, avatar->plays.items[i].motion);
     for (uint32_t i = 0; i < avatar->definitions.count; i++) {
         const anima_definition *definition = avatar->definitions.items[i];
-        call_motion(call, definition->entry.motion);
+        search_motion(search, definition->entry.motion);
         for (uint32_t k = 0; k < definition->blend.point_count; k++)
-            call_motion(call, definition->blend.points[k].playlist->entries->motion);
+            search_motion(search, definition->blend.points[k].playlist->entries->motion);
     }
     for (uint32_t i = 0; i < avatar->model->clip_count; i++)
-        call_motion(call, &avatar->model->motions[i]);
+        search_motion(search, &avatar->model->motions[i]);
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_trigger, 32);
@@ -326,12 +326,12 @@ void anima_trigger_serialize(anima_archive *archive, const anima_avatar *avatar,
     ANIMA_ARCHIVE(archive, trigger->owner);
     ANIMA_ARCHIVE(archive, trigger->on);
     ANIMA_ARCHIVE(archive, trigger->just_handed_over);
-    roll_call call = {trigger->keys};
-    if (call.keys)
-        call_roll(avatar, &call);
-    ANIMA_ARCHIVE(archive, call.number);
-    if (anima_archive_loaded(archive) && call.number > 0) {
-        call_roll(avatar, &call);
-        trigger->keys = call.keys;
+    curve_search search = {trigger->keys};
+    if (search.keys)
+        search_curves(avatar, &search);
+    ANIMA_ARCHIVE(archive, search.number);
+    if (anima_archive_loaded(archive) && search.number > 0) {
+        search_curves(avatar, &search);
+        trigger->keys = search.keys;
     }
 }
