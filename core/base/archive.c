@@ -1,3 +1,4 @@
+/* The binary archive that archive.h describes. */
 #include "core/base/archive.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ static void put(anima_archive *archive, const void *bytes, size_t size)
     archive->written.count += (uint32_t)size;
 }
 
-/* NULL if there are not so many. */
+/* Consumes `size` bytes of the input. Returns NULL if fewer are left. */
 static const char *take(anima_archive *archive, size_t size)
 {
     if (!anima_archive_check(archive, size <= archive->left))

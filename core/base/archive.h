@@ -1,16 +1,16 @@
-/* Bytes that carry state between two processes of one byte order.
+/* Binary serialization between two processes of the same byte order.
  *
- * Every function goes both ways: it appends the thing to a wire that is being written, and fills it
- * from one that is being read. So a format is one function, whose two directions cannot disagree.
- * Writing changes nothing but the wire. After a failure, reading gives zeros: check `status` at the
- * end, and before using anything that was read as an index. */
+ * Every function works in both directions: it appends a value to an archive that is being written,
+ * and fills the value from an archive that is being read. So a format is one function, whose two
+ * directions cannot disagree. Writing changes nothing but the archive. After a failure, reading
+ * gives zeros: check `status` at the end, and before using anything that was read as an index. */
 #ifndef ANIMA_CORE_BASE_ARCHIVE_H
 #define ANIMA_CORE_BASE_ARCHIVE_H
 
 #include "core/base/error.h"
 #include "core/base/list.h"
 
-/* A zeroed one is ready for writing; free `written.items`. */
+/* A zeroed archive is ready for writing. The caller frees `written.items`. */
 typedef struct {
     anima_status status;
     bool reading;
@@ -19,39 +19,43 @@ typedef struct {
     ANIMA_LIST(char) written;
 } anima_archive;
 
+/* An archive that reads these bytes, which it borrows. */
 static inline anima_archive anima_archive_reader(const char *bytes, size_t size)
 {
     return (anima_archive){.reading = true, .next = bytes, .left = size};
 }
 
-/* Only for numbers, and for arrays and structs of them that have no padding. */
+/* Copies raw memory. Use it only for numbers, and for arrays and structs that have no padding. */
 void anima_archive_bytes(anima_archive *archive, void *bytes, size_t size);
+/* Stores a bool as one byte. It takes a size so that ANIMA_ARCHIVE can choose it by type. */
 void anima_archive_flag(anima_archive *archive, void *flag, size_t size);
 
-/* The same, or a bool. */
+/* Serializes a bool, or anything that anima_archive_bytes takes. */
 #define ANIMA_ARCHIVE(archive, thing)                                                              \
     _Generic(&(thing), bool *: anima_archive_flag, default: anima_archive_bytes)((archive), &(thing), sizeof(thing))
 
-/* An index or an enum. Gives whether all is still well. */
+/* Serializes an index or an enum, which must be below `end`. False if the archive has failed. */
 #define ANIMA_ARCHIVE_BELOW(archive, thing, end)                                                   \
     (ANIMA_ARCHIVE((archive), thing),                                                              \
      anima_archive_check((archive), (uint64_t)(thing) < (uint64_t)(end)))
 
-/* Writes `value`, or reads it, and returns it: for what is not always there. */
+/* Writes `value` or reads another in its place, and returns the result. It marks optional data. */
 bool anima_archive_bool(anima_archive *archive, bool value);
 
-/* These are read in place, so they last as long as the wire's bytes. The text may be NULL. */
+/* When reading, these two give pointers into the archive's bytes. A text may be NULL. */
 void anima_archive_span(anima_archive *archive, const char **bytes, uint32_t *size);
 void anima_archive_text(anima_archive *archive, const char **text);
 
-/* A list's count. Reading fills an empty list with that many zeroed items, to be read in turn. */
+/* Serializes a list's count. Reading fills an empty list with that many zeroed items, which the
+ * caller then reads one by one. */
 #define ANIMA_ARCHIVE_LIST(archive, list)                                                          \
     anima_archive_list((archive), &(list)->items, &(list)->count, &(list)->capacity,               \
                        sizeof *(list)->items) /* NOLINT(bugprone-sizeof-expression) */
 void anima_archive_list(anima_archive *archive, void *items_pointer, uint32_t *count,
                         uint32_t *capacity, size_t size);
 
-/* Each fails the wire unless its argument is good, and returns whether all is still well. */
+/* Each of the next three fails the archive unless its argument means success. Each returns true
+ * only if the archive has not failed. */
 static inline bool anima_archive_try(anima_archive *archive, anima_status status)
 {
     if (archive->status == ANIMA_OK)
@@ -69,7 +73,8 @@ static inline bool anima_archive_check_alloc(anima_archive *archive, bool memory
     return anima_archive_try(archive, memory ? ANIMA_OK : ANIMA_NO_MEMORY) && memory;
 }
 
-/* Its status, with a message that names what was on it. */
+/* Returns the archive's status, with a message that names `what` it held. Unread bytes are an
+ * error. */
 anima_status anima_archive_end(const anima_archive *archive, const char *what, anima_error *err);
 
 #endif

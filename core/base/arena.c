@@ -1,3 +1,4 @@
+/* An arena: a list of heap chunks from which allocations are cut. */
 #include "core/base/arena.h"
 
 #include <stdarg.h>

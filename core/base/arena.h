@@ -9,12 +9,12 @@ typedef struct {
     size_t bytes;                     /* taken from the heap so far */
 } anima_arena;
 
-/* Zeroed room for count items, even for none. NULL only when memory runs out. */
+/* Returns zeroed memory for `count` items, which may be 0. NULL only when memory runs out. */
 void *anima_arena_take(anima_arena *arena, size_t count, size_t size, size_t alignment);
 #define ANIMA_NEW(arena, type, count)                                                              \
     ((type *)anima_arena_take((arena), (count), sizeof(type), _Alignof(type)))
 
-/* Copies that live as long as the arena. NULL when memory runs out. */
+/* Strings that live as long as the arena. NULL when memory runs out. */
 char *anima_arena_text(anima_arena *arena, const char *text);
 char *anima_arena_format(anima_arena *arena, const char *format, ...) ANIMA_PRINTF(2);
 

@@ -1,5 +1,5 @@
 /* A quick hash of many bytes, the same on every machine. It tells apart copies that differ by
- * accident, and is no defence against one that is made to match. */
+ * accident, and is no defence against a copy that is forged to match. */
 #ifndef ANIMA_BASE_DIGEST_H
 #define ANIMA_BASE_DIGEST_H
 

@@ -1,3 +1,4 @@
+/* Builds error messages, cutting long ones at a character boundary. */
 #include "core/base/error.h"
 
 #include <stdarg.h>
@@ -12,7 +13,7 @@ const char *anima_status_word(anima_status status)
     return words[status];
 }
 
-/* `text` was cut at its last byte: drop the character that the cut may have split. */
+/* Drops the last character of a text that was truncated, since the cut may have split it. */
 static void drop_last_character(char *text)
 {
     size_t end = strlen(text);

@@ -6,7 +6,7 @@
 
 #define ANIMA_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* Each code with its word, which clients see as `error.data.code`. Words never change. */
+/* Each status code with its word, which clients see as `error.data.code`. Words never change. */
 #define ANIMA_STATUSES(X)                                                                          \
     X(ANIMA_OK, "ok")                                                                              \
     X(ANIMA_NO_MEMORY, "no_memory")                                                                \
@@ -52,6 +52,7 @@ typedef struct {
 
 const char *anima_status_word(anima_status status);
 
+/* The format's arguments may point into `err` itself. */
 void anima_error_set(anima_error *err, anima_status code, const char *format, ...) ANIMA_PRINTF(3);
 
 /* Fills err and yields code. A macro, so that static analysis sees which code comes back. */

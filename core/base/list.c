@@ -1,3 +1,4 @@
+/* Growth and removal for the arrays of list.h. */
 #include "core/base/list.h"
 
 #include <stdlib.h>

@@ -31,6 +31,7 @@
 
 /* NOLINTEND(bugprone-sizeof-expression) */
 
+/* The functions behind the macros. `items_pointer` is the address of a list's `items`. */
 bool anima_list_reserve(void *items_pointer, uint32_t *capacity, size_t needed, size_t size);
 void anima_list_remove(void *items, uint32_t *count, size_t index, size_t size);
 

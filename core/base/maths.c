@@ -1,3 +1,4 @@
+/* Sine, arctangent and exponential by series, with the same bits on every machine. */
 #include "core/base/maths.h"
 
 #include <math.h>
@@ -27,8 +28,8 @@ double anima_cos(double radians)
     return radians == 0 ? 1 : sine_of_turns(radians / (2 * ANIMA_PI) + 0.25);
 }
 
-/* For x in [0, 1]. Halving the angle twice leaves a tangent below 0.2, where the series is quick.
- */
+/* Takes x in [0, 1]. Halving the angle twice leaves a tangent below 0.2, where the series converges
+ * quickly. */
 static double arctangent(double x)
 {
     x /= 1 + sqrt(1 + x * x);

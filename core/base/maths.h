@@ -1,4 +1,4 @@
-/* Scalar maths for the tick. The transcendental functions are our own, built from + - * / alone,
+/* Scalar maths for the tick. The transcendental functions use only the four basic operations,
  * because libm's differ in the last bit from one machine to the next. */
 #ifndef ANIMA_BASE_MATHS_H
 #define ANIMA_BASE_MATHS_H
@@ -16,7 +16,8 @@ double anima_exp(double x);
 /* (1 - cos(pi * share)) / 2 for share in [0, 1]: the shape of every fade. */
 float anima_ease(float share);
 
-/* A fade of `length` seconds, `elapsed` seconds in: from 0 to 1. One of no length is over. */
+/* How far a fade of `length` seconds has come after `elapsed` seconds, from 0 to 1. A fade of no
+ * length is already complete. */
 static inline float anima_ramp(double elapsed, double length)
 {
     if (length <= 0 || elapsed >= length)
@@ -24,14 +25,14 @@ static inline float anima_ramp(double elapsed, double length)
     return elapsed <= 0 ? 0 : anima_ease((float)(elapsed / length));
 }
 
-/* Compare-then-select, as in the vector kernels. A NaN becomes `low`. */
+/* Written as compare-then-select, to match the vector kernels bit for bit. A NaN becomes `low`. */
 static inline float anima_clamp(float x, float low, float high)
 {
     x = x > low ? x : low;
     return x < high ? x : high;
 }
 
-/* Exactly a at weight 0 and exactly b at weight 1. */
+/* Linear interpolation, which gives exactly a at weight 0 and exactly b at weight 1. */
 static inline float anima_mix(float a, float b, float weight)
 {
     return weight == 1 ? b : a + (b - a) * weight;

@@ -1,3 +1,4 @@
+/* The name table, which uses linear probing, and suggestions by edit distance. */
 #include "core/base/names.h"
 
 #include "core/base/digest.h"
@@ -6,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Only this many bytes of a name are compared for a suggestion, and this many names of a table,
- * so that a typing mistake never costs a tick. */
+/* A suggestion compares only so many bytes of a name and so many names of a table, so that a typing
+ * mistake never delays a tick. */
 enum { COMPARED_BYTES = 48, COMPARED_NAMES = 2048, QUOTED_BYTES = 200 };
 
 static uint64_t stir(uint64_t hash, uint64_t word)
@@ -139,7 +140,8 @@ int anima_compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Lower case and no underscores, so that PARAM_ANGLE_X is nearest to ParamAngleX. */
+/* Folds a name to lower case without underscores, so that PARAM_ANGLE_X is nearest to
+ * ParamAngleX. */
 static size_t fold(const char *name, unsigned char folded[COMPARED_BYTES])
 {
     size_t length = 0;
@@ -154,7 +156,8 @@ static unsigned least(unsigned a, unsigned b)
     return a < b ? a : b;
 }
 
-/* Edits from one to the other. Leaving a letter out is the cheapest, as the commonest slip. */
+/* The cost of the edits from one name to the other. Leaving a letter out is cheapest, because that
+ * is the commonest slip. */
 static unsigned edit_distance(const char *typed, const char *known)
 {
     enum { OMITTED = 1, EXTRA = 2, WRONG = 2, SWAPPED = 1 };

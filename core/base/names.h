@@ -1,4 +1,4 @@
-/* A hash table from names to things, and the "did you mean" of every unknown name. */
+/* A hash table from names to pointers, and the "did you mean" in errors about unknown names. */
 #ifndef ANIMA_BASE_NAMES_H
 #define ANIMA_BASE_NAMES_H
 
@@ -13,39 +13,42 @@ typedef struct {
     uint64_t hash;
 } anima_name_cell;
 
-/* Where a name is rewritten: room for 1,024 bytes of UTF-8, however they decompose. */
+/* A buffer for normalizing a name. It has room for 1,024 bytes of UTF-8, however they decompose. */
 typedef struct {
     int32_t codes[2048];
 } anima_name_room;
 
-/* Gives the one spelling that stands for all of a name's: `name` itself, or text in `room`. */
+/* Returns the normal form of a name: either `name` itself, or text that it writes in `room`. */
 typedef const char *anima_name_form(const char *name, anima_name_room *room);
 
-/* A zeroed table is empty. It borrows its names, which must outlive their cells. */
+/* A zeroed table is empty. A table borrows its names, so each must outlive its entry. */
 typedef struct {
     anima_name_cell *cells;
     size_t count, capacity;
-    anima_name_form *normalize; /* if not NULL, other spellings of a name find it too */
-    bool has_spellings;         /* it has `normalize`, and has held a name beyond ASCII */
+    anima_name_form *normalize; /* if set, a name is found by any spelling with its normal form */
+    bool has_spellings;         /* it has `normalize` and has held a non-ASCII name */
 } anima_names;
 
-/* The same on every machine, since it also seeds avatars. */
+/* The hash is the same on every machine, because it also seeds avatars. */
 uint64_t anima_name_hash(const char *name);
 
-/* Two spellings of a name may both be in a table, and each then finds its own. */
+/* Both return NULL if the name is absent. The first also accepts other spellings, but prefers an
+ * exact match, since a table may hold two spellings of one name. */
 void *anima_names_find(const anima_names *names, const char *name);
 void *anima_names_find_exact(const anima_names *names, const char *name);
 
-/* Adds, or replaces that very spelling. False when memory runs out, which replacing never does. */
+/* Adds an entry, or replaces the entry with exactly this spelling. Returns false when memory runs
+ * out, which cannot happen when replacing. */
 bool anima_names_put(anima_names *names, const char *name, const void *thing);
 
 void anima_names_remove(anima_names *names, const char *name);
-void anima_names_free(anima_names *names); /* leaves it empty, with its `normalize` */
+void anima_names_free(anima_names *names); /* leaves the table empty, and keeps `normalize` */
 
 /* For qsort and bsearch: orders pointers to strings by their bytes. */
 int anima_compare_texts(const void *a, const void *b);
 
-/* Looks for the known name nearest to `wanted`. Start as {.wanted = name}, then offer each. */
+/* A search for the known name that is nearest to `wanted`. Start it as {.wanted = name}, then pass
+ * each known name to anima_suggest, or a table of names to anima_suggest_from. */
 typedef struct {
     const char *wanted;
     const char *nearest; /* NULL until something is offered */

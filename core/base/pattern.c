@@ -1,3 +1,4 @@
+/* Matches a wildcard pattern piece by piece, where a piece is the text between two stars. */
 #include "core/base/pattern.h"
 
 #include <string.h>

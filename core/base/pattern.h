@@ -1,4 +1,4 @@
-/* Patterns for names, in which `*` stands for any run of characters and all else for itself. */
+/* Wildcard patterns: `*` matches any run of characters, and any other character matches itself. */
 #ifndef ANIMA_BASE_PATTERN_H
 #define ANIMA_BASE_PATTERN_H
 

@@ -1,4 +1,4 @@
-/* A seeded generator (SplitMix64). Any state is valid. */
+/* A seeded generator of random numbers (SplitMix64). Any state is valid. */
 #ifndef ANIMA_BASE_RANDOM_H
 #define ANIMA_BASE_RANDOM_H
 

@@ -1,4 +1,4 @@
-/* Telling UTF-16 from UTF-8, and reading it. */
+/* Tells UTF-16 from UTF-8, and decodes its units. */
 #ifndef ANIMA_BASE_UTF16_H
 #define ANIMA_BASE_UTF16_H
 
@@ -7,8 +7,8 @@
 
 typedef enum { ANIMA_UTF8, ANIMA_UTF16_LITTLE, ANIMA_UTF16_BIG } anima_text_encoding;
 
-/* By a text's first two bytes; a negative one is absent. Our formats start with an ASCII
- * character, so a zero byte gives UTF-16 away even without a byte-order mark. */
+/* Judges by a text's first two bytes; pass a negative number for a byte that is absent. Our formats
+ * start with an ASCII character, so a zero byte shows UTF-16 even without a byte-order mark. */
 static inline anima_text_encoding anima_detect_encoding(int first, int second)
 {
     if ((first == 0xFF && second == 0xFE) || (first > 0 && second == 0))

@@ -1,3 +1,4 @@
+/* Validation, encoding and repair of UTF-8. */
 #include "core/base/utf8.h"
 
 #include <string.h>

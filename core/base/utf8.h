@@ -1,4 +1,4 @@
-/* Checking and mending UTF-8. Overlong forms, surrogates and codes past U+10FFFF are invalid. */
+/* Checks and repairs UTF-8. Overlong forms, surrogates and codes past U+10FFFF are invalid. */
 #ifndef ANIMA_BASE_UTF8_H
 #define ANIMA_BASE_UTF8_H
 
@@ -31,7 +31,7 @@ size_t anima_utf8_encode(uint32_t code, char *out);
  * If `out` is NULL, it only measures. */
 size_t anima_utf8_mend(const char *text, size_t size, char *out);
 
-/* A mended copy that lives as long as the arena. NULL when memory runs out. */
+/* As anima_utf8_mend, into a string in the arena. NULL when memory runs out. */
 char *anima_utf8_copy(anima_arena *arena, const char *text);
 
 #endif

@@ -1,3 +1,4 @@
+/* Lists a model's assets, and hashes them. */
 #include "core/import/assets.h"
 
 #include "core/base/digest.h"

@@ -37,8 +37,8 @@ static bool is_of_interest(const char *name)
     return anima_file_format_of(name) || anima_unusable_kind_of(name);
 }
 
-/* `below` as valid UTF-8, or NULL when memory runs out. A Live2D model is named as its .moc3 is,
- * so the reference to that shows what a garbled name was. */
+/* Returns `below` as valid UTF-8, or NULL when memory runs out. A .model3.json usually has the stem
+ * of its .moc3, so its reference to the .moc3 shows what a garbled name once was. */
 static const char *shown_path(survey *s, const char *path, const char *below)
 {
     anima_arena *arena = &s->catalog->arena;

@@ -1,3 +1,4 @@
+/* Resolves, opens and reads a model's files, and keeps every path inside the models folders. */
 #include "core/import/files.h"
 
 #include "core/base/digest.h"
@@ -50,7 +51,7 @@ bool anima_files_contain(const anima_files *files, const char *path)
     return realpath(path, real_path) && in_a_root(files, real_path);
 }
 
-/* The exact match, or else the first in another letter case, or NULL. */
+/* Returns the exact match, or else the first file in another letter case, or else NULL. */
 static const anima_memory_file *find_in_memory(const anima_files *files, const char *path)
 {
     char tidy[ANIMA_PATH_BYTES];
@@ -109,7 +110,8 @@ static anima_status locate(const anima_files *files, const char *path, char real
     return in_a_root(files, real_path) ? ANIMA_OK : fail_outside(err);
 }
 
-/* Puts each of `names` after `path`, which is ANIMA_PATH_BYTES long, as the disk spells it. */
+/* Appends each component of `names` to `path` as the disk spells it. `path` has room for
+ * ANIMA_PATH_BYTES. */
 static anima_status find_spelling_on_disk(const anima_files *files, char *path, const char *names,
                                           anima_error *err)
 {

@@ -19,16 +19,17 @@ typedef struct {
     const anima_memory_file *memory; /* if not NULL, these stand in for the disk */
     size_t memory_count;
     uint64_t *digest; /* if not NULL, the hash of each range that is read is added to it */
-    struct anima_code_pages *code_pages; /* if not NULL, spares opening converters for each file */
+    struct anima_code_pages *code_pages; /* if not NULL, converters to reuse for each file */
 } anima_files;
 
-/* Finds the file that `reference` means, seen from the folder of the file `base`. Accepts
- * backslashes; and another letter case, the other Unicode form or a name that an unzip tool has
- * garbled, which set *inexact. *path lives in `arena`. Fails with ANIMA_IO if there is no such file
- * or it lies outside the roots.
+/* Finds the file that `reference` means, relative to the folder of the file `base`. It accepts
+ * backslashes. It also accepts another letter case, the other Unicode form, or a name that an unzip
+ * tool has garbled, and then sets *inexact. It fails with ANIMA_IO if there is no such file, or if
+ * the file lies outside the roots.
  *
- * *path is the folder part of `base`, then the reference tidied and spelled as on the disk.
- * No message from these calls holds a path: the caller adds the name that users know. */
+ * *path lives in `arena`. It is the folder part of `base`, then the reference tidied and spelled as
+ * on the disk. No error message from this header's functions holds a path: the caller adds the name
+ * that users know. */
 anima_status anima_files_resolve(const anima_files *files, const char *base, const char *reference,
                                  anima_arena *arena, const char **path, bool *inexact,
                                  anima_error *err);
@@ -36,8 +37,8 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
 /* Whether something exists at this path on the disk and, with links followed, is in a root. */
 bool anima_files_contain(const anima_files *files, const char *path);
 
-/* Text in `arena` that is equal for two paths to one file, however its folders are reached or its
- * name is capitalised. NULL when memory runs out. */
+/* Returns a key, in `arena`, that is equal for any two paths to one file, however its folders are
+ * reached or its name is capitalised. NULL when memory runs out. */
 const char *anima_files_identity(const anima_files *files, const char *path, anima_arena *arena);
 
 /* An open regular file, for reading the parts of it that are needed. */
@@ -56,7 +57,7 @@ anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t siz
                              anima_error *err);
 void anima_file_close(anima_file *file);
 
-/* Sets err to ANIMA_IO (or ANIMA_NO_MEMORY) with the words for an errno value, and returns it. */
+/* Fills err from an errno value, and returns its code: ANIMA_IO or ANIMA_NO_MEMORY. */
 anima_status anima_fail_system(anima_error *err, int number);
 
 #endif

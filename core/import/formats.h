@@ -11,11 +11,11 @@ typedef struct {
                            anima_model **model, anima_error *err);
 } anima_file_format;
 
-/* NULL if this is no model's main file. */
+/* Returns NULL if the path is not the main file of any kind of model. */
 const anima_file_format *anima_file_format_of(const char *path);
 
-/* Sets err to say what such a file is, or which endings a model may have, and returns
- * ANIMA_BAD_FILE. */
+/* For a path with no format: fills err with what the file is, or else with the endings that a model
+ * may have. Returns ANIMA_BAD_FILE. */
 anima_status anima_fail_file_format(anima_error *err, const char *path);
 
 #endif

@@ -1,3 +1,4 @@
+/* Chooses the importer for a model's file, and computes the model's digest. */
 #include "core/import/import.h"
 
 #include "core/base/digest.h"
@@ -53,7 +54,7 @@ static uint64_t digest_name(uint64_t digest, const char *name)
     return anima_digest(digest, name, strlen(name));
 }
 
-/* A file that is found beside the model gives its name to what it holds. */
+/* Clips and expressions may be named after their files, so names count toward the digest too. */
 static uint64_t digest_names(uint64_t digest, const anima_model *model)
 {
     for (uint32_t i = 0; i < model->clip_count; i++)

@@ -1,5 +1,5 @@
-/* Text is first decoded to UTF-8, then made strict JSON in place, so that every character keeps
- * its line and column, and only then handed to cJSON. */
+/* Parses JSON leniently. The text is decoded to UTF-8 and then made strict JSON in place, so that
+ * every character keeps its line and column. Only then does cJSON read it. */
 #include "core/import/json.h"
 
 #include "core/base/utf16.h"

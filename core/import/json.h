@@ -1,4 +1,4 @@
-/* JSON as people really save it. */
+/* A lenient JSON parser for model files, which people often edit by hand. */
 #ifndef ANIMA_IMPORT_JSON_H
 #define ANIMA_IMPORT_JSON_H
 
@@ -17,6 +17,7 @@ anima_status anima_json_parse(const void *bytes, size_t size, cJSON **document, 
 /* Reads and parses a whole file, which may be at most `max_bytes` long. */
 anima_status anima_json_read(const anima_file *file, size_t max_bytes, cJSON **document,
                              anima_error *err);
+/* As anima_json_read, but opens the file too. */
 anima_status anima_json_load(const anima_files *files, const char *path, size_t max_bytes,
                              cJSON **document, anima_error *err);
 

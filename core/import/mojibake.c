@@ -1,3 +1,4 @@
+/* Garbles file names as unzip tools do, and undoes that. */
 #include "core/import/mojibake.h"
 
 #include "core/base/list.h"
@@ -192,7 +193,8 @@ static bool read_as_unzip(anima_code_pages *pages, const char *bytes, char *out,
     return true;
 }
 
-/* A stand-in does not tell what it stands for. Those that are common in sound names are let by. */
+/* A stand-in character cannot be undone, so a name with one is refused. Stand-ins that are common
+ * in correct names are taken as themselves. */
 static bool undo_unzip(anima_code_pages *pages, const char *garbled, char *bytes, size_t size)
 {
     char text[ANIMA_PATH_BYTES];
@@ -302,7 +304,7 @@ bool anima_ungarble(anima_code_pages *pages, anima_misreading way, const char *g
            anima_utf8_valid(name, strlen(name)) && strcmp(name, garbled) != 0;
 }
 
-/* Case is ignored only once the name is sound again: in a code page, the bytes `A` and `a` may be
+/* Case is ignored only after the name is ungarbled: in a code page, the bytes `A` and `a` may be
  * the second halves of two different characters. */
 bool anima_garbles_into(anima_code_pages *pages, anima_misreading way, const char *name,
                         const char *garbled)

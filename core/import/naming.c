@@ -1,5 +1,5 @@
-/* Gives each file of a catalog a name of its own, and aliases. Whatever gives a bool here gives
- * false when memory runs out. */
+/* Gives each file in a catalog a unique name, and aliases. The functions here that add to a table
+ * return false when memory runs out. */
 #include "core/import/catalog.h"
 
 #include "core/base/utf8.h"
@@ -19,10 +19,10 @@ typedef struct {
     anima_code_pages code_pages;
 } namer;
 
-/* From the shortest name to the most exact. A file gets the first that no other could have. */
+/* The ways to name a file, shortest first. A file gets the first name that fits no other file. */
 typedef enum { BY_STEM, BY_PATH, BY_PATH_AND_ENDING, BY_FOLDER_AND_PATH, NAMINGS } naming;
 
-/* What a table of claims holds for a name that fits several files. */
+/* A table of claims maps a name to this marker when the name fits several files. */
 static const anima_found_model several;
 
 static const char *without_ending(namer *n, const char *path)
@@ -110,7 +110,8 @@ static bool give_names(namer *n, anima_found_models *files)
     return fits;
 }
 
-/* A garbled name answers as the disk has it, and as whatever it may have been. */
+/* A file with a garbled name is also known by its name on the disk, and by each guess at the
+ * original. */
 static bool claim_disk_name(namer *n, anima_names *claims, const anima_found_model *file)
 {
     const char *base = anima_path_base(file->disk_below);
@@ -126,7 +127,8 @@ static bool claim_disk_name(namer *n, anima_names *claims, const anima_found_mod
     return fits;
 }
 
-/* Every other name that fits one file alone, so that what was stored under it still finds it. */
+/* Makes an alias of every other name that fits only one file, so that stored state which uses such
+ * a name still finds its model. */
 static bool give_aliases(namer *n, const anima_found_models *files)
 {
     anima_names claims = {0};

@@ -1,3 +1,4 @@
+/* String operations on paths. None of them touches the disk. */
 #include "core/import/path.h"
 
 #include <string.h>

@@ -16,7 +16,7 @@ size_t anima_path_folder_length(const char *path);
 void anima_path_lower(char *path);
 bool anima_same_but_case(const char *a, const char *b);
 
-/* In any letter case. */
+/* Compares in any letter case. */
 bool anima_path_ends_with(const char *path, const char *ending);
 
 /* Rewrites a relative path without backslashes, doubled slashes, "." or "name/..". */

@@ -1,3 +1,4 @@
+/* A breadth-first walk through folders, which follows links only inside the models folders. */
 #include "core/import/search.h"
 
 #include "core/base/names.h"
@@ -15,7 +16,7 @@ typedef struct {
     const anima_files *files;
     const char *top;
     anima_search *search;
-    anima_texts folders, links; /* met and still to be looked at, from their `next` on */
+    anima_texts folders, links; /* queues, which start at next_folder and next_link */
     uint32_t next_folder, next_link;
     anima_names entered; /* by device and inode */
     size_t entries;

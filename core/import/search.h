@@ -1,4 +1,4 @@
-/* Finding files in a folder and below it. */
+/* Finds files in a folder and its subfolders. */
 #ifndef ANIMA_IMPORT_SEARCH_H
 #define ANIMA_IMPORT_SEARCH_H
 
@@ -13,12 +13,13 @@ typedef ANIMA_LIST(const char *) anima_texts;
 typedef struct {
     bool (*wants)(const char *name);
     anima_arena arena;    /* owns the strings */
-    anima_texts found;    /* the same order every time, with what links lead to last */
+    anima_texts found;    /* in a fixed order, with files that links lead to last */
     anima_texts warnings; /* about what could not be searched; valid UTF-8 */
 } anima_search;
 
-/* `folder` is empty or ends in a slash. Leaves out hidden names and __MACOSX, enters no folder
- * twice and none outside the roots. Fails only when memory runs out; free the search either way. */
+/* `folder` is empty or ends in a slash. The search skips hidden names and __MACOSX, and enters no
+ * folder twice and none outside the roots. It fails only when memory runs out. Free the search
+ * either way. */
 anima_status anima_search_folder(const anima_files *files, const char *folder, anima_search *search,
                                  anima_error *err);
 void anima_search_free(anima_search *search);

@@ -1,3 +1,4 @@
+/* Compares a name with each entry of a folder, and picks the nearest spelling. */
 #include "core/import/spellings.h"
 
 #include "core/base/utf8.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* How far an entry is from the name. A garbled one is at GARBLED plus its misreading. */
+/* How far an entry is from the name. A garbled entry is at GARBLED plus its misreading's number. */
 enum { OTHER_FORM, OTHER_CASE, GARBLED, NO_MATCH = GARBLED + ANIMA_MISREADINGS + 1 };
 
 /* The name is garbled in each way once, since a folder may have many entries to compare. */

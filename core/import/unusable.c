@@ -1,3 +1,4 @@
+/* Recognises archives and Cubism 2 models, and decides which of them to tell the user about. */
 #include "core/import/unusable.h"
 
 #include "core/import/catalog.h"
@@ -100,7 +101,7 @@ static bool survey(surroundings *s, const anima_catalog *catalog)
     return fits;
 }
 
-/* A .moc stands for its model only if the JSON file has a name that is not known. */
+/* A Cubism 2 model is listed by its JSON file, or by its .moc if no JSON file is recognised. */
 static bool is_worth_naming(const surroundings *s, const anima_found_model *file)
 {
     if (anima_path_ends_with(file->path, MOC))

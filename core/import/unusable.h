@@ -1,5 +1,6 @@
-/* Files that people put among their models in the belief that they load: archives, and models of
- * Cubism 2. They are known by name alone, and never opened. */
+/* Files that people put among their models but that cannot be loaded: archives, and models of
+ * Cubism 2. They are recognised by name, so that an error can say what to do, and are never
+ * opened. */
 #ifndef ANIMA_IMPORT_UNUSABLE_H
 #define ANIMA_IMPORT_UNUSABLE_H
 
@@ -10,11 +11,11 @@ typedef struct {
     const char *fault; /* what such a file is, and what to do */
 } anima_unusable_kind;
 
-/* NULL if a file of this name is none of them. */
+/* Returns NULL if a file of this name is not of an unusable kind. */
 const anima_unusable_kind *anima_unusable_kind_of(const char *path);
 
-/* Leaves one entry of `catalog->unusable` for each Cubism 2 model, and turns into warnings those
- * that have been unpacked or converted already. False when memory runs out. */
+/* Reduces `catalog->unusable` to one entry for each Cubism 2 model, and turns the entries that have
+ * already been unpacked or converted into warnings. False when memory runs out. */
 bool anima_catalog_sift_unusable(anima_catalog *catalog);
 
 #endif

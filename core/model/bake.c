@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* A span takes some 300 bytes, so this bounds a model's packs to 75 MB. */
+/* One span of a pack takes some 300 bytes, so this bounds a model's packs to 75 MB. */
 enum { MODEL_SPAN_BUDGET = 250000 };
 
 static anima_status build_rows(anima_model *model, anima_error *err)

@@ -6,7 +6,7 @@
 #include "core/model/curve.h"
 #include "core/model/track.h"
 
-/* User data: fires `motion.event` once a lap. */
+/* A timed event, which Live2D calls user data. It sends `motion.event` once in each lap. */
 typedef struct {
     double time;
     const char *value;
@@ -16,7 +16,7 @@ typedef struct {
     const char *name; /* file stem or clip name, unique in its model */
     const char *file; /* relative to the model's folder; NULL if it has no file of its own */
     double duration;
-    double fps;               /* authoring rate, which only lengthens a lap; 0 for none */
+    double fps;               /* the authoring rate, of which one frame lengthens a lap; or 0 */
     double fade_in, fade_out; /* ANIMA_UNSET if the file gives none */
     anima_curve *curves;      /* in file order */
     anima_track *tracks;

@@ -1,3 +1,4 @@
+/* Finds threshold crossings segment by segment, on each stretch where the curve is monotonic. */
 #include "core/model/crossings.h"
 
 #include "core/base/maths.h"
@@ -94,7 +95,7 @@ static void cross_segment(walk *w, const anima_segment *segment, double from)
     }
 }
 
-/* Its state at the very end of a lap, keys there included. */
+/* Whether the curve is above the threshold at the very end of a lap, counting the keys there. */
 static bool is_on_at_end(const anima_crossing_query *query)
 {
     const anima_curve *curve = query->curve;

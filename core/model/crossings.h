@@ -1,4 +1,4 @@
-/* The exact times at which a curve crosses a threshold. It is "on" while above it. */
+/* Finds the exact times at which a curve crosses a threshold. A curve is "on" while above it. */
 #ifndef ANIMA_MODEL_CROSSINGS_H
 #define ANIMA_MODEL_CROSSINGS_H
 
@@ -7,7 +7,7 @@
 typedef struct {
     double time; /* within the lap, from 0 to its length */
     bool rising;
-    bool closes_lap; /* at the very end, by a key there; a jump across the seam is at time 0 */
+    bool closes_lap; /* made by a key at the lap's very end; a jump at the seam has time 0 */
 } anima_crossing;
 
 typedef struct {
@@ -17,13 +17,13 @@ typedef struct {
     bool loop;
 } anima_crossing_query;
 
-/* Visits in order the crossings of one lap: all those from `from` to `to`, and perhaps some beside
- * them. A crossing has the same time whatever range it is found in. Never allocates. */
+/* Visits, in order, the crossings of one lap between the times `from` and `to`, and perhaps a few
+ * just outside them. A crossing has the same time whatever range finds it. Never allocates. */
 void anima_each_crossing(const anima_crossing_query *query, double from, double to,
                          void (*visit)(void *context, anima_crossing crossing), void *context);
 
-/* Whether a move between two clip times, counted across loops, passes a crossing in that lap:
- * earlier <= t < later, but earlier < t <= later for one that closes its lap. */
+/* Whether playing from one clip time to another, both counted across loops, passes this crossing in
+ * that lap. The test is earlier <= t < later, but earlier < t <= later if it closes its lap. */
 bool anima_move_passes(const anima_crossing_query *query, anima_crossing crossing, int64_t lap,
                        double earlier, double later);
 

@@ -1,3 +1,4 @@
+/* Evaluates keyframe curves, including Béziers whose handles bend time. */
 #include "core/model/curve.h"
 
 #include "core/base/maths.h"

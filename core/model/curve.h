@@ -1,11 +1,11 @@
-/* One number over time, evaluated exactly in doubles. Times are seconds. */
+/* A keyframe curve: one number over time, evaluated exactly in doubles. Times are seconds. */
 #ifndef ANIMA_MODEL_CURVE_H
 #define ANIMA_MODEL_CURVE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A fade time that was not given. Any negative one means the same. */
+/* A fade time that was not given. Any negative time means the same. */
 #define ANIMA_UNSET (-1.0)
 
 /* The largest size of any value, and of any time in seconds, that files and commands may give. */
@@ -31,8 +31,8 @@ typedef enum {
     ANIMA_TARGET_PARAM,
     ANIMA_TARGET_PART,    /* the part's selector in its pose group */
     ANIMA_TARGET_OPACITY, /* of the whole model */
-    ANIMA_TARGET_EYES,    /* multiplies the eye ids */
-    ANIMA_TARGET_LIPS,    /* adds to the lip ids */
+    ANIMA_TARGET_EYES,    /* multiplies the model's eye parameters */
+    ANIMA_TARGET_LIPS,    /* adds to the model's lip parameters */
     ANIMA_TARGET_CHANNEL, /* a user channel */
 } anima_target;
 
@@ -53,16 +53,16 @@ typedef struct {
     anima_key to;
 } anima_segment;
 
-/* The index of the first key after `time`, from 1 to key_count: it names the segment in force. */
+/* The index of the first key after `time`, from 1 to key_count. Pass it to anima_curve_segment. */
 uint32_t anima_curve_locate(const anima_curve *curve, double time);
 
-/* The segment that ends at key `index`; key_count gives the one after the last key.
- * `lap` is the length of a loop, or 0 when the curve is played once. */
+/* The segment that ends at key `index`; an index of key_count gives the segment after the last key.
+ * `lap` is the length of a loop in seconds, or 0 when the curve is played once. */
 anima_segment anima_curve_segment(const anima_curve *curve, uint32_t index, double lap);
 
 double anima_segment_value(const anima_segment *segment, double time);
 
-/* `lap` as above. A curve of no keys is 0. */
+/* The value at `time`, with `lap` as for anima_curve_segment. A curve with no keys gives 0. */
 double anima_curve_value(const anima_curve *curve, double time, double lap);
 
 /* The ways in which a curve's value changes, as bits: in steps, continuously, or both. */

@@ -1,3 +1,4 @@
+/* Applies VRM's rules for expressions and gaze to a row. */
 #include "core/model/face.h"
 
 #include "core/base/maths.h"
@@ -24,7 +25,7 @@ void anima_face_look(const anima_face *face, float x, float y, float *values)
     if (gaze->type == ANIMA_GAZE_NONE)
         return;
 
-    /* By bone the presets hold the gaze itself, since each eye has a map of its own. */
+    /* With eye bones, the presets hold the unmapped gaze, since each eye has its own map. */
     if (gaze->type == ANIMA_GAZE_BY_EXPRESSION) {
         x = map_gaze(x, &gaze->outward, &gaze->outward);
         y = map_gaze(y, &gaze->upward, &gaze->downward);
@@ -54,7 +55,7 @@ void anima_face_resolve(const anima_face *face, float *values)
     }
 }
 
-/* Degrees, to the avatar's left and upward. */
+/* `yaw` is in degrees to the avatar's left, and `pitch` in degrees upward. */
 static void turn_eye(const anima_eye *eye, float yaw, float pitch, anima_transform *local)
 {
     if (eye->joint < 0 || (yaw == 0 && pitch == 0))

@@ -5,7 +5,7 @@
 
 #include "core/model/rig.h"
 
-/* The gaze, in degrees from straight ahead, that 1 stands for. */
+/* The angle from straight ahead, in degrees, that a gaze of 1 stands for. */
 #define ANIMA_FULL_GAZE 90.0F
 
 /* The kinds of preset that programs drive, and that other expressions may override. */
@@ -26,19 +26,21 @@ typedef struct {
 typedef struct {
     anima_face_kind kind;
     bool binary;
-    anima_override overrides[ANIMA_FACE_OTHER]; /* none for its own kind */
+    anima_override overrides[ANIMA_FACE_OTHER]; /* by kind; it never overrides its own */
     anima_face_bind *binds;
     uint32_t bind_count;
 } anima_face_expression;
 
-/* A gaze of `input` degrees or more gives `output`: degrees by bone, a weight by expression. */
+/* A gaze of `input` degrees or more gives `output`, and a smaller gaze gives a share of it. The
+ * output is in degrees for eyes that turn by bone, and is a weight for eyes that turn by
+ * expression. */
 typedef struct {
     float input, output;
 } anima_range_map;
 
 typedef struct {
     int32_t joint;  /* -1 if the model has none */
-    float frame[4]; /* its parent's neutral frame */
+    float frame[4]; /* the rest rotation of its parent: see anima_rig_neutral_frame */
 } anima_eye;
 
 typedef enum { ANIMA_GAZE_NONE, ANIMA_GAZE_BY_EXPRESSION, ANIMA_GAZE_BY_BONE } anima_gaze_type;
@@ -59,11 +61,12 @@ typedef struct anima_face {
     uint32_t param_count;
 } anima_face;
 
-/* Aims the eyes by adding to the look presets, whichever way the model looks. Each axis runs from
- * -1 to 1: x as Live2D's ParamEyeBallX, toward the viewer's right, and y upward. */
+/* Aims the eyes by adding to the look presets, whether the model looks by bone or by expression.
+ * Each axis runs from -1 to 1: x toward the viewer's right, as ParamEyeBallX does, and y upward. */
 void anima_face_look(const anima_face *face, float x, float y, float *values);
 
-/* Applies isBinary and the overrides to the expressions, then adds each one's shapes. */
+/* Applies isBinary and the overrides to the expressions, then adds each expression to its
+ * shapes. */
 void anima_face_resolve(const anima_face *face, float *values);
 
 /* On a model that looks by bone, turns the eye joints further by the resolved look presets. */

@@ -1,3 +1,4 @@
+/* The table of humanoid bones and their parents. */
 #include "core/model/humanoid.h"
 
 #include "core/base/list.h"

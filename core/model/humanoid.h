@@ -9,7 +9,7 @@ int anima_bone_find(const char *name);
 
 const char *anima_bone_name(int bone);
 
-/* In a humanoid that has every bone. The hips give ANIMA_NO_BONE. */
+/* The parent in a humanoid that has every bone. The hips give ANIMA_NO_BONE. */
 int anima_bone_parent(int bone);
 
 #endif

@@ -1,3 +1,4 @@
+/* A model's lifetime, its warnings, and the lookup of its parameters, parts and joints by name. */
 #include "core/model/model.h"
 
 #include "core/model/unicode.h"
@@ -77,7 +78,7 @@ anima_status anima_model_warn(anima_model *model, anima_error *err, const char *
     va_start(args, format);
     vsnprintf(whole, sizeof whole, format, args);
     va_end(args);
-    anima_error cut; /* for its care in cutting UTF-8 */
+    anima_error cut; /* anima_error_set never cuts inside a character */
     anima_error_set(&cut, ANIMA_OK, "%s", whole);
     return add_warning(model, cut.message, 0, err);
 }

@@ -31,7 +31,7 @@ enum { ANIMA_PACK = 16 };
 
 #define ANIMA_NO_SLOT UINT32_MAX
 
-/* The bound of a parameter that has none. */
+/* The minimum, negated, or the maximum of a parameter that has no limit. */
 #define ANIMA_UNBOUNDED FLT_MAX
 
 typedef enum {
@@ -49,12 +49,13 @@ typedef struct {
     bool shuts_eye;  /* 1 is shut and 0 open, as in VRM; a Live2D eye is the reverse */
     bool only_steps; /* set by baking: every clip jumps it, so a renderer must not interpolate */
     bool inert;      /* moves nothing that is drawn, as a VRM expression with no binds */
-    /* A further name, or NULL. Parameters that have the same one lie side by side, and it stands
-     * for them all: so it is with shapes of one name that a file drives differently. */
+    /* A second name, or NULL. Parameters that share an alias are adjacent, and the alias means all
+     * of them. That happens when a file has several blend shapes of one name and moves them
+     * differently. */
     const char *alias;
 } anima_param;
 
-/* Its alias, or else its id: for a shape, the name without its joint. */
+/* The parameter's alias, or else its id. For a blend shape, that is the name without its joint. */
 static inline const char *anima_param_bare_name(const anima_param *param)
 {
     return param->alias ? param->alias : param->id;
@@ -65,6 +66,7 @@ typedef struct {
     float initial;
 } anima_part;
 
+/* A list of slots, or sometimes of joints. */
 typedef struct {
     uint32_t *slots;
     uint32_t count;
@@ -82,7 +84,7 @@ typedef struct {
     uint32_t first, count;
 } anima_slot_range;
 
-/* aa, ih, ou, ee and oh. */
+/* The vowels are aa, ih, ou, ee and oh. */
 enum { ANIMA_VOWEL_COUNT = 5 };
 
 typedef enum { ANIMA_ADD, ANIMA_MULTIPLY, ANIMA_OVERWRITE } anima_blend_mode;
@@ -91,7 +93,7 @@ typedef struct {
     uint32_t slot;
     anima_blend_mode blend;
     float value;
-    float scale, offset; /* set by baking: at full weight it makes v·scale + offset of v */
+    float scale, offset; /* set by baking: at full weight, v becomes v·scale + offset */
 } anima_expression_term;
 
 typedef struct {
@@ -99,15 +101,15 @@ typedef struct {
     const char *file; /* relative to the model's folder, or NULL */
     double fade_in, fade_out;
     anima_expression_term
-        *terms; /* one for each slot at most; baking drops those that do nothing */
+        *terms; /* At most one term for each slot. Baking drops the terms that do nothing. */
     uint32_t term_count;
 } anima_expression;
 
-/* One place in a motion group. */
+/* One entry of a motion group. */
 typedef struct {
     int32_t clip;             /* index in the model's clips; -1 if this entry was skipped */
     double fade_in, fade_out; /* or ANIMA_UNSET */
-    const char *sound;        /* the renderer's business; may be NULL */
+    const char *sound;        /* a file for the renderer to play; may be NULL */
 } anima_group_entry;
 
 typedef struct {
@@ -116,7 +118,8 @@ typedef struct {
     uint32_t entry_count;
 } anima_group;
 
-/* A further name for a clip or an expression. One that is already taken is ignored. */
+/* A second name for the clip or expression at `index`. An alias that is already taken is
+ * ignored. */
 typedef struct {
     const char *name;
     uint32_t index;
@@ -124,10 +127,12 @@ typedef struct {
 
 typedef struct {
     uint32_t part;
-    uint32_t *links; /* parts that copy its opacity */
+    uint32_t *links; /* other parts, which copy this part's opacity */
     uint32_t link_count;
 } anima_pose_member;
 
+/* Live2D's pose: groups of parts, of which each group shows one at a time. Motions choose the part
+ * by writing its selector slot. */
 typedef struct {
     anima_pose_member *members; /* every group's, one group after another */
     uint32_t *group_sizes;      /* each at least 1 */
@@ -135,7 +140,7 @@ typedef struct {
     double fade_in;
 } anima_pose_groups;
 
-/* Where a morph target of the file gets its weight, for a renderer that draws the meshes. */
+/* Which slot gives its weight to one morph target of one node, for the renderer. */
 typedef struct {
     uint32_t slot, node, target;
 } anima_shape_use;
@@ -143,7 +148,7 @@ typedef struct {
 typedef struct {
     const char *text;
     uint32_t repeats;     /* how often it arose, from 1 */
-    uint32_t place_bytes; /* at the start of the text; a repeat may differ in these */
+    uint32_t place_bytes; /* the length of the text's prefix in which repeats may differ */
 } anima_warning;
 
 /* A file that the model names, and that was there when it was loaded. */
@@ -153,15 +158,15 @@ typedef struct {
 } anima_asset;
 
 typedef struct anima_model {
-    anima_arena arena; /* owns everything below, but for lists and name tables */
+    anima_arena arena; /* owns everything below, except lists and name tables */
     uint32_t references;
 
     /* Source tables, filled by the importer. */
     const char *name;
     const char *path; /* of its main file, on disk; NULL if built in. Never shown to clients. */
     anima_format format;
-    uint64_t digest;        /* of all that was read to make it: equal copies animate alike */
-    uint64_t assets_digest; /* of what a renderer is given; 0 until anima_assets_digest sets it */
+    uint64_t digest;        /* of all bytes read; models with equal digests animate alike */
+    uint64_t assets_digest; /* of the assets; 0 until anima_assets_digest sets it */
     anima_param *params;
     anima_part *parts;
     anima_clip *clips;
@@ -169,10 +174,10 @@ typedef struct anima_model {
     anima_expression *expressions;
     uint32_t param_count, part_count, clip_count, group_count, expression_count;
     ANIMA_LIST(anima_alias) clip_aliases, expression_aliases;
-    const char *idle;        /* the group or motion that is its default state, or NULL */
-    anima_slots eyes, lips;  /* as the model lists them */
-    anima_slots blink_eyes;  /* the eye ids, or else whichever standard ones it has */
-    anima_slots speech_lips; /* likewise */
+    const char *idle;        /* the group or motion that plays by default, or NULL */
+    anima_slots eyes, lips;  /* the parameters that the model's files list for them */
+    anima_slots blink_eyes;  /* `eyes`, or else the standard eye parameters that it has */
+    anima_slots speech_lips; /* `lips`, or else the standard mouth parameters that it has */
     anima_pendulums physics;
     anima_pose_groups pose;
     anima_rig rig;
@@ -182,28 +187,28 @@ typedef struct anima_model {
     uint32_t shape_use_count;
     ANIMA_LIST(anima_warning) warnings;
     ANIMA_LIST(anima_asset) assets; /* the main file first */
-    anima_names asset_names;        /* their references */
+    anima_names asset_names;        /* from each asset's reference to its path */
 
     /* Made by anima_model_index. */
     anima_names param_names, part_names, joint_names;
 
     /* Made by anima_model_bake. */
     uint32_t row_size;                 /* slots with padding: a multiple of ANIMA_PACK */
-    const float *low, *high, *initial; /* rows */
+    const float *low, *high, *initial; /* a row each: the slots' bounds and defaults */
     bool any_repeats, any_channels;
     struct anima_motion *motions; /* one for each clip */
     anima_names playlists, expression_names;
     const struct anima_physics_plan *physics_plan; /* NULL if physics moves nothing */
 
-    /* Filled by the importer: each name that would mean a file that could not be read, to the text
+    /* Filled by the importer: from each name that means a file that could not be read, to the text
      * "<file>: <fault>". */
     anima_names motion_faults, expression_faults;
 
-    /* Filled by the importer of glTF: all five vowels, or none. */
+    /* Filled by the glTF importer: the slots that shape each vowel. All five are set, or none. */
     anima_slots vowels[ANIMA_VOWEL_COUNT];
 
     /* Made by anima_model_index. */
-    anima_names param_aliases;   /* to the anima_slot_range of each */
+    anima_names param_aliases;   /* from each alias to its anima_slot_range */
     const uint32_t *node_joints; /* for each node of the file, its joint or ANIMA_NO_SLOT */
     uint32_t node_count;
 } anima_model;
@@ -213,28 +218,30 @@ anima_model *anima_model_new(const char *name, anima_format format);
 anima_model *anima_model_retain(anima_model *model);
 void anima_model_release(anima_model *model); /* NULL is allowed */
 
-/* Notes something odd about the files. The same text again only raises its count. */
+/* Adds a warning about the model's files. Repeating a text only raises that warning's count. */
 anima_status anima_model_warn(anima_model *model, anima_error *err, const char *format, ...)
     ANIMA_PRINTF(3);
 
-/* Notes a curve for an id that the model lacks. One warning for each id names the first file. */
+/* Warns of a curve whose id the model lacks. Each id gets one warning, which names the first
+ * file. */
 anima_status anima_model_warn_of_unknown(anima_model *model, const char *file, const char *kind,
                                          const char *id, anima_error *err);
 
-/* Call once the parameters, parts and joints are final, so that they can be found by name.
- * Of two with one name, the first is found. */
+/* Builds the name tables. Call it once the parameters, parts and joints are final. If two have the
+ * same name, the first is the one found. */
 anima_status anima_model_index(anima_model *model, anima_error *err);
 
 /* Call last. Builds the rows, binds each clip, names the motions and plans the physics. A curve
  * for an id that the model lacks gets a warning. */
 anima_status anima_model_bake(anima_model *model, anima_error *err);
 
-/* Every parameter that a name stands for: one by its id or as <joint>/<shape>, any number by an
- * alias, or none. */
+/* The parameters that a name means: one for an id or for <joint>/<shape>, any number for an alias,
+ * and none for an unknown name. */
 anima_slot_range anima_model_params(const anima_model *model, const char *name);
 
-/* The first such parameter's slot, a part's index and a joint's index, or ANIMA_NO_SLOT. A joint
- * also answers to its humanoid bone, and to node/<its index in the file>. */
+/* These look up a parameter's slot (the first, for an alias), a part's index and a joint's index.
+ * They return ANIMA_NO_SLOT for an unknown name. A joint is also found by its humanoid bone, and as
+ * node/<its index in the file>. */
 uint32_t anima_model_param(const anima_model *model, const char *id);
 uint32_t anima_model_part(const anima_model *model, const char *id);
 uint32_t anima_model_joint(const anima_model *model, const char *name);
@@ -242,6 +249,7 @@ uint32_t anima_model_joint(const anima_model *model, const char *name);
 /* The index in pose.members of the part with this id, or ANIMA_NO_SLOT. */
 uint32_t anima_pose_member_of(const anima_model *model, const char *part_id);
 
+/* The next four give slots in the sections of a row that follow the parameters. */
 static inline uint32_t anima_part_slot(const anima_model *model, uint32_t part)
 {
     return model->param_count + part;

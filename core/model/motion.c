@@ -1,3 +1,4 @@
+/* Binds a clip's curves to a model's slots, and packs them for the vector kernels. */
 #include "core/model/motion.h"
 
 #include <math.h>
@@ -28,7 +29,8 @@ static void add_channel(curve_binder *b, const char *name, const anima_curve *cu
         (anima_bound_channel){anima_name_hash(name), name, curve, track};
 }
 
-/* By id or alias alone. By <joint>/<shape>, the curves of several shapes could meet in one slot. */
+/* Finds parameters by id or alias only. With <joint>/<shape> too, the curves of several shapes
+ * could meet in one slot. */
 static anima_slot_range params_of(const anima_model *model, const anima_curve *curve)
 {
     bool is_known = anima_names_find(&model->param_names, curve->id) ||
@@ -119,7 +121,7 @@ static anima_pack_source source_for(const anima_model *model, const anima_bound_
     return (anima_pack_source){bound->curve, size * PACK_TOLERANCE, bound->direct};
 }
 
-/* `first` holds each slot's first curve; those that end up in no pack are taken out of it. */
+/* `first` holds each slot's first curve. Curves that end up in no pack are removed from it. */
 static anima_status bake_packs(curve_binder *b, const anima_bound_curve **first,
                                uint32_t *span_budget, anima_error *err)
 {

@@ -15,24 +15,25 @@ typedef struct {
 } anima_bound_curve;
 
 typedef struct {
-    uint64_t key; /* the hash of its name, by which a tick finds it */
+    uint64_t key; /* the hash of its name, by which the tick finds the channel */
     const char *name;
-    const anima_curve *curve; /* a number or a boolean, or else NULL and */
-    const anima_track *track; /* a vector or a rotation */
+    const anima_curve *curve; /* for a number or a boolean; otherwise NULL */
+    const anima_track *track; /* for a vector or a rotation; otherwise NULL */
 } anima_bound_channel;
 
 typedef struct anima_motion {
-    const anima_pack *packs; /* those in which some curve moves, then the constant ones */
+    const anima_pack *packs; /* first the packs that move, then the constant packs */
     uint32_t pack_count, moving_pack_count;
-    /* The first packed_count curves are in the packs. The rest, in file order, are evaluated one
-     * by one: second curves for a slot, those that wrap, and those that cubics follow badly. */
+    /* The first packed_count curves are in the packs. The rest are evaluated one by one, in file
+     * order: second curves for a slot, curves of repeating parameters, and curves that cubics fit
+     * badly. */
     uint32_t packed_count, curve_count;
     const anima_bound_curve *curves;
-    const anima_curve *eyes, *lips;           /* or NULL */
+    const anima_curve *eyes, *lips;           /* its EyeBlink and LipSync curves, or NULL */
     double longest_fade_in, longest_fade_out; /* among curves with their own; else ANIMA_UNSET */
     double duration, lap;                     /* seconds; a lap of 0 cannot loop */
     bool writes_params;
-    bool only_packs;      /* all that it does is in packs, and of those only parameters move */
+    bool only_packs;      /* every curve is in a pack, and only parameters move */
     const uint8_t *named; /* a bit for each slot that has a curve */
     anima_rig_binding joints;
     const anima_bound_channel *channels;
@@ -42,11 +43,12 @@ typedef struct anima_motion {
     const anima_clip *clip;
 } anima_motion;
 
-/* The motion lives in `arena` and points into the clip. Curves are packed while *span_budget
- * lasts, which bounds time and memory; the others play all the same, more slowly. */
+/* Binds a clip to a model. The motion lives in `arena` and points into the clip. Curves are packed
+ * until *span_budget runs out, which bounds time and memory; the rest still play, more slowly. */
 anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip, anima_arena *arena,
                                uint32_t *span_budget, anima_motion *motion, anima_error *err);
 
+/* Whether the motion has a curve for the slot. */
 static inline bool anima_motion_names(const anima_motion *motion, uint32_t slot)
 {
     return motion->named[slot / 8] >> (slot % 8) & 1;
@@ -55,15 +57,15 @@ static inline bool anima_motion_names(const anima_motion *motion, uint32_t slot)
 /* One thing that can be played, under the name that events give it. */
 typedef struct {
     const char *name;
-    const anima_motion *motion;      /* or else NULL and */
-    const struct anima_blend *blend; /* an avatar's blend of motions */
+    const anima_motion *motion;      /* NULL if the entry is a blend */
+    const struct anima_blend *blend; /* an avatar's blend of motions, or NULL */
     double fade_in, fade_out;        /* or ANIMA_UNSET */
 } anima_entry;
 
-/* What a name in `motion.play` stands for: one entry, or a group's to pick from. */
+/* What a name in `motion.play` stands for: a single entry, or a group's entries to pick from. */
 typedef struct {
     const char *name;
-    const char *from; /* the model that lent it, or NULL */
+    const char *from; /* the model that it is borrowed from, or NULL */
     const anima_entry *entries;
     uint32_t count; /* at least 1 */
 } anima_playlist;

@@ -1,3 +1,4 @@
+/* Builds packs: cuts the curves at shared times, and fits a cubic to each stretch. */
 #include "core/model/pack.h"
 
 #include <math.h>
@@ -77,7 +78,8 @@ static int earlier_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* 0 and every later time at which some lane begins a segment, in order and without repeats. */
+/* Lists 0 and every later time at which some lane begins a segment, in order and without
+ * repeats. */
 static bool gather_key_times(const anima_pack_source *sources, double lap, time_list *times)
 {
     if (!ANIMA_APPEND(times, 0))

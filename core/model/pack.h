@@ -1,11 +1,12 @@
-/* Curves side by side: up to ANIMA_PACK curves for neighbouring slots, recut so that they share
- * their key times. Sampling is then one search and one cubic, in vectors, for all of them. */
+/* A pack is up to ANIMA_PACK curves for neighbouring slots, one in each vector lane, recut so that
+ * they share their key times. Sampling them all then takes one search and one vector cubic. */
 #ifndef ANIMA_MODEL_PACK_H
 #define ANIMA_MODEL_PACK_H
 
 #include "core/base/maths.h"
 #include "core/model/model.h"
 
+/* The time between two of a pack's shared keys. */
 typedef struct {
     double start;          /* seconds */
     double inverse_length; /* 0 for the last span, which has no end */
@@ -20,19 +21,21 @@ typedef struct {
     /* A lane's weight is the play's times `weighted`, plus `direct`. With no curve both are 0. */
     _Alignas(64) float weighted[ANIMA_PACK];
     float direct[ANIMA_PACK];
-    /* The cubics close the loop. Played once, a lane holds its last key from this span on. */
+    /* The cubics run on to close the loop. In a play that does not loop, a lane holds `last_value`
+     * from the span `closing_span` on. */
     float closing_span[ANIMA_PACK], last_value[ANIMA_PACK];
-    float fade_in[ANIMA_PACK], fade_out[ANIMA_PACK]; /* negative: the play's */
+    float fade_in[ANIMA_PACK], fade_out[ANIMA_PACK]; /* seconds; negative to use the play's */
 } anima_pack_lanes;
 
 typedef struct {
     const anima_pack_lanes *lanes;
     const anima_cubics *cubics;
     const anima_span *spans;
-    const uint32_t *cells; /* the span at the start of each of cell_count + 1 even steps of time */
+    /* An index by time: the span at the start of each of cell_count + 1 even steps. */
+    const uint32_t *cells;
     double cells_per_second, cell_count;
     uint32_t first_slot, span_count;
-    uint32_t first_closing_span; /* the least of any lane's */
+    uint32_t first_closing_span; /* the least closing_span of any lane */
 } anima_pack;
 
 typedef struct {
@@ -41,10 +44,11 @@ typedef struct {
     bool direct;              /* written with no fade or weight */
 } anima_pack_source;
 
-/* Whether a few cubics for each key follow this curve. If not, evaluate it as it is. */
+/* Whether a few cubics for each key can follow this curve. If not, leave it out of the packs. */
 bool anima_pack_suits(const anima_pack_source *source, double lap);
 
-/* Takes the spans that it makes from *span_budget, and fails with ANIMA_LIMIT if that runs out. */
+/* Builds a pack in `arena`. Subtracts the spans that it makes from *span_budget, and fails with
+ * ANIMA_LIMIT if that runs out. */
 anima_status anima_pack_bake(const anima_pack_source sources[ANIMA_PACK], double lap,
                              anima_arena *arena, uint32_t *span_budget, anima_pack *pack,
                              anima_error *err);

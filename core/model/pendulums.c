@@ -1,3 +1,4 @@
+/* Looks up a model's physics groups and their preset levels. */
 #include "core/model/pendulums.h"
 
 #include <string.h>

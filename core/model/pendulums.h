@@ -1,4 +1,7 @@
-/* Physics as a physics3 file describes it, with ids already turned into slots. */
+/* Live2D physics as a physics3 file describes it, with ids already turned into slots.
+ *
+ * A chain is a pendulum of several vertices. Its inputs are parameters that move its root, and its
+ * outputs write the angles of its links to other parameters. */
 #ifndef ANIMA_MODEL_PENDULUMS_H
 #define ANIMA_MODEL_PENDULUMS_H
 
@@ -41,14 +44,15 @@ typedef struct {
     anima_vertex *vertices; /* the root comes first */
     uint32_t input_count, output_count, vertex_count;
     anima_normalisation position, angle;
-    uint32_t group; /* its number; 0 for none */
+    uint32_t group; /* the number of its physics group; 0 for none */
 } anima_chain;
 
-/* Groups are numbered from 1. Where a level is asked for, 0 stands for the whole model. */
+/* Physics groups are numbered from 1. Where a group is asked for, 0 stands for the whole model. */
 enum { ANIMA_OVERALL = 0 };
 
-/* Overall, the strength multiplies every output, and the wind is the peak force of the gusts.
- * A group's multiply the overall strength, and the steady wind and the gusts. */
+/* For the whole model, the strength multiplies every output, and the wind is the peak force of the
+ * gusts. For a group, the strength multiplies the overall strength, and the wind multiplies both
+ * the steady wind and the gusts. */
 typedef enum {
     ANIMA_PHYSICS_STRENGTH,
     ANIMA_PHYSICS_WIND,
@@ -60,10 +64,11 @@ typedef struct {
     float value; /* from 0 to ANIMA_MAX_PHYSICS_LEVEL */
 } anima_physics_level;
 
-/* The chains that have one Id: in an editor's files, a single one. */
+/* The chains that share an Id. In the files that Live2D's editor writes, each group is one
+ * chain. */
 typedef struct {
     const char *id;
-    const char *name; /* for people; may be NULL */
+    const char *name; /* for display; may be NULL */
     anima_physics_level presets[ANIMA_PHYSICS_FACTORS];
 } anima_physics_group;
 
@@ -73,9 +78,9 @@ typedef struct {
     uint32_t chain_count;
     uint32_t group_count;
     anima_physics_group *groups;
-    /* What its avatars have unless they are told otherwise. */
+    /* The overall levels that the model's avatars have until a command changes them. */
     anima_physics_level presets[ANIMA_PHYSICS_FACTORS];
-    bool starts_off; /* in an `avatar.spawn` that does not say */
+    bool starts_off; /* physics is off unless `avatar.spawn` turns it on */
 } anima_pendulums;
 
 /* The level that leaves physics as it was authored. */
@@ -84,11 +89,11 @@ static inline float anima_physics_neutral(uint32_t group, anima_physics_factor f
     return group == ANIMA_OVERALL && factor == ANIMA_PHYSICS_WIND ? 0 : 1;
 }
 
-/* The model's own level, or else the neutral one. */
+/* The level that the model's files give, or else the neutral level. */
 float anima_physics_preset(const anima_pendulums *physics, uint32_t group,
                            anima_physics_factor factor);
 
-/* The group's number, or 0 if there is none. */
+/* The number of the group with this id, or 0 if there is none. */
 uint32_t anima_physics_group_named(const anima_pendulums *physics, const char *id);
 
 #endif

@@ -1,3 +1,4 @@
+/* Builds the physics plan that physics_plan.h describes. */
 #include "core/model/physics_plan.h"
 
 #include <math.h>
@@ -78,7 +79,7 @@ static bool reads_wave(const planner *p, const anima_chain *chain, uint32_t wave
     return false;
 }
 
-/* Gives each chain its root and its wave. For now a wave's output_end counts chains. */
+/* Gives each chain its root and its wave. At this point a wave's output_end counts chains. */
 static void plan_roots(planner *p)
 {
     anima_physics_plan *plan = p->plan;

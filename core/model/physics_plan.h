@@ -23,14 +23,15 @@ typedef struct {
     float rest, above, below;
 } anima_plan_term;
 
-/* Nodes are the roots, followed by the links. */
+/* The top of one or more chains. The plan numbers its nodes with the roots first, then the
+ * links. */
 typedef struct {
     uint32_t first_term, term_count;
 } anima_plan_root;
 
 typedef struct {
-    uint32_t root, parent; /* nodes */
-    uint32_t level_end;    /* the links from this one up to there hang from none of each other */
+    uint32_t root, parent; /* node numbers */
+    uint32_t level_end;    /* the links from here to this index do not hang from each other */
     float radius, acceleration, delay;
     float mobility; /* 0 with no delay */
     float snap;     /* an x nearer to 0 than this becomes 0 */
@@ -41,15 +42,15 @@ typedef struct {
 typedef struct {
     uint32_t node, parent, grandparent; /* the last is ANIMA_NO_INDEX on a chain's first link */
     uint32_t slot;
-    uint32_t source; /* that a later chain reads it through, or ANIMA_NO_INDEX */
+    uint32_t source; /* the source through which a later chain reads it, or ANIMA_NO_INDEX */
     float sign;      /* 0 for the types that give no value */
     float scale, weight, low, high;
     uint32_t group;
-    bool leads_four; /* it and the next three overwrite four slots in a row */
+    bool leads_four; /* this output and the next three overwrite four adjacent slots */
     bool pointlike;  /* one of its two links has no length, and so no direction */
 } anima_plan_output;
 
-/* Where the wave's roots, links and outputs end. */
+/* The indices at which a wave's roots, links and outputs end. */
 typedef struct {
     uint32_t root_end, link_end, output_end;
 } anima_plan_wave;
@@ -65,7 +66,7 @@ typedef struct anima_physics_plan {
     uint32_t group_count; /* the model's */
 } anima_physics_plan;
 
-/* Sets model->physics_plan. */
+/* Builds model->physics_plan in the model's arena. It stays NULL if physics moves nothing. */
 anima_status anima_plan_physics(anima_model *model, anima_error *err);
 
 #endif

@@ -1,3 +1,4 @@
+/* Builds and searches a model's tables of motion names and expression names. */
 #include "core/model/playlists.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ static bool add_playlist(anima_model *model, const char *name, const anima_entry
     return anima_names_put(&model->playlists, name, playlist);
 }
 
-/* A glTF file's group is of our naming, and exporters often give a clip that very name. */
+/* The importer names a glTF file's one group. If a clip has that very name, the clip keeps it. */
 static bool yields_name(const anima_model *model, const anima_group *group)
 {
     for (uint32_t i = 0; model->format != ANIMA_LIVE2D && i < model->clip_count; i++)
@@ -85,7 +86,8 @@ anima_status anima_name_playlists(anima_model *model, anima_error *err)
     return fits ? ANIMA_OK : anima_no_memory(err);
 }
 
-/* The code is that of an unknown name, so that stored state keeps it until the file is mended. */
+/* The code is that of an unknown name, so that stored state which uses the name is kept until the
+ * file is repaired. */
 static anima_status refuse_broken(const anima_names *faults, anima_status code, const char *kind,
                                   const char *name, anima_error *err)
 {

@@ -12,7 +12,8 @@ anima_status anima_name_playlists(anima_model *model, anima_error *err);
 anima_status anima_refuse_broken_motion(const anima_model *model, const char *name,
                                         anima_error *err);
 
-/* These fail with such a fault, or else with the nearest known name. */
+/* These look up a motion or an expression. They fail with the fault of a file that could not be
+ * read, or else with the nearest known name. */
 anima_status anima_model_playlist(const anima_model *model, const char *name,
                                   const anima_playlist **playlist, anima_error *err);
 anima_status anima_model_expression(const anima_model *model, const char *name,

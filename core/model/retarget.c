@@ -1,6 +1,7 @@
+/* Converts rotation and translation tracks to and from the neutral humanoid. */
 #include "core/model/retarget.h"
 
-/* Metres. */
+/* Hips that rest lower than this many metres count as having no height. */
 #define LOWEST_HIPS 1e-6
 
 bool anima_retarget_has_height(const anima_rig *rig, uint32_t joint)

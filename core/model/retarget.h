@@ -1,4 +1,5 @@
-/* Between a rig's own joints and the neutral form, in which a clip fits any humanoid.
+/* Retargeting: converts tracks between a rig's own joints and the neutral form, in which a clip
+ * fits any humanoid.
  *
  * The neutral humanoid faces +Z and none of its bones is rotated at rest. Its hips' translation is
  * their place in model space, in units of their height at rest. */

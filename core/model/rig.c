@@ -1,3 +1,4 @@
+/* Poses a rig in model space, and binds a clip's tracks to its joints. */
 #include "core/model/rig.h"
 
 #include "core/base/names.h"

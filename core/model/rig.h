@@ -12,7 +12,7 @@ typedef struct {
     int32_t parent;       /* an earlier joint, or -1 */
     uint32_t subtree_end; /* its descendants are the joints after it, up to this one */
     uint32_t node;        /* its index in the file */
-    anima_transform rest; /* local */
+    anima_transform rest; /* relative to its parent */
 } anima_joint;
 
 typedef struct {
@@ -38,15 +38,15 @@ typedef struct {
 anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_arena *arena,
                             anima_rig_binding *binding, anima_error *err);
 
-/* Applies every ancestor to each local transform. All three arrays have joint_count items.
- * `scratch` is left holding the same results as matrices. */
+/* Converts local transforms to model space. All three arrays have joint_count items. `scratch` is
+ * left holding the same results as matrices. */
 void anima_rig_to_model_space(const anima_rig *rig, const anima_transform *local,
                               anima_affine *scratch, anima_transform *model_space);
 
 /* A joint in model space, at rest. Joint -1, the parent of a root, gives the identity. */
 anima_affine anima_rig_rest(const anima_rig *rig, int32_t joint);
 
-/* The rotation of that, as it would be if the rig faced +Z. */
+/* A joint's rest rotation in model space, as it would be if the rig faced +Z. */
 void anima_rig_neutral_frame(const anima_rig *rig, int32_t joint, float rotation[4]);
 
 #endif

@@ -1,3 +1,4 @@
+/* Reduces blend shape names to plain names, by dropping prefixes, separators and copy marks. */
 #include "core/model/shape_names.h"
 
 #include "core/model/unicode.h"
@@ -39,7 +40,7 @@ typedef struct {
     unsigned distance;
 } stem;
 
-/* As the file has it, but composed. It may live in `room`. */
+/* The shape's name as the file has it, in composed form. The result may live in `room`. */
 static const char *name_of(const anima_param *param, anima_name_room *room)
 {
     return anima_composed(anima_param_bare_name(param), room);
@@ -164,8 +165,8 @@ static anima_shape_match match_name(const anima_param *param, size_t common,
     return (anima_shape_match){.meaning = ANIMA_NO_MEANING};
 }
 
-/* How many bytes all the names start with; 0 if they are one name. `uses` are those of one node,
- * here and below. */
+/* The length of the prefix that all the names share, or 0 if they are all the same name. Here and
+ * below, `uses` are the shapes of one node. */
 static size_t common_length(const anima_model *model, const anima_shape_use *uses, uint32_t count)
 {
     anima_name_room first_room, room;

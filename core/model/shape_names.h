@@ -1,6 +1,8 @@
-/* What a blend shape is for, judged by its name as exporters spell it. `jawOpen`, `A25_Jaw_Open`,
- * `blendShape1.jawOpen`, `Face_JawOpen` and `jawOpen.001` all have the plain name "jawopen": lower
- * case, with no prefix or separator, and with a final L or R written out as "left" or "right". */
+/* Guesses what a blend shape is for from its name, however an exporter spells it.
+ *
+ * `jawOpen`, `A25_Jaw_Open`, `blendShape1.jawOpen`, `Face_JawOpen` and `jawOpen.001` all have the
+ * plain name "jawopen": lower case, with no prefix or separator, and with a final L or R written
+ * out as "left" or "right". */
 #ifndef ANIMA_MODEL_SHAPE_NAMES_H
 #define ANIMA_MODEL_SHAPE_NAMES_H
 
@@ -8,12 +10,13 @@
 
 enum { ANIMA_NO_MEANING = -1, ANIMA_MAX_MEANINGS = 256 };
 
-/* The caller's number for a plain name, below ANIMA_MAX_MEANINGS, or else ANIMA_NO_MEANING. */
+/* Returns the caller's own number for a plain name, below ANIMA_MAX_MEANINGS, or
+ * ANIMA_NO_MEANING. */
 typedef int anima_meaning_finder(const char *plain_name);
 
 typedef struct {
     int meaning;
-    unsigned distance; /* of its spelling from the plain one; only for comparing */
+    unsigned distance; /* from the plain spelling; useful only for comparing matches */
     bool guessed;      /* words were dropped that are neither a namespace nor a number */
     bool redundant;    /* a shape of the same mesh has the meaning too, and is spelled closer */
 } anima_shape_match;
@@ -22,7 +25,7 @@ typedef struct {
 void anima_match_shapes(const anima_model *model, anima_meaning_finder *find,
                         anima_shape_match *matches);
 
-/* Whether its name ends in the right side, as `eyeBlinkRight` and `Blink_R` do. */
+/* Whether the parameter's name ends in "right" or R, as `eyeBlinkRight` and `Blink_R` do. */
 bool anima_shape_is_right(const anima_param *param);
 
 #endif

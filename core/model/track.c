@@ -1,3 +1,4 @@
+/* Samples tracks, and multiplies rotation tracks together. */
 #include "core/model/track.h"
 
 #include "core/base/maths.h"

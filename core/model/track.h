@@ -1,4 +1,4 @@
-/* A vector or a rotation over time, as glTF stores it. Times are seconds. */
+/* A track: a vector or a rotation over time, as glTF stores it. Times are seconds. */
 #ifndef ANIMA_MODEL_TRACK_H
 #define ANIMA_MODEL_TRACK_H
 
@@ -33,7 +33,8 @@ typedef struct {
     const float *values; /* a value for each key; when cubic: in-tangent, value, out-tangent */
 } anima_track;
 
-/* Writes `width` numbers. Outside its keys a track holds the nearest. Never allocates. */
+/* Writes `width` numbers to `value`. Before the first key or after the last, that key holds. Never
+ * allocates. */
 void anima_track_sample(const anima_track *track, double time, float *value);
 
 /* How many numbers `values` holds. */
@@ -45,8 +46,9 @@ static inline bool anima_track_is_value(const anima_track *track, size_t index)
     return track->interpolation != ANIMA_TRACK_CUBIC || index % 3 == 1;
 }
 
-/* The product of one or more rotation tracks, outermost first, as a linear track in `arena`. It is
- * exact at every key of theirs, and has further keys between those. False when memory runs out. */
+/* Multiplies one or more rotation tracks, outermost first, into a linear track in `arena`. The
+ * product is exact at every key of the factors, and has further keys in between. Returns false when
+ * memory runs out. */
 bool anima_track_product(const anima_track *const *factors, uint32_t count, anima_arena *arena,
                          anima_track *product);
 

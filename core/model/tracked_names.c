@@ -1,3 +1,4 @@
+/* Searches the lists of names that trackers give. */
 #include "core/model/tracked_names.h"
 
 #include "core/base/list.h"

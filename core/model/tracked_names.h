@@ -38,7 +38,8 @@
     X(MouthPucker) X(MouthShrug) X(MouthPressLipOpen) X(EyeSquintL) X(EyeSquintR)                  \
     X(BodyAngleX) X(BodyAngleY) X(BodyAngleZ) X(GazeX) X(GazeY)
 
-/* VTube Studio's microphone inputs, each with what it measures. The mouth stands in for them. */
+/* VTube Studio's microphone inputs, each with what it measures. The tracked mouth stands in for
+ * them. */
 #define ANIMA_VOICE_INPUTS(X)                                                                      \
     X(VoiceA, A) X(VoiceI, I) X(VoiceU, U) X(VoiceE, E) X(VoiceO, O) X(VoiceSilence, SILENCE)      \
     X(VoiceVolume, VOLUME) X(VoiceVolumePlusMouthOpen, VOLUME)                                     \
@@ -46,7 +47,7 @@
 
 /* clang-format on */
 
-/* Whether it is one of these: a shape or a preset in any letter case, or an input as spelled. */
+/* Whether a tracker gives this name. Shapes and presets match in any case, and inputs exactly. */
 bool anima_is_tracked_name(const char *name);
 
 #endif

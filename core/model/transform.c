@@ -1,3 +1,4 @@
+/* Arithmetic on affine matrices and quaternions. */
 #include "core/model/transform.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static void cross(const double a[3], const double b[3], double out[3])
     out[2] = a[0] * b[1] - a[1] * b[0];
 }
 
-/* Returns the length that the vector had. One that has no usable length becomes zero. */
+/* Normalises a vector and returns the length that it had. With no usable length it becomes zero. */
 static double make_unit(double vector[3])
 {
     double length = sqrt(dot(vector, vector));
@@ -134,8 +135,8 @@ static void restore_lost_axes(double axes[3][3])
     }
 }
 
-/* Each branch gives the quaternion times its own largest part, which is the well-conditioned one.
- */
+/* Each branch computes the quaternion times its own largest component, which keeps the arithmetic
+ * well conditioned. */
 static void rotation_of(double axes[3][3], float rotation[4])
 {
     double trace = axes[0][0] + axes[1][1] + axes[2][2];

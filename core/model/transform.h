@@ -14,8 +14,9 @@ typedef struct {
 
 #define ANIMA_IDENTITY ((anima_transform){.r = {0, 0, 0, 1}, .s = {1, 1, 1}})
 
-/* A transform as a matrix, which unlike the above also holds the shear that a rotation under an
- * uneven scale makes. In doubles, so that a prop can be handed about for hours without creeping. */
+/* A transform as a matrix, which can also hold the shear that a rotation under an uneven scale
+ * makes. It uses doubles, so that a prop can be picked up and put down for hours without
+ * drifting. */
 typedef struct {
     double m[3][4]; /* rows; the last column is the translation */
 } anima_affine;
@@ -30,11 +31,10 @@ static inline float anima_finite(double x)
 
 anima_affine anima_affine_from(const anima_transform *transform);
 
-/* The transform that applies `inner` first. */
+/* The product that applies `inner` first and then `outer`. */
 anima_affine anima_affine_multiply(const anima_affine *outer, const anima_affine *inner);
 
-/* The same for an inner transform that is not yet a matrix, and quicker than doing it in two steps.
- */
+/* As anima_affine_multiply, but quicker when the inner transform is not yet a matrix. */
 void anima_affine_extend(const anima_affine *restrict outer, const anima_transform *inner,
                          anima_affine *restrict product);
 
@@ -50,9 +50,9 @@ anima_transform anima_affine_split(const anima_affine *affine);
 
 /* Quaternions. `out` may be one of the inputs. */
 void anima_quat_multiply(const float outer[4], const float inner[4], float out[4]);
-void anima_quat_invert(const float q[4], float out[4]); /* of a unit one */
-void anima_quat_normalise(float q[4]);                  /* one of no length becomes the identity */
+void anima_quat_invert(const float q[4], float out[4]); /* q must have length 1 */
+void anima_quat_normalise(float q[4]);                  /* a zero q becomes the identity */
 void anima_quat_slerp(const float a[4], const float b[4], float share,
-                      float out[4]); /* short way */
+                      float out[4]); /* along the shorter arc */
 
 #endif

@@ -1,3 +1,4 @@
+/* Unicode normalization of names, through utf8proc. */
 #include "core/model/unicode.h"
 
 #include "core/base/list.h"

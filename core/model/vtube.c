@@ -1,3 +1,4 @@
+/* Finds a model's hotkey by id or name. */
 #include "core/model/vtube.h"
 
 #include "core/model/unicode.h"

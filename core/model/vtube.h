@@ -1,5 +1,5 @@
-/* What a model's .vtube.json says about performing with it. All of it lives in the model's arena.
- * A model without that file has a zeroed one. */
+/* What a model's .vtube.json, the settings file of VTube Studio, says about performing with it. All
+ * of it lives in the model's arena. In a model without that file, anima_vtube is zeroed. */
 #ifndef ANIMA_MODEL_VTUBE_H
 #define ANIMA_MODEL_VTUBE_H
 
@@ -11,7 +11,7 @@ enum { ANIMA_HOTKEY_KEYS = 3 };
 /* Where VTube Studio's physics sliders, which run from 0 to 100, give a level of 1. */
 enum { ANIMA_VTUBE_UNIT_STRENGTH = 50, ANIMA_VTUBE_UNIT_WIND = 100 };
 
-/* A straight line from one named input to one parameter. Either range may be reversed. */
+/* A linear map from one named tracker input to one parameter. Either range may be reversed. */
 typedef struct {
     const char *input; /* such as FaceAngleX; "" if there is none */
     uint32_t slot;
@@ -23,7 +23,7 @@ typedef struct {
 } anima_vtube_mapping;
 
 typedef enum {
-    ANIMA_HOTKEY_OTHER, /* a renderer's business */
+    ANIMA_HOTKEY_OTHER, /* Anima only sends the event, and a renderer may act on it */
     ANIMA_HOTKEY_PLAY,
     ANIMA_HOTKEY_CHANGE_IDLE,
     ANIMA_HOTKEY_TOGGLE_EXPRESSION,
@@ -31,7 +31,7 @@ typedef enum {
     ANIMA_HOTKEY_CALIBRATE,
 } anima_hotkey_kind;
 
-/* The method `hotkey.trigger` carries one out, and sends the event `hotkey.triggered`. */
+/* A hotkey. The method `hotkey.trigger` carries it out, and sends the event `hotkey.triggered`. */
 typedef struct {
     const char *id, *name, *action, *file; /* as written; "" where absent, never NULL */
     anima_hotkey_kind kind;
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     bool placed;
     float x, y, scale, rotation; /* as `avatar.move` takes them */
-    const uint32_t *expressions; /* indices of those that are on, oldest first */
+    const uint32_t *expressions; /* indices of the expressions that start on, oldest first */
     uint32_t expression_count;
 } anima_vtube_start;
 
@@ -69,10 +69,11 @@ typedef struct {
     double lost_idle_after; /* seconds */
     anima_vtube_start start;
     anima_vtube_movement movement[3]; /* sideways, upward, and in depth */
-    bool breathes;                    /* some mapping does */
+    bool breathes;                    /* some mapping has `breathes` set */
 } anima_vtube;
 
-/* The first with this id, or else with this name in any letter case. NULL if there is none. */
+/* The first hotkey with this id, or else with this name in any letter case. NULL if there is
+ * none. */
 const anima_hotkey *anima_hotkey_find(const anima_vtube *vtube, const char *id_or_name);
 
 #endif

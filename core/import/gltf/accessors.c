@@ -1,3 +1,4 @@
+/* Checks glTF accessors and decodes them to floats, sparse ones included. */
 #include "core/import/gltf/accessors.h"
 
 #include "core/import/gltf/buffers.h"

@@ -1,4 +1,5 @@
-/* Arrays of numbers in a glTF file. All are checked at the start, and read only when needed. */
+/* glTF accessors: the arrays of numbers in a file. All are checked at the start, but each is read
+ * only when needed. */
 #ifndef ANIMA_IMPORT_GLTF_ACCESSORS_H
 #define ANIMA_IMPORT_GLTF_ACCESSORS_H
 
@@ -15,10 +16,11 @@ typedef struct anima_gltf_accessor {
     uint32_t width; /* numbers in an element; 0 if its type is unknown */
     bool normalised;
     anima_gltf_run base, sparse_indices, sparse_values;
-    const float *decoded[2]; /* in scratch memory, and in the model's */
+    const float *decoded[2]; /* cached: [0] in scratch memory, [1] in the model's arena */
 } anima_gltf_accessor;
 
-/* Gives base.count * width numbers, which last as long as the model if `keep` is set. */
+/* Gives base.count * width numbers. They last as long as the model if `keep` is set, and otherwise
+ * until the import ends. */
 anima_status anima_gltf_read_accessor(anima_gltf *gltf, uint32_t index, bool keep,
                                       const float **numbers);
 

@@ -1,4 +1,4 @@
-/* Which shapes each expression of a VRM model moves. */
+/* Reads the binds of a VRM model, which say which blend shapes each expression moves. */
 #include "core/import/gltf/shapes.h"
 
 /* A VRM 0.x bind names a mesh, and so every node that shows it; a VRM 1.0 bind names one node.

@@ -1,3 +1,4 @@
+/* Finds, checks and reads a glTF file's buffers and views. */
 #include "core/import/gltf/buffers.h"
 
 #include "core/import/gltf/meshopt.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With none of the three pointers, it is the binary chunk of the GLB. */
+/* A buffer with no `bytes`, `path` or `absence` is the binary chunk of the GLB. */
 typedef struct anima_gltf_buffer {
     uint64_t size;
     const char *bytes;   /* of a data: URI */

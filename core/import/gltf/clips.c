@@ -1,4 +1,4 @@
-/* From glTF animations to clips. */
+/* Converts glTF animations to clips. */
 #include "core/import/gltf/curves.h"
 #include "core/import/gltf/samplers.h"
 #include "core/import/gltf/shapes.h"
@@ -13,7 +13,8 @@
 /* Four numbers are taken for a rotation if their length is always this near to 1. */
 #define ROTATION_TOLERANCE 0.01
 
-/* Names are claimed in one table for each path of a joint, and in these. */
+/* A clip has one table of used names for each path of a joint, one for shapes and one for
+ * channels. */
 enum { SHAPES = ANIMA_SCALE + 1, CHANNELS, NAME_TABLES };
 
 typedef struct {
@@ -66,7 +67,8 @@ static anima_status add_joint_track(clip_reader *reader, const anima_gltf_target
     return first ? add_track(reader, track) : ANIMA_OK;
 }
 
-/* Of the shapes that share a name, the first that a clip keys lends its curve to that name. */
+/* Among shapes that share a name, the first that a clip keys gives its curve that name as an
+ * alias. */
 static anima_status add_weight(clip_reader *reader, const anima_param *param,
                                const anima_track *keys, uint32_t column)
 {

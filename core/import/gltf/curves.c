@@ -1,3 +1,4 @@
+/* Converts a track's column to a curve, leaving out the keys inside flat stretches. */
 #include "core/import/gltf/curves.h"
 
 typedef enum { IN_TANGENT, VALUE, OUT_TANGENT } key_part;

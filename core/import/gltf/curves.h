@@ -1,4 +1,4 @@
-/* From one column of a glTF sampler to a curve. */
+/* Converts one column of a glTF sampler's keys to a curve. */
 #ifndef ANIMA_IMPORT_GLTF_CURVES_H
 #define ANIMA_IMPORT_GLTF_CURVES_H
 

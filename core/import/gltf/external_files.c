@@ -1,4 +1,4 @@
-/* The files that a glTF document refers to. */
+/* Finds the files that a glTF document refers to, and lists them as the model's assets. */
 #include "core/import/assets.h"
 #include "core/import/gltf/reader.h"
 #include "core/import/gltf/uri.h"

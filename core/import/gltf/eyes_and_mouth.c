@@ -39,7 +39,8 @@ static const name_set vowel_namings[] = {
     {"a", "i", "u", "e", "o"},
 };
 
-/* A meaning is a naming's index times ANIMA_VOWEL_COUNT, plus the place of the name in it. */
+/* A meaning is the index of a set of names times ANIMA_VOWEL_COUNT, plus the name's place in the
+ * set. */
 static int find_in(const name_set *namings, size_t count, const char *plain_name)
 {
     for (size_t i = 0; i < count; i++)
@@ -108,8 +109,8 @@ static bool list_chosen(const shape_search *s, shape_choice chosen, anima_slots 
     return found->slots != NULL;
 }
 
-/* Lower is better. Stated bounds can be wrong, so what is flat is still the last resort. An
- * expression is better than a shape, since the overrides reach it. */
+/* Ranks a candidate, and lower is better. A flat shape comes last but still counts, since a file's
+ * stated bounds can be wrong. An expression beats a shape, since VRM's overrides reach it. */
 static int rank(const shape_search *s, uint32_t slot)
 {
     const anima_shape_match *match = &s->matches[slot];
@@ -191,8 +192,8 @@ static void find_flat(const anima_gltf *gltf, const shape_search *s)
     }
 }
 
-/* Most glTF files are no characters, and a VRM may leave a preset out on purpose. What needs a word
- * is a VRM with no working face at all, or a preset that is there and moves nothing. */
+/* Most glTF files are not characters, and a VRM may leave a preset out on purpose. So this warns
+ * only of a VRM with no working face at all, or of a preset that exists and moves nothing. */
 static anima_status warn_of_missing(anima_gltf *gltf)
 {
     const anima_model *model = gltf->model;

@@ -1,3 +1,4 @@
+/* Reads and checks the typed fields of a glTF document. */
 #include "core/import/gltf/fields.h"
 
 #include "core/import/gltf/gltf.h"

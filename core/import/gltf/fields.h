@@ -21,9 +21,7 @@ const cJSON *anima_gltf_array(const cJSON *object, const char *key);
 const cJSON *anima_gltf_object(const cJSON *object, const char *key);
 const cJSON *anima_gltf_extension(const cJSON *object, const char *name);
 
-/* "" for a field that is absent or no string. */
-
-/* The text, or NULL if it is NULL, empty or too long for a name. */
+/* Returns `text`, or NULL if it is NULL, empty or too long for a name. */
 const char *anima_gltf_as_name(const char *text);
 
 /* Whether the name is `prefix` and digits: the form that we give to things with no name. */
@@ -31,22 +29,24 @@ bool anima_gltf_is_numbered(const char *name, const char *prefix);
 
 uint32_t anima_gltf_count(const cJSON *parent);
 
-/* `fallback` unless the item is a number of a size that we accept. */
+/* Returns the item's number, or `fallback` if it is not a number or is beyond ANIMA_MAX_VALUE. */
 float anima_gltf_number(const cJSON *item, float fallback);
 
 /* Reads an index into `count` things of the kind `what`. */
 anima_status anima_gltf_index(const cJSON *item, const char *what, uint32_t count, uint32_t *index,
                               anima_error *err);
 
-/* The same, but gives ANIMA_GLTF_NONE for no item, and for the null or -1 that some tools write. */
+/* As anima_gltf_index, but gives ANIMA_GLTF_NONE for no item, and for the null or -1 that some
+ * tools write. */
 anima_status anima_gltf_optional_index(const cJSON *item, const char *what, uint32_t count,
                                        uint32_t *index, anima_error *err);
 
-/* A count of bytes or elements, below 2^40 so that sums and products cannot wrap. 0 if absent. */
+/* Reads a count of bytes or elements, below 2^40 so that sums and products cannot wrap. An absent
+ * field gives 0. */
 anima_status anima_gltf_size(const cJSON *object, const char *key, uint64_t *size,
                              anima_error *err);
 
-/* Exactly `count` numbers. Leaves them alone if the field is absent. */
+/* Reads a list of exactly `count` numbers. Leaves `numbers` alone if the field is absent. */
 anima_status anima_gltf_numbers(const cJSON *object, const char *key, uint32_t count,
                                 float *numbers, anima_error *err);
 

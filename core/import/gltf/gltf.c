@@ -1,3 +1,4 @@
+/* Runs the steps of a glTF import in order. */
 #include "core/import/gltf/gltf.h"
 
 #include "core/base/utf8.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How the names begin of extensions that we read, or that only change how a model is drawn. */
+/* Prefixes of the extensions that the importer reads, or that only change how a model is drawn. */
 static const char *const usable_extensions[] = {
     "VRM",
     "KHR_animation_pointer",

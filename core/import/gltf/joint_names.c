@@ -5,7 +5,7 @@
 /* From the weakest claim to the strongest. */
 typedef enum { HOLDS_MESH, IS_PLAIN, IS_SKIN_JOINT, IS_HUMANOID_BONE } name_claim;
 
-/* Among the joints whose nodes have one name. */
+/* The claims of the joints whose nodes have one name. */
 typedef struct {
     name_claim best;
     uint32_t best_count, count;
@@ -32,7 +32,8 @@ static void weigh_claims(const anima_gltf *gltf, name_claim *claims)
             claims[i] = IS_HUMANOID_BONE;
 }
 
-/* NULL if it has none, or one that could be taken for another node's. */
+/* The node's name, or NULL if it has none or has one that looks like another node's
+ * node/<index>. */
 static const char *own_name(const anima_gltf_node *node)
 {
     const char *name = anima_gltf_as_name(anima_json_text(node->json, "name", ""));

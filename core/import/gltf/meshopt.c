@@ -1,3 +1,4 @@
+/* Checks and decodes compressed buffer views, through libmeshoptimizer. */
 #include "core/import/gltf/meshopt.h"
 
 #include "core/base/list.h"

@@ -1,4 +1,4 @@
-/* From the nodes of the scene to the rig. */
+/* Builds the rig from the nodes of the glTF scene. */
 #include "core/import/gltf/reader.h"
 
 typedef enum { UNSEEN, ON_PATH, DONE } visit_state;

@@ -1,3 +1,4 @@
+/* The names and kinds of VRM's preset expressions. */
 #include "core/import/gltf/presets.h"
 
 #include "core/base/list.h"

@@ -10,7 +10,7 @@ const char *anima_preset_from_vrm0(const char *name);
 /* The VRM 1.0 name of the preset that has this name in either version, in any case, or NULL. */
 const char *anima_preset_named(const char *name);
 
-/* By VRM 1.0 name. */
+/* The kind of the preset with exactly this VRM 1.0 name. Any other name gives ANIMA_FACE_OTHER. */
 anima_face_kind anima_preset_kind(const char *name);
 
 #endif

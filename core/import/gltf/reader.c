@@ -1,3 +1,4 @@
+/* Helpers that the steps of a glTF import share: limits, warnings and new parameters. */
 #include "core/import/gltf/reader.h"
 
 #include <stdarg.h>

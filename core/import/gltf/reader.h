@@ -8,7 +8,7 @@
 typedef struct {
     const cJSON *json;
     uint32_t parent, joint, mesh; /* each may be ANIMA_GLTF_NONE */
-    uint32_t next_user;           /* another node of the scene with the same mesh, likewise */
+    uint32_t next_user;           /* the scene's next node with the same mesh, or ANIMA_GLTF_NONE */
     bool name_is_unique;
     struct anima_gltf_shape *shapes; /* for each morph target; none outside the scene */
     uint32_t shape_count;
@@ -21,14 +21,15 @@ typedef struct {
     uint32_t first_user; /* a node of the scene that shows it, or ANIMA_GLTF_NONE */
 } anima_gltf_mesh;
 
+/* The state of one import. */
 typedef struct {
     const anima_files *files;
     const char *path;
-    const char *file_name; /* for showing: always UTF-8 */
+    const char *file_name; /* for messages: always UTF-8 */
     anima_error *err;
     anima_model *model;
     anima_arena scratch; /* for what the model does not keep */
-    uint64_t spent;      /* of ANIMA_GLTF_MAX_ANIMATION_BYTES */
+    uint64_t spent;      /* bytes counted toward ANIMA_GLTF_MAX_ANIMATION_BYTES */
 
     anima_file file;
     cJSON *document;
@@ -45,14 +46,15 @@ typedef struct {
 
     anima_face *face;
     const cJSON *look_at;      /* the settings of its gaze, or NULL */
-    const cJSON **expressions; /* for each of the face's, its definition or NULL */
-    anima_names param_names;   /* to parameters */
-    anima_names shape_names;   /* to each anima_gltf_shape_name */
+    const cJSON **expressions; /* the definition of each of the face's expressions, or NULL */
+    anima_names param_names;   /* from each id to its anima_param */
+    anima_names shape_names;   /* from each text to its anima_gltf_shape_name */
     anima_names channel_names; /* from a user channel's short name to its pointer; "" if shared */
     ANIMA_LIST(struct anima_gltf_bind) binds; /* in the order of the expressions */
 } anima_gltf;
 
-/* Counts bytes read or made, so that a small file cannot ask for endless work. */
+/* Counts bytes that are read or made, and fails past the limit, so that a small file cannot ask for
+ * endless work. */
 anima_status anima_gltf_charge_bytes(anima_gltf *gltf, uint64_t bytes);
 
 /* Gives the model a warning that names the file. */

@@ -1,3 +1,4 @@
+/* Reads the samplers of glTF animations, and checks their keys. */
 #include "core/import/gltf/samplers.h"
 
 #include "core/import/gltf/accessors.h"

@@ -10,10 +10,11 @@
 /* A name that morph targets have, in one mesh or in several. */
 typedef struct anima_gltf_shape_name {
     const char *text;
-    struct anima_gltf_shape **shapes; /* those of the scene that have it */
+    struct anima_gltf_shape **shapes; /* the shapes in the scene that have this name */
     uint32_t shape_count;
 } anima_gltf_shape_name;
 
+/* One morph target of one mesh. */
 typedef struct anima_gltf_morph {
     anima_gltf_shape_name *name;
     bool is_flat; /* by the bounds that the file states, it moves no vertex */
@@ -24,12 +25,13 @@ typedef struct anima_gltf_shape {
     const anima_gltf_morph *morph;
     uint32_t node, target;
     float rest;
-    uint64_t fingerprint; /* a digest of the binds and keys that move it */
-    uint32_t keyed_by;    /* the last clip in that digest, counted from 1 */
+    uint64_t fingerprint; /* a hash of the binds and keys that move it */
+    uint32_t keyed_by;    /* the last clip in that hash, counted from 1 */
     uint32_t slot;
-    const struct anima_gltf_shape *leader; /* the first of those that share its slot */
+    const struct anima_gltf_shape *leader; /* the first of the shapes that share its slot */
 } anima_gltf_shape;
 
+/* A VRM expression moves a shape by this weight. */
 typedef struct anima_gltf_bind {
     anima_gltf_shape *shape;
     uint32_t expression;

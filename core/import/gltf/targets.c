@@ -1,3 +1,4 @@
+/* Parses the targets of glTF animation channels, and names the user channels among them. */
 #include "core/import/gltf/targets.h"
 
 #include "core/import/gltf/shapes.h"

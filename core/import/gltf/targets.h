@@ -22,7 +22,8 @@ typedef struct {
     bool boolean;
 } anima_gltf_target;
 
-/* Call first, to learn which names of user channels are shared. */
+/* Call this before anima_gltf_read_target. It finds the short names that several user channels
+ * share. */
 anima_status anima_gltf_survey_targets(anima_gltf *gltf, const cJSON *animations);
 
 /* Finds a channel's target without changing or warning of anything. A user channel comes out as

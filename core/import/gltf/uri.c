@@ -1,3 +1,4 @@
+/* Decodes percent escapes and data: URIs. */
 #include "core/import/gltf/uri.h"
 
 #include <ctype.h>
@@ -26,7 +27,7 @@ bool anima_uri_is_data(const char *uri)
     return strncasecmp(uri, "data:", strlen("data:")) == 0;
 }
 
-/* In either alphabet; -1 for any other character. */
+/* A character's value in the standard or the URL-safe alphabet, or -1 if it is in neither. */
 static int base64_digit(char c)
 {
     if (c >= 'A' && c <= 'Z')

@@ -11,7 +11,7 @@ size_t anima_uri_unescape(char *text);
 
 bool anima_uri_is_data(const char *uri);
 
-/* Leaves the bytes of a data: URI at its start. */
+/* Decodes a data: URI over itself, so that its *size bytes start at `uri`. */
 anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err);
 
 #endif

@@ -1,3 +1,5 @@
+/* Reads the motions and expressions that a .model3.json lists, then searches its folder for
+ * more. */
 #include "core/import/live2d/animation_files.h"
 
 #include "core/import/path.h"
@@ -24,7 +26,8 @@ static anima_status add_listed(anima_file_index *index, const cJSON *entry,
     return anima_file_index_add(index, &file, found, item);
 }
 
-/* The group's own name tells of the fault only if none of its motions can be played. */
+/* Makes Group/index report the file's fault. The group's name reports it too, but only if none of
+ * the group's motions can be played. */
 static anima_status name_broken_entry(anima_file_index *motions, const anima_group *group,
                                       const anima_indexed_file *clip)
 {
@@ -170,7 +173,8 @@ static anima_status read_vtube(anima_animation_files *animations, const char *be
     return anima_folder_skip_bad(&file, status);
 }
 
-/* A hotkey's name and file stand for its motion or expression, and so for the fault of one too. */
+/* A hotkey's name and file also name its motion or expression, so they report that file's fault
+ * too. */
 static anima_status name_broken_hotkeys(anima_animation_files *animations)
 {
     const anima_vtube *vtube = &animations->folder->main.model->vtube;

@@ -1,4 +1,5 @@
-/* Display names. The file may be stale, so ids that the model lacks are passed over in silence. */
+/* Reads display names from a .cdi3.json. The file may be stale, so ids that the model lacks are
+ * ignored without a warning. */
 #include "core/import/live2d/readers.h"
 
 #include <string.h>

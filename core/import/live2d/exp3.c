@@ -1,3 +1,4 @@
+/* Reads an expression from a .exp3.json. */
 #include "core/import/live2d/readers.h"
 
 #include <math.h>

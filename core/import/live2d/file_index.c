@@ -1,3 +1,4 @@
+/* Reads a model's motion or expression files, and gives them their names and aliases. */
 #include "core/import/live2d/file_index.h"
 
 #include "core/base/utf8.h"
@@ -49,7 +50,7 @@ static const char *folded_base_name(anima_file_index *files, const char *path)
     return base ? anima_arena_text(&files->folder->scratch, anima_folded(base, &room)) : NULL;
 }
 
-/* The first item keeps a key, but one that was read takes it from one with a fault. */
+/* The first item keeps a key, except that an item which was read takes it from one with a fault. */
 static bool index_item(anima_names *names, const char *key, const anima_indexed_file *item)
 {
     const anima_indexed_file *holder = key ? anima_names_find_exact(names, key) : NULL;
@@ -172,7 +173,7 @@ anima_status anima_file_index_offer_name(anima_file_index *files, anima_indexed_
 
 static anima_status name_by_stem(anima_file_index *files)
 {
-    anima_names owners = {0}; /* each stem to its one item, or to the shelf if it has more */
+    anima_names owners = {0}; /* from each stem to its item, or to `files` if it has several */
     anima_status status = ANIMA_OK;
     for (uint32_t i = 0; status == ANIMA_OK && i < files->items.count; i++) {
         anima_indexed_file *item = files->items.items[i];
@@ -207,7 +208,8 @@ static anima_status alias_stem(anima_file_index *files, const anima_indexed_file
     return stem ? anima_file_index_alias(files, item, stem) : no_memory(files);
 }
 
-/* A garbled name answers as the disk has it, and as whatever it may have been. */
+/* A file with a garbled name is also known by its name on the disk, and by each guess at the
+ * original. */
 static anima_status alias_disk_name(anima_file_index *files, const anima_indexed_file *item)
 {
     anima_model_folder *folder = files->folder;
@@ -269,7 +271,8 @@ anima_status anima_file_index_publish(anima_file_index *files)
     return ANIMA_OK;
 }
 
-/* Gives a published item the sound name of its file. Its garbled name stays as an alias. */
+/* Renames a published item after the correct name of its file. Its garbled name stays as an
+ * alias. */
 static anima_status rename_item(anima_file_index *files, anima_indexed_file *item,
                                 const char *sound_name)
 {

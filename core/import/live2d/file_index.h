@@ -1,4 +1,5 @@
-/* A model's motion files, or its expression files: each read once, and given a name of its own. */
+/* An index of a model's motion files, or of its expression files. Each file is read once, however
+ * often the model refers to it, and gets a unique name. */
 #ifndef ANIMA_CORE_IMPORT_LIVE2D_FILE_INDEX_H
 #define ANIMA_CORE_IMPORT_LIVE2D_FILE_INDEX_H
 
@@ -10,18 +11,18 @@
 typedef enum { ANIMA_MOTION_FILES, ANIMA_EXPRESSION_FILES } anima_file_index_kind;
 
 typedef struct {
-    int32_t index;           /* on its shelf; -1 for a file that could not be read */
+    int32_t index;           /* in `items`; -1 for a file that could not be read */
     const char *file, *stem; /* in the model's arena */
-    const char *name;        /* likewise; NULL until it has one */
-    const char *fault;       /* likewise; "<file>: <cause>" if it could not be read, else NULL */
-    const char *disk_name;   /* the file's, without its folder; it may be any bytes */
+    const char *name;        /* in the model's arena; NULL until the file has a name */
+    const char *fault;       /* in the model's arena: "<file>: <cause>", or NULL if it was read */
+    const char *disk_name;   /* the file's name on the disk, which may be any bytes */
     union {
         anima_clip clip;
         anima_expression expression;
     };
 } anima_indexed_file;
 
-/* Start with the first two fields. */
+/* Set `folder` and `kind`, and zero the rest. */
 typedef struct {
     anima_model_folder *folder;
     anima_file_index_kind kind;
@@ -31,29 +32,32 @@ typedef struct {
         by_disk_name; /* for anima_file_index_match; the first is in lower case */
 } anima_file_index;
 
-/* Reads the file unless it has been met before. `found` is the outcome of looking for it. A file
- * that is missing or broken is warned about and is no error: its item has a `fault`. */
+/* Reads the file, unless the index has it already. `found` is the status of the search for the
+ * file. A missing or broken file is not an error: it gives a warning, and an item with a
+ * `fault`. */
 anima_status anima_file_index_add(anima_file_index *files, const anima_model_file *file,
                                   anima_status found, anima_indexed_file **item);
 
-/* Gives the item this name, without its ending, unless it has one or the name is taken.
- * Either way it answers to the name, with or without the ending, if nothing else does. */
+/* Gives the item this name, less its ending, unless the item has a name or the name is taken.
+ * Either way the name becomes an alias of the item, with and without the ending. */
 anima_status anima_file_index_offer_name(anima_file_index *files, anima_indexed_file *item,
                                          const char *name);
 
-/* A further name for the item. For one with a fault, whoever asks for that name is told of it. */
+/* Adds an alias for the item. If the item has a fault, asking for the alias reports that fault. */
 anima_status anima_file_index_alias(anima_file_index *files, const anima_indexed_file *item,
                                     const char *name);
 
-/* Names the rest by stem, or by path where that is not theirs alone, and hands all to the model. */
+/* Names the unnamed items by their stems, or by their paths where stems collide. Then puts every
+ * item in the model's clips or expressions. */
 anima_status anima_file_index_publish(anima_file_index *files);
 
-/* The first item whose file has this name, in any folder and however the disk spells it; *item is
- * NULL if none was read. One whose name was garbled takes this one. Call after publishing. */
+/* Finds the first item whose file has this name, in any folder and however the disk spells it.
+ * *item is NULL if no such file was read. An item whose name was garbled is renamed after `file`.
+ * Call this after anima_file_index_publish. */
 anima_status anima_file_index_match(anima_file_index *files, const char *file,
                                     const anima_indexed_file **item);
 
-/* If no file of this name was read, makes `name` a further name for its fault. */
+/* If the file of this name is broken or missing, makes asking for `name` report that fault. */
 anima_status anima_file_index_alias_fault(anima_file_index *files, const char *file,
                                           const char *name);
 

@@ -1,3 +1,4 @@
+/* Finds and parses the files that a .model3.json refers to, within the limits of limits.h. */
 #include "core/import/live2d/folder.h"
 
 #include "core/base/utf8.h"
@@ -31,7 +32,7 @@ static const char *below_folder(const anima_model_folder *folder, const char *pa
     return path + anima_path_folder_length(folder->main_path);
 }
 
-/* A reference that `resolve` has taken fits in a path. */
+/* `reference` must have passed `resolve`, which ensures that it fits in a path. */
 static const char *tidied(const char *reference, char tidy[ANIMA_PATH_BYTES])
 {
     snprintf(tidy, ANIMA_PATH_BYTES, "%s", reference);

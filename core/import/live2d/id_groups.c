@@ -1,3 +1,4 @@
+/* Reads the EyeBlink and LipSync groups of a .model3.json, and falls back to the standard ids. */
 #include "core/import/live2d/readers.h"
 
 #include "core/import/live2d/standard_ids.h"

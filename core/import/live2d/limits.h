@@ -2,7 +2,7 @@
 #ifndef ANIMA_IMPORT_LIVE2D_LIMITS_H
 #define ANIMA_IMPORT_LIVE2D_LIMITS_H
 
-/* For a whole model. Past one of these, further files are skipped. */
+/* Limits for a whole model. Once one is passed, further files are skipped. */
 enum {
     ANIMA_LIVE2D_MAX_REFERENCES = 16384, /* to files, listed or found */
     ANIMA_LIVE2D_MAX_TOTAL_BYTES = 256 << 20,
@@ -10,7 +10,7 @@ enum {
     ANIMA_LIVE2D_MAX_FAULTS = 200000, /* warnings, with their repeats */
 };
 
-/* For one file. */
+/* Limits for one file. */
 enum {
     ANIMA_LIVE2D_MAX_FILE_BYTES = 32 << 20,
     ANIMA_LIVE2D_MAX_ITEMS = 32768, /* in a list of curves, events, ids, entries or links */

@@ -5,13 +5,13 @@
 #include "core/import/files.h"
 #include "core/model/model.h"
 
-/* As anima_import_model. A broken file costs its own item and a warning; only the .model3.json
- * and the .moc3 can cost the model. */
+/* As anima_import_model, which sets the files->code_pages that this needs. A broken file or item is
+ * skipped with a warning. Only a broken .model3.json or .moc3 fails the whole model. */
 anima_status anima_import_live2d(const anima_files *files, const char *path, const char *name,
                                  anima_model **model, anima_error *err);
 
-/* The name that the .model3.json at `path` would have if it were named as its .moc3 is. False if it
- * is no such file, or names none. */
+/* Writes the name that the .model3.json at `path` would have if it had the stem of its .moc3.
+ * Returns false if `path` is not a readable .model3.json, or names no .moc3. */
 bool anima_live2d_name_from_moc(const anima_files *files, const char *path, char *name,
                                 size_t size);
 

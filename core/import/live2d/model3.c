@@ -1,4 +1,5 @@
-/* The order of a load: ids first, since every other file refers to them. */
+/* Loads a .model3.json and the files around it. The ids come first, since every other file refers
+ * to them. */
 #include "core/import/live2d/live2d.h"
 
 #include "core/base/utf8.h"

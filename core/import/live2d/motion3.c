@@ -1,3 +1,4 @@
+/* Reads a clip from a .motion3.json. */
 #include "core/import/import.h"
 #include "core/import/live2d/readers.h"
 
@@ -11,7 +12,7 @@
 /* A lower rate, like none at all, adds nothing to a lap. */
 #define LOWEST_FPS 0.001
 
-/* As Segments numbers them. */
+/* The codes of the segment types in a curve's Segments. */
 enum { LINEAR, BEZIER, STEPPED, INVERSE_STEPPED };
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* Typed fields and warnings for the readers of Live2D's JSON files. */
 #include "core/import/live2d/parser.h"
 
 #include "core/base/utf8.h"

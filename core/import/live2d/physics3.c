@@ -1,3 +1,4 @@
+/* Reads the pendulum chains of a .physics3.json. */
 #include "core/import/live2d/readers.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Reads the groups of parts in a .pose3.json. */
 #include "core/import/live2d/readers.h"
 
 #define USUAL_FADE 0.5

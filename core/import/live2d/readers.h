@@ -1,5 +1,5 @@
-/* One reader for each kind of file. None touches the disk but through what it is handed.
- * An error means that the whole file is of no use, and leaves the model as it was. */
+/* One reader for each kind of Live2D file. A reader opens no file itself. An error means that the
+ * whole file is of no use, and leaves the model as it was. */
 #ifndef ANIMA_IMPORT_LIVE2D_READERS_H
 #define ANIMA_IMPORT_LIVE2D_READERS_H
 
@@ -15,14 +15,14 @@ anima_status anima_cdi3_guess(const anima_parser *in, const cJSON *document);
 /* Leaves the clip's name and file NULL. */
 anima_status anima_motion3_read(const anima_parser *in, const cJSON *document, anima_clip *clip);
 
-/* The rest need a model that has been indexed. */
+/* The readers below need a model that anima_model_index has indexed. */
 anima_status anima_cdi3_read(const anima_parser *in, const cJSON *document);
 anima_status anima_physics3_read(const anima_parser *in, const cJSON *document);
 anima_status anima_pose3_read(const anima_parser *in, const cJSON *document);
 anima_status anima_exp3_read(const anima_parser *in, const cJSON *document,
                              anima_expression *expression);
 
-/* The eye and lip ids, from the Groups of a .model3.json. */
+/* Reads the eye and lip parameters from the Groups of a .model3.json. */
 anima_status anima_id_groups_read(const anima_parser *in, const cJSON *document);
 
 #endif

@@ -1,3 +1,4 @@
+/* The usual ranges of Live2D's standard parameters, and the matching of their two spellings. */
 #include "core/import/live2d/standard_ids.h"
 
 #include <string.h>

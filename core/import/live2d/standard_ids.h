@@ -4,7 +4,8 @@
 
 #include "core/model/model.h"
 
-/* Sets the bounds and default from the id. One that is not standard starts at 0, unbounded. */
+/* Sets a parameter's bounds and default from its id. An id that is not standard gets 0 and no
+ * bounds. */
 void anima_give_usual_range(anima_param *param);
 
 bool anima_is_standard_eye(const char *id);

@@ -1,4 +1,4 @@
-/* A .vtube.json as a whole, and its mappings. */
+/* Reads a .vtube.json: its idle motions and its mappings here, and the rest through vtube.h. */
 #include "core/import/live2d/vtube.h"
 
 #include "core/import/path.h"
@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Settings for a model that is not there were made for this one, before a rename. */
+/* Whether the settings name another model that exists. If the named model is missing, they are
+ * taken to be this model's, from before a rename. */
 static anima_status is_for_another(anima_model_folder *folder, const char *model, bool *another)
 {
     *another = false;
@@ -62,7 +63,7 @@ static bool plays_only(const anima_group *group, int32_t clip)
     return true;
 }
 
-/* The model's own idle group comes first. */
+/* Warns if the model's own idle group takes the place of the file's IdleAnimation. */
 static anima_status warn_of_idle(anima_animation_files *animations, const anima_parser *in,
                                  const char *file)
 {
