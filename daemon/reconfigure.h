@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_RECONFIGURE_H
 #define ANIMA_DAEMON_RECONFIGURE_H
 
-#include "daemon/declared.h"
+#include "daemon/declared_avatars.h"
 
 /* Newly declared avatars join `awaited`, and new folders count from the library's next load.
  * `latest` starts zeroed and comes to own the text of the live settings: free it only when `config`

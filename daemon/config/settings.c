@@ -2,11 +2,11 @@
 
 #include "core/runtime/world.h"
 #include "daemon/cluster/membership/map.h"
-#include "daemon/config/address.h"
 #include "daemon/config/nats_urls.h"
+#include "daemon/platform/address.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/udp.h"
-#include "daemon/transport/http/guard.h"
+#include "daemon/transport/http/origin_policy.h"
 
 #include <ctype.h>
 #include <string.h>

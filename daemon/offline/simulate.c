@@ -1,9 +1,9 @@
 #include "daemon/offline/simulate.h"
 
-#include "daemon/engine.h"
+#include "daemon/engine/engine.h"
+#include "daemon/engine/reply_status.h"
 #include "daemon/offline/csv.h"
 #include "daemon/platform/log.h"
-#include "daemon/reply.h"
 #include "daemon/service/state/journal.h"
 #include "protocol/script/json_member.h"
 #include "protocol/script/script.h"

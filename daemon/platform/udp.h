@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_PLATFORM_UDP_H
 #define ANIMA_DAEMON_PLATFORM_UDP_H
 
-#include "daemon/config/address.h"
+#include "daemon/platform/address.h"
 
 #include <uv.h>
 

@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_TRANSPORT_HTTP_LISTENER_H
 
 #include "daemon/transport/http/connection.h"
-#include "daemon/transport/http/guard.h"
+#include "daemon/transport/http/origin_policy.h"
 
 #include <uv.h>
 

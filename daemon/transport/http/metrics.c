@@ -2,8 +2,8 @@
 
 #include "core/anima.h"
 #include "daemon/service/cluster.h"
-#include "daemon/transport/http/http.h"
-#include "daemon/transport/http/permission.h"
+#include "daemon/transport/http/authorization.h"
+#include "daemon/transport/http/routes.h"
 #include "daemon/transport/http/rpc.h"
 
 #include <cjson/cJSON.h>

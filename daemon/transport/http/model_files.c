@@ -9,10 +9,10 @@
 #include "core/model/unicode.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/transport/http/http.h"
+#include "daemon/transport/http/authorization.h"
+#include "daemon/transport/http/file_response.h"
 #include "daemon/transport/http/media_types.h"
-#include "daemon/transport/http/permission.h"
-#include "daemon/transport/http/transfer.h"
+#include "daemon/transport/http/routes.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/transport/http/http.h"
+#include "daemon/transport/http/routes.h"
 #include "daemon/transport/http/metrics.h"
 #include "daemon/transport/http/model_files.h"
 #include "daemon/transport/http/pages.h"

@@ -1,7 +1,7 @@
 #include "daemon/transport/http/rpc.h"
 
-#include "daemon/transport/http/http.h"
-#include "daemon/transport/http/permission.h"
+#include "daemon/transport/http/authorization.h"
+#include "daemon/transport/http/routes.h"
 #include "protocol/codec/format.h"
 
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "daemon/transport/nng/control.h"
 
 #include "daemon/platform/log.h"
+#include "daemon/platform/scheduling.h"
+#include "daemon/transport/nng/control_clients.h"
 #include "daemon/transport/nng/listen.h"
-#include "daemon/transport/nng/pacing.h"
-#include "daemon/transport/nng/peers.h"
 #include "daemon/transport/security/policy.h"
 
 #include <nng/protocol/reqrep0/rep.h>

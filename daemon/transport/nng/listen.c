@@ -1,6 +1,6 @@
 #include "daemon/transport/nng/listen.h"
 
-#include "daemon/transport/nng/repairs.h"
+#include "daemon/platform/nng_workarounds.h"
 #include "daemon/transport/nng/tls.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef ANIMA_DAEMON_TRANSPORT_NNG_LISTEN_H
 #define ANIMA_DAEMON_TRANSPORT_NNG_LISTEN_H
 
-#include "daemon/config/address.h"
 #include "daemon/config/config.h"
+#include "daemon/platform/address.h"
 
 #include <nng/nng.h>
 

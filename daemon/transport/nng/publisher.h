@@ -3,8 +3,8 @@
 #define ANIMA_DAEMON_TRANSPORT_NNG_PUBLISHER_H
 
 #include "daemon/clock/ticker.h"
-#include "daemon/config/address.h"
 #include "daemon/config/config.h"
+#include "daemon/platform/address.h"
 #include "daemon/service/service.h"
 
 #include <nng/nng.h>

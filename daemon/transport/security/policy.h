@@ -2,8 +2,8 @@
 #ifndef ANIMA_DAEMON_TRANSPORT_SECURITY_POLICY_H
 #define ANIMA_DAEMON_TRANSPORT_SECURITY_POLICY_H
 
-#include "daemon/config/address.h"
 #include "daemon/config/config.h"
+#include "daemon/platform/address.h"
 #include "daemon/service/service.h"
 
 bool anima_needs_token(const anima_config *config, const anima_address *listening_on);

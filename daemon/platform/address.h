@@ -1,6 +1,6 @@
 /* Addresses to listen on. */
-#ifndef ANIMA_DAEMON_CONFIG_ADDRESS_H
-#define ANIMA_DAEMON_CONFIG_ADDRESS_H
+#ifndef ANIMA_DAEMON_PLATFORM_ADDRESS_H
+#define ANIMA_DAEMON_PLATFORM_ADDRESS_H
 
 #include "core/base/error.h"
 

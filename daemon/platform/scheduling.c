@@ -1,6 +1,6 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for SCHED_BATCH */
 
-#include "daemon/transport/nng/pacing.h"
+#include "daemon/platform/scheduling.h"
 
 #include <sched.h>
 #include <stdbool.h>

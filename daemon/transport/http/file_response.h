@@ -1,6 +1,6 @@
 /* Responds with a file on disk. libuv's pool opens it, and reads it as the client takes it. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_TRANSFER_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_TRANSFER_H
+#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_FILE_RESPONSE_H
+#define ANIMA_DAEMON_TRANSPORT_HTTP_FILE_RESPONSE_H
 
 #include "core/import/files.h"
 #include "daemon/transport/http/connection.h"

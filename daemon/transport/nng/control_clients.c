@@ -1,4 +1,4 @@
-#include "daemon/transport/nng/peers.h"
+#include "daemon/transport/nng/control_clients.h"
 
 #include <stdlib.h>
 

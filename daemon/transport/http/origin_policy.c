@@ -1,4 +1,4 @@
-#include "daemon/transport/http/guard.h"
+#include "daemon/transport/http/origin_policy.h"
 
 #include "core/base/pattern.h"
 #include "core/import/path.h"

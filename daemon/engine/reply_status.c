@@ -1,4 +1,4 @@
-#include "daemon/reply.h"
+#include "daemon/engine/reply_status.h"
 
 #include <cjson/cJSON.h>
 

@@ -1,9 +1,9 @@
 /* The daemon's HTTP site: JSON-RPC, the pages, and models' files. routes.c lists what is where. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_HTTP_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_HTTP_H
+#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_ROUTES_H
+#define ANIMA_DAEMON_TRANSPORT_HTTP_ROUTES_H
 
 #include "daemon/clock/ticker.h"
-#include "daemon/engine.h"
+#include "daemon/engine/engine.h"
 #include "daemon/transport/http/listener.h"
 #include "daemon/transport/http/renderers.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/engine.h"
+#include "daemon/engine/engine.h"
 
 #include "daemon/audio/audio.h"
 #include "daemon/platform/workers.h"

@@ -1,9 +1,9 @@
 /* Spawns the avatars that the config file declares, by the same command that a client would send.
  */
-#ifndef ANIMA_DAEMON_DECLARED_H
-#define ANIMA_DAEMON_DECLARED_H
+#ifndef ANIMA_DAEMON_DECLARED_AVATARS_H
+#define ANIMA_DAEMON_DECLARED_AVATARS_H
 
-#include "daemon/engine.h"
+#include "daemon/engine/engine.h"
 
 /* The avatars that have yet to be spawned, since their model is missing or refused. */
 typedef ANIMA_LIST(const anima_declared_avatar *) anima_awaited_avatars;

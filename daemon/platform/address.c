@@ -1,4 +1,4 @@
-#include "daemon/config/address.h"
+#include "daemon/platform/address.h"
 
 #include "core/import/path.h"
 

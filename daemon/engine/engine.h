@@ -1,6 +1,6 @@
 /* What the live daemon and `simulate` share: the service, its threads and its models. */
-#ifndef ANIMA_DAEMON_ENGINE_H
-#define ANIMA_DAEMON_ENGINE_H
+#ifndef ANIMA_DAEMON_ENGINE_ENGINE_H
+#define ANIMA_DAEMON_ENGINE_ENGINE_H
 
 #include "daemon/config/config.h"
 #include "daemon/models/library.h"

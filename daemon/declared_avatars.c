@@ -1,7 +1,7 @@
-#include "daemon/declared.h"
+#include "daemon/declared_avatars.h"
 
+#include "daemon/engine/reply_status.h"
 #include "daemon/platform/log.h"
-#include "daemon/reply.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/state/store.h"
 

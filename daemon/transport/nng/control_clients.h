@@ -1,6 +1,6 @@
 /* The control socket's connections. NNG's threads report them, and the loop thread uses them. */
-#ifndef ANIMA_DAEMON_TRANSPORT_NNG_PEERS_H
-#define ANIMA_DAEMON_TRANSPORT_NNG_PEERS_H
+#ifndef ANIMA_DAEMON_TRANSPORT_NNG_CONTROL_CLIENTS_H
+#define ANIMA_DAEMON_TRANSPORT_NNG_CONTROL_CLIENTS_H
 
 #include "core/base/names.h"
 #include "daemon/service/auth/allowance.h"

@@ -1,8 +1,8 @@
-#include "daemon/transport/http/permission.h"
+#include "daemon/transport/http/authorization.h"
 
 #include "core/import/path.h"
 #include "daemon/service/auth/access.h"
-#include "daemon/transport/http/http.h"
+#include "daemon/transport/http/routes.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Keeps other sites' pages out. A browser lets any page send requests to this machine, but says
  * truthfully where the page came from (Origin) and which name it asked for (Host). */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_GUARD_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_GUARD_H
+#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_ORIGIN_POLICY_H
+#define ANIMA_DAEMON_TRANSPORT_HTTP_ORIGIN_POLICY_H
 
-#include "daemon/config/address.h"
 #include "daemon/config/config.h"
+#include "daemon/platform/address.h"
 
 typedef struct {
     const char *scheme;

@@ -1,6 +1,6 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 
-#include "daemon/transport/nng/repairs.h"
+#include "daemon/platform/nng_workarounds.h"
 
 #include <nng/nng.h>
 #include <stdatomic.h>

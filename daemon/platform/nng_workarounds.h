@@ -6,8 +6,8 @@
  * - It moves a message in pieces. If the connection is closed between two, it drops the next one
  *   without completing it. Its only thread for clearing up then waits on that for ever: no later
  *   connection is freed or reported closed, and nng_close never returns. */
-#ifndef ANIMA_DAEMON_TRANSPORT_NNG_REPAIRS_H
-#define ANIMA_DAEMON_TRANSPORT_NNG_REPAIRS_H
+#ifndef ANIMA_DAEMON_PLATFORM_NNG_WORKAROUNDS_H
+#define ANIMA_DAEMON_PLATFORM_NNG_WORKAROUNDS_H
 
 /* From now on, in the whole process, sendmsg reports a broken connection as ECONNRESET, and a
  * transfer that NNG drops completes with NNG_ECLOSED. */

@@ -1,4 +1,4 @@
-#include "daemon/transport/http/transfer.h"
+#include "daemon/transport/http/file_response.h"
 
 #include "daemon/transport/http/listener.h"
 

@@ -2,8 +2,8 @@
  * the core from its waker at once, does one message's work and sleeps again. With many connections,
  * most of the time goes on those switches. A patient thread waits for its turn, and then has many
  * messages to do. */
-#ifndef ANIMA_DAEMON_TRANSPORT_NNG_PACING_H
-#define ANIMA_DAEMON_TRANSPORT_NNG_PACING_H
+#ifndef ANIMA_DAEMON_PLATFORM_SCHEDULING_H
+#define ANIMA_DAEMON_PLATFORM_SCHEDULING_H
 
 #include <stddef.h>
 
