@@ -91,7 +91,7 @@ static bool has_model(const anima_engine *engine, const anima_declared_avatar *a
 }
 
 anima_status anima_spawn_declared(const anima_engine *engine, const anima_config *config,
-                                  anima_awaited_avatars *awaited, anima_error *err)
+                                  anima_unspawned_avatars *awaited, anima_error *err)
 {
     if (!ANIMA_RESERVE(awaited, config->avatars.count))
         return anima_no_memory(err);
@@ -107,8 +107,8 @@ anima_status anima_spawn_declared(const anima_engine *engine, const anima_config
     return ANIMA_OK;
 }
 
-void anima_spawn_awaited(const anima_engine *engine, const anima_config *config,
-                         anima_awaited_avatars *awaited)
+void anima_retry_unspawned(const anima_engine *engine, const anima_config *config,
+                           anima_unspawned_avatars *awaited)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < awaited->count; i++) {

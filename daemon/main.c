@@ -30,7 +30,7 @@ static anima_status run(anima_config *config, anima_error *err)
 
 int main(int count, char **arguments)
 {
-    if (anima_systemd_has_the_log())
+    if (anima_stderr_is_journal())
         anima_log_write_for_journal();
     anima_config config;
     anima_error err;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* The declarations that have had their effect: all but the awaited ones. */
-static bool index_settled(const anima_config *config, const anima_awaited_avatars *awaited,
+static bool index_settled(const anima_config *config, const anima_unspawned_avatars *awaited,
                           anima_names *settled)
 {
     for (uint32_t i = 0; i < config->avatars.count; i++)
@@ -21,7 +21,7 @@ static bool index_settled(const anima_config *config, const anima_awaited_avatar
 
 /* An avatar that is there may be on air, so no edit of the file takes it away or alters it. */
 static void await_the_rest(const anima_config *config, const anima_names *settled,
-                           anima_awaited_avatars *awaited)
+                           anima_unspawned_avatars *awaited)
 {
     awaited->count = 0;
     for (uint32_t i = 0; i < config->avatars.count; i++) {
@@ -29,7 +29,7 @@ static void await_the_rest(const anima_config *config, const anima_names *settle
         const anima_declared_avatar *before = anima_names_find(settled, avatar->name);
         if (!before)
             awaited->items[awaited->count++] = avatar;
-        else if (!anima_declared_alike(before, avatar))
+        else if (!anima_declared_avatars_equal(before, avatar))
             anima_log(
                 ANIMA_LOG_WARNING,
                 "%s:%zu: [avatar %s] has changed; to apply that, remove the avatar and restart",
@@ -39,17 +39,18 @@ static void await_the_rest(const anima_config *config, const anima_names *settle
 
 /* Everything that can fail, and last the one step that has an effect. */
 static anima_status prepare(const anima_config *config, anima_config *fresh, anima_library *library,
-                            anima_awaited_avatars *awaited, anima_names *settled, anima_error *err)
+                            anima_unspawned_avatars *awaited, anima_names *settled,
+                            anima_error *err)
 {
     ANIMA_TRY(anima_config_read_again(config, fresh, err));
-    ANIMA_TRY(anima_trust_check(fresh, err));
+    ANIMA_TRY(anima_security_check(fresh, err));
     if (!index_settled(config, awaited, settled) || !ANIMA_RESERVE(awaited, fresh->avatars.count))
         return anima_no_memory(err);
     return anima_library_set_paths(library, fresh->models.items, fresh->models.count, err);
 }
 
 anima_status anima_reconfigure(anima_config *config, anima_config *latest, anima_library *library,
-                               anima_awaited_avatars *awaited, anima_error *err)
+                               anima_unspawned_avatars *awaited, anima_error *err)
 {
     anima_config fresh;
     anima_names settled = {0};

@@ -8,6 +8,6 @@
  * `latest` starts zeroed and comes to own the text of the live settings: free it only when `config`
  * is no longer read. */
 anima_status anima_reconfigure(anima_config *config, anima_config *latest, anima_library *library,
-                               anima_awaited_avatars *awaited, anima_error *err);
+                               anima_unspawned_avatars *awaited, anima_error *err);
 
 #endif

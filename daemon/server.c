@@ -42,7 +42,7 @@ typedef struct {
     anima_recorder recorder;
     anima_reloader reloader;
     anima_decode_pool decodes;
-    anima_awaited_avatars awaited;
+    anima_unspawned_avatars awaited;
     anima_ticker ticker;
     anima_watchdog watchdog;
     anima_control *control;
@@ -99,10 +99,10 @@ static void after_reload(void *context)
     anima_ticker_sync(&s->ticker);
     anima_service_revive(s->engine.service);
     anima_cluster_after_reload(s->cluster);
-    anima_spawn_awaited(&s->engine, s->config, &s->awaited);
+    anima_retry_unspawned(&s->engine, s->config, &s->awaited);
     if (s->reloading && !anima_reloader_has_more_for_all(&s->reloader)) {
         s->reloading = false;
-        anima_systemd_tell(ANIMA_SYSTEMD_READY);
+        anima_systemd_notify(ANIMA_SYSTEMD_READY);
     }
 }
 
@@ -177,7 +177,7 @@ static void reload_everything(server *s)
     anima_reloader_ask(&s->reloader, NULL, NULL);
     s->reloading = s->reloader.busy;
     if (s->reloading)
-        anima_systemd_tell(ANIMA_SYSTEMD_RELOADING);
+        anima_systemd_notify(ANIMA_SYSTEMD_RELOADING);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -262,7 +262,7 @@ static anima_status join_cluster(server *s, anima_error *err)
                                &s->interrupted, s,      visit_wanted,      let_go};
     if (anima_cluster_join(&host, &s->cluster, err) != ANIMA_OK)
         return anima_error_within(err, "cluster");
-    ANIMA_TRY(anima_trust_start(s->engine.service, config, err));
+    ANIMA_TRY(anima_security_start(s->engine.service, config, err));
     start_ticker(s);
     anima_cluster_start(s->cluster);
     return ANIMA_OK;
@@ -282,7 +282,7 @@ static anima_status restore_state(server *s, anima_error *err)
     if (config->state && anima_service_restore(service, err) != ANIMA_OK)
         return anima_error_within(err, "state");
     /* Before any command, since one that is overdue then runs, and needs its token. */
-    return anima_trust_start(service, config, err);
+    return anima_security_start(service, config, err);
 }
 
 static anima_status open_listeners(server *s, anima_error *err)
@@ -327,7 +327,7 @@ static anima_status report_config(const server *s, anima_error *err)
 
 static anima_status run(server *s, anima_error *err)
 {
-    ANIMA_TRY(anima_trust_check(s->config, err));
+    ANIMA_TRY(anima_security_check(s->config, err));
     ANIMA_TRY(watch_signals(s, err));
     ANIMA_TRY(start_engine(s, err));
     if (open_state(s, err) != ANIMA_OK)
@@ -359,10 +359,10 @@ static anima_status run(server *s, anima_error *err)
         return anima_cluster_verdict(s->cluster, err);
     s->ready = true;
     say_ready(s);
-    anima_systemd_tell(ANIMA_SYSTEMD_READY);
+    anima_systemd_notify(ANIMA_SYSTEMD_READY);
     anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
     uv_run(&s->loop, UV_RUN_DEFAULT);
-    anima_systemd_tell(ANIMA_SYSTEMD_STOPPING);
+    anima_systemd_notify(ANIMA_SYSTEMD_STOPPING);
     return anima_cluster_verdict(s->cluster, err);
 }
 

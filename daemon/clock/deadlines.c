@@ -32,7 +32,7 @@ anima_tick anima_deadlines_upcoming(const anima_deadlines *deadlines, uint64_t n
     return tick;
 }
 
-int64_t anima_deadlines_forgive(anima_deadlines *deadlines, anima_tick next, uint64_t now)
+int64_t anima_deadlines_drop_backlog(anima_deadlines *deadlines, anima_tick next, uint64_t now)
 {
     anima_tick newest_due = anima_deadlines_upcoming(deadlines, now) - 1;
     int64_t behind = newest_due - next;

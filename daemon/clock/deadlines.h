@@ -27,6 +27,6 @@ anima_tick anima_deadlines_upcoming(const anima_deadlines *deadlines, uint64_t n
 
 /* If `next`, the tick to run, is too far behind, moves the deadlines so that it is the only one
  * due. Returns how many ticks' worth of time that gave up. */
-int64_t anima_deadlines_forgive(anima_deadlines *deadlines, anima_tick next, uint64_t now);
+int64_t anima_deadlines_drop_backlog(anima_deadlines *deadlines, anima_tick next, uint64_t now);
 
 #endif

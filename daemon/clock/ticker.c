@@ -52,7 +52,7 @@ static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
 {
     anima_deadlines moved = ticker->deadlines;
     anima_tick next = anima_world_tick(ticker->world);
-    int64_t lost = anima_deadlines_forgive(&moved, next, now);
+    int64_t lost = anima_deadlines_drop_backlog(&moved, next, now);
     if (ticker->follows)
         anima_world_skip_to(ticker->world, next + lost);
     else

@@ -8,7 +8,7 @@ enum { MEALS_A_PERIOD = 4, NS_PER_MS = 1000000 };
 static void feed(anima_watchdog *watchdog)
 {
     watchdog->fed = uv_hrtime();
-    anima_systemd_tell(ANIMA_SYSTEMD_ALIVE);
+    anima_systemd_notify(ANIMA_SYSTEMD_ALIVE);
 }
 
 static void feed_if_idle(uv_timer_t *timer)
@@ -26,7 +26,7 @@ void anima_watchdog_note_tick(anima_watchdog *watchdog)
 
 void anima_watchdog_start(anima_watchdog *watchdog, uv_loop_t *loop, const anima_ticker *ticker)
 {
-    uint64_t interval = anima_systemd_patience() / MEALS_A_PERIOD;
+    uint64_t interval = anima_systemd_watchdog_timeout() / MEALS_A_PERIOD;
     if (interval == 0)
         return;
     *watchdog = (anima_watchdog){.ticker = ticker, .interval = interval};

@@ -68,7 +68,7 @@ static bool same_value(const anima_setting *setting, const void *one, const void
     return memcmp(a, b, size_of(setting)) == 0;
 }
 
-bool anima_declared_alike(const anima_declared_avatar *a, const anima_declared_avatar *b)
+bool anima_declared_avatars_equal(const anima_declared_avatar *a, const anima_declared_avatar *b)
 {
     for (const anima_setting *setting = anima_settings; setting->doc; setting++)
         if (anima_setting_is_in(setting, ANIMA_AVATAR_SECTION) && !same_value(setting, a, b))

@@ -13,6 +13,6 @@ anima_status anima_config_read_again(const anima_config *running, anima_config *
  * differs. `running` then points into the arena of `fresh`. */
 void anima_config_update(anima_config *running, anima_config *fresh);
 
-bool anima_declared_alike(const anima_declared_avatar *a, const anima_declared_avatar *b);
+bool anima_declared_avatars_equal(const anima_declared_avatar *a, const anima_declared_avatar *b);
 
 #endif

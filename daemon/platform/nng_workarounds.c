@@ -7,7 +7,7 @@
 
 static atomic_bool repairing;
 
-void anima_nng_repair(void)
+void anima_nng_enable_workarounds(void)
 {
     repairing = true;
 }

@@ -11,6 +11,6 @@
 
 /* From now on, in the whole process, sendmsg reports a broken connection as ECONNRESET, and a
  * transfer that NNG drops completes with NNG_ECLOSED. */
-void anima_nng_repair(void);
+void anima_nng_enable_workarounds(void);
 
 #endif

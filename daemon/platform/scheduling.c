@@ -8,7 +8,7 @@
 /* Below this there is little to gain, and on a busy machine patience delays a command. */
 enum { MANY_CONNECTIONS = 128 };
 
-void anima_nng_pace(size_t connections)
+void anima_schedule_as_batch(size_t connections)
 {
 #ifdef __linux__
     static _Thread_local bool was_crowded, is_patient;

@@ -9,6 +9,6 @@
 
 /* Call it on NNG's threads. The calling one becomes patient, or with few connections prompt again.
  * It does nothing but on Linux, and leaves a scheduling policy that the user chose. */
-void anima_nng_pace(size_t connections);
+void anima_schedule_as_batch(size_t connections);
 
 #endif

@@ -9,7 +9,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-void anima_systemd_tell(anima_systemd_news news)
+void anima_systemd_notify(anima_systemd_state news)
 {
     static const char *const messages[] = {[ANIMA_SYSTEMD_READY] = "READY=1",
                                            [ANIMA_SYSTEMD_RELOADING] = "RELOADING=1",
@@ -18,14 +18,14 @@ void anima_systemd_tell(anima_systemd_news news)
     sd_notify(0, messages[news]);
 }
 
-uint64_t anima_systemd_patience(void)
+uint64_t anima_systemd_watchdog_timeout(void)
 {
     uint64_t microseconds;
     return sd_watchdog_enabled(0, &microseconds) > 0 ? microseconds * 1000 : 0;
 }
 
 /* A desktop's terminals inherit the variable, so what counts is whether it names this very file. */
-bool anima_systemd_has_the_log(void)
+bool anima_stderr_is_journal(void)
 {
     const char *journal = getenv("JOURNAL_STREAM");
     struct stat status;
@@ -38,17 +38,17 @@ bool anima_systemd_has_the_log(void)
 
 #else
 
-void anima_systemd_tell(anima_systemd_news news)
+void anima_systemd_notify(anima_systemd_state news)
 {
     (void)news;
 }
 
-uint64_t anima_systemd_patience(void)
+uint64_t anima_systemd_watchdog_timeout(void)
 {
     return 0;
 }
 
-bool anima_systemd_has_the_log(void)
+bool anima_stderr_is_journal(void)
 {
     return false;
 }

@@ -10,14 +10,14 @@ typedef enum {
     ANIMA_SYSTEMD_RELOADING,
     ANIMA_SYSTEMD_STOPPING,
     ANIMA_SYSTEMD_ALIVE
-} anima_systemd_news;
+} anima_systemd_state;
 
-void anima_systemd_tell(anima_systemd_news news);
+void anima_systemd_notify(anima_systemd_state news);
 
 /* Nanoseconds without ANIMA_SYSTEMD_ALIVE after which systemd ends this process; 0 for never. */
-uint64_t anima_systemd_patience(void);
+uint64_t anima_systemd_watchdog_timeout(void);
 
 /* Whether standard error goes straight to the journal. */
-bool anima_systemd_has_the_log(void);
+bool anima_stderr_is_journal(void);
 
 #endif

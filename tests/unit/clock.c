@@ -42,7 +42,7 @@ static void a_short_stall_leaves_its_ticks_due(void **state)
 {
     (void)state;
     anima_deadlines deadlines = anima_deadlines_start(60, 1, START);
-    assert_int_equal(anima_deadlines_forgive(&deadlines, 60, START + 2 * SECOND), 0);
+    assert_int_equal(anima_deadlines_drop_backlog(&deadlines, 60, START + 2 * SECOND), 0);
     assert_int_equal(anima_deadlines_upcoming(&deadlines, START + 2 * SECOND), 121);
 }
 
@@ -51,10 +51,10 @@ static void a_long_stall_moves_the_deadlines_and_is_counted(void **state)
     (void)state;
     anima_deadlines deadlines = anima_deadlines_start(60, 1, START);
     uint64_t resumed = START + 61 * SECOND + 5;
-    assert_int_equal(anima_deadlines_forgive(&deadlines, 60, resumed), 3600);
+    assert_int_equal(anima_deadlines_drop_backlog(&deadlines, 60, resumed), 3600);
     assert_int_equal(anima_deadlines_upcoming(&deadlines, resumed), 61);
     assert_int_equal(anima_deadline_of(&deadlines, 120), START + 62 * SECOND);
-    assert_int_equal(anima_deadlines_forgive(&deadlines, 60, resumed), 0);
+    assert_int_equal(anima_deadlines_drop_backlog(&deadlines, 60, resumed), 0);
 }
 
 static void every_period_is_either_run_or_counted_as_lost(void **state)
@@ -65,7 +65,7 @@ static void every_period_is_either_run_or_counted_as_lost(void **state)
     uint64_t now = START;
     for (uint64_t turn = 0; turn < 5000; turn++) {
         now += turn * turn * 7919 % (SECOND / 4);
-        lost += anima_deadlines_forgive(&deadlines, next, now);
+        lost += anima_deadlines_drop_backlog(&deadlines, next, now);
         anima_tick upcoming = anima_deadlines_upcoming(&deadlines, now);
         assert_in_range(upcoming - next, 0, 6);
         next = upcoming;

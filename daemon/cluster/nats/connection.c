@@ -37,7 +37,7 @@ bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message)
         }
     }
     link->bytes_out += message->size;
-    return anima_courier_publish(link->courier, made);
+    return anima_nats_thread_publish(link->courier, made);
 }
 
 /* Questions ----------------------------------------------------------------------------------- */
@@ -106,7 +106,7 @@ uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_
 {
     uint64_t number = ++link->newest_number;
     if (!link->connected || !ANIMA_RESERVE(&link->subscribers, 1) ||
-        !anima_courier_subscribe(link->courier, subject, number))
+        !anima_nats_thread_subscribe(link->courier, subject, number))
         return 0;
     link->subscribers.items[link->subscribers.count++] = (anima_subscriber){number, read, context};
     return number;
@@ -127,7 +127,7 @@ void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
     if (index == link->subscribers.count)
         return;
     ANIMA_REMOVE(&link->subscribers, index);
-    anima_courier_unsubscribe(link->courier, number);
+    anima_nats_thread_unsubscribe(link->courier, number);
 }
 
 /* News ---------------------------------------------------------------------------------------- */
@@ -183,9 +183,9 @@ static void on_bell(uv_async_t *bell)
     share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;
     uint64_t turn_ends = now + (share > TURN_NS ? share : TURN_NS);
     link->broke_off = 0;
-    for (anima_news *news; (news = anima_courier_take(link->courier));) {
+    for (anima_news *news; (news = anima_nats_thread_next_event(link->courier));) {
         read_news(link, news);
-        anima_news_free(news);
+        anima_nats_event_free(news);
         if (uv_hrtime() >= turn_ends) {
             link->broke_off = uv_hrtime();
             uv_async_send(bell);
@@ -203,7 +203,7 @@ anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima
         return anima_fail(err, ANIMA_IO, "cannot wake the loop: %s", uv_strerror(failure));
     link->bell.data = link;
     link->opened = true;
-    return anima_courier_start(config, &link->bell, &link->courier, err);
+    return anima_nats_thread_start(config, &link->bell, &link->courier, err);
 }
 
 void anima_nats_close(anima_nats_link *link)
@@ -211,7 +211,7 @@ void anima_nats_close(anima_nats_link *link)
     if (!link->opened)
         return;
     hang_up(link);
-    anima_courier_stop(link->courier);
+    anima_nats_thread_stop(link->courier);
     uv_close((uv_handle_t *)&link->bell, NULL);
     free(link->subscribers.items);
     link->opened = false;

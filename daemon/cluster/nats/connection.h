@@ -50,7 +50,7 @@ typedef struct {
     void (*on_change)(void *context, const anima_error *cause);
     void *context;
 
-    anima_nats_courier *courier;
+    anima_nats_thread *courier;
     uv_async_t bell;
     bool opened, connected;
     uint64_t broke_off; /* when it left news unread, or 0 */

@@ -21,7 +21,7 @@ typedef struct subscription {
     natsSubscription *handle;
 } subscription;
 
-struct anima_nats_courier {
+struct anima_nats_thread {
     const anima_config *config;
     uv_async_t *bell;
     uv_thread_t thread;
@@ -44,13 +44,13 @@ static size_t size_of(const natsMsg *message)
 
 /* News ---------------------------------------------------------------------------------------- */
 
-void anima_news_free(anima_news *news)
+void anima_nats_event_free(anima_news *news)
 {
     natsMsg_Destroy(news->message);
     free(news);
 }
 
-static void tell(anima_nats_courier *courier, anima_news piece)
+static void tell(anima_nats_thread *courier, anima_news piece)
 {
     anima_news *news = malloc(sizeof *news + (piece.error ? sizeof *piece.error : 0));
     if (!news) {
@@ -73,10 +73,10 @@ static void tell(anima_nats_courier *courier, anima_news piece)
     }
     uv_mutex_unlock(&courier->lock);
     if (!kept)
-        anima_news_free(news);
+        anima_nats_event_free(news);
 }
 
-anima_news *anima_courier_take(anima_nats_courier *courier)
+anima_news *anima_nats_thread_next_event(anima_nats_thread *courier)
 {
     uv_mutex_lock(&courier->lock);
     anima_news *news = courier->news;
@@ -94,7 +94,7 @@ static void on_message(natsConnection *connection, natsSubscription *handle, nat
                        void *context)
 {
     (void)connection;
-    anima_nats_courier *courier = context;
+    anima_nats_thread *courier = context;
     uv_mutex_lock(&courier->lock);
     const subscription *from = courier->subscriptions;
     while (from && from->handle != handle)
@@ -106,7 +106,7 @@ static void on_message(natsConnection *connection, natsSubscription *handle, nat
 
 static void on_closed(natsConnection *connection, void *context)
 {
-    anima_nats_courier *courier = context;
+    anima_nats_thread *courier = context;
     uv_mutex_lock(&courier->lock);
     if (courier->connection == connection)
         courier->connection = NULL;
@@ -116,8 +116,7 @@ static void on_closed(natsConnection *connection, void *context)
 
 /* Orders -------------------------------------------------------------------------------------- */
 
-static bool give(anima_nats_courier *courier, natsMsg *message, const char *subject,
-                 uint64_t number)
+static bool give(anima_nats_thread *courier, natsMsg *message, const char *subject, uint64_t number)
 {
     size_t size = strlen(subject) + 1;
     order *made = malloc(sizeof *made + size);
@@ -141,23 +140,23 @@ static bool give(anima_nats_courier *courier, natsMsg *message, const char *subj
     return taken;
 }
 
-bool anima_courier_publish(anima_nats_courier *courier, natsMsg *message)
+bool anima_nats_thread_publish(anima_nats_thread *courier, natsMsg *message)
 {
     return give(courier, message, "", 0);
 }
 
-bool anima_courier_subscribe(anima_nats_courier *courier, const char *subject, uint64_t number)
+bool anima_nats_thread_subscribe(anima_nats_thread *courier, const char *subject, uint64_t number)
 {
     return give(courier, NULL, subject, number);
 }
 
-bool anima_courier_unsubscribe(anima_nats_courier *courier, uint64_t number)
+bool anima_nats_thread_unsubscribe(anima_nats_thread *courier, uint64_t number)
 {
     return give(courier, NULL, "", number);
 }
 
 /* NULL once none is left, and none can come. */
-static order *await_order(anima_nats_courier *courier)
+static order *await_order(anima_nats_thread *courier)
 {
     uv_mutex_lock(&courier->lock);
     while (!courier->orders && courier->connection && !courier->stopping)
@@ -173,7 +172,7 @@ static order *await_order(anima_nats_courier *courier)
     return next;
 }
 
-static natsStatus subscribe(anima_nats_courier *courier, natsConnection *connection,
+static natsStatus subscribe(anima_nats_thread *courier, natsConnection *connection,
                             const order *wish)
 {
     subscription *made = malloc(sizeof *made);
@@ -192,7 +191,7 @@ static natsStatus subscribe(anima_nats_courier *courier, natsConnection *connect
     return NATS_OK;
 }
 
-static void unsubscribe(anima_nats_courier *courier, subscription **link)
+static void unsubscribe(anima_nats_thread *courier, subscription **link)
 {
     subscription *ended = *link;
     uv_mutex_lock(&courier->lock);
@@ -202,7 +201,7 @@ static void unsubscribe(anima_nats_courier *courier, subscription **link)
     free(ended);
 }
 
-static natsStatus carry_out(anima_nats_courier *courier, natsConnection *connection,
+static natsStatus carry_out(anima_nats_thread *courier, natsConnection *connection,
                             const order *next)
 {
     if (next->message)
@@ -219,7 +218,7 @@ static natsStatus carry_out(anima_nats_courier *courier, natsConnection *connect
 
 /* The thread ---------------------------------------------------------------------------------- */
 
-static void set_connection(anima_nats_courier *courier, natsConnection *connection)
+static void set_connection(anima_nats_thread *courier, natsConnection *connection)
 {
     uv_mutex_lock(&courier->lock);
     courier->connection = connection;
@@ -227,7 +226,7 @@ static void set_connection(anima_nats_courier *courier, natsConnection *connecti
 }
 
 /* After a failed write, part of a message may have left, so the connection is of no more use. */
-static void serve(anima_nats_courier *courier, natsConnection *connection)
+static void serve(anima_nats_thread *courier, natsConnection *connection)
 {
     set_connection(courier, connection);
     bool sound = !natsConnection_IsClosed(connection);
@@ -252,7 +251,7 @@ static void serve(anima_nats_courier *courier, natsConnection *connection)
 }
 
 /* False if it is to stop. */
-static bool rest(anima_nats_courier *courier)
+static bool rest(anima_nats_thread *courier)
 {
     uv_mutex_lock(&courier->lock);
     if (!courier->stopping)
@@ -264,7 +263,7 @@ static bool rest(anima_nats_courier *courier)
 
 static void run(void *context)
 {
-    anima_nats_courier *courier = context;
+    anima_nats_thread *courier = context;
     do {
         anima_error err;
         natsConnection *connection;
@@ -279,11 +278,11 @@ static void run(void *context)
 
 /* libnats is left running at exit, since closing it races with its own threads. They may still
  * call back, so a process has one courier, which is never freed. */
-anima_status anima_courier_start(const anima_config *config, uv_async_t *bell,
-                                 anima_nats_courier **courier, anima_error *err)
+anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *bell,
+                                     anima_nats_thread **courier, anima_error *err)
 {
-    static anima_nats_courier only;
-    only = (anima_nats_courier){config, bell, .last_order = &only.orders, .last_news = &only.news};
+    static anima_nats_thread only;
+    only = (anima_nats_thread){config, bell, .last_order = &only.orders, .last_news = &only.news};
     *courier = NULL;
     if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.stirred) != 0 ||
         nats_Open(0) != NATS_OK || uv_thread_create(&only.thread, run, &only) != 0)
@@ -292,7 +291,7 @@ anima_status anima_courier_start(const anima_config *config, uv_async_t *bell,
     return ANIMA_OK;
 }
 
-void anima_courier_stop(anima_nats_courier *courier)
+void anima_nats_thread_stop(anima_nats_thread *courier)
 {
     if (!courier)
         return;
@@ -301,6 +300,6 @@ void anima_courier_stop(anima_nats_courier *courier)
     uv_mutex_unlock(&courier->lock);
     uv_cond_signal(&courier->stirred);
     uv_thread_join(&courier->thread);
-    for (anima_news *news; (news = anima_courier_take(courier));)
-        anima_news_free(news);
+    for (anima_news *news; (news = anima_nats_thread_next_event(courier));)
+        anima_nats_event_free(news);
 }

@@ -14,7 +14,7 @@ static const char *bearer_in(char *header)
     return anima_same_but_case(header, "Bearer") ? rest + strspn(rest, " \t") : NULL;
 }
 
-void anima_note_token(anima_connection *connection)
+void anima_read_request_token(anima_connection *connection)
 {
     char text[ANIMA_MAX_HEADER_BYTES];
     const char *token = NULL;
@@ -28,7 +28,7 @@ void anima_note_token(anima_connection *connection)
              token ? token : "");
 }
 
-const char *anima_noted_token(const anima_connection *connection)
+const char *anima_connection_token(const anima_connection *connection)
 {
     return connection->has_token ? connection->token : NULL;
 }
@@ -37,10 +37,10 @@ const char *anima_noted_token(const anima_connection *connection)
 static anima_status judge(anima_connection *connection, const char *avatar, anima_error *err)
 {
     anima_token *token;
-    anima_note_token(connection);
+    anima_read_request_token(connection);
     ANIMA_TRY(anima_authenticate(anima_http_of(connection)->engine->service,
-                                 anima_noted_token(connection), connection->listener->needs_token,
-                                 &token, err));
+                                 anima_connection_token(connection),
+                                 connection->listener->needs_token, &token, err));
     if (!token)
         return ANIMA_OK;
     if (!avatar && !anima_grant_sees_all(&token->grant))
@@ -50,7 +50,7 @@ static anima_status judge(anima_connection *connection, const char *avatar, anim
     return avatar ? anima_grant_check_avatar(&token->grant, avatar, err) : ANIMA_OK;
 }
 
-bool anima_permit_files(anima_connection *connection, const char *avatar)
+bool anima_authorize_files(anima_connection *connection, const char *avatar)
 {
     anima_error err;
     anima_status status = judge(connection, avatar, &err);
@@ -61,7 +61,7 @@ bool anima_permit_files(anima_connection *connection, const char *avatar)
     return status == ANIMA_OK;
 }
 
-bool anima_permit_overview(anima_connection *connection)
+bool anima_authorize_metrics(anima_connection *connection)
 {
-    return anima_permit_files(connection, NULL);
+    return anima_authorize_files(connection, NULL);
 }

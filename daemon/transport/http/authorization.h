@@ -6,17 +6,17 @@
 
 /* Notes on the connection the token of the present request: from `Authorization: Bearer`, or else
  * from `?token=`. A WebSocket keeps that of its opening. */
-void anima_note_token(anima_connection *connection);
+void anima_read_request_token(anima_connection *connection);
 
 /* The token that was noted, or NULL. */
-const char *anima_noted_token(const anima_connection *connection);
+const char *anima_connection_token(const anima_connection *connection);
 
 /* Each of these responds with 401 or 403 if it refuses. */
 
 /* Whether the request may have the files of this avatar's model, should there be such an avatar. */
-bool anima_permit_files(anima_connection *connection, const char *avatar);
+bool anima_authorize_files(anima_connection *connection, const char *avatar);
 
 /* Whether it may have figures about the whole daemon. */
-bool anima_permit_overview(anima_connection *connection);
+bool anima_authorize_metrics(anima_connection *connection);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void anima_connection_hold(anima_connection *connection)
+void anima_connection_retain(anima_connection *connection)
 {
     connection->holds++;
 }
@@ -59,10 +59,10 @@ static void forget(anima_connection *connection)
     anima_connection_release(connection);
 }
 
-void anima_connection_abandon(anima_connection *connection)
+void anima_connection_shut_down(anima_connection *connection)
 {
     if (connection->websocket.handler)
-        anima_websocket_say_goodbye(connection);
+        anima_websocket_send_close(connection);
     else
         anima_request_send_last(connection);
     forget(connection);
@@ -89,7 +89,7 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
     case LWS_CALLBACK_ESTABLISHED:
         return anima_websocket_on_open(connection);
     case LWS_CALLBACK_RECEIVE:
-        return anima_websocket_on_piece(connection, in, size);
+        return anima_websocket_on_fragment(connection, in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return anima_websocket_on_writable(connection);
     case LWS_CALLBACK_RAW_ADOPT: /* after CONNECT, which would hold it open with no timeout */

@@ -24,7 +24,7 @@ struct anima_connection {
 
 /* Whoever will use a connection after the present callback holds it until then. It may end
  * meanwhile; sending on it then does nothing. */
-void anima_connection_hold(anima_connection *connection);
+void anima_connection_retain(anima_connection *connection);
 void anima_connection_release(anima_connection *connection);
 
 /* Ends it soon, with no further word to the client. */
@@ -36,7 +36,7 @@ void anima_connection_drop(anima_connection *connection);
 void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket);
 
 /* Sends its last words, ends it, and takes it off the listener's list. */
-void anima_connection_abandon(anima_connection *connection);
+void anima_connection_shut_down(anima_connection *connection);
 
 int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                            size_t size);

@@ -125,7 +125,7 @@ void anima_respond_with_file(anima_connection *connection, const anima_files *fi
     if (t) {
         *t = (transfer){
             .connection = connection, .type = type, .headers = headers, .file = {.descriptor = -1}};
-        anima_connection_hold(connection);
+        anima_connection_retain(connection);
         if (copy_paths(t, files, path)) {
             queue(t, open_file, after_open);
             return;

@@ -208,7 +208,7 @@ void anima_listener_close(anima_listener *listener)
     uv_close((uv_handle_t *)&listener->socket, NULL);
     uv_close((uv_handle_t *)&listener->before_wait, NULL);
     while (listener->connections)
-        anima_connection_abandon(listener->connections);
+        anima_connection_shut_down(listener->connections);
     lws_context_destroy(listener->lws);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 struct anima_listener {
     anima_site site;
     const anima_config *config;
-    anima_guard guard;
+    anima_origin_policy guard;
     bool needs_token;
     char url[ANIMA_URL_BYTES];
     anima_connection *connections;

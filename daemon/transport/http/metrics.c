@@ -136,6 +136,6 @@ void anima_serve_metrics(anima_connection *connection)
     static const char in_cluster[] =
         "[{\"method\":\"server.status\"},{\"method\":\"cluster.status\"}]";
     const anima_map *map = anima_service_map(anima_http_of(connection)->engine->service);
-    if (anima_permit_overview(connection))
-        anima_rpc_ask(connection, map ? in_cluster : alone, on_status);
+    if (anima_authorize_metrics(connection))
+        anima_http_call(connection, map ? in_cluster : alone, on_status);
 }

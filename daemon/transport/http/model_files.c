@@ -174,7 +174,7 @@ void anima_serve_model_file(anima_connection *connection)
         *served++ = '\0';
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '+'; /* no avatar's name has a space */
-    if (!anima_permit_files(connection, name))
+    if (!anima_authorize_files(connection, name))
         return;
 
     const anima_model *model;

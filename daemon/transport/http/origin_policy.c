@@ -32,20 +32,20 @@ static bool parse_authority(const char *text, anima_address *address)
 }
 
 /* The names that no other site can make its own. */
-static bool is_own_name(const anima_guard *guard, const char *name)
+static bool is_own_name(const anima_origin_policy *guard, const char *name)
 {
     return strcmp(name, "localhost") == 0 || strcmp(name, "127.0.0.1") == 0 ||
            strcmp(name, "[::1]") == 0 || strcmp(name, guard->address.host) == 0;
 }
 
-static bool allows_host(const anima_guard *guard, const char *host)
+static bool allows_host(const anima_origin_policy *guard, const char *host)
 {
     anima_address asked;
     return parse_authority(host, &asked) && (guard->any_host || is_own_name(guard, asked.host) ||
                                              is_listed(guard->hosts, asked.host));
 }
 
-static bool allows_origin(const anima_guard *guard, const char *host, const char *origin)
+static bool allows_origin(const anima_origin_policy *guard, const char *host, const char *origin)
 {
     if (!*origin || origin[strspn(origin, NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZ+/")])
         return false;
@@ -62,8 +62,8 @@ static bool allows_origin(const anima_guard *guard, const char *host, const char
            from.port == guard->address.port;
 }
 
-anima_status anima_guard_check(const anima_guard *guard, const char *host, const char *origin,
-                               anima_error *err)
+anima_status anima_origin_policy_check(const anima_origin_policy *guard, const char *host,
+                                       const char *origin, anima_error *err)
 {
     if (host && !allows_host(guard, host))
         return anima_fail(err, ANIMA_FORBIDDEN,
@@ -103,13 +103,13 @@ static bool is_origin(const char *word, size_t length)
            scheme + 3 + strspn(word + scheme + 3, NAME_BYTES "*") == length;
 }
 
-anima_status anima_guard_check_hosts(const char *words, anima_error *err)
+anima_status anima_check_host_patterns(const char *words, anima_error *err)
 {
     return check_words(words, is_host, "a name in lower case with no port, such as studio.lan",
                        err);
 }
 
-anima_status anima_guard_check_origins(const char *words, anima_error *err)
+anima_status anima_check_origin_patterns(const char *words, anima_error *err)
 {
     return check_words(words, is_origin,
                        "an origin in lower case with no path, such as http://localhost:5173", err);

@@ -69,10 +69,11 @@ static bool check_sender(anima_connection *connection)
 {
     char host[VALUE_BYTES], origin[VALUE_BYTES];
     anima_error err;
-    if (anima_guard_check(&connection->listener->guard,
-                          anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
-                          anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin),
-                          &err) != ANIMA_OK)
+    if (anima_origin_policy_check(
+            &connection->listener->guard,
+            anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
+            anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin),
+            &err) != ANIMA_OK)
         return refuse(connection, 403, NULL, &err);
     connection->request.origin_allowed = true;
     return true;

@@ -36,9 +36,9 @@ static void hand_over(anima_connection *connection, const char *bytes, size_t si
                            .answer = answer,
                            .target = connection,
                            .needs_token = connection->listener->needs_token,
-                           .token = anima_noted_token(connection),
+                           .token = anima_connection_token(connection),
                            .allowance = &connection->allowance};
-    anima_connection_hold(connection);
+    anima_connection_retain(connection);
     anima_ticker_sync(http->ticker);
     anima_service_receive(service, &caller, bytes, size);
 }
@@ -46,13 +46,13 @@ static void hand_over(anima_connection *connection, const char *bytes, size_t si
 void anima_serve_rpc(anima_connection *connection)
 {
     const anima_out *body = &connection->request.body;
-    anima_note_token(connection);
+    anima_read_request_token(connection);
     hand_over(connection, body->size ? body->bytes : "", body->size, answer_post);
 }
 
-void anima_rpc_ask(anima_connection *connection, const char *request, anima_rpc_answer *answer)
+void anima_http_call(anima_connection *connection, const char *request, anima_rpc_answer *answer)
 {
-    anima_note_token(connection);
+    anima_read_request_token(connection);
     hand_over(connection, request, strlen(request), answer);
 }
 
@@ -61,7 +61,7 @@ static void receive(anima_connection *connection, const char *bytes, size_t size
     hand_over(connection, bytes, size, answer_message);
 }
 
-const anima_websocket_handler anima_rpc_websocket = {.on_open = anima_note_token,
+const anima_websocket_handler anima_rpc_websocket = {.on_open = anima_read_request_token,
                                                      .on_message = receive};
 
 void anima_rpc_on_end(anima_connection *connection)

@@ -9,7 +9,7 @@ extern const anima_websocket_handler anima_rpc_websocket;
 
 /* Makes a call on behalf of an HTTP request. `answer` must respond, and release the connection. */
 typedef void anima_rpc_answer(void *connection, const char *bytes, size_t size);
-void anima_rpc_ask(anima_connection *connection, const char *request, anima_rpc_answer *answer);
+void anima_http_call(anima_connection *connection, const char *request, anima_rpc_answer *answer);
 
 /* Lets go of what the connection held in the service. */
 void anima_rpc_on_end(anima_connection *connection);

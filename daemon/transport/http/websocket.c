@@ -5,8 +5,8 @@
 
 enum { MESSAGES_A_TURN = 64 };
 
-typedef struct anima_unsent {
-    struct anima_unsent *next;
+typedef struct anima_websocket_message {
+    struct anima_websocket_message *next;
     size_t size;
     bool binary;
     unsigned char frame[]; /* LWS_PRE bytes of room for the frame's header, then the message */
@@ -101,7 +101,7 @@ static int close_with(anima_connection *connection, enum lws_close_status status
     return -1;
 }
 
-int anima_websocket_on_piece(anima_connection *connection, const char *bytes, size_t size)
+int anima_websocket_on_fragment(anima_connection *connection, const char *bytes, size_t size)
 {
     anima_websocket *ws = &connection->websocket;
     if (ws->broken)
@@ -127,7 +127,7 @@ int anima_websocket_on_piece(anima_connection *connection, const char *bytes, si
 }
 
 /* libwebsockets sends no close frame when it is itself being destroyed. */
-void anima_websocket_say_goodbye(anima_connection *connection)
+void anima_websocket_send_close(anima_connection *connection)
 {
     unsigned char frame[] = {0x88, 2, LWS_CLOSE_STATUS_GOINGAWAY >> 8,
                              LWS_CLOSE_STATUS_GOINGAWAY & 0xFF};

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const anima_websocket_handler *handler; /* NULL unless it is open */
     anima_out pieces;                       /* of the message that is arriving */
-    struct anima_unsent *first, *last;
+    struct anima_websocket_message *first, *last;
     size_t unsent_bytes;
     bool paused, broken;
 } anima_websocket;
@@ -32,9 +32,9 @@ void anima_websocket_send(anima_connection *connection, const void *bytes, size_
 /* For the connection. Those that return int give libwebsockets -1 to close it. ----------------- */
 
 int anima_websocket_on_open(anima_connection *connection);
-int anima_websocket_on_piece(anima_connection *connection, const char *bytes, size_t size);
+int anima_websocket_on_fragment(anima_connection *connection, const char *bytes, size_t size);
 int anima_websocket_on_writable(anima_connection *connection);
-void anima_websocket_say_goodbye(anima_connection *connection);
+void anima_websocket_send_close(anima_connection *connection);
 void anima_websocket_free(anima_websocket *websocket);
 
 #endif

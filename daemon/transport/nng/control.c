@@ -68,7 +68,7 @@ static void on_operation_done(void *argument)
         STAILQ_INSERT_TAIL(&control->sent, e, in_queue);
     size_t connections = control->peers.open.count;
     uv_mutex_unlock(&control->lock);
-    anima_nng_pace(connections);
+    anima_schedule_as_batch(connections);
     if (received)
         uv_async_send(&control->wake);
 }

@@ -30,7 +30,7 @@ anima_status anima_nng_listen(nng_socket socket, const char *url, const anima_co
 {
     anima_address address;
     ANIMA_TRY(anima_address_parse_url(url, &address, err));
-    anima_nng_repair();
+    anima_nng_enable_workarounds();
     nng_tls_config *tls = NULL;
     anima_status status = address.tls ? anima_nng_tls(config, &tls, err) : ANIMA_OK;
     int port = 0;

@@ -32,7 +32,7 @@ static anima_status find_doors(const anima_config *config, doors *found, anima_e
     return ANIMA_OK;
 }
 
-anima_status anima_trust_check(const anima_config *config, anima_error *err)
+anima_status anima_security_check(const anima_config *config, anima_error *err)
 {
     doors found;
     anima_address publish = {0};
@@ -79,7 +79,8 @@ static anima_status keep_first_token(anima_service *service, const anima_config 
     return ANIMA_OK;
 }
 
-anima_status anima_trust_start(anima_service *service, const anima_config *config, anima_error *err)
+anima_status anima_security_start(anima_service *service, const anima_config *config,
+                                  anima_error *err)
 {
     doors found;
     ANIMA_TRY(find_doors(config, &found, err));

@@ -9,11 +9,11 @@
 bool anima_needs_token(const anima_config *config, const anima_address *listening_on);
 
 /* Refuses settings that do not fit together, such as those that would let nobody in. */
-anima_status anima_trust_check(const anima_config *config, anima_error *err);
+anima_status anima_security_check(const anima_config *config, anima_error *err);
 
 /* Restores the tokens, and sees to it that the admin token's file holds one that works. Call it
  * once the store is open, and before any listener is. */
-anima_status anima_trust_start(anima_service *service, const anima_config *config,
-                               anima_error *err);
+anima_status anima_security_start(anima_service *service, const anima_config *config,
+                                  anima_error *err);
 
 #endif
