@@ -135,7 +135,7 @@ static void on_message(anima_connection *connection, const char *bytes, size_t s
 /* Opening and closing -------------------------------------------------------------------------- */
 
 static const anima_websocket_handler websocket = {.on_open = on_open, .on_message = on_message};
-static const anima_route routes[] = {
+static const anima_http_route routes[] = {
     {.path = "/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .websocket = &websocket},
     {0},
 };

@@ -132,7 +132,7 @@ void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
 
 /* News ---------------------------------------------------------------------------------------- */
 
-static void deliver(anima_nats_link *link, const anima_news *news)
+static void deliver(anima_nats_link *link, const anima_nats_event *news)
 {
     uint32_t index = find_subscriber(link, news->number);
     if (index == link->subscribers.count)
@@ -155,7 +155,7 @@ static void hang_up(anima_nats_link *link)
     fail_questions(link, UINT64_MAX, "the connection to NATS was lost");
 }
 
-static void read_news(anima_nats_link *link, const anima_news *news)
+static void read_news(anima_nats_link *link, const anima_nats_event *news)
 {
     char answers[2 * ANIMA_INBOX_BYTES];
     switch (news->kind) {
@@ -183,7 +183,7 @@ static void on_bell(uv_async_t *bell)
     share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;
     uint64_t turn_ends = now + (share > TURN_NS ? share : TURN_NS);
     link->broke_off = 0;
-    for (anima_news *news; (news = anima_nats_thread_next_event(link->courier));) {
+    for (anima_nats_event *news; (news = anima_nats_thread_next_event(link->courier));) {
         read_news(link, news);
         anima_nats_event_free(news);
         if (uv_hrtime() >= turn_ends) {

@@ -32,7 +32,7 @@ struct anima_nats_thread {
     bool stopping;
     subscription *subscriptions; /* which only the thread changes */
     order *orders, **last_order;
-    anima_news *news, **last_news;
+    anima_nats_event *news, **last_news;
     size_t order_bytes, news_bytes;
 };
 
@@ -44,15 +44,15 @@ static size_t size_of(const natsMsg *message)
 
 /* News ---------------------------------------------------------------------------------------- */
 
-void anima_nats_event_free(anima_news *news)
+void anima_nats_event_free(anima_nats_event *news)
 {
     natsMsg_Destroy(news->message);
     free(news);
 }
 
-static void tell(anima_nats_thread *courier, anima_news piece)
+static void tell(anima_nats_thread *courier, anima_nats_event piece)
 {
-    anima_news *news = malloc(sizeof *news + (piece.error ? sizeof *piece.error : 0));
+    anima_nats_event *news = malloc(sizeof *news + (piece.error ? sizeof *piece.error : 0));
     if (!news) {
         natsMsg_Destroy(piece.message);
         return;
@@ -76,10 +76,10 @@ static void tell(anima_nats_thread *courier, anima_news piece)
         anima_nats_event_free(news);
 }
 
-anima_news *anima_nats_thread_next_event(anima_nats_thread *courier)
+anima_nats_event *anima_nats_thread_next_event(anima_nats_thread *courier)
 {
     uv_mutex_lock(&courier->lock);
-    anima_news *news = courier->news;
+    anima_nats_event *news = courier->news;
     if (news) {
         courier->news_bytes -= size_of(news->message);
         courier->news = news->next;
@@ -101,7 +101,8 @@ static void on_message(natsConnection *connection, natsSubscription *handle, nat
         from = from->next;
     uint64_t number = from ? from->number : 0;
     uv_mutex_unlock(&courier->lock);
-    tell(courier, (anima_news){.kind = ANIMA_NATS_MESSAGE, .number = number, .message = message});
+    tell(courier,
+         (anima_nats_event){.kind = ANIMA_NATS_MESSAGE, .number = number, .message = message});
 }
 
 static void on_closed(natsConnection *connection, void *context)
@@ -231,8 +232,9 @@ static void serve(anima_nats_thread *courier, natsConnection *connection)
     set_connection(courier, connection);
     bool sound = !natsConnection_IsClosed(connection);
     if (sound)
-        tell(courier, (anima_news){.kind = ANIMA_NATS_CONNECTED,
-                                   .number = (uint64_t)natsConnection_GetMaxPayload(connection)});
+        tell(courier,
+             (anima_nats_event){.kind = ANIMA_NATS_CONNECTED,
+                                .number = (uint64_t)natsConnection_GetMaxPayload(connection)});
     for (;;) {
         if (!sound)
             set_connection(courier, NULL);
@@ -271,7 +273,7 @@ static void run(void *context)
             serve(courier, connection);
             anima_error_set(&err, ANIMA_UNAVAILABLE, "the connection was lost");
         }
-        tell(courier, (anima_news){.kind = ANIMA_NATS_DISCONNECTED, .error = &err});
+        tell(courier, (anima_nats_event){.kind = ANIMA_NATS_DISCONNECTED, .error = &err});
     } while (rest(courier));
     nats_ReleaseThreadMemory();
 }
@@ -300,6 +302,6 @@ void anima_nats_thread_stop(anima_nats_thread *courier)
     uv_mutex_unlock(&courier->lock);
     uv_cond_signal(&courier->stirred);
     uv_thread_join(&courier->thread);
-    for (anima_news *news; (news = anima_nats_thread_next_event(courier));)
+    for (anima_nats_event *news; (news = anima_nats_thread_next_event(courier));)
         anima_nats_event_free(news);
 }

@@ -19,14 +19,14 @@ typedef enum {
     ANIMA_NATS_MESSAGE,      /* `number` is its subscription's */
 } anima_nats_event_kind;
 
-typedef struct anima_news {
-    struct anima_news *next;
+typedef struct anima_nats_event {
+    struct anima_nats_event *next;
     anima_nats_event_kind kind;
     uint64_t number;
     uint64_t arrived; /* on uv_hrtime's clock */
     natsMsg *message;
     anima_error *error; /* ANIMA_UNAVAILABLE if trying again may help */
-} anima_news;
+} anima_nats_event;
 
 /* Once in a process. `bell` is rung when there is news, and must outlive the courier, as must the
  * config. */
@@ -37,8 +37,8 @@ anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *bel
 void anima_nats_thread_stop(anima_nats_thread *courier);
 
 /* The oldest piece, or NULL. */
-anima_news *anima_nats_thread_next_event(anima_nats_thread *courier);
-void anima_nats_event_free(anima_news *news);
+anima_nats_event *anima_nats_thread_next_event(anima_nats_thread *courier);
+void anima_nats_event_free(anima_nats_event *news);
 
 /* Orders are carried out in order, and dropped while there is no connection. These return false if
  * one was dropped at once. The message is taken over. */

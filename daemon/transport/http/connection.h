@@ -11,7 +11,7 @@ typedef struct anima_listener anima_listener;
 struct anima_connection {
     anima_listener *listener;
     struct lws *wsi; /* NULL once it has ended */
-    anima_request request;
+    anima_http_request request;
     anima_websocket websocket;
     uint64_t number; /* the site's own; 0 at first */
     anima_allowance allowance;

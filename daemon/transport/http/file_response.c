@@ -97,12 +97,12 @@ static void after_open(uv_work_t *work, int cancelled)
         stop(t);
         return;
     }
-    anima_respond(t->connection, &(anima_response){.status = 200,
-                                                   .type = t->type,
-                                                   .etag = *t->etag ? t->etag : NULL,
-                                                   .headers = t->headers,
-                                                   .size = t->file.size,
-                                                   .source = {more, stop, t}});
+    anima_respond(t->connection, &(anima_http_response){.status = 200,
+                                                        .type = t->type,
+                                                        .etag = *t->etag ? t->etag : NULL,
+                                                        .headers = t->headers,
+                                                        .size = t->file.size,
+                                                        .source = {more, stop, t}});
 }
 
 static bool copy_paths(transfer *t, const anima_files *files, const char *path)

@@ -8,7 +8,7 @@
 
 #include <uv.h>
 
-struct anima_route {
+struct anima_http_route {
     const char *path;
     bool is_prefix;
     unsigned methods; /* ANIMA_HTTP_GET and so on */
@@ -18,10 +18,10 @@ struct anima_route {
 };
 
 typedef struct {
-    const char *address;       /* HOST:PORT */
-    bool tls;                  /* with the config's certificate */
-    const anima_route *routes; /* the first that matches is taken; the last has no path */
-    void *context;             /* for the routes */
+    const char *address;            /* HOST:PORT */
+    bool tls;                       /* with the config's certificate */
+    const anima_http_route *routes; /* the first that matches is taken; the last has no path */
+    void *context;                  /* for the routes */
     /* A connection has ended, so nothing more can be sent on it. May be NULL. */
     void (*on_end)(anima_connection *connection);
 } anima_site;

@@ -117,13 +117,13 @@ static void on_status(void *connection, const char *bytes, size_t size)
     const cJSON *status = result_at(reply, 0);
     anima_out text = {0};
     write_metrics(status, result_at(reply, 1), &text);
-    anima_response response = {
+    anima_http_response response = {
         .status = 503, .type = "application/json", .bytes = bytes, .size = size};
     if (status && !text.failed)
-        response = (anima_response){.status = 200,
-                                    .type = "text/plain; version=0.0.4; charset=utf-8",
-                                    .bytes = text.bytes,
-                                    .size = text.size};
+        response = (anima_http_response){.status = 200,
+                                         .type = "text/plain; version=0.0.4; charset=utf-8",
+                                         .bytes = text.bytes,
+                                         .size = text.size};
     anima_respond(connection, &response);
     anima_out_free(&text);
     cJSON_Delete(reply);

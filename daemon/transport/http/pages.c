@@ -36,7 +36,7 @@ static void serve(anima_connection *connection, const anima_memory_file *files, 
     anima_respond_error(connection, 404, NULL, &err);
 }
 
-static const char *below_route(const anima_request *request)
+static const char *below_route(const anima_http_request *request)
 {
     return request->path + strlen(request->route->path);
 }

@@ -24,12 +24,12 @@ const char *anima_request_header(const anima_connection *connection, enum lws_to
     return buffer;
 }
 
-void anima_request_free(anima_request *request)
+void anima_request_free(anima_http_request *request)
 {
     anima_request_stop_source(request);
     anima_out_free(&request->body);
     anima_out_free(&request->output);
-    *request = (anima_request){0};
+    *request = (anima_http_request){0};
 }
 
 static uint64_t now(const anima_connection *connection)
@@ -53,7 +53,7 @@ static void begin(anima_connection *connection)
 {
     char *path = NULL, value[VALUE_BYTES];
     int length;
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     request->stage = ANIMA_REQUEST_READING;
     request->method = lws_http_get_uri_and_method(connection->wsi, &path, &length);
     request->path = path ? path : "";
@@ -82,7 +82,7 @@ static bool check_sender(anima_connection *connection)
 static bool find_route(anima_connection *connection)
 {
     const char *path = connection->request.path;
-    for (const anima_route *route = connection->listener->site.routes; route->path; route++) {
+    for (const anima_http_route *route = connection->listener->site.routes; route->path; route++) {
         if (strncmp(path, route->path, strlen(route->path) + !route->is_prefix) == 0) {
             connection->request.route = route;
             return true;
@@ -96,7 +96,7 @@ static bool find_route(anima_connection *connection)
 /* Answers OPTIONS too, which is how a browser asks whether another site's page may call. */
 static bool check_method(anima_connection *connection)
 {
-    const anima_request *request = &connection->request;
+    const anima_http_request *request = &connection->request;
     unsigned methods = request->route->methods;
     bool is_get = request->method == LWSHUMETH_GET || request->method == LWSHUMETH_HEAD;
     if (methods & (is_get                              ? ANIMA_HTTP_GET
@@ -114,7 +114,7 @@ static bool check_method(anima_connection *connection)
                  "Access-Control-Allow-Private-Network: true\r\nAccess-Control-Max-Age: 600\r\n",
                  allowed, allowed);
         connection->request.is_last |= request->awaits_body;
-        anima_respond(connection, &(anima_response){.status = 204, .headers = headers});
+        anima_respond(connection, &(anima_http_response){.status = 204, .headers = headers});
         return false;
     }
     anima_error err;
@@ -126,7 +126,7 @@ static bool check_method(anima_connection *connection)
 /* Finds out whether a body follows and how it ends. Returns 0, or the status to refuse with. */
 static int read_framing(anima_connection *connection, anima_error *err)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     char length[VALUE_BYTES], coding[VALUE_BYTES];
     bool has_length =
         anima_request_header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH, length, sizeof length);
@@ -163,7 +163,7 @@ static int read_framing(anima_connection *connection, anima_error *err)
 
 static void handle(anima_connection *connection)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     request->awaits_body = false;
     request->stage = ANIMA_REQUEST_HANDLING;
     lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
@@ -216,7 +216,7 @@ int anima_request_on_head(anima_connection *connection)
 
 int anima_request_on_upgrade(anima_connection *connection, char *protocol)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     /* Given any protocol but these two, libwebsockets has refused it and freed the headers. */
     if (request->stage != ANIMA_REQUEST_NONE ||
         lws_hdr_total_length(connection->wsi, WSI_TOKEN_UPGRADE) == 0)
@@ -244,7 +244,7 @@ int anima_request_on_upgrade(anima_connection *connection, char *protocol)
 
 int anima_request_on_body(anima_connection *connection, const char *bytes, size_t size)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     if (!request->awaits_body)
         return 0;
     if (now(connection) > request->body_deadline)
@@ -273,7 +273,7 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
 
 int anima_request_on_body_end(anima_connection *connection)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     if (request->stage != ANIMA_REQUEST_NONE && !request->is_sized && !request->is_last)
         return 0; /* of an empty body, which was not waited for */
     if (!request->awaits_body || !request->is_sized || request->stage == ANIMA_REQUEST_DISCARDING)

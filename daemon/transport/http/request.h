@@ -7,7 +7,7 @@
 #include <libwebsockets.h>
 
 typedef struct anima_connection anima_connection;
-typedef struct anima_route anima_route;
+typedef struct anima_http_route anima_http_route;
 
 enum { ANIMA_MAX_HEADER_BYTES = 16384 };
 
@@ -29,10 +29,10 @@ typedef struct {
     uint64_t size;
     const void *bytes; /* copied; or else */
     anima_body_source source;
-} anima_response;
+} anima_http_response;
 
 typedef struct {
-    const anima_route *route;
+    const anima_http_route *route;
     const char *path; /* decoded, without the query; lasts until the response is sent */
     anima_out body;   /* lasts until the handler returns */
 
@@ -53,9 +53,9 @@ typedef struct {
     uint64_t owed; /* by the source */
     anima_body_source source;
     bool asked_source;
-} anima_request;
+} anima_http_request;
 
-void anima_respond(anima_connection *connection, const anima_response *response);
+void anima_respond(anima_connection *connection, const anima_http_response *response);
 void anima_respond_more(anima_connection *connection, const void *bytes, size_t size);
 
 /* Responds with a small file that is in memory, tagged by its content. */
@@ -84,7 +84,7 @@ int anima_request_on_writable(anima_connection *connection);
 /* Sends the response if it is ready, just before the connection is closed. */
 void anima_request_send_last(anima_connection *connection);
 
-void anima_request_stop_source(anima_request *request);
-void anima_request_free(anima_request *request);
+void anima_request_stop_source(anima_http_request *request);
+void anima_request_free(anima_http_request *request);
 
 #endif

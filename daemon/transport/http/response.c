@@ -41,7 +41,8 @@ static bool client_holds(const anima_connection *connection, const char *etag)
            (strstr(held, etag) || strcmp(held, "*") == 0);
 }
 
-static void write_head(anima_connection *connection, const anima_response *response, int status)
+static void write_head(anima_connection *connection, const anima_http_response *response,
+                       int status)
 {
     anima_out *out = &connection->request.output;
     anima_out_format(out,
@@ -71,7 +72,7 @@ static void await_client(anima_connection *connection)
     lws_callback_on_writable(connection->wsi);
 }
 
-void anima_request_stop_source(anima_request *request)
+void anima_request_stop_source(anima_http_request *request)
 {
     anima_body_source source = request->source;
     request->source = (anima_body_source){0};
@@ -79,9 +80,9 @@ void anima_request_stop_source(anima_request *request)
         source.stop(source.context);
 }
 
-void anima_respond(anima_connection *connection, const anima_response *response)
+void anima_respond(anima_connection *connection, const anima_http_response *response)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     request->source = response->source;
     if (!connection->wsi) {
         anima_request_stop_source(request);
@@ -103,7 +104,7 @@ void anima_respond_more(anima_connection *connection, const void *bytes, size_t 
 {
     if (!connection->wsi)
         return;
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     anima_out_raw(&request->output, bytes, size);
     request->owed -= size;
     request->asked_source = false;
@@ -118,23 +119,23 @@ void anima_respond_with_bytes(anima_connection *connection, const unsigned char 
         hash = (hash ^ bytes[i]) * 0x100000001B3;
     char etag[24];
     snprintf(etag, sizeof etag, "\"%" PRIx64 "\"", hash);
-    anima_respond(connection, &(anima_response){.status = 200,
-                                                .type = type,
-                                                .etag = etag,
-                                                .headers = headers,
-                                                .bytes = bytes,
-                                                .size = size});
+    anima_respond(connection, &(anima_http_response){.status = 200,
+                                                     .type = type,
+                                                     .etag = etag,
+                                                     .headers = headers,
+                                                     .bytes = bytes,
+                                                     .size = size});
 }
 
 static void respond_with(anima_connection *connection, int status, const char *headers,
                          anima_out *json)
 {
     anima_out_raw(json, "\n", 1);
-    anima_respond(connection, &(anima_response){.status = json->failed ? 500 : status,
-                                                .type = "application/json",
-                                                .headers = headers,
-                                                .bytes = json->bytes,
-                                                .size = json->failed ? 0 : json->size});
+    anima_respond(connection, &(anima_http_response){.status = json->failed ? 500 : status,
+                                                     .type = "application/json",
+                                                     .headers = headers,
+                                                     .bytes = json->bytes,
+                                                     .size = json->failed ? 0 : json->size});
     anima_out_free(json);
 }
 
@@ -164,7 +165,7 @@ void anima_respond_error(anima_connection *connection, int status, const char *h
 /* libwebsockets keeps whatever the socket does not take. */
 static bool send_piece(anima_connection *connection, size_t most)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     if (request->output.failed)
         return false;
     size_t left = request->output.size - request->sent, size = left < most ? left : most;
@@ -181,7 +182,7 @@ void anima_request_send_last(anima_connection *connection)
 
 static int finish(anima_connection *connection)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     if (!request->is_last) {
         anima_request_free(request);
         return lws_http_transaction_completed(connection->wsi) ? -1 : 0;
@@ -197,7 +198,7 @@ static int finish(anima_connection *connection)
 
 int anima_request_on_writable(anima_connection *connection)
 {
-    anima_request *request = &connection->request;
+    anima_http_request *request = &connection->request;
     if (request->stage == ANIMA_REQUEST_HANDLING) /* libwebsockets still waits for more chunks */
         lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
     if (request->stage != ANIMA_REQUEST_WRITING || request->asked_source)

@@ -12,7 +12,7 @@ static void serve_health(anima_connection *connection)
 }
 
 /* clang-format off */
-static const anima_route routes[] = {
+static const anima_http_route routes[] = {
     {.path = "/rpc", .methods = ANIMA_HTTP_POST, .handle = anima_serve_rpc},
     {.path = "/ws", .methods = ANIMA_HTTP_GET, .websocket = &anima_rpc_websocket},
     {.path = "/healthz", .methods = ANIMA_HTTP_GET, .handle = serve_health},

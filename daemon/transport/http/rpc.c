@@ -8,7 +8,7 @@
 
 static void answer_post(void *target, const char *bytes, size_t size)
 {
-    anima_response response = {.status = size ? 200 : 204, .bytes = bytes, .size = size};
+    anima_http_response response = {.status = size ? 200 : 204, .bytes = bytes, .size = size};
     if (size > 0)
         response.type =
             anima_is_binary_message(bytes, size) ? "application/octet-stream" : "application/json";

@@ -46,7 +46,7 @@ struct anima_control {
     nng_socket socket;
     uv_async_t wake;
     uv_mutex_t lock;
-    anima_peers peers;
+    anima_control_clients peers;
     exchange_queue receiving; /* in the order in which NNG fills them */
     exchange_queue sent;      /* under the lock */
     exchange_queue spare;
@@ -77,9 +77,9 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
 {
     anima_control *control = argument;
     if (event == NNG_PIPE_EV_REM_POST) {
-        anima_peers_close(&control->peers, pipe);
+        anima_control_clients_close(&control->peers, pipe);
         uv_async_send(&control->wake);
-    } else if (!anima_peers_add(&control->peers, pipe)) {
+    } else if (!anima_control_clients_add(&control->peers, pipe)) {
         nng_pipe_close(pipe);
     }
 }
@@ -132,7 +132,7 @@ static exchange *take_exchange(anima_control *control)
 static void retire(exchange *e)
 {
     anima_control *control = e->control;
-    anima_peer *peer = anima_peers_find(&control->peers, e->pipe);
+    anima_control_client *peer = anima_control_clients_find(&control->peers, e->pipe);
     if (peer) {
         peer->in_flight--;
         peer->unsent_bytes -= e->reply_bytes;
@@ -185,7 +185,7 @@ static exchange *take_received(anima_control *control)
 
 /* Requests and replies ----------------------------------------------------------------------- */
 
-static void expel_if_not_reading(anima_peer *peer, const exchange *e)
+static void expel_if_not_reading(anima_control_client *peer, const exchange *e)
 {
     const anima_config *config = e->control->config;
     bool too_many = peer->in_flight > config->in_flight;
@@ -201,7 +201,7 @@ static void expel_if_not_reading(anima_peer *peer, const exchange *e)
 static void send_reply(void *target, const char *bytes, size_t size)
 {
     exchange *e = target;
-    anima_peer *peer = anima_peers_find(&e->control->peers, e->pipe);
+    anima_control_client *peer = anima_control_clients_find(&e->control->peers, e->pipe);
     if (peer)
         expel_if_not_reading(peer, e);
     nng_msg *reply;
@@ -221,8 +221,8 @@ static void send_reply(void *target, const char *bytes, size_t size)
  * straight after it. */
 static void serve(anima_control *control, exchange *e, nng_msg *request)
 {
-    anima_peer departed = {0};
-    anima_peer *peer = anima_peers_find(&control->peers, e->pipe);
+    anima_control_client departed = {0};
+    anima_control_client *peer = anima_control_clients_find(&control->peers, e->pipe);
     if (!peer)
         peer = &departed;
     if (!peer->connection)
@@ -257,7 +257,8 @@ static void on_received(anima_control *control, exchange *e)
 
 static void disconnect_closed(anima_control *control)
 {
-    for (anima_peer *peer = anima_peers_take_closed(&control->peers), *next; peer; peer = next) {
+    for (anima_control_client *peer = anima_control_clients_take_closed(&control->peers), *next;
+         peer; peer = next) {
         next = peer->next_closed;
         if (peer->connection)
             anima_service_disconnect(control->service, peer->connection);
@@ -346,7 +347,7 @@ void anima_control_apply_limits(anima_control *control)
 static void free_control(uv_handle_t *wake)
 {
     anima_control *control = wake->data;
-    anima_peers_free(&control->peers);
+    anima_control_clients_free(&control->peers);
     uv_mutex_destroy(&control->lock);
     free(control);
 }
@@ -375,5 +376,5 @@ const char *anima_control_url(const anima_control *control)
 
 size_t anima_control_connections(anima_control *control)
 {
-    return anima_peers_count(&control->peers);
+    return anima_control_clients_count(&control->peers);
 }

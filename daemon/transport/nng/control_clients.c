@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void name_after(anima_peer *peer, nng_pipe pipe)
+static void name_after(anima_control_client *peer, nng_pipe pipe)
 {
     unsigned id = (unsigned)nng_pipe_id(pipe);
     for (size_t i = 0; i + 1 < sizeof peer->key; i++, id >>= 4)
@@ -10,16 +10,16 @@ static void name_after(anima_peer *peer, nng_pipe pipe)
     peer->key[sizeof peer->key - 1] = '\0';
 }
 
-static anima_peer *find_while_locked(const anima_peers *peers, nng_pipe pipe)
+static anima_control_client *find_while_locked(const anima_control_clients *peers, nng_pipe pipe)
 {
-    anima_peer wanted;
+    anima_control_client wanted;
     name_after(&wanted, pipe);
     return anima_names_find(&peers->open, wanted.key);
 }
 
-bool anima_peers_add(anima_peers *peers, nng_pipe pipe)
+bool anima_control_clients_add(anima_control_clients *peers, nng_pipe pipe)
 {
-    anima_peer *peer = calloc(1, sizeof *peer);
+    anima_control_client *peer = calloc(1, sizeof *peer);
     if (!peer)
         return false;
     name_after(peer, pipe);
@@ -31,10 +31,10 @@ bool anima_peers_add(anima_peers *peers, nng_pipe pipe)
     return added; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
 }
 
-void anima_peers_close(anima_peers *peers, nng_pipe pipe)
+void anima_control_clients_close(anima_control_clients *peers, nng_pipe pipe)
 {
     uv_mutex_lock(peers->lock);
-    anima_peer *peer = find_while_locked(peers, pipe);
+    anima_control_client *peer = find_while_locked(peers, pipe);
     if (peer) {
         anima_names_remove(&peers->open, peer->key);
         peer->next_closed = peers->closed;
@@ -43,24 +43,24 @@ void anima_peers_close(anima_peers *peers, nng_pipe pipe)
     uv_mutex_unlock(peers->lock);
 }
 
-anima_peer *anima_peers_find(anima_peers *peers, nng_pipe pipe)
+anima_control_client *anima_control_clients_find(anima_control_clients *peers, nng_pipe pipe)
 {
     uv_mutex_lock(peers->lock);
-    anima_peer *peer = find_while_locked(peers, pipe);
+    anima_control_client *peer = find_while_locked(peers, pipe);
     uv_mutex_unlock(peers->lock);
     return peer;
 }
 
-anima_peer *anima_peers_take_closed(anima_peers *peers)
+anima_control_client *anima_control_clients_take_closed(anima_control_clients *peers)
 {
     uv_mutex_lock(peers->lock);
-    anima_peer *closed = peers->closed;
+    anima_control_client *closed = peers->closed;
     peers->closed = NULL;
     uv_mutex_unlock(peers->lock);
     return closed;
 }
 
-size_t anima_peers_count(anima_peers *peers)
+size_t anima_control_clients_count(anima_control_clients *peers)
 {
     uv_mutex_lock(peers->lock);
     size_t count = peers->open.count;
@@ -68,9 +68,10 @@ size_t anima_peers_count(anima_peers *peers)
     return count;
 }
 
-void anima_peers_free(anima_peers *peers)
+void anima_control_clients_free(anima_control_clients *peers)
 {
-    for (anima_peer *peer = anima_peers_take_closed(peers), *next; peer; peer = next) {
+    for (anima_control_client *peer = anima_control_clients_take_closed(peers), *next; peer;
+         peer = next) {
         next = peer->next_closed;
         free(peer);
     }

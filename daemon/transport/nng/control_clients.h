@@ -8,9 +8,9 @@
 #include <nng/nng.h>
 #include <uv.h>
 
-typedef struct anima_peer {
+typedef struct anima_control_client {
     char key[sizeof "ffffffff"];
-    struct anima_peer *next_closed;
+    struct anima_control_client *next_closed;
 
     /* The loop thread's own: */
     uint64_t connection; /* the service's number for it; 0 until its first message */
@@ -18,26 +18,26 @@ typedef struct anima_peer {
     size_t unsent_bytes;
     anima_allowance allowance;
     bool expelled;
-} anima_peer;
+} anima_control_client;
 
 typedef struct {
     uv_mutex_t *lock; /* borrowed; guards the members below */
     size_t limit;
     anima_names open;
-    anima_peer *closed;
-} anima_peers;
+    anima_control_client *closed;
+} anima_control_clients;
 
 /* False at the limit, or when memory runs out. */
-bool anima_peers_add(anima_peers *peers, nng_pipe pipe);
-void anima_peers_close(anima_peers *peers, nng_pipe pipe);
+bool anima_control_clients_add(anima_control_clients *peers, nng_pipe pipe);
+void anima_control_clients_close(anima_control_clients *peers, nng_pipe pipe);
 
 /* NULL once it has closed. It stays valid until the caller takes the closed ones. */
-anima_peer *anima_peers_find(anima_peers *peers, nng_pipe pipe);
+anima_control_client *anima_control_clients_find(anima_control_clients *peers, nng_pipe pipe);
 
 /* A list through `next_closed`. The caller frees each. */
-anima_peer *anima_peers_take_closed(anima_peers *peers);
+anima_control_client *anima_control_clients_take_closed(anima_control_clients *peers);
 
-size_t anima_peers_count(anima_peers *peers);
-void anima_peers_free(anima_peers *peers);
+size_t anima_control_clients_count(anima_control_clients *peers);
+void anima_control_clients_free(anima_control_clients *peers);
 
 #endif
