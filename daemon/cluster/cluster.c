@@ -258,12 +258,13 @@ void anima_cluster_write_status(const anima_cluster *cluster, anima_out *out)
 
 static bool has_handed_over(const anima_cluster *cluster)
 {
-    const anima_holdings *holdings = &cluster->holdings;
+    const anima_ownership *holdings = &cluster->holdings;
     anima_peer *heir;
     anima_error alone;
-    bool has_tried_all =
-        holdings->by_name.count == 0 || holdings->fruitless_looks > 2 * holdings->by_name.count ||
-        anima_place_avatar(cluster, (anima_need){"", .elsewhere = true}, &heir, &alone) != ANIMA_OK;
+    bool has_tried_all = holdings->by_name.count == 0 ||
+                         holdings->fruitless_looks > 2 * holdings->by_name.count ||
+                         anima_place_avatar(cluster, (anima_placement){"", .elsewhere = true},
+                                            &heir, &alone) != ANIMA_OK;
     return !cluster->standing ||
            (has_tried_all && holdings->moves == 0 && holdings->claims == 0 &&
             TAILQ_EMPTY(&holdings->urgent) && anima_commits_are_idle(cluster));
@@ -307,7 +308,7 @@ void anima_cluster_free(anima_cluster *cluster)
     if (!cluster)
         return;
     anima_router_free(&cluster->router);
-    anima_holdings_free(cluster);
+    anima_ownership_free(cluster);
     anima_commits_free(&cluster->commits);
     anima_leases_free(&cluster->leases);
     anima_shared_free(&cluster->shared);

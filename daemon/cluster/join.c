@@ -16,7 +16,7 @@ static void on_link_change(void *context, const anima_error *cause)
     if (!cause) {
         cluster->connected_at = uv_hrtime();
         anima_post_open(cluster->post);
-        anima_calls_resume(cluster);
+        anima_router_on_connect(cluster);
         anima_lease_refresh(cluster);
         return;
     }
@@ -31,11 +31,11 @@ static void on_link_change(void *context, const anima_error *cause)
 /* Its record is to say so, even if the avatar does not last. */
 static void on_presence(void *cluster, const char *avatar)
 {
-    anima_holding *holding = anima_holding_of(cluster, avatar);
+    anima_owned *holding = anima_owned_find(cluster, avatar);
     if (!holding || holding->phase != ANIMA_HELD)
         return;
     holding->waiting_since = uv_hrtime();
-    anima_holding_touch(holding);
+    anima_owned_mark_dirty(holding);
 }
 
 static anima_status set_up(anima_cluster *cluster, anima_error *err)

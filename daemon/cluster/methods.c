@@ -70,7 +70,7 @@ static anima_status check_homes(const anima_cluster *cluster, anima_call *call)
         placing[i] = peers[i].placing;
     const anima_avatar *avatar = anima_world_first_avatar(call->world);
     for (anima_peer *heir; avatar; avatar = avatar->next) {
-        anima_need need = {avatar->model->name, .elsewhere = true};
+        anima_placement need = {avatar->model->name, .elsewhere = true};
         if (anima_place_avatar(cluster, need, &heir, call->err) != ANIMA_OK)
             break;
         heir->placing++;

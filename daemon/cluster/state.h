@@ -40,7 +40,7 @@ struct anima_cluster {
     anima_timeline timeline;
     uint64_t epoch;             /* when tick 0 was due, in microseconds since 1970 */
     uint64_t outdated_timeline; /* the revision that is being replaced, in joining */
-    anima_holdings holdings;
+    anima_ownership holdings;
     anima_commits commits;
     anima_router router;
 

@@ -31,16 +31,16 @@ void anima_moves_drain(anima_cluster *cluster, bool drains)
     anima_orphans_search(cluster);
 }
 
-void anima_move_begin(anima_holding *holding, anima_peer *heir)
+void anima_move_begin(anima_owned *holding, anima_peer *heir)
 {
     holding->heir = heir->node->id;
     holding->cluster->holdings.moves++;
     holding->cluster->holdings.fruitless_looks = 0;
     heir->placing++;
-    anima_holding_touch(holding);
+    anima_owned_mark_dirty(holding);
 }
 
-void anima_move_cancel(anima_holding *holding)
+void anima_move_cancel(anima_owned *holding)
 {
     if (!holding->heir)
         return;
@@ -50,7 +50,7 @@ void anima_move_cancel(anima_holding *holding)
     anima_router_wake(holding->cluster, holding->name);
 }
 
-static void send_parcel(const anima_holding *holding)
+static void send_parcel(const anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
     anima_out letter = {0}, part = {0};
@@ -59,8 +59,8 @@ static void send_parcel(const anima_holding *holding)
     anima_put_uint(&letter, holding->revision);
     anima_put_uint(&letter, holding->born);
     anima_put_uint(&letter, uv_hrtime() - holding->waiting_since);
-    anima_dossier_write_head(&holding->dossier, &part);
-    anima_dossier_write_records(&holding->dossier, NULL, SIZE_MAX, &part);
+    anima_avatar_record_write_head(&holding->dossier, &part);
+    anima_avatar_record_write_body(&holding->dossier, NULL, SIZE_MAX, &part);
     anima_pack_bytes(&letter, part.bytes, part.size);
     if (anima_service_pack(cluster->service, holding->name, &letter, &err) != ANIMA_OK) {
         anima_log(ANIMA_LOG_ERROR, "cannot pack avatar \"%s\": %s", holding->name, err.message);
@@ -73,18 +73,18 @@ static void send_parcel(const anima_holding *holding)
     anima_out_free(&letter);
 }
 
-void anima_move_complete(anima_holding *holding)
+void anima_move_complete(anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
     if (anima_service_is_busy_with(cluster->service, holding->name)) {
-        holding->phase = ANIMA_PARTING;
-        anima_holding_file(holding);
+        holding->phase = ANIMA_DEPARTING;
+        anima_owned_requeue(holding);
         return;
     }
     cluster->handed_over += anima_service_model_of(cluster->service, holding->name) != NULL;
     cluster->host.let_go(cluster->host.context, holding->name);
     send_parcel(holding);
-    anima_holding_drop(holding);
+    anima_owned_drop(holding);
 }
 
 /* Arriving ------------------------------------------------------------------------------------ */
@@ -110,24 +110,26 @@ static bool read_delivery(const char *bytes, size_t size, delivery *read)
     return !cursor.failed;
 }
 
-static void restore_instead(anima_holding *holding)
+static void restore_instead(anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
-    anima_holding_drop(holding);
+    anima_owned_drop(holding);
     anima_orphans_search(cluster);
 }
 
-static anima_status unpack(anima_holding *holding, delivery *got, bool *whole, anima_error *err)
+static anima_status unpack(anima_owned *holding, delivery *got, bool *whole, anima_error *err)
 {
-    ANIMA_TRY(anima_dossier_read_head(&holding->dossier, &got->dossier, &got->dossier_size, err));
-    ANIMA_TRY(anima_dossier_read_records(&holding->dossier, got->dossier, got->dossier_size, err));
+    ANIMA_TRY(
+        anima_avatar_record_read_head(&holding->dossier, &got->dossier, &got->dossier_size, err));
+    ANIMA_TRY(
+        anima_avatar_record_read_body(&holding->dossier, got->dossier, got->dossier_size, err));
     return anima_service_unpack(holding->cluster->service, holding->name, got->parcel,
                                 got->parcel_size, whole, err);
 }
 
 /* It waits until this node has caught up with the sender's tick, and has seen the record. False if
  * it must wait on. */
-static bool try_to_unpack(anima_holding *holding, const char *bytes, size_t size)
+static bool try_to_unpack(anima_owned *holding, const char *bytes, size_t size)
 {
     anima_cluster *cluster = holding->cluster;
     const anima_listing *listing = anima_map_listing(&cluster->map, holding->name);
@@ -142,7 +144,7 @@ static bool try_to_unpack(anima_holding *holding, const char *bytes, size_t size
     bool whole;
     if (listing->revision == got.revision && unpack(holding, &got, &whole, &err) == ANIMA_OK) {
         anima_out_free(&holding->parcel);
-        anima_holding_take_up(holding, whole ? "handed" : "restored");
+        anima_owned_activate(holding, whole ? "handed" : "restored");
         if (got.waited < holding->waiting_since)
             holding->waiting_since -= got.waited;
     } else {
@@ -159,8 +161,8 @@ static void on_parcel(void *context, anima_node_id from, const char *bytes, size
     delivery got;
     if (!read_delivery(bytes, size, &got))
         return;
-    anima_holding *holding = anima_holding_of(cluster, got.name);
-    if (!holding && (holding = anima_holding_new(cluster, got.name, ANIMA_EXPECTING)))
+    anima_owned *holding = anima_owned_find(cluster, got.name);
+    if (!holding && (holding = anima_owned_new(cluster, got.name, ANIMA_EXPECTING)))
         holding->revision = got.revision;
     if (!holding || holding->phase != ANIMA_EXPECTING || try_to_unpack(holding, bytes, size))
         return;
@@ -168,7 +170,7 @@ static void on_parcel(void *context, anima_node_id from, const char *bytes, size
     anima_out_raw(&holding->parcel, bytes, size);
 }
 
-void anima_move_arrive(anima_holding *holding)
+void anima_move_arrive(anima_owned *holding)
 {
     if (holding->parcel.size > 0 && !holding->parcel.failed)
         try_to_unpack(holding, holding->parcel.bytes, holding->parcel.size);
@@ -176,7 +178,7 @@ void anima_move_arrive(anima_holding *holding)
 
 /* Avatars that a node's devices need ---------------------------------------------------------- */
 
-void anima_move_want(anima_cluster *cluster, const anima_listing *listing)
+void anima_move_request(anima_cluster *cluster, const anima_listing *listing)
 {
     anima_post_send(cluster->post, listing->owner, ANIMA_LETTER_WANT, listing->name,
                     strlen(listing->name) + 1);
@@ -186,8 +188,8 @@ static void want(void *context, const char *name)
 {
     anima_cluster *cluster = context;
     const anima_listing *listing = anima_map_avatar(&cluster->map, name);
-    if (listing && !anima_holding_of(cluster, name))
-        anima_move_want(cluster, listing);
+    if (listing && !anima_owned_find(cluster, name))
+        anima_move_request(cluster, listing);
 }
 
 /* Forgets the name if it is visited. */
@@ -198,7 +200,7 @@ static void strike(void *context, const char *wanted)
         *name = NULL;
 }
 
-static bool may_move(const anima_holding *holding)
+static bool may_move(const anima_owned *holding)
 {
     return holding->phase == ANIMA_HELD && !holding->heir && !holding->releases &&
            holding->cluster->standing;
@@ -207,12 +209,12 @@ static bool may_move(const anima_holding *holding)
 static void on_want(void *context, anima_node_id from, const char *name, size_t size)
 {
     anima_cluster *cluster = context;
-    anima_holding *holding = size > 0 && !name[size - 1] ? anima_holding_of(cluster, name) : NULL;
+    anima_owned *holding = size > 0 && !name[size - 1] ? anima_owned_find(cluster, name) : NULL;
     const char *model = holding ? anima_service_model_of(cluster->service, name) : NULL;
     anima_peer *heir = anima_peer_of(cluster, from);
     anima_error unsuited;
     if (!model || !heir || !may_move(holding) ||
-        anima_peer_suits(cluster, heir, (anima_need){model}, &unsuited) != ANIMA_OK)
+        anima_check_placement(cluster, heir, (anima_placement){model}, &unsuited) != ANIMA_OK)
         return;
     cluster->host.visit_wanted(cluster->host.context, strike, &name);
     if (name)
@@ -221,9 +223,9 @@ static void on_want(void *context, anima_node_id from, const char *name, size_t 
 
 /* After each tick ----------------------------------------------------------------------------- */
 
-static void attend(anima_holding *holding, uint64_t now)
+static void attend(anima_owned *holding, uint64_t now)
 {
-    if (holding->phase == ANIMA_PARTING)
+    if (holding->phase == ANIMA_DEPARTING)
         anima_move_complete(holding);
     else if (now > holding->waiting_since + PARCEL_PATIENCE)
         restore_instead(holding);
@@ -231,7 +233,7 @@ static void attend(anima_holding *holding, uint64_t now)
         anima_move_arrive(holding);
 }
 
-static bool has_outstayed(const anima_holding *holding, uint64_t now)
+static bool has_outstayed(const anima_owned *holding, uint64_t now)
 {
     const anima_service *service = holding->cluster->service;
     uint64_t stay = anima_service_remembers(service, holding->name) ? VACANCY_WITH_KEYS : VACANCY;
@@ -244,19 +246,19 @@ static bool is_surely_there(anima_cluster *cluster, const anima_peer *heir, uint
 {
     if (now < heir->answered + SIGN_OF_LIFE)
         return true;
-    anima_commits_call_roll(cluster);
+    anima_commits_probe_nodes(cluster);
     if (!heir->lags)
         cluster->holdings.fruitless_looks = 0;
     return false;
 }
 
-static void review(anima_holding *holding, uint64_t now)
+static void review(anima_owned *holding, uint64_t now)
 {
     anima_cluster *cluster = holding->cluster;
     const char *model = anima_service_model_of(cluster->service, holding->name);
     if (!model && has_outstayed(holding, now)) {
         holding->releases = true;
-        anima_holding_touch(holding);
+        anima_owned_mark_dirty(holding);
         return;
     }
     const anima_world *world = anima_service_world(cluster->service);
@@ -267,24 +269,25 @@ static void review(anima_holding *holding, uint64_t now)
     if (!cluster->draining && !would_wake_elsewhere)
         return;
     anima_kv_key needed;
-    anima_holding_need(holding, &needed);
+    anima_owned_needed_model(holding, &needed);
     anima_peer *heir;
     anima_error nowhere;
-    if (anima_place_avatar(cluster, (anima_need){needed.text, .elsewhere = true, .mover = avatar},
+    if (anima_place_avatar(cluster,
+                           (anima_placement){needed.text, .elsewhere = true, .mover = avatar},
                            &heir, &nowhere) == ANIMA_OK &&
         is_surely_there(cluster, heir, now))
         anima_move_begin(holding, heir);
 }
 
 /* Each that is looked at goes to the back, so all get their turn. */
-static void review_some(anima_cluster *cluster, anima_holding_list *list, uint64_t now)
+static void review_some(anima_cluster *cluster, anima_owned_list *list, uint64_t now)
 {
-    const anima_holding *last = TAILQ_LAST(list, anima_holding_list);
+    const anima_owned *last = TAILQ_LAST(list, anima_owned_list);
     for (unsigned looks = 0; looks < LOOKS_IN_A_TICK; looks++) {
-        anima_holding *holding = TAILQ_FIRST(list);
+        anima_owned *holding = TAILQ_FIRST(list);
         if (!holding || cluster->holdings.moves >= MOST_MOVES)
             return;
-        anima_holding_file(holding);
+        anima_owned_requeue(holding);
         cluster->holdings.fruitless_looks++;
         if (may_move(holding))
             review(holding, now);
@@ -295,9 +298,9 @@ static void review_some(anima_cluster *cluster, anima_holding_list *list, uint64
 
 void anima_moves_after_ticks(anima_cluster *cluster, uint64_t now)
 {
-    anima_holdings *holdings = &cluster->holdings;
-    const anima_holding *last = TAILQ_LAST(&holdings->urgent, anima_holding_list);
-    for (anima_holding *holding = TAILQ_FIRST(&holdings->urgent), *next; holding; holding = next) {
+    anima_ownership *holdings = &cluster->holdings;
+    const anima_owned *last = TAILQ_LAST(&holdings->urgent, anima_owned_list);
+    for (anima_owned *holding = TAILQ_FIRST(&holdings->urgent), *next; holding; holding = next) {
         next = holding == last ? NULL : TAILQ_NEXT(holding, link);
         attend(holding, now);
     }

@@ -12,15 +12,15 @@ enum { MOST_CLAIMS = 128, CELLS_IN_A_TURN = 4096 };
 
 typedef struct {
     anima_cluster *cluster;
-    anima_holding *holding;
+    anima_owned *holding;
     bool creates;
     anima_note note;
     uint64_t revision;
-    anima_out record;    /* as it was read */
-    size_t head_size;    /* of that */
-    uint32_t pages_read; /* those of keys first */
-    anima_out overflow;  /* and then all of the records */
-    anima_dossier all;   /* with the keys of the pages */
+    anima_out record;        /* as it was read */
+    size_t head_size;        /* of that */
+    uint32_t pages_read;     /* those of keys first */
+    anima_out overflow;      /* and then all of the records */
+    anima_avatar_record all; /* with the keys of the pages */
 } claim;
 
 static void free_claim(claim *self)
@@ -29,13 +29,13 @@ static void free_claim(claim *self)
     anima_cluster_stir(self->cluster);
     anima_out_free(&self->record);
     anima_out_free(&self->overflow);
-    anima_dossier_free(&self->all);
+    anima_avatar_record_free(&self->all);
     free(self);
 }
 
 static void abandon(claim *self)
 {
-    anima_holding_drop(self->holding);
+    anima_owned_drop(self->holding);
     anima_orphans_search(self->cluster);
     free_claim(self);
 }
@@ -56,7 +56,7 @@ static void on_written(void *context, const anima_kv_result *result)
 {
     claim *self = context;
     anima_cluster *cluster = self->cluster;
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     uint64_t revision = result->entry.revision;
     if (result->outcome == ANIMA_KV_CONFLICT && self->creates && self->revision == 0) {
         read_record(self); /* it was only guessed to be free */
@@ -69,18 +69,18 @@ static void on_written(void *context, const anima_kv_result *result)
     }
     holding->revision = holding->since = self->note.since = revision;
     holding->born = self->note.born = self->note.born ? self->note.born : revision;
-    anima_listings_learn(cluster, holding->name, &self->note, revision);
+    anima_ownership_learn(cluster, holding->name, &self->note, revision);
     anima_error err;
     if (anima_service_adopt(cluster->service, holding->name, self->all.records.items,
                             self->all.records.count, &err) != ANIMA_OK) {
         refuse(self, &err);
         return;
     }
-    anima_holding_take_up(holding, "restored");
+    anima_owned_activate(holding, "restored");
     const char *model = anima_service_model_of(cluster->service, holding->name);
     if (strcmp(model ? model : "", self->note.expected ? "" : self->note.model.text) !=
         0) /* such as one that did not last */
-        anima_holding_touch(holding);
+        anima_owned_mark_dirty(holding);
     free_claim(self);
 }
 
@@ -94,7 +94,7 @@ static void write_record(claim *self)
         abandon(self);
         return;
     }
-    anima_kv_key key = anima_holding_key(self->holding);
+    anima_kv_key key = anima_owned_key(self->holding);
     anima_kv_change change = {key.text, self->revision, note.text, self->record.bytes,
                               self->record.size};
     anima_kv_write(&self->cluster->avatar_bucket, &change, on_written, self);
@@ -104,7 +104,7 @@ static void write_vacant(claim *self)
 {
     self->note = (anima_note){0};
     anima_out_clear(&self->record);
-    anima_dossier_write_head(&self->holding->dossier, &self->record);
+    anima_avatar_record_write_head(&self->holding->dossier, &self->record);
     write_record(self);
 }
 
@@ -116,15 +116,15 @@ static anima_status read_records(claim *self, anima_error *err)
     anima_out_raw(text, self->record.bytes + self->head_size, self->record.size - self->head_size);
     if (text->failed)
         return anima_no_memory(err);
-    ANIMA_TRY(anima_dossier_read_records(&self->holding->dossier, text->bytes, text->size, err));
-    return anima_dossier_read_records(&self->all, text->bytes, text->size, err);
+    ANIMA_TRY(anima_avatar_record_read_body(&self->holding->dossier, text->bytes, text->size, err));
+    return anima_avatar_record_read_body(&self->all, text->bytes, text->size, err);
 }
 
 static void on_page(void *context, const anima_kv_result *result);
 
 static void read_next_page(claim *self)
 {
-    const anima_dossier *dossier = &self->holding->dossier;
+    const anima_avatar_record *dossier = &self->holding->dossier;
     uint32_t next = self->pages_read, keys = dossier->key_pages.count;
     anima_error err;
     if (next < keys + dossier->overflow.count)
@@ -148,7 +148,7 @@ static void on_page(void *context, const anima_kv_result *result)
     }
     anima_error err = {ANIMA_OK};
     if (self->pages_read++ < self->holding->dossier.key_pages.count)
-        (void)anima_dossier_read_records(&self->all, page->bytes, page->size, &err);
+        (void)anima_avatar_record_read_body(&self->all, page->bytes, page->size, &err);
     else if (page->exists)
         anima_out_raw(&self->overflow, page->bytes, page->size);
     else
@@ -165,7 +165,7 @@ static anima_status keep_record(claim *self, const anima_kv_entry *entry, anima_
 {
     const char *rest = entry->bytes;
     size_t size = entry->size;
-    ANIMA_TRY(anima_dossier_read_head(&self->holding->dossier, &rest, &size, err));
+    ANIMA_TRY(anima_avatar_record_read_head(&self->holding->dossier, &rest, &size, err));
     self->head_size = entry->size - size;
     anima_out_clear(&self->record);
     anima_out_raw(&self->record, entry->bytes, entry->size);
@@ -184,14 +184,14 @@ static void on_record(void *context, const anima_kv_result *result)
     }
     const char *name = self->holding->name;
     if (!entry->exists || !anima_note_read(entry->note, entry->revision, &self->note)) {
-        anima_listings_learn(cluster, name, NULL,
-                             entry->revision ? entry->revision : cluster->avatar_watch.seen);
+        anima_ownership_learn(cluster, name, NULL,
+                              entry->revision ? entry->revision : cluster->avatar_watch.seen);
         bool creates = self->creates;
         self->creates = false; /* so that a conflict is final */
         (creates ? write_vacant : abandon)(self);
         return;
     }
-    anima_listings_learn(cluster, name, &self->note, entry->revision);
+    anima_ownership_learn(cluster, name, &self->note, entry->revision);
     anima_error err;
     anima_node_id owner = self->note.owner;
     if (owner != cluster->map.self &&
@@ -205,14 +205,14 @@ static void on_record(void *context, const anima_kv_result *result)
 
 static void read_record(claim *self)
 {
-    anima_kv_key key = anima_holding_key(self->holding);
+    anima_kv_key key = anima_owned_key(self->holding);
     anima_kv_read(&self->cluster->avatar_bucket, key.text, on_record, self);
 }
 
 void anima_claim(anima_cluster *cluster, const char *name, bool creates)
 {
     claim *self = malloc(sizeof *self);
-    anima_holding *holding = self ? anima_holding_new(cluster, name, ANIMA_CLAIMING) : NULL;
+    anima_owned *holding = self ? anima_owned_new(cluster, name, ANIMA_CLAIMING) : NULL;
     if (!holding) {
         free(self);
         return;
@@ -238,15 +238,15 @@ static void consider(anima_cluster *cluster, const anima_listing *listing)
 {
     anima_node_id self = cluster->map.self;
     if ((listing->owner != self && anima_map_node(&cluster->map, listing->owner)) ||
-        listing->unreadable || anima_holding_of(cluster, listing->name))
+        listing->unreadable || anima_owned_find(cluster, listing->name))
         return;
     if (listing->revision == 0) { /* NATS has lost it, and its owner will not put it back */
         anima_kv_key name;
         snprintf(name.text, sizeof name.text, "%s", listing->name);
-        anima_listings_learn(cluster, name.text, NULL, 0);
+        anima_ownership_learn(cluster, name.text, NULL, 0);
         return;
     }
-    const anima_peer *guardian = anima_guardian_of(cluster, listing, false);
+    const anima_peer *guardian = anima_failover_owner(cluster, listing, false);
     cluster->holdings.found |= guardian != NULL;
     cluster->holdings.wants_room |= guardian == NULL;
     if (listing->owner == self || (guardian && guardian->node->id == self))
@@ -255,7 +255,7 @@ static void consider(anima_cluster *cluster, const anima_listing *listing)
 
 void anima_orphans_go_on(anima_cluster *cluster, uint64_t now)
 {
-    anima_holdings *holdings = &cluster->holdings;
+    anima_ownership *holdings = &cluster->holdings;
     const anima_names *listings = &cluster->map.listings;
     if (!holdings->searching || now < holdings->next_search || now < holdings->search_after)
         return;

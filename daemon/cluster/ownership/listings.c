@@ -47,7 +47,7 @@ static void list(anima_cluster *cluster, const char *name, const anima_note *not
 }
 
 /* This node's own write may be seen before it is acknowledged. */
-static bool is_own_doing(const anima_holding *holding, const anima_note *note)
+static bool is_own_doing(const anima_owned *holding, const anima_note *note)
 {
     if (!note)
         return holding->releases;
@@ -57,14 +57,14 @@ static bool is_own_doing(const anima_holding *holding, const anima_note *note)
 static void heed(anima_cluster *cluster, const char *name, const anima_note *note,
                  uint64_t revision)
 {
-    anima_holding *holding = anima_holding_of(cluster, name);
+    anima_owned *holding = anima_owned_find(cluster, name);
     if (holding && holding->phase != ANIMA_CLAIMING && revision > holding->revision &&
         !is_own_doing(holding, note)) {
-        anima_holding_lose(holding);
+        anima_owned_lose(holding);
     } else if (holding && holding->phase == ANIMA_EXPECTING) {
         anima_move_arrive(holding);
     } else if (!holding && note && note->owner == cluster->map.self) {
-        holding = note->handed ? anima_holding_new(cluster, name, ANIMA_EXPECTING) : NULL;
+        holding = note->handed ? anima_owned_new(cluster, name, ANIMA_EXPECTING) : NULL;
         if (holding)
             holding->revision = revision;
         else
@@ -76,8 +76,8 @@ static void heed(anima_cluster *cluster, const char *name, const anima_note *not
     }
 }
 
-void anima_listings_learn(anima_cluster *cluster, const char *name, const anima_note *note,
-                          uint64_t revision)
+void anima_ownership_learn(anima_cluster *cluster, const char *name, const anima_note *note,
+                           uint64_t revision)
 {
     anima_listing *listing = anima_map_listing(&cluster->map, name);
     if (listing && note)
@@ -98,7 +98,7 @@ static void on_entry(void *context, const anima_kv_entry *entry)
     anima_note note;
     if (anima_kv_key_read(entry->key, ANIMA_AVATAR_PREFIX, &name) &&
         (!entry->exists || anima_note_read(entry->note, entry->revision, &note)))
-        anima_listings_learn(cluster, name.text, entry->exists ? &note : NULL, entry->revision);
+        anima_ownership_learn(cluster, name.text, entry->exists ? &note : NULL, entry->revision);
     anima_cluster_stir(cluster);
 }
 
@@ -112,7 +112,7 @@ static void on_round(void *context, bool lost)
             ((anima_listing *)listings->cells[i].thing)->revision = 0;
     for (size_t i = 0; lost && i < holdings->capacity; i++)
         if (holdings->cells[i].thing)
-            anima_holding_write_anew(holdings->cells[i].thing);
+            anima_owned_recreate(holdings->cells[i].thing);
 }
 
 /* What this node holds it gives up only on reading that it must. */
@@ -122,10 +122,10 @@ static void sweep(anima_cluster *cluster)
     for (size_t i = 0; i < listings->capacity;) {
         anima_listing *listing = listings->cells[i].thing;
         bool unseen = listing && listing->round != cluster->avatar_watch.round;
-        anima_holding *holding = unseen ? anima_holding_of(cluster, listing->name) : NULL;
+        anima_owned *holding = unseen ? anima_owned_find(cluster, listing->name) : NULL;
         if (holding && holding->phase == ANIMA_HELD) {
             holding->unsure = holding->missed = true;
-            anima_holding_touch(holding);
+            anima_owned_mark_dirty(holding);
         }
         if (unseen && !holding)
             unlist(cluster, listing); /* and another may move into this cell */

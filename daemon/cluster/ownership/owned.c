@@ -7,24 +7,24 @@
 
 void anima_holdings_init(anima_cluster *cluster)
 {
-    anima_holdings *holdings = &cluster->holdings;
+    anima_ownership *holdings = &cluster->holdings;
     TAILQ_INIT(&holdings->settled);
     TAILQ_INIT(&holdings->restless);
     TAILQ_INIT(&holdings->urgent);
     TAILQ_INIT(&holdings->dirty);
 }
 
-static void free_holding(anima_holding *holding)
+static void free_holding(anima_owned *holding)
 {
     if (!holding)
         return;
-    anima_dossier_free(&holding->dossier);
+    anima_avatar_record_free(&holding->dossier);
     anima_out_free(&holding->parcel);
     free(holding->garbage.items);
     free(holding);
 }
 
-void anima_holdings_free(anima_cluster *cluster)
+void anima_ownership_free(anima_cluster *cluster)
 {
     anima_names *all = &cluster->holdings.by_name;
     for (size_t i = 0; i < all->capacity; i++)
@@ -32,12 +32,12 @@ void anima_holdings_free(anima_cluster *cluster)
     anima_names_free(all);
 }
 
-anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name)
+anima_owned *anima_owned_find(const anima_cluster *cluster, const char *name)
 {
     return anima_names_find(&cluster->holdings.by_name, name);
 }
 
-anima_kv_key anima_holding_key(const anima_holding *holding)
+anima_kv_key anima_owned_key(const anima_owned *holding)
 {
     anima_kv_key key;
     anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, holding->name);
@@ -51,7 +51,7 @@ const char *anima_model_in(const cJSON *params)
     return cJSON_IsString(model) ? model->valuestring : "";
 }
 
-void anima_holding_need(const anima_holding *holding, anima_kv_key *model)
+void anima_owned_needed_model(const anima_owned *holding, anima_kv_key *model)
 {
     const anima_service *service = holding->cluster->service;
     const char *name = anima_service_model_of(service, holding->name);
@@ -61,7 +61,7 @@ void anima_holding_need(const anima_holding *holding, anima_kv_key *model)
     cJSON_Delete(json);
 }
 
-bool anima_holding_takes_commands(const anima_holding *holding)
+bool anima_owned_accepts_commands(const anima_owned *holding)
 {
     if (holding->phase != ANIMA_HELD || holding->releases)
         return false;
@@ -70,17 +70,17 @@ bool anima_holding_takes_commands(const anima_holding *holding)
     return anima_service_model_of(holding->cluster->service, holding->name) != NULL;
 }
 
-static void unfile(anima_holding *holding)
+static void unfile(anima_owned *holding)
 {
     if (holding->list)
         TAILQ_REMOVE(holding->list, holding, link);
     holding->list = NULL;
 }
 
-void anima_holding_file(anima_holding *holding)
+void anima_owned_requeue(anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
-    anima_holdings *holdings = &cluster->holdings;
+    anima_ownership *holdings = &cluster->holdings;
     unfile(holding);
     if (holding->phase == ANIMA_CLAIMING)
         return;
@@ -93,23 +93,22 @@ void anima_holding_file(anima_holding *holding)
     TAILQ_INSERT_TAIL(holding->list, holding, link);
 }
 
-anima_holding *anima_holding_new(anima_cluster *cluster, const char *name,
-                                 anima_holding_phase phase)
+anima_owned *anima_owned_new(anima_cluster *cluster, const char *name, anima_owned_phase phase)
 {
     size_t size = strlen(name) + 1;
-    anima_holding *holding = malloc(sizeof *holding + size);
+    anima_owned *holding = malloc(sizeof *holding + size);
     if (!holding)
         return NULL;
-    *holding = (anima_holding){cluster, phase, .waiting_since = uv_hrtime()};
+    *holding = (anima_owned){cluster, phase, .waiting_since = uv_hrtime()};
     if (!anima_names_put(&cluster->holdings.by_name, memcpy(holding->name, name, size), holding)) {
         free(holding);
         return NULL;
     }
-    anima_holding_file(holding);
+    anima_owned_requeue(holding);
     return holding;
 }
 
-void anima_holding_drop(anima_holding *holding)
+void anima_owned_drop(anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
     anima_move_cancel(holding);
@@ -125,7 +124,7 @@ void anima_holding_drop(anima_holding *holding)
 }
 
 /* Whoever waits for a commit may wait for this avatar's, which will never come. */
-void anima_holding_lose(anima_holding *holding)
+void anima_owned_lose(anima_owned *holding)
 {
     anima_cluster *cluster = holding->cluster;
     if (anima_service_model_of(cluster->service, holding->name)) {
@@ -133,12 +132,12 @@ void anima_holding_lose(anima_holding *holding)
                   "another node has taken avatar \"%s\", so this one gives it up", holding->name);
     }
     bool may_have_waiters = cluster->commits.busy || anima_service_wants_commit(cluster->service);
-    anima_holding_drop(holding);
+    anima_owned_drop(holding);
     if (may_have_waiters)
         anima_commits_fail(cluster, "this node has lost its lease");
 }
 
-bool anima_holding_resume(anima_holding *holding)
+bool anima_owned_end_io(anima_owned *holding)
 {
     holding->busy = false;
     if (holding->phase != ANIMA_GONE)
@@ -148,13 +147,13 @@ bool anima_holding_resume(anima_holding *holding)
 }
 
 /* The service stages scheduled commands anew, under its own names. */
-void anima_holding_take_up(anima_holding *holding, const char *reason)
+void anima_owned_activate(anima_owned *holding, const char *reason)
 {
     anima_cluster *cluster = holding->cluster;
-    anima_dossier_drop(&holding->dossier, ANIMA_SCHEDULED_RECORD, SIZE_MAX);
+    anima_avatar_record_drop(&holding->dossier, ANIMA_SCHEDULED_RECORD, SIZE_MAX);
     holding->phase = ANIMA_HELD;
     holding->waiting_since = uv_hrtime();
-    anima_holding_file(holding);
+    anima_owned_requeue(holding);
     anima_router_wake(cluster, holding->name);
     if (!reason || !anima_service_model_of(cluster->service, holding->name))
         return;
@@ -162,7 +161,7 @@ void anima_holding_take_up(anima_holding *holding, const char *reason)
     anima_service_announce_adoption(cluster->service, holding->name, cluster->config->node, reason);
 }
 
-void anima_holding_touch(anima_holding *holding)
+void anima_owned_mark_dirty(anima_owned *holding)
 {
     if (holding->dirty)
         return;
@@ -171,25 +170,25 @@ void anima_holding_touch(anima_holding *holding)
     anima_cluster_stir(holding->cluster);
 }
 
-void anima_holding_write_anew(anima_holding *holding)
+void anima_owned_recreate(anima_owned *holding)
 {
     holding->revision = 0;
     holding->dossier.key_pages.count = holding->dossier.overflow.count = holding->garbage.count = 0;
     if (holding->phase != ANIMA_HELD)
         return;
     holding->unsure = holding->recreates = true;
-    anima_holding_touch(holding);
+    anima_owned_mark_dirty(holding);
 }
 
-bool anima_holdings_absorb(anima_cluster *cluster, const anima_record *change)
+bool anima_ownership_apply(anima_cluster *cluster, const anima_record *change)
 {
-    anima_holding *holding = anima_holding_of(cluster, change->avatar);
+    anima_owned *holding = anima_owned_find(cluster, change->avatar);
     if (!holding || holding->phase != ANIMA_HELD)
         return true;
-    if (!anima_dossier_apply(&holding->dossier, change))
+    if (!anima_avatar_record_apply(&holding->dossier, change))
         return false;
     /* A key that has been forgotten is not worth a write of its own. */
     if (change->json || strcmp(change->kind, ANIMA_KEY_RECORD) != 0)
-        anima_holding_touch(holding);
+        anima_owned_mark_dirty(holding);
     return true;
 }

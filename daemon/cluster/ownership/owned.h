@@ -16,15 +16,15 @@ typedef enum {
     ANIMA_CLAIMING,
     ANIMA_EXPECTING, /* it has been handed to this node, and its parcel is to come */
     ANIMA_HELD,
-    ANIMA_PARTING, /* it is its heir's, and leaves after the next step */
-    ANIMA_GONE,    /* but a read or write of it is still under way */
-} anima_holding_phase;
+    ANIMA_DEPARTING, /* it is its heir's, and leaves after the next step */
+    ANIMA_GONE,      /* but a read or write of it is still under way */
+} anima_owned_phase;
 
-typedef TAILQ_HEAD(anima_holding_list, anima_holding) anima_holding_list;
+typedef TAILQ_HEAD(anima_owned_list, anima_owned) anima_owned_list;
 
-typedef struct anima_holding {
+typedef struct anima_owned {
     anima_cluster *cluster;
-    anima_holding_phase phase;
+    anima_owned_phase phase;
     bool busy;      /* NATS has yet to answer about it */
     bool dirty;     /* it is written with the next group */
     bool unsure;    /* of its revision, so it is read first */
@@ -34,18 +34,18 @@ typedef struct anima_holding {
     anima_node_id heir;
     uint64_t revision, since, born;
     uint64_t waiting_since; /* for its parcel; or, if it is vacant, for an avatar */
-    anima_dossier dossier;
+    anima_avatar_record dossier;
     anima_revisions garbage; /* pages to erase once a write no longer names them */
     anima_out parcel;        /* that came before its tick */
-    anima_holding_list *list;
-    TAILQ_ENTRY(anima_holding) link, dirty_link;
+    anima_owned_list *list;
+    TAILQ_ENTRY(anima_owned) link, dirty_link;
     char name[];
-} anima_holding;
+} anima_owned;
 
 typedef struct {
     anima_names by_name;
-    anima_holding_list settled, restless, urgent; /* restless ones are vacant or dormant */
-    anima_holding_list dirty;
+    anima_owned_list settled, restless, urgent; /* restless ones are vacant or dormant */
+    anima_owned_list dirty;
     uint32_t claims, moves; /* under way */
     uint64_t pages;         /* written so far */
     bool keeps_listings;    /* through this round, since NATS has lost them */
@@ -57,53 +57,52 @@ typedef struct {
     size_t cursor;
     uint64_t next_search;
     uint64_t search_after; /* no orphan is taken before this */
-} anima_holdings;
+} anima_ownership;
 
 /* holdings.c */
 
 void anima_holdings_init(anima_cluster *cluster);
-void anima_holdings_free(anima_cluster *cluster);
+void anima_ownership_free(anima_cluster *cluster);
 
 /* The model that the params of a spawn or an import name, or "". */
 const char *anima_model_in(const cJSON *params);
 
 /* NULL if there is none. */
-anima_holding *anima_holding_of(const anima_cluster *cluster, const char *name);
+anima_owned *anima_owned_find(const anima_cluster *cluster, const char *name);
 
-anima_kv_key anima_holding_key(const anima_holding *holding); /* of its record */
+anima_kv_key anima_owned_key(const anima_owned *holding); /* of its record */
 
 /* The model of its avatar, or of a scheduled spawn, or else "". */
-void anima_holding_need(const anima_holding *holding, anima_kv_key *model);
+void anima_owned_needed_model(const anima_owned *holding, anima_kv_key *model);
 
 /* Cut off, an avatar takes them even if it was about to move, and a vacant name takes none. */
-bool anima_holding_takes_commands(const anima_holding *holding);
+bool anima_owned_accepts_commands(const anima_owned *holding);
 
 /* NULL when memory runs out. */
-anima_holding *anima_holding_new(anima_cluster *cluster, const char *name,
-                                 anima_holding_phase phase);
+anima_owned *anima_owned_new(anima_cluster *cluster, const char *name, anima_owned_phase phase);
 
 /* Takes it out of the service, and frees it unless it is busy. */
-void anima_holding_drop(anima_holding *holding);
+void anima_owned_drop(anima_owned *holding);
 
 /* Likewise, since another node has taken it. */
-void anima_holding_lose(anima_holding *holding);
+void anima_owned_lose(anima_owned *holding);
 
 /* Call first when NATS has answered about it. False if it was gone, and has now been freed. */
-bool anima_holding_resume(anima_holding *holding);
+bool anima_owned_end_io(anima_owned *holding);
 
 /* It is held from now on, and its commands may run. `reason` is for avatar.adopted, or NULL. */
-void anima_holding_take_up(anima_holding *holding, const char *reason);
+void anima_owned_activate(anima_owned *holding, const char *reason);
 
 /* Puts it at the end of the list that suits it now. */
-void anima_holding_file(anima_holding *holding);
+void anima_owned_requeue(anima_owned *holding);
 
 /* NATS has lost its record, and no revision means anything now, not even a page's. */
-void anima_holding_write_anew(anima_holding *holding);
+void anima_owned_recreate(anima_owned *holding);
 
-void anima_holding_touch(anima_holding *holding);
+void anima_owned_mark_dirty(anima_owned *holding);
 
 /* False when memory runs out. A change for a name that has left is dropped. */
-bool anima_holdings_absorb(anima_cluster *cluster, const anima_record *change);
+bool anima_ownership_apply(anima_cluster *cluster, const anima_record *change);
 
 /* listings.c */
 
@@ -111,8 +110,8 @@ bool anima_holdings_absorb(anima_cluster *cluster, const anima_record *change);
 void anima_listings_init(anima_cluster *cluster);
 
 /* Puts news of a record in the map, unless the map has newer. `note` is NULL if it is gone. */
-void anima_listings_learn(anima_cluster *cluster, const char *name, const anima_note *note,
-                          uint64_t revision);
+void anima_ownership_learn(anima_cluster *cluster, const char *name, const anima_note *note,
+                           uint64_t revision);
 
 /* claims.c */
 
@@ -127,7 +126,7 @@ void anima_orphans_go_on(anima_cluster *cluster, uint64_t now);
 /* writes.c */
 
 /* Starts a write of each dirty holding, as part of the group. */
-void anima_holdings_write(anima_cluster *cluster);
+void anima_ownership_write_dirty(anima_cluster *cluster);
 
 /* moves.c */
 
@@ -137,17 +136,17 @@ void anima_moves_init(anima_cluster *cluster);
 void anima_moves_drain(anima_cluster *cluster, bool drains);
 
 /* Its commands wait from now on. */
-void anima_move_begin(anima_holding *holding, anima_peer *heir);
-void anima_move_cancel(anima_holding *holding);
+void anima_move_begin(anima_owned *holding, anima_peer *heir);
+void anima_move_cancel(anima_owned *holding);
 
 /* Its record now names its heir. */
-void anima_move_complete(anima_holding *holding);
+void anima_move_complete(anima_owned *holding);
 
 /* Unpacks the parcel that it has been keeping, if the time has come. */
-void anima_move_arrive(anima_holding *holding);
+void anima_move_arrive(anima_owned *holding);
 
 /* Asks an avatar's owner to hand it to this node. */
-void anima_move_want(anima_cluster *cluster, const anima_listing *listing);
+void anima_move_request(anima_cluster *cluster, const anima_listing *listing);
 
 void anima_moves_after_ticks(anima_cluster *cluster, uint64_t now);
 
@@ -158,7 +157,7 @@ typedef struct {
     const char *node;          /* the one that was asked for, or NULL */
     bool elsewhere;            /* than on this node */
     const anima_avatar *mover; /* if it is to move, and awake */
-} anima_need;
+} anima_placement;
 
 /* Fails with the nearest known name. */
 anima_status anima_peer_named(const anima_cluster *cluster, const char *name, anima_peer **peer,
@@ -168,17 +167,17 @@ anima_status anima_peer_named(const anima_cluster *cluster, const char *name, an
 bool anima_is_placing(const anima_cluster *cluster);
 
 /* Fails with the reason why not. */
-anima_status anima_peer_suits(const anima_cluster *cluster, const anima_peer *peer, anima_need need,
-                              anima_error *err);
+anima_status anima_check_placement(const anima_cluster *cluster, const anima_peer *peer,
+                                   anima_placement need, anima_error *err);
 
 /* The least full of the nodes that suit. One with this node's copy of the model comes first, if the
  * avatar is to move. */
-anima_status anima_place_avatar(const anima_cluster *cluster, anima_need need, anima_peer **peer,
-                                anima_error *err);
+anima_status anima_place_avatar(const anima_cluster *cluster, anima_placement need,
+                                anima_peer **peer, anima_error *err);
 
 /* Who is to take an orphan, which every node works out alike; or NULL. With `anyhow`, neither room
  * nor its model is needed. */
-const anima_peer *anima_guardian_of(const anima_cluster *cluster, const anima_listing *orphan,
-                                    bool anyhow);
+const anima_peer *anima_failover_owner(const anima_cluster *cluster, const anima_listing *orphan,
+                                       bool anyhow);
 
 #endif

@@ -46,8 +46,8 @@ static bool has_room(const anima_cluster *cluster, const anima_peer *peer, const
     return !*model || load_of(cluster, peer) < peer->node->capacity;
 }
 
-anima_status anima_peer_suits(const anima_cluster *cluster, const anima_peer *peer, anima_need need,
-                              anima_error *err)
+anima_status anima_check_placement(const anima_cluster *cluster, const anima_peer *peer,
+                                   anima_placement need, anima_error *err)
 {
     const anima_node *node = peer->node;
     if (need.node && strcmp(need.node, node->name) != 0)
@@ -78,7 +78,8 @@ anima_status anima_peer_named(const anima_cluster *cluster, const char *name, an
     return anima_fail_unknown(err, ANIMA_UNKNOWN_NAME, "node", &suggestion);
 }
 
-static anima_status fail_to_place(const anima_cluster *cluster, anima_need need, anima_error *err)
+static anima_status fail_to_place(const anima_cluster *cluster, anima_placement need,
+                                  anima_error *err)
 {
     const char *other = need.elsewhere ? "other " : "";
     anima_suggestion suggestion = {.wanted = need.model};
@@ -121,7 +122,7 @@ static bool lacks_clips(const anima_peer *peer, const anima_avatar *avatar)
 }
 
 /* Lower is better. A share is below 1. */
-static double cost_of(const anima_cluster *cluster, const anima_peer *peer, anima_need need)
+static double cost_of(const anima_cluster *cluster, const anima_peer *peer, anima_placement need)
 {
     const anima_peer *self = anima_own_peer(cluster);
     const anima_node_model *ours = self ? anima_names_find(&self->node->models, need.model) : NULL;
@@ -132,12 +133,12 @@ static double cost_of(const anima_cluster *cluster, const anima_peer *peer, anim
     return share + differs + 2 * (need.mover && lacks_clips(peer, need.mover)) + 4 * peer->lags;
 }
 
-anima_status anima_place_avatar(const anima_cluster *cluster, anima_need need, anima_peer **peer,
-                                anima_error *err)
+anima_status anima_place_avatar(const anima_cluster *cluster, anima_placement need,
+                                anima_peer **peer, anima_error *err)
 {
     if (need.node) {
         ANIMA_TRY(anima_peer_named(cluster, need.node, peer, err));
-        return anima_peer_suits(cluster, *peer, need, err);
+        return anima_check_placement(cluster, *peer, need, err);
     }
     *peer = NULL;
     for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
@@ -152,8 +153,8 @@ anima_status anima_place_avatar(const anima_cluster *cluster, anima_need need, a
 
 /* Each node draws a lot for the name, and the best wins, so no word need pass between them. Lots
  * are weighted by capacity. Room is judged by the map, which they all have. */
-const anima_peer *anima_guardian_of(const anima_cluster *cluster, const anima_listing *orphan,
-                                    bool anyhow)
+const anima_peer *anima_failover_owner(const anima_cluster *cluster, const anima_listing *orphan,
+                                       bool anyhow)
 {
     const anima_peer *guardian = NULL;
     uint64_t name = anima_name_hash(orphan->name);

@@ -73,7 +73,8 @@ static const char *node_with(const anima_cluster *cluster, const char *model)
 }
 
 /* False if it is to run here and now. */
-static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call, anima_errand *plan)
+static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call,
+                               anima_routed_request *plan)
 {
     const cJSON *params = call->args.json;
     if (call->method->unmetered) /* a pull, which must be answered as it was asked */
@@ -83,40 +84,41 @@ static bool plan_for_no_avatar(anima_cluster *cluster, const anima_call *call, a
     else if (strcmp(call->method->name, "model.describe") == 0)
         plan->node = node_with(cluster, text_in(params, "model"));
     if (*plan->node && strcmp(plan->node, cluster->config->node) != 0) {
-        plan->flags |= ANIMA_ERRAND_FOR_A_NODE | ANIMA_ERRAND_REPEATS;
+        plan->flags |= ANIMA_ROUTED_FOR_A_NODE | ANIMA_ROUTED_IDEMPOTENT;
         plan->name = anima_arena_format(call->arena, "/node/%s", plan->node);
         return true;
     }
-    plan->flags |= ANIMA_ERRAND_FOLLOWS;
-    plan->name = ANIMA_FOLLOWERS_ROUTE;
+    plan->flags |= ANIMA_ROUTED_FOLLOWS;
+    plan->name = ANIMA_BATCH_QUEUE;
     return cluster->router.batch != NULL;
 }
 
-static bool plan_for_avatar(anima_cluster *cluster, const anima_call *call, anima_errand *plan)
+static bool plan_for_avatar(anima_cluster *cluster, const anima_call *call,
+                            anima_routed_request *plan)
 {
     const anima_method *method = call->method;
     const cJSON *params = call->args.json;
     if (call->context)
-        plan->flags |= ANIMA_ERRAND_FETCHES;
+        plan->flags |= ANIMA_ROUTED_FETCHES;
     if (method->takes_dormant)
-        plan->flags |= ANIMA_ERRAND_RESCUES;
+        plan->flags |= ANIMA_ROUTED_NEEDS_NO_MODEL;
     if (method->creates == ANIMA_CREATES_AVATAR) {
         plan->model = anima_model_in(params);
         plan->node = text_in(params, "node");
-        plan->flags |= ANIMA_ERRAND_CREATES | ANIMA_ERRAND_RESCUES;
+        plan->flags |= ANIMA_ROUTED_CREATES | ANIMA_ROUTED_NEEDS_NO_MODEL;
     }
-    const anima_holding *holding = anima_holding_of(cluster, plan->name);
-    const anima_route *route = anima_names_find(&cluster->router.own, plan->name);
-    return !holding || !anima_holding_takes_commands(holding) ||
-           (route && !TAILQ_EMPTY(&route->errands)) || plan->flags & ANIMA_ERRAND_CREATES ||
+    const anima_owned *holding = anima_owned_find(cluster, plan->name);
+    const anima_request_queue *route = anima_names_find(&cluster->router.own, plan->name);
+    return !holding || !anima_owned_accepts_commands(holding) ||
+           (route && !TAILQ_EMPTY(&route->errands)) || plan->flags & ANIMA_ROUTED_CREATES ||
            anima_cluster_is_in_doubt(cluster, false) || plan->not_before > call->tick;
 }
 
 /* Queueing ------------------------------------------------------------------------------------ */
 
-static anima_status check_name(const anima_errand *plan, anima_call *call)
+static anima_status check_name(const anima_routed_request *plan, anima_call *call)
 {
-    if (!(plan->flags & ANIMA_ERRAND_CREATES))
+    if (!(plan->flags & ANIMA_ROUTED_CREATES))
         return ANIMA_OK;
     /* An import's may come from its document, which has yet to be checked. */
     anima_arg name = {.json = &(cJSON){.type = cJSON_String, .valuestring = (char *)plan->name}};
@@ -132,9 +134,9 @@ static anima_status check_name(const anima_errand *plan, anima_call *call)
     return ANIMA_OK;
 }
 
-static void join_batch(anima_router *router, const anima_call *call, anima_errand *errand)
+static void join_batch(anima_router *router, const anima_call *call, anima_routed_request *errand)
 {
-    bool follows = errand->flags & ANIMA_ERRAND_FOLLOWS;
+    bool follows = errand->flags & ANIMA_ROUTED_FOLLOWS;
     if (!router->in_batch || !(follows || anima_changes_presence(call->method)))
         return;
     if (!router->batch && (router->batch = malloc(sizeof *router->batch)))
@@ -146,15 +148,15 @@ static void join_batch(anima_router *router, const anima_call *call, anima_erran
     }
 }
 
-static anima_status queue(anima_cluster *cluster, anima_call *call, anima_errand *plan,
-                          anima_holder *holder)
+static anima_status queue(anima_cluster *cluster, anima_call *call, anima_routed_request *plan,
+                          anima_holding_connection *holder)
 {
-    if (cluster->router.bytes > ANIMA_MAX_ERRAND_BYTES)
+    if (cluster->router.bytes > ANIMA_MAX_ROUTED_BYTES)
         return anima_fail(call->err, ANIMA_LIMIT,
                           "the requests that wait for other nodes are past the limit of %d bytes",
-                          ANIMA_MAX_ERRAND_BYTES);
+                          ANIMA_MAX_ROUTED_BYTES);
     ANIMA_TRY(anima_call_defer(call, &plan->pending));
-    anima_errand *errand = anima_errand_add(cluster, plan);
+    anima_routed_request *errand = anima_routed_add(cluster, plan);
     if (!errand) {
         (void)anima_no_memory(call->err);
         anima_service_finish(plan->pending, NULL, call->err);
@@ -169,20 +171,20 @@ static anima_status queue(anima_cluster *cluster, anima_call *call, anima_errand
 anima_status anima_router_route(void *context, anima_call *call, const anima_passage *passage)
 {
     anima_cluster *cluster = context;
-    anima_errand plan = {.connection = call->connection,
-                         .name = passage->avatar,
-                         .token = call->token ? call->token->id : "",
-                         .model = "",
-                         .node = ""};
+    anima_routed_request plan = {.connection = call->connection,
+                                 .name = passage->avatar,
+                                 .token = call->token ? call->token->id : "",
+                                 .model = "",
+                                 .node = ""};
     if (passage->key || call->method->role == ANIMA_ROLE_VIEW)
-        plan.flags |= ANIMA_ERRAND_REPEATS;
+        plan.flags |= ANIMA_ROUTED_IDEMPOTENT;
     if (call->method->role != ANIMA_ROLE_VIEW)
-        plan.flags |= ANIMA_ERRAND_CHANGES;
+        plan.flags |= ANIMA_ROUTED_CHANGES;
     if (!passage->at)
         plan.not_before = cluster->router.batch_tick;
-    anima_holder *holder = NULL;
+    anima_holding_connection *holder = NULL;
     if (cJSON_IsTrue(member(call->args.json, "until_disconnect"))) {
-        plan.flags |= ANIMA_ERRAND_HOLDS;
+        plan.flags |= ANIMA_ROUTED_HOLDS;
         if (!(holder = anima_holders_add(cluster, call->connection)))
             return anima_no_memory(call->err);
     }

@@ -9,22 +9,23 @@
 #define VISITORS_MARGIN (ANIMA_SECOND / 2)
 
 /* NULL when memory runs out, which is as if the letter were lost. */
-static anima_mailbag *mailbag_for(anima_router *router, anima_node_id to)
+static anima_node_outbox *mailbag_for(anima_router *router, anima_node_id to)
 {
     for (uint32_t i = 0; i < router->mailbags.count; i++)
         if (router->mailbags.items[i].to == to)
             return &router->mailbags.items[i];
     if (!ANIMA_RESERVE(&router->mailbags, 1))
         return NULL;
-    router->mailbags.items[router->mailbags.count] = (anima_mailbag){to, ++router->newest_number};
+    router->mailbags.items[router->mailbags.count] =
+        (anima_node_outbox){to, ++router->newest_number};
     return &router->mailbags.items[router->mailbags.count++];
 }
 
 /* Likewise, with a letter of calls begun. */
-static anima_mailbag *begin_calls(anima_cluster *cluster, anima_node_id to)
+static anima_node_outbox *begin_calls(anima_cluster *cluster, anima_node_id to)
 {
     anima_peer *peer = anima_peer_of(cluster, to);
-    anima_mailbag *bag = peer ? mailbag_for(&cluster->router, to) : NULL;
+    anima_node_outbox *bag = peer ? mailbag_for(&cluster->router, to) : NULL;
     if (bag && bag->calls.size == 0) {
         anima_put_uint(&bag->calls, bag->number);
         anima_put_uint(&bag->calls, peer->letter_out);
@@ -34,10 +35,10 @@ static anima_mailbag *begin_calls(anima_cluster *cluster, anima_node_id to)
     return bag;
 }
 
-void anima_calls_post(anima_errand *errand, anima_node_id to, uint64_t ahead_letter)
+void anima_forward_request(anima_routed_request *errand, anima_node_id to, uint64_t ahead_letter)
 {
     anima_cluster *cluster = errand->cluster;
-    anima_mailbag *bag = begin_calls(cluster, to);
+    anima_node_outbox *bag = begin_calls(cluster, to);
     errand->sent_to = to;
     errand->route->sent++;
     errand->number = ++cluster->router.newest_number;
@@ -75,7 +76,7 @@ static void tell_of_gap(anima_cluster *cluster, anima_node_id to, uint64_t befor
 }
 
 /* Answers may have been lost too, so the next letter from each node counts as after a gap. */
-void anima_calls_resume(anima_cluster *cluster)
+void anima_router_on_connect(anima_cluster *cluster)
 {
     for (uint32_t i = 0; i < cluster->leases.peers.count; i++)
         cluster->leases.peers.items[i].letter_in = UINT64_MAX;
@@ -101,20 +102,20 @@ static uint64_t read_head(anima_cluster *cluster, anima_node_id from, anima_curs
         return number;
     if (previous != peer->letter_in) {
         peer->unbroken_since = number;
-        anima_calls_flush(cluster); /* what has been answered is in no doubt */
+        anima_forward_flush(cluster); /* what has been answered is in no doubt */
         tell_of_gap(cluster, from, number);
     }
     peer->letter_in = number;
     return peer->unbroken_since;
 }
 
-static void refuse_for_room(const anima_errand *visitor)
+static void refuse_for_room(const anima_routed_request *visitor)
 {
     anima_out reply = {0};
     anima_write_routed_refusal(
         &(anima_error){ANIMA_LIMIT, "too many requests wait at its avatar's node"}, &reply);
     if (!reply.failed)
-        anima_calls_post_answer(visitor, reply.bytes, reply.size);
+        anima_forward_answer(visitor, reply.bytes, reply.size);
     anima_out_free(&reply);
 }
 
@@ -124,7 +125,7 @@ static void on_calls(void *context, anima_node_id from, const char *bytes, size_
     anima_cursor cursor = {bytes, size};
     uint64_t unbroken_since = read_head(cluster, from, &cursor);
     while (anima_cursor_has_more(&cursor)) {
-        anima_errand plan = {cluster, .from = from, .number = anima_unpack_number(&cursor)};
+        anima_routed_request plan = {cluster, .from = from, .number = anima_unpack_number(&cursor)};
         plan.flags = anima_unpack_number(&cursor);
         plan.connection = anima_unpack_number(&cursor);
         plan.revision = anima_unpack_number(&cursor);
@@ -138,16 +139,16 @@ static void on_calls(void *context, anima_node_id from, const char *bytes, size_
             return;
         plan.deadline = anima_deadline_of(&cluster->host.ticker->deadlines, last_tick);
         if (ahead_letter > 0 && ahead_letter < unbroken_since)
-            anima_calls_post_answer(&plan, "", 0);
-        else if (cluster->router.bytes > ANIMA_MAX_ERRAND_BYTES ||
-                 !anima_errand_add(cluster, &plan))
+            anima_forward_answer(&plan, "", 0);
+        else if (cluster->router.bytes > ANIMA_MAX_ROUTED_BYTES ||
+                 !anima_routed_add(cluster, &plan))
             refuse_for_room(&plan);
     }
 }
 
-void anima_calls_post_answer(const anima_errand *visitor, const char *reply, size_t size)
+void anima_forward_answer(const anima_routed_request *visitor, const char *reply, size_t size)
 {
-    anima_mailbag *bag = mailbag_for(&visitor->cluster->router, visitor->from);
+    anima_node_outbox *bag = mailbag_for(&visitor->cluster->router, visitor->from);
     if (!bag)
         return;
     anima_put_uint(&bag->answers, visitor->number);
@@ -161,27 +162,28 @@ static void on_answers(void *context, anima_node_id from, const char *bytes, siz
     const anima_cluster *cluster = context;
     for (anima_cursor cursor = {bytes, size}; anima_cursor_has_more(&cursor);) {
         uint64_t number = anima_unpack_number(&cursor);
-        const anima_route *route =
+        const anima_request_queue *route =
             anima_names_find(&cluster->router.own, anima_unpack_text(&cursor));
         size_t reply_size;
         const char *reply = anima_unpack_bytes(&cursor, &reply_size);
-        anima_errand *errand = route && !cursor.failed ? TAILQ_FIRST(&route->errands) : NULL;
+        anima_routed_request *errand =
+            route && !cursor.failed ? TAILQ_FIRST(&route->errands) : NULL;
         while (errand && (errand->number != number || errand->sent_to != from))
             errand = TAILQ_NEXT(errand, link);
         if (errand && reply_size > 0)
-            anima_errand_answer(errand, reply, reply_size);
+            anima_routed_answer(errand, reply, reply_size);
         else if (errand)
-            anima_errand_recall(errand);
+            anima_routed_recall(errand);
     }
 }
 
-void anima_calls_flush(anima_cluster *cluster)
+void anima_forward_flush(anima_cluster *cluster)
 {
     anima_router *router = &cluster->router;
     if (router->mailbags.count > 0 && cluster->relay)
         anima_relay_flush(cluster->relay);
     while (router->mailbags.count > 0) {
-        anima_mailbag bag = router->mailbags.items[--router->mailbags.count];
+        anima_node_outbox bag = router->mailbags.items[--router->mailbags.count];
         if (bag.answers.size > 0 && !bag.answers.failed)
             anima_post_send(cluster->post, bag.to, ANIMA_LETTER_ANSWERS, bag.answers.bytes,
                             bag.answers.size);

@@ -23,7 +23,7 @@ static uint32_t place_of(const anima_router *router, uint64_t connection)
     return low;
 }
 
-static anima_holder *find(const anima_router *router, uint64_t connection)
+static anima_holding_connection *find(const anima_router *router, uint64_t connection)
 {
     uint32_t at = place_of(router, connection);
     return at < router->holders.count && router->holders.items[at].number == connection
@@ -31,22 +31,22 @@ static anima_holder *find(const anima_router *router, uint64_t connection)
                : NULL;
 }
 
-anima_holder *anima_holders_add(anima_cluster *cluster, uint64_t connection)
+anima_holding_connection *anima_holders_add(anima_cluster *cluster, uint64_t connection)
 {
     anima_router *router = &cluster->router;
-    anima_holder *holder = find(router, connection);
+    anima_holding_connection *holder = find(router, connection);
     if (holder || !ANIMA_RESERVE(&router->holders, 1))
         return holder;
     uint32_t at = place_of(router, connection);
     holder = &router->holders.items[at];
     memmove(holder + 1, holder, (router->holders.count++ - at) * sizeof *holder);
-    *holder = (anima_holder){connection};
+    *holder = (anima_holding_connection){connection};
     router->has_had_holders = true;
     return holder;
 }
 
 /* Not while an errand of it may yet leave something behind. */
-static void forget_if_done(anima_router *router, const anima_holder *holder)
+static void forget_if_done(anima_router *router, const anima_holding_connection *holder)
 {
     if (!holder->closed || holder->errands > 0)
         return;
@@ -54,9 +54,9 @@ static void forget_if_done(anima_router *router, const anima_holder *holder)
     router->holders_due = 0;
 }
 
-void anima_holders_end_errand(anima_cluster *cluster, uint64_t connection)
+void anima_holders_end_request(anima_cluster *cluster, uint64_t connection)
 {
-    anima_holder *holder = find(&cluster->router, connection);
+    anima_holding_connection *holder = find(&cluster->router, connection);
     holder->errands--;
     forget_if_done(&cluster->router, holder);
 }
@@ -64,7 +64,7 @@ void anima_holders_end_errand(anima_cluster *cluster, uint64_t connection)
 void anima_holders_on_disconnect(void *cluster, uint64_t connection)
 {
     anima_router *router = &((anima_cluster *)cluster)->router;
-    anima_holder *holder = find(router, connection);
+    anima_holding_connection *holder = find(router, connection);
     if (!holder)
         return;
     holder->closed = true;

@@ -15,19 +15,19 @@ static void on_read(void *context, const anima_kv_result *result)
     lookup *self = context;
     anima_cluster *cluster = self->cluster;
     const anima_kv_entry *entry = &result->entry;
-    anima_route *route = anima_names_find(&cluster->router.own, self->name);
+    anima_request_queue *route = anima_names_find(&cluster->router.own, self->name);
     anima_note note;
     if (route)
         route->looks_up = false;
     if (entry->exists && anima_note_read(entry->note, entry->revision, &note))
-        anima_listings_learn(cluster, self->name, &note, entry->revision);
+        anima_ownership_learn(cluster, self->name, &note, entry->revision);
     else if (route && result->outcome == ANIMA_KV_DONE)
         route->absent_at = self->began;
     anima_router_wake(cluster, self->name);
     free(self);
 }
 
-void anima_look_up(anima_cluster *cluster, anima_route *route)
+void anima_look_up(anima_cluster *cluster, anima_request_queue *route)
 {
     size_t size = strlen(route->name) + 1;
     anima_kv_key key;

@@ -14,7 +14,7 @@ void anima_router_init(anima_cluster *cluster)
 
 /* Routes. An empty one is freed when it is next looked at -------------------------------------- */
 
-static void wake(anima_cluster *cluster, anima_route *route)
+static void wake(anima_cluster *cluster, anima_request_queue *route)
 {
     if (!route || route->awake)
         return;
@@ -45,15 +45,15 @@ void anima_router_wake_all(anima_cluster *cluster)
     wake_table(cluster, &cluster->router.own);
 }
 
-static anima_names *table_of(const anima_errand *errand)
+static anima_names *table_of(const anima_routed_request *errand)
 {
     anima_router *router = &errand->cluster->router;
     return errand->from ? &router->visiting : &router->own;
 }
 
-static anima_route *find_or_add_route(anima_names *table, const char *name)
+static anima_request_queue *find_or_add_route(anima_names *table, const char *name)
 {
-    anima_route *route = anima_names_find(table, name);
+    anima_request_queue *route = anima_names_find(table, name);
     if (route)
         return route;
     size_t size = strlen(name) + 1;
@@ -69,11 +69,11 @@ static anima_route *find_or_add_route(anima_names *table, const char *name)
 
 /* Errands ------------------------------------------------------------------------------------- */
 
-anima_errand *anima_errand_add(anima_cluster *cluster, const anima_errand *plan)
+anima_routed_request *anima_routed_add(anima_cluster *cluster, const anima_routed_request *plan)
 {
     size_t size = sizeof *plan + strlen(plan->name) + strlen(plan->token) + strlen(plan->model) +
                   strlen(plan->node) + strlen(plan->text) + sizeof "four";
-    anima_errand *errand = malloc(size);
+    anima_routed_request *errand = malloc(size);
     if (!errand)
         return NULL;
     *errand = *plan;
@@ -96,18 +96,18 @@ anima_errand *anima_errand_add(anima_cluster *cluster, const anima_errand *plan)
     }
     TAILQ_INSERT_TAIL(&errand->route->errands, errand, link);
     cluster->router.bytes += size;
-    anima_errand_decode(errand); /* now, so that the whole of its batch waits for it */
+    anima_routed_decode(errand); /* now, so that the whole of its batch waits for it */
     wake(cluster, errand->route);
     return errand;
 }
 
-static void end_placing(anima_errand *errand)
+static void end_placing(anima_routed_request *errand)
 {
     anima_peer_end_placing(errand->cluster, errand->placed_on);
     errand->placed_on = 0;
 }
 
-static void take_off_route(anima_errand *errand)
+static void take_off_route(anima_routed_request *errand)
 {
     end_placing(errand);
     if (!errand->route)
@@ -124,13 +124,13 @@ void anima_batch_release(anima_step_context *batch)
         free(batch);
 }
 
-static void free_errand(anima_errand *errand)
+static void free_errand(anima_routed_request *errand)
 {
     anima_cluster *cluster = errand->cluster;
-    if (errand->flags & ANIMA_ERRAND_HOLDS && !errand->from)
-        anima_holders_end_errand(cluster, errand->connection);
-    if (errand->batch && !(errand->flags & ANIMA_ERRAND_FOLLOWS) && --errand->batch->open == 0)
-        anima_router_wake(cluster, ANIMA_FOLLOWERS_ROUTE);
+    if (errand->flags & ANIMA_ROUTED_HOLDS && !errand->from)
+        anima_holders_end_request(cluster, errand->connection);
+    if (errand->batch && !(errand->flags & ANIMA_ROUTED_FOLLOWS) && --errand->batch->open == 0)
+        anima_router_wake(cluster, ANIMA_BATCH_QUEUE);
     anima_batch_release(errand->batch);
     if (!cluster->closing) /* else the service may have gone */
         anima_service_release_audio(cluster->service, errand->audio_ticket);
@@ -138,30 +138,30 @@ static void free_errand(anima_errand *errand)
     free(errand);
 }
 
-void anima_errand_answer(anima_errand *errand, const char *reply, size_t size)
+void anima_routed_answer(anima_routed_request *errand, const char *reply, size_t size)
 {
     take_off_route(errand);
     if (errand->from)
-        anima_calls_post_answer(errand, size > 0 ? reply : "{}", size > 0 ? size : strlen("{}"));
+        anima_forward_answer(errand, size > 0 ? reply : "{}", size > 0 ? size : strlen("{}"));
     else if (!errand->cluster->closing)
         anima_service_relay(errand->pending, reply, size);
     free_errand(errand);
 }
 
-void anima_errand_refuse(anima_errand *errand, const anima_error *err)
+void anima_routed_refuse(anima_routed_request *errand, const anima_error *err)
 {
     anima_out reply = {0};
     anima_write_routed_refusal(err, &reply);
-    anima_errand_answer(errand, reply.bytes, reply.failed ? 0 : reply.size);
+    anima_routed_answer(errand, reply.bytes, reply.failed ? 0 : reply.size);
     anima_out_free(&reply);
 }
 
 static void on_answer(void *errand, const char *reply, size_t size)
 {
-    anima_errand_answer(errand, reply, size);
+    anima_routed_answer(errand, reply, size);
 }
 
-static anima_caller caller_of(anima_errand *errand)
+static anima_caller caller_of(anima_routed_request *errand)
 {
     return (anima_caller){.connection = errand->connection,
                           .always_answer = true,
@@ -171,16 +171,16 @@ static anima_caller caller_of(anima_errand *errand)
                           .routed = true};
 }
 
-void anima_errand_decode(anima_errand *errand)
+void anima_routed_decode(anima_routed_request *errand)
 {
     anima_cluster *cluster = errand->cluster;
     anima_caller caller = caller_of(errand);
-    if (!errand->audio_ticket && anima_holding_of(cluster, errand->name))
+    if (!errand->audio_ticket && anima_owned_find(cluster, errand->name))
         errand->audio_ticket = anima_service_decode_routed(cluster->service, &caller, errand->text);
 }
 
 /* The service is done with the texts before it answers. */
-void anima_errand_run(anima_errand *errand)
+void anima_routed_run(anima_routed_request *errand)
 {
     const anima_cluster *cluster = errand->cluster;
     take_off_route(errand);
@@ -190,14 +190,14 @@ void anima_errand_run(anima_errand *errand)
     anima_service_receive(errand->cluster->service, &caller, errand->text, strlen(errand->text));
 }
 
-void anima_errand_send_back(anima_errand *errand)
+void anima_routed_send_back(anima_routed_request *errand)
 {
     take_off_route(errand);
-    anima_calls_post_answer(errand, "", 0);
+    anima_forward_answer(errand, "", 0);
     free_errand(errand);
 }
 
-void anima_errand_recall(anima_errand *errand)
+void anima_routed_recall(anima_routed_request *errand)
 {
     end_placing(errand);
     errand->spurned_by = errand->sent_to;
@@ -219,15 +219,15 @@ typedef struct {
 static void recall(const anima_names *table, loss lost)
 {
     for (size_t i = 0; i < table->capacity; i++) {
-        const anima_route *route = table->cells[i].thing;
-        for (anima_errand *errand = route ? TAILQ_FIRST(&route->errands) : NULL; errand;
+        const anima_request_queue *route = table->cells[i].thing;
+        for (anima_routed_request *errand = route ? TAILQ_FIRST(&route->errands) : NULL; errand;
              errand = TAILQ_NEXT(errand, link)) {
             if (!errand->sent_to ||
                 (lost.node != ANIMA_EVERY_NODE && errand->sent_to != lost.node) ||
                 errand->letter < lost.first_letter || errand->letter > lost.last_letter)
                 continue;
             errand->in_doubt |= lost.in_doubt;
-            anima_errand_recall(errand);
+            anima_routed_recall(errand);
         }
     }
 }
@@ -253,11 +253,11 @@ void anima_router_on_return(void *cluster, uint64_t letter)
 static void dismiss(const anima_names *table)
 {
     for (size_t i = 0; i < table->capacity; i++) {
-        const anima_route *route = table->cells[i].thing;
-        for (anima_errand *errand = route ? TAILQ_FIRST(&route->errands) : NULL, *next; errand;
-             errand = next) {
+        const anima_request_queue *route = table->cells[i].thing;
+        for (anima_routed_request *errand = route ? TAILQ_FIRST(&route->errands) : NULL, *next;
+             errand; errand = next) {
             next = TAILQ_NEXT(errand, link);
-            (errand->from ? anima_errand_send_back : free_errand)(errand);
+            (errand->from ? anima_routed_send_back : free_errand)(errand);
         }
     }
 }
@@ -278,7 +278,7 @@ void anima_router_close(anima_cluster *cluster)
     free_routes(&router->visiting);
     free_routes(&router->own);
     TAILQ_INIT(&router->awake);
-    anima_calls_flush(cluster);
+    anima_forward_flush(cluster);
 }
 
 void anima_router_free(anima_router *router)

@@ -13,7 +13,7 @@ typedef enum { HERE, THERE, WAIT, BACK, REFUSE } step;
 
 typedef struct {
     anima_cluster *cluster;
-    anima_errand *errand;
+    anima_routed_request *errand;
     anima_node_id ahead;   /* where the errands before it have gone, or 0 */
     uint64_t ahead_letter; /* the oldest letter that they went in */
     uint32_t ahead_count;
@@ -29,9 +29,9 @@ static bool is(const turn *t, unsigned flag)
     return t->errand->flags & flag;
 }
 
-static anima_need need_of(const anima_errand *errand)
+static anima_placement need_of(const anima_routed_request *errand)
 {
-    return (anima_need){errand->model, *errand->node ? errand->node : NULL};
+    return (anima_placement){errand->model, *errand->node ? errand->node : NULL};
 }
 
 static step wait_since(turn *t, const char *reason)
@@ -72,7 +72,7 @@ static step claim(turn *t)
     if (!t->cluster->standing)
         return refuse_for_nats(t);
     if (!t->ahead && may_retry(t))
-        anima_claim(t->cluster, t->errand->name, is(t, ANIMA_ERRAND_CREATES));
+        anima_claim(t->cluster, t->errand->name, is(t, ANIMA_ROUTED_CREATES));
     return wait_since(t, "its avatar could not be claimed");
 }
 
@@ -90,14 +90,14 @@ static step fail_to_place(turn *t)
 }
 
 /* A name that was left vacant here goes to a node that suits its new avatar. */
-static step create_on_held(turn *t, anima_holding *holding)
+static step create_on_held(turn *t, anima_owned *holding)
 {
     anima_cluster *cluster = t->cluster;
-    anima_need need = need_of(t->errand);
+    anima_placement need = need_of(t->errand);
     anima_peer *heir;
     if (anima_service_model_of(cluster->service, holding->name) ||
         anima_service_expects(cluster->service, holding->name) ||
-        anima_peer_suits(cluster, anima_own_peer(cluster), need, &t->why) == ANIMA_OK)
+        anima_check_placement(cluster, anima_own_peer(cluster), need, &t->why) == ANIMA_OK)
         return HERE;
     if (anima_place_avatar(cluster, need, &heir, &t->why) != ANIMA_OK)
         return fail_to_place(t);
@@ -105,31 +105,31 @@ static step create_on_held(turn *t, anima_holding *holding)
     return wait_since(t, "its name is moving to another node");
 }
 
-static step step_for_held(turn *t, anima_holding *holding)
+static step step_for_held(turn *t, anima_owned *holding)
 {
     anima_cluster *cluster = t->cluster;
     if (holding->phase == ANIMA_CLAIMING && cluster->standing)
         return wait_since(t, "NATS has not let this node take its avatar");
-    if (!anima_holding_takes_commands(holding))
+    if (!anima_owned_accepts_commands(holding))
         return cluster->standing ? wait_since(t, "its avatar is moving to another node")
                                  : refuse_for_nats(t);
     if (t->errand->not_before > anima_world_tick(anima_service_world(cluster->service))) {
         cluster->router.waits_for_tick = true;
         return wait_since(t, "its node has fallen behind");
     }
-    anima_errand_decode(t->errand);
+    anima_routed_decode(t->errand);
     if (anima_service_is_decoding(cluster->service, t->errand->connection)) {
         cluster->router.waited_for_audio = uv_hrtime();
         cluster->router.waits_for_tick = true; /* in case the audio's own request gives up */
         return wait_since(t, "audio from its connection is still being decoded");
     }
-    return is(t, ANIMA_ERRAND_CREATES) && !t->ahead ? create_on_held(t, holding) : HERE;
+    return is(t, ANIMA_ROUTED_CREATES) && !t->ahead ? create_on_held(t, holding) : HERE;
 }
 
 /* It runs here to be told that there is no such avatar. */
 static step confirm_absence(turn *t)
 {
-    anima_route *route = t->errand->route;
+    anima_request_queue *route = t->errand->route;
     if (route->absent_at >= t->errand->queued)
         return HERE;
     if (!t->cluster->standing)
@@ -143,15 +143,16 @@ static step step_for_unlisted(turn *t)
 {
     anima_cluster *cluster = t->cluster;
     anima_peer *peer = anima_own_peer(cluster);
-    if (t->ahead && !is(t, ANIMA_ERRAND_FETCHES))
+    if (t->ahead && !is(t, ANIMA_ROUTED_FETCHES))
         return go_to(t, t->ahead);
-    if (!is(t, ANIMA_ERRAND_CREATES))
+    if (!is(t, ANIMA_ROUTED_CREATES))
         return t->errand->from ? BACK : confirm_absence(t);
     if (!cluster->standing)
         return refuse_for_nats(t);
     if (t->errand->from)
-        return anima_peer_suits(cluster, peer, need_of(t->errand), &t->why) == ANIMA_OK ? claim(t)
-                                                                                        : BACK;
+        return anima_check_placement(cluster, peer, need_of(t->errand), &t->why) == ANIMA_OK
+                   ? claim(t)
+                   : BACK;
     if (anima_place_avatar(cluster, need_of(t->errand), &peer, &t->why) != ANIMA_OK)
         return fail_to_place(t);
     t->places = true;
@@ -163,10 +164,10 @@ static step step_for_orphan(turn *t, const anima_listing *listing)
     anima_cluster *cluster = t->cluster;
     if (!cluster->standing)
         return refuse_for_nats(t);
-    if (anima_guardian_of(cluster, listing, false))
+    if (anima_failover_owner(cluster, listing, false))
         return wait_since(t, "its avatar's node has gone, and no other has taken it yet");
     const anima_peer *keeper =
-        is(t, ANIMA_ERRAND_RESCUES) ? anima_guardian_of(cluster, listing, true) : NULL;
+        is(t, ANIMA_ROUTED_NEEDS_NO_MODEL) ? anima_failover_owner(cluster, listing, true) : NULL;
     if (keeper)
         return keeper->node->id == cluster->map.self ? claim(t) : go_to(t, keeper->node->id);
     anima_error_set(
@@ -183,8 +184,8 @@ static step fetch(turn *t, const anima_listing *listing)
         return HERE;
     if (!cluster->standing)
         return refuse_for_nats(t);
-    if (anima_peer_suits(cluster, anima_own_peer(cluster), (anima_need){listing->model}, &t->why) !=
-        ANIMA_OK) {
+    if (anima_check_placement(cluster, anima_own_peer(cluster), (anima_placement){listing->model},
+                              &t->why) != ANIMA_OK) {
         (void)anima_error_within(&t->why, "a device needs its avatar on its own node");
         return REFUSE;
     }
@@ -197,17 +198,17 @@ static step fetch(turn *t, const anima_listing *listing)
         return REFUSE;
     }
     if (may_retry(t))
-        anima_move_want(cluster, listing);
+        anima_move_request(cluster, listing);
     return wait_since(t, "its avatar has not been handed over");
 }
 
 static step step_for_avatar(turn *t)
 {
     anima_cluster *cluster = t->cluster;
-    anima_errand *errand = t->errand;
+    anima_routed_request *errand = t->errand;
     if (anima_cluster_is_in_doubt(cluster, errand->from != 0))
         return wait_since(t, "its node is not sure of its lease");
-    anima_holding *holding = anima_holding_of(cluster, errand->name);
+    anima_owned *holding = anima_owned_find(cluster, errand->name);
     if (holding)
         return step_for_held(t, holding);
     const anima_listing *listing = anima_map_listing(&cluster->map, errand->name);
@@ -227,17 +228,17 @@ static step step_for_avatar(turn *t)
         return claim(t);
     if (!anima_map_node(&cluster->map, listing->owner))
         return step_for_orphan(t, listing);
-    return is(t, ANIMA_ERRAND_FETCHES) ? fetch(t, listing) : go_to(t, listing->owner);
+    return is(t, ANIMA_ROUTED_FETCHES) ? fetch(t, listing) : go_to(t, listing->owner);
 }
 
 static step next_step(turn *t)
 {
-    const anima_errand *errand = t->errand;
-    if (is(t, ANIMA_ERRAND_FOLLOWS))
+    const anima_routed_request *errand = t->errand;
+    if (is(t, ANIMA_ROUTED_FOLLOWS))
         return errand->batch && errand->batch->open > 0
                    ? wait_since(t, "an earlier request of its batch has not ended")
                    : HERE;
-    if (!is(t, ANIMA_ERRAND_FOR_A_NODE))
+    if (!is(t, ANIMA_ROUTED_FOR_A_NODE))
         return step_for_avatar(t);
     anima_peer *peer;
     if (errand->from)
@@ -249,28 +250,28 @@ static step next_step(turn *t)
 
 /* Routes -------------------------------------------------------------------------------------- */
 
-static void refuse_in_doubt(anima_errand *errand)
+static void refuse_in_doubt(anima_routed_request *errand)
 {
     anima_error err;
     anima_error_set(
         &err, ANIMA_UNAVAILABLE, "%s, so this may or may not have been applied; %s",
         errand->cluster->link.connected ? "its node did not answer" : "NATS has become unreachable",
-        errand->flags & ANIMA_ERRAND_REPEATS ? "it is safe to send again"
-                                             : "a request with a key is safe to send again");
-    anima_errand_refuse(errand, &err);
+        errand->flags & ANIMA_ROUTED_IDEMPOTENT ? "it is safe to send again"
+                                                : "a request with a key is safe to send again");
+    anima_routed_refuse(errand, &err);
 }
 
 static void refuse(turn *t)
 {
-    if (t->errand->in_doubt && t->errand->flags & ANIMA_ERRAND_CHANGES)
+    if (t->errand->in_doubt && t->errand->flags & ANIMA_ROUTED_CHANGES)
         refuse_in_doubt(t->errand);
     else
-        anima_errand_refuse(t->errand, &t->why);
+        anima_routed_refuse(t->errand, &t->why);
 }
 
 static void pass(turn *t)
 {
-    const anima_errand *sent = t->errand;
+    const anima_routed_request *sent = t->errand;
     if (!t->ahead || sent->letter < t->ahead_letter)
         t->ahead_letter = sent->letter;
     t->ahead = sent->sent_to;
@@ -284,15 +285,15 @@ static void send_on(turn *t)
         peer->placing++;
         t->errand->placed_on = t->to;
     }
-    anima_calls_post(t->errand, t->to, t->ahead_letter);
+    anima_forward_request(t->errand, t->to, t->ahead_letter);
     pass(t);
 }
 
 /* False if it stays where it is, and so holds up those behind it. */
 static bool take_step(turn *t)
 {
-    anima_errand *errand = t->errand;
-    if (errand->in_doubt && !is(t, ANIMA_ERRAND_REPEATS)) {
+    anima_routed_request *errand = t->errand;
+    if (errand->in_doubt && !is(t, ANIMA_ROUTED_IDEMPOTENT)) {
         refuse_in_doubt(errand);
         return true;
     }
@@ -311,20 +312,20 @@ static bool take_step(turn *t)
         anima_error_set(&t->why, ANIMA_UNAVAILABLE, "this could not be done in time: %s",
                         errand->reason ? errand->reason : "it was held up on the way");
     if (next == HERE)
-        anima_errand_run(errand);
+        anima_routed_run(errand);
     else if (next == THERE)
         send_on(t);
     else if (next == BACK)
-        anima_errand_send_back(errand);
+        anima_routed_send_back(errand);
     else
         refuse(t);
     return true;
 }
 
-static void move_on(anima_cluster *cluster, const anima_route *route, uint64_t now)
+static void move_on(anima_cluster *cluster, const anima_request_queue *route, uint64_t now)
 {
     turn t = {cluster, .now = now};
-    for (anima_errand *next = TAILQ_FIRST(&route->errands); (t.errand = next);) {
+    for (anima_routed_request *next = TAILQ_FIRST(&route->errands); (t.errand = next);) {
         next = TAILQ_NEXT(t.errand, link);
         if (t.errand->sent_to && now > t.errand->deadline)
             refuse_in_doubt(t.errand);
@@ -338,7 +339,7 @@ static void move_on(anima_cluster *cluster, const anima_route *route, uint64_t n
 void anima_router_go_on(anima_cluster *cluster, uint64_t now)
 {
     anima_router *router = &cluster->router;
-    for (anima_route *route; (route = TAILQ_FIRST(&router->awake));) {
+    for (anima_request_queue *route; (route = TAILQ_FIRST(&router->awake));) {
         TAILQ_REMOVE(&router->awake, route, link);
         route->awake = false;
         move_on(cluster, route, now);
@@ -347,5 +348,5 @@ void anima_router_go_on(anima_cluster *cluster, uint64_t now)
             free(route);
         }
     }
-    anima_calls_flush(cluster);
+    anima_forward_flush(cluster);
 }

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-void anima_dossier_free(anima_dossier *dossier)
+void anima_avatar_record_free(anima_avatar_record *dossier)
 {
-    anima_dossier_drop(dossier, NULL, SIZE_MAX);
+    anima_avatar_record_drop(dossier, NULL, SIZE_MAX);
     for (size_t i = 0; i < dossier->commands.capacity; i++)
         free(dossier->commands.cells[i].thing);
     anima_names_free(&dossier->commands);
     free(dossier->records.items);
     free(dossier->key_pages.items);
     free(dossier->overflow.items);
-    *dossier = (anima_dossier){0};
+    *dossier = (anima_avatar_record){0};
 }
 
 /* Records ------------------------------------------------------------------------------------- */
@@ -27,7 +27,7 @@ static bool is_of(const anima_record *record, const char *kind)
     return !kind || strcmp(record->kind, kind) == 0;
 }
 
-static bool append(anima_dossier *dossier, const anima_record *record)
+static bool append(anima_avatar_record *dossier, const anima_record *record)
 {
     if (!ANIMA_RESERVE(&dossier->records, 1) ||
         !anima_record_copy(record, &dossier->records.items[dossier->records.count]))
@@ -55,7 +55,7 @@ static bool apply_command(anima_names *commands, const anima_record *change)
     return false;
 }
 
-bool anima_dossier_apply(anima_dossier *dossier, const anima_record *change)
+bool anima_avatar_record_apply(anima_avatar_record *dossier, const anima_record *change)
 {
     if (is_of(change, ANIMA_SCHEDULED_RECORD))
         return apply_command(&dossier->commands, change);
@@ -73,7 +73,7 @@ bool anima_dossier_apply(anima_dossier *dossier, const anima_record *change)
     return true;
 }
 
-size_t anima_dossier_count(const anima_dossier *dossier, const char *kind)
+size_t anima_avatar_record_count(const anima_avatar_record *dossier, const char *kind)
 {
     size_t count = 0;
     for (uint32_t i = 0; i < dossier->records.count; i++)
@@ -81,7 +81,7 @@ size_t anima_dossier_count(const anima_dossier *dossier, const char *kind)
     return count;
 }
 
-void anima_dossier_drop(anima_dossier *dossier, const char *kind, size_t count)
+void anima_avatar_record_drop(anima_avatar_record *dossier, const char *kind, size_t count)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < dossier->records.count; i++) {
@@ -103,8 +103,8 @@ static void write_record(const anima_record *record, anima_out *out)
     anima_pack_text(out, record->json);
 }
 
-void anima_dossier_write_records(const anima_dossier *dossier, const char *kind, size_t count,
-                                 anima_out *out)
+void anima_avatar_record_write_body(const anima_avatar_record *dossier, const char *kind,
+                                    size_t count, anima_out *out)
 {
     for (uint32_t i = 0; i < dossier->records.count && count > 0; i++) {
         if (is_of(&dossier->records.items[i], kind)) {
@@ -124,8 +124,8 @@ static anima_status fail_damaged(anima_error *err)
     return anima_fail(err, ANIMA_BAD_FILE, "its record is damaged");
 }
 
-anima_status anima_dossier_read_records(anima_dossier *dossier, const char *bytes, size_t size,
-                                        anima_error *err)
+anima_status anima_avatar_record_read_body(anima_avatar_record *dossier, const char *bytes,
+                                           size_t size, anima_error *err)
 {
     for (anima_cursor cursor = {bytes, size}; cursor.left > 0;) {
         anima_record record = {anima_unpack_text(&cursor)};
@@ -148,9 +148,9 @@ static void write_revisions(const anima_revisions *revisions, anima_out *out)
         anima_put_uint(out, revisions->items[i]);
 }
 
-void anima_dossier_write_head(const anima_dossier *dossier, anima_out *out)
+void anima_avatar_record_write_head(const anima_avatar_record *dossier, anima_out *out)
 {
-    anima_put_uint(out, ANIMA_DOSSIER_VERSION);
+    anima_put_uint(out, ANIMA_AVATAR_RECORD_VERSION);
     write_revisions(&dossier->key_pages, out);
     write_revisions(&dossier->overflow, out);
 }
@@ -168,15 +168,15 @@ static anima_status read_revisions(anima_cursor *cursor, anima_revisions *revisi
     return cursor->failed ? fail_damaged(err) : ANIMA_OK;
 }
 
-anima_status anima_dossier_read_head(anima_dossier *dossier, const char **bytes, size_t *size,
-                                     anima_error *err)
+anima_status anima_avatar_record_read_head(anima_avatar_record *dossier, const char **bytes,
+                                           size_t *size, anima_error *err)
 {
     anima_cursor cursor = {*bytes, *size};
     uint64_t version = anima_unpack_number(&cursor);
-    if (version > ANIMA_DOSSIER_VERSION)
+    if (version > ANIMA_AVATAR_RECORD_VERSION)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "its record has version %" PRIu64 ", from a newer Anima", version);
-    if (version != ANIMA_DOSSIER_VERSION)
+    if (version != ANIMA_AVATAR_RECORD_VERSION)
         return fail_damaged(err);
     ANIMA_TRY(read_revisions(&cursor, &dossier->key_pages, err));
     ANIMA_TRY(read_revisions(&cursor, &dossier->overflow, err));

@@ -11,7 +11,7 @@
 #include "daemon/service/state/records.h"
 
 enum {
-    ANIMA_DOSSIER_VERSION = 1,
+    ANIMA_AVATAR_RECORD_VERSION = 1,
     ANIMA_KEYS_IN_A_PAGE = 32,
     ANIMA_MAX_KEY_PAGES = 32,
 };
@@ -24,29 +24,29 @@ typedef struct {
     anima_names commands; /* scheduled ones that were applied, which may be very many: their JSON */
     anima_revisions key_pages; /* oldest first */
     anima_revisions overflow;  /* pages that come before the rest of the records */
-} anima_dossier;
+} anima_avatar_record;
 
-void anima_dossier_free(anima_dossier *dossier);
+void anima_avatar_record_free(anima_avatar_record *dossier);
 
 /* Puts or deletes a record. False when memory runs out. */
-bool anima_dossier_apply(anima_dossier *dossier, const anima_record *change);
+bool anima_avatar_record_apply(anima_avatar_record *dossier, const anima_record *change);
 
-size_t anima_dossier_count(const anima_dossier *dossier, const char *kind);
+size_t anima_avatar_record_count(const anima_avatar_record *dossier, const char *kind);
 
 /* This and the count leave out `commands`.
  * Drops the first `count` records of a kind. */
-void anima_dossier_drop(anima_dossier *dossier, const char *kind, size_t count);
+void anima_avatar_record_drop(anima_avatar_record *dossier, const char *kind, size_t count);
 
 /* Writes the first `count` records of a kind, or with NULL and SIZE_MAX all. */
-void anima_dossier_write_records(const anima_dossier *dossier, const char *kind, size_t count,
-                                 anima_out *out);
-anima_status anima_dossier_read_records(anima_dossier *dossier, const char *bytes, size_t size,
-                                        anima_error *err);
+void anima_avatar_record_write_body(const anima_avatar_record *dossier, const char *kind,
+                                    size_t count, anima_out *out);
+anima_status anima_avatar_record_read_body(anima_avatar_record *dossier, const char *bytes,
+                                           size_t size, anima_error *err);
 
 /* The head names the pages. Reading it leaves `bytes` and `size` at what follows it. */
-void anima_dossier_write_head(const anima_dossier *dossier, anima_out *out);
-anima_status anima_dossier_read_head(anima_dossier *dossier, const char **bytes, size_t *size,
-                                     anima_error *err);
+void anima_avatar_record_write_head(const anima_avatar_record *dossier, anima_out *out);
+anima_status anima_avatar_record_read_head(anima_avatar_record *dossier, const char **bytes,
+                                           size_t *size, anima_error *err);
 
 /* What every node follows, without the rest. */
 typedef struct {

@@ -21,13 +21,13 @@ static void call_to_catch_up(anima_cluster *cluster, uint64_t now)
     commits->calls_roll = false;
 }
 
-void anima_commits_call_roll(anima_cluster *cluster)
+void anima_commits_probe_nodes(anima_cluster *cluster)
 {
     cluster->commits.calls_roll = true;
     anima_cluster_stir(cluster);
 }
 
-static bool has_seen(const anima_cluster *cluster, anima_marks marks)
+static bool has_seen(const anima_cluster *cluster, anima_bucket_revisions marks)
 {
     return cluster->shared_watch.seen >= marks.shared &&
            cluster->avatar_watch.seen >= marks.avatars;
@@ -114,7 +114,7 @@ void anima_commits_end_write(anima_cluster *cluster, const char *failure)
 
 static void end_shared(anima_cluster *cluster, const anima_kv_result *result, bool deleted)
 {
-    anima_marks *marks = &cluster->commits.marks;
+    anima_bucket_revisions *marks = &cluster->commits.marks;
     if (result->entry.revision > marks->shared)
         marks->shared = result->entry.revision;
     if (deleted && result->entry.revision)
@@ -142,7 +142,7 @@ static anima_status take_changes(anima_cluster *cluster, anima_error *err)
     for (size_t i = 0; i < count; i++) {
         const anima_record *change = &changes[i];
         bool is_new = i >= commits->absorbed;
-        if (change->avatar && is_new && !anima_holdings_absorb(cluster, change))
+        if (change->avatar && is_new && !anima_ownership_apply(cluster, change))
             return anima_no_memory(err);
         commits->absorbed += is_new;
         if (change->avatar || (!anima_shared_fits(cluster, change) && !is_new))
@@ -157,11 +157,11 @@ static void begin_group(anima_cluster *cluster)
 {
     anima_commits *commits = &cluster->commits;
     commits->busy = true;
-    commits->marks = (anima_marks){0};
+    commits->marks = (anima_bucket_revisions){0};
     commits->failure.code = ANIMA_OK;
     anima_error err;
     if (take_changes(cluster, &err) == ANIMA_OK)
-        anima_holdings_write(cluster);
+        anima_ownership_write_dirty(cluster);
     else
         commits->failure = err;
 }

@@ -8,12 +8,12 @@
 /* The newest revision in each bucket that other nodes must have seen. */
 typedef struct {
     uint64_t shared, avatars;
-} anima_marks;
+} anima_bucket_revisions;
 
 typedef struct {
     anima_node_id node;
     uint64_t number;
-    anima_marks marks;
+    anima_bucket_revisions marks;
 } anima_catch_up;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     size_t absorbed;     /* of the service's changes, those that are in dossiers already */
     uint64_t retry, done, failed;
 
-    anima_marks marks;
+    anima_bucket_revisions marks;
     bool calls_roll;
     uint64_t call, call_ends; /* to catch up; `call_ends` is 0 unless the group waits for that */
     ANIMA_LIST(anima_catch_up) owed;
@@ -36,7 +36,7 @@ void anima_commits_free(anima_commits *commits);
 void anima_commits_go_on(anima_cluster *cluster, uint64_t now);
 
 /* Has the next group ask every node to catch up, to learn who answers. */
-void anima_commits_call_roll(anima_cluster *cluster);
+void anima_commits_probe_nodes(anima_cluster *cluster);
 
 /* Nothing waits to be written, or nothing can be. */
 bool anima_commits_are_idle(const anima_cluster *cluster);

@@ -9,7 +9,7 @@
 
 typedef struct {
     anima_cluster *cluster;
-    anima_holding *holding;
+    anima_owned *holding;
     anima_note note;
     bool may_hand;  /* its commands were held back before the group began, so it has them all */
     bool is_news;   /* its avatar has come, gone or moved */
@@ -30,14 +30,14 @@ static void finish(writing *self, const char *failure)
 
 static void put_off(writing *self, const char *failure)
 {
-    anima_holding_touch(self->holding);
+    anima_owned_mark_dirty(self->holding);
     finish(self, failure);
 }
 
 /* False if the writing has ended. */
 static bool resume(writing *self, const anima_kv_result *result)
 {
-    if (!anima_holding_resume(self->holding)) {
+    if (!anima_owned_end_io(self->holding)) {
         finish(self, "this node has lost its lease");
         return false;
     }
@@ -49,19 +49,19 @@ static bool resume(writing *self, const anima_kv_result *result)
 }
 
 /* Should memory run out, the page is only left behind. */
-static void discard(anima_holding *holding, uint64_t page)
+static void discard(anima_owned *holding, uint64_t page)
 {
     if (ANIMA_RESERVE(&holding->garbage, 1))
         holding->garbage.items[holding->garbage.count++] = page;
 }
 
-static void discard_all(anima_holding *holding, anima_revisions *pages)
+static void discard_all(anima_owned *holding, anima_revisions *pages)
 {
     while (pages->count > 0)
         discard(holding, pages->items[--pages->count]);
 }
 
-static void erase_garbage(anima_holding *holding)
+static void erase_garbage(anima_owned *holding)
 {
     while (holding->garbage.count > 0)
         anima_kv_erase(&holding->cluster->avatar_bucket,
@@ -92,7 +92,7 @@ static void on_key_page(void *context, const anima_kv_result *result)
     if (!resume(self, result))
         return;
     anima_revisions *pages = &self->holding->dossier.key_pages;
-    anima_dossier_drop(&self->holding->dossier, ANIMA_KEY_RECORD, self->sealed);
+    anima_avatar_record_drop(&self->holding->dossier, ANIMA_KEY_RECORD, self->sealed);
     pages->items[pages->count++] = result->entry.revision;
     if (pages->count > ANIMA_MAX_KEY_PAGES) {
         discard(self->holding, pages->items[0]);
@@ -104,15 +104,15 @@ static void on_key_page(void *context, const anima_kv_result *result)
 /* False if there are too few to seal, or they would not fit, in which case they stay. */
 static bool seal_keys(writing *self)
 {
-    anima_dossier *dossier = &self->holding->dossier;
-    size_t keys = anima_dossier_count(dossier, ANIMA_KEY_RECORD);
+    anima_avatar_record *dossier = &self->holding->dossier;
+    size_t keys = anima_avatar_record_count(dossier, ANIMA_KEY_RECORD);
     if (keys < ANIMA_KEYS_IN_A_PAGE)
         return false;
     anima_out page = {0};
     size_t room = anima_bucket_room(&self->cluster->avatar_bucket);
     for (self->sealed = keys; self->sealed > 0; self->sealed /= 2) {
         anima_out_clear(&page);
-        anima_dossier_write_records(dossier, ANIMA_KEY_RECORD, self->sealed, &page);
+        anima_avatar_record_write_body(dossier, ANIMA_KEY_RECORD, self->sealed, &page);
         if (!page.failed && page.size <= room)
             break;
     }
@@ -139,13 +139,13 @@ static void on_overflow(void *context, const anima_kv_result *result)
  */
 static void end_release(writing *self, uint64_t marker)
 {
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     discard_all(holding, &holding->dossier.key_pages);
     discard_all(holding, &holding->dossier.overflow);
     erase_garbage(holding);
     if (marker)
         anima_kv_watch_retire(&self->cluster->avatar_watch, marker);
-    anima_holding_drop(holding);
+    anima_owned_drop(holding);
     finish(self, NULL);
 }
 
@@ -155,7 +155,7 @@ static void on_written(void *context, const anima_kv_result *result)
     if (!resume(self, result))
         return;
     anima_cluster *cluster = self->cluster;
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     anima_note *note = &self->note;
     uint64_t revision = result->entry.revision;
     if (result->outcome == ANIMA_KV_CONFLICT) {
@@ -174,7 +174,7 @@ static void on_written(void *context, const anima_kv_result *result)
     erase_garbage(holding);
     if (self->is_news && revision > cluster->commits.marks.avatars)
         cluster->commits.marks.avatars = revision;
-    anima_listings_learn(cluster, holding->name, note, revision);
+    anima_ownership_learn(cluster, holding->name, note, revision);
     if (note->handed)
         anima_move_complete(holding);
     finish(self, NULL);
@@ -183,7 +183,7 @@ static void on_written(void *context, const anima_kv_result *result)
 static void make_note(writing *self)
 {
     anima_cluster *cluster = self->cluster;
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     if (holding->heir && !anima_map_node(&cluster->map, holding->heir))
         anima_move_cancel(holding);
     const char *model = anima_service_model_of(cluster->service, holding->name);
@@ -193,27 +193,27 @@ static void make_note(writing *self)
         .owner = hands ? holding->heir : cluster->map.self,
         .since = hands ? 0 : holding->since,
         .born = holding->born,
-        .stored = anima_dossier_count(&holding->dossier, ANIMA_AVATAR_RECORD) > 0,
+        .stored = anima_avatar_record_count(&holding->dossier, ANIMA_AVATAR_RECORD) > 0,
         .handed = hands,
     };
-    anima_holding_need(holding, &self->note.model);
+    anima_owned_needed_model(holding, &self->note.model);
     self->note.expected = !model && *self->note.model.text;
     self->is_news |= hands || !listing || strcmp(listing->model, model ? model : "") != 0;
 }
 
 static void write_record(writing *self)
 {
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     anima_out record = {0};
     anima_note_text note;
     make_note(self);
-    anima_dossier_write_head(&holding->dossier, &record);
+    anima_avatar_record_write_head(&holding->dossier, &record);
     if (self->text.size > self->paged)
         anima_out_raw(&record, self->text.bytes + self->paged, self->text.size - self->paged);
     if (record.failed || !anima_note_write(&self->note, &note)) {
         put_off(self, "out of memory");
     } else {
-        anima_kv_key key = anima_holding_key(self->holding);
+        anima_kv_key key = anima_owned_key(self->holding);
         anima_kv_change change = {key.text, holding->revision, note.text,
                                   holding->releases ? NULL : record.bytes, record.size};
         holding->busy = true;
@@ -228,7 +228,7 @@ static void on_read(void *context, const anima_kv_result *result)
     writing *self = context;
     if (!resume(self, result))
         return;
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     const anima_kv_entry *entry = &result->entry;
     anima_note note;
     bool exists = entry->exists && anima_note_read(entry->note, entry->revision, &note);
@@ -246,25 +246,25 @@ static void on_read(void *context, const anima_kv_result *result)
         anima_listing *listing = anima_map_listing(&self->cluster->map, holding->name);
         if (listing)
             listing->revision = 0;
-        anima_holding_write_anew(holding);
+        anima_owned_recreate(holding);
         anima_kv_watch_break(&self->cluster->avatar_watch);
         finish(self, "NATS has lost a record");
     } else {
         anima_kv_key name;
         snprintf(name.text, sizeof name.text, "%s", holding->name);
-        anima_holding_lose(holding);
-        anima_listings_learn(self->cluster, name.text, exists ? &note : NULL,
-                             entry->revision ? entry->revision : self->cluster->avatar_watch.seen);
+        anima_owned_lose(holding);
+        anima_ownership_learn(self->cluster, name.text, exists ? &note : NULL,
+                              entry->revision ? entry->revision : self->cluster->avatar_watch.seen);
         finish(self, "this node has lost its lease");
     }
 }
 
 static void go_on(writing *self)
 {
-    anima_holding *holding = self->holding;
+    anima_owned *holding = self->holding;
     anima_bucket *bucket = &self->cluster->avatar_bucket;
     if (holding->unsure) {
-        anima_kv_key key = anima_holding_key(self->holding);
+        anima_kv_key key = anima_owned_key(self->holding);
         holding->busy = true;
         anima_kv_read(bucket, key.text, on_read, self);
         return;
@@ -274,7 +274,7 @@ static void go_on(writing *self)
             return;
         self->has_text = true;
         discard_all(holding, &holding->dossier.overflow);
-        anima_dossier_write_records(&holding->dossier, NULL, SIZE_MAX, &self->text);
+        anima_avatar_record_write_body(&holding->dossier, NULL, SIZE_MAX, &self->text);
     }
     size_t room = anima_bucket_room(bucket);
     if (self->text.failed) {
@@ -288,24 +288,24 @@ static void go_on(writing *self)
     }
 }
 
-void anima_holdings_write(anima_cluster *cluster)
+void anima_ownership_write_dirty(anima_cluster *cluster)
 {
-    anima_holding_list group, *dirty = &cluster->holdings.dirty;
+    anima_owned_list group, *dirty = &cluster->holdings.dirty;
     TAILQ_INIT(&group);
     TAILQ_CONCAT(&group, dirty, dirty_link);
-    for (anima_holding *holding; (holding = TAILQ_FIRST(&group));) {
+    for (anima_owned *holding; (holding = TAILQ_FIRST(&group));) {
         TAILQ_REMOVE(&group, holding, dirty_link);
         holding->dirty = false;
         if (holding->phase != ANIMA_HELD)
             continue;
-        anima_holding_file(holding);
+        anima_owned_requeue(holding);
         writing *self = malloc(sizeof *self);
         cluster->commits.open++;
         if (self) {
             *self = (writing){cluster, holding, .may_hand = holding->heir != 0};
             go_on(self);
         } else {
-            anima_holding_touch(holding);
+            anima_owned_mark_dirty(holding);
             anima_commits_end_write(cluster, "out of memory");
         }
     }
