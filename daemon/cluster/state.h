@@ -7,7 +7,7 @@
 #include "daemon/cluster/membership/shared_bucket.h"
 #include "daemon/cluster/membership/timeline.h"
 #include "daemon/cluster/nats/watch.h"
-#include "daemon/cluster/ownership/owned.h"
+#include "daemon/cluster/ownership/ownership.h"
 #include "daemon/cluster/relay/relay.h"
 #include "daemon/cluster/routing/router.h"
 #include "daemon/cluster/storage/commits.h"

@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_ROUTING_ROUTER_H
 #define ANIMA_DAEMON_CLUSTER_ROUTING_ROUTER_H
 
-#include "daemon/cluster/ownership/owned.h"
+#include "daemon/cluster/ownership/ownership.h"
 #include "daemon/service/cluster.h"
 
 /* Of all the requests that wait here. */

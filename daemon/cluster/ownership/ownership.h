@@ -1,8 +1,8 @@
 /* The names that this node holds, or is about to. Each has one record, avatar.<name>, and every
  * write of it gives the revision that it expects: so once another node has written it, this one
  * cannot. */
-#ifndef ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNED_H
-#define ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNED_H
+#ifndef ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNERSHIP_H
+#define ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNERSHIP_H
 
 #include "daemon/cluster/membership/leases.h"
 #include "daemon/cluster/storage/avatar_record.h"
