@@ -20,11 +20,11 @@
 #include "core/runtime/stages/speech.h"
 #include "core/runtime/stages/store.h"
 
-/* What a tick may read comes first, so that it spans few cache lines. */
+/* The members that a tick may read come first, so that they span few cache lines. */
 struct anima_avatar {
     _Alignas(64) anima_plays plays;
     float *values; /* the newest frame: a row, as model.h lays it out */
-    float *stored; /* the store: another row */
+    float *stored; /* the store, which is also a row: see stages/store.h */
     anima_tick spawn_tick;
     anima_tweens tweens;
     anima_drives drives;
@@ -41,8 +41,9 @@ struct anima_avatar {
     anima_props props;
     anima_speech *speech; /* NULL until it first speaks */
     anima_physics physics;
-    /* What commands last put in the store, whatever motions have made of it since: a row, with NaN
-     * where none has. NULL before the first. */
+    /* The values that commands last put in the store, whatever motions have made of them since. It
+     * is a row, with NaN in the slots that no command has set, or NULL before the first such
+     * command. */
     float *asked;
     anima_copies copies;
     anima_definitions definitions;
@@ -51,7 +52,7 @@ struct anima_avatar {
     struct anima_trace *trace;
 
     char *name;
-    uint64_t id; /* never used again in this world, and kept through a reload */
+    uint64_t id; /* unique in this world for ever, and kept through a reload */
     uint64_t seed;
     void *user; /* the host's own, kept through a reload */
     const anima_model *model;

@@ -1,3 +1,4 @@
+/* Lays out blocks, and allocates and frees the avatars in them. */
 #include "core/runtime/stages/breath_internal.h"
 #include "core/runtime/stages/joints_internal.h"
 #include "core/runtime/stages/look_internal.h"

@@ -1,6 +1,8 @@
-/* The avatars of one model, in blocks of sixteen. A block is one piece of memory that holds all
- * that a tick touches: the avatars, their rows, and their physics with the sixteen side by side.
- * Blocks share nothing that a tick writes, so each can go to any thread. */
+/* The pool of one model's avatars, which are stored in blocks of sixteen.
+ *
+ * A block is one piece of memory with all that a tick touches: the avatars, their rows, and their
+ * physics state, laid out so that each avatar is one lane of a vector. Blocks share nothing that a
+ * tick writes, so each can go to any thread. */
 #ifndef ANIMA_CORE_RUNTIME_AVATAR_POOL_H
 #define ANIMA_CORE_RUNTIME_AVATAR_POOL_H
 
@@ -11,35 +13,37 @@
 /* A bit for each lane of a block. */
 typedef uint16_t anima_lane_set;
 
-/* What the stages need of each plain avatar on most ticks, side by side so that they need not visit
- * the avatars. Each stage brings its own part up to date for the batch's `stale` lanes. */
+/* Copies of what the stages need from each plain avatar on most ticks, kept side by side so that
+ * they need not read the avatars. Each stage refreshes its own part for the step's `stale`
+ * lanes. */
 typedef struct {
     anima_lanes look_point[2], mouth_opening;
     anima_tick spawn_tick[ANIMA_BLOCK], blink_due[ANIMA_BLOCK];
-    const anima_expression *mood[ANIMA_BLOCK]; /* that has settled, or NULL */
+    const anima_expression *mood[ANIMA_BLOCK]; /* the avatar's `settled` mood, or NULL */
 } anima_hot_state;
 
 typedef struct anima_block {
     struct anima_avatar_pool *pool;
     anima_tick wake; /* before this tick, a step would give the same frames again */
+    /* Each anima_lane_set below holds the lanes of the avatars that its comment describes. */
     anima_lane_set occupied;
-    anima_lane_set eventful;   /* has something to report after this step */
-    anima_lane_set wants_idle; /* may need a default state started before the next */
+    anima_lane_set eventful;   /* may have events to send in this tick's event phase */
+    anima_lane_set wants_idle; /* may need an idle motion started before the next step */
     anima_lane_set traced, driven;
     anima_lane_set dirty;   /* has had a command since the last step */
-    anima_lane_set special; /* see anima_step_context */
-    /* One play has had it alone at full weight, and no command has come since. That play's constant
-     * curves are in the store already. */
+    anima_lane_set special; /* needs the general path: see anima_step_context */
+    /* Has a single play, at full weight, and has had no command since. That play's constant curves
+     * are in the store already. */
     anima_lane_set steady;
-    anima_lane_set posed;   /* and its frame, beyond the parameters, can stay as it is */
-    anima_lane_set turning; /* its look is on the move */
-    anima_lane_set emoting; /* it wears more than a settled mood */
+    anima_lane_set posed;   /* is steady, and only the parameters in its frame change */
+    anima_lane_set turning; /* its look is moving toward its target */
+    anima_lane_set emoting; /* has a toggle, or a mood that has not settled */
     anima_lane_set breathing;
     anima_lane_set tuned;   /* its physics runs, and has a strength or gusts of its own */
-    anima_lane_set visited; /* the last step needed more of it than its gist and a steady loop */
-    bool rested;            /* the last step skipped it */
-    uint32_t quiet_ticks;   /* for which its physics has not changed */
-    uint32_t index;         /* in the world's list */
+    anima_lane_set visited; /* the last step read the avatar itself: see anima_visit */
+    bool rested;            /* the last step skipped the block, which was asleep */
+    uint32_t quiet_ticks;   /* ticks for which the block's physics has not changed */
+    uint32_t index;         /* in the world's list of blocks */
     float *stored, *values;
     anima_lanes *physics;
     anima_transform *joints;
@@ -59,7 +63,7 @@ typedef struct {
 
 enum { ANIMA_STANDARD_WAVES = 5, ANIMA_STANDARD_LOOK_TERMS = 6 };
 
-/* Any more would push each other out of the cache before they were used. */
+/* More prefetched lines than this would push each other out of the cache before they were used. */
 enum { ANIMA_MAX_BUSY_LINES = 1024 };
 
 typedef struct anima_avatar_pool {
@@ -77,24 +81,26 @@ typedef struct anima_avatar_pool {
 } anima_avatar_pool;
 
 anima_avatar_pool *anima_pool_new(anima_model *model, double rate); /* NULL when memory runs out */
-void anima_pool_free(anima_avatar_pool *pool);                      /* which has no avatars left */
+void anima_pool_free(anima_avatar_pool *pool); /* the pool must have no avatars */
 
-/* A zeroed avatar in a free lane, with its rows and joints at rest. NULL when memory runs out. */
+/* Allocates a zeroed avatar in a free lane, with its rows and joints at rest. It is not yet in the
+ * world's list. NULL when memory runs out. */
 anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool);
 
 /* Frees all that the avatar owns, and its lane. */
 void anima_pool_free_avatar(anima_avatar *avatar);
 
-/* An avatar that is seated while the world has gone back gets a block to itself. This moves it to
- * another that has room, if there is one. */
+/* An avatar that is allocated while the world is rewound gets a block to itself. This moves that
+ * avatar to another block with room, if there is one. */
 void anima_pool_merge_block(anima_block *own);
 
-/* Binds the playlist the first time, and shares it among the crowd from then on. */
+/* Gives a playlist of the model `source`, bound to the pool's model. It is bound on first use, and
+ * shared by the pool's avatars from then on. */
 anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
                                const anima_playlist *original, const anima_playlist **playlist,
                                anima_error *err);
 
-/* Binding a clip for a command holds up the ticks, so only this many spans are packed. */
+/* Binding a clip for a command delays the ticks, so only this many spans are packed. */
 enum { ANIMA_COMMAND_SPAN_BUDGET = 4096 };
 
 /* Removes the lowest lane from a set that is not empty, and returns that lane. */
@@ -115,7 +121,8 @@ static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
     return (anima_lane_set)(1U << avatar->lane);
 }
 
-/* Every command calls this, since it may undo what the tick has learnt to skip. */
+/* Every command calls this. It wakes the block, and has the next step check again which of its fast
+ * paths the avatar may take. */
 static inline void anima_mark_dirty(anima_avatar *avatar)
 {
     avatar->block->wake = 0;

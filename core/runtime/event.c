@@ -1,3 +1,4 @@
+/* Delivers events to the host. During a tick, each avatar's events are first sorted by time. */
 #include "core/runtime/stage.h"
 
 const char *anima_event_name(anima_event_kind kind)

@@ -1,4 +1,4 @@
-/* Things that happen to avatars. */
+/* Events: what happens to avatars, as the world's `on_event` callback receives it. */
 #ifndef ANIMA_RUNTIME_EVENT_H
 #define ANIMA_RUNTIME_EVENT_H
 
@@ -27,7 +27,7 @@
 typedef enum { ANIMA_EVENT_KINDS(ANIMA_EVENT_CODE) } anima_event_kind;
 #undef ANIMA_EVENT_CODE
 
-/* Its pointers last only for the call that delivers it. */
+/* An event's pointers last only for the call that delivers it. */
 typedef struct {
     anima_event_kind kind;
     const anima_avatar *avatar;
@@ -37,7 +37,7 @@ typedef struct {
     uint64_t play; /* motion and channel events; else 0 */
     const char *motion;
     uint32_t layer;
-    bool idle; /* the play is its layer's default state */
+    bool idle; /* the play is its layer's idle motion */
 
     uint64_t speech;    /* speech events; else 0 */
     const char *reason; /* speech.interrupted and avatar.adopted */

@@ -1,3 +1,4 @@
+/* Records an avatar's row after each stage, and asks the stages what writes to a slot. */
 #include "core/runtime/stage.h"
 
 #include <stdlib.h>

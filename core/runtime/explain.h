@@ -1,16 +1,18 @@
-/* Why a parameter has the value that it has. */
+/* Explains why a parameter has its value: which stages wrote to it, and what each made of it. */
 #ifndef ANIMA_RUNTIME_EXPLAIN_H
 #define ANIMA_RUNTIME_EXPLAIN_H
 
 #include "core/runtime/types.h"
 
-/* The stages that write rows, in order: "store" is first. NULL past the last. */
+/* The name of a stage, by its index in the order of the tick; "store" is first. NULL after the last
+ * stage that writes rows. */
 const char *anima_stage_name(unsigned stage);
 
-/* Whether the stage answers for a value that it writes, even if it leaves it as it was. */
+/* Whether the stage counts as the source of a value that it writes, even if the value is
+ * unchanged. */
 bool anima_stage_holds(unsigned stage);
 
-/* Has the next step note the avatar's row after each stage. Ticks keep no such notes unasked. */
+/* Has the next step record the avatar's row after each stage. Steps record nothing unless asked. */
 anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err);
 
 /* The row after a stage of the last step, or NULL if that step was not traced. */
@@ -21,7 +23,8 @@ typedef struct {
     uint64_t play;    /* or 0 */
 } anima_writer;
 
-/* Who is writing a slot in a stage now. Fills up to `capacity` and returns how many it filled. */
+/* Lists what is writing to a slot in a stage now. Fills up to `capacity` writers, and returns how
+ * many it filled. */
 size_t anima_stage_writers(const anima_avatar *avatar, unsigned stage, uint32_t slot,
                            anima_writer *writers, size_t capacity);
 

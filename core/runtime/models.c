@@ -1,10 +1,10 @@
-/* A world's models, and the moving of avatars to a reloaded one. */
+/* A world's models, and the rebinding of avatars to a model that is reloaded. */
 #include "core/model/unicode.h"
 #include "core/runtime/plays/plays_internal.h"
 
 #include <stdlib.h>
 
-/* Where shapes that were apart now share a parameter, the first of them alone goes on to it. */
+/* If shapes that had separate parameters now share one, only the first of them maps to it. */
 static bool map_params(const anima_model *from, const anima_model *to, uint32_t *map)
 {
     bool *taken = calloc((size_t)to->param_count + 1, sizeof *taken);
@@ -21,7 +21,7 @@ static bool map_params(const anima_model *from, const anima_model *to, uint32_t 
     return true;
 }
 
-/* For each slot of `from` and then each of its joints, the one with that name in `to`. */
+/* Maps each slot of `from`, and then each of its joints, to the one of the same name in `to`. */
 static uint32_t *map_by_name(const anima_model *from, const anima_model *to)
 {
     uint32_t *map = malloc(((size_t)from->row_size + from->rig.joint_count) * sizeof *map);
@@ -71,7 +71,7 @@ static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
     return from->block->traced & anima_lane_of(from) ? anima_trace_next_step(to, err) : ANIMA_OK;
 }
 
-/* Makes a twin in `pool` of each avatar in `old`, noting the pairs in `rebinds`. */
+/* Makes a copy in `pool` of each avatar in `old`, and records the pairs in `rebinds`. */
 static anima_status rebind_all(anima_world *world, const anima_avatar_pool *old,
                                anima_avatar_pool *pool, const uint32_t *map, anima_rebind *rebinds,
                                anima_error *err)
@@ -88,7 +88,7 @@ static anima_status rebind_all(anima_world *world, const anima_avatar_pool *old,
     return ANIMA_OK;
 }
 
-/* Every twin is made before any avatar is given up, so that a failure loses nothing. */
+/* Every copy is made before any old avatar is freed, so that a failure loses nothing. */
 static anima_status move_avatars(anima_world *world, anima_avatar_pool *old,
                                  anima_avatar_pool *pool, anima_error *err)
 {
@@ -128,8 +128,8 @@ static anima_status replace_pool(anima_world *world, uint32_t index, anima_model
     return status;
 }
 
-/* Has crowds that borrowed from a model of this name borrow again, from what now has the name. One
- * that cannot, for lack of memory, goes on playing what it has. */
+/* Makes each pool that borrowed from a model of this name borrow again, from whichever model has
+ * the name now. A pool that cannot, for lack of memory, goes on playing what it has. */
 static void borrow_again(anima_world *world, const anima_model *model)
 {
     for (uint32_t i = 0; i < world->pools.count; i++) {

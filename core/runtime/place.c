@@ -1,3 +1,4 @@
+/* Moves an avatar's place over time. */
 #include "core/runtime/stages/drives_internal.h"
 
 static anima_place place_at(const anima_move *move, double elapsed)

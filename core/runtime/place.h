@@ -9,19 +9,21 @@ typedef struct {
 } anima_place;
 
 typedef struct {
-    bool placed; /* it has been moved, or its model has a saved position */
+    bool placed; /* the avatar has been moved, or its model has a saved position */
     anima_place from, to;
     anima_tick start;
     anima_transition transition;
 } anima_move;
 
-/* Sets out from wherever it is now. `move.to` holds the last target, for a partial move. */
+/* Starts a move from wherever the avatar is now. `move.to` keeps the last target, so that a caller
+ * can change only part of it. */
 void anima_move_to(anima_avatar *avatar, anima_place target, anima_transition transition);
 
-/* Where its moves have brought it, as of the newest frame. */
+/* Where the avatar's moves have brought it, as of the newest frame. */
 anima_place anima_place_of(const anima_avatar *avatar);
 
-/* The place in the newest frame, which has the drives' offsets too. False if the frame has none. */
+/* The place in the newest frame, with the drives' offsets added. False if the frame has no
+ * place. */
 bool anima_shown_place(const anima_avatar *avatar, anima_place *place);
 
 #endif

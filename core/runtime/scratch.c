@@ -1,3 +1,4 @@
+/* Sizes and allocates the scratch memory of one thread. */
 #include "core/runtime/scratch.h"
 
 static bool raise_to(size_t *room, size_t needed)

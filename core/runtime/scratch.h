@@ -4,7 +4,7 @@
 
 #include "core/runtime/kernels/kernels.h"
 
-/* What the plays of one layer have asked of one slot, or of one part of a joint. */
+/* The mixer's running total for one slot, or one part of a joint, over the plays of one layer. */
 typedef struct {
     const void *last_play; /* NULL while the cell is unused */
     double taken_for;      /* seconds since a newer play took it over; negative if none has */
@@ -22,11 +22,11 @@ typedef struct {
 typedef struct {
     anima_arena arena;
     anima_scratch_needs room;
-    /* These are handed on as they were found: */
+    /* A user of the next three must leave them as they were found. */
     float *gain;           /* a row of 1 */
     float *bias;           /* a row of 0 */
     anima_mix_cell *cells; /* zeroed: a row, then three for each joint */
-    /* And these hold anything: */
+    /* The rest may hold anything between uses. */
     float *sampled;    /* a row */
     float *held;       /* a row for each lane */
     float *triples;    /* three rows */
@@ -37,7 +37,8 @@ typedef struct {
     anima_lanes *physics, *physics_before;
 } anima_scratch;
 
-/* Grows it to suit the model too. False when memory runs out, and then it is unchanged. */
+/* Grows the scratch to suit this model too. False when memory runs out, with the scratch
+ * unchanged. */
 bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model);
 
 #endif

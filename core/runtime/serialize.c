@@ -1,4 +1,4 @@
-/* An avatar's whole state as bytes, for a world that has the same model. */
+/* Serializes an avatar's whole state, for another world that has the same model. */
 #include "core/runtime/serialize.h"
 
 #include <stdlib.h>
@@ -45,9 +45,10 @@ static void serialize_move(anima_archive *archive, anima_move *move)
     anima_archive_transition(archive, &move->transition);
 }
 
-/* Its alignment would hide a new member from its size. */
+/* An avatar's alignment could hide a new member from a check of its size, so this checks an
+ * offset. */
 _Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, physics_tuning) == 1008,
-               "make each member of anima_avatar travel, and raise ANIMA_SERIAL_VERSION");
+               "keep each member of anima_avatar serialized, and raise ANIMA_SERIAL_VERSION");
 static void serialize_avatar(anima_archive *archive, anima_avatar *avatar)
 {
     ANIMA_ARCHIVE(archive, avatar->seed);
@@ -79,7 +80,7 @@ void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *archive)
 {
     serialize_header(archive, &(state_header){ANIMA_SERIAL_VERSION, avatar->world->config.rate,
                                               avatar->model->name, avatar->model->digest});
-    serialize_avatar(archive, (anima_avatar *)avatar); /* which writing leaves alone */
+    serialize_avatar(archive, (anima_avatar *)avatar); /* writing does not change it */
 }
 
 static anima_status find_pool(const anima_world *world, anima_archive *archive,

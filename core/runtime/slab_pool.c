@@ -1,17 +1,18 @@
+/* Allocates equal-sized items from the heap or from slabs. */
 #include "core/runtime/slab_pool.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* With fewer pieces than this to a slab, too much of it would be left over. */
+/* With fewer items than this to a slab, too much of the slab would be wasted. */
 enum { SLAB_BYTES = 2 << 20, FEWEST_ITEMS = 8 };
 
 typedef struct free_item {
     struct free_item *next;
 } free_item;
 
-/* Its pieces follow it. */
+/* The header at the start of a slab. The slab's items follow it. */
 struct anima_slab {
     _Alignas(64) anima_slab *previous;
     anima_slab *next;

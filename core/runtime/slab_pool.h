@@ -1,7 +1,8 @@
-/* Memory for a crowd's blocks, which are all of one size.
+/* A pool of equal-sized items, which holds the blocks of an avatar pool.
  *
- * A small crowd takes each from the heap. A large one cuts them from huge pages, where the system
- * has those: a tick sweeps through all its memory, and would otherwise stall at every 4 kB. */
+ * While the pool is small, each item comes from the heap. Once it is large, items are cut from 2 MB
+ * slabs, in huge pages where the system has them: a tick sweeps through all its memory, and would
+ * otherwise stall at every 4 kB page. */
 #ifndef ANIMA_CORE_RUNTIME_SLAB_POOL_H
 #define ANIMA_CORE_RUNTIME_SLAB_POOL_H
 
@@ -12,15 +13,16 @@ typedef struct anima_slab anima_slab;
 /* Set `item_bytes`, to a multiple of 64, and zero the rest. */
 typedef struct {
     size_t item_bytes;
-    size_t taken;      /* pieces */
+    size_t taken;      /* items in use */
     anima_slab *open;  /* the slabs that are partly in use */
-    anima_slab *spare; /* an empty one, so that coming and going at the brim costs little */
+    anima_slab *spare; /* an empty slab, so that use near a slab's boundary is cheap */
 } anima_slab_pool;
 
-/* A piece aligned to 64 bytes, or NULL when memory runs out. *slab is for giving it back. */
+/* Returns an item aligned to 64 bytes, or NULL when memory runs out. Keep *slab, to free the
+ * item. */
 void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab);
 
-/* Once all its pieces are back, a depot holds no memory. */
+/* Once all its items are freed, a pool holds no memory. */
 void anima_slab_pool_free(anima_slab_pool *slabs, void *item, anima_slab *slab);
 
 #endif

@@ -1,3 +1,4 @@
+/* Copies and remaps lists of slots. */
 #include "core/runtime/slots.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* One step of the world. */
+/* One step of the world, in three phases: it starts idle motions, runs the stages over every block
+ * (on several threads, if it has them), and then sends the events. */
 #include "core/runtime/plays/plays_internal.h"
 #include "core/runtime/stages/channels_internal.h"
 #include "core/runtime/stages/physics_internal.h"
@@ -37,7 +38,8 @@ static bool is_special(const anima_avatar *avatar)
     return avatar->model->any_repeats || avatar->model->format != ANIMA_LIVE2D;
 }
 
-/* A special avatar is looked at again now and then, since tweens and drives end by themselves. */
+/* Sorts the block's avatars into special and plain. A special avatar is checked again every 64
+ * ticks, since tweens and drives end without a command. */
 static void sort_avatars(anima_step_context *step)
 {
     anima_block *block = step->block;
@@ -73,7 +75,7 @@ static anima_prefetcher prefetcher_for(const anima_block *next, anima_tick tick)
                               pool->busy_lines + pool->busy_line_count};
 }
 
-/* The avatars that the stages are likely to visit, and the ends of their rows. */
+/* Prefetches the avatars that the stages are likely to visit, and the ends of their rows. */
 ANIMA_PREFETCH_INLINE void prefetch_visited(const anima_block *next)
 {
     const anima_model *model = next->pool->model;
@@ -152,7 +154,8 @@ static void start_default_states(anima_world *world)
     world->wants_idle = false;
 }
 
-/* On one thread and in the order of the blocks, sorting the events of each avatar by time. */
+/* The event phase. It runs on one thread, in the order of the blocks, and sorts each avatar's
+ * events by time. Unlike a stage, the host's event handler may allocate and send. */
 static void report(anima_world *world)
 {
     for (uint32_t i = world->rewind.first_block; i < world->blocks.count; i++) {

@@ -1,4 +1,4 @@
-/* Moving a world's tick by other means than steps. */
+/* Moves a world's tick without stepping: skips ahead, and rewinds for avatars that arrive late. */
 #include "core/runtime/stage.h"
 
 static void skip_avatar(anima_avatar *avatar, anima_tick from)

@@ -17,13 +17,13 @@ typedef struct {
 
 typedef enum { ANIMA_EASE_LINEAR, ANIMA_EASE_IN, ANIMA_EASE_OUT, ANIMA_EASE_IN_OUT } anima_easing;
 
-/* A change over time. A zeroed one is immediate. */
+/* How a value changes over time. A zeroed transition is immediate. */
 typedef struct {
     double duration; /* seconds */
     anima_easing easing;
 } anima_transition;
 
-/* How far along it is, from 0 to 1, `elapsed` seconds in. */
+/* How far a transition has come after `elapsed` seconds, from 0 to 1. */
 static inline float anima_transition_share(anima_transition transition, double elapsed)
 {
     if (elapsed >= transition.duration - ANIMA_INSTANT)

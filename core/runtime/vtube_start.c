@@ -11,7 +11,7 @@ static anima_status add_expressions(anima_avatar *avatar, const anima_vtube_star
         anima_expression_request request = {&avatar->model->expressions[start->expressions[i]],
                                             .weight = 1, .fade = ANIMA_UNSET};
         ANIMA_TRY(anima_expression_add(avatar, &request, err));
-        /* One may hide a watermark or a whole outfit, which no frame should show. */
+        /* An expression may hide a watermark or a whole outfit, which no frame should show. */
         toggles->items[toggles->count - 1].fade_in = 0;
     }
     return ANIMA_OK;

@@ -1,4 +1,4 @@
-/* A world's life, and its roll of avatars. */
+/* A world's lifetime, and the spawning, lookup and removal of its avatars. */
 #include "core/runtime/plays/plays_internal.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The world: models, their avatars, and the count of ticks. It has no clock and does no I/O.
  *
- * Call everything from one thread. Commands, which are the functions of the stage headers, go
- * between steps and first show in the frame that anima_world_tick names. They trust their caller to
- * give slots of the avatar's model and finite numbers in the documented ranges. One that fails has
- * changed nothing. Names and arrays are copied. */
+ * Call everything from one thread. A command is any function in a stage's header that changes an
+ * avatar. Give commands between steps; they first show in the frame that anima_world_tick names.
+ * Commands trust their caller to give slots of the avatar's model, and finite numbers in the
+ * documented ranges. They copy names and arrays. A command that fails has changed nothing. */
 #ifndef ANIMA_RUNTIME_WORLD_H
 #define ANIMA_RUNTIME_WORLD_H
 
@@ -15,7 +15,7 @@ typedef struct {
     uint32_t avatars;
     /* For each avatar: */
     uint32_t plays_per_layer, definitions, drives, copies, toggles, channels, props;
-    uint32_t seek_edges; /* that one seek may cross */
+    uint32_t seek_edges; /* channel edges that one seek may cross */
 } anima_limits;
 
 #define ANIMA_DEFAULT_LIMITS                                                                       \
@@ -44,11 +44,12 @@ typedef struct {
     anima_limits limits;
     unsigned lanes; /* vector width: 1, 4, 8, 16, or 0 for the widest that this machine has */
     anima_workers workers;
-    /* Called on the caller's thread, in a fixed order, from commands and from steps. It may read
-     * the avatar's name, id, model and `user`, and must not give commands. May be NULL. */
+    /* Called from commands and from a step's event phase, on the caller's thread and in a fixed
+     * order. It may allocate and send, and may read the avatar's name, id, model and `user`. It
+     * must not give commands. May be NULL. */
     void (*on_event)(void *context, const anima_event *event);
     void *context;
-    /* Fills a clip from its document, for an avatar that arrives with one. May be NULL. */
+    /* Parses the document of a defined clip, for anima_avatar_deserialize. May be NULL. */
     anima_status (*read_clip)(anima_given_clip *given, anima_error *err);
 } anima_world_config;
 
@@ -66,34 +67,36 @@ anima_tick anima_world_tick(const anima_world *world);
 /* The time of that tick, in seconds since tick 0. */
 double anima_world_time(const anima_world *world);
 
-/* Computes one frame of every avatar. Never allocates or fails. */
+/* Computes one frame of every avatar, and then sends the tick's events. It never fails. The stages
+ * never allocate, but the event phase calls `on_event`, which may. */
 void anima_world_step(anima_world *world);
 
-/* Moves on to a later tick without computing those between. Loops stay in phase, and the next step
- * ends whatever ran out meanwhile. Markers and seams on the way send no events, and a channel gives
- * one edge at most. */
+/* Moves on to a later tick without computing the ticks in between. Loops stay in phase, and the
+ * next step ends whatever ran out meanwhile. Skipped markers and seams send no events, and a
+ * channel gives at most one edge. */
 void anima_world_skip_to(anima_world *world, anima_tick tick);
 
-/* Retains the model. If one of that name is there, its avatars move to the new one and keep their
- * state by name; pointers to them and to the old model's parts are then void. */
+/* Adds a model, and retains it. If the world has a model of that name, that model's avatars move to
+ * the new one and keep their state by name. Pointers to those avatars and into the old model are
+ * then invalid. */
 anima_status anima_world_put_model(anima_world *world, anima_model *model, anima_error *err);
 
-/* Forgets a model. Refused while it has avatars. Others lose the clips that they borrowed from it,
- * and pointers to them are then void. */
+/* Removes a model, which must have no avatars. Avatars of other models lose the clips that they
+ * borrowed from it, and pointers to those avatars are then invalid. */
 anima_status anima_world_drop_model(anima_world *world, const char *name, anima_error *err);
 
-/* Further names for models: a table from each to the text of a model's own name, or NULL for none.
- * The world borrows the table, and reads it when no model has the name that is asked for. */
+/* Sets the aliases of models: a table from each alias to a model's own name, or NULL for none. The
+ * world borrows the table, and reads it when no model has the name that is asked for. */
 void anima_world_use_model_aliases(anima_world *world, const anima_names *aliases);
 
 /* Fails with the nearest known name. */
 anima_status anima_world_model(const anima_world *world, const char *name, anima_model **model,
                                anima_error *err);
 
-/* The same, but NULL if there is none. */
+/* As anima_world_model, but returns NULL if there is none. */
 anima_model *anima_world_find_model(const anima_world *world, const char *name);
 
-/* In the order in which they came; NULL past the last. */
+/* The models, in the order in which they were added. NULL past the last. */
 anima_model *anima_world_model_at(const anima_world *world, size_t index);
 
 typedef struct {
@@ -109,29 +112,31 @@ anima_status anima_world_spawn(anima_world *world, const anima_spawn *spawn, ani
 void anima_world_remove(anima_world *world, anima_avatar *avatar);
 
 /* A draft is an avatar that takes commands but is not yet in the world, and sends no events. Admit
- * or discard it before the next step or reload. Admitting it skips its fades, and removes any
- * avatar of its name; it can fail only if there is none, and must then be discarded. */
+ * or discard it before the next step or reload. Admitting a draft completes its fades, and replaces
+ * any avatar of the same name. Admitting can fail only if there is no such avatar, and the draft
+ * must then be discarded. */
 anima_status anima_world_draft(anima_world *world, const anima_spawn *spawn, anima_avatar **avatar,
                                anima_error *err);
 anima_status anima_world_admit(anima_avatar *draft, anima_error *err);
 void anima_world_discard(anima_avatar *draft);
 
-/* For an avatar that moves between worlds. The first admits it with no avatar.spawned, and with
- * motion.started only for the plays whose ids this world has given since its count was
- * `play_count`. The second removes it with no events at all. */
+/* These are for an avatar that moves between worlds. anima_world_adopt admits a draft without
+ * sending avatar.spawned, and sends motion.started only for plays whose ids this world gave after
+ * `play_count`. anima_world_withdraw removes an avatar without any events. */
 anima_status anima_world_adopt(anima_avatar *draft, uint64_t play_count, anima_error *err);
 void anima_world_withdraw(anima_avatar *avatar);
 
-/* All of an avatar's state, with which it goes on bit for bit in a world that has the same rate,
- * tick and models. No avatar may have the name there. Neither sends events, nor does a failure to
- * arrive change anything. */
+/* These write and read all of an avatar's state, so that it continues bit for bit in a world with
+ * the same rate, tick and models. The receiving world must have no avatar of that name. Neither
+ * sends events, and a failure to read changes nothing. */
 void anima_avatar_serialize(const anima_avatar *avatar, anima_archive *archive);
 anima_status anima_avatar_deserialize(anima_world *world, const char *name, anima_archive *archive,
                                       anima_error *err);
 
-/* For an avatar that arrives late. Between these two the world stands at an earlier tick, and steps
- * and skips move only the avatars that have come since. Give the others no commands. Coming back
- * skips what is left of the way, and voids pointers to the newcomers. */
+/* These let an avatar that arrives late catch up. Between the two calls the world stands at an
+ * earlier tick, and steps and skips move only the avatars added since the first call. Give the
+ * other avatars no commands. Ending the rewind skips any ticks that remain, and invalidates
+ * pointers to the new avatars. */
 void anima_world_begin_rewind(anima_world *world, anima_tick tick);
 void anima_world_end_rewind(anima_world *world);
 
@@ -142,7 +147,7 @@ anima_avatar *anima_world_find(const anima_world *world, const char *name);
 anima_status anima_world_avatar(const anima_world *world, const char *name, anima_avatar **avatar,
                                 anima_error *err);
 
-/* The oldest avatar, or NULL. Each one's `next` leads on. */
+/* The oldest avatar, or NULL. Follow each avatar's `next` for the rest. */
 anima_avatar *anima_world_first_avatar(const anima_world *world);
 uint32_t anima_world_avatar_count(const anima_world *world);
 

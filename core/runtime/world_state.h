@@ -1,4 +1,4 @@
-/* The inside of a world, for the runtime's own files. */
+/* The members of a world, which only the runtime's own files may use. */
 #ifndef ANIMA_RUNTIME_WORLD_STATE_H
 #define ANIMA_RUNTIME_WORLD_STATE_H
 
@@ -20,16 +20,16 @@ struct anima_world {
     anima_avatar *first_avatar, *last_avatar;
     uint64_t last_avatar_id, last_play_id, revision;
     uint32_t unbound_count;
-    bool wants_idle; /* some block does */
+    bool wants_idle; /* some block has a lane in `wants_idle` */
     bool holding;
     struct {
         bool active;
         bool wants_idle;
         anima_tick present;
-        uint32_t first_block; /* those before it wait in the present; 0 unless it has gone back */
+        uint32_t first_block; /* earlier blocks wait in the present; 0 unless rewound */
     } rewind;
     uint32_t held_count;
-    anima_event held[ANIMA_MAX_HELD_EVENTS]; /* one avatar's, in order of time */
+    anima_event held[ANIMA_MAX_HELD_EVENTS]; /* the events of one avatar, in order of time */
 };
 
 /* The seconds from the tick `since` to the one that is being computed, or is next. */
@@ -38,19 +38,19 @@ static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick 
     return (double)(avatar->world->tick - since) / avatar->world->config.rate;
 }
 
-/* Fills in the avatar and the tick, and sends it. It happened `ago` seconds before that tick.
- * While the world is `holding`, events are sorted and wait for anima_send_held_events. */
+/* Sends an event that happened `ago` seconds before the current tick, filling in its avatar and
+ * time. While the world is `holding`, events are sorted and wait for anima_send_held_events. */
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
 void anima_send_held_events(anima_world *world);
 
-/* Puts the avatar in the world's order and its table of names, in place of `old` or else last.
- * False when memory runs out, which with `old` it never does. */
+/* Puts the avatar in the world's list and its table of names: in place of `old`, or at the end if
+ * `old` is NULL. False when memory runs out, which cannot happen with an `old`. */
 bool anima_world_register(anima_avatar *avatar, anima_avatar *old);
 
 /* Gives a new avatar the place and the expressions that its model's .vtube.json has saved. */
 anima_status anima_apply_vtube_start(anima_avatar *avatar, anima_error *err);
 
-/* Refuses one more of something when the avatar has `count` of them already. */
+/* Fails if `count` has reached `limit`, so that there is no room for one more of `things`. */
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things,
                                anima_error *err);
 

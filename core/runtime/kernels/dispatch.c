@@ -1,3 +1,4 @@
+/* Chooses the kernels for a vector width that this processor supports. */
 #include "core/runtime/kernels/kernels.h"
 
 const anima_kernels *anima_kernels_for(unsigned lanes)

@@ -1,4 +1,4 @@
-/* Built once for each value of ANIMA_LANES. */
+/* The one source of the kernels. The build compiles it once for each value of ANIMA_LANES. */
 #include "core/runtime/kernels/physics_step.h"
 #include "core/runtime/kernels/sampling.h"
 

@@ -9,7 +9,7 @@
 #include "core/runtime/stages/breath.h"
 #include "core/runtime/stages/look.h"
 
-/* Avatars of one model that lie side by side, and a bit for each of them. */
+/* The number of avatars in a block, and the set of all its lanes. */
 enum { ANIMA_BLOCK = ANIMA_PACK, ANIMA_WHOLE_BLOCK = (1 << ANIMA_BLOCK) - 1 };
 
 /* One number for each avatar of a block. */
@@ -24,15 +24,17 @@ typedef struct {
     float *row;
     double time; /* within the lap */
     bool loop;
-    float weight, in, out; /* the play's, and its two fades' */
-    uint32_t pack_count;   /* fewer than the motion's leaves out the constant ones */
-    /* Whether some curve's own fade-in, or fade-out, may differ from the play's now; and for those,
-     * the seconds since the fade-in began and until the play ends. */
+    float weight, in, out; /* the play's weight, and the levels of its two fades */
+    uint32_t pack_count;   /* a count below the motion's leaves out the constant packs */
+    /* Whether some curve's own fade-in, or fade-out, may differ from the play's now. Such curves
+     * use `age`, the seconds since the fade-in began, and `remaining`, the seconds until the play
+     * ends. */
     bool own_in, own_out;
     float age, remaining;
     const float *gain, *bias; /* rows that each sample is multiplied by and added to, or NULL */
 } anima_mix_job;
 
+/* One steady loop, for the kernel `mix_moving`. */
 typedef struct {
     const anima_motion *motion;
     float *row;
@@ -40,9 +42,9 @@ typedef struct {
     float weight; /* with its fades */
 } anima_moving_job;
 
-/* A block's physics state is one array of anima_lanes: these, then the last inputs, the nodes, each
- * output's angle, and each one's angle of a step before. With one step a tick, those last stay
- * at 0. */
+/* A block's physics state is one array of anima_lanes. It holds these items, then the last inputs,
+ * the nodes, each output's angle, and each output's angle one step earlier. When physics takes one
+ * step in each tick, those earlier angles stay at 0. */
 enum {
     ANIMA_PHYSICS_ENABLED, /* flags are 0 or 1 */
     ANIMA_PHYSICS_HAS_INPUTS,
@@ -53,8 +55,8 @@ enum {
     ANIMA_PHYSICS_INPUTS,
 };
 
-/* A velocity is kept as the distance that it will add in the next step. A root has none, and keeps
- * its last tilt, in turns, in that place. */
+/* The items of one node. A velocity is kept as the distance that it will add in the next step. A
+ * root has no velocity, and keeps its last tilt there, in turns. */
 enum { ANIMA_NODE_X, ANIMA_NODE_Y, ANIMA_NODE_VX, ANIMA_NODE_VY, ANIMA_NODE_SIZE };
 enum { ANIMA_NODE_TILT = ANIMA_NODE_VX };
 
@@ -73,13 +75,14 @@ static inline size_t anima_physics_last_angles_at(const anima_physics_plan *plan
     return anima_physics_angles_at(plan) + plan->output_count;
 }
 
-/* Both in anima_lanes. */
+/* This size and the scratch's are counted in anima_lanes. */
 static inline size_t anima_physics_state_size(const anima_physics_plan *plan)
 {
     return plan ? anima_physics_last_angles_at(plan) + plan->output_count : 0;
 }
 
-/* What acts on a group's chains in one tick. They lie in the scratch, after the kernel's own. */
+/* The forces on one group's chains in one tick. They lie in the scratch, after the kernel's own
+ * data. */
 enum { ANIMA_FORCE_WIND_X, ANIMA_FORCE_WIND_Y, ANIMA_FORCE_STRENGTH, ANIMA_FORCES };
 
 static inline size_t anima_physics_forces_at(const anima_physics_plan *plan)
@@ -113,7 +116,7 @@ typedef struct {
     anima_prefetcher *prefetcher;
 } anima_columns;
 
-/* A whole turn is 2^32. */
+/* A phase for each avatar of a block. A whole turn is 2^32. */
 typedef struct {
     _Alignas(64) int32_t of[ANIMA_BLOCK];
 } anima_phases;
@@ -121,7 +124,8 @@ typedef struct {
 typedef struct {
     unsigned lanes;
     void (*mix)(const anima_mix_job *job);
-    /* The same for loops that are only_packs, and whose constant curves the rows hold already. */
+    /* As `mix`, for loops whose motions are `only_packs` and whose constant curves are in the rows
+     * already. */
     void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
                        const float *high, anima_prefetcher *prefetcher);
     /* Copies the first `count` numbers of each row from another block of rows. */
@@ -136,13 +140,14 @@ typedef struct {
     /* Adds each wave, at each lane's own phase of it. */
     void (*breathe)(const anima_columns *columns, const anima_breath_wave *waves, uint32_t count,
                     const anima_phases *phases);
-    /* One tick. Returns whether the inputs that it keeps have caught up with the rows. */
+    /* Runs physics for one tick. Returns whether its smoothed inputs have caught up with the
+     * rows. */
     bool (*physics)(const anima_physics_job *job);
 } anima_kernels;
 
 extern const anima_kernels anima_kernels_1, anima_kernels_4, anima_kernels_8, anima_kernels_16;
 
-/* What `breathe` adds for one lane, to the bit. */
+/* The amount that `breathe` adds for one lane, bit for bit. */
 float anima_wave_height(const anima_breath_wave *wave, int32_t phase);
 
 /* The kernels of that width, or with 0 the widest; NULL if this machine cannot run them. */

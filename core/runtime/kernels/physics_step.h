@@ -28,8 +28,8 @@ typedef struct {
     wide x, y;
 } point;
 
-/* Which lanes take a step: those with that much time left over. When all do, the compiler leaves
- * the selects out. */
+/* Which lanes take a step: those with at least `step` seconds left over. When `all` is true, the
+ * compiler leaves the selects out. */
 typedef struct {
     bool all;
     const anima_lanes *remainder;
@@ -61,7 +61,7 @@ WIDE_INLINE point from_to(point from, point to)
     return (point){to.x - from.x, to.y - from.y};
 }
 
-/* Nearly a rotation, but y takes the new x. Models are tuned to that. */
+/* Nearly a rotation, but the new y is computed from the new x. Models are tuned to that. */
 WIDE_INLINE point skew(point p, wide cos, wide sin)
 {
     wide x = p.x * cos - p.y * sin;
@@ -113,11 +113,11 @@ WIDE_INLINE void step_root(const physics_context *s, size_t index, stepping who)
 enum { LINKS_AT_ONCE = 8 };
 
 typedef struct {
-    anima_lanes x, y; /* where it would like to be, from its parent */
+    anima_lanes x, y; /* the link's unconstrained position, relative to its parent */
     anima_lanes length;
 } reach;
 
-/* Its x, and then its y. */
+/* The wind on a link: two anima_lanes, x and then y. */
 WIDE_INLINE const anima_lanes *wind_on(const physics_context *s, const anima_plan_link *link)
 {
     return s->forces ? &s->forces[(size_t)link->group * ANIMA_FORCES + ANIMA_FORCE_WIND_X]
@@ -229,8 +229,8 @@ WIDE_INLINE point bend_at(const physics_context *s, const anima_plan_output *out
     return (point){upper.x * lower.x + upper.y * lower.y, upper.x * lower.y - upper.y * lower.x};
 }
 
-/* Hair seldom bends far, and then half of an arctangent's work can be spared. Gives the tangents of
- * the bend, or else, if it returns true, its angles. */
+/* Hair seldom bends far, and then half of an arctangent's work can be saved. Fills `halfway` with
+ * the tangents of the bend and returns false, or with its angles and returns true. */
 WIDE_INLINE bool measure_bend(const physics_context *s, const anima_plan_output *output,
                               anima_lanes *halfway)
 {
@@ -274,7 +274,7 @@ WIDE_INLINE void keep_angle(const physics_context *s, size_t index, const anima_
                 splat(output->weight)));
 }
 
-/* In two halves, as links are. */
+/* Outputs too are computed in two passes, for the same reason as links. */
 WIDE_INLINE void step_outputs(const physics_context *s, size_t first, size_t end, stepping who)
 {
     for (size_t count; first < end; first += count) {
@@ -462,8 +462,8 @@ static bool step_physics(const anima_physics_job *job)
     if (enabled == 0)
         return true;
     begin_tick(&s, job->tick);
-    /* A frame is one step behind. In step, that is what the angles hold now, and so the last ones
-     * need no keeping. */
+    /* A frame shows the state one step back. With one step in each tick, the angles still hold that
+     * state here, so the earlier angles need not be kept. */
     if (s.in_step)
         write_outputs(&s, NULL, enabled);
     take_steps(&s);

@@ -1,5 +1,5 @@
-/* Brings the next block into the cache while this one is worked on. Asking for it all at once would
- * stall the processor, so the kernels' loops each ask for a little. */
+/* Prefetches the next block while this one is being stepped. Asking for all of it at once would
+ * stall the processor, so the kernels' loops each ask for a few cache lines. */
 #ifndef ANIMA_CORE_RUNTIME_KERNELS_PREFETCH_H
 #define ANIMA_CORE_RUNTIME_KERNELS_PREFETCH_H
 
@@ -10,10 +10,11 @@ enum { ANIMA_CACHE_LINE = 64, ANIMA_PREFETCH_LINES = 2 };
 
 typedef struct {
     const char *block;
-    const uint32_t *next, *end; /* offsets into it: a multiple of ANIMA_PREFETCH_LINES of them */
+    /* Offsets in it; their count is a multiple of ANIMA_PREFETCH_LINES. */
+    const uint32_t *next, *end;
 } anima_prefetcher;
 
-/* GCC takes a function that only prefetches for one that does nothing, and drops calls to it. */
+/* GCC assumes that a function which only prefetches does nothing, and drops calls to it. */
 #define ANIMA_PREFETCH_INLINE static inline __attribute__((always_inline))
 
 ANIMA_PREFETCH_INLINE void anima_prefetch_range(const void *start, size_t from, size_t to)

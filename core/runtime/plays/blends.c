@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* Gradient bands: a point's weight falls evenly toward each other point, and the least counts. It
- * is 1 on the point, is 0 on every other, and along a line is plain interpolation. */
+/* Gradient band interpolation: a point's weight falls linearly toward each other point, and the
+ * least of those counts. The weight is 1 on the point and 0 on every other. Along a line, this is
+ * plain interpolation. */
 static float band_weight(const anima_blend *blend, uint32_t index)
 {
     const float *own = blend->points[index].position;
@@ -210,7 +211,7 @@ static void forget_points(anima_avatar *avatar, const anima_playlist *gone)
     }
 }
 
-/* A blend loses the points whose motions are gone, and goes itself with the last of them. */
+/* A blend loses the points whose motions are gone, and is itself removed when none are left. */
 static void prune(anima_avatar *avatar)
 {
     forget_points(avatar, NULL);

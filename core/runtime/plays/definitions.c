@@ -1,3 +1,4 @@
+/* An avatar's defined motions, each with the older versions that plays still use. */
 #include "core/model/playlists.h"
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
@@ -172,7 +173,7 @@ anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_g
     return ANIMA_OK;
 }
 
-/* What uses the playlist, in words, or NULL. */
+/* Says what uses the playlist, in words for an error message. NULL if nothing does. */
 static const char *user_of(const anima_avatar *avatar, const anima_playlist *playlist)
 {
     for (uint32_t i = 0; i < avatar->plays.count; i++)
@@ -254,7 +255,7 @@ anima_status anima_definitions_rebind(const anima_rebind *rebind, anima_error *e
     return anima_blends_rebind(rebind, err);
 }
 
-/* The model that a playlist is of, or NULL for one of the avatar's own. */
+/* The model that a playlist belongs to, or NULL for one of the avatar's definitions. */
 static const anima_model *source_of(const anima_avatar *avatar, const anima_playlist *playlist)
 {
     const anima_avatar_pool *pool = avatar->block->pool;
@@ -303,7 +304,7 @@ static anima_status read_version(anima_avatar *avatar, anima_definition *definit
     return status;
 }
 
-/* As their documents, oldest first. */
+/* Versions are serialized as their source documents, oldest first. */
 ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 184);
 static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
                                anima_definition *definition)

@@ -8,7 +8,7 @@
 enum { ANIMA_MAX_BLEND_POINTS = 64, ANIMA_MAX_BLEND_MOTIONS = 256, ANIMA_MAX_BLEND_DEPTH = 8 };
 
 typedef struct {
-    const anima_playlist *playlist; /* a motion or another blend; of a group, its first */
+    const anima_playlist *playlist; /* a motion or a blend; for a group, its first entry counts */
     float position[2];
 } anima_blend_point;
 
@@ -24,7 +24,7 @@ typedef struct anima_blend {
     /* Nested blends flattened: the motions with any weight, heaviest first, summing to 1. */
     anima_blend_leaf *leaves;
     uint32_t leaf_count, leaf_capacity;
-    double duration, lap; /* the weighted means of theirs */
+    double duration, lap; /* seconds: the weighted means over the leaves */
 } anima_blend;
 
 /* A clip that a command brought, shared by the definitions made from it. */
@@ -35,7 +35,8 @@ typedef struct {
     uint32_t references;
 } anima_given_clip;
 
-/* An empty one with one reference, or NULL. Fill it, define it, and release it. */
+/* Returns an empty clip with one reference, or NULL when memory runs out. Fill it, pass it to
+ * anima_define_motion, and release it. */
 anima_given_clip *anima_given_clip_new(void);
 void anima_given_clip_release(anima_given_clip *given);
 
@@ -47,9 +48,9 @@ typedef struct anima_defined_motion {
 } anima_defined_motion;
 
 typedef struct {
-    anima_playlist playlist; /* of the one entry; owns its name */
+    anima_playlist playlist; /* holds only `entry`, and owns its name */
     anima_entry entry;
-    anima_defined_motion *motion; /* or else NULL, and it is */
+    anima_defined_motion *motion; /* NULL if the definition is a blend */
     anima_blend blend;
 } anima_definition;
 
@@ -57,9 +58,9 @@ typedef ANIMA_LIST(anima_definition *) anima_definitions;
 
 anima_definition *anima_definition_find(const anima_avatar *avatar, const char *name); /* or NULL */
 
-/* Finds what `name` means: a definition, else one of the model's; or with `from`, one of that
- * model's, bound to this one by name. Fails with the nearest known name. The playlist lasts until
- * a model is reloaded or the name is undefined. */
+/* Finds what `name` means: one of the avatar's definitions, or else a motion of its model. If
+ * `from` names another model, it is that model's motion, bound to this model by name. Fails with
+ * the nearest known name. The playlist lasts until a model is reloaded or the name is undefined. */
 anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
                                    const anima_playlist **playlist, anima_error *err);
 
@@ -68,7 +69,8 @@ anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const
 anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_given_clip *given,
                                  const anima_motion **motion, anima_error *err);
 
-/* `dimensions` is 1 or 2. A new blend stands at its first point; one defined again stays put. */
+/* `dimensions` is 1 or 2. A new blend starts at its first point, and a blend that is defined again
+ * keeps its position. */
 anima_status anima_define_blend(anima_avatar *avatar, const char *name,
                                 const anima_blend_point *points, uint32_t count,
                                 uint32_t dimensions, anima_error *err);
@@ -77,10 +79,10 @@ anima_status anima_define_blend(anima_avatar *avatar, const char *name,
 anima_status anima_blend_find(const anima_avatar *avatar, const char *name,
                               const anima_blend **blend, anima_error *err);
 
-/* Plays of it, and of blends that hold it, keep their phase. */
+/* Sets a blend's position. Plays of the blend, and of blends that contain it, keep their phase. */
 void anima_blend_move(anima_avatar *avatar, const anima_blend *blend, const float position[2]);
 
-/* Refused while a play, a layer or a blend uses it. */
+/* Removes a definition. Refused while a play, a layer or a blend uses it. */
 anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Layers' settings, and their default states. */
+/* The settings of layers, and their idle motions, which are called default states. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/channels_internal.h"
@@ -119,7 +119,8 @@ static bool is_free(const anima_avatar *avatar, uint32_t layer)
     return true;
 }
 
-/* How long before this tick the layer's newest play began to fade out by itself; at most a tick. */
+/* How many seconds before this tick the layer's newest play began to fade out by itself. At most
+ * the length of a tick. */
 static double lateness(const anima_avatar *avatar, uint32_t layer)
 {
     for (uint32_t i = avatar->plays.count; i-- > 0;) {
@@ -132,7 +133,7 @@ static double lateness(const anima_avatar *avatar, uint32_t layer)
     return 0;
 }
 
-/* Its playlist is NULL if the layer has no default state. */
+/* The request that starts a layer's default state. Its playlist is NULL if the layer has none. */
 static anima_play_request idle_request(const anima_avatar *avatar, uint32_t layer)
 {
     anima_play_request request = ANIMA_DEFAULT_PLAY;

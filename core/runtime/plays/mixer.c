@@ -1,3 +1,5 @@
+/* Mixes a layer's plays, newest first, into a cell for each slot and joint, then applies the
+ * cells. */
 #include "core/runtime/plays/mixer.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
@@ -19,7 +21,7 @@ typedef struct {
     float weight; /* within its blend */
     double age, time;
     float in;      /* by the play's own fade */
-    float yielded; /* how far it has given way to drives */
+    float yielded; /* how far it has given way to drives, from 0 to 1 */
     bool whole;    /* its fade-out does not count */
     bool stored;   /* it goes into the store, and ends as plays do there */
 } mix_input;
@@ -59,8 +61,8 @@ float anima_adjusted_sample(const anima_model *model, const anima_scratch *scrat
     return repeats ? anima_fit(model, slot, sample) : sample;
 }
 
-/* From 0 to 1: an overlay that ends with `yield` gives way to drives over its fade-out, from its
- * last key. */
+/* How far a play has given way to drives, from 0 to 1. An overlay that ends with `yield` gives way
+ * over its fade-out, starting at its last key. */
 static float yielded_at(const anima_play *play, double age)
 {
     if (play->ending != ANIMA_END_YIELD || !play->overlay || play->loop)
@@ -136,9 +138,9 @@ static float fade_out_of(const mix_input *v, const anima_mix_cell *cell, double 
     return anima_ramp(remaining, length);
 }
 
-/* Gives the voice its share of a cell, and returns how far that moves the cell's mean toward the
- * voice's value. `curve` may have fades of its own, or be NULL. `driven` is the share of the
- * cell that drives overwrite, and matters only to a voice that has yielded. */
+/* Gives the input its share of a cell, and returns how far that moves the cell's mean toward the
+ * input's value. `curve` may have fades of its own, or be NULL. `driven` is the share of the cell
+ * that drives overwrite, and matters only to an input that has yielded. */
 static float take_share(const mix_input *v, anima_mix_cell *cell, const anima_curve *curve,
                         float driven)
 {
@@ -165,7 +167,8 @@ static void offer_value(mixer *m, const mix_input *v, uint32_t slot, const anima
         cell->mean = anima_mix(cell->mean, value, take_share(v, cell, curve, driven));
 }
 
-/* Selectors and the model opacity have no fades: the first to speak, who is the newest, decides. */
+/* Selectors and the model opacity have no fades. The newest play, which is offered first,
+ * decides. */
 static void offer_direct(mixer *m, const mix_input *v, uint32_t slot, float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);

@@ -1,19 +1,20 @@
-/* Mixes plays in true proportion: the same at any tick rate, and only where their clips speak.
+/* The mixer. It mixes plays in true proportion, so that the result is the same at any tick rate,
+ * and writes only the slots and joints that their clips animate.
  *
- * Within a layer the newest play takes its share of each slot first, and older ones divide what is
- * left. An older play's fade-out stops, on a slot, at the moment when a newer one takes that slot
- * over. So a cross-fade never dips toward the rest pose on what both name. */
+ * Within a layer, the newest play takes its share of each slot first, and older plays divide what
+ * is left. On a slot, an older play's fade-out stops at the moment when a newer play takes that
+ * slot over. So a cross-fade never dips toward the rest pose on a slot that both plays animate. */
 #ifndef ANIMA_RUNTIME_MIXER_H
 #define ANIMA_RUNTIME_MIXER_H
 
 #include "core/runtime/plays/plays_internal.h"
 
-/* A moment at or before the current tick. Zeroed, it is that tick. */
+/* A moment at or before the current tick. A zeroed moment is the current tick. */
 typedef struct {
     double ago;             /* seconds */
-    const anima_play *play; /* if not NULL, this play stands exactly at */
+    const anima_play *play; /* if not NULL, this play is exactly at `time_in_lap` */
     double time_in_lap;
-    bool sought; /* a seek is passing it, so that play counts whole, whatever its fades are now */
+    bool sought; /* a seek is passing this moment, so `play` counts without its fades */
 } anima_moment;
 
 typedef struct {
@@ -27,16 +28,17 @@ typedef struct {
 /* Mixes `count` plays of one layer, oldest first. */
 void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32_t count);
 
-/* Mixes the overlays, or else the layers that come after the save, from the lowest up. */
+/* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up. */
 void anima_mix_layers(const anima_mixing *mixing, bool overlays);
 
-/* What a motion's EyeBlink and LipSync curves say at one time. */
+/* The values of a motion's EyeBlink and LipSync curves at one time. */
 typedef struct {
-    anima_slots ids[2]; /* the eye ids, then the lip ids; none without that curve */
+    anima_slots ids[2]; /* the eye slots, then the lip slots; none without that curve */
     float values[2];
 } anima_face_curves;
 
-/* Samples them, and sets the scratch's gain and bias on their ids until anima_face_curves_end. */
+/* Samples those curves, and sets the scratch's gain and bias on their slots. Call
+ * anima_face_curves_end to put the scratch back. */
 anima_face_curves anima_face_curves_begin(const anima_avatar *avatar, const anima_motion *motion,
                                           double time, double lap, anima_scratch *scratch);
 void anima_face_curves_end(const anima_face_curves *curves, anima_scratch *scratch);

@@ -1,4 +1,4 @@
-/* Stopping, seeking and changing the speed of plays. */
+/* The commands that stop plays, seek in them and change their speed. */
 #include "core/runtime/stages/channels_internal.h"
 
 bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice)
@@ -48,7 +48,8 @@ uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double 
     return stopped;
 }
 
-/* Past its last key only its fade is left, which counts from there and runs on world time. */
+/* Past a play's last key, only its fade is left, which counts from that key and runs on world
+ * time. */
 static void anchor_for_new_speed(anima_play *play, double age)
 {
     double time = anima_clip_time(play, age);

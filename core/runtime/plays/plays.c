@@ -1,4 +1,4 @@
-/* The list of an avatar's plays, and the starting of them. */
+/* An avatar's list of plays: starting them, rebinding them and serializing them. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/channels_internal.h"
 
@@ -41,7 +41,8 @@ static double first_given(double command, double entry, double clip)
     return clip >= 0 ? clip : 1;
 }
 
-/* Sets what follows from its entry. `version`, if not NULL, stands in for the entry's motion. */
+/* Sets the members that follow from a play's entry. `version`, if not NULL, replaces the entry's
+ * motion. */
 static void attach(anima_play *play, const anima_playlist *playlist, const anima_entry *entry,
                    const anima_motion *version)
 {
@@ -351,7 +352,7 @@ void anima_plays_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     enum { MOST_ROOM = 1 << 20 };
     anima_plays *plays = &avatar->plays;
-    /* The room to spare decides whether a default state can start. */
+    /* The capacity is state too, because it decides whether a default state can start. */
     uint32_t count = plays->count, capacity = plays->capacity;
     ANIMA_ARCHIVE_BELOW(archive, capacity, MOST_ROOM);
     if (!ANIMA_ARCHIVE_BELOW(archive, count, capacity + 1) ||

@@ -1,7 +1,9 @@
 /* Plays, which are motions under way, and the layers that they run in.
  *
- * Overlays form a list of their own in each layer, with its own priority: they displace only each
- * other, so whatever plays beneath them goes on untouched. */
+ * A new play displaces the older plays of its layer, which fade out. A layer with nothing to play
+ * falls back to its default state, an idle motion. An overlay is a play that is mixed after the
+ * drives. A layer's overlays form a separate list with its own priority: they displace only each
+ * other, so the plays beneath them go on untouched. */
 #ifndef ANIMA_RUNTIME_PLAYS_H
 #define ANIMA_RUNTIME_PLAYS_H
 
@@ -21,7 +23,7 @@ typedef enum {
     ANIMA_END_FADE,   /* fades out inside the clip */
     ANIMA_END_LINGER, /* plays to the last key, then fades */
     ANIMA_END_HOLD,   /* stays on the last key until stopped */
-    ANIMA_END_YIELD,  /* likewise, but an overlay then fades out on whatever drives hold */
+    ANIMA_END_YIELD,  /* holds too, but an overlay then gives way to drives */
 } anima_ending;
 
 static inline bool anima_ending_holds(anima_ending ending)
@@ -29,8 +31,8 @@ static inline bool anima_ending_holds(anima_ending ending)
     return ending == ANIMA_END_HOLD || ending == ANIMA_END_YIELD;
 }
 
-/* An age is in seconds since `start`, on the world's clock. Clip times count across loops.
- * A steady loop needs only what lies before `displaced`. */
+/* An age is seconds since `start`, on the world's clock. Clip times count across loops. The tick's
+ * fast path for a steady loop reads only the members before `displaced`. */
 typedef struct {
     const anima_motion *motion;      /* in a blend, the one with the most weight */
     const struct anima_blend *blend; /* or NULL */
@@ -41,12 +43,12 @@ typedef struct {
     double shown_time; /* the clip time of the last frame, or of a later seek */
     double due_time;   /* the clip time of its next marker, seam or end */
     int64_t lap;
-    double fade_in_age; /* at which its fade-in last began */
+    double fade_in_age; /* the age at which its fade-in last began */
     double fade_in;
     float weight;
     uint8_t layer;
     bool overlay, loop;
-    bool displaced;   /* by a command since the last tick, which has yet to shorten `end` */
+    bool displaced;   /* since the last tick; the next tick will shorten `end` */
     bool expired;     /* past its end, and kept only for a newer play to fade from */
     bool leaving;     /* displaced or stopped */
     bool interrupted; /* by a command, so it will not count as finished */
@@ -55,12 +57,13 @@ typedef struct {
     uint8_t ending;   /* an anima_ending */
     bool sought;      /* a seek has moved it */
     uint32_t next_marker;
-    uint32_t turn; /* among those with its `start`; ids from two worlds would not tell */
-    double end;    /* the age at which its fade-out ends; infinite if it has none */
+    /* Its order among plays with the same `start`, which ids from two worlds would not give. */
+    uint32_t turn;
+    double end; /* the age at which its fade-out ends; infinite if it has none */
     double fade_out;
     double cut_end;    /* the age by which displacing or stopping ends it; else infinite */
     double kept_until; /* the age until which a newer play is fading in over it */
-    double linger;     /* how long it outlasts its last key, which a stop does not change */
+    double linger;     /* seconds that it outlasts its last key; a stop keeps this */
     uint64_t id;
     const anima_playlist *playlist;
     const anima_entry *entry;
@@ -75,7 +78,7 @@ typedef struct {
     anima_slots mask_params, mask_joints;
 } anima_layer;
 
-/* Most avatars never have more plays than fit in `room`, which spares the tick a cache miss. */
+/* Most avatars never have more plays than fit in `room`, which saves the tick a cache miss. */
 enum { ANIMA_INLINE_PLAYS = 2 };
 
 typedef struct {
@@ -110,7 +113,8 @@ typedef struct {
                           .fade_in = ANIMA_UNSET,                                                  \
                           .fade_out = ANIMA_UNSET})
 
-/* Losing on priority is no error: *play is then NULL. The pointer lasts until the next command. */
+/* Starts a play. Being outranked on priority is not an error: *play is then NULL. The pointer lasts
+ * until the next command. */
 anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *request,
                               const anima_play **play, anima_error *err);
 
@@ -125,26 +129,28 @@ typedef struct {
 bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice);
 const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id); /* or NULL */
 
-/* These count the plays that they changed. By layer, the last two skip plays that are leaving.
- * A stop with a fade of 0 takes effect at once; ANIMA_UNSET uses each play's own. */
+/* anima_play_stop, anima_play_set_speed and anima_play_seek count the plays that they change. When
+ * choosing by layer, the last two skip plays that are leaving. A stop with a fade of 0 takes effect
+ * at once, and ANIMA_UNSET uses each play's own fade. */
 uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out);
 uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed);
 
-/* Reports the edges of channels on the way, and skips markers. Refused if there are too many. */
+/* A seek reports the channel edges that it passes, but no markers. It is refused if it would pass
+ * more edges than the limit. */
 anima_status anima_play_seek(anima_avatar *avatar, anima_play_choice choice, double time,
                              uint32_t *changed, anima_error *err);
 
-/* The share of its `weight` that its fades left it in the newest frame. */
+/* The share of a play's `weight` that its fades left in the newest frame. */
 float anima_play_presence(const anima_avatar *avatar, const anima_play *play);
 
-/* A layer's settings, which for an untouched one are the defaults. The arrays are borrowed. */
+/* A layer's settings, or the defaults if it has never been set. The arrays are borrowed. */
 anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index);
 
 /* Replaces all of a layer's settings; start from anima_layer_get. */
 anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err);
 
-/* Starts a free layer's default state now, with its motion of that name. If it has none, the state
- * is left to start by itself. */
+/* Starts a layer's default state now, with the entry named `motion`. Does nothing if the layer is
+ * busy or has no such entry; the default state then starts by itself when it can. */
 anima_status anima_layer_resume_idle(anima_avatar *avatar, uint32_t layer, const char *motion,
                                      double time, double speed, anima_error *err);
 

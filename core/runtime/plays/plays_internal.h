@@ -1,15 +1,17 @@
-/* A play's place in time, and what the files about plays share. For the runtime's own files. */
+/* A play's position in time, and what the files in this folder share with the rest of the
+ * runtime. */
 #ifndef ANIMA_CORE_RUNTIME_PLAYS_PLAYS_INTERNAL_H
 #define ANIMA_CORE_RUNTIME_PLAYS_PLAYS_INTERNAL_H
 
 #include "core/runtime/stage.h"
 
-/* Counted across loops. */
+/* A play's clip time at an age, in seconds counted across loops. */
 static inline double anima_clip_time(const anima_play *play, double age)
 {
     return play->anchor_time + (age - play->anchor_age) * play->speed;
 }
 
+/* The number of the lap that holds a clip time, counted from 0. */
 static inline int64_t anima_lap_at(double clip_time, double length)
 {
     double laps = clip_time / length + 1e-9;
@@ -61,14 +63,15 @@ static inline bool anima_same_list(const anima_play *a, const anima_play *b)
     return a->layer == b->layer && a->overlay == b->overlay;
 }
 
-/* Whether it is into its own last fade. Never in its first half, however long the fade. */
+/* Whether a play is in its final fade-out. That is never so in its first half, however long the
+ * fade. */
 static inline bool anima_is_fading_out(const anima_play *play, double age)
 {
     double remaining = play->end - age;
     return remaining <= play->fade_out && remaining <= age;
 }
 
-/* Whether it will be by the next tick, for which a default state must then be started. */
+/* Whether a play will be fading out by the next tick, so that a default state must start then. */
 static inline bool anima_fades_out_next(const anima_play *play, double age, double rate)
 {
     return anima_is_fading_out(play, age + 1 / rate);
@@ -76,27 +79,30 @@ static inline bool anima_fades_out_next(const anima_play *play, double age, doub
 
 /* timeline.c */
 
-/* Takes its motion and length from its blend, keeping its phase. */
+/* Updates a play's motion and length from its blend, and keeps its phase. */
 void anima_play_follow_blend(const anima_avatar *avatar, anima_play *play);
 
-/* Puts its clip time at `time` for the coming frame, and moves its end and next marker to suit. */
+/* Sets a play's clip time for the coming frame, and moves its end and its next marker to suit. */
 void anima_play_place(const anima_avatar *avatar, anima_play *play, double time);
 
 /* Works out `end` and `due_time` after a change to anything that they follow from. */
 void anima_play_schedule(anima_play *play);
 
+/* As anima_emit, and also fills in the event's play, motion and layer. */
 void anima_play_emit(const anima_avatar *avatar, const anima_play *play, anima_event event,
                      double ago);
 
-/* After the world has jumped from a tick: passes the markers and seams on the way in silence. */
+/* Call after the world has jumped from a tick. Passes the skipped markers and seams without
+ * events. */
 void anima_play_skip(const anima_avatar *avatar, anima_play *play, anima_tick from);
 
-/* After a tick: sends the markers, seams and ends that it passed, and drops what has ended. */
+/* In the event phase: sends the markers, seams and ends that the tick passed, and drops ended
+ * plays. */
 void anima_plays_report(anima_avatar *avatar);
 
 /* plays.c */
 
-/* Room for `extra` more plays, and for each default state to start without allocating. */
+/* Reserves room for `extra` more plays, and for each default state to start without allocating. */
 bool anima_plays_reserve(anima_plays *plays, uint32_t extra);
 
 /* Starts a play for which there is room. */
@@ -114,7 +120,8 @@ void anima_plays_release(anima_avatar *avatar);
 void anima_plays_serialize(anima_archive *archive, anima_avatar *avatar);
 anima_status anima_plays_rebind(const anima_rebind *rebind, anima_error *err);
 
-/* After a reload: ends the plays that `from` had and `to` could not keep. */
+/* After a reload: sends motion.interrupted for each play that `from` had and `to` could not
+ * keep. */
 void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to);
 
 /* layers.c */
@@ -131,7 +138,7 @@ anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err);
 
 /* definitions.c and blends.c */
 
-/* Finds the definition, or else adds an empty one. Take that out again if it cannot be filled. */
+/* Finds the definition, or else adds an empty one. Drop that again if it cannot be filled. */
 anima_status anima_definition_open(anima_avatar *avatar, const char *name,
                                    anima_definition **definition, anima_error *err);
 void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
@@ -140,11 +147,11 @@ void anima_definition_drop(anima_avatar *avatar, anima_definition *definition);
 anima_status anima_playlist_rebind(const anima_rebind *rebind, const anima_playlist *from,
                                    const anima_playlist **to, anima_error *err);
 
-/* After a reload: the version of a defined motion that an old play was on, or NULL for any other.
- */
+/* After a reload: the new binding of the defined motion that an old play was on. NULL if the play
+ * was not on a defined motion. */
 const anima_motion *anima_rebound_version(const anima_avatar *to, const anima_play *play);
 
-/* Weighs every blend again, and brings their plays into line. */
+/* Recomputes the weights of every blend, and updates the plays of blends to match. */
 void anima_blends_refresh(anima_avatar *avatar);
 void anima_blends_serialize(anima_archive *archive, anima_avatar *avatar);
 anima_status anima_blends_rebind(const anima_rebind *rebind, anima_error *err);

@@ -1,6 +1,7 @@
+/* Follows a play through clip time: its markers, seams and end, and the events for them. */
 #include "core/runtime/plays/plays_internal.h"
 
-/* The age at which it would finish if left alone. */
+/* The age at which a play would finish if left alone. */
 static double natural_end(const anima_play *play)
 {
     if (play->loop || anima_ending_holds(play->ending) || play->speed == 0 || play->length <= 0)
@@ -9,7 +10,7 @@ static double natural_end(const anima_play *play)
     return last_key + play->linger;
 }
 
-/* The clip time of its next marker in this lap, or infinity. */
+/* The clip time of a play's next marker in this lap, or infinity. */
 static double next_marker_time(const anima_play *play)
 {
     const anima_clip *clip = play->motion->clip;
@@ -27,7 +28,7 @@ void anima_play_schedule(anima_play *play)
     play->due_time = fmin(next_marker_time(play), seam);
 }
 
-/* Points it at the first marker that is not before `time`. */
+/* Points the play at the first marker that is not before `time`. */
 static void find_marker(anima_play *play, double time)
 {
     play->lap = play->loop ? anima_lap_at(time, play->length) : 0;
@@ -88,7 +89,8 @@ void anima_play_emit(const anima_avatar *avatar, const anima_play *play, anima_e
     anima_emit(avatar, event, ago);
 }
 
-/* How long ago, in the tick that took it from shown_time to `now`, it passed `time`. */
+/* How many seconds ago the play passed the clip time `time`, in the tick that took it from
+ * shown_time to `now`. */
 static double passed_ago(const anima_avatar *avatar, const anima_play *play, double time,
                          double now)
 {

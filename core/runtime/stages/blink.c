@@ -1,3 +1,4 @@
+/* The blink stage and its commands. */
 #include "core/runtime/plays/mixer.h"
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
@@ -218,7 +219,7 @@ static void serialize(anima_archive *archive, anima_avatar *avatar)
     anima_archive_slots(archive, &blink->ids, avatar->model->row_size);
 }
 
-/* Every blink shows a shut frame, so a whole crowd would otherwise blink as one. */
+/* Every blink shows a shut frame, so after a jump all avatars would otherwise blink together. */
 static void skip(anima_avatar *avatar, anima_tick from)
 {
     (void)from;

@@ -1,3 +1,4 @@
+/* The breath stage and its commands. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/breath_internal.h"
@@ -7,7 +8,8 @@
 
 #define SWEEP_SECONDS 3.2
 
-/* A phase is a whole number of ticks times this, wrapping at 2^64, so it never grows coarse. */
+/* A wave's advance in one tick. Its phase is a whole number of ticks times this, wrapping at 2^64,
+ * so the phase never loses precision. */
 static uint64_t step_of(double period, double rate)
 {
     double turns = 1 / (period * rate);
@@ -22,7 +24,7 @@ static bool is_swept(const anima_vtube *vtube, uint32_t slot)
     return false;
 }
 
-/* The user's own waves take the place of the sweeps, as of the standard ones. */
+/* Waves that a command has set replace the sweeps, as they replace the standard waves. */
 static bool has_sweeps(const anima_avatar *avatar)
 {
     return avatar->breath.enabled && !avatar->breath.own_waves;
@@ -143,7 +145,8 @@ static void release(anima_avatar *avatar)
         free((anima_breath_wave *)avatar->breath.waves);
 }
 
-/* `map` may be NULL. */
+/* Gives the avatar its own copy of the waves, with slots translated through `map` unless it is
+ * NULL. */
 static anima_status own_waves(anima_avatar *avatar, const anima_breath_wave *waves, uint32_t count,
                               const uint32_t *map, anima_error *err)
 {

@@ -105,7 +105,7 @@ static void run(anima_step_context *step)
     }
 }
 
-/* `like` gives its name, key and type. */
+/* Adds a channel with the name, key and type of `like`, unless the avatar has it already. */
 static anima_status admit(anima_avatar *avatar, anima_channel like, anima_error *err)
 {
     if (channel_with(avatar, like.key))
@@ -163,7 +163,7 @@ anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_pla
 {
     uint32_t count = avatar->channels.all.count;
     anima_status status = ANIMA_OK;
-    /* Those of the model and of definitions are in already. */
+    /* Only a borrowed playlist can bring new channels. */
     for (uint32_t i = 0; playlist && playlist->from && status == ANIMA_OK && i < playlist->count;
          i++)
         status = anima_channels_admit(avatar, playlist->entries[i].motion, err);
@@ -363,7 +363,7 @@ static void serialize_channel(anima_archive *archive, anima_channel *channel)
     ANIMA_ARCHIVE(archive, channel->value);
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_curve, 56); /* a channel's has no alias */
+ANIMA_ASSERT_SERIALIZED(anima_curve, 56); /* a channel's curve has no alias */
 ANIMA_ASSERT_SERIALIZED(anima_key, 56);
 static void serialize_curve(anima_archive *archive, anima_curve *curve)
 {
@@ -412,7 +412,7 @@ static void serialize_added(anima_archive *archive, anima_avatar *avatar,
 static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_channels *channels = &avatar->channels;
-    if (archive->reading) /* its definitions have brought theirs, in another order */
+    if (archive->reading) /* reading the definitions added some, in another order */
         anima_channels_roll_back(avatar, 0);
     ANIMA_ARCHIVE_LIST(archive, &channels->all);
     for (uint32_t i = 0; i < channels->all.count; i++)

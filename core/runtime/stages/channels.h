@@ -1,5 +1,6 @@
-/* User channels: values that clips carry for the application, and the moments when they cross a
- * threshold. The newest play that names a channel owns it. With no owner, it keeps its value. */
+/* User channels: values that clips carry for the application, and their edges, which are the
+ * moments when they cross a threshold. The newest play that animates a channel owns it. A channel
+ * with no owner keeps its value. */
 #ifndef ANIMA_RUNTIME_CHANNELS_H
 #define ANIMA_RUNTIME_CHANNELS_H
 
@@ -30,12 +31,12 @@ typedef struct {
 typedef struct {
     const anima_playlist *playlist; /* as the command named the motion */
     anima_curve curve;              /* owns its keys; its id is the channel's name */
-    anima_track track;              /* if it has keys, which it owns, it stands in for the curve */
+    anima_track track; /* owns its keys; if it has any, it is used instead of the curve */
     uint64_t key;
 } anima_added_channel;
 
 typedef struct {
-    ANIMA_LIST(anima_channel) all; /* those of the model's clips and of the avatar's own */
+    ANIMA_LIST(anima_channel) all; /* the channels of the model's clips and the avatar's */
     ANIMA_LIST(anima_added_channel) added;
 } anima_channels;
 
@@ -52,12 +53,13 @@ anima_status anima_channel_watch(anima_avatar *avatar, const char *name, double 
 anima_status anima_channel_unwatch(anima_avatar *avatar, const char *name, anima_error *err);
 
 /* Adds a channel to every motion of the playlist, or replaces it there. Each key's `kind` is that
- * of the segment before it, as ever. The keys must not go back in time; there may be none. */
+ * of the segment before it. The keys must not go back in time, and there may be none. */
 anima_status anima_channel_define(anima_avatar *avatar, const anima_playlist *playlist,
                                   const char *name, const anima_key *keys, uint32_t key_count,
                                   anima_error *err);
 
-/* The same for a vector or a rotation: a linear track, whose id is the channel's name. */
+/* As anima_channel_define, for a vector or a rotation. The track is linear, and its id is the
+ * channel's name. */
 anima_status anima_channel_define_track(anima_avatar *avatar, const anima_playlist *playlist,
                                         const anima_track *track, anima_error *err);
 

@@ -1,4 +1,4 @@
-/* What the files about channels, their edges and props share. For the runtime's own files. */
+/* What channels.c, triggers.c and props.c share with each other and with the plays. */
 #ifndef ANIMA_CORE_RUNTIME_STAGES_CHANNELS_INTERNAL_H
 #define ANIMA_CORE_RUNTIME_STAGES_CHANNELS_INTERNAL_H
 
@@ -6,34 +6,35 @@
 
 /* channels.c */
 
-/* Who gives a channel its value now. */
+/* The play and the curve or track that give a channel its value now. */
 typedef struct {
-    const anima_play *play; /* NULL if nobody does */
+    const anima_play *play; /* NULL if the channel has no owner */
     const anima_motion *motion;
-    const anima_curve *curve; /* or else NULL and */
+    const anima_curve *curve; /* NULL if `track` is set */
     const anima_track *track;
 } anima_channel_owner;
 
-/* Where in its motion the owner is at a clip time. It stops at the end, as edges do. */
+/* The time in the owner's motion at a clip time of its play. It stops at the end, as edges do. */
 static inline double anima_owner_time(anima_channel_owner owner, double clip_time)
 {
     return fmin(anima_time_in_lap(owner.play, clip_time), owner.play->length) *
            anima_pace_in(owner.play, owner.motion);
 }
 
-/* What one play, which may be NULL, has to say about the channel, whether it owns it or not. */
+/* The curve or track that one play has for the channel, whether or not that play owns the channel.
+ * `play` may be NULL. */
 anima_channel_owner anima_channel_in_play(const anima_avatar *avatar, const anima_channel *channel,
                                           const anima_play *play);
 anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar,
                                            const anima_channel *channel);
 
-/* Adds the channels of a motion, or of a playlist's, to the avatar's: all of them or none. */
+/* These add the channels of a motion, or of a playlist's motions, to the avatar's: all or none. */
 anima_status anima_channels_admit(anima_avatar *avatar, const anima_motion *motion,
                                   anima_error *err);
 anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_playlist *playlist,
                                            anima_error *err);
 
-/* Takes back those admitted since there were `count`, for a command that then failed. */
+/* Removes the channels that were added since there were `count`, for a command that then failed. */
 void anima_channels_roll_back(anima_avatar *avatar, uint32_t count);
 
 /* Drops the channels that were added to a playlist which is going away. */
@@ -45,7 +46,7 @@ anima_status anima_channel_find_scalar(const anima_avatar *avatar, const char *n
 
 /* triggers.c */
 
-/* A trigger that takes the channel as it finds it, with no edge for that. */
+/* Makes a trigger that starts in the channel's present state, without an edge. */
 anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel *channel,
                                 double threshold);
 
@@ -53,20 +54,22 @@ anima_trigger anima_trigger_new(const anima_avatar *avatar, const anima_channel 
 void anima_trigger_serialize(anima_archive *archive, const anima_avatar *avatar,
                              anima_trigger *trigger);
 
-/* Call when curves are replaced, since new keys may come to lie where the old ones did. */
+/* Makes triggers forget which curves they follow. Call it when curves are replaced, since new keys
+ * may be allocated where the old keys were. */
 void anima_triggers_invalidate(anima_avatar *avatar);
 
-/* After a tick, and before the plays' own report: follows each watch and prop through it. */
+/* In the event phase, before anima_plays_report: follows each watch and prop through the tick. */
 void anima_channels_report(anima_avatar *avatar);
 
-/* Before a play seeks: checks that it would cross few enough edges, and then reports them. */
+/* Call these before a play seeks. The first refuses a seek that would cross too many edges, and the
+ * second reports the edges. */
 anima_status anima_triggers_check_seek(const anima_avatar *avatar, const anima_play *play,
                                        double time, anima_error *err);
 void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double time);
 
 /* props.c */
 
-/* Takes or lets go of the prop, with its joint as it stood at that moment. */
+/* Picks up or puts down the prop, with its joint as it stood at that moment. */
 void anima_prop_grip(anima_avatar *avatar, anima_prop *prop, bool held, anima_moment moment);
 
 /* After anima_channels_report: puts each prop where the frame shows it. */

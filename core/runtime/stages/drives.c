@@ -1,4 +1,4 @@
-/* Taking up and letting go of drives. driving.c applies them in the tick. */
+/* The commands that set and release drives. drives_stage.c applies drives in the tick. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
@@ -191,8 +191,8 @@ bool anima_drive_release(anima_avatar *avatar, const char *source, const anima_s
     return any;
 }
 
-/* The new model may have several parameters for one of the old, or one for several, as it tells
- * shapes of one name apart or no longer does. False when memory runs out. */
+/* One old parameter may become several, or several become one, when the new model separates or
+ * merges shapes of one name. False when memory runs out. */
 static bool rebind_value(const anima_rebind *rebind, anima_held_value held, anima_drive *drive)
 {
     const anima_model *old = rebind->from->model;

@@ -1,13 +1,15 @@
-/* Drives: live values held over the motions, such as a tracker's. They never reach the store. */
+/* Drives: live values that a source, such as a tracker, holds over the motions. They never reach
+ * the store. A pin is a drive that is applied last, and so outranks the other stages. */
 #ifndef ANIMA_RUNTIME_DRIVES_H
 #define ANIMA_RUNTIME_DRIVES_H
 
 #include "core/runtime/types.h"
 
-/* Each held thing fades by itself, so a source may take up and let go of ids as it runs. */
+/* The fade of one held value. Each fades by itself, so a source may add and release values as it
+ * runs. */
 typedef struct {
     float presence; /* from 0 to 1, evenly in time */
-    float pace;     /* how far that moves in a tick */
+    float pace;     /* how far `presence` moves in a tick */
     bool released;
 } anima_hold;
 
@@ -29,7 +31,8 @@ typedef struct {
     anima_hold hold;
 } anima_held_joint;
 
-/* Added to the x and y of the avatar's place, and multiplied into its scale. */
+/* The parts of a shift. The offsets are added to the avatar's place, and the zoom multiplies its
+ * scale. */
 enum { ANIMA_OFFSET_X, ANIMA_OFFSET_Y, ANIMA_ZOOM, ANIMA_SHIFT_WIDTH };
 
 typedef struct {
@@ -51,7 +54,8 @@ typedef struct {
 #define ANIMA_DEFAULT_DRIVE                                                                        \
     ((anima_drive_settings){.blend = ANIMA_OVERWRITE, .weight = 1, .fade = 0.25})
 
-/* One that holds nothing has faded out, and only waits for a command to free it. */
+/* One source's drive. A drive that holds nothing has faded out, and a later command will free
+ * it. */
 typedef struct {
     char *source;
     anima_drive_settings settings;
@@ -67,7 +71,7 @@ static inline bool anima_drive_is_empty(const anima_drive *drive)
     return drive->values.count + drive->joints.count == 0 && !drive->shift.present;
 }
 
-/* Oldest first; later ones write over earlier. */
+/* Oldest first. Later drives write over earlier drives. */
 typedef ANIMA_LIST(anima_drive) anima_drives;
 
 typedef struct {
@@ -79,15 +83,16 @@ typedef struct {
     const float *offset, *zoom; /* two numbers, and one; each may be NULL */
 } anima_drive_update;
 
-/* Starts or updates a drive. What it held and this update does not name stays held. */
+/* Starts or updates a drive. Whatever the drive held, and this update does not name, stays held. */
 anima_status anima_drive_set(anima_avatar *avatar, const anima_drive_update *update,
                              anima_error *err);
 
 /* NULL unless the source holds something that it has not released. */
 const anima_drive *anima_drive_find(const anima_avatar *avatar, const char *source);
 
-/* Fades out the slots in `only`, or with NULL all that is held, of one source, or with NULL
- * of every source. `fade` may be ANIMA_UNSET. Returns whether anything was held. */
+/* Fades out the slots in `only`, or all that is held if `only` is NULL. It applies to one source,
+ * or to every source if `source` is NULL. `fade` may be ANIMA_UNSET. Returns whether anything was
+ * held. */
 bool anima_drive_release(anima_avatar *avatar, const char *source, const anima_slots *only,
                          double fade);
 

@@ -1,4 +1,4 @@
-/* The drives stage and the pins stage. */
+/* The drives stage and the pins stage. drives.c has their commands. */
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/breath_internal.h"
 #include "core/runtime/stages/drives_internal.h"
@@ -25,7 +25,7 @@ static float strength(const anima_drive *drive, anima_hold hold)
     return drive->settings.weight * (hold.presence == 1 ? 1 : anima_ease(hold.presence));
 }
 
-/* These two return whether anything moved. */
+/* The next three advance a drive by one tick, and return whether anything moved. */
 static bool advance_values(anima_drive *drive)
 {
     bool moved = false;

@@ -1,4 +1,4 @@
-/* Putting expressions on and taking them off. expressing.c applies them in the tick. */
+/* The commands that turn expressions on and off. expressions_stage.c applies them in the tick. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/expressions_internal.h"
 
@@ -51,7 +51,7 @@ void anima_mood_end(anima_avatar *avatar, double fade)
                                                     .expires = INFINITY});
 }
 
-/* With room for one more, so that a mood can always end without allocating. */
+/* Reserves one more than `extra`, so that a mood can always end without allocating. */
 static bool reserve_moods(anima_expression_stack *moods, uint32_t extra)
 {
     uint32_t wanted = moods->count + extra + 1;

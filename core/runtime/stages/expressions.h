@@ -1,4 +1,5 @@
-/* Expressions: one cross-faded mood, and toggles stacked on top of it. */
+/* Expressions. An avatar has one mood, which cross-fades to the next, and any number of toggles,
+ * which are stacked on top of the mood. */
 #ifndef ANIMA_RUNTIME_EXPRESSIONS_H
 #define ANIMA_RUNTIME_EXPRESSIONS_H
 
@@ -7,7 +8,7 @@
 /* Moods that may be fading at once. One more drops the oldest. */
 enum { ANIMA_MAX_MOODS = 16 };
 
-/* Times are seconds since `start`. */
+/* A mood or a toggle on an avatar. Times are seconds since `start`. */
 typedef struct {
     const anima_expression *expression; /* NULL for the neutral mood */
     anima_tick start;
@@ -15,7 +16,7 @@ typedef struct {
     float start_weight; /* toggles only: what it fades in from */
     bool leaving;       /* replaced or removed, and fading out */
     double fade_in, fade_out;
-    double end;     /* of its fade-out; infinite until it is leaving */
+    double end;     /* when its fade-out ends; infinite until it is leaving */
     double expires; /* when it leaves by itself; may be infinite */
     char *group;    /* toggles only; may be NULL */
 } anima_active_expression;
@@ -39,11 +40,12 @@ typedef struct {
 anima_status anima_expression_set(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err);
 
-/* Stacks a toggle and removes others of its group. If it is on, only its settings change. */
+/* Adds a toggle on top, and removes the other toggles of its group. If the toggle is on already,
+ * only its settings change. */
 anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_request *request,
                                   anima_error *err);
 
-/* Moves a toggle to just above another, or with NULL to the bottom. */
+/* Moves a toggle to just above `beneath`, or to the bottom if that is NULL. */
 void anima_expression_restack(anima_avatar *avatar, const anima_expression *expression,
                               const anima_expression *beneath);
 
@@ -53,7 +55,8 @@ void anima_expression_remove(anima_avatar *avatar, const anima_expression *expre
 /* Fades out the toggles of one group, or with NULL every toggle and the mood. */
 void anima_expression_clear(anima_avatar *avatar, const char *group, double fade);
 
-/* What is on and not leaving, or NULL. */
+/* These return the mood, or the toggle of that expression, if it is on and not leaving; else
+ * NULL. */
 const anima_active_expression *anima_expression_mood(const anima_avatar *avatar);
 const anima_active_expression *anima_expression_toggle(const anima_avatar *avatar,
                                                        const anima_expression *expression);

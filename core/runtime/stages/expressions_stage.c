@@ -1,4 +1,4 @@
-/* The expressions stage. */
+/* The expressions stage. expressions.c has its commands. */
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/expressions_internal.h"
 
@@ -67,7 +67,8 @@ static void apply_many(const anima_step_context *step, const anima_expression_st
         float in = anima_ramp(age, mood->fade_in);
         float share = i == 0 ? 1 : in * anima_ramp(mood->end - age, mood->fade_out);
         presence += in;
-        /* Toward neutral by its share, and then on by that share of how it differs from neutral. */
+        /* Mix toward neutral by the mood's share, then add that share of the mood's difference from
+         * neutral. */
         for (uint32_t k = 0; k < slot_count; k++) {
             triple *t = &mixed[slots[k]];
             *t = (triple){anima_mix(t->base, row[slots[k]], share), anima_mix(t->sum, 0, share),
@@ -88,7 +89,7 @@ static void apply_many(const anima_step_context *step, const anima_expression_st
     }
 }
 
-/* One mood, at full weight and there to stay: what a plain avatar wears nearly all the time. */
+/* Whether there is one mood, at full weight and with no end: the usual state of a plain avatar. */
 static bool has_one_mood(const anima_step_context *step, const anima_expressions *active)
 {
     const anima_active_expression *mood = active->moods.items;

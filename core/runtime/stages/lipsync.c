@@ -1,3 +1,4 @@
+/* The lip sync stage and its commands. The stage also plays speech, through speech_stage.c. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/speech_internal.h"

@@ -1,3 +1,4 @@
+/* The look stage and its commands. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
@@ -5,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* Per tick, at any rate, as in Live2D's runtime. */
+/* The top speed is a distance in one tick, whatever the rate, as in Live2D's runtime. */
 #define TOP_SPEED (4.0F / 30)
 #define SECONDS_TO_TOP_SPEED 0.15
 #define NEAR_ENOUGH 0.01F
@@ -53,7 +54,7 @@ static void approach(anima_look *look, double rate)
     shorten(change, push);
     look->velocity[0] += change[0];
     look->velocity[1] += change[1];
-    /* No faster than it can still stop from. */
+    /* The point moves no faster than lets it stop at the target. */
     shorten(look->velocity, (sqrtf(push * push + 8 * push * distance) - push) / 2);
     look->point[0] += look->velocity[0];
     look->point[1] += look->velocity[1];
@@ -142,7 +143,8 @@ static void release(anima_avatar *avatar)
         free((anima_look_term *)avatar->look.terms);
 }
 
-/* `map` may be NULL. */
+/* Gives the avatar its own copy of the terms, with slots translated through `map` unless it is
+ * NULL. */
 static anima_status own_terms(anima_avatar *avatar, const anima_look_term *terms, uint32_t count,
                               const uint32_t *map, anima_error *err)
 {

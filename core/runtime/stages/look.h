@@ -18,13 +18,13 @@ typedef struct {
     uint32_t term_count;
     bool enabled;
     bool moving;    /* the point has yet to come near the target */
-    bool own_terms; /* the user's, and not the standard ids */
+    bool own_terms; /* `terms` are a command's, on the heap, and not the pool's */
 } anima_look;
 
-/* From -1 to 1 on each axis. */
+/* Sets the target, from -1 to 1 on each axis. */
 void anima_look_at(anima_avatar *avatar, float x, float y);
 
-/* `terms` may be NULL to keep them. */
+/* `terms` may be NULL to keep the present terms. */
 anima_status anima_look_set(anima_avatar *avatar, bool enabled, const anima_look_term *terms,
                             uint32_t count, anima_error *err);
 

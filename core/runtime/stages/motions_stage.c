@@ -122,7 +122,7 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
             others = true;
         else if (!play->expired)
             store_play(step, avatar, play, age, clip_time);
-        /* A report needs to know where the play was, and moves it on itself. */
+        /* The event phase needs to know where the play was, and updates shown_time itself. */
         if (avatar->channels.all.count > 0 || has_events(plays, play, age, clip_time, step->rate))
             step->block->eventful |= lane;
         else
@@ -143,7 +143,7 @@ static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar,
     anima_mix_layers(&mixing, overlays);
 }
 
-/* The quick way for a steady loop. False if a curve's own fade or some news rules it out. */
+/* The fast path for a steady loop. False if a curve's own fade or a due event rules it out. */
 static bool plan_steady_play(const anima_step_context *step, size_t lane, anima_moving_job *job)
 {
     anima_play *play = step->block->avatars[lane].plays.items;
@@ -155,7 +155,7 @@ static bool plan_steady_play(const anima_step_context *step, size_t lane, anima_
          (fading_in < play->fade_in || fading_in < motion->longest_fade_in)))
         return false;
     play->shown_time = clip_time;
-    /* Short of the seam, it is still in the lap of its last report. */
+    /* The play has not reached its seam, so it is still in the lap of its last report. */
     double time = clip_time - (double)play->lap * play->length;
     *job = (anima_moving_job){motion, step->block->stored + lane * step->model->row_size,
                               time > 0 ? time : 0,
@@ -204,7 +204,7 @@ static void run_motions(anima_step_context *step)
     const anima_model *model = step->model;
     store_all(step);
 
-    /* The save: from here on, stages write a copy. */
+    /* The store is now saved: from here on, stages write to a copy of it. */
     const anima_block *block = step->block;
     anima_columns posed = anima_columns_of(step, block->occupied & block->posed),
                   others = anima_columns_of(step, block->occupied & ~block->posed);

@@ -1,3 +1,4 @@
+/* The physics stage, which runs the physics kernel on a block and notices when it comes to rest. */
 #include "core/runtime/stages/physics_internal.h"
 
 #include <stdlib.h>
@@ -66,7 +67,7 @@ static void run(anima_step_context *step)
         memcpy(step->scratch->physics_before, block->physics, size * sizeof *block->physics);
     bool caught_up = step->kernels->physics(&job);
 
-    /* It has settled once every avatar has taken a step that changed nothing. */
+    /* The block's physics is at rest once every avatar has taken a step that changed nothing. */
     bool quiet = may_settle && caught_up &&
                  is_unchanged(block->physics, step->scratch->physics_before, size);
     block->quiet_ticks = quiet ? block->quiet_ticks + 1 : 0;

@@ -11,26 +11,27 @@ typedef struct {
     float wind[2];
 } anima_physics;
 
-/* Turned on again, the pendulums start from rest. */
+/* When physics is turned on again, the pendulums start from rest. */
 void anima_physics_set(anima_avatar *avatar, anima_physics settings);
 
 /* `group` is one of the model's numbers, or ANIMA_OVERALL: see core/model/pendulums.h. */
 typedef struct {
     uint32_t group;
     anima_physics_factor factor;
-    anima_physics_level level; /* one that is not given takes back what was set */
+    anima_physics_level level; /* a level that is not `given` undoes an earlier change */
 } anima_physics_change;
 
-/* Puts levels in place of the model's presets. Later changes outrank earlier ones. */
+/* Sets levels that replace the model's presets. Later changes outrank earlier changes. */
 anima_status anima_physics_tune(anima_avatar *avatar, const anima_physics_change *changes,
                                 uint32_t count, anima_error *err);
 
-/* Puts levels in place of both, for that long. */
+/* Sets levels that replace both the presets and the tuned levels, for `seconds`. */
 anima_status anima_physics_override(anima_avatar *avatar, const anima_physics_change *changes,
                                     uint32_t count, double seconds, anima_error *err);
 bool anima_physics_is_overridden(const anima_avatar *avatar); /* in the coming tick */
 
-/* What anima_physics_tune has set; and that or else the model's preset. */
+/* anima_physics_own gives the level that anima_physics_tune has set. anima_physics_lasting gives
+ * that level if there is one, and otherwise the model's preset. */
 anima_physics_level anima_physics_own(const anima_avatar *avatar, uint32_t group,
                                       anima_physics_factor factor);
 float anima_physics_lasting(const anima_avatar *avatar, uint32_t group,

@@ -10,7 +10,8 @@ void anima_physics_rest(anima_block *block, double rate);
 /* How much of a block's physics state a tick uses, counted in anima_lanes from its start. */
 size_t anima_physics_busy_size(const anima_model *model, double rate);
 
-/* These three are the tuning's share of the stage's hooks. */
+/* physics_tuning.c keeps an avatar's strength and gusts. These are its parts of the stage's
+ * hooks. */
 anima_status anima_tuning_start(anima_avatar *avatar, anima_error *err);
 anima_status anima_tuning_rebind(const anima_rebind *rebind, anima_error *err);
 void anima_tuning_serialize(anima_archive *archive, anima_avatar *avatar);

@@ -1,10 +1,11 @@
+/* An avatar's physics strength and gusts, overall and for each group. */
 #include "core/runtime/stages/physics_internal.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    anima_physics_level own; /* in place of the model's */
-    float override;          /* in place of both, before `until` */
+    anima_physics_level own; /* replaces the model's preset */
+    float override;          /* replaces both, before the tick `until` */
     anima_tick until;
 } setting;
 
@@ -119,7 +120,7 @@ void anima_tuning_serialize(anima_archive *archive, anima_avatar *avatar)
     }
 }
 
-/* From -1 to 1, and the same whenever it is asked for. */
+/* A random number from -1 to 1, which depends only on the seed and the index. */
 static float random_at(uint64_t seed, int64_t index)
 {
     anima_random random = {seed + (uint64_t)index};

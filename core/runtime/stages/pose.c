@@ -1,3 +1,4 @@
+/* The pose stage and its command. */
 #include "core/runtime/serialize.h"
 
 /* How much of the background may show through two parts that are changing places. */
@@ -71,7 +72,7 @@ static void run(anima_step_context *step)
         bool starting = avatar->pose.enabled && !avatar->pose.started;
         if (avatar->pose.enabled && show_parts(step, avatar))
             anima_stay_awake(step);
-        else if (starting) /* it has overwritten the selectors, so the plays must set them again */
+        else if (starting) /* starting overwrote the selectors, so the plays must set them again */
             block->steady &= (anima_lane_set)~lane;
         else
             block->posed |= block->steady & lane;

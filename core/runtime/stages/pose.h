@@ -1,4 +1,5 @@
-/* Pose: each group of parts shows one at a time. Selectors and opacities lie in the rows. */
+/* Live2D's pose: each group of parts shows one part at a time, and fades between them. The
+ * selectors that choose the parts, and the fading opacities, are slots in the rows. */
 #ifndef ANIMA_RUNTIME_POSE_H
 #define ANIMA_RUNTIME_POSE_H
 

@@ -1,3 +1,4 @@
+/* Props: their commands, and their picking up and putting down in the event phase. */
 #include "core/model/unicode.h"
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/channels_internal.h"
@@ -64,7 +65,7 @@ static void show(const anima_avatar *avatar, anima_prop *prop)
     prop->shown = anima_affine_split(&at);
 }
 
-/* Goes by the channel and the joint as this frame has them. */
+/* Picks up or puts down the prop by the channel and the joint as this frame has them. */
 static void grip_by_sample(const anima_avatar *avatar, anima_prop *prop)
 {
     bool on = avatar->channels.all.items[prop->channel].value[0] > prop->settings.threshold;
@@ -91,7 +92,7 @@ void anima_props_report(anima_avatar *avatar)
     }
 }
 
-/* Props wait for their edges, which are followed after the stages, in the order of events. */
+/* The stage only marks avatars with props. They move in the event phase, where edges are found. */
 static void run(anima_step_context *step)
 {
     for (unsigned i = 0; i < step->special_count; i++)
@@ -107,7 +108,7 @@ static anima_prop *prop_named(const anima_avatar *avatar, const char *name)
     return NULL;
 }
 
-/* Gives the prop its own name, and its channel's, and puts it in the list. */
+/* Copies the prop's name, points it at its channel's name, and puts it in the list. */
 static anima_status put_prop(anima_avatar *avatar, anima_prop prop, anima_error *err)
 {
     anima_props *props = &avatar->props;

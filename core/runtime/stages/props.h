@@ -1,4 +1,4 @@
-/* Props: things that follow a joint while a channel is on, and stay where they were let go. */
+/* Props: objects that follow a joint while a channel is on, and stay where they are put down. */
 #ifndef ANIMA_RUNTIME_PROPS_H
 #define ANIMA_RUNTIME_PROPS_H
 
@@ -6,14 +6,14 @@
 
 typedef struct {
     const char *name;
-    /* In model space; but with a joint and no channel, relative to the joint, which it never
-     * leaves. The rotation is of unit length. */
+    /* In model space. But a prop with a joint and no channel never leaves the joint, and its
+     * transform is relative to it. The rotation has length 1. */
     anima_transform transform;
-    uint32_t joint;      /* or ANIMA_NO_SLOT, for one that only stands there */
+    uint32_t joint;      /* or ANIMA_NO_SLOT, for a prop that never moves */
     const char *channel; /* or NULL; needs a joint */
     double threshold;
-    /* Take and let go at whichever tick first sees the change, instead of at its exact time.
-     * That depends on the rate, and its error builds up. */
+    /* Pick up and put down at the first tick that sees the change, instead of at its exact time.
+     * The result then depends on the rate, and its error builds up. */
     bool sampled;
 } anima_prop_settings;
 

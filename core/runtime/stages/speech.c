@@ -1,4 +1,4 @@
-/* The life of a speech: its start, its pieces and its one end. */
+/* The commands that start, extend and interrupt a speech. speech_stage.c plays it in the tick. */
 #include "core/runtime/stages/speech_internal.h"
 
 #include "core/runtime/serialize.h"
@@ -21,7 +21,7 @@ bool anima_find_vowels(const anima_model *model, uint32_t vowels[ANIMA_VISEME_OP
             vowels[v] = model->vowels[v].slots[0];
         return true;
     }
-    /* Vowels that move nothing must not take a viseme from lips that do. */
+    /* Vowel parameters that move nothing must not take a viseme away from lips that do move. */
     bool takes_inert = model->speech_lips.count == 0;
     for (size_t i = 0; i < ANIMA_COUNT(vowel_namings); i++) {
         unsigned found = 0;

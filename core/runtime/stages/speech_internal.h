@@ -1,10 +1,10 @@
-/* The lip sync stage's share of speech. Each needs an avatar that has `speech`. */
+/* What the lip sync stage and the tick need of speech. Each function needs avatar->speech set. */
 #ifndef ANIMA_CORE_RUNTIME_STAGES_SPEECH_INTERNAL_H
 #define ANIMA_CORE_RUNTIME_STAGES_SPEECH_INTERNAL_H
 
 #include "core/runtime/stage.h"
 
-/* Seconds by which this tick is past all that has come of the voice; negative until then. */
+/* The seconds by which this tick is past the end of the voice so far; negative before that end. */
 double anima_speech_overrun(const anima_avatar *avatar);
 
 void anima_speech_run(anima_step_context *step, anima_avatar *avatar);

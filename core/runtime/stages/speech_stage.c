@@ -1,11 +1,13 @@
-/* A speech's part in one tick. It only adds, so silence leaves the mouth to the other stages. */
+/* Plays a speech in the lip sync stage. It only adds to the mouth, so that silence leaves the mouth
+ * to the other stages. speech.c has the commands. */
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/speech_internal.h"
 
-/* Seconds for which a late piece goes unseen, and seconds that the mouth then takes to close. */
+/* The seconds for which the mouth holds its shape while a piece is late, and then takes to
+ * close. */
 static const double grace = 0.1, closing = 0.08;
 
-/* Each shape on a model that has only an opening and a form. */
+/* How each viseme looks on a model that has only a mouth opening and a mouth form. */
 static const struct {
     float opening, form;
 } plain_shapes[ANIMA_VISEME_SILENT] = {
@@ -51,7 +53,7 @@ static bool is_vowel(const anima_avatar *avatar, uint32_t slot)
     return false;
 }
 
-/* What it adds to a slot, which is one of the lips or not. */
+/* The amount that the speech adds to a slot. `is_lip` says whether the slot is one of the lips. */
 static float amount(const anima_avatar *avatar, uint32_t slot, bool is_lip)
 {
     const anima_speech *speech = avatar->speech;

@@ -1,3 +1,4 @@
+/* The store stage, which runs tweens, and the commands that set, save and restore values. */
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 
@@ -86,7 +87,7 @@ anima_status anima_store_import(anima_avatar *avatar, const anima_value *values,
     return ANIMA_OK;
 }
 
-/* With no choice: the parameters, the parts and the model opacity. */
+/* If `only` is NULL, it means the parameters, the parts and the model opacity. */
 static uint32_t chosen_count(const anima_avatar *avatar, const anima_slots *only)
 {
     return only ? only->count : anima_opacity_slot(avatar->model) + 1;
@@ -127,7 +128,7 @@ static void free_copy(anima_copy *copy)
     free(copy->values);
 }
 
-/* An empty copy of that name, with room for `count` values. */
+/* Makes an empty copy of that name, with room for `count` values. */
 static anima_status open_copy(anima_avatar *avatar, const char *name, uint32_t count,
                               anima_copy **copy, anima_error *err)
 {

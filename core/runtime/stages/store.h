@@ -1,4 +1,5 @@
-/* The store: parameters and part opacities as each tick finds them, and named copies of them. */
+/* The store: the row of values that each tick starts from. Commands write to it, at once or through
+ * a tween, and so do Live2D's motions. An avatar can also keep named copies of it. */
 #ifndef ANIMA_RUNTIME_STORE_H
 #define ANIMA_RUNTIME_STORE_H
 
@@ -21,17 +22,17 @@ typedef struct {
 
 typedef ANIMA_LIST(anima_copy) anima_copies;
 
-/* Values are fitted to their ranges. Each ends any tween on its slot. */
+/* Sets values, fitted to their ranges. Each value ends any tween on its slot. */
 anima_status anima_store_set(anima_avatar *avatar, const anima_value *values, uint32_t count,
                              anima_transition transition, anima_error *err);
 
-/* Likewise, at once. A value beyond its range is remembered as given, for a model with a wider one.
- */
+/* As anima_store_set, with no transition. A value beyond its range is remembered as given, in case
+ * a reload widens the range. */
 anima_status anima_store_import(anima_avatar *avatar, const anima_value *values, uint32_t count,
                                 anima_error *err);
 
-/* In the next three, `only` picks slots, and NULL means all. Saving replaces a copy of that name.
- */
+/* In the next three, `only` picks slots, and NULL means all. Saving replaces any copy of the same
+ * name. */
 anima_status anima_store_save(anima_avatar *avatar, const char *name, const anima_slots *only,
                               anima_error *err);
 anima_status anima_store_restore(anima_avatar *avatar, const char *name, const anima_slots *only,

@@ -1,10 +1,11 @@
-/* Follows watches and props through each move of clip time, edge by edge. */
+/* Finds the edges of channels as clip time moves, and turns them into events or the grips of
+ * props. */
 #include "core/runtime/stages/channels_internal.h"
 
 #include "core/model/crossings.h"
 #include "core/runtime/serialize.h"
 
-/* A trigger, and what its edges are for: events, or else a prop. */
+/* A trigger and the use of its edges: they move `prop`, or send events if that is NULL. */
 typedef struct {
     anima_avatar *avatar;
     anima_trigger *trigger;
@@ -84,7 +85,8 @@ static void cross(time_move *m, anima_crossing crossing)
 {
     const follower *f = m->follower;
     bool rising = crossing.rising == (m->to > m->from);
-    /* Playing on, states alternate. A seek gives every edge in its way, but one just given. */
+    /* In normal play, rises and falls alternate. A seek gives every edge on its way, except one
+     * that a change of owner has just given. */
     bool repeated = rising == f->trigger->on && (!m->seeking || f->trigger->just_handed_over);
     f->trigger->just_handed_over = false;
     if (repeated)
@@ -281,7 +283,8 @@ void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double ti
     }
 }
 
-/* Numbers the curves that a trigger could come to follow, until one is `keys` or has `number`. */
+/* A trigger's curve is serialized as its number among all the curves that the trigger could follow.
+ * This search finds the `number` of known `keys`, or the `keys` of a known `number`. */
 typedef struct {
     const anima_key *keys;
     uint32_t number, counted;
