@@ -16,13 +16,13 @@ static void must(bool holds)
 
 static bool rewrite(const char *bytes, size_t size, anima_out *out)
 {
-    anima_avatar_record dossier = {0};
+    anima_avatar_record record = {0};
     anima_error err;
-    bool read = anima_avatar_record_read_head(&dossier, &bytes, &size, &err) == ANIMA_OK &&
-                anima_avatar_record_read_body(&dossier, bytes, size, &err) == ANIMA_OK;
-    anima_avatar_record_write_head(&dossier, out);
-    anima_avatar_record_write_body(&dossier, NULL, SIZE_MAX, out);
-    anima_avatar_record_free(&dossier);
+    bool read = anima_avatar_record_read_head(&record, &bytes, &size, &err) == ANIMA_OK &&
+                anima_avatar_record_read_body(&record, bytes, size, &err) == ANIMA_OK;
+    anima_avatar_record_write_head(&record, out);
+    anima_avatar_record_write_body(&record, NULL, SIZE_MAX, out);
+    anima_avatar_record_free(&record);
     return read;
 }
 
