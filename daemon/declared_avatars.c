@@ -3,7 +3,7 @@
 #include "daemon/engine/reply_status.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/cluster.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 
 #include <string.h>
 

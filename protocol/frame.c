@@ -1,6 +1,6 @@
 #include "protocol/frame.h"
 
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_AUDIO_AUDIO_H
 #define ANIMA_DAEMON_AUDIO_AUDIO_H
 
-#include "daemon/service/speech/audio.h"
+#include "daemon/service/base/audio.h"
 
 anima_audio_reader anima_read_audio;
 

@@ -7,7 +7,7 @@
 #define ANIMA_DAEMON_AUDIO_READER_H
 
 #include "daemon/platform/bytes.h"
-#include "daemon/service/speech/audio.h"
+#include "daemon/service/base/audio.h"
 
 #define ANIMA_UNKNOWN_LENGTH UINT64_MAX
 

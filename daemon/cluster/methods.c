@@ -1,6 +1,6 @@
 /* cluster.* */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 
 static anima_status need_cluster(const anima_call *call, anima_cluster **cluster)
 {

@@ -1,7 +1,7 @@
 #include "daemon/service/cluster.h"
 
-#include "daemon/service/auth/access.h"
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/access.h"
+#include "daemon/service/internal.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 #include "protocol/frame.h"
 
 #include <stdlib.h>

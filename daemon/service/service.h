@@ -4,9 +4,9 @@
 #define ANIMA_DAEMON_SERVICE_SERVICE_H
 
 #include "core/anima.h"
-#include "daemon/service/auth/allowance.h"
-#include "daemon/service/limits.h"
-#include "daemon/service/speech/audio.h"
+#include "daemon/service/auth/rate_limiter.h"
+#include "daemon/service/base/audio.h"
+#include "daemon/service/base/limits.h"
 #include "daemon/streams/streams.h"
 #include "protocol/json_out.h"
 

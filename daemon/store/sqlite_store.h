@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_STORE_SQLITE_STORE_H
 #define ANIMA_DAEMON_STORE_SQLITE_STORE_H
 
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 #include "daemon/store/database.h"
 
 #include <uv.h>

@@ -1,6 +1,6 @@
 /* Times the moving of a crowd from one service to another, and prints one line of name=value pairs.
  * Usage: parcels MODEL|demo AVATARS TICKS_LATE */
-#include "daemon/cluster/migration/parcel.h"
+#include "daemon/service/migration.h"
 #include "tests/support/crowd.h"
 
 #include <stdio.h>

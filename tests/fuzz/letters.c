@@ -1,8 +1,8 @@
 /* The letters between a relay and an owner. Two real nodes exchange them, and the input is a run of
  * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/relay/exchange.h"
 #include "daemon/service/cluster.h"
+#include "daemon/service/migration.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tests/support/member.h"
 
 #include "daemon/service/cluster.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef ANIMA_TESTS_MEMBER_H
 #define ANIMA_TESTS_MEMBER_H
 
-#include "daemon/cluster/migration/parcel.h"
+#include "daemon/service/migration.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/rpc.h"
 

@@ -1,7 +1,7 @@
 #include "tests/support/relay_rig.h"
 
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/service/cluster.h"
+#include "daemon/service/migration.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

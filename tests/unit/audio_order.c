@@ -1,7 +1,7 @@
 /* The order of commands around audio that is decoded elsewhere. Each test ends the decodes itself.
  */
 #include "daemon/audio/audio.h"
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 #include "tests/support/rpc.h"
 
 #include <string.h>

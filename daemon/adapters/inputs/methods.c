@@ -4,7 +4,7 @@
 #include "daemon/platform/log.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/methods/faceless.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "core/base/maths.h"
 #include "daemon/adapters/tracking/blinker.h"
 #include "daemon/adapters/tracking/command.h"
-#include "daemon/service/rpc/own_call.h"
+#include "daemon/service/own_call.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Taking a name: read its record and its pages, and write it back as this node's, at the revision
  * that was read. Only then does the service get the avatar. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 #include <string.h>

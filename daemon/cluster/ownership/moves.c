@@ -3,9 +3,9 @@
  * The record changes hands first, while the avatar animates on and its commands wait. Then its
  * parcel follows. So nothing has to be undone if NATS fails, and if the parcel is lost the heir
  * restores the avatar from the record. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 
 #include <string.h>
 

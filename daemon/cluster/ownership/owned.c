@@ -1,5 +1,5 @@
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 #include "daemon/service/state/commit_queue.h"
 
 #include <stdlib.h>

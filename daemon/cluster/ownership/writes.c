@@ -1,6 +1,6 @@
 /* Writing a holding: its pages, if it needs any, and then its record. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 #include "daemon/service/state/commit_queue.h"
 
 #include <inttypes.h>

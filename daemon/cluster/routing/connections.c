@@ -1,8 +1,8 @@
 /* `until_disconnect` across nodes. Each node tells the others which of its connections still hold
  * something: all of them, and again and again, so that a lost letter only delays the end. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Moves each route's errands on, as far as they can go without overtaking one another. */
-#include "daemon/cluster/migration/parcel.h"
 #include "daemon/cluster/state.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 

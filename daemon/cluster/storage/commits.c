@@ -1,6 +1,6 @@
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/cluster/state.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 
 #include <stdlib.h>
 

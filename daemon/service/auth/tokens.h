@@ -3,8 +3,8 @@
 #ifndef ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 #define ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 
-#include "daemon/service/auth/allowance.h"
 #include "daemon/service/auth/grant.h"
+#include "daemon/service/auth/rate_limiter.h"
 #include "protocol/json_out.h"
 
 #define ANIMA_TOKEN_PREFIX "anima_"

@@ -1,5 +1,5 @@
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 static const anima_field spawn_fields[] = {
     {"avatar", &anima_avatar_name_type,

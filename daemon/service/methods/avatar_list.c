@@ -1,7 +1,7 @@
 #include "core/base/pattern.h"
 #include "daemon/cluster/membership/map_order.h"
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 #include <stdlib.h>
 #include <string.h>

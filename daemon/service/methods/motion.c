@@ -1,7 +1,7 @@
 /* Starting and steering plays, and the layers that they run in. */
+#include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/methods/families.h"
 #include "daemon/service/methods/unbound.h"
-#include "daemon/service/rpc/dispatch.h"
 #include "daemon/service/state/document.h"
 #include "protocol/frame.h"
 

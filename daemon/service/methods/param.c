@@ -1,6 +1,6 @@
 /* Writing values: into the store, or live over the motions. */
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 #include "protocol/frame.h"
 
 #include <string.h>

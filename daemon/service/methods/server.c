@@ -1,5 +1,5 @@
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 static void write_stream_counts(anima_stream_counts counts, anima_out *out)
 {

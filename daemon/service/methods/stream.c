@@ -1,7 +1,7 @@
 /* stream.* */
 #include "daemon/cluster/relay/exchange.h"
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 #include <stdlib.h>
 #include <string.h>

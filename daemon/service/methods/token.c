@@ -1,7 +1,7 @@
 /* token.* */
-#include "daemon/service/auth/access.h"
+#include "daemon/service/access.h"
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 static anima_status check_patterns(anima_call *call, anima_arg *arg)
 {

@@ -1,6 +1,6 @@
 /* Moving an avatar out of a daemon, and into one. */
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "daemon/service/speech/decodes.h"
 
 #include "core/base/digest.h"
-#include "daemon/service/auth/access.h"
-#include "daemon/service/rpc/dispatch.h"
-#include "daemon/service/rpc/envelope.h"
+#include "daemon/service/access.h"
+#include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/envelope.h"
 
 #include <limits.h>
 #include <sodium.h>

@@ -1,6 +1,6 @@
 #include "daemon/service/speech/utterances.h"
 
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef ANIMA_DAEMON_SERVICE_SPEECH_UTTERANCES_H
 #define ANIMA_DAEMON_SERVICE_SPEECH_UTTERANCES_H
 
+#include "daemon/service/base/audio.h"
 #include "daemon/service/rpc/schedule.h"
-#include "daemon/service/speech/audio.h"
 
 enum { ANIMA_MAX_CUES = 1000 }; /* that wait in one speech */
 

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_SERVICE_STATE_COMMIT_QUEUE_H
 
 #include "daemon/service/rpc/replies.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/store.h"
 
 #define ANIMA_AVATAR_RECORD "avatar"
 #define ANIMA_KEY_RECORD "key"

@@ -1,6 +1,6 @@
 /* From an avatar to its document. */
+#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/rpc/state.h"
 #include "protocol/frame.h"
 
 #include <inttypes.h>

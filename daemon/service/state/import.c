@@ -1,5 +1,5 @@
 /* From a document to an avatar. */
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "daemon/service/state/journal.h"
 
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 static anima_out *begin_line(const anima_service *service, const char *method)
 {

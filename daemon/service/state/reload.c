@@ -1,5 +1,5 @@
 /* The world drops what a reloaded model lacks. This keeps it, and gives it back later. */
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What later commands do to kept items. */
 #include "core/model/unicode.h"
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 #include <string.h>
 

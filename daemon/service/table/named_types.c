@@ -1,5 +1,5 @@
 /* The types of fields that name something in the world. */
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 #include <string.h>
 

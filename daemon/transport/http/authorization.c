@@ -1,7 +1,7 @@
 #include "daemon/transport/http/authorization.h"
 
 #include "core/import/path.h"
-#include "daemon/service/auth/access.h"
+#include "daemon/service/access.h"
 #include "daemon/transport/http/routes.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_TRANSPORT_NNG_CONTROL_CLIENTS_H
 
 #include "core/base/names.h"
-#include "daemon/service/auth/allowance.h"
+#include "daemon/service/auth/rate_limiter.h"
 
 #include <nng/nng.h>
 #include <uv.h>

@@ -2,7 +2,7 @@
 
 #include "daemon/platform/log.h"
 #include "daemon/platform/secret_file.h"
-#include "daemon/service/auth/access.h"
+#include "daemon/service/access.h"
 #include "daemon/transport/security/certificate.h"
 
 #include <limits.h>

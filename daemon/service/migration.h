@@ -1,7 +1,7 @@
 /* Moving all that a service holds under one avatar's name to another service. Call these between
  * steps, and never from a callback of the service. */
-#ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_PARCEL_H
-#define ANIMA_DAEMON_CLUSTER_MIGRATION_PARCEL_H
+#ifndef ANIMA_DAEMON_SERVICE_MIGRATION_H
+#define ANIMA_DAEMON_SERVICE_MIGRATION_H
 
 #include "daemon/service/state/records.h"
 

@@ -1,8 +1,8 @@
 /* The one way from a method's name and params to its handler. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_DISPATCH_H
-#define ANIMA_DAEMON_SERVICE_RPC_DISPATCH_H
+#ifndef ANIMA_DAEMON_SERVICE_DISPATCH_DISPATCH_H
+#define ANIMA_DAEMON_SERVICE_DISPATCH_DISPATCH_H
 
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 /* A call that lacks only its method and arguments. */
 anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,

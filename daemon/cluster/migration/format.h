@@ -1,8 +1,8 @@
 /* What a parcel holds, and its format. For pack.c and unpack.c. */
-#ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_CONTENTS_H
-#define ANIMA_DAEMON_CLUSTER_MIGRATION_CONTENTS_H
+#ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
+#define ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
 
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 typedef struct {
     const char *method, *params, *token;

@@ -1,7 +1,7 @@
 /* Messages on their way in. One that brings audio waits here while that is decoded, and so do the
  * later ones of its connection, so that each connection's commands apply in the order sent. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_INBOX_H
-#define ANIMA_DAEMON_SERVICE_RPC_INBOX_H
+#ifndef ANIMA_DAEMON_SERVICE_INBOX_H
+#define ANIMA_DAEMON_SERVICE_INBOX_H
 
 #include "daemon/service/service.h"
 

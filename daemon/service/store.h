@@ -1,7 +1,7 @@
 /* What a host does to make a service's state last. The service says what to commit, and the host
  * commits it wherever it keeps records, one group at a time. */
-#ifndef ANIMA_DAEMON_SERVICE_STATE_STORE_H
-#define ANIMA_DAEMON_SERVICE_STATE_STORE_H
+#ifndef ANIMA_DAEMON_SERVICE_STORE_H
+#define ANIMA_DAEMON_SERVICE_STORE_H
 
 #include "daemon/service/state/records.h"
 

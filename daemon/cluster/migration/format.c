@@ -1,6 +1,6 @@
-#include "daemon/cluster/migration/contents.h"
+#include "daemon/cluster/migration/format.h"
 
-#include "daemon/cluster/migration/parcel.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 

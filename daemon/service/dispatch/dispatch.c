@@ -1,6 +1,6 @@
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
-#include "daemon/service/auth/access.h"
+#include "daemon/service/access.h"
 #include "daemon/service/state/journal.h"
 #include "protocol/frame.h"
 

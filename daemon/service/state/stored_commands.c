@@ -1,5 +1,5 @@
 /* Scheduled commands and keys as records. */
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 #include <inttypes.h>
 #include <stdio.h>

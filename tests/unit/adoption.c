@@ -1,6 +1,6 @@
 /* What goes with an avatar from one service to another, by its records or in a parcel. */
-#include "daemon/service/rpc/state.h"
-#include "daemon/service/state/store.h"
+#include "daemon/service/internal.h"
+#include "daemon/service/store.h"
 #include "tests/support/allocations.h"
 #include "tests/support/close.h"
 #include "tests/support/member.h"

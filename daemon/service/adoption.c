@@ -1,6 +1,6 @@
 /* Taking an avatar in from its records, and giving one up. */
-#include "daemon/cluster/migration/parcel.h"
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,16 +1,16 @@
 /* The service's insides, shared by the files of protocol/ and by nobody else. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_STATE_H
-#define ANIMA_DAEMON_SERVICE_RPC_STATE_H
+#ifndef ANIMA_DAEMON_SERVICE_INTERNAL_H
+#define ANIMA_DAEMON_SERVICE_INTERNAL_H
 
 #include "daemon/service/cluster.h"
-#include "daemon/service/rpc/holds.h"
-#include "daemon/service/rpc/inbox.h"
+#include "daemon/service/inbox.h"
 #include "daemon/service/rpc/keys.h"
 #include "daemon/service/rpc/replies.h"
 #include "daemon/service/rpc/schedule.h"
 #include "daemon/service/speech/decodes.h"
 #include "daemon/service/speech/utterances.h"
 #include "daemon/service/state/commit_queue.h"
+#include "daemon/service/state/metadata.h"
 #include "daemon/service/table/table.h"
 
 struct anima_service {

@@ -1,6 +1,6 @@
-#include "daemon/service/rpc/own_call.h"
+#include "daemon/service/own_call.h"
 
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 #include "protocol/digits.h"
 
 #include <math.h>

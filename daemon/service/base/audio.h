@@ -1,6 +1,6 @@
 /* Audio that arrives in pieces. The host decodes it, since that takes libraries. */
-#ifndef ANIMA_DAEMON_SERVICE_SPEECH_AUDIO_H
-#define ANIMA_DAEMON_SERVICE_SPEECH_AUDIO_H
+#ifndef ANIMA_DAEMON_SERVICE_BASE_AUDIO_H
+#define ANIMA_DAEMON_SERVICE_BASE_AUDIO_H
 
 #include "core/anima.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/service/speech/audio.h"
+#include "daemon/service/base/audio.h"
 
 #include <stdlib.h>
 #include <string.h>

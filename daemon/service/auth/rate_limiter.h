@@ -1,6 +1,6 @@
 /* The limit on the rate of requests: a bucket that holds one second's worth. */
-#ifndef ANIMA_DAEMON_SERVICE_AUTH_ALLOWANCE_H
-#define ANIMA_DAEMON_SERVICE_AUTH_ALLOWANCE_H
+#ifndef ANIMA_DAEMON_SERVICE_AUTH_RATE_LIMITER_H
+#define ANIMA_DAEMON_SERVICE_AUTH_RATE_LIMITER_H
 
 #include "core/anima.h"
 

@@ -1,6 +1,6 @@
 /* What the service bounds. The world's own bounds are in anima_limits. */
-#ifndef ANIMA_DAEMON_SERVICE_LIMITS_H
-#define ANIMA_DAEMON_SERVICE_LIMITS_H
+#ifndef ANIMA_DAEMON_SERVICE_BASE_LIMITS_H
+#define ANIMA_DAEMON_SERVICE_BASE_LIMITS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* From a parcel into a service, and through the ticks that the avatar missed on its way. */
-#include "daemon/cluster/migration/contents.h"
-#include "daemon/cluster/migration/parcel.h"
+#include "daemon/cluster/migration/format.h"
+#include "daemon/service/migration.h"
 
 #include <stdio.h>
 #include <stdlib.h>

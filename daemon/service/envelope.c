@@ -1,7 +1,7 @@
-#include "daemon/service/rpc/envelope.h"
+#include "daemon/service/envelope.h"
 
-#include "daemon/service/auth/access.h"
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/access.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 #include <string.h>
 

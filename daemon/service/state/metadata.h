@@ -1,6 +1,6 @@
 /* What lasts only as long as a connection, or as the daemon: avatars and drives. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_HOLDS_H
-#define ANIMA_DAEMON_SERVICE_RPC_HOLDS_H
+#ifndef ANIMA_DAEMON_SERVICE_STATE_METADATA_H
+#define ANIMA_DAEMON_SERVICE_STATE_METADATA_H
 
 #include "daemon/service/state/document.h"
 

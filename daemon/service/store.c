@@ -1,6 +1,6 @@
 /* Avatars as records: {"time": when it was written, "document": …}. In a cluster, where ids
  * outlive a node, "plays" has the id of each of the document's plays. */
-#include "daemon/service/rpc/dispatch.h"
+#include "daemon/service/dispatch/dispatch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* From all that a service holds under one name to a parcel. */
-#include "daemon/cluster/migration/contents.h"
-#include "daemon/cluster/migration/parcel.h"
+#include "daemon/cluster/migration/format.h"
+#include "daemon/service/migration.h"
 
 #include <stdlib.h>
 

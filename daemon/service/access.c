@@ -1,6 +1,6 @@
-#include "daemon/service/auth/access.h"
+#include "daemon/service/access.h"
 
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* JSON-RPC 2.0: from a message to its requests, and from their outcomes to its reply. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_ENVELOPE_H
-#define ANIMA_DAEMON_SERVICE_RPC_ENVELOPE_H
+#ifndef ANIMA_DAEMON_SERVICE_ENVELOPE_H
+#define ANIMA_DAEMON_SERVICE_ENVELOPE_H
 
 #include "daemon/service/rpc/replies.h"
 

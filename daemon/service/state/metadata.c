@@ -1,4 +1,4 @@
-#include "daemon/service/rpc/state.h"
+#include "daemon/service/internal.h"
 #include "daemon/service/state/journal.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "daemon/service/auth/allowance.h"
+#include "daemon/service/auth/rate_limiter.h"
 
 anima_status anima_allowance_spend(anima_allowance *allowance, const anima_world *world,
                                    uint32_t per_second, anima_error *err)

@@ -1,6 +1,6 @@
 /* Who is calling, and whether they may. Every request of every listener is judged here. */
-#ifndef ANIMA_DAEMON_SERVICE_AUTH_ACCESS_H
-#define ANIMA_DAEMON_SERVICE_AUTH_ACCESS_H
+#ifndef ANIMA_DAEMON_SERVICE_ACCESS_H
+#define ANIMA_DAEMON_SERVICE_ACCESS_H
 
 #include "daemon/service/table/method.h"
 

@@ -1,8 +1,8 @@
 /* A live command that the host gives itself, built as a tree so that it need not be written as text
  * and read again. It is checked, counted and recorded as any other is. Nobody hears its outcome, so
  * it does not suit a lasting method, nor one that answers later. */
-#ifndef ANIMA_DAEMON_SERVICE_RPC_OWN_CALL_H
-#define ANIMA_DAEMON_SERVICE_RPC_OWN_CALL_H
+#ifndef ANIMA_DAEMON_SERVICE_OWN_CALL_H
+#define ANIMA_DAEMON_SERVICE_OWN_CALL_H
 
 #include "daemon/service/service.h"
 #include "protocol/json_in.h"

@@ -1,7 +1,7 @@
-#include "daemon/service/rpc/inbox.h"
+#include "daemon/service/inbox.h"
 
-#include "daemon/service/rpc/dispatch.h"
-#include "daemon/service/rpc/envelope.h"
+#include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/envelope.h"
 
 #include <stdlib.h>
 #include <string.h>
