@@ -213,9 +213,9 @@ static anima_status join(anima_cluster *cluster, anima_error *err)
     ANIMA_TRY(agree_on_timeline(cluster, err));
 
     anima_service_join(cluster->service,
-                       &(anima_membership){&cluster->map, cluster->epoch, cluster,
-                                           anima_router_route, anima_router_on_batch, on_presence,
-                                           anima_holders_on_disconnect});
+                       &(anima_cluster_interface){&cluster->map, cluster->epoch, cluster,
+                                                  anima_router_route, anima_router_on_batch,
+                                                  on_presence, anima_holders_on_disconnect});
     cluster->joined = true;
     anima_shared_hand_over(cluster);
     anima_calls_init(cluster);

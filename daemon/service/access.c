@@ -31,10 +31,10 @@ anima_status anima_identify(anima_call *call, const anima_caller *caller, const 
 
 anima_status anima_meter(anima_call *call, const anima_caller *caller)
 {
-    anima_allowance *allowance = call->token ? &call->token->allowance : caller->allowance;
+    anima_rate_limiter *allowance = call->token ? &call->token->allowance : caller->allowance;
     if (!allowance || call->method->unmetered || caller->routed)
         return ANIMA_OK;
-    return anima_allowance_spend(allowance, call->world, call->limits->request_rate, call->err);
+    return anima_rate_limiter_take(allowance, call->world, call->limits->request_rate, call->err);
 }
 
 static const anima_field *avatar_field(const anima_method *method)

@@ -12,11 +12,11 @@
 typedef struct {
     anima_service *service;
     const char *name;
-    const anima_contents *contents;
+    const anima_avatar_bundle *contents;
     anima_error *err;
 } arrival;
 
-static anima_status unpack_call(const arrival *a, const anima_packed_call *packed,
+static anima_status unpack_call(const arrival *a, const anima_bundled_call *packed,
                                 anima_saved_call *call)
 {
     *call = (anima_saved_call){.connection = packed->connection, .play = packed->play};
@@ -26,10 +26,10 @@ static anima_status unpack_call(const arrival *a, const anima_packed_call *packe
                                                                 : anima_no_memory(a->err);
 }
 
-static anima_status unpack_command(const arrival *a, const anima_packed_command *packed)
+static anima_status unpack_command(const arrival *a, const anima_bundled_command *packed)
 {
     bool holds = !packed->orphaned && strstr(packed->call.params, "\"until_disconnect\":true");
-    if (holds && !anima_holds_add_holder(&a->service->holds, packed->call.connection))
+    if (holds && !anima_metadata_add_owner(&a->service->holds, packed->call.connection))
         return anima_no_memory(a->err);
     anima_scheduled command = {
         .tick = packed->tick, .stored = packed->stored, .orphaned = packed->orphaned};
@@ -61,33 +61,32 @@ static anima_status unpack_trappings(const arrival *a)
     anima_avatar *avatar = anima_world_find(a->service->world, a->name);
     ANIMA_TRY(anima_inherit_kept(a->service, a->name, a->contents->record, a->err));
     for (uint32_t i = 0; i < avatar->drives.count; i++)
-        if (!anima_holds_add_holder(&a->service->holds, avatar->drives.items[i].settings.owner))
+        if (!anima_metadata_add_owner(&a->service->holds, avatar->drives.items[i].settings.owner))
             return anima_no_memory(a->err);
     return anima_speech_of(avatar) ? unpack_utterance(a, avatar) : ANIMA_OK;
 }
 
 static anima_status unpack_tenancy(const arrival *a)
 {
-    const anima_contents *all = a->contents;
+    const anima_avatar_bundle *all = a->contents;
     if (anima_service_is_dormant(a->service, a->name)) /* which only a lasting avatar can be */
         return all->passing ? anima_refuse_dormant(a->service, a->name, ANIMA_UNAVAILABLE, a->err)
                             : ANIMA_OK;
     if (all->passing || all->driven) {
-        anima_tenancy *tenancy = anima_holds_tenancy(&a->service->holds, a->name, all->owner);
+        anima_avatar_meta *tenancy = anima_metadata_ensure(&a->service->holds, a->name, all->owner);
         if (!tenancy)
             return anima_no_memory(a->err);
         tenancy->owner = all->owner;
         tenancy->passing = all->passing;
         tenancy->driven = all->driven;
     }
-    return all->passing ? ANIMA_OK
-                        : anima_ledger_note_changed(&a->service->ledger, a->name, a->err);
+    return all->passing ? ANIMA_OK : anima_commits_mark_dirty(&a->service->ledger, a->name, a->err);
 }
 
 /* Its record brings it straight to the present, so the world then comes back. */
 static anima_status unpack_avatar(const arrival *a, bool *whole)
 {
-    const anima_contents *all = a->contents;
+    const anima_avatar_bundle *all = a->contents;
     anima_archive state = anima_archive_reader(all->state, all->state_size);
     *whole = all->state &&
              anima_avatar_deserialize(a->service->world, a->name, &state, a->err) == ANIMA_OK;
@@ -95,8 +94,8 @@ static anima_status unpack_avatar(const arrival *a, bool *whole)
         ANIMA_TRY(unpack_trappings(a));
     } else {
         if (all->state)
-            anima_ledger_warn(a->service, "avatar \"%s\" brings only its lasting state: %s",
-                              a->name, a->err->message);
+            anima_commits_warn(a->service, "avatar \"%s\" brings only its lasting state: %s",
+                               a->name, a->err->message);
         anima_world_end_rewind(a->service->world);
         ANIMA_TRY(anima_adopt_avatar(a->service, a->name, all->record, a->err));
     }
@@ -105,11 +104,11 @@ static anima_status unpack_avatar(const arrival *a, bool *whole)
 
 static anima_status unpack_contents(const arrival *a, bool *whole)
 {
-    const anima_contents *all = a->contents;
+    const anima_avatar_bundle *all = a->contents;
     for (uint32_t i = 0; i < all->commands.count; i++)
         ANIMA_TRY(unpack_command(a, &all->commands.items[i]));
     if (all->commands.count > 0)
-        *anima_schedule_promises(&a->service->schedule, a->name) = all->promises;
+        *anima_schedule_creations(&a->service->schedule, a->name) = all->promises;
     if (all->record)
         ANIMA_TRY(unpack_avatar(a, whole));
     for (uint32_t i = 0; i < all->keys.count; i++)
@@ -150,29 +149,29 @@ static anima_status arrive(const arrival *a, bool *whole)
         catch_up(a, present);
     anima_world_end_rewind(service->world);
     if (status != ANIMA_OK) {
-        anima_ledger_take_back(&service->ledger, staged);
+        anima_commits_roll_back(&service->ledger, staged);
         service->holds.holders.count = holders;
         anima_service_evict(service, a->name);
     } else if (*whole) {
         anima_reconcile_avatar(service, a->name);
     }
     for (uint32_t i = 0; status == ANIMA_OK && i < a->contents->commands.count; i++) {
-        const anima_packed_command *command = &a->contents->commands.items[i];
+        const anima_bundled_command *command = &a->contents->commands.items[i];
         anima_decode_scheduled(service, command->call.method, command->call.params, command->tick);
     }
     return status;
 }
 
-anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
+anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
                                   size_t size, bool *whole, anima_error *err)
 {
     anima_archive wire = anima_archive_reader(bytes, size);
-    anima_contents contents = {0};
+    anima_avatar_bundle contents = {0};
     anima_wire_contents(&wire, &contents);
     *whole = true;
     anima_status status = anima_archive_end(&wire, "the parcel", err);
     if (status == ANIMA_OK)
         status = arrive(&(arrival){service, name, &contents, err}, whole);
-    anima_contents_free(&contents);
+    anima_avatar_bundle_free(&contents);
     return status;
 }

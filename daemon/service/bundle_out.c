@@ -4,39 +4,40 @@
 
 #include <stdlib.h>
 
-static anima_packed_call pack_call(const anima_saved_call *call)
+static anima_bundled_call pack_call(const anima_saved_call *call)
 {
-    return (anima_packed_call){call->method->name, call->params, call->token, call->connection,
-                               call->play};
+    return (anima_bundled_call){call->method->name, call->params, call->token, call->connection,
+                                call->play};
 }
 
 static int compare_arrivals(const void *a, const void *b)
 {
-    uint64_t first = ((const anima_packed_command *)a)->order;
-    uint64_t second = ((const anima_packed_command *)b)->order;
+    uint64_t first = ((const anima_bundled_command *)a)->order;
+    uint64_t second = ((const anima_bundled_command *)b)->order;
     return (first > second) - (first < second);
 }
 
 /* Each of these is false when memory runs out. */
-static bool gather_commands(const anima_schedule *schedule, const char *name, anima_contents *all)
+static bool gather_commands(const anima_schedule *schedule, const char *name,
+                            anima_avatar_bundle *all)
 {
     const anima_scheduled *command;
     while ((command = anima_schedule_of(schedule, name, all->commands.count))) {
         if (!ANIMA_RESERVE(&all->commands, 1))
             return false;
         all->commands.items[all->commands.count++] =
-            (anima_packed_command){pack_call(&command->call), command->tick, command->order,
-                                   command->stored, command->orphaned};
+            (anima_bundled_command){pack_call(&command->call), command->tick, command->order,
+                                    command->stored, command->orphaned};
     }
     if (all->commands.count == 0)
         return true;
-    all->promises = *anima_schedule_promises(schedule, name);
+    all->promises = *anima_schedule_creations(schedule, name);
 
     qsort(all->commands.items, all->commands.count, sizeof *all->commands.items, compare_arrivals);
     return true;
 }
 
-static bool gather_keys(const anima_keys *keys, const char *name, anima_contents *all)
+static bool gather_keys(const anima_keys *keys, const char *name, anima_avatar_bundle *all)
 {
     for (const anima_known_key *key = anima_keys_of(keys, name); key;
          key = TAILQ_NEXT(key, of_avatar)) {
@@ -51,7 +52,7 @@ static bool gather_keys(const anima_keys *keys, const char *name, anima_contents
 }
 
 /* What the tenancy keeps is in the record. */
-static void gather_tenancy(const anima_tenancy *tenancy, anima_contents *all)
+static void gather_tenancy(const anima_avatar_meta *tenancy, anima_avatar_bundle *all)
 {
     if (!tenancy)
         return;
@@ -60,7 +61,7 @@ static void gather_tenancy(const anima_tenancy *tenancy, anima_contents *all)
     all->driven = tenancy->driven;
 }
 
-static bool gather_utterance(const anima_utterance *utterance, anima_contents *all)
+static bool gather_utterance(const anima_utterance *utterance, anima_avatar_bundle *all)
 {
     if (!utterance)
         return true;
@@ -70,12 +71,12 @@ static bool gather_utterance(const anima_utterance *utterance, anima_contents *a
         return false;
     for (uint32_t i = 0; i < utterance->cues.count; i++) {
         const anima_cue *cue = &utterance->cues.items[i];
-        all->cues.items[all->cues.count++] = (anima_packed_cue){pack_call(&cue->call), cue->time};
+        all->cues.items[all->cues.count++] = (anima_bundled_cue){pack_call(&cue->call), cue->time};
     }
     return true;
 }
 
-static bool gather(const anima_service *service, const char *name, anima_contents *all)
+static bool gather(const anima_service *service, const char *name, anima_avatar_bundle *all)
 {
     const anima_avatar *avatar = anima_world_find(service->world, name);
     gather_tenancy(anima_names_find(&service->holds.tenancies, name), all);
@@ -84,8 +85,8 @@ static bool gather(const anima_service *service, const char *name, anima_content
            gather_utterance(anima_utterance_of(&service->utterances, avatar), all);
 }
 
-anima_status anima_service_pack(anima_service *service, const char *name, anima_out *parcel,
-                                anima_error *err)
+anima_status anima_migration_write(anima_service *service, const char *name, anima_out *parcel,
+                                   anima_error *err)
 {
     const anima_avatar *avatar = anima_world_find(service->world, name);
     const anima_dormant *dormant = anima_names_find(&service->ledger.dormant_names, name);
@@ -95,17 +96,17 @@ anima_status anima_service_pack(anima_service *service, const char *name, anima_
         anima_write_avatar_record(service, avatar, &record);
         anima_avatar_serialize(avatar, &state);
     }
-    anima_contents all = {.tick = anima_world_tick(service->world),
-                          .record = dormant ? dormant->record : record.bytes,
-                          .state = state.written.items,
-                          .state_size = state.status == ANIMA_OK ? state.written.count : 0};
+    anima_avatar_bundle all = {.tick = anima_world_tick(service->world),
+                               .record = dormant ? dormant->record : record.bytes,
+                               .state = state.written.items,
+                               .state_size = state.status == ANIMA_OK ? state.written.count : 0};
     if (anima_archive_check_alloc(&wire, !record.failed && state.status != ANIMA_NO_MEMORY &&
                                              gather(service, name, &all)))
         anima_wire_contents(&wire, &all);
     if (wire.status == ANIMA_OK)
         anima_out_raw(parcel, wire.written.items, wire.written.count);
     anima_archive_check_alloc(&wire, !parcel->failed);
-    anima_contents_free(&all);
+    anima_avatar_bundle_free(&all);
     free(wire.written.items);
     free(state.written.items);
     anima_out_free(&record);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-void anima_service_join(anima_service *service, const anima_membership *membership)
+void anima_service_join(anima_service *service, const anima_cluster_interface *membership)
 {
     service->cluster = *membership;
     service->epoch = membership->epoch;
@@ -22,7 +22,7 @@ const anima_map *anima_service_map(const anima_service *service)
     return service->cluster.map;
 }
 
-void anima_write_routed_request(const anima_call *call, const anima_passage *passage,
+void anima_write_routed_request(const anima_call *call, const anima_routing_info *passage,
                                 anima_out *out)
 {
     anima_out_object(out, NULL);

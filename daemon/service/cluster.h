@@ -12,7 +12,7 @@ typedef struct {
     const anima_tick *at; /* or NULL */
     const char *key;      /* as the client gave it, or NULL */
     const char *avatar;   /* "" if it names none */
-} anima_passage;
+} anima_routing_info;
 
 typedef struct {
     const anima_map *map; /* must outlive the service */
@@ -21,13 +21,13 @@ typedef struct {
     void *context;
     /* Sees each client's request before it runs. To have it run elsewhere or later it defers the
      * call, and ends that with anima_service_relay. The rest may be NULL if this is. */
-    anima_status (*route)(void *context, anima_call *call, const anima_passage *passage);
+    anima_status (*route)(void *context, anima_call *call, const anima_routing_info *passage);
     /* Before the requests of a batch, and with NULL after them. */
     void (*on_batch)(void *context, const cJSON *batch);
     /* An avatar is being spawned or removed. It must not call the service. */
     void (*on_presence)(void *context, const char *avatar);
     void (*on_disconnect)(void *context, uint64_t connection);
-} anima_membership;
+} anima_cluster_interface;
 
 /* A connection's number starts with that of its node, so it means the same on every node. */
 static inline bool anima_is_connection_of(uint64_t connection, anima_node_id node)
@@ -36,13 +36,13 @@ static inline bool anima_is_connection_of(uint64_t connection, anima_node_id nod
 }
 
 /* Call before any command. Ids of streams and plays stay this start's own. */
-void anima_service_join(anima_service *service, const anima_membership *membership);
+void anima_service_join(anima_service *service, const anima_cluster_interface *membership);
 
 /* NULL outside a cluster. */
 const anima_map *anima_service_map(const anima_service *service);
 
 /* Writes a request for the node that will run it, which gives it a caller that is `routed`. */
-void anima_write_routed_request(const anima_call *call, const anima_passage *passage,
+void anima_write_routed_request(const anima_call *call, const anima_routing_info *passage,
                                 anima_out *out);
 
 /* The reply that such a request gets if it is refused. */

@@ -68,7 +68,7 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
     if (!key->reply)
         return anima_no_memory(call->err);
     if (key->group > call->service->ledger.committed)
-        ANIMA_TRY(anima_ledger_enlist(call));
+        ANIMA_TRY(anima_commits_require(call));
     anima_out_json(call->out, NULL, key->reply);
     return ANIMA_OK;
 }
@@ -101,9 +101,9 @@ static anima_status dispatch_once(anima_call *call, const char *name, const cJSO
 }
 
 /* The daemon's own commands are for avatars that it has, and expect their answers at once. */
-static anima_status route(anima_call *call, const cJSON *params, anima_passage passage)
+static anima_status route(anima_call *call, const cJSON *params, anima_routing_info passage)
 {
-    const anima_membership *cluster = &call->service->cluster;
+    const anima_cluster_interface *cluster = &call->service->cluster;
     if (!cluster->route || call->request->reply->caller.routed || call->connection == 0)
         return ANIMA_OK;
     ANIMA_TRY(anima_check_call(call, params));
@@ -126,7 +126,7 @@ static anima_status run_request(anima_call *call, const anima_args *envelope)
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
     const char *key = anima_text(envelope, "key");
-    ANIMA_TRY(route(call, params, (anima_passage){at, key}));
+    ANIMA_TRY(route(call, params, (anima_routing_info){at, key}));
     if (call->request->deferred)
         return ANIMA_OK;
     /* Each token has keys of its own. */
@@ -172,7 +172,7 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
     else
         status = run_request(&call, &envelope);
     if (status == ANIMA_OK)
-        anima_ledger_hold_reply(&call);
+        anima_commits_delay_reply(&call);
     anima_arena_free(&arena);
 
     service->requests++;
@@ -189,7 +189,7 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
 static void respond_to_batch(anima_service *service, anima_reply *reply, const cJSON *batch,
                              const anima_error *refusal)
 {
-    const anima_membership *cluster = &service->cluster;
+    const anima_cluster_interface *cluster = &service->cluster;
     if (cluster->route)
         cluster->on_batch(cluster->context, batch);
     anima_out_array(&reply->text, NULL);

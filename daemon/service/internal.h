@@ -23,17 +23,17 @@ struct anima_service {
     uint64_t newest_connection;
     uint64_t requests, refusals;
 
-    anima_membership cluster; /* zeroed outside one */
+    anima_cluster_interface cluster; /* zeroed outside one */
     anima_table table;
     anima_tokens tokens;
     anima_keys keys;
     anima_schedule schedule;
-    anima_holds holds;
+    anima_metadata holds;
     anima_utterances utterances;
     anima_decodes decodes;
     anima_inbox inbox;
     anima_replies replies;
-    anima_ledger ledger;
+    anima_commit_queue ledger;
     anima_out *journal; /* the host's, or NULL */
     anima_streams *streams;
     anima_out pulled; /* room to write the answer to each pull in */

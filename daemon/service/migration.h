@@ -32,7 +32,7 @@ bool anima_service_is_dormant(const anima_service *service, const char *name);
 bool anima_service_remembers(const anima_service *service, const char *name);
 
 /* The connections that may leave something behind. The array lasts until the service next runs. */
-const uint64_t *anima_service_holders(const anima_service *service, size_t *count);
+const uint64_t *anima_service_owning_connections(const anima_service *service, size_t *count);
 
 /* Sends avatar.adopted, unless the avatar is dormant or absent. */
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
@@ -41,11 +41,11 @@ void anima_service_announce_adoption(anima_service *service, const char *name, c
 /* pack.c and unpack.c -------------------------------------------------------------------------- */
 
 /* Appends the parcel, and changes nothing. */
-anima_status anima_service_pack(anima_service *service, const char *name, anima_out *parcel,
-                                anima_error *err);
+anima_status anima_migration_write(anima_service *service, const char *name, anima_out *parcel,
+                                   anima_error *err);
 
 /* The tick that was coming when it was packed, or -1 if this is no parcel. */
-anima_tick anima_parcel_tick(const char *bytes, size_t size);
+anima_tick anima_migration_tick(const char *bytes, size_t size);
 
 /* As anima_service_adopt, from a parcel whose tick is not after this world's coming one. A lasting
  * avatar is written again.
@@ -54,7 +54,7 @@ anima_tick anima_parcel_tick(const char *bytes, size_t size);
  * through the ticks that it missed, whose events are sent now, or if those span more than a second
  * it skips them. Elsewhere it has only its lasting state, and `whole` tells which.
  */
-anima_status anima_service_unpack(anima_service *service, const char *name, const char *bytes,
+anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
                                   size_t size, bool *whole, anima_error *err);
 
 #endif

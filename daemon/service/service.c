@@ -14,7 +14,7 @@ static void on_event(void *context, const anima_event *event)
     anima_service *service = context;
     anima_send_event(service, event);
     if (event->kind == ANIMA_AVATAR_REMOVED)
-        anima_holds_forget(&service->holds, event->avatar->name);
+        anima_metadata_forget(&service->holds, event->avatar->name);
     if (service->cluster.route &&
         (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_AVATAR_REMOVED))
         service->cluster.on_presence(service->cluster.context, event->avatar->name);
@@ -88,7 +88,7 @@ void anima_service_free(anima_service *service)
     anima_table_free(&service->table);
     anima_keys_free(&service->keys);
     anima_schedule_free(&service->schedule);
-    anima_holds_free(&service->holds);
+    anima_metadata_free(&service->holds);
     anima_decodes_free(&service->decodes);
     anima_utterances_free(&service->utterances);
     anima_out_free(&service->event);
@@ -134,7 +134,7 @@ anima_status anima_service_add_methods(anima_service *service, const anima_metho
 
 bool anima_service_avatar_lasts(const anima_service *service, const char *name)
 {
-    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, name);
+    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, name);
     return !tenancy || !tenancy->passing;
 }
 
@@ -151,7 +151,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
     anima_replies_abandon(&service->replies, connection);
     if (anima_inbox_postpone_disconnect(&service->inbox, connection))
         return;
-    if (anima_holds_let_go(service, connection))
+    if (anima_metadata_disconnect(service, connection))
         anima_schedule_orphan(&service->schedule, connection);
     if (service->cluster.route)
         service->cluster.on_disconnect(service->cluster.context, connection);

@@ -96,7 +96,7 @@ typedef struct {
     const char
         *token; /* for requests that bring none of their own; may be NULL; copied if needed */
     /* The connection's, so it must last until the answer; NULL if its rate has no limit. */
-    anima_allowance *allowance;
+    anima_rate_limiter *allowance;
     /* The request has been routed to this node, and its token checked where it arrived. `token` is
      * then only that token's id. */
     bool routed;

@@ -61,12 +61,12 @@ int main(int count, char **arguments)
 
     double began = microseconds();
     for (mover *m = movers; m < movers + avatars; m++) {
-        must(anima_service_pack(from, m->name, &m->parcel, &err) == ANIMA_OK);
+        must(anima_migration_write(from, m->name, &m->parcel, &err) == ANIMA_OK);
         anima_service_evict(from, m->name);
     }
     double packed = microseconds();
     for (mover *m = movers; m < movers + avatars; m++)
-        must(anima_service_unpack(to, m->name, m->parcel.bytes, m->parcel.size, &(bool){false},
+        must(anima_migration_read(to, m->name, m->parcel.bytes, m->parcel.size, &(bool){false},
                                   &err) == ANIMA_OK);
     printf("pack_us=%.1f unpack_us=%.1f bytes=%zu\n", (packed - began) / avatars,
            (microseconds() - packed) / avatars, movers->parcel.size);

@@ -46,17 +46,17 @@ static delivery prepare(unsigned seed)
     if (seed % 3 == 0)
         member_put(made.member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
     anima_world_skip_to(member_world(made.member),
-                        anima_parcel_tick(made.parcel.bytes, made.parcel.size));
+                        anima_migration_tick(made.parcel.bytes, made.parcel.size));
     return made;
 }
 
 static void take(rpc *member, const char *bytes, size_t size)
 {
-    anima_tick tick = anima_parcel_tick(bytes, size);
+    anima_tick tick = anima_migration_tick(bytes, size);
     if (tick >= 0 && tick < anima_world_tick(member_world(member)))
         return;
     anima_error err;
-    if (anima_service_unpack(member->service, "a", bytes, size, &(bool){false}, &err) == ANIMA_OK) {
+    if (anima_migration_read(member->service, "a", bytes, size, &(bool){false}, &err) == ANIMA_OK) {
         const anima_avatar *avatar = anima_world_find(member_world(member), "a");
         if (avatar)
             anima_service_write_frame(member->service, avatar, &member->text);

@@ -20,7 +20,7 @@ rpc *member_open(unsigned number)
 {
     static const anima_map map = {.self = 1};
     rpc *member = rpc_open(number + 1);
-    anima_service_join(member->service, &(anima_membership){.map = &map, .epoch = 7});
+    anima_service_join(member->service, &(anima_cluster_interface){.map = &map, .epoch = 7});
     anima_service_use_store(member->service,
                             &(anima_store){.context = member, .wake = wake, .now = now});
     for (fixture_kind kind = 0; kind < FIXTURE_KINDS; kind++)
@@ -65,8 +65,8 @@ anima_out member_send(rpc *member)
 {
     anima_out parcel = {0};
     anima_error err;
-    assert_int_equal(anima_service_pack(member->service, "a", &parcel, &err), ANIMA_OK);
-    assert_int_equal(anima_parcel_tick(parcel.bytes, parcel.size),
+    assert_int_equal(anima_migration_write(member->service, "a", &parcel, &err), ANIMA_OK);
+    assert_int_equal(anima_migration_tick(parcel.bytes, parcel.size),
                      anima_world_tick(member_world(member)));
     anima_service_evict(member->service, "a");
     return parcel;
@@ -76,7 +76,7 @@ bool member_take(rpc *member, anima_out *parcel)
 {
     bool whole;
     anima_error err;
-    if (anima_service_unpack(member->service, "a", parcel->bytes, parcel->size, &whole, &err) !=
+    if (anima_migration_read(member->service, "a", parcel->bytes, parcel->size, &whole, &err) !=
         ANIMA_OK)
         fail_msg("%s", err.message);
     anima_out_free(parcel);

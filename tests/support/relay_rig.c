@@ -151,7 +151,8 @@ relay_rig *relays_start(uint64_t seed)
         node->map.self = id_of(i);
         for (unsigned other = 0; other < RIG_NODES; other++)
             assert_non_null(anima_map_add_node(&node->map, id_of(other), node_names[other]));
-        anima_service_join(node->rig.service, &(anima_membership){.map = &node->map, .epoch = 1});
+        anima_service_join(node->rig.service,
+                           &(anima_cluster_interface){.map = &node->map, .epoch = 1});
         node->exchange = anima_exchange_new(node->rig.service, &(anima_courier){node, send_letter});
         assert_non_null(node->exchange);
     }
@@ -218,8 +219,8 @@ anima_out relays_pack(relay_rig *cluster, const char *name)
 {
     anima_out parcel = {0};
     anima_error err;
-    assert_int_equal(anima_service_pack(relays_owner(cluster, name)->service, name, &parcel, &err),
-                     ANIMA_OK);
+    assert_int_equal(
+        anima_migration_write(relays_owner(cluster, name)->service, name, &parcel, &err), ANIMA_OK);
     return parcel;
 }
 
@@ -228,7 +229,7 @@ void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_ou
     anima_service *service = cluster->nodes[node].rig.service;
     anima_error err;
     bool whole;
-    if (anima_service_unpack(service, name, parcel->bytes, parcel->size, &whole, &err) != ANIMA_OK)
+    if (anima_migration_read(service, name, parcel->bytes, parcel->size, &whole, &err) != ANIMA_OK)
         fail_msg("%s", err.message);
     anima_service_announce_adoption(service, name, node_names[node], "handed");
     anima_out_free(parcel);

@@ -432,7 +432,7 @@ static void an_avatar_still_goes_with_its_connection(void **state)
     assert_true(hand_over(p));
     assert_commits(p->new, "");
     size_t count;
-    const uint64_t *holders = anima_service_holders(p->new->service, &count);
+    const uint64_t *holders = anima_service_owning_connections(p->new->service, &count);
     assert_true(count == 1 && holders[0] == 77);
     anima_service_disconnect(p->new->service, 77);
     assert_int_equal(member_count(p->new, "avatar.removed"), 1);
@@ -483,7 +483,7 @@ static void latecomers_share_blocks(void **state)
     rpc_step(p->new, 2);
     anima_error err;
     for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
-        assert_int_equal(anima_service_unpack(p->new->service, *name, parcel.bytes, parcel.size,
+        assert_int_equal(anima_migration_read(p->new->service, *name, parcel.bytes, parcel.size,
                                               &(bool){false}, &err),
                          ANIMA_OK);
     assert_ptr_equal(avatar_of(p->new)->block, anima_world_find(member_world(p->new), "b")->block);
@@ -499,12 +499,12 @@ static void a_parcel_that_is_cut_short_or_early_changes_nothing(void **state)
     anima_error err;
     for (size_t size = parcel.size; size > 0; size--) {
         assert_int_equal(
-            anima_service_unpack(p->new->service, "a", parcel.bytes, size, &(bool){false}, &err),
+            anima_migration_read(p->new->service, "a", parcel.bytes, size, &(bool){false}, &err),
             ANIMA_BAD_VALUE);
         assert_nothing_left(p->new);
         anima_world_skip_to(member_world(p->new), 1);
     }
-    assert_int_equal(anima_parcel_tick("not a parcel", 12), -1);
+    assert_int_equal(anima_migration_tick("not a parcel", 12), -1);
     anima_out_free(&parcel);
 }
 
@@ -532,10 +532,10 @@ static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
         anima_world_skip_to(anima_service_world(service), 2);
 
         allocations_fail(attempt / 2, attempt % 2);
-        anima_status status = anima_service_pack(p->old->service, "a", &parcel, &err);
+        anima_status status = anima_migration_write(p->old->service, "a", &parcel, &err);
         if (status == ANIMA_OK)
             status =
-                anima_service_unpack(service, "a", parcel.bytes, parcel.size, &(bool){false}, &err);
+                anima_migration_read(service, "a", parcel.bytes, parcel.size, &(bool){false}, &err);
         starved = allocations_recover();
         assert_true(status == ANIMA_OK || (starved && status == ANIMA_NO_MEMORY));
         assert_int_equal(anima_service_has_avatar(service, "a"), status == ANIMA_OK);

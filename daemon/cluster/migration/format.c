@@ -22,7 +22,7 @@ static void wire_head(anima_archive *wire, anima_tick *tick)
     wire_tick(wire, tick, 0);
 }
 
-anima_tick anima_parcel_tick(const char *bytes, size_t size)
+anima_tick anima_migration_tick(const char *bytes, size_t size)
 {
     anima_archive wire = anima_archive_reader(bytes, size);
     anima_tick tick = 0;
@@ -36,7 +36,7 @@ static void wire_needed_text(anima_archive *wire, const char **text)
     anima_archive_check(wire, *text != NULL);
 }
 
-static void wire_call(anima_archive *wire, anima_packed_call *call)
+static void wire_call(anima_archive *wire, anima_bundled_call *call)
 {
     wire_needed_text(wire, &call->method);
     wire_needed_text(wire, &call->params);
@@ -45,7 +45,7 @@ static void wire_call(anima_archive *wire, anima_packed_call *call)
     ANIMA_ARCHIVE(wire, call->play);
 }
 
-static void wire_command(anima_archive *wire, anima_packed_command *command)
+static void wire_command(anima_archive *wire, anima_bundled_command *command)
 {
     wire_call(wire, &command->call);
     wire_tick(wire, &command->tick, -ANIMA_MAX_INTEGER);
@@ -62,7 +62,7 @@ static void wire_key(anima_archive *wire, anima_past_key *key)
     ANIMA_ARCHIVE(wire, key->stored);
 }
 
-void anima_wire_contents(anima_archive *wire, anima_contents *contents)
+void anima_wire_contents(anima_archive *wire, anima_avatar_bundle *contents)
 {
     wire_head(wire, &contents->tick);
     anima_archive_text(wire, &contents->record);
@@ -86,7 +86,7 @@ void anima_wire_contents(anima_archive *wire, anima_contents *contents)
     anima_archive_span(wire, &contents->audio, &contents->audio_size);
 }
 
-void anima_contents_free(anima_contents *contents)
+void anima_avatar_bundle_free(anima_avatar_bundle *contents)
 {
     free(contents->commands.items);
     free(contents->keys.items);

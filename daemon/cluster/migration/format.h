@@ -7,19 +7,19 @@
 typedef struct {
     const char *method, *params, *token;
     uint64_t connection, play;
-} anima_packed_call;
+} anima_bundled_call;
 
 typedef struct {
-    anima_packed_call call;
+    anima_bundled_call call;
     anima_tick tick;
     uint64_t order; /* only to sort them by */
     bool stored, orphaned;
-} anima_packed_command;
+} anima_bundled_command;
 
 typedef struct {
-    anima_packed_call call;
+    anima_bundled_call call;
     double time;
-} anima_packed_cue;
+} anima_bundled_cue;
 
 /* It borrows its texts, `state` and `audio`. */
 typedef struct {
@@ -27,19 +27,19 @@ typedef struct {
     const char *record; /* the avatar's, as the store has it; NULL if there is no avatar */
     uint64_t owner;     /* these three are its tenancy's */
     bool passing, driven;
-    ANIMA_LIST(anima_packed_command) commands; /* in order of arrival */
-    anima_promises promises;
+    ANIMA_LIST(anima_bundled_command) commands; /* in order of arrival */
+    anima_creation_ticks promises;
     ANIMA_LIST(anima_past_key) keys;
 
     /* What stands in for the record where the avatar can go on exactly: */
     const char *state; /* from anima_avatar_serialize; NULL unless it is in the world */
     uint32_t state_size;
-    ANIMA_LIST(anima_packed_cue) cues;
+    ANIMA_LIST(anima_bundled_cue) cues;
     const char *audio; /* the state of its speech's decoder */
     uint32_t audio_size;
-} anima_contents;
+} anima_avatar_bundle;
 
-void anima_wire_contents(anima_archive *wire, anima_contents *contents);
-void anima_contents_free(anima_contents *contents);
+void anima_wire_contents(anima_archive *wire, anima_avatar_bundle *contents);
+void anima_avatar_bundle_free(anima_avatar_bundle *contents);
 
 #endif

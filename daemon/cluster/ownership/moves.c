@@ -62,7 +62,7 @@ static void send_parcel(const anima_owned *holding)
     anima_avatar_record_write_head(&holding->dossier, &part);
     anima_avatar_record_write_body(&holding->dossier, NULL, SIZE_MAX, &part);
     anima_pack_bytes(&letter, part.bytes, part.size);
-    if (anima_service_pack(cluster->service, holding->name, &letter, &err) != ANIMA_OK) {
+    if (anima_migration_write(cluster->service, holding->name, &letter, &err) != ANIMA_OK) {
         anima_log(ANIMA_LOG_ERROR, "cannot pack avatar \"%s\": %s", holding->name, err.message);
     } else if (!letter.failed && !part.failed) {
         anima_relay_flush(cluster->relay);
@@ -123,7 +123,7 @@ static anima_status unpack(anima_owned *holding, delivery *got, bool *whole, ani
         anima_avatar_record_read_head(&holding->dossier, &got->dossier, &got->dossier_size, err));
     ANIMA_TRY(
         anima_avatar_record_read_body(&holding->dossier, got->dossier, got->dossier_size, err));
-    return anima_service_unpack(holding->cluster->service, holding->name, got->parcel,
+    return anima_migration_read(holding->cluster->service, holding->name, got->parcel,
                                 got->parcel_size, whole, err);
 }
 
@@ -135,7 +135,7 @@ static bool try_to_unpack(anima_owned *holding, const char *bytes, size_t size)
     const anima_listing *listing = anima_map_listing(&cluster->map, holding->name);
     delivery got;
     if (!read_delivery(bytes, size, &got) || !listing || listing->revision < got.revision ||
-        anima_parcel_tick(got.parcel, got.parcel_size) >
+        anima_migration_tick(got.parcel, got.parcel_size) >
             anima_world_tick(anima_service_world(cluster->service)))
         return false;
     holding->revision = holding->since = got.revision;

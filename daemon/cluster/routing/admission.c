@@ -168,7 +168,7 @@ static anima_status queue(anima_cluster *cluster, anima_call *call, anima_routed
     return ANIMA_OK;
 }
 
-anima_status anima_router_route(void *context, anima_call *call, const anima_passage *passage)
+anima_status anima_router_route(void *context, anima_call *call, const anima_routing_info *passage)
 {
     anima_cluster *cluster = context;
     anima_routed_request plan = {.connection = call->connection,

@@ -94,9 +94,9 @@ static bool is_of_a_node(const anima_map *map, uint64_t connection)
 static void let_go(anima_cluster *cluster, anima_node_id node, const connections *open)
 {
     size_t count;
-    anima_service_holders(cluster->service, &count);
+    anima_service_owning_connections(cluster->service, &count);
     for (size_t i = count; i-- > 0;) {
-        const uint64_t *holders = anima_service_holders(cluster->service, &count);
+        const uint64_t *holders = anima_service_owning_connections(cluster->service, &count);
         if (i >= count)
             continue;
         uint64_t connection = holders[i];

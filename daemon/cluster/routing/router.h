@@ -137,8 +137,8 @@ void anima_router_on_return(void *cluster, uint64_t letter);
 
 /* intake.c */
 
-/* Those of an anima_membership. */
-anima_status anima_router_route(void *context, anima_call *call, const anima_passage *passage);
+/* Those of an anima_cluster_interface. */
+anima_status anima_router_route(void *context, anima_call *call, const anima_routing_info *passage);
 void anima_router_on_batch(void *context, const cJSON *batch);
 
 /* lookups.c */

@@ -1,7 +1,7 @@
 #include "daemon/service/auth/rate_limiter.h"
 
-anima_status anima_allowance_spend(anima_allowance *allowance, const anima_world *world,
-                                   uint32_t per_second, anima_error *err)
+anima_status anima_rate_limiter_take(anima_rate_limiter *allowance, const anima_world *world,
+                                     uint32_t per_second, anima_error *err)
 {
     anima_tick now = anima_world_tick(world);
     if (now != allowance->tick) {

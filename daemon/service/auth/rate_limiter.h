@@ -8,10 +8,10 @@
 typedef struct {
     double spent;
     anima_tick tick; /* as of which */
-} anima_allowance;
+} anima_rate_limiter;
 
 /* Takes one request's share, or refuses. Time is the world's. */
-anima_status anima_allowance_spend(anima_allowance *allowance, const anima_world *world,
-                                   uint32_t per_second, anima_error *err);
+anima_status anima_rate_limiter_take(anima_rate_limiter *allowance, const anima_world *world,
+                                     uint32_t per_second, anima_error *err);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
     unsigned char hash[ANIMA_TOKEN_HASH_BYTES];
     const char *name; /* for people; may be empty */
     anima_grant grant;
-    anima_allowance allowance;
+    anima_rate_limiter allowance;
     bool is_first; /* the daemon made it for its own file */
 } anima_token;
 

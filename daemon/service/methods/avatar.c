@@ -42,11 +42,11 @@ static anima_status on_spawn(anima_call *call)
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
     ANIMA_TRY(anima_refuse_dormant(call->service, spawn.name, ANIMA_EXISTS, call->err));
 
-    anima_holds *holds = &call->service->holds;
+    anima_metadata *holds = &call->service->holds;
     bool held = anima_flag(args, "until_disconnect");
     if (held || !anima_flag(args, "lasting")) {
         uint64_t owner = held ? call->connection : 0;
-        anima_tenancy *tenancy = anima_holds_tenancy(holds, spawn.name, owner);
+        anima_avatar_meta *tenancy = anima_metadata_ensure(holds, spawn.name, owner);
         if (!tenancy)
             return anima_no_memory(call->err);
         tenancy->owner = owner;
@@ -54,7 +54,7 @@ static anima_status on_spawn(anima_call *call)
     }
     anima_status status = anima_world_spawn(call->world, &spawn, &call->avatar, call->err);
     if (status != ANIMA_OK)
-        anima_holds_forget(holds, spawn.name);
+        anima_metadata_forget(holds, spawn.name);
     anima_out_text(call->out, "avatar", spawn.name);
     return status;
 }

@@ -90,7 +90,8 @@ static anima_status settle_owner(anima_call *call, uint64_t *owner)
         *owner = held->number != 0 ? call->connection : 0;
     if (*owner == before || *owner == 0)
         return ANIMA_OK;
-    anima_tenancy *tenancy = anima_holds_tenancy(&call->service->holds, call->avatar->name, *owner);
+    anima_avatar_meta *tenancy =
+        anima_metadata_ensure(&call->service->holds, call->avatar->name, *owner);
     if (!tenancy)
         return anima_no_memory(call->err);
     tenancy->driven = true;

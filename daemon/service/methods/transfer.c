@@ -68,11 +68,11 @@ static anima_status write_missing(anima_call *call, const anima_names *missing)
 /* An avatar that is replaced passes on its tenancy: a player's still goes with its connection. */
 static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_count)
 {
-    anima_holds *holds = &call->service->holds;
+    anima_metadata *holds = &call->service->holds;
     const char *name = call->avatar->name;
-    if (kept->count > 0 && !anima_holds_tenancy(holds, name, 0))
+    if (kept->count > 0 && !anima_metadata_ensure(holds, name, 0))
         return anima_no_memory(call->err);
-    anima_tenancy *tenancy = anima_names_find(&holds->tenancies, name);
+    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, name);
     anima_names_remove(&holds->tenancies, name);
     anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
                                        : anima_world_admit(call->avatar, call->err);
@@ -85,7 +85,7 @@ static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_coun
     if (status == ANIMA_OK)
         anima_forget_dormant(call->service, name);
     else
-        anima_holds_forget(holds, name); /* it replaced nothing, so the tenancy was new */
+        anima_metadata_forget(holds, name); /* it replaced nothing, so the tenancy was new */
     return status;
 }
 

@@ -7,7 +7,7 @@
 typedef struct anima_agenda {
     ANIMA_LIST(uint32_t) indices; /* in the heap */
     uint32_t creators;
-    anima_promises promises;
+    anima_creation_ticks promises;
     char avatar[];
 } anima_agenda;
 
@@ -96,20 +96,20 @@ static void leave_agenda(anima_schedule *schedule, const anima_scheduled *comman
     agenda->indices.items[command->place] = moved;
     schedule->heap.items[moved].place = command->place;
     if (command->call.method->creates != ANIMA_CREATES_NOTHING && --agenda->creators == 0)
-        agenda->promises = (anima_promises){0};
+        agenda->promises = (anima_creation_ticks){0};
     if (agenda->indices.count == 0) {
         anima_names_remove(&schedule->agendas, agenda->avatar);
         free_agenda(agenda);
     }
 }
 
-anima_promises *anima_schedule_promises(const anima_schedule *schedule, const char *avatar)
+anima_creation_ticks *anima_schedule_creations(const anima_schedule *schedule, const char *avatar)
 {
     anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
     return agenda ? &agenda->promises : NULL;
 }
 
-static bool promised_by(const anima_promises *promises, anima_creation kind, anima_tick tick)
+static bool promised_by(const anima_creation_ticks *promises, anima_creation kind, anima_tick tick)
 {
     return promises && promises->from[kind] != 0 && promises->from[kind] <= tick;
 }
@@ -117,8 +117,8 @@ static bool promised_by(const anima_promises *promises, anima_creation kind, ani
 bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
                                anima_status failure)
 {
-    const anima_promises *promises =
-        anima_schedule_promises(schedule, anima_call_avatar_name(call));
+    const anima_creation_ticks *promises =
+        anima_schedule_creations(schedule, anima_call_avatar_name(call));
     if (failure == ANIMA_UNKNOWN_MODEL || failure == ANIMA_BAD_FILE)
         return false;
     bool definable = failure == ANIMA_UNKNOWN_MOTION || failure == ANIMA_UNKNOWN_CHANNEL ||

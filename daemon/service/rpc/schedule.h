@@ -53,10 +53,10 @@ void anima_schedule_forget(anima_schedule *schedule, const char *avatar);
 /* The ticks from which an avatar's commands promise each kind of creation; 0 for none. */
 typedef struct {
     anima_tick from[ANIMA_CREATES_AVATAR + 1];
-} anima_promises;
+} anima_creation_ticks;
 
 /* NULL if it has no commands. */
-anima_promises *anima_schedule_promises(const anima_schedule *schedule, const char *avatar);
+anima_creation_ticks *anima_schedule_creations(const anima_schedule *schedule, const char *avatar);
 
 /* Whether a command scheduled no later than this call may create the name that it failed on. */
 bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,

@@ -13,7 +13,7 @@ void anima_service_use_store(anima_service *service, const anima_store *store)
     service->ledger.store = *store;
 }
 
-void anima_ledger_warn(const anima_service *service, const char *format, ...)
+void anima_commits_warn(const anima_service *service, const char *format, ...)
 {
     const anima_store *store = &service->ledger.store;
     char message[2 * ANIMA_ERROR_BYTES];
@@ -26,9 +26,9 @@ void anima_ledger_warn(const anima_service *service, const char *format, ...)
 }
 
 /* The origin seldom moves, so that commands scheduled for one tick are stored with one time. */
-double anima_ledger_time(anima_service *service, anima_tick tick)
+double anima_commits_time(anima_service *service, anima_tick tick)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     double rate = anima_world_settings(service->world)->rate;
     if (!ledger->store.now)
         return (double)tick / rate;
@@ -47,9 +47,9 @@ static bool waits(const anima_call *call)
     return call->request && call->request->answered && call->connection != 0;
 }
 
-anima_status anima_ledger_enlist(anima_call *call)
+anima_status anima_commits_require(anima_call *call)
 {
-    anima_ledger *ledger = &call->service->ledger;
+    anima_commit_queue *ledger = &call->service->ledger;
     if (!ledger->store.wake)
         return ANIMA_OK;
     /* A scheduled command has been acknowledged, so it runs whatever becomes of the store. */
@@ -74,7 +74,8 @@ static bool concerns_what_passes(const anima_call *call)
            !anima_service_avatar_lasts(call->service, anima_call_avatar_name(call));
 }
 
-anima_status anima_ledger_note_changed(anima_ledger *ledger, const char *name, anima_error *err)
+anima_status anima_commits_mark_dirty(anima_commit_queue *ledger, const char *name,
+                                      anima_error *err)
 {
     if (!ledger->store.wake || !*name || anima_names_find(&ledger->changed_names, name))
         return ANIMA_OK;
@@ -88,7 +89,7 @@ anima_status anima_ledger_note_changed(anima_ledger *ledger, const char *name, a
     return ANIMA_OK;
 }
 
-void anima_ledger_forget_changed(anima_ledger *ledger, const char *name)
+void anima_commits_unmark_dirty(anima_commit_queue *ledger, const char *name)
 {
     char *copy = anima_names_find(&ledger->changed_names, name);
     if (!copy)
@@ -106,19 +107,19 @@ static bool is_live(const anima_call *call)
     return call->method->is_live && call->method->is_live(call) && !anima_touches_kept_play(call);
 }
 
-anima_status anima_ledger_admit(anima_call *call, bool scheduling)
+anima_status anima_commits_admit(anima_call *call, bool scheduling)
 {
-    anima_ledger *ledger = &call->service->ledger;
+    anima_commit_queue *ledger = &call->service->ledger;
     const anima_method *method = call->method;
     /* The host's rows put records of their own. */
     if (!ledger->store.wake || !method->lasting || call->restores ||
         (call->context && !scheduling) || concerns_what_passes(call) ||
         (!scheduling && is_live(call)))
         return ANIMA_OK;
-    ANIMA_TRY(anima_ledger_enlist(call));
+    ANIMA_TRY(anima_commits_require(call));
     /* Noted first, since nothing may fail once the command has run. */
     return scheduling ? ANIMA_OK
-                      : anima_ledger_note_changed(ledger, anima_call_avatar_name(call), call->err);
+                      : anima_commits_mark_dirty(ledger, anima_call_avatar_name(call), call->err);
 }
 
 static void drop_changes(anima_changes *changes, uint32_t from)
@@ -127,16 +128,16 @@ static void drop_changes(anima_changes *changes, uint32_t from)
         free((char *)changes->items[--changes->count].kind);
 }
 
-void anima_ledger_take_back(anima_ledger *ledger, uint32_t count)
+void anima_commits_roll_back(anima_commit_queue *ledger, uint32_t count)
 {
     drop_changes(&ledger->staged, count);
 }
 
-void anima_ledger_hold_reply(anima_call *call)
+void anima_commits_delay_reply(anima_call *call)
 {
     if (!call->lasts || !waits(call) || call->request->deferred || call->out->failed)
         return;
-    anima_ledger *ledger = &call->service->ledger;
+    anima_commit_queue *ledger = &call->service->ledger;
     anima_reply *reply = call->request->reply;
     size_t offset = call->request->offset;
     ledger->waiters.items[ledger->waiters.count++] = (anima_waiter){reply, reply->gaps.count};
@@ -158,9 +159,9 @@ void anima_records_await(anima_service *service, const anima_caller *caller)
     call.request = &(anima_request){reply, true, reply->text.size};
     /* A handler that calls this may have enlisted, and still needs its own place. */
     bool has_room = ANIMA_RESERVE(&service->ledger.waiters, 2);
-    if ((has_room ? anima_ledger_enlist(&call) : anima_no_memory(&err)) == ANIMA_OK) {
+    if ((has_room ? anima_commits_require(&call) : anima_no_memory(&err)) == ANIMA_OK) {
         anima_out_json(&reply->text, "result", "{}");
-        anima_ledger_hold_reply(&call);
+        anima_commits_delay_reply(&call);
     } else {
         anima_write_error(&reply->text, &err);
     }
@@ -172,12 +173,12 @@ void anima_records_await(anima_service *service, const anima_caller *caller)
 
 bool anima_service_wants_commit(const anima_service *service)
 {
-    const anima_ledger *ledger = &service->ledger;
+    const anima_commit_queue *ledger = &service->ledger;
     return ledger->staged.count > 0 || ledger->changed.count > 0 || ledger->waiters.count > 0 ||
            ledger->failure.code != ANIMA_OK;
 }
 
-static void forget_changed(anima_ledger *ledger)
+static void forget_changed(anima_commit_queue *ledger)
 {
     for (uint32_t i = 0; i < ledger->changed.count; i++) {
         anima_names_remove(&ledger->changed_names, ledger->changed.items[i]);
@@ -189,7 +190,7 @@ static void forget_changed(anima_ledger *ledger)
 anima_status anima_service_begin_commit(anima_service *service, const anima_record **changes,
                                         size_t *count, anima_error *err)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     for (uint32_t i = 0; i < ledger->changed.count; i++)
         ANIMA_TRY(anima_stage_avatar(service, ledger->changed.items[i], err));
     if (!ANIMA_RESERVE(&ledger->committing, ledger->staged.count))
@@ -208,7 +209,7 @@ anima_status anima_service_begin_commit(anima_service *service, const anima_reco
 /* An answer may bring new commands, whose waiters go after these. */
 static void answer_waiters(anima_service *service, uint32_t count, const anima_error *refusal)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     if (count == 0)
         return;
     anima_out outcome = {0};
@@ -229,7 +230,7 @@ static void answer_waiters(anima_service *service, uint32_t count, const anima_e
 
 void anima_service_end_commit(anima_service *service, const anima_error *failure)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     if (failure) {
         anima_error refusal;
         anima_error_set(&refusal, ANIMA_NOT_DURABLE,
@@ -248,7 +249,7 @@ void anima_service_end_commit(anima_service *service, const anima_error *failure
 
 void anima_ledger_close(anima_service *service)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     anima_service_end_commit(service, &(anima_error){ANIMA_UNAVAILABLE, "the service is stopping"});
     drop_changes(&ledger->staged, 0);
     drop_changes(&ledger->committing, 0);

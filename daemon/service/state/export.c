@@ -224,7 +224,7 @@ static const anima_play *next_play(const anima_avatar *avatar, const anima_play 
 static const anima_kept *kept_by(const anima_service *service, const anima_avatar *avatar)
 {
     static const anima_kept nothing;
-    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, avatar->name);
+    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, avatar->name);
     return tenancy ? &tenancy->kept : &nothing;
 }
 

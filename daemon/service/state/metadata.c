@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Its index, or the count if it is none. */
-static uint32_t find_holder(const anima_holds *holds, uint64_t connection)
+static uint32_t find_holder(const anima_metadata *holds, uint64_t connection)
 {
     uint32_t i = 0;
     while (i < holds->holders.count && holds->holders.items[i] != connection)
@@ -13,7 +13,7 @@ static uint32_t find_holder(const anima_holds *holds, uint64_t connection)
     return i;
 }
 
-bool anima_holds_add_holder(anima_holds *holds, uint64_t connection)
+bool anima_metadata_add_owner(anima_metadata *holds, uint64_t connection)
 {
     if (connection == 0 || find_holder(holds, connection) < holds->holders.count)
         return true;
@@ -23,11 +23,11 @@ bool anima_holds_add_holder(anima_holds *holds, uint64_t connection)
     return true;
 }
 
-anima_tenancy *anima_holds_tenancy(anima_holds *holds, const char *avatar, uint64_t holder)
+anima_avatar_meta *anima_metadata_ensure(anima_metadata *holds, const char *avatar, uint64_t holder)
 {
-    if (!anima_holds_add_holder(holds, holder))
+    if (!anima_metadata_add_owner(holds, holder))
         return NULL;
-    anima_tenancy *tenancy = anima_names_find(&holds->tenancies, avatar);
+    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, avatar);
     if (tenancy)
         return tenancy;
     size_t size = strlen(avatar) + 1;
@@ -41,16 +41,16 @@ anima_tenancy *anima_holds_tenancy(anima_holds *holds, const char *avatar, uint6
     return NULL;
 }
 
-static void free_tenancy(anima_tenancy *tenancy)
+static void free_tenancy(anima_avatar_meta *tenancy)
 {
     if (tenancy)
         anima_kept_free(&tenancy->kept);
     free(tenancy);
 }
 
-void anima_holds_forget(anima_holds *holds, const char *avatar)
+void anima_metadata_forget(anima_metadata *holds, const char *avatar)
 {
-    anima_tenancy *tenancy = anima_names_find(&holds->tenancies, avatar);
+    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, avatar);
     anima_names_remove(&holds->tenancies, avatar);
     free_tenancy(tenancy);
 }
@@ -68,9 +68,9 @@ static void release_drives(anima_service *service, anima_avatar *avatar, uint64_
     }
 }
 
-bool anima_holds_let_go(anima_service *service, uint64_t connection)
+bool anima_metadata_disconnect(anima_service *service, uint64_t connection)
 {
-    anima_holds *holds = &service->holds;
+    anima_metadata *holds = &service->holds;
     anima_world *world = service->world;
     uint32_t holder = find_holder(holds, connection);
     if (holder == holds->holders.count)
@@ -78,7 +78,7 @@ bool anima_holds_let_go(anima_service *service, uint64_t connection)
     ANIMA_REMOVE(&holds->holders, holder);
 
     for (size_t i = 0; i < holds->tenancies.capacity;) {
-        const anima_tenancy *tenancy = holds->tenancies.cells[i].thing;
+        const anima_avatar_meta *tenancy = holds->tenancies.cells[i].thing;
         if (tenancy && tenancy->owner == connection) {
             anima_journal_note(service, "avatar.remove",
                                (const char *[]){"avatar", tenancy->avatar, NULL});
@@ -93,7 +93,7 @@ bool anima_holds_let_go(anima_service *service, uint64_t connection)
     return true;
 }
 
-void anima_holds_free(anima_holds *holds)
+void anima_metadata_free(anima_metadata *holds)
 {
     for (size_t i = 0; i < holds->tenancies.capacity; i++)
         free_tenancy(holds->tenancies.cells[i].thing);

@@ -10,26 +10,27 @@ typedef struct {
     bool driven;     /* some connection has owned a drive of it */
     anima_kept kept; /* what it was asked for and its model lacks */
     char avatar[];
-} anima_tenancy;
+} anima_avatar_meta;
 
 /* A zeroed one is empty. */
 typedef struct {
     anima_names tenancies;        /* by avatar; most have none */
     ANIMA_LIST(uint64_t) holders; /* so that any other connection closes at no cost */
-} anima_holds;
+} anima_metadata;
 
 /* Notes that a connection may leave something behind. False when memory runs out. */
-bool anima_holds_add_holder(anima_holds *holds, uint64_t connection);
+bool anima_metadata_add_owner(anima_metadata *holds, uint64_t connection);
 
 /* Finds or makes an avatar's tenancy, and adds the holder. NULL when memory runs out. */
-anima_tenancy *anima_holds_tenancy(anima_holds *holds, const char *avatar, uint64_t holder);
+anima_avatar_meta *anima_metadata_ensure(anima_metadata *holds, const char *avatar,
+                                         uint64_t holder);
 
 /* Call whenever an avatar is removed. */
-void anima_holds_forget(anima_holds *holds, const char *avatar);
+void anima_metadata_forget(anima_metadata *holds, const char *avatar);
 
 /* Removes the connection's avatars and releases its drives. Returns whether it was a holder. */
-bool anima_holds_let_go(anima_service *service, uint64_t connection);
+bool anima_metadata_disconnect(anima_service *service, uint64_t connection);
 
-void anima_holds_free(anima_holds *holds);
+void anima_metadata_free(anima_metadata *holds);
 
 #endif

@@ -28,7 +28,7 @@ bool anima_record_copy(const anima_record *record, anima_record *copy)
 anima_status anima_records_change(anima_service *service, const anima_record *change,
                                   anima_error *err)
 {
-    anima_ledger *ledger = &service->ledger;
+    anima_commit_queue *ledger = &service->ledger;
     if (!ledger->store.wake)
         return ANIMA_OK;
     if (!ANIMA_RESERVE(&ledger->staged, 1) ||
@@ -42,7 +42,7 @@ anima_status anima_records_change(anima_service *service, const anima_record *ch
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               const char *json)
 {
-    ANIMA_TRY(anima_ledger_enlist(call));
+    ANIMA_TRY(anima_commits_require(call));
     return anima_records_change(call->service, &(anima_record){kind, name, json}, call->err);
 }
 

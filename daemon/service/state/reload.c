@@ -7,7 +7,7 @@ static bool may_change(const anima_service *service, const anima_avatar *avatar,
                        const anima_model *model, bool replaces)
 {
     /* Any avatar may have borrowed from a model that is being replaced. */
-    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, avatar->name);
+    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, avatar->name);
     bool borrows = avatar->plays.layers.count > 0 || avatar->definitions.count > 0 ||
                    avatar->channels.added.count > 0;
     for (uint32_t i = 0; i < avatar->plays.count; i++)
@@ -53,11 +53,11 @@ static anima_status open_record(anima_parser *reading, const char *text, const c
 /* Swaps the reading's kept items for the avatar's. */
 static anima_status hand_over_kept(anima_parser *reading)
 {
-    anima_holds *holds = &reading->call->service->holds;
+    anima_metadata *holds = &reading->call->service->holds;
     const char *name = reading->call->avatar->name;
     if (reading->kept.count == 0 && !anima_names_find(&holds->tenancies, name))
         return ANIMA_OK;
-    anima_tenancy *tenancy = anima_holds_tenancy(holds, name, 0);
+    anima_avatar_meta *tenancy = anima_metadata_ensure(holds, name, 0);
     if (!tenancy)
         return anima_no_memory(reading->call->err);
     anima_kept old = tenancy->kept;
@@ -76,7 +76,7 @@ static anima_status reconcile(anima_parser *reading, const char *text)
     call->avatar = anima_world_find(call->world, name);
     ANIMA_TRY(anima_keep_lost_items(reading, document));
     bool has_lost = reading->kept.count > 0;
-    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, name);
+    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, name);
     for (uint32_t i = 0; tenancy && i < tenancy->kept.count; i++)
         ANIMA_TRY(anima_keep_item(reading, tenancy->kept.items[i]));
     anima_status resumed = anima_resume_kept(reading);
@@ -88,7 +88,7 @@ static anima_status reconcile(anima_parser *reading, const char *text)
     bool is_outdated = has_lost || length != total_length(call->avatar);
     if (!is_outdated || !anima_service_avatar_lasts(service, name))
         return ANIMA_OK;
-    return anima_ledger_note_changed(&service->ledger, name, call->err);
+    return anima_commits_mark_dirty(&service->ledger, name, call->err);
 }
 
 static void close_reading(anima_parser *reading)
@@ -106,8 +106,8 @@ static void reconcile_all(anima_service *service, const anima_out *befores)
         anima_call call = anima_new_call(service, &arena, NULL, &err);
         anima_parser reading = {.call = &call};
         if (reconcile(&reading, befores->bytes + at) != ANIMA_OK && call.avatar)
-            anima_ledger_warn(service, "avatar \"%s\" could not keep what its model lacks: %s",
-                              call.avatar->name, err.message);
+            anima_commits_warn(service, "avatar \"%s\" could not keep what its model lacks: %s",
+                               call.avatar->name, err.message);
         close_reading(&reading);
     }
 }
@@ -139,7 +139,7 @@ anima_status anima_inherit_kept(anima_service *service, const char *name, const 
 
 void anima_reconcile_avatar(anima_service *service, const char *name)
 {
-    const anima_tenancy *tenancy = anima_names_find(&service->holds.tenancies, name);
+    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, name);
     const anima_avatar *avatar = anima_world_find(service->world, name);
     if (!avatar || !tenancy || tenancy->kept.count == 0)
         return;

@@ -330,7 +330,7 @@ anima_kept *anima_kept_of(const anima_call *call)
 {
     const anima_names *tenancies = &call->service->holds.tenancies;
     bool may_keep = call->avatar && call->method->lasting && tenancies->count > 0;
-    anima_tenancy *tenancy = may_keep ? anima_names_find(tenancies, call->avatar->name) : NULL;
+    anima_avatar_meta *tenancy = may_keep ? anima_names_find(tenancies, call->avatar->name) : NULL;
     return tenancy && tenancy->kept.count > 0 ? &tenancy->kept : NULL;
 }
 
@@ -386,7 +386,7 @@ anima_status anima_run_with_kept(anima_call *call)
         ANIMA_TRY(call->method->run(call));
     supersede(&u);
     if (!u.fits)
-        anima_ledger_warn(call->service, "what avatar \"%s\" keeps has missed a %s: out of memory",
-                          call->avatar->name, call->method->name);
+        anima_commits_warn(call->service, "what avatar \"%s\" keeps has missed a %s: out of memory",
+                           call->avatar->name, call->method->name);
     return ANIMA_OK;
 }

@@ -14,7 +14,7 @@ struct anima_connection {
     anima_http_request request;
     anima_websocket websocket;
     uint64_t number; /* the site's own; 0 at first */
-    anima_allowance allowance;
+    anima_rate_limiter allowance;
     bool has_token;
     char token[ANIMA_TOKEN_BYTES + 1];
 

@@ -16,7 +16,7 @@ typedef struct anima_control_client {
     uint64_t connection; /* the service's number for it; 0 until its first message */
     uint32_t in_flight;  /* requests whose replies have not left */
     size_t unsent_bytes;
-    anima_allowance allowance;
+    anima_rate_limiter allowance;
     bool expelled;
 } anima_control_client;
 
