@@ -68,7 +68,7 @@ static anima_status schedule(anima_call *call)
         return status;
     if (status != ANIMA_OK)
         call->avatar = NULL;
-    status = call->method->foresee ? call->method->foresee(call) : ANIMA_OK;
+    status = call->method->precheck ? call->method->precheck(call) : ANIMA_OK;
     if (status != ANIMA_OK && (status != ANIMA_UNKNOWN_NAME ||
                                !anima_schedule_may_create(&service->schedule, call, status)))
         return status;
@@ -193,8 +193,8 @@ anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_save
     ANIMA_TRY(anima_authorize(call, params));
     ANIMA_TRY(anima_check_call(call, params));
     ANIMA_TRY(anima_resolve_with_kept(call));
-    if (call->method->foresee)
-        ANIMA_TRY(call->method->foresee(call));
+    if (call->method->precheck)
+        ANIMA_TRY(call->method->precheck(call));
     return anima_save_call(call, saved);
 }
 

@@ -167,14 +167,14 @@ void anima_write_definitions(anima_call *call)
 const anima_method anima_definition_methods[] = {
     {"motion.define", "Adds a clip to this avatar, without touching the disk.",
      "`duration`; " ANIMA_UNBOUND_RESULT, define_fields, ANIMA_LASTING_CONTROL,
-     .creates = ANIMA_CREATES_NAMES, .run = on_define, .foresee = check_clip},
+     .creates = ANIMA_CREATES_NAMES, .run = on_define, .precheck = check_clip},
     {"motion.undefine", "Forgets a definition. Refused while a play, a layer or a blend uses it.",
      NULL, undefine_fields, ANIMA_LASTING_CONTROL, .run = on_undefine},
     {"blend.define",
      "Makes a blend, which plays like a motion and keeps its clips in phase. It starts at its "
      "first point.",
      ANIMA_UNBOUND_RESULT, blend_define_fields, ANIMA_LASTING_CONTROL,
-     .creates = ANIMA_CREATES_NAMES, .run = on_blend_define, .foresee = check_dimensions},
+     .creates = ANIMA_CREATES_NAMES, .run = on_blend_define, .precheck = check_dimensions},
     {"blend.set", "Moves a blend among its points.", NULL, blend_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_blend_set},
     {0},

@@ -143,7 +143,7 @@ static anima_status check_form(anima_call *call)
     return ANIMA_OK;
 }
 
-static anima_status foresee_piece(anima_call *call)
+static anima_status precheck_piece(anima_call *call)
 {
     ANIMA_TRY(check_form(call));
     return anima_schedule_audio(call);
@@ -255,10 +255,10 @@ const anima_method anima_speech_methods[] = {
      "Moves the mouth to a voice, in place of any that is playing. It ends in one "
      "`speech.finished` or `speech.interrupted`.",
      PIECE_RESULT, play_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_play,
-     .foresee = foresee_piece},
+     .precheck = precheck_piece},
     {"speech.append", "Adds a piece to a speech whose last piece said `more`.", PIECE_RESULT,
      append_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_append,
-     .foresee = foresee_piece},
+     .precheck = precheck_piece},
     {"speech.cancel", "Stops the speech, and drops its cues.",
      "`cancelled`, which is false if it was not playing.", cancel_fields, ANIMA_ROLE_CONTROL,
      .triggers = true, .run = on_cancel},

@@ -15,7 +15,7 @@ static const anima_field reset_fields[] = {
     ANIMA_AVATAR_FIELD, IDS_FIELD, ANIMA_TRANSITION_FIELDS, {0}};
 static const anima_field delete_fields[] = {ANIMA_AVATAR_FIELD, NAME_FIELD, {0}};
 
-static anima_status foresee_copy(anima_call *call)
+static anima_status precheck_copy(anima_call *call)
 {
     if (!call->avatar)
         return ANIMA_OK;
@@ -65,10 +65,10 @@ const anima_method anima_store_methods[] = {
     {"store.save", "Copies stored values under a name, in place of any copy that had it.", NULL,
      save_fields, ANIMA_LASTING_CONTROL, .creates = ANIMA_CREATES_NAMES, .run = on_save},
     {"store.restore", "Puts a copy's values back in the store.", NULL, restore_fields,
-     ANIMA_LASTING_CONTROL, .run = on_restore, .foresee = foresee_copy},
+     ANIMA_LASTING_CONTROL, .run = on_restore, .precheck = precheck_copy},
     {"store.reset", "Puts the model's defaults back in the store.", NULL, reset_fields,
      ANIMA_LASTING_CONTROL, .run = on_reset},
     {"store.delete", "Forgets a copy.", NULL, delete_fields, ANIMA_LASTING_CONTROL,
-     .run = on_delete, .foresee = foresee_copy},
+     .run = on_delete, .precheck = precheck_copy},
     {0},
 };

@@ -37,7 +37,7 @@ static anima_status read_head(anima_call *call, anima_spawn *spawn)
     return anima_grant_check_avatar(anima_grant_of(call), spawn->name, call->err);
 }
 
-static anima_status foresee_import(anima_call *call)
+static anima_status precheck_import(anima_call *call)
 {
     anima_spawn spawn;
     return read_head(call, &spawn);
@@ -126,6 +126,6 @@ const anima_method anima_transfer_methods[] = {
      "`avatar`, and `missing`: the names that its model lacks, which are kept for when it has "
      "them.",
      import_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR,
-     .run = on_import, .foresee = foresee_import},
+     .run = on_import, .precheck = precheck_import},
     {0},
 };

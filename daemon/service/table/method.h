@@ -30,7 +30,7 @@ typedef struct anima_method {
     anima_handler *run;
     /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
      * that it uses are yet to be created, `avatar` is NULL and no name is resolved. */
-    anima_handler *foresee;
+    anima_handler *precheck;
     /* Optional: writes the result after the next step, in place of `run`. */
     anima_handler *after_step;
     /* Optional, for a lasting row: whether this call, resolved but not yet run, leaves all lasting
@@ -58,7 +58,7 @@ struct anima_call {
     anima_arena *arena;   /* lasts for the call */
 
     anima_tick tick; /* for the result: the first frame with the change, unless a handler sets it */
-    uint64_t play;   /* the id that `foresee` reserved, or 0 */
+    uint64_t play;   /* the id that `precheck` reserved, or 0 */
     uint64_t started;      /* the id of the play that it started, or 0 */
     bool lasts;            /* its reply waits for a commit */
     bool restores;         /* it comes from the store, so it is not stored again */
