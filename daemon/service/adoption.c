@@ -29,7 +29,7 @@ static anima_status adopt_each(anima_service *service, const char *name,
         if (status == ANIMA_NO_MEMORY)
             return status;
         if (status != ANIMA_OK)
-            anima_commits_warn(service, "avatar \"%s\" lost a record: %s", name, err->message);
+            anima_commit_queue_warn(service, "avatar \"%s\" lost a record: %s", name, err->message);
     }
     return ANIMA_OK;
 }
@@ -65,7 +65,7 @@ anima_status anima_service_adopt(anima_service *service, const char *name,
         status =
             adopt_each(service, name, records, count, ANIMA_KEY_RECORD, anima_restore_key, err);
     if (status != ANIMA_OK) {
-        anima_commits_roll_back(&service->ledger, staged);
+        anima_commit_queue_roll_back(&service->ledger, staged);
         anima_service_evict(service, name);
     }
     return status;
@@ -92,7 +92,7 @@ void anima_service_evict(anima_service *service, const char *name)
     anima_schedule_forget(&service->schedule, name);
     anima_keys_forget_avatar(&service->keys, name);
     anima_utterance_forget(&service->utterances, name);
-    anima_commits_unmark_dirty(&service->ledger, name);
+    anima_commit_queue_unmark_dirty(&service->ledger, name);
     anima_metadata_forget(&service->holds, name);
     anima_forget_dormant(service, name);
     anima_avatar *avatar = anima_world_find(service->world, name);

@@ -80,7 +80,8 @@ static anima_status unpack_tenancy(const arrival *a)
         tenancy->passing = all->passing;
         tenancy->driven = all->driven;
     }
-    return all->passing ? ANIMA_OK : anima_commits_mark_dirty(&a->service->ledger, a->name, a->err);
+    return all->passing ? ANIMA_OK
+                        : anima_commit_queue_mark_dirty(&a->service->ledger, a->name, a->err);
 }
 
 /* Its record brings it straight to the present, so the world then comes back. */
@@ -94,8 +95,8 @@ static anima_status unpack_avatar(const arrival *a, bool *whole)
         ANIMA_TRY(unpack_trappings(a));
     } else {
         if (all->state)
-            anima_commits_warn(a->service, "avatar \"%s\" brings only its lasting state: %s",
-                               a->name, a->err->message);
+            anima_commit_queue_warn(a->service, "avatar \"%s\" brings only its lasting state: %s",
+                                    a->name, a->err->message);
         anima_world_end_rewind(a->service->world);
         ANIMA_TRY(anima_adopt_avatar(a->service, a->name, all->record, a->err));
     }
@@ -149,7 +150,7 @@ static anima_status arrive(const arrival *a, bool *whole)
         catch_up(a, present);
     anima_world_end_rewind(service->world);
     if (status != ANIMA_OK) {
-        anima_commits_roll_back(&service->ledger, staged);
+        anima_commit_queue_roll_back(&service->ledger, staged);
         service->holds.holders.count = holders;
         anima_service_evict(service, a->name);
     } else if (*whole) {

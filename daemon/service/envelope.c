@@ -68,7 +68,7 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
     if (!key->reply)
         return anima_no_memory(call->err);
     if (key->group > call->service->ledger.committed)
-        ANIMA_TRY(anima_commits_require(call));
+        ANIMA_TRY(anima_commit_queue_require(call));
     anima_out_json(call->out, NULL, key->reply);
     return ANIMA_OK;
 }
@@ -172,7 +172,7 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
     else
         status = run_request(&call, &envelope);
     if (status == ANIMA_OK)
-        anima_commits_delay_reply(&call);
+        anima_commit_queue_delay_reply(&call);
     anima_arena_free(&arena);
 
     service->requests++;

@@ -18,7 +18,8 @@ bool anima_service_has_avatar(const anima_service *service, const char *name)
 void anima_write_avatar_record(anima_service *service, const anima_avatar *avatar, anima_out *out)
 {
     anima_out_object(out, NULL);
-    anima_out_double(out, "time", anima_commits_time(service, anima_world_tick(service->world)));
+    anima_out_double(out, "time",
+                     anima_commit_queue_time(service, anima_world_tick(service->world)));
     anima_write_document(service, avatar, "document", out);
     if (service->cluster.map)
         anima_write_play_ids(service, avatar, out);
@@ -84,8 +85,8 @@ static anima_status lay_dormant(anima_service *service, const anima_record *reco
         return anima_no_memory(err);
     }
     TAILQ_INSERT_TAIL(&service->ledger.dormant, dormant, link);
-    anima_commits_warn(service, "avatar \"%s\" is kept, but lies dormant: %s", record->name,
-                       reason);
+    anima_commit_queue_warn(service, "avatar \"%s\" is kept, but lies dormant: %s", record->name,
+                            reason);
     return ANIMA_OK;
 }
 
@@ -115,7 +116,7 @@ anima_status anima_write_dormant_document(anima_call *call, const char *name)
 /* By the same command that a client would send, so that a recording holds it too. */
 static anima_status import(anima_call *call, const char *name, const cJSON *document, double time)
 {
-    double elapsed = anima_commits_time(call->service, call->tick) - time;
+    double elapsed = anima_commit_queue_time(call->service, call->tick) - time;
     cJSON members[] = {
         {.type = cJSON_String, .string = "avatar", .valuestring = (char *)name},
         {.type = cJSON_Number,
@@ -150,9 +151,9 @@ static anima_status restore(anima_call *call, const anima_record *record)
     const anima_avatar_meta *tenancy = anima_names_find(&call->service->holds.tenancies, name);
     const char *missing = call->out->failed ? NULL : strstr(call->out->bytes, "\"missing\":");
     if (tenancy && tenancy->kept.count > 0 && missing)
-        anima_commits_warn(call->service, "avatar \"%s\" keeps what its model now lacks: %.*s",
-                           name, (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')),
-                           strchr(missing, '['));
+        anima_commit_queue_warn(call->service, "avatar \"%s\" keeps what its model now lacks: %.*s",
+                                name, (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')),
+                                strchr(missing, '['));
     return ANIMA_OK;
 }
 
@@ -188,6 +189,7 @@ void anima_service_revive(anima_service *service)
         anima_error err;
         anima_record record = {ANIMA_AVATAR_RECORD, dormant->name, dormant->record};
         if (anima_restore_avatar(service, &record, &err) != ANIMA_OK)
-            anima_commits_warn(service, "a dormant avatar could not be tried: %s", err.message);
+            anima_commit_queue_warn(service, "a dormant avatar could not be tried: %s",
+                                    err.message);
     }
 }

@@ -13,13 +13,13 @@ static void begin_group(uv_timer_t *timer);
 
 static void wake(void *context)
 {
-    anima_keeper *keeper = context;
+    anima_sqlite_store *keeper = context;
     if (keeper->sound && !keeper->busy && !keeper->stopping &&
         !uv_is_active((uv_handle_t *)&keeper->timer))
         uv_timer_start(&keeper->timer, begin_group, keeper->failing ? RETRY_MS : 0, 0);
 }
 
-static void take_group(anima_keeper *keeper)
+static void take_group(anima_sqlite_store *keeper)
 {
     keeper->busy = true;
     keeper->outcome.code = anima_service_begin_commit(keeper->service, &keeper->changes,
@@ -28,7 +28,7 @@ static void take_group(anima_keeper *keeper)
 
 static void write_group(uv_work_t *work)
 {
-    anima_keeper *keeper = work->data;
+    anima_sqlite_store *keeper = work->data;
     if (keeper->outcome.code == ANIMA_OK)
         keeper->outcome.code = anima_database_commit(&keeper->database, keeper->changes,
                                                      keeper->change_count, &keeper->outcome);
@@ -37,7 +37,7 @@ static void write_group(uv_work_t *work)
 static void end_group(uv_work_t *work, int cancelled)
 {
     (void)cancelled;
-    anima_keeper *keeper = work->data;
+    anima_sqlite_store *keeper = work->data;
     bool failed = keeper->outcome.code != ANIMA_OK;
     if (failed && !keeper->failing)
         anima_log(ANIMA_LOG_ERROR, "cannot write %s, so lasting commands are refused: %s",
@@ -55,12 +55,12 @@ static void end_group(uv_work_t *work, int cancelled)
 
 static void begin_group(uv_timer_t *timer)
 {
-    anima_keeper *keeper = timer->data;
+    anima_sqlite_store *keeper = timer->data;
     take_group(keeper);
     uv_queue_work(timer->loop, &keeper->work, write_group, end_group);
 }
 
-static void commit_now(anima_keeper *keeper)
+static void commit_now(anima_sqlite_store *keeper)
 {
     if (!anima_service_wants_commit(keeper->service))
         return;
@@ -71,7 +71,7 @@ static void commit_now(anima_keeper *keeper)
 
 /* The rest of the store ----------------------------------------------------------------------- */
 
-static anima_status refuse_file(const anima_keeper *keeper, anima_error *err)
+static anima_status refuse_file(const anima_sqlite_store *keeper, anima_error *err)
 {
     if (err->code == ANIMA_BAD_FILE)
         anima_error_set(err, ANIMA_BAD_FILE,
@@ -83,7 +83,7 @@ static anima_status refuse_file(const anima_keeper *keeper, anima_error *err)
 static anima_status read_records(void *context, const char *kind, anima_record_reader *read,
                                  void *reader_context, anima_error *err)
 {
-    anima_keeper *keeper = context;
+    anima_sqlite_store *keeper = context;
     if (anima_database_read(&keeper->database, kind, read, reader_context, err) != ANIMA_OK)
         return refuse_file(keeper, err);
     return ANIMA_OK;
@@ -103,8 +103,8 @@ static void warn(void *context, const char *message)
     anima_log(ANIMA_LOG_WARNING, "%s", message);
 }
 
-anima_status anima_keeper_open(anima_keeper *keeper, uv_loop_t *loop, anima_service *service,
-                               const char *folder, anima_error *err)
+anima_status anima_sqlite_store_open(anima_sqlite_store *keeper, uv_loop_t *loop,
+                                     anima_service *service, const char *folder, anima_error *err)
 {
     ANIMA_TRY(anima_make_state_folder(folder, err));
     ANIMA_TRY(anima_lock_state_folder(folder, &keeper->lock, err));
@@ -121,14 +121,14 @@ anima_status anima_keeper_open(anima_keeper *keeper, uv_loop_t *loop, anima_serv
     return ANIMA_OK;
 }
 
-void anima_keeper_start(anima_keeper *keeper)
+void anima_sqlite_store_start(anima_sqlite_store *keeper)
 {
     keeper->sound = keeper->service != NULL;
     if (keeper->sound)
         commit_now(keeper);
 }
 
-void anima_keeper_write_status(const anima_keeper *keeper, anima_out *out)
+void anima_sqlite_store_write_status(const anima_sqlite_store *keeper, anima_out *out)
 {
     anima_out_object(out, "state");
     anima_out_text(out, "status", !keeper->service ? "off" : keeper->failing ? "failing" : "ok");
@@ -137,7 +137,7 @@ void anima_keeper_write_status(const anima_keeper *keeper, anima_out *out)
     anima_out_end_object(out);
 }
 
-void anima_keeper_close(anima_keeper *keeper)
+void anima_sqlite_store_close(anima_sqlite_store *keeper)
 {
     if (!keeper->service)
         return;

@@ -23,20 +23,20 @@ typedef struct {
     size_t change_count;
     anima_error outcome;
     uint64_t commits, failures;
-} anima_keeper;
+} anima_sqlite_store;
 
 /* Makes and locks the folder, opens the file, and makes it the service's store. */
-anima_status anima_keeper_open(anima_keeper *keeper, uv_loop_t *loop, anima_service *service,
-                               const char *folder, anima_error *err);
+anima_status anima_sqlite_store_open(anima_sqlite_store *keeper, uv_loop_t *loop,
+                                     anima_service *service, const char *folder, anima_error *err);
 
 /* Call once every record has been read, before any listener opens. Commits what starting has
  * changed; if that fails, the daemon starts as on a full disk. */
-void anima_keeper_start(anima_keeper *keeper);
+void anima_sqlite_store_start(anima_sqlite_store *keeper);
 
 /* The member `state` of a `server.status` result. */
-void anima_keeper_write_status(const anima_keeper *keeper, anima_out *out);
+void anima_sqlite_store_write_status(const anima_sqlite_store *keeper, anima_out *out);
 
 /* Commits what is left, while the service is still there. */
-void anima_keeper_close(anima_keeper *keeper);
+void anima_sqlite_store_close(anima_sqlite_store *keeper);
 
 #endif

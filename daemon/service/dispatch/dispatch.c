@@ -32,10 +32,10 @@ anima_status anima_check_call(anima_call *call, const cJSON *params)
 static anima_status apply(anima_call *call)
 {
     ANIMA_TRY(anima_resolve_with_kept(call));
-    ANIMA_TRY(anima_commits_admit(call, false));
+    ANIMA_TRY(anima_commit_queue_admit(call, false));
     /* In a cluster even an avatar that does not last is listed in the store. */
     if (call->service->cluster.map && call->request && anima_changes_presence(call->method))
-        ANIMA_TRY(anima_commits_require(call));
+        ANIMA_TRY(anima_commit_queue_require(call));
     ANIMA_TRY(anima_run_with_kept(call));
     anima_journal_call(call);
     return ANIMA_OK;
@@ -49,7 +49,7 @@ static anima_status attempt(anima_handler *handler, anima_call *call)
     uint64_t plays = anima_world_play_count(call->world);
     anima_status status = handler(call);
     if (status != ANIMA_OK)
-        anima_commits_roll_back(&service->ledger, staged);
+        anima_commit_queue_roll_back(&service->ledger, staged);
     if (status != ANIMA_OK || handler != apply)
         anima_journal_plays(service, plays);
     return status;
@@ -74,7 +74,7 @@ static anima_status schedule(anima_call *call)
         return status;
     if (ends_with_connection(call) && !anima_metadata_add_owner(&service->holds, call->connection))
         return anima_no_memory(call->err);
-    ANIMA_TRY(anima_commits_admit(call, true));
+    ANIMA_TRY(anima_commit_queue_admit(call, true));
     if (call->lasts)
         ANIMA_TRY(anima_stage_scheduled(call));
     return anima_schedule_add(&service->schedule, call);
@@ -172,7 +172,7 @@ anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdraw
     if (strcmp(anima_call_avatar_name(&start), call->avatar->name) != 0)
         return ANIMA_OK;
     if (waiting->heap.items[index].stored) {
-        ANIMA_TRY(anima_commits_require(call));
+        ANIMA_TRY(anima_commit_queue_require(call));
         anima_unstage_scheduled(call, &waiting->heap.items[index], false);
     }
     anima_service_announce(call->service,

@@ -13,7 +13,7 @@ void anima_service_use_store(anima_service *service, const anima_store *store)
     service->ledger.store = *store;
 }
 
-void anima_commits_warn(const anima_service *service, const char *format, ...)
+void anima_commit_queue_warn(const anima_service *service, const char *format, ...)
 {
     const anima_store *store = &service->ledger.store;
     char message[2 * ANIMA_ERROR_BYTES];
@@ -26,7 +26,7 @@ void anima_commits_warn(const anima_service *service, const char *format, ...)
 }
 
 /* The origin seldom moves, so that commands scheduled for one tick are stored with one time. */
-double anima_commits_time(anima_service *service, anima_tick tick)
+double anima_commit_queue_time(anima_service *service, anima_tick tick)
 {
     anima_commit_queue *ledger = &service->ledger;
     double rate = anima_world_settings(service->world)->rate;
@@ -47,7 +47,7 @@ static bool waits(const anima_call *call)
     return call->request && call->request->answered && call->connection != 0;
 }
 
-anima_status anima_commits_require(anima_call *call)
+anima_status anima_commit_queue_require(anima_call *call)
 {
     anima_commit_queue *ledger = &call->service->ledger;
     if (!ledger->store.wake)
@@ -74,8 +74,8 @@ static bool concerns_what_passes(const anima_call *call)
            !anima_service_avatar_lasts(call->service, anima_call_avatar_name(call));
 }
 
-anima_status anima_commits_mark_dirty(anima_commit_queue *ledger, const char *name,
-                                      anima_error *err)
+anima_status anima_commit_queue_mark_dirty(anima_commit_queue *ledger, const char *name,
+                                           anima_error *err)
 {
     if (!ledger->store.wake || !*name || anima_names_find(&ledger->changed_names, name))
         return ANIMA_OK;
@@ -89,7 +89,7 @@ anima_status anima_commits_mark_dirty(anima_commit_queue *ledger, const char *na
     return ANIMA_OK;
 }
 
-void anima_commits_unmark_dirty(anima_commit_queue *ledger, const char *name)
+void anima_commit_queue_unmark_dirty(anima_commit_queue *ledger, const char *name)
 {
     char *copy = anima_names_find(&ledger->changed_names, name);
     if (!copy)
@@ -107,7 +107,7 @@ static bool is_live(const anima_call *call)
     return call->method->is_live && call->method->is_live(call) && !anima_touches_kept_play(call);
 }
 
-anima_status anima_commits_admit(anima_call *call, bool scheduling)
+anima_status anima_commit_queue_admit(anima_call *call, bool scheduling)
 {
     anima_commit_queue *ledger = &call->service->ledger;
     const anima_method *method = call->method;
@@ -116,10 +116,11 @@ anima_status anima_commits_admit(anima_call *call, bool scheduling)
         (call->context && !scheduling) || concerns_what_passes(call) ||
         (!scheduling && is_live(call)))
         return ANIMA_OK;
-    ANIMA_TRY(anima_commits_require(call));
+    ANIMA_TRY(anima_commit_queue_require(call));
     /* Noted first, since nothing may fail once the command has run. */
-    return scheduling ? ANIMA_OK
-                      : anima_commits_mark_dirty(ledger, anima_call_avatar_name(call), call->err);
+    return scheduling
+               ? ANIMA_OK
+               : anima_commit_queue_mark_dirty(ledger, anima_call_avatar_name(call), call->err);
 }
 
 static void drop_changes(anima_changes *changes, uint32_t from)
@@ -128,12 +129,12 @@ static void drop_changes(anima_changes *changes, uint32_t from)
         free((char *)changes->items[--changes->count].kind);
 }
 
-void anima_commits_roll_back(anima_commit_queue *ledger, uint32_t count)
+void anima_commit_queue_roll_back(anima_commit_queue *ledger, uint32_t count)
 {
     drop_changes(&ledger->staged, count);
 }
 
-void anima_commits_delay_reply(anima_call *call)
+void anima_commit_queue_delay_reply(anima_call *call)
 {
     if (!call->lasts || !waits(call) || call->request->deferred || call->out->failed)
         return;
@@ -159,9 +160,9 @@ void anima_records_await(anima_service *service, const anima_caller *caller)
     call.request = &(anima_request){reply, true, reply->text.size};
     /* A handler that calls this may have enlisted, and still needs its own place. */
     bool has_room = ANIMA_RESERVE(&service->ledger.waiters, 2);
-    if ((has_room ? anima_commits_require(&call) : anima_no_memory(&err)) == ANIMA_OK) {
+    if ((has_room ? anima_commit_queue_require(&call) : anima_no_memory(&err)) == ANIMA_OK) {
         anima_out_json(&reply->text, "result", "{}");
-        anima_commits_delay_reply(&call);
+        anima_commit_queue_delay_reply(&call);
     } else {
         anima_write_error(&reply->text, &err);
     }

@@ -42,29 +42,29 @@ typedef struct {
 
 /* Before a command runs or is scheduled: sets its `lasts`, and refuses it if the store could not
  * take it. */
-anima_status anima_commits_admit(anima_call *call, bool scheduling);
+anima_status anima_commit_queue_admit(anima_call *call, bool scheduling);
 
 /* Makes the call one that lasts, and sets aside what its reply needs to wait. */
-anima_status anima_commits_require(anima_call *call);
+anima_status anima_commit_queue_require(anima_call *call);
 
 /* Has an avatar written in the next group, or no longer. */
-anima_status anima_commits_mark_dirty(anima_commit_queue *ledger, const char *name,
-                                      anima_error *err);
-void anima_commits_unmark_dirty(anima_commit_queue *ledger, const char *name);
+anima_status anima_commit_queue_mark_dirty(anima_commit_queue *ledger, const char *name,
+                                           anima_error *err);
+void anima_commit_queue_unmark_dirty(anima_commit_queue *ledger, const char *name);
 
 /* Takes back the changes staged since there were `count`. */
-void anima_commits_roll_back(anima_commit_queue *ledger, uint32_t count);
+void anima_commit_queue_roll_back(anima_commit_queue *ledger, uint32_t count);
 
 /* Holds back the outcome that a lasting call has written, until the next group is committed. */
-void anima_commits_delay_reply(anima_call *call);
+void anima_commit_queue_delay_reply(anima_call *call);
 
 /* Answers whoever still waits, and frees all. */
 void anima_ledger_close(anima_service *service);
 
-void anima_commits_warn(const anima_service *service, const char *format, ...) ANIMA_PRINTF(2);
+void anima_commit_queue_warn(const anima_service *service, const char *format, ...) ANIMA_PRINTF(2);
 
 /* A tick's time on the store's clock, or with no store on the world's. */
-double anima_commits_time(anima_service *service, anima_tick tick);
+double anima_commit_queue_time(anima_service *service, anima_tick tick);
 
 /* Stages the text of `json` as a record, and frees it. */
 anima_status anima_stage_record(anima_service *service, const char *kind, const char *name,

@@ -42,7 +42,7 @@ anima_status anima_records_change(anima_service *service, const anima_record *ch
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               const char *json)
 {
-    ANIMA_TRY(anima_commits_require(call));
+    ANIMA_TRY(anima_commit_queue_require(call));
     return anima_records_change(call->service, &(anima_record){kind, name, json}, call->err);
 }
 

@@ -88,7 +88,7 @@ static anima_status reconcile(anima_parser *reading, const char *text)
     bool is_outdated = has_lost || length != total_length(call->avatar);
     if (!is_outdated || !anima_service_avatar_lasts(service, name))
         return ANIMA_OK;
-    return anima_commits_mark_dirty(&service->ledger, name, call->err);
+    return anima_commit_queue_mark_dirty(&service->ledger, name, call->err);
 }
 
 static void close_reading(anima_parser *reading)
@@ -106,8 +106,9 @@ static void reconcile_all(anima_service *service, const anima_out *befores)
         anima_call call = anima_new_call(service, &arena, NULL, &err);
         anima_parser reading = {.call = &call};
         if (reconcile(&reading, befores->bytes + at) != ANIMA_OK && call.avatar)
-            anima_commits_warn(service, "avatar \"%s\" could not keep what its model lacks: %s",
-                               call.avatar->name, err.message);
+            anima_commit_queue_warn(service,
+                                    "avatar \"%s\" could not keep what its model lacks: %s",
+                                    call.avatar->name, err.message);
         close_reading(&reading);
     }
 }

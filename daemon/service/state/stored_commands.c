@@ -26,7 +26,7 @@ static void unstage(anima_service *service, const char *kind, const char *name, 
 {
     anima_error err;
     if (anima_records_change(service, &(anima_record){kind, name, NULL, avatar}, &err) != ANIMA_OK)
-        anima_commits_warn(service, "a stored %s stays behind: %s", kind, err.message);
+        anima_commit_queue_warn(service, "a stored %s stays behind: %s", kind, err.message);
 }
 
 /* Runs a reader that needs a call, on a record's JSON. */
@@ -54,7 +54,7 @@ static anima_status stage_next(anima_service *service, anima_tick tick,
 {
     anima_out json = {0};
     anima_out_object(&json, NULL);
-    anima_out_double(&json, "time", anima_commits_time(service, tick));
+    anima_out_double(&json, "time", anima_commit_queue_time(service, tick));
     anima_out_text(&json, "method", saved->method->name);
     anima_out_json(&json, "params", saved->params);
     if (*saved->token) /* so that revoking it still stops the command */
@@ -88,8 +88,8 @@ anima_status anima_schedule_anew(anima_service *service, anima_scheduled command
 void anima_unstage_scheduled(const anima_call *call, const anima_scheduled *command, bool failed)
 {
     if (failed) /* after a restart, nobody may be there to get the event */
-        anima_commits_warn(call->service, "a scheduled %s failed: %s", command->call.method->name,
-                           call->err->message);
+        anima_commit_queue_warn(call->service, "a scheduled %s failed: %s",
+                                command->call.method->name, call->err->message);
     digits name = digits_of(command->order);
     unstage(call->service, ANIMA_SCHEDULED_RECORD, name.text, command->call.avatar);
 }
@@ -101,7 +101,7 @@ static anima_status schedule_again(anima_call *call, const anima_record *record,
     const char *method = cJSON_GetStringValue(member(json, "method"));
     if (!method || !cJSON_IsNumber(member(json, "time")) || !cJSON_IsObject(member(json, "params")))
         return anima_fail_damaged(record, call->err);
-    double wait = member(json, "time")->valuedouble - anima_commits_time(service, call->tick);
+    double wait = member(json, "time")->valuedouble - anima_commit_queue_time(service, call->tick);
     double ticks = round(wait * anima_world_settings(call->world)->rate);
     anima_scheduled command = {
         .tick = call->tick + (anima_tick)fmax(-ANIMA_MAX_INTEGER, fmin(ticks, ANIMA_MAX_INTEGER)),
@@ -169,7 +169,8 @@ void anima_stage_key(anima_call *call, anima_known_key *key)
     key->stored = anima_stage_record(service, ANIMA_KEY_RECORD, key->name, anima_key_avatar(key),
                                      &json, &err) == ANIMA_OK;
     if (!key->stored)
-        anima_commits_warn(service, "a command's key will not outlive a restart: %s", err.message);
+        anima_commit_queue_warn(service, "a command's key will not outlive a restart: %s",
+                                err.message);
 }
 
 void anima_unstage_key(void *service, const anima_known_key *key)

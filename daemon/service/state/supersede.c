@@ -386,7 +386,8 @@ anima_status anima_run_with_kept(anima_call *call)
         ANIMA_TRY(call->method->run(call));
     supersede(&u);
     if (!u.fits)
-        anima_commits_warn(call->service, "what avatar \"%s\" keeps has missed a %s: out of memory",
-                           call->avatar->name, call->method->name);
+        anima_commit_queue_warn(call->service,
+                                "what avatar \"%s\" keeps has missed a %s: out of memory",
+                                call->avatar->name, call->method->name);
     return ANIMA_OK;
 }
