@@ -68,33 +68,33 @@ static const char version_1[] =
     "\x06" "avatar\0" "\x02" "me\0" "\x0A" "{\"time\":1}";
 /* clang-format on */
 
-static anima_status read_dossier(anima_avatar_record *dossier, const char *bytes, size_t size,
-                                 anima_error *err)
+static anima_status read_record(anima_avatar_record *stored, const char *bytes, size_t size,
+                                anima_error *err)
 {
-    ANIMA_TRY(anima_avatar_record_read_head(dossier, &bytes, &size, err));
-    return anima_avatar_record_read_body(dossier, bytes, size, err);
+    ANIMA_TRY(anima_avatar_record_read_head(stored, &bytes, &size, err));
+    return anima_avatar_record_read_body(stored, bytes, size, err);
 }
 
 static void a_record_of_version_1_is_read_and_written_as_it_was(void **state)
 {
     (void)state;
-    anima_avatar_record dossier = {0};
+    anima_avatar_record stored = {0};
     anima_error err;
-    assert_int_equal(read_dossier(&dossier, version_1, sizeof version_1, &err), ANIMA_OK);
-    assert_int_equal(dossier.key_pages.count, 2);
-    assert_int_equal(dossier.key_pages.items[1], 300);
-    assert_int_equal(dossier.overflow.items[0], 9);
-    assert_int_equal(dossier.records.count, 2);
-    assert_string_equal(dossier.records.items[1].name, "me");
-    assert_string_equal(dossier.records.items[1].json, "{\"time\":1}");
+    assert_int_equal(read_record(&stored, version_1, sizeof version_1, &err), ANIMA_OK);
+    assert_int_equal(stored.key_pages.count, 2);
+    assert_int_equal(stored.key_pages.items[1], 300);
+    assert_int_equal(stored.overflow.items[0], 9);
+    assert_int_equal(stored.entries.count, 2);
+    assert_string_equal(stored.entries.items[1].name, "me");
+    assert_string_equal(stored.entries.items[1].json, "{\"time\":1}");
 
     anima_out out = {0};
-    anima_avatar_record_write_head(&dossier, &out);
-    anima_avatar_record_write_body(&dossier, NULL, SIZE_MAX, &out);
+    anima_avatar_record_write_head(&stored, &out);
+    anima_avatar_record_write_body(&stored, NULL, SIZE_MAX, &out);
     assert_int_equal(out.size, sizeof version_1);
     assert_memory_equal(out.bytes, version_1, sizeof version_1);
     anima_out_free(&out);
-    anima_avatar_record_free(&dossier);
+    anima_avatar_record_free(&stored);
 
     anima_note note;
     assert_true(anima_note_read("1f2e.0.7.1.Hiyori=2F2", 40, &note));
@@ -108,13 +108,13 @@ static void a_record_of_version_1_is_read_and_written_as_it_was(void **state)
 static void a_newer_or_torn_record_is_refused(void **state)
 {
     (void)state;
-    anima_avatar_record dossier = {0};
+    anima_avatar_record stored = {0};
     anima_error err;
-    assert_int_equal(read_dossier(&dossier, "\x02\0\0", 3, &err), ANIMA_BAD_FILE);
+    assert_int_equal(read_record(&stored, "\x02\0\0", 3, &err), ANIMA_BAD_FILE);
     assert_non_null(strstr(err.message, "newer"));
-    assert_int_equal(read_dossier(&dossier, version_1, sizeof version_1 - 1, &err), ANIMA_BAD_FILE);
+    assert_int_equal(read_record(&stored, version_1, sizeof version_1 - 1, &err), ANIMA_BAD_FILE);
     assert_non_null(strstr(err.message, "damaged"));
-    anima_avatar_record_free(&dossier);
+    anima_avatar_record_free(&stored);
 }
 
 static void a_change_replaces_only_the_record_of_its_kind_and_name(void **state)
@@ -123,13 +123,13 @@ static void a_change_replaces_only_the_record_of_its_kind_and_name(void **state)
     const anima_record changes[] = {{"key", "1", "a"},        {"scheduled", "1", "b"},
                                     {"key", "2", "c"},        {"key", "1", "d"},
                                     {"scheduled", "1", NULL}, {"scheduled", "2", NULL}};
-    anima_avatar_record dossier = {0};
+    anima_avatar_record stored = {0};
     for (size_t i = 0; i < ANIMA_COUNT(changes); i++)
-        assert_true(anima_avatar_record_apply(&dossier, &changes[i]));
-    assert_int_equal(dossier.records.count + dossier.commands.count, 2);
-    assert_string_equal(dossier.records.items[0].json, "c");
-    assert_string_equal(dossier.records.items[1].json, "d");
-    anima_avatar_record_free(&dossier);
+        assert_true(anima_avatar_record_apply(&stored, &changes[i]));
+    assert_int_equal(stored.entries.count + stored.commands.count, 2);
+    assert_string_equal(stored.entries.items[0].json, "c");
+    assert_string_equal(stored.entries.items[1].json, "d");
+    anima_avatar_record_free(&stored);
 }
 
 static void urls_are_shown_and_refused_without_their_secrets(void **state)

@@ -71,8 +71,8 @@ static void on_written(void *context, const anima_kv_result *result)
     holding->born = self->note.born = self->note.born ? self->note.born : revision;
     anima_ownership_learn(cluster, holding->name, &self->note, revision);
     anima_error err;
-    if (anima_service_adopt(cluster->service, holding->name, self->all.records.items,
-                            self->all.records.count, &err) != ANIMA_OK) {
+    if (anima_service_adopt(cluster->service, holding->name, self->all.entries.items,
+                            self->all.entries.count, &err) != ANIMA_OK) {
         refuse(self, &err);
         return;
     }

@@ -1,3 +1,4 @@
+/* Keeps an avatar's record in memory, and converts it and its note to and from bytes. */
 #include "daemon/cluster/storage/avatar_record.h"
 
 #include "daemon/cluster/nats/packing.h"
@@ -8,35 +9,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-void anima_avatar_record_free(anima_avatar_record *dossier)
+void anima_avatar_record_free(anima_avatar_record *record)
 {
-    anima_avatar_record_drop(dossier, NULL, SIZE_MAX);
-    for (size_t i = 0; i < dossier->commands.capacity; i++)
-        free(dossier->commands.cells[i].thing);
-    anima_names_free(&dossier->commands);
-    free(dossier->records.items);
-    free(dossier->key_pages.items);
-    free(dossier->overflow.items);
-    *dossier = (anima_avatar_record){0};
+    anima_avatar_record_drop(record, NULL, SIZE_MAX);
+    for (size_t i = 0; i < record->commands.capacity; i++)
+        free(record->commands.cells[i].thing);
+    anima_names_free(&record->commands);
+    free(record->entries.items);
+    free(record->key_pages.items);
+    free(record->overflow.items);
+    *record = (anima_avatar_record){0};
 }
 
-/* Records ------------------------------------------------------------------------------------- */
+/* Entries ------------------------------------------------------------------------------------- */
 
-static bool is_of(const anima_record *record, const char *kind)
+static bool is_of(const anima_record *entry, const char *kind)
 {
-    return !kind || strcmp(record->kind, kind) == 0;
+    return !kind || strcmp(entry->kind, kind) == 0;
 }
 
-static bool append(anima_avatar_record *dossier, const anima_record *record)
+static bool append(anima_avatar_record *record, const anima_record *entry)
 {
-    if (!ANIMA_RESERVE(&dossier->records, 1) ||
-        !anima_record_copy(record, &dossier->records.items[dossier->records.count]))
+    if (!ANIMA_RESERVE(&record->entries, 1) ||
+        !anima_record_copy(entry, &record->entries.items[record->entries.count]))
         return false;
-    dossier->records.count++;
+    record->entries.count++;
     return true;
 }
 
-/* Each is one allocation: its JSON, and then its name. */
+/* Each command is one allocation: its JSON, and then its name. */
 static bool apply_command(anima_names *commands, const anima_record *change)
 {
     char *old = anima_names_find(commands, change->name);
@@ -55,65 +56,65 @@ static bool apply_command(anima_names *commands, const anima_record *change)
     return false;
 }
 
-bool anima_avatar_record_apply(anima_avatar_record *dossier, const anima_record *change)
+bool anima_avatar_record_apply(anima_avatar_record *record, const anima_record *change)
 {
     if (is_of(change, ANIMA_SCHEDULED_RECORD))
-        return apply_command(&dossier->commands, change);
-    uint32_t count = dossier->records.count;
-    if (change->json && !append(dossier, &(anima_record){change->kind, change->name, change->json}))
+        return apply_command(&record->commands, change);
+    uint32_t count = record->entries.count;
+    if (change->json && !append(record, &(anima_record){change->kind, change->name, change->json}))
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        const anima_record *old = &dossier->records.items[i];
+        const anima_record *old = &record->entries.items[i];
         if (strcmp(old->name, change->name) == 0 && is_of(old, change->kind)) {
             free((char *)old->kind);
-            ANIMA_REMOVE(&dossier->records, i);
+            ANIMA_REMOVE(&record->entries, i);
             break;
         }
     }
     return true;
 }
 
-size_t anima_avatar_record_count(const anima_avatar_record *dossier, const char *kind)
+size_t anima_avatar_record_count(const anima_avatar_record *record, const char *kind)
 {
     size_t count = 0;
-    for (uint32_t i = 0; i < dossier->records.count; i++)
-        count += is_of(&dossier->records.items[i], kind);
+    for (uint32_t i = 0; i < record->entries.count; i++)
+        count += is_of(&record->entries.items[i], kind);
     return count;
 }
 
-void anima_avatar_record_drop(anima_avatar_record *dossier, const char *kind, size_t count)
+void anima_avatar_record_drop(anima_avatar_record *record, const char *kind, size_t count)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < dossier->records.count; i++) {
-        anima_record record = dossier->records.items[i];
-        if (count > 0 && is_of(&record, kind)) {
-            free((char *)record.kind);
+    for (uint32_t i = 0; i < record->entries.count; i++) {
+        anima_record entry = record->entries.items[i];
+        if (count > 0 && is_of(&entry, kind)) {
+            free((char *)entry.kind);
             count--;
         } else {
-            dossier->records.items[kept++] = record;
+            record->entries.items[kept++] = entry;
         }
     }
-    dossier->records.count = kept;
+    record->entries.count = kept;
 }
 
-static void write_record(const anima_record *record, anima_out *out)
+static void write_record(const anima_record *entry, anima_out *out)
 {
-    anima_pack_text(out, record->kind);
-    anima_pack_text(out, record->name);
-    anima_pack_text(out, record->json);
+    anima_pack_text(out, entry->kind);
+    anima_pack_text(out, entry->name);
+    anima_pack_text(out, entry->json);
 }
 
-void anima_avatar_record_write_body(const anima_avatar_record *dossier, const char *kind,
+void anima_avatar_record_write_body(const anima_avatar_record *record, const char *kind,
                                     size_t count, anima_out *out)
 {
-    for (uint32_t i = 0; i < dossier->records.count && count > 0; i++) {
-        if (is_of(&dossier->records.items[i], kind)) {
-            write_record(&dossier->records.items[i], out);
+    for (uint32_t i = 0; i < record->entries.count && count > 0; i++) {
+        if (is_of(&record->entries.items[i], kind)) {
+            write_record(&record->entries.items[i], out);
             count--;
         }
     }
-    for (size_t i = 0; !kind && i < dossier->commands.capacity; i++) {
-        const anima_name_cell *cell = &dossier->commands.cells[i];
+    for (size_t i = 0; !kind && i < record->commands.capacity; i++) {
+        const anima_name_cell *cell = &record->commands.cells[i];
         if (cell->name)
             write_record(&(anima_record){ANIMA_SCHEDULED_RECORD, cell->name, cell->thing}, out);
     }
@@ -124,16 +125,16 @@ static anima_status fail_damaged(anima_error *err)
     return anima_fail(err, ANIMA_BAD_FILE, "its record is damaged");
 }
 
-anima_status anima_avatar_record_read_body(anima_avatar_record *dossier, const char *bytes,
+anima_status anima_avatar_record_read_body(anima_avatar_record *record, const char *bytes,
                                            size_t size, anima_error *err)
 {
     for (anima_cursor cursor = {bytes, size}; cursor.left > 0;) {
-        anima_record record = {anima_unpack_text(&cursor)};
-        record.name = anima_unpack_text(&cursor);
-        record.json = anima_unpack_text(&cursor);
+        anima_record entry = {anima_unpack_text(&cursor)};
+        entry.name = anima_unpack_text(&cursor);
+        entry.json = anima_unpack_text(&cursor);
         if (cursor.failed)
             return fail_damaged(err);
-        if (!append(dossier, &record))
+        if (!append(record, &entry))
             return anima_no_memory(err);
     }
     return ANIMA_OK;
@@ -148,11 +149,11 @@ static void write_revisions(const anima_revisions *revisions, anima_out *out)
         anima_put_uint(out, revisions->items[i]);
 }
 
-void anima_avatar_record_write_head(const anima_avatar_record *dossier, anima_out *out)
+void anima_avatar_record_write_head(const anima_avatar_record *record, anima_out *out)
 {
     anima_put_uint(out, ANIMA_AVATAR_RECORD_VERSION);
-    write_revisions(&dossier->key_pages, out);
-    write_revisions(&dossier->overflow, out);
+    write_revisions(&record->key_pages, out);
+    write_revisions(&record->overflow, out);
 }
 
 static anima_status read_revisions(anima_cursor *cursor, anima_revisions *revisions,
@@ -168,7 +169,7 @@ static anima_status read_revisions(anima_cursor *cursor, anima_revisions *revisi
     return cursor->failed ? fail_damaged(err) : ANIMA_OK;
 }
 
-anima_status anima_avatar_record_read_head(anima_avatar_record *dossier, const char **bytes,
+anima_status anima_avatar_record_read_head(anima_avatar_record *record, const char **bytes,
                                            size_t *size, anima_error *err)
 {
     anima_cursor cursor = {*bytes, *size};
@@ -178,8 +179,8 @@ anima_status anima_avatar_record_read_head(anima_avatar_record *dossier, const c
                           "its record has version %" PRIu64 ", from a newer Anima", version);
     if (version != ANIMA_AVATAR_RECORD_VERSION)
         return fail_damaged(err);
-    ANIMA_TRY(read_revisions(&cursor, &dossier->key_pages, err));
-    ANIMA_TRY(read_revisions(&cursor, &dossier->overflow, err));
+    ANIMA_TRY(read_revisions(&cursor, &record->key_pages, err));
+    ANIMA_TRY(read_revisions(&cursor, &record->overflow, err));
     *bytes = cursor.next;
     *size = cursor.left;
     return ANIMA_OK;
