@@ -17,10 +17,10 @@
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/sqlite_store.h"
-#include "daemon/transport/http/routes.h"
 #include "daemon/transport/nng/control.h"
 #include "daemon/transport/nng/publisher.h"
 #include "daemon/transport/security/policy.h"
+#include "daemon/transport/site/site.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "daemon/transport/http/routes.h"
-#include "daemon/transport/http/metrics.h"
-#include "daemon/transport/http/model_files.h"
-#include "daemon/transport/http/pages.h"
-#include "daemon/transport/http/rpc.h"
+#include "daemon/transport/site/site.h"
+#include "daemon/transport/site/metrics.h"
+#include "daemon/transport/site/model_files.h"
+#include "daemon/transport/site/pages.h"
+#include "daemon/transport/site/rpc.h"
 
 static void serve_health(anima_connection *connection)
 {

@@ -1,6 +1,6 @@
 /* /renderers/: the bundles that `make web` builds, and the user's own copy of Live2D's Core. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_RENDERERS_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_RENDERERS_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_RENDERERS_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_RENDERERS_H
 
 #include "daemon/config/config.h"
 #include "daemon/transport/http/connection.h"

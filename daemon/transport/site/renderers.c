@@ -1,9 +1,9 @@
-#include "daemon/transport/http/renderers.h"
+#include "daemon/transport/site/renderers.h"
 
 #include "daemon/platform/log.h"
 #include "daemon/transport/http/file_response.h"
-#include "daemon/transport/http/media_types.h"
-#include "daemon/transport/http/routes.h"
+#include "daemon/transport/site/media_types.h"
+#include "daemon/transport/site/site.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The daemon's HTTP site: JSON-RPC, the pages, and models' files. routes.c lists what is where. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_ROUTES_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_ROUTES_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
 
 #include "daemon/clock/ticker.h"
 #include "daemon/engine/engine.h"
 #include "daemon/transport/http/listener.h"
-#include "daemon/transport/http/renderers.h"
+#include "daemon/transport/site/renderers.h"
 
 /* Starts zeroed. Close and free its listener whatever the outcome, after the engine has stopped,
  * so that the last answers get out. */

@@ -1,8 +1,8 @@
-#include "daemon/transport/http/authorization.h"
+#include "daemon/transport/site/authorization.h"
 
 #include "core/import/path.h"
 #include "daemon/service/access.h"
-#include "daemon/transport/http/routes.h"
+#include "daemon/transport/site/site.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/transport/http/media_types.h"
+#include "daemon/transport/site/media_types.h"
 
 #include "core/base/list.h"
 #include "core/import/path.h"

@@ -1,8 +1,8 @@
-#include "daemon/transport/http/pages.h"
+#include "daemon/transport/site/pages.h"
 
 #include "core/import/files.h"
 #include "daemon/transport/http/listener.h"
-#include "daemon/transport/http/media_types.h"
+#include "daemon/transport/site/media_types.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Tokens over HTTP, and who may have what is served outside the method table. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_AUTHORIZATION_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_AUTHORIZATION_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_AUTHORIZATION_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_AUTHORIZATION_H
 
 #include "daemon/transport/http/connection.h"
 

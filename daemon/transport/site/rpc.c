@@ -1,7 +1,7 @@
-#include "daemon/transport/http/rpc.h"
+#include "daemon/transport/site/rpc.h"
 
-#include "daemon/transport/http/authorization.h"
-#include "daemon/transport/http/routes.h"
+#include "daemon/transport/site/authorization.h"
+#include "daemon/transport/site/site.h"
 #include "protocol/codec/format.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Hands the service what comes in by POST and by WebSocket. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_RPC_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_RPC_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_RPC_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_RPC_H
 
 #include "daemon/transport/http/connection.h"
 

@@ -1,6 +1,6 @@
 /* The pages and the JavaScript client, which are built into the program. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_PAGES_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_PAGES_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_PAGES_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_PAGES_H
 
 #include "daemon/transport/http/connection.h"
 

@@ -1,10 +1,10 @@
-#include "daemon/transport/http/metrics.h"
+#include "daemon/transport/site/metrics.h"
 
 #include "core/anima.h"
 #include "daemon/service/cluster.h"
-#include "daemon/transport/http/authorization.h"
-#include "daemon/transport/http/routes.h"
-#include "daemon/transport/http/rpc.h"
+#include "daemon/transport/site/authorization.h"
+#include "daemon/transport/site/rpc.h"
+#include "daemon/transport/site/site.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>

@@ -3,16 +3,16 @@
  * A renderer resolves references against the main file's address. So that "../" stays below
  * /files/<avatar>/, the main file is served inside as many stand-in folders as any reference
  * climbs. They also keep the names of the real folders private. */
-#include "daemon/transport/http/model_files.h"
+#include "daemon/transport/site/model_files.h"
 
 #include "core/import/path.h"
 #include "core/model/unicode.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/transport/http/authorization.h"
 #include "daemon/transport/http/file_response.h"
-#include "daemon/transport/http/media_types.h"
-#include "daemon/transport/http/routes.h"
+#include "daemon/transport/site/authorization.h"
+#include "daemon/transport/site/media_types.h"
+#include "daemon/transport/site/site.h"
 
 #include <string.h>
 

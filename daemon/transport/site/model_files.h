@@ -1,6 +1,6 @@
 /* /files/<avatar>/…: the files that an avatar's model names, and no others. */
-#ifndef ANIMA_DAEMON_TRANSPORT_HTTP_MODEL_FILES_H
-#define ANIMA_DAEMON_TRANSPORT_HTTP_MODEL_FILES_H
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_MODEL_FILES_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_MODEL_FILES_H
 
 #include "daemon/transport/http/connection.h"
 
