@@ -31,7 +31,7 @@ anima_client *anima_client_open_secure(const char *url, const char *token, const
     } else if (anima_endpoint_read(&client->to, given_or(url, "ANIMA_URL"),
                                    given_or(token, "ANIMA_TOKEN"), given_or(ca_file, "ANIMA_CA"),
                                    err) &&
-               (client->link = anima_link_open(&client->to, err))) {
+               (client->channel = anima_rpc_channel_open(&client->to, err))) {
         client->timeout = DEFAULT_TIMEOUT;
         return client;
     }
@@ -48,7 +48,7 @@ void anima_client_close(anima_client *client)
 {
     if (!client)
         return;
-    anima_link_close(client->link);
+    anima_rpc_channel_close(client->channel);
     anima_arena_free(&client->to.arena);
     free(client);
 }
@@ -70,55 +70,56 @@ static double connect_timeout(const anima_endpoint *to)
 typedef struct {
     uint32_t ping; /* the unanswered one, or 0 */
     double due;    /* when to send one, or to give up on it */
-} pulse;
+} keepalive;
 
-static pulse fresh_pulse(const anima_client *client, double now)
+static keepalive fresh_keepalive(const anima_client *client, double now)
 {
-    return (pulse){.due = client->to.address_count > 1 ? now + ANIMA_NODE_CHECK_EVERY : INFINITY};
+    return (keepalive){.due =
+                           client->to.address_count > 1 ? now + ANIMA_NODE_CHECK_EVERY : INFINITY};
 }
 
-static void check_pulse(anima_client *client, pulse *p, double now)
+static void check_keepalive(anima_client *client, keepalive *p, double now)
 {
     if (now < p->due)
         return;
     if (p->ping) {
-        anima_link_hang_up(client->link);
+        anima_rpc_channel_hang_up(client->channel);
         return;
     }
     anima_out out = {0};
-    anima_request_begin(&out, "server.ping", client->to.token);
+    anima_rpc_begin_request(&out, "server.ping", client->to.token);
     anima_out_end_object(&out);
-    p->ping = out.failed ? 0 : anima_link_send(client->link, out.bytes, out.size);
+    p->ping = out.failed ? 0 : anima_rpc_channel_send(client->channel, out.bytes, out.size);
     p->due = now + ANIMA_NODE_SILENCE;
     anima_out_free(&out);
 }
 
 /* Sends the request on each new connection until its reply comes. */
-static bool exchange(anima_client *client, const anima_out *request, anima_reply *reply,
+static bool exchange(anima_client *client, const anima_out *request, anima_rpc_response *reply,
                      anima_client_error *err)
 {
-    double patience = connect_timeout(&client->to);
-    double now = anima_link_now();
+    double connect_seconds = connect_timeout(&client->to);
+    double now = anima_monotonic_seconds();
     double deadline = now + client->timeout;
-    double connect_deadline = fmin(now + patience, deadline);
+    double connect_deadline = fmin(now + connect_seconds, deadline);
     uint32_t connection = 0, sent = 0;
-    pulse life = {.due = INFINITY};
-    for (;; now = anima_link_now()) {
-        uint32_t present = anima_link_connection(client->link);
-        while (anima_link_take(client->link, reply)) {
+    keepalive ping = {.due = INFINITY};
+    for (;; now = anima_monotonic_seconds()) {
+        uint32_t present = anima_rpc_channel_connection(client->channel);
+        while (anima_rpc_channel_take(client->channel, reply)) {
             if (sent && reply->request == sent)
                 return true;
-            life = fresh_pulse(client, now);
+            ping = fresh_keepalive(client, now);
         }
         if (present != connection) {
             connection = present;
-            life = fresh_pulse(client, now);
-            connect_deadline = fmin(now + patience, deadline);
+            ping = fresh_keepalive(client, now);
+            connect_deadline = fmin(now + connect_seconds, deadline);
             if (connection &&
-                !(sent = anima_link_send(client->link, request->bytes, request->size)))
+                !(sent = anima_rpc_channel_send(client->channel, request->bytes, request->size)))
                 return anima_failure(err, "unreachable", "cannot send to %s", client->to.url);
         }
-        if (!connection && now >= connect_deadline && anima_link_distrusts(client->link))
+        if (!connection && now >= connect_deadline && anima_rpc_channel_distrusts(client->channel))
             return anima_failure(err, "untrusted",
                                  "%s has no certificate for that name from a trusted authority",
                                  client->to.url);
@@ -128,14 +129,14 @@ static bool exchange(anima_client *client, const anima_out *request, anima_reply
                                       : "no daemon answers at %s",
                                  client->to.url);
         if (now >= deadline) {
-            anima_link_hang_up(client->link);
+            anima_rpc_channel_hang_up(client->channel);
             return anima_failure(err, "timeout", "the daemon at %s did not reply within %g s",
                                  client->to.url, client->timeout);
         }
         if (connection)
-            check_pulse(client, &life, now);
-        anima_link_wait(client->link, connection,
-                        connection ? fmin(life.due, deadline) : connect_deadline);
+            check_keepalive(client, &ping, now);
+        anima_rpc_channel_wait(client->channel, connection,
+                               connection ? fmin(ping.due, deadline) : connect_deadline);
     }
 }
 
@@ -155,7 +156,7 @@ static bool write_request(anima_out *out, const char *token, const int64_t *tick
     char key[33];
     snprintf(key, sizeof key, "%08x%08x%08x%08x", nng_random(), nng_random(), nng_random(),
              nng_random());
-    anima_request_begin(out, method, token);
+    anima_rpc_begin_request(out, method, token);
     anima_out_text(out, "key", key);
     if (tick)
         anima_out_integer(out, "at", *tick);
@@ -165,9 +166,9 @@ static bool write_request(anima_out *out, const char *token, const int64_t *tick
     return !out->failed || anima_failure_no_memory(err);
 }
 
-static bool write_result(anima_out *out, const anima_reply *reply, anima_client_error *err)
+static bool write_result(anima_out *out, const anima_rpc_response *reply, anima_client_error *err)
 {
-    cJSON *result = anima_result_read(reply->bytes, reply->size, err);
+    cJSON *result = anima_rpc_read_result(reply->bytes, reply->size, err);
     if (!result)
         return false;
     anima_out_clear(out);
@@ -180,7 +181,7 @@ static char *call(anima_client *client, const int64_t *tick, const char *method,
                   anima_client_error *err)
 {
     anima_out out = {0};
-    anima_reply reply;
+    anima_rpc_response reply;
     if (write_request(&out, client->to.token, tick, method, params, err) &&
         exchange(client, &out, &reply, err) && write_result(&out, &reply, err))
         return out.bytes;

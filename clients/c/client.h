@@ -5,7 +5,7 @@
 #include "clients/c/link.h"
 
 struct anima_client {
-    anima_link *link;
+    anima_rpc_channel *channel;
     double timeout; /* seconds */
     anima_endpoint to;
 };

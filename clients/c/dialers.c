@@ -7,10 +7,10 @@
 
 static const double INTERVAL = 0.25; /* seconds */
 
-static void stop(anima_archive **wire)
+static void stop(anima_req_socket **sock)
 {
-    anima_wire_close(*wire);
-    *wire = NULL;
+    anima_req_socket_close(*sock);
+    *sock = NULL;
 }
 
 static bool refuse(const char *address, int failed, anima_client_error *err)
@@ -24,22 +24,22 @@ static bool refuse(const char *address, int failed, anima_client_error *err)
 static bool prepare(anima_dialers *dialers, size_t i, anima_client_error *err)
 {
     const char *address = dialers->to->addresses[i];
-    int failed = anima_wire_open(address, &dialers->user, &dialers->each[i]);
+    int failed = anima_req_socket_open(address, &dialers->user, &dialers->each[i]);
     if (failed)
         return refuse(address, failed, err);
     return !anima_url_has_tls(address) ||
-           anima_tls_verify(anima_wire_dialer(dialers->each[i]), dialers->to->ca_file, err);
+           anima_tls_verify(anima_req_socket_dialer(dialers->each[i]), dialers->to->ca_file, err);
 }
 
 static bool dial(anima_dialers *dialers, size_t i, anima_client_error *err)
 {
     if (!prepare(dialers, i, err))
         return false;
-    anima_wire_start(dialers->each[i]);
+    anima_req_socket_start(dialers->each[i]);
     return true;
 }
 
-bool anima_dialers_start(anima_dialers *dialers, const anima_wire_user *user,
+bool anima_dialers_start(anima_dialers *dialers, const anima_req_callbacks *user,
                          const anima_endpoint *to, anima_client_error *err)
 {
     *dialers = (anima_dialers){.user = *user, .to = to, .next_at = INFINITY};
@@ -57,7 +57,7 @@ void anima_dialers_stop(anima_dialers *dialers)
         stop(&dialers->each[i]);
 }
 
-static void keep_only(anima_dialers *dialers, const anima_archive *connected)
+static void keep_only(anima_dialers *dialers, const anima_req_socket *connected)
 {
     for (size_t i = 0; i < dialers->to->address_count; i++) {
         if (dialers->each[i] == connected)
@@ -68,7 +68,7 @@ static void keep_only(anima_dialers *dialers, const anima_archive *connected)
     dialers->next_at = INFINITY;
 }
 
-void anima_dialers_tend(anima_dialers *dialers, const anima_archive *connected, double now)
+void anima_dialers_tend(anima_dialers *dialers, const anima_req_socket *connected, double now)
 {
     if (dialers->to->address_count == 1)
         return;
@@ -92,7 +92,7 @@ double anima_dialers_round(const anima_endpoint *to)
 bool anima_dialers_distrust(const anima_dialers *dialers)
 {
     for (size_t i = 0; i < dialers->to->address_count; i++)
-        if (dialers->each[i] && anima_wire_distrusts(dialers->each[i]))
+        if (dialers->each[i] && anima_req_socket_distrusts(dialers->each[i]))
             return true;
     return false;
 }

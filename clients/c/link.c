@@ -20,7 +20,7 @@ typedef struct {
     double time;
 } arrival;
 
-struct anima_link {
+struct anima_rpc_channel {
     anima_endpoint to;
     anima_dialers dialers;
     nng_msg *taken;
@@ -28,13 +28,14 @@ struct anima_link {
 
     nng_mtx *lock; /* guards all that follows */
     nng_cv *changed;
-    anima_archive *wire;  /* that has the connection, or NULL. Only the owner's thread frees one */
+    anima_req_socket
+        *sock;            /* that has the connection, or NULL. Only the owner's thread frees one */
     uint32_t connections; /* so far */
     arrival inbox[ANIMA_QUEUED_MESSAGES];
     size_t oldest, count;
 };
 
-double anima_link_now(void)
+double anima_monotonic_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -42,152 +43,153 @@ double anima_link_now(void)
 }
 
 /* Several addresses may answer at once, and requests must all go to one. */
-static bool admit(void *context, anima_archive *wire)
+static bool admit(void *context, anima_req_socket *sock)
 {
-    anima_link *link = context;
-    nng_mtx_lock(link->lock);
-    bool welcome = !link->wire;
+    anima_rpc_channel *channel = context;
+    nng_mtx_lock(channel->lock);
+    bool welcome = !channel->sock;
     if (welcome) {
-        link->wire = wire;
-        link->connections = link->connections % UINT32_MAX + 1;
-        nng_cv_wake(link->changed);
+        channel->sock = sock;
+        channel->connections = channel->connections % UINT32_MAX + 1;
+        nng_cv_wake(channel->changed);
     }
-    nng_mtx_unlock(link->lock);
+    nng_mtx_unlock(channel->lock);
     return welcome;
 }
 
 static void on_end(void *context)
 {
-    anima_link *link = context;
-    nng_mtx_lock(link->lock);
-    link->wire = NULL;
-    nng_cv_wake(link->changed);
-    nng_mtx_unlock(link->lock);
+    anima_rpc_channel *channel = context;
+    nng_mtx_lock(channel->lock);
+    channel->sock = NULL;
+    nng_cv_wake(channel->changed);
+    nng_mtx_unlock(channel->lock);
 }
 
 static void on_reply(void *context, uint32_t request, nng_msg *body)
 {
-    anima_link *link = context;
-    arrival arrived = {request, body, anima_link_now()};
-    nng_mtx_lock(link->lock);
-    if (link->count < ANIMA_QUEUED_MESSAGES)
-        link->inbox[(link->oldest + link->count++) % ANIMA_QUEUED_MESSAGES] = arrived;
+    anima_rpc_channel *channel = context;
+    arrival arrived = {request, body, anima_monotonic_seconds()};
+    nng_mtx_lock(channel->lock);
+    if (channel->count < ANIMA_QUEUED_MESSAGES)
+        channel->inbox[(channel->oldest + channel->count++) % ANIMA_QUEUED_MESSAGES] = arrived;
     else
         nng_msg_free(body); /* nobody asked for so many */
-    nng_cv_wake(link->changed);
-    nng_mtx_unlock(link->lock);
+    nng_cv_wake(channel->changed);
+    nng_mtx_unlock(channel->lock);
 }
 
-anima_link *anima_link_open(const anima_endpoint *to, anima_client_error *err)
+anima_rpc_channel *anima_rpc_channel_open(const anima_endpoint *to, anima_client_error *err)
 {
-    anima_link *link = calloc(1, sizeof *link);
-    anima_wire_user user = {link, admit, on_end, on_reply};
-    if (!link || nng_mtx_alloc(&link->lock) != 0 || nng_cv_alloc(&link->changed, link->lock) != 0)
+    anima_rpc_channel *channel = calloc(1, sizeof *channel);
+    anima_req_callbacks user = {channel, admit, on_end, on_reply};
+    if (!channel || nng_mtx_alloc(&channel->lock) != 0 ||
+        nng_cv_alloc(&channel->changed, channel->lock) != 0)
         (void)anima_failure_no_memory(err);
-    else if (anima_endpoint_read(&link->to, to->url, to->token, to->ca_file, err) &&
-             anima_dialers_start(&link->dialers, &user, &link->to, err))
-        return link;
-    anima_link_close(link);
+    else if (anima_endpoint_read(&channel->to, to->url, to->token, to->ca_file, err) &&
+             anima_dialers_start(&channel->dialers, &user, &channel->to, err))
+        return channel;
+    anima_rpc_channel_close(channel);
     return NULL;
 }
 
-void anima_link_close(anima_link *link)
+void anima_rpc_channel_close(anima_rpc_channel *channel)
 {
-    if (!link)
+    if (!channel)
         return;
-    anima_dialers_stop(&link->dialers);
-    for (size_t i = 0; i < link->count; i++)
-        nng_msg_free(link->inbox[(link->oldest + i) % ANIMA_QUEUED_MESSAGES].message);
-    if (link->taken)
-        nng_msg_free(link->taken);
-    if (link->changed)
-        nng_cv_free(link->changed);
-    if (link->lock)
-        nng_mtx_free(link->lock);
-    anima_arena_free(&link->to.arena);
-    free(link);
+    anima_dialers_stop(&channel->dialers);
+    for (size_t i = 0; i < channel->count; i++)
+        nng_msg_free(channel->inbox[(channel->oldest + i) % ANIMA_QUEUED_MESSAGES].message);
+    if (channel->taken)
+        nng_msg_free(channel->taken);
+    if (channel->changed)
+        nng_cv_free(channel->changed);
+    if (channel->lock)
+        nng_mtx_free(channel->lock);
+    anima_arena_free(&channel->to.arena);
+    free(channel);
 }
 
-const anima_endpoint *anima_link_endpoint(const anima_link *link)
+const anima_endpoint *anima_rpc_channel_endpoint(const anima_rpc_channel *channel)
 {
-    return &link->to;
+    return &channel->to;
 }
 
-bool anima_link_distrusts(const anima_link *link)
+bool anima_rpc_channel_distrusts(const anima_rpc_channel *channel)
 {
-    return anima_dialers_distrust(&link->dialers);
+    return anima_dialers_distrust(&channel->dialers);
 }
 
-static uint32_t connection_while_locked(const anima_link *link)
+static uint32_t connection_while_locked(const anima_rpc_channel *channel)
 {
-    return link->wire ? link->connections : 0;
+    return channel->sock ? channel->connections : 0;
 }
 
-uint32_t anima_link_connection(anima_link *link)
+uint32_t anima_rpc_channel_connection(anima_rpc_channel *channel)
 {
-    nng_mtx_lock(link->lock);
-    uint32_t connection = connection_while_locked(link);
-    const anima_archive *wire = link->wire;
-    nng_mtx_unlock(link->lock);
-    anima_dialers_tend(&link->dialers, wire, anima_link_now());
+    nng_mtx_lock(channel->lock);
+    uint32_t connection = connection_while_locked(channel);
+    const anima_req_socket *sock = channel->sock;
+    nng_mtx_unlock(channel->lock);
+    anima_dialers_tend(&channel->dialers, sock, anima_monotonic_seconds());
     return connection;
 }
 
-static anima_archive *connected_wire(anima_link *link)
+static anima_req_socket *connected_socket(anima_rpc_channel *channel)
 {
-    nng_mtx_lock(link->lock);
-    anima_archive *wire = link->wire;
-    nng_mtx_unlock(link->lock);
-    return wire;
+    nng_mtx_lock(channel->lock);
+    anima_req_socket *sock = channel->sock;
+    nng_mtx_unlock(channel->lock);
+    return sock;
 }
 
-void anima_link_hang_up(anima_link *link)
+void anima_rpc_channel_hang_up(anima_rpc_channel *channel)
 {
-    anima_archive *wire = connected_wire(link);
-    if (wire)
-        anima_wire_hang_up(wire);
+    anima_req_socket *sock = connected_socket(channel);
+    if (sock)
+        anima_req_socket_hang_up(sock);
 }
 
 /* If the connection has just broken, the owner is about to hear of that. */
-uint32_t anima_link_send(anima_link *link, const char *bytes, size_t size)
+uint32_t anima_rpc_channel_send(anima_rpc_channel *channel, const char *bytes, size_t size)
 {
-    uint32_t request = ++link->requests | LAST_HOP;
-    anima_archive *wire = connected_wire(link);
-    return !wire || anima_wire_send(wire, request, bytes, size) ? request : 0;
+    uint32_t request = ++channel->requests | LAST_HOP;
+    anima_req_socket *sock = connected_socket(channel);
+    return !sock || anima_req_socket_send(sock, request, bytes, size) ? request : 0;
 }
 
-bool anima_link_take(anima_link *link, anima_reply *reply)
+bool anima_rpc_channel_take(anima_rpc_channel *channel, anima_rpc_response *reply)
 {
-    if (link->taken)
-        nng_msg_free(link->taken);
+    if (channel->taken)
+        nng_msg_free(channel->taken);
     arrival next = {0};
-    nng_mtx_lock(link->lock);
-    if (link->count > 0) {
-        next = link->inbox[link->oldest];
-        link->oldest = (link->oldest + 1) % ANIMA_QUEUED_MESSAGES;
-        link->count--;
+    nng_mtx_lock(channel->lock);
+    if (channel->count > 0) {
+        next = channel->inbox[channel->oldest];
+        channel->oldest = (channel->oldest + 1) % ANIMA_QUEUED_MESSAGES;
+        channel->count--;
     }
-    nng_mtx_unlock(link->lock);
-    link->taken = next.message;
+    nng_mtx_unlock(channel->lock);
+    channel->taken = next.message;
     if (!next.message)
         return false;
-    *reply = (anima_reply){.request = next.request,
-                           .bytes = nng_msg_body(next.message),
-                           .size = nng_msg_len(next.message),
-                           .arrival = next.time};
+    *reply = (anima_rpc_response){.request = next.request,
+                                  .bytes = nng_msg_body(next.message),
+                                  .size = nng_msg_len(next.message),
+                                  .arrival = next.time};
     return true;
 }
 
-void anima_link_wait(anima_link *link, uint32_t connection, double deadline)
+void anima_rpc_channel_wait(anima_rpc_channel *channel, uint32_t connection, double deadline)
 {
-    deadline = fmin(deadline, link->dialers.next_at);
-    double wait_ms = fmin(ceil((deadline - anima_link_now()) * 1000), LONGEST_WAIT_MS);
+    deadline = fmin(deadline, channel->dialers.next_at);
+    double wait_ms = fmin(ceil((deadline - anima_monotonic_seconds()) * 1000), LONGEST_WAIT_MS);
     if (wait_ms <= 0)
         return;
     nng_time until = nng_clock() + (nng_time)wait_ms;
-    nng_mtx_lock(link->lock);
-    while (link->count == 0 && connection_while_locked(link) == connection)
-        if (nng_cv_until(link->changed, until) != 0)
+    nng_mtx_lock(channel->lock);
+    while (channel->count == 0 && connection_while_locked(channel) == connection)
+        if (nng_cv_until(channel->changed, until) != 0)
             break;
-    nng_mtx_unlock(link->lock);
+    nng_mtx_unlock(channel->lock);
 }

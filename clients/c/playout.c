@@ -8,59 +8,59 @@
 
 typedef struct key {
     struct key *next;
-    anima_puppet *puppet;
+    anima_puppet *interpolator;
     int64_t tick;
-    int64_t sets_out; /* the tick at which movement toward it begins */
-    int64_t ends;     /* the tick at which its avatar is gone, or INT64_MAX */
+    int64_t blend_from; /* the tick at which movement toward it begins */
+    int64_t ends;       /* the tick at which its avatar is gone, or INT64_MAX */
     float row[];
 } key;
 
-struct anima_timeline {
-    anima_puppet *puppet; /* of the poses to come */
+struct anima_pose_track {
+    anima_puppet *interpolator; /* of the poses to come */
     key *first, *last;
     char name[];
 };
 
-static void drop_first_key(anima_timeline *timeline)
+static void drop_first_key(anima_pose_track *track)
 {
-    key *first = timeline->first;
-    timeline->first = first->next;
-    if (!timeline->first)
-        timeline->last = NULL;
-    anima_puppet_release(first->puppet);
+    key *first = track->first;
+    track->first = first->next;
+    if (!track->first)
+        track->last = NULL;
+    anima_puppet_release(first->interpolator);
     free(first);
 }
 
-static void free_timeline(anima_playout *playout, anima_timeline *timeline)
+static void free_track(anima_playout *playout, anima_pose_track *track)
 {
-    anima_names_remove(&playout->by_name, timeline->name);
-    while (timeline->first)
-        drop_first_key(timeline);
-    anima_puppet_release(timeline->puppet);
-    free(timeline);
+    anima_names_remove(&playout->by_name, track->name);
+    while (track->first)
+        drop_first_key(track);
+    anima_puppet_release(track->interpolator);
+    free(track);
 }
 
-static anima_timeline *add_timeline(anima_playout *playout, const char *name)
+static anima_pose_track *add_track(anima_playout *playout, const char *name)
 {
     size_t size = strlen(name) + 1;
-    anima_timeline *timeline = calloc(1, sizeof *timeline + size);
-    if (!timeline)
+    anima_pose_track *track = calloc(1, sizeof *track + size);
+    if (!track)
         return NULL;
-    memcpy(timeline->name, name, size);
-    playout->poses.count = playout->timelines.count; /* room now, so that showing cannot fail */
-    if (!ANIMA_RESERVE(&playout->timelines, 1) || !ANIMA_RESERVE(&playout->poses, 1) ||
-        !anima_names_put(&playout->by_name, timeline->name, timeline)) {
-        free(timeline);
+    memcpy(track->name, name, size);
+    playout->poses.count = playout->tracks.count; /* room now, so that showing cannot fail */
+    if (!ANIMA_RESERVE(&playout->tracks, 1) || !ANIMA_RESERVE(&playout->poses, 1) ||
+        !anima_names_put(&playout->by_name, track->name, track)) {
+        free(track);
         return NULL;
     }
-    playout->timelines.items[playout->timelines.count++] = timeline;
-    return timeline;
+    playout->tracks.items[playout->tracks.count++] = track;
+    return track;
 }
 
 void anima_playout_restart(anima_playout *playout)
 {
-    while (playout->timelines.count > 0)
-        free_timeline(playout, playout->timelines.items[--playout->timelines.count]);
+    while (playout->tracks.count > 0)
+        free_track(playout, playout->tracks.items[--playout->tracks.count]);
     playout->overdue_events = playout->events.count;
 }
 
@@ -71,57 +71,57 @@ void anima_playout_free(anima_playout *playout)
         free(playout->events.items[i]);
     free(playout->events.items);
     free(playout->poses.items);
-    free(playout->timelines.items);
+    free(playout->tracks.items);
     anima_names_free(&playout->by_name);
 }
 
 bool anima_playout_describe(anima_playout *playout, const anima_description *description)
 {
-    anima_timeline *timeline = anima_names_find(&playout->by_name, description->avatar);
-    if (!timeline)
-        timeline = add_timeline(playout, description->avatar);
-    if (!timeline)
+    anima_pose_track *track = anima_names_find(&playout->by_name, description->avatar);
+    if (!track)
+        track = add_track(playout, description->avatar);
+    if (!track)
         return false;
-    if (timeline->puppet && anima_puppet_matches(timeline->puppet, description))
+    if (track->interpolator && anima_puppet_matches(track->interpolator, description))
         return true;
-    anima_puppet_release(timeline->puppet);
-    timeline->puppet = anima_puppet_new(description, ++playout->layouts);
-    return timeline->puppet != NULL;
+    anima_puppet_release(track->interpolator);
+    track->interpolator = anima_puppet_new(description, ++playout->layouts);
+    return track->interpolator != NULL;
 }
 
 bool anima_playout_pose(anima_playout *playout, const char *avatar, int64_t tick, int64_t held,
                         const float *row, uint32_t width)
 {
-    anima_timeline *timeline = anima_names_find(&playout->by_name, avatar);
-    if (!timeline || !timeline->puppet || anima_puppet_width(timeline->puppet) != width)
+    anima_pose_track *track = anima_names_find(&playout->by_name, avatar);
+    if (!track || !track->interpolator || anima_puppet_width(track->interpolator) != width)
         return true;
-    key *last = timeline->last;
-    if (last && last->puppet == timeline->puppet && tick <= last->tick) {
+    key *last = track->last;
+    if (last && last->interpolator == track->interpolator && tick <= last->tick) {
         memcpy(last->row, row, width * sizeof *row);
         return true;
     }
     key *added = malloc(sizeof *added + width * sizeof *row);
     if (!added)
         return false;
-    *added = (key){.puppet = anima_puppet_hold(timeline->puppet),
+    *added = (key){.interpolator = anima_puppet_hold(track->interpolator),
                    .tick = tick,
-                   .sets_out = last && last->tick > held ? last->tick : held,
+                   .blend_from = last && last->tick > held ? last->tick : held,
                    .ends = INT64_MAX};
     memcpy(added->row, row, width * sizeof *row);
-    *(last ? &last->next : &timeline->first) = added;
-    timeline->last = added;
+    *(last ? &last->next : &track->first) = added;
+    track->last = added;
     return true;
 }
 
 void anima_playout_gone(anima_playout *playout, const char *avatar, int64_t tick)
 {
-    anima_timeline *timeline = anima_names_find(&playout->by_name, avatar);
-    if (!timeline)
+    anima_pose_track *track = anima_names_find(&playout->by_name, avatar);
+    if (!track)
         return;
-    if (timeline->last)
-        timeline->last->ends = tick;
-    anima_puppet_release(timeline->puppet);
-    timeline->puppet = NULL;
+    if (track->last)
+        track->last->ends = tick;
+    anima_puppet_release(track->interpolator);
+    track->interpolator = NULL;
 }
 
 /* Copies text to *room, and moves that past it. */
@@ -154,35 +154,35 @@ bool anima_playout_event(anima_playout *playout, int64_t tick, const char *json)
 
 /* NULL once the avatar is gone. One that has just come is shown at once, in its first pose, so that
  * it is there for its first event. */
-static const anima_client_pose *show_timeline(anima_timeline *timeline, double tick)
+static const anima_client_pose *show_track(anima_pose_track *track, double tick)
 {
     const key *from;
-    while ((from = timeline->first) &&
+    while ((from = track->first) &&
            (tick >= (double)from->ends || (from->next && tick >= (double)from->next->tick)))
-        drop_first_key(timeline);
+        drop_first_key(track);
     if (!from)
         return NULL;
     const key *to = from->next;
-    if (!to || to->puppet != from->puppet || tick <= (double)to->sets_out)
-        return anima_puppet_pose(from->puppet, from->row, from->row, 0);
-    double share = (tick - (double)to->sets_out) / (double)(to->tick - to->sets_out);
-    return anima_puppet_pose(from->puppet, from->row, to->row, (float)share);
+    if (!to || to->interpolator != from->interpolator || tick <= (double)to->blend_from)
+        return anima_puppet_pose(from->interpolator, from->row, from->row, 0);
+    double share = (tick - (double)to->blend_from) / (double)(to->tick - to->blend_from);
+    return anima_puppet_pose(from->interpolator, from->row, to->row, (float)share);
 }
 
 static void show_poses(anima_playout *playout, double tick)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < playout->timelines.count; i++) {
-        anima_timeline *timeline = playout->timelines.items[i];
-        const anima_client_pose *pose = show_timeline(timeline, tick);
+    for (uint32_t i = 0; i < playout->tracks.count; i++) {
+        anima_pose_track *track = playout->tracks.items[i];
+        const anima_client_pose *pose = show_track(track, tick);
         if (pose) {
             playout->poses.items[kept] = pose;
-            playout->timelines.items[kept++] = timeline;
+            playout->tracks.items[kept++] = track;
         } else {
-            free_timeline(playout, timeline);
+            free_track(playout, track);
         }
     }
-    playout->poses.count = playout->timelines.count = kept;
+    playout->poses.count = playout->tracks.count = kept;
 }
 
 static void show_events(anima_playout *playout, double tick)

@@ -9,10 +9,10 @@
 #include "core/base/names.h"
 #include "protocol/codec/description.h"
 
-typedef struct anima_timeline anima_timeline;
+typedef struct anima_pose_track anima_pose_track;
 
 typedef struct {
-    ANIMA_LIST(anima_timeline *) timelines; /* one for each avatar */
+    ANIMA_LIST(anima_pose_track *) tracks; /* one for each avatar */
     anima_names by_name;
     ANIMA_LIST(const anima_client_pose *) poses;
     ANIMA_LIST(anima_client_event *) events;

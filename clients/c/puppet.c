@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { GLIDES, STEPS, WRAPS } movement;
+typedef enum { LINEAR, STEPS, WRAPS } movement;
 
 struct anima_puppet {
     anima_arena arena;
-    size_t holders;
+    size_t references;
     anima_row_layout row;
     anima_client_pose pose;
 
@@ -25,7 +25,7 @@ static movement movement_of_param(const anima_described_param *param)
 {
     if (param->only_steps)
         return STEPS;
-    return param->repeats && param->bounded && param->max > param->min ? WRAPS : GLIDES;
+    return param->repeats && param->bounded && param->max > param->min ? WRAPS : LINEAR;
 }
 
 /* Each item as a description gives it, still with the description's own text. */
@@ -47,36 +47,36 @@ static anima_client_node node_at(const anima_description *description, size_t i)
     return (anima_client_node){joint->name, joint->bone, joint->parent};
 }
 
-static bool own_text(anima_puppet *puppet, const char **text)
+static bool own_text(anima_puppet *interpolator, const char **text)
 {
-    *text = anima_arena_text(&puppet->arena, *text);
+    *text = anima_arena_text(&interpolator->arena, *text);
     return *text != NULL;
 }
 
-static bool allocate(anima_puppet *puppet, const anima_description *description)
+static bool allocate(anima_puppet *interpolator, const anima_description *description)
 {
-    anima_arena *arena = &puppet->arena;
+    anima_arena *arena = &interpolator->arena;
     size_t params = description->param_count, channels = description->channel_count;
     size_t nodes = (size_t)description->joint_count + description->prop_count;
-    puppet->values = ANIMA_NEW(arena, anima_client_value, params + description->part_count);
-    puppet->channels = ANIMA_NEW(arena, anima_client_channel, channels);
-    puppet->nodes = ANIMA_NEW(arena, anima_client_node, nodes);
-    puppet->param_movements = ANIMA_NEW(arena, movement, params);
-    puppet->channel_movements = ANIMA_NEW(arena, movement, channels);
-    return puppet->values && puppet->channels && puppet->nodes && puppet->param_movements &&
-           puppet->channel_movements;
+    interpolator->values = ANIMA_NEW(arena, anima_client_value, params + description->part_count);
+    interpolator->channels = ANIMA_NEW(arena, anima_client_channel, channels);
+    interpolator->nodes = ANIMA_NEW(arena, anima_client_node, nodes);
+    interpolator->param_movements = ANIMA_NEW(arena, movement, params);
+    interpolator->channel_movements = ANIMA_NEW(arena, movement, channels);
+    return interpolator->values && interpolator->channels && interpolator->nodes &&
+           interpolator->param_movements && interpolator->channel_movements;
 }
 
-static bool fill(anima_puppet *puppet, const anima_description *description)
+static bool fill(anima_puppet *interpolator, const anima_description *description)
 {
-    anima_client_pose *pose = &puppet->pose;
+    anima_client_pose *pose = &interpolator->pose;
     *pose = (anima_client_pose){.avatar = description->avatar,
                                 .model = description->model,
-                                .params = puppet->values,
-                                .parts = puppet->values + description->param_count,
-                                .channels = puppet->channels,
-                                .joints = puppet->nodes,
-                                .props = puppet->nodes + description->joint_count,
+                                .params = interpolator->values,
+                                .parts = interpolator->values + description->param_count,
+                                .channels = interpolator->channels,
+                                .joints = interpolator->nodes,
+                                .props = interpolator->nodes + description->joint_count,
                                 .param_count = description->param_count,
                                 .part_count = description->part_count,
                                 .channel_count = description->channel_count,
@@ -84,84 +84,84 @@ static bool fill(anima_puppet *puppet, const anima_description *description)
                                 .prop_count = description->prop_count,
                                 .placed = description->placed,
                                 .scale = 1};
-    bool owned = own_text(puppet, &pose->avatar) && own_text(puppet, &pose->model);
+    bool owned = own_text(interpolator, &pose->avatar) && own_text(interpolator, &pose->model);
     for (size_t i = 0; i < pose->param_count; i++)
-        puppet->param_movements[i] = movement_of_param(&description->params[i]);
+        interpolator->param_movements[i] = movement_of_param(&description->params[i]);
     for (size_t i = 0; owned && i < pose->param_count + pose->part_count; i++) {
-        puppet->values[i] = value_at(description, i);
-        owned = own_text(puppet, &puppet->values[i].id);
+        interpolator->values[i] = value_at(description, i);
+        owned = own_text(interpolator, &interpolator->values[i].id);
     }
     for (size_t i = 0; owned && i < pose->channel_count; i++) {
         const anima_described_channel *channel = &description->channels[i];
-        puppet->channels[i] = (anima_client_channel){channel->name, channel->width};
-        puppet->channel_movements[i] = channel->boolean ? STEPS : GLIDES;
-        owned = own_text(puppet, &puppet->channels[i].name);
+        interpolator->channels[i] = (anima_client_channel){channel->name, channel->width};
+        interpolator->channel_movements[i] = channel->boolean ? STEPS : LINEAR;
+        owned = own_text(interpolator, &interpolator->channels[i].name);
     }
     for (size_t i = 0; owned && i < pose->joint_count + pose->prop_count; i++) {
-        anima_client_node *node = &puppet->nodes[i];
+        anima_client_node *node = &interpolator->nodes[i];
         *node = node_at(description, i);
-        owned = own_text(puppet, &node->name) && own_text(puppet, &node->bone);
+        owned = own_text(interpolator, &node->name) && own_text(interpolator, &node->bone);
     }
     return owned;
 }
 
 anima_puppet *anima_puppet_new(const anima_description *description, uint64_t layout)
 {
-    anima_puppet *puppet = anima_puppet_hold(calloc(1, sizeof *puppet));
-    if (!puppet || !allocate(puppet, description) || !fill(puppet, description)) {
-        anima_puppet_release(puppet);
+    anima_puppet *interpolator = anima_puppet_hold(calloc(1, sizeof *interpolator));
+    if (!interpolator || !allocate(interpolator, description) || !fill(interpolator, description)) {
+        anima_puppet_release(interpolator);
         return NULL;
     }
-    puppet->row = anima_layout_of(description);
-    puppet->pose.layout = layout;
-    return puppet;
+    interpolator->row = anima_layout_of(description);
+    interpolator->pose.layout = layout;
+    return interpolator;
 }
 
-anima_puppet *anima_puppet_hold(anima_puppet *puppet)
+anima_puppet *anima_puppet_hold(anima_puppet *interpolator)
 {
-    if (puppet)
-        puppet->holders++;
-    return puppet;
+    if (interpolator)
+        interpolator->references++;
+    return interpolator;
 }
 
-void anima_puppet_release(anima_puppet *puppet)
+void anima_puppet_release(anima_puppet *interpolator)
 {
-    if (!puppet || --puppet->holders > 0)
+    if (!interpolator || --interpolator->references > 0)
         return;
-    anima_arena_free(&puppet->arena);
-    free(puppet);
+    anima_arena_free(&interpolator->arena);
+    free(interpolator);
 }
 
-bool anima_puppet_matches(const anima_puppet *puppet, const anima_description *description)
+bool anima_puppet_matches(const anima_puppet *interpolator, const anima_description *description)
 {
-    const anima_client_pose *pose = &puppet->pose;
+    const anima_client_pose *pose = &interpolator->pose;
     anima_row_layout row = anima_layout_of(description);
-    bool same = memcmp(&row, &puppet->row, sizeof row) == 0 &&
+    bool same = memcmp(&row, &interpolator->row, sizeof row) == 0 &&
                 pose->channel_count == description->channel_count &&
                 strcmp(pose->model, description->model) == 0;
     for (size_t i = 0; same && i < pose->param_count; i++)
-        same = puppet->param_movements[i] == movement_of_param(&description->params[i]);
+        same = interpolator->param_movements[i] == movement_of_param(&description->params[i]);
     for (size_t i = 0; same && i < pose->param_count + pose->part_count; i++) {
-        anima_client_value own = puppet->values[i], other = value_at(description, i);
+        anima_client_value own = interpolator->values[i], other = value_at(description, i);
         same = strcmp(own.id, other.id) == 0 && own.min == other.min && own.max == other.max;
     }
     for (size_t i = 0; same && i < pose->channel_count; i++) {
         const anima_described_channel *other = &description->channels[i];
         same = strcmp(pose->channels[i].name, other->name) == 0 &&
                pose->channels[i].width == other->width &&
-               (puppet->channel_movements[i] == STEPS) == other->boolean;
+               (interpolator->channel_movements[i] == STEPS) == other->boolean;
     }
     for (size_t i = 0; same && i < pose->joint_count + pose->prop_count; i++) {
-        anima_client_node own = puppet->nodes[i], other = node_at(description, i);
+        anima_client_node own = interpolator->nodes[i], other = node_at(description, i);
         same = strcmp(own.name, other.name) == 0 && strcmp(own.bone, other.bone) == 0 &&
                own.parent == other.parent;
     }
     return same;
 }
 
-uint32_t anima_puppet_width(const anima_puppet *puppet)
+uint32_t anima_puppet_width(const anima_puppet *interpolator)
 {
-    return puppet->row.width;
+    return interpolator->row.width;
 }
 
 /* Blending ----------------------------------------------------------------------------------- */
@@ -171,7 +171,7 @@ typedef struct {
     float share;
 } blend;
 
-static float glide(const blend *rows, size_t at)
+static float lerp(const blend *rows, size_t at)
 {
     double from = rows->from[at];
     return (float)(from + (rows->to[at] - from) * rows->share);
@@ -188,15 +188,15 @@ static float wrap(const blend *rows, size_t at, const anima_client_value *param)
 
 static float move(const blend *rows, size_t at, movement how)
 {
-    return how == STEPS ? rows->from[at] : glide(rows, at);
+    return how == STEPS ? rows->from[at] : lerp(rows, at);
 }
 
 static void blend_node(const blend *rows, size_t at, anima_client_node *node)
 {
     enum { ROTATION = 3, SCALE = 7 };
     for (size_t axis = 0; axis < 3; axis++) {
-        node->t[axis] = glide(rows, at + axis);
-        node->s[axis] = glide(rows, at + SCALE + axis);
+        node->t[axis] = lerp(rows, at + axis);
+        node->s[axis] = lerp(rows, at + SCALE + axis);
     }
     float from[4], to[4];
     memcpy(from, rows->from + at + ROTATION, sizeof from);
@@ -206,28 +206,29 @@ static void blend_node(const blend *rows, size_t at, anima_client_node *node)
     anima_quat_slerp(from, to, rows->share, node->r);
 }
 
-const anima_client_pose *anima_puppet_pose(anima_puppet *puppet, const float *from, const float *to,
-                                           float share)
+const anima_client_pose *anima_puppet_pose(anima_puppet *interpolator, const float *from,
+                                           const float *to, float share)
 {
     const blend rows = {from, to, share};
-    const anima_row_layout *row = &puppet->row;
-    anima_client_pose *pose = &puppet->pose;
+    const anima_row_layout *row = &interpolator->row;
+    anima_client_pose *pose = &interpolator->pose;
     for (size_t at = 0; at < row->opacity; at++) {
-        movement how = at < row->parts ? puppet->param_movements[at] : GLIDES;
-        anima_client_value *value = &puppet->values[at];
+        movement how = at < row->parts ? interpolator->param_movements[at] : LINEAR;
+        anima_client_value *value = &interpolator->values[at];
         value->value = how == WRAPS ? wrap(&rows, at, value) : move(&rows, at, how);
     }
-    pose->opacity = glide(&rows, row->opacity);
+    pose->opacity = lerp(&rows, row->opacity);
     if (pose->placed) {
-        pose->x = glide(&rows, row->place);
-        pose->y = glide(&rows, row->place + 1);
-        pose->scale = glide(&rows, row->place + 2);
-        pose->rotation = glide(&rows, row->place + 3);
+        pose->x = lerp(&rows, row->place);
+        pose->y = lerp(&rows, row->place + 1);
+        pose->scale = lerp(&rows, row->place + 2);
+        pose->rotation = lerp(&rows, row->place + 3);
     }
     for (size_t i = 0, at = row->channels; i < pose->channel_count; i++)
         for (size_t part = 0; part < pose->channels[i].width; part++)
-            puppet->channels[i].value[part] = move(&rows, at++, puppet->channel_movements[i]);
+            interpolator->channels[i].value[part] =
+                move(&rows, at++, interpolator->channel_movements[i]);
     for (size_t i = 0; i < pose->joint_count + pose->prop_count; i++)
-        blend_node(&rows, row->joints + i * ANIMA_TRANSFORM_WIDTH, &puppet->nodes[i]);
+        blend_node(&rows, row->joints + i * ANIMA_TRANSFORM_WIDTH, &interpolator->nodes[i]);
     return pose;
 }

@@ -2,7 +2,7 @@
 
 #include "clients/c/failure.h"
 
-void anima_request_begin(anima_out *out, const char *method, const char *token)
+void anima_rpc_begin_request(anima_out *out, const char *method, const char *token)
 {
     anima_out_clear(out);
     anima_out_object(out, NULL);
@@ -11,7 +11,7 @@ void anima_request_begin(anima_out *out, const char *method, const char *token)
         anima_out_text(out, "token", token);
 }
 
-cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err)
+cJSON *anima_rpc_read_result(const char *bytes, size_t size, anima_client_error *err)
 {
     cJSON *reply = cJSON_ParseWithLength(bytes, size);
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "result");

@@ -8,10 +8,10 @@
 #include <cjson/cJSON.h>
 
 /* Empties `out` and leaves a request's object open in it. `token` may be NULL. */
-void anima_request_begin(anima_out *out, const char *method, const char *token);
+void anima_rpc_begin_request(anima_out *out, const char *method, const char *token);
 
 /* The reply's result, for cJSON_Delete. NULL if the reply is an error, or no reply at all. */
-cJSON *anima_result_read(const char *bytes, size_t size, anima_client_error *err);
+cJSON *anima_rpc_read_result(const char *bytes, size_t size, anima_client_error *err);
 
 /* Writes a parsed value. cJSON's own printer rounds numbers of 16 digits, such as an epoch. */
 void anima_write_parsed(anima_out *out, const char *key, const cJSON *value);

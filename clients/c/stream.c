@@ -87,7 +87,7 @@ static void begin(void *context, double tick_rate, bool first)
         &(anima_decoder_sink){stream, on_message, on_gone, on_description, on_pose, on_event});
 }
 
-static anima_uptake read_message(void *context, const anima_reply *message, uint64_t *newest)
+static anima_uptake read_message(void *context, const anima_rpc_response *message, uint64_t *newest)
 {
     anima_client_stream *stream = context;
     anima_error err;
@@ -137,7 +137,7 @@ bool anima_client_choose(anima_client_stream *stream, const char *avatars, doubl
 const anima_client_scene *anima_client_update(anima_client_stream *stream)
 {
     /* The clock is read first, so that the moment shown owes nothing to how long decoding takes. */
-    double now = anima_link_now();
+    double now = anima_monotonic_seconds();
     anima_subscription *sub = &stream->subscription;
     anima_subscription_pump(sub);
     double shown = anima_playhead_move(&stream->playhead, now, anima_subscription_step(sub));

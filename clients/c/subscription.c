@@ -8,12 +8,12 @@
 #include <string.h>
 
 /* Seconds. */
-static const double CHECK_EVERY = 3;  /* a still avatar sends nothing, so silence proves nothing */
-static const double DOUBT_AFTER = 2;  /* an unanswered question: say that the daemon is away */
-static const double REDIAL_AFTER = 8; /* and then give the connection up */
+static const double CHECK_EVERY = 3; /* a still avatar sends nothing, so silence proves nothing */
+static const double UNRESPONSIVE_AFTER = 2; /* an unanswered pending: say that the daemon is away */
+static const double REDIAL_AFTER = 8;       /* and then give the connection up */
 static const double RETRY_AFTER = 0.5;
-static const double PUMP_GAP = 0.05; /* allowed between pumps without a loss of rate */
-static const double FAREWELL = 0.1;  /* the longest that closing waits for the daemon */
+static const double PUMP_GAP = 0.05;  /* allowed between pumps without a loss of rate */
+static const double CLOSE_WAIT = 0.1; /* the longest that closing waits for the daemon */
 
 static const double JITTER_ALLOWANCE = 1.25;
 
@@ -55,22 +55,22 @@ bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
     *sub = (anima_subscription){.consumer = consumer};
     if (!anima_subscription_choose(sub, avatars, rate, err))
         return false;
-    sub->link = anima_link_open(to, err);
-    return sub->link != NULL;
+    sub->channel = anima_rpc_channel_open(to, err);
+    return sub->channel != NULL;
 }
 
 /* Asking ------------------------------------------------------------------------------------- */
 
 static bool has_other_nodes(const anima_subscription *sub)
 {
-    return anima_link_endpoint(sub->link)->address_count > 1;
+    return anima_rpc_channel_endpoint(sub->channel)->address_count > 1;
 }
 
 /* Leaves the parameters open. */
 static anima_out begin_request(const anima_subscription *sub, const char *method)
 {
     anima_out out = {0};
-    anima_request_begin(&out, method, anima_link_endpoint(sub->link)->token);
+    anima_rpc_begin_request(&out, method, anima_rpc_channel_endpoint(sub->channel)->token);
     anima_out_object(&out, "params");
     if (sub->stream)
         anima_out_integer(&out, "stream", sub->stream);
@@ -82,7 +82,8 @@ static uint32_t send_request(const anima_subscription *sub, anima_out *out)
 {
     anima_out_end_object(out);
     anima_out_end_object(out);
-    uint32_t request = out->failed ? 0 : anima_link_send(sub->link, out->bytes, out->size);
+    uint32_t request =
+        out->failed ? 0 : anima_rpc_channel_send(sub->channel, out->bytes, out->size);
     anima_out_free(out);
     return request;
 }
@@ -105,7 +106,7 @@ static uint32_t send_choice(const anima_subscription *sub)
 static uint32_t send_ping(const anima_subscription *sub)
 {
     anima_out out = {0};
-    anima_request_begin(&out, "server.ping", anima_link_endpoint(sub->link)->token);
+    anima_rpc_begin_request(&out, "server.ping", anima_rpc_channel_endpoint(sub->channel)->token);
     anima_out_object(&out, "params");
     return send_request(sub, &out);
 }
@@ -114,8 +115,8 @@ static uint32_t send_ping(const anima_subscription *sub)
 static void ask(anima_subscription *sub, double now)
 {
     bool healthy = sub->stream && !sub->choice_is_new && sub->state == ANIMA_CLIENT_LIVE;
-    sub->question = healthy ? send_ping(sub) : send_choice(sub);
-    if (!sub->question)
+    sub->pending = healthy ? send_ping(sub) : send_choice(sub);
+    if (!sub->pending)
         return;
     sub->choice_is_new = false;
     sub->asked_at = now;
@@ -152,7 +153,7 @@ static uint32_t abandon_stream(anima_subscription *sub)
         request = send_request(sub, &out);
     }
     sub->stream = 0;
-    sub->question = 0;
+    sub->pending = 0;
     sub->pull_count = 0;
     return request;
 }
@@ -189,14 +190,14 @@ static void begin_stream(anima_subscription *sub, const cJSON *result)
     sub->pull_next_at = 0;
 }
 
-static void hear_answer(anima_subscription *sub, const anima_reply *reply)
+static void handle_answer(anima_subscription *sub, const anima_rpc_response *reply)
 {
     /* Quick to rise and slow to fall, since a spare pull costs nothing. */
     double round_trip = reply->arrival - sub->asked_at;
     sub->round_trip = fmax(round_trip, (sub->round_trip + round_trip) / 2);
-    sub->question = 0;
+    sub->pending = 0;
 
-    cJSON *result = anima_result_read(reply->bytes, reply->size, &sub->error);
+    cJSON *result = anima_rpc_read_result(reply->bytes, reply->size, &sub->error);
     if (result && !sub->stream) {
         begin_stream(sub, result);
     } else if (result) {
@@ -212,10 +213,10 @@ static void hear_answer(anima_subscription *sub, const anima_reply *reply)
 }
 
 /* The consumer could not use the reply to a pull: it is an error, or damaged. */
-static void hear_failure(anima_subscription *sub, const anima_reply *reply)
+static void handle_failure(anima_subscription *sub, const anima_rpc_response *reply)
 {
     anima_client_error *error = &sub->error;
-    cJSON *result = anima_result_read(reply->bytes, reply->size, error);
+    cJSON *result = anima_rpc_read_result(reply->bytes, reply->size, error);
     if (result || strcmp(error->code, "bad_reply") == 0)
         anima_failure_set(error, "bad_reply", "a message of the stream could not be read");
     cJSON_Delete(result);
@@ -245,7 +246,7 @@ static bool retire_pull(anima_subscription *sub, uint32_t request)
     return false;
 }
 
-static void hear_message(anima_subscription *sub, const anima_reply *reply)
+static void handle_message(anima_subscription *sub, const anima_rpc_response *reply)
 {
     switch (sub->consumer.read(sub->consumer.context, reply, &sub->newest)) {
     case ANIMA_UPTAKE_APPLIED:
@@ -258,7 +259,7 @@ static void hear_message(anima_subscription *sub, const anima_reply *reply)
         sub->has_gap = true;
         break;
     case ANIMA_UPTAKE_DAMAGED:
-        hear_failure(sub, reply);
+        handle_failure(sub, reply);
         break;
     case ANIMA_UPTAKE_STALE:
         break;
@@ -269,8 +270,8 @@ static void hear_message(anima_subscription *sub, const anima_reply *reply)
 static void change_connection(anima_subscription *sub, uint32_t connection)
 {
     sub->connection = connection;
-    sub->choice_is_new |= sub->question != 0;
-    sub->question = 0;
+    sub->choice_is_new |= sub->pending != 0;
+    sub->pending = 0;
     sub->ask_next_at = 0;
     sub->pull_count = 0;
     sub->has_gap = true;
@@ -279,33 +280,33 @@ static void change_connection(anima_subscription *sub, uint32_t connection)
 
 void anima_subscription_pump(anima_subscription *sub)
 {
-    uint32_t connection = anima_link_connection(sub->link);
-    for (anima_reply reply; anima_link_take(sub->link, &reply);) {
-        if (sub->question && reply.request == sub->question)
-            hear_answer(sub, &reply);
+    uint32_t connection = anima_rpc_channel_connection(sub->channel);
+    for (anima_rpc_response reply; anima_rpc_channel_take(sub->channel, &reply);) {
+        if (sub->pending && reply.request == sub->pending)
+            handle_answer(sub, &reply);
         else if (retire_pull(sub, reply.request))
-            hear_message(sub, &reply);
+            handle_message(sub, &reply);
     }
     if (connection != sub->connection)
         change_connection(sub, connection);
     if (!connection)
         return;
 
-    double now = anima_link_now();
-    if (!sub->question && now >= sub->ask_next_at)
+    double now = anima_monotonic_seconds();
+    if (!sub->pending && now >= sub->ask_next_at)
         ask(sub, now);
     if (sub->stream && now >= sub->pull_next_at)
         pull(sub);
-    if (sub->question && now - sub->asked_at > DOUBT_AFTER)
+    if (sub->pending && now - sub->asked_at > UNRESPONSIVE_AFTER)
         sub->state = ANIMA_CLIENT_CONNECTING;
-    if (sub->question &&
+    if (sub->pending &&
         now - sub->asked_at > (has_other_nodes(sub) ? ANIMA_NODE_SILENCE : REDIAL_AFTER))
-        anima_link_hang_up(sub->link);
+        anima_rpc_channel_hang_up(sub->channel);
 }
 
 void anima_subscription_wait(anima_subscription *sub, double seconds)
 {
-    anima_link_wait(sub->link, sub->connection, anima_link_now() + seconds);
+    anima_rpc_channel_wait(sub->channel, sub->connection, anima_monotonic_seconds() + seconds);
 }
 
 double anima_subscription_step(const anima_subscription *sub)
@@ -318,15 +319,15 @@ double anima_subscription_step(const anima_subscription *sub)
 void anima_subscription_close(anima_subscription *sub)
 {
     /* NNG drops what it has not yet sent, and the daemon would keep the stream for minutes. */
-    uint32_t farewell = abandon_stream(sub);
-    double deadline = anima_link_now() + FAREWELL;
-    while (farewell && anima_link_now() < deadline &&
-           anima_link_connection(sub->link) == sub->connection) {
-        anima_link_wait(sub->link, sub->connection, deadline);
-        for (anima_reply reply; anima_link_take(sub->link, &reply);)
-            farewell = reply.request == farewell ? 0 : farewell;
+    uint32_t close_request = abandon_stream(sub);
+    double deadline = anima_monotonic_seconds() + CLOSE_WAIT;
+    while (close_request && anima_monotonic_seconds() < deadline &&
+           anima_rpc_channel_connection(sub->channel) == sub->connection) {
+        anima_rpc_channel_wait(sub->channel, sub->connection, deadline);
+        for (anima_rpc_response reply; anima_rpc_channel_take(sub->channel, &reply);)
+            close_request = reply.request == close_request ? 0 : close_request;
     }
-    anima_link_close(sub->link);
+    anima_rpc_channel_close(sub->channel);
     anima_out_free(&sub->avatars);
 }
 

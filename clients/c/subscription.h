@@ -21,12 +21,12 @@ typedef struct {
     /* A new stream begins. If it is not the first, events may have been lost. */
     void (*begin)(void *context, double tick_rate, bool first);
     /* `newest` is the seq of the last message applied; raise it on applying this one. */
-    anima_uptake (*read)(void *context, const anima_reply *message, uint64_t *newest);
+    anima_uptake (*read)(void *context, const anima_rpc_response *message, uint64_t *newest);
 } anima_consumer;
 
 typedef struct {
     anima_consumer consumer;
-    anima_link *link;
+    anima_rpc_channel *channel;
     uint32_t connection;
 
     anima_out avatars; /* a JSON array */
@@ -39,7 +39,7 @@ typedef struct {
     bool has_gap; /* a message may have been lost, so pulls must not chain */
 
     /* One stream.open or stream.set at a time. Its reply also times the round trip. */
-    uint32_t question;
+    uint32_t pending;
     double asked_at, ask_next_at, round_trip;
 
     uint32_t pulls[ANIMA_MAX_PULLS]; /* oldest first */

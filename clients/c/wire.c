@@ -22,8 +22,8 @@ static const char REP_GREETING[GREETING_BYTES] = {0, 'S', 'P', 0, 0, 0x31, 0, 0}
 /* What the inward operation is doing. Once ENDING, neither operation begins anything more. */
 typedef enum { RESTING, DIALLING, GREETING, READING_HEAD, READING_BODY, ENDING } phase;
 
-struct anima_archive {
-    anima_wire_user user;
+struct anima_req_socket {
+    anima_req_callbacks user;
     nng_stream_dialer *dialer;
     size_t mark_bytes;
     nng_aio *inward, *outward;
@@ -46,88 +46,88 @@ struct anima_archive {
 
 /* Connections ---------------------------------------------------------------------------------- */
 
-static bool is_admitted(const anima_archive *wire)
+static bool is_admitted(const anima_req_socket *sock)
 {
-    return wire->phase == READING_HEAD || wire->phase == READING_BODY;
+    return sock->phase == READING_HEAD || sock->phase == READING_BODY;
 }
 
-static void dial(anima_archive *wire)
+static void dial(anima_req_socket *sock)
 {
-    wire->phase = DIALLING;
-    nng_stream_dialer_dial(wire->dialer, wire->inward);
+    sock->phase = DIALLING;
+    nng_stream_dialer_dial(sock->dialer, sock->inward);
 }
 
 /* For a random time, so that a daemon's clients do not all come back at once. */
-static void rest(anima_archive *wire)
+static void rest(anima_req_socket *sock)
 {
-    wire->phase = RESTING;
-    if (wire->closing)
+    sock->phase = RESTING;
+    if (sock->closing)
         return;
-    nng_aio_set_timeout(wire->inward, NNG_DURATION_INFINITE);
-    nng_sleep_aio((nng_duration)(nng_random() % (uint32_t)wire->redial_ms), wire->inward);
-    wire->redial_ms = 2 * wire->redial_ms < LAST_REDIAL_MS ? 2 * wire->redial_ms : LAST_REDIAL_MS;
+    nng_aio_set_timeout(sock->inward, NNG_DURATION_INFINITE);
+    nng_sleep_aio((nng_duration)(nng_random() % (uint32_t)sock->redial_ms), sock->inward);
+    sock->redial_ms = 2 * sock->redial_ms < LAST_REDIAL_MS ? 2 * sock->redial_ms : LAST_REDIAL_MS;
 }
 
 /* Closing the stream completes what is under way on it. Each such completion calls this again. */
-static void end_connection(anima_archive *wire)
+static void end_connection(anima_req_socket *sock)
 {
-    if (!wire->stream)
+    if (!sock->stream)
         return;
-    if (is_admitted(wire))
-        wire->user.on_end(wire->user.context);
-    if (wire->phase != ENDING)
-        nng_stream_close(wire->stream);
-    wire->phase = ENDING;
-    if (wire->reading || wire->writing)
+    if (is_admitted(sock))
+        sock->user.on_end(sock->user.context);
+    if (sock->phase != ENDING)
+        nng_stream_close(sock->stream);
+    sock->phase = ENDING;
+    if (sock->reading || sock->writing)
         return;
-    nng_stream_free(wire->stream);
-    nng_msg_free(wire->body);
-    anima_out_free(&wire->leaving);
-    anima_out_free(&wire->queued);
-    wire->stream = NULL;
-    wire->body = NULL;
-    wire->written = wire->queued_count = 0;
-    rest(wire);
+    nng_stream_free(sock->stream);
+    nng_msg_free(sock->body);
+    anima_out_free(&sock->leaving);
+    anima_out_free(&sock->queued);
+    sock->stream = NULL;
+    sock->body = NULL;
+    sock->written = sock->queued_count = 0;
+    rest(sock);
 }
 
 /* The bytes that a transfer has moved, or 0 if the connection is over. */
-static size_t bytes_moved(anima_archive *wire, nng_aio *transfer)
+static size_t bytes_moved(anima_req_socket *sock, nng_aio *transfer)
 {
     int failure = nng_aio_result(transfer);
-    wire->distrusts |= failure == NNG_EPEERAUTH || failure == NNG_ECRYPTO;
-    return failure || wire->phase == ENDING ? 0 : nng_aio_count(transfer);
+    sock->distrusts |= failure == NNG_EPEERAUTH || failure == NNG_ECRYPTO;
+    return failure || sock->phase == ENDING ? 0 : nng_aio_count(transfer);
 }
 
 /* Writing -------------------------------------------------------------------------------------- */
 
-static void write_more(anima_archive *wire)
+static void write_more(anima_req_socket *sock)
 {
-    if (wire->written == wire->leaving.size) {
-        anima_out_free(&wire->leaving);
-        wire->leaving = wire->queued;
-        wire->queued = (anima_out){0};
-        wire->written = wire->queued_count = 0;
+    if (sock->written == sock->leaving.size) {
+        anima_out_free(&sock->leaving);
+        sock->leaving = sock->queued;
+        sock->queued = (anima_out){0};
+        sock->written = sock->queued_count = 0;
     }
-    wire->writing = wire->written < wire->leaving.size;
-    if (!wire->writing)
+    sock->writing = sock->written < sock->leaving.size;
+    if (!sock->writing)
         return;
-    nng_iov unwritten = {wire->leaving.bytes + wire->written, wire->leaving.size - wire->written};
-    nng_aio_set_iov(wire->outward, 1, &unwritten);
-    nng_stream_send(wire->stream, wire->outward);
+    nng_iov unwritten = {sock->leaving.bytes + sock->written, sock->leaving.size - sock->written};
+    nng_aio_set_iov(sock->outward, 1, &unwritten);
+    nng_stream_send(sock->stream, sock->outward);
 }
 
 static void on_outward(void *context)
 {
-    anima_archive *wire = context;
-    nng_mtx_lock(wire->lock);
-    size_t moved = bytes_moved(wire, wire->outward);
-    wire->writing = false;
-    wire->written += moved;
+    anima_req_socket *sock = context;
+    nng_mtx_lock(sock->lock);
+    size_t moved = bytes_moved(sock, sock->outward);
+    sock->writing = false;
+    sock->written += moved;
     if (moved > 0)
-        write_more(wire);
+        write_more(sock);
     else
-        end_connection(wire);
-    nng_mtx_unlock(wire->lock);
+        end_connection(sock);
+    nng_mtx_unlock(sock->lock);
 }
 
 static void append_big_endian(anima_out *out, uint64_t number, size_t bytes)
@@ -138,29 +138,29 @@ static void append_big_endian(anima_out *out, uint64_t number, size_t bytes)
     anima_out_raw(out, text, bytes);
 }
 
-static bool enqueue(anima_archive *wire, uint32_t request, const char *bytes, size_t size)
+static bool enqueue(anima_req_socket *sock, uint32_t request, const char *bytes, size_t size)
 {
-    if (wire->queued_count == ANIMA_QUEUED_MESSAGES)
+    if (sock->queued_count == ANIMA_QUEUED_MESSAGES)
         return false;
-    append_big_endian(&wire->queued, IPC_MARK, wire->mark_bytes);
-    append_big_endian(&wire->queued, REQUEST_BYTES + size, SIZE_BYTES);
-    append_big_endian(&wire->queued, request, REQUEST_BYTES);
-    anima_out_raw(&wire->queued, bytes, size);
-    if (wire->queued.failed) {
-        end_connection(wire);
+    append_big_endian(&sock->queued, IPC_MARK, sock->mark_bytes);
+    append_big_endian(&sock->queued, REQUEST_BYTES + size, SIZE_BYTES);
+    append_big_endian(&sock->queued, request, REQUEST_BYTES);
+    anima_out_raw(&sock->queued, bytes, size);
+    if (sock->queued.failed) {
+        end_connection(sock);
         return false;
     }
-    wire->queued_count++;
-    if (!wire->writing)
-        write_more(wire);
+    sock->queued_count++;
+    if (!sock->writing)
+        write_more(sock);
     return true;
 }
 
-bool anima_wire_send(anima_archive *wire, uint32_t request, const char *bytes, size_t size)
+bool anima_req_socket_send(anima_req_socket *sock, uint32_t request, const char *bytes, size_t size)
 {
-    nng_mtx_lock(wire->lock);
-    bool taken = !is_admitted(wire) || enqueue(wire, request, bytes, size);
-    nng_mtx_unlock(wire->lock);
+    nng_mtx_lock(sock->lock);
+    bool taken = !is_admitted(sock) || enqueue(sock, request, bytes, size);
+    nng_mtx_unlock(sock->lock);
     return taken;
 }
 
@@ -175,110 +175,111 @@ static uint64_t big_endian(const uint8_t *at, size_t bytes)
     return number;
 }
 
-static void expect_head(anima_archive *wire)
+static void expect_head(anima_req_socket *sock)
 {
-    wire->phase = READING_HEAD;
-    wire->unread = (nng_iov){wire->head, wire->mark_bytes + SIZE_BYTES + REQUEST_BYTES};
+    sock->phase = READING_HEAD;
+    sock->unread = (nng_iov){sock->head, sock->mark_bytes + SIZE_BYTES + REQUEST_BYTES};
 }
 
-static bool take_greeting(anima_archive *wire)
+static bool take_greeting(anima_req_socket *sock)
 {
-    if (memcmp(wire->head, REP_GREETING, GREETING_BYTES) != 0 ||
-        !wire->user.admit(wire->user.context, wire))
+    if (memcmp(sock->head, REP_GREETING, GREETING_BYTES) != 0 ||
+        !sock->user.admit(sock->user.context, sock))
         return false;
-    wire->redial_ms = FIRST_REDIAL_MS;
-    nng_aio_set_timeout(wire->inward, NNG_DURATION_INFINITE);
-    expect_head(wire);
+    sock->redial_ms = FIRST_REDIAL_MS;
+    nng_aio_set_timeout(sock->inward, NNG_DURATION_INFINITE);
+    expect_head(sock);
     return true;
 }
 
-static bool take_head(anima_archive *wire)
+static bool take_head(anima_req_socket *sock)
 {
-    uint64_t size = big_endian(wire->head + wire->mark_bytes, SIZE_BYTES);
-    if ((wire->mark_bytes && wire->head[0] != IPC_MARK) || size < REQUEST_BYTES ||
-        size > MAX_REPLY_BYTES || nng_msg_alloc(&wire->body, (size_t)size - REQUEST_BYTES) != 0)
+    uint64_t size = big_endian(sock->head + sock->mark_bytes, SIZE_BYTES);
+    if ((sock->mark_bytes && sock->head[0] != IPC_MARK) || size < REQUEST_BYTES ||
+        size > MAX_REPLY_BYTES || nng_msg_alloc(&sock->body, (size_t)size - REQUEST_BYTES) != 0)
         return false;
-    wire->phase = READING_BODY;
-    wire->unread = (nng_iov){nng_msg_body(wire->body), nng_msg_len(wire->body)};
+    sock->phase = READING_BODY;
+    sock->unread = (nng_iov){nng_msg_body(sock->body), nng_msg_len(sock->body)};
     return true;
 }
 
-static void take_body(anima_archive *wire)
+static void take_body(anima_req_socket *sock)
 {
-    uint64_t request = big_endian(wire->head + wire->mark_bytes + SIZE_BYTES, REQUEST_BYTES);
-    wire->user.on_reply(wire->user.context, (uint32_t)request, wire->body);
-    wire->body = NULL;
-    expect_head(wire);
+    uint64_t request = big_endian(sock->head + sock->mark_bytes + SIZE_BYTES, REQUEST_BYTES);
+    sock->user.on_reply(sock->user.context, (uint32_t)request, sock->body);
+    sock->body = NULL;
+    expect_head(sock);
 }
 
-static bool take_piece(anima_archive *wire)
+static bool take_piece(anima_req_socket *sock)
 {
-    size_t moved = bytes_moved(wire, wire->inward);
+    size_t moved = bytes_moved(sock, sock->inward);
     if (moved == 0)
         return false;
-    wire->unread = (nng_iov){(char *)wire->unread.iov_buf + moved, wire->unread.iov_len - moved};
-    while (wire->unread.iov_len == 0) {
-        if (wire->phase == READING_BODY)
-            take_body(wire);
-        else if (!(wire->phase == GREETING ? take_greeting(wire) : take_head(wire)))
+    sock->unread = (nng_iov){(char *)sock->unread.iov_buf + moved, sock->unread.iov_len - moved};
+    while (sock->unread.iov_len == 0) {
+        if (sock->phase == READING_BODY)
+            take_body(sock);
+        else if (!(sock->phase == GREETING ? take_greeting(sock) : take_head(sock)))
             return false;
     }
     return true;
 }
 
-static bool greet(anima_archive *wire)
+static bool greet(anima_req_socket *sock)
 {
-    wire->stream = nng_aio_get_output(wire->inward, 0);
-    wire->phase = GREETING;
-    anima_out_raw(&wire->queued, REQ_GREETING, GREETING_BYTES);
-    if (wire->closing || wire->queued.failed)
+    sock->stream = nng_aio_get_output(sock->inward, 0);
+    sock->phase = GREETING;
+    anima_out_raw(&sock->queued, REQ_GREETING, GREETING_BYTES);
+    if (sock->closing || sock->queued.failed)
         return false;
-    write_more(wire);
-    wire->unread = (nng_iov){wire->head, GREETING_BYTES};
-    nng_aio_set_timeout(wire->inward, GREETING_MS);
+    write_more(sock);
+    sock->unread = (nng_iov){sock->head, GREETING_BYTES};
+    nng_aio_set_timeout(sock->inward, GREETING_MS);
     return true;
 }
 
 static void on_inward(void *context)
 {
-    anima_archive *wire = context;
-    nng_mtx_lock(wire->lock);
-    wire->reading = false;
-    if (wire->phase == RESTING) {
-        if (!wire->closing)
-            dial(wire);
-    } else if (wire->phase == DIALLING && nng_aio_result(wire->inward) != 0) {
-        rest(wire);
-    } else if (wire->phase == DIALLING ? greet(wire) : take_piece(wire)) {
-        wire->reading = true;
-        nng_aio_set_iov(wire->inward, 1, &wire->unread);
-        nng_stream_recv(wire->stream, wire->inward);
+    anima_req_socket *sock = context;
+    nng_mtx_lock(sock->lock);
+    sock->reading = false;
+    if (sock->phase == RESTING) {
+        if (!sock->closing)
+            dial(sock);
+    } else if (sock->phase == DIALLING && nng_aio_result(sock->inward) != 0) {
+        rest(sock);
+    } else if (sock->phase == DIALLING ? greet(sock) : take_piece(sock)) {
+        sock->reading = true;
+        nng_aio_set_iov(sock->inward, 1, &sock->unread);
+        nng_stream_recv(sock->stream, sock->inward);
     } else {
-        end_connection(wire);
+        end_connection(sock);
     }
-    nng_mtx_unlock(wire->lock);
+    nng_mtx_unlock(sock->lock);
 }
 
 /* Opening and closing -------------------------------------------------------------------------- */
 
-static int make_dialer(anima_archive *wire, const nng_url *url)
+static int make_dialer(anima_req_socket *sock, const nng_url *url)
 {
     const char *scheme = url->u_scheme;
     if (!strstr(scheme, "tcp")) {
-        wire->mark_bytes = 1;
+        sock->mark_bytes = 1;
         bool is_websocket = strncmp(scheme, "ws", strlen("ws")) == 0;
-        return is_websocket ? NNG_ENOTSUP : nng_stream_dialer_alloc_url(&wire->dialer, url);
+        return is_websocket ? NNG_ENOTSUP : nng_stream_dialer_alloc_url(&sock->dialer, url);
     }
     if ((*url->u_path && strcmp(url->u_path, "/") != 0) || url->u_userinfo || url->u_query ||
         url->u_fragment)
         return NNG_EADDRINVAL;
-    int failed = nng_stream_dialer_alloc_url(&wire->dialer, url);
-    return failed ? failed : nng_stream_dialer_set_bool(wire->dialer, NNG_OPT_TCP_NODELAY, true);
+    int failed = nng_stream_dialer_alloc_url(&sock->dialer, url);
+    return failed ? failed : nng_stream_dialer_set_bool(sock->dialer, NNG_OPT_TCP_NODELAY, true);
 }
 
-int anima_wire_open(const char *address, const anima_wire_user *user, anima_archive **wire)
+int anima_req_socket_open(const char *address, const anima_req_callbacks *user,
+                          anima_req_socket **sock)
 {
-    anima_archive *made = *wire = calloc(1, sizeof *made);
+    anima_req_socket *made = *sock = calloc(1, sizeof *made);
     if (!made)
         return NNG_ENOMEM;
     made->user = *user;
@@ -294,21 +295,21 @@ int anima_wire_open(const char *address, const anima_wire_user *user, anima_arch
     return failed;
 }
 
-nng_stream_dialer *anima_wire_dialer(const anima_archive *wire)
+nng_stream_dialer *anima_req_socket_dialer(const anima_req_socket *sock)
 {
-    return wire->dialer;
+    return sock->dialer;
 }
 
-void anima_wire_start(anima_archive *wire)
+void anima_req_socket_start(anima_req_socket *sock)
 {
-    nng_mtx_lock(wire->lock);
-    dial(wire);
-    nng_mtx_unlock(wire->lock);
+    nng_mtx_lock(sock->lock);
+    dial(sock);
+    nng_mtx_unlock(sock->lock);
 }
 
 /* A dialer's lock is destroyed by whichever thread lets go of it last. NNG orders that by an atomic
  * count, which ThreadSanitizer cannot see inside a library that was built without it. */
-static void let_go(void (*step)(nng_stream_dialer *), nng_stream_dialer *dialer)
+static void release_dialer(void (*step)(nng_stream_dialer *), nng_stream_dialer *dialer)
 {
 #ifdef __SANITIZE_THREAD__
     void AnnotateIgnoreReadsBegin(const char *file, int line);
@@ -321,44 +322,44 @@ static void let_go(void (*step)(nng_stream_dialer *), nng_stream_dialer *dialer)
 #endif
 }
 
-static void stop(anima_archive *wire)
+static void stop(anima_req_socket *sock)
 {
-    nng_mtx_lock(wire->lock);
-    wire->closing = true;
-    if (wire->phase == RESTING)
-        nng_aio_cancel(wire->inward);
-    let_go(nng_stream_dialer_close, wire->dialer);
-    end_connection(wire);
-    nng_mtx_unlock(wire->lock);
-    nng_aio_wait(wire->inward);
-    nng_aio_wait(wire->outward);
+    nng_mtx_lock(sock->lock);
+    sock->closing = true;
+    if (sock->phase == RESTING)
+        nng_aio_cancel(sock->inward);
+    release_dialer(nng_stream_dialer_close, sock->dialer);
+    end_connection(sock);
+    nng_mtx_unlock(sock->lock);
+    nng_aio_wait(sock->inward);
+    nng_aio_wait(sock->outward);
 }
 
-void anima_wire_close(anima_archive *wire)
+void anima_req_socket_close(anima_req_socket *sock)
 {
-    if (!wire)
+    if (!sock)
         return;
-    if (wire->dialer)
-        stop(wire);
-    nng_aio_free(wire->inward);
-    nng_aio_free(wire->outward);
-    let_go(nng_stream_dialer_free, wire->dialer);
-    if (wire->lock)
-        nng_mtx_free(wire->lock);
-    free(wire);
+    if (sock->dialer)
+        stop(sock);
+    nng_aio_free(sock->inward);
+    nng_aio_free(sock->outward);
+    release_dialer(nng_stream_dialer_free, sock->dialer);
+    if (sock->lock)
+        nng_mtx_free(sock->lock);
+    free(sock);
 }
 
-void anima_wire_hang_up(anima_archive *wire)
+void anima_req_socket_hang_up(anima_req_socket *sock)
 {
-    nng_mtx_lock(wire->lock);
-    end_connection(wire);
-    nng_mtx_unlock(wire->lock);
+    nng_mtx_lock(sock->lock);
+    end_connection(sock);
+    nng_mtx_unlock(sock->lock);
 }
 
-bool anima_wire_distrusts(anima_archive *wire)
+bool anima_req_socket_distrusts(anima_req_socket *sock)
 {
-    nng_mtx_lock(wire->lock);
-    bool distrusts = wire->distrusts;
-    nng_mtx_unlock(wire->lock);
+    nng_mtx_lock(sock->lock);
+    bool distrusts = sock->distrusts;
+    nng_mtx_unlock(sock->lock);
     return distrusts;
 }

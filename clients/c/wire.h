@@ -12,32 +12,34 @@
 
 enum { ANIMA_QUEUED_MESSAGES = 256 }; /* each way; more than anyone keeps in flight */
 
-typedef struct anima_archive anima_archive;
+typedef struct anima_req_socket anima_req_socket;
 
-/* These come from any thread, under the wire's lock, so they must not call the wire. */
+/* These come from any thread, under the sock's lock, so they must not call the sock. */
 typedef struct {
     void *context;
-    bool (*admit)(void *context, anima_archive *wire); /* false hangs up on the new connection */
-    void (*on_end)(void *context);                     /* of a connection that was admitted */
+    bool (*admit)(void *context, anima_req_socket *sock); /* false hangs up on the new connection */
+    void (*on_end)(void *context);                        /* of a connection that was admitted */
     void (*on_reply)(void *context, uint32_t request, nng_msg *body); /* which it must free */
-} anima_wire_user;
+} anima_req_callbacks;
 
-/* Does not dial yet. Returns NNG's error number. Close *wire whatever the outcome. */
-int anima_wire_open(const char *address, const anima_wire_user *user, anima_archive **wire);
+/* Does not dial yet. Returns NNG's error number. Close *sock whatever the outcome. */
+int anima_req_socket_open(const char *address, const anima_req_callbacks *user,
+                          anima_req_socket **sock);
 
 /* For setting options before the start. */
-nng_stream_dialer *anima_wire_dialer(const anima_archive *wire);
-void anima_wire_start(anima_archive *wire);
+nng_stream_dialer *anima_req_socket_dialer(const anima_req_socket *sock);
+void anima_req_socket_start(anima_req_socket *sock);
 
 /* Never waits for the peer. What has not been sent is dropped. NULL is allowed. */
-void anima_wire_close(anima_archive *wire);
+void anima_req_socket_close(anima_req_socket *sock);
 
 /* False if it could not be queued. With no connection it is dropped, as if that had just broken. */
-bool anima_wire_send(anima_archive *wire, uint32_t request, const char *bytes, size_t size);
+bool anima_req_socket_send(anima_req_socket *sock, uint32_t request, const char *bytes,
+                           size_t size);
 
-void anima_wire_hang_up(anima_archive *wire);
+void anima_req_socket_hang_up(anima_req_socket *sock);
 
 /* Whether it has ever refused the peer's certificate. */
-bool anima_wire_distrusts(anima_archive *wire);
+bool anima_req_socket_distrusts(anima_req_socket *sock);
 
 #endif

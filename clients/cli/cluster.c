@@ -141,11 +141,11 @@ static bool await_empty(anima_client *client, const cli_line *line, anima_client
 {
     const char *name = anima_reply_text(line->params, "node", "");
     double patience = anima_reply_number(line->globals, "timeout", DEFAULT_PATIENCE);
-    double fewest = INFINITY, moved_at = anima_link_now();
+    double fewest = INFINITY, moved_at = anima_monotonic_seconds();
     double reported = 0, reported_at = -INFINITY;
     bool began = false; /* the node that we ask may hear of the drain a moment after its reply */
     for (sighting seen; look_at(client, name, &seen, err); uv_sleep(POLL_MS)) {
-        double now = anima_link_now();
+        double now = anima_monotonic_seconds();
         if (seen.present ? seen.avatars == 0 : seen.orphans == 0) {
             report(line, name, 0);
             return true;

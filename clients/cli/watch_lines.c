@@ -68,9 +68,9 @@ static bool is_count(double number)
     return number >= 0 && number <= 0x1p53;
 }
 
-static anima_uptake read_message(void *context, const anima_reply *reply, uint64_t *newest)
+static anima_uptake read_message(void *context, const anima_rpc_response *reply, uint64_t *newest)
 {
-    cJSON *message = anima_result_read(reply->bytes, reply->size, NULL);
+    cJSON *message = anima_rpc_read_result(reply->bytes, reply->size, NULL);
     double seq = anima_reply_number(message, "seq", -1);
     anima_uptake uptake = ANIMA_UPTAKE_APPLIED;
     if (!is_count(seq) || !is_count(anima_reply_number(message, "tick", -1))) {

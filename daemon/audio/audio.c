@@ -7,65 +7,66 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Raise it with any change to what wire_state writes. */
+/* Raise it with any change to what serialize_state writes. */
 enum { STATE_VERSION = 1 };
 
 /* The state ------------------------------------------------------------------------------------ */
 
-static void wire_bytes(anima_archive *wire, anima_bytes *list)
+static void serialize_bytes(anima_archive *archive, anima_bytes *list)
 {
-    ANIMA_ARCHIVE_LIST(wire, list);
+    ANIMA_ARCHIVE_LIST(archive, list);
     if (list->count > 0)
-        anima_archive_bytes(wire, list->items, list->count);
+        anima_archive_bytes(archive, list->items, list->count);
 }
 
 /* `unread` holds the bytes that were too few to go on with. */
-static void wire_state(anima_archive *wire, anima_reader *r, anima_bytes *unread)
+static void serialize_state(anima_archive *archive, anima_audio_parser *r, anima_bytes *unread)
 {
     uint32_t version = STATE_VERSION;
-    ANIMA_ARCHIVE(wire, version);
-    anima_archive_check(wire, version == STATE_VERSION);
-    ANIMA_ARCHIVE(wire, r->offset);
-    ANIMA_ARCHIVE(wire, r->skip);
-    ANIMA_ARCHIVE(wire, r->heard);
-    ANIMA_ARCHIVE(wire, r->raw_rate);
-    ANIMA_ARCHIVE(wire, r->raw_channels);
-    ANIMA_ARCHIVE(wire, r->after_tag);
-    ANIMA_ARCHIVE(wire, r->in_junk);
-    ANIMA_ARCHIVE(wire, r->file);
-    ANIMA_ARCHIVE(wire, r->meter);
-    anima_archive_check(wire, r->file.section < ANIMA_AUDIO_SECTIONS &&
-                                  r->meter.format < ANIMA_AUDIO_FORMATS &&
-                                  r->meter.channels <= ANIMA_MAX_AUDIO_CHANNELS);
-    wire_bytes(wire, &r->setup);
-    wire_bytes(wire, &r->window);
-    wire_bytes(wire, &r->partial);
-    wire_bytes(wire, unread);
+    ANIMA_ARCHIVE(archive, version);
+    anima_archive_check(archive, version == STATE_VERSION);
+    ANIMA_ARCHIVE(archive, r->offset);
+    ANIMA_ARCHIVE(archive, r->skip);
+    ANIMA_ARCHIVE(archive, r->heard);
+    ANIMA_ARCHIVE(archive, r->raw_rate);
+    ANIMA_ARCHIVE(archive, r->raw_channels);
+    ANIMA_ARCHIVE(archive, r->after_tag);
+    ANIMA_ARCHIVE(archive, r->in_junk);
+    ANIMA_ARCHIVE(archive, r->file);
+    ANIMA_ARCHIVE(archive, r->meter);
+    anima_archive_check(archive, r->file.section < ANIMA_AUDIO_SECTIONS &&
+                                     r->meter.format < ANIMA_AUDIO_FORMATS &&
+                                     r->meter.channels <= ANIMA_MAX_AUDIO_CHANNELS);
+    serialize_bytes(archive, &r->setup);
+    serialize_bytes(archive, &r->window);
+    serialize_bytes(archive, &r->partial);
+    serialize_bytes(archive, unread);
 }
 
-static anima_status load_state(anima_reader *r, const anima_audio_state *state, anima_bytes *unread)
+static anima_status load_state(anima_audio_parser *r, const anima_audio_state *state,
+                               anima_bytes *unread)
 {
     if (state->count == 0)
         return ANIMA_OK;
-    anima_archive wire = anima_archive_reader(state->items, state->count);
-    wire_state(&wire, r, unread);
-    return anima_archive_end(&wire, "the state of its decoder", r->err);
+    anima_archive archive = anima_archive_reader(state->items, state->count);
+    serialize_state(&archive, r, unread);
+    return anima_archive_end(&archive, "the state of its decoder", r->err);
 }
 
-static anima_status save_state(anima_reader *r)
+static anima_status save_state(anima_audio_parser *r)
 {
-    anima_archive wire = {0};
-    wire_state(&wire, r, &(anima_bytes){(unsigned char *)r->at, (uint32_t)r->left});
+    anima_archive archive = {0};
+    serialize_state(&archive, r, &(anima_bytes){(unsigned char *)r->at, (uint32_t)r->left});
     r->out->state =
-        (anima_audio_state){wire.written.items, wire.written.count, wire.written.capacity};
-    return anima_archive_end(&wire, "the state of its decoder", r->err);
+        (anima_audio_state){archive.written.items, archive.written.count, archive.written.capacity};
+    return anima_archive_end(&archive, "the state of its decoder", r->err);
 }
 
 /* The bytes ------------------------------------------------------------------------------------ */
 
-static anima_status read_all(anima_reader *r, const atomic_bool *cancelled)
+static anima_status read_all(anima_audio_parser *r, const atomic_bool *cancelled)
 {
-    static anima_status (*const readers[ANIMA_AUDIO_SECTIONS])(anima_reader *) = {
+    static anima_status (*const readers[ANIMA_AUDIO_SECTIONS])(anima_audio_parser *) = {
         [ANIMA_BETWEEN_FILES] = anima_read_between_files,
         [ANIMA_IN_WAV_HEADER] = anima_read_wav_header,
         [ANIMA_IN_SAMPLES] = anima_read_samples,
@@ -93,7 +94,7 @@ static anima_status read_all(anima_reader *r, const atomic_bool *cancelled)
 }
 
 /* Whether the piece starts afresh, even if the file before it has not come to its end. */
-static bool starts_file(const anima_reader *r, const anima_audio_piece *piece)
+static bool starts_file(const anima_audio_parser *r, const anima_audio_piece *piece)
 {
     enum { SURE_PACKETS = 4 };
     if (r->skip > 0) /* a tag may hold anything */
@@ -109,7 +110,7 @@ static bool starts_file(const anima_reader *r, const anima_audio_piece *piece)
 }
 
 /* A sender may repeat `sample_rate` with each piece, even of a file that has a header. */
-static bool starts_raw(const anima_reader *r, const anima_audio_piece *piece)
+static bool starts_raw(const anima_audio_parser *r, const anima_audio_piece *piece)
 {
     return piece->sample_rate &&
            (piece->sample_rate != r->raw_rate || piece->channels != r->raw_channels ||
@@ -118,7 +119,7 @@ static bool starts_raw(const anima_reader *r, const anima_audio_piece *piece)
 
 /* On entry the bytes that the piece before left unread are the reader's, and this piece's follow
  * them in memory. */
-static anima_status read_piece(anima_reader *r, const anima_audio_piece *piece)
+static anima_status read_piece(anima_audio_parser *r, const anima_audio_piece *piece)
 {
     r->piece_start = r->offset + r->left;
     bool is_file = starts_file(r, piece), is_raw = starts_raw(r, piece);
@@ -139,7 +140,7 @@ static anima_status read_piece(anima_reader *r, const anima_audio_piece *piece)
 }
 
 /* Audio that ends without having given any sound is refused, unless it is a valid empty file. */
-static anima_status check_heard(const anima_reader *r)
+static anima_status check_heard(const anima_audio_parser *r)
 {
     const anima_decoded_audio *out = r->out;
     if (r->heard > 0 || (r->meter.format != ANIMA_NO_AUDIO && out->warnings.count == 0))
@@ -149,7 +150,7 @@ static anima_status check_heard(const anima_reader *r)
     return anima_fail(r->err, ANIMA_BAD_FILE, "it holds no sound: %s", out->warnings.items[0]);
 }
 
-static anima_status read_from_state(anima_reader *r, const anima_audio_state *before,
+static anima_status read_from_state(anima_audio_parser *r, const anima_audio_state *before,
                                     const anima_audio_piece *piece, anima_bytes *input)
 {
     ANIMA_TRY(load_state(r, before, input));
@@ -162,7 +163,7 @@ static anima_status read_from_state(anima_reader *r, const anima_audio_state *be
     return piece->last ? check_heard(r) : save_state(r);
 }
 
-static anima_status run_pass(anima_reader r, const anima_audio_state *before,
+static anima_status run_pass(anima_audio_parser r, const anima_audio_state *before,
                              const anima_audio_piece *piece)
 {
     anima_bytes input = {0};
@@ -179,7 +180,7 @@ static anima_status run_pass(anima_reader r, const anima_audio_state *before,
 anima_status anima_read_audio(const anima_audio_state *before, const anima_audio_piece *piece,
                               anima_decoded_audio *decoded, anima_error *err)
 {
-    ANIMA_TRY(
-        run_pass((anima_reader){.counting = true, .out = decoded, .err = err}, before, piece));
-    return run_pass((anima_reader){.out = decoded, .err = err}, before, piece);
+    ANIMA_TRY(run_pass((anima_audio_parser){.counting = true, .out = decoded, .err = err}, before,
+                       piece));
+    return run_pass((anima_audio_parser){.out = decoded, .err = err}, before, piece);
 }

@@ -14,7 +14,7 @@ enum {
     MAX_PACKET_BYTES = 9 << 18, /* 65,535 frames of 8 channels and 32 bits, with room to spare */
 };
 
-anima_status anima_begin_flac(anima_reader *r, const unsigned char *header)
+anima_status anima_begin_flac(anima_audio_parser *r, const unsigned char *header)
 {
     uint64_t fields = anima_big_endian(header + 18, 8), frames = fields & ((1ULL << 36) - 1);
     r->file.rate = (uint32_t)(fields >> 44);
@@ -25,7 +25,7 @@ anima_status anima_begin_flac(anima_reader *r, const unsigned char *header)
     return anima_begin_sound(r, ANIMA_FLAC);
 }
 
-anima_status anima_read_flac_metadata(anima_reader *r)
+anima_status anima_read_flac_metadata(anima_audio_parser *r)
 {
     r->file.unfinished = true;
     bool is_first = r->offset == r->file.start;
@@ -108,7 +108,7 @@ static bool is_whole(const unsigned char *packet, size_t size)
 
 /* The size of the packet that starts here, or 0 if that takes more bytes to tell. After damage,
  * the next header may not be the one that is due: two that follow one another will do. */
-static size_t find_end(const anima_reader *r, const header *h)
+static size_t find_end(const anima_audio_parser *r, const header *h)
 {
     header next, stray = {0};
     size_t stray_at = 0;
@@ -129,7 +129,7 @@ static size_t find_end(const anima_reader *r, const header *h)
     return r->last || (is_final && is_whole(r->at, r->left)) ? r->left : 0;
 }
 
-anima_status anima_read_flac_frame(anima_reader *r)
+anima_status anima_read_flac_frame(anima_audio_parser *r)
 {
     header h;
     anima_match packet = read_header(r->at, r->left, &h);
@@ -155,7 +155,7 @@ anima_status anima_read_flac_frame(anima_reader *r)
 
 typedef struct {
     FLAC__StreamDecoder *stream;
-    anima_reader *reader;
+    anima_audio_parser *reader;
     const unsigned char *bytes; /* what the library reads next */
     size_t size, given;
     anima_status status; /* of hearing the packet; ANIMA_BAD_FILE until it has been heard */
@@ -207,7 +207,7 @@ static void on_error(const FLAC__StreamDecoder *stream, FLAC__StreamDecoderError
     ((flac *)context)->damaged = true;
 }
 
-static anima_status open_decoder(anima_reader *r)
+static anima_status open_decoder(anima_audio_parser *r)
 {
     flac *f = r->decoder = malloc(sizeof *f);
     if (!f)
@@ -238,7 +238,7 @@ static size_t count(void *decoder, const unsigned char *packet, size_t size)
     return read_header(packet, size, &h) == ANIMA_MATCH ? h.frames : 0;
 }
 
-static anima_status decode(anima_reader *r, const unsigned char *packet, size_t size)
+static anima_status decode(anima_audio_parser *r, const unsigned char *packet, size_t size)
 {
     enum { ID3V1_BYTES = 128 };
     flac *f = r->decoder;

@@ -20,7 +20,7 @@ const char *anima_audio_format_name(anima_audio_format format)
 }
 
 /* A square root is near enough to how loud it sounds, and gives the same bits everywhere. */
-anima_status anima_end_level(anima_reader *r)
+anima_status anima_end_level(anima_audio_parser *r)
 {
     anima_meter_state *meter = &r->meter;
     if (meter->frames == 0 || r->counting)
@@ -34,7 +34,7 @@ anima_status anima_end_level(anima_reader *r)
                : anima_no_memory(r->err);
 }
 
-anima_status anima_begin_sound(anima_reader *r, anima_audio_format format)
+anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format)
 {
     const anima_audio_file *file = &r->file;
     const anima_meter_state *before = &r->meter;
@@ -55,7 +55,7 @@ anima_status anima_begin_sound(anima_reader *r, anima_audio_format format)
     return ANIMA_OK;
 }
 
-anima_status anima_count_frames(anima_reader *r, uint64_t count)
+anima_status anima_count_frames(anima_audio_parser *r, uint64_t count)
 {
     r->seconds += (double)count / r->meter.rate;
     r->samples += count * r->meter.channels;
@@ -68,7 +68,7 @@ anima_status anima_count_frames(anima_reader *r, uint64_t count)
     return ANIMA_OK;
 }
 
-static anima_status measure_frame(anima_reader *r, const float *samples)
+static anima_status measure_frame(anima_audio_parser *r, const float *samples)
 {
     anima_meter_state *meter = &r->meter;
     double mono = 0;
@@ -81,7 +81,7 @@ static anima_status measure_frame(anima_reader *r, const float *samples)
     return ++meter->frames >= meter->rate / LEVELS_A_SECOND ? anima_end_level(r) : ANIMA_OK;
 }
 
-anima_status anima_hear(anima_reader *r, const float *samples, size_t count)
+anima_status anima_hear(anima_audio_parser *r, const float *samples, size_t count)
 {
     anima_audio_file *file = &r->file;
     if (r->replaying)

@@ -90,7 +90,7 @@ static void read_xing(anima_audio_file *file, const header *h, const unsigned ch
         file->end = packets * h->frames - (paddings & 0xFFF) + DECODER_DELAY;
 }
 
-anima_status anima_read_mp3(anima_reader *r)
+anima_status anima_read_mp3(anima_audio_parser *r)
 {
     anima_audio_file *file = &r->file;
     header h;
@@ -123,7 +123,7 @@ anima_status anima_read_mp3(anima_reader *r)
 
 /* The codec ------------------------------------------------------------------------------------ */
 
-static anima_status open_decoder(anima_reader *r)
+static anima_status open_decoder(anima_audio_parser *r)
 {
     /* The plain C decoder gives the same bits on every processor, but not every build has it. */
     mpg123_handle *decoder = mpg123_new("generic", NULL);
@@ -155,7 +155,7 @@ static size_t count(void *decoder, const unsigned char *packet, size_t size)
     return size >= HEADER_BYTES && read_header(packet, &h) ? h.frames : 0;
 }
 
-static anima_status decode(anima_reader *r, const unsigned char *packet, size_t size)
+static anima_status decode(anima_audio_parser *r, const unsigned char *packet, size_t size)
 {
     float samples[2 * MAX_PACKET_FRAMES];
     size_t bytes = 0;

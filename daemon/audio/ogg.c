@@ -20,7 +20,7 @@ static bool starts_with(const anima_bytes *packet, const char *text, size_t leas
 }
 
 /* The first packet says which codec the stream has. */
-static anima_status identify(anima_reader *r, const anima_bytes *packet)
+static anima_status identify(anima_audio_parser *r, const anima_bytes *packet)
 {
     enum { VORBIS_BYTES = 30, OPUS_BYTES = 19, FLAC_AT = 9, OPUS_RATE = 48000 };
     const unsigned char *bytes = packet->items;
@@ -48,7 +48,7 @@ static anima_status identify(anima_reader *r, const anima_bytes *packet)
                       r->file.start, name);
 }
 
-static anima_status read_packet(anima_reader *r, const anima_bytes *packet)
+static anima_status read_packet(anima_audio_parser *r, const anima_bytes *packet)
 {
     enum { VORBIS_SETUP = 2 };
     uint32_t place = r->file.packets;
@@ -63,7 +63,7 @@ static anima_status read_packet(anima_reader *r, const anima_bytes *packet)
 }
 
 /* With `headless`, the page starts in a packet whose first part was lost. */
-static anima_status read_segments(anima_reader *r, const ogg_page *page, bool headless)
+static anima_status read_segments(anima_audio_parser *r, const ogg_page *page, bool headless)
 {
     const unsigned char *body = page->body;
     for (long i = PAGE_HEADER_BYTES; i < page->header_len; body += page->header[i++]) {
@@ -83,7 +83,7 @@ static anima_status read_segments(anima_reader *r, const ogg_page *page, bool he
     return ANIMA_OK;
 }
 
-static anima_status read_page(anima_reader *r, const ogg_page *page, size_t size)
+static anima_status read_page(anima_audio_parser *r, const ogg_page *page, size_t size)
 {
     anima_audio_file *file = &r->file;
     uint32_t serial = (uint32_t)ogg_page_serialno(page), number = (uint32_t)ogg_page_pageno(page);
@@ -114,14 +114,14 @@ static anima_status read_page(anima_reader *r, const ogg_page *page, size_t size
 }
 
 /* A page may hold seconds of sound, so the segments that did come are read, though unchecked. */
-static anima_status read_cut_page(anima_reader *r, ogg_page *page)
+static anima_status read_cut_page(anima_audio_parser *r, ogg_page *page)
 {
     enum { FLAGS_AT = 5, IS_LAST = 4 };
     page->header[FLAGS_AT] &= (unsigned char)~IS_LAST;
     return read_page(r, page, r->left);
 }
 
-anima_status anima_read_ogg(anima_reader *r)
+anima_status anima_read_ogg(anima_audio_parser *r)
 {
     if (!anima_have(r, PAGE_HEADER_BYTES))
         return ANIMA_OK;

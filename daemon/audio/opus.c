@@ -12,7 +12,7 @@ typedef struct {
     float samples[]; /* room for the longest packet */
 } opus;
 
-static anima_status open_decoder(anima_reader *r)
+static anima_status open_decoder(anima_audio_parser *r)
 {
     enum { GAIN_AT = 16, FAMILY_AT = 18, STREAMS_AT, COUPLED_AT, MAPPING_AT };
     static const unsigned char in_order[] = {0, 1};
@@ -56,7 +56,7 @@ static size_t count(void *decoder, const unsigned char *packet, size_t size)
     return frames > 0 ? (size_t)frames : 0;
 }
 
-static anima_status decode(anima_reader *r, const unsigned char *packet, size_t size)
+static anima_status decode(anima_audio_parser *r, const unsigned char *packet, size_t size)
 {
     opus *o = r->decoder;
     int frames = opus_multistream_decode_float(o->streams, packet, (opus_int32)size, o->samples,

@@ -12,7 +12,7 @@
 /* More would cost each small piece more, and fewer would cost a long one more. */
 enum { PACKETS_PAST_PREROLL = 64 };
 
-static const anima_codec *codec_of(const anima_reader *r)
+static const anima_codec *codec_of(const anima_audio_parser *r)
 {
     static const anima_codec *const codecs[ANIMA_AUDIO_FORMATS] = {
         [ANIMA_MP3] = &anima_mp3_codec,
@@ -35,7 +35,7 @@ static const unsigned char *next_packet(const anima_bytes *window, uint32_t *at,
     return window->items + start;
 }
 
-static anima_status replay_window(anima_reader *r)
+static anima_status replay_window(anima_audio_parser *r)
 {
     anima_status status = ANIMA_OK;
     const unsigned char *packet;
@@ -50,7 +50,7 @@ static anima_status replay_window(anima_reader *r)
     return status;
 }
 
-static anima_status keep_packet(anima_reader *r, const unsigned char *packet, uint32_t size)
+static anima_status keep_packet(anima_audio_parser *r, const unsigned char *packet, uint32_t size)
 {
     ANIMA_TRY(anima_append_bytes(r, &r->window, &size, sizeof size));
     ANIMA_TRY(anima_append_bytes(r, &r->window, packet, size));
@@ -66,7 +66,7 @@ static anima_status keep_packet(anima_reader *r, const unsigned char *packet, ui
 }
 
 /* Silence stands in for what a damaged packet lacks, so that the rest stays in time. */
-static anima_status replace_damaged(anima_reader *r, uint64_t end)
+static anima_status replace_damaged(anima_audio_parser *r, uint64_t end)
 {
     static const float silence[ANIMA_MAX_AUDIO_CHANNELS];
     ANIMA_TRY(anima_audio_warn(r,
@@ -77,7 +77,7 @@ static anima_status replace_damaged(anima_reader *r, uint64_t end)
     return ANIMA_OK;
 }
 
-anima_status anima_decode_packet(anima_reader *r, const unsigned char *packet, size_t size)
+anima_status anima_decode_packet(anima_audio_parser *r, const unsigned char *packet, size_t size)
 {
     const anima_codec *codec = codec_of(r);
     if (!r->decoder) {
@@ -96,7 +96,7 @@ anima_status anima_decode_packet(anima_reader *r, const unsigned char *packet, s
     return codec->preroll > 0 ? keep_packet(r, packet, (uint32_t)size) : ANIMA_OK;
 }
 
-void anima_close_decoder(anima_reader *r)
+void anima_close_decoder(anima_audio_parser *r)
 {
     if (r->decoder)
         codec_of(r)->close(r->decoder);

@@ -88,7 +88,7 @@ static sf_count_t memory_read(void *to, sf_count_t count, void *context)
     return count;
 }
 
-static anima_status decode(anima_reader *r, memory *file)
+static anima_status decode(anima_audio_parser *r, memory *file)
 {
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, load_library);
@@ -114,7 +114,7 @@ static anima_status decode(anima_reader *r, memory *file)
     return status;
 }
 
-anima_status anima_read_pcm(anima_reader *r, size_t frames)
+anima_status anima_read_pcm(anima_audio_parser *r, size_t frames)
 {
     memory file = {r->at, (sf_count_t)(frames * anima_pcm_frame_bytes(&r->file))};
     anima_consume(r, (size_t)file.size);

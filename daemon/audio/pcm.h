@@ -12,6 +12,6 @@ uint32_t anima_pcm_encoding(unsigned kind, unsigned sample_bytes);
 size_t anima_pcm_frame_bytes(const anima_audio_file *file);
 
 /* Hears and consumes this many of the reader's frames. */
-anima_status anima_read_pcm(anima_reader *r, size_t frames);
+anima_status anima_read_pcm(anima_audio_parser *r, size_t frames);
 
 #endif

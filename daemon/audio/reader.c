@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-anima_status anima_append_bytes(anima_reader *r, anima_bytes *list, const void *bytes, size_t size)
+anima_status anima_append_bytes(anima_audio_parser *r, anima_bytes *list, const void *bytes,
+                                size_t size)
 {
     if (size == 0)
         return ANIMA_OK;
@@ -17,7 +18,7 @@ anima_status anima_append_bytes(anima_reader *r, anima_bytes *list, const void *
     return ANIMA_OK;
 }
 
-anima_status anima_audio_warn(anima_reader *r, const char *format, ...)
+anima_status anima_audio_warn(anima_audio_parser *r, const char *format, ...)
 {
     anima_decoded_audio *out = r->out;
     if (r->counting || out->warnings.count == ANIMA_MAX_AUDIO_WARNINGS)
@@ -35,7 +36,7 @@ anima_status anima_audio_warn(anima_reader *r, const char *format, ...)
     return ANIMA_OK;
 }
 
-anima_status anima_report_junk(anima_reader *r)
+anima_status anima_report_junk(anima_audio_parser *r)
 {
     uint64_t size = r->junk_bytes;
     r->junk_bytes = 0;
@@ -46,7 +47,7 @@ anima_status anima_report_junk(anima_reader *r)
         size, r->junk_start);
 }
 
-anima_status anima_skip_junk(anima_reader *r, size_t size)
+anima_status anima_skip_junk(anima_audio_parser *r, size_t size)
 {
     if (r->junk_start + r->junk_bytes != r->offset) {
         ANIMA_TRY(anima_report_junk(r));
@@ -58,7 +59,7 @@ anima_status anima_skip_junk(anima_reader *r, size_t size)
     return ANIMA_OK;
 }
 
-anima_status anima_begin_file(anima_reader *r, anima_audio_section section)
+anima_status anima_begin_file(anima_audio_parser *r, anima_audio_section section)
 {
     ANIMA_TRY(anima_report_junk(r));
     if (r->file.unfinished)
@@ -75,7 +76,7 @@ anima_status anima_begin_file(anima_reader *r, anima_audio_section section)
     return ANIMA_OK;
 }
 
-anima_status anima_end_file(anima_reader *r)
+anima_status anima_end_file(anima_audio_parser *r)
 {
     return anima_begin_file(r, ANIMA_BETWEEN_FILES);
 }

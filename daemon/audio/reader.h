@@ -89,11 +89,11 @@ typedef struct {
     bool replaying;                  /* so what the decoder gives has been heard already */
     anima_decoded_audio *out;
     anima_error *err;
-} anima_reader;
+} anima_audio_parser;
 
 /* reader.c ------------------------------------------------------------------------------------- */
 
-static inline void anima_consume(anima_reader *r, size_t size)
+static inline void anima_consume(anima_audio_parser *r, size_t size)
 {
     r->at += size;
     r->left -= size;
@@ -101,23 +101,24 @@ static inline void anima_consume(anima_reader *r, size_t size)
 }
 
 /* Whether so many bytes are here. If not, the reader waits for the next piece. */
-static inline bool anima_have(anima_reader *r, size_t size)
+static inline bool anima_have(anima_audio_parser *r, size_t size)
 {
     r->starved = r->left < size;
     return !r->starved;
 }
 
-anima_status anima_append_bytes(anima_reader *r, anima_bytes *list, const void *bytes, size_t size);
+anima_status anima_append_bytes(anima_audio_parser *r, anima_bytes *list, const void *bytes,
+                                size_t size);
 
-anima_status anima_audio_warn(anima_reader *r, const char *format, ...) ANIMA_PRINTF(2);
+anima_status anima_audio_warn(anima_audio_parser *r, const char *format, ...) ANIMA_PRINTF(2);
 
 /* Passes over bytes that cannot be read. A run of them makes one warning, when it is reported. */
-anima_status anima_skip_junk(anima_reader *r, size_t size);
-anima_status anima_report_junk(anima_reader *r);
+anima_status anima_skip_junk(anima_audio_parser *r, size_t size);
+anima_status anima_report_junk(anima_audio_parser *r);
 
 /* Each ends the file before, with a warning if that is unfinished. */
-anima_status anima_begin_file(anima_reader *r, anima_audio_section section);
-anima_status anima_end_file(anima_reader *r);
+anima_status anima_begin_file(anima_audio_parser *r, anima_audio_section section);
+anima_status anima_end_file(anima_audio_parser *r);
 
 /* signatures.c --------------------------------------------------------------------------------- */
 
@@ -128,63 +129,63 @@ typedef enum { ANIMA_NO_MATCH, ANIMA_MAY_MATCH /* if more bytes come */, ANIMA_M
 anima_match anima_match_file(const unsigned char *bytes, size_t size, anima_audio_section *section);
 
 /* How many of the first `limit` bytes come before a file starts, or may start. */
-size_t anima_find_file(const anima_reader *r, size_t limit, anima_match *found);
+size_t anima_find_file(const anima_audio_parser *r, size_t limit, anima_match *found);
 
-anima_status anima_read_between_files(anima_reader *r);
+anima_status anima_read_between_files(anima_audio_parser *r);
 
 /* loudness.c ----------------------------------------------------------------------------------- */
 
 const char *anima_audio_format_name(anima_audio_format format);
 
 /* Checks the file's rate and channels, and says what the frames that follow are. */
-anima_status anima_begin_sound(anima_reader *r, anima_audio_format format);
+anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format);
 
 /* Adds frames to the piece's length, or refuses them as too many. */
-anima_status anima_count_frames(anima_reader *r, uint64_t count);
+anima_status anima_count_frames(anima_audio_parser *r, uint64_t count);
 
 /* Counts and measures frames, whose channels are interleaved. Full scale is 1. */
-anima_status anima_hear(anima_reader *r, const float *samples, size_t count);
-anima_status anima_end_level(anima_reader *r);
+anima_status anima_hear(anima_audio_parser *r, const float *samples, size_t count);
+anima_status anima_end_level(anima_audio_parser *r);
 
 /* packets.c, and the codecs that it drives ----------------------------------------------------- */
 
 typedef struct {
     unsigned preroll; /* packets that a new decoder needs before its sound is right */
     /* Sets the reader's `decoder`, from its `file` and `setup`. `close` follows even a failure. */
-    anima_status (*open)(anima_reader *r);
+    anima_status (*open)(anima_audio_parser *r);
     void (*close)(void *decoder);
     /* Forgets the packets so far. Needed only with a preroll. */
     void (*reset)(void *decoder);
     /* About how many frames a packet holds, without decoding it. */
     size_t (*count)(void *decoder, const unsigned char *packet, size_t size);
     /* Gives the frames to anima_hear. ANIMA_BAD_FILE, with no message, if the packet is damaged. */
-    anima_status (*decode)(anima_reader *r, const unsigned char *packet, size_t size);
+    anima_status (*decode)(anima_audio_parser *r, const unsigned char *packet, size_t size);
 } anima_codec;
 
 extern const anima_codec anima_mp3_codec, anima_vorbis_codec, anima_opus_codec, anima_flac_codec;
 
-anima_status anima_decode_packet(anima_reader *r, const unsigned char *packet, size_t size);
-void anima_close_decoder(anima_reader *r);
+anima_status anima_decode_packet(anima_audio_parser *r, const unsigned char *packet, size_t size);
+void anima_close_decoder(anima_audio_parser *r);
 
 /* The formats. Each anima_read_ function consumes bytes, changes the section, or is starved. ----
  */
 
-anima_status anima_begin_raw(anima_reader *r);
-anima_status anima_read_wav_header(anima_reader *r);
-anima_status anima_read_samples(anima_reader *r);
-anima_status anima_read_wav_trailer(anima_reader *r);
+anima_status anima_begin_raw(anima_audio_parser *r);
+anima_status anima_read_wav_header(anima_audio_parser *r);
+anima_status anima_read_samples(anima_audio_parser *r);
+anima_status anima_read_wav_trailer(anima_audio_parser *r);
 
 /* Whether this many MP3 packets follow one another from here. */
 anima_match anima_match_mp3(const unsigned char *bytes, size_t size, unsigned packets);
 bool anima_starts_with_xing(const unsigned char *bytes, size_t size);
-anima_status anima_read_mp3(anima_reader *r);
+anima_status anima_read_mp3(anima_audio_parser *r);
 
-anima_status anima_read_ogg(anima_reader *r);
+anima_status anima_read_ogg(anima_audio_parser *r);
 
 /* Begins the sound from "fLaC" and the block that follows it, which take this many bytes. */
 enum { ANIMA_FLAC_HEADER_BYTES = 42 };
-anima_status anima_begin_flac(anima_reader *r, const unsigned char *header);
-anima_status anima_read_flac_metadata(anima_reader *r);
-anima_status anima_read_flac_frame(anima_reader *r);
+anima_status anima_begin_flac(anima_audio_parser *r, const unsigned char *header);
+anima_status anima_read_flac_metadata(anima_audio_parser *r);
+anima_status anima_read_flac_frame(anima_audio_parser *r);
 
 #endif

@@ -69,7 +69,7 @@ anima_match anima_match_file(const unsigned char *bytes, size_t size, anima_audi
     return ANIMA_NO_MATCH;
 }
 
-size_t anima_find_file(const anima_reader *r, size_t limit, anima_match *found)
+size_t anima_find_file(const anima_audio_parser *r, size_t limit, anima_match *found)
 {
     for (size_t i = 0; i < limit; i++) {
         *found = anima_match_file(r->at + i, r->left - i, NULL);
@@ -80,13 +80,13 @@ size_t anima_find_file(const anima_reader *r, size_t limit, anima_match *found)
     return limit;
 }
 
-static bool is_at(const anima_reader *r, signature wanted)
+static bool is_at(const anima_audio_parser *r, signature wanted)
 {
     return match(wanted, r->at, r->left) == ANIMA_MATCH;
 }
 
 /* The size of the tag that starts here, or 0. */
-static uint64_t tag_bytes(const anima_reader *r)
+static uint64_t tag_bytes(const anima_audio_parser *r)
 {
     enum { ID3V2_HAS_FOOTER = 0x10, APE_IS_HEADER = 0x20 };
     const unsigned char *at = r->at;
@@ -102,7 +102,7 @@ static uint64_t tag_bytes(const anima_reader *r)
 }
 
 /* A speech or a piece that starts with something else is refused. Further on, that is skipped. */
-static anima_status read_unknown(anima_reader *r)
+static anima_status read_unknown(anima_audio_parser *r)
 {
     bool is_first = r->meter.format == ANIMA_NO_AUDIO || r->offset == r->piece_start;
     for (size_t i = 0; i < ANIMA_COUNT(unsupported) && is_first && !r->in_junk; i++)
@@ -121,7 +121,7 @@ static anima_status read_unknown(anima_reader *r)
     return ANIMA_OK;
 }
 
-anima_status anima_read_between_files(anima_reader *r)
+anima_status anima_read_between_files(anima_audio_parser *r)
 {
     if (!r->last && !anima_have(r, APE_HEADER_BYTES)) /* the longest that is looked at */
         return ANIMA_OK;

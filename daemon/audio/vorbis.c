@@ -25,7 +25,7 @@ static bool read_header(vorbis *v, const unsigned char *bytes, size_t size)
     return vorbis_synthesis_headerin(&v->info, &v->comment, &packet) == 0;
 }
 
-static anima_status open_decoder(anima_reader *r)
+static anima_status open_decoder(anima_audio_parser *r)
 {
     /* The library insists on the second header: no vendor, no comments, and the closing bit. */
     static const unsigned char no_comments[] = "\3vorbis\0\0\0\0\0\0\0\0\1";
@@ -68,7 +68,7 @@ static size_t count(void *decoder, const unsigned char *bytes, size_t size)
     return block > 0 ? (size_t)block / 2 : 0;
 }
 
-static anima_status decode(anima_reader *r, const unsigned char *bytes, size_t size)
+static anima_status decode(anima_audio_parser *r, const unsigned char *bytes, size_t size)
 {
     vorbis *v = r->decoder;
     ogg_packet packet = packet_of(bytes, size);

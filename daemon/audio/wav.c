@@ -9,7 +9,7 @@ enum { RIFF_BYTES = 12, CHUNK_HEADER_BYTES = 8, FORMAT_BYTES = 16, EXTENSIBLE_FO
 /* A program that writes to a pipe puts 0 for the length, or a number near 2^31 or 2^32. */
 #define LEAST_PLACEHOLDER 0x7F000000U
 
-anima_status anima_begin_raw(anima_reader *r)
+anima_status anima_begin_raw(anima_audio_parser *r)
 {
     ANIMA_TRY(anima_begin_file(r, ANIMA_IN_SAMPLES));
     r->file.rate = r->raw_rate;
@@ -18,7 +18,7 @@ anima_status anima_begin_raw(anima_reader *r)
     return anima_begin_sound(r, ANIMA_RAW_PCM);
 }
 
-static anima_status read_format(anima_reader *r, const unsigned char *format, size_t size)
+static anima_status read_format(anima_audio_parser *r, const unsigned char *format, size_t size)
 {
     enum { EXTENSIBLE = 0xFFFE };
     if (size < FORMAT_BYTES)
@@ -39,7 +39,7 @@ static anima_status read_format(anima_reader *r, const unsigned char *format, si
     return ANIMA_OK;
 }
 
-static anima_status begin_samples(anima_reader *r, uint64_t size)
+static anima_status begin_samples(anima_audio_parser *r, uint64_t size)
 {
     if (r->file.encoding == 0)
         return anima_fail(r->err, ANIMA_BAD_FILE,
@@ -52,7 +52,7 @@ static anima_status begin_samples(anima_reader *r, uint64_t size)
     return anima_begin_sound(r, ANIMA_WAV);
 }
 
-anima_status anima_read_wav_header(anima_reader *r)
+anima_status anima_read_wav_header(anima_audio_parser *r)
 {
     r->file.unfinished = true;
     if (!anima_have(r, CHUNK_HEADER_BYTES))
@@ -76,7 +76,7 @@ anima_status anima_read_wav_header(anima_reader *r)
 }
 
 /* Since the length may be wrong or unknown, the samples also end where another file starts. */
-anima_status anima_read_samples(anima_reader *r)
+anima_status anima_read_samples(anima_audio_parser *r)
 {
     anima_audio_file *file = &r->file;
     bool ends_here = file->expected <= r->left;
@@ -106,7 +106,7 @@ static bool is_chunk_name(const unsigned char *name)
 }
 
 /* Passes over the tags and markers that follow the samples. */
-anima_status anima_read_wav_trailer(anima_reader *r)
+anima_status anima_read_wav_trailer(anima_audio_parser *r)
 {
     if ((r->offset - r->file.start) % 2 == 1 && *r->at == 0) {
         anima_consume(r, 1);

@@ -6,9 +6,9 @@
 #include "daemon/adapters/tracking/performance.h"
 #include "protocol/json_out.h"
 
-typedef bool anima_decoder(const uint8_t *bytes, size_t size, anima_sample *sample);
+typedef bool anima_packet_decoder(const uint8_t *bytes, size_t size, anima_sample *sample);
 
-anima_decoder anima_decode_vmc, anima_decode_openseeface, anima_decode_ifacialmocap,
+anima_packet_decoder anima_decode_vmc, anima_decode_openseeface, anima_decode_ifacialmocap,
     anima_decode_livelink, anima_decode_vts_phone;
 
 /* Each turns round the axes that were backward in a calibration of version 1. */

@@ -8,7 +8,7 @@
 #include "daemon/platform/udp.h"
 
 typedef struct {
-    anima_decoder *decode;
+    anima_packet_decoder *decode;
     void (*greet)(unsigned port, anima_out *out); /* NULL if it sends unasked */
     /* Corrects a calibration from a record of version 1. NULL if it needs no correction. */
     void (*upgrade)(anima_signals *neutral);
