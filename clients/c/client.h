@@ -2,7 +2,7 @@
 #ifndef ANIMA_CLIENT_CLIENT_H
 #define ANIMA_CLIENT_CLIENT_H
 
-#include "clients/c/link.h"
+#include "clients/c/channel.h"
 
 struct anima_client {
     anima_rpc_channel *channel;

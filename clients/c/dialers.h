@@ -6,7 +6,7 @@
 #define ANIMA_CLIENT_DIALERS_H
 
 #include "clients/c/endpoint.h"
-#include "clients/c/wire.h"
+#include "clients/c/req_socket.h"
 
 typedef struct {
     anima_req_callbacks user;

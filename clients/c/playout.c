@@ -1,6 +1,6 @@
 #include "clients/c/playout.h"
 
-#include "clients/c/puppet.h"
+#include "clients/c/interpolator.h"
 #include "clients/c/rpc.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef ANIMA_CLIENT_SUBSCRIPTION_H
 #define ANIMA_CLIENT_SUBSCRIPTION_H
 
-#include "clients/c/link.h"
+#include "clients/c/channel.h"
 #include "protocol/json_out.h"
 
 enum { ANIMA_MAX_PULLS = 60 }; /* the daemon lets 64 wait */

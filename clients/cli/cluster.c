@@ -1,7 +1,7 @@
 #include "clients/cli/cluster.h"
 
+#include "clients/c/channel.h"
 #include "clients/c/failure.h"
-#include "clients/c/link.h"
 #include "clients/c/rpc.h"
 #include "clients/cli/calls.h"
 #include "clients/cli/outline.h"

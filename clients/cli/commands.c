@@ -1,9 +1,9 @@
 #include "clients/cli/commands.h"
 
 #include "clients/c/anima_client.h"
+#include "clients/cli/actions.h"
 #include "clients/cli/cluster.h"
 #include "clients/cli/results.h"
-#include "clients/cli/transfer.h"
 
 #include <stddef.h>
 

@@ -1,13 +1,13 @@
 /* animactl: the daemon's methods as commands. */
 #include "clients/c/client.h"
 #include "clients/c/rpc.h"
+#include "clients/cli/actions.h"
 #include "clients/cli/admin_token.h"
 #include "clients/cli/calls.h"
 #include "clients/cli/cluster.h"
 #include "clients/cli/help.h"
 #include "clients/cli/parse.h"
 #include "clients/cli/speak.h"
-#include "clients/cli/transfer.h"
 #include "clients/cli/watch.h"
 #include "core/import/json.h"
 

@@ -2,7 +2,7 @@
  * lands on its own tick whatever the delay on the way. */
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
-#include "clients/cli/transfer.h"
+#include "clients/cli/actions.h"
 #include "core/base/names.h"
 #include "protocol/script/script.h"
 

@@ -2,7 +2,7 @@
 #include "daemon/audio/audio.h"
 
 #include "core/base/archive.h"
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

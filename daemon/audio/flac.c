@@ -1,6 +1,6 @@
 /* FLAC (RFC 9639), for libFLAC. Its packets (which it calls frames) do not give their length, so
  * each ends where the header of the next is found. */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <FLAC/stream_decoder.h>
 #include <inttypes.h>

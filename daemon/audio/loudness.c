@@ -1,6 +1,6 @@
 /* From decoded samples to levels for the mouth. */
 #include "core/base/maths.h"
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <math.h>

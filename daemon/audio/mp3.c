@@ -1,5 +1,5 @@
 /* MPEG audio of layers 2 and 3: packets (which MPEG calls frames) end to end, for libmpg123. */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <mpg123.h>
 #include <string.h>

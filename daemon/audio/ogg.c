@@ -1,6 +1,6 @@
 /* Ogg: pages that carry the packets of Vorbis, Opus or FLAC (RFC 3533). A chain is several files.
  */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <ogg/ogg.h>

@@ -1,5 +1,5 @@
 /* Opus packets, for libopus. The setup is a stream's first header (RFC 7845, section 5.1). */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <opus/opus_multistream.h>

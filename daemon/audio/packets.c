@@ -4,7 +4,7 @@
  * runs through them first. When the window is full it is cut back to the codec's preroll, and the
  * decoder starts again from there. That happens at the same packets wherever the pieces were cut,
  * so the cuts cannot change a level. */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_AUDIO_PCM_H
 #define ANIMA_DAEMON_AUDIO_PCM_H
 
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 /* As a WAV numbers them. */
 enum { ANIMA_PCM_INTEGERS = 1, ANIMA_PCM_FLOATS = 3, ANIMA_PCM_ALAW = 6, ANIMA_PCM_ULAW = 7 };

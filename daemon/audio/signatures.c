@@ -1,5 +1,5 @@
 /* Tells from its first bytes what a file is, and passes over the tags between files. */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 /* A question mark stands for any byte. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Vorbis packets, for libvorbis. The setup is a stream's first header and then its third. */
-#include "daemon/audio/reader.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_CLUSTER_H
 #define ANIMA_DAEMON_CLUSTER_CLUSTER_H
 
-#include "daemon/adapters/devices/roster.h"
+#include "daemon/adapters/devices/device_list.h"
 #include "daemon/clock/ticker.h"
 
 typedef struct anima_cluster anima_cluster;

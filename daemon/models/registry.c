@@ -3,8 +3,8 @@
 #include "core/base/utf8.h"
 #include "core/import/path.h"
 #include "core/model/unicode.h"
+#include "daemon/models/name_conflicts.h"
 #include "daemon/models/registry_file.h"
-#include "daemon/models/seniority.h"
 
 #include <inttypes.h>
 #include <stdio.h>

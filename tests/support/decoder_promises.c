@@ -1,6 +1,6 @@
 #include "tests/support/decoder_promises.h"
 
-#include "daemon/adapters/tracking/performer.h"
+#include "daemon/adapters/tracking/tracking_state.h"
 
 #include <stdlib.h>
 

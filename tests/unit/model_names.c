@@ -1,8 +1,8 @@
 /* Names in either Unicode form, and names that stay with their files. */
 #include "core/base/random.h"
 #include "core/model/unicode.h"
+#include "daemon/models/name_conflicts.h"
 #include "daemon/models/registry_file.h"
-#include "daemon/models/seniority.h"
 #include "tests/support/scratch_folder.h"
 
 #include <setjmp.h>

@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
 
-#include "daemon/adapters/tracking/performance.h"
+#include "daemon/adapters/tracking/mocap_frame.h"
 #include "protocol/json_out.h"
 
 typedef bool anima_packet_decoder(const uint8_t *bytes, size_t size, anima_sample *sample);

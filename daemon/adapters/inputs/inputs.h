@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_INPUTS_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_INPUTS_H
 
-#include "daemon/adapters/devices/roster.h"
+#include "daemon/adapters/devices/device_list.h"
 #include "daemon/adapters/tracking/signals.h"
 #include "daemon/config/config.h"
 #include "daemon/service/service.h"

@@ -1,6 +1,6 @@
 /* The motion that a model idles with while its tracking is lost. It plays in layer 0 at the idle
  * priority, so any other motion displaces it, and the avatar's own default state is left alone. */
-#include "daemon/adapters/inputs/input.h"
+#include "daemon/adapters/inputs/internal.h"
 
 #include "core/model/playlists.h"
 #include "daemon/adapters/tracking/command.h"

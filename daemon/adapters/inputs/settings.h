@@ -2,9 +2,9 @@
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
 
-#include "daemon/adapters/devices/roster.h"
+#include "daemon/adapters/devices/device_list.h"
 #include "daemon/adapters/inputs/decoders.h"
-#include "daemon/adapters/tracking/rules.h"
+#include "daemon/adapters/tracking/mapping_rules.h"
 #include "daemon/platform/udp.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef ANIMA_DAEMON_ADAPTERS_OUTPUTS_OUTPUTS_H
 #define ANIMA_DAEMON_ADAPTERS_OUTPUTS_OUTPUTS_H
 
-#include "daemon/adapters/devices/roster.h"
+#include "daemon/adapters/devices/device_list.h"
 
 #include <uv.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/adapters/outputs/vmc.h"
 
 #include "core/base/maths.h"
-#include "daemon/adapters/tracking/rules.h"
+#include "daemon/adapters/tracking/mapping_rules.h"
 
 #include <arpa/inet.h>
 #include <lo/lo.h>

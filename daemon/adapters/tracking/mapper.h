@@ -8,8 +8,8 @@
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPER_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPER_H
 
-#include "daemon/adapters/tracking/performance.h"
-#include "daemon/adapters/tracking/rules.h"
+#include "daemon/adapters/tracking/mapping_rules.h"
+#include "daemon/adapters/tracking/mocap_frame.h"
 #include "daemon/service/service.h"
 
 enum { ANIMA_MAX_CUSTOM_SIGNALS = 512 };

@@ -1,5 +1,5 @@
 /* The UDP announcement by which plugins find the port. They take its sender for the host. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 #include "daemon/platform/log.h"
 
 #include <sodium.h>

@@ -1,6 +1,6 @@
 /* The events that Anima has something to say for. */
 #include "core/import/path.h"
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

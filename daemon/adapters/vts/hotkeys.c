@@ -1,7 +1,7 @@
 /* Hotkeys and expressions. Plugins know an expression by the name of its file. */
 #include "core/import/path.h"
 #include "core/model/unicode.h"
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Values that plugins put into input parameters. They reach the avatar through its mapping. */
-#include "daemon/adapters/tracking/voice.h"
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/tracking/voice_inputs.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <string.h>

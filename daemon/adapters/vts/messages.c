@@ -1,6 +1,6 @@
 /* The envelope, the table of requests, and each request's one reply. */
 #include "core/import/path.h"
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <inttypes.h>
 #include <math.h>

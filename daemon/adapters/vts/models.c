@@ -1,6 +1,6 @@
 /* The current model, the others, and its place on the screen. */
 #include "core/import/path.h"
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Input parameters: VTube Studio's own, and those that plugins make, which outlive a restart. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <stdlib.h>

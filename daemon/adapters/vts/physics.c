@@ -1,5 +1,5 @@
 /* Reading the physics settings, and one plugin at a time overriding them for a few seconds. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <string.h>

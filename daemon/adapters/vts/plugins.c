@@ -1,5 +1,5 @@
 /* Who may connect: plugins ask, the user approves, and only a hash of each token is kept. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 #include "daemon/platform/log.h"
 
 #include <sodium.h>

@@ -1,5 +1,5 @@
 /* Which events a plugin has asked for, and the filters that it gave with them. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The port, its sessions, and the avatar that they act on. */
-#include "daemon/adapters/vts/state.h"
+#include "daemon/adapters/vts/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

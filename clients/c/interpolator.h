@@ -1,0 +1,27 @@
+/* An avatar as one description has it: the pose that users see, and how to fill that from rows. */
+#ifndef ANIMA_CLIENTS_C_INTERPOLATOR_H
+#define ANIMA_CLIENTS_C_INTERPOLATOR_H
+
+#include "clients/c/anima_client.h"
+#include "protocol/codec/description.h"
+
+typedef struct anima_puppet anima_puppet;
+
+/* Copies the description. The caller is its one holder. NULL when memory runs out. */
+anima_puppet *anima_puppet_new(const anima_description *description, uint64_t layout);
+
+/* Both take NULL. The last release frees it. */
+anima_puppet *anima_puppet_hold(anima_puppet *interpolator);
+void anima_puppet_release(anima_puppet *interpolator);
+
+/* Whether the description says just what the interpolator's own did. */
+bool anima_puppet_matches(const anima_puppet *interpolator, const anima_description *description);
+
+/* How many numbers are in a row. */
+uint32_t anima_puppet_width(const anima_puppet *interpolator);
+
+/* The pose `share` of the way between two rows, from 0 to below 1. It lasts until the next call. */
+const anima_client_pose *anima_puppet_pose(anima_puppet *interpolator, const float *from,
+                                           const float *to, float share);
+
+#endif

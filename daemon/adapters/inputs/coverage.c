@@ -1,0 +1,102 @@
+/* What an input moves of its avatar, so that one that moves nothing can say so. */
+#include "daemon/adapters/inputs/internal.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static bool is_seen(const anima_input *input)
+{
+    return anima_performer_is_seen(&input->performer, anima_input_clock());
+}
+
+static void give_everything(const anima_tracker *tracker, anima_performance *performance)
+{
+    anima_performance_clear(performance);
+    int weights = tracker->names_weights ? ANIMA_WEIGHT_COUNT : ANIMA_SHAPE_COUNT;
+    for (int weight = 0; weight < weights; weight++)
+        anima_signals_give(&performance->face, (anima_signal)weight, 0);
+    anima_give_head(&performance->face, 0, 0, 0);
+    if (tracker->sends_bones)
+        performance->body.given = (UINT64_C(1) << ANIMA_BONE_COUNT) - 1;
+    else
+        anima_give_position(&performance->face, 0, 0, 0);
+    anima_signals_derive(&performance->face);
+}
+
+/* A rule that sweeps or rests by itself follows no tracker. */
+static bool follows(const anima_rule *rule, const anima_performance *performance)
+{
+    if (rule->breathes || rule->rests)
+        return false;
+    if (anima_voice_estimate(rule->voice, &performance->face, &(float){0}))
+        return true;
+    if (rule->signal != ANIMA_NO_SIGNAL)
+        return performance->face.given[rule->signal];
+    for (uint32_t i = 0; i < performance->custom_count; i++)
+        if (strcasecmp(performance->customs[i].name, rule->custom) == 0)
+            return true;
+    return false;
+}
+
+static bool count_params(const anima_model *model, const anima_tuning *tuning,
+                         const anima_performance *performance, uint32_t *count)
+{
+    anima_rules rules = {0};
+    bool *reached = calloc(model->param_count + 1, sizeof *reached);
+    bool made = reached && anima_rules_make(model, tuning, &rules);
+    for (uint32_t i = 0; made && i < rules.count; i++) {
+        const anima_rule *rule = &rules.items[i];
+        if (!reached[rule->slot] && !model->params[rule->slot].inert &&
+            follows(rule, performance)) {
+            reached[rule->slot] = true;
+            ++*count;
+        }
+    }
+    free(rules.items);
+    free(reached);
+    return made;
+}
+
+static uint32_t count_bones(const anima_model *model, const anima_performance *performance)
+{
+    uint64_t given = performance->body.given;
+    if (!given && performance->face.given[ANIMA_SIGNAL_FaceAngleX])
+        given = 1 << ANIMA_NECK | 1 << ANIMA_HEAD;
+    uint32_t count = 0;
+    for (uint32_t joint = 0; joint < model->rig.joint_count; joint++) {
+        int bone = anima_bone_find(model->rig.joints[joint].bone);
+        count += bone != ANIMA_NO_BONE && (given >> bone & 1);
+    }
+    return count;
+}
+
+bool anima_input_reach(const anima_input *input, const anima_model *model, anima_reach *reach)
+{
+    const anima_tuning *tuning = &input->settings.tuning;
+    anima_performance *performance = &input->inputs->sample.performance;
+    if (is_seen(input)) {
+        anima_performer_show(&input->performer, &input->neutral, input->settings.mirror,
+                             performance);
+    } else {
+        give_everything(input->settings.tracker, performance);
+        for (uint32_t i = 0; input->settings.tracker->names_weights && i < tuning->mapping_count;
+             i++)
+            if (tuning->mappings[i].input)
+                anima_performance_give_weight(performance, tuning->mappings[i].input, 0);
+    }
+    *reach = (anima_reach){.bones = count_bones(model, performance)};
+    return count_params(model, tuning, performance, &reach->params);
+}
+
+void anima_input_explain(const anima_input *input, const anima_model *model, anima_error *warning)
+{
+    const char *cause =
+        is_seen(input) ? "nothing that it sends is mapped to one"
+        : model->vtube.mapping_count > 0
+            ? "no mapping in its .vtube.json follows a tracker"
+            : "it has no standard parameter, ARKit shape, VRM preset or humanoid head";
+    (void)anima_fail(warning, ANIMA_BAD_VALUE,
+                     "the tracker reaches no parameter or bone of the model \"%s\": %s; "
+                     "give the input `mappings`",
+                     model->name, cause);
+}

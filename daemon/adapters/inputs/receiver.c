@@ -1,0 +1,291 @@
+#include "daemon/adapters/inputs/internal.h"
+
+#include "daemon/adapters/tracking/command.h"
+#include "daemon/platform/log.h"
+#include "daemon/service/state/journal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The time constant of the running mean of the head's distance. */
+#define USUAL_DEPTH_SECONDS 20.0
+
+double anima_input_clock(void)
+{
+    return (double)uv_hrtime() / 1e9;
+}
+
+static anima_status make_mapper(anima_input *input, anima_error *err)
+{
+    anima_device *device = &input->device;
+    const char *source =
+        anima_arena_format(&device->document.arena, ANIMA_INPUT_SOURCE "%s", device->name);
+    input->mapper =
+        source ? anima_mapper_new(input->inputs->service, device->avatar, source) : NULL;
+    if (!input->mapper)
+        return anima_no_memory(err);
+    anima_mapper_tune(input->mapper, &input->settings.tuning);
+    return ANIMA_OK;
+}
+
+anima_status anima_input_new(anima_inputs *inputs, anima_document document, anima_input **input,
+                             anima_error *err)
+{
+    anima_input *made = calloc(1, sizeof *made);
+    if (!made) {
+        anima_arena_free(&document.arena);
+        return anima_no_memory(err);
+    }
+    made->inputs = inputs;
+    made->counted_at = anima_input_clock();
+    made->usual_depth_at = -INFINITY;
+    anima_device_describe(&made->device, document);
+    anima_status status = anima_input_settings_read(&made->device.document, &made->settings, err);
+    if (status == ANIMA_OK)
+        status = make_mapper(made, err);
+    if (status == ANIMA_OK)
+        *input = made;
+    else
+        anima_input_free(made);
+    return status;
+}
+
+void anima_input_free(anima_input *input)
+{
+    anima_udp_close(input->socket);
+    anima_mapper_free(input->mapper);
+    anima_model_release(input->model);
+    anima_arena_free(&input->device.document.arena);
+    free(input);
+}
+
+void anima_input_change(anima_input *input, anima_document document,
+                        const anima_input_settings *settings)
+{
+    anima_udp_address listen = input->settings.listen;
+    anima_device_describe(&input->device, document);
+    input->settings = *settings;
+    input->settings.listen = listen;
+    input->performer.changed = true;
+    input->reach_is_known = false;
+    anima_mapper_tune(input->mapper, &input->settings.tuning);
+}
+
+const anima_avatar *anima_input_avatar(const anima_input *input)
+{
+    return anima_world_find(anima_service_world(input->inputs->service), input->device.avatar);
+}
+
+/* Keeps `model` and `skeleton` those of the avatar. False if there is no avatar. */
+static bool follow_model(anima_input *input)
+{
+    const anima_avatar *avatar = anima_input_avatar(input);
+    const anima_model *model = avatar ? avatar->model : NULL;
+    if (model == input->model)
+        return model != NULL;
+    anima_model_release(input->model);
+    input->model = model ? anima_model_retain((anima_model *)model) : NULL;
+    input->hips = (anima_hips_scale){0};
+    input->reach_is_known = input->reaches_nothing = false;
+    if (model)
+        anima_skeleton_of(model, &input->skeleton);
+    return model != NULL;
+}
+
+/* A sender may yet send more, so an input that reaches nothing is looked at again while it hears.
+ */
+static void warn_of_no_reach(anima_input *input)
+{
+    anima_reach reach;
+    if (!follow_model(input) ||
+        (input->reach_is_known && !(input->reaches_nothing && input->tracking)) ||
+        !anima_input_reach(input, input->model, &reach))
+        return;
+    bool nothing = reach.params == 0 && reach.bones == 0;
+    if (nothing && !input->reaches_nothing) {
+        anima_error warning;
+        anima_input_explain(input, input->model, &warning);
+        anima_log(ANIMA_LOG_WARNING, "input \"%s\": %s", input->device.name, warning.message);
+    }
+    input->reaches_nothing = nothing;
+    input->reach_is_known = true;
+}
+
+/* The socket ----------------------------------------------------------------------------------- */
+
+static void lend_room(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
+{
+    (void)wanted;
+    anima_inputs *inputs = ((anima_input *)socket->data)->inputs;
+    *buffer = uv_buf_init(inputs->datagram, sizeof inputs->datagram - 1);
+}
+
+/* No living face measures exactly the same twice. The packet must be text. */
+static bool repeats(anima_input *input, char *text, size_t size)
+{
+    text[size] = '\0';
+    anima_frame_novelty novelty =
+        anima_recent_frames_note(&input->recent, anima_name_hash(text), anima_input_clock());
+    input->late += novelty == ANIMA_FRAME_OLDER;
+    return novelty != ANIMA_FRAME_NEW;
+}
+
+static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
+                        const struct sockaddr *sender, unsigned flags)
+{
+    anima_input *input = socket->data;
+    const anima_input_settings *settings = &input->settings;
+    anima_sample *sample = &input->inputs->sample;
+    if (size < 0 || !sender)
+        return;
+    input->packets++;
+    anima_sample_clear(sample);
+    if ((flags & UV_UDP_PARTIAL) ||
+        (anima_udp_is_set(&settings->from) && !anima_udp_same_host(&settings->from, sender)) ||
+        !settings->tracker->decode((const uint8_t *)buffer->base, (size_t)size, sample)) {
+        input->dropped++;
+        return;
+    }
+    input->dropped += sample->flawed;
+    if (settings->tracker->repeats_if_lost && repeats(input, buffer->base, (size_t)size))
+        return;
+    if (settings->tracker->shares_port)
+        sample->sender = anima_udp_digest(sender);
+    if (sample->performance.body.given && !settings->normalised && follow_model(input))
+        anima_skeleton_normalise(&input->skeleton, &sample->performance.body);
+    if (!anima_performer_hear(&input->performer, sample, anima_input_clock())) {
+        input->late++;
+        return;
+    }
+    if (sample->button && sample->button != input->button)
+        input->pressed = sample->button;
+    input->button = sample->button;
+}
+
+anima_status anima_input_listen(anima_input *input, anima_error *err)
+{
+    ANIMA_TRY(anima_udp_open(input->inputs->loop, &input->settings.listen, &input->socket, err));
+    input->socket->data = input;
+    uv_udp_recv_start(input->socket, lend_room, on_datagram); /* a bound socket cannot refuse */
+    return ANIMA_OK;
+}
+
+static void greet(anima_input *input)
+{
+    const anima_input_settings *settings = &input->settings;
+    anima_out *text = &input->inputs->text;
+    anima_out_clear(text);
+    settings->tracker->greet(anima_udp_port(&settings->listen), text);
+    if (!text->failed)
+        anima_udp_send(input->socket, &settings->to, text->bytes, text->size);
+}
+
+void anima_input_keep_up(anima_input *input)
+{
+    double now = anima_input_clock();
+    if (now > input->counted_at)
+        input->rate = (double)(input->packets - input->counted) / (now - input->counted_at);
+    input->counted = input->packets;
+    input->counted_at = now;
+    warn_of_no_reach(input);
+    if (!input->socket && anima_input_listen(input, &input->trouble) != ANIMA_OK)
+        return;
+    if (anima_udp_is_set(&input->settings.to) &&
+        (input->settings.tracker->wants_reminders || input->rate == 0))
+        greet(input);
+}
+
+/* The avatar ----------------------------------------------------------------------------------- */
+
+static void note_sight(anima_input *input, bool seen, double now)
+{
+    const anima_avatar *avatar = anima_input_avatar(input);
+    input->tracking = seen;
+    input->lost_at = seen ? 0 : now;
+    input->performer.changed = seen;
+    input->hips = (anima_hips_scale){0};
+    input->reach_is_known &= !seen;
+    if (seen)
+        anima_input_idle(input, -1);
+    else
+        anima_mapper_clear(input->mapper);
+    anima_log(ANIMA_LOG_DEBUG, "input \"%s\" %s", input->device.name,
+              seen ? "sees a face" : "has lost the face");
+    if (!avatar)
+        return;
+    anima_journal_note(input->inputs->service, ANIMA_SCRIPT_INPUT,
+                       (const char *[]){"avatar", avatar->name, "input", input->device.name, "face",
+                                        seen ? "found" : "lost", NULL});
+    anima_service_announce(input->inputs->service,
+                           (anima_event){.kind = seen ? ANIMA_INPUT_FOUND : ANIMA_INPUT_LOST,
+                                         .avatar = avatar,
+                                         .input = input->device.name});
+}
+
+static void press(anima_input *input, int button)
+{
+    const anima_avatar *avatar = anima_input_avatar(input);
+    anima_out *command = &input->inputs->text;
+    for (uint32_t i = 0; avatar && i < avatar->model->vtube.hotkey_count; i++) {
+        const anima_hotkey *hotkey = &avatar->model->vtube.hotkeys[i];
+        if (hotkey->screen_button != button || !hotkey->active)
+            continue;
+        if (hotkey->kind == ANIMA_HOTKEY_CALIBRATE) {
+            anima_command_begin(command, "input.calibrate", avatar->name);
+            anima_out_text(command, "name", input->device.name);
+            anima_command_send(input->inputs->service, command);
+        }
+        anima_command_begin(command, "hotkey.trigger", avatar->name);
+        anima_out_text(command, "hotkey", *hotkey->id ? hotkey->id : hotkey->name);
+        anima_command_send(input->inputs->service, command);
+    }
+}
+
+/* Until a calibration says how far from the camera the head rests, its usual distance stands in. */
+static float resting_depth(anima_input *input, const anima_signals *face, double now)
+{
+    const anima_signal depth = ANIMA_SIGNAL_FacePositionZ;
+    if (!input->settings.tracker->sends_distance || !face->given[depth] ||
+        input->neutral.given[depth])
+        return 0;
+    double share = 1 - exp((input->usual_depth_at - now) / USUAL_DEPTH_SECONDS);
+    input->usual_depth += (face->values[depth] - input->usual_depth) * share;
+    input->usual_depth_at = now;
+    return (float)input->usual_depth;
+}
+
+void anima_input_step(anima_input *input, const char *faced, double now, double seconds)
+{
+    bool seen = anima_performer_is_seen(&input->performer, now);
+    if (seen != input->tracking)
+        note_sight(input, seen, now);
+    if (input->pressed)
+        press(input, input->pressed);
+    input->pressed = 0;
+    if (seen && input->performer.changed) {
+        anima_performance *performance = &input->inputs->sample.performance;
+        anima_performer_show(&input->performer, &input->neutral, input->settings.mirror,
+                             performance);
+        anima_performance_reverse_head(performance, input->settings.reversed);
+        if (performance->body.given && follow_model(input))
+            anima_scale_hips(&input->hips, &input->skeleton, &performance->body);
+        if (input->inputs->edit)
+            input->inputs->edit(input->inputs->edit_context, input->device.avatar,
+                                &performance->face);
+        anima_mapper_show(input->mapper, performance,
+                          resting_depth(input, &performance->face, now));
+        input->performer.changed = false;
+    }
+    anima_mapper_step(input->mapper, seconds);
+    if (input->lost_at > 0) {
+        bool held_off = faced && strcmp(faced, input->device.avatar) == 0;
+        anima_input_idle(input, held_off ? -1 : now - input->lost_at);
+    }
+}
+
+void anima_input_let_go(anima_input *input)
+{
+    anima_mapper_clear(input->mapper);
+    anima_mapper_step(input->mapper, 0);
+    anima_input_idle(input, -1);
+}

@@ -1,0 +1,62 @@
+/* The rules by which a model's parameters follow named values. */
+#ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPING_RULES_H
+#define ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPING_RULES_H
+
+#include "core/model/model.h"
+#include "daemon/adapters/tracking/voice_inputs.h"
+
+/* A user's own mapping. Without an input, it changes the rules that the parameter has anyway. */
+typedef struct {
+    const char *param, *input;
+    bool enabled, has_from, has_to, has_clamp, clamps;
+    float from[2], to[2];
+    float curve;
+    double smoothing; /* seconds, or ANIMA_UNSET */
+} anima_mapping;
+
+typedef struct {
+    const anima_mapping *mappings;
+    uint32_t mapping_count;
+    double smoothing; /* seconds, in place of each rule's own; or ANIMA_UNSET */
+} anima_tuning;
+
+/* Seconds to close 63% of a gap, where nobody says otherwise. */
+#define ANIMA_USUAL_SMOOTHING 0.04
+
+/* Those seconds for one step of VTube Studio's sliders, whose own law is unpublished. */
+#define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
+
+/* Bits. A model may have several ways to move one feature, and only one of them should be used. */
+typedef enum { ANIMA_LIDS = 1, ANIMA_GAZE = 2, ANIMA_MOUTH = 4, ANIMA_MOOD = 8 } anima_feature;
+
+typedef struct {
+    uint32_t slot;
+    anima_signal signal; /* or ANIMA_NO_SIGNAL, and then `custom` names its input */
+    const char *custom;
+    anima_voice_input voice; /* what its input is, if that is a microphone's */
+    float from[2], to[2], curve;
+    double smoothing;
+    bool clamps, breathes, blinks;
+    bool rests;      /* it has no input, and stays at the upper end of `to` */
+    unsigned takes;  /* the features that it moves, while its input has a value */
+    unsigned yields; /* it stands down if one of these is taken */
+    unsigned twin_count;
+    anima_signal twins[2]; /* further inputs; the largest of all counts */
+} anima_rule;
+
+/* By rank: a parameter follows the first of its rules that applies. */
+typedef ANIMA_LIST(anima_rule) anima_rules;
+
+/* Replaces the rules. They borrow from the model and the tuning. False when memory runs out. */
+bool anima_rules_make(const anima_model *model, const anima_tuning *tuning, anima_rules *rules);
+
+float anima_rule_apply(const anima_rule *rule, float input);
+
+/* The shape or preset that a parameter is named for, or ANIMA_NO_SIGNAL. */
+anima_signal anima_param_weight(const anima_param *param);
+
+/* What a Live2D avatar's parameters say, by the reverse of the standard mapping. */
+void anima_signals_from_live2d(const anima_model *model, const float *values,
+                               anima_signals *signals);
+
+#endif

@@ -1,0 +1,63 @@
+/* The one face and pose that every tracker's packets are decoded into. */
+#ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MOCAP_FRAME_H
+#define ANIMA_DAEMON_ADAPTERS_TRACKING_MOCAP_FRAME_H
+
+#include "daemon/adapters/tracking/body.h"
+#include "daemon/adapters/tracking/signals.h"
+
+enum { ANIMA_MAX_CUSTOM_WEIGHTS = 256, ANIMA_CUSTOM_NAME_BYTES = 92 };
+
+typedef struct {
+    char name[ANIMA_CUSTOM_NAME_BYTES];
+    float value;
+} anima_custom_weight;
+
+/* A zeroed one gives nothing. The face holds weights and the head; the rest is derived later. */
+typedef struct {
+    anima_signals face;
+    anima_body body;
+    uint32_t custom_count;
+    anima_custom_weight customs[ANIMA_MAX_CUSTOM_WEIGHTS];
+} anima_performance;
+
+/* Far quicker than zeroing it. */
+void anima_performance_clear(anima_performance *performance);
+
+/* Fitted between 0 and 1. A custom name that is too long, or one too many, is left out. */
+void anima_performance_give_weight(anima_performance *performance, const char *name, float value);
+
+/* Degrees to the left, upward, and leaning to the left; any finite angle will do. */
+void anima_give_head(anima_signals *face, float left, float up, float lean);
+
+/* To the left, upward and away from the camera. VTube Studio's unit is about a centimetre. */
+void anima_give_position(anima_signals *face, float x, float y, float z);
+
+/* Gives an eye's four eyeLook shapes from its angles in degrees, unless one is in use already. */
+void anima_give_gaze(anima_signals *face, bool left_eye, float left, float up);
+
+/* These put what `from` gives over what `to` holds: its face and custom weights, or its body. */
+void anima_performance_take_face(anima_performance *to, const anima_performance *from);
+void anima_performance_take_body(anima_performance *to, const anima_performance *from);
+
+/* Negates the head's yaw, pitch or roll, in the signals and in the bones of the neck and head. */
+void anima_performance_reverse_head(anima_performance *performance, const bool reversed[3]);
+
+typedef enum { ANIMA_SIGHT_UNSAID, ANIMA_SIGHT_FACE, ANIMA_SIGHT_NO_FACE } anima_sight;
+
+/* What one packet said. Every number in it is finite. */
+typedef struct {
+    uint64_t sender; /* tells apart those that share a port; the decoder leaves it 0 */
+    anima_sight sight;
+    bool timed;
+    double time;  /* seconds, on the sender's clock */
+    double stamp; /* when it was packed, in seconds on another clock of the sender's; or 0 */
+    bool holds;   /* its weights wait for a packet that commits them */
+    bool commits; /* which this one does */
+    bool flawed;  /* a part of it was dropped, and the rest is good */
+    int button;   /* the phone's screen button that is pressed, from 1; else 0 */
+    anima_performance performance;
+} anima_sample;
+
+void anima_sample_clear(anima_sample *sample);
+
+#endif

@@ -1,0 +1,180 @@
+#include "daemon/adapters/tracking/tracking_state.h"
+
+#include "core/base/maths.h"
+
+#include <string.h>
+
+/* Seconds without a face before it is lost: in silence, and when the sender says so. Until then the
+ * last pose is held, which hides a gap in the network or a hand that passes. */
+#define SILENCE 1.0
+#define DENIAL 0.25
+
+/* A weight above this was caught in a blink or a word, and is nobody's resting face. */
+#define MAX_RESTING_WEIGHT 0.6F
+
+static bool gives_anything(const anima_performance *performance)
+{
+    bool any = performance->body.given || performance->custom_count > 0;
+    for (int signal = 0; !any && signal < ANIMA_SIGNAL_COUNT; signal++)
+        any = performance->face.given[signal];
+    return any;
+}
+
+static bool says_anything(const anima_sample *sample)
+{
+    return sample->timed || sample->commits || sample->holds ||
+           sample->sight != ANIMA_SIGHT_UNSAID || gives_anything(&sample->performance);
+}
+
+/* After a silence it may be another sender, which will not resend all that the last one did. Nor
+ * will a sender that goes on when another has stopped. */
+static void forget(anima_performer *performer)
+{
+    performer->commits = false;
+    performer->changed = true;
+    anima_performance_clear(&performer->shown);
+    anima_performance_clear(&performer->held);
+}
+
+static void take(anima_performer *performer, const anima_sample *sample)
+{
+    performer->commits |= sample->commits;
+    bool waits = sample->holds && performer->commits;
+    anima_performance_take_body(&performer->shown, &sample->performance);
+    anima_performance_take_face(waits ? &performer->held : &performer->shown, &sample->performance);
+    if (sample->commits) {
+        anima_performance_take_face(&performer->shown, &performer->held);
+        anima_performance_clear(&performer->held);
+    }
+    performer->changed = true;
+}
+
+bool anima_performer_hear(anima_performer *performer, const anima_sample *sample, double now)
+{
+    if (!says_anything(sample))
+        return true;
+    anima_sender *sender = anima_sender_heard(performer->senders, sample->sender, now);
+    if (anima_order_is_late(&sender->order, sample, now))
+        return false;
+    performer->seen = anima_performer_is_seen(performer, now);
+    bool was_silent = now - performer->heard_at > SILENCE;
+    if (anima_senders_note_stopped(performer->senders, now - SILENCE) || was_silent)
+        forget(performer);
+    for (int i = 0; was_silent && i < ANIMA_MAX_SENDERS; i++)
+        performer->senders[i].denies = false;
+    if (sample->sight != ANIMA_SIGHT_UNSAID)
+        sender->denies = sample->sight == ANIMA_SIGHT_NO_FACE;
+    performer->denied = sender->denies;
+    /* A sender's time, status and commits go on after its tracker has stopped, and keep no face. */
+    bool gives = gives_anything(&sample->performance);
+    if (gives || sample->sight == ANIMA_SIGHT_NO_FACE)
+        performer->heard_at = now;
+    if (performer->denied)
+        return true;
+    take(performer, sample);
+    if (gives) {
+        performer->seen = sender->gives = true;
+        performer->fresh_at = sender->gave_at = now;
+    }
+    return true;
+}
+
+bool anima_performer_is_seen(const anima_performer *performer, double now)
+{
+    return performer->seen && now - performer->fresh_at <= (performer->denied ? DENIAL : SILENCE);
+}
+
+/* With what the bones say of the head and the eyes, for models that have no bones. */
+static anima_signals face_of(const anima_performance *performance)
+{
+    anima_signals face = performance->face;
+    const anima_body *body = &performance->body;
+    float head[4] = {0, 0, 0, 1}, angles[3];
+    if (anima_body_has(body, ANIMA_HEAD) || anima_body_has(body, ANIMA_NECK)) {
+        for (int bone = ANIMA_HIPS + 1; bone <= ANIMA_HEAD; bone++)
+            if (anima_body_has(body, bone))
+                anima_quat_multiply(head, body->turns[bone], head);
+        anima_turn_to_angles(head, angles);
+        anima_give_head(&face, angles[0], angles[1], angles[2]);
+    }
+    const int eyes[] = {ANIMA_LEFT_EYE, ANIMA_RIGHT_EYE};
+    for (size_t i = 0; i < ANIMA_COUNT(eyes); i++) {
+        if (!anima_body_has(body, eyes[i]))
+            continue;
+        anima_turn_to_angles(body->turns[eyes[i]], angles);
+        anima_give_gaze(&face, eyes[i] == ANIMA_LEFT_EYE, angles[0], angles[1]);
+    }
+    return face;
+}
+
+anima_signals anima_performer_neutral(const anima_performer *performer)
+{
+    return face_of(&performer->shown);
+}
+
+/* An eye that rests off centre looks the other way as soon as it comes back toward the centre.
+ * `shapes` are its four, in the order down, in, out and up, so that opposites are at the two ends.
+ */
+static void calibrate_gaze(float shapes[4], const float sent[4], const float rest[4])
+{
+    for (int i = 0; i < 4; i++)
+        if (rest[i] <= MAX_RESTING_WEIGHT && sent[i] < rest[i])
+            shapes[3 - i] = fminf(shapes[3 - i] + rest[i] - sent[i], 1);
+}
+
+static void calibrate(anima_performance *performance, const anima_signals *neutral)
+{
+    const anima_signals sent = performance->face;
+    float *values = performance->face.values;
+    for (int signal = 0; signal <= ANIMA_SIGNAL_FacePositionZ; signal++) {
+        float rest = neutral->values[signal];
+        if (rest == 0 || !performance->face.given[signal])
+            continue;
+        if (signal >= ANIMA_SIGNAL_FacePositionX)
+            values[signal] -= rest;
+        else if (signal >= ANIMA_SIGNAL_FaceAngleX)
+            values[signal] = remainderf(values[signal] - rest, 360);
+        else if (rest <= MAX_RESTING_WEIGHT)
+            values[signal] = anima_clamp((values[signal] - rest) / (1 - rest), 0, 1);
+    }
+    const anima_signal eyes[] = {ANIMA_SIGNAL_eyeLookDownLeft, ANIMA_SIGNAL_eyeLookDownRight};
+    for (size_t i = 0; i < ANIMA_COUNT(eyes); i++)
+        if (!memchr(&sent.given[eyes[i]], false, 4))
+            calibrate_gaze(&values[eyes[i]], &sent.values[eyes[i]], &neutral->values[eyes[i]]);
+    if (neutral->given[ANIMA_SIGNAL_FaceAngleX] && anima_body_has(&performance->body, ANIMA_HEAD)) {
+        float back[4], *head = performance->body.turns[ANIMA_HEAD];
+        anima_turn_from_angles(&neutral->values[ANIMA_SIGNAL_FaceAngleX], back);
+        anima_quat_invert(back, back);
+        anima_quat_multiply(head, back, head);
+    }
+}
+
+static void mirror_face(anima_signals *face)
+{
+    const anima_signals before = *face;
+    for (int weight = 0; weight < ANIMA_WEIGHT_COUNT; weight++) {
+        anima_signal opposite = anima_weight_opposite((anima_signal)weight);
+        face->values[weight] = before.values[opposite];
+        face->given[weight] = before.given[opposite];
+    }
+    face->values[ANIMA_SIGNAL_FaceAngleX] *= -1;
+    face->values[ANIMA_SIGNAL_FaceAngleZ] *= -1;
+    face->values[ANIMA_SIGNAL_FacePositionX] *= -1;
+}
+
+void anima_performer_show(const anima_performer *performer, const anima_signals *neutral,
+                          bool mirror, anima_performance *performance)
+{
+    const anima_performance *shown = &performer->shown;
+    performance->face = face_of(shown);
+    performance->body = shown->body;
+    performance->custom_count = shown->custom_count;
+    for (uint32_t i = 0; i < shown->custom_count; i++)
+        performance->customs[i] = shown->customs[i];
+    calibrate(performance, neutral);
+    if (mirror) {
+        mirror_face(&performance->face);
+        anima_body_mirror(&performance->body);
+    }
+    anima_signals_derive(&performance->face);
+}

@@ -1,0 +1,191 @@
+/* The audio reader's insides, shared by the files of this folder.
+ *
+ * A speech's bytes are any number of files end to end. We find where each file and each of its
+ * packets ends, and libraries decode the packets. No library's state outlives a piece, since it
+ * could neither be undone after a refusal nor move to another node: see packets.c. */
+#ifndef ANIMA_DAEMON_AUDIO_INTERNAL_H
+#define ANIMA_DAEMON_AUDIO_INTERNAL_H
+
+#include "daemon/platform/bytes.h"
+#include "daemon/service/base/audio.h"
+
+#define ANIMA_UNKNOWN_LENGTH UINT64_MAX
+
+/* What the next byte belongs to. */
+typedef enum {
+    ANIMA_BETWEEN_FILES,
+    ANIMA_IN_WAV_HEADER,
+    ANIMA_IN_SAMPLES, /* of a WAV, or raw ones */
+    ANIMA_IN_WAV_TRAILER,
+    ANIMA_IN_MP3,
+    ANIMA_IN_OGG,
+    ANIMA_IN_FLAC_METADATA,
+    ANIMA_IN_FLAC_FRAMES,
+    ANIMA_AUDIO_SECTIONS,
+} anima_audio_section;
+
+typedef enum {
+    ANIMA_NO_AUDIO,
+    ANIMA_RAW_PCM,
+    ANIMA_WAV,
+    ANIMA_MP3,
+    ANIMA_VORBIS,
+    ANIMA_OPUS,
+    ANIMA_FLAC,
+    ANIMA_AUDIO_FORMATS,
+} anima_audio_format;
+
+/* The file that is being read. A frame is one sample of each channel. It has no padding, so it
+ * goes into the state as it is. */
+typedef struct {
+    uint64_t start;      /* its offset in the speech's bytes */
+    uint64_t position;   /* frames decoded */
+    uint64_t first, end; /* the frames outside these are an encoder's padding */
+    uint64_t expected;   /* by its header: bytes left of a WAV's samples, packets left of an MP3,
+                            or all frames of a FLAC; or ANIMA_UNKNOWN_LENGTH */
+    uint64_t riff_end;   /* the offset at which a WAV says that it ends */
+    uint32_t section;    /* anima_audio_section */
+    uint32_t unfinished; /* 1 if to stop here would be to cut it short */
+    uint32_t rate, channels;
+    uint32_t encoding;     /* of samples, see pcm.h; of an MP3, its layer */
+    uint32_t serial, page; /* an Ogg stream's number, and that of its next page */
+    uint32_t packets;      /* that an Ogg stream has had, counted only through its headers */
+} anima_audio_file;
+
+/* The newest sound, and its frames that do not yet make a level. No padding either. */
+typedef struct {
+    double sum, sum_of_squares;
+    uint32_t frames;
+    uint32_t format; /* anima_audio_format */
+    uint32_t rate, channels;
+} anima_meter_state;
+
+typedef ANIMA_LIST(unsigned char) anima_bytes;
+
+typedef struct {
+    /* These last from piece to piece, with the bytes that are left. */
+    uint64_t offset;                 /* of `at` in the speech's bytes */
+    uint64_t skip;                   /* bytes still to pass over, of a tag or the like */
+    uint64_t heard;                  /* frames in all */
+    uint32_t raw_rate, raw_channels; /* as last given */
+    bool after_tag, in_junk;
+    anima_audio_file file;
+    anima_meter_state meter;
+    anima_bytes setup;   /* what the codec is opened with */
+    anima_bytes window;  /* see packets.c */
+    anima_bytes partial; /* an Ogg packet that goes on in the next page */
+
+    const unsigned char *at;
+    size_t left;
+    uint64_t piece_start; /* an offset */
+    bool last;            /* nothing follows what is left */
+    bool starved;         /* what is left is too little to go on with */
+    bool counting;        /* this pass only counts the sound, and decodes none */
+    double seconds;       /* that this piece has come to */
+    uint64_t samples;
+    uint64_t junk_start, junk_bytes; /* that have yet to be warned of */
+    void *decoder;                   /* the codec's, or NULL */
+    uint32_t window_packets;         /* valid while there is a decoder */
+    bool replaying;                  /* so what the decoder gives has been heard already */
+    anima_decoded_audio *out;
+    anima_error *err;
+} anima_audio_parser;
+
+/* reader.c ------------------------------------------------------------------------------------- */
+
+static inline void anima_consume(anima_audio_parser *r, size_t size)
+{
+    r->at += size;
+    r->left -= size;
+    r->offset += size;
+}
+
+/* Whether so many bytes are here. If not, the reader waits for the next piece. */
+static inline bool anima_have(anima_audio_parser *r, size_t size)
+{
+    r->starved = r->left < size;
+    return !r->starved;
+}
+
+anima_status anima_append_bytes(anima_audio_parser *r, anima_bytes *list, const void *bytes,
+                                size_t size);
+
+anima_status anima_audio_warn(anima_audio_parser *r, const char *format, ...) ANIMA_PRINTF(2);
+
+/* Passes over bytes that cannot be read. A run of them makes one warning, when it is reported. */
+anima_status anima_skip_junk(anima_audio_parser *r, size_t size);
+anima_status anima_report_junk(anima_audio_parser *r);
+
+/* Each ends the file before, with a warning if that is unfinished. */
+anima_status anima_begin_file(anima_audio_parser *r, anima_audio_section section);
+anima_status anima_end_file(anima_audio_parser *r);
+
+/* signatures.c --------------------------------------------------------------------------------- */
+
+typedef enum { ANIMA_NO_MATCH, ANIMA_MAY_MATCH /* if more bytes come */, ANIMA_MATCH } anima_match;
+
+/* Whether a file starts here, by a signature too long to turn up in sound by chance. An MP3 has one
+ * only if it starts with a tag. `section` may be NULL. */
+anima_match anima_match_file(const unsigned char *bytes, size_t size, anima_audio_section *section);
+
+/* How many of the first `limit` bytes come before a file starts, or may start. */
+size_t anima_find_file(const anima_audio_parser *r, size_t limit, anima_match *found);
+
+anima_status anima_read_between_files(anima_audio_parser *r);
+
+/* loudness.c ----------------------------------------------------------------------------------- */
+
+const char *anima_audio_format_name(anima_audio_format format);
+
+/* Checks the file's rate and channels, and says what the frames that follow are. */
+anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format);
+
+/* Adds frames to the piece's length, or refuses them as too many. */
+anima_status anima_count_frames(anima_audio_parser *r, uint64_t count);
+
+/* Counts and measures frames, whose channels are interleaved. Full scale is 1. */
+anima_status anima_hear(anima_audio_parser *r, const float *samples, size_t count);
+anima_status anima_end_level(anima_audio_parser *r);
+
+/* packets.c, and the codecs that it drives ----------------------------------------------------- */
+
+typedef struct {
+    unsigned preroll; /* packets that a new decoder needs before its sound is right */
+    /* Sets the reader's `decoder`, from its `file` and `setup`. `close` follows even a failure. */
+    anima_status (*open)(anima_audio_parser *r);
+    void (*close)(void *decoder);
+    /* Forgets the packets so far. Needed only with a preroll. */
+    void (*reset)(void *decoder);
+    /* About how many frames a packet holds, without decoding it. */
+    size_t (*count)(void *decoder, const unsigned char *packet, size_t size);
+    /* Gives the frames to anima_hear. ANIMA_BAD_FILE, with no message, if the packet is damaged. */
+    anima_status (*decode)(anima_audio_parser *r, const unsigned char *packet, size_t size);
+} anima_codec;
+
+extern const anima_codec anima_mp3_codec, anima_vorbis_codec, anima_opus_codec, anima_flac_codec;
+
+anima_status anima_decode_packet(anima_audio_parser *r, const unsigned char *packet, size_t size);
+void anima_close_decoder(anima_audio_parser *r);
+
+/* The formats. Each anima_read_ function consumes bytes, changes the section, or is starved. ----
+ */
+
+anima_status anima_begin_raw(anima_audio_parser *r);
+anima_status anima_read_wav_header(anima_audio_parser *r);
+anima_status anima_read_samples(anima_audio_parser *r);
+anima_status anima_read_wav_trailer(anima_audio_parser *r);
+
+/* Whether this many MP3 packets follow one another from here. */
+anima_match anima_match_mp3(const unsigned char *bytes, size_t size, unsigned packets);
+bool anima_starts_with_xing(const unsigned char *bytes, size_t size);
+anima_status anima_read_mp3(anima_audio_parser *r);
+
+anima_status anima_read_ogg(anima_audio_parser *r);
+
+/* Begins the sound from "fLaC" and the block that follows it, which take this many bytes. */
+enum { ANIMA_FLAC_HEADER_BYTES = 42 };
+anima_status anima_begin_flac(anima_audio_parser *r, const unsigned char *header);
+anima_status anima_read_flac_metadata(anima_audio_parser *r);
+anima_status anima_read_flac_frame(anima_audio_parser *r);
+
+#endif

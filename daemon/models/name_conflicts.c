@@ -1,0 +1,80 @@
+#include "daemon/models/name_conflicts.h"
+
+#include "core/import/path.h"
+#include "core/model/unicode.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    anima_found_model *model;
+    double created;
+} rival;
+
+static int by_stem_then_age(const void *left, const void *right)
+{
+    const rival *a = left, *b = right;
+    int order = strcmp(a->model->stem, b->model->stem);
+    if (order != 0)
+        return order;
+    if (a->created != b->created)
+        return a->created < b->created ? -1 : 1;
+    return (a->model > b->model) - (a->model < b->model);
+}
+
+/* Copying a model's folder changes the folder's name, and leaves the files' names alone. */
+static bool has_own_folder(const anima_found_model *model)
+{
+    for (const char *name = model->below, *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        char folder[ANIMA_PATH_BYTES];
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - name), name);
+        if (anima_same_name_in_any_case(folder, model->stem))
+            return true;
+    }
+    return false;
+}
+
+/* `rivals` are in order of age. NULL if nothing tells. */
+static anima_found_model *senior_of(const rival *rivals, uint32_t count, bool in_use)
+{
+    anima_found_model *at_home = NULL;
+    uint32_t first = 0, homes = 0;
+    for (; first < count && rivals[first].created - rivals[0].created < ANIMA_SAME_ARRIVAL_SECONDS;
+         first++)
+        if (has_own_folder(rivals[first].model) && homes++ == 0)
+            at_home = rivals[first].model;
+    if (homes == 1 || (homes > 1 && in_use))
+        return at_home;
+    return first == 1 || in_use ? rivals[0].model : NULL;
+}
+
+bool anima_name_seniors(anima_catalog *catalog, const double *created, const anima_names *given,
+                        const anima_names *in_use)
+{
+    uint32_t count = catalog->models.count;
+    rival *rivals = calloc((size_t)count + 1, sizeof *rivals);
+    if (!rivals)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        rivals[i] = (rival){&catalog->models.items[i], created[i]};
+    qsort(rivals, count, sizeof *rivals, by_stem_then_age);
+    bool fits = true;
+    for (uint32_t start = 0, end = 0; fits && start < count; start = end) {
+        const char *stem = rivals[start].model->stem;
+        bool is_open = *stem && !anima_names_find(given, stem);
+        for (; end < count && strcmp(rivals[end].model->stem, stem) == 0; end++)
+            is_open &= !rivals[end].model->name;
+        bool is_in_use = anima_names_find(in_use, stem) != NULL;
+        anima_found_model *senior =
+            is_open ? senior_of(&rivals[start], end - start, is_in_use) : NULL;
+        if (senior)
+            senior->name = stem;
+        if (senior && is_in_use && end - start > 1)
+            fits = anima_catalog_warn(catalog, senior->path,
+                                      ": other files have its name too; avatars that ask for that "
+                                      "name get this one, which seems to have been there first");
+    }
+    free(rivals);
+    return fits;
+}
