@@ -71,7 +71,7 @@ static void on_event(void *context, const anima_event *event, const char *json, 
 static void before_tick(void *context)
 {
     server *s = context;
-    anima_inputs_step(s->inputs, anima_vts_faced(s->vts));
+    anima_inputs_step(s->inputs, anima_vts_avatar_with_face(s->vts));
     anima_vts_before_tick(s->vts);
 }
 
@@ -147,8 +147,8 @@ static void visit_wanted(void *context, anima_name_visitor *visit, void *visitor
 {
     const server *s = context;
     if (s->inputs)
-        anima_roster_visit_avatars(anima_inputs_roster(s->inputs), visit, visitor);
-    anima_roster_visit_avatars(&s->outputs.roster, visit, visitor);
+        anima_device_list_visit_avatars(anima_inputs_devices(s->inputs), visit, visitor);
+    anima_device_list_visit_avatars(&s->outputs.roster, visit, visitor);
     if (anima_vts_bound(s->vts))
         visit(visitor, anima_vts_bound(s->vts));
 }
@@ -156,10 +156,10 @@ static void visit_wanted(void *context, anima_name_visitor *visit, void *visitor
 static void let_go(void *context, const char *avatar)
 {
     const server *s = context;
-    if (s->inputs && anima_inputs_let_go(s->inputs, avatar))
+    if (s->inputs && anima_inputs_release(s->inputs, avatar))
         anima_log(ANIMA_LOG_WARNING, "avatar \"%s\" leaves its tracker behind on this node",
                   avatar);
-    anima_vts_let_go(s->vts, avatar);
+    anima_vts_release(s->vts, avatar);
 }
 
 static void reload_everything(server *s)
@@ -235,7 +235,7 @@ static anima_status open_state(server *s, anima_error *err)
         ANIMA_TRY(config->cluster ? anima_make_state_folder(config->state, err)
                                   : anima_sqlite_store_open(&s->keeper, &s->loop, s->engine.service,
                                                             config->state, err));
-    return anima_recall_model_names(&s->engine.library, config, err);
+    return anima_restore_model_names(&s->engine.library, config, err);
 }
 
 static anima_status load_models(server *s, anima_error *err)

@@ -8,7 +8,7 @@
 
 typedef enum { LINEAR, STEPS, WRAPS } movement;
 
-struct anima_puppet {
+struct anima_interpolator {
     anima_arena arena;
     size_t references;
     anima_row_layout row;
@@ -47,13 +47,13 @@ static anima_client_node node_at(const anima_description *description, size_t i)
     return (anima_client_node){joint->name, joint->bone, joint->parent};
 }
 
-static bool own_text(anima_puppet *interpolator, const char **text)
+static bool own_text(anima_interpolator *interpolator, const char **text)
 {
     *text = anima_arena_text(&interpolator->arena, *text);
     return *text != NULL;
 }
 
-static bool allocate(anima_puppet *interpolator, const anima_description *description)
+static bool allocate(anima_interpolator *interpolator, const anima_description *description)
 {
     anima_arena *arena = &interpolator->arena;
     size_t params = description->param_count, channels = description->channel_count;
@@ -67,7 +67,7 @@ static bool allocate(anima_puppet *interpolator, const anima_description *descri
            interpolator->param_movements && interpolator->channel_movements;
 }
 
-static bool fill(anima_puppet *interpolator, const anima_description *description)
+static bool fill(anima_interpolator *interpolator, const anima_description *description)
 {
     anima_client_pose *pose = &interpolator->pose;
     *pose = (anima_client_pose){.avatar = description->avatar,
@@ -105,11 +105,11 @@ static bool fill(anima_puppet *interpolator, const anima_description *descriptio
     return owned;
 }
 
-anima_puppet *anima_puppet_new(const anima_description *description, uint64_t layout)
+anima_interpolator *anima_interpolator_new(const anima_description *description, uint64_t layout)
 {
-    anima_puppet *interpolator = anima_puppet_hold(calloc(1, sizeof *interpolator));
+    anima_interpolator *interpolator = anima_interpolator_retain(calloc(1, sizeof *interpolator));
     if (!interpolator || !allocate(interpolator, description) || !fill(interpolator, description)) {
-        anima_puppet_release(interpolator);
+        anima_interpolator_release(interpolator);
         return NULL;
     }
     interpolator->row = anima_layout_of(description);
@@ -117,14 +117,14 @@ anima_puppet *anima_puppet_new(const anima_description *description, uint64_t la
     return interpolator;
 }
 
-anima_puppet *anima_puppet_hold(anima_puppet *interpolator)
+anima_interpolator *anima_interpolator_retain(anima_interpolator *interpolator)
 {
     if (interpolator)
         interpolator->references++;
     return interpolator;
 }
 
-void anima_puppet_release(anima_puppet *interpolator)
+void anima_interpolator_release(anima_interpolator *interpolator)
 {
     if (!interpolator || --interpolator->references > 0)
         return;
@@ -132,7 +132,8 @@ void anima_puppet_release(anima_puppet *interpolator)
     free(interpolator);
 }
 
-bool anima_puppet_matches(const anima_puppet *interpolator, const anima_description *description)
+bool anima_interpolator_matches(const anima_interpolator *interpolator,
+                                const anima_description *description)
 {
     const anima_client_pose *pose = &interpolator->pose;
     anima_row_layout row = anima_layout_of(description);
@@ -159,7 +160,7 @@ bool anima_puppet_matches(const anima_puppet *interpolator, const anima_descript
     return same;
 }
 
-uint32_t anima_puppet_width(const anima_puppet *interpolator)
+uint32_t anima_interpolator_width(const anima_interpolator *interpolator)
 {
     return interpolator->row.width;
 }
@@ -206,8 +207,8 @@ static void blend_node(const blend *rows, size_t at, anima_client_node *node)
     anima_quat_slerp(from, to, rows->share, node->r);
 }
 
-const anima_client_pose *anima_puppet_pose(anima_puppet *interpolator, const float *from,
-                                           const float *to, float share)
+const anima_client_pose *anima_interpolator_pose(anima_interpolator *interpolator,
+                                                 const float *from, const float *to, float share)
 {
     const blend rows = {from, to, share};
     const anima_row_layout *row = &interpolator->row;

@@ -5,23 +5,24 @@
 #include "clients/c/anima_client.h"
 #include "protocol/codec/description.h"
 
-typedef struct anima_puppet anima_puppet;
+typedef struct anima_interpolator anima_interpolator;
 
 /* Copies the description. The caller is its one holder. NULL when memory runs out. */
-anima_puppet *anima_puppet_new(const anima_description *description, uint64_t layout);
+anima_interpolator *anima_interpolator_new(const anima_description *description, uint64_t layout);
 
 /* Both take NULL. The last release frees it. */
-anima_puppet *anima_puppet_hold(anima_puppet *interpolator);
-void anima_puppet_release(anima_puppet *interpolator);
+anima_interpolator *anima_interpolator_retain(anima_interpolator *interpolator);
+void anima_interpolator_release(anima_interpolator *interpolator);
 
 /* Whether the description says just what the interpolator's own did. */
-bool anima_puppet_matches(const anima_puppet *interpolator, const anima_description *description);
+bool anima_interpolator_matches(const anima_interpolator *interpolator,
+                                const anima_description *description);
 
 /* How many numbers are in a row. */
-uint32_t anima_puppet_width(const anima_puppet *interpolator);
+uint32_t anima_interpolator_width(const anima_interpolator *interpolator);
 
 /* The pose `share` of the way between two rows, from 0 to below 1. It lasts until the next call. */
-const anima_client_pose *anima_puppet_pose(anima_puppet *interpolator, const float *from,
-                                           const float *to, float share);
+const anima_client_pose *anima_interpolator_pose(anima_interpolator *interpolator,
+                                                 const float *from, const float *to, float share);
 
 #endif

@@ -55,7 +55,7 @@ static void weigh_lags(anima_playhead *playhead)
     playhead->usual_lag = fmin(worst[playhead->count / LATE_ONE_IN], least + MAX_JITTER);
 }
 
-void anima_playhead_hear(anima_playhead *playhead, double daemon_time, double arrival)
+void anima_playhead_observe(anima_playhead *playhead, double daemon_time, double arrival)
 {
     if (playhead->count == ANIMA_LAG_SAMPLES)
         forget_oldest(playhead, 1);

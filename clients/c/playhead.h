@@ -26,7 +26,7 @@ typedef struct {
     double moved_at;
 } anima_playhead;
 
-void anima_playhead_hear(anima_playhead *playhead, double daemon_time, double arrival);
+void anima_playhead_observe(anima_playhead *playhead, double daemon_time, double arrival);
 
 /* The daemon's time to show at `now`, given the step between poses. It runs within a few percent of
  * real time, and jumps only when the daemon's clock did. Minus infinity until something is heard.

@@ -8,7 +8,7 @@
 
 typedef struct key {
     struct key *next;
-    anima_puppet *interpolator;
+    anima_interpolator *interpolator;
     int64_t tick;
     int64_t blend_from; /* the tick at which movement toward it begins */
     int64_t ends;       /* the tick at which its avatar is gone, or INT64_MAX */
@@ -16,7 +16,7 @@ typedef struct key {
 } key;
 
 struct anima_pose_track {
-    anima_puppet *interpolator; /* of the poses to come */
+    anima_interpolator *interpolator; /* of the poses to come */
     key *first, *last;
     char name[];
 };
@@ -27,7 +27,7 @@ static void drop_first_key(anima_pose_track *track)
     track->first = first->next;
     if (!track->first)
         track->last = NULL;
-    anima_puppet_release(first->interpolator);
+    anima_interpolator_release(first->interpolator);
     free(first);
 }
 
@@ -36,7 +36,7 @@ static void free_track(anima_playout *playout, anima_pose_track *track)
     anima_names_remove(&playout->by_name, track->name);
     while (track->first)
         drop_first_key(track);
-    anima_puppet_release(track->interpolator);
+    anima_interpolator_release(track->interpolator);
     free(track);
 }
 
@@ -82,10 +82,10 @@ bool anima_playout_describe(anima_playout *playout, const anima_description *des
         track = add_track(playout, description->avatar);
     if (!track)
         return false;
-    if (track->interpolator && anima_puppet_matches(track->interpolator, description))
+    if (track->interpolator && anima_interpolator_matches(track->interpolator, description))
         return true;
-    anima_puppet_release(track->interpolator);
-    track->interpolator = anima_puppet_new(description, ++playout->layouts);
+    anima_interpolator_release(track->interpolator);
+    track->interpolator = anima_interpolator_new(description, ++playout->layouts);
     return track->interpolator != NULL;
 }
 
@@ -93,7 +93,7 @@ bool anima_playout_pose(anima_playout *playout, const char *avatar, int64_t tick
                         const float *row, uint32_t width)
 {
     anima_pose_track *track = anima_names_find(&playout->by_name, avatar);
-    if (!track || !track->interpolator || anima_puppet_width(track->interpolator) != width)
+    if (!track || !track->interpolator || anima_interpolator_width(track->interpolator) != width)
         return true;
     key *last = track->last;
     if (last && last->interpolator == track->interpolator && tick <= last->tick) {
@@ -103,7 +103,7 @@ bool anima_playout_pose(anima_playout *playout, const char *avatar, int64_t tick
     key *added = malloc(sizeof *added + width * sizeof *row);
     if (!added)
         return false;
-    *added = (key){.interpolator = anima_puppet_hold(track->interpolator),
+    *added = (key){.interpolator = anima_interpolator_retain(track->interpolator),
                    .tick = tick,
                    .blend_from = last && last->tick > held ? last->tick : held,
                    .ends = INT64_MAX};
@@ -120,7 +120,7 @@ void anima_playout_gone(anima_playout *playout, const char *avatar, int64_t tick
         return;
     if (track->last)
         track->last->ends = tick;
-    anima_puppet_release(track->interpolator);
+    anima_interpolator_release(track->interpolator);
     track->interpolator = NULL;
 }
 
@@ -164,9 +164,9 @@ static const anima_client_pose *show_track(anima_pose_track *track, double tick)
         return NULL;
     const key *to = from->next;
     if (!to || to->interpolator != from->interpolator || tick <= (double)to->blend_from)
-        return anima_puppet_pose(from->interpolator, from->row, from->row, 0);
+        return anima_interpolator_pose(from->interpolator, from->row, from->row, 0);
     double share = (tick - (double)to->blend_from) / (double)(to->tick - to->blend_from);
-    return anima_puppet_pose(from->interpolator, from->row, to->row, (float)share);
+    return anima_interpolator_pose(from->interpolator, from->row, to->row, (float)share);
 }
 
 static void show_poses(anima_playout *playout, double tick)

@@ -46,7 +46,8 @@ static void on_message(void *context, const anima_message_head *head)
         restart(stream, head);
     stream->tick = head->tick;
     stream->tick_rate = head->tick_rate;
-    anima_playhead_hear(&stream->playhead, (double)head->tick / head->tick_rate, stream->arrival);
+    anima_playhead_observe(&stream->playhead, (double)head->tick / head->tick_rate,
+                           stream->arrival);
 }
 
 static void on_gone(void *context, anima_decoded_avatar *avatar)
@@ -87,7 +88,8 @@ static void begin(void *context, double tick_rate, bool first)
         &(anima_decoder_sink){stream, on_message, on_gone, on_description, on_pose, on_event});
 }
 
-static anima_uptake read_message(void *context, const anima_rpc_response *message, uint64_t *newest)
+static anima_apply_result read_message(void *context, const anima_rpc_response *message,
+                                       uint64_t *newest)
 {
     anima_client_stream *stream = context;
     anima_error err;
@@ -95,12 +97,12 @@ static anima_uptake read_message(void *context, const anima_rpc_response *messag
     if (!stream->decoder ||
         anima_decoder_feed(stream->decoder, message->bytes, message->size, &err) != ANIMA_OK ||
         stream->lost_something)
-        return ANIMA_UPTAKE_DAMAGED;
+        return ANIMA_MESSAGE_DAMAGED;
     uint64_t after = anima_decoder_after(stream->decoder);
     if (after == *newest)
-        return anima_decoder_has_gap(stream->decoder) ? ANIMA_UPTAKE_EARLY : ANIMA_UPTAKE_STALE;
+        return anima_decoder_has_gap(stream->decoder) ? ANIMA_MESSAGE_EARLY : ANIMA_MESSAGE_STALE;
     *newest = after;
-    return ANIMA_UPTAKE_APPLIED;
+    return ANIMA_MESSAGE_APPLIED;
 }
 
 anima_client_stream *anima_client_watch(const anima_client *client, const char *avatars,

@@ -249,19 +249,19 @@ static bool retire_pull(anima_subscription *sub, uint32_t request)
 static void handle_message(anima_subscription *sub, const anima_rpc_response *reply)
 {
     switch (sub->consumer.read(sub->consumer.context, reply, &sub->newest)) {
-    case ANIMA_UPTAKE_APPLIED:
+    case ANIMA_MESSAGE_APPLIED:
         sub->messages++;
         sub->has_gap = false;
         if (sub->state != ANIMA_CLIENT_REFUSED || !sub->choice_is_new)
             sub->state = ANIMA_CLIENT_LIVE;
         break;
-    case ANIMA_UPTAKE_EARLY:
+    case ANIMA_MESSAGE_EARLY:
         sub->has_gap = true;
         break;
-    case ANIMA_UPTAKE_DAMAGED:
+    case ANIMA_MESSAGE_DAMAGED:
         handle_failure(sub, reply);
         break;
-    case ANIMA_UPTAKE_STALE:
+    case ANIMA_MESSAGE_STALE:
         break;
     }
 }

@@ -9,11 +9,11 @@
 enum { ANIMA_MAX_PULLS = 60 }; /* the daemon lets 64 wait */
 
 typedef enum {
-    ANIMA_UPTAKE_APPLIED,
-    ANIMA_UPTAKE_STALE,   /* all that it holds has arrived since */
-    ANIMA_UPTAKE_EARLY,   /* it builds on a message that never came */
-    ANIMA_UPTAKE_DAMAGED, /* or memory ran out; either way, only a new stream helps */
-} anima_uptake;
+    ANIMA_MESSAGE_APPLIED,
+    ANIMA_MESSAGE_STALE,   /* all that it holds has arrived since */
+    ANIMA_MESSAGE_EARLY,   /* it builds on a message that never came */
+    ANIMA_MESSAGE_DAMAGED, /* or memory ran out; either way, only a new stream helps */
+} anima_apply_result;
 
 typedef struct {
     const char *format;
@@ -21,7 +21,7 @@ typedef struct {
     /* A new stream begins. If it is not the first, events may have been lost. */
     void (*begin)(void *context, double tick_rate, bool first);
     /* `newest` is the seq of the last message applied; raise it on applying this one. */
-    anima_uptake (*read)(void *context, const anima_rpc_response *message, uint64_t *newest);
+    anima_apply_result (*read)(void *context, const anima_rpc_response *message, uint64_t *newest);
 } anima_consumer;
 
 typedef struct {

@@ -68,17 +68,18 @@ static bool is_count(double number)
     return number >= 0 && number <= 0x1p53;
 }
 
-static anima_uptake read_message(void *context, const anima_rpc_response *reply, uint64_t *newest)
+static anima_apply_result read_message(void *context, const anima_rpc_response *reply,
+                                       uint64_t *newest)
 {
     cJSON *message = anima_rpc_read_result(reply->bytes, reply->size, NULL);
     double seq = anima_reply_number(message, "seq", -1);
-    anima_uptake uptake = ANIMA_UPTAKE_APPLIED;
+    anima_apply_result uptake = ANIMA_MESSAGE_APPLIED;
     if (!is_count(seq) || !is_count(anima_reply_number(message, "tick", -1))) {
-        uptake = ANIMA_UPTAKE_DAMAGED;
+        uptake = ANIMA_MESSAGE_DAMAGED;
     } else if (seq <= (double)*newest) {
-        uptake = ANIMA_UPTAKE_STALE;
+        uptake = ANIMA_MESSAGE_STALE;
     } else if (anima_reply_number(message, "base", 0) > (double)*newest) {
-        uptake = ANIMA_UPTAKE_EARLY;
+        uptake = ANIMA_MESSAGE_EARLY;
     } else {
         *newest = (uint64_t)seq;
         print_message(context, message);

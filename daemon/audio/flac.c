@@ -195,7 +195,7 @@ static FLAC__StreamDecoderWriteStatus on_write(const FLAC__StreamDecoder *stream
     for (unsigned i = 0; i < packet->header.blocksize && f->status == ANIMA_OK; i++) {
         for (unsigned c = 0; c < packet->header.channels; c++)
             frame[c] = (float)channels[c][i] * scale;
-        f->status = anima_hear(f->reader, frame, 1);
+        f->status = anima_measure_frames(f->reader, frame, 1);
     }
     return FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE;
 }

@@ -144,7 +144,7 @@ anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format)
 anima_status anima_count_frames(anima_audio_parser *r, uint64_t count);
 
 /* Counts and measures frames, whose channels are interleaved. Full scale is 1. */
-anima_status anima_hear(anima_audio_parser *r, const float *samples, size_t count);
+anima_status anima_measure_frames(anima_audio_parser *r, const float *samples, size_t count);
 anima_status anima_end_level(anima_audio_parser *r);
 
 /* packets.c, and the codecs that it drives ----------------------------------------------------- */
@@ -158,7 +158,8 @@ typedef struct {
     void (*reset)(void *decoder);
     /* About how many frames a packet holds, without decoding it. */
     size_t (*count)(void *decoder, const unsigned char *packet, size_t size);
-    /* Gives the frames to anima_hear. ANIMA_BAD_FILE, with no message, if the packet is damaged. */
+    /* Gives the frames to anima_measure_frames. ANIMA_BAD_FILE, with no message, if the packet is
+     * damaged. */
     anima_status (*decode)(anima_audio_parser *r, const unsigned char *packet, size_t size);
 } anima_codec;
 

@@ -81,7 +81,7 @@ static anima_status measure_frame(anima_audio_parser *r, const float *samples)
     return ++meter->frames >= meter->rate / LEVELS_A_SECOND ? anima_end_level(r) : ANIMA_OK;
 }
 
-anima_status anima_hear(anima_audio_parser *r, const float *samples, size_t count)
+anima_status anima_measure_frames(anima_audio_parser *r, const float *samples, size_t count)
 {
     anima_audio_file *file = &r->file;
     if (r->replaying)

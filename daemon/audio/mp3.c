@@ -163,7 +163,8 @@ static anima_status decode(anima_audio_parser *r, const unsigned char *packet, s
         MPG123_NEW_FORMAT)
         mpg123_decode(r->decoder, NULL, 0, samples, sizeof samples, &bytes);
     size_t frames = bytes / sizeof *samples / r->meter.channels;
-    return frames == count(NULL, packet, size) ? anima_hear(r, samples, frames) : ANIMA_BAD_FILE;
+    return frames == count(NULL, packet, size) ? anima_measure_frames(r, samples, frames)
+                                               : ANIMA_BAD_FILE;
 }
 
 /* A packet's data may start 255 bytes before it, which at the lowest bit rate is 24 packets. */

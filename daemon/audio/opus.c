@@ -61,7 +61,7 @@ static anima_status decode(anima_audio_parser *r, const unsigned char *packet, s
     opus *o = r->decoder;
     int frames = opus_multistream_decode_float(o->streams, packet, (opus_int32)size, o->samples,
                                                MAX_PACKET_FRAMES, 0);
-    return frames < 0 ? ANIMA_BAD_FILE : anima_hear(r, o->samples, (size_t)frames);
+    return frames < 0 ? ANIMA_BAD_FILE : anima_measure_frames(r, o->samples, (size_t)frames);
 }
 
 /* The RFC asks for 80 ms of preroll. This is 320 ms of the usual packets. */

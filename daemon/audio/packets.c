@@ -73,7 +73,7 @@ static anima_status replace_damaged(anima_audio_parser *r, uint64_t end)
                                "the %s is damaged near byte %" PRIu64 ", and sound is lost there",
                                anima_audio_format_name(r->meter.format), r->offset));
     while (r->file.position < end)
-        ANIMA_TRY(anima_hear(r, silence, 1));
+        ANIMA_TRY(anima_measure_frames(r, silence, 1));
     return ANIMA_OK;
 }
 

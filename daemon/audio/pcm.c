@@ -109,7 +109,7 @@ static anima_status decode(anima_audio_parser *r, memory *file)
     float samples[FRAMES_A_READ * ANIMA_MAX_AUDIO_CHANNELS];
     sf_count_t count;
     while (status == ANIMA_OK && (count = sndfile.read(sound, samples, FRAMES_A_READ)) > 0)
-        status = anima_hear(r, samples, (size_t)count);
+        status = anima_measure_frames(r, samples, (size_t)count);
     sndfile.close(sound);
     return status;
 }

@@ -80,7 +80,7 @@ static anima_status decode(anima_audio_parser *r, const unsigned char *bytes, si
     for (int i = 0; i < frames; i++) {
         for (unsigned c = 0; c < r->meter.channels; c++)
             frame[c] = channels[c][i];
-        ANIMA_TRY(anima_hear(r, frame, 1));
+        ANIMA_TRY(anima_measure_frames(r, frame, 1));
     }
     vorbis_synthesis_read(&v->dsp, frames);
     return ANIMA_OK;

@@ -95,7 +95,7 @@ static bool put_model(anima_library *library, anima_loaded_model *loaded)
     return taken;
 }
 
-void anima_library_admit(anima_library *library, const anima_found_model *found)
+void anima_library_load_file(anima_library *library, const anima_found_model *found)
 {
     anima_loaded_model loaded = {.found = *found};
     read_model(library, &loaded);
@@ -125,7 +125,7 @@ anima_status anima_library_open(anima_library *library, anima_service *service,
     library->registry.built_in = ANIMA_DEMO_MODEL;
     ANIMA_TRY(anima_library_set_paths(library, paths, path_count, err));
     take_next_paths(library);
-    anima_library_admit(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});
+    anima_library_load_file(library, &(anima_found_model){.name = ANIMA_DEMO_MODEL});
     return ANIMA_OK;
 }
 

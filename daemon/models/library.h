@@ -46,7 +46,7 @@ anima_status anima_library_search(anima_library *library, anima_catalog *catalog
 void anima_library_use_aliases(anima_library *library, const anima_catalog *catalog);
 
 /* Loads one of its files into the world, or else logs and remembers why not. */
-void anima_library_admit(anima_library *library, const anima_found_model *found);
+void anima_library_load_file(anima_library *library, const anima_found_model *found);
 
 /* Why the newest version of this model was refused, or NULL. */
 const char *anima_library_refusal(const anima_library *library, const char *name);

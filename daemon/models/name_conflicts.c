@@ -49,8 +49,8 @@ static anima_found_model *senior_of(const rival *rivals, uint32_t count, bool in
     return first == 1 || in_use ? rivals[0].model : NULL;
 }
 
-bool anima_name_seniors(anima_catalog *catalog, const double *created, const anima_names *given,
-                        const anima_names *in_use)
+bool anima_resolve_name_conflicts(anima_catalog *catalog, const double *created,
+                                  const anima_names *given, const anima_names *in_use)
 {
     uint32_t count = catalog->models.count;
     rival *rivals = calloc((size_t)count + 1, sizeof *rivals);

@@ -13,7 +13,7 @@ enum { ANIMA_SAME_ARRIVAL_SECONDS = 60 };
  * the one that came clearly first; else, of those that came first, the only one in a folder of that
  * name; else, if the stem is `in_use`, the oldest. `created` has each model's time in seconds.
  * False when memory runs out. */
-bool anima_name_seniors(anima_catalog *catalog, const double *created, const anima_names *given,
-                        const anima_names *in_use);
+bool anima_resolve_name_conflicts(anima_catalog *catalog, const double *created,
+                                  const anima_names *given, const anima_names *in_use);
 
 #endif

@@ -170,7 +170,7 @@ static bool reserve_the_rest(search *s)
 static anima_status name_all(search *s, const anima_registry *registry, anima_error *err)
 {
     if (!give_names_back(s, registry->built_in) ||
-        !anima_name_seniors(s->catalog, s->created, &s->given, &registry->in_use))
+        !anima_resolve_name_conflicts(s->catalog, s->created, &s->given, &registry->in_use))
         return anima_no_memory(err);
     ANIMA_TRY(anima_catalog_name(s->catalog, &s->given, err));
     return note_names(s) && reserve_the_rest(s) ? ANIMA_OK : anima_no_memory(err);

@@ -27,8 +27,8 @@ static anima_status expect_stored(void *registry, const anima_record *record, an
     return status;
 }
 
-anima_status anima_recall_model_names(anima_library *library, const anima_config *config,
-                                      anima_error *err)
+anima_status anima_restore_model_names(anima_library *library, const anima_config *config,
+                                       anima_error *err)
 {
     anima_registry *registry = &library->registry;
     for (uint32_t i = 0; i < config->avatars.count; i++)

@@ -7,7 +7,7 @@
 
 /* Opens the registry in the state folder, and has it expect the models of the declared avatars.
  * State that has no registry yet adds those of its records, so open the store first. */
-anima_status anima_recall_model_names(anima_library *library, const anima_config *config,
-                                      anima_error *err);
+anima_status anima_restore_model_names(anima_library *library, const anima_config *config,
+                                       anima_error *err);
 
 #endif

@@ -51,7 +51,7 @@ static anima_status admit_once(simulation *sim, const anima_found_model *found, 
         return anima_no_memory(err);
     anima_model *reloaded;
     if (anima_world_model(sim->engine.world, found->name, &reloaded, err) != ANIMA_OK)
-        anima_library_admit(&sim->engine.library, found);
+        anima_library_load_file(&sim->engine.library, found);
     return ANIMA_OK;
 }
 

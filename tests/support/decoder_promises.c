@@ -10,7 +10,7 @@ static void require(bool promise)
         abort();
 }
 
-static void check_performance(const anima_performance *performance)
+static void check_performance(const anima_mocap_frame *performance)
 {
     for (int signal = 0; signal < ANIMA_SIGNAL_COUNT; signal++) {
         float value = performance->face.values[signal];
@@ -30,17 +30,17 @@ static void check_performance(const anima_performance *performance)
 void decoder_check(anima_decoder *decode, const uint8_t *data, size_t size)
 {
     static anima_sample sample;
-    static anima_performer performer;
+    static anima_tracking_state performer;
     anima_sample_clear(&sample);
     if (!decode(data, size, &sample))
         return;
     require(isfinite(sample.time) && isfinite(sample.stamp));
     check_performance(&sample.performance);
 
-    performer = (anima_performer){0};
-    require(anima_performer_hear(&performer, &sample, 1));
-    anima_signals neutral = anima_performer_neutral(&performer);
-    anima_performer_show(&performer, &neutral, true, &sample.performance);
-    anima_performance_reverse_head(&sample.performance, (const bool[]){true, true, true});
+    performer = (anima_tracking_state){0};
+    require(anima_tracking_state_update(&performer, &sample, 1));
+    anima_signals neutral = anima_tracking_state_neutral(&performer);
+    anima_tracking_state_frame(&performer, &neutral, true, &sample.performance);
+    anima_mocap_frame_reverse_head(&sample.performance, (const bool[]){true, true, true});
     check_performance(&sample.performance);
 }

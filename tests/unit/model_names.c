@@ -62,8 +62,8 @@ static int senior(const char *first, const char *second, double seconds_apart, b
     anima_catalog catalog = {.models = {files, ANIMA_COUNT(files)}};
     anima_names in_use = {0};
     assert_true(!is_in_use || anima_names_put(&in_use, "cat", "cat"));
-    assert_true(anima_name_seniors(&catalog, (double[]){1000, 1000 + seconds_apart},
-                                   &(anima_names){0}, &in_use));
+    assert_true(anima_resolve_name_conflicts(&catalog, (double[]){1000, 1000 + seconds_apart},
+                                             &(anima_names){0}, &in_use));
     anima_names_free(&in_use);
     assert_int_equal(catalog.warnings.count, is_in_use);
     catalog.models = (anima_found_models){0};

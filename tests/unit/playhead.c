@@ -35,7 +35,7 @@ static show start_show(double journey, double jitter)
 static void deliver(show *s)
 {
     while (fmax(s->arrival, s->stalled_until) <= s->now) {
-        anima_playhead_hear(&s->playhead, s->sending, fmax(s->arrival, s->stalled_until));
+        anima_playhead_observe(&s->playhead, s->sending, fmax(s->arrival, s->stalled_until));
         s->newest = s->sending;
         s->sending += STEP;
         double journey = s->journey + s->jitter * anima_random_unit(&s->random);
@@ -156,7 +156,7 @@ static void very_slow_poses_are_not_waited_for(void **state)
 {
     (void)state;
     anima_playhead playhead = {0};
-    anima_playhead_hear(&playhead, 100, 7);
+    anima_playhead_observe(&playhead, 100, 7);
     assert_true(fabs(anima_playhead_move(&playhead, 7, 10) - 100) < 0.01);
 }
 

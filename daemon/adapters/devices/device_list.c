@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void anima_device_describe(anima_device *device, anima_document document)
+void anima_device_set_params(anima_device *device, anima_device_params document)
 {
     anima_arena_free(&device->document.arena);
     device->document = document;
@@ -10,7 +10,7 @@ void anima_device_describe(anima_device *device, anima_document document)
     device->avatar = anima_text(document.args, "avatar");
 }
 
-anima_device *anima_roster_find(const anima_roster *roster, const char *name)
+anima_device *anima_device_list_find(const anima_device_list *roster, const char *name)
 {
     for (uint32_t i = 0; i < roster->devices.count; i++)
         if (strcmp(roster->devices.items[i]->name, name) == 0)
@@ -18,23 +18,24 @@ anima_device *anima_roster_find(const anima_roster *roster, const char *name)
     return NULL;
 }
 
-anima_status anima_roster_admit(anima_roster *roster, const char *name, anima_error *err)
+anima_status anima_device_list_reserve(anima_device_list *roster, const char *name,
+                                       anima_error *err)
 {
-    if (anima_roster_find(roster, name))
+    if (anima_device_list_find(roster, name))
         return anima_fail(err, ANIMA_EXISTS, "there is already an %s \"%s\"", roster->kind, name);
     if (roster->devices.count >= ANIMA_MAX_DEVICES)
         return anima_fail(err, ANIMA_LIMIT, "the limit is %d %ss", ANIMA_MAX_DEVICES, roster->kind);
     return ANIMA_RESERVE(&roster->devices, 1) ? ANIMA_OK : anima_no_memory(err);
 }
 
-void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit,
-                                void *context)
+void anima_device_list_visit_avatars(const anima_device_list *roster, anima_name_visitor *visit,
+                                     void *context)
 {
     for (uint32_t i = 0; i < roster->devices.count; i++)
         visit(context, roster->devices.items[i]->avatar);
 }
 
-bool anima_device_is_meant(const anima_device *device, const anima_call *call)
+bool anima_device_matches(const anima_device *device, const anima_call *call)
 {
     const char *avatar = anima_text(&call->args, "avatar");
     return !avatar || strcmp(avatar, device->avatar) == 0;
@@ -45,13 +46,14 @@ static bool may_see(const anima_call *call, const anima_device *device)
     return anima_grant_sees(anima_grant_of(call), device->avatar);
 }
 
-anima_status anima_roster_need(const anima_roster *roster, anima_call *call, anima_device **device)
+anima_status anima_device_list_lookup(const anima_device_list *roster, anima_call *call,
+                                      anima_device **device)
 {
     anima_suggestion suggestion = {.wanted = anima_text(&call->args, "name")};
-    *device = anima_roster_find(roster, suggestion.wanted);
+    *device = anima_device_list_find(roster, suggestion.wanted);
     if (*device && !may_see(call, *device))
         *device = NULL;
-    if (*device && !anima_device_is_meant(*device, call))
+    if (*device && !anima_device_matches(*device, call))
         return anima_fail(call->err, ANIMA_BAD_VALUE, "avatar: the %s \"%s\" belongs to \"%s\"",
                           roster->kind, (*device)->name, (*device)->avatar);
     if (*device)
@@ -62,7 +64,8 @@ anima_status anima_roster_need(const anima_roster *roster, anima_call *call, ani
     return anima_fail_unknown(call->err, ANIMA_UNKNOWN_NAME, roster->kind, &suggestion);
 }
 
-anima_status anima_roster_remove(anima_roster *roster, anima_call *call, anima_device *device)
+anima_status anima_device_list_remove(anima_device_list *roster, anima_call *call,
+                                      anima_device *device)
 {
     ANIMA_TRY(anima_record_delete(call, roster->kind, device->name));
     uint32_t index = 0;

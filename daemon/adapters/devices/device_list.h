@@ -6,7 +6,7 @@
 
 /* The first member of an input or an output. */
 typedef struct {
-    anima_document document;
+    anima_device_params document;
     const char *name, *avatar; /* the document's */
     bool declared;             /* by the config file, and so not stored */
 } anima_device;
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *kind;
     ANIMA_LIST(anima_device *) devices;
-} anima_roster;
+} anima_device_list;
 
 /* clang-format off */
 #define ANIMA_DEVICE_NAME_FIELD {"name", &anima_avatar_name_type, "Its name.", .required = true}
@@ -24,26 +24,29 @@ typedef struct {
 /* clang-format on */
 
 /* Takes the document over, and frees the one before. */
-void anima_device_describe(anima_device *device, anima_document document);
+void anima_device_set_params(anima_device *device, anima_device_params document);
 
 /* Makes room for one of this name, to be put at the end of `devices`. */
-anima_status anima_roster_admit(anima_roster *roster, const char *name, anima_error *err);
+anima_status anima_device_list_reserve(anima_device_list *roster, const char *name,
+                                       anima_error *err);
 
 /* NULL if there is none. */
-anima_device *anima_roster_find(const anima_roster *roster, const char *name);
+anima_device *anima_device_list_find(const anima_device_list *roster, const char *name);
 
 typedef void anima_name_visitor(void *context, const char *name);
-void anima_roster_visit_avatars(const anima_roster *roster, anima_name_visitor *visit,
-                                void *context);
+void anima_device_list_visit_avatars(const anima_device_list *roster, anima_name_visitor *visit,
+                                     void *context);
 
 /* Whether it passes the call's optional `avatar`. */
-bool anima_device_is_meant(const anima_device *device, const anima_call *call);
+bool anima_device_matches(const anima_device *device, const anima_call *call);
 
 /* The one that a call names. Fails with the nearest known name. */
-anima_status anima_roster_need(const anima_roster *roster, anima_call *call, anima_device **device);
+anima_status anima_device_list_lookup(const anima_device_list *roster, anima_call *call,
+                                      anima_device **device);
 
 /* Deletes its record and takes it off the list. The caller then frees it. */
-anima_status anima_roster_remove(anima_roster *roster, anima_call *call, anima_device *device);
+anima_status anima_device_list_remove(anima_device_list *roster, anima_call *call,
+                                      anima_device *device);
 
 /* Writes the members of its document, but for `except`, which may be NULL. */
 void anima_device_write(const anima_device *device, const char *except, anima_out *out);

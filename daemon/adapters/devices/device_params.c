@@ -8,7 +8,7 @@
 
 enum { RECORD_VERSION = 2, MAX_NESTING = 8 };
 
-static anima_status parse(anima_out *text, anima_document *document, const cJSON **json,
+static anima_status parse(anima_out *text, anima_device_params *document, const cJSON **json,
                           anima_error *err)
 {
     anima_status status = text->failed ? anima_no_memory(err)
@@ -18,8 +18,8 @@ static anima_status parse(anima_out *text, anima_document *document, const cJSON
     return status;
 }
 
-static anima_status check(const anima_field *fields, const cJSON *params, anima_document *document,
-                          anima_error *err)
+static anima_status check(const anima_field *fields, const cJSON *params,
+                          anima_device_params *document, anima_error *err)
 {
     anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
     anima_call call = {.limits = &limits, .arena = &document->arena, .err = err};
@@ -28,10 +28,11 @@ static anima_status check(const anima_field *fields, const cJSON *params, anima_
                           : anima_no_memory(err);
 }
 
-anima_status anima_document_make(const anima_field *fields, const cJSON *base, const cJSON *changes,
-                                 anima_document *document, anima_error *err)
+anima_status anima_device_params_make(const anima_field *fields, const cJSON *base,
+                                      const cJSON *changes, anima_device_params *document,
+                                      anima_error *err)
 {
-    *document = (anima_document){0};
+    *document = (anima_device_params){0};
     anima_out text = {0};
     anima_out_object(&text, NULL);
     for (const cJSON *member = base ? base->child : NULL; member; member = member->next)
@@ -46,21 +47,21 @@ anima_status anima_document_make(const anima_field *fields, const cJSON *base, c
     return check(fields, params, document, err);
 }
 
-anima_status anima_document_keep_normalised(const anima_field *fields, anima_document *document,
-                                            anima_error *err)
+anima_status anima_device_params_keep_normalised(const anima_field *fields,
+                                                 anima_device_params *document, anima_error *err)
 {
     if (!document->is_version_1)
         return ANIMA_OK;
-    anima_document old = *document;
+    anima_device_params old = *document;
     cJSON member = {.type = cJSON_True, .string = "normalised"};
-    anima_status status = anima_document_make(
+    anima_status status = anima_device_params_make(
         fields, old.args->json, &(cJSON){.type = cJSON_Object, .child = &member}, document, err);
     anima_arena_free(&old.arena);
     return status;
 }
 
-anima_status anima_document_store(anima_call *call, const char *kind, const char *name,
-                                  const cJSON *params)
+anima_status anima_device_params_store(anima_call *call, const char *kind, const char *name,
+                                       const cJSON *params)
 {
     anima_out text = {0};
     anima_out_object(&text, NULL);
@@ -76,7 +77,7 @@ anima_status anima_document_store(anima_call *call, const char *kind, const char
 /* From the store ------------------------------------------------------------------------------- */
 
 static anima_status read_record(const anima_field *fields, const char *text,
-                                anima_document *document, anima_error *err)
+                                anima_device_params *document, anima_error *err)
 {
     const cJSON *json;
     ANIMA_TRY(anima_read_json(text, strlen(text), MAX_NESTING, &document->arena, &json, err));
@@ -89,8 +90,8 @@ static anima_status read_record(const anima_field *fields, const char *text,
 
 static anima_status on_record(void *context, const anima_record *record, anima_error *err)
 {
-    const anima_document_reader *reader = context;
-    anima_document document = {0};
+    const anima_device_loader *reader = context;
+    anima_device_params document = {0};
     anima_status status = read_record(reader->fields, record->json, &document, err);
     if (status == ANIMA_OK)
         status = reader->take(reader->context, record->name, &document, false, err);
@@ -102,8 +103,8 @@ static anima_status on_record(void *context, const anima_record *record, anima_e
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
-anima_status anima_documents_read_stored(const anima_document_reader *reader,
-                                         anima_service *service, anima_error *err)
+anima_status anima_devices_read_stored(const anima_device_loader *reader, anima_service *service,
+                                       anima_error *err)
 {
     return anima_records_read(service, reader->kind, on_record, (void *)reader, err);
 }
@@ -140,7 +141,7 @@ static anima_status write_key(const anima_field *fields, const anima_device_key 
 }
 
 static anima_status read_section(const anima_field *fields, const anima_declared_device *device,
-                                 anima_document *document, anima_error *err)
+                                 anima_device_params *document, anima_error *err)
 {
     anima_out text = {0};
     anima_out_object(&text, NULL);
@@ -157,13 +158,13 @@ static anima_status read_section(const anima_field *fields, const anima_declared
     return check(fields, params, document, err);
 }
 
-anima_status anima_documents_read_declared(const anima_document_reader *reader,
-                                           const anima_config *config, anima_error *err)
+anima_status anima_devices_read_declared(const anima_device_loader *reader,
+                                         const anima_config *config, anima_error *err)
 {
     for (const anima_declared_device *device = config->devices; device; device = device->next) {
         if (strcmp(device->kind, reader->kind) != 0)
             continue;
-        anima_document document = {0};
+        anima_device_params document = {0};
         anima_status status = read_section(reader->fields, device, &document, err);
         if (status == ANIMA_OK)
             status = reader->take(reader->context, device->name, &document, true, err);

@@ -6,25 +6,25 @@
 
 static bool is_seen(const anima_input *input)
 {
-    return anima_performer_is_seen(&input->performer, anima_input_clock());
+    return anima_tracking_state_has_face(&input->performer, anima_input_clock());
 }
 
-static void give_everything(const anima_tracker *tracker, anima_performance *performance)
+static void give_everything(const anima_tracker *tracker, anima_mocap_frame *performance)
 {
-    anima_performance_clear(performance);
+    anima_mocap_frame_clear(performance);
     int weights = tracker->names_weights ? ANIMA_WEIGHT_COUNT : ANIMA_SHAPE_COUNT;
     for (int weight = 0; weight < weights; weight++)
-        anima_signals_give(&performance->face, (anima_signal)weight, 0);
-    anima_give_head(&performance->face, 0, 0, 0);
+        anima_signals_set(&performance->face, (anima_signal)weight, 0);
+    anima_set_head_angles(&performance->face, 0, 0, 0);
     if (tracker->sends_bones)
         performance->body.given = (UINT64_C(1) << ANIMA_BONE_COUNT) - 1;
     else
-        anima_give_position(&performance->face, 0, 0, 0);
+        anima_set_head_position(&performance->face, 0, 0, 0);
     anima_signals_derive(&performance->face);
 }
 
 /* A rule that sweeps or rests by itself follows no tracker. */
-static bool follows(const anima_rule *rule, const anima_performance *performance)
+static bool follows(const anima_rule *rule, const anima_mocap_frame *performance)
 {
     if (rule->breathes || rule->rests)
         return false;
@@ -38,8 +38,8 @@ static bool follows(const anima_rule *rule, const anima_performance *performance
     return false;
 }
 
-static bool count_params(const anima_model *model, const anima_tuning *tuning,
-                         const anima_performance *performance, uint32_t *count)
+static bool count_params(const anima_model *model, const anima_mapping_settings *tuning,
+                         const anima_mocap_frame *performance, uint32_t *count)
 {
     anima_rules rules = {0};
     bool *reached = calloc(model->param_count + 1, sizeof *reached);
@@ -57,7 +57,7 @@ static bool count_params(const anima_model *model, const anima_tuning *tuning,
     return made;
 }
 
-static uint32_t count_bones(const anima_model *model, const anima_performance *performance)
+static uint32_t count_bones(const anima_model *model, const anima_mocap_frame *performance)
 {
     uint64_t given = performance->body.given;
     if (!given && performance->face.given[ANIMA_SIGNAL_FaceAngleX])
@@ -70,25 +70,26 @@ static uint32_t count_bones(const anima_model *model, const anima_performance *p
     return count;
 }
 
-bool anima_input_reach(const anima_input *input, const anima_model *model, anima_reach *reach)
+bool anima_input_coverage(const anima_input *input, const anima_model *model, anima_coverage *reach)
 {
-    const anima_tuning *tuning = &input->settings.tuning;
-    anima_performance *performance = &input->inputs->sample.performance;
+    const anima_mapping_settings *tuning = &input->settings.tuning;
+    anima_mocap_frame *performance = &input->inputs->sample.performance;
     if (is_seen(input)) {
-        anima_performer_show(&input->performer, &input->neutral, input->settings.mirror,
-                             performance);
+        anima_tracking_state_frame(&input->performer, &input->neutral, input->settings.mirror,
+                                   performance);
     } else {
         give_everything(input->settings.tracker, performance);
         for (uint32_t i = 0; input->settings.tracker->names_weights && i < tuning->mapping_count;
              i++)
             if (tuning->mappings[i].input)
-                anima_performance_give_weight(performance, tuning->mappings[i].input, 0);
+                anima_mocap_frame_set_weight(performance, tuning->mappings[i].input, 0);
     }
-    *reach = (anima_reach){.bones = count_bones(model, performance)};
+    *reach = (anima_coverage){.bones = count_bones(model, performance)};
     return count_params(model, tuning, performance, &reach->params);
 }
 
-void anima_input_explain(const anima_input *input, const anima_model *model, anima_error *warning)
+void anima_input_explain_no_coverage(const anima_input *input, const anima_model *model,
+                                     anima_error *warning)
 {
     const char *cause =
         is_seen(input) ? "nothing that it sends is mapped to one"

@@ -60,10 +60,10 @@ static bool read_pose(const char *name, const char *text, frame *into)
     if (count != 3 && count != 6)
         return false;
     anima_signals *face = &into->sample->performance.face;
-    anima_give_head(face, head[1], -head[0], -head[2]);
+    anima_set_head_angles(face, head[1], -head[0], -head[2]);
     if (count == 6)
-        anima_give_position(face, -head[3] * CENTIMETRES, head[4] * CENTIMETRES,
-                            -head[5] * CENTIMETRES);
+        anima_set_head_position(face, -head[3] * CENTIMETRES, head[4] * CENTIMETRES,
+                                -head[5] * CENTIMETRES);
     into->understood = true;
     return true;
 }
@@ -82,7 +82,7 @@ static bool read_field(char *field, frame *into)
     float percent;
     if (read_numbers(value, &percent, 1) != 1)
         return false;
-    anima_signals_give(&into->sample->performance.face, weight, anima_clamp(percent / 100, 0, 1));
+    anima_signals_set(&into->sample->performance.face, weight, anima_clamp(percent / 100, 0, 1));
     into->understood = true;
     return true;
 }
@@ -106,8 +106,8 @@ bool anima_decode_ifacialmocap(const uint8_t *bytes, size_t size, anima_sample *
         return false;
     for (int left = 0; left < 2; left++)
         if (read.has_eye[left])
-            anima_give_gaze(&sample->performance.face, left, read.eyes[left][1],
-                            -read.eyes[left][0]);
+            anima_set_eye_angles(&sample->performance.face, left, read.eyes[left][1],
+                                 -read.eyes[left][0]);
     sample->sight = ANIMA_SIGHT_FACE;
     return read.understood;
 }

@@ -22,7 +22,7 @@ static void on_upkeep(uv_timer_t *timer)
 {
     anima_inputs *inputs = timer->data;
     for (uint32_t i = 0; i < inputs->roster.devices.count; i++)
-        anima_input_keep_up(input_at(inputs, i));
+        anima_input_upkeep(input_at(inputs, i));
     if (inputs->roster.devices.count == 0)
         uv_timer_stop(timer);
 }
@@ -32,7 +32,7 @@ static void enrol(anima_inputs *inputs, anima_input *input)
     inputs->roster.devices.items[inputs->roster.devices.count++] = &input->device;
     if (inputs->only_checks)
         return;
-    anima_input_keep_up(input);
+    anima_input_upkeep(input);
     if (!uv_is_active((uv_handle_t *)&inputs->upkeep))
         uv_timer_start(&inputs->upkeep, on_upkeep, UPKEEP_MS, UPKEEP_MS);
 }
@@ -40,8 +40,8 @@ static void enrol(anima_inputs *inputs, anima_input *input)
 static void write_reach(const anima_input *input, anima_out *out)
 {
     const anima_avatar *avatar = anima_input_avatar(input);
-    anima_reach reach;
-    if (!avatar || !anima_input_reach(input, avatar->model, &reach))
+    anima_coverage reach;
+    if (!avatar || !anima_input_coverage(input, avatar->model, &reach))
         return;
     anima_out_object(out, "reaches");
     anima_out_integer(out, "params", reach.params);
@@ -50,7 +50,7 @@ static void write_reach(const anima_input *input, anima_out *out)
     if (reach.params > 0 || reach.bones > 0)
         return;
     anima_error warning;
-    anima_input_explain(input, avatar->model, &warning);
+    anima_input_explain_no_coverage(input, avatar->model, &warning);
     anima_write_warning(out, warning.message);
 }
 
@@ -61,7 +61,8 @@ static void write_input(const anima_input *input, anima_out *out)
     anima_device_write(&input->device, "listen", out);
     anima_out_text(out, "listen", listen);
     anima_out_integer(out, "port", anima_udp_port(&input->settings.listen));
-    anima_out_bool(out, "face", anima_performer_is_seen(&input->performer, anima_input_clock()));
+    anima_out_bool(out, "face",
+                   anima_tracking_state_has_face(&input->performer, anima_input_clock()));
     anima_out_bool(out, "calibrated", input->calibrated);
     anima_out_double(out, "rate", round(input->rate * 10) / 10);
     anima_out_integer(out, "packets", input->packets);
@@ -76,24 +77,24 @@ static void write_input(const anima_input *input, anima_out *out)
 
 /* With the port that it got, so that a restart listens where the tracker is sending. */
 static anima_status store(anima_call *call, const anima_input *input,
-                          const anima_document *settings)
+                          const anima_device_params *settings)
 {
     char listen[ANIMA_URL_BYTES];
     anima_udp_format(&input->settings.listen, listen);
     cJSON member = {.type = cJSON_String, .string = "listen", .valuestring = listen};
-    anima_document kept;
-    anima_status status =
-        anima_document_make(anima_input_add_fields, settings->args->json,
-                            &(cJSON){.type = cJSON_Object, .child = &member}, &kept, call->err);
+    anima_device_params kept;
+    anima_status status = anima_device_params_make(anima_input_add_fields, settings->args->json,
+                                                   &(cJSON){.type = cJSON_Object, .child = &member},
+                                                   &kept, call->err);
     if (status == ANIMA_OK)
-        status = anima_document_store(call, "input", input->device.name, kept.args->json);
+        status = anima_device_params_store(call, "input", input->device.name, kept.args->json);
     anima_arena_free(&kept.arena);
     return status;
 }
 
 static anima_status open_new(anima_call *call, anima_input *input)
 {
-    ANIMA_TRY(anima_input_settings_suit(&input->settings, call->avatar->model, call->err));
+    ANIMA_TRY(anima_input_settings_check(&input->settings, call->avatar->model, call->err));
     ANIMA_TRY(anima_input_listen(input, call->err));
     ANIMA_TRY(anima_record_delete(call, CALIBRATION, input->device.name));
     return store(call, input, &input->device.document);
@@ -102,9 +103,11 @@ static anima_status open_new(anima_call *call, anima_input *input)
 static anima_status on_add(anima_call *call)
 {
     anima_inputs *inputs = call->context;
-    ANIMA_TRY(anima_roster_admit(&inputs->roster, anima_text(&call->args, "name"), call->err));
-    anima_document document;
-    if (anima_document_make(anima_input_add_fields, NULL, call->args.json, &document, call->err)) {
+    ANIMA_TRY(
+        anima_device_list_reserve(&inputs->roster, anima_text(&call->args, "name"), call->err));
+    anima_device_params document;
+    if (anima_device_params_make(anima_input_add_fields, NULL, call->args.json, &document,
+                                 call->err)) {
         anima_arena_free(&document.arena);
         return call->err->code;
     }
@@ -122,28 +125,28 @@ static anima_status on_add(anima_call *call)
 static anima_status need_input(anima_call *call, anima_input **input)
 {
     anima_device *device = NULL;
-    ANIMA_TRY(anima_roster_need(&((anima_inputs *)call->context)->roster, call, &device));
+    ANIMA_TRY(anima_device_list_lookup(&((anima_inputs *)call->context)->roster, call, &device));
     *input = (anima_input *)device;
     return ANIMA_OK;
 }
 
 static anima_status prepare_change(anima_call *call, const anima_input *input,
-                                   anima_document *document, anima_input_settings *settings)
+                                   anima_device_params *document, anima_input_settings *settings)
 {
     const anima_device *device = &input->device;
-    ANIMA_TRY(anima_document_make(anima_input_add_fields, device->document.args->json,
-                                  call->args.json, document, call->err));
+    ANIMA_TRY(anima_device_params_make(anima_input_add_fields, device->document.args->json,
+                                       call->args.json, document, call->err));
     ANIMA_TRY(anima_input_settings_read(document, settings, call->err));
     const anima_avatar *avatar = anima_world_find(call->world, device->avatar);
     if (avatar && anima_given(&call->args, "mappings"))
-        ANIMA_TRY(anima_input_settings_suit(settings, avatar->model, call->err));
+        ANIMA_TRY(anima_input_settings_check(settings, avatar->model, call->err));
     return device->declared ? ANIMA_OK : store(call, input, document);
 }
 
 static anima_status on_set(anima_call *call)
 {
     anima_input *input;
-    anima_document document;
+    anima_device_params document;
     anima_input_settings settings;
     ANIMA_TRY(need_input(call, &input));
     if (prepare_change(call, input, &document, &settings) != ANIMA_OK) {
@@ -176,8 +179,8 @@ static anima_status store_calibration(anima_call *call, const char *name,
         if (neutral->given[signal])
             whole = cJSON_AddNumberToObject(values, anima_signal_name((anima_signal)signal),
                                             neutral->values[signal]) != NULL;
-    anima_status status =
-        whole ? anima_document_store(call, CALIBRATION, name, params) : anima_no_memory(call->err);
+    anima_status status = whole ? anima_device_params_store(call, CALIBRATION, name, params)
+                                : anima_no_memory(call->err);
     cJSON_Delete(params);
     return status;
 }
@@ -188,9 +191,10 @@ static anima_status on_calibrate(anima_call *call)
     ANIMA_TRY(need_input(call, &input));
     const char *name = input->device.name;
     bool reset = anima_flag(&call->args, "reset");
-    if (!reset && !anima_performer_is_seen(&input->performer, anima_input_clock()))
+    if (!reset && !anima_tracking_state_has_face(&input->performer, anima_input_clock()))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "the input \"%s\" sees no face", name);
-    anima_signals neutral = reset ? (anima_signals){0} : anima_performer_neutral(&input->performer);
+    anima_signals neutral =
+        reset ? (anima_signals){0} : anima_tracking_state_neutral(&input->performer);
     ANIMA_TRY(reset ? anima_record_delete(call, CALIBRATION, name)
                     : store_calibration(call, name, &neutral));
     input->neutral = neutral;
@@ -211,7 +215,7 @@ static anima_status on_remove(anima_call *call)
     if (!ANIMA_RESERVE(&inputs->leaving, 1))
         return anima_no_memory(call->err);
     ANIMA_TRY(anima_record_delete(call, CALIBRATION, input->device.name));
-    ANIMA_TRY(anima_roster_remove(&inputs->roster, call, &input->device));
+    ANIMA_TRY(anima_device_list_remove(&inputs->roster, call, &input->device));
     anima_udp_close(input->socket);
     input->socket = NULL;
     if (anima_world_find(call->world, input->device.avatar))
@@ -228,7 +232,7 @@ static anima_status on_list(anima_call *call)
     const anima_inputs *inputs = call->context;
     anima_out_array(call->out, "inputs");
     for (uint32_t i = 0; i < inputs->roster.devices.count; i++) {
-        if (!anima_device_is_meant(&input_at(inputs, i)->device, call))
+        if (!anima_device_matches(&input_at(inputs, i)->device, call))
             continue;
         anima_out_object(call->out, NULL);
         write_input(input_at(inputs, i), call->out);
@@ -260,19 +264,19 @@ static const anima_method methods[] = {
 /* Starting and stopping ------------------------------------------------------------------------ */
 
 /* A stored input waits for its port, since the network may come up after the daemon. */
-static anima_status take_input(void *context, const char *name, anima_document *document,
+static anima_status take_input(void *context, const char *name, anima_device_params *document,
                                bool declared, anima_error *err)
 {
     anima_inputs *inputs = context;
     anima_input *input;
     if (anima_input_tracker(document)->sends_bones &&
-        anima_document_keep_normalised(anima_input_add_fields, document, err) != ANIMA_OK) {
+        anima_device_params_keep_normalised(anima_input_add_fields, document, err) != ANIMA_OK) {
         anima_arena_free(&document->arena);
         return err->code;
     }
     ANIMA_TRY(anima_input_new(inputs, *document, &input, err));
     input->device.declared = declared;
-    anima_status status = anima_roster_admit(&inputs->roster, name, err);
+    anima_status status = anima_device_list_reserve(&inputs->roster, name, err);
     if (status == ANIMA_OK && declared && !inputs->only_checks)
         status = anima_input_listen(input, err);
     if (status != ANIMA_OK) {
@@ -289,16 +293,17 @@ static anima_status take_input(void *context, const char *name, anima_document *
     return ANIMA_OK;
 }
 
-static anima_status take_calibration(void *context, const char *name, anima_document *document,
+static anima_status take_calibration(void *context, const char *name, anima_device_params *document,
                                      bool declared, anima_error *err)
 {
     (void)declared, (void)err;
-    anima_input *input = (anima_input *)anima_roster_find(&((anima_inputs *)context)->roster, name);
+    anima_input *input =
+        (anima_input *)anima_device_list_find(&((anima_inputs *)context)->roster, name);
     const cJSON *values = anima_arg_at(document->args, "neutral")->json;
     for (const cJSON *value = values->child; input && value; value = value->next) {
         anima_signal signal = anima_signal_find(value->string);
         if (signal != ANIMA_NO_SIGNAL)
-            anima_signals_give(&input->neutral, signal, anima_finite(value->valuedouble));
+            anima_signals_set(&input->neutral, signal, anima_finite(value->valuedouble));
         input->calibrated = true;
     }
     if (input && document->is_version_1 && input->settings.tracker->upgrade)
@@ -320,27 +325,26 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
     uv_timer_init(loop, &made->upkeep);
     made->upkeep.data = made;
     ANIMA_TRY(anima_service_add_methods(service, methods, made, err));
-    anima_document_reader reader = {"input", anima_input_add_fields, made, take_input};
-    ANIMA_TRY(anima_documents_read_declared(&reader, config, err));
-    ANIMA_TRY(anima_documents_read_stored(&reader, service, err));
-    reader =
-        (anima_document_reader){CALIBRATION, stored_calibration_fields, made, take_calibration};
-    return anima_documents_read_stored(&reader, service, err);
+    anima_device_loader reader = {"input", anima_input_add_fields, made, take_input};
+    ANIMA_TRY(anima_devices_read_declared(&reader, config, err));
+    ANIMA_TRY(anima_devices_read_stored(&reader, service, err));
+    reader = (anima_device_loader){CALIBRATION, stored_calibration_fields, made, take_calibration};
+    return anima_devices_read_stored(&reader, service, err);
 }
 
-const anima_roster *anima_inputs_roster(const anima_inputs *inputs)
+const anima_device_list *anima_inputs_devices(const anima_inputs *inputs)
 {
     return &inputs->roster;
 }
 
-bool anima_inputs_let_go(anima_inputs *inputs, const char *avatar)
+bool anima_inputs_release(anima_inputs *inputs, const char *avatar)
 {
     bool any = false;
     for (uint32_t i = 0; i < inputs->roster.devices.count; i++) {
         anima_device *device = inputs->roster.devices.items[i];
         if (strcmp(device->avatar, avatar) != 0)
             continue;
-        anima_input_let_go((anima_input *)device);
+        anima_input_release((anima_input *)device);
         any = true;
     }
     return any;
@@ -356,7 +360,7 @@ void anima_inputs_step(anima_inputs *inputs, const char *faced)
 {
     while (inputs->leaving.count > 0) {
         anima_input *input = inputs->leaving.items[--inputs->leaving.count];
-        anima_input_let_go(input);
+        anima_input_release(input);
         anima_input_free(input);
     }
     if (inputs->roster.devices.count == 0)

@@ -16,10 +16,10 @@ typedef struct anima_inputs anima_inputs;
 anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const anima_config *config,
                                 anima_inputs **inputs, anima_error *err);
 
-const anima_roster *anima_inputs_roster(const anima_inputs *inputs);
+const anima_device_list *anima_inputs_devices(const anima_inputs *inputs);
 
 /* Releases what they hold of an avatar that is leaving. Returns whether any is for it. */
-bool anima_inputs_let_go(anima_inputs *inputs, const char *avatar);
+bool anima_inputs_release(anima_inputs *inputs, const char *avatar);
 
 /* Sees each tracked face before it is mapped, and may change it. */
 typedef void anima_face_editor(void *context, const char *avatar, anima_signals *face);

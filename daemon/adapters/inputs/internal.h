@@ -13,7 +13,7 @@
 typedef struct anima_input anima_input;
 
 struct anima_inputs {
-    anima_roster roster;
+    anima_device_list roster;
     ANIMA_LIST(anima_input *) leaving; /* removed, and yet to let go of their avatars */
     uv_loop_t *loop;
     anima_service *service;
@@ -52,26 +52,26 @@ struct anima_input {
     int64_t packets, dropped, late;
     int64_t counted; /* packets, at `counted_at` */
     double counted_at, rate;
-    anima_performer performer;
+    anima_tracking_state performer;
 };
 
 /* Seconds, from some moment in the past. */
 double anima_input_clock(void);
 
 /* Takes the document over, whatever the outcome. It does not listen yet. */
-anima_status anima_input_new(anima_inputs *inputs, anima_document document, anima_input **input,
-                             anima_error *err);
+anima_status anima_input_new(anima_inputs *inputs, anima_device_params document,
+                             anima_input **input, anima_error *err);
 void anima_input_free(anima_input *input);
 
 /* Takes a new document for the same name, avatar and socket, and the settings read from it. */
-void anima_input_change(anima_input *input, anima_document document,
+void anima_input_change(anima_input *input, anima_device_params document,
                         const anima_input_settings *settings);
 
 anima_status anima_input_listen(anima_input *input, anima_error *err);
 
 /* Call each second: greets the phone, measures the rate, tries again for a port, and logs it if
  * the input has come to reach nothing. */
-void anima_input_keep_up(anima_input *input);
+void anima_input_upkeep(anima_input *input);
 
 const anima_avatar *anima_input_avatar(const anima_input *input); /* or NULL */
 
@@ -79,18 +79,20 @@ const anima_avatar *anima_input_avatar(const anima_input *input); /* or NULL */
  * can send under names that Anima knows. */
 typedef struct {
     uint32_t params, bones;
-} anima_reach;
+} anima_coverage;
 
 /* False when memory runs out. */
-bool anima_input_reach(const anima_input *input, const anima_model *model, anima_reach *reach);
+bool anima_input_coverage(const anima_input *input, const anima_model *model,
+                          anima_coverage *reach);
 
 /* Says that it reaches nothing, why, and what to do. */
-void anima_input_explain(const anima_input *input, const anima_model *model, anima_error *warning);
+void anima_input_explain_no_coverage(const anima_input *input, const anima_model *model,
+                                     anima_error *warning);
 
 void anima_input_step(anima_input *input, const char *faced, double now, double seconds);
 
 /* Hands the avatar back, before the input is removed. */
-void anima_input_let_go(anima_input *input);
+void anima_input_release(anima_input *input);
 
 /* Plays the model's motion for lost tracking once it is due, and stops it with `lost_for` below 0.
  */

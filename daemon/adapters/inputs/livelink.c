@@ -38,14 +38,14 @@ static bool read_values(const uint8_t *at, anima_signals *face)
         if (!isfinite(values[i]) || (i >= HEAD && fabsf(values[i]) > MAX_RADIANS))
             return false;
         if (i < HEAD)
-            anima_signals_give(face, (anima_signal)i, anima_clamp(values[i], 0, 1));
+            anima_signals_set(face, (anima_signal)i, anima_clamp(values[i], 0, 1));
         else
             values[i] *= (float)(180 / ANIMA_PI);
     }
-    anima_give_head(face, values[HEAD], values[HEAD + 1], values[HEAD + 2]);
+    anima_set_head_angles(face, values[HEAD], values[HEAD + 1], values[HEAD + 2]);
     /* Unlike the head's, the eyes' angles grow to the right and downward. */
-    anima_give_gaze(face, true, -values[LEFT_EYE], -values[LEFT_EYE + 1]);
-    anima_give_gaze(face, false, -values[RIGHT_EYE], -values[RIGHT_EYE + 1]);
+    anima_set_eye_angles(face, true, -values[LEFT_EYE], -values[LEFT_EYE + 1]);
+    anima_set_eye_angles(face, false, -values[RIGHT_EYE], -values[RIGHT_EYE + 1]);
     return true;
 }
 

@@ -42,7 +42,7 @@ static bool are_finite(const uint8_t *record, int start, int end)
 
 static void give(anima_signals *face, anima_signal weight, float value)
 {
-    anima_signals_give(face, weight, anima_clamp(value, 0, 1));
+    anima_signals_set(face, weight, anima_clamp(value, 0, 1));
 }
 
 static void read_features(const uint8_t *record, anima_signals *face)
@@ -74,18 +74,18 @@ static void read_gaze(const uint8_t *record, int pupil, anima_signals *face)
         line[axis] = (double)float_at(record, POINTS, pupil * 3 + axis) -
                      float_at(record, POINTS, (pupil + 2) * 3 + axis);
     double depth = fabs(line[2]), degrees = 180 / ANIMA_PI;
-    anima_give_gaze(face, pupil == LEFT_PUPIL, (float)(-atan2(line[0], depth) * degrees),
-                    (float)(-atan2(line[1], depth) * degrees));
+    anima_set_eye_angles(face, pupil == LEFT_PUPIL, (float)(-atan2(line[0], depth) * degrees),
+                         (float)(-atan2(line[1], depth) * degrees));
 }
 
 /* A face that looks straight ahead is at (180, 0, 90). The first angle falls as it looks up, and
  * the last as it leans left. The translation runs upward, to the right and toward the camera. */
 static void read_head(const uint8_t *record, anima_signals *face)
 {
-    anima_give_head(face, float_at(record, EULER, 1), 180 - float_at(record, EULER, 0),
-                    90 - float_at(record, EULER, 2));
-    anima_give_position(face, -float_at(record, TRANSLATION, 1), float_at(record, TRANSLATION, 0),
-                        -float_at(record, TRANSLATION, 2));
+    anima_set_head_angles(face, float_at(record, EULER, 1), 180 - float_at(record, EULER, 0),
+                          90 - float_at(record, EULER, 2));
+    anima_set_head_position(face, -float_at(record, TRANSLATION, 1),
+                            float_at(record, TRANSLATION, 0), -float_at(record, TRANSLATION, 2));
     read_gaze(record, LEFT_PUPIL, face);
     read_gaze(record, RIGHT_PUPIL, face);
 }

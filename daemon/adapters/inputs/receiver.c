@@ -24,12 +24,12 @@ static anima_status make_mapper(anima_input *input, anima_error *err)
         source ? anima_mapper_new(input->inputs->service, device->avatar, source) : NULL;
     if (!input->mapper)
         return anima_no_memory(err);
-    anima_mapper_tune(input->mapper, &input->settings.tuning);
+    anima_mapper_configure(input->mapper, &input->settings.tuning);
     return ANIMA_OK;
 }
 
-anima_status anima_input_new(anima_inputs *inputs, anima_document document, anima_input **input,
-                             anima_error *err)
+anima_status anima_input_new(anima_inputs *inputs, anima_device_params document,
+                             anima_input **input, anima_error *err)
 {
     anima_input *made = calloc(1, sizeof *made);
     if (!made) {
@@ -39,7 +39,7 @@ anima_status anima_input_new(anima_inputs *inputs, anima_document document, anim
     made->inputs = inputs;
     made->counted_at = anima_input_clock();
     made->usual_depth_at = -INFINITY;
-    anima_device_describe(&made->device, document);
+    anima_device_set_params(&made->device, document);
     anima_status status = anima_input_settings_read(&made->device.document, &made->settings, err);
     if (status == ANIMA_OK)
         status = make_mapper(made, err);
@@ -59,16 +59,16 @@ void anima_input_free(anima_input *input)
     free(input);
 }
 
-void anima_input_change(anima_input *input, anima_document document,
+void anima_input_change(anima_input *input, anima_device_params document,
                         const anima_input_settings *settings)
 {
     anima_udp_address listen = input->settings.listen;
-    anima_device_describe(&input->device, document);
+    anima_device_set_params(&input->device, document);
     input->settings = *settings;
     input->settings.listen = listen;
     input->performer.changed = true;
     input->reach_is_known = false;
-    anima_mapper_tune(input->mapper, &input->settings.tuning);
+    anima_mapper_configure(input->mapper, &input->settings.tuning);
 }
 
 const anima_avatar *anima_input_avatar(const anima_input *input)
@@ -96,15 +96,15 @@ static bool follow_model(anima_input *input)
  */
 static void warn_of_no_reach(anima_input *input)
 {
-    anima_reach reach;
+    anima_coverage reach;
     if (!follow_model(input) ||
         (input->reach_is_known && !(input->reaches_nothing && input->tracking)) ||
-        !anima_input_reach(input, input->model, &reach))
+        !anima_input_coverage(input, input->model, &reach))
         return;
     bool nothing = reach.params == 0 && reach.bones == 0;
     if (nothing && !input->reaches_nothing) {
         anima_error warning;
-        anima_input_explain(input, input->model, &warning);
+        anima_input_explain_no_coverage(input, input->model, &warning);
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": %s", input->device.name, warning.message);
     }
     input->reaches_nothing = nothing;
@@ -153,7 +153,7 @@ static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
         sample->sender = anima_udp_digest(sender);
     if (sample->performance.body.given && !settings->normalised && follow_model(input))
         anima_skeleton_normalise(&input->skeleton, &sample->performance.body);
-    if (!anima_performer_hear(&input->performer, sample, anima_input_clock())) {
+    if (!anima_tracking_state_update(&input->performer, sample, anima_input_clock())) {
         input->late++;
         return;
     }
@@ -180,7 +180,7 @@ static void greet(anima_input *input)
         anima_udp_send(input->socket, &settings->to, text->bytes, text->size);
 }
 
-void anima_input_keep_up(anima_input *input)
+void anima_input_upkeep(anima_input *input)
 {
     double now = anima_input_clock();
     if (now > input->counted_at)
@@ -256,24 +256,24 @@ static float resting_depth(anima_input *input, const anima_signals *face, double
 
 void anima_input_step(anima_input *input, const char *faced, double now, double seconds)
 {
-    bool seen = anima_performer_is_seen(&input->performer, now);
+    bool seen = anima_tracking_state_has_face(&input->performer, now);
     if (seen != input->tracking)
         note_sight(input, seen, now);
     if (input->pressed)
         press(input, input->pressed);
     input->pressed = 0;
     if (seen && input->performer.changed) {
-        anima_performance *performance = &input->inputs->sample.performance;
-        anima_performer_show(&input->performer, &input->neutral, input->settings.mirror,
-                             performance);
-        anima_performance_reverse_head(performance, input->settings.reversed);
+        anima_mocap_frame *performance = &input->inputs->sample.performance;
+        anima_tracking_state_frame(&input->performer, &input->neutral, input->settings.mirror,
+                                   performance);
+        anima_mocap_frame_reverse_head(performance, input->settings.reversed);
         if (performance->body.given && follow_model(input))
             anima_scale_hips(&input->hips, &input->skeleton, &performance->body);
         if (input->inputs->edit)
             input->inputs->edit(input->inputs->edit_context, input->device.avatar,
                                 &performance->face);
-        anima_mapper_show(input->mapper, performance,
-                          resting_depth(input, &performance->face, now));
+        anima_mapper_set_frame(input->mapper, performance,
+                               resting_depth(input, &performance->face, now));
         input->performer.changed = false;
     }
     anima_mapper_step(input->mapper, seconds);
@@ -283,7 +283,7 @@ void anima_input_step(anima_input *input, const char *faced, double now, double 
     }
 }
 
-void anima_input_let_go(anima_input *input)
+void anima_input_release(anima_input *input)
 {
     anima_mapper_clear(input->mapper);
     anima_mapper_step(input->mapper, 0);

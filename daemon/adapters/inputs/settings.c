@@ -99,7 +99,7 @@ static anima_status read_mapping(const anima_args *args, const anima_tracker *tr
     return anima_fail_unknown(err, ANIMA_UNKNOWN_NAME, "input", &suggestion);
 }
 
-static anima_status read_tuning(anima_document *document, anima_input_settings *settings,
+static anima_status read_tuning(anima_device_params *document, anima_input_settings *settings,
                                 anima_error *err)
 {
     const anima_arg *given = anima_arg_at(document->args, "mappings");
@@ -109,8 +109,8 @@ static anima_status read_tuning(anima_document *document, anima_input_settings *
     for (uint32_t i = 0; i < given->count; i++)
         if (read_mapping(&given->records[i], settings->tracker, &mappings[i], err) != ANIMA_OK)
             return anima_error_within(err, "mappings: item %u", i);
-    settings->tuning = (anima_tuning){mappings, given->count,
-                                      anima_number_or(document->args, "smoothing", ANIMA_UNSET)};
+    settings->tuning = (anima_mapping_settings){
+        mappings, given->count, anima_number_or(document->args, "smoothing", ANIMA_UNSET)};
     return ANIMA_OK;
 }
 
@@ -132,13 +132,13 @@ static anima_status read_peer(const char *text, unsigned usual_port,
     return ANIMA_OK;
 }
 
-const anima_tracker *anima_input_tracker(const anima_document *document)
+const anima_tracker *anima_input_tracker(const anima_device_params *document)
 {
     return &trackers[anima_whole(document->args, "protocol")];
 }
 
-anima_status anima_input_settings_read(anima_document *document, anima_input_settings *settings,
-                                       anima_error *err)
+anima_status anima_input_settings_read(anima_device_params *document,
+                                       anima_input_settings *settings, anima_error *err)
 {
     const anima_args *args = document->args;
     const anima_tracker *tracker = anima_input_tracker(document);
@@ -164,8 +164,8 @@ anima_status anima_input_settings_read(anima_document *document, anima_input_set
     return read_tuning(document, settings, err);
 }
 
-anima_status anima_input_settings_suit(const anima_input_settings *settings,
-                                       const anima_model *model, anima_error *err)
+anima_status anima_input_settings_check(const anima_input_settings *settings,
+                                        const anima_model *model, anima_error *err)
 {
     for (uint32_t i = 0; i < settings->tuning.mapping_count; i++) {
         anima_suggestion suggestion = {.wanted = settings->tuning.mappings[i].param};

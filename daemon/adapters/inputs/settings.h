@@ -27,19 +27,19 @@ typedef struct {
     anima_udp_address listen, to, from;
     bool mirror, normalised;
     bool reversed[3]; /* the head's yaw, pitch and roll */
-    anima_tuning tuning;
+    anima_mapping_settings tuning;
 } anima_input_settings;
 
 extern const anima_field anima_input_add_fields[], anima_input_set_fields[];
 
-const anima_tracker *anima_input_tracker(const anima_document *document);
+const anima_tracker *anima_input_tracker(const anima_device_params *document);
 
 /* The settings borrow from the document. */
-anima_status anima_input_settings_read(anima_document *document, anima_input_settings *settings,
-                                       anima_error *err);
+anima_status anima_input_settings_read(anima_device_params *document,
+                                       anima_input_settings *settings, anima_error *err);
 
 /* Fails, with the nearest id, if a mapping is for a parameter that the model lacks. */
-anima_status anima_input_settings_suit(const anima_input_settings *settings,
-                                       const anima_model *model, anima_error *err);
+anima_status anima_input_settings_check(const anima_input_settings *settings,
+                                        const anima_model *model, anima_error *err);
 
 #endif

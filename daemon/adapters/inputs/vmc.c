@@ -36,7 +36,7 @@ static const char *text_at(const arguments *in, int index)
 static bool read_weight(const arguments *in, anima_sample *sample)
 {
     sample->holds = true;
-    anima_performance_give_weight(&sample->performance, text_at(in, 0), float_at(in, 1));
+    anima_mocap_frame_set_weight(&sample->performance, text_at(in, 0), float_at(in, 1));
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool read_bone(const arguments *in, anima_sample *sample)
     anima_quat_normalise(turn);
     anima_turn_reflect(turn);
     anima_body *body = &sample->performance.body;
-    anima_body_give(body, bone, turn);
+    anima_body_set(body, bone, turn);
     place[0] = -place[0];
     body->lengths[bone] = anima_length(place);
     if (bone == ANIMA_HIPS)

@@ -32,7 +32,7 @@ static inline bool read_number(const cJSON *object, const char *key, float *numb
     return true;
 }
 
-static bool read_weights(const cJSON *list, anima_performance *performance)
+static bool read_weights(const cJSON *list, anima_mocap_frame *performance)
 {
     if (list && !cJSON_IsArray(list))
         return false;
@@ -41,7 +41,7 @@ static bool read_weights(const cJSON *list, anima_performance *performance)
         float value;
         if (!name || !read_number(item, "v", &value))
             return false;
-        anima_performance_give_weight(performance, name, value);
+        anima_mocap_frame_set_weight(performance, name, value);
     }
     return true;
 }
@@ -61,11 +61,11 @@ static bool read_poses(const cJSON *frame, anima_signals *face)
             !read_number(vector, "z", &z))
             return false;
         if (part == ROTATION)
-            anima_give_head(face, x, -y, -z);
+            anima_set_head_angles(face, x, -y, -z);
         else if (part == POSITION)
-            anima_give_position(face, -x, y, z);
+            anima_set_head_position(face, -x, y, z);
         else
-            anima_give_gaze(face, part == LEFT_EYE, y, -x);
+            anima_set_eye_angles(face, part == LEFT_EYE, y, -x);
     }
     return true;
 }

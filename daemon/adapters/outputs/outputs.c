@@ -62,7 +62,7 @@ static void free_output(output *out)
 static anima_status open_output(anima_outputs *outputs, output *out, anima_error *err)
 {
     const anima_args *args = out->device.document.args;
-    ANIMA_TRY(anima_roster_admit(&outputs->roster, out->device.name, err));
+    ANIMA_TRY(anima_device_list_reserve(&outputs->roster, out->device.name, err));
     if (anima_udp_parse_target(anima_text(args, "to"), VMC_PORT, &out->to, err) != ANIMA_OK)
         return anima_error_within(err, "to");
     out->rate = anima_number(args, "rate");
@@ -80,18 +80,18 @@ static anima_status open_output(anima_outputs *outputs, output *out, anima_error
     return anima_udp_open(outputs->loop, &own, &out->socket, err);
 }
 
-static anima_status take_output(void *context, const char *name, anima_document *document,
+static anima_status take_output(void *context, const char *name, anima_device_params *document,
                                 bool declared, anima_error *err)
 {
     (void)name;
     anima_outputs *outputs = context;
-    anima_status status = anima_document_keep_normalised(add_fields, document, err);
+    anima_status status = anima_device_params_keep_normalised(add_fields, document, err);
     output *out = status == ANIMA_OK ? calloc(1, sizeof *out) : NULL;
     if (!out) {
         anima_arena_free(&document->arena);
         return status == ANIMA_OK ? anima_no_memory(err) : status;
     }
-    anima_device_describe(&out->device, *document);
+    anima_device_set_params(&out->device, *document);
     out->device.declared = declared;
     if (open_output(outputs, out, err) != ANIMA_OK) {
         free_output(out);
@@ -114,14 +114,16 @@ static anima_status on_add(anima_call *call)
 {
     anima_outputs *outputs = call->context;
     const char *name = anima_text(&call->args, "name");
-    anima_document document;
-    if (anima_document_make(add_fields, NULL, call->args.json, &document, call->err) != ANIMA_OK) {
+    anima_device_params document;
+    if (anima_device_params_make(add_fields, NULL, call->args.json, &document, call->err) !=
+        ANIMA_OK) {
         anima_arena_free(&document.arena);
         return call->err->code;
     }
     ANIMA_TRY(take_output(outputs, name, &document, false, call->err));
     output *out = output_at(outputs, outputs->roster.devices.count - 1);
-    if (anima_document_store(call, "output", name, out->device.document.args->json) != ANIMA_OK) {
+    if (anima_device_params_store(call, "output", name, out->device.document.args->json) !=
+        ANIMA_OK) {
         outputs->roster.devices.count--;
         free_output(out);
         return call->err->code;
@@ -137,8 +139,8 @@ static anima_status on_remove(anima_call *call)
 {
     anima_outputs *outputs = call->context;
     anima_device *device;
-    ANIMA_TRY(anima_roster_need(&outputs->roster, call, &device));
-    ANIMA_TRY(anima_roster_remove(&outputs->roster, call, device));
+    ANIMA_TRY(anima_device_list_lookup(&outputs->roster, call, &device));
+    ANIMA_TRY(anima_device_list_remove(&outputs->roster, call, device));
     free_output((output *)device);
     return ANIMA_OK;
 }
@@ -150,7 +152,7 @@ static anima_status on_list(anima_call *call)
     const anima_outputs *outputs = call->context;
     anima_out_array(call->out, "outputs");
     for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
-        if (!anima_device_is_meant(&output_at(outputs, i)->device, call))
+        if (!anima_device_matches(&output_at(outputs, i)->device, call))
             continue;
         anima_out_object(call->out, NULL);
         write_output(output_at(outputs, i), call->out);
@@ -177,9 +179,9 @@ anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_
 {
     *outputs = (anima_outputs){{.kind = "output"}, loop, anima_service_world(service)};
     ANIMA_TRY(anima_service_add_methods(service, methods, outputs, err));
-    anima_document_reader reader = {"output", add_fields, outputs, take_output};
-    ANIMA_TRY(anima_documents_read_declared(&reader, config, err));
-    return anima_documents_read_stored(&reader, service, err);
+    anima_device_loader reader = {"output", add_fields, outputs, take_output};
+    ANIMA_TRY(anima_devices_read_declared(&reader, config, err));
+    return anima_devices_read_stored(&reader, service, err);
 }
 
 void anima_outputs_send(anima_outputs *outputs)

@@ -8,7 +8,7 @@
 
 /* A zeroed one may be stopped. */
 typedef struct {
-    anima_roster roster;
+    anima_device_list roster;
     uv_loop_t *loop;
     anima_world *world;
 } anima_outputs;

@@ -10,7 +10,7 @@
 
 #define DEGREE (ANIMA_PI / 180)
 
-void anima_body_give(anima_body *body, int bone, const float turn[4])
+void anima_body_set(anima_body *body, int bone, const float turn[4])
 {
     memcpy(body->turns[bone], turn, sizeof body->turns[bone]);
     body->given |= UINT64_C(1) << bone;
@@ -36,7 +36,7 @@ void anima_body_mirror(anima_body *body)
         anima_turn_reflect(body->turns[bone]);
         mirrored.lengths[opposite(bone)] = body->lengths[bone];
         if (anima_body_has(body, bone))
-            anima_body_give(&mirrored, opposite(bone), body->turns[bone]);
+            anima_body_set(&mirrored, opposite(bone), body->turns[bone]);
     }
     *body = mirrored;
 }

@@ -40,7 +40,7 @@ static inline float anima_length(const float vector[3])
     return sqrtf(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
 }
 
-void anima_body_give(anima_body *body, int bone, const float turn[4]);
+void anima_body_set(anima_body *body, int bone, const float turn[4]);
 void anima_body_mirror(anima_body *body);
 
 /* Between a rotation and degrees to the left, upward, and leaning to the left. */

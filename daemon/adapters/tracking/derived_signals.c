@@ -21,7 +21,7 @@ static float read_signal(formula *f, anima_signal signal)
 static void conclude(formula *f, anima_signal signal, float value, float low, float high)
 {
     if (f->informed)
-        anima_signals_give(f->signals, signal, anima_clamp(value, low, high));
+        anima_signals_set(f->signals, signal, anima_clamp(value, low, high));
     f->informed = false;
 }
 

@@ -24,7 +24,7 @@ static const struct {
 typedef struct {
     char *name;
     float value;
-    bool is_stale; /* used only within anima_mapper_show */
+    bool is_stale; /* used only within anima_mapper_set_frame */
 } custom_signal;
 
 /* One parameter, as last driven. */
@@ -36,7 +36,7 @@ typedef struct {
 struct anima_mapper {
     anima_service *service;
     char *avatar, *source;
-    anima_tuning tuning;
+    anima_mapping_settings tuning;
 
     anima_signals signals;
     anima_body body;
@@ -130,7 +130,7 @@ bool anima_mapper_set(anima_mapper *mapper, const char *name, float value)
     mapper->stirred = true;
     if (signal == ANIMA_NO_SIGNAL)
         return set_custom(mapper, name, value);
-    anima_signals_give(&mapper->signals, signal, value);
+    anima_signals_set(&mapper->signals, signal, value);
     return true;
 }
 
@@ -156,8 +156,8 @@ void anima_mapper_clear(anima_mapper *mapper)
     mapper->stirred = true;
 }
 
-void anima_mapper_show(anima_mapper *mapper, const anima_performance *performance,
-                       float resting_depth)
+void anima_mapper_set_frame(anima_mapper *mapper, const anima_mocap_frame *performance,
+                            float resting_depth)
 {
     mapper->resting_depth = resting_depth;
     mapper->signals = performance->face;
@@ -172,7 +172,7 @@ void anima_mapper_show(anima_mapper *mapper, const anima_performance *performanc
     mapper->stirred = true;
 }
 
-void anima_mapper_tune(anima_mapper *mapper, const anima_tuning *tuning)
+void anima_mapper_configure(anima_mapper *mapper, const anima_mapping_settings *tuning)
 {
     mapper->tuning = *tuning;
     mapper->rules_are_stale = mapper->stirred = true;
@@ -349,10 +349,10 @@ static anima_body wanted_body(const anima_mapper *mapper)
     float head[4], neck[4];
     anima_turn_from_angles(&mapper->signals.values[ANIMA_SIGNAL_FaceAngleX], head);
     anima_quat_slerp(ANIMA_IDENTITY.r, head, NECK_SHARE, neck);
-    anima_body_give(&body, ANIMA_NECK, neck);
+    anima_body_set(&body, ANIMA_NECK, neck);
     anima_quat_invert(neck, neck);
     anima_quat_multiply(neck, head, head);
-    anima_body_give(&body, ANIMA_HEAD, head);
+    anima_body_set(&body, ANIMA_HEAD, head);
     return body;
 }
 

@@ -31,11 +31,11 @@ void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
 
 /* Replaces every value. `resting_depth` is the FacePositionZ at which a model that follows the head
  * has its own size. */
-void anima_mapper_show(anima_mapper *mapper, const anima_performance *performance,
-                       float resting_depth);
+void anima_mapper_set_frame(anima_mapper *mapper, const anima_mocap_frame *performance,
+                            float resting_depth);
 
 /* The tuning is borrowed, until the next call or the mapper's end. */
-void anima_mapper_tune(anima_mapper *mapper, const anima_tuning *tuning);
+void anima_mapper_configure(anima_mapper *mapper, const anima_mapping_settings *tuning);
 
 /* Call before each tick. Moves the smoothing on by `seconds`, drives what has changed, and fades
  * out the parameters whose inputs have been unset. */

@@ -332,7 +332,8 @@ static void override(maker *m, const anima_mapping *mapping, double smoothing)
         override_slot(m, range.first + i, mapping, smoothing);
 }
 
-bool anima_rules_make(const anima_model *model, const anima_tuning *tuning, anima_rules *rules)
+bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tuning,
+                      anima_rules *rules)
 {
     maker m = {model, rules};
     rules->count = 0;
@@ -382,19 +383,18 @@ void anima_signals_from_live2d(const anima_model *model, const float *values,
         anima_rule reverse = {
             .from = {row->to[0], row->to[1]}, .to = {row->from[0], row->from[1]}, .curve = 1};
         if (slot != ANIMA_NO_SLOT && !signals->given[row->signal])
-            anima_signals_give(signals, row->signal, anima_rule_apply(&reverse, values[slot]));
+            anima_signals_set(signals, row->signal, anima_rule_apply(&reverse, values[slot]));
     }
     const anima_slots *eyes = &model->blink_eyes, *lips = &model->speech_lips;
     if (!signals->given[S(EyeOpenLeft)] && eyes->count > 0) {
-        anima_signals_give(signals, S(EyeOpenLeft), values[eyes->slots[0]] / 2);
-        anima_signals_give(signals, S(EyeOpenRight), values[eyes->slots[1 % eyes->count]] / 2);
+        anima_signals_set(signals, S(EyeOpenLeft), values[eyes->slots[0]] / 2);
+        anima_signals_set(signals, S(EyeOpenRight), values[eyes->slots[1 % eyes->count]] / 2);
     }
     if (!signals->given[S(MouthOpen)] && lips->count > 0)
-        anima_signals_give(signals, S(MouthOpen), values[lips->slots[0]]);
+        anima_signals_set(signals, S(MouthOpen), values[lips->slots[0]]);
     uint32_t vowels[ANIMA_VISEME_OPEN];
     bool has_vowels = anima_find_vowels(model, vowels);
     for (int v = 0; has_vowels && v < ANIMA_VISEME_OPEN; v++)
-        anima_signals_give(signals, (anima_signal)(S(aa) + v), values[vowels[v]]);
-    anima_signals_give(signals, S(aa),
-                       fmaxf(signals->values[S(aa)], signals->values[S(MouthOpen)]));
+        anima_signals_set(signals, (anima_signal)(S(aa) + v), values[vowels[v]]);
+    anima_signals_set(signals, S(aa), fmaxf(signals->values[S(aa)], signals->values[S(MouthOpen)]));
 }

@@ -18,7 +18,7 @@ typedef struct {
     const anima_mapping *mappings;
     uint32_t mapping_count;
     double smoothing; /* seconds, in place of each rule's own; or ANIMA_UNSET */
-} anima_tuning;
+} anima_mapping_settings;
 
 /* Seconds to close 63% of a gap, where nobody says otherwise. */
 #define ANIMA_USUAL_SMOOTHING 0.04
@@ -48,7 +48,8 @@ typedef struct {
 typedef ANIMA_LIST(anima_rule) anima_rules;
 
 /* Replaces the rules. They borrow from the model and the tuning. False when memory runs out. */
-bool anima_rules_make(const anima_model *model, const anima_tuning *tuning, anima_rules *rules);
+bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tuning,
+                      anima_rules *rules);
 
 float anima_rule_apply(const anima_rule *rule, float input);
 

@@ -8,18 +8,18 @@
 #define FULL_GAZE_DEGREES 30.0F
 #define MAX_POSITION 1000.0F
 
-void anima_performance_clear(anima_performance *performance)
+void anima_mocap_frame_clear(anima_mocap_frame *performance)
 {
-    memset(performance, 0, offsetof(anima_performance, customs));
+    memset(performance, 0, offsetof(anima_mocap_frame, customs));
 }
 
 void anima_sample_clear(anima_sample *sample)
 {
     memset(sample, 0, offsetof(anima_sample, performance));
-    anima_performance_clear(&sample->performance);
+    anima_mocap_frame_clear(&sample->performance);
 }
 
-static void give_custom(anima_performance *performance, const char *name, float value)
+static void give_custom(anima_mocap_frame *performance, const char *name, float value)
 {
     size_t size = strlen(name) + 1;
     uint32_t i = 0;
@@ -32,33 +32,33 @@ static void give_custom(anima_performance *performance, const char *name, float 
     performance->customs[i].value = value;
 }
 
-void anima_performance_give_weight(anima_performance *performance, const char *name, float value)
+void anima_mocap_frame_set_weight(anima_mocap_frame *performance, const char *name, float value)
 {
     anima_signal weight = anima_weight_find(name);
     if (weight == ANIMA_NO_SIGNAL)
         give_custom(performance, name, anima_clamp(value, 0, 1));
     else
-        anima_signals_give(&performance->face, weight, anima_clamp(value, 0, 1));
+        anima_signals_set(&performance->face, weight, anima_clamp(value, 0, 1));
 }
 
-void anima_give_head(anima_signals *face, float left, float up, float lean)
+void anima_set_head_angles(anima_signals *face, float left, float up, float lean)
 {
-    anima_signals_give(face, ANIMA_SIGNAL_FaceAngleX, remainderf(left, 360));
-    anima_signals_give(face, ANIMA_SIGNAL_FaceAngleY, remainderf(up, 360));
-    anima_signals_give(face, ANIMA_SIGNAL_FaceAngleZ, remainderf(lean, 360));
+    anima_signals_set(face, ANIMA_SIGNAL_FaceAngleX, remainderf(left, 360));
+    anima_signals_set(face, ANIMA_SIGNAL_FaceAngleY, remainderf(up, 360));
+    anima_signals_set(face, ANIMA_SIGNAL_FaceAngleZ, remainderf(lean, 360));
 }
 
-void anima_give_position(anima_signals *face, float x, float y, float z)
+void anima_set_head_position(anima_signals *face, float x, float y, float z)
 {
-    anima_signals_give(face, ANIMA_SIGNAL_FacePositionX,
-                       anima_clamp(x, -MAX_POSITION, MAX_POSITION));
-    anima_signals_give(face, ANIMA_SIGNAL_FacePositionY,
-                       anima_clamp(y, -MAX_POSITION, MAX_POSITION));
-    anima_signals_give(face, ANIMA_SIGNAL_FacePositionZ,
-                       anima_clamp(z, -MAX_POSITION, MAX_POSITION));
+    anima_signals_set(face, ANIMA_SIGNAL_FacePositionX,
+                      anima_clamp(x, -MAX_POSITION, MAX_POSITION));
+    anima_signals_set(face, ANIMA_SIGNAL_FacePositionY,
+                      anima_clamp(y, -MAX_POSITION, MAX_POSITION));
+    anima_signals_set(face, ANIMA_SIGNAL_FacePositionZ,
+                      anima_clamp(z, -MAX_POSITION, MAX_POSITION));
 }
 
-void anima_give_gaze(anima_signals *face, bool left_eye, float left, float up)
+void anima_set_eye_angles(anima_signals *face, bool left_eye, float left, float up)
 {
     int first = left_eye ? ANIMA_SIGNAL_eyeLookDownLeft : ANIMA_SIGNAL_eyeLookDownRight;
     float out = left_eye ? left : -left;
@@ -67,32 +67,32 @@ void anima_give_gaze(anima_signals *face, bool left_eye, float left, float up)
         if (face->values[first + i] != 0)
             return;
     for (int i = 0; i < 4; i++)
-        anima_signals_give(face, (anima_signal)(first + i),
-                           anima_clamp(degrees[i] / FULL_GAZE_DEGREES, 0, 1));
+        anima_signals_set(face, (anima_signal)(first + i),
+                          anima_clamp(degrees[i] / FULL_GAZE_DEGREES, 0, 1));
 }
 
-void anima_performance_take_face(anima_performance *to, const anima_performance *from)
+void anima_mocap_frame_merge_face(anima_mocap_frame *to, const anima_mocap_frame *from)
 {
     for (int signal = 0; signal < ANIMA_SIGNAL_COUNT; signal++)
         if (from->face.given[signal])
-            anima_signals_give(&to->face, (anima_signal)signal, from->face.values[signal]);
+            anima_signals_set(&to->face, (anima_signal)signal, from->face.values[signal]);
     for (uint32_t i = 0; i < from->custom_count; i++)
         give_custom(to, from->customs[i].name, from->customs[i].value);
 }
 
-void anima_performance_take_body(anima_performance *to, const anima_performance *from)
+void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame *from)
 {
     for (int bone = 0; from->body.given >> bone; bone++) {
         if (!anima_body_has(&from->body, bone))
             continue;
-        anima_body_give(&to->body, bone, from->body.turns[bone]);
+        anima_body_set(&to->body, bone, from->body.turns[bone]);
         to->body.lengths[bone] = from->body.lengths[bone];
     }
     if (anima_body_has(&from->body, ANIMA_HIPS))
         memcpy(to->body.hips, from->body.hips, sizeof to->body.hips);
 }
 
-void anima_performance_reverse_head(anima_performance *performance, const bool reversed[3])
+void anima_mocap_frame_reverse_head(anima_mocap_frame *performance, const bool reversed[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         if (!reversed[axis])

@@ -18,29 +18,29 @@ typedef struct {
     anima_body body;
     uint32_t custom_count;
     anima_custom_weight customs[ANIMA_MAX_CUSTOM_WEIGHTS];
-} anima_performance;
+} anima_mocap_frame;
 
 /* Far quicker than zeroing it. */
-void anima_performance_clear(anima_performance *performance);
+void anima_mocap_frame_clear(anima_mocap_frame *performance);
 
 /* Fitted between 0 and 1. A custom name that is too long, or one too many, is left out. */
-void anima_performance_give_weight(anima_performance *performance, const char *name, float value);
+void anima_mocap_frame_set_weight(anima_mocap_frame *performance, const char *name, float value);
 
 /* Degrees to the left, upward, and leaning to the left; any finite angle will do. */
-void anima_give_head(anima_signals *face, float left, float up, float lean);
+void anima_set_head_angles(anima_signals *face, float left, float up, float lean);
 
 /* To the left, upward and away from the camera. VTube Studio's unit is about a centimetre. */
-void anima_give_position(anima_signals *face, float x, float y, float z);
+void anima_set_head_position(anima_signals *face, float x, float y, float z);
 
 /* Gives an eye's four eyeLook shapes from its angles in degrees, unless one is in use already. */
-void anima_give_gaze(anima_signals *face, bool left_eye, float left, float up);
+void anima_set_eye_angles(anima_signals *face, bool left_eye, float left, float up);
 
 /* These put what `from` gives over what `to` holds: its face and custom weights, or its body. */
-void anima_performance_take_face(anima_performance *to, const anima_performance *from);
-void anima_performance_take_body(anima_performance *to, const anima_performance *from);
+void anima_mocap_frame_merge_face(anima_mocap_frame *to, const anima_mocap_frame *from);
+void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame *from);
 
 /* Negates the head's yaw, pitch or roll, in the signals and in the bones of the neck and head. */
-void anima_performance_reverse_head(anima_performance *performance, const bool reversed[3]);
+void anima_mocap_frame_reverse_head(anima_mocap_frame *performance, const bool reversed[3]);
 
 typedef enum { ANIMA_SIGHT_UNSAID, ANIMA_SIGHT_FACE, ANIMA_SIGHT_NO_FACE } anima_sight;
 
@@ -55,7 +55,7 @@ typedef struct {
     bool commits; /* which this one does */
     bool flawed;  /* a part of it was dropped, and the rest is good */
     int button;   /* the phone's screen button that is pressed, from 1; else 0 */
-    anima_performance performance;
+    anima_mocap_frame performance;
 } anima_sample;
 
 void anima_sample_clear(anima_sample *sample);

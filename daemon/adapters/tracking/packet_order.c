@@ -20,7 +20,7 @@ static bool is_behind(anima_sender_clock *clock, double time, double now)
     return false;
 }
 
-static bool is_late_by_time(anima_order *order, const anima_sample *sample, double now)
+static bool is_late_by_time(anima_packet_order *order, const anima_sample *sample, double now)
 {
     bool late = is_behind(&order->frames, sample->time, now);
     bool delayed = late && order->frames.newest - sample->time <= LONGEST_DELAY;
@@ -28,14 +28,14 @@ static bool is_late_by_time(anima_order *order, const anima_sample *sample, doub
     return late;
 }
 
-static bool is_late_by_stamp(anima_order *order, const anima_sample *sample, double now)
+static bool is_late_by_stamp(anima_packet_order *order, const anima_sample *sample, double now)
 {
     bool face = sample->holds && is_behind(&order->face, sample->stamp, now);
     bool body = sample->performance.body.given && is_behind(&order->body, sample->stamp, now);
     return face || body;
 }
 
-bool anima_order_is_late(anima_order *order, const anima_sample *sample, double now)
+bool anima_packet_is_late(anima_packet_order *order, const anima_sample *sample, double now)
 {
     if (!sample->timed && sample->stamp == 0)
         return now < order->stale_until;
@@ -44,7 +44,7 @@ bool anima_order_is_late(anima_order *order, const anima_sample *sample, double 
     return by_time || by_stamp;
 }
 
-anima_sender *anima_sender_heard(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now)
+anima_sender *anima_sender_touch(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now)
 {
     anima_sender *chosen = senders;
     for (int i = 1; i < ANIMA_MAX_SENDERS && chosen->id != id; i++)

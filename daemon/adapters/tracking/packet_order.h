@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     anima_sender_clock frames, face, body;
     double stale_until; /* packets with no time belong to a late frame until then */
-} anima_order;
+} anima_packet_order;
 
-bool anima_order_is_late(anima_order *order, const anima_sample *sample, double now);
+bool anima_packet_is_late(anima_packet_order *order, const anima_sample *sample, double now);
 
 /* Several programs may send to one port, such as one for the body and one for the face. */
 enum { ANIMA_MAX_SENDERS = 8 };
@@ -27,13 +27,13 @@ enum { ANIMA_MAX_SENDERS = 8 };
 typedef struct {
     uint64_t id;
     double heard_at, gave_at; /* when anything last came from it, and weights or bones */
-    anima_order order;
+    anima_packet_order order;
     bool gives;  /* its weights or bones are being shown */
     bool denies; /* it says that it sees no face */
 } anima_sender;
 
 /* A new one takes the place of the one that has been silent the longest. */
-anima_sender *anima_sender_heard(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now);
+anima_sender *anima_sender_touch(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now);
 
 /* Whether a sender that was streaming weights or bones has given none since `since`; true once for
  * each. One with no clock is left out, since it may be a script that sends a value once. */

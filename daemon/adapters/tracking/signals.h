@@ -31,7 +31,7 @@ typedef struct {
     bool given[ANIMA_SIGNAL_COUNT];
 } anima_signals;
 
-static inline void anima_signals_give(anima_signals *signals, anima_signal signal, float value)
+static inline void anima_signals_set(anima_signals *signals, anima_signal signal, float value)
 {
     signals->values[signal] = value;
     signals->given[signal] = true;

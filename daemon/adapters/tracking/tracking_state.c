@@ -12,7 +12,7 @@
 /* A weight above this was caught in a blink or a word, and is nobody's resting face. */
 #define MAX_RESTING_WEIGHT 0.6F
 
-static bool gives_anything(const anima_performance *performance)
+static bool gives_anything(const anima_mocap_frame *performance)
 {
     bool any = performance->body.given || performance->custom_count > 0;
     for (int signal = 0; !any && signal < ANIMA_SIGNAL_COUNT; signal++)
@@ -28,35 +28,37 @@ static bool says_anything(const anima_sample *sample)
 
 /* After a silence it may be another sender, which will not resend all that the last one did. Nor
  * will a sender that goes on when another has stopped. */
-static void forget(anima_performer *performer)
+static void forget(anima_tracking_state *performer)
 {
     performer->commits = false;
     performer->changed = true;
-    anima_performance_clear(&performer->shown);
-    anima_performance_clear(&performer->held);
+    anima_mocap_frame_clear(&performer->shown);
+    anima_mocap_frame_clear(&performer->held);
 }
 
-static void take(anima_performer *performer, const anima_sample *sample)
+static void take(anima_tracking_state *performer, const anima_sample *sample)
 {
     performer->commits |= sample->commits;
     bool waits = sample->holds && performer->commits;
-    anima_performance_take_body(&performer->shown, &sample->performance);
-    anima_performance_take_face(waits ? &performer->held : &performer->shown, &sample->performance);
+    anima_mocap_frame_merge_body(&performer->shown, &sample->performance);
+    anima_mocap_frame_merge_face(waits ? &performer->held : &performer->shown,
+                                 &sample->performance);
     if (sample->commits) {
-        anima_performance_take_face(&performer->shown, &performer->held);
-        anima_performance_clear(&performer->held);
+        anima_mocap_frame_merge_face(&performer->shown, &performer->held);
+        anima_mocap_frame_clear(&performer->held);
     }
     performer->changed = true;
 }
 
-bool anima_performer_hear(anima_performer *performer, const anima_sample *sample, double now)
+bool anima_tracking_state_update(anima_tracking_state *performer, const anima_sample *sample,
+                                 double now)
 {
     if (!says_anything(sample))
         return true;
-    anima_sender *sender = anima_sender_heard(performer->senders, sample->sender, now);
-    if (anima_order_is_late(&sender->order, sample, now))
+    anima_sender *sender = anima_sender_touch(performer->senders, sample->sender, now);
+    if (anima_packet_is_late(&sender->order, sample, now))
         return false;
-    performer->seen = anima_performer_is_seen(performer, now);
+    performer->seen = anima_tracking_state_has_face(performer, now);
     bool was_silent = now - performer->heard_at > SILENCE;
     if (anima_senders_note_stopped(performer->senders, now - SILENCE) || was_silent)
         forget(performer);
@@ -79,13 +81,13 @@ bool anima_performer_hear(anima_performer *performer, const anima_sample *sample
     return true;
 }
 
-bool anima_performer_is_seen(const anima_performer *performer, double now)
+bool anima_tracking_state_has_face(const anima_tracking_state *performer, double now)
 {
     return performer->seen && now - performer->fresh_at <= (performer->denied ? DENIAL : SILENCE);
 }
 
 /* With what the bones say of the head and the eyes, for models that have no bones. */
-static anima_signals face_of(const anima_performance *performance)
+static anima_signals face_of(const anima_mocap_frame *performance)
 {
     anima_signals face = performance->face;
     const anima_body *body = &performance->body;
@@ -95,19 +97,19 @@ static anima_signals face_of(const anima_performance *performance)
             if (anima_body_has(body, bone))
                 anima_quat_multiply(head, body->turns[bone], head);
         anima_turn_to_angles(head, angles);
-        anima_give_head(&face, angles[0], angles[1], angles[2]);
+        anima_set_head_angles(&face, angles[0], angles[1], angles[2]);
     }
     const int eyes[] = {ANIMA_LEFT_EYE, ANIMA_RIGHT_EYE};
     for (size_t i = 0; i < ANIMA_COUNT(eyes); i++) {
         if (!anima_body_has(body, eyes[i]))
             continue;
         anima_turn_to_angles(body->turns[eyes[i]], angles);
-        anima_give_gaze(&face, eyes[i] == ANIMA_LEFT_EYE, angles[0], angles[1]);
+        anima_set_eye_angles(&face, eyes[i] == ANIMA_LEFT_EYE, angles[0], angles[1]);
     }
     return face;
 }
 
-anima_signals anima_performer_neutral(const anima_performer *performer)
+anima_signals anima_tracking_state_neutral(const anima_tracking_state *performer)
 {
     return face_of(&performer->shown);
 }
@@ -122,7 +124,7 @@ static void calibrate_gaze(float shapes[4], const float sent[4], const float res
             shapes[3 - i] = fminf(shapes[3 - i] + rest[i] - sent[i], 1);
 }
 
-static void calibrate(anima_performance *performance, const anima_signals *neutral)
+static void calibrate(anima_mocap_frame *performance, const anima_signals *neutral)
 {
     const anima_signals sent = performance->face;
     float *values = performance->face.values;
@@ -162,10 +164,10 @@ static void mirror_face(anima_signals *face)
     face->values[ANIMA_SIGNAL_FacePositionX] *= -1;
 }
 
-void anima_performer_show(const anima_performer *performer, const anima_signals *neutral,
-                          bool mirror, anima_performance *performance)
+void anima_tracking_state_frame(const anima_tracking_state *performer, const anima_signals *neutral,
+                                bool mirror, anima_mocap_frame *performance)
 {
-    const anima_performance *shown = &performer->shown;
+    const anima_mocap_frame *shown = &performer->shown;
     performance->face = face_of(shown);
     performance->body = shown->body;
     performance->custom_count = shown->custom_count;

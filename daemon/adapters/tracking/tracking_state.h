@@ -7,23 +7,24 @@
 
 /* A zeroed one has seen nothing. */
 typedef struct {
-    anima_performance shown, held; /* as sent; `held` waits to be committed */
+    anima_mocap_frame shown, held; /* as sent; `held` waits to be committed */
     bool changed;                  /* since the owner last cleared this */
     bool commits;                  /* the sender has been known to */
     bool seen, denied;             /* a face has come; the last sender says that it has none */
     double fresh_at, heard_at;     /* when a face last came, and a face or word of none */
     anima_sender senders[ANIMA_MAX_SENDERS];
-} anima_performer;
+} anima_tracking_state;
 
 /* False if it came out of turn, and was ignored. */
-bool anima_performer_hear(anima_performer *performer, const anima_sample *sample, double now);
+bool anima_tracking_state_update(anima_tracking_state *performer, const anima_sample *sample,
+                                 double now);
 
-bool anima_performer_is_seen(const anima_performer *performer, double now);
+bool anima_tracking_state_has_face(const anima_tracking_state *performer, double now);
 
 /* The face as it is now, to be taken for the resting one. */
-anima_signals anima_performer_neutral(const anima_performer *performer);
+anima_signals anima_tracking_state_neutral(const anima_tracking_state *performer);
 
-void anima_performer_show(const anima_performer *performer, const anima_signals *neutral,
-                          bool mirror, anima_performance *performance);
+void anima_tracking_state_frame(const anima_tracking_state *performer, const anima_signals *neutral,
+                                bool mirror, anima_mocap_frame *performance);
 
 #endif

@@ -98,7 +98,7 @@ void anima_vts_schedule_events(anima_vts *vts)
 
 /* What is seen by looking ---------------------------------------------------------------------- */
 
-const char *anima_vts_faced(const anima_vts *vts)
+const char *anima_vts_avatar_with_face(const anima_vts *vts)
 {
     for (uint32_t i = 0; vts && i < vts->sessions.count; i++)
         if (vts->sessions.items[i]->face_until > anima_vts_now(vts))
@@ -108,7 +108,7 @@ const char *anima_vts_faced(const anima_vts *vts)
 
 static bool sees_face(const anima_vts *vts, const anima_avatar *avatar)
 {
-    bool found = anima_vts_faced(vts) != NULL;
+    bool found = anima_vts_avatar_with_face(vts) != NULL;
     for (uint32_t i = 0; avatar && i < vts->sightings.count; i++)
         found |= vts->sightings.items[i].avatar_id == avatar->id;
     return found;

@@ -204,7 +204,7 @@ size_t anima_vts_length(const char *text); /* in characters */
 double anima_vts_now(const anima_vts *vts); /* world time */
 const anima_avatar *anima_vts_avatar(anima_vts *vts);
 bool anima_vts_bind(anima_vts *vts, const char *avatar); /* false when memory runs out */
-void anima_vts_stir(anima_vts *vts);                     /* a session may be ready to go on */
+void anima_vts_schedule_turn(anima_vts *vts);            /* a session may be ready to go on */
 
 /* messages.c ----------------------------------------------------------------------------------- */
 
@@ -229,8 +229,8 @@ void anima_vts_send(vts_session *session, const char *id, const char *type, cons
 void anima_vts_make_id(const char *kind, const char *name, char id[VTS_ID_BYTES]);
 
 /* Puts a record, which is the open object `json`, and frees that. */
-anima_status anima_vts_keep(anima_vts *vts, anima_call *call, anima_record record, anima_out *json,
-                            anima_error *err);
+anima_status anima_vts_store_record(anima_vts *vts, anima_call *call, anima_record record,
+                                    anima_out *json, anima_error *err);
 anima_status anima_vts_parse_record(const anima_record *record, anima_arena *arena,
                                     const cJSON **json, anima_error *err);
 

@@ -64,8 +64,8 @@ void anima_vts_make_id(const char *kind, const char *name, char id[VTS_ID_BYTES]
 
 /* Records -------------------------------------------------------------------------------------- */
 
-anima_status anima_vts_keep(anima_vts *vts, anima_call *call, anima_record record, anima_out *json,
-                            anima_error *err)
+anima_status anima_vts_store_record(anima_vts *vts, anima_call *call, anima_record record,
+                                    anima_out *json, anima_error *err)
 {
     anima_out_integer(json, "version", VTS_RECORD_VERSION);
     anima_out_end_object(json);
@@ -137,7 +137,7 @@ void anima_vts_end_wait(vts_session *session)
         anima_vts_send(session, session->request_id, "APIError", "", reply);
     }
     if (session->queue.size > 0 || !session->connection)
-        anima_vts_stir(session->vts);
+        anima_vts_schedule_turn(session->vts);
 }
 
 static void on_command_answer(void *target, const char *bytes, size_t size)

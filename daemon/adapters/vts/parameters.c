@@ -179,8 +179,8 @@ vts_outcome anima_vts_create_parameter(vts_request *request)
     anima_out_object(&json, NULL);
     anima_out_text(&json, "plugin", plugin->id);
     write_definition(&parameter, &json);
-    if (anima_vts_keep(vts, NULL, (anima_record){RECORD, name}, &json, &request->session->err) !=
-        ANIMA_OK)
+    if (anima_vts_store_record(vts, NULL, (anima_record){RECORD, name}, &json,
+                               &request->session->err) != ANIMA_OK)
         return VTS_INTERNAL;
     *(known ? known : &vts->parameters.items[vts->parameters.count++]) = parameter;
     anima_out_text(request->out, "parameterName", name);

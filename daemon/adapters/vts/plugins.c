@@ -229,7 +229,8 @@ static anima_status on_approve(anima_call *call)
     anima_out json = {0};
     begin_plugin(&plugin, &json);
     anima_out_text(&json, "hash", plugin.token_hash);
-    ANIMA_TRY(anima_vts_keep(vts, call, (anima_record){RECORD, plugin.id}, &json, call->err));
+    ANIMA_TRY(
+        anima_vts_store_record(vts, call, (anima_record){RECORD, plugin.id}, &json, call->err));
 
     vts_plugin *known = approved(vts, plugin.id);
     *(known ? known : &vts->plugins.items[vts->plugins.count++]) = plugin;

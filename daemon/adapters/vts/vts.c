@@ -82,7 +82,7 @@ static void take_turn(uv_timer_t *timer)
     }
 }
 
-void anima_vts_stir(anima_vts *vts)
+void anima_vts_schedule_turn(anima_vts *vts)
 {
     if (vts->service)
         uv_timer_start(&vts->turn, take_turn, 0, 0);
@@ -112,7 +112,7 @@ static void on_end(anima_connection *connection)
     session->connection = NULL;
     session->waits -= session->asking;
     session->asking = session->authenticated = false;
-    anima_vts_stir(session->vts);
+    anima_vts_schedule_turn(session->vts);
 }
 
 static void on_message(anima_connection *connection, const char *bytes, size_t size)
@@ -180,7 +180,7 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
     return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
 }
 
-void anima_vts_let_go(anima_vts *vts, const char *avatar)
+void anima_vts_release(anima_vts *vts, const char *avatar)
 {
     if (!vts || !vts->mapper || strcmp(vts->avatar, avatar) != 0)
         return;

@@ -16,10 +16,11 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
 anima_face_editor anima_vts_edit_face;
 
 /* The rest allow NULL. */
-const char *anima_vts_url(const anima_vts *vts);   /* NULL unless it listens */
-const char *anima_vts_faced(const anima_vts *vts); /* the avatar, while a plugin sees a face */
+const char *anima_vts_url(const anima_vts *vts); /* NULL unless it listens */
+const char *
+anima_vts_avatar_with_face(const anima_vts *vts);  /* the avatar, while a plugin sees a face */
 const char *anima_vts_bound(const anima_vts *vts); /* the avatar that plugins act on, or NULL */
-void anima_vts_let_go(anima_vts *vts, const char *avatar); /* which is leaving this node */
+void anima_vts_release(anima_vts *vts, const char *avatar); /* which is leaving this node */
 void anima_vts_on_event(anima_vts *vts, const anima_event *event);
 void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);
