@@ -25,7 +25,7 @@ static anima_status check_address(const char *text, anima_error *err)
 
 static anima_status check_discovery(const char *text, anima_error *err)
 {
-    anima_udp_address address;
+    anima_socket_address address;
     return strcmp(text, "on") == 0 ? ANIMA_OK : anima_udp_parse_target(text, 1, &address, err);
 }
 

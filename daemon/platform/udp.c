@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_udp_address *address,
+anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket_address *address,
                              anima_error *err)
 {
     char whole[ANIMA_URL_BYTES];
@@ -20,7 +20,7 @@ anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_udp_ad
     ANIMA_TRY(anima_address_parse(text, &parsed, err));
     char *host = parsed.host;
     int port = (int)parsed.port, failure;
-    *address = (anima_udp_address){0};
+    *address = (anima_socket_address){0};
     if (*host == '[') {
         host[strlen(host) - 1] = '\0';
         failure = uv_ip6_addr(host + 1, port, &address->ipv6);
@@ -36,42 +36,42 @@ anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_udp_ad
     return ANIMA_OK;
 }
 
-unsigned anima_udp_port(const anima_udp_address *address)
+unsigned anima_socket_port(const anima_socket_address *address)
 {
     return ntohs(address->any.sa_family == AF_INET ? address->ipv4.sin_port
                                                    : address->ipv6.sin6_port);
 }
 
 anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
-                                    anima_udp_address *address, anima_error *err)
+                                    anima_socket_address *address, anima_error *err)
 {
     ANIMA_TRY(anima_udp_parse(text, usual_port, address, err));
     bool anywhere = address->any.sa_family == AF_INET
                         ? address->ipv4.sin_addr.s_addr == INADDR_ANY
                         : IN6_IS_ADDR_UNSPECIFIED(&address->ipv6.sin6_addr);
-    if (anywhere || anima_udp_port(address) == 0)
+    if (anywhere || anima_socket_port(address) == 0)
         return anima_fail(err, ANIMA_BAD_VALUE, "\"%s\" must be one host, and a port above 0",
                           text);
     return ANIMA_OK;
 }
 
-void anima_udp_format(const anima_udp_address *address, char text[ANIMA_URL_BYTES])
+void anima_udp_format(const anima_socket_address *address, char text[ANIMA_URL_BYTES])
 {
     char host[INET6_ADDRSTRLEN] = "";
     bool old = address->any.sa_family == AF_INET;
     uv_ip_name(&address->any, host, sizeof host);
     snprintf(text, ANIMA_URL_BYTES, "%s%s%s:%u", old ? "" : "[", host, old ? "" : "]",
-             anima_udp_port(address));
+             anima_socket_port(address));
 }
 
-bool anima_udp_is_loopback(const anima_udp_address *address)
+bool anima_udp_is_loopback(const anima_socket_address *address)
 {
     return address->any.sa_family == AF_INET
                ? ntohl(address->ipv4.sin_addr.s_addr) >> 24 == INADDR_LOOPBACK >> 24
                : IN6_IS_ADDR_LOOPBACK(&address->ipv6.sin6_addr);
 }
 
-bool anima_udp_same_host(const anima_udp_address *address, const struct sockaddr *other)
+bool anima_udp_same_host(const anima_socket_address *address, const struct sockaddr *other)
 {
     if (address->any.sa_family != other->sa_family)
         return false;
@@ -95,14 +95,14 @@ void anima_udp_close(uv_udp_t *socket)
 
 uint64_t anima_udp_digest(const struct sockaddr *address)
 {
-    const anima_udp_address *known = (const anima_udp_address *)address;
-    unsigned port = anima_udp_port(known);
+    const anima_socket_address *known = (const anima_socket_address *)address;
+    unsigned port = anima_socket_port(known);
     if (address->sa_family == AF_INET6)
         return anima_digest(port, &known->ipv6.sin6_addr, sizeof known->ipv6.sin6_addr);
     return anima_digest(port, &known->ipv4.sin_addr, sizeof known->ipv4.sin_addr);
 }
 
-anima_status anima_udp_open(uv_loop_t *loop, anima_udp_address *address, uv_udp_t **socket,
+anima_status anima_udp_open(uv_loop_t *loop, anima_socket_address *address, uv_udp_t **socket,
                             anima_error *err)
 {
     uv_udp_t *made = malloc(sizeof *made);
@@ -123,7 +123,7 @@ anima_status anima_udp_open(uv_loop_t *loop, anima_udp_address *address, uv_udp_
     return anima_fail(err, ANIMA_IO, "cannot listen on UDP %s: %s", text, uv_strerror(failure));
 }
 
-int anima_udp_send(uv_udp_t *socket, const anima_udp_address *to, const void *bytes, size_t size)
+int anima_udp_send(uv_udp_t *socket, const anima_socket_address *to, const void *bytes, size_t size)
 {
     uv_buf_t buffer = uv_buf_init((char *)bytes, (unsigned)size);
     int sent = uv_udp_try_send(socket, &buffer, 1, &to->any);

@@ -11,37 +11,38 @@ typedef union {
     struct sockaddr any;
     struct sockaddr_in ipv4;
     struct sockaddr_in6 ipv6;
-} anima_udp_address;
+} anima_socket_address;
 
-static inline bool anima_udp_is_set(const anima_udp_address *address)
+static inline bool anima_udp_is_set(const anima_socket_address *address)
 {
     return address->any.sa_family != AF_UNSPEC;
 }
 
 /* HOST:PORT, or HOST alone for `usual_port`. A host is an IP address, `localhost` or `*`. */
-anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_udp_address *address,
+anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket_address *address,
                              anima_error *err);
 
 /* Likewise for somewhere to send to, which must be one host and port. */
 anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
-                                    anima_udp_address *address, anima_error *err);
+                                    anima_socket_address *address, anima_error *err);
 
-void anima_udp_format(const anima_udp_address *address, char text[ANIMA_URL_BYTES]);
-unsigned anima_udp_port(const anima_udp_address *address);
-bool anima_udp_is_loopback(const anima_udp_address *address);
-bool anima_udp_same_host(const anima_udp_address *address, const struct sockaddr *other);
+void anima_udp_format(const anima_socket_address *address, char text[ANIMA_URL_BYTES]);
+unsigned anima_socket_port(const anima_socket_address *address);
+bool anima_udp_is_loopback(const anima_socket_address *address);
+bool anima_udp_same_host(const anima_socket_address *address, const struct sockaddr *other);
 
 /* A number that tells one host and port from another. */
 uint64_t anima_udp_digest(const struct sockaddr *address);
 
 /* Puts the port that it got in `address`. An error names the address. */
-anima_status anima_udp_open(uv_loop_t *loop, anima_udp_address *address, uv_udp_t **socket,
+anima_status anima_udp_open(uv_loop_t *loop, anima_socket_address *address, uv_udp_t **socket,
                             anima_error *err);
 
 /* The port is free at once, and the memory once the loop has run. NULL is allowed. */
 void anima_udp_close(uv_udp_t *socket);
 
 /* Never waits or queues. Returns 0 or libuv's error. */
-int anima_udp_send(uv_udp_t *socket, const anima_udp_address *to, const void *bytes, size_t size);
+int anima_udp_send(uv_udp_t *socket, const anima_socket_address *to, const void *bytes,
+                   size_t size);
 
 #endif

@@ -60,7 +60,7 @@ static void write_input(const anima_input *input, anima_out *out)
     anima_udp_format(&input->settings.listen, listen);
     anima_device_write(&input->device, "listen", out);
     anima_out_text(out, "listen", listen);
-    anima_out_integer(out, "port", anima_udp_port(&input->settings.listen));
+    anima_out_integer(out, "port", anima_socket_port(&input->settings.listen));
     anima_out_bool(out, "face",
                    anima_tracking_state_has_face(&input->performer, anima_input_clock()));
     anima_out_bool(out, "calibrated", input->calibrated);

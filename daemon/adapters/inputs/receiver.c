@@ -62,7 +62,7 @@ void anima_input_free(anima_input *input)
 void anima_input_change(anima_input *input, anima_device_params document,
                         const anima_input_settings *settings)
 {
-    anima_udp_address listen = input->settings.listen;
+    anima_socket_address listen = input->settings.listen;
     anima_device_set_params(&input->device, document);
     input->settings = *settings;
     input->settings.listen = listen;
@@ -175,7 +175,7 @@ static void greet(anima_input *input)
     const anima_input_settings *settings = &input->settings;
     anima_out *text = &input->inputs->text;
     anima_out_clear(text);
-    settings->tracker->greet(anima_udp_port(&settings->listen), text);
+    settings->tracker->greet(anima_socket_port(&settings->listen), text);
     if (!text->failed)
         anima_udp_send(input->socket, &settings->to, text->bytes, text->size);
 }

@@ -116,7 +116,7 @@ static anima_status read_tuning(anima_device_params *document, anima_input_setti
 
 /* Another host cannot reach loopback, and listening further is for the user to ask. */
 static anima_status read_peer(const char *text, unsigned usual_port,
-                              const anima_udp_address *listen, anima_udp_address *peer,
+                              const anima_socket_address *listen, anima_socket_address *peer,
                               anima_error *err)
 {
     if (!text)

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const anima_tracker *tracker;
-    anima_udp_address listen, to, from;
+    anima_socket_address listen, to, from;
     bool mirror, normalised;
     bool reversed[3]; /* the head's yaw, pitch and roll */
     anima_mapping_settings tuning;

@@ -9,7 +9,7 @@ enum { VMC_PORT = 39539 };
 
 typedef struct {
     anima_device device;
-    anima_udp_address to;
+    anima_socket_address to;
     uv_udp_t *socket; /* never read */
     anima_vmc_sender sender;
     double rate;
@@ -74,7 +74,7 @@ static anima_status open_output(anima_outputs *outputs, output *out, anima_error
                                      .send = send_datagram,
                                      .context = out};
     static const char *const hosts[2][2] = {{"[::]", "[::1]"}, {"0.0.0.0", "127.0.0.1"}};
-    anima_udp_address own;
+    anima_socket_address own;
     ANIMA_TRY(anima_udp_parse(
         hosts[out->to.any.sa_family == AF_INET][anima_udp_is_loopback(&out->to)], 0, &own, err));
     return anima_udp_open(outputs->loop, &own, &out->socket, err);

@@ -42,19 +42,19 @@ static void announce(uv_timer_t *timer)
 anima_status anima_vts_start_discovery(anima_vts *vts, anima_error *err)
 {
     vts_discovery *discovery = &vts->discovery;
-    anima_udp_address from = {0};
+    anima_socket_address from = {0};
     int size = sizeof from;
     int failure = uv_tcp_getsockname(&vts->listener.socket, &from.any, &size);
     if (failure)
         return anima_fail(err, ANIMA_IO, "%s", uv_strerror(failure));
-    discovery->api_port = anima_udp_port(&from);
+    discovery->api_port = anima_socket_port(&from);
 
     const char *to = vts->config->vts_discovery;
     if (strcmp(to, "on") == 0)
         to = anima_udp_is_loopback(&from) ? THIS_MACHINE : WHOLE_NETWORK;
     ANIMA_TRY(anima_udp_parse_target(to, DISCOVERY_PORT, &discovery->to, err));
     if (from.any.sa_family != discovery->to.any.sa_family)
-        from = (anima_udp_address){.any.sa_family = discovery->to.any.sa_family};
+        from = (anima_socket_address){.any.sa_family = discovery->to.any.sa_family};
     *(from.any.sa_family == AF_INET ? &from.ipv4.sin_port : &from.ipv6.sin6_port) = 0;
     ANIMA_TRY(anima_udp_open(discovery->timer.loop, &from, &discovery->socket, err));
     uv_udp_set_broadcast(discovery->socket, true); /* if this fails, sending says why */

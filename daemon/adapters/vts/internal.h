@@ -127,7 +127,7 @@ typedef struct {
 typedef struct {
     uv_timer_t timer;
     uv_udp_t *socket; /* NULL while discovery is off */
-    anima_udp_address to;
+    anima_socket_address to;
     unsigned api_port;
     char instance_id[VTS_ID_BYTES];
     bool failing; /* the last send failed, and that has been logged */
