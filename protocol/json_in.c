@@ -371,25 +371,6 @@ anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nestin
     return ANIMA_OK;
 }
 
-void anima_out_value(anima_out *out, const char *key, const cJSON *value)
-{
-    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
-        bool keyed = cJSON_IsObject(value);
-        (keyed ? anima_out_object : anima_out_array)(out, key);
-        for (const cJSON *member = value->child; member; member = member->next)
-            anima_out_value(out, member->string, member);
-        (keyed ? anima_out_end_object : anima_out_end_array)(out);
-    } else if (cJSON_IsNumber(value) && value->valuestring) {
-        anima_out_json(out, key, value->valuestring);
-    } else if (cJSON_IsNumber(value)) {
-        anima_out_double(out, key, value->valuedouble);
-    } else if (cJSON_IsBool(value)) {
-        anima_out_bool(out, key, cJSON_IsTrue(value));
-    } else {
-        anima_out_text(out, key, cJSON_GetStringValue(value));
-    }
-}
-
 static uint64_t scramble(uint64_t bits)
 {
     return anima_random_bits(&(anima_random){bits});

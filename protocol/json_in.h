@@ -14,9 +14,6 @@
 anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nesting,
                              anima_arena *arena, const cJSON **value, anima_error *err);
 
-/* Writes a tree back out, with every finite number exact. */
-void anima_out_value(anima_out *out, const char *key, const cJSON *value);
-
 /* The same for equal values, in whichever order their members come. */
 uint64_t anima_json_hash(const cJSON *value);
 

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 
+#include <cjson/cJSON.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -41,5 +42,8 @@ void anima_out_json(anima_out *out, const char *key, const char *json); /* alrea
 void anima_out_float(anima_out *out, const char *key, float value);
 void anima_out_double(anima_out *out, const char *key, double value);
 void anima_out_floats(anima_out *out, const char *key, const float *values, size_t count);
+
+/* Writes a parsed value with every finite number exact. cJSON's own printer rounds to 15 digits. */
+void anima_out_value(anima_out *out, const char *key, const cJSON *value);
 
 #endif

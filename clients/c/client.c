@@ -3,7 +3,6 @@
 #include "clients/c/dialers.h"
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
-#include "clients/c/tls.h"
 
 #include <math.h>
 #include <nng/nng.h>
@@ -86,12 +85,8 @@ static void check_keepalive(anima_client *client, keepalive *p, double now)
         anima_rpc_channel_hang_up(client->channel);
         return;
     }
-    anima_out out = {0};
-    anima_rpc_begin_request(&out, "server.ping", client->to.token);
-    anima_out_end_object(&out);
-    p->ping = out.failed ? 0 : anima_rpc_channel_send(client->channel, out.bytes, out.size);
+    p->ping = anima_rpc_ping(client->channel);
     p->due = now + ANIMA_NODE_SILENCE;
-    anima_out_free(&out);
 }
 
 /* Sends the request on each new connection until its reply comes. */
@@ -172,7 +167,7 @@ static bool write_result(anima_out *out, const anima_rpc_response *reply, anima_
     if (!result)
         return false;
     anima_out_clear(out);
-    anima_write_parsed(out, NULL, result);
+    anima_out_value(out, NULL, result);
     cJSON_Delete(result);
     return !out->failed || anima_failure_no_memory(err);
 }

@@ -1,9 +1,13 @@
 #include "clients/c/dialers.h"
 
 #include "clients/c/failure.h"
-#include "clients/c/tls.h"
 
 #include <math.h>
+#include <nng/supplemental/tls/tls.h>
+
+#ifndef ANIMA_SYSTEM_CA_FILE
+#define ANIMA_SYSTEM_CA_FILE "/etc/ssl/certs/ca-certificates.crt"
+#endif
 
 static const double INTERVAL = 0.25; /* seconds */
 
@@ -21,6 +25,17 @@ static bool refuse(const char *address, int failed, anima_client_error *err)
                          address, nng_strerror(failed), ANIMA_CLIENT_DEFAULT_URL);
 }
 
+/* TLS always verifies the daemon. The dialer takes the host name to expect from its URL. */
+static bool verify_tls(nng_stream_dialer *dialer, const char *ca_file, anima_client_error *err)
+{
+    const char *path = ca_file ? ca_file : ANIMA_SYSTEM_CA_FILE;
+    int failed =
+        nng_stream_dialer_set_int(dialer, NNG_OPT_TLS_AUTH_MODE, NNG_TLS_AUTH_MODE_REQUIRED);
+    failed = failed ? failed : nng_stream_dialer_set_string(dialer, NNG_OPT_TLS_CA_FILE, path);
+    return !failed || anima_failure(err, "bad_value", "cannot read certificates from %s (%s)", path,
+                                    nng_strerror(failed));
+}
+
 static bool prepare(anima_dialers *dialers, size_t i, anima_client_error *err)
 {
     const char *address = dialers->to->addresses[i];
@@ -28,7 +43,7 @@ static bool prepare(anima_dialers *dialers, size_t i, anima_client_error *err)
     if (failed)
         return refuse(address, failed, err);
     return !anima_url_has_tls(address) ||
-           anima_tls_verify(anima_req_socket_dialer(dialers->each[i]), dialers->to->ca_file, err);
+           verify_tls(anima_req_socket_dialer(dialers->each[i]), dialers->to->ca_file, err);
 }
 
 static bool dial(anima_dialers *dialers, size_t i, anima_client_error *err)

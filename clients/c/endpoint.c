@@ -47,3 +47,8 @@ bool anima_endpoint_read(anima_endpoint *to, const char *url, const char *token,
             return true;
     }
 }
+
+bool anima_url_has_tls(const char *url)
+{
+    return strncmp(url, "tls+", strlen("tls+")) == 0;
+}

@@ -19,4 +19,6 @@ typedef struct {
 bool anima_endpoint_read(anima_endpoint *to, const char *url, const char *token,
                          const char *ca_file, anima_client_error *err);
 
+bool anima_url_has_tls(const char *url);
+
 #endif

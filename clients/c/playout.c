@@ -135,8 +135,8 @@ static const char *pack(char **room, const char *text)
 bool anima_playout_event(anima_playout *playout, int64_t tick, const char *json)
 {
     cJSON *fields = cJSON_Parse(json);
-    const char *name = anima_reply_text(fields, "event", "");
-    const char *avatar = anima_reply_text(fields, "avatar", "");
+    const char *name = anima_json_text(fields, "event", "");
+    const char *avatar = anima_json_text(fields, "avatar", "");
     anima_client_event *event = NULL;
     if (fields && ANIMA_RESERVE(&playout->events, 1))
         event = malloc(sizeof *event + strlen(name) + strlen(avatar) + strlen(json) + 3);

@@ -2,10 +2,9 @@
 #ifndef ANIMA_CLIENT_RPC_H
 #define ANIMA_CLIENT_RPC_H
 
-#include "clients/c/anima_client.h"
+#include "clients/c/channel.h"
+#include "core/base/json_fields.h"
 #include "protocol/json_out.h"
-
-#include <cjson/cJSON.h>
 
 /* Empties `out` and leaves a request's object open in it. `token` may be NULL. */
 void anima_rpc_begin_request(anima_out *out, const char *method, const char *token);
@@ -13,11 +12,11 @@ void anima_rpc_begin_request(anima_out *out, const char *method, const char *tok
 /* The reply's result, for cJSON_Delete. NULL if the reply is an error, or no reply at all. */
 cJSON *anima_rpc_read_result(const char *bytes, size_t size, anima_client_error *err);
 
-/* Writes a parsed value. cJSON's own printer rounds numbers of 16 digits, such as an epoch. */
-void anima_write_parsed(anima_out *out, const char *key, const cJSON *value);
-
 /* A member of an object, or the fallback if it is missing or of another type. */
-const char *anima_reply_text(const cJSON *object, const char *key, const char *fallback);
-double anima_reply_number(const cJSON *object, const char *key, double fallback);
+
+double anima_rpc_number(const cJSON *object, const char *key, double fallback);
+
+/* Sends `server.ping`. Returns the request's number, or 0 if it could not be queued. */
+uint32_t anima_rpc_ping(anima_rpc_channel *channel);
 
 #endif

@@ -103,19 +103,11 @@ static uint32_t send_choice(const anima_subscription *sub)
     return send_request(sub, &out);
 }
 
-static uint32_t send_ping(const anima_subscription *sub)
-{
-    anima_out out = {0};
-    anima_rpc_begin_request(&out, "server.ping", anima_rpc_channel_endpoint(sub->channel)->token);
-    anima_out_object(&out, "params");
-    return send_request(sub, &out);
-}
-
 /* `stream.set` has the daemon match every avatar anew, so a healthy stream only pings. */
 static void ask(anima_subscription *sub, double now)
 {
     bool healthy = sub->stream && !sub->choice_is_new && sub->state == ANIMA_CLIENT_LIVE;
-    sub->pending = healthy ? send_ping(sub) : send_choice(sub);
+    sub->pending = healthy ? anima_rpc_ping(sub->channel) : send_choice(sub);
     if (!sub->pending)
         return;
     sub->choice_is_new = false;
@@ -175,8 +167,8 @@ static void reopen_now(anima_subscription *sub)
 
 static void begin_stream(anima_subscription *sub, const cJSON *result)
 {
-    double stream = anima_reply_number(result, "stream", 0);
-    double tick_rate = anima_reply_number(result, "tick_rate", 0);
+    double stream = anima_rpc_number(result, "stream", 0);
+    double tick_rate = anima_rpc_number(result, "tick_rate", 0);
     if (!(stream >= 1 && stream <= 0x1p53 && tick_rate > 0 && isfinite(tick_rate))) {
         anima_failure_set(&sub->error, "bad_reply", "stream.open gave no stream");
         sub->state = ANIMA_CLIENT_REFUSED;

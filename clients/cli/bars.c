@@ -197,11 +197,11 @@ void bars_draw(FILE *out, bars_view *view, const anima_client_scene *scene, term
 void bars_note_event(bars_view *view, const anima_client_event *event)
 {
     cJSON *fields = cJSON_Parse(event->json);
-    const char *subject = anima_reply_text(fields, "channel", NULL);
+    const char *subject = anima_json_text(fields, "channel", NULL);
     memmove(view->events[0], view->events[1], (BARS_EVENT_LINES - 1) * sizeof *view->events);
     snprintf(view->events[BARS_EVENT_LINES - 1], BARS_LINE_BYTES, "%lld %s %s %s %s",
              (long long)event->tick, event->avatar, event->name,
-             subject ? subject : anima_reply_text(fields, "motion", ""),
-             anima_reply_text(fields, "value", ""));
+             subject ? subject : anima_json_text(fields, "motion", ""),
+             anima_json_text(fields, "value", ""));
     cJSON_Delete(fields);
 }

@@ -1,7 +1,5 @@
 #include "clients/cli/calls.h"
 
-#include "clients/c/failure.h"
-#include "clients/c/rpc.h"
 #include "clients/cli/results.h"
 #include "clients/cli/text.h"
 
@@ -18,8 +16,7 @@ static cJSON *parse_result(char *json, anima_client_error *err)
 bool show_result(const cli_line *line, char *json, anima_client_error *err)
 {
     if (json && cli_switch(line, "json")) {
-        text_print(stdout, json);
-        putchar('\n');
+        TEXT_LINE(stdout, json);
         anima_client_free(json);
         return true;
     }
@@ -34,20 +31,29 @@ bool show_result(const cli_line *line, char *json, anima_client_error *err)
     return true;
 }
 
+static char *call_at(anima_client *client, double at, const char *method, const char *params,
+                     anima_client_error *err)
+{
+    return at < 0 ? anima_client_call(client, method, params, err)
+                  : anima_client_call_at(client, (int64_t)at, method, params, err);
+}
+
 bool call_method(anima_client *client, const cli_line *line, const char *params,
                  anima_client_error *err)
 {
-    const char *method = line->method ? line->method : anima_reply_text(line->params, "method", "");
-    double at = anima_reply_number(line->globals, "at", -1);
-    char *result = at < 0 ? anima_client_call(client, method, params, err)
-                          : anima_client_call_at(client, (int64_t)at, method, params, err);
-    return show_result(line, result, err);
+    const char *method = line->method ? line->method : anima_json_text(line->params, "method", "");
+    double at = anima_rpc_number(line->globals, "at", AT_ONCE);
+    return show_result(line, call_at(client, at, method, params, err), err);
 }
 
-cJSON *fetch_result(anima_client *client, const char *method, const char *params,
+cJSON *fetch_result(anima_client *client, double at, const char *method, const anima_out *params,
                     anima_client_error *err)
 {
-    return parse_result(anima_client_call(client, method, params, err), err);
+    if (params && params->failed) {
+        (void)anima_failure_no_memory(err);
+        return NULL;
+    }
+    return parse_result(call_at(client, at, method, params ? params->bytes : NULL, err), err);
 }
 
 void complain(const cli_line *line, const char *code, const char *message)
@@ -60,8 +66,6 @@ void complain(const cli_line *line, const char *code, const char *message)
         anima_out_end_object(&json);
     }
     bool as_json = json.bytes && !json.failed;
-    fputs(as_json ? "" : "animactl: ", stderr);
-    text_print(stderr, as_json ? json.bytes : message);
-    fputc('\n', stderr);
+    TEXT_LINE(stderr, as_json ? "" : "animactl: ", as_json ? json.bytes : message);
     anima_out_free(&json);
 }

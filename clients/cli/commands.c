@@ -1,8 +1,6 @@
 #include "clients/cli/commands.h"
 
-#include "clients/c/anima_client.h"
 #include "clients/cli/actions.h"
-#include "clients/cli/cluster.h"
 #include "clients/cli/results.h"
 
 #include <stddef.h>
@@ -140,7 +138,7 @@ const cli_command cli_commands[] = {
      .summary = "Open the mouth.",
      .positional = {AVATAR, {"level", ARG_NUMBER, "LEVEL", "From 0 to 1."}},
      .examples = {"lipsync demo 0.8"}},
-    {.name = "speak", .action = RUN_SPEAK,
+    {.name = "speak", .run = run_speak,
      .summary = "Move the mouth to a recording.",
      .positional = {AVATAR, {"file", ARG_TEXT, "FILE", "WAV, MP3, Ogg or FLAC; - is stdin."}},
      .options = {{"delay", ARG_NUMBER, "SECONDS", "Start this much later."},
@@ -247,22 +245,22 @@ const cli_command cli_commands[] = {
      .examples = {"unsend studio"}},
 
     {.heading = "Files",
-     .name = "export", .action = RUN_EXPORT, .method = "avatar.export", .print = print_document,
+     .name = "export", .run = run_export, .method = "avatar.export", .print = print_document,
      .summary = "Print avatars' lasting state as JSON.",
      .positional = {{"avatar", ARG_TEXT, "AVATAR", "A name, or a * pattern for a line of each."}},
      .examples = {"export demo > demo.json", "export '*' > all.jsonl"}},
-    {.name = "import", .action = RUN_IMPORT, .method = "avatar.import", .print = print_imported,
+    {.name = "import", .run = run_import, .method = "avatar.import", .print = print_imported,
      .summary = "Make or replace avatars from an exported file.",
      .positional = {{"file", ARG_TEXT, "FILE", "What `export` printed, or - for stdin."},
                     {"avatar", ARG_TEXT, "AVATAR", "Another name, if it is one.", .optional = true}},
      .examples = {"import demo.json", "import demo.json twin", "import all.jsonl"}},
-    {.name = "replay", .action = RUN_REPLAY,
+    {.name = "replay", .run = run_replay,
      .summary = "Play a recording, replacing the avatars that it makes.",
      .positional = {{"file", ARG_TEXT, "FILE", "From `animad --record`, or - for stdin."}},
      .examples = {"replay show.jsonl"}},
 
     {.heading = "Looking in",
-     .name = "watch", .action = RUN_WATCH,
+     .name = "watch", .run = run_watch,
      .summary = "Draw live bars, or print JSON lines into a pipe.",
      .positional = {{"avatars", ARG_WORDS, "AVATAR", "A name or a * pattern; all if none is given.",
                      .optional = true}},
@@ -285,7 +283,7 @@ const cli_command cli_commands[] = {
      .name = "nodes", .method = "cluster.status", .print = print_nodes,
      .summary = "List the nodes, and say what is amiss.",
      .examples = {"nodes"}},
-    {.name = "drain", .action = RUN_DRAIN, .method = "cluster.drain",
+    {.name = "drain", .run = run_drain, .method = "cluster.drain",
      .summary = "Move a node's avatars to the others, and wait.",
      .positional = {{"node", ARG_TEXT, "NODE", "One that `nodes` lists."}},
      .options = {{"undo", ARG_SWITCH, NULL, "Let it take avatars again."}},
@@ -309,7 +307,7 @@ const cli_command cli_commands[] = {
      .examples = {"token revoke \"$(animactl token create view)\""}},
 
     {.heading = "Everything else",
-     .name = "call", .action = RUN_CALL, .print = print_result,
+     .name = "call", .takes_json = true, .print = print_result,
      .summary = "Call any method.",
      .positional = {{"method", ARG_TEXT, "METHOD", "One that rpc.discover lists."},
                     {"params", ARG_TEXT, "JSON", "Its parameters, or - to read them from stdin.",
@@ -323,7 +321,7 @@ const cli_command cli_commands[] = {
          {"deny", ARG_MODE, NULL, "Turn it away.", .method = "vts.deny"},
          {"revoke", ARG_MODE, NULL, "Take its token back.", .method = "vts.revoke"}},
      .examples = {"plugins"}},
-    {.name = "help", .action = RUN_HELP,
+    {.name = "help", .is_help = true,
      .summary = "Show a command's options and examples.",
      .positional = {{"command", ARG_WORDS, "COMMAND", "Any of the commands.", .optional = true}},
      .examples = {"help play"}},

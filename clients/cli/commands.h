@@ -2,8 +2,9 @@
 #ifndef ANIMA_CLI_COMMANDS_H
 #define ANIMA_CLI_COMMANDS_H
 
+#include "clients/c/anima_client.h"
+
 #include <cjson/cJSON.h>
-#include <stdbool.h>
 
 typedef enum {
     ARG_TEXT,
@@ -25,17 +26,11 @@ typedef struct {
     const char *method; /* giving it chooses this method over the command's own */
 } cli_arg;
 
-typedef enum {
-    RUN_METHOD,
-    RUN_CALL,
-    RUN_WATCH,
-    RUN_SPEAK,
-    RUN_EXPORT,
-    RUN_IMPORT,
-    RUN_DRAIN,
-    RUN_REPLAY,
-    RUN_HELP
-} cli_action;
+typedef struct cli_line cli_line;
+
+/* Carries out a parsed command and prints its outcome. `params` is its parameters as JSON. */
+typedef bool cli_action(anima_client *client, const cli_line *line, const char *params,
+                        anima_client_error *err);
 
 enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 11, MAX_EXAMPLES = 3 };
 
@@ -45,7 +40,9 @@ typedef struct {
     const char *heading; /* of the part of the help that starts here */
     const char *summary;
     const char *method;
-    cli_action action;
+    cli_action *run; /* NULL to call the method and print the result */
+    bool takes_json; /* the user gives the method, and its parameters as JSON */
+    bool is_help;
     cli_arg positional[MAX_POSITIONAL + 1];
     cli_arg options[MAX_OPTIONS + 1];
     const char *examples[MAX_EXAMPLES + 1];

@@ -1,8 +1,5 @@
 #include "clients/cli/actions.h"
 
-#include "clients/c/failure.h"
-#include "clients/c/rpc.h"
-#include "clients/cli/calls.h"
 #include "clients/cli/results.h"
 #include "clients/cli/text.h"
 #include "core/base/list.h"
@@ -54,9 +51,8 @@ anima_status read_json_input(const char *path, cJSON **document, anima_error *er
 void print_document(const cJSON *result)
 {
     anima_out text = {0};
-    anima_write_parsed(&text, NULL, cJSON_GetObjectItemCaseSensitive(result, "document"));
-    text_print(stdout, text.failed ? "out of memory" : text.bytes);
-    putchar('\n');
+    anima_out_value(&text, NULL, anima_json_get(result, "document"));
+    TEXT_LINE(stdout, text.failed ? "out of memory" : text.bytes);
     anima_out_free(&text);
 }
 
@@ -66,13 +62,13 @@ static bool export_listed(anima_client *client, const cli_line *line, const cJSO
 {
     anima_out params = {0};
     anima_out_object(&params, NULL);
-    anima_out_text(&params, "avatar", anima_reply_text(entry, "name", ""));
+    anima_out_text(&params, "avatar", anima_json_text(entry, "name", ""));
     anima_out_end_object(&params);
     bool worked = !params.failed || anima_failure_no_memory(err), lasts = true;
-    if (worked && !cJSON_HasObjectItem(entry, "reason")) { /* a dormant one lasts */
-        cJSON *state = fetch_result(client, "avatar.get", params.bytes, err);
+    if (worked && !cJSON_HasObjectItem(entry, "reason")) { /* a dormant avatar always lasts */
+        cJSON *state = fetch_result(client, AT_ONCE, "avatar.get", &params, err);
         worked = state != NULL;
-        lasts = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(state, "lasting"));
+        lasts = cJSON_IsTrue(anima_json_get(state, "lasting"));
         cJSON_Delete(state);
     }
     worked = worked && (!lasts || call_method(client, line, params.bytes, err));
@@ -86,28 +82,26 @@ static bool export_page(anima_client *client, const cli_line *line, double *afte
 {
     anima_out params = {0};
     anima_out_object(&params, NULL);
-    anima_out_text(&params, "pattern", anima_reply_text(line->params, "avatar", ""));
+    anima_out_text(&params, "pattern", anima_json_text(line->params, "avatar", ""));
     if (*after >= 0)
         anima_out_double(&params, "after", *after);
     anima_out_end_object(&params);
-    if (params.failed)
-        (void)anima_failure_no_memory(err);
-    cJSON *page = params.failed ? NULL : fetch_result(client, "avatar.list", params.bytes, err);
+    cJSON *page = fetch_result(client, AT_ONCE, "avatar.list", &params, err);
     anima_out_free(&params);
     bool worked = page != NULL;
     for (const cJSON *entry = first_of(page, "avatars"); worked && entry; entry = entry->next)
         worked = export_listed(client, line, entry, err);
     for (const cJSON *entry = first_of(page, "dormant"); worked && entry; entry = entry->next)
         worked = export_listed(client, line, entry, err);
-    *after = anima_reply_number(page, "next", -1);
+    *after = anima_rpc_number(page, "next", -1);
     cJSON_Delete(page);
     return worked;
 }
 
-bool export_avatars(anima_client *client, const cli_line *line, const char *params,
-                    anima_client_error *err)
+bool run_export(anima_client *client, const cli_line *line, const char *params,
+                anima_client_error *err)
 {
-    if (!strchr(anima_reply_text(line->params, "avatar", ""), '*'))
+    if (!strchr(anima_json_text(line->params, "avatar", ""), '*'))
         return call_method(client, line, params, err);
     double after = -1;
     do {
@@ -121,12 +115,9 @@ bool export_avatars(anima_client *client, const cli_line *line, const char *para
 
 void print_imported(const cJSON *result)
 {
-    for (const cJSON *name = first_of(result, "missing"); name; name = name->next) {
-        text_print(stdout, anima_reply_text(result, "avatar", "?"));
-        fputs(": the model lacks ", stdout);
-        text_print(stdout, cJSON_IsString(name) ? name->valuestring : "?");
-        putchar('\n');
-    }
+    for (const cJSON *name = first_of(result, "missing"); name; name = name->next)
+        TEXT_LINE(stdout, anima_json_text(result, "avatar", "?"), ": the model lacks ",
+                  cJSON_IsString(name) ? name->valuestring : "?");
 }
 
 static anima_status write_document(const char *text, size_t size, const char *avatar,
@@ -135,12 +126,12 @@ static anima_status write_document(const char *text, size_t size, const char *av
     cJSON *json;
     ANIMA_TRY(anima_json_parse(text, size, &json, err));
     /* `export --json` prints the whole result, with the document inside. */
-    const cJSON *document = cJSON_GetObjectItemCaseSensitive(json, "document");
+    const cJSON *document = anima_json_get(json, "document");
     anima_out_rewind(out, out->size, false);
     if (out->size > 0)
         anima_out_raw(out, "\n", 1);
     anima_out_object(out, NULL);
-    anima_write_parsed(out, "document", document ? document : json);
+    anima_out_value(out, "document", document ? document : json);
     if (avatar)
         anima_out_text(out, "avatar", avatar);
     anima_out_end_object(out);
@@ -183,11 +174,11 @@ static anima_status write_documents(const anima_out *input, const char *avatar, 
 
 anima_status write_import_params(const cli_line *line, anima_out *out, anima_error *err)
 {
-    const char *path = anima_reply_text(line->params, "file", "-");
+    const char *path = anima_json_text(line->params, "file", "-");
     anima_out input = {0};
     anima_status status = read_input(path, &input, err);
     if (status == ANIMA_OK)
-        status = write_documents(&input, anima_reply_text(line->params, "avatar", NULL), out, err);
+        status = write_documents(&input, anima_json_text(line->params, "avatar", NULL), out, err);
     anima_out_free(&input);
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "%s", path);
 }
@@ -206,16 +197,16 @@ static bool concerns_all(const anima_client_error *err)
 static void report_refusal(const cli_line *line, const char *params, const anima_client_error *err)
 {
     cJSON *json = cJSON_Parse(params);
-    const cJSON *document = cJSON_GetObjectItemCaseSensitive(json, "document");
+    const cJSON *document = anima_json_get(json, "document");
     anima_client_error named;
-    anima_failure_set(&named, err->code, "%s: %s", anima_reply_text(document, "avatar", "?"),
+    anima_failure_set(&named, err->code, "%s: %s", anima_json_text(document, "avatar", "?"),
                       err->message);
     complain(line, named.code, named.message);
     cJSON_Delete(json);
 }
 
-bool import_avatars(anima_client *client, const cli_line *line, const char *params,
-                    anima_client_error *err)
+bool run_import(anima_client *client, const cli_line *line, const char *params,
+                anima_client_error *err)
 {
     if (!strchr(params, '\n'))
         return call_method(client, line, params, err);

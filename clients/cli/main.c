@@ -1,14 +1,9 @@
 /* animactl: the daemon's methods as commands. */
 #include "clients/c/client.h"
-#include "clients/c/rpc.h"
 #include "clients/cli/actions.h"
 #include "clients/cli/admin_token.h"
-#include "clients/cli/calls.h"
-#include "clients/cli/cluster.h"
 #include "clients/cli/help.h"
-#include "clients/cli/parse.h"
-#include "clients/cli/speak.h"
-#include "clients/cli/watch.h"
+
 #include "core/import/json.h"
 
 #include <errno.h>
@@ -51,8 +46,8 @@ static int failure(const cli_line *line, const anima_client_error *err)
 static int show_help(const cli_line *line)
 {
     const cli_command *command = line->command;
-    if (command && command->action == RUN_HELP) {
-        const cJSON *words = cJSON_GetObjectItemCaseSensitive(line->params, "command");
+    if (command && command->is_help) {
+        const cJSON *words = anima_json_get(line->params, "command");
         const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(words, 0));
         const char *next = cJSON_GetStringValue(cJSON_GetArrayItem(words, 1));
         anima_error err;
@@ -71,10 +66,10 @@ static int show_help(const cli_line *line)
 static anima_status write_params(const cli_line *line, anima_out *out, anima_error *err)
 {
     cJSON *given = NULL;
-    if (line->command->action == RUN_IMPORT)
+    if (line->command->run == run_import)
         return write_import_params(line, out, err);
-    if (line->command->action == RUN_CALL) {
-        const char *json = anima_reply_text(line->params, "params", "{}");
+    if (line->command->takes_json) {
+        const char *json = anima_json_text(line->params, "params", "{}");
         anima_status status = strcmp(json, "-") == 0
                                   ? read_json_input(json, &given, err)
                                   : anima_json_parse(json, strlen(json), &given, err);
@@ -82,7 +77,7 @@ static anima_status write_params(const cli_line *line, anima_out *out, anima_err
             return anima_error_within(err, "JSON");
     }
     bool is_object = !given || cJSON_IsObject(given);
-    anima_write_parsed(out, NULL, given ? given : line->params);
+    anima_out_value(out, NULL, given ? given : line->params);
     cJSON_Delete(given);
     if (!is_object)
         return anima_fail(err, ANIMA_BAD_JSON,
@@ -90,37 +85,16 @@ static anima_status write_params(const cli_line *line, anima_out *out, anima_err
     return out->failed ? anima_no_memory(err) : ANIMA_OK;
 }
 
-static bool perform(anima_client *client, const cli_line *line, const char *params,
-                    anima_client_error *err)
-{
-    switch (line->command->action) {
-    case RUN_REPLAY:
-        return replay(client, line, err);
-    case RUN_WATCH:
-        return watch(client, line, err);
-    case RUN_EXPORT:
-        return export_avatars(client, line, params, err);
-    case RUN_IMPORT:
-        return import_avatars(client, line, params, err);
-    case RUN_SPEAK:
-        return show_result(line, speak(client, line, err), err);
-    case RUN_DRAIN:
-        return show_result(line, drain(client, line, params, err), err);
-    default:
-        return call_method(client, line, params, err);
-    }
-}
-
 /* Leaves *client for the caller to close. */
 static bool attempt(const cli_line *line, const char *params, const char *token,
                     anima_client **client, anima_client_error *err)
 {
-    *client = anima_client_open_secure(anima_reply_text(line->globals, "url", NULL), token,
-                                       anima_reply_text(line->globals, "ca", NULL), err);
+    *client = anima_client_open_secure(anima_json_text(line->globals, "url", NULL), token,
+                                       anima_json_text(line->globals, "ca", NULL), err);
     if (!*client)
         return false;
-    anima_client_set_timeout(*client, anima_reply_number(line->globals, "timeout", 0));
-    return perform(*client, line, params, err);
+    anima_client_set_timeout(*client, anima_rpc_number(line->globals, "timeout", 0));
+    return (line->command->run ? line->command->run : call_method)(*client, line, params, err);
 }
 
 /* The admin token goes only to a daemon that asks: any other might not know it, and would refuse.
@@ -130,10 +104,10 @@ static int run_with(const cli_line *line, const char *params)
     anima_client *client;
     anima_client_error err;
     bool worked =
-        attempt(line, params, anima_reply_text(line->globals, "token", NULL), &client, &err);
+        attempt(line, params, anima_json_text(line->globals, "token", NULL), &client, &err);
     char token[TOKEN_BYTES];
     if (!worked && client && !client->to.token && strcmp(err.code, "unauthorized") == 0 &&
-        read_admin_token(&client->to, anima_reply_text(line->globals, "state", NULL), token,
+        read_admin_token(&client->to, anima_json_text(line->globals, "state", NULL), token,
                          sizeof token)) {
         anima_client_close(client);
         worked = attempt(line, params, token, &client, &err);
@@ -150,20 +124,20 @@ static bool is_whole(double number)
 /* Checks the numbers that we use ourselves. The daemon checks the rest. */
 static const char *fault_in_numbers(const cli_line *line)
 {
-    if (!is_whole(anima_reply_number(line->globals, "at", 0)))
+    if (!is_whole(anima_rpc_number(line->globals, "at", 0)))
         return "--at must be a tick: a whole number, 0 or more";
-    if (anima_reply_number(line->globals, "timeout", 1) <= 0)
+    if (anima_rpc_number(line->globals, "timeout", 1) <= 0)
         return "--timeout must be more than 0";
-    if (!is_whole(anima_reply_number(line->params, "count", 1) - 1))
+    if (!is_whole(anima_rpc_number(line->params, "count", 1) - 1))
         return "--count must be a whole number, 1 or more";
-    if (anima_reply_number(line->params, "rate", 1) <= 0)
+    if (anima_rpc_number(line->params, "rate", 1) <= 0)
         return "--rate must be more than 0";
     return NULL;
 }
 
 static int run(const cli_line *line)
 {
-    if (cli_switch(line, "help") || (line->command && line->command->action == RUN_HELP))
+    if (cli_switch(line, "help") || (line->command && line->command->is_help))
         return show_help(line);
     if (!line->command) {
         help_overview(stderr);

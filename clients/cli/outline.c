@@ -1,6 +1,7 @@
 #include "clients/cli/outline.h"
 
 #include "clients/cli/text.h"
+#include "core/base/json_fields.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -97,8 +98,7 @@ static void print_row(FILE *out, const columns *table, const cJSON *row, size_t 
     pad(out, 0, indent);
     for (size_t i = 0; i < table->count; i++) {
         const char *key = table->keys[i];
-        size_t used = row ? print_inline(out, cJSON_GetObjectItemCaseSensitive(row, key))
-                          : print_heading(out, key);
+        size_t used = row ? print_inline(out, anima_json_get(row, key)) : print_heading(out, key);
         if (i + 1 < table->count) {
             pad(out, used, table->widths[i]);
             pad(out, 0, GAP);

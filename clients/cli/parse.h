@@ -5,12 +5,12 @@
 #include "clients/cli/commands.h"
 #include "core/base/error.h"
 
-typedef struct {
+struct cli_line {
     const cli_command *command; /* NULL if none was named */
     const char *method;
     cJSON *params;
     cJSON *globals; /* the global options that were given */
-} cli_line;
+};
 
 /* `words` ends with NULL. Free the line whatever the outcome; it is filled as far as it was read.
  */

@@ -1,7 +1,5 @@
 /* Plays a script into a live daemon. Each command is sent a little ahead, with `at`, so that it
  * lands on its own tick whatever the delay on the way. */
-#include "clients/c/failure.h"
-#include "clients/c/rpc.h"
 #include "clients/cli/actions.h"
 #include "core/base/names.h"
 #include "protocol/script/script.h"
@@ -30,40 +28,25 @@ typedef struct {
     anima_arena arena; /* owns those names */
 } replayer;
 
-static cJSON *member(const cJSON *object, const char *name)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, name);
-}
-
 /* With a negative `at`, at once. NULL on failure; else free the result with cJSON_Delete. */
 static cJSON *call(const replayer *r, const char *method, const cJSON *params, double at)
 {
     anima_out text = {0};
-    if (params)
-        anima_write_parsed(&text, NULL, params);
-    else
-        anima_out_json(&text, NULL, "{}");
-    char *json = NULL;
-    if (!text.failed && at >= 0)
-        json = anima_client_call_at(r->client, (int64_t)at, method, text.bytes, r->err);
-    bool late = !text.failed && at >= 0 && !json && strncmp(r->err->message, "at: ", 4) == 0;
-    if (!text.failed && (at < 0 || late))
-        json = anima_client_call(r->client, method, text.bytes, r->err);
-    cJSON *result = json ? cJSON_Parse(json) : NULL;
-    if (text.failed || (json && !result))
-        anima_failure_set(r->err, "no_memory", "out of memory");
-    anima_client_free(json);
+    anima_out_value(&text, NULL, params ? params : &(cJSON){.type = cJSON_Object});
+    cJSON *result = fetch_result(r->client, at, method, &text, r->err);
+    if (!result && at >= 0 && strncmp(r->err->message, "at: ", 4) == 0) /* the tick has passed */
+        result = fetch_result(r->client, AT_ONCE, method, &text, r->err);
     anima_out_free(&text);
     return result;
 }
 
 static bool read_clock(replayer *r, double *tick)
 {
-    cJSON *status = call(r, "server.status", NULL, -1);
+    cJSON *status = call(r, "server.status", NULL, AT_ONCE);
     if (!status)
         return false;
-    *tick = anima_reply_number(status, "tick", 0);
-    r->rate = anima_reply_number(status, "rate", 1);
+    *tick = anima_rpc_number(status, "tick", 0);
+    r->rate = anima_rpc_number(status, "rate", 1);
     cJSON_Delete(status);
     return true;
 }
@@ -100,19 +83,18 @@ static bool rename_play(const replayer *r, cJSON *play)
 
 static bool note_play(replayer *r, const cJSON *result)
 {
-    const cJSON *recorded = member(r->script.parsed, "id"), *live = member(result, "play");
+    const cJSON *recorded = anima_json_get(r->script.parsed, "id"),
+                *live = anima_json_get(result, "play");
     if (!cJSON_IsNumber(recorded) || !cJSON_IsNumber(live))
         return true;
-    if (!ANIMA_RESERVE(&r->plays, 1))
-        return anima_failure_no_memory(r->err);
-    r->plays.items[r->plays.count++] = (play_pair){recorded->valuedouble, live->valuedouble};
-    return true;
+    return ANIMA_APPEND(&r->plays, (play_pair){recorded->valuedouble, live->valuedouble}) ||
+           anima_failure_no_memory(r->err);
 }
 
 /* An avatar that the daemon has already gives way to the one that the script makes. */
 static bool make_way(replayer *r, const cJSON *params, double at)
 {
-    cJSON *avatar = member(params, "avatar");
+    const cJSON *avatar = anima_json_get(params, "avatar");
     if (!cJSON_IsString(avatar) || anima_names_find(&r->spawned, avatar->valuestring))
         return true;
     const char *name = anima_arena_text(&r->arena, avatar->valuestring);
@@ -128,21 +110,22 @@ static bool make_way(replayer *r, const cJSON *params, double at)
 
 static bool send_command(replayer *r, double *now)
 {
-    const cJSON *line = r->script.parsed, *params = member(line, "params");
-    const char *method = anima_reply_text(line, "method", "");
+    const cJSON *line = r->script.parsed, *params = anima_json_get(line, "params");
+    const char *method = anima_json_text(line, "method", "");
     double arrives = r->origin + scaled(r, (double)r->script.tick);
-    double at = fmax(arrives, r->origin + scaled(r, anima_reply_number(line, "at", 0)));
+    double at = fmax(arrives, r->origin + scaled(r, anima_rpc_number(line, "at", 0)));
     bool immediate = strcmp(method, "model.reload") == 0;
     if (!wait_for(r, arrives - (immediate ? 0 : ceil(LEAD_SECONDS * r->rate)), now))
         return false;
-    if (cJSON_IsNumber(member(params, "play")) && !rename_play(r, member(params, "play"))) {
+    if (cJSON_IsNumber(anima_json_get(params, "play")) &&
+        !rename_play(r, (cJSON *)anima_json_get(params, "play"))) {
         fprintf(stderr, "animactl: line %zu is left out: no line before it has its play's id\n",
                 r->script.lines.number);
         return true;
     }
     if (strcmp(method, "avatar.spawn") == 0 && !make_way(r, params, at))
         return false;
-    cJSON *result = call(r, method, params, immediate ? -1 : at);
+    cJSON *result = call(r, method, params, immediate ? AT_ONCE : at);
     bool sent = result && note_play(r, result);
     cJSON_Delete(result);
     r->last = fmax(r->last, at);
@@ -186,9 +169,11 @@ static bool check_through(replayer *r, FILE *file)
     return fseek(file, 0, SEEK_SET) == 0 || anima_failure(r->err, "io", "%s", strerror(errno));
 }
 
-bool replay(anima_client *client, const cli_line *line, anima_client_error *err)
+bool run_replay(anima_client *client, const cli_line *line, const char *params,
+                anima_client_error *err)
 {
-    const char *path = anima_reply_text(line->params, "file", "-");
+    (void)params;
+    const char *path = anima_json_text(line->params, "file", "-");
     bool piped = strcmp(path, "-") == 0;
     FILE *file = piped ? stdin : fopen(path, "rb");
     if (!file)

@@ -8,14 +8,9 @@
 
 enum { INDENT = 2, LABEL_WIDTH = 12 };
 
-static const cJSON *member(const cJSON *object, const char *key)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 const cJSON *first_of(const cJSON *object, const char *key)
 {
-    const cJSON *items = member(object, key);
+    const cJSON *items = anima_json_get(object, key);
     return items ? items->child : NULL;
 }
 
@@ -23,7 +18,7 @@ void print_names(const cJSON *first)
 {
     for (const cJSON *item = first; item; item = item->next) {
         text_print(stdout,
-                   anima_reply_text(item, "name", item->valuestring ? item->valuestring : "?"));
+                   anima_json_text(item, "name", item->valuestring ? item->valuestring : "?"));
         fputs(item->next ? ", " : "", stdout);
     }
     puts(first ? "" : "-");
@@ -48,9 +43,9 @@ static void print_plays(const cJSON *result)
             static const char *const SHOWN[] = {"play",  "motion",   "time", "duration",
                                                 "speed", "presence", "loop", NULL};
             cJSON *row = cJSON_AddObjectToObject(rows, "");
-            cJSON_AddNumberToObject(row, "layer", anima_reply_number(layer, "layer", 0));
+            cJSON_AddNumberToObject(row, "layer", anima_rpc_number(layer, "layer", 0));
             for (const char *const *key = SHOWN; *key; key++)
-                cJSON_AddItemReferenceToObject(row, *key, (cJSON *)member(play, *key));
+                cJSON_AddItemReferenceToObject(row, *key, (cJSON *)anima_json_get(play, *key));
         }
     }
     puts(cJSON_GetArraySize(rows) > 0 ? "playing:" : "playing nothing");
@@ -69,15 +64,15 @@ void print_avatar(const cJSON *result)
 
 void print_avatars(const cJSON *result)
 {
-    outline_table(stdout, member(result, "avatars"), 0);
+    outline_table(stdout, anima_json_get(result, "avatars"), 0);
     if (!first_of(result, "avatars"))
-        puts(cJSON_IsNumber(member(result, "next")) ? "none so far" : "no avatars");
+        puts(cJSON_IsNumber(anima_json_get(result, "next")) ? "none so far" : "no avatars");
     if (first_of(result, "dormant")) {
         puts("dormant:");
-        outline_table(stdout, member(result, "dormant"), INDENT);
+        outline_table(stdout, anima_json_get(result, "dormant"), INDENT);
     }
-    if (cJSON_IsNumber(member(result, "next")))
-        printf("and more with --after %.0f\n", anima_reply_number(result, "next", 0));
+    if (cJSON_IsNumber(anima_json_get(result, "next")))
+        printf("and more with --after %.0f\n", anima_rpc_number(result, "next", 0));
 }
 
 void print_explanation(const cJSON *result)
@@ -85,8 +80,8 @@ void print_explanation(const cJSON *result)
     print_label("STAGE");
     printf("%12s  WRITTEN BY\n", "VALUE");
     for (const cJSON *stage = first_of(result, "stages"); stage; stage = stage->next) {
-        print_label(anima_reply_text(stage, "stage", "?"));
-        printf("%12g  ", anima_reply_number(stage, "value", 0));
+        print_label(anima_json_text(stage, "stage", "?"));
+        printf("%12g  ", anima_rpc_number(stage, "value", 0));
         print_names(first_of(stage, "writers"));
     }
 }
@@ -98,21 +93,21 @@ void print_model(const cJSON *result)
         puts("motion groups:");
     for (const cJSON *group = first_of(result, "groups"); group; group = group->next) {
         printf("%*s", INDENT, "");
-        print_label(anima_reply_text(group, "name", "?"));
+        print_label(anima_json_text(group, "name", "?"));
         print_names(first_of(group, "motions"));
     }
 }
 
 void print_models(const cJSON *result)
 {
-    outline_table(stdout, member(result, "models"), 0);
+    outline_table(stdout, anima_json_get(result, "models"), 0);
     if (first_of(result, "refused"))
         outline_object(stdout, result, HIDING("models", NULL));
 }
 
 void print_count(const cJSON *result)
 {
-    if (anima_reply_number(result, "count", 1) == 0)
+    if (anima_rpc_number(result, "count", 1) == 0)
         puts("nothing is playing there");
 }
 
@@ -127,21 +122,18 @@ void print_overridden(const cJSON *result)
 
 void print_warnings(const cJSON *result)
 {
-    for (const cJSON *warning = first_of(result, "warnings"); warning; warning = warning->next) {
-        fputs("warning: ", stderr);
-        text_print(stderr, warning->valuestring ? warning->valuestring : "?");
-        fputc('\n', stderr);
-    }
+    for (const cJSON *warning = first_of(result, "warnings"); warning; warning = warning->next)
+        TEXT_LINE(stderr, "warning: ", warning->valuestring ? warning->valuestring : "?");
 }
 
 void print_play(const cJSON *result)
 {
-    if (cJSON_IsFalse(member(result, "started")))
+    if (cJSON_IsFalse(anima_json_get(result, "started")))
         puts("not started: a motion of the same or higher priority is playing");
-    else if (cJSON_IsNumber(member(result, "play")))
-        printf("play %.0f\n", anima_reply_number(result, "play", 0));
-    if (anima_reply_number(result, "unbound_count", 0) > 0) {
-        printf("%.0f unbound: ", anima_reply_number(result, "unbound_count", 0));
+    else if (cJSON_IsNumber(anima_json_get(result, "play")))
+        printf("play %.0f\n", anima_rpc_number(result, "play", 0));
+    if (anima_rpc_number(result, "unbound_count", 0) > 0) {
+        printf("%.0f unbound: ", anima_rpc_number(result, "unbound_count", 0));
         print_names(first_of(result, "unbound"));
     }
     print_warnings(result);
@@ -149,20 +141,19 @@ void print_play(const cJSON *result)
 
 void print_released(const cJSON *result)
 {
-    if (cJSON_IsFalse(member(result, "released")))
+    if (cJSON_IsFalse(anima_json_get(result, "released")))
         puts("nothing was held");
 }
 
 void print_toggled(const cJSON *result)
 {
-    if (cJSON_IsBool(member(result, "on")))
-        puts(cJSON_IsTrue(member(result, "on")) ? "on" : "off");
+    if (cJSON_IsBool(anima_json_get(result, "on")))
+        puts(cJSON_IsTrue(anima_json_get(result, "on")) ? "on" : "off");
 }
 
 void print_token(const cJSON *result)
 {
-    text_print(stdout, anima_reply_text(result, "token", ""));
-    putchar('\n');
+    TEXT_LINE(stdout, anima_json_text(result, "token", ""));
 }
 
 void print_inputs(const cJSON *result)
@@ -175,9 +166,6 @@ void print_inputs(const cJSON *result)
 
 void print_listening(const cJSON *result)
 {
-    const char *address = cJSON_GetStringValue(member(result, "listen"));
-    fputs("listening on UDP ", stdout);
-    text_print(stdout, address ? address : "");
-    putchar('\n');
+    TEXT_LINE(stdout, "listening on UDP ", anima_json_text(result, "listen", ""));
     print_warnings(result);
 }

@@ -1,7 +1,4 @@
-#include "clients/cli/speak.h"
-
-#include "clients/c/rpc.h"
-#include "protocol/json_out.h"
+#include "clients/cli/actions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,24 +17,22 @@ typedef struct {
     cJSON *warnings; /* of all pieces so far */
 } sending;
 
-static char *fail(anima_client_error *err, const char *path, int cause)
+static bool fail(anima_client_error *err, const char *path, int cause)
 {
-    snprintf(err->code, sizeof err->code, "io");
-    snprintf(err->message, sizeof err->message, "cannot send %s: %s", path, strerror(cause));
-    return NULL;
+    return anima_failure(err, "io", "cannot send %s: %s", path, strerror(cause));
 }
 
 static void write_params(const sending *s, const char *base64, bool more, anima_out *params)
 {
     static const char *const first_only[] = {"delay", "sample_rate", "channels"};
     anima_out_object(params, NULL);
-    anima_out_text(params, "avatar", anima_reply_text(s->line->params, "avatar", ""));
+    anima_out_text(params, "avatar", anima_json_text(s->line->params, "avatar", ""));
     anima_out_text(params, "audio", base64);
     anima_out_bool(params, "more", more);
     for (size_t i = 0; i < sizeof first_only / sizeof *first_only && !s->begun; i++)
         if (cJSON_HasObjectItem(s->line->params, first_only[i]))
             anima_out_double(params, first_only[i],
-                             anima_reply_number(s->line->params, first_only[i], 0));
+                             anima_rpc_number(s->line->params, first_only[i], 0));
     if (s->speech > 0)
         anima_out_double(params, "speech", s->speech);
     anima_out_end_object(params);
@@ -49,16 +44,10 @@ static cJSON *send_piece(sending *s, const char *base64, bool more, anima_client
     anima_out params = {0};
     write_params(s, base64, more, &params);
     const char *method = s->begun ? "speech.append" : "speech.play";
-    double at = anima_reply_number(s->line->globals, "at", -1);
-    char *text = params.failed ? fail(err, "a piece", ENOMEM)
-                 : at < 0      ? anima_client_call(s->client, method, params.bytes, err)
-                          : anima_client_call_at(s->client, (int64_t)at, method, params.bytes, err);
+    double at = anima_rpc_number(s->line->globals, "at", AT_ONCE);
+    cJSON *result = fetch_result(s->client, at, method, &params, err);
     anima_out_free(&params);
-    cJSON *result = cJSON_Parse(text);
-    if (text && !result)
-        fail(err, "a piece", ENOMEM);
-    anima_client_free(text);
-    s->speech = result ? anima_reply_number(result, "speech", 0) : 0;
+    s->speech = anima_rpc_number(result, "speech", 0);
     s->begun = true;
     cJSON *warnings = cJSON_DetachItemFromObject(result, "warnings");
     while (warnings && warnings->child)
@@ -89,16 +78,16 @@ static cJSON *send_file(sending *s, int file, const char *path, anima_client_err
     }
 }
 
-char *speak(anima_client *client, const cli_line *line, anima_client_error *err)
+bool run_speak(anima_client *client, const cli_line *line, const char *params,
+               anima_client_error *err)
 {
-    const char *path = anima_reply_text(line->params, "file", "");
+    (void)params;
+    const char *path = anima_json_text(line->params, "file", "");
     int file = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY);
     if (file < 0)
         return fail(err, path, errno);
     sending s = {client, line, .warnings = cJSON_CreateArray()};
-    cJSON *result = NULL;
-    if (s.warnings)
-        result = send_file(&s, file, path, err);
+    cJSON *result = s.warnings ? send_file(&s, file, path, err) : NULL;
     if (file != STDIN_FILENO)
         close(file);
     if (result && s.warnings->child)
@@ -108,5 +97,5 @@ char *speak(anima_client *client, const cli_line *line, anima_client_error *err)
         fail(err, path, ENOMEM);
     cJSON_Delete(result);
     cJSON_Delete(s.warnings);
-    return text;
+    return show_result(line, text, err);
 }

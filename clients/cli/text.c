@@ -75,3 +75,10 @@ void text_print_fitted(FILE *out, const char *text, size_t width)
     }
     fprintf(out, "%s%*s", cut ? "…" : "", (int)room, "");
 }
+
+void text_print_line(FILE *out, const char *const *texts)
+{
+    while (*texts)
+        text_print(out, *texts++);
+    fputc('\n', out);
+}

@@ -8,6 +8,10 @@
 
 void text_print(FILE *out, const char *text);
 
+/* Prints several texts as one line. The function takes them as an array that ends with NULL. */
+void text_print_line(FILE *out, const char *const *texts);
+#define TEXT_LINE(out, ...) text_print_line((out), (const char *const[]){__VA_ARGS__, NULL})
+
 /* How many columns text_print would fill. */
 size_t text_width(const char *text);
 

@@ -1,7 +1,6 @@
 #include "clients/cli/watch.h"
 
-#include "clients/c/failure.h"
-#include "clients/c/rpc.h"
+#include "clients/cli/actions.h"
 #include "clients/cli/terminal.h"
 
 #include <math.h>
@@ -16,14 +15,10 @@ static bool check(anima_client *client, const char *avatar, anima_client_error *
     if (!is_pattern)
         anima_out_text(&params, "avatar", avatar);
     anima_out_end_object(&params);
-    char *result = NULL;
-    if (params.failed)
-        (void)anima_failure_no_memory(err);
-    else
-        result =
-            anima_client_call(client, is_pattern ? "server.ping" : "avatar.get", params.bytes, err);
+    cJSON *result =
+        fetch_result(client, AT_ONCE, is_pattern ? "server.ping" : "avatar.get", &params, err);
     bool found = result != NULL;
-    anima_client_free(result);
+    cJSON_Delete(result);
     anima_out_free(&params);
     return found;
 }
@@ -36,16 +31,18 @@ static bool add_avatar(anima_client *client, anima_out *list, const char *avatar
     return list->failed ? anima_failure_no_memory(err) : check(client, avatar, err);
 }
 
-bool watch(anima_client *client, const cli_line *line, anima_client_error *err)
+bool run_watch(anima_client *client, const cli_line *line, const char *params,
+               anima_client_error *err)
 {
+    (void)params;
     anima_out list = {0};
-    const cJSON *avatars = cJSON_GetObjectItemCaseSensitive(line->params, "avatars");
+    const cJSON *avatars = anima_json_get(line->params, "avatars");
     bool worked = avatars || add_avatar(client, &list, "*", err);
     for (const cJSON *avatar = avatars ? avatars->child : NULL; avatar; avatar = avatar->next)
         worked = worked && add_avatar(client, &list, avatar->valuestring, err);
 
-    watch_request request = {list.bytes, anima_reply_number(line->params, "rate", 0),
-                             anima_reply_number(line->params, "count", INFINITY)};
+    watch_request request = {list.bytes, anima_rpc_number(line->params, "rate", 0),
+                             anima_rpc_number(line->params, "count", INFINITY)};
     bool bars = terminal_is_there() && !cli_switch(line, "json") && isinf(request.count);
     worked = worked && (bars ? watch_bars : watch_lines)(client, &request, err);
     anima_out_free(&list);

@@ -25,31 +25,30 @@ static void print_line(printer *lines)
 {
     if (lines->line.failed || lines->frames_left <= 0)
         return;
-    text_print(stdout, lines->line.bytes);
-    putchar('\n');
+    TEXT_LINE(stdout, lines->line.bytes);
     anima_out_clear(&lines->line);
 }
 
 static void print_message(printer *lines, const cJSON *message)
 {
     if (lines->restarting) {
-        int64_t tick = (int64_t)anima_reply_number(message, "tick", 0);
+        int64_t tick = (int64_t)anima_rpc_number(message, "tick", 0);
         anima_write_reset_event(&lines->line, tick, lines->tick_rate);
         print_line(lines);
         lines->restarting = false;
     }
-    const cJSON *events = cJSON_GetObjectItemCaseSensitive(message, "events");
+    const cJSON *events = anima_json_get(message, "events");
     for (const cJSON *item = events ? events->child : NULL; item; item = item->next) {
-        double number = anima_reply_number(item, "number", 0);
+        double number = anima_rpc_number(item, "number", 0);
         if (number <= lines->last_event)
             continue;
         lines->last_event = number;
-        anima_write_parsed(&lines->line, NULL, item);
+        anima_out_value(&lines->line, NULL, item);
         print_line(lines);
     }
-    const cJSON *frames = cJSON_GetObjectItemCaseSensitive(message, "frames");
+    const cJSON *frames = anima_json_get(message, "frames");
     for (const cJSON *item = frames ? frames->child : NULL; item; item = item->next) {
-        anima_write_parsed(&lines->line, NULL, item);
+        anima_out_value(&lines->line, NULL, item);
         print_line(lines);
         lines->frames_left--;
     }
@@ -72,13 +71,13 @@ static anima_apply_result read_message(void *context, const anima_rpc_response *
                                        uint64_t *newest)
 {
     cJSON *message = anima_rpc_read_result(reply->bytes, reply->size, NULL);
-    double seq = anima_reply_number(message, "seq", -1);
+    double seq = anima_rpc_number(message, "seq", -1);
     anima_apply_result uptake = ANIMA_MESSAGE_APPLIED;
-    if (!is_count(seq) || !is_count(anima_reply_number(message, "tick", -1))) {
+    if (!is_count(seq) || !is_count(anima_rpc_number(message, "tick", -1))) {
         uptake = ANIMA_MESSAGE_DAMAGED;
     } else if (seq <= (double)*newest) {
         uptake = ANIMA_MESSAGE_STALE;
-    } else if (anima_reply_number(message, "base", 0) > (double)*newest) {
+    } else if (anima_rpc_number(message, "base", 0) > (double)*newest) {
         uptake = ANIMA_MESSAGE_EARLY;
     } else {
         *newest = (uint64_t)seq;

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Static_assert((int)ANIMA_MAX_RECORDING_RATE == ANIMA_MAX_RATE, "any world can be recorded");
+
 /* A command with `at`, whose failure would come as an event. */
 typedef struct {
     double at;

@@ -1,6 +1,6 @@
 #include "protocol/script/script.h"
 
-#include "daemon/service/state/journal.h"
+#include "core/base/json_fields.h"
 #include "protocol/script/json_member.h"
 
 #include <inttypes.h>
@@ -22,17 +22,17 @@ static bool is_whole(double number)
 
 static anima_status read_tick(anima_script *script, anima_error *err)
 {
-    const cJSON *tick = cJSON_GetObjectItemCaseSensitive(script->parsed, "tick");
+    const cJSON *tick = anima_json_get(script->parsed, "tick");
     if (!tick)
         return anima_fail(err, ANIMA_BAD_REQUEST, "\"tick\" is missing");
     double number = tick->valuedouble;
     if (!cJSON_IsNumber(tick) || !is_whole(number))
         return anima_fail(err, ANIMA_BAD_VALUE, "\"tick\" must be a whole number from 0 up");
-    if ((anima_tick)number < script->tick)
+    if ((int64_t)number < script->tick)
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "tick %" PRId64 " comes after tick %" PRId64 "; ticks must not go back",
-                          (anima_tick)number, script->tick);
-    script->tick = (anima_tick)number;
+                          (int64_t)number, script->tick);
+    script->tick = (int64_t)number;
     return ANIMA_OK;
 }
 
@@ -87,15 +87,14 @@ static anima_status read_line(anima_script *script, anima_error *err)
 
 static bool calls(const anima_script *script, const char *method)
 {
-    const cJSON *called = cJSON_GetObjectItemCaseSensitive(script->parsed, "method");
-    return script->request && cJSON_IsString(called) && strcmp(called->valuestring, method) == 0;
+    return script->request && strcmp(anima_json_text(script->parsed, "method", ""), method) == 0;
 }
 
 /* NaN if it is no number. */
 static double param(const anima_script *script, const char *name)
 {
-    const cJSON *params = cJSON_GetObjectItemCaseSensitive(script->parsed, "params");
-    return cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(params, name));
+    const cJSON *params = anima_json_get(script->parsed, "params");
+    return cJSON_GetNumberValue(anima_json_get(params, name));
 }
 
 static anima_status read_beginning(anima_script *script, anima_error *err)
@@ -105,7 +104,7 @@ static anima_status read_beginning(anima_script *script, anima_error *err)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "version %g is from a newer Anima; this one reads up to version %d",
                           version, ANIMA_RECORDING_VERSION);
-    if (version != ANIMA_RECORDING_VERSION || !(rate >= 1 && rate <= ANIMA_MAX_RATE) ||
+    if (version != ANIMA_RECORDING_VERSION || !(rate >= 1 && rate <= ANIMA_MAX_RECORDING_RATE) ||
         !is_whole(param(script, "epoch")))
         return anima_fail(err, ANIMA_BAD_FILE, "%s needs a version, a rate and an epoch",
                           ANIMA_SCRIPT_BEGIN);
@@ -119,10 +118,10 @@ static anima_status read_input(anima_script *script, anima_error *err)
     script->input.name = script->input.avatar = NULL;
     if (!calls(script, ANIMA_SCRIPT_INPUT))
         return ANIMA_OK;
-    const cJSON *params = cJSON_GetObjectItemCaseSensitive(script->parsed, "params");
-    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "input"));
-    const char *avatar = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "avatar"));
-    const char *face = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(params, "face"));
+    const cJSON *params = anima_json_get(script->parsed, "params");
+    const char *name = anima_json_text(params, "input", NULL);
+    const char *avatar = anima_json_text(params, "avatar", NULL);
+    const char *face = anima_json_text(params, "face", NULL);
     if (!name || !avatar || !face || (strcmp(face, "found") != 0 && strcmp(face, "lost") != 0))
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "it needs \"avatar\", \"input\", and \"face\" as found or lost");

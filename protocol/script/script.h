@@ -2,12 +2,22 @@
 #ifndef ANIMA_PROTOCOL_SCRIPT_H
 #define ANIMA_PROTOCOL_SCRIPT_H
 
-#include "core/runtime/types.h"
 #include "protocol/script/lines.h"
 
 #include <cjson/cJSON.h>
 
-enum { ANIMA_MAX_SCRIPT_LINE_BYTES = 16 << 20 };
+enum {
+    ANIMA_RECORDING_VERSION = 1,
+    ANIMA_MAX_RECORDING_RATE = 1000, /* ticks a second */
+    ANIMA_MAX_SCRIPT_LINE_BYTES = 16 << 20,
+};
+
+/* A recording is a script that the daemon wrote. Lines with these methods are notes to its reader,
+ * not commands. docs/state.md gives their parameters. */
+#define ANIMA_SCRIPT_BEGIN "script.begin"
+#define ANIMA_SCRIPT_PLAYS "script.plays"
+#define ANIMA_SCRIPT_INPUT "script.input"
+#define ANIMA_SCRIPT_END "script.end"
 
 typedef struct {
     anima_lines lines;
@@ -17,7 +27,7 @@ typedef struct {
     uint64_t epoch;
 
     /* The command that was read last: */
-    anima_tick tick;
+    int64_t tick;
     const char *request; /* the line as written but for `tick`; NULL at the end of the script */
     cJSON *parsed;
     bool counts_plays; /* it is no command, but says that so many play ids have been given: */

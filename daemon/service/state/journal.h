@@ -5,14 +5,7 @@
 #define ANIMA_DAEMON_SERVICE_STATE_JOURNAL_H
 
 #include "daemon/service/table/method.h"
-
-enum { ANIMA_RECORDING_VERSION = 1 };
-
-/* Lines that speak to the reader of a recording, and are no commands. */
-#define ANIMA_SCRIPT_BEGIN "script.begin"
-#define ANIMA_SCRIPT_PLAYS "script.plays"
-#define ANIMA_SCRIPT_INPUT "script.input"
-#define ANIMA_SCRIPT_END "script.end"
+#include "protocol/script/script.h"
 
 /* From now on lines are added to `lines`, which the host empties as it likes. NULL ends that. */
 void anima_service_keep_journal(anima_service *service, anima_out *lines);
