@@ -28,7 +28,6 @@ export function isolatedEnv(home = tempFolder()) {
   for (const name of ['NOTIFY_SOCKET', 'WATCHDOG_USEC', 'WATCHDOG_PID']) delete env[name];
   for (const name of ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'TSAN_OPTIONS'])
     env[name] = `${env[name] ?? ''}:exitcode=${SANITIZER_STATUS}`;
-  env.TSAN_OPTIONS += `:suppressions='${path.join(ROOT, 'tests/support/tsan-suppressions.txt')}'`;
   return env;
 }
 
