@@ -47,7 +47,8 @@ typedef struct {
     anima_watchdog watchdog;
     anima_control *control;
     anima_publisher publisher;
-    anima_http http;
+    anima_http site;
+    anima_listener *http;
     anima_vts *vts;
     anima_inputs *inputs;
     anima_outputs outputs;
@@ -136,7 +137,7 @@ static void add_to_status(void *context, anima_out *out)
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
     anima_out_integer(out, "publish", s->publisher.subscribers);
-    anima_out_integer(out, "http", (int64_t)s->http.listener.connection_count);
+    anima_out_integer(out, "http", s->http ? (int64_t)anima_listener_connections(s->http) : 0);
     anima_out_end_object(out);
     size_t resident;
     if (uv_resident_set_memory(&resident) == 0)
@@ -296,8 +297,8 @@ static anima_status open_listeners(server *s, anima_error *err)
         anima_publisher_join(&s->publisher, &s->loop, &s->ticker);
     if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
         return anima_error_within(err, "publish");
-    if (config->http &&
-        anima_http_open(&s->http, &s->loop, &s->engine, &s->ticker, config, err) != ANIMA_OK)
+    if (config->http && anima_http_open(&s->site, &s->loop, &s->engine, &s->ticker, config,
+                                        &s->http, err) != ANIMA_OK)
         return anima_error_within(err, "http");
     return ANIMA_OK;
 }
@@ -307,12 +308,12 @@ static void say_ready(const server *s)
     printf("ready control=%s publish=%s http=%s",
            s->control ? anima_control_url(s->control) : "off",
            s->config->publish ? s->publisher.url : "off",
-           s->config->http ? s->http.listener.url : "off");
+           s->http ? anima_listener_url(s->http) : "off");
     if (anima_vts_url(s->vts))
         printf(" vts=%s", anima_vts_url(s->vts));
     putchar('\n');
-    if (s->config->http)
-        printf("Open %s in a browser to see the dashboard.\n", s->http.listener.url);
+    if (s->http)
+        printf("Open %s in a browser to see the dashboard.\n", anima_listener_url(s->http));
     fflush(stdout);
 }
 
@@ -354,7 +355,7 @@ static anima_status run(server *s, anima_error *err)
     if (!s->cluster)
         start_ticker(s);
     anima_cluster_advertise(s->cluster, s->control ? anima_control_url(s->control) : NULL,
-                            s->config->http ? s->http.listener.url : NULL);
+                            s->http ? anima_listener_url(s->http) : NULL);
     if (s->interrupted || anima_cluster_verdict(s->cluster, err) != ANIMA_OK)
         return anima_cluster_verdict(s->cluster, err);
     s->ready = true;
@@ -386,13 +387,13 @@ static void stop(server *s)
     anima_outputs_stop(&s->outputs);
     anima_control_close(s->control);
     anima_publisher_close(&s->publisher);
-    anima_listener_close(&s->http.listener);
+    anima_listener_close(s->http);
     anima_vts_close(s->vts);
     free(s->awaited.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT);
-    anima_listener_free(&s->http.listener);
+    anima_listener_free(s->http);
     anima_vts_free(s->vts);
     anima_cluster_free(s->cluster);
     uv_loop_close(&s->loop);

@@ -6,7 +6,6 @@
 #include "daemon/platform/address.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/udp.h"
-#include "daemon/transport/http/origin_policy.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -55,6 +54,45 @@ static anima_status check_node_name(const char *text, anima_error *err)
 static anima_status check_cluster_name(const char *text, anima_error *err)
 {
     return check_word(text, "-_", err);
+}
+
+static anima_status check_words(const char *words, bool (*is_valid)(const char *, size_t),
+                                const char *wanted, anima_error *err)
+{
+    for (size_t length; *(words += strspn(words, " \t")); words += length) {
+        length = strcspn(words, " \t");
+        if (!is_valid(words, length))
+            return anima_fail(err, ANIMA_BAD_VALUE, "\"%.*s\" is not %s", (int)length, words,
+                              wanted);
+    }
+    return ANIMA_OK;
+}
+
+static bool is_host(const char *word, size_t length)
+{
+    return strspn(word, ANIMA_AUTHORITY_BYTES "*") == length &&
+           (word[length - 1] == ']' || !memchr(word, ':', length));
+}
+
+static bool is_origin(const char *word, size_t length)
+{
+    size_t scheme = strspn(word, "abcdefghijklmnopqrstuvwxyz+-*");
+    if (scheme == length)
+        return strncmp(word, "null", length) == 0 || *word == '*';
+    return strncmp(word + scheme, "://", 3) == 0 &&
+           scheme + 3 + strspn(word + scheme + 3, ANIMA_AUTHORITY_BYTES "*") == length;
+}
+
+static anima_status check_host_patterns(const char *words, anima_error *err)
+{
+    return check_words(words, is_host, "a name in lower case with no port, such as studio.lan",
+                       err);
+}
+
+static anima_status check_origin_patterns(const char *words, anima_error *err)
+{
+    return check_words(words, is_origin,
+                       "an origin in lower case with no path, such as http://localhost:5173", err);
 }
 
 static const char *const formats[] = {"csv", "jsonl", NULL};
@@ -110,10 +148,10 @@ const anima_setting anima_settings[] = {
     {KEY("http", "listen"), FLAG("http", "HOST:PORT", ANIMA_SERVE), IN_CONFIG(TEXT, http),
      .fallback = "127.0.0.1:7772", .may_be_off = true, .check = check_address,
      .doc = "Where HTTP, WebSocket and the dashboard are served, or off."},
-    {KEY("http", "origins"), IN_CONFIG(WORDS, http_origins), .check = anima_check_origin_patterns,
+    {KEY("http", "origins"), IN_CONFIG(WORDS, http_origins), .check = check_origin_patterns,
      .live = true,
      .doc = "Other sites whose pages may call: origins or * patterns, with spaces between."},
-    {KEY("http", "hosts"), IN_CONFIG(WORDS, http_hosts), .check = anima_check_host_patterns,
+    {KEY("http", "hosts"), IN_CONFIG(WORDS, http_hosts), .check = check_host_patterns,
      .live = true,
      .doc = "Other names that this server goes by: names or * patterns, with spaces between."},
     {KEY("http", "tls"), FLAG("https", NULL, ANIMA_SERVE), IN_CONFIG(SWITCH, https),
@@ -129,7 +167,7 @@ const anima_setting anima_settings[] = {
     {KEY("vts", "discovery"), FLAG("vts-discovery", "WHERE", ANIMA_SERVE),
      IN_CONFIG(TEXT, vts_discovery), .fallback = "off", .may_be_off = true, .check = check_discovery,
      .doc = "Announce that port to plugins on UDP 47779: off, on, or the HOST[:PORT] to tell."},
-    {KEY("vts", "origins"), IN_CONFIG(WORDS, vts_origins), .check = anima_check_origin_patterns,
+    {KEY("vts", "origins"), IN_CONFIG(WORDS, vts_origins), .check = check_origin_patterns,
      .live = true,
      .doc = "Sites whose pages may ask to be plugins: origins or * patterns, with spaces between."},
 

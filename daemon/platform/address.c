@@ -1,3 +1,4 @@
+/* Parses addresses and converts them for sockets. */
 #include "daemon/platform/address.h"
 
 #include "core/import/path.h"
@@ -5,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -61,4 +61,25 @@ bool anima_address_is_loopback(const anima_address *address)
     unsigned char ipv4[4];
     return anima_same_but_case(address->host, "localhost") || strcmp(address->host, "[::1]") == 0 ||
            (uv_inet_pton(AF_INET, address->host, ipv4) == 0 && ipv4[0] == LOOPBACK_NETWORK);
+}
+
+int anima_address_to_ip(const anima_address *address, anima_socket_address *ip)
+{
+    const char *host = address->host;
+    *ip = (anima_socket_address){0};
+    if (*host == '[') {
+        char bare[ANIMA_HOST_BYTES];
+        snprintf(bare, sizeof bare, "%.*s", (int)strlen(host) - 2, host + 1);
+        return uv_ip6_addr(bare, (int)address->port, &ip->ipv6);
+    }
+    const char *digits = anima_same_but_case(host, "localhost") ? "127.0.0.1"
+                         : *host == '*'                         ? "0.0.0.0"
+                                                                : host;
+    return uv_ip4_addr(digits, (int)address->port, &ip->ipv4);
+}
+
+unsigned anima_socket_port(const anima_socket_address *address)
+{
+    return ntohs(address->any.sa_family == AF_INET ? address->ipv4.sin_port
+                                                   : address->ipv6.sin6_port);
 }

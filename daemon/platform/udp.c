@@ -1,3 +1,4 @@
+/* Parses, compares and opens UDP addresses. */
 #include "daemon/platform/udp.h"
 
 #include "core/base/digest.h"
@@ -5,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket_address *address,
                              anima_error *err)
@@ -18,28 +18,10 @@ anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket
     }
     anima_address parsed;
     ANIMA_TRY(anima_address_parse(text, &parsed, err));
-    char *host = parsed.host;
-    int port = (int)parsed.port, failure;
-    *address = (anima_socket_address){0};
-    if (*host == '[') {
-        host[strlen(host) - 1] = '\0';
-        failure = uv_ip6_addr(host + 1, port, &address->ipv6);
-    } else {
-        const char *digits = strcasecmp(host, "localhost") == 0 ? "127.0.0.1"
-                             : *host == '*'                     ? "0.0.0.0"
-                                                                : host;
-        failure = uv_ip4_addr(digits, port, &address->ipv4);
-    }
-    if (failure)
+    if (anima_address_to_ip(&parsed, address) != 0)
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "\"%s\" must start with an IP address, such as 192.168.1.20", text);
     return ANIMA_OK;
-}
-
-unsigned anima_socket_port(const anima_socket_address *address)
-{
-    return ntohs(address->any.sa_family == AF_INET ? address->ipv4.sin_port
-                                                   : address->ipv6.sin6_port);
 }
 
 anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
@@ -58,9 +40,9 @@ anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
 void anima_udp_format(const anima_socket_address *address, char text[ANIMA_URL_BYTES])
 {
     char host[INET6_ADDRSTRLEN] = "";
-    bool old = address->any.sa_family == AF_INET;
+    bool is_ipv4 = address->any.sa_family == AF_INET;
     uv_ip_name(&address->any, host, sizeof host);
-    snprintf(text, ANIMA_URL_BYTES, "%s%s%s:%u", old ? "" : "[", host, old ? "" : "]",
+    snprintf(text, ANIMA_URL_BYTES, "%s%s%s:%u", is_ipv4 ? "" : "[", host, is_ipv4 ? "" : "]",
              anima_socket_port(address));
 }
 

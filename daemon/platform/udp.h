@@ -4,15 +4,6 @@
 
 #include "daemon/platform/address.h"
 
-#include <uv.h>
-
-/* A zeroed one is no address. */
-typedef union {
-    struct sockaddr any;
-    struct sockaddr_in ipv4;
-    struct sockaddr_in6 ipv6;
-} anima_socket_address;
-
 static inline bool anima_udp_is_set(const anima_socket_address *address)
 {
     return address->any.sa_family != AF_UNSPEC;

@@ -42,11 +42,7 @@ static void announce(uv_timer_t *timer)
 anima_status anima_vts_start_discovery(anima_vts *vts, anima_error *err)
 {
     vts_discovery *discovery = &vts->discovery;
-    anima_socket_address from = {0};
-    int size = sizeof from;
-    int failure = uv_tcp_getsockname(&vts->listener.socket, &from.any, &size);
-    if (failure)
-        return anima_fail(err, ANIMA_IO, "%s", uv_strerror(failure));
+    anima_socket_address from = anima_listener_address(vts->listener);
     discovery->api_port = anima_socket_port(&from);
 
     const char *to = vts->config->vts_discovery;

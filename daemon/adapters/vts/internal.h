@@ -142,7 +142,7 @@ struct anima_vts {
     anima_world *world;
     anima_ticker *ticker;
     const anima_config *config;
-    anima_listener listener;
+    anima_listener *listener;
     char url[ANIMA_URL_BYTES];
     uv_timer_t turn; /* takes up queued requests outside other parts' callbacks */
     uv_timer_t first_events, test_events;

@@ -36,9 +36,9 @@ const anima_avatar *anima_vts_avatar(anima_vts *vts)
 
 /* Sessions ------------------------------------------------------------------------------------- */
 
-static vts_session *session_of(const anima_connection *connection)
+static vts_session *session_of(anima_connection *connection)
 {
-    const anima_vts *vts = connection->listener->site.context;
+    const anima_vts *vts = anima_connection_session(connection)->context;
     for (uint32_t i = 0; i < vts->sessions.count; i++)
         if (vts->sessions.items[i]->connection == connection)
             return vts->sessions.items[i];
@@ -90,7 +90,7 @@ void anima_vts_schedule_turn(anima_vts *vts)
 
 static void on_open(anima_connection *connection)
 {
-    anima_vts *vts = connection->listener->site.context;
+    anima_vts *vts = anima_connection_session(connection)->context;
     bool has_room = vts->sessions.count < VTS_MAX_SESSIONS && ANIMA_RESERVE(&vts->sessions, 1);
     vts_session *session = has_room ? malloc(sizeof *session) : NULL;
     if (!session) {
@@ -98,9 +98,7 @@ static void on_open(anima_connection *connection)
         return;
     }
     *session = (vts_session){.vts = vts, .connection = connection};
-    if (!anima_request_header(connection, WSI_TOKEN_ORIGIN, session->origin,
-                              sizeof session->origin))
-        *session->origin = '\0';
+    anima_request_origin(connection, session->origin, sizeof session->origin);
     vts->sessions.items[vts->sessions.count++] = session;
 }
 
@@ -145,10 +143,13 @@ static anima_status listen_for_plugins(anima_vts *vts, uv_loop_t *loop, anima_er
     const anima_config *config = vts->config;
     if (config->vts_avatar && !anima_vts_bind(vts, config->vts_avatar))
         return anima_no_memory(err);
-    anima_site site = {.address = config->vts, .routes = routes, .context = vts, .on_end = on_end};
-    ANIMA_TRY(anima_listener_open(&vts->listener, loop, &site, config, err));
-    vts->listener.guard.origins = &config->vts_origins;
-    snprintf(vts->url, sizeof vts->url, "ws%s", vts->listener.url + strlen("http"));
+    anima_site site = {.address = config->vts,
+                       .origins = &config->vts_origins,
+                       .routes = routes,
+                       .context = vts,
+                       .on_end = on_end};
+    ANIMA_TRY(anima_listener_open(loop, &site, config, &vts->listener, err));
+    snprintf(vts->url, sizeof vts->url, "ws%s", anima_listener_url(vts->listener) + strlen("http"));
     if (config->vts_discovery && anima_vts_start_discovery(vts, err) != ANIMA_OK)
         return anima_error_within(err, "discovery");
     return ANIMA_OK;
@@ -218,7 +219,7 @@ void anima_vts_close(anima_vts *vts)
     if (!vts)
         return;
     vts->service = NULL;
-    anima_listener_close(&vts->listener);
+    anima_listener_close(vts->listener);
     uv_close((uv_handle_t *)&vts->turn, NULL);
     uv_close((uv_handle_t *)&vts->first_events, NULL);
     uv_close((uv_handle_t *)&vts->test_events, NULL);
@@ -230,7 +231,7 @@ void anima_vts_free(anima_vts *vts)
 {
     if (!vts)
         return;
-    anima_listener_free(&vts->listener);
+    anima_listener_free(vts->listener);
     for (uint32_t i = 0; i < vts->sessions.count; i++)
         free_session(vts->sessions.items[i]);
     for (uint32_t i = 0; i < vts->parameters.count; i++)

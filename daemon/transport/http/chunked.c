@@ -1,3 +1,4 @@
+/* A state machine that decodes a chunked request body as its bytes arrive. */
 #include "daemon/transport/http/chunked.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@ static int hex_value(char c)
     return found ? (int)(found - digits) % 16 : -1;
 }
 
-/* One byte that is not data. False if it does not belong here. */
+/* Takes one byte of the framing around the data. Returns false if the byte is malformed. */
 static bool step(anima_chunked *d, char c)
 {
     if (d->place <= ANIMA_CHUNK_SIZE && hex_value(c) >= 0) {

@@ -1,5 +1,5 @@
 /* Decodes a request body in the chunked transfer coding (RFC 9112, section 7.1), which
- * libwebsockets 4.1 passes on as it is. */
+ * libwebsockets passes on undecoded. */
 #ifndef ANIMA_DAEMON_TRANSPORT_HTTP_CHUNKED_H
 #define ANIMA_DAEMON_TRANSPORT_HTTP_CHUNKED_H
 
@@ -17,7 +17,7 @@ typedef struct {
         ANIMA_CHUNK_TRAILER,
         ANIMA_CHUNKS_DONE
     } place;
-    uint64_t left; /* of this chunk */
+    uint64_t left; /* bytes of the current chunk that have yet to arrive */
 } anima_chunked;
 
 /* Adds the data in these bytes to `body`, and ignores any that follow the end. Fails with

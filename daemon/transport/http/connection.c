@@ -1,15 +1,21 @@
-#include "daemon/transport/http/listener.h"
+/* A connection's lifetime, and the dispatch of libwebsockets' events to it. */
+#include "daemon/transport/http/internal.h"
 
 #include <stdlib.h>
 
+anima_http_session *anima_connection_session(anima_connection *connection)
+{
+    return &connection->session;
+}
+
 void anima_connection_retain(anima_connection *connection)
 {
-    connection->holds++;
+    connection->references++;
 }
 
 void anima_connection_release(anima_connection *connection)
 {
-    if (--connection->holds > 0)
+    if (--connection->references > 0)
         return;
     anima_request_free(&connection->request);
     anima_websocket_free(&connection->websocket);
@@ -21,7 +27,7 @@ void anima_connection_drop(anima_connection *connection)
     if (!connection->wsi)
         return;
     lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
-    lws_cancel_service_pt(connection->wsi); /* or it would not look at its timers */
+    lws_cancel_service_pt(connection->wsi); /* wakes libwebsockets to see the new timeout */
 }
 
 void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket)
@@ -35,15 +41,16 @@ void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket)
         return;
     }
     *connection = (anima_connection){
-        .listener = listener, .wsi = wsi, .next = listener->connections, .holds = 1};
-    if (connection->next)
-        connection->next->previous = connection;
-    listener->connections = connection;
+        .listener = listener,
+        .wsi = wsi,
+        .references = 1,
+        .session = {.context = listener->site.context, .needs_token = listener->needs_token}};
+    LIST_INSERT_HEAD(&listener->connections, connection, in_listener);
     listener->connection_count++;
     lws_set_opaque_user_data(wsi, connection);
 }
 
-static void forget(anima_connection *connection)
+static void end_connection(anima_connection *connection)
 {
     anima_listener *listener = connection->listener;
     lws_set_opaque_user_data(connection->wsi, NULL);
@@ -51,10 +58,7 @@ static void forget(anima_connection *connection)
     anima_request_stop_source(&connection->request);
     if (listener->site.on_end)
         listener->site.on_end(connection);
-    *(connection->previous ? &connection->previous->next : &listener->connections) =
-        connection->next;
-    if (connection->next)
-        connection->next->previous = connection->previous;
+    LIST_REMOVE(connection, in_listener);
     listener->connection_count--;
     anima_connection_release(connection);
 }
@@ -65,7 +69,7 @@ void anima_connection_shut_down(anima_connection *connection)
         anima_websocket_send_close(connection);
     else
         anima_request_send_last(connection);
-    forget(connection);
+    end_connection(connection);
 }
 
 int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
@@ -92,12 +96,12 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
         return anima_websocket_on_fragment(connection, in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return anima_websocket_on_writable(connection);
-    case LWS_CALLBACK_RAW_ADOPT: /* after CONNECT, which would hold it open with no timeout */
+    case LWS_CALLBACK_RAW_ADOPT: /* follows CONNECT, which would stay open with no timeout */
         return -1;
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:
-    case LWS_CALLBACK_WSI_DESTROY: /* all that one gets if it never finished a request */
-        forget(connection);
+    case LWS_CALLBACK_WSI_DESTROY: /* the only notice if no request was ever finished */
+        end_connection(connection);
         return 0;
     default:
         return 0;

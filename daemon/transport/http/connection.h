@@ -1,44 +1,95 @@
-/* One client of a listener: a run of HTTP requests, of which the last may open a WebSocket. */
+/* What a route's handler can do with a client's connection: read the current request, respond, and
+ * send WebSocket messages. A connection carries a series of HTTP requests, of which the last may
+ * open a WebSocket. */
 #ifndef ANIMA_DAEMON_TRANSPORT_HTTP_CONNECTION_H
 #define ANIMA_DAEMON_TRANSPORT_HTTP_CONNECTION_H
 
-#include "daemon/service/auth/tokens.h"
-#include "daemon/transport/http/request.h"
-#include "daemon/transport/http/websocket.h"
+#include "core/import/files.h"
+#include "daemon/service/auth/rate_limiter.h"
+#include "protocol/json_out.h"
 
-typedef struct anima_listener anima_listener;
+typedef struct anima_connection anima_connection;
 
-struct anima_connection {
-    anima_listener *listener;
-    struct lws *wsi; /* NULL once it has ended */
-    anima_http_request request;
-    anima_websocket websocket;
-    uint64_t number; /* the site's own; 0 at first */
+/* What the handlers know about a connection's client. It lasts as long as the connection. */
+typedef struct {
+    void *context;     /* from the listener's anima_site */
+    bool needs_token;  /* the listener's address or the config demands a token */
+    const char *token; /* the current request's, or the one that opened the WebSocket; or NULL */
+
+    /* These start zeroed, and are for the handlers to use. */
+    uint64_t number; /* the service's number for the connection */
     anima_rate_limiter allowance;
-    bool has_token;
-    char token[ANIMA_TOKEN_BYTES + 1];
+} anima_http_session;
 
-    anima_connection *previous, *next;
-    size_t holds;
-};
+anima_http_session *anima_connection_session(anima_connection *connection);
 
-/* Whoever will use a connection after the present callback holds it until then. It may end
- * meanwhile; sending on it then does nothing. */
+/* Retain a connection to use it after the current callback returns. The client may leave
+ * meanwhile, after which responding and sending do nothing. */
 void anima_connection_retain(anima_connection *connection);
 void anima_connection_release(anima_connection *connection);
 
-/* Ends it soon, with no further word to the client. */
+/* Ends the connection on a later turn of the loop, and sends nothing more. */
 void anima_connection_drop(anima_connection *connection);
 
-/* For the listener ----------------------------------------------------------------------------- */
+/* The current request -------------------------------------------------------------------------- */
 
-/* Takes the socket, whatever the outcome. */
-void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket);
+enum { ANIMA_MAX_HEADER_BYTES = 16384 };
 
-/* Sends its last words, ends it, and takes it off the listener's list. */
-void anima_connection_shut_down(anima_connection *connection);
+/* The decoded path after the route's prefix, without the query. libwebsockets turns a bare + into
+ * a space, and ends the path at a bare & or ;. */
+const char *anima_request_subpath(const anima_connection *connection);
 
-int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
-                           size_t size);
+/* The same for a GET or HEAD whose path may hold & or ;, which both come out as &. The result
+ * points into `buffer`, which must be zeroed and have ANIMA_MAX_HEADER_BYTES. */
+char *anima_request_whole_subpath(const anima_connection *connection, char *buffer);
+
+/* The body lasts until the handler returns. */
+const anima_out *anima_request_body(const anima_connection *connection);
+
+/* Copies the Origin header. The text is empty if there is none, or if it does not fit. */
+void anima_request_origin(const anima_connection *connection, char *buffer, size_t size);
+
+/* Responding ----------------------------------------------------------------------------------- */
+
+/* Supplies a long body piece by piece, as fast as the client reads. */
+typedef struct {
+    void (*more)(void *context); /* must lead to anima_respond_more, but not before it returns */
+    void (*stop)(void *context); /* called once, when the body is sent or no longer wanted */
+    void *context;
+} anima_body_source;
+
+typedef struct {
+    int status;
+    const char *type;         /* the media type, or NULL if there is no body */
+    const char *etag;         /* with its quotes, or NULL; a client that has it cached gets 304 */
+    const char *headers;      /* more header lines, each ending in CR LF, or NULL */
+    uint64_t size;            /* of the body, in bytes */
+    const void *bytes;        /* the body, which is copied */
+    anima_body_source source; /* supplies the body instead, if its `more` is set */
+} anima_http_response;
+
+void anima_respond(anima_connection *connection, const anima_http_response *response);
+void anima_respond_more(anima_connection *connection, const void *bytes, size_t size);
+
+/* Responds with a small file that is in memory. Its ETag is a hash of its content. */
+void anima_respond_with_bytes(anima_connection *connection, const unsigned char *bytes, size_t size,
+                              const char *type, const char *headers);
+
+/* Responds with a file on disk, which must lie under one of the roots of `files`. `type` and
+ * `headers` are not copied, so they must be constants. */
+void anima_respond_with_file(anima_connection *connection, const anima_files *files,
+                             const char *path, const char *type, const char *headers);
+
+/* Responds 200 with `json`, or 500 if memory ran out while writing that. Frees `json`. */
+void anima_respond_json(anima_connection *connection, anima_out *json);
+
+/* Both respond with an error in the shape of JSON-RPC's. `headers` may be NULL. */
+void anima_respond_error(anima_connection *connection, int status, const char *headers,
+                         const anima_error *err);
+void anima_respond_not_found(anima_connection *connection);
+
+/* Copies the bytes and queues them as one WebSocket message. Messages leave in order. */
+void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size,
+                          bool binary);
 
 #endif

@@ -1,20 +1,20 @@
-#include "daemon/transport/http/file_response.h"
-
-#include "daemon/transport/http/listener.h"
+/* Responds with a file on disk. libuv's thread pool opens the file, and reads each chunk when the
+ * client has taken the one before. */
+#include "daemon/transport/http/internal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { CHUNK_BYTES = 128 << 10 };
 
-/* While `busy`, all but `stopped` is the pool's. */
+/* While `busy` is set, the thread pool owns every member but `stopped`. */
 typedef struct {
     uv_work_t work;
     anima_connection *connection;
     const char *type, *headers;
     bool busy, stopped;
 
-    anima_arena arena; /* for copies, as the pool may outlast the originals */
+    anima_arena arena; /* holds copies of the paths, since a reload may free the originals */
     anima_files files;
     const char *path;
     anima_file file;
@@ -24,11 +24,11 @@ typedef struct {
     uint64_t offset;
     size_t chunk_size;
     unsigned char chunk[];
-} transfer;
+} file_response;
 
 static void stop(void *context)
 {
-    transfer *t = context;
+    file_response *t = context;
     t->stopped = true;
     if (t->busy)
         return;
@@ -38,7 +38,7 @@ static void stop(void *context)
     free(t);
 }
 
-static void queue(transfer *t, uv_work_cb work, uv_after_work_cb after)
+static void queue(file_response *t, uv_work_cb work, uv_after_work_cb after)
 {
     t->busy = true;
     t->work.data = t;
@@ -47,7 +47,7 @@ static void queue(transfer *t, uv_work_cb work, uv_after_work_cb after)
 
 static void read_chunk(uv_work_t *work)
 {
-    transfer *t = work->data;
+    file_response *t = work->data;
     uint64_t left = t->file.size - t->offset;
     t->chunk_size = left < CHUNK_BYTES ? (size_t)left : CHUNK_BYTES;
     t->status = anima_file_read(&t->file, t->offset, t->chunk_size, t->chunk, &t->error);
@@ -57,14 +57,14 @@ static void read_chunk(uv_work_t *work)
 static void after_read(uv_work_t *work, int cancelled)
 {
     (void)cancelled;
-    transfer *t = work->data;
+    file_response *t = work->data;
     t->busy = false;
     if (t->stopped)
         stop(t);
     else if (t->status == ANIMA_OK)
         anima_respond_more(t->connection, t->chunk, t->chunk_size);
     else
-        anima_connection_drop(t->connection); /* a short body is the only way left to say so */
+        anima_connection_drop(t->connection); /* only a short body can still signal the failure */
 }
 
 static void more(void *context)
@@ -72,10 +72,10 @@ static void more(void *context)
     queue(context, read_chunk, after_read);
 }
 
-/* The time of the last change of any kind is in the tag, since copying can keep the other one. */
+/* The ETag holds ctime and not mtime, since copying a file over this one can preserve mtime. */
 static void open_file(uv_work_t *work)
 {
-    transfer *t = work->data;
+    file_response *t = work->data;
     t->status = anima_file_open(&t->files, t->path, &t->file, &t->error);
     if (t->status != ANIMA_OK)
         return;
@@ -90,7 +90,7 @@ static void open_file(uv_work_t *work)
 static void after_open(uv_work_t *work, int cancelled)
 {
     (void)cancelled;
-    transfer *t = work->data;
+    file_response *t = work->data;
     t->busy = false;
     if (t->status != ANIMA_OK) {
         anima_respond_error(t->connection, t->status == ANIMA_IO ? 404 : 500, NULL, &t->error);
@@ -105,7 +105,7 @@ static void after_open(uv_work_t *work, int cancelled)
                                                         .source = {more, stop, t}});
 }
 
-static bool copy_paths(transfer *t, const anima_files *files, const char *path)
+static bool copy_paths(file_response *t, const anima_files *files, const char *path)
 {
     const char **roots = ANIMA_NEW(&t->arena, const char *, files->root_count);
     t->files = (anima_files){.roots = roots, .root_count = files->root_count};
@@ -121,9 +121,9 @@ static bool copy_paths(transfer *t, const anima_files *files, const char *path)
 void anima_respond_with_file(anima_connection *connection, const anima_files *files,
                              const char *path, const char *type, const char *headers)
 {
-    transfer *t = malloc(sizeof *t + CHUNK_BYTES);
+    file_response *t = malloc(sizeof *t + CHUNK_BYTES);
     if (t) {
-        *t = (transfer){
+        *t = (file_response){
             .connection = connection, .type = type, .headers = headers, .file = {.descriptor = -1}};
         anima_connection_retain(connection);
         if (copy_paths(t, files, path)) {

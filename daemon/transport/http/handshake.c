@@ -1,6 +1,6 @@
-#include "daemon/transport/http/handshake.h"
-
-#include "daemon/transport/http/listener.h"
+/* Checks a request to open a WebSocket, since libwebsockets hangs up on a bad one with no response.
+ */
+#include "daemon/transport/http/internal.h"
 
 #include <string.h>
 #include <strings.h>
@@ -10,7 +10,8 @@ enum { HEADER_BYTES = 127, NAME_BYTES = 63 };
 
 typedef int comparison(const char *a, const char *b, size_t size);
 
-/* Reads the list as libwebsockets will, which gives up at the first thing that is no name. */
+/* Whether a comma-separated header has `name` in it. Like libwebsockets, this gives up at the
+ * first item that is not a name. */
 static bool lists(const char *header, const char *name, comparison *compare)
 {
     struct lws_tokenize list;

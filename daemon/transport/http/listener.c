@@ -1,8 +1,8 @@
-/* libuv accepts, and libwebsockets adopts each socket. Its own listener would not say why a bind
- * failed, and would retry an absent address for ever. */
-#include "daemon/transport/http/listener.h"
+/* Opens the port and starts libwebsockets. libuv accepts each connection and libwebsockets adopts
+ * the socket, because its own listener does not say why a bind failed, and retries an absent
+ * address for ever. */
+#include "daemon/transport/http/internal.h"
 
-#include "core/import/path.h"
 #include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
 #include "daemon/transport/security/certificate.h"
@@ -19,7 +19,7 @@ static const struct lws_protocols protocols[] = {
 };
 
 /* Without a mount, libwebsockets leaves the socket unread while a GET is answered, and spins if
- * the client says more or hangs up meanwhile. */
+ * the client sends more or hangs up meanwhile. */
 static const struct lws_http_mount everything = {
     .mountpoint = "/", .mountpoint_len = 1, .origin = "anima", .origin_protocol = LWSMPRO_CALLBACK};
 
@@ -30,7 +30,7 @@ static void free_handle(uv_handle_t *handle)
     free(handle);
 }
 
-static void turn_away(anima_listener *listener, uv_tcp_t *client)
+static void refuse_at_limit(anima_listener *listener, uv_tcp_t *client)
 {
     static char refusal[] =
         "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
@@ -58,73 +58,60 @@ static void on_connection(uv_stream_t *socket, int failure)
     if (uv_accept(socket, (uv_stream_t *)client) == 0) {
         uv_tcp_nodelay(client, 1);
         if (listener->connection_count >= (size_t)listener->config->connections)
-            turn_away(listener, client);
+            refuse_at_limit(listener, client);
         else
             anima_connection_adopt(listener, anima_descriptor_copy(client));
     }
     uv_close((uv_handle_t *)client, free_handle);
 }
 
-static int resolve(uv_loop_t *loop, const anima_address *address, struct sockaddr_storage *to)
+/* Unlike a UDP address, a listener's may be a host name, since it is looked up only at start. */
+static int resolve(uv_loop_t *loop, const anima_address *address, anima_socket_address *to)
 {
-    int port = (int)address->port;
-    if (address->host[0] == '[') {
-        char bare[ANIMA_HOST_BYTES];
-        snprintf(bare, sizeof bare, "%.*s", (int)strlen(address->host) - 2, address->host + 1);
-        return uv_ip6_addr(bare, port, (struct sockaddr_in6 *)to);
-    }
-    const char *host = anima_same_but_case(address->host, "localhost") ? "127.0.0.1"
-                       : strcmp(address->host, "*") == 0               ? "0.0.0.0"
-                                                                       : address->host;
-    if (uv_ip4_addr(host, port, (struct sockaddr_in *)to) == 0)
-        return 0;
+    int failure = anima_address_to_ip(address, to);
+    if (!failure || address->host[0] == '[')
+        return failure;
     uv_getaddrinfo_t lookup;
     struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
-    int failure = uv_getaddrinfo(loop, &lookup, NULL, host, NULL, &wanted);
+    failure = uv_getaddrinfo(loop, &lookup, NULL, address->host, NULL, &wanted);
     if (failure)
         return failure;
-    memcpy(to, lookup.addrinfo->ai_addr, sizeof(struct sockaddr_in));
-    ((struct sockaddr_in *)to)->sin_port = htons((uint16_t)port);
+    memcpy(&to->ipv4, lookup.addrinfo->ai_addr, sizeof to->ipv4);
+    to->ipv4.sin_port = htons((uint16_t)address->port);
     uv_freeaddrinfo(lookup.addrinfo);
     return 0;
 }
 
-/* Sets the address's port to the one that it really has. */
-static int listen_at(uv_tcp_t *socket, anima_address *address)
+/* Sets `bound` to the address that the socket really has. Returns 0 or libuv's error. */
+static int listen_at(uv_tcp_t *socket, const anima_address *address, anima_socket_address *bound)
 {
-    struct sockaddr_storage name = {0};
-    int size = sizeof name;
-    int failure = resolve(socket->loop, address, &name);
+    int size = sizeof *bound, failure = resolve(socket->loop, address, bound);
     if (!failure)
-        failure = uv_tcp_bind(socket, (struct sockaddr *)&name, 0);
+        failure = uv_tcp_bind(socket, &bound->any, 0);
     if (!failure)
         failure = uv_listen((uv_stream_t *)socket, BACKLOG, on_connection);
-    if (!failure)
-        failure = uv_tcp_getsockname(socket, (struct sockaddr *)&name, &size);
-    if (!failure)
-        address->port = ntohs(name.ss_family == AF_INET6 ? ((struct sockaddr_in6 *)&name)->sin6_port
-                                                         : ((struct sockaddr_in *)&name)->sin_port);
-    return failure;
+    return failure ? failure : uv_tcp_getsockname(socket, &bound->any, &size);
 }
 
 /* libwebsockets -------------------------------------------------------------------------------- */
 
 static void log_line(int level, const char *line)
 {
-    (void)level; /* its errors are mostly those of clients */
+    (void)level; /* what libwebsockets calls errors are mostly clients' mistakes */
     anima_log(ANIMA_LOG_DEBUG, "libwebsockets: %.*s", (int)strcspn(line, "\n"), line);
 }
 
-static void find_timer(uv_handle_t *handle, void *context)
+/* libuv walks handles oldest first, so this ends with the timer that was made last. */
+static void note_timer(uv_handle_t *handle, void *context)
 {
     anima_listener *listener = context;
-    if (handle->type == UV_TIMER && handle->data == listener->lws)
+    if (handle->type == UV_TIMER)
         listener->lws_timer = (uv_timer_t *)handle;
 }
 
-/* libwebsockets wakes every 30 s for chores that a listener like this does not have. It starts
- * its timer again by itself at the next event on a socket. */
-static void let_sleep(uv_prepare_t *handle)
+/* libwebsockets wakes every 30 s for housekeeping that this kind of listener does not need. With no
+ * connections its timer is stopped, and it starts the timer again at the next event on a socket. */
+static void stop_idle_timer(uv_prepare_t *handle)
 {
     anima_listener *listener = handle->data;
     if (listener->connection_count == 0 && listener->lws_timer)
@@ -168,52 +155,70 @@ static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_e
         return anima_fail(err, ANIMA_IO,
                           "libwebsockets would not start; is its libuv plugin installed "
                           "(libwebsockets-evlib-uv)?");
-    uv_walk(loop, find_timer, listener);
+    uv_walk(loop, note_timer, listener); /* libwebsockets has just made its only timer */
     return ANIMA_OK;
 }
 
 /* Opening and closing -------------------------------------------------------------------------- */
 
-anima_status anima_listener_open(anima_listener *listener, uv_loop_t *loop, const anima_site *site,
-                                 const anima_config *config, anima_error *err)
+anima_status anima_listener_open(uv_loop_t *loop, const anima_site *site,
+                                 const anima_config *config, anima_listener **listener,
+                                 anima_error *err)
 {
-    *listener = (anima_listener){
-        .site = *site,
-        .config = config,
-        .guard = {.scheme = site->tls ? "https" : "http",
-                  .hosts = &config->http_hosts,
-                  .origins = &config->http_origins},
-    };
-    anima_address *address = &listener->guard.address;
-    ANIMA_TRY(anima_address_parse(site->address, address, err));
-    listener->needs_token = anima_needs_token(config, address);
-    listener->guard.any_host = !anima_address_is_loopback(address);
-    uv_tcp_init(loop, &listener->socket);
-    uv_prepare_init(loop, &listener->before_wait);
-    listener->socket.data = listener->before_wait.data = listener;
-    int failure = listen_at(&listener->socket, address);
+    anima_address address;
+    *listener = NULL;
+    ANIMA_TRY(anima_address_parse(site->address, &address, err));
+    anima_listener *made = *listener = malloc(sizeof *made);
+    if (!made)
+        return anima_no_memory(err);
+    *made = (anima_listener){
+        .site = *site, .config = config, .needs_token = anima_needs_token(config, &address)};
+    uv_tcp_init(loop, &made->socket);
+    uv_prepare_init(loop, &made->before_wait);
+    made->socket.data = made->before_wait.data = made;
+    int failure = listen_at(&made->socket, &address, &made->bound);
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot listen on %s: %s", site->address,
                           uv_strerror(failure));
-    snprintf(listener->url, sizeof listener->url, "%s://%s:%u/", listener->guard.scheme,
-             address->host, address->port);
-    uv_prepare_start(&listener->before_wait, let_sleep);
-    return start_lws(listener, loop, err);
+    const char *scheme = site->tls ? "https" : "http";
+    address.port = anima_socket_port(&made->bound);
+    made->origin_policy =
+        (anima_origin_policy){scheme, address, &config->http_hosts, site->origins};
+    snprintf(made->url, sizeof made->url, "%s://%s:%u/", scheme, address.host, address.port);
+    uv_prepare_start(&made->before_wait, stop_idle_timer);
+    return start_lws(made, loop, err);
 }
 
 void anima_listener_close(anima_listener *listener)
 {
-    if (!listener->socket.data)
+    if (!listener)
         return;
     uv_close((uv_handle_t *)&listener->socket, NULL);
     uv_close((uv_handle_t *)&listener->before_wait, NULL);
-    while (listener->connections)
-        anima_connection_shut_down(listener->connections);
+    while (!LIST_EMPTY(&listener->connections))
+        anima_connection_shut_down(LIST_FIRST(&listener->connections));
     lws_context_destroy(listener->lws);
 }
 
 void anima_listener_free(anima_listener *listener)
 {
-    /* On a loop that is not its own, the first call only closes the handles. */
-    lws_context_destroy(listener->lws);
+    /* libwebsockets does not own the loop, so the first lws_context_destroy only closed handles. */
+    if (listener)
+        lws_context_destroy(listener->lws);
+    free(listener);
+}
+
+const char *anima_listener_url(const anima_listener *listener)
+{
+    return listener->url;
+}
+
+anima_socket_address anima_listener_address(const anima_listener *listener)
+{
+    return listener->bound;
+}
+
+size_t anima_listener_connections(const anima_listener *listener)
+{
+    return listener->connection_count;
 }

@@ -1,58 +1,60 @@
-/* A port that speaks HTTP/1.1 and WebSocket, through libwebsockets on the daemon's loop. What it
- * serves is the table of routes that it is given, so the daemon may open several. */
+/* A port that speaks HTTP/1.1 and WebSocket, through libwebsockets on the daemon's loop. A listener
+ * serves the table of routes that it is given, so the daemon may open several. */
 #ifndef ANIMA_DAEMON_TRANSPORT_HTTP_LISTENER_H
 #define ANIMA_DAEMON_TRANSPORT_HTTP_LISTENER_H
 
+#include "daemon/config/config.h"
+#include "daemon/platform/address.h"
 #include "daemon/transport/http/connection.h"
-#include "daemon/transport/http/origin_policy.h"
 
-#include <uv.h>
+typedef struct anima_listener anima_listener;
 
-struct anima_http_route {
-    const char *path;
-    bool is_prefix;
-    unsigned methods; /* ANIMA_HTTP_GET and so on */
-    /* Called once the whole body is here; see request.h. NULL for a WebSocket. */
-    void (*handle)(anima_connection *connection);
-    const anima_websocket_handler *websocket;
-};
+/* Bits for a route's `methods`. A route that takes GET takes HEAD too. */
+enum { ANIMA_HTTP_GET = 1, ANIMA_HTTP_POST = 2 };
 
 typedef struct {
+    /* The request's headers can be read only during this call. May be NULL. */
+    void (*on_open)(anima_connection *connection);
+    /* A whole message, text or binary. The bytes last only for the call. */
+    void (*on_message)(anima_connection *connection, const char *bytes, size_t size);
+} anima_websocket_handler;
+
+/* Set either `handle` or `websocket`. */
+typedef struct {
+    const char *path;
+    bool is_prefix;
+    unsigned methods;
+    /* Called once the whole body has arrived. It must respond exactly once, at once or later. */
+    void (*handle)(anima_connection *connection);
+    const anima_websocket_handler *websocket;
+} anima_http_route;
+
+/* What one listener serves, and where. */
+typedef struct {
     const char *address;            /* HOST:PORT */
-    bool tls;                       /* with the config's certificate */
+    bool tls;                       /* uses the config's certificate */
+    const anima_texts *origins;     /* patterns for the other sites whose pages may call */
     const anima_http_route *routes; /* the first that matches is taken; the last has no path */
-    void *context;                  /* for the routes */
-    /* A connection has ended, so nothing more can be sent on it. May be NULL. */
+    void *context;                  /* handlers find it in each connection's session */
+    /* Called when a connection has ended, so nothing more can be sent on it. May be NULL. */
     void (*on_end)(anima_connection *connection);
 } anima_site;
 
-/* Starts zeroed, and may be closed and freed without having been opened. */
-struct anima_listener {
-    anima_site site;
-    const anima_config *config;
-    anima_origin_policy guard;
-    bool needs_token;
-    char url[ANIMA_URL_BYTES];
-    anima_connection *connections;
-    size_t connection_count;
+/* Close and free *listener whatever the outcome. The config must outlive the listener. */
+anima_status anima_listener_open(uv_loop_t *loop, const anima_site *site,
+                                 const anima_config *config, anima_listener **listener,
+                                 anima_error *err);
 
-    uv_tcp_t socket;
-    uv_prepare_t before_wait;
-    struct lws_context *lws;
-    struct lws_vhost *vhost;
-    uv_timer_t *lws_timer;
-    lws_retry_bo_t pings;
-    bool warned_of_limit;
-};
-
-/* Close it whatever the outcome. The config must outlive it. */
-anima_status anima_listener_open(anima_listener *listener, uv_loop_t *loop, const anima_site *site,
-                                 const anima_config *config, anima_error *err);
-
-/* Sends what can be sent without waiting, and ends every connection. */
+/* Sends what can be sent without waiting, and ends every connection. NULL is allowed. */
 void anima_listener_close(anima_listener *listener);
 
-/* Call it once the loop has run out after anima_listener_close. */
+/* Call once the loop has run out of work after anima_listener_close. NULL is allowed. */
 void anima_listener_free(anima_listener *listener);
+
+/* Both give the port that the listener really has, even if the site asked for port 0. */
+const char *anima_listener_url(const anima_listener *listener);
+anima_socket_address anima_listener_address(const anima_listener *listener);
+
+size_t anima_listener_connections(const anima_listener *listener);
 
 #endif

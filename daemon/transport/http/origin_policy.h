@@ -7,18 +7,14 @@
 #include "daemon/platform/address.h"
 
 typedef struct {
-    const char *scheme;
-    anima_address address;              /* that is listened on, with its real port */
-    const anima_texts *hosts, *origins; /* patterns for those that are allowed as well */
-    bool any_host; /* off loopback it may go by any name, and tokens keep other sites out */
+    const char *scheme;                 /* "http" or "https" */
+    anima_address address;              /* the listener's, with its real port */
+    const anima_texts *hosts, *origins; /* patterns for what is allowed besides that address */
 } anima_origin_policy;
 
-/* A header that the request lacks is NULL, and passes: no browser leaves it out where it counts. */
-anima_status anima_origin_policy_check(const anima_origin_policy *guard, const char *host,
+/* Pass NULL for a header that the request lacks. That is allowed, since a browser always sends both
+ * on a request that another site could misuse. */
+anima_status anima_origin_policy_check(const anima_origin_policy *policy, const char *host,
                                        const char *origin, anima_error *err);
-
-/* Checks of the settings, which hold words with spaces between. */
-anima_status anima_check_host_patterns(const char *words, anima_error *err);
-anima_status anima_check_origin_patterns(const char *words, anima_error *err);
 
 #endif

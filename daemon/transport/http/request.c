@@ -1,12 +1,12 @@
-/* Reads requests and finds their routes.
+/* Reads each request's head and body, checks them, and calls the handler of the request's route.
  *
- * libwebsockets 4.1 mistakes a pipelined request's head for its body, and can loop for ever on it.
- * So a request ends only in the writable callback, by when any bytes that came early have shown up
- * here as a second head or a second end of body, and have closed the connection. */
-#include "daemon/transport/http/listener.h"
+ * libwebsockets mistakes the head of a pipelined request for more of the request before it, and
+ * can loop for ever on that. So a request ends only in the writable callback. By then any bytes
+ * that came early have shown up here as a second head or a second end of body, and have closed the
+ * connection. */
+#include "daemon/transport/http/internal.h"
 
 #include "core/import/path.h"
-#include "daemon/transport/http/handshake.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +24,41 @@ const char *anima_request_header(const anima_connection *connection, enum lws_to
     return buffer;
 }
 
+void anima_request_origin(const anima_connection *connection, char *buffer, size_t size)
+{
+    if (!anima_request_header(connection, WSI_TOKEN_ORIGIN, buffer, size))
+        *buffer = '\0';
+}
+
+const anima_out *anima_request_body(const anima_connection *connection)
+{
+    return &connection->request.body;
+}
+
+const char *anima_request_subpath(const anima_connection *connection)
+{
+    return connection->request.path + strlen(connection->request.route->path);
+}
+
+/* libwebsockets cuts a path into fragments at each bare & or ;, so this joins them again. */
+char *anima_request_whole_subpath(const anima_connection *connection, char *buffer)
+{
+    const anima_http_request *request = &connection->request;
+    enum lws_token_indexes token = request->method == LWSHUMETH_HEAD ? WSI_TOKEN_HEAD_URI
+
+                                                                     : WSI_TOKEN_GET_URI;
+    for (int fragment = 0, length = 0; length < ANIMA_MAX_HEADER_BYTES; fragment++) {
+        int copied = lws_hdr_copy_fragment(connection->wsi, buffer + length,
+                                           ANIMA_MAX_HEADER_BYTES - length, token, fragment);
+        if (copied < 0)
+            break;
+        if (length > 0)
+            buffer[length - 1] = '&';
+        length += copied + 1;
+    }
+    return buffer + strlen(request->route->path);
+}
+
 void anima_request_free(anima_http_request *request)
 {
     anima_request_stop_source(request);
@@ -37,7 +72,7 @@ static uint64_t now(const anima_connection *connection)
     return uv_now(connection->listener->socket.loop);
 }
 
-/* Returns false, for its callers to pass on. */
+/* Responds with an error. Always returns false, so that a check can return the result. */
 static bool refuse(anima_connection *connection, int status, const char *headers,
                    const anima_error *err)
 {
@@ -65,12 +100,35 @@ static void begin(anima_connection *connection)
         request->is_last |= anima_same_but_case(value, "close");
 }
 
+static const char *bearer_in(char *header)
+{
+    char *rest = header + strcspn(header, " \t");
+    if (*rest)
+        *rest++ = '\0';
+    return anima_same_but_case(header, "Bearer") ? rest + strspn(rest, " \t") : NULL;
+}
+
+/* Sets the session's token from `Authorization: Bearer`, or else from `?token=`. */
+static void read_token(anima_connection *connection)
+{
+    char text[ANIMA_MAX_HEADER_BYTES];
+    const char *token = NULL;
+    if (anima_request_header(connection, WSI_TOKEN_HTTP_AUTHORIZATION, text, sizeof text))
+        token = bearer_in(text);
+    if (!token)
+        token = lws_get_urlarg_by_name(connection->wsi, "token=", text, sizeof text);
+    /* The copy has room for one byte more than a real token, so a longer text never matches. */
+    snprintf(connection->token, sizeof connection->token, "%.*s", (int)sizeof connection->token - 1,
+             token ? token : "");
+    connection->session.token = token ? connection->token : NULL;
+}
+
 static bool check_sender(anima_connection *connection)
 {
     char host[VALUE_BYTES], origin[VALUE_BYTES];
     anima_error err;
     if (anima_origin_policy_check(
-            &connection->listener->guard,
+            &connection->listener->origin_policy,
             anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
             anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin),
             &err) != ANIMA_OK)
@@ -88,9 +146,9 @@ static bool find_route(anima_connection *connection)
             return true;
         }
     }
-    anima_error err;
-    anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", path);
-    return refuse(connection, 404, NULL, &err);
+    connection->request.is_last |= connection->request.awaits_body;
+    anima_respond_not_found(connection);
+    return false;
 }
 
 /* Answers OPTIONS too, which is how a browser asks whether another site's page may call. */
@@ -134,6 +192,7 @@ static int read_framing(anima_connection *connection, anima_error *err)
         anima_request_header(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING, coding, sizeof coding);
     unsigned long long size = has_length ? strtoull(length, NULL, 10) : 0;
     request->is_sized = size > 0;
+    request->body_left = size;
     request->awaits_body = request->is_sized || request->is_chunked;
 
     /* Given no length, libwebsockets takes all that follows for the body. */
@@ -175,17 +234,20 @@ static void handle(anima_connection *connection)
         (void)anima_no_memory(&err);
         refuse(connection, 500, NULL, &err);
     } else {
+        read_token(connection);
         request->route->handle(connection);
     }
     anima_out_free(&request->body);
 }
 
+/* Has the connection closed, after sending the response if that is ready. */
 static int close_early(anima_connection *connection)
 {
     anima_request_send_last(connection);
     return -1;
 }
 
+/* Answers `Expect: 100-continue`. */
 static int invite_body(anima_connection *connection)
 {
     static unsigned char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -217,18 +279,20 @@ int anima_request_on_head(anima_connection *connection)
 int anima_request_on_upgrade(anima_connection *connection, char *protocol)
 {
     anima_http_request *request = &connection->request;
-    /* Given any protocol but these two, libwebsockets has refused it and freed the headers. */
+    /* libwebsockets calls back even for a protocol that it has just refused, which is any but
+     * websocket and h2c. It has then freed the headers, and `protocol` with them. */
     if (request->stage != ANIMA_REQUEST_NONE ||
         lws_hdr_total_length(connection->wsi, WSI_TOKEN_UPGRADE) == 0)
         return -1;
     if (anima_same_but_case(protocol, "h2c")) {
-        protocol[0] = '-'; /* the one way to decline HTTP/2 and go on in HTTP/1.1 */
+        protocol[0] = '-'; /* editing libwebsockets' copy is the only way to stay in HTTP/1.1 */
         return 0;
     }
     if (!anima_same_but_case(protocol, "websocket"))
         return -1;
     begin(connection);
     request->is_last = true;
+    read_token(connection);
     if (check_sender(connection) && find_route(connection) && check_method(connection)) {
         anima_error err;
         if (!request->route->websocket)
@@ -249,6 +313,15 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
         return 0;
     if (now(connection) > request->body_deadline)
         return -1;
+#if LWS_LIBRARY_VERSION_NUMBER >= 4002000 && LWS_LIBRARY_VERSION_MAJOR < 5
+    /* These versions pass on a pipelined request as part of the body, and then never end it. */
+    if (request->is_sized && size > request->body_left) {
+        anima_out_raw(&request->body, bytes, (size_t)request->body_left);
+        anima_request_on_body_end(connection);
+        return close_early(connection);
+    }
+    request->body_left -= size;
+#endif
     if (request->stage != ANIMA_REQUEST_READING)
         return 0;
     if (!request->is_chunked) {
@@ -275,7 +348,7 @@ int anima_request_on_body_end(anima_connection *connection)
 {
     anima_http_request *request = &connection->request;
     if (request->stage != ANIMA_REQUEST_NONE && !request->is_sized && !request->is_last)
-        return 0; /* of an empty body, which was not waited for */
+        return 0; /* the end of an empty body, whose request has been handled already */
     if (!request->awaits_body || !request->is_sized || request->stage == ANIMA_REQUEST_DISCARDING)
         return close_early(connection);
     request->awaits_body = false;

@@ -1,5 +1,5 @@
 /* Writes responses, a piece at each turn of the loop. */
-#include "daemon/transport/http/listener.h"
+#include "daemon/transport/http/internal.h"
 
 #include "core/base/utf8.h"
 
@@ -33,7 +33,7 @@ static const char *reason_for(int status)
     return "";
 }
 
-static bool client_holds(const anima_connection *connection, const char *etag)
+static bool client_has_cached(const anima_connection *connection, const char *etag)
 {
     char held[VALUE_BYTES];
     return etag &&
@@ -64,7 +64,7 @@ static void write_head(anima_connection *connection, const anima_http_response *
     anima_out_raw(out, "\r\n", 2);
 }
 
-/* Asks to write, and gives the client its time to take what there is. */
+/* Asks for a writable callback, and gives the client http.timeout seconds to take the output. */
 static void await_client(anima_connection *connection)
 {
     lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK,
@@ -88,11 +88,11 @@ void anima_respond(anima_connection *connection, const anima_http_response *resp
         anima_request_stop_source(request);
         return;
     }
-    int status = client_holds(connection, response->etag) ? 304 : response->status;
+    int status = client_has_cached(connection, response->etag) ? 304 : response->status;
     write_head(connection, response, status);
     if (status != 304 && request->method != LWSHUMETH_HEAD) {
         if (response->source.more)
-            request->owed = response->size;
+            request->source_left = response->size;
         else if (response->size > 0)
             anima_out_raw(&request->output, response->bytes, (size_t)response->size);
     }
@@ -106,8 +106,8 @@ void anima_respond_more(anima_connection *connection, const void *bytes, size_t 
         return;
     anima_http_request *request = &connection->request;
     anima_out_raw(&request->output, bytes, size);
-    request->owed -= size;
-    request->asked_source = false;
+    request->source_left -= size;
+    request->awaits_source = false;
     await_client(connection);
 }
 
@@ -147,7 +147,7 @@ void anima_respond_json(anima_connection *connection, anima_out *json)
 void anima_respond_error(anima_connection *connection, int status, const char *headers,
                          const anima_error *err)
 {
-    char message[3 * ANIMA_ERROR_BYTES]; /* it may quote a path, which can hold any bytes */
+    char message[3 * ANIMA_ERROR_BYTES]; /* the error may quote a path that is not UTF-8 */
     message[anima_utf8_mend(err->message, strlen(err->message), message)] = '\0';
     anima_out json = {0};
     anima_out_object(&json, NULL);
@@ -162,7 +162,14 @@ void anima_respond_error(anima_connection *connection, int status, const char *h
     respond_with(connection, status, headers, &json);
 }
 
-/* libwebsockets keeps whatever the socket does not take. */
+void anima_respond_not_found(anima_connection *connection)
+{
+    anima_error err;
+    anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", connection->request.path);
+    anima_respond_error(connection, 404, NULL, &err);
+}
+
+/* Writes up to `most` bytes. libwebsockets buffers whatever the socket does not take. */
 static bool send_piece(anima_connection *connection, size_t most)
 {
     anima_http_request *request = &connection->request;
@@ -201,7 +208,7 @@ int anima_request_on_writable(anima_connection *connection)
     anima_http_request *request = &connection->request;
     if (request->stage == ANIMA_REQUEST_HANDLING) /* libwebsockets still waits for more chunks */
         lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
-    if (request->stage != ANIMA_REQUEST_WRITING || request->asked_source)
+    if (request->stage != ANIMA_REQUEST_WRITING || request->awaits_source)
         return 0;
     if (!send_piece(connection, PIECE_BYTES))
         return -1;
@@ -209,11 +216,11 @@ int anima_request_on_writable(anima_connection *connection)
         await_client(connection);
         return 0;
     }
-    if (request->owed == 0)
+    if (request->source_left == 0)
         return finish(connection);
     anima_out_clear(&request->output);
     request->sent = 0;
-    request->asked_source = true;
+    request->awaits_source = true;
     request->source.more(request->source.context);
     return 0;
 }

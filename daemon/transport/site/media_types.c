@@ -1,4 +1,5 @@
-#include "daemon/transport/site/media_types.h"
+/* The Content-Type for each file extension. */
+#include "daemon/transport/site/internal.h"
 
 #include "core/base/list.h"
 #include "core/import/path.h"
@@ -7,7 +8,7 @@
 
 static const struct {
     const char *ending, *type;
-    bool runs;
+    bool runs; /* a browser may run code from a file of this type */
 } types[] = {
     {".html", "text/html; charset=utf-8", true},
     {".js", "text/javascript; charset=utf-8", true},

@@ -1,10 +1,9 @@
-#include "daemon/transport/site/metrics.h"
+/* Serves /metrics: the results of `server.status` and `cluster.status` in Prometheus's text format.
+ */
+#include "daemon/transport/site/internal.h"
 
 #include "core/anima.h"
 #include "daemon/service/cluster.h"
-#include "daemon/transport/site/authorization.h"
-#include "daemon/transport/site/rpc.h"
-#include "daemon/transport/site/site.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>
@@ -136,6 +135,6 @@ void anima_serve_metrics(anima_connection *connection)
     static const char in_cluster[] =
         "[{\"method\":\"server.status\"},{\"method\":\"cluster.status\"}]";
     const anima_map *map = anima_service_map(anima_http_of(connection)->engine->service);
-    if (anima_authorize_metrics(connection))
+    if (anima_http_authorize(connection, NULL))
         anima_http_call(connection, map ? in_cluster : alone, on_status);
 }

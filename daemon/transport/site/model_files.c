@@ -1,18 +1,15 @@
-/* A request's path only ever picks a row of the model's table; it never reaches the disk.
+/* Serves /files/<avatar>/: the files that an avatar's model names, and no others. A request's path
+ * only picks a row of the model's table of assets, and never reaches the disk.
  *
  * A renderer resolves references against the main file's address. So that "../" stays below
  * /files/<avatar>/, the main file is served inside as many stand-in folders as any reference
  * climbs. They also keep the names of the real folders private. */
-#include "daemon/transport/site/model_files.h"
+#include "daemon/transport/site/internal.h"
 
 #include "core/import/path.h"
 #include "core/model/unicode.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/transport/http/file_response.h"
-#include "daemon/transport/site/authorization.h"
-#include "daemon/transport/site/media_types.h"
-#include "daemon/transport/site/site.h"
 
 #include <string.h>
 
@@ -85,7 +82,8 @@ static bool is_near(const char *known, const char *composed_name)
     return !known[at] && !composed_name[at];
 }
 
-/* The file of the reference that climbs so often and then goes on as `name`, or NULL. */
+/* Returns the path of the asset whose reference is `climbs` times "../" and then `name`, or NULL.
+ */
 static const char *find(const anima_model *model, size_t climbs, const char *name)
 {
     anima_name_room room;
@@ -128,23 +126,7 @@ static void serve_file(anima_connection *connection, const anima_model *model, c
         anima_respond_error(connection, 404, NULL, &err);
 }
 
-/* libwebsockets cuts a path in pieces at each bare & or ;. */
-static void join_path(const anima_connection *connection, char *path, size_t size)
-{
-    enum lws_token_indexes token =
-        connection->request.method == LWSHUMETH_HEAD ? WSI_TOKEN_HEAD_URI : WSI_TOKEN_GET_URI;
-    int length = 0;
-    for (int piece = 0, got; length < (int)size; piece++, length += got + 1) {
-        got =
-            lws_hdr_copy_fragment(connection->wsi, path + length, (int)size - length, token, piece);
-        if (got < 0)
-            return;
-        if (length > 0)
-            path[length - 1] = '&';
-    }
-}
-
-/* For an avatar on another node, this node's copy of its model. */
+/* For an avatar on another node, this gives the local copy of the avatar's model. */
 static anima_status find_model(const anima_engine *engine, const char *name,
                                const anima_model **model, anima_error *err)
 {
@@ -166,15 +148,14 @@ static anima_status find_model(const anima_engine *engine, const char *name,
 
 void anima_serve_model_file(anima_connection *connection)
 {
-    char path[ANIMA_MAX_HEADER_BYTES] = "";
-    join_path(connection, path, sizeof path);
-    char *name = path + strlen(connection->request.route->path);
+    char buffer[ANIMA_MAX_HEADER_BYTES] = "";
+    char *name = anima_request_whole_subpath(connection, buffer);
     char *served = name + strcspn(name, "/");
     if (*served)
         *served++ = '\0';
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '+'; /* no avatar's name has a space */
-    if (!anima_authorize_files(connection, name))
+    if (!anima_http_authorize(connection, name))
         return;
 
     const anima_model *model;

@@ -1,8 +1,7 @@
-#include "daemon/transport/site/pages.h"
+/* Serves the pages and the JavaScript client, which are built into the program. */
+#include "daemon/transport/site/internal.h"
 
 #include "core/import/files.h"
-#include "daemon/transport/http/listener.h"
-#include "daemon/transport/site/media_types.h"
 
 #include <string.h>
 
@@ -31,19 +30,12 @@ static void serve(anima_connection *connection, const anima_memory_file *files, 
             return;
         }
     }
-    anima_error err;
-    anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", connection->request.path);
-    anima_respond_error(connection, 404, NULL, &err);
-}
-
-static const char *below_route(const anima_http_request *request)
-{
-    return request->path + strlen(request->route->path);
+    anima_respond_not_found(connection);
 }
 
 void anima_serve_page(anima_connection *connection)
 {
-    const char *name = below_route(&connection->request);
+    const char *name = anima_request_subpath(connection);
     serve(connection, anima_web_files, anima_web_files_count, *name ? name : "index.html",
           page_headers);
 }
@@ -56,5 +48,5 @@ void anima_serve_view(anima_connection *connection)
 void anima_serve_client(anima_connection *connection)
 {
     serve(connection, anima_client_files, anima_client_files_count,
-          below_route(&connection->request), page_headers);
+          anima_request_subpath(connection), page_headers);
 }

@@ -1,9 +1,7 @@
-#include "daemon/transport/site/renderers.h"
+/* Serves /renderers/: the bundles that `make web` builds, and the user's copy of Live2D's Core. */
+#include "daemon/transport/site/internal.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/transport/http/file_response.h"
-#include "daemon/transport/site/media_types.h"
-#include "daemon/transport/site/site.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +19,7 @@ typedef struct {
     const char *headers; /* may be NULL */
 } renderer_file;
 
-/* All that is served from the folder. It counts as built if it holds the first. */
+/* Only these files are served. A folder counts as built if it holds the first of them. */
 static const renderer_file bundles[] = {
     {"gltf.js"},
     {"live2d.js"},
@@ -33,7 +31,7 @@ static const renderer_file bundles[] = {
     {"ktx2-worker.js", WORKER_POLICY},
 };
 
-/* From the program's folder: as built, then as installed. */
+/* Relative to the program's folder: where a build puts the bundles, then where an install does. */
 static const char *const usual_folders[] = {"web", "../share/anima/web"};
 
 static bool join(char path[PATH_MAX], const char *folder, const char *name)
@@ -48,17 +46,17 @@ static void cut_to_folder(char *absolute)
         slash[slash == absolute] = '\0';
 }
 
-static bool take_folder(anima_renderers *renderers, const char *folder)
+static bool try_folder(anima_http *http, const char *folder)
 {
     char path[PATH_MAX];
     if (join(path, folder, bundles[0].name) && access(path, R_OK) == 0 &&
-        realpath(folder, renderers->folder))
+        realpath(folder, http->renderers_folder))
         return true;
-    *renderers->folder = '\0';
+    *http->renderers_folder = '\0';
     return false;
 }
 
-static void take_usual_folder(anima_renderers *renderers)
+static void try_usual_folders(anima_http *http)
 {
     char home[PATH_MAX], folder[PATH_MAX];
     size_t size = sizeof home;
@@ -66,31 +64,31 @@ static void take_usual_folder(anima_renderers *renderers)
         return;
     cut_to_folder(home);
     for (size_t i = 0; i < ANIMA_COUNT(usual_folders); i++)
-        if (join(folder, home, usual_folders[i]) && take_folder(renderers, folder))
+        if (join(folder, home, usual_folders[i]) && try_folder(http, folder))
             return;
 }
 
-void anima_renderers_find(anima_renderers *renderers, const anima_config *config)
+void anima_renderers_find(anima_http *http, const anima_config *config)
 {
     if (!config->renderers)
-        take_usual_folder(renderers);
-    else if (!take_folder(renderers, config->renderers))
+        try_usual_folders(http);
+    else if (!try_folder(http, config->renderers))
         anima_log(ANIMA_LOG_WARNING, "there are no renderers in %s", config->renderers);
 
-    if (config->live2d_core && !realpath(config->live2d_core, renderers->core)) {
+    if (config->live2d_core && !realpath(config->live2d_core, http->live2d_core)) {
         anima_log(ANIMA_LOG_WARNING, "cannot find Live2D's Core at %s", config->live2d_core);
-        *renderers->core = '\0';
+        *http->live2d_core = '\0';
     }
-    memcpy(renderers->core_folder, renderers->core, sizeof renderers->core);
-    cut_to_folder(renderers->core_folder);
+    memcpy(http->live2d_core_folder, http->live2d_core, sizeof http->live2d_core);
+    cut_to_folder(http->live2d_core_folder);
 }
 
-static void serve_offer(anima_connection *connection, const anima_renderers *renderers)
+static void serve_availability(anima_connection *connection, const anima_http *http)
 {
     anima_out json = {0};
     anima_out_object(&json, NULL);
-    anima_out_bool(&json, "built", *renderers->folder);
-    anima_out_bool(&json, "live2d_core", *renderers->core);
+    anima_out_bool(&json, "built", *http->renderers_folder);
+    anima_out_bool(&json, "live2d_core", *http->live2d_core);
     anima_out_end_object(&json);
     anima_respond_json(connection, &json);
 }
@@ -113,19 +111,17 @@ static void serve_file(anima_connection *connection, const char *folder, const c
 
 void anima_serve_renderer(anima_connection *connection)
 {
-    const anima_renderers *renderers = &anima_http_of(connection)->renderers;
-    const char *name = connection->request.path + strlen(connection->request.route->path);
+    const anima_http *http = anima_http_of(connection);
+    const char *name = anima_request_subpath(connection);
     const renderer_file *bundle = find_bundle(name);
     char path[PATH_MAX];
     if (!*name) {
-        serve_offer(connection, renderers);
-    } else if (*renderers->core && strcmp(name, CORE_NAME) == 0) {
-        serve_file(connection, renderers->core_folder, renderers->core, &(renderer_file){name});
-    } else if (*renderers->folder && bundle && join(path, renderers->folder, name)) {
-        serve_file(connection, renderers->folder, path, bundle);
+        serve_availability(connection, http);
+    } else if (*http->live2d_core && strcmp(name, CORE_NAME) == 0) {
+        serve_file(connection, http->live2d_core_folder, http->live2d_core, &(renderer_file){name});
+    } else if (*http->renderers_folder && bundle && join(path, http->renderers_folder, name)) {
+        serve_file(connection, http->renderers_folder, path, bundle);
     } else {
-        anima_error err;
-        anima_error_set(&err, ANIMA_NOT_FOUND, "there is nothing at %s", connection->request.path);
-        anima_respond_error(connection, 404, NULL, &err);
+        anima_respond_not_found(connection);
     }
 }

@@ -1,8 +1,5 @@
-#include "daemon/transport/site/site.h"
-#include "daemon/transport/site/metrics.h"
-#include "daemon/transport/site/model_files.h"
-#include "daemon/transport/site/pages.h"
-#include "daemon/transport/site/rpc.h"
+/* The site's table of routes. */
+#include "daemon/transport/site/internal.h"
 
 static void serve_health(anima_connection *connection)
 {
@@ -11,10 +8,12 @@ static void serve_health(anima_connection *connection)
     anima_respond_json(connection, &json);
 }
 
+static const anima_websocket_handler rpc_websocket = {.on_message = anima_serve_rpc_message};
+
 /* clang-format off */
 static const anima_http_route routes[] = {
     {.path = "/rpc", .methods = ANIMA_HTTP_POST, .handle = anima_serve_rpc},
-    {.path = "/ws", .methods = ANIMA_HTTP_GET, .websocket = &anima_rpc_websocket},
+    {.path = "/ws", .methods = ANIMA_HTTP_GET, .websocket = &rpc_websocket},
     {.path = "/healthz", .methods = ANIMA_HTTP_GET, .handle = serve_health},
     {.path = "/metrics", .methods = ANIMA_HTTP_GET, .handle = anima_serve_metrics},
     {.path = "/files/", .is_prefix = true, .methods = ANIMA_HTTP_GET,
@@ -28,15 +27,17 @@ static const anima_http_route routes[] = {
 };
 /* clang-format on */
 
-anima_status anima_http_open(anima_http *http, uv_loop_t *loop, anima_engine *engine,
-                             anima_ticker *ticker, const anima_config *config, anima_error *err)
+anima_status anima_http_open(anima_http *http, uv_loop_t *loop, const anima_engine *engine,
+                             anima_ticker *ticker, const anima_config *config,
+                             anima_listener **listener, anima_error *err)
 {
     *http = (anima_http){.engine = engine, .ticker = ticker};
-    anima_renderers_find(&http->renderers, config);
+    anima_renderers_find(http, config);
     anima_site site = {.address = config->http,
                        .tls = config->https,
+                       .origins = &config->http_origins,
                        .routes = routes,
                        .context = http,
                        .on_end = anima_rpc_on_end};
-    return anima_listener_open(&http->listener, loop, &site, config, err);
+    return anima_listener_open(loop, &site, config, listener, err);
 }

@@ -1,27 +1,26 @@
-/* The daemon's HTTP site: JSON-RPC, the pages, and models' files. routes.c lists what is where. */
+/* What the daemon serves over HTTP: JSON-RPC, the pages, metrics and models' files. The table in
+ * site.c lists the paths. */
 #ifndef ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
 #define ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
 
 #include "daemon/clock/ticker.h"
 #include "daemon/engine/engine.h"
 #include "daemon/transport/http/listener.h"
-#include "daemon/transport/site/renderers.h"
 
-/* Starts zeroed. Close and free its listener whatever the outcome, after the engine has stopped,
- * so that the last answers get out. */
+#include <limits.h>
+
+/* The context of the site's handlers. Its members are private to this folder. */
 typedef struct {
-    anima_listener listener;
-    anima_engine *engine;
+    const anima_engine *engine;
     anima_ticker *ticker;
-    anima_renderers renderers;
+    /* Real paths, with symbolic links resolved. Each is empty if nothing was found. */
+    char renderers_folder[PATH_MAX], live2d_core[PATH_MAX], live2d_core_folder[PATH_MAX];
 } anima_http;
 
-anima_status anima_http_open(anima_http *http, uv_loop_t *loop, anima_engine *engine,
-                             anima_ticker *ticker, const anima_config *config, anima_error *err);
-
-static inline anima_http *anima_http_of(const anima_connection *connection)
-{
-    return connection->listener->site.context;
-}
+/* Fills in `http`, which must outlive the listener. Close and free *listener whatever the outcome,
+ * and only after the engine has stopped, so that the last replies get out. */
+anima_status anima_http_open(anima_http *http, uv_loop_t *loop, const anima_engine *engine,
+                             anima_ticker *ticker, const anima_config *config,
+                             anima_listener **listener, anima_error *err);
 
 #endif

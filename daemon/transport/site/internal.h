@@ -1,0 +1,40 @@
+/* The site's handlers, and the helpers that they share. */
+#ifndef ANIMA_DAEMON_TRANSPORT_SITE_INTERNAL_H
+#define ANIMA_DAEMON_TRANSPORT_SITE_INTERNAL_H
+
+#include "daemon/transport/site/site.h"
+
+static inline anima_http *anima_http_of(anima_connection *connection)
+{
+    return anima_connection_session(connection)->context;
+}
+
+void anima_serve_rpc(anima_connection *connection);
+void anima_serve_rpc_message(anima_connection *connection, const char *bytes, size_t size);
+void anima_serve_metrics(anima_connection *connection);
+void anima_serve_model_file(anima_connection *connection);
+void anima_serve_renderer(anima_connection *connection);
+void anima_serve_page(anima_connection *connection);   /* from clients/web */
+void anima_serve_view(anima_connection *connection);   /* view.html, whatever the path */
+void anima_serve_client(anima_connection *connection); /* from clients/js/src */
+
+/* Calls the service with the token of the current HTTP request. `answer` gets the service's reply,
+ * and must respond and then release the connection. */
+typedef void anima_rpc_answer(void *connection, const char *bytes, size_t size);
+void anima_http_call(anima_connection *connection, const char *request, anima_rpc_answer *answer);
+
+/* Tells the service that the connection has ended, which closes the connection's streams. */
+void anima_rpc_on_end(anima_connection *connection);
+
+/* Whether the request's token may fetch the files of this avatar's model, or with NULL, figures
+ * about all avatars. The avatar need not exist. If not allowed, this responds with 401 or 403. */
+bool anima_http_authorize(anima_connection *connection, const char *avatar);
+
+/* Looks for the renderers on disk once, so that no request has to on the loop. A setting that
+ * leads nowhere is only a warning, since the pages can still draw their built-in puppet. */
+void anima_renderers_find(anima_http *http, const anima_config *config);
+
+/* Chooses by the path's extension. Only the daemon's own files get a type that a browser runs. */
+const char *anima_media_type(const char *path, bool is_our_own);
+
+#endif
