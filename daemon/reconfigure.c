@@ -1,11 +1,35 @@
 #include "daemon/reconfigure.h"
 
 #include "core/base/names.h"
+#include "core/import/files.h"
 #include "daemon/config/update.h"
 #include "daemon/platform/log.h"
+#include "daemon/service/service.h"
 #include "daemon/transport/security/policy.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+/* Reads the command line of `running`, and the file that it names, once more. Also fails for what
+ * would stop a start, such as a missing folder of models. Free `fresh` whatever the outcome. */
+static anima_status read_again(const anima_config *running, anima_config *fresh, anima_error *err)
+{
+    ANIMA_TRY(anima_config_init(fresh, err));
+    ANIMA_TRY(anima_config_read_arguments(fresh, running->argument_count, running->arguments, err));
+    for (uint32_t i = 0; i < fresh->models.count; i++) {
+        struct stat status;
+        if (stat(fresh->models.items[i], &status) != 0) {
+            anima_fail_system(err, errno);
+            return anima_error_within(err, "models: %s", fresh->models.items[i]);
+        }
+    }
+    for (uint32_t i = 0; i < fresh->avatars.count; i++) {
+        const anima_declared_avatar *avatar = &fresh->avatars.items[i];
+        if (anima_check_avatar_name(avatar->name, err) != ANIMA_OK)
+            return anima_error_within(err, "%s:%zu", fresh->file, avatar->line);
+    }
+    return ANIMA_OK;
+}
 
 /* The declarations that have had their effect: all but the awaited ones. */
 static bool index_settled(const anima_config *config, const anima_unspawned_avatars *awaited,
@@ -42,7 +66,7 @@ static anima_status prepare(const anima_config *config, anima_config *fresh, ani
                             anima_unspawned_avatars *awaited, anima_names *settled,
                             anima_error *err)
 {
-    ANIMA_TRY(anima_config_read_again(config, fresh, err));
+    ANIMA_TRY(read_again(config, fresh, err));
     ANIMA_TRY(anima_security_check(fresh, err));
     if (!index_settled(config, awaited, settled) || !ANIMA_RESERVE(awaited, fresh->avatars.count))
         return anima_no_memory(err);

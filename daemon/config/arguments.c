@@ -3,7 +3,6 @@
 
 #include "core/base/names.h"
 #include "core/import/files.h"
-#include "daemon/cluster/membership/map.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef ANIMA_DAEMON_CONFIG_LIMITS_H
 #define ANIMA_DAEMON_CONFIG_LIMITS_H
 
-enum { ANIMA_MAX_CONNECTIONS = 30000 };
+enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
 
 /* X(key, target, default, least, most, meaning) */
 /* clang-format off */

@@ -1,7 +1,6 @@
 #include "daemon/config/settings.h"
 
 #include "core/runtime/world.h"
-#include "daemon/cluster/membership/map.h"
 #include "daemon/config/nats_urls.h"
 #include "daemon/platform/address.h"
 #include "daemon/platform/log.h"

@@ -1,33 +1,9 @@
 #include "daemon/config/update.h"
 
-#include "core/import/files.h"
 #include "daemon/config/settings.h"
 #include "daemon/platform/log.h"
-#include "daemon/service/service.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-
-anima_status anima_config_read_again(const anima_config *running, anima_config *fresh,
-                                     anima_error *err)
-{
-    ANIMA_TRY(anima_config_init(fresh, err));
-    ANIMA_TRY(anima_config_read_arguments(fresh, running->argument_count, running->arguments, err));
-    for (uint32_t i = 0; i < fresh->models.count; i++) {
-        struct stat status;
-        if (stat(fresh->models.items[i], &status) != 0) {
-            anima_fail_system(err, errno);
-            return anima_error_within(err, "models: %s", fresh->models.items[i]);
-        }
-    }
-    for (uint32_t i = 0; i < fresh->avatars.count; i++) {
-        const anima_declared_avatar *avatar = &fresh->avatars.items[i];
-        if (anima_check_avatar_name(avatar->name, err) != ANIMA_OK)
-            return anima_error_within(err, "%s:%zu", fresh->file, avatar->line);
-    }
-    return ANIMA_OK;
-}
 
 static size_t size_of(const anima_setting *setting)
 {

@@ -4,11 +4,6 @@
 
 #include "daemon/config/config.h"
 
-/* Reads the command line of `running`, and the file that it names, once more. Fails also for what
- * would stop a start, such as a missing folder of models. Free `fresh` whatever the outcome. */
-anima_status anima_config_read_again(const anima_config *running, anima_config *fresh,
-                                     anima_error *err);
-
 /* Exchanges the live settings and the declared avatars of the two, and logs each setting that
  * differs. `running` then points into the arena of `fresh`. */
 void anima_config_update(anima_config *running, anima_config *fresh);

@@ -1,5 +1,5 @@
 /* The lock is on the folder itself, so there is no file to go stale. This needs flock. */
-#include "daemon/store/folder.h"
+#include "daemon/platform/folder_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

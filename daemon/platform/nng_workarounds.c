@@ -1,3 +1,4 @@
+/* The dynamic linker gives NNG the functions below in place of the C library's and its own. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 
 #include "daemon/platform/nng_workarounds.h"
@@ -5,64 +6,69 @@
 #include <nng/nng.h>
 #include <stdatomic.h>
 
-static atomic_bool repairing;
+static atomic_bool enabled;
 
 void anima_nng_enable_workarounds(void)
 {
-    repairing = true;
+    enabled = true;
 }
 
-/* The dynamic linker gives NNG the functions below in place of the C library's and its own. */
 #if defined __linux__ && NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION < 6
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* When a client hangs up during the handshake, NNG takes EPIPE to mean that the listener itself was
+ * closed, and stops accepting for good. It reads ECONNRESET correctly. */
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
-    if (sent < 0 && errno == EPIPE && repairing)
+    if (sent < 0 && errno == EPIPE && enabled)
         errno = ECONNRESET;
     return sent;
 }
 
-typedef union {
+#endif
+
+#if defined __linux__ && NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION < 9
+
+#include <dlfcn.h>
+
+static union {
     void *address;
     void (*begin)(nng_stream *stream, nng_aio *operation);
-} transfer;
+} real_send, real_receive;
 
-static transfer real_send, real_receive;
-
-static void find_real_transfers(void)
+__attribute__((constructor)) static void find_real_functions(void)
 {
     real_send.address = dlsym(RTLD_NEXT, "nng_stream_send");
     real_receive.address = dlsym(RTLD_NEXT, "nng_stream_recv");
 }
 
-/* An operation that was closed beforehand is left with NNG_ECANCELED, and its callback is not run.
- * One that did begin cannot have that result yet, nor be freed: NNG's transports call this under
- * the lock that both cancelling it and its callback take. */
-static void begin_or_complete(const transfer *real, nng_stream *stream, nng_aio *operation)
+/* NNG moves a message in pieces. If the connection is closed between two pieces, it marks the next
+ * operation NNG_ECANCELED and never runs its callback. NNG's only clean-up thread then waits for
+ * ever, so no later connection is freed and nng_close never returns.
+ *
+ * An operation that did begin cannot have that result yet, nor be freed: NNG's transports call this
+ * under the lock that both cancellation and the callback take. */
+static void complete_if_dropped(nng_aio *operation)
 {
-    static pthread_once_t found = PTHREAD_ONCE_INIT;
-    pthread_once(&found, find_real_transfers);
-    real->begin(stream, operation);
-    if (repairing && nng_aio_result(operation) == NNG_ECANCELED)
+    if (enabled && nng_aio_result(operation) == NNG_ECANCELED)
         nng_aio_finish(operation, NNG_ECLOSED);
 }
 
 void nng_stream_send(nng_stream *stream, nng_aio *operation)
 {
-    begin_or_complete(&real_send, stream, operation);
+    real_send.begin(stream, operation);
+    complete_if_dropped(operation);
 }
 
 void nng_stream_recv(nng_stream *stream, nng_aio *operation)
 {
-    begin_or_complete(&real_receive, stream, operation);
+    real_receive.begin(stream, operation);
+    complete_if_dropped(operation);
 }
 
 #endif

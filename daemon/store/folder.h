@@ -8,8 +8,4 @@
  * before anything is read from it. */
 anima_status anima_make_state_folder(const char *path, anima_error *err);
 
-/* Refuses if another process holds the folder. A process that dies lets go of it. */
-anima_status anima_lock_state_folder(const char *path, int *lock, anima_error *err);
-void anima_unlock_state_folder(int lock);
-
 #endif

@@ -1,5 +1,6 @@
 #include "daemon/store/sqlite_store.h"
 
+#include "daemon/platform/folder_lock.h"
 #include "daemon/platform/log.h"
 #include "daemon/store/folder.h"
 

@@ -6,8 +6,9 @@
 #include "core/base/list.h"
 #include "core/base/names.h"
 #include "core/model/model.h"
+#include "daemon/config/limits.h"
 
-enum { ANIMA_NODE_NAME_BYTES = 64, ANIMA_NODE_ADDRESS_BYTES = 320 };
+enum { ANIMA_NODE_ADDRESS_BYTES = 320 };
 
 /* Random, never 0, and new at each start of a node. */
 typedef uint64_t anima_node_id;

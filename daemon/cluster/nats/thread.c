@@ -1,6 +1,7 @@
 #include "daemon/cluster/nats/thread.h"
 
 #include "daemon/cluster/nats/dial.h"
+#include "daemon/platform/nats_workarounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -286,6 +287,7 @@ anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *bel
     static anima_nats_thread only;
     only = (anima_nats_thread){config, bell, .last_order = &only.orders, .last_news = &only.news};
     *courier = NULL;
+    anima_nats_enable_workarounds();
     if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.stirred) != 0 ||
         nats_Open(0) != NATS_OK || uv_thread_create(&only.thread, run, &only) != 0)
         return anima_fail(err, ANIMA_IO, "cannot start the threads for NATS");
