@@ -27,7 +27,7 @@ static void check_performance(const anima_mocap_frame *performance)
         require(isfinite(performance->body.hips[axis]));
 }
 
-void decoder_check(anima_decoder *decode, const uint8_t *data, size_t size)
+void decoder_check(anima_packet_decoder *decode, const uint8_t *data, size_t size)
 {
     static anima_sample sample;
     static anima_tracking_state performer;

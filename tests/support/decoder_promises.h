@@ -5,6 +5,6 @@
 #include "daemon/adapters/inputs/decoders.h"
 
 /* Aborts unless the packet is refused, or gives only numbers that are safe to drive with. */
-void decoder_check(anima_decoder *decode, const uint8_t *data, size_t size);
+void decoder_check(anima_packet_decoder *decode, const uint8_t *data, size_t size);
 
 #endif
