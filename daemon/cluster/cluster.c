@@ -1,201 +1,114 @@
-/* A node's life in the cluster: its turns, its standing, and its end. */
-#include "daemon/cluster/state.h"
+/* Drives a node from the daemon's libuv loop: its clock, its turns, and the calls that wait. */
+#include "daemon/cluster/internal.h"
+#include "daemon/config/nats_urls.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { UPKEEP_MS = 25 };
+/* The context of the node's clock. */
+typedef struct {
+    uv_idle_t turn;
+    uv_timer_t upkeep;
+} loop_handles;
 
-/* After a freeze, commands wait this long for the node to learn where it stands. */
-#define DOUBT (2 * ANIMA_SECOND)
-
-/* In leaving, it gives up once nothing has moved for this long. */
-#define LEAVING_PATIENCE (2 * ANIMA_SECOND)
-
-/* Standing ------------------------------------------------------------------------------------ */
-
-static void stand(anima_cluster *cluster, uint64_t now)
+static uint64_t now(void *context)
 {
-    if (cluster->started)
-        anima_log(ANIMA_LOG_INFO, "this node is in the cluster again");
-    anima_leases_forgive(cluster, now);
-    cluster->commits.retry = 0;
-    anima_error_set(&cluster->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
-    anima_orphans_search(cluster);
+    (void)context;
+    return uv_hrtime();
 }
-
-anima_status anima_fail_for_nats(const anima_cluster *cluster, anima_error *err)
-{
-    if (cluster->trouble.code == ANIMA_LIMIT)
-        return anima_fail(err, ANIMA_UNAVAILABLE, "%s", cluster->trouble.message);
-    return anima_fail(err, ANIMA_UNAVAILABLE, "NATS is unreachable: %s", cluster->trouble.message);
-}
-
-static void fall(anima_cluster *cluster)
-{
-    if (!cluster->joined || cluster->leases.ends)
-        return;
-    anima_error cause;
-    (void)anima_fail_for_nats(cluster, &cause);
-    anima_log(ANIMA_LOG_ERROR, "%s; this node's avatars go on, but lasting commands are refused",
-              cause.message);
-    anima_commits_fail(cluster, cause.message);
-}
-
-/* What the watches have yet to deliver may lack deletions whose markers have been erased since. */
-static void notice_freeze(anima_cluster *cluster, uint64_t now)
-{
-    uint64_t last = cluster->kept_up;
-    cluster->kept_up = now;
-    if (!cluster->standing || now < cluster->leases.fresh_until ||
-        now - last < anima_nanoseconds(cluster->config->lease) / 2)
-        return;
-    cluster->doubt_until = now + DOUBT;
-    anima_error_set(&cluster->trouble, ANIMA_UNAVAILABLE, "this node stood still for %.1f s",
-                    (double)(now - last) / (double)ANIMA_SECOND);
-    anima_kv_watch *const watches[] = {&cluster->shared_watch, &cluster->avatar_watch};
-    for (size_t i = 0; i < ANIMA_COUNT(watches); i++) {
-        anima_kv_watch_break(watches[i]);
-        watches[i]->followed = last;
-    }
-}
-
-void anima_cluster_check_standing(anima_cluster *cluster, uint64_t now)
-{
-    notice_freeze(cluster, now);
-    bool standing = cluster->link.connected && cluster->shared_watch.current &&
-                    cluster->avatar_watch.current && now < cluster->leases.fresh_until &&
-                    anima_own_peer(cluster);
-    if (standing == cluster->standing)
-        return;
-    cluster->standing = standing;
-    if (standing)
-        stand(cluster, now);
-    else
-        fall(cluster);
-    anima_router_wake_all(cluster);
-}
-
-bool anima_cluster_is_in_doubt(const anima_cluster *cluster, bool for_visitor)
-{
-    uint64_t now = uv_hrtime();
-    if (cluster->standing && now >= cluster->leases.fresh_until) /* it has yet to notice */
-        return true;
-    return (now < cluster->doubt_until || (for_visitor && now < cluster->connected_at + DOUBT)) &&
-           (!cluster->standing || cluster->commits.failing);
-}
-
-void anima_cluster_give_up(anima_cluster *cluster, const anima_error *cause)
-{
-    if (cluster->verdict.code == ANIMA_OK)
-        cluster->verdict = *cause;
-    if (cluster->started)
-        uv_stop(cluster->host.loop);
-}
-
-anima_status anima_cluster_verdict(const anima_cluster *cluster, anima_error *err)
-{
-    if (!cluster || cluster->verdict.code == ANIMA_OK)
-        return ANIMA_OK;
-    *err = cluster->verdict;
-    return err->code;
-}
-
-/* Turns --------------------------------------------------------------------------------------- */
 
 static void on_turn(uv_idle_t *handle)
 {
-    anima_cluster *cluster = handle->data;
-    uint64_t now = uv_hrtime();
     uv_idle_stop(handle);
-    anima_cluster_check_standing(cluster, now);
-    anima_kv_watch_keep_up(&cluster->shared_watch, now);
-    anima_kv_watch_keep_up(&cluster->avatar_watch, now);
-    anima_lease_keep_up(cluster, now);
-    if (cluster->started && cluster->standing)
-        anima_orphans_go_on(cluster, now);
-    anima_router_go_on(cluster, now);
-    anima_commits_go_on(cluster, now);
-    anima_answer_drains(cluster);
-}
-
-void anima_cluster_stir(anima_cluster *cluster)
-{
-    if (!cluster->closing)
-        uv_idle_start(&cluster->turn, on_turn);
-}
-
-static void follow_timeline(anima_cluster *cluster, uint64_t now)
-{
-    int64_t elapsed =
-        anima_timeline_steer(&cluster->timeline, now) - (int64_t)cluster->epoch * 1000;
-    anima_ticker_follow(cluster->host.ticker, elapsed, now);
+    anima_node_turn(handle->data);
 }
 
 static void on_upkeep(uv_timer_t *timer)
 {
-    anima_cluster *cluster = timer->data;
-    uint64_t now = uv_hrtime();
-    anima_cluster_check_standing(cluster, now);
-    anima_nats_expire(&cluster->link, now);
-    if (cluster->standing)
-        anima_leases_judge(cluster, now);
-    if (cluster->started) {
-        follow_timeline(cluster, now);
-        anima_holders_keep_up(cluster, now);
+    anima_node_upkeep(timer->data);
+}
+
+static void request_turn(void *context)
+{
+    loop_handles *handles = context;
+    if (!uv_is_closing((uv_handle_t *)&handles->turn))
+        uv_idle_start(&handles->turn, on_turn);
+}
+
+static void stop(void *context)
+{
+    const loop_handles *handles = context;
+    uv_stop(handles->turn.loop);
+}
+
+static anima_status open_node(const anima_cluster_host *host, anima_cluster **cluster,
+                              anima_error *err)
+{
+    anima_node_id id = 0;
+    if (sodium_init() < 0)
+        return anima_fail(err, ANIMA_IO, "libsodium would not start");
+    while (id >> ANIMA_CONNECTION_BITS == 0)
+        randombytes_buf(&id, sizeof id);
+    loop_handles *handles = malloc(sizeof *handles);
+    *cluster =
+        handles ? anima_node_new(host, &(anima_clock){handles, now, request_turn, stop}, id) : NULL;
+    if (!*cluster) {
+        free(handles);
+        return anima_no_memory(err);
     }
-    if (cluster->leases.compares && cluster->joined)
-        anima_report_differing(cluster);
-    anima_router_wake_all(cluster);
-    anima_cluster_stir(cluster);
+    uv_idle_init(host->loop, &handles->turn);
+    uv_timer_init(host->loop, &handles->upkeep);
+    handles->turn.data = handles->upkeep.data = *cluster;
+    uv_timer_start(&handles->upkeep, on_upkeep, ANIMA_UPKEEP_MS, ANIMA_UPKEEP_MS);
+    return anima_node_open(*cluster, err);
 }
 
-void anima_cluster_open_handles(anima_cluster *cluster)
+static anima_status join(const anima_cluster_host *host, anima_cluster **cluster, anima_error *err)
 {
-    uv_idle_init(cluster->host.loop, &cluster->turn);
-    uv_timer_init(cluster->host.loop, &cluster->upkeep);
-    cluster->turn.data = cluster->upkeep.data = cluster;
-    uv_timer_start(&cluster->upkeep, on_upkeep, UPKEEP_MS, UPKEEP_MS);
+    ANIMA_TRY(open_node(host, cluster, err));
+    for (bool joined = false; !joined;) {
+        if (*host->interrupted)
+            return anima_fail(err, ANIMA_UNAVAILABLE, "interrupted");
+        uv_run(host->loop, UV_RUN_ONCE);
+        ANIMA_TRY(anima_node_poll_join(*cluster, &joined, err));
+    }
+    return ANIMA_OK;
 }
 
-bool anima_cluster_run_until(anima_cluster *cluster, bool (*is_done)(const anima_cluster *),
-                             uint64_t deadline)
+anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **cluster,
+                                anima_error *err)
 {
-    while (!is_done(cluster) && !*cluster->host.interrupted && uv_hrtime() < deadline &&
-           cluster->verdict.code == ANIMA_OK)
-        uv_run(cluster->host.loop, UV_RUN_ONCE);
-    return is_done(cluster);
+    anima_nats_urls urls;
+    ANIMA_TRY(anima_nats_urls_parse(host->config->cluster, &urls, err));
+    if (join(host, cluster, err) != ANIMA_OK)
+        return anima_error_within(err, "%s", urls.shown);
+    anima_log(ANIMA_LOG_INFO, "joined cluster \"%s\" at %s as node \"%s\"",
+              host->config->cluster_name, urls.shown, host->config->node);
+    return ANIMA_OK;
 }
 
-/* What the daemon calls ----------------------------------------------------------------------- */
-
-void anima_cluster_start(anima_cluster *cluster)
+static bool may_wait(const anima_cluster *cluster)
 {
-    if (!cluster)
-        return;
-    follow_timeline(cluster, uv_hrtime());
-    cluster->started = true;
-    anima_lease_refresh(cluster);
-    anima_cluster_settle(cluster);
-}
-
-static bool is_settled(const anima_cluster *cluster)
-{
-    return !cluster->standing ||
-           (anima_commits_are_idle(cluster) && cluster->router.bytes == 0 &&
-            cluster->holdings.claims == 0 && anima_lease_is_up_to_date(cluster) &&
-            anima_models_are_up_to_date(cluster));
+    return !*cluster->host.interrupted && cluster->member.fatal.code == ANIMA_OK;
 }
 
 void anima_cluster_settle(anima_cluster *cluster)
 {
     if (!cluster)
         return;
-    uint64_t deadline = uv_hrtime() + anima_nanoseconds(cluster->config->join_timeout);
-    anima_cluster_run_until(cluster, is_settled, deadline);
+    uint64_t deadline = uv_hrtime() + anima_nanoseconds(cluster->host.config->join_timeout);
+    while (!anima_node_is_settled(cluster) && may_wait(cluster) && uv_hrtime() < deadline)
+        uv_run(cluster->host.loop, UV_RUN_ONCE);
 }
 
-/* A listener on every address goes by the machine's name. */
+void anima_cluster_start(anima_cluster *cluster)
+{
+    anima_node_start(cluster);
+    anima_cluster_settle(cluster);
+}
+
+/* A listener on every address is advertised under the machine's host name. */
 static void write_address(char address[ANIMA_NODE_ADDRESS_BYTES], const char *url)
 {
     static const char *const everywhere[] = {"://*:", "://0.0.0.0:", "://[::]:"};
@@ -213,109 +126,32 @@ void anima_cluster_advertise(anima_cluster *cluster, const char *control, const 
 {
     if (!cluster)
         return;
-    write_address(cluster->leases.control, control);
-    write_address(cluster->leases.http, http);
-    anima_lease_refresh(cluster);
+    write_address(cluster->member.leases.control, control);
+    write_address(cluster->member.leases.http, http);
+    anima_lease_refresh(&cluster->member);
     anima_cluster_settle(cluster);
-}
-
-void anima_cluster_after_ticks(anima_cluster *cluster)
-{
-    if (!cluster)
-        return;
-    anima_relay_after_ticks(cluster->relay);
-    anima_moves_after_ticks(cluster, uv_hrtime());
-    if (cluster->router.waits_for_tick)
-        anima_router_wake_all(cluster);
-    cluster->router.waits_for_tick = false;
-}
-
-void anima_cluster_after_decode(anima_cluster *cluster)
-{
-    if (cluster)
-        anima_router_wake_all(cluster);
-}
-
-void anima_cluster_after_reload(anima_cluster *cluster)
-{
-    if (!cluster)
-        return;
-    anima_lease_list_models(cluster);
-    anima_lease_refresh(cluster);
-}
-
-void anima_cluster_write_status(const anima_cluster *cluster, anima_out *out)
-{
-    anima_out_text(out, "node", cluster->config->node);
-    anima_out_object(out, "state");
-    anima_out_text(out, "status", cluster->commits.failing ? "failing" : "ok");
-    anima_out_integer(out, "commits", (int64_t)cluster->commits.done);
-    anima_out_integer(out, "failures", (int64_t)cluster->commits.failed);
-    anima_out_end_object(out);
-}
-
-/* Leaving ------------------------------------------------------------------------------------- */
-
-static bool has_handed_over(const anima_cluster *cluster)
-{
-    const anima_ownership *holdings = &cluster->holdings;
-    anima_peer *heir;
-    anima_error alone;
-    bool has_tried_all = holdings->by_name.count == 0 ||
-                         holdings->fruitless_looks > 2 * holdings->by_name.count ||
-                         anima_place_avatar(cluster, (anima_placement){"", .elsewhere = true},
-                                            &heir, &alone) != ANIMA_OK;
-    return !cluster->standing ||
-           (has_tried_all && holdings->moves == 0 && holdings->claims == 0 &&
-            TAILQ_EMPTY(&holdings->urgent) && anima_commits_are_idle(cluster));
-}
-
-static bool has_no_lease(const anima_cluster *cluster)
-{
-    return !cluster->link.connected || (!cluster->leases.writing && cluster->leases.revision == 0);
 }
 
 void anima_cluster_leave(anima_cluster *cluster)
 {
-    if (!cluster || !cluster->leases.fresh_until)
-        return;
-    anima_moves_drain(cluster, true);
-    for (size_t left = SIZE_MAX; cluster->started && cluster->holdings.by_name.count < left;) {
-        left = cluster->holdings.by_name.count;
-        if (anima_cluster_run_until(cluster, has_handed_over, uv_hrtime() + LEAVING_PATIENCE))
-            break;
-    }
-    anima_lease_end(cluster);
-    anima_cluster_run_until(cluster, has_no_lease, uv_hrtime() + LEAVING_PATIENCE / 2);
+    while (cluster && !anima_node_poll_leave(cluster) && may_wait(cluster))
+        uv_run(cluster->host.loop, UV_RUN_ONCE);
 }
 
 void anima_cluster_close(anima_cluster *cluster)
 {
     if (!cluster)
         return;
-    cluster->closing = true;
-    cluster->standing = false;
-    anima_router_close(cluster);
-    anima_nats_close(&cluster->link);
-    anima_relay_stop(cluster->relay);
-    cluster->relay = NULL;
-    uv_close((uv_handle_t *)&cluster->turn, NULL);
-    uv_close((uv_handle_t *)&cluster->upkeep, NULL);
+    loop_handles *handles = cluster->member.clock.context;
+    uv_close((uv_handle_t *)&handles->turn, NULL);
+    uv_close((uv_handle_t *)&handles->upkeep, NULL);
+    anima_node_close(cluster);
 }
 
 void anima_cluster_free(anima_cluster *cluster)
 {
     if (!cluster)
         return;
-    anima_router_free(&cluster->router);
-    anima_ownership_free(cluster);
-    anima_commits_free(&cluster->commits);
-    anima_leases_free(&cluster->leases);
-    anima_shared_free(&cluster->shared);
-    anima_kv_watch_free(&cluster->shared_watch);
-    anima_kv_watch_free(&cluster->avatar_watch);
-    free(cluster->drains.items);
-    anima_post_free(cluster->post);
-    anima_map_free(&cluster->map);
-    free(cluster);
+    free(cluster->member.clock.context);
+    anima_node_free(cluster);
 }

@@ -1,5 +1,6 @@
-/* This daemon as one node of a cluster on NATS. docs/cluster.md says how that works.
- * Every function but the first takes NULL, for a daemon that is in none. */
+/* This daemon as one node of a cluster on NATS. docs/cluster.md says how a cluster works, and
+ * node.h how the code is laid out. Unless it says otherwise, a function takes NULL for a daemon
+ * that is in no cluster, and then does nothing. */
 #ifndef ANIMA_DAEMON_CLUSTER_CLUSTER_H
 #define ANIMA_DAEMON_CLUSTER_CLUSTER_H
 
@@ -17,28 +18,31 @@ typedef struct {
     void *context;
     /* Visits the avatars that this node's trackers, outputs and plugins need here. */
     void (*visit_wanted)(void *context, anima_name_visitor *visit, void *visitor);
-    /* The avatar is about to leave, so those must stop driving it. */
+    /* The avatar is about to leave this node, so they must stop driving it. */
     void (*let_go)(void *context, const char *avatar);
 } anima_cluster_host;
 
-/* Runs the loop until this node holds a lease and knows the cluster, which is then the service's
- * store. Close it whatever the outcome. */
+/* Runs the loop until this node holds a lease and knows the cluster. The cluster is then the
+ * service's store. If this sets `*cluster`, close and free that whatever the outcome. */
 anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **cluster,
                                 anima_error *err);
 
-/* Outside a cluster they only say so. */
+/* Adds cluster.status and cluster.drain. With NULL, they answer that the daemon is in no cluster.
+ */
 anima_status anima_cluster_add_methods(anima_service *service, anima_cluster *cluster,
                                        anima_error *err);
 
-/* Call once the ticker has started. From then on it takes avatars. */
+/* Call once the ticker has started. From then on the node takes avatars. It needs a cluster. */
 void anima_cluster_start(anima_cluster *cluster);
 
-/* Runs the loop until what has been changed so far is stored and known, or cannot be. */
+/* Runs the loop until every change so far is stored and known to the other nodes, or cannot be. */
 void anima_cluster_settle(anima_cluster *cluster);
 
-/* Where clients reach this node; NULL for a listener that is off. */
+/* Tells the other nodes where clients reach this one. Pass NULL for a listener that is off. */
 void anima_cluster_advertise(anima_cluster *cluster, const char *control, const char *http);
 
+/* Call these after ticks have run, after some audio has been decoded, and after models have been
+ * reloaded. */
 void anima_cluster_after_ticks(anima_cluster *cluster);
 void anima_cluster_after_decode(anima_cluster *cluster);
 void anima_cluster_after_reload(anima_cluster *cluster);
@@ -49,10 +53,12 @@ void anima_cluster_write_status(const anima_cluster *cluster, anima_out *out);
 /* Fails if the node cannot go on, in which case it has stopped the loop. */
 anima_status anima_cluster_verdict(const anima_cluster *cluster, anima_error *err);
 
-/* Runs the loop until its avatars are handed over, as far as they can be, and its lease is gone. */
+/* Runs the loop until the node's avatars are handed over, as far as they can be, and its lease is
+ * gone. */
 void anima_cluster_leave(anima_cluster *cluster);
 
-/* Close it before the service is freed, and free it after that and once the loop has run. */
+/* Close the cluster before the service is freed. Free it after that, once the loop has run again.
+ */
 void anima_cluster_close(anima_cluster *cluster);
 void anima_cluster_free(anima_cluster *cluster);
 

@@ -5,9 +5,11 @@
 #ifndef ANIMA_DAEMON_CLUSTER_MEMBERSHIP_LEASES_H
 #define ANIMA_DAEMON_CLUSTER_MEMBERSHIP_LEASES_H
 
-#include "daemon/cluster/cluster.h"
 #include "daemon/cluster/membership/map.h"
 #include "daemon/cluster/nats/bucket.h"
+#include "daemon/service/service.h"
+
+typedef struct anima_member anima_member;
 
 /* What this node keeps for each of the map's nodes, itself too. */
 typedef struct {
@@ -42,42 +44,42 @@ void anima_leases_free(anima_leases *leases);
 /* own_lease.c */
 
 /* Call often. */
-void anima_lease_keep_up(anima_cluster *cluster, uint64_t now);
+void anima_lease_keep_up(anima_member *member, uint64_t now);
 
 /* What it says has changed, so it is rewritten at once. */
-void anima_lease_refresh(anima_cluster *cluster);
-void anima_lease_list_models(anima_cluster *cluster);
+void anima_lease_refresh(anima_member *member);
+void anima_lease_list_models(anima_member *member);
 
 /* Whether the bucket has been seen to say what is so, of the lease and of the models. */
-bool anima_lease_is_up_to_date(const anima_cluster *cluster);
-bool anima_models_are_up_to_date(const anima_cluster *cluster);
+bool anima_lease_is_up_to_date(const anima_member *member);
+bool anima_models_are_up_to_date(const anima_member *member);
 
 /* Deletes it, and keeps it so. It is gone once `revision` is 0. */
-void anima_lease_end(anima_cluster *cluster);
+void anima_lease_end(anima_member *member);
 
-uint32_t anima_own_capacity(const anima_cluster *cluster);
+uint32_t anima_own_capacity(const anima_member *member);
 
 /* peers.c */
 
 /* NULL if it has no lease. The pointer lasts until the loop next runs. */
-anima_peer *anima_peer_of(const anima_cluster *cluster, anima_node_id id);
+anima_peer *anima_peer_of(const anima_member *member, anima_node_id id);
 
-anima_peer *anima_own_peer(const anima_cluster *cluster);
+anima_peer *anima_own_peer(const anima_member *member);
 
 /* Takes one from its `placing`, if it is still there. */
-void anima_peer_end_placing(const anima_cluster *cluster, anima_node_id id);
+void anima_peer_end_placing(const anima_member *member, anima_node_id id);
 
 /* The id in a lease or a list of models, or 0. */
 anima_node_id anima_id_in(const cJSON *json);
 
-void anima_leases_on_lease(anima_cluster *cluster, const char *name, const anima_kv_entry *entry);
-void anima_leases_on_models(anima_cluster *cluster, const char *name);
+void anima_leases_on_lease(anima_member *member, const char *name, const anima_kv_entry *entry);
+void anima_leases_on_models(anima_member *member, const char *name);
 
 /* Starts every lease's time afresh, since their silence may have been this node's deafness. */
-void anima_leases_forgive(anima_cluster *cluster, uint64_t now);
+void anima_leases_forgive(anima_member *member, uint64_t now);
 
 /* Call often, while it stands. */
-void anima_leases_judge(anima_cluster *cluster, uint64_t now);
+void anima_leases_judge(anima_member *member, uint64_t now);
 
 /* copies.c */
 
@@ -85,6 +87,6 @@ void anima_leases_judge(anima_cluster *cluster, uint64_t now);
 void anima_write_differing(const anima_map *map, anima_out *out);
 
 /* Logs the models whose copies differ, if those are not the ones last logged. */
-void anima_report_differing(anima_cluster *cluster);
+void anima_report_differing(anima_member *member);
 
 #endif

@@ -1,5 +1,6 @@
 /* Finds the models whose copies differ between nodes. */
-#include "daemon/cluster/state.h"
+#include "daemon/cluster/membership/membership.h"
+#include "daemon/platform/log.h"
 
 #include <inttypes.h>
 
@@ -85,14 +86,14 @@ static void name_model(const anima_map *map, const char *model, anima_out *out)
     anima_out_format(out, "%s\"%s\"", out->size > 0 ? ", " : "", model);
 }
 
-void anima_report_differing(anima_cluster *cluster)
+void anima_report_differing(anima_member *member)
 {
     anima_out names = {0};
-    visit_differing(&cluster->map, name_model, &names);
+    visit_differing(&member->map, name_model, &names);
     uint64_t hash = names.size > 0 && !names.failed ? anima_name_hash(names.bytes) : 0;
-    if (hash && hash != cluster->leases.reported)
+    if (hash && hash != member->leases.reported)
         anima_log(ANIMA_LOG_WARNING, "the nodes' copies of these models differ: %s", names.bytes);
-    cluster->leases.reported = hash;
-    cluster->leases.compares = false;
+    member->leases.reported = hash;
+    member->leases.compares = false;
     anima_out_free(&names);
 }

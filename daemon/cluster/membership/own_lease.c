@@ -1,5 +1,6 @@
 /* This node's lease, and its list of models. */
-#include "daemon/cluster/state.h"
+#include "daemon/cluster/membership/membership.h"
+#include "daemon/platform/log.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,11 +9,11 @@ enum { RENEWALS_IN_A_LEASE = 4, FIRST_CLOCK_SAMPLES = 8 };
 
 #define RETRY (100 * ANIMA_MILLISECOND)
 
-uint32_t anima_own_capacity(const anima_cluster *cluster)
+uint32_t anima_own_capacity(const anima_member *member)
 {
-    const anima_config *config = cluster->config;
+    const anima_config *config = member->config;
     int64_t most = config->capacity < config->max_avatars ? config->capacity : config->max_avatars;
-    return config->relay || !cluster->started ? 0 : (uint32_t)most;
+    return config->relay || !member->started ? 0 : (uint32_t)most;
 }
 
 static void put_hex(anima_out *out, const char *key, uint64_t number)
@@ -24,211 +25,209 @@ static void put_hex(anima_out *out, const char *key, uint64_t number)
 
 /* Models -------------------------------------------------------------------------------------- */
 
-void anima_lease_list_models(anima_cluster *cluster)
+void anima_lease_list_models(anima_member *member)
 {
-    anima_out *out = &cluster->leases.models;
+    anima_out *out = &member->leases.models;
     const anima_model *model;
     anima_out_clear(out);
     anima_out_object(out, NULL);
-    put_hex(out, "id", cluster->map.self);
+    put_hex(out, "id", member->map.self);
     anima_out_object(out, "models");
-    for (size_t i = 0; (model = anima_world_model_at(anima_service_world(cluster->service), i));
-         i++)
+    for (size_t i = 0; (model = anima_world_model_at(anima_service_world(member->service), i)); i++)
         put_hex(out, model->name, anima_copy_digest(model));
     anima_out_end_object(out);
     anima_out_end_object(out);
-    cluster->leases.models_retry = 0;
-    anima_cluster_stir(cluster);
+    member->leases.models_retry = 0;
+    anima_request_turn(member);
 }
 
 static void on_models_written(void *context, const anima_kv_result *result)
 {
-    const anima_cluster *cluster = context;
-    if (result->outcome != ANIMA_KV_DONE && cluster->standing)
+    const anima_member *member = context;
+    if (result->outcome != ANIMA_KV_DONE && member->active)
         anima_log(ANIMA_LOG_WARNING, "cannot tell the cluster of this node's models: %s",
                   result->failure);
 }
 
-bool anima_models_are_up_to_date(const anima_cluster *cluster)
+bool anima_models_are_up_to_date(const anima_member *member)
 {
     anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, cluster->config->node);
-    const anima_shared_value *known = anima_shared_find(cluster, key.text);
-    const anima_out *models = &cluster->leases.models;
+    anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, member->config->node);
+    const anima_shared_value *known = anima_shared_find(member, key.text);
+    const anima_out *models = &member->leases.models;
     return models->failed || (known && strcmp(known->json, models->bytes) == 0);
 }
 
-static void publish_models(anima_cluster *cluster, uint64_t now)
+static void publish_models(anima_member *member, uint64_t now)
 {
-    anima_leases *own = &cluster->leases;
+    anima_leases *own = &member->leases;
     if (now < own->models_retry)
         return;
     own->models_retry = now + ANIMA_SECOND;
-    if (anima_models_are_up_to_date(cluster))
+    if (anima_models_are_up_to_date(member))
         return;
     anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, cluster->config->node);
+    anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, member->config->node);
     anima_kv_change change = {key.text, ANIMA_ANY_REVISION, NULL, own->models.bytes,
                               own->models.size};
-    anima_kv_write(&cluster->shared_bucket, &change, on_models_written, cluster);
+    anima_kv_write(&member->shared_bucket, &change, on_models_written, member);
 }
 
 /* The lease ----------------------------------------------------------------------------------- */
 
-static void refuse_name(anima_cluster *cluster)
+static void refuse_name(anima_member *member)
 {
     anima_error err;
     anima_error_set(&err, ANIMA_EXISTS, "another running node is called \"%s\"; give --node",
-                    cluster->config->node);
-    anima_cluster_give_up(cluster, &err);
+                    member->config->node);
+    anima_member_give_up(member, &err);
 }
 
-static void end_attempt(anima_cluster *cluster, const anima_kv_result *result)
+static void end_attempt(anima_member *member, const anima_kv_result *result)
 {
-    anima_leases *own = &cluster->leases;
+    anima_leases *own = &member->leases;
     own->writing = false;
     own->unsure = result->outcome != ANIMA_KV_DONE;
     if (result->outcome == ANIMA_KV_UNKNOWN) {
-        anima_error_set(&cluster->trouble, result->full ? ANIMA_LIMIT : ANIMA_UNAVAILABLE, "%s",
+        anima_error_set(&member->trouble, result->full ? ANIMA_LIMIT : ANIMA_UNAVAILABLE, "%s",
                         result->failure);
-        own->renews = uv_hrtime() + RETRY;
+        own->renews = anima_now(member) + RETRY;
     } else if (own->unsure) {
         own->renews = 0;
     }
-    anima_cluster_stir(cluster);
+    anima_request_turn(member);
 }
 
 static void on_written(void *context, const anima_kv_result *result)
 {
-    anima_cluster *cluster = context;
-    anima_leases *own = &cluster->leases;
-    end_attempt(cluster, result);
+    anima_member *member = context;
+    anima_leases *own = &member->leases;
+    end_attempt(member, result);
     if (result->outcome != ANIMA_KV_DONE)
         return;
     own->revision = result->entry.revision;
-    own->fresh_until = own->sent + anima_nanoseconds(cluster->config->lease);
+    own->fresh_until = own->sent + anima_nanoseconds(member->config->lease);
 }
 
 static void on_deleted(void *context, const anima_kv_result *result)
 {
-    anima_cluster *cluster = context;
-    cluster->leases.writing = false;
-    cluster->leases.revision = 0;
+    anima_member *member = context;
+    member->leases.writing = false;
+    member->leases.revision = 0;
     (void)result;
 }
 
-static void write_lease(anima_cluster *cluster, const char *key, uint64_t now)
+static void write_lease(anima_member *member, const char *key, uint64_t now)
 {
-    anima_leases *own = &cluster->leases;
+    anima_leases *own = &member->leases;
     anima_out json = {0};
     anima_out_object(&json, NULL);
-    put_hex(&json, "id", cluster->map.self);
+    put_hex(&json, "id", member->map.self);
     anima_out_integer(&json, "beat", (int64_t)++own->beat);
-    anima_out_double(&json, "lease", cluster->config->lease);
-    anima_out_integer(&json, "capacity", anima_own_capacity(cluster));
-    anima_out_bool(&json, "draining", cluster->draining);
+    anima_out_double(&json, "lease", member->config->lease);
+    anima_out_integer(&json, "capacity", anima_own_capacity(member));
+    anima_out_bool(&json, "draining", member->draining);
     anima_out_text(&json, "control", own->control);
     anima_out_text(&json, "http", own->http);
     anima_out_end_object(&json);
     own->writing = !json.failed;
-    own->sent = uv_hrtime();
+    own->sent = anima_now(member);
     if (own->beat >= FIRST_CLOCK_SAMPLES)
-        own->renews = now + anima_nanoseconds(cluster->config->lease) / RENEWALS_IN_A_LEASE;
+        own->renews = now + anima_nanoseconds(member->config->lease) / RENEWALS_IN_A_LEASE;
     if (own->writing)
-        anima_kv_write(&cluster->shared_bucket,
+        anima_kv_write(&member->shared_bucket,
                        &(anima_kv_change){key, own->revision, NULL, json.bytes, json.size},
-                       on_written, cluster);
+                       on_written, member);
     anima_out_free(&json);
 }
 
 /* A lease of another process under this name is taken once it has run out, but only in joining. */
-static bool may_take(anima_cluster *cluster, anima_node_id holder, uint64_t revision)
+static bool may_take(anima_member *member, anima_node_id holder, uint64_t revision)
 {
-    anima_leases *own = &cluster->leases;
-    if (cluster->joined || (own->rival == holder && own->rival_revision != revision)) {
-        refuse_name(cluster);
+    anima_leases *own = &member->leases;
+    if (member->joined || (own->rival == holder && own->rival_revision != revision)) {
+        refuse_name(member);
         return false;
     }
     own->rival = holder;
     own->rival_revision = revision;
-    const anima_peer *rival = anima_peer_of(cluster, holder);
-    anima_error_set(&cluster->trouble, ANIMA_UNAVAILABLE, "its name still has a lease");
-    return !rival || uv_hrtime() >= rival->expires;
+    const anima_peer *rival = anima_peer_of(member, holder);
+    anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "its name still has a lease");
+    return !rival || anima_now(member) >= rival->expires;
 }
 
 static void on_read(void *context, const anima_kv_result *result)
 {
-    anima_cluster *cluster = context;
-    anima_leases *own = &cluster->leases;
-    end_attempt(cluster, result);
+    anima_member *member = context;
+    anima_leases *own = &member->leases;
+    end_attempt(member, result);
     if (result->outcome != ANIMA_KV_DONE)
         return;
     cJSON *json = result->entry.exists ? cJSON_Parse(result->entry.bytes) : NULL;
     anima_node_id holder = anima_id_in(json);
     cJSON_Delete(json);
     own->revision = result->entry.revision;
-    own->unsure =
-        holder && holder != cluster->map.self && !may_take(cluster, holder, own->revision);
-    own->renews = own->unsure ? uv_hrtime() + RETRY : 0;
-    if (holder || !cluster->joined || !own->fresh_until)
+    own->unsure = holder && holder != member->map.self && !may_take(member, holder, own->revision);
+    own->renews = own->unsure ? anima_now(member) + RETRY : 0;
+    if (holder || !member->joined || !own->fresh_until)
         return;
     /* Others may have taken its avatars, and it must learn which before it writes again. */
     anima_log(ANIMA_LOG_WARNING, "this node has lost its lease, and joins again");
     own->fresh_until = 0;
-    anima_kv_watch_break(&cluster->avatar_watch);
+    anima_kv_watch_break(&member->avatar_watch);
 }
 
-static bool has_echoed(const anima_cluster *cluster)
+static bool has_echoed(const anima_member *member)
 {
-    const anima_peer *self = anima_own_peer(cluster);
-    return self && self->revision == cluster->leases.revision;
+    const anima_peer *self = anima_own_peer(member);
+    return self && self->revision == member->leases.revision;
 }
 
-bool anima_lease_is_up_to_date(const anima_cluster *cluster)
+bool anima_lease_is_up_to_date(const anima_member *member)
 {
-    return !cluster->leases.writing && cluster->leases.renews > 0 && has_echoed(cluster);
+    return !member->leases.writing && member->leases.renews > 0 && has_echoed(member);
 }
 
 /* The first few follow each other's echo, which is what gives the time. */
-static bool is_due(const anima_cluster *cluster, uint64_t now)
+static bool is_due(const anima_member *member, uint64_t now)
 {
-    const anima_leases *own = &cluster->leases;
+    const anima_leases *own = &member->leases;
     if (own->ends)
         return own->revision > 0;
     return now >= own->renews && (own->beat == 0 || own->beat >= FIRST_CLOCK_SAMPLES ||
-                                  has_echoed(cluster) || now > own->sent + RETRY);
+                                  has_echoed(member) || now > own->sent + RETRY);
 }
 
-void anima_lease_keep_up(anima_cluster *cluster, uint64_t now)
+void anima_lease_keep_up(anima_member *member, uint64_t now)
 {
-    anima_leases *own = &cluster->leases;
-    if (own->writing || !cluster->link.connected || cluster->verdict.code != ANIMA_OK ||
-        (!cluster->joined && !(cluster->shared_watch.current && cluster->avatar_watch.current)))
+    anima_leases *own = &member->leases;
+    if (own->writing || !member->link.connected || member->fatal.code != ANIMA_OK ||
+        (!member->joined && !(member->shared_watch.current && member->avatar_watch.current)))
         return;
-    if (now < own->fresh_until && cluster->shared_watch.current && !own->ends)
-        publish_models(cluster, now);
-    if (!is_due(cluster, now))
+    if (now < own->fresh_until && member->shared_watch.current && !own->ends)
+        publish_models(member, now);
+    if (!is_due(member, now))
         return;
     anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_LEASE_PREFIX, cluster->config->node);
+    anima_kv_key_make(&key, ANIMA_LEASE_PREFIX, member->config->node);
     own->writing = true;
     if (own->ends)
-        anima_kv_write(&cluster->shared_bucket, &(anima_kv_change){key.text, own->revision},
-                       on_deleted, cluster);
+        anima_kv_write(&member->shared_bucket, &(anima_kv_change){key.text, own->revision},
+                       on_deleted, member);
     else if (own->unsure)
-        anima_kv_read(&cluster->shared_bucket, key.text, on_read, cluster);
+        anima_kv_read(&member->shared_bucket, key.text, on_read, member);
     else
-        write_lease(cluster, key.text, now);
+        write_lease(member, key.text, now);
 }
 
-void anima_lease_refresh(anima_cluster *cluster)
+void anima_lease_refresh(anima_member *member)
 {
-    cluster->leases.renews = 0;
-    anima_cluster_stir(cluster);
+    member->leases.renews = 0;
+    anima_request_turn(member);
 }
 
-void anima_lease_end(anima_cluster *cluster)
+void anima_lease_end(anima_member *member)
 {
-    cluster->leases.ends = true;
-    anima_cluster_stir(cluster);
+    member->leases.ends = true;
+    anima_request_turn(member);
 }

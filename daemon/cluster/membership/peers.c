@@ -1,14 +1,11 @@
 /* The map's nodes, from their leases and lists of models. */
-#include "daemon/cluster/state.h"
+#include "core/base/json_fields.h"
+#include "daemon/cluster/membership/membership.h"
+#include "daemon/platform/log.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const cJSON *member(const cJSON *object, const char *name)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, name);
-}
 
 static const char *text_of(const cJSON *json)
 {
@@ -17,25 +14,25 @@ static const char *text_of(const cJSON *json)
 
 anima_node_id anima_id_in(const cJSON *json)
 {
-    return strtoull(text_of(member(json, "id")), NULL, 16);
+    return strtoull(text_of(anima_json_get(json, "id")), NULL, 16);
 }
 
-anima_peer *anima_peer_of(const anima_cluster *cluster, anima_node_id id)
+anima_peer *anima_peer_of(const anima_member *member, anima_node_id id)
 {
-    for (uint32_t i = 0; i < cluster->leases.peers.count; i++)
-        if (cluster->leases.peers.items[i].node->id == id)
-            return &cluster->leases.peers.items[i];
+    for (uint32_t i = 0; i < member->leases.peers.count; i++)
+        if (member->leases.peers.items[i].node->id == id)
+            return &member->leases.peers.items[i];
     return NULL;
 }
 
-anima_peer *anima_own_peer(const anima_cluster *cluster)
+anima_peer *anima_own_peer(const anima_member *member)
 {
-    return anima_peer_of(cluster, cluster->map.self);
+    return anima_peer_of(member, member->map.self);
 }
 
-void anima_peer_end_placing(const anima_cluster *cluster, anima_node_id id)
+void anima_peer_end_placing(const anima_member *member, anima_node_id id)
 {
-    anima_peer *peer = id ? anima_peer_of(cluster, id) : NULL;
+    anima_peer *peer = id ? anima_peer_of(member, id) : NULL;
     if (peer && peer->placing > 0) /* it may have gone and come back */
         peer->placing--;
 }
@@ -47,118 +44,116 @@ void anima_leases_free(anima_leases *leases)
 }
 
 /* Whatever it was, other homes may now be found for avatars. */
-static void note_change(anima_cluster *cluster)
+static void note_change(anima_member *member)
 {
-    cluster->leases.compares = true;
-    anima_orphans_search(cluster);
-    anima_router_wake_all(cluster);
+    member->leases.compares = true;
+    member->hooks.on_nodes_changed(member->hooks.context);
 }
 
-static void tell_of(anima_cluster *cluster, anima_node_id id, const char *name, bool present)
+static void tell_of(anima_member *member, anima_node_id id, const char *name, bool present)
 {
-    if (id != cluster->map.self && cluster->started)
+    if (id != member->map.self && member->started)
         anima_log(ANIMA_LOG_INFO, "node \"%s\" has %s", name, present ? "joined" : "gone");
-    if (id != cluster->map.self && cluster->relay)
-        anima_relay_on_node(cluster->relay, id, present);
-    note_change(cluster);
+    if (id != member->map.self)
+        member->hooks.on_node(member->hooks.context, id, present);
+    note_change(member);
 }
 
-void anima_leases_on_models(anima_cluster *cluster, const char *name)
+void anima_leases_on_models(anima_member *member, const char *name)
 {
     anima_kv_key key;
-    anima_node *node = anima_map_node_named(&cluster->map, name);
+    anima_node *node = anima_map_node_named(&member->map, name);
     const anima_shared_value *value = node && anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, name)
-                                          ? anima_shared_find(cluster, key.text)
+                                          ? anima_shared_find(member, key.text)
                                           : NULL;
     cJSON *json = value ? cJSON_Parse(value->json) : NULL;
-    if (json && anima_id_in(json) == node->id && cJSON_IsObject(member(json, "models"))) {
+    if (json && anima_id_in(json) == node->id && cJSON_IsObject(anima_json_get(json, "models"))) {
         anima_node_forget_models(node);
-        for (const cJSON *model = member(json, "models")->child; model; model = model->next)
+        for (const cJSON *model = anima_json_get(json, "models")->child; model; model = model->next)
             anima_node_add_model(node, model->string, strtoull(text_of(model), NULL, 16));
-        note_change(cluster);
+        note_change(member);
     }
     cJSON_Delete(json);
 }
 
-static void remove_peer(anima_cluster *cluster, anima_node *node)
+static void remove_peer(anima_member *member, anima_node *node)
 {
     anima_node gone = *node;
-    anima_leases *leases = &cluster->leases;
-    ANIMA_REMOVE(&leases->peers, (size_t)(anima_peer_of(cluster, gone.id) - leases->peers.items));
-    anima_map_remove_node(&cluster->map, node);
-    if (gone.id == cluster->map.self) {
+    anima_leases *leases = &member->leases;
+    ANIMA_REMOVE(&leases->peers, (size_t)(anima_peer_of(member, gone.id) - leases->peers.items));
+    anima_map_remove_node(&member->map, node);
+    if (gone.id == member->map.self) {
         leases->unsure = true;
-        anima_cluster_check_standing(cluster, uv_hrtime());
-        anima_lease_refresh(cluster);
+        anima_member_check_active(member, anima_now(member));
+        anima_lease_refresh(member);
     } else {
-        anima_router_on_node_gone(cluster, gone.id);
-        anima_post_forget(cluster->post, gone.id);
+        anima_post_forget(member->post, gone.id);
     }
-    tell_of(cluster, gone.id, gone.name, false);
+    tell_of(member, gone.id, gone.name, false);
 }
 
-static anima_peer *add_peer(anima_cluster *cluster, anima_node_id id, const char *name)
+static anima_peer *add_peer(anima_member *member, anima_node_id id, const char *name)
 {
-    anima_leases *leases = &cluster->leases;
+    anima_leases *leases = &member->leases;
     anima_node *node =
-        ANIMA_RESERVE(&leases->peers, 1) ? anima_map_add_node(&cluster->map, id, name) : NULL;
+        ANIMA_RESERVE(&leases->peers, 1) ? anima_map_add_node(&member->map, id, name) : NULL;
     if (!node)
         return NULL;
     leases->peers.items[leases->peers.count++] = (anima_peer){node};
-    anima_leases_on_models(cluster, name);
-    tell_of(cluster, id, name, true);
-    return anima_peer_of(cluster, id);
+    anima_leases_on_models(member, name);
+    tell_of(member, id, name, true);
+    return anima_peer_of(member, id);
 }
 
-static void renew(anima_cluster *cluster, anima_peer *peer, const cJSON *json,
+static void renew(anima_member *member, anima_peer *peer, const cJSON *json,
                   const anima_kv_entry *entry)
 {
     anima_node *node = peer->node;
     uint32_t capacity = (uint32_t)anima_json_count(json, "capacity");
-    bool draining = cJSON_IsTrue(member(json, "draining"));
+    bool draining = cJSON_IsTrue(anima_json_get(json, "draining"));
     if (capacity != node->capacity || draining != node->draining)
-        note_change(cluster);
+        note_change(member);
     node->capacity = capacity;
     node->draining = draining;
-    snprintf(node->control, sizeof node->control, "%s", text_of(member(json, "control")));
-    snprintf(node->http, sizeof node->http, "%s", text_of(member(json, "http")));
+    snprintf(node->control, sizeof node->control, "%s", text_of(anima_json_get(json, "control")));
+    snprintf(node->http, sizeof node->http, "%s", text_of(anima_json_get(json, "http")));
 
     enum { LONGEST_SECONDS = 3600 };
-    double seconds = cJSON_GetNumberValue(member(json, "lease"));
+    double seconds = cJSON_GetNumberValue(anima_json_get(json, "lease"));
     peer->length = anima_nanoseconds(seconds > 0 ? fmin(seconds, LONGEST_SECONDS) : 0);
     peer->revision = entry->revision;
     peer->stamp = entry->stamp;
     peer->expires = entry->arrived + peer->length;
-    const anima_leases *own = &cluster->leases;
-    if (node->id == cluster->map.self && anima_json_count(json, "beat") == own->beat)
-        anima_timeline_sample(&cluster->timeline, own->sent, entry->stamp, entry->arrived);
+    const anima_leases *own = &member->leases;
+    if (node->id == member->map.self && anima_json_count(json, "beat") == own->beat)
+        anima_timeline_sample(&member->timeline, own->sent, entry->stamp, entry->arrived);
 }
 
-void anima_leases_on_lease(anima_cluster *cluster, const char *name, const anima_kv_entry *entry)
+void anima_leases_on_lease(anima_member *member, const char *name, const anima_kv_entry *entry)
 {
     cJSON *json = entry->exists ? cJSON_ParseWithLength(entry->bytes, entry->size) : NULL;
     anima_node_id id = strlen(name) <= ANIMA_NODE_NAME_BYTES ? anima_id_in(json) : 0;
-    anima_node *known = anima_map_node_named(&cluster->map, name);
+    anima_node *known = anima_map_node_named(&member->map, name);
     if (known && known->id != id)
-        remove_peer(cluster, known);
-    anima_peer *peer = anima_peer_of(cluster, id);
+        remove_peer(member, known);
+    anima_peer *peer = anima_peer_of(member, id);
     if (id && !peer)
-        peer = add_peer(cluster, id, name);
+        peer = add_peer(member, id, name);
     if (peer)
-        renew(cluster, peer, json, entry);
+        renew(member, peer, json, entry);
     cJSON_Delete(json);
 }
 
-void anima_leases_forgive(anima_cluster *cluster, uint64_t now)
+void anima_leases_forgive(anima_member *member, uint64_t now)
 {
-    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
-        anima_peer *peer = &cluster->leases.peers.items[i];
+    for (uint32_t i = 0; i < member->leases.peers.count; i++) {
+        anima_peer *peer = &member->leases.peers.items[i];
         peer->expires = now + peer->length;
     }
 }
 
 typedef struct {
-    anima_cluster *cluster;
+    anima_member *member;
     anima_node_id id;
     anima_kv_key key;
 } trial;
@@ -167,9 +162,9 @@ typedef struct {
 static void on_lease_read(void *context, const anima_kv_result *result)
 {
     trial *self = context;
-    const anima_peer *peer = anima_peer_of(self->cluster, self->id);
+    const anima_peer *peer = anima_peer_of(self->member, self->id);
     if (peer && result->outcome == ANIMA_KV_DONE && result->entry.revision == 0)
-        remove_peer(self->cluster, peer->node);
+        remove_peer(self->member, peer->node);
     free(self);
 }
 
@@ -177,25 +172,25 @@ static void on_lease_deleted(void *context, const anima_kv_result *result)
 {
     trial *self = context;
     if (result->outcome == ANIMA_KV_CONFLICT)
-        anima_kv_read(&self->cluster->shared_bucket, self->key.text, on_lease_read, self);
+        anima_kv_read(&self->member->shared_bucket, self->key.text, on_lease_read, self);
     else
         free(self);
 }
 
-void anima_leases_judge(anima_cluster *cluster, uint64_t now)
+void anima_leases_judge(anima_member *member, uint64_t now)
 {
     enum { RETRIES_IN_A_LEASE = 4 };
-    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
-        anima_peer *peer = &cluster->leases.peers.items[i];
-        if (now < peer->expires || peer->node->id == cluster->map.self)
+    for (uint32_t i = 0; i < member->leases.peers.count; i++) {
+        anima_peer *peer = &member->leases.peers.items[i];
+        if (now < peer->expires || peer->node->id == member->map.self)
             continue;
         peer->expires = now + peer->length / RETRIES_IN_A_LEASE;
         trial *self = malloc(sizeof *self);
         if (!self)
             return;
-        *self = (trial){cluster, peer->node->id};
+        *self = (trial){member, peer->node->id};
         anima_kv_key_make(&self->key, ANIMA_LEASE_PREFIX, peer->node->name);
-        anima_kv_write(&cluster->shared_bucket, &(anima_kv_change){self->key.text, peer->revision},
+        anima_kv_write(&member->shared_bucket, &(anima_kv_change){self->key.text, peer->revision},
                        on_lease_deleted, self);
     }
 }

@@ -1,5 +1,6 @@
 /* A record's key is record.<kind>.<name> if it is for all nodes, else own.<node>.<kind>.<name>. */
-#include "daemon/cluster/state.h"
+#include "daemon/cluster/membership/membership.h"
+#include "daemon/platform/log.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/state/commit_queue.h"
 
@@ -14,12 +15,12 @@ static bool is_for_all_nodes(const char *kind)
     return strcmp(kind, ANIMA_TOKEN_RECORD) == 0 || strcmp(kind, ANIMA_KEY_RECORD) == 0;
 }
 
-static void make_prefix(const anima_cluster *cluster, const char *kind, anima_kv_key *prefix)
+static void make_prefix(const anima_member *member, const char *kind, anima_kv_key *prefix)
 {
     if (is_for_all_nodes(kind))
         anima_kv_key_make(prefix, "record", "");
     else
-        anima_kv_key_make(prefix, "own.", cluster->config->node);
+        anima_kv_key_make(prefix, "own.", member->config->node);
     size_t size = strlen(prefix->text);
     snprintf(prefix->text + size, sizeof prefix->text - size, ".%s.", kind);
 }
@@ -29,9 +30,9 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-const anima_shared_value *anima_shared_find(const anima_cluster *cluster, const char *key)
+const anima_shared_value *anima_shared_find(const anima_member *member, const char *key)
 {
-    return anima_names_find(&cluster->shared.values, key);
+    return anima_names_find(&member->shared.values, key);
 }
 
 /* Reading and writing records ----------------------------------------------------------------- */
@@ -43,15 +44,15 @@ static int compare_revisions(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-anima_status anima_shared_read(void *cluster, const char *kind, anima_record_reader *read,
-                               void *context, anima_error *err)
+anima_status anima_shared_read(const anima_member *member, const char *kind,
+                               anima_record_reader *read, void *context, anima_error *err)
 {
-    const anima_names *values = &((anima_cluster *)cluster)->shared.values;
+    const anima_names *values = &member->shared.values;
     ANIMA_LIST(const anima_shared_value *) found = {0};
     if (!ANIMA_RESERVE(&found, values->count + 1))
         return anima_no_memory(err);
     anima_kv_key prefix, name;
-    make_prefix(cluster, kind, &prefix);
+    make_prefix(member, kind, &prefix);
     for (size_t i = 0; i < values->capacity; i++)
         if (values->cells[i].name && starts_with(values->cells[i].name, prefix.text))
             found.items[found.count++] = values->cells[i].thing;
@@ -65,26 +66,26 @@ anima_status anima_shared_read(void *cluster, const char *kind, anima_record_rea
     return status;
 }
 
-static bool make_key(const anima_cluster *cluster, const anima_record *record, anima_kv_key *key)
+static bool make_key(const anima_member *member, const anima_record *record, anima_kv_key *key)
 {
-    make_prefix(cluster, record->kind, key);
+    make_prefix(member, record->kind, key);
     return anima_kv_key_make(key, key->text, record->name) &&
-           (!record->json || strlen(record->json) <= anima_bucket_room(&cluster->shared_bucket));
+           (!record->json || strlen(record->json) <= anima_bucket_room(&member->shared_bucket));
 }
 
-bool anima_shared_fits(const anima_cluster *cluster, const anima_record *change)
+bool anima_shared_fits(const anima_member *member, const anima_record *change)
 {
     anima_kv_key key;
-    return make_key(cluster, change, &key);
+    return make_key(member, change, &key);
 }
 
-void anima_shared_write(anima_cluster *cluster, const anima_record *change, anima_kv_done *done,
+void anima_shared_write(anima_member *member, const anima_record *change, anima_kv_done *done,
                         void *context)
 {
     anima_kv_key key;
     size_t size = change->json ? strlen(change->json) : 0;
-    if (make_key(cluster, change, &key)) {
-        anima_kv_write(&cluster->shared_bucket,
+    if (make_key(member, change, &key)) {
+        anima_kv_write(&member->shared_bucket,
                        &(anima_kv_change){key.text, ANIMA_ANY_REVISION, NULL, change->json, size},
                        done, context);
         return;
@@ -108,30 +109,30 @@ static anima_status follow(void *service, const anima_record *record, anima_erro
     return ANIMA_OK;
 }
 
-void anima_shared_hand_over(anima_cluster *cluster)
+void anima_shared_hand_over(anima_member *member)
 {
     anima_error err;
-    (void)anima_shared_read(cluster, ANIMA_TOKEN_RECORD, follow, cluster->service, &err);
-    (void)anima_shared_read(cluster, ANIMA_KEY_RECORD, follow, cluster->service, &err);
+    (void)anima_shared_read(member, ANIMA_TOKEN_RECORD, follow, member->service, &err);
+    (void)anima_shared_read(member, ANIMA_KEY_RECORD, follow, member->service, &err);
 }
 
-static void pass_on(anima_cluster *cluster, const anima_kv_entry *entry)
+static void pass_on(anima_member *member, const anima_kv_entry *entry)
 {
     anima_kv_key name;
     anima_error err;
     anima_record record = {NULL, name.text, entry->exists ? entry->bytes : NULL};
     if (strcmp(entry->key, ANIMA_TIMELINE_KEY) == 0)
-        anima_on_timeline(cluster, entry);
+        anima_on_timeline(member, entry);
     else if (anima_kv_key_read(entry->key, ANIMA_LEASE_PREFIX, &name))
-        anima_leases_on_lease(cluster, name.text, entry);
+        anima_leases_on_lease(member, name.text, entry);
     else if (anima_kv_key_read(entry->key, ANIMA_MODELS_PREFIX, &name))
-        anima_leases_on_models(cluster, name.text);
+        anima_leases_on_models(member, name.text);
     else if (anima_kv_key_read(entry->key, TOKEN_PREFIX, &name))
         record.kind = ANIMA_TOKEN_RECORD;
     else if (anima_kv_key_read(entry->key, KEY_PREFIX, &name))
         record.kind = ANIMA_KEY_RECORD;
-    if (record.kind && cluster->joined)
-        follow(cluster->service, &record, &err);
+    if (record.kind && member->joined)
+        follow(member->service, &record, &err);
 }
 
 static void free_value(anima_shared_value *value)
@@ -141,16 +142,16 @@ static void free_value(anima_shared_value *value)
     free(value);
 }
 
-static bool remember(anima_cluster *cluster, const anima_kv_entry *entry)
+static bool remember(anima_member *member, const anima_kv_entry *entry)
 {
     size_t size = strlen(entry->key) + 1;
     anima_shared_value *value = malloc(sizeof *value + size);
     if (!value)
         return false;
-    *value = (anima_shared_value){entry->revision, cluster->shared_watch.round,
+    *value = (anima_shared_value){entry->revision, member->shared_watch.round,
                                   strndup(entry->bytes, entry->size)};
     memcpy(value->key, entry->key, size);
-    if (value->json && anima_names_put(&cluster->shared.values, value->key, value))
+    if (value->json && anima_names_put(&member->shared.values, value->key, value))
         return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
     free_value(value);
     return false;
@@ -158,20 +159,20 @@ static bool remember(anima_cluster *cluster, const anima_kv_entry *entry)
 
 static void on_entry(void *context, const anima_kv_entry *entry)
 {
-    anima_cluster *cluster = context;
-    anima_shared_value *old = anima_names_find(&cluster->shared.values, entry->key);
-    anima_names_remove(&cluster->shared.values, entry->key);
-    if (entry->exists && !remember(cluster, entry))
+    anima_member *member = context;
+    anima_shared_value *old = anima_names_find(&member->shared.values, entry->key);
+    anima_names_remove(&member->shared.values, entry->key);
+    if (entry->exists && !remember(member, entry))
         anima_log(ANIMA_LOG_ERROR, "cluster: out of memory for %s", entry->key);
-    pass_on(cluster, entry);
+    pass_on(member, entry);
     free_value(old); /* last, since the key may be its own */
-    anima_cluster_stir(cluster);
+    anima_request_turn(member);
 }
 
 static void on_round(void *context, bool lost)
 {
-    anima_cluster *cluster = context;
-    cluster->shared.rewrites |= lost;
+    anima_member *member = context;
+    member->shared.rewrites |= lost;
     if (lost)
         anima_log(ANIMA_LOG_ERROR, "NATS has lost what it stored; putting back what is known here");
 }
@@ -179,40 +180,40 @@ static void on_round(void *context, bool lost)
 /* Another round will try again. */
 static void on_put_back(void *context, const anima_kv_result *result)
 {
-    anima_cluster *cluster = context;
+    anima_member *member = context;
     if (result->outcome != ANIMA_KV_UNKNOWN)
         return;
-    cluster->shared.rewrites = true;
-    cluster->shared_watch.followed = 0;
-    anima_kv_watch_break(&cluster->shared_watch);
+    member->shared.rewrites = true;
+    member->shared_watch.followed = 0;
+    anima_kv_watch_break(&member->shared_watch);
 }
 
 /* Leases go back too, so that a node which is a moment late is judged as ever. */
 static void on_current(void *context, bool after_round)
 {
-    anima_cluster *cluster = context;
-    const anima_names *values = &cluster->shared.values;
-    bool rewrites = cluster->shared.rewrites;
-    cluster->shared.rewrites = false;
+    anima_member *member = context;
+    const anima_names *values = &member->shared.values;
+    bool rewrites = member->shared.rewrites;
+    member->shared.rewrites = false;
     for (size_t i = 0; after_round && i < values->capacity;) {
         const anima_shared_value *value = values->cells[i].thing;
-        if (!value || value->round == cluster->shared_watch.round) {
+        if (!value || value->round == member->shared_watch.round) {
             i++;
         } else if (rewrites) {
             anima_kv_change back = {value->key, 0, NULL, value->json, strlen(value->json)};
-            anima_kv_write(&cluster->shared_bucket, &back, on_put_back, cluster);
+            anima_kv_write(&member->shared_bucket, &back, on_put_back, member);
             i++;
         } else { /* and another may move into this cell */
-            on_entry(cluster, &(anima_kv_entry){.key = value->key});
+            on_entry(member, &(anima_kv_entry){.key = value->key});
         }
     }
-    anima_cluster_stir(cluster);
+    anima_request_turn(member);
 }
 
-void anima_shared_init(anima_cluster *cluster)
+void anima_shared_init(anima_member *member)
 {
-    cluster->shared_watch =
-        (anima_kv_watch){&cluster->shared_bucket, false, cluster, on_round, on_entry, on_current};
+    member->shared_watch =
+        (anima_kv_watch){&member->shared_bucket, false, member, on_round, on_entry, on_current};
 }
 
 void anima_shared_free(anima_shared *shared)

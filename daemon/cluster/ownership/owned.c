@@ -1,194 +1,235 @@
-#include "daemon/cluster/state.h"
-#include "daemon/service/migration.h"
+/* The table of owned names, and the phases that a name goes through. */
+#include "core/base/json_fields.h"
+#include "daemon/cluster/ownership/internal.h"
 #include "daemon/service/state/commit_queue.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void anima_holdings_init(anima_cluster *cluster)
+static void free_owned(anima_owned *owned)
 {
-    anima_ownership *holdings = &cluster->holdings;
-    TAILQ_INIT(&holdings->settled);
-    TAILQ_INIT(&holdings->restless);
-    TAILQ_INIT(&holdings->urgent);
-    TAILQ_INIT(&holdings->dirty);
-}
-
-static void free_holding(anima_owned *holding)
-{
-    if (!holding)
+    if (!owned)
         return;
-    anima_avatar_record_free(&holding->dossier);
-    anima_out_free(&holding->parcel);
-    free(holding->garbage.items);
-    free(holding);
+    anima_avatar_record_free(&owned->record);
+    anima_out_free(&owned->handover);
+    free(owned->garbage.items);
+    free(owned);
 }
 
-void anima_ownership_free(anima_cluster *cluster)
+anima_owned *anima_owned_find(const anima_ownership *ownership, const char *name)
 {
-    anima_names *all = &cluster->holdings.by_name;
-    for (size_t i = 0; i < all->capacity; i++)
-        free_holding(all->cells[i].thing);
-    anima_names_free(all);
+    return anima_names_find(&ownership->by_name, name);
 }
 
-anima_owned *anima_owned_find(const anima_cluster *cluster, const char *name)
-{
-    return anima_names_find(&cluster->holdings.by_name, name);
-}
-
-anima_kv_key anima_owned_key(const anima_owned *holding)
+anima_kv_key anima_owned_key(const anima_owned *owned)
 {
     anima_kv_key key;
-    anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, holding->name);
+    anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, owned->name);
     return key;
 }
 
 const char *anima_model_in(const cJSON *params)
 {
-    const cJSON *document = cJSON_GetObjectItemCaseSensitive(params, "document");
-    const cJSON *model = cJSON_GetObjectItemCaseSensitive(document ? document : params, "model");
-    return cJSON_IsString(model) ? model->valuestring : "";
+    const cJSON *document = anima_json_get(params, "document");
+    return anima_json_text(document ? document : params, "model", "");
 }
 
-void anima_owned_needed_model(const anima_owned *holding, anima_kv_key *model)
+void anima_owned_needed_model(const anima_owned *owned, anima_kv_key *model)
 {
-    const anima_service *service = holding->cluster->service;
-    const char *name = anima_service_model_of(service, holding->name);
-    const char *params = name ? NULL : anima_service_expects(service, holding->name);
+    const anima_service *service = owned->ownership->service;
+    const char *name = anima_owned_model(owned);
+    const char *params = name ? NULL : anima_service_expects(service, owned->name);
     cJSON *json = params ? cJSON_Parse(params) : NULL;
     snprintf(model->text, sizeof model->text, "%s", name ? name : anima_model_in(json));
     cJSON_Delete(json);
 }
 
-bool anima_owned_accepts_commands(const anima_owned *holding)
+bool anima_owned_is_claiming(const anima_owned *owned)
 {
-    if (holding->phase != ANIMA_HELD || holding->releases)
+    return owned->phase == ANIMA_CLAIMING;
+}
+
+bool anima_owned_accepts_commands(const anima_owned *owned)
+{
+    if (owned->phase != ANIMA_HELD || owned->releases)
         return false;
-    if (holding->cluster->standing)
-        return !holding->heir;
-    return anima_service_model_of(holding->cluster->service, holding->name) != NULL;
+    if (owned->ownership->member->active)
+        return !owned->target;
+    return anima_owned_model(owned) != NULL;
 }
 
-static void unfile(anima_owned *holding)
+static void unlink_owned(anima_owned *owned)
 {
-    if (holding->list)
-        TAILQ_REMOVE(holding->list, holding, link);
-    holding->list = NULL;
+    if (owned->list)
+        TAILQ_REMOVE(owned->list, owned, link);
+    owned->list = NULL;
 }
 
-void anima_owned_requeue(anima_owned *holding)
+void anima_owned_requeue(anima_owned *owned)
 {
-    anima_cluster *cluster = holding->cluster;
-    anima_ownership *holdings = &cluster->holdings;
-    unfile(holding);
-    if (holding->phase == ANIMA_CLAIMING)
+    anima_ownership *ownership = owned->ownership;
+    unlink_owned(owned);
+    if (owned->phase == ANIMA_CLAIMING)
         return;
-    if (holding->phase != ANIMA_HELD)
-        holding->list = &holdings->urgent;
-    else if (anima_world_find(anima_service_world(cluster->service), holding->name))
-        holding->list = &holdings->settled;
+    if (owned->phase != ANIMA_HELD)
+        owned->list = &ownership->in_transit;
+    else if (anima_world_find(anima_service_world(ownership->service), owned->name))
+        owned->list = &ownership->running;
     else
-        holding->list = &holdings->restless;
-    TAILQ_INSERT_TAIL(holding->list, holding, link);
+        owned->list = &ownership->idle;
+    TAILQ_INSERT_TAIL(owned->list, owned, link);
 }
 
-anima_owned *anima_owned_new(anima_cluster *cluster, const char *name, anima_owned_phase phase)
+anima_owned *anima_owned_new(anima_ownership *ownership, const char *name, anima_owned_phase phase)
 {
     size_t size = strlen(name) + 1;
-    anima_owned *holding = malloc(sizeof *holding + size);
-    if (!holding)
+    anima_owned *owned = malloc(sizeof *owned + size);
+    if (!owned)
         return NULL;
-    *holding = (anima_owned){cluster, phase, .waiting_since = uv_hrtime()};
-    if (!anima_names_put(&cluster->holdings.by_name, memcpy(holding->name, name, size), holding)) {
-        free(holding);
+    *owned = (anima_owned){ownership, phase, .waiting_since = anima_now(ownership->member)};
+    if (!anima_names_put(&ownership->by_name, memcpy(owned->name, name, size), owned)) {
+        free(owned);
         return NULL;
     }
-    anima_owned_requeue(holding);
-    return holding;
+    anima_owned_requeue(owned);
+    return owned;
 }
 
-void anima_owned_drop(anima_owned *holding)
+void anima_owned_drop(anima_owned *owned)
 {
-    anima_cluster *cluster = holding->cluster;
-    anima_move_cancel(holding);
-    unfile(holding);
-    if (holding->dirty)
-        TAILQ_REMOVE(&cluster->holdings.dirty, holding, dirty_link);
-    anima_names_remove(&cluster->holdings.by_name, holding->name);
-    holding->phase = ANIMA_GONE;
-    anima_service_evict(cluster->service, holding->name);
-    anima_router_wake(cluster, holding->name);
-    if (!holding->busy)
-        free_holding(holding);
+    anima_ownership *ownership = owned->ownership;
+    anima_move_cancel(owned);
+    unlink_owned(owned);
+    if (owned->dirty)
+        TAILQ_REMOVE(&ownership->dirty, owned, dirty_link);
+    anima_names_remove(&ownership->by_name, owned->name);
+    owned->phase = ANIMA_GONE;
+    anima_service_evict(ownership->service, owned->name);
+    ownership->hooks.wake_requests(ownership->hooks.context, owned->name);
+    if (!owned->busy)
+        free_owned(owned);
 }
 
-/* Whoever waits for a commit may wait for this avatar's, which will never come. */
-void anima_owned_lose(anima_owned *holding)
+/* A command that waits for a commit may be waiting for this avatar's write, which will never be
+ * made. So the whole group fails. */
+void anima_owned_lose(anima_owned *owned)
 {
-    anima_cluster *cluster = holding->cluster;
-    if (anima_service_model_of(cluster->service, holding->name)) {
-        anima_log(cluster->lost++ % 1000 == 0 ? ANIMA_LOG_WARNING : ANIMA_LOG_DEBUG,
-                  "another node has taken avatar \"%s\", so this one gives it up", holding->name);
+    anima_ownership *ownership = owned->ownership;
+    if (anima_owned_model(owned)) {
+        anima_log(ownership->lost++ % 1000 == 0 ? ANIMA_LOG_WARNING : ANIMA_LOG_DEBUG,
+                  "another node has taken avatar \"%s\", so this one gives it up", owned->name);
     }
-    bool may_have_waiters = cluster->commits.busy || anima_service_wants_commit(cluster->service);
-    anima_owned_drop(holding);
+    bool may_have_waiters = anima_commits_status(ownership->commits).busy ||
+                            anima_service_wants_commit(ownership->service);
+    anima_owned_drop(owned);
     if (may_have_waiters)
-        anima_commits_fail(cluster, "this node has lost its lease");
+        anima_commits_fail(ownership->commits, "this node has lost its lease");
 }
 
-bool anima_owned_end_io(anima_owned *holding)
+bool anima_owned_end_io(anima_owned *owned)
 {
-    holding->busy = false;
-    if (holding->phase != ANIMA_GONE)
+    owned->busy = false;
+    if (owned->phase != ANIMA_GONE)
         return true;
-    free_holding(holding);
+    free_owned(owned);
     return false;
 }
 
-/* The service stages scheduled commands anew, under its own names. */
-void anima_owned_activate(anima_owned *holding, const char *reason)
+/* The service has staged the scheduled commands again under names of its own, so their old entries
+ * are dropped. */
+void anima_owned_activate(anima_owned *owned, const char *reason)
 {
-    anima_cluster *cluster = holding->cluster;
-    anima_avatar_record_drop(&holding->dossier, ANIMA_SCHEDULED_RECORD, SIZE_MAX);
-    holding->phase = ANIMA_HELD;
-    holding->waiting_since = uv_hrtime();
-    anima_owned_requeue(holding);
-    anima_router_wake(cluster, holding->name);
-    if (!reason || !anima_service_model_of(cluster->service, holding->name))
+    anima_ownership *ownership = owned->ownership;
+    anima_avatar_record_drop(&owned->record, ANIMA_SCHEDULED_RECORD, SIZE_MAX);
+    owned->phase = ANIMA_HELD;
+    owned->waiting_since = anima_now(ownership->member);
+    anima_owned_requeue(owned);
+    ownership->hooks.wake_requests(ownership->hooks.context, owned->name);
+    if (!anima_owned_model(owned))
         return;
-    cluster->adopted++;
-    anima_service_announce_adoption(cluster->service, holding->name, cluster->config->node, reason);
+    ownership->adopted++;
+    anima_service_announce_adoption(ownership->service, owned->name,
+                                    ownership->member->config->node, reason);
 }
 
-void anima_owned_mark_dirty(anima_owned *holding)
+void anima_owned_mark_dirty(anima_owned *owned)
 {
-    if (holding->dirty)
+    if (owned->dirty)
         return;
-    holding->dirty = true;
-    TAILQ_INSERT_TAIL(&holding->cluster->holdings.dirty, holding, dirty_link);
-    anima_cluster_stir(holding->cluster);
+    owned->dirty = true;
+    TAILQ_INSERT_TAIL(&owned->ownership->dirty, owned, dirty_link);
+    anima_request_turn(owned->ownership->member);
 }
 
-void anima_owned_recreate(anima_owned *holding)
+void anima_owned_recreate(anima_owned *owned)
 {
-    holding->revision = 0;
-    holding->dossier.key_pages.count = holding->dossier.overflow.count = holding->garbage.count = 0;
-    if (holding->phase != ANIMA_HELD)
+    owned->revision = 0;
+    owned->record.key_pages.count = owned->record.overflow.count = owned->garbage.count = 0;
+    if (owned->phase != ANIMA_HELD)
         return;
-    holding->unsure = holding->recreates = true;
-    anima_owned_mark_dirty(holding);
+    owned->unsure = owned->recreates = true;
+    anima_owned_mark_dirty(owned);
 }
 
-bool anima_ownership_apply(anima_cluster *cluster, const anima_record *change)
+void anima_ownership_on_presence(anima_ownership *ownership, const char *name)
 {
-    anima_owned *holding = anima_owned_find(cluster, change->avatar);
-    if (!holding || holding->phase != ANIMA_HELD)
+    anima_owned *owned = anima_owned_find(ownership, name);
+    if (!owned || owned->phase != ANIMA_HELD)
+        return;
+    owned->waiting_since = anima_now(ownership->member);
+    anima_owned_mark_dirty(owned);
+}
+
+/* A change for a name that has left this node is dropped. */
+static bool apply_change(void *ownership, const anima_record *change)
+{
+    anima_owned *owned = anima_owned_find(ownership, change->avatar);
+    if (!owned || owned->phase != ANIMA_HELD)
         return true;
-    if (!anima_avatar_record_apply(&holding->dossier, change))
+    if (!anima_avatar_record_apply(&owned->record, change))
         return false;
-    /* A key that has been forgotten is not worth a write of its own. */
+    /* Forgetting an idempotency key is not worth a write of its own. */
     if (change->json || strcmp(change->kind, ANIMA_KEY_RECORD) != 0)
-        anima_owned_mark_dirty(holding);
+        anima_owned_mark_dirty(owned);
     return true;
+}
+
+static bool has_dirty(const void *context)
+{
+    const anima_ownership *ownership = context;
+    return !TAILQ_EMPTY(&ownership->dirty);
+}
+
+anima_ownership *anima_ownership_new(anima_member *member, anima_service *service,
+                                     anima_commits *commits, const anima_ownership_hooks *hooks,
+                                     const anima_local_devices *devices)
+{
+    anima_ownership *ownership = malloc(sizeof *ownership);
+    if (!ownership)
+        return NULL;
+    *ownership = (anima_ownership){member, service, commits, *hooks, *devices};
+    TAILQ_INIT(&ownership->running);
+    TAILQ_INIT(&ownership->idle);
+    TAILQ_INIT(&ownership->in_transit);
+    TAILQ_INIT(&ownership->dirty);
+    anima_ownership_watch(ownership);
+    anima_commits_set_writer(commits, &(anima_record_writer){ownership, apply_change, has_dirty,
+                                                             anima_ownership_write_dirty});
+    return ownership;
+}
+
+void anima_ownership_free(anima_ownership *ownership)
+{
+    if (!ownership)
+        return;
+    for (size_t i = 0; i < ownership->by_name.capacity; i++)
+        free_owned(ownership->by_name.cells[i].thing);
+    anima_names_free(&ownership->by_name);
+    free(ownership);
+}
+
+anima_ownership_counts anima_ownership_count(const anima_ownership *ownership)
+{
+    return (anima_ownership_counts){ownership->by_name.count, ownership->claims, ownership->adopted,
+                                    ownership->handed_over, ownership->lost};
 }

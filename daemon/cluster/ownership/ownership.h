@@ -1,183 +1,119 @@
-/* The names that this node holds, or is about to. Each has one record, avatar.<name>, and every
- * write of it gives the revision that it expects: so once another node has written it, this one
- * cannot. */
+/* Which avatars this node owns, and how it gains and loses them.
+ *
+ * Each name has one record, the key avatar.<name>, whose note names the owner. Every write of a
+ * record states the revision that the writer last saw. So once one node has written a record, no
+ * other node can until it has read the record again.
+ *
+ * - Claim: a node reads the record and writes it back in its own name. It may do so if the name is
+ *   free, or is an orphan, whose owner has no lease. On a conflict it gives up.
+ * - Write: the owner rewrites the record in each group that changes the avatar. On a conflict it
+ *   reads the record, and drops the avatar if another node is named there.
+ * - Move: the owner writes the record in the target node's name, and then sends it the running
+ *   avatar. If that message never comes, the target claims the record.
+ * - Release: a name that is owned but has no avatar is called reserved. It is so before a spawn and
+ *   after a removal. The owner deletes its record after a while. */
 #ifndef ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNERSHIP_H
 #define ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNERSHIP_H
 
-#include "daemon/cluster/membership/leases.h"
+#include "daemon/adapters/devices/device_list.h"
 #include "daemon/cluster/storage/avatar_record.h"
+#include "daemon/cluster/storage/commits.h"
 
 #define ANIMA_AVATAR_PREFIX "avatar."
 
-/* Of an avatar or a model, so that its key fits however it is escaped. */
+/* The longest name of an avatar or a model. Its key fits even if every byte must be escaped. */
 enum { ANIMA_MAX_CLUSTER_NAME_BYTES = 1024 };
 
-typedef enum {
-    ANIMA_CLAIMING,
-    ANIMA_EXPECTING, /* it has been handed to this node, and its parcel is to come */
-    ANIMA_HELD,
-    ANIMA_DEPARTING, /* it is its heir's, and leaves after the next step */
-    ANIMA_GONE,      /* but a read or write of it is still under way */
-} anima_owned_phase;
+typedef struct anima_ownership anima_ownership;
 
-typedef TAILQ_HEAD(anima_owned_list, anima_owned) anima_owned_list;
-
-typedef struct anima_owned {
-    anima_cluster *cluster;
-    anima_owned_phase phase;
-    bool busy;      /* NATS has yet to answer about it */
-    bool dirty;     /* it is written with the next group */
-    bool unsure;    /* of its revision, so it is read first */
-    bool recreates; /* its record, which NATS has lost */
-    bool missed;    /* by a round, so it may have been removed while this node was away */
-    bool releases;  /* its record is to be deleted */
-    anima_node_id heir;
-    uint64_t revision, since, born;
-    uint64_t waiting_since; /* for its parcel; or, if it is vacant, for an avatar */
-    anima_avatar_record dossier;
-    anima_revisions garbage; /* pages to erase once a write no longer names them */
-    anima_out parcel;        /* that came before its tick */
-    anima_owned_list *list;
-    TAILQ_ENTRY(anima_owned) link, dirty_link;
-    char name[];
-} anima_owned;
+/* A name that this node owns, or is about to own. */
+typedef struct anima_owned anima_owned;
 
 typedef struct {
-    anima_names by_name;
-    anima_owned_list settled, restless, urgent; /* restless ones are vacant or dormant */
-    anima_owned_list dirty;
-    uint32_t claims, moves; /* under way */
-    uint64_t pages;         /* written so far */
-    bool keeps_listings;    /* through this round, since NATS has lost them */
-    uint64_t wants_at;
-    size_t fruitless_looks; /* for one to move, since the last that did */
+    void *context;
+    /* The map shows another owner or model for the name, or no longer has the name. */
+    void (*on_listing)(void *context, const char *name);
+    /* Requests that wait for this name may be able to go on. */
+    void (*wake_requests)(void *context, const char *name);
+    /* An avatar is about to be sent to another node, and its last poses must arrive first. */
+    void (*flush_relay)(void *context);
+} anima_ownership_hooks;
 
-    bool searching, found; /* for orphans */
-    bool wants_room;       /* one has nowhere to go */
-    size_t cursor;
-    uint64_t next_search;
-    uint64_t search_after; /* no orphan is taken before this */
-} anima_ownership;
+/* This node's trackers, outputs and plugins, which can only work with avatars that it owns. */
+typedef struct {
+    void *context;
+    /* Visits the name of each avatar that a device needs. */
+    void (*visit_wanted)(void *context, anima_name_visitor *visit, void *visitor);
+    /* The avatar is about to leave this node, so the devices must stop driving it. */
+    void (*let_go)(void *context, const char *avatar);
+} anima_local_devices;
 
-/* holdings.c */
+/* Becomes the reader of the avatar bucket's watch, and the record writer of `commits`. NULL when
+ * memory runs out. */
+anima_ownership *anima_ownership_new(anima_member *member, anima_service *service,
+                                     anima_commits *commits, const anima_ownership_hooks *hooks,
+                                     const anima_local_devices *devices);
+void anima_ownership_free(anima_ownership *ownership); /* NULL is allowed */
 
-void anima_holdings_init(anima_cluster *cluster);
-void anima_ownership_free(anima_cluster *cluster);
+typedef struct {
+    size_t names;                        /* owned now, or about to be */
+    uint32_t claims;                     /* under way */
+    uint64_t adopted, handed_over, lost; /* avatars, since this node started */
+} anima_ownership_counts;
+
+anima_ownership_counts anima_ownership_count(const anima_ownership *ownership);
+
+/* Call when an avatar is being spawned or removed. Its record is then written, to tell the other
+ * nodes, even if the avatar does not last. */
+void anima_ownership_on_presence(anima_ownership *ownership, const char *name);
+
+/* Puts a record's note in the map, unless the map has a newer one, and acts on it. `note` is NULL
+ * if the record is gone. */
+void anima_ownership_learn(anima_ownership *ownership, const char *name, const anima_note *note,
+                           uint64_t revision);
+
+/* NULL if this node neither owns the name nor is about to. */
+anima_owned *anima_owned_find(const anima_ownership *ownership, const char *name);
+
+bool anima_owned_is_claiming(const anima_owned *owned);
+
+/* Whether commands may run here now. While NATS is unreachable, an avatar that was about to move
+ * still accepts them, and a reserved name does not. */
+bool anima_owned_accepts_commands(const anima_owned *owned);
 
 /* The model that the params of a spawn or an import name, or "". */
 const char *anima_model_in(const cJSON *params);
 
-/* NULL if there is none. */
-anima_owned *anima_owned_find(const anima_cluster *cluster, const char *name);
+/* Claims -------------------------------------------------------------------------------------- */
 
-anima_kv_key anima_owned_key(const anima_owned *holding); /* of its record */
+/* Starts to claim a name that is an orphan, or whose record names this node. With `creates` it also
+ * reserves a name that is free. The name's requests are woken when the claim ends. */
+void anima_claim(anima_ownership *ownership, const char *name, bool creates);
 
-/* The model of its avatar, or of a scheduled spawn, or else "". */
-void anima_owned_needed_model(const anima_owned *holding, anima_kv_key *model);
+/* Starts a search of the map for orphans that this node should claim. */
+void anima_orphans_search(anima_ownership *ownership);
 
-/* Cut off, an avatar takes them even if it was about to move, and a vacant name takes none. */
-bool anima_owned_accepts_commands(const anima_owned *holding);
+/* Does some of that search. Call at each turn while this node may take avatars. */
+void anima_orphans_turn(anima_ownership *ownership, uint64_t now);
 
-/* NULL when memory runs out. */
-anima_owned *anima_owned_new(anima_cluster *cluster, const char *name, anima_owned_phase phase);
+/* Moves --------------------------------------------------------------------------------------- */
 
-/* Takes it out of the service, and frees it unless it is busy. */
-void anima_owned_drop(anima_owned *holding);
+/* Starts to read other nodes' messages about moves. Call once this node has joined. */
+void anima_moves_listen(anima_ownership *ownership);
 
-/* Likewise, since another node has taken it. */
-void anima_owned_lose(anima_owned *holding);
+/* Starts to move an owned name. Its commands wait until the move ends. */
+void anima_move_begin(anima_owned *owned, anima_peer *target);
 
-/* Call first when NATS has answered about it. False if it was gone, and has now been freed. */
-bool anima_owned_end_io(anima_owned *holding);
+/* Asks an avatar's owner to move it to this node. */
+void anima_move_request(anima_ownership *ownership, const anima_listing *listing);
 
-/* It is held from now on, and its commands may run. `reason` is for avatar.adopted, or NULL. */
-void anima_owned_activate(anima_owned *holding, const char *reason);
+/* Starts or stops a drain, which moves every owned name to other nodes. */
+void anima_moves_drain(anima_ownership *ownership, bool drains);
 
-/* Puts it at the end of the list that suits it now. */
-void anima_owned_requeue(anima_owned *holding);
+/* True once every name that a drain can move has left, and no move or claim is under way. */
+bool anima_moves_have_drained(const anima_ownership *ownership);
 
-/* NATS has lost its record, and no revision means anything now, not even a page's. */
-void anima_owned_recreate(anima_owned *holding);
-
-void anima_owned_mark_dirty(anima_owned *holding);
-
-/* False when memory runs out. A change for a name that has left is dropped. */
-bool anima_ownership_apply(anima_cluster *cluster, const anima_record *change);
-
-/* listings.c */
-
-/* Sets up the watch. */
-void anima_listings_init(anima_cluster *cluster);
-
-/* Puts news of a record in the map, unless the map has newer. `note` is NULL if it is gone. */
-void anima_ownership_learn(anima_cluster *cluster, const char *name, const anima_note *note,
-                           uint64_t revision);
-
-/* claims.c */
-
-/* Tries to take a name that is free, an orphan, or listed as this node's. With `creates`, a free
- * one is held vacant. It wakes the name's route when it ends. */
-void anima_claim(anima_cluster *cluster, const char *name, bool creates);
-
-/* Starts a search for orphans that are this node's to take; call the other at each turn. */
-void anima_orphans_search(anima_cluster *cluster);
-void anima_orphans_go_on(anima_cluster *cluster, uint64_t now);
-
-/* writes.c */
-
-/* Starts a write of each dirty holding, as part of the group. */
-void anima_ownership_write_dirty(anima_cluster *cluster);
-
-/* moves.c */
-
-void anima_moves_init(anima_cluster *cluster);
-
-/* Starts or ends the handing over of every avatar. */
-void anima_moves_drain(anima_cluster *cluster, bool drains);
-
-/* Its commands wait from now on. */
-void anima_move_begin(anima_owned *holding, anima_peer *heir);
-void anima_move_cancel(anima_owned *holding);
-
-/* Its record now names its heir. */
-void anima_move_complete(anima_owned *holding);
-
-/* Unpacks the parcel that it has been keeping, if the time has come. */
-void anima_move_arrive(anima_owned *holding);
-
-/* Asks an avatar's owner to hand it to this node. */
-void anima_move_request(anima_cluster *cluster, const anima_listing *listing);
-
-void anima_moves_after_ticks(anima_cluster *cluster, uint64_t now);
-
-/* placement.c */
-
-typedef struct {
-    const char *model;         /* "" for a vacant name, which takes no room */
-    const char *node;          /* the one that was asked for, or NULL */
-    bool elsewhere;            /* than on this node */
-    const anima_avatar *mover; /* if it is to move, and awake */
-} anima_placement;
-
-/* Fails with the nearest known name. */
-anima_status anima_peer_named(const anima_cluster *cluster, const char *name, anima_peer **peer,
-                              anima_error *err);
-
-/* Whether avatars are on their way, which may be counted twice until they have arrived. */
-bool anima_is_placing(const anima_cluster *cluster);
-
-/* Fails with the reason why not. */
-anima_status anima_check_placement(const anima_cluster *cluster, const anima_peer *peer,
-                                   anima_placement need, anima_error *err);
-
-/* The least full of the nodes that suit. One with this node's copy of the model comes first, if the
- * avatar is to move. */
-anima_status anima_place_avatar(const anima_cluster *cluster, anima_placement need,
-                                anima_peer **peer, anima_error *err);
-
-/* Who is to take an orphan, which every node works out alike; or NULL. With `anyhow`, neither room
- * nor its model is needed. */
-const anima_peer *anima_failover_owner(const anima_cluster *cluster, const anima_listing *orphan,
-                                       bool anyhow);
+/* Finishes the moves that waited for a tick, starts new ones, and releases reserved names. */
+void anima_moves_after_ticks(anima_ownership *ownership, uint64_t now);
 
 #endif

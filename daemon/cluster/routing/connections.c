@@ -1,15 +1,15 @@
-/* `until_disconnect` across nodes. Each node tells the others which of its connections still hold
- * something: all of them, and again and again, so that a lost letter only delays the end. */
+/* Makes `until_disconnect` work across nodes. Each node tells the others which of its connections
+ * that used it are still open. It repeats the whole list, so a lost message only delays the
+ * cleanup. */
 #include "daemon/cluster/nats/packing.h"
-#include "daemon/cluster/state.h"
-#include "daemon/service/migration.h"
+#include "daemon/cluster/routing/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define REPEAT_EVERY (2 * ANIMA_SECOND)
 
-/* The index of the first whose number is not below this. */
+/* The index of the first connection whose number is not below this one. */
 static uint32_t place_of(const anima_router *router, uint64_t connection)
 {
     uint32_t low = 0, high = router->holders.count;
@@ -31,9 +31,8 @@ static anima_holding_connection *find(const anima_router *router, uint64_t conne
                : NULL;
 }
 
-anima_holding_connection *anima_holders_add(anima_cluster *cluster, uint64_t connection)
+anima_holding_connection *anima_holders_add(anima_router *router, uint64_t connection)
 {
-    anima_router *router = &cluster->router;
     anima_holding_connection *holder = find(router, connection);
     if (holder || !ANIMA_RESERVE(&router->holders, 1))
         return holder;
@@ -45,25 +44,25 @@ anima_holding_connection *anima_holders_add(anima_cluster *cluster, uint64_t con
     return holder;
 }
 
-/* Not while an errand of it may yet leave something behind. */
+/* A closed connection stays listed while one of its requests may still create something. */
 static void forget_if_done(anima_router *router, const anima_holding_connection *holder)
 {
-    if (!holder->closed || holder->errands > 0)
+    if (!holder->closed || holder->requests > 0)
         return;
     ANIMA_REMOVE(&router->holders, (size_t)(holder - router->holders.items));
     router->holders_due = 0;
 }
 
-void anima_holders_end_request(anima_cluster *cluster, uint64_t connection)
+void anima_holders_end_request(anima_router *router, uint64_t connection)
 {
-    anima_holding_connection *holder = find(&cluster->router, connection);
-    holder->errands--;
-    forget_if_done(&cluster->router, holder);
+    anima_holding_connection *holder = find(router, connection);
+    holder->requests--;
+    forget_if_done(router, holder);
 }
 
-void anima_holders_on_disconnect(void *cluster, uint64_t connection)
+void anima_router_on_disconnect(void *context, uint64_t connection)
 {
-    anima_router *router = &((anima_cluster *)cluster)->router;
+    anima_router *router = context;
     anima_holding_connection *holder = find(router, connection);
     if (!holder)
         return;
@@ -89,60 +88,55 @@ static bool is_of_a_node(const anima_map *map, uint64_t connection)
     return found;
 }
 
-/* Backward and bounded afresh, since each that is let go leaves the list. With no `open`, it lets
- * go of those whose node has gone. */
-static void let_go(anima_cluster *cluster, anima_node_id node, const connections *open)
+/* Tells the service that a node's connections which are not in `open` have closed. With no `open`,
+ * it does so for the connections of nodes that have gone. Each disconnection shortens the service's
+ * list, so the list is walked backward and fetched afresh. */
+static void disconnect_closed(anima_router *router, anima_node_id node, const connections *open)
 {
     size_t count;
-    anima_service_owning_connections(cluster->service, &count);
+    anima_service_owning_connections(router->service, &count);
     for (size_t i = count; i-- > 0;) {
-        const uint64_t *holders = anima_service_owning_connections(cluster->service, &count);
+        const uint64_t *holders = anima_service_owning_connections(router->service, &count);
         if (i >= count)
             continue;
         uint64_t connection = holders[i];
         if (open ? anima_is_connection_of(connection, node) &&
                        !bsearch(&connection, open->items, open->count, sizeof connection,
                                 compare_numbers)
-                 : !is_of_a_node(&cluster->map, connection))
-            anima_service_disconnect(cluster->service, connection);
+                 : !is_of_a_node(&router->member->map, connection))
+            anima_service_disconnect(router->service, connection);
     }
 }
 
-/* The letter has each number's distance from the one before. */
-static void on_connections(void *cluster, anima_node_id from, const char *bytes, size_t size)
+/* The message holds the connections' numbers in order, each as its distance from the one before. */
+void anima_holders_on_message(void *context, anima_node_id from, const char *bytes, size_t size)
 {
     connections open = {0};
     anima_cursor cursor = {bytes, size, !ANIMA_RESERVE(&open, size + 1)};
     for (uint64_t number = 0; anima_cursor_has_more(&cursor);)
         open.items[open.count++] = number += anima_unpack_number(&cursor);
     if (!cursor.failed)
-        let_go(cluster, from, &open);
+        disconnect_closed(context, from, &open);
     free(open.items);
 }
 
-void anima_holders_keep_up(anima_cluster *cluster, uint64_t now)
+void anima_router_report_connections(anima_router *router, uint64_t now)
 {
-    anima_router *router = &cluster->router;
     if (now < router->holders_due)
         return;
     router->holders_due = now + REPEAT_EVERY;
-    if (cluster->standing)
-        let_go(cluster, 0, NULL);
+    if (router->member->active)
+        disconnect_closed(router, 0, NULL);
     if (!router->has_had_holders)
         return;
-    anima_out letter = {0};
+    anima_out message = {0};
     for (uint32_t i = 0; i < router->holders.count; i++)
-        anima_put_uint(&letter, router->holders.items[i].number -
-                                    (i > 0 ? router->holders.items[i - 1].number : 0));
-    if (!letter.failed) {
-        anima_post_send(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CONNECTIONS, letter.bytes,
-                        letter.size);
-        on_connections(cluster, cluster->map.self, letter.bytes, letter.size);
+        anima_put_uint(&message, router->holders.items[i].number -
+                                     (i > 0 ? router->holders.items[i - 1].number : 0));
+    if (!message.failed) {
+        anima_post_send(router->member->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CONNECTIONS,
+                        message.bytes, message.size);
+        anima_holders_on_message(router, router->member->map.self, message.bytes, message.size);
     }
-    anima_out_free(&letter);
-}
-
-void anima_holders_init(anima_cluster *cluster)
-{
-    anima_post_listen(cluster->post, ANIMA_LETTER_CONNECTIONS, on_connections, cluster);
+    anima_out_free(&message);
 }

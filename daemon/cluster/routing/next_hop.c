@@ -1,352 +1,407 @@
-/* Moves each route's errands on, as far as they can go without overtaking one another. */
-#include "daemon/cluster/state.h"
-#include "daemon/service/migration.h"
+/* Decides what happens next to each queued request. No request overtakes an earlier one of its
+ * queue. */
+#include "daemon/cluster/ownership/placement.h"
+#include "daemon/cluster/routing/internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Between two tries to claim a name, or to have it handed over. */
 #define RETRY (50 * ANIMA_MILLISECOND)
 
-#define FETCH_PATIENCE (3 * ANIMA_SECOND)
+/* How long a request for a local device waits for its avatar to be moved here. */
+#define FETCH_TIMEOUT (3 * ANIMA_SECOND)
 
+/* Run it here, forward it, leave it queued, send it back to its sender, or refuse it. */
 typedef enum { HERE, THERE, WAIT, BACK, REFUSE } step;
 
+/* One pass over one queue. */
 typedef struct {
-    anima_cluster *cluster;
-    anima_routed_request *errand;
-    anima_node_id ahead;   /* where the errands before it have gone, or 0 */
-    uint64_t ahead_letter; /* the oldest letter that they went in */
+    anima_router *router;
+    anima_routed_request *routed;
+    anima_node_id ahead;    /* the node that earlier, unanswered requests went to, or 0 */
+    uint64_t ahead_message; /* the oldest message that those went in */
     uint32_t ahead_count;
     uint64_t now;
     anima_node_id to;   /* for THERE */
-    bool places;        /* and the avatar is to be made there */
+    bool places;        /* a new avatar is to be made on `to` */
     const char *reason; /* for WAIT */
     anima_error why;    /* for REFUSE */
-} turn;
+} queue_pass;
 
-static bool is(const turn *t, unsigned flag)
+static bool is(const queue_pass *pass, unsigned flag)
 {
-    return t->errand->flags & flag;
+    return pass->routed->flags & flag;
 }
 
-static anima_placement need_of(const anima_routed_request *errand)
+static anima_placement need_of(const anima_routed_request *routed)
 {
-    return (anima_placement){errand->model, *errand->node ? errand->node : NULL};
+    return (anima_placement){routed->model, *routed->node ? routed->node : NULL};
 }
 
-static step wait_since(turn *t, const char *reason)
+static step wait_because(queue_pass *pass, const char *reason)
 {
-    t->reason = reason;
+    pass->reason = reason;
     return WAIT;
 }
 
-static step refuse_for_nats(turn *t)
+static step refuse_for_nats(queue_pass *pass)
 {
-    (void)anima_fail_for_nats(t->cluster, &t->why);
+    (void)anima_fail_for_nats(pass->router->member, &pass->why);
     return REFUSE;
 }
 
-static bool may_retry(const turn *t)
+static bool may_retry(const queue_pass *pass)
 {
-    if (t->now < t->errand->retry)
+    if (pass->now < pass->routed->retry)
         return false;
-    t->errand->retry = t->now + RETRY;
+    pass->routed->retry = pass->now + RETRY;
     return true;
 }
 
-/* A visitor never goes on to a third node: its sender alone keeps the order. */
-static step go_to(turn *t, anima_node_id node)
+/* A remote request never goes on to a third node, since its sender alone keeps the order. */
+static step go_to(queue_pass *pass, anima_node_id node)
 {
-    if (t->errand->from)
+    if (pass->routed->from)
         return BACK;
-    if (!t->cluster->link.connected)
-        return refuse_for_nats(t);
-    if (node == t->errand->spurned_by && t->now < t->errand->retry)
-        return wait_since(t, "its node does not answer");
-    t->to = node;
+    if (!pass->router->member->link.connected)
+        return refuse_for_nats(pass);
+    if (node == pass->routed->returned_by && pass->now < pass->routed->retry)
+        return wait_because(pass, "its node does not answer");
+    pass->to = node;
     return THERE;
 }
 
-static step claim(turn *t)
+static step claim(queue_pass *pass)
 {
-    if (!t->cluster->standing)
-        return refuse_for_nats(t);
-    if (!t->ahead && may_retry(t))
-        anima_claim(t->cluster, t->errand->name, is(t, ANIMA_ROUTED_CREATES));
-    return wait_since(t, "its avatar could not be claimed");
+    if (!pass->router->member->active)
+        return refuse_for_nats(pass);
+    if (!pass->ahead && may_retry(pass))
+        anima_claim(pass->router->ownership, pass->routed->name, is(pass, ANIMA_ROUTED_CREATES));
+    return wait_because(pass, "its avatar could not be claimed");
 }
 
-/* A model that no node has is this node's to explain, since it may know why that did not load. */
-static step fail_to_place(turn *t)
+/* If no node has the model, the request runs here to get its error, since this node may know why
+ * the model did not load. */
+static step fail_to_place(queue_pass *pass)
 {
-    const anima_world *world = anima_service_world(t->cluster->service);
+    const anima_world *world = anima_service_world(pass->router->service);
     anima_model *model;
     anima_error unknown;
-    if (t->why.code == ANIMA_LIMIT && anima_is_placing(t->cluster))
-        return wait_since(t, "the nodes are nearly full");
-    bool explains = t->why.code == ANIMA_UNKNOWN_MODEL && !*t->errand->node &&
-                    anima_world_model(world, t->errand->model, &model, &unknown) != ANIMA_OK;
+    if (pass->why.code == ANIMA_LIMIT && anima_is_placing(pass->router->ownership))
+        return wait_because(pass, "the nodes are nearly full");
+    bool explains = pass->why.code == ANIMA_UNKNOWN_MODEL && !*pass->routed->node &&
+                    anima_world_model(world, pass->routed->model, &model, &unknown) != ANIMA_OK;
     return explains ? HERE : REFUSE;
 }
 
-/* A name that was left vacant here goes to a node that suits its new avatar. */
-static step create_on_held(turn *t, anima_owned *holding)
+/* A name that is reserved here first moves to a node that suits its new avatar. */
+static step create_on_owned(queue_pass *pass, anima_owned *owned)
 {
-    anima_cluster *cluster = t->cluster;
-    anima_placement need = need_of(t->errand);
-    anima_peer *heir;
-    if (anima_service_model_of(cluster->service, holding->name) ||
-        anima_service_expects(cluster->service, holding->name) ||
-        anima_check_placement(cluster, anima_own_peer(cluster), need, &t->why) == ANIMA_OK)
+    anima_router *router = pass->router;
+    anima_placement need = need_of(pass->routed);
+    anima_peer *target;
+    if (anima_service_model_of(router->service, pass->routed->name) ||
+        anima_service_expects(router->service, pass->routed->name) ||
+        anima_check_placement(router->ownership, anima_own_peer(router->member), need,
+                              &pass->why) == ANIMA_OK)
         return HERE;
-    if (anima_place_avatar(cluster, need, &heir, &t->why) != ANIMA_OK)
-        return fail_to_place(t);
-    anima_move_begin(holding, heir);
-    return wait_since(t, "its name is moving to another node");
+    if (anima_place_avatar(router->ownership, need, &target, &pass->why) != ANIMA_OK)
+        return fail_to_place(pass);
+    anima_move_begin(owned, target);
+    return wait_because(pass, "its name is moving to another node");
 }
 
-static step step_for_held(turn *t, anima_owned *holding)
+static step step_for_owned(queue_pass *pass, anima_owned *owned)
 {
-    anima_cluster *cluster = t->cluster;
-    if (holding->phase == ANIMA_CLAIMING && cluster->standing)
-        return wait_since(t, "NATS has not let this node take its avatar");
-    if (!anima_owned_accepts_commands(holding))
-        return cluster->standing ? wait_since(t, "its avatar is moving to another node")
-                                 : refuse_for_nats(t);
-    if (t->errand->not_before > anima_world_tick(anima_service_world(cluster->service))) {
-        cluster->router.waits_for_tick = true;
-        return wait_since(t, "its node has fallen behind");
+    anima_router *router = pass->router;
+    if (anima_owned_is_claiming(owned) && router->member->active)
+        return wait_because(pass, "NATS has not let this node take its avatar");
+    if (!anima_owned_accepts_commands(owned))
+        return router->member->active ? wait_because(pass, "its avatar is moving to another node")
+                                      : refuse_for_nats(pass);
+    if (pass->routed->not_before > anima_world_tick(anima_service_world(router->service))) {
+        router->waits_for_tick = true;
+        return wait_because(pass, "its node has fallen behind");
     }
-    anima_routed_decode(t->errand);
-    if (anima_service_is_decoding(cluster->service, t->errand->connection)) {
-        cluster->router.waited_for_audio = uv_hrtime();
-        cluster->router.waits_for_tick = true; /* in case the audio's own request gives up */
-        return wait_since(t, "audio from its connection is still being decoded");
+    anima_routed_decode(pass->routed);
+    if (anima_service_is_decoding(router->service, pass->routed->connection)) {
+        router->waited_for_audio = anima_now(router->member);
+        router->waits_for_tick = true; /* in case the audio's own request gives up */
+        return wait_because(pass, "audio from its connection is still being decoded");
     }
-    return is(t, ANIMA_ROUTED_CREATES) && !t->ahead ? create_on_held(t, holding) : HERE;
+    return is(pass, ANIMA_ROUTED_CREATES) && !pass->ahead ? create_on_owned(pass, owned) : HERE;
 }
 
-/* It runs here to be told that there is no such avatar. */
-static step confirm_absence(turn *t)
+typedef struct {
+    anima_router *router;
+    uint64_t began;
+    char name[];
+} lookup;
+
+static void on_looked_up(void *context, const anima_kv_result *result)
 {
-    anima_request_queue *route = t->errand->route;
-    if (route->absent_at >= t->errand->queued)
+    lookup *self = context;
+    anima_router *router = self->router;
+    const anima_kv_entry *entry = &result->entry;
+    anima_request_queue *queue = anima_names_find(&router->local, self->name);
+    anima_note note;
+    if (queue)
+        queue->looks_up = false;
+    if (entry->exists && anima_note_read(entry->note, entry->revision, &note))
+        anima_ownership_learn(router->ownership, self->name, &note, entry->revision);
+    else if (queue && result->outcome == ANIMA_KV_DONE)
+        queue->absent_at = self->began;
+    anima_router_wake(router, self->name);
+    free(self);
+}
+
+static void look_up(anima_router *router, anima_request_queue *queue)
+{
+    size_t size = strlen(queue->name) + 1;
+    anima_kv_key key;
+    if (!anima_kv_key_make(&key, ANIMA_AVATAR_PREFIX, queue->name)) {
+        queue->absent_at = UINT64_MAX;
+        anima_router_wake(router, queue->name);
+        return;
+    }
+    lookup *self = malloc(sizeof *self + size);
+    if (!self)
+        return;
+    *self = (lookup){router, anima_now(router->member)};
+    memcpy(self->name, queue->name, size);
+    queue->looks_up = true;
+    anima_kv_read(&router->member->avatar_bucket, key.text, on_looked_up, self);
+}
+
+/* The map may be behind, so a request runs here, to be told that there is no such avatar, only once
+ * NATS has said so too. */
+static step confirm_absence(queue_pass *pass)
+{
+    anima_request_queue *queue = pass->routed->queue;
+    if (queue->absent_at >= pass->routed->queued)
         return HERE;
-    if (!t->cluster->standing)
-        return refuse_for_nats(t);
-    if (!route->looks_up && may_retry(t))
-        anima_look_up(t->cluster, route);
-    return wait_since(t, "NATS has not said whether its avatar exists");
+    if (!pass->router->member->active)
+        return refuse_for_nats(pass);
+    if (!queue->looks_up && may_retry(pass))
+        look_up(pass->router, queue);
+    return wait_because(pass, "NATS has not said whether its avatar exists");
 }
 
-static step step_for_unlisted(turn *t)
+static step step_for_unlisted(queue_pass *pass)
 {
-    anima_cluster *cluster = t->cluster;
-    anima_peer *peer = anima_own_peer(cluster);
-    if (t->ahead && !is(t, ANIMA_ROUTED_FETCHES))
-        return go_to(t, t->ahead);
-    if (!is(t, ANIMA_ROUTED_CREATES))
-        return t->errand->from ? BACK : confirm_absence(t);
-    if (!cluster->standing)
-        return refuse_for_nats(t);
-    if (t->errand->from)
-        return anima_check_placement(cluster, peer, need_of(t->errand), &t->why) == ANIMA_OK
-                   ? claim(t)
+    anima_router *router = pass->router;
+    anima_peer *peer = anima_own_peer(router->member);
+    if (pass->ahead && !is(pass, ANIMA_ROUTED_FETCHES))
+        return go_to(pass, pass->ahead);
+    if (!is(pass, ANIMA_ROUTED_CREATES))
+        return pass->routed->from ? BACK : confirm_absence(pass);
+    if (!router->member->active)
+        return refuse_for_nats(pass);
+    if (pass->routed->from)
+        return anima_check_placement(router->ownership, peer, need_of(pass->routed), &pass->why) ==
+                       ANIMA_OK
+                   ? claim(pass)
                    : BACK;
-    if (anima_place_avatar(cluster, need_of(t->errand), &peer, &t->why) != ANIMA_OK)
-        return fail_to_place(t);
-    t->places = true;
-    return peer->node->id == cluster->map.self ? claim(t) : go_to(t, peer->node->id);
+    if (anima_place_avatar(router->ownership, need_of(pass->routed), &peer, &pass->why) != ANIMA_OK)
+        return fail_to_place(pass);
+    pass->places = true;
+    return peer->node->id == router->member->map.self ? claim(pass) : go_to(pass, peer->node->id);
 }
 
-static step step_for_orphan(turn *t, const anima_listing *listing)
+static step step_for_orphan(queue_pass *pass, const anima_listing *listing)
 {
-    anima_cluster *cluster = t->cluster;
-    if (!cluster->standing)
-        return refuse_for_nats(t);
-    if (anima_failover_owner(cluster, listing, false))
-        return wait_since(t, "its avatar's node has gone, and no other has taken it yet");
-    const anima_peer *keeper =
-        is(t, ANIMA_ROUTED_NEEDS_NO_MODEL) ? anima_failover_owner(cluster, listing, true) : NULL;
-    if (keeper)
-        return keeper->node->id == cluster->map.self ? claim(t) : go_to(t, keeper->node->id);
+    anima_router *router = pass->router;
+    if (!router->member->active)
+        return refuse_for_nats(pass);
+    if (anima_failover_owner(router->ownership, listing, false))
+        return wait_because(pass, "its avatar's node has gone, and no other has taken it yet");
+    const anima_peer *chosen = is(pass, ANIMA_ROUTED_NEEDS_NO_MODEL)
+                                   ? anima_failover_owner(router->ownership, listing, true)
+                                   : NULL;
+    if (chosen)
+        return chosen->node->id == router->member->map.self ? claim(pass)
+                                                            : go_to(pass, chosen->node->id);
     anima_error_set(
-        &t->why, ANIMA_UNAVAILABLE,
+        &pass->why, ANIMA_UNAVAILABLE,
         "the node of avatar \"%s\" has gone, and no other has both room and model \"%s\"",
         listing->name, listing->needs);
     return REFUSE;
 }
 
-static step fetch(turn *t, const anima_listing *listing)
+/* For a device of this node: asks the owner to move the avatar here. */
+static step fetch(queue_pass *pass, const anima_listing *listing)
 {
-    anima_cluster *cluster = t->cluster;
+    anima_router *router = pass->router;
     if (!*listing->model)
         return HERE;
-    if (!cluster->standing)
-        return refuse_for_nats(t);
-    if (anima_check_placement(cluster, anima_own_peer(cluster), (anima_placement){listing->model},
-                              &t->why) != ANIMA_OK) {
-        (void)anima_error_within(&t->why, "a device needs its avatar on its own node");
+    if (!router->member->active)
+        return refuse_for_nats(pass);
+    if (anima_check_placement(router->ownership, anima_own_peer(router->member),
+                              (anima_placement){listing->model}, &pass->why) != ANIMA_OK) {
+        (void)anima_error_within(&pass->why, "a device needs its avatar on its own node");
         return REFUSE;
     }
-    if (t->now > t->errand->queued + FETCH_PATIENCE) {
+    if (pass->now > pass->routed->queued + FETCH_TIMEOUT) {
         anima_error_set(
-            &t->why, ANIMA_UNAVAILABLE,
+            &pass->why, ANIMA_UNAVAILABLE,
             "node \"%s\" did not hand avatar \"%s\" over; if it has a device for it, add "
             "this one there too",
-            anima_map_node(&cluster->map, listing->owner)->name, listing->name);
+            anima_map_node(&router->member->map, listing->owner)->name, listing->name);
         return REFUSE;
     }
-    if (may_retry(t))
-        anima_move_request(cluster, listing);
-    return wait_since(t, "its avatar has not been handed over");
+    if (may_retry(pass))
+        anima_move_request(router->ownership, listing);
+    return wait_because(pass, "its avatar has not been handed over");
 }
 
-static step step_for_avatar(turn *t)
+static step step_for_avatar(queue_pass *pass)
 {
-    anima_cluster *cluster = t->cluster;
-    anima_routed_request *errand = t->errand;
-    if (anima_cluster_is_in_doubt(cluster, errand->from != 0))
-        return wait_since(t, "its node is not sure of its lease");
-    anima_owned *holding = anima_owned_find(cluster, errand->name);
-    if (holding)
-        return step_for_held(t, holding);
-    const anima_listing *listing = anima_map_listing(&cluster->map, errand->name);
-    if (errand->from && cluster->avatar_watch.seen < errand->revision)
-        return wait_since(t, "its node has fallen behind");
+    anima_router *router = pass->router;
+    anima_routed_request *routed = pass->routed;
+    if (anima_member_is_in_doubt(router->member, routed->from != 0,
+                                 anima_commits_status(router->commits).failing))
+        return wait_because(pass, "its node is not sure of its lease");
+    anima_owned *owned = anima_owned_find(router->ownership, routed->name);
+    if (owned)
+        return step_for_owned(pass, owned);
+    const anima_listing *listing = anima_map_listing(&router->member->map, routed->name);
+    if (routed->from && router->member->avatar_watch.seen < routed->revision)
+        return wait_because(pass, "its node has fallen behind");
     if (!listing)
-        return step_for_unlisted(t);
-    if (!errand->from) /* a listing that NATS has lost has no revision */
-        errand->revision = listing->revision ? listing->since : 0;
+        return step_for_unlisted(pass);
+    if (!routed->from) /* a listing that NATS has lost has no revision */
+        routed->revision = listing->revision ? listing->since : 0;
     if (listing->unreadable) {
-        anima_error_set(&t->why, ANIMA_BAD_FILE,
+        anima_error_set(&pass->why, ANIMA_BAD_FILE,
                         "the record of avatar \"%s\" is damaged, or from a newer Anima",
                         listing->name);
         return REFUSE;
     }
-    if (listing->owner == cluster->map.self)
-        return claim(t);
-    if (!anima_map_node(&cluster->map, listing->owner))
-        return step_for_orphan(t, listing);
-    return is(t, ANIMA_ROUTED_FETCHES) ? fetch(t, listing) : go_to(t, listing->owner);
+    if (listing->owner == router->member->map.self)
+        return claim(pass);
+    if (!anima_map_node(&router->member->map, listing->owner))
+        return step_for_orphan(pass, listing);
+    return is(pass, ANIMA_ROUTED_FETCHES) ? fetch(pass, listing) : go_to(pass, listing->owner);
 }
 
-static step next_step(turn *t)
+static step next_step(queue_pass *pass)
 {
-    const anima_routed_request *errand = t->errand;
-    if (is(t, ANIMA_ROUTED_FOLLOWS))
-        return errand->batch && errand->batch->open > 0
-                   ? wait_since(t, "an earlier request of its batch has not ended")
+    const anima_routed_request *routed = pass->routed;
+    if (is(pass, ANIMA_ROUTED_FOLLOWS))
+        return routed->batch && routed->batch->open > 0
+                   ? wait_because(pass, "an earlier request of its batch has not ended")
                    : HERE;
-    if (!is(t, ANIMA_ROUTED_FOR_A_NODE))
-        return step_for_avatar(t);
+    if (!is(pass, ANIMA_ROUTED_FOR_A_NODE))
+        return step_for_avatar(pass);
     anima_peer *peer;
-    if (errand->from)
+    if (routed->from)
         return HERE;
-    if (anima_peer_named(t->cluster, errand->node, &peer, &t->why) != ANIMA_OK)
+    if (anima_peer_named(pass->router->ownership, routed->node, &peer, &pass->why) != ANIMA_OK)
         return REFUSE;
-    return go_to(t, peer->node->id);
+    return go_to(pass, peer->node->id);
 }
 
-/* Routes -------------------------------------------------------------------------------------- */
+/* Queues -------------------------------------------------------------------------------------- */
 
-static void refuse_in_doubt(anima_routed_request *errand)
+static void refuse_in_doubt(anima_routed_request *routed)
 {
     anima_error err;
-    anima_error_set(
-        &err, ANIMA_UNAVAILABLE, "%s, so this may or may not have been applied; %s",
-        errand->cluster->link.connected ? "its node did not answer" : "NATS has become unreachable",
-        errand->flags & ANIMA_ROUTED_IDEMPOTENT ? "it is safe to send again"
-                                                : "a request with a key is safe to send again");
-    anima_routed_refuse(errand, &err);
+    anima_error_set(&err, ANIMA_UNAVAILABLE, "%s, so this may or may not have been applied; %s",
+                    routed->router->member->link.connected ? "its node did not answer"
+                                                           : "NATS has become unreachable",
+                    routed->flags & ANIMA_ROUTED_IDEMPOTENT
+                        ? "it is safe to send again"
+                        : "a request with a key is safe to send again");
+    anima_routed_refuse(routed, &err);
 }
 
-static void refuse(turn *t)
+static void refuse(queue_pass *pass)
 {
-    if (t->errand->in_doubt && t->errand->flags & ANIMA_ROUTED_CHANGES)
-        refuse_in_doubt(t->errand);
+    if (pass->routed->in_doubt && pass->routed->flags & ANIMA_ROUTED_CHANGES)
+        refuse_in_doubt(pass->routed);
     else
-        anima_routed_refuse(t->errand, &t->why);
+        anima_routed_refuse(pass->routed, &pass->why);
 }
 
-static void pass(turn *t)
+/* Steps over a request that awaits another node's answer. */
+static void step_over(queue_pass *pass)
 {
-    const anima_routed_request *sent = t->errand;
-    if (!t->ahead || sent->letter < t->ahead_letter)
-        t->ahead_letter = sent->letter;
-    t->ahead = sent->sent_to;
-    t->ahead_count++;
+    const anima_routed_request *sent = pass->routed;
+    if (!pass->ahead || sent->message < pass->ahead_message)
+        pass->ahead_message = sent->message;
+    pass->ahead = sent->sent_to;
+    pass->ahead_count++;
 }
 
-static void send_on(turn *t)
+static void send_on(queue_pass *pass)
 {
-    anima_peer *peer = t->places ? anima_peer_of(t->cluster, t->to) : NULL;
+    anima_peer *peer = pass->places ? anima_peer_of(pass->router->member, pass->to) : NULL;
     if (peer) {
         peer->placing++;
-        t->errand->placed_on = t->to;
+        pass->routed->placed_on = pass->to;
     }
-    anima_forward_request(t->errand, t->to, t->ahead_letter);
-    pass(t);
+    anima_forward_request(pass->routed, pass->to, pass->ahead_message);
+    step_over(pass);
 }
 
-/* False if it stays where it is, and so holds up those behind it. */
-static bool take_step(turn *t)
+/* False if the request stays queued, and so holds up those behind it. */
+static bool take_step(queue_pass *pass)
 {
-    anima_routed_request *errand = t->errand;
-    if (errand->in_doubt && !is(t, ANIMA_ROUTED_IDEMPOTENT)) {
-        refuse_in_doubt(errand);
+    anima_routed_request *routed = pass->routed;
+    if (routed->in_doubt && !is(pass, ANIMA_ROUTED_IDEMPOTENT)) {
+        refuse_in_doubt(routed);
         return true;
     }
-    bool late = t->now > errand->deadline;
-    t->places = false;
-    step next = late ? WAIT : next_step(t);
-    if ((next == HERE && t->ahead) || (next == THERE && t->ahead && t->ahead != t->to))
-        next = wait_since(t, "earlier requests for its avatar have not been answered");
-    if (next != REFUSE && errand->route->sent > t->ahead_count)
-        next = wait_since(t, "later requests for its avatar have not come back");
+    bool late = pass->now > routed->deadline;
+    pass->places = false;
+    step next = late ? WAIT : next_step(pass);
+    if ((next == HERE && pass->ahead) || (next == THERE && pass->ahead && pass->ahead != pass->to))
+        next = wait_because(pass, "earlier requests for its avatar have not been answered");
+    if (next != REFUSE && routed->queue->sent > pass->ahead_count)
+        next = wait_because(pass, "later requests for its avatar have not come back");
     if (next == WAIT && !late) {
-        errand->reason = t->reason;
+        routed->reason = pass->reason;
         return false;
     }
     if (late)
-        anima_error_set(&t->why, ANIMA_UNAVAILABLE, "this could not be done in time: %s",
-                        errand->reason ? errand->reason : "it was held up on the way");
+        anima_error_set(&pass->why, ANIMA_UNAVAILABLE, "this could not be done in time: %s",
+                        routed->reason ? routed->reason : "it was held up on the way");
     if (next == HERE)
-        anima_routed_run(errand);
+        anima_routed_run(routed);
     else if (next == THERE)
-        send_on(t);
+        send_on(pass);
     else if (next == BACK)
-        anima_routed_send_back(errand);
+        anima_routed_send_back(routed);
     else
-        refuse(t);
+        refuse(pass);
     return true;
 }
 
-static void move_on(anima_cluster *cluster, const anima_request_queue *route, uint64_t now)
+static void move_on(anima_router *router, const anima_request_queue *queue, uint64_t now)
 {
-    turn t = {cluster, .now = now};
-    for (anima_routed_request *next = TAILQ_FIRST(&route->errands); (t.errand = next);) {
-        next = TAILQ_NEXT(t.errand, link);
-        if (t.errand->sent_to && now > t.errand->deadline)
-            refuse_in_doubt(t.errand);
-        else if (t.errand->sent_to)
-            pass(&t);
-        else if (!take_step(&t))
+    queue_pass pass = {router, .now = now};
+    for (anima_routed_request *next = TAILQ_FIRST(&queue->requests); (pass.routed = next);) {
+        next = TAILQ_NEXT(pass.routed, link);
+        if (pass.routed->sent_to && now > pass.routed->deadline)
+            refuse_in_doubt(pass.routed);
+        else if (pass.routed->sent_to)
+            step_over(&pass);
+        else if (!take_step(&pass))
             return;
     }
 }
 
-void anima_router_go_on(anima_cluster *cluster, uint64_t now)
+void anima_router_turn(anima_router *router, uint64_t now)
 {
-    anima_router *router = &cluster->router;
-    for (anima_request_queue *route; (route = TAILQ_FIRST(&router->awake));) {
-        TAILQ_REMOVE(&router->awake, route, link);
-        route->awake = false;
-        move_on(cluster, route, now);
-        if (TAILQ_EMPTY(&route->errands) && !route->awake) {
-            anima_names_remove(route->table, route->name);
-            free(route);
+    for (anima_request_queue *queue; (queue = TAILQ_FIRST(&router->awake));) {
+        TAILQ_REMOVE(&router->awake, queue, link);
+        queue->awake = false;
+        move_on(router, queue, now);
+        if (TAILQ_EMPTY(&queue->requests) && !queue->awake) {
+            anima_names_remove(queue->table, queue->name);
+            free(queue);
         }
     }
-    anima_forward_flush(cluster);
+    anima_forward_flush(router);
 }

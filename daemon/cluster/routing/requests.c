@@ -1,268 +1,289 @@
-/* Errands and their routes: how they are kept, and the ways in which they end. */
-#include "daemon/cluster/state.h"
+/* The queues of routed requests, and the ways in which a request leaves its queue. */
+#include "daemon/cluster/routing/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Before an errand goes again to a node that would not have it. */
+/* The pause before a request goes again to the node that sent it back. */
 #define RETRY (20 * ANIMA_MILLISECOND)
 
-void anima_router_init(anima_cluster *cluster)
+anima_router *anima_router_new(const anima_router_def *def)
 {
-    TAILQ_INIT(&cluster->router.awake);
+    anima_router *router = malloc(sizeof *router);
+    if (!router)
+        return NULL;
+    *router = (anima_router){def->member,    def->service,     def->commits, def->ownership,
+                             def->deadlines, def->flush_relay, def->context};
+    TAILQ_INIT(&router->awake);
+    return router;
 }
 
-/* Routes. An empty one is freed when it is next looked at -------------------------------------- */
-
-static void wake(anima_cluster *cluster, anima_request_queue *route)
+bool anima_router_is_idle(const anima_router *router)
 {
-    if (!route || route->awake)
+    return router->bytes == 0;
+}
+
+uint64_t anima_router_forwarded(const anima_router *router)
+{
+    return router->forwarded;
+}
+
+/* Queues. An empty queue is freed when it is next looked at ----------------------------------- */
+
+static void wake(anima_router *router, anima_request_queue *queue)
+{
+    if (!queue || queue->awake)
         return;
-    route->awake = true;
-    TAILQ_INSERT_TAIL(&cluster->router.awake, route, link);
-    anima_cluster_stir(cluster);
+    queue->awake = true;
+    TAILQ_INSERT_TAIL(&router->awake, queue, link);
+    anima_request_turn(router->member);
 }
 
-void anima_router_wake(anima_cluster *cluster, const char *name)
+void anima_router_wake(anima_router *router, const char *name)
 {
-    wake(cluster, anima_names_find(&cluster->router.visiting, name));
-    wake(cluster, anima_names_find(&cluster->router.own, name));
+    wake(router, anima_names_find(&router->remote, name));
+    wake(router, anima_names_find(&router->local, name));
 }
 
-static void wake_table(anima_cluster *cluster, anima_names *table)
+static void wake_table(anima_router *router, anima_names *table)
 {
     if (table->count == 0) { /* so that a burst leaves no large table to walk */
         anima_names_free(table);
         *table = (anima_names){0};
     }
     for (size_t i = 0; i < table->capacity; i++)
-        wake(cluster, table->cells[i].thing);
+        wake(router, table->cells[i].thing);
 }
 
-void anima_router_wake_all(anima_cluster *cluster)
+void anima_router_wake_all(anima_router *router)
 {
-    wake_table(cluster, &cluster->router.visiting);
-    wake_table(cluster, &cluster->router.own);
+    wake_table(router, &router->remote);
+    wake_table(router, &router->local);
 }
 
-static anima_names *table_of(const anima_routed_request *errand)
+void anima_router_after_ticks(anima_router *router)
 {
-    anima_router *router = &errand->cluster->router;
-    return errand->from ? &router->visiting : &router->own;
+    if (router->waits_for_tick)
+        anima_router_wake_all(router);
+    router->waits_for_tick = false;
 }
 
-static anima_request_queue *find_or_add_route(anima_names *table, const char *name)
+static anima_request_queue *find_or_add_queue(anima_names *table, const char *name)
 {
-    anima_request_queue *route = anima_names_find(table, name);
-    if (route)
-        return route;
+    anima_request_queue *queue = anima_names_find(table, name);
+    if (queue)
+        return queue;
     size_t size = strlen(name) + 1;
-    route = calloc(1, sizeof *route + size);
-    if (!route || !anima_names_put(table, memcpy(route->name, name, size), route)) {
-        free(route);
+    queue = calloc(1, sizeof *queue + size);
+    if (!queue || !anima_names_put(table, memcpy(queue->name, name, size), queue)) {
+        free(queue);
         return NULL;
     }
-    TAILQ_INIT(&route->errands);
-    route->table = table;
-    return route;
+    TAILQ_INIT(&queue->requests);
+    queue->table = table;
+    return queue;
 }
 
-/* Errands ------------------------------------------------------------------------------------- */
+/* Requests ------------------------------------------------------------------------------------ */
 
-anima_routed_request *anima_routed_add(anima_cluster *cluster, const anima_routed_request *plan)
+anima_routed_request *anima_routed_add(anima_router *router, const anima_routed_request *plan)
 {
     size_t size = sizeof *plan + strlen(plan->name) + strlen(plan->token) + strlen(plan->model) +
-                  strlen(plan->node) + strlen(plan->text) + sizeof "four";
-    anima_routed_request *errand = malloc(size);
-    if (!errand)
+                  strlen(plan->node) + strlen(plan->text) + 5 /* their NULs */;
+    anima_routed_request *routed = malloc(size);
+    if (!routed)
         return NULL;
-    *errand = *plan;
-    errand->cluster = cluster;
-    errand->size = size;
-    errand->queued = uv_hrtime();
-    errand->arrival = anima_world_tick(anima_service_world(cluster->service));
-    const char **const texts[] = {&errand->name, &errand->token, &errand->model, &errand->node,
-                                  &errand->text};
-    char *room = errand->bytes;
+    *routed = *plan;
+    routed->router = router;
+    routed->size = size;
+    routed->queued = anima_now(router->member);
+    routed->arrival = anima_world_tick(anima_service_world(router->service));
+    const char **const texts[] = {&routed->name, &routed->token, &routed->model, &routed->node,
+                                  &routed->text};
+    char *room = routed->bytes;
     for (size_t i = 0; i < ANIMA_COUNT(texts); i++) {
         const char *given = *texts[i];
         *texts[i] = room;
         room = stpcpy(room, given) + 1;
     }
-    errand->route = find_or_add_route(table_of(errand), errand->name);
-    if (!errand->route) {
-        free(errand);
+    routed->queue =
+        find_or_add_queue(routed->from ? &router->remote : &router->local, routed->name);
+    if (!routed->queue) {
+        free(routed);
         return NULL;
     }
-    TAILQ_INSERT_TAIL(&errand->route->errands, errand, link);
-    cluster->router.bytes += size;
-    anima_routed_decode(errand); /* now, so that the whole of its batch waits for it */
-    wake(cluster, errand->route);
-    return errand;
+    TAILQ_INSERT_TAIL(&routed->queue->requests, routed, link);
+    router->bytes += size;
+    anima_routed_decode(routed); /* now, so that the whole of its batch waits for it */
+    wake(router, routed->queue);
+    return routed;
 }
 
-static void end_placing(anima_routed_request *errand)
+static void end_placing(anima_routed_request *routed)
 {
-    anima_peer_end_placing(errand->cluster, errand->placed_on);
-    errand->placed_on = 0;
+    anima_peer_end_placing(routed->router->member, routed->placed_on);
+    routed->placed_on = 0;
 }
 
-static void take_off_route(anima_routed_request *errand)
+static void dequeue(anima_routed_request *routed)
 {
-    end_placing(errand);
-    if (!errand->route)
+    end_placing(routed);
+    if (!routed->queue)
         return;
-    errand->route->sent -= errand->sent_to != 0;
-    TAILQ_REMOVE(&errand->route->errands, errand, link);
-    wake(errand->cluster, errand->route);
-    errand->route = NULL;
+    routed->queue->sent -= routed->sent_to != 0;
+    TAILQ_REMOVE(&routed->queue->requests, routed, link);
+    wake(routed->router, routed->queue);
+    routed->queue = NULL;
 }
 
-void anima_batch_release(anima_step_context *batch)
+void anima_batch_release(anima_batch_barrier *batch)
 {
     if (batch && --batch->references == 0)
         free(batch);
 }
 
-static void free_errand(anima_routed_request *errand)
+static void free_request(anima_routed_request *routed)
 {
-    anima_cluster *cluster = errand->cluster;
-    if (errand->flags & ANIMA_ROUTED_HOLDS && !errand->from)
-        anima_holders_end_request(cluster, errand->connection);
-    if (errand->batch && !(errand->flags & ANIMA_ROUTED_FOLLOWS) && --errand->batch->open == 0)
-        anima_router_wake(cluster, ANIMA_BATCH_QUEUE);
-    anima_batch_release(errand->batch);
-    if (!cluster->closing) /* else the service may have gone */
-        anima_service_release_audio(cluster->service, errand->audio_ticket);
-    cluster->router.bytes -= errand->size;
-    free(errand);
+    anima_router *router = routed->router;
+    if (routed->flags & ANIMA_ROUTED_HOLDS && !routed->from)
+        anima_holders_end_request(router, routed->connection);
+    if (routed->batch && !(routed->flags & ANIMA_ROUTED_FOLLOWS) && --routed->batch->open == 0)
+        anima_router_wake(router, ANIMA_BATCH_QUEUE);
+    anima_batch_release(routed->batch);
+    if (!router->closing) /* else the service may have gone */
+        anima_service_release_audio(router->service, routed->audio_ticket);
+    router->bytes -= routed->size;
+    free(routed);
 }
 
-void anima_routed_answer(anima_routed_request *errand, const char *reply, size_t size)
+void anima_routed_answer(anima_routed_request *routed, const char *reply, size_t size)
 {
-    take_off_route(errand);
-    if (errand->from)
-        anima_forward_answer(errand, size > 0 ? reply : "{}", size > 0 ? size : strlen("{}"));
-    else if (!errand->cluster->closing)
-        anima_service_relay(errand->pending, reply, size);
-    free_errand(errand);
+    dequeue(routed);
+    if (routed->from)
+        anima_forward_answer(routed, size > 0 ? reply : "{}", size > 0 ? size : strlen("{}"));
+    else if (!routed->router->closing)
+        anima_service_relay(routed->pending, reply, size);
+    free_request(routed);
 }
 
-void anima_routed_refuse(anima_routed_request *errand, const anima_error *err)
+void anima_routed_refuse(anima_routed_request *routed, const anima_error *err)
 {
     anima_out reply = {0};
     anima_write_routed_refusal(err, &reply);
-    anima_routed_answer(errand, reply.bytes, reply.failed ? 0 : reply.size);
+    anima_routed_answer(routed, reply.bytes, reply.failed ? 0 : reply.size);
     anima_out_free(&reply);
 }
 
-static void on_answer(void *errand, const char *reply, size_t size)
+static void on_answer(void *routed, const char *reply, size_t size)
 {
-    anima_routed_answer(errand, reply, size);
+    anima_routed_answer(routed, reply, size);
 }
 
-static anima_caller caller_of(anima_routed_request *errand)
+static anima_caller caller_of(anima_routed_request *routed)
 {
-    return (anima_caller){.connection = errand->connection,
+    return (anima_caller){.connection = routed->connection,
                           .always_answer = true,
                           .answer = on_answer,
-                          .target = errand,
-                          .token = *errand->token ? errand->token : NULL,
+                          .target = routed,
+                          .token = *routed->token ? routed->token : NULL,
                           .routed = true};
 }
 
-void anima_routed_decode(anima_routed_request *errand)
+void anima_routed_decode(anima_routed_request *routed)
 {
-    anima_cluster *cluster = errand->cluster;
-    anima_caller caller = caller_of(errand);
-    if (!errand->audio_ticket && anima_owned_find(cluster, errand->name))
-        errand->audio_ticket = anima_service_decode_routed(cluster->service, &caller, errand->text);
+    anima_router *router = routed->router;
+    anima_caller caller = caller_of(routed);
+    if (!routed->audio_ticket && anima_owned_find(router->ownership, routed->name))
+        routed->audio_ticket = anima_service_decode_routed(router->service, &caller, routed->text);
 }
 
-/* The service is done with the texts before it answers. */
-void anima_routed_run(anima_routed_request *errand)
+/* The answer frees the request and its texts. That is safe, since the service is done with the
+ * texts before it answers. */
+void anima_routed_run(anima_routed_request *routed)
 {
-    const anima_cluster *cluster = errand->cluster;
-    take_off_route(errand);
-    anima_caller caller = caller_of(errand);
-    if (cluster->router.waited_for_audio >= errand->queued)
-        caller.waited = anima_world_tick(anima_service_world(cluster->service)) - errand->arrival;
-    anima_service_receive(errand->cluster->service, &caller, errand->text, strlen(errand->text));
+    const anima_router *router = routed->router;
+    dequeue(routed);
+    anima_caller caller = caller_of(routed);
+    if (router->waited_for_audio >= routed->queued)
+        caller.waited = anima_world_tick(anima_service_world(router->service)) - routed->arrival;
+    anima_service_receive(routed->router->service, &caller, routed->text, strlen(routed->text));
 }
 
-void anima_routed_send_back(anima_routed_request *errand)
+void anima_routed_send_back(anima_routed_request *routed)
 {
-    take_off_route(errand);
-    anima_forward_answer(errand, "", 0);
-    free_errand(errand);
+    dequeue(routed);
+    anima_forward_answer(routed, "", 0);
+    free_request(routed);
 }
 
-void anima_routed_recall(anima_routed_request *errand)
+void anima_routed_recall(anima_routed_request *routed)
 {
-    end_placing(errand);
-    errand->spurned_by = errand->sent_to;
-    errand->retry = uv_hrtime() + RETRY;
-    errand->sent_to = 0;
-    errand->route->sent--;
-    wake(errand->cluster, errand->route);
+    end_placing(routed);
+    routed->returned_by = routed->sent_to;
+    routed->retry = anima_now(routed->router->member) + RETRY;
+    routed->sent_to = 0;
+    routed->queue->sent--;
+    wake(routed->router, routed->queue);
 }
 
-/* Errands that were sent in vain --------------------------------------------------------------- */
+/* Requests that were sent in vain ------------------------------------------------------------- */
 
-/* The errands that were sent to a node, or with ANIMA_EVERY_NODE to any, in these letters. */
+/* Selects the requests that went to a node, or with ANIMA_EVERY_NODE to any, in a range of
+ * messages. */
 typedef struct {
     anima_node_id node;
-    uint64_t first_letter, last_letter;
+    uint64_t first_message, last_message;
     bool in_doubt;
 } loss;
 
 static void recall(const anima_names *table, loss lost)
 {
     for (size_t i = 0; i < table->capacity; i++) {
-        const anima_request_queue *route = table->cells[i].thing;
-        for (anima_routed_request *errand = route ? TAILQ_FIRST(&route->errands) : NULL; errand;
-             errand = TAILQ_NEXT(errand, link)) {
-            if (!errand->sent_to ||
-                (lost.node != ANIMA_EVERY_NODE && errand->sent_to != lost.node) ||
-                errand->letter < lost.first_letter || errand->letter > lost.last_letter)
+        const anima_request_queue *queue = table->cells[i].thing;
+        for (anima_routed_request *routed = queue ? TAILQ_FIRST(&queue->requests) : NULL; routed;
+             routed = TAILQ_NEXT(routed, link)) {
+            if (!routed->sent_to ||
+                (lost.node != ANIMA_EVERY_NODE && routed->sent_to != lost.node) ||
+                routed->message < lost.first_message || routed->message > lost.last_message)
                 continue;
-            errand->in_doubt |= lost.in_doubt;
-            anima_routed_recall(errand);
+            routed->in_doubt |= lost.in_doubt;
+            anima_routed_recall(routed);
         }
     }
 }
 
-void anima_router_on_node_gone(anima_cluster *cluster, anima_node_id node)
+void anima_router_on_node_gone(anima_router *router, anima_node_id node)
 {
-    recall(&cluster->router.own, (loss){node, 0, UINT64_MAX, true});
+    recall(&router->local, (loss){node, 0, UINT64_MAX, true});
 }
 
-void anima_router_on_gap(anima_cluster *cluster, anima_node_id node, uint64_t before_letter)
+void anima_router_on_gap(anima_router *router, anima_node_id node, uint64_t before_message)
 {
-    recall(&cluster->router.own, (loss){node, 0, before_letter - 1, true});
+    recall(&router->local, (loss){node, 0, before_message - 1, true});
 }
 
-void anima_router_on_return(void *cluster, uint64_t letter)
+void anima_router_on_return(void *context, uint64_t message)
 {
-    recall(&((anima_cluster *)cluster)->router.own, (loss){ANIMA_EVERY_NODE, letter, letter});
+    const anima_router *router = context;
+    recall(&router->local, (loss){ANIMA_EVERY_NODE, message, message});
 }
 
 /* Closing ------------------------------------------------------------------------------------- */
 
-/* The service refuses its own clients as it stops. */
+/* Local requests are only freed, since the service refuses its own clients as it stops. */
 static void dismiss(const anima_names *table)
 {
     for (size_t i = 0; i < table->capacity; i++) {
-        const anima_request_queue *route = table->cells[i].thing;
-        for (anima_routed_request *errand = route ? TAILQ_FIRST(&route->errands) : NULL, *next;
-             errand; errand = next) {
-            next = TAILQ_NEXT(errand, link);
-            (errand->from ? anima_routed_send_back : free_errand)(errand);
+        const anima_request_queue *queue = table->cells[i].thing;
+        for (anima_routed_request *routed = queue ? TAILQ_FIRST(&queue->requests) : NULL, *next;
+             routed; routed = next) {
+            next = TAILQ_NEXT(routed, link);
+            (routed->from ? anima_routed_send_back : free_request)(routed);
         }
     }
 }
 
-static void free_routes(anima_names *table)
+static void free_queues(anima_names *table)
 {
     for (size_t i = 0; i < table->capacity; i++)
         free(table->cells[i].thing);
@@ -270,23 +291,26 @@ static void free_routes(anima_names *table)
     *table = (anima_names){0};
 }
 
-void anima_router_close(anima_cluster *cluster)
+void anima_router_close(anima_router *router)
 {
-    anima_router *router = &cluster->router;
-    dismiss(&router->visiting);
-    dismiss(&router->own);
-    free_routes(&router->visiting);
-    free_routes(&router->own);
+    router->closing = true;
+    dismiss(&router->remote);
+    dismiss(&router->local);
+    free_queues(&router->remote);
+    free_queues(&router->local);
     TAILQ_INIT(&router->awake);
-    anima_forward_flush(cluster);
+    anima_forward_flush(router);
 }
 
 void anima_router_free(anima_router *router)
 {
-    for (uint32_t i = 0; i < router->mailbags.count; i++) {
-        anima_out_free(&router->mailbags.items[i].calls);
-        anima_out_free(&router->mailbags.items[i].answers);
+    if (!router)
+        return;
+    for (uint32_t i = 0; i < router->outboxes.count; i++) {
+        anima_out_free(&router->outboxes.items[i].calls);
+        anima_out_free(&router->outboxes.items[i].answers);
     }
-    free(router->mailbags.items);
+    free(router->outboxes.items);
     free(router->holders.items);
+    free(router);
 }

@@ -1,5 +1,8 @@
+/* Commits the service's changes to NATS, a group at a time. */
+#include "daemon/cluster/storage/commits.h"
+
 #include "daemon/cluster/nats/packing.h"
-#include "daemon/cluster/state.h"
+#include "daemon/platform/log.h"
 #include "daemon/service/store.h"
 
 #include <stdlib.h>
@@ -9,38 +12,69 @@
 /* A node that takes longer to see a new avatar or token is not waited for. */
 #define LONGEST_CATCH_UP (500 * ANIMA_MILLISECOND)
 
-/* Catching up: a client that is told of a new avatar or token may use it at any node ----------- */
+/* A revision in each bucket. */
+typedef struct {
+    uint64_t shared, avatars;
+} bucket_revisions;
 
-static void call_to_catch_up(anima_cluster *cluster, uint64_t now)
+/* Another node's request that this one answer once it has seen some revisions. */
+typedef struct {
+    anima_node_id node;
+    uint64_t number;
+    bucket_revisions marks;
+} catch_up_request;
+
+struct anima_commits {
+    anima_member *member;
+    anima_service *service;
+    void (*flush_relay)(void *context);
+    void *context;
+    anima_record_writer writer;
+
+    bool busy, failing;
+    uint32_t open;       /* writes of the current group that are under way */
+    anima_error failure; /* of the current group; its code is ANIMA_OK while there is none */
+    size_t absorbed;     /* how many of the service's changes an earlier, failed group has taken */
+    uint64_t retry;      /* no group starts before this time */
+    uint64_t done, failed;
+
+    bucket_revisions marks; /* what the other nodes must see before the group commits */
+    bool probes;            /* the group asks them to catch up even if it has no marks */
+    uint64_t call;          /* the number of this node's newest request to catch up */
+    uint64_t call_ends;     /* when the group stops waiting for answers, or 0 if it is not */
+    ANIMA_LIST(catch_up_request) owed; /* other nodes' requests, not yet answered */
+};
+
+/* Catching up --------------------------------------------------------------------------------- */
+
+static void ask_to_catch_up(anima_commits *commits, uint64_t now)
 {
-    anima_commits *commits = &cluster->commits;
     const uint64_t call[] = {++commits->call, commits->marks.shared, commits->marks.avatars};
-    anima_post_send_numbers(cluster->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CATCH_UP, call,
+    anima_post_send_numbers(commits->member->post, ANIMA_EVERY_NODE, ANIMA_LETTER_CATCH_UP, call,
                             ANIMA_COUNT(call));
     commits->call_ends = now + LONGEST_CATCH_UP;
-    commits->calls_roll = false;
+    commits->probes = false;
 }
 
-void anima_commits_probe_nodes(anima_cluster *cluster)
+void anima_commits_probe_nodes(anima_commits *commits)
 {
-    cluster->commits.calls_roll = true;
-    anima_cluster_stir(cluster);
+    commits->probes = true;
+    anima_request_turn(commits->member);
 }
 
-static bool has_seen(const anima_cluster *cluster, anima_bucket_revisions marks)
+static bool has_seen(const anima_commits *commits, bucket_revisions marks)
 {
-    return cluster->shared_watch.seen >= marks.shared &&
-           cluster->avatar_watch.seen >= marks.avatars;
+    return commits->member->shared_watch.seen >= marks.shared &&
+           commits->member->avatar_watch.seen >= marks.avatars;
 }
 
-static bool have_all_caught_up(anima_cluster *cluster, uint64_t now)
+static bool have_all_caught_up(anima_commits *commits, uint64_t now)
 {
-    const anima_commits *commits = &cluster->commits;
     bool late = now >= commits->call_ends;
-    bool all = cluster->shared_watch.seen >= commits->marks.shared;
-    for (uint32_t i = 0; i < cluster->leases.peers.count; i++) {
-        anima_peer *peer = &cluster->leases.peers.items[i];
-        if (peer->node->id == cluster->map.self || peer->caught_up == commits->call)
+    bool all = commits->member->shared_watch.seen >= commits->marks.shared;
+    for (uint32_t i = 0; i < commits->member->leases.peers.count; i++) {
+        anima_peer *peer = &commits->member->leases.peers.items[i];
+        if (peer->node->id == commits->member->map.self || peer->caught_up == commits->call)
             continue;
         peer->lags |= late;
         all &= peer->lags;
@@ -48,13 +82,12 @@ static bool have_all_caught_up(anima_cluster *cluster, uint64_t now)
     return all || late;
 }
 
-/* A node's newer call takes the place of its older. */
+/* A node's newer request replaces its older one. */
 static void on_catch_up(void *context, anima_node_id from, const char *bytes, size_t size)
 {
-    anima_cluster *cluster = context;
-    anima_commits *commits = &cluster->commits;
+    anima_commits *commits = context;
     anima_cursor cursor = {bytes, size};
-    anima_catch_up call = {from, anima_unpack_number(&cursor)};
+    catch_up_request call = {from, anima_unpack_number(&cursor)};
     call.marks.shared = anima_unpack_number(&cursor);
     call.marks.avatars = anima_unpack_number(&cursor);
     uint32_t at = 0;
@@ -64,113 +97,125 @@ static void on_catch_up(void *context, anima_node_id from, const char *bytes, si
         return;
     commits->owed.count += at == commits->owed.count;
     commits->owed.items[at] = call;
-    anima_cluster_stir(cluster);
+    anima_request_turn(commits->member);
 }
 
 static void on_caught_up(void *context, anima_node_id from, const char *bytes, size_t size)
 {
-    anima_cluster *cluster = context;
-    anima_peer *peer = anima_peer_of(cluster, from);
+    anima_commits *commits = context;
+    anima_peer *peer = anima_peer_of(commits->member, from);
     if (!peer)
         return;
     peer->caught_up = anima_unpack_number(&(anima_cursor){bytes, size});
-    peer->answered = uv_hrtime();
+    peer->answered = anima_now(commits->member);
     peer->lags = false;
-    anima_cluster_stir(cluster);
+    anima_request_turn(commits->member);
 }
 
-static void answer_calls(anima_cluster *cluster)
+static void answer_catch_ups(anima_commits *commits)
 {
-    anima_commits *commits = &cluster->commits;
     for (uint32_t i = commits->owed.count; i-- > 0;) {
-        anima_catch_up call = commits->owed.items[i];
-        if (!has_seen(cluster, call.marks))
+        catch_up_request call = commits->owed.items[i];
+        if (!has_seen(commits, call.marks))
             continue;
         ANIMA_REMOVE(&commits->owed, i);
-        if (cluster->relay)
-            anima_relay_flush(cluster->relay);
-        anima_post_send_numbers(cluster->post, call.node, ANIMA_LETTER_CAUGHT_UP, &call.number, 1);
+        commits->flush_relay(commits->context);
+        anima_post_send_numbers(commits->member->post, call.node, ANIMA_LETTER_CAUGHT_UP,
+                                &call.number, 1);
     }
 }
 
 /* Groups -------------------------------------------------------------------------------------- */
 
-void anima_commits_fail(anima_cluster *cluster, const char *failure)
+void anima_commits_fail(anima_commits *commits, const char *failure)
 {
-    anima_commits *commits = &cluster->commits;
     anima_error_set(&commits->failure, ANIMA_NOT_DURABLE, "%s", failure);
     commits->failing = true;
-    anima_service_end_commit(cluster->service, &commits->failure);
-    anima_cluster_stir(cluster);
+    anima_service_end_commit(commits->service, &commits->failure);
+    anima_request_turn(commits->member);
 }
 
-void anima_commits_end_write(anima_cluster *cluster, const char *failure)
+void anima_commits_retry_now(anima_commits *commits)
 {
-    cluster->commits.open--;
+    commits->retry = 0;
+}
+
+void anima_commits_announce(anima_commits *commits, uint64_t revision)
+{
+    if (revision > commits->marks.avatars)
+        commits->marks.avatars = revision;
+}
+
+void anima_commits_begin_write(anima_commits *commits)
+{
+    commits->open++;
+}
+
+void anima_commits_end_write(anima_commits *commits, const char *failure)
+{
+    commits->open--;
     if (failure)
-        anima_error_set(&cluster->commits.failure, ANIMA_NOT_DURABLE, "%s", failure);
-    anima_cluster_stir(cluster);
+        anima_error_set(&commits->failure, ANIMA_NOT_DURABLE, "%s", failure);
+    anima_request_turn(commits->member);
 }
 
-static void end_shared(anima_cluster *cluster, const anima_kv_result *result, bool deleted)
+static void end_shared(anima_commits *commits, const anima_kv_result *result, bool deleted)
 {
-    anima_bucket_revisions *marks = &cluster->commits.marks;
+    bucket_revisions *marks = &commits->marks;
     if (result->entry.revision > marks->shared)
         marks->shared = result->entry.revision;
     if (deleted && result->entry.revision)
-        anima_kv_watch_retire(&cluster->shared_watch, result->entry.revision);
-    anima_commits_end_write(cluster, result->failure);
+        anima_kv_watch_retire(&commits->member->shared_watch, result->entry.revision);
+    anima_commits_end_write(commits, result->failure);
 }
 
-static void on_put(void *cluster, const anima_kv_result *result)
+static void on_put(void *commits, const anima_kv_result *result)
 {
-    end_shared(cluster, result, false);
+    end_shared(commits, result, false);
 }
 
-static void on_deleted(void *cluster, const anima_kv_result *result)
+static void on_deleted(void *commits, const anima_kv_result *result)
 {
-    end_shared(cluster, result, true);
+    end_shared(commits, result, true);
 }
 
-/* The changes of a group that failed come again, and dossiers have those already. */
-static anima_status take_changes(anima_cluster *cluster, anima_error *err)
+/* The changes of a failed group come again. Those of avatars are in their records already. A shared
+ * change that is too large has failed its group once, and is skipped so that it fails no other. */
+static anima_status take_changes(anima_commits *commits, anima_error *err)
 {
-    anima_commits *commits = &cluster->commits;
     const anima_record *changes;
     size_t count;
-    ANIMA_TRY(anima_service_begin_commit(cluster->service, &changes, &count, err));
+    ANIMA_TRY(anima_service_begin_commit(commits->service, &changes, &count, err));
     for (size_t i = 0; i < count; i++) {
         const anima_record *change = &changes[i];
         bool is_new = i >= commits->absorbed;
-        if (change->avatar && is_new && !anima_ownership_apply(cluster, change))
+        if (change->avatar && is_new && !commits->writer.apply(commits->writer.context, change))
             return anima_no_memory(err);
         commits->absorbed += is_new;
-        if (change->avatar || (!anima_shared_fits(cluster, change) && !is_new))
+        if (change->avatar || (!anima_shared_fits(commits->member, change) && !is_new))
             continue;
         commits->open++;
-        anima_shared_write(cluster, change, change->json ? on_put : on_deleted, cluster);
+        anima_shared_write(commits->member, change, change->json ? on_put : on_deleted, commits);
     }
     return ANIMA_OK;
 }
 
-static void begin_group(anima_cluster *cluster)
+static void begin_group(anima_commits *commits)
 {
-    anima_commits *commits = &cluster->commits;
     commits->busy = true;
-    commits->marks = (anima_bucket_revisions){0};
+    commits->marks = (bucket_revisions){0};
     commits->failure.code = ANIMA_OK;
     anima_error err;
-    if (take_changes(cluster, &err) == ANIMA_OK)
-        anima_ownership_write_dirty(cluster);
+    if (take_changes(commits, &err) == ANIMA_OK)
+        commits->writer.write_dirty(commits->writer.context);
     else
         commits->failure = err;
 }
 
-static void end_group(anima_cluster *cluster, uint64_t now)
+static void end_group(anima_commits *commits, uint64_t now)
 {
-    anima_commits *commits = &cluster->commits;
     bool failed = commits->failure.code != ANIMA_OK;
-    if (failed && !commits->failing && cluster->standing)
+    if (failed && !commits->failing && commits->member->active)
         anima_log(ANIMA_LOG_ERROR, "cannot write to NATS, so lasting commands are refused: %s",
                   commits->failure.message);
     commits->busy = false;
@@ -181,59 +226,64 @@ static void end_group(anima_cluster *cluster, uint64_t now)
     commits->retry = failed ? now + RETRY : 0;
     if (!failed)
         commits->absorbed = 0;
-    anima_service_end_commit(cluster->service, failed ? &commits->failure : NULL);
+    anima_service_end_commit(commits->service, failed ? &commits->failure : NULL);
 }
 
-static bool has_work(const anima_cluster *cluster)
+static bool has_work(const anima_commits *commits)
 {
-    return cluster->commits.calls_roll || anima_service_wants_commit(cluster->service) ||
-           !TAILQ_EMPTY(&cluster->holdings.dirty);
+    return commits->probes || anima_service_wants_commit(commits->service) ||
+           commits->writer.has_dirty(commits->writer.context);
 }
 
-static void try_to_end_group(anima_cluster *cluster, uint64_t now)
+static void try_to_end_group(anima_commits *commits, uint64_t now)
 {
-    anima_commits *commits = &cluster->commits;
     if (!commits->busy || commits->open > 0)
         return;
-    bool is_news = commits->failure.code == ANIMA_OK &&
-                   (commits->calls_roll || commits->call_ends || commits->marks.shared > 0 ||
-                    commits->marks.avatars > 0);
-    if (is_news && !commits->call_ends)
-        call_to_catch_up(cluster, now);
-    if (!is_news || have_all_caught_up(cluster, now))
-        end_group(cluster, now);
+    bool must_announce = commits->failure.code == ANIMA_OK &&
+                         (commits->probes || commits->call_ends || commits->marks.shared > 0 ||
+                          commits->marks.avatars > 0);
+    if (must_announce && !commits->call_ends)
+        ask_to_catch_up(commits, now);
+    if (!must_announce || have_all_caught_up(commits, now))
+        end_group(commits, now);
 }
 
-void anima_commits_go_on(anima_cluster *cluster, uint64_t now)
+void anima_commits_turn(anima_commits *commits, uint64_t now)
 {
-    answer_calls(cluster);
-    try_to_end_group(cluster, now);
-    if (cluster->commits.busy || !cluster->standing || now < cluster->commits.retry ||
-        !has_work(cluster))
+    answer_catch_ups(commits);
+    try_to_end_group(commits, now);
+    if (commits->busy || !commits->member->active || now < commits->retry || !has_work(commits))
         return;
-    begin_group(cluster);
-    try_to_end_group(cluster, now);
+    begin_group(commits);
+    try_to_end_group(commits, now);
 }
 
-bool anima_commits_are_idle(const anima_cluster *cluster)
+bool anima_commits_are_idle(const anima_commits *commits)
 {
-    return !cluster->standing || cluster->commits.failing ||
-           (!cluster->commits.busy && !has_work(cluster));
+    return !commits->member->active || commits->failing || (!commits->busy && !has_work(commits));
+}
+
+anima_commit_status anima_commits_status(const anima_commits *commits)
+{
+    return (anima_commit_status){commits->busy, commits->call_ends != 0, commits->failing,
+                                 commits->done, commits->failed};
 }
 
 /* The rest of the store ----------------------------------------------------------------------- */
 
-static void wake(void *cluster)
+static void wake(void *context)
 {
-    anima_cluster_stir(cluster);
+    const anima_commits *commits = context;
+    anima_request_turn(commits->member);
 }
 
-/* By the ticks, which every node counts alike, so that a loop goes on in the very phase. */
+/* The store's clock follows the ticks, which every node counts alike. So a loop that another node
+ * restores goes on in exactly the same phase. */
 static double now(void *context)
 {
-    const anima_cluster *cluster = context;
-    anima_tick tick = anima_world_tick(anima_service_world(cluster->service));
-    return (double)cluster->epoch / 1e6 + (double)tick / cluster->config->rate;
+    const anima_commits *commits = context;
+    return (double)commits->member->epoch / 1e6 +
+           anima_world_time(anima_service_world(commits->service));
 }
 
 static void warn(void *context, const char *message)
@@ -242,15 +292,34 @@ static void warn(void *context, const char *message)
     anima_log(ANIMA_LOG_WARNING, "%s", message);
 }
 
-void anima_commits_init(anima_cluster *cluster)
+static anima_status read_shared(void *context, const char *kind, anima_record_reader *read,
+                                void *reader_context, anima_error *err)
 {
-    anima_service_use_store(cluster->service,
-                            &(anima_store){cluster, anima_shared_read, wake, now, warn});
-    anima_post_listen(cluster->post, ANIMA_LETTER_CATCH_UP, on_catch_up, cluster);
-    anima_post_listen(cluster->post, ANIMA_LETTER_CAUGHT_UP, on_caught_up, cluster);
+    const anima_commits *commits = context;
+    return anima_shared_read(commits->member, kind, read, reader_context, err);
+}
+
+anima_commits *anima_commits_new(anima_member *member, anima_service *service,
+                                 void (*flush_relay)(void *context), void *context)
+{
+    anima_commits *commits = malloc(sizeof *commits);
+    if (!commits)
+        return NULL;
+    *commits = (anima_commits){member, service, flush_relay, context};
+    anima_service_use_store(service, &(anima_store){commits, read_shared, wake, now, warn});
+    anima_post_listen(member->post, ANIMA_LETTER_CATCH_UP, on_catch_up, commits);
+    anima_post_listen(member->post, ANIMA_LETTER_CAUGHT_UP, on_caught_up, commits);
+    return commits;
+}
+
+void anima_commits_set_writer(anima_commits *commits, const anima_record_writer *writer)
+{
+    commits->writer = *writer;
 }
 
 void anima_commits_free(anima_commits *commits)
 {
-    free(commits->owed.items);
+    if (commits)
+        free(commits->owed.items);
+    free(commits);
 }

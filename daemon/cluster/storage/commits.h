@@ -1,50 +1,71 @@
-/* The service's store in a cluster. A group is one write for each avatar that it touches, all under
- * way at once, and it is committed when every one of them is. */
+/* The service's store in a cluster: group commit into the two buckets.
+ *
+ * One group is written at a time. A change that belongs to no avatar, such as a token, is one write
+ * to the shared bucket. The changes of an avatar go into its record, which is then written once.
+ * All of a group's writes are under way together. The group commits when all have succeeded. If any
+ * fails, its commands get `not_durable`, and its changes come again in the next group.
+ *
+ * A client that is told of a new avatar or token may use it at any node. So before such a group
+ * commits, this node asks every other node to catch up: to answer once its watches have reached the
+ * group's revisions. A node that does not answer in time is marked as lagging, and later groups do
+ * not wait for it until it answers again. */
 #ifndef ANIMA_DAEMON_CLUSTER_STORAGE_COMMITS_H
 #define ANIMA_DAEMON_CLUSTER_STORAGE_COMMITS_H
 
-#include "daemon/cluster/cluster.h"
+#include "daemon/cluster/membership/membership.h"
 
-/* The newest revision in each bucket that other nodes must have seen. */
+typedef struct anima_commits anima_commits;
+
+/* Becomes the service's store. `flush_relay` is called before this node tells another that it has
+ * caught up. NULL when memory runs out. */
+anima_commits *anima_commits_new(anima_member *member, anima_service *service,
+                                 void (*flush_relay)(void *context), void *context);
+void anima_commits_free(anima_commits *commits); /* NULL is allowed */
+
+/* The module that keeps the avatars' records, and writes them. */
 typedef struct {
-    uint64_t shared, avatars;
-} anima_bucket_revisions;
+    void *context;
+    /* Puts a change in its avatar's record. False when memory runs out. */
+    bool (*apply)(void *context, const anima_record *change);
+    bool (*has_dirty)(const void *context);
+    /* Starts a write of each changed record, with anima_commits_begin_write. */
+    void (*write_dirty)(void *context);
+} anima_record_writer;
+
+/* Call before the first turn. */
+void anima_commits_set_writer(anima_commits *commits, const anima_record_writer *writer);
+
+/* Call at each turn: answers other nodes, ends a finished group and starts the next. */
+void anima_commits_turn(anima_commits *commits, uint64_t now);
+
+/* Add a write to the current group, and end it. `failure` is NULL if the write succeeded. */
+void anima_commits_begin_write(anima_commits *commits);
+void anima_commits_end_write(anima_commits *commits, const char *failure);
+
+/* Makes the current group wait until the other nodes have seen this revision of the avatar bucket.
+ */
+void anima_commits_announce(anima_commits *commits, uint64_t revision);
+
+/* Makes the next group ask every node to catch up, which shows which nodes still answer. */
+void anima_commits_probe_nodes(anima_commits *commits);
+
+/* Answers every waiting command with `not_durable`. Lasting commands are then refused until a group
+ * commits. */
+void anima_commits_fail(anima_commits *commits, const char *failure);
+
+/* Skips the pause that follows a failed group. */
+void anima_commits_retry_now(anima_commits *commits);
+
+/* True if nothing waits to be written, or nothing can be written. */
+bool anima_commits_are_idle(const anima_commits *commits);
 
 typedef struct {
-    anima_node_id node;
-    uint64_t number;
-    anima_bucket_revisions marks;
-} anima_catch_up;
+    bool busy;             /* a group is under way */
+    bool awaits_nodes;     /* that group is written, and waits for the other nodes to catch up */
+    bool failing;          /* no group has committed since the last failure */
+    uint64_t done, failed; /* counts of groups */
+} anima_commit_status;
 
-typedef struct {
-    bool busy, failing;
-    uint32_t open;       /* writes of this group that are under way */
-    anima_error failure; /* of this group; its code is ANIMA_OK while there is none */
-    size_t absorbed;     /* of the service's changes, those that are in dossiers already */
-    uint64_t retry, done, failed;
-
-    anima_bucket_revisions marks;
-    bool calls_roll;
-    uint64_t call, call_ends; /* to catch up; `call_ends` is 0 unless the group waits for that */
-    ANIMA_LIST(anima_catch_up) owed;
-} anima_commits;
-
-void anima_commits_init(anima_cluster *cluster);
-void anima_commits_free(anima_commits *commits);
-
-/* Call at each turn. */
-void anima_commits_go_on(anima_cluster *cluster, uint64_t now);
-
-/* Has the next group ask every node to catch up, to learn who answers. */
-void anima_commits_probe_nodes(anima_cluster *cluster);
-
-/* Nothing waits to be written, or nothing can be. */
-bool anima_commits_are_idle(const anima_cluster *cluster);
-
-/* One of the group's writes has ended. `failure` is NULL if it went well. */
-void anima_commits_end_write(anima_cluster *cluster, const char *failure);
-
-/* Answers all who wait with `not_durable`, and refuses lasting commands until a group commits. */
-void anima_commits_fail(anima_cluster *cluster, const char *failure);
+anima_commit_status anima_commits_status(const anima_commits *commits);
 
 #endif

@@ -1,0 +1,148 @@
+/* Joining, once connected: waits for a lease and the server's time, and agrees on the timeline. The
+ * timeline is a key of the shared bucket, with the members `version`, `rate` and `epoch`. */
+#include "daemon/cluster/membership/membership.h"
+
+#include <inttypes.h>
+
+/* The version of the buckets' keys, values and notes. */
+enum { ANIMA_CLUSTER_VERSION = 1 };
+
+static bool knows_the_time(const anima_member *member)
+{
+    return member->active && member->timeline.count > 0 && anima_lease_is_up_to_date(member);
+}
+
+static bool has_seen_timeline(const anima_member *member)
+{
+    const anima_shared_value *value = anima_shared_find(member, ANIMA_TIMELINE_KEY);
+    return value && value->revision > member->join.outdated_timeline;
+}
+
+static int64_t server_time(const anima_member *member)
+{
+    anima_timeline unsteered = member->timeline;
+    return anima_timeline_steer(&unsteered, anima_now(member));
+}
+
+/* Nodes that all died together have left their leases behind. */
+static bool is_alone(const anima_member *member)
+{
+    for (uint32_t i = 0; i < member->leases.peers.count; i++) {
+        const anima_peer *peer = &member->leases.peers.items[i];
+        if (peer->node->id != member->map.self &&
+            server_time(member) < peer->stamp + (int64_t)peer->length)
+            return false;
+    }
+    return true;
+}
+
+/* Of several nodes that try at once, one succeeds. */
+static void write_timeline(anima_member *member, uint64_t epoch, uint64_t revision)
+{
+    char json[128];
+    int size = snprintf(json, sizeof json, "{\"version\":%d,\"rate\":%.17g,\"epoch\":%" PRIu64 "}",
+                        ANIMA_CLUSTER_VERSION, member->config->rate, epoch);
+    anima_kv_write(&member->shared_bucket,
+                   &(anima_kv_change){ANIMA_TIMELINE_KEY, revision, NULL, json, (size_t)size}, NULL,
+                   NULL);
+}
+
+static void propose_timeline(anima_member *member, uint64_t revision)
+{
+    member->join.outdated_timeline = revision;
+    write_timeline(member, (uint64_t)server_time(member) / 1000, revision);
+}
+
+static anima_status read_timeline(const anima_member *member, uint64_t *epoch, double *rate,
+                                  anima_error *err)
+{
+    const anima_shared_value *value = anima_shared_find(member, ANIMA_TIMELINE_KEY);
+    cJSON *json = value ? cJSON_Parse(value->json) : NULL;
+    uint64_t version = anima_json_count(json, "version");
+    *epoch = anima_json_count(json, "epoch");
+    *rate = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "rate"));
+    cJSON_Delete(json);
+    if (version > ANIMA_CLUSTER_VERSION)
+        return anima_fail(err, ANIMA_BAD_FILE,
+                          "its state has version %" PRIu64 ", from a newer Anima", version);
+    if (version != ANIMA_CLUSTER_VERSION || !*epoch || *epoch >> 53)
+        return anima_fail(err, ANIMA_BAD_FILE, "the key \"%s\" of bucket %s is damaged",
+                          ANIMA_TIMELINE_KEY, member->shared_bucket.name);
+    return ANIMA_OK;
+}
+
+/* A node that found NATS empty may have begun a timeline beside that of the running ones. The older
+ * one wins, and a node cannot change over without a restart. */
+void anima_on_timeline(anima_member *member, const anima_kv_entry *entry)
+{
+    uint64_t epoch;
+    double rate;
+    anima_error err;
+    if (!member->joined || read_timeline(member, &epoch, &rate, &err) != ANIMA_OK ||
+        epoch == member->epoch)
+        return;
+    if (epoch > member->epoch && rate == member->config->rate) {
+        write_timeline(member, member->epoch, entry->revision);
+        return;
+    }
+    anima_error_set(&err, ANIMA_UNAVAILABLE,
+                    "the cluster counts its ticks from another start now; restart this node");
+    anima_member_give_up(member, &err);
+}
+
+static void begin_wait(anima_member *member)
+{
+    member->join.began = anima_now(member);
+    member->join.seen = member->avatar_watch.seen;
+}
+
+/* Fails once a step of joining has taken too long. The time starts afresh while a long list of
+ * avatars is still coming in, and while the lease that this node held before a crash runs out. */
+static anima_status keep_waiting(anima_member *member, anima_error *err)
+{
+    if (member->fatal.code != ANIMA_OK) {
+        *err = member->fatal;
+        return err->code;
+    }
+    if (anima_now(member) < member->join.began + anima_nanoseconds(member->config->join_timeout))
+        return ANIMA_OK;
+    const anima_peer *rival = anima_peer_of(member, member->leases.rival);
+    if ((rival && rival->expires > member->join.began) ||
+        (member->avatar_watch.in_round && member->avatar_watch.seen > member->join.seen)) {
+        begin_wait(member);
+        return ANIMA_OK;
+    }
+    const anima_kv_watch *stuck =
+        member->shared_watch.current ? &member->avatar_watch : &member->shared_watch;
+    bool is_bucket = member->link.connected && !stuck->current && *stuck->failure;
+    return anima_fail(err, ANIMA_UNAVAILABLE, "gave up after %g s: %s",
+                      member->config->join_timeout,
+                      is_bucket ? stuck->failure : member->trouble.message);
+}
+
+anima_status anima_member_poll_join(anima_member *member, anima_error *err)
+{
+    if (member->join.step == ANIMA_AWAITS_TIME && knows_the_time(member)) {
+        member->join.step = ANIMA_AWAITS_TIMELINE;
+        begin_wait(member);
+        if (!has_seen_timeline(member))
+            propose_timeline(member, 0);
+    }
+    if (member->join.step == ANIMA_AWAITS_TIME || !has_seen_timeline(member))
+        return keep_waiting(member, err);
+    double rate;
+    ANIMA_TRY(read_timeline(member, &member->epoch, &rate, err));
+    member->joined = rate == member->config->rate;
+    if (member->joined)
+        return ANIMA_OK;
+    if (member->join.step == ANIMA_AWAITS_NEW_RATE || !is_alone(member))
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "its nodes tick at %g Hz, and this one's rate is %g; to change the rate, "
+                          "stop them all first",
+                          rate, member->config->rate);
+    /* A node that is alone may change the rate, since stored times are in seconds. */
+    member->join.step = ANIMA_AWAITS_NEW_RATE;
+    begin_wait(member);
+    propose_timeline(member, anima_shared_find(member, ANIMA_TIMELINE_KEY)->revision);
+    return ANIMA_OK;
+}

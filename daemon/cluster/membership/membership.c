@@ -1,0 +1,170 @@
+/* Connects a member to NATS, and tracks whether it is active. */
+#include "daemon/cluster/membership/membership.h"
+#include "daemon/platform/log.h"
+
+#include <inttypes.h>
+
+/* How long to wait for JetStream's answer, unless a lease is longer. */
+#define PATIENCE (2 * ANIMA_SECOND)
+
+/* After a freeze, requests wait at most this long for the node to become active again. */
+#define DOUBT (2 * ANIMA_SECOND)
+
+anima_status anima_fail_for_nats(const anima_member *member, anima_error *err)
+{
+    if (member->trouble.code == ANIMA_LIMIT)
+        return anima_fail(err, ANIMA_UNAVAILABLE, "%s", member->trouble.message);
+    return anima_fail(err, ANIMA_UNAVAILABLE, "NATS is unreachable: %s", member->trouble.message);
+}
+
+static void activate(anima_member *member, uint64_t now)
+{
+    if (member->started)
+        anima_log(ANIMA_LOG_INFO, "this node is in the cluster again");
+    anima_leases_forgive(member, now);
+
+    anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
+    member->hooks.on_active(member->hooks.context, NULL);
+}
+
+static void deactivate(anima_member *member)
+{
+    if (!member->joined || member->leases.ends) {
+        member->hooks.on_active(member->hooks.context, NULL);
+        return;
+    }
+    anima_error cause;
+    (void)anima_fail_for_nats(member, &cause);
+    anima_log(ANIMA_LOG_ERROR, "%s; this node's avatars go on, but lasting commands are refused",
+              cause.message);
+    member->hooks.on_active(member->hooks.context, cause.message);
+}
+
+/* Restarts the watches if this process has been frozen. What they have yet to deliver may lack
+ * deletions whose markers have been erased since. */
+static void notice_freeze(anima_member *member, uint64_t now)
+{
+    uint64_t last = member->checked_at;
+    member->checked_at = now;
+    if (!member->active || now < member->leases.fresh_until ||
+        now - last < anima_nanoseconds(member->config->lease) / 2)
+        return;
+    member->doubt_until = now + DOUBT;
+    anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "this node stood still for %.1f s",
+                    (double)(now - last) / (double)ANIMA_SECOND);
+    anima_kv_watch *const watches[] = {&member->shared_watch, &member->avatar_watch};
+    for (size_t i = 0; i < ANIMA_COUNT(watches); i++) {
+        anima_kv_watch_break(watches[i]);
+        watches[i]->followed = last;
+    }
+}
+
+void anima_member_check_active(anima_member *member, uint64_t now)
+{
+    notice_freeze(member, now);
+    bool active = member->link.connected && member->shared_watch.current &&
+                  member->avatar_watch.current && now < member->leases.fresh_until &&
+                  anima_own_peer(member);
+    if (active == member->active)
+        return;
+    member->active = active;
+    if (active)
+        activate(member, now);
+    else
+        deactivate(member);
+}
+
+bool anima_member_is_in_doubt(const anima_member *member, bool remote, bool failing)
+{
+    uint64_t now = anima_now(member);
+    if (member->active && now >= member->leases.fresh_until) /* it has yet to notice the freeze */
+        return true;
+    return (now < member->doubt_until || (remote && now < member->connected_at + DOUBT)) &&
+           (!member->active || failing);
+}
+
+void anima_member_give_up(anima_member *member, const anima_error *cause)
+{
+    if (member->fatal.code == ANIMA_OK)
+        member->fatal = *cause;
+    if (member->started)
+        member->clock.stop(member->clock.context);
+}
+
+void anima_member_turn(anima_member *member, uint64_t now)
+{
+    anima_member_check_active(member, now);
+    anima_kv_watch_keep_up(&member->shared_watch, now);
+    anima_kv_watch_keep_up(&member->avatar_watch, now);
+    anima_lease_keep_up(member, now);
+}
+
+void anima_member_upkeep(anima_member *member, uint64_t now)
+{
+    anima_member_check_active(member, now);
+    anima_nats_expire(&member->link, now);
+    if (member->active)
+        anima_leases_judge(member, now);
+    if (member->leases.compares && member->joined)
+        anima_report_differing(member);
+}
+
+static void on_link_change(void *context, const anima_error *cause)
+{
+    anima_member *member = context;
+    anima_request_turn(member);
+    if (!cause) {
+        member->connected_at = anima_now(member);
+        anima_post_open(member->post);
+        member->hooks.on_link(member->hooks.context, true);
+        anima_lease_refresh(member);
+        return;
+    }
+    member->trouble = *cause;
+    anima_kv_watch_break(&member->shared_watch);
+    anima_kv_watch_break(&member->avatar_watch);
+    member->hooks.on_link(member->hooks.context, false);
+    if (!member->joined && cause->code != ANIMA_UNAVAILABLE)
+        anima_member_give_up(member, cause);
+}
+
+anima_status anima_member_open(anima_member *member, uv_loop_t *loop, anima_error *err)
+{
+    const anima_config *config = member->config;
+    anima_nats_link *link = &member->link;
+    anima_shared_init(member);
+    member->join.began = anima_now(member);
+
+    uint64_t lease = anima_nanoseconds(config->lease);
+    *link = (anima_nats_link){.patience = lease > PATIENCE ? lease : PATIENCE,
+                              .on_change = on_link_change,
+                              .context = member};
+    snprintf(link->inbox, sizeof link->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
+             member->map.self);
+    member->shared_bucket = member->avatar_bucket =
+        (anima_bucket){link, .replicas = (int)config->replicas};
+    snprintf(member->shared_bucket.name, ANIMA_INBOX_BYTES, "%s-cluster", config->cluster_name);
+    snprintf(member->avatar_bucket.name, ANIMA_INBOX_BYTES, "%s-avatars", config->cluster_name);
+    member->post = anima_post_new(link, config->cluster_name, member->map.self);
+    if (!member->post)
+        return anima_no_memory(err);
+    anima_lease_list_models(member);
+    anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
+    return anima_nats_open(link, loop, config, err);
+}
+
+void anima_member_close(anima_member *member)
+{
+    member->active = false;
+    anima_nats_close(&member->link);
+}
+
+void anima_member_free(anima_member *member)
+{
+    anima_leases_free(&member->leases);
+    anima_shared_free(&member->shared);
+    anima_kv_watch_free(&member->shared_watch);
+    anima_kv_watch_free(&member->avatar_watch);
+    anima_post_free(member->post);
+    anima_map_free(&member->map);
+}

@@ -1,0 +1,124 @@
+/* The state that this folder's files share. Times are nanoseconds on the cluster's clock. */
+#ifndef ANIMA_DAEMON_CLUSTER_OWNERSHIP_INTERNAL_H
+#define ANIMA_DAEMON_CLUSTER_OWNERSHIP_INTERNAL_H
+
+#include "daemon/cluster/ownership/placement.h"
+#include "daemon/platform/log.h"
+#include "daemon/service/migration.h"
+
+typedef enum {
+    ANIMA_CLAIMING,  /* this node is reading the record, or writing it back in its own name */
+    ANIMA_EXPECTING, /* the name has been moved here, and the handover message is awaited */
+    ANIMA_HELD,      /* this node owns the name, and the service has its avatar if there is one */
+    ANIMA_DEPARTING, /* the record names the target, but a call on the avatar awaits the next tick
+                      */
+    ANIMA_GONE,      /* it has been dropped, and is freed once NATS has answered about it */
+} anima_owned_phase;
+
+typedef TAILQ_HEAD(anima_owned_list, anima_owned) anima_owned_list;
+
+struct anima_owned {
+    anima_ownership *ownership;
+    anima_owned_phase phase;
+    bool busy;      /* a read or a write in writes.c awaits NATS's answer */
+    bool dirty;     /* the record is written with the next group */
+    bool unsure;    /* `revision` may be wrong, so the record is read before it is written */
+    bool recreates; /* NATS has lost the record, so the next write creates it again */
+    bool missed;    /* a restarted watch did not deliver the record, so it may have been deleted */
+    bool releases;  /* the next write deletes the record */
+    anima_node_id target;           /* the node that the name is moving to, or 0 */
+    uint64_t revision, since, born; /* the record's revision, and the two in its note */
+    uint64_t waiting_since;         /* for the handover message, or while reserved for an avatar */
+    anima_avatar_record record;
+    anima_revisions garbage; /* pages to erase once the stored record no longer lists them */
+    anima_out handover;      /* a handover message that came too early to be applied */
+    anima_owned_list *list;  /* the list that `link` is in, or NULL */
+    TAILQ_ENTRY(anima_owned) link, dirty_link;
+    char name[];
+};
+
+struct anima_ownership {
+    anima_member *member;
+    anima_service *service;
+    anima_commits *commits;
+    anima_ownership_hooks hooks;
+    anima_local_devices devices;
+
+    anima_names by_name;         /* of anima_owned */
+    anima_owned_list running;    /* held, with an avatar in the world */
+    anima_owned_list idle;       /* held, but reserved or dormant */
+    anima_owned_list in_transit; /* expecting or departing */
+    anima_owned_list dirty;
+    uint32_t claims, moves; /* under way */
+    uint64_t adopted, handed_over, lost;
+    uint64_t pages;         /* written so far, which makes each page's key unique */
+    bool keeps_listings;    /* NATS has lost the records, so the watch's round removes no listing */
+    uint64_t wants_at;      /* when to ask again for the avatars that local devices need */
+    size_t fruitless_looks; /* names that were considered for a move since one last began */
+
+    /* The search for orphans, which walks the map's listings over several turns. */
+    bool searching;
+    bool search_again; /* after this pass */
+    bool wants_room;   /* some orphan has nowhere to go */
+    size_t cursor;     /* the next cell of the listings */
+    uint64_t next_search;
+    uint64_t search_after; /* no orphan is claimed before this time */
+};
+
+/* owned.c */
+
+/* NULL when memory runs out. */
+anima_owned *anima_owned_new(anima_ownership *ownership, const char *name, anima_owned_phase phase);
+
+/* The key of the name's record. */
+anima_kv_key anima_owned_key(const anima_owned *owned);
+
+/* The model of the name's avatar, be it dormant. NULL if there is no avatar. */
+static inline const char *anima_owned_model(const anima_owned *owned)
+{
+    return anima_service_model_of(owned->ownership->service, owned->name);
+}
+
+/* Gives that model, or else the model of a scheduled spawn, or else "". */
+void anima_owned_needed_model(const anima_owned *owned, anima_kv_key *model);
+
+/* Makes the name ANIMA_HELD, so that its commands run. `reason` is for avatar.adopted. */
+void anima_owned_activate(anima_owned *owned, const char *reason);
+
+/* Takes the name out of the service, and frees `owned` unless it is busy. */
+void anima_owned_drop(anima_owned *owned);
+
+/* Drops a name that another node has taken. */
+void anima_owned_lose(anima_owned *owned);
+
+/* Clears `busy`. False if the name was dropped meanwhile, in which case this frees `owned`. */
+bool anima_owned_end_io(anima_owned *owned);
+
+/* Puts the name at the end of `running`, `idle` or `in_transit`, whichever fits it now. */
+void anima_owned_requeue(anima_owned *owned);
+
+/* Call when NATS has lost the record. Forgets all its revisions, and has it written again. */
+void anima_owned_recreate(anima_owned *owned);
+
+void anima_owned_mark_dirty(anima_owned *owned);
+
+/* record_watch.c */
+
+void anima_ownership_watch(anima_ownership *ownership);
+
+/* writes.c: the `write_dirty` of an anima_record_writer. */
+
+void anima_ownership_write_dirty(void *context);
+
+/* moves.c */
+
+/* Does nothing if the name is not moving. */
+void anima_move_cancel(anima_owned *owned);
+
+/* Call once the record names the target. Sends the avatar there, now or after the next tick. */
+void anima_move_complete(anima_owned *owned);
+
+/* Applies the stored handover message, if there is one and its time has come. */
+void anima_move_arrive(anima_owned *owned);
+
+#endif
