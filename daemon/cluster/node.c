@@ -89,11 +89,10 @@ anima_status anima_node_open(anima_cluster *cluster, anima_error *err)
     if (cluster->commits)
         cluster->ownership =
             anima_ownership_new(member, host->service, cluster->commits, &hooks, &devices);
-    anima_router_def def = {
-        member,      host->service, cluster->commits, cluster->ownership, &host->ticker->deadlines,
-        flush_relay, cluster};
     if (cluster->ownership)
-        cluster->router = anima_router_new(&def);
+        cluster->router =
+            anima_router_new(member, host->service, cluster->commits, cluster->ownership,
+                             &host->ticker->deadlines, flush_relay, cluster);
     return cluster->router ? ANIMA_OK : anima_no_memory(err);
 }
 

@@ -65,10 +65,10 @@ function untilOwned(nodes, count) {
 
 /** Seconds from kill -9 to the newest avatar's next frame and command, and until all are back. */
 async function takeover(cluster, count, waitMs) {
-  const [victim, ...heirs] = cluster.nodes;
+  const [victim, ...survivors] = cluster.nodes;
   await populate(victim, count);
   const avatar = `a${count - 1}`;
-  const frames = framesOf(heirs[0], avatar);
+  const frames = framesOf(survivors[0], avatar);
   const { revision } = (await frames.next()).value;
   const shown = (async () => {
     for await (const frame of frames) if (frame.revision > revision) return;
@@ -76,8 +76,8 @@ async function takeover(cluster, count, waitMs) {
   await pause(waitMs);
   const began = performance.now();
   await cluster.kill(victim);
-  const accepted = heirs[1].call('avatar.move', { avatar, x: 1 }, { key: 'first' });
-  const events = [shown, accepted, untilOwned(heirs, count)];
+  const accepted = survivors[1].call('avatar.move', { avatar, x: 1 }, { key: 'first' });
+  const events = [shown, accepted, untilOwned(survivors, count)];
   return Promise.all(events.map((event) => event.then(() => secondsSince(began))));
 }
 
@@ -94,11 +94,11 @@ async function measureMoves(count) {
     `Takeover of ${whole(count)} avatars, worst of ${runs.length}: a frame after ${frame} s, ` +
       `a command after ${command} s, all back after ${all} s (target 3)`,
   );
-  await withCluster(nodes, async (cluster, drained, ...heirs) => {
+  await withCluster(nodes, async (cluster, drained, ...survivors) => {
     await populate(drained, count);
     const began = performance.now();
     await drained.call('cluster.drain', { node: drained.name });
-    await untilOwned(heirs, count);
+    await untilOwned(survivors, count);
     console.log(`Drain of ${whole(count)} avatars: ${secondsSince(began).toFixed(3)} s`);
   });
 }

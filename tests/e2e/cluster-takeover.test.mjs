@@ -20,7 +20,7 @@ describe('after a takeover', () => {
     'speech.append': { avatar, levels: [1], more: true },
   };
   const [ids, results] = [{}, {}];
-  let cluster, heir, seen, adopted;
+  let cluster, survivor, seen, adopted;
 
   const spawnOn = (node, name) =>
     node.call('avatar.spawn', { avatar: name, model: 'demo', node: node.name, ...STILL });
@@ -41,12 +41,12 @@ describe('after a takeover', () => {
 
   before(async () => {
     const flags = { config: configWith(`[limits]\nkeys = ${KEYS}`) };
-    cluster = await startCluster(null, { flags, nodes: { heir: {}, doomed: { lease: 3 } } });
+    cluster = await startCluster(null, { flags, nodes: { survivor: {}, doomed: { lease: 3 } } });
     const doomed = cluster.node('doomed');
-    heir = cluster.node('heir');
+    survivor = cluster.node('survivor');
     await wearOutKeys(doomed);
-    await spawnOn(heir, 'native');
-    await toggle(heir, 'native');
+    await spawnOn(survivor, 'native');
+    await toggle(survivor, 'native');
 
     await spawnOn(doomed, avatar);
     const start = async (layer, beside) =>
@@ -57,7 +57,7 @@ describe('after a takeover', () => {
     ids.stopped = await start(2);
     const { tick } = await doomed.call('server.ping');
     ids.later = await start(3, { at: tick + 3600 * RATE });
-    seen = await heir.subscribe('event/');
+    seen = await survivor.subscribe('event/');
     // This falls due while the avatar has no owner.
     const at = (await doomed.call('server.ping')).tick + 3 * RATE;
     await doomed.call('motion.stop', { avatar, play: ids.stopped, fade_out: 0 }, { at });
@@ -79,22 +79,22 @@ describe('after a takeover', () => {
   test('a scheduled stop finds its play', () => seen.event('motion.interrupted', { play: ids.stopped }));
 
   test('later commands find a loop, and a play that is yet to start', async () => {
-    assert.equal((await heir.call('motion.speed', { avatar, play: ids.loop, speed: 2 })).count, 1);
-    assert.equal((await heir.call('motion.stop', { avatar, play: ids.later })).count, 1);
+    assert.equal((await survivor.call('motion.speed', { avatar, play: ids.loop, speed: 2 })).count, 1);
+    assert.equal((await survivor.call('motion.stop', { avatar, play: ids.later })).count, 1);
     await seen.event('motion.interrupted', { play: ids.later });
   });
 
   test('live commands that are sent again get their first results', async () => {
     for (const [method, params] of Object.entries(triggers))
-      assert.deepEqual(await heir.call(method, params, { key: method }), results[method]);
-    assert.equal((await heir.call('motion.stop', { avatar, layer: 4 })).count, 0);
-    assert.equal((await heir.call('speech.cancel', { avatar })).cancelled, false);
+      assert.deepEqual(await survivor.call(method, params, { key: method }), results[method]);
+    assert.equal((await survivor.call('motion.stop', { avatar, layer: 4 })).count, 0);
+    assert.equal((await survivor.call('speech.cancel', { avatar })).cancelled, false);
   });
 
-  test("old keys have pushed out neither other avatars' newer ones nor the heir's own", async () => {
+  test("old keys have pushed out neither other avatars' newer ones nor the survivor's own", async () => {
     for (const name of [...crowd, 'native']) {
-      await toggle(heir, name);
-      const { document } = await heir.call('avatar.export', { avatar: name });
+      await toggle(survivor, name);
+      const { document } = await survivor.call('avatar.export', { avatar: name });
       assert.equal(document.toggles?.length, 1, `${name} was toggled twice`);
     }
   });

@@ -190,9 +190,9 @@ test('in a cluster, an avatar finds its file on a node that has gained a copy', 
   await cluster.node('first').call('avatar.spawn', { avatar: 'a', model: 'pets/cat', node: 'first' });
   await cluster.node('second').stop();
   writeFiles(second.models, cat('cat', 'Copy'));
-  const heir = await cluster.start('second', second);
+  const survivor = await cluster.start('second', second);
   await until(async () => (await cluster.node('first').call('cluster.status')).nodes.length === 2);
   await cluster.node('first').stop();
-  await until(async () => (await heir.call('cluster.status')).owned === 1);
-  await assertOnOriginal(heir);
+  await until(async () => (await survivor.call('cluster.status')).owned === 1);
+  await assertOnOriginal(survivor);
 });

@@ -22,7 +22,6 @@ static void activate(anima_member *member, uint64_t now)
     if (member->started)
         anima_log(ANIMA_LOG_INFO, "this node is in the cluster again");
     anima_leases_forgive(member, now);
-
     anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
     member->hooks.on_active(member->hooks.context, NULL);
 }

@@ -20,9 +20,9 @@ typedef struct {
     uint32_t pages_read;     /* key pages first, then overflow pages */
     anima_out overflow;      /* the overflow pages, and at last the whole body */
     anima_avatar_record all; /* the body, and the idempotency keys from the key pages */
-} claim;
+} pending_claim;
 
-static void free_claim(claim *self)
+static void free_claim(pending_claim *self)
 {
     self->ownership->claims--;
     anima_request_turn(self->ownership->member);
@@ -32,7 +32,7 @@ static void free_claim(claim *self)
     free(self);
 }
 
-static void abandon(claim *self)
+static void abandon(pending_claim *self)
 {
     anima_owned_drop(self->owned);
     anima_orphans_search(self->ownership);
@@ -40,7 +40,7 @@ static void abandon(claim *self)
 }
 
 /* A record that cannot be read is left as it is, for a node that can. */
-static void refuse(claim *self, const anima_error *err)
+static void refuse(pending_claim *self, const anima_error *err)
 {
     anima_listing *listing = anima_map_listing(&self->ownership->member->map, self->owned->name);
     anima_log(ANIMA_LOG_ERROR, "cannot take avatar \"%s\": %s", self->owned->name, err->message);
@@ -49,11 +49,11 @@ static void refuse(claim *self, const anima_error *err)
     abandon(self);
 }
 
-static void read_record(claim *self);
+static void read_record(pending_claim *self);
 
 static void on_written(void *context, const anima_kv_result *result)
 {
-    claim *self = context;
+    pending_claim *self = context;
     anima_ownership *ownership = self->ownership;
     anima_owned *owned = self->owned;
     uint64_t revision = result->entry.revision;
@@ -83,7 +83,7 @@ static void on_written(void *context, const anima_kv_result *result)
     free_claim(self);
 }
 
-static void write_record(claim *self)
+static void write_record(pending_claim *self)
 {
     anima_note_text note;
     self->note.owner = self->ownership->member->map.self;
@@ -99,7 +99,7 @@ static void write_record(claim *self)
     anima_kv_write(&self->ownership->member->avatar_bucket, &change, on_written, self);
 }
 
-static void write_reservation(claim *self)
+static void write_reservation(pending_claim *self)
 {
     self->note = (anima_note){0};
     anima_out_clear(&self->value);
@@ -109,7 +109,7 @@ static void write_reservation(claim *self)
 
 /* Pages --------------------------------------------------------------------------------------- */
 
-static anima_status read_records(claim *self, anima_error *err)
+static anima_status read_records(pending_claim *self, anima_error *err)
 {
     anima_out *text = &self->overflow;
     anima_out_raw(text, self->value.bytes + self->head_size, self->value.size - self->head_size);
@@ -121,7 +121,7 @@ static anima_status read_records(claim *self, anima_error *err)
 
 static void on_page(void *context, const anima_kv_result *result);
 
-static void read_next_page(claim *self)
+static void read_next_page(pending_claim *self)
 {
     const anima_avatar_record *record = &self->owned->record;
     uint32_t next = self->pages_read, keys = record->key_pages.count;
@@ -139,7 +139,7 @@ static void read_next_page(claim *self)
 
 static void on_page(void *context, const anima_kv_result *result)
 {
-    claim *self = context;
+    pending_claim *self = context;
     const anima_kv_entry *page = &result->entry;
     if (result->outcome != ANIMA_KV_DONE) {
         abandon(self);
@@ -160,7 +160,7 @@ static void on_page(void *context, const anima_kv_result *result)
 
 /* The record ---------------------------------------------------------------------------------- */
 
-static anima_status keep_record(claim *self, const anima_kv_entry *entry, anima_error *err)
+static anima_status keep_record(pending_claim *self, const anima_kv_entry *entry, anima_error *err)
 {
     const char *rest = entry->bytes;
     size_t size = entry->size;
@@ -173,7 +173,7 @@ static anima_status keep_record(claim *self, const anima_kv_entry *entry, anima_
 
 static void on_record(void *context, const anima_kv_result *result)
 {
-    claim *self = context;
+    pending_claim *self = context;
     anima_ownership *ownership = self->ownership;
     const anima_kv_entry *entry = &result->entry;
     self->revision = entry->revision;
@@ -204,7 +204,7 @@ static void on_record(void *context, const anima_kv_result *result)
         refuse(self, &err);
 }
 
-static void read_record(claim *self)
+static void read_record(pending_claim *self)
 {
     anima_kv_key key = anima_owned_key(self->owned);
     anima_kv_read(&self->ownership->member->avatar_bucket, key.text, on_record, self);
@@ -212,13 +212,13 @@ static void read_record(claim *self)
 
 void anima_claim(anima_ownership *ownership, const char *name, bool creates)
 {
-    claim *self = malloc(sizeof *self);
+    pending_claim *self = malloc(sizeof *self);
     anima_owned *owned = self ? anima_owned_new(ownership, name, ANIMA_CLAIMING) : NULL;
     if (!owned) {
         free(self);
         return;
     }
-    *self = (claim){ownership, owned, creates};
+    *self = (pending_claim){ownership, owned, creates};
     ownership->claims++;
     if (creates && !anima_map_listing(&ownership->member->map, name))
         write_reservation(self);

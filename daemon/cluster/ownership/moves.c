@@ -286,7 +286,7 @@ void anima_moves_after_ticks(anima_ownership *ownership, uint64_t now)
         next = owned == last ? NULL : TAILQ_NEXT(owned, link);
         advance_move(owned, now);
     }
-    /* Waiting for the others to catch up keeps a drain to the pace at which they unpack. */
+    /* No move starts while the other nodes catch up, so a drain goes at the pace of its targets. */
     if (!ownership->member->active || anima_commits_status(ownership->commits).awaits_nodes)
         return;
     review_some(ownership, &ownership->idle, now);

@@ -9,8 +9,7 @@ static bool is_self(const anima_ownership *ownership, const anima_peer *peer)
     return peer->node->id == ownership->member->map.self;
 }
 
-/* How many avatars a node has or is about to have. For this node, the world is newer than the map.
- */
+/* The avatars that a node has or is about to have. This node's world is newer than the map. */
 static uint32_t load_of(const anima_ownership *ownership, const anima_peer *peer)
 {
     if (!is_self(ownership, peer))

@@ -244,8 +244,7 @@ static void on_read(void *context, const anima_kv_result *result)
         owned->unsure = owned->missed = false;
         next_step(self);
     } else if (entry->revision == 0 && !owned->missed) {
-        /* A deletion would have left a marker. So NATS lost the record, and this is the only copy.
-         */
+        /* A deletion would have left a marker, so NATS lost the record. This is the only copy. */
         anima_listing *listing = anima_map_listing(&self->ownership->member->map, owned->name);
         if (listing)
             listing->revision = 0;

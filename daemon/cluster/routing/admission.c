@@ -67,8 +67,7 @@ static const char *node_with(const anima_router *router, const char *model)
     return found;
 }
 
-/* This and the next function fill in `plan`. They return false if the request can run here and now.
- */
+/* Both planners fill in `plan`, and return false if the request can run here and now. */
 static bool plan_for_no_avatar(anima_router *router, const anima_call *call,
                                anima_routed_request *plan)
 {

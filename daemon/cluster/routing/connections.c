@@ -5,30 +5,22 @@
 #include "daemon/cluster/routing/internal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define REPEAT_EVERY (2 * ANIMA_SECOND)
 
-/* The index of the first connection whose number is not below this one. */
-static uint32_t place_of(const anima_router *router, uint64_t connection)
+/* Also compares an anima_holding_connection, whose first member is its number. */
+static int compare_numbers(const void *a, const void *b)
 {
-    uint32_t low = 0, high = router->holders.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (router->holders.items[middle].number < connection)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
 }
 
 static anima_holding_connection *find(const anima_router *router, uint64_t connection)
 {
-    uint32_t at = place_of(router, connection);
-    return at < router->holders.count && router->holders.items[at].number == connection
-               ? &router->holders.items[at]
-               : NULL;
+    if (router->holders.count == 0)
+        return NULL;
+    return bsearch(&connection, router->holders.items, router->holders.count,
+                   sizeof *router->holders.items, compare_numbers);
 }
 
 anima_holding_connection *anima_holders_add(anima_router *router, uint64_t connection)
@@ -36,9 +28,9 @@ anima_holding_connection *anima_holders_add(anima_router *router, uint64_t conne
     anima_holding_connection *holder = find(router, connection);
     if (holder || !ANIMA_RESERVE(&router->holders, 1))
         return holder;
-    uint32_t at = place_of(router, connection);
-    holder = &router->holders.items[at];
-    memmove(holder + 1, holder, (router->holders.count++ - at) * sizeof *holder);
+    holder = &router->holders.items[router->holders.count++];
+    for (; holder > router->holders.items && holder[-1].number > connection; holder--)
+        *holder = holder[-1];
     *holder = (anima_holding_connection){connection};
     router->has_had_holders = true;
     return holder;
@@ -70,15 +62,9 @@ void anima_router_on_disconnect(void *context, uint64_t connection)
     forget_if_done(router, holder);
 }
 
-/* Letting go ---------------------------------------------------------------------------------- */
+/* Disconnecting ------------------------------------------------------------------------------- */
 
-typedef ANIMA_LIST(uint64_t) connections;
-
-static int compare_numbers(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
+typedef ANIMA_LIST(uint64_t) connection_list;
 
 static bool is_of_a_node(const anima_map *map, uint64_t connection)
 {
@@ -91,7 +77,7 @@ static bool is_of_a_node(const anima_map *map, uint64_t connection)
 /* Tells the service that a node's connections which are not in `open` have closed. With no `open`,
  * it does so for the connections of nodes that have gone. Each disconnection shortens the service's
  * list, so the list is walked backward and fetched afresh. */
-static void disconnect_closed(anima_router *router, anima_node_id node, const connections *open)
+static void disconnect_closed(anima_router *router, anima_node_id node, const connection_list *open)
 {
     size_t count;
     anima_service_owning_connections(router->service, &count);
@@ -111,7 +97,7 @@ static void disconnect_closed(anima_router *router, anima_node_id node, const co
 /* The message holds the connections' numbers in order, each as its distance from the one before. */
 void anima_holders_on_message(void *context, anima_node_id from, const char *bytes, size_t size)
 {
-    connections open = {0};
+    connection_list open = {0};
     anima_cursor cursor = {bytes, size, !ANIMA_RESERVE(&open, size + 1)};
     for (uint64_t number = 0; anima_cursor_has_more(&cursor);)
         open.items[open.count++] = number += anima_unpack_number(&cursor);

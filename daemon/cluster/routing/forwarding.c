@@ -17,11 +17,9 @@ static anima_node_outbox *outbox_for(anima_router *router, anima_node_id to)
     for (uint32_t i = 0; i < router->outboxes.count; i++)
         if (router->outboxes.items[i].to == to)
             return &router->outboxes.items[i];
-    if (!ANIMA_RESERVE(&router->outboxes, 1))
+    if (!ANIMA_APPEND(&router->outboxes, (anima_node_outbox){to, ++router->newest_number}))
         return NULL;
-    router->outboxes.items[router->outboxes.count] =
-        (anima_node_outbox){to, ++router->newest_number};
-    return &router->outboxes.items[router->outboxes.count++];
+    return &router->outboxes.items[router->outboxes.count - 1];
 }
 
 /* As outbox_for, and starts the message of calls. NULL too if the node has gone. */

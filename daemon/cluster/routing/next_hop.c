@@ -1,5 +1,4 @@
-/* Decides what happens next to each queued request. No request overtakes an earlier one of its
- * queue. */
+/* Decides each queued request's next hop. No request overtakes an earlier one of its queue. */
 #include "daemon/cluster/ownership/placement.h"
 #include "daemon/cluster/routing/internal.h"
 
@@ -13,7 +12,7 @@
 #define FETCH_TIMEOUT (3 * ANIMA_SECOND)
 
 /* Run it here, forward it, leave it queued, send it back to its sender, or refuse it. */
-typedef enum { HERE, THERE, WAIT, BACK, REFUSE } step;
+typedef enum { HERE, THERE, WAIT, BACK, REFUSE } hop;
 
 /* One pass over one queue. */
 typedef struct {
@@ -39,13 +38,13 @@ static anima_placement need_of(const anima_routed_request *routed)
     return (anima_placement){routed->model, *routed->node ? routed->node : NULL};
 }
 
-static step wait_because(queue_pass *pass, const char *reason)
+static hop wait_because(queue_pass *pass, const char *reason)
 {
     pass->reason = reason;
     return WAIT;
 }
 
-static step refuse_for_nats(queue_pass *pass)
+static hop refuse_for_nats(queue_pass *pass)
 {
     (void)anima_fail_for_nats(pass->router->member, &pass->why);
     return REFUSE;
@@ -60,7 +59,7 @@ static bool may_retry(const queue_pass *pass)
 }
 
 /* A remote request never goes on to a third node, since its sender alone keeps the order. */
-static step go_to(queue_pass *pass, anima_node_id node)
+static hop go_to(queue_pass *pass, anima_node_id node)
 {
     if (pass->routed->from)
         return BACK;
@@ -72,7 +71,7 @@ static step go_to(queue_pass *pass, anima_node_id node)
     return THERE;
 }
 
-static step claim(queue_pass *pass)
+static hop claim(queue_pass *pass)
 {
     if (!pass->router->member->active)
         return refuse_for_nats(pass);
@@ -83,7 +82,7 @@ static step claim(queue_pass *pass)
 
 /* If no node has the model, the request runs here to get its error, since this node may know why
  * the model did not load. */
-static step fail_to_place(queue_pass *pass)
+static hop fail_to_place(queue_pass *pass)
 {
     const anima_world *world = anima_service_world(pass->router->service);
     anima_model *model;
@@ -96,7 +95,7 @@ static step fail_to_place(queue_pass *pass)
 }
 
 /* A name that is reserved here first moves to a node that suits its new avatar. */
-static step create_on_owned(queue_pass *pass, anima_owned *owned)
+static hop create_on_owned(queue_pass *pass, anima_owned *owned)
 {
     anima_router *router = pass->router;
     anima_placement need = need_of(pass->routed);
@@ -112,7 +111,7 @@ static step create_on_owned(queue_pass *pass, anima_owned *owned)
     return wait_because(pass, "its name is moving to another node");
 }
 
-static step step_for_owned(queue_pass *pass, anima_owned *owned)
+static hop hop_for_owned(queue_pass *pass, anima_owned *owned)
 {
     anima_router *router = pass->router;
     if (anima_owned_is_claiming(owned) && router->member->active)
@@ -127,21 +126,22 @@ static step step_for_owned(queue_pass *pass, anima_owned *owned)
     anima_routed_decode(pass->routed);
     if (anima_service_is_decoding(router->service, pass->routed->connection)) {
         router->waited_for_audio = anima_now(router->member);
-        router->waits_for_tick = true; /* in case the audio's own request gives up */
+        router->waits_for_tick = true; /* the audio's own request may time out, and wake nothing */
         return wait_because(pass, "audio from its connection is still being decoded");
     }
     return is(pass, ANIMA_ROUTED_CREATES) && !pass->ahead ? create_on_owned(pass, owned) : HERE;
 }
 
+/* A read from NATS of a name that the map lacks. */
 typedef struct {
     anima_router *router;
     uint64_t began;
     char name[];
-} lookup;
+} name_lookup;
 
 static void on_looked_up(void *context, const anima_kv_result *result)
 {
-    lookup *self = context;
+    name_lookup *self = context;
     anima_router *router = self->router;
     const anima_kv_entry *entry = &result->entry;
     anima_request_queue *queue = anima_names_find(&router->local, self->name);
@@ -165,10 +165,10 @@ static void look_up(anima_router *router, anima_request_queue *queue)
         anima_router_wake(router, queue->name);
         return;
     }
-    lookup *self = malloc(sizeof *self + size);
+    name_lookup *self = malloc(sizeof *self + size);
     if (!self)
         return;
-    *self = (lookup){router, anima_now(router->member)};
+    *self = (name_lookup){router, anima_now(router->member)};
     memcpy(self->name, queue->name, size);
     queue->looks_up = true;
     anima_kv_read(&router->member->avatar_bucket, key.text, on_looked_up, self);
@@ -176,7 +176,7 @@ static void look_up(anima_router *router, anima_request_queue *queue)
 
 /* The map may be behind, so a request runs here, to be told that there is no such avatar, only once
  * NATS has said so too. */
-static step confirm_absence(queue_pass *pass)
+static hop confirm_absence(queue_pass *pass)
 {
     anima_request_queue *queue = pass->routed->queue;
     if (queue->absent_at >= pass->routed->queued)
@@ -188,7 +188,7 @@ static step confirm_absence(queue_pass *pass)
     return wait_because(pass, "NATS has not said whether its avatar exists");
 }
 
-static step step_for_unlisted(queue_pass *pass)
+static hop hop_for_unlisted(queue_pass *pass)
 {
     anima_router *router = pass->router;
     anima_peer *peer = anima_own_peer(router->member);
@@ -209,7 +209,7 @@ static step step_for_unlisted(queue_pass *pass)
     return peer->node->id == router->member->map.self ? claim(pass) : go_to(pass, peer->node->id);
 }
 
-static step step_for_orphan(queue_pass *pass, const anima_listing *listing)
+static hop hop_for_orphan(queue_pass *pass, const anima_listing *listing)
 {
     anima_router *router = pass->router;
     if (!router->member->active)
@@ -230,7 +230,7 @@ static step step_for_orphan(queue_pass *pass, const anima_listing *listing)
 }
 
 /* For a device of this node: asks the owner to move the avatar here. */
-static step fetch(queue_pass *pass, const anima_listing *listing)
+static hop fetch(queue_pass *pass, const anima_listing *listing)
 {
     anima_router *router = pass->router;
     if (!*listing->model)
@@ -255,7 +255,7 @@ static step fetch(queue_pass *pass, const anima_listing *listing)
     return wait_because(pass, "its avatar has not been handed over");
 }
 
-static step step_for_avatar(queue_pass *pass)
+static hop hop_for_avatar(queue_pass *pass)
 {
     anima_router *router = pass->router;
     anima_routed_request *routed = pass->routed;
@@ -264,12 +264,12 @@ static step step_for_avatar(queue_pass *pass)
         return wait_because(pass, "its node is not sure of its lease");
     anima_owned *owned = anima_owned_find(router->ownership, routed->name);
     if (owned)
-        return step_for_owned(pass, owned);
+        return hop_for_owned(pass, owned);
     const anima_listing *listing = anima_map_listing(&router->member->map, routed->name);
     if (routed->from && router->member->avatar_watch.seen < routed->revision)
         return wait_because(pass, "its node has fallen behind");
     if (!listing)
-        return step_for_unlisted(pass);
+        return hop_for_unlisted(pass);
     if (!routed->from) /* a listing that NATS has lost has no revision */
         routed->revision = listing->revision ? listing->since : 0;
     if (listing->unreadable) {
@@ -281,11 +281,11 @@ static step step_for_avatar(queue_pass *pass)
     if (listing->owner == router->member->map.self)
         return claim(pass);
     if (!anima_map_node(&router->member->map, listing->owner))
-        return step_for_orphan(pass, listing);
+        return hop_for_orphan(pass, listing);
     return is(pass, ANIMA_ROUTED_FETCHES) ? fetch(pass, listing) : go_to(pass, listing->owner);
 }
 
-static step next_step(queue_pass *pass)
+static hop next_hop(queue_pass *pass)
 {
     const anima_routed_request *routed = pass->routed;
     if (is(pass, ANIMA_ROUTED_FOLLOWS))
@@ -293,7 +293,7 @@ static step next_step(queue_pass *pass)
                    ? wait_because(pass, "an earlier request of its batch has not ended")
                    : HERE;
     if (!is(pass, ANIMA_ROUTED_FOR_A_NODE))
-        return step_for_avatar(pass);
+        return hop_for_avatar(pass);
     anima_peer *peer;
     if (routed->from)
         return HERE;
@@ -346,7 +346,7 @@ static void send_on(queue_pass *pass)
 }
 
 /* False if the request stays queued, and so holds up those behind it. */
-static bool take_step(queue_pass *pass)
+static bool take_hop(queue_pass *pass)
 {
     anima_routed_request *routed = pass->routed;
     if (routed->in_doubt && !is(pass, ANIMA_ROUTED_IDEMPOTENT)) {
@@ -355,7 +355,7 @@ static bool take_step(queue_pass *pass)
     }
     bool late = pass->now > routed->deadline;
     pass->places = false;
-    step next = late ? WAIT : next_step(pass);
+    hop next = late ? WAIT : next_hop(pass);
     if ((next == HERE && pass->ahead) || (next == THERE && pass->ahead && pass->ahead != pass->to))
         next = wait_because(pass, "earlier requests for its avatar have not been answered");
     if (next != REFUSE && routed->queue->sent > pass->ahead_count)
@@ -387,7 +387,7 @@ static void move_on(anima_router *router, const anima_request_queue *queue, uint
             refuse_in_doubt(pass.routed);
         else if (pass.routed->sent_to)
             step_over(&pass);
-        else if (!take_step(&pass))
+        else if (!take_hop(&pass))
             return;
     }
 }

@@ -7,13 +7,15 @@
 /* The pause before a request goes again to the node that sent it back. */
 #define RETRY (20 * ANIMA_MILLISECOND)
 
-anima_router *anima_router_new(const anima_router_def *def)
+anima_router *anima_router_new(anima_member *member, anima_service *service,
+                               const anima_commits *commits, anima_ownership *ownership,
+                               const anima_deadlines *deadlines, void (*flush_relay)(void *context),
+                               void *context)
 {
     anima_router *router = malloc(sizeof *router);
     if (!router)
         return NULL;
-    *router = (anima_router){def->member,    def->service,     def->commits, def->ownership,
-                             def->deadlines, def->flush_relay, def->context};
+    *router = (anima_router){member, service, commits, ownership, deadlines, flush_relay, context};
     TAILQ_INIT(&router->awake);
     return router;
 }
@@ -47,10 +49,8 @@ void anima_router_wake(anima_router *router, const char *name)
 
 static void wake_table(anima_router *router, anima_names *table)
 {
-    if (table->count == 0) { /* so that a burst leaves no large table to walk */
+    if (table->count == 0) /* so that a burst leaves no large table to walk */
         anima_names_free(table);
-        *table = (anima_names){0};
-    }
     for (size_t i = 0; i < table->capacity; i++)
         wake(router, table->cells[i].thing);
 }
@@ -114,7 +114,7 @@ anima_routed_request *anima_routed_add(anima_router *router, const anima_routed_
     }
     TAILQ_INSERT_TAIL(&routed->queue->requests, routed, link);
     router->bytes += size;
-    anima_routed_decode(routed); /* now, so that the whole of its batch waits for it */
+    anima_routed_decode(routed); /* at once, so that the rest of its batch waits for the audio */
     wake(router, routed->queue);
     return routed;
 }
@@ -234,9 +234,9 @@ typedef struct {
     anima_node_id node;
     uint64_t first_message, last_message;
     bool in_doubt;
-} loss;
+} lost_messages;
 
-static void recall(const anima_names *table, loss lost)
+static void recall(const anima_names *table, lost_messages lost)
 {
     for (size_t i = 0; i < table->capacity; i++) {
         const anima_request_queue *queue = table->cells[i].thing;
@@ -254,18 +254,18 @@ static void recall(const anima_names *table, loss lost)
 
 void anima_router_on_node_gone(anima_router *router, anima_node_id node)
 {
-    recall(&router->local, (loss){node, 0, UINT64_MAX, true});
+    recall(&router->local, (lost_messages){node, 0, UINT64_MAX, true});
 }
 
 void anima_router_on_gap(anima_router *router, anima_node_id node, uint64_t before_message)
 {
-    recall(&router->local, (loss){node, 0, before_message - 1, true});
+    recall(&router->local, (lost_messages){node, 0, before_message - 1, true});
 }
 
 void anima_router_on_return(void *context, uint64_t message)
 {
     const anima_router *router = context;
-    recall(&router->local, (loss){ANIMA_EVERY_NODE, message, message});
+    recall(&router->local, (lost_messages){ANIMA_EVERY_NODE, message, message});
 }
 
 /* Closing ------------------------------------------------------------------------------------- */
@@ -288,7 +288,6 @@ static void free_queues(anima_names *table)
     for (size_t i = 0; i < table->capacity; i++)
         free(table->cells[i].thing);
     anima_names_free(table);
-    *table = (anima_names){0};
 }
 
 void anima_router_close(anima_router *router)

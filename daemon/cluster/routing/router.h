@@ -18,20 +18,13 @@
 
 typedef struct anima_router anima_router;
 
-/* All of these must outlive the router. */
-typedef struct {
-    anima_member *member;
-    anima_service *service;
-    const anima_commits *commits;
-    anima_ownership *ownership;
-    const anima_deadlines *deadlines; /* when each tick is due */
-    /* Called before messages go to other nodes, so that earlier poses and events arrive first. */
-    void (*flush_relay)(void *context);
-    void *context; /* which is also the context of the cluster.* methods */
-} anima_router_def;
-
-/* NULL when memory runs out. */
-anima_router *anima_router_new(const anima_router_def *def);
+/* The arguments must outlive the router. `flush_relay` is called before messages go to other nodes,
+ * so that earlier poses and events arrive first. Its `context` must also be that of the cluster.*
+ * methods, which is how the router knows them. NULL when memory runs out. */
+anima_router *anima_router_new(anima_member *member, anima_service *service,
+                               const anima_commits *commits, anima_ownership *ownership,
+                               const anima_deadlines *deadlines, void (*flush_relay)(void *context),
+                               void *context);
 
 /* Starts to read other nodes' messages. Call once this node has joined. */
 void anima_router_listen(anima_router *router);

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t shared, avatars;
 } bucket_revisions;
 
-/* Another node's request that this one answer once it has seen some revisions. */
+/* Another node asks to be told when this one has seen some revisions. */
 typedef struct {
     anima_node_id node;
     uint64_t number;
