@@ -356,15 +356,15 @@ static anima_status run(server *s, anima_error *err)
         start_ticker(s);
     anima_cluster_advertise(s->cluster, s->control ? anima_control_url(s->control) : NULL,
                             s->http ? anima_listener_url(s->http) : NULL);
-    if (s->interrupted || anima_cluster_verdict(s->cluster, err) != ANIMA_OK)
-        return anima_cluster_verdict(s->cluster, err);
+    if (s->interrupted || anima_cluster_check_fatal(s->cluster, err) != ANIMA_OK)
+        return anima_cluster_check_fatal(s->cluster, err);
     s->ready = true;
     say_ready(s);
     anima_systemd_notify(ANIMA_SYSTEMD_READY);
     anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_systemd_notify(ANIMA_SYSTEMD_STOPPING);
-    return anima_cluster_verdict(s->cluster, err);
+    return anima_cluster_check_fatal(s->cluster, err);
 }
 
 /* Stopping ------------------------------------------------------------------------------------- */

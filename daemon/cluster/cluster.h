@@ -51,7 +51,7 @@ void anima_cluster_after_reload(anima_cluster *cluster);
 void anima_cluster_write_status(const anima_cluster *cluster, anima_out *out);
 
 /* Fails if the node cannot go on, in which case it has stopped the loop. */
-anima_status anima_cluster_verdict(const anima_cluster *cluster, anima_error *err);
+anima_status anima_cluster_check_fatal(const anima_cluster *cluster, anima_error *err);
 
 /* Runs the loop until the node's avatars are handed over, as far as they can be, and its lease is
  * gone. */

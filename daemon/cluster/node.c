@@ -188,7 +188,7 @@ void anima_cluster_after_reload(anima_cluster *cluster)
     anima_lease_refresh(&cluster->member);
 }
 
-anima_status anima_cluster_verdict(const anima_cluster *cluster, anima_error *err)
+anima_status anima_cluster_check_fatal(const anima_cluster *cluster, anima_error *err)
 {
     if (!cluster || cluster->member.fatal.code == ANIMA_OK)
         return ANIMA_OK;
