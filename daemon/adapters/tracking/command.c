@@ -9,10 +9,12 @@ void anima_command_begin(anima_out *out, const char *method, const char *avatar)
     anima_out_text(out, "avatar", avatar);
 }
 
-void anima_command_send(anima_service *service, anima_out *out)
+bool anima_command_send_as(anima_service *service, const anima_caller *caller, anima_out *out)
 {
     anima_out_end_object(out);
     anima_out_end_object(out);
-    if (!out->failed)
-        anima_service_receive(service, &(anima_caller){0}, out->bytes, out->size);
+    if (out->failed)
+        return false;
+    anima_service_receive(service, caller, out->bytes, out->size);
+    return true;
 }

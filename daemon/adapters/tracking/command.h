@@ -8,7 +8,11 @@
 /* Clears `out`, and leaves it inside the open params. */
 void anima_command_begin(anima_out *out, const char *method, const char *avatar);
 
-/* Nobody waits for the answer. */
-void anima_command_send(anima_service *service, anima_out *out);
+/* Closes the command and runs it. Returns false, and runs nothing, if memory has run out. */
+bool anima_command_send_as(anima_service *service, const anima_caller *caller, anima_out *out);
+
+/* The same, for a command whose answer nobody waits for. */
+#define anima_command_send(service, out)                                                           \
+    ((void)anima_command_send_as((service), &(anima_caller){0}, (out)))
 
 #endif

@@ -1,6 +1,6 @@
 /* The inputs that VTube Studio has of itself. Those that no tracker of ours gives are there for
  * plugins to inject, and reach a model's mappings by name. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/parameters_internal.h"
 
 /* clang-format off */
 #define HAND(Side)                                                                                 \

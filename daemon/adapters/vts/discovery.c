@@ -1,8 +1,9 @@
-/* The UDP announcement by which plugins find the port. They take its sender for the host. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/discovery.h"
 #include "daemon/platform/log.h"
+#include "daemon/platform/udp.h"
 
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MESSAGE_TYPE "VTubeStudioAPIStateBroadcast"
@@ -14,6 +15,15 @@
 #endif
 
 enum { DISCOVERY_PORT = 47779, INTERVAL_MS = 2000 };
+
+typedef struct vts_discovery {
+    uv_timer_t timer;
+    uv_udp_t *socket;
+    anima_socket_address to;
+    unsigned api_port;
+    char instance_id[VTS_ID_BYTES];
+    bool failing; /* the last send failed, and that has been logged */
+} vts_discovery;
 
 static void announce(uv_timer_t *timer)
 {
@@ -39,9 +49,13 @@ static void announce(uv_timer_t *timer)
     anima_out_free(&message);
 }
 
-anima_status anima_vts_start_discovery(anima_vts *vts, anima_error *err)
+anima_status anima_vts_start_discovery(anima_vts *vts, uv_loop_t *loop, anima_error *err)
 {
-    vts_discovery *discovery = &vts->discovery;
+    vts_discovery *discovery = vts->discovery = calloc(1, sizeof *discovery);
+    if (!discovery)
+        return anima_no_memory(err);
+    uv_timer_init(loop, &discovery->timer);
+    discovery->timer.data = discovery;
     anima_socket_address from = anima_listener_address(vts->listener);
     discovery->api_port = anima_socket_port(&from);
 
@@ -52,13 +66,25 @@ anima_status anima_vts_start_discovery(anima_vts *vts, anima_error *err)
     if (from.any.sa_family != discovery->to.any.sa_family)
         from = (anima_socket_address){.any.sa_family = discovery->to.any.sa_family};
     *(from.any.sa_family == AF_INET ? &from.ipv4.sin_port : &from.ipv6.sin6_port) = 0;
-    ANIMA_TRY(anima_udp_open(discovery->timer.loop, &from, &discovery->socket, err));
+    ANIMA_TRY(anima_udp_open(loop, &from, &discovery->socket, err));
     uv_udp_set_broadcast(discovery->socket, true); /* if this fails, sending says why */
 
     unsigned char random[VTS_ID_BYTES / 2];
     randombytes_buf(random, sizeof random);
     sodium_bin2hex(discovery->instance_id, VTS_ID_BYTES, random, sizeof random);
-    discovery->timer.data = discovery;
     uv_timer_start(&discovery->timer, announce, 0, INTERVAL_MS);
     return ANIMA_OK;
+}
+
+static void on_closed(uv_handle_t *timer)
+{
+    free(timer->data);
+}
+
+void anima_vts_stop_discovery(vts_discovery *discovery)
+{
+    if (!discovery)
+        return;
+    anima_udp_close(discovery->socket);
+    uv_close((uv_handle_t *)&discovery->timer, on_closed);
 }

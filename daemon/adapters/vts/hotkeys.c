@@ -1,7 +1,8 @@
 /* Hotkeys and expressions. Plugins know an expression by the name of its file. */
 #include "core/import/path.h"
 #include "core/model/unicode.h"
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/models.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,13 +51,11 @@ static bool find_hotkeys(anima_arena *arena, const anima_model *model, anima_vtu
 
 vts_outcome anima_vts_list_hotkeys(vts_request *request)
 {
-    const anima_model *current = request->avatar ? request->avatar->model : NULL, *model = current;
+    const anima_model *current = request->model, *model = current;
     const char *id = anima_vts_text(request->data, "modelID");
     if (!*id && anima_vts_gives(request->data, "live2DItemFileName"))
         return vts_refuse_item(request, VTS_UNKNOWN_ITEM_FILE);
-    vts_outcome found = *id ? anima_vts_find_model(request, id, &model) : VTS_OK;
-    if (found != VTS_OK)
-        return found;
+    VTS_TRY(*id ? anima_vts_find_model(request, id, &model) : VTS_OK);
     anima_vtube vtube;
     if (!find_hotkeys(request->arena, model, &vtube))
         return vts_no_memory(request);
@@ -86,7 +85,7 @@ vts_outcome anima_vts_trigger_hotkey(vts_request *request)
         return vts_refuse_item(request, VTS_HOTKEY_UNKNOWN_ITEM);
     if (!request->avatar)
         return vts_refuse(request, VTS_HOTKEY_NO_MODEL, "no model is loaded");
-    const anima_model *model = request->avatar->model;
+    const anima_model *model = request->model;
     anima_vtube vtube;
     if (!find_hotkeys(request->arena, model, &vtube))
         return vts_no_memory(request);
@@ -96,23 +95,21 @@ vts_outcome anima_vts_trigger_hotkey(vts_request *request)
         return vts_refuse(request, VTS_UNKNOWN_HOTKEY, "the model has no hotkey \"%s\"", wanted);
     anima_out_text(request->out, "hotkeyID", hotkey->id);
 
-    anima_out command = {0};
-    bool is_made = model->vtube.hotkey_count == 0;
-    if (!is_made) {
-        anima_command_begin(&command, "hotkey.trigger", vts->avatar);
-        anima_out_text(&command, "hotkey", wanted);
+    bool is_generated = model->vtube.hotkey_count == 0;
+    if (!is_generated) {
+        anima_out_text(anima_vts_begin_command(request, "hotkey.trigger"), "hotkey", wanted);
     } else if (hotkey->kind == ANIMA_HOTKEY_PLAY) {
-        anima_command_begin(&command, "motion.play", vts->avatar);
-        anima_out_text(&command, "motion", hotkey->target);
-        anima_out_bool(&command, "overlay", true);
-        anima_out_bool(&command, "loop", false);
+        anima_out *command = anima_vts_begin_command(request, "motion.play");
+        anima_out_text(command, "motion", hotkey->target);
+        anima_out_bool(command, "overlay", true);
+        anima_out_bool(command, "loop", false);
     } else {
-        anima_command_begin(&command, "expression.toggle", vts->avatar);
-        anima_out_text(&command, "expression", hotkey->target);
+        anima_out_text(anima_vts_begin_command(request, "expression.toggle"), "expression",
+                       hotkey->target);
     }
     vts->triggering = true;
-    anima_vts_command(request, &command);
-    if (is_made && request->session->outcome == VTS_OK)
+    anima_vts_send_command(request);
+    if (is_generated && request->session->outcome == VTS_OK)
         anima_vts_announce_hotkey(vts, model, hotkey);
     vts->triggering = false;
     return VTS_OK;
@@ -125,8 +122,8 @@ static vts_outcome find_expression(vts_request *request, vts_outcome if_bad,
     const char *wanted = anima_vts_text(request->data, "expressionFile");
     if (!anima_path_ends_with(wanted, EXPRESSION_ENDING))
         return vts_refuse(request, if_bad, "expressionFile must end in " EXPRESSION_ENDING);
-    for (uint32_t i = 0; request->avatar && i < request->avatar->model->expression_count; i++) {
-        *found = &request->avatar->model->expressions[i];
+    for (uint32_t i = 0; request->avatar && i < request->model->expression_count; i++) {
+        *found = &request->model->expressions[i];
         const char *file = file_of(request->arena, *found);
         if (!file)
             return vts_no_memory(request);
@@ -165,29 +162,28 @@ static void write_details(const anima_model *model, const anima_vtube *vtube,
     anima_out_end_array(out);
 }
 
-static void write_wear(const vts_request *request, const anima_expression *expression)
+static void write_activation(const vts_request *request, const anima_expression *expression)
 {
-    const anima_active_expression *worn = anima_expression_toggle(request->avatar, expression);
+    const anima_active_expression *active = anima_expression_toggle(request->avatar, expression);
     const anima_active_expression *mood = anima_expression_mood(request->avatar);
-    if (!worn && mood && mood->expression == expression)
-        worn = mood;
-    bool expires = worn && isfinite(worn->expires);
-    double end = expires ? (double)worn->start / request->vts->config->rate + worn->expires : 0;
-    anima_out_bool(request->out, "active", worn != NULL);
+    if (!active && mood && mood->expression == expression)
+        active = mood;
+    bool expires = active && isfinite(active->expires);
+    double end = expires ? (double)active->start / request->vts->config->rate + active->expires : 0;
+    anima_out_bool(request->out, "active", active != NULL);
     anima_out_bool(request->out, "deactivateWhenKeyIsLetGo", false);
     anima_out_bool(request->out, "autoDeactivateAfterSeconds", expires);
-    anima_out_double(request->out, "secondsRemaining", fmax(end - anima_vts_now(request->vts), 0));
+    anima_out_double(request->out, "secondsRemaining",
+                     fmax(end - anima_world_time(request->vts->world), 0));
 }
 
 vts_outcome anima_vts_list_expressions(vts_request *request)
 {
-    const anima_model *model = request->avatar ? request->avatar->model : NULL;
+    const anima_model *model = request->model;
     const anima_expression *only = NULL;
-    vts_outcome found = *anima_vts_text(request->data, "expressionFile")
-                            ? find_expression(request, VTS_STATE_BAD_FILE, &only)
-                            : VTS_OK;
-    if (found != VTS_OK)
-        return found;
+    VTS_TRY(*anima_vts_text(request->data, "expressionFile")
+                ? find_expression(request, VTS_STATE_BAD_FILE, &only)
+                : VTS_OK);
     anima_vtube vtube;
     if (!find_hotkeys(request->arena, model, &vtube))
         return vts_no_memory(request);
@@ -204,7 +200,7 @@ vts_outcome anima_vts_list_expressions(vts_request *request)
         anima_out_object(out, NULL);
         anima_out_text(out, "name", expression->name);
         anima_out_text(out, "file", file);
-        write_wear(request, expression);
+        write_activation(request, expression);
         write_details(model, &vtube, expression, anima_vts_flag(request->data, "details"), out);
         anima_out_end_object(out);
     }
@@ -217,17 +213,14 @@ vts_outcome anima_vts_activate_expression(vts_request *request)
     if (!request->avatar)
         return vts_refuse(request, VTS_ACTIVATE_NO_MODEL, "no model is loaded");
     const anima_expression *expression = NULL;
-    vts_outcome found = find_expression(request, VTS_ACTIVATE_BAD_FILE, &expression);
-    if (found != VTS_OK)
-        return found;
+    VTS_TRY(find_expression(request, VTS_ACTIVATE_BAD_FILE, &expression));
     bool active = anima_vts_flag(request->data, "active");
-    anima_out command = {0};
-    anima_command_begin(&command, active ? "expression.add" : "expression.remove",
-                        request->vts->avatar);
-    anima_out_text(&command, "expression", expression->name);
+    anima_out *command =
+        anima_vts_begin_command(request, active ? "expression.add" : "expression.remove");
+    anima_out_text(command, "expression", expression->name);
     if (active) /* it fades out as it faded in */
-        anima_out_double(&command, "fade",
+        anima_out_double(command, "fade",
                          fmin(fmax(anima_vts_number(request->data, "fadeTime", 0.25), 0), 2));
-    anima_vts_command(request, &command);
+    anima_vts_send_command(request);
     return VTS_OK;
 }

@@ -1,6 +1,6 @@
 /* Values that plugins put into input parameters. They reach the avatar through its mapping. */
 #include "daemon/adapters/tracking/voice_inputs.h"
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/parameters_internal.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,15 +10,17 @@ static const double lifetime = 1;
 
 static bool is_tracked(const anima_vts *vts, const vts_parameter *parameter)
 {
-    return parameter->signal != ANIMA_NO_SIGNAL && vts->tracked.given[parameter->signal];
+    return parameter->signal != ANIMA_NO_SIGNAL &&
+           vts->parameters->tracked.given[parameter->signal];
 }
 
 static float value_without_plugins(const anima_vts *vts, const vts_parameter *parameter)
 {
     if (is_tracked(vts, parameter))
-        return vts->tracked.values[parameter->signal];
+        return vts->parameters->tracked.values[parameter->signal];
     float voice;
-    bool is_voice = anima_voice_estimate(anima_voice_find(parameter->name), &vts->tracked, &voice);
+    bool is_voice =
+        anima_voice_estimate(anima_voice_find(parameter->name), &vts->parameters->tracked, &voice);
     return is_voice ? voice : parameter->resting;
 }
 
@@ -27,7 +29,7 @@ float anima_vts_value(const anima_vts *vts, const vts_parameter *parameter)
     float value = value_without_plugins(vts, parameter), offset = 0;
     for (uint32_t i = 0; i < parameter->injections.count; i++) {
         const vts_injection *injection = &parameter->injections.items[i];
-        if (injection->until <= anima_vts_now(vts))
+        if (injection->until <= anima_world_time(vts->world))
             continue;
         if (injection->adds)
             offset += injection->value;
@@ -37,14 +39,19 @@ float anima_vts_value(const anima_vts *vts, const vts_parameter *parameter)
     return value + offset;
 }
 
+float anima_vts_value_of(const anima_vts *vts, const char *name)
+{
+    return anima_vts_value(vts, anima_vts_parameter(vts, name));
+}
+
 void anima_vts_edit_face(void *context, const char *avatar, anima_signals *face)
 {
     anima_vts *vts = context;
     if (!vts->avatar || strcmp(avatar, vts->avatar) != 0)
         return;
-    vts->tracked = *face;
-    for (uint32_t i = 0; i < vts->parameters.count; i++) {
-        const vts_parameter *parameter = &vts->parameters.items[i];
+    vts->parameters->tracked = *face;
+    for (uint32_t i = 0; i < vts->parameters->list.count; i++) {
+        const vts_parameter *parameter = vts->parameters->list.items[i];
         if (parameter->injections.count > 0 && is_tracked(vts, parameter))
             face->values[parameter->signal] = anima_vts_value(vts, parameter);
     }
@@ -56,36 +63,56 @@ static void prune(anima_vts *vts, vts_parameter *parameter, const vts_session *e
     uint32_t before = parameter->injections.count;
     for (uint32_t i = before; i-- > 0;) {
         const vts_injection *injection = &parameter->injections.items[i];
-        if (injection->session == ended || injection->until <= anima_vts_now(vts))
+        if (injection->session == ended || injection->until <= anima_world_time(vts->world))
             ANIMA_REMOVE(&parameter->injections, i);
     }
-    if (vts->mapper && before > 0 && parameter->injections.count == 0)
-        anima_mapper_unset(vts->mapper, parameter->name);
+    if (vts->parameters->mapper && before > 0 && parameter->injections.count == 0)
+        anima_mapper_unset(vts->parameters->mapper, parameter->name);
 }
 
 void anima_vts_end_injections(anima_vts *vts, vts_session *session)
 {
     session->face_until = 0;
-    for (uint32_t i = 0; i < vts->parameters.count; i++)
-        prune(vts, &vts->parameters.items[i], session);
+    for (uint32_t i = 0; i < vts->parameters->list.count; i++)
+        prune(vts, vts->parameters->list.items[i], session);
 }
 
-void anima_vts_step_injections(anima_vts *vts, double seconds)
+void anima_vts_step_injections(anima_vts *vts)
 {
-    for (uint32_t i = 0; i < vts->parameters.count; i++) {
-        vts_parameter *parameter = &vts->parameters.items[i];
+    struct vts_parameters *all = vts->parameters;
+    for (uint32_t i = 0; i < all->list.count; i++) {
+        vts_parameter *parameter = all->list.items[i];
         prune(vts, parameter, NULL);
         if (parameter->injections.count == 0 || !vts->avatar)
             continue;
-        if (!vts->mapper)
-            vts->mapper = anima_mapper_new(vts->service, vts->avatar, "vts");
-        if (vts->mapper && is_tracked(vts, parameter)) /* the tracker's mapper has it */
-            anima_mapper_unset(vts->mapper, parameter->name);
-        else if (vts->mapper)
-            anima_mapper_set(vts->mapper, parameter->name, anima_vts_value(vts, parameter));
+        if (!all->mapper)
+            all->mapper = anima_mapper_new(vts->service, vts->avatar, "vts");
+        if (all->mapper && is_tracked(vts, parameter)) /* the tracker's mapper drives it */
+            anima_mapper_unset(all->mapper, parameter->name);
+        else if (all->mapper)
+            anima_mapper_set(all->mapper, parameter->name, anima_vts_value(vts, parameter));
     }
-    if (vts->mapper)
-        anima_mapper_step(vts->mapper, seconds);
+    double now = anima_world_time(vts->world);
+    if (all->mapper)
+        anima_mapper_step(all->mapper, now - all->stepped_at);
+    all->stepped_at = now;
+}
+
+void anima_vts_forget_face(anima_vts *vts, bool avatar_has_gone)
+{
+    vts->parameters->tracked = (anima_signals){0};
+    if (avatar_has_gone) {
+        anima_mapper_free(vts->parameters->mapper);
+        vts->parameters->mapper = NULL;
+    }
+}
+
+void anima_vts_release(anima_vts *vts, const char *avatar)
+{
+    if (!anima_vts_bound(vts) || !vts->parameters->mapper || strcmp(vts->avatar, avatar) != 0)
+        return;
+    anima_mapper_clear(vts->parameters->mapper);
+    anima_mapper_step(vts->parameters->mapper, 0);
 }
 
 static vts_outcome check_item(vts_request *request, const cJSON *item, bool adds)
@@ -124,7 +151,7 @@ static void take_item(const vts_request *request, const cJSON *item, bool adds, 
 
 vts_outcome anima_vts_inject(vts_request *request)
 {
-    const cJSON *values = anima_vts_member(request->data, "parameterValues");
+    const cJSON *values = anima_json_field(request->data, "parameterValues");
     if (!cJSON_IsArray(values) || !values->child)
         return vts_refuse(request, VTS_INJECT_NO_DATA, "parameterValues is missing or empty");
     const char *mode = anima_vts_text(request->data, "mode");
@@ -132,14 +159,12 @@ vts_outcome anima_vts_inject(vts_request *request)
     if (*mode && !adds && strcmp(mode, "set") != 0)
         return vts_refuse(request, VTS_INJECT_BAD_MODE, "mode must be \"set\" or \"add\"");
     for (const cJSON *item = values->child; item; item = item->next) {
-        vts_outcome outcome = check_item(request, item, adds);
-        if (outcome != VTS_OK)
-            return outcome;
+        VTS_TRY(check_item(request, item, adds));
     }
-    double until = anima_vts_now(request->vts) + lifetime;
+    double until = anima_world_time(request->vts->world) + lifetime;
     for (const cJSON *item = values->child; item; item = item->next)
         take_item(request, item, adds, until);
-    if (anima_vts_member(request->data, "faceFound"))
+    if (anima_json_field(request->data, "faceFound"))
         request->session->face_until = anima_vts_flag(request->data, "faceFound") ? until : 0;
     return VTS_OK;
 }

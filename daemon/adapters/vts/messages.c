@@ -1,93 +1,23 @@
 /* The envelope, the table of requests, and each request's one reply. */
-#include "core/import/path.h"
-#include "daemon/adapters/vts/internal.h"
+
+#include "daemon/adapters/tracking/command.h"
+#include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/models.h"
+#include "daemon/adapters/vts/parameters.h"
+#include "daemon/adapters/vts/plugins.h"
+#include "daemon/service/state/records.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <sodium.h>
+
 #include <string.h>
 
+/* The release whose API this follows. Plugins compare it to learn what they may call. */
+#define VTS_VERSION "1.28.0"
 #define API_NAME "VTubeStudioPublicAPI"
 #define API_VERSION "1.0"
 
 enum { MAX_NESTING = 32 };
-
-const cJSON *anima_vts_member(const cJSON *object, const char *key)
-{
-    const cJSON *member =
-        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-    return cJSON_IsNull(member) ? NULL : member;
-}
-
-const char *anima_vts_text(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(anima_vts_member(object, key));
-    return text ? text : "";
-}
-
-double anima_vts_number(const cJSON *object, const char *key, double if_absent)
-{
-    const cJSON *member = anima_vts_member(object, key);
-    return !member ? if_absent : cJSON_IsNumber(member) ? member->valuedouble : NAN;
-}
-
-bool anima_vts_flag(const cJSON *object, const char *key)
-{
-    return cJSON_IsTrue(anima_vts_member(object, key)) || anima_vts_number(object, key, 0) == 1 ||
-           anima_same_but_case(anima_vts_text(object, key), "true");
-}
-
-bool anima_vts_gives(const cJSON *object, const char *key)
-{
-    const cJSON *member = anima_vts_member(object, key);
-    return member && (!cJSON_IsString(member) || *member->valuestring);
-}
-
-size_t anima_vts_length(const char *text)
-{
-    size_t characters = 0;
-    for (; *text; text++)
-        characters += ((unsigned char)*text & 0xC0) != 0x80;
-    return characters;
-}
-
-void anima_vts_make_id(const char *kind, const char *name, char id[VTS_ID_BYTES])
-{
-    unsigned char hash[VTS_ID_BYTES / 2];
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, sizeof hash);
-    crypto_generichash_update(&state, (const unsigned char *)kind, strlen(kind) + 1);
-    crypto_generichash_update(&state, (const unsigned char *)name, strlen(name));
-    crypto_generichash_final(&state, hash, sizeof hash);
-    sodium_bin2hex(id, VTS_ID_BYTES, hash, sizeof hash);
-}
-
-/* Records -------------------------------------------------------------------------------------- */
-
-anima_status anima_vts_store_record(anima_vts *vts, anima_call *call, anima_record record,
-                                    anima_out *json, anima_error *err)
-{
-    anima_out_integer(json, "version", VTS_RECORD_VERSION);
-    anima_out_end_object(json);
-    record.json = json->bytes;
-    anima_status status = json->failed ? anima_no_memory(err)
-                          : call ? anima_record_put(call, record.kind, record.name, record.json)
-                                 : anima_records_change(vts->service, &record, err);
-    anima_out_free(json);
-    return status;
-}
-
-anima_status anima_vts_parse_record(const anima_record *record, anima_arena *arena,
-                                    const cJSON **json, anima_error *err)
-{
-    if (anima_read_json(record->json, strlen(record->json), MAX_NESTING, arena, json, err) !=
-        ANIMA_OK)
-        return anima_error_within(err, "%s \"%s\"", record->kind, record->name);
-    if (anima_vts_number(*json, "version", 0) != VTS_RECORD_VERSION)
-        return anima_fail(err, ANIMA_BAD_FILE, "%s \"%s\" was stored by another version",
-                          record->kind, record->name);
-    return ANIMA_OK;
-}
 
 /* Replies -------------------------------------------------------------------------------------- */
 
@@ -144,10 +74,10 @@ static void on_command_answer(void *target, const char *bytes, size_t size)
 {
     vts_session *session = target;
     cJSON *answer = cJSON_ParseWithLength(bytes, size);
-    if (!anima_vts_member(answer, "result")) {
+    if (!anima_json_field(answer, "result")) {
         session->outcome = session->if_refused;
         anima_error_set(&session->err, ANIMA_BAD_REQUEST, "%s",
-                        anima_vts_text(anima_vts_member(answer, "error"), "message"));
+                        anima_vts_text(anima_json_field(answer, "error"), "message"));
     }
     cJSON_Delete(answer);
     anima_vts_end_wait(session);
@@ -169,23 +99,25 @@ vts_outcome anima_vts_await_commit(vts_session *session)
     return session->outcome;
 }
 
-void anima_vts_command(vts_request *request, anima_out *command)
+anima_out *anima_vts_begin_command(const vts_request *request, const char *method)
 {
-    anima_out_end_object(command);
-    anima_out_end_object(command);
+    anima_command_begin(&request->vts->command, method, request->vts->avatar);
+    return &request->vts->command;
+}
+
+void anima_vts_send_command(vts_request *request)
+{
     anima_caller caller = caller_for(request->session, request->hurried);
-    if (command->failed) {
+    request->session->waits++;
+    if (!anima_command_send_as(request->vts->service, &caller, &request->vts->command)) {
+        request->session->waits--;
         request->session->outcome = vts_no_memory(request);
-    } else {
-        request->session->waits++;
-        anima_service_receive(request->vts->service, &caller, command->bytes, command->size);
     }
-    anima_out_free(command);
 }
 
 /* Requests that need little -------------------------------------------------------------------- */
 
-static vts_outcome tell_state(vts_request *request)
+static vts_outcome write_state(vts_request *request)
 {
     anima_out_bool(request->out, "active", true);
     anima_out_text(request->out, "vTubeStudioVersion", VTS_VERSION);
@@ -193,7 +125,7 @@ static vts_outcome tell_state(vts_request *request)
     return VTS_OK;
 }
 
-static vts_outcome tell_statistics(vts_request *request)
+static vts_outcome write_statistics(vts_request *request)
 {
     const anima_vts *vts = request->vts;
     anima_out *out = request->out;
@@ -203,7 +135,7 @@ static vts_outcome tell_statistics(vts_request *request)
     anima_out_integer(out, "uptime", (int64_t)(uv_now(vts->turn.loop) - vts->started_ms));
     anima_out_integer(out, "framerate", lround(vts->config->rate));
     anima_out_text(out, "vTubeStudioVersion", VTS_VERSION);
-    anima_out_integer(out, "allowedPlugins", vts->plugins.count);
+    anima_out_integer(out, "allowedPlugins", anima_vts_approved_count(vts));
     anima_out_integer(out, "connectedPlugins", connected);
     anima_out_bool(out, "startedWithSteam", false);
     anima_out_integer(out, "windowWidth", 1920); /* there is no window, but plugins divide by it */
@@ -238,10 +170,10 @@ typedef struct {
 } request_kind;
 
 static const request_kind kinds[] = {
-    {"APIState", tell_state, .open = true},
+    {"APIState", write_state, .open = true},
     {"AuthenticationToken", anima_vts_ask_token, .open = true},
     {"Authentication", anima_vts_authenticate, .open = true},
-    {"Statistics", tell_statistics},
+    {"Statistics", write_statistics},
     {"CurrentModel", anima_vts_current_model},
     {"AvailableModels", anima_vts_list_models},
     {"ModelLoad", anima_vts_load_model},
@@ -315,7 +247,7 @@ static vts_outcome run(vts_request *request, const char *bytes, size_t size)
         return vts_refuse(request, VTS_NOT_AUTHENTICATED, "send an AuthenticationRequest first");
     session->type = kind->type;
     session->if_refused = kind->if_refused;
-    request->data = anima_vts_member(message, "data");
+    request->data = anima_json_field(message, "data");
     return kind->run(request);
 }
 
@@ -324,7 +256,9 @@ void anima_vts_answer(vts_session *session, const char *bytes, size_t size)
     anima_vts *vts = session->vts;
     anima_ticker_sync(vts->ticker);
     anima_arena arena = {0};
-    vts_request request = {vts, session, anima_vts_avatar(vts), NULL, &arena, &session->reply};
+    const anima_avatar *avatar = anima_vts_avatar(vts);
+    vts_request request = {vts,  session, avatar,         avatar ? avatar->model : NULL,
+                           NULL, &arena,  &session->reply};
     *session->request_id = '\0';
     session->outcome = VTS_OK;
     session->waits = 1;

@@ -1,21 +1,14 @@
 /* The current model, the others, and its place on the screen. */
+#include "daemon/adapters/vts/models.h"
 #include "core/import/path.h"
-#include "daemon/adapters/vts/internal.h"
 
 #include <math.h>
 #include <string.h>
-
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 
 enum { LOAD_COOLDOWN_MS = 2000 };
 
 /* A size of 0 is a scale of 1, and this much more doubles it. */
 static const double size_of_doubling = 50;
-
-bool anima_vts_is_id(const char *text)
-{
-    return strlen(text) == VTS_ID_BYTES - 1 && strspn(text, HEX_DIGITS) == VTS_ID_BYTES - 1;
-}
 
 static const char *id_of(const anima_model *model, char made[VTS_ID_BYTES])
 {
@@ -47,8 +40,7 @@ void anima_vts_write_loaded(const anima_model *model, bool loaded, anima_out *ou
 
 void anima_vts_write_current(const vts_request *request)
 {
-    const anima_avatar *avatar = request->avatar;
-    anima_vts_write_loaded(avatar ? avatar->model : NULL, avatar != NULL, request->out);
+    anima_vts_write_loaded(request->model, request->model != NULL, request->out);
 }
 
 anima_place anima_vts_place(const anima_avatar *avatar)
@@ -81,7 +73,7 @@ static void write_file_names(const anima_model *model, anima_out *out)
 vts_outcome anima_vts_current_model(vts_request *request)
 {
     const anima_avatar *avatar = request->avatar;
-    const anima_model *model = avatar ? avatar->model : NULL;
+    const anima_model *model = request->model;
     anima_out *out = request->out;
     anima_tick age = avatar ? anima_world_tick(request->vts->world) - avatar->spawn_tick : 0;
     anima_vts_write_current(request);
@@ -130,7 +122,7 @@ vts_outcome anima_vts_list_models(vts_request *request)
         if (model->format == ANIMA_CLIP_FILE)
             continue;
         anima_out_object(out, NULL);
-        anima_vts_write_loaded(model, request->avatar && request->avatar->model == model, out);
+        anima_vts_write_loaded(model, request->model == model, out);
         write_file_names(model, out);
         anima_out_end_object(out);
         count++;
@@ -153,39 +145,36 @@ vts_outcome anima_vts_find_model(vts_request *request, const char *id, const ani
 vts_outcome anima_vts_load_model(vts_request *request)
 {
     anima_vts *vts = request->vts;
-    const char *id = cJSON_GetStringValue(anima_vts_member(request->data, "modelID"));
+    const char *id = cJSON_GetStringValue(anima_json_field(request->data, "modelID"));
     if (!id)
         return vts_refuse(request, VTS_NO_MODEL_ID, "modelID is missing");
     const anima_model *model = NULL;
-    vts_outcome found = *id ? anima_vts_find_model(request, id, &model) : VTS_OK;
-    if (found != VTS_OK)
-        return found;
+    VTS_TRY(*id ? anima_vts_find_model(request, id, &model) : VTS_OK);
     if (uv_now(vts->turn.loop) < vts->next_load_ms)
         return vts_refuse(request, VTS_LOAD_COOLDOWN, "a model may be loaded once in 2 seconds");
     if (!vts->avatar && model && !anima_vts_bind(vts, "vts"))
         return vts_no_memory(request);
     vts->next_load_ms = uv_now(vts->turn.loop) + LOAD_COOLDOWN_MS;
     anima_out_text(request->out, "modelID", id);
-    if (model == (request->avatar ? request->avatar->model : NULL))
+    if (model == request->model)
         return VTS_OK;
 
     vts->unloaded = true;
-    anima_out command = {0};
+
     if (request->avatar) {
-        anima_command_begin(&command, "avatar.remove", vts->avatar);
-        anima_vts_command(request, &command);
+        anima_vts_begin_command(request, "avatar.remove");
+        anima_vts_send_command(request);
     }
     if (model) {
-        anima_command_begin(&command, "avatar.spawn", vts->avatar);
-        anima_out_text(&command, "model", model->name);
-        anima_vts_command(request, &command);
+        anima_out_text(anima_vts_begin_command(request, "avatar.spawn"), "model", model->name);
+        anima_vts_send_command(request);
     }
     return VTS_OK;
 }
 
 /* False if it is no number, or out of range. Plugins say "leave it as it is" with a value below
  * -1000. */
-static bool aim(const vts_request *request, const char *key, double bound, double *value)
+static bool read_target(const vts_request *request, const char *key, double bound, double *value)
 {
     double given = anima_vts_number(request->data, key, NAN);
     if (!anima_vts_gives(request->data, key) || given < -1000)
@@ -205,25 +194,25 @@ vts_outcome anima_vts_move_model(vts_request *request)
     bool arrived = move->placed && move->transition.duration == 0; /* but maybe in no frame yet */
     anima_place place = arrived ? move->to : anima_vts_place(request->avatar);
     double x = place.x, y = place.y, rotation = place.rotation, size = size_of(place.scale);
-    if (seconds < 0 || seconds > 2 || !aim(request, "positionX", 1000, &x) ||
-        !aim(request, "positionY", 1000, &y) || !aim(request, "rotation", 360, &rotation) ||
-        !aim(request, "size", 100, &size))
+    if (seconds < 0 || seconds > 2 || !read_target(request, "positionX", 1000, &x) ||
+        !read_target(request, "positionY", 1000, &y) ||
+        !read_target(request, "rotation", 360, &rotation) ||
+        !read_target(request, "size", 100, &size))
         return vts_refuse(request, VTS_MOVE_OUT_OF_RANGE,
                           "timeInSeconds must be from 0 to 2, positions within 1000, rotation "
                           "within 360, and size within 100");
     /* 350 and -10 are one angle to a plugin, so the model turns the short way. */
     if (seconds > 0 && !anima_vts_flag(request->data, "valuesAreRelativeToModel"))
         rotation -= 360 * nearbyint((rotation - place.rotation) / 360);
-    anima_out command = {0};
-    anima_command_begin(&command, "avatar.move", request->vts->avatar);
-    anima_out_double(&command, "x", x);
-    anima_out_double(&command, "y", y);
-    anima_out_double(&command, "rotation", rotation);
+    anima_out *command = anima_vts_begin_command(request, "avatar.move");
+    anima_out_double(command, "x", x);
+    anima_out_double(command, "y", y);
+    anima_out_double(command, "rotation", rotation);
     if (size != size_of(place.scale))
-        anima_out_double(&command, "scale", exp2(fmax(-100, fmin(size, 100)) / size_of_doubling));
-    anima_out_double(&command, "duration", seconds);
-    anima_out_text(&command, "easing", "ease-in-out");
+        anima_out_double(command, "scale", exp2(fmax(-100, fmin(size, 100)) / size_of_doubling));
+    anima_out_double(command, "duration", seconds);
+    anima_out_text(command, "easing", "ease-in-out");
     request->hurried = true;
-    anima_vts_command(request, &command);
+    anima_vts_send_command(request);
     return VTS_OK;
 }

@@ -1,5 +1,7 @@
 /* Input parameters: VTube Studio's own, and those that plugins make, which outlive a restart. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/models.h"
+#include "daemon/adapters/vts/parameters_internal.h"
+#include "daemon/adapters/vts/records.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,13 +12,41 @@
 
 enum { MIN_NAME = 4, MAX_EXPLANATION = 255, MAX_FOR_A_PLUGIN = 100 };
 
-/* From the end, since a plugin may have stored a name that has since become a default input's. */
 vts_parameter *anima_vts_parameter(const anima_vts *vts, const char *name)
 {
-    for (uint32_t i = vts->parameters.count; i-- > 0;)
-        if (strcmp(vts->parameters.items[i].name, name) == 0)
-            return &vts->parameters.items[i];
-    return NULL;
+    return anima_names_find_exact(&vts->parameters->by_name, name);
+}
+
+/* Adds a copy. Returns false when memory runs out. */
+static bool add(struct vts_parameters *all, const vts_parameter *parameter)
+{
+    vts_parameter *copy = ANIMA_RESERVE(&all->list, 1) ? malloc(sizeof *copy) : NULL;
+    if (!copy)
+        return false;
+    *copy = *parameter;
+    if (!anima_names_put(&all->by_name, copy->name, copy)) {
+        free(copy);
+        return false;
+    }
+    all->list.items[all->list.count++] = copy;
+    return true;
+}
+
+/* Frees the parameter. A built-in one that it hid takes its name back. */
+static void drop(struct vts_parameters *all, vts_parameter *parameter)
+{
+    if (all->mapper)
+        anima_mapper_unset(all->mapper, parameter->name);
+    anima_names_remove(&all->by_name, parameter->name);
+    for (uint32_t i = all->list.count; i-- > 0;) {
+        vts_parameter *other = all->list.items[i];
+        if (other == parameter)
+            ANIMA_REMOVE(&all->list, i);
+        else if (strcmp(other->name, parameter->name) == 0)
+            (void)anima_names_put(&all->by_name, other->name, other); /* there is room again */
+    }
+    free(parameter->injections.items);
+    free(parameter);
 }
 
 /* From `min`, `max` and `defaultValue`. False if they will not do. */
@@ -33,8 +63,8 @@ static bool take_range(const cJSON *json, vts_parameter *parameter)
     return true;
 }
 
-static void name_custom(vts_parameter *parameter, const char *name, const char *owner,
-                        const char *added_by)
+static void name_parameter(vts_parameter *parameter, const char *name, const char *owner,
+                           const char *added_by)
 {
     snprintf(parameter->name, sizeof parameter->name, "%s", name);
     parameter->signal = anima_signal_find(name);
@@ -42,37 +72,39 @@ static void name_custom(vts_parameter *parameter, const char *name, const char *
     snprintf(parameter->added_by, sizeof parameter->added_by, "%s", added_by);
 }
 
-static anima_status read_custom(void *context, const anima_record *record, anima_error *err)
+static bool load_custom(void *all, const char *name, const cJSON *json)
 {
-    anima_vts *vts = context;
-    if (!ANIMA_RESERVE(&vts->parameters, 1))
-        return anima_no_memory(err);
-    anima_arena arena = {0};
-    const cJSON *json;
     vts_parameter parameter = {0};
-    anima_status status = anima_vts_parse_record(record, &arena, &json, err);
-    if (status == ANIMA_OK && take_range(json, &parameter)) {
-        name_custom(&parameter, record->name, anima_vts_text(json, "plugin"),
-                    anima_vts_text(json, "addedBy"));
-        vts->parameters.items[vts->parameters.count++] = parameter;
-    }
-    anima_arena_free(&arena);
-    return status;
+    name_parameter(&parameter, name, anima_vts_text(json, "plugin"),
+                   anima_vts_text(json, "addedBy"));
+    return !take_range(json, &parameter) || add(all, &parameter);
 }
 
-anima_status anima_vts_read_parameters(anima_vts *vts, anima_error *err)
+anima_status anima_vts_open_parameters(anima_vts *vts, anima_error *err)
 {
-    if (!ANIMA_RESERVE(&vts->parameters, anima_vts_default_input_count))
-        return anima_no_memory(err);
-    for (size_t i = 0; i < anima_vts_default_input_count; i++) {
-        vts_parameter *parameter = &vts->parameters.items[vts->parameters.count++];
+    bool fits = (vts->parameters = calloc(1, sizeof *vts->parameters)) != NULL;
+    for (size_t i = 0; fits && i < anima_vts_default_input_count; i++) {
         const vts_default_input *input = &anima_vts_default_inputs[i];
-        *parameter =
-            (vts_parameter){.min = input->min, .max = input->max, .resting = input->resting};
-        snprintf(parameter->name, sizeof parameter->name, "%s", input->name);
-        parameter->signal = anima_signal_find(parameter->name);
+        vts_parameter parameter = {.min = input->min, .max = input->max, .resting = input->resting};
+        name_parameter(&parameter, input->name, "", "");
+        fits = add(vts->parameters, &parameter);
     }
-    return anima_records_read(vts->service, RECORD, read_custom, vts, err);
+    return fits ? anima_vts_load_records(vts->service, RECORD, load_custom, vts->parameters, err)
+                : anima_no_memory(err);
+}
+
+void anima_vts_free_parameters(struct vts_parameters *parameters)
+{
+    if (!parameters)
+        return;
+    for (uint32_t i = 0; i < parameters->list.count; i++) {
+        free(parameters->list.items[i]->injections.items);
+        free(parameters->list.items[i]);
+    }
+    free(parameters->list.items);
+    anima_names_free(&parameters->by_name);
+    anima_mapper_free(parameters->mapper);
+    free(parameters);
 }
 
 static void write_definition(const vts_parameter *parameter, anima_out *out)
@@ -94,7 +126,7 @@ static void write_list(const vts_request *request, const char *key, size_t from,
 {
     anima_out_array(request->out, key);
     for (size_t i = from; i < to; i++) {
-        const vts_parameter *parameter = &request->vts->parameters.items[i];
+        const vts_parameter *parameter = request->vts->parameters->list.items[i];
         if (anima_vts_parameter(request->vts, parameter->name) != parameter)
             continue;
         anima_out_object(request->out, NULL);
@@ -109,7 +141,7 @@ vts_outcome anima_vts_list_parameters(vts_request *request)
     anima_vts_write_current(request);
     write_list(request, "defaultParameters", 0, anima_vts_default_input_count);
     write_list(request, "customParameters", anima_vts_default_input_count,
-               request->vts->parameters.count);
+               request->vts->parameters->list.count);
     return VTS_OK;
 }
 
@@ -136,19 +168,19 @@ static bool is_owned_by(const vts_parameter *parameter, const char *plugin_id)
     return strcmp(parameter->owner, plugin_id) == 0;
 }
 
-static vts_outcome make_room(vts_request *request)
+static vts_outcome check_limits(vts_request *request)
 {
     anima_vts *vts = request->vts;
     unsigned own = 0;
-    for (uint32_t i = 0; i < vts->parameters.count; i++)
-        own += is_owned_by(&vts->parameters.items[i], request->session->plugin.id);
+    for (uint32_t i = 0; i < vts->parameters->list.count; i++)
+        own += is_owned_by(vts->parameters->list.items[i], request->session->plugin.id);
     if (own >= MAX_FOR_A_PLUGIN)
         return vts_refuse(request, VTS_CREATE_PLUGIN_LIMIT, "a plugin may make %d parameters",
                           MAX_FOR_A_PLUGIN);
-    if (vts->parameters.count >= anima_vts_default_input_count + VTS_MAX_CUSTOM)
+    if (vts->parameters->list.count >= anima_vts_default_input_count + VTS_MAX_CUSTOM)
         return vts_refuse(request, VTS_CREATE_LIMIT, "plugins may make %d parameters in all",
                           VTS_MAX_CUSTOM);
-    return ANIMA_RESERVE(&vts->parameters, 1) ? VTS_OK : vts_no_memory(request);
+    return VTS_OK;
 }
 
 vts_outcome anima_vts_create_parameter(vts_request *request)
@@ -169,30 +201,26 @@ vts_outcome anima_vts_create_parameter(vts_request *request)
     if (anima_vts_length(anima_vts_text(request->data, "explanation")) > MAX_EXPLANATION)
         return vts_refuse(request, VTS_CREATE_LONG_EXPLANATION,
                           "explanation must be at most %d characters", MAX_EXPLANATION);
-    vts_outcome room = known ? VTS_OK : make_room(request);
-    if (room != VTS_OK)
-        return room;
-    name_custom(&parameter, name, plugin->id, plugin->name);
+    VTS_TRY(known ? VTS_OK : check_limits(request));
+    name_parameter(&parameter, name, plugin->id, plugin->name);
     if (anima_vts_await_commit(request->session) != VTS_OK)
         return VTS_INTERNAL;
+    if (!known && !add(vts->parameters, &parameter))
+        return vts_no_memory(request);
     anima_out json = {0};
     anima_out_object(&json, NULL);
     anima_out_text(&json, "plugin", plugin->id);
     write_definition(&parameter, &json);
-    if (anima_vts_store_record(vts, NULL, (anima_record){RECORD, name}, &json,
-                               &request->session->err) != ANIMA_OK)
+    if (anima_vts_store_record(vts->service, NULL, (anima_record){RECORD, name}, &json,
+                               &request->session->err) != ANIMA_OK) {
+        if (!known)
+            drop(vts->parameters, anima_vts_parameter(vts, name));
         return VTS_INTERNAL;
-    *(known ? known : &vts->parameters.items[vts->parameters.count++]) = parameter;
+    }
+    if (known)
+        *known = parameter;
     anima_out_text(request->out, "parameterName", name);
     return VTS_OK;
-}
-
-static void drop(anima_vts *vts, vts_parameter *parameter)
-{
-    if (vts->mapper)
-        anima_mapper_unset(vts->mapper, parameter->name);
-    free(parameter->injections.items);
-    ANIMA_REMOVE(&vts->parameters, (size_t)(parameter - vts->parameters.items));
 }
 
 vts_outcome anima_vts_delete_parameter(vts_request *request)
@@ -210,23 +238,20 @@ vts_outcome anima_vts_delete_parameter(vts_request *request)
         anima_records_change(request->vts->service, &(anima_record){RECORD, name},
                              &request->session->err) != ANIMA_OK)
         return VTS_INTERNAL;
-    drop(request->vts, known);
+    drop(request->vts->parameters, known);
     anima_out_text(request->out, "parameterName", name);
     return VTS_OK;
 }
 
-anima_status anima_vts_delete_records_of(anima_call *call, const char *plugin_id)
+anima_status anima_vts_delete_parameters_of(anima_call *call, const char *plugin_id)
 {
-    const anima_vts *vts = call->context;
-    for (uint32_t i = 0; i < vts->parameters.count; i++)
-        if (is_owned_by(&vts->parameters.items[i], plugin_id))
-            ANIMA_TRY(anima_record_delete(call, RECORD, vts->parameters.items[i].name));
+    struct vts_parameters *all = ((const anima_vts *)call->context)->parameters;
+    for (uint32_t i = 0; i < all->list.count; i++)
+        if (is_owned_by(all->list.items[i], plugin_id))
+            ANIMA_TRY(anima_record_delete(call, RECORD, all->list.items[i]->name));
+    /* Deleting a record may fail, so nothing is dropped until all are deleted. */
+    for (uint32_t i = all->list.count; i-- > 0;)
+        if (is_owned_by(all->list.items[i], plugin_id))
+            drop(all, all->list.items[i]);
     return ANIMA_OK;
-}
-
-void anima_vts_drop_parameters_of(anima_vts *vts, const char *plugin_id)
-{
-    for (uint32_t i = vts->parameters.count; i-- > 0;)
-        if (is_owned_by(&vts->parameters.items[i], plugin_id))
-            drop(vts, &vts->parameters.items[i]);
 }

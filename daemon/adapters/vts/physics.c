@@ -1,5 +1,5 @@
 /* Reading the physics settings, and one plugin at a time overriding them for a few seconds. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/models.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static const vts_plugin *controller_of(const vts_request *request)
 {
     const anima_vts *vts = request->vts;
     bool lasts = request->avatar && request->avatar->id == vts->physics_control.avatar_id &&
-                 anima_vts_now(vts) < vts->physics_control.until &&
+                 anima_world_time(vts->world) < vts->physics_control.until &&
                  anima_physics_is_overridden(request->avatar);
     return lasts ? &vts->physics_control.plugin : NULL;
 }
@@ -76,13 +76,13 @@ vts_outcome anima_vts_get_physics(vts_request *request)
 /* NULL if the request has none. */
 static const cJSON *first_override(const vts_request *request, anima_physics_factor factor)
 {
-    const cJSON *list = anima_vts_member(request->data, factors[factor].list);
+    const cJSON *list = anima_json_field(request->data, factors[factor].list);
     return cJSON_IsArray(list) ? list->child : NULL;
 }
 
 static vts_outcome check_overrides(vts_request *request, anima_physics_factor factor)
 {
-    const anima_pendulums *physics = &request->avatar->model->physics;
+    const anima_pendulums *physics = &request->model->physics;
     const char *list = factors[factor].list;
     bool *seen = ANIMA_NEW(request->arena, bool, physics->group_count + 1);
     if (!seen)
@@ -113,29 +113,29 @@ static void send_override(vts_request *request, anima_physics_factor factor, con
     double value = anima_vts_number(item, "value", 0);
     double seconds =
         clamped(anima_vts_number(item, "overrideSeconds", 0), LEAST_SECONDS, MOST_SECONDS);
-    vts->physics_control.until = fmax(vts->physics_control.until, anima_vts_now(vts) + seconds);
-    anima_out command = {0};
-    anima_command_begin(&command, "physics.override", vts->avatar);
-    anima_out_double(&command, "duration", seconds);
+    vts->physics_control.until =
+        fmax(vts->physics_control.until, anima_world_time(vts->world) + seconds);
+    anima_out *command = anima_vts_begin_command(request, "physics.override");
+    anima_out_double(command, "duration", seconds);
     if (anima_vts_flag(item, "setBaseValue")) {
-        anima_out_double(&command, factors[factor].overall,
+        anima_out_double(command, factors[factor].overall,
                          clamped(value, 0, MAX_BASE) / factors[factor].base_of_1);
     } else {
-        anima_out_array(&command, "groups");
-        anima_out_object(&command, NULL);
-        anima_out_text(&command, "id", anima_vts_text(item, "id"));
-        anima_out_double(&command, factors[factor].of_group, clamped(value, 0, MAX_MULTIPLIER));
-        anima_out_end_object(&command);
-        anima_out_end_array(&command);
+        anima_out_array(command, "groups");
+        anima_out_object(command, NULL);
+        anima_out_text(command, "id", anima_vts_text(item, "id"));
+        anima_out_double(command, factors[factor].of_group, clamped(value, 0, MAX_MULTIPLIER));
+        anima_out_end_object(command);
+        anima_out_end_array(command);
     }
-    anima_vts_command(request, &command);
+    anima_vts_send_command(request);
 }
 
 vts_outcome anima_vts_set_physics(vts_request *request)
 {
     if (!request->avatar)
         return vts_refuse(request, VTS_PHYSICS_NO_MODEL, "no model is loaded");
-    if (!request->avatar->model->physics_plan)
+    if (!request->model->physics_plan)
         return vts_refuse(request, VTS_PHYSICS_NONE, "the model has no physics");
     const vts_plugin *plugin = &request->session->plugin, *controller = controller_of(request);
     if (controller && strcmp(controller->id, plugin->id) != 0)
@@ -146,9 +146,7 @@ vts_outcome anima_vts_set_physics(vts_request *request)
         return vts_refuse(request, VTS_PHYSICS_NO_OVERRIDES,
                           "strengthOverrides and windOverrides are both missing or empty");
     for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
-        vts_outcome checked = check_overrides(request, factor);
-        if (checked != VTS_OK)
-            return checked;
+        VTS_TRY(check_overrides(request, factor));
     }
     if (!controller)
         request->vts->physics_control = (vts_physics_control){*plugin, request->avatar->id};

@@ -1,13 +1,19 @@
-/* Who may connect: plugins ask, the user approves, and only a hash of each token is kept. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/plugins.h"
+#include "daemon/adapters/vts/parameters.h"
+#include "daemon/adapters/vts/records.h"
 #include "daemon/platform/log.h"
 
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define RECORD "vts.plugin"
 
-enum { MIN_NAME = 3, SECRET_BYTES = VTS_HASH_BYTES / 2 };
+enum { MIN_NAME = 3, MAX_PLUGINS = 1000, SECRET_BYTES = VTS_HASH_BYTES / 2 };
+
+struct vts_plugins {
+    ANIMA_LIST(vts_plugin) approved;
+};
 
 static bool is_name(const char *text)
 {
@@ -35,9 +41,9 @@ static void hash_token(const char *token, char hex[VTS_HASH_BYTES])
 
 static vts_plugin *approved(const anima_vts *vts, const char *id)
 {
-    for (uint32_t i = 0; i < vts->plugins.count; i++)
-        if (strcmp(vts->plugins.items[i].id, id) == 0)
-            return &vts->plugins.items[i];
+    for (uint32_t i = 0; i < vts->plugins->approved.count; i++)
+        if (strcmp(vts->plugins->approved.items[i].id, id) == 0)
+            return &vts->plugins->approved.items[i];
     return NULL;
 }
 
@@ -52,28 +58,6 @@ static vts_session *asker(const anima_vts *vts, const char *id)
 static bool speaks_for(const vts_session *session, const vts_plugin *plugin)
 {
     return session->authenticated && strcmp(session->plugin.id, plugin->id) == 0;
-}
-
-static anima_status read_plugin(void *context, const anima_record *record, anima_error *err)
-{
-    anima_vts *vts = context;
-    if (!ANIMA_RESERVE(&vts->plugins, 1))
-        return anima_no_memory(err);
-    anima_arena arena = {0};
-    const cJSON *json;
-    anima_status status = anima_vts_parse_record(record, &arena, &json, err);
-    if (status == ANIMA_OK) {
-        vts_plugin *plugin = &vts->plugins.items[vts->plugins.count++];
-        *plugin = plugin_named(anima_vts_text(json, "name"), anima_vts_text(json, "developer"));
-        snprintf(plugin->token_hash, sizeof plugin->token_hash, "%s", anima_vts_text(json, "hash"));
-    }
-    anima_arena_free(&arena);
-    return status;
-}
-
-anima_status anima_vts_read_plugins(anima_vts *vts, anima_error *err)
-{
-    return anima_records_read(vts->service, RECORD, read_plugin, vts, err);
 }
 
 /* The plugin's side ---------------------------------------------------------------------------- */
@@ -171,8 +155,8 @@ static anima_status on_list(anima_call *call)
     }
     anima_out_end_array(out);
     anima_out_array(out, "approved");
-    for (uint32_t i = 0; i < vts->plugins.count; i++) {
-        const vts_plugin *plugin = &vts->plugins.items[i];
+    for (uint32_t i = 0; i < vts->plugins->approved.count; i++) {
+        const vts_plugin *plugin = &vts->plugins->approved.items[i];
         if (!is_meant(call, plugin))
             continue;
         bool connected = false;
@@ -217,10 +201,10 @@ static anima_status on_approve(anima_call *call)
     vts_session *session;
     ANIMA_TRY(find_asker(call, &session));
     vts_plugin plugin = session->applicant;
-    if (!approved(vts, plugin.id) && vts->plugins.count >= VTS_MAX_PLUGINS)
+    if (!approved(vts, plugin.id) && vts->plugins->approved.count >= MAX_PLUGINS)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %d plugins is reached",
-                          VTS_MAX_PLUGINS);
-    if (sodium_init() < 0 || !ANIMA_RESERVE(&vts->plugins, 1))
+                          MAX_PLUGINS);
+    if (sodium_init() < 0 || !ANIMA_RESERVE(&vts->plugins->approved, 1))
         return anima_no_memory(call->err);
     unsigned char secret[SECRET_BYTES];
     char token[VTS_HASH_BYTES];
@@ -229,11 +213,11 @@ static anima_status on_approve(anima_call *call)
     anima_out json = {0};
     begin_plugin(&plugin, &json);
     anima_out_text(&json, "hash", plugin.token_hash);
-    ANIMA_TRY(
-        anima_vts_store_record(vts, call, (anima_record){RECORD, plugin.id}, &json, call->err));
+    ANIMA_TRY(anima_vts_store_record(vts->service, call, (anima_record){RECORD, plugin.id}, &json,
+                                     call->err));
 
     vts_plugin *known = approved(vts, plugin.id);
-    *(known ? known : &vts->plugins.items[vts->plugins.count++]) = plugin;
+    *(known ? known : &vts->plugins->approved.items[vts->plugins->approved.count++]) = plugin;
     anima_out_text(&session->reply, "authenticationToken", token);
     session->asking = false;
     session->outcome = anima_vts_await_commit(session);
@@ -257,17 +241,16 @@ static anima_status on_revoke(anima_call *call)
     anima_vts *vts = call->context;
     unsigned count = 0;
     uint32_t index = 0;
-    for (uint32_t i = 0; i < vts->plugins.count; i++) {
-        if (is_meant(call, &vts->plugins.items[i])) {
+    for (uint32_t i = 0; i < vts->plugins->approved.count; i++) {
+        if (is_meant(call, &vts->plugins->approved.items[i])) {
             index = i;
             count++;
         }
     }
     ANIMA_TRY(demand_one(call, count, "approved"));
-    const vts_plugin *plugin = &vts->plugins.items[index];
+    const vts_plugin *plugin = &vts->plugins->approved.items[index];
     ANIMA_TRY(anima_record_delete(call, RECORD, plugin->id));
-    ANIMA_TRY(anima_vts_delete_records_of(call, plugin->id));
-    anima_vts_drop_parameters_of(vts, plugin->id);
+    ANIMA_TRY(anima_vts_delete_parameters_of(call, plugin->id));
     for (uint32_t i = 0; i < vts->sessions.count; i++) {
         vts_session *session = vts->sessions.items[i];
         if (speaks_for(session, plugin)) {
@@ -275,13 +258,13 @@ static anima_status on_revoke(anima_call *call)
             anima_vts_end_injections(vts, session);
         }
     }
-    ANIMA_REMOVE(&vts->plugins, index);
+    ANIMA_REMOVE(&vts->plugins->approved, index);
     return ANIMA_OK;
 }
 
 #define ADMIN_NOW .role = ANIMA_ROLE_ADMIN, .immediate = true
 
-const anima_method anima_vts_methods[] = {
+static const anima_method methods[] = {
     {"vts.list", "Lists the VTube Studio plugins.",
      "`url`, null while the API is off; and `asking` and `approved`, each item with `plugin` (its "
      "id), `name` and `developer`.",
@@ -294,3 +277,33 @@ const anima_method anima_vts_methods[] = {
      plugin_fields, ADMIN_NOW, .run = on_revoke},
     {0},
 };
+
+static bool load_plugin(void *context, const char *id, const cJSON *json)
+{
+    (void)id; /* it follows from the two names */
+    struct vts_plugins *plugins = context;
+    vts_plugin plugin =
+        plugin_named(anima_vts_text(json, "name"), anima_vts_text(json, "developer"));
+    snprintf(plugin.token_hash, sizeof plugin.token_hash, "%s", anima_vts_text(json, "hash"));
+    return ANIMA_APPEND(&plugins->approved, plugin);
+}
+
+anima_status anima_vts_open_plugins(anima_vts *vts, anima_error *err)
+{
+    vts->plugins = calloc(1, sizeof *vts->plugins);
+    if (!vts->plugins)
+        return anima_no_memory(err);
+    ANIMA_TRY(anima_service_add_methods(vts->service, methods, vts, err));
+    return anima_vts_load_records(vts->service, RECORD, load_plugin, vts->plugins, err);
+}
+
+void anima_vts_free_plugins(struct vts_plugins *plugins)
+{
+    free(plugins ? plugins->approved.items : NULL);
+    free(plugins);
+}
+
+uint32_t anima_vts_approved_count(const anima_vts *vts)
+{
+    return vts->plugins->approved.count;
+}

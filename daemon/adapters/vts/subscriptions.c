@@ -1,8 +1,11 @@
 /* Which events a plugin has asked for, and the filters that it gave with them. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/models.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { MAX_FILTERED_MODELS = 1000 };
 
 /* clang-format off */
 static const char *const names[] = {
@@ -40,10 +43,10 @@ static vts_outcome take_model_filter(vts_request *request, const cJSON *config)
 {
     vts_subscriptions *chosen = &request->session->subscriptions;
     const cJSON *ids =
-        anima_vts_gives(config, "modelID") ? anima_vts_member(config, "modelID") : NULL;
-    if (ids && (!cJSON_IsArray(ids) || cJSON_GetArraySize(ids) > VTS_MAX_FILTERED_MODELS))
+        anima_vts_gives(config, "modelID") ? anima_json_field(config, "modelID") : NULL;
+    if (ids && (!cJSON_IsArray(ids) || cJSON_GetArraySize(ids) > MAX_FILTERED_MODELS))
         return vts_refuse(request, VTS_BAD_MODEL_FILTER, "modelID must be a list of at most %d ids",
-                          VTS_MAX_FILTERED_MODELS);
+                          MAX_FILTERED_MODELS);
     uint32_t count = 0;
     for (const cJSON *id = ids ? ids->child : NULL; id; id = id->next, count++)
         if (!cJSON_IsString(id) || !anima_vts_is_id(id->valuestring))
@@ -75,7 +78,7 @@ static vts_outcome take_hotkey_filter(vts_request *request, const cJSON *config)
 /* A config that is refused leaves the one before it. */
 static vts_outcome take_config(vts_request *request, uint32_t event_bit)
 {
-    const cJSON *config = anima_vts_member(request->data, "config");
+    const cJSON *config = anima_json_field(request->data, "config");
     switch (event_bit) {
     case 1U << VTS_TEST:
         return take_test_message(request, config);
@@ -103,9 +106,7 @@ vts_outcome anima_vts_subscribe(vts_request *request)
     if (!bits)
         return vts_refuse(request, VTS_UNKNOWN_EVENT, "there is no event \"%s\"", name);
     if (subscribes) {
-        vts_outcome taken = take_config(request, bits);
-        if (taken != VTS_OK)
-            return taken;
+        VTS_TRY(take_config(request, bits));
         chosen->events |= bits;
         chosen->fresh |= bits;
         anima_vts_schedule_events(request->vts);

@@ -1,22 +1,20 @@
 /* The port, its sessions, and the avatar that they act on. */
-#include "daemon/adapters/vts/internal.h"
+#include "daemon/adapters/vts/discovery.h"
+#include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/parameters.h"
+#include "daemon/adapters/vts/plugins.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-double anima_vts_now(const anima_vts *vts)
-{
-    return (double)anima_world_tick(vts->world) / anima_world_settings(vts->world)->rate;
-}
+enum { MAX_SESSIONS = 128, MAX_QUEUED_BYTES = 1 << 20 };
 
 bool anima_vts_bind(anima_vts *vts, const char *avatar)
 {
     char *copy = strdup(avatar);
     if (!copy)
         return false;
-    anima_mapper_free(vts->mapper); /* its avatar has gone, so there is nothing to release */
-    vts->mapper = NULL;
-    vts->tracked = (anima_signals){0};
+    anima_vts_forget_face(vts, true);
     free(vts->avatar);
     vts->avatar = copy;
     return true;
@@ -91,7 +89,7 @@ void anima_vts_schedule_turn(anima_vts *vts)
 static void on_open(anima_connection *connection)
 {
     anima_vts *vts = anima_connection_session(connection)->context;
-    bool has_room = vts->sessions.count < VTS_MAX_SESSIONS && ANIMA_RESERVE(&vts->sessions, 1);
+    bool has_room = vts->sessions.count < MAX_SESSIONS && ANIMA_RESERVE(&vts->sessions, 1);
     vts_session *session = has_room ? malloc(sizeof *session) : NULL;
     if (!session) {
         anima_connection_drop(connection);
@@ -124,7 +122,7 @@ static void on_message(anima_connection *connection, const char *bytes, size_t s
     }
     anima_out_raw(&session->queue, &size, sizeof size);
     anima_out_raw(&session->queue, bytes, size);
-    if (session->queue.failed || session->queue.size > VTS_MAX_QUEUED_BYTES) {
+    if (session->queue.failed || session->queue.size > MAX_QUEUED_BYTES) {
         on_end(connection);
         anima_connection_drop(connection);
     }
@@ -150,7 +148,7 @@ static anima_status listen_for_plugins(anima_vts *vts, uv_loop_t *loop, anima_er
                        .on_end = on_end};
     ANIMA_TRY(anima_listener_open(loop, &site, config, &vts->listener, err));
     snprintf(vts->url, sizeof vts->url, "ws%s", anima_listener_url(vts->listener) + strlen("http"));
-    if (config->vts_discovery && anima_vts_start_discovery(vts, err) != ANIMA_OK)
+    if (config->vts_discovery && anima_vts_start_discovery(vts, loop, err) != ANIMA_OK)
         return anima_error_within(err, "discovery");
     return ANIMA_OK;
 }
@@ -168,25 +166,15 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
                        .connection = anima_service_connect(service),
                        .started_ms = uv_now(loop)};
     uv_timer_init(loop, &vts->turn);
-    uv_timer_init(loop, &vts->first_events);
-    uv_timer_init(loop, &vts->test_events);
-    uv_timer_init(loop, &vts->discovery.timer);
-    vts->turn.data = vts->first_events.data = vts->test_events.data = vts;
+    vts->turn.data = vts;
+    if (!anima_vts_open_events(vts, loop))
+        return anima_no_memory(err);
     if (config->vts_discovery && !config->vts)
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "discovery has no port to announce: set listen too");
-    ANIMA_TRY(anima_service_add_methods(service, anima_vts_methods, vts, err));
-    ANIMA_TRY(anima_vts_read_plugins(vts, err));
-    ANIMA_TRY(anima_vts_read_parameters(vts, err));
+    ANIMA_TRY(anima_vts_open_plugins(vts, err));
+    ANIMA_TRY(anima_vts_open_parameters(vts, err));
     return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
-}
-
-void anima_vts_release(anima_vts *vts, const char *avatar)
-{
-    if (!vts || !vts->mapper || strcmp(vts->avatar, avatar) != 0)
-        return;
-    anima_mapper_clear(vts->mapper);
-    anima_mapper_step(vts->mapper, 0);
 }
 
 const char *anima_vts_bound(const anima_vts *vts)
@@ -207,11 +195,8 @@ void anima_vts_after_ticks(anima_vts *vts)
 
 void anima_vts_before_tick(anima_vts *vts)
 {
-    if (!anima_vts_url(vts))
-        return;
-    double now = anima_vts_now(vts);
-    anima_vts_step_injections(vts, now - vts->stepped_at);
-    vts->stepped_at = now;
+    if (anima_vts_url(vts))
+        anima_vts_step_injections(vts);
 }
 
 void anima_vts_close(anima_vts *vts)
@@ -221,10 +206,9 @@ void anima_vts_close(anima_vts *vts)
     vts->service = NULL;
     anima_listener_close(vts->listener);
     uv_close((uv_handle_t *)&vts->turn, NULL);
-    uv_close((uv_handle_t *)&vts->first_events, NULL);
-    uv_close((uv_handle_t *)&vts->test_events, NULL);
-    uv_close((uv_handle_t *)&vts->discovery.timer, NULL);
-    anima_udp_close(vts->discovery.socket);
+    if (vts->events)
+        anima_vts_close_events(vts->events);
+    anima_vts_stop_discovery(vts->discovery);
 }
 
 void anima_vts_free(anima_vts *vts)
@@ -234,16 +218,11 @@ void anima_vts_free(anima_vts *vts)
     anima_listener_free(vts->listener);
     for (uint32_t i = 0; i < vts->sessions.count; i++)
         free_session(vts->sessions.items[i]);
-    for (uint32_t i = 0; i < vts->parameters.count; i++)
-        free(vts->parameters.items[i].injections.items);
-    for (uint32_t i = 0; i < vts->sightings.count; i++)
-        free(vts->sightings.items[i].input);
     free(vts->sessions.items);
-    free(vts->parameters.items);
-    free(vts->sightings.items);
-    free(vts->plugins.items);
-    anima_mapper_free(vts->mapper);
-    anima_model_release(vts->shown_model);
+    anima_vts_free_parameters(vts->parameters);
+    anima_vts_free_plugins(vts->plugins);
+    free(vts->events);
+    anima_out_free(&vts->command);
     free(vts->avatar);
     free(vts);
 }
