@@ -1,3 +1,5 @@
+/* Writes an `avatar.spawn` request for each declared avatar, and retries those that lack a model.
+ */
 #include "daemon/declared_avatars.h"
 
 #include "daemon/engine/reply_status.h"
@@ -7,8 +9,11 @@
 
 #include <string.h>
 
-static void write_request(const anima_declared_avatar *avatar, anima_out *out)
+/* Returns false, and sends nothing, when memory runs out. */
+static bool send_request(anima_service *service, const anima_declared_avatar *avatar,
+                         const anima_caller *caller)
 {
+    anima_out request = {0}, *out = &request;
     anima_out_object(out, NULL);
     anima_out_text(out, "method", "avatar.spawn");
     anima_out_object(out, "params");
@@ -24,6 +29,11 @@ static void write_request(const anima_declared_avatar *avatar, anima_out *out)
     anima_out_bool(out, "pose", avatar->pose);
     anima_out_end_object(out);
     anima_out_end_object(out);
+    bool written = !request.failed;
+    if (written)
+        anima_service_receive(service, caller, request.bytes, request.size);
+    anima_out_free(&request);
+    return written;
 }
 
 static void on_answer(void *err, const char *reply, size_t size)
@@ -31,7 +41,7 @@ static void on_answer(void *err, const char *reply, size_t size)
     anima_reply_status(reply, size, err);
 }
 
-/* Another node that declares it too may have been quicker. */
+/* `exists` is no error here, since another node that declares the avatar may have been quicker. */
 static void on_clusters_answer(void *unused, const char *reply, size_t size)
 {
     (void)unused;
@@ -40,20 +50,14 @@ static void on_clusters_answer(void *unused, const char *reply, size_t size)
         anima_log(ANIMA_LOG_ERROR, "a declared avatar was not spawned: %s", err.message);
 }
 
-/* It goes wherever there is room, as a client's would, so its answer comes later. */
+/* The avatar goes to any node that has room, as a client's would, so the reply comes later. */
 static anima_status spawn_in_cluster(anima_service *service, const anima_declared_avatar *avatar,
                                      anima_error *err)
 {
     if (anima_map_avatar(anima_service_map(service), avatar->name))
         return ANIMA_OK;
-    anima_out request = {0};
-    write_request(avatar, &request);
     anima_caller caller = {anima_service_connect(service), true, on_clusters_answer};
-    anima_status status = request.failed ? anima_no_memory(err) : ANIMA_OK;
-    if (status == ANIMA_OK)
-        anima_service_receive(service, &caller, request.bytes, request.size);
-    anima_out_free(&request);
-    return status;
+    return send_request(service, avatar, &caller) ? ANIMA_OK : anima_no_memory(err);
 }
 
 static anima_status spawn(const anima_engine *engine, const anima_config *config,
@@ -71,14 +75,9 @@ static anima_status spawn(const anima_engine *engine, const anima_config *config
                 config->file, avatar->line, avatar->name, stored->model->name, avatar->model);
         return ANIMA_OK;
     }
-    anima_out request = {0};
-    write_request(avatar, &request);
     anima_error_set(err, ANIMA_NO_MEMORY, "out of memory");
     anima_caller caller = {.always_answer = true, .answer = on_answer, .target = err};
-    if (!request.failed)
-        anima_service_receive(engine->service, &caller, request.bytes, request.size);
-    anima_out_free(&request);
-    if (err->code == ANIMA_OK)
+    if (send_request(engine->service, avatar, &caller) && err->code == ANIMA_OK)
         return ANIMA_OK;
     return anima_error_within(err, "%s:%zu: [avatar %s]", config->file, avatar->line, avatar->name);
 }
@@ -91,9 +90,9 @@ static bool has_model(const anima_engine *engine, const anima_declared_avatar *a
 }
 
 anima_status anima_spawn_declared(const anima_engine *engine, const anima_config *config,
-                                  anima_unspawned_avatars *awaited, anima_error *err)
+                                  anima_unspawned_avatars *unspawned, anima_error *err)
 {
-    if (!ANIMA_RESERVE(awaited, config->avatars.count))
+    if (!ANIMA_RESERVE(unspawned, config->avatars.count))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < config->avatars.count; i++) {
         const anima_declared_avatar *avatar = &config->avatars.items[i];
@@ -102,24 +101,24 @@ anima_status anima_spawn_declared(const anima_engine *engine, const anima_config
         if (has_model(engine, avatar))
             return err->code;
         anima_log(ANIMA_LOG_ERROR, "%s", err->message);
-        awaited->items[awaited->count++] = avatar;
+        unspawned->items[unspawned->count++] = avatar;
     }
     return ANIMA_OK;
 }
 
 void anima_retry_unspawned(const anima_engine *engine, const anima_config *config,
-                           anima_unspawned_avatars *awaited)
+                           anima_unspawned_avatars *unspawned)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < awaited->count; i++) {
-        const anima_declared_avatar *avatar = awaited->items[i];
+    uint32_t remaining = 0;
+    for (uint32_t i = 0; i < unspawned->count; i++) {
+        const anima_declared_avatar *avatar = unspawned->items[i];
         anima_error err;
         if (has_model(engine, avatar)) {
             if (spawn(engine, config, avatar, &err) == ANIMA_OK)
                 continue;
             anima_log(ANIMA_LOG_ERROR, "%s; the next reload tries again", err.message);
         }
-        awaited->items[kept++] = avatar;
+        unspawned->items[remaining++] = avatar;
     }
-    awaited->count = kept;
+    unspawned->count = remaining;
 }

@@ -8,14 +8,15 @@
 /* The avatars that have yet to be spawned, since their model is missing or refused. */
 typedef ANIMA_LIST(const anima_declared_avatar *) anima_unspawned_avatars;
 
-/* One that is there already, from the store, is left as it is. Fails, naming the file and line, if
- * an avatar is refused for another reason than its model. Free awaited->items whatever the outcome.
+/* An avatar that the store has restored already is left as it is. Fails, naming the file and line,
+ * if an avatar is refused for another reason than its model. Free unspawned->items whatever the
+ * outcome.
  */
 anima_status anima_spawn_declared(const anima_engine *engine, const anima_config *config,
-                                  anima_unspawned_avatars *awaited, anima_error *err);
+                                  anima_unspawned_avatars *unspawned, anima_error *err);
 
-/* Spawns those whose model has come since. */
+/* Spawns the listed avatars whose model has been loaded since, and takes them off the list. */
 void anima_retry_unspawned(const anima_engine *engine, const anima_config *config,
-                           anima_unspawned_avatars *awaited);
+                           anima_unspawned_avatars *unspawned);
 
 #endif

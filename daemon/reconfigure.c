@@ -1,3 +1,4 @@
+/* Reloads the config file on SIGHUP. */
 #include "daemon/reconfigure.h"
 
 #include "core/base/names.h"
@@ -31,28 +32,28 @@ static anima_status read_again(const anima_config *running, anima_config *fresh,
     return ANIMA_OK;
 }
 
-/* The declarations that have had their effect: all but the awaited ones. */
-static bool index_settled(const anima_config *config, const anima_unspawned_avatars *awaited,
-                          anima_names *settled)
+/* Indexes by name the declared avatars that have been spawned. */
+static bool index_spawned(const anima_config *config, const anima_unspawned_avatars *unspawned,
+                          anima_names *spawned)
 {
     for (uint32_t i = 0; i < config->avatars.count; i++)
-        if (!anima_names_put(settled, config->avatars.items[i].name, &config->avatars.items[i]))
+        if (!anima_names_put(spawned, config->avatars.items[i].name, &config->avatars.items[i]))
             return false;
-    for (uint32_t i = 0; i < awaited->count; i++)
-        anima_names_remove(settled, awaited->items[i]->name);
+    for (uint32_t i = 0; i < unspawned->count; i++)
+        anima_names_remove(spawned, unspawned->items[i]->name);
     return true;
 }
 
-/* An avatar that is there may be on air, so no edit of the file takes it away or alters it. */
-static void await_the_rest(const anima_config *config, const anima_names *settled,
-                           anima_unspawned_avatars *awaited)
+/* A spawned avatar may be on air, so no edit of the file removes or alters it. */
+static void list_unspawned(const anima_config *config, const anima_names *spawned,
+                           anima_unspawned_avatars *unspawned)
 {
-    awaited->count = 0;
+    unspawned->count = 0;
     for (uint32_t i = 0; i < config->avatars.count; i++) {
         const anima_declared_avatar *avatar = &config->avatars.items[i];
-        const anima_declared_avatar *before = anima_names_find(settled, avatar->name);
+        const anima_declared_avatar *before = anima_names_find(spawned, avatar->name);
         if (!before)
-            awaited->items[awaited->count++] = avatar;
+            unspawned->items[unspawned->count++] = avatar;
         else if (!anima_declared_avatars_equal(before, avatar))
             anima_log(
                 ANIMA_LOG_WARNING,
@@ -61,33 +62,34 @@ static void await_the_rest(const anima_config *config, const anima_names *settle
     }
 }
 
-/* Everything that can fail, and last the one step that has an effect. */
+/* Does everything that can fail. Only the last step changes the running daemon. */
 static anima_status prepare(const anima_config *config, anima_config *fresh, anima_library *library,
-                            anima_unspawned_avatars *awaited, anima_names *settled,
+                            anima_unspawned_avatars *unspawned, anima_names *spawned,
                             anima_error *err)
 {
     ANIMA_TRY(read_again(config, fresh, err));
     ANIMA_TRY(anima_security_check(fresh, err));
-    if (!index_settled(config, awaited, settled) || !ANIMA_RESERVE(awaited, fresh->avatars.count))
+    if (!index_spawned(config, unspawned, spawned) ||
+        !ANIMA_RESERVE(unspawned, fresh->avatars.count))
         return anima_no_memory(err);
     return anima_library_set_paths(library, fresh->models.items, fresh->models.count, err);
 }
 
 anima_status anima_reconfigure(anima_config *config, anima_config *latest, anima_library *library,
-                               anima_unspawned_avatars *awaited, anima_error *err)
+                               anima_unspawned_avatars *unspawned, anima_error *err)
 {
     anima_config fresh;
-    anima_names settled = {0};
-    anima_status status = prepare(config, &fresh, library, awaited, &settled, err);
+    anima_names spawned = {0};
+    anima_status status = prepare(config, &fresh, library, unspawned, &spawned, err);
     if (status == ANIMA_OK) {
         anima_log_set_level((anima_log_level)fresh.log_level);
         anima_config_update(config, &fresh);
-        await_the_rest(config, &settled, awaited);
+        list_unspawned(config, &spawned, unspawned);
         anima_config_free(latest);
         *latest = fresh;
     } else {
         anima_config_free(&fresh);
     }
-    anima_names_free(&settled);
+    anima_names_free(&spawned);
     return status;
 }

@@ -1,3 +1,4 @@
+/* Starts the daemon's parts in order, connects them through callbacks, and stops them again. */
 #include "daemon/server.h"
 
 #include "daemon/adapters/inputs/inputs.h"
@@ -32,17 +33,17 @@ typedef struct {
     anima_engine engine; /* first, as the host's context */
     anima_config *config;
     anima_config latest_config; /* see anima_reconfigure */
-    bool reloading;             /* systemd waits to hear that a SIGHUP has been seen through */
+    bool reloading; /* systemd waits to hear that the reload after a SIGHUP has finished */
     bool ready, interrupted;
     uv_loop_t loop;
     uv_signal_t signals[ANIMA_COUNT(handled_signals)];
     size_t signal_count;
     anima_sqlite_store keeper;
-    anima_cluster *cluster; /* which then keeps the state */
+    anima_cluster *cluster; /* NULL for a lone daemon; else it stores the state */
     anima_recorder recorder;
     anima_reloader reloader;
     anima_decode_pool decodes;
-    anima_unspawned_avatars awaited;
+    anima_unspawned_avatars unspawned;
     anima_ticker ticker;
     anima_watchdog watchdog;
     anima_control *control;
@@ -100,10 +101,10 @@ static void after_reload(void *context)
     anima_ticker_sync(&s->ticker);
     anima_service_revive(s->engine.service);
     anima_cluster_after_reload(s->cluster);
-    anima_retry_unspawned(&s->engine, s->config, &s->awaited);
+    anima_retry_unspawned(&s->engine, s->config, &s->unspawned);
     if (s->reloading && !anima_reloader_has_more_for_all(&s->reloader)) {
         s->reloading = false;
-        anima_systemd_notify(ANIMA_SYSTEMD_READY);
+        anima_systemd_notify("READY=1");
     }
 }
 
@@ -166,7 +167,7 @@ static void let_go(void *context, const char *avatar)
 static void reload_everything(server *s)
 {
     anima_error err;
-    if (anima_reconfigure(s->config, &s->latest_config, &s->engine.library, &s->awaited, &err) !=
+    if (anima_reconfigure(s->config, &s->latest_config, &s->engine.library, &s->unspawned, &err) !=
         ANIMA_OK) {
         anima_log(ANIMA_LOG_ERROR, "nothing is reloaded: %s", err.message);
         return;
@@ -178,7 +179,7 @@ static void reload_everything(server *s)
     anima_reloader_ask(&s->reloader, NULL, NULL);
     s->reloading = s->reloader.busy;
     if (s->reloading)
-        anima_systemd_notify(ANIMA_SYSTEMD_RELOADING);
+        anima_systemd_notify("RELOADING=1");
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -228,7 +229,7 @@ static anima_status start_engine(server *s, anima_error *err)
     return anima_engine_start(&s->engine, s->config, new_epoch(), host, err);
 }
 
-/* Before the models are loaded, since it knows their names. */
+/* The store opens before the models are loaded, since it remembers their names. */
 static anima_status open_state(server *s, anima_error *err)
 {
     const anima_config *config = s->config;
@@ -255,7 +256,7 @@ static void start_ticker(server *s)
     anima_ticker_start(&s->ticker, &s->loop, s->engine.service, s->config, after_ticks, s);
 }
 
-/* Avatars may come as soon as it has joined, so it ticks from then on. */
+/* Avatars may arrive as soon as the node has joined, so the ticker starts at once. */
 static anima_status join_cluster(server *s, anima_error *err)
 {
     const anima_config *config = s->config;
@@ -282,7 +283,8 @@ static anima_status restore_state(server *s, anima_error *err)
         anima_recorder_begin(&s->recorder, &s->loop, service, config->record);
     if (config->state && anima_service_restore(service, err) != ANIMA_OK)
         return anima_error_within(err, "state");
-    /* Before any command, since one that is overdue then runs, and needs its token. */
+    /* Tokens are restored before any command, since an overdue command then runs and needs its
+     * token. */
     return anima_security_start(service, config, err);
 }
 
@@ -319,9 +321,9 @@ static void say_ready(const server *s)
 
 static anima_status report_config(const server *s, anima_error *err)
 {
-    if (s->awaited.count > 0)
+    if (s->unspawned.count > 0)
         return anima_fail(err, ANIMA_UNKNOWN_MODEL, "%u declared avatar(s) would not start",
-                          s->awaited.count);
+                          s->unspawned.count);
     anima_config_print(s->config, stdout);
     return ANIMA_OK;
 }
@@ -336,7 +338,7 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(load_models(s, err));
     ANIMA_TRY(restore_state(s, err));
     ANIMA_TRY(anima_cluster_add_methods(s->engine.service, s->cluster, err));
-    ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->awaited, err));
+    ANIMA_TRY(anima_spawn_declared(&s->engine, s->config, &s->unspawned, err));
     ANIMA_TRY(anima_inputs_start(&s->loop, s->engine.service, s->config, &s->inputs, err));
     ANIMA_TRY(anima_outputs_start(&s->outputs, &s->loop, s->engine.service, s->config, err));
     if (s->config->check_config)
@@ -360,10 +362,10 @@ static anima_status run(server *s, anima_error *err)
         return anima_cluster_check_fatal(s->cluster, err);
     s->ready = true;
     say_ready(s);
-    anima_systemd_notify(ANIMA_SYSTEMD_READY);
+    anima_systemd_notify("READY=1");
     anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
     uv_run(&s->loop, UV_RUN_DEFAULT);
-    anima_systemd_notify(ANIMA_SYSTEMD_STOPPING);
+    anima_systemd_notify("STOPPING=1");
     return anima_cluster_check_fatal(s->cluster, err);
 }
 
@@ -389,7 +391,7 @@ static void stop(server *s)
     anima_publisher_close(&s->publisher);
     anima_listener_close(s->http);
     anima_vts_close(s->vts);
-    free(s->awaited.items);
+    free(s->unspawned.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT);
@@ -407,7 +409,7 @@ anima_status anima_serve(anima_config *config, anima_error *err)
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot start the loop: %s", uv_strerror(failure));
     anima_status status = run(&s, err);
-    if (s.interrupted && !s.ready) /* it was told to stop while it waited for its cluster */
+    if (s.interrupted && !s.ready) /* a signal came while the node waited for its cluster */
         status = ANIMA_OK;
     stop(&s);
     return status;

@@ -1,3 +1,4 @@
+/* The arithmetic between ticks and times. */
 #include "daemon/clock/deadlines.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Runs the ticks that are due, and measures their cost and lateness. */
 #include "daemon/clock/ticker.h"
 
 #include "daemon/platform/log.h"
@@ -48,7 +49,7 @@ static void note_cost(anima_ticker *ticker, uint64_t cost)
     }
 }
 
-static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
+static void skip_long_stall(anima_ticker *ticker, uint64_t now)
 {
     anima_deadlines moved = ticker->deadlines;
     anima_tick next = anima_world_tick(ticker->world);
@@ -65,7 +66,7 @@ static void forgive_long_stall(anima_ticker *ticker, uint64_t now)
 
 static void run_tick(anima_ticker *ticker, uint64_t now)
 {
-    uint64_t due = next_deadline(ticker); /* a timeline may have moved it since the alarm was set */
+    uint64_t due = next_deadline(ticker); /* a cluster may have moved it since the alarm was set */
     anima_timings_add(&ticker->lateness, now > due ? now - due : 0,
                       (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
     if (ticker->before_tick)
@@ -79,7 +80,7 @@ static void on_alarm(void *context)
 {
     anima_ticker *ticker = context;
     uint64_t now = uv_hrtime(), turn_ends = now + CATCH_UP_TURN_NS;
-    forgive_long_stall(ticker, now);
+    skip_long_stall(ticker, now);
     for (bool last = false; !last;) {
         uint64_t began = now;
         run_tick(ticker, began);

@@ -8,24 +8,25 @@
 #include "daemon/platform/alarm.h"
 #include "daemon/service/service.h"
 
-/* Starts zeroed. Its memory must stay until the loop has run once after it is stopped. */
+/* Starts zeroed. A ticker's memory must stay until the loop has run once after it is stopped. */
 typedef struct {
     anima_service *service;
     anima_world *world;
-    void (*before_tick)(void *context); /* may be set before it starts, and may give commands */
+    void (*before_tick)(void *context); /* optional, and may give commands */
     void (*after_ticks)(void *context);
     void *context;
     anima_deadlines deadlines;
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;
-    bool follows; /* a timeline that others share, so it never sleeps, and skips after a stall */
+    bool
+        follows; /* keeps to a cluster's timeline, so never sleeps, and skips ticks after a stall */
 
-    uint64_t started;
-    int64_t run;
-    int64_t missed; /* of those, the ones begun when the next was due already */
-    int64_t lost;   /* ticks' worth of time that was given up */
-    double load;    /* the cost of a tick as a share of the time that it has */
+    uint64_t started; /* on uv_hrtime's clock */
+    int64_t run;      /* ticks that have run */
+    int64_t missed;   /* ticks that began when the next was due already */
+    int64_t lost;     /* ticks' worth of time that was given up */
+    double load;      /* the cost of a tick as a share of the time that it has */
     anima_timings cost, lateness;
 } anima_ticker;
 

@@ -1,3 +1,4 @@
+/* A histogram of durations, with buckets on a logarithmic scale. */
 #include "daemon/clock/timings.h"
 
 enum { STEPS = ANIMA_TIMING_STEPS, LAST_BUCKET = ANIMA_TIMING_BUCKETS - 1 };

@@ -1,14 +1,16 @@
+/* Notifies systemd after ticks, or from a timer while the ticker sleeps. */
 #include "daemon/clock/watchdog.h"
 
 #include "daemon/platform/systemd.h"
 
-/* So many, that one lost in the hand-over between ticks and the timer does no harm. */
-enum { MEALS_A_PERIOD = 4, NS_PER_MS = 1000000 };
+/* Several notifications fit in the timeout, since one may be skipped as the ticker wakes or sleeps.
+ */
+enum { FEEDS_PER_TIMEOUT = 4, NS_PER_MS = 1000000 };
 
 static void feed(anima_watchdog *watchdog)
 {
     watchdog->fed = uv_hrtime();
-    anima_systemd_notify(ANIMA_SYSTEMD_ALIVE);
+    anima_systemd_notify("WATCHDOG=1");
 }
 
 static void feed_if_idle(uv_timer_t *timer)
@@ -26,7 +28,7 @@ void anima_watchdog_note_tick(anima_watchdog *watchdog)
 
 void anima_watchdog_start(anima_watchdog *watchdog, uv_loop_t *loop, const anima_ticker *ticker)
 {
-    uint64_t interval = anima_systemd_watchdog_timeout() / MEALS_A_PERIOD;
+    uint64_t interval = anima_systemd_watchdog_timeout() / FEEDS_PER_TIMEOUT;
     if (interval == 0)
         return;
     *watchdog = (anima_watchdog){.ticker = ticker, .interval = interval};

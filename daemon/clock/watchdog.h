@@ -5,10 +5,11 @@
 
 #include "daemon/clock/ticker.h"
 
-/* A zeroed one is off. Its memory must stay until the loop has run once after it is stopped. */
+/* A zeroed watchdog is off. Its memory must stay until the loop has run once after it is stopped.
+ */
 typedef struct {
     const anima_ticker *ticker;
-    uint64_t interval, fed; /* nanoseconds */
+    uint64_t interval, fed; /* nanoseconds: between notifications, and the time of the last */
     uv_timer_t idle_timer;
 } anima_watchdog;
 

@@ -1,4 +1,4 @@
-/* The command line. */
+/* Reads the command line. */
 #include "daemon/config/settings.h"
 
 #include "core/base/names.h"
@@ -65,9 +65,8 @@ static anima_status read_flags(parser p, anima_error *err)
     for (bool flags_ended = false; p.next < p.end;) {
         const char *argument = *p.next++;
         if (flags_ended || argument[0] != '-' || argument[1] == '\0') {
-            if (!ANIMA_RESERVE(operands, 1))
+            if (!ANIMA_APPEND(operands, argument))
                 return anima_no_memory(err);
-            operands->items[operands->count++] = argument;
         } else if (strcmp(argument, "--") == 0) {
             flags_ended = true;
         } else {
@@ -141,9 +140,9 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
     ANIMA_TRY(check_operands(config, err));
     if (config->file) {
         ANIMA_TRY(read_named_file(config, err));
-        ANIMA_TRY(read_flags(p, err)); /* again, since they outrank the file */
+        ANIMA_TRY(read_flags(p, err)); /* again, since flags outrank the file */
     }
     if (config->require_token && config->publish == config->default_publish)
-        config->publish = NULL; /* it cannot check anyone, so it must be asked for */
+        config->publish = NULL; /* PUB cannot check tokens, so the user must ask for it */
     return complete_cluster(config, err);
 }

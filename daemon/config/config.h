@@ -23,7 +23,7 @@ typedef ANIMA_LIST(const char *) anima_texts;
 
 typedef struct {
     const char *name;
-    size_t line; /* of its heading */
+    size_t line; /* of the section's heading */
     const char *model;
     int64_t seed; /* negative if none is given */
     bool idle, blink, breath, physics, pose;
@@ -38,7 +38,7 @@ typedef struct anima_device_key {
  * are kept as written, for that method's row to check. */
 typedef struct anima_declared_device {
     const char *kind, *name;
-    size_t line; /* of its heading */
+    size_t line; /* of the section's heading */
     anima_device_key *keys;
     struct anima_declared_device *next;
 } anima_declared_device;
@@ -66,7 +66,7 @@ typedef struct {
     const char *renderers, *live2d_core;
     bool https, require_token;
     const char *admin_token_file, *tls_certificate, *tls_key;
-    const char *default_publish; /* is `publish` itself unless the user gave that */
+    const char *default_publish; /* the same pointer as `publish`, unless the user set that */
     const char *cluster, *node, *cluster_name;
     const char *cluster_user, *cluster_password_file, *cluster_token_file, *cluster_credentials;
     const char *cluster_tls_ca, *cluster_tls_certificate, *cluster_tls_key;
@@ -99,15 +99,9 @@ anima_status anima_config_read_arguments(anima_config *config, int count, char *
 anima_status anima_config_read_file(anima_config *config, FILE *file, const char *path,
                                     anima_error *err);
 
-/* The settings in force, as a config file. */
+/* Prints the settings in force, as a config file. */
 void anima_config_print(const anima_config *config, FILE *file);
 
 void anima_config_print_help(anima_program program, FILE *file);
-
-/* The tables of docs/configuration.md. */
-void anima_config_print_reference(FILE *file);
-
-/* The table of docs/limits.md. */
-void anima_config_print_limits(FILE *file);
 
 #endif

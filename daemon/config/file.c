@@ -1,5 +1,5 @@
-/* The config file. libinih parses keys, values and comments. Headings are read here on the way to
- * it, since it cuts long ones short and says nothing of a section with no keys. */
+/* Reads the config file. libinih parses keys, values and comments. Headings are read here before
+ * libinih sees them, since it cuts long ones short and says nothing of a section with no keys. */
 #include "daemon/config/settings.h"
 
 #include "core/base/names.h"
@@ -21,7 +21,7 @@ typedef struct {
     bool awaits_key;             /* libinih has a line that must turn out to be `key = value` */
     anima_status status;
     anima_error *err;
-} reader;
+} file_parser;
 
 static char *trim(char *text)
 {
@@ -39,7 +39,7 @@ static const char *unquote(anima_arena *arena, const char *text)
     return anima_arena_format(arena, "%.*s", (int)(quoted ? length - 2 : length), text + quoted);
 }
 
-static anima_status begin_avatar(reader *r, const char *written_name)
+static anima_status begin_avatar(file_parser *r, const char *written_name)
 {
     anima_config *config = r->config;
     const char *name = unquote(&config->arena, written_name);
@@ -64,7 +64,7 @@ static anima_status begin_avatar(reader *r, const char *written_name)
 
 static const char *const device_kinds[] = {"input", "output"};
 
-static anima_status begin_device(reader *r, const char *kind, const char *written_name)
+static anima_status begin_device(file_parser *r, const char *kind, const char *written_name)
 {
     anima_declared_device *device = ANIMA_NEW(&r->config->arena, anima_declared_device, 1);
     const char *name = unquote(&r->config->arena, written_name);
@@ -80,7 +80,7 @@ static anima_status begin_device(reader *r, const char *kind, const char *writte
     return ANIMA_OK;
 }
 
-static anima_status add_device_key(reader *r, const char *key, const char *written_value)
+static anima_status add_device_key(file_parser *r, const char *key, const char *written_value)
 {
     anima_arena *arena = &r->config->arena;
     anima_device_key *added = ANIMA_NEW(arena, anima_device_key, 1);
@@ -94,7 +94,7 @@ static anima_status add_device_key(reader *r, const char *key, const char *writt
     return ANIMA_OK;
 }
 
-static anima_status find_section(reader *r, const char *name)
+static anima_status find_section(file_parser *r, const char *name)
 {
     anima_suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < ANIMA_COUNT(device_kinds); i++)
@@ -115,7 +115,7 @@ static bool is_comment_or_empty(const char *text)
     return *text == '\0' || *text == '#' || *text == ';';
 }
 
-static anima_status read_heading(reader *r, char *line)
+static anima_status read_heading(file_parser *r, char *line)
 {
     char *end = strchr(line, ']');
     while (end && !is_comment_or_empty(end + 1 + strspn(end + 1, " \t")))
@@ -137,7 +137,7 @@ static anima_status read_heading(reader *r, char *line)
     return *name ? anima_fail(r->err, ANIMA_BAD_FILE, "[%s] takes no name", r->section) : ANIMA_OK;
 }
 
-static anima_status find_key(const reader *r, const char *key, const anima_setting **found)
+static anima_status find_key(const file_parser *r, const char *key, const anima_setting **found)
 {
     anima_suggestion suggestion = {.wanted = key};
     const anima_setting *elsewhere = NULL;
@@ -161,7 +161,7 @@ static anima_status find_key(const reader *r, const char *key, const anima_setti
     return anima_fail_unknown(r->err, ANIMA_BAD_FILE, "key", &suggestion);
 }
 
-static anima_status read_key(reader *r, const char *key, const char *written_value)
+static anima_status read_key(file_parser *r, const char *key, const char *written_value)
 {
     const anima_setting *setting;
     ANIMA_TRY(find_key(r, key, &setting));
@@ -182,7 +182,7 @@ static anima_status read_key(reader *r, const char *key, const char *written_val
 static int on_key(void *context, const char *section, const char *key, const char *value)
 {
     (void)section;
-    reader *r = context;
+    file_parser *r = context;
     r->awaits_key = false;
     r->status = r->next_key ? add_device_key(r, key, value) : read_key(r, key, value);
     return r->status == ANIMA_OK;
@@ -203,7 +203,7 @@ static char *with_plain_spaces(char *line)
     return trim(line);
 }
 
-static anima_status next_key_line(reader *r, char **line)
+static anima_status next_key_line(file_parser *r, char **line)
 {
     if (r->awaits_key)
         return anima_fail(r->err, ANIMA_BAD_FILE,
@@ -225,7 +225,7 @@ static anima_status next_key_line(reader *r, char **line)
 
 static char *feed_parser(char *buffer, int size, void *context)
 {
-    reader *r = context;
+    file_parser *r = context;
     char *line = NULL;
     if (r->status == ANIMA_OK)
         r->status = next_key_line(r, &line);
@@ -244,11 +244,11 @@ anima_status anima_config_read_file(anima_config *config, FILE *file, const char
     ini_allow_multiline = false;
     ini_max_line = ANIMA_MAX_CONFIG_LINE_BYTES + sizeof "\r\n";
 
-    reader r = {.config = config,
-                .lines = {.file = file, .max_bytes = ANIMA_MAX_CONFIG_LINE_BYTES},
-                .to = {.arena = &config->arena, .record = config, .file = path},
-                .next_device = &config->devices,
-                .err = err};
+    file_parser r = {.config = config,
+                     .lines = {.file = file, .max_bytes = ANIMA_MAX_CONFIG_LINE_BYTES},
+                     .to = {.arena = &config->arena, .record = config, .file = path},
+                     .next_device = &config->devices,
+                     .err = err};
     if (ini_parse_stream(feed_parser, &r, on_key, &r) < 0)
         r.status = anima_no_memory(err);
     if (r.status != ANIMA_OK)

@@ -1,5 +1,6 @@
 /* The limits that the engine enforces. A row makes the setting `limits.<key>`, the config's member
- * `max_<key>`, and the copy from that to its target. Those of the listeners are in settings.c. */
+ * `max_<key>`, and the line of engine.c that copies that member to `target`. The listeners' limits
+ * are in settings.c. */
 #ifndef ANIMA_DAEMON_CONFIG_LIMITS_H
 #define ANIMA_DAEMON_CONFIG_LIMITS_H
 

@@ -1,3 +1,4 @@
+/* Splits and checks the list of NATS servers. */
 #include "daemon/config/nats_urls.h"
 
 #include <stdio.h>

@@ -11,9 +11,9 @@ enum { ANIMA_MAX_NATS_URLS = 16, ANIMA_NATS_URLS_BYTES = 4096 };
 typedef struct {
     const char *each[ANIMA_MAX_NATS_URLS]; /* these point into `text` */
     size_t count;
-    bool tls; /* one of them asks for it */
+    bool tls; /* some URL asks for TLS */
     char text[ANIMA_NATS_URLS_BYTES];
-    char shown[ANIMA_NATS_URLS_BYTES]; /* all of them, without users, passwords or tokens */
+    char shown[ANIMA_NATS_URLS_BYTES]; /* the whole list, without users, passwords or tokens */
 } anima_nats_urls;
 
 /* Errors never repeat the text, which may hold a password. */

@@ -1,4 +1,4 @@
-/* The table of settings as text: the help, the manual's tables, and the settings in force. */
+/* Prints the table of settings as text: the settings in force, and the help. */
 #include "daemon/config/settings.h"
 
 #include "daemon/config/nats_urls.h"
@@ -29,7 +29,7 @@ static void print_value(const anima_setting *setting, const void *record, FILE *
     case ANIMA_SETTING_TEXT:
     case ANIMA_SETTING_PATH: {
         const char *text = *(const char *const *)value;
-        anima_nats_urls urls; /* which may hold a password */
+        anima_nats_urls urls; /* a NATS URL may hold a password, which must not be shown */
         anima_error other_text;
         if (text && anima_nats_urls_parse(text, &urls, &other_text) == ANIMA_OK)
             text = urls.shown;
@@ -71,9 +71,9 @@ void anima_config_print(const anima_config *config, FILE *file)
     }
 }
 
-/* The help and the manual -------------------------------------------------------------------- */
+/* The help ----------------------------------------------------------------------------------- */
 
-static void print_flag(const anima_setting *setting, FILE *file)
+void anima_setting_print_flag(const anima_setting *setting, FILE *file)
 {
     fprintf(file, "--%s", setting->flag);
     if (setting->value_name)
@@ -87,12 +87,6 @@ void anima_setting_print_bounds(const anima_setting *setting, FILE *file)
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
         fprintf(file, "%s%s%s", choice == setting->choices ? " One of " : "", *choice,
                 choice[1] ? ", " : ".");
-}
-
-static void print_meaning(const anima_setting *setting, FILE *file)
-{
-    fputs(setting->doc, file);
-    anima_setting_print_bounds(setting, file);
 }
 
 static const char *usage_of(anima_program program)
@@ -125,67 +119,12 @@ void anima_config_print_help(anima_program program, FILE *file)
         if (!(setting->programs & program))
             continue;
         fputs("  ", file);
-        print_flag(setting, file);
+        anima_setting_print_flag(setting, file);
         if (setting->fallback)
             fprintf(file, " (default: %s)", setting->fallback);
         fputs("\n      ", file);
-        print_meaning(setting, file);
+        fputs(setting->doc, file);
+        anima_setting_print_bounds(setting, file);
         fputc('\n', file);
-    }
-}
-
-static void print_row_end(const anima_setting *setting, FILE *file)
-{
-    if (setting->fallback)
-        fprintf(file, "`%s` ", setting->fallback);
-    fputs("| ", file);
-    print_meaning(setting, file);
-    fputs(" |\n", file);
-}
-
-static void print_key_row(const anima_setting *setting, FILE *file)
-{
-    bool named = anima_setting_is_in(setting, ANIMA_AVATAR_SECTION);
-    fprintf(file, "| `[%s%s]` | `%s` | ", setting->section, named ? " NAME" : "", setting->key);
-    if (setting->flag) {
-        fputc('`', file);
-        print_flag(setting, file);
-        fputs("` ", file);
-    }
-    fputs("| ", file);
-    print_row_end(setting, file);
-}
-
-static void print_flag_row(const anima_setting *setting, FILE *file)
-{
-    const char *command = setting->programs == ANIMA_SIMULATE ? "simulate "
-                          : setting->programs == ANIMA_CHECK  ? "check "
-                                                              : "";
-    fprintf(file, "| `%s", command);
-    print_flag(setting, file);
-    fputs("` | ", file);
-    print_row_end(setting, file);
-}
-
-void anima_config_print_reference(FILE *file)
-{
-    fputs("| Section | Key | Flag | Default | Meaning |\n|---|---|---|---|---|\n", file);
-    for (const anima_setting *setting = anima_settings; setting->doc; setting++)
-        if (setting->key && !anima_setting_is_in(setting, "limits"))
-            print_key_row(setting, file);
-    fputs("\nThese are flags only:\n\n| Flag | Default | Meaning |\n|---|---|---|\n", file);
-    for (const anima_setting *setting = anima_settings; setting->doc; setting++)
-        if (!setting->key)
-            print_flag_row(setting, file);
-}
-
-void anima_config_print_limits(FILE *file)
-{
-    fputs("| Key | Default | What it bounds |\n|---|---|---|\n", file);
-    for (const anima_setting *setting = anima_settings; setting->doc; setting++) {
-        if (!anima_setting_is_in(setting, "limits"))
-            continue;
-        fprintf(file, "| `%s` | ", setting->key);
-        print_row_end(setting, file);
     }
 }

@@ -1,3 +1,4 @@
+/* The table of settings, and the checks of values that it names. */
 #include "daemon/config/settings.h"
 
 #include "core/runtime/world.h"

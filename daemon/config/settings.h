@@ -4,7 +4,7 @@
 
 #include "daemon/config/config.h"
 
-/* The section that comes once for each avatar, as [avatar NAME]. Its settings lie in an
+/* The section that comes once for each avatar, as [avatar NAME]. Its settings are stored in an
  * anima_declared_avatar, and all others in the anima_config. */
 #define ANIMA_AVATAR_SECTION "avatar"
 
@@ -28,25 +28,28 @@ typedef struct {
     const char *section, *key; /* NULL if it is only a flag */
     const char *flag;          /* without its dashes; NULL if it is only a key */
     const char *value_name;    /* what the help calls the flag's value */
-    unsigned programs;         /* that take the flag */
+    unsigned programs;         /* the anima_program bits of those that take the flag */
     anima_setting_kind kind;
     size_t offset;
     const char *fallback; /* the default, as a user would write it, or NULL */
     double min, max;
     const char *const *choices;
     bool may_be_off;
-    bool live; /* SIGHUP changes it, so only the loop may read it, and must keep no copy */
+    bool live; /* SIGHUP changes the value, so read it only on the loop, and keep no copy */
     anima_status (*check)(const char *text, anima_error *err); /* a further test, or NULL */
     const char *doc;
 } anima_setting;
 
-/* Those of one section stand together. The last has no `doc`. */
+/* The settings of one section stand together. The row that ends the table has no `doc`. */
 extern const anima_setting anima_settings[];
 
 bool anima_setting_is_in(const anima_setting *setting, const char *section);
 bool anima_setting_is_list(const anima_setting *setting);
 
-/* Its range or its choices, if it has any, as a sentence to follow its `doc`. */
+/* Prints `--flag VALUE`. */
+void anima_setting_print_flag(const anima_setting *setting, FILE *file);
+
+/* Prints the range or the choices, if the setting has any, as a sentence to follow its `doc`. */
 void anima_setting_print_bounds(const anima_setting *setting, FILE *file);
 
 /* Where a value comes from, and where it goes. */

@@ -1,3 +1,4 @@
+/* Compares two configs setting by setting, and moves the live settings across. */
 #include "daemon/config/update.h"
 
 #include "daemon/config/settings.h"
@@ -67,7 +68,7 @@ static bool same_devices(const anima_declared_device *a, const anima_declared_de
     return !a && !b;
 }
 
-static void exchange(anima_config *one, anima_config *other, size_t offset, size_t size)
+static void swap_member(anima_config *one, anima_config *other, size_t offset, size_t size)
 {
     char *a = (char *)one + offset, *b = (char *)other + offset;
     for (size_t i = 0; i < size; i++) {
@@ -89,9 +90,9 @@ void anima_config_update(anima_config *running, anima_config *fresh)
             anima_log(ANIMA_LOG_WARNING, "%s.%s has changed, which needs a restart",
                       setting->section, setting->key);
         if (setting->live)
-            exchange(running, fresh, setting->offset, size_of(setting));
+            swap_member(running, fresh, setting->offset, size_of(setting));
     }
     if (!same_devices(running->devices, fresh->devices))
         anima_log(ANIMA_LOG_WARNING, "an input or output has changed, which needs a restart");
-    exchange(running, fresh, offsetof(anima_config, avatars), sizeof running->avatars);
+    swap_member(running, fresh, offsetof(anima_config, avatars), sizeof running->avatars);
 }

@@ -4,7 +4,7 @@
 
 #include "daemon/config/config.h"
 
-/* Exchanges the live settings and the declared avatars of the two, and logs each setting that
+/* Swaps the live settings and the declared avatars of the two configs, and logs each setting that
  * differs. `running` then points into the arena of `fresh`. */
 void anima_config_update(anima_config *running, anima_config *fresh);
 

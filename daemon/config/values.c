@@ -1,4 +1,4 @@
-/* From a setting's text to its value. */
+/* Parses a setting's text and stores its value. */
 #include "daemon/config/settings.h"
 
 #include "core/import/path.h"
@@ -70,7 +70,7 @@ static const char *in_state_home(const char *rest, anima_arena *arena)
     return anima_arena_format(arena, "%s/.local/state%s", known ? home : ".", rest);
 }
 
-/* NULL when memory runs out. */
+/* Expands ~ and $XDG_STATE_HOME, and resolves a relative path. NULL when memory runs out. */
 static const char *full_path(const char *text, const anima_assignment *to)
 {
     if (strncmp(text, ANIMA_STATE_HOME "/", sizeof ANIMA_STATE_HOME) == 0)
@@ -85,7 +85,7 @@ static const char *full_path(const char *text, const anima_assignment *to)
 }
 
 /* `copy` is NULL if there was no memory for it. */
-static anima_status keep(const char *copy, const char **value, anima_error *err)
+static anima_status store_text(const char *copy, const char **value, anima_error *err)
 {
     *value = copy;
     return copy ? ANIMA_OK : anima_no_memory(err);
@@ -93,10 +93,7 @@ static anima_status keep(const char *copy, const char **value, anima_error *err)
 
 static anima_status append(const char *copy, anima_texts *list, anima_error *err)
 {
-    if (!copy || !ANIMA_RESERVE(list, 1))
-        return anima_no_memory(err);
-    list->items[list->count++] = copy;
-    return ANIMA_OK;
+    return copy && ANIMA_APPEND(list, copy) ? ANIMA_OK : anima_no_memory(err);
 }
 
 /* A comma that ends a word is taken for punctuation. */
@@ -105,9 +102,9 @@ static anima_status append_words(const char *text, anima_arena *arena, anima_tex
 {
     while (*(text += strspn(text, " \t"))) {
         size_t length = strcspn(text, " \t");
-        int kept = (int)length - (text[length - 1] == ',');
-        if (kept > 0)
-            ANIMA_TRY(append(anima_arena_format(arena, "%.*s", kept, text), list, err));
+        int word_length = (int)length - (text[length - 1] == ',');
+        if (word_length > 0)
+            ANIMA_TRY(append(anima_arena_format(arena, "%.*s", word_length, text), list, err));
         text += length;
     }
     return ANIMA_OK;
@@ -138,9 +135,9 @@ anima_status anima_setting_assign(const anima_setting *setting, const char *text
     case ANIMA_SETTING_CHOICE:
         return read_choice(setting, text, value, err);
     case ANIMA_SETTING_TEXT:
-        return keep(anima_arena_text(to->arena, text), value, err);
+        return store_text(anima_arena_text(to->arena, text), value, err);
     case ANIMA_SETTING_PATH:
-        return keep(full_path(text, to), value, err);
+        return store_text(full_path(text, to), value, err);
     case ANIMA_SETTING_WORDS:
         return append_words(text, to->arena, value, err);
     default:

@@ -1,3 +1,4 @@
+/* Starts the service with the threads, limits and models that the config asks for. */
 #include "daemon/engine/engine.h"
 
 #include "daemon/audio/audio.h"

@@ -1,3 +1,4 @@
+/* Finds the error, if any, in a JSON-RPC reply. */
 #include "daemon/engine/reply_status.h"
 
 #include <cjson/cJSON.h>

@@ -1,4 +1,4 @@
-/* Numbers of up to 8 bytes in packets and files, which need not be aligned. */
+/* Reads numbers of up to 8 bytes from packets and files. The bytes need not be aligned. */
 #ifndef ANIMA_DAEMON_PLATFORM_BYTES_H
 #define ANIMA_DAEMON_PLATFORM_BYTES_H
 

@@ -1,3 +1,4 @@
+/* Duplicates sockets for libwebsockets, and sets the limit on open files. */
 #include "daemon/platform/descriptors.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@ lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket)
 }
 
 /* libwebsockets fills 16 bytes of tables for each descriptor that the process may have, which in a
- * container can be a billion. So a higher limit is hidden from it. */
+ * container can be a billion. So a higher limit is lowered while the context is made. */
 struct lws_context *anima_descriptors_create_context(const struct lws_context_creation_info *info)
 {
     struct rlimit before;

@@ -1,14 +1,14 @@
-/* What the listener needs of POSIX. */
+/* The POSIX calls on file descriptors that the HTTP listener needs. */
 #ifndef ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
 #define ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
 
 #include <libwebsockets.h>
 #include <uv.h>
 
-/* A second descriptor for the socket, which outlasts the handle. Negative on failure. */
+/* Duplicates the socket's descriptor, so that it outlasts the handle. Negative on failure. */
 lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket);
 
-/* lws_create_context, after raising the limit on open files to suit many renderers. */
+/* Calls lws_create_context, after raising the limit on open files to suit many renderers. */
 struct lws_context *anima_descriptors_create_context(const struct lws_context_creation_info *info);
 
 #endif

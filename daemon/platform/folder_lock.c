@@ -1,4 +1,4 @@
-/* The lock is on the folder itself, so there is no file to go stale. This needs flock. */
+/* Locks the state folder itself with flock, so there is no lock file to go stale. */
 #include "daemon/platform/folder_lock.h"
 
 #include <errno.h>

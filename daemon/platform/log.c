@@ -1,3 +1,4 @@
+/* Formats and escapes log lines. */
 #include "daemon/platform/log.h"
 
 #include "core/base/utf8.h"
@@ -24,7 +25,8 @@ void anima_log_set_level(anima_log_level level)
     threshold = level;
 }
 
-/* U+0080 to U+009F are controls too. With the first byte escaped, the second is invalid. */
+/* U+0080 to U+009F are controls too. Once their first byte is escaped, the second is invalid
+ * UTF-8, and so is escaped as well. */
 static bool starts_with_control(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;

@@ -13,13 +13,13 @@ typedef enum {
     ANIMA_LOG_DEBUG
 } anima_log_level;
 
-/* Each level's name, then NULL. */
+/* The name of each level, followed by NULL. */
 extern const char *const anima_log_level_names[];
 
-/* Entries that matter less than this are dropped. */
+/* Entries less severe than `level` are dropped. */
 void anima_log_set_level(anima_log_level level);
 
-/* Lines then start with a priority such as <4>. Call it before any thread starts. */
+/* Makes lines start with a syslog priority, such as <4>. Call it before any thread starts. */
 void anima_log_write_for_journal(void);
 
 /* The whole message is escaped, so users' text cannot start a line or steer a terminal. */

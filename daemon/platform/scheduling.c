@@ -1,28 +1,24 @@
+/* Switches a thread between Linux's SCHED_OTHER and SCHED_BATCH. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for SCHED_BATCH */
 
 #include "daemon/platform/scheduling.h"
 
 #include <sched.h>
-#include <stdbool.h>
 
-/* Below this there is little to gain, and on a busy machine patience delays a command. */
-enum { MANY_CONNECTIONS = 128 };
-
-void anima_schedule_as_batch(size_t connections)
+void anima_schedule_as_batch(bool batch)
 {
 #ifdef __linux__
-    static _Thread_local bool was_crowded, is_patient;
-    bool crowded = connections >= MANY_CONNECTIONS;
-    if (crowded == was_crowded)
+    static _Thread_local bool last_asked, is_batch;
+    if (batch == last_asked)
         return;
-    was_crowded = crowded;
-    /* On Linux these concern only the calling thread. */
+    last_asked = batch;
+    /* On Linux these calls affect only the calling thread. */
     const struct sched_param none = {0};
-    if (!crowded && is_patient)
-        is_patient = sched_setscheduler(0, SCHED_OTHER, &none) != 0;
-    else if (crowded && sched_getscheduler(0) == SCHED_OTHER)
-        is_patient = sched_setscheduler(0, SCHED_BATCH, &none) == 0;
+    if (!batch && is_batch)
+        is_batch = sched_setscheduler(0, SCHED_OTHER, &none) != 0;
+    else if (batch && sched_getscheduler(0) == SCHED_OTHER)
+        is_batch = sched_setscheduler(0, SCHED_BATCH, &none) == 0;
 #else
-    (void)connections;
+    (void)batch;
 #endif
 }

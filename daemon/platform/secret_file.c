@@ -1,3 +1,4 @@
+/* Reads and writes the files that hold secrets. */
 #include "daemon/platform/secret_file.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ anima_status anima_read_secret(const char *path, anima_out *text, anima_error *e
     return text->failed ? anima_no_memory(err) : ANIMA_OK;
 }
 
-/* Passes on the result of a call that did not wait for the loop. */
+/* Cleans up after a synchronous libuv call, and returns that call's result. */
 static int finish(uv_fs_t *request, int result)
 {
     uv_fs_req_cleanup(request);

@@ -10,6 +10,7 @@ anima_status anima_read_secret(const char *path, anima_out *text, anima_error *e
 /* Replaces the file, whole or not at all, with one line that only this user can read. */
 anima_status anima_write_secret(const char *path, const char *line, anima_error *err);
 
+/* Lets only this user read and write the file. */
 anima_status anima_make_private(const char *path, anima_error *err);
 
 #endif

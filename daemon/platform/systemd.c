@@ -1,3 +1,4 @@
+/* Calls libsystemd on Linux, and does nothing elsewhere. */
 #include "daemon/platform/systemd.h"
 
 #ifdef __linux__
@@ -9,13 +10,9 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-void anima_systemd_notify(anima_systemd_state news)
+void anima_systemd_notify(const char *state)
 {
-    static const char *const messages[] = {[ANIMA_SYSTEMD_READY] = "READY=1",
-                                           [ANIMA_SYSTEMD_RELOADING] = "RELOADING=1",
-                                           [ANIMA_SYSTEMD_STOPPING] = "STOPPING=1",
-                                           [ANIMA_SYSTEMD_ALIVE] = "WATCHDOG=1"};
-    sd_notify(0, messages[news]);
+    sd_notify(0, state);
 }
 
 uint64_t anima_systemd_watchdog_timeout(void)
@@ -24,7 +21,7 @@ uint64_t anima_systemd_watchdog_timeout(void)
     return sd_watchdog_enabled(0, &microseconds) > 0 ? microseconds * 1000 : 0;
 }
 
-/* A desktop's terminals inherit the variable, so what counts is whether it names this very file. */
+/* A desktop's terminals inherit the variable, so it counts only if it names this very file. */
 bool anima_stderr_is_journal(void)
 {
     const char *journal = getenv("JOURNAL_STREAM");
@@ -38,9 +35,9 @@ bool anima_stderr_is_journal(void)
 
 #else
 
-void anima_systemd_notify(anima_systemd_state news)
+void anima_systemd_notify(const char *state)
 {
-    (void)news;
+    (void)state;
 }
 
 uint64_t anima_systemd_watchdog_timeout(void)

@@ -1,20 +1,15 @@
-/* What the daemon tells systemd, and learns from it. Without systemd, none of it does anything. */
+/* What the daemon tells systemd, and learns from it. Without systemd, these functions do nothing.
+ */
 #ifndef ANIMA_DAEMON_PLATFORM_SYSTEMD_H
 #define ANIMA_DAEMON_PLATFORM_SYSTEMD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum {
-    ANIMA_SYSTEMD_READY,
-    ANIMA_SYSTEMD_RELOADING,
-    ANIMA_SYSTEMD_STOPPING,
-    ANIMA_SYSTEMD_ALIVE
-} anima_systemd_state;
+/* `state` is a message of sd_notify(3), such as "READY=1". */
+void anima_systemd_notify(const char *state);
 
-void anima_systemd_notify(anima_systemd_state news);
-
-/* Nanoseconds without ANIMA_SYSTEMD_ALIVE after which systemd ends this process; 0 for never. */
+/* Nanoseconds without "WATCHDOG=1" after which systemd ends this process, or 0 for never. */
 uint64_t anima_systemd_watchdog_timeout(void);
 
 /* Whether standard error goes straight to the journal. */

@@ -9,11 +9,11 @@ static inline bool anima_udp_is_set(const anima_socket_address *address)
     return address->any.sa_family != AF_UNSPEC;
 }
 
-/* HOST:PORT, or HOST alone for `usual_port`. A host is an IP address, `localhost` or `*`. */
+/* Parses HOST:PORT, or HOST alone for `usual_port`. A host is an IP address, `localhost` or `*`. */
 anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket_address *address,
                              anima_error *err);
 
-/* Likewise for somewhere to send to, which must be one host and port. */
+/* The same for an address to send to, which must be one host and a port above 0. */
 anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
                                     anima_socket_address *address, anima_error *err);
 
@@ -22,14 +22,15 @@ unsigned anima_socket_port(const anima_socket_address *address);
 bool anima_udp_is_loopback(const anima_socket_address *address);
 bool anima_udp_same_host(const anima_socket_address *address, const struct sockaddr *other);
 
-/* A number that tells one host and port from another. */
+/* A hash of the host and port, to tell one sender from another. */
 uint64_t anima_udp_digest(const struct sockaddr *address);
 
-/* Puts the port that it got in `address`. An error names the address. */
+/* Binds a new socket, and puts the port that it really has in `address`. Errors name the address.
+ */
 anima_status anima_udp_open(uv_loop_t *loop, anima_socket_address *address, uv_udp_t **socket,
                             anima_error *err);
 
-/* The port is free at once, and the memory once the loop has run. NULL is allowed. */
+/* Releases the port at once, and frees the socket when the loop next runs. NULL is allowed. */
 void anima_udp_close(uv_udp_t *socket);
 
 /* Never waits or queues. Returns 0 or libuv's error. */

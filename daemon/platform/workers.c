@@ -1,3 +1,4 @@
+/* A pool of threads that all run the same job, once for each round. */
 #include "daemon/platform/workers.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,7 @@
 #include "daemon/config/config.h"
 #include "daemon/service/service.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/settings_tables.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -212,8 +213,8 @@ static void assert_made_by(const char *path, void (*print)(FILE *file))
 static void the_manual_matches_the_table(void **state)
 {
     (void)state;
-    assert_made_by("docs/configuration.md", anima_config_print_reference);
-    assert_made_by("docs/limits.md", anima_config_print_limits);
+    assert_made_by("docs/configuration.md", print_settings_table);
+    assert_made_by("docs/limits.md", print_limits_table);
 }
 
 static void the_limits_have_the_defaults_of_the_libraries(void **state)

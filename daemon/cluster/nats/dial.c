@@ -1,3 +1,4 @@
+/* Turns the cluster's settings into libnats's options, and its failures into plain errors. */
 #include "daemon/cluster/nats/dial.h"
 
 #include "daemon/config/nats_urls.h"
@@ -15,7 +16,7 @@ enum {
     UNANSWERED_PINGS = 2,
 };
 
-/* libnats's text without the place in its source, which it starts with. */
+/* Returns libnats's last error, without the source location that it starts with. */
 static const char *cause_of(natsStatus status)
 {
     const char *text = nats_GetLastError(NULL);
@@ -87,9 +88,9 @@ static anima_status set_credentials(natsOptions *options, const anima_config *co
         "credentials", err);
 }
 
-/* Such as a subject that this user may not use. */
-static void on_trouble(natsConnection *connection, natsSubscription *subscription,
-                       natsStatus status, void *context)
+/* Logs errors that belong to no call, such as a subject that this user may not use. */
+static void on_async_error(natsConnection *connection, natsSubscription *subscription,
+                           natsStatus status, void *context)
 {
     (void)subscription, (void)context;
     const char *text = NULL;
@@ -99,24 +100,24 @@ static void on_trouble(natsConnection *connection, natsSubscription *subscriptio
 }
 
 /* One thread delivers for all subscriptions, so messages keep their order. */
-static void set_manner(natsOptions *options, const anima_config *config)
+static void set_fixed_options(natsOptions *options, const anima_config *config)
 {
     natsOptions_SetName(options, config->node);
     natsOptions_SetAllowReconnect(options, false);
     natsOptions_SetTimeout(options, CONNECT_MS);
-    natsOptions_SetWriteDeadline(options, WRITE_MS);
+    natsOptions_SetWriteDeadline(options, WRITE_MS); /* nats_workarounds.c relies on this */
     natsOptions_SetPingInterval(options, PING_MS);
     natsOptions_SetMaxPingsOut(options, UNANSWERED_PINGS);
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetNoEcho(options, true);
     natsOptions_UseGlobalMessageDelivery(options, true);
-    natsOptions_SetErrorHandler(options, on_trouble, NULL);
+    natsOptions_SetErrorHandler(options, on_async_error, NULL);
 }
 
 static anima_status connect_with(natsOptions *options, const anima_config *config,
                                  natsConnection **connection, anima_error *err)
 {
-    set_manner(options, config);
+    set_fixed_options(options, config);
     ANIMA_TRY(set_servers(options, config, err));
     ANIMA_TRY(set_credentials(options, config, err));
     natsStatus status = natsConnection_Connect(connection, options);

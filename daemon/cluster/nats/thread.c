@@ -1,3 +1,5 @@
+/* Two queues under one lock, commands from the loop and events for it, and the thread that serves
+ * them. */
 #include "daemon/cluster/nats/thread.h"
 
 #include "daemon/cluster/nats/dial.h"
@@ -8,13 +10,14 @@
 
 enum { REDIAL_NS = 200000000 };
 
-/* It publishes its message; or with none, subscribes to its subject; or with none, unsubscribes. */
-typedef struct order {
-    struct order *next;
+/* A command with a message publishes it, one with a subject subscribes, and one with neither
+ * unsubscribes. `number` identifies the subscription. */
+typedef struct command {
+    struct command *next;
     natsMsg *message;
     uint64_t number;
     char subject[];
-} order;
+} command;
 
 typedef struct subscription {
     struct subscription *next;
@@ -24,17 +27,17 @@ typedef struct subscription {
 
 struct anima_nats_thread {
     const anima_config *config;
-    uv_async_t *bell;
+    uv_async_t *wake_loop;
     uv_thread_t thread;
 
     uv_mutex_t lock; /* guards the rest */
-    uv_cond_t stirred;
+    uv_cond_t changed;
     natsConnection *connection; /* NULL unless it is open */
     bool stopping;
-    subscription *subscriptions; /* which only the thread changes */
-    order *orders, **last_order;
-    anima_nats_event *news, **last_news;
-    size_t order_bytes, news_bytes;
+    subscription *subscriptions; /* only the NATS thread changes this list */
+    command *commands, **last_command;
+    anima_nats_event *events, **last_event;
+    size_t command_bytes, event_bytes;
 };
 
 static size_t size_of(const natsMsg *message)
@@ -43,98 +46,99 @@ static size_t size_of(const natsMsg *message)
     return OVERHEAD + (message ? (size_t)natsMsg_GetDataLength(message) : 0);
 }
 
-/* News ---------------------------------------------------------------------------------------- */
+/* Events -------------------------------------------------------------------------------------- */
 
-void anima_nats_event_free(anima_nats_event *news)
+void anima_nats_event_free(anima_nats_event *event)
 {
-    natsMsg_Destroy(news->message);
-    free(news);
+    natsMsg_Destroy(event->message);
+    free(event);
 }
 
-static void tell(anima_nats_thread *courier, anima_nats_event piece)
+static void push_event(anima_nats_thread *nats, anima_nats_event content)
 {
-    anima_nats_event *news = malloc(sizeof *news + (piece.error ? sizeof *piece.error : 0));
-    if (!news) {
-        natsMsg_Destroy(piece.message);
+    anima_nats_event *event = malloc(sizeof *event + (content.error ? sizeof *content.error : 0));
+    if (!event) {
+        natsMsg_Destroy(content.message);
         return;
     }
-    *news = piece;
-    news->arrived = uv_hrtime();
-    if (piece.error)
-        news->error = memcpy(news + 1, piece.error, sizeof *piece.error);
+    *event = content;
+    event->arrived = uv_hrtime();
+    if (content.error)
+        event->error = memcpy(event + 1, content.error, sizeof *content.error);
 
-    uv_mutex_lock(&courier->lock);
-    bool kept = !courier->stopping &&
-                (!piece.message || courier->news_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
-    if (kept) {
-        courier->news_bytes += size_of(piece.message);
-        *courier->last_news = news;
-        courier->last_news = &news->next;
-        uv_async_send(courier->bell);
+    uv_mutex_lock(&nats->lock);
+    bool queued =
+        !nats->stopping && (!content.message || nats->event_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
+    if (queued) {
+        nats->event_bytes += size_of(content.message);
+        *nats->last_event = event;
+        nats->last_event = &event->next;
+        uv_async_send(nats->wake_loop);
     }
-    uv_mutex_unlock(&courier->lock);
-    if (!kept)
-        anima_nats_event_free(news);
+    uv_mutex_unlock(&nats->lock);
+    if (!queued)
+        anima_nats_event_free(event);
 }
 
-anima_nats_event *anima_nats_thread_next_event(anima_nats_thread *courier)
+anima_nats_event *anima_nats_thread_next_event(anima_nats_thread *nats)
 {
-    uv_mutex_lock(&courier->lock);
-    anima_nats_event *news = courier->news;
-    if (news) {
-        courier->news_bytes -= size_of(news->message);
-        courier->news = news->next;
+    uv_mutex_lock(&nats->lock);
+    anima_nats_event *event = nats->events;
+    if (event) {
+        nats->event_bytes -= size_of(event->message);
+        nats->events = event->next;
     }
-    if (!courier->news)
-        courier->last_news = &courier->news;
-    uv_mutex_unlock(&courier->lock);
-    return news;
+    if (!nats->events)
+        nats->last_event = &nats->events;
+    uv_mutex_unlock(&nats->lock);
+    return event;
 }
 
 static void on_message(natsConnection *connection, natsSubscription *handle, natsMsg *message,
                        void *context)
 {
     (void)connection;
-    anima_nats_thread *courier = context;
-    uv_mutex_lock(&courier->lock);
-    const subscription *from = courier->subscriptions;
+    anima_nats_thread *nats = context;
+    uv_mutex_lock(&nats->lock);
+    const subscription *from = nats->subscriptions;
     while (from && from->handle != handle)
         from = from->next;
     uint64_t number = from ? from->number : 0;
-    uv_mutex_unlock(&courier->lock);
-    tell(courier,
-         (anima_nats_event){.kind = ANIMA_NATS_MESSAGE, .number = number, .message = message});
+    uv_mutex_unlock(&nats->lock);
+    push_event(
+        nats, (anima_nats_event){.kind = ANIMA_NATS_MESSAGE, .number = number, .message = message});
 }
 
 static void on_closed(natsConnection *connection, void *context)
 {
-    anima_nats_thread *courier = context;
-    uv_mutex_lock(&courier->lock);
-    if (courier->connection == connection)
-        courier->connection = NULL;
-    uv_cond_signal(&courier->stirred);
-    uv_mutex_unlock(&courier->lock);
+    anima_nats_thread *nats = context;
+    uv_mutex_lock(&nats->lock);
+    if (nats->connection == connection)
+        nats->connection = NULL;
+    uv_cond_signal(&nats->changed);
+    uv_mutex_unlock(&nats->lock);
 }
 
-/* Orders -------------------------------------------------------------------------------------- */
+/* Commands ------------------------------------------------------------------------------------ */
 
-static bool give(anima_nats_thread *courier, natsMsg *message, const char *subject, uint64_t number)
+static bool push_command(anima_nats_thread *nats, natsMsg *message, const char *subject,
+                         uint64_t number)
 {
     size_t size = strlen(subject) + 1;
-    order *made = malloc(sizeof *made + size);
-    uv_mutex_lock(&courier->lock);
-    bool taken = made && courier->connection &&
-                 (!message || courier->order_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
+    command *made = malloc(sizeof *made + size);
+    uv_mutex_lock(&nats->lock);
+    bool taken = made && nats->connection &&
+                 (!message || nats->command_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
     if (taken) {
-        *made = (order){.message = message, .number = number};
+        *made = (command){.message = message, .number = number};
         memcpy(made->subject, subject, size);
-        courier->order_bytes += size_of(message);
-        *courier->last_order = made;
-        courier->last_order = &made->next;
+        nats->command_bytes += size_of(message);
+        *nats->last_command = made;
+        nats->last_command = &made->next;
     }
-    uv_mutex_unlock(&courier->lock);
+    uv_mutex_unlock(&nats->lock);
     if (taken) {
-        uv_cond_signal(&courier->stirred);
+        uv_cond_signal(&nats->changed);
     } else {
         natsMsg_Destroy(message);
         free(made);
@@ -142,168 +146,169 @@ static bool give(anima_nats_thread *courier, natsMsg *message, const char *subje
     return taken;
 }
 
-bool anima_nats_thread_publish(anima_nats_thread *courier, natsMsg *message)
+bool anima_nats_thread_publish(anima_nats_thread *nats, natsMsg *message)
 {
-    return give(courier, message, "", 0);
+    return push_command(nats, message, "", 0);
 }
 
-bool anima_nats_thread_subscribe(anima_nats_thread *courier, const char *subject, uint64_t number)
+bool anima_nats_thread_subscribe(anima_nats_thread *nats, const char *subject, uint64_t number)
 {
-    return give(courier, NULL, subject, number);
+    return push_command(nats, NULL, subject, number);
 }
 
-bool anima_nats_thread_unsubscribe(anima_nats_thread *courier, uint64_t number)
+bool anima_nats_thread_unsubscribe(anima_nats_thread *nats, uint64_t number)
 {
-    return give(courier, NULL, "", number);
+    return push_command(nats, NULL, "", number);
 }
 
-/* NULL once none is left, and none can come. */
-static order *await_order(anima_nats_thread *courier)
+/* Returns NULL once the queue is empty and either the connection or the thread is ending. */
+static command *await_command(anima_nats_thread *nats)
 {
-    uv_mutex_lock(&courier->lock);
-    while (!courier->orders && courier->connection && !courier->stopping)
-        uv_cond_wait(&courier->stirred, &courier->lock);
-    order *next = courier->orders;
+    uv_mutex_lock(&nats->lock);
+    while (!nats->commands && nats->connection && !nats->stopping)
+        uv_cond_wait(&nats->changed, &nats->lock);
+    command *next = nats->commands;
     if (next) {
-        courier->order_bytes -= size_of(next->message);
-        courier->orders = next->next;
+        nats->command_bytes -= size_of(next->message);
+        nats->commands = next->next;
     }
-    if (!courier->orders)
-        courier->last_order = &courier->orders;
-    uv_mutex_unlock(&courier->lock);
+    if (!nats->commands)
+        nats->last_command = &nats->commands;
+    uv_mutex_unlock(&nats->lock);
     return next;
 }
 
-static natsStatus subscribe(anima_nats_thread *courier, natsConnection *connection,
-                            const order *wish)
+static natsStatus subscribe(anima_nats_thread *nats, natsConnection *connection,
+                            const command *wanted)
 {
     subscription *made = malloc(sizeof *made);
     if (!made)
         return NATS_NO_MEMORY;
-    *made = (subscription){courier->subscriptions, wish->number};
+    *made = (subscription){nats->subscriptions, wanted->number};
     natsStatus status =
-        natsConnection_Subscribe(&made->handle, connection, wish->subject, on_message, courier);
+        natsConnection_Subscribe(&made->handle, connection, wanted->subject, on_message, nats);
     if (status != NATS_OK) {
         free(made);
         return status;
     }
-    uv_mutex_lock(&courier->lock);
-    courier->subscriptions = made;
-    uv_mutex_unlock(&courier->lock);
+    uv_mutex_lock(&nats->lock);
+    nats->subscriptions = made;
+    uv_mutex_unlock(&nats->lock);
     return NATS_OK;
 }
 
-static void unsubscribe(anima_nats_thread *courier, subscription **link)
+static void unsubscribe(anima_nats_thread *nats, subscription **slot)
 {
-    subscription *ended = *link;
-    uv_mutex_lock(&courier->lock);
-    *link = ended->next;
-    uv_mutex_unlock(&courier->lock);
+    subscription *ended = *slot;
+    uv_mutex_lock(&nats->lock);
+    *slot = ended->next;
+    uv_mutex_unlock(&nats->lock);
     natsSubscription_Destroy(ended->handle);
     free(ended);
 }
 
-static natsStatus carry_out(anima_nats_thread *courier, natsConnection *connection,
-                            const order *next)
+static natsStatus run_command(anima_nats_thread *nats, natsConnection *connection,
+                              const command *next)
 {
     if (next->message)
         return natsConnection_PublishMsg(connection, next->message);
     if (*next->subject)
-        return subscribe(courier, connection, next);
-    subscription **link = &courier->subscriptions;
-    while (*link && (*link)->number != next->number)
-        link = &(*link)->next;
-    if (*link)
-        unsubscribe(courier, link);
+        return subscribe(nats, connection, next);
+    subscription **slot = &nats->subscriptions;
+    while (*slot && (*slot)->number != next->number)
+        slot = &(*slot)->next;
+    if (*slot)
+        unsubscribe(nats, slot);
     return NATS_OK;
 }
 
 /* The thread ---------------------------------------------------------------------------------- */
 
-static void set_connection(anima_nats_thread *courier, natsConnection *connection)
+static void set_connection(anima_nats_thread *nats, natsConnection *connection)
 {
-    uv_mutex_lock(&courier->lock);
-    courier->connection = connection;
-    uv_mutex_unlock(&courier->lock);
+    uv_mutex_lock(&nats->lock);
+    nats->connection = connection;
+    uv_mutex_unlock(&nats->lock);
 }
 
 /* After a failed write, part of a message may have left, so the connection is of no more use. */
-static void serve(anima_nats_thread *courier, natsConnection *connection)
+static void serve(anima_nats_thread *nats, natsConnection *connection)
 {
-    set_connection(courier, connection);
-    bool sound = !natsConnection_IsClosed(connection);
-    if (sound)
-        tell(courier,
-             (anima_nats_event){.kind = ANIMA_NATS_CONNECTED,
-                                .number = (uint64_t)natsConnection_GetMaxPayload(connection)});
+    set_connection(nats, connection);
+    bool usable = !natsConnection_IsClosed(connection);
+    if (usable)
+        push_event(
+            nats, (anima_nats_event){.kind = ANIMA_NATS_CONNECTED,
+                                     .number = (uint64_t)natsConnection_GetMaxPayload(connection)});
     for (;;) {
-        if (!sound)
-            set_connection(courier, NULL);
-        order *next = await_order(courier);
+        if (!usable)
+            set_connection(nats, NULL);
+        command *next = await_command(nats);
         if (!next)
             break;
-        natsStatus status = sound ? carry_out(courier, connection, next) : NATS_OK;
-        sound &= status == NATS_OK || status == NATS_MAX_PAYLOAD;
+        natsStatus status = usable ? run_command(nats, connection, next) : NATS_OK;
+        usable &= status == NATS_OK || status == NATS_MAX_PAYLOAD;
         natsMsg_Destroy(next->message);
         free(next);
     }
-    set_connection(courier, NULL);
-    while (courier->subscriptions)
-        unsubscribe(courier, &courier->subscriptions);
+    set_connection(nats, NULL);
+    while (nats->subscriptions)
+        unsubscribe(nats, &nats->subscriptions);
     natsConnection_Destroy(connection);
 }
 
-/* False if it is to stop. */
-static bool rest(anima_nats_thread *courier)
+/* Returns false if the thread is to stop. */
+static bool wait_to_redial(anima_nats_thread *nats)
 {
-    uv_mutex_lock(&courier->lock);
-    if (!courier->stopping)
-        uv_cond_timedwait(&courier->stirred, &courier->lock, REDIAL_NS);
-    bool goes_on = !courier->stopping;
-    uv_mutex_unlock(&courier->lock);
+    uv_mutex_lock(&nats->lock);
+    if (!nats->stopping)
+        uv_cond_timedwait(&nats->changed, &nats->lock, REDIAL_NS);
+    bool goes_on = !nats->stopping;
+    uv_mutex_unlock(&nats->lock);
     return goes_on;
 }
 
 static void run(void *context)
 {
-    anima_nats_thread *courier = context;
+    anima_nats_thread *nats = context;
     do {
         anima_error err;
         natsConnection *connection;
-        if (anima_nats_dial(courier->config, on_closed, courier, &connection, &err) == ANIMA_OK) {
-            serve(courier, connection);
+        if (anima_nats_dial(nats->config, on_closed, nats, &connection, &err) == ANIMA_OK) {
+            serve(nats, connection);
             anima_error_set(&err, ANIMA_UNAVAILABLE, "the connection was lost");
         }
-        tell(courier, (anima_nats_event){.kind = ANIMA_NATS_DISCONNECTED, .error = &err});
-    } while (rest(courier));
+        push_event(nats, (anima_nats_event){.kind = ANIMA_NATS_DISCONNECTED, .error = &err});
+    } while (wait_to_redial(nats));
     nats_ReleaseThreadMemory();
 }
 
 /* libnats is left running at exit, since closing it races with its own threads. They may still
- * call back, so a process has one courier, which is never freed. */
-anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *bell,
-                                     anima_nats_thread **courier, anima_error *err)
+ * call back, so a process has one anima_nats_thread, which is never freed. */
+anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *wake_loop,
+                                     anima_nats_thread **nats, anima_error *err)
 {
     static anima_nats_thread only;
-    only = (anima_nats_thread){config, bell, .last_order = &only.orders, .last_news = &only.news};
-    *courier = NULL;
+    only = (anima_nats_thread){config, wake_loop, .last_command = &only.commands,
+                               .last_event = &only.events};
+    *nats = NULL;
     anima_nats_enable_workarounds();
-    if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.stirred) != 0 ||
+    if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.changed) != 0 ||
         nats_Open(0) != NATS_OK || uv_thread_create(&only.thread, run, &only) != 0)
         return anima_fail(err, ANIMA_IO, "cannot start the threads for NATS");
-    *courier = &only;
+    *nats = &only;
     return ANIMA_OK;
 }
 
-void anima_nats_thread_stop(anima_nats_thread *courier)
+void anima_nats_thread_stop(anima_nats_thread *nats)
 {
-    if (!courier)
+    if (!nats)
         return;
-    uv_mutex_lock(&courier->lock);
-    courier->stopping = true;
-    uv_mutex_unlock(&courier->lock);
-    uv_cond_signal(&courier->stirred);
-    uv_thread_join(&courier->thread);
-    for (anima_nats_event *news; (news = anima_nats_thread_next_event(courier));)
-        anima_nats_event_free(news);
+    uv_mutex_lock(&nats->lock);
+    nats->stopping = true;
+    uv_mutex_unlock(&nats->lock);
+    uv_cond_signal(&nats->changed);
+    uv_thread_join(&nats->thread);
+    for (anima_nats_event *event; (event = anima_nats_thread_next_event(nats));)
+        anima_nats_event_free(event);
 }

@@ -1,4 +1,6 @@
-/* Each request has an NNG context of its own. A raw socket would be simpler, but it drops replies
+/* The control socket's requests and replies.
+ *
+ * Each request has an NNG context of its own. A raw socket would be simpler, but it drops replies
  * without a word once 64 wait for one connection, and never says when one has left. */
 #include "daemon/transport/nng/control.h"
 
@@ -16,9 +18,16 @@
 enum {
     RECEIVERS = 64,   /* requests that NNG may read ahead of the loop */
     MAX_SPARES = 256, /* exchanges kept for reuse */
-    TURN_NS = 500000, /* how long a flood of requests keeps the rest of the loop waiting, */
-    LONGEST_TURN_NS = 4000000, /* or up to this, to match what the rest has just taken */
-    /* For the service to refuse a message as too long, NNG must read it. Past this it hangs up. */
+    /* A flood of requests gets the loop for as long as the loop's other work has just taken,
+     * within these bounds. */
+    TURN_NS = 500000,
+    LONGEST_TURN_NS = 4000000,
+    /* NNG passes each message between its threads several times. From this many connections on,
+     * those switches take most of the time, so its threads run as batch threads. With fewer, that
+     * would gain little and would delay commands on a busy machine. */
+    MANY_CONNECTIONS = 128,
+    /* For the service to refuse a message as too long, NNG must read it. Past this, NNG hangs up.
+     */
     READ_PAST_LIMIT_BYTES = 64 << 20,
 };
 
@@ -46,7 +55,7 @@ struct anima_control {
     nng_socket socket;
     uv_async_t wake;
     uv_mutex_t lock;
-    anima_control_clients peers;
+    anima_control_clients clients;
     exchange_queue receiving; /* in the order in which NNG fills them */
     exchange_queue sent;      /* under the lock */
     exchange_queue spare;
@@ -66,9 +75,9 @@ static void on_operation_done(void *argument)
     bool received = e->received = !e->sending;
     if (!received)
         STAILQ_INSERT_TAIL(&control->sent, e, in_queue);
-    size_t connections = control->peers.open.count;
+    size_t connections = control->clients.open.count;
     uv_mutex_unlock(&control->lock);
-    anima_schedule_as_batch(connections);
+    anima_schedule_as_batch(connections >= MANY_CONNECTIONS);
     if (received)
         uv_async_send(&control->wake);
 }
@@ -77,9 +86,9 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
 {
     anima_control *control = argument;
     if (event == NNG_PIPE_EV_REM_POST) {
-        anima_control_clients_close(&control->peers, pipe);
+        anima_control_clients_close(&control->clients, pipe);
         uv_async_send(&control->wake);
-    } else if (!anima_control_clients_add(&control->peers, pipe)) {
+    } else if (!anima_control_clients_add(&control->clients, pipe)) {
         nng_pipe_close(pipe);
     }
 }
@@ -132,10 +141,10 @@ static exchange *take_exchange(anima_control *control)
 static void retire(exchange *e)
 {
     anima_control *control = e->control;
-    anima_control_client *peer = anima_control_clients_find(&control->peers, e->pipe);
-    if (peer) {
-        peer->in_flight--;
-        peer->unsent_bytes -= e->reply_bytes;
+    anima_control_client *client = anima_control_clients_find(&control->clients, e->pipe);
+    if (client) {
+        client->in_flight--;
+        client->unsent_bytes -= e->reply_bytes;
     }
     if (control->spare_count == MAX_SPARES) {
         free_exchange(e);
@@ -169,7 +178,7 @@ static void post_receivers(anima_control *control)
     }
 }
 
-/* Only the oldest counts, since NNG's threads may report two requests out of order. */
+/* Takes only the oldest receiver, since NNG's threads may report two requests out of order. */
 static exchange *take_received(anima_control *control)
 {
     exchange *e = STAILQ_FIRST(&control->receiving);
@@ -185,32 +194,32 @@ static exchange *take_received(anima_control *control)
 
 /* Requests and replies ----------------------------------------------------------------------- */
 
-static void expel_if_not_reading(anima_control_client *peer, const exchange *e)
+static void evict_if_not_reading(anima_control_client *client, const exchange *e)
 {
     const anima_config *config = e->control->config;
-    bool too_many = peer->in_flight > config->in_flight;
-    if (peer->expelled || (!too_many && peer->unsent_bytes <= (size_t)config->unsent_bytes))
+    bool too_many = client->in_flight > config->in_flight;
+    if (client->evicted || (!too_many && client->unsent_bytes <= (size_t)config->unsent_bytes))
         return;
     anima_log(ANIMA_LOG_WARNING,
               "closing a control connection that does not read its replies: it is past limits.%s",
               too_many ? "in_flight" : "unsent_bytes");
-    peer->expelled = true;
+    client->evicted = true;
     nng_pipe_close(e->pipe);
 }
 
 static void send_reply(void *target, const char *bytes, size_t size)
 {
     exchange *e = target;
-    anima_control_client *peer = anima_control_clients_find(&e->control->peers, e->pipe);
-    if (peer)
-        expel_if_not_reading(peer, e);
+    anima_control_client *client = anima_control_clients_find(&e->control->clients, e->pipe);
+    if (client)
+        evict_if_not_reading(client, e);
     nng_msg *reply;
-    if (size == 0 || !peer || peer->expelled || nng_msg_alloc(&reply, size) != 0) {
+    if (size == 0 || !client || client->evicted || nng_msg_alloc(&reply, size) != 0) {
         retire(e);
         return;
     }
     memcpy(nng_msg_body(reply), bytes, size);
-    peer->unsent_bytes += size;
+    client->unsent_bytes += size;
     e->reply_bytes = size;
     e->sending = true;
     nng_aio_set_msg(e->operation, reply);
@@ -222,20 +231,20 @@ static void send_reply(void *target, const char *bytes, size_t size)
 static void serve(anima_control *control, exchange *e, nng_msg *request)
 {
     anima_control_client departed = {0};
-    anima_control_client *peer = anima_control_clients_find(&control->peers, e->pipe);
-    if (!peer)
-        peer = &departed;
-    if (!peer->connection)
-        peer->connection = anima_service_connect(control->service);
-    peer->in_flight++;
-    expel_if_not_reading(peer, e);
+    anima_control_client *client = anima_control_clients_find(&control->clients, e->pipe);
+    if (!client)
+        client = &departed;
+    if (!client->connection)
+        client->connection = anima_service_connect(control->service);
+    client->in_flight++;
+    evict_if_not_reading(client, e);
 
-    anima_caller caller = {.connection = peer->connection,
+    anima_caller caller = {.connection = client->connection,
                            .always_answer = true,
                            .answer = send_reply,
                            .target = e,
                            .needs_token = control->needs_token,
-                           .allowance = &peer->allowance};
+                           .allowance = &client->allowance};
     anima_ticker_sync(control->ticker);
     anima_service_receive(control->service, &caller, nng_msg_body(request), nng_msg_len(request));
     if (departed.connection)
@@ -257,12 +266,12 @@ static void on_received(anima_control *control, exchange *e)
 
 static void disconnect_closed(anima_control *control)
 {
-    for (anima_control_client *peer = anima_control_clients_take_closed(&control->peers), *next;
-         peer; peer = next) {
-        next = peer->next_closed;
-        if (peer->connection)
-            anima_service_disconnect(control->service, peer->connection);
-        free(peer);
+    for (anima_control_client *client = anima_control_clients_take_closed(&control->clients), *next;
+         client; client = next) {
+        next = client->next_closed;
+        if (client->connection)
+            anima_service_disconnect(control->service, client->connection);
+        free(client);
     }
 }
 
@@ -314,7 +323,7 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
     c->ticker = ticker;
     c->config = config;
     c->wake.data = c;
-    c->peers.lock = &c->lock;
+    c->clients.lock = &c->lock;
     STAILQ_INIT(&c->receiving);
     STAILQ_INIT(&c->sent);
     STAILQ_INIT(&c->spare);
@@ -340,14 +349,14 @@ void anima_control_apply_limits(anima_control *control)
     nng_socket_set_size(control->socket, NNG_OPT_RECVMAXSZ,
                         (size_t)config->message_bytes + READ_PAST_LIMIT_BYTES);
     uv_mutex_lock(&control->lock);
-    control->peers.limit = (size_t)config->connections;
+    control->clients.limit = (size_t)config->connections;
     uv_mutex_unlock(&control->lock);
 }
 
 static void free_control(uv_handle_t *wake)
 {
     anima_control *control = wake->data;
-    anima_control_clients_free(&control->peers);
+    anima_control_clients_free(&control->clients);
     uv_mutex_destroy(&control->lock);
     free(control);
 }
@@ -356,8 +365,9 @@ void anima_control_close(anima_control *control)
 {
     if (!control)
         return;
-    /* All stop first: until then one may touch another's links, and NNG 1.5 leaks a queued reply
-     * whose turn comes while its connection closes. */
+    /* Every operation stops before the socket closes. A running callback may touch another
+     * exchange's queue links, and NNG 1.5 leaks a queued reply that it starts to send while the
+     * connection closes. */
     exchange *e, *next;
     LIST_FOREACH(e, &control->all, among_all)
     nng_aio_stop(e->operation);
@@ -376,5 +386,5 @@ const char *anima_control_url(const anima_control *control)
 
 size_t anima_control_connections(anima_control *control)
 {
-    return anima_control_clients_count(&control->peers);
+    return anima_control_clients_count(&control->clients);
 }

@@ -12,11 +12,11 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
                                 const anima_config *config, anima_control **control,
                                 anima_error *err);
 
-/* Call it after the service is freed, so that the last answers get out, and before the loop runs
- * again. The loop frees it. NULL is allowed. */
+/* Call after the service is freed, so that the last replies get out, and before the loop runs
+ * again. The loop then frees the socket. NULL is allowed. */
 void anima_control_close(anima_control *control);
 
-/* Takes up changed settings. NULL is allowed. */
+/* Applies the limits in the config again, after a reload. NULL is allowed. */
 void anima_control_apply_limits(anima_control *control);
 
 const char *anima_control_url(const anima_control *control);

@@ -7,9 +7,9 @@
 
 #include <nng/nng.h>
 
-/* `on_pipe` is told, on NNG's threads, of each connection before its first message
+/* `on_pipe` is called on NNG's threads for each connection, before its first message
  * (NNG_PIPE_EV_ADD_PRE) and once it has closed (NNG_PIPE_EV_REM_POST). The config gives the
- * certificate. `bound` gets the URL with the port that it really has. */
+ * certificate. `bound` gets the URL with the port that was really bound. */
 anima_status anima_nng_listen(nng_socket socket, const char *url, const anima_config *config,
                               nng_pipe_cb on_pipe, void *context, char bound[ANIMA_URL_BYTES],
                               anima_error *err);

@@ -1,3 +1,4 @@
+/* Tries the certificate and its key in OpenSSL. */
 #include "daemon/transport/security/certificate.h"
 
 #include "daemon/platform/secret_file.h"
@@ -28,7 +29,7 @@ anima_status anima_check_certificate(const anima_config *config, anima_error *er
     SSL_CTX *trial = SSL_CTX_new(TLS_server_method());
     if (!trial)
         return anima_no_memory(err);
-    SSL_CTX_set_default_passwd_cb_userdata(trial, ""); /* or it would ask at the terminal */
+    SSL_CTX_set_default_passwd_cb_userdata(trial, ""); /* or OpenSSL would prompt for one */
     bool fits = SSL_CTX_use_certificate_chain_file(trial, certificate) == 1 &&
                 SSL_CTX_use_PrivateKey_file(trial, key, SSL_FILETYPE_PEM) == 1 &&
                 SSL_CTX_check_private_key(trial) == 1;

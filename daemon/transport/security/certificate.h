@@ -7,7 +7,7 @@
 
 anima_status anima_check_certificate(const anima_config *config, anima_error *err);
 
-/* The certificate's file may hold the key too. */
+/* The key's file, or the certificate's if no other is set, since one file may hold both. */
 const char *anima_tls_key_path(const anima_config *config);
 
 #endif

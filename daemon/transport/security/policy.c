@@ -1,3 +1,4 @@
+/* Checks the security settings at start, and keeps the admin token in its file. */
 #include "daemon/transport/security/policy.h"
 
 #include "daemon/platform/log.h"
@@ -17,9 +18,10 @@ bool anima_needs_token(const anima_config *config, const anima_address *listenin
 typedef struct {
     anima_address addresses[2];
     size_t count;
-} doors;
+} command_listeners;
 
-static anima_status find_doors(const anima_config *config, doors *found, anima_error *err)
+static anima_status find_command_listeners(const anima_config *config, command_listeners *found,
+                                           anima_error *err)
 {
     found->count = 0;
     if (config->control)
@@ -34,9 +36,9 @@ static anima_status find_doors(const anima_config *config, doors *found, anima_e
 
 anima_status anima_security_check(const anima_config *config, anima_error *err)
 {
-    doors found;
+    command_listeners found;
     anima_address publish = {0};
-    ANIMA_TRY(find_doors(config, &found, err));
+    ANIMA_TRY(find_command_listeners(config, &found, err));
     if (config->publish)
         ANIMA_TRY(anima_address_parse_url(config->publish, &publish, err));
     bool uses_tls = publish.tls, has_way_in = found.count == 0;
@@ -53,18 +55,18 @@ anima_status anima_security_check(const anima_config *config, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status keep_first_token(anima_service *service, const anima_config *config,
-                                     const char *path, anima_error *err)
+static anima_status ensure_admin_token(anima_service *service, const anima_config *config,
+                                       const char *path, anima_error *err)
 {
-    anima_out held = {0};
+    anima_out content = {0};
     anima_token *token = NULL;
     bool is_other_file = false;
-    if (anima_read_secret(path, &held, err) == ANIMA_OK && held.size > 0) {
-        is_other_file = strncmp(held.bytes, ANIMA_TOKEN_PREFIX, strlen(ANIMA_TOKEN_PREFIX)) != 0;
-        held.bytes[strcspn(held.bytes, " \r\n")] = '\0';
-        (void)anima_authenticate(service, held.bytes, true, &token, err);
+    if (anima_read_secret(path, &content, err) == ANIMA_OK && content.size > 0) {
+        is_other_file = strncmp(content.bytes, ANIMA_TOKEN_PREFIX, strlen(ANIMA_TOKEN_PREFIX)) != 0;
+        content.bytes[strcspn(content.bytes, " \r\n")] = '\0';
+        (void)anima_authenticate(service, content.bytes, true, &token, err);
     }
-    anima_out_free(&held);
+    anima_out_free(&content);
     if (token && token->is_first)
         return anima_make_private(path, err);
     if (is_other_file && config->admin_token_file)
@@ -82,22 +84,22 @@ static anima_status keep_first_token(anima_service *service, const anima_config 
 anima_status anima_security_start(anima_service *service, const anima_config *config,
                                   anima_error *err)
 {
-    doors found;
-    ANIMA_TRY(find_doors(config, &found, err));
+    command_listeners found;
+    ANIMA_TRY(find_command_listeners(config, &found, err));
     for (const anima_address *at = found.addresses; at < found.addresses + found.count; at++)
         if (!at->tls && !anima_address_is_loopback(at))
             anima_log(ANIMA_LOG_WARNING,
                       "%s:%u has no TLS, so anyone on the way can read the tokens sent to it",
                       at->host, at->port);
 
-    if (!config->cluster) /* whose tokens came with joining */
+    if (!config->cluster) /* a cluster's tokens were loaded when the node joined */
         ANIMA_TRY(anima_restore_tokens(service, err));
     if (config->admin_token_file)
-        return keep_first_token(service, config, config->admin_token_file, err);
+        return ensure_admin_token(service, config, config->admin_token_file, err);
     if (!config->state)
         return ANIMA_OK;
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/admin.token", config->state) >= (int)sizeof path)
         return anima_fail(err, ANIMA_LIMIT, "the state folder's path is too long");
-    return keep_first_token(service, config, path, err);
+    return ensure_admin_token(service, config, path, err);
 }
