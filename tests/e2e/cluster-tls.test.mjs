@@ -55,5 +55,6 @@ test('requests cross TLS in both directions at once, and again after each break'
   }
 
   await until(async () => (await outcome(edge.call('avatar.move', { avatar: 'x', x: 7 }))) === 'ok');
-  assert.equal((await owner.call('avatar.get', { avatar: 'x' })).place.x, 7);
+  await until(async () => (await owner.call('avatar.get', { avatar: 'x' })).place.x === 7);
+  assert.deepEqual(await cluster.settled(), { x: 'owner' });
 });
