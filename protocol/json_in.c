@@ -19,29 +19,29 @@ typedef struct {
     anima_error *err;
     cJSON *spare_nodes;
     unsigned spare_count, handful;
-} reader;
+} json_parser;
 
-static anima_status refuse(const reader *in, const char *what)
+static anima_status refuse(const json_parser *in, const char *what)
 {
     return anima_fail(in->err, ANIMA_BAD_JSON, "invalid JSON at byte %td: %s",
                       in->at - in->start + 1, what);
 }
 
-static inline void skip_space(reader *in)
+static inline void skip_space(json_parser *in)
 {
     while (*in->at <= ' ' &&
            (*in->at == ' ' || *in->at == '\n' || *in->at == '\r' || *in->at == '\t'))
         in->at++;
 }
 
-static bool take(reader *in, char c)
+static bool take(json_parser *in, char c)
 {
     bool there = *in->at == c;
     in->at += there;
     return there;
 }
 
-static bool take_word(reader *in, const char *word)
+static bool take_word(json_parser *in, const char *word)
 {
     bool there = strncmp(in->at, word, strlen(word)) == 0;
     in->at += there ? strlen(word) : 0;
@@ -49,7 +49,7 @@ static bool take_word(reader *in, const char *word)
 }
 
 /* Reads \uXXXX. Gives 0 if it is anything else. */
-static uint32_t read_code_unit(reader *in)
+static uint32_t read_code_unit(json_parser *in)
 {
     char digits[5] = {0};
     if (!take_word(in, "\\u"))
@@ -62,7 +62,7 @@ static uint32_t read_code_unit(reader *in)
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-static anima_status read_escape(reader *in, char **to)
+static anima_status read_escape(json_parser *in, char **to)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     const char *letter = in->at[1] ? strchr(letters, in->at[1]) : NULL;
@@ -104,7 +104,7 @@ static inline char *skip_plain_words(char *at)
 }
 
 /* Decodes the rest of a string, and leaves `end` at the NUL that it puts after it. */
-static anima_status read_escaped(reader *in, char **end)
+static anima_status read_escaped(json_parser *in, char **end)
 {
     for (;;) {
         char *from = in->at;
@@ -121,7 +121,7 @@ static anima_status read_escaped(reader *in, char **end)
     return ANIMA_OK;
 }
 
-static inline anima_status read_string(reader *in, char **text, size_t *length)
+static inline anima_status read_string(json_parser *in, char **text, size_t *length)
 {
     if (*in->at != '"')
         return refuse(in, "expected a string in double quotes");
@@ -140,7 +140,7 @@ static inline anima_status read_string(reader *in, char **text, size_t *length)
 }
 
 /* Appends a run of digits to *units, which may wrap, and returns how many there were. */
-static inline ptrdiff_t read_digits(reader *in, uint64_t *units)
+static inline ptrdiff_t read_digits(json_parser *in, uint64_t *units)
 {
     char *first = in->at, *at = first;
     for (unsigned digit; (digit = (unsigned char)*at - (unsigned)'0') <= 9; at++)
@@ -181,7 +181,7 @@ static inline double size_of(const char *text, uint64_t units, ptrdiff_t count, 
     return isnan(size) ? strtod(text, NULL) : size;
 }
 
-static anima_status keep_digits(reader *in, const char *first, cJSON *value)
+static anima_status keep_digits(json_parser *in, const char *first, cJSON *value)
 {
     value->valuestring = ANIMA_NEW(in->arena, char, (size_t)(in->at - first) + 1);
     if (!value->valuestring)
@@ -190,7 +190,7 @@ static anima_status keep_digits(reader *in, const char *first, cJSON *value)
     return ANIMA_OK;
 }
 
-static inline anima_status read_number(reader *in, cJSON *value)
+static inline anima_status read_number(json_parser *in, cJSON *value)
 {
     const char *first = in->at;
     bool negative = take(in, '-'), leading_zero = *in->at == '0';
@@ -251,7 +251,7 @@ static inline void sift(key_sieve *sieve, const char *key, size_t length)
     sieve->marks[cell] = mark;
 }
 
-static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, size_t count)
+static anima_status refuse_repeated_keys(const json_parser *in, const cJSON *object, size_t count)
 {
     size_t capacity = 4;
     while (capacity < 4 * count)
@@ -273,7 +273,7 @@ static anima_status refuse_repeated_keys(const reader *in, const cJSON *object, 
 }
 
 /* Nodes are taken from the arena by the handful. */
-static inline cJSON *new_node(reader *in)
+static inline cJSON *new_node(json_parser *in)
 {
     if (in->spare_count == 0) {
         in->spare_count = in->handful;
@@ -283,9 +283,9 @@ static inline cJSON *new_node(reader *in)
     return in->spare_nodes ? in->spare_nodes++ : NULL;
 }
 
-static inline anima_status read_value(reader *in, cJSON *value, unsigned depth);
+static inline anima_status read_value(json_parser *in, cJSON *value, unsigned depth);
 
-static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
+static anima_status read_members(json_parser *in, cJSON *parent, unsigned depth)
 {
     if (depth > in->max_nesting)
         return anima_fail(in->err, ANIMA_LIMIT, "the message is nested deeper than the limit of %u",
@@ -325,7 +325,7 @@ static anima_status read_members(reader *in, cJSON *parent, unsigned depth)
                                                            : ANIMA_OK;
 }
 
-static inline anima_status read_value(reader *in, cJSON *value, unsigned depth)
+static inline anima_status read_value(json_parser *in, cJSON *value, unsigned depth)
 {
     skip_space(in);
     char first = *in->at;
@@ -357,9 +357,9 @@ anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nestin
     if (size > 0)
         memcpy(copy, bytes, size);
 
-    reader in = {copy,        copy + anima_utf8_span(copy, strlen(copy)),
-                 max_nesting, arena,
-                 err,         .handful = size < 1024 ? 8 : 64};
+    json_parser in = {copy,        copy + anima_utf8_span(copy, strlen(copy)),
+                      max_nesting, arena,
+                      err,         .handful = size < 1024 ? 8 : 64};
     if (in.at != copy + size)
         return refuse(&in, *in.at ? "not valid UTF-8" : "a NUL byte");
     in.at = copy;

@@ -170,15 +170,15 @@ uint32_t anima_interpolator_width(const anima_interpolator *interpolator)
 typedef struct {
     const float *from, *to;
     float share;
-} blend;
+} row_pair;
 
-static float lerp(const blend *rows, size_t at)
+static float lerp(const row_pair *rows, size_t at)
 {
     double from = rows->from[at];
     return (float)(from + (rows->to[at] - from) * rows->share);
 }
 
-static float wrap(const blend *rows, size_t at, const anima_client_value *param)
+static float wrap(const row_pair *rows, size_t at, const anima_client_value *param)
 {
     double range = (double)param->max - param->min, from = rows->from[at];
     double value = from + remainder(rows->to[at] - from, range) * rows->share;
@@ -187,12 +187,12 @@ static float wrap(const blend *rows, size_t at, const anima_client_value *param)
     return (float)(value < param->min ? value + range : value);
 }
 
-static float move(const blend *rows, size_t at, movement how)
+static float move(const row_pair *rows, size_t at, movement how)
 {
     return how == STEPS ? rows->from[at] : lerp(rows, at);
 }
 
-static void blend_node(const blend *rows, size_t at, anima_client_node *node)
+static void blend_node(const row_pair *rows, size_t at, anima_client_node *node)
 {
     enum { ROTATION = 3, SCALE = 7 };
     for (size_t axis = 0; axis < 3; axis++) {
@@ -210,7 +210,7 @@ static void blend_node(const blend *rows, size_t at, anima_client_node *node)
 const anima_client_pose *anima_interpolator_pose(anima_interpolator *interpolator,
                                                  const float *from, const float *to, float share)
 {
-    const blend rows = {from, to, share};
+    const row_pair rows = {from, to, share};
     const anima_row_layout *row = &interpolator->row;
     anima_client_pose *pose = &interpolator->pose;
     for (size_t at = 0; at < row->opacity; at++) {

@@ -6,24 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct key {
-    struct key *next;
+typedef struct pose_key {
+    struct pose_key *next;
     anima_interpolator *interpolator;
     int64_t tick;
     int64_t blend_from; /* the tick at which movement toward it begins */
     int64_t ends;       /* the tick at which its avatar is gone, or INT64_MAX */
     float row[];
-} key;
+} pose_key;
 
 struct anima_pose_track {
     anima_interpolator *interpolator; /* of the poses to come */
-    key *first, *last;
+    pose_key *first, *last;
     char name[];
 };
 
 static void drop_first_key(anima_pose_track *track)
 {
-    key *first = track->first;
+    pose_key *first = track->first;
     track->first = first->next;
     if (!track->first)
         track->last = NULL;
@@ -95,18 +95,18 @@ bool anima_playout_pose(anima_playout *playout, const char *avatar, int64_t tick
     anima_pose_track *track = anima_names_find(&playout->by_name, avatar);
     if (!track || !track->interpolator || anima_interpolator_width(track->interpolator) != width)
         return true;
-    key *last = track->last;
+    pose_key *last = track->last;
     if (last && last->interpolator == track->interpolator && tick <= last->tick) {
         memcpy(last->row, row, width * sizeof *row);
         return true;
     }
-    key *added = malloc(sizeof *added + width * sizeof *row);
+    pose_key *added = malloc(sizeof *added + width * sizeof *row);
     if (!added)
         return false;
-    *added = (key){.interpolator = anima_interpolator_retain(track->interpolator),
-                   .tick = tick,
-                   .blend_from = last && last->tick > held ? last->tick : held,
-                   .ends = INT64_MAX};
+    *added = (pose_key){.interpolator = anima_interpolator_retain(track->interpolator),
+                        .tick = tick,
+                        .blend_from = last && last->tick > held ? last->tick : held,
+                        .ends = INT64_MAX};
     memcpy(added->row, row, width * sizeof *row);
     *(last ? &last->next : &track->first) = added;
     track->last = added;
@@ -156,13 +156,13 @@ bool anima_playout_event(anima_playout *playout, int64_t tick, const char *json)
  * it is there for its first event. */
 static const anima_client_pose *show_track(anima_pose_track *track, double tick)
 {
-    const key *from;
+    const pose_key *from;
     while ((from = track->first) &&
            (tick >= (double)from->ends || (from->next && tick >= (double)from->next->tick)))
         drop_first_key(track);
     if (!from)
         return NULL;
-    const key *to = from->next;
+    const pose_key *to = from->next;
     if (!to || to->interpolator != from->interpolator || tick <= (double)to->blend_from)
         return anima_interpolator_pose(from->interpolator, from->row, from->row, 0);
     double share = (tick - (double)to->blend_from) / (double)(to->tick - to->blend_from);

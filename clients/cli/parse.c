@@ -13,7 +13,7 @@ typedef struct {
     const cli_arg *expected; /* the next positional argument; NULL before the command */
     const cli_arg *mode;     /* the option that chose the method */
     anima_error *err;
-} parser;
+} word_parser;
 
 /* Takes `item`, which may be NULL for want of memory. */
 static anima_status put(cJSON *object, const char *key, cJSON *item, anima_error *err)
@@ -110,7 +110,7 @@ static const cli_arg *find_option(const cli_arg *options, const char *typed)
     return NULL;
 }
 
-static anima_status refuse_option(const parser *p, const char *word)
+static anima_status refuse_option(const word_parser *p, const char *word)
 {
     char typed[ANIMA_ERROR_BYTES / 4], nearest[OPTION_NAME_BYTES];
     const char *bare = word + strspn(word, "-");
@@ -126,7 +126,7 @@ static anima_status refuse_option(const parser *p, const char *word)
     return anima_fail_unknown(p->err, ANIMA_UNKNOWN_FIELD, "option", &suggestion);
 }
 
-static anima_status choose_method(parser *p, const cli_arg *option, const char *word)
+static anima_status choose_method(word_parser *p, const cli_arg *option, const char *word)
 {
     if (p->mode && strcmp(p->mode->method, option->method) != 0)
         return anima_fail(p->err, ANIMA_BAD_VALUE, "%s cannot go with --%s", word, p->mode->field);
@@ -134,7 +134,7 @@ static anima_status choose_method(parser *p, const cli_arg *option, const char *
     return ANIMA_OK;
 }
 
-static anima_status read_option(parser *p, const char *word)
+static anima_status read_option(word_parser *p, const char *word)
 {
     const char *typed = word + 2, *equals = strchr(word, '=');
     const cli_arg *option = find_option(cli_global_options, typed);
@@ -186,7 +186,7 @@ anima_status cli_find_command(const char *name, const char *next, const cli_comm
     return anima_fail_unknown(err, ANIMA_UNKNOWN_METHOD, "command", &suggestion);
 }
 
-static anima_status read_positional(parser *p, const char *word)
+static anima_status read_positional(word_parser *p, const char *word)
 {
     cli_line *line = p->line;
     if (!p->expected) {
@@ -206,7 +206,7 @@ static anima_status read_positional(parser *p, const char *word)
     return put_arg(line->params, arg, arg->label, word, p->err);
 }
 
-static anima_status finish(const parser *p)
+static anima_status finish(const word_parser *p)
 {
     cli_line *line = p->line;
     if (!p->expected || cli_switch(line, "help"))
@@ -232,7 +232,7 @@ anima_status cli_parse(char *const *words, cli_line *line, anima_error *err)
     *line = (cli_line){.params = cJSON_CreateObject(), .globals = cJSON_CreateObject()};
     if (!line->params || !line->globals)
         return anima_no_memory(err);
-    parser p = {.line = line, .words = words, .err = err};
+    word_parser p = {.line = line, .words = words, .err = err};
     bool options_ended = false;
     while (*p.words) {
         const char *word = *p.words++;

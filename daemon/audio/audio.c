@@ -27,7 +27,7 @@ static void serialize_state(anima_archive *archive, anima_audio_parser *r, anima
     anima_archive_check(archive, version == STATE_VERSION);
     ANIMA_ARCHIVE(archive, r->offset);
     ANIMA_ARCHIVE(archive, r->skip);
-    ANIMA_ARCHIVE(archive, r->heard);
+    ANIMA_ARCHIVE(archive, r->measured);
     ANIMA_ARCHIVE(archive, r->raw_rate);
     ANIMA_ARCHIVE(archive, r->raw_channels);
     ANIMA_ARCHIVE(archive, r->after_tag);
@@ -140,10 +140,10 @@ static anima_status read_piece(anima_audio_parser *r, const anima_audio_piece *p
 }
 
 /* Audio that ends without having given any sound is refused, unless it is a valid empty file. */
-static anima_status check_heard(const anima_audio_parser *r)
+static anima_status check_has_sound(const anima_audio_parser *r)
 {
     const anima_decoded_audio *out = r->out;
-    if (r->heard > 0 || (r->meter.format != ANIMA_NO_AUDIO && out->warnings.count == 0))
+    if (r->measured > 0 || (r->meter.format != ANIMA_NO_AUDIO && out->warnings.count == 0))
         return ANIMA_OK;
     if (out->warnings.count == 0)
         return anima_fail(r->err, ANIMA_BAD_FILE, "it holds no sound");
@@ -160,7 +160,7 @@ static anima_status read_from_state(anima_audio_parser *r, const anima_audio_sta
     ANIMA_TRY(read_piece(r, piece));
     if (r->counting)
         return ANIMA_OK;
-    return piece->last ? check_heard(r) : save_state(r);
+    return piece->last ? check_has_sound(r) : save_state(r);
 }
 
 static anima_status run_pass(anima_audio_parser r, const anima_audio_state *before,

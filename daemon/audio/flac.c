@@ -50,7 +50,7 @@ typedef struct {
     bool sizes_vary;
     unsigned frames;
     unsigned format; /* the codes of its rate and depth */
-} header;
+} flac_header;
 
 /* 0 for bytes that end in their own checksum of this many bits. */
 static unsigned crc(const unsigned char *bytes, size_t size, unsigned bits, unsigned polynomial)
@@ -64,7 +64,7 @@ static unsigned crc(const unsigned char *bytes, size_t size, unsigned bits, unsi
     return sum;
 }
 
-static anima_match read_header(const unsigned char *bytes, size_t size, header *h)
+static anima_match read_header(const unsigned char *bytes, size_t size, flac_header *h)
 {
     enum { NUMBER_AT = 4, CRC_8 = 0x07 };
     if (bytes[0] != 0xFF || (size > 1 && (bytes[1] & 0xFE) != 0xF8))
@@ -94,7 +94,7 @@ static anima_match read_header(const unsigned char *bytes, size_t size, header *
 }
 
 /* A header's checksum is short, so data can pass for one; but hardly for the one that is due. */
-static bool follows(const header *next, const header *h)
+static bool follows(const flac_header *next, const flac_header *h)
 {
     return next->sizes_vary == h->sizes_vary && next->format == h->format &&
            next->number == h->number + (h->sizes_vary ? h->frames : 1);
@@ -108,9 +108,9 @@ static bool is_whole(const unsigned char *packet, size_t size)
 
 /* The size of the packet that starts here, or 0 if that takes more bytes to tell. After damage,
  * the next header may not be the one that is due: two that follow one another will do. */
-static size_t find_end(const anima_audio_parser *r, const header *h)
+static size_t find_end(const anima_audio_parser *r, const flac_header *h)
 {
-    header next, stray = {0};
+    flac_header next, stray = {0};
     size_t stray_at = 0;
     for (size_t at = 1; at < r->left; at++) {
         if (at == MAX_PACKET_BYTES ||
@@ -131,7 +131,7 @@ static size_t find_end(const anima_audio_parser *r, const header *h)
 
 anima_status anima_read_flac_frame(anima_audio_parser *r)
 {
-    header h;
+    flac_header h;
     anima_match packet = read_header(r->at, r->left, &h);
     anima_match file = anima_match_file(r->at, r->left, NULL);
     if (file == ANIMA_MATCH)
@@ -234,7 +234,7 @@ static void close_decoder(void *decoder)
 static size_t count(void *decoder, const unsigned char *packet, size_t size)
 {
     (void)decoder;
-    header h;
+    flac_header h;
     return read_header(packet, size, &h) == ANIMA_MATCH ? h.frames : 0;
 }
 

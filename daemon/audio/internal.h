@@ -47,7 +47,7 @@ typedef struct {
     uint32_t section;    /* anima_audio_section */
     uint32_t unfinished; /* 1 if to stop here would be to cut it short */
     uint32_t rate, channels;
-    uint32_t encoding;     /* of samples, see pcm.h; of an MP3, its layer */
+    uint32_t encoding;     /* of samples, see pcm.c; of an MP3, its layer */
     uint32_t serial, page; /* an Ogg stream's number, and that of its next page */
     uint32_t packets;      /* that an Ogg stream has had, counted only through its headers */
 } anima_audio_file;
@@ -66,7 +66,7 @@ typedef struct {
     /* These last from piece to piece, with the bytes that are left. */
     uint64_t offset;                 /* of `at` in the speech's bytes */
     uint64_t skip;                   /* bytes still to pass over, of a tag or the like */
-    uint64_t heard;                  /* frames in all */
+    uint64_t measured;               /* frames in all */
     uint32_t raw_rate, raw_channels; /* as last given */
     bool after_tag, in_junk;
     anima_audio_file file;
@@ -146,6 +146,18 @@ anima_status anima_count_frames(anima_audio_parser *r, uint64_t count);
 /* Counts and measures frames, whose channels are interleaved. Full scale is 1. */
 anima_status anima_measure_frames(anima_audio_parser *r, const float *samples, size_t count);
 anima_status anima_end_level(anima_audio_parser *r);
+
+/* pcm.c ---------------------------------------------------------------------------------------- */
+
+/* As a WAV numbers them. */
+enum { ANIMA_PCM_INTEGERS = 1, ANIMA_PCM_FLOATS = 3, ANIMA_PCM_ALAW = 6, ANIMA_PCM_ULAW = 7 };
+
+/* A file's `encoding` for samples of this kind and size, or 0 if there is none. */
+uint32_t anima_pcm_encoding(unsigned kind, unsigned sample_bytes);
+size_t anima_pcm_frame_bytes(const anima_audio_file *file);
+
+/* Hears and consumes this many of the reader's frames. */
+anima_status anima_read_pcm(anima_audio_parser *r, size_t frames);
 
 /* packets.c, and the codecs that it drives ----------------------------------------------------- */
 

@@ -77,7 +77,7 @@ static anima_status measure_frame(anima_audio_parser *r, const float *samples)
     mono /= meter->channels;
     meter->sum += mono;
     meter->sum_of_squares += mono * mono;
-    r->heard++;
+    r->measured++;
     return ++meter->frames >= meter->rate / LEVELS_A_SECOND ? anima_end_level(r) : ANIMA_OK;
 }
 

@@ -14,9 +14,9 @@ typedef struct {
     unsigned layer, rate, channels, frames;
     size_t size;
     size_t side_bytes; /* between the header and the data */
-} header;
+} mp3_header;
 
-static bool read_header(const unsigned char *bytes, header *h)
+static bool read_header(const unsigned char *bytes, mp3_header *h)
 {
     enum { MPEG_2_5, RESERVED, MPEG_2, MPEG_1, MONO = 3 };
     static const unsigned rates[] = {44100, 48000, 32000};
@@ -42,7 +42,7 @@ static bool read_header(const unsigned char *bytes, header *h)
 
 anima_match anima_match_mp3(const unsigned char *bytes, size_t size, unsigned packets)
 {
-    header h;
+    mp3_header h;
     for (size_t at = 0; packets > 0; packets--, at += h.size) {
         if (at + HEADER_BYTES > size)
             return ANIMA_MAY_MATCH;
@@ -53,7 +53,7 @@ anima_match anima_match_mp3(const unsigned char *bytes, size_t size, unsigned pa
 }
 
 /* An encoder may start a file with a silent packet that describes it. Gives where that text is. */
-static const unsigned char *find_xing(const unsigned char *packet, const header *h)
+static const unsigned char *find_xing(const unsigned char *packet, const mp3_header *h)
 {
     enum { LEAST_XING_BYTES = 12 };
     if (h->layer != 3 || h->size < HEADER_BYTES + h->side_bytes + LEAST_XING_BYTES)
@@ -65,12 +65,12 @@ static const unsigned char *find_xing(const unsigned char *packet, const header 
 
 bool anima_starts_with_xing(const unsigned char *bytes, size_t size)
 {
-    header h;
+    mp3_header h;
     return size >= HEADER_BYTES && read_header(bytes, &h) && size >= h.size && find_xing(bytes, &h);
 }
 
 /* Takes the count of packets, and the padding at both ends that players leave out. */
-static void read_xing(anima_audio_file *file, const header *h, const unsigned char *xing,
+static void read_xing(anima_audio_file *file, const mp3_header *h, const unsigned char *xing,
                       const unsigned char *end)
 {
     enum { HAS_COUNT = 1, PADDING_AT = 21 };
@@ -93,7 +93,7 @@ static void read_xing(anima_audio_file *file, const header *h, const unsigned ch
 anima_status anima_read_mp3(anima_audio_parser *r)
 {
     anima_audio_file *file = &r->file;
-    header h;
+    mp3_header h;
     if (!anima_have(r, HEADER_BYTES))
         return ANIMA_OK;
     if (!read_header(r->at, &h))
@@ -151,7 +151,7 @@ static void reset(void *decoder)
 static size_t count(void *decoder, const unsigned char *packet, size_t size)
 {
     (void)decoder;
-    header h;
+    mp3_header h;
     return size >= HEADER_BYTES && read_header(packet, &h) ? h.frames : 0;
 }
 

@@ -1,4 +1,4 @@
-#include "daemon/audio/pcm.h"
+#include "daemon/audio/internal.h"
 
 #include <sndfile.h>
 #include <string.h>

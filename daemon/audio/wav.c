@@ -1,5 +1,5 @@
 /* WAV files, and raw PCM, which is read as the samples of a WAV of unknown length. */
-#include "daemon/audio/pcm.h"
+#include "daemon/audio/internal.h"
 
 #include <inttypes.h>
 #include <string.h>

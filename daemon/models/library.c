@@ -314,3 +314,14 @@ anima_status anima_library_load(anima_library *library, const char *name, anima_
     anima_load_read(&load);
     return anima_load_end(&load, result, err);
 }
+
+anima_status anima_visit_model_names(const cJSON *json, anima_model_name_visitor *visit,
+                                     void *context, anima_error *err)
+{
+    if (cJSON_IsString(json) && json->string &&
+        (strcmp(json->string, "model") == 0 || strcmp(json->string, "from") == 0))
+        return visit(context, json->valuestring, err);
+    for (const cJSON *child = json->child; child; child = child->next)
+        ANIMA_TRY(anima_visit_model_names(child, visit, context, err));
+    return ANIMA_OK;
+}

@@ -83,4 +83,9 @@ anima_status anima_load_end(anima_load *load, anima_out *result, anima_error *er
 anima_status anima_library_load(anima_library *library, const char *name, anima_out *result,
                                 anima_error *err);
 
+/* Visits each model name in a command or a record: the text of any "model" or "from" member. */
+typedef anima_status anima_model_name_visitor(void *context, const char *name, anima_error *err);
+anima_status anima_visit_model_names(const cJSON *json, anima_model_name_visitor *visit,
+                                     void *context, anima_error *err);
+
 #endif

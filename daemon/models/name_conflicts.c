@@ -10,11 +10,11 @@
 typedef struct {
     anima_found_model *model;
     double created;
-} rival;
+} claimant;
 
 static int by_stem_then_age(const void *left, const void *right)
 {
-    const rival *a = left, *b = right;
+    const claimant *a = left, *b = right;
     int order = strcmp(a->model->stem, b->model->stem);
     if (order != 0)
         return order;
@@ -36,45 +36,46 @@ static bool has_own_folder(const anima_found_model *model)
 }
 
 /* `rivals` are in order of age. NULL if nothing tells. */
-static anima_found_model *senior_of(const rival *rivals, uint32_t count, bool in_use)
+static anima_found_model *first_claimant(const claimant *claimants, uint32_t count, bool in_use)
 {
-    anima_found_model *at_home = NULL;
-    uint32_t first = 0, homes = 0;
-    for (; first < count && rivals[first].created - rivals[0].created < ANIMA_SAME_ARRIVAL_SECONDS;
+    anima_found_model *in_own_folder = NULL;
+    uint32_t first = 0, own_folders = 0;
+    for (; first < count &&
+           claimants[first].created - claimants[0].created < ANIMA_SAME_ARRIVAL_SECONDS;
          first++)
-        if (has_own_folder(rivals[first].model) && homes++ == 0)
-            at_home = rivals[first].model;
-    if (homes == 1 || (homes > 1 && in_use))
-        return at_home;
-    return first == 1 || in_use ? rivals[0].model : NULL;
+        if (has_own_folder(claimants[first].model) && own_folders++ == 0)
+            in_own_folder = claimants[first].model;
+    if (own_folders == 1 || (own_folders > 1 && in_use))
+        return in_own_folder;
+    return first == 1 || in_use ? claimants[0].model : NULL;
 }
 
 bool anima_resolve_name_conflicts(anima_catalog *catalog, const double *created,
                                   const anima_names *given, const anima_names *in_use)
 {
     uint32_t count = catalog->models.count;
-    rival *rivals = calloc((size_t)count + 1, sizeof *rivals);
-    if (!rivals)
+    claimant *claimants = calloc((size_t)count + 1, sizeof *claimants);
+    if (!claimants)
         return false;
     for (uint32_t i = 0; i < count; i++)
-        rivals[i] = (rival){&catalog->models.items[i], created[i]};
-    qsort(rivals, count, sizeof *rivals, by_stem_then_age);
+        claimants[i] = (claimant){&catalog->models.items[i], created[i]};
+    qsort(claimants, count, sizeof *claimants, by_stem_then_age);
     bool fits = true;
     for (uint32_t start = 0, end = 0; fits && start < count; start = end) {
-        const char *stem = rivals[start].model->stem;
+        const char *stem = claimants[start].model->stem;
         bool is_open = *stem && !anima_names_find(given, stem);
-        for (; end < count && strcmp(rivals[end].model->stem, stem) == 0; end++)
-            is_open &= !rivals[end].model->name;
+        for (; end < count && strcmp(claimants[end].model->stem, stem) == 0; end++)
+            is_open &= !claimants[end].model->name;
         bool is_in_use = anima_names_find(in_use, stem) != NULL;
-        anima_found_model *senior =
-            is_open ? senior_of(&rivals[start], end - start, is_in_use) : NULL;
-        if (senior)
-            senior->name = stem;
-        if (senior && is_in_use && end - start > 1)
-            fits = anima_catalog_warn(catalog, senior->path,
+        anima_found_model *winner =
+            is_open ? first_claimant(&claimants[start], end - start, is_in_use) : NULL;
+        if (winner)
+            winner->name = stem;
+        if (winner && is_in_use && end - start > 1)
+            fits = anima_catalog_warn(catalog, winner->path,
                                       ": other files have its name too; avatars that ask for that "
                                       "name get this one, which seems to have been there first");
     }
-    free(rivals);
+    free(claimants);
     return fits;
 }

@@ -21,7 +21,7 @@ typedef struct {
     double *created;   /* for each model, in seconds; 0 if it is not known */
     anima_names given; /* the names of `before`, and the built-in model's */
     anima_arena scratch;
-} search;
+} naming_pass;
 
 /* A path may be any bytes. Those that are not UTF-8, and the percent sign, become %XX. */
 static const char *escaped(anima_arena *arena, const char *prefix, const char *path)
@@ -44,7 +44,7 @@ static const char *escaped(anima_arena *arena, const char *prefix, const char *p
 }
 
 /* An inode's number alone would not do: a new file may get that of one which was deleted. */
-static bool describe_file(search *s, uint32_t index)
+static bool describe_file(naming_pass *s, uint32_t index)
 {
     const anima_found_model *model = &s->catalog->models.items[index];
     const char **keys = s->after.names.items[index].keys;
@@ -73,7 +73,7 @@ static bool describe_file(search *s, uint32_t index)
 }
 
 /* Gives back the names whose key fits exactly one of the files that are still without a name. */
-static bool match_by(search *s, anima_file_key key)
+static bool match_by(naming_pass *s, anima_file_key key)
 {
     anima_found_models *models = &s->catalog->models;
     anima_names holders = ANIMA_UNICODE_NAMES; /* each to its one model, or to `s` if it has more */
@@ -97,7 +97,7 @@ static bool match_by(search *s, anima_file_key key)
     return fits;
 }
 
-static bool give_names_back(search *s, const char *built_in)
+static bool give_names_back(naming_pass *s, const char *built_in)
 {
     uint32_t count = s->catalog->models.count;
     s->found = ANIMA_NEW(&s->scratch, bool, s->before->names.count);
@@ -115,7 +115,7 @@ static bool give_names_back(search *s, const char *built_in)
 }
 
 /* Naming sorts the catalog, so each model's entry is found again by its path. */
-static bool note_names(search *s)
+static bool note_names(naming_pass *s)
 {
     anima_names by_path = {0};
     bool fits = true;
@@ -136,7 +136,7 @@ static bool note_names(search *s)
 }
 
 /* Says why a new file did not get the name that its owner may expect. */
-static bool explain_reserved(search *s, const anima_names *gone)
+static bool explain_reserved(naming_pass *s, const anima_names *gone)
 {
     for (uint32_t i = 0; i < s->catalog->models.count; i++) {
         const anima_found_model *model = &s->catalog->models.items[i];
@@ -152,7 +152,7 @@ static bool explain_reserved(search *s, const anima_names *gone)
     return true;
 }
 
-static bool reserve_the_rest(search *s)
+static bool reserve_the_rest(naming_pass *s)
 {
     anima_names gone = ANIMA_UNICODE_NAMES;
     bool fits = true;
@@ -167,7 +167,7 @@ static bool reserve_the_rest(search *s)
     return fits;
 }
 
-static anima_status name_all(search *s, const anima_registry *registry, anima_error *err)
+static anima_status name_all(naming_pass *s, const anima_registry *registry, anima_error *err)
 {
     if (!give_names_back(s, registry->built_in) ||
         !anima_resolve_name_conflicts(s->catalog, s->created, &s->given, &registry->in_use))
@@ -186,7 +186,7 @@ anima_status anima_registry_search(anima_registry *registry, const char *const *
                                    size_t path_count, anima_catalog *catalog, anima_error *err)
 {
     ANIMA_TRY(anima_catalog_find(paths, path_count, catalog, err));
-    search s = {.before = &registry->given, .catalog = catalog, .given = ANIMA_UNICODE_NAMES};
+    naming_pass s = {.before = &registry->given, .catalog = catalog, .given = ANIMA_UNICODE_NAMES};
     anima_status status = name_all(&s, registry, err);
     anima_names_free(&s.given);
     anima_arena_free(&s.scratch);

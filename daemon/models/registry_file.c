@@ -1,5 +1,6 @@
 #include "daemon/models/registry_file.h"
 
+#include "core/base/json_fields.h"
 #include "core/import/json.h"
 #include "daemon/platform/secret_file.h"
 
@@ -16,32 +17,24 @@ static const char *const key_words[ANIMA_FILE_KEYS] = {
 bool anima_given_names_add(anima_given_names *given, const anima_given_name *entry)
 {
     anima_given_name copy = {.name = anima_arena_text(&given->arena, entry->name)};
-    bool fits = copy.name && ANIMA_RESERVE(&given->names, 1);
+    bool fits = copy.name != NULL;
     for (anima_file_key key = 0; fits && key < ANIMA_FILE_KEYS; key++) {
         copy.keys[key] = anima_arena_text(&given->arena, entry->keys[key]);
         fits = copy.keys[key] != NULL;
     }
-    if (fits)
-        given->names.items[given->names.count++] = copy;
-    return fits;
-}
-
-static const char *text_of(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
-    return text ? text : "";
+    return fits && ANIMA_APPEND(&given->names, copy);
 }
 
 static anima_status read_entry(anima_given_names *given, anima_names *seen, const cJSON *item,
                                anima_error *err)
 {
-    anima_given_name entry = {.name = text_of(item, "name")};
+    anima_given_name entry = {.name = anima_json_text(item, "name", "")};
     if (!*entry.name || strcmp(entry.name, ANIMA_DEMO_MODEL) == 0 ||
         anima_names_find(seen, entry.name))
         return anima_fail(err, ANIMA_BAD_FILE, "models[%u] needs a name of its own",
                           given->names.count);
     for (anima_file_key key = 0; key < ANIMA_FILE_KEYS; key++)
-        entry.keys[key] = text_of(item, key_words[key]);
+        entry.keys[key] = anima_json_text(item, key_words[key], "");
     return anima_names_put(seen, entry.name, item) && anima_given_names_add(given, &entry)
                ? ANIMA_OK
                : anima_no_memory(err);
@@ -49,13 +42,13 @@ static anima_status read_entry(anima_given_names *given, anima_names *seen, cons
 
 anima_status anima_registry_read(anima_registry *registry, const cJSON *document, anima_error *err)
 {
-    double version = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(document, "version"));
-    const cJSON *models = cJSON_GetObjectItemCaseSensitive(document, "models");
+    double version = cJSON_GetNumberValue(anima_json_get(document, "version"));
+    const cJSON *models = anima_json_get(document, "models");
     if (version > VERSION)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "version %g is from a newer Anima; this one reads up to version %d",
                           version, VERSION);
-    if (strcmp(text_of(document, "format"), FORMAT) != 0 || version != VERSION ||
+    if (strcmp(anima_json_text(document, "format", ""), FORMAT) != 0 || version != VERSION ||
         !cJSON_IsArray(models))
         return anima_fail(err, ANIMA_BAD_FILE, "it is not a list of models' names");
     anima_names seen = {0};

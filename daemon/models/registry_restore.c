@@ -6,14 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static anima_status expect_mentioned(anima_registry *registry, const cJSON *item, anima_error *err)
+static anima_status expect(void *registry, const char *name, anima_error *err)
 {
-    if (cJSON_IsString(item) && item->string &&
-        (strcmp(item->string, "model") == 0 || strcmp(item->string, "from") == 0))
-        return anima_registry_expect(registry, item->valuestring, err);
-    for (const cJSON *child = item->child; child; child = child->next)
-        ANIMA_TRY(expect_mentioned(registry, child, err));
-    return ANIMA_OK;
+    return anima_registry_expect(registry, name, err);
 }
 
 static anima_status expect_stored(void *registry, const anima_record *record, anima_error *err)
@@ -22,7 +17,7 @@ static anima_status expect_stored(void *registry, const anima_record *record, an
     const cJSON *json;
     anima_status status = anima_parse_record(record, &arena, &json, err);
     if (status == ANIMA_OK)
-        status = expect_mentioned(registry, json, err);
+        status = anima_visit_model_names(json, expect, registry, err);
     anima_arena_free(&arena);
     return status;
 }

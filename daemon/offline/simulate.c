@@ -1,5 +1,6 @@
 #include "daemon/offline/simulate.h"
 
+#include "core/base/json_fields.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/reply_status.h"
 #include "daemon/offline/csv.h"
@@ -41,11 +42,11 @@ typedef struct {
 typedef struct {
     simulation *sim;
     size_t line;
-} ticket;
+} pending_line;
 
 /* Models are loaded as the script names them, so a large folder costs only its search. -------- */
 
-static anima_status admit_once(simulation *sim, const anima_found_model *found, anima_error *err)
+static anima_status load_once(simulation *sim, const anima_found_model *found, anima_error *err)
 {
     if (anima_names_find(&sim->tried, found->name))
         return ANIMA_OK;
@@ -58,13 +59,14 @@ static anima_status admit_once(simulation *sim, const anima_found_model *found, 
 }
 
 /* With no such model, it loads the nearest, so that the refusal can suggest it. */
-static anima_status admit_named(simulation *sim, const char *name, anima_error *err)
+static anima_status load_named(void *context, const char *name, anima_error *err)
 {
+    simulation *sim = context;
     if (strcmp(name, ANIMA_DEMO_MODEL) == 0 || anima_names_find(&sim->tried, name))
         return ANIMA_OK;
     const anima_found_model *named = anima_catalog_lookup(&sim->catalog, name), *nearest = NULL;
     if (named)
-        return admit_once(sim, named, err);
+        return load_once(sim, named, err);
     anima_suggestion suggestion = {.wanted = name};
     for (uint32_t i = 0; i < sim->catalog.models.count; i++) {
         const anima_found_model *found = &sim->catalog.models.items[i];
@@ -72,32 +74,22 @@ static anima_status admit_named(simulation *sim, const char *name, anima_error *
         if (suggestion.nearest == found->name)
             nearest = found;
     }
-    return nearest ? admit_once(sim, nearest, err) : ANIMA_OK;
+    return nearest ? load_once(sim, nearest, err) : ANIMA_OK;
 }
 
-static anima_status admit_each(simulation *sim, const anima_found_models *files, anima_error *err)
+static anima_status load_each(simulation *sim, const anima_found_models *files, anima_error *err)
 {
     for (uint32_t i = 0; i < files->count; i++)
-        ANIMA_TRY(admit_once(sim, &files->items[i], err));
+        ANIMA_TRY(load_once(sim, &files->items[i], err));
     return ANIMA_OK;
 }
 
-static bool is_text_under(const cJSON *item, const char *key)
+static anima_status load_mentioned(simulation *sim, const cJSON *command, anima_error *err)
 {
-    return cJSON_IsString(item) && item->string && strcmp(item->string, key) == 0;
-}
-
-static anima_status admit_mentioned(simulation *sim, const cJSON *item, anima_error *err)
-{
-    if (is_text_under(item, "model") || is_text_under(item, "from"))
-        return admit_named(sim, item->valuestring, err);
-    if (is_text_under(item, "method") && strcmp(item->valuestring, "model.list") == 0) {
-        ANIMA_TRY(admit_each(sim, &sim->catalog.models, err));
-        ANIMA_TRY(admit_each(sim, &sim->catalog.unusable, err));
-    }
-    for (const cJSON *child = item->child; child; child = child->next)
-        ANIMA_TRY(admit_mentioned(sim, child, err));
-    return ANIMA_OK;
+    if (strcmp(anima_json_text(command, "method", ""), "model.list") != 0)
+        return anima_visit_model_names(command, load_named, sim, err);
+    ANIMA_TRY(load_each(sim, &sim->catalog.models, err));
+    return load_each(sim, &sim->catalog.unusable, err);
 }
 
 /* The host ------------------------------------------------------------------------------------ */
@@ -147,19 +139,9 @@ static void reload(void *context, const char *name, anima_pending *call)
     anima_out_free(&result);
 }
 
-static void note_reply(simulation *sim, const char *result, size_t size)
-{
-    char start[sizeof "{'type':'reply','tick':9223372036854775807,'result':"];
-    int length = snprintf(start, sizeof start,
-                          "{\"type\":\"reply\",\"tick\":%" PRId64 ",\"result\":", sim->tick);
-    anima_out_raw(&sim->replies, start, (size_t)length);
-    anima_out_raw(&sim->replies, result, size);
-    anima_out_raw(&sim->replies, "}\n", 2);
-}
-
 static void on_answer(void *target, const char *reply, size_t size)
 {
-    ticket asked = *(ticket *)target;
+    pending_line asked = *(pending_line *)target;
     free(target);
     simulation *sim = asked.sim;
     if (size == 0 || sim->refusal.code != ANIMA_OK)
@@ -168,7 +150,9 @@ static void on_answer(void *target, const char *reply, size_t size)
     if (anima_reply_status(reply, size, &sim->refusal) != ANIMA_OK)
         anima_error_within(&sim->refusal, "%s, line %zu", sim->script_name, asked.line);
     else if (prints_jsonl(sim) && anima_json_find_member(reply, size, "result", &result))
-        note_reply(sim, reply + result.value, result.end - result.value);
+        anima_out_format(&sim->replies,
+                         "{\"type\":\"reply\",\"tick\":%" PRId64 ",\"result\":%.*s}\n", sim->tick,
+                         (int)(result.end - result.value), reply + result.value);
 }
 
 /* The run ------------------------------------------------------------------------------------- */
@@ -185,18 +169,6 @@ static anima_status check_refusal(const simulation *sim, anima_error *err)
     if (sim->refusal.code != ANIMA_OK)
         *err = sim->refusal;
     return sim->refusal.code;
-}
-
-static anima_status note_if_scheduled(simulation *sim, anima_error *err)
-{
-    const cJSON *at = cJSON_GetObjectItemCaseSensitive(sim->script.parsed, "at");
-    if (!cJSON_IsNumber(at))
-        return ANIMA_OK;
-    if (!ANIMA_RESERVE(&sim->scheduled, 1))
-        return anima_no_memory(err);
-    sim->scheduled.items[sim->scheduled.count++] =
-        (scheduled_line){at->valuedouble, sim->script.lines.number};
-    return ANIMA_OK;
 }
 
 static anima_status announce_input(const simulation *sim, anima_error *err)
@@ -220,12 +192,15 @@ static anima_status run_command(simulation *sim, anima_error *err)
         anima_service_count_plays(sim->engine.service, sim->script.play_count);
         return ANIMA_OK;
     }
-    ANIMA_TRY(note_if_scheduled(sim, err));
-    ANIMA_TRY(admit_mentioned(sim, sim->script.parsed, err));
-    ticket *asked = malloc(sizeof *asked);
+    const cJSON *at = anima_json_get(sim->script.parsed, "at");
+    if (cJSON_IsNumber(at) &&
+        !ANIMA_APPEND(&sim->scheduled, (scheduled_line){at->valuedouble, sim->script.lines.number}))
+        return anima_no_memory(err);
+    ANIMA_TRY(load_mentioned(sim, sim->script.parsed, err));
+    pending_line *asked = malloc(sizeof *asked);
     if (!asked)
         return anima_no_memory(err);
-    *asked = (ticket){sim, sim->script.lines.number};
+    *asked = (pending_line){sim, sim->script.lines.number};
     anima_caller caller = {
         .connection = sim->connection, .always_answer = true, .answer = on_answer, .target = asked};
     anima_service_receive(sim->engine.service, &caller, sim->script.request,

@@ -144,7 +144,7 @@ static void vmc_is_read_in_place_as_liblo_reads_it(void **state)
 
         bool good = decode_vmc(head, "", &values, &quick);
         assert_int_equal(good, decode_vmc(head, "T", &values, &slow));
-        assert_memory_equal(&quick, &slow, offsetof(anima_sample, performance.customs[1]));
+        assert_memory_equal(&quick, &slow, offsetof(anima_sample, mocap.customs[1]));
         accepted += good;
         anima_out_free(&values);
     }

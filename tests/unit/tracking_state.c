@@ -1,4 +1,4 @@
-/* Which packets a performer believes, on a clock of the test's own. */
+/* Which packets a tracking believes, on a clock of the test's own. */
 #include "daemon/adapters/tracking/tracking_state.h"
 
 #include <setjmp.h>
@@ -17,13 +17,13 @@ typedef struct {
     uint64_t sender;
 } packet;
 
-static anima_tracking_state performer;
+static anima_tracking_state tracking;
 static double now;
 
 static int start_afresh(void **state)
 {
     (void)state;
-    performer = (anima_tracking_state){0};
+    tracking = (anima_tracking_state){0};
     now = 100;
     return 0;
 }
@@ -40,15 +40,15 @@ static bool hear(packet p)
     sample.commits = p.commits;
     sample.holds = p.mouth > 0;
     if (sample.holds)
-        anima_mocap_frame_set_weight(&sample.performance, "A", p.mouth);
+        anima_mocap_frame_set_weight(&sample.mocap, "A", p.mouth);
     if (p.head)
-        anima_body_set(&sample.performance.body, ANIMA_HEAD, (float[]){0, 0, 0, 1});
-    return anima_tracking_state_update(&performer, &sample, now);
+        anima_body_set(&sample.mocap.body, ANIMA_HEAD, (float[]){0, 0, 0, 1});
+    return anima_tracking_state_update(&tracking, &sample, now);
 }
 
 static void assert_mouth(float expected)
 {
-    assert_float_equal(performer.shown.face.values[ANIMA_SIGNAL_aa], expected, 0);
+    assert_float_equal(tracking.shown.face.values[ANIMA_SIGNAL_aa], expected, 0);
 }
 
 static void the_loose_packets_of_a_late_frame_are_ignored(void **state)
@@ -112,10 +112,10 @@ static void signs_of_life_keep_no_face_and_nothing_of_it(void **state)
         now += FRAME;
         hear((packet){.time = now, .commits = true, .sight = ANIMA_SIGHT_FACE});
         if (frame != 60)
-            assert_int_equal(anima_tracking_state_has_face(&performer, now), frame < 60);
+            assert_int_equal(anima_tracking_state_has_face(&tracking, now), frame < 60);
     }
     hear((packet){.head = true});
-    assert_true(anima_tracking_state_has_face(&performer, now));
+    assert_true(anima_tracking_state_has_face(&tracking, now));
     assert_mouth(0);
 }
 
@@ -126,7 +126,7 @@ static void a_sender_that_denies_a_face_is_believed_between_its_denials(void **s
         now += FRAME;
         hear((packet){.sight = ANIMA_SIGHT_NO_FACE});
         hear((packet){.mouth = 0.9F});
-        assert_false(anima_tracking_state_has_face(&performer, now));
+        assert_false(anima_tracking_state_has_face(&tracking, now));
     }
 }
 
@@ -152,7 +152,7 @@ static void one_senders_denial_does_not_silence_another(void **state)
         hear((packet){.sender = 1, .mouth = 0.2F});
         hear((packet){.sender = 2, .sight = ANIMA_SIGHT_NO_FACE});
         hear((packet){.sender = 2, .mouth = 0.9F});
-        assert_true(anima_tracking_state_has_face(&performer, now));
+        assert_true(anima_tracking_state_has_face(&tracking, now));
         assert_mouth(0.2F);
     }
 }

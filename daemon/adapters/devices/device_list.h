@@ -23,29 +23,34 @@ typedef struct {
 #define ANIMA_DEVICE_ROW .role = ANIMA_ROLE_ADMIN, .immediate = true
 /* clang-format on */
 
+/* The fields of the `remove` and the `list` method. */
+extern const anima_field anima_device_remove_fields[], anima_device_list_fields[];
+
 /* Takes the document over, and frees the one before. */
 void anima_device_set_params(anima_device *device, anima_device_params document);
 
 /* Makes room for one of this name, to be put at the end of `devices`. */
-anima_status anima_device_list_reserve(anima_device_list *roster, const char *name,
-                                       anima_error *err);
+anima_status anima_device_list_reserve(anima_device_list *list, const char *name, anima_error *err);
 
 /* NULL if there is none. */
-anima_device *anima_device_list_find(const anima_device_list *roster, const char *name);
+anima_device *anima_device_list_find(const anima_device_list *list, const char *name);
 
 typedef void anima_name_visitor(void *context, const char *name);
-void anima_device_list_visit_avatars(const anima_device_list *roster, anima_name_visitor *visit,
+void anima_device_list_visit_avatars(const anima_device_list *list, anima_name_visitor *visit,
                                      void *context);
 
-/* Whether it passes the call's optional `avatar`. */
-bool anima_device_matches(const anima_device *device, const anima_call *call);
+/* Writes the array `key` of the call's result: an object for each device that passes the call's
+ * optional `avatar`. `write` gives the object's members. */
+typedef void anima_device_writer(const anima_device *device, anima_out *out);
+void anima_device_list_write(const anima_device_list *list, anima_call *call, const char *key,
+                             anima_device_writer *write);
 
 /* The one that a call names. Fails with the nearest known name. */
-anima_status anima_device_list_lookup(const anima_device_list *roster, anima_call *call,
+anima_status anima_device_list_lookup(const anima_device_list *list, anima_call *call,
                                       anima_device **device);
 
 /* Deletes its record and takes it off the list. The caller then frees it. */
-anima_status anima_device_list_remove(anima_device_list *roster, anima_call *call,
+anima_status anima_device_list_remove(anima_device_list *list, anima_call *call,
                                       anima_device *device);
 
 /* Writes the members of its document, but for `except`, which may be NULL. */

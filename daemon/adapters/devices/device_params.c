@@ -1,5 +1,6 @@
 #include "daemon/adapters/devices/device_params.h"
 
+#include "core/base/json_fields.h"
 #include "daemon/config/settings.h"
 #include "daemon/platform/log.h"
 
@@ -7,16 +8,6 @@
 #include <strings.h>
 
 enum { RECORD_VERSION = 2, MAX_NESTING = 8 };
-
-static anima_status parse(anima_out *text, anima_device_params *document, const cJSON **json,
-                          anima_error *err)
-{
-    anima_status status = text->failed ? anima_no_memory(err)
-                                       : anima_read_json(text->bytes, text->size, MAX_NESTING,
-                                                         &document->arena, json, err);
-    anima_out_free(text);
-    return status;
-}
 
 static anima_status check(const anima_field *fields, const cJSON *params,
                           anima_device_params *document, anima_error *err)
@@ -28,6 +19,23 @@ static anima_status check(const anima_field *fields, const cJSON *params,
                           : anima_no_memory(err);
 }
 
+/* Closes and frees `text`, an open object, and makes the params from it. */
+static anima_status parse(const anima_field *fields, anima_out *text, anima_device_params *document,
+                          anima_error *err)
+{
+    const cJSON *params = NULL;
+    anima_out_end_object(text);
+    anima_status status = text->failed ? anima_no_memory(err)
+                                       : anima_read_json(text->bytes, text->size, MAX_NESTING,
+                                                         &document->arena, &params, err);
+    anima_out_free(text);
+    if (status == ANIMA_OK)
+        status = check(fields, params, document, err);
+    if (status != ANIMA_OK)
+        anima_arena_free(&document->arena);
+    return status;
+}
+
 anima_status anima_device_params_make(const anima_field *fields, const cJSON *base,
                                       const cJSON *changes, anima_device_params *document,
                                       anima_error *err)
@@ -36,15 +44,12 @@ anima_status anima_device_params_make(const anima_field *fields, const cJSON *ba
     anima_out text = {0};
     anima_out_object(&text, NULL);
     for (const cJSON *member = base ? base->child : NULL; member; member = member->next)
-        if (!cJSON_GetObjectItemCaseSensitive(changes, member->string))
+        if (!anima_json_get(changes, member->string))
             anima_out_value(&text, member->string, member);
     for (const cJSON *member = changes ? changes->child : NULL; member; member = member->next)
         if (!cJSON_IsNull(member))
             anima_out_value(&text, member->string, member);
-    anima_out_end_object(&text);
-    const cJSON *params = NULL;
-    ANIMA_TRY(parse(&text, document, &params, err));
-    return check(fields, params, document, err);
+    return parse(fields, &text, document, err);
 }
 
 anima_status anima_device_params_keep_normalised(const anima_field *fields,
@@ -81,11 +86,11 @@ static anima_status read_record(const anima_field *fields, const char *text,
 {
     const cJSON *json;
     ANIMA_TRY(anima_read_json(text, strlen(text), MAX_NESTING, &document->arena, &json, err));
-    double version = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "version"));
+    double version = cJSON_GetNumberValue(anima_json_get(json, "version"));
     document->is_version_1 = version == 1;
     if (version != RECORD_VERSION && !document->is_version_1)
         return anima_fail(err, ANIMA_BAD_FILE, "it is from a newer version of Anima");
-    return check(fields, cJSON_GetObjectItemCaseSensitive(json, "params"), document, err);
+    return check(fields, anima_json_get(json, "params"), document, err);
 }
 
 static anima_status on_record(void *context, const anima_record *record, anima_error *err)
@@ -152,10 +157,7 @@ static anima_status read_section(const anima_field *fields, const anima_declared
             return anima_error_within(err, "%s", key->key);
         }
     }
-    anima_out_end_object(&text);
-    const cJSON *params = NULL;
-    ANIMA_TRY(parse(&text, document, &params, err));
-    return check(fields, params, document, err);
+    return parse(fields, &text, document, err);
 }
 
 anima_status anima_devices_read_declared(const anima_device_loader *reader,

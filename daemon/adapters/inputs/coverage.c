@@ -6,48 +6,47 @@
 
 static bool is_seen(const anima_input *input)
 {
-    return anima_tracking_state_has_face(&input->performer, anima_input_clock());
+    return anima_tracking_state_has_face(&input->tracking_state, anima_input_clock());
 }
 
-static void give_everything(const anima_tracker *tracker, anima_mocap_frame *performance)
+static void give_everything(const anima_tracker *tracker, anima_mocap_frame *mocap)
 {
-    anima_mocap_frame_clear(performance);
+    anima_mocap_frame_clear(mocap);
     int weights = tracker->names_weights ? ANIMA_WEIGHT_COUNT : ANIMA_SHAPE_COUNT;
     for (int weight = 0; weight < weights; weight++)
-        anima_signals_set(&performance->face, (anima_signal)weight, 0);
-    anima_set_head_angles(&performance->face, 0, 0, 0);
+        anima_signals_set(&mocap->face, (anima_signal)weight, 0);
+    anima_set_head_angles(&mocap->face, 0, 0, 0);
     if (tracker->sends_bones)
-        performance->body.given = (UINT64_C(1) << ANIMA_BONE_COUNT) - 1;
+        mocap->body.given = (UINT64_C(1) << ANIMA_BONE_COUNT) - 1;
     else
-        anima_set_head_position(&performance->face, 0, 0, 0);
-    anima_signals_derive(&performance->face);
+        anima_set_head_position(&mocap->face, 0, 0, 0);
+    anima_signals_derive(&mocap->face);
 }
 
 /* A rule that sweeps or rests by itself follows no tracker. */
-static bool follows(const anima_rule *rule, const anima_mocap_frame *performance)
+static bool follows(const anima_rule *rule, const anima_mocap_frame *mocap)
 {
     if (rule->breathes || rule->rests)
         return false;
-    if (anima_voice_estimate(rule->voice, &performance->face, &(float){0}))
+    if (anima_voice_estimate(rule->voice, &mocap->face, &(float){0}))
         return true;
     if (rule->signal != ANIMA_NO_SIGNAL)
-        return performance->face.given[rule->signal];
-    for (uint32_t i = 0; i < performance->custom_count; i++)
-        if (strcasecmp(performance->customs[i].name, rule->custom) == 0)
+        return mocap->face.given[rule->signal];
+    for (uint32_t i = 0; i < mocap->custom_count; i++)
+        if (strcasecmp(mocap->customs[i].name, rule->custom) == 0)
             return true;
     return false;
 }
 
 static bool count_params(const anima_model *model, const anima_mapping_settings *tuning,
-                         const anima_mocap_frame *performance, uint32_t *count)
+                         const anima_mocap_frame *mocap, uint32_t *count)
 {
     anima_rules rules = {0};
     bool *reached = calloc(model->param_count + 1, sizeof *reached);
     bool made = reached && anima_rules_make(model, tuning, &rules);
     for (uint32_t i = 0; made && i < rules.count; i++) {
         const anima_rule *rule = &rules.items[i];
-        if (!reached[rule->slot] && !model->params[rule->slot].inert &&
-            follows(rule, performance)) {
+        if (!reached[rule->slot] && !model->params[rule->slot].inert && follows(rule, mocap)) {
             reached[rule->slot] = true;
             ++*count;
         }
@@ -57,10 +56,10 @@ static bool count_params(const anima_model *model, const anima_mapping_settings 
     return made;
 }
 
-static uint32_t count_bones(const anima_model *model, const anima_mocap_frame *performance)
+static uint32_t count_bones(const anima_model *model, const anima_mocap_frame *mocap)
 {
-    uint64_t given = performance->body.given;
-    if (!given && performance->face.given[ANIMA_SIGNAL_FaceAngleX])
+    uint64_t given = mocap->body.given;
+    if (!given && mocap->face.given[ANIMA_SIGNAL_FaceAngleX])
         given = 1 << ANIMA_NECK | 1 << ANIMA_HEAD;
     uint32_t count = 0;
     for (uint32_t joint = 0; joint < model->rig.joint_count; joint++) {
@@ -70,22 +69,23 @@ static uint32_t count_bones(const anima_model *model, const anima_mocap_frame *p
     return count;
 }
 
-bool anima_input_coverage(const anima_input *input, const anima_model *model, anima_coverage *reach)
+bool anima_input_coverage(const anima_input *input, const anima_model *model,
+                          anima_coverage *coverage)
 {
     const anima_mapping_settings *tuning = &input->settings.tuning;
-    anima_mocap_frame *performance = &input->inputs->sample.performance;
+    anima_mocap_frame *mocap = &input->inputs->sample.mocap;
     if (is_seen(input)) {
-        anima_tracking_state_frame(&input->performer, &input->neutral, input->settings.mirror,
-                                   performance);
+        anima_tracking_state_frame(&input->tracking_state, &input->neutral, input->settings.mirror,
+                                   mocap);
     } else {
-        give_everything(input->settings.tracker, performance);
+        give_everything(input->settings.tracker, mocap);
         for (uint32_t i = 0; input->settings.tracker->names_weights && i < tuning->mapping_count;
              i++)
             if (tuning->mappings[i].input)
-                anima_mocap_frame_set_weight(performance, tuning->mappings[i].input, 0);
+                anima_mocap_frame_set_weight(mocap, tuning->mappings[i].input, 0);
     }
-    *reach = (anima_coverage){.bones = count_bones(model, performance)};
-    return count_params(model, tuning, performance, &reach->params);
+    *coverage = (anima_coverage){.bones = count_bones(model, mocap)};
+    return count_params(model, tuning, mocap, &coverage->params);
 }
 
 void anima_input_explain_no_coverage(const anima_input *input, const anima_model *model,

@@ -44,11 +44,11 @@ typedef struct {
     anima_sample *sample;
     float eyes[2][3]; /* right, then left */
     bool has_eye[2], understood;
-} frame;
+} phone_frame;
 
 /* Angles are degrees downward, to the left, and leaning right. The head's position is in metres to
  * the right, upward, and toward the phone. */
-static bool read_pose(const char *name, const char *text, frame *into)
+static bool read_pose(const char *name, const char *text, phone_frame *into)
 {
     bool left = strcmp(name, "leftEye") == 0;
     if (left || strcmp(name, "rightEye") == 0)
@@ -59,7 +59,7 @@ static bool read_pose(const char *name, const char *text, frame *into)
     int count = read_numbers(text, head, 6);
     if (count != 3 && count != 6)
         return false;
-    anima_signals *face = &into->sample->performance.face;
+    anima_signals *face = &into->sample->mocap.face;
     anima_set_head_angles(face, head[1], -head[0], -head[2]);
     if (count == 6)
         anima_set_head_position(face, -head[3] * CENTIMETRES, head[4] * CENTIMETRES,
@@ -68,7 +68,7 @@ static bool read_pose(const char *name, const char *text, frame *into)
     return true;
 }
 
-static bool read_field(char *field, frame *into)
+static bool read_field(char *field, phone_frame *into)
 {
     field += *field == '=';
     char *value = field + strcspn(field, "-&#"), separator = *value;
@@ -82,7 +82,7 @@ static bool read_field(char *field, frame *into)
     float percent;
     if (read_numbers(value, &percent, 1) != 1)
         return false;
-    anima_signals_set(&into->sample->performance.face, weight, anima_clamp(percent / 100, 0, 1));
+    anima_signals_set(&into->sample->mocap.face, weight, anima_clamp(percent / 100, 0, 1));
     into->understood = true;
     return true;
 }
@@ -95,7 +95,7 @@ bool anima_decode_ifacialmocap(const uint8_t *bytes, size_t size, anima_sample *
         return false;
     char text[ANIMA_MAX_PHONE_BYTES + 1], *field = memcpy(text, bytes, size);
     text[size] = '\0';
-    frame read = {sample};
+    phone_frame read = {sample};
     for (char *end; (end = strchr(field, '|')); field = end + 1) {
         *end = '\0';
         if (!read_field(field, &read))
@@ -106,7 +106,7 @@ bool anima_decode_ifacialmocap(const uint8_t *bytes, size_t size, anima_sample *
         return false;
     for (int left = 0; left < 2; left++)
         if (read.has_eye[left])
-            anima_set_eye_angles(&sample->performance.face, left, read.eyes[left][1],
+            anima_set_eye_angles(&sample->mocap.face, left, read.eyes[left][1],
                                  -read.eyes[left][0]);
     sample->sight = ANIMA_SIGHT_FACE;
     return read.understood;

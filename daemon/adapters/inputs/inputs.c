@@ -15,21 +15,21 @@ enum { UPKEEP_MS = 1000 };
 
 static anima_input *input_at(const anima_inputs *inputs, uint32_t index)
 {
-    return (anima_input *)inputs->roster.devices.items[index];
+    return (anima_input *)inputs->list.devices.items[index];
 }
 
 static void on_upkeep(uv_timer_t *timer)
 {
     anima_inputs *inputs = timer->data;
-    for (uint32_t i = 0; i < inputs->roster.devices.count; i++)
+    for (uint32_t i = 0; i < inputs->list.devices.count; i++)
         anima_input_upkeep(input_at(inputs, i));
-    if (inputs->roster.devices.count == 0)
+    if (inputs->list.devices.count == 0)
         uv_timer_stop(timer);
 }
 
-static void enrol(anima_inputs *inputs, anima_input *input)
+static void append_input(anima_inputs *inputs, anima_input *input)
 {
-    inputs->roster.devices.items[inputs->roster.devices.count++] = &input->device;
+    inputs->list.devices.items[inputs->list.devices.count++] = &input->device;
     if (inputs->only_checks)
         return;
     anima_input_upkeep(input);
@@ -37,40 +37,41 @@ static void enrol(anima_inputs *inputs, anima_input *input)
         uv_timer_start(&inputs->upkeep, on_upkeep, UPKEEP_MS, UPKEEP_MS);
 }
 
-static void write_reach(const anima_input *input, anima_out *out)
+static void write_coverage(const anima_input *input, anima_out *out)
 {
     const anima_avatar *avatar = anima_input_avatar(input);
-    anima_coverage reach;
-    if (!avatar || !anima_input_coverage(input, avatar->model, &reach))
+    anima_coverage coverage;
+    if (!avatar || !anima_input_coverage(input, avatar->model, &coverage))
         return;
     anima_out_object(out, "reaches");
-    anima_out_integer(out, "params", reach.params);
-    anima_out_integer(out, "bones", reach.bones);
+    anima_out_integer(out, "params", coverage.params);
+    anima_out_integer(out, "bones", coverage.bones);
     anima_out_end_object(out);
-    if (reach.params > 0 || reach.bones > 0)
+    if (coverage.params > 0 || coverage.bones > 0)
         return;
     anima_error warning;
     anima_input_explain_no_coverage(input, avatar->model, &warning);
     anima_write_warning(out, warning.message);
 }
 
-static void write_input(const anima_input *input, anima_out *out)
+static void write_input(const anima_device *device, anima_out *out)
 {
+    const anima_input *input = (const anima_input *)device;
     char listen[ANIMA_URL_BYTES];
     anima_udp_format(&input->settings.listen, listen);
     anima_device_write(&input->device, "listen", out);
     anima_out_text(out, "listen", listen);
     anima_out_integer(out, "port", anima_socket_port(&input->settings.listen));
     anima_out_bool(out, "face",
-                   anima_tracking_state_has_face(&input->performer, anima_input_clock()));
+                   anima_tracking_state_has_face(&input->tracking_state, anima_input_clock()));
     anima_out_bool(out, "calibrated", input->calibrated);
     anima_out_double(out, "rate", round(input->rate * 10) / 10);
     anima_out_integer(out, "packets", input->packets);
     anima_out_integer(out, "dropped", input->dropped);
     anima_out_integer(out, "late", input->late);
-    write_reach(input, out);
+    write_coverage(input, out);
     if (!input->socket)
-        anima_out_text(out, "error", input->trouble.message);
+        anima_out_text(out, "error", input->bind_error.message);
 }
 
 /* Methods -------------------------------------------------------------------------------------- */
@@ -82,13 +83,13 @@ static anima_status store(anima_call *call, const anima_input *input,
     char listen[ANIMA_URL_BYTES];
     anima_udp_format(&input->settings.listen, listen);
     cJSON member = {.type = cJSON_String, .string = "listen", .valuestring = listen};
-    anima_device_params kept;
-    anima_status status = anima_device_params_make(anima_input_add_fields, settings->args->json,
-                                                   &(cJSON){.type = cJSON_Object, .child = &member},
-                                                   &kept, call->err);
-    if (status == ANIMA_OK)
-        status = anima_device_params_store(call, "input", input->device.name, kept.args->json);
-    anima_arena_free(&kept.arena);
+    anima_device_params stored;
+    ANIMA_TRY(anima_device_params_make(anima_input_add_fields, settings->args->json,
+                                       &(cJSON){.type = cJSON_Object, .child = &member}, &stored,
+                                       call->err));
+    anima_status status =
+        anima_device_params_store(call, "input", input->device.name, stored.args->json);
+    anima_arena_free(&stored.arena);
     return status;
 }
 
@@ -103,29 +104,25 @@ static anima_status open_new(anima_call *call, anima_input *input)
 static anima_status on_add(anima_call *call)
 {
     anima_inputs *inputs = call->context;
-    ANIMA_TRY(
-        anima_device_list_reserve(&inputs->roster, anima_text(&call->args, "name"), call->err));
+    ANIMA_TRY(anima_device_list_reserve(&inputs->list, anima_text(&call->args, "name"), call->err));
     anima_device_params document;
-    if (anima_device_params_make(anima_input_add_fields, NULL, call->args.json, &document,
-                                 call->err)) {
-        anima_arena_free(&document.arena);
-        return call->err->code;
-    }
+    ANIMA_TRY(anima_device_params_make(anima_input_add_fields, NULL, call->args.json, &document,
+                                       call->err));
     anima_input *input;
     ANIMA_TRY(anima_input_new(inputs, document, &input, call->err));
     if (open_new(call, input) != ANIMA_OK) {
         anima_input_free(input);
         return call->err->code;
     }
-    enrol(inputs, input);
-    write_input(input, call->out);
+    append_input(inputs, input);
+    write_input(&input->device, call->out);
     return ANIMA_OK;
 }
 
-static anima_status need_input(anima_call *call, anima_input **input)
+static anima_status lookup_input(anima_call *call, anima_input **input)
 {
     anima_device *device = NULL;
-    ANIMA_TRY(anima_device_list_lookup(&((anima_inputs *)call->context)->roster, call, &device));
+    ANIMA_TRY(anima_device_list_lookup(&((anima_inputs *)call->context)->list, call, &device));
     *input = (anima_input *)device;
     return ANIMA_OK;
 }
@@ -148,13 +145,13 @@ static anima_status on_set(anima_call *call)
     anima_input *input;
     anima_device_params document;
     anima_input_settings settings;
-    ANIMA_TRY(need_input(call, &input));
+    ANIMA_TRY(lookup_input(call, &input));
     if (prepare_change(call, input, &document, &settings) != ANIMA_OK) {
         anima_arena_free(&document.arena);
         return call->err->code;
     }
     anima_input_change(input, document, &settings);
-    write_input(input, call->out);
+    write_input(&input->device, call->out);
     return ANIMA_OK;
 }
 
@@ -188,34 +185,31 @@ static anima_status store_calibration(anima_call *call, const char *name,
 static anima_status on_calibrate(anima_call *call)
 {
     anima_input *input;
-    ANIMA_TRY(need_input(call, &input));
+    ANIMA_TRY(lookup_input(call, &input));
     const char *name = input->device.name;
     bool reset = anima_flag(&call->args, "reset");
-    if (!reset && !anima_tracking_state_has_face(&input->performer, anima_input_clock()))
+    if (!reset && !anima_tracking_state_has_face(&input->tracking_state, anima_input_clock()))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "the input \"%s\" sees no face", name);
     anima_signals neutral =
-        reset ? (anima_signals){0} : anima_tracking_state_neutral(&input->performer);
+        reset ? (anima_signals){0} : anima_tracking_state_neutral(&input->tracking_state);
     ANIMA_TRY(reset ? anima_record_delete(call, CALIBRATION, name)
                     : store_calibration(call, name, &neutral));
     input->neutral = neutral;
     input->calibrated = !reset;
     input->hips = (anima_hips_scale){0};
-    input->performer.changed = true;
+    input->tracking_state.changed = true;
     return ANIMA_OK;
 }
-
-static const anima_field remove_fields[] = {
-    ANIMA_DEVICE_AVATAR_FIELD, ANIMA_DEVICE_NAME_FIELD, {0}};
 
 static anima_status on_remove(anima_call *call)
 {
     anima_input *input;
-    ANIMA_TRY(need_input(call, &input));
+    ANIMA_TRY(lookup_input(call, &input));
     anima_inputs *inputs = input->inputs;
     if (!ANIMA_RESERVE(&inputs->leaving, 1))
         return anima_no_memory(call->err);
     ANIMA_TRY(anima_record_delete(call, CALIBRATION, input->device.name));
-    ANIMA_TRY(anima_device_list_remove(&inputs->roster, call, &input->device));
+    ANIMA_TRY(anima_device_list_remove(&inputs->list, call, &input->device));
     anima_udp_close(input->socket);
     input->socket = NULL;
     if (anima_world_find(call->world, input->device.avatar))
@@ -225,20 +219,10 @@ static anima_status on_remove(anima_call *call)
     return ANIMA_OK;
 }
 
-static const anima_field list_fields[] = {ANIMA_DEVICE_AVATAR_FIELD, {0}};
-
 static anima_status on_list(anima_call *call)
 {
     const anima_inputs *inputs = call->context;
-    anima_out_array(call->out, "inputs");
-    for (uint32_t i = 0; i < inputs->roster.devices.count; i++) {
-        if (!anima_device_matches(&input_at(inputs, i)->device, call))
-            continue;
-        anima_out_object(call->out, NULL);
-        write_input(input_at(inputs, i), call->out);
-        anima_out_end_object(call->out);
-    }
-    anima_out_end_array(call->out);
+    anima_device_list_write(&inputs->list, call, "inputs", write_input);
     return ANIMA_OK;
 }
 
@@ -251,13 +235,13 @@ static const anima_method methods[] = {
      .lasting = true, .run = on_set},
     {"input.calibrate", "Takes the face that an input sees now for the resting one.", NULL,
      calibrate_fields, ANIMA_DEVICE_ROW, .lasting = true, .run = on_calibrate},
-    {"input.remove", "Stops listening, and hands the avatar back.", NULL, remove_fields,
-     ANIMA_DEVICE_ROW, .lasting = true, .run = on_remove},
+    {"input.remove", "Stops listening, and hands the avatar back.", NULL,
+     anima_device_remove_fields, ANIMA_DEVICE_ROW, .lasting = true, .run = on_remove},
     {"input.list", "Lists the inputs.",
      "`inputs`, each with its settings, `face`, `calibrated`, `rate`, and the counts `packets`, "
      "`dropped` and `late`. `reaches` counts the `params` and `bones` that it moves, and "
      "`warnings` says why if there are none.",
-     list_fields, ANIMA_DEVICE_ROW, .run = on_list},
+     anima_device_list_fields, ANIMA_DEVICE_ROW, .run = on_list},
     {0},
 };
 
@@ -269,27 +253,25 @@ static anima_status take_input(void *context, const char *name, anima_device_par
 {
     anima_inputs *inputs = context;
     anima_input *input;
-    if (anima_input_tracker(document)->sends_bones &&
-        anima_device_params_keep_normalised(anima_input_add_fields, document, err) != ANIMA_OK) {
-        anima_arena_free(&document->arena);
-        return err->code;
-    }
+    if (anima_input_tracker(document)->sends_bones)
+        ANIMA_TRY(anima_device_params_keep_normalised(anima_input_add_fields, document, err));
     ANIMA_TRY(anima_input_new(inputs, *document, &input, err));
     input->device.declared = declared;
-    anima_status status = anima_device_list_reserve(&inputs->roster, name, err);
+    anima_status status = anima_device_list_reserve(&inputs->list, name, err);
     if (status == ANIMA_OK && declared && !inputs->only_checks)
         status = anima_input_listen(input, err);
     if (status != ANIMA_OK) {
         anima_input_free(input);
         return status;
     }
-    enrol(inputs, input);
+    append_input(inputs, input);
     if (declared && !anima_service_has_avatar(inputs->service, input->device.avatar) &&
         !anima_service_map(inputs->service))
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": there is no avatar \"%s\" yet", name,
                   input->device.avatar);
     if (!input->socket && !inputs->only_checks)
-        anima_log(ANIMA_LOG_ERROR, "input \"%s\": %s; still trying", name, input->trouble.message);
+        anima_log(ANIMA_LOG_ERROR, "input \"%s\": %s; still trying", name,
+                  input->bind_error.message);
     return ANIMA_OK;
 }
 
@@ -298,7 +280,7 @@ static anima_status take_calibration(void *context, const char *name, anima_devi
 {
     (void)declared, (void)err;
     anima_input *input =
-        (anima_input *)anima_device_list_find(&((anima_inputs *)context)->roster, name);
+        (anima_input *)anima_device_list_find(&((anima_inputs *)context)->list, name);
     const cJSON *values = anima_arg_at(document->args, "neutral")->json;
     for (const cJSON *value = values->child; input && value; value = value->next) {
         anima_signal signal = anima_signal_find(value->string);
@@ -318,7 +300,7 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
     anima_inputs *made = *inputs = calloc(1, sizeof *made);
     if (!made)
         return anima_no_memory(err);
-    made->roster.kind = "input";
+    made->list.kind = "input";
     made->loop = loop;
     made->service = service;
     made->only_checks = config->check_config;
@@ -334,14 +316,14 @@ anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const a
 
 const anima_device_list *anima_inputs_devices(const anima_inputs *inputs)
 {
-    return &inputs->roster;
+    return &inputs->list;
 }
 
 bool anima_inputs_release(anima_inputs *inputs, const char *avatar)
 {
     bool any = false;
-    for (uint32_t i = 0; i < inputs->roster.devices.count; i++) {
-        anima_device *device = inputs->roster.devices.items[i];
+    for (uint32_t i = 0; i < inputs->list.devices.count; i++) {
+        anima_device *device = inputs->list.devices.items[i];
         if (strcmp(device->avatar, avatar) != 0)
             continue;
         anima_input_release((anima_input *)device);
@@ -356,19 +338,19 @@ void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void
     inputs->edit_context = context;
 }
 
-void anima_inputs_step(anima_inputs *inputs, const char *faced)
+void anima_inputs_step(anima_inputs *inputs, const char *plugin_tracked)
 {
     while (inputs->leaving.count > 0) {
         anima_input *input = inputs->leaving.items[--inputs->leaving.count];
         anima_input_release(input);
         anima_input_free(input);
     }
-    if (inputs->roster.devices.count == 0)
+    if (inputs->list.devices.count == 0)
         return;
     double now = anima_input_clock();
     double seconds = 1 / anima_world_settings(anima_service_world(inputs->service))->rate;
-    for (uint32_t i = 0; i < inputs->roster.devices.count; i++)
-        anima_input_step(input_at(inputs, i), faced, now, seconds);
+    for (uint32_t i = 0; i < inputs->list.devices.count; i++)
+        anima_input_step(input_at(inputs, i), plugin_tracked, now, seconds);
 }
 
 static void on_stopped(uv_handle_t *timer)
@@ -380,11 +362,11 @@ void anima_inputs_stop(anima_inputs *inputs)
 {
     if (!inputs)
         return;
-    for (uint32_t i = 0; i < inputs->roster.devices.count; i++)
+    for (uint32_t i = 0; i < inputs->list.devices.count; i++)
         anima_input_free(input_at(inputs, i));
     for (uint32_t i = 0; i < inputs->leaving.count; i++)
         anima_input_free(inputs->leaving.items[i]);
-    free(inputs->roster.devices.items);
+    free(inputs->list.devices.items);
     free(inputs->leaving.items);
     anima_out_free(&inputs->text);
     uv_close((uv_handle_t *)&inputs->upkeep, on_stopped);

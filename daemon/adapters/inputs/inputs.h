@@ -26,7 +26,7 @@ typedef void anima_face_editor(void *context, const char *avatar, anima_signals 
 void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context);
 
 /* Call before each tick. `faced` is an avatar whose face something else claims to see, or NULL. */
-void anima_inputs_step(anima_inputs *inputs, const char *faced);
+void anima_inputs_step(anima_inputs *inputs, const char *plugin_tracked);
 
 /* Leaves the service alone. The memory goes once the loop has run. NULL is allowed. */
 void anima_inputs_stop(anima_inputs *inputs);

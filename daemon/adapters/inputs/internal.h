@@ -13,7 +13,7 @@
 typedef struct anima_input anima_input;
 
 struct anima_inputs {
-    anima_device_list roster;
+    anima_device_list list;
     ANIMA_LIST(anima_input *) leaving; /* removed, and yet to let go of their avatars */
     uv_loop_t *loop;
     anima_service *service;
@@ -31,8 +31,8 @@ struct anima_input {
     anima_device device;
     anima_inputs *inputs;
     anima_input_settings settings;
-    uv_udp_t *socket;    /* NULL while its port cannot be had */
-    anima_error trouble; /* why not */
+    uv_udp_t *socket;       /* NULL while its port cannot be had */
+    anima_error bind_error; /* why not */
     anima_mapper *mapper;
     anima_signals neutral;
     bool calibrated;
@@ -41,8 +41,8 @@ struct anima_input {
     anima_model *model; /* retained: the avatar's, when it was last looked for; or NULL */
     anima_skeleton skeleton;
     anima_hips_scale hips;
-    bool reach_is_known; /* `reaches_nothing` is up to date with the model, settings and sender */
-    bool reaches_nothing;
+    bool coverage_is_known; /* `covers_nothing` is up to date with the model, settings and sender */
+    bool covers_nothing;
 
     bool tracking;
     double lost_at;      /* 0 unless a face was seen and is lost now */
@@ -52,7 +52,7 @@ struct anima_input {
     int64_t packets, dropped, late;
     int64_t counted; /* packets, at `counted_at` */
     double counted_at, rate;
-    anima_tracking_state performer;
+    anima_tracking_state tracking_state;
 };
 
 /* Seconds, from some moment in the past. */
@@ -83,13 +83,13 @@ typedef struct {
 
 /* False when memory runs out. */
 bool anima_input_coverage(const anima_input *input, const anima_model *model,
-                          anima_coverage *reach);
+                          anima_coverage *coverage);
 
 /* Says that it reaches nothing, why, and what to do. */
 void anima_input_explain_no_coverage(const anima_input *input, const anima_model *model,
                                      anima_error *warning);
 
-void anima_input_step(anima_input *input, const char *faced, double now, double seconds);
+void anima_input_step(anima_input *input, const char *plugin_tracked, double now, double seconds);
 
 /* Hands the avatar back, before the input is removed. */
 void anima_input_release(anima_input *input);

@@ -67,5 +67,5 @@ bool anima_decode_livelink(const uint8_t *bytes, size_t size, anima_sample *samp
     at += TIME_BYTES;
     sample->sight = ANIMA_SIGHT_FACE;
     return bytes[at] == VALUES && size - at - 1 == VALUES * sizeof(float) &&
-           read_values(bytes + at + 1, &sample->performance.face);
+           read_values(bytes + at + 1, &sample->mocap.face);
 }

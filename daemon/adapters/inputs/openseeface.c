@@ -106,8 +106,8 @@ bool anima_decode_openseeface(const uint8_t *bytes, size_t size, anima_sample *s
         return false;
     sample->timed = true;
     sample->sight = ANIMA_SIGHT_FACE;
-    read_features(record, &sample->performance.face);
+    read_features(record, &sample->mocap.face);
     if (record[FITTED])
-        read_head(record, &sample->performance.face);
+        read_head(record, &sample->mocap.face);
     return true;
 }

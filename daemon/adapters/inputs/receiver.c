@@ -66,8 +66,8 @@ void anima_input_change(anima_input *input, anima_device_params document,
     anima_device_set_params(&input->device, document);
     input->settings = *settings;
     input->settings.listen = listen;
-    input->performer.changed = true;
-    input->reach_is_known = false;
+    input->tracking_state.changed = true;
+    input->coverage_is_known = false;
     anima_mapper_configure(input->mapper, &input->settings.tuning);
 }
 
@@ -86,7 +86,7 @@ static bool follow_model(anima_input *input)
     anima_model_release(input->model);
     input->model = model ? anima_model_retain((anima_model *)model) : NULL;
     input->hips = (anima_hips_scale){0};
-    input->reach_is_known = input->reaches_nothing = false;
+    input->coverage_is_known = input->covers_nothing = false;
     if (model)
         anima_skeleton_of(model, &input->skeleton);
     return model != NULL;
@@ -94,26 +94,26 @@ static bool follow_model(anima_input *input)
 
 /* A sender may yet send more, so an input that reaches nothing is looked at again while it hears.
  */
-static void warn_of_no_reach(anima_input *input)
+static void warn_of_no_coverage(anima_input *input)
 {
-    anima_coverage reach;
+    anima_coverage coverage;
     if (!follow_model(input) ||
-        (input->reach_is_known && !(input->reaches_nothing && input->tracking)) ||
-        !anima_input_coverage(input, input->model, &reach))
+        (input->coverage_is_known && !(input->covers_nothing && input->tracking)) ||
+        !anima_input_coverage(input, input->model, &coverage))
         return;
-    bool nothing = reach.params == 0 && reach.bones == 0;
-    if (nothing && !input->reaches_nothing) {
+    bool nothing = coverage.params == 0 && coverage.bones == 0;
+    if (nothing && !input->covers_nothing) {
         anima_error warning;
         anima_input_explain_no_coverage(input, input->model, &warning);
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": %s", input->device.name, warning.message);
     }
-    input->reaches_nothing = nothing;
-    input->reach_is_known = true;
+    input->covers_nothing = nothing;
+    input->coverage_is_known = true;
 }
 
 /* The socket ----------------------------------------------------------------------------------- */
 
-static void lend_room(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
+static void on_alloc(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
 {
     (void)wanted;
     anima_inputs *inputs = ((anima_input *)socket->data)->inputs;
@@ -151,9 +151,9 @@ static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
         return;
     if (settings->tracker->shares_port)
         sample->sender = anima_udp_digest(sender);
-    if (sample->performance.body.given && !settings->normalised && follow_model(input))
-        anima_skeleton_normalise(&input->skeleton, &sample->performance.body);
-    if (!anima_tracking_state_update(&input->performer, sample, anima_input_clock())) {
+    if (sample->mocap.body.given && !settings->normalised && follow_model(input))
+        anima_skeleton_normalise(&input->skeleton, &sample->mocap.body);
+    if (!anima_tracking_state_update(&input->tracking_state, sample, anima_input_clock())) {
         input->late++;
         return;
     }
@@ -166,7 +166,7 @@ anima_status anima_input_listen(anima_input *input, anima_error *err)
 {
     ANIMA_TRY(anima_udp_open(input->inputs->loop, &input->settings.listen, &input->socket, err));
     input->socket->data = input;
-    uv_udp_recv_start(input->socket, lend_room, on_datagram); /* a bound socket cannot refuse */
+    uv_udp_recv_start(input->socket, on_alloc, on_datagram); /* a bound socket cannot refuse */
     return ANIMA_OK;
 }
 
@@ -187,8 +187,8 @@ void anima_input_upkeep(anima_input *input)
         input->rate = (double)(input->packets - input->counted) / (now - input->counted_at);
     input->counted = input->packets;
     input->counted_at = now;
-    warn_of_no_reach(input);
-    if (!input->socket && anima_input_listen(input, &input->trouble) != ANIMA_OK)
+    warn_of_no_coverage(input);
+    if (!input->socket && anima_input_listen(input, &input->bind_error) != ANIMA_OK)
         return;
     if (anima_udp_is_set(&input->settings.to) &&
         (input->settings.tracker->wants_reminders || input->rate == 0))
@@ -197,14 +197,14 @@ void anima_input_upkeep(anima_input *input)
 
 /* The avatar ----------------------------------------------------------------------------------- */
 
-static void note_sight(anima_input *input, bool seen, double now)
+static void note_tracking(anima_input *input, bool seen, double now)
 {
     const anima_avatar *avatar = anima_input_avatar(input);
     input->tracking = seen;
     input->lost_at = seen ? 0 : now;
-    input->performer.changed = seen;
+    input->tracking_state.changed = seen;
     input->hips = (anima_hips_scale){0};
-    input->reach_is_known &= !seen;
+    input->coverage_is_known &= !seen;
     if (seen)
         anima_input_idle(input, -1);
     else
@@ -254,31 +254,29 @@ static float resting_depth(anima_input *input, const anima_signals *face, double
     return (float)input->usual_depth;
 }
 
-void anima_input_step(anima_input *input, const char *faced, double now, double seconds)
+void anima_input_step(anima_input *input, const char *plugin_tracked, double now, double seconds)
 {
-    bool seen = anima_tracking_state_has_face(&input->performer, now);
+    bool seen = anima_tracking_state_has_face(&input->tracking_state, now);
     if (seen != input->tracking)
-        note_sight(input, seen, now);
+        note_tracking(input, seen, now);
     if (input->pressed)
         press(input, input->pressed);
     input->pressed = 0;
-    if (seen && input->performer.changed) {
-        anima_mocap_frame *performance = &input->inputs->sample.performance;
-        anima_tracking_state_frame(&input->performer, &input->neutral, input->settings.mirror,
-                                   performance);
-        anima_mocap_frame_reverse_head(performance, input->settings.reversed);
-        if (performance->body.given && follow_model(input))
-            anima_scale_hips(&input->hips, &input->skeleton, &performance->body);
+    if (seen && input->tracking_state.changed) {
+        anima_mocap_frame *mocap = &input->inputs->sample.mocap;
+        anima_tracking_state_frame(&input->tracking_state, &input->neutral, input->settings.mirror,
+                                   mocap);
+        anima_mocap_frame_reverse_head(mocap, input->settings.reversed);
+        if (mocap->body.given && follow_model(input))
+            anima_scale_hips(&input->hips, &input->skeleton, &mocap->body);
         if (input->inputs->edit)
-            input->inputs->edit(input->inputs->edit_context, input->device.avatar,
-                                &performance->face);
-        anima_mapper_set_frame(input->mapper, performance,
-                               resting_depth(input, &performance->face, now));
-        input->performer.changed = false;
+            input->inputs->edit(input->inputs->edit_context, input->device.avatar, &mocap->face);
+        anima_mapper_set_frame(input->mapper, mocap, resting_depth(input, &mocap->face, now));
+        input->tracking_state.changed = false;
     }
     anima_mapper_step(input->mapper, seconds);
     if (input->lost_at > 0) {
-        bool held_off = faced && strcmp(faced, input->device.avatar) == 0;
+        bool held_off = plugin_tracked && strcmp(plugin_tracked, input->device.avatar) == 0;
         anima_input_idle(input, held_off ? -1 : now - input->lost_at);
     }
 }

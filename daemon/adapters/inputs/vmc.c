@@ -36,7 +36,7 @@ static const char *text_at(const arguments *in, int index)
 static bool read_weight(const arguments *in, anima_sample *sample)
 {
     sample->holds = true;
-    anima_mocap_frame_set_weight(&sample->performance, text_at(in, 0), float_at(in, 1));
+    anima_mocap_frame_set_weight(&sample->mocap, text_at(in, 0), float_at(in, 1));
     return true;
 }
 
@@ -66,7 +66,7 @@ static bool read_bone(const arguments *in, anima_sample *sample)
         return false;
     anima_quat_normalise(turn);
     anima_turn_reflect(turn);
-    anima_body *body = &sample->performance.body;
+    anima_body *body = &sample->mocap.body;
     anima_body_set(body, bone, turn);
     place[0] = -place[0];
     body->lengths[bone] = anima_length(place);

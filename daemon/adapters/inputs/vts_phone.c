@@ -32,7 +32,7 @@ static inline bool read_number(const cJSON *object, const char *key, float *numb
     return true;
 }
 
-static bool read_weights(const cJSON *list, anima_mocap_frame *performance)
+static bool read_weights(const cJSON *list, anima_mocap_frame *mocap)
 {
     if (list && !cJSON_IsArray(list))
         return false;
@@ -41,7 +41,7 @@ static bool read_weights(const cJSON *list, anima_mocap_frame *performance)
         float value;
         if (!name || !read_number(item, "v", &value))
             return false;
-        anima_mocap_frame_set_weight(performance, name, value);
+        anima_mocap_frame_set_weight(mocap, name, value);
     }
     return true;
 }
@@ -81,8 +81,8 @@ static bool read_frame(const cJSON *frame, anima_sample *sample)
     sample->timed = time != NULL;
     sample->time = time ? time->valuedouble / 1000 : 0;
     sample->button = button >= 1 && button <= MAX_BUTTON ? (int)button : 0;
-    return read_weights(member(frame, "BlendShapes"), &sample->performance) &&
-           read_poses(frame, &sample->performance.face);
+    return read_weights(member(frame, "BlendShapes"), &sample->mocap) &&
+           read_poses(frame, &sample->mocap.face);
 }
 
 bool anima_decode_vts_phone(const uint8_t *bytes, size_t size, anima_sample *sample)

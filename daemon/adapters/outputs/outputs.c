@@ -101,8 +101,9 @@ static anima_status take_output(void *context, const char *name, anima_device_pa
     return ANIMA_OK;
 }
 
-static void write_output(const output *out, anima_out *text)
+static void write_output(const anima_device *device, anima_out *text)
 {
+    const output *out = (const output *)device;
     anima_device_write(&out->device, "protocol", text);
     anima_out_text(text, "protocol", protocols[anima_whole(out->device.document.args, "protocol")]);
     anima_out_integer(text, "frames", out->frames);
@@ -128,12 +129,9 @@ static anima_status on_add(anima_call *call)
         free_output(out);
         return call->err->code;
     }
-    write_output(out, call->out);
+    write_output(&out->device, call->out);
     return ANIMA_OK;
 }
-
-static const anima_field remove_fields[] = {
-    ANIMA_DEVICE_AVATAR_FIELD, ANIMA_DEVICE_NAME_FIELD, {0}};
 
 static anima_status on_remove(anima_call *call)
 {
@@ -145,20 +143,10 @@ static anima_status on_remove(anima_call *call)
     return ANIMA_OK;
 }
 
-static const anima_field list_fields[] = {ANIMA_DEVICE_AVATAR_FIELD, {0}};
-
 static anima_status on_list(anima_call *call)
 {
     const anima_outputs *outputs = call->context;
-    anima_out_array(call->out, "outputs");
-    for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
-        if (!anima_device_matches(&output_at(outputs, i)->device, call))
-            continue;
-        anima_out_object(call->out, NULL);
-        write_output(output_at(outputs, i), call->out);
-        anima_out_end_object(call->out);
-    }
-    anima_out_end_array(call->out);
+    anima_device_list_write(&outputs->roster, call, "outputs", write_output);
     return ANIMA_OK;
 }
 
@@ -166,11 +154,11 @@ static const anima_method methods[] = {
     {"output.add", "Sends an avatar's frames to another program.",
      "The output as `output.list` shows it.", add_fields, ANIMA_DEVICE_ROW, .lasting = true,
      .run = on_add},
-    {"output.remove", "Stops sending.", NULL, remove_fields, ANIMA_DEVICE_ROW, .lasting = true,
-     .run = on_remove},
+    {"output.remove", "Stops sending.", NULL, anima_device_remove_fields, ANIMA_DEVICE_ROW,
+     .lasting = true, .run = on_remove},
     {"output.list", "Lists the outputs.",
      "`outputs`, each with its settings and the counts `frames`, `packets` and `dropped`.",
-     list_fields, ANIMA_DEVICE_ROW, .run = on_list},
+     anima_device_list_fields, ANIMA_DEVICE_ROW, .run = on_list},
     {0},
 };
 

@@ -8,7 +8,7 @@ float anima_blinker_step(anima_blinker *blinker, const anima_blink_settings *set
     blinker->elapsed += seconds;
     if (blinker->phase == ANIMA_BLINKER_WAITING) {
         if (!settings->automatic ||
-            blinker->elapsed < settings->mean + blinker->luck * settings->max_deviation)
+            blinker->elapsed < settings->mean + blinker->deviation * settings->max_deviation)
             return 1;
         blinker->phase = ANIMA_BLINKER_CLOSING;
         blinker->elapsed = 0;
@@ -27,6 +27,6 @@ float anima_blinker_step(anima_blinker *blinker, const anima_blink_settings *set
         return (float)(opening_for / settings->opening);
     blinker->phase = ANIMA_BLINKER_WAITING;
     blinker->elapsed = 0;
-    blinker->luck = 2 * anima_random_unit(&blinker->random) - 1;
+    blinker->deviation = 2 * anima_random_unit(&blinker->random) - 1;
     return 1;
 }

@@ -9,8 +9,8 @@
 typedef struct {
     anima_random random;
     enum { ANIMA_BLINKER_WAITING, ANIMA_BLINKER_CLOSING, ANIMA_BLINKER_OPENING } phase;
-    double elapsed; /* seconds of the wait, or of the blink */
-    double luck;    /* where this wait lies within the deviation, from -1 to 1 */
+    double elapsed;   /* seconds of the wait, or of the blink */
+    double deviation; /* where this wait lies within the deviation, from -1 to 1 */
 } anima_blinker;
 
 /* Moves on by `seconds`. Returns how open it is, from 0 to 1. Every blink gives a 0. */

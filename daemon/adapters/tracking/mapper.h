@@ -31,7 +31,7 @@ void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
 
 /* Replaces every value. `resting_depth` is the FacePositionZ at which a model that follows the head
  * has its own size. */
-void anima_mapper_set_frame(anima_mapper *mapper, const anima_mocap_frame *performance,
+void anima_mapper_set_frame(anima_mapper *mapper, const anima_mocap_frame *mocap,
                             float resting_depth);
 
 /* The tuning is borrowed, until the next call or the mapper's end. */

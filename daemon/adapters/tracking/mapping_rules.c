@@ -66,34 +66,32 @@ typedef struct {
     anima_rules *rules;
     bool failed;
     bool moved[ANIMA_WEIGHT_COUNT]; /* whether a parameter named for the weight moves something */
-} maker;
+} rule_builder;
 
-static void add(maker *m, anima_rule rule)
+static void add(rule_builder *m, anima_rule rule)
 {
     if (rule.slot == ANIMA_NO_SLOT)
         return;
     rule.curve = 1;
     rule.voice = anima_voice_find(rule.custom);
-    m->failed |= !ANIMA_RESERVE(m->rules, 1);
-    if (!m->failed)
-        m->rules->items[m->rules->count++] = rule;
+    m->failed |= !ANIMA_APPEND(m->rules, rule);
 }
 
-static void add_standard(maker *m, uint32_t slot, const standard_rule *row)
+static void add_standard(rule_builder *m, uint32_t slot, const standard_rule *row)
 {
     add(m, (anima_rule){slot, row->signal, .from = {row->from[0], row->from[1]},
                         .to = {row->to[0], row->to[1]}, .smoothing = ANIMA_USUAL_SMOOTHING,
                         .clamps = m->model->format != ANIMA_LIVE2D, .yields = row->feature});
 }
 
-static void add_by_name(maker *m, const char *name, const standard_rule *row)
+static void add_by_name(rule_builder *m, const char *name, const standard_rule *row)
 {
     anima_slot_range range = anima_model_params(m->model, name);
     for (uint32_t i = 0; i < range.count; i++)
         add_standard(m, range.first + i, row);
 }
 
-static void add_authors_rules(maker *m)
+static void add_authors_rules(rule_builder *m)
 {
     for (uint32_t i = 0; i < m->model->vtube.mapping_count; i++) {
         const anima_vtube_mapping *mapping = &m->model->vtube.mappings[i];
@@ -153,7 +151,7 @@ static anima_signal weight_of(const anima_model *model, const anima_shape_match 
 }
 
 /* A shape is left alone if a working expression has its name, since that one moves it already. */
-static void add_namesakes(maker *m)
+static void add_name_matches(rule_builder *m)
 {
     const anima_model *model = m->model;
     anima_shape_match *matches = calloc((size_t)model->param_count + 1, sizeof *matches);
@@ -195,16 +193,16 @@ static bool blocks_others(const anima_model *model, uint32_t slot)
 static const standard_rule left_lid = {NULL, S(EyeOpenLeft), {0.5F, 0}, {0, 1}, ANIMA_LIDS};
 static const standard_rule right_lid = {NULL, S(EyeOpenRight), {0.5F, 0}, {0, 1}, ANIMA_LIDS};
 
-static bool has_sided_lids(const maker *m)
+static bool has_sided_lids(const rule_builder *m)
 {
     return m->moved[S(blinkLeft)] && m->moved[S(blinkRight)];
 }
 
-static void add_lids(maker *m)
+static void add_lids(rule_builder *m)
 {
     const anima_model *model = m->model;
     bool sided = has_sided_lids(m);
-    for (uint32_t i = 0, namesakes = m->rules->count; sided && i < namesakes; i++) {
+    for (uint32_t i = 0, name_matches = m->rules->count; sided && i < name_matches; i++) {
         anima_rule rule = m->rules->items[i];
         if (rule.takes && (rule.signal == S(blinkLeft) || rule.signal == S(blinkRight)))
             add_standard(m, rule.slot, rule.signal == S(blinkLeft) ? &left_lid : &right_lid);
@@ -219,7 +217,7 @@ static void add_lids(maker *m)
     }
 }
 
-static void add_shape_rules(maker *m)
+static void add_shape_rules(rule_builder *m)
 {
     const anima_model *model = m->model;
     for (size_t i = 0; i < ANIMA_COUNT(vrm_rules); i++) {
@@ -232,18 +230,18 @@ static void add_shape_rules(maker *m)
     add_lids(m);
 }
 
-static void give_twin(maker *m, anima_signal preset, anima_signal twin)
+static void add_extra_input(rule_builder *m, anima_signal preset, anima_signal extra)
 {
     for (uint32_t i = 0; i < m->rules->count; i++) {
         anima_rule *rule = &m->rules->items[i];
         if (rule->takes && rule->signal == preset)
-            rule->twins[rule->twin_count++] = twin;
+            rule->extra_inputs[rule->extra_count++] = extra;
     }
 }
 
 /* A sender that moves a feature by ARKit's shapes, eye bones or one lid at a time still sends the
  * preset for it, at 0. A model that has only that preset must follow all the same. */
-static void give_twins(maker *m)
+static void add_extra_inputs(rule_builder *m)
 {
     bool has[ANIMA_SIGNAL_COUNT] = {0}, sided = has_sided_lids(m);
     for (uint32_t i = 0; i < m->rules->count; i++) {
@@ -262,12 +260,12 @@ static void give_twins(maker *m)
     };
     for (size_t i = 0; i < ANIMA_COUNT(shapes); i++)
         if (!has[shapes[i][1]])
-            give_twin(m, shapes[i][0], shapes[i][1]);
+            add_extra_input(m, shapes[i][0], shapes[i][1]);
     if (!sided) {
-        give_twin(m, S(blink), S(blinkLeft));
+        add_extra_input(m, S(blink), S(blinkLeft));
     } else if (!m->moved[S(blink)]) {
-        give_twin(m, S(blinkLeft), S(blink));
-        give_twin(m, S(blinkRight), S(blink));
+        add_extra_input(m, S(blinkLeft), S(blink));
+        add_extra_input(m, S(blinkRight), S(blink));
     }
 }
 
@@ -277,7 +275,7 @@ static bool lacks(const anima_model *model, const char *standard_id)
 }
 
 /* A mouth or eyes by other ids are found through the vowels and the model's own groups. */
-static void add_live2d_rules(maker *m)
+static void add_live2d_rules(rule_builder *m)
 {
     const anima_model *model = m->model;
     for (size_t i = 0; i < ANIMA_COUNT(live2d_rules); i++)
@@ -311,7 +309,8 @@ static void adjust(anima_rule *rule, const anima_mapping *mapping)
     rule->curve = mapping->curve;
 }
 
-static void override_slot(maker *m, uint32_t slot, const anima_mapping *mapping, double smoothing)
+static void override_slot(rule_builder *m, uint32_t slot, const anima_mapping *mapping,
+                          double smoothing)
 {
     anima_rules *rules = m->rules;
     for (uint32_t i = rules->count; i-- > 0;)
@@ -325,7 +324,7 @@ static void override_slot(maker *m, uint32_t slot, const anima_mapping *mapping,
             adjust(&rules->items[i], mapping);
 }
 
-static void override(maker *m, const anima_mapping *mapping, double smoothing)
+static void override(rule_builder *m, const anima_mapping *mapping, double smoothing)
 {
     anima_slot_range range = anima_model_params(m->model, mapping->param);
     for (uint32_t i = 0; i < range.count; i++)
@@ -335,15 +334,15 @@ static void override(maker *m, const anima_mapping *mapping, double smoothing)
 bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tuning,
                       anima_rules *rules)
 {
-    maker m = {model, rules};
+    rule_builder m = {model, rules};
     rules->count = 0;
     add_authors_rules(&m);
-    add_namesakes(&m);
+    add_name_matches(&m);
     if (model->format != ANIMA_LIVE2D)
         add_shape_rules(&m);
     else if (model->vtube.mapping_count == 0)
         add_live2d_rules(&m);
-    give_twins(&m);
+    add_extra_inputs(&m);
     for (uint32_t i = 0; tuning->smoothing >= 0 && i < rules->count; i++)
         rules->items[i].smoothing = tuning->smoothing;
     for (uint32_t i = 0; i < tuning->mapping_count; i++)

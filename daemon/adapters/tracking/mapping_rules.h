@@ -40,8 +40,8 @@ typedef struct {
     bool rests;      /* it has no input, and stays at the upper end of `to` */
     unsigned takes;  /* the features that it moves, while its input has a value */
     unsigned yields; /* it stands down if one of these is taken */
-    unsigned twin_count;
-    anima_signal twins[2]; /* further inputs; the largest of all counts */
+    unsigned extra_count;
+    anima_signal extra_inputs[2]; /* further inputs; the largest of all counts */
 } anima_rule;
 
 /* By rank: a parameter follows the first of its rules that applies. */

@@ -8,37 +8,37 @@
 #define FULL_GAZE_DEGREES 30.0F
 #define MAX_POSITION 1000.0F
 
-void anima_mocap_frame_clear(anima_mocap_frame *performance)
+void anima_mocap_frame_clear(anima_mocap_frame *mocap)
 {
-    memset(performance, 0, offsetof(anima_mocap_frame, customs));
+    memset(mocap, 0, offsetof(anima_mocap_frame, customs));
 }
 
 void anima_sample_clear(anima_sample *sample)
 {
-    memset(sample, 0, offsetof(anima_sample, performance));
-    anima_mocap_frame_clear(&sample->performance);
+    memset(sample, 0, offsetof(anima_sample, mocap));
+    anima_mocap_frame_clear(&sample->mocap);
 }
 
-static void give_custom(anima_mocap_frame *performance, const char *name, float value)
+static void give_custom(anima_mocap_frame *mocap, const char *name, float value)
 {
     size_t size = strlen(name) + 1;
     uint32_t i = 0;
-    while (i < performance->custom_count && strcmp(performance->customs[i].name, name) != 0)
+    while (i < mocap->custom_count && strcmp(mocap->customs[i].name, name) != 0)
         i++;
     if (i == ANIMA_MAX_CUSTOM_WEIGHTS || size > ANIMA_CUSTOM_NAME_BYTES)
         return;
-    performance->custom_count += i == performance->custom_count;
-    memcpy(performance->customs[i].name, name, size);
-    performance->customs[i].value = value;
+    mocap->custom_count += i == mocap->custom_count;
+    memcpy(mocap->customs[i].name, name, size);
+    mocap->customs[i].value = value;
 }
 
-void anima_mocap_frame_set_weight(anima_mocap_frame *performance, const char *name, float value)
+void anima_mocap_frame_set_weight(anima_mocap_frame *mocap, const char *name, float value)
 {
     anima_signal weight = anima_weight_find(name);
     if (weight == ANIMA_NO_SIGNAL)
-        give_custom(performance, name, anima_clamp(value, 0, 1));
+        give_custom(mocap, name, anima_clamp(value, 0, 1));
     else
-        anima_signals_set(&performance->face, weight, anima_clamp(value, 0, 1));
+        anima_signals_set(&mocap->face, weight, anima_clamp(value, 0, 1));
 }
 
 void anima_set_head_angles(anima_signals *face, float left, float up, float lean)
@@ -92,17 +92,17 @@ void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame
         memcpy(to->body.hips, from->body.hips, sizeof to->body.hips);
 }
 
-void anima_mocap_frame_reverse_head(anima_mocap_frame *performance, const bool reversed[3])
+void anima_mocap_frame_reverse_head(anima_mocap_frame *mocap, const bool reversed[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         if (!reversed[axis])
             continue;
-        performance->face.values[ANIMA_SIGNAL_FaceAngleX + axis] *= -1;
-        performance->face.values[ANIMA_SIGNAL_BodyAngleX + axis] *= -1;
+        mocap->face.values[ANIMA_SIGNAL_FaceAngleX + axis] *= -1;
+        mocap->face.values[ANIMA_SIGNAL_BodyAngleX + axis] *= -1;
         for (int bone = ANIMA_NECK; bone <= ANIMA_HEAD; bone++) {
-            if (!anima_body_has(&performance->body, bone))
+            if (!anima_body_has(&mocap->body, bone))
                 continue;
-            float angles[3], *turn = performance->body.turns[bone];
+            float angles[3], *turn = mocap->body.turns[bone];
             anima_turn_to_angles(turn, angles);
             angles[axis] *= -1;
             anima_turn_from_angles(angles, turn);

@@ -21,10 +21,10 @@ typedef struct {
 } anima_mocap_frame;
 
 /* Far quicker than zeroing it. */
-void anima_mocap_frame_clear(anima_mocap_frame *performance);
+void anima_mocap_frame_clear(anima_mocap_frame *mocap);
 
 /* Fitted between 0 and 1. A custom name that is too long, or one too many, is left out. */
-void anima_mocap_frame_set_weight(anima_mocap_frame *performance, const char *name, float value);
+void anima_mocap_frame_set_weight(anima_mocap_frame *mocap, const char *name, float value);
 
 /* Degrees to the left, upward, and leaning to the left; any finite angle will do. */
 void anima_set_head_angles(anima_signals *face, float left, float up, float lean);
@@ -40,7 +40,7 @@ void anima_mocap_frame_merge_face(anima_mocap_frame *to, const anima_mocap_frame
 void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame *from);
 
 /* Negates the head's yaw, pitch or roll, in the signals and in the bones of the neck and head. */
-void anima_mocap_frame_reverse_head(anima_mocap_frame *performance, const bool reversed[3]);
+void anima_mocap_frame_reverse_head(anima_mocap_frame *mocap, const bool reversed[3]);
 
 typedef enum { ANIMA_SIGHT_UNSAID, ANIMA_SIGHT_FACE, ANIMA_SIGHT_NO_FACE } anima_sight;
 
@@ -55,7 +55,7 @@ typedef struct {
     bool commits; /* which this one does */
     bool flawed;  /* a part of it was dropped, and the rest is good */
     int button;   /* the phone's screen button that is pressed, from 1; else 0 */
-    anima_mocap_frame performance;
+    anima_mocap_frame mocap;
 } anima_sample;
 
 void anima_sample_clear(anima_sample *sample);

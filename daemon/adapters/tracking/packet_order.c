@@ -31,7 +31,7 @@ static bool is_late_by_time(anima_packet_order *order, const anima_sample *sampl
 static bool is_late_by_stamp(anima_packet_order *order, const anima_sample *sample, double now)
 {
     bool face = sample->holds && is_behind(&order->face, sample->stamp, now);
-    bool body = sample->performance.body.given && is_behind(&order->body, sample->stamp, now);
+    bool body = sample->mocap.body.given && is_behind(&order->body, sample->stamp, now);
     return face || body;
 }
 

@@ -12,85 +12,84 @@
 /* A weight above this was caught in a blink or a word, and is nobody's resting face. */
 #define MAX_RESTING_WEIGHT 0.6F
 
-static bool gives_anything(const anima_mocap_frame *performance)
+static bool gives_anything(const anima_mocap_frame *mocap)
 {
-    bool any = performance->body.given || performance->custom_count > 0;
+    bool any = mocap->body.given || mocap->custom_count > 0;
     for (int signal = 0; !any && signal < ANIMA_SIGNAL_COUNT; signal++)
-        any = performance->face.given[signal];
+        any = mocap->face.given[signal];
     return any;
 }
 
 static bool says_anything(const anima_sample *sample)
 {
     return sample->timed || sample->commits || sample->holds ||
-           sample->sight != ANIMA_SIGHT_UNSAID || gives_anything(&sample->performance);
+           sample->sight != ANIMA_SIGHT_UNSAID || gives_anything(&sample->mocap);
 }
 
 /* After a silence it may be another sender, which will not resend all that the last one did. Nor
  * will a sender that goes on when another has stopped. */
-static void forget(anima_tracking_state *performer)
+static void forget(anima_tracking_state *state)
 {
-    performer->commits = false;
-    performer->changed = true;
-    anima_mocap_frame_clear(&performer->shown);
-    anima_mocap_frame_clear(&performer->held);
+    state->commits = false;
+    state->changed = true;
+    anima_mocap_frame_clear(&state->shown);
+    anima_mocap_frame_clear(&state->held);
 }
 
-static void take(anima_tracking_state *performer, const anima_sample *sample)
+static void take(anima_tracking_state *state, const anima_sample *sample)
 {
-    performer->commits |= sample->commits;
-    bool waits = sample->holds && performer->commits;
-    anima_mocap_frame_merge_body(&performer->shown, &sample->performance);
-    anima_mocap_frame_merge_face(waits ? &performer->held : &performer->shown,
-                                 &sample->performance);
+    state->commits |= sample->commits;
+    bool waits = sample->holds && state->commits;
+    anima_mocap_frame_merge_body(&state->shown, &sample->mocap);
+    anima_mocap_frame_merge_face(waits ? &state->held : &state->shown, &sample->mocap);
     if (sample->commits) {
-        anima_mocap_frame_merge_face(&performer->shown, &performer->held);
-        anima_mocap_frame_clear(&performer->held);
+        anima_mocap_frame_merge_face(&state->shown, &state->held);
+        anima_mocap_frame_clear(&state->held);
     }
-    performer->changed = true;
+    state->changed = true;
 }
 
-bool anima_tracking_state_update(anima_tracking_state *performer, const anima_sample *sample,
+bool anima_tracking_state_update(anima_tracking_state *state, const anima_sample *sample,
                                  double now)
 {
     if (!says_anything(sample))
         return true;
-    anima_sender *sender = anima_sender_touch(performer->senders, sample->sender, now);
+    anima_sender *sender = anima_sender_touch(state->senders, sample->sender, now);
     if (anima_packet_is_late(&sender->order, sample, now))
         return false;
-    performer->seen = anima_tracking_state_has_face(performer, now);
-    bool was_silent = now - performer->heard_at > SILENCE;
-    if (anima_senders_note_stopped(performer->senders, now - SILENCE) || was_silent)
-        forget(performer);
+    state->seen = anima_tracking_state_has_face(state, now);
+    bool was_silent = now - state->heard_at > SILENCE;
+    if (anima_senders_note_stopped(state->senders, now - SILENCE) || was_silent)
+        forget(state);
     for (int i = 0; was_silent && i < ANIMA_MAX_SENDERS; i++)
-        performer->senders[i].denies = false;
+        state->senders[i].denies = false;
     if (sample->sight != ANIMA_SIGHT_UNSAID)
         sender->denies = sample->sight == ANIMA_SIGHT_NO_FACE;
-    performer->denied = sender->denies;
+    state->denied = sender->denies;
     /* A sender's time, status and commits go on after its tracker has stopped, and keep no face. */
-    bool gives = gives_anything(&sample->performance);
+    bool gives = gives_anything(&sample->mocap);
     if (gives || sample->sight == ANIMA_SIGHT_NO_FACE)
-        performer->heard_at = now;
-    if (performer->denied)
+        state->heard_at = now;
+    if (state->denied)
         return true;
-    take(performer, sample);
+    take(state, sample);
     if (gives) {
-        performer->seen = sender->gives = true;
-        performer->fresh_at = sender->gave_at = now;
+        state->seen = sender->gives = true;
+        state->fresh_at = sender->gave_at = now;
     }
     return true;
 }
 
-bool anima_tracking_state_has_face(const anima_tracking_state *performer, double now)
+bool anima_tracking_state_has_face(const anima_tracking_state *state, double now)
 {
-    return performer->seen && now - performer->fresh_at <= (performer->denied ? DENIAL : SILENCE);
+    return state->seen && now - state->fresh_at <= (state->denied ? DENIAL : SILENCE);
 }
 
 /* With what the bones say of the head and the eyes, for models that have no bones. */
-static anima_signals face_of(const anima_mocap_frame *performance)
+static anima_signals face_of(const anima_mocap_frame *mocap)
 {
-    anima_signals face = performance->face;
-    const anima_body *body = &performance->body;
+    anima_signals face = mocap->face;
+    const anima_body *body = &mocap->body;
     float head[4] = {0, 0, 0, 1}, angles[3];
     if (anima_body_has(body, ANIMA_HEAD) || anima_body_has(body, ANIMA_NECK)) {
         for (int bone = ANIMA_HIPS + 1; bone <= ANIMA_HEAD; bone++)
@@ -109,9 +108,9 @@ static anima_signals face_of(const anima_mocap_frame *performance)
     return face;
 }
 
-anima_signals anima_tracking_state_neutral(const anima_tracking_state *performer)
+anima_signals anima_tracking_state_neutral(const anima_tracking_state *state)
 {
-    return face_of(&performer->shown);
+    return face_of(&state->shown);
 }
 
 /* An eye that rests off centre looks the other way as soon as it comes back toward the centre.
@@ -124,13 +123,13 @@ static void calibrate_gaze(float shapes[4], const float sent[4], const float res
             shapes[3 - i] = fminf(shapes[3 - i] + rest[i] - sent[i], 1);
 }
 
-static void calibrate(anima_mocap_frame *performance, const anima_signals *neutral)
+static void calibrate(anima_mocap_frame *mocap, const anima_signals *neutral)
 {
-    const anima_signals sent = performance->face;
-    float *values = performance->face.values;
+    const anima_signals sent = mocap->face;
+    float *values = mocap->face.values;
     for (int signal = 0; signal <= ANIMA_SIGNAL_FacePositionZ; signal++) {
         float rest = neutral->values[signal];
-        if (rest == 0 || !performance->face.given[signal])
+        if (rest == 0 || !mocap->face.given[signal])
             continue;
         if (signal >= ANIMA_SIGNAL_FacePositionX)
             values[signal] -= rest;
@@ -143,8 +142,8 @@ static void calibrate(anima_mocap_frame *performance, const anima_signals *neutr
     for (size_t i = 0; i < ANIMA_COUNT(eyes); i++)
         if (!memchr(&sent.given[eyes[i]], false, 4))
             calibrate_gaze(&values[eyes[i]], &sent.values[eyes[i]], &neutral->values[eyes[i]]);
-    if (neutral->given[ANIMA_SIGNAL_FaceAngleX] && anima_body_has(&performance->body, ANIMA_HEAD)) {
-        float back[4], *head = performance->body.turns[ANIMA_HEAD];
+    if (neutral->given[ANIMA_SIGNAL_FaceAngleX] && anima_body_has(&mocap->body, ANIMA_HEAD)) {
+        float back[4], *head = mocap->body.turns[ANIMA_HEAD];
         anima_turn_from_angles(&neutral->values[ANIMA_SIGNAL_FaceAngleX], back);
         anima_quat_invert(back, back);
         anima_quat_multiply(head, back, head);
@@ -164,19 +163,19 @@ static void mirror_face(anima_signals *face)
     face->values[ANIMA_SIGNAL_FacePositionX] *= -1;
 }
 
-void anima_tracking_state_frame(const anima_tracking_state *performer, const anima_signals *neutral,
-                                bool mirror, anima_mocap_frame *performance)
+void anima_tracking_state_frame(const anima_tracking_state *state, const anima_signals *neutral,
+                                bool mirror, anima_mocap_frame *mocap)
 {
-    const anima_mocap_frame *shown = &performer->shown;
-    performance->face = face_of(shown);
-    performance->body = shown->body;
-    performance->custom_count = shown->custom_count;
+    const anima_mocap_frame *shown = &state->shown;
+    mocap->face = face_of(shown);
+    mocap->body = shown->body;
+    mocap->custom_count = shown->custom_count;
     for (uint32_t i = 0; i < shown->custom_count; i++)
-        performance->customs[i] = shown->customs[i];
-    calibrate(performance, neutral);
+        mocap->customs[i] = shown->customs[i];
+    calibrate(mocap, neutral);
     if (mirror) {
-        mirror_face(&performance->face);
-        anima_body_mirror(&performance->body);
+        mirror_face(&mocap->face);
+        anima_body_mirror(&mocap->body);
     }
-    anima_signals_derive(&performance->face);
+    anima_signals_derive(&mocap->face);
 }

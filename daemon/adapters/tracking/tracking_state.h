@@ -16,15 +16,15 @@ typedef struct {
 } anima_tracking_state;
 
 /* False if it came out of turn, and was ignored. */
-bool anima_tracking_state_update(anima_tracking_state *performer, const anima_sample *sample,
+bool anima_tracking_state_update(anima_tracking_state *state, const anima_sample *sample,
                                  double now);
 
-bool anima_tracking_state_has_face(const anima_tracking_state *performer, double now);
+bool anima_tracking_state_has_face(const anima_tracking_state *state, double now);
 
 /* The face as it is now, to be taken for the resting one. */
-anima_signals anima_tracking_state_neutral(const anima_tracking_state *performer);
+anima_signals anima_tracking_state_neutral(const anima_tracking_state *state);
 
-void anima_tracking_state_frame(const anima_tracking_state *performer, const anima_signals *neutral,
-                                bool mirror, anima_mocap_frame *performance);
+void anima_tracking_state_frame(const anima_tracking_state *state, const anima_signals *neutral,
+                                bool mirror, anima_mocap_frame *mocap);
 
 #endif
