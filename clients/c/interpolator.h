@@ -3,7 +3,7 @@
 #define ANIMA_CLIENTS_C_INTERPOLATOR_H
 
 #include "clients/c/anima_client.h"
-#include "protocol/codec/description.h"
+#include "protocol/description.h"
 
 typedef struct anima_interpolator anima_interpolator;
 

@@ -7,7 +7,7 @@
 #include "clients/c/anima_client.h"
 #include "core/base/list.h"
 #include "core/base/names.h"
-#include "protocol/codec/description.h"
+#include "protocol/description.h"
 
 typedef struct anima_pose_track anima_pose_track;
 

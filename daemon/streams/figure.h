@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_STREAMS_FIGURE_H
 
 #include "core/anima.h"
-#include "protocol/codec/description.h"
+#include "protocol/description.h"
 #include "protocol/frame.h"
 
 /* The description lives in the arena and borrows the avatar's names. False if memory runs out. */

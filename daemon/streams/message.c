@@ -2,7 +2,7 @@
  *
  * The renderer that applies it holds the base or any later message, having perhaps missed some. So
  * a pose may build on earlier ones only if no message after the base has touched that avatar. */
-#include "daemon/streams/state.h"
+#include "daemon/streams/internal.h"
 
 /* In units of about one number looked at. */
 enum { WORK_FOR_WATCH = 8, BYTES_COPIED_FOR_WORK = 16 };

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_STREAMS_MIRROR_H
 
 #include "daemon/streams/backlog.h"
-#include "protocol/codec/description.h"
+#include "protocol/description.h"
 
 typedef struct {
     anima_notice *described; /* the description, encoded; NULL while there is none */

@@ -1,5 +1,5 @@
 /* Opens and closes streams, and decides when each pull is answered. */
-#include "daemon/streams/state.h"
+#include "daemon/streams/internal.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Keeps each stream's avatars in step with its selection and with the world, and hands each event
  * to the streams that watch its avatar. */
-#include "daemon/streams/state.h"
+#include "daemon/streams/internal.h"
 
 #include <string.h>
 

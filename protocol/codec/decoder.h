@@ -5,8 +5,8 @@
 #define ANIMA_CODEC_DECODER_H
 
 #include "core/base/error.h"
-#include "protocol/codec/description.h"
 #include "protocol/codec/format.h"
+#include "protocol/description.h"
 
 /* How many messages may wait for earlier ones. More are dropped, as if lost. */
 enum { ANIMA_MAX_EARLY_MESSAGES = 64 };

@@ -3,9 +3,9 @@
 #ifndef ANIMA_CODEC_ENCODER_H
 #define ANIMA_CODEC_ENCODER_H
 
-#include "protocol/codec/description.h"
 #include "protocol/codec/format.h"
 #include "protocol/codec/history.h"
+#include "protocol/description.h"
 #include "protocol/json_out.h"
 
 /* Rounds finite values to whole numbers of steps. Those beyond ANIMA_MAX_STEPS stop there. */

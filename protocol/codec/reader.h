@@ -4,9 +4,9 @@
 #define ANIMA_CODEC_READER_H
 
 #include "core/base/arena.h"
-#include "protocol/codec/description.h"
 #include "protocol/codec/format.h"
 #include "protocol/codec/history.h"
+#include "protocol/description.h"
 
 typedef struct {
     const uint8_t *bytes;

@@ -1,6 +1,6 @@
 /* The letters between a relay and an owner. Two real nodes exchange them, and the input is a run of
  * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
-#include "daemon/cluster/relay/exchange.h"
+#include "daemon/cluster/relay/replicator.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/migration.h"
 

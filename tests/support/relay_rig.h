@@ -3,7 +3,7 @@
 #ifndef ANIMA_TESTS_RELAY_RIG_H
 #define ANIMA_TESTS_RELAY_RIG_H
 
-#include "daemon/cluster/relay/exchange.h"
+#include "daemon/cluster/relay/replicator.h"
 #include "tests/support/stream_rig.h"
 
 enum { NODE_A, NODE_B, NODE_C, RIG_NODES };

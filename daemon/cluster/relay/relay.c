@@ -1,6 +1,6 @@
 #include "daemon/cluster/relay/relay.h"
 
-#include "daemon/cluster/relay/exchange.h"
+#include "daemon/cluster/relay/replicator.h"
 #include "daemon/platform/log.h"
 
 #include <math.h>

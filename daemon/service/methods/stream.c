@@ -1,5 +1,5 @@
 /* stream.* */
-#include "daemon/cluster/relay/exchange.h"
+#include "daemon/cluster/relay/replicator.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/transport/nng/publisher.h"
 
 #include "core/base/pattern.h"
-#include "daemon/cluster/relay/exchange.h"
+#include "daemon/cluster/relay/replicator.h"
 #include "daemon/platform/log.h"
 #include "daemon/transport/nng/listen.h"
 #include "daemon/transport/security/policy.h"

@@ -2,8 +2,8 @@
  *
  *     | parameters | parts | opacity | place | channels | joints | props |
  */
-#ifndef ANIMA_CODEC_DESCRIPTION_H
-#define ANIMA_CODEC_DESCRIPTION_H
+#ifndef ANIMA_PROTOCOL_DESCRIPTION_H
+#define ANIMA_PROTOCOL_DESCRIPTION_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "protocol/codec/description.h"
+#include "protocol/description.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Joins one service's streams to those of the other nodes, by letters that may be lost but keep
  * their order. It knows no sockets and no clock. */
-#ifndef ANIMA_DAEMON_CLUSTER_RELAY_EXCHANGE_H
-#define ANIMA_DAEMON_CLUSTER_RELAY_EXCHANGE_H
+#ifndef ANIMA_DAEMON_CLUSTER_RELAY_REPLICATOR_H
+#define ANIMA_DAEMON_CLUSTER_RELAY_REPLICATOR_H
 
 #include "daemon/service/service.h"
 

@@ -1,5 +1,5 @@
 /* Follows each watched avatar that is not in this world from owner to owner. */
-#include "daemon/cluster/relay/state.h"
+#include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 

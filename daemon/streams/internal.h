@@ -1,10 +1,10 @@
 /* The state that this folder's files share. A watch ties one stream to one avatar, its subject. */
-#ifndef ANIMA_DAEMON_STREAMS_STATE_H
-#define ANIMA_DAEMON_STREAMS_STATE_H
+#ifndef ANIMA_DAEMON_STREAMS_INTERNAL_H
+#define ANIMA_DAEMON_STREAMS_INTERNAL_H
 
 #include "daemon/streams/backlog.h"
-#include "daemon/streams/feed.h"
 #include "daemon/streams/figure.h"
+#include "daemon/streams/sampler.h"
 #include "daemon/streams/selection.h"
 #include "protocol/codec/encoder.h"
 

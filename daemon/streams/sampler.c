@@ -1,4 +1,4 @@
-#include "daemon/streams/feed.h"
+#include "daemon/streams/sampler.h"
 
 #include "daemon/streams/figure.h"
 #include "protocol/codec/encoder.h"

@@ -1,5 +1,5 @@
 /* A relay's end of the letters: it sends wishes to each owner, and reads what comes back. */
-#include "daemon/cluster/relay/state.h"
+#include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A feed samples one avatar at one rate, in one format, for every stream that wants just that, and
  * writes each pose once. It does nothing unless a message asks. */
-#ifndef ANIMA_DAEMON_STREAMS_FEED_H
-#define ANIMA_DAEMON_STREAMS_FEED_H
+#ifndef ANIMA_DAEMON_STREAMS_SAMPLER_H
+#define ANIMA_DAEMON_STREAMS_SAMPLER_H
 
 #include "daemon/streams/mirror.h"
 #include "daemon/streams/streams.h"

@@ -1,4 +1,4 @@
-#include "daemon/cluster/relay/recent.h"
+#include "daemon/cluster/relay/event_log.h"
 
 #include <stdlib.h>
 #include <string.h>

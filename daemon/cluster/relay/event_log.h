@@ -1,9 +1,9 @@
 /* The recent events of all this node's avatars. Relays are sent them from here, so one that asks
  * late, or asks again, misses nothing. */
-#ifndef ANIMA_DAEMON_CLUSTER_RELAY_RECENT_H
-#define ANIMA_DAEMON_CLUSTER_RELAY_RECENT_H
+#ifndef ANIMA_DAEMON_CLUSTER_RELAY_EVENT_LOG_H
+#define ANIMA_DAEMON_CLUSTER_RELAY_EVENT_LOG_H
 
-#include "daemon/cluster/relay/letters.h"
+#include "daemon/cluster/relay/messages.h"
 #include "daemon/streams/backlog.h"
 
 #include <sys/queue.h>

@@ -14,8 +14,8 @@
  * A letter that follows a step stands for every avatar whose rate step has come: one with no pose
  * in it is as it was. Poses build on those before, so at any gap the relay starts a new session and
  * says where each avatar's events left off. An owner asks for that with a bare letter of seq 0. */
-#ifndef ANIMA_DAEMON_CLUSTER_RELAY_LETTERS_H
-#define ANIMA_DAEMON_CLUSTER_RELAY_LETTERS_H
+#ifndef ANIMA_DAEMON_CLUSTER_RELAY_MESSAGES_H
+#define ANIMA_DAEMON_CLUSTER_RELAY_MESSAGES_H
 
 #include "core/anima.h"
 

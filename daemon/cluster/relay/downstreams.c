@@ -1,5 +1,5 @@
 /* An owner's end of the letters: it reads each relay's wishes, and sends it poses and events. */
-#include "daemon/cluster/relay/state.h"
+#include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "daemon/cluster/relay/letters.h"
+#include "daemon/cluster/relay/messages.h"
 
-#include "daemon/streams/feed.h"
+#include "daemon/streams/sampler.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Fills a trail's mirror from its owner's reports, and the feeds of its streams from that. */
-#include "daemon/cluster/relay/state.h"
+#include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/cluster/relay/state.h"
+#include "daemon/cluster/relay/internal.h"
 #include "daemon/service/cluster.h"
 
 #include <string.h>

@@ -3,12 +3,12 @@
  * As a relay, a node keeps a trail for each watched avatar that is not in its world, which follows
  * it from owner to owner, and a link to each of those owners. As an owner, it keeps an outlet for
  * each relay, with an export for each avatar that is wanted there. */
-#ifndef ANIMA_DAEMON_CLUSTER_RELAY_STATE_H
-#define ANIMA_DAEMON_CLUSTER_RELAY_STATE_H
+#ifndef ANIMA_DAEMON_CLUSTER_RELAY_INTERNAL_H
+#define ANIMA_DAEMON_CLUSTER_RELAY_INTERNAL_H
 
-#include "daemon/cluster/relay/exchange.h"
-#include "daemon/cluster/relay/recent.h"
-#include "daemon/streams/state.h"
+#include "daemon/cluster/relay/event_log.h"
+#include "daemon/cluster/relay/replicator.h"
+#include "daemon/streams/internal.h"
 #include "protocol/codec/reader.h"
 
 /* How long a reply waits for owners to learn of its stream. */
