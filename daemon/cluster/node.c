@@ -107,7 +107,7 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
                                             &member->map, member->epoch, cluster->router,
                                             anima_router_route, anima_router_on_batch,
                                             anima_router_on_presence, anima_router_on_disconnect});
-    anima_shared_hand_over(member);
+    anima_shared_load_records(member);
     anima_router_listen(cluster->router);
     anima_moves_listen(cluster->ownership);
     return anima_relay_start(cluster->host.loop, member->service, member->post, &cluster->relay,

@@ -44,7 +44,7 @@ void anima_leases_free(anima_leases *leases);
 /* own_lease.c */
 
 /* Call often. */
-void anima_lease_keep_up(anima_member *member, uint64_t now);
+void anima_lease_poll(anima_member *member, uint64_t now);
 
 /* What it says has changed, so it is rewritten at once. */
 void anima_lease_refresh(anima_member *member);
@@ -70,16 +70,16 @@ anima_peer *anima_own_peer(const anima_member *member);
 void anima_peer_end_placing(const anima_member *member, anima_node_id id);
 
 /* The id in a lease or a list of models, or 0. */
-anima_node_id anima_id_in(const cJSON *json);
+anima_node_id anima_node_id_from_json(const cJSON *json);
 
 void anima_leases_on_lease(anima_member *member, const char *name, const anima_kv_entry *entry);
 void anima_leases_on_models(anima_member *member, const char *name);
 
 /* Starts every lease's time afresh, since their silence may have been this node's deafness. */
-void anima_leases_forgive(anima_member *member, uint64_t now);
+void anima_leases_restart_timers(anima_member *member, uint64_t now);
 
 /* Call often, while it stands. */
-void anima_leases_judge(anima_member *member, uint64_t now);
+void anima_leases_delete_expired(anima_member *member, uint64_t now);
 
 /* copies.c */
 

@@ -21,7 +21,7 @@ static void activate(anima_member *member, uint64_t now)
 {
     if (member->started)
         anima_log(ANIMA_LOG_INFO, "this node is in the cluster again");
-    anima_leases_forgive(member, now);
+    anima_leases_restart_timers(member, now);
     anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
     member->hooks.on_active(member->hooks.context, NULL);
 }
@@ -53,7 +53,7 @@ static void notice_freeze(anima_member *member, uint64_t now)
                     (double)(now - last) / (double)ANIMA_SECOND);
     anima_kv_watch *const watches[] = {&member->shared_watch, &member->avatar_watch};
     for (size_t i = 0; i < ANIMA_COUNT(watches); i++) {
-        anima_kv_watch_break(watches[i]);
+        anima_kv_watch_restart(watches[i]);
         watches[i]->followed = last;
     }
 }
@@ -93,9 +93,9 @@ void anima_member_give_up(anima_member *member, const anima_error *cause)
 void anima_member_turn(anima_member *member, uint64_t now)
 {
     anima_member_check_active(member, now);
-    anima_kv_watch_keep_up(&member->shared_watch, now);
-    anima_kv_watch_keep_up(&member->avatar_watch, now);
-    anima_lease_keep_up(member, now);
+    anima_kv_watch_poll(&member->shared_watch, now);
+    anima_kv_watch_poll(&member->avatar_watch, now);
+    anima_lease_poll(member, now);
 }
 
 void anima_member_upkeep(anima_member *member, uint64_t now)
@@ -103,7 +103,7 @@ void anima_member_upkeep(anima_member *member, uint64_t now)
     anima_member_check_active(member, now);
     anima_nats_expire(&member->link, now);
     if (member->active)
-        anima_leases_judge(member, now);
+        anima_leases_delete_expired(member, now);
     if (member->leases.compares && member->joined)
         anima_report_differing(member);
 }
@@ -114,14 +114,14 @@ static void on_link_change(void *context, const anima_error *cause)
     anima_request_turn(member);
     if (!cause) {
         member->connected_at = anima_now(member);
-        anima_post_open(member->post);
+        anima_bus_open(member->post);
         member->hooks.on_link(member->hooks.context, true);
         anima_lease_refresh(member);
         return;
     }
     member->trouble = *cause;
-    anima_kv_watch_break(&member->shared_watch);
-    anima_kv_watch_break(&member->avatar_watch);
+    anima_kv_watch_restart(&member->shared_watch);
+    anima_kv_watch_restart(&member->avatar_watch);
     member->hooks.on_link(member->hooks.context, false);
     if (!member->joined && cause->code != ANIMA_UNAVAILABLE)
         anima_member_give_up(member, cause);
@@ -130,21 +130,21 @@ static void on_link_change(void *context, const anima_error *cause)
 anima_status anima_member_open(anima_member *member, uv_loop_t *loop, anima_error *err)
 {
     const anima_config *config = member->config;
-    anima_nats_link *link = &member->link;
+    anima_nats_connection *link = &member->link;
     anima_shared_init(member);
     member->join.began = anima_now(member);
 
     uint64_t lease = anima_nanoseconds(config->lease);
-    *link = (anima_nats_link){.patience = lease > PATIENCE ? lease : PATIENCE,
-                              .on_change = on_link_change,
-                              .context = member};
+    *link = (anima_nats_connection){.patience = lease > PATIENCE ? lease : PATIENCE,
+                                    .on_change = on_link_change,
+                                    .context = member};
     snprintf(link->inbox, sizeof link->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
              member->map.self);
     member->shared_bucket = member->avatar_bucket =
         (anima_bucket){link, .replicas = (int)config->replicas};
     snprintf(member->shared_bucket.name, ANIMA_INBOX_BYTES, "%s-cluster", config->cluster_name);
     snprintf(member->avatar_bucket.name, ANIMA_INBOX_BYTES, "%s-avatars", config->cluster_name);
-    member->post = anima_post_new(link, config->cluster_name, member->map.self);
+    member->post = anima_bus_new(link, config->cluster_name, member->map.self);
     if (!member->post)
         return anima_no_memory(err);
     anima_lease_list_models(member);
@@ -164,6 +164,6 @@ void anima_member_free(anima_member *member)
     anima_shared_free(&member->shared);
     anima_kv_watch_free(&member->shared_watch);
     anima_kv_watch_free(&member->avatar_watch);
-    anima_post_free(member->post);
+    anima_bus_free(member->post);
     anima_map_free(&member->map);
 }

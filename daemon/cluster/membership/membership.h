@@ -45,8 +45,8 @@ struct anima_member {
     anima_member_hooks hooks;
     anima_map map; /* only `self` is filled in */
 
-    anima_nats_link link;
-    anima_post *post;
+    anima_nats_connection link;
+    anima_bus *post;
     anima_bucket shared_bucket, avatar_bucket;
     anima_kv_watch shared_watch, avatar_watch;
     anima_shared shared;

@@ -164,7 +164,7 @@ static void on_read(void *context, const anima_kv_result *result)
     if (result->outcome != ANIMA_KV_DONE)
         return;
     cJSON *json = result->entry.exists ? cJSON_Parse(result->entry.bytes) : NULL;
-    anima_node_id holder = anima_id_in(json);
+    anima_node_id holder = anima_node_id_from_json(json);
     cJSON_Delete(json);
     own->revision = result->entry.revision;
     own->unsure = holder && holder != member->map.self && !may_take(member, holder, own->revision);
@@ -174,7 +174,7 @@ static void on_read(void *context, const anima_kv_result *result)
     /* Others may have taken its avatars, and it must learn which before it writes again. */
     anima_log(ANIMA_LOG_WARNING, "this node has lost its lease, and joins again");
     own->fresh_until = 0;
-    anima_kv_watch_break(&member->avatar_watch);
+    anima_kv_watch_restart(&member->avatar_watch);
 }
 
 static bool has_echoed(const anima_member *member)
@@ -198,7 +198,7 @@ static bool is_due(const anima_member *member, uint64_t now)
                                   has_echoed(member) || now > own->sent + RETRY);
 }
 
-void anima_lease_keep_up(anima_member *member, uint64_t now)
+void anima_lease_poll(anima_member *member, uint64_t now)
 {
     anima_leases *own = &member->leases;
     if (own->writing || !member->link.connected || member->fatal.code != ANIMA_OK ||

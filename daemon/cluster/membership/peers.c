@@ -12,7 +12,7 @@ static const char *text_of(const cJSON *json)
     return cJSON_IsString(json) ? json->valuestring : "";
 }
 
-anima_node_id anima_id_in(const cJSON *json)
+anima_node_id anima_node_id_from_json(const cJSON *json)
 {
     return strtoull(text_of(anima_json_get(json, "id")), NULL, 16);
 }
@@ -67,7 +67,8 @@ void anima_leases_on_models(anima_member *member, const char *name)
                                           ? anima_shared_find(member, key.text)
                                           : NULL;
     cJSON *json = value ? cJSON_Parse(value->json) : NULL;
-    if (json && anima_id_in(json) == node->id && cJSON_IsObject(anima_json_get(json, "models"))) {
+    if (json && anima_node_id_from_json(json) == node->id &&
+        cJSON_IsObject(anima_json_get(json, "models"))) {
         anima_node_forget_models(node);
         for (const cJSON *model = anima_json_get(json, "models")->child; model; model = model->next)
             anima_node_add_model(node, model->string, strtoull(text_of(model), NULL, 16));
@@ -87,7 +88,7 @@ static void remove_peer(anima_member *member, anima_node *node)
         anima_member_check_active(member, anima_now(member));
         anima_lease_refresh(member);
     } else {
-        anima_post_forget(member->post, gone.id);
+        anima_bus_forget(member->post, gone.id);
     }
     tell_of(member, gone.id, gone.name, false);
 }
@@ -132,7 +133,7 @@ static void renew(anima_member *member, anima_peer *peer, const cJSON *json,
 void anima_leases_on_lease(anima_member *member, const char *name, const anima_kv_entry *entry)
 {
     cJSON *json = entry->exists ? cJSON_ParseWithLength(entry->bytes, entry->size) : NULL;
-    anima_node_id id = strlen(name) <= ANIMA_NODE_NAME_BYTES ? anima_id_in(json) : 0;
+    anima_node_id id = strlen(name) <= ANIMA_NODE_NAME_BYTES ? anima_node_id_from_json(json) : 0;
     anima_node *known = anima_map_node_named(&member->map, name);
     if (known && known->id != id)
         remove_peer(member, known);
@@ -144,7 +145,7 @@ void anima_leases_on_lease(anima_member *member, const char *name, const anima_k
     cJSON_Delete(json);
 }
 
-void anima_leases_forgive(anima_member *member, uint64_t now)
+void anima_leases_restart_timers(anima_member *member, uint64_t now)
 {
     for (uint32_t i = 0; i < member->leases.peers.count; i++) {
         anima_peer *peer = &member->leases.peers.items[i];
@@ -177,7 +178,7 @@ static void on_lease_deleted(void *context, const anima_kv_result *result)
         free(self);
 }
 
-void anima_leases_judge(anima_member *member, uint64_t now)
+void anima_leases_delete_expired(anima_member *member, uint64_t now)
 {
     enum { RETRIES_IN_A_LEASE = 4 };
     for (uint32_t i = 0; i < member->leases.peers.count; i++) {

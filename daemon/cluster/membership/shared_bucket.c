@@ -109,7 +109,7 @@ static anima_status follow(void *service, const anima_record *record, anima_erro
     return ANIMA_OK;
 }
 
-void anima_shared_hand_over(anima_member *member)
+void anima_shared_load_records(anima_member *member)
 {
     anima_error err;
     (void)anima_shared_read(member, ANIMA_TOKEN_RECORD, follow, member->service, &err);
@@ -185,7 +185,7 @@ static void on_put_back(void *context, const anima_kv_result *result)
         return;
     member->shared.rewrites = true;
     member->shared_watch.followed = 0;
-    anima_kv_watch_break(&member->shared_watch);
+    anima_kv_watch_restart(&member->shared_watch);
 }
 
 /* Leases go back too, so that a node which is a moment late is judged as ever. */

@@ -30,7 +30,7 @@ void anima_shared_free(anima_shared *shared);
 const anima_shared_value *anima_shared_find(const anima_member *member, const char *key);
 
 /* Gives the service the tokens and keys that have been seen so far. Later ones follow unasked. */
-void anima_shared_hand_over(anima_member *member);
+void anima_shared_load_records(anima_member *member);
 
 /* The `read` of an anima_store: this node's own records. */
 anima_status anima_shared_read(const anima_member *member, const char *kind,

@@ -146,7 +146,7 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
 
 /* Jobs ---------------------------------------------------------------------------------------- */
 
-static void on_answer(void *context, const anima_mail *mail, const char *failure);
+static void on_answer(void *context, const anima_nats_message *mail, const char *failure);
 
 /* With replicas, NATS 2.9 checks an expected revision only before it replicates a write, so two
  * writes that expect the same one can both pass. It checks ids afterward, so each write takes the
@@ -164,8 +164,8 @@ static bool send_job(anima_kv_job *job)
         ANIMA_NOTE_HEADER, job->note,
         NULL};
     /* clang-format on */
-    anima_outgoing message = {job->subject, NULL, headers, job->bytes, job->size};
-    return anima_nats_ask(job->bucket->link, message, on_answer, job);
+    anima_nats_outgoing message = {job->subject, NULL, headers, job->bytes, job->size};
+    return anima_nats_send_request(job->bucket->link, message, on_answer, job);
 }
 
 static void start_waiting(anima_bucket *bucket)
@@ -196,7 +196,7 @@ static void fail_waiting(anima_bucket *bucket, const char *failure)
     }
 }
 
-static void on_answer(void *context, const anima_mail *mail, const char *failure)
+static void on_answer(void *context, const anima_nats_message *mail, const char *failure)
 {
     anima_kv_job *job = context;
     anima_bucket *bucket = job->bucket;

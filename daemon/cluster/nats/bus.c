@@ -17,35 +17,35 @@ typedef struct {
     anima_out bytes;
 } half_letter;
 
-struct anima_post {
-    anima_nats_link *link;
+struct anima_bus {
+    anima_nats_connection *link;
     const char *prefix;
     anima_node_id self;
     struct {
-        anima_letter_reader *read;
+        anima_bus_handler *read;
         void *context;
-    } readers[ANIMA_LETTER_KINDS];
-    anima_return_reader *read_return;
+    } readers[ANIMA_BUS_KINDS];
+    anima_bus_return_handler *read_return;
     void *return_context;
     ANIMA_LIST(half_letter) halves;
     anima_out piece;
 };
 
-anima_post *anima_post_new(anima_nats_link *link, const char *prefix, anima_node_id self)
+anima_bus *anima_bus_new(anima_nats_connection *link, const char *prefix, anima_node_id self)
 {
-    anima_post *post = malloc(sizeof *post);
+    anima_bus *post = malloc(sizeof *post);
     if (post)
-        *post = (anima_post){link, prefix, self};
+        *post = (anima_bus){link, prefix, self};
     return post;
 }
 
-static void drop_halves(anima_post *post)
+static void drop_halves(anima_bus *post)
 {
     while (post->halves.count > 0)
         anima_out_free(&post->halves.items[--post->halves.count].bytes);
 }
 
-void anima_post_free(anima_post *post)
+void anima_bus_free(anima_bus *post)
 {
     if (!post)
         return;
@@ -55,20 +55,19 @@ void anima_post_free(anima_post *post)
     free(post);
 }
 
-void anima_post_listen(anima_post *post, anima_letter_kind kind, anima_letter_reader *read,
-                       void *context)
+void anima_bus_listen(anima_bus *post, anima_bus_kind kind, anima_bus_handler *read, void *context)
 {
     post->readers[kind].read = read;
     post->readers[kind].context = context;
 }
 
-void anima_post_listen_for_returns(anima_post *post, anima_return_reader *read, void *context)
+void anima_bus_listen_for_returns(anima_bus *post, anima_bus_return_handler *read, void *context)
 {
     post->read_return = read;
     post->return_context = context;
 }
 
-static void address(const anima_post *post, anima_node_id to, char subject[SUBJECT_BYTES])
+static void address(const anima_bus *post, anima_node_id to, char subject[SUBJECT_BYTES])
 {
     snprintf(subject, SUBJECT_BYTES, "%s.node.%" PRIx64, post->prefix, to);
 }
@@ -76,7 +75,7 @@ static void address(const anima_post *post, anima_node_id to, char subject[SUBJE
 /* Receiving ----------------------------------------------------------------------------------- */
 
 /* Takes out what has come of the sender's letter, which is empty if nothing has. */
-static anima_out take_half(anima_post *post, anima_node_id from)
+static anima_out take_half(anima_bus *post, anima_node_id from)
 {
     for (uint32_t i = 0; i < post->halves.count; i++) {
         half_letter half = post->halves.items[i];
@@ -88,22 +87,22 @@ static anima_out take_half(anima_post *post, anima_node_id from)
     return (anima_out){0};
 }
 
-void anima_post_forget(anima_post *post, anima_node_id node)
+void anima_bus_forget(anima_bus *post, anima_node_id node)
 {
     anima_out half = take_half(post, node);
     anima_out_free(&half);
 }
 
-static void deliver(const anima_post *post, anima_node_id from, uint64_t kind, const char *bytes,
+static void deliver(const anima_bus *post, anima_node_id from, uint64_t kind, const char *bytes,
                     size_t size)
 {
-    if (kind < ANIMA_LETTER_KINDS && post->readers[kind].read)
+    if (kind < ANIMA_BUS_KINDS && post->readers[kind].read)
         post->readers[kind].read(post->readers[kind].context, from, bytes, size);
 }
 
-static void on_piece(void *context, const anima_mail *mail)
+static void on_piece(void *context, const anima_nats_message *mail)
 {
-    anima_post *post = context;
+    anima_bus *post = context;
     anima_cursor cursor = {mail->bytes, mail->size};
     uint64_t version = anima_unpack_number(&cursor), from = anima_unpack_number(&cursor);
     uint64_t kind = anima_unpack_number(&cursor), offset = anima_unpack_number(&cursor);
@@ -127,15 +126,15 @@ static void on_piece(void *context, const anima_mail *mail)
     anima_out_free(&letter);
 }
 
-static void on_return(void *context, const anima_mail *mail)
+static void on_return(void *context, const anima_nats_message *mail)
 {
-    const anima_post *post = context;
+    const anima_bus *post = context;
     if (post->read_return)
         post->read_return(post->return_context,
                           strtoull(strrchr(mail->subject, '.') + 1, NULL, 10));
 }
 
-void anima_post_open(anima_post *post)
+void anima_bus_open(anima_bus *post)
 {
     char subject[SUBJECT_BYTES];
     drop_halves(post);
@@ -149,8 +148,8 @@ void anima_post_open(anima_post *post)
 
 /* Sending ------------------------------------------------------------------------------------- */
 
-bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kind kind,
-                            const void *bytes, size_t size, uint64_t tag)
+bool anima_bus_send_tagged(anima_bus *post, anima_node_id to, anima_bus_kind kind,
+                           const void *bytes, size_t size, uint64_t tag)
 {
     if (!post->link->connected || post->link->largest <= HEAD_BYTES)
         return false;
@@ -167,8 +166,8 @@ bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kin
             anima_put_uint(piece, head[i]);
         if (part > 0)
             anima_out_raw(piece, (const char *)bytes + offset, part);
-        anima_outgoing message = {subject, tag && offset == 0 ? reply : NULL, NULL, piece->bytes,
-                                  piece->size};
+        anima_nats_outgoing message = {subject, tag && offset == 0 ? reply : NULL, NULL,
+                                       piece->bytes, piece->size};
         if (piece->failed || !anima_nats_send(post->link, &message))
             return false;
         offset += part;
@@ -176,19 +175,19 @@ bool anima_post_send_tagged(anima_post *post, anima_node_id to, anima_letter_kin
     return true;
 }
 
-bool anima_post_send(anima_post *post, anima_node_id to, anima_letter_kind kind, const void *bytes,
-                     size_t size)
+bool anima_bus_send(anima_bus *post, anima_node_id to, anima_bus_kind kind, const void *bytes,
+                    size_t size)
 {
-    return anima_post_send_tagged(post, to, kind, bytes, size, 0);
+    return anima_bus_send_tagged(post, to, kind, bytes, size, 0);
 }
 
-void anima_post_send_numbers(anima_post *post, anima_node_id to, anima_letter_kind kind,
-                             const uint64_t *numbers, size_t count)
+void anima_bus_send_numbers(anima_bus *post, anima_node_id to, anima_bus_kind kind,
+                            const uint64_t *numbers, size_t count)
 {
     anima_out letter = {0};
     for (size_t i = 0; i < count; i++)
         anima_put_uint(&letter, numbers[i]);
     if (!letter.failed)
-        anima_post_send(post, to, kind, letter.bytes, letter.size);
+        anima_bus_send(post, to, kind, letter.bytes, letter.size);
     anima_out_free(&letter);
 }

@@ -10,20 +10,20 @@ enum { TURN_NS = 4000000, LONGEST_TURN_NS = 100000000 };
 
 #define ANSWERS ".answer."
 
-struct anima_question {
+struct anima_nats_request {
     uint64_t number, deadline;
-    anima_answer_reader *read;
+    anima_nats_reply_handler *read;
     void *context;
-    TAILQ_ENTRY(anima_question) link;
+    TAILQ_ENTRY(anima_nats_request) link;
 };
 
-const char *anima_mail_header(const anima_mail *mail, const char *name)
+const char *anima_nats_header(const anima_nats_message *mail, const char *name)
 {
     const char *value;
     return natsMsgHeader_Get(mail->whole, name, &value) == NATS_OK ? value : NULL;
 }
 
-bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message)
+bool anima_nats_send(anima_nats_connection *link, const anima_nats_outgoing *message)
 {
     natsMsg *made;
     if (!link->connected || message->size > link->largest ||
@@ -42,14 +42,14 @@ bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message)
 
 /* Questions ----------------------------------------------------------------------------------- */
 
-bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_reader *read,
-                    void *context)
+bool anima_nats_send_request(anima_nats_connection *link, anima_nats_outgoing message,
+                             anima_nats_reply_handler *read, void *context)
 {
-    anima_question *question = malloc(sizeof *question);
+    anima_nats_request *question = malloc(sizeof *question);
     if (!question)
         return false;
     *question =
-        (anima_question){++link->newest_number, uv_hrtime() + link->patience, read, context};
+        (anima_nats_request){++link->newest_number, uv_hrtime() + link->patience, read, context};
     char reply[2 * ANIMA_INBOX_BYTES];
     snprintf(reply, sizeof reply, "%s" ANSWERS "%" PRIu64, link->inbox, question->number);
     message.reply = reply;
@@ -61,21 +61,21 @@ bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_
     return true;
 }
 
-static void answer(anima_nats_link *link, anima_question *question, const anima_mail *mail,
-                   const char *failure)
+static void answer(anima_nats_connection *link, anima_nats_request *question,
+                   const anima_nats_message *mail, const char *failure)
 {
     TAILQ_REMOVE(&link->questions, question, link);
-    anima_question asked = *question;
+    anima_nats_request asked = *question;
     free(question);
     asked.read(asked.context, mail, failure);
 }
 
 /* Answers come nearly in order, so the search is short. */
-static void on_answer(void *context, const anima_mail *mail)
+static void on_answer(void *context, const anima_nats_message *mail)
 {
-    anima_nats_link *link = context;
+    anima_nats_connection *link = context;
     uint64_t number = strtoull(strrchr(mail->subject, '.') + 1, NULL, 10);
-    anima_question *question = TAILQ_FIRST(&link->questions);
+    anima_nats_request *question = TAILQ_FIRST(&link->questions);
     while (question && question->number < number)
         question = TAILQ_NEXT(question, link);
     if (!question || question->number != number)
@@ -86,34 +86,35 @@ static void on_answer(void *context, const anima_mail *mail)
         answer(link, question, mail, NULL);
 }
 
-static void fail_questions(anima_nats_link *link, uint64_t due_by, const char *failure)
+static void fail_questions(anima_nats_connection *link, uint64_t due_by, const char *failure)
 {
-    anima_question *oldest;
+    anima_nats_request *oldest;
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): each is unlinked before it is freed */
     while ((oldest = TAILQ_FIRST(&link->questions)) && oldest->deadline <= due_by)
         answer(link, oldest, NULL, failure);
 }
 
-void anima_nats_expire(anima_nats_link *link, uint64_t now)
+void anima_nats_expire(anima_nats_connection *link, uint64_t now)
 {
     fail_questions(link, now, "NATS did not answer in time");
 }
 
 /* Subscriptions ------------------------------------------------------------------------------- */
 
-uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_mail_reader *read,
-                              void *context)
+uint64_t anima_nats_subscribe(anima_nats_connection *link, const char *subject,
+                              anima_nats_message_handler *read, void *context)
 {
     uint64_t number = ++link->newest_number;
     if (!link->connected || !ANIMA_RESERVE(&link->subscribers, 1) ||
         !anima_nats_thread_subscribe(link->courier, subject, number))
         return 0;
-    link->subscribers.items[link->subscribers.count++] = (anima_subscriber){number, read, context};
+    link->subscribers.items[link->subscribers.count++] =
+        (anima_nats_subscription){number, read, context};
     return number;
 }
 
 /* Its index, or the count if it is none. */
-static uint32_t find_subscriber(const anima_nats_link *link, uint64_t number)
+static uint32_t find_subscriber(const anima_nats_connection *link, uint64_t number)
 {
     uint32_t i = 0;
     while (i < link->subscribers.count && link->subscribers.items[i].number != number)
@@ -121,7 +122,7 @@ static uint32_t find_subscriber(const anima_nats_link *link, uint64_t number)
     return i;
 }
 
-void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
+void anima_nats_unsubscribe(anima_nats_connection *link, uint64_t number)
 {
     uint32_t index = find_subscriber(link, number);
     if (index == link->subscribers.count)
@@ -132,30 +133,30 @@ void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number)
 
 /* News ---------------------------------------------------------------------------------------- */
 
-static void deliver(anima_nats_link *link, const anima_nats_event *news)
+static void deliver(anima_nats_connection *link, const anima_nats_event *news)
 {
     uint32_t index = find_subscriber(link, news->number);
     if (index == link->subscribers.count)
         return;
     const char *bytes = natsMsg_GetData(news->message);
-    anima_mail mail = {.subject = natsMsg_GetSubject(news->message),
-                       .reply = natsMsg_GetReply(news->message),
-                       .bytes = bytes ? bytes : "",
-                       .size = (size_t)natsMsg_GetDataLength(news->message),
-                       .arrived = news->arrived,
-                       .whole = news->message};
+    anima_nats_message mail = {.subject = natsMsg_GetSubject(news->message),
+                               .reply = natsMsg_GetReply(news->message),
+                               .bytes = bytes ? bytes : "",
+                               .size = (size_t)natsMsg_GetDataLength(news->message),
+                               .arrived = news->arrived,
+                               .whole = news->message};
     link->bytes_in += mail.size;
     link->subscribers.items[index].read(link->subscribers.items[index].context, &mail);
 }
 
-static void hang_up(anima_nats_link *link)
+static void hang_up(anima_nats_connection *link)
 {
     link->connected = false;
     link->subscribers.count = 0;
     fail_questions(link, UINT64_MAX, "the connection to NATS was lost");
 }
 
-static void read_news(anima_nats_link *link, const anima_nats_event *news)
+static void read_news(anima_nats_connection *link, const anima_nats_event *news)
 {
     char answers[2 * ANIMA_INBOX_BYTES];
     switch (news->kind) {
@@ -178,7 +179,7 @@ static void read_news(anima_nats_link *link, const anima_nats_event *news)
 
 static void on_bell(uv_async_t *bell)
 {
-    anima_nats_link *link = bell->data;
+    anima_nats_connection *link = bell->data;
     uint64_t now = uv_hrtime(), share = link->broke_off ? now - link->broke_off : 0;
     share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;
     uint64_t turn_ends = now + (share > TURN_NS ? share : TURN_NS);
@@ -194,8 +195,8 @@ static void on_bell(uv_async_t *bell)
     }
 }
 
-anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima_config *config,
-                             anima_error *err)
+anima_status anima_nats_open(anima_nats_connection *link, uv_loop_t *loop,
+                             const anima_config *config, anima_error *err)
 {
     TAILQ_INIT(&link->questions);
     int failure = uv_async_init(loop, &link->bell, on_bell);
@@ -206,7 +207,7 @@ anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima
     return anima_nats_thread_start(config, &link->bell, &link->courier, err);
 }
 
-void anima_nats_close(anima_nats_link *link)
+void anima_nats_close(anima_nats_connection *link)
 {
     if (!link->opened)
         return;

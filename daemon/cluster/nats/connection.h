@@ -17,30 +17,31 @@ typedef struct {
     size_t size;
     uint64_t arrived; /* on uv_hrtime's clock */
     natsMsg *whole;
-} anima_mail;
+} anima_nats_message;
 
 /* NULL if it has none of that name. */
-const char *anima_mail_header(const anima_mail *mail, const char *name);
+const char *anima_nats_header(const anima_nats_message *mail, const char *name);
 
-typedef void anima_mail_reader(void *context, const anima_mail *mail);
+typedef void anima_nats_message_handler(void *context, const anima_nats_message *mail);
 
 typedef struct {
     const char *subject, *reply;
     const char *const *headers; /* each name and then its value, up to a NULL name; or NULL */
     const void *bytes;
     size_t size;
-} anima_outgoing;
+} anima_nats_outgoing;
 
 /* One of `mail` and `failure` is NULL. */
-typedef void anima_answer_reader(void *context, const anima_mail *mail, const char *failure);
+typedef void anima_nats_reply_handler(void *context, const anima_nats_message *mail,
+                                      const char *failure);
 
-typedef struct anima_question anima_question;
+typedef struct anima_nats_request anima_nats_request;
 
 typedef struct {
     uint64_t number;
-    anima_mail_reader *read;
+    anima_nats_message_handler *read;
     void *context;
-} anima_subscriber;
+} anima_nats_subscription;
 
 /* Fill in the first members, and zero the rest. */
 typedef struct {
@@ -56,30 +57,30 @@ typedef struct {
     uint64_t broke_off; /* when it left news unread, or 0 */
     size_t largest;     /* message that the server takes, headers included */
     uint64_t newest_number, bytes_in, bytes_out;
-    ANIMA_LIST(anima_subscriber) subscribers;
-    TAILQ_HEAD(, anima_question) questions; /* oldest first */
-} anima_nats_link;
+    ANIMA_LIST(anima_nats_subscription) subscribers;
+    TAILQ_HEAD(, anima_nats_request) questions; /* oldest first */
+} anima_nats_connection;
 
 /* Close it whatever the outcome. Its memory must then stay until the loop has run once. */
-anima_status anima_nats_open(anima_nats_link *link, uv_loop_t *loop, const anima_config *config,
-                             anima_error *err);
+anima_status anima_nats_open(anima_nats_connection *link, uv_loop_t *loop,
+                             const anima_config *config, anima_error *err);
 
 /* Fails the questions that are open. */
-void anima_nats_close(anima_nats_link *link);
+void anima_nats_close(anima_nats_connection *link);
 
 /* False if it surely did not leave. */
-bool anima_nats_send(anima_nats_link *link, const anima_outgoing *message);
+bool anima_nats_send(anima_nats_connection *link, const anima_nats_outgoing *message);
 
 /* Unless it returns false, `read` is called exactly once. */
-bool anima_nats_ask(anima_nats_link *link, anima_outgoing message, anima_answer_reader *read,
-                    void *context);
+bool anima_nats_send_request(anima_nats_connection *link, anima_nats_outgoing message,
+                             anima_nats_reply_handler *read, void *context);
 
 /* Call often: fails the questions that have waited too long. */
-void anima_nats_expire(anima_nats_link *link, uint64_t now);
+void anima_nats_expire(anima_nats_connection *link, uint64_t now);
 
 /* Gives a number to unsubscribe by, or 0 if it failed. It ends with the connection. */
-uint64_t anima_nats_subscribe(anima_nats_link *link, const char *subject, anima_mail_reader *read,
-                              void *context);
-void anima_nats_unsubscribe(anima_nats_link *link, uint64_t number);
+uint64_t anima_nats_subscribe(anima_nats_connection *link, const char *subject,
+                              anima_nats_message_handler *read, void *context);
+void anima_nats_unsubscribe(anima_nats_connection *link, uint64_t number);
 
 #endif

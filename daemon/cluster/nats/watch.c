@@ -17,7 +17,7 @@
 
 enum { ERASED_AT_ONCE = 64 };
 
-void anima_kv_watch_break(anima_kv_watch *watch)
+void anima_kv_watch_restart(anima_kv_watch *watch)
 {
     /* The server drops the consumer once nobody listens. */
     anima_nats_unsubscribe(watch->bucket->link, watch->subscription);
@@ -59,15 +59,16 @@ static bool read_receipt(const char *subject, receipt *read)
 }
 
 /* A heartbeat, or a request to say that it has kept up. */
-static void on_status(anima_kv_watch *watch, const anima_mail *mail)
+static void on_status(anima_kv_watch *watch, const anima_nats_message *mail)
 {
-    const char *stalled = anima_mail_header(mail, "Nats-Consumer-Stalled");
-    const char *deliveries = anima_mail_header(mail, "Nats-Last-Consumer");
-    const char *seen = anima_mail_header(mail, "Nats-Last-Stream");
+    const char *stalled = anima_nats_header(mail, "Nats-Consumer-Stalled");
+    const char *deliveries = anima_nats_header(mail, "Nats-Last-Consumer");
+    const char *seen = anima_nats_header(mail, "Nats-Last-Stream");
     if (stalled || mail->reply) {
-        anima_nats_send(watch->bucket->link, &(anima_outgoing){stalled ? stalled : mail->reply});
+        anima_nats_send(watch->bucket->link,
+                        &(anima_nats_outgoing){stalled ? stalled : mail->reply});
     } else if (!deliveries || !seen || strtoull(deliveries, NULL, 10) != watch->deliveries) {
-        anima_kv_watch_break(watch);
+        anima_kv_watch_restart(watch);
     } else {
         uint64_t revision = strtoull(seen, NULL, 10);
         watch->seen = revision > watch->seen ? revision : watch->seen;
@@ -76,26 +77,26 @@ static void on_status(anima_kv_watch *watch, const anima_mail *mail)
     }
 }
 
-static void on_entry(anima_kv_watch *watch, const anima_mail *mail)
+static void on_entry(anima_kv_watch *watch, const anima_nats_message *mail)
 {
     receipt read;
     size_t prefix = strlen("$KV..") + strlen(watch->bucket->name);
     if (!read_receipt(mail->reply, &read) || read.delivery != ++watch->deliveries ||
         strlen(mail->subject) <= prefix) {
-        anima_kv_watch_break(watch);
+        anima_kv_watch_restart(watch);
         return;
     }
     anima_kv_entry entry = {.key = mail->subject + prefix,
                             .revision = read.revision,
-                            .exists = !anima_mail_header(mail, ANIMA_OPERATION_HEADER),
-                            .note = anima_mail_header(mail, ANIMA_NOTE_HEADER),
+                            .exists = !anima_nats_header(mail, ANIMA_OPERATION_HEADER),
+                            .note = anima_nats_header(mail, ANIMA_NOTE_HEADER),
                             .bytes = mail->bytes,
                             .size = mail->size,
                             .stamp = (int64_t)read.stamp,
                             .arrived = mail->arrived};
     watch->seen = read.revision;
     if (!entry.exists && watch->in_round) /* the node that left it may have died */
-        anima_kv_watch_retire(watch, entry.revision);
+        anima_kv_watch_erase_later(watch, entry.revision);
     watch->on_entry(watch->context, &entry);
 
     /* A key that was rewritten meanwhile lies beyond the target, so it waits for a lull. */
@@ -107,11 +108,11 @@ static void on_entry(anima_kv_watch *watch, const anima_mail *mail)
         become_current(watch);
 }
 
-static void on_mail(void *context, const anima_mail *mail)
+static void on_mail(void *context, const anima_nats_message *mail)
 {
     anima_kv_watch *watch = context;
     watch->heard = uv_hrtime();
-    if (anima_mail_header(mail, "Status"))
+    if (anima_nats_header(mail, "Status"))
         on_status(watch, mail);
     else
         on_entry(watch, mail);
@@ -128,7 +129,7 @@ static bool went_well(anima_kv_watch *watch, const anima_kv_result *result)
         return true;
     snprintf(watch->failure, sizeof watch->failure, "%s", result->failure);
     watch->retry = uv_hrtime() + RETRY;
-    anima_kv_watch_break(watch);
+    anima_kv_watch_restart(watch);
     return false;
 }
 
@@ -146,7 +147,7 @@ static void on_consumer(void *context, const anima_kv_result *result)
 
 static void consume(anima_kv_watch *watch)
 {
-    anima_nats_link *link = watch->bucket->link;
+    anima_nats_connection *link = watch->bucket->link;
     char subject[3 * ANIMA_INBOX_BYTES], json[8 * ANIMA_INBOX_BYTES];
     snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, link->inbox, watch->bucket->name,
              ++watch->attempts);
@@ -192,7 +193,7 @@ static void on_bucket(void *context, const anima_kv_result *result)
 
 /* Markers ------------------------------------------------------------------------------------- */
 
-void anima_kv_watch_retire(anima_kv_watch *watch, uint64_t revision)
+void anima_kv_watch_erase_later(anima_kv_watch *watch, uint64_t revision)
 {
     if (ANIMA_RESERVE(&watch->markers, 1))
         watch->markers.items[watch->markers.count++] =
@@ -211,11 +212,11 @@ static void erase_markers(anima_kv_watch *watch, uint64_t now)
     memmove(markers, markers + due, watch->markers.count * sizeof *markers);
 }
 
-void anima_kv_watch_keep_up(anima_kv_watch *watch, uint64_t now)
+void anima_kv_watch_poll(anima_kv_watch *watch, uint64_t now)
 {
-    const anima_nats_link *link = watch->bucket->link;
+    const anima_nats_connection *link = watch->bucket->link;
     if (watch->subscription && now > watch->heard + HEARTBEAT + link->patience)
-        anima_kv_watch_break(watch);
+        anima_kv_watch_restart(watch);
     if (watch->current) {
         erase_markers(watch, now);
     } else if (link->connected && !watch->subscription && !watch->asking && now >= watch->retry) {

@@ -34,13 +34,13 @@ typedef struct {
 } anima_kv_watch;
 
 /* Call often: starts it, and notices when it has fallen silent. */
-void anima_kv_watch_keep_up(anima_kv_watch *watch, uint64_t now);
+void anima_kv_watch_poll(anima_kv_watch *watch, uint64_t now);
 
 /* It is no longer current, and must catch up anew. */
-void anima_kv_watch_break(anima_kv_watch *watch);
+void anima_kv_watch_restart(anima_kv_watch *watch);
 
 /* Has the marker of a deleted key erased, once every watch must have seen it. */
-void anima_kv_watch_retire(anima_kv_watch *watch, uint64_t revision);
+void anima_kv_watch_erase_later(anima_kv_watch *watch, uint64_t revision);
 
 /* Close the link first. */
 void anima_kv_watch_free(anima_kv_watch *watch);

@@ -145,7 +145,7 @@ static void end_release(record_write *self, uint64_t marker)
     discard_all(owned, &owned->record.overflow);
     erase_garbage(owned);
     if (marker)
-        anima_kv_watch_retire(&self->ownership->member->avatar_watch, marker);
+        anima_kv_watch_erase_later(&self->ownership->member->avatar_watch, marker);
     anima_owned_drop(owned);
     finish(self, NULL);
 }
@@ -249,7 +249,7 @@ static void on_read(void *context, const anima_kv_result *result)
         if (listing)
             listing->revision = 0;
         anima_owned_recreate(owned);
-        anima_kv_watch_break(&self->ownership->member->avatar_watch);
+        anima_kv_watch_restart(&self->ownership->member->avatar_watch);
         finish(self, "NATS has lost a record");
     } else {
         anima_kv_key name;

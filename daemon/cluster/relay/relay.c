@@ -11,7 +11,7 @@
 
 struct anima_relay {
     anima_exchange *exchange;
-    anima_post *post;
+    anima_bus *post;
     uv_prepare_t before_wait;
     uv_timer_t grace;
     uint64_t grace_ms;
@@ -23,9 +23,8 @@ static void send_letter(void *context, anima_node_id to, anima_direction directi
                         const char *bytes, size_t size)
 {
     const anima_relay *relay = context;
-    anima_letter_kind kind =
-        direction == ANIMA_TO_OWNER ? ANIMA_LETTER_TO_OWNER : ANIMA_LETTER_TO_RELAY;
-    (void)anima_post_send(relay->post, to, kind, bytes, size); /* the gap is noticed */
+    anima_bus_kind kind = direction == ANIMA_TO_OWNER ? ANIMA_BUS_TO_OWNER : ANIMA_BUS_TO_RELAY;
+    (void)anima_bus_send(relay->post, to, kind, bytes, size); /* the gap is noticed */
 }
 
 static void receive(anima_relay *relay, anima_node_id from, anima_direction direction,
@@ -62,7 +61,7 @@ static void end_grace(uv_timer_t *timer)
     anima_exchange_stop_waiting(relay->exchange);
 }
 
-anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_post *post,
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *post,
                                anima_relay **relay, anima_error *err)
 {
     anima_relay *made = calloc(1, sizeof *made);
@@ -79,8 +78,8 @@ anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_po
     made->before_wait.data = made->grace.data = made;
     made->open_handles = 2;
     uv_prepare_start(&made->before_wait, before_wait);
-    anima_post_listen(post, ANIMA_LETTER_TO_OWNER, read_as_owner, made);
-    anima_post_listen(post, ANIMA_LETTER_TO_RELAY, read_as_relay, made);
+    anima_bus_listen(post, ANIMA_BUS_TO_OWNER, read_as_owner, made);
+    anima_bus_listen(post, ANIMA_BUS_TO_RELAY, read_as_relay, made);
     *relay = made;
     return ANIMA_OK;
 }
@@ -96,8 +95,8 @@ void anima_relay_stop(anima_relay *relay)
 {
     if (!relay)
         return;
-    anima_post_listen(relay->post, ANIMA_LETTER_TO_OWNER, NULL, NULL);
-    anima_post_listen(relay->post, ANIMA_LETTER_TO_RELAY, NULL, NULL);
+    anima_bus_listen(relay->post, ANIMA_BUS_TO_OWNER, NULL, NULL);
+    anima_bus_listen(relay->post, ANIMA_BUS_TO_RELAY, NULL, NULL);
     anima_exchange_free(relay->exchange);
     uv_close((uv_handle_t *)&relay->before_wait, on_closed);
     uv_close((uv_handle_t *)&relay->grace, on_closed);

@@ -8,7 +8,7 @@
 enum { PAIRS = 200, WRITES_IN_A_PAIR = 2, RETRY_MS = 50, PATIENCE_SECONDS = 20 };
 
 typedef struct {
-    anima_nats_link link;
+    anima_nats_connection link;
     anima_bucket bucket;
     uv_timer_t retry;
     uint64_t revision;
