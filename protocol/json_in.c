@@ -1,3 +1,4 @@
+/* A strict JSON parser that builds cJSON trees in an arena. */
 #include "protocol/json_in.h"
 
 #include "core/base/list.h"
@@ -219,11 +220,12 @@ static inline anima_status read_number(json_parser *in, cJSON *value)
     return is_id ? keep_digits(in, first, value) : ANIMA_OK;
 }
 
-/* Marks of the keys that an object has had, which clear nearly every one of holding a key twice. */
+/* A small filter of an object's keys. It proves nearly every object free of repeated keys, and sets
+ * `suspect` if the keys must be compared in full. */
 enum { MARKED_KEYS = 80 };
 typedef struct {
     uint16_t marks[128];
-    uint64_t filled[2]; /* a bit for each of those, so that they need no clearing */
+    uint64_t filled[2]; /* a bit for each mark in use, so that the marks need no clearing */
     bool suspect;
 } key_sieve;
 
@@ -272,7 +274,7 @@ static anima_status refuse_repeated_keys(const json_parser *in, const cJSON *obj
     return ANIMA_OK;
 }
 
-/* Nodes are taken from the arena by the handful. */
+/* Nodes are taken from the arena several at a time. */
 static inline cJSON *new_node(json_parser *in)
 {
     if (in->spare_count == 0) {

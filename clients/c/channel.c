@@ -1,3 +1,4 @@
+/* Hands replies from NNG's threads to the channel's owner, through a locked inbox. */
 #include "clients/c/channel.h"
 
 #include "clients/c/dialers.h"
@@ -28,9 +29,8 @@ struct anima_rpc_channel {
 
     nng_mtx *lock; /* guards all that follows */
     nng_cv *changed;
-    anima_req_socket
-        *sock;            /* that has the connection, or NULL. Only the owner's thread frees one */
-    uint32_t connections; /* so far */
+    anima_req_socket *sock; /* the connected socket, or NULL; only the owner's thread frees it */
+    uint32_t connections;   /* how many have been made so far */
     arrival inbox[ANIMA_QUEUED_MESSAGES];
     size_t oldest, count;
 };
@@ -42,7 +42,7 @@ double anima_monotonic_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-/* Several addresses may answer at once, and requests must all go to one. */
+/* Accepts only the first socket that connects, since all requests must go to one node. */
 static bool admit(void *context, anima_req_socket *sock)
 {
     anima_rpc_channel *channel = context;
@@ -150,7 +150,8 @@ void anima_rpc_channel_hang_up(anima_rpc_channel *channel)
         anima_req_socket_hang_up(sock);
 }
 
-/* If the connection has just broken, the owner is about to hear of that. */
+/* With no connection the request is dropped. The owner then sees the connection change, and
+ * resends. */
 uint32_t anima_rpc_channel_send(anima_rpc_channel *channel, const char *bytes, size_t size)
 {
     uint32_t request = ++channel->requests | LAST_HOP;

@@ -1,3 +1,5 @@
+/* Opens a client and makes its calls. A call is sent again on each new connection, under one key.
+ */
 #include "clients/c/client.h"
 
 #include "clients/c/dialers.h"
@@ -65,10 +67,11 @@ static double connect_timeout(const anima_endpoint *to)
     return (has_tls ? TLS_CONNECT_TIMEOUT : CONNECT_TIMEOUT) + anima_dialers_round(to);
 }
 
-/* Tells a slow reply from a node that has gone silent, where there is another to turn to. */
+/* Pings while a call waits, to tell a slow reply from a dead node. It is used only if there is
+ * another address to turn to. */
 typedef struct {
-    uint32_t ping; /* the unanswered one, or 0 */
-    double due;    /* when to send one, or to give up on it */
+    uint32_t ping; /* the number of the unanswered ping, or 0 */
+    double due;    /* when to send the next ping, or to give up on this one */
 } keepalive;
 
 static keepalive fresh_keepalive(const anima_client *client, double now)

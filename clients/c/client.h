@@ -1,4 +1,4 @@
-/* What the rest of the library knows of a client. */
+/* The client's members, which streams and animactl read for its addresses and token. */
 #ifndef ANIMA_CLIENT_CLIENT_H
 #define ANIMA_CLIENT_CLIENT_H
 

@@ -1,3 +1,4 @@
+/* Starts and stops the socket of each address, and sets up TLS. */
 #include "clients/c/dialers.h"
 
 #include "clients/c/failure.h"

@@ -1,3 +1,4 @@
+/* Parses a client's list of addresses. */
 #include "clients/c/endpoint.h"
 
 #include "clients/c/failure.h"

@@ -10,12 +10,13 @@ enum { ANIMA_MAX_ADDRESSES = 16 };
 typedef struct {
     const char *addresses[ANIMA_MAX_ADDRESSES]; /* nodes of one cluster, each with its scheme */
     size_t address_count;
-    const char *url;             /* all of them, for messages */
+    const char *url;             /* all the addresses with commas between, for error messages */
     const char *token, *ca_file; /* each may be NULL */
     anima_arena arena;           /* owns the strings; free it when done */
 } anima_endpoint;
 
-/* Fills a zeroed one. `url` has commas between its addresses, and NULL stands for the default. */
+/* Fills a zeroed endpoint with copies of the texts. `url` has commas between its addresses, and
+ * NULL stands for the default. */
 bool anima_endpoint_read(anima_endpoint *to, const char *url, const char *token,
                          const char *ca_file, anima_client_error *err);
 

@@ -1,3 +1,4 @@
+/* Formats a client's error, and never cuts its message inside a character. */
 #include "clients/c/failure.h"
 
 #include "core/base/utf8.h"

@@ -1,3 +1,4 @@
+/* Copies an avatar's description, and blends its rows of numbers into a pose. */
 #include "clients/c/interpolator.h"
 
 #include "core/base/arena.h"
@@ -28,7 +29,7 @@ static movement movement_of_param(const anima_described_param *param)
     return param->repeats && param->bounded && param->max > param->min ? WRAPS : LINEAR;
 }
 
-/* Each item as a description gives it, still with the description's own text. */
+/* These two return an item of the description, whose texts are still the description's own. */
 
 static anima_client_value value_at(const anima_description *description, size_t i)
 {

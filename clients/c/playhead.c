@@ -1,9 +1,10 @@
+/* Estimates the jitter of a stream, and steers the delay of its playback. */
 #include "clients/c/playhead.h"
 
 #include <math.h>
 #include <string.h>
 
-static const double MEMORY = 5;        /* how long a lag counts */
+static const double MEMORY = 5;        /* seconds for which a lag is remembered */
 static const double MARGIN = 0.002;    /* for lags a little worse than those seen */
 static const double MAX_JITTER = 0.25; /* worse than this is a stall, not worth the delay */
 static const double MAX_STEP = 1;      /* slower poses are shown as they come */

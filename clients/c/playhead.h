@@ -1,9 +1,9 @@
-/* Which moment of the daemon's time to show now. It reads no clock: all times are passed in.
+/* The playhead chooses which moment of the daemon's time to show now. It reads no clock.
  *
- * A message's lag is its time of arrival less the daemon's time in it: the unknown difference
- * between the two clocks, plus the journey. The playhead stays behind by the lag that nearly all
- * recent messages kept to, plus one step between poses, so that the pose ahead of it has arrived.
- */
+ * A message's lag is its time of arrival less the daemon's time in it. That is the unknown
+ * difference between the two clocks, plus the network's delay. The playhead stays behind by a lag
+ * that nearly all recent messages kept within, plus one step between poses, so that the next pose
+ * has arrived. */
 #ifndef ANIMA_CLIENT_PLAYHEAD_H
 #define ANIMA_CLIENT_PLAYHEAD_H
 
@@ -16,7 +16,7 @@ typedef struct {
     double arrival, lag;
 } anima_lag_sample;
 
-/* A zeroed one has heard nothing. All in seconds. */
+/* Start from a zeroed playhead. All times are in seconds. */
 typedef struct {
     anima_lag_sample samples[ANIMA_LAG_SAMPLES]; /* oldest first */
     size_t count;
@@ -26,11 +26,12 @@ typedef struct {
     double moved_at;
 } anima_playhead;
 
+/* Notes that a message stamped `daemon_time` arrived at `arrival` on the client's clock. */
 void anima_playhead_observe(anima_playhead *playhead, double daemon_time, double arrival);
 
-/* The daemon's time to show at `now`, given the step between poses. It runs within a few percent of
- * real time, and jumps only when the daemon's clock did. Minus infinity until something is heard.
- */
+/* Returns the daemon's time to show at `now`. `step` is the time between poses. The result advances
+ * within a few percent of real time, and jumps only when the daemon's clock did. It is minus
+ * infinity until a message has arrived. */
 double anima_playhead_move(anima_playhead *playhead, double now, double step);
 
 /* How long the quickest message waits to be shown. */

@@ -1,3 +1,4 @@
+/* Keeps a track of keyframes for each avatar, and a queue of events. */
 #include "clients/c/playout.h"
 
 #include "clients/c/interpolator.h"
@@ -16,7 +17,7 @@ typedef struct pose_key {
 } pose_key;
 
 struct anima_pose_track {
-    anima_interpolator *interpolator; /* of the poses to come */
+    anima_interpolator *interpolator; /* for the poses to come; NULL once the avatar has gone */
     pose_key *first, *last;
     char name[];
 };
@@ -124,7 +125,7 @@ void anima_playout_gone(anima_playout *playout, const char *avatar, int64_t tick
     track->interpolator = NULL;
 }
 
-/* Copies text to *room, and moves that past it. */
+/* Copies the text to *room, and moves *room past the copy. */
 static const char *pack(char **room, const char *text)
 {
     char *copy = *room;
@@ -152,7 +153,7 @@ bool anima_playout_event(anima_playout *playout, int64_t tick, const char *json)
     return event != NULL;
 }
 
-/* NULL once the avatar is gone. One that has just come is shown at once, in its first pose, so that
+/* Returns NULL once the avatar is gone. A new avatar is shown at once, in its first pose, so that
  * it is there for its first event. */
 static const anima_client_pose *show_track(anima_pose_track *track, double tick)
 {

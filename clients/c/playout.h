@@ -1,6 +1,7 @@
-/* The buffer between a stream and a screen: poses and events go in as they arrive, and come out as
- * the scene of any tick, whole or not. It knows no clock and no socket.
- * A zeroed one is empty. Functions that return false have run out of memory. */
+/* The playout buffer between a stream and a screen. Poses and events go in as they arrive, and come
+ * out as the scene at any tick, which may be fractional. It uses no clock and no socket.
+ *
+ * A zeroed buffer is empty. A function that returns false has run out of memory. */
 #ifndef ANIMA_CLIENT_PLAYOUT_H
 #define ANIMA_CLIENT_PLAYOUT_H
 
@@ -16,20 +17,22 @@ typedef struct {
     anima_names by_name;
     ANIMA_LIST(const anima_client_pose *) poses;
     ANIMA_LIST(anima_client_event *) events;
-    uint32_t shown_events;   /* at the front: those of the last scene */
-    uint32_t overdue_events; /* at the front: those of a past stream */
+    uint32_t shown_events;   /* how many of the first events were in the last scene */
+    uint32_t overdue_events; /* how many of the first events are from an earlier stream */
     uint64_t layouts;
 } anima_playout;
 
 void anima_playout_free(anima_playout *playout);
 
-/* For a new stream, whose ticks may count anew: forgets the avatars, and makes the events due. */
+/* Call when a new stream begins, whose ticks may count from 0 again. Forgets the avatars, and makes
+ * every waiting event due. */
 void anima_playout_restart(anima_playout *playout);
 
-/* Says what the avatar's next poses hold. */
+/* Sets the layout of the avatar's following poses. */
 bool anima_playout_describe(anima_playout *playout, const anima_description *description);
 
-/* `held` is the last tick at which the pose before still stood, or -1. */
+/* Adds a pose. `held` is the last tick at which the previous pose was still unchanged, or -1.
+ * Blending toward this pose starts there. */
 bool anima_playout_pose(anima_playout *playout, const char *avatar, int64_t tick, int64_t held,
                         const float *row, uint32_t width);
 

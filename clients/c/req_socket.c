@@ -1,3 +1,4 @@
+/* Speaks NNG's REQ protocol over a byte stream, with one read and one write under way at a time. */
 #include "clients/c/req_socket.h"
 
 #include "protocol/json_out.h"
@@ -37,10 +38,10 @@ struct anima_req_socket {
 
     uint8_t head[1 + SIZE_BYTES + REQUEST_BYTES]; /* or the greeting */
     nng_msg *body;
-    nng_iov unread; /* the part of one of those that is still to come */
+    nng_iov unread; /* the part of `head` or `body` that is still to be read */
 
     anima_out leaving, queued;
-    size_t written; /* of what is leaving */
+    size_t written; /* bytes of `leaving` */
     unsigned queued_count;
 };
 
@@ -57,7 +58,8 @@ static void dial(anima_req_socket *sock)
     nng_stream_dialer_dial(sock->dialer, sock->inward);
 }
 
-/* For a random time, so that a daemon's clients do not all come back at once. */
+/* Waits before redialling, for a random time so that a daemon's clients do not all return at once.
+ */
 static void rest(anima_req_socket *sock)
 {
     sock->phase = RESTING;

@@ -1,10 +1,9 @@
-/* Requests and replies to one address, which is dialled again whenever there is no connection.
+/* A REQ socket to one address, which is dialled again whenever there is no connection.
  *
- * It frames messages as NNG's REQ socket does, but itself, over NNG's byte streams. In NNG 1.5, a
- * socket whose connection closes between two pieces of a message never completes the next piece.
- * The process's only thread for clearing up then waits for ever, nothing is redialled, and
- * nng_close never returns. Here no piece is begun once its connection has been closed, and nothing
- * waits for that thread. */
+ * It frames messages as NNG's own REQ socket does, over NNG's byte streams. NNG 1.5's socket can
+ * hang: if its connection closes between two pieces of a message, the next piece never completes.
+ * NNG's only reaper thread then waits for ever, nothing is redialled, and nng_close never returns.
+ * This socket begins no piece once its connection is closed, and never waits for that thread. */
 #ifndef ANIMA_CLIENTS_C_REQ_SOCKET_H
 #define ANIMA_CLIENTS_C_REQ_SOCKET_H
 
@@ -14,32 +13,33 @@ enum { ANIMA_QUEUED_MESSAGES = 256 }; /* each way; more than anyone keeps in fli
 
 typedef struct anima_req_socket anima_req_socket;
 
-/* These come from any thread, under the sock's lock, so they must not call the sock. */
+/* These are called on any thread, under the socket's lock, so they must not call the socket. */
 typedef struct {
     void *context;
     bool (*admit)(void *context, anima_req_socket *sock); /* false hangs up on the new connection */
-    void (*on_end)(void *context);                        /* of a connection that was admitted */
-    void (*on_reply)(void *context, uint32_t request, nng_msg *body); /* which it must free */
+    void (*on_end)(void *context);                        /* an admitted connection has ended */
+    void (*on_reply)(void *context, uint32_t request, nng_msg *body); /* must free `body` */
 } anima_req_callbacks;
 
-/* Does not dial yet. Returns NNG's error number. Close *sock whatever the outcome. */
+/* Does not dial yet. Returns 0 or NNG's error number. Close *sock even if this fails. */
 int anima_req_socket_open(const char *address, const anima_req_callbacks *user,
                           anima_req_socket **sock);
 
-/* For setting options before the start. */
+/* The caller may set this dialer's options before starting the socket. */
 nng_stream_dialer *anima_req_socket_dialer(const anima_req_socket *sock);
 void anima_req_socket_start(anima_req_socket *sock);
 
 /* Never waits for the peer. What has not been sent is dropped. NULL is allowed. */
 void anima_req_socket_close(anima_req_socket *sock);
 
-/* False if it could not be queued. With no connection it is dropped, as if that had just broken. */
+/* Returns false if the request could not be queued. With no connection the request is dropped, as
+ * if the connection had just broken. */
 bool anima_req_socket_send(anima_req_socket *sock, uint32_t request, const char *bytes,
                            size_t size);
 
 void anima_req_socket_hang_up(anima_req_socket *sock);
 
-/* Whether it has ever refused the peer's certificate. */
+/* Whether the socket has ever refused the peer's certificate. */
 bool anima_req_socket_distrusts(anima_req_socket *sock);
 
 #endif

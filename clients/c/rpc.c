@@ -1,3 +1,4 @@
+/* Writes JSON-RPC requests and reads their replies. */
 #include "clients/c/rpc.h"
 
 #include "clients/c/failure.h"

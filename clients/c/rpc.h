@@ -9,10 +9,11 @@
 /* Empties `out` and leaves a request's object open in it. `token` may be NULL. */
 void anima_rpc_begin_request(anima_out *out, const char *method, const char *token);
 
-/* The reply's result, for cJSON_Delete. NULL if the reply is an error, or no reply at all. */
+/* Parses a reply and returns its result, which the caller frees with cJSON_Delete. Returns NULL and
+ * sets `err` if the reply is an error, or is not JSON-RPC. */
 cJSON *anima_rpc_read_result(const char *bytes, size_t size, anima_client_error *err);
 
-/* A member of an object, or the fallback if it is missing or of another type. */
+/* The number under `key`, or the fallback if that member is missing or not a number. */
 
 double anima_rpc_number(const cJSON *object, const char *key, double fallback);
 

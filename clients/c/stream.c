@@ -18,10 +18,10 @@ struct anima_client_stream {
     anima_client_scene scene;
     double tick_rate;
 
-    /* The last stream's poses stay on show until the first message of the next. */
+    /* A new stream has been opened. The old one's poses are shown until its first message. */
     bool restarting;
 
-    /* Of the message being read. */
+    /* These describe the message that is being decoded. */
     double arrival;
     int64_t tick;
     bool lost_something;

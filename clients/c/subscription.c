@@ -1,3 +1,4 @@
+/* The state machine behind a subscription: opens the stream, pulls from it and recovers it. */
 #include "clients/c/subscription.h"
 
 #include "clients/c/failure.h"
@@ -9,8 +10,9 @@
 
 /* Seconds. */
 static const double CHECK_EVERY = 3; /* a still avatar sends nothing, so silence proves nothing */
-static const double UNRESPONSIVE_AFTER = 2; /* an unanswered pending: say that the daemon is away */
-static const double REDIAL_AFTER = 8;       /* and then give the connection up */
+static const double UNRESPONSIVE_AFTER =
+    2; /* a request unanswered for this long reports the daemon as away */
+static const double REDIAL_AFTER = 8; /* and for this long, gives the connection up */
 static const double RETRY_AFTER = 0.5;
 static const double PUMP_GAP = 0.05;  /* allowed between pumps without a loss of rate */
 static const double CLOSE_WAIT = 0.1; /* the longest that closing waits for the daemon */
@@ -59,14 +61,14 @@ bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
     return sub->channel != NULL;
 }
 
-/* Asking ------------------------------------------------------------------------------------- */
+/* Sending requests ---------------------------------------------------------------------------- */
 
 static bool has_other_nodes(const anima_subscription *sub)
 {
     return anima_rpc_channel_endpoint(sub->channel)->address_count > 1;
 }
 
-/* Leaves the parameters open. */
+/* Begins a request about the stream, and leaves its params open. */
 static anima_out begin_request(const anima_subscription *sub, const char *method)
 {
     anima_out out = {0};
@@ -88,7 +90,8 @@ static uint32_t send_request(const anima_subscription *sub, anima_out *out)
     return request;
 }
 
-/* Opens the stream, or changes its choice, or with nothing to change checks that it is there. */
+/* Sends `stream.open`, or `stream.set`. With nothing to change, that checks that the stream exists.
+ */
 static uint32_t send_choice(const anima_subscription *sub)
 {
     anima_out out = begin_request(sub, sub->stream ? "stream.set" : "stream.open");
@@ -136,7 +139,7 @@ static void pull(anima_subscription *sub)
     }
 }
 
-/* Returns the number of the request that closes it, or 0. */
+/* Forgets the stream, and asks the daemon to close it. Returns that request's number, or 0. */
 static uint32_t abandon_stream(anima_subscription *sub)
 {
     uint32_t request = 0;
@@ -150,7 +153,7 @@ static uint32_t abandon_stream(anima_subscription *sub)
     return request;
 }
 
-/* Hearing ------------------------------------------------------------------------------------ */
+/* Handling replies ---------------------------------------------------------------------------- */
 
 static bool stream_is_lost(const anima_client_error *error)
 {
@@ -258,7 +261,8 @@ static void handle_message(anima_subscription *sub, const anima_rpc_response *re
     }
 }
 
-/* Whatever was in flight is lost. The stream is not, unless the daemon is a new one. */
+/* A new connection loses the requests in flight. The stream survives unless the daemon restarted.
+ */
 static void change_connection(anima_subscription *sub, uint32_t connection)
 {
     sub->connection = connection;

@@ -1,5 +1,6 @@
-/* Keeps a stream open on the daemon, whatever happens to the connection or the daemon, and enough
- * pulls in flight for its full rate. What the messages mean is the consumer's business. */
+/* A subscription keeps a stream open on the daemon, through lost connections and restarts. It keeps
+ * enough pulls (`stream.next` requests) in flight for the stream's full rate, and hands each
+ * message to a consumer, which decodes it. */
 #ifndef ANIMA_CLIENT_SUBSCRIPTION_H
 #define ANIMA_CLIENT_SUBSCRIPTION_H
 
@@ -10,17 +11,18 @@ enum { ANIMA_MAX_PULLS = 60 }; /* the daemon lets 64 wait */
 
 typedef enum {
     ANIMA_MESSAGE_APPLIED,
-    ANIMA_MESSAGE_STALE,   /* all that it holds has arrived since */
-    ANIMA_MESSAGE_EARLY,   /* it builds on a message that never came */
+    ANIMA_MESSAGE_STALE,   /* newer messages have been applied already */
+    ANIMA_MESSAGE_EARLY,   /* it is a delta against a message that never came */
     ANIMA_MESSAGE_DAMAGED, /* or memory ran out; either way, only a new stream helps */
 } anima_apply_result;
 
 typedef struct {
     const char *format;
     void *context;
-    /* A new stream begins. If it is not the first, events may have been lost. */
+    /* Called when a stream has been opened. Unless it is the first, events may have been lost. */
     void (*begin)(void *context, double tick_rate, bool first);
-    /* `newest` is the seq of the last message applied; raise it on applying this one. */
+    /* Decodes a message. *newest is the `seq` of the last message applied; raise it on applying
+     * this one. */
     anima_apply_result (*read)(void *context, const anima_rpc_response *message, uint64_t *newest);
 } anima_consumer;
 
@@ -38,7 +40,8 @@ typedef struct {
     uint64_t newest, messages;
     bool has_gap; /* a message may have been lost, so pulls must not chain */
 
-    /* One stream.open or stream.set at a time. Its reply also times the round trip. */
+    /* The number of the one unanswered `stream.open`, `stream.set` or ping, or 0. Its reply also
+     * measures the round trip. */
     uint32_t pending;
     double asked_at, ask_next_at, round_trip;
 
@@ -50,7 +53,7 @@ typedef struct {
     anima_client_error error;
 } anima_subscription;
 
-/* Close it whatever the outcome. `avatars` and `rate` are as for anima_client_watch. */
+/* `avatars` and `rate` are as for anima_client_watch. Close the subscription even if this fails. */
 bool anima_subscription_open(anima_subscription *sub, const anima_endpoint *to,
                              anima_consumer consumer, const char *avatars, double rate,
                              anima_client_error *err);
@@ -68,8 +71,8 @@ void anima_subscription_wait(anima_subscription *sub, double seconds);
 /* The longest time between two poses of a moving avatar, in seconds. */
 double anima_subscription_step(const anima_subscription *sub);
 
-/* The event that a consumer puts first in any stream but the first, as the daemon does after a long
- * absence. */
+/* Writes the event `stream.reset`. A consumer puts it at the start of every stream but the first,
+ * as the daemon does after a renderer's long absence. */
 void anima_write_reset_event(anima_out *out, int64_t tick, double tick_rate);
 
 #endif

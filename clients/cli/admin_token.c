@@ -1,3 +1,4 @@
+/* Finds and reads the admin token of a daemon on this machine. */
 #include "clients/cli/admin_token.h"
 
 #include <limits.h>
@@ -9,7 +10,7 @@
 
 enum { LOOPBACK_NETWORK = 127 };
 
-/* By NNG's own reading of the URL, since that is what it dials. */
+/* Uses NNG's parser, so that the host that is checked is the host that is dialled. */
 static bool is_loopback(const char *text)
 {
     nng_url *url;

@@ -4,8 +4,8 @@
 
 #include "clients/c/endpoint.h"
 
-/* `folder` is NULL for the default one. False if there is no token to read, and unless every
- * address is plainly on loopback. */
+/* `folder` is the state folder, or NULL for the default. Returns false if there is no token to
+ * read, or if any address is not plainly on loopback. */
 bool read_admin_token(const anima_endpoint *to, const char *folder, char *token, size_t size);
 
 #endif

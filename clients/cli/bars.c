@@ -1,3 +1,4 @@
+/* Lays out the numbers of a scene in a grid, and draws each as a bar. */
 #include "clients/cli/bars.h"
 
 #include "clients/c/rpc.h"
@@ -17,7 +18,7 @@ enum {
     NARROWEST_BAR = 6,
     WIDEST_BAR = 60,
     COLUMN_GAP = 2,
-    ROWS_FOR_EVENTS = 16, /* a shorter screen gives them up */
+    ROWS_FOR_EVENTS = 16, /* a screen with fewer rows shows no events */
 };
 
 /* One avatar's title, or one of its numbers. */
@@ -53,7 +54,7 @@ static cell cell_of(const anima_client_pose *pose, size_t i)
     return (cell){.value = {node->name, degrees, 0, 180}, .is_minor = true};
 }
 
-/* False past the last. */
+/* Finds a cell by its index among all the avatars' cells. Returns false past the last. */
 static bool find_cell(const anima_client_scene *scene, size_t index, cell *found)
 {
     for (size_t i = 0; i < scene->pose_count; i++) {
@@ -76,7 +77,7 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* As few columns as show everything, or else as many as fit. */
+/* Plans as few columns as show every cell, or else as many as fit. */
 static grid plan_grid(const anima_client_scene *scene, size_t width, size_t height)
 {
     grid plan = {0};

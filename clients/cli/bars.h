@@ -9,7 +9,7 @@
 
 enum { BARS_EVENT_LINES = 3, BARS_LINE_BYTES = 256 };
 
-/* What lasts from one drawing to the next. A zeroed one is ready. */
+/* The state that lasts from one drawing to the next. Start from a zeroed view. */
 typedef struct {
     char events[BARS_EVENT_LINES][BARS_LINE_BYTES]; /* oldest first */
     long scroll;                                    /* rows; drawing keeps it within bounds */

@@ -1,3 +1,4 @@
+/* Calls the daemon's methods, and prints their results and errors. */
 #include "clients/cli/calls.h"
 
 #include "clients/cli/results.h"

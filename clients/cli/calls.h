@@ -1,4 +1,4 @@
-/* Calls a method for a command, and shows what comes of it. */
+/* Calls a method for a command line, and prints the outcome as text or, with --json, as JSON. */
 #ifndef ANIMA_CLI_CALLS_H
 #define ANIMA_CLI_CALLS_H
 
@@ -6,11 +6,11 @@
 #include "clients/c/rpc.h"
 #include "clients/cli/parse.h"
 
-/* Calls the line's method, at the line's tick if it has one, and shows the result. */
+/* Calls the command's method, at the tick of --at if that was given, and prints the result. */
 bool call_method(anima_client *client, const cli_line *line, const char *params,
                  anima_client_error *err);
 
-/* Shows a result as the line asks, and frees it. For NULL it only gives false. */
+/* Prints a result and frees it. For NULL, which stands for a failed call, it only returns false. */
 bool show_result(const cli_line *line, char *json, anima_client_error *err);
 
 enum { AT_ONCE = -1 };
@@ -20,7 +20,7 @@ enum { AT_ONCE = -1 };
 cJSON *fetch_result(anima_client *client, double at, const char *method, const anima_out *params,
                     anima_client_error *err);
 
-/* Writes an error to stderr, as the line asks. */
+/* Prints an error to stderr. */
 void complain(const cli_line *line, const char *code, const char *message);
 
 #endif

@@ -1,3 +1,4 @@
+/* `animactl nodes` and `animactl drain`. */
 #include "clients/cli/actions.h"
 
 #include "clients/cli/outline.h"

@@ -1,3 +1,4 @@
+/* The table of animactl's commands. */
 #include "clients/cli/commands.h"
 
 #include "clients/cli/actions.h"

@@ -22,7 +22,7 @@ typedef struct {
     arg_kind kind;
     const char *label; /* what help calls its value */
     const char *doc;
-    bool optional;      /* of a positional one */
+    bool optional;      /* only for a positional argument */
     const char *method; /* giving it chooses this method over the command's own */
 } cli_arg;
 

@@ -1,3 +1,4 @@
+/* `animactl export` and `animactl import`. */
 #include "clients/cli/actions.h"
 
 #include "clients/cli/results.h"
@@ -56,7 +57,7 @@ void print_document(const cJSON *result)
     anima_out_free(&text);
 }
 
-/* One that has gone since it was listed is no failure. */
+/* Exports one entry of `avatar.list`. An avatar that has gone since it was listed is no failure. */
 static bool export_listed(anima_client *client, const cli_line *line, const cJSON *entry,
                           anima_client_error *err)
 {
@@ -139,7 +140,7 @@ static anima_status write_document(const char *text, size_t size, const char *av
     return out->failed ? anima_no_memory(err) : ANIMA_OK;
 }
 
-/* Whether its first line is a whole value and more follows, rather than one value laid out. */
+/* Whether the text has one document on each line, as opposed to one document on many lines. */
 static bool has_a_document_a_line(const char *text)
 {
     text += strspn(text, BLANKS);
@@ -183,7 +184,7 @@ anima_status write_import_params(const cli_line *line, anima_out *out, anima_err
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "%s", path);
 }
 
-/* Whether the next document would fare no better. */
+/* Whether the error is not about this document, so that the next would fail too. */
 static bool concerns_all(const anima_client_error *err)
 {
     static const char *const CODES[] = {"unauthorized", "unreachable", "untrusted",

@@ -1,3 +1,4 @@
+/* Prints animactl's help from the command table. */
 #include "clients/cli/help.h"
 
 #include "clients/cli/parse.h"

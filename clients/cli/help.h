@@ -9,7 +9,7 @@
 void help_overview(FILE *out);
 void help_command(FILE *out, const cli_command *command);
 
-/* The command and its positional arguments. Returns how many columns it filled. */
+/* Prints the command's name and positional arguments. Returns how many columns that filled. */
 int help_synopsis(FILE *out, const cli_command *command);
 
 /* The one line that says what a command takes. */

@@ -97,8 +97,8 @@ static bool attempt(const cli_line *line, const char *params, const char *token,
     return (line->command->run ? line->command->run : call_method)(*client, line, params, err);
 }
 
-/* The admin token goes only to a daemon that asks: any other might not know it, and would refuse.
- */
+/* Tries again with the admin token only if the daemon asks for a token. A daemon that needs none
+ * might not know this one, and would refuse it. */
 static int run_with(const cli_line *line, const char *params)
 {
     anima_client *client;

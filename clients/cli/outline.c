@@ -1,3 +1,4 @@
+/* Lays out JSON as aligned text. */
 #include "clients/cli/outline.h"
 
 #include "clients/cli/text.h"

@@ -8,8 +8,8 @@
 /* `hidden` names members to leave out, and ends with NULL. */
 void outline_object(FILE *out, const cJSON *object, const char *const *hidden);
 
-/* A list of objects: a row for each, and a column for each member that any of them has.
- * An empty list prints nothing. */
+/* Prints an array of objects as a table: a row for each, and a column for each member that any of
+ * them has. An empty array prints nothing. */
 void outline_table(FILE *out, const cJSON *rows, size_t indent);
 
 #endif

@@ -1,3 +1,4 @@
+/* Parses a command line by the command table. */
 #include "clients/cli/parse.h"
 
 #include "core/base/names.h"

@@ -12,15 +12,14 @@ struct cli_line {
     cJSON *globals; /* the global options that were given */
 };
 
-/* `words` ends with NULL. Free the line whatever the outcome; it is filled as far as it was read.
- */
+/* `words` ends with NULL. Free the line even if this fails; it is then filled up to the fault. */
 anima_status cli_parse(char *const *words, cli_line *line, anima_error *err);
 void cli_line_free(cli_line *line);
 
 /* Whether a global switch, such as "json", is on. */
 bool cli_switch(const cli_line *line, const char *name);
 
-/* A few commands have two words. `next`, the word after `name`, may be NULL. */
+/* Finds a command by name. Some names have two words, so `next` is the following word, or NULL. */
 anima_status cli_find_command(const char *name, const char *next, const cli_command **command,
                               anima_error *err);
 

@@ -28,7 +28,7 @@ typedef struct {
     anima_arena arena; /* owns those names */
 } replayer;
 
-/* With a negative `at`, at once. NULL on failure; else free the result with cJSON_Delete. */
+/* Calls at a tick, or AT_ONCE. The caller frees the result with cJSON_Delete. NULL on failure. */
 static cJSON *call(const replayer *r, const char *method, const cJSON *params, double at)
 {
     anima_out text = {0};
@@ -51,7 +51,7 @@ static bool read_clock(replayer *r, double *tick)
     return true;
 }
 
-/* By the daemon's clock, which may stall. *now is the last tick that was heard of. */
+/* Waits by the daemon's clock, which may stall. *now is the last tick that the daemon reported. */
 static bool wait_for(replayer *r, double tick, double *now)
 {
     while (*now < tick) {
@@ -63,13 +63,13 @@ static bool wait_for(replayer *r, double tick, double *now)
     return true;
 }
 
-/* In the daemon's ticks. */
+/* Converts a tick of the script to the daemon's rate. */
 static double scaled(const replayer *r, double tick)
 {
     return r->script.rate > 0 ? round(tick * r->rate / r->script.rate) : tick;
 }
 
-/* False if no line of the script started that play. */
+/* Replaces a recorded play id with the live one. Returns false if no line started that play. */
 static bool rename_play(const replayer *r, cJSON *play)
 {
     for (uint32_t i = r->plays.count; i-- > 0;) {
@@ -91,7 +91,7 @@ static bool note_play(replayer *r, const cJSON *result)
            anima_failure_no_memory(r->err);
 }
 
-/* An avatar that the daemon has already gives way to the one that the script makes. */
+/* Removes any avatar that already has the name which the script is about to spawn. */
 static bool make_way(replayer *r, const cJSON *params, double at)
 {
     const cJSON *avatar = anima_json_get(params, "avatar");
@@ -155,7 +155,7 @@ static bool play_through(replayer *r)
     return wait_for(r, r->last + 1, &now);
 }
 
-/* Reads a file to its end first, so that a broken one changes nothing. A pipe cannot be. */
+/* Reads a file to its end first, so that a broken file changes nothing. A pipe is not checked. */
 static bool check_through(replayer *r, FILE *file)
 {
     if (fseek(file, 0, SEEK_CUR) != 0)

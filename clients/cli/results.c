@@ -1,3 +1,4 @@
+/* Prints each method's result for a person to read. */
 #include "clients/cli/results.h"
 
 #include "clients/c/rpc.h"

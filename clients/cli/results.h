@@ -1,4 +1,4 @@
-/* How results read when JSON was not asked for. */
+/* Prints results for a person, when --json was not given. */
 #ifndef ANIMA_CLI_RESULTS_H
 #define ANIMA_CLI_RESULTS_H
 
@@ -10,7 +10,7 @@ const cJSON *first_of(const cJSON *object, const char *key);
 /* Ends a line with a list of texts, or of the names of objects. */
 void print_names(const cJSON *first);
 
-/* Suits any result. */
+/* Prints any result, as an outline. */
 void print_result(const cJSON *result);
 
 void print_avatar(const cJSON *result);
@@ -20,7 +20,7 @@ void print_inputs(const cJSON *result);
 void print_model(const cJSON *result);
 void print_models(const cJSON *result);
 
-/* These say only what the user could not take for granted. */
+/* These print only what may surprise the user, and often nothing. */
 void print_count(const cJSON *result);
 void print_listening(const cJSON *result);
 void print_overridden(const cJSON *result);

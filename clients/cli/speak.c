@@ -1,3 +1,4 @@
+/* `animactl speak`: sends audio of any length, in pieces. */
 #include "clients/cli/actions.h"
 
 #include <errno.h>
@@ -38,7 +39,7 @@ static void write_params(const sending *s, const char *base64, bool more, anima_
     anima_out_end_object(params);
 }
 
-/* The piece's result, whose warnings have moved to `s`; or NULL. */
+/* Returns the piece's result, or NULL on failure. Its warnings are moved to s->warnings. */
 static cJSON *send_piece(sending *s, const char *base64, bool more, anima_client_error *err)
 {
     anima_out params = {0};

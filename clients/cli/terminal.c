@@ -1,3 +1,4 @@
+/* Puts the terminal in raw mode, reads keys, and handles its signals. */
 #include "clients/cli/terminal.h"
 
 #include "core/base/list.h"

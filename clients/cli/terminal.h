@@ -1,4 +1,4 @@
-/* The whole screen of the terminal on stdout, borrowed and given back. */
+/* Takes over the whole terminal on stdout, reads keys from it, and restores it. */
 #ifndef ANIMA_CLI_TERMINAL_H
 #define ANIMA_CLI_TERMINAL_H
 
@@ -16,7 +16,7 @@ typedef enum {
     KEY_DOWN,
     KEY_PAGE_UP,
     KEY_PAGE_DOWN,
-    KEY_REDRAW, /* the screen was resized or lent out, and what it showed is lost */
+    KEY_REDRAW, /* the screen was resized or suspended, and must be drawn again */
 } terminal_key;
 
 bool terminal_is_there(void);
@@ -24,7 +24,7 @@ void terminal_enter(void);
 void terminal_leave(void);
 terminal_size terminal_measure(void);
 
-/* Waits up to this many milliseconds for a key. Sees to Ctrl-Z by itself. */
+/* Waits up to this many milliseconds for a key. Handles Ctrl-Z by itself. */
 terminal_key terminal_wait(int ms);
 
 #endif

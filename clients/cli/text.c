@@ -1,3 +1,4 @@
+/* Measures and prints UTF-8, with control characters escaped. */
 #include "clients/cli/text.h"
 
 #include "core/base/utf8.h"

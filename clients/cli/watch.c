@@ -1,3 +1,4 @@
+/* `animactl watch`: checks the avatars' names, and chooses between bars and JSON lines. */
 #include "clients/cli/watch.h"
 
 #include "clients/cli/actions.h"
@@ -6,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A stream waits for its daemon and its avatars, but a person wants to hear of a slip at once. */
+/* A stream would wait for a missing daemon or avatar, but a person wants to hear of a typo at once.
+ */
 static bool check(anima_client *client, const char *avatar, anima_client_error *err)
 {
     bool is_pattern = strchr(avatar, '*') != NULL;

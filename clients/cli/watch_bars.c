@@ -1,3 +1,4 @@
+/* `animactl watch` on a terminal: redraws the bars, and scrolls them by the keys. */
 #include "clients/c/failure.h"
 #include "clients/cli/bars.h"
 #include "clients/cli/watch.h"

@@ -1,4 +1,5 @@
-/* Each frame and event as the daemon wrote it: from a JSON stream, neither rounded nor smoothed. */
+/* `animactl watch` into a pipe: prints each frame and event of a JSON stream as the daemon wrote
+ * it, neither rounded nor smoothed. */
 #include "clients/c/client.h"
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
@@ -87,7 +88,7 @@ static anima_apply_result read_message(void *context, const anima_rpc_response *
     return uptake;
 }
 
-/* Writing would tell us too, but a still avatar gives nothing to write. */
+/* Polls the pipe. A failed write would show this too, but a still avatar gives nothing to write. */
 static bool reader_has_left(void)
 {
     struct pollfd output = {.fd = STDOUT_FILENO};

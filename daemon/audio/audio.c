@@ -1,4 +1,4 @@
-/* One piece from start to end: the state comes in, the bytes are read, and the state goes out. */
+/* Reads one piece of a speech: loads the parser's state, parses the bytes, and saves the state. */
 #include "daemon/audio/audio.h"
 
 #include "core/base/archive.h"

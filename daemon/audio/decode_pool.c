@@ -1,3 +1,4 @@
+/* Queues each audio decode on libuv's thread pool. */
 #include "daemon/audio/decode_pool.h"
 
 #include <stdlib.h>

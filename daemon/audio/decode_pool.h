@@ -18,10 +18,12 @@ typedef struct {
     atomic_bool stopping;
 } anima_decode_pool;
 
-/* As the host's `start_decode`. */
+/* Starts a decode, for the host's `start_decode`. Returns false if it was run on this thread
+ * instead. */
 bool anima_decode_pool_start(anima_decode_pool *pool, anima_decode *decode);
 
-/* Cancels what is running, and runs the loop until that has ended. A zeroed one may be stopped. */
+/* Cancels the running decodes, and runs the loop until they have ended. A zeroed pool may be
+ * stopped. */
 void anima_decode_pool_stop(anima_decode_pool *pool);
 
 #endif

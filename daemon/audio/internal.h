@@ -1,8 +1,9 @@
-/* The audio reader's insides, shared by the files of this folder.
+/* The audio parser's state, which the files of this folder share.
  *
- * A speech's bytes are any number of files end to end. We find where each file and each of its
- * packets ends, and libraries decode the packets. No library's state outlives a piece, since it
- * could neither be undone after a refusal nor move to another node: see packets.c. */
+ * A speech's bytes arrive in pieces, and hold any number of files end to end. The parser finds
+ * where each file and each of its packets ends, and libraries decode the packets. No library's
+ * state outlives a piece, since it could neither be undone if the piece is refused nor move to
+ * another node. packets.c explains how decoding resumes. */
 #ifndef ANIMA_DAEMON_AUDIO_INTERNAL_H
 #define ANIMA_DAEMON_AUDIO_INTERNAL_H
 
@@ -35,8 +36,8 @@ typedef enum {
     ANIMA_AUDIO_FORMATS,
 } anima_audio_format;
 
-/* The file that is being read. A frame is one sample of each channel. It has no padding, so it
- * goes into the state as it is. */
+/* The file that is being read. A frame is one sample of each channel. This struct has no padding,
+ * because it is serialized byte for byte. */
 typedef struct {
     uint64_t start;      /* its offset in the speech's bytes */
     uint64_t position;   /* frames decoded */
@@ -45,14 +46,15 @@ typedef struct {
                             or all frames of a FLAC; or ANIMA_UNKNOWN_LENGTH */
     uint64_t riff_end;   /* the offset at which a WAV says that it ends */
     uint32_t section;    /* anima_audio_section */
-    uint32_t unfinished; /* 1 if to stop here would be to cut it short */
+    uint32_t unfinished; /* 1 if ending here would cut the file short */
     uint32_t rate, channels;
     uint32_t encoding;     /* of samples, see pcm.c; of an MP3, its layer */
     uint32_t serial, page; /* an Ogg stream's number, and that of its next page */
-    uint32_t packets;      /* that an Ogg stream has had, counted only through its headers */
+    uint32_t packets;      /* how many an Ogg stream has had, counted only through its headers */
 } anima_audio_file;
 
-/* The newest sound, and its frames that do not yet make a level. No padding either. */
+/* The loudness meter: the current format, and the frames that do not yet make a whole level. This
+ * struct has no padding either. */
 typedef struct {
     double sum, sum_of_squares;
     uint32_t frames;
@@ -63,35 +65,36 @@ typedef struct {
 typedef ANIMA_LIST(unsigned char) anima_bytes;
 
 typedef struct {
-    /* These last from piece to piece, with the bytes that are left. */
+    /* These are saved from piece to piece, along with the bytes that are left unread. */
     uint64_t offset;                 /* of `at` in the speech's bytes */
     uint64_t skip;                   /* bytes still to pass over, of a tag or the like */
-    uint64_t measured;               /* frames in all */
-    uint32_t raw_rate, raw_channels; /* as last given */
+    uint64_t measured;               /* frames measured in the whole speech */
+    uint32_t raw_rate, raw_channels; /* the last that a piece gave for raw PCM */
     bool after_tag, in_junk;
     anima_audio_file file;
     anima_meter_state meter;
-    anima_bytes setup;   /* what the codec is opened with */
-    anima_bytes window;  /* see packets.c */
+    anima_bytes setup;   /* the headers that the codec is opened with */
+    anima_bytes window;  /* the newest packets, which a new decoder runs through first */
     anima_bytes partial; /* an Ogg packet that goes on in the next page */
 
     const unsigned char *at;
     size_t left;
-    uint64_t piece_start; /* an offset */
-    bool last;            /* nothing follows what is left */
-    bool starved;         /* what is left is too little to go on with */
+    uint64_t piece_start; /* the offset of this piece in the speech's bytes */
+    bool last;            /* no bytes will follow those that are left */
+    bool starved;         /* more bytes are needed to go on */
     bool counting;        /* this pass only counts the sound, and decodes none */
-    double seconds;       /* that this piece has come to */
+    double seconds;       /* of sound in this piece so far */
     uint64_t samples;
-    uint64_t junk_start, junk_bytes; /* that have yet to be warned of */
+    uint64_t junk_start, junk_bytes; /* the skipped bytes that no warning has reported yet */
     void *decoder;                   /* the codec's, or NULL */
     uint32_t window_packets;         /* valid while there is a decoder */
-    bool replaying;                  /* so what the decoder gives has been heard already */
+    bool replaying; /* the window is being decoded, whose sound is already measured */
     anima_decoded_audio *out;
     anima_error *err;
 } anima_audio_parser;
 
-/* reader.c ------------------------------------------------------------------------------------- */
+/* parser.c ------------------------------------------------------------------------------------
+ */
 
 static inline void anima_consume(anima_audio_parser *r, size_t size)
 {
@@ -100,7 +103,8 @@ static inline void anima_consume(anima_audio_parser *r, size_t size)
     r->offset += size;
 }
 
-/* Whether so many bytes are here. If not, the reader waits for the next piece. */
+/* Whether this many bytes are left. If not, marks the parser as starved, to wait for the next
+ * piece. */
 static inline bool anima_have(anima_audio_parser *r, size_t size)
 {
     r->starved = r->left < size;
@@ -116,7 +120,7 @@ anima_status anima_audio_warn(anima_audio_parser *r, const char *format, ...) AN
 anima_status anima_skip_junk(anima_audio_parser *r, size_t size);
 anima_status anima_report_junk(anima_audio_parser *r);
 
-/* Each ends the file before, with a warning if that is unfinished. */
+/* Both end the current file, with a warning if it is unfinished. */
 anima_status anima_begin_file(anima_audio_parser *r, anima_audio_section section);
 anima_status anima_end_file(anima_audio_parser *r);
 
@@ -137,7 +141,7 @@ anima_status anima_read_between_files(anima_audio_parser *r);
 
 const char *anima_audio_format_name(anima_audio_format format);
 
-/* Checks the file's rate and channels, and says what the frames that follow are. */
+/* Checks the file's rate and channels, and sets the meter up for its frames. */
 anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format);
 
 /* Adds frames to the piece's length, or refuses them as too many. */
@@ -149,21 +153,22 @@ anima_status anima_end_level(anima_audio_parser *r);
 
 /* pcm.c ---------------------------------------------------------------------------------------- */
 
-/* As a WAV numbers them. */
+/* The kinds of sample, as a WAV numbers them. */
 enum { ANIMA_PCM_INTEGERS = 1, ANIMA_PCM_FLOATS = 3, ANIMA_PCM_ALAW = 6, ANIMA_PCM_ULAW = 7 };
 
 /* A file's `encoding` for samples of this kind and size, or 0 if there is none. */
 uint32_t anima_pcm_encoding(unsigned kind, unsigned sample_bytes);
 size_t anima_pcm_frame_bytes(const anima_audio_file *file);
 
-/* Hears and consumes this many of the reader's frames. */
+/* Measures and consumes this many frames of uncompressed samples. */
 anima_status anima_read_pcm(anima_audio_parser *r, size_t frames);
 
 /* packets.c, and the codecs that it drives ----------------------------------------------------- */
 
 typedef struct {
     unsigned preroll; /* packets that a new decoder needs before its sound is right */
-    /* Sets the reader's `decoder`, from its `file` and `setup`. `close` follows even a failure. */
+    /* Sets the parser's `decoder`, from its `file` and `setup`. `close` is called even if this
+     * fails. */
     anima_status (*open)(anima_audio_parser *r);
     void (*close)(void *decoder);
     /* Forgets the packets so far. Needed only with a preroll. */

@@ -1,3 +1,4 @@
+/* Uncompressed samples of any depth, which libsndfile turns into floats. */
 #include "daemon/audio/internal.h"
 
 #include <sndfile.h>

@@ -1,3 +1,4 @@
+/* Loads models from their folders into the world, and keeps the list of those refused. */
 #include "daemon/models/library.h"
 
 #include "core/import/assets.h"
@@ -77,7 +78,7 @@ static void read_model(const anima_library *library, anima_loaded_model *loaded)
         anima_assets_digest(loaded->model, &library->files);
 }
 
-/* Lets go of loaded->model. If it is not taken, loaded->error says why. */
+/* Puts the model in the world, and releases loaded->model. On failure, loaded->error says why. */
 static bool put_model(anima_library *library, anima_loaded_model *loaded)
 {
     const char *name = loaded->found.name;

@@ -1,5 +1,6 @@
-/* The models of the configured folders: finds them, puts them in the world, and remembers why any
- * was refused. A refusal never touches the version of that model that is already there. */
+/* The model library: finds the models in the configured folders, puts them in the world, and
+ * remembers why any was refused. If a new version of a model is refused, the loaded version stays.
+ */
 #ifndef ANIMA_DAEMON_MODELS_LIBRARY_H
 #define ANIMA_DAEMON_MODELS_LIBRARY_H
 
@@ -19,33 +20,33 @@ typedef struct {
     anima_arena arena;
     const char *const *paths;      /* folders, or single models' files */
     anima_files files;             /* a root for each path */
-    const char *const *next_paths; /* these two take their place when a load begins */
+    const char *const *next_paths; /* these two replace `paths` and `files` when a load begins */
     anima_files next_files;
     ANIMA_LIST(anima_refusal) refusals;
-    anima_registry registry;    /* the search's, on whichever thread that runs */
+    anima_registry registry;    /* used only by the thread that is searching */
     anima_catalog catalog;      /* of the last load that searched */
     const anima_names *aliases; /* those that the world uses, or NULL */
-    bool digests_assets; /* for a cluster, which compares them; set it before the first load */
+    bool digests_assets; /* hash models' files for a cluster to compare; set before any load */
 } anima_library;
 
-/* Puts the built-in model in the world, and no other. Close it whatever the outcome. */
+/* Puts the built-in model in the world, and no other. Close the library even if this fails. */
 anima_status anima_library_open(anima_library *library, anima_service *service,
                                 const char *const *paths, size_t path_count, anima_error *err);
 void anima_library_close(anima_library *library);
 
-/* Copies the paths, for the loads that begin from now on. One that is under way is not disturbed.
- */
+/* Copies the paths, for the loads that begin from now on. A load under way keeps the old paths. */
 anima_status anima_library_set_paths(anima_library *library, const char *const *paths,
                                      size_t path_count, anima_error *err);
 
 /* Lists and names the models in the folders. Any thread may call it, but only one at a time. Free
- * the catalog in any case. */
+ * the catalog even if this fails. */
 anima_status anima_library_search(anima_library *library, anima_catalog *catalog, anima_error *err);
 
-/* Has models answer to the aliases of this catalog, which must last until the next load ends. */
+/* Lets the world find models by this catalog's aliases. The catalog must last until the next load
+ * ends. */
 void anima_library_use_aliases(anima_library *library, const anima_catalog *catalog);
 
-/* Loads one of its files into the world, or else logs and remembers why not. */
+/* Loads one model that a search found into the world, or else logs and remembers why not. */
 void anima_library_load_file(anima_library *library, const anima_found_model *found);
 
 /* Why the newest version of this model was refused, or NULL. */
@@ -54,7 +55,7 @@ void anima_library_write_refusals(const anima_library *library, anima_out *out);
 
 typedef struct {
     anima_found_model found; /* with no path for the built-in model */
-    anima_model *model;      /* NULL if it was refused, with the reason in */
+    anima_model *model;      /* NULL if it was refused; `error` then says why */
     anima_error error;
 } anima_loaded_model;
 
@@ -62,9 +63,10 @@ typedef struct {
 typedef struct {
     anima_library *library;
     anima_arena arena;
-    anima_found_model wanted; /* no name: all. Its path is where the world's version came from. */
+    anima_found_model
+        wanted; /* with no name, all models. The path is that of the loaded version. */
     anima_catalog catalog;
-    bool searched; /* the catalog is whole */
+    bool searched; /* the search has run, and `catalog` is complete */
     ANIMA_LIST(anima_loaded_model) models;
     anima_error error;
     atomic_bool cancelled; /* any thread may set it, to cut the reading short */
@@ -72,14 +74,14 @@ typedef struct {
 
 void anima_load_begin(anima_load *load, anima_library *library, const char *name);
 
-/* Reads the disk and leaves the world alone. */
+/* Reads the disk and leaves the world alone, so it may run on any thread. */
 void anima_load_read(anima_load *load);
 
 /* Puts what was read in the world, frees the load, and writes the result of `model.reload`. It
  * fails if the folders could not be searched, or if the one model asked for was refused. */
 anima_status anima_load_end(anima_load *load, anima_out *result, anima_error *err);
 
-/* All three steps. */
+/* Begins, reads and ends a load on this thread. A NULL name loads all models. */
 anima_status anima_library_load(anima_library *library, const char *name, anima_out *result,
                                 anima_error *err);
 

@@ -1,3 +1,4 @@
+/* Chooses which of several files gets the name that they all could have. */
 #include "daemon/models/name_conflicts.h"
 
 #include "core/import/path.h"
@@ -35,7 +36,7 @@ static bool has_own_folder(const anima_found_model *model)
     return false;
 }
 
-/* `rivals` are in order of age. NULL if nothing tells. */
+/* `claimants` are sorted from the oldest. Returns NULL if none has a clear claim. */
 static anima_found_model *first_claimant(const claimant *claimants, uint32_t count, bool in_use)
 {
     anima_found_model *in_own_folder = NULL;

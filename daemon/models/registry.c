@@ -1,3 +1,5 @@
+/* Matches the files that a search finds to the names that they had before, and names the new ones.
+ */
 #include "daemon/models/registry.h"
 
 #include "core/base/utf8.h"
@@ -12,7 +14,7 @@
 #include <string.h>
 #include <uv.h>
 
-/* One search. Whatever gives a bool here gives false when memory runs out. */
+/* The state of one search. The functions that return a bool return false when memory runs out. */
 typedef struct {
     const anima_given_names *before;
     anima_given_names after; /* starts with one for each of the catalog's models, in their order */
@@ -72,7 +74,8 @@ static bool describe_file(naming_pass *s, uint32_t index)
     return fits;
 }
 
-/* Gives back the names whose key fits exactly one of the files that are still without a name. */
+/* Gives each old name back to the one unnamed file, if there is only one, that matches on this key.
+ */
 static bool match_by(naming_pass *s, anima_file_key key)
 {
     anima_found_models *models = &s->catalog->models;

@@ -1,5 +1,6 @@
-/* Which file each model's name was given to. A name stays with its file through searches and, if
- * the registry is kept on the disk, through restarts. One thread at a time may use it. */
+/* The registry remembers which file each model name was given to. A name stays with its file
+ * through searches and, if the registry is saved, through restarts. One thread at a time may use
+ * it. */
 #ifndef ANIMA_DAEMON_MODELS_REGISTRY_H
 #define ANIMA_DAEMON_MODELS_REGISTRY_H
 
@@ -7,16 +8,16 @@
 
 #define ANIMA_DEMO_MODEL "demo"
 
-/* Past this many names whose files have gone, those that went first are free again. */
+/* The name of a file that has gone stays reserved. Past this many, the oldest are freed. */
 enum { ANIMA_MAX_RESERVED_NAMES = 10000 };
 
-/* The ways to know a file again, from the surest. */
+/* The ways to recognise a file, from the surest to the least sure. */
 typedef enum {
-    ANIMA_KEY_PATH,   /* absolute: it is where it was, even if it has been written anew */
-    ANIMA_KEY_INODE,  /* with the time of its making: it has been moved or renamed on its disk */
-    ANIMA_KEY_FOLDER, /* its path from the models folder's name on: that folder has been copied */
-    ANIMA_KEY_BELOW,  /* its path below that folder: the copy has another name */
-    ANIMA_KEY_STAMP,  /* its own name, size and time: it has been moved to another disk */
+    ANIMA_KEY_PATH,   /* its absolute path, which survives rewriting the file */
+    ANIMA_KEY_INODE,  /* its inode and creation time, which survive a move on one disk */
+    ANIMA_KEY_FOLDER, /* its path from the models folder's name on, which survives a copy */
+    ANIMA_KEY_BELOW,  /* its path below that folder, which survives renaming the copy */
+    ANIMA_KEY_STAMP,  /* its name, size and time, which survive a move to another disk */
     ANIMA_FILE_KEYS,
 } anima_file_key;
 
@@ -30,22 +31,22 @@ typedef struct {
     ANIMA_LIST(anima_given_name) names; /* those seen last come first */
 } anima_given_names;
 
-/* A zeroed one is empty, and is kept only in memory. */
+/* A zeroed registry is empty, and is kept only in memory. */
 typedef struct {
     const char *built_in; /* a name that no file may take, or NULL */
     anima_given_names given;
     anima_arena arena;  /* owns what follows */
     const char *file;   /* where it is saved, or NULL */
-    uint64_t file_hash; /* of the text that it has there; 0 if that is not known */
+    uint64_t file_hash; /* of the text in that file; 0 if that is not known */
     anima_names in_use; /* see anima_registry_expect */
 } anima_registry;
 
-/* Says that something asks for a model of this name, which must so have meant one file once. If it
- * has not been given and fits several new files, the likeliest gets it. */
+/* Marks a name as in use by some avatar or command. If no file has the name yet and several new
+ * files could take it, the search gives it to the likeliest instead of to none. */
 anima_status anima_registry_expect(anima_registry *registry, const char *name, anima_error *err);
 
-/* Searches as anima_catalog_search does, but every known file has its name, and no other file has.
- * Notes the new names, and saves them; a failure to save is only one of the catalog's warnings. */
+/* Searches as anima_catalog_search does, except that every known file keeps its name. Records the
+ * new names, and saves them. A failure to save is only a warning in the catalog. */
 anima_status anima_registry_search(anima_registry *registry, const char *const *paths,
                                    size_t path_count, anima_catalog *catalog, anima_error *err);
 

@@ -1,3 +1,4 @@
+/* Reads and writes the registry's JSON file. */
 #include "daemon/models/registry_file.h"
 
 #include "core/base/json_fields.h"

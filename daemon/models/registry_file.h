@@ -14,8 +14,8 @@ bool anima_given_names_add(anima_given_names *given, const anima_given_name *ent
 anima_status anima_registry_read(anima_registry *registry, const struct cJSON *document,
                                  anima_error *err);
 
-/* Reads the file `name` of the folder, if it is there, and sets *existed. One that is damaged or
- * newer is refused, and left as it is. With `saves`, each search writes its changes to it. */
+/* Reads the file `name` in the folder, if it is there, and sets *existed. A damaged or newer file
+ * is refused, and left as it is. With `saves`, each search writes its changes to the file. */
 anima_status anima_registry_open(anima_registry *registry, const char *folder, const char *name,
                                  bool saves, bool *existed, anima_error *err);
 

@@ -1,3 +1,4 @@
+/* Restores the registry of model names at start. */
 #include "daemon/models/registry_restore.h"
 
 #include "daemon/models/registry_file.h"

@@ -1,3 +1,4 @@
+/* Queues requests to reload, and runs their loads on libuv's thread pool. */
 #include "daemon/models/reloader.h"
 
 #include "daemon/platform/log.h"

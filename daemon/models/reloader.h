@@ -1,5 +1,5 @@
-/* Reloads models off the loop thread, one load at a time and in order of asking, so that an older
- * reading of a file never replaces a newer one. */
+/* Reloads models off the loop's thread. Loads run one at a time and in the order asked for, so that
+ * an older version of a file never replaces a newer one. */
 #ifndef ANIMA_DAEMON_MODELS_RELOADER_H
 #define ANIMA_DAEMON_MODELS_RELOADER_H
 
@@ -13,7 +13,7 @@ enum { ANIMA_MAX_WAITING_RELOADS = 1024 };
 typedef struct {
     char *name;          /* NULL for all */
     anima_pending *call; /* NULL if nobody waits for the answer */
-    bool under_way;      /* the load that is running began after it was asked for */
+    bool under_way;      /* the running load began after this request, and so will answer it */
 } anima_reload_request;
 
 /* Start with the first four members set, and the rest zero. */
@@ -29,12 +29,14 @@ typedef struct {
     anima_load load;
 } anima_reloader;
 
+/* Asks for a reload of one model, or of all if `name` is NULL. `call` is finished when the load
+ * ends; if it is NULL, the outcome is logged. */
 void anima_reloader_ask(anima_reloader *reloader, const char *name, anima_pending *call);
 
 /* Whether a load of all models has been asked for, and has yet to begin. */
 bool anima_reloader_has_more_for_all(const anima_reloader *reloader);
 
-/* Refuses every request, and runs the loop until no thread reads for it any more. */
+/* Refuses every request, and runs the loop until the load under way has ended. */
 void anima_reloader_stop(anima_reloader *reloader);
 
 #endif

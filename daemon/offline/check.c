@@ -1,3 +1,4 @@
+/* Loads each model that `animad check` is given, and prints a report on it. */
 #include "daemon/offline/check.h"
 
 #include "core/import/path.h"

@@ -4,7 +4,8 @@
 
 #include "daemon/config/config.h"
 
-/* Prints to standard output and logs each refusal. It goes on past one, and fails at the end. */
+/* Prints a report on each model to standard output, and logs each model that is refused. If any was
+ * refused, it fails once all are checked. */
 anima_status anima_check(const anima_config *config, anima_error *err);
 
 #endif

@@ -1,3 +1,4 @@
+/* Writes the header and the rows of `animad simulate --format csv`. */
 #include "daemon/offline/csv.h"
 
 #include <string.h>

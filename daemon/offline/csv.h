@@ -5,10 +5,11 @@
 #include "core/anima.h"
 #include "protocol/json_out.h"
 
-/* A zeroed one has written nothing yet. */
+/* Start from a zeroed writer. */
 typedef struct {
     anima_out header;
-    uint64_t revision; /* of the world, when its avatar last had this header */
+    uint64_t
+        revision; /* the world's revision when the header was last checked against its avatar */
 } anima_csv;
 
 /* Adds the newest frame to `out`, after the header if this is the first. Fails if the world has

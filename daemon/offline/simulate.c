@@ -1,3 +1,4 @@
+/* Feeds a script to the service tick by tick, and prints the replies, events and frames. */
 #include "daemon/offline/simulate.h"
 
 #include "core/base/json_fields.h"
@@ -58,7 +59,7 @@ static anima_status load_once(simulation *sim, const anima_found_model *found, a
     return ANIMA_OK;
 }
 
-/* With no such model, it loads the nearest, so that the refusal can suggest it. */
+/* Loads a model by name. If there is none, loads the nearest, so that the error can suggest it. */
 static anima_status load_named(void *context, const char *name, anima_error *err)
 {
     simulation *sim = context;
@@ -259,7 +260,8 @@ static anima_status skip_rest(simulation *sim, anima_error *err)
     return ANIMA_OK;
 }
 
-/* A recording's commands have been accepted once, and only its own rate gives its bits. */
+/* Runs at the recording's rate, since only that gives the same bits, and lifts the limit on a
+ * message's size, since its commands were accepted once already. */
 static void follow_recording(simulation *sim)
 {
     if (sim->config->rate != sim->script.rate)

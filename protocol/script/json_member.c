@@ -1,3 +1,4 @@
+/* Scans the text of a JSON object for one member. */
 #include "protocol/script/json_member.h"
 
 #include <cjson/cJSON.h>

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Offsets in the text. */
+/* Byte offsets in the text: of the key's opening quote, of the value, and just past the value. */
 typedef struct {
     size_t key, value, end;
 } anima_json_member;

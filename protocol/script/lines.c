@@ -1,3 +1,4 @@
+/* Decodes a text file into lines of UTF-8. */
 #include "protocol/script/lines.h"
 
 #include "core/base/utf8.h"

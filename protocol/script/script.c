@@ -1,3 +1,4 @@
+/* Parses a script's lines, and the notes that a recording adds to them. */
 #include "protocol/script/script.h"
 
 #include "core/base/json_fields.h"
@@ -90,7 +91,7 @@ static bool calls(const anima_script *script, const char *method)
     return script->request && strcmp(anima_json_text(script->parsed, "method", ""), method) == 0;
 }
 
-/* NaN if it is no number. */
+/* A number among the current line's params, or NaN. */
 static double param(const anima_script *script, const char *name)
 {
     const cJSON *params = anima_json_get(script->parsed, "params");

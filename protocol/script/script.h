@@ -22,26 +22,28 @@ enum {
 typedef struct {
     anima_lines lines;
 
-    /* From the first line of a recording, once a command has been read; else 0. */
+    /* The world's rate and epoch, which a recording gives on its first line. They are 0 for any
+     * other script, and until the first line is read. */
     double rate;
     uint64_t epoch;
 
-    /* The command that was read last: */
+    /* The rest describe the line that was read last. */
     int64_t tick;
     const char *request; /* the line as written but for `tick`; NULL at the end of the script */
     cJSON *parsed;
-    bool counts_plays; /* it is no command, but says that so many play ids have been given: */
+    bool counts_plays; /* the line is `script.plays`, which says how many play ids were given */
     uint64_t play_count;
     struct {
-        const char *name, *avatar; /* NULL unless it is no command, but an input's event */
+        const char *name,
+            *avatar; /* NULL unless the line is `script.input`: a face found or lost */
         bool found;
     } input;
 } anima_script;
 
 anima_script anima_script_open(FILE *file);
 
-/* Errors do not name the line, which is script->lines.number. A recording may end in the middle of
- * a line, as a crash leaves it. */
+/* Reads the next line. Errors do not name the line, which is script->lines.number. A recording may
+ * end in the middle of a line, as a crash leaves it. */
 anima_status anima_script_next(anima_script *script, anima_error *err);
 
 /* Leaves the file open. */

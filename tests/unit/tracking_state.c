@@ -1,4 +1,4 @@
-/* Which packets a tracking believes, on a clock of the test's own. */
+/* Which packets the tracking state accepts, on a clock of the test's own. */
 #include "daemon/adapters/tracking/tracking_state.h"
 
 #include <setjmp.h>

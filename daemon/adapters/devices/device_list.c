@@ -1,3 +1,4 @@
+/* Finds, lists and removes devices for the `input.*` and `output.*` methods. */
 #include "daemon/adapters/devices/device_list.h"
 
 #include <string.h>

@@ -1,17 +1,18 @@
-/* The inputs, or the outputs: by name, in the order that they came. */
+/* A list of named devices, either inputs or outputs, in the order that they were added. */
 #ifndef ANIMA_DAEMON_ADAPTERS_DEVICES_DEVICE_LIST_H
 #define ANIMA_DAEMON_ADAPTERS_DEVICES_DEVICE_LIST_H
 
 #include "daemon/adapters/devices/device_params.h"
 
-/* The first member of an input or an output. */
+/* What inputs and outputs have in common. It is the first member of each, so a cast gives the
+ * whole. */
 typedef struct {
     anima_device_params document;
-    const char *name, *avatar; /* the document's */
-    bool declared;             /* by the config file, and so not stored */
+    const char *name, *avatar; /* these point into the params */
+    bool declared;             /* it comes from the config file, and so is not stored */
 } anima_device;
 
-/* Start with its kind. */
+/* Set `kind` to "input" or "output", and zero the rest. */
 typedef struct {
     const char *kind;
     ANIMA_LIST(anima_device *) devices;
@@ -26,10 +27,11 @@ typedef struct {
 /* The fields of the `remove` and the `list` method. */
 extern const anima_field anima_device_remove_fields[], anima_device_list_fields[];
 
-/* Takes the document over, and frees the one before. */
+/* The device takes ownership of the params, and frees those that it had. */
 void anima_device_set_params(anima_device *device, anima_device_params document);
 
-/* Makes room for one of this name, to be put at the end of `devices`. */
+/* Checks that the name is free and the limit not reached, and makes room at the end of `devices`.
+ */
 anima_status anima_device_list_reserve(anima_device_list *list, const char *name, anima_error *err);
 
 /* NULL if there is none. */
@@ -45,15 +47,17 @@ typedef void anima_device_writer(const anima_device *device, anima_out *out);
 void anima_device_list_write(const anima_device_list *list, anima_call *call, const char *key,
                              anima_device_writer *write);
 
-/* The one that a call names. Fails with the nearest known name. */
+/* Finds the device that the call names, among those that its token may see. The error suggests the
+ * nearest name. */
 anima_status anima_device_list_lookup(const anima_device_list *list, anima_call *call,
                                       anima_device **device);
 
-/* Deletes its record and takes it off the list. The caller then frees it. */
+/* Deletes the device's record and takes it off the list. The caller then frees it. */
 anima_status anima_device_list_remove(anima_device_list *list, anima_call *call,
                                       anima_device *device);
 
-/* Writes the members of its document, but for `except`, which may be NULL. */
+/* Writes the device's params and `declared` into an open object, leaving out `except`, which may be
+ * NULL. */
 void anima_device_write(const anima_device *device, const char *except, anima_out *out);
 
 #endif

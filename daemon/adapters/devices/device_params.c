@@ -1,3 +1,4 @@
+/* Makes a device's params from a command, a stored record or a section of the config file. */
 #include "daemon/adapters/devices/device_params.h"
 
 #include "core/base/json_fields.h"

@@ -1,34 +1,36 @@
-/* The settings of an input or an output, kept as the params that would add it. A command, the
- * config file and the store all give them in that form, so one table of fields checks all three. */
+/* The settings of a device (an input or an output), kept as the params of the command that would
+ * add it. A command, the config file and the store all give settings in that form, so one table of
+ * fields checks all three. */
 #ifndef ANIMA_DAEMON_ADAPTERS_DEVICES_DEVICE_PARAMS_H
 #define ANIMA_DAEMON_ADAPTERS_DEVICES_DEVICE_PARAMS_H
 
 #include "daemon/config/config.h"
 #include "daemon/service/state/records.h"
 
-/* Inputs, and as many outputs. */
+/* The limit on inputs, and also on outputs. */
 enum { ANIMA_MAX_DEVICES = 1000 };
 
-/* Records are of version 2. In version 1, VMC's bones were always normalised, and calibrations had
- * some of the trackers' axes backward. */
-
-/* It may be moved. Free its arena whatever the outcome of making it. */
+/* The struct may be copied to hand it over. Its owner frees the arena. */
 typedef struct {
     anima_arena arena;
-    anima_args *args;  /* checked, but not resolved */
-    bool is_version_1; /* it was read from a record of that version */
+    anima_args *args;  /* checked against the fields; the avatar is not looked up */
+    bool is_version_1; /* Read from a record of version 1, not 2. In version 1, VMC's bones were
+                          always normalised, and calibrations had some of the trackers' axes
+                          backward. */
 } anima_device_params;
 
-/* The members of `changes` over those of `base`, which may be NULL. A null removes a member. */
+/* Makes params from the members of `base`, which may be NULL, overridden by those of `changes`. A
+ * null member removes a setting. On failure there is nothing to free. */
 anima_status anima_device_params_make(const anima_field *fields, const cJSON *base,
                                       const cJSON *changes, anima_device_params *document,
                                       anima_error *err);
 
-/* Sets `normalised` in a document of version 1, so that its bones go on as they were. */
+/* Sets `normalised` in params of version 1, so that their bones behave as they did. On failure the
+ * params have been freed. */
 anima_status anima_device_params_keep_normalised(const anima_field *fields,
                                                  anima_device_params *document, anima_error *err);
 
-/* Keeps these params, an object, under a kind and a name. */
+/* Stores these params, a JSON object, as a record. The call's reply waits for the commit. */
 anima_status anima_device_params_store(anima_call *call, const char *kind, const char *name,
                                        const cJSON *params);
 
@@ -36,16 +38,16 @@ typedef struct {
     const char *kind; /* of the records, and the config file's section */
     const anima_field *fields;
     void *context;
-    /* Takes the document's arena over, whatever the outcome. */
+    /* Makes a device. It owns the params from then on, even if it fails. */
     anima_status (*take)(void *context, const char *name, anima_device_params *document,
                          bool declared, anima_error *err);
 } anima_device_loader;
 
-/* Errors name the file and the line. */
+/* Loads the devices that the config file declares. Errors name the file and the line. */
 anima_status anima_devices_read_declared(const anima_device_loader *reader,
                                          const anima_config *config, anima_error *err);
 
-/* A record that cannot be taken is logged, and stays in the store. */
+/* Loads the stored devices. A record that cannot be loaded is logged, and stays in the store. */
 anima_status anima_devices_read_stored(const anima_device_loader *reader, anima_service *service,
                                        anima_error *err);
 

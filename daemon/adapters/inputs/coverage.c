@@ -1,4 +1,4 @@
-/* What an input moves of its avatar, so that one that moves nothing can say so. */
+/* Counts the parameters and bones that an input moves, to warn of an input that moves nothing. */
 #include "daemon/adapters/inputs/internal.h"
 
 #include <stdlib.h>

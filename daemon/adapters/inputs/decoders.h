@@ -1,4 +1,4 @@
-/* One decoder for each tracker's wire format. Each is a pure function of one datagram: it fills a
+/* One decoder for each tracker's protocol. A decoder is a pure function of one datagram: it fills a
  * cleared sample, and returns false if the packet is of no use. */
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_DECODERS_H
@@ -11,7 +11,7 @@ typedef bool anima_packet_decoder(const uint8_t *bytes, size_t size, anima_sampl
 anima_packet_decoder anima_decode_vmc, anima_decode_openseeface, anima_decode_ifacialmocap,
     anima_decode_livelink, anima_decode_vts_phone;
 
-/* Each turns round the axes that were backward in a calibration of version 1. */
+/* Each flips the axes that were backward in a stored calibration of version 1. */
 void anima_upgrade_openseeface(anima_signals *neutral);
 void anima_upgrade_ifacialmocap(anima_signals *neutral);
 void anima_upgrade_vts_phone(anima_signals *neutral);
@@ -19,7 +19,7 @@ void anima_upgrade_vts_phone(anima_signals *neutral);
 /* The longest frame of text that a phone may send. */
 enum { ANIMA_MAX_PHONE_BYTES = 16384 };
 
-/* What asks a phone to stream. iFacialMocap always answers to its own port. */
+/* Each writes the packet that asks a phone to stream to `port`. iFacialMocap ignores the port. */
 void anima_greet_ifacialmocap(unsigned port, anima_out *out);
 void anima_greet_vts_phone(unsigned port, anima_out *out);
 

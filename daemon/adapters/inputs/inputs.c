@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A kind of record of its own, so that declared inputs keep theirs too. */
+/* Calibrations are records of their own, so that inputs from the config file keep theirs too. */
 #define CALIBRATION "input.calibration"
 enum { UPKEEP_MS = 1000 };
 
@@ -76,7 +76,8 @@ static void write_input(const anima_device *device, anima_out *out)
 
 /* Methods -------------------------------------------------------------------------------------- */
 
-/* With the port that it got, so that a restart listens where the tracker is sending. */
+/* Stores the settings with the port that was bound, so that a restart listens where the tracker
+ * sends. */
 static anima_status store(anima_call *call, const anima_input *input,
                           const anima_device_params *settings)
 {

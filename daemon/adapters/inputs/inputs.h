@@ -11,24 +11,26 @@
 
 typedef struct anima_inputs anima_inputs;
 
-/* Starts those that the config declares and the store holds; for a check of the config it opens no
- * socket. Stop them whatever the outcome. */
+/* Starts the inputs that the config declares and the store holds. For a check of the config it
+ * opens no socket. Stop the inputs even if this fails. */
 anima_status anima_inputs_start(uv_loop_t *loop, anima_service *service, const anima_config *config,
                                 anima_inputs **inputs, anima_error *err);
 
 const anima_device_list *anima_inputs_devices(const anima_inputs *inputs);
 
-/* Releases what they hold of an avatar that is leaving. Returns whether any is for it. */
+/* Releases the drives on an avatar that is leaving this node. Returns whether it has any input. */
 bool anima_inputs_release(anima_inputs *inputs, const char *avatar);
 
-/* Sees each tracked face before it is mapped, and may change it. */
+/* A hook that is given each tracked face before it is mapped, and may change it. */
 typedef void anima_face_editor(void *context, const char *avatar, anima_signals *face);
 void anima_inputs_set_editor(anima_inputs *inputs, anima_face_editor *edit, void *context);
 
-/* Call before each tick. `faced` is an avatar whose face something else claims to see, or NULL. */
+/* Call before each tick. `plugin_tracked` names an avatar whose face a plugin claims to see, which
+ * therefore does not play its motion for lost tracking. It may be NULL. */
 void anima_inputs_step(anima_inputs *inputs, const char *plugin_tracked);
 
-/* Leaves the service alone. The memory goes once the loop has run. NULL is allowed. */
+/* Sends no commands, so the service may have gone. The memory is freed once the loop has run. NULL
+ * is allowed. */
 void anima_inputs_stop(anima_inputs *inputs);
 
 #endif

@@ -19,7 +19,7 @@ static bool is_tracked(const anima_avatar *avatar)
     return false;
 }
 
-/* What layer 0 plays, if that is at the idle priority; else NULL. */
+/* Returns what layer 0 plays, if that is at the idle priority; or else NULL. */
 static const anima_play *idle_play(const anima_avatar *avatar)
 {
     const anima_play *found = NULL;

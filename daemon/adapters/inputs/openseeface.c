@@ -23,7 +23,7 @@ enum {
 /* Among the 3D points. Each eyeball's centre comes two after its pupil. */
 enum { RIGHT_PUPIL = 66, LEFT_PUPIL = 67 };
 
-/* Among the features, which run from -1 to 1 about the performer's own median. */
+/* Among the features, which run from -1 to 1 about the person's own median. */
 enum { LEFT_BROW = 3, RIGHT_BROW = 6, LEFT_CORNER = 8, RIGHT_CORNER = 10, OPEN = 12, WIDE = 13 };
 
 static float float_at(const uint8_t *record, int start, int index)
@@ -66,7 +66,7 @@ static void read_features(const uint8_t *record, anima_signals *face)
     give(face, ANIMA_SIGNAL_eyeBlinkRight, 1 - float_at(record, RIGHT_EYE_OPEN, 0));
 }
 
-/* The points' X runs to the performer's right, and their Y downward. */
+/* The points' X runs to the person's right, and their Y downward. */
 static void read_gaze(const uint8_t *record, int pupil, anima_signals *face)
 {
     double line[3];

@@ -1,3 +1,4 @@
+/* One input: receives and decodes its packets, and drives its avatar on each tick. */
 #include "daemon/adapters/inputs/internal.h"
 
 #include "daemon/adapters/tracking/command.h"
@@ -76,7 +77,7 @@ const anima_avatar *anima_input_avatar(const anima_input *input)
     return anima_world_find(anima_service_world(input->inputs->service), input->device.avatar);
 }
 
-/* Keeps `model` and `skeleton` those of the avatar. False if there is no avatar. */
+/* Updates `model` and `skeleton` to the avatar's. Returns false if there is no avatar. */
 static bool follow_model(anima_input *input)
 {
     const anima_avatar *avatar = anima_input_avatar(input);
@@ -92,7 +93,7 @@ static bool follow_model(anima_input *input)
     return model != NULL;
 }
 
-/* A sender may yet send more, so an input that reaches nothing is looked at again while it hears.
+/* A sender may start to send more, so an input that moves nothing is checked again while it tracks.
  */
 static void warn_of_no_coverage(anima_input *input)
 {
@@ -120,7 +121,8 @@ static void on_alloc(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
     *buffer = uv_buf_init(inputs->datagram, sizeof inputs->datagram - 1);
 }
 
-/* No living face measures exactly the same twice. The packet must be text. */
+/* Whether the packet, which must be text, repeats a recent one. A real face never measures exactly
+ * the same twice, so a repeat means that the tracker has lost it. */
 static bool repeats(anima_input *input, char *text, size_t size)
 {
     text[size] = '\0';

@@ -1,3 +1,4 @@
+/* The table of trackers, the fields of an input, and their checks. */
 #include "daemon/adapters/inputs/settings.h"
 
 #include <string.h>
@@ -114,7 +115,8 @@ static anima_status read_tuning(anima_device_params *document, anima_input_setti
     return ANIMA_OK;
 }
 
-/* Another host cannot reach loopback, and listening further is for the user to ask. */
+/* Reads a peer's address. Another host cannot reach loopback, and only the user may widen `listen`.
+ */
 static anima_status read_peer(const char *text, unsigned usual_port,
                               const anima_socket_address *listen, anima_socket_address *peer,
                               anima_error *err)

@@ -1,4 +1,4 @@
-/* What an input is asked to do: its fields, and what they come to once checked. */
+/* An input's settings: the fields that give them, and their checked form. */
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_SETTINGS_H
 
@@ -7,19 +7,21 @@
 #include "daemon/adapters/tracking/mapping_rules.h"
 #include "daemon/platform/udp.h"
 
+/* How one tracking protocol behaves. */
 typedef struct {
     anima_packet_decoder *decode;
-    void (*greet)(unsigned port, anima_out *out); /* NULL if it sends unasked */
+    void (*greet)(unsigned port,
+                  anima_out *out); /* NULL if the tracker sends without being asked */
     /* Corrects a calibration from a record of version 1. NULL if it needs no correction. */
     void (*upgrade)(anima_signals *neutral);
     unsigned port; /* where it usually sends */
     unsigned greeting_port;
-    bool wants_reminders; /* it stops unless it is greeted again */
-    bool repeats_if_lost; /* it sends its last frame over and over */
-    bool names_weights;   /* beyond those that Anima knows */
+    bool wants_reminders; /* the tracker stops unless it is greeted again */
+    bool repeats_if_lost; /* with no face, it sends its last frame over and over */
+    bool names_weights;   /* it may send weights under names that Anima does not know */
     bool sends_bones;
     bool sends_distance; /* its FacePositionZ is 0 at the camera, not where the head rests */
-    bool shares_port;    /* with other senders, each of which has its own clock */
+    bool shares_port;    /* several senders, each with its own clock, may use one port */
 } anima_tracker;
 
 typedef struct {
@@ -34,7 +36,7 @@ extern const anima_field anima_input_add_fields[], anima_input_set_fields[];
 
 const anima_tracker *anima_input_tracker(const anima_device_params *document);
 
-/* The settings borrow from the document. */
+/* The settings point into the params, which must outlive them. */
 anima_status anima_input_settings_read(anima_device_params *document,
                                        anima_input_settings *settings, anima_error *err);
 

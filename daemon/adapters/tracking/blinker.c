@@ -1,3 +1,4 @@
+/* Times the blinks for a model's own mappings. */
 #include "daemon/adapters/tracking/blinker.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Converts humanoid poses between trackers' conventions and a model's joints. */
 #include "daemon/adapters/tracking/body.h"
 
 #include "core/base/maths.h"

@@ -1,8 +1,9 @@
-/* A humanoid's pose, apart from any model, and the way to and from a model's own joints.
+/* A humanoid's pose, apart from any model, and its conversion to and from a model's own joints.
  *
- * A pose is in VRM 1's space: right-handed, Y up, facing +Z. Each rotation is relative to the
- * bone's parent. A pose is normalised, so that a T-pose has no rotations, unless it is called raw:
- * then it has the local transforms of one model's joints, their rest rotations included. */
+ * A pose is in VRM 1's space: right-handed, Y up, facing +Z. Each rotation, called a turn, is a
+ * quaternion relative to the bone's parent. A pose is normalised, so that a T-pose has no
+ * rotations, unless it is called raw. A raw pose has the local transforms of one model's joints,
+ * including their rest rotations. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_BODY_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_BODY_H
 
@@ -22,7 +23,7 @@ enum {
     ANIMA_RIGHT_FOOT = 34,
 };
 
-/* A zeroed one gives nothing. */
+/* A zeroed pose has no bones. */
 typedef struct {
     float turns[ANIMA_BONE_COUNT][4];
     float lengths[ANIMA_BONE_COUNT]; /* metres from each bone's parent; 0 if not given */
@@ -43,11 +44,12 @@ static inline float anima_length(const float vector[3])
 void anima_body_set(anima_body *body, int bone, const float turn[4]);
 void anima_body_mirror(anima_body *body);
 
-/* Between a rotation and degrees to the left, upward, and leaning to the left. */
+/* These convert between a quaternion and three angles in degrees: to the left, upward, and leaning
+ * to the left. */
 void anima_turn_from_angles(const float angles[3], float turn[4]);
 void anima_turn_to_angles(const float turn[4], float angles[3]);
 
-/* Unity's space has X the other way, so these convert in either direction. */
+/* Converts a rotation to or from Unity's space, whose X runs the other way. */
 void anima_turn_reflect(float turn[4]);
 
 /* Unity's names of the bones, whose thumbs are one joint off VRM 1's. */
@@ -68,22 +70,23 @@ typedef struct {
     anima_affine from_hips_parent, to_hips_parent; /* between its space and the model's */
 } anima_skeleton;
 
-/* Borrows the model's rig. */
+/* Finds the model's humanoid bones. The skeleton borrows the model's rig. */
 void anima_skeleton_of(const anima_model *model, anima_skeleton *skeleton);
 
 /* Converts a raw pose of this model. Bones that the model lacks stay as they are. */
 void anima_skeleton_normalise(const anima_skeleton *skeleton, anima_body *body);
 
-/* The joint's local transform in this pose. False if the model or the pose lacks the bone.
- * A bone also takes the turns of those above it that the model lacks. */
+/* Gives the local transform of the bone's joint in this pose. Returns false if the model or the
+ * pose lacks the bone. A bone also takes on the turns of any ancestors that the model lacks. */
 bool anima_skeleton_pose(const anima_skeleton *skeleton, const anima_body *body, int bone,
                          anima_joint_value *value);
 
-/* The reverse, for a bone that the model has: its turn and place under its nearest parent. */
+/* The reverse: returns the normalised transform of a bone, relative to its nearest ancestor bone.
+ * The model must have the bone. */
 anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_avatar *avatar,
                                     int bone);
 
-/* Likewise, but raw: its turn and place under its parent joint, which need not be a bone. */
+/* Returns the raw transform of a bone, relative to its parent joint, which need not be a bone. */
 anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton, const anima_avatar *avatar,
                                         int bone);
 

@@ -1,3 +1,4 @@
+/* Writes and runs an adapter's command. */
 #include "daemon/adapters/tracking/command.h"
 
 void anima_command_begin(anima_out *out, const char *method, const char *avatar)

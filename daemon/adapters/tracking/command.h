@@ -1,11 +1,11 @@
-/* Commands that the daemon gives itself on a performer's behalf. They take the same way as a
+/* Commands that an adapter gives to an avatar. They take the same path through the service as a
  * client's, so a recording holds them. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_COMMAND_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_COMMAND_H
 
 #include "daemon/service/service.h"
 
-/* Clears `out`, and leaves it inside the open params. */
+/* Clears `out`, and begins a command in it. The params stay open, for the caller to add to. */
 void anima_command_begin(anima_out *out, const char *method, const char *avatar);
 
 /* Closes the command and runs it. Returns false, and runs nothing, if memory has run out. */

@@ -1,3 +1,4 @@
+/* Measures the scale between a sender's hips and a model's. */
 #include "daemon/adapters/tracking/hips.h"
 
 #include "core/base/list.h"

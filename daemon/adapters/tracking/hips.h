@@ -11,11 +11,11 @@
 /* Zero it to measure again. */
 typedef struct {
     float scale;    /* 0 until it is measured */
-    uint64_t bones; /* those of the hips and legs that the pose had then */
-    float leg;      /* the length of the sender's leg then, in metres; or 0 */
+    uint64_t bones; /* a bit for each bone of the hips and legs that the measured pose had */
+    float leg;      /* the length of the sender's leg in that pose, in metres; or 0 */
 } anima_hips_scale;
 
-/* The pose must be normalised. Another sender's skeleton, or more of it, is measured anew. */
+/* Scales the hips of a normalised pose. It measures again if the sender's skeleton has changed. */
 void anima_scale_hips(anima_hips_scale *measured, const anima_skeleton *skeleton, anima_body *body);
 
 #endif

@@ -1,3 +1,4 @@
+/* Holds a mapper's input values, binds it to its avatar's model, and runs each step. */
 #include "daemon/adapters/tracking/mapper.h"
 
 #include "daemon/adapters/tracking/mapper_internal.h"
@@ -123,9 +124,10 @@ void anima_mapper_configure(anima_mapper *mapper, const anima_mapping_settings *
     mapper->rules_are_stale = mapper->dirty = true;
 }
 
-/* Working out a step --------------------------------------------------------------------------- */
+/* A step ------------------------------------------------------------------------------------- */
 
-/* False when memory runs out. */
+/* Makes the outputs and rules for the avatar's model, if needed. Returns false when memory runs
+ * out. */
 static bool bind_to(anima_mapper *mapper, const anima_avatar *avatar)
 {
     if (mapper->model != avatar->model || mapper->avatar_id != avatar->id) {

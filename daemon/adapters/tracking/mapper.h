@@ -16,15 +16,15 @@ enum { ANIMA_MAX_CUSTOM_SIGNALS = 512 };
 
 typedef struct anima_mapper anima_mapper;
 
-/* Copies both names; `source` is the drive's. NULL when memory runs out. */
+/* Copies both names. `source` names the mapper's drive. Returns NULL when memory runs out. */
 anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source);
 
-/* Sends nothing, so it may outlive the service. To let go first, clear and step. NULL is allowed.
- */
+/* Sends no command, so the service may have gone. To release the avatar first, clear the mapper and
+ * step it. NULL is allowed. */
 void anima_mapper_free(anima_mapper *mapper);
 
-/* The value, which must be finite, stays until it is unset. False if it is one custom name too
- * many, or memory runs out. */
+/* Sets a value, which must be finite and stays until it is unset. Returns false if there are too
+ * many custom names, or memory runs out. */
 bool anima_mapper_set(anima_mapper *mapper, const char *name, float value);
 void anima_mapper_unset(anima_mapper *mapper, const char *name);
 void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
@@ -34,7 +34,7 @@ void anima_mapper_clear(anima_mapper *mapper); /* unsets everything */
 void anima_mapper_set_frame(anima_mapper *mapper, const anima_mocap_frame *mocap,
                             float resting_depth);
 
-/* The tuning is borrowed, until the next call or the mapper's end. */
+/* The mapper borrows the settings until the next call, or until it is freed. */
 void anima_mapper_configure(anima_mapper *mapper, const anima_mapping_settings *tuning);
 
 /* Call before each tick. Moves the smoothing on by `seconds`, drives what has changed, and fades

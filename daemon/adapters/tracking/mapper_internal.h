@@ -16,9 +16,9 @@ typedef struct {
     bool is_stale; /* used only within anima_mapper_set_frame */
 } custom_signal;
 
-/* One parameter, as last driven. */
+/* One parameter or axis, as it was last driven. */
 typedef struct {
-    float value, shown; /* before a blink, and after */
+    float value, shown; /* before and after a blink is applied */
     bool held, wanted, changed, ever_held;
 } mapper_output;
 
@@ -33,7 +33,7 @@ struct anima_mapper {
     float resting_depth;
     bool dirty; /* the next step may have something to send */
 
-    /* Made for one avatar's model, which is retained. */
+    /* The rest are made for one avatar and its model, which is retained. */
     anima_model *model;
     uint64_t avatar_id;
     bool rules_are_stale;
@@ -41,13 +41,13 @@ struct anima_mapper {
     mapper_output *outputs;
     anima_skeleton skeleton;
     anima_body posed;     /* smoothed, as last driven */
-    anima_body last_pose; /* the last of those that had a bone */
+    anima_body last_pose; /* the last pose that had any bone */
 
     mapper_output movement[MOVEMENT_AXES];
 
     bool holding;
     double faded_at;  /* the world's time at which the last hold has faded out */
-    double returning; /* seconds left of a return */
+    double returning; /* seconds left of easing back to a face that returned during the fade */
     anima_blinker blinker;
 };
 

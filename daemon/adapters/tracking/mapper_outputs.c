@@ -29,7 +29,7 @@ static bool is_driven_by_another(const anima_mapper *mapper, const anima_avatar 
     return false;
 }
 
-/* False if it has no value. */
+/* Reads the rule's input. Returns false if the input has no value. */
 static bool read_input(anima_mapper *mapper, const anima_avatar *avatar, const anima_rule *rule,
                        float *input)
 {
@@ -45,7 +45,7 @@ static bool read_input(anima_mapper *mapper, const anima_avatar *avatar, const a
     return !is_driven_by_another(mapper, avatar, rule->slot);
 }
 
-/* False if its input has no value. */
+/* Works out the rule's target. Returns false if its input has no value. */
 static bool evaluate(anima_mapper *mapper, const anima_avatar *avatar, const anima_rule *rule,
                      float *target)
 {

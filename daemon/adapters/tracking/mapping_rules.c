@@ -1,3 +1,5 @@
+/* Builds a model's mapping rules from its own file, its parameters' names and the user's mappings.
+ */
 #include "daemon/adapters/tracking/mapping_rules.h"
 
 #include "core/base/maths.h"

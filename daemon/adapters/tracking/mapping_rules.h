@@ -1,4 +1,4 @@
-/* The rules by which a model's parameters follow named values. */
+/* Mapping rules: each makes one parameter of a model follow one named input value. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPING_RULES_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_MAPPING_RULES_H
 
@@ -23,7 +23,8 @@ typedef struct {
 /* Seconds to close 63% of a gap, where nobody says otherwise. */
 #define ANIMA_USUAL_SMOOTHING 0.04
 
-/* Those seconds for one step of VTube Studio's sliders, whose own law is unpublished. */
+/* The smoothing, in seconds, of one step of VTube Studio's sliders. Its own formula is unpublished.
+ */
 #define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
 
 /* Bits. A model may have several ways to move one feature, and only one of them should be used. */
@@ -39,15 +40,16 @@ typedef struct {
     bool clamps, breathes, blinks;
     bool rests;      /* it has no input, and stays at the upper end of `to` */
     unsigned takes;  /* the features that it moves, while its input has a value */
-    unsigned yields; /* it stands down if one of these is taken */
+    unsigned yields; /* the rule is skipped if an earlier rule moves one of these features */
     unsigned extra_count;
     anima_signal extra_inputs[2]; /* further inputs; the largest of all counts */
 } anima_rule;
 
-/* By rank: a parameter follows the first of its rules that applies. */
+/* In order of priority: a parameter follows the first of its rules that applies. */
 typedef ANIMA_LIST(anima_rule) anima_rules;
 
-/* Replaces the rules. They borrow from the model and the tuning. False when memory runs out. */
+/* Replaces the rules with those for this model. They borrow from the model and the settings.
+ * Returns false when memory runs out. */
 bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tuning,
                       anima_rules *rules);
 

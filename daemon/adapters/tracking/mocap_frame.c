@@ -1,3 +1,4 @@
+/* Fills and merges mocap frames. */
 #include "daemon/adapters/tracking/mocap_frame.h"
 
 #include "core/base/maths.h"

@@ -1,4 +1,5 @@
-/* The one face and pose that every tracker's packets are decoded into. */
+/* A mocap frame is the face and body pose that every tracker's packets are decoded into. A weight
+ * is the strength of one blend shape or preset, from 0 to 1. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_MOCAP_FRAME_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_MOCAP_FRAME_H
 
@@ -12,7 +13,8 @@ typedef struct {
     float value;
 } anima_custom_weight;
 
-/* A zeroed one gives nothing. The face holds weights and the head; the rest is derived later. */
+/* A zeroed frame has no values. Decoders set the face's weights and head; the other signals are
+ * derived later. */
 typedef struct {
     anima_signals face;
     anima_body body;
@@ -20,22 +22,26 @@ typedef struct {
     anima_custom_weight customs[ANIMA_MAX_CUSTOM_WEIGHTS];
 } anima_mocap_frame;
 
-/* Far quicker than zeroing it. */
+/* Empties a frame, far more quickly than zeroing all of it. */
 void anima_mocap_frame_clear(anima_mocap_frame *mocap);
 
-/* Fitted between 0 and 1. A custom name that is too long, or one too many, is left out. */
+/* Clamps the weight between 0 and 1. A custom name that is too long, or one too many, is left out.
+ */
 void anima_mocap_frame_set_weight(anima_mocap_frame *mocap, const char *name, float value);
 
-/* Degrees to the left, upward, and leaning to the left; any finite angle will do. */
+/* Sets the head's angles: degrees to the left, upward, and leaning to the left. Any finite angle
+ * will do. */
 void anima_set_head_angles(anima_signals *face, float left, float up, float lean);
 
-/* To the left, upward and away from the camera. VTube Studio's unit is about a centimetre. */
+/* Sets the head's position: to the left, upward and away from the camera. The unit is VTube
+ * Studio's, about a centimetre. */
 void anima_set_head_position(anima_signals *face, float x, float y, float z);
 
-/* Gives an eye's four eyeLook shapes from its angles in degrees, unless one is in use already. */
+/* Sets an eye's four eyeLook shapes from its angles in degrees, unless any is above 0 already. */
 void anima_set_eye_angles(anima_signals *face, bool left_eye, float left, float up);
 
-/* These put what `from` gives over what `to` holds: its face and custom weights, or its body. */
+/* These copy the values that `from` has over those of `to`: the face and custom weights, or the
+ * body. */
 void anima_mocap_frame_merge_face(anima_mocap_frame *to, const anima_mocap_frame *from);
 void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame *from);
 
@@ -46,13 +52,13 @@ typedef enum { ANIMA_SIGHT_UNSAID, ANIMA_SIGHT_FACE, ANIMA_SIGHT_NO_FACE } anima
 
 /* What one packet said. Every number in it is finite. */
 typedef struct {
-    uint64_t sender; /* tells apart those that share a port; the decoder leaves it 0 */
+    uint64_t sender; /* tells apart the senders that share a port; a decoder leaves it 0 */
     anima_sight sight;
     bool timed;
     double time;  /* seconds, on the sender's clock */
     double stamp; /* when it was packed, in seconds on another clock of the sender's; or 0 */
     bool holds;   /* its weights wait for a packet that commits them */
-    bool commits; /* which this one does */
+    bool commits; /* this packet commits the weights that were waiting */
     bool flawed;  /* a part of it was dropped, and the rest is good */
     int button;   /* the phone's screen button that is pressed, from 1; else 0 */
     anima_mocap_frame mocap;

@@ -1,3 +1,4 @@
+/* Compares packets' times with their senders' clocks, and remembers recent frames. */
 #include "daemon/adapters/tracking/packet_order.h"
 
 /* A sender's clock has been set back if this many packets in a row, over this long, are late.

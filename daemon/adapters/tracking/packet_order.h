@@ -1,5 +1,5 @@
-/* Tells which of a tracker's packets came out of turn. It reads no clock: `now` is in seconds.
- * A zeroed one of each type has seen nothing. */
+/* Detects a tracker's packets that arrive late or twice. It reads no clock: `now` is in seconds.
+ * Start each of these structs zeroed. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_PACKET_ORDER_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_PACKET_ORDER_H
 
@@ -8,12 +8,13 @@
 typedef struct {
     bool known;
     double newest;    /* on the sender's clock */
-    double newest_at; /* when that came */
+    double newest_at; /* when that time arrived, on the daemon's clock */
     unsigned late_run;
 } anima_sender_clock;
 
-/* Each bundle of a frame has its own stamp, and a sender need not send them in that order, so the
- * face's are compared only with the face's and the body's with the body's. */
+/* One sender's clocks. Each OSC bundle of a frame has its own stamp, and a sender need not send
+ * bundles in that order. So the face's stamps are compared only with the face's, and the body's
+ * with the body's. */
 typedef struct {
     anima_sender_clock frames, face, body;
     double stale_until; /* packets with no time belong to a late frame until then */
@@ -29,17 +30,19 @@ typedef struct {
     double heard_at, gave_at; /* when anything last came from it, and weights or bones */
     anima_packet_order order;
     bool gives;  /* its weights or bones are being shown */
-    bool denies; /* it says that it sees no face */
+    bool denies; /* it reports that it sees no face */
 } anima_sender;
 
-/* A new one takes the place of the one that has been silent the longest. */
+/* Finds a sender by its id, and notes that it was heard from. A new sender replaces the one that
+ * has been silent the longest. */
 anima_sender *anima_sender_touch(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now);
 
-/* Whether a sender that was streaming weights or bones has given none since `since`; true once for
- * each. One with no clock is left out, since it may be a script that sends a value once. */
+/* Whether any sender that was streaming weights or bones has sent none since `since`. Each is
+ * reported once. A sender with no clock is left out, since it may be a script that sends a value
+ * only once. */
 bool anima_senders_note_stopped(anima_sender senders[ANIMA_MAX_SENDERS], double since);
 
-/* For a tracker with no clock, of which no two true frames are alike. */
+/* Hashes of recent frames, which find repeats from a tracker that sends no times. */
 enum { ANIMA_REMEMBERED_FRAMES = 64 };
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* The names of the signals, and a hash table that finds a weight by any of its spellings. */
 #include "daemon/adapters/tracking/signals.h"
 
 #include "core/base/list.h"

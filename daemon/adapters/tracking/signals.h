@@ -1,8 +1,9 @@
-/* Signals: the named values that say what a performer is doing, whoever measured them.
+/* Signals: the named values that say what a tracked person is doing, whichever tracker measured
+ * them.
  *
- * Left and right are the performer's own, and the avatar's. Angles are degrees: X turns to the
- * left, Y up, and Z leans to the left. As in VTube Studio, each eye's X runs the other way, and a
- * resting face has its eyes, brows and smile at 0.5. */
+ * Left and right are the person's own, and the avatar's. Angles are degrees: X turns to the left, Y
+ * up, and Z leans to the left. As in VTube Studio, each eye's X runs the other way, and a resting
+ * face has its eyes, brows and smile at 0.5. */
 #ifndef ANIMA_DAEMON_ADAPTERS_TRACKING_SIGNALS_H
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_SIGNALS_H
 
@@ -25,7 +26,7 @@ typedef enum {
 #undef ANIMA_PRESET_CODE
 /* clang-format on */
 
-/* A zeroed one gives nothing. A value that is not given is 0. */
+/* A zeroed set has no values. A value that is not given is 0. */
 typedef struct {
     float values[ANIMA_SIGNAL_COUNT];
     bool given[ANIMA_SIGNAL_COUNT];
@@ -40,10 +41,11 @@ static inline void anima_signals_set(anima_signals *signals, anima_signal signal
 const char *anima_signal_name(anima_signal signal);
 const char *anima_signal_vrm0_name(anima_signal signal);
 
-/* A shape or a preset, in any letter case, with `_L` for `Left`, or by its name in VRM 0. */
+/* Finds a shape or a preset, in any letter case, with `_L` for `Left`, or by its name in VRM 0.
+ * Returns ANIMA_NO_SIGNAL if there is none. */
 anima_signal anima_weight_find(const char *name);
 
-/* One of VTube Studio's inputs, spelled exactly; or else as above. */
+/* Finds one of VTube Studio's inputs, spelled exactly, or else a weight. */
 anima_signal anima_signal_find(const char *name);
 
 /* The same weight on the other side of the face; itself if it has no side. */

@@ -1,3 +1,4 @@
+/* Merges a tracker's packets into one frame, and calibrates and mirrors it. */
 #include "daemon/adapters/tracking/tracking_state.h"
 
 #include "core/base/maths.h"
@@ -26,8 +27,8 @@ static bool says_anything(const anima_sample *sample)
            sample->sight != ANIMA_SIGHT_UNSAID || gives_anything(&sample->mocap);
 }
 
-/* After a silence it may be another sender, which will not resend all that the last one did. Nor
- * will a sender that goes on when another has stopped. */
+/* Forgets the values, after a silence or when a sender stops. Whoever sends next may not send all
+ * the same values, and the old ones would stick. */
 static void forget(anima_tracking_state *state)
 {
     state->commits = false;
@@ -85,7 +86,8 @@ bool anima_tracking_state_has_face(const anima_tracking_state *state, double now
     return state->seen && now - state->fresh_at <= (state->denied ? DENIAL : SILENCE);
 }
 
-/* With what the bones say of the head and the eyes, for models that have no bones. */
+/* Returns the face, with the head and eye angles that the bones imply, for models that have no
+ * bones. */
 static anima_signals face_of(const anima_mocap_frame *mocap)
 {
     anima_signals face = mocap->face;

@@ -1,3 +1,4 @@
+/* Estimates the microphone inputs from the tracked mouth. */
 #include "daemon/adapters/tracking/voice_inputs.h"
 
 #include "core/base/list.h"

@@ -17,10 +17,11 @@ typedef enum {
     ANIMA_VOICE_FREQUENCY,
 } anima_voice_input;
 
-/* `name` may be NULL. */
+/* Returns ANIMA_NOT_VOICE for any other name, and for NULL. */
 anima_voice_input anima_voice_find(const char *name);
 
-/* From 0 to 1. False if the face says nothing of it. */
+/* Estimates the input from the face, from 0 to 1. Returns false if the face lacks the signals for
+ * it. */
 bool anima_voice_estimate(anima_voice_input input, const anima_signals *face, float *value);
 
 #endif

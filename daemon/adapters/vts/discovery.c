@@ -1,3 +1,4 @@
+/* Sends the discovery broadcast every two seconds. */
 #include "daemon/adapters/vts/discovery.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/udp.h"

@@ -1,4 +1,4 @@
-/* The events that Anima has something to say for. */
+/* Notices changes in the plugins' avatar, and turns them into VTube Studio's events. */
 #include "daemon/adapters/vts/events.h"
 #include "core/import/path.h"
 #include "daemon/adapters/vts/models.h"
@@ -65,7 +65,7 @@ static vts_event begin(vts_event_kind kind, const anima_model *model)
     return notice;
 }
 
-/* Each frees the event's data. */
+/* Both free the event's data. */
 static void broadcast(const anima_vts *vts, vts_event *notice)
 {
     for (uint32_t i = 0; i < vts->sessions.count; i++)
@@ -79,7 +79,7 @@ static void send_to(vts_session *session, vts_event *notice)
     anima_out_free(&notice->data);
 }
 
-/* What a subscription brings by itself --------------------------------------------------------- */
+/* Events that a subscription brings by itself ---------------------------------------------- */
 
 static void send_present_state(vts_session *session, const anima_avatar *avatar)
 {
@@ -140,7 +140,7 @@ void anima_vts_schedule_events(anima_vts *vts)
         await_next_second(vts);
 }
 
-/* What is seen by looking ---------------------------------------------------------------------- */
+/* Events that are found by comparing --------------------------------------------------------- */
 
 const char *anima_vts_avatar_with_face(const anima_vts *vts)
 {

@@ -22,7 +22,7 @@ typedef struct {
     const anima_model *model; /* or NULL */
     const char *action;       /* of a hotkey */
     bool by_api;              /* a plugin triggered that hotkey */
-    bool idle;                /* it is of an idle motion */
+    bool idle;                /* the event is about an idle motion */
     anima_out data;           /* an open object */
 } vts_event;
 

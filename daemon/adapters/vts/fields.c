@@ -1,3 +1,4 @@
+/* Reads lenient JSON values, and makes ids. */
 #include "daemon/adapters/vts/fields.h"
 
 #include "core/import/path.h"

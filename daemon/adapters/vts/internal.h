@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    char id[VTS_ID_BYTES]; /* follows from the two names */
+    char id[VTS_ID_BYTES]; /* a hash of the two names */
     char name[VTS_NAME_BYTES], developer[VTS_NAME_BYTES];
     char token_hash[VTS_HASH_BYTES];
 } vts_plugin;
@@ -28,9 +28,9 @@ typedef struct {
 /* The events that one session has asked for. Only subscriptions.c changes the filters. */
 typedef struct {
     uint32_t events;           /* a bit for each kind */
-    uint32_t fresh;            /* those whose present state it has yet to be told */
-    ANIMA_LIST(vts_id) models; /* whose loading it hears of; none for all */
-    const char *only_action;   /* of the hotkeys that it hears of; NULL for all */
+    uint32_t fresh;            /* the kinds whose present state has yet to be sent */
+    ANIMA_LIST(vts_id) models; /* the models whose loading is wanted; empty for all */
+    const char *only_action;   /* the only hotkey action that is wanted; NULL for all */
     bool ignores_api, ignores_idle;
     char test_message[VTS_NAME_BYTES];
 } vts_subscriptions;
@@ -40,18 +40,18 @@ typedef struct vts_session {
     anima_vts *vts;
     anima_connection *connection; /* NULL once it has ended */
     char origin[ANIMA_URL_BYTES]; /* of the web page that opened it, or empty */
-    vts_plugin plugin;            /* who it is, if `authenticated` */
-    vts_plugin applicant;         /* who it says it is, while `asking` */
+    vts_plugin plugin;            /* the plugin, if `authenticated` */
+    vts_plugin applicant;         /* the plugin that awaits approval, while `asking` */
     bool authenticated, asking;
     vts_subscriptions subscriptions;
-    double face_until; /* world time until which it says that a face is found */
+    double face_until; /* the world time until which the plugin claims to see a face */
     anima_out queue;   /* each message after its size_t length */
 
-    /* The request in hand. */
+    /* The request that is being answered. */
     char request_id[VTS_MAX_REQUEST_ID + 1];
     const char *type; /* without "Request" */
     anima_out reply;  /* inside its open `data` */
-    unsigned waits;   /* for the handler, its commands, and the user's approval */
+    unsigned waits;   /* what the reply waits for: the handler, commands, an approval */
     vts_outcome outcome, if_refused;
     anima_error err;
 } vts_session;
@@ -92,12 +92,12 @@ struct anima_vts {
 typedef struct {
     anima_vts *vts;
     vts_session *session;
-    const anima_avatar *avatar; /* or NULL; void once a command has been sent */
+    const anima_avatar *avatar; /* or NULL; it and `model` are stale once a command is sent */
     const anima_model *model;   /* that avatar's, or NULL */
     const cJSON *data;          /* or NULL */
     anima_arena *arena;
     anima_out *out; /* inside the reply's open `data` */
-    bool hurried;   /* plugins send it on every frame, so its reply does not wait for the disk */
+    bool hurried;   /* the reply does not wait for the disk: plugins send this every frame */
 } vts_request;
 
 /* Answers one type of request by writing to request->out. */

@@ -172,8 +172,8 @@ vts_outcome anima_vts_load_model(vts_request *request)
     return VTS_OK;
 }
 
-/* False if it is no number, or out of range. Plugins say "leave it as it is" with a value below
- * -1000. */
+/* Reads one coordinate of a move into *value. Returns false if it is no number, or out of range. A
+ * plugin leaves a coordinate unchanged by sending a value below -1000. */
 static bool read_target(const vts_request *request, const char *key, double bound, double *value)
 {
     double given = anima_vts_number(request->data, key, NAN);

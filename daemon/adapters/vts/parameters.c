@@ -49,7 +49,7 @@ static void drop(struct vts_parameters *all, vts_parameter *parameter)
     free(parameter);
 }
 
-/* From `min`, `max` and `defaultValue`. False if they will not do. */
+/* Reads `min`, `max` and `defaultValue`. Returns false if any is out of range. */
 static bool take_range(const cJSON *json, vts_parameter *parameter)
 {
     double min = anima_vts_number(json, "min", 0), max = anima_vts_number(json, "max", 0);

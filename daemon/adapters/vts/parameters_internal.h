@@ -27,9 +27,9 @@ typedef struct {
 
 typedef struct {
     char name[VTS_INPUT_BYTES];
-    anima_signal signal; /* that trackers give under this name, or ANIMA_NO_SIGNAL */
+    anima_signal signal; /* the signal of this name, or ANIMA_NO_SIGNAL */
     float min, max, initial;
-    float resting;                                      /* what it is with nothing to move it */
+    float resting;                                      /* the value when nothing moves it */
     char owner[VTS_ID_BYTES], added_by[VTS_NAME_BYTES]; /* empty if built in */
     ANIMA_LIST(vts_injection) injections;
 } vts_parameter;

@@ -106,7 +106,7 @@ static vts_outcome check_overrides(vts_request *request, anima_physics_factor fa
     return VTS_OK;
 }
 
-/* Each has a time of its own, and so is a command of its own. */
+/* Each override has its own duration, and so needs its own command. */
 static void send_override(vts_request *request, anima_physics_factor factor, const cJSON *item)
 {
     anima_vts *vts = request->vts;

@@ -1,3 +1,4 @@
+/* Plugins' requests for tokens, and the `vts.*` methods by which the user answers them. */
 #include "daemon/adapters/vts/plugins.h"
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/records.h"
@@ -62,7 +63,7 @@ static bool speaks_for(const vts_session *session, const vts_plugin *plugin)
 
 /* The plugin's side ---------------------------------------------------------------------------- */
 
-/* It is never shown, so its size and its pixels do not matter. */
+/* Checks only an icon's format. The icon is never shown, so its size does not matter. */
 static bool is_icon(const char *base64)
 {
     static const char png[] = "iVBORw0KGg", jpeg[] = "/9j/";

@@ -1,3 +1,4 @@
+/* Adds and checks the version of each record. */
 #include "daemon/adapters/vts/records.h"
 
 #include "daemon/adapters/vts/fields.h"

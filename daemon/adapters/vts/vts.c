@@ -20,7 +20,7 @@ bool anima_vts_bind(anima_vts *vts, const char *avatar)
     return true;
 }
 
-/* Once it has taken the first avatar, it stays with that one for as long as it exists. */
+/* After binding to the first avatar, the adapter stays with it for as long as it exists. */
 const anima_avatar *anima_vts_avatar(anima_vts *vts)
 {
     const anima_avatar *avatar = vts->avatar ? anima_world_find(vts->world, vts->avatar) : NULL;

@@ -7,8 +7,8 @@
 
 typedef struct anima_vts anima_vts;
 
-/* Reads the approved plugins, adds the `vts.*` methods, and listens if the config says so. Close
- * and free it whatever the outcome. The config must outlive it. */
+/* Loads the approved plugins, adds the `vts.*` methods, and listens if the config says so. Close
+ * and free *made even if this fails. The config must outlive it. */
 anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
                             const anima_config *config, anima_vts **made, anima_error *err);
 
@@ -20,7 +20,8 @@ const char *anima_vts_url(const anima_vts *vts); /* NULL unless it listens */
 const char *
 anima_vts_avatar_with_face(const anima_vts *vts);  /* the avatar, while a plugin sees a face */
 const char *anima_vts_bound(const anima_vts *vts); /* the avatar that plugins act on, or NULL */
-void anima_vts_release(anima_vts *vts, const char *avatar); /* which is leaving this node */
+void anima_vts_release(anima_vts *vts,
+                       const char *avatar); /* releases the drives on an avatar that leaves */
 void anima_vts_on_event(anima_vts *vts, const anima_event *event);
 void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);
