@@ -1,5 +1,6 @@
 /* Drives a node from the daemon's libuv loop: its clock, its turns, and the calls that wait. */
 #include "daemon/cluster/internal.h"
+#include "daemon/cluster/nats/driver.h"
 #include "daemon/config/nats_urls.h"
 
 #include <sodium.h>
@@ -10,12 +11,19 @@
 typedef struct {
     uv_idle_t turn;
     uv_timer_t upkeep;
+    anima_nats_driver nats;
 } loop_handles;
 
 static uint64_t now(void *context)
 {
     (void)context;
     return uv_hrtime();
+}
+
+static uint32_t random_bits(void *context)
+{
+    (void)context;
+    return randombytes_random();
 }
 
 static void on_turn(uv_idle_t *handle)
@@ -50,9 +58,11 @@ static anima_status open_node(const anima_cluster_host *host, anima_cluster **cl
         return anima_fail(err, ANIMA_IO, "libsodium would not start");
     while (id >> ANIMA_CONNECTION_BITS == 0)
         randombytes_buf(&id, sizeof id);
-    loop_handles *handles = malloc(sizeof *handles);
+    loop_handles *handles = calloc(1, sizeof *handles);
     *cluster =
-        handles ? anima_node_new(host, &(anima_clock){handles, now, request_turn, stop}, id) : NULL;
+        handles ? anima_node_new(host,
+                                 &(anima_clock){handles, now, request_turn, stop, random_bits}, id)
+                : NULL;
     if (!*cluster) {
         free(handles);
         return anima_no_memory(err);
@@ -61,7 +71,9 @@ static anima_status open_node(const anima_cluster_host *host, anima_cluster **cl
     uv_timer_init(host->loop, &handles->upkeep);
     handles->turn.data = handles->upkeep.data = *cluster;
     uv_timer_start(&handles->upkeep, on_upkeep, ANIMA_UPKEEP_MS, ANIMA_UPKEEP_MS);
-    return anima_node_open(*cluster, err);
+    ANIMA_TRY(anima_node_open(*cluster, err));
+    return anima_nats_driver_open(&handles->nats, anima_node_connection(*cluster), host->loop,
+                                  host->config, err);
 }
 
 static anima_status join(const anima_cluster_host *host, anima_cluster **cluster, anima_error *err)
@@ -146,6 +158,7 @@ void anima_cluster_close(anima_cluster *cluster)
     uv_close((uv_handle_t *)&handles->turn, NULL);
     uv_close((uv_handle_t *)&handles->upkeep, NULL);
     anima_node_close(cluster);
+    anima_nats_driver_close(&handles->nats);
 }
 
 void anima_cluster_free(anima_cluster *cluster)

@@ -62,8 +62,8 @@ static anima_status on_status(anima_call *call)
     anima_out_integer(out, "adopted", (int64_t)counts.adopted);
     anima_out_integer(out, "handed_over", (int64_t)counts.handed_over);
     anima_out_integer(out, "lost", (int64_t)counts.lost);
-    anima_out_integer(out, "bytes_in", (int64_t)cluster->member.link.bytes_in);
-    anima_out_integer(out, "bytes_out", (int64_t)cluster->member.link.bytes_out);
+    anima_out_integer(out, "bytes_in", (int64_t)cluster->member.nats.bytes_in);
+    anima_out_integer(out, "bytes_out", (int64_t)cluster->member.nats.bytes_out);
     anima_out_object(out, "relay");
     anima_relay_write_status(cluster->relay, out);
     anima_out_end_object(out);

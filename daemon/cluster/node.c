@@ -84,7 +84,7 @@ anima_status anima_node_open(anima_cluster *cluster, anima_error *err)
     anima_member *member = &cluster->member;
     anima_ownership_hooks hooks = {cluster, on_listing, wake_requests, flush_relay};
     anima_local_devices devices = {host->context, host->visit_wanted, host->let_go};
-    ANIMA_TRY(anima_member_open(member, host->loop, err));
+    ANIMA_TRY(anima_member_open(member, err));
     cluster->commits = anima_commits_new(member, host->service, flush_relay, cluster);
     if (cluster->commits)
         cluster->ownership =
@@ -94,6 +94,11 @@ anima_status anima_node_open(anima_cluster *cluster, anima_error *err)
             anima_router_new(member, host->service, cluster->commits, cluster->ownership,
                              &host->ticker->deadlines, flush_relay, cluster);
     return cluster->router ? ANIMA_OK : anima_no_memory(err);
+}
+
+anima_nats_connection *anima_node_connection(anima_cluster *cluster)
+{
+    return &cluster->member.nats;
 }
 
 anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_error *err)
@@ -110,7 +115,7 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
     anima_shared_load_records(member);
     anima_router_listen(cluster->router);
     anima_moves_listen(cluster->ownership);
-    return anima_relay_start(cluster->host.loop, member->service, member->post, &cluster->relay,
+    return anima_relay_start(cluster->host.loop, member->service, member->bus, &cluster->relay,
                              err);
 }
 
@@ -227,7 +232,7 @@ bool anima_node_poll_leave(anima_cluster *cluster)
         anima_lease_end(member);
         cluster->leaving_until = now + LEAVING_TIMEOUT / 2;
     }
-    return now >= cluster->leaving_until || !member->link.connected ||
+    return now >= cluster->leaving_until || !member->nats.connected ||
            (!lease->writing && lease->revision == 0);
 }
 

@@ -17,10 +17,13 @@ enum { ANIMA_UPKEEP_MS = 25 };
 anima_cluster *anima_node_new(const anima_cluster_host *host, const anima_clock *clock,
                               anima_node_id id);
 
-/* Starts to connect. Close and free the node whatever the outcome. */
+/* Makes the modules. Close and free the node whatever the outcome. */
 anima_status anima_node_open(anima_cluster *cluster, anima_error *err);
 void anima_node_close(anima_cluster *cluster);
 void anima_node_free(anima_cluster *cluster);
+
+/* Once the node is open, give this connection a transport. */
+anima_nats_connection *anima_node_connection(anima_cluster *cluster);
 
 /* Call soon after each `request_turn` of the clock. */
 void anima_node_turn(anima_cluster *cluster);

@@ -114,7 +114,7 @@ static anima_status keep_waiting(anima_member *member, anima_error *err)
     }
     const anima_kv_watch *stuck =
         member->shared_watch.current ? &member->avatar_watch : &member->shared_watch;
-    bool is_bucket = member->link.connected && !stuck->current && *stuck->failure;
+    bool is_bucket = member->nats.connected && !stuck->current && *stuck->failure;
     return anima_fail(err, ANIMA_UNAVAILABLE, "gave up after %g s: %s",
                       member->config->join_timeout,
                       is_bucket ? stuck->failure : member->trouble.message);

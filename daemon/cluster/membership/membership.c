@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* How long to wait for JetStream's answer, unless a lease is longer. */
-#define PATIENCE (2 * ANIMA_SECOND)
+#define REPLY_TIMEOUT (2 * ANIMA_SECOND)
 
 /* After a freeze, requests wait at most this long for the node to become active again. */
 #define DOUBT (2 * ANIMA_SECOND)
@@ -61,7 +61,7 @@ static void notice_freeze(anima_member *member, uint64_t now)
 void anima_member_check_active(anima_member *member, uint64_t now)
 {
     notice_freeze(member, now);
-    bool active = member->link.connected && member->shared_watch.current &&
+    bool active = member->nats.connected && member->shared_watch.current &&
                   member->avatar_watch.current && now < member->leases.fresh_until &&
                   anima_own_peer(member);
     if (active == member->active)
@@ -101,20 +101,20 @@ void anima_member_turn(anima_member *member, uint64_t now)
 void anima_member_upkeep(anima_member *member, uint64_t now)
 {
     anima_member_check_active(member, now);
-    anima_nats_expire(&member->link, now);
+    anima_nats_expire(&member->nats, now);
     if (member->active)
         anima_leases_delete_expired(member, now);
     if (member->leases.compares && member->joined)
         anima_report_differing(member);
 }
 
-static void on_link_change(void *context, const anima_error *cause)
+static void on_connection_change(void *context, const anima_error *cause)
 {
     anima_member *member = context;
     anima_request_turn(member);
     if (!cause) {
         member->connected_at = anima_now(member);
-        anima_bus_open(member->post);
+        anima_bus_open(member->bus);
         member->hooks.on_link(member->hooks.context, true);
         anima_lease_refresh(member);
         return;
@@ -127,35 +127,36 @@ static void on_link_change(void *context, const anima_error *cause)
         anima_member_give_up(member, cause);
 }
 
-anima_status anima_member_open(anima_member *member, uv_loop_t *loop, anima_error *err)
+anima_status anima_member_open(anima_member *member, anima_error *err)
 {
     const anima_config *config = member->config;
-    anima_nats_connection *link = &member->link;
+    anima_nats_connection *nats = &member->nats;
     anima_shared_init(member);
     member->join.began = anima_now(member);
 
     uint64_t lease = anima_nanoseconds(config->lease);
-    *link = (anima_nats_connection){.patience = lease > PATIENCE ? lease : PATIENCE,
-                                    .on_change = on_link_change,
-                                    .context = member};
-    snprintf(link->inbox, sizeof link->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
+    *nats = (anima_nats_connection){.timeout = lease > REPLY_TIMEOUT ? lease : REPLY_TIMEOUT,
+                                    .on_change = on_connection_change,
+                                    .context = member,
+                                    .clock = member->clock};
+    snprintf(nats->inbox, sizeof nats->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
              member->map.self);
     member->shared_bucket = member->avatar_bucket =
-        (anima_bucket){link, .replicas = (int)config->replicas};
+        (anima_bucket){nats, .replicas = (int)config->replicas};
     snprintf(member->shared_bucket.name, ANIMA_INBOX_BYTES, "%s-cluster", config->cluster_name);
     snprintf(member->avatar_bucket.name, ANIMA_INBOX_BYTES, "%s-avatars", config->cluster_name);
-    member->post = anima_bus_new(link, config->cluster_name, member->map.self);
-    if (!member->post)
+    member->bus = anima_bus_new(nats, config->cluster_name, member->map.self);
+    if (!member->bus)
         return anima_no_memory(err);
     anima_lease_list_models(member);
     anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
-    return anima_nats_open(link, loop, config, err);
+    return ANIMA_OK;
 }
 
 void anima_member_close(anima_member *member)
 {
     member->active = false;
-    anima_nats_close(&member->link);
+    anima_nats_close(&member->nats);
 }
 
 void anima_member_free(anima_member *member)
@@ -164,6 +165,6 @@ void anima_member_free(anima_member *member)
     anima_shared_free(&member->shared);
     anima_kv_watch_free(&member->shared_watch);
     anima_kv_watch_free(&member->avatar_watch);
-    anima_bus_free(member->post);
+    anima_bus_free(member->bus);
     anima_map_free(&member->map);
 }

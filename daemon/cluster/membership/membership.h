@@ -14,17 +14,7 @@
 #include "daemon/cluster/membership/timeline.h"
 #include "daemon/cluster/nats/bus.h"
 #include "daemon/cluster/nats/watch.h"
-
-#define ANIMA_MILLISECOND UINT64_C(1000000)
-#define ANIMA_SECOND (1000 * ANIMA_MILLISECOND)
-
-/* What a node needs of the event loop, or of the simulation, that runs it. */
-typedef struct {
-    void *context;
-    uint64_t (*now)(void *context);      /* monotonic */
-    void (*request_turn)(void *context); /* run a turn before waiting again, but not in this call */
-    void (*stop)(void *context);         /* the node has met a fatal error */
-} anima_clock;
+#include "daemon/config/config.h"
 
 typedef struct {
     void *context;
@@ -45,8 +35,8 @@ struct anima_member {
     anima_member_hooks hooks;
     anima_map map; /* only `self` is filled in */
 
-    anima_nats_connection link;
-    anima_bus *post;
+    anima_nats_connection nats;
+    anima_bus *bus;
     anima_bucket shared_bucket, avatar_bucket;
     anima_kv_watch shared_watch, avatar_watch;
     anima_shared shared;
@@ -84,8 +74,8 @@ static inline void anima_request_turn(const anima_member *member)
     member->clock.request_turn(member->clock.context);
 }
 
-/* Starts to connect. Close and free it whatever the outcome; the loop must run in between. */
-anima_status anima_member_open(anima_member *member, uv_loop_t *loop, anima_error *err);
+/* Sets up `nats`, which then needs a transport. Close and free the member whatever the outcome. */
+anima_status anima_member_open(anima_member *member, anima_error *err);
 void anima_member_close(anima_member *member);
 void anima_member_free(anima_member *member);
 

@@ -201,7 +201,7 @@ static bool is_due(const anima_member *member, uint64_t now)
 void anima_lease_poll(anima_member *member, uint64_t now)
 {
     anima_leases *own = &member->leases;
-    if (own->writing || !member->link.connected || member->fatal.code != ANIMA_OK ||
+    if (own->writing || !member->nats.connected || member->fatal.code != ANIMA_OK ||
         (!member->joined && !(member->shared_watch.current && member->avatar_watch.current)))
         return;
     if (now < own->fresh_until && member->shared_watch.current && !own->ends)

@@ -88,7 +88,7 @@ static void remove_peer(anima_member *member, anima_node *node)
         anima_member_check_active(member, anima_now(member));
         anima_lease_refresh(member);
     } else {
-        anima_bus_forget(member->post, gone.id);
+        anima_bus_forget(member->bus, gone.id);
     }
     tell_of(member, gone.id, gone.name, false);
 }

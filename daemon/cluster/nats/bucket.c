@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +50,7 @@ uint64_t anima_json_count(const cJSON *object, const char *name)
 
 size_t anima_bucket_room(const anima_bucket *bucket)
 {
-    size_t half = bucket->link->largest / 2; /* a read brings it back in base64 */
+    size_t half = bucket->nats->max_payload / 2; /* a read brings it back in base64 */
     return half < LARGEST_VALUE ? half : LARGEST_VALUE;
 }
 
@@ -110,7 +111,8 @@ static void create_stream(anima_bucket *bucket, anima_kv_done *done, void *conte
              "\"num_replicas\":%d,\"max_msgs_per_subject\":1,\"discard\":\"new\","
              "\"allow_rollup_hdrs\":true,\"duplicate_window\":20000000000,"
              "\"description\":\"Anima %08" PRIx32 "\"}",
-             bucket->name, bucket->name, bucket->replicas, randombytes_random());
+             bucket->name, bucket->name, bucket->replicas,
+             bucket->nats->clock.random(bucket->nats->clock.context));
     anima_bucket_call(bucket, "STREAM.CREATE", "", json, done, context);
 }
 
@@ -146,7 +148,7 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
 
 /* Jobs ---------------------------------------------------------------------------------------- */
 
-static void on_answer(void *context, const anima_nats_message *mail, const char *failure);
+static void on_answer(void *context, const anima_nats_message *message, const char *failure);
 
 /* With replicas, NATS 2.9 checks an expected revision only before it replicates a write, so two
  * writes that expect the same one can both pass. It checks ids afterward, so each write takes the
@@ -165,7 +167,7 @@ static bool send_job(anima_kv_job *job)
         NULL};
     /* clang-format on */
     anima_nats_outgoing message = {job->subject, NULL, headers, job->bytes, job->size};
-    return anima_nats_send_request(job->bucket->link, message, on_answer, job);
+    return anima_nats_send_request(job->bucket->nats, message, on_answer, job);
 }
 
 static void start_waiting(anima_bucket *bucket)
@@ -177,7 +179,7 @@ static void start_waiting(anima_bucket *bucket)
             bucket->under_way++;
         } else {
             fail(job->done, job->context,
-                 bucket->link->connected ? "NATS would not take the message"
+                 bucket->nats->connected ? "NATS would not take the message"
                                          : "there is no connection to NATS");
             free(job);
         }
@@ -196,16 +198,16 @@ static void fail_waiting(anima_bucket *bucket, const char *failure)
     }
 }
 
-static void on_answer(void *context, const anima_nats_message *mail, const char *failure)
+static void on_answer(void *context, const anima_nats_message *message, const char *failure)
 {
     anima_kv_job *job = context;
     anima_bucket *bucket = job->bucket;
     bucket->under_way--;
-    if (!mail) {
+    if (!message) {
         fail_waiting(bucket, failure);
         fail(job->done, job->context, failure);
     } else if (job->done) {
-        cJSON *json = cJSON_ParseWithLength(mail->bytes, mail->size);
+        cJSON *json = cJSON_ParseWithLength(message->bytes, message->size);
         conclude(job, json);
         cJSON_Delete(json);
     }

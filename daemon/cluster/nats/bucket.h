@@ -47,7 +47,7 @@ typedef struct anima_kv_job anima_kv_job;
 
 /* Fill in the first members, and zero the rest. */
 typedef struct {
-    anima_nats_connection *link;
+    anima_nats_connection *nats;
     char name[ANIMA_INBOX_BYTES];
     int replicas;
 

@@ -1,8 +1,9 @@
-/* A letter crosses in pieces that NATS will take. Each starts with five numbers: the version, the
- * sender, the kind, the piece's offset in the letter, and the letter's size. */
+/* A message crosses in pieces that NATS will take. Each starts with five numbers: the version, the
+ * sender, the kind, the piece's offset in the message, and the message's size. */
 #include "daemon/cluster/nats/bus.h"
 
 #include "daemon/cluster/nats/packing.h"
+#include "daemon/cluster/nats/thread.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,10 +16,10 @@ enum { VERSION = 1, HEAD_BYTES = 64, SUBJECT_BYTES = 2 * ANIMA_INBOX_BYTES };
 typedef struct {
     anima_node_id from;
     anima_out bytes;
-} half_letter;
+} partial_message;
 
 struct anima_bus {
-    anima_nats_connection *link;
+    anima_nats_connection *nats;
     const char *prefix;
     anima_node_id self;
     struct {
@@ -27,140 +28,139 @@ struct anima_bus {
     } readers[ANIMA_BUS_KINDS];
     anima_bus_return_handler *read_return;
     void *return_context;
-    ANIMA_LIST(half_letter) halves;
+    ANIMA_LIST(partial_message) partials;
     anima_out piece;
 };
 
-anima_bus *anima_bus_new(anima_nats_connection *link, const char *prefix, anima_node_id self)
+anima_bus *anima_bus_new(anima_nats_connection *nats, const char *prefix, anima_node_id self)
 {
-    anima_bus *post = malloc(sizeof *post);
-    if (post)
-        *post = (anima_bus){link, prefix, self};
-    return post;
+    anima_bus *bus = malloc(sizeof *bus);
+    if (bus)
+        *bus = (anima_bus){nats, prefix, self};
+    return bus;
 }
 
-static void drop_halves(anima_bus *post)
+static void drop_partials(anima_bus *bus)
 {
-    while (post->halves.count > 0)
-        anima_out_free(&post->halves.items[--post->halves.count].bytes);
+    while (bus->partials.count > 0)
+        anima_out_free(&bus->partials.items[--bus->partials.count].bytes);
 }
 
-void anima_bus_free(anima_bus *post)
+void anima_bus_free(anima_bus *bus)
 {
-    if (!post)
+    if (!bus)
         return;
-    drop_halves(post);
-    free(post->halves.items);
-    anima_out_free(&post->piece);
-    free(post);
+    drop_partials(bus);
+    free(bus->partials.items);
+    anima_out_free(&bus->piece);
+    free(bus);
 }
 
-void anima_bus_listen(anima_bus *post, anima_bus_kind kind, anima_bus_handler *read, void *context)
+void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *read, void *context)
 {
-    post->readers[kind].read = read;
-    post->readers[kind].context = context;
+    bus->readers[kind].read = read;
+    bus->readers[kind].context = context;
 }
 
-void anima_bus_listen_for_returns(anima_bus *post, anima_bus_return_handler *read, void *context)
+void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *read, void *context)
 {
-    post->read_return = read;
-    post->return_context = context;
+    bus->read_return = read;
+    bus->return_context = context;
 }
 
-static void address(const anima_bus *post, anima_node_id to, char subject[SUBJECT_BYTES])
+static void address(const anima_bus *bus, anima_node_id to, char subject[SUBJECT_BYTES])
 {
-    snprintf(subject, SUBJECT_BYTES, "%s.node.%" PRIx64, post->prefix, to);
+    snprintf(subject, SUBJECT_BYTES, "%s.node.%" PRIx64, bus->prefix, to);
 }
 
 /* Receiving ----------------------------------------------------------------------------------- */
 
-/* Takes out what has come of the sender's letter, which is empty if nothing has. */
-static anima_out take_half(anima_bus *post, anima_node_id from)
+/* Takes out what has come of the sender's message, which is empty if nothing has. */
+static anima_out take_partial(anima_bus *bus, anima_node_id from)
 {
-    for (uint32_t i = 0; i < post->halves.count; i++) {
-        half_letter half = post->halves.items[i];
-        if (half.from == from) {
-            ANIMA_REMOVE(&post->halves, i);
-            return half.bytes;
+    for (uint32_t i = 0; i < bus->partials.count; i++) {
+        partial_message partial = bus->partials.items[i];
+        if (partial.from == from) {
+            ANIMA_REMOVE(&bus->partials, i);
+            return partial.bytes;
         }
     }
     return (anima_out){0};
 }
 
-void anima_bus_forget(anima_bus *post, anima_node_id node)
+void anima_bus_forget(anima_bus *bus, anima_node_id node)
 {
-    anima_out half = take_half(post, node);
-    anima_out_free(&half);
+    anima_out partial = take_partial(bus, node);
+    anima_out_free(&partial);
 }
 
-static void deliver(const anima_bus *post, anima_node_id from, uint64_t kind, const char *bytes,
+static void deliver(const anima_bus *bus, anima_node_id from, uint64_t kind, const char *bytes,
                     size_t size)
 {
-    if (kind < ANIMA_BUS_KINDS && post->readers[kind].read)
-        post->readers[kind].read(post->readers[kind].context, from, bytes, size);
+    if (kind < ANIMA_BUS_KINDS && bus->readers[kind].read)
+        bus->readers[kind].read(bus->readers[kind].context, from, bytes, size);
 }
 
-static void on_piece(void *context, const anima_nats_message *mail)
+static void on_piece(void *context, const anima_nats_message *piece)
 {
-    anima_bus *post = context;
-    anima_cursor cursor = {mail->bytes, mail->size};
+    anima_bus *bus = context;
+    anima_cursor cursor = {piece->bytes, piece->size};
     uint64_t version = anima_unpack_number(&cursor), from = anima_unpack_number(&cursor);
     uint64_t kind = anima_unpack_number(&cursor), offset = anima_unpack_number(&cursor);
     uint64_t size = anima_unpack_number(&cursor);
     if (cursor.failed || version != VERSION || size > ANIMA_NATS_QUEUE_BYTES)
         return;
-    anima_out letter = take_half(post, from);
+    anima_out message = take_partial(bus, from);
     if (offset == 0)
-        anima_out_clear(&letter);
+        anima_out_clear(&message);
     if (offset == 0 && cursor.left == size) {
-        deliver(post, from, kind, cursor.next, cursor.left);
-    } else if (offset == letter.size) {
-        anima_out_raw(&letter, cursor.next, cursor.left);
-        if (!letter.failed && letter.size == size) {
-            deliver(post, from, kind, letter.bytes, letter.size);
-        } else if (!letter.failed && letter.size < size && ANIMA_RESERVE(&post->halves, 1)) {
-            post->halves.items[post->halves.count++] = (half_letter){from, letter};
+        deliver(bus, from, kind, cursor.next, cursor.left);
+    } else if (offset == message.size) {
+        anima_out_raw(&message, cursor.next, cursor.left);
+        if (!message.failed && message.size == size) {
+            deliver(bus, from, kind, message.bytes, message.size);
+        } else if (!message.failed && message.size < size && ANIMA_RESERVE(&bus->partials, 1)) {
+            bus->partials.items[bus->partials.count++] = (partial_message){from, message};
             return;
         }
     }
-    anima_out_free(&letter);
+    anima_out_free(&message);
 }
 
-static void on_return(void *context, const anima_nats_message *mail)
+static void on_return(void *context, const anima_nats_message *piece)
 {
-    const anima_bus *post = context;
-    if (post->read_return)
-        post->read_return(post->return_context,
-                          strtoull(strrchr(mail->subject, '.') + 1, NULL, 10));
+    const anima_bus *bus = context;
+    if (bus->read_return)
+        bus->read_return(bus->return_context, strtoull(strrchr(piece->subject, '.') + 1, NULL, 10));
 }
 
-void anima_bus_open(anima_bus *post)
+void anima_bus_open(anima_bus *bus)
 {
     char subject[SUBJECT_BYTES];
-    drop_halves(post);
-    address(post, post->self, subject);
-    anima_nats_subscribe(post->link, subject, on_piece, post);
-    address(post, ANIMA_EVERY_NODE, subject);
-    anima_nats_subscribe(post->link, subject, on_piece, post);
-    snprintf(subject, sizeof subject, "%s" RETURNS "*", post->link->inbox);
-    anima_nats_subscribe(post->link, subject, on_return, post);
+    drop_partials(bus);
+    address(bus, bus->self, subject);
+    anima_nats_subscribe(bus->nats, subject, on_piece, bus);
+    address(bus, ANIMA_EVERY_NODE, subject);
+    anima_nats_subscribe(bus->nats, subject, on_piece, bus);
+    snprintf(subject, sizeof subject, "%s" RETURNS "*", bus->nats->inbox);
+    anima_nats_subscribe(bus->nats, subject, on_return, bus);
 }
 
 /* Sending ------------------------------------------------------------------------------------- */
 
-bool anima_bus_send_tagged(anima_bus *post, anima_node_id to, anima_bus_kind kind,
-                           const void *bytes, size_t size, uint64_t tag)
+bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
+                           size_t size, uint64_t tag)
 {
-    if (!post->link->connected || post->link->largest <= HEAD_BYTES)
+    if (!bus->nats->connected || bus->nats->max_payload <= HEAD_BYTES)
         return false;
     char subject[SUBJECT_BYTES], reply[SUBJECT_BYTES];
-    address(post, to, subject);
-    snprintf(reply, sizeof reply, "%s" RETURNS "%" PRIu64, post->link->inbox, tag);
-    anima_out *piece = &post->piece;
-    size_t room = post->link->largest - HEAD_BYTES, offset = 0;
+    address(bus, to, subject);
+    snprintf(reply, sizeof reply, "%s" RETURNS "%" PRIu64, bus->nats->inbox, tag);
+    anima_out *piece = &bus->piece;
+    size_t room = bus->nats->max_payload - HEAD_BYTES, offset = 0;
     do {
         size_t part = size - offset < room ? size - offset : room;
-        const uint64_t head[] = {VERSION, post->self, kind, offset, size};
+        const uint64_t head[] = {VERSION, bus->self, kind, offset, size};
         anima_out_clear(piece);
         for (size_t i = 0; i < ANIMA_COUNT(head); i++)
             anima_put_uint(piece, head[i]);
@@ -168,26 +168,26 @@ bool anima_bus_send_tagged(anima_bus *post, anima_node_id to, anima_bus_kind kin
             anima_out_raw(piece, (const char *)bytes + offset, part);
         anima_nats_outgoing message = {subject, tag && offset == 0 ? reply : NULL, NULL,
                                        piece->bytes, piece->size};
-        if (piece->failed || !anima_nats_send(post->link, &message))
+        if (piece->failed || !anima_nats_send(bus->nats, &message))
             return false;
         offset += part;
     } while (offset < size);
     return true;
 }
 
-bool anima_bus_send(anima_bus *post, anima_node_id to, anima_bus_kind kind, const void *bytes,
+bool anima_bus_send(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
                     size_t size)
 {
-    return anima_bus_send_tagged(post, to, kind, bytes, size, 0);
+    return anima_bus_send_tagged(bus, to, kind, bytes, size, 0);
 }
 
-void anima_bus_send_numbers(anima_bus *post, anima_node_id to, anima_bus_kind kind,
+void anima_bus_send_numbers(anima_bus *bus, anima_node_id to, anima_bus_kind kind,
                             const uint64_t *numbers, size_t count)
 {
-    anima_out letter = {0};
+    anima_out message = {0};
     for (size_t i = 0; i < count; i++)
-        anima_put_uint(&letter, numbers[i]);
-    if (!letter.failed)
-        anima_bus_send(post, to, kind, letter.bytes, letter.size);
-    anima_out_free(&letter);
+        anima_put_uint(&message, numbers[i]);
+    if (!message.failed)
+        anima_bus_send(bus, to, kind, message.bytes, message.size);
+    anima_out_free(&message);
 }

@@ -29,30 +29,30 @@ typedef enum {
 typedef void anima_bus_handler(void *context, anima_node_id from, const char *bytes, size_t size);
 
 /* NULL when memory runs out. The subjects start with `prefix`, which is borrowed. */
-anima_bus *anima_bus_new(anima_nats_connection *link, const char *prefix, anima_node_id self);
-void anima_bus_free(anima_bus *post);
+anima_bus *anima_bus_new(anima_nats_connection *nats, const char *prefix, anima_node_id self);
+void anima_bus_free(anima_bus *bus);
 
-/* Call each time that the link has connected. */
-void anima_bus_open(anima_bus *post);
+/* Call each time that the nats has connected. */
+void anima_bus_open(anima_bus *bus);
 
-/* Drops what has come of a letter from a node that has gone. */
-void anima_bus_forget(anima_bus *post, anima_node_id node);
+/* Drops what has come of a message from a node that has gone. */
+void anima_bus_forget(anima_bus *bus, anima_node_id node);
 
 /* Each kind has one reader. NULL drops them. */
-void anima_bus_listen(anima_bus *post, anima_bus_kind kind, anima_bus_handler *read, void *context);
+void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *read, void *context);
 
 /* Copies the bytes, and never waits or calls a reader. False if it surely did not leave. */
-bool anima_bus_send(anima_bus *post, anima_node_id to, anima_bus_kind kind, const void *bytes,
+bool anima_bus_send(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
                     size_t size);
 
-/* A letter of nothing but numbers. */
-void anima_bus_send_numbers(anima_bus *post, anima_node_id to, anima_bus_kind kind,
+/* A message of nothing but numbers. */
+void anima_bus_send_numbers(anima_bus *bus, anima_node_id to, anima_bus_kind kind,
                             const uint64_t *numbers, size_t count);
 
-/* A letter sent with a tag above 0 comes back, as that tag, if nobody was there to take it. */
+/* A message sent with a tag above 0 comes back, as that tag, if nobody was there to take it. */
 typedef void anima_bus_return_handler(void *context, uint64_t tag);
-void anima_bus_listen_for_returns(anima_bus *post, anima_bus_return_handler *read, void *context);
-bool anima_bus_send_tagged(anima_bus *post, anima_node_id to, anima_bus_kind kind,
-                           const void *bytes, size_t size, uint64_t tag);
+void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *read, void *context);
+bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
+                           size_t size, uint64_t tag);
 
 #endif

@@ -1,86 +1,110 @@
-/* NATS on the loop: messages, subscriptions and requests. Nothing here waits, and no callback is
- * made from inside the call that asked for it. */
+/* A node's connection to NATS: publishing, subscriptions, and requests that await a reply. A
+ * transport carries the messages: driver.h's in the daemon, or a simulated network in tests.
+ * Nothing here waits, and no handler is called from inside the call that registered it. */
 #ifndef ANIMA_DAEMON_CLUSTER_NATS_CONNECTION_H
 #define ANIMA_DAEMON_CLUSTER_NATS_CONNECTION_H
 
-#include "daemon/cluster/nats/thread.h"
+#include "core/base/error.h"
+#include "core/base/list.h"
+#include "daemon/cluster/nats/clock.h"
 
 #include <sys/queue.h>
 
-/* Room for the longest name, with every byte escaped, below the server's default line of 4,096. */
+/* A subject has room for the longest name with every byte escaped, and still fits in the server's
+ * default line of 4,096 bytes. */
 enum { ANIMA_SUBJECT_BYTES = 3600, ANIMA_INBOX_BYTES = 128 };
 
-/* It lasts only for the call that delivers it. */
+/* A message that has arrived. It lasts only for the call that delivers it. */
 typedef struct {
     const char *subject, *reply; /* `reply` may be NULL */
     const char *bytes;
     size_t size;
-    uint64_t arrived; /* on uv_hrtime's clock */
-    natsMsg *whole;
+    uint64_t arrived;   /* on the node's clock */
+    bool no_responders; /* the server's reply to a request that no subscriber received */
+    void *headers;      /* in the transport's own form */
+    const char *(*find_header)(void *headers, const char *name);
 } anima_nats_message;
 
-/* NULL if it has none of that name. */
-const char *anima_nats_header(const anima_nats_message *mail, const char *name);
-
-typedef void anima_nats_message_handler(void *context, const anima_nats_message *mail);
+/* NULL if the message has no header of that name. */
+static inline const char *anima_nats_header(const anima_nats_message *message, const char *name)
+{
+    return message->find_header(message->headers, name);
+}
 
 typedef struct {
     const char *subject, *reply;
-    const char *const *headers; /* each name and then its value, up to a NULL name; or NULL */
+    /* Pairs of name and value, up to a NULL name; or NULL. A pair with a NULL value is left out. */
+    const char *const *headers;
     const void *bytes;
     size_t size;
 } anima_nats_outgoing;
 
-/* One of `mail` and `failure` is NULL. */
-typedef void anima_nats_reply_handler(void *context, const anima_nats_message *mail,
+/* These calls copy their arguments and take effect in order. False means dropped at once. */
+typedef struct {
+    void *context;
+    bool (*publish)(void *context, const anima_nats_outgoing *message);
+    bool (*subscribe)(void *context, const char *subject, uint64_t number);
+    void (*unsubscribe)(void *context, uint64_t number);
+} anima_nats_transport;
+
+typedef void anima_nats_message_handler(void *context, const anima_nats_message *message);
+
+/* Either `reply` or `failure` is NULL. */
+typedef void anima_nats_reply_handler(void *context, const anima_nats_message *reply,
                                       const char *failure);
 
 typedef struct anima_nats_request anima_nats_request;
 
 typedef struct {
     uint64_t number;
-    anima_nats_message_handler *read;
+    anima_nats_message_handler *handle;
     void *context;
 } anima_nats_subscription;
 
-/* Fill in the first members, and zero the rest. */
+/* Fill in the first group of members, and zero the rest. */
 typedef struct {
-    char inbox[ANIMA_INBOX_BYTES]; /* a subject that is this process's own */
-    uint64_t patience;             /* for an answer, in nanoseconds */
-    /* With NULL it has connected, and has no subscriptions. Else it has none, for this reason. */
+    char inbox[ANIMA_INBOX_BYTES]; /* a subject that only this process subscribes under */
+    uint64_t timeout;              /* for a reply, in nanoseconds */
+    /* `cause` says why there is no connection. NULL means a new one, with no subscriptions. */
     void (*on_change)(void *context, const anima_error *cause);
     void *context;
+    anima_clock clock;
 
-    anima_nats_thread *courier;
-    uv_async_t bell;
-    bool opened, connected;
-    uint64_t broke_off; /* when it left news unread, or 0 */
-    size_t largest;     /* message that the server takes, headers included */
+    anima_nats_transport transport; /* which sets this before it first reports a connection */
+    bool connected;
+    size_t max_payload; /* the largest message that the server takes, headers included */
     uint64_t newest_number, bytes_in, bytes_out;
-    ANIMA_LIST(anima_nats_subscription) subscribers;
-    TAILQ_HEAD(, anima_nats_request) questions; /* oldest first */
+    ANIMA_LIST(anima_nats_subscription) subscriptions;
+    TAILQ_HEAD(, anima_nats_request) requests; /* oldest first */
 } anima_nats_connection;
 
-/* Close it whatever the outcome. Its memory must then stay until the loop has run once. */
-anima_status anima_nats_open(anima_nats_connection *link, uv_loop_t *loop,
-                             const anima_config *config, anima_error *err);
+static inline uint64_t anima_nats_now(const anima_nats_connection *nats)
+{
+    return nats->clock.now(nats->clock.context);
+}
 
-/* Fails the questions that are open. */
-void anima_nats_close(anima_nats_connection *link);
+/* Fails the requests that await a reply. The transport must report nothing afterward. */
+void anima_nats_close(anima_nats_connection *nats);
 
-/* False if it surely did not leave. */
-bool anima_nats_send(anima_nats_connection *link, const anima_nats_outgoing *message);
+/* False if the message certainly was not sent. */
+bool anima_nats_send(anima_nats_connection *nats, const anima_nats_outgoing *message);
 
-/* Unless it returns false, `read` is called exactly once. */
-bool anima_nats_send_request(anima_nats_connection *link, anima_nats_outgoing message,
-                             anima_nats_reply_handler *read, void *context);
+/* Unless this returns false, `handle` is called exactly once. */
+bool anima_nats_send_request(anima_nats_connection *nats, anima_nats_outgoing message,
+                             anima_nats_reply_handler *handle, void *context);
 
-/* Call often: fails the questions that have waited too long. */
-void anima_nats_expire(anima_nats_connection *link, uint64_t now);
+/* Call often: fails the requests that have timed out. */
+void anima_nats_expire(anima_nats_connection *nats, uint64_t now);
 
-/* Gives a number to unsubscribe by, or 0 if it failed. It ends with the connection. */
-uint64_t anima_nats_subscribe(anima_nats_connection *link, const char *subject,
-                              anima_nats_message_handler *read, void *context);
-void anima_nats_unsubscribe(anima_nats_connection *link, uint64_t number);
+/* Returns a number to unsubscribe by, or 0 on failure. A subscription ends with the connection. */
+uint64_t anima_nats_subscribe(anima_nats_connection *nats, const char *subject,
+                              anima_nats_message_handler *handle, void *context);
+void anima_nats_unsubscribe(anima_nats_connection *nats, uint64_t number);
+
+/* The transport reports through these three. `number` is that of a subscription. */
+void anima_nats_on_connect(anima_nats_connection *nats, size_t max_payload);
+void anima_nats_on_disconnect(anima_nats_connection *nats, const anima_error *cause);
+void anima_nats_on_message(anima_nats_connection *nats, uint64_t number,
+                           const anima_nats_message *message);
 
 #endif

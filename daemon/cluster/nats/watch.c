@@ -3,24 +3,24 @@
 #include "core/base/names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SECOND UINT64_C(1000000000)
-#define HEARTBEAT (SECOND / 2)
-#define RETRY (SECOND / 10)
+#define HEARTBEAT (ANIMA_SECOND / 2)
+#define RETRY (ANIMA_SECOND / 10)
 
 /* A watch that was away for longer than the first starts a new round, since after the second the
  * marker of a key that was deleted meanwhile may be gone. */
-#define LONGEST_BREAK (30 * SECOND)
-#define MARKER_LIFE (120 * SECOND)
+#define LONGEST_BREAK (30 * ANIMA_SECOND)
+#define MARKER_LIFE (120 * ANIMA_SECOND)
 
 enum { ERASED_AT_ONCE = 64 };
 
 void anima_kv_watch_restart(anima_kv_watch *watch)
 {
     /* The server drops the consumer once nobody listens. */
-    anima_nats_unsubscribe(watch->bucket->link, watch->subscription);
+    anima_nats_unsubscribe(watch->bucket->nats, watch->subscription);
     watch->subscription = 0;
     watch->current = false;
 }
@@ -59,14 +59,14 @@ static bool read_receipt(const char *subject, receipt *read)
 }
 
 /* A heartbeat, or a request to say that it has kept up. */
-static void on_status(anima_kv_watch *watch, const anima_nats_message *mail)
+static void on_status(anima_kv_watch *watch, const anima_nats_message *message)
 {
-    const char *stalled = anima_nats_header(mail, "Nats-Consumer-Stalled");
-    const char *deliveries = anima_nats_header(mail, "Nats-Last-Consumer");
-    const char *seen = anima_nats_header(mail, "Nats-Last-Stream");
-    if (stalled || mail->reply) {
-        anima_nats_send(watch->bucket->link,
-                        &(anima_nats_outgoing){stalled ? stalled : mail->reply});
+    const char *stalled = anima_nats_header(message, "Nats-Consumer-Stalled");
+    const char *deliveries = anima_nats_header(message, "Nats-Last-Consumer");
+    const char *seen = anima_nats_header(message, "Nats-Last-Stream");
+    if (stalled || message->reply) {
+        anima_nats_send(watch->bucket->nats,
+                        &(anima_nats_outgoing){stalled ? stalled : message->reply});
     } else if (!deliveries || !seen || strtoull(deliveries, NULL, 10) != watch->deliveries) {
         anima_kv_watch_restart(watch);
     } else {
@@ -77,23 +77,23 @@ static void on_status(anima_kv_watch *watch, const anima_nats_message *mail)
     }
 }
 
-static void on_entry(anima_kv_watch *watch, const anima_nats_message *mail)
+static void on_entry(anima_kv_watch *watch, const anima_nats_message *message)
 {
     receipt read;
     size_t prefix = strlen("$KV..") + strlen(watch->bucket->name);
-    if (!read_receipt(mail->reply, &read) || read.delivery != ++watch->deliveries ||
-        strlen(mail->subject) <= prefix) {
+    if (!read_receipt(message->reply, &read) || read.delivery != ++watch->deliveries ||
+        strlen(message->subject) <= prefix) {
         anima_kv_watch_restart(watch);
         return;
     }
-    anima_kv_entry entry = {.key = mail->subject + prefix,
+    anima_kv_entry entry = {.key = message->subject + prefix,
                             .revision = read.revision,
-                            .exists = !anima_nats_header(mail, ANIMA_OPERATION_HEADER),
-                            .note = anima_nats_header(mail, ANIMA_NOTE_HEADER),
-                            .bytes = mail->bytes,
-                            .size = mail->size,
+                            .exists = !anima_nats_header(message, ANIMA_OPERATION_HEADER),
+                            .note = anima_nats_header(message, ANIMA_NOTE_HEADER),
+                            .bytes = message->bytes,
+                            .size = message->size,
                             .stamp = (int64_t)read.stamp,
-                            .arrived = mail->arrived};
+                            .arrived = message->arrived};
     watch->seen = read.revision;
     if (!entry.exists && watch->in_round) /* the node that left it may have died */
         anima_kv_watch_erase_later(watch, entry.revision);
@@ -103,21 +103,21 @@ static void on_entry(anima_kv_watch *watch, const anima_nats_message *mail)
     if (!watch->subscription || watch->seen < watch->target)
         return;
     if (!watch->reached)
-        watch->reached = mail->arrived;
-    if (read.pending == 0 || mail->arrived - watch->reached > SECOND)
+        watch->reached = message->arrived;
+    if (read.pending == 0 || message->arrived - watch->reached > ANIMA_SECOND)
         become_current(watch);
 }
 
-static void on_mail(void *context, const anima_nats_message *mail)
+static void on_message(void *context, const anima_nats_message *message)
 {
     anima_kv_watch *watch = context;
-    watch->heard = uv_hrtime();
-    if (anima_nats_header(mail, "Status"))
-        on_status(watch, mail);
+    watch->heard = anima_nats_now(watch->bucket->nats);
+    if (anima_nats_header(message, "Status"))
+        on_status(watch, message);
     else
-        on_entry(watch, mail);
+        on_entry(watch, message);
     if (watch->current)
-        watch->followed = mail->arrived;
+        watch->followed = message->arrived;
 }
 
 /* Starting ------------------------------------------------------------------------------------ */
@@ -128,7 +128,7 @@ static bool went_well(anima_kv_watch *watch, const anima_kv_result *result)
     if (result->outcome == ANIMA_KV_DONE)
         return true;
     snprintf(watch->failure, sizeof watch->failure, "%s", result->failure);
-    watch->retry = uv_hrtime() + RETRY;
+    watch->retry = anima_nats_now(watch->bucket->nats) + RETRY;
     anima_kv_watch_restart(watch);
     return false;
 }
@@ -147,13 +147,13 @@ static void on_consumer(void *context, const anima_kv_result *result)
 
 static void consume(anima_kv_watch *watch)
 {
-    anima_nats_connection *link = watch->bucket->link;
+    anima_nats_connection *nats = watch->bucket->nats;
     char subject[3 * ANIMA_INBOX_BYTES], json[8 * ANIMA_INBOX_BYTES];
-    snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, link->inbox, watch->bucket->name,
+    snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, nats->inbox, watch->bucket->name,
              ++watch->attempts);
-    watch->subscription = anima_nats_subscribe(link, subject, on_mail, watch);
+    watch->subscription = anima_nats_subscribe(nats, subject, on_message, watch);
     watch->deliveries = watch->reached = 0;
-    watch->heard = uv_hrtime();
+    watch->heard = anima_nats_now(watch->bucket->nats);
     snprintf(json, sizeof json,
              "{\"stream_name\":\"KV_%s\",\"config\":{\"deliver_subject\":\"%s\","
              "\"deliver_policy\":\"by_start_sequence\",\"opt_start_seq\":%" PRIu64
@@ -182,7 +182,7 @@ static void on_bucket(void *context, const anima_kv_result *result)
     if (lost)
         watch->markers.count = 0;
     if (lost || watch->in_round || !watch->followed ||
-        uv_hrtime() - watch->followed > LONGEST_BREAK) {
+        anima_nats_now(watch->bucket->nats) - watch->followed > LONGEST_BREAK) {
         watch->seen = 0;
         watch->round++;
         watch->in_round = true;
@@ -197,7 +197,7 @@ void anima_kv_watch_erase_later(anima_kv_watch *watch, uint64_t revision)
 {
     if (ANIMA_RESERVE(&watch->markers, 1))
         watch->markers.items[watch->markers.count++] =
-            (anima_kv_marker){revision, uv_hrtime() + MARKER_LIFE};
+            (anima_kv_marker){revision, anima_nats_now(watch->bucket->nats) + MARKER_LIFE};
 }
 
 static void erase_markers(anima_kv_watch *watch, uint64_t now)
@@ -214,12 +214,12 @@ static void erase_markers(anima_kv_watch *watch, uint64_t now)
 
 void anima_kv_watch_poll(anima_kv_watch *watch, uint64_t now)
 {
-    const anima_nats_connection *link = watch->bucket->link;
-    if (watch->subscription && now > watch->heard + HEARTBEAT + link->patience)
+    const anima_nats_connection *nats = watch->bucket->nats;
+    if (watch->subscription && now > watch->heard + HEARTBEAT + nats->timeout)
         anima_kv_watch_restart(watch);
     if (watch->current) {
         erase_markers(watch, now);
-    } else if (link->connected && !watch->subscription && !watch->asking && now >= watch->retry) {
+    } else if (nats->connected && !watch->subscription && !watch->asking && now >= watch->retry) {
         watch->asking = true;
         anima_bucket_open(watch->bucket, on_bucket, watch);
     }

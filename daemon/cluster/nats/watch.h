@@ -42,7 +42,7 @@ void anima_kv_watch_restart(anima_kv_watch *watch);
 /* Has the marker of a deleted key erased, once every watch must have seen it. */
 void anima_kv_watch_erase_later(anima_kv_watch *watch, uint64_t revision);
 
-/* Close the link first. */
+/* Close the nats first. */
 void anima_kv_watch_free(anima_kv_watch *watch);
 
 #endif

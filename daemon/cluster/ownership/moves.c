@@ -74,7 +74,7 @@ static void send_handover(const anima_owned *owned)
     anima_out message = {0};
     if (anima_handover_write(&handover, &owned->record, ownership->service, &message)) {
         ownership->hooks.flush_relay(ownership->hooks.context);
-        anima_bus_send(ownership->member->post, owned->target, ANIMA_BUS_HANDOVER, message.bytes,
+        anima_bus_send(ownership->member->bus, owned->target, ANIMA_BUS_HANDOVER, message.bytes,
                        message.size);
     }
     anima_out_free(&message);
@@ -157,7 +157,7 @@ void anima_move_arrive(anima_owned *owned)
 
 void anima_move_request(anima_ownership *ownership, const anima_listing *listing)
 {
-    anima_bus_send(ownership->member->post, listing->owner, ANIMA_BUS_WANT, listing->name,
+    anima_bus_send(ownership->member->bus, listing->owner, ANIMA_BUS_WANT, listing->name,
                    strlen(listing->name) + 1);
 }
 
@@ -300,6 +300,6 @@ void anima_moves_after_ticks(anima_ownership *ownership, uint64_t now)
 
 void anima_moves_listen(anima_ownership *ownership)
 {
-    anima_bus_listen(ownership->member->post, ANIMA_BUS_HANDOVER, on_handover, ownership);
-    anima_bus_listen(ownership->member->post, ANIMA_BUS_WANT, on_want, ownership);
+    anima_bus_listen(ownership->member->bus, ANIMA_BUS_HANDOVER, on_handover, ownership);
+    anima_bus_listen(ownership->member->bus, ANIMA_BUS_WANT, on_want, ownership);
 }

@@ -32,7 +32,7 @@ void anima_router_on_batch(void *context, const cJSON *batch)
     router->batch = NULL;
     router->in_batch = batch != NULL;
     router->batch_tick = 0;
-    if (batch && router->member->link.connected && spans_nodes(router, batch))
+    if (batch && router->member->nats.connected && spans_nodes(router, batch))
         router->batch_tick =
             anima_deadlines_upcoming(router->deadlines, anima_now(router->member) + BATCH_MARGIN);
 }

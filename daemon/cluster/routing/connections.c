@@ -120,7 +120,7 @@ void anima_router_report_connections(anima_router *router, uint64_t now)
         anima_put_uint(&message, router->holders.items[i].number -
                                      (i > 0 ? router->holders.items[i - 1].number : 0));
     if (!message.failed) {
-        anima_bus_send(router->member->post, ANIMA_EVERY_NODE, ANIMA_BUS_CONNECTIONS, message.bytes,
+        anima_bus_send(router->member->bus, ANIMA_EVERY_NODE, ANIMA_BUS_CONNECTIONS, message.bytes,
                        message.size);
         anima_holders_on_message(router, router->member->map.self, message.bytes, message.size);
     }

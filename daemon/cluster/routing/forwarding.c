@@ -73,7 +73,7 @@ static anima_tick read_tick(anima_cursor *cursor)
 
 static void report_gap(anima_router *router, anima_node_id to, uint64_t before_message)
 {
-    anima_bus_send_numbers(router->member->post, to, ANIMA_BUS_GAP, &before_message, 1);
+    anima_bus_send_numbers(router->member->bus, to, ANIMA_BUS_GAP, &before_message, 1);
 }
 
 /* Answers may have been lost too, so the next message from each node counts as after a gap. */
@@ -185,11 +185,11 @@ void anima_forward_flush(anima_router *router)
     while (router->outboxes.count > 0) {
         anima_node_outbox outbox = router->outboxes.items[--router->outboxes.count];
         if (outbox.answers.size > 0 && !outbox.answers.failed)
-            anima_bus_send(router->member->post, outbox.to, ANIMA_BUS_ANSWERS, outbox.answers.bytes,
+            anima_bus_send(router->member->bus, outbox.to, ANIMA_BUS_ANSWERS, outbox.answers.bytes,
                            outbox.answers.size);
         if (outbox.calls.failed ||
             (outbox.calls.size > 0 &&
-             !anima_bus_send_tagged(router->member->post, outbox.to, ANIMA_BUS_CALLS,
+             !anima_bus_send_tagged(router->member->bus, outbox.to, ANIMA_BUS_CALLS,
                                     outbox.calls.bytes, outbox.calls.size, outbox.number)))
             anima_router_on_return(router, outbox.number);
         anima_out_free(&outbox.calls);
@@ -199,9 +199,9 @@ void anima_forward_flush(anima_router *router)
 
 void anima_router_listen(anima_router *router)
 {
-    anima_bus_listen(router->member->post, ANIMA_BUS_CALLS, on_calls, router);
-    anima_bus_listen(router->member->post, ANIMA_BUS_ANSWERS, on_answers, router);
-    anima_bus_listen(router->member->post, ANIMA_BUS_GAP, on_gap, router);
-    anima_bus_listen(router->member->post, ANIMA_BUS_CONNECTIONS, anima_holders_on_message, router);
-    anima_bus_listen_for_returns(router->member->post, anima_router_on_return, router);
+    anima_bus_listen(router->member->bus, ANIMA_BUS_CALLS, on_calls, router);
+    anima_bus_listen(router->member->bus, ANIMA_BUS_ANSWERS, on_answers, router);
+    anima_bus_listen(router->member->bus, ANIMA_BUS_GAP, on_gap, router);
+    anima_bus_listen(router->member->bus, ANIMA_BUS_CONNECTIONS, anima_holders_on_message, router);
+    anima_bus_listen_for_returns(router->member->bus, anima_router_on_return, router);
 }

@@ -63,7 +63,7 @@ static hop go_to(queue_pass *pass, anima_node_id node)
 {
     if (pass->routed->from)
         return BACK;
-    if (!pass->router->member->link.connected)
+    if (!pass->router->member->nats.connected)
         return refuse_for_nats(pass);
     if (node == pass->routed->returned_by && pass->now < pass->routed->retry)
         return wait_because(pass, "its node does not answer");
@@ -308,7 +308,7 @@ static void refuse_in_doubt(anima_routed_request *routed)
 {
     anima_error err;
     anima_error_set(&err, ANIMA_UNAVAILABLE, "%s, so this may or may not have been applied; %s",
-                    routed->router->member->link.connected ? "its node did not answer"
+                    routed->router->member->nats.connected ? "its node did not answer"
                                                            : "NATS has become unreachable",
                     routed->flags & ANIMA_ROUTED_IDEMPOTENT
                         ? "it is safe to send again"

@@ -50,7 +50,7 @@ struct anima_commits {
 static void ask_to_catch_up(anima_commits *commits, uint64_t now)
 {
     const uint64_t call[] = {++commits->call, commits->marks.shared, commits->marks.avatars};
-    anima_bus_send_numbers(commits->member->post, ANIMA_EVERY_NODE, ANIMA_BUS_CATCH_UP, call,
+    anima_bus_send_numbers(commits->member->bus, ANIMA_EVERY_NODE, ANIMA_BUS_CATCH_UP, call,
                            ANIMA_COUNT(call));
     commits->call_ends = now + LONGEST_CATCH_UP;
     commits->probes = false;
@@ -120,7 +120,7 @@ static void answer_catch_ups(anima_commits *commits)
             continue;
         ANIMA_REMOVE(&commits->owed, i);
         commits->flush_relay(commits->context);
-        anima_bus_send_numbers(commits->member->post, call.node, ANIMA_BUS_CAUGHT_UP, &call.number,
+        anima_bus_send_numbers(commits->member->bus, call.node, ANIMA_BUS_CAUGHT_UP, &call.number,
                                1);
     }
 }
@@ -307,8 +307,8 @@ anima_commits *anima_commits_new(anima_member *member, anima_service *service,
         return NULL;
     *commits = (anima_commits){member, service, flush_relay, context};
     anima_service_use_store(service, &(anima_store){commits, read_shared, wake, now, warn});
-    anima_bus_listen(member->post, ANIMA_BUS_CATCH_UP, on_catch_up, commits);
-    anima_bus_listen(member->post, ANIMA_BUS_CAUGHT_UP, on_caught_up, commits);
+    anima_bus_listen(member->bus, ANIMA_BUS_CATCH_UP, on_catch_up, commits);
+    anima_bus_listen(member->bus, ANIMA_BUS_CAUGHT_UP, on_caught_up, commits);
     return commits;
 }
 

@@ -2,13 +2,15 @@
  * Makes a bucket with the file's `replicas`, and races pairs of writes that expect one revision.
  * Prints how many pairs raced, and how many writes NATS accepted. */
 #include "daemon/cluster/nats/bucket.h"
+#include "daemon/cluster/nats/driver.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 enum { PAIRS = 200, WRITES_IN_A_PAIR = 2, RETRY_MS = 50, PATIENCE_SECONDS = 20 };
 
 typedef struct {
-    anima_nats_connection link;
+    anima_nats_connection nats;
     anima_bucket bucket;
     uv_timer_t retry;
     uint64_t revision;
@@ -70,16 +72,30 @@ static void ignore_change(void *context, const anima_error *cause)
     (void)context, (void)cause;
 }
 
+static uint64_t now(void *context)
+{
+    (void)context;
+    return uv_hrtime();
+}
+
+static uint32_t random_bits(void *context)
+{
+    (void)context;
+    return randombytes_random();
+}
+
 int main(int count, char **arguments)
 {
     anima_config config;
     anima_error err;
-    contest self = {{"contend", PATIENCE_SECONDS * UINT64_C(1000000000), ignore_change},
-                    {&self.link, "contest"}};
+    contest self = {{"contend", PATIENCE_SECONDS * ANIMA_SECOND, ignore_change,
+                     .clock = {.now = now, .random = random_bits}},
+                    {&self.nats, "contest"}};
+    anima_nats_driver driver = {0};
     uv_loop_t *loop = uv_default_loop();
     if (anima_config_init(&config, &err) != ANIMA_OK ||
         anima_config_read_arguments(&config, count, arguments, &err) != ANIMA_OK ||
-        anima_nats_open(&self.link, loop, &config, &err) != ANIMA_OK) {
+        anima_nats_driver_open(&driver, &self.nats, loop, &config, &err) != ANIMA_OK) {
         fprintf(stderr, "%s\n", err.message);
         return EXIT_FAILURE;
     }
@@ -90,7 +106,8 @@ int main(int count, char **arguments)
     uv_run(loop, UV_RUN_DEFAULT);
     printf("{\"pairs\":%u,\"accepted\":%u}\n", self.pairs, self.accepted);
 
-    anima_nats_close(&self.link);
+    anima_nats_close(&self.nats);
+    anima_nats_driver_close(&driver);
     uv_close((uv_handle_t *)&self.retry, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
