@@ -2,10 +2,10 @@
  */
 #include "daemon/declared_avatars.h"
 
-#include "daemon/engine/reply_status.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/store.h"
+#include "protocol/reply_status.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 
 #include "core/base/json_fields.h"
 #include "daemon/engine/engine.h"
-#include "daemon/engine/reply_status.h"
 #include "daemon/offline/csv.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/state/journal.h"
+#include "protocol/reply_status.h"
 #include "protocol/script/json_member.h"
 #include "protocol/script/script.h"
 

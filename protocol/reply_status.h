@@ -1,6 +1,6 @@
 /* Reads the service's answer to a request that the daemon itself made. */
-#ifndef ANIMA_DAEMON_ENGINE_REPLY_STATUS_H
-#define ANIMA_DAEMON_ENGINE_REPLY_STATUS_H
+#ifndef ANIMA_PROTOCOL_REPLY_STATUS_H
+#define ANIMA_PROTOCOL_REPLY_STATUS_H
 
 #include "core/base/error.h"
 

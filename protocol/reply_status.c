@@ -1,5 +1,5 @@
 /* Finds the error, if any, in a JSON-RPC reply. */
-#include "daemon/engine/reply_status.h"
+#include "protocol/reply_status.h"
 
 #include "core/base/json_fields.h"
 
