@@ -3,7 +3,6 @@
 #include "daemon/declared_avatars.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/service/cluster.h"
 #include "daemon/service/store.h"
 #include "protocol/reply_status.h"
 
@@ -54,7 +53,8 @@ static void on_clusters_answer(void *unused, const char *reply, size_t size)
 static anima_status spawn_in_cluster(anima_service *service, const anima_declared_avatar *avatar,
                                      anima_error *err)
 {
-    if (anima_map_avatar(anima_service_map(service), avatar->name))
+    const anima_directory *directory = anima_service_directory(service);
+    if (directory->ops->model_of(directory, avatar->name))
         return ANIMA_OK;
     anima_caller caller = {anima_service_connect(service), true, on_clusters_answer};
     return send_request(service, avatar, &caller) ? ANIMA_OK : anima_no_memory(err);
@@ -63,7 +63,7 @@ static anima_status spawn_in_cluster(anima_service *service, const anima_declare
 static anima_status spawn(const anima_engine *engine, const anima_config *config,
                           const anima_declared_avatar *avatar, anima_error *err)
 {
-    if (anima_service_map(engine->service))
+    if (anima_service_in_cluster(engine->service))
         return spawn_in_cluster(engine->service, avatar, err);
     if (anima_service_has_avatar(engine->service, avatar->name)) {
         const anima_avatar *stored = anima_world_find(engine->world, avatar->name);

@@ -14,7 +14,6 @@
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
 #include "daemon/reconfigure.h"
-#include "daemon/service/cluster.h"
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/sqlite_store.h"
@@ -295,7 +294,7 @@ static anima_status open_listeners(server *s, anima_error *err)
     if (config->control &&
         anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
-    if (config->publish && anima_service_map(service))
+    if (config->publish && anima_service_in_cluster(service))
         anima_publisher_join(&s->publisher, &s->loop, &s->ticker);
     if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
         return anima_error_within(err, "publish");

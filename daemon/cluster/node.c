@@ -1,5 +1,6 @@
 /* Makes a node's modules, passes news from the lower ones to the higher, and runs their turns. */
 #include "daemon/cluster/internal.h"
+#include "daemon/cluster/membership/directory.h"
 
 #include <stdlib.h>
 
@@ -108,10 +109,13 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
     *joined = member->joined;
     if (!*joined)
         return ANIMA_OK;
-    anima_service_join(member->service, &(anima_cluster_interface){
-                                            &member->map, member->epoch, cluster->router,
-                                            anima_router_route, anima_router_on_batch,
-                                            anima_router_on_presence, anima_router_on_disconnect});
+    anima_cluster_interface interface = anima_map_interface(&member->map, member->epoch);
+    interface.context = cluster->router;
+    interface.route = anima_router_route;
+    interface.on_batch = anima_router_on_batch;
+    interface.on_presence = anima_router_on_presence;
+    interface.on_disconnect = anima_router_on_disconnect;
+    anima_service_join(member->service, interface);
     anima_shared_load_records(member);
     anima_router_listen(cluster->router);
     anima_moves_listen(cluster->ownership);

@@ -2,7 +2,7 @@
 #include "daemon/models/registry_restore.h"
 
 #include "daemon/models/registry_file.h"
-#include "daemon/service/state/commit_queue.h"
+#include "daemon/service/store.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,8 @@
-/* Taking an avatar in from its records, and giving one up. */
-#include "daemon/service/dispatch/dispatch.h"
+/* Takes an avatar in from its stored records, gives one up, and answers questions about a name. */
+#include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/stored_commands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,7 @@ static bool is_kind(const anima_record *record, const char *kind)
     return record->json && strcmp(record->kind, kind) == 0;
 }
 
-/* Scheduled commands come by their order of arrival, which is their name. */
+/* A scheduled command's record is named by its order of arrival. */
 static int compare_arrivals(const void *a, const void *b)
 {
     uint64_t first = strtoull(((const anima_record *)a)->name, NULL, 10);
@@ -18,18 +20,24 @@ static int compare_arrivals(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static anima_status adopt_each(anima_service *service, const char *name,
+/* Adopts the scheduled commands or the keys among the records. It fails only for lack of memory. */
+static anima_status adopt_kind(anima_service *service, const char *name,
                                const anima_record *records, size_t count, const char *kind,
-                               anima_record_reader *read, anima_error *err)
+                               anima_error *err)
 {
     for (size_t i = 0; i < count; i++) {
         anima_record record = records[i];
         record.avatar = name;
-        anima_status status = is_kind(&record, kind) ? read(service, &record, err) : ANIMA_OK;
+        if (!is_kind(&record, kind))
+            continue;
+        anima_status status = is_kind(&record, ANIMA_KEY_RECORD)
+                                  ? anima_restore_key(service->keys, &record, err)
+                                  : anima_restore_scheduled(&service->modules, &record, true, err);
         if (status == ANIMA_NO_MEMORY)
             return status;
         if (status != ANIMA_OK)
-            anima_commit_queue_warn(service, "avatar \"%s\" lost a record: %s", name, err->message);
+            anima_commit_queue_warn(service->modules.commits, "avatar \"%s\" lost a record: %s",
+                                    name, err->message);
     }
     return ANIMA_OK;
 }
@@ -45,8 +53,7 @@ static anima_status adopt_commands(anima_service *service, const char *name,
         if (is_kind(&records[i], ANIMA_SCHEDULED_RECORD))
             sorted[found++] = records[i];
     qsort(sorted, found, sizeof *sorted, compare_arrivals);
-    anima_status status = adopt_each(service, name, sorted, found, ANIMA_SCHEDULED_RECORD,
-                                     anima_adopt_scheduled, err);
+    anima_status status = adopt_kind(service, name, sorted, found, ANIMA_SCHEDULED_RECORD, err);
     free(sorted);
     return status;
 }
@@ -58,49 +65,41 @@ anima_status anima_service_adopt(anima_service *service, const char *name,
         return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" is here already", name);
     for (size_t i = 0; i < count && !anima_service_has_avatar(service, name); i++)
         if (is_kind(&records[i], ANIMA_AVATAR_RECORD))
-            ANIMA_TRY(anima_adopt_avatar(service, name, records[i].json, err));
-    uint32_t staged = service->ledger.staged.count;
+            ANIMA_TRY(anima_restore_avatar(&service->modules, name, records[i].json, true, err));
+    uint32_t savepoint = anima_commit_queue_savepoint(service->modules.commits);
     anima_status status = adopt_commands(service, name, records, count, err);
     if (status == ANIMA_OK)
-        status =
-            adopt_each(service, name, records, count, ANIMA_KEY_RECORD, anima_restore_key, err);
+        status = adopt_kind(service, name, records, count, ANIMA_KEY_RECORD, err);
     if (status != ANIMA_OK) {
-        anima_commit_queue_roll_back(&service->ledger, staged);
+        anima_commit_queue_roll_back(service->modules.commits, savepoint);
         anima_service_evict(service, name);
     }
     return status;
 }
 
-static anima_pending *first_waiting(const anima_service *service, const char *name)
-{
-    anima_pending *pending = TAILQ_FIRST(&service->replies.for_step);
-    while (pending && strcmp(pending->resume.avatar, name) != 0)
-        pending = TAILQ_NEXT(pending, link);
-    return pending;
-}
-
 bool anima_service_is_busy_with(const anima_service *service, const char *name)
 {
-    return first_waiting(service, name) != NULL;
+    return anima_replies_awaiting_step(service->modules.replies, name) != NULL;
 }
 
 void anima_service_evict(anima_service *service, const char *name)
 {
     anima_arena arena = {0};
-    const char *copy = anima_arena_text(&arena, name); /* it may be the avatar's own */
+    const char *copy = anima_arena_text(&arena, name); /* `name` may be freed with the avatar */
     name = copy ? copy : name;
-    anima_schedule_forget(&service->schedule, name);
-    anima_keys_forget_avatar(&service->keys, name);
-    anima_utterance_forget(&service->utterances, name);
-    anima_commit_queue_unmark_dirty(&service->ledger, name);
-    anima_metadata_forget(&service->holds, name);
-    anima_forget_dormant(service, name);
-    anima_avatar *avatar = anima_world_find(service->world, name);
+    anima_schedule_forget(service->modules.schedule, name);
+    anima_keys_forget_avatar(service->keys, name);
+    anima_utterance_forget(service->modules.utterances, name);
+    anima_commit_queue_unmark_dirty(service->modules.commits, name);
+    anima_metadata_forget(service->modules.metadata, name);
+    anima_dormant_remove(service->modules.dormant, name);
+    anima_avatar *avatar = anima_world_find(service->env.world, name);
     if (avatar)
         anima_world_withdraw(avatar);
 
-    /* Last, since an answer may bring new calls. */
-    for (anima_pending *pending; copy && (pending = first_waiting(service, copy));) {
+    /* This comes last, because an answer may bring new calls. */
+    for (anima_pending *pending;
+         copy && (pending = anima_replies_awaiting_step(service->modules.replies, copy));) {
         anima_error err;
         anima_error_set(&err, ANIMA_UNAVAILABLE, "avatar \"%s\" has moved to another node", copy);
         anima_service_finish(pending, NULL, &err);
@@ -110,8 +109,8 @@ void anima_service_evict(anima_service *service, const char *name)
 
 const char *anima_service_expects(const anima_service *service, const char *name)
 {
-    const anima_scheduled *command;
-    for (uint32_t i = 0; (command = anima_schedule_of(&service->schedule, name, i)); i++)
+    for (const anima_scheduled *command = anima_schedule_of(service->modules.schedule, name);
+         command; command = anima_scheduled_next(command))
         if (command->call.method->creates == ANIMA_CREATES_AVATAR)
             return command->call.params;
     return NULL;
@@ -119,33 +118,32 @@ const char *anima_service_expects(const anima_service *service, const char *name
 
 const char *anima_service_model_of(const anima_service *service, const char *name)
 {
-    const anima_avatar *avatar = anima_world_find(service->world, name);
+    const anima_avatar *avatar = anima_world_find(service->env.world, name);
     if (avatar)
         return avatar->model->name;
-    const anima_dormant *dormant = anima_names_find(&service->ledger.dormant_names, name);
+    const anima_dormant *dormant = anima_dormant_find(service->modules.dormant, name);
     return dormant ? dormant->model : NULL;
 }
 
 bool anima_service_is_dormant(const anima_service *service, const char *name)
 {
-    return anima_names_find(&service->ledger.dormant_names, name) != NULL;
+    return anima_dormant_find(service->modules.dormant, name) != NULL;
 }
 
 bool anima_service_remembers(const anima_service *service, const char *name)
 {
-    return anima_keys_of(&service->keys, name) != NULL;
+    return anima_keys_of(service->keys, name) != NULL;
 }
 
 const uint64_t *anima_service_owning_connections(const anima_service *service, size_t *count)
 {
-    *count = service->holds.holders.count;
-    return service->holds.holders.items;
+    return anima_metadata_owners(service->modules.metadata, count);
 }
 
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
                                      const char *reason)
 {
-    const anima_avatar *avatar = anima_world_find(service->world, name);
+    const anima_avatar *avatar = anima_world_find(service->env.world, name);
     if (avatar)
         anima_service_announce(service, (anima_event){.kind = ANIMA_AVATAR_ADOPTED,
                                                       .avatar = avatar,

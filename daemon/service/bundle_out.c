@@ -1,114 +1,88 @@
-/* From all that a service holds under one name to a parcel. */
-#include "daemon/cluster/migration/format.h"
+/* Fills a bundle with everything that a service holds under one name. */
+#include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
+#include "daemon/service/state/metadata.h"
 
 #include <stdlib.h>
 
-static anima_bundled_call pack_call(const anima_saved_call *call)
+static anima_bundled_call bundled_call(const anima_saved_call *call)
 {
     return (anima_bundled_call){call->method->name, call->params, call->token, call->connection,
                                 call->play};
 }
 
-static int compare_arrivals(const void *a, const void *b)
+/* Each of these returns false when memory runs out. */
+static bool add_commands(const anima_schedule *schedule, const char *name,
+                         anima_avatar_bundle *bundle)
 {
-    uint64_t first = ((const anima_bundled_command *)a)->order;
-    uint64_t second = ((const anima_bundled_command *)b)->order;
-    return (first > second) - (first < second);
-}
-
-/* Each of these is false when memory runs out. */
-static bool gather_commands(const anima_schedule *schedule, const char *name,
-                            anima_avatar_bundle *all)
-{
-    const anima_scheduled *command;
-    while ((command = anima_schedule_of(schedule, name, all->commands.count))) {
-        if (!ANIMA_RESERVE(&all->commands, 1))
+    for (const anima_scheduled *command = anima_schedule_of(schedule, name); command;
+         command = anima_scheduled_next(command))
+        if (!ANIMA_APPEND(&bundle->commands,
+                          (anima_bundled_command){bundled_call(&command->call), command->tick,
+                                                  command->stored, command->orphaned}))
             return false;
-        all->commands.items[all->commands.count++] =
-            (anima_bundled_command){pack_call(&command->call), command->tick, command->order,
-                                    command->stored, command->orphaned};
-    }
-    if (all->commands.count == 0)
-        return true;
-    all->promises = *anima_schedule_creations(schedule, name);
-
-    qsort(all->commands.items, all->commands.count, sizeof *all->commands.items, compare_arrivals);
+    if (bundle->commands.count > 0)
+        bundle->creations = *anima_schedule_creations(schedule, name);
     return true;
 }
 
-static bool gather_keys(const anima_keys *keys, const char *name, anima_avatar_bundle *all)
+static bool add_keys(const anima_keys *keys, const char *name, anima_avatar_bundle *bundle)
 {
-    for (const anima_known_key *key = anima_keys_of(keys, name); key;
-         key = TAILQ_NEXT(key, of_avatar)) {
-        if (key->pending)
-            continue;
-        if (!ANIMA_RESERVE(&all->keys, 1))
+    for (const anima_known_key *key = anima_keys_of(keys, name); key; key = anima_key_next(key))
+        if (!key->pending && !ANIMA_APPEND(&bundle->keys, *key))
             return false;
-        all->keys.items[all->keys.count++] =
-            (anima_past_key){key->name, key->reply, key->command, key->tick, key->stored};
-    }
     return true;
 }
 
-/* What the tenancy keeps is in the record. */
-static void gather_tenancy(const anima_avatar_meta *tenancy, anima_avatar_bundle *all)
-{
-    if (!tenancy)
-        return;
-    all->owner = tenancy->owner;
-    all->passing = tenancy->passing;
-    all->driven = tenancy->driven;
-}
-
-static bool gather_utterance(const anima_utterance *utterance, anima_avatar_bundle *all)
+static bool add_utterance(const anima_utterance *utterance, anima_avatar_bundle *bundle)
 {
     if (!utterance)
         return true;
-    all->audio = utterance->audio.items;
-    all->audio_size = utterance->audio.count;
-    if (!ANIMA_RESERVE(&all->cues, utterance->cues.count))
-        return false;
+    bundle->audio = utterance->audio.items;
+    bundle->audio_size = utterance->audio.count;
     for (uint32_t i = 0; i < utterance->cues.count; i++) {
         const anima_cue *cue = &utterance->cues.items[i];
-        all->cues.items[all->cues.count++] = (anima_bundled_cue){pack_call(&cue->call), cue->time};
+        if (!ANIMA_APPEND(&bundle->cues, (anima_bundled_cue){bundled_call(&cue->call), cue->time}))
+            return false;
     }
     return true;
 }
 
-static bool gather(const anima_service *service, const char *name, anima_avatar_bundle *all)
+static bool add_avatar(const anima_modules *modules, const anima_avatar *avatar,
+                       anima_avatar_bundle *bundle)
 {
-    const anima_avatar *avatar = anima_world_find(service->world, name);
-    gather_tenancy(anima_names_find(&service->holds.tenancies, name), all);
-    return gather_commands(&service->schedule, name, all) &&
-           gather_keys(&service->keys, name, all) &&
-           gather_utterance(anima_utterance_of(&service->utterances, avatar), all);
+    anima_archive *state = &bundle->state_buffer;
+    anima_write_avatar_record(modules, avatar, &bundle->record_buffer);
+    anima_avatar_serialize(avatar, state);
+    bundle->record = bundle->record_buffer.bytes;
+    bundle->state = state->written.items;
+    bundle->state_size = state->status == ANIMA_OK ? state->written.count : 0;
+    return !bundle->record_buffer.failed && state->status != ANIMA_NO_MEMORY &&
+           add_utterance(anima_utterance_of(modules->utterances, avatar), bundle);
 }
 
-anima_status anima_migration_write(anima_service *service, const char *name, anima_out *parcel,
-                                   anima_error *err)
+bool anima_service_bundle(anima_service *service, const char *name, anima_avatar_bundle *bundle)
 {
-    const anima_avatar *avatar = anima_world_find(service->world, name);
-    const anima_dormant *dormant = anima_names_find(&service->ledger.dormant_names, name);
-    anima_out record = {0};
-    anima_archive state = {0}, wire = {0};
-    if (avatar) {
-        anima_write_avatar_record(service, avatar, &record);
-        anima_avatar_serialize(avatar, &state);
+    const anima_modules *modules = &service->modules;
+    const anima_avatar *avatar = anima_world_find(service->env.world, name);
+    const anima_dormant *dormant = anima_dormant_find(modules->dormant, name);
+    const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
+    bundle->tick = anima_world_tick(service->env.world);
+    bundle->record = dormant ? dormant->record : NULL;
+    if (meta) { /* its kept items travel in the record */
+        bundle->owner = meta->owner;
+        bundle->ephemeral = meta->ephemeral;
+        bundle->driven = meta->driven;
     }
-    anima_avatar_bundle all = {.tick = anima_world_tick(service->world),
-                               .record = dormant ? dormant->record : record.bytes,
-                               .state = state.written.items,
-                               .state_size = state.status == ANIMA_OK ? state.written.count : 0};
-    if (anima_archive_check_alloc(&wire, !record.failed && state.status != ANIMA_NO_MEMORY &&
-                                             gather(service, name, &all)))
-        anima_wire_contents(&wire, &all);
-    if (wire.status == ANIMA_OK)
-        anima_out_raw(parcel, wire.written.items, wire.written.count);
-    anima_archive_check_alloc(&wire, !parcel->failed);
-    anima_avatar_bundle_free(&all);
-    free(wire.written.items);
-    free(state.written.items);
-    anima_out_free(&record);
-    return anima_archive_end(&wire, "the avatar", err);
+    return (!avatar || add_avatar(modules, avatar, bundle)) &&
+           add_commands(modules->schedule, name, bundle) && add_keys(service->keys, name, bundle);
+}
+
+void anima_avatar_bundle_free(anima_avatar_bundle *bundle)
+{
+    free(bundle->commands.items);
+    free(bundle->keys.items);
+    free(bundle->cues.items);
+    free(bundle->state_buffer.written.items);
+    anima_out_free(&bundle->record_buffer);
 }

@@ -1,42 +1,37 @@
 #include "daemon/service/cluster.h"
 
-#include "daemon/service/access.h"
 #include "daemon/service/internal.h"
+#include "daemon/service/state/stored_commands.h"
 
 #include <string.h>
 
-void anima_service_join(anima_service *service, const anima_cluster_interface *membership)
+void anima_service_join(anima_service *service, anima_cluster_interface cluster)
 {
-    service->cluster = *membership;
-    service->epoch = membership->epoch;
-    /* So that a play has one id in every world that it passes through. */
-    anima_world_set_play_count(service->world, service->play_base);
-    service->play_base = 0;
-    service->newest_connection = membership->map->self >> ANIMA_CONNECTION_BITS
-                                                              << ANIMA_CONNECTION_BITS;
-    anima_streams_join(service->streams, membership->map, membership->epoch);
+    service->cluster = cluster;
+    service->env.epoch = cluster.epoch;
+    service->env.in_cluster = true;
+    service->directory.ops = cluster.directory;
+    service->directory.context = cluster.directory_context;
+    service->newest_connection = cluster.node >> ANIMA_CONNECTION_BITS << ANIMA_CONNECTION_BITS;
+    anima_play_ids_make_global(service->modules.play_ids);
+    anima_streams_join(service->modules.streams, cluster.directory_context, cluster.epoch);
 }
 
-const anima_map *anima_service_map(const anima_service *service)
-{
-    return service->cluster.map;
-}
-
-void anima_write_routed_request(const anima_call *call, const anima_routing_info *passage,
+void anima_write_routed_request(const anima_call *call, const anima_routing_info *routing,
                                 anima_out *out)
 {
     anima_out_object(out, NULL);
     anima_out_text(out, "method", call->method->name);
     if (call->args.json)
         anima_out_value(out, "params", call->args.json);
-    if (passage->at)
-        anima_out_integer(out, "at", *passage->at);
-    if (passage->key)
-        anima_out_text(out, "key", passage->key);
+    if (routing->at)
+        anima_out_integer(out, "at", *routing->at);
+    if (routing->key)
+        anima_out_text(out, "key", routing->key);
     anima_out_end_object(out);
 }
 
-/* Of the reply to a routed request, up to its outcome. */
+/* How every reply to a routed request starts. The outcome follows. */
 static const char head[] = "{\"jsonrpc\":\"2.0\",\"id\":null,";
 
 void anima_write_routed_refusal(const anima_error *err, anima_out *out)
@@ -60,13 +55,25 @@ void anima_service_relay(anima_pending *call, const char *reply, size_t size)
     anima_out_free(&outcome);
 }
 
-anima_status anima_service_follow_token(anima_service *service, const anima_record *record,
-                                        anima_error *err)
+bool anima_service_is_decoding(const anima_service *service, uint64_t connection)
 {
-    anima_token *known = anima_names_find(&service->tokens.by_id, record->name);
+    return anima_decodes_are_busy(service->modules.decodes, connection);
+}
+
+void anima_service_release_audio(anima_service *service, uint64_t ticket)
+{
+    anima_decodes_release(service->modules.decodes, ticket);
+}
+
+anima_status anima_service_follow_record(anima_service *service, const anima_record *record,
+                                         anima_error *err)
+{
+    if (strcmp(record->kind, ANIMA_TOKEN_RECORD) != 0)
+        return record->json ? anima_restore_key(service->keys, record, err) : ANIMA_OK;
+    anima_token *known = anima_tokens_find(service->modules.tokens, record->name);
     if (known && !record->json)
-        anima_revoke_token(service, known);
+        anima_tokens_revoke(service->modules.tokens, known);
     if (known || !record->json)
         return ANIMA_OK;
-    return anima_tokens_add_record(&service->tokens, record->name, record->json, err);
+    return anima_tokens_add_record(service->modules.tokens, record->name, record->json, err);
 }

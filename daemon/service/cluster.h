@@ -1,58 +1,72 @@
-/* A service as one node of a cluster. */
+/* The one interface between a service and a cluster. The service calls a cluster only through an
+ * anima_cluster_interface. The functions here and in migration.h are for a cluster to call, and a
+ * lone daemon uses none of them. */
 #ifndef ANIMA_DAEMON_SERVICE_CLUSTER_H
 #define ANIMA_DAEMON_SERVICE_CLUSTER_H
 
-#include "daemon/cluster/membership/map.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 enum { ANIMA_CONNECTION_BITS = 36 };
 
-/* A request that has passed its checks of token, role and fields. */
+/* The envelope of a request that has passed the checks of its token, role and fields. */
 typedef struct {
     const anima_tick *at; /* or NULL */
     const char *key;      /* as the client gave it, or NULL */
-    const char *avatar;   /* "" if it names none */
+    const char *avatar;   /* "" if the request names none */
 } anima_routing_info;
 
 typedef struct {
-    const anima_map *map; /* must outlive the service */
-    uint64_t epoch;       /* the cluster's, which replies and frames then carry */
+    uint64_t node;  /* this node's id */
+    uint64_t epoch; /* the cluster's epoch, which replies and frames then carry */
+    /* Replaces the local directory. Both must outlive the service. */
+    const anima_directory_ops *directory;
+    const void *directory_context;
 
+    /* Any of these callbacks may be NULL. */
     void *context;
-    /* Sees each client's request before it runs. To have it run elsewhere or later it defers the
-     * call, and ends that with anima_service_relay. The rest may be NULL if this is. */
-    anima_status (*route)(void *context, anima_call *call, const anima_routing_info *passage);
-    /* Before the requests of a batch, and with NULL after them. */
+    /* Sees each client's request before it runs. To have the request run elsewhere or later, it
+     * defers the call, and later ends it with anima_service_relay. */
+    anima_status (*route)(void *context, anima_call *call, const anima_routing_info *routing);
+    /* Called with a batch before its requests run, and with NULL after them. */
     void (*on_batch)(void *context, const cJSON *batch);
-    /* An avatar is being spawned or removed. It must not call the service. */
+    /* Called while an avatar is being spawned or removed. It must not call the service. */
     void (*on_presence)(void *context, const char *avatar);
     void (*on_disconnect)(void *context, uint64_t connection);
 } anima_cluster_interface;
 
-/* A connection's number starts with that of its node, so it means the same on every node. */
-static inline bool anima_is_connection_of(uint64_t connection, anima_node_id node)
+/* Call before any command. */
+void anima_service_join(anima_service *service, anima_cluster_interface cluster);
+
+/* A connection's number starts with the high bits of its node's id, so it is unique in the cluster.
+ */
+static inline bool anima_is_connection_of(uint64_t connection, uint64_t node)
 {
     return (connection ^ node) >> ANIMA_CONNECTION_BITS == 0;
 }
 
-/* Call before any command. Ids of streams and plays stay this start's own. */
-void anima_service_join(anima_service *service, const anima_cluster_interface *membership);
+/* Applies the record of a token, or of a key that names no avatar, which another node has written.
+ * A token's record with no JSON revokes that token. */
+anima_status anima_service_follow_record(anima_service *service, const anima_record *record,
+                                         anima_error *err);
 
-/* NULL outside a cluster. */
-const anima_map *anima_service_map(const anima_service *service);
+/* Routed requests ----------------------------------------------------------------------------- */
 
-/* Writes a request for the node that will run it, which gives it a caller that is `routed`. */
-void anima_write_routed_request(const anima_call *call, const anima_routing_info *passage,
+/* Writes a request for the node that will run it. That node receives it with `routed` set. */
+void anima_write_routed_request(const anima_call *call, const anima_routing_info *routing,
                                 anima_out *out);
 
-/* The reply that such a request gets if it is refused. */
+/* Writes the reply that a routed request gets if it is refused. */
 void anima_write_routed_refusal(const anima_error *err, anima_out *out);
 
-/* Ends a deferred call with the whole reply to that request. */
+/* Ends a deferred call, given the whole reply to its routed request. */
 void anima_service_relay(anima_pending *call, const char *reply, size_t size);
 
-/* Follow the tokens that other nodes make and revoke; a record with no JSON revokes. */
-anima_status anima_service_follow_token(anima_service *service, const anima_record *record,
-                                        anima_error *err);
+/* A routed request never waits for its audio in the service, since its avatar could move meanwhile.
+ * Instead the router starts the decoding, waits while the connection is decoding, and releases the
+ * ticket once the request has run or gone elsewhere. The ticket is 0 if there is no audio. */
+uint64_t anima_service_decode_routed(anima_service *service, const anima_caller *caller,
+                                     const char *request);
+bool anima_service_is_decoding(const anima_service *service, uint64_t connection);
+void anima_service_release_audio(anima_service *service, uint64_t ticket);
 
 #endif

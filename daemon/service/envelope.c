@@ -1,7 +1,10 @@
 #include "daemon/service/envelope.h"
 
-#include "daemon/service/access.h"
+#include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/internal.h"
+#include "daemon/service/state/stored_commands.h"
+#include "daemon/service/table/table.h"
 
 #include <string.h>
 
@@ -47,7 +50,7 @@ static anima_status read_envelope(anima_call *call, const cJSON *json, anima_arg
     return anima_error_within(call->err, "request");
 }
 
-/* The params, or NULL if there are none. */
+/* Sets *params to NULL if there are none. */
 static anima_status read_params(anima_call *call, const anima_args *envelope, const cJSON **params)
 {
     const anima_arg *given = anima_given(envelope, "params");
@@ -57,6 +60,7 @@ static anima_status read_params(anima_call *call, const anima_args *envelope, co
     return ANIMA_OK;
 }
 
+/* Answers a request whose key is known, without running it again. */
 static anima_status repeat_outcome(anima_call *call, const anima_known_key *key, uint64_t command)
 {
     if (key->command != command)
@@ -67,51 +71,55 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
         return anima_pending_join(key->pending, call->request, call->err);
     if (!key->reply)
         return anima_no_memory(call->err);
-    if (key->group > call->service->ledger.committed)
+    if (!anima_commit_queue_has_committed(call->modules->commits, key->group))
         ANIMA_TRY(anima_commit_queue_require(call));
     anima_out_json(call->out, NULL, key->reply);
     return ANIMA_OK;
 }
 
-static anima_status dispatch_once(anima_call *call, const char *name, const cJSON *params,
-                                  const anima_tick *at)
+static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char *name,
+                                  const cJSON *params, const anima_tick *at)
 {
-    anima_keys *keys = &call->service->keys;
-    anima_request *request = call->request;
+
+    anima_rpc_request *request = call->request;
     uint64_t command = anima_name_hash(call->method->name) ^ (params ? anima_json_hash(params) : 0);
-    const anima_known_key *known = anima_names_find(&keys->by_name, name);
+    const anima_known_key *known = anima_keys_find(keys, name);
     if (known)
         return repeat_outcome(call, known, command);
 
-    bool is_hosts = anima_table_context(&call->service->table, call->method) != NULL;
+    bool is_hosts = anima_table_context(call->modules->table, call->method) != NULL;
     request->key = anima_key_open(keys, name, command, is_hosts ? NULL : anima_avatar_in(params));
     if (!request->key)
         return anima_no_memory(call->err);
     request->key->tick = call->tick;
     anima_status status = anima_dispatch(call, params, at);
-    if (request->key && status == ANIMA_OK)
-        anima_key_remember(keys, request->key,
-                           call->out->failed ? NULL : call->out->bytes + request->offset,
-                           call->limits);
-    else if (request->key)
+    if (!request->key) /* the call was deferred, and took the key with it */
+        return status;
+    if (status != ANIMA_OK) {
         anima_key_forget(keys, request->key);
-    if (request->key && status == ANIMA_OK)
-        anima_stage_key(call, request->key);
-    return status;
+        return status;
+    }
+    anima_key_remember(keys, request->key,
+                       call->out->failed ? NULL : call->out->bytes + request->offset);
+    anima_store_key(call, request->key);
+    return ANIMA_OK;
 }
 
-/* The daemon's own commands are for avatars that it has, and expect their answers at once. */
-static anima_status route(anima_call *call, const cJSON *params, anima_routing_info passage)
+/* Offers a request to the cluster. The host's own commands are never offered: they are for local
+ * avatars, and expect their answers at once. */
+static anima_status route(const anima_cluster_interface *cluster, anima_call *call,
+                          const cJSON *params, anima_routing_info routing)
 {
-    const anima_cluster_interface *cluster = &call->service->cluster;
+
     if (!cluster->route || call->request->reply->caller.routed || call->connection == 0)
         return ANIMA_OK;
     ANIMA_TRY(anima_check_call(call, params));
-    passage.avatar = anima_call_avatar_name(call);
-    return cluster->route(cluster->context, call, &passage);
+    routing.avatar = anima_call_avatar_name(call);
+    return cluster->route(cluster->context, call, &routing);
 }
 
-static anima_status run_request(anima_call *call, const anima_args *envelope)
+static anima_status run_request(anima_service *service, anima_call *call,
+                                const anima_args *envelope)
 {
     if (call->request->offset > call->limits->reply_bytes)
         return anima_fail(call->err, ANIMA_LIMIT, "the reply has passed the limit of %u bytes",
@@ -119,21 +127,22 @@ static anima_status run_request(anima_call *call, const anima_args *envelope)
     const anima_caller *caller = &call->request->reply->caller;
     ANIMA_TRY(anima_identify(call, caller, anima_text(envelope, "token")));
     const cJSON *params;
-    ANIMA_TRY(anima_table_find(&call->service->table, anima_text(envelope, "method"), &call->method,
+    ANIMA_TRY(anima_table_find(call->modules->table, anima_text(envelope, "method"), &call->method,
                                call->err));
     ANIMA_TRY(read_params(call, envelope, &params));
     ANIMA_TRY(anima_meter(call, caller));
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
     const char *key = anima_text(envelope, "key");
-    ANIMA_TRY(route(call, params, (anima_routing_info){at, key}));
+    ANIMA_TRY(route(&service->cluster, call, params, (anima_routing_info){at, key}));
     if (call->request->deferred)
         return ANIMA_OK;
     /* Each token has keys of its own. */
     if (key && call->token &&
         !(key = anima_arena_format(call->arena, "%s:%s", call->token->id, key)))
         return anima_no_memory(call->err);
-    return key ? dispatch_once(call, key, params, at) : anima_dispatch(call, params, at);
+    return key ? dispatch_once(service->keys, call, key, params, at)
+               : anima_dispatch(call, params, at);
 }
 
 /* Writes a response up to where its outcome goes. `id` may be NULL. */
@@ -146,21 +155,21 @@ static void begin_response(anima_out *out, const cJSON *id)
     out->needs_comma = false;
 }
 
-static void respond(anima_service *service, anima_reply *reply, const cJSON *json,
+static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON *json,
                     const anima_error *refusal)
 {
     anima_out *out = &reply->text;
     const anima_out before = *out;
-    const cJSON *id = cJSON_IsObject(json) ? cJSON_GetObjectItemCaseSensitive(json, "id") : NULL;
-    begin_response(out, is_id(id, &service->limits) ? id : NULL);
+    const cJSON *id = anima_json_get(json, "id");
+    begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
     if (out->failed)
         return;
 
     anima_arena arena = {0};
     anima_error err;
-    anima_request request = {reply, id || reply->caller.always_answer, out->size, .id = id,
-                             .batched = before.size > 0};
-    anima_call call = anima_new_call(service, &arena, out, &err);
+    anima_rpc_request request = {reply, id || reply->caller.always_answer, out->size, .id = id,
+                                 .batched = before.size > 0};
+    anima_call call = anima_new_call(&service->modules, &arena, out, &err);
     call.connection = reply->caller.connection;
     call.request = &request;
     anima_args envelope;
@@ -170,13 +179,12 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
     else if (refusal)
         status = anima_fail(&err, refusal->code, "%s", refusal->message);
     else
-        status = run_request(&call, &envelope);
+        status = run_request(service, &call, &envelope);
     if (status == ANIMA_OK)
         anima_commit_queue_delay_reply(&call);
     anima_arena_free(&arena);
 
-    service->requests++;
-    service->refusals += status != ANIMA_OK;
+    anima_count_request(service->modules.dispatcher, status != ANIMA_OK);
     if (status != ANIMA_OK || request.deferred)
         anima_out_rewind(out, request.offset, false);
     if (status != ANIMA_OK)
@@ -186,16 +194,16 @@ static void respond(anima_service *service, anima_reply *reply, const cJSON *jso
         anima_out_rewind(out, before.size, before.needs_comma);
 }
 
-static void respond_to_batch(anima_service *service, anima_reply *reply, const cJSON *batch,
+static void respond_to_batch(anima_service *service, anima_rpc_reply *reply, const cJSON *batch,
                              const anima_error *refusal)
 {
     const anima_cluster_interface *cluster = &service->cluster;
-    if (cluster->route)
+    if (cluster->on_batch)
         cluster->on_batch(cluster->context, batch);
     anima_out_array(&reply->text, NULL);
     for (const cJSON *request = batch->child; request; request = request->next)
         respond(service, reply, request, refusal);
-    if (cluster->route)
+    if (cluster->on_batch)
         cluster->on_batch(cluster->context, NULL);
     if (reply->text.needs_comma || reply->text.failed)
         anima_out_end_array(&reply->text);
@@ -220,36 +228,28 @@ static anima_status read_message(const anima_service_limits *limits, const char 
     return ANIMA_OK;
 }
 
-const cJSON *anima_read_message(anima_service *service, anima_reply *reply, const char *bytes,
+const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, const char *bytes,
                                 size_t size, anima_arena *arena)
 {
     anima_error err;
     const cJSON *message;
-    anima_service_limits limits = service->limits;
+    anima_service_limits limits = service->env.limits;
     if (reply->caller.routed) /* it passed the limit where it arrived, and may have grown since */
         limits.message_bytes = UINT32_MAX;
     if (read_message(&limits, bytes, size, arena, &message, &err) == ANIMA_OK)
         return message;
-    service->requests++;
-    service->refusals++;
+    anima_count_request(service->modules.dispatcher, true);
     begin_response(&reply->text, NULL);
     anima_write_error(&reply->text, &err);
     anima_out_end_object(&reply->text);
     return NULL;
 }
 
-void anima_run_message(anima_service *service, anima_reply *reply, const cJSON *message,
+void anima_run_message(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
                        const anima_error *refusal)
 {
     if (cJSON_IsArray(message))
         respond_to_batch(service, reply, message, refusal);
     else
         respond(service, reply, message, refusal);
-}
-
-const char *anima_request_text(const cJSON *request, const char *name)
-{
-    return cJSON_IsObject(request)
-               ? cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(request, name))
-               : NULL;
 }

@@ -1,27 +1,44 @@
 #include "daemon/service/inbox.h"
 
+#include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/envelope.h"
+#include "daemon/service/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-/* It is kept as text, whose size is known, and read again when its turn comes. */
+/* A waiting message is kept as text, so that its size is known, and is parsed again in its turn. */
 typedef struct held_message {
     STAILQ_ENTRY(held_message) link;
-    anima_reply *reply;
+    anima_rpc_reply *reply;
     anima_tick arrival;
-    uint64_t ticket; /* for its audio, once that has been started on */
+    uint64_t ticket; /* for its audio, once decoding has started; else 0 */
     size_t size;
-    char bytes[]; /* and after them, its caller's token */
+    char bytes[]; /* the message, followed by its caller's token */
 } held_message;
 
-typedef struct anima_message_queue {
-    TAILQ_ENTRY(anima_message_queue) link;
+typedef struct message_queue {
+    TAILQ_ENTRY(message_queue) link;
     STAILQ_HEAD(, held_message) messages;
     uint64_t connection;
     bool closed;
 } message_queue;
+
+struct anima_inbox {
+    TAILQ_HEAD(, message_queue) queues; /* one for each connection that has to wait */
+    uint32_t count;                     /* of the messages in all the queues */
+    size_t bytes;
+};
+
+anima_inbox *anima_inbox_new(void)
+{
+    anima_inbox *inbox = calloc(1, sizeof *inbox);
+    if (inbox)
+        TAILQ_INIT(&inbox->queues);
+    return inbox;
+}
 
 static message_queue *queue_of(const anima_inbox *inbox, uint64_t connection)
 {
@@ -42,12 +59,12 @@ static message_queue *add_queue(anima_inbox *inbox, uint64_t connection)
     return queue;
 }
 
-static anima_status hold(anima_service *service, anima_reply *reply, const char *bytes, size_t size,
-                         uint64_t ticket, anima_error *err)
+static anima_status hold(anima_service *service, anima_rpc_reply *reply, const char *bytes,
+                         size_t size, uint64_t ticket, anima_error *err)
 {
-    anima_inbox *inbox = &service->inbox;
+    anima_inbox *inbox = service->inbox;
     anima_caller *caller = &reply->caller;
-    const anima_service_limits *limits = &service->limits;
+    const anima_service_limits *limits = &service->env.limits;
     if (inbox->count >= limits->waiting || inbox->bytes > limits->scheduled_bytes)
         return anima_fail(err, ANIMA_LIMIT,
                           "the messages that wait for audio to be decoded are past the limit of %u "
@@ -61,7 +78,7 @@ static anima_status hold(anima_service *service, anima_reply *reply, const char 
         return anima_no_memory(err);
     }
     *held = (held_message){.reply = reply,
-                           .arrival = anima_world_tick(service->world),
+                           .arrival = anima_world_tick(service->env.world),
                            .ticket = ticket,
                            .size = size};
     memcpy(held->bytes, bytes, size);
@@ -73,35 +90,35 @@ static anima_status hold(anima_service *service, anima_reply *reply, const char 
     return ANIMA_OK;
 }
 
-/* A pull changes nothing, and a renderer must not freeze because its connection also speaks. */
+/* A `stream.next` never waits: it changes nothing, and a renderer must not freeze because its
+ * connection also speaks. */
 static bool is_pull(const cJSON *message)
 {
-    const char *method = anima_request_text(message, "method");
-    return method && strcmp(method, "stream.next") == 0;
+    return strcmp(anima_json_text(message, "method", ""), "stream.next") == 0;
 }
 
-static void admit(anima_service *service, anima_reply *reply, const cJSON *message,
+static void admit(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
                   const char *bytes, size_t size)
 {
     const anima_caller *caller = &reply->caller;
-    /* The host expects its own answers at once, and a routed request has waited on its route. */
+    /* The host expects its own answers at once, and a routed request has waited in the router. */
     bool may_wait = caller->connection != 0 && !caller->routed;
-    bool waits = may_wait && queue_of(&service->inbox, caller->connection) && !is_pull(message);
+    bool waits = may_wait && queue_of(service->inbox, caller->connection) && !is_pull(message);
     uint64_t ticket = may_wait && !waits ? anima_decode_ahead(service, caller, message) : 0;
-    waits |= ticket && anima_service_is_decoding(service, caller->connection);
+    waits |= ticket && anima_decodes_are_busy(service->modules.decodes, caller->connection);
     anima_error err;
     if (waits && hold(service, reply, bytes, size, ticket, &err) == ANIMA_OK)
         return;
     anima_run_message(service, reply, message, waits ? &err : NULL);
-    anima_service_release_audio(service, ticket);
-    anima_reply_release(&service->replies, reply);
+    anima_decodes_release(service->modules.decodes, ticket);
+    anima_reply_release(reply);
 }
 
 void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
                            size_t size)
 {
-    anima_run_due_commands(service); /* they arrived first */
-    anima_reply *reply = anima_reply_open(&service->replies, caller);
+    anima_run_due_commands(&service->modules); /* scheduled commands arrived before this message */
+    anima_rpc_reply *reply = anima_reply_open(service->modules.replies, caller);
     if (!reply)
         return;
     anima_arena arena = {0};
@@ -109,7 +126,7 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
     if (message)
         admit(service, reply, message, bytes, size);
     else
-        anima_reply_release(&service->replies, reply);
+        anima_reply_release(reply);
     anima_arena_free(&arena);
 }
 
@@ -117,34 +134,34 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
 static void take_turn(anima_service *service, message_queue *queue, const anima_error *refusal)
 {
     held_message *held = STAILQ_FIRST(&queue->messages);
-    anima_reply *reply = held->reply;
+    anima_rpc_reply *reply = held->reply;
     anima_arena arena = {0};
     const cJSON *message = anima_read_message(service, reply, held->bytes, held->size, &arena);
     if (message && !refusal && !held->ticket) {
         held->ticket = anima_decode_ahead(service, &reply->caller, message);
-        if (anima_service_is_decoding(service, queue->connection)) {
+        if (anima_decodes_are_busy(service->modules.decodes, queue->connection)) {
             anima_arena_free(&arena);
             return;
         }
     }
-    reply->caller.waited = anima_world_tick(service->world) - held->arrival;
+    reply->caller.waited = anima_world_tick(service->env.world) - held->arrival;
     if (message)
         anima_run_message(service, reply, message, refusal);
     anima_arena_free(&arena);
-    anima_service_release_audio(service, held->ticket);
+    anima_decodes_release(service->modules.decodes, held->ticket);
     STAILQ_REMOVE_HEAD(&queue->messages, link);
-    service->inbox.count--;
-    service->inbox.bytes -= held->size;
+    service->inbox->count--;
+    service->inbox->bytes -= held->size;
     free(held);
-    anima_reply_release(&service->replies, reply); /* whose answer may bring the next message */
+    anima_reply_release(reply); /* last, because the answer may bring another message */
 }
 
 static void drain(anima_service *service, const anima_error *refusal)
 {
-    anima_inbox *inbox = &service->inbox;
+    anima_inbox *inbox = service->inbox;
     for (message_queue *queue = TAILQ_FIRST(&inbox->queues), *next; queue; queue = next) {
         while (!STAILQ_EMPTY(&queue->messages) &&
-               (refusal || !anima_service_is_decoding(service, queue->connection)))
+               (refusal || !anima_decodes_are_busy(service->modules.decodes, queue->connection)))
             take_turn(service, queue, refusal);
         next = TAILQ_NEXT(queue, link);
         if (!STAILQ_EMPTY(&queue->messages))
@@ -156,9 +173,10 @@ static void drain(anima_service *service, const anima_error *refusal)
     }
 }
 
-void anima_resume_messages(anima_service *service)
+void anima_inbox_resume(void *context)
 {
-    anima_run_due_commands(service);
+    anima_service *service = context;
+    anima_run_due_commands(&service->modules);
     drain(service, NULL);
 }
 
@@ -174,6 +192,6 @@ bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)
         return false;
     queue->closed = true;
     for (held_message *held = STAILQ_FIRST(&queue->messages); held; held = STAILQ_NEXT(held, link))
-        held->reply->caller.allowance = NULL; /* which goes with the connection */
+        held->reply->caller.rate_limiter = NULL; /* it is freed with the connection */
     return true;
 }

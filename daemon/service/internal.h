@@ -1,43 +1,55 @@
-/* The service's insides, shared by the files of protocol/ and by nobody else. */
+/* What the files of this folder share. The service only assembles its modules and passes messages
+ * and steps to them; each module's own state is private to that module. */
 #ifndef ANIMA_DAEMON_SERVICE_INTERNAL_H
 #define ANIMA_DAEMON_SERVICE_INTERNAL_H
 
 #include "daemon/service/cluster.h"
-#include "daemon/service/inbox.h"
-#include "daemon/service/rpc/keys.h"
 #include "daemon/service/rpc/replies.h"
-#include "daemon/service/rpc/schedule.h"
-#include "daemon/service/speech/decodes.h"
-#include "daemon/service/speech/utterances.h"
-#include "daemon/service/state/commit_queue.h"
-#include "daemon/service/state/metadata.h"
-#include "daemon/service/table/table.h"
+#include "daemon/service/state/journal.h"
 
 struct anima_service {
-    anima_world *world;
-    anima_host host;
-    anima_service_limits limits;
-    uint64_t epoch;
-    uint64_t play_base;   /* clients see the world's play ids with this added */
-    uint64_t newest_play; /* the highest of the world's ids that a client may have seen */
-    uint64_t newest_connection;
-    uint64_t requests, refusals;
-
-    anima_cluster_interface cluster; /* zeroed outside one */
-    anima_table table;
-    anima_tokens tokens;
-    anima_keys keys;
-    anima_schedule schedule;
-    anima_metadata holds;
-    anima_utterances utterances;
-    anima_decodes decodes;
-    anima_inbox inbox;
-    anima_replies replies;
-    anima_commit_queue ledger;
-    anima_out *journal; /* the host's, or NULL */
-    anima_streams *streams;
-    anima_out pulled; /* room to write the answer to each pull in */
-    anima_out event;  /* room to write each event in */
+    anima_service_env env;
+    anima_directory directory;
+    anima_modules modules;
+    anima_keys *keys;
+    anima_journal *journal;
+    struct anima_inbox *inbox;
+    anima_cluster_interface cluster; /* zeroed outside a cluster */
+    anima_out pull_buffer;
+    uint64_t newest_connection, newest_ticket;
 };
+
+/* access.c ------------------------------------------------------------------------------------ */
+
+/* Sets call->token. `text` is the token in the request itself, which outranks the caller's; or
+ * NULL. */
+anima_status anima_identify(anima_call *call, const anima_caller *caller, const char *text);
+
+/* Counts a call against the rate limit of its token, or of its connection if it has no token. */
+anima_status anima_meter(anima_call *call, const anima_caller *caller);
+
+/* prefetch.c ---------------------------------------------------------------------------------- */
+
+/* Starts decoding the audio in a request or a batch, if the caller is allowed to send it. Returns a
+ * ticket for anima_decodes_release, or 0 if there is no audio. */
+uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
+                            const cJSON *message);
+
+/* Does the same for a scheduled command that has come from another node. */
+void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
+                            anima_tick tick);
+
+/* store.c ------------------------------------------------------------------------------------- */
+
+void anima_write_avatar_record(const anima_modules *modules, const anima_avatar *avatar,
+                               anima_out *out);
+
+/* The commit queue's anima_avatar_saver, whose context is the service. */
+anima_status anima_save_avatar(void *service, const char *name, anima_error *err);
+
+/* Rebuilds an avatar from the JSON of its record, or leaves it dormant if that fails. An `adopted`
+ * avatar comes from another node, so `avatar.spawned` is not sent. */
+anima_status anima_restore_avatar(const anima_modules *modules, const char *name, const char *json,
+                                  bool adopted, anima_error *err);
 
 #endif

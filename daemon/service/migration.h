@@ -1,60 +1,106 @@
-/* Moving all that a service holds under one avatar's name to another service. Call these between
- * steps, and never from a callback of the service. */
+/* Moves everything that a service holds under one avatar's name to another service: the avatar, its
+ * scheduled commands, its keys and its speech. Call these between steps, and never from one of the
+ * service's callbacks. */
 #ifndef ANIMA_DAEMON_SERVICE_MIGRATION_H
 #define ANIMA_DAEMON_SERVICE_MIGRATION_H
 
-#include "daemon/service/state/records.h"
+#include "daemon/service/rpc/keys.h"
+#include "daemon/service/rpc/schedule.h"
+#include "daemon/service/store.h"
 
-/* custody.c ------------------------------------------------------------------------------------ */
-
-/* Brings in an avatar from its stored records, in any order, with no avatar.spawned. Its own record
- * may be absent. One that cannot be made lies dormant. Scheduled commands are staged under new
- * names, so drop their old records; a damaged command or key is skipped with a warning.
- * Refused if there is an avatar of this name. A failure leaves nothing under the name. */
-anima_status anima_service_adopt(anima_service *service, const char *name,
-                                 const anima_record *records, size_t count, anima_error *err);
-
-/* Forgets all that belongs to the name, with no events, and stages nothing. What is staged already
- * stays, and replies that wait for a commit go on waiting. Calls that wait for a step fail. */
-void anima_service_evict(anima_service *service, const char *name);
+/* Questions about a name ---------------------------------------------------------------------- */
 
 /* Whether a call on this avatar waits for the next step. */
 bool anima_service_is_busy_with(const anima_service *service, const char *name);
 
-/* The params, as JSON, of a scheduled command that will create it; or NULL. */
+/* Returns the params, as JSON, of a scheduled command that will create the avatar; or NULL. */
 const char *anima_service_expects(const anima_service *service, const char *name);
 
-/* Its model's name, be it dormant; NULL if there is no such avatar. */
+/* Returns the name of the avatar's model, even if it is dormant; NULL if there is no such avatar.
+ */
 const char *anima_service_model_of(const anima_service *service, const char *name);
 bool anima_service_is_dormant(const anima_service *service, const char *name);
 
-/* Whether it has keys of commands for this avatar. */
+/* Whether the service remembers any keys of commands for this avatar. */
 bool anima_service_remembers(const anima_service *service, const char *name);
 
-/* The connections that may leave something behind. The array lasts until the service next runs. */
+/* Returns the connections that have used `until_disconnect`. The array is valid until the service
+ * next runs. */
 const uint64_t *anima_service_owning_connections(const anima_service *service, size_t *count);
 
-/* Sends avatar.adopted, unless the avatar is dormant or absent. */
+/* Failover, from stored records --------------------------------------------------------------- */
+
+/* Takes in an avatar from its records, which may come in any order, and sends no `avatar.spawned`.
+ * The avatar's own record may be absent. An avatar that cannot be rebuilt becomes dormant.
+ * Scheduled commands are stored again under new names, so the caller drops their old records. A
+ * damaged command or key is skipped with a warning.
+ *
+ * It refuses if an avatar of this name is here. Any other failure leaves nothing under the name. */
+anima_status anima_service_adopt(anima_service *service, const char *name,
+                                 const anima_record *records, size_t count, anima_error *err);
+
+/* Sends `avatar.adopted`, unless the avatar is dormant or absent. */
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
                                      const char *reason);
 
-/* pack.c and unpack.c -------------------------------------------------------------------------- */
+/* Forgets everything under the name, without sending events or queuing changes. Changes that are
+ * queued already stay, and their replies go on waiting. Calls that wait for a step fail. */
+void anima_service_evict(anima_service *service, const char *name);
 
-/* Appends the parcel, and changes nothing. */
-anima_status anima_migration_write(anima_service *service, const char *name, anima_out *parcel,
-                                   anima_error *err);
+/* Live migration, by a bundle ----------------------------------------------------------------- */
 
-/* The tick that was coming when it was packed, or -1 if this is no parcel. */
-anima_tick anima_migration_tick(const char *bytes, size_t size);
+/* An anima_saved_call, with its method given by name. */
+typedef struct {
+    const char *method, *params, *token;
+    uint64_t connection, play;
+} anima_bundled_call;
 
-/* As anima_service_adopt, from a parcel whose tick is not after this world's coming one. A lasting
- * avatar is written again.
+typedef struct {
+    anima_bundled_call call;
+    anima_tick tick;
+    bool stored, orphaned;
+} anima_bundled_command;
+
+typedef struct {
+    anima_bundled_call call;
+    double time;
+} anima_bundled_cue;
+
+/* Everything under one name, as plain data. A bundle owns its lists and its two buffers. It borrows
+ * the rest, from the service that filled it or from the bytes that it was read from. */
+typedef struct {
+    anima_tick tick;    /* the tick that was coming when the bundle was filled */
+    const char *record; /* the JSON of the avatar's record; NULL if there is no avatar */
+    uint64_t owner;     /* these three are as in anima_avatar_meta */
+    bool ephemeral, driven;
+    ANIMA_LIST(anima_bundled_command) commands; /* in order of arrival */
+    anima_creation_ticks creations;
+    ANIMA_LIST(anima_known_key) keys;
+
+    /* These are used in place of the record wherever the avatar can continue bit for bit. */
+    const char *state; /* from anima_avatar_serialize; NULL unless the avatar is in the world */
+    uint32_t state_size;
+    ANIMA_LIST(anima_bundled_cue) cues;
+    const char *audio; /* the state of its speech's decoder */
+    uint32_t audio_size;
+
+    anima_out record_buffer;
+    anima_archive state_buffer;
+} anima_avatar_bundle;
+
+/* Fills a zeroed bundle, which is valid until the service next runs, and changes nothing. Returns
+ * false when memory runs out. Free the bundle either way. */
+bool anima_service_bundle(anima_service *service, const char *name, anima_avatar_bundle *bundle);
+void anima_avatar_bundle_free(anima_avatar_bundle *bundle);
+
+/* As anima_service_adopt, but from a bundle, whose tick must not be after this world's coming tick.
+ * A lasting avatar is stored again.
  *
- * Where this service has the same copies of its models, the avatar goes on bit for bit: it is taken
- * through the ticks that it missed, whose events are sent now, or if those span more than a second
- * it skips them. Elsewhere it has only its lasting state, and `whole` tells which.
- */
-anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
-                                  size_t size, bool *whole, anima_error *err);
+ * If this service has identical copies of the avatar's models, the avatar continues bit for bit and
+ * *whole is true. It is then stepped through the ticks that it missed, whose events are sent now;
+ * it skips them if they span more than a second. Otherwise it keeps only its lasting state. */
+anima_status anima_service_unbundle(anima_service *service, const char *name,
+                                    const anima_avatar_bundle *bundle, bool *whole,
+                                    anima_error *err);
 
 #endif

@@ -1,6 +1,7 @@
-/* A live command that the host gives itself, built as a tree so that it need not be written as text
- * and read again. It is checked, counted and recorded as any other is. Nobody hears its outcome, so
- * it does not suit a lasting method, nor one that answers later. */
+/* Lets the host send itself a command that is built as a JSON tree, which spares writing and
+ * parsing text for a tracker's every sample. The command is checked, counted and journalled like
+ * any other. Its outcome is discarded, so this suits neither a lasting method nor one that answers
+ * later. */
 #ifndef ANIMA_DAEMON_SERVICE_OWN_CALL_H
 #define ANIMA_DAEMON_SERVICE_OWN_CALL_H
 
@@ -15,13 +16,14 @@ typedef struct {
     bool failed;
 } anima_own_call;
 
-/* The end of one of a call's objects. Keys and texts are borrowed until the call ends. */
+/* Where the next member of one of the call's objects goes. Keys and texts are not copied, so they
+ * must stay valid until the call is run or dropped. */
 typedef struct {
     anima_own_call *call;
     cJSON **end;
 } anima_members;
 
-/* Gives the params. Follow it with one of the two below. */
+/* Begins a call and returns its params. End the call by running it or by dropping it. */
 anima_members anima_own_call_begin(anima_own_call *call, anima_service *service);
 void anima_own_call_run(anima_own_call *call, const char *method);
 void anima_own_call_drop(anima_own_call *call);

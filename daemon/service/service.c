@@ -1,23 +1,30 @@
 #include "daemon/service/dispatch/dispatch.h"
-#include "protocol/frame.h"
+#include "daemon/service/inbox.h"
+#include "daemon/service/internal.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/events.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/stored_commands.h"
+#include "daemon/service/table/table.h"
 
 #include <stdlib.h>
 
-/* Scatters epochs over 2^52 ids, so that those of two starts all but never meet. */
-static uint64_t play_base_of(uint64_t epoch)
-{
-    return epoch == 0 ? 0 : anima_random_bits(&(anima_random){epoch}) >> 12;
-}
+/* The modules' calls up to the service -------------------------------------------------------- */
 
 static void on_event(void *context, const anima_event *event)
 {
     anima_service *service = context;
-    anima_send_event(service, event);
+    anima_send_event(service->modules.events, event);
     if (event->kind == ANIMA_AVATAR_REMOVED)
-        anima_metadata_forget(&service->holds, event->avatar->name);
-    if (service->cluster.route &&
+        anima_metadata_forget(service->modules.metadata, event->avatar->name);
+    if (service->cluster.on_presence &&
         (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_AVATAR_REMOVED))
         service->cluster.on_presence(service->cluster.context, event->avatar->name);
+}
+
+static void on_revoke(void *service, const anima_grant *grant)
+{
+    anima_streams_revoke(anima_service_streams(service), grant);
 }
 
 static void write_frame(void *service, const anima_avatar *avatar, anima_out *out)
@@ -25,46 +32,104 @@ static void write_frame(void *service, const anima_avatar *avatar, anima_out *ou
     anima_service_write_frame(service, avatar, out);
 }
 
+static anima_status find_avatar(void *service, const anima_grant *grant, const char *name,
+                                anima_avatar **avatar, anima_error *err)
+{
+    return anima_find_avatar(anima_service_directory(service), grant, name, avatar, err);
+}
+
+/* Assembly ------------------------------------------------------------------------------------ */
+
+/* Each module is made after those that it needs. Returns false when memory runs out. */
+static bool make_modules(anima_service *service, const anima_service_config *config)
+{
+    const anima_service_env *env = &service->env;
+    anima_modules *m = &service->modules;
+    *m = (anima_modules){env, &service->directory, .pull_buffer = &service->pull_buffer};
+    m->play_ids = anima_play_ids_new(env);
+    m->dormant = anima_dormant_set_new();
+    service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
+    m->tokens = anima_tokens_new(on_revoke, service);
+    m->table = anima_table_new();
+    m->schedule = anima_schedule_new();
+    m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
+    service->keys = anima_keys_new(&env->limits, anima_unstore_key, m->commits);
+    m->replies = anima_replies_new(env, service->keys);
+    service->journal = anima_journal_new(env);
+    m->metadata = anima_metadata_new(env, service->journal);
+    m->streams = anima_streams_new(&(anima_streams_config){
+        .world = env->world,
+        .epoch = env->epoch,
+        .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
+        .context = service,
+        .write_frame = write_frame,
+        .find_avatar = find_avatar,
+    });
+    m->events = anima_events_new(env, m->directory, m->play_ids, m->schedule, m->streams);
+    m->dispatcher = anima_dispatcher_new(
+        service->journal, (anima_dispatch_hooks){anima_resolve_with_kept, anima_run_with_kept,
+                                                 anima_touches_kept_play});
+    m->utterances = anima_utterances_new();
+    m->decodes = anima_decodes_new(env, m->utterances, anima_inbox_resume, service);
+    service->inbox = anima_inbox_new();
+    return m->play_ids && m->dormant && m->tokens && m->table && m->schedule && m->commits &&
+           service->keys && m->replies && service->journal && m->metadata && m->streams &&
+           m->events && m->dispatcher && m->utterances && m->decodes && service->inbox;
+}
+
+/* Frees whatever has been made, without answering anyone. */
+static void free_service(anima_service *service)
+{
+    anima_modules *m = &service->modules;
+    anima_streams_free(m->streams);
+    anima_world_free(service->env.world);
+    free(service->inbox);
+    anima_decodes_free(m->decodes);
+    anima_utterances_free(m->utterances);
+    free(m->dispatcher);
+    anima_events_free(m->events);
+    anima_metadata_free(m->metadata);
+    free(service->journal);
+    free(m->replies);
+    anima_keys_free(service->keys);
+    anima_commit_queue_free(m->commits);
+    anima_schedule_free(m->schedule);
+    anima_table_free(m->table);
+    anima_tokens_free(m->tokens);
+    anima_dormant_set_free(m->dormant);
+    free(m->play_ids);
+    anima_out_free(&service->pull_buffer);
+    free(service);
+}
+
 static anima_status start(anima_service *service, const anima_service_config *config,
                           anima_error *err)
 {
-    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
-        ANIMA_TRY(anima_service_add_methods(service, *family, NULL, err));
+    service->env = (anima_service_env){.host = config->host,
+                                       .limits = config->limits ? *config->limits
+                                                                : ANIMA_DEFAULT_SERVICE_LIMITS,
+                                       .epoch = config->epoch};
     anima_world_config world = config->world;
     world.on_event = on_event;
     world.context = service;
     world.read_clip = anima_read_given_clip;
-    ANIMA_TRY(anima_world_new(&world, &service->world, err));
-    service->streams = anima_streams_new(&(anima_streams_config){
-        .world = service->world,
-        .epoch = service->epoch,
-        .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
-        .context = service,
-        .write_frame = write_frame,
-    });
-    return service->streams ? ANIMA_OK : anima_no_memory(err);
+    ANIMA_TRY(anima_world_new(&world, &service->env.world, err));
+    if (!make_modules(service, config))
+        return anima_no_memory(err);
+    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
+        ANIMA_TRY(anima_service_add_methods(service, *family, NULL, err));
+    return ANIMA_OK;
 }
 
 anima_status anima_service_new(const anima_service_config *config, anima_service **service,
                                anima_error *err)
 {
-    *service = malloc(sizeof **service);
+    *service = calloc(1, sizeof **service);
     if (!*service)
         return anima_no_memory(err);
-    **service = (anima_service){
-        .host = config->host,
-        .limits = config->limits ? *config->limits : ANIMA_DEFAULT_SERVICE_LIMITS,
-        .epoch = config->epoch,
-        .play_base = play_base_of(config->epoch),
-    };
-    anima_replies_init(&(*service)->replies);
-    TAILQ_INIT(&(*service)->inbox.queues);
-    TAILQ_INIT(&(*service)->decodes.all);
-    TAILQ_INIT(&(*service)->ledger.dormant);
-    (*service)->keys = (anima_keys){.on_expiry = anima_unstage_key, .context = *service};
     anima_status status = start(*service, config, err);
     if (status != ANIMA_OK) {
-        anima_service_free(*service);
+        free_service(*service);
         *service = NULL;
     }
     return status;
@@ -74,69 +139,14 @@ void anima_service_free(anima_service *service)
 {
     if (!service)
         return;
-    anima_error err;
-    anima_error_set(&err, ANIMA_UNAVAILABLE, "the service is stopping");
-    anima_inbox_close(service, &err);
-    while (!TAILQ_EMPTY(&service->replies.for_step))
-        anima_service_finish(TAILQ_FIRST(&service->replies.for_step), NULL, &err);
-    while (!TAILQ_EMPTY(&service->replies.for_host))
-        anima_service_finish(TAILQ_FIRST(&service->replies.for_host), NULL, &err);
-    anima_ledger_close(service);
-    anima_streams_free(service->streams);
-    anima_world_free(service->world);
-    anima_tokens_free(&service->tokens);
-    anima_table_free(&service->table);
-    anima_keys_free(&service->keys);
-    anima_schedule_free(&service->schedule);
-    anima_metadata_free(&service->holds);
-    anima_decodes_free(&service->decodes);
-    anima_utterances_free(&service->utterances);
-    anima_out_free(&service->event);
-    anima_out_free(&service->pulled);
-    free(service);
+    const anima_error stopping = {ANIMA_UNAVAILABLE, "the service is stopping"};
+    anima_inbox_close(service, &stopping);
+    anima_replies_fail_all(service->modules.replies, &stopping);
+    anima_commit_queue_end(service->modules.commits, &stopping);
+    free_service(service);
 }
 
-anima_world *anima_service_world(const anima_service *service)
-{
-    return service->world;
-}
-
-anima_streams *anima_service_streams(const anima_service *service)
-{
-    return service->streams;
-}
-
-uint64_t anima_service_epoch(const anima_service *service)
-{
-    return service->epoch;
-}
-
-anima_stream_counts anima_service_stream_counts(const anima_service *service)
-{
-    return anima_streams_count(service->streams);
-}
-
-void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
-{
-    service->limits = *limits;
-}
-
-void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits)
-{
-    anima_streams_set_limits(service->streams, limits);
-}
-
-anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,
-                                       void *context, anima_error *err)
-{
-    return anima_table_add(&service->table, (anima_family){methods, context}, err);
-}
-
-bool anima_service_avatar_lasts(const anima_service *service, const char *name)
-{
-    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, name);
-    return !tenancy || !tenancy->passing;
-}
+/* Connections and steps ----------------------------------------------------------------------- */
 
 uint64_t anima_service_connect(anima_service *service)
 {
@@ -145,30 +155,129 @@ uint64_t anima_service_connect(anima_service *service)
 
 void anima_service_disconnect(anima_service *service, uint64_t connection)
 {
+    const anima_modules *m = &service->modules;
     if (connection == 0)
         return;
-    anima_streams_disconnect(service->streams, connection);
-    anima_replies_abandon(&service->replies, connection);
-    if (anima_inbox_postpone_disconnect(&service->inbox, connection))
+    anima_streams_disconnect(m->streams, connection);
+    anima_replies_abandon(m->replies, connection);
+    if (anima_inbox_postpone_disconnect(service->inbox, connection))
         return;
-    if (anima_metadata_disconnect(service, connection))
-        anima_schedule_orphan(&service->schedule, connection);
-    if (service->cluster.route)
+    if (anima_metadata_disconnect(m->metadata, connection))
+        anima_schedule_orphan(m->schedule, connection);
+    if (service->cluster.on_disconnect)
         service->cluster.on_disconnect(service->cluster.context, connection);
 }
 
 void anima_service_step(anima_service *service)
 {
-    anima_run_due_commands(service);
-    anima_run_due_cues(service);
-    anima_world_step(service->world);
-    anima_streams_step(service->streams);
-    anima_decodes_expire(service);
-    anima_resume_calls(service);
+    const anima_modules *m = &service->modules;
+    anima_run_due_commands(m);
+    anima_run_due_cues(m);
+    anima_world_step(service->env.world);
+    anima_streams_step(m->streams);
+    anima_decodes_expire(m->decodes);
+    anima_resume_calls(m);
 }
 
 bool anima_service_needs_steps(const anima_service *service)
 {
-    return anima_world_avatar_count(service->world) > 0 || service->schedule.heap.count > 0 ||
-           !TAILQ_EMPTY(&service->replies.for_step) || anima_streams_need_steps(service->streams);
+    const anima_modules *m = &service->modules;
+    return anima_world_avatar_count(service->env.world) > 0 ||
+           anima_schedule_count(m->schedule) > 0 || anima_replies_awaiting_step(m->replies, NULL) ||
+           anima_streams_need_steps(m->streams);
+}
+
+/* The host's way to the modules --------------------------------------------------------------- */
+
+anima_world *anima_service_world(const anima_service *service)
+{
+    return service->env.world;
+}
+
+anima_streams *anima_service_streams(const anima_service *service)
+{
+    return service->modules.streams;
+}
+
+uint64_t anima_service_epoch(const anima_service *service)
+{
+    return service->env.epoch;
+}
+
+anima_stream_counts anima_service_stream_counts(const anima_service *service)
+{
+    return anima_streams_count(service->modules.streams);
+}
+
+void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
+{
+    service->env.limits = *limits;
+}
+
+void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits)
+{
+    anima_streams_set_limits(service->modules.streams, limits);
+}
+
+anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,
+                                       void *context, anima_error *err)
+{
+    return anima_table_add(service->modules.table, (anima_family){methods, context}, err);
+}
+
+const anima_directory *anima_service_directory(const anima_service *service)
+{
+    return &service->directory;
+}
+
+bool anima_service_in_cluster(const anima_service *service)
+{
+    return service->env.in_cluster;
+}
+
+anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err)
+{
+    return anima_put_model(&service->modules, model, err);
+}
+
+anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err)
+{
+    return anima_drop_model(&service->modules, model, err);
+}
+
+bool anima_service_avatar_lasts(const anima_service *service, const char *name)
+{
+    return anima_avatar_lasts(service->modules.metadata, name);
+}
+
+void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
+                               anima_out *out)
+{
+    anima_write_newest_frame(service->modules.events, avatar, out);
+}
+
+void anima_service_write_play_id(anima_service *service, uint64_t play, anima_out *out)
+{
+    anima_write_play_id(service->modules.play_ids, play, out);
+}
+
+void anima_service_announce(anima_service *service, anima_event event)
+{
+    anima_announce(service->modules.events, event);
+}
+
+void anima_service_keep_journal(anima_service *service, anima_out *lines)
+{
+    anima_journal_write_to(service->journal, lines);
+}
+
+void anima_journal_note(anima_service *service, const char *method, const char *const *texts)
+{
+    anima_journal_add(service->journal, method, texts);
+}
+
+void anima_service_count_plays(anima_service *service, uint64_t count)
+{
+    anima_world_set_play_count(service->env.world, count);
+    anima_play_ids_publish(service->modules.play_ids, count);
 }

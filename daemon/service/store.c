@@ -1,122 +1,60 @@
-/* Avatars as records: {"time": when it was written, "document": …}. In a cluster, where ids
- * outlive a node, "plays" has the id of each of the document's plays. */
+/* Saves and restores avatars, and passes the host's commits to the commit queue.
+ *
+ * An avatar's record is {"time": when it was written, "document": its export}. In a cluster, where
+ * play ids outlive a node, "plays" also lists the id of each of the document's plays. */
+#include "daemon/service/store.h"
+
+#include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/internal.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/stored_commands.h"
+#include "daemon/service/table/table.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static anima_dormant *find_dormant(const anima_service *service, const char *name)
-{
-    return anima_names_find(&service->ledger.dormant_names, name);
-}
 
 bool anima_service_has_avatar(const anima_service *service, const char *name)
 {
-    return anima_world_find(service->world, name) || find_dormant(service, name);
+    return anima_world_find(service->env.world, name) ||
+           anima_dormant_find(service->modules.dormant, name);
 }
 
-void anima_write_avatar_record(anima_service *service, const anima_avatar *avatar, anima_out *out)
+/* Saving -------------------------------------------------------------------------------------- */
+
+void anima_write_avatar_record(const anima_modules *modules, const anima_avatar *avatar,
+                               anima_out *out)
 {
     anima_out_object(out, NULL);
-    anima_out_double(out, "time",
-                     anima_commit_queue_time(service, anima_world_tick(service->world)));
-    anima_write_document(service, avatar, "document", out);
-    if (service->cluster.map)
-        anima_write_play_ids(service, avatar, out);
+    anima_out_double(
+        out, "time",
+        anima_commit_queue_time(modules->commits, anima_world_tick(modules->env->world)));
+    anima_write_document(modules, avatar, "document", out);
+    if (modules->env->in_cluster)
+        anima_write_play_ids(modules, avatar, out);
     anima_out_end_object(out);
 }
 
-anima_status anima_stage_avatar(anima_service *service, const char *name, anima_error *err)
+anima_status anima_save_avatar(void *service, const char *name, anima_error *err)
 {
-    const anima_avatar *avatar = anima_world_find(service->world, name);
-    if (find_dormant(service, name))
+    const anima_modules *modules = &((anima_service *)service)->modules;
+    const anima_avatar *avatar = anima_world_find(modules->env->world, name);
+    anima_record record = {ANIMA_AVATAR_RECORD, name, .avatar = name};
+    if (anima_dormant_find(modules->dormant, name))
         return ANIMA_OK;
-    if (!avatar || !anima_service_avatar_lasts(service, name))
-        return anima_records_change(
-            service, &(anima_record){ANIMA_AVATAR_RECORD, name, .avatar = name}, err);
+    if (!avatar || !anima_avatar_lasts(modules->metadata, name))
+        return anima_commit_queue_add(modules->commits, &record, err); /* which deletes it */
     anima_out json = {0};
-    anima_write_avatar_record(service, avatar, &json);
-    return anima_stage_record(service, ANIMA_AVATAR_RECORD, name, name, &json, err);
-}
-
-/* Dormant avatars ----------------------------------------------------------------------------- */
-
-static void free_dormant(anima_dormant *dormant)
-{
-    free(dormant->record);
-    free(dormant->model);
-    free(dormant->reason);
-    free(dormant);
-}
-
-void anima_forget_dormant(anima_service *service, const char *name)
-{
-    anima_dormant *dormant = find_dormant(service, name);
-    if (!dormant)
-        return;
-    anima_names_remove(&service->ledger.dormant_names, name);
-    TAILQ_REMOVE(&service->ledger.dormant, dormant, link);
-    free_dormant(dormant);
-}
-
-static anima_status lay_dormant(anima_service *service, const anima_record *record,
-                                const char *model, anima_error *err)
-{
-    anima_dormant *dormant = find_dormant(service, record->name);
-    char *reason = strdup(err->message);
-    if (!reason)
-        return anima_no_memory(err);
-    if (dormant) {
-        free(dormant->reason);
-        dormant->reason = reason;
-        return ANIMA_OK;
-    }
-    size_t size = strlen(record->name) + 1;
-    dormant = malloc(sizeof *dormant + size);
-    if (!dormant) {
-        free(reason);
-        return anima_no_memory(err);
-    }
-    *dormant = (anima_dormant){strdup(record->json), strdup(model), reason};
-    memcpy(dormant->name, record->name, size);
-    if (!dormant->record || !dormant->model ||
-        !anima_names_put(&service->ledger.dormant_names, dormant->name, dormant)) {
-        free_dormant(dormant);
-        return anima_no_memory(err);
-    }
-    TAILQ_INSERT_TAIL(&service->ledger.dormant, dormant, link);
-    anima_commit_queue_warn(service, "avatar \"%s\" is kept, but lies dormant: %s", record->name,
-                            reason);
-    return ANIMA_OK;
-}
-
-anima_status anima_refuse_dormant(const anima_service *service, const char *name, anima_status code,
-                                  anima_error *err)
-{
-    const anima_dormant *dormant = find_dormant(service, name);
-    if (!dormant)
-        return ANIMA_OK;
-    return anima_fail(err, code,
-                      "avatar \"%s\" lies dormant until a reload brings its model back, or it is "
-                      "removed: %s",
-                      name, dormant->reason);
-}
-
-anima_status anima_write_dormant_document(anima_call *call, const char *name)
-{
-    anima_record record = {ANIMA_AVATAR_RECORD, name, find_dormant(call->service, name)->record};
-    const cJSON *json;
-    ANIMA_TRY(anima_parse_record(&record, call->arena, &json, call->err));
-    anima_out_value(call->out, "document", cJSON_GetObjectItemCaseSensitive(json, "document"));
-    return ANIMA_OK;
+    anima_write_avatar_record(modules, avatar, &json);
+    return anima_commit_queue_add_json(modules->commits, record, &json, err);
 }
 
 /* Restoring ----------------------------------------------------------------------------------- */
 
-/* By the same command that a client would send, so that a recording holds it too. */
+/* Runs the same command that a client would send, so that the journal records it too. */
 static anima_status import(anima_call *call, const char *name, const cJSON *document, double time)
 {
-    double elapsed = anima_commit_queue_time(call->service, call->tick) - time;
+    double elapsed = anima_commit_queue_time(call->modules->commits, call->tick) - time;
     cJSON members[] = {
         {.type = cJSON_String, .string = "avatar", .valuestring = (char *)name},
         {.type = cJSON_Number,
@@ -127,69 +65,136 @@ static anima_status import(anima_call *call, const char *name, const cJSON *docu
     members[0].next = &members[1];
     members[1].next = &members[2];
     call->restores = true;
-    ANIMA_TRY(anima_table_find(&call->service->table, "avatar.import", &call->method, call->err));
+    ANIMA_TRY(anima_table_find(call->modules->table, "avatar.import", &call->method, call->err));
     return anima_dispatch(call, &(cJSON){.type = cJSON_Object, .child = members}, NULL);
 }
 
-/* A record that was dormant is freed once its avatar is made. */
+/* Call when the import has failed, with its reason still in call->err. */
+static anima_status leave_dormant(const anima_call *call, const anima_record *record,
+                                  const char *model)
+{
+    const anima_modules *modules = call->modules;
+    bool is_new = !anima_dormant_find(modules->dormant, record->name);
+    if (!anima_dormant_put(modules->dormant, record->name, record->json, model, call->err->message))
+        return anima_no_memory(call->err);
+    if (is_new)
+        anima_commit_queue_warn(modules->commits, "avatar \"%s\" is kept, but lies dormant: %s",
+                                record->name, call->err->message);
+    return ANIMA_OK;
+}
+
 static anima_status restore(anima_call *call, const anima_record *record)
 {
     const cJSON *json;
     ANIMA_TRY(anima_parse_record(record, call->arena, &json, call->err));
-    const cJSON *time = cJSON_GetObjectItemCaseSensitive(json, "time");
-    const cJSON *document = cJSON_GetObjectItemCaseSensitive(json, "document");
-    const char *model = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(document, "model"));
+    const cJSON *time = anima_json_get(json, "time"), *document = anima_json_get(json, "document");
+    const char *model = anima_json_text(document, "model", NULL);
     if (!cJSON_IsNumber(time) || !model)
         return anima_fail_damaged(record, call->err);
+    /* The name is copied, because a dormant avatar's record is freed once its import succeeds. */
     const char *name = anima_arena_text(call->arena, record->name);
     if (!name)
         return anima_no_memory(call->err);
-    call->play_ids = cJSON_GetObjectItemCaseSensitive(json, "plays");
+    call->play_ids = anima_json_get(json, "plays");
     if (import(call, name, document, time->valuedouble) != ANIMA_OK)
-        return lay_dormant(call->service, record, model, call->err);
+        return leave_dormant(call, record, model);
 
-    const anima_avatar_meta *tenancy = anima_names_find(&call->service->holds.tenancies, name);
+    const anima_avatar_meta *meta = anima_metadata_find(call->modules->metadata, name);
     const char *missing = call->out->failed ? NULL : strstr(call->out->bytes, "\"missing\":");
-    if (tenancy && tenancy->kept.count > 0 && missing)
-        anima_commit_queue_warn(call->service, "avatar \"%s\" keeps what its model now lacks: %.*s",
-                                name, (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')),
-                                strchr(missing, '['));
+    if (meta && meta->kept.count > 0 && missing)
+        anima_commit_queue_warn(
+            call->modules->commits, "avatar \"%s\" keeps what its model now lacks: %.*s", name,
+            (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')), strchr(missing, '['));
     return ANIMA_OK;
 }
 
-static anima_status bring_back(anima_service *service, const anima_record *record, bool adopts,
-                               anima_error *err)
+anima_status anima_restore_avatar(const anima_modules *modules, const char *name, const char *json,
+                                  bool adopted, anima_error *err)
 {
     anima_arena arena = {0};
     anima_out result = {0};
-    anima_call call = anima_new_call(service, &arena, &result, err);
-    call.adopts = adopts;
-    anima_status status = restore(&call, record);
+    anima_call call = anima_new_call(modules, &arena, &result, err);
+    call.adopts = adopted;
+    anima_status status = restore(&call, &(anima_record){ANIMA_AVATAR_RECORD, name, json});
     anima_out_free(&result);
     anima_arena_free(&arena);
     return status;
 }
 
-anima_status anima_restore_avatar(void *service, const anima_record *record, anima_error *err)
+static anima_status read_avatar(void *modules, const anima_record *record, anima_error *err)
 {
-    return bring_back(service, record, false, err);
+    return anima_restore_avatar(modules, record->name, record->json, false, err);
 }
 
-anima_status anima_adopt_avatar(anima_service *service, const char *name, const char *record,
-                                anima_error *err)
+static anima_status read_scheduled(void *modules, const anima_record *record, anima_error *err)
 {
-    return bring_back(service, &(anima_record){ANIMA_AVATAR_RECORD, name, record}, true, err);
+    return anima_restore_scheduled(modules, record, false, err);
+}
+
+static anima_status read_key(void *keys, const anima_record *record, anima_error *err)
+{
+    return anima_restore_key(keys, record, err);
+}
+
+anima_status anima_service_restore(anima_service *service, anima_error *err)
+{
+    ANIMA_TRY(
+        anima_records_read(service, ANIMA_AVATAR_RECORD, read_avatar, &service->modules, err));
+    ANIMA_TRY(anima_records_read(service, ANIMA_SCHEDULED_RECORD, read_scheduled, &service->modules,
+                                 err));
+    return anima_records_read(service, ANIMA_KEY_RECORD, read_key, service->keys, err);
 }
 
 void anima_service_revive(anima_service *service)
 {
-    for (anima_dormant *dormant = TAILQ_FIRST(&service->ledger.dormant), *next; dormant;
-         dormant = next) {
-        next = TAILQ_NEXT(dormant, link);
+    const anima_modules *modules = &service->modules;
+    for (const anima_dormant *avatar = anima_dormant_next(modules->dormant, NULL), *next; avatar;
+         avatar = next) {
+        next = anima_dormant_next(modules->dormant, avatar);
         anima_error err;
-        anima_record record = {ANIMA_AVATAR_RECORD, dormant->name, dormant->record};
-        if (anima_restore_avatar(service, &record, &err) != ANIMA_OK)
-            anima_commit_queue_warn(service, "a dormant avatar could not be tried: %s",
+        if (anima_restore_avatar(modules, avatar->name, avatar->record, false, &err) != ANIMA_OK)
+            anima_commit_queue_warn(modules->commits, "a dormant avatar could not be tried: %s",
                                     err.message);
     }
+}
+
+/* The host's way to the commit queue ---------------------------------------------------------- */
+
+void anima_service_use_store(anima_service *service, const anima_store *store)
+{
+    anima_commit_queue_use_store(service->modules.commits, store);
+}
+
+anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
+                                void *context, anima_error *err)
+{
+    const anima_store *store = anima_commit_queue_store(service->modules.commits);
+    return store && store->read ? store->read(store->context, kind, read, context, err) : ANIMA_OK;
+}
+
+anima_status anima_records_change(anima_service *service, const anima_record *change,
+                                  anima_error *err)
+{
+    return anima_commit_queue_add(service->modules.commits, change, err);
+}
+
+void anima_records_await(anima_service *service, const anima_caller *caller)
+{
+    anima_commit_queue_await(&service->modules, caller);
+}
+
+bool anima_service_wants_commit(const anima_service *service)
+{
+    return anima_commit_queue_wants_commit(service->modules.commits);
+}
+
+anima_status anima_service_begin_commit(anima_service *service, const anima_record **changes,
+                                        size_t *count, anima_error *err)
+{
+    return anima_commit_queue_begin(service->modules.commits, changes, count, err);
+}
+
+void anima_service_end_commit(anima_service *service, const anima_error *failure)
+{
+    anima_commit_queue_end(service->modules.commits, failure);
 }

@@ -1,7 +1,6 @@
 #include "daemon/store/recorder.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/service/state/journal.h"
 
 #include <errno.h>
 #include <string.h>

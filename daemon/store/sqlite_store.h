@@ -26,17 +26,17 @@ typedef struct {
 } anima_sqlite_store;
 
 /* Makes and locks the folder, opens the file, and makes it the service's store. */
-anima_status anima_sqlite_store_open(anima_sqlite_store *keeper, uv_loop_t *loop,
+anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
                                      anima_service *service, const char *folder, anima_error *err);
 
 /* Call once every record has been read, before any listener opens. Commits what starting has
  * changed; if that fails, the daemon starts as on a full disk. */
-void anima_sqlite_store_start(anima_sqlite_store *keeper);
+void anima_sqlite_store_start(anima_sqlite_store *store);
 
 /* The member `state` of a `server.status` result. */
-void anima_sqlite_store_write_status(const anima_sqlite_store *keeper, anima_out *out);
+void anima_sqlite_store_write_status(const anima_sqlite_store *store, anima_out *out);
 
 /* Commits what is left, while the service is still there. */
-void anima_sqlite_store_close(anima_sqlite_store *keeper);
+void anima_sqlite_store_close(anima_sqlite_store *store);
 
 #endif

@@ -120,8 +120,7 @@ static anima_status check_names(const anima_stream *stream, const anima_stream_s
         if (settings->wait || anima_streams_have_listed(stream->streams, name))
             ANIMA_TRY(anima_grant_check_avatar(stream->owner, name, err));
         else
-            ANIMA_TRY(anima_grant_find_avatar(stream->owner, config->world, config->map, name,
-                                              &avatar, err));
+            ANIMA_TRY(config->find_avatar(config->context, stream->owner, name, &avatar, err));
     }
     return ANIMA_OK;
 }

@@ -51,6 +51,8 @@ typedef struct {
     anima_stream_limits limits;
     void *context;
     void (*write_frame)(void *context, const anima_avatar *avatar, anima_out *out);
+    anima_status (*find_avatar)(void *context, const anima_grant *grant, const char *name,
+                                anima_avatar **avatar, anima_error *err);
 } anima_streams_config;
 
 /* NULL when memory runs out. */

@@ -1,6 +1,6 @@
 /* Times the moving of a crowd from one service to another, and prints one line of name=value pairs.
  * Usage: parcels MODEL|demo AVATARS TICKS_LATE */
-#include "daemon/service/migration.h"
+#include "daemon/cluster/migration/format.h"
 #include "tests/support/crowd.h"
 
 #include <stdio.h>

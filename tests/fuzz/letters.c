@@ -1,7 +1,7 @@
 /* The letters between a relay and an owner. Two real nodes exchange them, and the input is a run of
  * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
+#include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/relay/replicator.h"
-#include "daemon/service/cluster.h"
 #include "daemon/service/migration.h"
 
 #include <stdio.h>
@@ -123,7 +123,7 @@ static void start(unsigned which, anima_model *model)
     *self = (node){.map.self = which + 1};
     require(anima_service_new(&config, &self->service, &err) == ANIMA_OK &&
             anima_service_put_model(self->service, model, &err) == ANIMA_OK);
-    anima_service_join(self->service, &(anima_cluster_interface){.map = &self->map, .epoch = 1});
+    anima_service_join(self->service, anima_map_interface(&self->map, 1));
     self->exchange = anima_exchange_new(self->service, &(anima_courier){NULL, keep_letter});
     require(self->exchange);
     toggle_node(self, 2 - which);

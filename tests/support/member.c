@@ -1,6 +1,7 @@
 #include "tests/support/member.h"
 
-#include "daemon/service/cluster.h"
+#include "daemon/cluster/membership/directory.h"
+#include "daemon/cluster/migration/format.h"
 #include "daemon/service/store.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ rpc *member_open(unsigned number)
 {
     static const anima_map map = {.self = 1};
     rpc *member = rpc_open(number + 1);
-    anima_service_join(member->service, &(anima_cluster_interface){.map = &map, .epoch = 7});
+    anima_service_join(member->service, anima_map_interface(&map, 7));
     anima_service_use_store(member->service,
                             &(anima_store){.context = member, .wake = wake, .now = now});
     for (fixture_kind kind = 0; kind < FIXTURE_KINDS; kind++)

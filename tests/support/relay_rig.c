@@ -1,7 +1,7 @@
 #include "tests/support/relay_rig.h"
 
-#include "daemon/service/cluster.h"
-#include "daemon/service/migration.h"
+#include "daemon/cluster/membership/directory.h"
+#include "daemon/cluster/migration/format.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -151,8 +151,7 @@ relay_rig *relays_start(uint64_t seed)
         node->map.self = id_of(i);
         for (unsigned other = 0; other < RIG_NODES; other++)
             assert_non_null(anima_map_add_node(&node->map, id_of(other), node_names[other]));
-        anima_service_join(node->rig.service,
-                           &(anima_cluster_interface){.map = &node->map, .epoch = 1});
+        anima_service_join(node->rig.service, anima_map_interface(&node->map, 1));
         node->exchange = anima_exchange_new(node->rig.service, &(anima_courier){node, send_letter});
         assert_non_null(node->exchange);
     }

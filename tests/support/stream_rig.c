@@ -1,6 +1,5 @@
 #include "tests/support/stream_rig.h"
-
-#include "daemon/service/cluster.h"
+#include "daemon/cluster/membership/directory.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

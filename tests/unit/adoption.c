@@ -1,4 +1,5 @@
 /* What goes with an avatar from one service to another, by its records or in a parcel. */
+#include "daemon/cluster/migration/format.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/store.h"
 #include "tests/support/allocations.h"
@@ -111,7 +112,7 @@ static void assert_nothing_left(const rpc *member)
     assert_null(anima_service_model_of(member->service, "a"));
     assert_false(anima_service_remembers(member->service, "a"));
     assert_false(anima_service_is_busy_with(member->service, "a"));
-    assert_int_equal(member->service->schedule.heap.count, 0);
+    assert_int_equal(anima_schedule_count(member->service->modules.schedule), 0);
     assert_false(anima_service_wants_commit(member->service));
 }
 

@@ -44,7 +44,7 @@ static void finish_decodes(void)
 static int setup(void **state)
 {
     rpc_setup(state);
-    anima_host *host = &((rpc *)*state)->service->host;
+    anima_host *host = &((rpc *)*state)->service->env.host;
     host->read_audio = count_reads;
     host->start_decode = start_decode;
     reads = reads_in_decodes = 0;
@@ -87,7 +87,7 @@ static void a_batch_of_pieces_is_decoded_ahead_even_when_scheduled(void **state)
     assert_float_equal(number_at(client, "1.result.duration"), 0.006, 1e-9);
     assert_int_equal(reads, 4);
     assert_int_equal(reads_in_decodes, 4);
-    assert_int_equal(client->service->decodes.bytes, 0);
+    assert_int_equal(anima_decodes_bytes(client->service->modules.decodes), 0);
 }
 
 static void a_piece_after_a_refused_one_goes_on_from_the_true_state(void **state)
@@ -118,21 +118,21 @@ static void a_tick_that_passes_during_a_decode_is_late_but_one_before_is_refused
 static void what_waits_is_bounded(void **state)
 {
     rpc *client = *state;
-    client->service->limits.waiting = 1;
+    client->service->env.limits.waiting = 1;
     rpc_send(client, PLAY);
     rpc_send(client, CANCEL);
     assert_error(client, "limit", "wait for audio");
     assert_json(client->reply, "id", "7");
     finish_decodes();
 
-    client->service->limits.scheduled_bytes = 500;
+    client->service->env.limits.scheduled_bytes = 500;
     for (int i = 0; i < 2; i++) {
         rpc_send(client, "{'method':'speech.play','at':9,'params':{'avatar':'a'," RAW "}}");
         finish_decodes();
     }
     assert_error(client, "limit", "decoded audio");
     rpc_step(client, 10);
-    assert_int_equal(client->service->decodes.bytes, 0);
+    assert_int_equal(anima_decodes_bytes(client->service->modules.decodes), 0);
 }
 
 static void nothing_is_decoded_for_a_caller_who_may_not_speak(void **state)

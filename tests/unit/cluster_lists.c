@@ -1,7 +1,7 @@
 /* What a node tells of a cluster, given a map that is filled by hand. */
 #include "core/base/random.h"
+#include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/membership/map_order.h"
-#include "daemon/service/cluster.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>
@@ -38,7 +38,7 @@ static int setup(void **state)
     assert_true(anima_node_add_model(here, "demo", 1) && anima_node_add_model(east, "demo", 2) &&
                 anima_node_add_model(east, "fox", 3) && anima_node_add_model(west, "fox", 3) &&
                 anima_node_add_model(west, "owl", 4));
-    anima_service_join(c->client->service, &(anima_cluster_interface){.map = &c->map, .epoch = 7});
+    anima_service_join(c->client->service, anima_map_interface(&c->map, 7));
     list(c, "guest-fox", "fox", WEST, 30);
     list(c, "vacant", "", EAST, 15);
     list(c, "host", "demo", EAST, 10);

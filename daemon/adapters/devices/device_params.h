@@ -5,7 +5,7 @@
 #define ANIMA_DAEMON_ADAPTERS_DEVICES_DEVICE_PARAMS_H
 
 #include "daemon/config/config.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 /* The limit on inputs, and also on outputs. */
 enum { ANIMA_MAX_DEVICES = 1000 };

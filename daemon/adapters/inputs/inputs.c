@@ -2,7 +2,6 @@
 #include "daemon/adapters/inputs/internal.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/service/cluster.h"
 #include "daemon/service/methods/faceless.h"
 #include "daemon/service/store.h"
 
@@ -267,7 +266,7 @@ static anima_status take_input(void *context, const char *name, anima_device_par
     }
     append_input(inputs, input);
     if (declared && !anima_service_has_avatar(inputs->service, input->device.avatar) &&
-        !anima_service_map(inputs->service))
+        !anima_service_in_cluster(inputs->service))
         anima_log(ANIMA_LOG_WARNING, "input \"%s\": there is no avatar \"%s\" yet", name,
                   input->device.avatar);
     if (!input->socket && !inputs->only_checks)

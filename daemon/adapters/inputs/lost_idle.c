@@ -4,7 +4,6 @@
 
 #include "core/model/playlists.h"
 #include "daemon/adapters/tracking/command.h"
-#include "protocol/frame.h"
 
 #include <string.h>
 
@@ -35,7 +34,7 @@ static void stop(anima_inputs *inputs, const anima_avatar *avatar, const anima_p
                  bool at_once)
 {
     anima_command_begin(&inputs->text, "motion.stop", avatar->name);
-    anima_write_play_id(inputs->service, play->id, &inputs->text);
+    anima_service_write_play_id(inputs->service, play->id, &inputs->text);
     if (at_once)
         anima_out_integer(&inputs->text, "fade_out", 0);
     anima_command_send(inputs->service, &inputs->text);

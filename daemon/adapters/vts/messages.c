@@ -5,7 +5,7 @@
 #include "daemon/adapters/vts/models.h"
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/plugins.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_ADAPTERS_VTS_RECORDS_H
 
 #include "daemon/service/service.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 /* Closes the open object in `json`, stores it under the record's kind and name, and frees it. With
  * a `call`, that call's reply waits for the commit. */

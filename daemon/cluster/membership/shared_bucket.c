@@ -2,7 +2,7 @@
 #include "daemon/cluster/membership/membership.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/cluster.h"
-#include "daemon/service/state/commit_queue.h"
+#include "daemon/service/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,12 +99,7 @@ void anima_shared_write(anima_member *member, const anima_record *change, anima_
 
 static anima_status follow(void *service, const anima_record *record, anima_error *err)
 {
-    anima_status status = ANIMA_OK;
-    if (strcmp(record->kind, ANIMA_TOKEN_RECORD) == 0)
-        status = anima_service_follow_token(service, record, err);
-    else if (record->json)
-        status = anima_restore_key(service, record, err);
-    if (status != ANIMA_OK)
+    if (anima_service_follow_record(service, record, err) != ANIMA_OK)
         anima_log(ANIMA_LOG_WARNING, "cluster: %s", err->message);
     return ANIMA_OK;
 }

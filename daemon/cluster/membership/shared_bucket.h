@@ -4,7 +4,7 @@
 
 #include "daemon/cluster/membership/leases.h"
 #include "daemon/cluster/nats/bucket.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 #define ANIMA_TIMELINE_KEY "timeline"
 #define ANIMA_LEASE_PREFIX "lease."

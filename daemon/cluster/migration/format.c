@@ -1,94 +1,116 @@
 #include "daemon/cluster/migration/format.h"
 
-#include "daemon/service/migration.h"
-
 #include <stdlib.h>
 
-/* Change it with any change to this file's format: a node that cannot read a parcel uses the store.
- * It also tells the byte order. The avatar's state has a version of its own. */
-#define PARCEL_MARK UINT32_C(0x33504E41)
+/* The format's version, which also reveals the byte order. Change it with any change to the format:
+ * a node that cannot read the bytes falls back on the stored records. The avatar's own state has a
+ * separate version. */
+#define FORMAT_MARK UINT32_C(0x33504E41)
 
-static void wire_tick(anima_archive *wire, anima_tick *tick, double earliest)
+static void archive_tick(anima_archive *archive, anima_tick *tick, double earliest)
 {
-    ANIMA_ARCHIVE(wire, *tick);
-    anima_archive_check(wire, (double)*tick >= earliest && (double)*tick <= 2 * ANIMA_MAX_INTEGER);
+    ANIMA_ARCHIVE(archive, *tick);
+    anima_archive_check(archive,
+                        (double)*tick >= earliest && (double)*tick <= 2 * ANIMA_MAX_INTEGER);
 }
 
-static void wire_head(anima_archive *wire, anima_tick *tick)
+static void archive_head(anima_archive *archive, anima_tick *tick)
 {
-    uint32_t mark = PARCEL_MARK;
-    ANIMA_ARCHIVE(wire, mark);
-    anima_archive_check(wire, mark == PARCEL_MARK);
-    wire_tick(wire, tick, 0);
+    uint32_t mark = FORMAT_MARK;
+    ANIMA_ARCHIVE(archive, mark);
+    anima_archive_check(archive, mark == FORMAT_MARK);
+    archive_tick(archive, tick, 0);
 }
 
 anima_tick anima_migration_tick(const char *bytes, size_t size)
 {
-    anima_archive wire = anima_archive_reader(bytes, size);
+    anima_archive archive = anima_archive_reader(bytes, size);
     anima_tick tick = 0;
-    wire_head(&wire, &tick);
-    return wire.status == ANIMA_OK ? tick : -1;
+    archive_head(&archive, &tick);
+    return archive.status == ANIMA_OK ? tick : -1;
 }
 
-static void wire_needed_text(anima_archive *wire, const char **text)
+static void archive_needed_text(anima_archive *archive, const char **text)
 {
-    anima_archive_text(wire, text);
-    anima_archive_check(wire, *text != NULL);
+    anima_archive_text(archive, text);
+    anima_archive_check(archive, *text != NULL);
 }
 
-static void wire_call(anima_archive *wire, anima_bundled_call *call)
+static void archive_call(anima_archive *archive, anima_bundled_call *call)
 {
-    wire_needed_text(wire, &call->method);
-    wire_needed_text(wire, &call->params);
-    wire_needed_text(wire, &call->token);
-    ANIMA_ARCHIVE(wire, call->connection);
-    ANIMA_ARCHIVE(wire, call->play);
+    archive_needed_text(archive, &call->method);
+    archive_needed_text(archive, &call->params);
+    archive_needed_text(archive, &call->token);
+    ANIMA_ARCHIVE(archive, call->connection);
+    ANIMA_ARCHIVE(archive, call->play);
 }
 
-static void wire_command(anima_archive *wire, anima_bundled_command *command)
+static void archive_command(anima_archive *archive, anima_bundled_command *command)
 {
-    wire_call(wire, &command->call);
-    wire_tick(wire, &command->tick, -ANIMA_MAX_INTEGER);
-    ANIMA_ARCHIVE(wire, command->stored);
-    ANIMA_ARCHIVE(wire, command->orphaned);
+    archive_call(archive, &command->call);
+    archive_tick(archive, &command->tick, -ANIMA_MAX_INTEGER);
+    ANIMA_ARCHIVE(archive, command->stored);
+    ANIMA_ARCHIVE(archive, command->orphaned);
 }
 
-static void wire_key(anima_archive *wire, anima_past_key *key)
+static void archive_key(anima_archive *archive, anima_known_key *key)
 {
-    wire_needed_text(wire, &key->name);
-    anima_archive_text(wire, &key->reply);
-    ANIMA_ARCHIVE(wire, key->command);
-    wire_tick(wire, &key->tick, 0);
-    ANIMA_ARCHIVE(wire, key->stored);
+    archive_needed_text(archive, &key->name);
+    anima_archive_text(archive, &key->reply);
+    ANIMA_ARCHIVE(archive, key->command);
+    archive_tick(archive, &key->tick, 0);
+    ANIMA_ARCHIVE(archive, key->stored);
 }
 
-void anima_wire_contents(anima_archive *wire, anima_avatar_bundle *contents)
+static void archive_bundle(anima_archive *archive, anima_avatar_bundle *bundle)
 {
-    wire_head(wire, &contents->tick);
-    anima_archive_text(wire, &contents->record);
-    ANIMA_ARCHIVE(wire, contents->owner);
-    ANIMA_ARCHIVE(wire, contents->passing);
-    ANIMA_ARCHIVE(wire, contents->driven);
-    ANIMA_ARCHIVE_LIST(wire, &contents->commands);
-    for (uint32_t i = 0; i < contents->commands.count; i++)
-        wire_command(wire, &contents->commands.items[i]);
-    ANIMA_ARCHIVE(wire, contents->promises);
-    ANIMA_ARCHIVE_LIST(wire, &contents->keys);
-    for (uint32_t i = 0; i < contents->keys.count; i++)
-        wire_key(wire, &contents->keys.items[i]);
+    archive_head(archive, &bundle->tick);
+    anima_archive_text(archive, &bundle->record);
+    ANIMA_ARCHIVE(archive, bundle->owner);
+    ANIMA_ARCHIVE(archive, bundle->ephemeral);
+    ANIMA_ARCHIVE(archive, bundle->driven);
+    ANIMA_ARCHIVE_LIST(archive, &bundle->commands);
+    for (uint32_t i = 0; i < bundle->commands.count; i++)
+        archive_command(archive, &bundle->commands.items[i]);
+    ANIMA_ARCHIVE(archive, bundle->creations);
+    ANIMA_ARCHIVE_LIST(archive, &bundle->keys);
+    for (uint32_t i = 0; i < bundle->keys.count; i++)
+        archive_key(archive, &bundle->keys.items[i]);
 
-    anima_archive_span(wire, &contents->state, &contents->state_size);
-    ANIMA_ARCHIVE_LIST(wire, &contents->cues);
-    for (uint32_t i = 0; i < contents->cues.count; i++) {
-        wire_call(wire, &contents->cues.items[i].call);
-        ANIMA_ARCHIVE(wire, contents->cues.items[i].time);
+    anima_archive_span(archive, &bundle->state, &bundle->state_size);
+    ANIMA_ARCHIVE_LIST(archive, &bundle->cues);
+    for (uint32_t i = 0; i < bundle->cues.count; i++) {
+        archive_call(archive, &bundle->cues.items[i].call);
+        ANIMA_ARCHIVE(archive, bundle->cues.items[i].time);
     }
-    anima_archive_span(wire, &contents->audio, &contents->audio_size);
+    anima_archive_span(archive, &bundle->audio, &bundle->audio_size);
 }
 
-void anima_avatar_bundle_free(anima_avatar_bundle *contents)
+anima_status anima_migration_write(anima_service *service, const char *name, anima_out *out,
+                                   anima_error *err)
 {
-    free(contents->commands.items);
-    free(contents->keys.items);
-    free(contents->cues.items);
+    anima_avatar_bundle bundle = {0};
+    anima_archive archive = {0};
+    if (anima_archive_check_alloc(&archive, anima_service_bundle(service, name, &bundle)))
+        archive_bundle(&archive, &bundle);
+    if (archive.status == ANIMA_OK)
+        anima_out_raw(out, archive.written.items, archive.written.count);
+    anima_archive_check_alloc(&archive, !out->failed);
+    anima_avatar_bundle_free(&bundle);
+    free(archive.written.items);
+    return anima_archive_end(&archive, "the avatar", err);
+}
+
+anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
+                                  size_t size, bool *whole, anima_error *err)
+{
+    anima_archive archive = anima_archive_reader(bytes, size);
+    anima_avatar_bundle bundle = {0};
+    archive_bundle(&archive, &bundle);
+    *whole = true;
+    anima_status status = anima_archive_end(&archive, "the parcel", err);
+    if (status == ANIMA_OK)
+        status = anima_service_unbundle(service, name, &bundle, whole, err);
+    anima_avatar_bundle_free(&bundle);
+    return status;
 }

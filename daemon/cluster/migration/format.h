@@ -1,45 +1,20 @@
-/* What a parcel holds, and its format. For pack.c and unpack.c. */
+/* The bytes in which a running avatar migrates to another node: an anima_avatar_bundle, serialized.
+ */
 #ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
 #define ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
 
-#include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/migration.h"
 
-typedef struct {
-    const char *method, *params, *token;
-    uint64_t connection, play;
-} anima_bundled_call;
+/* Appends everything that the service holds under the name, and changes nothing. */
+anima_status anima_migration_write(anima_service *service, const char *name, anima_out *out,
+                                   anima_error *err);
 
-typedef struct {
-    anima_bundled_call call;
-    anima_tick tick;
-    uint64_t order; /* only to sort them by */
-    bool stored, orphaned;
-} anima_bundled_command;
+/* Returns the tick that was coming when the bytes were written, or -1 if they are not in this
+ * format. */
+anima_tick anima_migration_tick(const char *bytes, size_t size);
 
-typedef struct {
-    anima_bundled_call call;
-    double time;
-} anima_bundled_cue;
-
-/* It borrows its texts, `state` and `audio`. */
-typedef struct {
-    anima_tick tick;
-    const char *record; /* the avatar's, as the store has it; NULL if there is no avatar */
-    uint64_t owner;     /* these three are its tenancy's */
-    bool passing, driven;
-    ANIMA_LIST(anima_bundled_command) commands; /* in order of arrival */
-    anima_creation_ticks promises;
-    ANIMA_LIST(anima_past_key) keys;
-
-    /* What stands in for the record where the avatar can go on exactly: */
-    const char *state; /* from anima_avatar_serialize; NULL unless it is in the world */
-    uint32_t state_size;
-    ANIMA_LIST(anima_bundled_cue) cues;
-    const char *audio; /* the state of its speech's decoder */
-    uint32_t audio_size;
-} anima_avatar_bundle;
-
-void anima_wire_contents(anima_archive *wire, anima_avatar_bundle *contents);
-void anima_avatar_bundle_free(anima_avatar_bundle *contents);
+/* Reads the bytes, and passes the bundle to anima_service_unbundle. */
+anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
+                                  size_t size, bool *whole, anima_error *err);
 
 #endif

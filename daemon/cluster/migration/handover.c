@@ -1,9 +1,9 @@
 /* Writes and reads the message that carries an avatar to another node. */
 #include "daemon/cluster/migration/handover.h"
 
+#include "daemon/cluster/migration/format.h"
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/platform/log.h"
-#include "daemon/service/migration.h"
 
 bool anima_handover_write(const anima_handover *handover, const anima_avatar_record *record,
                           anima_service *service, anima_out *message)

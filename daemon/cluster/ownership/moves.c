@@ -3,6 +3,7 @@
  * The record changes owner first, while the avatar goes on animating and its commands wait. Then
  * the handover message follows. So nothing has to be undone if NATS fails, and if the message is
  * lost the target restores the avatar from the record. */
+#include "daemon/cluster/migration/format.h"
 #include "daemon/cluster/migration/handover.h"
 #include "daemon/cluster/ownership/internal.h"
 

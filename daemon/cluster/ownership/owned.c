@@ -1,7 +1,7 @@
 /* The table of owned names, and the phases that a name goes through. */
 #include "core/base/json_fields.h"
 #include "daemon/cluster/ownership/internal.h"
-#include "daemon/service/state/commit_queue.h"
+#include "daemon/service/store.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
+#include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/relay/internal.h"
-#include "daemon/service/cluster.h"
 
 #include <string.h>
 

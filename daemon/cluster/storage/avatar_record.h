@@ -11,7 +11,7 @@
 
 #include "daemon/cluster/membership/map.h"
 #include "daemon/cluster/nats/keys.h"
-#include "daemon/service/state/records.h"
+#include "daemon/service/store.h"
 
 enum {
     ANIMA_AVATAR_RECORD_VERSION = 1,

@@ -1,12 +1,41 @@
 #include "daemon/service/auth/tokens.h"
 
-#include <cjson/cJSON.h>
+#include "core/base/json_fields.h"
+#include "daemon/service/base/alloc.h"
+
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { RECORD_VERSION = 1, ID_OFFSET = sizeof ANIMA_TOKEN_PREFIX - 1 };
+
+struct anima_tokens {
+    anima_revocation_hook *on_revoke;
+    void *context;
+    ANIMA_LIST(anima_token *) all; /* oldest first */
+    anima_names by_id;
+};
+
+anima_tokens *anima_tokens_new(anima_revocation_hook *on_revoke, void *context)
+{
+    return ANIMA_HEAP_NEW(anima_tokens, on_revoke, context);
+}
+
+uint32_t anima_tokens_count(const anima_tokens *tokens)
+{
+    return tokens->all.count;
+}
+
+anima_token *anima_tokens_at(const anima_tokens *tokens, uint32_t index)
+{
+    return index < tokens->all.count ? tokens->all.items[index] : NULL;
+}
+
+anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id)
+{
+    return anima_names_find(&tokens->by_id, id);
+}
 
 static void hash_text(const char *text, unsigned char hash[ANIMA_TOKEN_HASH_BYTES])
 {
@@ -53,7 +82,7 @@ anima_token *anima_tokens_verify(const anima_tokens *tokens, const char *text)
     return sodium_memcmp(hash, token->hash, sizeof hash) == 0 ? token : NULL;
 }
 
-/* One allocation: the token, its patterns' pointers, then its strings. */
+/* The copy is one allocation: the token, its patterns' pointers, then its strings. */
 static anima_token *copy_of(const anima_token *token)
 {
     const anima_grant *grant = &token->grant;
@@ -86,8 +115,9 @@ anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token)
     return tokens->all.items[tokens->all.count++] = copy;
 }
 
-void anima_tokens_remove(anima_tokens *tokens, anima_token *token)
+void anima_tokens_revoke(anima_tokens *tokens, anima_token *token)
 {
+    tokens->on_revoke(tokens->context, &token->grant);
     size_t index = 0;
     while (tokens->all.items[index] != token)
         index++;
@@ -98,10 +128,13 @@ void anima_tokens_remove(anima_tokens *tokens, anima_token *token)
 
 void anima_tokens_free(anima_tokens *tokens)
 {
+    if (!tokens)
+        return;
     for (uint32_t i = 0; i < tokens->all.count; i++)
         free(tokens->all.items[i]);
     free(tokens->all.items);
     anima_names_free(&tokens->by_id);
+    free(tokens);
 }
 
 void anima_token_write(const anima_token *token, anima_out *out)
@@ -127,31 +160,27 @@ void anima_token_write_record(const anima_token *token, anima_out *out)
     anima_out_end_object(out);
 }
 
-static const cJSON *member(const cJSON *object, const char *key)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 /* The token borrows from the record, and from `patterns`. */
 static bool read_record(const cJSON *record, anima_token *token, const char **patterns)
 {
-    const char *role = cJSON_GetStringValue(member(record, "role"));
-    const char *hash = cJSON_GetStringValue(member(record, "blake2b"));
+    const char *role = anima_json_text(record, "role", NULL);
+    const char *hash = anima_json_text(record, "blake2b", NULL);
     anima_grant *grant = &token->grant;
-    *grant = (anima_grant){.files = cJSON_IsTrue(member(record, "files")), .patterns = patterns};
+    *grant =
+        (anima_grant){.files = cJSON_IsTrue(anima_json_get(record, "files")), .patterns = patterns};
     for (unsigned i = 0; role && anima_role_words[i]; i++)
         if (strcmp(role, anima_role_words[i]) == 0)
             grant->role = (anima_role)(ANIMA_ROLE_VIEW + i);
-    const cJSON *avatars = member(record, "avatars");
+    const cJSON *avatars = anima_json_get(record, "avatars");
     for (const cJSON *item = avatars ? avatars->child : NULL; item; item = item->next) {
         if (!cJSON_IsString(item) || grant->pattern_count == ANIMA_MAX_TOKEN_PATTERNS)
             return false;
         patterns[grant->pattern_count++] = item->valuestring;
     }
-    token->name = cJSON_GetStringValue(member(record, "name"));
-    token->is_first = cJSON_IsTrue(member(record, "first"));
-    return cJSON_GetNumberValue(member(record, "version")) == RECORD_VERSION && grant->role &&
-           token->name && hash && strlen(hash) == 2 * sizeof token->hash &&
+    token->name = anima_json_text(record, "name", NULL);
+    token->is_first = cJSON_IsTrue(anima_json_get(record, "first"));
+    return cJSON_GetNumberValue(anima_json_get(record, "version")) == RECORD_VERSION &&
+           grant->role && token->name && hash && strlen(hash) == 2 * sizeof token->hash &&
            sodium_hex2bin(token->hash, sizeof token->hash, hash, strlen(hash), NULL, NULL, NULL) ==
                0;
 }

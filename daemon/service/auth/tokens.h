@@ -1,10 +1,11 @@
-/* The tokens. One's text is "anima_<id>_<secret>", both in hex. The id is public and finds it; of
- * the text only a hash is kept. The secret is random, so a fast hash is as safe as a slow one. */
+/* The set of access tokens. A token's text is "anima_<id>_<secret>", with both parts in hex. The id
+ * is public, and is used to look the token up. Only a hash of the text is kept; the secret is
+ * random, so a fast hash is as safe as a slow one. */
 #ifndef ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 #define ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 
 #include "daemon/service/auth/grant.h"
-#include "daemon/service/auth/rate_limiter.h"
+#include "daemon/service/base/rate_limiter.h"
 #include "protocol/json_out.h"
 
 #define ANIMA_TOKEN_PREFIX "anima_"
@@ -24,32 +25,41 @@ typedef struct {
     unsigned char hash[ANIMA_TOKEN_HASH_BYTES];
     const char *name; /* for people; may be empty */
     anima_grant grant;
-    anima_rate_limiter allowance;
-    bool is_first; /* the daemon made it for its own file */
+    anima_rate_limiter rate_limiter;
+    bool is_first; /* this is the admin token that the daemon wrote to its token file */
 } anima_token;
 
-/* A zeroed one is empty. */
-typedef struct {
-    ANIMA_LIST(anima_token *) all; /* oldest first */
-    anima_names by_id;
-} anima_tokens;
+typedef struct anima_tokens anima_tokens;
+
+/* Called just before a revoked token is freed, so that whatever uses its grant can be ended. */
+typedef void anima_revocation_hook(void *context, const anima_grant *grant);
+
+/* Returns NULL when memory runs out. */
+anima_tokens *anima_tokens_new(anima_revocation_hook *on_revoke, void *context);
+void anima_tokens_free(anima_tokens *tokens);
+
+/* Tokens are numbered oldest first. The lookups return NULL if there is no such token. */
+uint32_t anima_tokens_count(const anima_tokens *tokens);
+anima_token *anima_tokens_at(const anima_tokens *tokens, uint32_t index);
+anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id);
 
 /* Gives a token a new id and secret. This is the only time that its text is known. */
 anima_status anima_token_mint(const anima_tokens *tokens, anima_token *token,
                               char text[ANIMA_TOKEN_BYTES], anima_error *err);
 
-/* Keeps a copy of it, with its name and patterns. NULL when memory runs out. */
+/* Adds a deep copy of the token, and returns the copy. Returns NULL when memory runs out. */
 anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token);
-void anima_tokens_remove(anima_tokens *tokens, anima_token *token);
-void anima_tokens_free(anima_tokens *tokens);
 
-/* The token that has this text, or NULL. How long it takes says nothing of the secret. */
+/* Frees the token, so that its scheduled commands will fail. The caller deletes its record. */
+void anima_tokens_revoke(anima_tokens *tokens, anima_token *token);
+
+/* Returns the token that has this text, or NULL. Its timing reveals nothing of the secret. */
 anima_token *anima_tokens_verify(const anima_tokens *tokens, const char *text);
 
-/* The members that may be shown: `name`, `role`, `avatars` and `files`. */
+/* Writes the members that clients may see: `name`, `role`, `avatars` and `files`. */
 void anima_token_write(const anima_token *token, anima_out *out);
 
-/* The JSON of its lasting record, whose name is its id, and the way back. */
+/* These write and read the JSON of a token's stored record. The record's name is the token's id. */
 void anima_token_write_record(const anima_token *token, anima_out *out);
 anima_status anima_tokens_add_record(anima_tokens *tokens, const char *id, const char *json,
                                      anima_error *err);

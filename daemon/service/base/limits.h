@@ -1,17 +1,17 @@
-/* What the service bounds. The world's own bounds are in anima_limits. */
+/* The limits that the service puts on its clients. The world's own limits are in anima_limits. */
 #ifndef ANIMA_DAEMON_SERVICE_BASE_LIMITS_H
 #define ANIMA_DAEMON_SERVICE_BASE_LIMITS_H
 
 #include <stdint.h>
 
 typedef struct {
-    uint32_t message_bytes, nesting, batch;
+    uint32_t message_bytes, nesting, batch; /* one message's size, JSON depth and requests */
     uint32_t reply_bytes; /* once a batch's reply is this long, its other requests are refused */
-    uint32_t name_bytes;  /* of a name that a command brings, and of a `key` or an `id` */
+    uint32_t name_bytes;  /* the longest new name, `key` or `id` */
     uint32_t waiting;     /* requests whose answer is still to come */
-    uint32_t scheduled, scheduled_bytes;
+    uint32_t scheduled, scheduled_bytes; /* commands that wait for their tick */
     uint32_t keys, key_bytes; /* past either, the oldest key and its reply are forgotten */
-    uint32_t request_rate;    /* a second, of one token or else of one connection */
+    uint32_t request_rate;    /* requests a second, for each token or tokenless connection */
     uint32_t tokens;
 } anima_service_limits;
 

@@ -1,83 +1,125 @@
 #include "daemon/service/dispatch/dispatch.h"
 
-#include "daemon/service/access.h"
-#include "daemon/service/state/journal.h"
-#include "protocol/frame.h"
+#include "core/base/json_fields.h"
+#include "daemon/service/base/alloc.h"
+#include "daemon/service/dispatch/authorize.h"
+#include "daemon/service/state/events.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/stored_commands.h"
+#include "daemon/service/table/table.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,
-                          anima_error *err)
+struct anima_dispatcher {
+    anima_journal *journal;
+    anima_dispatch_hooks hooks;
+    anima_request_counts counts;
+};
+
+anima_dispatcher *anima_dispatcher_new(anima_journal *journal, anima_dispatch_hooks hooks)
 {
-    return (anima_call){.service = service,
-                        .world = service->world,
-                        .limits = &service->limits,
-                        .arena = arena,
-                        .tick = anima_world_tick(service->world),
-                        .out = out,
-                        .err = err};
+    return ANIMA_HEAP_NEW(anima_dispatcher, journal, hooks);
 }
+
+void anima_count_request(anima_dispatcher *dispatcher, bool refused)
+{
+    dispatcher->counts.requests++;
+    dispatcher->counts.refused += refused;
+}
+
+anima_request_counts anima_requests_counted(const anima_dispatcher *dispatcher)
+{
+    return dispatcher->counts;
+}
+
+/* Calls as they arrive ------------------------------------------------------------------------ */
 
 anima_status anima_check_call(anima_call *call, const cJSON *params)
 {
     ANIMA_TRY(anima_authorize(call, params));
-    call->context = anima_table_context(&call->service->table, call->method);
+    call->context = anima_table_context(call->modules->table, call->method);
     return anima_check_args(call, call->method->fields, params, &call->args);
+}
+
+static bool ends_with_connection(const anima_call *call)
+{
+    return cJSON_IsTrue(anima_json_get(call->args.json, "until_disconnect"));
+}
+
+/* Whether the store needs to hear of the call at all. */
+static bool may_last(const anima_call *call)
+{
+    return call->method->lasting && !call->restores &&
+           anima_commit_queue_store(call->modules->commits) &&
+           !cJSON_IsFalse(anima_json_get(call->args.json, "lasting")) &&
+           !ends_with_connection(call) &&
+           anima_avatar_lasts(call->modules->metadata, anima_call_avatar_name(call));
+}
+
+static bool is_live(const anima_call *call)
+{
+    return call->method->is_live && call->method->is_live(call) &&
+           !call->modules->dispatcher->hooks.lasts_anyway(call);
 }
 
 /* Every change to the world passes here, at the tick that it applies to. */
 static anima_status apply(anima_call *call)
 {
-    ANIMA_TRY(anima_resolve_with_kept(call));
-    ANIMA_TRY(anima_commit_queue_admit(call, false));
-    /* In a cluster even an avatar that does not last is listed in the store. */
-    if (call->service->cluster.map && call->request && anima_changes_presence(call->method))
+    const anima_modules *modules = call->modules;
+    const anima_dispatcher *dispatcher = modules->dispatcher;
+    ANIMA_TRY(dispatcher->hooks.resolve(call));
+    /* The host's methods put their own records. For the others, the avatar is marked before the
+     * command runs, because nothing may fail afterwards. */
+    if (!call->context && may_last(call) && !is_live(call)) {
         ANIMA_TRY(anima_commit_queue_require(call));
-    ANIMA_TRY(anima_run_with_kept(call));
-    anima_journal_call(call);
+        ANIMA_TRY(anima_commit_queue_mark_dirty(modules->commits, anima_call_avatar_name(call),
+                                                call->err));
+    }
+    /* A cluster stores which avatars exist, even those that do not last. */
+    if (modules->env->in_cluster && call->request && anima_changes_presence(call->method))
+        ANIMA_TRY(anima_commit_queue_require(call));
+    ANIMA_TRY(dispatcher->hooks.run(call));
+    anima_journal_call(dispatcher->journal, call);
     return ANIMA_OK;
-}
-
-/* Runs `apply` or `schedule`, and leaves no record behind if that fails. */
-static anima_status attempt(anima_handler *handler, anima_call *call)
-{
-    anima_service *service = call->service;
-    uint32_t staged = service->ledger.staged.count;
-    uint64_t plays = anima_world_play_count(call->world);
-    anima_status status = handler(call);
-    if (status != ANIMA_OK)
-        anima_commit_queue_roll_back(&service->ledger, staged);
-    if (status != ANIMA_OK || handler != apply)
-        anima_journal_plays(service, plays);
-    return status;
-}
-
-static bool ends_with_connection(const anima_call *call)
-{
-    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(call->args.json, "until_disconnect"));
 }
 
 static anima_status schedule(anima_call *call)
 {
-    anima_service *service = call->service;
-    anima_status status = anima_resolve_with_kept(call);
-    if (status != ANIMA_OK && !anima_schedule_may_create(&service->schedule, call, status))
+    const anima_modules *modules = call->modules;
+    anima_status status = modules->dispatcher->hooks.resolve(call);
+    if (status != ANIMA_OK && !anima_schedule_may_create(modules->schedule, call, status))
         return status;
     if (status != ANIMA_OK)
         call->avatar = NULL;
     status = call->method->precheck ? call->method->precheck(call) : ANIMA_OK;
     if (status != ANIMA_OK && (status != ANIMA_UNKNOWN_NAME ||
-                               !anima_schedule_may_create(&service->schedule, call, status)))
+                               !anima_schedule_may_create(modules->schedule, call, status)))
         return status;
-    if (ends_with_connection(call) && !anima_metadata_add_owner(&service->holds, call->connection))
+    if (ends_with_connection(call) &&
+        !anima_metadata_add_owner(modules->metadata, call->connection))
         return anima_no_memory(call->err);
-    ANIMA_TRY(anima_commit_queue_admit(call, true));
+    if (may_last(call))
+        ANIMA_TRY(anima_commit_queue_require(call));
     if (call->lasts)
-        ANIMA_TRY(anima_stage_scheduled(call));
-    return anima_schedule_add(&service->schedule, call);
+        ANIMA_TRY(anima_store_scheduled(call));
+    return anima_schedule_add(modules->schedule, call);
+}
+
+/* Runs `apply` or `schedule`. If that fails, the records that it queued are rolled back. */
+static anima_status attempt(anima_handler *handler, anima_call *call)
+{
+    const anima_modules *modules = call->modules;
+    uint32_t savepoint = anima_commit_queue_savepoint(modules->commits);
+    uint64_t plays = anima_world_play_count(call->world);
+    anima_status status = handler(call);
+    if (status != ANIMA_OK)
+        anima_commit_queue_roll_back(modules->commits, savepoint);
+    if (status != ANIMA_OK || handler != apply)
+        anima_journal_plays(modules->dispatcher->journal, plays);
+    return status;
 }
 
 static anima_status check_tick(const anima_call *call, anima_tick at)
@@ -94,7 +136,7 @@ static anima_status check_tick(const anima_call *call, anima_tick at)
 
 anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at)
 {
-    if (!call->args.fields) /* else it was checked to be routed */
+    if (!call->args.fields) /* a call that was offered for routing is checked already */
         ANIMA_TRY(anima_check_call(call, params));
     anima_out_object(call->out, "result");
     if (at) {
@@ -114,11 +156,13 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
     if (call->method->bare)
         anima_out_end_object(call->out);
     else
-        anima_end_result(call->service, call->out, call->tick);
+        anima_end_result(call->modules->env, call->out, call->tick);
     return ANIMA_OK;
 }
 
-static anima_status restore(anima_call *call, const anima_saved_call *saved)
+/* Saved calls --------------------------------------------------------------------------------- */
+
+static anima_status load_saved(anima_call *call, const anima_saved_call *saved)
 {
     call->method = saved->method;
     call->connection = saved->connection;
@@ -129,109 +173,111 @@ static anima_status restore(anima_call *call, const anima_saved_call *saved)
     ANIMA_TRY(anima_check_call(call, params));
     if (!*saved->token)
         return ANIMA_OK;
-    call->token = anima_names_find(&call->service->tokens.by_id, saved->token);
+    call->token = anima_tokens_find(call->modules->tokens, saved->token);
     return call->token ? ANIMA_OK
                        : anima_fail(call->err, ANIMA_UNAUTHORIZED, "its token has been revoked");
 }
 
 static anima_status run_scheduled(anima_call *call, const anima_scheduled *command)
 {
-    ANIMA_TRY(restore(call, &command->call));
+    ANIMA_TRY(load_saved(call, &command->call));
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
     return attempt(apply, call);
 }
 
-void anima_run_due_commands(anima_service *service)
+/* No client waits for such a command's reply, so a failure is sent as an event. */
+static void run_unattended(const anima_modules *modules, const anima_scheduled *command,
+                           bool implied)
 {
-    anima_scheduled command;
-    while (anima_schedule_take(&service->schedule, anima_world_tick(service->world), &command)) {
-        anima_arena arena = {0};
-        anima_out unheard = {.failed = true}; /* so that writing to it does nothing */
-        anima_error err;
-        anima_call call = anima_new_call(service, &arena, &unheard, &err);
-        bool failed = run_scheduled(&call, &command) != ANIMA_OK;
-        if (failed)
-            anima_send_failure(&call);
+    anima_arena arena = {0};
+    anima_out discarded = {.failed = true}; /* so that writing to it does nothing */
+    anima_error err;
+    anima_call call = anima_new_call(modules, &arena, &discarded, &err);
+    call.implied = implied;
+    if (run_scheduled(&call, command) != ANIMA_OK) {
+        anima_send_failure(&call);
+        if (command->stored) /* after a restart, nobody may be there to get the event */
+            anima_commit_queue_warn(modules->commits, "a scheduled %s failed: %s",
+                                    command->call.method->name, err.message);
+    }
+    anima_arena_free(&arena);
+}
+
+void anima_run_due_commands(const anima_modules *modules)
+{
+    const anima_scheduled *due;
+    while ((due = anima_schedule_due(modules->schedule, anima_world_tick(modules->env->world)))) {
+        anima_scheduled command = anima_schedule_take(modules->schedule, due);
+        run_unattended(modules, &command, false);
         if (command.stored)
-            anima_unstage_scheduled(&call, &command, failed);
-        anima_arena_free(&arena);
+            anima_unstore_scheduled(modules->commits, &command);
         free(command.call.params);
     }
 }
 
 anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdrawn)
 {
-    anima_schedule *waiting = &call->service->schedule;
-    uint32_t index = anima_schedule_find_play(waiting, play);
+    const anima_modules *modules = call->modules;
+    const anima_scheduled *command = anima_schedule_find_play(modules->schedule, play);
     *withdrawn = false;
-    if (index == waiting->heap.count)
+    if (!command)
         return ANIMA_OK;
-    anima_call start = anima_new_call(call->service, call->arena, call->out, call->err);
-    ANIMA_TRY(restore(&start, &waiting->heap.items[index].call));
+    anima_call start = anima_new_call(modules, call->arena, call->out, call->err);
+    ANIMA_TRY(load_saved(&start, &command->call));
     if (strcmp(anima_call_avatar_name(&start), call->avatar->name) != 0)
         return ANIMA_OK;
-    if (waiting->heap.items[index].stored) {
+    if (command->stored) {
         ANIMA_TRY(anima_commit_queue_require(call));
-        anima_unstage_scheduled(call, &waiting->heap.items[index], false);
+        anima_unstore_scheduled(modules->commits, command);
     }
-    anima_service_announce(call->service,
-                           (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
-                                         .avatar = call->avatar,
-                                         .play = play,
-                                         .motion = anima_text(&start.args, "motion"),
-                                         .layer = anima_whole(&start.args, "layer")});
-    anima_scheduled command;
-    anima_schedule_take_at(waiting, index, &command);
-    free(command.call.params);
+    anima_announce(modules->events, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
+                                                  .avatar = call->avatar,
+                                                  .play = play,
+                                                  .motion = anima_text(&start.args, "motion"),
+                                                  .layer = anima_whole(&start.args, "layer")});
+    free(anima_schedule_take(modules->schedule, command).call.params);
     *withdrawn = true;
     return ANIMA_OK;
 }
 
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved)
 {
-    ANIMA_TRY(anima_authorize(call, params));
     ANIMA_TRY(anima_check_call(call, params));
-    ANIMA_TRY(anima_resolve_with_kept(call));
+    ANIMA_TRY(call->modules->dispatcher->hooks.resolve(call));
     if (call->method->precheck)
         ANIMA_TRY(call->method->precheck(call));
     return anima_save_call(call, saved);
 }
 
-void anima_run_cue(anima_service *service, const anima_saved_call *saved)
+void anima_run_cue(const anima_modules *modules, const anima_saved_call *saved)
 {
-    anima_arena arena = {0};
-    anima_out unheard = {.failed = true};
-    anima_error err;
-    anima_call call = anima_new_call(service, &arena, &unheard, &err);
-    call.implied = true;
-    if (run_scheduled(&call, &(anima_scheduled){.call = *saved}) != ANIMA_OK)
-        anima_send_failure(&call);
-    anima_arena_free(&arena);
+    run_unattended(modules, &(anima_scheduled){.call = *saved}, true);
 }
 
-static anima_status resume(anima_call *call, const anima_pending *pending)
+static anima_status resume(anima_call *call, const anima_saved_call *saved)
 {
-    call->tick = pending->tick;
-    ANIMA_TRY(restore(call, &pending->resume));
+    ANIMA_TRY(load_saved(call, saved));
     ANIMA_TRY(anima_resolve_args(call, &call->args));
     anima_out_object(call->out, "result");
     ANIMA_TRY(call->method->after_step(call));
-    anima_end_result(call->service, call->out, call->tick);
+    anima_end_result(call->modules->env, call->out, call->tick);
     return ANIMA_OK;
 }
 
-void anima_resume_calls(anima_service *service)
+void anima_resume_calls(const anima_modules *modules)
 {
-    /* An answer may bring new calls, which wait for the step after. */
-    anima_pending *pending;
-    while ((pending = TAILQ_FIRST(&service->replies.for_step)) &&
-           pending->tick < anima_world_tick(service->world)) {
+    for (anima_pending *pending; (pending = anima_replies_awaiting_step(modules->replies, NULL));) {
+        anima_tick made;
+        const anima_saved_call *saved = anima_pending_call(pending, &made);
+        if (made >= anima_world_tick(modules->env->world))
+            return; /* an earlier answer brought this call, which waits for the step after */
         anima_arena arena = {0};
         anima_out outcome = {0};
         anima_error err;
-        anima_call call = anima_new_call(service, &arena, &outcome, &err);
-        bool succeeded = resume(&call, pending) == ANIMA_OK;
+        anima_call call = anima_new_call(modules, &arena, &outcome, &err);
+        call.tick = made;
+        bool succeeded = resume(&call, saved) == ANIMA_OK;
         if (!succeeded) {
             anima_out_clear(&outcome);
             anima_write_error(&outcome, &err);

@@ -1,31 +1,53 @@
-/* The one way from a method's name and params to its handler. */
+/* The dispatcher is the one way from a method and its params to the method's handler. It authorizes
+ * the call, checks and resolves the arguments, and then runs or schedules it, with the store and
+ * the journal kept in step. */
 #ifndef ANIMA_DAEMON_SERVICE_DISPATCH_DISPATCH_H
 #define ANIMA_DAEMON_SERVICE_DISPATCH_DISPATCH_H
 
-#include "daemon/service/internal.h"
+#include "daemon/service/rpc/saved_call.h"
+#include "daemon/service/state/journal.h"
 
-/* A call that lacks only its method and arguments. */
-anima_call anima_new_call(anima_service *service, anima_arena *arena, anima_out *out,
-                          anima_error *err);
+/* The dispatcher's calls up to the code that looks after the items which an avatar's model lacks.
+ */
+typedef struct {
+    anima_handler *resolve; /* looks up the names in the call's arguments */
+    anima_handler *run;     /* runs the handler of a resolved call */
+    /* Whether a call changes lasting state although its row's `is_live` says that it does not. */
+    bool (*lasts_anyway)(const anima_call *call);
+} anima_dispatch_hooks;
 
-/* Checks its role and its fields, and fills in its `args`. No name is resolved yet. */
+typedef struct anima_dispatcher anima_dispatcher;
+
+/* Returns NULL when memory runs out. Release with free(). */
+anima_dispatcher *anima_dispatcher_new(anima_journal *journal, anima_dispatch_hooks hooks);
+
+/* The totals that `server.status` shows. */
+typedef struct {
+    uint64_t requests, refused;
+} anima_request_counts;
+
+void anima_count_request(anima_dispatcher *dispatcher, bool refused);
+anima_request_counts anima_requests_counted(const anima_dispatcher *dispatcher);
+
+/* Authorizes a call, checks its fields, and fills in call->args. It does not resolve any name. */
 anima_status anima_check_call(anima_call *call, const cJSON *params);
 
-/* Checks a call and writes its `result` member. With `at`, which may be NULL, it is scheduled. */
+/* Checks a call, runs it, and writes its `result` member. If `at` is not NULL and is still to come,
+ * the call is scheduled for that tick. */
 anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_tick *at);
 
-/* Runs the commands scheduled for the coming tick. */
-void anima_run_due_commands(anima_service *service);
+/* Runs the commands that are scheduled for the coming tick. */
+void anima_run_due_commands(const anima_modules *modules);
 
-/* Drops the scheduled command that was to start this play on the call's avatar, if there is one,
- * and sends the play's motion.interrupted. */
+/* If a scheduled command was to start this play on the call's avatar, drops that command and sends
+ * the play's `motion.interrupted`. */
 anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdrawn);
 
-/* Checks a call as far as can be done ahead of time, and saves it for anima_run_cue. */
+/* Checks a speech's cue as far as can be done ahead of time, and saves it for anima_run_cue. */
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved);
-void anima_run_cue(anima_service *service, const anima_saved_call *saved);
+void anima_run_cue(const anima_modules *modules, const anima_saved_call *saved);
 
-/* Answers the calls that waited for the step just made. */
-void anima_resume_calls(anima_service *service);
+/* Answers the calls that waited for the step which the world has just made. */
+void anima_resume_calls(const anima_modules *modules);
 
 #endif

@@ -1,5 +1,6 @@
-#include "daemon/service/internal.h"
+/* The methods that spawn, remove and place an avatar. */
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/metadata.h"
 
 static const anima_field spawn_fields[] = {
     {"avatar", &anima_avatar_name_type,
@@ -36,25 +37,25 @@ static anima_status on_spawn(anima_call *call)
                          .breath = anima_flag(args, "breath"),
                          .physics = anima_flag_or(args, "physics", !model->physics.starts_off),
                          .pose = anima_flag(args, "pose")};
-    if (anima_given(args, "node") && !call->service->cluster.map)
+    if (anima_given(args, "node") && !call->modules->env->in_cluster)
         return anima_fail(call->err, ANIMA_BAD_VALUE, "node: this daemon is in no cluster");
     if (anima_world_find(call->world, spawn.name))
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
-    ANIMA_TRY(anima_refuse_dormant(call->service, spawn.name, ANIMA_EXISTS, call->err));
+    ANIMA_TRY(anima_refuse_dormant(call->modules->dormant, spawn.name, ANIMA_EXISTS, call->err));
 
-    anima_metadata *holds = &call->service->holds;
+    anima_metadata *metadata = call->modules->metadata;
     bool held = anima_flag(args, "until_disconnect");
     if (held || !anima_flag(args, "lasting")) {
         uint64_t owner = held ? call->connection : 0;
-        anima_avatar_meta *tenancy = anima_metadata_ensure(holds, spawn.name, owner);
-        if (!tenancy)
+        anima_avatar_meta *meta = anima_metadata_ensure(metadata, spawn.name, owner);
+        if (!meta)
             return anima_no_memory(call->err);
-        tenancy->owner = owner;
-        tenancy->passing = true;
+        meta->owner = owner;
+        meta->ephemeral = true;
     }
     anima_status status = anima_world_spawn(call->world, &spawn, &call->avatar, call->err);
     if (status != ANIMA_OK)
-        anima_metadata_forget(holds, spawn.name);
+        anima_metadata_forget(metadata, spawn.name);
     anima_out_text(call->out, "avatar", spawn.name);
     return status;
 }
@@ -66,7 +67,7 @@ static anima_status on_remove(anima_call *call)
     if (call->avatar)
         anima_world_remove(call->world, call->avatar);
     else
-        anima_forget_dormant(call->service, anima_text(&call->args, "avatar"));
+        anima_dormant_remove(call->modules->dormant, anima_text(&call->args, "avatar"));
     return ANIMA_OK;
 }
 

@@ -44,6 +44,7 @@ void anima_write_mask(const anima_model *model, const anima_layer *layer, anima_
 
 /* The members of a model's description. */
 void anima_write_description(const anima_model *model, anima_out *out);
+void anima_describe_model(const anima_model *model, anima_out *out); /* as one JSON object */
 const char *anima_format_word(anima_format format);
 
 #endif

@@ -2,6 +2,7 @@
 #include "core/model/playlists.h"
 #include "daemon/service/methods/families.h"
 #include "daemon/service/methods/unbound.h"
+#include "daemon/service/state/events.h"
 
 static const anima_field list_fields[] = {ANIMA_AVATAR_FIELD, {0}};
 
@@ -118,8 +119,8 @@ static anima_status on_trigger(anima_call *call)
         return anima_fail_unknown(call->err, ANIMA_UNKNOWN_NAME, "hotkey", &suggestion);
     }
     ANIMA_TRY(carry_out(call, hotkey));
-    anima_service_announce(
-        call->service,
+    anima_announce(
+        call->modules->events,
         (anima_event){.kind = ANIMA_HOTKEY_TRIGGERED, .avatar = call->avatar, .hotkey = hotkey});
     anima_out_text(call->out, "hotkey", hotkey->id);
     return ANIMA_OK;

@@ -1,5 +1,7 @@
 /* Looking into an avatar: its whole state, and why a value is what it is. */
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/events.h"
+#include "daemon/service/state/metadata.h"
 #include "protocol/frame.h"
 
 enum { MOST_WRITERS = 64 };
@@ -18,11 +20,11 @@ static anima_status on_get(anima_call *call)
     call->tick = anima_frame_tick(call->world);
     anima_out_text(out, "avatar", avatar->name);
     anima_out_text(out, "model", avatar->model->name);
-    anima_out_bool(out, "lasting", anima_service_avatar_lasts(call->service, avatar->name));
+    anima_out_bool(out, "lasting", anima_avatar_lasts(call->modules->metadata, avatar->name));
     anima_write_frame_values(avatar, out);
     anima_out_json(out, "frame", "");
     out->needs_comma = false;
-    anima_service_write_frame(call->service, avatar, out);
+    anima_write_newest_frame(call->modules->events, avatar, out);
 
     anima_write_layers(call);
     anima_write_expressions(call);
@@ -58,7 +60,7 @@ static bool write_writers(anima_call *call, unsigned stage, uint32_t slot)
         anima_out_object(call->out, NULL);
         anima_out_text(call->out, "name", writers[i].name);
         if (writers[i].play)
-            anima_write_play_id(call->service, writers[i].play, call->out);
+            anima_write_play_id(call->modules->play_ids, writers[i].play, call->out);
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);

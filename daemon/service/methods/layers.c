@@ -19,7 +19,7 @@ static void write_play(anima_call *call, const anima_play *play)
     anima_out *out = call->out;
     double start = start_of(call, play);
     anima_out_object(out, NULL);
-    anima_write_play_id(call->service, play->id, out);
+    anima_write_play_id(call->modules->play_ids, play->id, out);
     anima_out_text(out, "motion", play->entry->name);
     anima_out_double(out, "start", start);
     anima_out_double(out, "end", start + play->end);

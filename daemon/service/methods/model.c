@@ -1,10 +1,10 @@
+/* The methods that list, describe and reload models. */
 #include "core/base/pattern.h"
 #include "core/model/unicode.h"
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/deferred.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const anima_field list_fields[] = {
     {"model", &anima_name_type, "Only names that match this, where `*` stands for anything.",
@@ -17,25 +17,7 @@ static bool is_wanted(const anima_call *call, const char *model)
     anima_name_room pattern_room, model_room;
     return anima_pattern_matches(anima_composed(anima_text(&call->args, "model"), &pattern_room),
                                  anima_composed(model, &model_room)) &&
-           anima_grant_sees_model(anima_grant_of(call), call->world, call->service->cluster.map,
-                                  model);
-}
-
-static void write_copies(const anima_map *map, const char *model, anima_out *out)
-{
-    const anima_node_model *first = NULL;
-    bool differs = false;
-    anima_out_array(out, "nodes");
-    for (uint32_t i = 0; i < map->nodes.count; i++) {
-        const anima_node_model *copy = anima_names_find(&map->nodes.items[i]->models, model);
-        if (!copy)
-            continue;
-        first = first ? first : copy;
-        differs |= copy->digest != first->digest;
-        anima_out_text(out, NULL, map->nodes.items[i]->name);
-    }
-    anima_out_end_array(out);
-    anima_out_bool(out, "differs", differs);
+           anima_sees_model(call->modules->directory, anima_grant_of(call), model);
 }
 
 static void write_entry(const anima_call *call, const char *name)
@@ -53,39 +35,19 @@ static void write_entry(const anima_call *call, const char *name)
         anima_out_integer(out, "expressions", model->expression_count);
         anima_out_integer(out, "warnings", model->warnings.count);
     }
-    if (call->service->cluster.map)
-        write_copies(call->service->cluster.map, name, out);
+    call->modules->directory->ops->write_model_copies(call->modules->directory, name, out);
     anima_out_end_object(out);
 }
 
-static int by_name(const void *a, const void *b)
+static anima_status write_remote_entries(const anima_call *call)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The models that only other nodes have, in order of name. */
-static anima_status write_theirs(const anima_call *call, const anima_map *map)
-{
-    size_t count = 0;
-    for (uint32_t i = 0; i < map->nodes.count; i++)
-        count += map->nodes.items[i]->models.count;
-    const char **names = ANIMA_NEW(call->arena, const char *, count);
-    if (!names)
-        return anima_no_memory(call->err);
-    count = 0;
-    for (uint32_t i = 0; i < map->nodes.count; i++) {
-        const anima_names *models = &map->nodes.items[i]->models;
-        for (size_t cell = 0; cell < models->capacity; cell++) {
-            const char *name = models->cells[cell].name;
-            if (name && !anima_world_find_model(call->world, name))
-                names[count++] = name;
-        }
-    }
-    qsort(names, count, sizeof *names, by_name);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || strcmp(names[i - 1], names[i]) != 0)
-            write_entry(call, names[i]);
-    return ANIMA_OK;
+    const anima_directory *directory = call->modules->directory;
+    anima_model_names names = {0};
+    bool listed = directory->ops->list_remote_models(directory, &names);
+    for (uint32_t i = 0; listed && i < names.count; i++)
+        write_entry(call, names.items[i]);
+    free(names.items);
+    return listed ? ANIMA_OK : anima_no_memory(call->err);
 }
 
 static anima_status on_list(anima_call *call)
@@ -95,10 +57,9 @@ static anima_status on_list(anima_call *call)
     anima_out_array(out, "models");
     for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
         write_entry(call, model->name);
-    if (call->service->cluster.map)
-        ANIMA_TRY(write_theirs(call, call->service->cluster.map));
+    ANIMA_TRY(write_remote_entries(call));
     anima_out_end_array(out);
-    const anima_host *host = &call->service->host;
+    const anima_host *host = &call->modules->env->host;
     if (host->add_to_model_list && anima_grant_sees_all(anima_grant_of(call)))
         host->add_to_model_list(host->context, out);
     return ANIMA_OK;
@@ -123,7 +84,7 @@ static const anima_field reload_fields[] = {
 
 static anima_status on_reload(anima_call *call)
 {
-    const anima_host *host = &call->service->host;
+    const anima_host *host = &call->modules->env->host;
     if (!host->reload)
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "this host has no models to read");
     anima_pending *pending;

@@ -39,7 +39,7 @@ static const anima_field play_fields[] = {
 static anima_status reserve_play(anima_call *call)
 {
     call->play = anima_world_new_play_id(call->world);
-    anima_write_play_id(call->service, call->play, call->out);
+    anima_write_play_id(call->modules->play_ids, call->play, call->out);
     const anima_playlist *playlist = anima_arg_at(&call->args, "motion")->playlist;
     if (call->avatar)
         anima_report_unbound(call, playlist->entries, playlist->count);
@@ -70,7 +70,7 @@ static anima_status on_play(anima_call *call)
         return anima_fail(call->err, ANIMA_OUTRANKED, "motion \"%s\" lost on priority",
                           request.playlist->name);
     if (play)
-        anima_write_play_id(call->service, play->id, call->out);
+        anima_write_play_id(call->modules->play_ids, play->id, call->out);
     else
         anima_out_text(call->out, "play", NULL);
     call->started = play ? play->id : 0;

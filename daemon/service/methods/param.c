@@ -1,6 +1,6 @@
 /* Writing values: into the store, or live over the motions. */
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/metadata.h"
 #include "protocol/frame.h"
 
 #include <string.h>
@@ -90,11 +90,11 @@ static anima_status settle_owner(anima_call *call, uint64_t *owner)
         *owner = held->number != 0 ? call->connection : 0;
     if (*owner == before || *owner == 0)
         return ANIMA_OK;
-    anima_avatar_meta *tenancy =
-        anima_metadata_ensure(&call->service->holds, call->avatar->name, *owner);
-    if (!tenancy)
+    anima_avatar_meta *meta =
+        anima_metadata_ensure(call->modules->metadata, call->avatar->name, *owner);
+    if (!meta)
         return anima_no_memory(call->err);
-    tenancy->driven = true;
+    meta->driven = true;
     return ANIMA_OK;
 }
 

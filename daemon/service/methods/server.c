@@ -1,5 +1,8 @@
-#include "daemon/service/internal.h"
+/* The methods that describe the daemon itself. */
+#include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/schedule.h"
+#include "daemon/service/table/table.h"
 
 static void write_stream_counts(anima_stream_counts counts, anima_out *out)
 {
@@ -16,7 +19,8 @@ static void write_stream_counts(anima_stream_counts counts, anima_out *out)
 
 static anima_status on_status(anima_call *call)
 {
-    const anima_service *service = call->service;
+    const anima_modules *modules = call->modules;
+    const anima_host *host = &modules->env->host;
     const anima_world_config *settings = anima_world_settings(call->world);
     anima_world_counts counts = anima_world_count(call->world);
     anima_out *out = call->out;
@@ -24,25 +28,27 @@ static anima_status on_status(anima_call *call)
     const anima_grant *grant = anima_grant_of(call);
     const anima_model *model;
     for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
-        models += anima_grant_sees_model(grant, call->world, service->cluster.map, model->name);
+        models += anima_sees_model(modules->directory, grant, model->name);
     anima_out_text(out, "version", ANIMA_VERSION);
     anima_out_double(out, "rate", settings->rate);
     anima_out_double(out, "time", (double)call->tick / settings->rate);
     anima_out_integer(out, "lanes", settings->lanes);
     anima_out_integer(out, "models", (int64_t)models);
-    anima_out_integer(out, "avatars", anima_grant_count_avatars(grant, call->world, NULL));
+    anima_out_integer(out, "avatars",
+                      anima_local_directory.count_avatars(modules->directory, grant));
     if (!anima_grant_sees_all(grant))
         return ANIMA_OK;
-    anima_out_integer(out, "dormant", (int64_t)service->ledger.dormant_names.count);
+    anima_out_integer(out, "dormant", (int64_t)anima_dormant_count(modules->dormant));
     anima_out_integer(out, "driven", counts.driven);
     anima_out_integer(out, "unbound", counts.unbound);
     anima_out_integer(out, "resting", counts.resting);
-    anima_out_integer(out, "scheduled", service->schedule.heap.count);
-    anima_out_integer(out, "requests", (int64_t)service->requests);
-    anima_out_integer(out, "refused", (int64_t)service->refusals);
-    write_stream_counts(anima_service_stream_counts(service), out);
-    if (service->host.add_to_status)
-        service->host.add_to_status(service->host.context, out);
+    anima_out_integer(out, "scheduled", anima_schedule_count(modules->schedule));
+    anima_request_counts requests = anima_requests_counted(modules->dispatcher);
+    anima_out_integer(out, "requests", (int64_t)requests.requests);
+    anima_out_integer(out, "refused", (int64_t)requests.refused);
+    write_stream_counts(anima_streams_count(modules->streams), out);
+    if (host->add_to_status)
+        host->add_to_status(host->context, out);
     return ANIMA_OK;
 }
 
@@ -54,10 +60,10 @@ static anima_status on_ping(anima_call *call)
 
 static anima_status on_discover(anima_call *call)
 {
-    anima_write_openrpc(&call->service->table, call->out);
+    anima_write_openrpc(call->modules->table, call->out);
     /* OpenRPC allows further members only under such names. */
     anima_out_integer(call->out, "x-tick", call->tick);
-    anima_out_integer(call->out, "x-epoch", (int64_t)call->service->epoch);
+    anima_out_integer(call->out, "x-epoch", (int64_t)call->modules->env->epoch);
     return ANIMA_OK;
 }
 

@@ -1,7 +1,7 @@
 /* Speech: levels, visemes or audio, whole or in pieces. */
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/faceless.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/speech/decodes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

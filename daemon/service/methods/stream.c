@@ -1,7 +1,7 @@
 /* stream.* */
 #include "daemon/cluster/relay/replicator.h"
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/rpc/replies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static anima_stream_settings given_settings(const anima_args *args)
 
 static anima_status given_stream(anima_call *call, anima_stream **stream)
 {
-    return anima_stream_find(call->service->streams, (uint64_t)anima_number(&call->args, "stream"),
+    return anima_stream_find(call->modules->streams, (uint64_t)anima_number(&call->args, "stream"),
                              anima_grant_of(call), stream, call->err);
 }
 
@@ -74,7 +74,7 @@ static anima_status given_stream(anima_call *call, anima_stream **stream)
  * pass on its events. */
 static void hold_reply(anima_call *call, uint64_t id, const char *open_result)
 {
-    anima_pending **held = anima_exchange_hold(call->service->streams, id, open_result);
+    anima_pending **held = anima_exchange_hold(call->modules->streams, id, open_result);
     if (held)
         (void)anima_call_defer(call, held); /* failing that, it is answered at once */
 }
@@ -83,7 +83,7 @@ static anima_status on_open(anima_call *call)
 {
     anima_stream_settings settings = given_settings(&call->args);
     uint64_t id;
-    ANIMA_TRY(anima_stream_open(call->service->streams, anima_grant_of(call), &settings,
+    ANIMA_TRY(anima_stream_open(call->modules->streams, anima_grant_of(call), &settings,
                                 anima_whole(&call->args, "format") == BINARY, &id, call->err));
     size_t start = call->out->size - 1; /* of the open result */
     anima_out_integer(call->out, "stream", (int64_t)id);
@@ -113,7 +113,7 @@ static anima_status on_close(anima_call *call)
 
 /* A pull answers its caller by itself, since a binary message has no JSON around it. */
 typedef struct {
-    anima_service *service;
+    const anima_modules *modules;
     anima_caller caller;
     size_t size;
     char start[]; /* of a JSON response, up to where its outcome goes */
@@ -122,7 +122,7 @@ typedef struct {
 static void answer_pull(void *call, const anima_pull_answer *answer)
 {
     pull_reply *reply = call;
-    anima_out *out = &reply->service->pulled;
+    anima_out *out = reply->modules->pull_buffer;
     anima_out_clear(out);
     if (!answer->binary && (answer->message || answer->refusal)) {
         anima_out_raw(out, reply->start, reply->size);
@@ -151,7 +151,7 @@ static anima_pull given_pull(const anima_call *call)
 
 static anima_status on_next(anima_call *call)
 {
-    const anima_request *request = call->request;
+    const anima_rpc_request *request = call->request;
     if (request->batched || request->key || !request->answered)
         return anima_fail(call->err, ANIMA_BAD_REQUEST,
                           "stream.next must be a request of its own: in no batch, with no key");
@@ -160,7 +160,7 @@ static anima_status on_next(anima_call *call)
     pull_reply *reply = malloc(sizeof *reply + request->offset);
     if (!reply)
         return anima_no_memory(call->err);
-    reply->service = call->service;
+    reply->modules = call->modules;
     reply->caller = request->reply->caller;
     reply->size = request->offset;
     memcpy(reply->start, request->reply->text.bytes, reply->size);

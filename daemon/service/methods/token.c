@@ -1,7 +1,6 @@
-/* token.* */
-#include "daemon/service/access.h"
-#include "daemon/service/internal.h"
+/* The methods that create, revoke and list tokens. */
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/records.h"
 
 static anima_status check_patterns(anima_call *call, anima_arg *arg)
 {
@@ -30,7 +29,7 @@ static const anima_field create_fields[] = {
     {0},
 };
 
-static anima_status keep(anima_call *call, const anima_token *token)
+static anima_status store_and_add(anima_call *call, const anima_token *token)
 {
     anima_out json = {0};
     anima_token_write_record(token, &json);
@@ -38,7 +37,7 @@ static anima_status keep(anima_call *call, const anima_token *token)
                               ? anima_no_memory(call->err)
                               : anima_record_put(call, ANIMA_TOKEN_RECORD, token->id, json.bytes);
     anima_out_free(&json);
-    if (status == ANIMA_OK && !anima_tokens_add(&call->service->tokens, token))
+    if (status == ANIMA_OK && !anima_tokens_add(call->modules->tokens, token))
         return anima_no_memory(call->err);
     return status;
 }
@@ -46,8 +45,8 @@ static anima_status keep(anima_call *call, const anima_token *token)
 static anima_status on_create(anima_call *call)
 {
     const anima_args *args = &call->args;
-    const anima_tokens *tokens = &call->service->tokens;
-    if (tokens->all.count >= call->limits->tokens)
+    const anima_tokens *tokens = call->modules->tokens;
+    if (anima_tokens_count(tokens) >= call->limits->tokens)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %u tokens is reached",
                           call->limits->tokens);
     const char *patterns[ANIMA_MAX_TOKEN_PATTERNS];
@@ -61,7 +60,7 @@ static anima_status on_create(anima_call *call)
 
     char text[ANIMA_TOKEN_BYTES];
     ANIMA_TRY(anima_token_mint(tokens, &token, text, call->err));
-    ANIMA_TRY(keep(call, &token));
+    ANIMA_TRY(store_and_add(call, &token));
     anima_out_text(call->out, "token", text);
     anima_out_text(call->out, "id", token.id);
     anima_token_write(&token, call->out);
@@ -79,9 +78,10 @@ static anima_status on_revoke(anima_call *call)
     const char *id = anima_text(&call->args, "id"), *text = anima_text(&call->args, "token");
     if (!id == !text)
         return anima_fail(call->err, ANIMA_BAD_VALUE, "give one of \"id\" and \"token\"");
-    /* Either may hold the other, so the refusal repeats neither. */
-    const anima_tokens *tokens = &call->service->tokens;
-    anima_token *token = anima_names_find(&tokens->by_id, id ? id : text);
+    /* A client may put either value in either field, so the error repeats neither: it may be a
+     * secret. */
+    const anima_tokens *tokens = call->modules->tokens;
+    anima_token *token = anima_tokens_find(tokens, id ? id : text);
     if (!token)
         token = anima_tokens_verify(tokens, id ? id : text);
     if (!token)
@@ -90,18 +90,18 @@ static anima_status on_revoke(anima_call *call)
     anima_out_text(call->out, "id", token->id);
     if (call->token == token)
         call->token = NULL;
-    anima_revoke_token(call->service, token);
+    anima_tokens_revoke(call->modules->tokens, token);
     return ANIMA_OK;
 }
 
 static anima_status on_list(anima_call *call)
 {
-    const anima_tokens *tokens = &call->service->tokens;
+    const anima_tokens *tokens = call->modules->tokens;
     anima_out_array(call->out, "tokens");
-    for (uint32_t i = 0; i < tokens->all.count; i++) {
+    for (uint32_t i = 0; i < anima_tokens_count(tokens); i++) {
         anima_out_object(call->out, NULL);
-        anima_out_text(call->out, "id", tokens->all.items[i]->id);
-        anima_token_write(tokens->all.items[i], call->out);
+        anima_out_text(call->out, "id", anima_tokens_at(tokens, i)->id);
+        anima_token_write(anima_tokens_at(tokens, i), call->out);
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);

@@ -1,17 +1,29 @@
 /* Moving an avatar out of a daemon, and into one. */
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/records.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const anima_field export_fields[] = {ANIMA_AVATAR_FIELD, {0}};
 
+static anima_status export_dormant(anima_call *call, const char *name)
+{
+    anima_record record = {ANIMA_AVATAR_RECORD, name,
+                           anima_dormant_find(call->modules->dormant, name)->record};
+    const cJSON *json;
+    ANIMA_TRY(anima_parse_record(&record, call->arena, &json, call->err));
+    anima_out_value(call->out, "document", cJSON_GetObjectItemCaseSensitive(json, "document"));
+    return ANIMA_OK;
+}
+
 static anima_status on_export(anima_call *call)
 {
     if (!call->avatar)
-        return anima_write_dormant_document(call, anima_text(&call->args, "avatar"));
-    anima_write_document(call->service, call->avatar, "document", call->out);
+        return export_dormant(call, anima_text(&call->args, "avatar"));
+    anima_write_document(call->modules, call->avatar, "document", call->out);
     return ANIMA_OK;
 }
 
@@ -65,27 +77,26 @@ static anima_status write_missing(anima_call *call, const anima_names *missing)
     return ANIMA_OK;
 }
 
-/* An avatar that is replaced passes on its tenancy: a player's still goes with its connection. */
+/* An avatar that is replaced passes on its metadata: a player's still goes with its connection. */
 static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_count)
 {
-    anima_metadata *holds = &call->service->holds;
+    anima_metadata *metadata = call->modules->metadata;
     const char *name = call->avatar->name;
-    if (kept->count > 0 && !anima_metadata_ensure(holds, name, 0))
+    if (kept->count > 0 && !anima_metadata_ensure(metadata, name, 0))
         return anima_no_memory(call->err);
-    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, name);
-    anima_names_remove(&holds->tenancies, name);
+    anima_avatar_meta *meta = anima_metadata_detach(metadata, name);
     anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
                                        : anima_world_admit(call->avatar, call->err);
-    if (tenancy) {
-        anima_names_put(&holds->tenancies, tenancy->avatar, tenancy); /* into the room it left */
-        anima_kept old = tenancy->kept;
-        tenancy->kept = *kept;
+    if (meta) {
+        anima_metadata_attach(metadata, meta);
+        anima_kept old = meta->kept;
+        meta->kept = *kept;
         *kept = old;
     }
     if (status == ANIMA_OK)
-        anima_forget_dormant(call->service, name);
+        anima_dormant_remove(call->modules->dormant, name);
     else
-        anima_metadata_forget(holds, name); /* it replaced nothing, so the tenancy was new */
+        anima_metadata_forget(metadata, name); /* it replaced nothing, so the entry was new */
     return status;
 }
 

@@ -1,212 +1,241 @@
 #include "daemon/service/rpc/keys.h"
 
-#include <stdlib.h>
+#include "daemon/service/base/alloc.h"
+#include "daemon/service/rpc/heap.h"
+
 #include <string.h>
+#include <sys/queue.h>
 
-/* The keys of one avatar, in the order that they came. It goes with the last of them. */
-typedef struct anima_key_ring {
-    TAILQ_HEAD(, anima_known_key) keys;
+/* The keys of one avatar, in order of arrival. It is freed with the last of them. */
+typedef struct {
+    TAILQ_HEAD(, key_entry) entries;
     char avatar[];
-} anima_key_ring;
+} avatar_keys;
 
-static bool join_ring(anima_keys *keys, anima_known_key *key, const char *avatar)
+typedef struct key_entry {
+    anima_heap_node node;            /* for an inherited key */
+    TAILQ_ENTRY(key_entry) own_link; /* for any other key, once it has its reply */
+    anima_known_key key;
+    uint64_t arrival; /* counts inherited keys from 1; 0 for the service's own */
+    size_t bytes;
+    avatar_keys *group; /* or NULL */
+    TAILQ_ENTRY(key_entry) group_link;
+    char name[];
+} key_entry;
+
+struct anima_keys {
+    const anima_service_limits *limits;
+    anima_key_expiry_hook *on_expiry;
+    void *context;
+    anima_names by_name, by_avatar;
+    TAILQ_HEAD(, key_entry) own; /* oldest first */
+    anima_heap inherited;        /* these arrive in no order of age, so a heap finds the oldest */
+    uint64_t arrivals;
+    size_t bytes;
+};
+
+static key_entry *entry_of(const anima_known_key *key)
 {
-    anima_key_ring *ring = anima_names_find(&keys->by_avatar, avatar);
-    if (!ring) {
-        size_t size = strlen(avatar) + 1;
-        ring = malloc(sizeof *ring + size);
-        if (!ring)
+    return (key_entry *)(void *)((char *)key - offsetof(key_entry, key));
+}
+
+/* Within one tick, inherited keys count as older than the service's own. */
+static bool is_older(const void *entry, const void *other)
+{
+    const key_entry *a = entry, *b = other;
+    if (a->key.tick != b->key.tick)
+        return a->key.tick < b->key.tick;
+    return a->arrival != 0 && (b->arrival == 0 || a->arrival < b->arrival);
+}
+
+anima_keys *anima_keys_new(const anima_service_limits *limits, anima_key_expiry_hook *on_expiry,
+                           void *context)
+{
+    anima_keys *keys =
+        ANIMA_HEAP_NEW(anima_keys, limits, on_expiry, context, .inherited = {is_older});
+    if (keys)
+        TAILQ_INIT(&keys->own);
+    return keys;
+}
+
+const anima_known_key *anima_keys_find(const anima_keys *keys, const char *name)
+{
+    const key_entry *entry = anima_names_find(&keys->by_name, name);
+    return entry ? &entry->key : NULL;
+}
+
+size_t anima_keys_count(const anima_keys *keys)
+{
+    return keys->by_name.count;
+}
+
+size_t anima_keys_bytes(const anima_keys *keys)
+{
+    return keys->bytes;
+}
+
+/* Keys by avatar ------------------------------------------------------------------------------ */
+
+static bool join_group(anima_keys *keys, key_entry *entry, const char *avatar)
+{
+    avatar_keys *group = anima_names_find(&keys->by_avatar, avatar);
+    if (!group) {
+        group = ANIMA_NEW_NAMED(&keys->by_avatar, avatar_keys, avatar, avatar);
+        if (!group)
             return false;
-        TAILQ_INIT(&ring->keys);
-        memcpy(ring->avatar, avatar, size);
-        if (!anima_names_put(&keys->by_avatar, ring->avatar, ring)) {
-            free(ring);
-            return false;
-        }
+        TAILQ_INIT(&group->entries);
     }
-    TAILQ_INSERT_TAIL(&ring->keys, key, of_avatar);
-    key->ring = ring;
+    TAILQ_INSERT_TAIL(&group->entries, entry, group_link);
+    entry->group = group;
     return true;
 }
 
-static void leave_ring(anima_keys *keys, anima_known_key *key)
+static void leave_group(anima_keys *keys, key_entry *entry)
 {
-    anima_key_ring *ring = key->ring;
-    if (!ring)
+    avatar_keys *group = entry->group;
+    if (!group)
         return;
-    TAILQ_REMOVE(&ring->keys, key, of_avatar);
-    key->ring = NULL;
-    if (TAILQ_EMPTY(&ring->keys)) {
-        anima_names_remove(&keys->by_avatar, ring->avatar);
-        free(ring);
+    TAILQ_REMOVE(&group->entries, entry, group_link);
+    entry->group = NULL;
+    if (TAILQ_EMPTY(&group->entries)) {
+        anima_names_remove(&keys->by_avatar, group->avatar);
+        free(group);
     }
 }
+
+const char *anima_key_avatar(const anima_known_key *key)
+{
+    return entry_of(key)->group ? entry_of(key)->group->avatar : NULL;
+}
+
+const anima_known_key *anima_keys_of(const anima_keys *keys, const char *avatar)
+{
+    const avatar_keys *group = anima_names_find(&keys->by_avatar, avatar);
+    return group ? &TAILQ_FIRST(&group->entries)->key : NULL;
+}
+
+const anima_known_key *anima_key_next(const anima_known_key *key)
+{
+    const key_entry *next = TAILQ_NEXT(entry_of(key), group_link);
+    return next ? &next->key : NULL;
+}
+
+/* Remembering and forgetting ------------------------------------------------------------------ */
 
 anima_known_key *anima_key_open(anima_keys *keys, const char *name, uint64_t command,
                                 const char *avatar)
 {
-    size_t size = strlen(name) + 1;
-    anima_known_key *key = calloc(1, sizeof *key + size);
-    if (!key)
+    key_entry *entry = ANIMA_NEW_NAMED(&keys->by_name, key_entry, name, name);
+    if (!entry)
         return NULL;
-    key->command = command;
-    memcpy(key->name, name, size);
-    if (anima_names_put(&keys->by_name, key->name, key) &&
-        (!avatar || !*avatar || join_ring(keys, key, avatar)))
-        return key;
-    anima_key_forget(keys, key);
+    entry->key = (anima_known_key){entry->name, .command = command};
+    if (!avatar || !*avatar || join_group(keys, entry, avatar))
+        return &entry->key;
+    anima_key_forget(keys, &entry->key);
     return NULL;
 }
 
 void anima_key_forget(anima_keys *keys, anima_known_key *key)
 {
-    anima_names_remove(&keys->by_name, key->name);
-    leave_ring(keys, key);
-    keys->bytes -= key->bytes;
-    free(key->reply);
-    free(key);
+    key_entry *entry = entry_of(key);
+    anima_names_remove(&keys->by_name, entry->name);
+    leave_group(keys, entry);
+    keys->bytes -= entry->bytes;
+    free((char *)key->reply);
+    free(entry);
 }
 
-/* Order of age -------------------------------------------------------------------------------- */
-
-static bool is_older(const anima_known_key *a, const anima_known_key *b)
+static void forget_remembered(anima_keys *keys, key_entry *entry)
 {
-    if (a->tick != b->tick)
-        return a->tick < b->tick;
-    return a->arrival != 0 && (b->arrival == 0 || a->arrival < b->arrival);
+    if (entry->arrival == 0)
+        TAILQ_REMOVE(&keys->own, entry, own_link);
+    else
+        anima_heap_remove(&keys->inherited, &entry->node);
+    anima_key_forget(keys, &entry->key);
 }
 
-static void seat(anima_keys *keys, uint32_t place, anima_known_key *key)
+/* Returns NULL if no key is remembered. */
+static key_entry *find_oldest(const anima_keys *keys)
 {
-    keys->inherited.items[place] = key;
-    key->place = place;
+    key_entry *inherited = anima_heap_at(&keys->inherited, 0), *own = TAILQ_FIRST(&keys->own);
+    return inherited && (!own || is_older(inherited, own)) ? inherited : own;
 }
 
-/* Fills the heap's hole at `at`, moving it up or down to where the key belongs. */
-static void settle(anima_keys *keys, uint32_t at, anima_known_key *key)
+static void copy_reply(anima_keys *keys, key_entry *entry, const char *reply)
 {
-    anima_known_key **heap = keys->inherited.items;
-    uint32_t count = keys->inherited.count;
-    for (; at > 0 && is_older(key, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        seat(keys, at, heap[(at - 1) / 2]);
-    for (uint32_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && is_older(heap[child + 1], heap[child]);
-        if (is_older(key, heap[child]))
-            break;
-        seat(keys, at, heap[child]);
-    }
-    seat(keys, at, key);
+    entry->key.reply = reply ? strdup(reply) : NULL;
+    entry->bytes = strlen(entry->name) + (entry->key.reply ? strlen(reply) : 0);
+    keys->bytes += entry->bytes;
 }
 
-/* Remembering and forgetting ------------------------------------------------------------------ */
-
-static void forget_remembered(anima_keys *keys, anima_known_key *key)
+/* Evicts the oldest keys until the limits are met. Returns false if it had to stop at a key that is
+ * newer than `newcomer`, which may be NULL. */
+static bool make_room(anima_keys *keys, const key_entry *newcomer)
 {
-    if (key->arrival == 0) {
-        *(key == keys->oldest ? &keys->oldest : &key->older->newer) = key->newer;
-        *(key->newer ? &key->newer->older : &keys->newest) = key->older;
-    } else if (key->place < --keys->inherited.count) {
-        settle(keys, key->place, keys->inherited.items[keys->inherited.count]);
-    }
-    anima_key_forget(keys, key);
-}
-
-/* NULL if none is remembered. */
-static anima_known_key *oldest_of_all(const anima_keys *keys)
-{
-    anima_known_key *inherited = keys->inherited.count > 0 ? keys->inherited.items[0] : NULL;
-    return inherited && (!keys->oldest || is_older(inherited, keys->oldest)) ? inherited
-                                                                             : keys->oldest;
-}
-
-static void keep_reply(anima_keys *keys, anima_known_key *key, const char *reply)
-{
-    key->reply = reply ? strdup(reply) : NULL;
-    key->bytes = strlen(key->name) + (key->reply ? strlen(key->reply) : 0);
-    keys->bytes += key->bytes;
-}
-
-/* Forgets the oldest keys past the limits. False if it had to stop at one that is newer than
- * `newcomer`, which may be NULL. */
-static bool make_room(anima_keys *keys, const anima_known_key *newcomer,
-                      const anima_service_limits *limits)
-{
-    anima_known_key *oldest;
-    while ((keys->by_name.count > limits->keys || keys->bytes > limits->key_bytes) &&
-           (oldest = oldest_of_all(keys))) {
+    key_entry *oldest;
+    while ((keys->by_name.count > keys->limits->keys || keys->bytes > keys->limits->key_bytes) &&
+           (oldest = find_oldest(keys))) {
         if (newcomer && is_older(newcomer, oldest))
             return false;
-        if (oldest->stored)
-            keys->on_expiry(keys->context, oldest);
+        if (oldest->key.stored)
+            keys->on_expiry(keys->context, &oldest->key);
         forget_remembered(keys, oldest);
     }
     return true;
 }
 
-void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply,
-                        const anima_service_limits *limits)
+void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply)
 {
+    key_entry *entry = entry_of(key);
     key->pending = NULL;
-    keep_reply(keys, key, reply);
-    make_room(keys, NULL, limits);
-    key->older = keys->newest;
-    *(keys->newest ? &keys->newest->newer : &keys->oldest) = key;
-    keys->newest = key;
+    copy_reply(keys, entry, reply);
+    make_room(keys, NULL);
+    TAILQ_INSERT_TAIL(&keys->own, entry, own_link);
 }
 
-bool anima_keys_inherit(anima_keys *keys, const anima_past_key *past, const char *avatar,
-                        const anima_service_limits *limits)
+bool anima_keys_inherit(anima_keys *keys, const anima_known_key *past, const char *avatar)
 {
-    anima_known_key *namesake = anima_names_find(&keys->by_name, past->name);
-    if (namesake && (namesake->pending || namesake->tick >= past->tick))
+    key_entry *namesake = anima_names_find(&keys->by_name, past->name);
+    if (namesake && (namesake->key.pending || namesake->key.tick >= past->tick))
         return true;
     if (namesake)
         forget_remembered(keys, namesake);
-    anima_known_key *key = ANIMA_RESERVE(&keys->inherited, 1)
+    anima_known_key *key = anima_heap_reserve(&keys->inherited)
                                ? anima_key_open(keys, past->name, past->command, avatar)
                                : NULL;
     if (!key)
         return false;
+    key_entry *entry = entry_of(key);
     key->tick = past->tick;
     key->stored = past->stored;
-    key->arrival = ++keys->arrivals;
-    keep_reply(keys, key, past->reply);
-    if (make_room(keys, key, limits))
-        settle(keys, keys->inherited.count++, key);
+    entry->arrival = ++keys->arrivals;
+    copy_reply(keys, entry, past->reply);
+    if (make_room(keys, entry))
+        anima_heap_push(&keys->inherited, &entry->node);
     else
         anima_key_forget(keys, key);
     return true;
 }
 
-const char *anima_key_avatar(const anima_known_key *key)
-{
-    return key->ring ? key->ring->avatar : NULL;
-}
-
-anima_known_key *anima_keys_of(const anima_keys *keys, const char *avatar)
-{
-    const anima_key_ring *ring = anima_names_find(&keys->by_avatar, avatar);
-    return ring ? TAILQ_FIRST(&ring->keys) : NULL;
-}
-
 void anima_keys_forget_avatar(anima_keys *keys, const char *avatar)
 {
-    for (anima_known_key *key = anima_keys_of(keys, avatar), *next; key; key = next) {
-        next = TAILQ_NEXT(key, of_avatar);
+    for (const anima_known_key *key = anima_keys_of(keys, avatar), *next; key; key = next) {
+        next = anima_key_next(key);
         if (key->pending)
-            leave_ring(keys, key);
+            leave_group(keys, entry_of(key));
         else
-            forget_remembered(keys, key);
+            forget_remembered(keys, entry_of(key));
     }
 }
 
 void anima_keys_free(anima_keys *keys)
 {
-    while (keys->oldest)
-        forget_remembered(keys, keys->oldest);
-    while (keys->inherited.count > 0)
-        anima_key_forget(keys, keys->inherited.items[--keys->inherited.count]);
-    free(keys->inherited.items);
+    if (!keys)
+        return;
+    for (key_entry *oldest; (oldest = find_oldest(keys));)
+        forget_remembered(keys, oldest);
+    free(keys->inherited.nodes.items);
     anima_names_free(&keys->by_name);
     anima_names_free(&keys->by_avatar);
+    free(keys);
 }

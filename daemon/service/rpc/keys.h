@@ -1,71 +1,64 @@
-/* The `key` of each recent command, with its reply, so that one sent again is applied once. */
+/* Idempotency keys. A client may give a command a `key`. The service remembers recent keys with
+ * their replies, so that a command which is sent again is applied only once. */
 #ifndef ANIMA_DAEMON_SERVICE_RPC_KEYS_H
 #define ANIMA_DAEMON_SERVICE_RPC_KEYS_H
 
-#include "daemon/service/service.h"
+#include "daemon/service/base/host.h"
+#include "daemon/service/base/limits.h"
 
-#include <sys/queue.h>
-
-typedef struct anima_known_key {
-    uint64_t command;       /* the hash of its method and params */
-    anima_pending *pending; /* while its reply is still to come */
-    char *reply;            /* the reply's `result` member; NULL if memory ran out */
-    size_t bytes;
-    bool stored;
-    uint64_t group;                        /* that commits it, or 0 if it waits for none */
-    anima_tick tick;                       /* at which its command arrived */
-    struct anima_known_key *older, *newer; /* among the service's own */
-    uint64_t arrival;                      /* among the inherited, from 1; else 0 */
-    uint32_t place;                        /* in their heap */
-    struct anima_key_ring *ring;           /* of its avatar, or NULL */
-    TAILQ_ENTRY(anima_known_key) of_avatar;
-    char name[];
+/* What is known about one key. In the table, the table owns the strings. */
+typedef struct {
+    const char *name;
+    const char *reply; /* the `result` member; NULL while it is pending, or if memory ran out */
+    uint64_t command;  /* a hash of the method and params */
+    anima_tick tick;   /* when the command arrived; 0 if that was in an earlier epoch */
+    bool stored;       /* the key has a record in the store */
+    uint64_t group;    /* the commit group that its reply waits for, or 0 */
+    anima_pending *pending; /* the deferred call that will give the reply, or NULL */
 } anima_known_key;
 
-/* A zeroed one is empty. */
-typedef struct {
-    anima_names by_name, by_avatar;
-    anima_known_key *oldest, *newest; /* of the service's own, those that have their reply */
-    /* Those from a store or another node come in no order of age. A heap, oldest first. */
-    ANIMA_LIST(anima_known_key *) inherited;
-    uint64_t arrivals;
-    size_t bytes;
-    void (*on_expiry)(void *context, const anima_known_key *key); /* of a stored one */
-    void *context;
-} anima_keys;
+typedef struct anima_keys anima_keys;
 
-/* Notes a key whose command is about to run. Follow it with one of the next two. NULL when memory
- * runs out. `avatar` is the one that the command names; it may be NULL or empty. */
+/* Called when a stored key is evicted, so that its record can be deleted. */
+typedef void anima_key_expiry_hook(void *context, const anima_known_key *key);
+
+/* `limits` must outlive the table. Returns NULL when memory runs out. */
+anima_keys *anima_keys_new(const anima_service_limits *limits, anima_key_expiry_hook *on_expiry,
+                           void *context);
+
+/* No key may still be open. */
+void anima_keys_free(anima_keys *keys);
+
+/* Returns NULL if the key is unknown. */
+const anima_known_key *anima_keys_find(const anima_keys *keys, const char *name);
+
+/* The number of keys, and the bytes of their names and replies: what the two limits bound. */
+size_t anima_keys_count(const anima_keys *keys);
+size_t anima_keys_bytes(const anima_keys *keys);
+
+/* Enters a key whose command is about to run. The key is then open, until anima_key_remember or
+ * anima_key_forget is called. `avatar` is the name in the command, and may be NULL or empty.
+ * Returns NULL when memory runs out. */
 anima_known_key *anima_key_open(anima_keys *keys, const char *name, uint64_t command,
                                 const char *avatar);
+
+/* Copies the reply, which may be NULL, and evicts the oldest keys that are past the limits. */
+void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply);
 void anima_key_forget(anima_keys *keys, anima_known_key *key);
 
-/* `reply` may be NULL. Forgets the oldest keys past the limits. */
-void anima_key_remember(anima_keys *keys, anima_known_key *key, const char *reply,
-                        const anima_service_limits *limits);
+/* Copies in a key from an earlier run or another node. It may evict only keys that are older than
+ * itself, and is dropped if that does not make room. Of two keys with one name, the newer stays.
+ * Returns false when memory runs out. */
+bool anima_keys_inherit(anima_keys *keys, const anima_known_key *past, const char *avatar);
 
-/* A key that an earlier start or another node has judged. */
-typedef struct {
-    const char *name, *reply;
-    uint64_t command;
-    anima_tick tick; /* 0 for one of an earlier epoch */
-    bool stored;
-} anima_past_key;
+/* The rest take keys that are in the table. This returns the key's avatar, or NULL. */
+const char *anima_key_avatar(const anima_known_key *key);
 
-/* Takes it in at its age: past the limits, it pushes out only older keys, or else is dropped. Of
- * two with one name the newer stays. False when memory runs out. */
-bool anima_keys_inherit(anima_keys *keys, const anima_past_key *past, const char *avatar,
-                        const anima_service_limits *limits);
+/* These walk an avatar's keys in order of arrival, and return NULL after the last. */
+const anima_known_key *anima_keys_of(const anima_keys *keys, const char *avatar);
+const anima_known_key *anima_key_next(const anima_known_key *key);
 
-const char *anima_key_avatar(const anima_known_key *key); /* or NULL */
-
-/* The first of an avatar's keys to have come, or NULL. `of_avatar` leads on. */
-anima_known_key *anima_keys_of(const anima_keys *keys, const char *avatar);
-
-/* One that is still open stays, as nobody's. */
+/* Forgets an avatar's keys. A key whose call is still pending stays, but belongs to no avatar. */
 void anima_keys_forget_avatar(anima_keys *keys, const char *avatar);
-
-/* None may still be open. */
-void anima_keys_free(anima_keys *keys);
 
 #endif

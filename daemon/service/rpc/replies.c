@@ -1,10 +1,57 @@
-#include "daemon/service/internal.h"
+#include "daemon/service/rpc/replies.h"
 
-#include <stdlib.h>
+#include "daemon/service/base/alloc.h"
+
 #include <string.h>
+#include <sys/queue.h>
 
 #define NO_MEMORY_OUTCOME                                                                          \
     "\"error\":{\"code\":-32603,\"message\":\"out of memory\",\"data\":{\"code\":\"no_memory\"}}"
+
+typedef struct {
+    size_t offset, length; /* the part of the reply's text that it covers */
+    bool keeps_text;       /* that part is sent as it is */
+    char *outcome;         /* else this replaces it; NULL if memory ran out */
+} gap_contents;
+
+typedef struct open_reply {
+    anima_rpc_reply reply;
+    anima_replies *replies;
+    ANIMA_LIST(gap_contents) gaps;
+    uint32_t references; /* one for each open gap, and one while requests still run */
+    TAILQ_ENTRY(open_reply) link;
+} open_reply;
+
+struct anima_pending {
+    anima_replies *replies;
+    anima_saved_call
+        resume;      /* what to run after the next step; zeroed if the host will finish it */
+    anima_tick tick; /* when the call was made */
+    ANIMA_LIST(anima_gap) gaps; /* of the first request, and of any that repeat its key */
+    anima_known_key *key;       /* or NULL */
+    TAILQ_ENTRY(anima_pending) link;
+};
+
+struct anima_replies {
+    const anima_service_env *env;
+    anima_keys *keys;
+    TAILQ_HEAD(, open_reply) open;
+    TAILQ_HEAD(pending_queue, anima_pending) for_host, for_step;
+    uint32_t waiting; /* deferred calls, and the repeats that wait on them */
+};
+
+anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys)
+{
+    anima_replies *replies = ANIMA_HEAP_NEW(anima_replies, env, keys);
+    if (!replies)
+        return NULL;
+    TAILQ_INIT(&replies->open);
+    TAILQ_INIT(&replies->for_host);
+    TAILQ_INIT(&replies->for_step);
+    return replies;
+}
+
+/* Writing outcomes ---------------------------------------------------------------------------- */
 
 static int json_rpc_code(anima_status status)
 {
@@ -44,18 +91,11 @@ void anima_write_error(anima_out *out, const anima_error *err)
     anima_out_end_object(out);
 }
 
-void anima_end_result(const anima_service *service, anima_out *out, anima_tick tick)
+void anima_end_result(const anima_service_env *env, anima_out *out, anima_tick tick)
 {
     anima_out_integer(out, "tick", tick);
-    anima_out_integer(out, "epoch", (int64_t)service->epoch);
+    anima_out_integer(out, "epoch", (int64_t)env->epoch);
     anima_out_end_object(out);
-}
-
-void anima_replies_init(anima_replies *replies)
-{
-    TAILQ_INIT(&replies->open);
-    TAILQ_INIT(&replies->for_host);
-    TAILQ_INIT(&replies->for_step);
 }
 
 void anima_answer_caller(const anima_caller *caller, const anima_out *text)
@@ -67,102 +107,124 @@ void anima_answer_caller(const anima_caller *caller, const anima_out *text)
         caller->answer(caller->target, text->bytes ? text->bytes : "", text->size);
 }
 
-anima_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller)
+/* Replies ------------------------------------------------------------------------------------- */
+
+anima_rpc_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller)
 {
-    anima_reply *reply = malloc(sizeof *reply);
-    if (!reply) {
+    open_reply *open = ANIMA_HEAP_NEW(open_reply, {*caller}, replies, .references = 1);
+    if (!open) {
         anima_answer_caller(caller, &(anima_out){.failed = true});
         return NULL;
     }
-    *reply = (anima_reply){.caller = *caller, .references = 1};
-    TAILQ_INSERT_TAIL(&replies->open, reply, link);
-    return reply;
+    TAILQ_INSERT_TAIL(&replies->open, open, link);
+    return &open->reply;
 }
 
-static void close_gaps(anima_reply *reply)
+static void splice_outcomes(open_reply *open)
 {
-    anima_out whole = {.failed = reply->text.failed};
+    anima_out *text = &open->reply.text, whole = {.failed = text->failed};
     size_t copied = 0;
-    for (uint32_t i = 0; i < reply->gaps.count; i++) {
-        const anima_gap *gap = &reply->gaps.items[i];
-        if (gap->stands)
+    for (uint32_t i = 0; i < open->gaps.count; i++) {
+        const gap_contents *gap = &open->gaps.items[i];
+        if (gap->keeps_text)
             continue;
         const char *outcome = gap->outcome ? gap->outcome : NO_MEMORY_OUTCOME;
-        anima_out_raw(&whole, reply->text.bytes + copied, gap->offset - copied);
+        anima_out_raw(&whole, text->bytes + copied, gap->offset - copied);
         anima_out_raw(&whole, outcome, strlen(outcome));
         copied = gap->offset + gap->length;
         free(gap->outcome);
     }
-    anima_out_raw(&whole, reply->text.bytes + copied, reply->text.size - copied);
-    anima_out_free(&reply->text);
-    reply->text = whole;
+    anima_out_raw(&whole, text->bytes + copied, text->size - copied);
+    anima_out_free(text);
+    *text = whole;
 }
 
-void anima_reply_release(anima_replies *replies, anima_reply *reply)
+void anima_reply_release(anima_rpc_reply *reply)
 {
-    if (--reply->references > 0)
+    open_reply *open = (open_reply *)reply;
+    if (--open->references > 0)
         return;
-    TAILQ_REMOVE(&replies->open, reply, link);
-    if (reply->gaps.count > 0)
-        close_gaps(reply);
+    TAILQ_REMOVE(&open->replies->open, open, link);
+    if (open->gaps.count > 0)
+        splice_outcomes(open);
     anima_answer_caller(&reply->caller, &reply->text);
     anima_out_free(&reply->text);
-    free(reply->gaps.items);
-    free(reply);
+    free(open->gaps.items);
+    free(open);
 }
 
 void anima_replies_abandon(anima_replies *replies, uint64_t connection)
 {
-    for (anima_reply *reply = TAILQ_FIRST(&replies->open); reply; reply = TAILQ_NEXT(reply, link)) {
-        if (reply->caller.connection == connection) {
-            anima_caller caller = reply->caller;
-            reply->caller.answer = NULL;
+    for (open_reply *open = TAILQ_FIRST(&replies->open); open; open = TAILQ_NEXT(open, link)) {
+        if (open->reply.caller.connection == connection) {
+            anima_caller caller = open->reply.caller;
+            open->reply.caller.answer = NULL;
             anima_answer_caller(&caller, &(anima_out){0});
         }
     }
 }
 
-static anima_status check_waiting(const anima_service *service, anima_error *err)
+bool anima_reply_reserve_gap(anima_rpc_reply *reply)
 {
-    if (service->replies.waiting >= service->limits.waiting)
-        return anima_fail(err, ANIMA_LIMIT, "the limit of %u waiting requests is reached",
-                          service->limits.waiting);
+    return ANIMA_RESERVE(&((open_reply *)reply)->gaps, 1);
+}
+
+anima_gap anima_gap_open(const anima_rpc_request *request, size_t length)
+{
+    open_reply *open = (open_reply *)request->reply;
+    open->gaps.items[open->gaps.count] = (gap_contents){request->offset, length};
+    open->references++;
+    return (anima_gap){request->reply, open->gaps.count++};
+}
+
+void anima_gap_close(anima_gap gap, const anima_out *outcome)
+{
+    gap_contents *contents = &((open_reply *)gap.reply)->gaps.items[gap.index];
+    contents->keeps_text = !outcome;
+    contents->outcome = outcome && !outcome->failed ? strdup(outcome->bytes) : NULL;
+    anima_reply_release(gap.reply);
+}
+
+/* Deferred calls ------------------------------------------------------------------------------ */
+
+static anima_status check_waiting(const anima_replies *replies, anima_error *err)
+{
+    uint32_t limit = replies->env->limits.waiting;
+    if (replies->waiting >= limit)
+        return anima_fail(err, ANIMA_LIMIT, "the limit of %u waiting requests is reached", limit);
     return ANIMA_OK;
 }
 
-anima_status anima_pending_join(anima_pending *pending, anima_request *request, anima_error *err)
+anima_status anima_pending_join(anima_pending *pending, anima_rpc_request *request,
+                                anima_error *err)
 {
-    anima_reply *reply = request->reply;
     if (request->answered) {
-        ANIMA_TRY(check_waiting(pending->service, err));
-        if (!ANIMA_RESERVE(&pending->waiters, 1) || !ANIMA_RESERVE(&reply->gaps, 1))
+        ANIMA_TRY(check_waiting(pending->replies, err));
+        if (!ANIMA_RESERVE(&pending->gaps, 1) || !anima_reply_reserve_gap(request->reply))
             return anima_no_memory(err);
-        pending->service->replies.waiting += pending->waiters.count > 0;
-        pending->waiters.items[pending->waiters.count++] = (anima_waiter){reply, reply->gaps.count};
-        reply->gaps.items[reply->gaps.count++] = (anima_gap){.offset = request->offset};
-        reply->references++;
+        pending->replies->waiting += pending->gaps.count > 0;
+        pending->gaps.items[pending->gaps.count++] = anima_gap_open(request, 0);
     }
     request->deferred = true;
     return ANIMA_OK;
 }
 
-static struct anima_pending_queue *queue_of(const anima_pending *pending)
+static struct pending_queue *queue_of(const anima_pending *pending)
 {
-    anima_replies *replies = &pending->service->replies;
-    return pending->resume.method ? &replies->for_step : &replies->for_host;
+    return pending->resume.method ? &pending->replies->for_step : &pending->replies->for_host;
 }
 
 static anima_status defer(anima_call *call, anima_saved_call resume, anima_pending **deferred)
 {
-    ANIMA_TRY(check_waiting(call->service, call->err));
-    anima_pending *pending = malloc(sizeof *pending);
+    anima_replies *replies = call->modules->replies;
+    ANIMA_TRY(check_waiting(replies, call->err));
+    anima_pending *pending = ANIMA_HEAP_NEW(anima_pending, replies, resume, call->tick);
     if (!pending)
         return anima_no_memory(call->err);
-    *pending = (anima_pending){.service = call->service, .resume = resume, .tick = call->tick};
-    anima_request *request = call->request;
+    anima_rpc_request *request = call->request;
     anima_status status = request ? anima_pending_join(pending, request, call->err) : ANIMA_OK;
     if (status != ANIMA_OK) {
-        free(pending->waiters.items);
+        free(pending->gaps.items);
         free(pending);
         return status;
     }
@@ -171,7 +233,7 @@ static anima_status defer(anima_call *call, anima_saved_call resume, anima_pendi
         pending->key->pending = pending;
         request->key = NULL;
     }
-    call->service->replies.waiting++;
+    replies->waiting++;
     TAILQ_INSERT_TAIL(queue_of(pending), pending, link);
     *deferred = pending;
     return ANIMA_OK;
@@ -193,23 +255,33 @@ anima_status anima_call_await_step(anima_call *call)
     return status;
 }
 
+anima_pending *anima_replies_awaiting_step(const anima_replies *replies, const char *avatar)
+{
+    anima_pending *pending = TAILQ_FIRST(&replies->for_step);
+    while (pending && avatar && strcmp(pending->resume.avatar, avatar) != 0)
+        pending = TAILQ_NEXT(pending, link);
+    return pending;
+}
+
+const anima_saved_call *anima_pending_call(const anima_pending *pending, anima_tick *tick)
+{
+    *tick = pending->tick;
+    return &pending->resume;
+}
+
 void anima_pending_end(anima_pending *pending, const anima_out *outcome, bool succeeded)
 {
-    anima_service *service = pending->service;
-    const char *text = outcome->failed ? NULL : outcome->bytes;
+    anima_replies *replies = pending->replies;
     TAILQ_REMOVE(queue_of(pending), pending, link);
-    service->replies.waiting -= pending->waiters.count > 0 ? pending->waiters.count : 1;
+    replies->waiting -= pending->gaps.count > 0 ? pending->gaps.count : 1;
     if (pending->key && succeeded)
-        anima_key_remember(&service->keys, pending->key, text, &service->limits);
+        anima_key_remember(replies->keys, pending->key, outcome->failed ? NULL : outcome->bytes);
     else if (pending->key)
-        anima_key_forget(&service->keys, pending->key);
+        anima_key_forget(replies->keys, pending->key);
 
-    for (uint32_t i = 0; i < pending->waiters.count; i++) {
-        anima_waiter waiter = pending->waiters.items[i];
-        waiter.reply->gaps.items[waiter.gap].outcome = text ? strdup(text) : NULL;
-        anima_reply_release(&service->replies, waiter.reply);
-    }
-    free(pending->waiters.items);
+    for (uint32_t i = 0; i < pending->gaps.count; i++)
+        anima_gap_close(pending->gaps.items[i], outcome);
+    free(pending->gaps.items);
     free(pending->resume.params);
     free(pending);
 }
@@ -225,8 +297,16 @@ void anima_service_finish(anima_pending *call, const char *result_json, const an
         if (first)
             anima_out_raw(&outcome, first, (size_t)(strrchr(first, '}') - first));
         outcome.needs_comma = first != NULL;
-        anima_end_result(call->service, &outcome, anima_world_tick(call->service->world));
+        anima_end_result(call->replies->env, &outcome, anima_world_tick(call->replies->env->world));
     }
     anima_pending_end(call, &outcome, !err);
     anima_out_free(&outcome);
+}
+
+void anima_replies_fail_all(anima_replies *replies, const anima_error *err)
+{
+    while (!TAILQ_EMPTY(&replies->for_step))
+        anima_service_finish(TAILQ_FIRST(&replies->for_step), NULL, err);
+    while (!TAILQ_EMPTY(&replies->for_host))
+        anima_service_finish(TAILQ_FIRST(&replies->for_host), NULL, err);
 }

@@ -1,87 +1,94 @@
-/* Replies under construction. A message's reply is written as its requests run; one whose outcome
- * comes later leaves a gap, and the reply is sent when the last gap is filled.
+/* Replies under construction. A message's reply is written as its requests run. A request whose
+ * outcome comes later leaves a gap, and the reply is sent when its last gap has been filled.
  *
- * An "outcome" is the text of a response's `result` or `error` member, key and all. */
+ * An "outcome" is the text of a response's `result` or `error` member, including the key. */
 #ifndef ANIMA_DAEMON_SERVICE_RPC_REPLIES_H
 #define ANIMA_DAEMON_SERVICE_RPC_REPLIES_H
 
+#include "daemon/service/rpc/deferred.h"
 #include "daemon/service/rpc/keys.h"
-#include "daemon/service/rpc/schedule.h"
+#include "daemon/service/rpc/saved_call.h"
 
-#include <sys/queue.h>
-
+/* The reply to one message. Only anima_reply_open makes these, since they have a private part. */
 typedef struct {
-    size_t offset; /* in the reply's text */
-    char *outcome; /* NULL until filled, or if memory ran out */
-    size_t length; /* of an outcome that is in the text already, and waits for a commit */
-    bool stands;   /* so that one is sent */
-} anima_gap;
-
-typedef struct anima_reply {
     anima_caller caller;
     anima_out text;
-    ANIMA_LIST(anima_gap) gaps;
-    uint32_t references; /* one for each open gap, and one while requests still run */
-    TAILQ_ENTRY(anima_reply) link;
-} anima_reply;
+} anima_rpc_reply;
 
 /* One request of a message, while it runs. */
-typedef struct anima_request {
-    anima_reply *reply;
+typedef struct anima_rpc_request {
+    anima_rpc_reply *reply;
     bool answered;        /* false for a notification */
     size_t offset;        /* where its outcome starts in the reply's text */
     bool deferred;        /* a pending call will give the outcome */
-    anima_known_key *key; /* open, or NULL */
+    anima_known_key *key; /* its open key, or NULL */
     const cJSON *id;      /* or NULL */
     bool batched;
-} anima_request;
+} anima_rpc_request;
 
+/* A reference to a gap. It keeps the reply from being sent until anima_gap_close is called. */
 typedef struct {
-    anima_reply *reply;
-    uint32_t gap;
-} anima_waiter;
+    anima_rpc_reply *reply;
+    uint32_t index;
+} anima_gap;
 
-struct anima_pending {
-    anima_service *service;
-    ANIMA_LIST(anima_waiter) waiters; /* the first request, and any that repeat its key */
-    anima_known_key *key;             /* or NULL */
-    anima_saved_call resume;          /* what to run after the next step; else zeroed */
-    anima_tick tick;                  /* at which it was made */
-    TAILQ_ENTRY(anima_pending) link;
-};
+typedef struct anima_replies anima_replies;
 
-typedef struct {
-    TAILQ_HEAD(, anima_reply) open;
-    TAILQ_HEAD(anima_pending_queue, anima_pending) for_host, for_step;
-    uint32_t waiting; /* pending calls, and the repeats that wait on them */
-} anima_replies;
+/* A deferred call's outcome is remembered in `keys`. Returns NULL when memory runs out. Release the
+ * result with free(), once every reply has been sent. */
+anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys);
 
-void anima_replies_init(anima_replies *replies);
+/* Fails every deferred call with this error. */
+void anima_replies_fail_all(anima_replies *replies, const anima_error *err);
 
-/* Sends the text, or if that has failed, an error. */
-void anima_answer_caller(const anima_caller *caller, const anima_out *text);
-
-/* NULL when memory runs out, which it has then told the caller. */
-anima_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller);
-
-/* Drops a reference. The last sends the reply and frees it. */
-void anima_reply_release(anima_replies *replies, anima_reply *reply);
-
-/* Answers the connection's open replies with nothing. */
+/* Gives the connection's open replies an empty answer now, in place of the real one later. */
 void anima_replies_abandon(anima_replies *replies, uint64_t connection);
 
-/* Makes a request wait for a pending call's outcome. */
-anima_status anima_pending_join(anima_pending *pending, anima_request *request, anima_error *err);
+/* Replies ------------------------------------------------------------------------------------- */
 
-/* Like anima_call_defer, for a call that anima_service_step will resume. */
-anima_status anima_call_await_step(anima_call *call);
+/* The caller holds one reference. When memory runs out, it tells the client and returns NULL. */
+anima_rpc_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller);
 
-/* Gives every waiter the outcome, and frees the call. */
+/* Drops a reference. Dropping the last sends the reply and frees it. */
+void anima_reply_release(anima_rpc_reply *reply);
+
+/* Makes room for one more gap, so that anima_gap_open cannot fail. False when memory runs out. */
+bool anima_reply_reserve_gap(anima_rpc_reply *reply);
+
+/* Opens a gap at the request's outcome, over the `length` bytes that it has written already. */
+anima_gap anima_gap_open(const anima_rpc_request *request, size_t length);
+
+/* Puts a copy of `outcome` in the gap. With NULL, the bytes that are there already are sent. */
+void anima_gap_close(anima_gap gap, const anima_out *outcome);
+
+/* Deferred calls ------------------------------------------------------------------------------ */
+
+/* Makes a request that repeats a key wait for the outcome of the first request with that key. */
+anima_status anima_pending_join(anima_pending *pending, anima_rpc_request *request,
+                                anima_error *err);
+
+/* Gives the outcome to every request that waits for it, and frees the call. */
 void anima_pending_end(anima_pending *pending, const anima_out *outcome, bool succeeded);
 
+/* Defers a call until the world has made its next step. */
+anima_status anima_call_await_step(anima_call *call);
+
+/* Returns the oldest call that waits for a step, or NULL. If `avatar` is not NULL, only calls on
+ * that avatar count. */
+anima_pending *anima_replies_awaiting_step(const anima_replies *replies, const char *avatar);
+
+/* Returns what such a call is to run, and sets *tick to the tick at which it was made. */
+const anima_saved_call *anima_pending_call(const anima_pending *pending, anima_tick *tick);
+
+/* Writing outcomes ---------------------------------------------------------------------------- */
+
+/* Writes the member `error`. */
 void anima_write_error(anima_out *out, const anima_error *err);
 
-/* Ends an open result with the members that every one has. */
-void anima_end_result(const anima_service *service, anima_out *out, anima_tick tick);
+/* Adds `tick` and `epoch` to an open result, and closes it. */
+void anima_end_result(const anima_service_env *env, anima_out *out, anima_tick tick);
+
+/* Sends the text at once, or an out-of-memory error if writing the text failed. */
+void anima_answer_caller(const anima_caller *caller, const anima_out *text);
 
 #endif

@@ -1,178 +1,118 @@
 #include "daemon/service/rpc/schedule.h"
 
-#include <stdlib.h>
+#include "daemon/service/base/alloc.h"
+#include "daemon/service/rpc/heap.h"
+
 #include <string.h>
+#include <sys/queue.h>
 
-/* The commands that name one avatar. It goes with the last of them. */
-typedef struct anima_agenda {
-    ANIMA_LIST(uint32_t) indices; /* in the heap */
-    uint32_t creators;
-    anima_creation_ticks promises;
+/* The commands that name one avatar. It is freed with the last of them. */
+typedef struct {
+    TAILQ_HEAD(, schedule_entry) entries; /* in order of arrival */
+    uint32_t creators;                    /* how many of them create something */
+    anima_creation_ticks creations;
     char avatar[];
-} anima_agenda;
+} avatar_commands;
 
-const char *anima_avatar_in(const cJSON *params)
+typedef struct schedule_entry {
+    anima_heap_node node;
+    anima_scheduled command;
+    avatar_commands *group;
+    TAILQ_ENTRY(schedule_entry) link;
+} schedule_entry;
+
+struct anima_schedule {
+    anima_heap heap; /* soonest first */
+    anima_names by_avatar;
+    uint64_t next_order;
+    size_t bytes; /* of all the commands' params */
+};
+
+static schedule_entry *entry_of(const anima_scheduled *command)
 {
-    const cJSON *avatar = cJSON_GetObjectItemCaseSensitive(params, "avatar");
-    if (!avatar) /* an import's may be left to its document */
-        avatar = cJSON_GetObjectItemCaseSensitive(
-            cJSON_GetObjectItemCaseSensitive(params, "document"), "avatar");
-    return cJSON_IsString(avatar) ? avatar->valuestring : "";
+    return (schedule_entry *)(void *)((char *)command - offsetof(schedule_entry, command));
 }
 
-const char *anima_call_avatar_name(const anima_call *call)
+static bool is_sooner(const void *entry, const void *other)
 {
-    return anima_avatar_in(call->args.json);
-}
-
-bool anima_saved_call_fill(anima_saved_call *saved, const char *params, const char *avatar)
-{
-    size_t params_size = strlen(params) + 1, avatar_size = strlen(avatar) + 1;
-    saved->params = malloc(params_size + avatar_size);
-    if (!saved->params)
-        return false;
-    memcpy(saved->params, params, params_size);
-    saved->avatar = memcpy(saved->params + params_size, avatar, avatar_size);
-    return true;
-}
-
-anima_status anima_save_call(const anima_call *call, anima_saved_call *saved)
-{
-    anima_out text = {0};
-    if (call->args.json)
-        anima_out_value(&text, NULL, call->args.json);
-    else
-        anima_out_json(&text, NULL, "{}");
-    *saved = (anima_saved_call){call->method, call->connection, call->play};
-    bool filled =
-        !text.failed && anima_saved_call_fill(saved, text.bytes, anima_call_avatar_name(call));
-    anima_out_free(&text);
-    if (call->token)
-        memcpy(saved->token, call->token->id, sizeof saved->token);
-    return filled ? ANIMA_OK : anima_no_memory(call->err);
-}
-
-static void free_agenda(anima_agenda *agenda)
-{
-    if (agenda)
-        free(agenda->indices.items);
-    free(agenda);
-}
-
-/* Finds or makes it, with room for one more. NULL when memory runs out. */
-static anima_agenda *open_agenda(anima_schedule *schedule, const char *avatar)
-{
-    anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
-    if (agenda)
-        return ANIMA_RESERVE(&agenda->indices, 1) ? agenda : NULL;
-    size_t size = strlen(avatar) + 1;
-    agenda = calloc(1, sizeof *agenda + size);
-    if (!agenda)
-        return NULL;
-    memcpy(agenda->avatar, avatar, size);
-    if (ANIMA_RESERVE(&agenda->indices, 1) &&
-        anima_names_put(&schedule->agendas, agenda->avatar, agenda))
-        return agenda;
-    free_agenda(agenda);
-    return NULL;
-}
-
-static void join_agenda(anima_scheduled *command)
-{
-    anima_agenda *agenda = command->agenda;
-    command->place = agenda->indices.count++;
-    if (command->call.method->creates == ANIMA_CREATES_NOTHING)
-        return;
-    anima_tick *first = &agenda->promises.from[command->call.method->creates];
-    if (*first == 0 || command->tick < *first)
-        *first = command->tick;
-    agenda->creators++;
-}
-
-static void leave_agenda(anima_schedule *schedule, const anima_scheduled *command)
-{
-    anima_agenda *agenda = command->agenda;
-    uint32_t moved = agenda->indices.items[--agenda->indices.count];
-    agenda->indices.items[command->place] = moved;
-    schedule->heap.items[moved].place = command->place;
-    if (command->call.method->creates != ANIMA_CREATES_NOTHING && --agenda->creators == 0)
-        agenda->promises = (anima_creation_ticks){0};
-    if (agenda->indices.count == 0) {
-        anima_names_remove(&schedule->agendas, agenda->avatar);
-        free_agenda(agenda);
-    }
-}
-
-anima_creation_ticks *anima_schedule_creations(const anima_schedule *schedule, const char *avatar)
-{
-    anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
-    return agenda ? &agenda->promises : NULL;
-}
-
-static bool promised_by(const anima_creation_ticks *promises, anima_creation kind, anima_tick tick)
-{
-    return promises && promises->from[kind] != 0 && promises->from[kind] <= tick;
-}
-
-bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
-                               anima_status failure)
-{
-    const anima_creation_ticks *promises =
-        anima_schedule_creations(schedule, anima_call_avatar_name(call));
-    if (failure == ANIMA_UNKNOWN_MODEL || failure == ANIMA_BAD_FILE)
-        return false;
-    bool definable = failure == ANIMA_UNKNOWN_MOTION || failure == ANIMA_UNKNOWN_CHANNEL ||
-                     failure == ANIMA_UNKNOWN_NAME;
-    return promised_by(promises, ANIMA_CREATES_AVATAR, call->tick) ||
-           (definable && promised_by(promises, ANIMA_CREATES_NAMES, call->tick));
-}
-
-static bool sooner(const anima_scheduled *a, const anima_scheduled *b)
-{
+    const anima_scheduled *a = &((const schedule_entry *)entry)->command;
+    const anima_scheduled *b = &((const schedule_entry *)other)->command;
     return a->tick != b->tick ? a->tick < b->tick : a->order < b->order;
 }
 
-static void seat(anima_schedule *schedule, uint32_t at, anima_scheduled command)
+anima_schedule *anima_schedule_new(void)
 {
-    schedule->heap.items[at] = command;
-    command.agenda->indices.items[command.place] = at;
+    return ANIMA_HEAP_NEW(anima_schedule, .heap = {is_sooner});
 }
 
-/* Fills the heap's hole at `at`, moving it up or down to where the command belongs. */
-static void settle(anima_schedule *schedule, uint32_t at, anima_scheduled command)
+void anima_schedule_free(anima_schedule *schedule)
 {
-    anima_scheduled *heap = schedule->heap.items;
-    uint32_t count = schedule->heap.count;
-    for (; at > 0 && sooner(&command, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        seat(schedule, at, heap[(at - 1) / 2]);
-    for (uint32_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && sooner(&heap[child + 1], &heap[child]);
-        if (sooner(&command, &heap[child]))
-            break;
-        seat(schedule, at, heap[child]);
+    if (!schedule)
+        return;
+    for (const schedule_entry *entry; (entry = anima_heap_at(&schedule->heap, 0));)
+        free(anima_schedule_take(schedule, &entry->command).call.params);
+    free(schedule->heap.nodes.items);
+    anima_names_free(&schedule->by_avatar);
+    free(schedule);
+}
+
+uint32_t anima_schedule_count(const anima_schedule *schedule)
+{
+    return schedule->heap.nodes.count;
+}
+
+uint64_t anima_schedule_next_order(const anima_schedule *schedule)
+{
+    return schedule->next_order;
+}
+
+void anima_schedule_set_next_order(anima_schedule *schedule, uint64_t order)
+{
+    schedule->next_order = order;
+}
+
+/* Adding -------------------------------------------------------------------------------------- */
+
+static bool join_group(anima_schedule *schedule, schedule_entry *entry)
+{
+    const anima_scheduled *command = &entry->command;
+    avatar_commands *group = anima_names_find(&schedule->by_avatar, command->call.avatar);
+    if (!group) {
+        group =
+            ANIMA_NEW_NAMED(&schedule->by_avatar, avatar_commands, avatar, command->call.avatar);
+        if (!group)
+            return false;
+        TAILQ_INIT(&group->entries);
     }
-    seat(schedule, at, command);
+    TAILQ_INSERT_TAIL(&group->entries, entry, link);
+    entry->group = group;
+    if (command->call.method->creates != ANIMA_CREATES_NOTHING) {
+        anima_tick *first = &group->creations.from[command->call.method->creates];
+        if (*first == 0 || command->tick < *first)
+            *first = command->tick;
+        group->creators++;
+    }
+    return true;
 }
 
 bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
 {
-    command.order = schedule->arrivals++;
-    command.agenda =
-        ANIMA_RESERVE(&schedule->heap, 1) ? open_agenda(schedule, command.call.avatar) : NULL;
-    if (!command.agenda) {
+    command.order = schedule->next_order++;
+    schedule_entry *entry = ANIMA_HEAP_NEW(schedule_entry, .command = command);
+    if (!entry || !anima_heap_reserve(&schedule->heap) || !join_group(schedule, entry)) {
+        free(entry);
         free(command.call.params);
         return false;
     }
-    join_agenda(&command);
     schedule->bytes += strlen(command.call.params);
-    settle(schedule, schedule->heap.count++, command);
+    anima_heap_push(&schedule->heap, &entry->node);
     return true;
 }
 
 static anima_status check_room(const anima_schedule *schedule, const anima_call *call, size_t bytes)
 {
     const anima_service_limits *limits = call->limits;
-    if (schedule->heap.count >= limits->scheduled)
+    if (anima_schedule_count(schedule) >= limits->scheduled)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %u scheduled commands is reached",
                           limits->scheduled);
     if (schedule->bytes + bytes > limits->scheduled_bytes)
@@ -194,65 +134,89 @@ anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call
     return anima_schedule_put(schedule, command) ? ANIMA_OK : anima_no_memory(call->err);
 }
 
-void anima_schedule_take_at(anima_schedule *schedule, uint32_t index, anima_scheduled *due)
+/* Finding ------------------------------------------------------------------------------------- */
+
+const anima_scheduled *anima_schedule_due(const anima_schedule *schedule, anima_tick tick)
 {
-    anima_scheduled *heap = schedule->heap.items;
-    *due = heap[index];
-    leave_agenda(schedule, due);
-    uint32_t last = --schedule->heap.count;
-    if (index < last)
-        settle(schedule, index, heap[last]);
-    heap[last] = (anima_scheduled){0};
-    schedule->bytes -= strlen(due->call.params);
+    const schedule_entry *soonest = anima_heap_at(&schedule->heap, 0);
+    return soonest && soonest->command.tick <= tick ? &soonest->command : NULL;
 }
 
-const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar,
-                                         uint32_t index)
+const anima_scheduled *anima_schedule_find_play(const anima_schedule *schedule, uint64_t play)
 {
-    const anima_agenda *agenda = anima_names_find(&schedule->agendas, avatar);
-    if (!agenda || index >= agenda->indices.count)
-        return NULL;
-    return &schedule->heap.items[agenda->indices.items[index]];
+    const schedule_entry *entry;
+    for (uint32_t i = 0; (entry = anima_heap_at(&schedule->heap, i)); i++)
+        if (entry->command.call.play == play)
+            return &entry->command;
+    return NULL;
+}
+
+const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar)
+{
+    const avatar_commands *group = anima_names_find(&schedule->by_avatar, avatar);
+    return group ? &TAILQ_FIRST(&group->entries)->command : NULL;
+}
+
+const anima_scheduled *anima_scheduled_next(const anima_scheduled *command)
+{
+    const schedule_entry *next = TAILQ_NEXT(entry_of(command), link);
+    return next ? &next->command : NULL;
+}
+
+anima_creation_ticks *anima_schedule_creations(const anima_schedule *schedule, const char *avatar)
+{
+    avatar_commands *group = anima_names_find(&schedule->by_avatar, avatar);
+    return group ? &group->creations : NULL;
+}
+
+static bool creates_by(const anima_creation_ticks *creations, anima_creation kind, anima_tick tick)
+{
+    return creations && creations->from[kind] != 0 && creations->from[kind] <= tick;
+}
+
+bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
+                               anima_status failure)
+{
+    const anima_creation_ticks *creations =
+        anima_schedule_creations(schedule, anima_call_avatar_name(call));
+    if (failure == ANIMA_UNKNOWN_MODEL || failure == ANIMA_BAD_FILE)
+        return false;
+    bool definable = failure == ANIMA_UNKNOWN_MOTION || failure == ANIMA_UNKNOWN_CHANNEL ||
+                     failure == ANIMA_UNKNOWN_NAME;
+    return creates_by(creations, ANIMA_CREATES_AVATAR, call->tick) ||
+           (definable && creates_by(creations, ANIMA_CREATES_NAMES, call->tick));
+}
+
+/* Removing ------------------------------------------------------------------------------------ */
+
+anima_scheduled anima_schedule_take(anima_schedule *schedule, const anima_scheduled *command)
+{
+    schedule_entry *entry = entry_of(command);
+    anima_scheduled taken = *command;
+    avatar_commands *group = entry->group;
+    TAILQ_REMOVE(&group->entries, entry, link);
+    if (taken.call.method->creates != ANIMA_CREATES_NOTHING && --group->creators == 0)
+        group->creations = (anima_creation_ticks){0};
+    if (TAILQ_EMPTY(&group->entries)) {
+        anima_names_remove(&schedule->by_avatar, group->avatar);
+        free(group);
+    }
+    anima_heap_remove(&schedule->heap, &entry->node);
+    schedule->bytes -= strlen(taken.call.params);
+    free(entry);
+    return taken;
 }
 
 void anima_schedule_forget(anima_schedule *schedule, const char *avatar)
 {
-    for (const anima_scheduled *next; (next = anima_schedule_of(schedule, avatar, 0));) {
-        anima_scheduled command;
-        anima_schedule_take_at(schedule, (uint32_t)(next - schedule->heap.items), &command);
-        free(command.call.params);
-    }
-}
-
-bool anima_schedule_take(anima_schedule *schedule, anima_tick tick, anima_scheduled *due)
-{
-    if (schedule->heap.count == 0 || schedule->heap.items[0].tick > tick)
-        return false;
-    anima_schedule_take_at(schedule, 0, due);
-    return true;
-}
-
-uint32_t anima_schedule_find_play(const anima_schedule *schedule, uint64_t play)
-{
-    uint32_t index = 0;
-    while (index < schedule->heap.count && schedule->heap.items[index].call.play != play)
-        index++;
-    return index;
+    for (const anima_scheduled *command; (command = anima_schedule_of(schedule, avatar));)
+        free(anima_schedule_take(schedule, command).call.params);
 }
 
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection)
 {
-    for (uint32_t i = 0; i < schedule->heap.count; i++)
-        if (schedule->heap.items[i].call.connection == connection)
-            schedule->heap.items[i].orphaned = true;
-}
-
-void anima_schedule_free(anima_schedule *schedule)
-{
-    for (uint32_t i = 0; i < schedule->heap.count; i++)
-        free(schedule->heap.items[i].call.params);
-    for (size_t i = 0; i < schedule->agendas.capacity; i++)
-        free_agenda(schedule->agendas.cells[i].thing);
-    free(schedule->heap.items);
-    anima_names_free(&schedule->agendas);
+    schedule_entry *entry;
+    for (uint32_t i = 0; (entry = anima_heap_at(&schedule->heap, i)); i++)
+        if (entry->command.call.connection == connection)
+            entry->command.orphaned = true;
 }

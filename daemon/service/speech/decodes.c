@@ -1,36 +1,26 @@
 #include "daemon/service/speech/decodes.h"
 
-#include "core/base/digest.h"
-#include "daemon/service/access.h"
-#include "daemon/service/dispatch/dispatch.h"
-#include "daemon/service/envelope.h"
+#include "daemon/service/base/alloc.h"
 
-#include <limits.h>
-#include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-/* What a call asks to have decoded. */
-typedef struct {
-    const char *field; /* the name that it gave its audio under */
-    const char *base64;
-    anima_audio_piece piece; /* without its bytes */
-    bool starts;             /* a speech, so that no state comes before it */
-} audio_request;
+/* Half of libuv's threads, since those also serve the disk. */
+enum { MOST_RUNNING = 2 };
 
 struct anima_decode {
-    anima_service *service;
+    anima_decodes *decodes;
     TAILQ_ENTRY(anima_decode) link;
     enum { WAITING, RUNNING, DONE } phase;
     uint64_t connection;
-    uint64_t ticket; /* 0 once that is released */
-    anima_tick tick; /* that its request is for */
+    uint64_t ticket; /* 0 once the ticket is released */
+    anima_tick tick; /* when its request is to run */
     bool routed, scheduled;
-    size_t bytes; /* its share of the list's */
+    size_t bytes; /* its share of the queue's `bytes` */
 
-    /* While it is running, these belong to the thread that runs it. */
-    audio_request request;
-    char *base64; /* the request's, until it is done */
+    /* While the piece is running, these belong to the thread that runs it. */
+    anima_audio_request request;
+    char *base64; /* a copy of the request's text, freed once it is decoded */
     anima_audio_state before;
     uint64_t digest; /* of the request */
     anima_decoded_audio decoded;
@@ -39,59 +29,31 @@ struct anima_decode {
     char avatar[];
 };
 
-/* Requests ------------------------------------------------------------------------------------- */
+struct anima_decodes {
+    const anima_service_env *env;
+    const anima_utterances *utterances;
+    void (*on_done)(void *context);
+    void *context;
+    TAILQ_HEAD(decode_list, anima_decode) all; /* oldest first */
+    anima_decode *running[MOST_RUNNING];
+    size_t bytes;
+};
 
-bool anima_call_has_audio(const anima_call *call)
+anima_decodes *anima_decodes_new(const anima_service_env *env, const anima_utterances *utterances,
+                                 void (*on_done)(void *context), void *context)
 {
-    const anima_args *args = &call->args;
-    return anima_given(args, "audio") || anima_given(args, "wav") ||
-           anima_given(args, "sample_rate");
+    anima_decodes *decodes = ANIMA_HEAP_NEW(anima_decodes, env, utterances, on_done, context);
+    if (decodes)
+        TAILQ_INIT(&decodes->all);
+    return decodes;
 }
 
-static audio_request request_of(const anima_call *call)
+size_t anima_decodes_bytes(const anima_decodes *decodes)
 {
-    const anima_args *args = &call->args;
-    const char *field = anima_given(args, "wav") ? "wav" : "audio", *text = anima_text(args, field);
-    unsigned rate = anima_whole(args, "sample_rate");
-    return (audio_request){field,
-                           text ? text : "",
-                           {.sample_rate = rate,
-                            .channels = rate ? anima_whole_or(args, "channels", 1) : 0,
-                            .flush = !text,
-                            .last = !anima_flag(args, "more")},
-                           strcmp(call->method->name, "speech.play") == 0};
+    return decodes->bytes;
 }
 
-static uint64_t digest_of(const audio_request *request)
-{
-    const anima_audio_piece *piece = &request->piece;
-    uint64_t terms = (uint64_t)piece->sample_rate << 32 | piece->channels << 3 | piece->flush << 2 |
-                     piece->last << 1 | request->starts;
-    return anima_digest(terms, request->base64, strlen(request->base64));
-}
-
-static anima_status decode_request(const anima_host *host, const audio_request *request,
-                                   const anima_audio_state *before, anima_decoded_audio *decoded,
-                                   anima_error *err)
-{
-    if (!host->read_audio)
-        return anima_fail(err, ANIMA_UNAVAILABLE, "%s: this host reads no audio", request->field);
-    size_t length = strlen(request->base64);
-    unsigned char *bytes = malloc(length + 1);
-    if (!bytes)
-        return anima_no_memory(err);
-    anima_audio_piece piece = request->piece;
-    piece.bytes = bytes;
-    anima_status status =
-        sodium_base642bin(bytes, length, request->base64, length, "=\r\n ", &piece.size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL_NO_PADDING) == 0
-            ? host->read_audio(before, &piece, decoded, err)
-            : anima_fail(err, ANIMA_BAD_VALUE, "must be base64");
-    free(bytes);
-    return status == ANIMA_OK ? ANIMA_OK : anima_error_within(err, "%s", request->field);
-}
-
-/* Running -------------------------------------------------------------------------------------- */
+/* Running ------------------------------------------------------------------------------------- */
 
 static void drop(anima_decodes *decodes, anima_decode *decode)
 {
@@ -103,45 +65,47 @@ static void drop(anima_decodes *decodes, anima_decode *decode)
     free(decode);
 }
 
-static const anima_audio_state *state_of(const anima_service *service, const char *avatar)
+static const anima_audio_state *state_of(const anima_decodes *decodes, const char *avatar)
 {
     static const anima_audio_state none;
     const anima_utterance *utterance =
-        anima_utterance_of(&service->utterances, anima_world_find(service->world, avatar));
+        anima_utterance_of(decodes->utterances, anima_world_find(decodes->env->world, avatar));
     return utterance ? &utterance->audio : &none;
 }
 
-/* That of the piece which will run last before this one, or else the avatar's present state. */
+/* Returns the state left by the last piece to run before this one, or else the avatar's own state.
+ */
 static const anima_audio_state *expected_state(const anima_decode *decode)
 {
-    anima_tick now = anima_world_tick(decode->service->world);
+    anima_tick now = anima_world_tick(decode->decodes->env->world);
     anima_tick due = decode->tick > now ? decode->tick : now;
     const anima_decode *latest = NULL;
-    for (const anima_decode *earlier = TAILQ_FIRST(&decode->service->decodes.all);
-         earlier != decode; earlier = TAILQ_NEXT(earlier, link))
+    for (const anima_decode *earlier = TAILQ_FIRST(&decode->decodes->all); earlier != decode;
+         earlier = TAILQ_NEXT(earlier, link))
         if (earlier->phase == DONE && earlier->err.code == ANIMA_OK && earlier->tick <= due &&
             (!latest || earlier->tick >= latest->tick || latest->tick <= now) &&
             strcmp(earlier->avatar, decode->avatar) == 0)
             latest = earlier;
-    return latest ? &latest->decoded.state : state_of(decode->service, decode->avatar);
+    return latest ? &latest->decoded.state : state_of(decode->decodes, decode->avatar);
 }
 
 void anima_decode_run(anima_decode *decode, const atomic_bool *cancelled)
 {
-    decode->digest = digest_of(&decode->request);
+    decode->digest = anima_audio_request_digest(&decode->request);
     decode->request.piece.cancelled = cancelled;
     if (decode->err.code == ANIMA_OK)
-        decode->err.code = decode_request(&decode->service->host, &decode->request, &decode->before,
-                                          &decode->decoded, &decode->err);
+        decode->err.code =
+            anima_audio_request_decode(&decode->decodes->env->host, &decode->request,
+                                       &decode->before, &decode->decoded, &decode->err);
     if (decode->err.code != ANIMA_OK)
         anima_decoded_audio_free(&decode->decoded);
     free(decode->base64);
     decode->request.base64 = decode->base64 = NULL;
 }
 
-static void settle(anima_decode *decode)
+static void mark_done(anima_decode *decode)
 {
-    anima_decodes *decodes = &decode->service->decodes;
+    anima_decodes *decodes = decode->decodes;
     const anima_decoded_audio *decoded = &decode->decoded;
     decode->phase = DONE;
     decode->bytes = decoded->voice.keys.count * sizeof *decoded->voice.keys.items +
@@ -153,32 +117,33 @@ static void settle(anima_decode *decode)
 
 static void start(anima_decode *decode, anima_decode **slot)
 {
-    const anima_service *service = decode->service;
+    const anima_decodes *decodes = decode->decodes;
+    const anima_service_env *env = decodes->env;
     const anima_audio_state *before = decode->request.starts ? NULL : expected_state(decode);
     if (before && !anima_audio_state_copy(&decode->before, before->items, before->count))
         (void)anima_no_memory(&decode->err);
-    if (service->decodes.bytes > service->limits.scheduled_bytes)
+    if (decodes->bytes > env->limits.scheduled_bytes)
         anima_error_set(&decode->err, ANIMA_LIMIT,
                         "the decoded audio that waits is past the limit of %u bytes",
-                        service->limits.scheduled_bytes);
+                        env->limits.scheduled_bytes);
     decode->phase = RUNNING;
-    if (!service->host.start_decode) {
+    if (!env->host.start_decode) {
         anima_decode_run(decode, NULL);
-    } else if (service->host.start_decode(service->host.context, decode)) {
+    } else if (env->host.start_decode(env->host.context, decode)) {
         *slot = decode;
         return;
     }
-    settle(decode);
+    mark_done(decode);
 }
 
 /* An avatar's pieces run one at a time, since each starts from the state that the last leaves. */
-static void start_waiting(anima_decodes *decodes)
+void anima_decodes_start(anima_decodes *decodes)
 {
     for (anima_decode *decode = TAILQ_FIRST(&decodes->all), *next; decode; decode = next) {
         next = TAILQ_NEXT(decode, link);
         anima_decode **slot = NULL;
         bool may_start = decode->phase == WAITING;
-        for (size_t i = 0; i < ANIMA_MAX_RUNNING_DECODES && may_start; i++) {
+        for (size_t i = 0; i < MOST_RUNNING && may_start; i++) {
             if (decodes->running[i])
                 may_start = strcmp(decodes->running[i]->avatar, decode->avatar) != 0;
             else
@@ -191,19 +156,19 @@ static void start_waiting(anima_decodes *decodes)
 
 void anima_decode_finish(anima_decode *decode)
 {
-    anima_service *service = decode->service;
-    for (size_t i = 0; i < ANIMA_MAX_RUNNING_DECODES; i++)
-        if (service->decodes.running[i] == decode)
-            service->decodes.running[i] = NULL;
-    settle(decode);
-    start_waiting(&service->decodes);
-    anima_resume_messages(service);
+    anima_decodes *decodes = decode->decodes;
+    for (size_t i = 0; i < MOST_RUNNING; i++)
+        if (decodes->running[i] == decode)
+            decodes->running[i] = NULL;
+    mark_done(decode);
+    anima_decodes_start(decodes);
+    decodes->on_done(decodes->context);
 }
 
-bool anima_service_is_decoding(const anima_service *service, uint64_t connection)
+bool anima_decodes_are_busy(const anima_decodes *decodes, uint64_t connection)
 {
     const anima_decode *decode;
-    TAILQ_FOREACH_REVERSE(decode, &service->decodes.all, anima_decode_list, link)
+    TAILQ_FOREACH_REVERSE(decode, &decodes->all, decode_list, link)
     if (decode->phase != DONE && decode->connection == connection && decode->ticket)
         return true;
     return false;
@@ -219,7 +184,8 @@ static bool has_decodes(const anima_decodes *decodes, const char *avatar)
     return decode != NULL;
 }
 
-/* The first from `decode` on that has been done for this request, or NULL. */
+/* Searches from `decode` onward for a finished piece that matches. Returns NULL if there is none.
+ */
 static anima_decode *find_done(anima_decode *decode, const char *avatar, uint64_t digest)
 {
     while (decode && !(decode->phase == DONE && decode->digest == digest &&
@@ -228,12 +194,12 @@ static anima_decode *find_done(anima_decode *decode, const char *avatar, uint64_
     return decode;
 }
 
-/* A request that its own node has put on a route was decoded when it arrived. */
-static bool take_over(const anima_call *call, const audio_request *request, uint64_t ticket)
+/* A request that is routed to the node where it arrived has been decoded once already. */
+static bool take_over(const anima_call *call, const anima_audio_request *request, uint64_t ticket)
 {
     const char *avatar = anima_call_avatar_name(call);
-    anima_decode *decode = TAILQ_FIRST(&call->service->decodes.all);
-    for (uint64_t digest = decode ? digest_of(request) : 0;
+    anima_decode *decode = TAILQ_FIRST(&call->modules->decodes->all);
+    for (uint64_t digest = decode ? anima_audio_request_digest(request) : 0;
          (decode = find_done(decode, avatar, digest)); decode = TAILQ_NEXT(decode, link)) {
         if (!decode->routed && !decode->scheduled && decode->connection == call->connection) {
             decode->ticket = ticket;
@@ -243,16 +209,14 @@ static bool take_over(const anima_call *call, const audio_request *request, uint
     return false;
 }
 
-/* With no ticket, it is kept until its tick. If memory runs out, the request decodes for itself. */
-static bool add(const anima_call *call, bool routed, uint64_t ticket)
+bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket)
 {
-    anima_service *service = call->service;
+    anima_decodes *decodes = call->modules->decodes;
     const char *avatar = anima_call_avatar_name(call);
-    audio_request request = request_of(call);
-    bool ends_audio = !request.starts && (state_of(service, avatar)->count > 0 ||
-                                          has_decodes(&service->decodes, avatar));
-    bool is_elsewhere = service->cluster.route && !anima_world_find(service->world, avatar);
-    if (!(anima_call_has_audio(call) || ends_audio) || (is_elsewhere && !routed))
+    anima_audio_request request = anima_audio_request_of(call);
+    bool ends_audio =
+        !request.starts && (state_of(decodes, avatar)->count > 0 || has_decodes(decodes, avatar));
+    if (!anima_call_has_audio(call) && !ends_audio)
         return false;
     if (routed && take_over(call, &request, ticket))
         return true;
@@ -262,7 +226,7 @@ static bool add(const anima_call *call, bool routed, uint64_t ticket)
         free(decode);
         return false;
     }
-    decode->service = service;
+    decode->decodes = decodes;
     decode->connection = call->connection;
     decode->ticket = ticket;
     decode->tick = call->tick;
@@ -270,88 +234,12 @@ static bool add(const anima_call *call, bool routed, uint64_t ticket)
     decode->scheduled = ticket == 0;
     decode->request = request;
     memcpy(decode->avatar, avatar, size);
-    TAILQ_INSERT_TAIL(&service->decodes.all, decode, link);
+    TAILQ_INSERT_TAIL(&decodes->all, decode, link);
     return true;
 }
 
-static bool takes_audio(const char *method)
+void anima_decodes_release(anima_decodes *decodes, uint64_t ticket)
 {
-    return strcmp(method, "speech.play") == 0 || strcmp(method, "speech.append") == 0;
-}
-
-/* A request that fails these checks is told so when it runs. */
-static bool add_request(anima_service *service, const anima_caller *caller, const cJSON *json,
-                        uint64_t ticket)
-{
-    const char *method = anima_request_text(json, "method");
-    if (!method || !takes_audio(method))
-        return false;
-    anima_arena arena = {0};
-    anima_error err;
-    anima_call call = anima_new_call(service, &arena, &(anima_out){.failed = true}, &err);
-    call.connection = caller->connection;
-    double at = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "at"));
-    if (at > (double)call.tick && at <= ANIMA_MAX_INTEGER)
-        call.tick = (anima_tick)at;
-    bool added =
-        anima_identify(&call, caller, anima_request_text(json, "token")) == ANIMA_OK &&
-        anima_table_find(&service->table, method, &call.method, &err) == ANIMA_OK &&
-        anima_check_call(&call, cJSON_GetObjectItemCaseSensitive(json, "params")) == ANIMA_OK &&
-        add(&call, caller->routed, ticket);
-    anima_arena_free(&arena);
-    return added;
-}
-
-uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
-                            const cJSON *message)
-{
-    uint64_t ticket = service->decodes.newest_ticket + 1;
-    bool added = add_request(service, caller, message, ticket);
-    for (const cJSON *item = cJSON_IsArray(message) ? message->child : NULL; item;
-         item = item->next)
-        added |= add_request(service, caller, item, ticket);
-    if (!added)
-        return 0;
-    service->decodes.newest_ticket = ticket;
-    start_waiting(&service->decodes);
-    return ticket;
-}
-
-uint64_t anima_service_decode_routed(anima_service *service, const anima_caller *caller,
-                                     const char *request)
-{
-    static const char head[] = "{\"method\":\"speech."; /* see anima_write_routed_request */
-    anima_arena arena = {0};
-    anima_error err;
-    const cJSON *json;
-    bool read =
-        strncmp(request, head, strlen(head)) == 0 &&
-        anima_read_json(request, strlen(request), UINT_MAX, &arena, &json, &err) == ANIMA_OK;
-    uint64_t ticket = read ? anima_decode_ahead(service, caller, json) : 0;
-    anima_arena_free(&arena);
-    return ticket;
-}
-
-void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
-                            anima_tick tick)
-{
-    anima_arena arena = {0};
-    anima_error err;
-    anima_call call = anima_new_call(service, &arena, &(anima_out){.failed = true}, &err);
-    const cJSON *json;
-    bool is_ahead = tick > call.tick;
-    call.tick = tick;
-    if (is_ahead && takes_audio(method) &&
-        anima_table_find(&service->table, method, &call.method, &err) == ANIMA_OK &&
-        anima_read_json(params, strlen(params), UINT_MAX, &arena, &json, &err) == ANIMA_OK &&
-        anima_check_call(&call, json) == ANIMA_OK && add(&call, false, 0))
-        start_waiting(&service->decodes);
-    anima_arena_free(&arena);
-}
-
-void anima_service_release_audio(anima_service *service, uint64_t ticket)
-{
-    anima_decodes *decodes = &service->decodes;
     for (anima_decode *decode = ticket ? TAILQ_FIRST(&decodes->all) : NULL, *next; decode;
          decode = next) {
         next = TAILQ_NEXT(decode, link);
@@ -373,15 +261,16 @@ static bool is_same_state(const anima_audio_state *a, const anima_audio_state *b
 anima_status anima_decode_audio(anima_call *call, const anima_audio_state *before,
                                 anima_decoded_audio *decoded)
 {
-    anima_decodes *decodes = &call->service->decodes;
-    audio_request request = request_of(call);
+    anima_decodes *decodes = call->modules->decodes;
+    anima_audio_request request = anima_audio_request_of(call);
     anima_decode *decode = TAILQ_FIRST(&decodes->all);
-    uint64_t digest = decode ? digest_of(&request) : 0;
+    uint64_t digest = decode ? anima_audio_request_digest(&request) : 0;
     while ((decode = find_done(decode, anima_call_avatar_name(call), digest)) &&
            (decode->tick > call->tick || !is_same_state(&decode->before, before)))
         decode = TAILQ_NEXT(decode, link);
     if (!decode)
-        return decode_request(&call->service->host, &request, before, decoded, call->err);
+        return anima_audio_request_decode(&call->modules->env->host, &request, before, decoded,
+                                          call->err);
     *decoded = decode->decoded;
     *call->err = decode->err;
     decode->decoded = (anima_decoded_audio){0};
@@ -391,15 +280,15 @@ anima_status anima_decode_audio(anima_call *call, const anima_audio_state *befor
 
 anima_status anima_schedule_audio(anima_call *call)
 {
-    audio_request request = request_of(call);
-    anima_decode *decode = TAILQ_FIRST(&call->service->decodes.all);
-    uint64_t digest = decode ? digest_of(&request) : 0;
+    anima_audio_request request = anima_audio_request_of(call);
+    anima_decode *decode = TAILQ_FIRST(&call->modules->decodes->all);
+    uint64_t digest = decode ? anima_audio_request_digest(&request) : 0;
     while ((decode = find_done(decode, anima_call_avatar_name(call), digest)) &&
            (decode->scheduled || decode->tick != call->tick))
         decode = TAILQ_NEXT(decode, link);
     if (!decode)
         return ANIMA_OK;
-    /* A later piece may yet meet a state in which it can be read. */
+    /* A piece that continues a speech may still meet a state in which it can be decoded. */
     if (decode->err.code == ANIMA_LIMIT || (decode->err.code != ANIMA_OK && request.starts)) {
         *call->err = decode->err;
         return decode->err.code;
@@ -409,33 +298,23 @@ anima_status anima_schedule_audio(anima_call *call)
     return ANIMA_OK;
 }
 
-void anima_write_audio_warnings(const anima_decoded_audio *decoded, const char *further,
-                                anima_out *out)
+void anima_decodes_expire(anima_decodes *decodes)
 {
-    if (decoded->warnings.count == 0 && !further)
-        return;
-    anima_out_array(out, "warnings");
-    for (uint32_t i = 0; i < decoded->warnings.count; i++)
-        anima_out_text(out, NULL, decoded->warnings.items[i]);
-    if (further)
-        anima_out_text(out, NULL, further);
-    anima_out_end_array(out);
-}
-
-void anima_decodes_expire(anima_service *service)
-{
-    for (anima_decode *decode = TAILQ_FIRST(&service->decodes.all), *next; decode; decode = next) {
+    for (anima_decode *decode = TAILQ_FIRST(&decodes->all), *next; decode; decode = next) {
         next = TAILQ_NEXT(decode, link);
         if (decode->scheduled && decode->phase != RUNNING &&
-            decode->tick < anima_world_tick(service->world))
-            drop(&service->decodes, decode);
+            decode->tick < anima_world_tick(decodes->env->world))
+            drop(decodes, decode);
     }
 }
 
 void anima_decodes_free(anima_decodes *decodes)
 {
+    if (!decodes)
+        return;
     for (anima_decode *decode = TAILQ_FIRST(&decodes->all), *next; decode; decode = next) {
         next = TAILQ_NEXT(decode, link);
         drop(decodes, decode);
     }
+    free(decodes);
 }

@@ -1,54 +1,64 @@
-/* Decodes audio before its request runs, so that the host can do the work on another thread.
+/* The queue of audio that is decoded before its request runs, so that the host can do the work on
+ * another thread.
  *
- * A piece's levels depend only on the piece and on the state that the one before left. So each is
- * decoded ahead from the state that it is expected to meet, and its request then takes the result.
- * One that meets another state decodes for itself: a wrong guess costs time, and changes nothing.
- */
+ * A piece's levels depend only on the piece, and on the decoder state that the previous piece left.
+ * So each piece is decoded ahead from the state that it is expected to meet, and its request then
+ * takes the result. A request that meets another state decodes for itself: a wrong guess costs
+ * time, but never changes the outcome.
+ *
+ * A "ticket" is a number that stands for all the pieces in one message. */
 #ifndef ANIMA_DAEMON_SERVICE_SPEECH_DECODES_H
 #define ANIMA_DAEMON_SERVICE_SPEECH_DECODES_H
 
-#include "daemon/service/table/method.h"
+#include "daemon/service/speech/audio_request.h"
+#include "daemon/service/speech/utterances.h"
 
-#include <sys/queue.h>
+typedef struct anima_decodes anima_decodes;
 
-/* Half of libuv's threads, which also serve the disk. */
-enum { ANIMA_MAX_RUNNING_DECODES = 2 };
+/* `on_done` is called whenever the host has finished a piece. Returns NULL when memory runs out. */
+anima_decodes *anima_decodes_new(const anima_service_env *env, const anima_utterances *utterances,
+                                 void (*on_done)(void *context), void *context);
 
-typedef struct {
-    TAILQ_HEAD(anima_decode_list, anima_decode) all; /* oldest first */
-    anima_decode *running[ANIMA_MAX_RUNNING_DECODES];
-    uint64_t newest_ticket;
-    size_t bytes; /* of the results that are held */
-} anima_decodes;
+/* No piece may be running. */
+void anima_decodes_free(anima_decodes *decodes);
 
-/* Starts on the audio in a request or a batch, where the caller may send it. Gives a ticket for
- * anima_service_release_audio, or 0 if there is none. */
-uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
-                            const cJSON *message);
+/* The memory that finished pieces hold, which `scheduled_bytes` limits. */
+size_t anima_decodes_bytes(const anima_decodes *decodes);
 
-/* Likewise for a scheduled command that has come from another node. */
-void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
-                            anima_tick tick);
+/* Before a request runs ----------------------------------------------------------------------- */
 
-/* Decodes the call's audio, which goes on from `before`. Free `decoded` even after a failure. */
+/* Queues a checked call's audio. The piece is kept until its ticket is released, or with ticket 0
+ * until call->tick. Returns false if there is nothing to decode, or if memory runs out. */
+bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket);
+
+/* Hands the host as many of the queued pieces as may run at once. */
+void anima_decodes_start(anima_decodes *decodes);
+
+/* Whether a message from this connection has a piece that is not finished. */
+bool anima_decodes_are_busy(const anima_decodes *decodes, uint64_t connection);
+
+/* Drops a ticket's pieces, except those of scheduled commands. Ticket 0 is ignored. */
+void anima_decodes_release(anima_decodes *decodes, uint64_t ticket);
+
+/* Drops the pieces of scheduled commands whose tick has passed. */
+void anima_decodes_expire(anima_decodes *decodes);
+
+/* For the host's `start_decode` --------------------------------------------------------------- */
+
+/* Decodes a piece, on any thread. It gives up early once `cancelled`, which may be NULL, is set. */
+void anima_decode_run(anima_decode *decode, const atomic_bool *cancelled);
+
+/* Call afterwards on the service's thread. It runs the messages that waited for the piece. */
+void anima_decode_finish(anima_decode *decode);
+
+/* When a request runs ------------------------------------------------------------------------- */
+
+/* Gives the call's audio, decoded from the state `before`. Free `decoded` even after a failure. */
 anima_status anima_decode_audio(anima_call *call, const anima_audio_state *before,
                                 anima_decoded_audio *decoded);
 
-/* For a call that is being scheduled: keeps its result until its tick, writes its warnings, and
- * refuses it if it is sure to fail. */
+/* For a call that is being scheduled: keeps its piece until its tick and writes its warnings, or
+ * refuses the call if it is sure to fail. */
 anima_status anima_schedule_audio(anima_call *call);
-
-/* Whether the call brings audio, or says what its audio will be. */
-bool anima_call_has_audio(const anima_call *call);
-
-/* The member `warnings`, if there are any. `further` goes after the audio's, and may be NULL. */
-void anima_write_audio_warnings(const anima_decoded_audio *decoded, const char *further,
-                                anima_out *out);
-
-/* Drops what was kept for ticks that have passed. */
-void anima_decodes_expire(anima_service *service);
-
-/* None may be running. */
-void anima_decodes_free(anima_decodes *decodes);
 
 #endif

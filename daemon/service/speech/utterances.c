@@ -1,27 +1,36 @@
 #include "daemon/service/speech/utterances.h"
 
+#include "core/base/json_fields.h"
+#include "daemon/service/base/alloc.h"
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/table/table.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+struct anima_utterances {
+    ANIMA_LIST(anima_utterance *) all;
+    anima_names by_avatar;
+    size_t cue_bytes;
+};
+
+anima_utterances *anima_utterances_new(void)
+{
+    return calloc(1, sizeof(anima_utterances));
+}
+
 anima_utterance *anima_utterance_for(const anima_call *call)
 {
-    anima_utterances *utterances = &call->service->utterances;
+    anima_utterances *utterances = call->modules->utterances;
     anima_utterance *utterance = anima_names_find(&utterances->by_avatar, call->avatar->name);
-    if (utterance)
+    if (utterance || !ANIMA_RESERVE(&utterances->all, 1))
         return utterance;
-    size_t size = strlen(call->avatar->name) + 1;
-    utterance = ANIMA_RESERVE(&utterances->all, 1) ? calloc(1, sizeof *utterance + size) : NULL;
-    if (!utterance)
-        return NULL;
-    memcpy(utterance->avatar, call->avatar->name, size);
-    if (!anima_names_put(&utterances->by_avatar, utterance->avatar, utterance)) {
-        free(utterance);
-        return NULL;
-    }
-    return utterances->all.items[utterances->all.count++] = utterance;
+    utterance =
+        ANIMA_NEW_NAMED(&utterances->by_avatar, anima_utterance, avatar, call->avatar->name);
+    if (utterance)
+        utterances->all.items[utterances->all.count++] = utterance;
+    return utterance;
 }
 
 static bool can_be_cued(const anima_method *method)
@@ -33,18 +42,18 @@ static bool can_be_cued(const anima_method *method)
 
 static anima_status read_cue(anima_call *call, const anima_args *args, anima_cue *cue)
 {
-    anima_out unheard = {.failed = true};
-    anima_call inner = anima_new_call(call->service, call->arena, &unheard, call->err);
+    anima_out discarded = {.failed = true};
+    anima_call inner = anima_new_call(call->modules, call->arena, &discarded, call->err);
     inner.token = call->token;
-    ANIMA_TRY(anima_table_find(&call->service->table, anima_text(args, "method"), &inner.method,
+    ANIMA_TRY(anima_table_find(call->modules->table, anima_text(args, "method"), &inner.method,
                                call->err));
     if (!can_be_cued(inner.method))
         return anima_fail(call->err, ANIMA_BAD_VALUE, "%s cannot be a cue", inner.method->name);
     const cJSON *given = anima_arg_at(args, "params")->json;
-    const cJSON *named = cJSON_GetObjectItemCaseSensitive(given, "avatar");
+    const cJSON *named = anima_json_get(given, "avatar");
     if (named && !(cJSON_IsString(named) && strcmp(named->valuestring, call->avatar->name) == 0))
         return anima_fail(call->err, ANIMA_BAD_VALUE, "a cue is only for the avatar that speaks");
-    if (cJSON_GetObjectItemCaseSensitive(given, "until_disconnect"))
+    if (anima_json_get(given, "until_disconnect"))
         return anima_fail(call->err, ANIMA_BAD_VALUE, "a cue cannot take until_disconnect");
 
     cJSON avatar = {.type = cJSON_String,
@@ -68,7 +77,7 @@ anima_status anima_read_cues(anima_call *call, anima_cue *cues)
 anima_status anima_utterance_make_room(anima_call *call, anima_utterance *utterance,
                                        const anima_cue *cues, uint32_t count)
 {
-    size_t bytes = call->service->utterances.cue_bytes;
+    size_t bytes = call->modules->utterances->cue_bytes;
     for (uint32_t i = 0; i < count; i++)
         bytes += sizeof *cues + strlen(cues[i].call.params);
     if (count > 0 && bytes > call->limits->scheduled_bytes)
@@ -100,7 +109,7 @@ static bool is_current(const anima_utterance *utterance, const anima_avatar *ava
 void anima_utterance_add_cues(const anima_call *call, anima_utterance *utterance, anima_cue *cues,
                               uint32_t count)
 {
-    anima_utterances *utterances = &call->service->utterances;
+    anima_utterances *utterances = call->modules->utterances;
     if (!is_current(utterance, call->avatar))
         drop_first_cues(utterances, utterance, utterance->cues.count);
     utterance->avatar_id = call->avatar->id;
@@ -125,14 +134,15 @@ static void free_utterance(anima_utterances *utterances, anima_utterance *uttera
     free(utterance);
 }
 
-static void run_cues(anima_service *service, anima_utterance *utterance, const anima_avatar *avatar)
+static void run_cues(const anima_modules *modules, anima_utterance *utterance,
+                     const anima_avatar *avatar)
 {
     double time = anima_speech_is_ending(avatar) ? INFINITY : anima_speech_time(avatar);
     const anima_cue *cues = utterance->cues.items;
     uint32_t due = 0;
     for (; due < utterance->cues.count && cues[due].time <= time + ANIMA_INSTANT; due++)
-        anima_run_cue(service, &cues[due].call);
-    drop_first_cues(&service->utterances, utterance, due);
+        anima_run_cue(modules, &cues[due].call);
+    drop_first_cues(modules->utterances, utterance, due);
 }
 
 anima_utterance *anima_utterance_of(const anima_utterances *utterances, const anima_avatar *avatar)
@@ -142,26 +152,26 @@ anima_utterance *anima_utterance_of(const anima_utterances *utterances, const an
     return utterance && is_current(utterance, avatar) ? utterance : NULL;
 }
 
-void anima_run_cues_of(anima_service *service, const anima_avatar *avatar)
+void anima_run_cues_of(const anima_modules *modules, const anima_avatar *avatar)
 {
-    anima_utterance *utterance = anima_utterance_of(&service->utterances, avatar);
+    anima_utterance *utterance = anima_utterance_of(modules->utterances, avatar);
     if (utterance)
-        run_cues(service, utterance, avatar);
+        run_cues(modules, utterance, avatar);
 }
 
-void anima_run_due_cues(anima_service *service)
+void anima_run_due_cues(const anima_modules *modules)
 {
-    anima_utterances *utterances = &service->utterances;
+    anima_utterances *utterances = modules->utterances;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < utterances->all.count; i++) {
         anima_utterance *utterance = utterances->all.items[i];
-        const anima_avatar *avatar = anima_world_find(service->world, utterance->avatar);
+        const anima_avatar *avatar = anima_world_find(modules->env->world, utterance->avatar);
         if (!is_current(utterance, avatar)) {
             free_utterance(utterances, utterance);
             continue;
         }
         utterances->all.items[kept++] = utterance;
-        run_cues(service, utterance, avatar);
+        run_cues(modules, utterance, avatar);
     }
     utterances->all.count = kept;
 }
@@ -177,8 +187,11 @@ void anima_utterance_forget(anima_utterances *utterances, const char *avatar)
 
 void anima_utterances_free(anima_utterances *utterances)
 {
+    if (!utterances)
+        return;
     for (uint32_t i = 0; i < utterances->all.count; i++)
         free_utterance(utterances, utterances->all.items[i]);
     free(utterances->all.items);
     anima_names_free(&utterances->by_avatar);
+    free(utterances);
 }

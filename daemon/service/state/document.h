@@ -11,7 +11,7 @@ enum { ANIMA_DOCUMENT_VERSION = 1 };
 
 /* export.c */
 
-void anima_write_document(const anima_service *service, const anima_avatar *avatar, const char *key,
+void anima_write_document(const anima_modules *modules, const anima_avatar *avatar, const char *key,
                           anima_out *out);
 
 /* Whether it goes on until something stops it, and so belongs to the lasting state. A default state
@@ -19,7 +19,7 @@ void anima_write_document(const anima_service *service, const anima_avatar *avat
 bool anima_play_lasts(const anima_play *play);
 
 /* The member `plays` of a stored record: the id of each play of the document, kept ones last. */
-void anima_write_play_ids(const anima_service *service, const anima_avatar *avatar, anima_out *out);
+void anima_write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out);
 
 /* import.c */
 
@@ -37,9 +37,6 @@ typedef struct {
 extern const anima_section anima_sections[];
 
 const anima_section *anima_section_named(const char *name); /* or NULL */
-
-/* A play's id from a stored record. 0 if `json` is NULL, or no id. */
-uint64_t anima_read_play_id(const cJSON *json);
 
 /* The world's `read_clip`. */
 anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);
@@ -79,11 +76,15 @@ anima_status anima_resume_kept(anima_parser *reading);
 
 /* reload.c */
 
+/* These do the work of anima_service_put_model and anima_service_drop_model. */
+anima_status anima_put_model(const anima_modules *modules, anima_model *model, anima_error *err);
+anima_status anima_drop_model(const anima_modules *modules, anima_model *model, anima_error *err);
+
 /* For an avatar that has come whole from another node. The first takes what it keeps from its
  * record, and the second gives it the clips that it could not borrow there. */
-anima_status anima_inherit_kept(anima_service *service, const char *name, const char *record,
+anima_status anima_inherit_kept(const anima_modules *modules, const char *name, const char *record,
                                 anima_error *err);
-void anima_reconcile_avatar(anima_service *service, const char *name);
+void anima_reconcile_avatar(const anima_modules *modules, const char *name);
 
 /* lacking.c */
 

@@ -1,6 +1,7 @@
 /* From an avatar to its document. */
-#include "daemon/service/internal.h"
 #include "daemon/service/methods/families.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/metadata.h"
 #include "protocol/frame.h"
 
 #include <inttypes.h>
@@ -221,16 +222,16 @@ static const anima_play *next_play(const anima_avatar *avatar, const anima_play 
     return next;
 }
 
-static const anima_kept *kept_by(const anima_service *service, const anima_avatar *avatar)
+static const anima_kept *kept_by(const anima_modules *modules, const anima_avatar *avatar)
 {
     static const anima_kept nothing;
-    const anima_avatar_meta *tenancy = anima_names_find(&service->holds.tenancies, avatar->name);
-    return tenancy ? &tenancy->kept : &nothing;
+    const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, avatar->name);
+    return meta ? &meta->kept : &nothing;
 }
 
-void anima_write_play_ids(const anima_service *service, const anima_avatar *avatar, anima_out *out)
+void anima_write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out)
 {
-    const anima_kept *kept = kept_by(service, avatar);
+    const anima_kept *kept = kept_by(modules, avatar);
     anima_out_array(out, "plays");
     for (const anima_play *play = NULL; (play = next_play(avatar, play));)
         anima_out_integer(out, NULL, (int64_t)play->id);
@@ -384,7 +385,7 @@ static void write_place(const anima_move *move, anima_out *out)
     anima_out_end_object(out);
 }
 
-void anima_write_document(const anima_service *service, const anima_avatar *avatar, const char *key,
+void anima_write_document(const anima_modules *modules, const anima_avatar *avatar, const char *key,
                           anima_out *out)
 {
     char seed[sizeof "18446744073709551615"];
@@ -408,6 +409,6 @@ void anima_write_document(const anima_service *service, const anima_avatar *avat
     write_expressions(avatar, out);
     write_place(&avatar->move, out);
     anima_write_stages(avatar, ANIMA_LASTING_SETTINGS, out);
-    anima_write_kept(kept_by(service, avatar), avatar, out);
+    anima_write_kept(kept_by(modules, avatar), avatar, out);
     anima_out_end_object(out);
 }

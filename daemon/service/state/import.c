@@ -1,5 +1,7 @@
 /* From a document to an avatar. */
-#include "daemon/service/internal.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/records.h"
+#include "daemon/service/table/table.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -179,12 +181,6 @@ static void let_time_pass(const anima_section *section, anima_args *args, double
     }
 }
 
-uint64_t anima_read_play_id(const cJSON *json)
-{
-    double id = cJSON_GetNumberValue(json);
-    return id >= 1 && id <= ANIMA_MAX_INTEGER ? (uint64_t)id : 0;
-}
-
 /* 0 asks for a new one. */
 static uint64_t take_play_id(anima_parser *reading)
 {
@@ -200,7 +196,7 @@ static anima_status open_step(const anima_parser *reading, const anima_kept_item
     const anima_call *call = reading->call;
     *unheard = (anima_out){.failed = true};
     *step =
-        (anima_call){.service = call->service,
+        (anima_call){.modules = call->modules,
                      .world = call->world,
                      .limits = call->limits,
                      .method = anima_kept_is(item, "copies") ? &copy_method : &default_play_method,
@@ -210,7 +206,7 @@ static anima_status open_step(const anima_parser *reading, const anima_kept_item
                      .out = unheard,
                      .err = call->err};
     if (item->section->method)
-        ANIMA_TRY(anima_table_find(&call->service->table, item->section->method, &step->method,
+        ANIMA_TRY(anima_table_find(call->modules->table, item->section->method, &step->method,
                                    step->err));
     return check_item(step, item->params);
 }

@@ -1,102 +1,135 @@
-#include "daemon/service/internal.h"
-#include "daemon/service/state/journal.h"
+#include "daemon/service/state/metadata.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "daemon/service/base/alloc.h"
 
-/* Its index, or the count if it is none. */
-static uint32_t find_holder(const anima_metadata *holds, uint64_t connection)
+struct anima_metadata {
+    const anima_service_env *env;
+    anima_journal *journal;
+    anima_names by_avatar;
+    ANIMA_LIST(uint64_t) owners; /* listed so that any other connection closes at no cost */
+};
+
+anima_metadata *anima_metadata_new(const anima_service_env *env, anima_journal *journal)
+{
+    return ANIMA_HEAP_NEW(anima_metadata, env, journal);
+}
+
+static void free_entry(anima_avatar_meta *meta)
+{
+    if (meta)
+        anima_kept_free(&meta->kept);
+    free(meta);
+}
+
+void anima_metadata_free(anima_metadata *metadata)
+{
+    if (!metadata)
+        return;
+    for (size_t i = 0; i < metadata->by_avatar.capacity; i++)
+        free_entry(metadata->by_avatar.cells[i].thing);
+    anima_names_free(&metadata->by_avatar);
+    free(metadata->owners.items);
+    free(metadata);
+}
+
+anima_avatar_meta *anima_metadata_find(const anima_metadata *metadata, const char *avatar)
+{
+    return metadata->by_avatar.count > 0 ? anima_names_find(&metadata->by_avatar, avatar) : NULL;
+}
+
+anima_avatar_meta *anima_metadata_ensure(anima_metadata *metadata, const char *avatar,
+                                         uint64_t owner)
+{
+    if (!anima_metadata_add_owner(metadata, owner))
+        return NULL;
+    anima_avatar_meta *meta = anima_metadata_find(metadata, avatar);
+    return meta ? meta : ANIMA_NEW_NAMED(&metadata->by_avatar, anima_avatar_meta, avatar, avatar);
+}
+
+anima_avatar_meta *anima_metadata_detach(anima_metadata *metadata, const char *avatar)
+{
+    anima_avatar_meta *meta = anima_metadata_find(metadata, avatar);
+    anima_names_remove(&metadata->by_avatar, avatar);
+    return meta;
+}
+
+void anima_metadata_attach(anima_metadata *metadata, anima_avatar_meta *meta)
+{
+    anima_names_put(&metadata->by_avatar, meta->avatar, meta);
+}
+
+void anima_metadata_forget(anima_metadata *metadata, const char *avatar)
+{
+    free_entry(anima_metadata_detach(metadata, avatar));
+}
+
+bool anima_avatar_lasts(const anima_metadata *metadata, const char *avatar)
+{
+    const anima_avatar_meta *meta = anima_metadata_find(metadata, avatar);
+    return !meta || !meta->ephemeral;
+}
+
+/* Owners -------------------------------------------------------------------------------------- */
+
+/* Returns the connection's index among the owners, or their count if it is not one. */
+static uint32_t find_owner(const anima_metadata *metadata, uint64_t connection)
 {
     uint32_t i = 0;
-    while (i < holds->holders.count && holds->holders.items[i] != connection)
+    while (i < metadata->owners.count && metadata->owners.items[i] != connection)
         i++;
     return i;
 }
 
-bool anima_metadata_add_owner(anima_metadata *holds, uint64_t connection)
+bool anima_metadata_add_owner(anima_metadata *metadata, uint64_t connection)
 {
-    if (connection == 0 || find_holder(holds, connection) < holds->holders.count)
-        return true;
-    if (!ANIMA_RESERVE(&holds->holders, 1))
-        return false;
-    holds->holders.items[holds->holders.count++] = connection;
-    return true;
+    return connection == 0 || find_owner(metadata, connection) < metadata->owners.count ||
+           ANIMA_APPEND(&metadata->owners, connection);
 }
 
-anima_avatar_meta *anima_metadata_ensure(anima_metadata *holds, const char *avatar, uint64_t holder)
+const uint64_t *anima_metadata_owners(const anima_metadata *metadata, size_t *count)
 {
-    if (!anima_metadata_add_owner(holds, holder))
-        return NULL;
-    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, avatar);
-    if (tenancy)
-        return tenancy;
-    size_t size = strlen(avatar) + 1;
-    tenancy = calloc(1, sizeof *tenancy + size);
-    if (!tenancy)
-        return NULL;
-    memcpy(tenancy->avatar, avatar, size);
-    if (anima_names_put(&holds->tenancies, tenancy->avatar, tenancy))
-        return tenancy;
-    free(tenancy);
-    return NULL;
+    *count = metadata->owners.count;
+    return metadata->owners.items;
 }
 
-static void free_tenancy(anima_avatar_meta *tenancy)
+void anima_metadata_truncate_owners(anima_metadata *metadata, size_t count)
 {
-    if (tenancy)
-        anima_kept_free(&tenancy->kept);
-    free(tenancy);
+    metadata->owners.count = (uint32_t)count;
 }
 
-void anima_metadata_forget(anima_metadata *holds, const char *avatar)
+static void release_drives(anima_journal *journal, anima_avatar *avatar, uint64_t connection)
 {
-    anima_avatar_meta *tenancy = anima_names_find(&holds->tenancies, avatar);
-    anima_names_remove(&holds->tenancies, avatar);
-    free_tenancy(tenancy);
-}
-
-static void release_drives(anima_service *service, anima_avatar *avatar, uint64_t connection)
-{
-    /* Backward and bounded afresh, since a release may free drives that have faded out. */
+    /* A release may also free drives that have faded out, so the count is checked on every pass. */
     for (uint32_t i = avatar->drives.count; i-- > 0;) {
         if (i >= avatar->drives.count || avatar->drives.items[i].settings.owner != connection)
             continue;
         const char *source = avatar->drives.items[i].source;
-        anima_journal_note(service, "param.release",
-                           (const char *[]){"avatar", avatar->name, "source", source, NULL});
+        anima_journal_add(journal, "param.release",
+                          (const char *[]){"avatar", avatar->name, "source", source, NULL});
         anima_drive_release(avatar, source, NULL, ANIMA_UNSET);
     }
 }
 
-bool anima_metadata_disconnect(anima_service *service, uint64_t connection)
+bool anima_metadata_disconnect(anima_metadata *metadata, uint64_t connection)
 {
-    anima_metadata *holds = &service->holds;
-    anima_world *world = service->world;
-    uint32_t holder = find_holder(holds, connection);
-    if (holder == holds->holders.count)
+    anima_world *world = metadata->env->world;
+    uint32_t index = find_owner(metadata, connection);
+    if (index == metadata->owners.count)
         return false;
-    ANIMA_REMOVE(&holds->holders, holder);
+    ANIMA_REMOVE(&metadata->owners, index);
 
-    for (size_t i = 0; i < holds->tenancies.capacity;) {
-        const anima_avatar_meta *tenancy = holds->tenancies.cells[i].thing;
-        if (tenancy && tenancy->owner == connection) {
-            anima_journal_note(service, "avatar.remove",
-                               (const char *[]){"avatar", tenancy->avatar, NULL});
-            /* Its event forgets the tenancy, and another may move into this cell. */
-            anima_world_remove(world, anima_world_find(world, tenancy->avatar));
+    for (size_t i = 0; i < metadata->by_avatar.capacity;) {
+        const anima_avatar_meta *meta = metadata->by_avatar.cells[i].thing;
+        if (meta && meta->owner == connection) {
+            anima_journal_add(metadata->journal, "avatar.remove",
+                              (const char *[]){"avatar", meta->avatar, NULL});
+            /* The removal's event frees this entry, and another entry may move into its cell. */
+            anima_world_remove(world, anima_world_find(world, meta->avatar));
             continue;
         }
-        if (tenancy && tenancy->driven)
-            release_drives(service, anima_world_find(world, tenancy->avatar), connection);
+        if (meta && meta->driven)
+            release_drives(metadata->journal, anima_world_find(world, meta->avatar), connection);
         i++;
     }
     return true;
-}
-
-void anima_metadata_free(anima_metadata *holds)
-{
-    for (size_t i = 0; i < holds->tenancies.capacity; i++)
-        free_tenancy(holds->tenancies.cells[i].thing);
-    anima_names_free(&holds->tenancies);
-    free(holds->holders.items);
 }

@@ -1,14 +1,9 @@
-#include "daemon/service/internal.h"
+#include "daemon/service/state/records.h"
+
+#include "daemon/service/state/commit_queue.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
-                                void *context, anima_error *err)
-{
-    const anima_store *store = &service->ledger.store;
-    return store->read ? store->read(store->context, kind, read, context, err) : ANIMA_OK;
-}
 
 bool anima_record_copy(const anima_record *record, anima_record *copy)
 {
@@ -25,40 +20,17 @@ bool anima_record_copy(const anima_record *record, anima_record *copy)
     return true;
 }
 
-anima_status anima_records_change(anima_service *service, const anima_record *change,
-                                  anima_error *err)
-{
-    anima_commit_queue *ledger = &service->ledger;
-    if (!ledger->store.wake)
-        return ANIMA_OK;
-    if (!ANIMA_RESERVE(&ledger->staged, 1) ||
-        !anima_record_copy(change, &ledger->staged.items[ledger->staged.count]))
-        return anima_no_memory(err);
-    ledger->staged.count++;
-    ledger->store.wake(ledger->store.context);
-    return ANIMA_OK;
-}
-
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               const char *json)
 {
     ANIMA_TRY(anima_commit_queue_require(call));
-    return anima_records_change(call->service, &(anima_record){kind, name, json}, call->err);
+    return anima_commit_queue_add(call->modules->commits, &(anima_record){kind, name, json},
+                                  call->err);
 }
 
 anima_status anima_record_delete(anima_call *call, const char *kind, const char *name)
 {
     return anima_record_put(call, kind, name, NULL);
-}
-
-anima_status anima_stage_record(anima_service *service, const char *kind, const char *name,
-                                const char *avatar, anima_out *json, anima_error *err)
-{
-    anima_record record = {kind, name, json->bytes, avatar};
-    anima_status status =
-        json->failed ? anima_no_memory(err) : anima_records_change(service, &record, err);
-    anima_out_free(json);
-    return status;
 }
 
 anima_status anima_fail_damaged(const anima_record *record, anima_error *err)
@@ -78,10 +50,8 @@ anima_status anima_parse_record(const anima_record *record, anima_arena *arena, 
     return status == ANIMA_OK && cJSON_IsObject(*json) ? ANIMA_OK : anima_fail_damaged(record, err);
 }
 
-anima_status anima_service_restore(anima_service *service, anima_error *err)
+uint64_t anima_read_play_id(const cJSON *json)
 {
-    ANIMA_TRY(anima_records_read(service, ANIMA_AVATAR_RECORD, anima_restore_avatar, service, err));
-    ANIMA_TRY(
-        anima_records_read(service, ANIMA_SCHEDULED_RECORD, anima_restore_scheduled, service, err));
-    return anima_records_read(service, ANIMA_KEY_RECORD, anima_restore_key, service, err);
+    double id = cJSON_GetNumberValue(json);
+    return id >= 1 && id <= ANIMA_MAX_INTEGER ? (uint64_t)id : 0;
 }

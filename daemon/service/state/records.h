@@ -1,4 +1,4 @@
-/* Lasting records: (kind, name) to JSON text. Whatever must outlive a restart is kept as these.
+/* Records hold whatever must outlive a restart. Each maps a kind and a name to JSON text.
  *
  * The owner of a kind reads its records once, at start, and keeps its own copy in memory. Changes
  * are committed in groups, each whole or not at all, in the order that they were made. With the
@@ -8,39 +8,49 @@
 
 #include "daemon/service/table/method.h"
 
+/* The service's own kinds. ANIMA_TOKEN_RECORD is another. */
+#define ANIMA_AVATAR_RECORD "avatar"
+#define ANIMA_KEY_RECORD "key"
+#define ANIMA_SCHEDULED_RECORD "scheduled"
+
 typedef struct {
     const char *kind, *name;
     const char *json;   /* in a change, NULL deletes the record */
-    const char *avatar; /* whose it is, or NULL; a store need not keep this */
+    const char *avatar; /* the avatar that it belongs to, or NULL; a store need not keep this */
 } anima_record;
 
-/* The copy is one allocation, which starts at its `kind`. False when memory runs out. */
-bool anima_record_copy(const anima_record *record, anima_record *copy);
-
-/* The record lasts only for the call. A failure ends the reading. */
+/* The record is valid only during the call. A failure ends the reading. */
 typedef anima_status anima_record_reader(void *context, const anima_record *record,
                                          anima_error *err);
 
-/* Reads every record of a kind, in the order that they were first put. Only for use at start,
- * before any listener opens. */
-anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
-                                void *context, anima_error *err);
+/* Where the host keeps records. These functions must not call the service, except that `read` calls
+ * its reader. */
+typedef struct {
+    void *context;
+    /* Reads every record of a kind, in the order that they were first put. */
+    anima_status (*read)(void *context, const char *kind, anima_record_reader *read,
+                         void *reader_context, anima_error *err);
+    void (*wake)(void *context);  /* there is something to commit */
+    double (*now)(void *context); /* seconds, on a clock that keeps running between starts */
+    void (*warn)(void *context, const char *message);
+} anima_store;
 
-/* For a handler: the reply then waits for the commit, and is `not_durable` if that fails. While the
- * store is failing, these refuse with that code. If the handler goes on to fail they are taken
- * back, so call them before changing anything else. They copy their arguments. */
+/* The copy is one allocation: free its `kind`. Returns false when memory runs out. */
+bool anima_record_copy(const anima_record *record, anima_record *copy);
+
+/* Parses a record's JSON, which must be an object. */
+anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
+                                anima_error *err);
+anima_status anima_fail_damaged(const anima_record *record, anima_error *err);
+
+/* Reads a play's id from a record. Returns 0 if `json` is NULL or is not an id. */
+uint64_t anima_read_play_id(const cJSON *json);
+
+/* For a handler. The reply then waits for the commit, and is `not_durable` if the commit fails.
+ * While the store is failing, these refuse with that code. If the handler goes on to fail they are
+ * rolled back, so call them before changing anything else. They copy their arguments. */
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               const char *json);
 anima_status anima_record_delete(anima_call *call, const char *kind, const char *name);
-
-/* For a change that no command asked for, so that nobody waits for it. One made at start is
- * committed before any listener opens. */
-anima_status anima_records_change(anima_service *service, const anima_record *change,
-                                  anima_error *err);
-
-/* For an adapter whose own reply must wait for such changes. Answers `caller`, which needs a
- * connection, as a lasting command is answered: when the next commit ends, or at once if the state
- * is off or failing. That commit holds every change made before control returns to the loop. */
-void anima_records_await(anima_service *service, const anima_caller *caller);
 
 #endif

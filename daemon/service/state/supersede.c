@@ -1,6 +1,8 @@
 /* What later commands do to kept items. */
 #include "core/model/unicode.h"
-#include "daemon/service/internal.h"
+#include "daemon/service/state/commit_queue.h"
+#include "daemon/service/state/document.h"
+#include "daemon/service/state/metadata.h"
 
 #include <string.h>
 
@@ -328,10 +330,10 @@ static void supersede(update *u)
 
 anima_kept *anima_kept_of(const anima_call *call)
 {
-    const anima_names *tenancies = &call->service->holds.tenancies;
-    bool may_keep = call->avatar && call->method->lasting && tenancies->count > 0;
-    anima_avatar_meta *tenancy = may_keep ? anima_names_find(tenancies, call->avatar->name) : NULL;
-    return tenancy && tenancy->kept.count > 0 ? &tenancy->kept : NULL;
+    bool may_keep = call->avatar && call->method->lasting;
+    anima_avatar_meta *meta =
+        may_keep ? anima_metadata_find(call->modules->metadata, call->avatar->name) : NULL;
+    return meta && meta->kept.count > 0 ? &meta->kept : NULL;
 }
 
 /* The call's own JSON stays whole, for the recording and for the rules. */
@@ -386,7 +388,7 @@ anima_status anima_run_with_kept(anima_call *call)
         ANIMA_TRY(call->method->run(call));
     supersede(&u);
     if (!u.fits)
-        anima_commit_queue_warn(call->service,
+        anima_commit_queue_warn(call->modules->commits,
                                 "what avatar \"%s\" keeps has missed a %s: out of memory",
                                 call->avatar->name, call->method->name);
     return ANIMA_OK;

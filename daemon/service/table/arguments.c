@@ -1,4 +1,4 @@
-/* Matches an object against its fields, and reads the arguments that came of it. */
+/* Checks a JSON object against a list of fields, and reads the resulting arguments. */
 #include "daemon/service/table/method.h"
 
 #include <assert.h>

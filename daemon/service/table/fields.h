@@ -1,4 +1,5 @@
-/* A method's named parameters: their types, and the arguments that passed them. */
+/* Fields are a method's named parameters. Each has a type, which checks a request's value and turns
+ * it into an argument that the handler can use without further parsing. */
 #ifndef ANIMA_DAEMON_SERVICE_TABLE_FIELDS_H
 #define ANIMA_DAEMON_SERVICE_TABLE_FIELDS_H
 
@@ -11,17 +12,18 @@ typedef struct anima_field anima_field;
 typedef struct anima_arg anima_arg;
 
 typedef struct {
-    const cJSON *json; /* the object that they came from; may be NULL */
+    const cJSON *json; /* the object that the arguments came from; may be NULL */
     const anima_field *fields;
     anima_arg *items; /* one for each field */
 } anima_args;
 
-/* Zeroed if it was left out or null. Its type says which member of the union it fills. */
+/* One argument. The field's type says which member of the union is set. If the field was left out
+ * or null, the union is zeroed. */
 struct anima_arg {
     const cJSON *json;
     const anima_field *field;
     const anima_args *siblings;
-    uint32_t count; /* of its items, where it has some */
+    uint32_t count; /* how many items a list has */
     union {
         double number; /* also a flag as 0 or 1, and the index of a choice */
         float vector[4];
@@ -45,9 +47,10 @@ struct anima_arg {
 typedef struct {
     const char *label;  /* for people */
     const char *schema; /* members of a JSON Schema; the field's own bounds are added to them */
-    /* Judges the form, without the world. */
+    /* Checks the value's form, without looking at the world. */
     anima_status (*check)(anima_call *call, anima_arg *arg);
-    /* Optional: finds what it names. Fields are resolved in order, so `avatar` goes first. */
+    /* Optional: looks up what the value names. Fields are resolved in order, so `avatar` goes
+     * first. */
     anima_status (*resolve)(anima_call *call, anima_arg *arg);
 } anima_type;
 
@@ -57,7 +60,7 @@ struct anima_field {
     const char *doc;
     bool required, nullable;
     const char *fallback;       /* JSON that stands in when it is left out */
-    double min, max;            /* of a number; of a list of records, its length */
+    double min, max;            /* bound a number, or the length of a list of records */
     const char *const *choices; /* ends with NULL */
     const anima_field *members; /* of each record; ends with a zeroed one */
 };
@@ -67,8 +70,8 @@ extern const anima_type anima_flag_type, anima_number_type, anima_channel_value_
     anima_integer_type, anima_choice_type, anima_text_type, anima_name_type, anima_avatar_name_type,
     anima_object_type, anima_point_type, anima_vector_type, anima_rotation_type, anima_records_type;
 
-/* Names of things that exist. A slot is a parameter's or a part's. A motion heeds a sibling `from`.
- */
+/* Names of things that must exist. A slot is a parameter or a part. A motion is looked up in the
+ * model that a sibling field `from` names, if there is one. */
 extern const anima_type anima_avatar_type, anima_model_type, anima_motion_type, anima_blend_type,
     anima_expression_type, anima_channel_type, anima_joint_type, anima_play_type, anima_param_type,
     anima_slot_type, anima_params_type, anima_slots_type, anima_slot_keys_type, anima_mask_type,
@@ -93,19 +96,22 @@ extern const anima_type anima_avatar_type, anima_model_type, anima_motion_type, 
     {"s", &anima_vector_type, "Scale."}
 /* clang-format on */
 
-/* Each in the order of its enum. Priorities start at ANIMA_PRIORITY_NONE. */
+/* Each list of words is in the order of its enum. Priorities start at ANIMA_PRIORITY_NONE. */
 extern const char *const anima_easing_words[],
     *const anima_blend_words[], *const anima_priority_words[], *const anima_ending_words[];
 
-/* The two passes over an object's fields. Errors name the field. */
+/* The two passes over an object's fields: first each type's `check`, and then its `resolve`. */
 anima_status anima_check_args(anima_call *call, const anima_field *fields, const cJSON *object,
                               anima_args *args);
 anima_status anima_resolve_args(anima_call *call, const anima_args *args);
 
+/* Refuses a name, in valid UTF-8, that has a character which avatars' names may not. */
+anima_status anima_check_avatar_name(const char *name, anima_error *err);
+
 /* Fails with "must be <wanted>, not <what it is>". */
 anima_status anima_wrong_type(anima_call *call, const cJSON *json, const char *wanted);
 
-/* Reads a finite number, brought within ANIMA_MAX_VALUE. */
+/* Reads a finite number, and clamps it to ANIMA_MAX_VALUE. */
 anima_status anima_read_float(anima_call *call, const cJSON *json, float *value);
 
 /* Reading arguments. `name` must be one of the fields. */

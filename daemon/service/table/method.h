@@ -1,35 +1,38 @@
-/* The method table's rows, and what a handler is given. A row drives dispatch, validation,
- * `rpc.discover` and the reference page. */
+/* A row of the method table, and the call that its handler receives. One row drives dispatch,
+ * validation, `rpc.discover` and the reference page. */
 #ifndef ANIMA_DAEMON_SERVICE_TABLE_METHOD_H
 #define ANIMA_DAEMON_SERVICE_TABLE_METHOD_H
 
 #include "daemon/service/auth/tokens.h"
-#include "daemon/service/service.h"
+#include "daemon/service/base/play_ids.h"
+#include "daemon/service/directory/directory.h"
 #include "daemon/service/table/fields.h"
 
-/* The names that a method can bring into being, which commands scheduled after it may rely on. */
+/* What a method can create. A command that is scheduled after it may use the new names. */
 typedef enum { ANIMA_CREATES_NOTHING, ANIMA_CREATES_NAMES, ANIMA_CREATES_AVATAR } anima_creation;
 
-/* Writes the members of its result. One that fails must have changed nothing. */
+/* A handler writes the members of its result. A handler that fails must have changed nothing. */
 typedef anima_status anima_handler(anima_call *call);
 
 typedef struct anima_method {
     const char *name;
     const char *doc, *result;  /* sentences; `result` is NULL if it holds nothing of its own */
     const anima_field *fields; /* ends with a zeroed one; NULL for none */
-    anima_role role;           /* the least that may call it */
+    anima_role role;           /* the lowest role that may call it */
     bool lasting;              /* it can change what should outlive a restart */
-    bool triggers;      /* even when live it must not apply twice, so a cluster stores its key */
+    bool triggers;      /* it must never apply twice, so a cluster stores its key even if it is not
+                           lasting */
     bool unmetered;     /* it does not count against the rate of requests */
     bool immediate;     /* it is called for its answer, so it cannot take `at` */
     bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
     bool secret;        /* its result must never reach the disk */
-    bool takes_dormant; /* it serves a dormant avatar too, for which `avatar` is NULL */
+    bool takes_dormant; /* it accepts a dormant avatar, for which call->avatar is NULL */
     bool removes_avatar;
     anima_creation creates;
     anima_handler *run;
-    /* Optional: called when the command is scheduled, to refuse what `run` surely would. If names
-     * that it uses are yet to be created, `avatar` is NULL and no name is resolved. */
+    /* Optional: called when the command is scheduled, to refuse early what `run` would surely
+     * refuse. If the command uses names that are yet to be created, call->avatar is NULL and no
+     * name is resolved. */
     anima_handler *precheck;
     /* Optional: writes the result after the next step, in place of `run`. */
     anima_handler *after_step;
@@ -43,30 +46,54 @@ static inline bool anima_changes_presence(const anima_method *method)
     return method->creates == ANIMA_CREATES_AVATAR || method->removes_avatar;
 }
 
+/* Handles to the modules that a call may use. Each is opaque, and its header says what it offers.
+ */
+typedef struct {
+    const anima_service_env *env;
+    const anima_directory *directory;
+    anima_play_ids *play_ids;
+    anima_dormant_set *dormant;
+    anima_tokens *tokens;
+    struct anima_table *table;
+    struct anima_schedule *schedule;
+    struct anima_replies *replies;
+    struct anima_commit_queue *commits;
+    struct anima_metadata *metadata;
+    struct anima_events *events;
+    struct anima_dispatcher *dispatcher;
+    struct anima_utterances *utterances;
+    struct anima_decodes *decodes;
+    anima_streams *streams;
+    anima_out *pull_buffer; /* reused for the answer to each `stream.next` */
+} anima_modules;
+
+/* One run of one method. */
 struct anima_call {
-    anima_service *service;
+    const anima_modules *modules;
     anima_world *world;
     const anima_service_limits *limits;
     const anima_method *method;
-    void *context; /* as given with the host's rows */
+    void *context; /* what the host added its rows with; NULL for a built-in method */
     uint64_t connection;
-    bool implied; /* by an earlier command, so that a replay of that one brings it about again */
+    bool implied;       /* an earlier command caused it, and will cause it again in a replay */
     anima_token *token; /* NULL if none was needed or given */
 
     anima_args args;
     anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
     anima_arena *arena;   /* lasts for the call */
 
-    anima_tick tick; /* for the result: the first frame with the change, unless a handler sets it */
-    uint64_t play;   /* the id that `precheck` reserved, or 0 */
+    anima_tick
+        tick; /* the result's `tick`: the first frame with the change, unless a handler sets it */
+    uint64_t play;         /* the id that `precheck` reserved, or 0 */
     uint64_t started;      /* the id of the play that it started, or 0 */
     bool lasts;            /* its reply waits for a commit */
     bool restores;         /* it comes from the store, so it is not stored again */
     bool adopts;           /* its avatar comes from another node, so it is not announced as new */
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
-    anima_out *out;        /* inside the open result */
+    anima_out *out;        /* positioned inside the open result */
     anima_error *err;
-    struct anima_request *request; /* who waits for the answer; NULL if the call was scheduled */
+    struct anima_rpc_request
+        *request; /* who waits for the answer; NULL if the call was scheduled */
 };
 
 static inline const anima_grant *anima_grant_of(const anima_call *call)
@@ -74,8 +101,12 @@ static inline const anima_grant *anima_grant_of(const anima_call *call)
     return call->token ? &call->token->grant : NULL;
 }
 
-/* Takes the call over, to be ended by anima_service_finish. The handler must then return ANIMA_OK,
- * and what it wrote is dropped. */
-anima_status anima_call_defer(anima_call *call, anima_pending **pending);
+/* Returns a call for the coming tick, which still needs its method and arguments. */
+anima_call anima_new_call(const anima_modules *modules, anima_arena *arena, anima_out *out,
+                          anima_error *err);
+
+/* These return the avatar that the params name, or "". */
+const char *anima_avatar_in(const cJSON *params);
+const char *anima_call_avatar_name(const anima_call *call);
 
 #endif

@@ -1,5 +1,5 @@
 /* The types of fields that name something in the world. */
-#include "daemon/service/internal.h"
+#include "daemon/service/table/method.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ static anima_status refuse_id(anima_call *call, const char *id, unsigned kinds)
     return anima_fail_unknown(call->err, ANIMA_UNKNOWN_PARAM, kind, &suggestion);
 }
 
-/* A slot, or for JOINTS an index in the rig. */
+/* Finds the slot of a parameter or part, or the index of a joint in the rig. */
 static anima_status find_id(anima_call *call, const char *id, unsigned kinds, uint32_t *slot)
 {
     const anima_model *model = call->avatar->model;
@@ -45,18 +45,19 @@ static anima_status check_text(anima_call *call, anima_arg *arg)
 static anima_status resolve_avatar(anima_call *call, anima_arg *arg)
 {
     const char *name = arg->json->valuestring;
-    if (anima_refuse_dormant(call->service, name, ANIMA_UNAVAILABLE, call->err) != ANIMA_OK)
+    if (anima_refuse_dormant(call->modules->dormant, name, ANIMA_UNAVAILABLE, call->err) !=
+        ANIMA_OK)
         return call->method->takes_dormant ? ANIMA_OK : ANIMA_UNAVAILABLE;
-    return anima_grant_find_avatar(anima_grant_of(call), call->world, call->service->cluster.map,
-                                   name, &call->avatar, call->err);
+    return anima_find_avatar(call->modules->directory, anima_grant_of(call), name, &call->avatar,
+                             call->err);
 }
 
-/* A file that did not load gives its fault, to a caller who may know of every model. */
+/* A caller who may know of every model is told why a model's file did not load. */
 static anima_status find_model(anima_call *call, const char *name, anima_model **model)
 {
-    const anima_host *host = &call->service->host;
-    anima_status status = anima_grant_find_model(
-        anima_grant_of(call), call->world, call->service->cluster.map, name, model, call->err);
+    const anima_host *host = &call->modules->env->host;
+    anima_status status =
+        anima_find_model(call->modules->directory, anima_grant_of(call), name, model, call->err);
     bool may_hear = host->model_error && anima_grant_sees_all(anima_grant_of(call));
     const char *why =
         status != ANIMA_OK && may_hear ? host->model_error(host->context, name) : NULL;
@@ -118,15 +119,8 @@ static anima_status resolve_slot(anima_call *call, anima_arg *arg)
 static anima_status check_play(anima_call *call, anima_arg *arg)
 {
     ANIMA_TRY(anima_integer_type.check(call, arg));
-    uint64_t id = (uint64_t)arg->number;
-    arg->play = id - call->service->play_base;
-    /* In a cluster, any node may have given it. */
-    if (id <= call->service->play_base ||
-        (arg->play > call->service->newest_play && !call->service->cluster.map))
-        return anima_fail(call->err, ANIMA_UNKNOWN_PLAY,
-                          "unknown play %.0f; it was never given, or belongs to another epoch",
-                          (double)id);
-    return ANIMA_OK;
+    return anima_play_id_from_client(call->modules->play_ids, (uint64_t)arg->number, &arg->play,
+                                     call->err);
 }
 
 static anima_status check_ids(anima_call *call, anima_arg *arg)
@@ -144,10 +138,10 @@ static anima_status check_ids_or_keys(anima_call *call, anima_arg *arg)
     return cJSON_IsObject(arg->json) ? ANIMA_OK : check_ids(call, arg);
 }
 
-/* Slots in the order given, each once. */
+/* Collects slots in the order given, without duplicates. */
 typedef struct {
     anima_slots *slots;
-    bool *seen, *range_seen; /* the second by the first slot of an alias's range */
+    bool *seen, *range_seen; /* `range_seen` is indexed by the first slot of an alias's range */
 } slot_set;
 
 static anima_status open_set(anima_call *call, anima_slots *slots, uint32_t bound, slot_set *set)
@@ -220,8 +214,8 @@ static anima_status check_values(anima_call *call, anima_arg *arg)
     return ANIMA_OK;
 }
 
-/* Gives the value of an alias to each parameter that it stands for, but for those that the same
- * object names by their ids. */
+/* Gives the value of an alias to each parameter that it stands for, except those that the same
+ * object also names by id. */
 static anima_status expand_aliases(anima_call *call, anima_arg *arg)
 {
     const anima_model *model = call->avatar->model;

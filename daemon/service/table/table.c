@@ -26,6 +26,21 @@ const anima_method *const anima_built_in_methods[] = {
     NULL,
 };
 
+struct anima_table {
+    ANIMA_LIST(anima_family) families;
+    anima_names methods;
+};
+
+anima_table *anima_table_new(void)
+{
+    return calloc(1, sizeof(anima_table));
+}
+
+const anima_family *anima_table_family(const anima_table *table, uint32_t index)
+{
+    return index < table->families.count ? &table->families.items[index] : NULL;
+}
+
 static anima_status add_row(anima_table *table, const anima_method *method, anima_error *err)
 {
     if (anima_names_find(&table->methods, method->name))
@@ -51,8 +66,11 @@ anima_status anima_table_add(anima_table *table, anima_family family, anima_erro
 
 void anima_table_free(anima_table *table)
 {
+    if (!table)
+        return;
     free(table->families.items);
     anima_names_free(&table->methods);
+    free(table);
 }
 
 anima_status anima_table_find(const anima_table *table, const char *name,

@@ -1,33 +1,41 @@
-/* The method table: the built-in rows and the host's, by name. A zeroed table is empty. */
+/* The method table: the built-in rows and the host's, by name. */
 #ifndef ANIMA_DAEMON_SERVICE_TABLE_TABLE_H
 #define ANIMA_DAEMON_SERVICE_TABLE_TABLE_H
 
 #include "daemon/service/table/method.h"
 
+/* A group of related rows, with the context that their handlers receive. */
 typedef struct {
     const anima_method *methods; /* ends with a zeroed row */
     void *context;
 } anima_family;
 
-typedef struct {
-    ANIMA_LIST(anima_family) families;
-    anima_names methods;
-} anima_table;
+typedef struct anima_table anima_table;
+
+/* Returns NULL when memory runs out. */
+anima_table *anima_table_new(void);
 
 /* Each built-in family's rows, in the order of the reference page; ends with NULL. */
 extern const anima_method *const anima_built_in_methods[];
 
+/* If one of the names is taken, no row is added. */
 anima_status anima_table_add(anima_table *table, anima_family family, anima_error *err);
 void anima_table_free(anima_table *table);
 
-/* Fails with the nearest known name. */
+/* Returns the families in the order that they were added, and NULL past the last. */
+const anima_family *anima_table_family(const anima_table *table, uint32_t index);
+
+/* For an unknown method, the error suggests the nearest known name. */
 anima_status anima_table_find(const anima_table *table, const char *name,
                               const anima_method **method, anima_error *err);
 
-/* The context that came with a row of this table. */
+/* Returns the context that a row was added with. */
 void *anima_table_context(const anima_table *table, const anima_method *method);
 
-/* The members of an OpenRPC document. */
+/* Writes the reference page of the built-in methods, in Markdown. */
+void anima_write_method_reference(anima_out *out);
+
+/* Writes the members of an OpenRPC document that describes the table. */
 void anima_write_openrpc(const anima_table *table, anima_out *out);
 
 #endif

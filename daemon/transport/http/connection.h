@@ -5,7 +5,7 @@
 #define ANIMA_DAEMON_TRANSPORT_HTTP_CONNECTION_H
 
 #include "core/import/files.h"
-#include "daemon/service/auth/rate_limiter.h"
+#include "daemon/service/base/rate_limiter.h"
 #include "protocol/json_out.h"
 
 typedef struct anima_connection anima_connection;
@@ -18,7 +18,7 @@ typedef struct {
 
     /* These start zeroed, and are for the handlers to use. */
     uint64_t number; /* the service's number for the connection */
-    anima_rate_limiter allowance;
+    anima_rate_limiter rate_limiter;
 } anima_http_session;
 
 anima_http_session *anima_connection_session(anima_connection *connection);

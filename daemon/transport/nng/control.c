@@ -244,7 +244,7 @@ static void serve(anima_control *control, exchange *e, nng_msg *request)
                            .answer = send_reply,
                            .target = e,
                            .needs_token = control->needs_token,
-                           .allowance = &client->allowance};
+                           .rate_limiter = &client->rate_limiter};
     anima_ticker_sync(control->ticker);
     anima_service_receive(control->service, &caller, nng_msg_body(request), nng_msg_len(request));
     if (departed.connection)

@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_TRANSPORT_NNG_CONTROL_CLIENTS_H
 
 #include "core/base/names.h"
-#include "daemon/service/auth/rate_limiter.h"
+#include "daemon/service/base/rate_limiter.h"
 
 #include <nng/nng.h>
 #include <uv.h>
@@ -17,7 +17,7 @@ typedef struct anima_control_client {
     uint64_t connection; /* the service's number for it; 0 until its first message */
     uint32_t in_flight;  /* requests whose replies have not left */
     size_t unsent_bytes;
-    anima_rate_limiter allowance;
+    anima_rate_limiter rate_limiter;
     bool evicted; /* it is being closed for not reading its replies */
 } anima_control_client;
 

@@ -3,7 +3,6 @@
 #include "daemon/transport/site/internal.h"
 
 #include "core/anima.h"
-#include "daemon/service/cluster.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>
@@ -134,7 +133,7 @@ void anima_serve_metrics(anima_connection *connection)
     static const char alone[] = "{\"method\":\"server.status\"}";
     static const char in_cluster[] =
         "[{\"method\":\"server.status\"},{\"method\":\"cluster.status\"}]";
-    const anima_map *map = anima_service_map(anima_http_of(connection)->engine->service);
+    bool clustered = anima_service_in_cluster(anima_http_of(connection)->engine->service);
     if (anima_http_authorize(connection, NULL))
-        anima_http_call(connection, map ? in_cluster : alone, on_status);
+        anima_http_call(connection, clustered ? in_cluster : alone, on_status);
 }

@@ -8,7 +8,6 @@
 
 #include "core/import/path.h"
 #include "core/model/unicode.h"
-#include "daemon/service/cluster.h"
 #include "daemon/service/methods/families.h"
 
 #include <string.h>
@@ -135,15 +134,15 @@ static anima_status find_model(const anima_engine *engine, const char *name,
         *model = avatar->model;
         return ANIMA_OK;
     }
-    const anima_map *map = anima_service_map(engine->service);
-    const anima_listing *listing = map ? anima_map_avatar(map, name) : NULL;
-    if (!listing)
+    const anima_directory *directory = anima_service_directory(engine->service);
+    const char *wanted = directory->ops->model_of(directory, name);
+    if (!wanted)
         return anima_fail(err, ANIMA_UNKNOWN_AVATAR, "unknown avatar \"%s\"", name);
-    *model = anima_world_find_model(engine->world, listing->model);
+    *model = anima_world_find_model(engine->world, wanted);
     if (*model)
         return ANIMA_OK;
     return anima_fail(err, ANIMA_UNKNOWN_MODEL, "this node has no copy of the model \"%s\"",
-                      listing->model);
+                      wanted);
 }
 
 void anima_serve_model_file(anima_connection *connection)

@@ -35,7 +35,7 @@ static void submit(anima_connection *connection, const char *bytes, size_t size,
                            .target = connection,
                            .needs_token = session->needs_token,
                            .token = session->token,
-                           .allowance = &session->allowance};
+                           .rate_limiter = &session->rate_limiter};
     anima_connection_retain(connection);
     anima_ticker_sync(http->ticker);
     anima_service_receive(http->engine->service, &caller, bytes, size);

@@ -1,0 +1,62 @@
+/* What the service needs from its host, which is the program that embeds it, and how the host
+ * describes the sender of a message. */
+#ifndef ANIMA_DAEMON_SERVICE_BASE_HOST_H
+#define ANIMA_DAEMON_SERVICE_BASE_HOST_H
+
+#include "daemon/service/base/audio.h"
+#include "daemon/service/base/rate_limiter.h"
+#include "protocol/json_out.h"
+
+/* A call whose answer comes later. See rpc/deferred.h. */
+typedef struct anima_pending anima_pending;
+
+/* A piece of audio that is decoded before its request runs. See speech/decodes.h. */
+typedef struct anima_decode anima_decode;
+
+/* What only the host can do. Any of the functions may be NULL. */
+typedef struct {
+    void *context;
+    /* Whether anyone is listening to events. If not, they are never encoded. NULL means yes. */
+    bool (*wants_events)(void *context);
+    /* Receives each event as JSON, as it happens. If `command.failed` concerns no living avatar,
+     * event->avatar is a stand-in that has only a name, which may be empty. */
+    void (*on_event)(void *context, const anima_event *event, const char *json, size_t size);
+    /* Reads the named model again, or rescans the folders if `name` is NULL. The host puts the
+     * result in the world and then finishes `call`, before or after it returns. `name` is valid
+     * only until it returns. */
+    void (*reload)(void *context, const char *name, anima_pending *call);
+    /* Returns why a model that was found did not load, or NULL. */
+    const char *(*model_error)(void *context, const char *name);
+    /* These add members to the open object of a `model.list` or `server.status` result. */
+    void (*add_to_model_list)(void *context, anima_out *out);
+    void (*add_to_status)(void *context, anima_out *out);
+    anima_audio_reader *read_audio;
+    /* Arranges for anima_decode_run on another thread, and then anima_decode_finish on this one. If
+     * it cannot, it calls anima_decode_run itself and returns false. NULL has that effect too. */
+    bool (*start_decode)(void *context, anima_decode *decode);
+} anima_host;
+
+/* Who sent a message, and where its answer goes. */
+typedef struct {
+    uint64_t connection; /* from anima_service_connect; 0 for the host itself */
+    bool always_answer;  /* a request with no id is answered too, as NNG and HTTP need */
+    /* Called exactly once for each message, during anima_service_receive or later; may be NULL. The
+     * bytes are valid only during the call, and `size` is 0 when there is nothing to say. The
+     * answer to `stream.next` may be binary (see anima_is_binary_message), and while it is being
+     * delivered the callback must not call the service. */
+    void (*answer)(void *target, const char *bytes, size_t size);
+    void *target;
+
+    bool needs_token;
+    /* The token for requests that carry none of their own, or NULL. It is copied if needed. */
+    const char *token;
+    /* The connection's rate limiter, which must outlive the answer. NULL means no limit. */
+    anima_rate_limiter *rate_limiter;
+    /* A cluster has routed the request here. Its size, rate and token were checked where it
+     * arrived, and `token` is only that token's id. */
+    bool routed;
+    /* How many ticks the message waited for audio. An `at` that passed meanwhile runs late. */
+    anima_tick waited;
+} anima_caller;
+
+#endif

@@ -1,0 +1,154 @@
+#include "daemon/service/state/events.h"
+
+#include "daemon/service/base/alloc.h"
+#include "daemon/service/rpc/replies.h"
+#include "protocol/frame.h"
+
+#include <string.h>
+
+struct anima_events {
+    const anima_service_env *env;
+    const anima_directory *directory;
+    anima_play_ids *play_ids;
+    const anima_schedule *schedule;
+    anima_streams *streams;
+    anima_out text; /* reused for each event */
+};
+
+anima_events *anima_events_new(const anima_service_env *env, const anima_directory *directory,
+                               anima_play_ids *play_ids, const anima_schedule *schedule,
+                               anima_streams *streams)
+{
+    return ANIMA_HEAP_NEW(anima_events, env, directory, play_ids, schedule, streams);
+}
+
+void anima_events_free(anima_events *events)
+{
+    if (events)
+        anima_out_free(&events->text);
+    free(events);
+}
+
+static void write_origin(const anima_events *events, const anima_avatar *avatar, anima_tick tick,
+                         anima_out *out)
+{
+    uint64_t revision = events->directory->ops->revision_of(events->directory, avatar->name);
+    anima_write_origin(&(anima_origin){avatar->name, tick, events->env->epoch, revision}, out);
+}
+
+void anima_write_newest_frame(const anima_events *events, const anima_avatar *avatar,
+                              anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "frame");
+    write_origin(events, avatar, anima_frame_tick(events->env->world), out);
+    anima_write_frame_values(avatar, out);
+    anima_out_end_object(out);
+}
+
+static bool host_wants_events(const anima_host *host)
+{
+    return host->on_event && (!host->wants_events || host->wants_events(host->context));
+}
+
+/* Writes the members that every event has. Returns where the rest goes, or NULL if nobody listens.
+ */
+static anima_out *begin_event(anima_events *events, const anima_event *event)
+{
+    if (!host_wants_events(&events->env->host) && !anima_streams_want_events(events->streams))
+        return NULL;
+    anima_out *out = &events->text;
+    anima_out_clear(out);
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "event");
+    anima_out_text(out, "event", anima_event_name(event->kind));
+    write_origin(events, event->avatar, event->tick, out);
+    anima_out_double(out, "time", event->time);
+    if (event->play)
+        anima_write_play_id(events->play_ids, event->play, out);
+    return out;
+}
+
+static void end_event(anima_events *events, const anima_event *event)
+{
+    anima_out *out = &events->text;
+    anima_out_end_object(out);
+    anima_streams_on_event(events->streams, event, out->bytes, out->failed ? 0 : out->size);
+    if (!out->failed && host_wants_events(&events->env->host))
+        events->env->host.on_event(events->env->host.context, event, out->bytes, out->size);
+}
+
+/* Writes the ids of the avatar's running plays, and of those that are scheduled. */
+static void write_play_ids(const anima_events *events, const anima_avatar *avatar, anima_out *out)
+{
+    anima_out_array(out, "plays");
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (!avatar->plays.items[i].expired)
+            anima_out_integer(out, NULL, (int64_t)avatar->plays.items[i].id);
+    for (const anima_scheduled *command = anima_schedule_of(events->schedule, avatar->name);
+         command; command = anima_scheduled_next(command))
+        if (command->call.play)
+            anima_out_integer(out, NULL, (int64_t)command->call.play);
+    anima_out_end_array(out);
+}
+
+void anima_send_event(anima_events *events, const anima_event *event)
+{
+    anima_out *out = begin_event(events, event);
+    if (!out)
+        return;
+    if (event->motion) {
+        anima_out_text(out, "motion", event->motion);
+        anima_out_integer(out, "layer", event->layer);
+        anima_out_bool(out, "idle", event->idle);
+    }
+    if (event->kind == ANIMA_AVATAR_SPAWNED || event->kind == ANIMA_MODEL_RELOADED)
+        anima_out_text(out, "model", event->avatar->model->name);
+    if (event->speech)
+        anima_out_integer(out, "speech", (int64_t)event->speech);
+    if (event->node)
+        anima_out_text(out, "node", event->node);
+    if (event->reason)
+        anima_out_text(out, "reason", event->reason);
+    if (event->kind == ANIMA_AVATAR_ADOPTED && event->reason &&
+        strcmp(event->reason, "restored") == 0)
+        write_play_ids(events, event->avatar, out);
+    if (event->value)
+        anima_out_text(out, "value", event->value);
+    if (event->input)
+        anima_out_text(out, "input", event->input);
+    if (event->hotkey) {
+        anima_out_text(out, "hotkey", event->hotkey->id);
+        anima_out_text(out, "name", event->hotkey->name);
+        anima_out_text(out, "action", event->hotkey->action);
+    }
+    if (event->channel) {
+        anima_out_text(out, "channel", event->channel);
+        anima_out_double(out, "clip_time", event->clip_time);
+    }
+    end_event(events, event);
+}
+
+void anima_announce(anima_events *events, anima_event event)
+{
+    event.tick = anima_world_tick(events->env->world);
+    event.time = anima_world_time(events->env->world);
+    anima_send_event(events, &event);
+}
+
+void anima_send_failure(const anima_call *call)
+{
+    const anima_avatar stand_in = {.name = (char *)anima_call_avatar_name(call)};
+    const anima_avatar *avatar = anima_world_find(call->world, stand_in.name);
+    anima_event event = {.kind = ANIMA_COMMAND_FAILED,
+                         .avatar = avatar ? avatar : &stand_in,
+                         .tick = call->tick,
+                         .time = (double)call->tick / anima_world_settings(call->world)->rate,
+                         .play = call->play};
+    anima_out *out = begin_event(call->modules->events, &event);
+    if (!out)
+        return;
+    anima_out_text(out, "method", call->method->name);
+    anima_write_error(out, call->err);
+    end_event(call->modules->events, &event);
+}
