@@ -140,7 +140,7 @@ VERSION = $(shell sed -n 's/^\#define ANIMA_VERSION "\(.*\)"/\1/p' core/anima.h)
 OBJCOPY ?= objcopy
 CLIENT_SONAME := libanima-client.so.0
 CLIENT_SOURCES := $(call sources,clients/c core/base) core/model/transform.c protocol/json_out.c \
-	protocol/digits.c $(addprefix protocol/codec/,decoder.c description.c history.c reader.c)
+	protocol/digits.c protocol/description.c $(addprefix protocol/codec/,decoder.c history.c reader.c)
 CLIENT_FILES := $(addprefix $(BUILD)/,libanima-client.a libanima-client.so anima-client.pc \
 	include/anima_client.h)
 RENDERERS := $(BUILD)/examples/renderer $(BUILD)/examples/renderer-static
