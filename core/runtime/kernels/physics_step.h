@@ -358,8 +358,8 @@ WIDE_INLINE void take_steps(const physics_context *s)
     }
 }
 
-/* `share` is how far this tick lies between the last two steps. With NULL, the angle is as it is.
- */
+/* `share` is how far this tick lies between the last two steps. If it is NULL, the newest angle is
+ * used as it is. */
 WIDE_INLINE wide output_value(const physics_context *s, size_t index, size_t lane,
                               const anima_lanes *share)
 {
