@@ -170,14 +170,18 @@ const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id)
     return NULL;
 }
 
+static int compare_id(const void *id, const void *item)
+{
+    return strcmp(id, *(const char *const *)item);
+}
+
 /* Whether a motion that comes before this leaf of this play lacks the id too. */
 static bool counted_before(const anima_plays *plays, uint32_t play, uint32_t leaf, const char *id)
 {
     for (uint32_t i = 0; i <= play; i++) {
         for (uint32_t k = 0; k < (i < play ? anima_leaf_count(&plays->items[i]) : leaf); k++) {
             const anima_motion *motion = anima_leaf(&plays->items[i], k).motion;
-            if (bsearch(&id, motion->unbound, motion->unbound_count, sizeof id,
-                        anima_compare_texts))
+            if (bsearch(id, motion->unbound, motion->unbound_count, sizeof id, compare_id))
                 return true;
         }
     }
