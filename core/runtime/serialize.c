@@ -1,8 +1,6 @@
 /* Serializes an avatar's whole state, for another world that has the same model. */
 #include "core/runtime/serialize.h"
 
-#include <stdlib.h>
-
 void anima_archive_own_text(anima_archive *archive, char **text, bool optional)
 {
     const char *seen = *text;
