@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 typedef enum {
+    ANIMA_LOG_NOTHING = -1, /* as the level that is set, it drops every entry */
     ANIMA_LOG_ERROR,
     ANIMA_LOG_WARNING,
     ANIMA_LOG_INFO,
