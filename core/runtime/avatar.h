@@ -62,6 +62,7 @@ struct anima_avatar {
     uint32_t lane;
 
     struct anima_physics_tuning *physics_tuning; /* NULL while physics is as authored */
+    char *stage_states; /* the state of the stages that the host added, or NULL: see stage.h */
 };
 
 #endif

@@ -149,12 +149,17 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
 
 anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool)
 {
-    if ((!pool->open || world->rewind.active) && !add_block(world, pool))
+    char *states = world->state_size ? calloc(1, world->state_size) : NULL;
+    if ((world->state_size && !states) ||
+        ((!pool->open || world->rewind.active) && !add_block(world, pool))) {
+        free(states);
         return NULL;
+    }
     const anima_model *model = pool->model;
     anima_avatar *avatar = occupy(
         pool->open,
         &(anima_avatar){.plays.capacity = ANIMA_INLINE_PLAYS, .model = model, .world = world});
+    avatar->stage_states = states;
     memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
     memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
     anima_joints_rest(&model->rig, avatar->local_joints);
@@ -182,9 +187,10 @@ void anima_pool_merge_block(anima_block *own)
 
 void anima_pool_free_avatar(anima_avatar *avatar)
 {
-    for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->release)
-            anima_stages[i]->release(avatar);
+    for (const anima_stage *const *stage = avatar->world->stages; *stage; stage++)
+        if ((*stage)->release)
+            (*stage)->release(avatar);
+    free(avatar->stage_states);
     free(avatar->trace);
     free(avatar->name);
 

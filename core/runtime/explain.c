@@ -19,10 +19,21 @@ bool anima_stage_holds(unsigned stage)
     return anima_stages[stage]->holds;
 }
 
+const char *anima_world_stage_name(const anima_world *world, unsigned stage)
+{
+    return stage < world->stage_count && world->stages[stage]->writers ? world->stages[stage]->name
+                                                                       : NULL;
+}
+
+bool anima_world_stage_holds(const anima_world *world, unsigned stage)
+{
+    return world->stages[stage]->holds;
+}
+
 anima_status anima_trace_next_step(anima_avatar *avatar, anima_error *err)
 {
     if (!avatar->trace) {
-        size_t floats = anima_stage_count * avatar->model->row_size;
+        size_t floats = (size_t)avatar->world->stage_count * avatar->model->row_size;
         avatar->trace = malloc(sizeof *avatar->trace + floats * sizeof(float));
         if (!avatar->trace)
             return anima_no_memory(err);
@@ -41,7 +52,7 @@ void anima_trace_stage(const anima_step_context *step, size_t stage)
         if (!(step->block->traced & anima_lane_of(avatar)))
             continue;
         const float *row =
-            anima_stages[stage] == &anima_store_stage ? avatar->stored : avatar->values;
+            avatar->world->stages[stage] == &anima_store_stage ? avatar->stored : avatar->values;
         memcpy(&avatar->trace->rows[stage * size], row, size * sizeof *row);
         avatar->trace->tick = step->tick;
     }
@@ -58,6 +69,6 @@ size_t anima_stage_writers(const anima_avatar *avatar, unsigned stage, uint32_t 
                            anima_writer *writers, size_t capacity)
 {
     anima_writers found = {.items = writers, .capacity = capacity};
-    anima_stages[stage]->writers(avatar, slot, &found);
+    avatar->world->stages[stage]->writers(avatar, slot, &found);
     return found.count;
 }

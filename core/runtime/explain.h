@@ -6,10 +6,14 @@
 
 /* The name of a stage, by its index in the order of the tick; "store" is first. NULL after the last
  * stage that writes rows. */
-const char *anima_stage_name(unsigned stage);
+const char *anima_world_stage_name(const anima_world *world, unsigned stage);
 
 /* Whether the stage counts as the source of a value that it writes, even if the value is
  * unchanged. */
+bool anima_world_stage_holds(const anima_world *world, unsigned stage);
+
+/* The same two, for a world that has only the built-in stages. */
+const char *anima_stage_name(unsigned stage);
 bool anima_stage_holds(unsigned stage);
 
 /* Has the next step record the avatar's row after each stage. Steps record nothing unless asked. */

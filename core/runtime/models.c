@@ -65,9 +65,11 @@ static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
     to->spawn_tick = from->spawn_tick;
     to->random = from->random;
     to->move = from->move;
-    for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->rebind)
-            ANIMA_TRY(anima_stages[i]->rebind(rebind, err));
+    if (to->stage_states)
+        memcpy(to->stage_states, from->stage_states, to->world->state_size);
+    for (const anima_stage *const *stage = to->world->stages; *stage; stage++)
+        if ((*stage)->rebind)
+            ANIMA_TRY((*stage)->rebind(rebind, err));
     return from->block->traced & anima_lane_of(from) ? anima_trace_next_step(to, err) : ANIMA_OK;
 }
 

@@ -43,9 +43,47 @@ static void serialize_move(anima_archive *archive, anima_move *move)
     anima_archive_transition(archive, &move->transition);
 }
 
+static void serialize_plain_state(anima_archive *archive, anima_avatar *avatar,
+                                  const anima_stage *stage)
+{
+    const char *bytes = anima_stage_state(avatar, stage);
+    uint32_t size = (uint32_t)stage->state_size;
+    anima_archive_span(archive, &bytes, &size);
+    if (anima_archive_check(archive, size == stage->state_size) && archive->reading)
+        memcpy(anima_edit_stage_state(avatar, stage), bytes, size);
+}
+
+/* Plain states come last, each under its stage's name, and one that is all zeros is left out. So a
+ * world that lacks a stage refuses just the avatars that use it. */
+static void write_plain_states(anima_archive *archive, anima_avatar *avatar)
+{
+    for (const anima_stage *const *stage = avatar->world->stages; *stage; stage++) {
+        bool is_used = false;
+        for (size_t i = 0; i < (*stage)->state_size; i++)
+            is_used |= ((const char *)anima_stage_state(avatar, *stage))[i] != 0;
+        if (is_used) {
+            anima_archive_text(archive, &(const char *){(*stage)->name});
+            serialize_plain_state(archive, avatar, *stage);
+        }
+    }
+}
+
+static void read_plain_states(anima_archive *archive, anima_avatar *avatar)
+{
+    while (archive->status == ANIMA_OK && archive->left > 0) {
+        const char *name = NULL;
+        anima_archive_text(archive, &name);
+        const anima_stage *const *stage = avatar->world->stages;
+        while (*stage && !(name && (*stage)->state_size && strcmp((*stage)->name, name) == 0))
+            stage++;
+        if (anima_archive_check(archive, *stage != NULL))
+            serialize_plain_state(archive, avatar, *stage);
+    }
+}
+
 /* An avatar's alignment could hide a new member from a check of its size, so this checks an
  * offset. */
-_Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, physics_tuning) == 1008,
+_Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, stage_states) == 1016,
                "keep each member of anima_avatar serialized, and raise ANIMA_SERIAL_VERSION");
 static void serialize_avatar(anima_archive *archive, anima_avatar *avatar)
 {
@@ -53,9 +91,11 @@ static void serialize_avatar(anima_archive *archive, anima_avatar *avatar)
     ANIMA_ARCHIVE(archive, avatar->spawn_tick);
     ANIMA_ARCHIVE(archive, avatar->random);
     serialize_move(archive, &avatar->move);
-    for (size_t i = 0; i < anima_stage_count && archive->status == ANIMA_OK; i++)
-        if (anima_stages[i]->serialize)
-            anima_stages[i]->serialize(archive, avatar);
+    for (const anima_stage *const *stage = avatar->world->stages;
+         *stage && archive->status == ANIMA_OK; stage++)
+        if ((*stage)->serialize)
+            (*stage)->serialize(archive, avatar);
+    (archive->reading ? read_plain_states : write_plain_states)(archive, avatar);
 }
 
 /* What both worlds must agree on. */

@@ -1,12 +1,13 @@
 /* The interface of a stage: one step of the tick, such as blinking or physics.
  *
- * A tick passes each block of avatars through every stage, in the order of anima_stages. A stage
+ * A tick passes each block of avatars through every stage, in the order of stage_order.c. A stage
  * reads and writes the avatars' rows, and never allocates, locks, logs or does I/O. Events are sent
  * afterwards, in the tick's event phase, where the host's handler may allocate and send. */
 #ifndef ANIMA_RUNTIME_STAGE_H
 #define ANIMA_RUNTIME_STAGE_H
 
 #include "core/runtime/explain.h"
+#include "core/runtime/stage_order.h"
 #include "core/runtime/world_state.h"
 
 #include <math.h>
@@ -92,7 +93,7 @@ typedef struct {
 } anima_rebind;
 
 /* Only `name` and `run` are required. */
-typedef struct {
+struct anima_stage {
     const char *name;
     /* May run on any thread, so it writes only to the block and the scratch. */
     void (*run)(anima_step_context *step);
@@ -116,16 +117,19 @@ typedef struct {
     /* Lists what, in this stage, writes to the slot. Every stage that writes rows has this. */
     void (*writers)(const anima_avatar *avatar, uint32_t slot, anima_writers *writers);
     bool holds; /* see anima_stage_holds */
-} anima_stage;
 
-/* The stages in the order in which they run. The list is in tick.c. */
-extern const anima_stage *const anima_stages[];
-extern const size_t anima_stage_count;
+    /* For a stage that a host adds: the stage that it runs right after. */
+    const anima_stage *after;
+    /* For a stage that a host adds: the size of its state in each avatar. The state starts as
+     * zeros, and the world copies it on a reload and serializes it, with no hooks. So it must be
+     * plain numbers without padding: no pointers, slots or bools. */
+    size_t state_size;
+};
 
-extern const anima_stage anima_store_stage, anima_motions_stage, anima_drives_stage,
-    anima_overlays_stage, anima_blink_stage, anima_expressions_stage, anima_look_stage,
-    anima_breath_stage, anima_physics_stage, anima_lipsync_stage, anima_pose_stage,
-    anima_pins_stage, anima_face_stage, anima_joints_stage, anima_channels_stage, anima_props_stage;
+/* The `state_size` bytes that an avatar holds for a stage of its world. A command gets them with
+ * anima_edit_stage_state, which also wakes the avatar. */
+const void *anima_stage_state(const anima_avatar *avatar, const anima_stage *stage);
+void *anima_edit_stage_state(anima_avatar *avatar, const anima_stage *stage);
 
 /* Records the rows of the block's traced avatars after a stage, for explain.h. */
 void anima_trace_stage(const anima_step_context *step, size_t stage);

@@ -7,19 +7,6 @@
 
 #include <stdatomic.h>
 
-const anima_stage *const anima_stages[] = {
-    &anima_store_stage,    /* tweens; the store is then what this tick starts from */
-    &anima_motions_stage,  /* saves part way: nothing after it reaches the store */
-    &anima_drives_stage,   /* trackers outrank motions */
-    &anima_overlays_stage, /* and emotes outrank trackers */
-    &anima_blink_stage,    /* the next seven run in Live2D's order */
-    &anima_expressions_stage, &anima_look_stage,     &anima_breath_stage, &anima_physics_stage,
-    &anima_lipsync_stage,     &anima_pose_stage,     &anima_pins_stage, /* outrank everything */
-    &anima_face_stage, /* VRM's rules between expressions */
-    &anima_joints_stage,      &anima_channels_stage, &anima_props_stage,
-};
-const size_t anima_stage_count = ANIMA_COUNT(anima_stages);
-
 /* Workers take this many blocks at a time. Fewer than two such shares are not worth waking for. */
 enum { BLOCKS_PER_SHARE = 16 };
 
@@ -32,8 +19,8 @@ static anima_avatar *take_lane(anima_block *block, anima_lane_set *lanes)
 
 static bool is_special(const anima_avatar *avatar)
 {
-    for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++)
-        if (anima_stages[i]->is_special && anima_stages[i]->is_special(avatar))
+    for (const anima_stage *const *stage = avatar->world->stages; *stage; stage++)
+        if ((*stage)->is_special && (*stage)->is_special(avatar))
             return true;
     return avatar->model->any_repeats || avatar->model->format != ANIMA_LIVE2D;
 }
@@ -107,10 +94,10 @@ static void step_block(const anima_world *world, anima_block *block, const anima
     if (step.prefetcher.block)
         prefetch_visited(next);
     sort_avatars(&step);
-    for (size_t i = 0; i < ANIMA_COUNT(anima_stages); i++) {
-        anima_stages[i]->run(&step);
+    for (const anima_stage *const *stage = world->stages; *stage; stage++) {
+        (*stage)->run(&step);
         if (block->traced)
-            anima_trace_stage(&step, i);
+            anima_trace_stage(&step, (size_t)(stage - world->stages));
     }
     block->traced = 0;
     block->wake = step.wake;

@@ -3,9 +3,9 @@
 
 static void skip_avatar(anima_avatar *avatar, anima_tick from)
 {
-    for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->skip)
-            anima_stages[i]->skip(avatar, from);
+    for (const anima_stage *const *stage = avatar->world->stages; *stage; stage++)
+        if ((*stage)->skip)
+            (*stage)->skip(avatar, from);
     anima_mark_dirty(avatar);
 }
 

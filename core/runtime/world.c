@@ -27,8 +27,12 @@ anima_status anima_world_new(const anima_world_config *config, anima_world **wor
     *made = (anima_world){.config = *config, .kernels = kernels, .scratch = scratch};
     made->config.lanes = kernels->lanes;
     made->config.workers.count = workers;
-    *world = made;
-    return ANIMA_OK;
+    anima_status status = anima_world_order_stages(made, err);
+    if (status == ANIMA_OK)
+        *world = made;
+    else
+        anima_world_free(made);
+    return status;
 }
 
 void anima_world_free(anima_world *world)
@@ -100,9 +104,9 @@ static anima_status start_avatar(anima_avatar *avatar, const anima_spawn *spawn,
     avatar->seed = spawn->seeded ? spawn->seed : anima_name_hash(spawn->name);
     avatar->random.state = avatar->seed;
     avatar->move.from = avatar->move.to = (anima_place){.scale = 1};
-    for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->start)
-            ANIMA_TRY(anima_stages[i]->start(avatar, spawn, err));
+    for (const anima_stage *const *stage = avatar->world->stages; *stage; stage++)
+        if ((*stage)->start)
+            ANIMA_TRY((*stage)->start(avatar, spawn, err));
     return ANIMA_OK;
 }
 
@@ -153,9 +157,9 @@ static anima_status admit(anima_avatar *draft, bool is_new, uint64_t play_count,
     anima_avatar *old = anima_world_find(draft->world, draft->name);
     if (old) /* its name leaves room in the table, so nothing can fail after this */
         anima_world_remove(draft->world, old);
-    for (size_t i = 0; i < anima_stage_count; i++)
-        if (anima_stages[i]->skip_fades)
-            anima_stages[i]->skip_fades(draft);
+    for (const anima_stage *const *stage = draft->world->stages; *stage; stage++)
+        if ((*stage)->skip_fades)
+            (*stage)->skip_fades(draft);
     ANIMA_TRY(add_to_world(draft, is_new, err));
     for (uint32_t i = 0; i < draft->plays.count; i++) {
         const anima_play *play = &draft->plays.items[i];

@@ -39,6 +39,8 @@ typedef struct {
     void *pool;
 } anima_workers;
 
+typedef struct anima_stage anima_stage; /* see stage.h */
+
 typedef struct {
     double rate; /* ticks a second, from 1 to ANIMA_MAX_RATE */
     anima_limits limits;
@@ -51,6 +53,10 @@ typedef struct {
     void *context;
     /* Parses the document of a defined clip, for anima_avatar_deserialize. May be NULL. */
     anima_status (*read_clip)(anima_given_clip *given, anima_error *err);
+    /* Stages that the tick must run. Each that is not built in is put after the stage that it
+     * names. The array is read only by anima_world_new, but the stages must outlive the world. */
+    const anima_stage *const *stages;
+    size_t stage_count;
 } anima_world_config;
 
 anima_status anima_world_new(const anima_world_config *config, anima_world **world,

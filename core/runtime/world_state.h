@@ -6,11 +6,15 @@
 #include "core/runtime/scratch.h"
 #include "core/runtime/world.h"
 
-enum { ANIMA_MAX_HELD_EVENTS = 512 };
+enum { ANIMA_MAX_HELD_EVENTS = 512, ANIMA_MAX_STAGES = 32 };
 
 struct anima_world {
     anima_world_config config;
     const anima_kernels *kernels;
+    const anima_stage *stages[ANIMA_MAX_STAGES + 1]; /* in the order of a tick; ends with NULL */
+    uint32_t stage_count;
+    size_t state_offsets[ANIMA_MAX_STAGES]; /* of each stage, in an avatar's `stage_states` */
+    size_t state_size;                      /* of those states together, in bytes */
     anima_tick tick;
     anima_scratch *scratch; /* one for each worker; commands use the first */
     ANIMA_LIST(anima_block *) blocks;
@@ -42,6 +46,9 @@ static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick 
  * time. While the world is `holding`, events are sorted and wait for anima_send_held_events. */
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
 void anima_send_held_events(anima_world *world);
+
+/* Fills in a new world's stages from its config. */
+anima_status anima_world_order_stages(anima_world *world, anima_error *err);
 
 /* Puts the avatar in the world's list and its table of names: in place of `old`, or at the end if
  * `old` is NULL. False when memory runs out, which cannot happen with an `old`. */
