@@ -25,22 +25,6 @@ static void draw(bars_view *view, const anima_client_scene *scene, char **on_scr
     *on_screen = drawing;
 }
 
-static long rows_scrolled(terminal_key key, long page)
-{
-    switch (key) {
-    case KEY_UP:
-        return -1;
-    case KEY_DOWN:
-        return 1;
-    case KEY_PAGE_UP:
-        return -page;
-    case KEY_PAGE_DOWN:
-        return page;
-    default:
-        return 0;
-    }
-}
-
 static bool follow(anima_client_stream *stream, anima_client_error *err)
 {
     bars_view view = {0};
@@ -54,7 +38,8 @@ static bool follow(anima_client_stream *stream, anima_client_error *err)
             worked = anima_failure(err, scene->error->code, "%s", scene->error->message);
         if (key == KEY_REDRAW && on_screen)
             on_screen[0] = '\0';
-        view.scroll += rows_scrolled(key, view.page);
+        view.scroll += (key == KEY_DOWN) - (key == KEY_UP);
+        view.scroll += view.page * ((key == KEY_PAGE_DOWN) - (key == KEY_PAGE_UP));
         draw(&view, scene, &on_screen);
     }
     free(on_screen);

@@ -4,6 +4,7 @@
 #include "clients/c/failure.h"
 #include "clients/c/rpc.h"
 #include "clients/c/subscription.h"
+#include "clients/cli/results.h"
 #include "clients/cli/text.h"
 #include "clients/cli/watch.h"
 
@@ -38,8 +39,7 @@ static void print_message(printer *lines, const cJSON *message)
         print_line(lines);
         lines->restarting = false;
     }
-    const cJSON *events = anima_json_get(message, "events");
-    for (const cJSON *item = events ? events->child : NULL; item; item = item->next) {
+    for (const cJSON *item = first_of(message, "events"); item; item = item->next) {
         double number = anima_rpc_number(item, "number", 0);
         if (number <= lines->last_event)
             continue;
@@ -47,8 +47,7 @@ static void print_message(printer *lines, const cJSON *message)
         anima_out_value(&lines->line, NULL, item);
         print_line(lines);
     }
-    const cJSON *frames = anima_json_get(message, "frames");
-    for (const cJSON *item = frames ? frames->child : NULL; item; item = item->next) {
+    for (const cJSON *item = first_of(message, "frames"); item; item = item->next) {
         anima_out_value(&lines->line, NULL, item);
         print_line(lines);
         lines->frames_left--;

@@ -2,6 +2,8 @@
 import { Box2 } from 'three/src/math/Box2.js';
 import { Vector2 } from 'three/src/math/Vector2.js';
 
+import { CENTRE } from '../js/src/pose.js';
+
 /** @import { Place } from '../js/src/pose.js' */
 /** @import { Layer } from './cubism-scene.js' */
 
@@ -11,9 +13,6 @@ const QUAD = {
   uvs: [0, 0, 1, 0, 1, 1, 0, 1],
   indices: [0, 1, 2, 0, 2, 3],
 };
-
-/** @type {Place} */
-const CENTRE = { x: 0, y: 0, scale: 1, rotation: 0 };
 
 const point = new Vector2();
 

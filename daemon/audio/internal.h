@@ -139,7 +139,7 @@ anima_status anima_read_between_files(anima_audio_parser *r);
 
 /* loudness.c ----------------------------------------------------------------------------------- */
 
-const char *anima_audio_format_name(anima_audio_format format);
+extern const char *const anima_audio_names[ANIMA_AUDIO_FORMATS]; /* for messages */
 
 /* Checks the file's rate and channels, and sets the meter up for its frames. */
 anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format);

@@ -10,14 +10,9 @@ enum { LEVELS_A_SECOND = 50 };
 /* As shares of full scale: the mouth is shut below -44 dB, and wide open from -14 dB. */
 static const double quiet_rms = 0.006, loud_rms = 0.2;
 
-static const char *const format_names[ANIMA_AUDIO_FORMATS] = {
+const char *const anima_audio_names[ANIMA_AUDIO_FORMATS] = {
     [ANIMA_RAW_PCM] = "raw PCM", [ANIMA_WAV] = "WAV",   [ANIMA_MP3] = "MP3",
     [ANIMA_VORBIS] = "Vorbis",   [ANIMA_OPUS] = "Opus", [ANIMA_FLAC] = "FLAC"};
-
-const char *anima_audio_format_name(anima_audio_format format)
-{
-    return format_names[format];
-}
 
 /* A square root is near enough to how loud it sounds, and gives the same bits everywhere. */
 anima_status anima_end_level(anima_audio_parser *r)
@@ -47,8 +42,8 @@ anima_status anima_begin_sound(anima_audio_parser *r, anima_audio_format format)
     if (before->format != ANIMA_NO_AUDIO &&
         (before->format != format || before->rate != file->rate))
         ANIMA_TRY(anima_audio_warn(r, "at byte %" PRIu64 ", %s at %u Hz changes to %s at %u Hz",
-                                   file->start, format_names[before->format], before->rate,
-                                   format_names[format], file->rate));
+                                   file->start, anima_audio_names[before->format], before->rate,
+                                   anima_audio_names[format], file->rate));
     ANIMA_TRY(anima_end_level(r));
     r->meter =
         (anima_meter_state){.format = format, .rate = file->rate, .channels = file->channels};

@@ -71,7 +71,7 @@ static anima_status replace_damaged(anima_audio_parser *r, uint64_t end)
     static const float silence[ANIMA_MAX_AUDIO_CHANNELS];
     ANIMA_TRY(anima_audio_warn(r,
                                "the %s is damaged near byte %" PRIu64 ", and sound is lost there",
-                               anima_audio_format_name(r->meter.format), r->offset));
+                               anima_audio_names[r->meter.format], r->offset));
     while (r->file.position < end)
         ANIMA_TRY(anima_measure_frames(r, silence, 1));
     return ANIMA_OK;

@@ -204,8 +204,9 @@ anima_status anima_registry_search(anima_registry *registry, const char *const *
     return ANIMA_OK;
 }
 
-anima_status anima_registry_expect(anima_registry *registry, const char *name, anima_error *err)
+anima_status anima_registry_expect(void *context, const char *name, anima_error *err)
 {
+    anima_registry *registry = context;
     registry->in_use.normalize = anima_composed;
     if (anima_names_find(&registry->in_use, name))
         return ANIMA_OK;

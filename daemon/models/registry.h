@@ -43,7 +43,7 @@ typedef struct {
 
 /* Marks a name as in use by some avatar or command. If no file has the name yet and several new
  * files could take it, the search gives it to the likeliest instead of to none. */
-anima_status anima_registry_expect(anima_registry *registry, const char *name, anima_error *err);
+anima_status anima_registry_expect(void *registry, const char *name, anima_error *err);
 
 /* Searches as anima_catalog_search does, except that every known file keeps its name. Records the
  * new names, and saves them. A failure to save is only a warning in the catalog. */

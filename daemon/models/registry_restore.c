@@ -7,18 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static anima_status expect(void *registry, const char *name, anima_error *err)
-{
-    return anima_registry_expect(registry, name, err);
-}
-
 static anima_status expect_stored(void *registry, const anima_record *record, anima_error *err)
 {
     anima_arena arena = {0};
     const cJSON *json;
     anima_status status = anima_parse_record(record, &arena, &json, err);
     if (status == ANIMA_OK)
-        status = anima_visit_model_names(json, expect, registry, err);
+        status = anima_visit_model_names(json, anima_registry_expect, registry, err);
     anima_arena_free(&arena);
     return status;
 }

@@ -3,6 +3,8 @@
 //   const binding = bindLive2D(model);
 //   binding.apply(stream.update().get('demo'));
 
+import { CENTRE } from './pose.js';
+
 /** @import { Place, Pose } from './pose.js' */
 
 /**
@@ -17,9 +19,6 @@
  * @property {{set(x: number, y: number): unknown}} position
  * @property {{set(x: number, y: number): unknown}} scale
  */
-
-/** @type {Place} */
-const CENTRE = { x: 0, y: 0, scale: 1, rotation: 0 };
 
 /**
  * The renderer reads `drawables.renderOrders`, which Core 6 replaced with `getRenderOrders()`. That

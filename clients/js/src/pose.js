@@ -11,6 +11,12 @@
  */
 
 /**
+ * Where an avatar is that nothing has placed.
+ * @type {Place}
+ */
+export const CENTRE = { x: 0, y: 0, scale: 1, rotation: 0 };
+
+/**
  * Unlike assignment, this makes a member of any name, even `__proto__`.
  * @template T
  * @param {string[]} names

@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static bool is_seen(const anima_input *input)
-{
-    return anima_tracking_state_has_face(&input->tracking_state, anima_input_clock());
-}
-
 static void give_everything(const anima_tracker *tracker, anima_mocap_frame *mocap)
 {
     anima_mocap_frame_clear(mocap);
@@ -74,7 +69,7 @@ bool anima_input_coverage(const anima_input *input, const anima_model *model,
 {
     const anima_mapping_settings *tuning = &input->settings.tuning;
     anima_mocap_frame *mocap = &input->inputs->sample.mocap;
-    if (is_seen(input)) {
+    if (anima_input_sees_face(input)) {
         anima_tracking_state_frame(&input->tracking_state, &input->neutral, input->settings.mirror,
                                    mocap);
     } else {
@@ -92,7 +87,7 @@ void anima_input_explain_no_coverage(const anima_input *input, const anima_model
                                      anima_error *warning)
 {
     const char *cause =
-        is_seen(input) ? "nothing that it sends is mapped to one"
+        anima_input_sees_face(input) ? "nothing that it sends is mapped to one"
         : model->vtube.mapping_count > 0
             ? "no mapping in its .vtube.json follows a tracker"
             : "it has no standard parameter, ARKit shape, VRM preset or humanoid head";

@@ -11,11 +11,6 @@ typedef bool anima_packet_decoder(const uint8_t *bytes, size_t size, anima_sampl
 anima_packet_decoder anima_decode_vmc, anima_decode_openseeface, anima_decode_ifacialmocap,
     anima_decode_livelink, anima_decode_vts_phone;
 
-/* Each flips the axes that were backward in a stored calibration of version 1. */
-void anima_upgrade_openseeface(anima_signals *neutral);
-void anima_upgrade_ifacialmocap(anima_signals *neutral);
-void anima_upgrade_vts_phone(anima_signals *neutral);
-
 /* The longest frame of text that a phone may send. */
 enum { ANIMA_MAX_PHONE_BYTES = 16384 };
 

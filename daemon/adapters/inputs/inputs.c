@@ -61,8 +61,7 @@ static void write_input(const anima_device *device, anima_out *out)
     anima_device_write(&input->device, "listen", out);
     anima_out_text(out, "listen", listen);
     anima_out_integer(out, "port", anima_socket_port(&input->settings.listen));
-    anima_out_bool(out, "face",
-                   anima_tracking_state_has_face(&input->tracking_state, anima_input_clock()));
+    anima_out_bool(out, "face", anima_input_sees_face(input));
     anima_out_bool(out, "calibrated", input->calibrated);
     anima_out_double(out, "rate", round(input->rate * 10) / 10);
     anima_out_integer(out, "packets", input->packets);
@@ -188,7 +187,7 @@ static anima_status on_calibrate(anima_call *call)
     ANIMA_TRY(lookup_input(call, &input));
     const char *name = input->device.name;
     bool reset = anima_flag(&call->args, "reset");
-    if (!reset && !anima_tracking_state_has_face(&input->tracking_state, anima_input_clock()))
+    if (!reset && !anima_input_sees_face(input))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "the input \"%s\" sees no face", name);
     anima_signals neutral =
         reset ? (anima_signals){0} : anima_tracking_state_neutral(&input->tracking_state);
@@ -275,6 +274,22 @@ static anima_status take_input(void *context, const char *name, anima_device_par
     return ANIMA_OK;
 }
 
+/* A calibration holds decoded values. One that was stored before its decoder was corrected needs
+ * the same correction, or else the resting face would be off by twice as much. */
+static void upgrade_calibration(const anima_tracker *tracker, float *values)
+{
+    static const anima_signal eyes[][2] = {
+        {ANIMA_SIGNAL_eyeLookUpLeft, ANIMA_SIGNAL_eyeLookDownLeft},
+        {ANIMA_SIGNAL_eyeLookUpRight, ANIMA_SIGNAL_eyeLookDownRight}};
+    for (int i = 0; i < 2 && tracker->was_negated[i]; i++)
+        values[tracker->was_negated[i]] *= -1;
+    for (int i = 0; i < 2 && tracker->had_gaze_upside_down; i++) {
+        float up = values[eyes[i][0]];
+        values[eyes[i][0]] = values[eyes[i][1]];
+        values[eyes[i][1]] = up;
+    }
+}
+
 static anima_status take_calibration(void *context, const char *name, anima_device_params *document,
                                      bool declared, anima_error *err)
 {
@@ -288,8 +303,8 @@ static anima_status take_calibration(void *context, const char *name, anima_devi
             anima_signals_set(&input->neutral, signal, anima_finite(value->valuedouble));
         input->calibrated = true;
     }
-    if (input && document->is_version_1 && input->settings.tracker->upgrade)
-        input->settings.tracker->upgrade(&input->neutral);
+    if (input && document->is_version_1)
+        upgrade_calibration(input->settings.tracker, input->neutral.values);
     anima_arena_free(&document->arena);
     return ANIMA_OK;
 }
@@ -323,11 +338,10 @@ bool anima_inputs_release(anima_inputs *inputs, const char *avatar)
 {
     bool any = false;
     for (uint32_t i = 0; i < inputs->list.devices.count; i++) {
-        anima_device *device = inputs->list.devices.items[i];
-        if (strcmp(device->avatar, avatar) != 0)
-            continue;
-        anima_input_release((anima_input *)device);
-        any = true;
+        if (strcmp(input_at(inputs, i)->device.avatar, avatar) == 0) {
+            anima_input_release(input_at(inputs, i));
+            any = true;
+        }
     }
     return any;
 }

@@ -60,6 +60,9 @@ struct anima_input {
 /* Seconds, from some moment in the past. */
 double anima_input_clock(void);
 
+#define anima_input_sees_face(input)                                                               \
+    anima_tracking_state_has_face(&(input)->tracking_state, anima_input_clock())
+
 /* Takes ownership of the params, even if it fails. The input does not listen yet. */
 anima_status anima_input_new(anima_inputs *inputs, anima_device_params document,
                              anima_input **input, anima_error *err);

@@ -16,19 +16,6 @@ double anima_input_clock(void)
     return (double)uv_hrtime() / 1e9;
 }
 
-static anima_status make_mapper(anima_input *input, anima_error *err)
-{
-    anima_device *device = &input->device;
-    const char *source =
-        anima_arena_format(&device->document.arena, ANIMA_INPUT_SOURCE "%s", device->name);
-    input->mapper =
-        source ? anima_mapper_new(input->inputs->service, device->avatar, source) : NULL;
-    if (!input->mapper)
-        return anima_no_memory(err);
-    anima_mapper_configure(input->mapper, &input->settings.tuning);
-    return ANIMA_OK;
-}
-
 anima_status anima_input_new(anima_inputs *inputs, anima_device_params document,
                              anima_input **input, anima_error *err)
 {
@@ -41,14 +28,19 @@ anima_status anima_input_new(anima_inputs *inputs, anima_device_params document,
     made->counted_at = anima_input_clock();
     made->usual_depth_at = -INFINITY;
     anima_device_set_params(&made->device, document);
-    anima_status status = anima_input_settings_read(&made->device.document, &made->settings, err);
-    if (status == ANIMA_OK)
-        status = make_mapper(made, err);
-    if (status == ANIMA_OK)
-        *input = made;
-    else
+    const char *source = anima_arena_format(&made->device.document.arena, ANIMA_INPUT_SOURCE "%s",
+                                            made->device.name);
+    made->mapper = source ? anima_mapper_new(inputs->service, made->device.avatar, source) : NULL;
+    anima_status status =
+        made->mapper ? anima_input_settings_read(&made->device.document, &made->settings, err)
+                     : anima_no_memory(err);
+    if (status != ANIMA_OK) {
         anima_input_free(made);
-    return status;
+        return status;
+    }
+    anima_mapper_configure(made->mapper, &made->settings.tuning);
+    *input = made;
+    return ANIMA_OK;
 }
 
 void anima_input_free(anima_input *input)

@@ -7,16 +7,28 @@ enum { MAX_MAPPINGS = 512 };
 
 static const char *const protocols[] = {"vmc",      "openseeface", "ifacialmocap",
                                         "livelink", "vts-phone",   NULL};
+#define S(name) ANIMA_SIGNAL_##name
+
 static const anima_tracker trackers[] = {
     {anima_decode_vmc, .port = 39539, .names_weights = true, .sends_bones = true,
      .shares_port = true},
-    {anima_decode_openseeface, .upgrade = anima_upgrade_openseeface, .port = 11573,
+    {anima_decode_openseeface, .was_negated = {S(FaceAngleY), S(FaceAngleZ)},
+     .had_gaze_upside_down = true, .port = 11573, .sends_distance = true},
+    {anima_decode_ifacialmocap,
+     anima_greet_ifacialmocap,
+     {S(FacePositionX), S(FacePositionZ)},
+     .port = 49983,
+     .greeting_port = 49983,
+     .repeats_if_lost = true,
      .sends_distance = true},
-    {anima_decode_ifacialmocap, anima_greet_ifacialmocap, anima_upgrade_ifacialmocap, .port = 49983,
-     .greeting_port = 49983, .repeats_if_lost = true, .sends_distance = true},
     {anima_decode_livelink, .port = 11111},
-    {anima_decode_vts_phone, anima_greet_vts_phone, anima_upgrade_vts_phone, .port = 50650,
-     .greeting_port = 21412, .wants_reminders = true, .names_weights = true},
+    {anima_decode_vts_phone,
+     anima_greet_vts_phone,
+     {S(FaceAngleZ), S(FacePositionX)},
+     .port = 50650,
+     .greeting_port = 21412,
+     .wants_reminders = true,
+     .names_weights = true},
 };
 _Static_assert(ANIMA_COUNT(protocols) == ANIMA_COUNT(trackers) + 1, "each has its name");
 

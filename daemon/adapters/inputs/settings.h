@@ -12,8 +12,10 @@ typedef struct {
     anima_packet_decoder *decode;
     void (*greet)(unsigned port,
                   anima_out *out); /* NULL if the tracker sends without being asked */
-    /* Corrects a calibration from a record of version 1. NULL if it needs no correction. */
-    void (*upgrade)(anima_signals *neutral);
+    /* What was decoded backward when records were of version 1: two of the head's signals, or none,
+     * and the eyes' up and down. */
+    anima_signal was_negated[2];
+    bool had_gaze_upside_down;
     unsigned port; /* where it usually sends */
     unsigned greeting_port;
     bool wants_reminders; /* the tracker stops unless it is greeted again */

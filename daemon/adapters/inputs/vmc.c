@@ -23,20 +23,10 @@ typedef struct {
     } values[MAX_ARGUMENTS];
 } arguments;
 
-static float float_at(const arguments *in, int index)
-{
-    return in->values[index].number;
-}
-
-static const char *text_at(const arguments *in, int index)
-{
-    return in->values[index].text;
-}
-
 static bool read_weight(const arguments *in, anima_sample *sample)
 {
     sample->holds = true;
-    anima_mocap_frame_set_weight(&sample->mocap, text_at(in, 0), float_at(in, 1));
+    anima_mocap_frame_set_weight(&sample->mocap, in->values[0].text, in->values[1].number);
     return true;
 }
 
@@ -49,16 +39,16 @@ static bool read_apply(const arguments *in, anima_sample *sample)
 
 static bool read_bone(const arguments *in, anima_sample *sample)
 {
-    int bone = anima_unity_bone_find(text_at(in, 0));
+    int bone = anima_unity_bone_find(in->values[0].text);
     if (bone == ANIMA_NO_BONE)
         return true;
     float place[3], turn[4], size = 0;
     for (int i = 0; i < 4; i++) {
-        turn[i] = float_at(in, 4 + i);
+        turn[i] = in->values[4 + i].number;
         size += turn[i] * turn[i];
     }
     for (int i = 0; i < 3; i++) {
-        place[i] = float_at(in, 1 + i);
+        place[i] = in->values[1 + i].number;
         if (fabsf(place[i]) > MAX_METRES)
             return false;
     }
@@ -84,16 +74,15 @@ static bool read_root(const arguments *in, anima_sample *sample)
 
 static bool read_status(const arguments *in, anima_sample *sample)
 {
-    if (strncmp(in->types, "iiii", 4) != 0)
-        return true;
-    sample->sight = in->values[3].whole ? ANIMA_SIGHT_FACE : ANIMA_SIGHT_NO_FACE;
+    if (strncmp(in->types, "iiii", 4) == 0)
+        sample->sight = in->values[3].whole ? ANIMA_SIGHT_FACE : ANIMA_SIGHT_NO_FACE;
     return true;
 }
 
 static bool read_time(const arguments *in, anima_sample *sample)
 {
     sample->timed = true;
-    sample->time = float_at(in, 0);
+    sample->time = in->values[0].number;
     return true;
 }
 
@@ -111,7 +100,7 @@ static const struct {
 static bool suits(const arguments *in, const char *types)
 {
     for (int i = 0; types[i]; i++)
-        if (in->types[i] != types[i] || (types[i] == 'f' && !isfinite(float_at(in, i))))
+        if (in->types[i] != types[i] || (types[i] == 'f' && !isfinite(in->values[i].number)))
             return false;
     return true;
 }

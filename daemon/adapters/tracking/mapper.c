@@ -10,17 +10,14 @@
 #define RETURN_SECONDS 0.25 /* to reach a face that comes back before the fade is over */
 anima_mapper *anima_mapper_new(anima_service *service, const char *avatar, const char *source)
 {
-    anima_mapper *mapper = calloc(1, sizeof *mapper);
+    anima_mapper *mapper = calloc(1, sizeof *mapper + strlen(avatar) + strlen(source) + 2);
     if (!mapper)
         return NULL;
     mapper->service = service;
-    mapper->avatar = strdup(avatar);
-    mapper->source = strdup(source);
+    mapper->source = stpcpy(mapper->avatar, avatar) + 1;
+    stpcpy(mapper->source, source);
     mapper->tuning.smoothing = ANIMA_UNSET;
-    if (mapper->avatar && mapper->source)
-        return mapper;
-    anima_mapper_free(mapper);
-    return NULL;
+    return mapper;
 }
 
 void anima_mapper_free(anima_mapper *mapper)
@@ -32,8 +29,7 @@ void anima_mapper_free(anima_mapper *mapper)
     free(mapper->customs.items);
     free(mapper->rules.items);
     free(mapper->outputs);
-    free(mapper->avatar);
-    free(mapper->source);
+
     free(mapper);
 }
 

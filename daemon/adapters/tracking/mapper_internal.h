@@ -24,7 +24,7 @@ typedef struct {
 
 struct anima_mapper {
     anima_service *service;
-    char *avatar, *source;
+    char *source; /* the drive's name, which lies after `avatar` */
     anima_mapping_settings tuning;
 
     anima_signals signals;
@@ -49,6 +49,8 @@ struct anima_mapper {
     double faded_at;  /* the world's time at which the last hold has faded out */
     double returning; /* seconds left of easing back to a face that returned during the fade */
     anima_blinker blinker;
+
+    char avatar[]; /* the avatar's name */
 };
 
 /* NULL if the mapper has no custom value of this name, in any letter case. */

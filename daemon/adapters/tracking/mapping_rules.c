@@ -86,13 +86,6 @@ static void add_standard(rule_builder *m, uint32_t slot, const standard_rule *ro
                         .clamps = m->model->format != ANIMA_LIVE2D, .yields = row->feature});
 }
 
-static void add_by_name(rule_builder *m, const char *name, const standard_rule *row)
-{
-    anima_slot_range range = anima_model_params(m->model, name);
-    for (uint32_t i = 0; i < range.count; i++)
-        add_standard(m, range.first + i, row);
-}
-
 static void add_authors_rules(rule_builder *m)
 {
     for (uint32_t i = 0; i < m->model->vtube.mapping_count; i++) {
@@ -224,8 +217,10 @@ static void add_shape_rules(rule_builder *m)
     const anima_model *model = m->model;
     for (size_t i = 0; i < ANIMA_COUNT(vrm_rules); i++) {
         uint32_t slot = anima_model_param(model, vrm_rules[i].id);
-        if (vrm_rules[i].feature != ANIMA_MOOD || !blocks_others(model, slot))
-            add_by_name(m, vrm_rules[i].id, &vrm_rules[i]);
+        anima_slot_range range = anima_model_params(model, vrm_rules[i].id);
+        bool is_safe = vrm_rules[i].feature != ANIMA_MOOD || !blocks_others(model, slot);
+        for (uint32_t k = 0; is_safe && k < range.count; k++)
+            add_standard(m, range.first + k, &vrm_rules[i]);
     }
     for (uint32_t i = 0; i < model->speech_lips.count; i++)
         add_standard(m, model->speech_lips.slots[i], &vrm_rules[0]);
@@ -326,13 +321,6 @@ static void override_slot(rule_builder *m, uint32_t slot, const anima_mapping *m
             adjust(&rules->items[i], mapping);
 }
 
-static void override(rule_builder *m, const anima_mapping *mapping, double smoothing)
-{
-    anima_slot_range range = anima_model_params(m->model, mapping->param);
-    for (uint32_t i = 0; i < range.count; i++)
-        override_slot(m, range.first + i, mapping, smoothing);
-}
-
 bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tuning,
                       anima_rules *rules)
 {
@@ -347,9 +335,12 @@ bool anima_rules_make(const anima_model *model, const anima_mapping_settings *tu
     add_extra_inputs(&m);
     for (uint32_t i = 0; tuning->smoothing >= 0 && i < rules->count; i++)
         rules->items[i].smoothing = tuning->smoothing;
-    for (uint32_t i = 0; i < tuning->mapping_count; i++)
-        override(&m, &tuning->mappings[i],
-                 tuning->smoothing >= 0 ? tuning->smoothing : ANIMA_USUAL_SMOOTHING);
+    for (uint32_t i = 0; i < tuning->mapping_count; i++) {
+        anima_slot_range range = anima_model_params(model, tuning->mappings[i].param);
+        for (uint32_t k = 0; k < range.count; k++)
+            override_slot(&m, range.first + k, &tuning->mappings[i],
+                          tuning->smoothing >= 0 ? tuning->smoothing : ANIMA_USUAL_SMOOTHING);
+    }
     return !m.failed;
 }
 

@@ -262,18 +262,17 @@ static void broadcast_animation(const anima_vts *vts, const anima_event *event, 
     const anima_clip *clip = playlist ? playlist->entries[0].motion->clip : &foreign;
     vts_event notice = begin(VTS_ANIMATION, event->avatar->model);
     notice.idle = event->idle;
+    const char *marker = starts ? NULL : event->value;
+    double time = marker ? marker_time(clip, marker) : starts ? 0 : clip->duration;
     anima_out_text(&notice.data, "animationEventType",
-                   starts         ? "Start"
-                   : event->value ? "Custom"
-                                  : "End");
-    anima_out_double(&notice.data, "animationEventTime",
-                     starts         ? 0
-                     : event->value ? marker_time(clip, event->value)
-                                    : clip->duration);
+                   marker   ? "Custom"
+                   : starts ? "Start"
+                            : "End");
+    anima_out_double(&notice.data, "animationEventTime", time);
     anima_out_text(&notice.data, "animationEventData",
-                   starts         ? "Anim_Start"
-                   : event->value ? event->value
-                                  : "Anim_End");
+                   marker   ? marker
+                   : starts ? "Anim_Start"
+                            : "Anim_End");
     anima_out_text(&notice.data, "animationName",
                    clip->file ? anima_path_base(clip->file) : event->motion);
     anima_out_double(&notice.data, "animationLength", clip->duration);

@@ -30,11 +30,12 @@ static bool make_hotkey(anima_arena *arena, anima_hotkey_kind kind, const char *
 }
 
 /* The model's own, or if it has none, one for each motion and expression. */
-static bool find_hotkeys(anima_arena *arena, const anima_model *model, anima_vtube *found)
+static vts_outcome find_hotkeys(vts_request *request, const anima_model *model, anima_vtube *found)
 {
+    anima_arena *arena = request->arena;
     *found = model ? model->vtube : (anima_vtube){0};
     if (!model || found->hotkey_count > 0)
-        return true;
+        return VTS_OK;
     found->hotkey_count = model->clip_count + model->expression_count;
     anima_hotkey *next = found->hotkeys = ANIMA_NEW(arena, anima_hotkey, found->hotkey_count);
     bool made = next != NULL;
@@ -46,7 +47,7 @@ static bool find_hotkeys(anima_arena *arena, const anima_model *model, anima_vtu
     for (uint32_t i = 0; made && i < model->expression_count; i++)
         made = make_hotkey(arena, ANIMA_HOTKEY_TOGGLE_EXPRESSION, model->expressions[i].name,
                            file_of(arena, &model->expressions[i]), next++);
-    return made;
+    return made ? VTS_OK : vts_no_memory(request);
 }
 
 vts_outcome anima_vts_list_hotkeys(vts_request *request)
@@ -55,10 +56,10 @@ vts_outcome anima_vts_list_hotkeys(vts_request *request)
     const char *id = anima_vts_text(request->data, "modelID");
     if (!*id && anima_vts_gives(request->data, "live2DItemFileName"))
         return vts_refuse_item(request, VTS_UNKNOWN_ITEM_FILE);
-    VTS_TRY(*id ? anima_vts_find_model(request, id, &model) : VTS_OK);
+    if (*id)
+        VTS_TRY(anima_vts_find_model(request, id, &model));
     anima_vtube vtube;
-    if (!find_hotkeys(request->arena, model, &vtube))
-        return vts_no_memory(request);
+    VTS_TRY(find_hotkeys(request, model, &vtube));
     anima_out *out = request->out;
     anima_vts_write_loaded(model, model && model == current, out);
     anima_out_array(out, "availableHotkeys");
@@ -87,8 +88,7 @@ vts_outcome anima_vts_trigger_hotkey(vts_request *request)
         return vts_refuse(request, VTS_HOTKEY_NO_MODEL, "no model is loaded");
     const anima_model *model = request->model;
     anima_vtube vtube;
-    if (!find_hotkeys(request->arena, model, &vtube))
-        return vts_no_memory(request);
+    VTS_TRY(find_hotkeys(request, model, &vtube));
     const char *wanted = anima_vts_text(request->data, "hotkeyID");
     const anima_hotkey *hotkey = *wanted ? anima_hotkey_find(&vtube, wanted) : NULL;
     if (!hotkey)
@@ -181,12 +181,10 @@ vts_outcome anima_vts_list_expressions(vts_request *request)
 {
     const anima_model *model = request->model;
     const anima_expression *only = NULL;
-    VTS_TRY(*anima_vts_text(request->data, "expressionFile")
-                ? find_expression(request, VTS_STATE_BAD_FILE, &only)
-                : VTS_OK);
+    if (*anima_vts_text(request->data, "expressionFile"))
+        VTS_TRY(find_expression(request, VTS_STATE_BAD_FILE, &only));
     anima_vtube vtube;
-    if (!find_hotkeys(request->arena, model, &vtube))
-        return vts_no_memory(request);
+    VTS_TRY(find_hotkeys(request, model, &vtube));
     anima_out *out = request->out;
     anima_vts_write_current(request);
     anima_out_array(out, "expressions");

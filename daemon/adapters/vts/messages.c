@@ -6,6 +6,7 @@
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/plugins.h"
 #include "daemon/service/store.h"
+#include "protocol/reply_status.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -73,13 +74,11 @@ void anima_vts_end_wait(vts_session *session)
 static void on_command_answer(void *target, const char *bytes, size_t size)
 {
     vts_session *session = target;
-    cJSON *answer = cJSON_ParseWithLength(bytes, size);
-    if (!anima_json_field(answer, "result")) {
+    anima_error refusal;
+    if (anima_reply_status(bytes, size, &refusal) != ANIMA_OK) {
         session->outcome = session->if_refused;
-        anima_error_set(&session->err, ANIMA_BAD_REQUEST, "%s",
-                        anima_vts_text(anima_json_field(answer, "error"), "message"));
+        session->err = refusal;
     }
-    cJSON_Delete(answer);
     anima_vts_end_wait(session);
 }
 

@@ -132,17 +132,11 @@ static bool passes_model_filter(const vts_subscriptions *chosen, const anima_mod
 
 static bool passes_filter(const vts_subscriptions *chosen, const vts_event *event)
 {
-    switch (event->kind) {
-    case VTS_LOADED:
+    if (event->kind == VTS_LOADED)
         return passes_model_filter(chosen, event->model);
-    case VTS_HOTKEY:
-        return !(event->by_api && chosen->ignores_api) &&
-               (!chosen->only_action || strcmp(event->action, chosen->only_action) == 0);
-    case VTS_ANIMATION:
-        return !(event->idle && chosen->ignores_idle);
-    default:
-        return true;
-    }
+    if (event->action && chosen->only_action && strcmp(event->action, chosen->only_action) != 0)
+        return false;
+    return !(event->by_api && chosen->ignores_api) && !(event->idle && chosen->ignores_idle);
 }
 
 void anima_vts_offer(vts_session *session, const vts_event *event)
