@@ -19,7 +19,7 @@ typedef struct {
     uint32_t request;
     nng_msg *message;
     double time;
-} arrival;
+} inbox_entry;
 
 struct anima_rpc_channel {
     anima_endpoint to;
@@ -31,7 +31,7 @@ struct anima_rpc_channel {
     nng_cv *changed;
     anima_req_socket *sock; /* the connected socket, or NULL; only the owner's thread frees it */
     uint32_t connections;   /* how many have been made so far */
-    arrival inbox[ANIMA_QUEUED_MESSAGES];
+    inbox_entry inbox[ANIMA_QUEUED_MESSAGES];
     size_t oldest, count;
 };
 
@@ -69,7 +69,7 @@ static void on_end(void *context)
 static void on_reply(void *context, uint32_t request, nng_msg *body)
 {
     anima_rpc_channel *channel = context;
-    arrival arrived = {request, body, anima_monotonic_seconds()};
+    inbox_entry arrived = {request, body, anima_monotonic_seconds()};
     nng_mtx_lock(channel->lock);
     if (channel->count < ANIMA_QUEUED_MESSAGES)
         channel->inbox[(channel->oldest + channel->count++) % ANIMA_QUEUED_MESSAGES] = arrived;
@@ -163,7 +163,7 @@ bool anima_rpc_channel_take(anima_rpc_channel *channel, anima_rpc_response *repl
 {
     if (channel->taken)
         nng_msg_free(channel->taken);
-    arrival next = {0};
+    inbox_entry next = {0};
     nng_mtx_lock(channel->lock);
     if (channel->count > 0) {
         next = channel->inbox[channel->oldest];

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { BUILD, run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { start } from './support/running.mjs';
-import { startStage, STILL, swing } from './support/stage.mjs';
+import { startStage, swing } from './support/stage.mjs';
 
 const FAR = { roundTripMs: 150, jitterMs: 20 };
 

@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { listOf, SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { until } from './support/daemon.mjs';
 import { linearMotion, tempFolder, tinyModel } from './support/files.mjs';
-import { STILL } from './support/outfit.mjs';
 import { ANY_UDP_PORT, isNear } from './support/tracked.mjs';
 import { PACKETS, udpSocket } from './support/trackers.mjs';
 import { outcome } from './support/trust.mjs';

@@ -3,10 +3,11 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { configWith, listOf, SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { until } from './support/daemon.mjs';
 import { linearMotion, tempFolder, tinyModel } from './support/files.mjs';
-import { outfit, poseOf, STILL } from './support/outfit.mjs';
+import { outfit, poseOf } from './support/outfit.mjs';
 import { ANY_UDP_PORT, isNear } from './support/tracked.mjs';
 import { PACKETS, udpSocket } from './support/trackers.mjs';
 import { outcome } from './support/trust.mjs';

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { until } from './support/daemon.mjs';
-import { clientOf, collect, spawnBusyPair, STILL } from './support/js-client.mjs';
+import { clientOf, collect, spawnBusyPair } from './support/js-client.mjs';
 import { ROOT } from './support/programs.mjs';
 
 const MODELS = { models: `${ROOT}/config/examples` };

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { configWith, startCluster } from './support/cluster.mjs';
 import { until } from './support/daemon.mjs';
 import { tempFolder, tinyModel } from './support/files.mjs';
-import { STILL } from './support/outfit.mjs';
 
 const RATE = 60;
 const KEYS = 100;

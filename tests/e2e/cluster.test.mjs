@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { after, before, describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { configWith, listOf, startCluster } from './support/cluster.mjs';
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { linearMotion, tempFolder } from './support/files.mjs';
-import { outfit, STILL } from './support/outfit.mjs';
+import { outfit } from './support/outfit.mjs';
 import { adminTokenIn, outcome, WAYS } from './support/trust.mjs';
 
 const MAX_PAYLOAD = 16384;

@@ -6,16 +6,17 @@ import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { inTime } from './support/nng.mjs';
 import { run } from './support/programs.mjs';
 
-const STILL = { model: 'demo', idle: false, blink: false, breath: false, physics: false };
+const STILL_DEMO = { model: 'demo', ...STILL };
 
 async function startWithAvatar(t, flags) {
   const daemon = await startDaemon(t, flags);
-  await daemon.call('avatar.spawn', { avatar: 'a', ...STILL });
+  await daemon.call('avatar.spawn', { avatar: 'a', ...STILL_DEMO });
   return daemon;
 }
 
@@ -55,7 +56,7 @@ test("a reply's tick is the first frame with the change, and a batch lands in on
 test('`at` holds a command for its tick, even in a world that was asleep', async (t) => {
   const daemon = await startDaemon(t);
   const subscriber = await daemon.subscribe();
-  const spawn = { method: 'avatar.spawn', params: { avatar: 'a', ...STILL } };
+  const spawn = { method: 'avatar.spawn', params: { avatar: 'a', ...STILL_DEMO } };
   let at;
   await until(async () => {
     at = (await daemon.call('server.status')).tick + 15;
@@ -78,7 +79,7 @@ test('thousands of requests in flight are all answered, and apply in order', asy
   const sent = [];
   client.socket.pause();
   for (let i = 0; i < 1500; i++) {
-    sent.push(client.call('avatar.spawn', { avatar: 'b', ...STILL }));
+    sent.push(client.call('avatar.spawn', { avatar: 'b', ...STILL_DEMO }));
     sent.push(client.call('avatar.remove', { avatar: 'b' }));
   }
   client.socket.resume();
@@ -114,7 +115,7 @@ test('a command counts even if its sender hangs up at once', async (t) => {
   const daemon = await startDaemon(t);
   for (let i = 0; i < 20; i++) {
     const client = await daemon.connect();
-    client.post(JSON.stringify({ method: 'avatar.spawn', params: { avatar: `a${i}`, ...STILL } }));
+    client.post(JSON.stringify({ method: 'avatar.spawn', params: { avatar: `a${i}`, ...STILL_DEMO } }));
     client.socket.end();
   }
   await until(async () => (await daemon.call('avatar.list')).avatars.length === 20);
@@ -126,7 +127,7 @@ test('until_disconnect lets go when that connection closes, and no sooner', asyn
   const [owner, other] = [await daemon.connect(), await daemon.connect()];
   const held = { avatar: 'a', source: 's', values: { ParamCheek: 1 }, fade: 0 };
   await owner.call('param.drive', { ...held, until_disconnect: true });
-  await owner.call('avatar.spawn', { avatar: 'guest', ...STILL, until_disconnect: true });
+  await owner.call('avatar.spawn', { avatar: 'guest', ...STILL_DEMO, until_disconnect: true });
   await other.call('avatar.list');
   other.close();
   await until(async () => (await daemon.call('server.status')).connections.control === 2);

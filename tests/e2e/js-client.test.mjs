@@ -5,8 +5,9 @@ import { createRequire } from 'node:module';
 import test from 'node:test';
 
 import { connect } from '../../clients/js/src/index.js';
+import { STILL } from './support/animation.mjs';
 import { until } from './support/daemon.mjs';
-import { clientOf, collect, spawnBusyPair, startWebDaemon, STILL } from './support/js-client.mjs';
+import { clientOf, collect, spawnBusyPair, startWebDaemon } from './support/js-client.mjs';
 import { ROOT } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 

@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { assertNear, assertRefused, clip, flat, NO_FADE, perform } from './support/animation.mjs';
+import { assertNear, assertRefused, clip, flat, NO_FADE, perform, STILL } from './support/animation.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder, writeFiles } from './support/files.mjs';
 import { Gltf, turn, vrm } from './support/gltf.mjs';
 import { cloths, cubes, VRMS, weights } from './support/namesakes.mjs';
 import { animad, jsonLines } from './support/programs.mjs';
-import { startTracked, STILL } from './support/tracked.mjs';
+import { startTracked } from './support/tracked.mjs';
 import { readOsc, udpSocket } from './support/trackers.mjs';
 
 const plainCloths = () =>

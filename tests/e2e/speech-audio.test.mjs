@@ -3,16 +3,16 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 
+import { assertNear, STILL } from './support/animation.mjs';
 import { cut, encode, encodePiped, speechOf, tonePcm, wavOf } from './support/audio.mjs';
 import { command, simulate, trySimulate } from './support/simulate.mjs';
 
-const STILL = { idle: false, blink: false, breath: false, physics: false };
 const SECONDS = 3;
 // A tone at a tenth of full scale, on the scale from -44 dB to -14 dB that docs/speech.md gives.
 const LEVEL = (0.1 ** 0.5 / 2 ** 0.25 - 0.006 ** 0.5) / (0.2 ** 0.5 - 0.006 ** 0.5);
 
 const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part, 'latin1')));
-const near = (a, b, within = 1e-9) => assert.ok(Math.abs(a - b) <= within, `${a} is not ${b}`);
+const near = (a, b, within = 1e-9) => assertNear(a, b, within);
 const script = (calls) => [
   command(0, 'avatar.spawn', { avatar: 'a', model: 'demo', ...STILL }),
   command(0, 'lipsync.set', { avatar: 'a', gain: 1 }),

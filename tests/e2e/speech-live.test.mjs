@@ -5,10 +5,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { cut, encode, longMp3, speechOf, tonePcm, wavOf } from './support/audio.mjs';
 import { listOf, startCluster } from './support/cluster.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
-import { clientOf, startWebDaemon, STILL } from './support/js-client.mjs';
+import { clientOf, startWebDaemon } from './support/js-client.mjs';
 import { ANIMACTL } from './support/programs.mjs';
 import { simulate, tempFolder } from './support/simulate.mjs';
 

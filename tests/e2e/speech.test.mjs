@@ -4,12 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
+import { assertNear, STILL } from './support/animation.mjs';
 import { startDaemon } from './support/daemon.mjs';
 import { ANIMACTL } from './support/programs.mjs';
 import { command, simulate, tempFolder, trySimulate, writeFiles } from './support/simulate.mjs';
 
 const MOUTH = 'ParamMouthOpenY';
-const STILL = { idle: false, blink: false, breath: false, physics: false };
 const WORDS = 'Hello chat, and welcome back to the stream.';
 
 const on = (tick, method, params) => command(tick, method, { avatar: 'a', ...params });
@@ -22,7 +22,7 @@ const run = (commands, { model, ...options } = {}) =>
   simulate(script(commands, model), { rate: 50, ticks: 50, ...options });
 const ends = ({ events }) =>
   events.filter((e) => e.speech).map((e) => [e.speech, e.reason ?? e.event, e.tick]);
-const near = (a, b, within = 1e-6) => assert.ok(Math.abs(a - b) <= within, `${a} is not ${b}`);
+const near = (a, b, within = 1e-6) => assertNear(a, b, within);
 const steady = (count, level = 0.5) => Array(count).fill(level);
 const espeak = (...words) => execFileSync('espeak-ng', ['--stdout', ...words]);
 

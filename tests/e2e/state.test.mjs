@@ -4,10 +4,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon, toArguments } from './support/daemon.mjs';
 import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
 import { killRepeatedly } from './support/kills.mjs';
-import { outfit, STILL } from './support/outfit.mjs';
+import { outfit } from './support/outfit.mjs';
 import { animad, limitFiles, ROOT, run } from './support/programs.mjs';
 
 const VERSION_1 = fs.readFileSync(path.join(ROOT, 'tests/e2e/support/state-version-1.sql'), 'utf8');

@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon } from './support/daemon.mjs';
 import { linearMotion, tempFolder } from './support/files.mjs';
 import { run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { Requester } from './support/nng.mjs';
 
-const STILL = { model: 'demo', idle: false, blink: false, breath: false, physics: false };
+const STILL_DEMO = { model: 'demo', ...STILL };
 
 async function withAvatars(t, avatars, flags) {
   const daemon = await startDaemon(t, flags);
@@ -68,12 +69,12 @@ test('a streamed frame is the published frame of that tick', async (t) => {
 });
 
 test('avatars join and leave a pattern, and a still one is left out', async (t) => {
-  const daemon = await withAvatars(t, { 'npc-1': STILL, other: STILL });
+  const daemon = await withAvatars(t, { 'npc-1': STILL_DEMO, other: STILL_DEMO });
   const renderer = await follow(daemon, { avatars: ['npc-*'] });
   const names = (message) => message.frames.map((frame) => frame.avatar);
   assert.deepEqual(names(await renderer.next()), ['npc-1']);
 
-  await daemon.call('avatar.spawn', { avatar: 'npc-2', ...STILL });
+  await daemon.call('avatar.spawn', { avatar: 'npc-2', ...STILL_DEMO });
   const joined = await renderer.next();
   assert.deepEqual(names(joined), ['npc-2']);
   assert.equal(joined.events[0].event, 'avatar.spawned');
@@ -85,7 +86,7 @@ test('avatars join and leave a pattern, and a still one is left out', async (t) 
 });
 
 test('the same `after` again brings what a lost reply held', async (t) => {
-  const daemon = await withAvatars(t, { a: STILL });
+  const daemon = await withAvatars(t, { a: STILL_DEMO });
   const { stream, next } = await follow(daemon, { avatars: ['a'] });
   const after = (await next()).seq;
   await daemon.send([
@@ -101,7 +102,7 @@ test('the same `after` again brings what a lost reply held', async (t) => {
 });
 
 test('a distant renderer with pulls in flight gets each event once and in order', async (t) => {
-  const daemon = await withAvatars(t, { a: STILL });
+  const daemon = await withAvatars(t, { a: STILL_DEMO });
   const proxy = await startProxy(t, daemon.control, { roundTripMs: 150, jitterMs: 20 });
   const far = await Requester.dial(proxy.url);
   t.after(() => far.close());
@@ -139,7 +140,7 @@ test('a binary stream answers in bytes that repeat the id, and refuses in JSON',
 });
 
 test('a pull ends with its connection, and with its stream', async (t) => {
-  const daemon = await withAvatars(t, { a: STILL });
+  const daemon = await withAvatars(t, { a: STILL_DEMO });
   const { stream, next } = await follow(daemon, { avatars: ['a'] });
   const after = (await next()).seq;
   const waiting = async (count) => (await daemon.call('server.status')).streams.pulls === count;
@@ -156,10 +157,10 @@ test('a pull ends with its connection, and with its stream', async (t) => {
 });
 
 test('a stream from an earlier start of the daemon is refused', async (t) => {
-  const first = await withAvatars(t, { a: STILL });
+  const first = await withAvatars(t, { a: STILL_DEMO });
   const { stream } = await first.call('stream.open', { avatars: ['a'] });
   await first.stop();
-  const second = await withAvatars(t, { a: STILL });
+  const second = await withAvatars(t, { a: STILL_DEMO });
   await second.call('stream.open', { avatars: ['a'] });
   await assert.rejects(second.call('stream.next', { stream }), {
     code: 'unknown_stream',
@@ -169,7 +170,7 @@ test('a stream from an earlier start of the daemon is refused', async (t) => {
 
 test('the config file sets when an absent renderer is reset and its stream closed', async (t) => {
   const folder = tempFolder({ 'a.conf': '[streams]\nreset_after = 0.1\nclose_after = 2\n' });
-  const daemon = await withAvatars(t, { a: STILL }, { config: `${folder}/a.conf` });
+  const daemon = await withAvatars(t, { a: STILL_DEMO }, { config: `${folder}/a.conf` });
   const counts = async () => (await daemon.call('server.status')).streams;
   const renderer = await follow(daemon, { avatars: ['a'] });
   await renderer.next();
@@ -183,7 +184,7 @@ test('the config file sets when an absent renderer is reset and its stream close
 });
 
 test('bad calls are refused with their cause', async (t) => {
-  const daemon = await withAvatars(t, { alice: STILL });
+  const daemon = await withAvatars(t, { alice: STILL_DEMO });
   const { stream } = await daemon.call('stream.open', { avatars: { alice: 5 } });
   const cases = [
     ['stream.open', { avatars: ['alise'] }, 'unknown_avatar', /did you mean "alice"/],

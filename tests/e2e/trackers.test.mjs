@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { animad, jsonLines, run } from './support/programs.mjs';
-import { ANY_UDP_PORT, isNear, startTracked, STILL } from './support/tracked.mjs';
+import { ANY_UDP_PORT, isNear, startTracked } from './support/tracked.mjs';
 import { bundle, osc, PACKETS, stampedBundle, udpSocket, VMC_APPLY, vmcWeight } from './support/trackers.mjs';
 
 const FACE = { yaw: 20, jawOpen: 0.6, eyeBlinkLeft: 1 };

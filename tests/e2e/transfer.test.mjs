@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { STILL } from './support/animation.mjs';
 import { startDaemon } from './support/daemon.mjs';
-import { outfit, poseOf, STILL } from './support/outfit.mjs';
+import { outfit, poseOf } from './support/outfit.mjs';
 import { ANIMACTL, run } from './support/programs.mjs';
 import {
   command,

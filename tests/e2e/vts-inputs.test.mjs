@@ -69,6 +69,9 @@ test("a custom parameter that was stored under a hand's name is still its plugin
   const { defaultParameters, customParameters } = await again.ask('InputParameterList');
   const namesakes = [...defaultParameters, ...customParameters].filter((p) => p.name === 'HandLeftOpen');
   assert.deepEqual(namesakes.map(({ addedBy }) => addedBy), ['Glove']);
+
+  await again.ask('ParameterDeletion', { parameterName: 'HandLeftOpen' });
+  assert.equal((await again.ask('ParameterValue', { name: 'HandLeftOpen' })).addedBy, 'VTube Studio');
 });
 
 test('VoiceVolume reads as the tracked jaw, and a plugin adds to that', async (t) => {

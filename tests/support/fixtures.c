@@ -1,5 +1,7 @@
 #include "tests/support/fixtures.h"
 
+#include "tests/support/quotes.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -107,8 +109,7 @@ static void add_json(folder *f, const char *path, const char *json)
 {
     char *text = f->texts[f->count];
     (void)snprintf(text, FILE_BYTES, "%s", json);
-    for (char *quote = text; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(text);
     f->files[f->count++] = (anima_memory_file){path, (const unsigned char *)text, strlen(text)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/import/path.h"
 #include "tests/support/close.h"
+#include "tests/support/quotes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,8 +74,7 @@ anima_model *gltf_try(gltf_file *file, const char *path, const char *members)
                                     members, *members ? "," : "", file->accessors, file->views,
                                     file->buffer ? file->buffer : usual, file->size);
     assert_non_null(json);
-    for (char *quote = json; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(json);
     anima_memory_file contents[] = {
         is_text ? (anima_memory_file){path, (unsigned char *)json, strlen(json)}
                 : pack_glb(file, path, json, &arena),

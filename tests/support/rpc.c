@@ -1,5 +1,7 @@
 #include "tests/support/rpc.h"
 
+#include "tests/support/quotes.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,13 +71,6 @@ int rpc_teardown(void **state)
 {
     rpc_close(*state);
     return 0;
-}
-
-static char *double_the_quotes(char *text)
-{
-    for (char *quote = text; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    return text;
 }
 
 void rpc_send(rpc *client, const char *format, ...)

@@ -1,5 +1,7 @@
 #include "tests/support/scratch_folder.h"
 
+#include "tests/support/quotes.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -63,8 +65,7 @@ void scratch_json(const char *path, const char *text)
 {
     char json[8192];
     assert_in_range(snprintf(json, sizeof json, "%s", text), 0, sizeof json - 1);
-    for (char *quote = json; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(json);
     scratch_write(path, json, strlen(json));
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/stream_rig.h"
 #include "daemon/cluster/membership/directory.h"
+#include "tests/support/quotes.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -106,8 +107,7 @@ static void send_request(stream_rig *rig, anima_caller caller, const char *metho
 {
     char request[2 * REQUEST_BYTES];
     int size = snprintf(request, sizeof request, "{'method':'%s','params':%s}", method, params);
-    for (char *quote = request; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(request);
     caller.always_answer = true;
     anima_service_receive(rig->service, &caller, request, (size_t)size);
 }

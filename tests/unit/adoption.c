@@ -5,6 +5,7 @@
 #include "tests/support/allocations.h"
 #include "tests/support/close.h"
 #include "tests/support/member.h"
+#include "tests/support/quotes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -277,8 +278,7 @@ static void kept_things_leak_nothing_when_memory_runs_out(void **state)
         anima_out_format(&text, "%c{'jsonrpc':'2.0','method':'%s','params':{'avatar':'a',%s}}%s",
                          i > 0 ? ',' : '[', requests[i][0], requests[i][1],
                          i + 1 < ANIMA_COUNT(requests) ? "" : "]");
-    for (char *quote = text.bytes; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(text.bytes);
     bool starved = true;
     for (long attempt = 2; starved; attempt++) {
         long live = allocations_live();

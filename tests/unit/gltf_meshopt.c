@@ -1,6 +1,7 @@
 /* Clips in compressed views, which libmeshoptimizer's own encoders make. */
 #include "tests/support/close.h"
 #include "tests/support/gltf_file.h"
+#include "tests/support/quotes.h"
 
 #include <meshoptimizer.h>
 #include <stdio.h>
@@ -63,8 +64,7 @@ static anima_model *try_load(packed_view *view, const char *members)
              members, extension, view->size, view->fallback ? view->fallback : "",
              view->decoded_size, extension, view->decoded_size, extension, view->format, view->size,
              view->component);
-    for (char *quote = json; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    double_the_quotes(json);
     anima_memory_file contents[] = {{"a.gltf", (const unsigned char *)json, strlen(json)},
                                     {"times.bin", (const unsigned char *)times, sizeof times},
                                     {"plain.bin", (const unsigned char *)weights, sizeof weights},

@@ -4,6 +4,8 @@ import assert from 'node:assert/strict';
 import { command, simulate, tempFolder, trySimulate } from './simulate.mjs';
 
 export const RATES = [24, 60, 144];
+/** Spawn options that turn off every automatic movement. */
+export const STILL = { idle: false, blink: false, breath: false, physics: false };
 export const NO_FADE = { fade_in: 0, fade_out: 0 };
 
 /** A curve's segments: one that stays at a value, and one that runs straight from 0. */

@@ -2,8 +2,6 @@
 import { connect } from '../../../clients/js/src/index.js';
 import { startDaemon } from './daemon.mjs';
 
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
-
 /** A daemon that serves HTTP, at its `url`. */
 export async function startWebDaemon(t, flags = {}) {
   const daemon = await startDaemon(t, { http: '127.0.0.1:0', ...flags });

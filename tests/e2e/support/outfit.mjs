@@ -1,7 +1,6 @@
 // Commands that leave something in every section of an avatar's document.
+import { STILL } from './animation.mjs';
 import { linearMotion } from './files.mjs';
-
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
 
 const point = (motion, position) => ({ motion, position });
 

@@ -6,12 +6,12 @@ import path from 'node:path';
 import vtubestudio from 'vtubestudio';
 import WebSocket from 'ws';
 
+import { STILL } from './animation.mjs';
 import { ANY_HTTP_PORT, startDaemon, until } from './daemon.mjs';
 import { tempFolder } from './files.mjs';
 import { ANIMACTL, ROOT, run } from './programs.mjs';
 import { WebSocketClient } from './websocket.mjs';
 
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
 const ENVELOPE = { apiName: 'VTubeStudioPublicAPI', apiVersion: '1.0' };
 export const RIG_ID = 'a'.repeat(32);
 export const named = (pluginName) => ({ pluginName, pluginDeveloper: 'Tests' });

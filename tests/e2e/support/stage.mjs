@@ -1,8 +1,7 @@
 // A daemon with one avatar that moves only when told to, for tests of clients.
+import { STILL } from './animation.mjs';
 import { startDaemon } from './daemon.mjs';
 import { linearMotion } from './files.mjs';
-
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
 
 export async function startStage(t, avatar = 'demo') {
   const daemon = await startDaemon(t);

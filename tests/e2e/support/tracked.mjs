@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 
+import { STILL } from './animation.mjs';
 import { startDaemon, until } from './daemon.mjs';
 import { run } from './programs.mjs';
 import { PACKETS, readOsc, udpSocket } from './trackers.mjs';
 
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
 export const ANY_UDP_PORT = '127.0.0.1:0';
 
 export const isNear = (values, expected, tolerance = 0.002) =>
