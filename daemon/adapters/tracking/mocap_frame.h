@@ -48,12 +48,12 @@ void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame
 /* Negates the head's yaw, pitch or roll, in the signals and in the bones of the neck and head. */
 void anima_mocap_frame_reverse_head(anima_mocap_frame *mocap, const bool reversed[3]);
 
-typedef enum { ANIMA_SIGHT_UNSAID, ANIMA_SIGHT_FACE, ANIMA_SIGHT_NO_FACE } anima_sight;
+typedef enum { ANIMA_FACE_UNREPORTED, ANIMA_FACE_FOUND, ANIMA_FACE_LOST } anima_face_status;
 
 /* What one packet said. Every number in it is finite. */
 typedef struct {
     uint64_t sender; /* tells apart the senders that share a port; a decoder leaves it 0 */
-    anima_sight sight;
+    anima_face_status sight;
     bool timed;
     double time;  /* seconds, on the sender's clock */
     double stamp; /* when it was packed, in seconds on another clock of the sender's; or 0 */
