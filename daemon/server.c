@@ -37,7 +37,7 @@ typedef struct {
     uv_loop_t loop;
     uv_signal_t signals[ANIMA_COUNT(handled_signals)];
     size_t signal_count;
-    anima_sqlite_store keeper;
+    anima_sqlite_store store;
     anima_cluster *cluster; /* NULL for a lone daemon; else it stores the state */
     anima_recorder recorder;
     anima_reloader reloader;
@@ -132,7 +132,7 @@ static void add_to_status(void *context, anima_out *out)
     if (s->cluster)
         anima_cluster_write_status(s->cluster, out);
     else
-        anima_sqlite_store_write_status(&s->keeper, out);
+        anima_sqlite_store_write_status(&s->store, out);
     anima_out_object(out, "connections");
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
@@ -234,7 +234,7 @@ static anima_status open_state(server *s, anima_error *err)
     const anima_config *config = s->config;
     if (config->state && !config->check_config)
         ANIMA_TRY(config->cluster ? anima_make_state_folder(config->state, err)
-                                  : anima_sqlite_store_open(&s->keeper, &s->loop, s->engine.service,
+                                  : anima_sqlite_store_open(&s->store, &s->loop, s->engine.service,
                                                             config->state, err));
     return anima_restore_model_names(&s->engine.library, config, err);
 }
@@ -347,7 +347,7 @@ static anima_status run(server *s, anima_error *err)
         return anima_error_within(err, "vts");
     if (anima_vts_url(s->vts))
         anima_inputs_set_editor(s->inputs, anima_vts_edit_face, s->vts);
-    anima_sqlite_store_start(&s->keeper);
+    anima_sqlite_store_start(&s->store);
     anima_cluster_settle(s->cluster);
     ANIMA_TRY(open_listeners(s, err));
     if (s->config->record && anima_recorder_open(&s->recorder, err) != ANIMA_OK)
@@ -380,7 +380,7 @@ static void stop(server *s)
     anima_reloader_stop(&s->reloader);
     anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);
-    anima_sqlite_store_close(&s->keeper);
+    anima_sqlite_store_close(&s->store);
     anima_cluster_close(s->cluster);
     anima_recorder_close(&s->recorder);
     anima_engine_stop(&s->engine);

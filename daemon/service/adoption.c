@@ -20,41 +20,39 @@ static int compare_arrivals(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Adopts the scheduled commands or the keys among the records. It fails only for lack of memory. */
-static anima_status adopt_kind(anima_service *service, const char *name,
-                               const anima_record *records, size_t count, const char *kind,
-                               anima_error *err)
+/* A damaged record is skipped with a warning, so this fails only for lack of memory. */
+static anima_status adopt_record(anima_service *service, const char *name, anima_record record,
+                                 anima_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        anima_record record = records[i];
-        record.avatar = name;
-        if (!is_kind(&record, kind))
-            continue;
-        anima_status status = is_kind(&record, ANIMA_KEY_RECORD)
-                                  ? anima_restore_key(service->keys, &record, err)
-                                  : anima_restore_scheduled(&service->modules, &record, true, err);
-        if (status == ANIMA_NO_MEMORY)
-            return status;
-        if (status != ANIMA_OK)
-            anima_commit_queue_warn(service->modules.commits, "avatar \"%s\" lost a record: %s",
-                                    name, err->message);
-    }
-    return ANIMA_OK;
+    record.avatar = name;
+    anima_status status = is_kind(&record, ANIMA_KEY_RECORD)
+                              ? anima_restore_key(service->keys, &record, err)
+                              : anima_restore_scheduled(&service->modules, &record, true, err);
+    if (status != ANIMA_OK && status != ANIMA_NO_MEMORY)
+        anima_commit_queue_warn(service->modules.commits, "avatar \"%s\" lost a record: %s", name,
+                                err->message);
+    return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
 }
 
-static anima_status adopt_commands(anima_service *service, const char *name,
-                                   const anima_record *records, size_t count, anima_error *err)
+static anima_status adopt_commands_and_keys(anima_service *service, const char *name,
+                                            const anima_record *records, size_t count,
+                                            anima_error *err)
 {
-    anima_record *sorted = malloc((count + 1) * sizeof *sorted);
-    if (!sorted)
+    anima_record *commands = malloc((count + 1) * sizeof *commands);
+    if (!commands)
         return anima_no_memory(err);
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         if (is_kind(&records[i], ANIMA_SCHEDULED_RECORD))
-            sorted[found++] = records[i];
-    qsort(sorted, found, sizeof *sorted, compare_arrivals);
-    anima_status status = adopt_kind(service, name, sorted, found, ANIMA_SCHEDULED_RECORD, err);
-    free(sorted);
+            commands[found++] = records[i];
+    qsort(commands, found, sizeof *commands, compare_arrivals);
+    anima_status status = ANIMA_OK;
+    for (size_t i = 0; i < found && status == ANIMA_OK; i++)
+        status = adopt_record(service, name, commands[i], err);
+    for (size_t i = 0; i < count && status == ANIMA_OK; i++)
+        if (is_kind(&records[i], ANIMA_KEY_RECORD))
+            status = adopt_record(service, name, records[i], err);
+    free(commands);
     return status;
 }
 
@@ -67,9 +65,7 @@ anima_status anima_service_adopt(anima_service *service, const char *name,
         if (is_kind(&records[i], ANIMA_AVATAR_RECORD))
             ANIMA_TRY(anima_restore_avatar(&service->modules, name, records[i].json, true, err));
     uint32_t savepoint = anima_commit_queue_savepoint(service->modules.commits);
-    anima_status status = adopt_commands(service, name, records, count, err);
-    if (status == ANIMA_OK)
-        status = adopt_kind(service, name, records, count, ANIMA_KEY_RECORD, err);
+    anima_status status = adopt_commands_and_keys(service, name, records, count, err);
     if (status != ANIMA_OK) {
         anima_commit_queue_roll_back(service->modules.commits, savepoint);
         anima_service_evict(service, name);

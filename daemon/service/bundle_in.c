@@ -16,36 +16,37 @@
 #define MOST_SECONDS_TO_STEP 1.0
 
 typedef struct {
-    anima_service *service;
+    const anima_modules *modules;
+    anima_keys *keys;
     const char *name;
     const anima_avatar_bundle *bundle;
     anima_error *err;
-} arrival;
+} incoming_avatar;
 
-static anima_status read_call(const arrival *a, const anima_bundled_call *bundled,
+static anima_status read_call(const incoming_avatar *a, const anima_bundled_call *bundled,
                               anima_saved_call *call)
 {
     *call = (anima_saved_call){.connection = bundled->connection, .play = bundled->play};
     snprintf(call->token, sizeof call->token, "%s", bundled->token);
-    ANIMA_TRY(anima_table_find(a->service->modules.table, bundled->method, &call->method, a->err));
+    ANIMA_TRY(anima_table_find(a->modules->table, bundled->method, &call->method, a->err));
     return anima_saved_call_fill(call, bundled->params, a->name) ? ANIMA_OK
                                                                  : anima_no_memory(a->err);
 }
 
-static anima_status add_command(const arrival *a, const anima_bundled_command *bundled)
+static anima_status add_command(const incoming_avatar *a, const anima_bundled_command *bundled)
 {
     bool owns = !bundled->orphaned && strstr(bundled->call.params, "\"until_disconnect\":true");
-    if (owns && !anima_metadata_add_owner(a->service->modules.metadata, bundled->call.connection))
+    if (owns && !anima_metadata_add_owner(a->modules->metadata, bundled->call.connection))
         return anima_no_memory(a->err);
     anima_scheduled command = {
         .tick = bundled->tick, .stored = bundled->stored, .orphaned = bundled->orphaned};
     ANIMA_TRY(read_call(a, &bundled->call, &command.call));
-    return anima_schedule_anew(&a->service->modules, command, a->err);
+    return anima_schedule_anew(a->modules, command, a->err);
 }
 
-static anima_status add_utterance(const arrival *a, anima_avatar *avatar)
+static anima_status add_utterance(const incoming_avatar *a, anima_avatar *avatar)
 {
-    anima_call call = {.modules = &a->service->modules, .avatar = avatar};
+    anima_call call = {.modules = a->modules, .avatar = avatar};
     anima_utterance *utterance = anima_utterance_for(&call);
     if (!utterance || !ANIMA_RESERVE(&utterance->cues, a->bundle->cues.count))
         return anima_no_memory(a->err);
@@ -62,84 +63,82 @@ static anima_status add_utterance(const arrival *a, anima_avatar *avatar)
 }
 
 /* Restores what the service keeps beside an avatar that has arrived bit for bit. */
-static anima_status add_companions(const arrival *a)
+static anima_status add_side_state(const incoming_avatar *a)
 {
-    anima_avatar *avatar = anima_world_find(a->service->env.world, a->name);
-    ANIMA_TRY(anima_inherit_kept(&a->service->modules, a->name, a->bundle->record, a->err));
+    anima_avatar *avatar = anima_world_find(a->modules->env->world, a->name);
+    ANIMA_TRY(anima_inherit_kept(a->modules, a->name, a->bundle->record, a->err));
     for (uint32_t i = 0; i < avatar->drives.count; i++)
-        if (!anima_metadata_add_owner(a->service->modules.metadata,
-                                      avatar->drives.items[i].settings.owner))
+        if (!anima_metadata_add_owner(a->modules->metadata, avatar->drives.items[i].settings.owner))
             return anima_no_memory(a->err);
     return anima_speech_of(avatar) ? add_utterance(a, avatar) : ANIMA_OK;
 }
 
-static anima_status add_metadata(const arrival *a)
+static anima_status add_metadata(const incoming_avatar *a)
 {
-    const anima_avatar_bundle *all = a->bundle;
-    if (anima_service_is_dormant(a->service, a->name)) /* only a lasting avatar may be dormant */
-        return all->ephemeral ? anima_refuse_dormant(a->service->modules.dormant, a->name,
-                                                     ANIMA_UNAVAILABLE, a->err)
-                              : ANIMA_OK;
-    if (all->ephemeral || all->driven) {
+    const anima_avatar_bundle *bundle = a->bundle;
+    if (anima_dormant_find(a->modules->dormant, a->name)) /* only a lasting avatar may be dormant */
+        return bundle->ephemeral
+                   ? anima_refuse_dormant(a->modules->dormant, a->name, ANIMA_UNAVAILABLE, a->err)
+                   : ANIMA_OK;
+    if (bundle->ephemeral || bundle->driven) {
         anima_avatar_meta *meta =
-            anima_metadata_ensure(a->service->modules.metadata, a->name, all->owner);
+            anima_metadata_ensure(a->modules->metadata, a->name, bundle->owner);
         if (!meta)
             return anima_no_memory(a->err);
-        meta->owner = all->owner;
-        meta->ephemeral = all->ephemeral;
-        meta->driven = all->driven;
+        meta->owner = bundle->owner;
+        meta->ephemeral = bundle->ephemeral;
+        meta->driven = bundle->driven;
     }
-    return all->ephemeral
-               ? ANIMA_OK
-               : anima_commit_queue_mark_dirty(a->service->modules.commits, a->name, a->err);
+    return bundle->ephemeral ? ANIMA_OK
+                             : anima_commit_queue_mark_dirty(a->modules->commits, a->name, a->err);
 }
 
 /* Falls back on the record if the exact state cannot be used. An import brings the avatar straight
  * to the present, so the world's rewind ends before it. */
-static anima_status add_avatar(const arrival *a, bool *whole)
+static anima_status add_avatar(const incoming_avatar *a, bool *whole)
 {
-    const anima_avatar_bundle *all = a->bundle;
-    anima_archive state = anima_archive_reader(all->state, all->state_size);
-    *whole = all->state &&
-             anima_avatar_deserialize(a->service->env.world, a->name, &state, a->err) == ANIMA_OK;
+    const anima_avatar_bundle *bundle = a->bundle;
+    anima_archive state = anima_archive_reader(bundle->state, bundle->state_size);
+    *whole = bundle->state &&
+             anima_avatar_deserialize(a->modules->env->world, a->name, &state, a->err) == ANIMA_OK;
     if (*whole) {
-        ANIMA_TRY(add_companions(a));
+        ANIMA_TRY(add_side_state(a));
     } else {
-        if (all->state)
-            anima_commit_queue_warn(a->service->modules.commits,
+        if (bundle->state)
+            anima_commit_queue_warn(a->modules->commits,
                                     "avatar \"%s\" brings only its lasting state: %s", a->name,
                                     a->err->message);
-        anima_world_end_rewind(a->service->env.world);
-        ANIMA_TRY(anima_restore_avatar(&a->service->modules, a->name, all->record, true, a->err));
+        anima_world_end_rewind(a->modules->env->world);
+        ANIMA_TRY(anima_restore_avatar(a->modules, a->name, bundle->record, true, a->err));
     }
     return add_metadata(a);
 }
 
-static anima_status add_all(const arrival *a, bool *whole)
+static anima_status add_all(const incoming_avatar *a, bool *whole)
 {
-    const anima_avatar_bundle *all = a->bundle;
-    for (uint32_t i = 0; i < all->commands.count; i++)
-        ANIMA_TRY(add_command(a, &all->commands.items[i]));
-    if (all->commands.count > 0)
-        *anima_schedule_creations(a->service->modules.schedule, a->name) = all->creations;
-    if (all->record)
+    const anima_avatar_bundle *bundle = a->bundle;
+    for (uint32_t i = 0; i < bundle->commands.count; i++)
+        ANIMA_TRY(add_command(a, &bundle->commands.items[i]));
+    if (bundle->commands.count > 0)
+        *anima_schedule_creations(a->modules->schedule, a->name) = bundle->creations;
+    if (bundle->record)
         ANIMA_TRY(add_avatar(a, whole));
-    for (uint32_t i = 0; i < all->keys.count; i++)
-        if (!anima_keys_inherit(a->service->keys, &all->keys.items[i], a->name))
+    for (uint32_t i = 0; i < bundle->keys.count; i++)
+        if (!anima_keys_inherit(a->keys, &bundle->keys.items[i], a->name))
             return anima_no_memory(a->err);
     return ANIMA_OK;
 }
 
 /* While the world is rewound, only this avatar has commands that are due, and only it moves. */
-static void catch_up(const arrival *a, anima_tick present)
+static void catch_up(const incoming_avatar *a, anima_tick present)
 {
-    anima_world *world = a->service->env.world;
+    anima_world *world = a->modules->env->world;
     double ticks = (double)(present - anima_world_tick(world));
     if (ticks > ceil(MOST_SECONDS_TO_STEP * anima_world_settings(world)->rate))
         return;
     while (anima_world_tick(world) < present) {
-        anima_run_due_commands(&a->service->modules);
-        anima_run_cues_of(&a->service->modules, anima_world_find(world, a->name));
+        anima_run_due_commands(a->modules);
+        anima_run_cues_of(a->modules, anima_world_find(world, a->name));
         anima_world_step(world);
     }
 }
@@ -148,19 +147,20 @@ anima_status anima_service_unbundle(anima_service *service, const char *name,
                                     const anima_avatar_bundle *bundle, bool *whole,
                                     anima_error *err)
 {
-    const arrival *a = &(arrival){service, name, bundle, err};
+    const incoming_avatar *a =
+        &(incoming_avatar){&service->modules, service->keys, name, bundle, err};
     *whole = true;
     anima_tick present = anima_world_tick(service->env.world);
-    if (a->bundle->tick > present)
-        return anima_fail(a->err, ANIMA_BAD_VALUE, "the parcel is from a tick that is yet to come");
+    if (bundle->tick > present)
+        return anima_fail(err, ANIMA_BAD_VALUE, "the parcel is from a tick that is yet to come");
     anima_run_due_commands(&service->modules); /* other avatars' commands run before the rewind */
-    if (anima_service_has_avatar(service, a->name))
-        return anima_fail(a->err, ANIMA_EXISTS, "avatar \"%s\" is here already", a->name);
+    if (anima_service_has_avatar(service, name))
+        return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" is here already", name);
 
     uint32_t savepoint = anima_commit_queue_savepoint(service->modules.commits);
     size_t owners;
     anima_metadata_owners(service->modules.metadata, &owners);
-    anima_world_begin_rewind(service->env.world, a->bundle->tick);
+    anima_world_begin_rewind(service->env.world, bundle->tick);
     anima_status status = add_all(a, whole);
     if (status == ANIMA_OK)
         catch_up(a, present);
@@ -168,12 +168,12 @@ anima_status anima_service_unbundle(anima_service *service, const char *name,
     if (status != ANIMA_OK) {
         anima_commit_queue_roll_back(service->modules.commits, savepoint);
         anima_metadata_truncate_owners(service->modules.metadata, owners);
-        anima_service_evict(service, a->name);
+        anima_service_evict(service, name);
     } else if (*whole) {
-        anima_reconcile_avatar(&service->modules, a->name);
+        anima_reconcile_avatar(&service->modules, name);
     }
-    for (uint32_t i = 0; status == ANIMA_OK && i < a->bundle->commands.count; i++) {
-        const anima_bundled_command *command = &a->bundle->commands.items[i];
+    for (uint32_t i = 0; status == ANIMA_OK && i < bundle->commands.count; i++) {
+        const anima_bundled_command *command = &bundle->commands.items[i];
         anima_decode_scheduled(service, command->call.method, command->call.params, command->tick);
     }
     return status;

@@ -199,11 +199,6 @@ anima_streams *anima_service_streams(const anima_service *service)
     return service->modules.streams;
 }
 
-uint64_t anima_service_epoch(const anima_service *service)
-{
-    return service->env.epoch;
-}
-
 anima_stream_counts anima_service_stream_counts(const anima_service *service)
 {
     return anima_streams_count(service->modules.streams);

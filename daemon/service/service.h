@@ -31,7 +31,7 @@ void anima_service_free(anima_service *service);
 anima_world *anima_service_world(const anima_service *service);
 anima_streams *anima_service_streams(const anima_service *service);
 const anima_directory *anima_service_directory(const anima_service *service);
-uint64_t anima_service_epoch(const anima_service *service);
+
 bool anima_service_in_cluster(const anima_service *service);
 anima_stream_counts anima_service_stream_counts(const anima_service *service);
 

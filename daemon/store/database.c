@@ -45,7 +45,7 @@ static anima_status prepare(sqlite3 *connection, const char *sql, sqlite3_stmt *
 
 /* Opening ------------------------------------------------------------------------------------- */
 
-static anima_status judge(sqlite3_stmt *row, int *version, anima_error *err)
+static anima_status check_header(sqlite3_stmt *row, int *version, anima_error *err)
 {
     int application = sqlite3_column_int(row, 0), tables = sqlite3_column_int(row, 2);
     const char *integrity = (const char *)sqlite3_column_text(row, 3);
@@ -64,7 +64,7 @@ static anima_status judge(sqlite3_stmt *row, int *version, anima_error *err)
     return ANIMA_OK;
 }
 
-/* Only reads. */
+/* Checks the file and gives its version, without writing to it. */
 static anima_status inspect(sqlite3 *connection, int *version, anima_error *err)
 {
     sqlite3_stmt *query;
@@ -73,13 +73,13 @@ static anima_status inspect(sqlite3 *connection, int *version, anima_error *err)
                       "(SELECT * FROM pragma_user_version), (SELECT count(*) FROM sqlite_master), "
                       "(SELECT * FROM pragma_integrity_check(1))",
                       &query, err));
-    anima_status status =
-        sqlite3_step(query) == SQLITE_ROW ? judge(query, version, err) : fail(connection, err);
+    anima_status status = sqlite3_step(query) == SQLITE_ROW ? check_header(query, version, err)
+                                                            : fail(connection, err);
     sqlite3_finalize(query);
     return status;
 }
 
-/* In one transaction, which closing the connection takes back. */
+/* Runs in one transaction. After a failure, closing the connection rolls that back. */
 static anima_status migrate(sqlite3 *connection, int version, anima_error *err)
 {
     char stamp[100];
@@ -114,7 +114,8 @@ static anima_status check_not_emptied(const char *path, anima_error *err)
     return ANIMA_OK;
 }
 
-/* For this user alone. SQLite gives its other files the same mode, and reports any failure. */
+/* Creates the file so that only this user can read it. SQLite gives its other files the same mode.
+ * A failure is left for SQLite to report when it opens the file. */
 static void create(const char *path)
 {
     uv_fs_t request;
@@ -176,7 +177,8 @@ static anima_status read_rows(sqlite3_stmt *query, const char *kind, anima_recor
 anima_status anima_database_read(anima_database *database, const char *kind,
                                  anima_record_reader *read, void *context, anima_error *err)
 {
-    /* The plus keeps it off the index, which would need a sort, and room on the disk for that. */
+    /* The unary plus stops SQLite from using the index. That would need a sort, which needs disk
+     * space. */
     sqlite3_stmt *query;
     ANIMA_TRY(prepare(database->connection,
                       "SELECT name, json FROM records WHERE +kind = ?1 ORDER BY id", &query, err));
@@ -216,7 +218,7 @@ anima_status anima_database_commit(anima_database *database, const anima_record 
     if (status == ANIMA_OK)
         return ANIMA_OK;
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
-    /* On a full disk, the log's own room may be enough for the next try. */
+    /* A checkpoint lets the log be reused, which may give the next try room on a full disk. */
     sqlite3_wal_checkpoint(database->connection, NULL);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Records in one SQLite file. One thread at a time may use it. */
+/* Keeps records in one SQLite file. Only one thread at a time may use a database. */
 #ifndef ANIMA_DAEMON_STORE_DATABASE_H
 #define ANIMA_DAEMON_STORE_DATABASE_H
 
@@ -11,18 +11,20 @@ typedef struct {
     sqlite3_stmt *put, *remove;
 } anima_database;
 
-/* Makes the file, or brings an older one up to date. One that is newer, damaged or someone else's
- * is refused and left as it is. Close it whatever the outcome. Errors do not name the file. */
+/* Creates the file, or upgrades an older one. A file that is newer, damaged or not Anima's is
+ * refused and left untouched. Close the database even after a failure. Errors do not name the file.
+ */
 anima_status anima_database_open(anima_database *database, const char *path, anima_error *err);
 
+/* Reads every record of a kind, in the order that they were first put. */
 anima_status anima_database_read(anima_database *database, const char *kind,
                                  anima_record_reader *read, void *context, anima_error *err);
 
-/* All the changes or none, and on the disk when it returns. */
+/* Writes all the changes or none. When it succeeds, they are on the disk. */
 anima_status anima_database_commit(anima_database *database, const anima_record *changes,
                                    size_t count, anima_error *err);
 
-/* With `tidy`, the write-ahead log is first folded into the file. Without, neither is touched. */
+/* With `tidy`, the write-ahead log is first folded into the file. Otherwise neither is touched. */
 void anima_database_close(anima_database *database, bool tidy);
 
 #endif

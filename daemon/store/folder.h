@@ -1,11 +1,10 @@
-/* The state folder, whose path is the config's `state`: NULL while the state is off. */
+/* Creates and locks the state folder, which the config's `state` names. */
 #ifndef ANIMA_DAEMON_STORE_FOLDER_H
 #define ANIMA_DAEMON_STORE_FOLDER_H
 
 #include "core/base/error.h"
 
-/* Makes the folder and any missing parents, for this user alone. The server does so at start,
- * before anything is read from it. */
+/* Creates the folder and any missing parents, so that only this user can read them. */
 anima_status anima_make_state_folder(const char *path, anima_error *err);
 
 #endif

@@ -14,7 +14,7 @@ static void give_up(anima_recorder *recorder, const char *why)
     recorder->ended = true;
 }
 
-/* False if there is nothing to write. */
+/* Swaps the two buffers. Returns false if there is nothing to write now. */
 static bool take_lines(anima_recorder *recorder)
 {
     if (recorder->filling.failed)

@@ -10,12 +10,12 @@
 
 enum { ANIMA_MAX_UNRECORDED_BYTES = 256 << 20 };
 
-/* A zeroed one may be closed. */
+/* Its members are private to recorder.c. A zeroed recorder may be closed. */
 typedef struct {
     anima_service *service;
     const char *path;
     FILE *file;
-    anima_out filling, writing;
+    anima_out filling, writing; /* the journal fills one buffer while a thread writes the other */
     uv_prepare_t before_wait;
     uv_work_t work;
     bool busy, ended;
@@ -30,7 +30,7 @@ void anima_recorder_begin(anima_recorder *recorder, uv_loop_t *loop, anima_servi
  * is there already is first moved to the first free name of PATH.1, PATH.2 and so on. */
 anima_status anima_recorder_open(anima_recorder *recorder, anima_error *err);
 
-/* Writes what is left, while the service is still there. */
+/* Writes what is left. Call it before the service is freed. */
 void anima_recorder_close(anima_recorder *recorder);
 
 #endif

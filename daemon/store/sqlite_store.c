@@ -15,7 +15,7 @@ static void begin_group(uv_timer_t *timer);
 static void wake(void *context)
 {
     anima_sqlite_store *store = context;
-    if (store->sound && !store->busy && !store->stopping &&
+    if (store->verified && !store->busy && !store->stopping &&
         !uv_is_active((uv_handle_t *)&store->timer))
         uv_timer_start(&store->timer, begin_group, store->failing ? RETRY_MS : 0, 0);
 }
@@ -70,7 +70,7 @@ static void commit_now(anima_sqlite_store *store)
     end_group(&store->work, 0);
 }
 
-/* The rest of the store ----------------------------------------------------------------------- */
+/* Reading, opening and closing ---------------------------------------------------------------- */
 
 static anima_status refuse_file(const anima_sqlite_store *store, anima_error *err)
 {
@@ -124,8 +124,8 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
 
 void anima_sqlite_store_start(anima_sqlite_store *store)
 {
-    store->sound = store->service != NULL;
-    if (store->sound)
+    store->verified = store->service != NULL;
+    if (store->verified)
         commit_now(store);
 }
 
@@ -146,11 +146,11 @@ void anima_sqlite_store_close(anima_sqlite_store *store)
     uv_close((uv_handle_t *)&store->timer, NULL);
     while (store->busy)
         uv_run(store->timer.loop, UV_RUN_ONCE);
-    if (store->sound)
+    if (store->verified)
         commit_now(store);
     if (store->failing)
         anima_log(ANIMA_LOG_ERROR, "the changes that were answered with not_durable are lost");
-    anima_database_close(&store->database, store->sound);
+    anima_database_close(&store->database, store->verified);
     anima_unlock_state_folder(store->lock);
     sqlite3_free(store->path);
     store->service = NULL;

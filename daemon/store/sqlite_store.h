@@ -8,15 +8,15 @@
 
 #include <uv.h>
 
-/* A zeroed one may be closed. */
+/* Its members are private to sqlite_store.c. A zeroed store may be closed. */
 typedef struct {
     anima_service *service;
     char *path;
     int lock;
     anima_database database;
-    bool sound; /* all of the file has been read, so it may be written */
+    bool verified; /* the whole file has been read without error, so it may be written */
 
-    uv_timer_t timer; /* until the next group begins */
+    uv_timer_t timer; /* fires when the next group should begin */
     uv_work_t work;
     bool busy, failing, stopping;
     const anima_record *changes;
@@ -33,10 +33,10 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
  * changed; if that fails, the daemon starts as on a full disk. */
 void anima_sqlite_store_start(anima_sqlite_store *store);
 
-/* The member `state` of a `server.status` result. */
+/* Writes the member `state` of a `server.status` result. */
 void anima_sqlite_store_write_status(const anima_sqlite_store *store, anima_out *out);
 
-/* Commits what is left, while the service is still there. */
+/* Commits what is left. Call it before the service is freed. */
 void anima_sqlite_store_close(anima_sqlite_store *store);
 
 #endif

@@ -1,4 +1,4 @@
-/* The table as an OpenRPC document. */
+/* Writes the method table as an OpenRPC document, for `rpc.discover`. */
 #include "daemon/service/table/table.h"
 
 static void write_schema(anima_out *out, const char *key, const anima_field *field);
