@@ -1,9 +1,9 @@
 /* Takes a bundle into a service, and steps its avatar through the ticks that it missed on the way.
  */
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
 #include "daemon/service/table/table.h"

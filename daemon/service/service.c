@@ -1,7 +1,7 @@
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/document/document.h"
 #include "daemon/service/inbox.h"
 #include "daemon/service/internal.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"

@@ -6,8 +6,8 @@
 
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
 #include "daemon/service/table/table.h"

@@ -1,6 +1,6 @@
 /* Moving an avatar out of a daemon, and into one. */
+#include "daemon/service/document/document.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/records.h"
 

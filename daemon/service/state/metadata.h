@@ -7,7 +7,7 @@
 #define ANIMA_DAEMON_SERVICE_STATE_METADATA_H
 
 #include "daemon/service/state/journal.h"
-#include "daemon/service/state/kept.h"
+#include "daemon/service/state/unresolved.h"
 
 typedef struct {
     uint64_t owner;  /* the connection that the avatar is removed with, or 0 */

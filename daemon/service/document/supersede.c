@@ -1,7 +1,7 @@
 /* What later commands do to kept items. */
 #include "core/model/unicode.h"
+#include "daemon/service/document/document.h"
 #include "daemon/service/state/commit_queue.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The settings of the stages that run by themselves: blink, look, lip sync, breath and pose. */
-#include "daemon/service/methods/faceless.h"
+#include "daemon/service/features/lipsync.h"
 #include "daemon/service/methods/families.h"
 #include "protocol/frame.h"
 

@@ -1,6 +1,6 @@
 /* From an avatar to its document. */
+#include "daemon/service/document/document.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 #include "protocol/frame.h"
 

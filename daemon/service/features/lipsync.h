@@ -1,7 +1,7 @@
 /* Why a command to the eyes or the mouth moves nothing. Each reason is a static text for the
  * reply's `warnings`, or NULL if something does move. */
-#ifndef ANIMA_DAEMON_SERVICE_METHODS_FACELESS_H
-#define ANIMA_DAEMON_SERVICE_METHODS_FACELESS_H
+#ifndef ANIMA_DAEMON_SERVICE_FEATURES_LIPSYNC_H
+#define ANIMA_DAEMON_SERVICE_FEATURES_LIPSYNC_H
 
 #include "core/anima.h"
 #include "protocol/json_out.h"

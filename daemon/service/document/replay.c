@@ -1,6 +1,6 @@
 /* Putting items among the kept ones, and giving them to the avatar once its model has them. */
 #include "core/model/unicode.h"
-#include "daemon/service/state/document.h"
+#include "daemon/service/document/document.h"
 
 static bool add_name(cJSON *names, const char *name)
 {

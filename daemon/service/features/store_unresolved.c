@@ -1,6 +1,6 @@
 /* What commands to the store do to kept values, and to the kept parts of its copies. */
 #include "core/model/unicode.h"
-#include "daemon/service/state/document.h"
+#include "daemon/service/document/document.h"
 
 #include <string.h>
 

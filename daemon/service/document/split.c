@@ -1,5 +1,5 @@
 /* Dividing an item into what an avatar's model has and what it lacks. */
-#include "daemon/service/state/document.h"
+#include "daemon/service/document/document.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The world drops what a reloaded model lacks. This keeps it, and gives it back later. */
+#include "daemon/service/document/document.h"
 #include "daemon/service/state/commit_queue.h"
-#include "daemon/service/state/document.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/records.h"
 

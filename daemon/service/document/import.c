@@ -1,5 +1,5 @@
 /* From a document to an avatar. */
-#include "daemon/service/state/document.h"
+#include "daemon/service/document/document.h"
 #include "daemon/service/state/records.h"
 #include "daemon/service/table/table.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/service/methods/faceless.h"
+#include "daemon/service/features/lipsync.h"
 
 static const char no_lips[] =
     "the avatar has nothing to speak with, so no mouth moves; name its parameters in the `ids` of "

@@ -1,5 +1,5 @@
 /* Speech: levels, visemes or audio, whole or in pieces. */
-#include "daemon/service/methods/faceless.h"
+#include "daemon/service/features/lipsync.h"
 #include "daemon/service/methods/families.h"
 #include "daemon/service/speech/decodes.h"
 

@@ -1,6 +1,6 @@
 /* Telling a caller how much of a clip its avatar's model cannot show. */
-#ifndef ANIMA_DAEMON_SERVICE_METHODS_UNBOUND_H
-#define ANIMA_DAEMON_SERVICE_METHODS_UNBOUND_H
+#ifndef ANIMA_DAEMON_SERVICE_FEATURES_UNBOUND_H
+#define ANIMA_DAEMON_SERVICE_FEATURES_UNBOUND_H
 
 #include "daemon/service/table/method.h"
 

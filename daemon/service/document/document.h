@@ -1,10 +1,10 @@
 /* An avatar's lasting state as a JSON document that uses names, never slots. docs/state.md gives
  * the format. Each item of a section is the params of the method that sets it, so the method table
  * checks a document as it checks commands. */
-#ifndef ANIMA_DAEMON_SERVICE_STATE_DOCUMENT_H
-#define ANIMA_DAEMON_SERVICE_STATE_DOCUMENT_H
+#ifndef ANIMA_DAEMON_SERVICE_DOCUMENT_DOCUMENT_H
+#define ANIMA_DAEMON_SERVICE_DOCUMENT_DOCUMENT_H
 
-#include "daemon/service/state/kept.h"
+#include "daemon/service/state/unresolved.h"
 
 #define ANIMA_DOCUMENT_FORMAT "anima-avatar"
 enum { ANIMA_DOCUMENT_VERSION = 1 };

@@ -1,7 +1,7 @@
 /* The hotkeys of a model's .vtube.json. */
 #include "core/model/playlists.h"
+#include "daemon/service/features/unbound.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/methods/unbound.h"
 #include "daemon/service/state/events.h"
 
 static const anima_field list_fields[] = {ANIMA_AVATAR_FIELD, {0}};

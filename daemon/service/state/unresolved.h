@@ -2,8 +2,8 @@
  *
  * Kept items follow later commands and the clock as the real things would have, so that an avatar
  * whose model gets them back is as if the model had never lacked them. */
-#ifndef ANIMA_DAEMON_SERVICE_STATE_KEPT_H
-#define ANIMA_DAEMON_SERVICE_STATE_KEPT_H
+#ifndef ANIMA_DAEMON_SERVICE_STATE_UNRESOLVED_H
+#define ANIMA_DAEMON_SERVICE_STATE_UNRESOLVED_H
 
 #include "daemon/service/table/method.h"
 

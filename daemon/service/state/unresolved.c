@@ -1,5 +1,5 @@
 /* The list of kept items, and its form in a document. */
-#include "daemon/service/state/kept.h"
+#include "daemon/service/state/unresolved.h"
 
 #include "core/model/unicode.h"
 

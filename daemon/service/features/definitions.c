@@ -1,6 +1,6 @@
 /* Motions and blends that commands add to one avatar. */
+#include "daemon/service/features/unbound.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/methods/unbound.h"
 
 static const anima_field define_fields[] = {
     ANIMA_AVATAR_FIELD,

@@ -1,4 +1,4 @@
-#include "daemon/service/methods/unbound.h"
+#include "daemon/service/features/unbound.h"
 
 #include <stdlib.h>
 #include <string.h>

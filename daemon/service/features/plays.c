@@ -1,8 +1,8 @@
 /* Starting and steering plays, and the layers that they run in. */
 #include "daemon/service/dispatch/dispatch.h"
+#include "daemon/service/document/document.h"
+#include "daemon/service/features/unbound.h"
 #include "daemon/service/methods/families.h"
-#include "daemon/service/methods/unbound.h"
-#include "daemon/service/state/document.h"
 #include "protocol/frame.h"
 
 #define LAYER_RANGE ANIMA_RANGE(0, ANIMA_LAYERS - 1)
