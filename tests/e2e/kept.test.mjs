@@ -1,5 +1,5 @@
 // What later commands do to things that are kept for a model that lacks them, and to things that
-// are defined again. tests/unit/comebacks.c tries the same at random.
+// are defined again. tests/unit/restore_round_trips.c tries the same at random.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';

@@ -4,8 +4,8 @@
 #include "core/runtime/stage.h"
 #include "protocol/json_in.h"
 #include "tests/support/crowd.h"
-#include "tests/support/errands.h"
 #include "tests/support/member.h"
+#include "tests/support/random_requests.h"
 
 #include <stdlib.h>
 #include <string.h>

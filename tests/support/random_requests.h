@@ -1,7 +1,7 @@
 /* Random requests for the avatar "a", which use the names of any model. Many are refused.
  * They borrow from both fixtures, which must be loaded. */
-#ifndef ANIMA_TESTS_ERRANDS_H
-#define ANIMA_TESTS_ERRANDS_H
+#ifndef ANIMA_TESTS_SUPPORT_RANDOM_REQUESTS_H
+#define ANIMA_TESTS_SUPPORT_RANDOM_REQUESTS_H
 
 #include "daemon/service/service.h"
 

@@ -1,4 +1,4 @@
-#include "tests/support/errands.h"
+#include "tests/support/random_requests.h"
 
 #include <inttypes.h>
 #include <string.h>

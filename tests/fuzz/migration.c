@@ -1,8 +1,8 @@
 /* The input picks an avatar with a long past, and then damages its parcel. Whatever is let in must
  * be safe to show, pack and free. It is not stepped: its times are trusted, as its sender is. */
 #include "daemon/cluster/migration/format.h"
-#include "tests/support/errands.h"
 #include "tests/support/member.h"
+#include "tests/support/random_requests.h"
 
 #include <stdlib.h>
 #include <string.h>

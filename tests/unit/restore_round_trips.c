@@ -5,9 +5,9 @@
 #include "core/runtime/stages/channels_internal.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/store.h"
-#include "tests/support/errands.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/model_versions.h"
+#include "tests/support/random_requests.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>
