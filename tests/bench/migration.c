@@ -1,5 +1,5 @@
 /* Times the moving of a crowd from one service to another, and prints one line of name=value pairs.
- * Usage: parcels MODEL|demo AVATARS TICKS_LATE */
+ * Usage: migration MODEL|demo AVATARS TICKS_LATE */
 #include "daemon/cluster/migration/format.h"
 #include "tests/support/crowd.h"
 
@@ -14,7 +14,7 @@ static void must(bool worked)
 {
     if (worked)
         return;
-    fprintf(stderr, "parcels: %s\n", err.message);
+    fprintf(stderr, "migration: %s\n", err.message);
     exit(1); /* NOLINT(concurrency-mt-unsafe): there is one thread */
 }
 
@@ -36,7 +36,7 @@ static anima_service *open_service(anima_model *model)
 
 typedef struct {
     char name[16];
-    anima_out parcel;
+    anima_out bundle;
 } mover;
 
 int main(int count, char **arguments)
@@ -61,18 +61,18 @@ int main(int count, char **arguments)
 
     double began = microseconds();
     for (mover *m = movers; m < movers + avatars; m++) {
-        must(anima_migration_write(from, m->name, &m->parcel, &err) == ANIMA_OK);
+        must(anima_migration_write(from, m->name, &m->bundle, &err) == ANIMA_OK);
         anima_service_evict(from, m->name);
     }
     double packed = microseconds();
     for (mover *m = movers; m < movers + avatars; m++)
-        must(anima_migration_read(to, m->name, m->parcel.bytes, m->parcel.size, &(bool){false},
+        must(anima_migration_read(to, m->name, m->bundle.bytes, m->bundle.size, &(bool){false},
                                   &err) == ANIMA_OK);
     printf("pack_us=%.1f unpack_us=%.1f bytes=%zu\n", (packed - began) / avatars,
-           (microseconds() - packed) / avatars, movers->parcel.size);
+           (microseconds() - packed) / avatars, movers->bundle.size);
 
     for (unsigned i = 0; i < avatars; i++)
-        anima_out_free(&movers[i].parcel);
+        anima_out_free(&movers[i].bundle);
     free(movers);
     anima_service_free(from);
     anima_service_free(to);

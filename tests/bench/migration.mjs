@@ -7,7 +7,7 @@ import { figuresFrom, MODELS } from './support.mjs';
 const AVATARS = 10000;
 
 export async function run() {
-  const program = path.join(BUILD, 'tests/bench/parcels');
+  const program = path.join(BUILD, 'tests/bench/migration');
   for (const { name, file } of MODELS) {
     for (const late of [0, 3, 60]) {
       const figures = await figuresFrom(program, file ?? 'demo', AVATARS, late);

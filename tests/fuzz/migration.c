@@ -1,4 +1,4 @@
-/* The input picks an avatar with a long past, and then damages its parcel. Whatever is let in must
+/* The input picks an avatar with a long past, and then damages its bundle. Whatever is let in must
  * be safe to show, pack and free. It is not stepped: its times are trusted, as its sender is. */
 #include "daemon/cluster/migration/format.h"
 #include "tests/support/member.h"
@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PARCELS = 16, ERRANDS = 250, EDIT_BYTES = 3 };
+enum { BUNDLES = 16, ERRANDS = 250, EDIT_BYTES = 3 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static anima_out make_parcel(unsigned seed)
+static anima_out make_bundle(unsigned seed)
 {
     rpc *member = member_open(0);
     rpc_send(member, "{'method':'avatar.spawn','params':{'avatar':'a','model':'%s'}}",
@@ -21,33 +21,33 @@ static anima_out make_parcel(unsigned seed)
     for (anima_tick tick = 0; tick < ERRANDS; tick++) {
         if (tick == ERRANDS - 20 && seed % 3 == 0)
             member_put(member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
-        errand_setting setting = {anima_world_find(member_world(member), "a")->model,
-                                  anima_world_tick(member_world(member))};
+        request_setting setting = {anima_world_find(member_world(member), "a")->model,
+                                   anima_world_tick(member_world(member))};
         anima_out request = {0};
-        errand_write(&setting, anima_random_bits(&random), &request);
+        random_request_write(&setting, anima_random_bits(&random), &request);
         rpc_send(member, "%s", request.bytes);
         member_commit(member, NULL);
         anima_out_free(&request);
         rpc_step(member, tick % 4 == 0);
     }
-    anima_out parcel = member_send(member);
+    anima_out bundle = member_send(member);
     rpc_close(member);
-    return parcel;
+    return bundle;
 }
 
-/* A parcel, and a service at its tick that has its models. */
+/* A bundle, and a service at its tick that has its models. */
 typedef struct {
-    anima_out parcel;
+    anima_out bundle;
     rpc *member;
 } delivery;
 
 static delivery prepare(unsigned seed)
 {
-    delivery made = {make_parcel(seed), member_open(1)};
+    delivery made = {make_bundle(seed), member_open(1)};
     if (seed % 3 == 0)
         member_put(made.member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
     anima_world_skip_to(member_world(made.member),
-                        anima_migration_tick(made.parcel.bytes, made.parcel.size));
+                        anima_migration_tick(made.bundle.bytes, made.bundle.size));
     return made;
 }
 
@@ -75,18 +75,18 @@ static void take(rpc *member, const char *bytes, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static delivery deliveries[PARCELS];
+    static delivery deliveries[BUNDLES];
     if (size == 0)
         return 0;
-    unsigned seed = data[0] % PARCELS;
-    const anima_out *parcel = &deliveries[seed].parcel;
-    if (!parcel->bytes)
+    unsigned seed = data[0] % BUNDLES;
+    const anima_out *bundle = &deliveries[seed].bundle;
+    if (!bundle->bytes)
         deliveries[seed] = prepare(seed);
-    size_t length = parcel->size - (data[0] >= 256 - PARCELS ? size % parcel->size : 0);
+    size_t length = bundle->size - (data[0] >= 256 - BUNDLES ? size % bundle->size : 0);
     char *bytes = malloc(length);
     if (!bytes)
         abort();
-    memcpy(bytes, parcel->bytes, length);
+    memcpy(bytes, bundle->bytes, length);
     for (size_t at = 1; at + EDIT_BYTES <= size; at += EDIT_BYTES)
         bytes[(data[at] | (size_t)data[at + 1] << 8) % length] = (char)data[at + 2];
     take(deliveries[seed].member, bytes, length);

@@ -13,15 +13,15 @@ rpc *member_open(unsigned number);
 void member_put(rpc *member, fixture_kind kind, fixture_version edition);
 anima_world *member_world(const rpc *member);
 
-/* Commits all that is staged. Unless `changes` is NULL, appends to that array an object for each,
+/* Commits all that is queued. Unless `changes` is NULL, appends to that array an object for each,
  * with `kind`, `name`, and if it has them `avatar` and `json`. */
 void member_commit(rpc *member, cJSON *changes);
 
-/* Packs "a" and evicts it. The caller frees the parcel. */
+/* Serializes the avatar "a" and evicts it. The caller frees the bundle. */
 anima_out member_send(rpc *member);
 
-/* Unpacks it and frees it. Returns whether it came whole. */
-bool member_take(rpc *member, anima_out *parcel);
+/* Takes in a bundle and frees it. Returns whether the avatar came bit for bit. */
+bool member_take(rpc *member, anima_out *bundle);
 
 /* The events so far of this kind. */
 unsigned member_count(const rpc *member, const char *event);

@@ -74,7 +74,7 @@ static const char *const forms[][2] = {
 };
 
 typedef struct {
-    const errand_setting *setting;
+    const request_setting *setting;
     anima_random random;
     anima_out *out;
 } writer;
@@ -86,7 +86,7 @@ static void write_name(writer *w, const char *name)
 
 static void write_blank(writer *w, char kind)
 {
-    const errand_setting *setting = w->setting;
+    const request_setting *setting = w->setting;
     const anima_model *model = setting->model;
     uint32_t n = anima_random_below(&w->random, 1000), joints = model->rig.joint_count;
     if (kind == 'p' && model->param_count > 0)
@@ -139,12 +139,13 @@ static void write_form(writer *w, const char *form)
     }
 }
 
-void errand_fill(const errand_setting *setting, uint64_t seed, const char *form, anima_out *out)
+void random_request_fill(const request_setting *setting, uint64_t seed, const char *form,
+                         anima_out *out)
 {
     write_form(&(writer){setting, {seed}, out}, form);
 }
 
-void errand_write(const errand_setting *setting, uint64_t seed, anima_out *out)
+void random_request_write(const request_setting *setting, uint64_t seed, anima_out *out)
 {
     writer w = {setting, {seed}, out};
     const char *const *form = forms[anima_random_below(&w.random, ANIMA_COUNT(forms))];

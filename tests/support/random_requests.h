@@ -10,12 +10,13 @@ typedef struct {
     anima_tick tick;       /* the coming one, for requests that are scheduled */
     const uint64_t *plays; /* ids to pick from, newest last */
     uint32_t play_count;
-} errand_setting;
+} request_setting;
 
-/* Appends the one request that `seed` stands for. */
-void errand_write(const errand_setting *setting, uint64_t seed, anima_out *out);
+/* Appends the request that `seed` stands for. */
+void random_request_write(const request_setting *setting, uint64_t seed, anima_out *out);
 
-/* Appends one filling of a form of the caller's own. errands.c gives the notation. */
-void errand_fill(const errand_setting *setting, uint64_t seed, const char *form, anima_out *out);
+/* Appends one filling of a form of the caller's own. random_requests.c gives the notation. */
+void random_request_fill(const request_setting *setting, uint64_t seed, const char *form,
+                         anima_out *out);
 
 #endif

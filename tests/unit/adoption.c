@@ -1,4 +1,4 @@
-/* What goes with an avatar from one service to another, by its records or in a parcel. */
+/* What goes with an avatar from one service to another, by its records or in a bundle. */
 #include "daemon/cluster/migration/format.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/store.h"
@@ -78,8 +78,8 @@ static anima_status adopt(pair *p)
 
 static bool hand_over(pair *p)
 {
-    anima_out parcel = member_send(p->old);
-    return member_take(p->new, &parcel);
+    anima_out bundle = member_send(p->old);
+    return member_take(p->new, &bundle);
 }
 
 static const anima_avatar *avatar_of(const rpc *member)
@@ -336,7 +336,7 @@ static void no_live_key_is_stored_for_an_avatar_that_does_not_last(void **state)
     assert_commits(p->old, "");
 }
 
-static void keys_keep_their_age_in_a_parcel(void **state)
+static void keys_keep_their_age_in_a_bundle(void **state)
 {
     pair *p = *state;
     anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
@@ -381,8 +381,8 @@ static void an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on(void **st
     assert_true(anima_service_is_dormant(p->new->service, "a"));
     assert_string_equal(anima_service_model_of(p->new->service, "a"), "flat");
 
-    anima_out parcel = member_send(p->new);
-    assert_false(member_take(p->old, &parcel));
+    anima_out bundle = member_send(p->new);
+    assert_false(member_take(p->old, &bundle));
     assert_int_equal(avatar_of(p->old)->plays.count, 1);
 }
 
@@ -410,7 +410,7 @@ static void an_avatar_evicted_before_its_commit_is_not_written(void **state)
     assert_commits(p->old, "");
 }
 
-static void a_parcel_is_stored_again_and_its_play_ids_hold(void **state)
+static void a_bundle_is_stored_again_and_its_play_ids_hold(void **state)
 {
     pair *p = *state;
     furnish(p);
@@ -464,7 +464,7 @@ static void so_does_another_copy_of_a_model_that_it_borrows_from(void **state)
     assert_string_equal(avatar_of(p->new)->plays.items[0].playlist->from, "solid");
 }
 
-static void a_parcel_long_on_its_way_skips_and_then_runs_its_commands_in_order(void **state)
+static void a_bundle_long_on_its_way_skips_and_then_runs_its_commands_in_order(void **state)
 {
     pair *p = *state;
     furnish(p);
@@ -480,33 +480,33 @@ static void latecomers_share_blocks(void **state)
 {
     pair *p = *state;
     furnish(p);
-    anima_out parcel = member_send(p->old);
+    anima_out bundle = member_send(p->old);
     rpc_step(p->new, 2);
     anima_error err;
     for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
-        assert_int_equal(anima_migration_read(p->new->service, *name, parcel.bytes, parcel.size,
+        assert_int_equal(anima_migration_read(p->new->service, *name, bundle.bytes, bundle.size,
                                               &(bool){false}, &err),
                          ANIMA_OK);
     assert_ptr_equal(avatar_of(p->new)->block, anima_world_find(member_world(p->new), "b")->block);
-    anima_out_free(&parcel);
+    anima_out_free(&bundle);
 }
 
-static void a_parcel_that_is_cut_short_or_early_changes_nothing(void **state)
+static void a_bundle_that_is_cut_short_or_early_changes_nothing(void **state)
 {
     pair *p = *state;
     furnish(p);
     rpc_step(p->old, 1);
-    anima_out parcel = member_send(p->old);
+    anima_out bundle = member_send(p->old);
     anima_error err;
-    for (size_t size = parcel.size; size > 0; size--) {
+    for (size_t size = bundle.size; size > 0; size--) {
         assert_int_equal(
-            anima_migration_read(p->new->service, "a", parcel.bytes, size, &(bool){false}, &err),
+            anima_migration_read(p->new->service, "a", bundle.bytes, size, &(bool){false}, &err),
             ANIMA_BAD_VALUE);
         assert_nothing_left(p->new);
         anima_world_skip_to(member_world(p->new), 1);
     }
-    assert_int_equal(anima_migration_tick("not a parcel", 12), -1);
-    anima_out_free(&parcel);
+    assert_int_equal(anima_migration_tick("not a bundle", 12), -1);
+    anima_out_free(&bundle);
 }
 
 static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
@@ -526,24 +526,24 @@ static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
         anima_service *service;
         anima_service_config config = {.world = *anima_world_settings(member_world(p->new))};
         anima_model *model = anima_world_model_at(member_world(p->new), 1);
-        anima_out parcel = {0};
+        anima_out bundle = {0};
         anima_error err;
         assert_int_equal(anima_service_new(&config, &service, &err), ANIMA_OK);
         assert_int_equal(anima_service_put_model(service, model, &err), ANIMA_OK);
         anima_world_skip_to(anima_service_world(service), 2);
 
         allocations_fail(attempt / 2, attempt % 2);
-        anima_status status = anima_migration_write(p->old->service, "a", &parcel, &err);
+        anima_status status = anima_migration_write(p->old->service, "a", &bundle, &err);
         if (status == ANIMA_OK)
             status =
-                anima_migration_read(service, "a", parcel.bytes, parcel.size, &(bool){false}, &err);
+                anima_migration_read(service, "a", bundle.bytes, bundle.size, &(bool){false}, &err);
         starved = allocations_recover();
         assert_true(status == ANIMA_OK || (starved && status == ANIMA_NO_MEMORY));
         assert_int_equal(anima_service_has_avatar(service, "a"), status == ANIMA_OK);
         assert_int_equal(anima_service_remembers(service, "a"), status == ANIMA_OK);
         assert_int_equal(anima_world_tick(anima_service_world(service)), 2);
         anima_service_free(service);
-        anima_out_free(&parcel);
+        anima_out_free(&bundle);
         assert_int_equal(allocations_live(), live);
     }
 }
@@ -578,18 +578,18 @@ int main(void)
         PAIR_TEST(kept_things_leak_nothing_when_memory_runs_out),
         PAIR_TEST(keys_of_live_triggers_are_stored_with_nobody_waiting),
         PAIR_TEST(no_live_key_is_stored_for_an_avatar_that_does_not_last),
-        PAIR_TEST(keys_keep_their_age_in_a_parcel),
+        PAIR_TEST(keys_keep_their_age_in_a_bundle),
         PAIR_TEST(a_scheduled_spawn_moves_by_itself),
         PAIR_TEST(an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on),
         PAIR_TEST(eviction_is_silent_and_fails_only_what_waits_for_a_step),
         PAIR_TEST(an_avatar_evicted_before_its_commit_is_not_written),
-        PAIR_TEST(a_parcel_is_stored_again_and_its_play_ids_hold),
+        PAIR_TEST(a_bundle_is_stored_again_and_its_play_ids_hold),
         PAIR_TEST(an_avatar_still_goes_with_its_connection),
         PAIR_TEST(another_copy_of_the_model_gets_the_lasting_state_by_name),
         PAIR_TEST(so_does_another_copy_of_a_model_that_it_borrows_from),
-        PAIR_TEST(a_parcel_long_on_its_way_skips_and_then_runs_its_commands_in_order),
+        PAIR_TEST(a_bundle_long_on_its_way_skips_and_then_runs_its_commands_in_order),
         PAIR_TEST(latecomers_share_blocks),
-        PAIR_TEST(a_parcel_that_is_cut_short_or_early_changes_nothing),
+        PAIR_TEST(a_bundle_that_is_cut_short_or_early_changes_nothing),
         PAIR_TEST(running_out_of_memory_leaves_an_avatar_or_nothing),
         PAIR_TEST(a_digest_follows_the_contents_alone),
     };

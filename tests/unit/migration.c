@@ -78,8 +78,9 @@ static void ask_at_random(const trial *t, client *c, uint64_t seed)
     anima_error err;
     assert_int_equal(anima_world_model(world, t->model, &model, &err), ANIMA_OK);
     anima_out request = {0};
-    errand_write(&(errand_setting){model, anima_world_tick(world), c->plays.items, c->plays.count},
-                 seed, &request);
+    random_request_write(
+        &(request_setting){model, anima_world_tick(world), c->plays.items, c->plays.count}, seed,
+        &request);
     ask(c, request.bytes);
     accepted += json_at(c->home->reply, "result") != NULL;
     anima_out_free(&request);
@@ -131,11 +132,11 @@ static void move(trial *t)
     static const uint32_t most_missed[] = {0, 0, 3, 3, 10, RATE};
     uint32_t most = most_missed[anima_random_below(&t->random, ANIMA_COUNT(most_missed))];
     assert_alike(t);
-    anima_out parcel = member_send(t->moving.home);
+    anima_out bundle = member_send(t->moving.home);
     step_all(t, anima_random_below(&t->random, most + 1));
     assert_int_equal(hear_events(&t->moving), 0);
     t->moving.home = t->all[t->moving.home == t->all[1] ? 2 : 1];
-    assert_true(member_take(t->moving.home, &parcel));
+    assert_true(member_take(t->moving.home, &bundle));
     late_events += hear_events(&t->moving);
     assert_alike(t);
 }

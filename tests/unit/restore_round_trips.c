@@ -47,7 +47,7 @@ typedef enum {
     WITHOUT_TWIN,
 } timing;
 
-/* In the notation of errands.c. */
+/* In the notation of random_requests.c. */
 static const struct form {
     const char *method, *params;
     timing timing;
@@ -235,8 +235,8 @@ static void reload(trial *t, model_kind kind, unsigned edition)
 static const cJSON *give(trial *t, unsigned which, const struct form *form, uint64_t seed)
 {
     anima_out params = {0};
-    errand_setting setting = {models[0][0], .plays = t->plays[which], .play_count = 4};
-    errand_fill(&setting, seed, form->params, &params);
+    request_setting setting = {models[0][0], .plays = t->plays[which], .play_count = 4};
+    random_request_fill(&setting, seed, form->params, &params);
     const cJSON *result = call(t, which, form->method, params.bytes);
     if (verbose && result && which == LIVE)
         printf("%d: %s %s\n", (int)t->tick, form->method, params.bytes);
