@@ -6,6 +6,7 @@
 #include "daemon/platform/nats_workarounds.h"
 
 #include <nats/version.h>
+#include <openssl/ssl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -17,10 +18,16 @@ void anima_nats_enable_workarounds(void)
     enabled = is_loop_thread = true;
 }
 
+/* libnats's threads are still running at exit, and may be freeing a connection. So OpenSSL must not
+ * clean up then. It takes this option only before its first use. */
+__attribute__((constructor)) static void keep_openssl_at_exit(void)
+{
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+}
+
 #if defined __linux__ && NATS_VERSION_NUMBER < 0x030B00
 
 #include <dlfcn.h>
-#include <openssl/ssl.h>
 #include <pthread.h>
 
 static union {

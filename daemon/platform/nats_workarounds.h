@@ -1,4 +1,5 @@
-/* Closes a data race in libnats before 3.11. docs/workarounds.md has the details. */
+/* Closes two data races between libnats's threads and OpenSSL. docs/workarounds.md has the details.
+ */
 #ifndef ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 #define ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 

@@ -12,12 +12,15 @@ enum { REDIAL_NS = 200000000 };
 
 /* A command with a message publishes it, one with a subject subscribes, and one with neither
  * unsubscribes. `number` identifies the subscription. */
-typedef struct command {
-    struct command *next;
-    natsMsg *message;
-    uint64_t number;
+typedef struct {
+    anima_nats_event item; /* first, so that it can be queued and freed as an event is */
     char subject[];
 } command;
+
+typedef struct {
+    anima_nats_event *first, *last;
+    size_t bytes;
+} queue;
 
 typedef struct subscription {
     struct subscription *next;
@@ -35,15 +38,34 @@ struct anima_nats_thread {
     natsConnection *connection; /* NULL unless it is open */
     bool stopping;
     subscription *subscriptions; /* only the NATS thread changes this list */
-    command *commands, **last_command;
-    anima_nats_event *events, **last_event;
-    size_t command_bytes, event_bytes;
+    queue commands, events;
 };
 
 static size_t size_of(const natsMsg *message)
 {
     enum { OVERHEAD = 256 };
     return OVERHEAD + (message ? (size_t)natsMsg_GetDataLength(message) : 0);
+}
+
+/* Returns false if the queue is full. Only messages are ever refused. */
+static bool enqueue(queue *q, anima_nats_event *item)
+{
+    if (item->message && q->bytes >= (size_t)ANIMA_NATS_QUEUE_BYTES)
+        return false;
+    q->bytes += size_of(item->message);
+    *(q->first ? &q->last->next : &q->first) = item;
+    q->last = item;
+    return true;
+}
+
+static anima_nats_event *dequeue(queue *q)
+{
+    anima_nats_event *item = q->first;
+    if (item) {
+        q->bytes -= size_of(item->message);
+        q->first = item->next;
+    }
+    return item;
 }
 
 /* Events -------------------------------------------------------------------------------------- */
@@ -67,14 +89,9 @@ static void push_event(anima_nats_thread *nats, anima_nats_event content)
         event->error = memcpy(event + 1, content.error, sizeof *content.error);
 
     uv_mutex_lock(&nats->lock);
-    bool queued =
-        !nats->stopping && (!content.message || nats->event_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
-    if (queued) {
-        nats->event_bytes += size_of(content.message);
-        *nats->last_event = event;
-        nats->last_event = &event->next;
+    bool queued = !nats->stopping && enqueue(&nats->events, event);
+    if (queued)
         uv_async_send(nats->wake_loop);
-    }
     uv_mutex_unlock(&nats->lock);
     if (!queued)
         anima_nats_event_free(event);
@@ -83,13 +100,7 @@ static void push_event(anima_nats_thread *nats, anima_nats_event content)
 anima_nats_event *anima_nats_thread_next_event(anima_nats_thread *nats)
 {
     uv_mutex_lock(&nats->lock);
-    anima_nats_event *event = nats->events;
-    if (event) {
-        nats->event_bytes -= size_of(event->message);
-        nats->events = event->next;
-    }
-    if (!nats->events)
-        nats->last_event = &nats->events;
+    anima_nats_event *event = dequeue(&nats->events);
     uv_mutex_unlock(&nats->lock);
     return event;
 }
@@ -126,16 +137,12 @@ static bool push_command(anima_nats_thread *nats, natsMsg *message, const char *
 {
     size_t size = strlen(subject) + 1;
     command *made = malloc(sizeof *made + size);
-    uv_mutex_lock(&nats->lock);
-    bool taken = made && nats->connection &&
-                 (!message || nats->command_bytes < (size_t)ANIMA_NATS_QUEUE_BYTES);
-    if (taken) {
-        *made = (command){.message = message, .number = number};
+    if (made) {
+        made->item = (anima_nats_event){.message = message, .number = number};
         memcpy(made->subject, subject, size);
-        nats->command_bytes += size_of(message);
-        *nats->last_command = made;
-        nats->last_command = &made->next;
     }
+    uv_mutex_lock(&nats->lock);
+    bool taken = made && nats->connection && enqueue(&nats->commands, &made->item);
     uv_mutex_unlock(&nats->lock);
     if (taken) {
         uv_cond_signal(&nats->changed);
@@ -165,15 +172,9 @@ bool anima_nats_thread_unsubscribe(anima_nats_thread *nats, uint64_t number)
 static command *await_command(anima_nats_thread *nats)
 {
     uv_mutex_lock(&nats->lock);
-    while (!nats->commands && nats->connection && !nats->stopping)
+    while (!nats->commands.first && nats->connection && !nats->stopping)
         uv_cond_wait(&nats->changed, &nats->lock);
-    command *next = nats->commands;
-    if (next) {
-        nats->command_bytes -= size_of(next->message);
-        nats->commands = next->next;
-    }
-    if (!nats->commands)
-        nats->last_command = &nats->commands;
+    command *next = (command *)dequeue(&nats->commands);
     uv_mutex_unlock(&nats->lock);
     return next;
 }
@@ -184,7 +185,7 @@ static natsStatus subscribe(anima_nats_thread *nats, natsConnection *connection,
     subscription *made = malloc(sizeof *made);
     if (!made)
         return NATS_NO_MEMORY;
-    *made = (subscription){nats->subscriptions, wanted->number};
+    *made = (subscription){nats->subscriptions, wanted->item.number};
     natsStatus status =
         natsConnection_Subscribe(&made->handle, connection, wanted->subject, on_message, nats);
     if (status != NATS_OK) {
@@ -210,12 +211,12 @@ static void unsubscribe(anima_nats_thread *nats, subscription **slot)
 static natsStatus run_command(anima_nats_thread *nats, natsConnection *connection,
                               const command *next)
 {
-    if (next->message)
-        return natsConnection_PublishMsg(connection, next->message);
+    if (next->item.message)
+        return natsConnection_PublishMsg(connection, next->item.message);
     if (*next->subject)
         return subscribe(nats, connection, next);
     subscription **slot = &nats->subscriptions;
-    while (*slot && (*slot)->number != next->number)
+    while (*slot && (*slot)->number != next->item.number)
         slot = &(*slot)->next;
     if (*slot)
         unsubscribe(nats, slot);
@@ -248,8 +249,7 @@ static void serve(anima_nats_thread *nats, natsConnection *connection)
             break;
         natsStatus status = usable ? run_command(nats, connection, next) : NATS_OK;
         usable &= status == NATS_OK || status == NATS_MAX_PAYLOAD;
-        natsMsg_Destroy(next->message);
-        free(next);
+        anima_nats_event_free(&next->item);
     }
     set_connection(nats, NULL);
     while (nats->subscriptions)
@@ -289,8 +289,7 @@ anima_status anima_nats_thread_start(const anima_config *config, uv_async_t *wak
                                      anima_nats_thread **nats, anima_error *err)
 {
     static anima_nats_thread only;
-    only = (anima_nats_thread){config, wake_loop, .last_command = &only.commands,
-                               .last_event = &only.events};
+    only = (anima_nats_thread){config, wake_loop};
     *nats = NULL;
     anima_nats_enable_workarounds();
     if (uv_mutex_init(&only.lock) != 0 || uv_cond_init(&only.changed) != 0 ||

@@ -19,7 +19,8 @@ static const struct lws_protocols protocols[] = {
 };
 
 /* Without a mount, libwebsockets leaves the socket unread while a GET is answered, and spins if
- * the client sends more or hangs up meanwhile. */
+ * the client sends more or hangs up meanwhile. From 4.3.1 it instead closes the connection before
+ * the response is sent, if the client has pipelined another request. */
 static const struct lws_http_mount everything = {
     .mountpoint = "/", .mountpoint_len = 1, .origin = "anima", .origin_protocol = LWSMPRO_CALLBACK};
 

@@ -1,6 +1,7 @@
 /* Writes responses, a piece at each turn of the loop. */
 #include "daemon/transport/http/internal.h"
 
+#include "core/base/digest.h"
 #include "core/base/utf8.h"
 
 #include <inttypes.h>
@@ -114,11 +115,8 @@ void anima_respond_more(anima_connection *connection, const void *bytes, size_t 
 void anima_respond_with_bytes(anima_connection *connection, const unsigned char *bytes, size_t size,
                               const char *type, const char *headers)
 {
-    uint64_t hash = 0xCBF29CE484222325; /* FNV-1a */
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * 0x100000001B3;
     char etag[24];
-    snprintf(etag, sizeof etag, "\"%" PRIx64 "\"", hash);
+    snprintf(etag, sizeof etag, "\"%" PRIx64 "\"", anima_digest(0, bytes, size));
     anima_respond(connection, &(anima_http_response){.status = 200,
                                                      .type = type,
                                                      .etag = etag,
