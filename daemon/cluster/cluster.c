@@ -138,8 +138,8 @@ void anima_cluster_advertise(anima_cluster *cluster, const char *control, const 
 {
     if (!cluster)
         return;
-    write_address(cluster->member.leases.control, control);
-    write_address(cluster->member.leases.http, http);
+    write_address(cluster->member.control, control);
+    write_address(cluster->member.http, http);
     anima_lease_refresh(&cluster->member);
     anima_cluster_settle(cluster);
 }

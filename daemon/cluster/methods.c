@@ -74,8 +74,8 @@ static anima_status on_status(anima_call *call)
  * the nodes' counts back. */
 static anima_status check_targets(const anima_cluster *cluster, anima_call *call)
 {
-    uint32_t count = cluster->member.leases.peers.count;
-    anima_peer *peers = cluster->member.leases.peers.items;
+    uint32_t count = cluster->member.peers.count;
+    anima_peer *peers = cluster->member.peers.items;
     uint32_t *placing = ANIMA_NEW(call->arena, uint32_t, count);
     if (!placing)
         return anima_no_memory(call->err);

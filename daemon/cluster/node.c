@@ -126,9 +126,7 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
 /* Keeps the ticker in step with the cluster's clock. */
 static void follow_timeline(anima_cluster *cluster, uint64_t now)
 {
-    anima_member *member = &cluster->member;
-    int64_t elapsed = anima_timeline_steer(&member->timeline, now) - (int64_t)member->epoch * 1000;
-    anima_ticker_follow(cluster->host.ticker, elapsed, now);
+    anima_ticker_follow(cluster->host.ticker, anima_member_elapsed(&cluster->member, now), now);
 }
 
 void anima_node_start(anima_cluster *cluster)
@@ -222,22 +220,21 @@ static bool is_handing_over(anima_cluster *cluster, uint64_t now)
 bool anima_node_poll_leave(anima_cluster *cluster)
 {
     anima_member *member = &cluster->member;
-    const anima_leases *lease = &member->leases;
     uint64_t now = anima_now(member);
     if (!cluster->leaving_until) {
-        if (!lease->fresh_until)
+        if (!anima_lease_is_held(member))
             return true;
         anima_moves_drain(cluster->ownership, true);
         cluster->names_left = SIZE_MAX;
     }
-    if (!lease->ends) {
+    if (!member->leaving) {
         if (is_handing_over(cluster, now))
             return false;
         anima_lease_end(member);
         cluster->leaving_until = now + LEAVING_TIMEOUT / 2;
     }
     return now >= cluster->leaving_until || !member->nats.connected ||
-           (!lease->writing && lease->revision == 0);
+           anima_lease_has_ended(member);
 }
 
 void anima_node_close(anima_cluster *cluster)

@@ -1,6 +1,6 @@
 /* Joining, once connected: waits for a lease and the server's time, and agrees on the timeline. The
  * timeline is a key of the shared bucket, with the members `version`, `rate` and `epoch`. */
-#include "daemon/cluster/membership/membership.h"
+#include "daemon/cluster/membership/internal.h"
 
 #include <inttypes.h>
 
@@ -9,26 +9,28 @@ enum { ANIMA_CLUSTER_VERSION = 1 };
 
 static bool knows_the_time(const anima_member *member)
 {
-    return member->active && member->timeline.count > 0 && anima_lease_is_up_to_date(member);
+    return member->active && member->internal->timeline.count > 0 &&
+           anima_lease_is_up_to_date(member);
 }
 
 static bool has_seen_timeline(const anima_member *member)
 {
     const anima_shared_value *value = anima_shared_find(member, ANIMA_TIMELINE_KEY);
-    return value && value->revision > member->join.outdated_timeline;
+    return value && value->revision > member->internal->join.outdated_timeline;
 }
 
 static int64_t server_time(const anima_member *member)
 {
-    anima_timeline unsteered = member->timeline;
+    anima_timeline unsteered = member->internal->timeline;
     return anima_timeline_steer(&unsteered, anima_now(member));
 }
 
-/* Nodes that all died together have left their leases behind. */
+/* Whether no other node is running. Nodes that all died together have left their leases behind, so
+ * a lease counts only until it runs out. */
 static bool is_alone(const anima_member *member)
 {
-    for (uint32_t i = 0; i < member->leases.peers.count; i++) {
-        const anima_peer *peer = &member->leases.peers.items[i];
+    for (uint32_t i = 0; i < member->peers.count; i++) {
+        const anima_peer *peer = &member->peers.items[i];
         if (peer->node->id != member->map.self &&
             server_time(member) < peer->stamp + (int64_t)peer->length)
             return false;
@@ -42,14 +44,14 @@ static void write_timeline(anima_member *member, uint64_t epoch, uint64_t revisi
     char json[128];
     int size = snprintf(json, sizeof json, "{\"version\":%d,\"rate\":%.17g,\"epoch\":%" PRIu64 "}",
                         ANIMA_CLUSTER_VERSION, member->config->rate, epoch);
-    anima_kv_write(&member->shared_bucket,
+    anima_kv_write(&member->internal->shared_bucket,
                    &(anima_kv_change){ANIMA_TIMELINE_KEY, revision, NULL, json, (size_t)size}, NULL,
                    NULL);
 }
 
 static void propose_timeline(anima_member *member, uint64_t revision)
 {
-    member->join.outdated_timeline = revision;
+    member->internal->join.outdated_timeline = revision;
     write_timeline(member, (uint64_t)server_time(member) / 1000, revision);
 }
 
@@ -60,14 +62,14 @@ static anima_status read_timeline(const anima_member *member, uint64_t *epoch, d
     cJSON *json = value ? cJSON_Parse(value->json) : NULL;
     uint64_t version = anima_json_count(json, "version");
     *epoch = anima_json_count(json, "epoch");
-    *rate = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "rate"));
+    *rate = cJSON_GetNumberValue(anima_json_get(json, "rate"));
     cJSON_Delete(json);
     if (version > ANIMA_CLUSTER_VERSION)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "its state has version %" PRIu64 ", from a newer Anima", version);
     if (version != ANIMA_CLUSTER_VERSION || !*epoch || *epoch >> 53)
         return anima_fail(err, ANIMA_BAD_FILE, "the key \"%s\" of bucket %s is damaged",
-                          ANIMA_TIMELINE_KEY, member->shared_bucket.name);
+                          ANIMA_TIMELINE_KEY, member->internal->shared_bucket.name);
     return ANIMA_OK;
 }
 
@@ -92,8 +94,8 @@ void anima_on_timeline(anima_member *member, const anima_kv_entry *entry)
 
 static void begin_wait(anima_member *member)
 {
-    member->join.began = anima_now(member);
-    member->join.seen = member->avatar_watch.seen;
+    member->internal->join.began = anima_now(member);
+    member->internal->join.seen = member->avatar_watch.seen;
 }
 
 /* Fails once a step of joining has taken too long. The time starts afresh while a long list of
@@ -104,11 +106,13 @@ static anima_status keep_waiting(anima_member *member, anima_error *err)
         *err = member->fatal;
         return err->code;
     }
-    if (anima_now(member) < member->join.began + anima_nanoseconds(member->config->join_timeout))
+    if (anima_now(member) <
+        member->internal->join.began + anima_nanoseconds(member->config->join_timeout))
         return ANIMA_OK;
-    const anima_peer *rival = anima_peer_of(member, member->leases.rival);
-    if ((rival && rival->expires > member->join.began) ||
-        (member->avatar_watch.in_round && member->avatar_watch.seen > member->join.seen)) {
+    const anima_peer *rival = anima_peer_of(member, member->internal->lease.rival);
+    if ((rival && rival->expires > member->internal->join.began) ||
+        (member->avatar_watch.in_round &&
+         member->avatar_watch.seen > member->internal->join.seen)) {
         begin_wait(member);
         return ANIMA_OK;
     }
@@ -122,26 +126,26 @@ static anima_status keep_waiting(anima_member *member, anima_error *err)
 
 anima_status anima_member_poll_join(anima_member *member, anima_error *err)
 {
-    if (member->join.step == ANIMA_AWAITS_TIME && knows_the_time(member)) {
-        member->join.step = ANIMA_AWAITS_TIMELINE;
+    if (member->internal->join.step == ANIMA_AWAITS_TIME && knows_the_time(member)) {
+        member->internal->join.step = ANIMA_AWAITS_TIMELINE;
         begin_wait(member);
         if (!has_seen_timeline(member))
             propose_timeline(member, 0);
     }
-    if (member->join.step == ANIMA_AWAITS_TIME || !has_seen_timeline(member))
+    if (member->internal->join.step == ANIMA_AWAITS_TIME || !has_seen_timeline(member))
         return keep_waiting(member, err);
     double rate;
     ANIMA_TRY(read_timeline(member, &member->epoch, &rate, err));
     member->joined = rate == member->config->rate;
     if (member->joined)
         return ANIMA_OK;
-    if (member->join.step == ANIMA_AWAITS_NEW_RATE || !is_alone(member))
+    if (member->internal->join.step == ANIMA_AWAITS_NEW_RATE || !is_alone(member))
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "its nodes tick at %g Hz, and this one's rate is %g; to change the rate, "
                           "stop them all first",
                           rate, member->config->rate);
     /* A node that is alone may change the rate, since stored times are in seconds. */
-    member->join.step = ANIMA_AWAITS_NEW_RATE;
+    member->internal->join.step = ANIMA_AWAITS_NEW_RATE;
     begin_wait(member);
     propose_timeline(member, anima_shared_find(member, ANIMA_TIMELINE_KEY)->revision);
     return ANIMA_OK;

@@ -1,3 +1,4 @@
+/* Adds and removes the map's nodes and listings, and keeps their counts of avatars. */
 #include "daemon/cluster/membership/map.h"
 
 #include "core/model/unicode.h"
@@ -104,7 +105,7 @@ const anima_listing *anima_map_avatar(const anima_map *map, const char *name)
     return listing && *listing->model ? listing : NULL;
 }
 
-/* A million avatars have a few hundred models between them. */
+/* Names are shared, since a million avatars have only a few hundred models between them. */
 const char *anima_map_model_name(anima_map *map, const char *model)
 {
     char *name = anima_names_find(&map->model_names, model);

@@ -1,3 +1,4 @@
+/* The treaps that order a map's listings. */
 #include "daemon/cluster/membership/map_order.h"
 
 #include "core/base/random.h"
@@ -31,7 +32,7 @@ void anima_map_order_insert(anima_map *map, anima_map_order order, anima_listing
     while (*place && rank_of(*place) > rank_of(listing))
         place = side_for(order, listing, *place);
 
-    /* It takes this place, and what was here is divided between its two sides. */
+    /* The listing takes this place, and the subtree that was here is split between its sides. */
     anima_listing **before = &listing->links[order].before, **after = &listing->links[order].after;
     for (anima_listing *rest = *place; rest;) {
         if (comes_before(order, rest, listing)) {
@@ -56,7 +57,7 @@ void anima_map_order_remove(anima_map *map, anima_map_order order, const anima_l
     if (!*place)
         return;
 
-    /* Its two sides are zipped together in its place. */
+    /* The listing's two subtrees are merged in its place. */
     anima_listing *before = listing->links[order].before, *after = listing->links[order].after;
     while (before && after) {
         if (rank_of(before) > rank_of(after)) {

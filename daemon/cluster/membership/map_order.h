@@ -6,18 +6,19 @@
 
 #include "daemon/cluster/membership/map.h"
 
-/* What it is ordered by must not change between these two. Removing a stranger does nothing. */
+/* A listing's sort key must not change between its insertion and its removal. Removing a listing
+ * that was never inserted does nothing. */
 void anima_map_order_insert(anima_map *map, anima_map_order order, anima_listing *listing);
 void anima_map_order_remove(anima_map *map, anima_map_order order, const anima_listing *listing);
 
-/* Gives false to end the visit, which then gives false too. Vacant names are visited as well. */
+/* Returns false to end the visit, which then returns false too. Reserved names are visited too. */
 typedef bool anima_listing_visitor(void *context, const anima_listing *listing);
 
-/* Oldest first. */
+/* Visits the listings whose `born` is greater than this one, oldest first. */
 bool anima_visit_born_after(const anima_map *map, uint64_t born, anima_listing_visitor *visit,
                             void *context);
 
-/* Those whose names start with `length` bytes of `prefix`. */
+/* Visits the listings whose names start with `length` bytes of `prefix`. */
 bool anima_visit_prefixed(const anima_map *map, const char *prefix, size_t length,
                           anima_listing_visitor *visit, void *context);
 

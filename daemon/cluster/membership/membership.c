@@ -1,8 +1,8 @@
 /* Connects a member to NATS, and tracks whether it is active. */
-#include "daemon/cluster/membership/membership.h"
-#include "daemon/platform/log.h"
+#include "daemon/cluster/membership/internal.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* How long to wait for JetStream's answer, unless a lease is longer. */
 #define REPLY_TIMEOUT (2 * ANIMA_SECOND)
@@ -21,14 +21,16 @@ static void activate(anima_member *member, uint64_t now)
 {
     if (member->started)
         anima_log(ANIMA_LOG_INFO, "this node is in the cluster again");
-    anima_leases_restart_timers(member, now);
+    /* The other nodes may have renewed their leases while this one could not hear them. */
+    for (uint32_t i = 0; i < member->peers.count; i++)
+        member->peers.items[i].expires = now + member->peers.items[i].length;
     anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "it did not answer in time");
     member->hooks.on_active(member->hooks.context, NULL);
 }
 
 static void deactivate(anima_member *member)
 {
-    if (!member->joined || member->leases.ends) {
+    if (!member->joined || member->leaving) {
         member->hooks.on_active(member->hooks.context, NULL);
         return;
     }
@@ -43,26 +45,23 @@ static void deactivate(anima_member *member)
  * deletions whose markers have been erased since. */
 static void notice_freeze(anima_member *member, uint64_t now)
 {
-    uint64_t last = member->checked_at;
-    member->checked_at = now;
-    if (!member->active || now < member->leases.fresh_until ||
+    uint64_t last = member->internal->checked_at;
+    member->internal->checked_at = now;
+    if (!member->active || now < member->internal->lease.fresh_until ||
         now - last < anima_nanoseconds(member->config->lease) / 2)
         return;
-    member->doubt_until = now + DOUBT;
+    member->internal->doubt_until = now + DOUBT;
     anima_error_set(&member->trouble, ANIMA_UNAVAILABLE, "this node stood still for %.1f s",
                     (double)(now - last) / (double)ANIMA_SECOND);
-    anima_kv_watch *const watches[] = {&member->shared_watch, &member->avatar_watch};
-    for (size_t i = 0; i < ANIMA_COUNT(watches); i++) {
-        anima_kv_watch_restart(watches[i]);
-        watches[i]->followed = last;
-    }
+    anima_kv_watch_rewind(&member->shared_watch, last);
+    anima_kv_watch_rewind(&member->avatar_watch, last);
 }
 
 void anima_member_check_active(anima_member *member, uint64_t now)
 {
     notice_freeze(member, now);
     bool active = member->nats.connected && member->shared_watch.current &&
-                  member->avatar_watch.current && now < member->leases.fresh_until &&
+                  member->avatar_watch.current && now < member->internal->lease.fresh_until &&
                   anima_own_peer(member);
     if (active == member->active)
         return;
@@ -76,9 +75,11 @@ void anima_member_check_active(anima_member *member, uint64_t now)
 bool anima_member_is_in_doubt(const anima_member *member, bool remote, bool failing)
 {
     uint64_t now = anima_now(member);
-    if (member->active && now >= member->leases.fresh_until) /* it has yet to notice the freeze */
+    if (member->active &&
+        now >= member->internal->lease.fresh_until) /* it has yet to notice the freeze */
         return true;
-    return (now < member->doubt_until || (remote && now < member->connected_at + DOUBT)) &&
+    return (now < member->internal->doubt_until ||
+            (remote && now < member->internal->connected_at + DOUBT)) &&
            (!member->active || failing);
 }
 
@@ -104,8 +105,13 @@ void anima_member_upkeep(anima_member *member, uint64_t now)
     anima_nats_expire(&member->nats, now);
     if (member->active)
         anima_leases_delete_expired(member, now);
-    if (member->leases.compares && member->joined)
+    if (member->internal->compares_models && member->joined)
         anima_report_differing(member);
+}
+
+int64_t anima_member_elapsed(anima_member *member, uint64_t now)
+{
+    return anima_timeline_steer(&member->internal->timeline, now) - (int64_t)member->epoch * 1000;
 }
 
 static void on_connection_change(void *context, const anima_error *cause)
@@ -113,7 +119,7 @@ static void on_connection_change(void *context, const anima_error *cause)
     anima_member *member = context;
     anima_request_turn(member);
     if (!cause) {
-        member->connected_at = anima_now(member);
+        member->internal->connected_at = anima_now(member);
         anima_bus_open(member->bus);
         member->hooks.on_link(member->hooks.context, true);
         anima_lease_refresh(member);
@@ -131,8 +137,11 @@ anima_status anima_member_open(anima_member *member, anima_error *err)
 {
     const anima_config *config = member->config;
     anima_nats_connection *nats = &member->nats;
+    member->internal = calloc(1, sizeof *member->internal);
+    if (!member->internal)
+        return anima_no_memory(err);
     anima_shared_init(member);
-    member->join.began = anima_now(member);
+    member->internal->join.began = anima_now(member);
 
     uint64_t lease = anima_nanoseconds(config->lease);
     *nats = (anima_nats_connection){.timeout = lease > REPLY_TIMEOUT ? lease : REPLY_TIMEOUT,
@@ -141,9 +150,10 @@ anima_status anima_member_open(anima_member *member, anima_error *err)
                                     .clock = member->clock};
     snprintf(nats->inbox, sizeof nats->inbox, "%s.inbox.%" PRIx64, config->cluster_name,
              member->map.self);
-    member->shared_bucket = member->avatar_bucket =
+    member->internal->shared_bucket = member->avatar_bucket =
         (anima_bucket){nats, .replicas = (int)config->replicas};
-    snprintf(member->shared_bucket.name, ANIMA_INBOX_BYTES, "%s-cluster", config->cluster_name);
+    snprintf(member->internal->shared_bucket.name, ANIMA_INBOX_BYTES, "%s-cluster",
+             config->cluster_name);
     snprintf(member->avatar_bucket.name, ANIMA_INBOX_BYTES, "%s-avatars", config->cluster_name);
     member->bus = anima_bus_new(nats, config->cluster_name, member->map.self);
     if (!member->bus)
@@ -161,8 +171,12 @@ void anima_member_close(anima_member *member)
 
 void anima_member_free(anima_member *member)
 {
-    anima_leases_free(&member->leases);
-    anima_shared_free(&member->shared);
+    if (!member->internal)
+        return;
+    anima_out_free(&member->internal->lease.models);
+    anima_shared_free(member);
+    free(member->internal);
+    free(member->peers.items);
     anima_kv_watch_free(&member->shared_watch);
     anima_kv_watch_free(&member->avatar_watch);
     anima_bus_free(member->bus);

@@ -1,6 +1,5 @@
 /* Finds the models whose copies differ between nodes. */
-#include "daemon/cluster/membership/membership.h"
-#include "daemon/platform/log.h"
+#include "daemon/cluster/membership/internal.h"
 
 #include <inttypes.h>
 
@@ -9,7 +8,7 @@ static const anima_node_model *copy_at(const anima_map *map, uint32_t node, cons
     return anima_names_find(&map->nodes.items[node]->models, model);
 }
 
-/* The first node that has this very copy, or with `any` one of its name. */
+/* The index of the first node that has this very copy, or with `any` a model of the same name. */
 static uint32_t first_with(const anima_map *map, const anima_node_model *wanted, bool any)
 {
     for (uint32_t node = 0;; node++) {
@@ -91,9 +90,9 @@ void anima_report_differing(anima_member *member)
     anima_out names = {0};
     visit_differing(&member->map, name_model, &names);
     uint64_t hash = names.size > 0 && !names.failed ? anima_name_hash(names.bytes) : 0;
-    if (hash && hash != member->leases.reported)
+    if (hash && hash != member->internal->logged_differing)
         anima_log(ANIMA_LOG_WARNING, "the nodes' copies of these models differ: %s", names.bytes);
-    member->leases.reported = hash;
-    member->leases.compares = false;
+    member->internal->logged_differing = hash;
+    member->internal->compares_models = false;
     anima_out_free(&names);
 }

@@ -1,6 +1,5 @@
-/* This node's lease, and its list of models. */
-#include "daemon/cluster/membership/membership.h"
-#include "daemon/platform/log.h"
+/* Writes and renews this node's lease, and publishes its list of models. */
+#include "daemon/cluster/membership/internal.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,7 +26,7 @@ static void put_hex(anima_out *out, const char *key, uint64_t number)
 
 void anima_lease_list_models(anima_member *member)
 {
-    anima_out *out = &member->leases.models;
+    anima_out *out = &member->internal->lease.models;
     const anima_model *model;
     anima_out_clear(out);
     anima_out_object(out, NULL);
@@ -37,7 +36,7 @@ void anima_lease_list_models(anima_member *member)
         put_hex(out, model->name, anima_copy_digest(model));
     anima_out_end_object(out);
     anima_out_end_object(out);
-    member->leases.models_retry = 0;
+    member->internal->lease.models_retry = 0;
     anima_request_turn(member);
 }
 
@@ -54,13 +53,13 @@ bool anima_models_are_up_to_date(const anima_member *member)
     anima_kv_key key;
     anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, member->config->node);
     const anima_shared_value *known = anima_shared_find(member, key.text);
-    const anima_out *models = &member->leases.models;
+    const anima_out *models = &member->internal->lease.models;
     return models->failed || (known && strcmp(known->json, models->bytes) == 0);
 }
 
 static void publish_models(anima_member *member, uint64_t now)
 {
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     if (now < own->models_retry)
         return;
     own->models_retry = now + ANIMA_SECOND;
@@ -70,7 +69,7 @@ static void publish_models(anima_member *member, uint64_t now)
     anima_kv_key_make(&key, ANIMA_MODELS_PREFIX, member->config->node);
     anima_kv_change change = {key.text, ANIMA_ANY_REVISION, NULL, own->models.bytes,
                               own->models.size};
-    anima_kv_write(&member->shared_bucket, &change, on_models_written, member);
+    anima_kv_write(&member->internal->shared_bucket, &change, on_models_written, member);
 }
 
 /* The lease ----------------------------------------------------------------------------------- */
@@ -85,7 +84,7 @@ static void refuse_name(anima_member *member)
 
 static void end_attempt(anima_member *member, const anima_kv_result *result)
 {
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     own->writing = false;
     own->unsure = result->outcome != ANIMA_KV_DONE;
     if (result->outcome == ANIMA_KV_UNKNOWN) {
@@ -101,7 +100,7 @@ static void end_attempt(anima_member *member, const anima_kv_result *result)
 static void on_written(void *context, const anima_kv_result *result)
 {
     anima_member *member = context;
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     end_attempt(member, result);
     if (result->outcome != ANIMA_KV_DONE)
         return;
@@ -112,14 +111,14 @@ static void on_written(void *context, const anima_kv_result *result)
 static void on_deleted(void *context, const anima_kv_result *result)
 {
     anima_member *member = context;
-    member->leases.writing = false;
-    member->leases.revision = 0;
+    member->internal->lease.writing = false;
+    member->internal->lease.revision = 0;
     (void)result;
 }
 
 static void write_lease(anima_member *member, const char *key, uint64_t now)
 {
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     anima_out json = {0};
     anima_out_object(&json, NULL);
     put_hex(&json, "id", member->map.self);
@@ -127,24 +126,25 @@ static void write_lease(anima_member *member, const char *key, uint64_t now)
     anima_out_double(&json, "lease", member->config->lease);
     anima_out_integer(&json, "capacity", anima_own_capacity(member));
     anima_out_bool(&json, "draining", member->draining);
-    anima_out_text(&json, "control", own->control);
-    anima_out_text(&json, "http", own->http);
+    anima_out_text(&json, "control", member->control);
+    anima_out_text(&json, "http", member->http);
     anima_out_end_object(&json);
     own->writing = !json.failed;
     own->sent = anima_now(member);
     if (own->beat >= FIRST_CLOCK_SAMPLES)
         own->renews = now + anima_nanoseconds(member->config->lease) / RENEWALS_IN_A_LEASE;
     if (own->writing)
-        anima_kv_write(&member->shared_bucket,
+        anima_kv_write(&member->internal->shared_bucket,
                        &(anima_kv_change){key, own->revision, NULL, json.bytes, json.size},
                        on_written, member);
     anima_out_free(&json);
 }
 
-/* A lease of another process under this name is taken once it has run out, but only in joining. */
+/* Whether to overwrite the lease of another process that has this node's name. Only a joining node
+ * does so, once that lease has run out. If the lease is renewed meanwhile, its holder is alive. */
 static bool may_take(anima_member *member, anima_node_id holder, uint64_t revision)
 {
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     if (member->joined || (own->rival == holder && own->rival_revision != revision)) {
         refuse_name(member);
         return false;
@@ -159,7 +159,7 @@ static bool may_take(anima_member *member, anima_node_id holder, uint64_t revisi
 static void on_read(void *context, const anima_kv_result *result)
 {
     anima_member *member = context;
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     end_attempt(member, result);
     if (result->outcome != ANIMA_KV_DONE)
         return;
@@ -171,28 +171,31 @@ static void on_read(void *context, const anima_kv_result *result)
     own->renews = own->unsure ? anima_now(member) + RETRY : 0;
     if (holder || !member->joined || !own->fresh_until)
         return;
-    /* Others may have taken its avatars, and it must learn which before it writes again. */
+    /* Other nodes may have taken this one's avatars, and it must learn which before it writes. */
     anima_log(ANIMA_LOG_WARNING, "this node has lost its lease, and joins again");
     own->fresh_until = 0;
     anima_kv_watch_restart(&member->avatar_watch);
 }
 
+/* Whether the watch has delivered this node's newest write of its lease. */
 static bool has_echoed(const anima_member *member)
 {
     const anima_peer *self = anima_own_peer(member);
-    return self && self->revision == member->leases.revision;
+    return self && self->revision == member->internal->lease.revision;
 }
 
 bool anima_lease_is_up_to_date(const anima_member *member)
 {
-    return !member->leases.writing && member->leases.renews > 0 && has_echoed(member);
+    return !member->internal->lease.writing && member->internal->lease.renews > 0 &&
+           has_echoed(member);
 }
 
-/* The first few follow each other's echo, which is what gives the time. */
+/* Each of the first few writes is sent as soon as the watch has delivered the one before, so that a
+ * joining node quickly has samples of the server's clock. */
 static bool is_due(const anima_member *member, uint64_t now)
 {
-    const anima_leases *own = &member->leases;
-    if (own->ends)
+    const anima_own_lease *own = &member->internal->lease;
+    if (member->leaving)
         return own->revision > 0;
     return now >= own->renews && (own->beat == 0 || own->beat >= FIRST_CLOCK_SAMPLES ||
                                   has_echoed(member) || now > own->sent + RETRY);
@@ -200,34 +203,44 @@ static bool is_due(const anima_member *member, uint64_t now)
 
 void anima_lease_poll(anima_member *member, uint64_t now)
 {
-    anima_leases *own = &member->leases;
+    anima_own_lease *own = &member->internal->lease;
     if (own->writing || !member->nats.connected || member->fatal.code != ANIMA_OK ||
         (!member->joined && !(member->shared_watch.current && member->avatar_watch.current)))
         return;
-    if (now < own->fresh_until && member->shared_watch.current && !own->ends)
+    if (now < own->fresh_until && member->shared_watch.current && !member->leaving)
         publish_models(member, now);
     if (!is_due(member, now))
         return;
     anima_kv_key key;
     anima_kv_key_make(&key, ANIMA_LEASE_PREFIX, member->config->node);
     own->writing = true;
-    if (own->ends)
-        anima_kv_write(&member->shared_bucket, &(anima_kv_change){key.text, own->revision},
-                       on_deleted, member);
+    if (member->leaving)
+        anima_kv_write(&member->internal->shared_bucket,
+                       &(anima_kv_change){key.text, own->revision}, on_deleted, member);
     else if (own->unsure)
-        anima_kv_read(&member->shared_bucket, key.text, on_read, member);
+        anima_kv_read(&member->internal->shared_bucket, key.text, on_read, member);
     else
         write_lease(member, key.text, now);
 }
 
 void anima_lease_refresh(anima_member *member)
 {
-    member->leases.renews = 0;
+    member->internal->lease.renews = 0;
     anima_request_turn(member);
+}
+
+bool anima_lease_is_held(const anima_member *member)
+{
+    return member->internal->lease.fresh_until != 0;
+}
+
+bool anima_lease_has_ended(const anima_member *member)
+{
+    return !member->internal->lease.writing && member->internal->lease.revision == 0;
 }
 
 void anima_lease_end(anima_member *member)
 {
-    member->leases.ends = true;
+    member->leaving = true;
     anima_request_turn(member);
 }

@@ -1,6 +1,6 @@
-/* A record's key is record.<kind>.<name> if it is for all nodes, else own.<node>.<kind>.<name>. */
-#include "daemon/cluster/membership/membership.h"
-#include "daemon/platform/log.h"
+/* This node's copy of the shared bucket, and the service's records in it. A record's key is
+ * record.<kind>.<name> if it is for all nodes, and otherwise own.<node>.<kind>.<name>. */
+#include "daemon/cluster/membership/internal.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/store.h"
 
@@ -32,7 +32,7 @@ static bool starts_with(const char *text, const char *prefix)
 
 const anima_shared_value *anima_shared_find(const anima_member *member, const char *key)
 {
-    return anima_names_find(&member->shared.values, key);
+    return anima_names_find(&member->internal->shared_values, key);
 }
 
 /* Reading and writing records ----------------------------------------------------------------- */
@@ -47,7 +47,7 @@ static int compare_revisions(const void *a, const void *b)
 anima_status anima_shared_read(const anima_member *member, const char *kind,
                                anima_record_reader *read, void *context, anima_error *err)
 {
-    const anima_names *values = &member->shared.values;
+    const anima_names *values = &member->internal->shared_values;
     ANIMA_LIST(const anima_shared_value *) found = {0};
     if (!ANIMA_RESERVE(&found, values->count + 1))
         return anima_no_memory(err);
@@ -70,7 +70,8 @@ static bool make_key(const anima_member *member, const anima_record *record, ani
 {
     make_prefix(member, record->kind, key);
     return anima_kv_key_make(key, key->text, record->name) &&
-           (!record->json || strlen(record->json) <= anima_bucket_room(&member->shared_bucket));
+           (!record->json ||
+            strlen(record->json) <= anima_bucket_room(&member->internal->shared_bucket));
 }
 
 bool anima_shared_fits(const anima_member *member, const anima_record *change)
@@ -85,7 +86,7 @@ void anima_shared_write(anima_member *member, const anima_record *change, anima_
     anima_kv_key key;
     size_t size = change->json ? strlen(change->json) : 0;
     if (make_key(member, change, &key)) {
-        anima_kv_write(&member->shared_bucket,
+        anima_kv_write(&member->internal->shared_bucket,
                        &(anima_kv_change){key.text, ANIMA_ANY_REVISION, NULL, change->json, size},
                        done, context);
         return;
@@ -95,7 +96,7 @@ void anima_shared_write(anima_member *member, const anima_record *change, anima_
     done(context, &(anima_kv_result){ANIMA_KV_CONFLICT, "it is too large for NATS"});
 }
 
-/* Following ----------------------------------------------------------------------------------- */
+/* Watching ------------------------------------------------------------------------------------ */
 
 static anima_status follow(void *service, const anima_record *record, anima_error *err)
 {
@@ -111,7 +112,7 @@ void anima_shared_load_records(anima_member *member)
     (void)anima_shared_read(member, ANIMA_KEY_RECORD, follow, member->service, &err);
 }
 
-static void pass_on(anima_member *member, const anima_kv_entry *entry)
+static void dispatch_entry(anima_member *member, const anima_kv_entry *entry)
 {
     anima_kv_key name;
     anima_error err;
@@ -146,7 +147,7 @@ static bool remember(anima_member *member, const anima_kv_entry *entry)
     *value = (anima_shared_value){entry->revision, member->shared_watch.round,
                                   strndup(entry->bytes, entry->size)};
     memcpy(value->key, entry->key, size);
-    if (value->json && anima_names_put(&member->shared.values, value->key, value))
+    if (value->json && anima_names_put(&member->internal->shared_values, value->key, value))
         return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
     free_value(value);
     return false;
@@ -155,50 +156,50 @@ static bool remember(anima_member *member, const anima_kv_entry *entry)
 static void on_entry(void *context, const anima_kv_entry *entry)
 {
     anima_member *member = context;
-    anima_shared_value *old = anima_names_find(&member->shared.values, entry->key);
-    anima_names_remove(&member->shared.values, entry->key);
+    anima_shared_value *old = anima_names_find(&member->internal->shared_values, entry->key);
+    anima_names_remove(&member->internal->shared_values, entry->key);
     if (entry->exists && !remember(member, entry))
         anima_log(ANIMA_LOG_ERROR, "cluster: out of memory for %s", entry->key);
-    pass_on(member, entry);
-    free_value(old); /* last, since the key may be its own */
+    dispatch_entry(member, entry);
+    free_value(old); /* last, since `entry->key` may point into it */
     anima_request_turn(member);
 }
 
 static void on_round(void *context, bool lost)
 {
     anima_member *member = context;
-    member->shared.rewrites |= lost;
+    member->internal->restores_shared |= lost;
     if (lost)
         anima_log(ANIMA_LOG_ERROR, "NATS has lost what it stored; putting back what is known here");
 }
 
-/* Another round will try again. */
+/* If a value may not have been written back, the watch starts a round that tries again. */
 static void on_put_back(void *context, const anima_kv_result *result)
 {
     anima_member *member = context;
     if (result->outcome != ANIMA_KV_UNKNOWN)
         return;
-    member->shared.rewrites = true;
-    member->shared_watch.followed = 0;
-    anima_kv_watch_restart(&member->shared_watch);
+    member->internal->restores_shared = true;
+    anima_kv_watch_rewind(&member->shared_watch, 0);
 }
 
-/* Leases go back too, so that a node which is a moment late is judged as ever. */
+/* Forgets the values that a round did not deliver, or writes them back if NATS has lost the
+ * bucket. Leases are written back too, so that a node which reconnects late keeps its avatars. */
 static void on_current(void *context, bool after_round)
 {
     anima_member *member = context;
-    const anima_names *values = &member->shared.values;
-    bool rewrites = member->shared.rewrites;
-    member->shared.rewrites = false;
+    const anima_names *values = &member->internal->shared_values;
+    bool restores = member->internal->restores_shared;
+    member->internal->restores_shared = false;
     for (size_t i = 0; after_round && i < values->capacity;) {
         const anima_shared_value *value = values->cells[i].thing;
         if (!value || value->round == member->shared_watch.round) {
             i++;
-        } else if (rewrites) {
+        } else if (restores) {
             anima_kv_change back = {value->key, 0, NULL, value->json, strlen(value->json)};
-            anima_kv_write(&member->shared_bucket, &back, on_put_back, member);
+            anima_kv_write(&member->internal->shared_bucket, &back, on_put_back, member);
             i++;
-        } else { /* and another may move into this cell */
+        } else { /* another value may then move into this cell */
             on_entry(member, &(anima_kv_entry){.key = value->key});
         }
     }
@@ -207,13 +208,14 @@ static void on_current(void *context, bool after_round)
 
 void anima_shared_init(anima_member *member)
 {
-    member->shared_watch =
-        (anima_kv_watch){&member->shared_bucket, false, member, on_round, on_entry, on_current};
+    member->shared_watch = (anima_kv_watch){
+        &member->internal->shared_bucket, false, member, on_round, on_entry, on_current};
 }
 
-void anima_shared_free(anima_shared *shared)
+void anima_shared_free(anima_member *member)
 {
-    for (size_t i = 0; i < shared->values.capacity; i++)
-        free_value(shared->values.cells[i].thing);
-    anima_names_free(&shared->values);
+    anima_names *values = &member->internal->shared_values;
+    for (size_t i = 0; i < values->capacity; i++)
+        free_value(values->cells[i].thing);
+    anima_names_free(values);
 }

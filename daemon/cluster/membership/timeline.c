@@ -1,3 +1,4 @@
+/* Estimates the offset of the server's clock, and slews toward it. */
 #include "daemon/cluster/membership/timeline.h"
 
 enum { SLEW_PERCENT = 2, JUMP_NS = 1000000000 };

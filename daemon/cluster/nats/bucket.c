@@ -1,3 +1,4 @@
+/* Turns each operation on a bucket into a JetStream request, and its reply into a result. */
 #include "daemon/cluster/nats/bucket.h"
 
 #include <inttypes.h>
@@ -37,14 +38,9 @@ struct anima_kv_job {
     char bytes[];
 };
 
-static const cJSON *member(const cJSON *object, const char *name)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, name);
-}
-
 uint64_t anima_json_count(const cJSON *object, const char *name)
 {
-    double number = cJSON_GetNumberValue(member(object, name));
+    double number = cJSON_GetNumberValue(anima_json_get(object, name));
     return number > 0 && number < 0x1p63 ? (uint64_t)number : 0;
 }
 
@@ -62,7 +58,8 @@ static void fail(anima_kv_done *done, void *context, const char *failure)
 
 /* Answers ------------------------------------------------------------------------------------- */
 
-/* Ends in a NUL. NULL if it is not base64, or memory runs out. */
+/* Decodes base64 into new memory that ends in a NUL. NULL if the text is not base64, or memory runs
+ * out. */
 static char *decode(const cJSON *json, size_t *size)
 {
     const char *text = cJSON_IsString(json) ? json->valuestring : "";
@@ -82,8 +79,8 @@ static void give_entry(const anima_kv_job *job, const cJSON *message)
     static const char note_line[] = "\r\n" ANIMA_NOTE_HEADER ": ";
     anima_kv_entry entry = {.revision = anima_json_count(message, "seq")};
     size_t headers_size;
-    char *headers = decode(member(message, "hdrs"), &headers_size);
-    char *bytes = decode(member(message, "data"), &entry.size);
+    char *headers = decode(anima_json_get(message, "hdrs"), &headers_size);
+    char *bytes = decode(anima_json_get(message, "data"), &entry.size);
     if (headers && bytes) {
         entry.exists = message && !strstr(headers, "\r\n" ANIMA_OPERATION_HEADER ": ");
         entry.bytes = bytes;
@@ -113,21 +110,21 @@ static void create_stream(anima_bucket *bucket, anima_kv_done *done, void *conte
              "\"description\":\"Anima %08" PRIx32 "\"}",
              bucket->name, bucket->name, bucket->replicas,
              bucket->nats->clock.random(bucket->nats->clock.context));
-    anima_bucket_call(bucket, "STREAM.CREATE", "", json, done, context);
+    anima_bucket_call(bucket, "STREAM.CREATE", json, done, context);
 }
 
-/* A rival that is in flight may yet fail, so callers read the key to learn who has it. */
+/* A rival write that is in flight may yet fail, so callers read the key to learn who has it. */
 static bool lost_race(uint64_t code, const cJSON *answer)
 {
     return code == WRONG_LAST_SEQUENCE || code == ID_IN_FLIGHT || code == KEY_IN_FLIGHT ||
-           cJSON_IsTrue(member(answer, "duplicate"));
+           cJSON_IsTrue(anima_json_get(answer, "duplicate"));
 }
 
 static void conclude(const anima_kv_job *job, const cJSON *json)
 {
-    const cJSON *error = member(json, "error");
+    const cJSON *error = anima_json_get(json, "error");
     uint64_t code = anima_json_count(error, "err_code");
-    const char *failure = cJSON_GetStringValue(member(error, "description"));
+    const char *failure = cJSON_GetStringValue(anima_json_get(error, "description"));
     anima_kv_result result = {.entry.revision = anima_json_count(json, "seq"), .json = json};
     if (job->kind == OPEN && code == NO_SUCH_STREAM) {
         create_stream(job->bucket, job->done, job->context);
@@ -137,8 +134,8 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
         job->done(job->context,
                   &(anima_kv_result){ANIMA_KV_UNKNOWN, "NATS's store is full; raise its limit",
                                      .full = true});
-    } else if (job->kind == READ && (code == NO_SUCH_MESSAGE || member(json, "message"))) {
-        give_entry(job, member(json, "message"));
+    } else if (job->kind == READ && (code == NO_SUCH_MESSAGE || anima_json_get(json, "message"))) {
+        give_entry(job, anima_json_get(json, "message"));
     } else if (error || !json || job->kind == READ) {
         fail(job->done, job->context, failure ? failure : "JetStream's answer makes no sense");
     } else {
@@ -148,7 +145,7 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
 
 /* Jobs ---------------------------------------------------------------------------------------- */
 
-static void on_answer(void *context, const anima_nats_message *message, const char *failure);
+static void on_reply(void *context, const anima_nats_message *message, const char *failure);
 
 /* With replicas, NATS 2.9 checks an expected revision only before it replicates a write, so two
  * writes that expect the same one can both pass. It checks ids afterward, so each write takes the
@@ -167,7 +164,7 @@ static bool send_job(anima_kv_job *job)
         NULL};
     /* clang-format on */
     anima_nats_outgoing message = {job->subject, NULL, headers, job->bytes, job->size};
-    return anima_nats_send_request(job->bucket->nats, message, on_answer, job);
+    return anima_nats_send_request(job->bucket->nats, message, on_reply, job);
 }
 
 static void start_waiting(anima_bucket *bucket)
@@ -186,7 +183,7 @@ static void start_waiting(anima_bucket *bucket)
     }
 }
 
-/* The rest would each wait as long for a server that has stopped answering. */
+/* After a request has failed, each queued job would wait as long for a server that is silent. */
 static void fail_waiting(anima_bucket *bucket, const char *failure)
 {
     anima_kv_job *job = bucket->waiting;
@@ -198,7 +195,7 @@ static void fail_waiting(anima_bucket *bucket, const char *failure)
     }
 }
 
-static void on_answer(void *context, const anima_nats_message *message, const char *failure)
+static void on_reply(void *context, const anima_nats_message *message, const char *failure)
 {
     anima_kv_job *job = context;
     anima_bucket *bucket = job->bucket;
@@ -234,26 +231,25 @@ static void add_job(anima_kv_job plan, const void *bytes)
     start_waiting(bucket);
 }
 
-static void call(anima_kv_job plan, const char *verb, const char *tail, const char *json)
+static void call(anima_kv_job plan, const char *verb, const char *json)
 {
     char subject[JSON_BYTES];
-    snprintf(subject, sizeof subject, "$JS.API.%s.KV_%s%s%s", verb, plan.bucket->name,
-             *tail ? "." : "", tail);
+    snprintf(subject, sizeof subject, "$JS.API.%s.KV_%s", verb, plan.bucket->name);
     plan.subject = subject;
     plan.expected = ANIMA_ANY_REVISION;
     plan.size = strlen(json);
     add_job(plan, json);
 }
 
-void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *tail, const char *json,
+void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *json,
                        anima_kv_done *done, void *context)
 {
-    call((anima_kv_job){NULL, bucket, CALL, done, context}, verb, tail, json);
+    call((anima_kv_job){NULL, bucket, CALL, done, context}, verb, json);
 }
 
 void anima_bucket_open(anima_bucket *bucket, anima_kv_done *done, void *context)
 {
-    call((anima_kv_job){NULL, bucket, OPEN, done, context}, "STREAM.INFO", "", "");
+    call((anima_kv_job){NULL, bucket, OPEN, done, context}, "STREAM.INFO", "");
 }
 
 void anima_kv_write(anima_bucket *bucket, const anima_kv_change *change, anima_kv_done *done,
@@ -271,7 +267,7 @@ void anima_kv_read(anima_bucket *bucket, const char *key, anima_kv_done *done, v
 {
     char json[ANIMA_SUBJECT_BYTES];
     snprintf(json, sizeof json, "{\"last_by_subj\":\"$KV.%s.%s\"}", bucket->name, key);
-    call((anima_kv_job){NULL, bucket, READ, done, context}, "STREAM.MSG.GET", "", json);
+    call((anima_kv_job){NULL, bucket, READ, done, context}, "STREAM.MSG.GET", json);
 }
 
 void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_done *done,
@@ -279,12 +275,12 @@ void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_do
 {
     char json[JSON_BYTES];
     snprintf(json, sizeof json, "{\"seq\":%" PRIu64 "}", revision);
-    call((anima_kv_job){NULL, bucket, READ, done, context}, "STREAM.MSG.GET", "", json);
+    call((anima_kv_job){NULL, bucket, READ, done, context}, "STREAM.MSG.GET", json);
 }
 
 void anima_kv_erase(anima_bucket *bucket, uint64_t revision)
 {
     char json[JSON_BYTES];
     snprintf(json, sizeof json, "{\"seq\":%" PRIu64 ",\"no_erase\":true}", revision);
-    anima_bucket_call(bucket, "STREAM.MSG.DELETE", "", json, NULL, NULL);
+    anima_bucket_call(bucket, "STREAM.MSG.DELETE", json, NULL, NULL);
 }

@@ -3,10 +3,9 @@
 #ifndef ANIMA_DAEMON_CLUSTER_NATS_BUCKET_H
 #define ANIMA_DAEMON_CLUSTER_NATS_BUCKET_H
 
+#include "core/base/json_fields.h"
 #include "daemon/cluster/nats/connection.h"
 #include "daemon/cluster/nats/keys.h"
-
-#include <cjson/cJSON.h>
 
 #define ANIMA_ANY_REVISION UINT64_MAX
 
@@ -14,16 +13,16 @@
 #define ANIMA_NOTE_HEADER "Anima-Note"
 #define ANIMA_OPERATION_HEADER "KV-Operation"
 
-/* It lasts only for the call that delivers it. */
+/* A key and its value. It lasts only for the call that delivers it. */
 typedef struct {
     const char *key;
     uint64_t revision; /* rises with each write to the bucket; 0 if the key has never been used */
-    bool exists;       /* false once it is deleted */
+    bool exists;       /* false once the key is deleted */
     const char *note;  /* or NULL */
     const char *bytes; /* ends in a NUL */
     size_t size;
-    int64_t stamp;    /* from a watch: when the server took it, in nanoseconds since 1970 */
-    uint64_t arrived; /* and when it got here, on uv_hrtime's clock */
+    int64_t stamp;    /* from a watch: when the server stored it, in nanoseconds since 1970 */
+    uint64_t arrived; /* from a watch: when it arrived, on the node's clock */
 } anima_kv_entry;
 
 typedef enum {
@@ -34,13 +33,14 @@ typedef enum {
 
 typedef struct {
     anima_kv_outcome outcome;
-    const char *failure;  /* unless it is done */
+    const char *failure;  /* NULL if the outcome is ANIMA_KV_DONE */
     anima_kv_entry entry; /* of a write, only the revision */
     const cJSON *json;    /* JetStream's answer, or NULL */
-    bool full;            /* it failed for want of room */
+    bool full;            /* the failure is that NATS's store is full */
 } anima_kv_result;
 
-/* Called exactly once: at once if there is no connection. May be NULL. */
+/* Called exactly once for each operation, and from inside the call that starts the operation if
+ * there is no connection. May be NULL. */
 typedef void anima_kv_done(void *context, const anima_kv_result *result);
 
 typedef struct anima_kv_job anima_kv_job;
@@ -52,10 +52,10 @@ typedef struct {
     int replicas;
 
     unsigned under_way;
-    anima_kv_job *waiting, *last_waiting; /* for their turn */
+    anima_kv_job *waiting, *last_waiting; /* a queue, while too many are under way */
 } anima_bucket;
 
-/* Makes it if it is not there. The answer is JetStream's description of its stream. */
+/* Creates the bucket if need be. The result's `json` describes the bucket's stream. */
 void anima_bucket_open(anima_bucket *bucket, anima_kv_done *done, void *context);
 
 /* The most that a value should hold, in bytes. */
@@ -80,11 +80,11 @@ void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_do
 /* Removes one revision without a trace, if it is still there. No watch is told. */
 void anima_kv_erase(anima_bucket *bucket, uint64_t revision);
 
-/* A call of the API on this bucket's stream, such as "STREAM.INFO". `tail` may be empty. */
-void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *tail, const char *json,
+/* Calls JetStream's API on this bucket's stream, with a verb such as "STREAM.INFO". */
+void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *json,
                        anima_kv_done *done, void *context);
 
-/* A whole number in an answer, or 0. */
+/* Returns a member that is a positive number as an integer, and otherwise 0. */
 uint64_t anima_json_count(const cJSON *object, const char *name);
 
 #endif

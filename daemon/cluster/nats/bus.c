@@ -23,10 +23,10 @@ struct anima_bus {
     const char *prefix;
     anima_node_id self;
     struct {
-        anima_bus_handler *read;
+        anima_bus_handler *handle;
         void *context;
-    } readers[ANIMA_BUS_KINDS];
-    anima_bus_return_handler *read_return;
+    } handlers[ANIMA_BUS_KINDS];
+    anima_bus_return_handler *handle_return;
     void *return_context;
     ANIMA_LIST(partial_message) partials;
     anima_out piece;
@@ -56,15 +56,15 @@ void anima_bus_free(anima_bus *bus)
     free(bus);
 }
 
-void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *read, void *context)
+void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *handle, void *context)
 {
-    bus->readers[kind].read = read;
-    bus->readers[kind].context = context;
+    bus->handlers[kind].handle = handle;
+    bus->handlers[kind].context = context;
 }
 
-void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *read, void *context)
+void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *handle, void *context)
 {
-    bus->read_return = read;
+    bus->handle_return = handle;
     bus->return_context = context;
 }
 
@@ -75,7 +75,7 @@ static void address(const anima_bus *bus, anima_node_id to, char subject[SUBJECT
 
 /* Receiving ----------------------------------------------------------------------------------- */
 
-/* Takes out what has come of the sender's message, which is empty if nothing has. */
+/* Removes and returns the sender's partly received message, which is empty if there is none. */
 static anima_out take_partial(anima_bus *bus, anima_node_id from)
 {
     for (uint32_t i = 0; i < bus->partials.count; i++) {
@@ -97,8 +97,8 @@ void anima_bus_forget(anima_bus *bus, anima_node_id node)
 static void deliver(const anima_bus *bus, anima_node_id from, uint64_t kind, const char *bytes,
                     size_t size)
 {
-    if (kind < ANIMA_BUS_KINDS && bus->readers[kind].read)
-        bus->readers[kind].read(bus->readers[kind].context, from, bytes, size);
+    if (kind < ANIMA_BUS_KINDS && bus->handlers[kind].handle)
+        bus->handlers[kind].handle(bus->handlers[kind].context, from, bytes, size);
 }
 
 static void on_piece(void *context, const anima_nats_message *piece)
@@ -130,8 +130,9 @@ static void on_piece(void *context, const anima_nats_message *piece)
 static void on_return(void *context, const anima_nats_message *piece)
 {
     const anima_bus *bus = context;
-    if (bus->read_return)
-        bus->read_return(bus->return_context, strtoull(strrchr(piece->subject, '.') + 1, NULL, 10));
+    if (bus->handle_return)
+        bus->handle_return(bus->return_context,
+                           strtoull(strrchr(piece->subject, '.') + 1, NULL, 10));
 }
 
 void anima_bus_open(anima_bus *bus)

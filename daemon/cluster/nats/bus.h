@@ -1,12 +1,15 @@
-/* Letters between nodes, of any size. Those from one node to another arrive in order, at most once.
- * They are lost when NATS is away or a node has stalled, and nobody is told. */
+/* Messages between nodes, of any size. Messages from one node to another arrive in order, and at
+ * most once. They may be lost while NATS is unreachable or a node has stalled, and nobody is told.
+ */
 #ifndef ANIMA_DAEMON_CLUSTER_NATS_BUS_H
 #define ANIMA_DAEMON_CLUSTER_NATS_BUS_H
 
-#include "daemon/cluster/membership/map.h"
 #include "daemon/cluster/nats/connection.h"
 
 typedef struct anima_bus anima_bus;
+
+/* Identifies a node's process. It is random, never 0, and new at each start. */
+typedef uint64_t anima_node_id;
 
 /* These numbers go over the wire, between nodes that may run different releases. */
 typedef enum {
@@ -18,12 +21,12 @@ typedef enum {
     ANIMA_BUS_HANDOVER = 6,
     ANIMA_BUS_WANT = 7,
     ANIMA_BUS_TO_OWNER = 8, /* from a node that watches avatars */
-    ANIMA_BUS_TO_RELAY = 9, /* and back */
+    ANIMA_BUS_TO_RELAY = 9, /* from the avatars' owner to such a node */
     ANIMA_BUS_GAP = 10,
     ANIMA_BUS_KINDS
 } anima_bus_kind;
 
-#define ANIMA_EVERY_NODE ((anima_node_id)0) /* but this one */
+#define ANIMA_EVERY_NODE ((anima_node_id)0) /* except the sender */
 
 /* Called on the loop. The bytes last only for the call. */
 typedef void anima_bus_handler(void *context, anima_node_id from, const char *bytes, size_t size);
@@ -32,26 +35,28 @@ typedef void anima_bus_handler(void *context, anima_node_id from, const char *by
 anima_bus *anima_bus_new(anima_nats_connection *nats, const char *prefix, anima_node_id self);
 void anima_bus_free(anima_bus *bus);
 
-/* Call each time that the nats has connected. */
+/* Call after each new connection to NATS. */
 void anima_bus_open(anima_bus *bus);
 
-/* Drops what has come of a message from a node that has gone. */
+/* Drops any partly received message from a node that has gone. */
 void anima_bus_forget(anima_bus *bus, anima_node_id node);
 
-/* Each kind has one reader. NULL drops them. */
-void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *read, void *context);
+/* Each kind has one handler. With NULL, messages of that kind are dropped. */
+void anima_bus_listen(anima_bus *bus, anima_bus_kind kind, anima_bus_handler *handle,
+                      void *context);
 
-/* Copies the bytes, and never waits or calls a reader. False if it surely did not leave. */
+/* Copies the bytes, and never waits or calls a handler. False if the message certainly was not
+ * sent. */
 bool anima_bus_send(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
                     size_t size);
 
-/* A message of nothing but numbers. */
+/* Sends a message that holds only numbers, as packing.h writes them. */
 void anima_bus_send_numbers(anima_bus *bus, anima_node_id to, anima_bus_kind kind,
                             const uint64_t *numbers, size_t count);
 
-/* A message sent with a tag above 0 comes back, as that tag, if nobody was there to take it. */
+/* If a message has a tag above 0 and no node receives it, the return handler gets that tag. */
 typedef void anima_bus_return_handler(void *context, uint64_t tag);
-void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *read, void *context);
+void anima_bus_listen_for_returns(anima_bus *bus, anima_bus_return_handler *handle, void *context);
 bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind, const void *bytes,
                            size_t size, uint64_t tag);
 

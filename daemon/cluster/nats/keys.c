@@ -1,3 +1,4 @@
+/* Escapes and unescapes the names in keys. */
 #include "daemon/cluster/nats/keys.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ bool anima_kv_key_make(anima_kv_key *key, const char *prefix, const char *name)
     return true;
 }
 
-/* -1 for what is none. */
+/* Returns the value of an upper-case hex digit, or -1. */
 static int digit_of(char digit)
 {
     const char *found = digit ? strchr(hex, digit) : NULL;

@@ -1,3 +1,4 @@
+/* Writes and reads the fields of bus messages and avatar records. */
 #include "daemon/cluster/nats/packing.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
-/* Numbers, texts and runs of bytes, as letters and records hold them. A number is written by
- * anima_put_uint, but may take all 64 bits. A run is its size, its bytes and a NUL, so it can be
- * used where it lies. */
+/* Numbers, texts and runs of bytes, as bus messages and avatar records hold them. A number is
+ * written by anima_put_uint, but may take all 64 bits. A run is its size, its bytes and a NUL, so
+ * it can be used where it lies. */
 #ifndef ANIMA_DAEMON_CLUSTER_NATS_PACKING_H
 #define ANIMA_DAEMON_CLUSTER_NATS_PACKING_H
 
@@ -9,7 +9,8 @@
 void anima_pack_bytes(anima_out *out, const void *bytes, size_t size);
 void anima_pack_text(anima_out *out, const char *text);
 
-/* Once it has `failed`, it gives zeros and empty texts, so check once, at the end. */
+/* A position in bytes that are being read. Once it has `failed`, reads return zeros and empty
+ * texts, so check once, at the end. */
 typedef struct {
     const char *next;
     size_t left;

@@ -1,3 +1,4 @@
+/* Follows a bucket through a JetStream push consumer, and checks that no delivery is missed. */
 #include "daemon/cluster/nats/watch.h"
 
 #include "core/base/names.h"
@@ -10,8 +11,8 @@
 #define HEARTBEAT (ANIMA_SECOND / 2)
 #define RETRY (ANIMA_SECOND / 10)
 
-/* A watch that was away for longer than the first starts a new round, since after the second the
- * marker of a key that was deleted meanwhile may be gone. */
+/* A deleted key's marker is erased after MARKER_LIFE. A watch that has been broken for more than
+ * LONGEST_BREAK starts a new round, so that it cannot miss a deletion. */
 #define LONGEST_BREAK (30 * ANIMA_SECOND)
 #define MARKER_LIFE (120 * ANIMA_SECOND)
 
@@ -23,6 +24,12 @@ void anima_kv_watch_restart(anima_kv_watch *watch)
     anima_nats_unsubscribe(watch->bucket->nats, watch->subscription);
     watch->subscription = 0;
     watch->current = false;
+}
+
+void anima_kv_watch_rewind(anima_kv_watch *watch, uint64_t since)
+{
+    anima_kv_watch_restart(watch);
+    watch->followed = since;
 }
 
 static void become_current(anima_kv_watch *watch)
@@ -39,10 +46,10 @@ static void become_current(anima_kv_watch *watch)
 
 typedef struct {
     uint64_t revision, delivery, stamp, pending;
-} receipt;
+} delivery_info;
 
 /* From $JS.ACK.<stream>.<consumer>.<attempts>.<revision>.<delivery>.<stamp>.<pending>. */
-static bool read_receipt(const char *subject, receipt *read)
+static bool read_delivery_info(const char *subject, delivery_info *read)
 {
     enum { TOKENS_BEFORE = 5 };
     for (unsigned i = 0; subject && i < TOKENS_BEFORE; i++)
@@ -58,7 +65,7 @@ static bool read_receipt(const char *subject, receipt *read)
     return true;
 }
 
-/* A heartbeat, or a request to say that it has kept up. */
+/* Handles a heartbeat, or flow control's request to confirm that the watch has kept up. */
 static void on_status(anima_kv_watch *watch, const anima_nats_message *message)
 {
     const char *stalled = anima_nats_header(message, "Nats-Consumer-Stalled");
@@ -79,9 +86,9 @@ static void on_status(anima_kv_watch *watch, const anima_nats_message *message)
 
 static void on_entry(anima_kv_watch *watch, const anima_nats_message *message)
 {
-    receipt read;
+    delivery_info read;
     size_t prefix = strlen("$KV..") + strlen(watch->bucket->name);
-    if (!read_receipt(message->reply, &read) || read.delivery != ++watch->deliveries ||
+    if (!read_delivery_info(message->reply, &read) || read.delivery != ++watch->deliveries ||
         strlen(message->subject) <= prefix) {
         anima_kv_watch_restart(watch);
         return;
@@ -95,11 +102,11 @@ static void on_entry(anima_kv_watch *watch, const anima_nats_message *message)
                             .stamp = (int64_t)read.stamp,
                             .arrived = message->arrived};
     watch->seen = read.revision;
-    if (!entry.exists && watch->in_round) /* the node that left it may have died */
+    if (!entry.exists && watch->in_round) /* the node that deleted it may have died */
         anima_kv_watch_erase_later(watch, entry.revision);
     watch->on_entry(watch->context, &entry);
 
-    /* A key that was rewritten meanwhile lies beyond the target, so it waits for a lull. */
+    /* A key that was rewritten meanwhile lies beyond the target, so wait until none is pending. */
     if (!watch->subscription || watch->seen < watch->target)
         return;
     if (!watch->reached)
@@ -122,9 +129,9 @@ static void on_message(void *context, const anima_nats_message *message)
 
 /* Starting ------------------------------------------------------------------------------------ */
 
-static bool went_well(anima_kv_watch *watch, const anima_kv_result *result)
+static bool check_result(anima_kv_watch *watch, const anima_kv_result *result)
 {
-    watch->asking = false;
+    watch->requesting = false;
     if (result->outcome == ANIMA_KV_DONE)
         return true;
     snprintf(watch->failure, sizeof watch->failure, "%s", result->failure);
@@ -136,8 +143,8 @@ static bool went_well(anima_kv_watch *watch, const anima_kv_result *result)
 static void on_consumer(void *context, const anima_kv_result *result)
 {
     anima_kv_watch *watch = context;
-    const cJSON *delivered = cJSON_GetObjectItemCaseSensitive(result->json, "delivered");
-    if (!went_well(watch, result) || !watch->subscription ||
+    const cJSON *delivered = anima_json_get(result->json, "delivered");
+    if (!check_result(watch, result) || !watch->subscription ||
         anima_json_count(result->json, "num_pending") > 0 ||
         anima_json_count(delivered, "consumer_seq") > 0)
         return;
@@ -162,21 +169,18 @@ static void consume(anima_kv_watch *watch)
              "\"num_replicas\":1}}",
              watch->bucket->name, subject, watch->seen + 1, HEARTBEAT,
              watch->notes_only ? "true" : "false");
-    watch->asking = true;
-    anima_bucket_call(watch->bucket, "CONSUMER.CREATE", "", json, on_consumer, watch);
+    watch->requesting = true;
+    anima_bucket_call(watch->bucket, "CONSUMER.CREATE", json, on_consumer, watch);
 }
 
 static void on_bucket(void *context, const anima_kv_result *result)
 {
     anima_kv_watch *watch = context;
-    if (!went_well(watch, result))
+    if (!check_result(watch, result))
         return;
-    const cJSON *config = cJSON_GetObjectItemCaseSensitive(result->json, "config");
-    const char *description =
-        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(config, "description"));
-    uint64_t identity = anima_name_hash(description ? description : "");
-    watch->target =
-        anima_json_count(cJSON_GetObjectItemCaseSensitive(result->json, "state"), "last_seq");
+    const cJSON *config = anima_json_get(result->json, "config");
+    uint64_t identity = anima_name_hash(anima_json_text(config, "description", ""));
+    watch->target = anima_json_count(anima_json_get(result->json, "state"), "last_seq");
     bool lost = watch->round > 0 && (watch->target < watch->seen || identity != watch->identity);
     watch->identity = identity;
     if (lost)
@@ -219,8 +223,9 @@ void anima_kv_watch_poll(anima_kv_watch *watch, uint64_t now)
         anima_kv_watch_restart(watch);
     if (watch->current) {
         erase_markers(watch, now);
-    } else if (nats->connected && !watch->subscription && !watch->asking && now >= watch->retry) {
-        watch->asking = true;
+    } else if (nats->connected && !watch->subscription && !watch->requesting &&
+               now >= watch->retry) {
+        watch->requesting = true;
         anima_bucket_open(watch->bucket, on_bucket, watch);
     }
 }

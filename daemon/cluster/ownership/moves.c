@@ -30,8 +30,8 @@ void anima_moves_drain(anima_ownership *ownership, bool drains)
 {
     ownership->member->draining = drains;
     ownership->fruitless_looks = 0;
-    for (uint32_t i = 0; i < ownership->member->leases.peers.count; i++)
-        ownership->member->leases.peers.items[i].answered = 0;
+    for (uint32_t i = 0; i < ownership->member->peers.count; i++)
+        ownership->member->peers.items[i].answered = 0;
     anima_lease_refresh(ownership->member);
     anima_orphans_search(ownership);
 }

@@ -21,8 +21,8 @@ static uint32_t load_of(const anima_ownership *ownership, const anima_peer *peer
 bool anima_is_placing(const anima_ownership *ownership)
 {
     bool any = ownership->claims > 0;
-    for (uint32_t i = 0; i < ownership->member->leases.peers.count; i++)
-        any |= ownership->member->leases.peers.items[i].placing > 0;
+    for (uint32_t i = 0; i < ownership->member->peers.count; i++)
+        any |= ownership->member->peers.items[i].placing > 0;
     return any;
 }
 
@@ -85,8 +85,8 @@ static anima_status fail_to_place(const anima_ownership *ownership, anima_placem
     const char *other = need.elsewhere ? "other " : "";
     anima_suggestion suggestion = {.wanted = need.model};
     bool known = false, offered = false, any_open = false;
-    for (uint32_t i = 0; i < ownership->member->leases.peers.count; i++) {
-        const anima_peer *peer = &ownership->member->leases.peers.items[i];
+    for (uint32_t i = 0; i < ownership->member->peers.count; i++) {
+        const anima_peer *peer = &ownership->member->peers.items[i];
         anima_suggest_from(&suggestion, &peer->node->models);
         any_open |= takes_avatars(ownership, peer) && !(need.elsewhere && is_self(ownership, peer));
         known |= has_model(ownership, peer, need.model);
@@ -143,8 +143,8 @@ anima_status anima_place_avatar(const anima_ownership *ownership, anima_placemen
         return anima_check_placement(ownership, *peer, need, err);
     }
     *peer = NULL;
-    for (uint32_t i = 0; i < ownership->member->leases.peers.count; i++) {
-        anima_peer *next = &ownership->member->leases.peers.items[i];
+    for (uint32_t i = 0; i < ownership->member->peers.count; i++) {
+        anima_peer *next = &ownership->member->peers.items[i];
         if (takes_avatars(ownership, next) && has_model(ownership, next, need.model) &&
             has_room(ownership, next, need.model) &&
             !(need.elsewhere && is_self(ownership, next)) &&
@@ -163,8 +163,8 @@ const anima_peer *anima_failover_owner(const anima_ownership *ownership,
     const anima_peer *chosen = NULL;
     uint64_t name = anima_name_hash(orphan->name);
     double best = 0;
-    for (uint32_t i = 0; i < ownership->member->leases.peers.count; i++) {
-        const anima_peer *peer = &ownership->member->leases.peers.items[i];
+    for (uint32_t i = 0; i < ownership->member->peers.count; i++) {
+        const anima_peer *peer = &ownership->member->peers.items[i];
         const anima_node *node = peer->node;
         uint32_t load = node->avatars + (is_self(ownership, peer) ? ownership->claims : 0);
         if (!takes_avatars(ownership, peer) ||

@@ -29,8 +29,8 @@ static anima_node_outbox *begin_calls(anima_router *router, anima_node_id to)
     anima_node_outbox *outbox = peer ? outbox_for(router, to) : NULL;
     if (outbox && outbox->calls.size == 0) {
         anima_put_uint(&outbox->calls, outbox->number);
-        anima_put_uint(&outbox->calls, peer->letter_out);
-        peer->letter_out = outbox->number;
+        anima_put_uint(&outbox->calls, peer->last_sent);
+        peer->last_sent = outbox->number;
     }
     anima_request_turn(router->member);
     return outbox;
@@ -79,8 +79,8 @@ static void report_gap(anima_router *router, anima_node_id to, uint64_t before_m
 /* Answers may have been lost too, so the next message from each node counts as after a gap. */
 void anima_router_on_connect(anima_router *router)
 {
-    for (uint32_t i = 0; i < router->member->leases.peers.count; i++)
-        router->member->leases.peers.items[i].letter_in = UINT64_MAX;
+    for (uint32_t i = 0; i < router->member->peers.count; i++)
+        router->member->peers.items[i].last_received = UINT64_MAX;
     report_gap(router, ANIMA_EVERY_NODE, 0);
 }
 
@@ -102,12 +102,12 @@ static uint64_t read_head(anima_router *router, anima_node_id from, anima_cursor
     anima_peer *peer = anima_peer_of(router->member, from);
     if (!peer)
         return number;
-    if (previous != peer->letter_in) {
+    if (previous != peer->last_received) {
         peer->unbroken_since = number;
         anima_forward_flush(router); /* answers go first, so that their requests are not in doubt */
         report_gap(router, from, number);
     }
-    peer->letter_in = number;
+    peer->last_received = number;
     return peer->unbroken_since;
 }
 

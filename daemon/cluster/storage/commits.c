@@ -72,8 +72,8 @@ static bool have_all_caught_up(anima_commits *commits, uint64_t now)
 {
     bool late = now >= commits->call_ends;
     bool all = commits->member->shared_watch.seen >= commits->marks.shared;
-    for (uint32_t i = 0; i < commits->member->leases.peers.count; i++) {
-        anima_peer *peer = &commits->member->leases.peers.items[i];
+    for (uint32_t i = 0; i < commits->member->peers.count; i++) {
+        anima_peer *peer = &commits->member->peers.items[i];
         if (peer->node->id == commits->member->map.self || peer->caught_up == commits->call)
             continue;
         peer->lags |= late;
