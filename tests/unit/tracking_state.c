@@ -13,7 +13,7 @@ typedef struct {
     double time, stamp; /* 0 for none */
     float mouth;        /* 0 for no weights */
     bool head, commits;
-    anima_face_status sight;
+    anima_face_status face_status;
     uint64_t sender;
 } packet;
 
@@ -35,7 +35,7 @@ static bool hear(packet p)
     sample.timed = p.time > 0;
     sample.time = p.time;
     sample.stamp = p.stamp;
-    sample.sight = p.sight;
+    sample.face_status = p.face_status;
     sample.sender = p.sender;
     sample.commits = p.commits;
     sample.holds = p.mouth > 0;
@@ -110,7 +110,7 @@ static void signs_of_life_keep_no_face_and_nothing_of_it(void **state)
     hear((packet){.mouth = 0.9F, .commits = true});
     for (int frame = 1; frame <= 90; frame++) {
         now += FRAME;
-        hear((packet){.time = now, .commits = true, .sight = ANIMA_FACE_FOUND});
+        hear((packet){.time = now, .commits = true, .face_status = ANIMA_FACE_FOUND});
         if (frame != 60)
             assert_int_equal(anima_tracking_state_has_face(&tracking, now), frame < 60);
     }
@@ -124,7 +124,7 @@ static void a_sender_that_denies_a_face_is_believed_between_its_denials(void **s
     (void)state;
     for (int frame = 0; frame < 180; frame++) {
         now += FRAME;
-        hear((packet){.sight = ANIMA_FACE_LOST});
+        hear((packet){.face_status = ANIMA_FACE_LOST});
         hear((packet){.mouth = 0.9F});
         assert_false(anima_tracking_state_has_face(&tracking, now));
     }
@@ -150,7 +150,7 @@ static void one_senders_denial_does_not_silence_another(void **state)
     for (int frame = 0; frame < 180; frame++) {
         now += FRAME;
         hear((packet){.sender = 1, .mouth = 0.2F});
-        hear((packet){.sender = 2, .sight = ANIMA_FACE_LOST});
+        hear((packet){.sender = 2, .face_status = ANIMA_FACE_LOST});
         hear((packet){.sender = 2, .mouth = 0.9F});
         assert_true(anima_tracking_state_has_face(&tracking, now));
         assert_mouth(0.2F);

@@ -108,6 +108,6 @@ bool anima_decode_ifacialmocap(const uint8_t *bytes, size_t size, anima_sample *
         if (read.has_eye[left])
             anima_set_eye_angles(&sample->mocap.face, left, read.eyes[left][1],
                                  -read.eyes[left][0]);
-    sample->sight = ANIMA_FACE_FOUND;
+    sample->face_status = ANIMA_FACE_FOUND;
     return read.understood;
 }

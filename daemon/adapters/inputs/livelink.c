@@ -61,11 +61,11 @@ bool anima_decode_livelink(const uint8_t *bytes, size_t size, anima_sample *samp
         read_time(bytes + at, sample);
     /* Without a face, the app ends the packet before its values. */
     if (size - at <= TIME_BYTES + 1) {
-        sample->sight = ANIMA_FACE_LOST;
+        sample->face_status = ANIMA_FACE_LOST;
         return true;
     }
     at += TIME_BYTES;
-    sample->sight = ANIMA_FACE_FOUND;
+    sample->face_status = ANIMA_FACE_FOUND;
     return bytes[at] == VALUES && size - at - 1 == VALUES * sizeof(float) &&
            read_values(bytes + at + 1, &sample->mocap.face);
 }

@@ -105,7 +105,7 @@ bool anima_decode_openseeface(const uint8_t *bytes, size_t size, anima_sample *s
         !are_finite(record, FIT_ERROR, RECORD_BYTES))
         return false;
     sample->timed = true;
-    sample->sight = ANIMA_FACE_FOUND;
+    sample->face_status = ANIMA_FACE_FOUND;
     read_features(record, &sample->mocap.face);
     if (record[FITTED])
         read_head(record, &sample->mocap.face);

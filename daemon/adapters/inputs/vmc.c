@@ -75,7 +75,7 @@ static bool read_root(const arguments *in, anima_sample *sample)
 static bool read_status(const arguments *in, anima_sample *sample)
 {
     if (strncmp(in->types, "iiii", 4) == 0)
-        sample->sight = in->values[3].whole ? ANIMA_FACE_FOUND : ANIMA_FACE_LOST;
+        sample->face_status = in->values[3].whole ? ANIMA_FACE_FOUND : ANIMA_FACE_LOST;
     return true;
 }
 

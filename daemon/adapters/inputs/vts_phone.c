@@ -77,7 +77,7 @@ static bool read_frame(const cJSON *frame, anima_sample *sample)
     if (!cJSON_IsBool(found) || (time && !isfinite(cJSON_GetNumberValue(time))) ||
         (member(frame, "Hotkey") && !read_number(frame, "Hotkey", &button)))
         return false;
-    sample->sight = cJSON_IsTrue(found) ? ANIMA_FACE_FOUND : ANIMA_FACE_LOST;
+    sample->face_status = cJSON_IsTrue(found) ? ANIMA_FACE_FOUND : ANIMA_FACE_LOST;
     sample->timed = time != NULL;
     sample->time = time ? time->valuedouble / 1000 : 0;
     sample->button = button >= 1 && button <= MAX_BUTTON ? (int)button : 0;

@@ -53,7 +53,7 @@ typedef enum { ANIMA_FACE_UNREPORTED, ANIMA_FACE_FOUND, ANIMA_FACE_LOST } anima_
 /* What one packet said. Every number in it is finite. */
 typedef struct {
     uint64_t sender; /* tells apart the senders that share a port; a decoder leaves it 0 */
-    anima_face_status sight;
+    anima_face_status face_status;
     bool timed;
     double time;  /* seconds, on the sender's clock */
     double stamp; /* when it was packed, in seconds on another clock of the sender's; or 0 */

@@ -24,7 +24,7 @@ static bool gives_anything(const anima_mocap_frame *mocap)
 static bool says_anything(const anima_sample *sample)
 {
     return sample->timed || sample->commits || sample->holds ||
-           sample->sight != ANIMA_FACE_UNREPORTED || gives_anything(&sample->mocap);
+           sample->face_status != ANIMA_FACE_UNREPORTED || gives_anything(&sample->mocap);
 }
 
 /* Forgets the values, after a silence or when a sender stops. Whoever sends next may not send all
@@ -64,12 +64,12 @@ bool anima_tracking_state_update(anima_tracking_state *state, const anima_sample
         forget(state);
     for (int i = 0; was_silent && i < ANIMA_MAX_SENDERS; i++)
         state->senders[i].denies = false;
-    if (sample->sight != ANIMA_FACE_UNREPORTED)
-        sender->denies = sample->sight == ANIMA_FACE_LOST;
+    if (sample->face_status != ANIMA_FACE_UNREPORTED)
+        sender->denies = sample->face_status == ANIMA_FACE_LOST;
     state->denied = sender->denies;
     /* A sender's time, status and commits go on after its tracker has stopped, and keep no face. */
     bool gives = gives_anything(&sample->mocap);
-    if (gives || sample->sight == ANIMA_FACE_LOST)
+    if (gives || sample->face_status == ANIMA_FACE_LOST)
         state->heard_at = now;
     if (state->denied)
         return true;
