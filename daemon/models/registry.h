@@ -42,8 +42,9 @@ typedef struct {
 } anima_registry;
 
 /* Marks a name as in use by some avatar or command. If no file has the name yet and several new
- * files could take it, the search gives it to the likeliest instead of to none. */
-anima_status anima_registry_expect(void *registry, const char *name, anima_error *err);
+ * files could take it, the search gives it to the likeliest instead of to none. `context` is the
+ * registry, so that this can be a visitor. */
+anima_status anima_registry_expect(void *context, const char *name, anima_error *err);
 
 /* Searches as anima_catalog_search does, except that every known file keeps its name. Records the
  * new names, and saves them. A failure to save is only a warning in the catalog. */

@@ -10,17 +10,14 @@
 /* How one tracking protocol behaves. */
 typedef struct {
     anima_packet_decoder *decode;
-    void (*greet)(unsigned port,
-                  anima_out *out); /* NULL if the tracker sends without being asked */
-    /* What was decoded backward when records were of version 1: two of the head's signals, or none,
-     * and the eyes' up and down. */
-    anima_signal was_negated[2];
-    bool had_gaze_upside_down;
-    unsigned port; /* where it usually sends */
+    void (*greet)(unsigned port, anima_out *out); /* NULL if the tracker needs no greeting */
+    anima_signal was_negated[2]; /* the head's signals that version 1 had backward; or none */
+    unsigned port;               /* where it usually sends */
     unsigned greeting_port;
-    bool wants_reminders; /* the tracker stops unless it is greeted again */
-    bool repeats_if_lost; /* with no face, it sends its last frame over and over */
-    bool names_weights;   /* it may send weights under names that Anima does not know */
+    bool had_gaze_upside_down; /* in records of version 1 */
+    bool wants_reminders;      /* the tracker stops unless it is greeted again */
+    bool repeats_if_lost;      /* with no face, it sends its last frame over and over */
+    bool names_weights;        /* it may send weights under names that Anima does not know */
     bool sends_bones;
     bool sends_distance; /* its FacePositionZ is 0 at the camera, not where the head rests */
     bool shares_port;    /* several senders, each with its own clock, may use one port */
