@@ -11,6 +11,7 @@
 #include "daemon/declared_avatars.h"
 #include "daemon/models/registry_restore.h"
 #include "daemon/models/reloader.h"
+#include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
 #include "daemon/reconfigure.h"
@@ -195,8 +196,7 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static anima_status watch_signals(server *s, anima_error *err)
 {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* a file at its size limit is then a failed write */
+    anima_ignore_write_signals();
     for (size_t i = 0; i < ANIMA_COUNT(handled_signals); i++) {
         s->signals[i].data = s;
         int failure = uv_signal_init(&s->loop, &s->signals[i]);

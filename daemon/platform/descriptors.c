@@ -1,10 +1,17 @@
-/* Duplicates sockets for libwebsockets, and sets the limit on open files. */
+/* Signals from failed writes, duplicated sockets, and the limit on open files. */
 #include "daemon/platform/descriptors.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 enum { WANTED_DESCRIPTORS = 32768 };
+
+void anima_ignore_write_signals(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
 
 lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket)
 {

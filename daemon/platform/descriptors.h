@@ -1,9 +1,12 @@
-/* The POSIX calls on file descriptors that the HTTP listener needs. */
+/* The POSIX calls on file descriptors that the daemon needs. */
 #ifndef ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
 #define ANIMA_DAEMON_PLATFORM_DESCRIPTORS_H
 
 #include <libwebsockets.h>
 #include <uv.h>
+
+/* Makes a write to a closed socket, or past a file's size limit, fail and not end the process. */
+void anima_ignore_write_signals(void);
 
 /* Duplicates the socket's descriptor, so that it outlasts the handle. Negative on failure. */
 lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket);

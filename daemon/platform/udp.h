@@ -18,7 +18,6 @@ anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
                                     anima_socket_address *address, anima_error *err);
 
 void anima_udp_format(const anima_socket_address *address, char text[ANIMA_URL_BYTES]);
-unsigned anima_socket_port(const anima_socket_address *address);
 bool anima_udp_is_loopback(const anima_socket_address *address);
 bool anima_udp_same_host(const anima_socket_address *address, const struct sockaddr *other);
 

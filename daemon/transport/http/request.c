@@ -26,8 +26,8 @@ const char *anima_request_header(const anima_connection *connection, enum lws_to
 
 void anima_request_origin(const anima_connection *connection, char *buffer, size_t size)
 {
-    if (!anima_request_header(connection, WSI_TOKEN_ORIGIN, buffer, size))
-        *buffer = '\0';
+    *buffer = '\0';
+    anima_request_header(connection, WSI_TOKEN_ORIGIN, buffer, size);
 }
 
 const anima_out *anima_request_body(const anima_connection *connection)

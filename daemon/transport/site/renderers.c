@@ -3,9 +3,8 @@
 
 #include "daemon/platform/log.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define CORE_NAME "live2d-core.js"
 
@@ -46,14 +45,24 @@ static void cut_to_folder(char *absolute)
         slash[slash == absolute] = '\0';
 }
 
+/* Resolves symbolic links. Leaves `real` empty, and returns false, if the path leads nowhere. */
+static bool resolve(const char *path, char real[PATH_MAX])
+{
+    uv_fs_t request;
+    bool found = uv_fs_realpath(NULL, &request, path, NULL) == 0;
+    snprintf(real, PATH_MAX, "%s", found ? (const char *)request.ptr : "");
+    uv_fs_req_cleanup(&request);
+    return found;
+}
+
 static bool try_folder(anima_http *http, const char *folder)
 {
     char path[PATH_MAX];
-    if (join(path, folder, bundles[0].name) && access(path, R_OK) == 0 &&
-        realpath(folder, http->renderers_folder))
-        return true;
-    *http->renderers_folder = '\0';
-    return false;
+    uv_fs_t request = {0};
+    bool is_built =
+        join(path, folder, bundles[0].name) && uv_fs_access(NULL, &request, path, R_OK, NULL) == 0;
+    uv_fs_req_cleanup(&request);
+    return is_built && resolve(folder, http->renderers_folder);
 }
 
 static void try_usual_folders(anima_http *http)
@@ -75,10 +84,8 @@ void anima_renderers_find(anima_http *http, const anima_config *config)
     else if (!try_folder(http, config->renderers))
         anima_log(ANIMA_LOG_WARNING, "there are no renderers in %s", config->renderers);
 
-    if (config->live2d_core && !realpath(config->live2d_core, http->live2d_core)) {
+    if (config->live2d_core && !resolve(config->live2d_core, http->live2d_core))
         anima_log(ANIMA_LOG_WARNING, "cannot find Live2D's Core at %s", config->live2d_core);
-        *http->live2d_core = '\0';
-    }
     memcpy(http->live2d_core_folder, http->live2d_core, sizeof http->live2d_core);
     cut_to_folder(http->live2d_core_folder);
 }
