@@ -1,3 +1,17 @@
+/** @import { Description } from './description.js' */
+/**
+ * In model space: translation, a unit quaternion (x, y, z, w) and scale.
+ * @typedef {{t: number[], r: number[], s: number[]}} Transform
+ */
+/**
+ * `x` and `y` run from -1 to 1 across the page, with y up. `rotation` is in degrees, clockwise.
+ * @typedef {{x: number, y: number, scale: number, rotation: number}} Place
+ */
+/**
+ * Where an avatar is that nothing has placed.
+ * @type {Place}
+ */
+export const CENTRE: Place;
 /** One avatar at one moment, with the members of a JSON frame. */
 export class Pose {
     /** @param {Description} description */
