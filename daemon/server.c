@@ -47,7 +47,7 @@ typedef struct {
     anima_ticker ticker;
     anima_watchdog watchdog;
     anima_control *control;
-    anima_publisher publisher;
+    anima_publisher *publisher;
     anima_http site;
     anima_listener *http;
     anima_vts *vts;
@@ -60,13 +60,13 @@ typedef struct {
 static bool wants_events(void *context)
 {
     const server *s = context;
-    return s->publisher.subscribers > 0 || anima_vts_url(s->vts);
+    return anima_vts_url(s->vts);
 }
 
 static void on_event(void *context, const anima_event *event, const char *json, size_t size)
 {
     server *s = context;
-    anima_publish_event(&s->publisher, event, json, size);
+    (void)json, (void)size;
     anima_vts_on_event(s->vts, event);
 }
 
@@ -83,7 +83,7 @@ static void after_ticks(void *context)
     anima_cluster_after_ticks(s->cluster);
     if (!s->ready) /* a node ticks before its other parts have started */
         return;
-    anima_publish_frames(&s->publisher);
+    anima_publish_frames(s->publisher);
     anima_vts_after_ticks(s->vts);
     anima_outputs_send(&s->outputs);
     anima_watchdog_note_tick(&s->watchdog);
@@ -137,7 +137,7 @@ static void add_to_status(void *context, anima_out *out)
     anima_out_object(out, "connections");
     anima_out_integer(out, "control",
                       s->control ? (int64_t)anima_control_connections(s->control) : 0);
-    anima_out_integer(out, "publish", s->publisher.subscribers);
+    anima_out_integer(out, "publish", anima_publisher_subscribers(s->publisher));
     anima_out_integer(out, "http", s->http ? (int64_t)anima_listener_connections(s->http) : 0);
     anima_out_end_object(out);
     size_t resident;
@@ -150,7 +150,7 @@ static void visit_wanted(void *context, anima_name_visitor *visit, void *visitor
     const server *s = context;
     if (s->inputs)
         anima_device_list_visit_avatars(anima_inputs_devices(s->inputs), visit, visitor);
-    anima_device_list_visit_avatars(&s->outputs.roster, visit, visitor);
+    anima_device_list_visit_avatars(&s->outputs.list, visit, visitor);
     if (anima_vts_bound(s->vts))
         visit(visitor, anima_vts_bound(s->vts));
 }
@@ -174,8 +174,7 @@ static void reload_everything(server *s)
     }
     anima_engine_apply_limits(&s->engine, s->config);
     anima_control_apply_limits(s->control);
-    anima_publisher_apply_limits(&s->publisher, s->config);
-    s->publisher.chosen = false;
+    anima_publisher_reconfigure(s->publisher);
     anima_reloader_ask(&s->reloader, NULL, NULL);
     s->reloading = s->reloader.busy;
     if (s->reloading)
@@ -294,9 +293,8 @@ static anima_status open_listeners(server *s, anima_error *err)
     if (config->control &&
         anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
-    if (config->publish && anima_service_in_cluster(service))
-        anima_publisher_join(&s->publisher, &s->loop, &s->ticker);
-    if (config->publish && anima_publisher_open(&s->publisher, service, config, err) != ANIMA_OK)
+    if (config->publish &&
+        anima_publisher_open(&s->loop, service, &s->ticker, config, &s->publisher, err) != ANIMA_OK)
         return anima_error_within(err, "publish");
     if (config->http && anima_http_open(&s->site, &s->loop, &s->engine, &s->ticker, config,
                                         &s->http, err) != ANIMA_OK)
@@ -307,8 +305,7 @@ static anima_status open_listeners(server *s, anima_error *err)
 static void say_ready(const server *s)
 {
     printf("ready control=%s publish=%s http=%s",
-           s->control ? anima_control_url(s->control) : "off",
-           s->config->publish ? s->publisher.url : "off",
+           s->control ? anima_control_url(s->control) : "off", anima_publisher_url(s->publisher),
            s->http ? anima_listener_url(s->http) : "off");
     if (anima_vts_url(s->vts))
         printf(" vts=%s", anima_vts_url(s->vts));
@@ -383,11 +380,11 @@ static void stop(server *s)
     anima_sqlite_store_close(&s->store);
     anima_cluster_close(s->cluster);
     anima_recorder_close(&s->recorder);
+    anima_outputs_stop(&s->outputs);
     anima_engine_stop(&s->engine);
     anima_inputs_stop(s->inputs);
-    anima_outputs_stop(&s->outputs);
     anima_control_close(s->control);
-    anima_publisher_close(&s->publisher);
+    anima_publisher_close(s->publisher);
     anima_listener_close(s->http);
     anima_vts_close(s->vts);
     free(s->unspawned.items);

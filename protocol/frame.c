@@ -1,12 +1,7 @@
+/* The one writer of JSON frames. */
 #include "protocol/frame.h"
 
 #include <string.h>
-
-anima_tick anima_frame_tick(const anima_world *world)
-{
-    anima_tick next = anima_world_tick(world);
-    return next > 0 ? next - 1 : 0;
-}
 
 const char *anima_slot_id(const anima_model *model, uint32_t slot)
 {
@@ -22,81 +17,67 @@ void anima_write_transform(const anima_transform *transform, anima_out *out)
     anima_out_floats(out, "s", transform->s, 3);
 }
 
-void anima_write_placed(const char *name, const anima_transform *transform, anima_out *out)
+static const float *write_placed(const char *name, const float *row, anima_out *out)
 {
+    anima_transform transform;
     anima_out_object(out, name);
-    anima_write_transform(transform, out);
+    anima_write_transform(memcpy(&transform, row, sizeof transform), out);
     anima_out_end_object(out);
+    return row + ANIMA_TRANSFORM_WIDTH;
 }
 
-void anima_write_channel(const char *name, const float *value, uint32_t width, bool boolean,
-                         anima_out *out)
+static const float *write_channel(const anima_described_channel *channel, const float *row,
+                                  anima_out *out)
 {
-    if (boolean)
-        anima_out_bool(out, name, value[0] != 0);
-    else if (width == 1)
-        anima_out_float(out, name, value[0]);
+    if (channel->boolean)
+        anima_out_bool(out, channel->name, row[0] != 0);
+    else if (channel->width == 1)
+        anima_out_float(out, channel->name, row[0]);
     else
-        anima_out_floats(out, name, value, width);
+        anima_out_floats(out, channel->name, row, channel->width);
+    return row + channel->width;
 }
 
-static void write_channels(const anima_channels *channels, anima_out *out)
+void anima_write_frame_values(const anima_description *description, const float *row,
+                              anima_out *out)
 {
-    anima_out_object(out, "channels");
-    for (uint32_t i = 0; i < channels->all.count; i++) {
-        const anima_channel *channel = &channels->all.items[i];
-        anima_write_channel(channel->name, channel->value, channel->width, channel->boolean, out);
-    }
-    anima_out_end_object(out);
-}
-
-void anima_write_place(anima_place place, anima_out *out)
-{
-    anima_out_object(out, "place");
-    anima_out_float(out, "x", place.x);
-    anima_out_float(out, "y", place.y);
-    anima_out_float(out, "scale", place.scale);
-    anima_out_float(out, "rotation", place.rotation);
-    anima_out_end_object(out);
-}
-
-void anima_write_frame_values(const anima_avatar *avatar, anima_out *out)
-{
-    const anima_model *model = avatar->model;
+    anima_row_layout layout = anima_layout_of(description);
     anima_out_object(out, "params");
-    for (uint32_t i = 0; i < model->param_count; i++)
-        anima_out_float(out, model->params[i].id, avatar->values[i]);
+    for (uint32_t i = 0; i < description->param_count; i++)
+        anima_out_float(out, description->params[i].id, row[i]);
     anima_out_end_object(out);
     anima_out_object(out, "parts");
-    for (uint32_t i = 0; i < model->part_count; i++)
-        anima_out_float(out, model->parts[i].id, avatar->values[anima_part_slot(model, i)]);
+    for (uint32_t i = 0; i < description->part_count; i++)
+        anima_out_float(out, description->parts[i], row[layout.parts + i]);
     anima_out_end_object(out);
-    anima_out_float(out, "opacity", avatar->values[anima_opacity_slot(model)]);
+    anima_out_float(out, "opacity", row[layout.opacity]);
 
-    if (avatar->channels.all.count > 0)
-        write_channels(&avatar->channels, out);
-    if (model->rig.joint_count > 0) {
+    const float *next = row + layout.channels;
+    if (description->channel_count > 0) {
+        anima_out_object(out, "channels");
+        for (uint32_t i = 0; i < description->channel_count; i++)
+            next = write_channel(&description->channels[i], next, out);
+        anima_out_end_object(out);
+    }
+    if (description->joint_count > 0) {
         anima_out_object(out, "joints");
-        for (uint32_t i = 0; i < model->rig.joint_count; i++)
-            anima_write_placed(model->rig.joints[i].name, &avatar->joints[i], out);
+        for (uint32_t i = 0; i < description->joint_count; i++)
+            next = write_placed(description->joints[i].name, next, out);
         anima_out_end_object(out);
     }
-    if (avatar->props.count > 0) {
+    if (description->prop_count > 0) {
         anima_out_object(out, "props");
-        for (uint32_t i = 0; i < avatar->props.count; i++)
-            anima_write_placed(avatar->props.items[i].settings.name, &avatar->props.items[i].shown,
-                               out);
+        for (uint32_t i = 0; i < description->prop_count; i++)
+            next = write_placed(description->props[i], next, out);
         anima_out_end_object(out);
     }
-    anima_place place;
-    if (anima_shown_place(avatar, &place))
-        anima_write_place(place, out);
-}
-
-uint64_t anima_revision_of(const anima_map *map, const char *avatar)
-{
-    const anima_listing *listing = map ? anima_map_listing(map, avatar) : NULL;
-    return listing ? listing->since : 0;
+    if (description->placed) {
+        static const char *const members[ANIMA_PLACE_WIDTH] = {"x", "y", "scale", "rotation"};
+        anima_out_object(out, "place");
+        for (size_t i = 0; i < ANIMA_PLACE_WIDTH; i++)
+            anima_out_float(out, members[i], row[layout.place + i]);
+        anima_out_end_object(out);
+    }
 }
 
 void anima_write_origin(const anima_origin *origin, anima_out *out)
@@ -106,4 +87,14 @@ void anima_write_origin(const anima_origin *origin, anima_out *out)
     anima_out_integer(out, "epoch", (int64_t)origin->epoch);
     if (origin->revision)
         anima_out_integer(out, "revision", (int64_t)origin->revision);
+}
+
+void anima_write_frame(const anima_origin *origin, const anima_description *description,
+                       const float *row, anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "frame");
+    anima_write_origin(origin, out);
+    anima_write_frame_values(description, row, out);
+    anima_out_end_object(out);
 }

@@ -2,13 +2,11 @@
 #ifndef ANIMA_RUNTIME_TYPES_H
 #define ANIMA_RUNTIME_TYPES_H
 
+#include "core/base/tick.h"
 #include "core/model/motion.h"
 
 typedef struct anima_world anima_world;
 typedef struct anima_avatar anima_avatar;
-
-/* A tick's number. Tick N is at N / rate seconds. */
-typedef int64_t anima_tick;
 
 typedef struct {
     uint32_t slot;

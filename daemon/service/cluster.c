@@ -14,7 +14,7 @@ void anima_service_join(anima_service *service, anima_cluster_interface cluster)
     service->directory.context = cluster.directory_context;
     service->newest_connection = cluster.node >> ANIMA_CONNECTION_BITS << ANIMA_CONNECTION_BITS;
     anima_play_ids_make_global(service->modules.play_ids);
-    anima_streams_join(service->modules.streams, cluster.directory_context, cluster.epoch);
+    anima_streams_set_epoch(service->modules.streams, cluster.epoch);
 }
 
 void anima_write_routed_request(const anima_call *call, const anima_routing_info *routing,

@@ -11,6 +11,7 @@ struct anima_service {
     anima_service_env env;
     anima_directory directory;
     anima_modules modules;
+    anima_capturer *capturer;
     anima_keys *keys;
     anima_journal *journal;
     struct anima_inbox *inbox;

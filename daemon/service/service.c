@@ -27,15 +27,9 @@ static void on_revoke(void *service, const anima_grant *grant)
     anima_streams_revoke(anima_service_streams(service), grant);
 }
 
-static void write_frame(void *service, const anima_avatar *avatar, anima_out *out)
+static bool may_see(const void *grant, const char *avatar)
 {
-    anima_service_write_frame(service, avatar, out);
-}
-
-static anima_status find_avatar(void *service, const anima_grant *grant, const char *name,
-                                anima_avatar **avatar, anima_error *err)
-{
-    return anima_find_avatar(anima_service_directory(service), grant, name, avatar, err);
+    return anima_grant_sees(grant, avatar);
 }
 
 /* Assembly ------------------------------------------------------------------------------------ */
@@ -57,13 +51,14 @@ static bool make_modules(anima_service *service, const anima_service_config *con
     m->replies = anima_replies_new(env, service->keys);
     service->journal = anima_journal_new(env);
     m->metadata = anima_metadata_new(env, service->journal);
+    service->capturer = anima_capturer_new(m->directory);
     m->streams = anima_streams_new(&(anima_streams_config){
-        .world = env->world,
+        .clock = anima_capturer_clock(service->capturer),
+        .provider = anima_capturer_provider(service->capturer),
+        .may_see = may_see,
+        .tick_rate = anima_world_settings(env->world)->rate,
         .epoch = env->epoch,
         .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
-        .context = service,
-        .write_frame = write_frame,
-        .find_avatar = find_avatar,
     });
     m->events = anima_events_new(env, m->directory, m->play_ids, m->schedule, m->streams);
     m->dispatcher = anima_dispatcher_new(
@@ -73,8 +68,9 @@ static bool make_modules(anima_service *service, const anima_service_config *con
     m->decodes = anima_decodes_new(env, m->utterances, anima_inbox_resume, service);
     service->inbox = anima_inbox_new();
     return m->play_ids && m->dormant && m->tokens && m->table && m->schedule && m->commits &&
-           service->keys && m->replies && service->journal && m->metadata && m->streams &&
-           m->events && m->dispatcher && m->utterances && m->decodes && service->inbox;
+           service->keys && m->replies && service->journal && m->metadata && service->capturer &&
+           m->streams && m->events && m->dispatcher && m->utterances && m->decodes &&
+           service->inbox;
 }
 
 /* Frees whatever has been made, without answering anyone. */
@@ -82,6 +78,7 @@ static void free_service(anima_service *service)
 {
     anima_modules *m = &service->modules;
     anima_streams_free(m->streams);
+    anima_capturer_free(service->capturer);
     anima_world_free(service->env.world);
     free(service->inbox);
     anima_decodes_free(m->decodes);
@@ -174,6 +171,7 @@ void anima_service_step(anima_service *service)
     anima_run_due_commands(m);
     anima_run_due_cues(m);
     anima_world_step(service->env.world);
+    anima_capturer_step(service->capturer);
     anima_streams_step(m->streams);
     anima_decodes_expire(m->decodes);
     anima_resume_calls(m);
@@ -197,6 +195,11 @@ anima_world *anima_service_world(const anima_service *service)
 anima_streams *anima_service_streams(const anima_service *service)
 {
     return service->modules.streams;
+}
+
+anima_capturer *anima_service_capturer(const anima_service *service)
+{
+    return service->capturer;
 }
 
 anima_stream_counts anima_service_stream_counts(const anima_service *service)

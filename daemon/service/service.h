@@ -9,6 +9,7 @@
 
 #include "core/anima.h"
 #include "daemon/service/rpc/deferred.h"
+#include "daemon/service/snapshot/capturer.h"
 #include "daemon/service/speech/decodes.h"
 
 typedef struct anima_service anima_service;
@@ -30,6 +31,7 @@ void anima_service_free(anima_service *service);
 
 anima_world *anima_service_world(const anima_service *service);
 anima_streams *anima_service_streams(const anima_service *service);
+anima_capturer *anima_service_capturer(const anima_service *service);
 const anima_directory *anima_service_directory(const anima_service *service);
 
 bool anima_service_in_cluster(const anima_service *service);

@@ -4,10 +4,10 @@
  * a pose may build on earlier ones only if no message after the base has touched that avatar. */
 #include "daemon/streams/internal.h"
 
-/* In units of about one number looked at. */
+/* In the units of anima_stream_limits. */
 enum { WORK_FOR_WATCH = 8, BYTES_COPIED_FOR_WORK = 16 };
 
-/* A stream that is slower than half this looks this often for a pose that is late. */
+/* How many times a second a slow watch (under half this rate) checks for a pose that is late. */
 #define LATE_POSE_RATE 10.0
 
 typedef struct {
@@ -16,114 +16,89 @@ typedef struct {
     anima_message_head head;
     uint32_t pose_count;
     bool failed;
-    double rate; /* of the last watch looked at, which the next mostly shares */
-    anima_tick next_step;
+    /* The last result of next_step_of, which most watches of a stream share. */
+    double rate;
+    anima_tick from, next_step;
 } draft;
 
-static anima_tick next_step_of(const anima_watch *watch, draft *message)
+static anima_tick next_step_of(const anima_watch *watch, anima_tick from, draft *message)
 {
-    if (message->rate != watch->rate) {
+    if (message->rate != watch->rate || message->from != from) {
         message->rate = watch->rate;
-        message->next_step =
-            anima_next_step(message->head.tick, watch->rate, message->streams->tick_rate);
+        message->from = from;
+        message->next_step = anima_next_step(from, watch->rate, message->streams->config.tick_rate);
     }
     return message->next_step;
 }
 
-static bool needs_sample(const anima_watch *watch, const draft *message)
+/* `newest` is the tick of the source's newest pose. */
+static bool needs_sample(const anima_watch *watch, anima_tick newest, const draft *message)
 {
-    const anima_feed *feed = watch->feed;
-    anima_tick now = message->head.tick;
-    if (feed->form != watch->subject->form || feed->tick < watch->sent_tick)
+    const anima_sampler *sampler = watch->sampler;
+    if (sampler->form != watch->watched->form)
         return true;
-    if (watch->due > now || feed->tick == now)
+    if (sampler->tick >= newest)
         return false;
-    /* A sample between steps would upset the predictions of all who share a binary feed. */
-    return !feed->binary ||
-           anima_next_step(feed->tick, feed->rate, message->streams->tick_rate) <= now;
+    if (sampler->tick < watch->sent_tick)
+        return true;
+    /* A sample between steps would upset the predictions of all who share a binary sampler. */
+    return watch->due <= newest &&
+           (!sampler->binary || anima_next_step(sampler->tick, sampler->rate,
+                                                message->streams->config.tick_rate) <= newest);
 }
 
-static bool look_at_avatar(anima_watch *watch, draft *message)
+/* Brings the watch's sampler up to its present rate step. Returns whether it has a pose to give. */
+static bool update_sampler(anima_watch *watch, draft *message)
 {
-    anima_streams *streams = message->streams;
-    anima_subject *subject = watch->subject;
-    anima_subject_refresh(subject, streams);
-    if (needs_sample(watch, message) &&
-        !anima_feed_sample(watch->feed, subject->sitter.avatar, subject->form, message->head.tick,
-                           &streams->tools)) {
-        message->failed = true;
-        return false;
-    }
-    watch->due = next_step_of(watch, message);
-    return true;
-}
-
-/* A mirror fills its feeds as poses arrive, so only one that is new to the watch needs a sample. */
-static bool look_at_mirror(anima_watch *watch, draft *message)
-{
-    const anima_subject *subject = watch->subject;
-    const anima_mirror *mirror = subject->mirror;
-    anima_feed *feed = watch->feed;
-    bool too_old = feed->tick < watch->sent_tick || (watch->version == 0 && !feed->binary);
-    if (mirror->posed && (feed->form != subject->form || (too_old && feed->tick < mirror->tick)))
-        message->failed |=
-            !anima_feed_sample_mirror(feed, mirror, subject->form, &message->streams->tools);
-    bool has_pose =
-        mirror->described && feed->form == subject->form && feed->tick >= watch->sent_tick;
-    watch->due =
-        has_pose ? anima_next_step(feed->tick, watch->rate, message->streams->tick_rate) : 0;
-    return has_pose;
-}
-
-/* Brings the watch's feed up to its present rate step. Returns whether it has a pose to give. */
-static bool look(anima_watch *watch, draft *message)
-{
-    anima_subject *subject = watch->subject;
-    if (!watch->feed) {
-        watch->feed = anima_feed_join(&subject->feeds, watch->rate, message->stream->binary);
+    anima_watched *watched = watch->watched;
+    if (!watch->sampler) {
+        watch->sampler =
+            anima_sampler_join(&watched->samplers, watch->rate, message->stream->binary);
         watch->version = 0;
         watch->depth = 0;
         watch->due = 0;
     }
-    if (!watch->feed) {
+    const anima_sampler *sampler = watch->sampler;
+    const anima_source *source = watched->source;
+    if (!sampler || !anima_watched_refresh(watched) ||
+        (source->shared && needs_sample(watch, source->tick, message) &&
+         !anima_watched_sample(watched, watch->sampler))) {
         message->failed = true;
         return false;
     }
-    return subject->mirror ? look_at_mirror(watch, message) : look_at_avatar(watch, message);
+    /* An avatar that is between two nodes has no new pose, but its last sample is still good. */
+    bool has_pose =
+        sampler->form && sampler->form == watched->form && sampler->tick >= watch->sent_tick;
+    anima_tick known =
+        source->shared && source->tick > sampler->tick ? source->tick : sampler->tick;
+    watch->due = has_pose ? next_step_of(watch, known, message) : 0;
+    return has_pose;
 }
 
-static void write_description(const anima_watch *watch, draft *message)
+static const anima_out *encode(const anima_watch *watch, unsigned depth, const draft *message)
 {
-    const anima_subject *subject = watch->subject;
-    anima_encoder *encoder = &message->streams->encoder;
-    anima_arena arena = {0};
-    anima_description description;
-    if (subject->mirror)
-        anima_encode_description(encoder, watch->handle, &subject->mirror->description);
-    else if (anima_figure_describe(subject->sitter.avatar, &arena, &description))
-        anima_encode_description(encoder, watch->handle, &description);
-    else
-        message->failed = true;
-    anima_arena_free(&arena);
-    message->streams->tools.work += ANIMA_WORK_TO_DESCRIBE * watch->feed->width;
+    return anima_sampler_encode(watch->sampler, depth, message->head.epoch,
+                                &message->streams->sampling);
 }
 
 static void write_binary_pose(anima_watch *watch, draft *message, bool held)
 {
-    anima_feed *feed = watch->feed;
+    anima_sampler *sampler = watch->sampler;
     bool describes = watch->described_seq > message->head.base;
-    if (describes)
-        write_description(watch, message);
+    if (describes) {
+        const anima_shared_description *shared = sampler->snapshot->shared;
+        anima_encode_description(&message->streams->encoder, watch->handle, &shared->description);
+        message->streams->sampling.work += ANIMA_WORK_TO_DESCRIBE * shared->width;
+    }
     bool follows = !describes && watch->written_seq <= message->head.base &&
-                   feed->version == watch->version + 1;
+                   sampler->version == watch->version + 1;
     unsigned depth = follows ? watch->depth : 0;
     anima_pose_head head = {.handle = watch->handle,
                             .whole = depth == 0,
-                            .age = (uint64_t)(message->head.tick - feed->tick),
+                            .age = (uint64_t)(message->head.tick - sampler->tick),
                             .has_held = held,
-                            .held = (uint64_t)(feed->tick - watch->still_tick)};
-    anima_encode_pose(&message->streams->encoder, &head,
-                      anima_feed_numbers(feed, depth, &message->streams->tools));
+                            .held = (uint64_t)(sampler->tick - watch->still_tick)};
+    anima_encode_pose(&message->streams->encoder, &head, encode(watch, depth, message));
     watch->depth = anima_deeper(depth);
 }
 
@@ -138,99 +113,96 @@ static void add_json(anima_out *out, const char *key, const anima_out *json)
 static void write_json_pose(const anima_watch *watch, const draft *message, bool held)
 {
     anima_streams *streams = message->streams;
-    const anima_mirror *mirror = watch->subject->mirror;
-    const anima_avatar *sampled =
-        watch->feed->tick == message->head.tick ? watch->subject->sitter.avatar : NULL;
-    add_json(&streams->message, NULL,
-             mirror ? anima_feed_mirrored_frame(watch->feed, &mirror->description, &streams->tools)
-                    : anima_feed_frame(watch->feed, sampled, &streams->tools));
+    add_json(&streams->message, NULL, encode(watch, 0, message));
     if (held)
-        anima_out_integer(&streams->held, watch->subject->name->text, watch->still_tick);
+        anima_out_integer(&streams->held, watch->watched->name->text, watch->still_tick);
 }
 
 static void write_watch(anima_watch *watch, draft *message)
 {
     uint64_t base = message->head.base, seq = message->head.seq;
     bool owed = watch->changed_seq > base;
-    if (!owed && watch->feed && watch->due > message->head.tick)
+    if (!owed && watch->sampler && watch->due > message->head.tick)
         return;
-    if (!look(watch, message))
+    if (!update_sampler(watch, message))
         return;
 
-    const anima_feed *feed = watch->feed;
-    bool changed = feed->version != watch->version;
+    const anima_sampler *sampler = watch->sampler;
+    bool changed = sampler->version != watch->version;
     if (!changed)
-        watch->still_tick = feed->tick;
+        watch->still_tick = sampler->tick;
     if (!changed && !owed)
         return;
 
-    if (watch->form != feed->form) {
-        watch->form = feed->form;
+    if (watch->form != sampler->form) {
+        watch->form = sampler->form;
         watch->described_seq = seq;
     }
-    bool held = !owed && watch->still_tick > watch->sent_tick && watch->still_tick < feed->tick;
+    bool held = !owed && watch->still_tick > watch->sent_tick && watch->still_tick < sampler->tick;
     if (message->stream->binary)
         write_binary_pose(watch, message, held);
     else
         write_json_pose(watch, message, held);
     message->pose_count++;
-    watch->version = feed->version;
+    watch->version = sampler->version;
     watch->written_seq = seq;
-    watch->sent_tick = feed->tick;
+    watch->sent_tick = sampler->tick;
     if (changed)
         watch->changed_seq = seq;
 }
 
-/* When to look again for a pose that is late: with the next, unless that is far off. */
+/* When to check again for a pose that is late: at the watch's next step, unless that is far off. */
 static anima_tick next_chance(const anima_watch *watch, const draft *message)
 {
     return anima_next_step(message->head.tick,
                            watch->rate < LATE_POSE_RATE / 2 ? LATE_POSE_RATE : watch->rate,
-                           message->streams->tick_rate);
+                           message->streams->config.tick_rate);
 }
 
 /* Writes the poses, and finds when the stream is next due. */
 static void write_watches(draft *message)
 {
     anima_stream *stream = message->stream;
-    stream->due = stream->first_watch ? INT64_MAX : message->head.tick + 1;
+    stream->due = stream->watch_count ? INT64_MAX : message->head.tick + 1;
     stream->behind = false;
-    for (anima_watch *watch = stream->first_watch; watch; watch = watch->next) {
+    anima_watch *watch;
+    ANIMA_EACH_WATCH (watch, stream) {
         write_watch(watch, message);
         anima_tick due = watch->due;
-        if (due <= message->head.tick && watch->subject->mirror) {
+        if (due <= message->head.tick) {
             stream->behind = true;
             due = next_chance(watch, message);
         }
         if (due < stream->due)
             stream->due = due;
     }
-    message->streams->tools.work += (double)stream->watch_count * WORK_FOR_WATCH;
+    message->streams->sampling.work += (double)stream->watch_count * WORK_FOR_WATCH;
 }
 
 /* A message that leaves out an avatar lets the renderer skip a pose of it that is only a repeat.
- * From then on there is no telling which history it holds. */
+ * From then on there is no telling which history the renderer holds. */
 static void doubt_histories(const draft *message)
 {
     if (message->head.base + 1 == message->head.seq)
         return;
-    for (anima_watch *watch = message->stream->first_watch; watch; watch = watch->next)
+    anima_watch *watch;
+    ANIMA_EACH_WATCH (watch, message->stream)
         if (watch->written_seq > message->head.base && watch->written_seq != message->head.seq)
             watch->depth = 0;
 }
 
-static const anima_out *numbered(anima_streams *streams, const anima_kept *event)
+static const anima_out *numbered(anima_streams *streams, const anima_backlog_entry *event)
 {
-    anima_out *out = &streams->event;
+    anima_out *out = &streams->scratch;
     anima_out_clear(out);
     anima_out_object(out, NULL);
     anima_out_integer(out, "number", (int64_t)event->number);
     anima_out_raw(out, ",", 1);
-    anima_out_raw(out, event->notice->text + 1, event->notice->size - 1);
+    anima_out_raw(out, event->blob->text + 1, event->blob->size - 1);
     return out;
 }
 
-static void start_json(const draft *message, anima_kept_span gone)
+static void start_json(const draft *message, anima_backlog_span gone)
 {
     anima_out *out = &message->streams->message;
     anima_out_object(out, NULL);
@@ -241,7 +213,7 @@ static void start_json(const draft *message, anima_kept_span gone)
     if (gone.count > 0) {
         anima_out_array(out, "gone");
         for (uint32_t i = 0; i < gone.count; i++)
-            anima_out_text(out, NULL, gone.items[i].notice->text);
+            anima_out_text(out, NULL, gone.items[i].blob->text);
         anima_out_end_array(out);
     }
     anima_out_array(out, "frames");
@@ -249,7 +221,7 @@ static void start_json(const draft *message, anima_kept_span gone)
     anima_out_object(&message->streams->held, NULL);
 }
 
-static void finish_json(const draft *message, anima_kept_span events)
+static void finish_json(const draft *message, anima_backlog_span events)
 {
     anima_streams *streams = message->streams;
     anima_out *out = &streams->message;
@@ -265,13 +237,13 @@ static void finish_json(const draft *message, anima_kept_span events)
     anima_out_end_object(out);
 }
 
-static void finish_binary(const draft *message, anima_kept_span gone, anima_kept_span events)
+static void finish_binary(const draft *message, anima_backlog_span gone, anima_backlog_span events)
 {
     anima_streams *streams = message->streams;
     for (uint32_t i = 0; i < gone.count; i++)
         anima_encode_gone(&streams->encoder, gone.items[i].number);
     for (uint32_t i = 0; i < events.count; i++)
-        anima_encode_event(&streams->encoder, events.items[i].number, events.items[i].notice->tick,
+        anima_encode_event(&streams->encoder, events.items[i].number, events.items[i].blob->tick,
                            numbered(streams, &events.items[i]));
     anima_encode_message(&streams->encoder, &message->head, &streams->message);
 }
@@ -279,18 +251,18 @@ static void finish_binary(const draft *message, anima_kept_span gone, anima_kept
 /* Ends a reset, with the event that tells of it. False when memory runs out. */
 static bool start_afresh(anima_stream *stream, anima_tick now)
 {
-    anima_out *out = &stream->streams->event;
+    anima_out *out = &stream->streams->scratch;
     anima_out_clear(out);
     anima_out_object(out, NULL);
     anima_out_text(out, "type", "event");
     anima_out_text(out, "event", "stream.reset");
     anima_out_integer(out, "tick", now);
-    anima_out_double(out, "time", (double)now / stream->streams->tick_rate);
+    anima_out_double(out, "time", (double)now / stream->streams->config.tick_rate);
     anima_out_end_object(out);
 
-    anima_notice *notice = out->failed ? NULL : anima_notice_new(now, out->bytes, out->size);
-    stream->reset = !notice || !anima_backlog_add(&stream->events, notice, ++stream->last_event);
-    anima_notice_release(notice);
+    anima_blob *blob = out->failed ? NULL : anima_blob_new(now, out->bytes, out->size);
+    stream->reset = !blob || !anima_backlog_add(&stream->events, blob, ++stream->last_event);
+    anima_blob_release(blob);
     stream->oldest_base = stream->seq + 1;
     return !stream->reset;
 }
@@ -314,9 +286,9 @@ bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bo
                                         .id = pull->id,
                                         .stream = stream->id,
                                         .epoch = streams->config.epoch,
-                                        .tick_rate = streams->tick_rate};
-    anima_kept_span gone = anima_backlog_since(&stream->gone, message.head.base, now);
-    anima_kept_span events = anima_backlog_since(&stream->events, message.head.base, now);
+                                        .tick_rate = streams->config.tick_rate};
+    anima_backlog_span gone = anima_backlog_since(&stream->gone, message.head.base, now);
+    anima_backlog_span events = anima_backlog_since(&stream->events, message.head.base, now);
 
     anima_out_clear(&streams->message);
     if (stream->binary)
@@ -333,11 +305,11 @@ bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bo
     else
         finish_json(&message, events);
     streams->message.failed |= message.failed;
-    streams->tools.work += (double)streams->message.size / BYTES_COPIED_FOR_WORK;
+    streams->sampling.work += (double)streams->message.size / BYTES_COPIED_FOR_WORK;
 
     stream->seq = message.head.seq;
     doubt_histories(&message);
-    anima_kept_mark_sent(gone, stream->seq);
-    anima_kept_mark_sent(events, stream->seq);
+    anima_backlog_mark_sent(gone, stream->seq);
+    anima_backlog_mark_sent(events, stream->seq);
     return true;
 }

@@ -1,170 +1,113 @@
+/* Samples an avatar's snapshots, and caches their encodings. */
 #include "daemon/streams/sampler.h"
 
-#include "daemon/streams/figure.h"
 #include "protocol/codec/encoder.h"
 
 #include <string.h>
 
-anima_feed *anima_feed_join(anima_feed **list, double rate, bool binary)
+anima_sampler *anima_sampler_join(anima_sampler **list, double rate, bool binary)
 {
-    anima_feed *feed = *list;
-    while (feed && (feed->rate != rate || feed->binary != binary))
-        feed = feed->next;
-    if (!feed) {
-        feed = malloc(sizeof *feed);
-        if (!feed)
+    anima_sampler *sampler = *list;
+    while (sampler && (sampler->rate != rate || sampler->binary != binary))
+        sampler = sampler->next;
+    if (!sampler) {
+        sampler = malloc(sizeof *sampler);
+        if (!sampler)
             return NULL;
-        *feed = (anima_feed){.next = *list, .rate = rate, .binary = binary};
-        *list = feed;
+        *sampler = (anima_sampler){.next = *list, .rate = rate, .binary = binary};
+        *list = sampler;
     }
-    feed->users++;
-    return feed;
+    sampler->users++;
+    return sampler;
 }
 
-static void free_rows(anima_feed *feed)
+static void free_rows(anima_sampler *sampler)
 {
-    free(feed->values);
-    feed->values = NULL;
-    feed->form = 0;
-    anima_history_free(&feed->history);
+    free(sampler->steps);
+    sampler->steps = NULL;
+    sampler->form = 0;
+    anima_history_free(&sampler->history);
 }
 
-void anima_feed_leave(anima_feed **list, anima_feed *feed)
+void anima_sampler_leave(anima_sampler **list, anima_sampler *sampler)
 {
-    if (!feed || --feed->users > 0)
+    if (!sampler || --sampler->users > 0)
         return;
-    while (*list != feed)
+    while (*list != sampler)
         list = &(*list)->next;
-    *list = feed->next;
-    free_rows(feed);
-    for (size_t i = 0; i < ANIMA_COUNT(feed->encodings); i++)
-        anima_out_free(&feed->encodings[i].bytes);
-    free(feed);
+    *list = sampler->next;
+    free_rows(sampler);
+    anima_snapshot_release(sampler->snapshot);
+    for (size_t i = 0; i < ANIMA_COUNT(sampler->encodings); i++)
+        anima_out_free(&sampler->encodings[i].bytes);
+    free(sampler);
 }
 
-static bool make_rows(anima_feed *feed, const anima_description *description,
-                      anima_feed_tools *tools)
+static bool make_rows(anima_sampler *sampler, const anima_shared_description *shared,
+                      anima_sampler_context *context)
 {
-    feed->width = anima_layout_of(description).width;
-    feed->values = calloc(feed->width, 2 * sizeof *feed->values);
-    if (!feed->values || !ANIMA_RESERVE(&tools->values, feed->width) ||
-        !ANIMA_RESERVE(&tools->row, feed->width))
+    free_rows(sampler);
+    context->work += ANIMA_WORK_TO_DESCRIBE * shared->width;
+    if (!sampler->binary)
+        return true;
+    sampler->steps = malloc(shared->width * sizeof *sampler->steps);
+    if (!sampler->steps || !ANIMA_RESERVE(&context->row, shared->width))
         return false;
-    feed->steps = feed->values + feed->width;
-    anima_steps_of(description, feed->steps);
-    return !feed->binary || anima_history_init(&feed->history, feed->width);
+    anima_steps_of(&shared->description, sampler->steps);
+    return anima_history_init(&sampler->history, shared->width);
 }
 
-static bool lay_out(anima_feed *feed, const anima_avatar *avatar, anima_feed_tools *tools)
+/* Adds the newest sample to the history, unless it rounds to the pose that is already there. */
+static bool push_row(anima_sampler *sampler, bool even_if_same, int64_t *row)
 {
-    anima_arena arena = {0};
-    anima_description description;
-    free_rows(feed);
-    bool made =
-        anima_figure_describe(avatar, &arena, &description) && make_rows(feed, &description, tools);
-    anima_arena_free(&arena);
-    tools->work += ANIMA_WORK_TO_DESCRIBE * feed->width;
-    return made;
-}
-
-/* Adds the values to the history, unless they round to the pose that is there. */
-static bool push_row(anima_feed *feed, bool even_if_same, anima_feed_tools *tools)
-{
-    int64_t *row = tools->row.items;
-    size_t size = feed->width * sizeof *row;
-    anima_quantise(feed->values, feed->steps, feed->width, row);
-    if (!even_if_same && memcmp(row, feed->history.rows[0], size) == 0)
+    size_t size = sampler->history.width * sizeof *row;
+    anima_quantise(sampler->snapshot->row, sampler->steps, sampler->history.width, row);
+    if (!even_if_same && memcmp(row, sampler->history.rows[0], size) == 0)
         return false;
-    anima_history_advance(&feed->history);
-    memcpy(feed->history.rows[0], row, size);
+    anima_history_advance(&sampler->history);
+    memcpy(sampler->history.rows[0], row, size);
     return true;
 }
 
-static void take(anima_feed *feed, const float *values, uint64_t form, anima_tick tick,
-                 uint64_t revision, anima_feed_tools *tools)
+bool anima_sampler_add(anima_sampler *sampler, anima_snapshot *snapshot, uint64_t form,
+                       anima_sampler_context *context)
 {
-    size_t size = feed->width * sizeof *feed->values;
-    bool reformed = feed->form != form;
-    bool changed =
-        reformed || feed->revision != revision || memcmp(values, feed->values, size) != 0;
-    feed->form = form;
-    feed->tick = tick;
-    feed->revision = revision;
-    tools->work += feed->width;
-
-    if (changed)
-        memcpy(feed->values, values, size);
-    if (changed && feed->binary)
-        changed = push_row(feed, reformed, tools);
-    feed->version += changed;
-    if (changed || !feed->binary)
-        for (size_t i = 0; i < ANIMA_COUNT(feed->encodings); i++)
-            feed->encodings[i].current = false;
-}
-
-bool anima_feed_sample(anima_feed *feed, const anima_avatar *avatar, uint64_t form, anima_tick tick,
-                       anima_feed_tools *tools)
-{
-    if (feed->form != form && !lay_out(feed, avatar, tools))
+    bool redescribed = sampler->form != form;
+    if (!snapshot || (redescribed && !make_rows(sampler, snapshot->shared, context)))
         return false;
-    const anima_map *map = tools->config->map;
-    anima_figure_gather(avatar, tools->values.items);
-    take(feed, tools->values.items, form, tick, map ? anima_revision_of(map, avatar->name) : 0,
-         tools);
+    anima_snapshot *previous = sampler->snapshot;
+    size_t size = snapshot->shared->width * sizeof *snapshot->row;
+    bool changed = redescribed || previous->revision != snapshot->revision ||
+                   memcmp(snapshot->row, previous->row, size) != 0;
+    sampler->snapshot = anima_snapshot_retain(snapshot);
+    anima_snapshot_release(previous);
+    sampler->form = form;
+    sampler->tick = snapshot->tick;
+    context->work += snapshot->shared->width;
+
+    if (changed && sampler->binary)
+        changed = push_row(sampler, redescribed, context->row.items);
+    sampler->version += changed;
+    if (changed || !sampler->binary)
+        for (size_t i = 0; i < ANIMA_COUNT(sampler->encodings); i++)
+            sampler->encodings[i].current = false;
     return true;
 }
 
-bool anima_feed_sample_mirror(anima_feed *feed, const anima_mirror *mirror, uint64_t form,
-                              anima_feed_tools *tools)
+const anima_out *anima_sampler_encode(anima_sampler *sampler, unsigned depth, uint64_t epoch,
+                                      anima_sampler_context *context)
 {
-    if (feed->form != form) {
-        free_rows(feed);
-        if (!make_rows(feed, &mirror->description, tools))
-            return false;
-    }
-    take(feed, mirror->values, form, mirror->tick, mirror->revision, tools);
-    return true;
-}
-
-const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed_tools *tools)
-{
-    anima_text_encoding *encoding = &feed->encodings[depth];
-    if (!encoding->current) {
-        anima_out_clear(&encoding->bytes);
-        anima_encode_numbers(&encoding->bytes, &feed->history, depth);
-        encoding->current = !encoding->bytes.failed;
-        tools->work += ANIMA_WORK_TO_ENCODE * feed->width;
-        tools->encodings++;
-    }
-    return &encoding->bytes;
-}
-
-const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
-                                  anima_feed_tools *tools)
-{
-    anima_text_encoding *encoding = &feed->encodings[0];
-    if (avatar && !encoding->current) {
-        anima_out_clear(&encoding->bytes);
-        tools->config->write_frame(tools->config->context, avatar, &encoding->bytes);
-        encoding->current = !encoding->bytes.failed;
-        tools->work += (double)encoding->bytes.size;
-        tools->encodings++;
-    }
-    return &encoding->bytes;
-}
-
-const anima_out *anima_feed_mirrored_frame(anima_feed *feed, const anima_description *description,
-                                           anima_feed_tools *tools)
-{
-    anima_text_encoding *encoding = &feed->encodings[0];
-    if (!encoding->current) {
-        anima_origin origin = {description->avatar, feed->tick, tools->config->epoch,
-                               feed->revision};
-        anima_out_clear(&encoding->bytes);
-        anima_figure_write_frame(&origin, description, feed->values, &encoding->bytes);
-        encoding->current = !encoding->bytes.failed;
-        tools->work += (double)encoding->bytes.size;
-        tools->encodings++;
-    }
-    return &encoding->bytes;
+    anima_out *out = &sampler->encodings[depth].bytes;
+    if (sampler->encodings[depth].current)
+        return out;
+    anima_out_clear(out);
+    if (sampler->binary)
+        anima_encode_numbers(out, &sampler->history, depth);
+    else
+        anima_snapshot_write_frame(sampler->snapshot, epoch, out);
+    sampler->encodings[depth].current = !out->failed;
+    context->work +=
+        sampler->binary ? ANIMA_WORK_TO_ENCODE * sampler->history.width : (double)out->size;
+    context->encodings++;
+    return out;
 }

@@ -1,78 +1,56 @@
-/* A feed samples one avatar at one rate, in one format, for every stream that wants just that, and
- * writes each pose once. It does nothing unless a message asks. */
+/* A sampler follows one avatar at one rate and in one format. Every stream that wants that rate and
+ * format shares it, so each pose is encoded once. It does no work until a message needs it. */
 #ifndef ANIMA_DAEMON_STREAMS_SAMPLER_H
 #define ANIMA_DAEMON_STREAMS_SAMPLER_H
 
-#include "daemon/streams/mirror.h"
-#include "daemon/streams/streams.h"
+#include "daemon/streams/snapshot.h"
 #include "protocol/codec/history.h"
+#include "protocol/json_out.h"
 
-/* For each number of a row, in units of one number looked at. */
+/* The work for each number of a row, in the units of anima_stream_limits. */
 #define ANIMA_WORK_TO_ENCODE 5.0
 #define ANIMA_WORK_TO_DESCRIBE 16.0
 
-/* What all feeds share. */
+/* What all samplers share. */
 typedef struct {
-    const anima_streams_config *config;
-    ANIMA_LIST(float) values;
-    ANIMA_LIST(int64_t) row;
-    double work; /* done and not yet paid for by a tick */
+    ANIMA_LIST(int64_t) row; /* scratch space */
+    double work;             /* done, and not yet paid for by a tick's budget */
     uint64_t encodings;
-} anima_feed_tools;
+} anima_sampler_context;
 
 typedef struct {
     anima_out bytes;
     bool current;
-} anima_text_encoding;
+} anima_cached_encoding;
 
-typedef struct anima_feed {
-    struct anima_feed *next; /* of the same avatar */
+typedef struct anima_sampler {
+    struct anima_sampler *next; /* of the same avatar */
     uint32_t users;
     double rate;
     bool binary;
 
-    uint64_t form;     /* the avatar's, when the rows were laid out; 0 before that */
-    uint64_t version;  /* counts poses that differ from the one before */
-    anima_tick tick;   /* of the newest sample */
-    uint64_t revision; /* likewise; 0 outside a cluster */
-    uint32_t width;
-    float *values, *steps;
+    anima_snapshot *snapshot; /* the newest sample, retained; NULL before the first */
+    anima_tick tick;          /* of that sample */
+    uint64_t form;            /* which of the avatar's descriptions it has, from 1; 0 for none */
+    uint64_t version;         /* counts the samples that differ from the one before */
+    float *steps;             /* the binary format's resolution for each number */
     anima_history history;
-    /* The newest pose: in binary for each depth of history, or in JSON as the first. */
-    anima_text_encoding encodings[1 + ANIMA_HISTORY_DEPTH];
-} anima_feed;
+    /* The newest sample in binary, for each depth of history; or in JSON, as the first item. */
+    anima_cached_encoding encodings[1 + ANIMA_HISTORY_DEPTH];
+} anima_sampler;
 
-/* The first tick after `tick` at which floor(tick * rate / tick_rate) rises. */
-static inline anima_tick anima_next_step(anima_tick tick, double rate, double tick_rate)
-{
-    double step = floor((double)tick * rate / tick_rate);
-    anima_tick next = (anima_tick)ceil((step + 1) * tick_rate / rate);
-    return next > tick ? next : tick + 1;
-}
+/* Finds or adds a sampler in an avatar's list. NULL when memory runs out. */
+anima_sampler *anima_sampler_join(anima_sampler **list, double rate, bool binary);
+void anima_sampler_leave(anima_sampler **list, anima_sampler *sampler); /* NULL is allowed */
 
-/* Finds or adds a feed in an avatar's list. NULL when memory runs out. */
-anima_feed *anima_feed_join(anima_feed **list, double rate, bool binary);
-void anima_feed_leave(anima_feed **list, anima_feed *feed); /* NULL is allowed */
+/* Makes the snapshot the newest sample. `form` changes whenever the avatar's description does.
+ * False if the snapshot is NULL or memory runs out. */
+bool anima_sampler_add(anima_sampler *sampler, anima_snapshot *snapshot, uint64_t form,
+                       anima_sampler_context *context);
 
-/* Takes the avatar's newest frame. `form` is above 0, and changes whenever its description does.
- * False when memory runs out. */
-bool anima_feed_sample(anima_feed *feed, const anima_avatar *avatar, uint64_t form, anima_tick tick,
-                       anima_feed_tools *tools);
-
-/* Likewise, for another node's avatar. */
-bool anima_feed_sample_mirror(anima_feed *feed, const anima_mirror *mirror, uint64_t form,
-                              anima_feed_tools *tools);
-
-/* The newest pose, for a renderer that holds `depth` poses before it. */
-const anima_out *anima_feed_numbers(anima_feed *feed, unsigned depth, anima_feed_tools *tools);
-
-/* The newest pose as a JSON frame. Give the avatar only if it was sampled in this very tick: the
- * frame then has this tick, even if an earlier one with the same values was written. */
-const anima_out *anima_feed_frame(anima_feed *feed, const anima_avatar *avatar,
-                                  anima_feed_tools *tools);
-
-/* Likewise, from the sample alone and the description that it was laid out by. */
-const anima_out *anima_feed_mirrored_frame(anima_feed *feed, const anima_description *description,
-                                           anima_feed_tools *tools);
+/* The newest sample in the sampler's format. A binary pose is for a renderer that holds `depth`
+ * poses before it. For a JSON frame `depth` is 0, and only a JSON frame uses `epoch`. */
+const anima_out *anima_sampler_encode(anima_sampler *sampler, unsigned depth, uint64_t epoch,
+                                      anima_sampler_context *context);
 
 #endif

@@ -1,3 +1,4 @@
+/* Indexes a stream's choices of avatars, and matches names against them. */
 #include "daemon/streams/selection.h"
 
 #include "core/base/pattern.h"
@@ -14,34 +15,22 @@ static bool index_choice(anima_selection *selection, const anima_stream_choice *
 {
     if (!anima_choice_is_pattern(choice))
         return anima_names_put(&selection->exact, choice->avatar, choice);
-    if (!ANIMA_RESERVE(&selection->patterns, 1))
-        return false;
-    selection->patterns.items[selection->patterns.count++] = choice;
-    return true;
+    return ANIMA_APPEND(&selection->patterns, choice);
 }
 
-anima_status anima_selection_init(anima_selection *selection, const anima_stream_choice *choices,
-                                  size_t count, const anima_stream_limits *limits, anima_error *err)
+bool anima_selection_init(anima_selection *selection, const anima_stream_choice *choices,
+                          size_t count)
 {
     *selection = (anima_selection){.choice_count = count};
-    if (count > limits->avatars)
-        return anima_fail(err, ANIMA_LIMIT, "avatars: %zu entries, but a stream takes at most %u",
-                          count, limits->avatars);
     selection->choices = ANIMA_NEW(&selection->arena, anima_stream_choice, count);
-    if (!selection->choices)
-        return anima_no_memory(err);
-
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; selection->choices && i < count; i++) {
         anima_stream_choice *choice = &selection->choices[i];
         choice->rate = choices[i].rate;
         choice->avatar = anima_arena_text(&selection->arena, choices[i].avatar);
         if (!choice->avatar || !index_choice(selection, choice))
-            return anima_no_memory(err);
+            return false;
     }
-    if (selection->patterns.count > limits->patterns)
-        return anima_fail(err, ANIMA_LIMIT, "avatars: %u patterns, but a stream takes at most %u",
-                          selection->patterns.count, limits->patterns);
-    return ANIMA_OK;
+    return selection->choices;
 }
 
 void anima_selection_free(anima_selection *selection)
@@ -58,5 +47,6 @@ const anima_stream_choice *anima_selection_match(const anima_selection *selectio
     for (uint32_t i = 0; !choice && i < selection->patterns.count; i++)
         if (anima_pattern_matches(selection->patterns.items[i]->avatar, avatar))
             choice = selection->patterns.items[i];
-    return choice && anima_grant_sees(selection->grant, avatar) ? choice : NULL;
+    return choice && (!selection->may_see || selection->may_see(selection->owner, avatar)) ? choice
+                                                                                           : NULL;
 }

@@ -1,26 +1,36 @@
-/* Which avatars a stream wants, and how often. */
+/* A selection says which avatars a stream wants, and how often. */
 #ifndef ANIMA_DAEMON_STREAMS_SELECTION_H
 #define ANIMA_DAEMON_STREAMS_SELECTION_H
 
-#include "daemon/streams/streams.h"
+#include "core/base/arena.h"
+#include "core/base/list.h"
+#include "core/base/names.h"
 
-/* A zeroed one chooses nothing. */
 typedef struct {
-    const anima_grant *grant; /* what this does not see is never chosen */
+    const char *avatar; /* a name or a pattern */
+    double rate;        /* poses a second; 0 for the stream's rate */
+} anima_stream_choice;
+
+/* Whether a stream's owner, which is opaque to the streams, may see an avatar. */
+typedef bool anima_visibility(const void *owner, const char *avatar);
+
+/* A zeroed selection chooses nothing. */
+typedef struct {
+    anima_visibility *may_see; /* if set, an avatar that `owner` may not see is never chosen */
+    const void *owner;
     anima_arena arena;
     anima_stream_choice *choices;
     size_t choice_count;
-    anima_names exact; /* of choices */
+    anima_names exact; /* the choices that are plain names */
     ANIMA_LIST(const anima_stream_choice *) patterns;
 } anima_selection;
 
-/* Copies the choices. Free the selection even if this fails. */
-anima_status anima_selection_init(anima_selection *selection, const anima_stream_choice *choices,
-                                  size_t count, const anima_stream_limits *limits,
-                                  anima_error *err);
+/* Copies the choices. False when memory runs out; the selection must be freed even then. */
+bool anima_selection_init(anima_selection *selection, const anima_stream_choice *choices,
+                          size_t count);
 void anima_selection_free(anima_selection *selection);
 
-/* The choice that decides for this avatar, or NULL. */
+/* Returns the avatar's own choice, or else the first pattern that matches it, or else NULL. */
 const anima_stream_choice *anima_selection_match(const anima_selection *selection,
                                                  const char *avatar);
 

@@ -1,6 +1,8 @@
 /* Opens and closes streams, and decides when each pull is answered. */
 #include "daemon/streams/internal.h"
 
+#include "core/base/random.h"
+
 #include <inttypes.h>
 
 /* Ids start from a place that the epoch picks, so that one from another epoch names no stream.
@@ -10,8 +12,8 @@ enum { FIRST_ID_BITS = 46 };
 /* One stream gets at most this share of the work, so that small ones are served beside it. */
 #define LARGEST_SHARE 0.5
 
-/* In a cluster: how long a stream goes unpulled before poses stop crossing for it, and how long its
- * next message may then wait for them. */
+/* How long a stream goes without a pull before sources stop fetching poses for it, and how long its
+ * next message may then wait for fresh poses. */
 #define IDLE_SECONDS 2.0
 #define PATIENCE_SECONDS 0.5
 
@@ -21,16 +23,21 @@ anima_streams *anima_streams_new(const anima_streams_config *config)
     if (!streams)
         return NULL;
     streams->config = *config;
-    streams->tools.config = &streams->config;
-    streams->tick_rate = anima_world_settings(config->world)->rate;
+    /* The broadcast's stream stays reset, so that it keeps no backlog. */
+    streams->broadcast_stream = (anima_stream){streams, .rate = config->tick_rate, .reset = true};
+    TAILQ_INIT(&streams->broadcast_stream.watches);
     uint64_t scattered = anima_random_bits(&(anima_random){config->epoch});
     streams->first_id = streams->next_id = 1 + (scattered >> (64 - FIRST_ID_BITS));
     return streams;
 }
 
-void anima_streams_join(anima_streams *streams, const anima_map *map, uint64_t epoch)
+uint64_t anima_streams_epoch(const anima_streams *streams)
 {
-    streams->config.map = map;
+    return streams->config.epoch;
+}
+
+void anima_streams_set_epoch(anima_streams *streams, uint64_t epoch)
+{
     streams->config.epoch = epoch;
 }
 
@@ -61,20 +68,34 @@ static void free_stream(anima_stream *stream)
     free(stream);
 }
 
+static void close_all(anima_streams *streams)
+{
+    for (uint32_t i = 0; i < streams->all.count; i++)
+        free_stream(streams->all.items[i]);
+    streams->all.count = 0;
+    anima_watches_clear(&streams->broadcast_stream);
+    streams->broadcasting = false;
+}
+
+void anima_streams_set_provider(anima_streams *streams, const anima_provider *provider)
+{
+    close_all(streams);
+    streams->config.provider = *provider;
+}
+
 void anima_streams_free(anima_streams *streams)
 {
     if (!streams)
         return;
-    for (uint32_t i = 0; i < streams->all.count; i++)
-        free_stream(streams->all.items[i]);
+    close_all(streams);
     free(streams->all.items);
-    anima_names_free(&streams->subjects);
-    free(streams->tools.values.items);
-    free(streams->tools.row.items);
+    anima_selection_free(&streams->broadcast_stream.selection);
+    anima_names_free(&streams->watched);
+    free(streams->sampling.row.items);
     anima_encoder_free(&streams->encoder);
     anima_out_free(&streams->message);
     anima_out_free(&streams->held);
-    anima_out_free(&streams->event);
+    anima_out_free(&streams->scratch);
     free(streams);
 }
 
@@ -82,60 +103,66 @@ anima_stream_counts anima_streams_count(const anima_streams *streams)
 {
     anima_stream_counts counts = streams->counts;
     counts.streams = streams->all.count;
-    counts.encodings = streams->tools.encodings;
+    counts.encodings = streams->sampling.encodings;
     return counts;
 }
 
-bool anima_streams_want_events(const anima_streams *streams)
+bool anima_streams_have_readers(const anima_streams *streams)
 {
-    return streams->all.count > 0 || streams->exchange;
+    return streams->all.count > 0 || streams->broadcasting;
 }
 
 bool anima_streams_need_steps(const anima_streams *streams)
 {
+    const anima_provider *provider = &streams->config.provider;
     return streams->all.count > 0 ||
-           (streams->exchange && anima_exchange_needs_steps(streams->exchange));
+           (provider->needs_steps && provider->needs_steps(provider->context));
 }
 
 static void set_idle(anima_stream *stream, bool idle)
 {
     const anima_streams *streams = stream->streams;
     stream->idle = idle;
-    stream->patience =
-        anima_streams_now(streams) + 1 + (anima_tick)ceil(PATIENCE_SECONDS * streams->tick_rate);
-    for (anima_watch *watch = stream->first_watch; watch; watch = watch->next)
-        if (watch->subject->mirror)
-            (idle ? anima_mirror_on_change : anima_mirror_on_new_watch)(watch->subject->mirror);
+    stream->patience = anima_streams_now(streams) + 1 +
+                       (anima_tick)ceil(PATIENCE_SECONDS * streams->config.tick_rate);
+    const anima_watch *watch;
+    ANIMA_EACH_WATCH (watch, stream)
+        anima_watched_on_demand(watch->watched, !idle);
 }
 
-static anima_status check_names(const anima_stream *stream, const anima_stream_settings *settings,
-                                anima_error *err)
+static anima_status check_choices(const anima_streams *streams,
+                                  const anima_stream_settings *settings, anima_error *err)
 {
-    const anima_streams_config *config = &stream->streams->config;
-    anima_avatar *avatar;
+    const anima_provider *provider = &streams->config.provider;
+    const anima_stream_limits *limits = &streams->config.limits;
+    uint32_t patterns = 0;
     for (size_t i = 0; i < settings->choice_count; i++) {
         const char *name = settings->choices[i].avatar;
         if (anima_choice_is_pattern(&settings->choices[i]))
-            continue;
-        if (settings->wait || anima_streams_have_listed(stream->streams, name))
-            ANIMA_TRY(anima_grant_check_avatar(stream->owner, name, err));
-        else
-            ANIMA_TRY(config->find_avatar(config->context, stream->owner, name, &avatar, err));
+            patterns++;
+        else if (settings->check_name)
+            ANIMA_TRY(settings->check_name(settings->context, name,
+                                           provider->has_avatar(provider->context, name)));
     }
+    if (settings->choice_count > limits->avatars)
+        return anima_fail(err, ANIMA_LIMIT, "avatars: %zu entries, but a stream takes at most %u",
+                          settings->choice_count, limits->avatars);
+    if (patterns > limits->patterns)
+        return anima_fail(err, ANIMA_LIMIT, "avatars: %u patterns, but a stream takes at most %u",
+                          patterns, limits->patterns);
     return ANIMA_OK;
 }
 
-static anima_status choose_anew(anima_stream *stream, const anima_stream_settings *settings,
-                                double rate, anima_error *err)
+static anima_status change_selection(anima_stream *stream, const anima_stream_settings *settings,
+                                     double rate, anima_error *err)
 {
-    const anima_streams_config *config = &stream->streams->config;
-    ANIMA_TRY(check_names(stream, settings, err));
+    ANIMA_TRY(check_choices(stream->streams, settings, err));
     anima_selection selection;
-    anima_status status = anima_selection_init(&selection, settings->choices,
-                                               settings->choice_count, &config->limits, err);
-    selection.grant = stream->owner;
-    if (status == ANIMA_OK)
-        status = anima_watches_choose(stream, &selection, rate, err);
+    bool copied = anima_selection_init(&selection, settings->choices, settings->choice_count);
+    selection.may_see = stream->streams->config.may_see;
+    selection.owner = stream->owner;
+    anima_status status =
+        copied ? anima_watches_choose(stream, &selection, rate, err) : anima_no_memory(err);
     anima_selection_free(status == ANIMA_OK ? &stream->selection : &selection);
     if (status == ANIMA_OK)
         stream->selection = selection;
@@ -146,15 +173,15 @@ anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings 
                               anima_error *err)
 {
     double rate = settings->rate > 0 ? settings->rate : stream->rate;
-    ANIMA_TRY(settings->choices ? choose_anew(stream, settings, rate, err)
+    ANIMA_TRY(settings->choices ? change_selection(stream, settings, rate, err)
                                 : anima_watches_choose(stream, &stream->selection, rate, err));
     stream->rate = rate;
     stream->overfull = false;
-    stream->due = anima_world_tick(stream->streams->config.world);
+    stream->due = anima_streams_now(stream->streams) + 1;
     return ANIMA_OK;
 }
 
-anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
+anima_status anima_stream_open(anima_streams *streams, const void *owner,
                                const anima_stream_settings *settings, bool binary, uint64_t *id,
                                anima_error *err)
 {
@@ -168,14 +195,14 @@ anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
                              .id = streams->next_id,
                              .owner = owner,
                              .binary = binary,
-                             .rate = streams->tick_rate,
+                             .rate = streams->config.tick_rate,
                              .last_seen = anima_streams_now(streams)};
+    TAILQ_INIT(&stream->watches);
     if (anima_stream_set(stream, settings, err) != ANIMA_OK) {
         free_stream(stream);
         return err->code;
     }
-    if (streams->exchange)
-        set_idle(stream, false);
+    set_idle(stream, false);
     streams->all.items[streams->all.count++] = stream;
     *id = streams->next_id++;
     return ANIMA_OK;
@@ -194,16 +221,16 @@ static anima_stream **locate(const anima_streams *streams, uint64_t id)
     return bsearch(&id, streams->all.items, streams->all.count, sizeof(anima_stream *), compare_id);
 }
 
-anima_stream *anima_streams_find(const anima_streams *streams, uint64_t id)
+static anima_stream *find_stream(const anima_streams *streams, uint64_t id)
 {
     anima_stream **found = locate(streams, id);
     return found ? *found : NULL;
 }
 
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *owner,
                                anima_stream **stream, anima_error *err)
 {
-    *stream = anima_streams_find(streams, id);
+    *stream = find_stream(streams, id);
     if (*stream && (*stream)->owner == owner)
         return ANIMA_OK;
     bool ours = id >= streams->first_id && id < streams->next_id;
@@ -219,12 +246,41 @@ void anima_stream_close(anima_stream *stream)
     free_stream(stream);
 }
 
+struct anima_pending **anima_streams_hold_reply(anima_streams *streams, uint64_t stream,
+                                                const char *open_result)
+{
+    const anima_provider *provider = &streams->config.provider;
+    return provider->hold_reply ? provider->hold_reply(provider->context, stream, open_result)
+                                : NULL;
+}
+
+static bool any_source(const anima_stream *stream, bool (*test)(const anima_source *source))
+{
+    const anima_watch *watch;
+    ANIMA_EACH_WATCH (watch, stream)
+        if (test(watch->watched->source))
+            return true;
+    return false;
+}
+
+bool anima_streams_any_source(const anima_streams *streams, uint64_t stream,
+                              bool (*test)(const anima_source *source))
+{
+    const anima_stream *found = find_stream(streams, stream);
+    return found && any_source(found, test);
+}
+
+const anima_stream_limits *anima_streams_limits(const anima_streams *streams)
+{
+    return &streams->config.limits;
+}
+
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits)
 {
     streams->config.limits = *limits;
 }
 
-void anima_streams_revoke(anima_streams *streams, const anima_grant *owner)
+void anima_streams_revoke(anima_streams *streams, const void *owner)
 {
     anima_error revoked;
     anima_error_set(&revoked, ANIMA_UNAUTHORIZED, "the token has been revoked");
@@ -239,19 +295,18 @@ void anima_streams_revoke(anima_streams *streams, const anima_grant *owner)
 
 static double seconds_since(const anima_streams *streams, anima_tick tick)
 {
-    return (double)(anima_streams_now(streams) - tick) / streams->tick_rate;
+    return (double)(anima_streams_now(streams) - tick) / streams->config.tick_rate;
 }
 
 static double work_for_tick(const anima_streams *streams)
 {
-    return streams->config.limits.work / streams->tick_rate;
+    return streams->config.limits.work / streams->config.tick_rate;
 }
 
-/* An avatar that has just come or been reloaded has no frame until the next step. */
 static bool can_serve(const anima_streams *streams)
 {
-    return streams->revision == anima_world_revision(streams->config.world) &&
-           streams->tools.work < work_for_tick(streams);
+    return streams->config.clock.is_stepped(streams->config.clock.context) &&
+           streams->sampling.work < work_for_tick(streams);
 }
 
 static void send_message(anima_stream *stream)
@@ -269,15 +324,17 @@ static void send_message(anima_stream *stream)
                 (anima_pull_answer){.message = &streams->message, .binary = stream->binary});
 }
 
-static bool waits_for_others(const anima_stream *stream)
+static bool is_expected(const anima_source *source)
 {
-    if (stream->sources & anima_exchange_awaited(stream->streams->exchange))
-        return true;
-    if (stream->patience > anima_streams_now(stream->streams))
-        for (const anima_watch *watch = stream->first_watch; watch; watch = watch->next)
-            if (watch->subject->mirror && anima_mirror_is_expected(watch->subject->mirror))
-                return true;
-    return false;
+    return source->ops->is_expected && source->ops->is_expected(source);
+}
+
+/* Whether poses that belong in the stream's next message should arrive in a moment. */
+static bool waits_for_poses(const anima_stream *stream, anima_tick now)
+{
+    const anima_provider *provider = &stream->streams->config.provider;
+    return (stream->origins && stream->origins & provider->awaited(provider->context)) ||
+           (stream->patience > now && any_source(stream, is_expected));
 }
 
 /* Answers the oldest pull, if its time has come. */
@@ -291,17 +348,17 @@ static void serve(anima_stream *stream)
     bool heartbeat = seconds_since(streams, oldest->since) >= streams->config.limits.heartbeat;
     if (!heartbeat && stream->due > now)
         return;
-    if (streams->exchange && waits_for_others(stream))
+    if (waits_for_poses(stream, now))
         return;
     stream->patience = 0;
 
-    double before = streams->tools.work;
+    double before = streams->sampling.work;
     bool written = anima_stream_write_message(stream, &oldest->pull, heartbeat);
     if (!written && stream->behind) {
         stream->due = now; /* it is served as soon as the pose arrives */
         return;
     }
-    double ticks = (streams->tools.work - before) / (LARGEST_SHARE * work_for_tick(streams));
+    double ticks = (streams->sampling.work - before) / (LARGEST_SHARE * work_for_tick(streams));
     stream->rested = now + (anima_tick)ceil(ticks);
     if (written)
         send_message(stream);
@@ -370,7 +427,7 @@ void anima_streams_disconnect(anima_streams *streams, uint64_t connection)
 }
 
 /* Resets a stream whose renderer is away. Returns whether it is worth keeping. */
-static bool check_on(anima_stream *stream)
+static bool check_renderer(anima_stream *stream)
 {
     const anima_streams *streams = stream->streams;
     anima_error err;
@@ -379,7 +436,7 @@ static bool check_on(anima_stream *stream)
     if (stream->pulls.count > 0)
         stream->last_seen = anima_streams_now(streams);
     double away = seconds_since(streams, stream->last_seen);
-    if (streams->exchange && away > IDLE_SECONDS && !stream->idle)
+    if (away > IDLE_SECONDS && !stream->idle)
         set_idle(stream, true);
     if (away > streams->config.limits.reset_after && !stream->reset)
         anima_stream_reset(stream);
@@ -399,7 +456,7 @@ void anima_streams_step(anima_streams *streams)
     uint32_t count = 0;
     for (uint32_t i = 0; i < streams->all.count; i++) {
         anima_stream *stream = streams->all.items[i];
-        if (check_on(stream))
+        if (check_renderer(stream))
             streams->all.items[count++] = stream;
         else
             free_stream(stream);
@@ -407,9 +464,8 @@ void anima_streams_step(anima_streams *streams)
     streams->all.count = count;
 
     /* Work beyond one tick's share is paid back by the ticks that follow. */
-    streams->tools.work = fmax(0, streams->tools.work - work_for_tick(streams));
-    streams->revision = anima_world_revision(streams->config.world);
-    if (streams->exchange)
-        anima_exchange_step(streams->exchange);
+    streams->sampling.work = fmax(0, streams->sampling.work - work_for_tick(streams));
+    if (streams->config.provider.step)
+        streams->config.provider.step(streams->config.provider.context);
     anima_streams_serve(streams);
 }

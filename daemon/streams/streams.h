@@ -1,14 +1,13 @@
-/* Streams, as docs/streams.md has them: what each renderer watches, what it is known to hold, and
- * the pulls that wait for more. Time is the world's ticks. Call everything from one thread. */
+/* A stream carries some avatars' poses and events to one renderer, which asks for each message with
+ * a pull (see docs/streams.md). The streams keep what each renderer watches, what it is known to
+ * hold, and the pulls that wait. They read only snapshots, from the provider in source.h, and count
+ * time in ticks. Call everything from one thread. */
 #ifndef ANIMA_DAEMON_STREAMS_STREAMS_H
 #define ANIMA_DAEMON_STREAMS_STREAMS_H
 
-#include "core/anima.h"
-#include "daemon/cluster/membership/map.h"
-#include "daemon/service/auth/grant.h"
+#include "daemon/streams/source.h"
 #include "protocol/json_out.h"
 
-typedef struct anima_streams anima_streams;
 typedef struct anima_stream anima_stream;
 
 typedef struct {
@@ -18,7 +17,7 @@ typedef struct {
     uint32_t avatars, patterns, pulls;
     size_t event_bytes;
     double heartbeat, reset_after, close_after; /* seconds */
-    /* For all streams in one second, in units of about one number looked at. */
+    /* The budget of all streams for one second. A unit is about the cost of reading one number. */
     double work;
 } anima_stream_limits;
 
@@ -36,8 +35,8 @@ typedef struct {
 
 #define ANIMA_MIN_STREAM_RATE 0.01
 
-/* One of: a message, in which case `binary` says whether it is not a JSON object; a refusal; or
- * neither, when the pull's connection has closed. It lasts only for the call that delivers it. */
+/* The answer to a pull holds a message, or a refusal, or neither if the pull's connection has
+ * closed. `binary` is false for a JSON message. The answer is valid only during the callback. */
 typedef struct {
     const anima_out *message;
     bool binary;
@@ -45,28 +44,27 @@ typedef struct {
 } anima_pull_answer;
 
 typedef struct {
-    anima_world *world;
+    anima_frame_clock clock;
+    anima_provider provider;
+    anima_visibility *may_see;
+    double tick_rate;
     uint64_t epoch;
-    const anima_map *map; /* NULL outside a cluster */
     anima_stream_limits limits;
-    void *context;
-    void (*write_frame)(void *context, const anima_avatar *avatar, anima_out *out);
-    anima_status (*find_avatar)(void *context, const anima_grant *grant, const char *name,
-                                anima_avatar **avatar, anima_error *err);
 } anima_streams_config;
 
 /* NULL when memory runs out. */
 anima_streams *anima_streams_new(const anima_streams_config *config);
 
-/* Call before any stream is opened. Ids stay those that the first epoch picked. */
-void anima_streams_join(anima_streams *streams, const anima_map *map, uint64_t epoch);
+/* Call before any stream is opened. Stream ids still come from the first epoch. */
+void anima_streams_set_epoch(anima_streams *streams, uint64_t epoch);
+uint64_t anima_streams_epoch(const anima_streams *streams);
 
 /* Refuses the pulls that wait. NULL is allowed. */
 void anima_streams_free(anima_streams *streams);
 
-/* Hand over each of the world's events as it happens, with its JSON object; or with a size of 0 if
- * that could not be written, which resets the streams that needed it. */
-void anima_streams_on_event(anima_streams *streams, const anima_event *event, const char *json,
+/* Call with each of the world's events as it happens, and its JSON object. A size of 0 means that
+ * the JSON could not be written, which resets the streams that needed it. */
+void anima_streams_on_event(anima_streams *streams, const anima_event_head *head, const char *json,
                             size_t size);
 
 /* Whether events need be handed over at all. */
@@ -74,13 +72,14 @@ bool anima_streams_want_events(const anima_streams *streams);
 
 bool anima_streams_need_steps(const anima_streams *streams);
 
-/* Call after each step of the world, for as long as they need that. */
+/* Call after each step of the world, for as long as the streams need steps. */
 void anima_streams_step(anima_streams *streams);
 
+const anima_stream_limits *anima_streams_limits(const anima_streams *streams);
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits);
 
-/* Closes the streams that this grant opened, and refuses their pulls. */
-void anima_streams_revoke(anima_streams *streams, const anima_grant *owner);
+/* Closes the streams that this owner opened, and refuses their pulls. */
+void anima_streams_revoke(anima_streams *streams, const void *owner);
 
 /* Ends the pulls that came over this connection. Their streams stay. */
 void anima_streams_disconnect(anima_streams *streams, uint64_t connection);
@@ -88,41 +87,46 @@ void anima_streams_disconnect(anima_streams *streams, uint64_t connection);
 typedef struct {
     uint32_t streams, watches, pulls;
     uint64_t messages, bytes;
-    uint64_t encodings; /* poses written, each for however many renderers */
+    uint64_t encodings; /* poses encoded; renderers share each encoding */
     uint64_t resets;
 } anima_stream_counts;
 
 anima_stream_counts anima_streams_count(const anima_streams *streams);
 
 typedef struct {
-    const char *avatar; /* a name or a pattern */
-    double rate;        /* 0: the stream's */
-} anima_stream_choice;
-
-typedef struct {
-    const anima_stream_choice *choices; /* copied; NULL leaves them as they are */
+    const anima_stream_choice *choices; /* copied; NULL keeps the stream's choices */
     size_t choice_count;
-    double rate; /* 0 leaves it as it is, which at first is the tick rate */
-    bool wait;   /* allow names that no avatar has yet */
+    double rate; /* 0 keeps the stream's rate, which starts as the tick rate */
+    /* May refuse each choice that is a plain name, given whether such an avatar exists. Optional.
+     */
+    anima_status (*check_name)(void *context, const char *name, bool exists);
+    void *context;
 } anima_stream_settings;
 
-/* It carries only what `owner` sees. That must last until anima_streams_revoke. */
-anima_status anima_stream_open(anima_streams *streams, const anima_grant *owner,
+/* The stream carries only avatars that `owner` may see. The owner must stay valid until it is
+ * given to anima_streams_revoke. */
+anima_status anima_stream_open(anima_streams *streams, const void *owner,
                                const anima_stream_settings *settings, bool binary, uint64_t *id,
                                anima_error *err);
 
-/* Finds only the owner's own. The pointer lasts until the next step or close. */
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const anima_grant *owner,
+/* Finds only a stream that this owner opened. The pointer is valid until the next step or close. */
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *owner,
                                anima_stream **stream, anima_error *err);
 
 anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings *settings,
                               anima_error *err);
 void anima_stream_close(anima_stream *stream);
 
+/* Holds back the reply to `stream.open` or `stream.set` while another node has yet to learn of the
+ * stream. Returns where to put the deferred call, or NULL if the reply need not wait. The call is
+ * finished with `open_result`, a JSON object that lacks its closing brace. */
+struct anima_pending **anima_streams_hold_reply(anima_streams *streams, uint64_t stream,
+                                                const char *open_result);
+
 typedef struct {
-    uint64_t after;
-    bool chain;
-    bool has_id; /* for a binary message to repeat */
+    uint64_t after; /* the seq of the newest message that the renderer has applied */
+    bool chain;     /* build on the previous message, though it is not acknowledged */
+    bool has_id;    /* the request has an `id` for a binary message to repeat */
     uint32_t id;
     uint64_t connection;
     void (*answer)(void *call, const anima_pull_answer *answer); /* must not call the streams */
@@ -131,5 +135,29 @@ typedef struct {
 
 /* Unless this fails, the pull is answered exactly once, perhaps before it returns. */
 anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, anima_error *err);
+
+/* The broadcast -------------------------------------------------------------------------------- */
+
+/* The broadcast is a reader that never pulls, such as the publish socket. It is pushed each frame
+ * and event of its avatars as JSON. Its callbacks must not call the streams or the service. */
+typedef struct {
+    void *context;
+    bool (*has_listeners)(void *context);
+    void (*on_frame)(void *context, const char *avatar, const char *json, size_t size);
+    void (*on_event)(void *context, const char *avatar, const char *json, size_t size);
+} anima_broadcast;
+
+/* Sets the broadcast and the patterns of its avatars, in place of any before. Both are copied.
+ * False when memory runs out, and then nothing is broadcast. */
+bool anima_streams_set_broadcast(anima_streams *streams, const anima_broadcast *broadcast,
+                                 const char *const *patterns, size_t count);
+
+/* Makes the broadcast watch its avatars if it has listeners, and none otherwise. Returns how many
+ * it watches. */
+uint32_t anima_streams_update_broadcast(anima_streams *streams);
+
+/* Pushes the newest tick's frames. Call it after the host's ticks. Frames that arrive later from
+ * another node are pushed as they arrive. */
+void anima_streams_broadcast_frames(anima_streams *streams);
 
 #endif

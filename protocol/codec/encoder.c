@@ -141,6 +141,18 @@ void anima_put_description(anima_out *out, const anima_description *description)
     put_texts(out, description->props, description->prop_count);
 }
 
+bool anima_descriptions_equal(const anima_description *a, const anima_description *b)
+{
+    anima_out both = {0};
+    anima_put_description(&both, a);
+    size_t size = both.size;
+    anima_put_description(&both, b);
+    bool equal =
+        !both.failed && both.size == 2 * size && memcmp(both.bytes, both.bytes + size, size) == 0;
+    anima_out_free(&both);
+    return equal;
+}
+
 void anima_encode_description(anima_encoder *encoder, uint64_t handle,
                               const anima_description *description)
 {

@@ -23,7 +23,7 @@ typedef struct {
 anima_out *anima_section_add(anima_section *section);
 void anima_section_clear(anima_section *section); /* keeps its memory */
 
-/* The parts of a message, which letters between nodes are made of too. */
+/* The parts of a message, which the messages between nodes are made of too. */
 void anima_put_uint(anima_out *out, uint64_t number);
 void anima_put_double(anima_out *out, double value);
 void anima_put_text(anima_out *out, const char *text);
@@ -31,7 +31,10 @@ void anima_put_written(anima_out *out, const anima_out *written);
 void anima_put_section(anima_out *out, const anima_section *section);
 void anima_put_description(anima_out *out, const anima_description *description);
 
-/* Gathers the parts of one message, in any order. A zeroed one is ready. */
+/* Whether the two have the same bytes in a message. False when memory runs out. */
+bool anima_descriptions_equal(const anima_description *a, const anima_description *b);
+
+/* Gathers the parts of one message, in any order. A zeroed encoder is ready. */
 typedef struct {
     anima_section gone, descriptions, poses, events;
 } anima_encoder;

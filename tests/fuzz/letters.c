@@ -1,5 +1,5 @@
-/* The letters between a relay and an owner. Two real nodes exchange them, and the input is a run of
- * 4-byte acts that damage those, forge others, and change what the nodes have and know. */
+/* The messages between a relay and an owner. Two real nodes replicator them, and the input is a run
+ * of 4-byte acts that damage those, forge others, and change what the nodes have and know. */
 #include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/relay/replicator.h"
 #include "daemon/service/migration.h"
@@ -16,8 +16,8 @@ enum { STEP, DAMAGE, SHORTEN, FORGE, LIST, COMMAND, EVICT, EXPEL, ACTS };
 typedef struct {
     anima_service *service;
     anima_map map;
-    anima_exchange *exchange;
-    anima_out letters[2]; /* on their way to it, by direction; each replaces the one before */
+    anima_replicator *replicator;
+    anima_out messages[2]; /* on their way to it, by direction; each replaces the one before */
     uint64_t streams[2], after[2];
 } node;
 
@@ -29,13 +29,13 @@ static void require(bool holds)
         abort();
 }
 
-static void keep_letter(void *context, anima_node_id to, anima_direction direction,
-                        const char *bytes, size_t size)
+static void keep_message(void *context, anima_node_id to, anima_direction direction,
+                         const char *bytes, size_t size)
 {
     (void)context;
     require(to == 1 || to == 2);
-    anima_out_clear(&nodes[to - 1].letters[direction]);
-    anima_out_raw(&nodes[to - 1].letters[direction], bytes, size);
+    anima_out_clear(&nodes[to - 1].messages[direction]);
+    anima_out_raw(&nodes[to - 1].messages[direction], bytes, size);
 }
 
 static void receive(unsigned to, anima_direction direction, const void *bytes, size_t size)
@@ -43,8 +43,8 @@ static void receive(unsigned to, anima_direction direction, const void *bytes, s
     void *copy = size > 0 ? malloc(size) : NULL; /* so that a read past its end is caught */
     anima_error err;
     if (copy)
-        (void)anima_exchange_receive(nodes[to].exchange, 2 - to, direction,
-                                     memcpy(copy, bytes, size), size, &err);
+        (void)anima_replicator_receive(nodes[to].replicator, 2 - to, direction,
+                                       memcpy(copy, bytes, size), size, &err);
     free(copy);
 }
 
@@ -59,14 +59,20 @@ static void ignore(void *context, const char *avatar, const char *json, size_t s
     require(strlen(json) == size);
 }
 
+static bool is_listening(void *context)
+{
+    (void)context;
+    return true;
+}
+
 static void step(unsigned which)
 {
     node *self = &nodes[which];
     anima_error err;
     for (anima_direction direction = 0; direction <= ANIMA_TO_RELAY; direction++) {
-        size_t size = self->letters[direction].size;
-        self->letters[direction].size = 0;
-        receive(which, direction, self->letters[direction].bytes, size);
+        size_t size = self->messages[direction].size;
+        self->messages[direction].size = 0;
+        receive(which, direction, self->messages[direction].bytes, size);
     }
     for (size_t i = 0; i < 2; i++) {
         anima_stream *stream;
@@ -76,8 +82,9 @@ static void step(unsigned which)
         (void)anima_stream_pull(stream, &pull, &err);
     }
     anima_service_step(self->service);
-    anima_exchange_stop_waiting(self->exchange);
-    anima_exchange_flush(self->exchange);
+    anima_streams_broadcast_frames(anima_service_streams(self->service));
+    anima_replicator_stop_waiting(self->replicator);
+    anima_replicator_flush(self->replicator);
 }
 
 static void command(const node *self, const char *avatar, unsigned which)
@@ -102,7 +109,7 @@ static void list(node *self, const char *avatar, anima_node_id owner, uint64_t s
     anima_listing *listing = anima_map_list(&self->map, avatar, owner ? "demo" : "", owner);
     require(listing);
     listing->since = since;
-    anima_exchange_on_listing(self->exchange, avatar);
+    anima_replicator_on_listing(self->replicator, avatar);
 }
 
 static void toggle_node(node *self, anima_node_id id)
@@ -112,7 +119,7 @@ static void toggle_node(node *self, anima_node_id id)
         anima_map_remove_node(&self->map, known);
     else
         require(anima_map_add_node(&self->map, id, "other"));
-    anima_exchange_on_node(self->exchange, id, !known);
+    anima_replicator_on_node(self->replicator, id, !known);
 }
 
 static void start(unsigned which, anima_model *model)
@@ -124,8 +131,9 @@ static void start(unsigned which, anima_model *model)
     require(anima_service_new(&config, &self->service, &err) == ANIMA_OK &&
             anima_service_put_model(self->service, model, &err) == ANIMA_OK);
     anima_service_join(self->service, anima_map_interface(&self->map, 1));
-    self->exchange = anima_exchange_new(self->service, &(anima_courier){NULL, keep_letter});
-    require(self->exchange);
+    self->replicator =
+        anima_replicator_new(self->service, &(anima_relay_sender){NULL, keep_message});
+    require(self->replicator);
     toggle_node(self, 2 - which);
     list(self, "a", 1, 1);
     list(self, "b", 2, 2);
@@ -135,8 +143,10 @@ static void start(unsigned which, anima_model *model)
         require(anima_stream_open(anima_service_streams(self->service), NULL, &settings, binary,
                                   &self->streams[binary], &err) == ANIMA_OK);
     }
-    require(anima_service_tap(self->service, &(anima_tap){NULL, ignore, ignore},
-                              (const char *[]){"a"}, 1));
+    const anima_broadcast broadcast = {NULL, is_listening, ignore, ignore};
+    anima_streams *streams = anima_service_streams(self->service);
+    require(anima_streams_set_broadcast(streams, &broadcast, (const char *[]){"a"}, 1));
+    anima_streams_update_broadcast(streams);
 }
 
 /* Returns how many bytes after the act it used. */
@@ -145,16 +155,16 @@ static size_t act(const uint8_t *data, size_t left)
     unsigned which = data[0] >> 7;
     anima_direction direction = data[0] >> 6 & 1;
     node *self = &nodes[which];
-    anima_out *letter = &self->letters[direction];
+    anima_out *message = &self->messages[direction];
     const char *avatar = direction ? "b" : "a";
     size_t number = data[1] | (size_t)data[2] << 8;
     switch (data[0] % ACTS) {
     case DAMAGE:
-        if (letter->size > 0)
-            letter->bytes[number % letter->size] = (char)data[3];
+        if (message->size > 0)
+            message->bytes[number % message->size] = (char)data[3];
         return 0;
     case SHORTEN:
-        letter->size = number < letter->size ? number : letter->size;
+        message->size = number < message->size ? number : message->size;
         return 0;
     case FORGE:
         number = number < left ? number : left;
@@ -192,11 +202,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (unsigned i = 0; i < 4; i++)
         step(i % 2);
     for (node *self = nodes; self < nodes + 2; self++) {
-        anima_exchange_free(self->exchange);
+        anima_replicator_free(self->replicator);
         anima_service_free(self->service);
         anima_map_free(&self->map);
-        anima_out_free(&self->letters[0]);
-        anima_out_free(&self->letters[1]);
+        anima_out_free(&self->messages[0]);
+        anima_out_free(&self->messages[1]);
     }
     return 0;
 }

@@ -22,19 +22,19 @@ static unsigned roll(relay_rig *cluster, unsigned sides)
     return (unsigned)(anima_random_bits(&cluster->random) % sides);
 }
 
-static void send_letter(void *context, anima_node_id to, anima_direction direction,
-                        const char *bytes, size_t size)
+static void send_message(void *context, anima_node_id to, anima_direction direction,
+                         const char *bytes, size_t size)
 {
     rig_node *sender = context;
     relay_rig *cluster = sender->cluster;
     rig_node *receiver = &cluster->nodes[to - 1];
     if (sender->cut_off || receiver->cut_off || roll(cluster, 100) < cluster->loss)
         return;
-    rig_post letter = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes),
-                       direction};
-    anima_out_raw(&letter.bytes, bytes, size);
-    assert_true(ANIMA_RESERVE(&receiver->letters, 1));
-    receiver->letters.items[receiver->letters.count++] = letter;
+    rig_post message = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes),
+                        direction};
+    anima_out_raw(&message.bytes, bytes, size);
+    assert_true(ANIMA_RESERVE(&receiver->messages, 1));
+    receiver->messages.items[receiver->messages.count++] = message;
 }
 
 static void apply_listing(rig_node *node, const char *name, int owner, uint64_t revision)
@@ -46,7 +46,7 @@ static void apply_listing(rig_node *node, const char *name, int owner, uint64_t 
                              owner < 0 ? 0 : id_of((unsigned)owner));
     listing->since = listing->revision = revision;
     listing->born = listing->born ? listing->born : revision;
-    anima_exchange_on_listing(node->exchange, name);
+    anima_replicator_on_listing(node->replicator, name);
 }
 
 /* Returns whether anything came. */
@@ -60,19 +60,19 @@ static bool receive(rig_node *node)
         anima_out_free(&news->bytes);
         ANIMA_REMOVE(&node->listings, 0);
     }
-    for (uint32_t i = 0; i < node->letters.count;) {
-        rig_post letter = node->letters.items[i];
-        held_up |= (unsigned)(letter.due > now) << letter.from;
-        if (held_up & 1U << letter.from) {
+    for (uint32_t i = 0; i < node->messages.count;) {
+        rig_post message = node->messages.items[i];
+        held_up |= (unsigned)(message.due > now) << message.from;
+        if (held_up & 1U << message.from) {
             i++;
             continue;
         }
-        ANIMA_REMOVE(&node->letters, i);
+        ANIMA_REMOVE(&node->messages, i);
         anima_error err;
-        if (anima_exchange_receive(node->exchange, id_of(letter.from), letter.direction,
-                                   letter.bytes.bytes, letter.bytes.size, &err) != ANIMA_OK)
+        if (anima_replicator_receive(node->replicator, id_of(message.from), message.direction,
+                                     message.bytes.bytes, message.bytes.size, &err) != ANIMA_OK)
             fail_msg("%s", err.message);
-        anima_out_free(&letter.bytes);
+        anima_out_free(&message.bytes);
         received = true;
     }
     return received;
@@ -87,14 +87,14 @@ static void keep_pulling(const relay_rig *cluster)
     }
 }
 
-static void pass_letters(relay_rig *cluster)
+static void pass_messages(relay_rig *cluster)
 {
     for (bool busy = true; busy;) {
         busy = false;
         keep_pulling(cluster);
         for (rig_node *node = cluster->nodes; node < cluster->nodes + RIG_NODES; node++)
             if (!node->frozen)
-                anima_exchange_flush(node->exchange);
+                anima_replicator_flush(node->replicator);
         for (rig_node *node = cluster->nodes; node < cluster->nodes + RIG_NODES; node++)
             busy |= !node->frozen && receive(node);
     }
@@ -102,7 +102,7 @@ static void pass_letters(relay_rig *cluster)
 
 static void step(relay_rig *cluster)
 {
-    pass_letters(cluster);
+    pass_messages(cluster);
     cluster->tick++;
     unsigned first = roll(cluster, RIG_NODES), stride = 1 + roll(cluster, 2);
     for (unsigned i = 0; i < RIG_NODES; i++) {
@@ -111,12 +111,12 @@ static void step(relay_rig *cluster)
             continue;
         anima_world_skip_to(anima_service_world(node->rig.service), cluster->tick - 1);
         rig_step(&node->rig, 1);
-        pass_letters(cluster);
+        pass_messages(cluster);
     }
     for (rig_node *node = cluster->nodes; node < cluster->nodes + RIG_NODES; node++)
-        if (!node->frozen && anima_exchange_is_waiting(node->exchange))
-            anima_exchange_stop_waiting(node->exchange);
-    pass_letters(cluster);
+        if (!node->frozen && anima_replicator_is_waiting(node->replicator))
+            anima_replicator_stop_waiting(node->replicator);
+    pass_messages(cluster);
 }
 
 void relays_step(relay_rig *cluster, unsigned ticks)
@@ -125,13 +125,13 @@ void relays_step(relay_rig *cluster, unsigned ticks)
         step(cluster);
 }
 
-/* A tick passes only if the reply needs more than the letters that are due. */
+/* A tick passes only if the reply needs more than the messages that are due. */
 static void let_time_pass(stream_rig *record)
 {
     relay_rig *cluster = ((rig_node *)record)->cluster;
-    cluster->has_passed_letters = !cluster->has_passed_letters;
-    if (cluster->has_passed_letters)
-        pass_letters(cluster);
+    cluster->has_passed_messages = !cluster->has_passed_messages;
+    if (cluster->has_passed_messages)
+        pass_messages(cluster);
     else
         step(cluster);
 }
@@ -152,8 +152,9 @@ relay_rig *relays_start(uint64_t seed)
         for (unsigned other = 0; other < RIG_NODES; other++)
             assert_non_null(anima_map_add_node(&node->map, id_of(other), node_names[other]));
         anima_service_join(node->rig.service, anima_map_interface(&node->map, 1));
-        node->exchange = anima_exchange_new(node->rig.service, &(anima_courier){node, send_letter});
-        assert_non_null(node->exchange);
+        node->replicator =
+            anima_replicator_new(node->rig.service, &(anima_relay_sender){node, send_message});
+        assert_non_null(node->replicator);
     }
     return cluster;
 }
@@ -166,14 +167,14 @@ void relays_stop(relay_rig *cluster)
     }
     for (unsigned i = RIG_NODES; i-- > 0;) {
         rig_node *node = &cluster->nodes[i];
-        anima_exchange_free(node->exchange);
+        anima_replicator_free(node->replicator);
         rig_stop(&node->rig);
         anima_map_free(&node->map);
-        for (uint32_t at = 0; at < node->letters.count; at++)
-            anima_out_free(&node->letters.items[at].bytes);
+        for (uint32_t at = 0; at < node->messages.count; at++)
+            anima_out_free(&node->messages.items[at].bytes);
         for (uint32_t at = 0; at < node->listings.count; at++)
             anima_out_free(&node->listings.items[at].bytes);
-        free(node->letters.items);
+        free(node->messages.items);
         free(node->listings.items);
     }
     free(cluster->renderers.items);
@@ -250,13 +251,13 @@ void relays_expel(relay_rig *cluster, unsigned node)
         if (i == node)
             continue;
         anima_map_remove_node(&other->map, anima_map_node(&other->map, id_of(node)));
-        anima_exchange_on_node(other->exchange, id_of(node), false);
+        anima_replicator_on_node(other->replicator, id_of(node), false);
     }
 }
 
-anima_exchange_counts relays_counts(const relay_rig *cluster, unsigned node)
+anima_replicator_counts relays_counts(const relay_rig *cluster, unsigned node)
 {
-    return anima_exchange_count(cluster->nodes[node].exchange);
+    return anima_replicator_count(cluster->nodes[node].replicator);
 }
 
 rig_renderer *relays_open(relay_rig *cluster, unsigned node, bool binary, const char *params)
@@ -264,7 +265,7 @@ rig_renderer *relays_open(relay_rig *cluster, unsigned node, bool binary, const 
     rig_renderer *renderer = malloc(sizeof *renderer);
     if (!renderer || !ANIMA_RESERVE(&cluster->renderers, 1))
         abort();
-    cluster->has_passed_letters = false;
+    cluster->has_passed_messages = false;
     rig_open(renderer, &cluster->nodes[node].rig, binary, params);
     return cluster->renderers.items[cluster->renderers.count++] = renderer;
 }

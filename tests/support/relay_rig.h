@@ -1,5 +1,5 @@
-/* Three stream rigs as the nodes of a cluster, joined by a post that delays and loses letters. Each
- * hears of changes to the map in its own time. */
+/* Three stream rigs as the nodes of a cluster, joined by a post that delays and loses messages.
+ * Each hears of changes to the map in its own time. */
 #ifndef ANIMA_TESTS_RELAY_RIG_H
 #define ANIMA_TESTS_RELAY_RIG_H
 
@@ -12,7 +12,7 @@ typedef struct {
     unsigned due; /* in ticks of the rig */
     unsigned from;
     anima_direction direction;
-    anima_out bytes; /* a letter; or with a revision, the name of a listing */
+    anima_out bytes; /* a message; or with a revision, the name of a listing */
     uint64_t revision;
     int owner; /* of that listing, or -1 if it goes */
 } rig_post;
@@ -21,20 +21,20 @@ typedef struct {
     stream_rig rig;
     struct relay_rig *cluster;
     anima_map map;
-    anima_exchange *exchange;
-    ANIMA_LIST(rig_post) letters, listings; /* on their way to it */
+    anima_replicator *replicator;
+    ANIMA_LIST(rig_post) messages, listings; /* on their way to it */
 
     unsigned delay, map_delay; /* ticks, for what it sends and for what it hears of the map */
-    bool cut_off;              /* letters to and from it are lost */
-    bool frozen;               /* it does nothing, and letters wait for it */
+    bool cut_off;              /* messages to and from it are lost */
+    bool frozen;               /* it does nothing, and messages wait for it */
 } rig_node;
 
 typedef struct relay_rig {
     rig_node nodes[RIG_NODES];
     anima_random random;
-    unsigned loss; /* letters in 100 */
+    unsigned loss; /* messages in 100 */
     unsigned tick;
-    bool has_passed_letters;
+    bool has_passed_messages;
     uint64_t revision;
     ANIMA_LIST(rig_renderer *) renderers; /* each is kept pulling */
 } relay_rig;
@@ -42,7 +42,7 @@ typedef struct relay_rig {
 relay_rig *relays_start(uint64_t seed);
 void relays_stop(relay_rig *cluster);
 
-/* The nodes tick in any order, with letters passing in between. */
+/* The nodes tick in any order, with messages passing in between. */
 void relays_step(relay_rig *cluster, unsigned ticks);
 
 /* `members` are further params of avatar.spawn, each after a comma. */
@@ -63,7 +63,7 @@ void relays_list(relay_rig *cluster, const char *name, int owner);
 void relays_expel(relay_rig *cluster, unsigned node);
 
 stream_rig *relays_owner(relay_rig *cluster, const char *name); /* or NULL */
-anima_exchange_counts relays_counts(const relay_rig *cluster, unsigned node);
+anima_replicator_counts relays_counts(const relay_rig *cluster, unsigned node);
 
 /* It lasts until it is closed or the cluster stops. */
 rig_renderer *relays_open(relay_rig *cluster, unsigned node, bool binary, const char *params);

@@ -72,13 +72,13 @@ static void poses_cross_once_and_only_as_needed(void **state)
     (void)state;
     spawn_moving(NODE_A, "a");
     spawn_moving(NODE_A, "unwatched");
-    assert_int_equal(relays_counts(cluster, NODE_A).letters_sent, 0);
+    assert_int_equal(relays_counts(cluster, NODE_A).messages_sent, 0);
     rig_renderer *renderers[6];
     for (unsigned i = 0; i < 6; i++)
         renderers[i] = relays_open(cluster, NODE_B, i < 3 ? binary : !binary,
                                    i % 2 ? "'avatars':{'a':20}" : "'avatars':{'a':30}");
     relays_step(cluster, 10);
-    anima_exchange_counts before = relays_counts(cluster, NODE_A);
+    anima_replicator_counts before = relays_counts(cluster, NODE_A);
     for (unsigned tick = 0; tick < 60; tick++) {
         relays_step(cluster, 1);
         for (unsigned i = 0; i < 6; i++)
@@ -86,13 +86,13 @@ static void poses_cross_once_and_only_as_needed(void **state)
     }
     /* Of every 6 ticks, 4 are a step of one rate or the other. */
     assert_int_equal(relays_counts(cluster, NODE_A).poses_sent - before.poses_sent, 40);
-    assert_int_equal(relays_counts(cluster, NODE_A).letters_sent - before.letters_sent, 40);
+    assert_int_equal(relays_counts(cluster, NODE_A).messages_sent - before.messages_sent, 40);
 
     for (unsigned i = 0; i < 6; i++)
         relays_close(cluster, renderers[i]);
     before = relays_counts(cluster, NODE_A);
     relays_step(cluster, 60);
-    assert_int_equal(relays_counts(cluster, NODE_A).letters_sent, before.letters_sent);
+    assert_int_equal(relays_counts(cluster, NODE_A).messages_sent, before.messages_sent);
     assert_int_equal(relays_counts(cluster, NODE_A).exported, 0);
     assert_int_equal(relays_counts(cluster, NODE_B).mirrored, 0);
 }
@@ -273,7 +273,7 @@ static void a_frozen_relay_is_sent_only_so_much(void **state)
     relays_step(cluster, 200);
     wave("a");
     relays_step(cluster, 500);
-    assert_in_range(cluster->nodes[NODE_B].letters.count, 1, 100);
+    assert_in_range(cluster->nodes[NODE_B].messages.count, 1, 100);
     assert_int_equal(relays_counts(cluster, NODE_A).exported, 0);
     cluster->nodes[NODE_B].frozen = false;
     relays_step(cluster, 5);
@@ -350,9 +350,16 @@ static void an_avatar_that_dies_with_its_node_is_removed(void **state)
     assert_int_equal(relays_counts(cluster, NODE_B).mirrored, 0);
 }
 
-static unsigned frames_tapped, events_tapped;
+static unsigned frames_broadcast, events_broadcast;
+static bool listening;
 
-static void on_tapped_frame(void *context, const char *avatar, const char *json, size_t size)
+static bool is_listening(void *context)
+{
+    (void)context;
+    return listening;
+}
+
+static void on_broadcast_frame(void *context, const char *avatar, const char *json, size_t size)
 {
     (void)context, (void)size;
     anima_out truth = {0};
@@ -360,23 +367,24 @@ static void on_tapped_frame(void *context, const char *avatar, const char *json,
     anima_service_write_frame(owner, anima_world_find(anima_service_world(owner), avatar), &truth);
     assert_string_equal(json, truth.bytes);
     anima_out_free(&truth);
-    frames_tapped++;
+    frames_broadcast++;
 }
 
-static void on_tapped_event(void *context, const char *avatar, const char *json, size_t size)
+static void on_broadcast_event(void *context, const char *avatar, const char *json, size_t size)
 {
     (void)context, (void)avatar, (void)size;
     const stream_rig *record = &cluster->nodes[0].rig;
     assert_string_equal(json, record->events.items[record->events.count - 1]);
-    events_tapped++;
+    events_broadcast++;
 }
 
-static void a_tap_gets_the_very_text_of_every_frame(void **state)
+static void a_broadcast_gets_the_very_text_of_every_frame(void **state)
 {
     (void)state;
-    const anima_tap tap = {NULL, on_tapped_frame, on_tapped_event};
+    const anima_broadcast broadcast = {NULL, is_listening, on_broadcast_frame, on_broadcast_event};
     anima_service *service = cluster->nodes[NODE_B].rig.service;
-    frames_tapped = events_tapped = 0;
+    anima_streams *streams = anima_service_streams(service);
+    frames_broadcast = events_broadcast = 0;
     spawn_moving(NODE_B, "own");
     spawn_moving(NODE_A, "other");
     relays_spawn(cluster, NODE_A, "arm", ",'model':'arm'");
@@ -384,15 +392,20 @@ static void a_tap_gets_the_very_text_of_every_frame(void **state)
     COMMAND("arm", "avatar.move", "'x':700,'duration':1");
     relays_spawn(cluster, NODE_C, "a", STILL);
     relays_step(cluster, 1);
-    assert_true(anima_service_tap(service, &tap, (const char *[]){"a*", "own"}, 2));
+    listening = true;
+    assert_true(anima_streams_set_broadcast(streams, &broadcast, (const char *[]){"a*", "own"}, 2));
+    assert_int_equal(anima_streams_update_broadcast(streams), 3);
     relays_step(cluster, 20);
-    assert_int_equal(frames_tapped, 2 * 20);
+    assert_int_equal(frames_broadcast, 2 * 20);
+    anima_streams_broadcast_frames(streams); /* only this node's own avatar is still to come */
+    assert_int_equal(frames_broadcast, 2 * 20 + 1);
     wave("a");
     relays_step(cluster, 1);
-    assert_int_equal(events_tapped, 1);
+    assert_int_equal(events_broadcast, 1);
     assert_int_equal(anima_service_stream_counts(service).watches, 0);
 
-    assert_true(anima_service_tap(service, &tap, NULL, 0));
+    listening = false;
+    assert_int_equal(anima_streams_update_broadcast(streams), 0);
     relays_step(cluster, 1);
     assert_int_equal(relays_counts(cluster, NODE_A).exported, 0);
 }
@@ -501,7 +514,7 @@ int main(void)
         TEST(events_outlast_a_short_outage_and_a_long_one_resets),
         TEST(only_the_higher_revision_is_followed),
         TEST(an_avatar_that_dies_with_its_node_is_removed),
-        TEST(a_tap_gets_the_very_text_of_every_frame),
+        TEST(a_broadcast_gets_the_very_text_of_every_frame),
         TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
     };
     int failures = cmocka_run_group_tests_name("JSON", tests, NULL, NULL);

@@ -1,7 +1,9 @@
+/* Keeps the list of outputs, and sends each its avatar's snapshots at its own rate. */
 #include "daemon/adapters/outputs/outputs.h"
 
 #include "daemon/adapters/outputs/vmc.h"
 #include "daemon/platform/udp.h"
+#include "daemon/service/snapshot/capturer.h"
 
 #include <stdlib.h>
 
@@ -13,8 +15,9 @@ typedef struct {
     uv_udp_t *socket; /* never read */
     anima_vmc_sender sender;
     double rate;
-    double period;      /* the number of the last 1 / rate seconds in which it sent */
-    anima_model *model; /* retained: the one that the skeleton is of */
+    double period; /* when it last sent, counted in periods of 1 / rate seconds */
+    anima_source *source;
+    anima_shared_description *shared; /* retained; the skeleton was made from its model */
     anima_skeleton skeleton;
     int64_t frames, packets, dropped;
 } output;
@@ -41,7 +44,7 @@ static const anima_field add_fields[] = {
 
 static output *output_at(const anima_outputs *outputs, uint32_t index)
 {
-    return (output *)outputs->roster.devices.items[index];
+    return (output *)outputs->list.devices.items[index];
 }
 
 static void send_datagram(void *context, const void *bytes, size_t size)
@@ -54,7 +57,9 @@ static void send_datagram(void *context, const void *bytes, size_t size)
 static void free_output(output *out)
 {
     anima_udp_close(out->socket);
-    anima_model_release(out->model);
+    if (out->source)
+        out->source->ops->close(out->source);
+    anima_shared_description_release(out->shared);
     anima_arena_free(&out->device.document.arena);
     free(out);
 }
@@ -62,7 +67,7 @@ static void free_output(output *out)
 static anima_status open_output(anima_outputs *outputs, output *out, anima_error *err)
 {
     const anima_args *args = out->device.document.args;
-    ANIMA_TRY(anima_device_list_reserve(&outputs->roster, out->device.name, err));
+    ANIMA_TRY(anima_device_list_reserve(&outputs->list, out->device.name, err));
     if (anima_udp_parse_target(anima_text(args, "to"), VMC_PORT, &out->to, err) != ANIMA_OK)
         return anima_error_within(err, "to");
     out->rate = anima_number(args, "rate");
@@ -73,6 +78,10 @@ static anima_status open_output(anima_outputs *outputs, output *out, anima_error
                                      .normalised = anima_flag(args, "normalised"),
                                      .send = send_datagram,
                                      .context = out};
+    out->source = anima_capturer_open(outputs->capturer, out->device.avatar,
+                                      out->sender.bones && !out->sender.normalised);
+    if (!out->source)
+        return anima_no_memory(err);
     static const char *const hosts[2][2] = {{"[::]", "[::1]"}, {"0.0.0.0", "127.0.0.1"}};
     anima_socket_address own;
     ANIMA_TRY(anima_udp_parse(
@@ -97,7 +106,7 @@ static anima_status take_output(void *context, const char *name, anima_device_pa
         free_output(out);
         return err->code;
     }
-    outputs->roster.devices.items[outputs->roster.devices.count++] = &out->device;
+    outputs->list.devices.items[outputs->list.devices.count++] = &out->device;
     return ANIMA_OK;
 }
 
@@ -122,10 +131,10 @@ static anima_status on_add(anima_call *call)
         return call->err->code;
     }
     ANIMA_TRY(take_output(outputs, name, &document, false, call->err));
-    output *out = output_at(outputs, outputs->roster.devices.count - 1);
+    output *out = output_at(outputs, outputs->list.devices.count - 1);
     if (anima_device_params_store(call, "output", name, out->device.document.args->json) !=
         ANIMA_OK) {
-        outputs->roster.devices.count--;
+        outputs->list.devices.count--;
         free_output(out);
         return call->err->code;
     }
@@ -137,8 +146,8 @@ static anima_status on_remove(anima_call *call)
 {
     anima_outputs *outputs = call->context;
     anima_device *device;
-    ANIMA_TRY(anima_device_list_lookup(&outputs->roster, call, &device));
-    ANIMA_TRY(anima_device_list_remove(&outputs->roster, call, device));
+    ANIMA_TRY(anima_device_list_lookup(&outputs->list, call, &device));
+    ANIMA_TRY(anima_device_list_remove(&outputs->list, call, device));
     free_output((output *)device);
     return ANIMA_OK;
 }
@@ -146,7 +155,7 @@ static anima_status on_remove(anima_call *call)
 static anima_status on_list(anima_call *call)
 {
     const anima_outputs *outputs = call->context;
-    anima_device_list_write(&outputs->roster, call, "outputs", write_output);
+    anima_device_list_write(&outputs->list, call, "outputs", write_output);
     return ANIMA_OK;
 }
 
@@ -165,7 +174,10 @@ static const anima_method methods[] = {
 anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_service *service,
                                  const anima_config *config, anima_error *err)
 {
-    *outputs = (anima_outputs){{.kind = "output"}, loop, anima_service_world(service)};
+    *outputs = (anima_outputs){{.kind = "output"},
+                               loop,
+                               anima_service_capturer(service),
+                               anima_world_settings(anima_service_world(service))->rate};
     ANIMA_TRY(anima_service_add_methods(service, methods, outputs, err));
     anima_device_loader reader = {"output", add_fields, outputs, take_output};
     ANIMA_TRY(anima_devices_read_declared(&reader, config, err));
@@ -174,29 +186,32 @@ anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_
 
 void anima_outputs_send(anima_outputs *outputs)
 {
-    double time =
-        (double)(anima_world_tick(outputs->world) - 1) / anima_world_settings(outputs->world)->rate;
-    for (uint32_t i = 0; i < outputs->roster.devices.count; i++) {
+    if (outputs->list.devices.count == 0)
+        return;
+    double time = (double)anima_capturer_tick(outputs->capturer) / outputs->tick_rate;
+    for (uint32_t i = 0; i < outputs->list.devices.count; i++) {
         output *out = output_at(outputs, i);
-        const anima_avatar *avatar = anima_world_find(outputs->world, out->device.avatar);
+        anima_source *source = out->source;
         double period = floor(time * out->rate + 0.25); /* clear of rounding at the boundaries */
-        if (!avatar || period == out->period)
+        bool due = period != out->period && anima_source_refresh(source) && source->shared;
+        const anima_snapshot *snapshot = due ? source->ops->take(source) : NULL;
+        if (!snapshot)
             continue;
-        if (out->model != avatar->model) {
-            anima_model_release(out->model);
-            out->model = anima_model_retain((anima_model *)avatar->model);
-            anima_skeleton_of(out->model, &out->skeleton);
+        if (out->shared != snapshot->shared) {
+            anima_shared_description_release(out->shared);
+            out->shared = anima_shared_description_retain(snapshot->shared);
+            anima_skeleton_of(out->shared->model, &out->skeleton);
         }
         out->period = period;
         out->frames++;
-        anima_vmc_send_frame(&out->sender, avatar, &out->skeleton, time);
+        anima_vmc_send_frame(&out->sender, snapshot, &out->skeleton, time);
     }
 }
 
 void anima_outputs_stop(anima_outputs *outputs)
 {
-    for (uint32_t i = 0; i < outputs->roster.devices.count; i++)
+    for (uint32_t i = 0; i < outputs->list.devices.count; i++)
         free_output(output_at(outputs, i));
-    free(outputs->roster.devices.items);
+    free(outputs->list.devices.items);
     *outputs = (anima_outputs){0};
 }

@@ -6,20 +6,23 @@
 
 #include <uv.h>
 
-/* A zeroed one may be stopped. */
+/* A zeroed struct may be stopped. */
 typedef struct {
-    anima_device_list roster;
+    anima_device_list list;
     uv_loop_t *loop;
-    anima_world *world;
+    anima_capturer *capturer;
+    double tick_rate;
 } anima_outputs;
 
-/* Starts those that the config declares and the store holds. Stop them whatever the outcome. */
+/* Starts the outputs that the config declares and the store holds. Stop them whatever the outcome.
+ */
 anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_service *service,
                                  const anima_config *config, anima_error *err);
 
 /* Call when there is a new frame. */
 void anima_outputs_send(anima_outputs *outputs);
 
+/* Call before the service is freed. */
 void anima_outputs_stop(anima_outputs *outputs);
 
 #endif

@@ -1,3 +1,4 @@
+/* Writes the OSC messages of the VMC protocol, and packs them into datagrams. */
 #include "daemon/adapters/outputs/vmc.h"
 
 #include "core/base/maths.h"
@@ -7,7 +8,7 @@
 #include <lo/lo.h>
 #include <string.h>
 
-/* The mark, and the time tag that means "at once". */
+/* An OSC bundle starts with this mark, and the time tag that means "at once". */
 static const char bundle_header[16] = {'#', 'b', 'u', 'n', 'd', 'l', 'e', [15] = 1};
 
 /* Metres from a usual neck to its head, for receivers that apply positions. */
@@ -26,7 +27,7 @@ static void flush(datagram *out)
     out->size = 0;
 }
 
-/* Frees the message. One that fits in no datagram is left out. */
+/* Frees the message. A message that fits in no datagram is left out. */
 static void put(datagram *out, const char *address, lo_message message)
 {
     size_t size = lo_message_length(message, address);
@@ -98,10 +99,10 @@ static void put_preset(datagram *out, anima_signal preset, float value)
               anima_clamp(value, 0, 1));
 }
 
-static void put_live2d(datagram *out, const anima_avatar *avatar)
+static void put_live2d(datagram *out, const anima_model *model, const float *values)
 {
     anima_signals signals;
-    anima_signals_from_live2d(avatar->model, avatar->values, &signals);
+    anima_signals_from_live2d(model, values, &signals);
     if (out->sender->bones) {
         anima_transform head = {.t = {0, NECK_LENGTH, 0}};
         anima_turn_from_angles(&signals.values[ANIMA_SIGNAL_FaceAngleX], head.r);
@@ -133,10 +134,9 @@ static void put_live2d(datagram *out, const anima_avatar *avatar)
 
 /* A VRM model's expressions stand for the shapes that they move. Other shapes go by their own
  * names: all of a glTF model's, and those of a VRM or Live2D model that are ARKit's. Of
- * shapes that share a name, the first speaks for all. */
-static void put_parameters(datagram *out, const anima_avatar *avatar)
+ * shapes that share a name, only the first is sent. */
+static void put_parameters(datagram *out, const anima_model *model, const float *values)
 {
-    const anima_model *model = avatar->model;
     uint32_t expressions = model->face ? model->face->expression_count : 0;
     bool sent[ANIMA_WEIGHT_COUNT] = {0};
     for (uint32_t slot = 0; slot < model->param_count; slot++) {
@@ -148,17 +148,22 @@ static void put_parameters(datagram *out, const anima_avatar *avatar)
         bool is_shape = weight != ANIMA_NO_SIGNAL && weight < ANIMA_SHAPE_COUNT;
         if (slot < expressions && !is_shape && weight != ANIMA_NO_SIGNAL &&
             strcmp(id, anima_signal_name(weight)) == 0)
-            put_preset(out, weight, avatar->values[slot]);
+            put_preset(out, weight, values[slot]);
         else if (slot < expressions || model->format == ANIMA_GLTF || (is_shape && !sent[weight]))
-            put_named(out, id, avatar->values[slot]);
+            put_named(out, id, values[slot]);
         if (is_shape)
             sent[weight] = true;
     }
 }
 
-void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_avatar *avatar,
+void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_snapshot *snapshot,
                           const anima_skeleton *skeleton, double time)
 {
+    const anima_model *model = snapshot->shared->model;
+    anima_row_layout layout = anima_layout_of(&snapshot->shared->description);
+    const anima_transform *joints =
+        (const anima_transform *)(snapshot->row +
+                                  (sender->normalised ? layout.joints : layout.width));
     datagram out = {.sender = sender};
     put_loaded(&out);
     put_floats(&out, "/VMC/Ext/T", NULL, &(float){(float)time}, 1);
@@ -167,11 +172,11 @@ void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_avatar *av
     for (int bone = 0; sender->bones && bone < ANIMA_BONE_COUNT; bone++)
         if (skeleton->bones[bone].joint != ANIMA_NO_SLOT)
             put_bone(&out, bone,
-                     sender->normalised ? anima_skeleton_read(skeleton, avatar, bone)
-                                        : anima_skeleton_read_raw(skeleton, avatar, bone));
-    if (avatar->model->format == ANIMA_LIVE2D)
-        put_live2d(&out, avatar);
-    put_parameters(&out, avatar);
+                     sender->normalised ? anima_skeleton_read(skeleton, joints, bone)
+                                        : anima_skeleton_read_raw(skeleton, joints, bone));
+    if (model->format == ANIMA_LIVE2D)
+        put_live2d(&out, model, snapshot->row);
+    put_parameters(&out, model, snapshot->row);
     put_floats(&out, "/VMC/Ext/Blend/Apply", NULL, NULL, 0);
     flush(&out);
 }

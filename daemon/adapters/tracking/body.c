@@ -208,28 +208,28 @@ bool anima_skeleton_pose(const anima_skeleton *skeleton, const anima_body *body,
 }
 
 /* Where the bone is, and how far it has turned from rest, both in model space. */
-static anima_transform departure(const anima_skeleton *skeleton, const anima_avatar *avatar,
+static anima_transform departure(const anima_skeleton *skeleton, const anima_transform *joints,
                                  int bone)
 {
     const anima_skeleton_bone *own = &skeleton->bones[bone];
-    anima_transform now = facing_forward(skeleton->rig, avatar->joints[own->joint]);
+    anima_transform now = facing_forward(skeleton->rig, joints[own->joint]);
     float from_rest[4];
     anima_quat_invert(own->placed.r, from_rest);
     anima_quat_multiply(now.r, from_rest, now.r);
     return now;
 }
 
-anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_avatar *avatar,
+anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_transform *joints,
                                     int bone)
 {
     const anima_skeleton_bone *bones = skeleton->bones;
-    anima_transform read = departure(skeleton, avatar, bone);
+    anima_transform read = departure(skeleton, joints, bone);
     int parent = bones[bone].parent;
     while (parent >= 0 && bones[parent].joint == ANIMA_NO_SLOT)
         parent = bones[parent].parent;
     if (parent < 0)
         return read;
-    anima_transform above = departure(skeleton, avatar, parent);
+    anima_transform above = departure(skeleton, joints, parent);
     anima_quat_invert(above.r, above.r);
     anima_quat_multiply(above.r, read.r, read.r);
     for (int axis = 0; axis < 3; axis++)
@@ -237,8 +237,8 @@ anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_
     return read;
 }
 
-anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton, const anima_avatar *avatar,
-                                        int bone)
+anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton,
+                                        const anima_transform *joints, int bone)
 {
-    return raw_axes(skeleton->rig, avatar->local_joints[skeleton->bones[bone].joint]);
+    return raw_axes(skeleton->rig, joints[skeleton->bones[bone].joint]);
 }

@@ -82,12 +82,13 @@ bool anima_skeleton_pose(const anima_skeleton *skeleton, const anima_body *body,
                          anima_joint_value *value);
 
 /* The reverse: returns the normalised transform of a bone, relative to its nearest ancestor bone.
- * The model must have the bone. */
-anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_avatar *avatar,
+ * The model must have the bone. `joints` are an avatar's, in model space. */
+anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_transform *joints,
                                     int bone);
 
-/* Returns the raw transform of a bone, relative to its parent joint, which need not be a bone. */
-anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton, const anima_avatar *avatar,
-                                        int bone);
+/* Returns the raw transform of a bone, relative to its parent joint, which need not be a bone.
+ * `joints` are an avatar's local joints. */
+anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton,
+                                        const anima_transform *joints, int bone);
 
 #endif

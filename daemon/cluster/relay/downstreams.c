@@ -1,200 +1,196 @@
-/* An owner's end of the letters: it reads each relay's wishes, and sends it poses and events. */
+/* An owner's end of each session: it reads a relay's subscriptions, and sends poses and events. */
 #include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 
 /* Nothing more is sent while this much is unacknowledged. */
 #define WINDOW_SECONDS 1.5
-enum { LEAST_WINDOW_LETTERS = 8, WINDOW_BYTES = 8 << 20 };
+enum { LEAST_WINDOW_MESSAGES = 8, WINDOW_BYTES = 8 << 20 };
 
 /* A relay that has not written for this long is forgotten. */
 #define ABANDON_SECONDS 10.0
 
-/* Once a letter is this long, avatars that are new to the relay wait for the next. */
-enum { FULL_LETTER_BYTES = 1 << 20 };
+/* Once a message is this long, avatars that are new to the relay wait for the next. */
+enum { FULL_MESSAGE_BYTES = 1 << 20 };
 
 typedef struct {
     uint64_t handle;
-    uint64_t since; /* of the tenure that the relay follows */
+    uint64_t since; /* of the term that the relay follows */
     anima_rates rates;
     anima_tick due;
-    anima_sitter sitter;
+    anima_source *source;
 
     /* What the relay has been sent. */
     uint64_t serial;
     anima_presence presence;
-    bool handed_on;     /* should it come back, that is another tenure */
-    uint64_t avatar_id; /* of the one described; 0 for none */
+    bool handed_on;     /* it has moved away; if it comes back, that is another term */
+    uint64_t avatar_id; /* of the avatar that was described; 0 for none */
+    anima_shared_description *shared; /* that description, retained */
     uint64_t revision;
     anima_history history;
     unsigned depth;
     char name[];
-} export;
+} exported_avatar;
 
-struct anima_outlet {
-    anima_exchange *exchange;
+struct anima_downstream {
+    anima_replicator *replicator;
     anima_node_id relay;
     anima_names exports;
-    uint64_t serial; /* the lowest of its exports' */
-    bool stirred;    /* the map has changed for one of them */
+    uint64_t serial; /* the lowest `serial` of any exported_avatar */
+    bool relisted;   /* the listing of one of the exports has changed */
 
     uint64_t session;
     uint64_t received, sent, acknowledged;
-    bool owes_answer; /* to a wish, with the next step */
+    bool owes_answer; /* the next step must answer a subscribe request */
     uint64_t sent_bytes, acknowledged_bytes;
     anima_tick sent_at, heard_at;
 };
 
-static void free_export(anima_exchange *exchange, export *old)
+static void free_export(anima_replicator *replicator, exported_avatar *old)
 {
     if (!old)
         return;
-    exchange->counts.exported--;
-    anima_sitter_clear(&old->sitter);
+    replicator->counts.exported--;
+    if (old->source)
+        old->source->ops->close(old->source);
+    anima_shared_description_release(old->shared);
     anima_history_free(&old->history);
     free(old);
 }
 
-static void remove_outlet(anima_exchange *exchange, uint32_t index)
+static void remove_downstream(anima_replicator *replicator, uint32_t index)
 {
-    anima_outlet *outlet = exchange->outlets.items[index];
-    ANIMA_REMOVE(&exchange->outlets, index);
-    for (size_t i = 0; i < outlet->exports.capacity; i++)
-        free_export(exchange, outlet->exports.cells[i].thing);
-    anima_names_free(&outlet->exports);
-    free(outlet);
+    anima_downstream *downstream = replicator->downstreams.items[index];
+    ANIMA_REMOVE(&replicator->downstreams, index);
+    for (size_t i = 0; i < downstream->exports.capacity; i++)
+        free_export(replicator, downstream->exports.cells[i].thing);
+    anima_names_free(&downstream->exports);
+    free(downstream);
 }
 
-void anima_outlets_close(anima_exchange *exchange, anima_node_id relay)
+void anima_downstreams_close(anima_replicator *replicator, anima_node_id relay)
 {
-    for (uint32_t i = exchange->outlets.count; i-- > 0;)
-        if (exchange->outlets.items[i]->relay == relay)
-            remove_outlet(exchange, i);
+    for (uint32_t i = replicator->downstreams.count; i-- > 0;)
+        if (replicator->downstreams.items[i]->relay == relay)
+            remove_downstream(replicator, i);
 }
 
-void anima_outlets_free(anima_exchange *exchange)
+void anima_downstreams_free(anima_replicator *replicator)
 {
-    while (exchange->outlets.count > 0)
-        remove_outlet(exchange, 0);
-    free(exchange->outlets.items);
+    while (replicator->downstreams.count > 0)
+        remove_downstream(replicator, 0);
+    free(replicator->downstreams.items);
 }
 
-/* Letters to a relay --------------------------------------------------------------------------- */
+/* Messages to a relay -------------------------------------------------------------------------- */
 
-static anima_presence presence_of(const anima_exchange *exchange, export *wanted)
+static anima_presence presence_of(const anima_replicator *replicator, exported_avatar *export)
 {
-    if (wanted->handed_on)
+    if (export->handed_on)
         return ANIMA_LEFT;
-    const anima_avatar *here = anima_sitter_find(&wanted->sitter, exchange->world, wanted->name);
-    if (here && here->id == wanted->avatar_id)
+    uint64_t here = anima_captured_avatar_id(export->source);
+    if (here && here == export->avatar_id)
         return ANIMA_PRESENT;
-    const anima_listing *listing = anima_map_avatar(exchange->map, wanted->name);
-    bool superseded = listing && listing->since > wanted->since;
+    const anima_listing *listing = anima_map_avatar(replicator->map, export->name);
+    bool superseded = listing && listing->since > export->since;
     if (here)
-        return superseded && listing->owner == exchange->map->self ? ANIMA_LEFT : ANIMA_PRESENT;
+        return superseded && listing->owner == replicator->map->self ? ANIMA_LEFT : ANIMA_PRESENT;
     return superseded || !listing ? ANIMA_LEFT : ANIMA_AWAY;
 }
 
 /* If the avatar has been elsewhere and come back, the relay must first hear from there. */
-static bool is_of_later_tenure(const anima_exchange *exchange, export *wanted,
-                               const anima_recent_event *event)
+static bool is_of_later_term(const anima_replicator *replicator, exported_avatar *export,
+                             const anima_logged_event *event)
 {
-    return wanted->handed_on ||
-           (presence_of(exchange, wanted) == ANIMA_LEFT && wanted->sitter.avatar &&
-            wanted->sitter.avatar->id == event->avatar_id);
+    return export->handed_on ||
+           (presence_of(replicator, export) == ANIMA_LEFT && event->avatar_id &&
+            anima_captured_avatar_id(export->source) == event->avatar_id);
 }
 
-static void write_events(const anima_outlet *outlet)
+static void write_events(const anima_downstream *downstream)
 {
-    const anima_recent *recent = &outlet->exchange->recent;
-    anima_section *events = &outlet->exchange->events;
-    for (size_t i = 0; outlet->serial < recent->forgotten && i < outlet->exports.capacity; i++) {
-        const export *wanted = outlet->exports.cells[i].thing;
-        if (wanted && wanted->serial < recent->forgotten) {
+    const anima_event_log *log = &downstream->replicator->log;
+    anima_section *events = &downstream->replicator->events;
+    for (size_t i = 0; downstream->serial < log->forgotten && i < downstream->exports.capacity;
+         i++) {
+        const exported_avatar *export = downstream->exports.cells[i].thing;
+        if (export && export->serial < log->forgotten) {
             anima_out *out = anima_section_add(events);
-            anima_put_uint(out, wanted->handle);
-            anima_put_uint(out, ANIMA_NEWS_LOST);
+            anima_put_uint(out, export->handle);
+            anima_put_uint(out, ANIMA_EFFECT_LOST);
         }
     }
-    for (const anima_recent_event *event = anima_recent_after(recent, outlet->serial); event;
-         event = TAILQ_NEXT(event, link)) {
-        export *wanted = anima_names_find(&outlet->exports, event->avatar);
-        if (!wanted || event->serial <= wanted->serial ||
-            is_of_later_tenure(outlet->exchange, wanted, event))
+    for (const anima_logged_event *event = anima_event_log_after(log, downstream->serial); event;
+         event = TAILQ_NEXT(event, in_log)) {
+        exported_avatar *export = anima_names_find(&downstream->exports, event->avatar);
+        if (!export || event->serial <= export->serial ||
+            is_of_later_term(downstream->replicator, export, event))
             continue;
         anima_out *out = anima_section_add(events);
-        anima_put_uint(out, wanted->handle);
-        anima_put_uint(out, event->news);
+        anima_put_uint(out, export->handle);
+        anima_put_uint(out, event->effect);
         anima_put_uint(out, event->serial);
-        anima_put_uint(out, (uint64_t)event->notice->tick);
-        anima_put_text(out, event->notice->text);
+        anima_put_uint(out, (uint64_t)event->blob->tick);
+        anima_put_text(out, event->blob->text);
     }
 }
 
-/* Writes the exchange's `description`, and starts the history again. */
-static bool describe(anima_exchange *exchange, export *wanted)
+/* Writes the replicator's `description`, and starts the history again. */
+static bool describe(anima_replicator *replicator, exported_avatar *export)
 {
-    anima_arena arena = {0};
-    anima_description description;
-    anima_history_free(&wanted->history);
-    anima_out_clear(&exchange->description);
-    bool made = anima_figure_describe(wanted->sitter.avatar, &arena, &description);
-    if (made) {
-        uint32_t width = anima_layout_of(&description).width;
-        anima_put_description(&exchange->description, &description);
-        made = anima_history_init(&wanted->history, width) &&
-               ANIMA_RESERVE(&exchange->streams->tools.values, width);
-    }
-    anima_arena_free(&arena);
-    wanted->avatar_id = made ? wanted->sitter.avatar->id : 0;
-    wanted->depth = 0;
+    anima_shared_description_release(export->shared);
+    export->shared = anima_shared_description_retain(export->source->shared);
+    anima_out_clear(&replicator->description);
+    anima_put_description(&replicator->description, &export->shared->description);
+    anima_history_free(&export->history);
+    bool made = anima_history_init(&export->history, export->shared->width);
+    export->avatar_id = made ? anima_captured_avatar_id(export->source) : 0;
+    export->depth = 0;
     return made;
 }
 
-/* Writes the exchange's `numbers`, unless the relay has this very pose. */
-static bool encode_pose(anima_exchange *exchange, export *wanted)
+/* Writes the replicator's `numbers`, unless the relay has this very pose. */
+static bool encode_pose(anima_replicator *replicator, exported_avatar *export, const float *values)
 {
-    anima_history *history = &wanted->history;
-    float *values = exchange->streams->tools.values.items;
-    anima_figure_gather(wanted->sitter.avatar, values);
+    anima_history *history = &export->history;
     anima_to_ordinals(values, history->width, history->rows[0]);
-    if (wanted->depth > 0 &&
+    if (export->depth > 0 &&
         memcmp(history->rows[0], history->rows[1], history->width * sizeof(int64_t)) == 0)
         return false;
-    anima_out_clear(&exchange->numbers);
-    anima_encode_numbers(&exchange->numbers, history, wanted->depth);
+    anima_out_clear(&replicator->numbers);
+    anima_encode_numbers(&replicator->numbers, history, export->depth);
     anima_history_advance(history);
-    wanted->depth = anima_deeper(wanted->depth);
-    exchange->counts.poses_sent++;
+    export->depth = anima_deeper(export->depth);
+    replicator->counts.poses_sent++;
     return true;
 }
 
-static bool is_due(const anima_exchange *exchange, const export *wanted)
+static bool is_due(const anima_replicator *replicator, const exported_avatar *export)
 {
-    if (wanted->rates.count == 0)
+    if (export->rates.count == 0)
         return false;
-    if (wanted->avatar_id == 0)
-        return exchange->reports.bytes.size < FULL_LETTER_BYTES;
-    return wanted->due <= anima_exchange_now(exchange);
+    if (export->avatar_id == 0)
+        return replicator->reports.bytes.size < FULL_MESSAGE_BYTES;
+    return export->due <= anima_replicator_now(replicator);
 }
 
-/* Returns the flags of what there is to report. */
-static unsigned look(anima_exchange *exchange, export *wanted)
+/* Takes the avatar's snapshot, and returns the flags of what there is to report. */
+static unsigned sample(anima_replicator *replicator, exported_avatar *export)
 {
-    unsigned flags = 0;
-    wanted->due = anima_rates_next(&wanted->rates, anima_exchange_now(exchange),
-                                   exchange->streams->tick_rate);
-    if (anima_sitter_has_changed(&wanted->sitter) || wanted->avatar_id == 0) {
-        flags |= ANIMA_REPORT_DESCRIPTION;
-        if (!describe(exchange, wanted)) {
-            exchange->reports.bytes.failed = true;
-            return 0;
-        }
+    export->due =
+        anima_rates_next(&export->rates, anima_replicator_now(replicator), replicator->tick_rate);
+    anima_source *source = export->source;
+    const anima_snapshot *snapshot =
+        anima_source_refresh(source) ? source->ops->take(source) : NULL;
+    bool describes = source->shared != export->shared || export->avatar_id == 0;
+    if (!snapshot || (describes && !describe(replicator, export))) {
+        replicator->reports.bytes.failed = true;
+        return 0;
     }
-    uint64_t revision = anima_revision_of(exchange->map, wanted->name);
-    flags |= revision != wanted->revision ? ANIMA_REPORT_REVISION : 0;
-    wanted->revision = revision;
-    return flags | (encode_pose(exchange, wanted) ? ANIMA_REPORT_POSE : 0);
+    unsigned flags = describes ? ANIMA_REPORT_DESCRIPTION : 0;
+    flags |= snapshot->revision != export->revision ? ANIMA_REPORT_REVISION : 0;
+    export->revision = snapshot->revision;
+    return flags | (encode_pose(replicator, export, snapshot->row) ? ANIMA_REPORT_POSE : 0);
 }
 
 static void put_span(anima_out *out, const anima_out *span)
@@ -204,136 +200,139 @@ static void put_span(anima_out *out, const anima_out *span)
 }
 
 /* Returns whether the avatar was due. */
-static bool write_report(anima_exchange *exchange, export *wanted, bool stepped)
+static bool write_report(anima_replicator *replicator, exported_avatar *export, bool stepped)
 {
-    anima_presence presence = presence_of(exchange, wanted);
-    unsigned flags = presence != wanted->presence ? ANIMA_REPORT_PRESENCE : 0;
-    wanted->presence = presence;
-    wanted->handed_on |= presence == ANIMA_LEFT && anima_map_avatar(exchange->map, wanted->name);
-    if (wanted->avatar_id &&
-        (presence != ANIMA_PRESENT || wanted->sitter.avatar->id != wanted->avatar_id)) {
+    anima_presence presence = presence_of(replicator, export);
+    unsigned flags = presence != export->presence ? ANIMA_REPORT_PRESENCE : 0;
+    export->presence = presence;
+    export->handed_on |= presence == ANIMA_LEFT && anima_map_avatar(replicator->map, export->name);
+    if (export->avatar_id && (presence != ANIMA_PRESENT ||
+                              anima_captured_avatar_id(export->source) != export->avatar_id)) {
         flags |= ANIMA_REPORT_PRESENCE;
-        wanted->avatar_id = 0;
+        export->avatar_id = 0;
     }
-    bool due = stepped && presence == ANIMA_PRESENT && is_due(exchange, wanted);
-    flags |= due ? look(exchange, wanted) : 0;
+    bool due = stepped && presence == ANIMA_PRESENT && is_due(replicator, export);
+    flags |= due ? sample(replicator, export) : 0;
     if (!flags)
         return due;
 
-    anima_out *out = anima_section_add(&exchange->reports);
-    anima_put_uint(out, wanted->handle << ANIMA_REPORT_FLAG_BITS | flags);
+    anima_out *out = anima_section_add(&replicator->reports);
+    anima_put_uint(out, export->handle << ANIMA_REPORT_FLAG_BITS | flags);
     if (flags & ANIMA_REPORT_PRESENCE)
         anima_put_uint(out, presence);
     if (flags & ANIMA_REPORT_REVISION)
-        anima_put_uint(out, wanted->revision);
+        anima_put_uint(out, export->revision);
     if (flags & ANIMA_REPORT_DESCRIPTION)
-        put_span(out, &exchange->description);
+        put_span(out, &replicator->description);
     if (flags & ANIMA_REPORT_POSE)
-        put_span(out, &exchange->numbers);
+        put_span(out, &replicator->numbers);
     return due;
 }
 
-static bool is_congested(const anima_outlet *outlet)
+static bool is_congested(const anima_downstream *downstream)
 {
-    anima_tick letters = (anima_tick)(outlet->sent - outlet->acknowledged);
-    return outlet->sent_bytes - outlet->acknowledged_bytes >= WINDOW_BYTES ||
-           letters >= LEAST_WINDOW_LETTERS + anima_exchange_ticks(outlet->exchange, WINDOW_SECONDS);
+    anima_tick messages = (anima_tick)(downstream->sent - downstream->acknowledged);
+    return downstream->sent_bytes - downstream->acknowledged_bytes >= WINDOW_BYTES ||
+           messages >= LEAST_WINDOW_MESSAGES +
+                           anima_replicator_ticks(downstream->replicator, WINDOW_SECONDS);
 }
 
-/* Sends a letter if there is anything to say, or if `even_if_empty`. */
-static void write_letter(anima_outlet *outlet, bool stepped, bool even_if_empty)
+/* Sends a message if there is anything to say, or if `even_if_empty`. */
+static void write_message(anima_downstream *downstream, bool stepped, bool even_if_empty)
 {
-    anima_exchange *exchange = outlet->exchange;
-    if (is_congested(outlet))
+    anima_replicator *replicator = downstream->replicator;
+    if (is_congested(downstream))
         return;
-    anima_section_clear(&exchange->events);
-    anima_section_clear(&exchange->reports);
-    write_events(outlet);
-    outlet->serial = exchange->recent.newest;
-    outlet->stirred = false;
-    for (size_t i = 0; i < outlet->exports.capacity; i++) {
-        export *wanted = outlet->exports.cells[i].thing;
-        if (wanted) {
-            wanted->serial = outlet->serial;
-            even_if_empty |= write_report(exchange, wanted, stepped);
+    anima_section_clear(&replicator->events);
+    anima_section_clear(&replicator->reports);
+    write_events(downstream);
+    downstream->serial = replicator->log.newest;
+    downstream->relisted = false;
+    for (size_t i = 0; i < downstream->exports.capacity; i++) {
+        exported_avatar *export = downstream->exports.cells[i].thing;
+        if (export) {
+            export->serial = downstream->serial;
+            even_if_empty |= write_report(replicator, export, stepped);
         }
     }
-    if (!even_if_empty && exchange->events.count + exchange->reports.count == 0)
+    if (!even_if_empty && replicator->events.count + replicator->reports.count == 0)
         return;
 
-    outlet->sent_at = anima_exchange_now(exchange);
-    anima_out *out = anima_letter_begin(exchange, outlet->session, ++outlet->sent);
-    anima_put_uint(out, outlet->received);
+    downstream->sent_at = anima_replicator_now(replicator);
+    anima_out *out = anima_relay_message_begin(replicator, downstream->session, ++downstream->sent);
+    anima_put_uint(out, downstream->received);
     anima_put_uint(out, stepped);
-    anima_put_uint(out, (uint64_t)anima_frame_tick(exchange->world));
-    anima_put_uint(out, outlet->serial);
-    anima_put_section(out, &exchange->events);
-    anima_put_section(out, &exchange->reports);
-    outlet->sent_bytes += out->size;
-    outlet->owes_answer &= !stepped;
-    anima_letter_send(exchange, outlet->relay, ANIMA_TO_RELAY);
+    anima_put_uint(out, downstream->sent_at > 0 ? (uint64_t)downstream->sent_at : 0);
+    anima_put_uint(out, downstream->serial);
+    anima_put_section(out, &replicator->events);
+    anima_put_section(out, &replicator->reports);
+    downstream->sent_bytes += out->size;
+    downstream->owes_answer &= !stepped;
+    anima_relay_message_send(replicator, downstream->relay, ANIMA_TO_RELAY);
 }
 
-void anima_outlets_step(anima_exchange *exchange)
+void anima_downstreams_step(anima_replicator *replicator)
 {
-    anima_tick now = anima_exchange_now(exchange);
-    anima_tick heartbeat = anima_exchange_ticks(exchange, ANIMA_HEARTBEAT_SECONDS);
-    for (uint32_t i = exchange->outlets.count; i-- > 0;) {
-        anima_outlet *outlet = exchange->outlets.items[i];
-        if (now - outlet->heard_at > anima_exchange_ticks(exchange, ABANDON_SECONDS))
-            remove_outlet(exchange, i);
+    anima_tick now = anima_replicator_now(replicator);
+    anima_tick heartbeat = anima_replicator_ticks(replicator, ANIMA_HEARTBEAT_SECONDS);
+    for (uint32_t i = replicator->downstreams.count; i-- > 0;) {
+        anima_downstream *downstream = replicator->downstreams.items[i];
+        if (now - downstream->heard_at > anima_replicator_ticks(replicator, ABANDON_SECONDS))
+            remove_downstream(replicator, i);
         else
-            write_letter(outlet, true, outlet->owes_answer || now - outlet->sent_at >= heartbeat);
+            write_message(downstream, true,
+                          downstream->owes_answer || now - downstream->sent_at >= heartbeat);
     }
 }
 
-static bool has_lost_any(const anima_outlet *outlet)
+static bool has_lost_any(const anima_downstream *downstream)
 {
-    for (size_t i = 0; i < outlet->exports.capacity; i++) {
-        export *wanted = outlet->exports.cells[i].thing;
-        if (wanted && presence_of(outlet->exchange, wanted) > wanted->presence)
+    for (size_t i = 0; i < downstream->exports.capacity; i++) {
+        exported_avatar *export = downstream->exports.cells[i].thing;
+        if (export && presence_of(downstream->replicator, export) > export->presence)
             return true;
     }
     return false;
 }
 
-void anima_outlets_flush(anima_exchange *exchange, bool search)
+void anima_downstreams_flush(anima_replicator *replicator, bool search)
 {
-    for (uint32_t i = 0; i < exchange->outlets.count; i++) {
-        anima_outlet *outlet = exchange->outlets.items[i];
-        if ((search || outlet->stirred) && has_lost_any(outlet))
-            write_letter(outlet, false, false);
-        outlet->stirred = false;
+    for (uint32_t i = 0; i < replicator->downstreams.count; i++) {
+        anima_downstream *downstream = replicator->downstreams.items[i];
+        if ((search || downstream->relisted) && has_lost_any(downstream))
+            write_message(downstream, false, false);
+        downstream->relisted = false;
     }
 }
 
-void anima_outlets_on_listing(anima_exchange *exchange, const char *name)
+void anima_downstreams_on_listing(anima_replicator *replicator, const char *name)
 {
-    for (uint32_t i = 0; i < exchange->outlets.count; i++) {
-        anima_outlet *outlet = exchange->outlets.items[i];
-        outlet->stirred |= anima_names_find(&outlet->exports, name) != NULL;
+    for (uint32_t i = 0; i < replicator->downstreams.count; i++) {
+        anima_downstream *downstream = replicator->downstreams.items[i];
+        downstream->relisted |= anima_names_find(&downstream->exports, name) != NULL;
     }
 }
 
-/* Letters from a relay ------------------------------------------------------------------------- */
+/* Messages from a relay ------------------------------------------------------------------------ */
 
 typedef struct {
     const char *name;
     uint64_t handle, since;
-    anima_start start;
+    anima_event_cursor start;
     anima_rates rates;
-} wish;
+} subscribe_request;
 
-static wish read_wish(anima_reader *reader, anima_arena *arena, double tick_rate)
+static subscribe_request read_subscribe_request(anima_reader *reader, anima_arena *arena,
+                                                double tick_rate)
 {
-    wish read = {.name = anima_read_text(reader, arena)};
+    subscribe_request read = {.name = anima_read_text(reader, arena)};
     read.handle = anima_read_uint(reader);
     if (read.handle == 0)
         return read;
     read.since = anima_read_uint(reader);
     uint64_t kind = anima_read_uint(reader);
     if (anima_read_expect(reader, kind <= ANIMA_START_AFTER, "an unknown start"))
-        read.start = (anima_start){(unsigned)kind, anima_read_uint(reader)};
+        read.start = (anima_event_cursor){(unsigned)kind, anima_read_uint(reader)};
     for (uint32_t left = anima_read_count(reader); left > 0; left--) {
         double rate = anima_read_double(reader);
         if (!anima_read_expect(reader, rate >= ANIMA_MIN_STREAM_RATE && rate <= tick_rate,
@@ -344,103 +343,107 @@ static wish read_wish(anima_reader *reader, anima_arena *arena, double tick_rate
     return read;
 }
 
-static export *add_export(anima_outlet *outlet, const wish *asked)
+static exported_avatar *add_export(anima_downstream *downstream, const subscribe_request *request)
 {
-    anima_exchange *exchange = outlet->exchange;
-    size_t size = strlen(asked->name) + 1;
-    export *wanted = malloc(sizeof *wanted + size);
-    if (!wanted)
+    anima_replicator *replicator = downstream->replicator;
+    size_t size = strlen(request->name) + 1;
+    exported_avatar *export = malloc(sizeof *export + size);
+    if (!export)
         return NULL;
-    *wanted = (export){.handle = asked->handle, .since = asked->since};
-    memcpy(wanted->name, asked->name, size);
-    if (!anima_names_put(&outlet->exports, wanted->name, wanted)) {
-        free(wanted);
+    *export = (exported_avatar){.handle = request->handle, .since = request->since};
+    memcpy(export->name, request->name, size);
+    export->source = anima_capturer_open(replicator->capturer, request->name, false);
+    replicator->counts.exported++;
+    if (!export->source || !anima_names_put(&downstream->exports, export->name, export)) {
+        free_export(replicator, export);
         return NULL;
     }
-    exchange->counts.exported++;
-    bool arrived = presence_of(exchange, wanted) != ANIMA_AWAY ||
-                   anima_recent_has_seen(&exchange->recent, wanted->name, wanted->since);
-    wanted->serial = anima_recent_find(&exchange->recent, wanted->name, asked->start, arrived);
-    if (wanted->serial < outlet->serial)
-        outlet->serial = wanted->serial;
-    return wanted;
+    bool arrived = presence_of(replicator, export) != ANIMA_AWAY ||
+                   anima_event_log_has_seen(&replicator->log, export->name, export->since);
+    export->serial = anima_event_log_find(&replicator->log, export->name, request->start, arrived);
+    if (export->serial < downstream->serial)
+        downstream->serial = export->serial;
+    return export;
 }
 
-/* False when memory runs out. */
-static bool grant(anima_outlet *outlet, const wish *asked)
+/* Adds, changes or removes a subscription. False when memory runs out. */
+static bool apply_request(anima_downstream *downstream, const subscribe_request *request)
 {
-    export *wanted = anima_names_find(&outlet->exports, asked->name);
-    if (wanted && wanted->handle != asked->handle) {
-        anima_names_remove(&outlet->exports, asked->name);
-        free_export(outlet->exchange, wanted);
-        wanted = NULL;
+    exported_avatar *export = anima_names_find(&downstream->exports, request->name);
+    if (export && export->handle != request->handle) {
+        anima_names_remove(&downstream->exports, request->name);
+        free_export(downstream->replicator, export);
+        export = NULL;
     }
-    if (asked->handle == 0)
+    if (request->handle == 0)
         return true;
-    if (!wanted && !(wanted = add_export(outlet, asked)))
+    if (!export && !(export = add_export(downstream, request)))
         return false;
-    wanted->rates = asked->rates;
-    wanted->due = 0;
-    outlet->owes_answer = true; /* NOLINT(clang-analyzer-unix.Malloc): `exports` holds it */
+    export->rates = request->rates;
+    export->due = 0;
+    downstream->owes_answer = true; /* NOLINT(clang-analyzer-unix.Malloc): `exports` holds it */
     return true;
 }
 
-/* Returns whether a client waits for the answer. */
-static bool read_letter(anima_outlet *outlet, anima_reader *reader)
+/* Returns whether a client's reply is held until this node answers. */
+static bool read_message(anima_downstream *downstream, anima_reader *reader)
 {
-    outlet->acknowledged = anima_read_uint(reader);
-    outlet->acknowledged_bytes = anima_read_uint(reader);
+    downstream->acknowledged = anima_read_uint(reader);
+    downstream->acknowledged_bytes = anima_read_uint(reader);
     anima_read_expect(reader,
-                      outlet->acknowledged <= outlet->sent &&
-                          outlet->acknowledged_bytes <= outlet->sent_bytes,
+                      downstream->acknowledged <= downstream->sent &&
+                          downstream->acknowledged_bytes <= downstream->sent_bytes,
                       "it acknowledges what was not sent");
     anima_arena arena = {0};
     bool urgent = false;
     for (uint32_t left = anima_read_count(reader); left > 0 && reader->status == ANIMA_OK; left--) {
-        wish asked = read_wish(reader, &arena, outlet->exchange->streams->tick_rate);
+        subscribe_request request =
+            read_subscribe_request(reader, &arena, downstream->replicator->tick_rate);
         if (reader->status == ANIMA_OK)
-            anima_read_allocated(reader, grant(outlet, &asked));
-        urgent |= asked.handle && asked.start.kind == ANIMA_START_BY_TICK;
+            anima_read_allocated(reader, apply_request(downstream, &request));
+        urgent |= request.handle && request.start.kind == ANIMA_START_BY_TICK;
     }
     anima_arena_free(&arena);
     anima_read_expect(reader, reader->at == reader->size, "bytes are left over");
     return urgent;
 }
 
-/* NULL if the letter neither starts a session nor is the next of one. */
-static anima_outlet *outlet_for(anima_exchange *exchange, const anima_letter *letter)
+/* NULL if the message neither starts a session nor is the next of one. */
+static anima_downstream *downstream_for(anima_replicator *replicator,
+                                        const anima_relay_message *message)
 {
-    for (uint32_t i = 0; i < exchange->outlets.count; i++) {
-        anima_outlet *outlet = exchange->outlets.items[i];
-        if (outlet->relay == letter->from && outlet->session == letter->session &&
-            outlet->received + 1 == letter->seq)
-            return outlet;
+    for (uint32_t i = 0; i < replicator->downstreams.count; i++) {
+        anima_downstream *downstream = replicator->downstreams.items[i];
+        if (downstream->relay == message->from && downstream->session == message->session &&
+            downstream->received + 1 == message->seq)
+            return downstream;
     }
-    anima_outlets_close(exchange, letter->from);
-    anima_outlet *outlet =
-        letter->seq == 1 && ANIMA_RESERVE(&exchange->outlets, 1) ? malloc(sizeof *outlet) : NULL;
-    if (!outlet)
+    anima_downstreams_close(replicator, message->from);
+    anima_downstream *downstream = message->seq == 1 && ANIMA_RESERVE(&replicator->downstreams, 1)
+                                       ? malloc(sizeof *downstream)
+                                       : NULL;
+    if (!downstream)
         return NULL;
-    *outlet = (anima_outlet){.exchange = exchange,
-                             .relay = letter->from,
-                             .session = letter->session,
-                             .serial = exchange->recent.newest};
-    return exchange->outlets.items[exchange->outlets.count++] = outlet;
+    *downstream = (anima_downstream){.replicator = replicator,
+                                     .relay = message->from,
+                                     .session = message->session,
+                                     .serial = replicator->log.newest};
+    return replicator->downstreams.items[replicator->downstreams.count++] = downstream;
 }
 
-void anima_outlets_receive(anima_exchange *exchange, anima_letter *letter)
+void anima_downstreams_receive(anima_replicator *replicator, anima_relay_message *message)
 {
-    anima_outlet *outlet = outlet_for(exchange, letter);
-    if (!outlet) {
-        anima_letter_begin(exchange, letter->session, 0);
-        anima_letter_send(exchange, letter->from, ANIMA_TO_RELAY);
+    anima_downstream *downstream = downstream_for(replicator, message);
+    if (!downstream) {
+        anima_relay_message_begin(replicator, message->session, 0);
+        anima_relay_message_send(replicator, message->from, ANIMA_TO_RELAY);
         return;
     }
-    outlet->received++;
-    outlet->heard_at = anima_exchange_now(exchange);
-    bool urgent = read_letter(outlet, &letter->reader);
-    if (letter->reader.status != ANIMA_OK || outlet->exports.count == 0)
-        anima_outlets_close(exchange, letter->from);
+    downstream->received++;
+    downstream->heard_at = anima_replicator_now(replicator);
+    bool urgent = read_message(downstream, &message->reader);
+    if (message->reader.status != ANIMA_OK || downstream->exports.count == 0)
+        anima_downstreams_close(replicator, message->from);
     else if (urgent)
-        write_letter(outlet, false, true);
+        write_message(downstream, false, true);
 }

@@ -1,6 +1,5 @@
+/* The rates and the lossless numbers that messages between nodes carry. */
 #include "daemon/cluster/relay/messages.h"
-
-#include "daemon/streams/sampler.h"
 
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* Runs the replicator on the event loop, and sends its messages over the bus. */
 #include "daemon/cluster/relay/relay.h"
 
 #include "daemon/cluster/relay/replicator.h"
@@ -10,7 +11,7 @@
 #define GRACE_MS 5.0
 
 struct anima_relay {
-    anima_exchange *exchange;
+    anima_replicator *replicator;
     anima_bus *post;
     uv_prepare_t before_wait;
     uv_timer_t grace;
@@ -19,24 +20,26 @@ struct anima_relay {
     bool warned;
 };
 
-static void send_letter(void *context, anima_node_id to, anima_direction direction,
-                        const char *bytes, size_t size)
+static void send_message(void *context, anima_node_id to, anima_direction direction,
+                         const char *bytes, size_t size)
 {
     const anima_relay *relay = context;
     anima_bus_kind kind = direction == ANIMA_TO_OWNER ? ANIMA_BUS_TO_OWNER : ANIMA_BUS_TO_RELAY;
-    (void)anima_bus_send(relay->post, to, kind, bytes, size); /* the gap is noticed */
+    (void)anima_bus_send(relay->post, to, kind, bytes,
+                         size); /* the receiver notices a lost message */
 }
 
 static void receive(anima_relay *relay, anima_node_id from, anima_direction direction,
                     const char *bytes, size_t size)
 {
     anima_error err;
-    if (anima_exchange_receive(relay->exchange, from, direction, bytes, size, &err) != ANIMA_OK &&
+    if (anima_replicator_receive(relay->replicator, from, direction, bytes, size, &err) !=
+            ANIMA_OK &&
         !relay->warned) {
         relay->warned = true;
         anima_log(ANIMA_LOG_WARNING, "cannot relay another node's letter: %s", err.message);
     }
-    if (!anima_exchange_is_waiting(relay->exchange))
+    if (!anima_replicator_is_waiting(relay->replicator))
         uv_timer_stop(&relay->grace);
 }
 
@@ -58,15 +61,15 @@ static void before_wait(uv_prepare_t *handle)
 static void end_grace(uv_timer_t *timer)
 {
     const anima_relay *relay = timer->data;
-    anima_exchange_stop_waiting(relay->exchange);
+    anima_replicator_stop_waiting(relay->replicator);
 }
 
 anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *post,
                                anima_relay **relay, anima_error *err)
 {
     anima_relay *made = calloc(1, sizeof *made);
-    if (!made ||
-        !(made->exchange = anima_exchange_new(service, &(anima_courier){made, send_letter}))) {
+    if (!made || !(made->replicator =
+                       anima_replicator_new(service, &(anima_relay_sender){made, send_message}))) {
         free(made);
         return anima_no_memory(err);
     }
@@ -97,24 +100,24 @@ void anima_relay_stop(anima_relay *relay)
         return;
     anima_bus_listen(relay->post, ANIMA_BUS_TO_OWNER, NULL, NULL);
     anima_bus_listen(relay->post, ANIMA_BUS_TO_RELAY, NULL, NULL);
-    anima_exchange_free(relay->exchange);
+    anima_replicator_free(relay->replicator);
     uv_close((uv_handle_t *)&relay->before_wait, on_closed);
     uv_close((uv_handle_t *)&relay->grace, on_closed);
 }
 
 void anima_relay_on_node(anima_relay *relay, anima_node_id node, bool present)
 {
-    anima_exchange_on_node(relay->exchange, node, present);
+    anima_replicator_on_node(relay->replicator, node, present);
 }
 
 void anima_relay_on_listing(anima_relay *relay, const char *name)
 {
-    anima_exchange_on_listing(relay->exchange, name);
+    anima_replicator_on_listing(relay->replicator, name);
 }
 
 void anima_relay_after_ticks(anima_relay *relay)
 {
-    if (!anima_exchange_is_waiting(relay->exchange))
+    if (!anima_replicator_is_waiting(relay->replicator))
         return;
     uv_update_time(relay->grace.loop);
     uv_timer_start(&relay->grace, end_grace, relay->grace_ms, 0);
@@ -122,18 +125,18 @@ void anima_relay_after_ticks(anima_relay *relay)
 
 void anima_relay_flush(anima_relay *relay)
 {
-    anima_exchange_flush(relay->exchange);
+    anima_replicator_flush(relay->replicator);
 }
 
 void anima_relay_write_status(const anima_relay *relay, anima_out *out)
 {
-    anima_exchange_counts counts = anima_exchange_count(relay->exchange);
+    anima_replicator_counts counts = anima_replicator_count(relay->replicator);
     anima_out_integer(out, "mirrored", counts.mirrored);
     anima_out_integer(out, "exported", counts.exported);
     anima_out_integer(out, "poses_sent", (int64_t)counts.poses_sent);
     anima_out_integer(out, "poses_received", (int64_t)counts.poses_received);
-    anima_out_integer(out, "letters_sent", (int64_t)counts.letters_sent);
-    anima_out_integer(out, "letters_received", (int64_t)counts.letters_received);
+    anima_out_integer(out, "letters_sent", (int64_t)counts.messages_sent);
+    anima_out_integer(out, "letters_received", (int64_t)counts.messages_received);
     anima_out_integer(out, "bytes_sent", (int64_t)counts.bytes_sent);
     anima_out_integer(out, "bytes_received", (int64_t)counts.bytes_received);
     anima_out_integer(out, "restarts", (int64_t)counts.restarts);

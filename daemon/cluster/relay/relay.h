@@ -1,4 +1,4 @@
-/* Carries poses and events between this node's streams and the other nodes'. */
+/* The relay carries poses and events between this node's streams and the other nodes'. */
 #ifndef ANIMA_DAEMON_CLUSTER_RELAY_RELAY_H
 #define ANIMA_DAEMON_CLUSTER_RELAY_RELAY_H
 
@@ -21,9 +21,11 @@ void anima_relay_stop(anima_relay *relay);
 void anima_relay_on_node(anima_relay *relay, anima_node_id node, bool present);
 void anima_relay_on_listing(anima_relay *relay, const char *name);
 
+/* Starts the short wait for the other nodes' poses of the newest tick. */
 void anima_relay_after_ticks(anima_relay *relay);
 
-/* Sends all that is owed, so that it arrives before the commands or the parcel that follow. */
+/* Sends the messages that are waiting, so that they arrive before any command or migrating avatar
+ * that is sent next. */
 void anima_relay_flush(anima_relay *relay);
 
 /* The members of `relay` in cluster.status. */

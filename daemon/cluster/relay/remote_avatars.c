@@ -3,373 +3,391 @@
 
 #include <string.h>
 
-/* How long a former owner that still holds its lease has to finish. */
-#define FAREWELL_SECONDS 2.0
+/* How long a former owner that still holds its lease has to send its last events. */
+#define FINISH_SECONDS 2.0
 
-/* How long an owner may say that an avatar has left, and the map not, until it is asked again. */
+/* If an owner says that an avatar has left but the map does not, it is asked again after this long.
+ */
 #define DOUBT_SECONDS 0.5
 
-void anima_trail_unsettle(anima_trail *trail)
+void anima_remote_mark_dirty(anima_remote_avatar *remote)
 {
-    if (trail->unsettled)
+    if (remote->dirty)
         return;
-    trail->unsettled = true;
-    trail->next_unsettled = trail->exchange->unsettled;
-    trail->exchange->unsettled = trail;
+    remote->dirty = true;
+    remote->next_dirty = remote->replicator->dirty;
+    remote->replicator->dirty = remote;
 }
 
-void anima_trails_unsettle(anima_exchange *exchange)
+void anima_remotes_mark_dirty(anima_replicator *replicator)
 {
-    for (size_t i = 0; i < exchange->trails.capacity; i++)
-        if (exchange->trails.cells[i].thing)
-            anima_trail_unsettle(exchange->trails.cells[i].thing);
+    for (size_t i = 0; i < replicator->remotes.capacity; i++)
+        if (replicator->remotes.cells[i].thing)
+            anima_remote_mark_dirty(replicator->remotes.cells[i].thing);
 }
 
-static anima_trail *add_trail(anima_exchange *exchange, const char *name, anima_tenure tenure,
-                              anima_start start)
+static anima_remote_avatar *add_remote(anima_replicator *replicator, const char *name,
+                                       anima_owner_term term, anima_event_cursor start)
 {
     size_t size = strlen(name) + 1;
-    anima_trail *trail = malloc(sizeof *trail + size);
-    if (!trail)
+    anima_remote_avatar *remote = malloc(sizeof *remote + size);
+    if (!remote)
         return NULL;
-    *trail = (anima_trail){.mirror = {.tick = -1, .revision = tenure.since},
-                           .exchange = exchange,
-                           .tenure = tenure,
-                           .start = start};
-    if (!anima_names_put(&exchange->trails, memcpy(trail->name, name, size), trail)) {
-        free(trail);
+    *remote = (anima_remote_avatar){.source = {&anima_remote_source_ops, .tick = -1},
+                                    .published_revision = term.since,
+                                    .replicator = replicator,
+                                    .term = term,
+                                    .start = start};
+    if (!anima_names_put(&replicator->remotes, memcpy(remote->name, name, size), remote)) {
+        free(remote);
         return NULL;
     }
-    anima_trail_unsettle(trail);
-    return trail;
+    anima_remote_mark_dirty(remote);
+    return remote;
 }
 
-static void free_trail(anima_trail *trail)
+static void free_remote(anima_remote_avatar *remote)
 {
-    anima_mirror_clear(trail);
-    free(trail->later.items);
-    free(trail);
+    anima_remote_clear(remote);
+    free(remote->later.items);
+    free(remote);
 }
 
-void anima_trails_free(anima_exchange *exchange)
+void anima_remotes_free(anima_replicator *replicator)
 {
-    for (size_t i = 0; i < exchange->trails.capacity; i++)
-        if (exchange->trails.cells[i].thing)
-            free_trail(exchange->trails.cells[i].thing);
-    anima_names_free(&exchange->trails);
+    for (size_t i = 0; i < replicator->remotes.capacity; i++)
+        if (replicator->remotes.cells[i].thing)
+            free_remote(replicator->remotes.cells[i].thing);
+    anima_names_free(&replicator->remotes);
 }
 
-static anima_tenure tenure_of(const anima_listing *listing)
+static anima_owner_term term_of(const anima_listing *listing)
 {
-    return (anima_tenure){listing->owner, listing->since};
+    return (anima_owner_term){listing->owner, listing->since};
 }
 
 /* Events --------------------------------------------------------------------------------------- */
 
-static void pass_on(anima_trail *trail, anima_news news, anima_notice *event)
+static void deliver(anima_remote_avatar *remote, anima_event_effect effect, anima_blob *event)
 {
-    anima_streams *streams = trail->exchange->streams;
-    if (news == ANIMA_NEWS_SPAWNED) {
-        trail->removed = false;
-        anima_watches_offer(streams, trail->name);
-    }
-    anima_watches_tell(streams, trail->name, event);
-    if (news == ANIMA_NEWS_REMOVED) {
-        anima_watches_end(streams, trail->name);
-        anima_mirror_clear(trail);
-        trail->mirror.tick = -1;
-        trail->removed = true;
-        anima_trail_unsettle(trail);
+    remote->removed &= effect != ANIMA_EFFECT_SPAWNED;
+    anima_streams_deliver(remote->replicator->streams, remote->name, effect, event);
+    if (effect == ANIMA_EFFECT_REMOVED) {
+        anima_remote_clear(remote);
+        remote->source.tick = -1;
+        remote->removed = true;
+        anima_remote_mark_dirty(remote);
     }
 }
 
-static void publish(const anima_trail *trail, const anima_notice *event)
+static void broadcast(const anima_remote_avatar *remote, const anima_blob *event)
 {
-    const anima_exchange *exchange = trail->exchange;
-    const anima_stream *tap = exchange->streams->tap;
-    if (event && tap && anima_selection_match(&tap->selection, trail->name))
-        exchange->tap.on_event(exchange->tap.context, trail->name, event->text, event->size);
+    if (event)
+        anima_streams_broadcast_event(remote->replicator->streams, remote->name, event->text,
+                                      event->size);
 }
 
-/* Says what an owner that died could not. */
-static void declare_removed(anima_trail *trail)
+/* Makes up the `avatar.removed` event that an owner could not send, because it died. */
+static void declare_removed(anima_remote_avatar *remote)
 {
-    anima_exchange *exchange = trail->exchange;
-    anima_origin origin = {trail->name, anima_world_tick(exchange->world),
-                           exchange->streams->config.epoch, trail->mirror.revision};
-    anima_out *out = &exchange->json;
+    anima_replicator *replicator = remote->replicator;
+    anima_origin origin = {remote->name, anima_replicator_now(replicator) + 1,
+                           anima_streams_epoch(replicator->streams), remote->published_revision};
+    anima_out *out = &replicator->message;
     anima_out_clear(out);
     anima_out_object(out, NULL);
     anima_out_text(out, "type", "event");
     anima_out_text(out, "event", anima_event_name(ANIMA_AVATAR_REMOVED));
     anima_write_origin(&origin, out);
-    anima_out_double(out, "time", (double)origin.tick / exchange->streams->tick_rate);
+    anima_out_double(out, "time", (double)origin.tick / replicator->tick_rate);
     anima_out_end_object(out);
 
-    anima_notice *event = out->failed ? NULL : anima_notice_new(origin.tick, out->bytes, out->size);
-    publish(trail, event);
-    pass_on(trail, ANIMA_NEWS_REMOVED, event);
-    anima_notice_release(event);
+    anima_blob *event = out->failed ? NULL : anima_blob_new(origin.tick, out->bytes, out->size);
+    broadcast(remote, event);
+    deliver(remote, ANIMA_EFFECT_REMOVED, event);
+    anima_blob_release(event);
 }
 
-/* An avatar that is spawned ends any that had its name. */
-static void make_way(anima_trail *trail, anima_news news)
+/* A spawn implies that any earlier avatar of that name has been removed. */
+static void remove_predecessor(anima_remote_avatar *remote, anima_event_effect effect)
 {
-    if (news == ANIMA_NEWS_SPAWNED && trail->mirror.tick >= 0)
-        declare_removed(trail);
+    if (effect == ANIMA_EFFECT_SPAWNED && remote->source.tick >= 0)
+        declare_removed(remote);
 }
 
-void anima_trail_tell(anima_trail *trail, anima_news news, anima_notice *event)
+void anima_remote_on_event(anima_remote_avatar *remote, anima_event_effect effect,
+                           anima_blob *event)
 {
-    make_way(trail, news);
-    publish(trail, event);
-    pass_on(trail, news, event);
+    remove_predecessor(remote, effect);
+    broadcast(remote, event);
+    deliver(remote, effect, event);
 }
 
-/* Hands over the events of this world that were kept back. The host has published them. */
-static void tell_own_events(anima_trail *trail, bool here)
+/* Delivers this world's events that were held back. They have already been broadcast. */
+static void deliver_local_events(anima_remote_avatar *remote, bool here)
 {
-    const anima_recent *recent = &trail->exchange->recent;
-    bool arrived = here || anima_recent_has_seen(recent, trail->name, trail->tenure.since);
-    uint64_t after = anima_recent_find(recent, trail->name, trail->start, arrived);
-    for (const anima_recent_event *event = anima_recent_after(recent, after); event;
-         event = TAILQ_NEXT(event, link)) {
-        if (strcmp(event->avatar, trail->name) == 0) {
-            make_way(trail, event->news);
-            pass_on(trail, event->news, event->notice);
+    const anima_event_log *log = &remote->replicator->log;
+    bool arrived = here || anima_event_log_has_seen(log, remote->name, remote->term.since);
+    uint64_t after = anima_event_log_find(log, remote->name, remote->start, arrived);
+    for (const anima_logged_event *event = anima_event_log_after(log, after); event;
+         event = TAILQ_NEXT(event, in_log)) {
+        if (strcmp(event->avatar, remote->name) == 0) {
+            remove_predecessor(remote, event->effect);
+            deliver(remote, event->effect, event->blob);
         }
     }
-    trail->start = (anima_start){ANIMA_START_AFTER, recent->newest};
+    remote->start = (anima_event_cursor){ANIMA_START_AFTER, log->newest};
 }
 
 /* Owners --------------------------------------------------------------------------------------- */
 
-static void add_tenure(anima_trail *trail, anima_tenure tenure)
+static void add_term(anima_remote_avatar *remote, anima_owner_term term)
 {
-    const anima_tenure *last =
-        trail->later.count ? &trail->later.items[trail->later.count - 1] : &trail->tenure;
-    anima_trail_unsettle(trail);
-    if (last->owner == tenure.owner && last->since == tenure.since)
+    const anima_owner_term *last =
+        remote->later.count ? &remote->later.items[remote->later.count - 1] : &remote->term;
+    anima_remote_mark_dirty(remote);
+    if (last->owner == term.owner && last->since == term.since)
         return;
-    if (trail->later.count == 0)
-        trail->overdue = anima_exchange_now(trail->exchange) +
-                         anima_exchange_ticks(trail->exchange, FAREWELL_SECONDS);
-    if (ANIMA_RESERVE(&trail->later, 1))
-        trail->later.items[trail->later.count++] = tenure;
+    if (remote->later.count == 0)
+        remote->overdue = anima_replicator_now(remote->replicator) +
+                          anima_replicator_ticks(remote->replicator, FINISH_SECONDS);
+    (void)ANIMA_APPEND(&remote->later, term);
 }
 
-static bool leads_here(const anima_trail *trail)
+static bool has_local_term(const anima_remote_avatar *remote)
 {
-    anima_node_id self = trail->exchange->map->self;
-    for (uint32_t i = 0; i < trail->later.count; i++)
-        if (trail->later.items[i].owner == self)
+    anima_node_id self = remote->replicator->map->self;
+    for (uint32_t i = 0; i < remote->later.count; i++)
+        if (remote->later.items[i].owner == self)
             return true;
-    return trail->tenure.owner == self;
+    return remote->term.owner == self;
 }
 
-/* If not, the trails are settled again when it has. */
-static bool has_come(anima_exchange *exchange, anima_tick tick)
+/* Whether a tick has come. If not, all remote avatars are updated again when it does. */
+static bool has_come(anima_replicator *replicator, anima_tick tick)
 {
-    if (tick <= anima_exchange_now(exchange))
+    if (tick <= anima_replicator_now(replicator))
         return true;
-    exchange->overdue = tick < exchange->overdue ? tick : exchange->overdue;
+    replicator->overdue = tick < replicator->overdue ? tick : replicator->overdue;
     return false;
 }
 
-static bool has_told_all(const anima_trail *trail)
+static bool owner_has_finished(const anima_remote_avatar *remote)
 {
-    const anima_map *map = trail->exchange->map;
-    return trail->presence == ANIMA_LEFT || trail->tenure.owner == map->self ||
-           !anima_map_node(map, trail->tenure.owner);
+    const anima_map *map = remote->replicator->map;
+    return remote->presence == ANIMA_LEFT || remote->term.owner == map->self ||
+           !anima_map_node(map, remote->term.owner);
 }
 
 /* Goes on to the next owner, if there is one and the time has come. */
-static bool move_on(anima_trail *trail)
+static bool start_next_term(anima_remote_avatar *remote)
 {
-    anima_exchange *exchange = trail->exchange;
-    if (trail->later.count == 0)
+    anima_replicator *replicator = remote->replicator;
+    if (remote->later.count == 0)
         return false;
-    anima_tenure next = trail->later.items[0];
-    bool same_owner = next.owner == trail->tenure.owner;
-    if (!same_owner && !has_told_all(trail)) {
-        if (!has_come(exchange, trail->overdue))
+    anima_owner_term next = remote->later.items[0];
+    bool same_owner = next.owner == remote->term.owner;
+    if (!same_owner && !owner_has_finished(remote)) {
+        if (!has_come(replicator, remote->overdue))
             return false;
-        pass_on(trail, ANIMA_NEWS_LOST, NULL);
+        deliver(remote, ANIMA_EFFECT_LOST, NULL);
     }
-    anima_link_withdraw(trail);
-    ANIMA_REMOVE(&trail->later, 0);
-    trail->tenure = next;
-    trail->presence = ANIMA_PRESENT;
-    trail->overdue =
-        anima_exchange_now(exchange) + anima_exchange_ticks(exchange, FAREWELL_SECONDS);
+    anima_upstream_unsubscribe(remote);
+    ANIMA_REMOVE(&remote->later, 0);
+    remote->term = next;
+    remote->presence = ANIMA_PRESENT;
+    remote->overdue =
+        anima_replicator_now(replicator) + anima_replicator_ticks(replicator, FINISH_SECONDS);
     if (!same_owner)
-        trail->start = (anima_start){.kind = ANIMA_START_AT_ARRIVAL};
+        remote->start = (anima_event_cursor){.kind = ANIMA_START_AT_ARRIVAL};
     return true;
 }
 
-/* Tells the owner what the watchers need, if it does not know. */
-static void make_wish(anima_trail *trail)
+typedef struct {
+    anima_rates rates;
+    double tick_rate;
+} wanted_rates;
+
+static void add_rate(void *context, double rate)
 {
-    anima_exchange *exchange = trail->exchange;
-    anima_streams *streams = exchange->streams;
-    if (trail->presence == ANIMA_LEFT &&
-        has_come(exchange, trail->presence_since + anima_exchange_ticks(exchange, DOUBT_SECONDS)))
-        anima_link_withdraw(trail);
-
-    anima_watch *watches = trail->subject ? trail->subject->watches : NULL;
-    /* One that was removed keeps its rates, in case another takes its name at once. */
-    anima_rates rates = watches ? (anima_rates){0} : trail->rates;
-    trail->published = false;
-    for (const anima_watch *watch = watches; watch; watch = watch->next_peer) {
-        if (!watch->stream->idle)
-            anima_rates_add(&rates, watch->rate, streams->tick_rate);
-        trail->published |= watch->stream == streams->tap;
-    }
-
-    /* A new watcher starts with the coming tick's pose, whatever its rate. */
-    bool stale = trail->newly_watched && trail->due > anima_world_tick(exchange->world);
-    if ((!trail->link || stale || !anima_rates_equal(&rates, &trail->rates)) &&
-        !anima_link_wish(trail, &rates)) {
-        exchange->overdue = 0; /* so that it is tried again */
-        return;
-    }
-    for (const anima_watch *watch = watches; watch; watch = watch->next_peer)
-        watch->stream->sources |= anima_link_bit(trail->link);
+    wanted_rates *wanted = context;
+    anima_rates_add(&wanted->rates, rate, wanted->tick_rate);
 }
 
-/* Returns whether the trail is still needed. */
-static bool settle(anima_trail *trail)
+/* Tells the owner which rates the watchers need, unless it already knows. */
+static void update_subscription(anima_remote_avatar *remote)
 {
-    const anima_map *map = trail->exchange->map;
-    bool here = anima_world_find(trail->exchange->world, trail->name);
-    if (here && !leads_here(trail))
-        add_tenure(trail, (anima_tenure){.owner = map->self});
+    anima_replicator *replicator = remote->replicator;
+    if (remote->presence == ANIMA_LEFT &&
+        has_come(replicator,
+                 remote->presence_since + anima_replicator_ticks(replicator, DOUBT_SECONDS)))
+        anima_upstream_unsubscribe(remote);
+
+    /* A removed avatar keeps its rates, in case another takes its name at once. */
+    wanted_rates wanted = {.rates = remote->watched ? (anima_rates){.count = 0} : remote->rates,
+                           replicator->tick_rate};
+    if (remote->watched)
+        anima_watched_visit_rates(remote->watched, add_rate, &wanted);
+
+    /* A new watcher starts with the coming tick's pose, whatever its rate. */
+    bool stale = remote->newly_watched && remote->due > anima_replicator_now(replicator) + 1;
+    if ((!remote->upstream || stale || !anima_rates_equal(&wanted.rates, &remote->rates)) &&
+        !anima_upstream_subscribe(remote, &wanted.rates)) {
+        replicator->overdue = 0; /* so that it is tried again */
+        return;
+    }
+    if (remote->watched)
+        anima_watched_add_origin(remote->watched, anima_upstream_bit(remote->upstream));
+}
+
+/* Acts on all that has changed. Returns whether the remote avatar is still needed. */
+static bool update(anima_remote_avatar *remote)
+{
+    const anima_map *map = remote->replicator->map;
+    bool here = anima_is_local(remote->replicator, remote->name);
+    if (here && !has_local_term(remote))
+        add_term(remote, (anima_owner_term){.owner = map->self});
     do {
-        if (trail->tenure.owner == map->self) {
-            tell_own_events(trail, here);
+        if (remote->term.owner == map->self) {
+            deliver_local_events(remote, here);
             if (here)
                 return false;
         }
-    } while (move_on(trail));
+    } while (start_next_term(remote));
 
-    bool listed = trail->later.count > 0 || anima_map_avatar(map, trail->name);
-    if (!listed && trail->removed) {
-        anima_watches_end(trail->exchange->streams, trail->name);
+    bool listed = remote->later.count > 0 || anima_map_avatar(map, remote->name);
+    if (!listed && remote->removed) {
+        anima_streams_drop(remote->replicator->streams, remote->name);
         return false;
     }
-    if (!listed && trail->subject && has_told_all(trail)) {
-        declare_removed(trail);
+    if (!listed && remote->watched && owner_has_finished(remote)) {
+        declare_removed(remote);
         return false;
     }
-    if (!trail->subject && !trail->removed)
+    if (!remote->watched && !remote->removed)
         return false;
-    if (trail->tenure.owner != map->self && anima_map_node(map, trail->tenure.owner))
-        make_wish(trail);
+    if (remote->term.owner != map->self && anima_map_node(map, remote->term.owner))
+        update_subscription(remote);
     return true;
 }
 
-void anima_trails_settle(anima_exchange *exchange)
+/* Gives a watched avatar that has come into this world a source from the capturer. */
+static void switch_to_local(const anima_remote_avatar *remote)
 {
-    for (anima_trail *trail; (trail = exchange->unsettled);) {
-        exchange->unsettled = trail->next_unsettled;
-        if (settle(trail)) {
-            trail->unsettled = trail->newly_watched = false;
+    anima_source *source = anima_capturer_open(remote->replicator->capturer, remote->name, false);
+    if (source)
+        anima_watched_set_source(remote->watched, source);
+    else
+        anima_streams_deliver(remote->replicator->streams, remote->name, ANIMA_EFFECT_REMOVED,
+                              NULL);
+}
+
+void anima_remotes_update(anima_replicator *replicator)
+{
+    for (anima_remote_avatar *remote; (remote = replicator->dirty);) {
+        replicator->dirty = remote->next_dirty;
+        if (update(remote)) {
+            remote->dirty = remote->newly_watched = false;
             continue;
         }
-        anima_link_withdraw(trail);
-        anima_mirror_detach(trail);
-        anima_names_remove(&exchange->trails, trail->name);
-        free_trail(trail);
+        anima_upstream_unsubscribe(remote);
+        if (remote->watched)
+            switch_to_local(remote);
+        anima_names_remove(&replicator->remotes, remote->name);
+        free_remote(remote);
     }
 }
 
-/* Where trails start --------------------------------------------------------------------------- */
+/* Sources -------------------------------------------------------------------------------------- */
 
-bool anima_exchange_add_subject(anima_exchange *exchange, anima_subject *subject)
+anima_source *anima_remotes_open_source(void *context, const char *name, anima_watched *watched)
 {
-    const char *name = subject->name->text;
-    anima_trail *trail = anima_names_find(&exchange->trails, name);
-    if (!trail && anima_world_find(exchange->world, name))
-        return true;
-    if (!trail) {
-        /* A tick before its reply can go unconfirmed, in case the owner's clock is behind. */
-        anima_tick by =
-            anima_exchange_now(exchange) + anima_exchange_ticks(exchange, ANIMA_HOLD_SECONDS);
-        trail = add_trail(exchange, name, tenure_of(anima_map_listing(exchange->map, name)),
-                          (anima_start){ANIMA_START_BY_TICK, (uint64_t)by});
+    anima_replicator *replicator = context;
+    anima_remote_avatar *remote = anima_names_find(&replicator->remotes, name);
+    if (!remote && anima_is_local(replicator, name))
+        return anima_capturer_open(replicator->capturer, name, false);
+    if (!remote) {
+        /* Events are wanted from one tick before the held reply times out, in case the owner's
+         * clock is behind. */
+        anima_tick by = anima_replicator_now(replicator) +
+                        anima_replicator_ticks(replicator, ANIMA_HOLD_SECONDS);
+        remote = add_remote(replicator, name, term_of(anima_map_listing(replicator->map, name)),
+                            (anima_event_cursor){ANIMA_START_BY_TICK, (uint64_t)by});
     }
-    if (trail)
-        anima_mirror_attach(trail, subject);
-    return trail;
+    if (!remote)
+        return NULL;
+    remote->watched = watched;
+    return &remote->source;
 }
 
-/* Gives a subject whose avatar has left the world a trail. Without one it cannot stay. */
-static bool follow_out(anima_exchange *exchange, anima_subject *subject)
+/* Follows a watched avatar that has left this world. When memory runs out, it resets the avatar's
+ * streams, drops the avatar from them and returns false. */
+static bool switch_to_remote(anima_replicator *replicator, const char *name, anima_watched *watched)
 {
-    const char *name = subject->name->text;
-    const anima_listing *listing = anima_map_avatar(exchange->map, name);
-    anima_trail *trail = add_trail(
-        exchange, name, (anima_tenure){exchange->map->self, anima_revision_of(exchange->map, name)},
-        (anima_start){ANIMA_START_AFTER, exchange->recent.newest});
-    if (!trail) {
-        anima_notice *kept = anima_notice_retain(subject->name);
-        anima_watches_tell(exchange->streams, name, NULL);
-        anima_watches_end(exchange->streams, name);
-        anima_notice_release(kept);
+    const anima_listing *listing = anima_map_avatar(replicator->map, name);
+    anima_remote_avatar *remote =
+        add_remote(replicator, name,
+                   (anima_owner_term){replicator->map->self, anima_owned_since(replicator, name)},
+                   (anima_event_cursor){ANIMA_START_AFTER, replicator->log.newest});
+    if (!remote) {
+        anima_streams_deliver(replicator->streams, name, ANIMA_EFFECT_REMOVED, NULL);
         return false;
     }
-    anima_mirror_attach(trail, subject);
+    remote->watched = watched;
+    remote->source.tick = anima_watched_set_source(watched, &remote->source);
     if (listing)
-        add_tenure(trail, tenure_of(listing));
+        add_term(remote, term_of(listing));
     return true;
 }
 
-void anima_trails_search_world(anima_exchange *exchange)
+void anima_remotes_search_world(anima_replicator *replicator)
 {
-    const anima_names *subjects = &exchange->streams->subjects;
-    if (exchange->world_revision == anima_world_revision(exchange->world))
+    const anima_names *all = anima_streams_watched(replicator->streams);
+    uint64_t changes = anima_capturer_count(replicator->capturer).changes;
+    if (replicator->world_changes == changes)
         return;
-    exchange->world_revision = anima_world_revision(exchange->world);
-    for (size_t i = 0; i < subjects->capacity; i++) {
-        anima_subject *subject = subjects->cells[i].thing;
-        if (!subject)
+    replicator->world_changes = changes;
+    for (size_t i = 0; i < all->capacity; i++) {
+        const char *name = all->cells[i].name;
+        if (!name)
             continue;
-        bool here = anima_world_find(exchange->world, subject->name->text);
-        if (here && subject->mirror)
-            anima_mirror_on_change(subject->mirror);
-        else if (!here && !subject->mirror && !follow_out(exchange, subject))
+        anima_remote_avatar *remote = anima_names_find(&replicator->remotes, name);
+        bool here = anima_is_local(replicator, name);
+        if (here && remote)
+            anima_remote_mark_dirty(remote);
+        else if (!here && !remote && !switch_to_remote(replicator, name, all->cells[i].thing))
             i--; /* another may have moved into its cell */
     }
 }
 
-void anima_trails_on_listing(anima_exchange *exchange, const char *name)
+void anima_remotes_on_listing(anima_replicator *replicator, const char *name)
 {
-    anima_streams *streams = exchange->streams;
-    const anima_listing *listing = anima_map_avatar(exchange->map, name);
-    anima_trail *trail = anima_names_find(&exchange->trails, name);
-    if (trail)
-        anima_trail_unsettle(trail);
+    anima_streams *streams = replicator->streams;
+    const anima_listing *listing = anima_map_avatar(replicator->map, name);
+    anima_remote_avatar *remote = anima_names_find(&replicator->remotes, name);
+    if (remote)
+        anima_remote_mark_dirty(remote);
     if (!listing)
         return;
-    if (trail)
-        add_tenure(trail, tenure_of(listing));
-    else if (listing->owner == exchange->map->self || anima_world_find(exchange->world, name) ||
-             anima_names_find(&streams->subjects, name))
-        return; /* the world has the last word on it */
-    else if (streams->all.count > 0 || streams->tap)
-        trail = add_trail(exchange, name, tenure_of(listing),
-                          (anima_start){.kind = ANIMA_START_AT_ARRIVAL});
-    if (trail && !trail->removed)
-        anima_watches_offer(streams, name);
+    if (remote)
+        add_term(remote, term_of(listing));
+    else if (listing->owner == replicator->map->self || anima_is_local(replicator, name) ||
+             anima_names_find(anima_streams_watched(streams), name))
+        return; /* the world's own events will announce it */
+    else if (anima_streams_have_readers(streams))
+        remote = add_remote(replicator, name, term_of(listing),
+                            (anima_event_cursor){.kind = ANIMA_START_AT_ARRIVAL});
+    if (remote && !remote->removed)
+        anima_streams_offer(streams, name);
 }
 
-bool anima_exchange_on_event(anima_exchange *exchange, const anima_event *event,
-                             anima_notice *notice)
+/* An event is held back while the avatar's former owner may still have earlier events to send. */
+bool anima_remotes_on_local_event(void *context, const anima_event_head *head, anima_blob *json)
 {
-    const char *name = event->avatar->name;
-    anima_recent_add(&exchange->recent, event, anima_revision_of(exchange->map, name), notice);
-    anima_trail *trail = anima_names_find(&exchange->trails, name);
-    if (trail)
-        anima_trail_unsettle(trail);
-    return !trail;
+    anima_replicator *replicator = context;
+    anima_event_log_add(&replicator->log, head, anima_owned_since(replicator, head->avatar), json);
+    anima_remote_avatar *remote = anima_names_find(&replicator->remotes, head->avatar);
+    if (remote)
+        anima_remote_mark_dirty(remote);
+    return !remote;
 }

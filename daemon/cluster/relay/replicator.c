@@ -1,264 +1,266 @@
+/* The replicator's entry points, and the provider that it puts between the streams and the
+ * capturer. */
 #include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/relay/internal.h"
 
-#include <string.h>
-
-anima_exchange *anima_exchange_new(anima_service *service, const anima_courier *courier)
+anima_replicator_counts anima_replicator_count(const anima_replicator *replicator)
 {
-    anima_exchange *exchange = malloc(sizeof *exchange);
-    if (!exchange)
-        return NULL;
-    *exchange = (anima_exchange){.streams = anima_service_streams(service),
-                                 .world = anima_service_world(service),
-                                 .map = anima_service_map(service),
-                                 .courier = *courier,
-                                 .overdue = INT64_MAX};
-    anima_recent_init(&exchange->recent);
-    return exchange->streams->exchange = exchange;
-}
-
-anima_exchange_counts anima_exchange_count(const anima_exchange *exchange)
-{
-    anima_exchange_counts counts = exchange->counts;
-    counts.mirrored = (uint32_t)exchange->trails.count;
+    anima_replicator_counts counts = replicator->counts;
+    counts.mirrored = (uint32_t)replicator->remotes.count;
     return counts;
 }
 
 /* Replies that wait for owners ----------------------------------------------------------------- */
 
-static bool is_unconfirmed(const anima_streams *streams, uint64_t id)
+static bool awaits_owner(const anima_source *source)
 {
-    const anima_stream *stream = anima_streams_find(streams, id);
-    for (const anima_watch *watch = stream ? stream->first_watch : NULL; watch;
-         watch = watch->next) {
-        const anima_trail *trail = (const anima_trail *)watch->subject->mirror;
-        if (trail && trail->start.kind == ANIMA_START_BY_TICK && trail->link)
-            return true;
-    }
-    return false;
+    const anima_remote_avatar *remote = (const anima_remote_avatar *)source;
+    return source->ops == &anima_remote_source_ops && remote->start.kind == ANIMA_START_BY_TICK &&
+           remote->upstream;
 }
 
-anima_pending **anima_exchange_hold(anima_streams *streams, uint64_t stream,
-                                    const char *open_result)
+/* Whether some owner has yet to confirm a subscription that this stream needs. */
+static bool is_unconfirmed(const anima_streams *streams, uint64_t stream)
 {
-    anima_exchange *exchange = streams->exchange;
-    if (!exchange)
+    return anima_streams_any_source(streams, stream, awaits_owner);
+}
+
+static anima_pending **hold_reply(void *context, uint64_t stream, const char *open_result)
+{
+    anima_replicator *replicator = context;
+    anima_remotes_update(replicator);
+    if (!is_unconfirmed(replicator->streams, stream) || !ANIMA_RESERVE(&replicator->held, 1))
         return NULL;
-    anima_trails_settle(exchange);
-    if (!is_unconfirmed(streams, stream) || !ANIMA_RESERVE(&exchange->held, 1))
-        return NULL;
-    anima_held_reply *held = &exchange->held.items[exchange->held.count];
+    anima_held_reply *held = &replicator->held.items[replicator->held.count];
     *held = (anima_held_reply){.stream = stream,
-                               .until = anima_world_tick(exchange->world) +
-                                        anima_exchange_ticks(exchange, ANIMA_HOLD_SECONDS)};
+                               .until = anima_replicator_now(replicator) + 1 +
+                                        anima_replicator_ticks(replicator, ANIMA_HOLD_SECONDS)};
     anima_out_format(&held->result, "%s}", open_result);
     if (held->result.failed) {
         anima_out_free(&held->result);
         return NULL;
     }
-    exchange->held.count++;
+    replicator->held.count++;
     return &held->call;
 }
 
-/* An answer may bring new calls, so nothing is kept across one. */
-static void release_replies(anima_exchange *exchange, anima_tick now)
+/* Finishing a call may bring new calls that change `held`, so no pointer into it is kept. */
+static void release_replies(anima_replicator *replicator, anima_tick now)
 {
-    for (uint32_t i = 0; i < exchange->held.count;) {
-        anima_held_reply held = exchange->held.items[i];
-        if (now < held.until && is_unconfirmed(exchange->streams, held.stream)) {
+    for (uint32_t i = 0; i < replicator->held.count;) {
+        anima_held_reply held = replicator->held.items[i];
+        if (now < held.until && is_unconfirmed(replicator->streams, held.stream)) {
             i++;
             continue;
         }
-        ANIMA_REMOVE(&exchange->held, i);
+        ANIMA_REMOVE(&replicator->held, i);
         if (held.call)
             anima_service_finish(held.call, held.result.bytes, NULL);
         anima_out_free(&held.result);
     }
 }
 
-/* The tap -------------------------------------------------------------------------------------- */
+/* Messages ------------------------------------------------------------------------------------- */
 
-static void close_tap(anima_streams *streams)
+anima_out *anima_relay_message_begin(anima_replicator *replicator, uint64_t session, uint64_t seq)
 {
-    if (!streams->tap)
-        return;
-    anima_watches_clear(streams->tap);
-    anima_selection_free(&streams->tap->selection);
-    free(streams->tap);
-    streams->tap = NULL;
-}
-
-static bool choose_for_tap(anima_stream *tap, const char *const *patterns, size_t count)
-{
-    const anima_stream_limits unlimited = {.avatars = UINT32_MAX, .patterns = UINT32_MAX};
-    anima_stream_choice *choices = calloc(count, sizeof *choices);
-    if (!choices)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        choices[i].avatar = patterns[i];
-    anima_error err;
-    anima_selection_free(&tap->selection);
-    bool chosen =
-        anima_selection_init(&tap->selection, choices, count, &unlimited, &err) == ANIMA_OK &&
-        anima_watches_choose(tap, &tap->selection, tap->rate, &err) == ANIMA_OK;
-    free(choices);
-    return chosen;
-}
-
-bool anima_service_tap(anima_service *service, const anima_tap *tap, const char *const *patterns,
-                       size_t count)
-{
-    anima_streams *streams = anima_service_streams(service);
-    if (!streams->exchange)
-        return true;
-    streams->exchange->tap = *tap;
-    /* It stays reset, so that it keeps no backlog. */
-    if (count > 0 && !streams->tap && (streams->tap = malloc(sizeof *streams->tap)))
-        *streams->tap =
-            (anima_stream){.streams = streams, .rate = streams->tick_rate, .reset = true};
-    if (count > 0 && streams->tap && choose_for_tap(streams->tap, patterns, count))
-        return true;
-    close_tap(streams);
-    return count == 0;
-}
-
-/* Letters -------------------------------------------------------------------------------------- */
-
-anima_out *anima_letter_begin(anima_exchange *exchange, uint64_t session, uint64_t seq)
-{
-    anima_out *out = &exchange->letter;
+    anima_out *out = &replicator->message;
     anima_out_clear(out);
-    anima_put_uint(out, ANIMA_LETTER_VERSION);
+    anima_put_uint(out, ANIMA_RELAY_VERSION);
     anima_put_uint(out, session);
     anima_put_uint(out, seq);
     return out;
 }
 
-void anima_letter_send(anima_exchange *exchange, anima_node_id to, anima_direction direction)
+void anima_relay_message_send(anima_replicator *replicator, anima_node_id to,
+                              anima_direction direction)
 {
-    const anima_out *out = &exchange->letter;
+    const anima_out *out = &replicator->message;
     if (out->failed)
         return;
-    exchange->counts.letters_sent++;
-    exchange->counts.bytes_sent += out->size;
-    exchange->courier.send(exchange->courier.context, to, direction, out->bytes, out->size);
+    replicator->counts.messages_sent++;
+    replicator->counts.bytes_sent += out->size;
+    replicator->sender.send(replicator->sender.context, to, direction, out->bytes, out->size);
 }
 
-anima_letter anima_letter_open(anima_node_id from, const char *bytes, size_t size, anima_error *err)
+anima_relay_message anima_relay_message_open(anima_node_id from, const char *bytes, size_t size,
+                                             anima_error *err)
 {
-    anima_letter letter = {from, .reader = {(const uint8_t *)bytes, size, .err = err}};
-    anima_read_expect(&letter.reader, anima_read_uint(&letter.reader) == ANIMA_LETTER_VERSION,
+    anima_relay_message message = {from, .reader = {(const uint8_t *)bytes, size, .err = err}};
+    anima_read_expect(&message.reader, anima_read_uint(&message.reader) == ANIMA_RELAY_VERSION,
                       "it is from another release");
-    letter.session = anima_read_uint(&letter.reader);
-    letter.seq = anima_read_uint(&letter.reader);
-    return letter;
+    message.session = anima_read_uint(&message.reader);
+    message.seq = anima_read_uint(&message.reader);
+    return message;
 }
 
-anima_status anima_exchange_receive(anima_exchange *exchange, anima_node_id from,
-                                    anima_direction direction, const char *bytes, size_t size,
-                                    anima_error *err)
+anima_status anima_replicator_receive(anima_replicator *replicator, anima_node_id from,
+                                      anima_direction direction, const char *bytes, size_t size,
+                                      anima_error *err)
 {
-    exchange->counts.letters_received++;
-    exchange->counts.bytes_received += size;
-    anima_letter letter = anima_letter_open(from, bytes, size, err);
-    ANIMA_TRY(letter.reader.status);
+    replicator->counts.messages_received++;
+    replicator->counts.bytes_received += size;
+    anima_relay_message message = anima_relay_message_open(from, bytes, size, err);
+    ANIMA_TRY(message.reader.status);
     if (direction == ANIMA_TO_OWNER) {
-        anima_outlets_receive(exchange, &letter);
-        return letter.reader.status;
+        anima_downstreams_receive(replicator, &message);
+        return message.reader.status;
     }
-    anima_links_receive(exchange, &letter);
-    anima_trails_settle(exchange);
-    anima_streams_serve(exchange->streams);
-    release_replies(exchange, anima_exchange_now(exchange));
-    return letter.reader.status;
+    anima_upstreams_receive(replicator, &message);
+    anima_remotes_update(replicator);
+    anima_streams_serve(replicator->streams);
+    release_replies(replicator, anima_replicator_now(replicator));
+    return message.reader.status;
 }
 
-void anima_exchange_flush(anima_exchange *exchange)
+void anima_replicator_flush(anima_replicator *replicator)
 {
-    uint32_t count = anima_world_avatar_count(exchange->world);
-    bool has_fewer = count < exchange->avatar_count;
-    exchange->avatar_count = count;
-    anima_outlets_flush(exchange, has_fewer);
+    uint32_t count = anima_capturer_count(replicator->capturer).avatars;
+    bool has_fewer = count < replicator->avatar_count;
+    replicator->avatar_count = count;
+    anima_downstreams_flush(replicator, has_fewer);
     if (has_fewer)
-        anima_trails_search_world(exchange);
-    anima_trails_settle(exchange);
-    anima_links_flush(exchange);
+        anima_remotes_search_world(replicator);
+    anima_remotes_update(replicator);
+    anima_upstreams_flush(replicator);
 }
 
 /* The map and the ticks ------------------------------------------------------------------------ */
 
-void anima_exchange_on_node(anima_exchange *exchange, anima_node_id node, bool present)
+void anima_replicator_on_node(anima_replicator *replicator, anima_node_id node, bool present)
 {
     if (!present) {
-        anima_links_close(exchange, node);
-        anima_outlets_close(exchange, node);
+        anima_upstreams_close(replicator, node);
+        anima_downstreams_close(replicator, node);
     }
-    anima_trails_unsettle(exchange);
+    anima_remotes_mark_dirty(replicator);
 }
 
-void anima_exchange_on_listing(anima_exchange *exchange, const char *name)
+void anima_replicator_on_listing(anima_replicator *replicator, const char *name)
 {
-    anima_outlets_on_listing(exchange, name);
-    anima_trails_on_listing(exchange, name);
+    anima_downstreams_on_listing(replicator, name);
+    anima_remotes_on_listing(replicator, name);
 }
 
-void anima_exchange_step(anima_exchange *exchange)
+bool anima_replicator_is_waiting(const anima_replicator *replicator)
 {
-    const anima_stream_limits *limits = &exchange->streams->config.limits;
-    anima_tick now = anima_exchange_now(exchange);
-    anima_outlets_step(exchange);
-    anima_recent_trim(&exchange->recent, now - anima_exchange_ticks(exchange, limits->reset_after),
-                      limits->event_bytes);
-    exchange->avatar_count = anima_world_avatar_count(exchange->world);
-    anima_trails_search_world(exchange);
-    anima_links_step(exchange);
-    if (exchange->overdue <= now) {
-        exchange->overdue = INT64_MAX;
-        anima_trails_unsettle(exchange);
+    return replicator->expected != 0;
+}
+
+void anima_replicator_stop_waiting(anima_replicator *replicator)
+{
+    anima_upstreams_stop_waiting(replicator);
+    anima_streams_serve(replicator->streams);
+}
+
+/* The provider --------------------------------------------------------------------------------- */
+
+static void step(void *context)
+{
+    anima_replicator *replicator = context;
+    const anima_stream_limits *limits = anima_streams_limits(replicator->streams);
+    anima_tick now = anima_replicator_now(replicator);
+    anima_downstreams_step(replicator);
+    anima_event_log_trim(&replicator->log,
+                         now - anima_replicator_ticks(replicator, limits->reset_after),
+                         limits->event_bytes);
+    replicator->avatar_count = anima_capturer_count(replicator->capturer).avatars;
+    anima_remotes_search_world(replicator);
+    anima_upstreams_step(replicator);
+    if (replicator->overdue <= now) {
+        replicator->overdue = INT64_MAX;
+        anima_remotes_mark_dirty(replicator);
     }
-    anima_trails_settle(exchange);
-    release_replies(exchange, now);
+    anima_remotes_update(replicator);
+    release_replies(replicator, now);
 }
 
-bool anima_exchange_needs_steps(const anima_exchange *exchange)
+static bool needs_steps(void *context)
 {
-    return exchange->streams->tap || exchange->outlets.count > 0 || exchange->held.count > 0;
+    const anima_replicator *replicator = context;
+    return anima_streams_have_readers(replicator->streams) || replicator->downstreams.count > 0 ||
+           replicator->held.count > 0;
 }
 
-uint64_t anima_exchange_awaited(const anima_exchange *exchange)
+static uint64_t awaited(void *context)
 {
-    return exchange->awaited;
+    return ((const anima_replicator *)context)->awaited;
 }
 
-bool anima_exchange_is_waiting(const anima_exchange *exchange)
+static bool has_avatar(void *context, const char *name)
 {
-    return exchange->expected != 0;
+    const anima_replicator *replicator = context;
+    return anima_is_local(replicator, name) || anima_map_avatar(replicator->map, name);
 }
 
-void anima_exchange_stop_waiting(anima_exchange *exchange)
+/* Each item points to the name inside an anima_listing. */
+static int by_birth(const void *a, const void *b)
 {
-    anima_links_stop_waiting(exchange);
-    anima_streams_serve(exchange->streams);
+    uint64_t births[2];
+    for (size_t i = 0; i < 2; i++) {
+        const char *name = *(const char *const *)(i ? b : a);
+        births[i] = ((const anima_listing *)(name - offsetof(anima_listing, name)))->born;
+    }
+    return (births[0] > births[1]) - (births[0] < births[1]);
 }
 
-void anima_exchange_free(anima_exchange *exchange)
+/* The map's avatars come first, so that the order is the same on every node. */
+static bool list_avatars(void *context, const anima_selection *selection, anima_avatar_names *names)
 {
-    if (!exchange)
+    const anima_replicator *replicator = context;
+    const anima_map *map = replicator->map;
+    anima_avatar_names local = {0};
+    bool listed = replicator->local.list(replicator->capturer, selection, &local);
+    for (size_t i = 0; listed && i < map->listings.capacity; i++) {
+        const anima_listing *listing = map->listings.cells[i].thing;
+        if (listing && *listing->model && anima_selection_match(selection, listing->name))
+            listed = ANIMA_APPEND(names, listing->name);
+    }
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, by_birth);
+    for (uint32_t i = 0; listed && i < local.count; i++)
+        listed = anima_map_avatar(map, local.items[i]) || ANIMA_APPEND(names, local.items[i]);
+    free(local.items);
+    return listed;
+}
+
+anima_replicator *anima_replicator_new(anima_service *service, const anima_relay_sender *sender)
+{
+    anima_replicator *replicator = malloc(sizeof *replicator);
+    if (!replicator)
+        return NULL;
+    anima_capturer *capturer = anima_service_capturer(service);
+    *replicator =
+        (anima_replicator){.streams = anima_service_streams(service),
+                           .capturer = capturer,
+                           .local = anima_capturer_provider(capturer),
+                           .tick_rate = anima_world_settings(anima_service_world(service))->rate,
+
+                           .map = anima_service_map(service),
+                           .sender = *sender,
+                           .overdue = INT64_MAX};
+    anima_event_log_init(&replicator->log);
+    anima_streams_set_provider(
+        replicator->streams,
+        &(anima_provider){replicator, has_avatar, list_avatars, anima_remotes_open_source,
+                          anima_remotes_on_local_event, step, needs_steps, awaited, hold_reply});
+    return replicator;
+}
+
+void anima_replicator_free(anima_replicator *replicator)
+{
+    if (!replicator)
         return;
-    anima_streams *streams = exchange->streams;
-    release_replies(exchange, INT64_MAX);
-    close_tap(streams);
-    while (streams->all.count > 0)
-        anima_stream_close(streams->all.items[streams->all.count - 1]);
-    streams->exchange = NULL;
-    anima_links_free(exchange);
-    anima_trails_free(exchange);
-    anima_outlets_free(exchange);
-    anima_recent_free(&exchange->recent);
-    free(exchange->held.items);
-    anima_out *outs[] = {&exchange->events.bytes, &exchange->reports.bytes, &exchange->letter,
-                         &exchange->description,  &exchange->numbers,       &exchange->json};
+    release_replies(replicator, INT64_MAX);
+    anima_streams_set_provider(replicator->streams, &replicator->local);
+    anima_upstreams_free(replicator);
+    anima_remotes_free(replicator);
+    anima_downstreams_free(replicator);
+    anima_event_log_free(&replicator->log);
+    free(replicator->held.items);
+    anima_out *outs[] = {&replicator->events.bytes, &replicator->reports.bytes,
+                         &replicator->message, &replicator->description, &replicator->numbers};
     for (size_t i = 0; i < ANIMA_COUNT(outs); i++)
         anima_out_free(outs[i]);
-    free(exchange);
+    free(replicator);
 }

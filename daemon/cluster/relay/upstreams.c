@@ -1,232 +1,238 @@
-/* A relay's end of the letters: it sends wishes to each owner, and reads what comes back. */
+/* A relay's end of each session: it subscribes to an owner's avatars, and reads what comes back. */
 #include "daemon/cluster/relay/internal.h"
 
 #include <string.h>
 
 #define ACKNOWLEDGE_SECONDS 0.1
 
-/* After this long with no letter, and two ticks for clocks that differ, a link starts again. */
+/* After this long with no message, and two ticks for clocks that differ, an upstream starts again.
+ */
 #define SILENCE_SECONDS (3 * ANIMA_HEARTBEAT_SECONDS)
 
 enum {
-    MISSES_ALLOWED = 3, /* after so many late letters in a row, streams do not wait for the next */
+    MISSES_ALLOWED = 3, /* after so many late messages in a row, streams do not wait for the next */
     ACKNOWLEDGE_BYTES = 1 << 20,
 };
 
 typedef struct {
     uint64_t handle;
-    anima_trail *trail; /* NULL once withdrawn */
-} wanted;
+    anima_remote_avatar *remote; /* NULL once unsubscribed */
+} subscription_entry;
 
-struct anima_link {
-    anima_exchange *exchange;
+struct anima_upstream {
+    anima_replicator *replicator;
     anima_node_id owner;
     uint64_t bit;
-    ANIMA_LIST(wanted) wanted; /* in order of handle */
-    uint32_t trail_count;
+    ANIMA_LIST(subscription_entry) entries; /* in order of handle */
+    uint32_t remote_count;
     uint64_t last_handle;
-    anima_tick due; /* the earliest of its trails' */
+    anima_tick due; /* the earliest `due` of its remote avatars */
     unsigned misses;
     bool silent;
 
     uint64_t session;
-    anima_section wishes; /* not yet sent */
+    anima_section requests; /* subscribe requests that are not yet sent */
     uint64_t sent, received, applied;
     uint64_t applied_bytes, acknowledged_bytes;
     anima_tick sent_at, heard_at;
-    ANIMA_LIST(anima_notice *) early; /* letters from a tick that this node has yet to reach */
+    ANIMA_LIST(anima_blob *) early; /* messages from a tick that this node has yet to reach */
 };
 
-uint64_t anima_link_bit(const anima_link *link)
+uint64_t anima_upstream_bit(const anima_upstream *upstream)
 {
-    return link->bit;
+    return upstream->bit;
 }
 
-bool anima_link_is_silent(const anima_link *link)
+bool anima_upstream_is_silent(const anima_upstream *upstream)
 {
-    return link->silent;
+    return upstream->silent;
 }
 
-static anima_link *find_link(const anima_exchange *exchange, anima_node_id owner)
+static anima_upstream *find_upstream(const anima_replicator *replicator, anima_node_id owner)
 {
-    for (uint32_t i = 0; i < exchange->links.count; i++)
-        if (exchange->links.items[i]->owner == owner)
-            return exchange->links.items[i];
+    for (uint32_t i = 0; i < replicator->upstreams.count; i++)
+        if (replicator->upstreams.items[i]->owner == owner)
+            return replicator->upstreams.items[i];
     return NULL;
 }
 
-static void stop_expecting(const anima_link *link)
+static void stop_expecting(const anima_upstream *upstream)
 {
-    link->exchange->expected &= ~link->bit;
-    link->exchange->awaited &= ~link->bit;
+    upstream->replicator->expected &= ~upstream->bit;
+    upstream->replicator->awaited &= ~upstream->bit;
 }
 
-static void part(anima_trail *trail)
+static void detach(anima_remote_avatar *remote)
 {
-    trail->link->trail_count--;
-    trail->link = NULL;
-    trail->followed = false;
-    anima_trail_unsettle(trail);
+    remote->upstream->remote_count--;
+    remote->upstream = NULL;
+    remote->followed = false;
+    anima_remote_mark_dirty(remote);
 }
 
-/* Lets go of the trails, which will wish again if they can. */
-static void start_session(anima_link *link)
+/* Detaches the remote avatars, whose next update subscribes again if it can. */
+static void start_session(anima_upstream *upstream)
 {
-    for (uint32_t i = 0; i < link->wanted.count; i++)
-        if (link->wanted.items[i].trail)
-            part(link->wanted.items[i].trail);
-    for (uint32_t i = 0; i < link->early.count; i++)
-        anima_notice_release(link->early.items[i]);
-    link->wanted.count = link->early.count = 0;
-    anima_section_clear(&link->wishes);
-    link->session = ++link->exchange->sessions;
-    link->last_handle = link->sent = link->received = link->applied = 0;
-    link->applied_bytes = link->acknowledged_bytes = 0;
-    link->heard_at = anima_exchange_now(link->exchange);
-    stop_expecting(link);
+    for (uint32_t i = 0; i < upstream->entries.count; i++)
+        if (upstream->entries.items[i].remote)
+            detach(upstream->entries.items[i].remote);
+    for (uint32_t i = 0; i < upstream->early.count; i++)
+        anima_blob_release(upstream->early.items[i]);
+    upstream->entries.count = upstream->early.count = 0;
+    anima_section_clear(&upstream->requests);
+    upstream->session = ++upstream->replicator->sessions;
+    upstream->last_handle = upstream->sent = upstream->received = upstream->applied = 0;
+    upstream->applied_bytes = upstream->acknowledged_bytes = 0;
+    upstream->heard_at = anima_replicator_now(upstream->replicator);
+    stop_expecting(upstream);
 }
 
-static void restart(anima_link *link)
+static void restart(anima_upstream *upstream)
 {
-    link->exchange->counts.restarts++;
-    start_session(link);
+    upstream->replicator->counts.restarts++;
+    start_session(upstream);
 }
 
-/* One that no other link has, while there are so few. */
-static uint64_t choose_bit(const anima_exchange *exchange)
+/* Returns a bit that no other upstream has. Beyond 64 upstreams, bits are shared. */
+static uint64_t choose_bit(const anima_replicator *replicator)
 {
     uint64_t taken = 0;
-    for (uint32_t i = 0; i < exchange->links.count; i++)
-        taken |= exchange->links.items[i]->bit;
-    return ~taken ? ~taken & (taken + 1) : UINT64_C(1) << exchange->sessions % 64;
+    for (uint32_t i = 0; i < replicator->upstreams.count; i++)
+        taken |= replicator->upstreams.items[i]->bit;
+    return ~taken ? ~taken & (taken + 1) : UINT64_C(1) << replicator->sessions % 64;
 }
 
-static anima_link *find_or_add_link(anima_exchange *exchange, anima_node_id owner)
+static anima_upstream *find_or_add_upstream(anima_replicator *replicator, anima_node_id owner)
 {
-    anima_link *link = find_link(exchange, owner);
-    if (link || !ANIMA_RESERVE(&exchange->links, 1) || !(link = malloc(sizeof *link)))
-        return link;
-    *link = (anima_link){.exchange = exchange, .owner = owner, .bit = choose_bit(exchange)};
-    start_session(link);
-    return exchange->links.items[exchange->links.count++] = link;
+    anima_upstream *upstream = find_upstream(replicator, owner);
+    if (upstream || !ANIMA_RESERVE(&replicator->upstreams, 1) ||
+        !(upstream = malloc(sizeof *upstream)))
+        return upstream;
+    *upstream =
+        (anima_upstream){.replicator = replicator, .owner = owner, .bit = choose_bit(replicator)};
+    start_session(upstream);
+    return replicator->upstreams.items[replicator->upstreams.count++] = upstream;
 }
 
-static void remove_link(anima_exchange *exchange, uint32_t index)
+static void remove_upstream(anima_replicator *replicator, uint32_t index)
 {
-    anima_link *link = exchange->links.items[index];
-    start_session(link);
-    ANIMA_REMOVE(&exchange->links, index);
-    anima_out_free(&link->wishes.bytes);
-    free(link->wanted.items);
-    free(link->early.items);
-    free(link);
+    anima_upstream *upstream = replicator->upstreams.items[index];
+    start_session(upstream);
+    ANIMA_REMOVE(&replicator->upstreams, index);
+    anima_out_free(&upstream->requests.bytes);
+    free(upstream->entries.items);
+    free(upstream->early.items);
+    free(upstream);
 }
 
-void anima_links_free(anima_exchange *exchange)
+void anima_upstreams_free(anima_replicator *replicator)
 {
-    while (exchange->links.count > 0)
-        remove_link(exchange, 0);
-    free(exchange->links.items);
+    while (replicator->upstreams.count > 0)
+        remove_upstream(replicator, 0);
+    free(replicator->upstreams.items);
 }
 
 static int compare_handle(const void *handle, const void *item)
 {
-    uint64_t sought = *(const uint64_t *)handle, other = ((const wanted *)item)->handle;
+    uint64_t sought = *(const uint64_t *)handle, other = ((const subscription_entry *)item)->handle;
     return (sought > other) - (sought < other);
 }
 
-static wanted *find_wanted(const anima_link *link, uint64_t handle)
+static subscription_entry *find_entry(const anima_upstream *upstream, uint64_t handle)
 {
-    if (link->wanted.count == 0)
+    if (upstream->entries.count == 0)
         return NULL;
-    return bsearch(&handle, link->wanted.items, link->wanted.count, sizeof(wanted), compare_handle);
+    return bsearch(&handle, upstream->entries.items, upstream->entries.count,
+                   sizeof(subscription_entry), compare_handle);
 }
 
-static anima_trail *find_trail(const anima_link *link, uint64_t handle)
+static anima_remote_avatar *find_remote(const anima_upstream *upstream, uint64_t handle)
 {
-    const wanted *found = find_wanted(link, handle);
-    return found ? found->trail : NULL;
+    const subscription_entry *found = find_entry(upstream, handle);
+    return found ? found->remote : NULL;
 }
 
-/* Wishes --------------------------------------------------------------------------------------- */
+/* Subscriptions--------------------------------------------------------------------------------- */
 
-static bool join(anima_trail *trail)
+static bool attach(anima_remote_avatar *remote)
 {
-    anima_link *link = find_or_add_link(trail->exchange, trail->tenure.owner);
-    if (!link || !ANIMA_RESERVE(&link->wanted, 1))
+    anima_upstream *upstream = find_or_add_upstream(remote->replicator, remote->term.owner);
+    if (!upstream || !ANIMA_RESERVE(&upstream->entries, 1))
         return false;
-    trail->link = link;
-    trail->handle = ++link->last_handle;
-    trail->first_wish = link->sent + 1;
-    trail->presence = ANIMA_PRESENT;
-    trail->revision = 0;
-    link->wanted.items[link->wanted.count++] = (wanted){trail->handle, trail};
-    link->trail_count++;
+    remote->upstream = upstream;
+    remote->handle = ++upstream->last_handle;
+    remote->first_request = upstream->sent + 1;
+    remote->presence = ANIMA_PRESENT;
+    remote->revision = 0;
+    upstream->entries.items[upstream->entries.count++] =
+        (subscription_entry){remote->handle, remote};
+    upstream->remote_count++;
     return true;
 }
 
-bool anima_link_wish(anima_trail *trail, const anima_rates *rates)
+bool anima_upstream_subscribe(anima_remote_avatar *remote, const anima_rates *rates)
 {
-    if (!trail->link && !join(trail))
+    if (!remote->upstream && !attach(remote))
         return false;
-    anima_link *link = trail->link;
-    trail->rates = *rates;
-    trail->last_wish = link->sent + 1;
-    trail->due = link->due = 0;
+    anima_upstream *upstream = remote->upstream;
+    remote->rates = *rates;
+    remote->last_request = upstream->sent + 1;
+    remote->due = upstream->due = 0;
 
-    anima_out *out = anima_section_add(&link->wishes);
-    anima_put_text(out, trail->name);
-    anima_put_uint(out, trail->handle);
-    anima_put_uint(out, trail->tenure.since);
-    anima_put_uint(out, trail->start.kind);
-    anima_put_uint(out, trail->start.value);
+    anima_out *out = anima_section_add(&upstream->requests);
+    anima_put_text(out, remote->name);
+    anima_put_uint(out, remote->handle);
+    anima_put_uint(out, remote->term.since);
+    anima_put_uint(out, remote->start.kind);
+    anima_put_uint(out, remote->start.value);
     anima_put_uint(out, rates->count);
     for (uint32_t i = 0; i < rates->count; i++)
         anima_put_double(out, rates->items[i]);
     return true;
 }
 
-void anima_link_withdraw(anima_trail *trail)
+void anima_upstream_unsubscribe(anima_remote_avatar *remote)
 {
-    anima_link *link = trail->link;
-    if (!link)
+    anima_upstream *upstream = remote->upstream;
+    if (!upstream)
         return;
-    anima_out *out = anima_section_add(&link->wishes);
-    anima_put_text(out, trail->name);
+    anima_out *out = anima_section_add(&upstream->requests);
+    anima_put_text(out, remote->name);
     anima_put_uint(out, 0);
-    find_wanted(link, trail->handle)->trail = NULL;
-    part(trail);
+    find_entry(upstream, remote->handle)->remote = NULL;
+    detach(remote);
 }
 
-static bool owes_letter(const anima_link *link)
+static bool owes_message(const anima_upstream *upstream)
 {
-    uint64_t unacknowledged = link->applied_bytes - link->acknowledged_bytes;
-    anima_tick waited = anima_exchange_now(link->exchange) - link->sent_at;
-    return link->wishes.count > 0 || unacknowledged >= ACKNOWLEDGE_BYTES ||
+    uint64_t unacknowledged = upstream->applied_bytes - upstream->acknowledged_bytes;
+    anima_tick waited = anima_replicator_now(upstream->replicator) - upstream->sent_at;
+    return upstream->requests.count > 0 || unacknowledged >= ACKNOWLEDGE_BYTES ||
            (unacknowledged > 0 &&
-            waited >= anima_exchange_ticks(link->exchange, ACKNOWLEDGE_SECONDS));
+            waited >= anima_replicator_ticks(upstream->replicator, ACKNOWLEDGE_SECONDS));
 }
 
-static void send_letter(anima_link *link)
+static void send_message(anima_upstream *upstream)
 {
-    anima_out *out = anima_letter_begin(link->exchange, link->session, ++link->sent);
-    anima_put_uint(out, link->applied);
-    anima_put_uint(out, link->applied_bytes);
-    anima_put_section(out, &link->wishes);
-    anima_letter_send(link->exchange, link->owner, ANIMA_TO_OWNER);
-    anima_section_clear(&link->wishes);
-    link->acknowledged_bytes = link->applied_bytes;
-    link->sent_at = anima_exchange_now(link->exchange);
+    anima_out *out =
+        anima_relay_message_begin(upstream->replicator, upstream->session, ++upstream->sent);
+    anima_put_uint(out, upstream->applied);
+    anima_put_uint(out, upstream->applied_bytes);
+    anima_put_section(out, &upstream->requests);
+    anima_relay_message_send(upstream->replicator, upstream->owner, ANIMA_TO_OWNER);
+    anima_section_clear(&upstream->requests);
+    upstream->acknowledged_bytes = upstream->applied_bytes;
+    upstream->sent_at = anima_replicator_now(upstream->replicator);
 }
 
-void anima_links_flush(anima_exchange *exchange)
+void anima_upstreams_flush(anima_replicator *replicator)
 {
-    for (uint32_t i = exchange->links.count; i-- > 0;) {
-        anima_link *link = exchange->links.items[i];
-        if (owes_letter(link))
-            send_letter(link);
-        if (link->trail_count == 0)
-            remove_link(exchange, i);
+    for (uint32_t i = replicator->upstreams.count; i-- > 0;) {
+        anima_upstream *upstream = replicator->upstreams.items[i];
+        if (owes_message(upstream))
+            send_message(upstream);
+        if (upstream->remote_count == 0)
+            remove_upstream(replicator, i);
     }
 }
 
@@ -237,11 +243,11 @@ typedef struct {
     bool stepped;
     anima_tick tick;
     uint64_t serial;
-} letter_head;
+} owner_message_head;
 
-static letter_head read_head(anima_reader *reader)
+static owner_message_head read_head(anima_reader *reader)
 {
-    letter_head head;
+    owner_message_head head;
     head.answered = anima_read_uint(reader);
     head.stepped = anima_read_uint(reader) != 0;
     head.tick = (anima_tick)anima_read_uint(reader);
@@ -249,15 +255,15 @@ static letter_head read_head(anima_reader *reader)
     return head;
 }
 
-static void read_event(const anima_link *link, anima_reader *reader, anima_arena *arena)
+static void read_event(const anima_upstream *upstream, anima_reader *reader, anima_arena *arena)
 {
-    anima_trail *trail = find_trail(link, anima_read_uint(reader));
-    uint64_t news = anima_read_uint(reader);
-    if (!anima_read_expect(reader, news <= ANIMA_NEWS_LOST, "an unknown kind of event"))
+    anima_remote_avatar *remote = find_remote(upstream, anima_read_uint(reader));
+    uint64_t effect = anima_read_uint(reader);
+    if (!anima_read_expect(reader, effect <= ANIMA_EFFECT_LOST, "an unknown kind of event"))
         return;
-    if (news == ANIMA_NEWS_LOST) {
-        if (trail)
-            anima_trail_tell(trail, ANIMA_NEWS_LOST, NULL);
+    if (effect == ANIMA_EFFECT_LOST) {
+        if (remote)
+            anima_remote_on_event(remote, ANIMA_EFFECT_LOST, NULL);
         return;
     }
     uint64_t serial = anima_read_uint(reader);
@@ -265,192 +271,194 @@ static void read_event(const anima_link *link, anima_reader *reader, anima_arena
     const char *json = anima_read_text(reader, arena);
     size_t size = strlen(json);
     bool is_object = size > 2 && json[0] == '{' && json[size - 1] == '}';
-    if (!anima_read_expect(reader, is_object, "an event is no object") || !trail)
+    if (!anima_read_expect(reader, is_object, "an event is no object") || !remote)
         return;
-    anima_notice *event = anima_notice_new(tick, json, size);
-    trail->start = (anima_start){ANIMA_START_AFTER, serial};
-    anima_trail_tell(trail, (anima_news)news, event);
-    anima_notice_release(event);
+    anima_blob *event = anima_blob_new(tick, json, size);
+    remote->start = (anima_event_cursor){ANIMA_START_AFTER, serial};
+    anima_remote_on_event(remote, (anima_event_effect)effect, event);
+    anima_blob_release(event);
 }
 
-static void read_presence(anima_trail *trail, anima_reader *reader)
+static void read_presence(anima_remote_avatar *remote, anima_reader *reader)
 {
     uint64_t presence = anima_read_uint(reader);
-    if (!anima_read_expect(reader, presence <= ANIMA_LEFT, "an unknown presence") || !trail)
+    if (!anima_read_expect(reader, presence <= ANIMA_LEFT, "an unknown presence") || !remote)
         return;
-    trail->presence = (anima_presence)presence;
-    trail->presence_since = anima_exchange_now(trail->exchange);
-    trail->followed = false;
-    anima_trail_unsettle(trail);
+    remote->presence = (anima_presence)presence;
+    remote->presence_since = anima_replicator_now(remote->replicator);
+    remote->followed = false;
+    anima_remote_mark_dirty(remote);
 }
 
-/* The trail is NULL if it was withdrawn while the letter was on its way. */
-static void read_report(const anima_link *link, anima_reader *reader)
+/* A report may be for an avatar that was unsubscribed while the message was on its way. */
+static void read_report(const anima_upstream *upstream, anima_reader *reader)
 {
     uint64_t flags = anima_read_uint(reader);
-    anima_trail *trail = find_trail(link, flags >> ANIMA_REPORT_FLAG_BITS);
+    anima_remote_avatar *remote = find_remote(upstream, flags >> ANIMA_REPORT_FLAG_BITS);
     if (flags & ANIMA_REPORT_PRESENCE)
-        read_presence(trail, reader);
+        read_presence(remote, reader);
     uint64_t revision = flags & ANIMA_REPORT_REVISION ? anima_read_uint(reader) : 0;
-    if (trail && revision)
-        trail->revision = revision;
+    if (remote && revision)
+        remote->revision = revision;
     if (flags & ANIMA_REPORT_DESCRIPTION) {
         anima_reader span = anima_read_span(reader);
-        if (trail && span.status == ANIMA_OK)
-            anima_mirror_describe(trail, &span, trail->followed);
+        if (remote && span.status == ANIMA_OK)
+            anima_remote_read_description(remote, &span, remote->followed);
         reader->status = span.status;
     }
     if (flags & ANIMA_REPORT_POSE) {
         anima_reader span = anima_read_span(reader);
-        if (trail) {
-            anima_mirror_read_pose(trail, &span);
-            trail->reported = true;
+        if (remote) {
+            anima_remote_read_pose(remote, &span);
+            remote->reported = true;
         }
         reader->status = span.status;
     }
 }
 
-/* Works out, as the owner did, whether it looked at this avatar. */
-static void keep_pace(anima_trail *trail, const letter_head *head)
+/* Works out, by the same rule as the owner, whether the owner sampled this avatar. If it did and
+ * sent no pose, the last pose holds for this tick too. */
+static void follow_schedule(anima_remote_avatar *remote, const owner_message_head *head)
 {
-    bool answered = trail->last_wish <= head->answered;
-    bool looked = trail->reported || (answered && trail->due <= head->tick);
-    trail->reported = false;
-    if (!looked)
+    bool answered = remote->last_request <= head->answered;
+    bool sampled = remote->reported || (answered && remote->due <= head->tick);
+    remote->reported = false;
+    if (!sampled)
         return;
     if (answered)
-        trail->due =
-            anima_rates_next(&trail->rates, head->tick, trail->exchange->streams->tick_rate);
-    if (trail->followed && trail->rates.count > 0)
-        anima_mirror_show(trail, head->tick);
+        remote->due = anima_rates_next(&remote->rates, head->tick, remote->replicator->tick_rate);
+    if (remote->followed && remote->rates.count > 0)
+        anima_remote_publish_pose(remote, head->tick);
 }
 
-static void conclude(anima_link *link, const letter_head *head)
+static void finish_message(anima_upstream *upstream, const owner_message_head *head)
 {
-    bool shows = head->stepped && head->tick <= anima_exchange_now(link->exchange);
+    bool has_poses = head->stepped && head->tick <= anima_replicator_now(upstream->replicator);
     uint32_t kept = 0;
-    link->due = INT64_MAX;
-    for (uint32_t i = 0; i < link->wanted.count; i++) {
-        anima_trail *trail = link->wanted.items[i].trail;
-        if (!trail)
+    upstream->due = INT64_MAX;
+    for (uint32_t i = 0; i < upstream->entries.count; i++) {
+        anima_remote_avatar *remote = upstream->entries.items[i].remote;
+        if (!remote)
             continue;
-        link->wanted.items[kept++] = link->wanted.items[i];
-        if (trail->first_wish <= head->answered &&
-            (trail->presence != ANIMA_LEFT || trail->start.kind == ANIMA_START_BY_TICK))
-            trail->start = (anima_start){ANIMA_START_AFTER, head->serial};
-        if (shows)
-            keep_pace(trail, head);
-        if ((trail->followed || trail->due == 0) && trail->due < link->due)
-            link->due = trail->due;
+        upstream->entries.items[kept++] = upstream->entries.items[i];
+        if (remote->first_request <= head->answered &&
+            (remote->presence != ANIMA_LEFT || remote->start.kind == ANIMA_START_BY_TICK))
+            remote->start = (anima_event_cursor){ANIMA_START_AFTER, head->serial};
+        if (has_poses)
+            follow_schedule(remote, head);
+        if ((remote->followed || remote->due == 0) && remote->due < upstream->due)
+            upstream->due = remote->due;
     }
-    link->wanted.count = kept;
+    upstream->entries.count = kept;
 }
 
-static void note_promptness(anima_link *link, const letter_head *head)
+static void note_promptness(anima_upstream *upstream, const owner_message_head *head)
 {
-    if (!head->stepped || head->tick < anima_exchange_now(link->exchange))
+    if (!head->stepped || head->tick < anima_replicator_now(upstream->replicator))
         return;
-    if (link->exchange->waiting)
-        link->misses = 0;
-    stop_expecting(link);
+    if (upstream->replicator->waiting)
+        upstream->misses = 0;
+    stop_expecting(upstream);
 }
 
-/* The reader holds a whole letter, and is just past its seq. */
-static void apply(anima_link *link, anima_reader *reader)
+/* The reader holds a whole message, and is just past its seq. */
+static void apply(anima_upstream *upstream, anima_reader *reader)
 {
-    letter_head head = read_head(reader);
+    owner_message_head head = read_head(reader);
     anima_arena arena = {0};
     for (uint32_t left = anima_read_count(reader); left > 0 && reader->status == ANIMA_OK; left--)
-        read_event(link, reader, &arena);
+        read_event(upstream, reader, &arena);
     anima_arena_free(&arena);
     for (uint32_t left = anima_read_count(reader); left > 0 && reader->status == ANIMA_OK; left--)
-        read_report(link, reader);
+        read_report(upstream, reader);
     if (!anima_read_expect(reader, reader->at == reader->size, "bytes are left over")) {
-        restart(link);
+        restart(upstream);
         return;
     }
-    link->applied++;
-    link->applied_bytes += reader->size;
-    conclude(link, &head);
-    note_promptness(link, &head);
+    upstream->applied++;
+    upstream->applied_bytes += reader->size;
+    finish_message(upstream, &head);
+    note_promptness(upstream, &head);
 }
 
-static void apply_early(anima_link *link, anima_tick until)
+static void apply_early(anima_upstream *upstream, anima_tick until)
 {
-    while (link->early.count > 0 && link->early.items[0]->tick <= until) {
-        anima_notice *letter = link->early.items[0];
-        ANIMA_REMOVE(&link->early, 0);
+    while (upstream->early.count > 0 && upstream->early.items[0]->tick <= until) {
+        anima_blob *message = upstream->early.items[0];
+        ANIMA_REMOVE(&upstream->early, 0);
         anima_error err;
-        anima_letter opened = anima_letter_open(link->owner, letter->text, letter->size, &err);
-        apply(link, &opened.reader);
-        anima_notice_release(letter);
+        anima_relay_message opened =
+            anima_relay_message_open(upstream->owner, message->text, message->size, &err);
+        apply(upstream, &opened.reader);
+        anima_blob_release(message);
     }
 }
 
-void anima_links_receive(anima_exchange *exchange, anima_letter *letter)
+void anima_upstreams_receive(anima_replicator *replicator, anima_relay_message *message)
 {
-    anima_link *link = find_link(exchange, letter->from);
-    if (!link || link->session != letter->session)
+    anima_upstream *upstream = find_upstream(replicator, message->from);
+    if (!upstream || upstream->session != message->session)
         return;
-    link->silent = false;
-    link->heard_at = anima_exchange_now(exchange);
-    if (letter->seq != ++link->received) {
-        restart(link);
-        return;
-    }
-    anima_reader *reader = &letter->reader, ahead = *reader;
-    letter_head head = read_head(&ahead);
-    if (link->early.count == 0 && (!head.stepped || head.tick <= anima_exchange_now(exchange))) {
-        apply(link, reader);
+    upstream->silent = false;
+    upstream->heard_at = anima_replicator_now(replicator);
+    if (message->seq != ++upstream->received) {
+        restart(upstream);
         return;
     }
-    anima_notice *copy =
-        anima_notice_new(head.stepped ? head.tick : 0, (const char *)reader->bytes, reader->size);
-    if (anima_read_allocated(reader, copy && ANIMA_RESERVE(&link->early, 1))) {
-        link->early.items[link->early.count++] = copy;
+    anima_reader *reader = &message->reader, ahead = *reader;
+    owner_message_head head = read_head(&ahead);
+    if (upstream->early.count == 0 &&
+        (!head.stepped || head.tick <= anima_replicator_now(replicator))) {
+        apply(upstream, reader);
         return;
     }
-    anima_notice_release(copy);
-    restart(link);
+    anima_blob *copy =
+        anima_blob_new(head.stepped ? head.tick : 0, (const char *)reader->bytes, reader->size);
+    if (anima_read_allocated(reader, copy && ANIMA_RESERVE(&upstream->early, 1))) {
+        upstream->early.items[upstream->early.count++] = copy;
+        return;
+    }
+    anima_blob_release(copy);
+    restart(upstream);
 }
 
-void anima_links_close(anima_exchange *exchange, anima_node_id owner)
+void anima_upstreams_close(anima_replicator *replicator, anima_node_id owner)
 {
-    for (uint32_t i = exchange->links.count; i-- > 0;) {
-        if (exchange->links.items[i]->owner != owner)
+    for (uint32_t i = replicator->upstreams.count; i-- > 0;) {
+        if (replicator->upstreams.items[i]->owner != owner)
             continue;
-        apply_early(exchange->links.items[i], INT64_MAX); /* for its last events */
-        remove_link(exchange, i);
+        apply_early(replicator->upstreams.items[i], INT64_MAX); /* for its last events */
+        remove_upstream(replicator, i);
     }
 }
 
 /* Ticks ---------------------------------------------------------------------------------------- */
 
-void anima_links_stop_waiting(anima_exchange *exchange)
+void anima_upstreams_stop_waiting(anima_replicator *replicator)
 {
-    for (uint32_t i = 0; i < exchange->links.count; i++) {
-        anima_link *link = exchange->links.items[i];
-        link->misses += (exchange->awaited & link->bit) != 0;
+    for (uint32_t i = 0; i < replicator->upstreams.count; i++) {
+        anima_upstream *upstream = replicator->upstreams.items[i];
+        upstream->misses += (replicator->awaited & upstream->bit) != 0;
     }
-    exchange->expected = exchange->awaited = 0;
-    exchange->waiting = false;
+    replicator->expected = replicator->awaited = 0;
+    replicator->waiting = false;
 }
 
-void anima_links_step(anima_exchange *exchange)
+void anima_upstreams_step(anima_replicator *replicator)
 {
-    anima_tick now = anima_exchange_now(exchange);
-    anima_links_stop_waiting(exchange);
-    exchange->waiting = true;
-    for (uint32_t i = 0; i < exchange->links.count; i++) {
-        anima_link *link = exchange->links.items[i];
-        if (link->due <= now) {
-            exchange->expected |= link->bit;
-            exchange->awaited |= link->misses < MISSES_ALLOWED ? link->bit : 0;
+    anima_tick now = anima_replicator_now(replicator);
+    anima_upstreams_stop_waiting(replicator);
+    replicator->waiting = true;
+    for (uint32_t i = 0; i < replicator->upstreams.count; i++) {
+        anima_upstream *upstream = replicator->upstreams.items[i];
+        if (upstream->due <= now) {
+            replicator->expected |= upstream->bit;
+            replicator->awaited |= upstream->misses < MISSES_ALLOWED ? upstream->bit : 0;
         }
-        apply_early(link, now);
-        if (now - link->heard_at > anima_exchange_ticks(exchange, SILENCE_SECONDS) + 2) {
-            restart(link);
-            link->silent = true;
+        apply_early(upstream, now);
+        if (now - upstream->heard_at > anima_replicator_ticks(replicator, SILENCE_SECONDS) + 2) {
+            restart(upstream);
+            upstream->silent = true;
         }
     }
 }

@@ -1,8 +1,8 @@
 /* Looking into an avatar: its whole state, and why a value is what it is. */
 #include "daemon/service/methods/families.h"
+#include "daemon/service/snapshot/describe.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
-#include "protocol/frame.h"
 
 enum { MOST_WRITERS = 64 };
 
@@ -21,7 +21,7 @@ static anima_status on_get(anima_call *call)
     anima_out_text(out, "avatar", avatar->name);
     anima_out_text(out, "model", avatar->model->name);
     anima_out_bool(out, "lasting", anima_avatar_lasts(call->modules->metadata, avatar->name));
-    anima_write_frame_values(avatar, out);
+    anima_write_avatar_frame(avatar, NULL, out);
     anima_out_json(out, "frame", "");
     out->needs_comma = false;
     anima_write_newest_frame(call->modules->events, avatar, out);

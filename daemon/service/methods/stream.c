@@ -1,5 +1,4 @@
-/* stream.* */
-#include "daemon/cluster/relay/replicator.h"
+/* The methods `stream.*`, with which a renderer opens a stream and pulls its messages. */
 #include "daemon/service/methods/families.h"
 #include "daemon/service/rpc/replies.h"
 
@@ -17,7 +16,7 @@ static const anima_field choice_fields[] = {
     {0},
 };
 
-/* An item of a list, or with a key a member of an object. */
+/* Reads one choice, which is an item of a list or, if it has a key, a member of an object. */
 static anima_status read_choice(anima_call *call, const cJSON *item, anima_stream_choice *choice)
 {
     anima_arg name = {.json = item}, rate = {.json = item, .field = &choice_fields[1]};
@@ -55,13 +54,25 @@ static const anima_type choices_type = {
     "list of names, patterns and {avatar, rate}; or an object of name to rate",
     "\"type\":[\"array\",\"object\"]", check_choices};
 
-static anima_stream_settings given_settings(const anima_args *args)
+static anima_status check_name(void *context, const char *name, bool exists)
 {
+    anima_call *call = context;
+    anima_avatar *avatar;
+    if (exists || anima_flag(&call->args, "wait"))
+        return anima_grant_check_avatar(anima_grant_of(call), name, call->err);
+    return anima_find_avatar(call->modules->directory, anima_grant_of(call), name, &avatar,
+                             call->err);
+}
+
+static anima_stream_settings given_settings(anima_call *call)
+{
+    const anima_args *args = &call->args;
     const anima_arg *avatars = anima_arg_at(args, "avatars");
     return (anima_stream_settings){.choices = avatars->stream_choices,
                                    .choice_count = avatars->count,
                                    .rate = anima_number(args, "rate"),
-                                   .wait = anima_flag(args, "wait")};
+                                   .check_name = check_name,
+                                   .context = call};
 }
 
 static anima_status given_stream(anima_call *call, anima_stream **stream)
@@ -70,18 +81,18 @@ static anima_status given_stream(anima_call *call, anima_stream **stream)
                              anima_grant_of(call), stream, call->err);
 }
 
-/* A command that follows the reply may go straight to an avatar's owner, which must know by then to
- * pass on its events. */
+/* A command that follows the reply may go straight to an avatar's owner, which must by then know
+ * that this stream needs its events. */
 static void hold_reply(anima_call *call, uint64_t id, const char *open_result)
 {
-    anima_pending **held = anima_exchange_hold(call->modules->streams, id, open_result);
+    anima_pending **held = anima_streams_hold_reply(call->modules->streams, id, open_result);
     if (held)
         (void)anima_call_defer(call, held); /* failing that, it is answered at once */
 }
 
 static anima_status on_open(anima_call *call)
 {
-    anima_stream_settings settings = given_settings(&call->args);
+    anima_stream_settings settings = given_settings(call);
     uint64_t id;
     ANIMA_TRY(anima_stream_open(call->modules->streams, anima_grant_of(call), &settings,
                                 anima_whole(&call->args, "format") == BINARY, &id, call->err));
@@ -97,7 +108,7 @@ static anima_status on_set(anima_call *call)
 {
     anima_stream *stream;
     ANIMA_TRY(given_stream(call, &stream));
-    anima_stream_settings settings = given_settings(&call->args);
+    anima_stream_settings settings = given_settings(call);
     ANIMA_TRY(anima_stream_set(stream, &settings, call->err));
     hold_reply(call, (uint64_t)anima_number(&call->args, "stream"), "{");
     return ANIMA_OK;

@@ -2,7 +2,8 @@
 
 #include "daemon/service/base/alloc.h"
 #include "daemon/service/rpc/replies.h"
-#include "protocol/frame.h"
+#include "daemon/service/snapshot/capturer.h"
+#include "daemon/service/snapshot/describe.h"
 
 #include <string.h>
 
@@ -29,21 +30,18 @@ void anima_events_free(anima_events *events)
     free(events);
 }
 
-static void write_origin(const anima_events *events, const anima_avatar *avatar, anima_tick tick,
-                         anima_out *out)
+static anima_origin origin_of(const anima_events *events, const anima_avatar *avatar,
+                              anima_tick tick)
 {
     uint64_t revision = events->directory->ops->revision_of(events->directory, avatar->name);
-    anima_write_origin(&(anima_origin){avatar->name, tick, events->env->epoch, revision}, out);
+    return (anima_origin){avatar->name, tick, events->env->epoch, revision};
 }
 
 void anima_write_newest_frame(const anima_events *events, const anima_avatar *avatar,
                               anima_out *out)
 {
-    anima_out_object(out, NULL);
-    anima_out_text(out, "type", "frame");
-    write_origin(events, avatar, anima_frame_tick(events->env->world), out);
-    anima_write_frame_values(avatar, out);
-    anima_out_end_object(out);
+    anima_origin origin = origin_of(events, avatar, anima_frame_tick(events->env->world));
+    anima_write_avatar_frame(avatar, &origin, out);
 }
 
 static bool host_wants_events(const anima_host *host)
@@ -62,7 +60,8 @@ static anima_out *begin_event(anima_events *events, const anima_event *event)
     anima_out_object(out, NULL);
     anima_out_text(out, "type", "event");
     anima_out_text(out, "event", anima_event_name(event->kind));
-    write_origin(events, event->avatar, event->tick, out);
+    anima_origin origin = origin_of(events, event->avatar, event->tick);
+    anima_write_origin(&origin, out);
     anima_out_double(out, "time", event->time);
     if (event->play)
         anima_write_play_id(events->play_ids, event->play, out);
@@ -73,7 +72,8 @@ static void end_event(anima_events *events, const anima_event *event)
 {
     anima_out *out = &events->text;
     anima_out_end_object(out);
-    anima_streams_on_event(events->streams, event, out->bytes, out->failed ? 0 : out->size);
+    anima_event_head head = anima_event_head_of(event);
+    anima_streams_on_event(events->streams, &head, out->bytes, out->failed ? 0 : out->size);
     if (!out->failed && host_wants_events(&events->env->host))
         events->env->host.on_event(events->env->host.context, event, out->bytes, out->size);
 }

@@ -1,12 +1,14 @@
+/* Sends what the streams broadcast to the subscribers of an NNG PUB socket. */
 #include "daemon/transport/nng/publisher.h"
 
-#include "core/base/pattern.h"
-#include "daemon/cluster/relay/replicator.h"
+#include "daemon/platform/address.h"
 #include "daemon/platform/log.h"
 #include "daemon/transport/nng/listen.h"
 #include "daemon/transport/security/policy.h"
 
+#include <nng/nng.h>
 #include <nng/protocol/pubsub0/pub.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +18,23 @@ enum {
     MAX_RECEIVE = 64,     /* subscribers have nothing to say */
 };
 
+struct anima_publisher {
+    anima_streams *streams;
+    anima_ticker *ticker;
+    const anima_config *config;
+    char url[ANIMA_URL_BYTES];
+    nng_socket socket;
+    atomic_uint subscribers, limit;
+    uv_async_t on_subscribers;
+
+    bool registered;  /* the streams have the config's present patterns */
+    uint32_t avatars; /* that are published */
+    uint32_t events_this_tick;
+    int queue_length;
+    bool warned_of_queue;
+};
+
+/* Runs on one of NNG's threads. */
 static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
 {
     anima_publisher *publisher = argument;
@@ -23,82 +42,20 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
         publisher->subscribers--;
     else if (++publisher->subscribers > publisher->limit)
         nng_pipe_close(pipe); /* its removal is still reported */
-    if (publisher->ticker)
-        uv_async_send(&publisher->on_subscribers);
-}
-
-void anima_publisher_apply_limits(anima_publisher *publisher, const anima_config *config)
-{
-    publisher->limit = (unsigned)config->connections;
-}
-
-anima_status anima_publisher_open(anima_publisher *publisher, anima_service *service,
-                                  const anima_config *config, anima_error *err)
-{
-    publisher->service = service;
-    publisher->patterns = &config->publish_avatars;
-    publisher->queue_length = SHORTEST_QUEUE;
-    int failure = nng_pub0_open(&publisher->socket);
-    if (!failure)
-        failure = nng_socket_set_size(publisher->socket, NNG_OPT_RECVMAXSZ, MAX_RECEIVE);
-    if (failure)
-        return anima_fail(err, ANIMA_IO, "cannot open a socket: %s", nng_strerror(failure));
-    anima_publisher_apply_limits(publisher, config);
-    ANIMA_TRY(anima_nng_listen(publisher->socket, config->publish, config, on_pipe, publisher,
-                               publisher->url, err));
-    anima_address address;
-    ANIMA_TRY(anima_address_parse_url(config->publish, &address, err));
-    if (anima_needs_token(config, &address))
-        anima_log(ANIMA_LOG_WARNING, "anyone who can reach %s can watch the published avatars",
-                  publisher->url);
-    return ANIMA_OK;
-}
-
-void anima_publisher_close(anima_publisher *publisher)
-{
-    if (publisher->service)
-        nng_close(publisher->socket);
-    if (publisher->ticker)
-        uv_close((uv_handle_t *)&publisher->on_subscribers, NULL);
-    free(publisher->avatars.items);
-    anima_out_free(&publisher->frame);
-}
-
-static bool is_published(const anima_publisher *publisher, const anima_avatar *avatar)
-{
-    for (uint32_t i = 0; i < publisher->patterns->count; i++)
-        if (anima_pattern_matches(publisher->patterns->items[i], avatar->name))
-            return true;
-    return false;
-}
-
-static void choose_avatars(anima_publisher *publisher)
-{
-    const anima_world *world = anima_service_world(publisher->service);
-    if (publisher->chosen && publisher->revision == anima_world_revision(world))
-        return;
-    publisher->revision = anima_world_revision(world);
-    publisher->avatars.count = 0;
-    publisher->chosen = ANIMA_RESERVE(&publisher->avatars, anima_world_avatar_count(world));
-    if (!publisher->chosen)
-        return;
-    for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
-         avatar = avatar->next)
-        if (is_published(publisher, avatar))
-            publisher->avatars.items[publisher->avatars.count++] = avatar;
+    uv_async_send(&publisher->on_subscribers);
 }
 
 /* Makes each subscriber's queue hold two ticks like this one. Shrinking it would drop messages. */
 static void grow_queue(anima_publisher *publisher)
 {
-    size_t needed = 2 * ((size_t)publisher->avatars.count + publisher->others_this_tick);
+    size_t needed = 2 * ((size_t)publisher->avatars + publisher->events_this_tick);
     int length = publisher->queue_length;
     while ((size_t)length < needed && length < LONGEST_QUEUE)
         length *= 2;
     if (length > publisher->queue_length &&
         nng_socket_set_int(publisher->socket, NNG_OPT_SENDBUF, length) == 0)
         publisher->queue_length = length;
-    if (publisher->avatars.count > LONGEST_QUEUE / 2 && !publisher->warned_of_queue) {
+    if (publisher->avatars > LONGEST_QUEUE / 2 && !publisher->warned_of_queue) {
         publisher->warned_of_queue = true;
         anima_log(ANIMA_LOG_WARNING,
                   "subscribers may miss frames when more than %d avatars are published; choose "
@@ -121,72 +78,118 @@ static void publish(const anima_publisher *publisher, const char *kind, const ch
         nng_msg_free(message);
 }
 
-static void publish_other(anima_publisher *publisher, const char *kind, const char *avatar,
-                          const char *json, size_t size)
+static void on_frame(void *publisher, const char *avatar, const char *json, size_t size)
 {
-    publisher->others_this_tick++;
+    publish(publisher, "frame/", avatar, json, size);
+}
+
+static void on_event(void *context, const char *avatar, const char *json, size_t size)
+{
+    anima_publisher *publisher = context;
+    publisher->events_this_tick++;
     grow_queue(publisher);
-    publish(publisher, kind, avatar, json, size);
+    publish(publisher, "event/", avatar, json, size);
 }
 
-static void on_remote_frame(void *publisher, const char *avatar, const char *json, size_t size)
+static bool has_subscribers(void *publisher)
 {
-    publish_other(publisher, "frame/", avatar, json, size);
+    return anima_publisher_subscribers(publisher) > 0;
 }
 
-static void on_remote_event(void *publisher, const char *avatar, const char *json, size_t size)
+/* Avatars are watched only while there is a subscriber. What fails for want of memory is tried
+ * again after the next tick. */
+static void update_watches(anima_publisher *publisher)
 {
-    publish_other(publisher, "event/", avatar, json, size);
-}
-
-/* Other nodes' avatars cross only while there is a subscriber. */
-static void set_tap(anima_publisher *publisher, bool on)
-{
-    const anima_tap tap = {publisher, on_remote_frame, on_remote_event};
-    bool set = anima_service_tap(publisher->service, &tap, publisher->patterns->items,
-                                 on ? publisher->patterns->count : 0);
-    publisher->tapping = on && set;
+    const anima_broadcast broadcast = {publisher, has_subscribers, on_frame, on_event};
+    const anima_texts *patterns = &publisher->config->publish_avatars;
+    if (!publisher->registered)
+        publisher->registered = anima_streams_set_broadcast(publisher->streams, &broadcast,
+                                                            patterns->items, patterns->count);
+    publisher->avatars = anima_streams_update_broadcast(publisher->streams);
+    grow_queue(publisher);
 }
 
 static void follow_subscribers(uv_async_t *handle)
 {
     anima_publisher *publisher = handle->data;
-    bool wanted = publisher->subscribers > 0;
     anima_ticker_sync(publisher->ticker);
-    if (wanted != publisher->tapping)
-        set_tap(publisher, wanted);
+    update_watches(publisher);
 }
 
-void anima_publisher_join(anima_publisher *publisher, uv_loop_t *loop, anima_ticker *ticker)
+void anima_publisher_reconfigure(anima_publisher *publisher)
 {
-    if (uv_async_init(loop, &publisher->on_subscribers, follow_subscribers) != 0)
+    if (!publisher)
         return;
-    publisher->on_subscribers.data = publisher;
-    publisher->ticker = ticker;
+    publisher->limit = (unsigned)publisher->config->connections;
+    publisher->registered = false;
+    update_watches(publisher);
 }
 
 void anima_publish_frames(anima_publisher *publisher)
 {
-    if (publisher->subscribers == 0)
+    if (!has_subscribers(publisher))
         return;
-    if (publisher->tapping && !publisher->chosen)
-        set_tap(publisher, true); /* the patterns may have changed */
-    choose_avatars(publisher);
-    grow_queue(publisher);
-    publisher->others_this_tick = 0;
-    anima_out *frame = &publisher->frame;
-    for (uint32_t i = 0; i < publisher->avatars.count; i++) {
-        const anima_avatar *avatar = publisher->avatars.items[i];
-        anima_out_clear(frame);
-        anima_service_write_frame(publisher->service, avatar, frame);
-        if (!frame->failed)
-            publish(publisher, "frame/", avatar->name, frame->bytes, frame->size);
-    }
+    update_watches(publisher);
+    publisher->events_this_tick = 0;
+    anima_streams_broadcast_frames(publisher->streams);
 }
 
-void anima_publish_event(anima_publisher *publisher, const anima_event *event, const char *json,
-                         size_t size)
+static anima_status start_listening(anima_publisher *publisher, const anima_config *config,
+                                    anima_error *err)
 {
-    if (publisher->subscribers > 0 && is_published(publisher, event->avatar))
-        publish_other(publisher, "event/", event->avatar->name, json, size);
+    int failure = nng_pub0_open(&publisher->socket);
+    if (!failure)
+        failure = nng_socket_set_size(publisher->socket, NNG_OPT_RECVMAXSZ, MAX_RECEIVE);
+    if (failure)
+        return anima_fail(err, ANIMA_IO, "cannot open a socket: %s", nng_strerror(failure));
+    anima_publisher_reconfigure(publisher);
+    ANIMA_TRY(anima_nng_listen(publisher->socket, config->publish, config, on_pipe, publisher,
+                               publisher->url, err));
+    anima_address address;
+    ANIMA_TRY(anima_address_parse_url(config->publish, &address, err));
+    if (anima_needs_token(config, &address))
+        anima_log(ANIMA_LOG_WARNING, "anyone who can reach %s can watch the published avatars",
+                  publisher->url);
+    return ANIMA_OK;
+}
+
+anima_status anima_publisher_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
+                                  const anima_config *config, anima_publisher **publisher,
+                                  anima_error *err)
+{
+    anima_publisher *made = malloc(sizeof *made);
+    if (!made)
+        return anima_no_memory(err);
+    *made = (anima_publisher){anima_service_streams(service), ticker, config,
+                              .queue_length = SHORTEST_QUEUE};
+    int failure = uv_async_init(loop, &made->on_subscribers, follow_subscribers);
+    if (failure) {
+        free(made);
+        return anima_fail(err, ANIMA_IO, "cannot open a socket: %s", uv_strerror(failure));
+    }
+    made->on_subscribers.data = *publisher = made;
+    return start_listening(made, config, err);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+void anima_publisher_close(anima_publisher *publisher)
+{
+    if (!publisher)
+        return;
+    nng_close(publisher->socket);
+    uv_close((uv_handle_t *)&publisher->on_subscribers, on_closed);
+}
+
+const char *anima_publisher_url(const anima_publisher *publisher)
+{
+    return publisher ? publisher->url : "off";
+}
+
+unsigned anima_publisher_subscribers(const anima_publisher *publisher)
+{
+    return publisher ? publisher->subscribers : 0;
 }

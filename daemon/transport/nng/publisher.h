@@ -4,47 +4,27 @@
 
 #include "daemon/clock/ticker.h"
 #include "daemon/config/config.h"
-#include "daemon/platform/address.h"
 #include "daemon/service/service.h"
 
-#include <nng/nng.h>
-#include <stdatomic.h>
+typedef struct anima_publisher anima_publisher;
 
-/* A zeroed one is off: it has no subscribers, and every call on it does nothing. */
-typedef struct {
-    anima_service *service;
-    const anima_texts *patterns;
-    char url[ANIMA_URL_BYTES];
-    nng_socket socket;
-    atomic_uint subscribers, limit;
+/* Listens at the config's `publish` address, and becomes the broadcast of the service's streams.
+ * The config must outlive the publisher. Close `*publisher` whatever the outcome. */
+anima_status anima_publisher_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
+                                  const anima_config *config, anima_publisher **publisher,
+                                  anima_error *err);
 
-    ANIMA_LIST(const anima_avatar *) avatars; /* those that matched at this */
-    uint64_t revision;                        /* of the world, */
-    bool chosen;                              /* if any were looked for yet */
-    uint32_t others_this_tick;                /* events, and the frames of other nodes */
-    int queue_length;
-    bool warned_of_queue;
-    anima_out frame;
-
-    /* In a cluster: */
-    anima_ticker *ticker;
-    uv_async_t on_subscribers;
-    bool tapping; /* other nodes' avatars cross for it */
-} anima_publisher;
-
-/* Makes it publish the whole cluster. Call before it is opened, and run the loop after closing. */
-void anima_publisher_join(anima_publisher *publisher, uv_loop_t *loop, anima_ticker *ticker);
-
-/* Close it whatever the outcome. */
-anima_status anima_publisher_open(anima_publisher *publisher, anima_service *service,
-                                  const anima_config *config, anima_error *err);
+/* Call once the service is freed. The memory goes when the loop next runs. Here and below, a NULL
+ * publisher stands for a socket that is off, and the call does nothing. */
 void anima_publisher_close(anima_publisher *publisher);
 
-/* Takes up changed settings. */
-void anima_publisher_apply_limits(anima_publisher *publisher, const anima_config *config);
+const char *anima_publisher_url(const anima_publisher *publisher); /* or "off" */
+unsigned anima_publisher_subscribers(const anima_publisher *publisher);
 
+/* Takes up the config's changed limit and patterns. */
+void anima_publisher_reconfigure(anima_publisher *publisher);
+
+/* Publishes the newest frames. Call it after the ticks. */
 void anima_publish_frames(anima_publisher *publisher);
-void anima_publish_event(anima_publisher *publisher, const anima_event *event, const char *json,
-                         size_t size);
 
 #endif

@@ -1,6 +1,5 @@
-#include "daemon/streams/figure.h"
-
-#include "protocol/codec/encoder.h"
+/* Turns a live avatar into a description and a row. */
+#include "daemon/service/snapshot/describe.h"
 
 #include <string.h>
 
@@ -54,11 +53,12 @@ static bool choose_translation_shift(const anima_rig *rig, anima_arena *arena, i
     return true;
 }
 
-bool anima_figure_describe(const anima_avatar *avatar, anima_arena *arena,
+/* Fills in all that JSON needs. Names that the avatar owns are copied, and the model's borrowed. */
+static bool describe_names(const anima_avatar *avatar, anima_arena *arena,
                            anima_description *description)
 {
     const anima_model *model = avatar->model;
-    anima_description d = {.avatar = avatar->name,
+    anima_description d = {.avatar = anima_arena_text(arena, avatar->name),
                            .model = model->name,
                            .param_count = model->param_count,
                            .part_count = model->part_count,
@@ -71,18 +71,19 @@ bool anima_figure_describe(const anima_avatar *avatar, anima_arena *arena,
     d.channels = ANIMA_NEW(arena, anima_described_channel, d.channel_count);
     d.joints = ANIMA_NEW(arena, anima_described_joint, d.joint_count);
     d.props = ANIMA_NEW(arena, const char *, d.prop_count);
-    if (!d.params || !d.parts || !d.channels || !d.joints || !d.props ||
-        !choose_translation_shift(&model->rig, arena, &d.translation_shift))
+    if (!d.avatar || !d.params || !d.parts || !d.channels || !d.joints || !d.props)
         return false;
 
     for (uint32_t i = 0; i < d.param_count; i++)
-        d.params[i] = describe_param(&model->params[i]);
+        d.params[i].id = model->params[i].id;
     for (uint32_t i = 0; i < d.part_count; i++)
         d.parts[i] = model->parts[i].id;
     for (uint32_t i = 0; i < d.channel_count; i++) {
         const anima_channel *channel = &avatar->channels.all.items[i];
-        d.channels[i] =
-            (anima_described_channel){channel->name, (uint8_t)channel->width, channel->boolean};
+        d.channels[i] = (anima_described_channel){anima_arena_text(arena, channel->name),
+                                                  (uint8_t)channel->width, channel->boolean};
+        if (!d.channels[i].name)
+            return false;
     }
     for (uint32_t i = 0; i < d.joint_count; i++) {
         const anima_joint *joint = &model->rig.joints[i];
@@ -90,57 +91,47 @@ bool anima_figure_describe(const anima_avatar *avatar, anima_arena *arena,
             (anima_described_joint){joint->name, joint->bone ? joint->bone : "", joint->parent};
     }
     for (uint32_t i = 0; i < d.prop_count; i++)
-        d.props[i] = avatar->props.items[i].settings.name;
+        if (!(d.props[i] = anima_arena_text(arena, avatar->props.items[i].settings.name)))
+            return false;
     *description = d;
     return true;
 }
 
-void anima_figure_put_description(const anima_avatar *avatar, anima_out *out)
+anima_shared_description *anima_describe_avatar(const anima_avatar *avatar)
 {
-    anima_arena arena = {0};
-    anima_description description;
-    if (anima_figure_describe(avatar, &arena, &description))
-        anima_put_description(out, &description);
-    else
-        out->failed = true;
-    anima_arena_free(&arena);
+    anima_shared_description *shared = anima_shared_description_new();
+    anima_arena scratch = {0};
+    bool made = shared && describe_names(avatar, &shared->arena, &shared->description) &&
+                choose_translation_shift(&avatar->model->rig, &scratch,
+                                         &shared->description.translation_shift);
+    anima_arena_free(&scratch);
+    if (!made) {
+        anima_shared_description_release(shared);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < avatar->model->param_count; i++)
+        shared->description.params[i] = describe_param(&avatar->model->params[i]);
+    shared->model = anima_model_retain((anima_model *)avatar->model);
+    shared->width = anima_layout_of(&shared->description).width;
+    return shared;
 }
 
-static uint64_t stir(uint64_t hash, uint64_t more)
+static uint64_t mix(uint64_t hash, uint64_t more)
 {
     return anima_random_bits(&(anima_random){hash ^ more});
 }
 
-/* A hash of all that commands can change in the description while the model stays. */
-static uint64_t outline_of(const anima_avatar *avatar)
+uint64_t anima_description_hash(const anima_avatar *avatar)
 {
     uint64_t hash = anima_shown_place(avatar, &(anima_place){0});
     for (uint32_t i = 0; i < avatar->channels.all.count; i++) {
         const anima_channel *channel = &avatar->channels.all.items[i];
-        hash = stir(hash, anima_name_hash(channel->name));
-        hash = stir(hash, 2 * (uint64_t)channel->width + channel->boolean);
+        hash = mix(hash, anima_name_hash(channel->name));
+        hash = mix(hash, 2 * (uint64_t)channel->width + channel->boolean);
     }
     for (uint32_t i = 0; i < avatar->props.count; i++)
-        hash = stir(hash, anima_name_hash(avatar->props.items[i].settings.name));
+        hash = mix(hash, anima_name_hash(avatar->props.items[i].settings.name));
     return hash;
-}
-
-bool anima_sitter_has_changed(anima_sitter *sitter)
-{
-    uint64_t outline = outline_of(sitter->avatar);
-    if (sitter->model == sitter->avatar->model && sitter->outline == outline)
-        return false;
-    anima_model *old = sitter->model;
-    sitter->model = anima_model_retain((anima_model *)sitter->avatar->model);
-    anima_model_release(old);
-    sitter->outline = outline;
-    return true;
-}
-
-void anima_sitter_clear(anima_sitter *sitter)
-{
-    anima_model_release(sitter->model);
-    *sitter = (anima_sitter){0};
 }
 
 static float *append(float *row, const void *numbers, size_t count)
@@ -150,7 +141,7 @@ static float *append(float *row, const void *numbers, size_t count)
     return row + count;
 }
 
-void anima_figure_gather(const anima_avatar *avatar, float *row)
+void anima_copy_row(const anima_avatar *avatar, float *row)
 {
     row = append(row, avatar->values, anima_opacity_slot(avatar->model) + 1);
     anima_place place;
@@ -163,61 +154,21 @@ void anima_figure_gather(const anima_avatar *avatar, float *row)
         row = append(row, &avatar->props.items[i].shown, ANIMA_TRANSFORM_WIDTH);
 }
 
-static const float *write_placed(const char *name, const float *row, anima_out *out)
+void anima_write_avatar_frame(const anima_avatar *avatar, const anima_origin *origin,
+                              anima_out *out)
 {
-    anima_transform transform;
-    anima_write_placed(name, memcpy(&transform, row, sizeof transform), out);
-    return row + ANIMA_TRANSFORM_WIDTH;
-}
-
-static void write_values(const anima_description *description, const float *row, anima_out *out)
-{
-    anima_row_layout layout = anima_layout_of(description);
-    anima_out_object(out, "params");
-    for (uint32_t i = 0; i < description->param_count; i++)
-        anima_out_float(out, description->params[i].id, row[i]);
-    anima_out_end_object(out);
-    anima_out_object(out, "parts");
-    for (uint32_t i = 0; i < description->part_count; i++)
-        anima_out_float(out, description->parts[i], row[layout.parts + i]);
-    anima_out_end_object(out);
-    anima_out_float(out, "opacity", row[layout.opacity]);
-
-    const float *next = row + layout.channels;
-    if (description->channel_count > 0) {
-        anima_out_object(out, "channels");
-        for (uint32_t i = 0; i < description->channel_count; i++) {
-            const anima_described_channel *channel = &description->channels[i];
-            anima_write_channel(channel->name, next, channel->width, channel->boolean, out);
-            next += channel->width;
-        }
-        anima_out_end_object(out);
-    }
-    if (description->joint_count > 0) {
-        anima_out_object(out, "joints");
-        for (uint32_t i = 0; i < description->joint_count; i++)
-            next = write_placed(description->joints[i].name, next, out);
-        anima_out_end_object(out);
-    }
-    if (description->prop_count > 0) {
-        anima_out_object(out, "props");
-        for (uint32_t i = 0; i < description->prop_count; i++)
-            next = write_placed(description->props[i], next, out);
-        anima_out_end_object(out);
-    }
-    if (description->placed) {
-        anima_place place;
-        memcpy(&place, row + layout.place, sizeof place);
-        anima_write_place(place, out);
-    }
-}
-
-void anima_figure_write_frame(const anima_origin *origin, const anima_description *description,
-                              const float *row, anima_out *out)
-{
-    anima_out_object(out, NULL);
-    anima_out_text(out, "type", "frame");
-    anima_write_origin(origin, out);
-    write_values(description, row, out);
-    anima_out_end_object(out);
+    anima_arena arena = {0};
+    anima_description description;
+    float *row = describe_names(avatar, &arena, &description)
+                     ? ANIMA_NEW(&arena, float, anima_layout_of(&description).width)
+                     : NULL;
+    if (row)
+        anima_copy_row(avatar, row);
+    if (!row)
+        out->failed = true;
+    else if (origin)
+        anima_write_frame(origin, &description, row, out);
+    else
+        anima_write_frame_values(&description, row, out);
+    anima_arena_free(&arena);
 }

@@ -1,0 +1,112 @@
+/* Connects each watched avatar to its source of snapshots. */
+#include "daemon/streams/internal.h"
+
+#include <string.h>
+
+static void free_watched(anima_watched *watched)
+{
+    if (watched->source)
+        watched->source->ops->close(watched->source);
+    anima_shared_description_release(watched->shared);
+    anima_blob_release(watched->name);
+    free(watched);
+}
+
+anima_watched *anima_watched_open(anima_streams *streams, const char *name)
+{
+    const anima_provider *provider = &streams->config.provider;
+    anima_watched *watched = anima_names_find(&streams->watched, name);
+    if (watched || !(watched = calloc(1, sizeof *watched)))
+        return watched;
+    watched->streams = streams;
+    watched->name = anima_blob_new(0, name, strlen(name));
+    watched->source = watched->name ? provider->open(provider->context, name, watched) : NULL;
+    if (watched->source && anima_names_put(&streams->watched, watched->name->text, watched))
+        return watched;
+    free_watched(watched);
+    return NULL;
+}
+
+void anima_watched_close(anima_watched *watched)
+{
+    anima_names_remove(&watched->streams->watched, watched->name->text);
+    free_watched(watched);
+}
+
+const anima_names *anima_streams_watched(const anima_streams *streams)
+{
+    return &streams->watched;
+}
+
+anima_tick anima_watched_set_source(anima_watched *watched, anima_source *source)
+{
+    watched->source->ops->close(watched->source);
+    watched->source = source;
+    watched->source_is_new = true;
+    anima_tick newest = -1;
+    for (const anima_sampler *sampler = watched->samplers; sampler; sampler = sampler->next)
+        if (sampler->form && sampler->tick > newest)
+            newest = sampler->tick;
+    return newest;
+}
+
+bool anima_watched_refresh(anima_watched *watched)
+{
+    if (!anima_source_refresh(watched->source))
+        return false;
+    anima_shared_description *old = watched->shared, *shared = watched->source->shared;
+    if (shared && shared != old) {
+        watched->form += !old || !watched->source_is_new ||
+                         !anima_descriptions_equal(&old->description, &shared->description);
+        watched->shared = anima_shared_description_retain(shared);
+        anima_shared_description_release(old);
+    }
+    watched->source_is_new &= !shared;
+    return true;
+}
+
+bool anima_watched_sample(anima_watched *watched, anima_sampler *sampler)
+{
+    return anima_sampler_add(sampler, watched->source->ops->take(watched->source), watched->form,
+                             &watched->streams->sampling);
+}
+
+void anima_watched_on_pose(anima_watched *watched)
+{
+    anima_streams *streams = watched->streams;
+    if (!anima_watched_refresh(watched))
+        return;
+    /* A source keeps only its newest pose, so each sampler takes the pose of its step now. That
+     * work is not charged: streams cannot slow it down, so it could starve them. */
+    double work = streams->sampling.work;
+    for (anima_sampler *sampler = watched->samplers; sampler; sampler = sampler->next)
+        if (sampler->form != watched->form ||
+            anima_next_step(sampler->tick, sampler->rate, streams->config.tick_rate) <=
+                watched->source->tick)
+            (void)anima_watched_sample(watched, sampler); /* else the next message tries again */
+    streams->sampling.work = work;
+    if (watched->broadcast)
+        anima_broadcast_frame(watched->broadcast);
+}
+
+void anima_watched_on_demand(const anima_watched *watched, bool new_watcher)
+{
+    if (watched->source->ops->on_demand)
+        watched->source->ops->on_demand(watched->source, new_watcher);
+}
+
+void anima_watched_visit_rates(const anima_watched *watched,
+                               void (*visit)(void *context, double rate), void *context)
+{
+    const anima_watch *watch;
+    ANIMA_EACH_WATCHER (watch, watched)
+        if (!watch->stream->idle)
+            visit(context, watch->rate);
+}
+
+void anima_watched_add_origin(anima_watched *watched, uint64_t bit)
+{
+    const anima_watch *watch;
+    ANIMA_EACH_WATCHER (watch, watched)
+        watch->stream->origins |= bit;
+}
