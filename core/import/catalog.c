@@ -2,7 +2,7 @@
 #include "core/import/catalog.h"
 
 #include "core/base/utf8.h"
-#include "core/import/formats.h"
+#include "core/import/file_kinds.h"
 #include "core/import/live2d/live2d.h"
 #include "core/import/mojibake.h"
 #include "core/import/path.h"

@@ -3,7 +3,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/utf8.h"
-#include "core/import/formats.h"
+#include "core/import/file_kinds.h"
 #include "core/import/gltf/gltf.h"
 #include "core/import/live2d/live2d.h"
 #include "core/import/mojibake.h"

@@ -3,7 +3,7 @@
 #include "core/import/catalog.h"
 
 #include "core/base/utf8.h"
-#include "core/import/formats.h"
+#include "core/import/file_kinds.h"
 #include "core/import/mojibake.h"
 #include "core/import/path.h"
 #include "core/import/unusable.h"

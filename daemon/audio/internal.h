@@ -7,7 +7,7 @@
 #ifndef ANIMA_DAEMON_AUDIO_INTERNAL_H
 #define ANIMA_DAEMON_AUDIO_INTERNAL_H
 
-#include "daemon/platform/bytes.h"
+#include "core/base/bytes.h"
 #include "daemon/service/base/audio.h"
 
 #define ANIMA_UNKNOWN_LENGTH UINT64_MAX

@@ -1,6 +1,6 @@
 /* Live Link Face in ARKit mode: a version, two names, a frame time, and 61 big-endian floats. */
+#include "core/base/bytes.h"
 #include "daemon/adapters/inputs/decoders.h"
-#include "daemon/platform/bytes.h"
 
 #include "core/base/maths.h"
 

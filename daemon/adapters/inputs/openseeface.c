@@ -1,6 +1,6 @@
 /* OpenSeeFace: one fixed record for each face that the camera sees. */
+#include "core/base/bytes.h"
 #include "daemon/adapters/inputs/decoders.h"
-#include "daemon/platform/bytes.h"
 
 #include "core/base/maths.h"
 

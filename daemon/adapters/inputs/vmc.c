@@ -2,8 +2,8 @@
  * server of its own, which would also wait for their time tags. Weights and bones in their usual
  * form are read in place, since liblo allocates four times for each. It reads all other messages.
  */
+#include "core/base/bytes.h"
 #include "daemon/adapters/inputs/decoders.h"
-#include "daemon/platform/bytes.h"
 
 #include <lo/lo.h>
 

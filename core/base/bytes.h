@@ -1,6 +1,6 @@
 /* Reads numbers of up to 8 bytes from packets and files. The bytes need not be aligned. */
-#ifndef ANIMA_DAEMON_PLATFORM_BYTES_H
-#define ANIMA_DAEMON_PLATFORM_BYTES_H
+#ifndef ANIMA_CORE_BASE_BYTES_H
+#define ANIMA_CORE_BASE_BYTES_H
 
 #include <stdint.h>
 #include <string.h>

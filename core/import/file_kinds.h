@@ -1,6 +1,6 @@
 /* The kinds of model file, known by their endings in any letter case. */
-#ifndef ANIMA_IMPORT_FORMATS_H
-#define ANIMA_IMPORT_FORMATS_H
+#ifndef ANIMA_CORE_IMPORT_FILE_KINDS_H
+#define ANIMA_CORE_IMPORT_FILE_KINDS_H
 
 #include "core/import/files.h"
 #include "core/model/model.h"
