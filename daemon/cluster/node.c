@@ -86,14 +86,12 @@ anima_status anima_node_open(anima_cluster *cluster, anima_error *err)
     anima_ownership_hooks hooks = {cluster, on_listing, wake_requests, flush_relay};
     anima_local_devices devices = {host->context, host->visit_wanted, host->let_go};
     ANIMA_TRY(anima_member_open(member, err));
-    cluster->commits = anima_commits_new(member, host->service, flush_relay, cluster);
+    cluster->commits = anima_commits_new(member, flush_relay, cluster);
     if (cluster->commits)
-        cluster->ownership =
-            anima_ownership_new(member, host->service, cluster->commits, &hooks, &devices);
+        cluster->ownership = anima_ownership_new(member, cluster->commits, &hooks, &devices);
     if (cluster->ownership)
-        cluster->router =
-            anima_router_new(member, host->service, cluster->commits, cluster->ownership,
-                             &host->ticker->deadlines, flush_relay, cluster);
+        cluster->router = anima_router_new(member, cluster->commits, cluster->ownership,
+                                           &host->ticker->deadlines, flush_relay, cluster);
     return cluster->router ? ANIMA_OK : anima_no_memory(err);
 }
 

@@ -200,14 +200,14 @@ static bool has_dirty(const void *context)
     return !TAILQ_EMPTY(&ownership->dirty);
 }
 
-anima_ownership *anima_ownership_new(anima_member *member, anima_service *service,
-                                     anima_commits *commits, const anima_ownership_hooks *hooks,
+anima_ownership *anima_ownership_new(anima_member *member, anima_commits *commits,
+                                     const anima_ownership_hooks *hooks,
                                      const anima_local_devices *devices)
 {
     anima_ownership *ownership = malloc(sizeof *ownership);
     if (!ownership)
         return NULL;
-    *ownership = (anima_ownership){member, service, commits, *hooks, *devices};
+    *ownership = (anima_ownership){member, member->service, commits, *hooks, *devices};
     TAILQ_INIT(&ownership->running);
     TAILQ_INIT(&ownership->idle);
     TAILQ_INIT(&ownership->in_transit);

@@ -50,8 +50,8 @@ typedef struct {
 
 /* Becomes the reader of the avatar bucket's watch, and the record writer of `commits`. NULL when
  * memory runs out. */
-anima_ownership *anima_ownership_new(anima_member *member, anima_service *service,
-                                     anima_commits *commits, const anima_ownership_hooks *hooks,
+anima_ownership *anima_ownership_new(anima_member *member, anima_commits *commits,
+                                     const anima_ownership_hooks *hooks,
                                      const anima_local_devices *devices);
 void anima_ownership_free(anima_ownership *ownership); /* NULL is allowed */
 

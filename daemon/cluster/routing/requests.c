@@ -1,5 +1,6 @@
 /* The queues of routed requests, and the ways in which a request leaves its queue. */
 #include "daemon/cluster/routing/internal.h"
+#include "daemon/service/base/alloc.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,15 +8,15 @@
 /* The pause before a request goes again to the node that sent it back. */
 #define RETRY (20 * ANIMA_MILLISECOND)
 
-anima_router *anima_router_new(anima_member *member, anima_service *service,
-                               const anima_commits *commits, anima_ownership *ownership,
-                               const anima_deadlines *deadlines, void (*flush_relay)(void *context),
-                               void *context)
+anima_router *anima_router_new(anima_member *member, const anima_commits *commits,
+                               anima_ownership *ownership, const anima_deadlines *deadlines,
+                               void (*flush_relay)(void *context), void *context)
 {
     anima_router *router = malloc(sizeof *router);
     if (!router)
         return NULL;
-    *router = (anima_router){member, service, commits, ownership, deadlines, flush_relay, context};
+    *router = (anima_router){member,    member->service, commits, ownership,
+                             deadlines, flush_relay,     context};
     TAILQ_INIT(&router->awake);
     return router;
 }
@@ -73,12 +74,9 @@ static anima_request_queue *find_or_add_queue(anima_names *table, const char *na
     anima_request_queue *queue = anima_names_find(table, name);
     if (queue)
         return queue;
-    size_t size = strlen(name) + 1;
-    queue = calloc(1, sizeof *queue + size);
-    if (!queue || !anima_names_put(table, memcpy(queue->name, name, size), queue)) {
-        free(queue);
+    queue = ANIMA_NEW_NAMED(table, anima_request_queue, name, name);
+    if (!queue)
         return NULL;
-    }
     TAILQ_INIT(&queue->requests);
     queue->table = table;
     return queue;

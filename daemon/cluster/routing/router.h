@@ -21,10 +21,9 @@ typedef struct anima_router anima_router;
 /* The arguments must outlive the router. `flush_relay` is called before messages go to other nodes,
  * so that earlier poses and events arrive first. Its `context` must also be that of the cluster.*
  * methods, which is how the router knows them. NULL when memory runs out. */
-anima_router *anima_router_new(anima_member *member, anima_service *service,
-                               const anima_commits *commits, anima_ownership *ownership,
-                               const anima_deadlines *deadlines, void (*flush_relay)(void *context),
-                               void *context);
+anima_router *anima_router_new(anima_member *member, const anima_commits *commits,
+                               anima_ownership *ownership, const anima_deadlines *deadlines,
+                               void (*flush_relay)(void *context), void *context);
 
 /* Starts to read other nodes' messages. Call once this node has joined. */
 void anima_router_listen(anima_router *router);

@@ -299,14 +299,14 @@ static anima_status read_shared(void *context, const char *kind, anima_record_re
     return anima_shared_read(commits->member, kind, read, reader_context, err);
 }
 
-anima_commits *anima_commits_new(anima_member *member, anima_service *service,
-                                 void (*flush_relay)(void *context), void *context)
+anima_commits *anima_commits_new(anima_member *member, void (*flush_relay)(void *context),
+                                 void *context)
 {
     anima_commits *commits = malloc(sizeof *commits);
     if (!commits)
         return NULL;
-    *commits = (anima_commits){member, service, flush_relay, context};
-    anima_service_use_store(service, &(anima_store){commits, read_shared, wake, now, warn});
+    *commits = (anima_commits){member, member->service, flush_relay, context};
+    anima_service_use_store(member->service, &(anima_store){commits, read_shared, wake, now, warn});
     anima_bus_listen(member->bus, ANIMA_BUS_CATCH_UP, on_catch_up, commits);
     anima_bus_listen(member->bus, ANIMA_BUS_CAUGHT_UP, on_caught_up, commits);
     return commits;

@@ -18,8 +18,8 @@ typedef struct anima_commits anima_commits;
 
 /* Becomes the service's store. `flush_relay` is called before this node tells another that it has
  * caught up. NULL when memory runs out. */
-anima_commits *anima_commits_new(anima_member *member, anima_service *service,
-                                 void (*flush_relay)(void *context), void *context);
+anima_commits *anima_commits_new(anima_member *member, void (*flush_relay)(void *context),
+                                 void *context);
 void anima_commits_free(anima_commits *commits); /* NULL is allowed */
 
 /* The module that keeps the avatars' records, and writes them. */
