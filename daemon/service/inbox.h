@@ -11,8 +11,8 @@ typedef struct anima_inbox anima_inbox;
 /* Returns NULL when memory runs out. Release the result with free(), once it is empty. */
 anima_inbox *anima_inbox_new(void);
 
-/* Runs the messages whose audio is ready, and those behind them. */
-void anima_inbox_resume(void *service);
+/* Runs the messages whose audio is ready, and those behind them. `context` is the service. */
+void anima_inbox_resume(void *context);
 
 /* Returns false if the connection has no messages here. Otherwise those still run, and the inbox
  * calls anima_service_disconnect again after the last. */

@@ -33,12 +33,6 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
     return anima_record_put(call, kind, name, NULL);
 }
 
-anima_status anima_fail_damaged(const anima_record *record, anima_error *err)
-{
-    return anima_fail(err, ANIMA_BAD_FILE, "the record of %s \"%s\" is damaged", record->kind,
-                      record->name);
-}
-
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
                                 anima_error *err)
 {

@@ -41,7 +41,12 @@ bool anima_record_copy(const anima_record *record, anima_record *copy);
 /* Parses a record's JSON, which must be an object. */
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
                                 anima_error *err);
-anima_status anima_fail_damaged(const anima_record *record, anima_error *err);
+
+static inline anima_status anima_fail_damaged(const anima_record *record, anima_error *err)
+{
+    return anima_fail(err, ANIMA_BAD_FILE, "the record of %s \"%s\" is damaged", record->kind,
+                      record->name);
+}
 
 /* Reads a play's id from a record. Returns 0 if `json` is NULL or is not an id. */
 uint64_t anima_read_play_id(const cJSON *json);
