@@ -1,6 +1,6 @@
 /* Loads each model that `animad check` is given, and prints a report on it. */
 #include "daemon/offline/check.h"
-#include "daemon/service/methods/families.h"
+#include "daemon/service/methods/description.h"
 
 #include "core/import/path.h"
 #include "daemon/models/registry.h"

@@ -66,7 +66,7 @@ static anima_status add_utterance(const incoming_avatar *a, anima_avatar *avatar
 static anima_status add_side_state(const incoming_avatar *a)
 {
     anima_avatar *avatar = anima_world_find(a->modules->env->world, a->name);
-    ANIMA_TRY(anima_inherit_kept(a->modules, a->name, a->bundle->record, a->err));
+    ANIMA_TRY(anima_inherit_unresolved(a->modules, a->name, a->bundle->record, a->err));
     for (uint32_t i = 0; i < avatar->drives.count; i++)
         if (!anima_metadata_add_owner(a->modules->metadata, avatar->drives.items[i].settings.owner))
             return anima_no_memory(a->err);

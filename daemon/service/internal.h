@@ -4,6 +4,7 @@
 #define ANIMA_DAEMON_SERVICE_INTERNAL_H
 
 #include "daemon/service/cluster.h"
+#include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
 #include "daemon/service/state/journal.h"
 
@@ -12,6 +13,7 @@ struct anima_service {
     anima_directory directory;
     anima_modules modules;
     anima_capturer *capturer;
+    anima_feature_registry registry;
     anima_keys *keys;
     anima_journal *journal;
     struct anima_inbox *inbox;

@@ -1,5 +1,7 @@
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
+#include "daemon/service/feature_list.h"
+#include "daemon/service/features/definitions.h"
 #include "daemon/service/inbox.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/state/events.h"
@@ -45,6 +47,7 @@ static bool make_modules(anima_service *service, const anima_service_config *con
     service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
     m->tokens = anima_tokens_new(on_revoke, service);
     m->table = anima_table_new();
+    m->registry = &service->registry;
     m->schedule = anima_schedule_new();
     m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
     service->keys = anima_keys_new(&env->limits, anima_unstore_key, m->commits);
@@ -61,9 +64,10 @@ static bool make_modules(anima_service *service, const anima_service_config *con
         .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
     });
     m->events = anima_events_new(env, m->directory, m->play_ids, m->schedule, m->streams);
-    m->dispatcher = anima_dispatcher_new(
-        service->journal, (anima_dispatch_hooks){anima_resolve_with_kept, anima_run_with_kept,
-                                                 anima_touches_kept_play});
+    m->dispatcher =
+        anima_dispatcher_new(service->journal, (anima_dispatch_hooks){anima_resolve_with_unresolved,
+                                                                      anima_run_with_unresolved,
+                                                                      anima_reaches_unresolved});
     m->utterances = anima_utterances_new();
     m->decodes = anima_decodes_new(env, m->utterances, anima_inbox_resume, service);
     service->inbox = anima_inbox_new();
@@ -92,6 +96,7 @@ static void free_service(anima_service *service)
     anima_commit_queue_free(m->commits);
     anima_schedule_free(m->schedule);
     anima_table_free(m->table);
+    anima_feature_registry_free(&service->registry);
     anima_tokens_free(m->tokens);
     anima_dormant_set_free(m->dormant);
     free(m->play_ids);
@@ -106,15 +111,20 @@ static anima_status start(anima_service *service, const anima_service_config *co
                                        .limits = config->limits ? *config->limits
                                                                 : ANIMA_DEFAULT_SERVICE_LIMITS,
                                        .epoch = config->epoch};
+    if (!anima_feature_registry_fill(&service->registry, anima_features))
+        return anima_no_memory(err);
     anima_world_config world = config->world;
+    world.stages = service->registry.stages.items;
+    world.stage_count = service->registry.stages.count;
     world.on_event = on_event;
     world.context = service;
     world.read_clip = anima_read_given_clip;
     ANIMA_TRY(anima_world_new(&world, &service->env.world, err));
     if (!make_modules(service, config))
         return anima_no_memory(err);
-    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
-        ANIMA_TRY(anima_service_add_methods(service, *family, NULL, err));
+    for (const anima_feature_entry *entry = anima_features; entry->feature; entry++)
+        if (entry->feature->methods)
+            ANIMA_TRY(anima_service_add_methods(service, entry->feature->methods, NULL, err));
     return ANIMA_OK;
 }
 

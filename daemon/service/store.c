@@ -101,7 +101,7 @@ static anima_status restore(anima_call *call, const anima_record *record)
 
     const anima_avatar_meta *meta = anima_metadata_find(call->modules->metadata, name);
     const char *missing = call->out->failed ? NULL : strstr(call->out->bytes, "\"missing\":");
-    if (meta && meta->kept.count > 0 && missing)
+    if (meta && meta->unresolved.count > 0 && missing)
         anima_commit_queue_warn(
             call->modules->commits, "avatar \"%s\" keeps what its model now lacks: %.*s", name,
             (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')), strchr(missing, '['));

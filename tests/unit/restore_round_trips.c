@@ -3,7 +3,7 @@
  *
  * SEEDS=n tries that many seeds, and SEED=n prints the commands of one. */
 #include "core/runtime/stages/channels_internal.h"
-#include "daemon/service/document/document.h"
+#include "daemon/service/features/plays.h"
 #include "daemon/service/store.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/model_versions.h"

@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "daemon/service/table/table.h"
+#include "daemon/service/feature_list.h"
 #include "tests/support/rpc.h"
 
 #define CLIP                                                                                       \
@@ -210,8 +210,9 @@ static void a_refused_command_leaves_later_frames_unchanged(void **state)
     anima_out request = {0};
     int refused = 0, accepted = 0;
     for (int tick = 0; tick < 400; tick++) {
-        for (const anima_method *const *family = anima_built_in_methods; *family; family++) {
-            for (const anima_method *method = *family; method->name; method++) {
+        for (const anima_feature_entry *entry = anima_features; entry->feature; entry++) {
+            for (const anima_method *method = entry->feature->methods; method && method->name;
+                 method++) {
                 if (method->role != ANIMA_ROLE_CONTROL)
                     continue;
                 write_some_request(&random, method, tick, &request);

@@ -1,4 +1,4 @@
-#include "daemon/service/table/table.h"
+#include "daemon/service/feature_list.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>
@@ -40,8 +40,9 @@ static void every_row_is_documented_and_discovered(void **state)
     assert_json(client->reply, "result.openrpc", "'1.2.6'");
     assert_null(json_at(client->reply, "result.tick"));
     const cJSON *found = json_at(client->reply, "result.methods.0");
-    for (const anima_method *const *family = anima_built_in_methods; *family; family++) {
-        for (const anima_method *method = *family; method->name; method++, found = found->next) {
+    for (const anima_feature_entry *entry = anima_features; entry->feature; entry++) {
+        for (const anima_method *method = entry->feature->methods; method && method->name;
+             method++, found = found->next) {
             assert_sentence(method->doc, method->name);
             assert_in_range(method->role, ANIMA_ROLE_VIEW, ANIMA_ROLE_ADMIN);
             assert_true(method->role != ANIMA_ROLE_VIEW || !method->lasting);

@@ -2,7 +2,7 @@
 #include "daemon/adapters/inputs/internal.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/service/features/lipsync.h"
+#include "daemon/service/document/writers.h"
 #include "daemon/service/store.h"
 
 #include <stdlib.h>

@@ -1,104 +1,94 @@
-/* The world drops what a reloaded model lacks. This keeps it, and gives it back later. */
-#include "daemon/service/document/document.h"
+/* When a model is reloaded, the world drops whatever the new model lacks. This file holds those
+ * things as unresolved items, and gives them back after a later reload. */
+#include "daemon/service/document/internal.h"
 #include "daemon/service/state/commit_queue.h"
-#include "daemon/service/state/metadata.h"
 #include "daemon/service/state/records.h"
-
-#include <string.h>
 
 static bool may_change(const anima_modules *modules, const anima_avatar *avatar,
                        const anima_model *model, bool replaces)
 {
-    /* Any avatar may have borrowed from a model that is being replaced. */
-    const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, avatar->name);
-    bool borrows = avatar->plays.layers.count > 0 || avatar->definitions.count > 0 ||
-                   avatar->channels.added.count > 0;
-    for (uint32_t i = 0; i < avatar->plays.count; i++)
-        borrows |= avatar->plays.items[i].playlist->from != NULL;
-    return (meta && meta->kept.count > 0) || (replaces && borrows) ||
+    for (uint32_t i = 0; replaces && i < modules->registry->features.count; i++) {
+        const anima_feature *feature = modules->registry->features.items[i];
+        if (feature->may_borrow && feature->may_borrow(avatar))
+            return true;
+    }
+    return anima_unresolved_of(modules, avatar->name) ||
            strcmp(avatar->model->name, model->name) == 0;
 }
 
-/* The sum of the lengths of its lasting plays, to notice a reload that changes one. */
-static double total_length(const anima_avatar *avatar)
+static double fingerprint(const anima_modules *modules, const anima_avatar *avatar)
 {
-    double total = 0;
-    for (uint32_t i = 0; i < avatar->plays.count; i++)
-        if (anima_play_lasts(&avatar->plays.items[i]))
-            total += avatar->plays.items[i].length;
-    return total;
+    double sum = 0;
+    for (uint32_t i = 0; i < modules->registry->features.count; i++)
+        if (modules->registry->features.items[i]->fingerprint)
+            sum += modules->registry->features.items[i]->fingerprint(avatar);
+    return sum;
 }
 
-/* An avatar as it was before a reload. Ends in a NUL. */
+/* Appends a record of the avatar as it is before a reload, and a NUL to end that record. */
 static void write_before(const anima_modules *modules, const anima_avatar *avatar, anima_out *out)
 {
     anima_out_object(out, NULL);
     anima_write_document(modules, avatar, "document", out);
     anima_write_play_ids(modules, avatar, out);
-    anima_out_double(out, "length", total_length(avatar));
+    anima_out_double(out, "fingerprint", fingerprint(modules, avatar));
     anima_out_end_object(out);
     anima_out_raw(out, "", 1);
     out->needs_comma = false;
 }
 
-/* Parses a record, and sets the reading's play ids from it. */
-static anima_status open_record(anima_parser *reading, const char *text, const cJSON **record,
+/* Parses a record, and sets the importer's play ids from it. */
+static anima_status open_record(anima_importer *importer, const char *text, const cJSON **record,
                                 const cJSON **document)
 {
-    anima_call *call = reading->call;
+    anima_call *call = importer->call;
     ANIMA_TRY(anima_parse_record(&(anima_record){ANIMA_AVATAR_RECORD, "", text}, call->arena,
                                  record, call->err));
-    *document = cJSON_GetObjectItemCaseSensitive(*record, "document");
-    reading->play_id = cJSON_GetArrayItem(cJSON_GetObjectItemCaseSensitive(*record, "plays"), 0);
+    *document = anima_json_get(*record, "document");
+    importer->play_id = cJSON_GetArrayItem(anima_json_get(*record, ANIMA_PLAYS_MEMBER), 0);
     return ANIMA_OK;
 }
 
-/* Swaps the reading's kept items for the avatar's. */
-static anima_status hand_over_kept(anima_parser *reading)
+/* Swaps the importer's unresolved items with the avatar's. */
+static anima_status swap_unresolved(anima_importer *importer)
 {
-    anima_metadata *metadata = reading->call->modules->metadata;
-    const char *name = reading->call->avatar->name;
-    if (reading->kept.count == 0 && !anima_metadata_find(metadata, name))
+    anima_metadata *metadata = importer->call->modules->metadata;
+    const char *name = importer->call->avatar->name;
+    if (importer->unresolved.count == 0 && !anima_metadata_find(metadata, name))
         return ANIMA_OK;
     anima_avatar_meta *meta = anima_metadata_ensure(metadata, name, 0);
     if (!meta)
-        return anima_no_memory(reading->call->err);
-    anima_kept old = meta->kept;
-    meta->kept = reading->kept;
-    reading->kept = old;
+        return anima_no_memory(importer->call->err);
+    anima_unresolved old = meta->unresolved;
+    meta->unresolved = importer->unresolved;
+    importer->unresolved = old;
     return ANIMA_OK;
 }
 
-static anima_status reconcile(anima_parser *reading, const char *text)
+/* Compares an avatar with its record from before a reload. What it lost becomes unresolved, and
+ * what was unresolved is resumed if it can be. */
+static anima_status reconcile(anima_importer *importer, const char *text)
 {
-    anima_call *call = reading->call;
+    anima_call *call = importer->call;
     const anima_modules *modules = call->modules;
     const cJSON *before, *document;
-    ANIMA_TRY(open_record(reading, text, &before, &document));
-    const char *name = cJSON_GetObjectItemCaseSensitive(document, "avatar")->valuestring;
+    ANIMA_TRY(open_record(importer, text, &before, &document));
+    const char *name = anima_json_get(document, "avatar")->valuestring;
     call->avatar = anima_world_find(call->world, name);
-    ANIMA_TRY(anima_keep_lost_items(reading, document));
-    bool has_lost = reading->kept.count > 0;
+    ANIMA_TRY(anima_find_lost_items(importer, document));
+    bool has_lost = importer->unresolved.count > 0;
     const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
-    for (uint32_t i = 0; meta && i < meta->kept.count; i++)
-        ANIMA_TRY(anima_keep_item(reading, meta->kept.items[i]));
-    anima_status resumed = anima_resume_kept(reading);
-    ANIMA_TRY(hand_over_kept(reading));
+    for (uint32_t i = 0; meta && i < meta->unresolved.count; i++)
+        ANIMA_TRY(anima_defer_item(importer, meta->unresolved.items[i]));
+    anima_status resumed = anima_resume_unresolved(importer);
+    ANIMA_TRY(swap_unresolved(importer));
     ANIMA_TRY(resumed);
-    /* The stored phases hold only for the old lengths, and the stored names may be other ones for
-     * what has been lost. */
-    double length = cJSON_GetObjectItemCaseSensitive(before, "length")->valuedouble;
-    bool is_outdated = has_lost || length != total_length(call->avatar);
+    /* The stored record may call a lost thing by another name than the unresolved item does. */
+    double old = anima_json_get(before, "fingerprint")->valuedouble;
+    bool is_outdated = has_lost || old != fingerprint(modules, call->avatar);
     if (!is_outdated || !anima_avatar_lasts(modules->metadata, name))
         return ANIMA_OK;
     return anima_commit_queue_mark_dirty(modules->commits, name, call->err);
-}
-
-static void close_reading(anima_parser *reading)
-{
-    anima_kept_free(&reading->kept);
-    anima_names_free(&reading->missing);
-    anima_arena_free(reading->call->arena);
 }
 
 static void reconcile_all(const anima_modules *modules, const anima_out *befores)
@@ -107,45 +97,46 @@ static void reconcile_all(const anima_modules *modules, const anima_out *befores
         anima_arena arena = {0};
         anima_error err;
         anima_call call = anima_new_call(modules, &arena, NULL, &err);
-        anima_parser reading = {.call = &call};
-        if (reconcile(&reading, befores->bytes + at) != ANIMA_OK && call.avatar)
+        anima_importer importer = {.call = &call};
+        if (reconcile(&importer, befores->bytes + at) != ANIMA_OK && call.avatar)
             anima_commit_queue_warn(modules->commits,
                                     "avatar \"%s\" could not keep what its model lacks: %s",
                                     call.avatar->name, err.message);
-        close_reading(&reading);
+        anima_importer_free(&importer);
+        anima_arena_free(&arena);
     }
 }
 
-static anima_status inherit(anima_parser *reading, const char *text)
+static anima_status inherit(anima_importer *importer, const char *text)
 {
     const cJSON *record, *document;
-    ANIMA_TRY(open_record(reading, text, &record, &document));
-    int playing = cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(document, "plays"));
-    for (; playing > 0 && reading->play_id; playing--)
-        reading->play_id = reading->play_id->next;
-    ANIMA_TRY(anima_read_kept(reading, document));
-    return hand_over_kept(reading);
+    ANIMA_TRY(open_record(importer, text, &record, &document));
+    int playing = cJSON_GetArraySize(anima_json_get(document, ANIMA_PLAYS_MEMBER));
+    for (; playing > 0 && importer->play_id; playing--)
+        importer->play_id = importer->play_id->next;
+    ANIMA_TRY(anima_read_unresolved(importer, document));
+    return swap_unresolved(importer);
 }
 
-anima_status anima_inherit_kept(const anima_modules *modules, const char *name, const char *record,
-                                anima_error *err)
+anima_status anima_inherit_unresolved(const anima_modules *modules, const char *name,
+                                      const char *record, anima_error *err)
 {
-    if (!strstr(record, "\"kept\":")) /* which spares most avatars the parsing */
+    if (!strstr(record, "\"kept\":")) /* this spares most avatars the parsing */
         return ANIMA_OK;
     anima_arena arena = {0};
     anima_call call = anima_new_call(modules, &arena, NULL, err);
     call.avatar = anima_world_find(modules->env->world, name);
-    anima_parser reading = {.call = &call};
-    anima_status status = inherit(&reading, record);
-    close_reading(&reading);
+    anima_importer importer = {.call = &call};
+    anima_status status = inherit(&importer, record);
+    anima_importer_free(&importer);
+    anima_arena_free(&arena);
     return status;
 }
 
 void anima_reconcile_avatar(const anima_modules *modules, const char *name)
 {
-    const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
     const anima_avatar *avatar = anima_world_find(modules->env->world, name);
-    if (!avatar || !meta || meta->kept.count == 0)
+    if (!avatar || !anima_unresolved_of(modules, name))
         return;
     anima_out before = {0};
     write_before(modules, avatar, &before);
@@ -159,8 +150,7 @@ typedef anima_status model_change(anima_world *world, anima_model *model, anima_
 static anima_status change_model(const anima_modules *modules, anima_model *model,
                                  model_change *change, anima_error *err)
 {
-    anima_model *old;
-    bool replaces = anima_world_model(modules->env->world, model->name, &old, err) == ANIMA_OK;
+    bool replaces = anima_world_find_model(modules->env->world, model->name) != NULL;
     anima_out befores = {0};
     for (const anima_avatar *avatar = anima_world_first_avatar(modules->env->world); avatar;
          avatar = avatar->next)

@@ -1,91 +1,143 @@
-/* Putting items among the kept ones, and giving them to the avatar once its model has them. */
-#include "core/model/unicode.h"
-#include "daemon/service/document/document.h"
+/* Replays items as commands. What the model lacks becomes unresolved, and is resumed later. */
+#include "daemon/service/document/internal.h"
+#include "daemon/service/table/table.h"
 
-static bool add_name(cJSON *names, const char *name)
+double anima_item_clip_time(const anima_item *item, double now)
 {
-    return anima_lists_name(names, name) || cJSON_AddItemToArray(names, cJSON_CreateString(name));
+    double passed = (now - item->as_of) * anima_item_number(item, "speed", 1);
+    return fmin(anima_item_number(item, "time", 0) + passed, ANIMA_MAX_SECONDS);
 }
 
-/* A toggle that is not told its place lies on top of all that came before it. Those that are kept
- * already, and that it does not lie above, lie above it. */
-static bool stack(const anima_parser *reading, anima_kept_item *toggle)
+double anima_item_time_left(const anima_item *item, double now)
 {
-    const anima_expression_stack *worn = &reading->call->avatar->expressions.toggles;
-    bool on_top = !toggle->above;
-    if (on_top)
-        toggle->above = cJSON_CreateArray();
-    bool fits = toggle->above != NULL;
-    for (uint32_t i = 0; fits && on_top && i < worn->count; i++)
-        fits = add_name(toggle->above, worn->items[i].expression->name);
-    for (anima_kept_item *other = reading->kept.items; fits && other < toggle; other++) {
-        const char *name = anima_kept_text(other, "expression");
-        if (other->above && on_top)
-            fits = add_name(toggle->above, name);
-        else if (other->above && !anima_lists_name(toggle->above, name))
-            fits = add_name(other->above, anima_kept_text(toggle, "expression"));
+    bool counts_down = item->section->clock == ANIMA_COUNTDOWN;
+    double duration = counts_down ? anima_item_number(item, "duration", 0) : 0;
+    return duration > 0 ? duration - (now - item->as_of) : INFINITY;
+}
+
+static void let_time_pass(anima_item_clock clock, anima_args *args, double elapsed)
+{
+    if (clock == ANIMA_CLIP_TIME) {
+        anima_arg *time = &args->items[anima_arg_at(args, "time") - args->items];
+        time->number += elapsed * anima_number(args, "speed");
+    } else if (clock == ANIMA_COUNTDOWN) {
+        anima_arg *duration = &args->items[anima_arg_at(args, "duration") - args->items];
+        duration->number = fmax(0, duration->number - elapsed);
     }
-    return fits;
 }
 
-anima_status anima_keep_item(anima_parser *reading, anima_kept_item item)
+/* An item has no `avatar`, so that field, which is always the first, is skipped. */
+static anima_status check_params(anima_call *replay, const cJSON *params)
 {
-    anima_kept *kept = &reading->kept;
-    /* The earlier is what was left of this one, after it had lost some points. */
-    const anima_kept_item *remnant =
-        anima_kept_is(&item, "blends")
-            ? anima_kept_find(kept, "blends", "name", anima_kept_text(&item, "name"))
-            : NULL;
-    if (remnant)
-        anima_kept_drop(kept, (uint32_t)(remnant - kept->items));
-    bool fits = anima_kept_add(kept, item);
-    if (fits && anima_kept_is(&item, "toggles"))
-        fits = stack(reading, &kept->items[kept->count - 1]);
-    return fits ? ANIMA_OK : anima_no_memory(reading->call->err);
+    return anima_check_args(replay, replay->method->fields + 1, params, &replay->args);
 }
 
-static void restack(anima_avatar *avatar, const anima_kept_item *toggle)
+anima_status anima_check_item(const anima_call *call, const anima_item *item, anima_out *discarded,
+                              anima_call *replay)
 {
-    const anima_expression_stack *worn = &avatar->expressions.toggles;
-    const anima_expression *own =
-        anima_names_find(&avatar->model->expression_names, anima_kept_text(toggle, "expression"));
-    const anima_expression *beneath = NULL;
-    for (uint32_t i = 0; i < worn->count; i++)
-        if (worn->items[i].expression != own &&
-            anima_lists_name(toggle->above, worn->items[i].expression->name))
-            beneath = worn->items[i].expression;
-    anima_expression_restack(avatar, own, beneath);
+    *discarded = (anima_out){.failed = true};
+    *replay = anima_new_call(call->modules, call->arena, discarded, call->err);
+    replay->method = item->section->own_method;
+    replay->avatar = call->avatar;
+    replay->tick = call->tick;
+    if (!replay->method)
+        ANIMA_TRY(anima_table_find(call->modules->table, item->section->method, &replay->method,
+                                   call->err));
+    return check_params(replay, item->params);
 }
 
-/* Drops the plays that were kept before this one in its layer, and gives its new index. */
-static uint32_t displace_earlier(anima_kept *kept, uint32_t index)
+/* Sets *missing to the first name that the model does not know, or to NULL. */
+static anima_status resolve_params(anima_call *replay, const char **missing)
 {
-    const anima_kept_item play = kept->items[index];
-    uint32_t layer = (uint32_t)anima_kept_number(&play, "layer", 0);
-    bool overlay = anima_kept_plays_in(&play, layer, true);
-    for (uint32_t i = index; i-- > 0;) {
-        if (anima_kept_plays_in(&kept->items[i], layer, overlay)) {
-            anima_kept_drop(kept, i);
-            index--;
+    const anima_args *args = &replay->args;
+    *missing = NULL;
+    for (anima_arg *arg = args->items; args->fields[arg - args->items].name; arg++) {
+        if (!arg->json || cJSON_IsNull(arg->json) || !arg->field->type->resolve)
+            continue;
+        anima_status status = arg->field->type->resolve(replay, arg);
+        if (status == ANIMA_NO_MEMORY || status == ANIMA_LIMIT)
+            return status;
+        if (status != ANIMA_OK) {
+            /* If a whole list fails, what goes missing is the thing that the item defines. */
+            *missing = cJSON_GetStringValue(
+                cJSON_IsString(arg->json) ? arg->json : anima_json_get(args->json, "name"));
+            return *missing ? ANIMA_OK : status;
         }
     }
-    return index;
+    return ANIMA_OK;
 }
 
-/* Moves *index to the next item. One that is refused, by a limit for instance, stays as it is. */
-static anima_status resume_item(anima_parser *reading, uint32_t *index)
+anima_status anima_replay_item(anima_importer *importer, const anima_item *item, anima_item_use use,
+                               const cJSON **rest)
 {
-    anima_kept_item *item = &reading->kept.items[*index];
+    const anima_document_section *section = item->section;
+    anima_out discarded;
+    anima_call replay;
+    ANIMA_TRY(anima_check_item(importer->call, item, &discarded, &replay));
+    double now = anima_world_time(replay.world);
+    *rest = NULL;
+    if (anima_item_time_left(item, now) <= 0)
+        return ANIMA_OK;
+
+    anima_item_halves halves = {item->params};
+    ANIMA_TRY(section->split ? section->split(importer, item, use, &halves)
+                             : anima_split_item(importer, item, &halves));
+    *rest = halves.rest;
+    if (!halves.known)
+        return ANIMA_OK;
+    if (halves.rest)
+        ANIMA_TRY(check_params(&replay, halves.known));
+    const char *missing;
+    ANIMA_TRY(resolve_params(&replay, &missing));
+    if (!missing && section->unusable_name)
+        missing = section->unusable_name(importer, item);
+    if (missing) {
+        *rest = item->params;
+        return anima_note_missing(importer, missing);
+    }
+    let_time_pass(section->clock, &replay.args, now - item->as_of);
+    replay.restores = use == ANIMA_RESUME_ITEM;
+    replay.play =
+        replay.restores ? 0 : item->play; /* an unresolved play's id has had its last event */
+    /* Where shapes were told apart or joined, a reload has kept only the first one's state. */
+    if (use == ANIMA_PROBE_ITEM &&
+        !anima_item_uses_alias(replay.avatar->model, section, halves.known))
+        return ANIMA_OK;
+    return replay.method->run(&replay);
+}
+
+anima_status anima_note_missing(anima_importer *importer, const char *name)
+{
+    if (!importer->notes_missing)
+        return ANIMA_OK;
+    const char *copy = anima_arena_text(importer->call->arena, name);
+    return copy && anima_names_put(&importer->missing, copy, copy)
+               ? ANIMA_OK
+               : anima_no_memory(importer->call->err);
+}
+
+anima_status anima_defer_item(anima_importer *importer, anima_item item)
+{
+    anima_unresolved *list = &importer->unresolved;
+    bool fits = anima_unresolved_add(list, item);
+    if (fits && item.section->on_unresolved)
+        fits = item.section->on_unresolved(importer, &list->items[list->count - 1]);
+    return fits ? ANIMA_OK : anima_no_memory(importer->call->err);
+}
+
+/* Moves *index to the next item. An item that is refused, by a limit for instance, stays as it is.
+ */
+static anima_status resume_item(anima_importer *importer, uint32_t *index)
+{
+    anima_item *item = &importer->unresolved.items[*index];
     const cJSON *rest = item->params;
-    anima_status status = anima_try_item(reading, item, ANIMA_RESUME_ITEM, &rest);
+    anima_status status = anima_replay_item(importer, item, ANIMA_RESUME_ITEM, &rest);
     if (status == ANIMA_NO_MEMORY)
         return status;
     if (status == ANIMA_OK && !rest) {
-        if (item->above)
-            restack(reading->call->avatar, item);
-        if (anima_kept_is(item, "plays"))
-            *index = displace_earlier(&reading->kept, *index);
-        anima_kept_drop(&reading->kept, *index);
+        if (item->section->on_resolved)
+            item->section->on_resolved(importer, index);
+        anima_unresolved_drop(&importer->unresolved, *index);
         return ANIMA_OK;
     }
     ++*index;
@@ -93,34 +145,31 @@ static anima_status resume_item(anima_parser *reading, uint32_t *index)
         return ANIMA_OK;
     cJSON *copy = cJSON_Duplicate(rest, true);
     if (!copy)
-        return anima_no_memory(reading->call->err);
+        return anima_no_memory(importer->call->err);
     cJSON_Delete(item->params);
     item->params = copy;
     return ANIMA_OK;
 }
 
-static anima_status resume_section(anima_parser *reading, const anima_section *section)
+anima_status anima_resume_section(anima_importer *importer, const anima_document_section *section)
 {
-    for (uint32_t i = 0; i < reading->kept.count;) {
-        if (reading->kept.items[i].section == section)
-            ANIMA_TRY(resume_item(reading, &i));
+    for (uint32_t i = 0; i < importer->unresolved.count;) {
+        if (importer->unresolved.items[i].section == section)
+            ANIMA_TRY(resume_item(importer, &i));
         else
             i++;
     }
     return ANIMA_OK;
 }
 
-anima_status anima_resume_kept(anima_parser *reading)
+anima_status anima_resume_unresolved(anima_importer *importer)
 {
-    /* A blend that comes back may be a point of another, in any order. */
-    const anima_definitions *definitions = &reading->call->avatar->definitions;
-    for (uint32_t count = UINT32_MAX; count != definitions->count;) {
-        count = definitions->count;
-        ANIMA_TRY(resume_section(reading, anima_section_named("motions")));
-        ANIMA_TRY(resume_section(reading, anima_section_named("blends")));
-    }
-    reading->notes_missing = true;
-    for (const anima_section *section = anima_sections; section->name; section++)
-        ANIMA_TRY(resume_section(reading, section));
+    const anima_feature_registry *registry = importer->call->modules->registry;
+    for (uint32_t i = 0; i < registry->features.count; i++)
+        if (registry->features.items[i]->resume_first)
+            ANIMA_TRY(registry->features.items[i]->resume_first(importer));
+    importer->notes_missing = true;
+    for (uint32_t i = 0; i < registry->read.count; i++)
+        ANIMA_TRY(anima_resume_section(importer, registry->read.items[i]));
     return ANIMA_OK;
 }

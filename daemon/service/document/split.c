@@ -1,88 +1,57 @@
-/* Dividing an item into what an avatar's model has and what it lacks. */
-#include "daemon/service/document/document.h"
+/* Divides an item into what the avatar's model has and what it lacks. */
+#include "daemon/service/document/internal.h"
 
-#include <string.h>
-
-static bool is_named(const cJSON *json, const char *name)
+/* Returns NULL if the member holds no names. */
+static const anima_name_list *list_for(const anima_document_section *section, const cJSON *member)
 {
-    return name && strcmp(json->string, name) == 0;
+    for (size_t i = 0; i < ANIMA_COUNT(section->lists) && section->lists[i].member; i++)
+        if (strcmp(section->lists[i].member, member->string) == 0)
+            return &section->lists[i];
+    return NULL;
 }
 
-static const char *text_of(const cJSON *object, const char *field)
+static const char *name_of(const anima_name_list *list, const cJSON *element)
 {
-    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, field));
+    if (list->field)
+        return anima_json_text(element, list->field, NULL);
+    return element->string ? element->string : element->valuestring;
 }
 
-bool anima_names_kept_blend(const anima_parser *reading, const char *name, const char *from)
+bool anima_item_uses_alias(const anima_model *model, const anima_document_section *section,
+                           const cJSON *params)
 {
-    const anima_blend *blend;
-    anima_error unknown;
-    return !from && anima_kept_find(&reading->kept, "blends", "name", name) &&
-           anima_blend_find(reading->call->avatar, name, &blend, &unknown) != ANIMA_OK;
-}
-
-static const char *lacking_motion(const anima_parser *reading, const cJSON *point)
-{
-    const char *name = text_of(point, "motion"), *from = text_of(point, "from");
-    const anima_playlist *playlist;
-    anima_error why;
-    anima_status status = anima_avatar_playlist(reading->call->avatar, name, from, &playlist, &why);
-    bool lacks = status != ANIMA_OK && status != ANIMA_NO_MEMORY;
-    return lacks || anima_names_kept_blend(reading, name, from) ? name : NULL;
-}
-
-/* The parameter that an element of a checked item's member names, or NULL. */
-static const char *param_of(const cJSON *member, const cJSON *element)
-{
-    if (is_named(member, "values"))
-        return element->string;
-    if (is_named(member, "terms") || is_named(member, "waves"))
-        return text_of(element, "id");
-    return is_named(member, "ids") || is_named(member, "mask") ? element->valuestring : NULL;
-}
-
-bool anima_names_shared_shape(const anima_model *model, const cJSON *item)
-{
-    for (const cJSON *member = item->child; member; member = member->next) {
-        for (const cJSON *element = member->child; element; element = element->next) {
-            const char *id = param_of(member, element);
-            uint32_t slot = id ? anima_model_param(model, id) : ANIMA_NO_SLOT;
-            if (slot != ANIMA_NO_SLOT && strcmp(model->params[slot].id, id) != 0)
+    for (const cJSON *member = params->child; member; member = member->next) {
+        const anima_name_list *list = list_for(section, member);
+        for (const cJSON *element = member->child; list && list->params && element;
+             element = element->next) {
+            uint32_t slot = anima_model_param(model, name_of(list, element));
+            if (slot != ANIMA_NO_SLOT &&
+                strcmp(model->params[slot].id, name_of(list, element)) != 0)
                 return true;
         }
     }
     return false;
 }
 
-/* Whatever an element names, if the model lacks it. */
-static const char *lacking_id(const anima_parser *reading, const cJSON *member,
-                              const cJSON *element)
+static bool is_known(const anima_importer *importer, const anima_name_list *list,
+                     const cJSON *element)
 {
-    const anima_model *model = reading->call->avatar->model;
-    const char *id = NULL;
-    if (is_named(member, "points"))
-        return lacking_motion(reading, element);
-    if (is_named(member, "parts"))
-        return anima_model_part(model, element->string) == ANIMA_NO_SLOT ? element->string : NULL;
-    if (is_named(member, "groups")) {
-        id = text_of(element, "id");
-        return id && anima_physics_group_named(&model->physics, id) == 0 ? id : NULL;
-    }
-    if (is_named(member, "mask") && anima_model_joint(model, element->valuestring) != ANIMA_NO_SLOT)
-        return NULL;
-    id = param_of(member, element);
-    return id && anima_model_param(model, id) == ANIMA_NO_SLOT ? id : NULL;
+    const char *name = name_of(list, element);
+    return (list->params &&
+            anima_model_param(importer->call->avatar->model, name) != ANIMA_NO_SLOT) ||
+           (list->knows && list->knows(importer, name, element));
 }
 
-static bool lacks_any(const anima_parser *reading, const cJSON *member)
+static bool lacks_any(const anima_importer *importer, const anima_item *item, const cJSON *member)
 {
-    for (const cJSON *element = member->child; element; element = element->next)
-        if (lacking_id(reading, member, element))
+    const anima_name_list *list = list_for(item->section, member);
+    for (const cJSON *element = member->child; list && element; element = element->next)
+        if (!is_known(importer, list, element))
             return true;
     return false;
 }
 
-/* As in cJSON's own trees, the first child's `prev` is the last. */
+/* As in cJSON's own trees, the first child's `prev` is the last child. */
 cJSON *anima_append_json(anima_arena *arena, cJSON *parent, const cJSON *node)
 {
     cJSON *copy = ANIMA_NEW(arena, cJSON, 1);
@@ -95,89 +64,55 @@ cJSON *anima_append_json(anima_arena *arena, cJSON *parent, const cJSON *node)
     return copy;
 }
 
-/* The rest of a map is its lacking ids. That of a list is all of it, since lists are set whole. */
-static anima_status split_member(anima_parser *reading, const cJSON *member, cJSON *known,
-                                 cJSON *rest)
+/* The rest of a map is its unknown names. The rest of a list is all of it, since a command sets a
+ * list whole. */
+static anima_status split_member(anima_importer *importer, const anima_name_list *list,
+                                 const cJSON *member, cJSON *known, cJSON *rest)
 {
-    anima_call *call = reading->call;
+    anima_call *call = importer->call;
     bool is_map = cJSON_IsObject(member);
     known->child = NULL;
     if (is_map)
         rest->child = NULL;
     for (const cJSON *element = member->child; element; element = element->next) {
-        const char *id = lacking_id(reading, member, element);
-        if (id)
-            ANIMA_TRY(anima_note_missing(reading, id));
-        if ((!id || is_map) && !anima_append_json(call->arena, id ? rest : known, element))
+        bool lacks = !is_known(importer, list, element);
+        if (lacks)
+            ANIMA_TRY(anima_note_missing(importer, name_of(list, element)));
+        if ((!lacks || is_map) && !anima_append_json(call->arena, lacks ? rest : known, element))
             return anima_no_memory(call->err);
     }
     return ANIMA_OK;
 }
 
-/* As a reload does, this leaves a prop standing by itself while it has nothing to follow. */
-static anima_status split_prop(anima_parser *reading, const cJSON **item, const cJSON **rest)
+anima_status anima_split_item(anima_importer *importer, const anima_item *item,
+                              anima_item_halves *halves)
 {
-    anima_call *call = reading->call;
-    const char *joint = text_of(*item, "joint"), *name = text_of(*item, "channel");
-    const anima_channel *channel;
-    anima_error unknown;
-    if (joint && anima_model_joint(call->avatar->model, joint) == ANIMA_NO_SLOT)
-        name = joint;
-    else if (!name || (anima_channel_find(call->avatar, name, &channel, &unknown) == ANIMA_OK &&
-                       channel->width == 1))
-        return ANIMA_OK;
-    cJSON *loose = ANIMA_NEW(call->arena, cJSON, 1);
-    if (!loose)
-        return anima_no_memory(call->err);
-    loose->type = cJSON_Object;
-    for (const cJSON *field = (*item)->child; field; field = field->next)
-        if (!is_named(field, "joint") && !is_named(field, "channel") &&
-            !anima_append_json(call->arena, loose, field))
-            return anima_no_memory(call->err);
-    *rest = *item;
-    *item = loose;
-    return anima_note_missing(reading, name);
-}
-
-anima_status anima_split_item(anima_parser *reading, const anima_section *section,
-                              const cJSON **item, const cJSON **rest)
-{
-    anima_call *call = reading->call;
-    const cJSON *member = (*item)->child;
-    *rest = NULL;
-    if (strcmp(section->name, "props") == 0)
-        return split_prop(reading, item, rest);
-    while (member && !lacks_any(reading, member))
+    anima_call *call = importer->call;
+    const char *key = item->section->key;
+    const cJSON *member = item->params->child;
+    while (member && !lacks_any(importer, item, member))
         member = member->next;
     if (!member)
         return ANIMA_OK;
 
-    cJSON *halves = ANIMA_NEW(call->arena, cJSON, 2);
-    if (!halves)
+    cJSON *objects = ANIMA_NEW(call->arena, cJSON, 2);
+    if (!objects)
         return anima_no_memory(call->err);
-    halves[0].type = halves[1].type = cJSON_Object;
-    for (member = (*item)->child; member; member = member->next) {
-        bool splits = lacks_any(reading, member),
-             in_rest = splits || is_named(member, section->key);
-        cJSON *known = anima_append_json(call->arena, &halves[0], member);
-        cJSON *other = in_rest ? anima_append_json(call->arena, &halves[1], member) : NULL;
-        if (!known || (in_rest && !other))
+    objects[0].type = objects[1].type = cJSON_Object;
+    *halves = (anima_item_halves){&objects[0], &objects[1]};
+    for (member = item->params->child; member; member = member->next) {
+        bool splits = lacks_any(importer, item, member);
+        bool in_rest = splits || (key && strcmp(member->string, key) == 0);
+        cJSON *known = anima_append_json(call->arena, &objects[0], member);
+        cJSON *rest = in_rest ? anima_append_json(call->arena, &objects[1], member) : NULL;
+        if (!known || (in_rest && !rest))
             return anima_no_memory(call->err);
-        if (splits)
-            ANIMA_TRY(split_member(reading, member, known, other));
+        if (!splits)
+            continue;
+        const anima_name_list *list = list_for(item->section, member);
+        ANIMA_TRY(split_member(importer, list, member, known, rest));
+        if (list->needs_one && !known->child)
+            halves->known = NULL;
     }
-    const cJSON *points = cJSON_GetObjectItemCaseSensitive(&halves[0], "points");
-    *item = points && !points->child ? NULL : &halves[0];
-    *rest = &halves[1];
-    return *item ? ANIMA_OK : anima_note_missing(reading, text_of(*rest, "name"));
-}
-
-anima_status anima_note_missing(anima_parser *reading, const char *name)
-{
-    if (!reading->notes_missing)
-        return ANIMA_OK;
-    const char *copy = anima_arena_text(reading->call->arena, name);
-    return copy && anima_names_put(&reading->missing, copy, copy)
-               ? ANIMA_OK
-               : anima_no_memory(reading->call->err);
+    return halves->known ? ANIMA_OK : anima_note_missing(importer, anima_item_text(item, key));
 }

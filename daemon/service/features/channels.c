@@ -1,23 +1,19 @@
-/* User channels, and the props that follow them. */
-#include "daemon/service/methods/families.h"
+/* Channels: a clip's own named values, and the watches that report when they cross a threshold. */
+#include "daemon/service/features/channels.h"
+#include "daemon/service/features/definitions.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { LINEAR, STEP };
-enum { EDGE, SAMPLE };
 static const char *const interpolations[] = {[LINEAR] = "linear", [STEP] = "step", NULL};
-static const char *const modes[] = {[EDGE] = "edge", [SAMPLE] = "sample", NULL};
 
 /* clang-format off */
 #define CHANNEL_FIELD {"channel", &anima_channel_type, "The channel's name.", .required = true}
-#define PROP_FIELD {"prop", &anima_name_type, "The prop's name.", .required = true}
-#define THRESHOLD_FIELD                                                                            \
-    {"threshold", &anima_number_type, "The channel is on while it is above this.",                 \
-     ANIMA_ANY_VALUE, .fallback = "0.5"}
 /* clang-format on */
 
-static const anima_field watch_fields[] = {ANIMA_AVATAR_FIELD, CHANNEL_FIELD, THRESHOLD_FIELD, {0}};
+static const anima_field watch_fields[] = {
+    ANIMA_AVATAR_FIELD, CHANNEL_FIELD, ANIMA_THRESHOLD_FIELD, {0}};
 static const anima_field unwatch_fields[] = {ANIMA_AVATAR_FIELD, CHANNEL_FIELD, {0}};
 
 static anima_status on_watch(anima_call *call)
@@ -150,87 +146,7 @@ static anima_status on_define(anima_call *call)
     return anima_given(args, "threshold") ? on_watch(call) : ANIMA_OK;
 }
 
-static const anima_field prop_add_fields[] = {
-    ANIMA_AVATAR_FIELD,
-    PROP_FIELD,
-    ANIMA_TRANSFORM_FIELDS,
-    {"joint", &anima_joint_type,
-     "The joint to follow. With no channel it always does, and the transform is relative to it; "
-     "else the transform is in model space."},
-    {"channel", &anima_channel_type, "It follows the joint while this is on."},
-    THRESHOLD_FIELD,
-    {"mode", &anima_choice_type,
-     "Take it and let go at the exact time of each edge, or at the tick that first sees the "
-     "change, which builds up error.",
-     .choices = modes, .fallback = "\"edge\""},
-    {0},
-};
-
-static anima_status check_prop(anima_call *call)
-{
-    if (anima_given(&call->args, "channel") && !anima_given(&call->args, "joint"))
-        return anima_fail(call->err, ANIMA_BAD_VALUE, "a prop with a channel needs a joint");
-    return ANIMA_OK;
-}
-
-static anima_status on_prop_add(anima_call *call)
-{
-    const anima_args *args = &call->args;
-    const anima_arg *joint = anima_given(args, "joint");
-    ANIMA_TRY(check_prop(call));
-    anima_prop_settings prop = {.name = anima_text(args, "prop"),
-                                .joint = joint ? joint->slot : ANIMA_NO_SLOT,
-                                .channel = anima_text(args, "channel"),
-                                .threshold = anima_number(args, "threshold"),
-                                .sampled = anima_whole(args, "mode") == SAMPLE};
-    anima_given_transform(args, &prop.transform);
-    return anima_prop_add(call->avatar, &prop, call->err);
-}
-
-static const anima_field prop_remove_fields[] = {ANIMA_AVATAR_FIELD, PROP_FIELD, {0}};
-
-static anima_status on_prop_remove(anima_call *call)
-{
-    return anima_prop_remove(call->avatar, anima_text(&call->args, "prop"), call->err);
-}
-
-static void write_attachments(const anima_avatar *avatar, anima_out *out)
-{
-    anima_out_array(out, "attachments");
-    for (uint32_t i = 0; i < avatar->props.count; i++) {
-        const anima_prop *prop = &avatar->props.items[i];
-        uint32_t joint = prop->settings.joint;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "prop", prop->settings.name);
-        anima_out_text(out, "joint",
-                       joint == ANIMA_NO_SLOT ? NULL : avatar->model->rig.joints[joint].name);
-        anima_out_text(out, "channel", prop->settings.channel);
-        anima_out_text(out, "mode", modes[prop->settings.sampled ? SAMPLE : EDGE]);
-        anima_out_bool(out, "held", prop->held);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-}
-
-void anima_write_watches(anima_call *call)
-{
-    anima_out *out = call->out;
-    anima_out_array(out, "watches");
-    for (uint32_t i = 0; i < call->avatar->channels.all.count; i++) {
-        const anima_channel *channel = &call->avatar->channels.all.items[i];
-        if (!channel->watched)
-            continue;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "channel", channel->name);
-        anima_out_double(out, "threshold", channel->trigger.threshold);
-        anima_out_bool(out, "on", channel->trigger.on);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-    write_attachments(call->avatar, out);
-}
-
-const anima_method anima_channel_methods[] = {
+static const anima_method methods[] = {
     {"channel.watch",
      "Sends `channel.rise` and `channel.fall` for each crossing of a threshold, with its exact "
      "time.",
@@ -240,12 +156,113 @@ const anima_method anima_channel_methods[] = {
     {"channel.define", "Adds a channel to a motion, for this avatar alone.", NULL, define_fields,
      ANIMA_LASTING_CONTROL, .creates = ANIMA_CREATES_NAMES, .run = on_define,
      .precheck = check_keys},
-    {"prop.add",
-     "Adds or replaces a prop, which follows a joint while a channel is on and stays where it was "
-     "let go.",
-     NULL, prop_add_fields, ANIMA_LASTING_CONTROL, .creates = ANIMA_CREATES_NAMES,
-     .run = on_prop_add, .precheck = check_prop},
-    {"prop.remove", "Removes a prop.", NULL, prop_remove_fields, ANIMA_LASTING_CONTROL,
-     .run = on_prop_remove},
     {0},
+};
+
+/* The document --------------------------------------------------------------------------------- */
+
+static void write_keys(const anima_curve *curve, const anima_track *track, anima_out *out)
+{
+    anima_out_array(out, "keys");
+    for (size_t i = 0; i < track->key_count; i++) {
+        anima_out_object(out, NULL);
+        anima_out_double(out, "time", track->times[i]);
+        anima_out_array(out, "value");
+        for (size_t k = 0; k < track->width; k++)
+            anima_out_float(out, NULL, track->values[i * track->width + k]);
+        anima_out_end_array(out);
+        anima_out_end_object(out);
+    }
+    for (uint32_t i = 0; i < curve->key_count; i++) {
+        anima_out_object(out, NULL);
+        anima_out_double(out, "time", curve->keys[i].time);
+        anima_out_double(out, "value", curve->keys[i].value);
+        if (i + 1 < curve->key_count && curve->keys[i + 1].kind == ANIMA_STEPPED)
+            anima_out_text(out, "interpolation", "step");
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
+static void write_channels(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->channels.added.count; i++) {
+        const anima_added_channel *added = &avatar->channels.added.items[i];
+        anima_out *out = anima_begin_item(writer);
+        anima_out_text(out, "channel", added->curve.id);
+        anima_write_motion_name(avatar, "motion", added->playlist->name, added->playlist, out);
+        write_keys(&added->curve, &added->track, out);
+    }
+}
+
+static void write_watches(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->channels.all.count; i++) {
+        const anima_channel *channel = &avatar->channels.all.items[i];
+        if (!channel->watched)
+            continue;
+        anima_out *out = anima_begin_item(writer);
+        anima_out_text(out, "channel", channel->name);
+        anima_out_double(out, "threshold", channel->trigger.threshold);
+        if (writer->live)
+            anima_out_bool(out, "on", channel->trigger.on);
+    }
+}
+
+anima_status anima_declare_item_channel(anima_importer *importer, const anima_item *item,
+                                        anima_item_use use, anima_item_halves *halves)
+{
+    (void)halves;
+    anima_call *call = importer->call;
+    const char *name = anima_item_text(item, "channel");
+    const anima_channel *channel;
+    if (!name || use == ANIMA_PROBE_ITEM ||
+        anima_channel_find(call->avatar, name, &channel, call->err) == ANIMA_OK)
+        return ANIMA_OK;
+    const char *copy = anima_arena_text(call->arena, name);
+    if (!copy || !anima_names_put(&importer->missing, copy, copy))
+        return anima_no_memory(call->err);
+    return anima_channel_declare(call->avatar, name, call->err);
+}
+
+/* A channel cannot be used while the avatar has one of that name with values of another size. */
+static const char *unusable_name(const anima_importer *importer, const anima_item *item)
+{
+    const char *name = anima_item_text(item, "channel");
+    const char *blend = anima_unresolved_blend(importer, item->params, "motion");
+    const cJSON *key = cJSON_GetArrayItem(anima_json_get(item->params, "keys"), 0);
+    uint32_t width = (uint32_t)cJSON_GetArraySize(anima_json_get(key, "value"));
+    const anima_channel *channel;
+    anima_error unknown;
+    if (blend || anima_channel_find(importer->call->avatar, name, &channel, &unknown) != ANIMA_OK)
+        return blend;
+    return channel->width != (width > 0 ? width : 1) ? name : NULL;
+}
+
+static bool may_borrow(const anima_avatar *avatar)
+{
+    return avatar->channels.added.count > 0;
+}
+
+static const anima_document_section channels = {"channels",     "channel.define",
+                                                write_channels, .is_list = true,
+                                                .early = true,  .unusable_name = unusable_name};
+
+static const anima_document_section watches = {
+    .name = "watches",
+    .method = "channel.watch",
+    .write = write_watches,
+    .is_list = true,
+    .shown = true,
+    .split = anima_declare_item_channel,
+    .unusable_name = unusable_name,
+};
+
+const anima_feature anima_channels_feature = {
+    .methods = methods,
+    .stage = &anima_channels_stage,
+    .sections = ANIMA_SECTIONS(&channels, &watches),
+    .rules = ANIMA_RULES({"channel.watch", &watches, "channel"},
+                         {"channel.unwatch", &watches, "channel"}),
+    .may_borrow = may_borrow,
 };

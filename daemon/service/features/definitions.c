@@ -1,6 +1,11 @@
 /* Motions and blends that commands add to one avatar. */
+#include "daemon/service/features/definitions.h"
+#include "core/model/unicode.h"
+#include "daemon/service/features/layers.h"
+#include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
-#include "daemon/service/methods/families.h"
+
+#include <string.h>
 
 static const anima_field define_fields[] = {
     ANIMA_AVATAR_FIELD,
@@ -132,39 +137,7 @@ static anima_status on_blend_set(anima_call *call)
     return ANIMA_OK;
 }
 
-static void write_blend(const anima_blend *blend, anima_out *out)
-{
-    anima_out_floats(out, "position", blend->position, blend->dimensions);
-    anima_out_array(out, "points");
-    for (uint32_t i = 0; i < blend->point_count; i++) {
-        anima_out_object(out, NULL);
-        anima_out_text(out, "motion", blend->points[i].playlist->name);
-        anima_out_floats(out, "position", blend->points[i].position, blend->dimensions);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-}
-
-void anima_write_definitions(anima_call *call)
-{
-    anima_out *out = call->out;
-    anima_out_array(out, "definitions");
-    for (uint32_t i = 0; i < call->avatar->definitions.count; i++) {
-        const anima_definition *definition = call->avatar->definitions.items[i];
-        const anima_defined_motion *motion = definition->motion;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "name", definition->playlist.name);
-        anima_out_text(out, "kind", motion ? "motion" : "blend");
-        anima_out_double(out, "duration",
-                         motion ? motion->motion.duration : definition->blend.duration);
-        if (!motion)
-            write_blend(&definition->blend, out);
-        anima_out_end_object(out);
-    }
-    anima_out_end_array(out);
-}
-
-const anima_method anima_definition_methods[] = {
+static const anima_method methods[] = {
     {"motion.define", "Adds a clip to this avatar, without touching the disk.",
      "`duration`; " ANIMA_UNBOUND_RESULT, define_fields, ANIMA_LASTING_CONTROL,
      .creates = ANIMA_CREATES_NAMES, .run = on_define, .precheck = check_clip},
@@ -178,4 +151,293 @@ const anima_method anima_definition_methods[] = {
     {"blend.set", "Moves a blend among its points.", NULL, blend_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_blend_set},
     {0},
+};
+
+anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err)
+{
+    enum { DEEPEST = 1024 };
+    anima_arena arena = {0};
+    const cJSON *document;
+    anima_status status =
+        anima_read_json(given->document, strlen(given->document), DEEPEST, &arena, &document, err);
+    if (status == ANIMA_OK)
+        status = anima_import_motion(document, &given->arena, &given->clip, err);
+    anima_arena_free(&arena);
+    return status;
+}
+
+/* Writing -------------------------------------------------------------------------------------- */
+
+void anima_write_motion_name(const anima_avatar *avatar, const char *key, const char *name,
+                             const anima_playlist *playlist, anima_out *out)
+{
+    const char *from = playlist->from;
+    for (uint32_t i = 0; !from && i < avatar->definitions.count; i++) {
+        const anima_playlist *defined = &avatar->definitions.items[i]->playlist;
+        if (defined != playlist && strcmp(defined->name, name) == 0)
+            from = avatar->model->name;
+    }
+    anima_out_text(out, key, name);
+    if (from)
+        anima_out_text(out, "from", from);
+}
+
+static void write_points(const anima_avatar *avatar, const anima_blend *blend, bool with_from,
+                         anima_out *out)
+{
+    anima_out_array(out, "points");
+    for (const anima_blend_point *point = blend->points; point < blend->points + blend->point_count;
+         point++) {
+        anima_out_object(out, NULL);
+        if (with_from)
+            anima_write_motion_name(avatar, "motion", point->playlist->name, point->playlist, out);
+        else
+            anima_out_text(out, "motion", point->playlist->name);
+        anima_out_floats(out, "position", point->position, blend->dimensions);
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
+static void inspect(anima_call *call)
+{
+    anima_out *out = call->out;
+    anima_out_array(out, "definitions");
+    for (uint32_t i = 0; i < call->avatar->definitions.count; i++) {
+        const anima_definition *definition = call->avatar->definitions.items[i];
+        const anima_defined_motion *motion = definition->motion;
+        anima_out_object(out, NULL);
+        anima_out_text(out, "name", definition->playlist.name);
+        anima_out_text(out, "kind", motion ? "motion" : "blend");
+        anima_out_double(out, "duration",
+                         motion ? motion->motion.duration : definition->blend.duration);
+        if (!motion) {
+            anima_out_floats(out, "position", definition->blend.position,
+                             definition->blend.dimensions);
+            write_points(call->avatar, &definition->blend, false, out);
+        }
+        anima_out_end_object(out);
+    }
+    anima_out_end_array(out);
+}
+
+static void write_motions(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+        const anima_definition *definition = avatar->definitions.items[i];
+        if (!definition->motion)
+            continue;
+        anima_out *out = anima_begin_item(writer);
+        anima_out_text(out, "name", definition->playlist.name);
+        anima_out_json(out, "motion", definition->motion->given->document);
+    }
+}
+
+/* How deeply blends nest in this one, counting itself. NULL gives 0. */
+static unsigned depth_of(const anima_blend *blend)
+{
+    unsigned deepest = 0;
+    for (uint32_t i = 0; blend && i < blend->point_count; i++) {
+        unsigned depth = depth_of(blend->points[i].playlist->entries->blend);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return blend ? deepest + 1 : 0;
+}
+
+/* Writes each blend's points or its position. A blend comes after the blends that it holds. */
+static void write_by_depth(const anima_avatar *avatar, bool points, anima_section_writer *writer)
+{
+    for (unsigned depth = 1, written = 1; written > 0; depth++) {
+        written = 0;
+        for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+            const anima_definition *definition = avatar->definitions.items[i];
+            if (depth_of(definition->entry.blend) != depth)
+                continue;
+            anima_out *out = anima_begin_item(writer);
+            anima_out_text(out, "name", definition->playlist.name);
+            if (points)
+                write_points(avatar, &definition->blend, true, out);
+            else
+                anima_out_floats(out, "position", definition->blend.position,
+                                 definition->blend.dimensions);
+            written++;
+        }
+    }
+}
+
+static void write_blends(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    write_by_depth(avatar, true, writer);
+}
+
+static void write_positions(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    write_by_depth(avatar, false, writer);
+}
+
+/* Unresolved blends ---------------------------------------------------------------------------- */
+
+static bool knows_point(const anima_importer *importer, const char *name, const cJSON *point)
+{
+    const anima_playlist *playlist;
+    anima_error why;
+    anima_status status = anima_avatar_playlist(
+        importer->call->avatar, name, anima_json_text(point, "from", NULL), &playlist, &why);
+    return (status == ANIMA_OK || status == ANIMA_NO_MEMORY) &&
+           !anima_unresolved_blend(importer, point, "motion");
+}
+
+/* An earlier item of the same name is what was left of this blend after it had lost some points. */
+static bool drop_remnant(anima_importer *importer, anima_item *item)
+{
+    anima_unresolved *list = &importer->unresolved;
+    const anima_item *first =
+        anima_unresolved_find(list, item->section, "name", anima_item_text(item, "name"));
+    if (first != item)
+        anima_unresolved_drop(list, (uint32_t)(first - list->items));
+    return true;
+}
+
+static const anima_document_section motions = {"motions", "motion.define", write_motions,
+                                               .is_list = true, .early = true};
+static const anima_document_section positions = {"blend_positions", "blend.set", write_positions,
+                                                 .is_list = true, .early = true};
+static const anima_document_section blends = {
+    .name = "blends",
+    .method = "blend.define",
+    .write = write_blends,
+    .is_list = true,
+    .early = true,
+    .key = "name",
+    .lists = {{"points", "motion", .knows = knows_point, .needs_one = true}},
+    .on_unresolved = drop_remnant,
+};
+
+const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params,
+                                   const char *field)
+{
+    const char *name = anima_json_text(params, field, NULL);
+    const anima_blend *blend;
+    anima_error unknown;
+    bool hides = !anima_json_text(params, "from", NULL) &&
+                 anima_unresolved_find(&importer->unresolved, &blends, "name", name) &&
+                 anima_blend_find(importer->call->avatar, name, &blend, &unknown) != ANIMA_OK;
+    return hides ? name : NULL;
+}
+
+/* A blend that comes back may be a point of another, in any order. */
+static anima_status resume_definitions(anima_importer *importer)
+{
+    const anima_definitions *definitions = &importer->call->avatar->definitions;
+    for (uint32_t count = UINT32_MAX; count != definitions->count;) {
+        count = definitions->count;
+        ANIMA_TRY(anima_resume_section(importer, &motions));
+        ANIMA_TRY(anima_resume_section(importer, &blends));
+    }
+    return ANIMA_OK;
+}
+
+/* Returns the next object in an item that plays `name` with no `from`. That is the item itself, or
+ * one of its points. Start with NULL for `after`. */
+static cJSON *next_use(const anima_item *item, const char *name, const cJSON *after)
+{
+    const cJSON *points = anima_json_get(item->params, "points");
+    cJSON *use = points ? points->child : item->params;
+    if (after)
+        use = points ? after->next : NULL;
+    for (; use; use = points ? use->next : NULL) {
+        const cJSON *motion =
+            anima_json_get(use, item->section == &anima_default_states_section ? "idle" : "motion");
+        if (cJSON_IsString(motion) && anima_same_name(motion->valuestring, name) &&
+            !anima_json_get(use, "from"))
+            return use;
+    }
+    return NULL;
+}
+
+/* A blend that is defined again keeps its position, in however many dimensions it then has. */
+static bool fit_position(anima_supersession *command, anima_item *item)
+{
+    if (!anima_item_names(item, "name", anima_text(&command->call->args, "name")))
+        return false;
+    const anima_args *point = anima_arg_at(&command->call->args, "points")->records;
+    const cJSON *old = anima_json_get(item->params, "position"), *x = old->child ? old->child : old;
+    double position[] = {x->valuedouble, old->child && x->next ? x->next->valuedouble : 0};
+    anima_replace_member(
+        command, item->params, "position",
+        cJSON_CreateDoubleArray(position, (int)anima_arg_at(point, "position")->count));
+    return false;
+}
+
+static anima_status define(anima_supersession *command)
+{
+    anima_call *call = command->call;
+    anima_unresolved *list = command->unresolved;
+    const char *name = anima_text(&call->args, "name");
+    bool is_new = !anima_definition_find(call->avatar, name) &&
+                  !anima_unresolved_find(list, &blends, "name", name);
+    ANIMA_TRY(anima_run_and_supersede(command));
+    /* A new definition hides the model's motion of that name, which the items must go on meaning.
+     */
+    for (uint32_t i = 0; is_new && i < list->count; i++)
+        for (cJSON *use = NULL; (use = next_use(&list->items[i], name, use));)
+            anima_replace_member(command, use, "from",
+                                 cJSON_CreateString(call->avatar->model->name));
+    anima_importer importer = {.call = call, .unresolved = *list};
+    command->out_of_memory |= anima_resume_unresolved(&importer) != ANIMA_OK;
+    *list = importer.unresolved;
+    anima_names_free(&importer.missing);
+    return ANIMA_OK;
+}
+
+/* A blend that is only unresolved can be undefined too, unless an unresolved item uses it. */
+static anima_status undefine(anima_supersession *command)
+{
+    const anima_unresolved *list = command->unresolved;
+    const char *name = anima_text(&command->call->args, "name");
+    if (anima_definition_find(command->call->avatar, name) ||
+        !anima_unresolved_find(list, &blends, "name", name))
+        return anima_run_and_supersede(command);
+    for (const anima_item *item = list->items; item < list->items + list->count; item++) {
+        const char *use = item->section == &anima_plays_section ? "playing"
+                          : item->section == &anima_default_states_section
+                              ? "a layer's default state"
+                          : item->section == &blends ? "part of a blend"
+                                                     : NULL;
+        if (use && next_use(item, name, NULL))
+            return anima_fail(command->call->err, ANIMA_BAD_VALUE,
+                              "\"%s\" is still %s, in what is kept until the model has it", name,
+                              use);
+    }
+    anima_apply_rules(command);
+    return ANIMA_OK;
+}
+
+static const anima_supersede_rule rules[] = {
+    {"motion.define", &blends, "name"},
+    {"motion.define", &positions, "name"},
+    {"blend.define", &blends, "name"},
+    {"blend.define", &positions, .apply = fit_position},
+    {"motion.undefine", &blends, "name"},
+    {"motion.undefine", &positions, "name"},
+    {0},
+};
+
+static const anima_supersede_hook hooks[] = {
+    {"motion.define", define}, {"blend.define", define}, {"motion.undefine", undefine}, {0}};
+
+static bool may_borrow(const anima_avatar *avatar)
+{
+    return avatar->definitions.count > 0;
+}
+
+const anima_feature anima_definitions_feature = {
+    .methods = methods,
+    .stage = &anima_motions_stage,
+    .sections = ANIMA_SECTIONS(&motions, &blends, &positions),
+    .rules = rules,
+    .hooks = hooks,
+    .inspect = inspect,
+    .resume_first = resume_definitions,
+    .may_borrow = may_borrow,
 };

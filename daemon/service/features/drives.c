@@ -1,65 +1,8 @@
-/* Writing values: into the store, or live over the motions. */
-#include "daemon/service/methods/families.h"
+/* Drives: live values that a source, such as a tracker, holds over the motions. They are never
+ * stored. */
+#include "daemon/service/features/fields.h"
 #include "daemon/service/state/metadata.h"
 #include "protocol/frame.h"
-
-#include <string.h>
-
-static const anima_field set_fields[] = {
-    ANIMA_AVATAR_FIELD,
-    {"values", &anima_param_values_type, "Each is fitted to its range."},
-    {"parts", &anima_part_values_type, "Opacities, from 0 to 1."},
-    ANIMA_TRANSITION_FIELDS,
-    {0},
-};
-
-/* `values` and then `parts`, as one array. */
-static anima_status gather_values(anima_call *call, const anima_value **all, uint32_t *count)
-{
-    const anima_arg *values = anima_arg_at(&call->args, "values");
-    const anima_arg *parts = anima_arg_at(&call->args, "parts");
-    *count = values->count + parts->count;
-    *all = values->count > 0 ? values->values : parts->values;
-    if (values->count == 0 || parts->count == 0)
-        return ANIMA_OK;
-    anima_value *both = ANIMA_NEW(call->arena, anima_value, *count);
-    if (!both)
-        return anima_no_memory(call->err);
-    memcpy(both, values->values, values->count * sizeof *both);
-    memcpy(both + values->count, parts->values, parts->count * sizeof *both);
-    *all = both;
-    return ANIMA_OK;
-}
-
-static void write_overriders(const anima_avatar *avatar, uint32_t slot, anima_out *out)
-{
-    bool any = false;
-    for (unsigned stage = 1; anima_stage_name(stage); stage++) {
-        anima_writer writer;
-        if (anima_stage_writers(avatar, stage, slot, &writer, 1) == 0)
-            continue;
-        if (!any)
-            anima_out_array(out, anima_slot_id(avatar->model, slot));
-        any = true;
-        anima_out_text(out, NULL, anima_stage_name(stage));
-    }
-    if (any)
-        anima_out_end_array(out);
-}
-
-static anima_status on_set(anima_call *call)
-{
-    const anima_value *values;
-    uint32_t count;
-    ANIMA_TRY(gather_values(call, &values, &count));
-    ANIMA_TRY(anima_store_set(call->avatar, values, count, anima_given_transition(&call->args),
-                              call->err));
-    anima_out_object(call->out, "overridden");
-    for (uint32_t i = 0; i < count; i++)
-        write_overriders(call->avatar, values[i].slot, call->out);
-    anima_out_end_object(call->out);
-    return ANIMA_OK;
-}
 
 static const anima_field drive_fields[] = {
     ANIMA_AVATAR_FIELD,
@@ -82,7 +25,8 @@ static const anima_field drive_fields[] = {
     {0},
 };
 
-static anima_status settle_owner(anima_call *call, uint64_t *owner)
+/* Sets *owner to the connection that the drive ends with, or 0. */
+static anima_status choose_owner(anima_call *call, uint64_t *owner)
 {
     const anima_arg *held = anima_given(&call->args, "until_disconnect");
     uint64_t before = *owner;
@@ -118,8 +62,8 @@ static anima_status on_drive(anima_call *call)
     settings->smoothing = anima_number_or(args, "smoothing", settings->smoothing);
     settings->ttl = anima_number_or(args, "ttl", settings->ttl);
     settings->fade = anima_number_or(args, "fade", settings->fade);
-    ANIMA_TRY(settle_owner(call, &settings->owner));
-    ANIMA_TRY(gather_values(call, &update.values, &update.value_count));
+    ANIMA_TRY(choose_owner(call, &settings->owner));
+    ANIMA_TRY(anima_gather_values(call, &update.values, &update.value_count));
     return anima_drive_set(call->avatar, &update, call->err);
 }
 
@@ -168,7 +112,7 @@ static void write_held(const anima_model *model, const anima_drive *drive, anima
     }
 }
 
-void anima_write_drives(anima_call *call)
+static void inspect(anima_call *call)
 {
     anima_out *out = call->out;
     anima_out_array(out, "drives");
@@ -191,10 +135,7 @@ void anima_write_drives(anima_call *call)
     anima_out_end_array(out);
 }
 
-const anima_method anima_param_methods[] = {
-    {"param.set", "Writes values into the store, where they stay until something else writes them.",
-     "`overridden`: for each id that later stages are writing now, the list of those stages.",
-     set_fields, ANIMA_LASTING_CONTROL, .run = on_set},
+static const anima_method methods[] = {
     {"param.drive",
      "Holds live values over the motions, as a tracker does, until they are released.", NULL,
      drive_fields, ANIMA_ROLE_CONTROL, .run = on_drive},
@@ -203,3 +144,6 @@ const anima_method anima_param_methods[] = {
      .run = on_release},
     {0},
 };
+
+const anima_feature anima_drives_feature = {
+    .methods = methods, .stage = &anima_drives_stage, .inspect = inspect};

@@ -1,9 +1,13 @@
-#include "daemon/service/methods/families.h"
+/* Expressions: one mood, and a stack of toggles that are added on top of it. */
+#include "daemon/service/features/expressions.h"
+#include "core/model/unicode.h"
+
+#include <math.h>
 
 /* clang-format off */
 #define EXPRESSION_FIELD {"expression", &anima_expression_type, "Its name.", .required = true}
 #define FADE_FIELD {"fade", &anima_number_type, "If left out, the expression's own.", ANIMA_SECONDS}
-#define WEAR_FIELDS                                                                                \
+#define SHOW_FIELDS                                                                                \
     EXPRESSION_FIELD,                                                                              \
     {"weight", &anima_number_type, "How strongly it shows.", ANIMA_SHARE, .fallback = "1"},        \
     FADE_FIELD,                                                                                    \
@@ -11,10 +15,10 @@
      ANIMA_SECONDS, .fallback = "0"}
 /* clang-format on */
 
-static const anima_field set_fields[] = {ANIMA_AVATAR_FIELD, WEAR_FIELDS, {0}};
+static const anima_field set_fields[] = {ANIMA_AVATAR_FIELD, SHOW_FIELDS, {0}};
 static const anima_field add_fields[] = {
     ANIMA_AVATAR_FIELD,
-    WEAR_FIELDS,
+    SHOW_FIELDS,
     {"group", &anima_name_type, "It replaces the others that were added with this group."},
     {0},
 };
@@ -36,7 +40,7 @@ static const anima_expression *expression_of(const anima_call *call)
     return anima_arg_at(&call->args, "expression")->expression;
 }
 
-static anima_expression_request wear_of(const anima_call *call)
+static anima_expression_request request_of(const anima_call *call)
 {
     return (anima_expression_request){.expression = expression_of(call),
                                       .weight = (float)anima_number(&call->args, "weight"),
@@ -52,15 +56,15 @@ static const anima_expression *mood_of(const anima_avatar *avatar)
 
 static anima_status on_set(anima_call *call)
 {
-    anima_expression_request wear = wear_of(call);
-    return anima_expression_set(call->avatar, &wear, call->err);
+    anima_expression_request request = request_of(call);
+    return anima_expression_set(call->avatar, &request, call->err);
 }
 
 static anima_status on_add(anima_call *call)
 {
-    anima_expression_request wear = wear_of(call);
-    wear.group = anima_text(&call->args, "group");
-    return anima_expression_add(call->avatar, &wear, call->err);
+    anima_expression_request request = request_of(call);
+    request.group = anima_text(&call->args, "group");
+    return anima_expression_add(call->avatar, &request, call->err);
 }
 
 static anima_status on_remove(anima_call *call)
@@ -71,8 +75,8 @@ static anima_status on_remove(anima_call *call)
 
 static anima_status on_toggle(anima_call *call)
 {
-    bool is_kept = !expression_of(call);
-    bool was_on = is_kept || mood_of(call->avatar) == expression_of(call) ||
+    /* An expression that is only unresolved is NULL here, and counts as on. */
+    bool was_on = !expression_of(call) || mood_of(call->avatar) == expression_of(call) ||
                   anima_expression_toggle(call->avatar, expression_of(call));
     anima_out_bool(call->out, "on", !was_on);
     return was_on ? on_remove(call) : on_add(call);
@@ -84,11 +88,11 @@ static anima_status on_clear(anima_call *call)
     return ANIMA_OK;
 }
 
-static void write_toggles(const anima_expressions *worn, anima_out *out)
+static void write_toggles(const anima_expressions *active, anima_out *out)
 {
     anima_out_array(out, "toggles");
-    for (uint32_t i = 0; i < worn->toggles.count; i++) {
-        const anima_active_expression *toggle = &worn->toggles.items[i];
+    for (uint32_t i = 0; i < active->toggles.count; i++) {
+        const anima_active_expression *toggle = &active->toggles.items[i];
         if (toggle->leaving)
             continue;
         anima_out_object(out, NULL);
@@ -100,23 +104,24 @@ static void write_toggles(const anima_expressions *worn, anima_out *out)
     anima_out_end_array(out);
 }
 
-void anima_write_expressions(anima_call *call)
+static void inspect(anima_call *call)
 {
     anima_out *out = call->out;
-    const anima_expressions *worn = &call->avatar->expressions;
+    const anima_expressions *active = &call->avatar->expressions;
     const anima_expression *mood = mood_of(call->avatar);
     anima_out_text(out, "mood", mood ? mood->name : NULL);
     anima_out_array(out, "expressions");
     if (mood)
         anima_out_text(out, NULL, mood->name);
-    for (uint32_t i = 0; i < worn->toggles.count; i++)
-        if (!worn->toggles.items[i].leaving && !(mood && worn->toggles.items[i].expression == mood))
-            anima_out_text(out, NULL, worn->toggles.items[i].expression->name);
+    for (uint32_t i = 0; i < active->toggles.count; i++)
+        if (!active->toggles.items[i].leaving &&
+            !(mood && active->toggles.items[i].expression == mood))
+            anima_out_text(out, NULL, active->toggles.items[i].expression->name);
     anima_out_end_array(out);
-    write_toggles(worn, out);
+    write_toggles(active, out);
 }
 
-const anima_method anima_expression_methods[] = {
+static const anima_method methods[] = {
     {"expression.set", "Cross-fades the one mood, and leaves added expressions alone.", NULL,
      set_fields, ANIMA_LASTING_CONTROL, .run = on_set},
     {"expression.add",
@@ -129,4 +134,222 @@ const anima_method anima_expression_methods[] = {
     {"expression.clear", "Fades out the mood and all added expressions, or one group.", NULL,
      clear_fields, ANIMA_LASTING_CONTROL, .run = on_clear},
     {0},
+};
+
+/* The document --------------------------------------------------------------------------------- */
+
+static double age_of(const anima_avatar *avatar, const anima_active_expression *active)
+{
+    return (double)(anima_world_tick(avatar->world) - active->start) /
+           anima_world_settings(avatar->world)->rate;
+}
+
+static void write_active(const anima_avatar *avatar, const anima_active_expression *active,
+                         anima_out *out)
+{
+    anima_out_text(out, "expression", active->expression->name);
+    anima_out_float(out, "weight", active->weight);
+    if (active->fade_out != active->expression->fade_out)
+        anima_out_double(out, "fade", active->fade_out);
+    if (!isinf(active->expires)) /* never 0, which would mean that it stays */
+        anima_out_double(out, "duration",
+                         fmax(ANIMA_INSTANT, active->expires - age_of(avatar, active)));
+    if (active->group)
+        anima_out_text(out, "group", active->group);
+}
+
+static void write_mood(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    const anima_active_expression *mood = anima_expression_mood(avatar);
+    if (mood)
+        write_active(avatar, mood, anima_begin_item(writer));
+}
+
+static void write_stack(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
+        if (!avatar->expressions.toggles.items[i].leaving)
+            write_active(avatar, &avatar->expressions.toggles.items[i], anima_begin_item(writer));
+}
+
+/* An unresolved toggle's place in the stack ---------------------------------------------------- */
+
+static bool lists_name(const cJSON *names, const char *name)
+{
+    for (const cJSON *listed = names ? names->child : NULL; listed; listed = listed->next)
+        if (anima_same_name(listed->valuestring, name))
+            return true;
+    return false;
+}
+
+static bool add_name(cJSON *names, const char *name)
+{
+    return lists_name(names, name) || cJSON_AddItemToArray(names, cJSON_CreateString(name));
+}
+
+/* A toggle without `above` lies on top of all that came before it. With `above`, it lies beneath
+ * each earlier unresolved toggle that it does not list. */
+static bool stack(anima_importer *importer, anima_item *toggle)
+{
+    const anima_expression_stack *active = &importer->call->avatar->expressions.toggles;
+    bool on_top = !toggle->above;
+    if (on_top)
+        toggle->above = cJSON_CreateArray();
+    bool fits = toggle->above != NULL;
+    for (uint32_t i = 0; fits && on_top && i < active->count; i++)
+        fits = add_name(toggle->above, active->items[i].expression->name);
+    for (anima_item *other = importer->unresolved.items; fits && other < toggle; other++) {
+        const char *name = anima_item_text(other, "expression");
+        if (other->above && on_top)
+            fits = add_name(toggle->above, name);
+        else if (other->above && !lists_name(toggle->above, name))
+            fits = add_name(other->above, anima_item_text(toggle, "expression"));
+    }
+    return fits;
+}
+
+static void restack(anima_importer *importer,
+                    uint32_t *index) /* NOLINT(readability-non-const-parameter) */
+{
+    anima_avatar *avatar = importer->call->avatar;
+    const anima_item *toggle = &importer->unresolved.items[*index];
+    const anima_expression_stack *active = &avatar->expressions.toggles;
+    const anima_expression *own =
+        anima_names_find(&avatar->model->expression_names, anima_item_text(toggle, "expression"));
+    const anima_expression *beneath = NULL;
+    for (uint32_t i = 0; i < active->count; i++)
+        if (active->items[i].expression != own &&
+            lists_name(toggle->above, active->items[i].expression->name))
+            beneath = active->items[i].expression;
+    anima_expression_restack(avatar, own, beneath);
+}
+
+/* The name of the toggle at `index`, counting the active toggles and then the unresolved items.
+ * NULL if that item is no toggle, or if the toggle is ending. */
+static const char *toggle_at(const anima_unresolved *list, const anima_avatar *avatar,
+                             uint32_t index)
+{
+    const anima_expression_stack *active = &avatar->expressions.toggles;
+    if (index < active->count)
+        return active->items[index].leaving ? NULL : active->items[index].expression->name;
+    const anima_item *item = &list->items[index - active->count];
+    bool counts = item->above && anima_item_time_left(item, anima_world_time(avatar->world)) > 0;
+    return counts ? anima_item_text(item, "expression") : NULL;
+}
+
+/* Writes nothing if the toggle lies on top of all before it in the document, which is the default.
+ */
+static void write_above(const anima_avatar *avatar, const anima_unresolved *list, uint32_t index,
+                        anima_out *out)
+{
+    const cJSON *above = list->items[index].above;
+    uint32_t active_count = avatar->expressions.toggles.count;
+    bool on_top = true;
+    for (uint32_t i = 0; i < active_count + index; i++) {
+        const char *name = toggle_at(list, avatar, i);
+        on_top &= !name || lists_name(above, name);
+    }
+    if (on_top)
+        return;
+    anima_out_array(out, "above");
+    for (uint32_t i = 0; i < active_count + list->count; i++) {
+        const char *name = toggle_at(list, avatar, i);
+        if (name && i != active_count + index && lists_name(above, name))
+            anima_out_text(out, NULL, name);
+    }
+    anima_out_end_array(out);
+}
+
+/* A toggle that is fading out still has its place in the stack, should it be added again. */
+static bool is_stacked(const anima_avatar *avatar, const anima_unresolved *list, const char *name)
+{
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
+        const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
+        if (anima_same_name(toggle->expression->name, name))
+            return age_of(avatar, toggle) < toggle->end;
+    }
+    return anima_unresolved_find(list, &anima_toggles_section, "expression", name) != NULL;
+}
+
+/* Takes the toggles that have left out of `above`, since one that is added again goes on top. */
+static void forget_departed(const anima_avatar *avatar, const anima_unresolved *list,
+                            anima_item *toggle)
+{
+    for (cJSON *name = toggle->above ? toggle->above->child : NULL, *next; name; name = next) {
+        next = name->next;
+        if (!is_stacked(avatar, list, name->valuestring))
+            cJSON_Delete(cJSON_DetachItemViaPointer(toggle->above, name));
+    }
+}
+
+/* Later commands ------------------------------------------------------------------------------- */
+
+static bool names_item(const anima_call *call, const anima_item *item)
+{
+    return !expression_of(call) &&
+           anima_item_names(item, "expression", anima_text(&call->args, "expression"));
+}
+
+bool anima_shares_group(const anima_avatar *avatar, const anima_expression *expression,
+                        const anima_item *toggle)
+{
+    const anima_active_expression *added = anima_expression_toggle(avatar, expression);
+    return added && anima_item_names(toggle, "group", added->group);
+}
+
+/* The group may be one that the expression had before, and that the command leaves out. */
+static bool is_replaced(const anima_call *call, const anima_item *toggle)
+{
+    return anima_shares_group(call->avatar, expression_of(call), toggle);
+}
+
+/* Lets a command take off an expression that is only unresolved. Its argument is then NULL. */
+static anima_status allow_unresolved(anima_supersession *command, anima_status status)
+{
+    const anima_unresolved *list = command->unresolved;
+    const char *name = anima_text(&command->call->args, "expression");
+    bool is_unresolved = anima_unresolved_find(list, &anima_mood_section, "expression", name) ||
+                         anima_unresolved_find(list, &anima_toggles_section, "expression", name);
+    return status == ANIMA_UNKNOWN_EXPRESSION && is_unresolved ? ANIMA_OK : status;
+}
+
+static const anima_supersede_rule rules[] = {
+    {"expression.set", &anima_mood_section},
+    {"expression.clear", &anima_mood_section, .unless = "group"},
+    {"expression.clear", &anima_toggles_section, "group"},
+    {"expression.remove", .reaches = names_item},
+    {"expression.toggle", .reaches = names_item},
+    {"expression.toggle", &anima_toggles_section, .reaches = is_replaced},
+    {"expression.add", &anima_toggles_section, .reaches = is_replaced},
+    {0},
+};
+
+static const anima_supersede_hook hooks[] = {{"expression.remove", .recover = allow_unresolved},
+                                             {"expression.toggle", .recover = allow_unresolved},
+                                             {0}};
+
+const anima_document_section anima_mood_section = {"mood", "expression.set", write_mood,
+                                                   .clock = ANIMA_COUNTDOWN};
+
+const anima_document_section anima_toggles_section = {
+    .name = "toggles",
+    .method = "expression.add",
+    .write = write_stack,
+    .is_list = true,
+    .key = "expression",
+    .clock = ANIMA_COUNTDOWN,
+    .stacked = true,
+    .on_unresolved = stack,
+    .on_resolved = restack,
+    .refresh = forget_departed,
+    .write_above = write_above,
+};
+
+const anima_feature anima_expressions_feature = {
+    .methods = methods,
+    .stage = &anima_expressions_stage,
+    .sections = ANIMA_SECTIONS(&anima_mood_section, &anima_toggles_section),
+    .rules = rules,
+    .hooks = hooks,
+    .inspect = inspect,
 };

@@ -1,7 +1,9 @@
-/* The hotkeys of a model's .vtube.json. */
+/* The hotkeys of a model's .vtube.json. They work through other features, and have no state. */
 #include "core/model/playlists.h"
+#include "daemon/service/features/expressions.h"
+#include "daemon/service/features/layers.h"
+#include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
-#include "daemon/service/methods/families.h"
 #include "daemon/service/state/events.h"
 
 static const anima_field list_fields[] = {ANIMA_AVATAR_FIELD, {0}};
@@ -41,8 +43,8 @@ static bool is_holding(const anima_play *play, const anima_playlist *playlist)
     return play->overlay && !play->leaving && !play->expired && play->entry == playlist->entries;
 }
 
-/* As in VTube Studio, it outranks tracking until its last frame. If it stops there, it keeps only
- * what is not tracked, and a second press ends it. */
+/* As in VTube Studio, the motion outranks tracking until its last frame. If it holds there, it
+ * keeps only what is not tracked, and a second press ends it. */
 static anima_status play(anima_call *call, const anima_hotkey *hotkey)
 {
     anima_avatar *avatar = call->avatar;
@@ -73,14 +75,15 @@ static anima_status change_idle(anima_call *call, const anima_hotkey *hotkey)
 static anima_status toggle(anima_call *call, const anima_hotkey *hotkey)
 {
     anima_avatar *avatar = call->avatar;
-    anima_expression_request wear = {
+    anima_expression_request request = {
         .weight = 1, .fade = hotkey->fade, .duration = hotkey->duration};
-    ANIMA_TRY(anima_model_expression(avatar->model, hotkey->target, &wear.expression, call->err));
+    ANIMA_TRY(
+        anima_model_expression(avatar->model, hotkey->target, &request.expression, call->err));
     const anima_active_expression *mood = anima_expression_mood(avatar);
-    if (!anima_expression_toggle(avatar, wear.expression) &&
-        !(mood && mood->expression == wear.expression))
-        return anima_expression_add(avatar, &wear, call->err);
-    anima_expression_remove(avatar, wear.expression, hotkey->fade);
+    if (!anima_expression_toggle(avatar, request.expression) &&
+        !(mood && mood->expression == request.expression))
+        return anima_expression_add(avatar, &request, call->err);
+    anima_expression_remove(avatar, request.expression, hotkey->fade);
     return ANIMA_OK;
 }
 
@@ -126,7 +129,7 @@ static anima_status on_trigger(anima_call *call)
     return ANIMA_OK;
 }
 
-const anima_method anima_hotkey_methods[] = {
+static const anima_method methods[] = {
     {"hotkey.list", "Lists the hotkeys of the model's `.vtube.json`.",
      "`hotkeys`, each with `id`, `name`, `action`, `file`, `keys` (pressed together, by VTube "
      "Studio's names), `active` (false if its keys and button are turned off) and, if it has one, "
@@ -138,4 +141,27 @@ const anima_method anima_hotkey_methods[] = {
      "`hotkey`, its id, and `warnings` if its motion binds nothing.", trigger_fields,
      ANIMA_LASTING_CONTROL, .run = on_trigger},
     {0},
+};
+
+/* Whether the hotkey that was just triggered ends an unresolved item. */
+static bool ends_item(const anima_call *call, const anima_item *item)
+{
+    const anima_avatar *avatar = call->avatar;
+    const anima_hotkey *hotkey =
+        anima_hotkey_find(&avatar->model->vtube, anima_text(&call->args, "hotkey"));
+    if (hotkey->kind == ANIMA_HOTKEY_PLAY)
+        return anima_is_play_in(item, 0, true);
+    if (hotkey->kind == ANIMA_HOTKEY_CHANGE_IDLE)
+        return item->section == &anima_default_states_section &&
+               anima_item_number(item, "layer", 0) == 0;
+    if (hotkey->kind == ANIMA_HOTKEY_TOGGLE_EXPRESSION)
+        return anima_shares_group(
+            avatar, anima_names_find(&avatar->model->expression_names, hotkey->target), item);
+    return hotkey->kind == ANIMA_HOTKEY_CLEAR_EXPRESSIONS &&
+           (item->section == &anima_mood_section || item->section == &anima_toggles_section);
+}
+
+const anima_feature anima_hotkeys_feature = {
+    .methods = methods,
+    .rules = ANIMA_RULES({"hotkey.trigger", .reaches = ends_item}),
 };

@@ -1,11 +1,49 @@
-/* Layers and their plays as `avatar.get` shows them. */
-#include "daemon/service/methods/families.h"
+/* Layers: their weights, masks and default states, and the plays that each shows in `avatar.get`.
+ */
+#include "daemon/service/features/layers.h"
+#include "daemon/service/features/definitions.h"
+#include "daemon/service/features/fields.h"
+#include "daemon/service/features/unbound.h"
 #include "protocol/frame.h"
 
-static double start_of(const anima_call *call, const anima_play *play)
+static const anima_field layer_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"layer", &anima_integer_type, "The layer to set.", ANIMA_LAYER_RANGE, .fallback = "0"},
+    {"weight", &anima_number_type, "Its share of the mix; 1 at first.", ANIMA_SHARE},
+    {"idle", &anima_motion_type,
+     "Its default state, which plays when nothing else does. Null clears it.", .nullable = true},
+    {"from", &anima_model_type, "Another model or clip file to take `idle` from."},
+    {"mask", &anima_mask_type, "All that it may write; a joint brings its subtree. Null clears it.",
+     .nullable = true},
+    {0},
+};
+
+static anima_status on_layer_set(anima_call *call)
 {
-    return (double)play->start / anima_world_settings(call->world)->rate;
+    const anima_args *args = &call->args;
+    const anima_arg *idle = anima_arg_at(args, "idle"), *mask = anima_arg_at(args, "mask");
+    anima_layer layer = anima_layer_get(call->avatar, anima_whole(args, "layer"));
+    layer.weight = anima_float_or(args, "weight", layer.weight);
+    if (idle->json)
+        layer.idle = idle->playlist;
+    if (mask->json) {
+        layer.masked = !anima_is_null(args, "mask");
+        layer.mask_params = mask->mask.params;
+        layer.mask_joints = mask->mask.joints;
+    }
+    ANIMA_TRY(anima_layer_set(call->avatar, &layer, call->err));
+    if (layer.index == 0 && anima_is_null(args, "idle"))
+        call->avatar->plays.idles = false; /* even if the model has no idle group just now */
+    if (idle->playlist)
+        anima_report_unbound(call, idle->playlist->entries, idle->playlist->count);
+    return ANIMA_OK;
 }
+
+static const anima_method methods[] = {
+    {"layer.set", "Changes a layer's settings.", "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields,
+     ANIMA_LASTING_CONTROL, .run = on_layer_set},
+    {0},
+};
 
 static bool is_fading(const anima_call *call, const anima_play *play)
 {
@@ -17,7 +55,7 @@ static bool is_fading(const anima_call *call, const anima_play *play)
 static void write_play(anima_call *call, const anima_play *play)
 {
     anima_out *out = call->out;
-    double start = start_of(call, play);
+    double start = (double)play->start / anima_world_settings(call->world)->rate;
     anima_out_object(out, NULL);
     anima_write_play_id(call->modules->play_ids, play->id, out);
     anima_out_text(out, "motion", play->entry->name);
@@ -60,7 +98,7 @@ static void write_playing(anima_call *call, uint32_t layer)
     anima_out_bool(call->out, "transition_finished", settled);
 }
 
-void anima_write_mask(const anima_model *model, const anima_layer *layer, anima_out *out)
+static void write_mask(const anima_model *model, const anima_layer *layer, anima_out *out)
 {
     if (!layer->masked) {
         anima_out_text(out, "mask", NULL);
@@ -74,7 +112,7 @@ void anima_write_mask(const anima_model *model, const anima_layer *layer, anima_
     anima_out_end_array(out);
 }
 
-void anima_write_layers(anima_call *call)
+static void inspect(anima_call *call)
 {
     const anima_avatar *avatar = call->avatar;
     anima_out *out = call->out;
@@ -94,9 +132,68 @@ void anima_write_layers(anima_call *call)
         anima_out_integer(out, "layer", index);
         anima_out_float(out, "weight", layer.weight);
         anima_out_text(out, "idle", layer.idle ? layer.idle->name : models_idle);
-        anima_write_mask(avatar->model, &layer, out);
+        write_mask(avatar->model, &layer, out);
         write_playing(call, index);
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
 }
+
+static void write_layers(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
+        const anima_layer *layer = &avatar->plays.layers.items[i];
+        anima_out *out = anima_begin_item(writer);
+        anima_out_integer(out, "layer", layer->index);
+        anima_out_float(out, "weight", layer->weight);
+        write_mask(avatar->model, layer, out);
+    }
+}
+
+static void write_default_states(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
+        const anima_layer *layer = &avatar->plays.layers.items[i];
+        if (!layer->idle)
+            continue;
+        anima_out *out = anima_begin_item(writer);
+        anima_out_integer(out, "layer", layer->index);
+        anima_write_motion_name(avatar, "idle", layer->idle->name, layer->idle, out);
+    }
+}
+
+static bool knows_joint(const anima_importer *importer, const char *name, const cJSON *element)
+{
+    (void)element;
+    return anima_model_joint(importer->call->avatar->model, name) != ANIMA_NO_SLOT;
+}
+
+static const char *unusable_idle(const anima_importer *importer, const anima_item *item)
+{
+    return anima_unresolved_blend(importer, item->params, "idle");
+}
+
+static bool may_borrow(const anima_avatar *avatar)
+{
+    return avatar->plays.layers.count > 0;
+}
+
+/* A default state is a section apart, so that a missing motion does not hold back its layer's mask.
+ */
+#define LAYER_ITEMS                                                                                \
+    .is_list = true, .key = "layer", .lists = {{"mask", .params = true, .knows = knows_joint}},    \
+    .unusable_name = unusable_idle
+
+static const anima_document_section layers = {"layers", "layer.set", write_layers, LAYER_ITEMS};
+const anima_document_section anima_default_states_section = {"default_states", "layer.set",
+                                                             write_default_states, LAYER_ITEMS};
+
+const anima_feature anima_layers_feature = {
+    .methods = methods,
+    .stage = &anima_motions_stage,
+    .sections = ANIMA_SECTIONS(&layers, &anima_default_states_section),
+    .rules = ANIMA_RULES({"layer.set", &layers, "layer", "mask"},
+                         {"layer.set", &anima_default_states_section, "layer", "idle"}),
+    .inspect = inspect,
+    .may_borrow = may_borrow,
+};

@@ -1,5 +1,5 @@
 /* Physics: its switch, its strength and its winds. */
-#include "daemon/service/methods/families.h"
+#include "daemon/service/features/fields.h"
 
 #include <math.h>
 
@@ -74,7 +74,7 @@ static anima_status list_changes(anima_call *call, bool replaces, change_list *c
 
 static const anima_field set_fields[] = {
     ANIMA_AVATAR_FIELD,
-    {"enabled", &anima_flag_type, "Whether the stage runs."},
+    ANIMA_ENABLED_FIELD,
     {"wind", &anima_point_type,
      "A steady force on every pendulum; each axis is fitted between -1000 and 1000."},
     {"strength", &anima_number_type,
@@ -123,47 +123,7 @@ static anima_status on_override(anima_call *call)
                                   anima_number(&call->args, "duration"), call->err);
 }
 
-static void write_levels(const anima_avatar *avatar, uint32_t group, bool all, anima_out *out)
-{
-    const char *const *keys = group == ANIMA_OVERALL ? overall_keys : group_keys;
-    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++)
-        if (all || anima_physics_own(avatar, group, factor).given)
-            anima_out_float(out, keys[factor], anima_physics_lasting(avatar, group, factor));
-}
-
-static void write_groups(const anima_avatar *avatar, bool all, anima_out *out)
-{
-    const anima_pendulums *physics = &avatar->model->physics;
-    bool open = all;
-    if (open)
-        anima_out_array(out, "groups");
-    for (uint32_t group = 1; group <= physics->group_count; group++) {
-        if (!all && !anima_physics_own(avatar, group, ANIMA_PHYSICS_STRENGTH).given &&
-            !anima_physics_own(avatar, group, ANIMA_PHYSICS_WIND).given)
-            continue;
-        if (!open)
-            anima_out_array(out, "groups");
-        open = true;
-        anima_out_object(out, NULL);
-        anima_out_text(out, "id", physics->groups[group - 1].id);
-        write_levels(avatar, group, all, out);
-        anima_out_end_object(out);
-    }
-    if (open)
-        anima_out_end_array(out);
-}
-
-void anima_write_physics(const anima_avatar *avatar, anima_settings_kind kind, anima_out *out)
-{
-    anima_out_object(out, "physics");
-    anima_out_bool(out, "enabled", avatar->physics.enabled);
-    anima_out_floats(out, "wind", avatar->physics.wind, ANIMA_COUNT(avatar->physics.wind));
-    write_levels(avatar, ANIMA_OVERALL, kind == ANIMA_ALL_SETTINGS, out);
-    write_groups(avatar, kind == ANIMA_ALL_SETTINGS, out);
-    anima_out_end_object(out);
-}
-
-const anima_method anima_physics_methods[] = {
+static const anima_method methods[] = {
     {"physics.set",
      "Switches physics, or sets its strength and winds. Turned on again, it starts from rest.",
      NULL, set_fields, ANIMA_LASTING_CONTROL, .run = on_set},
@@ -172,4 +132,51 @@ const anima_method anima_physics_methods[] = {
      "stored.",
      NULL, override_fields, ANIMA_ROLE_CONTROL, .run = on_override},
     {0},
+};
+
+static void write_levels(const anima_avatar *avatar, uint32_t group, bool live, anima_out *out)
+{
+    const char *const *keys = group == ANIMA_OVERALL ? overall_keys : group_keys;
+    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++)
+        if (live || anima_physics_own(avatar, group, factor).given)
+            anima_out_float(out, keys[factor], anima_physics_lasting(avatar, group, factor));
+}
+
+static void write_physics(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    const anima_pendulums *physics = &avatar->model->physics;
+    anima_out *out = anima_begin_item(writer);
+    anima_out_bool(out, "enabled", avatar->physics.enabled);
+    anima_out_floats(out, "wind", avatar->physics.wind, ANIMA_COUNT(avatar->physics.wind));
+    write_levels(avatar, ANIMA_OVERALL, writer->live, out);
+    anima_lazy_array groups = {out, "groups"};
+    if (writer->live)
+        anima_lazy_open(&groups);
+    for (uint32_t group = 1; group <= physics->group_count; group++) {
+        if (!writer->live && !anima_physics_own(avatar, group, ANIMA_PHYSICS_STRENGTH).given &&
+            !anima_physics_own(avatar, group, ANIMA_PHYSICS_WIND).given)
+            continue;
+        anima_out_object(anima_lazy_open(&groups), NULL);
+        anima_out_text(out, "id", physics->groups[group - 1].id);
+        write_levels(avatar, group, writer->live, out);
+        anima_out_end_object(out);
+    }
+    anima_lazy_close(&groups);
+}
+
+static bool knows_group(const anima_importer *importer, const char *name, const cJSON *element)
+{
+    (void)element;
+    return anima_physics_group_named(&importer->call->avatar->model->physics, name) != 0;
+}
+
+static const anima_document_section section = {"physics", "physics.set", write_physics,
+                                               .shown = true,
+                                               .lists = {{"groups", "id", .knows = knows_group}}};
+
+const anima_feature anima_physics_feature = {
+    .methods = methods,
+    .stage = &anima_physics_stage,
+    .sections = ANIMA_SECTIONS(&section),
+    .rules = ANIMA_RULES({"physics.set", &section, .with = "groups"}),
 };

@@ -1,13 +1,20 @@
-/* Starting and steering plays, and the layers that they run in. */
+/* Plays: starting motions on an avatar, and steering them. */
+#include "daemon/service/features/plays.h"
 #include "daemon/service/dispatch/dispatch.h"
-#include "daemon/service/document/document.h"
+#include "daemon/service/features/definitions.h"
+#include "daemon/service/features/fields.h"
 #include "daemon/service/features/unbound.h"
-#include "daemon/service/methods/families.h"
-#include "protocol/frame.h"
 
-#define LAYER_RANGE ANIMA_RANGE(0, ANIMA_LAYERS - 1)
+#include <string.h>
+
 #define SPEED_RANGE ANIMA_RANGE(0, ANIMA_MAX_SPEED)
 #define PLAY_RANGE ANIMA_RANGE(0, ANIMA_MAX_INTEGER)
+
+bool anima_play_lasts(const anima_play *play)
+{
+    return (!play->idle || play->speed != 1) && !play->leaving && !play->expired &&
+           isinf(play->end);
+}
 
 static const anima_field play_fields[] = {
     ANIMA_AVATAR_FIELD,
@@ -16,7 +23,7 @@ static const anima_field play_fields[] = {
      "blend.",
      .required = true},
     {"from", &anima_model_type, "Another model or clip file to take it from, bound by name."},
-    {"layer", &anima_integer_type, "Higher layers write over lower ones.", LAYER_RANGE,
+    {"layer", &anima_integer_type, "Higher layers write over lower ones.", ANIMA_LAYER_RANGE,
      .fallback = "0"},
     {"priority", &anima_choice_type, "It starts only if this is above its layer's, or is `force`.",
      .choices = &anima_priority_words[ANIMA_PRIORITY_IDLE], .fallback = "\"force\""},
@@ -66,7 +73,8 @@ static anima_status on_play(anima_call *call)
     };
     const anima_play *play;
     ANIMA_TRY(anima_play_start(call->avatar, &request, &play, call->err));
-    if (!play && call->play) /* someone holds its id, and would wait for its end for ever */
+    if (!play &&
+        call->play) /* a client holds the id, and would wait for ever for the play to end */
         return anima_fail(call->err, ANIMA_OUTRANKED, "motion \"%s\" lost on priority",
                           request.playlist->name);
     if (play)
@@ -81,7 +89,7 @@ static anima_status on_play(anima_call *call)
     return ANIMA_OK;
 }
 
-/* A play that ends by itself, and displaces none that would not have. */
+/* Whether the new play ends by itself, and displaces no lasting play. */
 static bool is_one_off(const anima_call *call)
 {
     const anima_args *args = &call->args;
@@ -128,7 +136,7 @@ static const anima_field stop_fields[] = {
     ANIMA_AVATAR_FIELD,
     {"play", &anima_play_type, "The play to stop.", PLAY_RANGE},
     {"layer", &anima_integer_type, "Or all plays of this layer. With neither, every layer's.",
-     LAYER_RANGE},
+     ANIMA_LAYER_RANGE},
     {"fade_out", &anima_number_type, "If left out, each play's own.", ANIMA_SECONDS},
     {0},
 };
@@ -152,7 +160,7 @@ static const anima_field seek_fields[] = {
      ANIMA_RANGE(-ANIMA_MAX_SECONDS, ANIMA_MAX_SECONDS), .required = true},
     {"play", &anima_play_type, "The play to move.", PLAY_RANGE},
     {"layer", &anima_integer_type, "Or the plays of this layer. With neither, layer 0's.",
-     LAYER_RANGE},
+     ANIMA_LAYER_RANGE},
     {0},
 };
 
@@ -171,7 +179,7 @@ static const anima_field speed_fields[] = {
     {"speed", &anima_number_type, "0 pauses.", SPEED_RANGE, .required = true},
     {"play", &anima_play_type, "The play to change.", PLAY_RANGE},
     {"layer", &anima_integer_type, "Or the plays of this layer. With neither, layer 0's.",
-     LAYER_RANGE},
+     ANIMA_LAYER_RANGE},
     {0},
 };
 
@@ -193,43 +201,10 @@ static bool speeds_nothing_lasting(const anima_call *call)
     return anima_number(&call->args, "speed") > 0 && chooses_nothing_lasting(call);
 }
 
-static const anima_field layer_fields[] = {
-    ANIMA_AVATAR_FIELD,
-    {"layer", &anima_integer_type, "The layer to set.", LAYER_RANGE, .fallback = "0"},
-    {"weight", &anima_number_type, "Its share of the mix; 1 at first.", ANIMA_SHARE},
-    {"idle", &anima_motion_type,
-     "Its default state, which plays when nothing else does. Null clears it.", .nullable = true},
-    {"from", &anima_model_type, "Another model or clip file to take `idle` from."},
-    {"mask", &anima_mask_type, "All that it may write; a joint brings its subtree. Null clears it.",
-     .nullable = true},
-    {0},
-};
-
-static anima_status on_layer_set(anima_call *call)
-{
-    const anima_args *args = &call->args;
-    const anima_arg *idle = anima_arg_at(args, "idle"), *mask = anima_arg_at(args, "mask");
-    anima_layer layer = anima_layer_get(call->avatar, anima_whole(args, "layer"));
-    layer.weight = anima_float_or(args, "weight", layer.weight);
-    if (idle->json)
-        layer.idle = idle->playlist;
-    if (mask->json) {
-        layer.masked = !anima_is_null(args, "mask");
-        layer.mask_params = mask->mask.params;
-        layer.mask_joints = mask->mask.joints;
-    }
-    ANIMA_TRY(anima_layer_set(call->avatar, &layer, call->err));
-    if (layer.index == 0 && anima_is_null(args, "idle"))
-        call->avatar->plays.idles = false; /* even if the model has no idle group just now */
-    if (idle->playlist)
-        anima_report_unbound(call, idle->playlist->entries, idle->playlist->count);
-    return ANIMA_OK;
-}
-
 #define COUNT_RESULT                                                                               \
     "`count`, the plays that it changed: 0 if the play has ended or is yet to start."
 
-const anima_method anima_motion_methods[] = {
+static const anima_method methods[] = {
     {"motion.play", "Fades into a motion, and fades out what played in its layer.",
      "`play`, an id that events repeat; `started`; and `motion`, the one picked. Losing on "
      "priority is no error: `play` is then null and `started` false. One that starts also "
@@ -247,7 +222,232 @@ const anima_method anima_motion_methods[] = {
     {"motion.speed", "Changes the speed of plays, which moves their ends.", COUNT_RESULT,
      speed_fields, ANIMA_LASTING_CONTROL, .triggers = true, .run = on_speed,
      .precheck = check_choice, .is_live = speeds_nothing_lasting},
-    {"layer.set", "Changes a layer's settings.", "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields,
-     ANIMA_LASTING_CONTROL, .run = on_layer_set},
     {0},
+};
+
+/* The document --------------------------------------------------------------------------------- */
+
+/* A play's time in its clip at the coming tick. */
+static double phase_of(const anima_avatar *avatar, const anima_play *play)
+{
+    double age = (double)(anima_world_tick(avatar->world) - play->start) /
+                 anima_world_settings(avatar->world)->rate;
+    double time = play->anchor_time + (age - play->anchor_age) * play->speed;
+    return fmax(0, play->loop ? time - floor(time / play->length) * play->length
+                              : fmin(time, play->length));
+}
+
+/* The newest play owns a channel, so where there are any, plays must come back oldest first. */
+static bool comes_before(const anima_avatar *avatar, const anima_play *a, const anima_play *b)
+{
+    if (avatar->channels.all.count == 0 || (a->start == b->start && a->turn == b->turn))
+        return a < b;
+    return a->start != b->start ? a->start < b->start : a->turn < b->turn;
+}
+
+/* Iterates over the plays that a document holds, in its order. Start with NULL for `after`. */
+static const anima_play *next_play(const anima_avatar *avatar, const anima_play *after)
+{
+    const anima_play *next = NULL, *end = avatar->plays.items + avatar->plays.count;
+    for (const anima_play *play = avatar->plays.items; play < end; play++)
+        if (anima_play_lasts(play) && !play->idle &&
+            (!after || comes_before(avatar, after, play)) &&
+            (!next || comes_before(avatar, play, next)))
+            next = play;
+    return next;
+}
+
+static void write_default_plays(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        const anima_play *play = &avatar->plays.items[i];
+        if (!play->idle || !anima_play_lasts(play))
+            continue;
+        anima_out *out = anima_begin_item(writer);
+        anima_out_integer(out, "layer", play->layer);
+        anima_out_text(out, "motion", play->entry->name);
+        anima_out_double(out, "time", phase_of(avatar, play));
+        anima_out_double(out, "speed", play->speed);
+    }
+}
+
+static void write_plays(const anima_avatar *avatar, anima_section_writer *writer)
+{
+    for (const anima_play *play = NULL; (play = next_play(avatar, play));) {
+        anima_out *out = anima_begin_item(writer);
+        anima_write_motion_name(avatar, "motion", play->entry->name, play->playlist, out);
+        anima_out_integer(out, "layer", play->layer);
+        anima_out_bool(out, "overlay", play->overlay);
+        anima_out_text(out, "priority", anima_priority_words[play->priority]);
+        anima_out_bool(out, "loop", play->loop);
+        anima_out_text(out, "end", anima_ending_words[play->ending]);
+        anima_out_double(out, "time", phase_of(avatar, play));
+        anima_out_double(out, "speed", play->speed);
+        anima_out_float(out, "weight", play->weight);
+        anima_out_double(out, "fade_in", fmin(play->fade_in, ANIMA_MAX_SECONDS));
+        anima_out_double(out, "fade_out", fmin(play->fade_out, ANIMA_MAX_SECONDS));
+    }
+}
+
+static void write_ids(const anima_avatar *avatar, anima_out *out)
+{
+    for (const anima_play *play = NULL; (play = next_play(avatar, play));)
+        anima_out_integer(out, NULL, (int64_t)play->id);
+}
+
+static const anima_field default_play_fields[] = {
+    ANIMA_AVATAR_FIELD,
+    {"layer", &anima_integer_type, NULL, ANIMA_LAYER_RANGE, .fallback = "0"},
+    {"motion", &anima_text_type, .required = true},
+    {"time", &anima_number_type, NULL, ANIMA_SECONDS, .fallback = "0"},
+    {"speed", &anima_number_type, NULL, SPEED_RANGE, .fallback = "1"},
+    {0},
+};
+
+static anima_status resume_default_play(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    return anima_layer_resume_idle(call->avatar, anima_whole(args, "layer"),
+                                   anima_text(args, "motion"), anima_number(args, "time"),
+                                   anima_number(args, "speed"), call->err);
+}
+
+/* The stored clip times are right only for the lengths that the plays had. */
+static double total_length(const anima_avatar *avatar)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (anima_play_lasts(&avatar->plays.items[i]))
+            total += avatar->plays.items[i].length;
+    return total;
+}
+
+static bool may_borrow(const anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++)
+        if (avatar->plays.items[i].playlist->from)
+            return true;
+    return false;
+}
+
+/* Unresolved plays ----------------------------------------------------------------------------- */
+
+bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay)
+{
+    return item->section == &anima_plays_section && anima_item_number(item, "layer", 0) == layer &&
+           cJSON_IsTrue(anima_json_get(item->params, "overlay")) == overlay;
+}
+
+static const char *unusable_motion(const anima_importer *importer, const anima_item *item)
+{
+    return anima_unresolved_blend(importer, item->params, "motion");
+}
+
+/* A play that comes back displaces the unresolved plays that came before it in its layer. */
+static void displace_earlier(anima_importer *importer, uint32_t *index)
+{
+    anima_unresolved *list = &importer->unresolved;
+    uint32_t layer = (uint32_t)anima_item_number(&list->items[*index], "layer", 0);
+    bool overlay = anima_is_play_in(&list->items[*index], layer, true);
+    for (uint32_t i = *index; i-- > 0;) {
+        if (anima_is_play_in(&list->items[i], layer, overlay)) {
+            anima_unresolved_drop(list, i);
+            --*index;
+        }
+    }
+}
+
+/* The index among `words` of a field that has been checked. */
+static unsigned choice_of(const anima_item *item, const char *field, const char *const *words,
+                          unsigned otherwise)
+{
+    for (unsigned i = 0; words[i]; i++)
+        if (anima_item_names(item, field, words[i]))
+            return i;
+    return otherwise;
+}
+
+static bool is_chosen(const anima_call *call, const anima_item *play)
+{
+    const anima_arg *id = anima_given(&call->args, "play");
+    double layer = anima_item_number(play, "layer", 0);
+    double usual = strcmp(call->method->name, "motion.stop") == 0 ? layer : 0;
+    return id ? id->play == play->play : anima_number_or(&call->args, "layer", usual) == layer;
+}
+
+/* A new play that would have lost to the unresolved one starts anyway, since nothing is playing
+ * there. It gives way when the unresolved play comes back. */
+static bool is_outranked(const anima_call *call, const anima_item *play)
+{
+    const anima_args *args = &call->args;
+    unsigned priority = ANIMA_PRIORITY_IDLE + anima_whole(args, "priority");
+    return anima_is_play_in(play, anima_whole(args, "layer"), anima_flag(args, "overlay")) &&
+           (priority == ANIMA_PRIORITY_FORCE ||
+            priority > choice_of(play, "priority", anima_priority_words, ANIMA_PRIORITY_FORCE));
+}
+
+static bool displace(anima_supersession *command, anima_item *play)
+{
+    (void)play;
+    return command->call->started != 0;
+}
+
+static void set_clip_time(anima_supersession *command, anima_item *play, double time)
+{
+    anima_replace_member(command, play->params, "time", cJSON_CreateNumber(fmax(0, time)));
+    play->as_of = anima_world_time(command->call->world);
+}
+
+static bool seek(anima_supersession *command, anima_item *play)
+{
+    set_clip_time(command, play, anima_number(&command->call->args, "time"));
+    return false;
+}
+
+/* A paused play that is resumed ends by itself, and so is no longer lasting state. */
+static bool change_speed(anima_supersession *command, anima_item *play)
+{
+    double speed = anima_number(&command->call->args, "speed");
+    set_clip_time(command, play,
+                  anima_item_clip_time(play, anima_world_time(command->call->world)));
+    anima_replace_member(command, play->params, "speed", cJSON_CreateNumber(speed));
+    return speed > 0 && !cJSON_IsTrue(anima_json_get(play->params, "loop")) &&
+           !anima_ending_holds(choice_of(play, "end", anima_ending_words, ANIMA_END_FADE));
+}
+
+static const anima_supersede_rule rules[] = {
+    {"motion.play", &anima_plays_section, .reaches = is_outranked, .apply = displace},
+    {"motion.stop", &anima_plays_section, .reaches = is_chosen},
+    {"motion.seek", &anima_plays_section, .reaches = is_chosen, .apply = seek},
+    {"motion.speed", &anima_plays_section, .reaches = is_chosen, .apply = change_speed},
+    {0},
+};
+
+static const anima_document_section default_plays = {
+    .name = "default_plays",
+    .own_method = &(const anima_method){.fields = default_play_fields, .run = resume_default_play},
+    .write = write_default_plays,
+    .is_list = true,
+    .clock = ANIMA_CLIP_TIME,
+};
+
+const anima_document_section anima_plays_section = {
+    .name = "plays",
+    .method = "motion.play",
+    .write = write_plays,
+    .is_list = true,
+    .clock = ANIMA_CLIP_TIME,
+    .write_ids = write_ids,
+    .unusable_name = unusable_motion,
+    .on_resolved = displace_earlier,
+};
+
+/* In `avatar.get`, plays appear under their layers: see layers.c. */
+const anima_feature anima_plays_feature = {
+    .methods = methods,
+    .stage = &anima_motions_stage,
+    .sections = ANIMA_SECTIONS(&default_plays, &anima_plays_section),
+    .rules = rules,
+    .may_borrow = may_borrow,
+    .fingerprint = total_length,
 };

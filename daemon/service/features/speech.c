@@ -1,6 +1,5 @@
 /* Speech: levels, visemes or audio, whole or in pieces. */
 #include "daemon/service/features/lipsync.h"
-#include "daemon/service/methods/families.h"
 #include "daemon/service/speech/decodes.h"
 
 #include <inttypes.h>
@@ -250,7 +249,7 @@ static anima_status on_cancel(anima_call *call)
     "`remaining` to be played. `warnings` lists any faults in the audio, and says if no mouth "    \
     "can move."
 
-const anima_method anima_speech_methods[] = {
+static const anima_method methods[] = {
     {"speech.play",
      "Moves the mouth to a voice, in place of any that is playing. It ends in one "
      "`speech.finished` or `speech.interrupted`.",
@@ -264,3 +263,6 @@ const anima_method anima_speech_methods[] = {
      .triggers = true, .run = on_cancel},
     {0},
 };
+
+/* A speech is never stored. The lip sync stage plays it, and takes it to another node. */
+const anima_feature anima_speech_feature = {.methods = methods, .stage = &anima_lipsync_stage};

@@ -1,12 +1,12 @@
+/* Reports the ids that a motion names and the avatar's model lacks, which are called unbound. */
 #include "daemon/service/features/unbound.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Each motion once, under the first name that it was met by. */
+/* Holds each motion once, under the first name that it was met by. */
 typedef ANIMA_LIST(const anima_entry *) entry_list;
 
-/* False when memory runs out. */
+/* Adds an entry's motion, or the motions of its blend. Returns false when memory runs out. */
 static bool gather(const anima_entry *entry, entry_list *list)
 {
     for (uint32_t i = 0; entry->blend && i < entry->blend->point_count; i++)
@@ -15,22 +15,12 @@ static bool gather(const anima_entry *entry, entry_list *list)
     bool listed = entry->blend != NULL;
     for (uint32_t i = 0; i < list->count; i++)
         listed |= list->items[i]->motion == entry->motion;
-    if (listed)
-        return true;
-    if (!ANIMA_RESERVE(list, 1))
-        return false;
-    list->items[list->count++] = entry;
-    return true;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return listed || ANIMA_APPEND(list, entry);
 }
 
 static bool write_ids(anima_call *call, const entry_list *list)
 {
-    size_t total = 0, distinct = 0;
+    size_t total = 0;
     for (uint32_t i = 0; i < list->count; i++)
         total += list->items[i]->motion->unbound_count;
     const char **ids = ANIMA_NEW(call->arena, const char *, total);
@@ -39,15 +29,7 @@ static bool write_ids(anima_call *call, const entry_list *list)
     for (uint32_t i = 0, at = 0; i < list->count; i++)
         for (uint32_t k = 0; k < list->items[i]->motion->unbound_count; k++)
             ids[at++] = list->items[i]->motion->unbound[k];
-    qsort(ids, total, sizeof *ids, compare_ids);
-    anima_out_array(call->out, "unbound");
-    for (size_t i = 0; i < total; i++) {
-        if (i == 0 || strcmp(ids[i], ids[i - 1]) != 0) {
-            anima_out_text(call->out, NULL, ids[i]);
-            distinct++;
-        }
-    }
-    anima_out_end_array(call->out);
+    size_t distinct = anima_write_sorted(call->out, "unbound", ids, total);
     anima_out_integer(call->out, "unbound_count", (int64_t)distinct);
     return true;
 }
@@ -68,7 +50,7 @@ static bool is_humanoid(const anima_rig *rig)
     return false;
 }
 
-/* NULL if the clip moves no joints anyway, or if any are bound. */
+/* Says why no joint is bound. Returns NULL if some are, or if the clip moves none anyway. */
 static const char *why_no_joints(const anima_rig *rig, const anima_motion *motion)
 {
     bool by_bone = has_tracks(motion->clip, ANIMA_TRACK_BONE);
@@ -98,7 +80,7 @@ static bool shows_anything(const anima_avatar *avatar, const anima_motion *motio
            (motion->lips && anima_lipsync_ids(avatar).count > 0);
 }
 
-/* NULL if there is nothing to warn of. */
+/* Says why a motion shows nothing, or no joints. Returns NULL if there is nothing to warn of. */
 static const char *why_unbound(const anima_avatar *avatar, const anima_motion *motion)
 {
     const char *joints = why_no_joints(&avatar->model->rig, motion);
@@ -116,7 +98,7 @@ static const char *why_unbound(const anima_avatar *avatar, const anima_motion *m
 
 static bool write_warnings(anima_call *call, const entry_list *list)
 {
-    bool any = false;
+    anima_lazy_array warnings = {call->out, "warnings"};
     for (uint32_t i = 0; i < list->count; i++) {
         const anima_motion *motion = list->items[i]->motion;
         const char *why = why_unbound(call->avatar, motion);
@@ -130,13 +112,9 @@ static bool write_warnings(anima_call *call, const entry_list *list)
                                list->items[i]->name, what, call->avatar->model->name, why);
         if (!text)
             return false;
-        if (!any)
-            anima_out_array(call->out, "warnings");
-        any = true;
-        anima_out_text(call->out, NULL, text);
+        anima_out_text(anima_lazy_open(&warnings), NULL, text);
     }
-    if (any)
-        anima_out_end_array(call->out);
+    anima_lazy_close(&warnings);
     return true;
 }
 
@@ -161,3 +139,17 @@ void anima_warn_of_unbound(anima_call *call, const anima_playlist *playlist)
 {
     report(call, playlist->entries, playlist->count, false);
 }
+
+static void write_item(void *out, const char *text)
+{
+    anima_out_text(out, NULL, text);
+}
+
+static void inspect(anima_call *call)
+{
+    anima_out_array(call->out, "unbound");
+    anima_plays_unbound(call->avatar, write_item, call->out);
+    anima_out_end_array(call->out);
+}
+
+const anima_feature anima_unbound_feature = {.inspect = inspect};

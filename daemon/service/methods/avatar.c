@@ -1,6 +1,6 @@
-/* The methods that spawn, remove and place an avatar. */
-#include "daemon/service/methods/families.h"
+/* The methods that spawn and remove an avatar. */
 #include "daemon/service/state/metadata.h"
+#include "daemon/service/table/method.h"
 
 static const anima_field spawn_fields[] = {
     {"avatar", &anima_avatar_name_type,
@@ -71,33 +71,6 @@ static anima_status on_remove(anima_call *call)
     return ANIMA_OK;
 }
 
-static const anima_field move_fields[] = {
-    ANIMA_AVATAR_FIELD,
-    {"x", &anima_number_type,
-     "To the right, in the renderer's units; 0 at first. On the daemon's pages, 0 is the centre "
-     "and 1 the edge.",
-     ANIMA_ANY_VALUE},
-    {"y", &anima_number_type, "Upward, likewise.", ANIMA_ANY_VALUE},
-    {"scale", &anima_number_type, "A factor; 1 at first.", ANIMA_ANY_VALUE},
-    {"rotation", &anima_number_type,
-     "Degrees clockwise; 0 at first. It does not wrap: from 0, 720 is two turns.", ANIMA_ANY_VALUE},
-    ANIMA_TRANSITION_FIELDS,
-    {0},
-};
-
-static anima_status on_move(anima_call *call)
-{
-    const anima_args *args = &call->args;
-    const anima_move *move = &call->avatar->move;
-    anima_place to = move->placed ? move->to : (anima_place){.scale = 1};
-    to.x = anima_float_or(args, "x", to.x);
-    to.y = anima_float_or(args, "y", to.y);
-    to.scale = anima_float_or(args, "scale", to.scale);
-    to.rotation = anima_float_or(args, "rotation", to.rotation);
-    anima_move_to(call->avatar, to, anima_given_transition(args));
-    return ANIMA_OK;
-}
-
 const anima_method anima_avatar_methods[] = {
     {"avatar.spawn",
      "Makes an avatar of a model, with the place, expressions and physics that its `.vtube.json` "
@@ -106,7 +79,5 @@ const anima_method anima_avatar_methods[] = {
      .run = on_spawn},
     {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
      .takes_dormant = true, .removes_avatar = true, .run = on_remove},
-    {"avatar.move", "Says where renderers should put an avatar. Its frames then carry `place`.",
-     NULL, move_fields, ANIMA_LASTING_CONTROL, .run = on_move},
     {0},
 };

@@ -1,6 +1,6 @@
 /* The method `avatar.list`. */
 
-#include "daemon/service/methods/families.h"
+#include "daemon/service/table/method.h"
 
 enum { LONGEST_PAGE = 100000 };
 

@@ -1,5 +1,5 @@
 /* A model as `model.describe` shows it. */
-#include "daemon/service/methods/families.h"
+#include "daemon/service/methods/description.h"
 #include "protocol/frame.h"
 
 const char *anima_format_word(anima_format format)
@@ -11,15 +11,7 @@ const char *anima_format_word(anima_format format)
     return words[format];
 }
 
-void anima_write_ids(anima_out *out, const char *key, const anima_model *model, anima_slots slots)
-{
-    anima_out_array(out, key);
-    for (uint32_t i = 0; i < slots.count; i++)
-        anima_out_text(out, NULL, anima_slot_id(model, slots.slots[i]));
-    anima_out_end_array(out);
-}
-
-void anima_write_unbound(anima_out *out, const anima_motion *motion)
+static void write_unbound(anima_out *out, const anima_motion *motion)
 {
     anima_out_array(out, "unbound");
     for (uint32_t i = 0; i < motion->unbound_count; i++)
@@ -74,7 +66,7 @@ static void write_motions(const anima_model *model, anima_out *out)
         anima_out_text(out, "name", clip->name);
         anima_out_text(out, "file", clip->file);
         anima_out_double(out, "duration", clip->duration);
-        anima_write_unbound(out, &model->motions[i]);
+        write_unbound(out, &model->motions[i]);
         anima_out_end_object(out);
     }
     anima_out_end_array(out);

@@ -1,5 +1,5 @@
-/* Looking into an avatar: its whole state, and why a value is what it is. */
-#include "daemon/service/methods/families.h"
+/* The methods that look into an avatar: its whole state, and why a value is what it is. */
+#include "daemon/service/document/document.h"
 #include "daemon/service/snapshot/describe.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
@@ -7,11 +7,6 @@
 enum { MOST_WRITERS = 64 };
 
 static const anima_field get_fields[] = {ANIMA_AVATAR_FIELD, {0}};
-
-static void write_item(void *out, const char *text)
-{
-    anima_out_text(out, NULL, text);
-}
 
 static anima_status on_get(anima_call *call)
 {
@@ -26,16 +21,7 @@ static anima_status on_get(anima_call *call)
     out->needs_comma = false;
     anima_write_newest_frame(call->modules->events, avatar, out);
 
-    anima_write_layers(call);
-    anima_write_expressions(call);
-    anima_write_drives(call);
-    anima_write_copies(call);
-    anima_write_stages(call->avatar, ANIMA_ALL_SETTINGS, call->out);
-    anima_write_definitions(call);
-    anima_write_watches(call);
-    anima_out_array(out, "unbound");
-    anima_plays_unbound(avatar, write_item, out);
-    anima_out_end_array(out);
+    anima_inspect_features(call);
     return ANIMA_OK;
 }
 
@@ -50,7 +36,7 @@ static anima_status on_explain(anima_call *call)
     return anima_trace_next_step(call->avatar, call->err);
 }
 
-/* Returns whether there are any. */
+/* Lists what writes to the slot in a stage, and returns whether anything does. */
 static bool write_writers(anima_call *call, unsigned stage, uint32_t slot)
 {
     anima_writer writers[MOST_WRITERS];
@@ -81,21 +67,21 @@ static anima_status on_explained(anima_call *call)
     anima_out_float(out, "value", avatar->values[slot]);
     unsigned writer = 0;
     anima_out_array(out, "stages");
-    for (unsigned stage = 0; anima_stage_name(stage); stage++) {
+    for (unsigned stage = 0; anima_world_stage_name(call->world, stage); stage++) {
         const float *row = anima_traced_row(avatar, stage);
         bool changed = row[slot] != before[slot];
         before = row;
         anima_out_object(out, NULL);
-        anima_out_text(out, "stage", anima_stage_name(stage));
+        anima_out_text(out, "stage", anima_world_stage_name(call->world, stage));
         anima_out_float(out, "value", row[slot]);
         anima_out_bool(out, "changed", changed);
         bool written = write_writers(call, stage, slot);
-        if (changed || (written && anima_stage_holds(stage)))
+        if (changed || (written && anima_world_stage_holds(call->world, stage)))
             writer = stage;
         anima_out_end_object(out);
     }
     anima_out_end_array(out);
-    anima_out_text(out, "writer", anima_stage_name(writer));
+    anima_out_text(out, "writer", anima_world_stage_name(call->world, writer));
     return ANIMA_OK;
 }
 

@@ -1,7 +1,7 @@
 /* The methods that list, describe and reload models. */
 #include "core/base/pattern.h"
 #include "core/model/unicode.h"
-#include "daemon/service/methods/families.h"
+#include "daemon/service/methods/description.h"
 #include "daemon/service/rpc/deferred.h"
 
 #include <stdlib.h>

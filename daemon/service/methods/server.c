@@ -1,7 +1,7 @@
 /* The methods that describe the daemon itself. */
 #include "daemon/service/dispatch/dispatch.h"
-#include "daemon/service/methods/families.h"
 #include "daemon/service/rpc/schedule.h"
+#include "daemon/service/table/method.h"
 #include "daemon/service/table/table.h"
 
 static void write_stream_counts(anima_stream_counts counts, anima_out *out)

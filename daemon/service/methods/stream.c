@@ -1,6 +1,6 @@
 /* The methods `stream.*`, with which a renderer opens a stream and pulls its messages. */
-#include "daemon/service/methods/families.h"
 #include "daemon/service/rpc/replies.h"
+#include "daemon/service/table/method.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The methods that create, revoke and list tokens. */
-#include "daemon/service/methods/families.h"
 #include "daemon/service/state/records.h"
+#include "daemon/service/table/method.h"
 
 static anima_status check_patterns(anima_call *call, anima_arg *arg)
 {

@@ -1,11 +1,7 @@
-/* Moving an avatar out of a daemon, and into one. */
+/* The methods that export an avatar as a document, and import one. */
 #include "daemon/service/document/document.h"
-#include "daemon/service/methods/families.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/records.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static const anima_field export_fields[] = {ANIMA_AVATAR_FIELD, {0}};
 
@@ -55,11 +51,6 @@ static anima_status precheck_import(anima_call *call)
     return read_head(call, &spawn);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static anima_status write_missing(anima_call *call, const anima_names *missing)
 {
     const char **names = ANIMA_NEW(call->arena, const char *, missing->count);
@@ -69,29 +60,26 @@ static anima_status write_missing(anima_call *call, const anima_names *missing)
     for (size_t i = 0; i < missing->capacity; i++)
         if (missing->cells[i].name)
             names[count++] = missing->cells[i].name;
-    qsort(names, count, sizeof *names, compare_texts);
-    anima_out_array(call->out, "missing");
-    for (size_t i = 0; i < count; i++)
-        anima_out_text(call->out, NULL, names[i]);
-    anima_out_end_array(call->out);
+    anima_write_sorted(call->out, "missing", names, count);
     return ANIMA_OK;
 }
 
-/* An avatar that is replaced passes on its metadata: a player's still goes with its connection. */
-static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_count)
+/* An avatar that is replaced passes its metadata on, so the new one still ends with the same
+ * connection. */
+static anima_status admit(anima_call *call, anima_unresolved *unresolved, uint64_t play_count)
 {
     anima_metadata *metadata = call->modules->metadata;
     const char *name = call->avatar->name;
-    if (kept->count > 0 && !anima_metadata_ensure(metadata, name, 0))
+    if (unresolved->count > 0 && !anima_metadata_ensure(metadata, name, 0))
         return anima_no_memory(call->err);
     anima_avatar_meta *meta = anima_metadata_detach(metadata, name);
     anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
                                        : anima_world_admit(call->avatar, call->err);
     if (meta) {
         anima_metadata_attach(metadata, meta);
-        anima_kept old = meta->kept;
-        meta->kept = *kept;
-        *kept = old;
+        anima_unresolved old = meta->unresolved;
+        meta->unresolved = *unresolved;
+        *unresolved = old;
     }
     if (status == ANIMA_OK)
         anima_dormant_remove(call->modules->dormant, name);
@@ -100,14 +88,14 @@ static anima_status admit(anima_call *call, anima_kept *kept, uint64_t play_coun
     return status;
 }
 
-static anima_status fill_draft(anima_call *call, anima_parser *reading)
+static anima_status fill_draft(anima_call *call, anima_importer *importer)
 {
     uint64_t play_count = anima_world_play_count(call->world);
-    if (anima_read_document(reading, anima_arg_at(&call->args, "document")->json) != ANIMA_OK)
+    if (anima_read_document(importer, anima_arg_at(&call->args, "document")->json) != ANIMA_OK)
         return anima_error_within(call->err, "document");
     anima_out_text(call->out, "avatar", call->avatar->name);
-    ANIMA_TRY(write_missing(call, &reading->missing));
-    return admit(call, &reading->kept, play_count);
+    ANIMA_TRY(write_missing(call, &importer->missing));
+    return admit(call, &importer->unresolved, play_count);
 }
 
 static anima_status on_import(anima_call *call)
@@ -115,16 +103,15 @@ static anima_status on_import(anima_call *call)
     anima_spawn spawn;
     ANIMA_TRY(read_head(call, &spawn));
     ANIMA_TRY(anima_world_draft(call->world, &spawn, &call->avatar, call->err));
-    anima_parser reading = {.call = call,
-                            .elapsed = anima_number(&call->args, "elapsed"),
-                            .play_id = call->play_ids ? call->play_ids->child : NULL};
-    anima_status status = fill_draft(call, &reading);
+    anima_importer importer = {.call = call,
+                               .elapsed = anima_number(&call->args, "elapsed"),
+                               .play_id = call->play_ids ? call->play_ids->child : NULL};
+    anima_status status = fill_draft(call, &importer);
     if (status != ANIMA_OK) {
         anima_world_discard(call->avatar);
         call->avatar = NULL;
     }
-    anima_kept_free(&reading.kept);
-    anima_names_free(&reading.missing);
+    anima_importer_free(&importer);
     return status;
 }
 

@@ -17,7 +17,7 @@ anima_metadata *anima_metadata_new(const anima_service_env *env, anima_journal *
 static void free_entry(anima_avatar_meta *meta)
 {
     if (meta)
-        anima_kept_free(&meta->kept);
+        anima_unresolved_free(&meta->unresolved);
     free(meta);
 }
 

@@ -10,10 +10,10 @@
 #include "daemon/service/state/unresolved.h"
 
 typedef struct {
-    uint64_t owner;  /* the connection that the avatar is removed with, or 0 */
-    bool ephemeral;  /* the avatar is never stored */
-    bool driven;     /* some connection has owned one of its drives */
-    anima_kept kept; /* what the avatar was asked for and its model lacks */
+    uint64_t owner;              /* the connection that the avatar is removed with, or 0 */
+    bool ephemeral;              /* the avatar is never stored */
+    bool driven;                 /* some connection has owned one of its drives */
+    anima_unresolved unresolved; /* what the avatar was asked for and its model lacks */
     char avatar[];
 } anima_avatar_meta;
 

@@ -41,6 +41,10 @@ typedef struct anima_method {
     bool (*is_live)(const anima_call *call);
 } anima_method;
 
+/* The two usual kinds of row: a command whose effect outlives a restart, and a question. */
+#define ANIMA_LASTING_CONTROL .role = ANIMA_ROLE_CONTROL, .lasting = true
+#define ANIMA_QUERY .role = ANIMA_ROLE_VIEW, .immediate = true
+
 static inline bool anima_changes_presence(const anima_method *method)
 {
     return method->creates == ANIMA_CREATES_AVATAR || method->removes_avatar;
@@ -55,6 +59,7 @@ typedef struct {
     anima_dormant_set *dormant;
     anima_tokens *tokens;
     struct anima_table *table;
+    const struct anima_feature_registry *registry;
     struct anima_schedule *schedule;
     struct anima_replies *replies;
     struct anima_commit_queue *commits;

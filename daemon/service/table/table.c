@@ -1,30 +1,6 @@
 #include "daemon/service/table/table.h"
 
-#include "daemon/service/methods/families.h"
-
 #include <stdlib.h>
-
-const anima_method *const anima_built_in_methods[] = {
-    anima_model_methods,
-    anima_avatar_methods,
-    anima_avatar_list_methods,
-    anima_inspection_methods,
-    anima_transfer_methods,
-    anima_motion_methods,
-    anima_definition_methods,
-    anima_param_methods,
-    anima_store_methods,
-    anima_expression_methods,
-    anima_stage_methods,
-    anima_physics_methods,
-    anima_speech_methods,
-    anima_channel_methods,
-    anima_hotkey_methods,
-    anima_stream_methods,
-    anima_token_methods,
-    anima_server_methods,
-    NULL,
-};
 
 struct anima_table {
     ANIMA_LIST(anima_family) families;

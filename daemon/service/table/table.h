@@ -15,9 +15,6 @@ typedef struct anima_table anima_table;
 /* Returns NULL when memory runs out. */
 anima_table *anima_table_new(void);
 
-/* Each built-in family's rows, in the order of the reference page; ends with NULL. */
-extern const anima_method *const anima_built_in_methods[];
-
 /* If one of the names is taken, no row is added. */
 anima_status anima_table_add(anima_table *table, anima_family family, anima_error *err);
 void anima_table_free(anima_table *table);
@@ -31,9 +28,6 @@ anima_status anima_table_find(const anima_table *table, const char *name,
 
 /* Returns the context that a row was added with. */
 void *anima_table_context(const anima_table *table, const anima_method *method);
-
-/* Writes the reference page of the built-in methods, in Markdown. */
-void anima_write_method_reference(anima_out *out);
 
 /* Writes the members of an OpenRPC document that describes the table. */
 void anima_write_openrpc(const anima_table *table, anima_out *out);

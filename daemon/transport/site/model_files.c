@@ -8,7 +8,7 @@
 
 #include "core/import/path.h"
 #include "core/model/unicode.h"
-#include "daemon/service/methods/families.h"
+#include "daemon/service/methods/description.h"
 
 #include <string.h>
 

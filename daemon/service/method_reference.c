@@ -1,5 +1,5 @@
 /* The table as a page of the manual. */
-#include "daemon/service/table/table.h"
+#include "daemon/service/feature_list.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,18 +52,28 @@ void anima_write_method_reference(anima_out *out)
     anima_out_format(
         out,
         "# Methods\n\n"
-        "<!-- Made from the rows in protocol/methods/. Edit those, then run UPDATE_DOCS=1 make "
+        "<!-- Made from the rows in daemon/service/. Edit those, then run UPDATE_DOCS=1 make "
         "test. -->\n\n"
         "[The protocol](protocol.md) says how to call these. Times are seconds, and no number may\n"
         "pass 1e9, apart from seeds and ids. Every result holds `tick` and `epoch`. A setting "
         "with\n"
         "no default keeps its value when it is left out.\n\n");
-    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
-        for (const anima_method *method = *family; method->name; method++)
-            anima_out_format(out, "%s[%s](#%.*s%s)%s", method == *family ? "- " : "", method->name,
-                             (int)strcspn(method->name, "."), method->name,
-                             strchr(method->name, '.') + 1, method[1].name ? ", " : "\n");
-    for (const anima_method *const *family = anima_built_in_methods; *family; family++)
-        for (const anima_method *method = *family; method->name; method++)
+    const char *topic = NULL;
+    for (const anima_feature_entry *entry = anima_features; entry->feature; entry++) {
+        for (const anima_method *method = entry->feature->methods; method && method->name;
+             method++) {
+            bool continues = topic && strcmp(topic, entry->topic) == 0;
+            anima_out_format(out, "%s[%s](#%.*s%s)",
+                             continues ? ", "
+                             : topic   ? "\n- "
+                                       : "- ",
+                             method->name, (int)strcspn(method->name, "."), method->name,
+                             strchr(method->name, '.') + 1);
+            topic = entry->topic;
+        }
+    }
+    anima_out_format(out, "\n");
+    for (const anima_feature_entry *entry = anima_features; entry->feature; entry++)
+        for (const anima_method *method = entry->feature->methods; method && method->name; method++)
             write_method(out, method);
 }

@@ -1,0 +1,48 @@
+/* What the files of this folder share. */
+#ifndef ANIMA_DAEMON_SERVICE_DOCUMENT_INTERNAL_H
+#define ANIMA_DAEMON_SERVICE_DOCUMENT_INTERNAL_H
+
+#include "daemon/service/document/document.h"
+#include "daemon/service/state/metadata.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ANIMA_DOCUMENT_FORMAT "anima-avatar"
+enum { ANIMA_DOCUMENT_VERSION = 1 };
+
+/* The member of a stored record that has an id for each item in the section of the same name. */
+#define ANIMA_PLAYS_MEMBER "plays"
+
+/* Returns the avatar's unresolved items, or NULL if it has none. */
+anima_unresolved *anima_unresolved_of(const anima_modules *modules, const char *avatar);
+
+/* For an avatar whose model was reloaded since the document was written: adds what the avatar lost
+ * to the importer's unresolved items. The document's own `kept` is not read. */
+anima_status anima_find_lost_items(anima_importer *importer, const cJSON *document);
+
+/* Adds the document's `kept` to the importer's unresolved items, and applies none of it. */
+anima_status anima_read_unresolved(anima_importer *importer, const cJSON *document);
+
+/* Adds a copy of the item to the importer's unresolved items. */
+anima_status anima_defer_item(anima_importer *importer, anima_item item);
+
+/* Starts the call that an item stands for, and checks the item's form. The call's result goes to
+ * `discarded`. */
+anima_status anima_check_item(const anima_call *call, const anima_item *item, anima_out *discarded,
+                              anima_call *replay);
+
+/* Gives the avatar as much of an item as its model has. *rest is NULL if that was all. Otherwise it
+ * is the params that stay unresolved: the item's own, or some that live in the call's arena. */
+anima_status anima_replay_item(anima_importer *importer, const anima_item *item, anima_item_use use,
+                               const cJSON **rest);
+
+/* Divides an item by its section's `lists`. The halves start as the whole item and NULL. */
+anima_status anima_split_item(anima_importer *importer, const anima_item *item,
+                              anima_item_halves *halves);
+
+/* Whether the item names a parameter by an alias, as it may for shapes that share a name. */
+bool anima_item_uses_alias(const anima_model *model, const anima_document_section *section,
+                           const cJSON *params);
+
+#endif

@@ -1,0 +1,13 @@
+/* What hotkeys need to know of unresolved expressions. */
+#ifndef ANIMA_DAEMON_SERVICE_FEATURES_EXPRESSIONS_H
+#define ANIMA_DAEMON_SERVICE_FEATURES_EXPRESSIONS_H
+
+#include "daemon/service/document/feature.h"
+
+extern const anima_document_section anima_mood_section, anima_toggles_section;
+
+/* Whether an item is in the group that the avatar has this expression in. */
+bool anima_shares_group(const anima_avatar *avatar, const anima_expression *expression,
+                        const anima_item *item);
+
+#endif

@@ -1,0 +1,17 @@
+/* What other features need to know of plays. */
+#ifndef ANIMA_DAEMON_SERVICE_FEATURES_PLAYS_H
+#define ANIMA_DAEMON_SERVICE_FEATURES_PLAYS_H
+
+#include "daemon/service/document/feature.h"
+
+extern const anima_document_section anima_plays_section;
+
+/* Whether a play goes on until something stops it, and so belongs to the lasting state. A default
+ * state starts by itself, so its play counts only once its speed has been changed. */
+bool anima_play_lasts(const anima_play *play);
+
+/* Whether an item is a play in this layer, either among its overlays or among its other plays. The
+ * plays of such a group displace each other. */
+bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay);
+
+#endif
