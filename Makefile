@@ -243,9 +243,12 @@ release-test:
 	@$(SUBMAKE) -s e2e-programs
 	ANIMA_BUILD=$(BUILD) ONLY="$(ONLY)" node --test tests/release/programs.test.mjs
 
+SIMULATION := $(BUILD)/tests/unit/cluster_simulation
+
 soak:
 	@config/install-packages.sh build test
-	@$(SUBMAKE) -s all $(E2E_PROGRAMS)
+	@$(SUBMAKE) -s all $(E2E_PROGRAMS) $(SIMULATION)
+	$(if $(filter cluster,$(or $(ONLY),cluster)),SCHEDULES=100000 $(SIMULATION))
 	$(if $(filter-out fuzz,$(or $(ONLY),*)),ANIMA_BUILD=$(BUILD) node --test \
 		$(patsubst %,tests/soak/%.test.mjs,$(filter-out fuzz,$(or $(ONLY),*))))
 	$(if $(filter fuzz,$(or $(ONLY),fuzz)),@$(SUBMAKE) fuzz ONLY= FUZZ_SECONDS=$(SOAK_FUZZ_SECONDS))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RATE = ANIMA_SECOND / SIM_TICK, MAX_PAYLOAD = 1 << 20, TURNS_IN_A_STEP = 16 };
+enum { RATE = 10, MAX_PAYLOAD = 1 << 20, TURNS_IN_A_STEP = 16 };
 
 #define START (1700000000 * ANIMA_SECOND)
 #define UPKEEP (ANIMA_UPKEEP_MS * ANIMA_MILLISECOND)
@@ -41,7 +41,7 @@ typedef struct {
 
     bool linked; /* the server has a connection from this node */
     packet_queue to_server, to_node;
-    uint64_t dials_at, breaks_at, lossy_until;
+    uint64_t dials_at, breaks_at, lossy_until, stutters_until;
 } sim_node;
 
 struct sim_cluster {
@@ -129,6 +129,8 @@ static nats_packet *pop(packet_queue *queue, uint64_t now)
 static bool send_to_server(sim_node *node, packet_kind kind, uint64_t number,
                            const anima_nats_outgoing *message)
 {
+    if (node->sim->now < node->stutters_until && anima_random_below(&node->sim->random, 3) == 0)
+        node->to_server.held_until = node->stutters_until;
     if (node->linked)
         push(node->sim, &node->to_server, packet_new(kind, number, message));
     return node->linked;
@@ -393,6 +395,8 @@ bool sim_inject(sim_cluster *sim, unsigned index, sim_fault fault, uint64_t dura
         node->breaks_at = end;
     if (fault == FAULT_LOSS)
         node->lossy_until = end;
+    if (fault == FAULT_STUTTER)
+        node->stutters_until = end;
     return true;
 }
 

@@ -13,7 +13,6 @@
 enum { SIM_NODES = 3 };
 
 #define SIM_LEASE ANIMA_SECOND
-#define SIM_TICK (100 * ANIMA_MILLISECOND)
 
 /* A node's clock runs fast or slow by up to this share. */
 #define SIM_MAX_DRIFT 0.01
@@ -27,6 +26,7 @@ typedef enum {
     FAULT_SLOW_READS,  /* what it is sent is held up, so its writes are done but unanswered */
     FAULT_SILENCE,     /* both of those, and at the end its connection breaks */
     FAULT_LOSS,        /* half of what it is sent is lost */
+    FAULT_STUTTER,     /* now and then, what it sends is held up until the fault ends */
     FAULT_KINDS,
 } sim_fault;
 

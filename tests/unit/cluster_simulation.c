@@ -61,7 +61,7 @@ struct schedule {
     anima_random random;
     sim_cluster *sim;
     avatar_client clients[AVATARS];
-    bool issues_commands;
+    bool issues_commands, deals_faults;
     anima_node_id lost_leases[MAX_LOST_LEASES]; /* processes whose lease has ever been ended */
     unsigned lost_lease_count;
     char violation[2 * JSON_BYTES]; /* the first */
@@ -79,6 +79,13 @@ static void check(schedule *run, bool holds, const char *promise, const char *de
 static uint64_t random_time(schedule *run, uint64_t most)
 {
     return (uint64_t)(anima_random_unit(&run->random) * (double)most);
+}
+
+static void inject(schedule *run, unsigned node, sim_fault fault, uint64_t duration)
+{
+    anima_log(ANIMA_LOG_INFO, "fault %d of n%u, for %" PRIu64 " ms", fault, node,
+              duration / ANIMA_MILLISECOND);
+    run->counts->faults[fault] += sim_inject(run->sim, node, fault, duration);
 }
 
 /* What NATS is given -------------------------------------------------------------------------- */
@@ -100,6 +107,11 @@ static void check_lease_write(schedule *run, anima_node_id writer, const nats_pa
         check(run, age * (1 + SIM_MAX_DRIFT) >= (double)SIM_LEASE, "a live lease was taken",
               written->subject);
         run->counts->expired_leases++;
+        /* A takeover follows. A node that stutters now may read a record, and claim it much later.
+         */
+        if (run->deals_faults)
+            inject(run, anima_random_below(&run->random, SIM_NODES), FAULT_STUTTER,
+                   random_time(run, 2 * SIM_LEASE));
     }
     if ((holder != writer || !is_live(written)) && run->lost_lease_count < MAX_LOST_LEASES)
         run->lost_leases[run->lost_lease_count++] = holder;
@@ -308,13 +320,14 @@ static bool shows(const char *answer, const avatar_state *state)
     if (!state->exists)
         return strstr(answer, "\"unknown_avatar\"") != NULL;
     cJSON *json = cJSON_Parse(answer);
-    const cJSON *on = json_at(json, "result.expressions"), *x = json_at(json, "result.place.x");
-    bool same = on && cJSON_GetArraySize(on) == state->glad && (x ? x->valuedouble : 0) == state->x;
+    const cJSON *document = json_at(json, "result.document"), *x = json_at(document, "place.x");
+    bool same = document && (strstr(answer, "\"glad\"") != NULL) == state->glad &&
+                (x ? x->valuedouble : 0) == state->x;
     cJSON_Delete(json);
     return same;
 }
 
-/* Asks any node for the avatar, until that node can reach its owner. */
+/* Exports the avatar through any node, trying again until that node can reach its owner. */
 static void check_avatar(schedule *run, const avatar_client *client, anima_out *answer)
 {
     unsigned node = anima_random_below(&run->random, SIM_NODES);
@@ -323,7 +336,7 @@ static void check_avatar(schedule *run, const avatar_client *client, anima_out *
         for (unsigned tries = 0; !sim_service(run->sim, node); node = (node + 1) % SIM_NODES)
             assert_true(++tries < SIM_NODES);
         anima_out_clear(answer);
-        send_call(run, node, "avatar.get", "avatar", client->name, answer);
+        send_call(run, node, "avatar.export", "avatar", client->name, answer);
         do
             sim_run_for(run->sim, STEP / 4);
         while (answer->size == 0 && sim_now(run->sim) < end);
@@ -337,18 +350,12 @@ static void check_avatar(schedule *run, const avatar_client *client, anima_out *
 
 /* Schedules ----------------------------------------------------------------------------------- */
 
-static void inject(schedule *run, unsigned node, sim_fault fault, uint64_t duration)
-{
-    anima_log(ANIMA_LOG_INFO, "fault %d of n%u, for %" PRIu64 " ms", fault, node,
-              duration / ANIMA_MILLISECOND);
-    run->counts->faults[fault] += sim_inject(run->sim, node, fault, duration);
-}
-
 /* Faults overlap, and last from an instant to three leases. Returns when the last has ended. */
 static void deal_faults(schedule *run)
 {
     enum { DRAIN = FAULT_KINDS, NATS_RESTART, CHOICES };
     uint64_t calm_at = 0;
+    run->deals_faults = true;
     for (unsigned left = 1 + anima_random_below(&run->random, MAX_FAULTS); left > 0; left--) {
         run_for(run, random_time(run, SIM_LEASE));
         unsigned node = anima_random_below(&run->random, SIM_NODES);
@@ -369,7 +376,7 @@ static void deal_faults(schedule *run)
             calm_at = sim_now(run->sim) + duration;
     }
     run_for(run, calm_at - sim_now(run->sim));
-    run->issues_commands = false;
+    run->issues_commands = run->deals_faults = false;
     await(run, is_whole, 2 * LONGEST_WAIT, "to settle after the faults");
 }
 
@@ -404,7 +411,6 @@ static void run_schedule(uint64_t seed, void (*scenario)(schedule *), tally *cou
     }
     await(&run, all_serve, ANIMA_SECOND, "to join");
     scenario(&run);
-    sim_run_for(run.sim, 3 * SIM_TICK); /* a move shows in the next frame */
     anima_out answers[AVATARS] = {0};
     for (unsigned i = 0; i < AVATARS; i++)
         check_avatar(&run, &run.clients[i], &answers[i]);
