@@ -47,17 +47,17 @@ uint64_t sim_now(const sim_cluster *sim);
 void sim_run_for(sim_cluster *sim, uint64_t duration);
 
 /* Starts a fault that ends by itself. False if the node's process is down, so nothing was done. */
-bool sim_inject(sim_cluster *sim, unsigned node, sim_fault fault, uint64_t duration);
+bool sim_inject(sim_cluster *sim, unsigned index, sim_fault fault, uint64_t duration);
 
 /* NULL while the node's process is down, joining, leaving or frozen. */
-anima_service *sim_service(const sim_cluster *sim, unsigned node);
+anima_service *sim_service(const sim_cluster *sim, unsigned index);
 
 /* The id of the node's process, or 0 while it is down. */
-anima_node_id sim_node_id(const sim_cluster *sim, unsigned node);
+anima_node_id sim_node_id(const sim_cluster *sim, unsigned index);
 
 /* Gives a request to a node that has a service. `answer` is called exactly once, with size 0 if the
  * process dies first. */
-void sim_request(sim_cluster *sim, unsigned node, const char *json,
+void sim_request(sim_cluster *sim, unsigned index, const char *json,
                  void (*answer)(void *target, const char *bytes, size_t size), void *target);
 
 unsigned sim_conflicts(const sim_cluster *sim);

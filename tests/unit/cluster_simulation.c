@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
     unsigned faults[FAULT_KINDS], takeovers, handovers, expired_leases, conflicts;
     unsigned acknowledged, refused;
-} tally;
+} event_counts;
 
 struct schedule {
     anima_random random;
@@ -65,7 +65,7 @@ struct schedule {
     anima_node_id lost_leases[MAX_LOST_LEASES]; /* processes whose lease has ever been ended */
     unsigned lost_lease_count;
     char violation[2 * JSON_BYTES]; /* the first */
-    tally *counts;
+    event_counts *counts;
 };
 
 static anima_model *model;
@@ -401,7 +401,7 @@ static void kill_one_node(schedule *run)
     await(run, has_settled, LONGEST_WAIT, "to settle after the takeover");
 }
 
-static void run_schedule(uint64_t seed, void (*scenario)(schedule *), tally *counts)
+static void run_schedule(uint64_t seed, void (*scenario)(schedule *), event_counts *counts)
 {
     schedule run = {{seed}, .issues_commands = true, .counts = counts};
     run.sim = sim_new(anima_random_bits(&run.random), model, &(sim_observer){&run, on_write});
@@ -423,7 +423,7 @@ static void run_schedule(uint64_t seed, void (*scenario)(schedule *), tally *cou
 }
 
 /* Runs one in `share` of the schedules. Returns how many, or 0 if it only replayed a seed. */
-static unsigned run_schedules(void (*scenario)(schedule *), unsigned share, tally *counts)
+static unsigned run_schedules(void (*scenario)(schedule *), unsigned share, event_counts *counts)
 {
     const char *seed = getenv("SEED"), *wanted = getenv("SCHEDULES");
     if (seed) {
@@ -445,7 +445,7 @@ static unsigned run_schedules(void (*scenario)(schedule *), unsigned share, tall
 static void no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners(void **state)
 {
     (void)state;
-    tally counts = {0};
+    event_counts counts = {0};
     unsigned schedules = run_schedules(deal_faults, 1, &counts);
     for (unsigned fault = 0; fault < FAULT_KINDS; fault++)
         assert_true(counts.faults[fault] >= schedules / 8);
@@ -460,7 +460,7 @@ static void no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners(void
 static void a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out(void **state)
 {
     (void)state;
-    tally counts = {0};
+    event_counts counts = {0};
     unsigned schedules = run_schedules(kill_one_node, 4, &counts);
     assert_true(counts.takeovers >= schedules / 2);
 }
@@ -468,7 +468,7 @@ static void a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out(void **
 static void a_seed_always_gives_the_same_run(void **state)
 {
     (void)state;
-    tally first = {0}, second = {0};
+    event_counts first = {0}, second = {0};
     for (uint64_t seed = 1; seed <= 10 && !getenv("SEED"); seed++) {
         run_schedule(seed, deal_faults, &first);
         run_schedule(seed, deal_faults, &second);
