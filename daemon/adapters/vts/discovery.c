@@ -77,15 +77,10 @@ anima_status anima_vts_start_discovery(anima_vts *vts, uv_loop_t *loop, anima_er
     return ANIMA_OK;
 }
 
-static void on_closed(uv_handle_t *timer)
-{
-    free(timer->data);
-}
-
 void anima_vts_stop_discovery(vts_discovery *discovery)
 {
     if (!discovery)
         return;
     anima_udp_close(discovery->socket);
-    uv_close((uv_handle_t *)&discovery->timer, on_closed);
+    uv_close((uv_handle_t *)&discovery->timer, NULL);
 }

@@ -8,7 +8,7 @@
 /* Makes vts->discovery. Call it once the API listens, and stop it in any case. */
 anima_status anima_vts_start_discovery(anima_vts *vts, uv_loop_t *loop, anima_error *err);
 
-/* Frees it once the loop has run. NULL is allowed. */
+/* Closes its handles. Call free() on it once the loop has run. NULL is allowed. */
 void anima_vts_stop_discovery(struct vts_discovery *discovery);
 
 #endif

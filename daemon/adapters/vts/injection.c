@@ -159,9 +159,8 @@ vts_outcome anima_vts_inject(vts_request *request)
     bool adds = strcmp(mode, "add") == 0;
     if (*mode && !adds && strcmp(mode, "set") != 0)
         return vts_refuse(request, VTS_INJECT_BAD_MODE, "mode must be \"set\" or \"add\"");
-    for (const cJSON *item = values->child; item; item = item->next) {
+    for (const cJSON *item = values->child; item; item = item->next)
         VTS_TRY(check_item(request, item, adds));
-    }
     double until = anima_world_time(request->vts->world) + lifetime;
     for (const cJSON *item = values->child; item; item = item->next)
         take_item(request, item, adds, until);

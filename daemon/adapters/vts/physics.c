@@ -145,9 +145,8 @@ vts_outcome anima_vts_set_physics(vts_request *request)
         !first_override(request, ANIMA_PHYSICS_WIND))
         return vts_refuse(request, VTS_PHYSICS_NO_OVERRIDES,
                           "strengthOverrides and windOverrides are both missing or empty");
-    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
+    for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++)
         VTS_TRY(check_overrides(request, factor));
-    }
     if (!controller)
         request->vts->physics_control = (vts_physics_control){*plugin, request->avatar->id};
     request->hurried = true;

@@ -222,6 +222,7 @@ void anima_vts_free(anima_vts *vts)
     anima_vts_free_parameters(vts->parameters);
     anima_vts_free_plugins(vts->plugins);
     free(vts->events);
+    free(vts->discovery);
     anima_out_free(&vts->command);
     free(vts->avatar);
     free(vts);
