@@ -5,7 +5,6 @@
 #include "core/import/files.h"
 #include "daemon/config/update.h"
 #include "daemon/platform/log.h"
-#include "daemon/service/service.h"
 #include "daemon/transport/security/policy.h"
 
 #include <errno.h>

@@ -5,7 +5,6 @@
 #include "daemon/audio/internal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Raise it with any change to what serialize_state writes. */
 enum { STATE_VERSION = 1 };

@@ -5,7 +5,6 @@
 #include "daemon/service/store.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static anima_status expect_stored(void *registry, const anima_record *record, anima_error *err)
 {

@@ -2,7 +2,6 @@
 #include "daemon/models/reloader.h"
 
 #include "daemon/platform/log.h"
-#include "daemon/service/state/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

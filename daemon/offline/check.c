@@ -5,7 +5,6 @@
 #include "core/import/path.h"
 #include "daemon/models/registry.h"
 #include "daemon/platform/log.h"
-#include "daemon/service/service.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,6 @@
 #include "daemon/engine/engine.h"
 #include "daemon/offline/csv.h"
 #include "daemon/platform/log.h"
-#include "daemon/service/state/journal.h"
 #include "protocol/reply_status.h"
 #include "protocol/script/json_member.h"
 #include "protocol/script/script.h"

@@ -4,7 +4,6 @@
 #include "core/base/utf8.h"
 
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "core/import/path.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { LOAD_COOLDOWN_MS = 2000 };
 

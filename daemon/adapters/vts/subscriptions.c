@@ -2,7 +2,6 @@
 #include "daemon/adapters/vts/events.h"
 #include "daemon/adapters/vts/models.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_FILTERED_MODELS = 1000 };

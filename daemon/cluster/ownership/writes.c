@@ -1,7 +1,6 @@
 /* Writes an owned name's record as part of a group: first any new pages, and then the record at the
  * revision that this node last saw. If that revision is in doubt, the record is read first. */
 #include "daemon/cluster/ownership/internal.h"
-#include "daemon/service/store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 #include "daemon/cluster/storage/avatar_record.h"
 
 #include "daemon/cluster/nats/packing.h"
-#include "daemon/service/store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

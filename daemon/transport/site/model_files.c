@@ -6,7 +6,6 @@
  * climbs. They also keep the names of the real folders private. */
 #include "daemon/transport/site/internal.h"
 
-#include "core/import/path.h"
 #include "core/model/unicode.h"
 #include "daemon/service/methods/description.h"
 
