@@ -139,6 +139,17 @@ static void reload(void *context, const char *name, anima_pending *call)
     anima_out_free(&result);
 }
 
+/* The result is copied raw, since anima_out_format would pass over a long one twice. */
+static void note_reply(simulation *sim, const char *result, size_t size)
+{
+    char start[sizeof "{'type':'reply','tick':9223372036854775807,'result':"];
+    int length = snprintf(start, sizeof start,
+                          "{\"type\":\"reply\",\"tick\":%" PRId64 ",\"result\":", sim->tick);
+    anima_out_raw(&sim->replies, start, (size_t)length);
+    anima_out_raw(&sim->replies, result, size);
+    anima_out_raw(&sim->replies, "}\n", 2);
+}
+
 static void on_answer(void *target, const char *reply, size_t size)
 {
     pending_line asked = *(pending_line *)target;
@@ -150,9 +161,7 @@ static void on_answer(void *target, const char *reply, size_t size)
     if (anima_reply_status(reply, size, &sim->refusal) != ANIMA_OK)
         anima_error_within(&sim->refusal, "%s, line %zu", sim->script_name, asked.line);
     else if (prints_jsonl(sim) && anima_json_find_member(reply, size, "result", &result))
-        anima_out_format(&sim->replies,
-                         "{\"type\":\"reply\",\"tick\":%" PRId64 ",\"result\":%.*s}\n", sim->tick,
-                         (int)(result.end - result.value), reply + result.value);
+        note_reply(sim, reply + result.value, result.end - result.value);
 }
 
 /* The run ------------------------------------------------------------------------------------- */
