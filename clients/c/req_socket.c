@@ -1,6 +1,7 @@
 /* Speaks NNG's REQ protocol over a byte stream, with one read and one write under way at a time. */
 #include "clients/c/req_socket.h"
 
+#include "core/base/bytes.h"
 #include "protocol/json_out.h"
 
 #include <nng/supplemental/util/platform.h>
@@ -169,14 +170,6 @@ bool anima_req_socket_send(anima_req_socket *sock, uint32_t request, const char 
 /* Reading. Each step returns false to end the connection ----------------------------------------
  */
 
-static uint64_t big_endian(const uint8_t *at, size_t bytes)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | at[i];
-    return number;
-}
-
 static void expect_head(anima_req_socket *sock)
 {
     sock->phase = READING_HEAD;
@@ -196,7 +189,7 @@ static bool take_greeting(anima_req_socket *sock)
 
 static bool take_head(anima_req_socket *sock)
 {
-    uint64_t size = big_endian(sock->head + sock->mark_bytes, SIZE_BYTES);
+    uint64_t size = anima_big_endian(sock->head + sock->mark_bytes, SIZE_BYTES);
     if ((sock->mark_bytes && sock->head[0] != IPC_MARK) || size < REQUEST_BYTES ||
         size > MAX_REPLY_BYTES || nng_msg_alloc(&sock->body, (size_t)size - REQUEST_BYTES) != 0)
         return false;
@@ -207,7 +200,7 @@ static bool take_head(anima_req_socket *sock)
 
 static void take_body(anima_req_socket *sock)
 {
-    uint64_t request = big_endian(sock->head + sock->mark_bytes + SIZE_BYTES, REQUEST_BYTES);
+    uint64_t request = anima_big_endian(sock->head + sock->mark_bytes + SIZE_BYTES, REQUEST_BYTES);
     sock->user.on_reply(sock->user.context, (uint32_t)request, sock->body);
     sock->body = NULL;
     expect_head(sock);

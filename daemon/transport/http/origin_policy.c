@@ -23,9 +23,7 @@ static bool parse_authority(const char *text, anima_address *address)
         snprintf(whole, sizeof whole, "%s%s", text, colon && !strchr(colon, ']') ? "" : ":0");
     if (size < 0 || (size_t)size >= sizeof whole)
         return false;
-    for (char *c = whole; *c; c++)
-        if (*c >= 'A' && *c <= 'Z')
-            *c += 'a' - 'A';
+    anima_path_lower(whole);
     anima_error ignored;
     return anima_address_parse(whole, address, &ignored) == ANIMA_OK;
 }
