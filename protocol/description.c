@@ -1,3 +1,4 @@
+/* Lays out a row, and gives the resolution at which each of its numbers is sent. */
 #include "protocol/description.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* What the numbers of an avatar's poses mean, and how finely each is sent. A pose is one row:
+/* A description says what the numbers of an avatar's poses mean, and how finely each is sent. A
+ * pose is one row:
  *
  *     | parameters | parts | opacity | place | channels | joints | props |
  */

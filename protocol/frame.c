@@ -80,7 +80,7 @@ void anima_write_frame_values(const anima_description *description, const float 
     }
 }
 
-void anima_write_origin(const anima_origin *origin, anima_out *out)
+static void write_origin(const anima_origin *origin, anima_out *out)
 {
     anima_out_text(out, "avatar", origin->avatar);
     anima_out_integer(out, "tick", origin->tick);
@@ -94,7 +94,16 @@ void anima_write_frame(const anima_origin *origin, const anima_description *desc
 {
     anima_out_object(out, NULL);
     anima_out_text(out, "type", "frame");
-    anima_write_origin(origin, out);
+    write_origin(origin, out);
     anima_write_frame_values(description, row, out);
     anima_out_end_object(out);
+}
+
+void anima_begin_event(const char *name, const anima_origin *origin, double time, anima_out *out)
+{
+    anima_out_object(out, NULL);
+    anima_out_text(out, "type", "event");
+    anima_out_text(out, "event", name);
+    write_origin(origin, out);
+    anima_out_double(out, "time", time);
 }

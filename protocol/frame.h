@@ -16,7 +16,9 @@ typedef struct {
     uint64_t revision; /* left out if 0 */
 } anima_origin;
 
-void anima_write_origin(const anima_origin *origin, anima_out *out);
+/* Opens an object, and writes the members that every event of an avatar has. `time` is in seconds.
+ */
+void anima_begin_event(const char *name, const anima_origin *origin, double time, anima_out *out);
 
 /* Writes a whole frame, as one object. */
 void anima_write_frame(const anima_origin *origin, const anima_description *description,

@@ -54,7 +54,7 @@ void anima_engine_apply_limits(const anima_engine *engine, const anima_config *c
     limits.streams.close_after = config->stream_close_after;
     anima_world_set_limits(engine->world, &limits.world);
     anima_service_set_limits(engine->service, &limits.service);
-    anima_service_set_stream_limits(engine->service, &limits.streams);
+    anima_streams_set_limits(anima_service_streams(engine->service), &limits.streams);
 }
 
 anima_status anima_engine_start(anima_engine *engine, const anima_config *config, uint64_t epoch,

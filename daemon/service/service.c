@@ -212,19 +212,9 @@ anima_capturer *anima_service_capturer(const anima_service *service)
     return service->capturer;
 }
 
-anima_stream_counts anima_service_stream_counts(const anima_service *service)
-{
-    return anima_streams_count(service->modules.streams);
-}
-
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
 {
     service->env.limits = *limits;
-}
-
-void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits)
-{
-    anima_streams_set_limits(service->modules.streams, limits);
 }
 
 anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,

@@ -35,11 +35,9 @@ anima_capturer *anima_service_capturer(const anima_service *service);
 const anima_directory *anima_service_directory(const anima_service *service);
 
 bool anima_service_in_cluster(const anima_service *service);
-anima_stream_counts anima_service_stream_counts(const anima_service *service);
 
 /* Whatever is already past a new limit stays. */
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits);
-void anima_service_set_stream_limits(anima_service *service, const anima_stream_limits *limits);
 
 /* Adds the host's own methods. The array ends with a zeroed row, and must outlive the service. The
  * handlers get `context`, which must not be NULL. If one of the names is taken, none is added. */

@@ -1,7 +1,8 @@
 /* Writes a stream's next message: all that changed since its base.
  *
- * The renderer that applies it holds the base or any later message, having perhaps missed some. So
- * a pose may build on earlier ones only if no message after the base has touched that avatar. */
+ * The base is the message that the new one builds on. The renderer has applied the base, and may
+ * or may not have applied each later message. So a pose may build on earlier poses only if no
+ * message after the base had a pose of that avatar. */
 #include "daemon/streams/internal.h"
 
 /* In the units of anima_stream_limits. */
@@ -19,9 +20,9 @@ typedef struct {
     /* The last result of next_step_of, which most watches of a stream share. */
     double rate;
     anima_tick from, next_step;
-} draft;
+} message_draft;
 
-static anima_tick next_step_of(const anima_watch *watch, anima_tick from, draft *message)
+static anima_tick next_step_of(const anima_watch *watch, anima_tick from, message_draft *message)
 {
     if (message->rate != watch->rate || message->from != from) {
         message->rate = watch->rate;
@@ -32,7 +33,7 @@ static anima_tick next_step_of(const anima_watch *watch, anima_tick from, draft 
 }
 
 /* `newest` is the tick of the source's newest pose. */
-static bool needs_sample(const anima_watch *watch, anima_tick newest, const draft *message)
+static bool needs_sample(const anima_watch *watch, anima_tick newest, const message_draft *message)
 {
     const anima_sampler *sampler = watch->sampler;
     if (sampler->form != watch->watched->form)
@@ -48,7 +49,7 @@ static bool needs_sample(const anima_watch *watch, anima_tick newest, const draf
 }
 
 /* Brings the watch's sampler up to its present rate step. Returns whether it has a pose to give. */
-static bool update_sampler(anima_watch *watch, draft *message)
+static bool update_sampler(anima_watch *watch, message_draft *message)
 {
     anima_watched *watched = watch->watched;
     if (!watch->sampler) {
@@ -75,13 +76,14 @@ static bool update_sampler(anima_watch *watch, draft *message)
     return has_pose;
 }
 
-static const anima_out *encode(const anima_watch *watch, unsigned depth, const draft *message)
+static const anima_out *encode(const anima_watch *watch, unsigned depth,
+                               const message_draft *message)
 {
     return anima_sampler_encode(watch->sampler, depth, message->head.epoch,
                                 &message->streams->sampling);
 }
 
-static void write_binary_pose(anima_watch *watch, draft *message, bool held)
+static void write_binary_pose(anima_watch *watch, message_draft *message, bool held)
 {
     anima_sampler *sampler = watch->sampler;
     bool describes = watch->described_seq > message->head.base;
@@ -110,7 +112,7 @@ static void add_json(anima_out *out, const char *key, const anima_out *json)
         anima_out_json(out, key, json->bytes);
 }
 
-static void write_json_pose(const anima_watch *watch, const draft *message, bool held)
+static void write_json_pose(const anima_watch *watch, const message_draft *message, bool held)
 {
     anima_streams *streams = message->streams;
     add_json(&streams->message, NULL, encode(watch, 0, message));
@@ -118,7 +120,7 @@ static void write_json_pose(const anima_watch *watch, const draft *message, bool
         anima_out_integer(&streams->held, watch->watched->name->text, watch->still_tick);
 }
 
-static void write_watch(anima_watch *watch, draft *message)
+static void write_watch(anima_watch *watch, message_draft *message)
 {
     uint64_t base = message->head.base, seq = message->head.seq;
     bool owed = watch->changed_seq > base;
@@ -152,7 +154,7 @@ static void write_watch(anima_watch *watch, draft *message)
 }
 
 /* When to check again for a pose that is late: at the watch's next step, unless that is far off. */
-static anima_tick next_chance(const anima_watch *watch, const draft *message)
+static anima_tick next_chance(const anima_watch *watch, const message_draft *message)
 {
     return anima_next_step(message->head.tick,
                            watch->rate < LATE_POSE_RATE / 2 ? LATE_POSE_RATE : watch->rate,
@@ -160,7 +162,7 @@ static anima_tick next_chance(const anima_watch *watch, const draft *message)
 }
 
 /* Writes the poses, and finds when the stream is next due. */
-static void write_watches(draft *message)
+static void write_watches(message_draft *message)
 {
     anima_stream *stream = message->stream;
     stream->due = stream->watch_count ? INT64_MAX : message->head.tick + 1;
@@ -179,9 +181,10 @@ static void write_watches(draft *message)
     message->streams->sampling.work += (double)stream->watch_count * WORK_FOR_WATCH;
 }
 
-/* A message that leaves out an avatar lets the renderer skip a pose of it that is only a repeat.
- * From then on there is no telling which history the renderer holds. */
-static void doubt_histories(const draft *message)
+/* If the new message leaves out an avatar, the renderer may apply it and never apply an earlier
+ * message that repeated that avatar's pose. Its history is then unknown, so the next pose is whole.
+ */
+static void forget_uncertain_histories(const message_draft *message)
 {
     if (message->head.base + 1 == message->head.seq)
         return;
@@ -202,7 +205,7 @@ static const anima_out *numbered(anima_streams *streams, const anima_backlog_ent
     return out;
 }
 
-static void start_json(const draft *message, anima_backlog_span gone)
+static void start_json(const message_draft *message, anima_backlog_span gone)
 {
     anima_out *out = &message->streams->message;
     anima_out_object(out, NULL);
@@ -221,7 +224,7 @@ static void start_json(const draft *message, anima_backlog_span gone)
     anima_out_object(&message->streams->held, NULL);
 }
 
-static void finish_json(const draft *message, anima_backlog_span events)
+static void finish_json(const message_draft *message, anima_backlog_span events)
 {
     anima_streams *streams = message->streams;
     anima_out *out = &streams->message;
@@ -237,7 +240,8 @@ static void finish_json(const draft *message, anima_backlog_span events)
     anima_out_end_object(out);
 }
 
-static void finish_binary(const draft *message, anima_backlog_span gone, anima_backlog_span events)
+static void finish_binary(const message_draft *message, anima_backlog_span gone,
+                          anima_backlog_span events)
 {
     anima_streams *streams = message->streams;
     for (uint32_t i = 0; i < gone.count; i++)
@@ -248,7 +252,7 @@ static void finish_binary(const draft *message, anima_backlog_span gone, anima_b
     anima_encode_message(&streams->encoder, &message->head, &streams->message);
 }
 
-/* Ends a reset, with the event that tells of it. False when memory runs out. */
+/* Ends a reset, by queueing the `stream.reset` event. False when memory runs out. */
 static bool start_afresh(anima_stream *stream, anima_tick now)
 {
     anima_out *out = &stream->streams->scratch;
@@ -277,7 +281,7 @@ bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bo
 {
     anima_streams *streams = stream->streams;
     anima_tick now = anima_streams_now(streams);
-    draft message = {.stream = stream, .streams = streams};
+    message_draft message = {.stream = stream, .streams = streams};
     message.failed = stream->reset && !start_afresh(stream, now);
     message.head = (anima_message_head){.seq = stream->seq + 1,
                                         .base = base_for(stream, pull),
@@ -308,7 +312,7 @@ bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bo
     streams->sampling.work += (double)streams->message.size / BYTES_COPIED_FOR_WORK;
 
     stream->seq = message.head.seq;
-    doubt_histories(&message);
+    forget_uncertain_histories(&message);
     anima_backlog_mark_sent(gone, stream->seq);
     anima_backlog_mark_sent(events, stream->seq);
     return true;

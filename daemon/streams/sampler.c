@@ -39,7 +39,7 @@ void anima_sampler_leave(anima_sampler **list, anima_sampler *sampler)
     free_rows(sampler);
     anima_snapshot_release(sampler->snapshot);
     for (size_t i = 0; i < ANIMA_COUNT(sampler->encodings); i++)
-        anima_out_free(&sampler->encodings[i].bytes);
+        anima_out_free(&sampler->encodings[i]);
     free(sampler);
 }
 
@@ -89,23 +89,22 @@ bool anima_sampler_add(anima_sampler *sampler, anima_snapshot *snapshot, uint64_
         changed = push_row(sampler, redescribed, context->row.items);
     sampler->version += changed;
     if (changed || !sampler->binary)
-        for (size_t i = 0; i < ANIMA_COUNT(sampler->encodings); i++)
-            sampler->encodings[i].current = false;
+        sampler->current = 0;
     return true;
 }
 
 const anima_out *anima_sampler_encode(anima_sampler *sampler, unsigned depth, uint64_t epoch,
                                       anima_sampler_context *context)
 {
-    anima_out *out = &sampler->encodings[depth].bytes;
-    if (sampler->encodings[depth].current)
+    anima_out *out = &sampler->encodings[depth];
+    if (sampler->current & 1U << depth)
         return out;
     anima_out_clear(out);
     if (sampler->binary)
         anima_encode_numbers(out, &sampler->history, depth);
     else
         anima_snapshot_write_frame(sampler->snapshot, epoch, out);
-    sampler->encodings[depth].current = !out->failed;
+    sampler->current |= (unsigned)!out->failed << depth;
     context->work +=
         sampler->binary ? ANIMA_WORK_TO_ENCODE * sampler->history.width : (double)out->size;
     context->encodings++;

@@ -18,11 +18,6 @@ typedef struct {
     uint64_t encodings;
 } anima_sampler_context;
 
-typedef struct {
-    anima_out bytes;
-    bool current;
-} anima_cached_encoding;
-
 typedef struct anima_sampler {
     struct anima_sampler *next; /* of the same avatar */
     uint32_t users;
@@ -36,7 +31,8 @@ typedef struct anima_sampler {
     float *steps;             /* the binary format's resolution for each number */
     anima_history history;
     /* The newest sample in binary, for each depth of history; or in JSON, as the first item. */
-    anima_cached_encoding encodings[1 + ANIMA_HISTORY_DEPTH];
+    anima_out encodings[1 + ANIMA_HISTORY_DEPTH];
+    unsigned current; /* a bit for each of those that is up to date */
 } anima_sampler;
 
 /* Finds or adds a sampler in an avatar's list. NULL when memory runs out. */

@@ -2,7 +2,6 @@
 #include "daemon/streams/snapshot.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 anima_blob *anima_blob_new(anima_tick tick, const char *text, size_t size)
 {
@@ -47,6 +46,7 @@ void anima_shared_description_release(anima_shared_description *shared)
     if (!shared || --shared->references > 0)
         return;
     anima_model_release(shared->model);
+    anima_out_free(&shared->encoded);
     anima_arena_free(&shared->arena);
     free(shared);
 }

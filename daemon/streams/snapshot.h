@@ -12,6 +12,7 @@
 #include "protocol/frame.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 /* Shared bytes: an event's JSON, an avatar's name, or a message from another node. */
 typedef struct {
@@ -38,6 +39,7 @@ typedef enum {
 typedef struct {
     atomic_uint references;
     anima_description description;
+    anima_out encoded;    /* the description in the binary format */
     uint32_t width;       /* floats in a row */
     uint32_t extra_width; /* floats after the row, which only a VMC output asks for */
     /* The description's strings belong to the arena or to this retained model, which is NULL for
@@ -51,6 +53,14 @@ typedef struct {
 anima_shared_description *anima_shared_description_new(void);
 anima_shared_description *anima_shared_description_retain(anima_shared_description *shared);
 void anima_shared_description_release(anima_shared_description *shared);
+
+/* Whether a description has this encoding. False for NULL. */
+static inline bool anima_is_encoded_as(const anima_shared_description *shared, const void *bytes,
+                                       size_t size)
+{
+    return shared && shared->encoded.size == size &&
+           memcmp(shared->encoded.bytes, bytes, size) == 0;
+}
 
 /* One avatar as one tick left it. */
 typedef struct {

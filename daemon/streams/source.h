@@ -4,24 +4,14 @@
 #ifndef ANIMA_DAEMON_STREAMS_SOURCE_H
 #define ANIMA_DAEMON_STREAMS_SOURCE_H
 
+#include "daemon/streams/rates.h"
 #include "daemon/streams/selection.h"
 #include "daemon/streams/snapshot.h"
-
-#include <math.h>
 
 struct anima_pending;
 typedef struct anima_streams anima_streams;
 typedef struct anima_watched anima_watched; /* an avatar that at least one stream watches */
 typedef struct anima_source_ops anima_source_ops;
-
-/* A rate's steps are the ticks on which a pose is due. This returns the first step after `tick`,
- * which is the first tick at which floor(tick * rate / tick_rate) rises. */
-static inline anima_tick anima_next_step(anima_tick tick, double rate, double tick_rate)
-{
-    double step = floor((double)tick * rate / tick_rate);
-    anima_tick next = (anima_tick)ceil((step + 1) * tick_rate / rate);
-    return next > tick ? next : tick + 1;
-}
 
 /* Gives one avatar's snapshots. An implementation has this as the first member of its own state. */
 typedef struct {
@@ -133,9 +123,8 @@ anima_tick anima_watched_set_source(anima_watched *watched, anima_source *source
 /* Tells the streams that the avatar's source has a new pose, which they did not ask for. */
 void anima_watched_on_pose(anima_watched *watched);
 
-/* Calls `visit` with the rate of each watcher whose renderer is pulling. */
-void anima_watched_visit_rates(const anima_watched *watched,
-                               void (*visit)(void *context, double rate), void *context);
+/* The rates of the watchers whose renderers are pulling. */
+anima_rates anima_watched_rates(const anima_watched *watched);
 
 /* Notes that the avatar's streams get poses from the origin that this bit stands for. */
 void anima_watched_add_origin(anima_watched *watched, uint64_t bit);

@@ -5,11 +5,11 @@
 
 #include <inttypes.h>
 
-/* Ids start from a place that the epoch picks, so that one from another epoch names no stream.
- * They stay short of 15 digits, which every JSON library prints in full. */
+/* The epoch picks the first id, so that an id from another epoch names no stream.
+ * Ids stay short of 15 digits, which every JSON library prints in full. */
 enum { FIRST_ID_BITS = 46 };
 
-/* One stream gets at most this share of the work, so that small ones are served beside it. */
+/* One stream gets at most this share of the work, so that small streams are served too. */
 #define LARGEST_SHARE 0.5
 
 /* How long a stream goes without a pull before sources stop fetching poses for it, and how long its
@@ -31,9 +31,9 @@ anima_streams *anima_streams_new(const anima_streams_config *config)
     return streams;
 }
 
-uint64_t anima_streams_epoch(const anima_streams *streams)
+const anima_streams_config *anima_streams_config_of(const anima_streams *streams)
 {
-    return streams->config.epoch;
+    return &streams->config;
 }
 
 void anima_streams_set_epoch(anima_streams *streams, uint64_t epoch)
@@ -270,11 +270,6 @@ bool anima_streams_any_source(const anima_streams *streams, uint64_t stream,
     return found && any_source(found, test);
 }
 
-const anima_stream_limits *anima_streams_limits(const anima_streams *streams)
-{
-    return &streams->config.limits;
-}
-
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits)
 {
     streams->config.limits = *limits;
@@ -426,7 +421,7 @@ void anima_streams_disconnect(anima_streams *streams, uint64_t connection)
     }
 }
 
-/* Resets a stream whose renderer is away. Returns whether it is worth keeping. */
+/* Resets a stream whose renderer is away. Returns false if the stream should be closed. */
 static bool check_renderer(anima_stream *stream)
 {
     const anima_streams *streams = stream->streams;

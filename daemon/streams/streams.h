@@ -55,9 +55,11 @@ typedef struct {
 /* NULL when memory runs out. */
 anima_streams *anima_streams_new(const anima_streams_config *config);
 
+/* The config, with any later changes. */
+const anima_streams_config *anima_streams_config_of(const anima_streams *streams);
+
 /* Call before any stream is opened. Stream ids still come from the first epoch. */
 void anima_streams_set_epoch(anima_streams *streams, uint64_t epoch);
-uint64_t anima_streams_epoch(const anima_streams *streams);
 
 /* Refuses the pulls that wait. NULL is allowed. */
 void anima_streams_free(anima_streams *streams);
@@ -75,7 +77,6 @@ bool anima_streams_need_steps(const anima_streams *streams);
 /* Call after each step of the world, for as long as the streams need steps. */
 void anima_streams_step(anima_streams *streams);
 
-const anima_stream_limits *anima_streams_limits(const anima_streams *streams);
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits);
 
 /* Closes the streams that this owner opened, and refuses their pulls. */

@@ -56,8 +56,8 @@ bool anima_watched_refresh(anima_watched *watched)
         return false;
     anima_shared_description *old = watched->shared, *shared = watched->source->shared;
     if (shared && shared != old) {
-        watched->form += !old || !watched->source_is_new ||
-                         !anima_descriptions_equal(&old->description, &shared->description);
+        watched->form += !watched->source_is_new ||
+                         !anima_is_encoded_as(old, shared->encoded.bytes, shared->encoded.size);
         watched->shared = anima_shared_description_retain(shared);
         anima_shared_description_release(old);
     }
@@ -95,13 +95,14 @@ void anima_watched_on_demand(const anima_watched *watched, bool new_watcher)
         watched->source->ops->on_demand(watched->source, new_watcher);
 }
 
-void anima_watched_visit_rates(const anima_watched *watched,
-                               void (*visit)(void *context, double rate), void *context)
+anima_rates anima_watched_rates(const anima_watched *watched)
 {
+    anima_rates rates = {0};
     const anima_watch *watch;
     ANIMA_EACH_WATCHER (watch, watched)
         if (!watch->stream->idle)
-            visit(context, watch->rate);
+            anima_rates_add(&rates, watch->rate, watched->streams->config.tick_rate);
+    return rates;
 }
 
 void anima_watched_add_origin(anima_watched *watched, uint64_t bit)

@@ -1,4 +1,5 @@
-/* A message is first read whole into a draft, and only then applied, which cannot fail. */
+/* Decodes binary messages. Each is first read whole into a draft, and only then applied, which
+ * cannot fail. So a damaged message changes nothing. */
 #include "protocol/codec/decoder.h"
 
 #include "core/base/list.h"
@@ -7,26 +8,27 @@
 
 #include <string.h>
 
-/* All that a description brings, and the next one replaces. */
+/* An avatar's description and the poses that are laid out by it. A new description replaces both.
+ */
 typedef struct {
     anima_arena arena;
     anima_description description;
     anima_history history;
     float *steps, *values;
     unsigned depth;
-} figure;
+} pose_state;
 
 typedef struct {
     anima_decoded_avatar shown;
-    figure *figure; /* NULL while only the draft knows of the avatar */
+    pose_state *state; /* NULL while only the draft knows of the avatar */
 
     struct {
-        figure *figure;
+        pose_state *state;
         bool gone, posed;
         unsigned depth;
         int64_t tick, held;
     } draft;
-} entry;
+} avatar_entry;
 
 typedef struct {
     anima_message_head head;
@@ -38,7 +40,7 @@ struct anima_decoder {
     anima_decoder_sink sink;
     anima_message_head newest;
     uint64_t last_event;
-    ANIMA_LIST(entry *) entries; /* in order of handle */
+    ANIMA_LIST(avatar_entry *) entries; /* in order of handle */
     ANIMA_LIST(early_message) early;
 
     anima_arena draft_arena;
@@ -46,7 +48,7 @@ struct anima_decoder {
     uint32_t draft_event_count;
 };
 
-static void free_figure(figure *old)
+static void free_state(pose_state *old)
 {
     if (!old)
         return;
@@ -55,9 +57,9 @@ static void free_figure(figure *old)
     free(old);
 }
 
-static figure *read_figure(anima_reader *reader)
+static pose_state *read_state(anima_reader *reader)
 {
-    figure *made = calloc(1, sizeof *made);
+    pose_state *made = calloc(1, sizeof *made);
     if (!anima_read_allocated(reader, made)) {
         free(made);
         return NULL;
@@ -73,11 +75,11 @@ static figure *read_figure(anima_reader *reader)
             return made;
         }
     }
-    free_figure(made);
+    free_state(made);
     return NULL;
 }
 
-/* Where the handle is, or would go. */
+/* The index of the handle's entry, or the index at which to insert it. */
 static uint32_t place_of(const anima_decoder *decoder, uint64_t handle)
 {
     uint32_t low = 0, high = decoder->entries.count;
@@ -91,16 +93,16 @@ static uint32_t place_of(const anima_decoder *decoder, uint64_t handle)
     return low;
 }
 
-static entry *find(const anima_decoder *decoder, uint64_t handle)
+static avatar_entry *find(const anima_decoder *decoder, uint64_t handle)
 {
     uint32_t at = place_of(decoder, handle);
     bool found = at < decoder->entries.count && decoder->entries.items[at]->shown.handle == handle;
     return found ? decoder->entries.items[at] : NULL;
 }
 
-static entry *find_or_add(anima_decoder *decoder, uint64_t handle)
+static avatar_entry *find_or_add(anima_decoder *decoder, uint64_t handle)
 {
-    entry *avatar = find(decoder, handle);
+    avatar_entry *avatar = find(decoder, handle);
     if (avatar || !ANIMA_RESERVE(&decoder->entries, 1))
         return avatar;
     avatar = calloc(1, sizeof *avatar);
@@ -117,7 +119,7 @@ static entry *find_or_add(anima_decoder *decoder, uint64_t handle)
 static void draft_gone(anima_decoder *decoder, anima_reader *reader)
 {
     for (uint32_t left = anima_read_count(reader); left > 0; left--) {
-        entry *avatar = find(decoder, anima_read_uint(reader));
+        avatar_entry *avatar = find(decoder, anima_read_uint(reader));
         if (avatar)
             avatar->draft.gone = true;
     }
@@ -125,11 +127,11 @@ static void draft_gone(anima_decoder *decoder, anima_reader *reader)
 
 static void draft_description(anima_decoder *decoder, anima_reader *reader)
 {
-    entry *avatar = find_or_add(decoder, anima_read_uint(reader));
+    avatar_entry *avatar = find_or_add(decoder, anima_read_uint(reader));
     if (!anima_read_allocated(reader, avatar) ||
-        !anima_read_expect(reader, !avatar->draft.figure, "two descriptions of one avatar"))
+        !anima_read_expect(reader, !avatar->draft.state, "two descriptions of one avatar"))
         return;
-    avatar->draft.figure = read_figure(reader);
+    avatar->draft.state = read_state(reader);
     avatar->draft.gone = false;
 }
 
@@ -144,12 +146,12 @@ static int64_t read_tick_before(anima_reader *reader, int64_t later)
 static void draft_pose(anima_decoder *decoder, anima_reader *reader, int64_t tick)
 {
     uint64_t flags = anima_read_uint(reader);
-    entry *avatar = find(decoder, flags >> ANIMA_POSE_FLAG_BITS);
+    avatar_entry *avatar = find(decoder, flags >> ANIMA_POSE_FLAG_BITS);
     anima_read_expect(reader, avatar && !avatar->draft.gone, "a pose for an unknown avatar");
     if (!avatar || !anima_read_expect(reader, !avatar->draft.posed, "two poses of one avatar"))
         return;
 
-    figure *current = avatar->draft.figure ? avatar->draft.figure : avatar->figure;
+    pose_state *current = avatar->draft.state ? avatar->draft.state : avatar->state;
     bool whole = flags & ANIMA_POSE_WHOLE;
     anima_read_expect(reader, whole || current->depth > 0, "a first pose that is not whole");
     if (flags & ANIMA_POSE_HAS_AGE)
@@ -202,41 +204,41 @@ static void draft_message(anima_decoder *decoder, anima_reader *reader, anima_me
 
     anima_read_expect(reader, reader->at == reader->size, "bytes are left over");
     for (uint32_t i = 0; i < decoder->entries.count; i++) {
-        const entry *avatar = decoder->entries.items[i];
-        anima_read_expect(reader, !avatar->draft.figure || avatar->draft.posed,
+        const avatar_entry *avatar = decoder->entries.items[i];
+        anima_read_expect(reader, !avatar->draft.state || avatar->draft.posed,
                           "a description has no pose");
     }
 }
 
 static void report(const anima_decoder *decoder, void (*to)(void *, anima_decoded_avatar *),
-                   entry *avatar)
+                   avatar_entry *avatar)
 {
     if (to)
         to(decoder->sink.context, &avatar->shown);
 }
 
-static void let_go(const anima_decoder *decoder, entry *avatar)
+static void remove_avatar(const anima_decoder *decoder, avatar_entry *avatar)
 {
     report(decoder, decoder->sink.on_gone, avatar);
-    free_figure(avatar->figure);
-    avatar->figure = NULL;
+    free_state(avatar->state);
+    avatar->state = NULL;
 }
 
-static void apply_description(const anima_decoder *decoder, entry *avatar)
+static void apply_description(const anima_decoder *decoder, avatar_entry *avatar)
 {
-    figure *old = avatar->figure;
-    avatar->figure = avatar->draft.figure;
-    avatar->draft.figure = NULL;
-    avatar->shown.description = avatar->figure->description;
+    pose_state *old = avatar->state;
+    avatar->state = avatar->draft.state;
+    avatar->draft.state = NULL;
+    avatar->shown.description = avatar->state->description;
     avatar->shown.layout = anima_layout_of(&avatar->shown.description);
-    avatar->shown.values = avatar->figure->values;
+    avatar->shown.values = avatar->state->values;
     report(decoder, decoder->sink.on_description, avatar);
-    free_figure(old);
+    free_state(old);
 }
 
-static void apply_pose(const anima_decoder *decoder, entry *avatar)
+static void apply_pose(const anima_decoder *decoder, avatar_entry *avatar)
 {
-    figure *current = avatar->figure;
+    pose_state *current = avatar->state;
     for (uint32_t i = 0; i < current->history.width; i++)
         current->values[i] = (float)current->history.rows[0][i] * current->steps[i];
     for (uint32_t i = 0; i < current->description.param_count; i++) {
@@ -254,16 +256,16 @@ static void apply_pose(const anima_decoder *decoder, entry *avatar)
 static void apply_draft(anima_decoder *decoder, const anima_message_head *head)
 {
     const anima_decoder_sink *sink = &decoder->sink;
-    entry **entries = decoder->entries.items;
+    avatar_entry **entries = decoder->entries.items;
     decoder->newest = *head;
     if (sink->on_message)
         sink->on_message(sink->context, head);
 
     for (uint32_t i = 0; i < decoder->entries.count; i++)
         if (entries[i]->draft.gone)
-            let_go(decoder, entries[i]);
+            remove_avatar(decoder, entries[i]);
     for (uint32_t i = 0; i < decoder->entries.count; i++) {
-        if (entries[i]->draft.figure)
+        if (entries[i]->draft.state)
             apply_description(decoder, entries[i]);
         if (entries[i]->draft.posed)
             apply_pose(decoder, entries[i]);
@@ -282,10 +284,10 @@ static void clear_draft(anima_decoder *decoder)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < decoder->entries.count; i++) {
-        entry *avatar = decoder->entries.items[i];
-        free_figure(avatar->draft.figure);
+        avatar_entry *avatar = decoder->entries.items[i];
+        free_state(avatar->draft.state);
         memset(&avatar->draft, 0, sizeof avatar->draft);
-        if (avatar->figure)
+        if (avatar->state)
             decoder->entries.items[kept++] = avatar;
         else
             free(avatar);
@@ -391,7 +393,7 @@ void anima_decoder_free(anima_decoder *decoder)
     if (!decoder)
         return;
     for (uint32_t i = 0; i < decoder->entries.count; i++) {
-        let_go(decoder, decoder->entries.items[i]);
+        remove_avatar(decoder, decoder->entries.items[i]);
         free(decoder->entries.items[i]);
     }
     for (uint32_t i = 0; i < decoder->early.count; i++)

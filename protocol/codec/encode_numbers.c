@@ -1,4 +1,4 @@
-/* The bits of one pose. */
+/* Quantises a pose, and encodes its numbers as errors from what the history predicts. */
 #include "protocol/codec/encoder.h"
 
 #include <math.h>

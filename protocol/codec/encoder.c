@@ -1,3 +1,4 @@
+/* Writes the binary format's numbers, texts and lists, and puts a message together. */
 #include "protocol/codec/encoder.h"
 
 #include <string.h>
@@ -53,37 +54,43 @@ static void put_texts(anima_out *out, const char *const *texts, uint32_t count)
         anima_put_text(out, texts[i]);
 }
 
-void anima_put_written(anima_out *out, const anima_out *written)
+static void put_written(anima_out *out, const anima_out *written)
 {
     out->failed |= written->failed;
     if (written->size > 0)
         anima_out_raw(out, written->bytes, written->size);
 }
 
-void anima_put_section(anima_out *out, const anima_section *section)
+void anima_put_span(anima_out *out, const anima_out *span)
 {
-    anima_put_uint(out, section->count);
-    anima_put_written(out, &section->bytes);
+    anima_put_uint(out, span->size);
+    put_written(out, span);
 }
 
-anima_out *anima_section_add(anima_section *section)
+void anima_put_list(anima_out *out, const anima_encoded_list *list)
 {
-    section->count++;
-    return &section->bytes;
+    anima_put_uint(out, list->count);
+    put_written(out, &list->bytes);
 }
 
-void anima_section_clear(anima_section *section)
+anima_out *anima_encoded_list_add(anima_encoded_list *list)
 {
-    anima_out_clear(&section->bytes);
-    section->count = 0;
+    list->count++;
+    return &list->bytes;
+}
+
+void anima_encoded_list_clear(anima_encoded_list *list)
+{
+    anima_out_clear(&list->bytes);
+    list->count = 0;
 }
 
 void anima_encoder_clear(anima_encoder *encoder)
 {
-    anima_section_clear(&encoder->gone);
-    anima_section_clear(&encoder->descriptions);
-    anima_section_clear(&encoder->poses);
-    anima_section_clear(&encoder->events);
+    anima_encoded_list_clear(&encoder->gone);
+    anima_encoded_list_clear(&encoder->descriptions);
+    anima_encoded_list_clear(&encoder->poses);
+    anima_encoded_list_clear(&encoder->events);
 }
 
 void anima_encoder_free(anima_encoder *encoder)
@@ -97,7 +104,7 @@ void anima_encoder_free(anima_encoder *encoder)
 
 void anima_encode_gone(anima_encoder *encoder, uint64_t handle)
 {
-    anima_put_uint(anima_section_add(&encoder->gone), handle);
+    anima_put_uint(anima_encoded_list_add(&encoder->gone), handle);
 }
 
 static void put_param(anima_out *out, const anima_described_param *param)
@@ -141,22 +148,10 @@ void anima_put_description(anima_out *out, const anima_description *description)
     put_texts(out, description->props, description->prop_count);
 }
 
-bool anima_descriptions_equal(const anima_description *a, const anima_description *b)
-{
-    anima_out both = {0};
-    anima_put_description(&both, a);
-    size_t size = both.size;
-    anima_put_description(&both, b);
-    bool equal =
-        !both.failed && both.size == 2 * size && memcmp(both.bytes, both.bytes + size, size) == 0;
-    anima_out_free(&both);
-    return equal;
-}
-
 void anima_encode_description(anima_encoder *encoder, uint64_t handle,
                               const anima_description *description)
 {
-    anima_out *out = anima_section_add(&encoder->descriptions);
+    anima_out *out = anima_encoded_list_add(&encoder->descriptions);
     anima_put_uint(out, handle);
     anima_put_description(out, description);
 }
@@ -164,7 +159,7 @@ void anima_encode_description(anima_encoder *encoder, uint64_t handle,
 void anima_encode_pose(anima_encoder *encoder, const anima_pose_head *head,
                        const anima_out *numbers)
 {
-    anima_out *out = anima_section_add(&encoder->poses);
+    anima_out *out = anima_encoded_list_add(&encoder->poses);
     anima_put_uint(
         out, head->handle << ANIMA_POSE_FLAG_BITS | (head->whole ? ANIMA_POSE_WHOLE : 0) |
                  (head->age ? ANIMA_POSE_HAS_AGE : 0) | (head->has_held ? ANIMA_POSE_HAS_HELD : 0));
@@ -172,17 +167,16 @@ void anima_encode_pose(anima_encoder *encoder, const anima_pose_head *head,
         anima_put_uint(out, head->age);
     if (head->has_held)
         anima_put_uint(out, head->held);
-    anima_put_written(out, numbers);
+    put_written(out, numbers);
 }
 
 void anima_encode_event(anima_encoder *encoder, uint64_t number, int64_t tick,
                         const anima_out *json)
 {
-    anima_out *out = anima_section_add(&encoder->events);
+    anima_out *out = anima_encoded_list_add(&encoder->events);
     anima_put_uint(out, number);
     anima_put_uint(out, (uint64_t)tick);
-    anima_put_uint(out, json->size);
-    anima_put_written(out, json);
+    anima_put_span(out, json);
 }
 
 void anima_encode_message(const anima_encoder *encoder, const anima_message_head *head,
@@ -209,10 +203,10 @@ void anima_encode_message(const anima_encoder *encoder, const anima_message_head
         anima_put_uint(out, head->base);
 
     if (encoder->gone.count)
-        anima_put_section(out, &encoder->gone);
+        anima_put_list(out, &encoder->gone);
     if (encoder->descriptions.count)
-        anima_put_section(out, &encoder->descriptions);
-    anima_put_section(out, &encoder->poses);
+        anima_put_list(out, &encoder->descriptions);
+    anima_put_list(out, &encoder->poses);
     if (encoder->events.count)
-        anima_put_section(out, &encoder->events);
+        anima_put_list(out, &encoder->events);
 }

@@ -8,35 +8,33 @@
 #include "protocol/description.h"
 #include "protocol/json_out.h"
 
-/* Rounds finite values to whole numbers of steps. Those beyond ANIMA_MAX_STEPS stop there. */
+/* Rounds finite values to whole numbers of steps. Results are clamped to ANIMA_MAX_STEPS. */
 void anima_quantise(const float *values, const float *steps, uint32_t width, int64_t *row);
 
 /* Adds the bits of the history's row 0, for a renderer that holds `depth` poses before it. */
 void anima_encode_numbers(anima_out *out, const anima_history *history, unsigned depth);
 
+/* A list whose items are encoded as they are added. Its count is written in front of them later. */
 typedef struct {
     anima_out bytes;
     uint32_t count;
-} anima_section;
+} anima_encoded_list;
 
-/* Counts one more item, and gives where to write it. */
-anima_out *anima_section_add(anima_section *section);
-void anima_section_clear(anima_section *section); /* keeps its memory */
+/* Counts one more item, and returns the buffer to write that item to. */
+anima_out *anima_encoded_list_add(anima_encoded_list *list);
+void anima_encoded_list_clear(anima_encoded_list *list); /* keeps its memory */
 
-/* The parts of a message, which the messages between nodes are made of too. */
+/* These write the parts of a message. The messages between nodes are made of the same parts. */
 void anima_put_uint(anima_out *out, uint64_t number);
 void anima_put_double(anima_out *out, double value);
 void anima_put_text(anima_out *out, const char *text);
-void anima_put_written(anima_out *out, const anima_out *written);
-void anima_put_section(anima_out *out, const anima_section *section);
+void anima_put_span(anima_out *out, const anima_out *span); /* a length, then the bytes */
+void anima_put_list(anima_out *out, const anima_encoded_list *list);
 void anima_put_description(anima_out *out, const anima_description *description);
-
-/* Whether the two have the same bytes in a message. False when memory runs out. */
-bool anima_descriptions_equal(const anima_description *a, const anima_description *b);
 
 /* Gathers the parts of one message, in any order. A zeroed encoder is ready. */
 typedef struct {
-    anima_section gone, descriptions, poses, events;
+    anima_encoded_list gone, descriptions, poses, events;
 } anima_encoder;
 
 void anima_encoder_clear(anima_encoder *encoder); /* keeps its memory */
@@ -44,10 +42,10 @@ void anima_encoder_free(anima_encoder *encoder);
 
 typedef struct {
     uint64_t handle;
-    bool whole;
+    bool whole;   /* the pose builds on no earlier pose */
     uint64_t age; /* ticks from the pose to the message */
     bool has_held;
-    uint64_t held; /* ticks from the end of the stillness before it to the pose */
+    uint64_t held; /* ticks since the previous pose was last known to be unchanged */
 } anima_pose_head;
 
 void anima_encode_gone(anima_encoder *encoder, uint64_t handle);

@@ -1,3 +1,4 @@
+/* Keeps the rows of an avatar's last few poses. */
 #include "protocol/codec/history.h"
 
 #include <string.h>

@@ -13,7 +13,8 @@
 enum {
     ANIMA_HISTORY_DEPTH = 4,
 
-    /* Of the Rice codes. Past ANIMA_RICE_ZEROS they go on as exponential Golomb codes. */
+    /* Parameters of the Rice codes. Past ANIMA_RICE_ZEROS zeros, a code continues as an
+     * exponential Golomb code. */
     ANIMA_RUN_ORDER = 3,
     ANIMA_QUIET_ORDER = 4,
     ANIMA_RICE_ZEROS = 4,
@@ -47,6 +48,7 @@ static inline unsigned anima_deeper(unsigned depth)
     return depth < ANIMA_HISTORY_DEPTH ? depth + 1 : depth;
 }
 
+/* A number is quiet if it has not changed over the last three poses, or if there are none. */
 static inline bool anima_is_quiet(const anima_past *past, uint32_t i)
 {
     return !past->a || (past->a[i] == past->b[i] && past->b[i] == past->c[i]);
@@ -67,7 +69,8 @@ typedef struct {
     unsigned order; /* of the code for its error */
 } anima_prediction;
 
-/* Goes on in a line or a parabola, whichever missed by less last time, and expects a like miss. */
+/* Extrapolates along a line or a parabola, whichever would have predicted the last pose better.
+ * The size of that last error picks the order of the code. */
 static inline anima_prediction anima_predict(const anima_past *past, uint32_t i)
 {
     int64_t bend = past->a[i] - 2 * past->b[i] + past->c[i];

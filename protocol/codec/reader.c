@@ -1,3 +1,4 @@
+/* Reads and checks the binary format's numbers, texts, descriptions and poses. */
 #include "protocol/codec/reader.h"
 
 #include "core/base/utf8.h"

@@ -15,26 +15,26 @@ typedef struct {
     anima_error *err;
 } anima_reader;
 
-/* Notes a fault and its place, unless `holds`. Returns whether all is still well. */
+/* Unless `holds`, records a fault and its offset. Returns false if the reader has had any fault. */
 bool anima_read_expect(anima_reader *reader, bool holds, const char *fault);
 bool anima_read_allocated(anima_reader *reader, bool allocated);
 
 uint64_t anima_read_uint(anima_reader *reader);
 double anima_read_double(anima_reader *reader);
 
-/* Skips a length and that many bytes, and gives a reader of just those. */
+/* Skips a length and that many bytes, and gives a reader of just those bytes. */
 anima_reader anima_read_span(anima_reader *reader);
 
-/* The length of a list, which is never more than the bytes left. */
+/* Reads the length of a list, which is never more than the bytes left. */
 uint32_t anima_read_count(anima_reader *reader);
 
-/* A copy in the arena; "" after a fault. */
+/* Returns a copy in the arena, or "" after a fault. */
 const char *anima_read_text(anima_reader *reader, anima_arena *arena);
 
 /* Returns the message's flags. */
 unsigned anima_read_head(anima_reader *reader, anima_message_head *head);
 
-/* All that follows the handle. It lives in the arena. */
+/* Reads the part of a description that follows its handle. Its arrays and names go in the arena. */
 void anima_read_description(anima_reader *reader, anima_arena *arena,
                             anima_description *description);
 

@@ -109,6 +109,7 @@ static void list(node *self, const char *avatar, anima_node_id owner, uint64_t s
     anima_listing *listing = anima_map_list(&self->map, avatar, owner ? "demo" : "", owner);
     require(listing);
     listing->since = since;
+    anima_map_set_born(&self->map, listing, (uint64_t)*avatar);
     anima_replicator_on_listing(self->replicator, avatar);
 }
 

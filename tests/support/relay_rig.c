@@ -30,8 +30,8 @@ static void send_message(void *context, anima_node_id to, anima_direction direct
     rig_node *receiver = &cluster->nodes[to - 1];
     if (sender->cut_off || receiver->cut_off || roll(cluster, 100) < cluster->loss)
         return;
-    rig_post message = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes),
-                        direction};
+    rig_message message = {cluster->tick + sender->delay, (unsigned)(sender - cluster->nodes),
+                           direction};
     anima_out_raw(&message.bytes, bytes, size);
     assert_true(ANIMA_RESERVE(&receiver->messages, 1));
     receiver->messages.items[receiver->messages.count++] = message;
@@ -45,7 +45,7 @@ static void apply_listing(rig_node *node, const char *name, int owner, uint64_t 
     listing = anima_map_list(&node->map, name, owner < 0 ? "" : "demo",
                              owner < 0 ? 0 : id_of((unsigned)owner));
     listing->since = listing->revision = revision;
-    listing->born = listing->born ? listing->born : revision;
+    anima_map_set_born(&node->map, listing, listing->born ? listing->born : revision);
     anima_replicator_on_listing(node->replicator, name);
 }
 
@@ -55,13 +55,13 @@ static bool receive(rig_node *node)
     unsigned now = node->cluster->tick, held_up = 0;
     bool received = false;
     for (; node->listings.count > 0 && node->listings.items[0].due <= now; received = true) {
-        rig_post *news = &node->listings.items[0];
-        apply_listing(node, news->bytes.bytes, news->owner, news->revision);
-        anima_out_free(&news->bytes);
+        rig_message *change = &node->listings.items[0];
+        apply_listing(node, change->bytes.bytes, change->owner, change->revision);
+        anima_out_free(&change->bytes);
         ANIMA_REMOVE(&node->listings, 0);
     }
     for (uint32_t i = 0; i < node->messages.count;) {
-        rig_post message = node->messages.items[i];
+        rig_message message = node->messages.items[i];
         held_up |= (unsigned)(message.due > now) << message.from;
         if (held_up & 1U << message.from) {
             i++;
@@ -185,11 +185,11 @@ void relays_list(relay_rig *cluster, const char *name, int owner)
 {
     cluster->revision++;
     for (rig_node *node = cluster->nodes; node < cluster->nodes + RIG_NODES; node++) {
-        rig_post news = {cluster->tick + node->map_delay, .revision = cluster->revision,
-                         .owner = owner};
-        anima_out_raw(&news.bytes, name, strlen(name));
+        rig_message change = {cluster->tick + node->map_delay, .revision = cluster->revision,
+                              .owner = owner};
+        anima_out_raw(&change.bytes, name, strlen(name));
         assert_true(ANIMA_RESERVE(&node->listings, 1));
-        node->listings.items[node->listings.count++] = news;
+        node->listings.items[node->listings.count++] = change;
     }
     if (owner >= 0)
         apply_listing(&cluster->nodes[owner], name, owner, cluster->revision);
@@ -217,31 +217,31 @@ void relays_remove(relay_rig *cluster, const char *name)
 
 anima_out relays_pack(relay_rig *cluster, const char *name)
 {
-    anima_out parcel = {0};
+    anima_out packed = {0};
     anima_error err;
     assert_int_equal(
-        anima_migration_write(relays_owner(cluster, name)->service, name, &parcel, &err), ANIMA_OK);
-    return parcel;
+        anima_migration_write(relays_owner(cluster, name)->service, name, &packed, &err), ANIMA_OK);
+    return packed;
 }
 
-void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_out *parcel)
+void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_out *packed)
 {
     anima_service *service = cluster->nodes[node].rig.service;
     anima_error err;
     bool whole;
-    if (anima_migration_read(service, name, parcel->bytes, parcel->size, &whole, &err) != ANIMA_OK)
+    if (anima_migration_read(service, name, packed->bytes, packed->size, &whole, &err) != ANIMA_OK)
         fail_msg("%s", err.message);
     anima_service_announce_adoption(service, name, node_names[node], "handed");
-    anima_out_free(parcel);
+    anima_out_free(packed);
 }
 
 void relays_move(relay_rig *cluster, const char *name, unsigned to, unsigned ticks)
 {
-    anima_out parcel = relays_pack(cluster, name);
+    anima_out packed = relays_pack(cluster, name);
     anima_service_evict(relays_owner(cluster, name)->service, name);
     relays_list(cluster, name, (int)to);
     relays_step(cluster, ticks);
-    relays_unpack(cluster, name, to, &parcel);
+    relays_unpack(cluster, name, to, &packed);
 }
 
 void relays_expel(relay_rig *cluster, unsigned node)

@@ -15,14 +15,14 @@ typedef struct {
     anima_out bytes; /* a message; or with a revision, the name of a listing */
     uint64_t revision;
     int owner; /* of that listing, or -1 if it goes */
-} rig_post;
+} rig_message;
 
 typedef struct {
     stream_rig rig;
     struct relay_rig *cluster;
     anima_map map;
     anima_replicator *replicator;
-    ANIMA_LIST(rig_post) messages, listings; /* on their way to it */
+    ANIMA_LIST(rig_message) messages, listings; /* on their way to it */
 
     unsigned delay, map_delay; /* ticks, for what it sends and for what it hears of the map */
     bool cut_off;              /* messages to and from it are lost */
@@ -49,12 +49,12 @@ void relays_step(relay_rig *cluster, unsigned ticks);
 void relays_spawn(relay_rig *cluster, unsigned node, const char *name, const char *members);
 void relays_remove(relay_rig *cluster, const char *name);
 
-/* Its parcel takes `ticks` to arrive. */
+/* The packed avatar takes `ticks` to arrive. */
 void relays_move(relay_rig *cluster, const char *name, unsigned to, unsigned ticks);
 
-/* Unpacking frees the parcel. */
+/* Unpacking frees the packed avatar. */
 anima_out relays_pack(relay_rig *cluster, const char *name);
-void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_out *parcel);
+void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_out *packed);
 
 /* Tells every node that the name has this owner, or with -1 none. */
 void relays_list(relay_rig *cluster, const char *name, int owner);

@@ -83,7 +83,7 @@ void rig_step(stream_rig *rig, unsigned ticks)
 
 anima_stream_counts rig_counts(const stream_rig *rig)
 {
-    return anima_service_stream_counts(rig->service);
+    return anima_streams_count(anima_service_streams(rig->service));
 }
 
 static const cJSON *member(const cJSON *object, const char *name)
@@ -206,30 +206,30 @@ static void assert_same_values(const stream_rig *rig, const char *avatar, int64_
     cJSON_Delete(frames[1]);
 }
 
-rig_figure *rig_figure_of(rig_renderer *renderer, const char *name)
+rig_shown_avatar *rig_shown(rig_renderer *renderer, const char *name)
 {
     for (size_t i = 0; i < RIG_MAX_AVATARS; i++)
-        if (strcmp(renderer->figures[i].name, name) == 0)
-            return &renderer->figures[i];
+        if (strcmp(renderer->avatars[i].name, name) == 0)
+            return &renderer->avatars[i];
     return NULL;
 }
 
 static void show(rig_renderer *renderer, const char *name, int64_t tick, int64_t held)
 {
-    rig_figure *figure = rig_figure_of(renderer, name);
-    if (!figure)
-        figure = rig_figure_of(renderer, "");
-    assert_true(tick >= figure->tick && held < tick && (held < 0 || held >= figure->tick));
-    *figure = (rig_figure){.tick = tick, .held = held, .poses = figure->poses + 1};
-    snprintf(figure->name, sizeof figure->name, "%s", name);
+    rig_shown_avatar *seen = rig_shown(renderer, name);
+    if (!seen)
+        seen = rig_shown(renderer, "");
+    assert_true(tick >= seen->tick && held < tick && (held < 0 || held >= seen->tick));
+    *seen = (rig_shown_avatar){.tick = tick, .held = held, .poses = seen->poses + 1};
+    snprintf(seen->name, sizeof seen->name, "%s", name);
 }
 
 static void hide(rig_renderer *renderer, const char *name)
 {
-    rig_figure *figure = rig_figure_of(renderer, name);
+    rig_shown_avatar *seen = rig_shown(renderer, name);
     renderer->departures++;
-    if (figure)
-        *figure = (rig_figure){0};
+    if (seen)
+        *seen = (rig_shown_avatar){0};
 }
 
 static bool has_taken(const rig_renderer *renderer, uint32_t index)
@@ -366,7 +366,7 @@ static void apply_json(rig_renderer *renderer, const cJSON *message)
         return;
     on_message(renderer, &(anima_message_head){.seq = seq});
     if (base == 0)
-        memset(renderer->figures, 0, sizeof renderer->figures);
+        memset(renderer->avatars, 0, sizeof renderer->avatars);
     const cJSON *item;
     cJSON_ArrayForEach(item, member(message, "gone")) hide(renderer, item->valuestring);
     for (item = member(message, "frames")->child; item; item = item->next) {
@@ -379,7 +379,7 @@ static void apply_json(rig_renderer *renderer, const cJSON *message)
         cJSON_Delete(truth);
         const cJSON *held = member(member(message, "held"), name);
         if (held)
-            assert_same_values(renderer->rig, name, rig_figure_of(renderer, name)->tick,
+            assert_same_values(renderer->rig, name, rig_shown(renderer, name)->tick,
                                (int64_t)held->valuedouble);
         show(renderer, name, tick, held ? (int64_t)held->valuedouble : -1);
     }
@@ -432,11 +432,11 @@ void rig_assert_up_to_date(rig_renderer *renderer)
 {
     const stream_rig *rig = renderer->rig;
     uint32_t shown = 0;
-    for (const rig_figure *figure = renderer->figures; figure < renderer->figures + RIG_MAX_AVATARS;
-         figure++) {
-        shown += figure->name[0] != '\0';
-        if (figure->name[0] && !renderer->decoder)
-            assert_same_values(rig, figure->name, figure->tick, newest_tick(rig));
+    for (const rig_shown_avatar *seen = renderer->avatars;
+         seen < renderer->avatars + RIG_MAX_AVATARS; seen++) {
+        shown += seen->name[0] != '\0';
+        if (seen->name[0] && !renderer->decoder)
+            assert_same_values(rig, seen->name, seen->tick, newest_tick(rig));
     }
     const anima_map *map = anima_service_map(rig->service);
     assert_int_equal(shown, map ? map->avatars

@@ -37,7 +37,7 @@ typedef struct {
     char name[32]; /* "" in a free place */
     int64_t tick, held;
     unsigned poses;
-} rig_figure;
+} rig_shown_avatar;
 
 typedef struct {
     stream_rig *rig;
@@ -45,7 +45,7 @@ typedef struct {
     anima_decoder *decoder;      /* NULL for JSON */
     ANIMA_LIST(anima_out) inbox; /* answers that have not been applied, oldest first */
 
-    rig_figure figures[RIG_MAX_AVATARS];
+    rig_shown_avatar avatars[RIG_MAX_AVATARS];
     uint64_t last_number;
     ANIMA_LIST(bool) taken; /* by index in the rig's events: which have come out of turn */
     uint32_t next_event;    /* likewise */
@@ -70,7 +70,7 @@ void rig_drain(rig_renderer *renderer);
 /* Steps the world while the renderer keeps one pull waiting. */
 void rig_follow(rig_renderer *renderer, unsigned ticks);
 
-rig_figure *rig_figure_of(rig_renderer *renderer, const char *name); /* or NULL */
+rig_shown_avatar *rig_shown(rig_renderer *renderer, const char *name); /* or NULL */
 
 /* The renderer shows just the world's avatars, each in its newest pose, and has had every event. */
 void rig_assert_up_to_date(rig_renderer *renderer);

@@ -47,8 +47,8 @@ static void assert_keeps_up(rig_renderer *renderer, const char *name, unsigned t
 {
     for (; ticks > 0; ticks--) {
         relays_step(cluster, 1);
-        assert_non_null(rig_figure_of(renderer, name));
-        assert_int_equal(rig_figure_of(renderer, name)->tick, now());
+        assert_non_null(rig_shown(renderer, name));
+        assert_int_equal(rig_shown(renderer, name)->tick, now());
     }
 }
 
@@ -62,8 +62,8 @@ static void one_message_a_tick_holds_every_node_s_pose(void **state)
     for (unsigned i = 1; i <= 60; i++) {
         assert_keeps_up(renderer, "a", 1);
         assert_int_equal(renderer->messages, i);
-        assert_int_equal(rig_figure_of(renderer, "b")->tick, now());
-        assert_int_equal(rig_figure_of(renderer, "c")->tick, now());
+        assert_int_equal(rig_shown(renderer, "b")->tick, now());
+        assert_int_equal(rig_shown(renderer, "c")->tick, now());
     }
 }
 
@@ -82,7 +82,7 @@ static void poses_cross_once_and_only_as_needed(void **state)
     for (unsigned tick = 0; tick < 60; tick++) {
         relays_step(cluster, 1);
         for (unsigned i = 0; i < 6; i++)
-            assert_int_equal(rig_figure_of(renderers[i], "a")->tick, now() - now() % (2 + i % 2));
+            assert_int_equal(rig_shown(renderers[i], "a")->tick, now() - now() % (2 + i % 2));
     }
     /* Of every 6 ticks, 4 are a step of one rate or the other. */
     assert_int_equal(relays_counts(cluster, NODE_A).poses_sent - before.poses_sent, 40);
@@ -125,8 +125,8 @@ static void a_still_avatar_says_how_long_it_held(void **state)
     assert_int_equal(relays_counts(cluster, NODE_A).poses_sent, 1);
     COMMAND("a", "param.set", "'values':{'ParamAngleX':9},'duration':0");
     relays_step(cluster, 3);
-    assert_int_equal(rig_figure_of(renderer, "a")->tick, 33);
-    assert_int_equal(rig_figure_of(renderer, "a")->held, 30);
+    assert_int_equal(rig_shown(renderer, "a")->tick, 33);
+    assert_int_equal(rig_shown(renderer, "a")->held, 30);
 
     rig_renderer *late = relays_open(cluster, NODE_B, binary, "'avatars':{'a':0.1}");
     relays_step(cluster, 100);
@@ -152,8 +152,8 @@ static void what_follows_the_opening_is_heard_though_maps_lag(void **state)
     relays_spawn(cluster, NODE_A, "w", STILL);
     relays_step(cluster, 10);
     assert_has_every_event(renderer);
-    assert_non_null(rig_figure_of(renderer, "new"));
-    assert_non_null(rig_figure_of(renderer, "w"));
+    assert_non_null(rig_shown(renderer, "new"));
+    assert_non_null(rig_shown(renderer, "w"));
 }
 
 static void names_are_those_of_the_whole_cluster(void **state)
@@ -241,13 +241,13 @@ static void a_distant_or_dead_owner_slows_nobody_else(void **state)
     rig_renderer *renderer = relays_open(cluster, NODE_B, binary, EVERYONE);
     while (renderer->messages == 0)
         relays_step(cluster, 1);
-    assert_non_null(rig_figure_of(renderer, "far"));
-    unsigned poses = rig_figure_of(renderer, "far")->poses;
+    assert_non_null(rig_shown(renderer, "far"));
+    unsigned poses = rig_shown(renderer, "far")->poses;
     assert_keeps_up(renderer, "near", 60);
-    assert_in_range(rig_figure_of(renderer, "far")->poses - poses, 59, 60);
+    assert_in_range(rig_shown(renderer, "far")->poses - poses, 59, 60);
     cluster->nodes[NODE_A].frozen = true;
     assert_keeps_up(renderer, "near", 120);
-    assert_non_null(rig_figure_of(renderer, "far"));
+    assert_non_null(rig_shown(renderer, "far"));
 }
 
 static void when_work_runs_short_streams_slow_but_never_stop(void **state)
@@ -255,7 +255,7 @@ static void when_work_runs_short_streams_slow_but_never_stop(void **state)
     (void)state;
     anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
     limits.work = 60 * 15; /* a tick's share is less than one pose has numbers */
-    anima_service_set_stream_limits(cluster->nodes[NODE_B].rig.service, &limits);
+    anima_streams_set_limits(anima_service_streams(cluster->nodes[NODE_B].rig.service), &limits);
     relays_spawn(cluster, NODE_A, "a", ",'model':'demo'");
     relays_step(cluster, 1);
     rig_renderer *renderer = relays_open(cluster, NODE_B, binary, EVERYONE);
@@ -307,14 +307,14 @@ static void only_the_higher_revision_is_followed(void **state)
     rig_renderer *renderer = relays_open(cluster, NODE_B, binary, "'avatars':['a']");
     relays_step(cluster, 5);
     rig_node *zombie = &cluster->nodes[NODE_A];
-    anima_out parcel = relays_pack(cluster, "a");
+    anima_out packed = relays_pack(cluster, "a");
     zombie->frozen = true;
     relays_expel(cluster, NODE_A);
     relays_step(cluster, 30);
-    assert_int_equal(rig_figure_of(renderer, "a")->tick, now() - 30);
+    assert_int_equal(rig_shown(renderer, "a")->tick, now() - 30);
 
     relays_list(cluster, "a", NODE_C);
-    relays_unpack(cluster, "a", NODE_C, &parcel);
+    relays_unpack(cluster, "a", NODE_C, &packed);
     assert_keeps_up(renderer, "a", 5);
 
     /* Its frames go on no record, so the rig would refuse any that got through. */
@@ -345,7 +345,7 @@ static void an_avatar_that_dies_with_its_node_is_removed(void **state)
         "{\"type\":\"event\",\"event\":\"avatar.removed\",\"avatar\":\"c\",\"tick\":6,\"epoch\":1,"
         "\"revision\":1,\"time\":0.1}";
     relays_step(cluster, 2);
-    assert_null(rig_figure_of(renderer, "c"));
+    assert_null(rig_shown(renderer, "c"));
     assert_has_every_event(renderer);
     assert_int_equal(relays_counts(cluster, NODE_B).mirrored, 0);
 }
@@ -402,7 +402,7 @@ static void a_broadcast_gets_the_very_text_of_every_frame(void **state)
     wave("a");
     relays_step(cluster, 1);
     assert_int_equal(events_broadcast, 1);
-    assert_int_equal(anima_service_stream_counts(service).watches, 0);
+    assert_int_equal(anima_streams_count(anima_service_streams(service)).watches, 0);
 
     listening = false;
     assert_int_equal(anima_streams_update_broadcast(streams), 0);

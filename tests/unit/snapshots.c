@@ -83,7 +83,7 @@ static void renderers_share_a_snapshot_whatever_their_format(void **state)
     }
     assert_int_equal(taken(), 10);
     for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(rig_figure_of(&renderers[i], "a")->tick, 10);
+        assert_int_equal(rig_shown(&renderers[i], "a")->tick, 10);
         rig_close(&renderers[i]);
     }
 }

@@ -49,13 +49,13 @@ static void each_avatar_comes_at_its_own_rate(void **state)
     rig_follow(renderer, 1);
     rig_follow(renderer, 120);
     for (size_t i = 0; i < ANIMA_COUNT(expected); i++)
-        assert_int_equal(rig_figure_of(renderer, names[i])->poses, 1 + expected[i]);
+        assert_int_equal(rig_shown(renderer, names[i])->poses, 1 + expected[i]);
 
     unsigned descriptions = renderer->descriptions;
     rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'avatars':{'far':60}}", renderer->stream);
     rig_follow(renderer, 60);
-    assert_int_equal(rig_figure_of(renderer, "far")->poses, 1 + 10 + 60);
-    assert_null(rig_figure_of(renderer, "near"));
+    assert_int_equal(rig_shown(renderer, "far")->poses, 1 + 10 + 60);
+    assert_null(rig_shown(renderer, "near"));
     assert_int_equal(renderer->descriptions, descriptions);
 }
 
@@ -69,7 +69,7 @@ static void a_still_avatar_costs_only_a_heartbeat(void **state)
     assert_int_equal(renderer->messages, 1);
     rig_follow(renderer, 2);
     assert_int_equal(renderer->messages, 2);
-    assert_int_equal(rig_figure_of(renderer, "a")->poses, 1);
+    assert_int_equal(rig_shown(renderer, "a")->poses, 1);
 }
 
 static void the_resting_pose_arrives_and_the_next_move_says_how_long_it_was_held(void **state)
@@ -82,12 +82,12 @@ static void the_resting_pose_arrives_and_the_next_move_says_how_long_it_was_held
     turn_head("a", 20, 0.25); /* ends between the steps at 12 and 24 */
     rig_follow(renderer, 99);
     rig_assert_up_to_date(renderer);
-    const rig_figure *figure = rig_figure_of(renderer, "a");
-    assert_true(figure->tick == 24 && figure->held == -1);
+    const rig_shown_avatar *seen = rig_shown(renderer, "a");
+    assert_true(seen->tick == 24 && seen->held == -1);
 
     turn_head("a", 0, 1);
     rig_follow(renderer, 9);
-    assert_true(figure->tick == 108 && figure->held == 96);
+    assert_true(seen->tick == 108 && seen->held == 96);
 }
 
 static void a_stalled_renderer_gets_its_pulls_answered_and_then_the_newest_pose(void **state)
@@ -194,7 +194,7 @@ static void an_after_of_0_asks_for_everything_afresh(void **state)
     rig_follow(renderer, 5);
     rig_call(rig, "avatar.remove", "{'avatar':'moving'}");
     rig_follow(renderer, 1);
-    *rig_figure_of(renderer, "still") = (rig_figure){0};
+    *rig_shown(renderer, "still") = (rig_shown_avatar){0};
     rig_pull(renderer, 0, false);
     rig_follow(renderer, 1);
     rig_assert_up_to_date(renderer);
@@ -244,7 +244,7 @@ static void limits_refuse_and_change_nothing(void **state)
     assert_int_equal(renderer->in_flight, 0);
     rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'avatars':['a3']}", renderer->stream);
     rig_follow(renderer, 1);
-    assert_true(rig_figure_of(renderer, "a3") && !rig_figure_of(renderer, "a1"));
+    assert_true(rig_shown(renderer, "a3") && !rig_shown(renderer, "a1"));
 }
 
 static void when_work_runs_short_the_large_stream_slows_most(void **state)

@@ -36,7 +36,7 @@ struct anima_downstream {
     anima_replicator *replicator;
     anima_node_id relay;
     anima_names exports;
-    uint64_t serial; /* the lowest `serial` of any exported_avatar */
+    uint64_t serial; /* the lowest `serial` of any export */
     bool relisted;   /* the listing of one of the exports has changed */
 
     uint64_t session;
@@ -51,8 +51,7 @@ static void free_export(anima_replicator *replicator, exported_avatar *old)
     if (!old)
         return;
     replicator->counts.exported--;
-    if (old->source)
-        old->source->ops->close(old->source);
+    old->source->ops->close(old->source);
     anima_shared_description_release(old->shared);
     anima_history_free(&old->history);
     free(old);
@@ -98,7 +97,8 @@ static anima_presence presence_of(const anima_replicator *replicator, exported_a
     return superseded || !listing ? ANIMA_LEFT : ANIMA_AWAY;
 }
 
-/* If the avatar has been elsewhere and come back, the relay must first hear from there. */
+/* Whether an event happened after the avatar moved away and came back. The relay must first get
+ * the events from the node where the avatar was in between. */
 static bool is_of_later_term(const anima_replicator *replicator, exported_avatar *export,
                              const anima_logged_event *event)
 {
@@ -110,12 +110,12 @@ static bool is_of_later_term(const anima_replicator *replicator, exported_avatar
 static void write_events(const anima_downstream *downstream)
 {
     const anima_event_log *log = &downstream->replicator->log;
-    anima_section *events = &downstream->replicator->events;
+    anima_encoded_list *events = &downstream->replicator->events;
     for (size_t i = 0; downstream->serial < log->forgotten && i < downstream->exports.capacity;
          i++) {
         const exported_avatar *export = downstream->exports.cells[i].thing;
         if (export && export->serial < log->forgotten) {
-            anima_out *out = anima_section_add(events);
+            anima_out *out = anima_encoded_list_add(events);
             anima_put_uint(out, export->handle);
             anima_put_uint(out, ANIMA_EFFECT_LOST);
         }
@@ -126,7 +126,7 @@ static void write_events(const anima_downstream *downstream)
         if (!export || event->serial <= export->serial ||
             is_of_later_term(downstream->replicator, export, event))
             continue;
-        anima_out *out = anima_section_add(events);
+        anima_out *out = anima_encoded_list_add(events);
         anima_put_uint(out, export->handle);
         anima_put_uint(out, event->effect);
         anima_put_uint(out, event->serial);
@@ -135,13 +135,11 @@ static void write_events(const anima_downstream *downstream)
     }
 }
 
-/* Writes the replicator's `description`, and starts the history again. */
-static bool describe(anima_replicator *replicator, exported_avatar *export)
+/* Takes up the source's description, and starts the history again. */
+static bool describe(exported_avatar *export)
 {
     anima_shared_description_release(export->shared);
     export->shared = anima_shared_description_retain(export->source->shared);
-    anima_out_clear(&replicator->description);
-    anima_put_description(&replicator->description, &export->shared->description);
     anima_history_free(&export->history);
     bool made = anima_history_init(&export->history, export->shared->width);
     export->avatar_id = made ? anima_captured_avatar_id(export->source) : 0;
@@ -149,7 +147,7 @@ static bool describe(anima_replicator *replicator, exported_avatar *export)
     return made;
 }
 
-/* Writes the replicator's `numbers`, unless the relay has this very pose. */
+/* Writes the replicator's `numbers`, unless the relay has exactly this pose. */
 static bool encode_pose(anima_replicator *replicator, exported_avatar *export, const float *values)
 {
     anima_history *history = &export->history;
@@ -183,7 +181,7 @@ static unsigned sample(anima_replicator *replicator, exported_avatar *export)
     const anima_snapshot *snapshot =
         anima_source_refresh(source) ? source->ops->take(source) : NULL;
     bool describes = source->shared != export->shared || export->avatar_id == 0;
-    if (!snapshot || (describes && !describe(replicator, export))) {
+    if (!snapshot || (describes && !describe(export))) {
         replicator->reports.bytes.failed = true;
         return 0;
     }
@@ -191,12 +189,6 @@ static unsigned sample(anima_replicator *replicator, exported_avatar *export)
     flags |= snapshot->revision != export->revision ? ANIMA_REPORT_REVISION : 0;
     export->revision = snapshot->revision;
     return flags | (encode_pose(replicator, export, snapshot->row) ? ANIMA_REPORT_POSE : 0);
-}
-
-static void put_span(anima_out *out, const anima_out *span)
-{
-    anima_put_uint(out, span->size);
-    anima_put_written(out, span);
 }
 
 /* Returns whether the avatar was due. */
@@ -216,16 +208,16 @@ static bool write_report(anima_replicator *replicator, exported_avatar *export, 
     if (!flags)
         return due;
 
-    anima_out *out = anima_section_add(&replicator->reports);
+    anima_out *out = anima_encoded_list_add(&replicator->reports);
     anima_put_uint(out, export->handle << ANIMA_REPORT_FLAG_BITS | flags);
     if (flags & ANIMA_REPORT_PRESENCE)
         anima_put_uint(out, presence);
     if (flags & ANIMA_REPORT_REVISION)
         anima_put_uint(out, export->revision);
     if (flags & ANIMA_REPORT_DESCRIPTION)
-        put_span(out, &replicator->description);
+        anima_put_span(out, &export->shared->encoded);
     if (flags & ANIMA_REPORT_POSE)
-        put_span(out, &replicator->numbers);
+        anima_put_span(out, &replicator->numbers);
     return due;
 }
 
@@ -243,8 +235,8 @@ static void write_message(anima_downstream *downstream, bool stepped, bool even_
     anima_replicator *replicator = downstream->replicator;
     if (is_congested(downstream))
         return;
-    anima_section_clear(&replicator->events);
-    anima_section_clear(&replicator->reports);
+    anima_encoded_list_clear(&replicator->events);
+    anima_encoded_list_clear(&replicator->reports);
     write_events(downstream);
     downstream->serial = replicator->log.newest;
     downstream->relisted = false;
@@ -264,8 +256,8 @@ static void write_message(anima_downstream *downstream, bool stepped, bool even_
     anima_put_uint(out, stepped);
     anima_put_uint(out, downstream->sent_at > 0 ? (uint64_t)downstream->sent_at : 0);
     anima_put_uint(out, downstream->serial);
-    anima_put_section(out, &replicator->events);
-    anima_put_section(out, &replicator->reports);
+    anima_put_list(out, &replicator->events);
+    anima_put_list(out, &replicator->reports);
     downstream->sent_bytes += out->size;
     downstream->owes_answer &= !stepped;
     anima_relay_message_send(replicator, downstream->relay, ANIMA_TO_RELAY);
@@ -346,18 +338,19 @@ static subscribe_request read_subscribe_request(anima_reader *reader, anima_aren
 static exported_avatar *add_export(anima_downstream *downstream, const subscribe_request *request)
 {
     anima_replicator *replicator = downstream->replicator;
-    size_t size = strlen(request->name) + 1;
-    exported_avatar *export = malloc(sizeof *export + size);
-    if (!export)
+    anima_source *source = anima_capturer_open(replicator->capturer, request->name, false);
+    if (!source)
         return NULL;
-    *export = (exported_avatar){.handle = request->handle, .since = request->since};
-    memcpy(export->name, request->name, size);
-    export->source = anima_capturer_open(replicator->capturer, request->name, false);
-    replicator->counts.exported++;
-    if (!export->source || !anima_names_put(&downstream->exports, export->name, export)) {
-        free_export(replicator, export);
+    exported_avatar *export =
+        ANIMA_NEW_NAMED(&downstream->exports, exported_avatar, name, request->name);
+    if (!export) {
+        source->ops->close(source);
         return NULL;
     }
+    export->source = source;
+    export->handle = request->handle;
+    export->since = request->since;
+    replicator->counts.exported++;
     bool arrived = presence_of(replicator, export) != ANIMA_AWAY ||
                    anima_event_log_has_seen(&replicator->log, export->name, export->since);
     export->serial = anima_event_log_find(&replicator->log, export->name, request->start, arrived);
@@ -381,7 +374,7 @@ static bool apply_request(anima_downstream *downstream, const subscribe_request 
         return false;
     export->rates = request->rates;
     export->due = 0;
-    downstream->owes_answer = true; /* NOLINT(clang-analyzer-unix.Malloc): `exports` holds it */
+    downstream->owes_answer = true;
     return true;
 }
 
@@ -408,7 +401,7 @@ static bool read_message(anima_downstream *downstream, anima_reader *reader)
     return urgent;
 }
 
-/* NULL if the message neither starts a session nor is the next of one. */
+/* Finds or starts the message's session. Returns NULL if the message is out of sequence. */
 static anima_downstream *downstream_for(anima_replicator *replicator,
                                         const anima_relay_message *message)
 {

@@ -10,7 +10,7 @@
 
 #include "daemon/cluster/relay/event_log.h"
 #include "daemon/cluster/relay/replicator.h"
-#include "daemon/service/snapshot/capturer.h"
+#include "daemon/service/base/alloc.h"
 #include "protocol/codec/encoder.h"
 #include "protocol/codec/reader.h"
 
@@ -53,7 +53,6 @@ typedef struct anima_remote_avatar {
     bool newly_watched;
 
     /* What the next pose builds on. */
-    anima_blob *described; /* the description as the owner encoded it, or NULL */
     bool followed; /* the owner has described the avatar in this session, and still has it */
     bool reported; /* the message that is being read has a pose of the avatar */
     uint64_t revision;
@@ -101,8 +100,8 @@ struct anima_replicator {
     uint32_t avatar_count;  /* in the world, at the last flush */
 
     /* Scratch buffers. */
-    anima_section events, reports;
-    anima_out message, description, numbers;
+    anima_encoded_list events, reports;
+    anima_out message, numbers;
 };
 
 static inline anima_tick anima_replicator_now(const anima_replicator *replicator)

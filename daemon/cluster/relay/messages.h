@@ -47,20 +47,6 @@ enum {
     ANIMA_REPORT_FLAG_BITS = 4,
 };
 
-/* The rates at which a relay's streams watch one avatar. With none, only events are sent. */
-enum { ANIMA_MAX_RATES = 8 };
-typedef struct {
-    double items[ANIMA_MAX_RATES];
-    uint32_t count;
-} anima_rates;
-
-/* Adds a rate. The tick rate covers every other rate, so it also replaces a list that is full. */
-void anima_rates_add(anima_rates *rates, double rate, double tick_rate);
-bool anima_rates_equal(const anima_rates *a, const anima_rates *b);
-
-/* The first step of any of the rates after `tick`; INT64_MAX with none. */
-anima_tick anima_rates_next(const anima_rates *rates, anima_tick tick, double tick_rate);
-
 /* A float's ordinal is its rank among all floats. Close floats have close ordinals, so the codec
  * can predict them, and no bit is lost. */
 void anima_to_ordinals(const float *values, uint32_t width, int64_t *row);

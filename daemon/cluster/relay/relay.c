@@ -12,7 +12,7 @@
 
 struct anima_relay {
     anima_replicator *replicator;
-    anima_bus *post;
+    anima_bus *bus;
     uv_prepare_t before_wait;
     uv_timer_t grace;
     uint64_t grace_ms;
@@ -25,8 +25,8 @@ static void send_message(void *context, anima_node_id to, anima_direction direct
 {
     const anima_relay *relay = context;
     anima_bus_kind kind = direction == ANIMA_TO_OWNER ? ANIMA_BUS_TO_OWNER : ANIMA_BUS_TO_RELAY;
-    (void)anima_bus_send(relay->post, to, kind, bytes,
-                         size); /* the receiver notices a lost message */
+    /* the receiver notices a lost message */
+    (void)anima_bus_send(relay->bus, to, kind, bytes, size);
 }
 
 static void receive(anima_relay *relay, anima_node_id from, anima_direction direction,
@@ -37,7 +37,7 @@ static void receive(anima_relay *relay, anima_node_id from, anima_direction dire
             ANIMA_OK &&
         !relay->warned) {
         relay->warned = true;
-        anima_log(ANIMA_LOG_WARNING, "cannot relay another node's letter: %s", err.message);
+        anima_log(ANIMA_LOG_WARNING, "cannot relay another node's message: %s", err.message);
     }
     if (!anima_replicator_is_waiting(relay->replicator))
         uv_timer_stop(&relay->grace);
@@ -64,7 +64,7 @@ static void end_grace(uv_timer_t *timer)
     anima_replicator_stop_waiting(relay->replicator);
 }
 
-anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *post,
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *bus,
                                anima_relay **relay, anima_error *err)
 {
     anima_relay *made = calloc(1, sizeof *made);
@@ -75,14 +75,14 @@ anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bu
     }
     double tick_ms = 1000 / anima_world_settings(anima_service_world(service))->rate;
     made->grace_ms = (uint64_t)ceil(fmin(GRACE_MS, tick_ms / 2));
-    made->post = post;
+    made->bus = bus;
     uv_prepare_init(loop, &made->before_wait);
     uv_timer_init(loop, &made->grace);
     made->before_wait.data = made->grace.data = made;
     made->open_handles = 2;
     uv_prepare_start(&made->before_wait, before_wait);
-    anima_bus_listen(post, ANIMA_BUS_TO_OWNER, read_as_owner, made);
-    anima_bus_listen(post, ANIMA_BUS_TO_RELAY, read_as_relay, made);
+    anima_bus_listen(bus, ANIMA_BUS_TO_OWNER, read_as_owner, made);
+    anima_bus_listen(bus, ANIMA_BUS_TO_RELAY, read_as_relay, made);
     *relay = made;
     return ANIMA_OK;
 }
@@ -98,8 +98,8 @@ void anima_relay_stop(anima_relay *relay)
 {
     if (!relay)
         return;
-    anima_bus_listen(relay->post, ANIMA_BUS_TO_OWNER, NULL, NULL);
-    anima_bus_listen(relay->post, ANIMA_BUS_TO_RELAY, NULL, NULL);
+    anima_bus_listen(relay->bus, ANIMA_BUS_TO_OWNER, NULL, NULL);
+    anima_bus_listen(relay->bus, ANIMA_BUS_TO_RELAY, NULL, NULL);
     anima_replicator_free(relay->replicator);
     uv_close((uv_handle_t *)&relay->before_wait, on_closed);
     uv_close((uv_handle_t *)&relay->grace, on_closed);

@@ -10,7 +10,7 @@
 typedef struct anima_relay anima_relay;
 
 /* Call after anima_service_join. */
-anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *post,
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *bus,
                                anima_relay **relay, anima_error *err);
 
 /* Call before the service is freed. The memory goes once the loop has run. NULL is allowed. */

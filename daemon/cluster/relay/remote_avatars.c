@@ -6,8 +6,7 @@
 /* How long a former owner that still holds its lease has to send its last events. */
 #define FINISH_SECONDS 2.0
 
-/* If an owner says that an avatar has left but the map does not, it is asked again after this long.
- */
+/* An owner may say that an avatar has left before the map does. It is asked again after this. */
 #define DOUBT_SECONDS 0.5
 
 void anima_remote_mark_dirty(anima_remote_avatar *remote)
@@ -29,19 +28,15 @@ void anima_remotes_mark_dirty(anima_replicator *replicator)
 static anima_remote_avatar *add_remote(anima_replicator *replicator, const char *name,
                                        anima_owner_term term, anima_event_cursor start)
 {
-    size_t size = strlen(name) + 1;
-    anima_remote_avatar *remote = malloc(sizeof *remote + size);
+    anima_remote_avatar *remote =
+        ANIMA_NEW_NAMED(&replicator->remotes, anima_remote_avatar, name, name);
     if (!remote)
         return NULL;
-    *remote = (anima_remote_avatar){.source = {&anima_remote_source_ops, .tick = -1},
-                                    .published_revision = term.since,
-                                    .replicator = replicator,
-                                    .term = term,
-                                    .start = start};
-    if (!anima_names_put(&replicator->remotes, memcpy(remote->name, name, size), remote)) {
-        free(remote);
-        return NULL;
-    }
+    remote->source = (anima_source){&anima_remote_source_ops, .tick = -1};
+    remote->replicator = replicator;
+    remote->term = term;
+    remote->published_revision = term.since;
+    remote->start = start;
     anima_remote_mark_dirty(remote);
     return remote;
 }
@@ -92,14 +87,12 @@ static void declare_removed(anima_remote_avatar *remote)
 {
     anima_replicator *replicator = remote->replicator;
     anima_origin origin = {remote->name, anima_replicator_now(replicator) + 1,
-                           anima_streams_epoch(replicator->streams), remote->published_revision};
+                           anima_streams_config_of(replicator->streams)->epoch,
+                           remote->published_revision};
     anima_out *out = &replicator->message;
     anima_out_clear(out);
-    anima_out_object(out, NULL);
-    anima_out_text(out, "type", "event");
-    anima_out_text(out, "event", anima_event_name(ANIMA_AVATAR_REMOVED));
-    anima_write_origin(&origin, out);
-    anima_out_double(out, "time", (double)origin.tick / replicator->tick_rate);
+    anima_begin_event(anima_event_name(ANIMA_AVATAR_REMOVED), &origin,
+                      (double)origin.tick / replicator->tick_rate, out);
     anima_out_end_object(out);
 
     anima_blob *event = out->failed ? NULL : anima_blob_new(origin.tick, out->bytes, out->size);
@@ -203,17 +196,6 @@ static bool start_next_term(anima_remote_avatar *remote)
     return true;
 }
 
-typedef struct {
-    anima_rates rates;
-    double tick_rate;
-} wanted_rates;
-
-static void add_rate(void *context, double rate)
-{
-    wanted_rates *wanted = context;
-    anima_rates_add(&wanted->rates, rate, wanted->tick_rate);
-}
-
 /* Tells the owner which rates the watchers need, unless it already knows. */
 static void update_subscription(anima_remote_avatar *remote)
 {
@@ -224,15 +206,12 @@ static void update_subscription(anima_remote_avatar *remote)
         anima_upstream_unsubscribe(remote);
 
     /* A removed avatar keeps its rates, in case another takes its name at once. */
-    wanted_rates wanted = {.rates = remote->watched ? (anima_rates){.count = 0} : remote->rates,
-                           replicator->tick_rate};
-    if (remote->watched)
-        anima_watched_visit_rates(remote->watched, add_rate, &wanted);
+    anima_rates rates = remote->watched ? anima_watched_rates(remote->watched) : remote->rates;
 
     /* A new watcher starts with the coming tick's pose, whatever its rate. */
     bool stale = remote->newly_watched && remote->due > anima_replicator_now(replicator) + 1;
-    if ((!remote->upstream || stale || !anima_rates_equal(&wanted.rates, &remote->rates)) &&
-        !anima_upstream_subscribe(remote, &wanted.rates)) {
+    if ((!remote->upstream || stale || !anima_rates_equal(&rates, &remote->rates)) &&
+        !anima_upstream_subscribe(remote, &rates)) {
         replicator->overdue = 0; /* so that it is tried again */
         return;
     }

@@ -5,22 +5,20 @@
 
 void anima_remote_clear(anima_remote_avatar *remote)
 {
-    anima_blob_release(remote->described);
     anima_snapshot_pool_reset(&remote->pool, NULL);
     anima_history_free(&remote->history);
-    remote->described = NULL;
     remote->source.shared = NULL;
     remote->followed = false;
 }
 
-static void replace_description(anima_remote_avatar *remote, anima_reader *reader,
-                                anima_blob *encoded)
+static void replace_description(anima_remote_avatar *remote, anima_reader *reader)
 {
     anima_remote_clear(remote);
     anima_shared_description *shared = anima_shared_description_new();
     anima_snapshot_pool_reset(&remote->pool, shared);
-    remote->described = encoded;
-    if (!anima_read_allocated(reader, encoded && shared) || !shared)
+    if (shared)
+        anima_out_raw(&shared->encoded, reader->bytes + reader->at, reader->size - reader->at);
+    if (!anima_read_allocated(reader, shared && !shared->encoded.failed) || !shared)
         return;
     anima_read_description(reader, &shared->arena, &shared->description);
     if (anima_read_expect(reader, reader->at == reader->size, "bytes are left over") &&
@@ -33,11 +31,9 @@ static void replace_description(anima_remote_avatar *remote, anima_reader *reade
 
 void anima_remote_read_description(anima_remote_avatar *remote, anima_reader *reader, bool anew)
 {
-    const char *bytes = (const char *)reader->bytes + reader->at;
-    size_t size = reader->size - reader->at;
-    const anima_blob *old = remote->described;
-    if (anew || !old || old->size != size || memcmp(old->text, bytes, size) != 0)
-        replace_description(remote, reader, anima_blob_new(0, bytes, size));
+    if (anew || !anima_is_encoded_as(remote->pool.shared, reader->bytes + reader->at,
+                                     reader->size - reader->at))
+        replace_description(remote, reader);
     if (reader->status != ANIMA_OK)
         anima_remote_clear(remote);
     remote->followed = reader->status == ANIMA_OK;

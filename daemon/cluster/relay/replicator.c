@@ -1,6 +1,7 @@
 /* The replicator's entry points, and the provider that it puts between the streams and the
  * capturer. */
 #include "daemon/cluster/membership/directory.h"
+#include "daemon/cluster/membership/map_order.h"
 #include "daemon/cluster/relay/internal.h"
 
 anima_replicator_counts anima_replicator_count(const anima_replicator *replicator)
@@ -158,7 +159,7 @@ void anima_replicator_stop_waiting(anima_replicator *replicator)
 static void step(void *context)
 {
     anima_replicator *replicator = context;
-    const anima_stream_limits *limits = anima_streams_limits(replicator->streams);
+    const anima_stream_limits *limits = &anima_streams_config_of(replicator->streams)->limits;
     anima_tick now = anima_replicator_now(replicator);
     anima_downstreams_step(replicator);
     anima_event_log_trim(&replicator->log,
@@ -193,15 +194,16 @@ static bool has_avatar(void *context, const char *name)
     return anima_is_local(replicator, name) || anima_map_avatar(replicator->map, name);
 }
 
-/* Each item points to the name inside an anima_listing. */
-static int by_birth(const void *a, const void *b)
+typedef struct {
+    const anima_selection *selection;
+    anima_avatar_names *names;
+} avatar_search;
+
+static bool add_if_chosen(void *context, const anima_listing *listing)
 {
-    uint64_t births[2];
-    for (size_t i = 0; i < 2; i++) {
-        const char *name = *(const char *const *)(i ? b : a);
-        births[i] = ((const anima_listing *)(name - offsetof(anima_listing, name)))->born;
-    }
-    return (births[0] > births[1]) - (births[0] < births[1]);
+    const avatar_search *search = context;
+    return !*listing->model || !anima_selection_match(search->selection, listing->name) ||
+           ANIMA_APPEND(search->names, listing->name);
 }
 
 /* The map's avatars come first, so that the order is the same on every node. */
@@ -210,14 +212,9 @@ static bool list_avatars(void *context, const anima_selection *selection, anima_
     const anima_replicator *replicator = context;
     const anima_map *map = replicator->map;
     anima_avatar_names local = {0};
-    bool listed = replicator->local.list(replicator->capturer, selection, &local);
-    for (size_t i = 0; listed && i < map->listings.capacity; i++) {
-        const anima_listing *listing = map->listings.cells[i].thing;
-        if (listing && *listing->model && anima_selection_match(selection, listing->name))
-            listed = ANIMA_APPEND(names, listing->name);
-    }
-    if (names->count > 1)
-        qsort(names->items, names->count, sizeof *names->items, by_birth);
+    bool listed =
+        anima_visit_born_after(map, 0, add_if_chosen, &(avatar_search){selection, names}) &&
+        replicator->local.list(replicator->capturer, selection, &local);
     for (uint32_t i = 0; listed && i < local.count; i++)
         listed = anima_map_avatar(map, local.items[i]) || ANIMA_APPEND(names, local.items[i]);
     free(local.items);
@@ -230,15 +227,15 @@ anima_replicator *anima_replicator_new(anima_service *service, const anima_relay
     if (!replicator)
         return NULL;
     anima_capturer *capturer = anima_service_capturer(service);
-    *replicator =
-        (anima_replicator){.streams = anima_service_streams(service),
-                           .capturer = capturer,
-                           .local = anima_capturer_provider(capturer),
-                           .tick_rate = anima_world_settings(anima_service_world(service))->rate,
+    *replicator = (anima_replicator){
+        .streams = anima_service_streams(service),
+        .capturer = capturer,
+        .local = anima_capturer_provider(capturer),
+        .tick_rate = anima_streams_config_of(anima_service_streams(service))->tick_rate,
 
-                           .map = anima_service_map(service),
-                           .sender = *sender,
-                           .overdue = INT64_MAX};
+        .map = anima_service_map(service),
+        .sender = *sender,
+        .overdue = INT64_MAX};
     anima_event_log_init(&replicator->log);
     anima_streams_set_provider(
         replicator->streams,
@@ -258,9 +255,9 @@ void anima_replicator_free(anima_replicator *replicator)
     anima_downstreams_free(replicator);
     anima_event_log_free(&replicator->log);
     free(replicator->held.items);
-    anima_out *outs[] = {&replicator->events.bytes, &replicator->reports.bytes,
-                         &replicator->message, &replicator->description, &replicator->numbers};
-    for (size_t i = 0; i < ANIMA_COUNT(outs); i++)
-        anima_out_free(outs[i]);
+    anima_out_free(&replicator->events.bytes);
+    anima_out_free(&replicator->reports.bytes);
+    anima_out_free(&replicator->message);
+    anima_out_free(&replicator->numbers);
     free(replicator);
 }

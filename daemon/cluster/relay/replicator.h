@@ -24,7 +24,7 @@ anima_replicator *anima_replicator_new(anima_service *service, const anima_relay
 /* Closes the service's streams. Call it before the service is freed. NULL is allowed. */
 void anima_replicator_free(anima_replicator *replicator);
 
-/* A damaged message gives an error, and is made up for like a lost one. */
+/* A damaged message gives an error, and is then treated as lost. */
 anima_status anima_replicator_receive(anima_replicator *replicator, anima_node_id from,
                                       anima_direction direction, const char *bytes, size_t size,
                                       anima_error *err);

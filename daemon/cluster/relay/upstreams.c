@@ -5,8 +5,7 @@
 
 #define ACKNOWLEDGE_SECONDS 0.1
 
-/* After this long with no message, and two ticks for clocks that differ, an upstream starts again.
- */
+/* A session restarts after this long with no message, plus two ticks for clocks that differ. */
 #define SILENCE_SECONDS (3 * ANIMA_HEARTBEAT_SECONDS)
 
 enum {
@@ -31,7 +30,7 @@ struct anima_upstream {
     bool silent;
 
     uint64_t session;
-    anima_section requests; /* subscribe requests that are not yet sent */
+    anima_encoded_list requests; /* subscribe requests that are not yet sent */
     uint64_t sent, received, applied;
     uint64_t applied_bytes, acknowledged_bytes;
     anima_tick sent_at, heard_at;
@@ -79,7 +78,7 @@ static void start_session(anima_upstream *upstream)
     for (uint32_t i = 0; i < upstream->early.count; i++)
         anima_blob_release(upstream->early.items[i]);
     upstream->entries.count = upstream->early.count = 0;
-    anima_section_clear(&upstream->requests);
+    anima_encoded_list_clear(&upstream->requests);
     upstream->session = ++upstream->replicator->sessions;
     upstream->last_handle = upstream->sent = upstream->received = upstream->applied = 0;
     upstream->applied_bytes = upstream->acknowledged_bytes = 0;
@@ -152,7 +151,7 @@ static anima_remote_avatar *find_remote(const anima_upstream *upstream, uint64_t
     return found ? found->remote : NULL;
 }
 
-/* Subscriptions--------------------------------------------------------------------------------- */
+/* Subscriptions -------------------------------------------------------------------------------- */
 
 static bool attach(anima_remote_avatar *remote)
 {
@@ -179,7 +178,7 @@ bool anima_upstream_subscribe(anima_remote_avatar *remote, const anima_rates *ra
     remote->last_request = upstream->sent + 1;
     remote->due = upstream->due = 0;
 
-    anima_out *out = anima_section_add(&upstream->requests);
+    anima_out *out = anima_encoded_list_add(&upstream->requests);
     anima_put_text(out, remote->name);
     anima_put_uint(out, remote->handle);
     anima_put_uint(out, remote->term.since);
@@ -196,7 +195,7 @@ void anima_upstream_unsubscribe(anima_remote_avatar *remote)
     anima_upstream *upstream = remote->upstream;
     if (!upstream)
         return;
-    anima_out *out = anima_section_add(&upstream->requests);
+    anima_out *out = anima_encoded_list_add(&upstream->requests);
     anima_put_text(out, remote->name);
     anima_put_uint(out, 0);
     find_entry(upstream, remote->handle)->remote = NULL;
@@ -218,9 +217,9 @@ static void send_message(anima_upstream *upstream)
         anima_relay_message_begin(upstream->replicator, upstream->session, ++upstream->sent);
     anima_put_uint(out, upstream->applied);
     anima_put_uint(out, upstream->applied_bytes);
-    anima_put_section(out, &upstream->requests);
+    anima_put_list(out, &upstream->requests);
     anima_relay_message_send(upstream->replicator, upstream->owner, ANIMA_TO_OWNER);
-    anima_section_clear(&upstream->requests);
+    anima_encoded_list_clear(&upstream->requests);
     upstream->acknowledged_bytes = upstream->applied_bytes;
     upstream->sent_at = anima_replicator_now(upstream->replicator);
 }
@@ -414,10 +413,8 @@ void anima_upstreams_receive(anima_replicator *replicator, anima_relay_message *
     }
     anima_blob *copy =
         anima_blob_new(head.stepped ? head.tick : 0, (const char *)reader->bytes, reader->size);
-    if (anima_read_allocated(reader, copy && ANIMA_RESERVE(&upstream->early, 1))) {
-        upstream->early.items[upstream->early.count++] = copy;
+    if (anima_read_allocated(reader, copy && ANIMA_APPEND(&upstream->early, copy)))
         return;
-    }
     anima_blob_release(copy);
     restart(upstream);
 }

@@ -1,14 +1,12 @@
 /* Takes snapshots of the world's avatars for the readers that ask. */
 #include "daemon/service/snapshot/capturer.h"
 
+#include "daemon/service/base/alloc.h"
 #include "daemon/service/snapshot/describe.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 struct anima_capturer {
     const anima_directory *directory;
-    anima_names shared_captures;
+    anima_names captures[2];   /* without and with local joints */
     uint64_t stepped_revision; /* the world's revision at its last step */
     uint64_t snapshots;
 };
@@ -18,7 +16,7 @@ typedef struct {
     anima_source source;
     anima_capturer *capturer;
     uint32_t users;
-    bool local_joints;          /* a capture that has them is not shared */
+    bool local_joints;
     const anima_avatar *avatar; /* as of `world_revision`; NULL if there was none */
     uint64_t world_revision;
     uint64_t description_hash;
@@ -97,8 +95,7 @@ static void close_capture(anima_source *source)
     avatar_capture *capture = (avatar_capture *)source;
     if (--capture->users > 0)
         return;
-    if (!capture->local_joints)
-        anima_names_remove(&capture->capturer->shared_captures, capture->name);
+    anima_names_remove(&capture->capturer->captures[capture->local_joints], capture->name);
     anima_snapshot_pool_reset(&capture->pool, NULL);
     free(capture);
 }
@@ -106,19 +103,13 @@ static void close_capture(anima_source *source)
 anima_source *anima_capturer_open(anima_capturer *capturer, const char *name, bool local_joints)
 {
     static const anima_source_ops ops = {take, close_capture, refresh};
-    avatar_capture *capture =
-        local_joints ? NULL : anima_names_find(&capturer->shared_captures, name);
-    if (!capture) {
-        size_t size = strlen(name) + 1;
-        if (!(capture = malloc(sizeof *capture + size)))
-            return NULL;
-        *capture = (avatar_capture){{&ops}, capturer, .local_joints = local_joints};
-        memcpy(capture->name, name, size);
-        if (!local_joints && !anima_names_put(&capturer->shared_captures, capture->name, capture)) {
-            free(capture);
-            return NULL;
-        }
-    }
+    anima_names *captures = &capturer->captures[local_joints];
+    avatar_capture *capture = anima_names_find(captures, name);
+    if (!capture && !(capture = ANIMA_NEW_NAMED(captures, avatar_capture, name, name)))
+        return NULL;
+    capture->source.ops = &ops;
+    capture->capturer = capturer;
+    capture->local_joints = local_joints;
     capture->users++;
     return &capture->source;
 }
@@ -171,16 +162,13 @@ anima_provider anima_capturer_provider(anima_capturer *capturer)
 
 anima_capturer *anima_capturer_new(const anima_directory *directory)
 {
-    anima_capturer *capturer = calloc(1, sizeof *capturer);
-    if (capturer)
-        capturer->directory = directory;
-    return capturer;
+    return ANIMA_HEAP_NEW(anima_capturer, directory);
 }
 
 void anima_capturer_free(anima_capturer *capturer)
 {
-    if (capturer)
-        anima_names_free(&capturer->shared_captures);
+    for (size_t i = 0; capturer && i < ANIMA_COUNT(capturer->captures); i++)
+        anima_names_free(&capturer->captures[i]);
     free(capturer);
 }
 

@@ -1,11 +1,11 @@
 /* Turns a live avatar into a description and a row. */
 #include "daemon/service/snapshot/describe.h"
 
-#include <string.h>
+#include "protocol/codec/encoder.h"
 
 enum {
     UNBOUNDED_SHIFT = -10,
-    /* Of translations: about a millimetre at most, and finer for a small rig. */
+    /* Translations are sent to about a millimetre, and more finely for a small rig. */
     COARSEST_SHIFT = -10,
     FINEST_SHIFT = -24,
     SHIFT_WITHOUT_EXTENT = -12,
@@ -97,20 +97,27 @@ static bool describe_names(const anima_avatar *avatar, anima_arena *arena,
     return true;
 }
 
+/* Adds all that only the binary format needs. */
+static bool describe_precision(const anima_model *model, anima_shared_description *shared)
+{
+    for (uint32_t i = 0; i < model->param_count; i++)
+        shared->description.params[i] = describe_param(&model->params[i]);
+    anima_arena scratch = {0};
+    bool chosen =
+        choose_translation_shift(&model->rig, &scratch, &shared->description.translation_shift);
+    anima_arena_free(&scratch);
+    anima_put_description(&shared->encoded, &shared->description);
+    return chosen && !shared->encoded.failed;
+}
+
 anima_shared_description *anima_describe_avatar(const anima_avatar *avatar)
 {
     anima_shared_description *shared = anima_shared_description_new();
-    anima_arena scratch = {0};
-    bool made = shared && describe_names(avatar, &shared->arena, &shared->description) &&
-                choose_translation_shift(&avatar->model->rig, &scratch,
-                                         &shared->description.translation_shift);
-    anima_arena_free(&scratch);
-    if (!made) {
+    if (!shared || !describe_names(avatar, &shared->arena, &shared->description) ||
+        !describe_precision(avatar->model, shared)) {
         anima_shared_description_release(shared);
         return NULL;
     }
-    for (uint32_t i = 0; i < avatar->model->param_count; i++)
-        shared->description.params[i] = describe_param(&avatar->model->params[i]);
     shared->model = anima_model_retain((anima_model *)avatar->model);
     shared->width = anima_layout_of(&shared->description).width;
     return shared;

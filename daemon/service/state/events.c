@@ -57,12 +57,8 @@ static anima_out *begin_event(anima_events *events, const anima_event *event)
         return NULL;
     anima_out *out = &events->text;
     anima_out_clear(out);
-    anima_out_object(out, NULL);
-    anima_out_text(out, "type", "event");
-    anima_out_text(out, "event", anima_event_name(event->kind));
     anima_origin origin = origin_of(events, event->avatar, event->tick);
-    anima_write_origin(&origin, out);
-    anima_out_double(out, "time", event->time);
+    anima_begin_event(anima_event_name(event->kind), &origin, event->time, out);
     if (event->play)
         anima_write_play_id(events->play_ids, event->play, out);
     return out;
