@@ -25,7 +25,7 @@ anima_status anima_authenticate(const anima_service *service, const char *text, 
 
 anima_status anima_identify(anima_call *call, const anima_caller *caller, const char *text)
 {
-    if (caller->routed && caller->token) {
+    if (caller->admitted && caller->token) {
         call->token = anima_tokens_find(call->modules->tokens, caller->token);
         return call->token
                    ? ANIMA_OK
@@ -41,7 +41,7 @@ anima_status anima_identify(anima_call *call, const anima_caller *caller, const 
 anima_status anima_meter(anima_call *call, const anima_caller *caller)
 {
     anima_rate_limiter *limiter = call->token ? &call->token->rate_limiter : caller->rate_limiter;
-    if (!limiter || call->method->unmetered || caller->routed)
+    if (!limiter || call->method->unmetered || caller->admitted)
         return ANIMA_OK;
     return anima_rate_limiter_take(limiter, call->world, call->limits->request_rate, call->err);
 }

@@ -1,7 +1,6 @@
 /* Takes an avatar in from its stored records, gives one up, and answers questions about a name. */
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
-#include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
 
 #include <stdlib.h>

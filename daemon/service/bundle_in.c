@@ -4,9 +4,7 @@
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
-#include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
-#include "daemon/service/table/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 /* Fills a bundle with everything that a service holds under one name. */
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
-#include "daemon/service/state/metadata.h"
 
 #include <stdlib.h>
 

@@ -9,11 +9,11 @@ void anima_service_join(anima_service *service, anima_cluster_interface cluster)
 {
     service->cluster = cluster;
     service->env.epoch = cluster.epoch;
-    service->env.in_cluster = true;
+    service->env.shares_store = true;
     service->directory.ops = cluster.directory;
     service->directory.context = cluster.directory_context;
     service->newest_connection = cluster.node >> ANIMA_CONNECTION_BITS << ANIMA_CONNECTION_BITS;
-    anima_play_ids_make_global(service->modules.play_ids);
+    anima_play_ids_make_global(&service->play_ids, service->env.world);
     anima_streams_set_epoch(service->modules.streams, cluster.epoch);
 }
 

@@ -51,7 +51,7 @@ anima_status anima_service_follow_record(anima_service *service, const anima_rec
 
 /* Routed requests ----------------------------------------------------------------------------- */
 
-/* Writes a request for the node that will run it. That node receives it with `routed` set. */
+/* Writes a request for the node that will run it. That node receives it with `admitted` set. */
 void anima_write_routed_request(const anima_call *call, const anima_routing_info *routing,
                                 anima_out *out);
 

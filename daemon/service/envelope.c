@@ -1,12 +1,16 @@
-#include "daemon/service/envelope.h"
-
+/* The JSON-RPC 2.0 envelope: splits a message into requests, and joins their outcomes. */
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/state/stored_commands.h"
-#include "daemon/service/table/table.h"
 
 #include <string.h>
+
+void anima_count_request(anima_service *service, bool refused)
+{
+    service->counts.requests++;
+    service->counts.refused += refused;
+}
 
 static bool is_id(const cJSON *id, const anima_service_limits *limits)
 {
@@ -80,7 +84,6 @@ static anima_status repeat_outcome(anima_call *call, const anima_known_key *key,
 static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char *name,
                                   const cJSON *params, const anima_tick *at)
 {
-
     anima_rpc_request *request = call->request;
     uint64_t command = anima_name_hash(call->method->name) ^ (params ? anima_json_hash(params) : 0);
     const anima_known_key *known = anima_keys_find(keys, name);
@@ -110,8 +113,7 @@ static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char
 static anima_status route(const anima_cluster_interface *cluster, anima_call *call,
                           const cJSON *params, anima_routing_info routing)
 {
-
-    if (!cluster->route || call->request->reply->caller.routed || call->connection == 0)
+    if (!cluster->route || call->request->reply->caller.admitted || call->connection == 0)
         return ANIMA_OK;
     ANIMA_TRY(anima_check_call(call, params));
     routing.avatar = anima_call_avatar_name(call);
@@ -184,7 +186,7 @@ static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON 
         anima_commit_queue_delay_reply(&call);
     anima_arena_free(&arena);
 
-    anima_count_request(service->modules.dispatcher, status != ANIMA_OK);
+    anima_count_request(service, status != ANIMA_OK);
     if (status != ANIMA_OK || request.deferred)
         anima_out_rewind(out, request.offset, false);
     if (status != ANIMA_OK)
@@ -234,11 +236,11 @@ const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, 
     anima_error err;
     const cJSON *message;
     anima_service_limits limits = service->env.limits;
-    if (reply->caller.routed) /* it passed the limit where it arrived, and may have grown since */
+    if (reply->caller.admitted) /* it passed the limit where it arrived, and may have grown since */
         limits.message_bytes = UINT32_MAX;
     if (read_message(&limits, bytes, size, arena, &message, &err) == ANIMA_OK)
         return message;
-    anima_count_request(service->modules.dispatcher, true);
+    anima_count_request(service, true);
     begin_response(&reply->text, NULL);
     anima_write_error(&reply->text, &err);
     anima_out_end_object(&reply->text);

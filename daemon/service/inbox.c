@@ -1,13 +1,12 @@
-#include "daemon/service/inbox.h"
-
+/* The inbox is where messages enter the service. A message that brings audio waits here while that
+ * is decoded, and so do the later messages of its connection, so that each connection's commands
+ * apply in the order that they were sent. */
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
-#include "daemon/service/envelope.h"
 #include "daemon/service/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 /* A waiting message is kept as text, so that its size is known, and is parsed again in its turn. */
 typedef struct held_message {
@@ -25,20 +24,6 @@ typedef struct message_queue {
     uint64_t connection;
     bool closed;
 } message_queue;
-
-struct anima_inbox {
-    TAILQ_HEAD(, message_queue) queues; /* one for each connection that has to wait */
-    uint32_t count;                     /* of the messages in all the queues */
-    size_t bytes;
-};
-
-anima_inbox *anima_inbox_new(void)
-{
-    anima_inbox *inbox = calloc(1, sizeof *inbox);
-    if (inbox)
-        TAILQ_INIT(&inbox->queues);
-    return inbox;
-}
 
 static message_queue *queue_of(const anima_inbox *inbox, uint64_t connection)
 {
@@ -62,7 +47,7 @@ static message_queue *add_queue(anima_inbox *inbox, uint64_t connection)
 static anima_status hold(anima_service *service, anima_rpc_reply *reply, const char *bytes,
                          size_t size, uint64_t ticket, anima_error *err)
 {
-    anima_inbox *inbox = service->inbox;
+    anima_inbox *inbox = &service->inbox;
     anima_caller *caller = &reply->caller;
     const anima_service_limits *limits = &service->env.limits;
     if (inbox->count >= limits->waiting || inbox->bytes > limits->scheduled_bytes)
@@ -101,9 +86,9 @@ static void admit(anima_service *service, anima_rpc_reply *reply, const cJSON *m
                   const char *bytes, size_t size)
 {
     const anima_caller *caller = &reply->caller;
-    /* The host expects its own answers at once, and a routed request has waited in the router. */
-    bool may_wait = caller->connection != 0 && !caller->routed;
-    bool waits = may_wait && queue_of(service->inbox, caller->connection) && !is_pull(message);
+    /* The host expects its own answers at once, and an admitted request has had its wait. */
+    bool may_wait = caller->connection != 0 && !caller->admitted;
+    bool waits = may_wait && queue_of(&service->inbox, caller->connection) && !is_pull(message);
     uint64_t ticket = may_wait && !waits ? anima_decode_ahead(service, caller, message) : 0;
     waits |= ticket && anima_decodes_are_busy(service->modules.decodes, caller->connection);
     anima_error err;
@@ -150,15 +135,15 @@ static void take_turn(anima_service *service, message_queue *queue, const anima_
     anima_arena_free(&arena);
     anima_decodes_release(service->modules.decodes, held->ticket);
     STAILQ_REMOVE_HEAD(&queue->messages, link);
-    service->inbox->count--;
-    service->inbox->bytes -= held->size;
+    service->inbox.count--;
+    service->inbox.bytes -= held->size;
     free(held);
     anima_reply_release(reply); /* last, because the answer may bring another message */
 }
 
-static void drain(anima_service *service, const anima_error *refusal)
+void anima_inbox_drain(anima_service *service, const anima_error *refusal)
 {
-    anima_inbox *inbox = service->inbox;
+    anima_inbox *inbox = &service->inbox;
     for (message_queue *queue = TAILQ_FIRST(&inbox->queues), *next; queue; queue = next) {
         while (!STAILQ_EMPTY(&queue->messages) &&
                (refusal || !anima_decodes_are_busy(service->modules.decodes, queue->connection)))
@@ -171,18 +156,6 @@ static void drain(anima_service *service, const anima_error *refusal)
             anima_service_disconnect(service, queue->connection);
         free(queue);
     }
-}
-
-void anima_inbox_resume(void *context)
-{
-    anima_service *service = context;
-    anima_run_due_commands(&service->modules);
-    drain(service, NULL);
-}
-
-void anima_inbox_close(anima_service *service, const anima_error *why)
-{
-    drain(service, why);
 }
 
 bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)

@@ -6,21 +6,63 @@
 #include "daemon/service/cluster.h"
 #include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
-#include "daemon/service/state/journal.h"
+#include "daemon/service/state/metadata.h"
+#include "daemon/service/table/table.h"
+
+#include <sys/queue.h>
+
+/* Only inbox.c uses the members. */
+typedef struct {
+    TAILQ_HEAD(, message_queue) queues; /* one for each connection that has to wait */
+    uint32_t count;                     /* of the messages in all the queues */
+    size_t bytes;
+} anima_inbox;
 
 struct anima_service {
     anima_service_env env;
+    anima_modules modules; /* owns the opaque modules, and points to the members below */
     anima_directory directory;
-    anima_modules modules;
-    anima_capturer *capturer;
+    anima_play_ids play_ids;
+    anima_tokens tokens;
+    anima_table table;
     anima_feature_registry registry;
+    anima_journal journal;
+    anima_metadata metadata;
+    anima_utterances utterances;
+    anima_request_counts counts;
+    anima_out pull_buffer, event_buffer;
+
+    /* Handlers cannot reach these. */
+    anima_capturer *capturer;
     anima_keys *keys;
-    anima_journal *journal;
-    struct anima_inbox *inbox;
+    anima_inbox inbox;
     anima_cluster_interface cluster; /* zeroed outside a cluster */
-    anima_out pull_buffer;
     uint64_t newest_connection, newest_ticket;
 };
+
+/* inbox.c -------------------------------------------------------------------------------------- */
+
+/* Runs the messages whose audio is ready, and those behind them. If `refusal` is not NULL, every
+ * waiting message gets that error instead. */
+void anima_inbox_drain(anima_service *service, const anima_error *refusal);
+
+/* Returns false if the connection has no messages here. Otherwise those still run, and the inbox
+ * calls anima_service_disconnect again after the last. */
+bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection);
+
+/* envelope.c ----------------------------------------------------------------------------------- */
+
+/* Parses a request or a batch into the arena. On failure, it writes the error to the reply and
+ * returns NULL. */
+const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, const char *bytes,
+                                size_t size, anima_arena *arena);
+
+/* Runs each request and writes its response. If `refusal` is not NULL, no request runs, and each
+ * gets that error. */
+void anima_run_message(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
+                       const anima_error *refusal);
+
+void anima_count_request(anima_service *service, bool refused);
 
 /* access.c ------------------------------------------------------------------------------------ */
 

@@ -2,7 +2,6 @@
 
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
-#include "daemon/service/table/table.h"
 #include "protocol/digits.h"
 
 #include <math.h>
@@ -43,7 +42,7 @@ void anima_members_float(anima_members *members, const char *key, float value)
     anima_own_call *call = members->call;
     cJSON *number = add(members, key, cJSON_Number);
     number->valuedouble = value == 0 ? 0 : value; /* a recording has no -0 */
-    if (!anima_journal_is_on(call->service->journal) || !isfinite(value))
+    if (!anima_journal_is_on(&call->service->journal) || !isfinite(value))
         return;
     /* A float's own digits are half as many as those of the double that holds it. */
     number->valuestring = ANIMA_NEW(&call->arena, char, ANIMA_DIGITS_BYTES + 1);
@@ -69,7 +68,7 @@ void anima_own_call_run(anima_own_call *call, const char *method)
         anima_call run = anima_new_call(modules, &call->arena, &discarded, &err);
         bool refused = anima_table_find(modules->table, method, &run.method, &err) != ANIMA_OK ||
                        anima_dispatch(&run, &call->params, NULL) != ANIMA_OK;
-        anima_count_request(modules->dispatcher, refused);
+        anima_count_request(call->service, refused);
     }
     anima_own_call_drop(call);
 }

@@ -3,7 +3,6 @@
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/speech/decodes.h"
-#include "daemon/service/table/table.h"
 
 #include <limits.h>
 #include <string.h>
@@ -15,13 +14,13 @@ static bool takes_audio(const char *method)
 
 /* Audio for an avatar that may be on another node is left until the request has been routed. */
 static bool add_call(anima_service *service, anima_call *call, const char *method,
-                     const cJSON *params, bool routed, uint64_t ticket)
+                     const cJSON *params, bool admitted, uint64_t ticket)
 {
     return anima_table_find(call->modules->table, method, &call->method, call->err) == ANIMA_OK &&
            anima_check_call(call, params) == ANIMA_OK &&
-           (routed || !service->cluster.route ||
+           (admitted || !service->cluster.route ||
             anima_world_find(call->world, anima_call_avatar_name(call))) &&
-           anima_decodes_add(call, routed, ticket);
+           anima_decodes_add(call, admitted, ticket);
 }
 
 /* A request that fails a check is skipped here, and is told why when it runs. */
@@ -40,7 +39,7 @@ static bool add_request(anima_service *service, const anima_caller *caller, cons
         call.tick = (anima_tick)at;
     bool added =
         anima_identify(&call, caller, anima_json_text(json, "token", NULL)) == ANIMA_OK &&
-        add_call(service, &call, method, anima_json_get(json, "params"), caller->routed, ticket);
+        add_call(service, &call, method, anima_json_get(json, "params"), caller->admitted, ticket);
     anima_arena_free(&arena);
     return added;
 }
@@ -85,7 +84,6 @@ void anima_decode_scheduled(anima_service *service, const char *method, const ch
     bool is_ahead = tick > call.tick;
     call.tick = tick;
     if (is_ahead && takes_audio(method) &&
-
         anima_read_json(params, strlen(params), UINT_MAX, &arena, &json, &err) == ANIMA_OK &&
         add_call(service, &call, method, json, false, 0))
         anima_decodes_start(service->modules.decodes);

@@ -2,12 +2,9 @@
 #include "daemon/service/document/document.h"
 #include "daemon/service/feature_list.h"
 #include "daemon/service/features/definitions.h"
-#include "daemon/service/inbox.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/state/events.h"
-#include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
-#include "daemon/service/table/table.h"
 
 #include <stdlib.h>
 
@@ -16,7 +13,7 @@
 static void on_event(void *context, const anima_event *event)
 {
     anima_service *service = context;
-    anima_send_event(service->modules.events, event);
+    anima_send_event(&service->modules, event);
     if (event->kind == ANIMA_AVATAR_REMOVED)
         anima_metadata_forget(service->modules.metadata, event->avatar->name);
     if (service->cluster.on_presence &&
@@ -29,6 +26,13 @@ static void on_revoke(void *service, const anima_grant *grant)
     anima_streams_revoke(anima_service_streams(service), grant);
 }
 
+static void on_decoded(void *context)
+{
+    anima_service *service = context;
+    anima_run_due_commands(&service->modules);
+    anima_inbox_drain(service, NULL);
+}
+
 static bool may_see(const void *grant, const char *avatar)
 {
     return anima_grant_sees(grant, avatar);
@@ -36,25 +40,43 @@ static bool may_see(const void *grant, const char *avatar)
 
 /* Assembly ------------------------------------------------------------------------------------ */
 
+static const anima_dispatch_hooks dispatch_hooks = {
+    anima_resolve_with_unresolved, anima_run_with_unresolved, anima_reaches_unresolved};
+
 /* Each module is made after those that it needs. Returns false when memory runs out. */
 static bool make_modules(anima_service *service, const anima_service_config *config)
 {
     const anima_service_env *env = &service->env;
     anima_modules *m = &service->modules;
-    *m = (anima_modules){env, &service->directory, .pull_buffer = &service->pull_buffer};
-    m->play_ids = anima_play_ids_new(env);
+    *m = (anima_modules){env,
+                         &service->directory,
+                         &service->play_ids,
+                         .tokens = &service->tokens,
+                         .table = &service->table,
+                         .registry = &service->registry,
+                         .metadata = &service->metadata,
+                         .journal = &service->journal,
+                         .hooks = &dispatch_hooks,
+                         .utterances = &service->utterances,
+                         .counts = &service->counts,
+                         .pull_buffer = &service->pull_buffer,
+                         .event_buffer = &service->event_buffer};
+    service->play_ids = anima_play_ids_of_epoch(env->epoch);
+    service->tokens = (anima_tokens){on_revoke, service};
+    service->journal = (anima_journal){env};
+    service->metadata = (anima_metadata){env, m->journal};
+    TAILQ_INIT(&service->inbox.queues);
     m->dormant = anima_dormant_set_new();
     service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
-    m->tokens = anima_tokens_new(on_revoke, service);
-    m->table = anima_table_new();
-    m->registry = &service->registry;
     m->schedule = anima_schedule_new();
     m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
     service->keys = anima_keys_new(&env->limits, anima_unstore_key, m->commits);
     m->replies = anima_replies_new(env, service->keys);
-    service->journal = anima_journal_new(env);
-    m->metadata = anima_metadata_new(env, service->journal);
+    m->decodes = anima_decodes_new(env, m->utterances, on_decoded, service);
     service->capturer = anima_capturer_new(m->directory);
+    if (!m->dormant || !m->schedule || !m->commits || !service->keys || !m->replies ||
+        !m->decodes || !service->capturer)
+        return false;
     m->streams = anima_streams_new(&(anima_streams_config){
         .clock = anima_capturer_clock(service->capturer),
         .provider = anima_capturer_provider(service->capturer),
@@ -63,18 +85,7 @@ static bool make_modules(anima_service *service, const anima_service_config *con
         .epoch = env->epoch,
         .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
     });
-    m->events = anima_events_new(env, m->directory, m->play_ids, m->schedule, m->streams);
-    m->dispatcher =
-        anima_dispatcher_new(service->journal, (anima_dispatch_hooks){anima_resolve_with_unresolved,
-                                                                      anima_run_with_unresolved,
-                                                                      anima_reaches_unresolved});
-    m->utterances = anima_utterances_new();
-    m->decodes = anima_decodes_new(env, m->utterances, anima_inbox_resume, service);
-    service->inbox = anima_inbox_new();
-    return m->play_ids && m->dormant && m->tokens && m->table && m->schedule && m->commits &&
-           service->keys && m->replies && service->journal && m->metadata && service->capturer &&
-           m->streams && m->events && m->dispatcher && m->utterances && m->decodes &&
-           service->inbox;
+    return m->streams != NULL;
 }
 
 /* Frees whatever has been made, without answering anyone. */
@@ -84,22 +95,18 @@ static void free_service(anima_service *service)
     anima_streams_free(m->streams);
     anima_capturer_free(service->capturer);
     anima_world_free(service->env.world);
-    free(service->inbox);
     anima_decodes_free(m->decodes);
-    anima_utterances_free(m->utterances);
-    free(m->dispatcher);
-    anima_events_free(m->events);
-    anima_metadata_free(m->metadata);
-    free(service->journal);
+    anima_utterances_free(&service->utterances);
+    anima_metadata_free(&service->metadata);
     free(m->replies);
     anima_keys_free(service->keys);
     anima_commit_queue_free(m->commits);
     anima_schedule_free(m->schedule);
-    anima_table_free(m->table);
+    anima_table_free(&service->table);
     anima_feature_registry_free(&service->registry);
-    anima_tokens_free(m->tokens);
+    anima_tokens_free(&service->tokens);
     anima_dormant_set_free(m->dormant);
-    free(m->play_ids);
+    anima_out_free(&service->event_buffer);
     anima_out_free(&service->pull_buffer);
     free(service);
 }
@@ -147,7 +154,7 @@ void anima_service_free(anima_service *service)
     if (!service)
         return;
     const anima_error stopping = {ANIMA_UNAVAILABLE, "the service is stopping"};
-    anima_inbox_close(service, &stopping);
+    anima_inbox_drain(service, &stopping);
     anima_replies_fail_all(service->modules.replies, &stopping);
     anima_commit_queue_end(service->modules.commits, &stopping);
     free_service(service);
@@ -167,7 +174,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
         return;
     anima_streams_disconnect(m->streams, connection);
     anima_replies_abandon(m->replies, connection);
-    if (anima_inbox_postpone_disconnect(service->inbox, connection))
+    if (anima_inbox_postpone_disconnect(&service->inbox, connection))
         return;
     if (anima_metadata_disconnect(m->metadata, connection))
         anima_schedule_orphan(m->schedule, connection);
@@ -230,7 +237,7 @@ const anima_directory *anima_service_directory(const anima_service *service)
 
 bool anima_service_in_cluster(const anima_service *service)
 {
-    return service->env.in_cluster;
+    return service->directory.ops != &anima_local_directory;
 }
 
 anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err)
@@ -251,7 +258,7 @@ bool anima_service_avatar_lasts(const anima_service *service, const char *name)
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
                                anima_out *out)
 {
-    anima_write_newest_frame(service->modules.events, avatar, out);
+    anima_write_newest_frame(&service->modules, avatar, out);
 }
 
 void anima_service_write_play_id(anima_service *service, uint64_t play, anima_out *out)
@@ -261,17 +268,17 @@ void anima_service_write_play_id(anima_service *service, uint64_t play, anima_ou
 
 void anima_service_announce(anima_service *service, anima_event event)
 {
-    anima_announce(service->modules.events, event);
+    anima_announce(&service->modules, event);
 }
 
 void anima_service_keep_journal(anima_service *service, anima_out *lines)
 {
-    anima_journal_write_to(service->journal, lines);
+    anima_journal_write_to(&service->journal, lines);
 }
 
 void anima_journal_note(anima_service *service, const char *method, const char *const *texts)
 {
-    anima_journal_add(service->journal, method, texts);
+    anima_journal_add(&service->journal, method, texts);
 }
 
 void anima_service_count_plays(anima_service *service, uint64_t count)

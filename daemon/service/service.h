@@ -1,7 +1,7 @@
 /* The service is a world behind JSON-RPC. Listeners, scripts and adapters hand it messages; it
  * knows no sockets and no clock. Call everything from one thread.
  *
- * A message passes through the inbox (inbox.h), the JSON-RPC envelope (envelope.h) and the
+ * A message passes through the inbox (inbox.c), the JSON-RPC envelope (envelope.c) and the
  * dispatcher (dispatch/) to a handler in the method table (table/). store.h makes the state last,
  * access.h checks tokens for listeners, and cluster.h is the one interface to a cluster. */
 #ifndef ANIMA_DAEMON_SERVICE_SERVICE_H

@@ -1,16 +1,14 @@
 /* Saves and restores avatars, and passes the host's commits to the commit queue.
  *
- * An avatar's record is {"time": when it was written, "document": its export}. In a cluster, where
- * play ids outlive a node, "plays" also lists the id of each of the document's plays. */
+ * An avatar's record is {"time": when it was written, "document": its export}. In a shared store,
+ * where play ids outlive a daemon, "plays" also lists the id of each of the document's plays. */
 #include "daemon/service/store.h"
 
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
-#include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
-#include "daemon/service/table/table.h"
 
 #include <string.h>
 
@@ -30,7 +28,7 @@ void anima_write_avatar_record(const anima_modules *modules, const anima_avatar 
         out, "time",
         anima_commit_queue_time(modules->commits, anima_world_tick(modules->env->world)));
     anima_write_document(modules, avatar, "document", out);
-    if (modules->env->in_cluster)
+    if (modules->env->shares_store)
         anima_write_play_ids(modules, avatar, out);
     anima_out_end_object(out);
 }

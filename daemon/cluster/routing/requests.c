@@ -184,7 +184,7 @@ static anima_caller caller_of(anima_routed_request *routed)
                           .answer = on_answer,
                           .target = routed,
                           .token = *routed->token ? routed->token : NULL,
-                          .routed = true};
+                          .admitted = true};
 }
 
 void anima_routed_decode(anima_routed_request *routed)

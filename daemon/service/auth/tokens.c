@@ -1,7 +1,6 @@
 #include "daemon/service/auth/tokens.h"
 
 #include "core/base/json_fields.h"
-#include "daemon/service/base/alloc.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -9,18 +8,6 @@
 #include <string.h>
 
 enum { RECORD_VERSION = 1, ID_OFFSET = sizeof ANIMA_TOKEN_PREFIX - 1 };
-
-struct anima_tokens {
-    anima_revocation_hook *on_revoke;
-    void *context;
-    ANIMA_LIST(anima_token *) all; /* oldest first */
-    anima_names by_id;
-};
-
-anima_tokens *anima_tokens_new(anima_revocation_hook *on_revoke, void *context)
-{
-    return ANIMA_HEAP_NEW(anima_tokens, on_revoke, context);
-}
 
 uint32_t anima_tokens_count(const anima_tokens *tokens)
 {
@@ -128,13 +115,10 @@ void anima_tokens_revoke(anima_tokens *tokens, anima_token *token)
 
 void anima_tokens_free(anima_tokens *tokens)
 {
-    if (!tokens)
-        return;
     for (uint32_t i = 0; i < tokens->all.count; i++)
         free(tokens->all.items[i]);
     free(tokens->all.items);
     anima_names_free(&tokens->by_id);
-    free(tokens);
 }
 
 void anima_token_write(const anima_token *token, anima_out *out)

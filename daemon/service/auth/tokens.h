@@ -4,6 +4,8 @@
 #ifndef ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 #define ANIMA_DAEMON_SERVICE_AUTH_TOKENS_H
 
+#include "core/base/list.h"
+#include "core/base/names.h"
 #include "daemon/service/auth/grant.h"
 #include "daemon/service/base/rate_limiter.h"
 #include "protocol/json_out.h"
@@ -29,13 +31,17 @@ typedef struct {
     bool is_first; /* this is the admin token that the daemon wrote to its token file */
 } anima_token;
 
-typedef struct anima_tokens anima_tokens;
-
 /* Called just before a revoked token is freed, so that whatever uses its grant can be ended. */
 typedef void anima_revocation_hook(void *context, const anima_grant *grant);
 
-/* Returns NULL when memory runs out. */
-anima_tokens *anima_tokens_new(anima_revocation_hook *on_revoke, void *context);
+/* Start it as {on_revoke, context}. The members are private. */
+typedef struct anima_tokens {
+    anima_revocation_hook *on_revoke;
+    void *context;
+    ANIMA_LIST(anima_token *) all; /* oldest first */
+    anima_names by_id;
+} anima_tokens;
+
 void anima_tokens_free(anima_tokens *tokens);
 
 /* Tokens are numbered oldest first. The lookups return NULL if there is no such token. */

@@ -11,9 +11,9 @@ typedef struct {
     anima_host host;
     anima_service_limits limits;
     uint64_t epoch; /* identifies this run; ticks from different epochs cannot be compared */
-    /* Other daemons may take over this one's avatars, so play ids and ticks mean the same to them
-     * all, and are stored with the records. */
-    bool in_cluster;
+    /* Other daemons read this one's records, and may take over its avatars. Play ids and ticks then
+     * mean the same to them all, and are stored too. */
+    bool shares_store;
 } anima_service_env;
 
 #endif

@@ -52,9 +52,10 @@ typedef struct {
     const char *token;
     /* The connection's rate limiter, which must outlive the answer. NULL means no limit. */
     anima_rate_limiter *rate_limiter;
-    /* A cluster has routed the request here. Its size, rate and token were checked where it
-     * arrived, and `token` is only that token's id. */
-    bool routed;
+    /* A service has admitted the request already, and it has been forwarded. So its size, rate and
+     * token are not checked again, and it neither waits in the inbox nor is forwarded further.
+     * `token` is then only the token's id. */
+    bool admitted;
     /* How many ticks the message waited for audio. An `at` that passed meanwhile runs late. */
     anima_tick waited;
 } anima_caller;

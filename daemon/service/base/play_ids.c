@@ -1,24 +1,16 @@
 #include "daemon/service/base/play_ids.h"
 
-#include "daemon/service/base/alloc.h"
-
-struct anima_play_ids {
-    const anima_service_env *env;
-    uint64_t offset;
-    uint64_t newest; /* the highest of the world's ids that a client may have seen */
-};
-
-anima_play_ids *anima_play_ids_new(const anima_service_env *env)
+anima_play_ids anima_play_ids_of_epoch(uint64_t epoch)
 {
     /* Epochs are scattered over 2^52 ids, so that the ids of two runs almost never overlap. */
-    uint64_t offset = env->epoch == 0 ? 0 : anima_random_bits(&(anima_random){env->epoch}) >> 12;
-    return ANIMA_HEAP_NEW(anima_play_ids, env, offset);
+    return (anima_play_ids){epoch == 0 ? 0 : anima_random_bits(&(anima_random){epoch}) >> 12};
 }
 
-void anima_play_ids_make_global(anima_play_ids *ids)
+void anima_play_ids_make_global(anima_play_ids *ids, anima_world *world)
 {
-    anima_world_set_play_count(ids->env->world, ids->offset);
+    anima_world_set_play_count(world, ids->offset);
     ids->offset = 0;
+    ids->newest = UINT64_MAX; /* another daemon may have published any id */
 }
 
 uint64_t anima_play_id_for_client(const anima_play_ids *ids, uint64_t play)
@@ -42,8 +34,7 @@ anima_status anima_play_id_from_client(const anima_play_ids *ids, uint64_t id, u
                                        anima_error *err)
 {
     *play = id - ids->offset;
-    /* In a cluster, any node may have published the id. */
-    if (id <= ids->offset || (*play > ids->newest && !ids->env->in_cluster))
+    if (id <= ids->offset || *play > ids->newest)
         return anima_fail(err, ANIMA_UNKNOWN_PLAY,
                           "unknown play %.0f; it was never given, or belongs to another epoch",
                           (double)id);

@@ -5,14 +5,17 @@
 
 #include "daemon/service/base/env.h"
 
-typedef struct anima_play_ids anima_play_ids;
+/* The members are private. */
+typedef struct {
+    uint64_t offset;
+    uint64_t newest; /* the highest of the world's ids that a client may have seen */
+} anima_play_ids;
 
-/* Returns NULL when memory runs out. Release the result with free(). */
-anima_play_ids *anima_play_ids_new(const anima_service_env *env);
+anima_play_ids anima_play_ids_of_epoch(uint64_t epoch);
 
 /* Moves the offset into the world's own counter, so that a play keeps one id in every world that
  * its avatar passes through. Call before any play starts. */
-void anima_play_ids_make_global(anima_play_ids *ids);
+void anima_play_ids_make_global(anima_play_ids *ids, anima_world *world);
 
 /* Returns the id that clients see for one of the world's. */
 uint64_t anima_play_id_for_client(const anima_play_ids *ids, uint64_t play);

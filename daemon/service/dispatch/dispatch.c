@@ -1,8 +1,6 @@
 #include "daemon/service/dispatch/dispatch.h"
 
 #include "core/base/json_fields.h"
-#include "daemon/service/base/alloc.h"
-#include "daemon/service/dispatch/authorize.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
@@ -13,33 +11,48 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct anima_dispatcher {
-    anima_journal *journal;
-    anima_dispatch_hooks hooks;
-    anima_request_counts counts;
-};
+/* Authorization -------------------------------------------------------------------------------- */
 
-anima_dispatcher *anima_dispatcher_new(anima_journal *journal, anima_dispatch_hooks hooks)
+static const anima_field *avatar_field(const anima_method *method)
 {
-    return ANIMA_HEAP_NEW(anima_dispatcher, journal, hooks);
+    for (const anima_field *field = method->fields; field && field->name; field++)
+        if (strcmp(field->name, "avatar") == 0)
+            return field;
+    return NULL;
 }
 
-void anima_count_request(anima_dispatcher *dispatcher, bool refused)
+/* Checks the token's role against the method's, and its grant against the avatar in `params`. */
+static anima_status authorize(const anima_call *call, const cJSON *params)
 {
-    dispatcher->counts.requests++;
-    dispatcher->counts.refused += refused;
-}
+    const anima_grant *grant = anima_grant_of(call);
+    const anima_method *method = call->method;
+    if (grant && grant->role < method->role)
+        return anima_fail(call->err, ANIMA_FORBIDDEN, "%s needs the role %s, and this token has %s",
+                          method->name, anima_role_word(method->role),
+                          anima_role_word(grant->role));
+    if (anima_grant_sees_all(grant))
+        return ANIMA_OK;
 
-anima_request_counts anima_requests_counted(const anima_dispatcher *dispatcher)
-{
-    return dispatcher->counts;
+    const anima_field *field = avatar_field(method);
+    bool named = field && field->required; /* if it is missing, the field check refuses the call */
+    for (const cJSON *item = params ? params->child : NULL; item; item = item->next) {
+        if (!item->string || strcmp(item->string, "avatar") != 0 || !cJSON_IsString(item))
+            continue;
+        ANIMA_TRY(anima_grant_check_avatar(grant, item->valuestring, call->err));
+        named = field != NULL;
+    }
+    /* Queries hide what the token may not see. A command for no avatar could affect them all. */
+    if (!named && method->role != ANIMA_ROLE_VIEW)
+        return anima_fail(call->err, ANIMA_FORBIDDEN,
+                          "%s names no avatar, so it needs a token for all of them", method->name);
+    return ANIMA_OK;
 }
 
 /* Calls as they arrive ------------------------------------------------------------------------ */
 
 anima_status anima_check_call(anima_call *call, const cJSON *params)
 {
-    ANIMA_TRY(anima_authorize(call, params));
+    ANIMA_TRY(authorize(call, params));
     call->context = anima_table_context(call->modules->table, call->method);
     return anima_check_args(call, call->method->fields, params, &call->args);
 }
@@ -62,15 +75,14 @@ static bool may_last(const anima_call *call)
 static bool is_live(const anima_call *call)
 {
     return call->method->is_live && call->method->is_live(call) &&
-           !call->modules->dispatcher->hooks.lasts_anyway(call);
+           !call->modules->hooks->lasts_anyway(call);
 }
 
 /* Every change to the world passes here, at the tick that it applies to. */
 static anima_status apply(anima_call *call)
 {
     const anima_modules *modules = call->modules;
-    const anima_dispatcher *dispatcher = modules->dispatcher;
-    ANIMA_TRY(dispatcher->hooks.resolve(call));
+    ANIMA_TRY(modules->hooks->resolve(call));
     /* The host's methods put their own records. For the others, the avatar is marked before the
      * command runs, because nothing may fail afterwards. */
     if (!call->context && may_last(call) && !is_live(call)) {
@@ -78,18 +90,18 @@ static anima_status apply(anima_call *call)
         ANIMA_TRY(anima_commit_queue_mark_dirty(modules->commits, anima_call_avatar_name(call),
                                                 call->err));
     }
-    /* A cluster stores which avatars exist, even those that do not last. */
-    if (modules->env->in_cluster && call->request && anima_changes_presence(call->method))
+    /* A shared store lists every avatar that exists, even those that do not last. */
+    if (modules->env->shares_store && call->request && anima_changes_presence(call->method))
         ANIMA_TRY(anima_commit_queue_require(call));
-    ANIMA_TRY(dispatcher->hooks.run(call));
-    anima_journal_call(dispatcher->journal, call);
+    ANIMA_TRY(modules->hooks->run(call));
+    anima_journal_call(modules->journal, call);
     return ANIMA_OK;
 }
 
 static anima_status schedule(anima_call *call)
 {
     const anima_modules *modules = call->modules;
-    anima_status status = modules->dispatcher->hooks.resolve(call);
+    anima_status status = modules->hooks->resolve(call);
     if (status != ANIMA_OK && !anima_schedule_may_create(modules->schedule, call, status))
         return status;
     if (status != ANIMA_OK)
@@ -118,7 +130,7 @@ static anima_status attempt(anima_handler *handler, anima_call *call)
     if (status != ANIMA_OK)
         anima_commit_queue_roll_back(modules->commits, savepoint);
     if (status != ANIMA_OK || handler != apply)
-        anima_journal_plays(modules->dispatcher->journal, plays);
+        anima_journal_plays(modules->journal, plays);
     return status;
 }
 
@@ -231,11 +243,11 @@ anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdraw
         ANIMA_TRY(anima_commit_queue_require(call));
         anima_unstore_scheduled(modules->commits, command);
     }
-    anima_announce(modules->events, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
-                                                  .avatar = call->avatar,
-                                                  .play = play,
-                                                  .motion = anima_text(&start.args, "motion"),
-                                                  .layer = anima_whole(&start.args, "layer")});
+    anima_announce(modules, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED,
+                                          .avatar = call->avatar,
+                                          .play = play,
+                                          .motion = anima_text(&start.args, "motion"),
+                                          .layer = anima_whole(&start.args, "layer")});
     free(anima_schedule_take(modules->schedule, command).call.params);
     *withdrawn = true;
     return ANIMA_OK;
@@ -244,7 +256,7 @@ anima_status anima_withdraw_play(anima_call *call, uint64_t play, bool *withdraw
 anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_saved_call *saved)
 {
     ANIMA_TRY(anima_check_call(call, params));
-    ANIMA_TRY(call->modules->dispatcher->hooks.resolve(call));
+    ANIMA_TRY(call->modules->hooks->resolve(call));
     if (call->method->precheck)
         ANIMA_TRY(call->method->precheck(call));
     return anima_save_call(call, saved);

@@ -7,27 +7,13 @@
 #include "daemon/service/rpc/saved_call.h"
 #include "daemon/service/state/journal.h"
 
-/* The dispatcher's calls up to the code that looks after the items which an avatar's model lacks.
- */
-typedef struct {
+/* The dispatcher's calls up to the code that handles the items which an avatar's model lacks. */
+typedef struct anima_dispatch_hooks {
     anima_handler *resolve; /* looks up the names in the call's arguments */
     anima_handler *run;     /* runs the handler of a resolved call */
     /* Whether a call changes lasting state although its row's `is_live` says that it does not. */
     bool (*lasts_anyway)(const anima_call *call);
 } anima_dispatch_hooks;
-
-typedef struct anima_dispatcher anima_dispatcher;
-
-/* Returns NULL when memory runs out. Release with free(). */
-anima_dispatcher *anima_dispatcher_new(anima_journal *journal, anima_dispatch_hooks hooks);
-
-/* The totals that `server.status` shows. */
-typedef struct {
-    uint64_t requests, refused;
-} anima_request_counts;
-
-void anima_count_request(anima_dispatcher *dispatcher, bool refused);
-anima_request_counts anima_requests_counted(const anima_dispatcher *dispatcher);
 
 /* Authorizes a call, checks its fields, and fills in call->args. It does not resolve any name. */
 anima_status anima_check_call(anima_call *call, const cJSON *params);

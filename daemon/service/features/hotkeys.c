@@ -123,7 +123,7 @@ static anima_status on_trigger(anima_call *call)
     }
     ANIMA_TRY(carry_out(call, hotkey));
     anima_announce(
-        call->modules->events,
+        call->modules,
         (anima_event){.kind = ANIMA_HOTKEY_TRIGGERED, .avatar = call->avatar, .hotkey = hotkey});
     anima_out_text(call->out, "hotkey", hotkey->id);
     return ANIMA_OK;

@@ -37,16 +37,16 @@ static anima_status on_spawn(anima_call *call)
                          .breath = anima_flag(args, "breath"),
                          .physics = anima_flag_or(args, "physics", !model->physics.starts_off),
                          .pose = anima_flag(args, "pose")};
-    if (anima_given(args, "node") && !call->modules->env->in_cluster)
+    if (anima_given(args, "node") && call->modules->directory->ops == &anima_local_directory)
         return anima_fail(call->err, ANIMA_BAD_VALUE, "node: this daemon is in no cluster");
     if (anima_world_find(call->world, spawn.name))
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
     ANIMA_TRY(anima_refuse_dormant(call->modules->dormant, spawn.name, ANIMA_EXISTS, call->err));
 
     anima_metadata *metadata = call->modules->metadata;
-    bool held = anima_flag(args, "until_disconnect");
-    if (held || !anima_flag(args, "lasting")) {
-        uint64_t owner = held ? call->connection : 0;
+    bool owned = anima_flag(args, "until_disconnect");
+    if (owned || !anima_flag(args, "lasting")) {
+        uint64_t owner = owned ? call->connection : 0;
         anima_avatar_meta *meta = anima_metadata_ensure(metadata, spawn.name, owner);
         if (!meta)
             return anima_no_memory(call->err);

@@ -19,7 +19,7 @@ static anima_status on_get(anima_call *call)
     anima_write_avatar_frame(avatar, NULL, out);
     anima_out_json(out, "frame", "");
     out->needs_comma = false;
-    anima_write_newest_frame(call->modules->events, avatar, out);
+    anima_write_newest_frame(call->modules, avatar, out);
 
     anima_inspect_features(call);
     return ANIMA_OK;

@@ -1,5 +1,4 @@
 /* The methods that describe the daemon itself. */
-#include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/rpc/schedule.h"
 #include "daemon/service/table/method.h"
 #include "daemon/service/table/table.h"
@@ -43,9 +42,8 @@ static anima_status on_status(anima_call *call)
     anima_out_integer(out, "unbound", counts.unbound);
     anima_out_integer(out, "resting", counts.resting);
     anima_out_integer(out, "scheduled", anima_schedule_count(modules->schedule));
-    anima_request_counts requests = anima_requests_counted(modules->dispatcher);
-    anima_out_integer(out, "requests", (int64_t)requests.requests);
-    anima_out_integer(out, "refused", (int64_t)requests.refused);
+    anima_out_integer(out, "requests", (int64_t)modules->counts->requests);
+    anima_out_integer(out, "refused", (int64_t)modules->counts->refused);
     write_stream_counts(anima_streams_count(modules->streams), out);
     if (host->add_to_status)
         host->add_to_status(host->context, out);

@@ -15,7 +15,7 @@ struct anima_decode {
     uint64_t connection;
     uint64_t ticket; /* 0 once the ticket is released */
     anima_tick tick; /* when its request is to run */
-    bool routed, scheduled;
+    bool admitted, scheduled;
     size_t bytes; /* its share of the queue's `bytes` */
 
     /* While the piece is running, these belong to the thread that runs it. */
@@ -194,22 +194,22 @@ static anima_decode *find_done(anima_decode *decode, const char *avatar, uint64_
     return decode;
 }
 
-/* A request that is routed to the node where it arrived has been decoded once already. */
+/* An admitted request that comes back to the service where it arrived reuses its first decode. */
 static bool take_over(const anima_call *call, const anima_audio_request *request, uint64_t ticket)
 {
     const char *avatar = anima_call_avatar_name(call);
     anima_decode *decode = TAILQ_FIRST(&call->modules->decodes->all);
     for (uint64_t digest = decode ? anima_audio_request_digest(request) : 0;
          (decode = find_done(decode, avatar, digest)); decode = TAILQ_NEXT(decode, link)) {
-        if (!decode->routed && !decode->scheduled && decode->connection == call->connection) {
+        if (!decode->admitted && !decode->scheduled && decode->connection == call->connection) {
             decode->ticket = ticket;
-            return decode->routed = true;
+            return decode->admitted = true;
         }
     }
     return false;
 }
 
-bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket)
+bool anima_decodes_add(const anima_call *call, bool admitted, uint64_t ticket)
 {
     anima_decodes *decodes = call->modules->decodes;
     const char *avatar = anima_call_avatar_name(call);
@@ -218,7 +218,7 @@ bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket)
         !request.starts && (state_of(decodes, avatar)->count > 0 || has_decodes(decodes, avatar));
     if (!anima_call_has_audio(call) && !ends_audio)
         return false;
-    if (routed && take_over(call, &request, ticket))
+    if (admitted && take_over(call, &request, ticket))
         return true;
     size_t size = strlen(avatar) + 1;
     anima_decode *decode = calloc(1, sizeof *decode + size);
@@ -230,7 +230,7 @@ bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket)
     decode->connection = call->connection;
     decode->ticket = ticket;
     decode->tick = call->tick;
-    decode->routed = routed;
+    decode->admitted = admitted;
     decode->scheduled = ticket == 0;
     decode->request = request;
     memcpy(decode->avatar, avatar, size);

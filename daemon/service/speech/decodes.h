@@ -28,8 +28,9 @@ size_t anima_decodes_bytes(const anima_decodes *decodes);
 /* Before a request runs ----------------------------------------------------------------------- */
 
 /* Queues a checked call's audio. The piece is kept until its ticket is released, or with ticket 0
- * until call->tick. Returns false if there is nothing to decode, or if memory runs out. */
-bool anima_decodes_add(const anima_call *call, bool routed, uint64_t ticket);
+ * until call->tick. `admitted` is as in anima_caller. Returns false if there is nothing to decode,
+ * or if memory runs out. */
+bool anima_decodes_add(const anima_call *call, bool admitted, uint64_t ticket);
 
 /* Hands the host as many of the queued pieces as may run at once. */
 void anima_decodes_start(anima_decodes *decodes);

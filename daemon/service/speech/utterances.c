@@ -9,17 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct anima_utterances {
-    ANIMA_LIST(anima_utterance *) all;
-    anima_names by_avatar;
-    size_t cue_bytes;
-};
-
-anima_utterances *anima_utterances_new(void)
-{
-    return calloc(1, sizeof(anima_utterances));
-}
-
 anima_utterance *anima_utterance_for(const anima_call *call)
 {
     anima_utterances *utterances = call->modules->utterances;
@@ -187,11 +176,8 @@ void anima_utterance_forget(anima_utterances *utterances, const char *avatar)
 
 void anima_utterances_free(anima_utterances *utterances)
 {
-    if (!utterances)
-        return;
     for (uint32_t i = 0; i < utterances->all.count; i++)
         free_utterance(utterances, utterances->all.items[i]);
     free(utterances->all.items);
     anima_names_free(&utterances->by_avatar);
-    free(utterances);
 }

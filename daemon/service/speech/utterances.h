@@ -20,10 +20,13 @@ typedef struct {
     char avatar[];
 } anima_utterance;
 
-typedef struct anima_utterances anima_utterances;
+/* A zeroed set is empty. The members are private. */
+typedef struct anima_utterances {
+    ANIMA_LIST(anima_utterance *) all;
+    anima_names by_avatar;
+    size_t cue_bytes;
+} anima_utterances;
 
-/* Returns NULL when memory runs out. */
-anima_utterances *anima_utterances_new(void);
 void anima_utterances_free(anima_utterances *utterances);
 
 /* Finds or makes the utterance of the call's avatar. Returns NULL when memory runs out. */

@@ -1,46 +1,23 @@
 #include "daemon/service/state/events.h"
 
-#include "daemon/service/base/alloc.h"
 #include "daemon/service/rpc/replies.h"
+#include "daemon/service/rpc/schedule.h"
 #include "daemon/service/snapshot/capturer.h"
 #include "daemon/service/snapshot/describe.h"
 
 #include <string.h>
 
-struct anima_events {
-    const anima_service_env *env;
-    const anima_directory *directory;
-    anima_play_ids *play_ids;
-    const anima_schedule *schedule;
-    anima_streams *streams;
-    anima_out text; /* reused for each event */
-};
-
-anima_events *anima_events_new(const anima_service_env *env, const anima_directory *directory,
-                               anima_play_ids *play_ids, const anima_schedule *schedule,
-                               anima_streams *streams)
-{
-    return ANIMA_HEAP_NEW(anima_events, env, directory, play_ids, schedule, streams);
-}
-
-void anima_events_free(anima_events *events)
-{
-    if (events)
-        anima_out_free(&events->text);
-    free(events);
-}
-
-static anima_origin origin_of(const anima_events *events, const anima_avatar *avatar,
+static anima_origin origin_of(const anima_modules *modules, const anima_avatar *avatar,
                               anima_tick tick)
 {
-    uint64_t revision = events->directory->ops->revision_of(events->directory, avatar->name);
-    return (anima_origin){avatar->name, tick, events->env->epoch, revision};
+    uint64_t revision = modules->directory->ops->revision_of(modules->directory, avatar->name);
+    return (anima_origin){avatar->name, tick, modules->env->epoch, revision};
 }
 
-void anima_write_newest_frame(const anima_events *events, const anima_avatar *avatar,
+void anima_write_newest_frame(const anima_modules *modules, const anima_avatar *avatar,
                               anima_out *out)
 {
-    anima_origin origin = origin_of(events, avatar, anima_frame_tick(events->env->world));
+    anima_origin origin = origin_of(modules, avatar, anima_frame_tick(modules->env->world));
     anima_write_avatar_frame(avatar, &origin, out);
 }
 
@@ -51,46 +28,46 @@ static bool host_wants_events(const anima_host *host)
 
 /* Writes the members that every event has. Returns where the rest goes, or NULL if nobody listens.
  */
-static anima_out *begin_event(anima_events *events, const anima_event *event)
+static anima_out *begin_event(const anima_modules *modules, const anima_event *event)
 {
-    if (!host_wants_events(&events->env->host) && !anima_streams_want_events(events->streams))
+    if (!host_wants_events(&modules->env->host) && !anima_streams_want_events(modules->streams))
         return NULL;
-    anima_out *out = &events->text;
+    anima_out *out = modules->event_buffer;
     anima_out_clear(out);
-    anima_origin origin = origin_of(events, event->avatar, event->tick);
+    anima_origin origin = origin_of(modules, event->avatar, event->tick);
     anima_begin_event(anima_event_name(event->kind), &origin, event->time, out);
     if (event->play)
-        anima_write_play_id(events->play_ids, event->play, out);
+        anima_write_play_id(modules->play_ids, event->play, out);
     return out;
 }
 
-static void end_event(anima_events *events, const anima_event *event)
+static void end_event(const anima_modules *modules, const anima_event *event)
 {
-    anima_out *out = &events->text;
+    anima_out *out = modules->event_buffer;
     anima_out_end_object(out);
     anima_event_head head = anima_event_head_of(event);
-    anima_streams_on_event(events->streams, &head, out->bytes, out->failed ? 0 : out->size);
-    if (!out->failed && host_wants_events(&events->env->host))
-        events->env->host.on_event(events->env->host.context, event, out->bytes, out->size);
+    anima_streams_on_event(modules->streams, &head, out->bytes, out->failed ? 0 : out->size);
+    if (!out->failed && host_wants_events(&modules->env->host))
+        modules->env->host.on_event(modules->env->host.context, event, out->bytes, out->size);
 }
 
 /* Writes the ids of the avatar's running plays, and of those that are scheduled. */
-static void write_play_ids(const anima_events *events, const anima_avatar *avatar, anima_out *out)
+static void write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out)
 {
     anima_out_array(out, "plays");
     for (uint32_t i = 0; i < avatar->plays.count; i++)
         if (!avatar->plays.items[i].expired)
             anima_out_integer(out, NULL, (int64_t)avatar->plays.items[i].id);
-    for (const anima_scheduled *command = anima_schedule_of(events->schedule, avatar->name);
+    for (const anima_scheduled *command = anima_schedule_of(modules->schedule, avatar->name);
          command; command = anima_scheduled_next(command))
         if (command->call.play)
             anima_out_integer(out, NULL, (int64_t)command->call.play);
     anima_out_end_array(out);
 }
 
-void anima_send_event(anima_events *events, const anima_event *event)
+void anima_send_event(const anima_modules *modules, const anima_event *event)
 {
-    anima_out *out = begin_event(events, event);
+    anima_out *out = begin_event(modules, event);
     if (!out)
         return;
     if (event->motion) {
@@ -108,7 +85,7 @@ void anima_send_event(anima_events *events, const anima_event *event)
         anima_out_text(out, "reason", event->reason);
     if (event->kind == ANIMA_AVATAR_ADOPTED && event->reason &&
         strcmp(event->reason, "restored") == 0)
-        write_play_ids(events, event->avatar, out);
+        write_play_ids(modules, event->avatar, out);
     if (event->value)
         anima_out_text(out, "value", event->value);
     if (event->input)
@@ -122,14 +99,14 @@ void anima_send_event(anima_events *events, const anima_event *event)
         anima_out_text(out, "channel", event->channel);
         anima_out_double(out, "clip_time", event->clip_time);
     }
-    end_event(events, event);
+    end_event(modules, event);
 }
 
-void anima_announce(anima_events *events, anima_event event)
+void anima_announce(const anima_modules *modules, anima_event event)
 {
-    event.tick = anima_world_tick(events->env->world);
-    event.time = anima_world_time(events->env->world);
-    anima_send_event(events, &event);
+    event.tick = anima_world_tick(modules->env->world);
+    event.time = anima_world_time(modules->env->world);
+    anima_send_event(modules, &event);
 }
 
 void anima_send_failure(const anima_call *call)
@@ -141,10 +118,10 @@ void anima_send_failure(const anima_call *call)
                          .tick = call->tick,
                          .time = (double)call->tick / anima_world_settings(call->world)->rate,
                          .play = call->play};
-    anima_out *out = begin_event(call->modules->events, &event);
+    anima_out *out = begin_event(call->modules, &event);
     if (!out)
         return;
     anima_out_text(out, "method", call->method->name);
     anima_write_error(out, call->err);
-    end_event(call->modules->events, &event);
+    end_event(call->modules, &event);
 }

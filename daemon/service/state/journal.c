@@ -1,17 +1,5 @@
 #include "daemon/service/state/journal.h"
 
-#include "daemon/service/base/alloc.h"
-
-struct anima_journal {
-    const anima_service_env *env;
-    anima_out *lines; /* the host's, or NULL */
-};
-
-anima_journal *anima_journal_new(const anima_service_env *env)
-{
-    return ANIMA_HEAP_NEW(anima_journal, env);
-}
-
 bool anima_journal_is_on(const anima_journal *journal)
 {
     return journal->lines != NULL;

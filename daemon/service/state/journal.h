@@ -7,10 +7,11 @@
 #include "daemon/service/table/method.h"
 #include "protocol/script/script.h"
 
-typedef struct anima_journal anima_journal;
-
-/* Returns NULL when memory runs out. Release the result with free(). */
-anima_journal *anima_journal_new(const anima_service_env *env);
+/* Start it as {env}. The members are private. */
+typedef struct anima_journal {
+    const anima_service_env *env;
+    anima_out *lines; /* the host's, or NULL */
+} anima_journal;
 
 /* Starts appending lines to `lines`, which the host empties as it likes. NULL ends the journal.
  * While no journal is being kept, the functions below do nothing. */

@@ -2,18 +2,6 @@
 
 #include "daemon/service/base/alloc.h"
 
-struct anima_metadata {
-    const anima_service_env *env;
-    anima_journal *journal;
-    anima_names by_avatar;
-    ANIMA_LIST(uint64_t) owners; /* listed so that any other connection closes at no cost */
-};
-
-anima_metadata *anima_metadata_new(const anima_service_env *env, anima_journal *journal)
-{
-    return ANIMA_HEAP_NEW(anima_metadata, env, journal);
-}
-
 static void free_entry(anima_avatar_meta *meta)
 {
     if (meta)
@@ -23,13 +11,10 @@ static void free_entry(anima_avatar_meta *meta)
 
 void anima_metadata_free(anima_metadata *metadata)
 {
-    if (!metadata)
-        return;
     for (size_t i = 0; i < metadata->by_avatar.capacity; i++)
         free_entry(metadata->by_avatar.cells[i].thing);
     anima_names_free(&metadata->by_avatar);
     free(metadata->owners.items);
-    free(metadata);
 }
 
 anima_avatar_meta *anima_metadata_find(const anima_metadata *metadata, const char *avatar)

@@ -17,10 +17,14 @@ typedef struct {
     char avatar[];
 } anima_avatar_meta;
 
-typedef struct anima_metadata anima_metadata;
+/* Start it as {env, journal}. The members are private. */
+typedef struct anima_metadata {
+    const anima_service_env *env;
+    anima_journal *journal;
+    anima_names by_avatar;
+    ANIMA_LIST(uint64_t) owners; /* listed so that any other connection closes at no cost */
+} anima_metadata;
 
-/* Returns NULL when memory runs out. */
-anima_metadata *anima_metadata_new(const anima_service_env *env, anima_journal *journal);
 void anima_metadata_free(anima_metadata *metadata);
 
 /* Returns an avatar's entry, or NULL if it has none. */

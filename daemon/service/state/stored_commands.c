@@ -42,7 +42,7 @@ static anima_status store_as_next(const anima_modules *modules, anima_tick tick,
     anima_out_json(&json, "params", saved->params);
     if (*saved->token) /* so that revoking the token still stops the command */
         anima_out_text(&json, "by", saved->token);
-    if (saved->play && modules->env->in_cluster)
+    if (saved->play && modules->env->shares_store)
         anima_out_integer(&json, "play", (int64_t)saved->play);
     anima_out_end_object(&json);
     digits name = digits_of(anima_schedule_next_order(modules->schedule));
@@ -115,7 +115,7 @@ anima_status anima_restore_scheduled(const anima_modules *modules, const anima_r
     return anima_schedule_put(modules->schedule, command) ? ANIMA_OK : anima_no_memory(err);
 }
 
-/* Keys: {"command": its hash, "result": the reply's, in a cluster "tick"}, named by the key ---- */
+/* Keys: {"command": its hash, "result": the reply's, "tick" if shared}, named by the key ------- */
 
 /* Whether to store the key of a command that does not last. No reply waits for such a key, so it
  * must not burden a store that is failing or far behind. A scheduled command that does not last is
@@ -123,7 +123,7 @@ anima_status anima_restore_scheduled(const anima_modules *modules, const anima_r
 static bool stores_live_key(const anima_call *call)
 {
     const anima_modules *modules = call->modules;
-    return modules->env->in_cluster && call->method->triggers &&
+    return modules->env->shares_store && call->method->triggers &&
            call->tick == anima_world_tick(call->world) &&
            anima_avatar_lasts(modules->metadata, anima_call_avatar_name(call)) &&
            anima_commit_queue_is_healthy(modules->commits);
@@ -138,7 +138,7 @@ void anima_store_key(anima_call *call, anima_known_key *key)
     digits command = digits_of(key->command);
     anima_out_object(&json, NULL);
     anima_out_text(&json, "command", command.text);
-    if (call->modules->env->in_cluster)
+    if (call->modules->env->shares_store)
         anima_out_integer(&json, "tick", key->tick);
     if (key->reply && !call->method->secret)
         anima_out_json(&json, NULL, key->reply);

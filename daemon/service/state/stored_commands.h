@@ -21,8 +21,8 @@ anima_status anima_schedule_anew(const anima_modules *modules, anima_scheduled c
 anima_status anima_restore_scheduled(const anima_modules *modules, const anima_record *record,
                                      bool adopted, anima_error *err);
 
-/* Call once a call with a key has written its result. It stores the key if the call lasts, and in a
- * cluster also if the method `triggers`. */
+/* Call once a call with a key has written its result. It stores the key if the call lasts, and
+ * with a shared store also if the method `triggers`. */
 void anima_store_key(anima_call *call, anima_known_key *key);
 
 /* An anima_key_expiry_hook, whose context is the commit queue. */

@@ -20,8 +20,7 @@ typedef struct anima_method {
     const anima_field *fields; /* ends with a zeroed one; NULL for none */
     anima_role role;           /* the lowest role that may call it */
     bool lasting;              /* it can change what should outlive a restart */
-    bool triggers;      /* it must never apply twice, so a cluster stores its key even if it is not
-                           lasting */
+    bool triggers;      /* it must never apply twice, so a shared store always gets its key */
     bool unmetered;     /* it does not count against the rate of requests */
     bool immediate;     /* it is called for its answer, so it cannot take `at` */
     bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
@@ -50,8 +49,12 @@ static inline bool anima_changes_presence(const anima_method *method)
     return method->creates == ANIMA_CREATES_AVATAR || method->removes_avatar;
 }
 
-/* Handles to the modules that a call may use. Each is opaque, and its header says what it offers.
- */
+/* The totals that `server.status` shows. */
+typedef struct {
+    uint64_t requests, refused;
+} anima_request_counts;
+
+/* The modules that a call may use. Only a module's own functions touch its members. */
 typedef struct {
     const anima_service_env *env;
     const anima_directory *directory;
@@ -64,12 +67,13 @@ typedef struct {
     struct anima_replies *replies;
     struct anima_commit_queue *commits;
     struct anima_metadata *metadata;
-    struct anima_events *events;
-    struct anima_dispatcher *dispatcher;
+    struct anima_journal *journal;
+    const struct anima_dispatch_hooks *hooks;
     struct anima_utterances *utterances;
     struct anima_decodes *decodes;
     anima_streams *streams;
-    anima_out *pull_buffer; /* reused for the answer to each `stream.next` */
+    anima_request_counts *counts;
+    anima_out *pull_buffer, *event_buffer; /* reused for each `stream.next` and each event */
 } anima_modules;
 
 /* One run of one method. */
@@ -87,8 +91,8 @@ struct anima_call {
     anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
     anima_arena *arena;   /* lasts for the call */
 
-    anima_tick
-        tick; /* the result's `tick`: the first frame with the change, unless a handler sets it */
+    /* The result's `tick`: the first frame with the change, unless a handler sets another. */
+    anima_tick tick;
     uint64_t play;         /* the id that `precheck` reserved, or 0 */
     uint64_t started;      /* the id of the play that it started, or 0 */
     bool lasts;            /* its reply waits for a commit */
@@ -97,8 +101,8 @@ struct anima_call {
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
     anima_out *out;        /* positioned inside the open result */
     anima_error *err;
-    struct anima_rpc_request
-        *request; /* who waits for the answer; NULL if the call was scheduled */
+    /* Who waits for the answer. NULL for a scheduled call, a cue, or the host's own call. */
+    struct anima_rpc_request *request;
 };
 
 static inline const anima_grant *anima_grant_of(const anima_call *call)

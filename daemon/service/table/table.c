@@ -2,16 +2,6 @@
 
 #include <stdlib.h>
 
-struct anima_table {
-    ANIMA_LIST(anima_family) families;
-    anima_names methods;
-};
-
-anima_table *anima_table_new(void)
-{
-    return calloc(1, sizeof(anima_table));
-}
-
 const anima_family *anima_table_family(const anima_table *table, uint32_t index)
 {
     return index < table->families.count ? &table->families.items[index] : NULL;
@@ -42,11 +32,8 @@ anima_status anima_table_add(anima_table *table, anima_family family, anima_erro
 
 void anima_table_free(anima_table *table)
 {
-    if (!table)
-        return;
     free(table->families.items);
     anima_names_free(&table->methods);
-    free(table);
 }
 
 anima_status anima_table_find(const anima_table *table, const char *name,

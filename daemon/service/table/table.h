@@ -10,10 +10,11 @@ typedef struct {
     void *context;
 } anima_family;
 
-typedef struct anima_table anima_table;
-
-/* Returns NULL when memory runs out. */
-anima_table *anima_table_new(void);
+/* A zeroed table is empty. The members are private. */
+typedef struct anima_table {
+    ANIMA_LIST(anima_family) families;
+    anima_names methods;
+} anima_table;
 
 /* If one of the names is taken, no row is added. */
 anima_status anima_table_add(anima_table *table, anima_family family, anima_error *err);
