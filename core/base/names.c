@@ -112,6 +112,11 @@ bool anima_names_put(anima_names *names, const char *name, const void *thing)
     return true;
 }
 
+bool anima_names_put_first(anima_names *names, const char *name, const void *thing)
+{
+    return !name || anima_names_find_exact(names, name) || anima_names_put(names, name, thing);
+}
+
 void anima_names_remove(anima_names *names, const char *name)
 {
     anima_name_cell *cell = names->count ? probe(names, name, hash_in(names, name)) : NULL;
@@ -133,6 +138,21 @@ void anima_names_free(anima_names *names)
 {
     free(names->cells);
     *names = (anima_names){.normalize = names->normalize};
+}
+
+void anima_names_free_things(anima_names *names)
+{
+    for (size_t i = 0; i < names->capacity; i++)
+        free(names->cells[i].thing);
+    anima_names_free(names);
+}
+
+size_t anima_text_index(const char *const *texts, size_t count, const char *text)
+{
+    size_t index = 0;
+    while (index < count && strcmp(texts[index], text) != 0)
+        index++;
+    return index;
 }
 
 int anima_compare_texts(const void *a, const void *b)

@@ -41,11 +41,20 @@ void *anima_names_find_exact(const anima_names *names, const char *name);
  * out, which cannot happen when replacing. */
 bool anima_names_put(anima_names *names, const char *name, const void *thing);
 
+/* As anima_names_put, but an entry with exactly this spelling stays as it is. A NULL name adds
+ * nothing. */
+bool anima_names_put_first(anima_names *names, const char *name, const void *thing);
 void anima_names_remove(anima_names *names, const char *name);
 void anima_names_free(anima_names *names); /* leaves the table empty, and keeps `normalize` */
 
+/* As anima_names_free, but first passes each thing to free(). */
+void anima_names_free_things(anima_names *names);
+
 /* For qsort and bsearch: orders pointers to strings by their bytes. */
 int anima_compare_texts(const void *a, const void *b);
+
+/* The index of the first of `count` texts that equals `text`, or `count` if none does. */
+size_t anima_text_index(const char *const *texts, size_t count, const char *text);
 
 /* A search for the known name that is nearest to `wanted`. Start it as {.wanted = name}, then pass
  * each known name to anima_suggest, or a table of names to anima_suggest_from. */

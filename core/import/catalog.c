@@ -7,7 +7,6 @@
 #include "core/import/mojibake.h"
 #include "core/import/path.h"
 #include "core/import/search.h"
-#include "core/import/unusable.h"
 #include "core/model/unicode.h"
 
 #include <errno.h>
@@ -34,7 +33,7 @@ bool anima_catalog_warn(anima_catalog *catalog, const char *place, const char *t
 
 static bool is_of_interest(const char *name)
 {
-    return anima_file_format_of(name) || anima_unusable_kind_of(name);
+    return anima_file_kind_of(name) != NULL;
 }
 
 /* Returns `below` as valid UTF-8, or NULL when memory runs out. A .model3.json usually has the stem
@@ -87,18 +86,17 @@ static anima_status add_file(survey *s, const char *folder, const char *below)
     if (anima_names_find(&s->real_paths, real_path))
         return ANIMA_OK;
 
-    const anima_file_format *format = anima_file_format_of(below);
-    const anima_unusable_kind *unusable = format ? NULL : anima_unusable_kind_of(below);
+    const anima_file_kind *kind = anima_file_kind_of(below);
     const char *folder_name = realpath(*folder ? folder : ".", real) ? anima_path_base(real) : "";
     anima_found_model file = {.path = path,
                               .real_path = real_path,
                               .disk_below = path + strlen(folder),
                               .below = shown_path(s, path, below),
                               .folder = anima_utf8_copy(arena, folder_name),
-                              .fault = format ? NULL : unusable->fault};
+                              .fault = kind->fault};
     if (file.below && file.folder)
-        file.stem = stem_of(arena, &file, format ? format->ending : unusable->ending);
-    anima_found_models *list = format ? &catalog->models : &catalog->unusable;
+        file.stem = stem_of(arena, &file, kind->ending);
+    anima_found_models *list = kind->import ? &catalog->models : &catalog->unusable;
     bool fits = file.stem && anima_names_put(&s->real_paths, real_path, path);
     return fits && ANIMA_APPEND(list, file) ? ANIMA_OK : anima_no_memory(s->err);
 }
@@ -138,8 +136,7 @@ static anima_status add_path(survey *s, const char *path)
     }
     if (S_ISDIR(status.st_mode))
         return add_folder(s, path);
-    if (!anima_file_format_of(path))
-        return anima_fail_file_format(s->err, path);
+    ANIMA_TRY(anima_check_file_kind(path, s->err));
     const char *folder =
         anima_arena_format(&s->catalog->arena, "%.*s", (int)anima_path_folder_length(path), path);
     return folder ? add_file(s, folder, anima_path_base(path)) : anima_no_memory(s->err);

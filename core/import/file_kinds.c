@@ -1,7 +1,10 @@
-/* Recognises archives and Cubism 2 models, and decides which of them to tell the user about. */
-#include "core/import/unusable.h"
+/* Recognises models, archives and Cubism 2 models by name, and decides which of the unusable files
+ * to tell the user about. */
+#include "core/import/file_kinds.h"
 
 #include "core/import/catalog.h"
+#include "core/import/gltf/gltf.h"
+#include "core/import/live2d/live2d.h"
 #include "core/import/path.h"
 #include "core/model/unicode.h"
 
@@ -11,12 +14,20 @@
 #define MOC ".moc"
 #define SETTINGS "model.json"
 
+static const char not_a_model[] =
+    "not a model: its name must end in .model3.json, .gltf, .glb, .vrm or .vrma";
 static const char archive[] = "it is an archive; unpack it into the models folder";
 static const char cubism_2[] =
     "it is a Cubism 2 model, and Anima reads only Cubism 3 and later; ask its maker for a version "
     "with a .model3.json and a .moc3, which Cubism Editor exports from the model's source";
 
-static const anima_unusable_kind kinds[] = {
+static const anima_file_kind model_kinds[] = {
+    {".model3.json", NULL, anima_import_live2d}, {".gltf", NULL, anima_import_gltf},
+    {".glb", NULL, anima_import_gltf},           {".vrm", NULL, anima_import_gltf},
+    {".vrma", NULL, anima_import_gltf},
+};
+
+static const anima_file_kind unusable_kinds[] = {
     {".zip", archive},    {".rar", archive},     {".7z", archive},         {".lzh", archive},
     {".tar", archive},    {".tgz", archive},     {".tar.gz", archive},     {".tar.bz2", archive},
     {".tar.xz", archive}, {".tar.zst", archive}, {".alz", archive},        {".egg", archive},
@@ -24,14 +35,25 @@ static const anima_unusable_kind kinds[] = {
 };
 
 /* Other programs use this name too, so it counts only with a .moc in or below its folder. */
-static const anima_unusable_kind bare_settings = {".json", cubism_2};
+static const anima_file_kind bare_settings = {".json", cubism_2};
 
-const anima_unusable_kind *anima_unusable_kind_of(const char *path)
+const anima_file_kind *anima_file_kind_of(const char *path)
 {
-    for (size_t i = 0; i < ANIMA_COUNT(kinds); i++)
-        if (anima_path_ends_with(path, kinds[i].ending))
-            return &kinds[i];
+    for (size_t i = 0; i < ANIMA_COUNT(model_kinds); i++)
+        if (anima_path_ends_with(path, model_kinds[i].ending))
+            return &model_kinds[i];
+    for (size_t i = 0; i < ANIMA_COUNT(unusable_kinds); i++)
+        if (anima_path_ends_with(path, unusable_kinds[i].ending))
+            return &unusable_kinds[i];
     return anima_same_but_case(anima_path_base(path), SETTINGS) ? &bare_settings : NULL;
+}
+
+anima_status anima_check_file_kind(const char *path, anima_error *err)
+{
+    const anima_file_kind *kind = anima_file_kind_of(path);
+    if (kind && kind->import)
+        return ANIMA_OK;
+    return anima_fail(err, ANIMA_BAD_FILE, "%s: %s", path, kind ? kind->fault : not_a_model);
 }
 
 /* Tables of folders hold each path with its last slash. */
@@ -76,7 +98,7 @@ static bool has_folder_above(const anima_names *folders, const char *path)
 
 static bool is_settings(const surroundings *s, const char *path)
 {
-    return anima_unusable_kind_of(path) == &bare_settings
+    return anima_file_kind_of(path) == &bare_settings
                ? has_folder(&s->above_mocs, path, anima_path_folder_length(path))
                : anima_path_ends_with(path, "." SETTINGS);
 }
@@ -113,7 +135,7 @@ static bool is_worth_naming(const surroundings *s, const anima_found_model *file
 static bool is_superseded(const surroundings *s, const anima_found_model *file)
 {
     char folder[ANIMA_PATH_BYTES];
-    size_t length = strlen(file->path) - strlen(anima_unusable_kind_of(file->path)->ending);
+    size_t length = strlen(file->path) - strlen(anima_file_kind_of(file->path)->ending);
     snprintf(folder, sizeof folder, "%.*s/", (int)length, file->path);
     return anima_names_find(&s->stems, file->stem) || anima_names_find(&s->above_models, folder);
 }

@@ -2,8 +2,8 @@
 #include "core/import/files.h"
 
 #include "core/base/digest.h"
+#include "core/import/mojibake.h"
 #include "core/import/path.h"
-#include "core/import/spellings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -225,19 +225,16 @@ anima_status anima_file_open(const anima_files *files, const char *path, anima_f
     return ANIMA_OK;
 }
 
-static anima_status read_range(const anima_file *file, uint64_t offset, size_t size, void *into,
-                               anima_error *err)
+anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
+                             anima_error *err)
 {
     if (offset > file->size || size > file->size - offset)
         return anima_fail(err, ANIMA_BAD_FILE,
                           "the file is truncated: it has %llu bytes, and %zu are needed at %llu",
                           (unsigned long long)file->size, size, (unsigned long long)offset);
-    if (file->bytes) {
-        if (size > 0)
-            memcpy(into, file->bytes + offset, size);
-        return ANIMA_OK;
-    }
-    for (size_t done = 0; done < size;) {
+    if (file->bytes && size > 0)
+        memcpy(into, file->bytes + offset, size);
+    for (size_t done = 0; !file->bytes && done < size;) {
         ssize_t got =
             pread(file->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
         if (got == 0)
@@ -246,13 +243,6 @@ static anima_status read_range(const anima_file *file, uint64_t offset, size_t s
             return anima_fail_system(err, errno);
         done += got > 0 ? (size_t)got : 0;
     }
-    return ANIMA_OK;
-}
-
-anima_status anima_file_read(const anima_file *file, uint64_t offset, size_t size, void *into,
-                             anima_error *err)
-{
-    ANIMA_TRY(read_range(file, offset, size, into, err));
     if (file->digest)
         *file->digest += anima_digest(offset, into, size);
     return ANIMA_OK;

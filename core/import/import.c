@@ -4,42 +4,14 @@
 #include "core/base/digest.h"
 #include "core/base/utf8.h"
 #include "core/import/file_kinds.h"
-#include "core/import/gltf/gltf.h"
-#include "core/import/live2d/live2d.h"
 #include "core/import/mojibake.h"
 #include "core/import/path.h"
-#include "core/import/unusable.h"
 
 #include <string.h>
 
 /* Made by the build, from config/demo. */
 extern const anima_memory_file anima_demo_files[];
 extern const size_t anima_demo_files_count;
-
-static const anima_file_format formats[] = {
-    {".model3.json", anima_import_live2d}, {".gltf", anima_import_gltf},
-    {".glb", anima_import_gltf},           {".vrm", anima_import_gltf},
-    {".vrma", anima_import_gltf},
-};
-
-const anima_file_format *anima_file_format_of(const char *path)
-{
-    for (size_t i = 0; i < ANIMA_COUNT(formats); i++)
-        if (anima_path_ends_with(path, formats[i].ending))
-            return &formats[i];
-    return NULL;
-}
-
-anima_status anima_fail_file_format(anima_error *err, const char *path)
-{
-    const anima_unusable_kind *unusable = anima_unusable_kind_of(path);
-    if (unusable)
-        return anima_fail(err, ANIMA_BAD_FILE, "%s: %s", path, unusable->fault);
-    return anima_fail(err, ANIMA_BAD_FILE,
-                      "%s: not a model: its name must end in .model3.json, .gltf, .glb, .vrm or "
-                      ".vrma",
-                      path);
-}
 
 /* A message may quote a file's name, and that can be any bytes. */
 static void mend_message(anima_error *err)
@@ -68,14 +40,14 @@ anima_status anima_import_model(const anima_files *files, const char *path, cons
                                 anima_model **model, anima_error *err)
 {
     *model = NULL;
-    const anima_file_format *format = anima_file_format_of(path);
     uint64_t digest = 0;
     anima_code_pages code_pages = {0};
     anima_files own = *files;
     own.digest = &digest;
     own.code_pages = &code_pages;
-    anima_status status = format ? format->import(&own, path, name, model, err)
-                                 : anima_fail_file_format(err, anima_path_base(path));
+    anima_status status = anima_check_file_kind(anima_path_base(path), err);
+    if (status == ANIMA_OK)
+        status = anima_file_kind_of(path)->import(&own, path, name, model, err);
     anima_code_pages_close(&code_pages);
     if (status != ANIMA_OK)
         mend_message(err);

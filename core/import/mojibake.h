@@ -49,4 +49,10 @@ anima_misreading anima_find_misreading(anima_code_pages *pages, const char *name
 bool anima_guess_ungarbled(anima_code_pages *pages, anima_misreading way, const char *garbled,
                            char *name, size_t size);
 
+/* Replaces `name`, which has room for `size` bytes, with the name of the folder's entry that it
+ * means. That is an entry in the other Unicode form, or else in another letter case, or else
+ * garbled. The order of the entries never matters. Returns false if there is none. `pages` may be
+ * NULL. spellings.c defines it. */
+bool anima_find_spelling(anima_code_pages *pages, const char *folder, char *name, size_t size);
+
 #endif

@@ -6,7 +6,6 @@
 #include "core/import/file_kinds.h"
 #include "core/import/mojibake.h"
 #include "core/import/path.h"
-#include "core/import/unusable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +26,8 @@ static const anima_found_model several;
 
 static const char *without_ending(namer *n, const char *path)
 {
-    const anima_file_format *format = anima_file_format_of(path);
-    const anima_unusable_kind *unusable = format ? NULL : anima_unusable_kind_of(path);
-    size_t cut = strlen(format ? format->ending : unusable ? unusable->ending : "");
+    const anima_file_kind *kind = anima_file_kind_of(path);
+    size_t cut = kind ? strlen(kind->ending) : 0;
     return anima_arena_format(&n->scratch, "%.*s", (int)(strlen(path) - cut), path);
 }
 

@@ -1,7 +1,6 @@
 /* Compares a name with each entry of a folder, and picks the nearest spelling. */
-#include "core/import/spellings.h"
-
 #include "core/base/utf8.h"
+#include "core/import/mojibake.h"
 #include "core/model/unicode.h"
 
 #include <dirent.h>

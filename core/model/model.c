@@ -93,11 +93,6 @@ anima_status anima_model_warn_of_unknown(anima_model *model, const char *file, c
     return add_warning(model, cut.message, whole ? (uint32_t)strlen(file) : 0, err);
 }
 
-static bool put_first(anima_names *names, const char *name, const void *thing)
-{
-    return !name || anima_names_find_exact(names, name) || anima_names_put(names, name, thing);
-}
-
 static bool index_aliases(anima_model *model)
 {
     anima_slot_range *range = NULL;
@@ -108,7 +103,7 @@ static bool index_aliases(anima_model *model)
         const char *before = slot > 0 ? model->params[slot - 1].alias : NULL;
         if (!range || !before || strcmp(before, alias) != 0) {
             range = ANIMA_NEW(&model->arena, anima_slot_range, 1);
-            if (!range || !put_first(&model->param_aliases, alias, range))
+            if (!range || !anima_names_put_first(&model->param_aliases, alias, range))
                 return false;
             range->first = slot;
         }
@@ -146,13 +141,13 @@ anima_status anima_model_index(anima_model *model, anima_error *err)
     const anima_joint *joints = model->rig.joints;
     bool fits = index_aliases(model) && index_nodes(model);
     for (uint32_t i = 0; fits && i < model->param_count; i++)
-        fits = put_first(&model->param_names, model->params[i].id, &model->params[i]);
+        fits = anima_names_put_first(&model->param_names, model->params[i].id, &model->params[i]);
     for (uint32_t i = 0; fits && i < model->part_count; i++)
-        fits = put_first(&model->part_names, model->parts[i].id, &model->parts[i]);
+        fits = anima_names_put_first(&model->part_names, model->parts[i].id, &model->parts[i]);
     for (uint32_t i = 0; fits && i < model->rig.joint_count; i++)
-        fits = put_first(&model->joint_names, joints[i].name, &joints[i]);
+        fits = anima_names_put_first(&model->joint_names, joints[i].name, &joints[i]);
     for (uint32_t i = 0; fits && i < model->rig.joint_count; i++)
-        fits = put_first(&model->joint_names, joints[i].bone, &joints[i]);
+        fits = anima_names_put_first(&model->joint_names, joints[i].bone, &joints[i]);
     return fits ? ANIMA_OK : anima_no_memory(err);
 }
 

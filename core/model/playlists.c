@@ -68,20 +68,15 @@ static bool name_motions(anima_model *model)
     return fits;
 }
 
-static bool name_expression(anima_model *model, const char *name, uint32_t index)
-{
-    return anima_names_find_exact(&model->expression_names, name) ||
-           anima_names_put(&model->expression_names, name, &model->expressions[index]);
-}
-
 anima_status anima_name_playlists(anima_model *model, anima_error *err)
 {
+    anima_names *names = &model->expression_names;
     bool fits = name_motions(model);
     for (uint32_t i = 0; fits && i < model->expression_count; i++)
-        fits = name_expression(model, model->expressions[i].name, i);
+        fits = anima_names_put_first(names, model->expressions[i].name, &model->expressions[i]);
     for (uint32_t i = 0; fits && i < model->expression_aliases.count; i++) {
         const anima_alias *alias = &model->expression_aliases.items[i];
-        fits = name_expression(model, alias->name, alias->index);
+        fits = anima_names_put_first(names, alias->name, &model->expressions[alias->index]);
     }
     return fits ? ANIMA_OK : anima_no_memory(err);
 }

@@ -101,12 +101,8 @@ static bool ends_exporters_word(const char *text, size_t end)
     while (start > 0 && !is_separator(text[start - 1]))
         start--;
     char plain[PLAIN_NAME_BYTES];
-    if (!fold(&(stem){text, end, ""}, start, plain))
-        return false;
-    for (size_t i = 0; i < ANIMA_COUNT(words); i++)
-        if (strcmp(plain, words[i]) == 0)
-            return true;
-    return false;
+    return fold(&(stem){text, end, ""}, start, plain) &&
+           anima_text_index(words, ANIMA_COUNT(words), plain) < ANIMA_COUNT(words);
 }
 
 static bool ends_number(const char *text, size_t end)

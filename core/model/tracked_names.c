@@ -2,8 +2,8 @@
 #include "core/model/tracked_names.h"
 
 #include "core/base/list.h"
+#include "core/base/names.h"
 
-#include <string.h>
 #include <strings.h>
 
 #define NAME(name) #name,
@@ -17,8 +17,5 @@ bool anima_is_tracked_name(const char *name)
     for (size_t i = 0; i < ANIMA_COUNT(weights); i++)
         if (strcasecmp(name, weights[i]) == 0)
             return true;
-    for (size_t i = 0; i < ANIMA_COUNT(inputs); i++)
-        if (strcmp(name, inputs[i]) == 0)
-            return true;
-    return false;
+    return anima_text_index(inputs, ANIMA_COUNT(inputs), name) < ANIMA_COUNT(inputs);
 }

@@ -1,4 +1,4 @@
-#include "core/import/live2d/limits.h"
+#include "core/import/live2d/live2d.h"
 #include "core/model/playlists.h"
 #include "tests/support/live2d_folder.h"
 

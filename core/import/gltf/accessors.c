@@ -1,6 +1,7 @@
 /* Checks glTF accessors and decodes them to floats, sparse ones included. */
 #include "core/import/gltf/accessors.h"
 
+#include "core/base/bytes.h"
 #include "core/import/gltf/buffers.h"
 
 #include <inttypes.h>
@@ -48,8 +49,8 @@ static uint64_t span_of(const anima_gltf_run *run, uint32_t width)
 static anima_status check_run(anima_gltf *gltf, const cJSON *json, uint32_t width,
                               anima_gltf_run *run)
 {
-    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "bufferView"), "bufferView",
-                                        gltf->view_count, &run->view, gltf->err));
+    ANIMA_TRY(
+        anima_gltf_optional_index(json, "bufferView", gltf->view_count, &run->view, gltf->err));
     if (run->view == ANIMA_GLTF_NONE)
         return ANIMA_OK;
     ANIMA_TRY(anima_gltf_size(json, "byteOffset", &run->offset, gltf->err));
@@ -94,22 +95,17 @@ anima_status anima_gltf_check_accessors(anima_gltf *gltf)
     gltf->accessors = ANIMA_NEW(&gltf->scratch, anima_gltf_accessor, anima_gltf_count(accessors));
     if (!gltf->accessors)
         return anima_no_memory(gltf->err);
-    ANIMA_GLTF_EACH (json, accessors) {
+    ANIMA_GLTF_COUNT_EACH (json, accessors, gltf->accessor_count)
         if (check_accessor(gltf, json, &gltf->accessors[gltf->accessor_count]) != ANIMA_OK)
             return anima_error_within(gltf->err, "accessor %u", gltf->accessor_count);
-        gltf->accessor_count++;
-    }
     return ANIMA_OK;
 }
 
 static float decode(const unsigned char *bytes, uint32_t component, bool normalised)
 {
-    uint32_t size = component_size(component), bits = anima_gltf_unsigned(bytes, size);
-    if (component == FLOAT) {
-        float number;
-        memcpy(&number, &bits, sizeof number);
-        return number;
-    }
+    uint32_t size = component_size(component), bits = (uint32_t)anima_little_endian(bytes, size);
+    if (component == FLOAT)
+        return anima_float_from(bits);
     bool is_signed = component == INT8 || component == INT16;
     double span = (double)(UINT64_C(1) << (8 * size)), top = (is_signed ? span / 2 : span) - 1;
     double number = bits > top ? bits - span : bits;
@@ -145,7 +141,7 @@ static anima_status place_run(anima_gltf *gltf, const anima_gltf_accessor *acces
     const anima_gltf_run *places = &accessor->sparse_indices;
     uint32_t size = component_size(run->component), index_size = component_size(places->component);
     for (uint64_t i = 0; status == ANIMA_OK && i < run->count; i++) {
-        uint64_t at = indices ? anima_gltf_unsigned(indices + i * places->stride, index_size) : i;
+        uint64_t at = indices ? anima_little_endian(indices + i * places->stride, index_size) : i;
         if (at >= accessor->base.count)
             status = anima_fail(gltf->err, ANIMA_BAD_FILE,
                                 "sparse index %" PRIu64 " is out of bounds", at);

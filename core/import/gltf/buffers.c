@@ -99,16 +99,12 @@ anima_status anima_gltf_check_buffers(anima_gltf *gltf)
     gltf->views = ANIMA_NEW(&gltf->scratch, anima_gltf_view, anima_gltf_count(views));
     if (!gltf->buffers || !gltf->views)
         return anima_no_memory(gltf->err);
-    ANIMA_GLTF_EACH (json, buffers) {
+    ANIMA_GLTF_COUNT_EACH (json, buffers, gltf->buffer_count)
         if (check_buffer(gltf, json, &gltf->buffers[gltf->buffer_count]) != ANIMA_OK)
             return anima_error_within(gltf->err, "buffer %u", gltf->buffer_count);
-        gltf->buffer_count++;
-    }
-    ANIMA_GLTF_EACH (json, views) {
+    ANIMA_GLTF_COUNT_EACH (json, views, gltf->view_count)
         if (check_view(gltf, json, &gltf->views[gltf->view_count]) != ANIMA_OK)
             return anima_error_within(gltf->err, "bufferView %u", gltf->view_count);
-        gltf->view_count++;
-    }
     return ANIMA_OK;
 }
 

@@ -17,13 +17,4 @@ typedef struct anima_gltf_view {
 anima_status anima_gltf_read_view(anima_gltf *gltf, uint32_t view, uint64_t offset, size_t size,
                                   void *into);
 
-/* A little-endian number of 1 to 4 bytes. */
-static inline uint32_t anima_gltf_unsigned(const unsigned char *bytes, uint32_t size)
-{
-    uint32_t number = 0;
-    while (size > 0)
-        number = number << 8 | bytes[--size];
-    return number;
-}
-
 #endif

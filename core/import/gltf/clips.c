@@ -1,5 +1,4 @@
 /* Converts glTF animations to clips. */
-#include "core/import/gltf/curves.h"
 #include "core/import/gltf/samplers.h"
 #include "core/import/gltf/shapes.h"
 #include "core/import/gltf/targets.h"
@@ -177,11 +176,9 @@ static anima_status read_channels(clip_reader *reader, const cJSON *animation)
     if (!clip->tracks)
         return anima_no_memory(gltf->err);
     uint32_t index = 0;
-    ANIMA_GLTF_EACH (json, channels) {
+    ANIMA_GLTF_COUNT_EACH (json, channels, index)
         if (read_channel(reader, json, index) != ANIMA_OK)
             return anima_error_within(gltf->err, "channel %u", index);
-        index++;
-    }
     clip->curves = ANIMA_NEW(&gltf->model->arena, anima_curve, reader->curves.count);
     if (!clip->curves)
         return anima_no_memory(gltf->err);

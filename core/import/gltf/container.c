@@ -1,5 +1,6 @@
 /* Finds the JSON of a .gltf or GLB file, and the place of a GLB's binary chunk. */
-#include "core/import/gltf/buffers.h"
+#include "core/base/bytes.h"
+#include "core/import/gltf/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static anima_status find_chunk(anima_gltf *gltf, uint64_t offset, const char typ
     ANIMA_TRY(anima_file_read(&gltf->file, offset, sizeof header, header, gltf->err));
     if (memcmp(header + 4, type, 4) != 0)
         return ANIMA_OK;
-    *size = anima_gltf_unsigned(header, 4);
+    *size = anima_little_endian(header, 4);
     uint64_t left = gltf->file.size - offset - CHUNK_HEADER;
     if (*size > left)
         return anima_fail(gltf->err, ANIMA_BAD_FILE,
@@ -48,7 +49,7 @@ static anima_status open_glb(anima_gltf *gltf)
 {
     unsigned char header[FILE_HEADER + CHUNK_HEADER];
     ANIMA_TRY(anima_file_read(&gltf->file, 0, sizeof header, header, gltf->err));
-    uint32_t version = anima_gltf_unsigned(header + 4, 4);
+    uint32_t version = (uint32_t)anima_little_endian(header + 4, 4);
     if (version != 2)
         return anima_fail(gltf->err, ANIMA_BAD_FILE, "not a glTF 2 file: its GLB version is %u",
                           version);

@@ -68,13 +68,14 @@ anima_status anima_gltf_index(const cJSON *item, const char *what, uint32_t coun
     return ANIMA_OK;
 }
 
-anima_status anima_gltf_optional_index(const cJSON *item, const char *what, uint32_t count,
+anima_status anima_gltf_optional_index(const cJSON *object, const char *key, uint32_t count,
                                        uint32_t *index, anima_error *err)
 {
+    const cJSON *item = anima_json_field(object, key);
     *index = ANIMA_GLTF_NONE;
     if (!item || cJSON_GetNumberValue(item) == -1)
         return ANIMA_OK;
-    return anima_gltf_index(item, what, count, index, err);
+    return anima_gltf_index(item, key, count, index, err);
 }
 
 anima_status anima_gltf_size(const cJSON *object, const char *key, uint64_t *size, anima_error *err)

@@ -11,6 +11,10 @@
 #define ANIMA_GLTF_EACH(item, parent)                                                              \
     for (const cJSON *(item) = anima_gltf_first(parent); (item); (item) = (item)->next)
 
+/* As ANIMA_GLTF_EACH, but adds 1 to `count` after each item. */
+#define ANIMA_GLTF_COUNT_EACH(item, parent, count)                                                 \
+    for (const cJSON *(item) = anima_gltf_first(parent); (item); (item) = (item)->next, (count)++)
+
 static inline const cJSON *anima_gltf_first(const cJSON *parent)
 {
     return parent ? parent->child : NULL;
@@ -36,9 +40,9 @@ float anima_gltf_number(const cJSON *item, float fallback);
 anima_status anima_gltf_index(const cJSON *item, const char *what, uint32_t count, uint32_t *index,
                               anima_error *err);
 
-/* As anima_gltf_index, but gives ANIMA_GLTF_NONE for no item, and for the null or -1 that some
- * tools write. */
-anima_status anima_gltf_optional_index(const cJSON *item, const char *what, uint32_t count,
+/* As anima_gltf_index, for the field `key`, which names the kind too. Gives ANIMA_GLTF_NONE for an
+ * absent field, and for the null or -1 that some tools write. */
+anima_status anima_gltf_optional_index(const cJSON *object, const char *key, uint32_t count,
                                        uint32_t *index, anima_error *err);
 
 /* Reads a count of bytes or elements, below 2^40 so that sums and products cannot wrap. An absent

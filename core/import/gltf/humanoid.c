@@ -31,8 +31,8 @@ anima_status anima_gltf_read_humanoid(anima_gltf *gltf)
         const char *name = json->string ? json->string : anima_json_text(json, "bone", "");
         int bone = anima_bone_find(old_thumbs ? renamed_from_vrm0(name) : name);
         uint32_t node;
-        if (anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
-                                      &node, gltf->err) != ANIMA_OK) {
+        if (anima_gltf_optional_index(json, "node", gltf->node_count, &node, gltf->err) !=
+            ANIMA_OK) {
             ANIMA_TRY(anima_gltf_warn(gltf, "bone \"%s\" skipped: %s", name, gltf->err->message));
             continue;
         }

@@ -126,8 +126,8 @@ anima_status anima_gltf_read_meshes(anima_gltf *gltf)
         ANIMA_TRY(read_mesh(gltf, json, gltf->mesh_count++, zeroed));
     for (uint32_t i = 0; i < gltf->node_count; i++) {
         anima_gltf_node *node = &gltf->nodes[i];
-        if (anima_gltf_optional_index(anima_json_field(node->json, "mesh"), "mesh",
-                                      gltf->mesh_count, &node->mesh, gltf->err) != ANIMA_OK)
+        if (anima_gltf_optional_index(node->json, "mesh", gltf->mesh_count, &node->mesh,
+                                      gltf->err) != ANIMA_OK)
             return anima_error_within(gltf->err, "node %u", i);
         if (node->joint != ANIMA_GLTF_NONE && node->mesh != ANIMA_GLTF_NONE)
             ANIMA_TRY(add_shapes(gltf, i));

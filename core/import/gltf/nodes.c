@@ -71,8 +71,8 @@ static anima_status mark_scene(anima_gltf *gltf, bool *listed)
         return ANIMA_OK;
     }
     uint32_t index, node;
-    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(gltf->document, "scene"), "scene",
-                                        anima_gltf_count(scenes), &index, gltf->err));
+    ANIMA_TRY(anima_gltf_optional_index(gltf->document, "scene", anima_gltf_count(scenes), &index,
+                                        gltf->err));
     const cJSON *scene = cJSON_GetArrayItem(scenes, index == ANIMA_GLTF_NONE ? 0 : (int)index);
     ANIMA_GLTF_EACH (item, anima_gltf_array(scene, "nodes")) {
         if (anima_gltf_index(item, "node", gltf->node_count, &node, gltf->err) != ANIMA_OK)

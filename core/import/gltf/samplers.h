@@ -26,4 +26,9 @@ bool anima_gltf_has_unit_keys(const anima_track *track, double tolerance);
 /* Scales a rotation track's keys to length 1, which keys stored as integers only come near. */
 anima_status anima_gltf_normalise_keys(anima_gltf *gltf, anima_track *track);
 
+/* Makes a curve for the parameter `id` from one column of a track, in the model's memory. Keys
+ * inside flat stretches are left out. */
+anima_status anima_gltf_make_curve(anima_gltf *gltf, const anima_track *track, uint32_t column,
+                                   const char *id, anima_curve *curve);
+
 #endif

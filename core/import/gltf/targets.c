@@ -127,13 +127,11 @@ static void read_property(const char *property, anima_gltf_target *target)
                                         [ANIMA_ROTATION] = "rotation",
                                         [ANIMA_SCALE] = "scale"};
     target->property = property;
-    for (anima_track_path path = 0; path < ANIMA_COUNT(paths); path++) {
-        if (strcmp(property, paths[path]) == 0) {
-            target->kind = ANIMA_GLTF_TO_JOINT;
-            target->path = path;
-        }
-    }
-    if (strcmp(property, "weights") == 0) {
+    size_t path = anima_text_index(paths, ANIMA_COUNT(paths), property);
+    if (path < ANIMA_COUNT(paths)) {
+        target->kind = ANIMA_GLTF_TO_JOINT;
+        target->path = (anima_track_path)path;
+    } else if (strcmp(property, "weights") == 0) {
         target->kind = ANIMA_GLTF_TO_WEIGHTS;
     } else if (anima_gltf_is_numbered(property, "weights/")) {
         unsigned long weight = strtoul(property + strlen("weights/"), NULL, 10);
@@ -163,8 +161,7 @@ anima_status anima_gltf_parse_target(const anima_gltf *gltf, const cJSON *channe
     if (*pointer_of(channel))
         return parse_pointer_target(gltf, pointer_of(channel), target, err);
     const cJSON *json = anima_gltf_object(channel, "target");
-    ANIMA_TRY(anima_gltf_optional_index(anima_json_field(json, "node"), "node", gltf->node_count,
-                                        &target->node, err));
+    ANIMA_TRY(anima_gltf_optional_index(json, "node", gltf->node_count, &target->node, err));
     if (target->node != ANIMA_GLTF_NONE)
         read_property(anima_json_text(json, "path", ""), target);
     return ANIMA_OK;

@@ -1,7 +1,7 @@
 /* Rewrites the clips of a VRMA file, which move its own nodes, so that they fit any VRM model. */
 #include "core/base/maths.h"
-#include "core/import/gltf/curves.h"
 #include "core/import/gltf/presets.h"
+#include "core/import/gltf/samplers.h"
 #include "core/model/humanoid.h"
 #include "core/model/retarget.h"
 

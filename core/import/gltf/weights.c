@@ -67,11 +67,9 @@ static anima_status survey_clip(anima_gltf *gltf, const cJSON *animation, uint32
     anima_gltf_sampler *samplers;
     uint32_t count, index = 0;
     ANIMA_TRY(anima_gltf_read_samplers(gltf, animation, &samplers, &count));
-    ANIMA_GLTF_EACH (json, anima_gltf_array(animation, "channels")) {
+    ANIMA_GLTF_COUNT_EACH (json, anima_gltf_array(animation, "channels"), index)
         if (survey_channel(gltf, json, clip, samplers, count) != ANIMA_OK)
             return anima_error_within(gltf->err, "channel %u", index);
-        index++;
-    }
     return ANIMA_OK;
 }
 
@@ -79,11 +77,9 @@ anima_status anima_gltf_survey_weights(anima_gltf *gltf)
 {
     uint64_t spent = gltf->spent;
     uint32_t clip = 0;
-    ANIMA_GLTF_EACH (animation, anima_gltf_array(gltf->document, "animations")) {
+    ANIMA_GLTF_COUNT_EACH (animation, anima_gltf_array(gltf->document, "animations"), clip)
         if (survey_clip(gltf, animation, clip) != ANIMA_OK)
             return anima_error_within(gltf->err, "animation %u", clip);
-        clip++;
-    }
     gltf->spent = spent; /* the same keys are counted when the clips are read */
     return ANIMA_OK;
 }

@@ -44,12 +44,7 @@ static anima_status read_entry(anima_file_index *motions, const cJSON *item,
     anima_group_entry *entry = &group->entries[group->entry_count];
     const anima_parser *in = &motions->folder->main;
     *entry = (anima_group_entry){.clip = -1, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
-    const char *sound = anima_member_text(item, "Sound");
-    if (sound) {
-        entry->sound = anima_arena_text(in->arena, sound);
-        if (!entry->sound)
-            return anima_no_memory(in->err);
-    }
+    ANIMA_TRY(anima_parser_copy(in, anima_member_text(item, "Sound"), &entry->sound));
     anima_indexed_file *clip;
     ANIMA_TRY(add_listed(motions, item, &clip));
     entry->clip = clip->index;

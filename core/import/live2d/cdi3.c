@@ -10,8 +10,7 @@ static anima_status copy_name(const anima_parser *in, const cJSON *item, const c
     const char *text = anima_member_text(item, "Name");
     if (!text || strlen(text) > ANIMA_LIVE2D_MAX_NAME_BYTES)
         return ANIMA_OK;
-    *name = anima_arena_text(in->arena, text);
-    return *name ? ANIMA_OK : anima_no_memory(in->err);
+    return anima_parser_copy(in, text, name);
 }
 
 static anima_status name_params(const anima_parser *in, const cJSON *document,

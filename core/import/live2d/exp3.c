@@ -6,10 +6,10 @@
 
 static anima_blend_mode blend_of(const cJSON *item)
 {
-    const char *blend = anima_member_text(item, "Blend");
-    if (blend && strcmp(blend, "Multiply") == 0)
+    const char *blend = anima_json_text(item, "Blend", "");
+    if (strcmp(blend, "Multiply") == 0)
         return ANIMA_MULTIPLY;
-    return blend && strcmp(blend, "Overwrite") == 0 ? ANIMA_OVERWRITE : ANIMA_ADD;
+    return strcmp(blend, "Overwrite") == 0 ? ANIMA_OVERWRITE : ANIMA_ADD;
 }
 
 /* Of two entries for one parameter, the first counts. */

@@ -1,4 +1,4 @@
-/* Finds and parses the files that a .model3.json refers to, within the limits of limits.h. */
+/* Finds and parses the files that a .model3.json refers to, within the limits of live2d.h. */
 #include "core/import/live2d/folder.h"
 
 #include "core/base/utf8.h"

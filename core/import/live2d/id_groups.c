@@ -7,11 +7,9 @@
 
 static const cJSON *find_group(anima_items groups, const char *name)
 {
-    ANIMA_EACH_ITEM (group, groups) {
-        const char *own = anima_member_text(group, "Name");
-        if (own && strcmp(own, name) == 0)
+    ANIMA_EACH_ITEM (group, groups)
+        if (strcmp(anima_json_text(group, "Name", ""), name) == 0)
             return group;
-    }
     return NULL;
 }
 

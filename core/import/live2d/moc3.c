@@ -1,6 +1,7 @@
 /* The ids and ranges in a .moc3. Its meshes, which are nearly all of it, are never read. */
 #include "core/import/live2d/readers.h"
 
+#include "core/base/bytes.h"
 #include "core/base/maths.h"
 #include "core/base/utf8.h"
 
@@ -36,16 +37,12 @@ typedef struct {
 
 static uint32_t word_at(const unsigned char *words, size_t index)
 {
-    const unsigned char *at = words + WORD_BYTES * index;
-    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+    return (uint32_t)anima_little_endian(words + WORD_BYTES * index, WORD_BYTES);
 }
 
 static float float_at(const unsigned char *words, size_t index)
 {
-    uint32_t bits = word_at(words, index);
-    float number;
-    memcpy(&number, &bits, sizeof number);
-    return number;
+    return anima_float_from(word_at(words, index));
 }
 
 static anima_status read_header(moc_file *moc)

@@ -12,9 +12,6 @@
 /* A lower rate, like none at all, adds nothing to a lap. */
 #define LOWEST_FPS 0.001
 
-/* The codes of the segment types in a curve's Segments. */
-enum { LINEAR, BEZIER, STEPPED, INVERSE_STEPPED };
-
 typedef struct {
     const anima_parser *in;
     anima_clip *clip;
@@ -42,22 +39,19 @@ static anima_status read_point(const cJSON **at, double *time, double *value, an
 static anima_status read_segment(const motion_file *motion, const cJSON **at, double start,
                                  anima_key *key)
 {
+    /* By the codes that a curve's Segments give them. */
+    static const anima_segment_kind kinds[] = {ANIMA_LINEAR, ANIMA_BEZIER, ANIMA_STEPPED,
+                                               ANIMA_INVERSE_STEPPED};
     anima_error *err = motion->in->err;
-    double type = cJSON_IsNumber(*at) ? (*at)->valuedouble : -1;
-    *at = (*at)->next;
-    if (type == BEZIER) {
-        key->kind = motion->restricted ? ANIMA_BEZIER : ANIMA_FREE_BEZIER;
-        for (int i = 0; i < 2; i++)
-            ANIMA_TRY(read_point(at, &key->handle_time[i], &key->handle_value[i], err));
-    } else if (type == LINEAR) {
-        key->kind = ANIMA_LINEAR;
-    } else if (type == STEPPED) {
-        key->kind = ANIMA_STEPPED;
-    } else if (type == INVERSE_STEPPED) {
-        key->kind = ANIMA_INVERSE_STEPPED;
-    } else {
+    double type = cJSON_GetNumberValue(*at);
+    if (type != 0 && type != 1 && type != 2 && type != 3)
         return anima_fail(err, ANIMA_BAD_VALUE, "the segment's type must be 0, 1, 2 or 3");
-    }
+    *at = (*at)->next;
+    key->kind = kinds[(int)type];
+    for (int i = 0; key->kind == ANIMA_BEZIER && i < 2; i++)
+        ANIMA_TRY(read_point(at, &key->handle_time[i], &key->handle_value[i], err));
+    if (key->kind == ANIMA_BEZIER && !motion->restricted)
+        key->kind = ANIMA_FREE_BEZIER;
     ANIMA_TRY(read_point(at, &key->time, &key->value, err));
     if (key->time < start)
         return anima_fail(err, ANIMA_BAD_VALUE, "its time goes backwards, from %g to %g", start,
@@ -90,12 +84,12 @@ static anima_status scan_keys(const motion_file *motion, const cJSON *at, anima_
 static anima_status read_target(const anima_parser *in, const cJSON *item, const char *id,
                                 anima_target *target)
 {
-    const char *kind = anima_member_text(item, "Target");
-    if (kind && strcmp(kind, "Parameter") == 0)
+    const char *kind = anima_json_text(item, "Target", "");
+    if (strcmp(kind, "Parameter") == 0)
         *target = ANIMA_TARGET_PARAM;
-    else if (kind && strcmp(kind, "PartOpacity") == 0)
+    else if (strcmp(kind, "PartOpacity") == 0)
         *target = ANIMA_TARGET_PART;
-    else if (kind && strcmp(kind, "Model") == 0)
+    else if (strcmp(kind, "Model") == 0)
         *target = strcmp(id, "Opacity") == 0    ? ANIMA_TARGET_OPACITY
                   : strcmp(id, "EyeBlink") == 0 ? ANIMA_TARGET_EYES
                   : strcmp(id, "LipSync") == 0  ? ANIMA_TARGET_LIPS
@@ -228,10 +222,9 @@ static anima_status add_marker(const anima_parser *in, const cJSON *item, anima_
     const cJSON *value = anima_json_field(item, "Value");
     if (value && !cJSON_IsString(value))
         return anima_fail(in->err, ANIMA_BAD_VALUE, "Value must be text");
-    const char *copy = anima_arena_text(in->arena, value ? value->valuestring : "");
-    if (!copy)
-        return anima_no_memory(in->err);
-    clip->markers[clip->marker_count++] = (anima_marker){fmin(time, clip->duration), copy};
+    anima_marker marker = {.time = fmin(time, clip->duration)};
+    ANIMA_TRY(anima_parser_copy(in, value ? value->valuestring : "", &marker.value));
+    clip->markers[clip->marker_count++] = marker;
     return ANIMA_OK;
 }
 

@@ -58,6 +58,14 @@ const char *anima_member_text(const cJSON *object, const char *key)
     return text && *text ? text : NULL;
 }
 
+anima_status anima_parser_copy(const anima_parser *in, const char *text, const char **copy)
+{
+    if (!text)
+        return ANIMA_OK;
+    *copy = anima_arena_text(in->arena, text);
+    return *copy ? ANIMA_OK : anima_no_memory(in->err);
+}
+
 anima_status anima_need_name(const anima_parser *in, const cJSON *object, const char *key,
                              const char **name)
 {

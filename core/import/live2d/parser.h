@@ -4,10 +4,7 @@
 #define ANIMA_CORE_IMPORT_LIVE2D_PARSER_H
 
 #include "core/base/json_fields.h"
-#include "core/import/live2d/limits.h"
-#include "core/model/model.h"
-
-#include <cjson/cJSON.h>
+#include "core/import/live2d/live2d.h"
 
 typedef struct {
     anima_model *model; /* receives the warnings; if NULL, every fault is an error */
@@ -30,6 +27,9 @@ anima_status anima_parser_warn(const anima_parser *in, const char *format, ...) 
 /* The member's text, which lives as long as the document. NULL if it is absent, empty or not
  * text. */
 const char *anima_member_text(const cJSON *object, const char *key);
+
+/* Copies `text` into the arena. Leaves *copy alone if `text` is NULL. */
+anima_status anima_parser_copy(const anima_parser *in, const char *text, const char **copy);
 
 /* Required fields. These fail if the field is absent or wrong. */
 anima_status anima_need_name(const anima_parser *in, const cJSON *object, const char *key,

@@ -2,7 +2,6 @@
 #include "core/import/live2d/readers.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Far above what editors allow, yet low enough that no step overflows a float: the largest term,
  * acceleration * (30 * delay / fps)^2, stays under 1e13, and it is squared once more. */
@@ -29,14 +28,10 @@ static anima_status read_axis(const anima_parser *in, const cJSON *item, anima_a
 {
     static const char *const types[ANIMA_AXES] = {
         [ANIMA_AXIS_X] = "X", [ANIMA_AXIS_Y] = "Y", [ANIMA_AXIS_ANGLE] = "Angle"};
-    const char *type = anima_member_text(item, "Type");
-    for (anima_axis known = ANIMA_AXIS_X; type && known < ANIMA_AXES; known++) {
-        if (strcmp(type, types[known]) == 0) {
-            *axis = known;
-            return ANIMA_OK;
-        }
-    }
-    return anima_fail(in->err, ANIMA_BAD_VALUE, "Type must be X, Y or Angle");
+    *axis = (anima_axis)anima_text_index(types, ANIMA_AXES, anima_json_text(item, "Type", ""));
+    if (*axis == ANIMA_AXES)
+        return anima_fail(in->err, ANIMA_BAD_VALUE, "Type must be X, Y or Angle");
+    return ANIMA_OK;
 }
 
 static anima_status add_input(const anima_parser *in, const cJSON *item, anima_chain *chain)
@@ -125,12 +120,8 @@ static anima_status join_group(physics_file *file, const cJSON *setting, anima_c
     chain->group = id ? anima_physics_group_named(physics, id) : 0;
     if (!id || chain->group != 0)
         return ANIMA_OK;
-    id = anima_arena_text(file->in->arena, id);
-    if (!id)
-        return anima_no_memory(file->in->err);
-    physics->groups[physics->group_count++].id = id;
-    chain->group = physics->group_count;
-    return ANIMA_OK;
+    chain->group = ++physics->group_count;
+    return anima_parser_copy(file->in, id, &physics->groups[chain->group - 1].id);
 }
 
 static anima_status name_groups(physics_file *file, const cJSON *dictionary)
@@ -139,11 +130,8 @@ static anima_status name_groups(physics_file *file, const cJSON *dictionary)
     for (unsigned i = 0; entry && i < ANIMA_LIVE2D_MAX_CHAINS; entry = entry->next, i++) {
         const char *id = anima_member_text(entry, "Id"), *name = anima_member_text(entry, "Name");
         uint32_t group = id && name ? anima_physics_group_named(&file->physics, id) : 0;
-        if (group == 0)
-            continue;
-        file->physics.groups[group - 1].name = anima_arena_text(file->in->arena, name);
-        if (!file->physics.groups[group - 1].name)
-            return anima_no_memory(file->in->err);
+        if (group != 0)
+            ANIMA_TRY(anima_parser_copy(file->in, name, &file->physics.groups[group - 1].name));
     }
     return ANIMA_OK;
 }

@@ -3,7 +3,6 @@
 #ifndef ANIMA_IMPORT_LIVE2D_READERS_H
 #define ANIMA_IMPORT_LIVE2D_READERS_H
 
-#include "core/import/files.h"
 #include "core/import/live2d/parser.h"
 
 /* Each of these gives the model its parameters and parts: from a .moc3, from the lists that a

@@ -37,8 +37,7 @@ anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, 
         return ANIMA_OK;
     const char *borrowed;
     ANIMA_TRY(anima_need_name(in, object, key, &borrowed));
-    *text = anima_arena_text(in->arena, borrowed);
-    return *text ? ANIMA_OK : anima_no_memory(in->err);
+    return anima_parser_copy(in, borrowed, text);
 }
 
 /* Leaves *motion alone if it is set already. */
@@ -158,9 +157,8 @@ anima_status anima_vtube_read(anima_animation_files *animations, const anima_par
     ANIMA_TRY(is_for_another(animations->folder, anima_member_text(references, "Model"), &another));
     if (another)
         return ANIMA_OK;
-    anima_vtube vtube = {.file = anima_arena_text(in->arena, in->file)};
-    if (!vtube.file)
-        return anima_no_memory(in->err);
+    anima_vtube vtube = {0};
+    ANIMA_TRY(anima_parser_copy(in, in->file, &vtube.file));
     ANIMA_TRY(anima_parser_skip_bad(in, anima_vtube_copy_text(in, document, "Name", &vtube.name),
                                     "Name"));
     ANIMA_TRY(anima_parser_skip_bad(

@@ -15,10 +15,8 @@ static anima_hotkey_kind kind_of(const char *action)
         [ANIMA_HOTKEY_CLEAR_EXPRESSIONS] = "RemoveAllExpressions",
         [ANIMA_HOTKEY_CALIBRATE] = "CalibrateCam",
     };
-    for (size_t kind = 0; kind < ANIMA_COUNT(actions); kind++)
-        if (strcmp(action, actions[kind]) == 0)
-            return (anima_hotkey_kind)kind;
-    return ANIMA_HOTKEY_OTHER;
+    size_t kind = anima_text_index(actions, ANIMA_COUNT(actions), action);
+    return kind < ANIMA_COUNT(actions) ? (anima_hotkey_kind)kind : ANIMA_HOTKEY_OTHER;
 }
 
 static anima_status read_behaviour(const anima_parser *in, const cJSON *item, anima_hotkey *hotkey)
