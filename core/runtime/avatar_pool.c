@@ -1,7 +1,5 @@
 /* Lays out blocks, and allocates and frees the avatars in them. */
-#include "core/runtime/stages/breath_internal.h"
 #include "core/runtime/stages/joints_internal.h"
-#include "core/runtime/stages/look_internal.h"
 #include "core/runtime/stages/physics_internal.h"
 
 #include <stdlib.h>
@@ -77,23 +75,6 @@ void anima_pool_free(anima_avatar_pool *pool)
     free(pool);
 }
 
-static void open_block(anima_block *block)
-{
-    block->previous_open = NULL;
-    block->next_open = block->pool->open;
-    if (block->next_open)
-        block->next_open->previous_open = block;
-    block->pool->open = block;
-}
-
-static void close_block(anima_block *block)
-{
-    if (block->next_open)
-        block->next_open->previous_open = block->previous_open;
-    *(block->previous_open ? &block->previous_open->next_open : &block->pool->open) =
-        block->next_open;
-}
-
 static bool add_block(anima_world *world, anima_avatar_pool *pool)
 {
     anima_slab *slab;
@@ -111,13 +92,13 @@ static bool add_block(anima_world *world, anima_avatar_pool *pool)
     block->joints = (anima_transform *)((char *)piece + at.joints);
     block->index = world->blocks.count;
     world->blocks.items[world->blocks.count++] = block;
-    open_block(block);
+    LIST_INSERT_HEAD(&block->pool->open, block, open);
     return true;
 }
 
 static void drop_block(anima_world *world, anima_block *block)
 {
-    close_block(block);
+    LIST_REMOVE(block, open);
     anima_block *last = world->blocks.items[--world->blocks.count];
     last->index = block->index;
     world->blocks.items[last->index] = last;
@@ -142,7 +123,7 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
 
     block->occupied |= anima_lane_of(avatar);
     if (block->occupied == ANIMA_WHOLE_BLOCK)
-        close_block(block);
+        LIST_REMOVE(block, open);
     anima_mark_dirty(avatar);
     return avatar;
 }
@@ -151,13 +132,13 @@ anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *poo
 {
     char *states = world->state_size ? calloc(1, world->state_size) : NULL;
     if ((world->state_size && !states) ||
-        ((!pool->open || world->rewind.active) && !add_block(world, pool))) {
+        ((LIST_EMPTY(&pool->open) || world->rewind.active) && !add_block(world, pool))) {
         free(states);
         return NULL;
     }
     const anima_model *model = pool->model;
     anima_avatar *avatar = occupy(
-        pool->open,
+        LIST_FIRST(&pool->open),
         &(anima_avatar){.plays.capacity = ANIMA_INLINE_PLAYS, .model = model, .world = world});
     avatar->stage_states = states;
     memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
@@ -170,7 +151,7 @@ anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *poo
 
 void anima_pool_merge_block(anima_block *own)
 {
-    anima_block *block = own->next_open;
+    anima_block *block = LIST_NEXT(own, open);
     if (!block || own->occupied != 1)
         return;
     anima_avatar *old = own->avatars, *avatar = occupy(block, old);
@@ -196,7 +177,7 @@ void anima_pool_free_avatar(anima_avatar *avatar)
 
     anima_block *block = avatar->block;
     if (block->occupied == ANIMA_WHOLE_BLOCK)
-        open_block(block);
+        LIST_INSERT_HEAD(&block->pool->open, block, open);
     anima_lane_set others = (anima_lane_set)~anima_lane_of(avatar);
     block->occupied &= others;
     block->wants_idle &= others;

@@ -10,6 +10,8 @@
 #include "core/runtime/kernels/kernels.h"
 #include "core/runtime/slab_pool.h"
 
+#include <sys/queue.h>
+
 /* A bit for each lane of a block. */
 typedef uint16_t anima_lane_set;
 
@@ -47,7 +49,7 @@ typedef struct anima_block {
     float *stored, *values;
     anima_lanes *physics;
     anima_transform *joints;
-    struct anima_block *previous_open, *next_open;
+    LIST_ENTRY(anima_block) open; /* in its pool's list, while it has a free lane */
     anima_slab *slab;
     anima_hot_state hot;
     anima_avatar avatars[ANIMA_BLOCK];
@@ -63,6 +65,11 @@ typedef struct {
 
 enum { ANIMA_STANDARD_WAVES = 5, ANIMA_STANDARD_LOOK_TERMS = 6 };
 
+/* These fill in the standard waves or terms whose parameters the model has, and return how many
+ * there are. breath.c and look.c define them. */
+uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breath_wave *waves);
+uint32_t anima_standard_look_terms(const anima_model *model, anima_look_term *terms);
+
 /* More prefetched lines than this would push each other out of the cache before they were used. */
 enum { ANIMA_MAX_BUSY_LINES = 1024 };
 
@@ -70,7 +77,7 @@ typedef struct anima_avatar_pool {
     anima_model *model; /* retained */
     const anima_playlist *idle;
     anima_slab_pool slabs;
-    anima_block *open; /* the blocks with a free lane */
+    LIST_HEAD(, anima_block) open; /* the blocks with a free lane */
     uint32_t avatar_count;
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];

@@ -14,8 +14,7 @@ typedef struct free_item {
 
 /* The header at the start of a slab. The slab's items follow it. */
 struct anima_slab {
-    _Alignas(64) anima_slab *previous;
-    anima_slab *next;
+    _Alignas(64) LIST_ENTRY(anima_slab) open;
     free_item *unused;
     size_t taken;
 };
@@ -51,43 +50,27 @@ static anima_slab *new_slab(const anima_slab_pool *slabs)
     return slab;
 }
 
-static void open_slab(anima_slab_pool *slabs, anima_slab *slab)
-{
-    slab->previous = NULL;
-    slab->next = slabs->open;
-    if (slab->next)
-        slab->next->previous = slab;
-    slabs->open = slab;
-}
-
-static void close_slab(anima_slab_pool *slabs, anima_slab *slab)
-{
-    if (slab->next)
-        slab->next->previous = slab->previous;
-    *(slab->previous ? &slab->previous->next : &slabs->open) = slab->next;
-}
-
-static void *take_item(anima_slab_pool *slabs, anima_slab *slab)
+static void *take_item(anima_slab *slab)
 {
     free_item *item = slab->unused;
     slab->unused = item->next;
     slab->taken++;
     if (!slab->unused)
-        close_slab(slabs, slab);
+        LIST_REMOVE(slab, open);
     return item;
 }
 
 void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab)
 {
-    if (!slabs->open && is_large(slabs)) {
+    if (LIST_EMPTY(&slabs->open) && is_large(slabs)) {
         anima_slab *empty = slabs->spare ? slabs->spare : new_slab(slabs);
         if (!empty)
             return NULL;
         slabs->spare = NULL;
-        open_slab(slabs, empty);
+        LIST_INSERT_HEAD(&slabs->open, empty, open);
     }
-    *slab = slabs->open;
-    void *item = *slab ? take_item(slabs, *slab) : aligned_alloc(64, slabs->item_bytes);
+    *slab = LIST_FIRST(&slabs->open);
+    void *item = *slab ? take_item(*slab) : aligned_alloc(64, slabs->item_bytes);
     slabs->taken += item != NULL;
     return item;
 }
@@ -95,11 +78,11 @@ void *anima_slab_pool_alloc(anima_slab_pool *slabs, anima_slab **slab)
 static void return_item(anima_slab_pool *slabs, anima_slab *slab, void *item)
 {
     if (!slab->unused)
-        open_slab(slabs, slab);
+        LIST_INSERT_HEAD(&slabs->open, slab, open);
     put_back(slab, item);
     if (--slab->taken > 0)
         return;
-    close_slab(slabs, slab);
+    LIST_REMOVE(slab, open);
     free(slabs->spare);
     slabs->spare = slab;
 }

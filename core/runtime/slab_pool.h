@@ -7,15 +7,16 @@
 #define ANIMA_CORE_RUNTIME_SLAB_POOL_H
 
 #include <stddef.h>
+#include <sys/queue.h>
 
 typedef struct anima_slab anima_slab;
 
 /* Set `item_bytes`, to a multiple of 64, and zero the rest. */
 typedef struct {
     size_t item_bytes;
-    size_t taken;      /* items in use */
-    anima_slab *open;  /* the slabs that are partly in use */
-    anima_slab *spare; /* an empty slab, so that use near a slab's boundary is cheap */
+    size_t taken;                 /* items in use */
+    LIST_HEAD(, anima_slab) open; /* the slabs that are partly in use */
+    anima_slab *spare;            /* an empty slab, so that use near a slab's boundary is cheap */
 } anima_slab_pool;
 
 /* Returns an item aligned to 64 bytes, or NULL when memory runs out. Keep *slab, to free the

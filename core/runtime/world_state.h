@@ -54,9 +54,6 @@ anima_status anima_world_order_stages(anima_world *world, anima_error *err);
  * `old` is NULL. False when memory runs out, which cannot happen with an `old`. */
 bool anima_world_register(anima_avatar *avatar, anima_avatar *old);
 
-/* Gives a new avatar the place and the expressions that its model's .vtube.json has saved. */
-anima_status anima_apply_vtube_start(anima_avatar *avatar, anima_error *err);
-
 /* Fails if `count` has reached `limit`, so that there is no room for one more of `things`. */
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things,
                                anima_error *err);

@@ -6,7 +6,6 @@
 #include "daemon/offline/csv.h"
 #include "daemon/platform/log.h"
 #include "protocol/reply_status.h"
-#include "protocol/script/json_member.h"
 #include "protocol/script/script.h"
 
 #include <errno.h>

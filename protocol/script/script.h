@@ -49,4 +49,14 @@ anima_status anima_script_next(anima_script *script, anima_error *err);
 /* Leaves the file open. */
 void anima_script_close(anima_script *script);
 
+/* Byte offsets in the text: of the key's opening quote, of the value, and just past the value. */
+typedef struct {
+    size_t key, value, end;
+} anima_json_member;
+
+/* Finds a member in the text of a JSON object, for passing text on without printing it again.
+ * `object` must be valid JSON. False if it has no such member, or memory runs out. */
+bool anima_json_find_member(const char *object, size_t size, const char *key,
+                            anima_json_member *member);
+
 #endif

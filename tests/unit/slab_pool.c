@@ -55,7 +55,7 @@ static unsigned churn(size_t item_bytes)
         }
     }
     assert_int_equal(slabs.taken, 0);
-    assert_null(slabs.open);
+    assert_true(LIST_EMPTY(&slabs.open));
     assert_null(slabs.spare);
     return from_slabs;
 }

@@ -4,9 +4,6 @@
 
 #include "core/runtime/stage.h"
 
-/* Fills in the standard waves whose parameters the model has, and returns how many there are. */
-uint32_t anima_standard_waves(const anima_model *model, double rate, anima_breath_wave *waves);
-
 /* A .vtube.json mapping with UseBreathing sweeps its parameter through its range with each breath.
  * The first function writes those parameters for a block; the second tells if a slot is one. */
 void anima_breath_sweep(anima_step_context *step);

@@ -1,6 +1,6 @@
-/* The commands that turn expressions on and off. expressions_stage.c applies them in the tick. */
+/* The expressions stage, and the commands that turn expressions on and off. */
 #include "core/runtime/serialize.h"
-#include "core/runtime/stages/expressions_internal.h"
+#include "core/runtime/slots.h"
 
 #include <stdlib.h>
 
@@ -17,8 +17,8 @@ static anima_active_expression activate(const anima_avatar *avatar,
         .expires = request->duration > 0 ? request->duration : INFINITY};
 }
 
-void anima_expression_fade_out(const anima_avatar *avatar, anima_active_expression *active,
-                               double fade)
+/* This and end_mood never allocate, so the stage may call them. `fade` may be ANIMA_UNSET. */
+static void fade_out(const anima_avatar *avatar, anima_active_expression *active, double fade)
 {
     if (active->leaving)
         return;
@@ -33,14 +33,14 @@ static void push_mood(anima_avatar *avatar, anima_active_expression mood)
 {
     anima_expression_stack *moods = &avatar->expressions.moods;
     for (uint32_t i = 0; i < moods->count; i++)
-        anima_expression_fade_out(avatar, &moods->items[i], ANIMA_UNSET);
+        fade_out(avatar, &moods->items[i], ANIMA_UNSET);
     avatar->expressions.settled = NULL;
     if (moods->count == ANIMA_MAX_MOODS)
         ANIMA_REMOVE(moods, 0);
     moods->items[moods->count++] = mood;
 }
 
-void anima_mood_end(anima_avatar *avatar, double fade)
+static void end_mood(anima_avatar *avatar, double fade)
 {
     const anima_active_expression *mood = anima_expression_mood(avatar);
     if (mood)
@@ -92,6 +92,15 @@ const anima_active_expression *anima_expression_toggle(const anima_avatar *avata
     return toggle && !toggle->leaving ? toggle : NULL;
 }
 
+/* A toggle's weight, with its fades, `age` seconds after its start. */
+static float toggle_weight(const anima_active_expression *toggle, double age)
+{
+    if (age >= toggle->end)
+        return 0;
+    return anima_mix(toggle->start_weight, toggle->weight, anima_ramp(age, toggle->fade_in)) *
+           anima_ramp(toggle->end - age, toggle->fade_out);
+}
+
 static void drop_faded_toggles(anima_avatar *avatar)
 {
     anima_expression_stack *toggles = &avatar->expressions.toggles;
@@ -109,7 +118,7 @@ static void fade_out_toggles(anima_avatar *avatar, const char *group,
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
         anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
         if (toggle != spared && (!group || (toggle->group && strcmp(toggle->group, group) == 0)))
-            anima_expression_fade_out(avatar, toggle, fade);
+            fade_out(avatar, toggle, fade);
     }
     anima_mark_dirty(avatar);
 }
@@ -136,8 +145,8 @@ anima_status anima_expression_add(anima_avatar *avatar, const anima_expression_r
     } else {
         double age = anima_seconds_since(avatar, toggle->start);
         if (toggle->leaving || toggle->weight != active.weight) {
-            active.start_weight =
-                anima_toggle_weight(toggle, age); /* it fades on from where it is */
+            /* It fades on from where it is. */
+            active.start_weight = toggle_weight(toggle, age);
         } else {
             active.start = toggle->start;
             active.start_weight = toggle->start_weight;
@@ -176,10 +185,10 @@ void anima_expression_remove(anima_avatar *avatar, const anima_expression *expre
 {
     anima_active_expression *toggle = toggle_of(avatar, expression);
     if (toggle)
-        anima_expression_fade_out(avatar, toggle, fade);
+        fade_out(avatar, toggle, fade);
     const anima_active_expression *mood = anima_expression_mood(avatar);
     if (mood && mood->expression == expression)
-        anima_mood_end(avatar, fade);
+        end_mood(avatar, fade);
     anima_mark_dirty(avatar);
 }
 
@@ -187,7 +196,187 @@ void anima_expression_clear(anima_avatar *avatar, const char *group, double fade
 {
     fade_out_toggles(avatar, group, NULL, fade);
     if (!group)
-        anima_mood_end(avatar, fade);
+        end_mood(avatar, fade);
+}
+
+/* What a mood makes of a parameter: (base + sum) × factor. */
+typedef struct {
+    float base, sum, factor;
+} triple;
+
+static uint32_t term_count(const anima_active_expression *active)
+{
+    return active->expression ? active->expression->term_count : 0;
+}
+
+static triple triple_of(const anima_expression_term *term, float weight, float value)
+{
+    triple made = {value, 0, 1};
+    float *part = term->blend == ANIMA_ADD
+                      ? &made.sum
+                      : (term->blend == ANIMA_MULTIPLY ? &made.factor : &made.base);
+    *part = anima_blended(term->blend, *part, term->value, weight);
+    return made;
+}
+
+static void apply_one(const anima_model *model, const anima_active_expression *mood, float presence,
+                      float *row)
+{
+    for (uint32_t i = 0, count = term_count(mood); i < count; i++) {
+        const anima_expression_term *term = &mood->expression->terms[i];
+        float *value = &row[term->slot];
+        float goal = anima_fit(model, term->slot,
+                               anima_blended(term->blend, *value, term->value, mood->weight));
+        *value = anima_mix(*value, goal, presence);
+    }
+}
+
+/* Lists each slot that some mood names, and starts it as if none did. */
+static uint32_t gather_slots(const anima_expression_stack *moods, const float *row,
+                             anima_scratch *scratch)
+{
+    triple *mixed = (triple *)scratch->triples;
+    for (uint32_t i = 0; i < moods->count; i++)
+        for (uint32_t k = 0; k < term_count(&moods->items[i]); k++)
+            mixed[moods->items[i].expression->terms[k].slot].factor = 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < moods->count; i++) {
+        for (uint32_t k = 0; k < term_count(&moods->items[i]); k++) {
+            uint32_t slot = moods->items[i].expression->terms[k].slot;
+            if (mixed[slot].factor == 0)
+                scratch->touched[count++] = slot;
+            mixed[slot] = (triple){row[slot], 0, 1};
+        }
+    }
+    return count;
+}
+
+static void apply_many(const anima_step_context *step, const anima_expression_stack *moods,
+                       float *row)
+{
+    triple *mixed = (triple *)step->scratch->triples;
+    const uint32_t *slots = step->scratch->touched;
+    uint32_t slot_count = gather_slots(moods, row, step->scratch);
+    float presence = 0;
+    for (uint32_t i = 0; i < moods->count; i++) {
+        const anima_active_expression *mood = &moods->items[i];
+        double age = anima_age(step, mood->start);
+        float in = anima_ramp(age, mood->fade_in);
+        float share = i == 0 ? 1 : in * anima_ramp(mood->end - age, mood->fade_out);
+        presence += in;
+        /* Mix toward neutral by the mood's share, then add that share of the mood's difference from
+         * neutral. */
+        for (uint32_t k = 0; k < slot_count; k++) {
+            triple *t = &mixed[slots[k]];
+            *t = (triple){anima_mix(t->base, row[slots[k]], share), anima_mix(t->sum, 0, share),
+                          anima_mix(t->factor, 1, share)};
+        }
+        for (uint32_t k = 0; k < term_count(mood); k++) {
+            const anima_expression_term *term = &mood->expression->terms[k];
+            triple own = triple_of(term, mood->weight, row[term->slot]), *t = &mixed[term->slot];
+            t->base += (own.base - row[term->slot]) * share;
+            t->sum += own.sum * share;
+            t->factor += (own.factor - 1) * share;
+        }
+    }
+    for (uint32_t k = 0; k < slot_count; k++) {
+        triple t = mixed[slots[k]];
+        float goal = anima_fit(step->model, slots[k], (t.base + t.sum) * t.factor);
+        row[slots[k]] = anima_mix(row[slots[k]], goal, presence < 1 ? presence : 1);
+    }
+}
+
+/* Whether there is one mood, at full weight and with no end: the usual state of a plain avatar. */
+static bool has_one_mood(const anima_step_context *step, const anima_expressions *active)
+{
+    const anima_active_expression *mood = active->moods.items;
+    return active->moods.count == 1 && mood->weight == 1 && isinf(mood->expires) &&
+           (double)(step->tick - mood->start - 1) > mood->fade_in * step->rate;
+}
+
+static void apply_fully(const anima_model *model, const anima_expression *expression, float *row)
+{
+    const float *low = model->low, *high = model->high;
+    for (const anima_expression_term *term = expression->terms,
+                                     *end = term + expression->term_count;
+         term < end; term++)
+        row[term->slot] = anima_clamp(row[term->slot] * term->scale + term->offset, low[term->slot],
+                                      high[term->slot]);
+}
+
+static void run_moods(anima_step_context *step, anima_avatar *avatar)
+{
+    anima_expression_stack *moods = &avatar->expressions.moods;
+    const anima_active_expression *newest = &moods->items[moods->count - 1];
+    double age = anima_age(step, newest->start);
+    if (age >= newest->expires - ANIMA_INSTANT) {
+        end_mood(avatar, ANIMA_UNSET);
+        newest = &moods->items[moods->count - 1];
+        age = anima_age(step, newest->start);
+    }
+    float in = anima_ramp(age, newest->fade_in);
+    if (age < newest->fade_in || !isinf(newest->expires))
+        anima_stay_awake(step);
+    if (moods->count > 1 && in == 1) {
+        moods->items[0] = *newest;
+        moods->count = 1;
+    }
+    if (moods->count == 1)
+        apply_one(step->model, moods->items, in, avatar->values);
+    else
+        apply_many(step, moods, avatar->values);
+}
+
+static void run_toggle(anima_step_context *step, anima_avatar *avatar,
+                       anima_active_expression *toggle)
+{
+    double age = anima_age(step, toggle->start);
+    if (age >= toggle->expires - ANIMA_INSTANT)
+        fade_out(avatar, toggle, ANIMA_UNSET);
+    if (age >= toggle->end)
+        return;
+    if (age < toggle->fade_in || toggle->leaving || !isinf(toggle->expires))
+        anima_stay_awake(step);
+    float weight = toggle_weight(toggle, age);
+    for (uint32_t i = 0; i < toggle->expression->term_count; i++) {
+        const anima_expression_term *term = &toggle->expression->terms[i];
+        float *value = &avatar->values[term->slot];
+        *value = anima_fit(step->model, term->slot,
+                           anima_blended(term->blend, *value, term->value, weight));
+    }
+}
+
+static void run_active(anima_step_context *step, unsigned lane)
+{
+    anima_avatar *avatar = anima_visit(step, lane);
+    anima_expressions *active = &avatar->expressions;
+    if (active->settled && step->plain >> lane & 1) {
+        apply_fully(step->model, active->settled, avatar->values);
+    } else if (active->moods.count > 0) {
+        run_moods(step, avatar);
+        active->settled = has_one_mood(step, active) ? active->moods.items->expression : NULL;
+    }
+    for (uint32_t k = 0; k < active->toggles.count; k++)
+        run_toggle(step, avatar, &active->toggles.items[k]);
+    step->block->hot.mood[lane] = active->settled;
+    anima_mark_lane(&step->block->emoting, lane,
+                    active->toggles.count > 0 || (active->moods.count > 0 && !active->settled));
+}
+
+static void run(anima_step_context *step)
+{
+    const anima_model *model = step->model;
+    const anima_block *block = step->block;
+    if (model->expression_count == 0)
+        return;
+    unsigned calm = step->plain & ~(step->stale | block->emoting);
+    for (unsigned lanes = block->occupied & ~calm; lanes;)
+        run_active(step, anima_next_lane(&lanes));
+    while (calm) {
+        size_t lane = anima_next_lane(&calm);
+        if (block->hot.mood[lane])
+            apply_fully(model, block->hot.mood[lane], block->values + lane * model->row_size);
+    }
 }
 
 static const anima_expression *rebind_expression(const anima_rebind *rebind,
@@ -197,7 +386,7 @@ static const anima_expression *rebind_expression(const anima_rebind *rebind,
                       : NULL;
 }
 
-anima_status anima_expressions_rebind(const anima_rebind *rebind, anima_error *err)
+static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
     const anima_expressions *from = &rebind->from->expressions;
     anima_expressions *to = &rebind->to->expressions;
@@ -246,7 +435,7 @@ static void serialize_active(anima_archive *archive, const anima_model *model,
 }
 
 ANIMA_ASSERT_SERIALIZED(anima_expressions, 40);
-void anima_expressions_serialize(anima_archive *archive, anima_avatar *avatar)
+static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_expression_stack *moods = &avatar->expressions.moods,
                            *toggles = &avatar->expressions.toggles;
@@ -265,10 +454,45 @@ void anima_expressions_serialize(anima_archive *archive, anima_avatar *avatar)
     }
 }
 
-void anima_expressions_release(anima_avatar *avatar)
+static void release(anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
         free(avatar->expressions.toggles.items[i].group);
     free(avatar->expressions.toggles.items);
     free(avatar->expressions.moods.items);
 }
+
+static void note_active(const anima_active_expression *active, uint32_t slot,
+                        anima_writers *writers)
+{
+    for (uint32_t i = 0; i < term_count(active); i++)
+        if (active->expression->terms[i].slot == slot)
+            anima_note_writer(writers, active->expression->name, 0);
+}
+
+static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
+{
+    for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
+        note_active(&avatar->expressions.moods.items[i], slot, found);
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
+        const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
+        if (anima_seconds_since(avatar, toggle->start) < toggle->end)
+            note_active(toggle, slot, found);
+    }
+}
+
+static void skip_fades(anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->expressions.moods.count; i++)
+        avatar->expressions.moods.items[i].fade_in = 0;
+    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++)
+        avatar->expressions.toggles.items[i].fade_in = 0;
+}
+
+const anima_stage anima_expressions_stage = {.name = "expressions",
+                                             .run = run,
+                                             .rebind = rebind_state,
+                                             .serialize = serialize,
+                                             .skip_fades = skip_fades,
+                                             .release = release,
+                                             .writers = writers};

@@ -2,7 +2,6 @@
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
-#include "core/runtime/stages/look_internal.h"
 
 #include <stdlib.h>
 

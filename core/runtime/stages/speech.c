@@ -1,4 +1,4 @@
-/* The commands that start, extend and interrupt a speech. speech_stage.c plays it in the tick. */
+/* The commands that start, extend and interrupt a speech. lipsync.c plays it in the tick. */
 #include "core/runtime/stages/speech_internal.h"
 
 #include "core/runtime/serialize.h"

@@ -7,9 +7,6 @@
 /* The seconds by which this tick is past the end of the voice so far; negative before that end. */
 double anima_speech_overrun(const anima_avatar *avatar);
 
-void anima_speech_run(anima_step_context *step, anima_avatar *avatar);
-bool anima_speech_writes(const anima_avatar *avatar, uint32_t slot);
-
 /* Sends the end event, if the step just made has brought it. */
 void anima_speech_report(anima_avatar *avatar);
 
