@@ -242,12 +242,12 @@ bool anima_service_in_cluster(const anima_service *service)
 
 anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err)
 {
-    return anima_put_model(&service->modules, model, err);
+    return anima_change_model(&service->modules, model, ANIMA_PUT_MODEL, err);
 }
 
 anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err)
 {
-    return anima_drop_model(&service->modules, model, err);
+    return anima_change_model(&service->modules, model, ANIMA_DROP_MODEL, err);
 }
 
 bool anima_service_avatar_lasts(const anima_service *service, const char *name)

@@ -46,8 +46,10 @@ anima_status anima_inherit_unresolved(const anima_modules *modules, const char *
                                       const char *record, anima_error *err);
 void anima_reconcile_avatar(const anima_modules *modules, const char *name);
 
-/* These do the work of anima_service_put_model and anima_service_drop_model. */
-anima_status anima_put_model(const anima_modules *modules, anima_model *model, anima_error *err);
-anima_status anima_drop_model(const anima_modules *modules, anima_model *model, anima_error *err);
+typedef enum { ANIMA_PUT_MODEL, ANIMA_DROP_MODEL } anima_model_change;
+
+/* Does the work of anima_service_put_model and anima_service_drop_model. */
+anima_status anima_change_model(const anima_modules *modules, anima_model *model,
+                                anima_model_change change, anima_error *err);
 
 #endif

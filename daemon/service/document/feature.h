@@ -60,7 +60,9 @@ typedef struct {
     const char *member;
     const char *field; /* if the elements are objects: the field that holds the name */
     bool params;       /* the name of one of the model's parameters is known */
-    /* Optional: whether any other name is known. */
+    /* Two optional ways for another name to be known: `find` does not return ANIMA_NO_SLOT for it,
+     * or `knows` returns true. */
+    uint32_t (*find)(const anima_model *model, const char *name);
     bool (*knows)(const anima_importer *importer, const char *name, const cJSON *element);
     bool needs_one; /* with no known name, none of the item applies */
 } anima_name_list;
@@ -93,7 +95,7 @@ struct anima_document_section {
     anima_status (*split)(anima_importer *importer, const anima_item *item, anima_item_use use,
                           anima_item_halves *halves);
     /* For an item whose fields all resolve: returns a name that still cannot be used, or NULL. */
-    const char *(*unusable_name)(const anima_importer *importer, const anima_item *item);
+    const char *(*unusable_name)(const anima_importer *importer, const cJSON *params);
 
     /* The item has just become the importer's last unresolved one. False when memory runs out. */
     bool (*on_unresolved)(anima_importer *importer, anima_item *item);

@@ -5,43 +5,20 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* What to do with each item of a body. A body is a document, or an element of its `kept`. */
-typedef anima_status item_reader(anima_importer *importer, anima_item item);
-
-static anima_status use_item(anima_importer *importer, anima_item item, anima_item_use use)
+/* An item that is to be resumed is only checked here. It waits among the unresolved ones. */
+static anima_status read_item(anima_importer *importer, anima_item item, anima_item_use use)
 {
-    const cJSON *rest;
-    ANIMA_TRY(anima_replay_item(importer, &item, use, &rest));
+    const cJSON *rest = item.params;
+    if (use == ANIMA_RESUME_ITEM)
+        ANIMA_TRY(anima_check_item(importer->call, &item, &(anima_out){0}, &(anima_call){0}));
+    else
+        ANIMA_TRY(anima_replay_item(importer, &item, use, &rest));
     item.params = (cJSON *)rest;
     return rest ? anima_defer_item(importer, item) : ANIMA_OK;
 }
 
-static anima_status apply_item(anima_importer *importer, anima_item item)
-{
-    return use_item(importer, item, ANIMA_APPLY_ITEM);
-}
-
-static anima_status probe_item(anima_importer *importer, anima_item item)
-{
-    return use_item(importer, item, ANIMA_PROBE_ITEM);
-}
-
-static anima_status defer_item(anima_importer *importer, anima_item item)
-{
-    ANIMA_TRY(anima_check_item(importer->call, &item, &(anima_out){0}, &(anima_call){0}));
-    return anima_defer_item(importer, item);
-}
-
-/* Returns 0 if the play needs a new id. */
-static uint64_t take_play_id(anima_importer *importer)
-{
-    const cJSON *id = importer->play_id;
-    importer->play_id = id ? id->next : NULL;
-    return anima_read_play_id(id);
-}
-
 static anima_status read_section(anima_importer *importer, const anima_document_section *section,
-                                 const cJSON *body, item_reader *read)
+                                 const cJSON *body, anima_item_use use)
 {
     anima_call *call = importer->call;
     cJSON *json = cJSON_GetObjectItemCaseSensitive(body, section->name);
@@ -49,7 +26,7 @@ static anima_status read_section(anima_importer *importer, const anima_document_
     if (!json)
         return ANIMA_OK;
     if (!section->is_list)
-        return read(importer, item);
+        return read_item(importer, item, use);
     if (!cJSON_IsArray(json))
         return anima_wrong_type(call, json, "an array of objects");
     /* A probed avatar already has the later items too, so its own stack cannot tell what is
@@ -57,11 +34,13 @@ static anima_status read_section(anima_importer *importer, const anima_document_
     cJSON beneath = {.type = cJSON_Array};
     if (section->stacked)
         item.above =
-            read == probe_item ? &beneath : cJSON_GetObjectItemCaseSensitive(body, "above");
+            use == ANIMA_PROBE_ITEM ? &beneath : cJSON_GetObjectItemCaseSensitive(body, "above");
     unsigned index = 0;
     for (item.params = json->child; item.params; item.params = item.params->next, index++) {
-        item.play = section->write_ids ? take_play_id(importer) : 0;
-        if (read(importer, item) != ANIMA_OK)
+        const cJSON *id = section->write_ids ? importer->play_id : NULL;
+        item.play = anima_read_play_id(id); /* 0 asks for a new id */
+        importer->play_id = id ? id->next : importer->play_id;
+        if (read_item(importer, item, use) != ANIMA_OK)
             return anima_error_within(call->err, "item %u", index);
         if (item.above == &beneath &&
             !anima_append_json(call->arena, &beneath, anima_json_get(item.params, section->key)))
@@ -70,11 +49,11 @@ static anima_status read_section(anima_importer *importer, const anima_document_
     return ANIMA_OK;
 }
 
-static anima_status read_sections(anima_importer *importer, const cJSON *body, item_reader *read)
+anima_status anima_read_sections(anima_importer *importer, const cJSON *body, anima_item_use use)
 {
     const anima_feature_registry *registry = importer->call->modules->registry;
     for (uint32_t i = 0; i < registry->read.count; i++)
-        if (read_section(importer, registry->read.items[i], body, read) != ANIMA_OK)
+        if (read_section(importer, registry->read.items[i], body, use) != ANIMA_OK)
             return anima_error_within(importer->call->err, "%s", registry->read.items[i]->name);
     return ANIMA_OK;
 }
@@ -108,7 +87,7 @@ static anima_status read_unresolved_body(anima_importer *importer, const cJSON *
     const cJSON *above = anima_json_get(body, "above");
     if (above && anima_params_type.check(importer->call, &(anima_arg){above}) != ANIMA_OK)
         return anima_error_within(importer->call->err, "above");
-    return read_sections(importer, body, defer_item);
+    return anima_read_sections(importer, body, ANIMA_RESUME_ITEM);
 }
 
 anima_status anima_read_unresolved(anima_importer *importer, const cJSON *document)
@@ -127,14 +106,9 @@ anima_status anima_read_document(anima_importer *importer, const cJSON *document
     static const char *const others[] = {"format", "version", "avatar", "model",
                                          "seed",   "idle",    "kept",   NULL};
     ANIMA_TRY(check_members(importer->call, document, others));
-    ANIMA_TRY(read_sections(importer, document, apply_item));
+    ANIMA_TRY(anima_read_sections(importer, document, ANIMA_APPLY_ITEM));
     ANIMA_TRY(anima_read_unresolved(importer, document));
     return anima_resume_unresolved(importer);
-}
-
-anima_status anima_find_lost_items(anima_importer *importer, const cJSON *document)
-{
-    return read_sections(importer, document, probe_item);
 }
 
 void anima_importer_free(anima_importer *importer)

@@ -17,9 +17,9 @@ enum { ANIMA_DOCUMENT_VERSION = 1 };
 /* Returns the avatar's unresolved items, or NULL if it has none. */
 anima_unresolved *anima_unresolved_of(const anima_modules *modules, const char *avatar);
 
-/* For an avatar whose model was reloaded since the document was written: adds what the avatar lost
- * to the importer's unresolved items. The document's own `kept` is not read. */
-anima_status anima_find_lost_items(anima_importer *importer, const cJSON *document);
+/* Reads the sections of a body, which is a document or an element of its `kept`. Whatever the model
+ * lacks is added to the importer's unresolved items. */
+anima_status anima_read_sections(anima_importer *importer, const cJSON *body, anima_item_use use);
 
 /* Adds the document's `kept` to the importer's unresolved items, and applies none of it. */
 anima_status anima_read_unresolved(anima_importer *importer, const cJSON *document);

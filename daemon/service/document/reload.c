@@ -75,7 +75,7 @@ static anima_status reconcile(anima_importer *importer, const char *text)
     ANIMA_TRY(open_record(importer, text, &before, &document));
     const char *name = anima_json_get(document, "avatar")->valuestring;
     call->avatar = anima_world_find(call->world, name);
-    ANIMA_TRY(anima_find_lost_items(importer, document));
+    ANIMA_TRY(anima_read_sections(importer, document, ANIMA_PROBE_ITEM));
     bool has_lost = importer->unresolved.count > 0;
     const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
     for (uint32_t i = 0; meta && i < meta->unresolved.count; i++)
@@ -145,36 +145,22 @@ void anima_reconcile_avatar(const anima_modules *modules, const char *name)
     anima_out_free(&before);
 }
 
-typedef anima_status model_change(anima_world *world, anima_model *model, anima_error *err);
-
-static anima_status change_model(const anima_modules *modules, anima_model *model,
-                                 model_change *change, anima_error *err)
+anima_status anima_change_model(const anima_modules *modules, anima_model *model,
+                                anima_model_change change, anima_error *err)
 {
-    bool replaces = anima_world_find_model(modules->env->world, model->name) != NULL;
+    anima_world *world = modules->env->world;
+    bool replaces = anima_world_find_model(world, model->name) != NULL;
     anima_out befores = {0};
-    for (const anima_avatar *avatar = anima_world_first_avatar(modules->env->world); avatar;
+    for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
          avatar = avatar->next)
         if (may_change(modules, avatar, model, replaces))
             write_before(modules, avatar, &befores);
-    anima_status status =
-        befores.failed ? anima_no_memory(err) : change(modules->env->world, model, err);
+    anima_status status = befores.failed ? anima_no_memory(err)
+                          : change == ANIMA_PUT_MODEL
+                              ? anima_world_put_model(world, model, err)
+                              : anima_world_drop_model(world, model->name, err);
     if (status == ANIMA_OK)
         reconcile_all(modules, &befores);
     anima_out_free(&befores);
     return status;
-}
-
-anima_status anima_put_model(const anima_modules *modules, anima_model *model, anima_error *err)
-{
-    return change_model(modules, model, anima_world_put_model, err);
-}
-
-static anima_status drop_model(anima_world *world, anima_model *model, anima_error *err)
-{
-    return anima_world_drop_model(world, model->name, err);
-}
-
-anima_status anima_drop_model(const anima_modules *modules, anima_model *model, anima_error *err)
-{
-    return change_model(modules, model, drop_model, err);
 }

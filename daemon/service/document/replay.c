@@ -90,7 +90,7 @@ anima_status anima_replay_item(anima_importer *importer, const anima_item *item,
     const char *missing;
     ANIMA_TRY(resolve_params(&replay, &missing));
     if (!missing && section->unusable_name)
-        missing = section->unusable_name(importer, item);
+        missing = section->unusable_name(importer, item->params);
     if (missing) {
         *rest = item->params;
         return anima_note_missing(importer, missing);

@@ -37,8 +37,9 @@ static bool is_known(const anima_importer *importer, const anima_name_list *list
                      const cJSON *element)
 {
     const char *name = name_of(list, element);
-    return (list->params &&
-            anima_model_param(importer->call->avatar->model, name) != ANIMA_NO_SLOT) ||
+    const anima_model *model = importer->call->avatar->model;
+    return (list->params && anima_model_param(model, name) != ANIMA_NO_SLOT) ||
+           (list->find && list->find(model, name) != ANIMA_NO_SLOT) ||
            (list->knows && list->knows(importer, name, element));
 }
 

@@ -100,7 +100,7 @@ static anima_status define_track(anima_call *call, const anima_arg *given)
     for (const anima_args *key = given->records; key < given->records + given->count; key++) {
         double exact = anima_number(key, "time");
         float time =
-            (float)exact > exact ? nextafterf((float)exact, 0) : (float)exact; /* never late */
+            (float)exact > exact ? nextafterf((float)exact, 0) : (float)exact; /* rounds down */
         for (const anima_args *held = count > 0 && steps_from(key - 1) ? key - 1 : key; held <= key;
              held++) {
             memcpy(&values[count * width], anima_arg_at(held, "value")->vector,
@@ -226,11 +226,11 @@ anima_status anima_declare_item_channel(anima_importer *importer, const anima_it
 }
 
 /* A channel cannot be used while the avatar has one of that name with values of another size. */
-static const char *unusable_name(const anima_importer *importer, const anima_item *item)
+static const char *unusable_name(const anima_importer *importer, const cJSON *params)
 {
-    const char *name = anima_item_text(item, "channel");
-    const char *blend = anima_unresolved_blend(importer, item->params, "motion");
-    const cJSON *key = cJSON_GetArrayItem(anima_json_get(item->params, "keys"), 0);
+    const char *name = anima_json_text(params, "channel", NULL);
+    const char *blend = anima_unresolved_blend(importer, params);
+    const cJSON *key = cJSON_GetArrayItem(anima_json_get(params, "keys"), 0);
     uint32_t width = (uint32_t)cJSON_GetArraySize(anima_json_get(key, "value"));
     const anima_channel *channel;
     anima_error unknown;

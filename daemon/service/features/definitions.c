@@ -1,7 +1,6 @@
 /* Motions and blends that commands add to one avatar. */
 #include "daemon/service/features/definitions.h"
 #include "core/model/unicode.h"
-#include "daemon/service/features/layers.h"
 #include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
 
@@ -277,6 +276,12 @@ static void write_positions(const anima_avatar *avatar, anima_section_writer *wr
 
 /* Unresolved blends ---------------------------------------------------------------------------- */
 
+/* Returns the name of the motion that an item or a blend's point plays, or NULL. */
+static const char *motion_in(const cJSON *params)
+{
+    return anima_json_text(params, "idle", anima_json_text(params, "motion", NULL));
+}
+
 static bool knows_point(const anima_importer *importer, const char *name, const cJSON *point)
 {
     const anima_playlist *playlist;
@@ -284,7 +289,7 @@ static bool knows_point(const anima_importer *importer, const char *name, const 
     anima_status status = anima_avatar_playlist(
         importer->call->avatar, name, anima_json_text(point, "from", NULL), &playlist, &why);
     return (status == ANIMA_OK || status == ANIMA_NO_MEMORY) &&
-           !anima_unresolved_blend(importer, point, "motion");
+           !anima_unresolved_blend(importer, point);
 }
 
 /* An earlier item of the same name is what was left of this blend after it had lost some points. */
@@ -313,10 +318,9 @@ static const anima_document_section blends = {
     .on_unresolved = drop_remnant,
 };
 
-const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params,
-                                   const char *field)
+const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params)
 {
-    const char *name = anima_json_text(params, field, NULL);
+    const char *name = motion_in(params);
     const anima_blend *blend;
     anima_error unknown;
     bool hides = !anima_json_text(params, "from", NULL) &&
@@ -346,10 +350,7 @@ static cJSON *next_use(const anima_item *item, const char *name, const cJSON *af
     if (after)
         use = points ? after->next : NULL;
     for (; use; use = points ? use->next : NULL) {
-        const cJSON *motion =
-            anima_json_get(use, item->section == &anima_default_states_section ? "idle" : "motion");
-        if (cJSON_IsString(motion) && anima_same_name(motion->valuestring, name) &&
-            !anima_json_get(use, "from"))
+        if (motion_in(use) && anima_same_name(motion_in(use), name) && !anima_json_get(use, "from"))
             return use;
     }
     return NULL;

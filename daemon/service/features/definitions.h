@@ -11,9 +11,8 @@ anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);
 void anima_write_motion_name(const anima_avatar *avatar, const char *key, const char *name,
                              const anima_playlist *playlist, anima_out *out);
 
-/* If the motion that `params` name in `field` is an unresolved blend, returns that name, and
- * otherwise NULL. Such a blend hides the model's motion of the same name. */
-const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params,
-                                   const char *field);
+/* If the motion that `params` name, as `motion` or `idle`, is an unresolved blend, returns that
+ * name, and otherwise NULL. Such a blend hides the model's motion of the same name. */
+const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params);
 
 #endif

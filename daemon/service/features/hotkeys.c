@@ -1,7 +1,6 @@
 /* The hotkeys of a model's .vtube.json. They work through other features, and have no state. */
 #include "core/model/playlists.h"
 #include "daemon/service/features/expressions.h"
-#include "daemon/service/features/layers.h"
 #include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
 #include "daemon/service/state/events.h"

@@ -1,8 +1,8 @@
 /* Layers: their weights, masks and default states, and the plays that each shows in `avatar.get`.
  */
-#include "daemon/service/features/layers.h"
 #include "daemon/service/features/definitions.h"
 #include "daemon/service/features/fields.h"
+#include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
 #include "protocol/frame.h"
 
@@ -162,27 +162,16 @@ static void write_default_states(const anima_avatar *avatar, anima_section_write
     }
 }
 
-static bool knows_joint(const anima_importer *importer, const char *name, const cJSON *element)
-{
-    (void)element;
-    return anima_model_joint(importer->call->avatar->model, name) != ANIMA_NO_SLOT;
-}
-
-static const char *unusable_idle(const anima_importer *importer, const anima_item *item)
-{
-    return anima_unresolved_blend(importer, item->params, "idle");
-}
-
 static bool may_borrow(const anima_avatar *avatar)
 {
     return avatar->plays.layers.count > 0;
 }
 
-/* A default state is a section apart, so that a missing motion does not hold back its layer's mask.
- */
+/* A default state is a section apart, so that its layer applies even if its motion is missing. */
 #define LAYER_ITEMS                                                                                \
-    .is_list = true, .key = "layer", .lists = {{"mask", .params = true, .knows = knows_joint}},    \
-    .unusable_name = unusable_idle
+    .is_list = true, .key = "layer",                                                               \
+    .lists = {{"mask", .params = true, .find = anima_model_joint}},                                \
+    .unusable_name = anima_unresolved_blend
 
 static const anima_document_section layers = {"layers", "layer.set", write_layers, LAYER_ITEMS};
 const anima_document_section anima_default_states_section = {"default_states", "layer.set",

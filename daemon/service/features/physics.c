@@ -5,7 +5,7 @@
 
 #define LEVEL ANIMA_RANGE(0, ANIMA_MAX_PHYSICS_LEVEL)
 
-/* The fields that hold each anima_physics_factor. */
+/* The names of the fields for each anima_physics_factor: overall, and in a group. */
 static const char *const overall_keys[] = {"strength", "gusts"};
 static const char *const group_keys[] = {"strength", "wind"};
 

@@ -73,8 +73,8 @@ static anima_status on_play(anima_call *call)
     };
     const anima_play *play;
     ANIMA_TRY(anima_play_start(call->avatar, &request, &play, call->err));
-    if (!play &&
-        call->play) /* a client holds the id, and would wait for ever for the play to end */
+    /* A client already holds the id of a scheduled play, and would wait for ever for its end. */
+    if (!play && call->play)
         return anima_fail(call->err, ANIMA_OUTRANKED, "motion \"%s\" lost on priority",
                           request.playlist->name);
     if (play)
@@ -338,11 +338,6 @@ bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay)
            cJSON_IsTrue(anima_json_get(item->params, "overlay")) == overlay;
 }
 
-static const char *unusable_motion(const anima_importer *importer, const anima_item *item)
-{
-    return anima_unresolved_blend(importer, item->params, "motion");
-}
-
 /* A play that comes back displaces the unresolved plays that came before it in its layer. */
 static void displace_earlier(anima_importer *importer, uint32_t *index)
 {
@@ -357,7 +352,7 @@ static void displace_earlier(anima_importer *importer, uint32_t *index)
     }
 }
 
-/* The index among `words` of a field that has been checked. */
+/* Returns the index among `words` of a field's value, or `otherwise` if the field is left out. */
 static unsigned choice_of(const anima_item *item, const char *field, const char *const *words,
                           unsigned otherwise)
 {
@@ -404,7 +399,7 @@ static bool seek(anima_supersession *command, anima_item *play)
     return false;
 }
 
-/* A paused play that is resumed ends by itself, and so is no longer lasting state. */
+/* A paused play that is given a speed may then end by itself, and so is no longer lasting state. */
 static bool change_speed(anima_supersession *command, anima_item *play)
 {
     double speed = anima_number(&command->call->args, "speed");
@@ -438,7 +433,7 @@ const anima_document_section anima_plays_section = {
     .is_list = true,
     .clock = ANIMA_CLIP_TIME,
     .write_ids = write_ids,
-    .unusable_name = unusable_motion,
+    .unusable_name = anima_unresolved_blend,
     .on_resolved = displace_earlier,
 };
 

@@ -1,10 +1,10 @@
-/* What other features need to know of plays. */
+/* What other features need to know of plays (plays.c) and their layers (layers.c). */
 #ifndef ANIMA_DAEMON_SERVICE_FEATURES_PLAYS_H
 #define ANIMA_DAEMON_SERVICE_FEATURES_PLAYS_H
 
 #include "daemon/service/document/feature.h"
 
-extern const anima_document_section anima_plays_section;
+extern const anima_document_section anima_plays_section, anima_default_states_section;
 
 /* Whether a play goes on until something stops it, and so belongs to the lasting state. A default
  * state starts by itself, so its play counts only once its speed has been changed. */

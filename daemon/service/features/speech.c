@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Seconds that the mouth takes to reach a viseme, and that the last lasts unless it is told. */
+/* In seconds: how long the mouth takes to reach a viseme, and how long a piece's last viseme lasts
+ * if the piece has no `duration`. */
 static const double viseme_ramp = 0.06, last_viseme = 0.1;
 
 static const char *const viseme_words[] = {"aa", "ih", "ou", "ee", "oh", "open", "sil", NULL};
@@ -153,7 +154,7 @@ static anima_status read_piece(anima_call *call, const anima_audio_state *before
     const anima_args *args = &call->args;
     ANIMA_TRY(check_form(call));
     ANIMA_TRY(anima_read_cues(call, p->cues));
-    /* Even a piece with no audio brings out what the decoder still holds. */
+    /* Even a piece with no audio flushes what the decoder still holds. */
     if (anima_call_has_audio(call) || before->count > 0)
         ANIMA_TRY(anima_decode_audio(call, before, &p->audio));
     if (anima_given(args, "visemes"))
@@ -214,7 +215,7 @@ static anima_status on_play(anima_call *call)
     return speak(call, true);
 }
 
-/* NULL unless the one that the call means is playing. */
+/* Returns the speech that the call refers to, or NULL if that speech is not playing. */
 static const anima_speech *meant_speech(const anima_call *call)
 {
     const anima_speech *speech = anima_speech_of(call->avatar);

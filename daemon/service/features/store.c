@@ -201,18 +201,12 @@ static anima_status add_to_copy(anima_call *call)
     return anima_store_put_copy(call->avatar, name, row, count, call->err);
 }
 
-static bool knows_part(const anima_importer *importer, const char *name, const cJSON *element)
-{
-    (void)element;
-    return anima_model_part(importer->call->avatar->model, name) != ANIMA_NO_SLOT;
-}
-
 const anima_document_section anima_store_section = {
     .name = "store",
     .own_method = &(const anima_method){.fields = set_fields, .run = import_values},
     .write = write_store,
     .early = true,
-    .lists = {{"values", .params = true}, {"parts", .knows = knows_part}},
+    .lists = {{"values", .params = true}, {"parts", .find = anima_model_part}},
 };
 
 const anima_document_section anima_copies_section = {
@@ -222,7 +216,7 @@ const anima_document_section anima_copies_section = {
     .is_list = true,
     .early = true,
     .key = "name",
-    .lists = {{"values", .params = true}, {"parts", .knows = knows_part}},
+    .lists = {{"values", .params = true}, {"parts", .find = anima_model_part}},
 };
 
 /* `param.set` is listed apart, because the reference page shows it beside `param.drive`. */

@@ -1,4 +1,4 @@
-/* A model as `model.describe` shows it. */
+/* Writes a model as `model.describe` shows it. */
 #include "daemon/service/methods/description.h"
 #include "protocol/frame.h"
 
