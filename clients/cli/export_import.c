@@ -4,6 +4,7 @@
 #include "clients/cli/results.h"
 #include "clients/cli/text.h"
 #include "core/base/list.h"
+#include "core/base/names.h"
 #include "core/import/json.h"
 
 #include <errno.h>
@@ -189,10 +190,7 @@ static bool concerns_all(const anima_client_error *err)
 {
     static const char *const CODES[] = {"unauthorized", "unreachable", "untrusted",
                                         "timeout",      "not_durable", "no_memory"};
-    for (size_t i = 0; i < ANIMA_COUNT(CODES); i++)
-        if (strcmp(err->code, CODES[i]) == 0)
-            return true;
-    return false;
+    return anima_text_index(CODES, ANIMA_COUNT(CODES), err->code) < ANIMA_COUNT(CODES);
 }
 
 static void report_refusal(const cli_line *line, const char *params, const anima_client_error *err)

@@ -281,20 +281,13 @@ static void dismiss(const anima_names *table)
     }
 }
 
-static void free_queues(anima_names *table)
-{
-    for (size_t i = 0; i < table->capacity; i++)
-        free(table->cells[i].thing);
-    anima_names_free(table);
-}
-
 void anima_router_close(anima_router *router)
 {
     router->closing = true;
     dismiss(&router->remote);
     dismiss(&router->local);
-    free_queues(&router->remote);
-    free_queues(&router->local);
+    anima_names_free_things(&router->remote);
+    anima_names_free_things(&router->local);
     TAILQ_INIT(&router->awake);
     anima_forward_flush(router);
 }

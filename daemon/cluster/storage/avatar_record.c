@@ -11,9 +11,7 @@
 void anima_avatar_record_free(anima_avatar_record *record)
 {
     anima_avatar_record_drop(record, NULL, SIZE_MAX);
-    for (size_t i = 0; i < record->commands.capacity; i++)
-        free(record->commands.cells[i].thing);
-    anima_names_free(&record->commands);
+    anima_names_free_things(&record->commands);
     free(record->entries.items);
     free(record->key_pages.items);
     free(record->overflow.items);

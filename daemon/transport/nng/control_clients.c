@@ -77,8 +77,5 @@ void anima_control_clients_free(anima_control_clients *clients)
         next = client->next_closed;
         free(client);
     }
-    for (size_t i = 0; i < clients->open.capacity; i++)
-        if (clients->open.cells[i].name)
-            free(clients->open.cells[i].thing);
-    anima_names_free(&clients->open);
+    anima_names_free_things(&clients->open);
 }
