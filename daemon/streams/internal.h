@@ -142,6 +142,7 @@ void anima_broadcast_frame(anima_watch *watch);
 /* Samples what is due, and sets when the stream is next due. If there is anything new for this
  * pull, or if `even_if_empty`, writes the next message to the streams' `message` and returns true.
  * If that buffer has `failed`, the message counts as sent and lost. */
-bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bool even_if_empty);
+bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, anima_tick now,
+                                bool even_if_empty);
 
 #endif

@@ -277,10 +277,10 @@ static uint64_t base_for(const anima_stream *stream, const anima_pull *pull)
     return base < stream->oldest_base ? 0 : base;
 }
 
-bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, bool even_if_empty)
+bool anima_stream_write_message(anima_stream *stream, const anima_pull *pull, anima_tick now,
+                                bool even_if_empty)
 {
     anima_streams *streams = stream->streams;
-    anima_tick now = anima_streams_now(streams);
     message_draft message = {.stream = stream, .streams = streams};
     message.failed = stream->reset && !start_afresh(stream, now);
     message.head = (anima_message_head){.seq = stream->seq + 1,

@@ -288,9 +288,9 @@ void anima_streams_revoke(anima_streams *streams, const void *owner)
     }
 }
 
-static double seconds_since(const anima_streams *streams, anima_tick tick)
+static double seconds_of(const anima_streams *streams, anima_tick ticks)
 {
-    return (double)(anima_streams_now(streams) - tick) / streams->config.tick_rate;
+    return (double)ticks / streams->config.tick_rate;
 }
 
 static double work_for_tick(const anima_streams *streams)
@@ -298,10 +298,14 @@ static double work_for_tick(const anima_streams *streams)
     return streams->config.limits.work / streams->config.tick_rate;
 }
 
-static bool can_serve(const anima_streams *streams)
+static bool has_budget(const anima_streams *streams)
 {
-    return streams->config.clock.is_stepped(streams->config.clock.context) &&
-           streams->sampling.work < work_for_tick(streams);
+    return streams->sampling.work < work_for_tick(streams);
+}
+
+static bool is_stepped(const anima_streams *streams)
+{
+    return streams->config.clock.is_stepped(streams->config.clock.context);
 }
 
 static void send_message(anima_stream *stream)
@@ -333,14 +337,13 @@ static bool waits_for_poses(const anima_stream *stream, anima_tick now)
 }
 
 /* Answers the oldest pull, if its time has come. */
-static void serve(anima_stream *stream)
+static void serve(anima_stream *stream, anima_tick now)
 {
     anima_streams *streams = stream->streams;
-    anima_tick now = anima_streams_now(streams);
     if (stream->pulls.count == 0 || stream->rested > now)
         return;
     const anima_waiting_pull *oldest = &stream->pulls.items[0];
-    bool heartbeat = seconds_since(streams, oldest->since) >= streams->config.limits.heartbeat;
+    bool heartbeat = seconds_of(streams, now - oldest->since) >= streams->config.limits.heartbeat;
     if (!heartbeat && stream->due > now)
         return;
     if (waits_for_poses(stream, now))
@@ -348,7 +351,7 @@ static void serve(anima_stream *stream)
     stream->patience = 0;
 
     double before = streams->sampling.work;
-    bool written = anima_stream_write_message(stream, &oldest->pull, heartbeat);
+    bool written = anima_stream_write_message(stream, &oldest->pull, now, heartbeat);
     if (!written && stream->behind) {
         stream->due = now; /* it is served as soon as the pose arrives */
         return;
@@ -406,8 +409,8 @@ anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, ani
                         streams->config.limits.pulls);
         answer_pull(stream, 0, (anima_pull_answer){.refusal = &crowded});
     }
-    if (can_serve(streams))
-        serve(stream);
+    if (is_stepped(streams) && has_budget(streams))
+        serve(stream, stream->last_seen);
     return ANIMA_OK;
 }
 
@@ -422,15 +425,15 @@ void anima_streams_disconnect(anima_streams *streams, uint64_t connection)
 }
 
 /* Resets a stream whose renderer is away. Returns false if the stream should be closed. */
-static bool check_renderer(anima_stream *stream)
+static bool check_renderer(anima_stream *stream, anima_tick now)
 {
     const anima_streams *streams = stream->streams;
     anima_error err;
     if (check_not_overfull(stream, &err) != ANIMA_OK)
         refuse_pulls(stream, &err);
     if (stream->pulls.count > 0)
-        stream->last_seen = anima_streams_now(streams);
-    double away = seconds_since(streams, stream->last_seen);
+        stream->last_seen = now;
+    double away = seconds_of(streams, now - stream->last_seen);
     if (away > IDLE_SECONDS && !stream->idle)
         set_idle(stream, true);
     if (away > streams->config.limits.reset_after && !stream->reset)
@@ -440,18 +443,22 @@ static bool check_renderer(anima_stream *stream)
 
 void anima_streams_serve(anima_streams *streams)
 {
-    for (uint32_t served = 0; served < streams->all.count && can_serve(streams); served++) {
+    if (!is_stepped(streams))
+        return;
+    anima_tick now = anima_streams_now(streams);
+    for (uint32_t served = 0; served < streams->all.count && has_budget(streams); served++) {
         streams->turn %= streams->all.count;
-        serve(streams->all.items[streams->turn++]);
+        serve(streams->all.items[streams->turn++], now);
     }
 }
 
 void anima_streams_step(anima_streams *streams)
 {
+    anima_tick now = anima_streams_now(streams);
     uint32_t count = 0;
     for (uint32_t i = 0; i < streams->all.count; i++) {
         anima_stream *stream = streams->all.items[i];
-        if (check_renderer(stream))
+        if (check_renderer(stream, now))
             streams->all.items[count++] = stream;
         else
             free_stream(stream);
