@@ -1,4 +1,4 @@
-/* The messages between a relay and an owner. Two real nodes replicator them, and the input is a run
+/* The messages between a relay and an owner. Two real nodes exchange them, and the input is a run
  * of 4-byte acts that damage those, forge others, and change what the nodes have and know. */
 #include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/relay/replicator.h"

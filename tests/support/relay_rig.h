@@ -1,4 +1,4 @@
-/* Three stream rigs as the nodes of a cluster, joined by a post that delays and loses messages.
+/* Three stream rigs as the nodes of a cluster, joined by a bus that delays and loses messages.
  * Each hears of changes to the map in its own time. */
 #ifndef ANIMA_TESTS_RELAY_RIG_H
 #define ANIMA_TESTS_RELAY_RIG_H
