@@ -3,6 +3,7 @@
 #ifndef ANIMA_BASE_DIGEST_H
 #define ANIMA_BASE_DIGEST_H
 
+#include "core/base/bytes.h"
 #include "core/base/random.h"
 
 #include <stddef.h>
@@ -20,10 +21,7 @@ static inline uint64_t anima_digest(uint64_t seed, const void *bytes, size_t siz
     uint64_t digest = anima_random_bits(&(anima_random){seed}) ^ size;
     for (; size >= 8; at += 8, size -= 8)
         digest = anima_random_bits(&(anima_random){digest ^ anima_little_endian_64(at)});
-    uint64_t rest = 0;
-    while (size > 0)
-        rest = rest << 8 | at[--size];
-    return anima_random_bits(&(anima_random){digest ^ rest});
+    return anima_random_bits(&(anima_random){digest ^ anima_little_endian(at, (unsigned)size)});
 }
 
 #endif

@@ -21,14 +21,13 @@ uint64_t anima_name_hash(const char *name)
 {
     const unsigned char *at = (const unsigned char *)name;
     size_t length = strlen(name), left = length;
-    uint64_t hash = length, tail = 0;
+    uint64_t hash = length, tail;
     for (; left >= 8; at += 8, left -= 8)
         hash = stir(hash, anima_little_endian_64(at));
     if (length > 8 && left > 0)
         tail = anima_little_endian_64(at + left - 8) >> (64 - 8 * left);
     else
-        while (left > 0)
-            tail = tail << 8 | at[--left];
+        tail = anima_little_endian(at, (unsigned)left);
     return stir(stir(hash, tail), 0);
 }
 

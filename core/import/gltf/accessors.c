@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { INT8 = 5120, UINT8, INT16, UINT16, UINT32 = 5125, FLOAT };
 
@@ -26,17 +25,12 @@ static uint32_t component_of(const cJSON *json)
     return code > 0 ? (uint32_t)code : 0;
 }
 
+/* 0 for an unknown type. */
 static uint32_t width_of(const char *type)
 {
-    static const struct {
-        const char *type;
-        uint32_t width;
-    } types[] = {{"SCALAR", 1}, {"VEC2", 2}, {"VEC3", 3}, {"VEC4", 4},
-                 {"MAT2", 4},   {"MAT3", 9}, {"MAT4", 16}};
-    for (size_t i = 0; i < ANIMA_COUNT(types); i++)
-        if (strcmp(types[i].type, type) == 0)
-            return types[i].width;
-    return 0;
+    static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"};
+    static const uint32_t widths[ANIMA_COUNT(types) + 1] = {1, 2, 3, 4, 4, 9, 16};
+    return widths[anima_text_index(types, ANIMA_COUNT(types), type)];
 }
 
 /* The bytes from the start of the first element to the end of the last. */

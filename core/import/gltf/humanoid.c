@@ -19,6 +19,24 @@ static const char *renamed_from_vrm0(const char *name)
     return name;
 }
 
+static anima_status add_bone(anima_gltf *gltf, const cJSON *json, int bone, bool *taken)
+{
+    uint32_t node;
+    ANIMA_TRY(anima_gltf_optional_index(json, "node", gltf->node_count, &node, gltf->err));
+    if (node == ANIMA_GLTF_NONE)
+        return ANIMA_OK;
+    uint32_t joint = gltf->nodes[node].joint;
+    if (bone == ANIMA_NO_BONE)
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "VRM has no such bone");
+    if (joint == ANIMA_GLTF_NONE)
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "its node is not in the scene");
+    if (taken[bone] || gltf->model->rig.joints[joint].bone)
+        return anima_fail(gltf->err, ANIMA_BAD_FILE, "it or its node is listed twice");
+    taken[bone] = true;
+    gltf->model->rig.joints[joint].bone = anima_bone_name(bone);
+    return ANIMA_OK;
+}
+
 anima_status anima_gltf_read_humanoid(anima_gltf *gltf)
 {
     const cJSON *bones = anima_json_field(anima_gltf_object(gltf->vrm, "humanoid"), "humanBones");
@@ -30,28 +48,8 @@ anima_status anima_gltf_read_humanoid(anima_gltf *gltf)
     ANIMA_GLTF_EACH (json, bones) {
         const char *name = json->string ? json->string : anima_json_text(json, "bone", "");
         int bone = anima_bone_find(old_thumbs ? renamed_from_vrm0(name) : name);
-        uint32_t node;
-        if (anima_gltf_optional_index(json, "node", gltf->node_count, &node, gltf->err) !=
-            ANIMA_OK) {
+        if (add_bone(gltf, json, bone, taken) != ANIMA_OK)
             ANIMA_TRY(anima_gltf_warn(gltf, "bone \"%s\" skipped: %s", name, gltf->err->message));
-            continue;
-        }
-        if (node == ANIMA_GLTF_NONE)
-            continue;
-        uint32_t joint = gltf->nodes[node].joint;
-        const char *flaw = NULL;
-        if (bone == ANIMA_NO_BONE)
-            flaw = "VRM has no such bone";
-        else if (joint == ANIMA_GLTF_NONE)
-            flaw = "its node is not in the scene";
-        else if (taken[bone] || gltf->model->rig.joints[joint].bone)
-            flaw = "it or its node is listed twice";
-        if (flaw) {
-            ANIMA_TRY(anima_gltf_warn(gltf, "bone \"%s\" skipped: %s", name, flaw));
-            continue;
-        }
-        taken[bone] = true;
-        gltf->model->rig.joints[joint].bone = anima_bone_name(bone);
     }
     return ANIMA_OK;
 }

@@ -67,10 +67,6 @@ anima_status anima_gltf_check_param_count(anima_gltf *gltf, size_t count);
 anima_status anima_gltf_param(anima_gltf *gltf, const char *id, float min, float max,
                               uint32_t *slot);
 
-/* Finds the file that a URI means, as anima_files_resolve does, and adds it to the assets. */
-anima_status anima_gltf_find_file(anima_gltf *gltf, const char *uri, const char **path,
-                                  bool *inexact);
-
 /* The steps, in order. */
 anima_status anima_gltf_open_container(anima_gltf *gltf);
 anima_status anima_gltf_check_buffers(anima_gltf *gltf);

@@ -1,13 +1,17 @@
-/* Decodes percent escapes and data: URIs. */
+/* Decodes data: URIs, and finds the files that other URIs name and lists them as the model's
+ * assets. */
 #include "core/import/gltf/uri.h"
 
+#include "core/import/assets.h"
+
 #include <ctype.h>
-#include <stdint.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-size_t anima_uri_unescape(char *text)
+/* Turns each %XX into its byte, in place, and returns the new length. Any other % stays. */
+static size_t unescape(char *text)
 {
     size_t length = 0;
     for (const char *c = text; *c; c++) {
@@ -48,7 +52,7 @@ anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err)
     if (!comma)
         return anima_fail(err, ANIMA_BAD_FILE, "its data: URI has no comma");
     char *data = comma + 1;
-    size_t length = anima_uri_unescape(data), marker_length = sizeof marker - 1;
+    size_t length = unescape(data), marker_length = sizeof marker - 1;
     if ((size_t)(comma - uri) < marker_length ||
         strncasecmp(comma - marker_length, marker, marker_length) != 0) {
         memmove(uri, data, length);
@@ -71,5 +75,39 @@ anima_status anima_uri_decode_data(char *uri, size_t *size, anima_error *err)
         }
     }
     *size = written;
+    return ANIMA_OK;
+}
+
+anima_status anima_gltf_find_file(anima_gltf *gltf, const char *uri, const char **path,
+                                  bool *inexact)
+{
+    char *unescaped = anima_arena_text(&gltf->scratch, uri);
+    if (!unescaped)
+        return anima_no_memory(gltf->err);
+    size_t length = unescape(unescaped);
+    bool escaped = length < strlen(uri) && length == strlen(unescaped);
+    anima_status status = escaped ? anima_files_resolve(gltf->files, gltf->path, unescaped,
+                                                        &gltf->scratch, path, inexact, gltf->err)
+                                  : ANIMA_IO;
+    if (status == ANIMA_IO) /* some tools write a % in a file's name as it is */
+        status = anima_files_resolve(gltf->files, gltf->path, uri, &gltf->scratch, path, inexact,
+                                     gltf->err);
+    ANIMA_TRY(status);
+    return anima_assets_add(gltf->model, escaped ? unescaped : uri, *path, gltf->err);
+}
+
+anima_status anima_gltf_find_images(anima_gltf *gltf)
+{
+    uint32_t count = 0;
+    ANIMA_GLTF_EACH (image, anima_gltf_array(gltf->document, "images")) {
+        const char *uri = anima_json_text(image, "uri", ""), *path;
+        bool inexact;
+        if (!*uri || anima_uri_is_data(uri))
+            continue;
+        if (++count > ANIMA_MAX_ASSETS)
+            break;
+        if (anima_gltf_find_file(gltf, uri, &path, &inexact) == ANIMA_NO_MEMORY)
+            return ANIMA_NO_MEMORY;
+    }
     return ANIMA_OK;
 }

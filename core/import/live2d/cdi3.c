@@ -13,10 +13,10 @@ static anima_status copy_name(const anima_parser *in, const cJSON *item, const c
     return anima_parser_copy(in, text, name);
 }
 
-static anima_status name_params(const anima_parser *in, const cJSON *document,
-                                anima_names *group_names)
+static anima_status read_names(const anima_parser *in, const cJSON *document,
+                               anima_names *group_names)
 {
-    anima_items groups, params;
+    anima_items groups, params, parts;
     ANIMA_TRY(anima_optional_items(in, document, "ParameterGroups", &groups));
     ANIMA_TRY(anima_optional_items(in, document, "Parameters", &params));
     ANIMA_EACH_ITEM (group, groups) {
@@ -33,12 +33,6 @@ static anima_status name_params(const anima_parser *in, const cJSON *document,
         ANIMA_TRY(copy_name(in, item, &in->model->params[slot].name));
         in->model->params[slot].group = group ? anima_names_find(group_names, group) : NULL;
     }
-    return ANIMA_OK;
-}
-
-static anima_status name_parts(const anima_parser *in, const cJSON *document)
-{
-    anima_items parts;
     ANIMA_TRY(anima_optional_items(in, document, "Parts", &parts));
     ANIMA_EACH_ITEM (item, parts) {
         const char *id = anima_member_text(item, "Id");
@@ -52,7 +46,7 @@ static anima_status name_parts(const anima_parser *in, const cJSON *document)
 anima_status anima_cdi3_read(const anima_parser *in, const cJSON *document)
 {
     anima_names group_names = {0};
-    anima_status status = name_params(in, document, &group_names);
+    anima_status status = read_names(in, document, &group_names);
     anima_names_free(&group_names);
-    return status == ANIMA_OK ? name_parts(in, document) : status;
+    return status;
 }

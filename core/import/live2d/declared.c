@@ -6,10 +6,8 @@
 
 typedef struct {
     const anima_parser *in;
+    anima_model *model;
     bool guesses; /* the lists are a .cdi3.json's, which give ids only */
-    anima_param *params;
-    anima_part *parts;
-    uint32_t param_count, part_count;
     anima_names param_ids, part_ids;
 } declarations;
 
@@ -52,7 +50,7 @@ static anima_status add_param(declarations *all, const cJSON *item)
     anima_give_usual_range(&param);
     if (!all->guesses)
         ANIMA_TRY(read_range(all->in, item, &param));
-    all->params[all->param_count++] = param;
+    all->model->params[all->model->param_count++] = param;
     return ANIMA_OK;
 }
 
@@ -62,7 +60,7 @@ static anima_status add_part(declarations *all, const cJSON *item)
     double opacity = 1;
     ANIMA_TRY(claim_id(all->in, item, &all->part_ids, &id));
     ANIMA_TRY(anima_optional_number(all->in, item, "Opacity", 0, 1, &opacity));
-    all->parts[all->part_count++] = (anima_part){.id = id, .initial = (float)opacity};
+    all->model->parts[all->model->part_count++] = (anima_part){.id = id, .initial = (float)opacity};
     return ANIMA_OK;
 }
 
@@ -74,24 +72,20 @@ static anima_status read_lists(declarations *all, const cJSON *document)
         return anima_fail(in->err, ANIMA_BAD_FILE, "it has no Parameters");
     ANIMA_TRY(anima_member_items(in, document, "Parameters", ANIMA_MAX_PARAMS, &params));
     ANIMA_TRY(anima_member_items(in, document, "Parts", ANIMA_MAX_PARTS, &parts));
-    all->params = ANIMA_NEW(in->arena, anima_param, params.count);
-    all->parts = ANIMA_NEW(in->arena, anima_part, parts.count);
-    if (!all->params || !all->parts)
+    all->model->params = ANIMA_NEW(in->arena, anima_param, params.count);
+    all->model->parts = ANIMA_NEW(in->arena, anima_part, parts.count);
+    if (!all->model->params || !all->model->parts)
         return anima_no_memory(in->err);
     ANIMA_EACH_ITEM (item, params)
         ANIMA_TRY(anima_parser_skip_bad(in, add_param(all, item), "Parameters[%u]", params.index));
     ANIMA_EACH_ITEM (item, parts)
         ANIMA_TRY(anima_parser_skip_bad(in, add_part(all, item), "Parts[%u]", parts.index));
-    in->model->params = all->params;
-    in->model->param_count = all->param_count;
-    in->model->parts = all->parts;
-    in->model->part_count = all->part_count;
     return ANIMA_OK;
 }
 
 static anima_status declare(const anima_parser *in, const cJSON *document, bool guesses)
 {
-    declarations all = {.in = in, .guesses = guesses};
+    declarations all = {.in = in, .model = in->model, .guesses = guesses};
     anima_status status = read_lists(&all, document);
     anima_names_free(&all.param_ids);
     anima_names_free(&all.part_ids);

@@ -6,7 +6,8 @@
 #include "core/import/live2d/parser.h"
 
 /* Each of these gives the model its parameters and parts: from a .moc3, from the lists that a
- * .model3.json declares, or from a .cdi3.json with ranges guessed from the ids. */
+ * .model3.json declares, or from a .cdi3.json with ranges guessed from the ids. After an
+ * error from one of them, the model must be discarded. */
 anima_status anima_moc3_read(const anima_parser *in, const anima_file *file);
 anima_status anima_declared_read(const anima_parser *in, const cJSON *document);
 anima_status anima_cdi3_guess(const anima_parser *in, const cJSON *document);
