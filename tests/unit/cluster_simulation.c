@@ -133,6 +133,15 @@ static anima_node_id owner_in(const nats_packet *record)
                : 0;
 }
 
+/* SIM_NODES if no running node has that id. */
+static unsigned index_of(const schedule *run, anima_node_id id)
+{
+    unsigned node = 0;
+    while (node < SIM_NODES && !(id && sim_node_id(run->sim, node) == id))
+        node++;
+    return node;
+}
+
 /* Only its owner may change a record. Another node may only put its own name on the same bytes. */
 static void check_record_write(avatar_client *client, anima_node_id writer, const nats_packet *old,
                                const nats_packet *written)
@@ -140,6 +149,8 @@ static void check_record_write(avatar_client *client, anima_node_id writer, cons
     schedule *run = client->run;
     anima_node_id owner = owner_in(old);
     client->owner = owner_in(written);
+    anima_log(ANIMA_LOG_INFO, "n%u writes %s at revision %" PRIu64 ", for n%u",
+              index_of(run, writer), client->name, written->number, index_of(run, client->owner));
     if (owner == writer) {
         run->counts->handovers += client->owner && client->owner != writer;
     } else if (owner) {
@@ -342,13 +353,21 @@ static void check_avatar(schedule *run, const avatar_client *client, anima_out *
         while (answer->size == 0 && sim_now(run->sim) < end);
         check(run, sim_now(run->sim) < end, "an avatar cannot be reached", client->name);
     }
-    anima_log(ANIMA_LOG_INFO, "%s is %s", client->name, answer->size ? answer->bytes : "unknown");
+    anima_log(ANIMA_LOG_INFO, "n%u says %s is %s", node, client->name,
+              answer->size ? answer->bytes : "unknown");
     if (answer->size > 0)
         check(run, shows(answer->bytes, &client->acknowledged),
               "an acknowledged command was lost or applied twice", client->name);
 }
 
 /* Schedules ----------------------------------------------------------------------------------- */
+
+static void drain(schedule *run, unsigned node)
+{
+    const char name[] = {'n', (char)('0' + node), '\0'};
+    if (sim_service(run->sim, node))
+        send_call(run, node, "cluster.drain", "node", name, NULL);
+}
 
 /* Faults overlap, and last from an instant to three leases. Returns when the last has ended. */
 static void deal_faults(schedule *run)
@@ -369,8 +388,8 @@ static void deal_faults(schedule *run)
                 inject(run, node, FAULT_DISCONNECT, duration);
         } else if (choice != DRAIN) {
             inject(run, node, choice, duration);
-        } else if (node > 0 && sim_service(run->sim, node)) { /* n0 stays open to avatars */
-            send_call(run, node, "cluster.drain", "node", node == 1 ? "n1" : "n2", NULL);
+        } else if (node > 0) { /* n0 stays open to avatars */
+            drain(run, node);
         }
         if (sim_now(run->sim) + duration > calm_at)
             calm_at = sim_now(run->sim) + duration;
@@ -382,13 +401,9 @@ static void deal_faults(schedule *run)
 
 static bool have_live_owners(const schedule *run)
 {
-    for (const avatar_client *client = run->clients; client < run->clients + AVATARS; client++) {
-        bool lives = !client->owner;
-        for (unsigned node = 0; node < SIM_NODES; node++)
-            lives |= sim_node_id(run->sim, node) == client->owner;
-        if (!lives)
+    for (const avatar_client *client = run->clients; client < run->clients + AVATARS; client++)
+        if (client->owner && index_of(run, client->owner) == SIM_NODES)
             return false;
-    }
     return true;
 }
 
@@ -399,6 +414,22 @@ static void kill_one_node(schedule *run)
     await(run, have_live_owners, LONGEST_TAKEOVER, "to take a dead node's avatars");
     run->issues_commands = false;
     await(run, has_settled, LONGEST_WAIT, "to settle after the takeover");
+}
+
+/* Node 0 loses its lease and its avatars, and gets a lease again while it still misses messages.
+ * The others then drain into it. Its watch may skip from its own old record to the one that hands
+ * the avatar back, and it must not take its old copy for the newest. */
+static void hand_back_to_old_owner(schedule *run)
+{
+    run_for(run, SIM_LEASE / 2);
+    inject(run, 0, FAULT_LOSS, 2 * SIM_LEASE + random_time(run, SIM_LEASE));
+    inject(run, 0, FAULT_SLOW_WRITES, 3 * SIM_LEASE / 2);
+    run_for(run, 3 * SIM_LEASE / 2);
+    drain(run, 1);
+    drain(run, 2);
+    run_for(run, 2 * SIM_LEASE);
+    run->issues_commands = false;
+    await(run, is_whole, 2 * LONGEST_WAIT, "to settle after the handovers");
 }
 
 static void run_schedule(uint64_t seed, void (*scenario)(schedule *), event_counts *counts)
@@ -465,6 +496,15 @@ static void a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out(void **
     assert_true(counts.takeovers >= schedules / 2);
 }
 
+static void an_avatar_that_is_handed_back_replaces_the_old_copy(void **state)
+{
+    (void)state;
+    event_counts counts = {0};
+    unsigned schedules = run_schedules(hand_back_to_old_owner, 4, &counts);
+    assert_true(counts.takeovers >= schedules / 2);
+    assert_true(counts.handovers >= schedules / 2);
+}
+
 static void a_seed_always_gives_the_same_run(void **state)
 {
     (void)state;
@@ -497,6 +537,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners),
         cmocka_unit_test(a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out),
+        cmocka_unit_test(an_avatar_that_is_handed_back_replaces_the_old_copy),
         cmocka_unit_test(a_seed_always_gives_the_same_run),
     };
     return cmocka_run_group_tests(tests, load_model, release_model);

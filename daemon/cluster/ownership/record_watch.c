@@ -48,12 +48,16 @@ static void list(anima_ownership *ownership, const char *name, const anima_note 
         report_change(ownership, name);
 }
 
-/* Whether this node wrote the note. The watch may deliver a write before NATS acknowledges it. */
+/* Whether this node wrote the note, or expects it. The watch may deliver a write before NATS
+ * acknowledges it. A note that hands a name to this node is another node's: if the name is owned
+ * here already, that node took it meanwhile, and the watch has skipped the writes in between. */
 static bool is_own_write(const anima_owned *owned, const anima_note *note)
 {
     if (!note)
         return owned->releases;
-    return note->owner == owned->ownership->member->map.self || note->owner == owned->target;
+    if (note->owner == owned->ownership->member->map.self)
+        return !note->handed || owned->phase == ANIMA_EXPECTING;
+    return note->owner == owned->target;
 }
 
 static void act_on_note(anima_ownership *ownership, const char *name, const anima_note *note,
@@ -63,7 +67,9 @@ static void act_on_note(anima_ownership *ownership, const char *name, const anim
     if (owned && owned->phase != ANIMA_CLAIMING && revision > owned->revision &&
         !is_own_write(owned, note)) {
         anima_owned_lose(owned);
-    } else if (owned && owned->phase == ANIMA_EXPECTING) {
+        owned = NULL;
+    }
+    if (owned && owned->phase == ANIMA_EXPECTING) {
         anima_move_arrive(owned);
     } else if (!owned && note && note->owner == ownership->member->map.self) {
         owned = note->handed ? anima_owned_new(ownership, name, ANIMA_EXPECTING) : NULL;

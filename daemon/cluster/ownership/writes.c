@@ -233,9 +233,11 @@ static void on_read(void *context, const anima_kv_result *result)
     const anima_kv_entry *entry = &result->entry;
     anima_note note;
     bool exists = entry->exists && anima_note_read(entry->note, entry->revision, &note);
+    /* Another node may have taken the avatar, changed it, and handed it back. */
+    bool handed_back = exists && note.handed && entry->revision != owned->revision;
     if (!exists && owned->releases) {
         end_release(self, entry->revision);
-    } else if (exists ? note.owner == self->ownership->member->map.self
+    } else if (exists ? note.owner == self->ownership->member->map.self && !handed_back
                       : owned->recreates && !entry->revision) {
         owned->revision = entry->revision;
         owned->since = exists ? note.since : 0;
