@@ -44,8 +44,8 @@ static void on_read(uv_work_t *work, int cancelled)
     anima_error err;
     bool loaded = anima_load_end(&reloader->load, &result, &err) == ANIMA_OK;
     if (loaded) /* the first request is the one that the load was begun for */
-        anima_journal_note(reloader->library->service, "model.reload",
-                           (const char *[]){"model", reloader->requests.items[0].name, NULL});
+        anima_journal_add(anima_service_journal(reloader->library->service), "model.reload",
+                          (const char *[]){"model", reloader->requests.items[0].name, NULL});
     if (!reloader->stopping)
         reloader->after_load(reloader->context);
     for (uint32_t i = 0; i < reloader->requests.count;) {

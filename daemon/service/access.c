@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-static anima_status authenticate(const anima_tokens *tokens, const char *text, bool needed,
-                                 anima_token **token, anima_error *err)
+anima_status anima_authenticate(const anima_service *service, const char *text, bool needed,
+                                anima_token **token, anima_error *err)
 {
-    *token = text ? anima_tokens_verify(tokens, text) : NULL;
+    *token = text ? anima_tokens_verify(&service->tokens, text) : NULL;
     if (text && !*token)
         return anima_fail(err, ANIMA_UNAUTHORIZED, "the token is wrong, or has been revoked");
     if (!text && needed)
@@ -17,25 +17,19 @@ static anima_status authenticate(const anima_tokens *tokens, const char *text, b
     return ANIMA_OK;
 }
 
-anima_status anima_authenticate(const anima_service *service, const char *text, bool needed,
-                                anima_token **token, anima_error *err)
-{
-    return authenticate(service->modules.tokens, text, needed, token, err);
-}
-
-anima_status anima_identify(anima_call *call, const anima_caller *caller, const char *text)
+anima_status anima_identify(anima_service *service, anima_call *call, const anima_caller *caller,
+                            const char *text)
 {
     if (caller->admitted && caller->token) {
-        call->token = anima_tokens_find(call->modules->tokens, caller->token);
+        call->token = anima_tokens_find(&service->tokens, caller->token);
         return call->token
                    ? ANIMA_OK
                    : anima_fail(call->err, ANIMA_UNAUTHORIZED, "the token has been revoked");
     }
     if (text && caller->token) /* the caller's token is outranked, but must still be valid */
-        ANIMA_TRY(
-            authenticate(call->modules->tokens, caller->token, true, &call->token, call->err));
-    return authenticate(call->modules->tokens, text ? text : caller->token, caller->needs_token,
-                        &call->token, call->err);
+        ANIMA_TRY(anima_authenticate(service, caller->token, true, &call->token, call->err));
+    return anima_authenticate(service, text ? text : caller->token, caller->needs_token,
+                              &call->token, call->err);
 }
 
 anima_status anima_meter(anima_call *call, const anima_caller *caller)
@@ -53,19 +47,18 @@ static anima_status restore_token(void *tokens, const anima_record *record, anim
 
 anima_status anima_restore_tokens(anima_service *service, anima_error *err)
 {
-    return anima_records_read(service, ANIMA_TOKEN_RECORD, restore_token, service->modules.tokens,
-                              err);
+    return anima_records_read(service, ANIMA_TOKEN_RECORD, restore_token, &service->tokens, err);
 }
 
 static anima_status revoke_first_tokens(anima_service *service, const char *name, anima_error *err)
 {
-    for (uint32_t i = anima_tokens_count(service->modules.tokens); i-- > 0;) {
-        anima_token *old = anima_tokens_at(service->modules.tokens, i);
+    for (uint32_t i = anima_tokens_count(&service->tokens); i-- > 0;) {
+        anima_token *old = anima_tokens_at(&service->tokens, i);
         if (!old->is_first || strcmp(old->name, name) != 0)
             continue;
         anima_record gone = {ANIMA_TOKEN_RECORD, old->id, NULL};
-        ANIMA_TRY(anima_records_change(service, &gone, err));
-        anima_tokens_revoke(service->modules.tokens, old);
+        ANIMA_TRY(anima_commit_queue_add(service->modules.commits, &gone, err));
+        anima_tokens_revoke(&service->tokens, old);
     }
     return ANIMA_OK;
 }
@@ -77,8 +70,8 @@ anima_status anima_renew_first_token(anima_service *service, const char *name,
     anima_token token = {
         .name = name, .grant = {ANIMA_ROLE_ADMIN, true, everyone, 1}, .is_first = true};
     ANIMA_TRY(revoke_first_tokens(service, name, err));
-    ANIMA_TRY(anima_token_mint(service->modules.tokens, &token, text, err));
-    if (!anima_tokens_add(service->modules.tokens, &token))
+    ANIMA_TRY(anima_token_mint(&service->tokens, &token, text, err));
+    if (!anima_tokens_add(&service->tokens, &token))
         return anima_no_memory(err);
     anima_out json = {0};
     anima_token_write_record(&token, &json);

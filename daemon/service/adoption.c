@@ -120,11 +120,6 @@ const char *anima_service_model_of(const anima_service *service, const char *nam
     return dormant ? dormant->model : NULL;
 }
 
-bool anima_service_is_dormant(const anima_service *service, const char *name)
-{
-    return anima_dormant_find(service->modules.dormant, name) != NULL;
-}
-
 bool anima_service_remembers(const anima_service *service, const char *name)
 {
     return anima_keys_of(service->keys, name) != NULL;

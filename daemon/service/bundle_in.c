@@ -44,18 +44,18 @@ static anima_status add_command(const incoming_avatar *a, const anima_bundled_co
 
 static anima_status add_utterance(const incoming_avatar *a, anima_avatar *avatar)
 {
-    anima_call call = {.modules = a->modules, .avatar = avatar};
-    anima_utterance *utterance = anima_utterance_for(&call);
+    anima_utterances *utterances = a->modules->utterances;
+    anima_utterance *utterance = anima_utterance_for(utterances, a->name);
     if (!utterance || !ANIMA_RESERVE(&utterance->cues, a->bundle->cues.count))
         return anima_no_memory(a->err);
     utterance->audio.count = 0;
     if (!anima_audio_state_copy(&utterance->audio, a->bundle->audio, a->bundle->audio_size))
         return anima_no_memory(a->err);
-    anima_utterance_add_cues(&call, utterance, NULL, 0);
+    anima_utterance_add_cues(utterances, utterance, avatar, NULL, 0);
     for (uint32_t i = 0; i < a->bundle->cues.count; i++) {
         anima_cue cue = {a->bundle->cues.items[i].time};
         ANIMA_TRY(read_call(a, &a->bundle->cues.items[i].call, &cue.call));
-        anima_utterance_add_cues(&call, utterance, &cue, 1);
+        anima_utterance_add_cues(utterances, utterance, avatar, &cue, 1);
     }
     return ANIMA_OK;
 }

@@ -68,7 +68,7 @@ bool anima_service_bundle(anima_service *service, const char *name, anima_avatar
     const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
     bundle->tick = anima_world_tick(service->env.world);
     bundle->record = dormant ? dormant->record : NULL;
-    if (meta) { /* its kept items travel in the record */
+    if (meta) { /* its unresolved items travel in the record */
         bundle->owner = meta->owner;
         bundle->ephemeral = meta->ephemeral;
         bundle->driven = meta->driven;

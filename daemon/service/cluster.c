@@ -55,14 +55,9 @@ void anima_service_relay(anima_pending *call, const char *reply, size_t size)
     anima_out_free(&outcome);
 }
 
-bool anima_service_is_decoding(const anima_service *service, uint64_t connection)
+anima_decodes *anima_service_decodes(const anima_service *service)
 {
-    return anima_decodes_are_busy(service->modules.decodes, connection);
-}
-
-void anima_service_release_audio(anima_service *service, uint64_t ticket)
-{
-    anima_decodes_release(service->modules.decodes, ticket);
+    return service->modules.decodes;
 }
 
 anima_status anima_service_follow_record(anima_service *service, const anima_record *record,
@@ -70,10 +65,10 @@ anima_status anima_service_follow_record(anima_service *service, const anima_rec
 {
     if (strcmp(record->kind, ANIMA_TOKEN_RECORD) != 0)
         return record->json ? anima_restore_key(service->keys, record, err) : ANIMA_OK;
-    anima_token *known = anima_tokens_find(service->modules.tokens, record->name);
+    anima_token *known = anima_tokens_find(&service->tokens, record->name);
     if (known && !record->json)
-        anima_tokens_revoke(service->modules.tokens, known);
+        anima_tokens_revoke(&service->tokens, known);
     if (known || !record->json)
         return ANIMA_OK;
-    return anima_tokens_add_record(service->modules.tokens, record->name, record->json, err);
+    return anima_tokens_add_record(&service->tokens, record->name, record->json, err);
 }

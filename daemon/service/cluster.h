@@ -66,7 +66,6 @@ void anima_service_relay(anima_pending *call, const char *reply, size_t size);
  * ticket once the request has run or gone elsewhere. The ticket is 0 if there is no audio. */
 uint64_t anima_service_decode_routed(anima_service *service, const anima_caller *caller,
                                      const char *request);
-bool anima_service_is_decoding(const anima_service *service, uint64_t connection);
-void anima_service_release_audio(anima_service *service, uint64_t ticket);
+anima_decodes *anima_service_decodes(const anima_service *service);
 
 #endif

@@ -127,7 +127,7 @@ static anima_status run_request(anima_service *service, anima_call *call,
         return anima_fail(call->err, ANIMA_LIMIT, "the reply has passed the limit of %u bytes",
                           call->limits->reply_bytes);
     const anima_caller *caller = &call->request->reply->caller;
-    ANIMA_TRY(anima_identify(call, caller, anima_text(envelope, "token")));
+    ANIMA_TRY(anima_identify(service, call, caller, anima_text(envelope, "token")));
     const cJSON *params;
     ANIMA_TRY(anima_table_find(call->modules->table, anima_text(envelope, "method"), &call->method,
                                call->err));

@@ -68,7 +68,8 @@ void anima_count_request(anima_service *service, bool refused);
 
 /* Sets call->token. `text` is the token in the request itself, which outranks the caller's; or
  * NULL. */
-anima_status anima_identify(anima_call *call, const anima_caller *caller, const char *text);
+anima_status anima_identify(anima_service *service, anima_call *call, const anima_caller *caller,
+                            const char *text);
 
 /* Counts a call against the rate limit of its token, or of its connection if it has no token. */
 anima_status anima_meter(anima_call *call, const anima_caller *caller);

@@ -19,7 +19,6 @@ const char *anima_service_expects(const anima_service *service, const char *name
 /* Returns the name of the avatar's model, even if it is dormant; NULL if there is no such avatar.
  */
 const char *anima_service_model_of(const anima_service *service, const char *name);
-bool anima_service_is_dormant(const anima_service *service, const char *name);
 
 /* Whether the service remembers any keys of commands for this avatar. */
 bool anima_service_remembers(const anima_service *service, const char *name);

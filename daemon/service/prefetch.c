@@ -38,7 +38,7 @@ static bool add_request(anima_service *service, const anima_caller *caller, cons
     if (at > (double)call.tick && at <= ANIMA_MAX_INTEGER)
         call.tick = (anima_tick)at;
     bool added =
-        anima_identify(&call, caller, anima_json_text(json, "token", NULL)) == ANIMA_OK &&
+        anima_identify(service, &call, caller, anima_json_text(json, "token", NULL)) == ANIMA_OK &&
         add_call(service, &call, method, anima_json_get(json, "params"), caller->admitted, ticket);
     anima_arena_free(&arena);
     return added;

@@ -21,11 +21,6 @@ static void on_event(void *context, const anima_event *event)
         service->cluster.on_presence(service->cluster.context, event->avatar->name);
 }
 
-static void on_revoke(void *service, const anima_grant *grant)
-{
-    anima_streams_revoke(anima_service_streams(service), grant);
-}
-
 static void on_decoded(void *context)
 {
     anima_service *service = context;
@@ -44,7 +39,7 @@ static const anima_dispatch_hooks dispatch_hooks = {
     anima_resolve_with_unresolved, anima_run_with_unresolved, anima_reaches_unresolved};
 
 /* Each module is made after those that it needs. Returns false when memory runs out. */
-static bool make_modules(anima_service *service, const anima_service_config *config)
+static bool make_modules(anima_service *service)
 {
     const anima_service_env *env = &service->env;
     anima_modules *m = &service->modules;
@@ -62,7 +57,6 @@ static bool make_modules(anima_service *service, const anima_service_config *con
                          .pull_buffer = &service->pull_buffer,
                          .event_buffer = &service->event_buffer};
     service->play_ids = anima_play_ids_of_epoch(env->epoch);
-    service->tokens = (anima_tokens){on_revoke, service};
     service->journal = (anima_journal){env};
     service->metadata = (anima_metadata){env, m->journal};
     TAILQ_INIT(&service->inbox.queues);
@@ -83,8 +77,9 @@ static bool make_modules(anima_service *service, const anima_service_config *con
         .may_see = may_see,
         .tick_rate = anima_world_settings(env->world)->rate,
         .epoch = env->epoch,
-        .limits = config->stream_limits ? *config->stream_limits : ANIMA_DEFAULT_STREAM_LIMITS,
+        .limits = ANIMA_DEFAULT_STREAM_LIMITS,
     });
+    service->tokens = (anima_tokens){m->streams};
     return m->streams != NULL;
 }
 
@@ -114,10 +109,8 @@ static void free_service(anima_service *service)
 static anima_status start(anima_service *service, const anima_service_config *config,
                           anima_error *err)
 {
-    service->env = (anima_service_env){.host = config->host,
-                                       .limits = config->limits ? *config->limits
-                                                                : ANIMA_DEFAULT_SERVICE_LIMITS,
-                                       .epoch = config->epoch};
+    service->env = (anima_service_env){
+        .host = config->host, .limits = ANIMA_DEFAULT_SERVICE_LIMITS, .epoch = config->epoch};
     if (!anima_feature_registry_fill(&service->registry, anima_features))
         return anima_no_memory(err);
     anima_world_config world = config->world;
@@ -127,7 +120,7 @@ static anima_status start(anima_service *service, const anima_service_config *co
     world.context = service;
     world.read_clip = anima_read_given_clip;
     ANIMA_TRY(anima_world_new(&world, &service->env.world, err));
-    if (!make_modules(service, config))
+    if (!make_modules(service))
         return anima_no_memory(err);
     for (const anima_feature_entry *entry = anima_features; entry->feature; entry++)
         if (entry->feature->methods)
@@ -250,11 +243,6 @@ anima_status anima_service_drop_model(anima_service *service, anima_model *model
     return anima_change_model(&service->modules, model, ANIMA_DROP_MODEL, err);
 }
 
-bool anima_service_avatar_lasts(const anima_service *service, const char *name)
-{
-    return anima_avatar_lasts(service->modules.metadata, name);
-}
-
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
                                anima_out *out)
 {
@@ -271,14 +259,9 @@ void anima_service_announce(anima_service *service, anima_event event)
     anima_announce(&service->modules, event);
 }
 
-void anima_service_keep_journal(anima_service *service, anima_out *lines)
+anima_journal *anima_service_journal(const anima_service *service)
 {
-    anima_journal_write_to(&service->journal, lines);
-}
-
-void anima_journal_note(anima_service *service, const char *method, const char *const *texts)
-{
-    anima_journal_add(&service->journal, method, texts);
+    return service->modules.journal;
 }
 
 void anima_service_count_plays(anima_service *service, uint64_t count)

@@ -11,6 +11,7 @@
 #include "daemon/service/rpc/deferred.h"
 #include "daemon/service/snapshot/capturer.h"
 #include "daemon/service/speech/decodes.h"
+#include "daemon/service/state/journal.h"
 
 typedef struct anima_service anima_service;
 
@@ -18,10 +19,9 @@ typedef struct {
     anima_world_config world; /* the service replaces its event callback */
     uint64_t epoch;           /* below 2^53 */
     anima_host host;
-    const anima_service_limits *limits;       /* copied; NULL for the defaults */
-    const anima_stream_limits *stream_limits; /* likewise */
 } anima_service_config;
 
+/* The service and its streams start with the default limits. */
 anima_status anima_service_new(const anima_service_config *config, anima_service **service,
                                anima_error *err);
 
@@ -53,9 +53,6 @@ anima_status anima_service_put_model(anima_service *service, anima_model *model,
 /* As anima_world_drop_model. Whatever avatars had borrowed from the model is kept likewise. */
 anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err);
 
-/* False for an avatar that was spawned with `lasting` off or with `until_disconnect`. */
-bool anima_service_avatar_lasts(const anima_service *service, const char *name);
-
 /* Writes the avatar's newest frame, as one JSON object. */
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,
                                anima_out *out);
@@ -85,11 +82,9 @@ void anima_service_step(anima_service *service);
  * host must skip the world to the present tick before it hands over a message. */
 bool anima_service_needs_steps(const anima_service *service);
 
-/* Recording (see state/journal.h) ------------------------------------------------------------- */
+/* Recording ----------------------------------------------------------------------------------- */
 
-/* As anima_journal_write_to and anima_journal_add, on the service's journal. */
-void anima_service_keep_journal(anima_service *service, anima_out *lines);
-void anima_journal_note(anima_service *service, const char *method, const char *const *texts);
+anima_journal *anima_service_journal(const anima_service *service);
 
 /* For replaying a recording: applies a line that sets the count of plays. */
 void anima_service_count_plays(anima_service *service, uint64_t count);

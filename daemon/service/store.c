@@ -1,4 +1,4 @@
-/* Saves and restores avatars, and passes the host's commits to the commit queue.
+/* Saves and restores avatars, and gives the host its way to the records.
  *
  * An avatar's record is {"time": when it was written, "document": its export}. In a shared store,
  * where play ids outlive a daemon, "plays" also lists the id of each of the document's plays. */
@@ -158,9 +158,9 @@ void anima_service_revive(anima_service *service)
 
 /* The host's way to the commit queue ---------------------------------------------------------- */
 
-void anima_service_use_store(anima_service *service, const anima_store *store)
+anima_commit_queue *anima_service_commits(const anima_service *service)
 {
-    anima_commit_queue_use_store(service->modules.commits, store);
+    return service->modules.commits;
 }
 
 anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
@@ -170,29 +170,7 @@ anima_status anima_records_read(anima_service *service, const char *kind, anima_
     return store && store->read ? store->read(store->context, kind, read, context, err) : ANIMA_OK;
 }
 
-anima_status anima_records_change(anima_service *service, const anima_record *change,
-                                  anima_error *err)
-{
-    return anima_commit_queue_add(service->modules.commits, change, err);
-}
-
 void anima_records_await(anima_service *service, const anima_caller *caller)
 {
     anima_commit_queue_await(&service->modules, caller);
-}
-
-bool anima_service_wants_commit(const anima_service *service)
-{
-    return anima_commit_queue_wants_commit(service->modules.commits);
-}
-
-anima_status anima_service_begin_commit(anima_service *service, const anima_record **changes,
-                                        size_t *count, anima_error *err)
-{
-    return anima_commit_queue_begin(service->modules.commits, changes, count, err);
-}
-
-void anima_service_end_commit(anima_service *service, const anima_error *failure)
-{
-    anima_commit_queue_end(service->modules.commits, failure);
 }

@@ -9,7 +9,7 @@
 static void give_up(anima_recorder *recorder, const char *why)
 {
     anima_log(ANIMA_LOG_ERROR, "the recording %s ends here: %s", recorder->path, why);
-    anima_service_keep_journal(recorder->service, NULL);
+    anima_journal_write_to(recorder->journal, NULL);
     anima_out_free(&recorder->filling);
     recorder->ended = true;
 }
@@ -59,11 +59,11 @@ static void before_wait(uv_prepare_t *handle)
 void anima_recorder_begin(anima_recorder *recorder, uv_loop_t *loop, anima_service *service,
                           const char *path)
 {
-    *recorder = (anima_recorder){.service = service, .path = path};
+    *recorder = (anima_recorder){.journal = anima_service_journal(service), .path = path};
     uv_prepare_init(loop, &recorder->before_wait);
     recorder->before_wait.data = recorder->work.data = recorder;
     uv_prepare_start(&recorder->before_wait, before_wait);
-    anima_service_keep_journal(service, &recorder->filling);
+    anima_journal_write_to(recorder->journal, &recorder->filling);
 }
 
 /* A daemon that is restarted after a crash must not wipe the recording of that crash. */
@@ -100,12 +100,12 @@ anima_status anima_recorder_open(anima_recorder *recorder, anima_error *err)
 
 void anima_recorder_close(anima_recorder *recorder)
 {
-    if (!recorder->service)
+    if (!recorder->journal)
         return;
     uv_close((uv_handle_t *)&recorder->before_wait, NULL);
     while (recorder->busy)
         uv_run(recorder->before_wait.loop, UV_RUN_ONCE);
-    anima_service_keep_journal(recorder->service, NULL);
+    anima_journal_write_to(recorder->journal, NULL);
     if (take_lines(recorder)) {
         write_lines(&recorder->work);
         on_written(&recorder->work, 0);
@@ -114,5 +114,5 @@ void anima_recorder_close(anima_recorder *recorder)
         fclose(recorder->file);
     anima_out_free(&recorder->filling);
     anima_out_free(&recorder->writing);
-    recorder->service = NULL;
+    recorder->journal = NULL;
 }

@@ -12,7 +12,7 @@ enum { ANIMA_MAX_UNRECORDED_BYTES = 256 << 20 };
 
 /* Its members are private to recorder.c. A zeroed recorder may be closed. */
 typedef struct {
-    anima_service *service;
+    anima_journal *journal;
     const char *path;
     FILE *file;
     anima_out filling, writing; /* the journal fills one buffer while a thread writes the other */

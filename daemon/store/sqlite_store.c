@@ -23,8 +23,8 @@ static void wake(void *context)
 static void take_group(anima_sqlite_store *store)
 {
     store->busy = true;
-    store->outcome.code = anima_service_begin_commit(store->service, &store->changes,
-                                                     &store->change_count, &store->outcome);
+    store->outcome.code = anima_commit_queue_begin(store->queue, &store->changes,
+                                                   &store->change_count, &store->outcome);
 }
 
 static void write_group(uv_work_t *work)
@@ -48,9 +48,9 @@ static void end_group(uv_work_t *work, int cancelled)
     store->failing = failed;
     store->commits += !failed;
     store->failures += failed;
-    anima_service_end_commit(store->service, failed ? &store->outcome : NULL);
+    anima_commit_queue_end(store->queue, failed ? &store->outcome : NULL);
     store->busy = false;
-    if (anima_service_wants_commit(store->service))
+    if (anima_commit_queue_wants_commit(store->queue))
         wake(store);
 }
 
@@ -63,7 +63,7 @@ static void begin_group(uv_timer_t *timer)
 
 static void commit_now(anima_sqlite_store *store)
 {
-    if (!anima_service_wants_commit(store->service))
+    if (!anima_commit_queue_wants_commit(store->queue))
         return;
     take_group(store);
     write_group(&store->work);
@@ -109,7 +109,7 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
 {
     ANIMA_TRY(anima_make_state_folder(folder, err));
     ANIMA_TRY(anima_lock_state_folder(folder, &store->lock, err));
-    store->service = service;
+    store->queue = anima_service_commits(service);
     uv_timer_init(loop, &store->timer);
     store->timer.data = store->work.data = store;
     /* SQLite would take a relative path that starts with "file:" for a URI. */
@@ -118,13 +118,14 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
         return anima_no_memory(err);
     if (anima_database_open(&store->database, store->path, err) != ANIMA_OK)
         return refuse_file(store, err);
-    anima_service_use_store(service, &(anima_store){store, read_records, wake, now, warn});
+    anima_commit_queue_use_store(store->queue,
+                                 &(anima_store){store, read_records, wake, now, warn});
     return ANIMA_OK;
 }
 
 void anima_sqlite_store_start(anima_sqlite_store *store)
 {
-    store->verified = store->service != NULL;
+    store->verified = store->queue != NULL;
     if (store->verified)
         commit_now(store);
 }
@@ -132,7 +133,7 @@ void anima_sqlite_store_start(anima_sqlite_store *store)
 void anima_sqlite_store_write_status(const anima_sqlite_store *store, anima_out *out)
 {
     anima_out_object(out, "state");
-    anima_out_text(out, "status", !store->service ? "off" : store->failing ? "failing" : "ok");
+    anima_out_text(out, "status", !store->queue ? "off" : store->failing ? "failing" : "ok");
     anima_out_integer(out, "commits", (int64_t)store->commits);
     anima_out_integer(out, "failures", (int64_t)store->failures);
     anima_out_end_object(out);
@@ -140,7 +141,7 @@ void anima_sqlite_store_write_status(const anima_sqlite_store *store, anima_out 
 
 void anima_sqlite_store_close(anima_sqlite_store *store)
 {
-    if (!store->service)
+    if (!store->queue)
         return;
     store->stopping = true;
     uv_close((uv_handle_t *)&store->timer, NULL);
@@ -153,5 +154,5 @@ void anima_sqlite_store_close(anima_sqlite_store *store)
     anima_database_close(&store->database, store->verified);
     anima_unlock_state_folder(store->lock);
     sqlite3_free(store->path);
-    store->service = NULL;
+    store->queue = NULL;
 }

@@ -10,7 +10,7 @@
 
 /* Its members are private to sqlite_store.c. A zeroed store may be closed. */
 typedef struct {
-    anima_service *service;
+    anima_commit_queue *queue;
     char *path;
     int lock;
     anima_database database;

@@ -22,8 +22,8 @@ rpc *member_open(unsigned number)
     static const anima_map map = {.self = 1};
     rpc *member = rpc_open(number + 1);
     anima_service_join(member->service, anima_map_interface(&map, 7));
-    anima_service_use_store(member->service,
-                            &(anima_store){.context = member, .wake = wake, .now = now});
+    anima_commit_queue_use_store(anima_service_commits(member->service),
+                                 &(anima_store){.context = member, .wake = wake, .now = now});
     for (fixture_kind kind = 0; kind < FIXTURE_KINDS; kind++)
         member_put(member, kind, FIXTURE_ORIGINAL);
     return member;
@@ -48,7 +48,9 @@ void member_commit(rpc *member, cJSON *changes)
     const anima_record *records;
     size_t count;
     anima_error err;
-    assert_int_equal(anima_service_begin_commit(member->service, &records, &count, &err), ANIMA_OK);
+    assert_int_equal(
+        anima_commit_queue_begin(anima_service_commits(member->service), &records, &count, &err),
+        ANIMA_OK);
     for (size_t i = 0; changes && i < count; i++) {
         cJSON *change = cJSON_CreateObject();
         cJSON_AddStringToObject(change, "kind", records[i].kind);
@@ -59,7 +61,7 @@ void member_commit(rpc *member, cJSON *changes)
             cJSON_AddStringToObject(change, "json", records[i].json);
         cJSON_AddItemToArray(changes, change);
     }
-    anima_service_end_commit(member->service, NULL);
+    anima_commit_queue_end(anima_service_commits(member->service), NULL);
 }
 
 anima_out member_send(rpc *member)

@@ -43,10 +43,11 @@ void rig_start(stream_rig *rig, const anima_stream_limits *limits)
     *rig = (stream_rig){.record = rig};
     anima_service_config config = {.world = {.rate = 60, .limits = ANIMA_DEFAULT_LIMITS},
                                    .epoch = 1,
-                                   .host = {.context = rig, .on_event = on_world_event},
-                                   .stream_limits = limits};
+                                   .host = {.context = rig, .on_event = on_world_event}};
     anima_error err;
     assert_int_equal(anima_service_new(&config, &rig->service, &err), ANIMA_OK);
+    if (limits)
+        anima_streams_set_limits(anima_service_streams(rig->service), limits);
     rig_load_models(rig);
 }
 

@@ -114,7 +114,7 @@ static void assert_nothing_left(const rpc *member)
     assert_false(anima_service_remembers(member->service, "a"));
     assert_false(anima_service_is_busy_with(member->service, "a"));
     assert_int_equal(anima_schedule_count(member->service->modules.schedule), 0);
-    assert_false(anima_service_wants_commit(member->service));
+    assert_false(anima_commit_queue_wants_commit(anima_service_commits(member->service)));
 }
 
 static void assert_key_holds(rpc *member)
@@ -323,7 +323,8 @@ static void keys_of_live_triggers_are_stored_with_nobody_waiting(void **state)
     trigger(p->old, "'key':'lips',", "lipsync.set", ",'level':1");
     assert_commits(p->old, "+key/p+key/s+key/m+key/b");
 
-    anima_service_end_commit(p->old->service, &(anima_error){ANIMA_IO, "away"});
+    anima_commit_queue_end(anima_service_commits(p->old->service),
+                           &(anima_error){ANIMA_IO, "away"});
     trigger(p->old, "'key':'failing',", "blink.now", "");
     assert_commits(p->old, "");
 }
@@ -378,7 +379,7 @@ static void an_avatar_that_cannot_be_made_lies_dormant_and_can_move_on(void **st
     limits.avatars = 0;
     anima_world_set_limits(member_world(p->new), &limits);
     assert_false(hand_over(p));
-    assert_true(anima_service_is_dormant(p->new->service, "a"));
+    assert_non_null(anima_dormant_find(p->new->service->modules.dormant, "a"));
     assert_string_equal(anima_service_model_of(p->new->service, "a"), "flat");
 
     anima_out bundle = member_send(p->new);

@@ -165,12 +165,13 @@ static void commit(trial *t, unsigned which)
     const anima_record *changes;
     size_t count;
     anima_error err;
-    assert_int_equal(anima_service_begin_commit(service, &changes, &count, &err), ANIMA_OK);
+    assert_int_equal(
+        anima_commit_queue_begin(anima_service_commits(service), &changes, &count, &err), ANIMA_OK);
     if (which == LIVE && count > 0) {
         free(t->record);
         t->record = strdup(changes[count - 1].json);
     }
-    anima_service_end_commit(service, NULL);
+    anima_commit_queue_end(anima_service_commits(service), NULL);
 }
 
 static void put_model(trial *t, unsigned which, model_kind kind)
@@ -189,8 +190,8 @@ static void put_model(trial *t, unsigned which, model_kind kind)
 static void open_service(trial *t, unsigned which)
 {
     t->services[which] = rpc_open(0);
-    anima_service_use_store(t->services[which]->service,
-                            &(anima_store){t, read_record, ignore_wake, now});
+    anima_commit_queue_use_store(anima_service_commits(t->services[which]->service),
+                                 &(anima_store){t, read_record, ignore_wake, now});
     for (model_kind kind = 0; kind < KINDS; kind++)
         put_model(t, which, kind);
 }

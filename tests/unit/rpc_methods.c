@@ -1,5 +1,6 @@
 #include "core/base/random.h"
 #include "daemon/service/feature_list.h"
+#include "daemon/service/internal.h"
 #include "tests/support/rpc.h"
 
 #define CLIP                                                                                       \
@@ -96,14 +97,14 @@ static void a_closing_connection_takes_only_what_it_held(void **state)
                  i);
     rpc_command(client, "param.drive", "'values':{'ParamAngleX':1},'until_disconnect':true");
     rpc_command(client, "param.drive", "'values':{'ParamAngleY':1},'source':'stays'");
-    assert_false(anima_service_avatar_lasts(client->service, "p0"));
+    assert_false(anima_avatar_lasts(&client->service->metadata, "p0"));
     client->caller.connection = anima_service_connect(client->service);
     rpc_send(client, "{'method':'avatar.remove','params':{'avatar':'p0'}}");
     rpc_send(client, "{'method':'avatar.spawn','params':{'avatar':'p0','model':'demo'}}");
 
     anima_service_disconnect(client->service, leaver);
     assert_int_equal(anima_world_avatar_count(anima_service_world(client->service)), 2);
-    assert_true(anima_service_avatar_lasts(client->service, "p0"));
+    assert_true(anima_avatar_lasts(&client->service->metadata, "p0"));
     rpc_command(client, "avatar.get", "");
     assert_int_equal(cJSON_GetArraySize(json_at(client->reply, "result.drives")), 1);
     assert_json(client->reply, "result.drives.0.source", "'stays'");

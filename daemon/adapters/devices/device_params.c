@@ -74,10 +74,7 @@ anima_status anima_device_params_store(anima_call *call, const char *kind, const
     anima_out_integer(&text, "version", RECORD_VERSION);
     anima_out_value(&text, "params", params);
     anima_out_end_object(&text);
-    anima_status status =
-        text.failed ? anima_no_memory(call->err) : anima_record_put(call, kind, name, text.bytes);
-    anima_out_free(&text);
-    return status;
+    return anima_record_put(call, kind, name, &text);
 }
 
 /* From the store ------------------------------------------------------------------------------- */

@@ -207,9 +207,9 @@ static void note_tracking(anima_input *input, bool seen, double now)
               seen ? "sees a face" : "has lost the face");
     if (!avatar)
         return;
-    anima_journal_note(input->inputs->service, ANIMA_SCRIPT_INPUT,
-                       (const char *[]){"avatar", avatar->name, "input", input->device.name, "face",
-                                        seen ? "found" : "lost", NULL});
+    anima_journal_add(anima_service_journal(input->inputs->service), ANIMA_SCRIPT_INPUT,
+                      (const char *[]){"avatar", avatar->name, "input", input->device.name, "face",
+                                       seen ? "found" : "lost", NULL});
     anima_service_announce(input->inputs->service,
                            (anima_event){.kind = seen ? ANIMA_INPUT_FOUND : ANIMA_INPUT_LOST,
                                          .avatar = avatar,

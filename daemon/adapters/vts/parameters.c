@@ -235,8 +235,8 @@ vts_outcome anima_vts_delete_parameter(vts_request *request)
         return vts_refuse(request, *known->owner ? VTS_DELETE_ANOTHERS : VTS_DELETE_BUILT_IN,
                           "%s is not this plugin's", name);
     if (anima_vts_await_commit(request->session) != VTS_OK ||
-        anima_records_change(request->vts->service, &(anima_record){RECORD, name},
-                             &request->session->err) != ANIMA_OK)
+        anima_commit_queue_add(anima_service_commits(request->vts->service),
+                               &(anima_record){RECORD, name}, &request->session->err) != ANIMA_OK)
         return VTS_INTERNAL;
     drop(request->vts->parameters, known);
     anima_out_text(request->out, "parameterName", name);

@@ -13,12 +13,8 @@ anima_status anima_vts_store_record(anima_service *service, anima_call *call, an
 {
     anima_out_integer(json, "version", RECORD_VERSION);
     anima_out_end_object(json);
-    record.json = json->bytes;
-    anima_status status = json->failed ? anima_no_memory(err)
-                          : call ? anima_record_put(call, record.kind, record.name, record.json)
-                                 : anima_records_change(service, &record, err);
-    anima_out_free(json);
-    return status;
+    return call ? anima_record_put(call, record.kind, record.name, json)
+                : anima_commit_queue_add_json(anima_service_commits(service), record, json, err);
 }
 
 typedef struct {

@@ -119,8 +119,9 @@ void anima_owned_lose(anima_owned *owned)
         anima_log(ownership->lost++ % 1000 == 0 ? ANIMA_LOG_WARNING : ANIMA_LOG_DEBUG,
                   "another node has taken avatar \"%s\", so this one gives it up", owned->name);
     }
-    bool may_have_waiters = anima_commits_status(ownership->commits).busy ||
-                            anima_service_wants_commit(ownership->service);
+    bool may_have_waiters =
+        anima_commits_status(ownership->commits).busy ||
+        anima_commit_queue_wants_commit(anima_service_commits(ownership->service));
     anima_owned_drop(owned);
     if (may_have_waiters)
         anima_commits_fail(ownership->commits, "this node has lost its lease");

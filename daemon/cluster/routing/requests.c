@@ -149,7 +149,7 @@ static void free_request(anima_routed_request *routed)
         anima_router_wake(router, ANIMA_BATCH_QUEUE);
     anima_batch_release(routed->batch);
     if (!router->closing) /* else the service may have gone */
-        anima_service_release_audio(router->service, routed->audio_ticket);
+        anima_decodes_release(anima_service_decodes(router->service), routed->audio_ticket);
     router->bytes -= routed->size;
     free(routed);
 }

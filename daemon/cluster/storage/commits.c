@@ -26,7 +26,7 @@ typedef struct {
 
 struct anima_commits {
     anima_member *member;
-    anima_service *service;
+    anima_commit_queue *queue;
     void (*flush_relay)(void *context);
     void *context;
     anima_record_writer writer;
@@ -131,7 +131,7 @@ void anima_commits_fail(anima_commits *commits, const char *failure)
 {
     anima_error_set(&commits->failure, ANIMA_NOT_DURABLE, "%s", failure);
     commits->failing = true;
-    anima_service_end_commit(commits->service, &commits->failure);
+    anima_commit_queue_end(commits->queue, &commits->failure);
     anima_request_turn(commits->member);
 }
 
@@ -185,7 +185,7 @@ static anima_status take_changes(anima_commits *commits, anima_error *err)
 {
     const anima_record *changes;
     size_t count;
-    ANIMA_TRY(anima_service_begin_commit(commits->service, &changes, &count, err));
+    ANIMA_TRY(anima_commit_queue_begin(commits->queue, &changes, &count, err));
     for (size_t i = 0; i < count; i++) {
         const anima_record *change = &changes[i];
         bool is_new = i >= commits->absorbed;
@@ -226,12 +226,12 @@ static void end_group(anima_commits *commits, uint64_t now)
     commits->retry = failed ? now + RETRY : 0;
     if (!failed)
         commits->absorbed = 0;
-    anima_service_end_commit(commits->service, failed ? &commits->failure : NULL);
+    anima_commit_queue_end(commits->queue, failed ? &commits->failure : NULL);
 }
 
 static bool has_work(const anima_commits *commits)
 {
-    return commits->probes || anima_service_wants_commit(commits->service) ||
+    return commits->probes || anima_commit_queue_wants_commit(commits->queue) ||
            commits->writer.has_dirty(commits->writer.context);
 }
 
@@ -283,7 +283,7 @@ static double now(void *context)
 {
     const anima_commits *commits = context;
     return (double)commits->member->epoch / 1e6 +
-           anima_world_time(anima_service_world(commits->service));
+           anima_world_time(anima_service_world(commits->member->service));
 }
 
 static void warn(void *context, const char *message)
@@ -305,8 +305,10 @@ anima_commits *anima_commits_new(anima_member *member, void (*flush_relay)(void 
     anima_commits *commits = malloc(sizeof *commits);
     if (!commits)
         return NULL;
-    *commits = (anima_commits){member, member->service, flush_relay, context};
-    anima_service_use_store(member->service, &(anima_store){commits, read_shared, wake, now, warn});
+    *commits =
+        (anima_commits){member, anima_service_commits(member->service), flush_relay, context};
+    anima_commit_queue_use_store(commits->queue,
+                                 &(anima_store){commits, read_shared, wake, now, warn});
     anima_bus_listen(member->bus, ANIMA_BUS_CATCH_UP, on_catch_up, commits);
     anima_bus_listen(member->bus, ANIMA_BUS_CAUGHT_UP, on_caught_up, commits);
     return commits;

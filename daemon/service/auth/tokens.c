@@ -104,7 +104,7 @@ anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token)
 
 void anima_tokens_revoke(anima_tokens *tokens, anima_token *token)
 {
-    tokens->on_revoke(tokens->context, &token->grant);
+    anima_streams_revoke(tokens->streams, &token->grant);
     size_t index = 0;
     while (tokens->all.items[index] != token)
         index++;

@@ -8,6 +8,7 @@
 #include "core/base/names.h"
 #include "daemon/service/auth/grant.h"
 #include "daemon/service/base/rate_limiter.h"
+#include "daemon/streams/streams.h"
 #include "protocol/json_out.h"
 
 #define ANIMA_TOKEN_PREFIX "anima_"
@@ -31,13 +32,9 @@ typedef struct {
     bool is_first; /* this is the admin token that the daemon wrote to its token file */
 } anima_token;
 
-/* Called just before a revoked token is freed, so that whatever uses its grant can be ended. */
-typedef void anima_revocation_hook(void *context, const anima_grant *grant);
-
-/* Start it as {on_revoke, context}. The members are private. */
+/* Start it as {streams}. The members are private. */
 typedef struct anima_tokens {
-    anima_revocation_hook *on_revoke;
-    void *context;
+    anima_streams *streams;
     ANIMA_LIST(anima_token *) all; /* oldest first */
     anima_names by_id;
 } anima_tokens;
@@ -56,7 +53,8 @@ anima_status anima_token_mint(const anima_tokens *tokens, anima_token *token,
 /* Adds a deep copy of the token, and returns the copy. Returns NULL when memory runs out. */
 anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token);
 
-/* Frees the token, so that its scheduled commands will fail. The caller deletes its record. */
+/* Ends the token's streams and frees it, so that its scheduled commands will fail. The caller
+ * deletes its record. */
 void anima_tokens_revoke(anima_tokens *tokens, anima_token *token);
 
 /* Returns the token that has this text, or NULL. Its timing reveals nothing of the secret. */

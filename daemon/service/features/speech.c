@@ -165,7 +165,7 @@ static anima_status read_piece(anima_call *call, const anima_audio_state *before
 static anima_status take_piece(anima_call *call, bool starts, piece *p)
 {
     const anima_args *args = &call->args;
-    anima_utterance *utterance = anima_utterance_for(call);
+    anima_utterance *utterance = anima_utterance_for(call->modules->utterances, call->avatar->name);
     if (!utterance)
         return anima_no_memory(call->err);
     if (!starts && utterance->cues.count + p->cue_count > ANIMA_MAX_CUES)
@@ -184,7 +184,8 @@ static anima_status take_piece(anima_call *call, bool starts, piece *p)
     free(utterance->audio.items);
     utterance->audio = p->audio.state;
     p->audio.state = (anima_audio_state){0};
-    anima_utterance_add_cues(call, utterance, p->cues, p->cue_count);
+    anima_utterance_add_cues(call->modules->utterances, utterance, call->avatar, p->cues,
+                             p->cue_count);
     const anima_speech *speech = call->avatar->speech;
     anima_out_integer(call->out, "speech", (int64_t)speech->number);
     anima_out_double(call->out, "duration", speech->voice.length);

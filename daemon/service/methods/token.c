@@ -29,19 +29,6 @@ static const anima_field create_fields[] = {
     {0},
 };
 
-static anima_status store_and_add(anima_call *call, const anima_token *token)
-{
-    anima_out json = {0};
-    anima_token_write_record(token, &json);
-    anima_status status = json.failed
-                              ? anima_no_memory(call->err)
-                              : anima_record_put(call, ANIMA_TOKEN_RECORD, token->id, json.bytes);
-    anima_out_free(&json);
-    if (status == ANIMA_OK && !anima_tokens_add(call->modules->tokens, token))
-        return anima_no_memory(call->err);
-    return status;
-}
-
 static anima_status on_create(anima_call *call)
 {
     const anima_args *args = &call->args;
@@ -60,7 +47,11 @@ static anima_status on_create(anima_call *call)
 
     char text[ANIMA_TOKEN_BYTES];
     ANIMA_TRY(anima_token_mint(tokens, &token, text, call->err));
-    ANIMA_TRY(store_and_add(call, &token));
+    anima_out json = {0};
+    anima_token_write_record(&token, &json);
+    ANIMA_TRY(anima_record_put(call, ANIMA_TOKEN_RECORD, token.id, &json));
+    if (!anima_tokens_add(call->modules->tokens, &token))
+        return anima_no_memory(call->err);
     anima_out_text(call->out, "token", text);
     anima_out_text(call->out, "id", token.id);
     anima_token_write(&token, call->out);

@@ -9,14 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-anima_utterance *anima_utterance_for(const anima_call *call)
+anima_utterance *anima_utterance_for(anima_utterances *utterances, const char *avatar)
 {
-    anima_utterances *utterances = call->modules->utterances;
-    anima_utterance *utterance = anima_names_find(&utterances->by_avatar, call->avatar->name);
+    anima_utterance *utterance = anima_names_find(&utterances->by_avatar, avatar);
     if (utterance || !ANIMA_RESERVE(&utterances->all, 1))
         return utterance;
-    utterance =
-        ANIMA_NEW_NAMED(&utterances->by_avatar, anima_utterance, avatar, call->avatar->name);
+    utterance = ANIMA_NEW_NAMED(&utterances->by_avatar, anima_utterance, avatar, avatar);
     if (utterance)
         utterances->all.items[utterances->all.count++] = utterance;
     return utterance;
@@ -95,14 +93,13 @@ static bool is_current(const anima_utterance *utterance, const anima_avatar *ava
            avatar->speech->number == utterance->speech;
 }
 
-void anima_utterance_add_cues(const anima_call *call, anima_utterance *utterance, anima_cue *cues,
-                              uint32_t count)
+void anima_utterance_add_cues(anima_utterances *utterances, anima_utterance *utterance,
+                              const anima_avatar *avatar, anima_cue *cues, uint32_t count)
 {
-    anima_utterances *utterances = call->modules->utterances;
-    if (!is_current(utterance, call->avatar))
+    if (!is_current(utterance, avatar))
         drop_first_cues(utterances, utterance, utterance->cues.count);
-    utterance->avatar_id = call->avatar->id;
-    utterance->speech = call->avatar->speech->number;
+    utterance->avatar_id = avatar->id;
+    utterance->speech = avatar->speech->number;
     for (uint32_t i = 0; i < count; i++) {
         anima_cue *sorted = utterance->cues.items;
         uint32_t at = utterance->cues.count++;

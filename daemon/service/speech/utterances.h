@@ -29,8 +29,8 @@ typedef struct anima_utterances {
 
 void anima_utterances_free(anima_utterances *utterances);
 
-/* Finds or makes the utterance of the call's avatar. Returns NULL when memory runs out. */
-anima_utterance *anima_utterance_for(const anima_call *call);
+/* Finds or makes an avatar's utterance. Returns NULL when memory runs out. */
+anima_utterance *anima_utterance_for(anima_utterances *utterances, const char *avatar);
 
 /* Returns NULL unless the avatar, which may itself be NULL, is speaking. */
 anima_utterance *anima_utterance_of(const anima_utterances *utterances, const anima_avatar *avatar);
@@ -44,8 +44,8 @@ anima_status anima_utterance_make_room(anima_call *call, anima_utterance *uttera
                                        const anima_cue *cues, uint32_t count);
 
 /* Ties the utterance to the avatar's current speech, and takes ownership of the cues' params. */
-void anima_utterance_add_cues(const anima_call *call, anima_utterance *utterance, anima_cue *cues,
-                              uint32_t count);
+void anima_utterance_add_cues(anima_utterances *utterances, anima_utterance *utterance,
+                              const anima_avatar *avatar, anima_cue *cues, uint32_t count);
 
 /* Runs the cues that the coming tick reaches, and frees the utterances whose speech has ended. */
 void anima_run_due_cues(const anima_modules *modules);

@@ -38,7 +38,8 @@ double anima_commit_queue_time(anima_commit_queue *queue, anima_tick tick);
 anima_status anima_commit_queue_add(anima_commit_queue *queue, const anima_record *change,
                                     anima_error *err);
 
-/* Queues a record whose JSON is the text in `json`, and frees `json` whatever the outcome. */
+/* Queues a record whose JSON is the text in `json`, and frees `json` whatever the outcome. A
+ * zeroed `json` deletes the record. */
 anima_status anima_commit_queue_add_json(anima_commit_queue *queue, anima_record record,
                                          anima_out *json, anima_error *err);
 
@@ -72,10 +73,14 @@ void anima_commit_queue_await(const anima_modules *modules, const anima_caller *
 uint64_t anima_commit_queue_next_group(const anima_commit_queue *queue);
 bool anima_commit_queue_has_committed(const anima_commit_queue *queue, uint64_t group);
 
-/* These do the work of their namesakes in store.h. */
 bool anima_commit_queue_wants_commit(const anima_commit_queue *queue);
+
+/* Gives the next group of changes, which any thread may read until the commit is ended. End the
+ * commit even if this fails. The changes of a failed group come again at the head of the next. */
 anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_record **changes,
                                       size_t *count, anima_error *err);
+
+/* Answers the commands that waited for the group. `failure` is NULL if the group was stored. */
 void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failure);
 
 #endif

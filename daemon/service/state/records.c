@@ -20,17 +20,19 @@ bool anima_record_copy(const anima_record *record, anima_record *copy)
     return true;
 }
 
-anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
-                              const char *json)
+anima_status anima_record_put(anima_call *call, const char *kind, const char *name, anima_out *json)
 {
-    ANIMA_TRY(anima_commit_queue_require(call));
-    return anima_commit_queue_add(call->modules->commits, &(anima_record){kind, name, json},
-                                  call->err);
+    anima_status status = anima_commit_queue_require(call);
+    if (status == ANIMA_OK)
+        return anima_commit_queue_add_json(call->modules->commits, (anima_record){kind, name}, json,
+                                           call->err);
+    anima_out_free(json);
+    return status;
 }
 
 anima_status anima_record_delete(anima_call *call, const char *kind, const char *name)
 {
-    return anima_record_put(call, kind, name, NULL);
+    return anima_record_put(call, kind, name, &(anima_out){0});
 }
 
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,

@@ -105,6 +105,9 @@ anima_status anima_check_args(anima_call *call, const anima_field *fields, const
                               anima_args *args);
 anima_status anima_resolve_args(anima_call *call, const anima_args *args);
 
+/* The `check` of every type whose values are any string. */
+anima_status anima_check_text(anima_call *call, anima_arg *arg);
+
 /* Refuses a name, in valid UTF-8, that has a character which avatars' names may not. */
 anima_status anima_check_avatar_name(const char *name, anima_error *err);
 

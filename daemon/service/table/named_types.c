@@ -37,11 +37,6 @@ static anima_status find_id(anima_call *call, const char *id, unsigned kinds, ui
     return *slot == ANIMA_NO_SLOT ? refuse_id(call, id, kinds) : ANIMA_OK;
 }
 
-static anima_status check_text(anima_call *call, anima_arg *arg)
-{
-    return anima_text_type.check(call, arg);
-}
-
 static anima_status resolve_avatar(anima_call *call, anima_arg *arg)
 {
     const char *name = arg->json->valuestring;
@@ -294,15 +289,15 @@ static anima_status resolve_joint_values(anima_call *call, anima_arg *arg)
 #define TEXTS "\"type\":\"array\",\"items\":{" TEXT "}"
 #define MAP_TO(type) "\"type\":\"object\",\"additionalProperties\":{\"type\":\"" type "\"}"
 
-const anima_type anima_avatar_type = {"avatar", TEXT, check_text, resolve_avatar};
-const anima_type anima_model_type = {"model", TEXT, check_text, resolve_model};
-const anima_type anima_motion_type = {"motion", TEXT, check_text, resolve_motion};
-const anima_type anima_blend_type = {"blend", TEXT, check_text, resolve_blend};
-const anima_type anima_expression_type = {"expression", TEXT, check_text, resolve_expression};
-const anima_type anima_channel_type = {"channel", TEXT, check_text, resolve_channel};
-const anima_type anima_joint_type = {"joint", TEXT, check_text, resolve_joint};
-const anima_type anima_param_type = {"parameter id", TEXT, check_text, resolve_param};
-const anima_type anima_slot_type = {"parameter or part id", TEXT, check_text, resolve_slot};
+const anima_type anima_avatar_type = {"avatar", TEXT, anima_check_text, resolve_avatar};
+const anima_type anima_model_type = {"model", TEXT, anima_check_text, resolve_model};
+const anima_type anima_motion_type = {"motion", TEXT, anima_check_text, resolve_motion};
+const anima_type anima_blend_type = {"blend", TEXT, anima_check_text, resolve_blend};
+const anima_type anima_expression_type = {"expression", TEXT, anima_check_text, resolve_expression};
+const anima_type anima_channel_type = {"channel", TEXT, anima_check_text, resolve_channel};
+const anima_type anima_joint_type = {"joint", TEXT, anima_check_text, resolve_joint};
+const anima_type anima_param_type = {"parameter id", TEXT, anima_check_text, resolve_param};
+const anima_type anima_slot_type = {"parameter or part id", TEXT, anima_check_text, resolve_slot};
 const anima_type anima_play_type = {"play id", "\"type\":\"integer\"", check_play};
 const anima_type anima_params_type = {"list of parameter ids", TEXTS, check_ids, resolve_ids};
 const anima_type anima_slots_type = {"list of parameter and part ids", TEXTS, check_ids,

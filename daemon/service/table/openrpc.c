@@ -98,9 +98,8 @@ void anima_write_openrpc(const anima_table *table, anima_out *out)
     anima_out_text(out, "openrpc", "1.2.6");
     anima_out_json(out, "info", "{\"title\":\"Anima\",\"version\":\"" ANIMA_VERSION "\"}");
     anima_out_array(out, "methods");
-    const anima_family *family;
-    for (uint32_t i = 0; (family = anima_table_family(table, i)); i++)
-        for (const anima_method *method = family->methods; method->name; method++)
+    for (uint32_t i = 0; i < table->families.count; i++)
+        for (const anima_method *method = table->families.items[i].methods; method->name; method++)
             write_method(out, method);
     anima_out_end_array(out);
 }

@@ -58,14 +58,14 @@ static anima_status check_integer(anima_call *call, anima_arg *arg)
     return ANIMA_OK;
 }
 
-static anima_status check_text(anima_call *call, anima_arg *arg)
+anima_status anima_check_text(anima_call *call, anima_arg *arg)
 {
     return cJSON_IsString(arg->json) ? ANIMA_OK : anima_wrong_type(call, arg->json, "a string");
 }
 
 static anima_status check_choice(anima_call *call, anima_arg *arg)
 {
-    ANIMA_TRY(check_text(call, arg));
+    ANIMA_TRY(anima_check_text(call, arg));
     const char *const *choices = arg->field->choices;
     for (unsigned i = 0; choices[i]; i++) {
         arg->number = i;
@@ -88,7 +88,7 @@ static anima_status check_choice(anima_call *call, anima_arg *arg)
 
 static anima_status check_name(anima_call *call, anima_arg *arg)
 {
-    ANIMA_TRY(check_text(call, arg));
+    ANIMA_TRY(anima_check_text(call, arg));
     size_t size = strlen(arg->json->valuestring);
     if (size == 0)
         return anima_fail(call->err, ANIMA_BAD_VALUE, "must not be empty");
@@ -226,7 +226,7 @@ const anima_type anima_channel_value_type = {"number, boolean or 2 to 4 numbers"
                                              check_channel_value};
 const anima_type anima_integer_type = {"integer", TYPE("integer"), check_integer};
 const anima_type anima_choice_type = {"one of", TYPE("string"), check_choice};
-const anima_type anima_text_type = {"string", TYPE("string"), check_text};
+const anima_type anima_text_type = {"string", TYPE("string"), anima_check_text};
 const anima_type anima_name_type = {"name", TYPE("string") ",\"minLength\":1", check_name};
 const anima_type anima_avatar_name_type = {"name", TYPE("string") ",\"pattern\":\"^[^\\\\s/*]+$\"",
                                            check_avatar_name};

@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-const anima_family *anima_table_family(const anima_table *table, uint32_t index)
-{
-    return index < table->families.count ? &table->families.items[index] : NULL;
-}
-
 static anima_status add_row(anima_table *table, const anima_method *method, anima_error *err)
 {
     if (anima_names_find(&table->methods, method->name))

@@ -10,7 +10,7 @@ typedef struct {
     void *context;
 } anima_family;
 
-/* A zeroed table is empty. The members are private. */
+/* A zeroed table is empty. Only table.c and openrpc.c use the members. */
 typedef struct anima_table {
     ANIMA_LIST(anima_family) families;
     anima_names methods;
@@ -19,9 +19,6 @@ typedef struct anima_table {
 /* If one of the names is taken, no row is added. */
 anima_status anima_table_add(anima_table *table, anima_family family, anima_error *err);
 void anima_table_free(anima_table *table);
-
-/* Returns the families in the order that they were added, and NULL past the last. */
-const anima_family *anima_table_family(const anima_table *table, uint32_t index);
 
 /* For an unknown method, the error suggests the nearest known name. */
 anima_status anima_table_find(const anima_table *table, const char *name,
