@@ -27,10 +27,11 @@ static anima_status adopt_record(anima_service *service, const char *name, anima
     anima_status status = is_kind(&record, ANIMA_KEY_RECORD)
                               ? anima_restore_key(service->keys, &record, err)
                               : anima_restore_scheduled(&service->modules, &record, true, err);
-    if (status != ANIMA_OK && status != ANIMA_NO_MEMORY)
-        anima_commit_queue_warn(service->modules.commits, "avatar \"%s\" lost a record: %s", name,
-                                err->message);
-    return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
+    if (status == ANIMA_OK || status == ANIMA_NO_MEMORY)
+        return status;
+    anima_commit_queue_warn(service->modules.commits, "avatar \"%s\" lost a record: %s", name,
+                            err->message);
+    return ANIMA_OK;
 }
 
 static anima_status adopt_commands_and_keys(anima_service *service, const char *name,

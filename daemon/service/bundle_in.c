@@ -1,5 +1,4 @@
-/* Takes a bundle into a service, and steps its avatar through the ticks that it missed on the way.
- */
+/* Takes a bundle into a service, and steps its avatar through the ticks that it missed. */
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"

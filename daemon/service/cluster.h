@@ -37,8 +37,7 @@ typedef struct {
 /* Call before any command. */
 void anima_service_join(anima_service *service, anima_cluster_interface cluster);
 
-/* A connection's number starts with the high bits of its node's id, so it is unique in the cluster.
- */
+/* A connection's number starts with the high bits of its node's id, so no two nodes share one. */
 static inline bool anima_is_connection_of(uint64_t connection, uint64_t node)
 {
     return (connection ^ node) >> ANIMA_CONNECTION_BITS == 0;

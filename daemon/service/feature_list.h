@@ -7,7 +7,4 @@
 /* In the order of the reference page. It ends with a zeroed entry. */
 extern const anima_feature_entry anima_features[];
 
-/* Writes docs/methods.md. */
-void anima_write_method_reference(anima_out *out);
-
 #endif

@@ -16,8 +16,7 @@ bool anima_service_is_busy_with(const anima_service *service, const char *name);
 /* Returns the params, as JSON, of a scheduled command that will create the avatar; or NULL. */
 const char *anima_service_expects(const anima_service *service, const char *name);
 
-/* Returns the name of the avatar's model, even if it is dormant; NULL if there is no such avatar.
- */
+/* Returns the name of the avatar's model, even if the avatar is dormant; NULL if it is absent. */
 const char *anima_service_model_of(const anima_service *service, const char *name);
 
 /* Whether the service remembers any keys of commands for this avatar. */

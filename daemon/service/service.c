@@ -43,9 +43,9 @@ static bool make_modules(anima_service *service)
 {
     const anima_service_env *env = &service->env;
     anima_modules *m = &service->modules;
-    *m = (anima_modules){env,
-                         &service->directory,
-                         &service->play_ids,
+    *m = (anima_modules){.env = env,
+                         .directory = &service->directory,
+                         .play_ids = &service->play_ids,
                          .tokens = &service->tokens,
                          .table = &service->table,
                          .registry = &service->registry,

@@ -82,7 +82,7 @@ void anima_service_step(anima_service *service);
  * host must skip the world to the present tick before it hands over a message. */
 bool anima_service_needs_steps(const anima_service *service);
 
-/* Recording ----------------------------------------------------------------------------------- */
+/* Recording ------------------------------------------------------------------------------------ */
 
 anima_journal *anima_service_journal(const anima_service *service);
 

@@ -156,7 +156,7 @@ void anima_service_revive(anima_service *service)
     }
 }
 
-/* The host's way to the commit queue ---------------------------------------------------------- */
+/* The host's way to the records --------------------------------------------------------------- */
 
 anima_commit_queue *anima_service_commits(const anima_service *service)
 {

@@ -6,8 +6,6 @@
 #include "daemon/service/service.h"
 #include "daemon/service/state/commit_queue.h"
 
-/* Start-up ------------------------------------------------------------------------------------ */
-
 /* The host gives this queue its store before any command, and then commits its groups. */
 anima_commit_queue *anima_service_commits(const anima_service *service);
 
@@ -25,8 +23,6 @@ void anima_service_revive(anima_service *service);
 
 /* Whether an avatar of this name is in the world or dormant. */
 bool anima_service_has_avatar(const anima_service *service, const char *name);
-
-/* Changes outside a handler ------------------------------------------------------------------- */
 
 /* For an adapter that adds changes to the commit queue itself, and whose own reply must wait for
  * them. `caller`, which needs a connection, is answered as for a lasting command: when the next

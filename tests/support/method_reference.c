@@ -1,4 +1,5 @@
-/* The table as a page of the manual. */
+#include "tests/support/method_reference.h"
+
 #include "daemon/service/feature_list.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ static void write_method(anima_out *out, const anima_method *method)
         anima_out_format(out, "\nResult: %s\n", method->result);
 }
 
-void anima_write_method_reference(anima_out *out)
+void write_method_reference(anima_out *out)
 {
     anima_out_format(
         out,

@@ -1,4 +1,5 @@
 #include "daemon/service/feature_list.h"
+#include "tests/support/method_reference.h"
 #include "tests/support/rpc.h"
 
 #include <stdio.h>
@@ -58,7 +59,7 @@ static void the_reference_page_matches_the_table(void **state)
 {
     (void)state;
     anima_out page = {0};
-    anima_write_method_reference(&page);
+    write_method_reference(&page);
     bool update = getenv("UPDATE_DOCS") != NULL;
     FILE *file = fopen("docs/methods.md", update ? "w+" : "r");
     assert_non_null(file);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void *anima_heap_copy(const void *value, size_t size)
+void *anima_memdup(const void *value, size_t size)
 {
     void *copy = malloc(size);
     return copy ? memcpy(copy, value, size) : NULL;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Allocates a `type`, with the remaining arguments as its initializer. */
-#define ANIMA_HEAP_NEW(type, ...) ((type *)anima_heap_copy(&(type){__VA_ARGS__}, sizeof(type)))
+#define ANIMA_ALLOC(type, ...) ((type *)anima_memdup(&(type){__VA_ARGS__}, sizeof(type)))
 
 /* Allocates a zeroed `type` that ends in the flexible array `member`, copies `name` there, and
  * enters the struct in the table `names` under that copy. */
@@ -17,7 +17,7 @@
     ((type *)anima_new_named((names), sizeof(type), offsetof(type, member), (name)))
 
 /* The functions behind the macros. */
-void *anima_heap_copy(const void *value, size_t size);
+void *anima_memdup(const void *value, size_t size);
 void *anima_new_named(anima_names *names, size_t size, size_t name_offset, const char *name);
 
 #endif

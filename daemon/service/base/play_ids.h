@@ -3,7 +3,8 @@
 #ifndef ANIMA_DAEMON_SERVICE_BASE_PLAY_IDS_H
 #define ANIMA_DAEMON_SERVICE_BASE_PLAY_IDS_H
 
-#include "daemon/service/base/env.h"
+#include "core/anima.h"
+#include "protocol/json_out.h"
 
 /* The members are private. */
 typedef struct {

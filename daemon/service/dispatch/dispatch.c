@@ -289,12 +289,10 @@ void anima_resume_calls(const anima_modules *modules)
         anima_error err;
         anima_call call = anima_new_call(modules, &arena, &outcome, &err);
         call.tick = made;
-        bool succeeded = resume(&call, saved) == ANIMA_OK;
-        if (!succeeded) {
-            anima_out_clear(&outcome);
-            anima_write_error(&outcome, &err);
-        }
-        anima_pending_end(pending, &outcome, succeeded);
+        if (resume(&call, saved) == ANIMA_OK)
+            anima_pending_end(pending, &outcome, true);
+        else
+            anima_service_finish(pending, NULL, &err);
         anima_out_free(&outcome);
         anima_arena_free(&arena);
     }

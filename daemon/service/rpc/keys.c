@@ -51,8 +51,7 @@ static bool is_older(const void *entry, const void *other)
 anima_keys *anima_keys_new(const anima_service_limits *limits, anima_key_expiry_hook *on_expiry,
                            void *context)
 {
-    anima_keys *keys =
-        ANIMA_HEAP_NEW(anima_keys, limits, on_expiry, context, .inherited = {is_older});
+    anima_keys *keys = ANIMA_ALLOC(anima_keys, limits, on_expiry, context, .inherited = {is_older});
     if (keys)
         TAILQ_INIT(&keys->own);
     return keys;

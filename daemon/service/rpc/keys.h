@@ -6,7 +6,7 @@
 #include "daemon/service/base/host.h"
 #include "daemon/service/base/limits.h"
 
-/* What is known about one key. In the table, the table owns the strings. */
+/* What is known about one key. The table owns the strings of the keys that it holds. */
 typedef struct {
     const char *name;
     const char *reply; /* the `result` member; NULL while it is pending, or if memory ran out */
@@ -51,7 +51,7 @@ void anima_key_forget(anima_keys *keys, anima_known_key *key);
  * Returns false when memory runs out. */
 bool anima_keys_inherit(anima_keys *keys, const anima_known_key *past, const char *avatar);
 
-/* The rest take keys that are in the table. This returns the key's avatar, or NULL. */
+/* Returns the avatar that a key in the table belongs to, or NULL. */
 const char *anima_key_avatar(const anima_known_key *key);
 
 /* These walk an avatar's keys in order of arrival, and return NULL after the last. */

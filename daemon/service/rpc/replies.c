@@ -24,9 +24,8 @@ typedef struct open_reply {
 
 struct anima_pending {
     anima_replies *replies;
-    anima_saved_call
-        resume;      /* what to run after the next step; zeroed if the host will finish it */
-    anima_tick tick; /* when the call was made */
+    anima_saved_call resume;    /* what to run after the next step; zeroed for the host's calls */
+    anima_tick tick;            /* when the call was made */
     ANIMA_LIST(anima_gap) gaps; /* of the first request, and of any that repeat its key */
     anima_known_key *key;       /* or NULL */
     TAILQ_ENTRY(anima_pending) link;
@@ -42,7 +41,7 @@ struct anima_replies {
 
 anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys)
 {
-    anima_replies *replies = ANIMA_HEAP_NEW(anima_replies, env, keys);
+    anima_replies *replies = ANIMA_ALLOC(anima_replies, env, keys);
     if (!replies)
         return NULL;
     TAILQ_INIT(&replies->open);
@@ -111,7 +110,7 @@ void anima_answer_caller(const anima_caller *caller, const anima_out *text)
 
 anima_rpc_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller)
 {
-    open_reply *open = ANIMA_HEAP_NEW(open_reply, {*caller}, replies, .references = 1);
+    open_reply *open = ANIMA_ALLOC(open_reply, {*caller}, replies, .references = 1);
     if (!open) {
         anima_answer_caller(caller, &(anima_out){.failed = true});
         return NULL;
@@ -218,7 +217,7 @@ static anima_status defer(anima_call *call, anima_saved_call resume, anima_pendi
 {
     anima_replies *replies = call->modules->replies;
     ANIMA_TRY(check_waiting(replies, call->err));
-    anima_pending *pending = ANIMA_HEAP_NEW(anima_pending, replies, resume, call->tick);
+    anima_pending *pending = ANIMA_ALLOC(anima_pending, replies, resume, call->tick);
     if (!pending)
         return anima_no_memory(call->err);
     anima_rpc_request *request = call->request;

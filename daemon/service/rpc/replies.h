@@ -46,7 +46,7 @@ void anima_replies_abandon(anima_replies *replies, uint64_t connection);
 
 /* Replies ------------------------------------------------------------------------------------- */
 
-/* The caller holds one reference. When memory runs out, it tells the client and returns NULL. */
+/* Returns a reply with one reference. When memory runs out, tells the client and returns NULL. */
 anima_rpc_reply *anima_reply_open(anima_replies *replies, const anima_caller *caller);
 
 /* Drops a reference. Dropping the last sends the reply and frees it. */

@@ -42,7 +42,7 @@ static bool is_sooner(const void *entry, const void *other)
 
 anima_schedule *anima_schedule_new(void)
 {
-    return ANIMA_HEAP_NEW(anima_schedule, .heap = {is_sooner});
+    return ANIMA_ALLOC(anima_schedule, .heap = {is_sooner});
 }
 
 void anima_schedule_free(anima_schedule *schedule)
@@ -98,7 +98,7 @@ static bool join_group(anima_schedule *schedule, schedule_entry *entry)
 bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
 {
     command.order = schedule->next_order++;
-    schedule_entry *entry = ANIMA_HEAP_NEW(schedule_entry, .command = command);
+    schedule_entry *entry = ANIMA_ALLOC(schedule_entry, .command = command);
     if (!entry || !anima_heap_reserve(&schedule->heap) || !join_group(schedule, entry)) {
         free(entry);
         free(command.call.params);

@@ -12,7 +12,7 @@ typedef struct {
     bool orphaned; /* its connection has closed */
 } anima_scheduled;
 
-/* For each anima_creation, the first tick at which one of an avatar's commands does that; or 0. */
+/* The first tick at which a command on one avatar creates names, or the avatar; 0 for never. */
 typedef struct {
     anima_tick from[ANIMA_CREATES_AVATAR + 1];
 } anima_creation_ticks;
@@ -35,11 +35,13 @@ bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command);
 uint64_t anima_schedule_next_order(const anima_schedule *schedule);
 void anima_schedule_set_next_order(anima_schedule *schedule, uint64_t order);
 
-/* These lookups return NULL if there is no such command. The first gives the soonest command that
- * is due by `tick`, and the second the command that has reserved a play id. The last two walk an
- * avatar's commands in order of arrival. */
+/* Returns the soonest command that is due by `tick`, or NULL. */
 const anima_scheduled *anima_schedule_due(const anima_schedule *schedule, anima_tick tick);
+
+/* Returns the command that has reserved a play id, or NULL. */
 const anima_scheduled *anima_schedule_find_play(const anima_schedule *schedule, uint64_t play);
+
+/* These walk an avatar's commands in order of arrival, and return NULL after the last. */
 const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar);
 const anima_scheduled *anima_scheduled_next(const anima_scheduled *command);
 

@@ -162,7 +162,7 @@ anima_provider anima_capturer_provider(anima_capturer *capturer)
 
 anima_capturer *anima_capturer_new(const anima_directory *directory)
 {
-    return ANIMA_HEAP_NEW(anima_capturer, directory);
+    return ANIMA_ALLOC(anima_capturer, directory);
 }
 
 void anima_capturer_free(anima_capturer *capturer)

@@ -42,7 +42,7 @@ struct anima_decodes {
 anima_decodes *anima_decodes_new(const anima_service_env *env, const anima_utterances *utterances,
                                  void (*on_done)(void *context), void *context)
 {
-    anima_decodes *decodes = ANIMA_HEAP_NEW(anima_decodes, env, utterances, on_done, context);
+    anima_decodes *decodes = ANIMA_ALLOC(anima_decodes, env, utterances, on_done, context);
     if (decodes)
         TAILQ_INIT(&decodes->all);
     return decodes;
@@ -73,8 +73,7 @@ static const anima_audio_state *state_of(const anima_decodes *decodes, const cha
     return utterance ? &utterance->audio : &none;
 }
 
-/* Returns the state left by the last piece to run before this one, or else the avatar's own state.
- */
+/* Returns the state that the avatar's previous piece will leave, or else its present state. */
 static const anima_audio_state *expected_state(const anima_decode *decode)
 {
     anima_tick now = anima_world_tick(decode->decodes->env->world);
@@ -184,8 +183,7 @@ static bool has_decodes(const anima_decodes *decodes, const char *avatar)
     return decode != NULL;
 }
 
-/* Searches from `decode` onward for a finished piece that matches. Returns NULL if there is none.
- */
+/* Returns the first finished piece that matches, starting at `decode`; or NULL. */
 static anima_decode *find_done(anima_decode *decode, const char *avatar, uint64_t digest)
 {
     while (decode && !(decode->phase == DONE && decode->digest == digest &&

@@ -12,7 +12,7 @@
 /* Past this many changes and replies that wait for the store, lasting commands are refused. */
 enum { MOST_UNCOMMITTED = 1000000 };
 
-typedef ANIMA_LIST(anima_record) change_list; /* each from anima_record_copy */
+typedef ANIMA_LIST(anima_record) change_list; /* each item is from anima_record_copy */
 
 struct anima_commit_queue {
     const anima_service_env *env;
@@ -33,7 +33,7 @@ struct anima_commit_queue {
 anima_commit_queue *anima_commit_queue_new(const anima_service_env *env,
                                            anima_avatar_saver *save_avatar, void *context)
 {
-    return ANIMA_HEAP_NEW(anima_commit_queue, env, save_avatar, context);
+    return ANIMA_ALLOC(anima_commit_queue, env, save_avatar, context);
 }
 
 /* The store ----------------------------------------------------------------------------------- */
@@ -199,8 +199,7 @@ void anima_commit_queue_await(const anima_modules *modules, const anima_caller *
     anima_call call = anima_new_call(modules, NULL, &reply->text, &err);
     call.connection = caller->connection;
     call.request = &(anima_rpc_request){reply, true, reply->text.size};
-    /* A handler that calls this may have reserved a waiter for its own reply, and still needs it.
-     */
+    /* The second waiter is for the calling handler, which may have reserved one of its own. */
     bool has_room = ANIMA_RESERVE(&modules->commits->waiters, 2);
     if ((has_room ? anima_commit_queue_require(&call) : anima_no_memory(&err)) == ANIMA_OK) {
         anima_out_json(&reply->text, "result", "{}");

@@ -26,8 +26,7 @@ static bool host_wants_events(const anima_host *host)
     return host->on_event && (!host->wants_events || host->wants_events(host->context));
 }
 
-/* Writes the members that every event has. Returns where the rest goes, or NULL if nobody listens.
- */
+/* Writes the members that every event has, and returns the buffer; NULL if nobody listens. */
 static anima_out *begin_event(const anima_modules *modules, const anima_event *event)
 {
     if (!host_wants_events(&modules->env->host) && !anima_streams_want_events(modules->streams))

@@ -37,8 +37,8 @@ anima_avatar_meta *anima_metadata_ensure(anima_metadata *metadata, const char *a
 /* Call whenever an avatar is removed. */
 void anima_metadata_forget(anima_metadata *metadata, const char *avatar);
 
-/* Takes an avatar's entry out, so that it survives that avatar's replacement, and puts it back.
- * The first returns NULL if there is no entry. The second reuses the room, and so cannot fail. */
+/* An entry that is detached survives its avatar's replacement. Detaching returns NULL if there is
+ * no entry. Attaching reuses the room that detaching left, and so cannot fail. */
 anima_avatar_meta *anima_metadata_detach(anima_metadata *metadata, const char *avatar);
 void anima_metadata_attach(anima_metadata *metadata, anima_avatar_meta *meta);
 

@@ -53,8 +53,8 @@ uint64_t anima_read_play_id(const cJSON *json);
 
 /* For a handler. The reply then waits for the commit, and is `not_durable` if the commit fails.
  * While the store is failing, these refuse with that code. If the handler goes on to fail they are
- * rolled back, so call them before changing anything else. They copy their arguments, and the
- * first frees `json` whatever the outcome. */
+ * rolled back, so call them before changing anything else. They copy their arguments, and
+ * anima_record_put frees `json` whatever the outcome. */
 anima_status anima_record_put(anima_call *call, const char *kind, const char *name,
                               anima_out *json);
 anima_status anima_record_delete(anima_call *call, const char *kind, const char *name);

@@ -4,6 +4,7 @@
 #define ANIMA_DAEMON_SERVICE_TABLE_METHOD_H
 
 #include "daemon/service/auth/tokens.h"
+#include "daemon/service/base/env.h"
 #include "daemon/service/base/play_ids.h"
 #include "daemon/service/directory/directory.h"
 #include "daemon/service/table/fields.h"

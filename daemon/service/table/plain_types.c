@@ -1,5 +1,4 @@
-/* The field types that need no world to be checked: numbers, texts, choices, vectors and records.
- */
+/* The field types that are checked without a world: numbers, texts, choices, vectors, records. */
 #include "daemon/service/table/method.h"
 
 #include <math.h>
@@ -76,8 +75,7 @@ static anima_status check_choice(anima_call *call, anima_arg *arg)
     for (unsigned i = 0; choices[i]; i++)
         anima_suggest(&suggestion, choices[i]);
     anima_error_unknown(call->err, ANIMA_BAD_VALUE, "choice", &suggestion);
-    /* All the choices are listed too: they are few, and the nearest is no help after a wild guess.
-     */
+    /* The choices are few, so all are listed: the nearest is no help after a wild guess. */
     for (unsigned i = 0; choices[i]; i++) {
         anima_error so_far = *call->err;
         anima_error_set(call->err, ANIMA_BAD_VALUE, "%s%s%s", so_far.message,
