@@ -12,6 +12,8 @@
         uint32_t count, capacity;                                                                  \
     }
 
+typedef ANIMA_LIST(const char *) anima_texts;
+
 /* NOLINTBEGIN(bugprone-sizeof-expression): the items may well be pointers */
 
 #define ANIMA_COUNT(array) (sizeof(array) / sizeof *(array))

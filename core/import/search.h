@@ -7,8 +7,6 @@
 
 enum { ANIMA_MAX_SEARCH_DEPTH = 16, ANIMA_MAX_SEARCH_ENTRIES = 200000 };
 
-typedef ANIMA_LIST(const char *) anima_texts;
-
 /* Start as {.wants = ...}. Paths are relative to the folder searched. */
 typedef struct {
     bool (*wants)(const char *name);

@@ -14,7 +14,7 @@ typedef struct {
     anima_config *config;
     char *const *next, *const *end;
     bool given[ANIMA_MAX_SETTINGS];
-} parser;
+} argument_parser;
 
 static anima_status find_flag(anima_program program, const char *name, const anima_setting **found,
                               anima_error *err)
@@ -34,7 +34,7 @@ static anima_status find_flag(anima_program program, const char *name, const ani
 }
 
 /* `text` is what follows the dashes: NAME or NAME=VALUE. */
-static anima_status read_flag(parser *p, const char *text, anima_error *err)
+static anima_status read_flag(argument_parser *p, const char *text, anima_error *err)
 {
     char name[FLAG_BYTES];
     size_t length = strcspn(text, "=");
@@ -58,7 +58,7 @@ static anima_status read_flag(parser *p, const char *text, anima_error *err)
     return ANIMA_OK;
 }
 
-static anima_status read_flags(parser p, anima_error *err)
+static anima_status read_flags(argument_parser p, anima_error *err)
 {
     anima_texts *operands = &p.config->operands;
     operands->count = 0;
@@ -125,7 +125,8 @@ static anima_status complete_cluster(anima_config *config, anima_error *err)
 anima_status anima_config_read_arguments(anima_config *config, int count, char *const *arguments,
                                          anima_error *err)
 {
-    parser p = {.config = config, .next = arguments + (count > 0), .end = arguments + count};
+    argument_parser p = {
+        .config = config, .next = arguments + (count > 0), .end = arguments + count};
     config->argument_count = count;
     config->arguments = arguments;
     if (count > 1 && strcmp(*p.next, "simulate") == 0)

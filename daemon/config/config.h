@@ -19,8 +19,6 @@ typedef enum { ANIMA_SERVE = 1, ANIMA_SIMULATE = 2, ANIMA_CHECK = 4 } anima_prog
 
 typedef enum { ANIMA_FORMAT_CSV, ANIMA_FORMAT_JSONL } anima_output_format;
 
-typedef ANIMA_LIST(const char *) anima_texts;
-
 typedef struct {
     const char *name;
     size_t line; /* of the section's heading */

@@ -117,7 +117,7 @@ describe('an owner that reconnects', { concurrency: 2 }, () => {
     await cutOff(a);
     await until(async () => (await cluster.nats.monitor('connz')).num_connections === 1);
 
-    // The edge hears nothing, so it does not learn that its first letter came back.
+    // The edge hears nothing, so it does not learn that its first message came back.
     const moves = [];
     const move = async (x) => {
       const { up } = edge.link.bytes;

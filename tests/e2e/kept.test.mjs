@@ -137,7 +137,7 @@ test("a kept expression's place is written only if another lies over it", () => 
   assert.deepEqual(after({ toggles: [wig, hat] }).document.kept, [{ toggles: [wig], above: [] }]);
 });
 
-/** A daemon with the avatar `a` of the model `m`, which `comeBack` imports as `b` and then kills. */
+/** A daemon with the avatar `a` of the model `m`. `copyAndRestart` imports `a` as `b`, then kills and restarts. */
 async function stored(t, folder) {
   const options = { models: folder, state: tempFolder() };
   let daemon = await startDaemon(t, options);
@@ -150,7 +150,7 @@ async function stored(t, folder) {
     shows,
     bothShow: (A) => Promise.all([shows(A), shows(A, 'b')]),
     reloadAs: (changed) => (writeFiles(folder, changed), daemon.call('model.reload')),
-    async comeBack() {
+    async copyAndRestart() {
       await call('avatar.import', { avatar: 'b', document: (await call('avatar.export')).document });
       await daemon.stop('SIGKILL');
       daemon = await startDaemon(t, options);
@@ -161,10 +161,10 @@ async function stored(t, folder) {
 test('a value outlives a narrower range, through an import and a kill too', async (t) => {
   const [wide, narrow] = [tinyModel('m'), tinyModel('m')];
   narrow['m/m.model3.json'].Parameters[0].Maximum = 2;
-  const { call, reloadAs, comeBack, bothShow } = await stored(t, tempFolder(wide));
+  const { call, reloadAs, copyAndRestart, bothShow } = await stored(t, tempFolder(wide));
   await call('param.set', { values: { A: 8 } });
   await reloadAs(narrow);
-  await comeBack();
+  await copyAndRestart();
   await bothShow(2);
   await reloadAs(wide);
   await bothShow(8);
@@ -179,7 +179,7 @@ test('a clip whose lender is deleted is kept at once, as after a kill', async (t
   fs.rmSync(`${folder}/lender`, { recursive: true });
   assert.deepEqual((await site.reloadAs({})).removed, ['lender']);
   await site.shows(0);
-  await site.comeBack();
+  await site.copyAndRestart();
   await site.bothShow(0);
   await site.reloadAs(lender);
   await site.bothShow(4);
@@ -187,35 +187,35 @@ test('a clip whose lender is deleted is kept at once, as after a kill', async (t
 
 test('a default state that is paused comes back paused, in the same motion', async (t) => {
   const folder = live2d({ motions: { Idle: [1, 2, 3, 4].map((top) => clip(1, { A: slope(top) })) } });
-  const { call, shows, comeBack, bothShow } = await stored(t, folder);
+  const { call, shows, copyAndRestart, bothShow } = await stored(t, folder);
   await until(async () => (await call('motion.speed', { speed: 0 })).count === 1);
   await call('motion.seek', { time: 0.5 });
   const [{ motion, ...rest }] = (await call('avatar.export')).document.default_plays;
   assert.deepEqual(rest, { layer: 0, time: 0.5, speed: 0 });
   const half = (Number(motion.at(-1)) + 1) / 2;
   await shows(half);
-  await comeBack();
+  await copyAndRestart();
   await bothShow(half);
   await call('motion.speed', { speed: 1 });
-  await comeBack();
+  await copyAndRestart();
   assert.equal((await call('avatar.export')).document.default_plays, undefined);
 });
 
 test('a play that took a channel from a default state still owns it afterwards', async (t) => {
   const holding = (value) => ({ ...clip(1, {}), Curves: [{ Target: 'Model', Id: 'grip', Segments: [0, value] }] });
-  const { call, comeBack } = await stored(t, live2d({ motions: { Idle: holding(0.25), Hold: holding(1) } }));
+  const { call, copyAndRestart } = await stored(t, live2d({ motions: { Idle: holding(0.25), Hold: holding(1) } }));
   const grips = (value, avatar) =>
     until(async () => (await call('avatar.get', { avatar })).channels.grip === value);
   await grips(0.25, 'a');
   await call('motion.play', { motion: 'Hold', layer: 1, loop: true });
   await grips(1, 'a');
-  await comeBack();
+  await copyAndRestart();
   await Promise.all([grips(1, 'a'), grips(1, 'b')]);
 });
 
 test('a default state that loops keeps its speed', async (t) => {
-  const { call, comeBack } = await stored(t, live2d({ motions: { Idle: clip(1, { A: flat(1) }) } }));
+  const { call, copyAndRestart } = await stored(t, live2d({ motions: { Idle: clip(1, { A: flat(1) }) } }));
   await until(async () => (await call('motion.speed', { speed: 2 })).count === 1);
-  await comeBack();
+  await copyAndRestart();
   assert.equal((await call('avatar.export')).document.default_plays[0].speed, 2);
 });

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUNDLES = 16, ERRANDS = 250, EDIT_BYTES = 3 };
+enum { BUNDLES = 16, REQUESTS = 250, EDIT_BYTES = 3 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,8 +18,8 @@ static anima_out make_bundle(unsigned seed)
              fixture_names[seed % FIXTURE_KINDS]);
     member_commit(member, NULL);
     anima_random random = {seed};
-    for (anima_tick tick = 0; tick < ERRANDS; tick++) {
-        if (tick == ERRANDS - 20 && seed % 3 == 0)
+    for (anima_tick tick = 0; tick < REQUESTS; tick++) {
+        if (tick == REQUESTS - 20 && seed % 3 == 0)
             member_put(member, seed % FIXTURE_KINDS, FIXTURE_REDUCED);
         request_setting setting = {anima_world_find(member_world(member), "a")->model,
                                    anima_world_tick(member_world(member))};

@@ -29,11 +29,11 @@ rpc *member_open(unsigned number)
     return member;
 }
 
-void member_put(rpc *member, fixture_kind kind, fixture_version edition)
+void member_put(rpc *member, fixture_kind kind, fixture_version version)
 {
     anima_model *model;
     anima_error err;
-    assert_int_equal(fixture_load(kind, edition, &model, &err), ANIMA_OK);
+    assert_int_equal(fixture_load(kind, version, &model, &err), ANIMA_OK);
     assert_int_equal(anima_service_put_model(member->service, model, &err), ANIMA_OK);
     anima_model_release(model);
 }

@@ -10,7 +10,7 @@
 /* Each `number` gives other play ids. Close it with rpc_close. */
 rpc *member_open(unsigned number);
 
-void member_put(rpc *member, fixture_kind kind, fixture_version edition);
+void member_put(rpc *member, fixture_kind kind, fixture_version version);
 anima_world *member_world(const rpc *member);
 
 /* Commits all that is queued. Unless `changes` is NULL, appends to that array an object for each,

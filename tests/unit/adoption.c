@@ -216,7 +216,7 @@ static void restored_plays_keep_their_ids_and_do_not_start_again(void **state)
     assert_stops(p->new, later);
 }
 
-static void a_play_that_the_heirs_copy_lacks_leaves_the_others_their_ids(void **state)
+static void a_play_that_the_targets_model_lacks_leaves_the_others_their_ids(void **state)
 {
     pair *p = *state;
     tell(p, "", "avatar.spawn", SPAWN);
@@ -234,17 +234,17 @@ static void a_play_that_the_heirs_copy_lacks_leaves_the_others_their_ids(void **
     assert_stops(p->new, loop);
 }
 
-#define KEEPER                                                                                     \
+#define UNRESOLVED_IMPORT                                                                          \
     "'document':{'format':'anima-avatar','version':1,'model':'flat','idle':false,"                 \
     "'store':{'values':{'Tail':1}},'plays':[{'motion':'Gone','loop':true}],"                       \
     "'blends':[{'name':'mix','points':[{'motion':'One','position':0},"                             \
     "{'motion':'Gone','position':1}]}],'props':[{'prop':'cup','joint':'paw','channel':'own'}],"    \
     "'toggles':[{'expression':'glad'},{'expression':'wig'},{'expression':'grim'}]}"
 
-static void what_is_kept_moves_with_its_time_and_its_order(void **state)
+static void unresolved_items_move_with_their_time_and_order(void **state)
 {
     pair *p = *state;
-    tell(p, "", "avatar.import", KEEPER);
+    tell(p, "", "avatar.import", UNRESOLVED_IMPORT);
     rpc_step(p->old, 30);
     rpc_step(p->new, 60);
     assert_true(hand_over(p));
@@ -262,10 +262,10 @@ static void drop_answer(void *target, const char *bytes, size_t size)
     (void)size;
 }
 
-static void kept_things_leak_nothing_when_memory_runs_out(void **state)
+static void unresolved_items_leak_nothing_when_memory_runs_out(void **state)
 {
     static const char *const requests[][2] = {
-        {"avatar.import", KEEPER},
+        {"avatar.import", UNRESOLVED_IMPORT},
         {"store.save", "'name':'x'"},
         {"store.restore", "'name':'x'"},
         {"store.reset", "'ids':['Tail']"},
@@ -574,9 +574,9 @@ int main(void)
         PAIR_TEST(a_play_that_is_called_off_leaves_the_store),
         PAIR_TEST(an_adopted_avatar_is_in_phase_with_its_commands_and_keys),
         PAIR_TEST(restored_plays_keep_their_ids_and_do_not_start_again),
-        PAIR_TEST(a_play_that_the_heirs_copy_lacks_leaves_the_others_their_ids),
-        PAIR_TEST(what_is_kept_moves_with_its_time_and_its_order),
-        PAIR_TEST(kept_things_leak_nothing_when_memory_runs_out),
+        PAIR_TEST(a_play_that_the_targets_model_lacks_leaves_the_others_their_ids),
+        PAIR_TEST(unresolved_items_move_with_their_time_and_order),
+        PAIR_TEST(unresolved_items_leak_nothing_when_memory_runs_out),
         PAIR_TEST(keys_of_live_triggers_are_stored_with_nobody_waiting),
         PAIR_TEST(no_live_key_is_stored_for_an_avatar_that_does_not_last),
         PAIR_TEST(keys_keep_their_age_in_a_bundle),

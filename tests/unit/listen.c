@@ -68,11 +68,11 @@ typedef struct {
     nng_pipe pipes[PEERS];
     int clients[PEERS];
     atomic_int added, removed;
-} crowd;
+} peer_group;
 
 static void count_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
-    crowd *c = context;
+    peer_group *c = context;
     if (event == NNG_PIPE_EV_ADD_POST) {
         c->pipes[c->added] = pipe; /* NNG adds a listener's pipes one at a time */
         c->added++;
@@ -89,7 +89,7 @@ static void await_all(const atomic_int *count)
     assert_int_equal(*count, PEERS);
 }
 
-static void gather(crowd *c, int (*open_socket)(nng_socket *))
+static void gather(peer_group *c, int (*open_socket)(nng_socket *))
 {
     char url[ANIMA_URL_BYTES];
     anima_address address;
@@ -110,9 +110,9 @@ static void gather(crowd *c, int (*open_socket)(nng_socket *))
     await_all(&c->added);
 }
 
-static void close_amid(int (*open_socket)(nng_socket *), void (*begin_messages)(crowd *))
+static void close_amid(int (*open_socket)(nng_socket *), void (*begin_messages)(peer_group *))
 {
-    static crowd c; /* NNG's threads keep it after a failure */
+    static peer_group c; /* NNG's threads keep it after a failure */
     for (int round = 0; round < ROUNDS; round++) {
         gather(&c, open_socket);
         begin_messages(&c);
@@ -125,7 +125,7 @@ static void close_amid(int (*open_socket)(nng_socket *), void (*begin_messages)(
     }
 }
 
-static void begin_requests(crowd *c)
+static void begin_requests(peer_group *c)
 {
     const uint8_t length_and_more[] = {0, 0, 0, 0, 0, 0, 1, 0, 0x80};
     for (int i = 0; i < PEERS; i++)
@@ -141,7 +141,7 @@ static void shrink_send_buffers(void)
         setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes); /* NNG hides which are its */
 }
 
-static void begin_publishing(crowd *c)
+static void begin_publishing(peer_group *c)
 {
     shrink_send_buffers();
     nng_msg *message;

@@ -25,7 +25,7 @@ typedef struct {
     const char *model;
     anima_random random;
     uint64_t connection;
-} trial;
+} move_trial;
 
 static unsigned accepted, late_events;
 
@@ -71,7 +71,7 @@ static void ask(client *c, const char *request)
     hear(c, c->home->reply);
 }
 
-static void ask_at_random(const trial *t, client *c, uint64_t seed)
+static void ask_at_random(const move_trial *t, client *c, uint64_t seed)
 {
     anima_world *world = member_world(c->home);
     anima_model *model;
@@ -87,7 +87,7 @@ static void ask_at_random(const trial *t, client *c, uint64_t seed)
 }
 
 /* Removes the avatar and spawns it again, a little later and a little later still. */
-static void schedule_rebirth(trial *t)
+static void schedule_rebirth(move_trial *t)
 {
     anima_tick at = anima_world_tick(member_world(t->all[0]));
     for (int spawns = 0; spawns < 2; spawns++) {
@@ -102,7 +102,7 @@ static void schedule_rebirth(trial *t)
     }
 }
 
-static void assert_alike(trial *t)
+static void assert_alike(move_trial *t)
 {
     client *both[] = {&t->settled, &t->moving};
     const anima_avatar *avatars[2];
@@ -121,13 +121,13 @@ static void assert_alike(trial *t)
     anima_out_clear(&t->moving.heard);
 }
 
-static void step_all(trial *t, uint32_t ticks)
+static void step_all(move_trial *t, uint32_t ticks)
 {
     for (size_t i = 0; i < ANIMA_COUNT(t->all); i++)
         rpc_step(t->all[i], (int)ticks);
 }
 
-static void move(trial *t)
+static void move(move_trial *t)
 {
     static const uint32_t most_missed[] = {0, 0, 3, 3, 10, RATE};
     uint32_t most = most_missed[anima_random_below(&t->random, ANIMA_COUNT(most_missed))];
@@ -141,7 +141,7 @@ static void move(trial *t)
     assert_alike(t);
 }
 
-static void reconnect(trial *t)
+static void reconnect(move_trial *t)
 {
     for (size_t i = 0; i < ANIMA_COUNT(t->all); i++) {
         anima_service_disconnect(t->all[i]->service, t->connection);
@@ -150,20 +150,20 @@ static void reconnect(trial *t)
     t->connection++;
 }
 
-static void reload(trial *t)
+static void reload(move_trial *t)
 {
     fixture_kind kind = anima_random_below(&t->random, FIXTURE_KINDS);
-    fixture_version edition = anima_random_below(&t->random, FIXTURE_VERSIONS);
+    fixture_version version = anima_random_below(&t->random, FIXTURE_VERSIONS);
     for (size_t i = 0; i < ANIMA_COUNT(t->all); i++)
-        member_put(t->all[i], kind, edition);
+        member_put(t->all[i], kind, version);
 }
 
-static bool one_in(trial *t, uint32_t count)
+static bool one_in(move_trial *t, uint32_t count)
 {
     return anima_random_below(&t->random, count) == 0;
 }
 
-static void take_turn(trial *t, uint32_t pace)
+static void take_turn(move_trial *t, uint32_t pace)
 {
     while (one_in(t, pace)) {
         uint64_t seed = anima_random_bits(&t->random);
@@ -195,7 +195,7 @@ static void spawn(rpc *member, const char *name, unsigned number, const char *mo
 /* `extra` is NULL if the model is one that every member has. */
 static void run_trial(const char *model, anima_model *extra, unsigned seed)
 {
-    trial t = {.model = model, .random = {seed}};
+    move_trial t = {.model = model, .random = {seed}};
     anima_error err;
     for (unsigned i = 0; i < ANIMA_COUNT(t.all); i++) {
         t.all[i] = member_open(i);

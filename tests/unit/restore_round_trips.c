@@ -120,14 +120,14 @@ typedef enum { FLAT, SOLID, SHAPES, KINDS } model_kind;
 
 static anima_model *models[KINDS][MODEL_VERSION_COUNT];
 
-/* In place of an edition, for a model that the avatar only borrows from. */
+/* In place of a version, for a model that the avatar only borrows from. */
 enum { DELETED = MODEL_VERSION_COUNT };
 
 typedef struct {
     unsigned seed;
     anima_random random;
     rpc *services[SERVICES];
-    unsigned editions[KINDS];
+    unsigned versions[KINDS];
     char *record; /* the live avatar's, as its store has it */
     anima_tick tick;
     /* The newest plays that the live avatar and its twin both started, and still know by id. */
@@ -177,11 +177,11 @@ static void commit(trial *t, unsigned which)
 static void put_model(trial *t, unsigned which, model_kind kind)
 {
     anima_service *service = t->services[which]->service;
-    unsigned edition = which == TWIN ? 0 : t->editions[kind];
+    unsigned version = which == TWIN ? 0 : t->versions[kind];
     anima_model *whole = models[kind][0];
     anima_error err;
-    if (edition != DELETED)
-        assert_int_equal(anima_service_put_model(service, models[kind][edition], &err), ANIMA_OK);
+    if (version != DELETED)
+        assert_int_equal(anima_service_put_model(service, models[kind][version], &err), ANIMA_OK);
     else if (anima_world_find_model(anima_service_world(service), whole->name))
         assert_int_equal(anima_service_drop_model(service, whole, &err), ANIMA_OK);
     commit(t, which);
@@ -219,15 +219,15 @@ static void step(trial *t, int ticks)
     t->tick += ticks;
 }
 
-static void reload(trial *t, model_kind kind, unsigned edition)
+static void reload(trial *t, model_kind kind, unsigned version)
 {
     if (t->services[TWIN])
         step(t, SETTLING_TICKS);
     if (verbose)
-        printf("%d: edition %u of %s\n", (int)t->tick, edition, models[kind][0]->name);
-    if (t->editions[kind] != 0) /* a play that comes back has a new id */
+        printf("%d: version %u of %s\n", (int)t->tick, version, models[kind][0]->name);
+    if (t->versions[kind] != 0) /* a play that comes back has a new id */
         memset(t->plays, 0, sizeof t->plays);
-    t->editions[kind] = edition;
+    t->versions[kind] = version;
     for (unsigned which = 0; which < SERVICES; which++)
         if (t->services[which] && which != TWIN)
             put_model(t, which, kind);
@@ -462,12 +462,12 @@ static void bring_back(trial *t)
     anima_out_free(&request);
 }
 
-static void change_edition(trial *t, model_kind kind)
+static void change_version(trial *t, model_kind kind)
 {
-    bool comes_back = t->editions[kind] != 0 && below(t, 3) > 0;
+    bool comes_back = t->versions[kind] != 0 && below(t, 3) > 0;
     bool is_own = strcmp(avatar_of(t, LIVE)->model->name, models[kind][0]->name) == 0;
     reload(t, kind, comes_back ? 0 : 1 + below(t, is_own ? MODEL_VERSION_COUNT - 1 : DELETED));
-    if (!t->services[TWIN] || t->editions[FLAT] != 0 || t->editions[SOLID] != 0)
+    if (!t->services[TWIN] || t->versions[FLAT] != 0 || t->versions[SOLID] != 0)
         return;
     step(t, 1);
     compare_settings(t, TWIN);
@@ -477,7 +477,7 @@ static void try_seed(unsigned seed)
 {
     trial t = {.seed = seed, .random = {seed}};
     model_kind own = (model_kind[]){FLAT, FLAT, FLAT, FLAT, SOLID, SOLID, SHAPES}[seed % 7];
-    /* What a bare shape name has saved or listed depends on the edition. */
+    /* What a bare shape name has saved or listed depends on the version. */
     bool has_twin = seed % 5 < 3 && own != SHAPES;
     char spawn[64];
     (void)snprintf(spawn, sizeof spawn, "'model':'%s','idle':%s", models[own][0]->name,
@@ -486,12 +486,12 @@ static void try_seed(unsigned seed)
         open_service(&t, which);
         assert_non_null(call(&t, which, "avatar.spawn", spawn));
     }
-    if (own == FLAT && !has_twin) /* beyond the range that most editions give it */
+    if (own == FLAT && !has_twin) /* beyond the range that most versions give it */
         assert_non_null(call(&t, LIVE, "param.set", "'values':{'F':7}"));
     for (uint32_t left = 1 + below(&t, MOST_COMMANDS); left > 0; left--) {
         command(&t);
         if (below(&t, 6) == 0)
-            change_edition(&t, below(&t, 5) > 0 ? own : (model_kind)below(&t, SHAPES));
+            change_version(&t, below(&t, 5) > 0 ? own : (model_kind)below(&t, SHAPES));
         step(&t, below(&t, 2) ? (int)below(&t, 30) : 0);
     }
     bring_back(&t);

@@ -15,20 +15,20 @@ enum { PLACES = 100, ROUNDS = 12 };
 typedef struct {
     unsigned char *bytes; /* filled with the number of its place; or NULL */
     anima_slab *slab;
-} piece;
+} allocation;
 
-static void take(anima_slab_pool *slabs, piece *pieces, unsigned place)
+static void take(anima_slab_pool *slabs, allocation *pieces, unsigned place)
 {
-    piece *p = &pieces[place];
+    allocation *p = &pieces[place];
     p->bytes = anima_slab_pool_alloc(slabs, &p->slab);
     assert_non_null(p->bytes);
     assert_int_equal((uintptr_t)p->bytes % 64, 0);
     memset(p->bytes, (int)place, slabs->item_bytes);
 }
 
-static void give(anima_slab_pool *slabs, piece *pieces, unsigned place)
+static void give(anima_slab_pool *slabs, allocation *pieces, unsigned place)
 {
-    piece *p = &pieces[place];
+    allocation *p = &pieces[place];
     assert_int_equal(p->bytes[0], place);
     assert_int_equal(memcmp(p->bytes, p->bytes + 1, slabs->item_bytes - 1), 0);
     anima_slab_pool_free(slabs, p->bytes, p->slab);
@@ -40,7 +40,7 @@ static unsigned churn(size_t item_bytes)
 {
     anima_slab_pool slabs = {.item_bytes = item_bytes};
     anima_random random = {1};
-    piece pieces[PLACES] = {0};
+    allocation pieces[PLACES] = {0};
     unsigned from_slabs = 0;
     for (unsigned round = 1; round <= ROUNDS; round++) {
         unsigned percent_held = round == ROUNDS ? 0 : (round % 2 ? 90 : 15);
@@ -82,7 +82,7 @@ static void coming_and_going_at_the_brim_keeps_one_slab(void **state)
 {
     (void)state;
     anima_slab_pool slabs = {.item_bytes = 200 << 10};
-    piece pieces[PLACES];
+    allocation pieces[PLACES];
     unsigned last = 0;
     for (take(&slabs, pieces, 0); !pieces[last].slab;)
         take(&slabs, pieces, ++last);

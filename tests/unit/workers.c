@@ -13,11 +13,11 @@ typedef struct {
     uv_barrier_t all_in;
     unsigned calls[WORKERS];
     uv_thread_t threads[WORKERS];
-} tally;
+} call_counts;
 
 static void count_call(void *argument, unsigned worker)
 {
-    tally *t = argument;
+    call_counts *t = argument;
     uv_barrier_wait(&t->all_in);
     t->calls[worker]++;
     t->threads[worker] = uv_thread_self();
@@ -28,7 +28,7 @@ static void each_worker_runs_each_job_once_and_all_at_the_same_time(void **state
     (void)state;
     anima_workers workers;
     anima_error err;
-    tally t = {0};
+    call_counts t = {0};
     assert_int_equal(uv_barrier_init(&t.all_in, WORKERS), 0);
     assert_int_equal(anima_workers_start(WORKERS, &workers, &err), ANIMA_OK);
     for (unsigned round = 1; round <= ROUNDS; round++) {

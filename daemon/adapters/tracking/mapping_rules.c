@@ -14,7 +14,7 @@ typedef struct {
     const char *id;
     anima_signal signal;
     float from[2], to[2];
-    anima_feature feature;
+    anima_face_region feature;
 } standard_rule;
 
 #define S(name) ANIMA_SIGNAL_##name

@@ -27,8 +27,8 @@ typedef struct {
  */
 #define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
 
-/* Bits. A model may have several ways to move one feature, and only one of them should be used. */
-typedef enum { ANIMA_LIDS = 1, ANIMA_GAZE = 2, ANIMA_MOUTH = 4, ANIMA_MOOD = 8 } anima_feature;
+/* Bits. A model may have several ways to move one region, and only one of them should be used. */
+typedef enum { ANIMA_LIDS = 1, ANIMA_GAZE = 2, ANIMA_MOUTH = 4, ANIMA_MOOD = 8 } anima_face_region;
 
 typedef struct {
     uint32_t slot;

@@ -20,11 +20,11 @@ anima_status anima_vts_store_record(anima_service *service, anima_call *call, an
 typedef struct {
     vts_record_loader *load;
     void *context;
-} loader;
+} record_callback;
 
 static anima_status on_record(void *context, const anima_record *record, anima_error *err)
 {
-    const loader *to = context;
+    const record_callback *to = context;
     anima_arena arena = {0};
     const cJSON *json;
     anima_status status =
@@ -43,5 +43,5 @@ static anima_status on_record(void *context, const anima_record *record, anima_e
 anima_status anima_vts_load_records(anima_service *service, const char *kind,
                                     vts_record_loader *load, void *context, anima_error *err)
 {
-    return anima_records_read(service, kind, on_record, &(loader){load, context}, err);
+    return anima_records_read(service, kind, on_record, &(record_callback){load, context}, err);
 }

@@ -39,10 +39,10 @@ static const anima_field group_fields[] = {
 typedef struct {
     anima_physics_change *items;
     uint32_t count;
-} change_list;
+} physics_changes;
 
 static void add_given(const anima_args *args, const char *const *keys, uint32_t group,
-                      change_list *changes)
+                      physics_changes *changes)
 {
     for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
         const anima_arg *given = anima_given(args, keys[factor]);
@@ -53,13 +53,13 @@ static void add_given(const anima_args *args, const char *const *keys, uint32_t 
 }
 
 /* With `replaces`, a list of groups first takes back what was set for any group. */
-static anima_status list_changes(anima_call *call, bool replaces, change_list *changes)
+static anima_status list_changes(anima_call *call, bool replaces, physics_changes *changes)
 {
     const anima_arg *groups = anima_given(&call->args, "groups");
     uint32_t cleared = groups && replaces ? call->avatar->model->physics.group_count : 0;
     uint32_t named = groups ? groups->count : 0;
     size_t most = ANIMA_PHYSICS_FACTORS * (1 + (size_t)cleared + named);
-    *changes = (change_list){ANIMA_NEW(call->arena, anima_physics_change, most)};
+    *changes = (physics_changes){ANIMA_NEW(call->arena, anima_physics_change, most)};
     if (!changes->items)
         return anima_no_memory(call->err);
     add_given(&call->args, overall_keys, ANIMA_OVERALL, changes);
@@ -92,7 +92,7 @@ static const anima_field set_fields[] = {
 
 static anima_status on_set(anima_call *call)
 {
-    change_list changes;
+    physics_changes changes;
     ANIMA_TRY(list_changes(call, true, &changes));
     ANIMA_TRY(anima_physics_tune(call->avatar, changes.items, changes.count, call->err));
     const anima_arg *wind = anima_given(&call->args, "wind");
@@ -117,7 +117,7 @@ static const anima_field override_fields[] = {
 
 static anima_status on_override(anima_call *call)
 {
-    change_list changes;
+    physics_changes changes;
     ANIMA_TRY(list_changes(call, false, &changes));
     return anima_physics_override(call->avatar, changes.items, changes.count,
                                   anima_number(&call->args, "duration"), call->err);

@@ -12,7 +12,7 @@
 /* Past this many changes and replies that wait for the store, lasting commands are refused. */
 enum { MOST_UNCOMMITTED = 1000000 };
 
-typedef ANIMA_LIST(anima_record) change_list; /* each item is from anima_record_copy */
+typedef ANIMA_LIST(anima_record) record_list; /* each item is from anima_record_copy */
 
 struct anima_commit_queue {
     const anima_service_env *env;
@@ -21,7 +21,7 @@ struct anima_commit_queue {
     anima_store store; /* zeroed while the state is off */
     double origin;     /* the time of tick 0 on the store's clock */
 
-    change_list queued, committing;
+    record_list queued, committing;
     ANIMA_LIST(char *) dirty; /* the names of avatars, in the order that they were marked */
     anima_names dirty_names;
     ANIMA_LIST(anima_gap) waiters;
@@ -131,7 +131,7 @@ static void unmark_all(anima_commit_queue *queue)
         anima_commit_queue_unmark_dirty(queue, queue->dirty.items[queue->dirty.count - 1]);
 }
 
-static void drop_changes(change_list *changes, uint32_t from)
+static void drop_changes(record_list *changes, uint32_t from)
 {
     while (changes->count > from)
         free((char *)changes->items[--changes->count].kind);
