@@ -1,5 +1,4 @@
-/* Writes an `avatar.spawn` request for each declared avatar, and retries those that lack a model.
- */
+/* Sends `avatar.spawn` for each declared avatar, and retries those that lack a model. */
 #include "daemon/declared_avatars.h"
 
 #include "daemon/platform/log.h"

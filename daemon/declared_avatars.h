@@ -1,5 +1,4 @@
-/* Spawns the avatars that the config file declares, by the same command that a client would send.
- */
+/* Spawns the avatars that the config file declares, by the command that a client would send. */
 #ifndef ANIMA_DAEMON_DECLARED_AVATARS_H
 #define ANIMA_DAEMON_DECLARED_AVATARS_H
 
@@ -9,9 +8,7 @@
 typedef ANIMA_LIST(const anima_declared_avatar *) anima_unspawned_avatars;
 
 /* An avatar that the store has restored already is left as it is. Fails, naming the file and line,
- * if an avatar is refused for another reason than its model. Free unspawned->items whatever the
- * outcome.
- */
+ * if an avatar is refused for any reason but its model. Always free unspawned->items. */
 anima_status anima_spawn_declared(const anima_engine *engine, const anima_config *config,
                                   anima_unspawned_avatars *unspawned, anima_error *err);
 

@@ -16,8 +16,7 @@ typedef struct {
     uint64_t revision; /* left out if 0 */
 } anima_origin;
 
-/* Opens an object, and writes the members that every event of an avatar has. `time` is in seconds.
- */
+/* Opens an object, and writes the members common to an avatar's events. `time` is in seconds. */
 void anima_begin_event(const char *name, const anima_origin *origin, double time, anima_out *out);
 
 /* Writes a whole frame, as one object. */

@@ -13,8 +13,8 @@
 #include <string.h>
 
 typedef struct {
-    char *start,
-        *at; /* in a copy that ends in a word of NULs, where strings are decoded in place */
+    /* Both point into a copy that ends in a word of NULs, where strings are decoded in place. */
+    char *start, *at;
     unsigned max_nesting;
     anima_arena *arena;
     anima_error *err;

@@ -15,9 +15,8 @@ extern "C" {
 
 /* Filled by a function that fails. Pass NULL if you do not want it. */
 typedef struct {
-    /* A stable word: the daemon's own, such as "unknown_avatar", or one of "bad_url",
-     * "unreachable", "untrusted", "timeout", "bad_reply", "bad_json", "bad_value" and "no_memory".
-     */
+    /* A stable word: the daemon's, such as "unknown_avatar", or one of "bad_url", "unreachable",
+     * "untrusted", "timeout", "bad_reply", "bad_json", "bad_value" and "no_memory". */
     char code[32];
     char message[512];
 } anima_client_error;

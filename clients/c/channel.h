@@ -2,8 +2,7 @@
  * any number of requests at once.
  *
  * NNG's threads only queue each reply with its time of arrival. The owner takes replies on its own
- * thread. The channel never resends a request: after a new connection, that is the owner's choice.
- */
+ * thread. The channel never resends a request: after a reconnection, the owner may. */
 #ifndef ANIMA_CLIENTS_C_CHANNEL_H
 #define ANIMA_CLIENTS_C_CHANNEL_H
 

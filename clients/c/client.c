@@ -1,5 +1,4 @@
-/* Opens a client and makes its calls. A call is sent again on each new connection, under one key.
- */
+/* Opens a client and makes its calls. A call is resent on each new connection, under one key. */
 #include "clients/c/client.h"
 
 #include "clients/c/dialers.h"

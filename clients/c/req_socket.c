@@ -59,8 +59,7 @@ static void dial(anima_req_socket *sock)
     nng_stream_dialer_dial(sock->dialer, sock->inward);
 }
 
-/* Waits before redialling, for a random time so that a daemon's clients do not all return at once.
- */
+/* Waits a random time before redialling, so that a daemon's clients do not all return at once. */
 static void rest(anima_req_socket *sock)
 {
     sock->phase = RESTING;
@@ -167,8 +166,7 @@ bool anima_req_socket_send(anima_req_socket *sock, uint32_t request, const char 
     return taken;
 }
 
-/* Reading. Each step returns false to end the connection ----------------------------------------
- */
+/* Reading. Each step returns false to end the connection --------------------------------------- */
 
 static void expect_head(anima_req_socket *sock)
 {

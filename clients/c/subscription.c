@@ -10,9 +10,9 @@
 
 /* Seconds. */
 static const double CHECK_EVERY = 3; /* a still avatar sends nothing, so silence proves nothing */
-static const double UNRESPONSIVE_AFTER =
-    2; /* a request unanswered for this long reports the daemon as away */
-static const double REDIAL_AFTER = 8; /* and for this long, gives the connection up */
+/* When a request goes unanswered, the daemon is first reported as away, and then redialled. */
+static const double UNRESPONSIVE_AFTER = 2;
+static const double REDIAL_AFTER = 8;
 static const double RETRY_AFTER = 0.5;
 static const double PUMP_GAP = 0.05;  /* allowed between pumps without a loss of rate */
 static const double CLOSE_WAIT = 0.1; /* the longest that closing waits for the daemon */
@@ -90,8 +90,7 @@ static uint32_t send_request(const anima_subscription *sub, anima_out *out)
     return request;
 }
 
-/* Sends `stream.open`, or `stream.set`. With nothing to change, that checks that the stream exists.
- */
+/* Sends `stream.open`, or `stream.set`. An empty `stream.set` checks that the stream exists. */
 static uint32_t send_choice(const anima_subscription *sub)
 {
     anima_out out = begin_request(sub, sub->stream ? "stream.set" : "stream.open");
@@ -261,8 +260,7 @@ static void handle_message(anima_subscription *sub, const anima_rpc_response *re
     }
 }
 
-/* A new connection loses the requests in flight. The stream survives unless the daemon restarted.
- */
+/* A new connection loses the requests in flight. Only a daemon's restart ends the stream. */
 static void change_connection(anima_subscription *sub, uint32_t connection)
 {
     sub->connection = connection;

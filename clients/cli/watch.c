@@ -7,8 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A stream would wait for a missing daemon or avatar, but a person wants to hear of a typo at once.
- */
+/* A stream would wait for a missing daemon or avatar, but a typo should be reported at once. */
 static bool check(anima_client *client, const char *avatar, anima_client_error *err)
 {
     bool is_pattern = strchr(avatar, '*') != NULL;

@@ -100,8 +100,8 @@ typedef struct {
     const char *name; /* unique in its model */
     const char *file; /* relative to the model's folder, or NULL */
     double fade_in, fade_out;
-    anima_expression_term
-        *terms; /* At most one term for each slot. Baking drops the terms that do nothing. */
+    /* At most one term for each slot. Baking drops the terms that do nothing. */
+    anima_expression_term *terms;
     uint32_t term_count;
 } anima_expression;
 

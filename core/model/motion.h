@@ -37,8 +37,8 @@ typedef struct anima_motion {
     const uint8_t *named; /* a bit for each slot that has a curve */
     anima_rig_binding joints;
     const anima_bound_channel *channels;
-    const char *
-        *unbound; /* parameters and joints that the clip names and the model lacks, sorted */
+    /* Parameters and joints that the clip names and the model lacks, sorted. */
+    const char **unbound;
     uint32_t channel_count, unbound_count;
     const anima_clip *clip;
 } anima_motion;

@@ -93,8 +93,7 @@ typedef struct {
     anima_error *err;
 } anima_audio_parser;
 
-/* parser.c ------------------------------------------------------------------------------------
- */
+/* parser.c ------------------------------------------------------------------------------------ */
 
 static inline void anima_consume(anima_audio_parser *r, size_t size)
 {
@@ -185,8 +184,7 @@ extern const anima_codec anima_mp3_codec, anima_vorbis_codec, anima_opus_codec, 
 anima_status anima_decode_packet(anima_audio_parser *r, const unsigned char *packet, size_t size);
 void anima_close_decoder(anima_audio_parser *r);
 
-/* The formats. Each anima_read_ function consumes bytes, changes the section, or is starved. ----
- */
+/* The formats. Each anima_read_ function consumes bytes, changes the section, or is starved. --- */
 
 anima_status anima_begin_raw(anima_audio_parser *r);
 anima_status anima_read_wav_header(anima_audio_parser *r);

@@ -1,5 +1,4 @@
-/* Ogg: pages that carry the packets of Vorbis, Opus or FLAC (RFC 3533). A chain is several files.
- */
+/* Ogg: pages that carry the packets of Vorbis, Opus or FLAC (RFC 3533). Files may be chained. */
 #include "daemon/audio/internal.h"
 
 #include <inttypes.h>

@@ -19,8 +19,8 @@ typedef struct {
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;
-    bool
-        follows; /* keeps to a cluster's timeline, so never sleeps, and skips ticks after a stall */
+    /* Keeps to a cluster's timeline, so never sleeps, and skips ticks after a stall. */
+    bool follows;
 
     uint64_t started; /* on uv_hrtime's clock */
     int64_t run;      /* ticks that have run */

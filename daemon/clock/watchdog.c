@@ -3,8 +3,7 @@
 
 #include "daemon/platform/systemd.h"
 
-/* Several notifications fit in the timeout, since one may be skipped as the ticker wakes or sleeps.
- */
+/* Several notifications fit in the timeout, since the ticker may skip one as it wakes or sleeps. */
 enum { FEEDS_PER_TIMEOUT = 4, NS_PER_MS = 1000000 };
 
 static void feed(anima_watchdog *watchdog)

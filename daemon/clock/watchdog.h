@@ -5,8 +5,7 @@
 
 #include "daemon/clock/ticker.h"
 
-/* A zeroed watchdog is off. Its memory must stay until the loop has run once after it is stopped.
- */
+/* A zeroed watchdog is off. After stopping one, run the loop once before freeing its memory. */
 typedef struct {
     const anima_ticker *ticker;
     uint64_t interval, fed; /* nanoseconds: between notifications, and the time of the last */

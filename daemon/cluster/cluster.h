@@ -27,8 +27,7 @@ typedef struct {
 anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **cluster,
                                 anima_error *err);
 
-/* Adds cluster.status and cluster.drain. With NULL, they answer that the daemon is in no cluster.
- */
+/* Adds cluster.status and cluster.drain. With NULL, they answer that there is no cluster. */
 anima_status anima_cluster_add_methods(anima_service *service, anima_cluster *cluster,
                                        anima_error *err);
 
@@ -57,8 +56,7 @@ anima_status anima_cluster_check_fatal(const anima_cluster *cluster, anima_error
  * gone. */
 void anima_cluster_leave(anima_cluster *cluster);
 
-/* Close the cluster before the service is freed. Free it after that, once the loop has run again.
- */
+/* Shut down in order: close the cluster, free the service, run the loop, and free the cluster. */
 void anima_cluster_close(anima_cluster *cluster);
 void anima_cluster_free(anima_cluster *cluster);
 

@@ -1,6 +1,5 @@
 /* The model library: finds the models in the configured folders, puts them in the world, and
- * remembers why any was refused. If a new version of a model is refused, the loaded version stays.
- */
+ * remembers why any was refused. If a new version of a model is refused, the old one stays. */
 #ifndef ANIMA_DAEMON_MODELS_LIBRARY_H
 #define ANIMA_DAEMON_MODELS_LIBRARY_H
 
@@ -63,8 +62,8 @@ typedef struct {
 typedef struct {
     anima_library *library;
     anima_arena arena;
-    anima_found_model
-        wanted; /* with no name, all models. The path is that of the loaded version. */
+    /* With no name, all models. The path is that of the loaded version. */
+    anima_found_model wanted;
     anima_catalog catalog;
     bool searched; /* the search has run, and `catalog` is complete */
     ANIMA_LIST(anima_loaded_model) models;

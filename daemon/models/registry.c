@@ -1,5 +1,4 @@
-/* Matches the files that a search finds to the names that they had before, and names the new ones.
- */
+/* Matches the files that a search finds to their earlier names, and names the new ones. */
 #include "daemon/models/registry.h"
 
 #include "core/base/utf8.h"
@@ -74,8 +73,7 @@ static bool describe_file(naming_pass *s, uint32_t index)
     return fits;
 }
 
-/* Gives each old name back to the one unnamed file, if there is only one, that matches on this key.
- */
+/* Gives each old name to the unnamed file that matches on this key, if exactly one file does. */
 static bool match_by(naming_pass *s, anima_file_key key)
 {
     anima_found_models *models = &s->catalog->models;

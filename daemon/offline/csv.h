@@ -8,8 +8,8 @@
 /* Start from a zeroed writer. */
 typedef struct {
     anima_out header;
-    uint64_t
-        revision; /* the world's revision when the header was last checked against its avatar */
+    /* The world's revision when the header was last checked against its avatar. */
+    uint64_t revision;
 } anima_csv;
 
 /* Adds the newest frame to `out`, after the header if this is the first. Fails if the world has

@@ -4,8 +4,7 @@
 
 #include "core/base/error.h"
 
-/* Fails if another process holds the folder. The system releases the lock of a process that dies.
- */
+/* Fails if another process holds the folder. The system releases a dead process's lock. */
 anima_status anima_lock_state_folder(const char *path, int *lock, anima_error *err);
 void anima_unlock_state_folder(int lock);
 

@@ -1,5 +1,4 @@
-/* Closes two data races between libnats's threads and OpenSSL. docs/workarounds.md has the details.
- */
+/* Closes two data races between libnats's threads and OpenSSL. See docs/workarounds.md. */
 #ifndef ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 #define ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 

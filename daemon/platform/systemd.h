@@ -1,5 +1,4 @@
-/* What the daemon tells systemd, and learns from it. Without systemd, these functions do nothing.
- */
+/* What the daemon tells systemd, and learns from it. Without systemd, the calls do nothing. */
 #ifndef ANIMA_DAEMON_PLATFORM_SYSTEMD_H
 #define ANIMA_DAEMON_PLATFORM_SYSTEMD_H
 

@@ -24,8 +24,7 @@ bool anima_udp_same_host(const anima_socket_address *address, const struct socka
 /* A hash of the host and port, to tell one sender from another. */
 uint64_t anima_udp_digest(const struct sockaddr *address);
 
-/* Binds a new socket, and puts the port that it really has in `address`. Errors name the address.
- */
+/* Binds a new socket, and puts its actual port in `address`. Errors name the address. */
 anima_status anima_udp_open(uv_loop_t *loop, anima_socket_address *address, uv_udp_t **socket,
                             anima_error *err);
 

@@ -12,8 +12,7 @@ typedef struct {
 } anima_database;
 
 /* Creates the file, or upgrades an older one. A file that is newer, damaged or not Anima's is
- * refused and left untouched. Close the database even after a failure. Errors do not name the file.
- */
+ * refused and left untouched. Close the database even after a failure. Errors omit the path. */
 anima_status anima_database_open(anima_database *database, const char *path, anima_error *err);
 
 /* Reads every record of a kind, in the order that they were first put. */

@@ -133,8 +133,7 @@ void anima_watched_on_demand(const anima_watched *watched, bool new_watcher);
 
 /* broadcast.c */
 
-/* Pushes the avatar's newest frame, unless the broadcast has had it. The source must have a pose.
- */
+/* Broadcasts the avatar's newest frame, if not yet sent. The source must have a pose. */
 void anima_broadcast_frame(anima_watch *watch);
 
 /* message.c */

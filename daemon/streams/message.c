@@ -182,8 +182,7 @@ static void write_watches(message_draft *message)
 }
 
 /* If the new message leaves out an avatar, the renderer may apply it and never apply an earlier
- * message that repeated that avatar's pose. Its history is then unknown, so the next pose is whole.
- */
+ * one that repeated that avatar's pose. Its history is then unknown, so a whole pose follows. */
 static void forget_uncertain_histories(const message_draft *message)
 {
     if (message->head.base + 1 == message->head.seq)

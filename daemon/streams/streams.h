@@ -98,8 +98,7 @@ typedef struct {
     const anima_stream_choice *choices; /* copied; NULL keeps the stream's choices */
     size_t choice_count;
     double rate; /* 0 keeps the stream's rate, which starts as the tick rate */
-    /* May refuse each choice that is a plain name, given whether such an avatar exists. Optional.
-     */
+    /* May refuse each choice that is a plain name, given whether that avatar exists. Optional. */
     anima_status (*check_name)(void *context, const char *name, bool exists);
     void *context;
 } anima_stream_settings;

@@ -8,8 +8,7 @@
 
 #include <string.h>
 
-/* An avatar's description and the poses that are laid out by it. A new description replaces both.
- */
+/* An avatar's description and the poses that it lays out. A new description replaces both. */
 typedef struct {
     anima_arena arena;
     anima_description description;

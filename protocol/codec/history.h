@@ -1,6 +1,5 @@
 /* An avatar's last few poses, as whole numbers of steps, and what they predict of the next. The
- * coder has no other state, so all renderers that hold the same poses can be sent the same bytes.
- */
+ * coder has no other state, so renderers that hold the same poses can be sent the same bytes. */
 #ifndef ANIMA_CODEC_HISTORY_H
 #define ANIMA_CODEC_HISTORY_H
 

@@ -34,8 +34,8 @@ typedef struct {
     bool counts_plays; /* the line is `script.plays`, which says how many play ids were given */
     uint64_t play_count;
     struct {
-        const char *name,
-            *avatar; /* NULL unless the line is `script.input`: a face found or lost */
+        /* Both are NULL unless the line is `script.input`, which reports a face found or lost. */
+        const char *name, *avatar;
         bool found;
     } input;
 } anima_script;

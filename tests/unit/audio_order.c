@@ -1,5 +1,4 @@
-/* The order of commands around audio that is decoded elsewhere. Each test ends the decodes itself.
- */
+/* The order of commands around audio that is decoded elsewhere. The tests end the decodes. */
 #include "daemon/audio/audio.h"
 #include "daemon/service/internal.h"
 #include "tests/support/rpc.h"

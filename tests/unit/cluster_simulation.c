@@ -107,8 +107,7 @@ static void check_lease_write(schedule *run, anima_node_id writer, const nats_pa
         check(run, age * (1 + SIM_MAX_DRIFT) >= (double)SIM_LEASE, "a live lease was taken",
               written->subject);
         run->counts->expired_leases++;
-        /* A takeover follows. A node that stutters now may read a record, and claim it much later.
-         */
+        /* A takeover follows. A stuttering node may claim a record long after reading. */
         if (run->deals_faults)
             inject(run, anima_random_below(&run->random, SIM_NODES), FAULT_STUTTER,
                    random_time(run, 2 * SIM_LEASE));

@@ -28,8 +28,8 @@ typedef struct {
     anima_file_index_kind kind;
     ANIMA_LIST(anima_indexed_file *) items;
     anima_names by_identity, by_name;
-    anima_names by_base_name,
-        by_disk_name; /* for anima_file_index_match; the first is in lower case */
+    anima_names by_base_name; /* in lower case; this and the next serve anima_file_index_match */
+    anima_names by_disk_name;
 } anima_file_index;
 
 /* Reads the file, unless the index has it already. `found` is the status of the search for the

@@ -13,8 +13,8 @@ typedef struct {
     anima_arena scratch; /* lasts until the model is loaded */
     uint32_t references;
     uint64_t bytes_read;
-    anima_misreading
-        misreading; /* How the names on the disk were garbled; 0 until a reference shows it. */
+    /* How the names on the disk were garbled; 0 until a reference shows it. */
+    anima_misreading misreading;
 } anima_model_folder;
 
 typedef struct {

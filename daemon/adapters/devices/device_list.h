@@ -30,8 +30,7 @@ extern const anima_field anima_device_remove_fields[], anima_device_list_fields[
 /* The device takes ownership of the params, and frees those that it had. */
 void anima_device_set_params(anima_device *device, anima_device_params document);
 
-/* Checks that the name is free and the limit not reached, and makes room at the end of `devices`.
- */
+/* Checks that the name is free and the limit not reached, and makes room for one more device. */
 anima_status anima_device_list_reserve(anima_device_list *list, const char *name, anima_error *err);
 
 /* NULL if there is none. */

@@ -13,10 +13,10 @@ enum { ANIMA_MAX_DEVICES = 1000 };
 /* The struct may be copied to hand it over. Its owner frees the arena. */
 typedef struct {
     anima_arena arena;
-    anima_args *args;  /* checked against the fields; the avatar is not looked up */
-    bool is_version_1; /* Read from a record of version 1, not 2. In version 1, VMC's bones were
-                          always normalised, and calibrations had some of the trackers' axes
-                          backward. */
+    anima_args *args; /* checked against the fields; the avatar is not looked up */
+    /* Read from a record of version 1, not 2. In version 1, VMC's bones were always normalised,
+     * and calibrations had some of the trackers' axes backward. */
+    bool is_version_1;
 } anima_device_params;
 
 /* Makes params from the members of `base`, which may be NULL, overridden by those of `changes`. A

@@ -85,8 +85,7 @@ static bool follow_model(anima_input *input)
     return model != NULL;
 }
 
-/* A sender may start to send more, so an input that moves nothing is checked again while it tracks.
- */
+/* An input that tracks but moves nothing is checked again, since its sender may add values. */
 static void warn_of_no_coverage(anima_input *input)
 {
     anima_coverage coverage;

@@ -127,8 +127,7 @@ static anima_status read_tuning(anima_device_params *document, anima_input_setti
     return ANIMA_OK;
 }
 
-/* Reads a peer's address. Another host cannot reach loopback, and only the user may widen `listen`.
- */
+/* Reads a peer's address. Other hosts cannot reach loopback, and only users widen `listen`. */
 static anima_status read_peer(const char *text, unsigned usual_port,
                               const anima_socket_address *listen, anima_socket_address *peer,
                               anima_error *err)

@@ -1,7 +1,6 @@
 /* VMC: OSC messages, loose or in bundles. Bundles are walked here, since liblo opens them only in a
  * server of its own, which would also wait for their time tags. Weights and bones in their usual
- * form are read in place, since liblo allocates four times for each. It reads all other messages.
- */
+ * form are read in place, since liblo allocates four times for each. liblo reads the rest. */
 #include "core/base/bytes.h"
 #include "daemon/adapters/inputs/decoders.h"
 

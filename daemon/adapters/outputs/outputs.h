@@ -14,8 +14,7 @@ typedef struct {
     double tick_rate;
 } anima_outputs;
 
-/* Starts the outputs that the config declares and the store holds. Stop them whatever the outcome.
- */
+/* Starts the outputs that the config declares and the store holds. Stop them even on failure. */
 anima_status anima_outputs_start(anima_outputs *outputs, uv_loop_t *loop, anima_service *service,
                                  const anima_config *config, anima_error *err);
 

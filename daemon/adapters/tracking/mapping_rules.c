@@ -1,5 +1,4 @@
-/* Builds a model's mapping rules from its own file, its parameters' names and the user's mappings.
- */
+/* Builds a model's mapping rules from its file, its parameter names and the user's mappings. */
 #include "daemon/adapters/tracking/mapping_rules.h"
 
 #include "core/base/maths.h"

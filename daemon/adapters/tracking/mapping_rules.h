@@ -23,8 +23,7 @@ typedef struct {
 /* Seconds to close 63% of a gap, where nobody says otherwise. */
 #define ANIMA_USUAL_SMOOTHING 0.04
 
-/* The smoothing, in seconds, of one step of VTube Studio's sliders. Its own formula is unpublished.
- */
+/* Seconds of smoothing for one step of VTube Studio's sliders, whose formula is unpublished. */
 #define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
 
 /* Bits. A model may have several ways to move one region, and only one of them should be used. */

@@ -25,8 +25,7 @@ typedef struct {
 /* Empties a frame, far more quickly than zeroing all of it. */
 void anima_mocap_frame_clear(anima_mocap_frame *mocap);
 
-/* Clamps the weight between 0 and 1. A custom name that is too long, or one too many, is left out.
- */
+/* Clamps the weight to [0, 1]. A custom name that is too long, or one too many, is left out. */
 void anima_mocap_frame_set_weight(anima_mocap_frame *mocap, const char *name, float value);
 
 /* Sets the head's angles: degrees to the left, upward, and leaning to the left. Any finite angle

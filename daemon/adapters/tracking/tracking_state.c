@@ -116,8 +116,7 @@ anima_signals anima_tracking_state_neutral(const anima_tracking_state *state)
 }
 
 /* An eye that rests off centre looks the other way as soon as it comes back toward the centre.
- * `shapes` are its four, in the order down, in, out and up, so that opposites are at the two ends.
- */
+ * `shapes` are the eye's down, in, out and up, so that opposites mirror each other. */
 static void calibrate_gaze(float shapes[4], const float sent[4], const float rest[4])
 {
     for (int i = 0; i < 4; i++)

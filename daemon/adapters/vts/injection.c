@@ -57,8 +57,7 @@ void anima_vts_edit_face(void *context, const char *avatar, anima_signals *face)
     }
 }
 
-/* Drops the injected values that have lapsed, and those of the session `ended`, which may be NULL.
- */
+/* Drops lapsed injected values, and those of the session `ended`, which may be NULL. */
 static void prune(anima_vts *vts, vts_parameter *parameter, const vts_session *ended)
 {
     uint32_t before = parameter->injections.count;

@@ -1,5 +1,4 @@
-/* The bytes in which a running avatar migrates to another node: an anima_avatar_bundle, serialized.
- */
+/* The wire format of an anima_avatar_bundle, in which a running avatar moves to another node. */
 #ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
 #define ANIMA_DAEMON_CLUSTER_MIGRATION_FORMAT_H
 

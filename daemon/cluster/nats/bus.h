@@ -1,6 +1,5 @@
 /* Messages between nodes, of any size. Messages from one node to another arrive in order, and at
- * most once. They may be lost while NATS is unreachable or a node has stalled, and nobody is told.
- */
+ * most once. They may be silently lost while NATS is unreachable or a node has stalled. */
 #ifndef ANIMA_DAEMON_CLUSTER_NATS_BUS_H
 #define ANIMA_DAEMON_CLUSTER_NATS_BUS_H
 

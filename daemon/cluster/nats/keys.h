@@ -15,8 +15,7 @@ typedef struct {
 /* Writes `prefix` as it is, and then `name` escaped. False if the key would be too long. */
 bool anima_kv_key_make(anima_kv_key *key, const char *prefix, const char *name);
 
-/* Unescapes the name that follows `prefix`. False if the text has another prefix, or is malformed.
- */
+/* Unescapes the name that follows `prefix`. False for another prefix or a malformed text. */
 bool anima_kv_key_read(const char *text, const char *prefix, anima_kv_key *name);
 
 #endif

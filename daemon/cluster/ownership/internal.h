@@ -10,8 +10,7 @@ typedef enum {
     ANIMA_CLAIMING,  /* this node is reading the record, or writing it back in its own name */
     ANIMA_EXPECTING, /* the name has been moved here, and the handover message is awaited */
     ANIMA_HELD,      /* this node owns the name, and the service has its avatar if there is one */
-    ANIMA_DEPARTING, /* the record names the target, but a call on the avatar awaits the next tick
-                      */
+    ANIMA_DEPARTING, /* the record names the target, but a call still awaits the next tick */
     ANIMA_GONE,      /* it has been dropped, and is freed once NATS has answered about it */
 } anima_owned_phase;
 

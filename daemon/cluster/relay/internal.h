@@ -17,8 +17,7 @@
 /* How long the reply to `stream.open` or `stream.set` waits for owners to learn of the stream. */
 #define ANIMA_HOLD_SECONDS 0.25
 
-/* An owner sends a message at least this often, so that a relay can tell when they are being lost.
- */
+/* An owner sends a message at least this often, so that a relay can detect lost messages. */
 #define ANIMA_HEARTBEAT_SECONDS 0.25
 
 typedef struct anima_upstream anima_upstream;

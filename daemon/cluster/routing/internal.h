@@ -149,8 +149,7 @@ void anima_router_on_return(void *context, uint64_t message);
  * request of the same queue, or 0. */
 void anima_forward_request(anima_routed_request *routed, anima_node_id to, uint64_t ahead_message);
 
-/* Puts the reply to a remote request in its node's outbox. An empty reply sends the request back.
- */
+/* Puts a remote request's reply in its node's outbox. An empty reply returns the request. */
 void anima_forward_answer(const anima_routed_request *remote, const char *reply, size_t size);
 
 /* Sends and empties the outboxes. */

@@ -33,8 +33,7 @@ typedef struct {
 
 void anima_avatar_record_free(anima_avatar_record *record);
 
-/* Puts one of the service's records, or deletes it if it has no JSON. False when memory runs out.
- */
+/* Puts a service record, or deletes it if it has no JSON. False when memory runs out. */
 bool anima_avatar_record_apply(anima_avatar_record *record, const anima_record *change);
 
 /* Counts the `entries` of a kind. */

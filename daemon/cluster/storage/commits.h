@@ -42,8 +42,7 @@ void anima_commits_turn(anima_commits *commits, uint64_t now);
 void anima_commits_begin_write(anima_commits *commits);
 void anima_commits_end_write(anima_commits *commits, const char *failure);
 
-/* Makes the current group wait until the other nodes have seen this revision of the avatar bucket.
- */
+/* Holds the current group until the other nodes have seen this revision of the avatar bucket. */
 void anima_commits_announce(anima_commits *commits, uint64_t revision);
 
 /* Makes the next group ask every node to catch up, which shows which nodes still answer. */

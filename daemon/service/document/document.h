@@ -19,8 +19,7 @@ void anima_inspect_features(anima_call *call);
 
 /* Reading (import.c) -------------------------------------------------------------------------- */
 
-/* Checks the members of a document that are not sections, and fills in all of `spawn` but its name.
- */
+/* Checks a document's members other than sections, and fills in all of `spawn` but its name. */
 anima_status anima_read_document_head(anima_call *call, const cJSON *document, anima_spawn *spawn);
 
 /* Gives the call's avatar, which is a draft, all that the document holds. */

@@ -42,8 +42,8 @@ typedef enum {
 typedef struct {
     anima_call *call;
     double elapsed; /* seconds since the document was written */
-    const cJSON
-        *play_id; /* for the document's next play, with the later ids as siblings; or NULL */
+    /* For the document's next play, with the later ids as siblings; or NULL. */
+    const cJSON *play_id;
     anima_unresolved unresolved;
     anima_names missing; /* the names that the model lacks; they live in the call's arena */
     bool notes_missing;  /* set for the last pass, since an earlier one may lack what comes later */
@@ -171,8 +171,7 @@ typedef struct {
 anima_status anima_run_and_supersede(anima_supersession *command);
 void anima_apply_rules(anima_supersession *command);
 
-/* Sets a member of an item's JSON, and takes over `value`, which is NULL if it could not be made.
- */
+/* Sets a member of an item's JSON, and takes over `value`. NULL means that memory ran out. */
 void anima_replace_member(anima_supersession *command, cJSON *object, const char *field,
                           cJSON *value);
 

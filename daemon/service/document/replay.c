@@ -125,8 +125,7 @@ anima_status anima_defer_item(anima_importer *importer, anima_item item)
     return fits ? ANIMA_OK : anima_no_memory(importer->call->err);
 }
 
-/* Moves *index to the next item. An item that is refused, by a limit for instance, stays as it is.
- */
+/* Moves *index to the next item. An item that is refused, say by a limit, stays unresolved. */
 static anima_status resume_item(anima_importer *importer, uint32_t *index)
 {
     anima_item *item = &importer->unresolved.items[*index];

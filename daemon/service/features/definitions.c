@@ -378,8 +378,7 @@ static anima_status define(anima_supersession *command)
     bool is_new = !anima_definition_find(call->avatar, name) &&
                   !anima_unresolved_find(list, &blends, "name", name);
     ANIMA_TRY(anima_run_and_supersede(command));
-    /* A new definition hides the model's motion of that name, which the items must go on meaning.
-     */
+    /* A new definition hides the model's motion of that name, which the items still mean. */
     for (uint32_t i = 0; is_new && i < list->count; i++)
         for (cJSON *use = NULL; (use = next_use(&list->items[i], name, use));)
             anima_replace_member(command, use, "from",

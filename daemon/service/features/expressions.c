@@ -237,8 +237,7 @@ static const char *toggle_at(const anima_unresolved *list, const anima_avatar *a
     return counts ? anima_item_text(item, "expression") : NULL;
 }
 
-/* Writes nothing if the toggle lies on top of all before it in the document, which is the default.
- */
+/* Writes nothing if the toggle lies above all earlier ones in the document, the default. */
 static void write_above(const anima_avatar *avatar, const anima_unresolved *list, uint32_t index,
                         anima_out *out)
 {

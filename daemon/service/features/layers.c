@@ -1,5 +1,4 @@
-/* Layers: their weights, masks and default states, and the plays that each shows in `avatar.get`.
- */
+/* Layers: their weights, masks and default states, and their plays in `avatar.get`. */
 #include "daemon/service/features/definitions.h"
 #include "daemon/service/features/fields.h"
 #include "daemon/service/features/plays.h"

@@ -1,5 +1,4 @@
-/* An avatar's place on the screen. It needs no stage, since each frame works it out from the time.
- */
+/* An avatar's place on the screen. It needs no stage, since frames work it out from the time. */
 #include "daemon/service/document/feature.h"
 
 static const anima_field move_fields[] = {

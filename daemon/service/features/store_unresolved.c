@@ -58,8 +58,7 @@ static void set_values(const anima_item *store, const cJSON *values)
     }
 }
 
-/* Takes out the values that `names` stand for, or all if that is NULL. This may leave items empty.
- */
+/* Takes out the values that `names` stand for, or all if that is NULL. Items may end up empty. */
 static void forget_values(const anima_unresolved *list, const cJSON *names)
 {
     for (const anima_item *item = list->items; item < list->items + list->count; item++) {

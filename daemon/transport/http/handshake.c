@@ -1,5 +1,4 @@
-/* Checks a request to open a WebSocket, since libwebsockets hangs up on a bad one with no response.
- */
+/* Checks a WebSocket handshake, since libwebsockets hangs up on a bad one with no response. */
 #include "daemon/transport/http/internal.h"
 
 #include <string.h>

@@ -26,8 +26,7 @@ enum {
      * those switches take most of the time, so its threads run as batch threads. With fewer, that
      * would gain little and would delay commands on a busy machine. */
     MANY_CONNECTIONS = 128,
-    /* For the service to refuse a message as too long, NNG must read it. Past this, NNG hangs up.
-     */
+    /* The service can refuse a long message only if NNG reads it. Past this, NNG hangs up. */
     READ_PAST_LIMIT_BYTES = 64 << 20,
 };
 

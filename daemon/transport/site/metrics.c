@@ -1,5 +1,4 @@
-/* Serves /metrics: the results of `server.status` and `cluster.status` in Prometheus's text format.
- */
+/* Serves /metrics: `server.status` and `cluster.status`, in Prometheus's text format. */
 #include "daemon/transport/site/internal.h"
 
 #include "core/anima.h"

@@ -80,8 +80,7 @@ static bool is_near(const char *known, const char *composed_name)
     return !known[at] && !composed_name[at];
 }
 
-/* Returns the path of the asset whose reference is `climbs` times "../" and then `name`, or NULL.
- */
+/* Returns the path of the asset referred to as `climbs` times "../" and then `name`, or NULL. */
 static const char *find(const anima_model *model, size_t climbs, const char *name)
 {
     anima_name_room room;
