@@ -53,7 +53,9 @@ static void print_report(const anima_model *model, const char *path)
 static anima_status print_json(const anima_model *model, anima_error *err)
 {
     anima_out out = {0};
-    anima_describe_model(model, &out);
+    anima_out_object(&out, NULL);
+    anima_write_description(model, &out);
+    anima_out_end_object(&out);
     anima_status status = out.failed ? anima_no_memory(err) : ANIMA_OK;
     if (status == ANIMA_OK)
         puts(out.bytes);

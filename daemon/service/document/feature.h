@@ -42,11 +42,11 @@ typedef enum {
 typedef struct {
     anima_call *call;
     double elapsed; /* seconds since the document was written */
-    /* For the document's next play, with the later ids as siblings; or NULL. */
+    /* The stored id of the document's next play, with the later ids as its siblings; or NULL. */
     const cJSON *play_id;
     anima_unresolved unresolved;
     anima_names missing; /* the names that the model lacks; they live in the call's arena */
-    bool notes_missing;  /* set for the last pass, since an earlier one may lack what comes later */
+    bool notes_missing;  /* set in the last pass, since a name may be defined by a later item */
 } anima_importer;
 
 /* An item, divided. Each half is NULL if it is empty. Both may live in the call's arena. */
@@ -86,10 +86,11 @@ struct anima_document_section {
     const anima_method *own_method;
     const char *key; /* the field that tells its items apart */
     anima_item_clock clock;
-    bool stacked; /* its items lie on top of each other, so an unresolved one needs `above` */
+    bool stacked; /* its items form a stack, so an unresolved one lists those beneath it */
     /* Only for the section of plays: writes the id of each item, for a stored record. */
     void (*write_ids)(const anima_avatar *avatar, anima_out *out);
 
+    /* The members that hold names. A later command that sets one anew also needs a rule. */
     anima_name_list lists[2];
     /* Divides an item, in place of `lists`. The halves start as the whole item and NULL. */
     anima_status (*split)(anima_importer *importer, const anima_item *item, anima_item_use use,
@@ -99,8 +100,8 @@ struct anima_document_section {
 
     /* The item has just become the importer's last unresolved one. False when memory runs out. */
     bool (*on_unresolved)(anima_importer *importer, anima_item *item);
-    /* The unresolved item at *index has been applied. If this drops others, it corrects *index. */
-    void (*on_resolved)(anima_importer *importer, uint32_t *index);
+    /* The unresolved item at `index` has been applied. May drop others, and returns its index. */
+    uint32_t (*on_resolved)(anima_importer *importer, uint32_t index);
     /* Brings an unresolved item up to date before each lasting command. */
     void (*refresh)(const anima_avatar *avatar, const anima_unresolved *list, anima_item *item);
     /* For a stacked section: writes the member `above` beside an unresolved item. */
@@ -124,6 +125,7 @@ typedef struct {
     const anima_document_section *section; /* the item is of this section */
     const char *same;                      /* it agrees on this field, if the command gives that */
     const char *with, *unless;             /* the command gives the first, and not the second */
+    /* A further test. If the method has `is_live`, this is also asked before the command runs. */
     bool (*reaches)(const anima_call *call, const anima_item *item);
     /* May change the item, and returns whether the item ends. */
     bool (*apply)(anima_supersession *command, anima_item *item);
@@ -152,8 +154,6 @@ typedef struct {
     /* Writes the feature's members of `avatar.get`, after its sections that are `shown`. */
     void (*inspect)(anima_call *call);
 
-    /* Takes from a document whatever must be known before its avatar is made. */
-    void (*prepare_spawn)(const cJSON *document, anima_spawn *spawn);
     /* Resumes unresolved items that depend on each other, before the pass over all sections. */
     anima_status (*resume_first)(anima_importer *importer);
     /* Whether the avatar may use clips of another model, so that its reload concerns the avatar. */

@@ -29,8 +29,7 @@ static anima_status read_section(anima_importer *importer, const anima_document_
         return read_item(importer, item, use);
     if (!cJSON_IsArray(json))
         return anima_wrong_type(call, json, "an array of objects");
-    /* A probed avatar already has the later items too, so its own stack cannot tell what is
-     * beneath. */
+    /* A probed avatar has the later items too, so its stack cannot tell what lies beneath. */
     cJSON beneath = {.type = cJSON_Array};
     if (section->stacked)
         item.above =
@@ -151,16 +150,14 @@ anima_status anima_read_document_head(anima_call *call, const cJSON *document, a
 {
     ANIMA_TRY(check_format(call, document));
     const cJSON *seed = anima_json_get(document, "seed"), *idle = anima_json_get(document, "idle");
+    const cJSON *blinks = anima_json_get(anima_json_get(document, "blink"), "auto");
     *spawn = (anima_spawn){.model = anima_json_text(document, "model", NULL),
                            .seeded = seed != NULL,
                            .idle = !cJSON_IsFalse(idle),
-
+                           .blink = !cJSON_IsFalse(blinks),
                            .breath = true,
                            .physics = true,
                            .pose = true};
-    for (uint32_t i = 0; i < call->modules->registry->features.count; i++)
-        if (call->modules->registry->features.items[i]->prepare_spawn)
-            call->modules->registry->features.items[i]->prepare_spawn(document, spawn);
     if (!spawn->model)
         return anima_fail(call->err, ANIMA_BAD_VALUE, "model: must be the name of a model");
     if (idle && !cJSON_IsBool(idle))

@@ -26,7 +26,8 @@ static double fingerprint(const anima_modules *modules, const anima_avatar *avat
 }
 
 /* Appends a record of the avatar as it is before a reload, and a NUL to end that record. */
-static void write_before(const anima_modules *modules, const anima_avatar *avatar, anima_out *out)
+static void write_old_record(const anima_modules *modules, const anima_avatar *avatar,
+                             anima_out *out)
 {
     anima_out_object(out, NULL);
     anima_write_document(modules, avatar, "document", out);
@@ -91,14 +92,14 @@ static anima_status reconcile(anima_importer *importer, const char *text)
     return anima_commit_queue_mark_dirty(modules->commits, name, call->err);
 }
 
-static void reconcile_all(const anima_modules *modules, const anima_out *befores)
+static void reconcile_all(const anima_modules *modules, const anima_out *old_records)
 {
-    for (size_t at = 0; at < befores->size; at += strlen(befores->bytes + at) + 1) {
+    for (size_t at = 0; at < old_records->size; at += strlen(old_records->bytes + at) + 1) {
         anima_arena arena = {0};
         anima_error err;
         anima_call call = anima_new_call(modules, &arena, NULL, &err);
         anima_importer importer = {.call = &call};
-        if (reconcile(&importer, befores->bytes + at) != ANIMA_OK && call.avatar)
+        if (reconcile(&importer, old_records->bytes + at) != ANIMA_OK && call.avatar)
             anima_commit_queue_warn(modules->commits,
                                     "avatar \"%s\" could not keep what its model lacks: %s",
                                     call.avatar->name, err.message);
@@ -139,7 +140,7 @@ void anima_reconcile_avatar(const anima_modules *modules, const char *name)
     if (!avatar || !anima_unresolved_of(modules, name))
         return;
     anima_out before = {0};
-    write_before(modules, avatar, &before);
+    write_old_record(modules, avatar, &before);
     if (!before.failed)
         reconcile_all(modules, &before);
     anima_out_free(&before);
@@ -150,17 +151,17 @@ anima_status anima_change_model(const anima_modules *modules, anima_model *model
 {
     anima_world *world = modules->env->world;
     bool replaces = anima_world_find_model(world, model->name) != NULL;
-    anima_out befores = {0};
+    anima_out old_records = {0};
     for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
          avatar = avatar->next)
         if (may_change(modules, avatar, model, replaces))
-            write_before(modules, avatar, &befores);
-    anima_status status = befores.failed ? anima_no_memory(err)
+            write_old_record(modules, avatar, &old_records);
+    anima_status status = old_records.failed ? anima_no_memory(err)
                           : change == ANIMA_PUT_MODEL
                               ? anima_world_put_model(world, model, err)
                               : anima_world_drop_model(world, model->name, err);
     if (status == ANIMA_OK)
-        reconcile_all(modules, &befores);
-    anima_out_free(&befores);
+        reconcile_all(modules, &old_records);
+    anima_out_free(&old_records);
     return status;
 }

@@ -97,9 +97,10 @@ anima_status anima_replay_item(anima_importer *importer, const anima_item *item,
     }
     let_time_pass(section->clock, &replay.args, now - item->as_of);
     replay.restores = use == ANIMA_RESUME_ITEM;
-    replay.play =
-        replay.restores ? 0 : item->play; /* an unresolved play's id has had its last event */
-    /* Where shapes were told apart or joined, a reload has kept only the first one's state. */
+    /* A resumed play gets a new id, since clients have been told that the old one ended. */
+    replay.play = replay.restores ? 0 : item->play;
+    /* A probed item is in place already, unless it uses an alias. An alias may stand for other
+     * shapes after a reload, which copies the state of only the first. */
     if (use == ANIMA_PROBE_ITEM &&
         !anima_item_uses_alias(replay.avatar->model, section, halves.known))
         return ANIMA_OK;
@@ -135,7 +136,7 @@ static anima_status resume_item(anima_importer *importer, uint32_t *index)
         return status;
     if (status == ANIMA_OK && !rest) {
         if (item->section->on_resolved)
-            item->section->on_resolved(importer, index);
+            *index = item->section->on_resolved(importer, *index);
         anima_unresolved_drop(&importer->unresolved, *index);
         return ANIMA_OK;
     }

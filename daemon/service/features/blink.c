@@ -86,11 +86,6 @@ static void write_blink(const anima_avatar *avatar, anima_section_writer *writer
     anima_out_bool(out, "yield", blink->yields);
 }
 
-static void prepare_spawn(const cJSON *document, anima_spawn *spawn)
-{
-    spawn->blink = !cJSON_IsFalse(anima_json_get(anima_json_get(document, "blink"), "auto"));
-}
-
 static const anima_document_section section = {"blink", "blink.set", write_blink, .shown = true,
                                                .lists = {{"ids", .params = true}}};
 
@@ -99,5 +94,4 @@ const anima_feature anima_blink_feature = {
     .stage = &anima_blink_stage,
     .sections = ANIMA_SECTIONS(&section),
     .rules = ANIMA_RULES({"blink.set", &section, .with = "ids"}),
-    .prepare_spawn = prepare_spawn,
 };

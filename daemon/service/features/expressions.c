@@ -208,11 +208,10 @@ static bool stack(anima_importer *importer, anima_item *toggle)
     return fits;
 }
 
-static void restack(anima_importer *importer,
-                    uint32_t *index) /* NOLINT(readability-non-const-parameter) */
+static uint32_t restack(anima_importer *importer, uint32_t index)
 {
     anima_avatar *avatar = importer->call->avatar;
-    const anima_item *toggle = &importer->unresolved.items[*index];
+    const anima_item *toggle = &importer->unresolved.items[index];
     const anima_expression_stack *active = &avatar->expressions.toggles;
     const anima_expression *own =
         anima_names_find(&avatar->model->expression_names, anima_item_text(toggle, "expression"));
@@ -222,6 +221,7 @@ static void restack(anima_importer *importer,
             lists_name(toggle->above, active->items[i].expression->name))
             beneath = active->items[i].expression;
     anima_expression_restack(avatar, own, beneath);
+    return index;
 }
 
 /* The name of the toggle at `index`, counting the active toggles and then the unresolved items.

@@ -9,11 +9,6 @@
 static const char *const overall_keys[] = {"strength", "gusts"};
 static const char *const group_keys[] = {"strength", "wind"};
 
-static anima_status check_group(anima_call *call, anima_arg *arg)
-{
-    return anima_text_type.check(call, arg);
-}
-
 static anima_status resolve_group(anima_call *call, anima_arg *arg)
 {
     const anima_pendulums *physics = &call->avatar->model->physics;
@@ -26,7 +21,7 @@ static anima_status resolve_group(anima_call *call, anima_arg *arg)
     return anima_fail_unknown(call->err, ANIMA_BAD_VALUE, "physics group", &suggestion);
 }
 
-static const anima_type group_type = {"group id", "\"type\":\"string\"", check_group,
+static const anima_type group_type = {"group id", "\"type\":\"string\"", anima_check_text,
                                       resolve_group};
 
 static const anima_field group_fields[] = {

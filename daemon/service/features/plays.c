@@ -339,17 +339,18 @@ bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay)
 }
 
 /* A play that comes back displaces the unresolved plays that came before it in its layer. */
-static void displace_earlier(anima_importer *importer, uint32_t *index)
+static uint32_t displace_earlier(anima_importer *importer, uint32_t index)
 {
     anima_unresolved *list = &importer->unresolved;
-    uint32_t layer = (uint32_t)anima_item_number(&list->items[*index], "layer", 0);
-    bool overlay = anima_is_play_in(&list->items[*index], layer, true);
-    for (uint32_t i = *index; i-- > 0;) {
+    uint32_t layer = (uint32_t)anima_item_number(&list->items[index], "layer", 0);
+    bool overlay = anima_is_play_in(&list->items[index], layer, true);
+    for (uint32_t i = index; i-- > 0;) {
         if (anima_is_play_in(&list->items[i], layer, overlay)) {
             anima_unresolved_drop(list, i);
-            --*index;
+            index--;
         }
     }
+    return index;
 }
 
 /* Returns the index among `words` of a field's value, or `otherwise` if the field is left out. */

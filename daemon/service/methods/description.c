@@ -194,10 +194,3 @@ void anima_write_description(const anima_model *model, anima_out *out)
     write_channels(model, out);
     write_warnings(model, out);
 }
-
-void anima_describe_model(const anima_model *model, anima_out *out)
-{
-    anima_out_object(out, NULL);
-    anima_write_description(model, out);
-    anima_out_end_object(out);
-}

@@ -7,9 +7,6 @@
 /* Writes the members of a model's description. */
 void anima_write_description(const anima_model *model, anima_out *out);
 
-/* Writes the description as one JSON object. */
-void anima_describe_model(const anima_model *model, anima_out *out);
-
 /* The word by which clients know a model's format. */
 const char *anima_format_word(anima_format format);
 
