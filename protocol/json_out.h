@@ -21,7 +21,7 @@ typedef struct {
 void anima_out_clear(anima_out *out); /* keeps its memory */
 void anima_out_free(anima_out *out);
 
-/* Bytes as they are, with no comma. */
+/* Appends bytes unchanged, with no comma before them. */
 void anima_out_raw(anima_out *out, const void *bytes, size_t size);
 void anima_out_format(anima_out *out, const char *format, ...) ANIMA_PRINTF(2);
 

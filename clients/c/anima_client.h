@@ -23,7 +23,7 @@ typedef struct {
 
 /* Calls ---------------------------------------------------------------------------------------- */
 
-/* A connection to a daemon, which mends itself. Use it from one thread at a time. */
+/* A connection to a daemon, which reconnects by itself. Use it from one thread at a time. */
 typedef struct anima_client anima_client;
 
 /* Connects in the background, so the daemon need not be running yet. With NULL for `url` it uses
@@ -139,10 +139,10 @@ bool anima_client_choose(anima_client_stream *stream, const char *avatars, doubl
  * until the next update. */
 const anima_client_scene *anima_client_update(anima_client_stream *stream);
 
-/* NULL if the scene has no such avatar. */
+/* Returns NULL if the scene has no such avatar. */
 const anima_client_pose *anima_client_find(const anima_client_scene *scene, const char *avatar);
 
-/* The fallback if `pose` is NULL or has no such parameter. */
+/* Returns the fallback if `pose` is NULL or has no such parameter. */
 float anima_client_param(const anima_client_pose *pose, const char *id, float fallback);
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
  * any number of requests at once.
  *
  * NNG's threads only queue each reply with its time of arrival. The owner takes replies on its own
- * thread. The channel never resends a request: after a reconnection, the owner may. */
+ * thread. The channel never resends a request: the owner may, after a reconnection. */
 #ifndef ANIMA_CLIENTS_C_CHANNEL_H
 #define ANIMA_CLIENTS_C_CHANNEL_H
 

@@ -34,7 +34,7 @@ void anima_playhead_observe(anima_playhead *playhead, double daemon_time, double
  * infinity until a message has arrived. */
 double anima_playhead_move(anima_playhead *playhead, double now, double step);
 
-/* How long the quickest message waits to be shown. */
+/* The jitter buffer's delay: how long a message with the least lag waits to be shown. */
 double anima_playhead_buffer(const anima_playhead *playhead);
 
 #endif

@@ -7,7 +7,7 @@
 #include "clients/c/channel.h"
 #include "protocol/json_out.h"
 
-enum { ANIMA_MAX_PULLS = 60 }; /* the daemon lets 64 wait */
+enum { ANIMA_MAX_PULLS = 60 }; /* the daemon lets 64 pulls wait on a stream */
 
 typedef enum {
     ANIMA_MESSAGE_APPLIED,

@@ -37,7 +37,7 @@ enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 11, MAX_EXAMPLES = 3 };
 /* Each array ends at a zeroed item. */
 typedef struct {
     const char *name;
-    const char *heading; /* of the part of the help that starts here */
+    const char *heading; /* if set, a section of the help starts at this command */
     const char *summary;
     const char *method;
     cli_action *run; /* NULL to call the method and print the result */

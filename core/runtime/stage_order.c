@@ -3,7 +3,7 @@
 
 const anima_stage *const anima_stages[] = {
     &anima_store_stage,    /* tweens; the store is then what this tick starts from */
-    &anima_motions_stage,  /* saves part way: nothing after it reaches the store */
+    &anima_motions_stage,  /* the last stage whose results reach the store */
     &anima_drives_stage,   /* trackers outrank motions */
     &anima_overlays_stage, /* and emotes outrank trackers */
     &anima_blink_stage,    /* the next seven run in Live2D's order */

@@ -119,7 +119,7 @@ anima_status anima_audio_warn(anima_audio_parser *r, const char *format, ...) AN
 anima_status anima_skip_junk(anima_audio_parser *r, size_t size);
 anima_status anima_report_junk(anima_audio_parser *r);
 
-/* Both end the current file, with a warning if it is unfinished. */
+/* These two end the current file, with a warning if it is unfinished. */
 anima_status anima_begin_file(anima_audio_parser *r, anima_audio_section section);
 anima_status anima_end_file(anima_audio_parser *r);
 

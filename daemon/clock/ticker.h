@@ -19,7 +19,7 @@ typedef struct {
     anima_alarm alarm;
     uv_prepare_t before_wait;
     bool asleep, overloaded;
-    /* Keeps to a cluster's timeline, so never sleeps, and skips ticks after a stall. */
+    /* The ticker keeps to a cluster's timeline: it never sleeps, and skips ticks after a stall. */
     bool follows;
 
     uint64_t started; /* on uv_hrtime's clock */

@@ -14,7 +14,7 @@ enum {
     ANIMA_MAX_CONFIG_LINES = 100000,
 };
 
-/* Bits, so that a setting can name several. */
+/* A bit for each of the daemon's programs, so that a setting can apply to several. */
 typedef enum { ANIMA_SERVE = 1, ANIMA_SIMULATE = 2, ANIMA_CHECK = 4 } anima_program;
 
 typedef enum { ANIMA_FORMAT_CSV, ANIMA_FORMAT_JSONL } anima_output_format;

@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     anima_library *library;
     anima_arena arena;
-    /* With no name, all models. The path is that of the loaded version. */
+    /* The model to load, with the path of its loaded version. With no name, all are loaded. */
     anima_found_model wanted;
     anima_catalog catalog;
     bool searched; /* the search has run, and `catalog` is complete */

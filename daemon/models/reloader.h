@@ -11,7 +11,7 @@
 enum { ANIMA_MAX_WAITING_RELOADS = 1024 };
 
 typedef struct {
-    char *name;          /* NULL for all */
+    char *name;          /* the model, or NULL for all */
     anima_pending *call; /* NULL if nobody waits for the answer */
     bool under_way;      /* the running load began after this request, and so will answer it */
 } anima_reload_request;

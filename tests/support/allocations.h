@@ -12,7 +12,7 @@ long allocations_live(void);
  * Those of cJSON count. */
 void allocations_fail(long nth, bool lasting);
 
-/* Lets all succeed again, and says whether any had failed. */
+/* Lets allocations succeed again, and returns whether any had failed. */
 bool allocations_recover(void);
 
 #endif

@@ -17,7 +17,7 @@ const anima_model *live2d_load(void);
 /* Fails the test unless the model is refused with these words. */
 void assert_refused(const char *words);
 
-/* Fails the test unless the last model has these warnings and no others. Gives part of each. */
+/* Fails the test unless the last model has these warnings and no others. Pass a part of each. */
 #define assert_warnings(...) live2d_expect_warnings((const char *[]){__VA_ARGS__, NULL})
 #define assert_no_warnings() assert_warnings(NULL)
 void live2d_expect_warnings(const char *const *parts);

@@ -10,7 +10,7 @@ void live2d_check_clip(const anima_clip *clip);
 
 /* Loads a small model with these bytes in place of one file: m.model3.json, m.moc3, m.cdi3.json,
  * m.physics3.json, m.pose3.json, m.vtube.json, a.motion3.json or a.exp3.json. Checks the model,
- * and that no file but the first two can cost it. */
+ * and that only the first two files can get it refused. */
 void live2d_check_with_file(const char *path, const uint8_t *bytes, size_t size);
 
 #endif

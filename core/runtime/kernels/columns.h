@@ -51,7 +51,7 @@ WIDE_INLINE void scatter(float *rows, size_t row_size, size_t slot, wide value, 
         place[__builtin_ctz(lanes) * row_size] = column[__builtin_ctz(lanes)];
 }
 
-/* Four neighbouring slots of every lane, turned about in registers to spare most of the stores. */
+/* Writes four neighbouring slots of every lane. Transposing in registers saves most stores. */
 WIDE_INLINE void scatter_four(float *rows, size_t row_size, size_t slot, wide a, wide b, wide c,
                               wide d)
 {

@@ -339,7 +339,7 @@ static __attribute__((noinline)) void step_some(const physics_context *given, st
     step_chains(&s, who);
 }
 
-/* In floats, on purpose: their rounding decides on which tick a step falls. */
+/* Time is counted in floats on purpose: their rounding decides on which tick a step falls. */
 WIDE_INLINE void take_steps(const physics_context *s)
 {
     anima_lanes *remainder = &s->state[ANIMA_PHYSICS_REMAINDER];

@@ -8,7 +8,7 @@
 typedef struct {
     const anima_cubics *cubics;
     float along;   /* from 0 to 1 */
-    float span;    /* as the lanes count them */
+    float span;    /* the span's index, as a float that lanes can compare */
     bool constant; /* no lane ever moves */
     bool holding;  /* some lane is past its last key, and does not loop */
 } pack_position;

@@ -5,7 +5,7 @@
 #include "core/base/maths.h"
 #include "core/runtime/kernels/wide.h"
 
-/* Into [-0.5, 0.5]. Adding 1.5 × 2^23 rounds to a whole number. */
+/* Wraps an angle in turns into [-0.5, 0.5]. Adding 1.5 × 2^23 rounds to a whole number. */
 WIDE_INLINE wide wrap_turns(wide turns)
 {
     return turns - ((turns + 12582912.0F) - 12582912.0F);

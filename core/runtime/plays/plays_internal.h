@@ -52,7 +52,7 @@ static inline anima_blend_leaf anima_leaf(const anima_play *play, uint32_t index
 /* NULL if the playlist is NULL, or has no such entry. */
 const anima_entry *anima_entry_named(const anima_playlist *playlist, const char *name);
 
-/* Whether it is mixed in true proportion, after the save, or into the store. */
+/* True if the mixer blends the play after the store is saved; false if it writes to the store. */
 static inline bool anima_is_mixed(const anima_plays *plays, const anima_play *play)
 {
     return play->overlay || play->layer >= plays->first_mixed_layer;

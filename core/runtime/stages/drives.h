@@ -8,7 +8,7 @@
 /* The fade of one held value. Each fades by itself, so a source may add and release values as it
  * runs. */
 typedef struct {
-    float presence; /* from 0 to 1, evenly in time */
+    float presence; /* from 0 to 1, linear in time */
     float pace;     /* how far `presence` moves in a tick */
     bool released;
 } anima_hold;

@@ -13,7 +13,7 @@ typedef struct {
     const char *id;
     anima_signal signal;
     float from[2], to[2];
-    anima_face_region feature;
+    anima_face_region region;
 } standard_rule;
 
 #define S(name) ANIMA_SIGNAL_##name
@@ -82,7 +82,7 @@ static void add_standard(rule_builder *m, uint32_t slot, const standard_rule *ro
 {
     add(m, (anima_rule){slot, row->signal, .from = {row->from[0], row->from[1]},
                         .to = {row->to[0], row->to[1]}, .smoothing = ANIMA_USUAL_SMOOTHING,
-                        .clamps = m->model->format != ANIMA_LIVE2D, .yields = row->feature});
+                        .clamps = m->model->format != ANIMA_LIVE2D, .yields = row->region});
 }
 
 static void add_authors_rules(rule_builder *m)
@@ -101,7 +101,7 @@ static void add_authors_rules(rule_builder *m)
     }
 }
 
-static unsigned feature_of(anima_signal weight)
+static unsigned region_of(anima_signal weight)
 {
     if (weight == S(eyeBlinkLeft) || weight == S(eyeBlinkRight) ||
         (weight >= S(blink) && weight <= S(blinkRight)))
@@ -167,7 +167,7 @@ static void add_name_matches(rule_builder *m)
         const char *input = param->alias && !is_expression(model, slot) ? param->alias : param->id;
         add(m, (anima_rule){slot, weight, input, .from = {0, 1}, .to = {0, 1},
                             .smoothing = ANIMA_USUAL_SMOOTHING,
-                            .takes = param->inert ? 0 : feature_of(weight)});
+                            .takes = param->inert ? 0 : region_of(weight)});
     }
     free(matches);
 }
@@ -217,7 +217,7 @@ static void add_shape_rules(rule_builder *m)
     for (size_t i = 0; i < ANIMA_COUNT(vrm_rules); i++) {
         uint32_t slot = anima_model_param(model, vrm_rules[i].id);
         anima_slot_range range = anima_model_params(model, vrm_rules[i].id);
-        bool is_safe = vrm_rules[i].feature != ANIMA_MOOD || !blocks_others(model, slot);
+        bool is_safe = vrm_rules[i].region != ANIMA_MOOD || !blocks_others(model, slot);
         for (uint32_t k = 0; is_safe && k < range.count; k++)
             add_standard(m, range.first + k, &vrm_rules[i]);
     }
@@ -235,7 +235,7 @@ static void add_extra_input(rule_builder *m, anima_signal preset, anima_signal e
     }
 }
 
-/* A sender that moves a feature by ARKit's shapes, eye bones or one lid at a time still sends the
+/* A sender that moves a region by ARKit's shapes, eye bones or one lid at a time still sends the
  * preset for it, at 0. A model that has only that preset must follow all the same. */
 static void add_extra_inputs(rule_builder *m)
 {

@@ -26,7 +26,7 @@ typedef struct {
 /* Seconds of smoothing for one step of VTube Studio's sliders, whose formula is unpublished. */
 #define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
 
-/* Bits. A model may have several ways to move one region, and only one of them should be used. */
+/* A bit for each region. A model may have several ways to move one, and just one is used. */
 typedef enum { ANIMA_LIDS = 1, ANIMA_GAZE = 2, ANIMA_MOUTH = 4, ANIMA_MOOD = 8 } anima_face_region;
 
 typedef struct {
@@ -38,8 +38,8 @@ typedef struct {
     double smoothing;
     bool clamps, breathes, blinks;
     bool rests;      /* it has no input, and stays at the upper end of `to` */
-    unsigned takes;  /* the features that it moves, while its input has a value */
-    unsigned yields; /* the rule is skipped if an earlier rule moves one of these features */
+    unsigned takes;  /* the face regions that it moves, while its input has a value */
+    unsigned yields; /* the rule is skipped if an earlier rule moves one of these regions */
     unsigned extra_count;
     anima_signal extra_inputs[2]; /* further inputs; the largest of all counts */
 } anima_rule;

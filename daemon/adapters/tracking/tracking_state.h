@@ -10,7 +10,7 @@ typedef struct {
     anima_mocap_frame shown, held; /* as sent; `held` waits to be committed */
     bool changed;                  /* since the owner last cleared this */
     bool commits;                  /* the sender commits its weights, so they wait in `held` */
-    bool seen, denied;             /* a face has come; the last sender says that it has none */
+    bool seen, denied;             /* a face has arrived; the last sender reported no face */
     double fresh_at, heard_at;     /* when a face last came; when a face or a denial last came */
     anima_sender senders[ANIMA_MAX_SENDERS];
 } anima_tracking_state;

@@ -4,7 +4,7 @@
 
 #include "daemon/adapters/vts/internal.h"
 
-/* The kinds that Anima sends. */
+/* The kinds of VTube Studio event that Anima sends. */
 typedef enum {
     VTS_LOADED,
     VTS_MOVED,

@@ -15,7 +15,7 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
 /* Mixes injected values into a tracked face. Its context is the adapter. */
 anima_face_editor anima_vts_edit_face;
 
-/* The rest allow NULL. */
+/* The functions below accept NULL for the adapter. */
 const char *anima_vts_url(const anima_vts *vts); /* NULL unless it listens */
 const char *
 anima_vts_avatar_with_face(const anima_vts *vts);  /* the avatar, while a plugin sees a face */
@@ -26,7 +26,7 @@ void anima_vts_on_event(anima_vts *vts, const anima_event *event);
 void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);
 
-/* Close it after the service has gone, and free it once the loop has run out. */
+/* Close the adapter after the service is freed, and free it once the loop has ended. */
 void anima_vts_close(anima_vts *vts);
 void anima_vts_free(anima_vts *vts);
 
