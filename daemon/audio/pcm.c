@@ -60,21 +60,21 @@ static void load_library(void)
 typedef struct {
     const unsigned char *bytes;
     sf_count_t size, at;
-} memory_file;
+} sample_buffer;
 
 static sf_count_t memory_size(void *context)
 {
-    return ((const memory_file *)context)->size;
+    return ((const sample_buffer *)context)->size;
 }
 
 static sf_count_t memory_tell(void *context)
 {
-    return ((const memory_file *)context)->at;
+    return ((const sample_buffer *)context)->at;
 }
 
 static sf_count_t memory_seek(sf_count_t offset, int whence, void *context)
 {
-    memory_file *file = context;
+    sample_buffer *file = context;
     sf_count_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->at : file->size;
     file->at = offset < -from ? 0 : offset > file->size - from ? file->size : from + offset;
     return file->at;
@@ -82,14 +82,14 @@ static sf_count_t memory_seek(sf_count_t offset, int whence, void *context)
 
 static sf_count_t memory_read(void *to, sf_count_t count, void *context)
 {
-    memory_file *file = context;
+    sample_buffer *file = context;
     count = count < 0 ? 0 : count < file->size - file->at ? count : file->size - file->at;
     memcpy(to, file->bytes + file->at, (size_t)count);
     file->at += count;
     return count;
 }
 
-static anima_status decode(anima_audio_parser *r, memory_file *file)
+static anima_status decode(anima_audio_parser *r, sample_buffer *file)
 {
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, load_library);
@@ -117,7 +117,7 @@ static anima_status decode(anima_audio_parser *r, memory_file *file)
 
 anima_status anima_read_pcm(anima_audio_parser *r, size_t frames)
 {
-    memory_file file = {r->at, (sf_count_t)(frames * anima_pcm_frame_bytes(&r->file))};
+    sample_buffer file = {r->at, (sf_count_t)(frames * anima_pcm_frame_bytes(&r->file))};
     anima_consume(r, (size_t)file.size);
     return r->counting || frames == 0 ? anima_count_frames(r, frames) : decode(r, &file);
 }

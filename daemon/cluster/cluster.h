@@ -18,7 +18,7 @@ typedef struct {
     void *context;
     /* Visits the avatars that this node's trackers, outputs and plugins need here. */
     void (*visit_wanted)(void *context, anima_name_visitor *visit, void *visitor);
-    /* The avatar is about to leave this node, so they must stop driving it. */
+    /* The avatar is about to leave this node, so those devices must stop driving it. */
     void (*let_go)(void *context, const char *avatar);
 } anima_cluster_host;
 

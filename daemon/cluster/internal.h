@@ -23,7 +23,7 @@ struct anima_cluster {
     ANIMA_LIST(anima_drain_call) drains;
 
     uint64_t leaving_until; /* when the current wait in leaving ends; 0 before leaving begins */
-    size_t names_left;      /* that were owned when that wait began */
+    size_t names_left;      /* how many names were owned when that wait began */
 };
 
 /* Call at each turn. */

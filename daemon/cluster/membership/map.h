@@ -32,7 +32,7 @@ typedef struct {
     char name[ANIMA_NODE_NAME_BYTES + 1];
     char control[ANIMA_NODE_ADDRESS_BYTES], http[ANIMA_NODE_ADDRESS_BYTES]; /* empty if off */
     uint32_t capacity; /* avatars; 0 for a relay */
-    uint32_t avatars;  /* that the map lists with this node as owner */
+    uint32_t avatars;  /* how many the map lists with this node as owner */
     bool draining;
     anima_names models; /* of anima_node_model */
 } anima_node;

@@ -25,7 +25,7 @@ typedef enum {
     ANIMA_BUS_KINDS
 } anima_bus_kind;
 
-#define ANIMA_EVERY_NODE ((anima_node_id)0) /* except the sender */
+#define ANIMA_EVERY_NODE ((anima_node_id)0) /* every node but the sender */
 
 /* Called on the loop. The bytes last only for the call. */
 typedef void anima_bus_handler(void *context, anima_node_id from, const char *bytes, size_t size);

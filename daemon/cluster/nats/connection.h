@@ -70,7 +70,7 @@ typedef struct {
     void *context;
     anima_clock clock;
 
-    anima_nats_transport transport; /* which sets this before it first reports a connection */
+    anima_nats_transport transport; /* set by the transport before it first connects */
     bool connected;
     size_t max_payload; /* the largest message that the server takes, headers included */
     uint64_t newest_number, bytes_in, bytes_out;
