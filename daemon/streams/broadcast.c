@@ -43,10 +43,15 @@ uint32_t anima_streams_update_broadcast(anima_streams *streams)
     return stream->watch_count;
 }
 
-void anima_broadcast_frame(anima_watch *watch)
+static bool has_pose(anima_source *source)
+{
+    return source && anima_source_refresh(source) && source->shared;
+}
+
+/* Pushes the source's newest pose, unless the broadcast has had it. */
+static void push_frame(anima_watch *watch, anima_source *source)
 {
     anima_streams *streams = watch->stream->streams;
-    anima_source *source = watch->watched->source;
     const anima_snapshot *snapshot = source->tick >= watch->due ? source->ops->take(source) : NULL;
     if (!snapshot || !streams->broadcast.on_frame)
         return;
@@ -59,14 +64,23 @@ void anima_broadcast_frame(anima_watch *watch)
                                     out->bytes, out->size);
 }
 
+void anima_broadcast_on_pose(anima_watch *watch)
+{
+    anima_source *source = watch->watched->source;
+    if (!has_pose(source->arrived))
+        push_frame(watch, source);
+}
+
 void anima_streams_broadcast_frames(anima_streams *streams)
 {
     anima_tick now = anima_streams_now(streams);
     anima_watch *watch;
     ANIMA_EACH_WATCH (watch, &streams->broadcast_stream) {
         anima_source *source = watch->watched->source;
-        if (anima_source_refresh(source) && source->shared && source->tick == now)
-            anima_broadcast_frame(watch);
+        if (has_pose(source->arrived))
+            source = source->arrived;
+        if (has_pose(source) && source->tick == now)
+            push_frame(watch, source);
     }
 }
 

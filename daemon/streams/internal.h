@@ -133,8 +133,8 @@ void anima_watched_on_demand(const anima_watched *watched, bool new_watcher);
 
 /* broadcast.c */
 
-/* Broadcasts the avatar's newest frame, if not yet sent. The source must have a pose. */
-void anima_broadcast_frame(anima_watch *watch);
+/* Pushes a pose that the avatar's source has just been sent. */
+void anima_broadcast_on_pose(anima_watch *watch);
 
 /* message.c */
 

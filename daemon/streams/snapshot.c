@@ -1,7 +1,10 @@
 /* Counts the references to snapshots and their parts, and reuses their memory. */
 #include "daemon/streams/snapshot.h"
 
+#include "protocol/codec/encoder.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 anima_blob *anima_blob_new(anima_tick tick, const char *text, size_t size)
 {
@@ -29,9 +32,13 @@ void anima_blob_release(anima_blob *blob)
         free(blob);
 }
 
-anima_shared_description *anima_shared_description_new(void)
+anima_shared_description *anima_shared_description_new(const char *avatar)
 {
-    return anima_shared_description_retain(calloc(1, sizeof(anima_shared_description)));
+    size_t size = strlen(avatar) + 1;
+    anima_shared_description *shared = calloc(1, sizeof *shared + size);
+    if (shared)
+        memcpy(shared->avatar, avatar, size);
+    return anima_shared_description_retain(shared);
 }
 
 anima_shared_description *anima_shared_description_retain(anima_shared_description *shared)
@@ -43,12 +50,25 @@ anima_shared_description *anima_shared_description_retain(anima_shared_descripti
 
 void anima_shared_description_release(anima_shared_description *shared)
 {
-    if (!shared || --shared->references > 0)
-        return;
-    anima_model_release(shared->model);
-    anima_out_free(&shared->encoded);
-    anima_arena_free(&shared->arena);
-    free(shared);
+    for (anima_shared_description *base; shared && --shared->references == 0; shared = base) {
+        base = shared->base;
+        if (shared->in_bases.le_prev)
+            LIST_REMOVE(shared, in_bases);
+        anima_model_release(shared->model);
+        anima_arena_free(&shared->arena);
+        free(shared);
+    }
+}
+
+bool anima_is_encoded_as(const anima_shared_description *shared, const void *bytes, size_t size)
+{
+    if (!shared)
+        return false;
+    anima_out own = {0};
+    anima_put_description(&own, &shared->description);
+    bool same = !own.failed && own.size == size && memcmp(own.bytes, bytes, size) == 0;
+    anima_out_free(&own);
+    return same;
 }
 
 anima_snapshot *anima_snapshot_retain(anima_snapshot *snapshot)

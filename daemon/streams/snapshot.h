@@ -12,7 +12,7 @@
 #include "protocol/frame.h"
 
 #include <stdatomic.h>
-#include <string.h>
+#include <sys/queue.h>
 
 /* Shared bytes: an event's JSON, an avatar's name, or a message from another node. */
 typedef struct {
@@ -36,31 +36,32 @@ typedef enum {
 } anima_event_effect;
 
 /* The description that an avatar's snapshots share, until a reload or a command changes it. */
-typedef struct {
+typedef struct anima_shared_description {
     atomic_uint references;
     anima_description description;
-    anima_out encoded;    /* the description in the binary format */
     uint32_t width;       /* floats in a row */
     uint32_t extra_width; /* floats after the row, which only a VMC output asks for */
-    /* The description's strings belong to the arena or to this retained model, which is NULL for
-     * another node's avatar. A model's own count is not atomic, so a description that has a model
-     * must get its last release on the world's thread. */
-    anima_model *model;
     anima_arena arena;
+
+    /* The rest is unused for another node's avatar. The avatars of one model all retain one base,
+     * which describes the model alone, and borrow its parameters, parts and joints. Neither a
+     * model's count nor the list of bases is atomic, so a description that has a model must get its
+     * last release on the world's thread. */
+    anima_model *model; /* retained */
+    struct anima_shared_description *base;
+    LIST_ENTRY(anima_shared_description) in_bases; /* a base leaves the list when it is freed */
+
+    char avatar[]; /* its name is kept here, so that most descriptions need no arena */
 } anima_shared_description;
 
-/* Returns an empty description for its maker to fill in, or NULL when memory runs out. */
-anima_shared_description *anima_shared_description_new(void);
+/* Returns an empty description for its maker to fill in, with a copy of the name in `avatar`, or
+ * NULL when memory runs out. */
+anima_shared_description *anima_shared_description_new(const char *avatar);
 anima_shared_description *anima_shared_description_retain(anima_shared_description *shared);
 void anima_shared_description_release(anima_shared_description *shared);
 
-/* Whether a description has this encoding. False for NULL. */
-static inline bool anima_is_encoded_as(const anima_shared_description *shared, const void *bytes,
-                                       size_t size)
-{
-    return shared && shared->encoded.size == size &&
-           memcmp(shared->encoded.bytes, bytes, size) == 0;
-}
+/* Whether a description has this binary encoding. False for NULL, and when memory runs out. */
+bool anima_is_encoded_as(const anima_shared_description *shared, const void *bytes, size_t size);
 
 /* One avatar as one tick left it. */
 typedef struct {

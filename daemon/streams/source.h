@@ -14,12 +14,15 @@ typedef struct anima_watched anima_watched; /* an avatar that at least one strea
 typedef struct anima_source_ops anima_source_ops;
 
 /* Gives one avatar's snapshots. An implementation has this as the first member of its own state. */
-typedef struct {
+typedef struct anima_source {
     const anima_source_ops *ops;
     /* The description and the tick of the newest pose, or NULL while there is no pose. Read them
      * after `refresh`. */
     anima_shared_description *shared;
     anima_tick tick;
+    /* This world's source, while the avatar has arrived here but its streams still wait for the
+     * former owner's last events; otherwise NULL. The broadcast reads it, and so never waits. */
+    struct anima_source *arrived;
 } anima_source;
 
 struct anima_source_ops {

@@ -50,14 +50,22 @@ anima_tick anima_watched_set_source(anima_watched *watched, anima_source *source
     return newest;
 }
 
+static bool are_alike(const anima_shared_description *one, const anima_shared_description *other)
+{
+    anima_out encoded = {0};
+    anima_put_description(&encoded, &other->description);
+    bool alike = !encoded.failed && anima_is_encoded_as(one, encoded.bytes, encoded.size);
+    anima_out_free(&encoded);
+    return alike;
+}
+
 bool anima_watched_refresh(anima_watched *watched)
 {
     if (!anima_source_refresh(watched->source))
         return false;
     anima_shared_description *old = watched->shared, *shared = watched->source->shared;
     if (shared && shared != old) {
-        watched->form += !watched->source_is_new ||
-                         !anima_is_encoded_as(old, shared->encoded.bytes, shared->encoded.size);
+        watched->form += !watched->source_is_new || !old || !are_alike(old, shared);
         watched->shared = anima_shared_description_retain(shared);
         anima_shared_description_release(old);
     }
@@ -86,7 +94,7 @@ void anima_watched_on_pose(anima_watched *watched)
             (void)anima_watched_sample(watched, sampler); /* else the next message tries again */
     streams->sampling.work = work;
     if (watched->broadcast)
-        anima_broadcast_frame(watched->broadcast);
+        anima_broadcast_on_pose(watched->broadcast);
 }
 
 void anima_watched_on_demand(const anima_watched *watched, bool new_watcher)

@@ -6,6 +6,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -410,6 +412,44 @@ static void a_broadcast_gets_the_very_text_of_every_frame(void **state)
     assert_int_equal(relays_counts(cluster, NODE_A).exported, 0);
 }
 
+static void count_frame(void *context, const char *avatar, const char *json, size_t size)
+{
+    (void)context, (void)avatar, (void)size;
+    char tick[32];
+    snprintf(tick, sizeof tick, "\"tick\":%d,", (int)now());
+    assert_non_null(strstr(json, tick));
+    frames_broadcast++;
+}
+
+static void ignore_event(void *context, const char *avatar, const char *json, size_t size)
+{
+    (void)context, (void)avatar, (void)json, (void)size;
+}
+
+static void a_broadcast_does_not_wait_for_a_former_owner_that_hangs(void **state)
+{
+    (void)state;
+    const anima_broadcast broadcast = {NULL, is_listening, count_frame, ignore_event};
+    anima_streams *streams = anima_service_streams(cluster->nodes[NODE_B].rig.service);
+    spawn_moving(NODE_A, "a");
+    listening = true;
+    assert_true(anima_streams_set_broadcast(streams, &broadcast, (const char *[]){"a"}, 1));
+    assert_int_equal(anima_streams_update_broadcast(streams), 1);
+    relays_step(cluster, 5);
+
+    anima_out packed = relays_pack(cluster, "a");
+    cluster->nodes[NODE_A].frozen = true;
+    relays_list(cluster, "a", NODE_B);
+    relays_unpack(cluster, "a", NODE_B, &packed);
+    frames_broadcast = 0;
+    for (unsigned tick = 1; tick <= 150; tick++) { /* past the 2 s for which streams wait */
+        relays_step(cluster, 1);
+        anima_streams_broadcast_frames(streams);
+        assert_int_equal(frames_broadcast, tick);
+    }
+    assert_int_equal(relays_counts(cluster, NODE_B).mirrored, 0);
+}
+
 static unsigned roll(unsigned sides)
 {
     return (unsigned)(anima_random_bits(&cluster->random) % sides);
@@ -515,6 +555,7 @@ int main(void)
         TEST(only_the_higher_revision_is_followed),
         TEST(an_avatar_that_dies_with_its_node_is_removed),
         TEST(a_broadcast_gets_the_very_text_of_every_frame),
+        TEST(a_broadcast_does_not_wait_for_a_former_owner_that_hangs),
         TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
     };
     int failures = cmocka_run_group_tests_name("JSON", tests, NULL, NULL);

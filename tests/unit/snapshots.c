@@ -103,6 +103,25 @@ static void memory_is_reused_once_no_reader_holds_it(void **state)
     source->ops->close(source);
 }
 
+static void avatars_of_one_model_share_its_description(void **state)
+{
+    (void)state;
+    rig_call(&rig, "avatar.spawn", "{'avatar':'c','model':'demo'}");
+    rig_step(&rig, 1);
+    const char *const names[] = {"a", "b", "c"};
+    anima_source *sources[3];
+    const anima_description *described[3];
+    for (size_t i = 0; i < 3; i++) {
+        sources[i] = anima_capturer_open(anima_service_capturer(rig.service), names[i], false);
+        described[i] = &take(sources[i])->shared->description;
+        assert_string_equal(described[i]->avatar, names[i]);
+    }
+    assert_ptr_equal(described[2]->params, described[0]->params);
+    assert_ptr_not_equal(described[1]->params, described[0]->params);
+    for (size_t i = 0; i < 3; i++)
+        sources[i]->ops->close(sources[i]);
+}
+
 static void assert_frame(const anima_snapshot *snapshot, const char *expected)
 {
     anima_out out = {0};
@@ -150,6 +169,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(renderers_share_a_snapshot_whatever_their_format, start,
                                         stop),
         cmocka_unit_test_setup_teardown(memory_is_reused_once_no_reader_holds_it, start, stop),
+        cmocka_unit_test_setup_teardown(avatars_of_one_model_share_its_description, start, stop),
         cmocka_unit_test_setup_teardown(a_snapshot_outlives_ticks_a_reload_and_its_avatar, start,
                                         stop),
     };

@@ -214,8 +214,11 @@ static bool write_report(anima_replicator *replicator, exported_avatar *export, 
         anima_put_uint(out, presence);
     if (flags & ANIMA_REPORT_REVISION)
         anima_put_uint(out, export->revision);
-    if (flags & ANIMA_REPORT_DESCRIPTION)
-        anima_put_span(out, &export->shared->encoded);
+    if (flags & ANIMA_REPORT_DESCRIPTION) {
+        anima_out_clear(&replicator->message);
+        anima_put_description(&replicator->message, &export->shared->description);
+        anima_put_span(out, &replicator->message);
+    }
     if (flags & ANIMA_REPORT_POSE)
         anima_put_span(out, &replicator->numbers);
     return due;

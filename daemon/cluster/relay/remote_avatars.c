@@ -43,6 +43,8 @@ static anima_remote_avatar *add_remote(anima_replicator *replicator, const char 
 
 static void free_remote(anima_remote_avatar *remote)
 {
+    if (remote->source.arrived)
+        remote->source.arrived->ops->close(remote->source.arrived);
     anima_remote_clear(remote);
     free(remote->later.items);
     free(remote);
@@ -233,6 +235,9 @@ static bool update(anima_remote_avatar *remote)
                 return false;
         }
     } while (start_next_term(remote));
+    if (here && !remote->source.arrived) /* without the memory for it, the broadcast waits too */
+        remote->source.arrived =
+            anima_capturer_open(remote->replicator->capturer, remote->name, false);
 
     bool listed = remote->later.count > 0 || anima_map_avatar(map, remote->name);
     if (!listed && remote->removed) {

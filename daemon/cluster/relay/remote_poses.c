@@ -14,11 +14,9 @@ void anima_remote_clear(anima_remote_avatar *remote)
 static void replace_description(anima_remote_avatar *remote, anima_reader *reader)
 {
     anima_remote_clear(remote);
-    anima_shared_description *shared = anima_shared_description_new();
+    anima_shared_description *shared = anima_shared_description_new(remote->name);
     anima_snapshot_pool_reset(&remote->pool, shared);
-    if (shared)
-        anima_out_raw(&shared->encoded, reader->bytes + reader->at, reader->size - reader->at);
-    if (!anima_read_allocated(reader, shared && !shared->encoded.failed) || !shared)
+    if (!anima_read_allocated(reader, shared) || !shared)
         return;
     anima_read_description(reader, &shared->arena, &shared->description);
     if (anima_read_expect(reader, reader->at == reader->size, "bytes are left over") &&

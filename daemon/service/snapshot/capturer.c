@@ -4,11 +4,14 @@
 #include "daemon/service/base/alloc.h"
 #include "daemon/service/snapshot/describe.h"
 
+#include <string.h>
+
 struct anima_capturer {
     const anima_directory *directory;
     anima_names captures[2];   /* without and with local joints */
     uint64_t stepped_revision; /* the world's revision at its last step */
     uint64_t snapshots;
+    anima_description_bases bases;
 };
 
 /* The source for one name. */
@@ -59,7 +62,7 @@ static bool refresh(anima_source *source)
     uint64_t hash = anima_description_hash(avatar);
     if (!pool->shared || pool->shared->model != avatar->model ||
         capture->description_hash != hash) {
-        anima_snapshot_pool_reset(pool, anima_describe_avatar(avatar));
+        anima_snapshot_pool_reset(pool, anima_describe_avatar(avatar, &capture->capturer->bases));
         capture->description_hash = hash;
         if (pool->shared && capture->local_joints)
             pool->shared->extra_width = avatar->model->rig.joint_count * ANIMA_TRANSFORM_WIDTH;

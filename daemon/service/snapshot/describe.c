@@ -1,7 +1,7 @@
 /* Turns a live avatar into a description and a row. */
 #include "daemon/service/snapshot/describe.h"
 
-#include "protocol/codec/encoder.h"
+#include <string.h>
 
 enum {
     UNBOUNDED_SHIFT = -10,
@@ -53,72 +53,101 @@ static bool choose_translation_shift(const anima_rig *rig, anima_arena *arena, i
     return true;
 }
 
-/* Fills in all that JSON needs. Names that the avatar owns are copied, and the model's borrowed. */
-static bool describe_names(const anima_avatar *avatar, anima_arena *arena,
-                           anima_description *description)
+/* Fills in all that JSON needs of the model, whose names are borrowed. */
+static bool describe_model(const anima_model *model, anima_arena *arena, anima_description *d)
 {
-    const anima_model *model = avatar->model;
-    anima_description d = {.avatar = anima_arena_text(arena, avatar->name),
-                           .model = model->name,
-                           .param_count = model->param_count,
-                           .part_count = model->part_count,
-                           .channel_count = avatar->channels.all.count,
-                           .joint_count = model->rig.joint_count,
-                           .prop_count = avatar->props.count,
-                           .placed = anima_shown_place(avatar, &(anima_place){0})};
-    d.params = ANIMA_NEW(arena, anima_described_param, d.param_count);
-    d.parts = ANIMA_NEW(arena, const char *, d.part_count);
-    d.channels = ANIMA_NEW(arena, anima_described_channel, d.channel_count);
-    d.joints = ANIMA_NEW(arena, anima_described_joint, d.joint_count);
-    d.props = ANIMA_NEW(arena, const char *, d.prop_count);
-    if (!d.avatar || !d.params || !d.parts || !d.channels || !d.joints || !d.props)
+    *d = (anima_description){.model = model->name,
+                             .param_count = model->param_count,
+                             .part_count = model->part_count,
+                             .joint_count = model->rig.joint_count};
+    d->params = ANIMA_NEW(arena, anima_described_param, d->param_count);
+    d->parts = ANIMA_NEW(arena, const char *, d->part_count);
+    d->joints = ANIMA_NEW(arena, anima_described_joint, d->joint_count);
+    if (!d->params || !d->parts || !d->joints)
         return false;
-
-    for (uint32_t i = 0; i < d.param_count; i++)
-        d.params[i].id = model->params[i].id;
-    for (uint32_t i = 0; i < d.part_count; i++)
-        d.parts[i] = model->parts[i].id;
-    for (uint32_t i = 0; i < d.channel_count; i++) {
-        const anima_channel *channel = &avatar->channels.all.items[i];
-        d.channels[i] = (anima_described_channel){anima_arena_text(arena, channel->name),
-                                                  (uint8_t)channel->width, channel->boolean};
-        if (!d.channels[i].name)
-            return false;
-    }
-    for (uint32_t i = 0; i < d.joint_count; i++) {
+    for (uint32_t i = 0; i < d->param_count; i++)
+        d->params[i].id = model->params[i].id;
+    for (uint32_t i = 0; i < d->part_count; i++)
+        d->parts[i] = model->parts[i].id;
+    for (uint32_t i = 0; i < d->joint_count; i++) {
         const anima_joint *joint = &model->rig.joints[i];
-        d.joints[i] =
+        d->joints[i] =
             (anima_described_joint){joint->name, joint->bone ? joint->bone : "", joint->parent};
     }
-    for (uint32_t i = 0; i < d.prop_count; i++)
-        if (!(d.props[i] = anima_arena_text(arena, avatar->props.items[i].settings.name)))
+    return true;
+}
+
+/* Adds what is the avatar's own to its model's description. The avatar's name is borrowed,
+ * and the others are copied. */
+static bool add_avatar(const anima_avatar *avatar, anima_arena *arena, anima_description *d)
+{
+    d->avatar = avatar->name;
+    d->placed = anima_shown_place(avatar, &(anima_place){0});
+    d->channel_count = avatar->channels.all.count;
+    d->prop_count = avatar->props.count;
+    if (d->channel_count + d->prop_count == 0)
+        return true;
+    d->channels = ANIMA_NEW(arena, anima_described_channel, d->channel_count);
+    d->props = ANIMA_NEW(arena, const char *, d->prop_count);
+    if (!d->channels || !d->props)
+        return false;
+    for (uint32_t i = 0; i < d->channel_count; i++) {
+        const anima_channel *channel = &avatar->channels.all.items[i];
+        d->channels[i] = (anima_described_channel){anima_arena_text(arena, channel->name),
+                                                   (uint8_t)channel->width, channel->boolean};
+        if (!d->channels[i].name)
             return false;
-    *description = d;
+    }
+    for (uint32_t i = 0; i < d->prop_count; i++)
+        if (!(d->props[i] = anima_arena_text(arena, avatar->props.items[i].settings.name)))
+            return false;
     return true;
 }
 
 /* Adds all that only the binary format needs. */
-static bool describe_precision(const anima_model *model, anima_shared_description *shared)
+static bool add_precision(const anima_model *model, anima_description *d)
 {
     for (uint32_t i = 0; i < model->param_count; i++)
-        shared->description.params[i] = describe_param(&model->params[i]);
+        d->params[i] = describe_param(&model->params[i]);
     anima_arena scratch = {0};
-    bool chosen =
-        choose_translation_shift(&model->rig, &scratch, &shared->description.translation_shift);
+    bool chosen = choose_translation_shift(&model->rig, &scratch, &d->translation_shift);
     anima_arena_free(&scratch);
-    anima_put_description(&shared->encoded, &shared->description);
-    return chosen && !shared->encoded.failed;
+    return chosen;
 }
 
-anima_shared_description *anima_describe_avatar(const anima_avatar *avatar)
+/* Returns a new reference to the model's base, or NULL when memory runs out. */
+static anima_shared_description *retain_base(anima_model *model, anima_description_bases *bases)
 {
-    anima_shared_description *shared = anima_shared_description_new();
-    if (!shared || !describe_names(avatar, &shared->arena, &shared->description) ||
-        !describe_precision(avatar->model, shared)) {
+    anima_shared_description *base;
+    LIST_FOREACH(base, bases, in_bases)
+    if (base->model == model)
+        return anima_shared_description_retain(base);
+    base = anima_shared_description_new("");
+    if (!base || !describe_model(model, &base->arena, &base->description) ||
+        !add_precision(model, &base->description)) {
+        anima_shared_description_release(base);
+        return NULL;
+    }
+    base->model = anima_model_retain(model);
+    LIST_INSERT_HEAD(bases, base, in_bases);
+    return base;
+}
+
+anima_shared_description *anima_describe_avatar(const anima_avatar *avatar,
+                                                anima_description_bases *bases)
+{
+    anima_shared_description *shared = anima_shared_description_new(avatar->name);
+    if (!shared)
+        return NULL;
+    shared->model = anima_model_retain((anima_model *)avatar->model);
+    shared->base = retain_base(shared->model, bases);
+    if (shared->base)
+        shared->description = shared->base->description;
+    if (!shared->base || !add_avatar(avatar, &shared->arena, &shared->description)) {
         anima_shared_description_release(shared);
         return NULL;
     }
-    shared->model = anima_model_retain((anima_model *)avatar->model);
+    shared->description.avatar = shared->avatar;
     shared->width = anima_layout_of(&shared->description).width;
     return shared;
 }
@@ -166,9 +195,9 @@ void anima_write_avatar_frame(const anima_avatar *avatar, const anima_origin *or
 {
     anima_arena arena = {0};
     anima_description description;
-    float *row = describe_names(avatar, &arena, &description)
-                     ? ANIMA_NEW(&arena, float, anima_layout_of(&description).width)
-                     : NULL;
+    bool described = describe_model(avatar->model, &arena, &description) &&
+                     add_avatar(avatar, &arena, &description);
+    float *row = described ? ANIMA_NEW(&arena, float, anima_layout_of(&description).width) : NULL;
     if (row)
         anima_copy_row(avatar, row);
     if (!row)

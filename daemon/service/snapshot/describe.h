@@ -12,8 +12,12 @@ static inline anima_tick anima_frame_tick(const anima_world *world)
     return next > 0 ? next - 1 : 0;
 }
 
+/* The descriptions of models that are in use. The list must outlive them. */
+typedef LIST_HEAD(, anima_shared_description) anima_description_bases;
+
 /* The result has one reference and does not point to the avatar. NULL when memory runs out. */
-anima_shared_description *anima_describe_avatar(const anima_avatar *avatar);
+anima_shared_description *anima_describe_avatar(const anima_avatar *avatar,
+                                                anima_description_bases *bases);
 
 /* A hash of all that commands can change in the description while the model stays the same. */
 uint64_t anima_description_hash(const anima_avatar *avatar);
