@@ -313,16 +313,32 @@ static bool all_serve(const schedule *run)
     return true;
 }
 
+/* Until a node is in the cluster again, it may answer queries from its old copy of an avatar. */
+static bool all_say_connected(const schedule *run)
+{
+    bool connected = true;
+    for (unsigned node = 0; connected && node < SIM_NODES; node++) {
+        anima_out answer = {0};
+        sim_request(run->sim, node, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"cluster.status\"}",
+                    keep_answer, &answer);
+        assert_non_null(answer.bytes); /* this method is answered at once */
+        connected = strstr(answer.bytes, "\"connected\":true") != NULL;
+        anima_out_free(&answer);
+    }
+    return connected;
+}
+
 static bool is_whole(const schedule *run)
 {
-    return all_serve(run) && has_settled(run);
+    return all_serve(run) && has_settled(run) && all_say_connected(run);
 }
 
 static void await(schedule *run, bool (*holds)(const schedule *), uint64_t most, const char *what)
 {
-    for (uint64_t end = sim_now(run->sim) + most; !holds(run) && sim_now(run->sim) < end;)
+    bool held;
+    for (uint64_t end = sim_now(run->sim) + most; !(held = holds(run)) && sim_now(run->sim) < end;)
         run_for(run, STEP);
-    check(run, holds(run), "it took too long", what);
+    check(run, held, "it took too long", what);
 }
 
 static bool shows(const char *answer, const avatar_state *state)
