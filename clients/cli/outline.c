@@ -69,9 +69,9 @@ typedef struct {
     const char *keys[MAX_COLUMNS];
     size_t widths[MAX_COLUMNS];
     size_t count;
-} columns;
+} table_layout;
 
-static void measure_cell(columns *table, const cJSON *cell)
+static void measure_cell(table_layout *table, const cJSON *cell)
 {
     size_t i = 0;
     while (i < table->count && strcmp(table->keys[i], cell->string) != 0)
@@ -94,7 +94,7 @@ static size_t print_heading(FILE *out, const char *key)
 }
 
 /* With NULL for `row`, the headings. */
-static void print_row(FILE *out, const columns *table, const cJSON *row, size_t indent)
+static void print_row(FILE *out, const table_layout *table, const cJSON *row, size_t indent)
 {
     pad(out, 0, indent);
     for (size_t i = 0; i < table->count; i++) {
@@ -112,7 +112,7 @@ void outline_table(FILE *out, const cJSON *rows, size_t indent)
 {
     if (!rows || !rows->child)
         return;
-    columns table = {0};
+    table_layout table = {0};
     for (const cJSON *row = rows->child; row; row = row->next)
         for (const cJSON *cell = row->child; cell && cell->string; cell = cell->next)
             measure_cell(&table, cell);

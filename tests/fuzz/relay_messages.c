@@ -19,9 +19,9 @@ typedef struct {
     anima_replicator *replicator;
     anima_out messages[2]; /* on their way to it, by direction; each replaces the one before */
     uint64_t streams[2], after[2];
-} node;
+} fuzzed_node;
 
-static node nodes[2];
+static fuzzed_node nodes[2];
 
 static void require(bool holds)
 {
@@ -67,7 +67,7 @@ static bool is_listening(void *context)
 
 static void step(unsigned which)
 {
-    node *self = &nodes[which];
+    fuzzed_node *self = &nodes[which];
     anima_error err;
     for (anima_direction direction = 0; direction <= ANIMA_TO_RELAY; direction++) {
         size_t size = self->messages[direction].size;
@@ -87,7 +87,7 @@ static void step(unsigned which)
     anima_replicator_flush(self->replicator);
 }
 
-static void command(const node *self, const char *avatar, unsigned which)
+static void command(const fuzzed_node *self, const char *avatar, unsigned which)
 {
     static const char *const commands[][2] = {
         {"avatar.spawn", ",\"model\":\"demo\""},
@@ -104,7 +104,7 @@ static void command(const node *self, const char *avatar, unsigned which)
     anima_service_receive(self->service, &(anima_caller){0}, request, (size_t)size);
 }
 
-static void list(node *self, const char *avatar, anima_node_id owner, uint64_t since)
+static void list(fuzzed_node *self, const char *avatar, anima_node_id owner, uint64_t since)
 {
     anima_listing *listing = anima_map_list(&self->map, avatar, owner ? "demo" : "", owner);
     require(listing);
@@ -113,7 +113,7 @@ static void list(node *self, const char *avatar, anima_node_id owner, uint64_t s
     anima_replicator_on_listing(self->replicator, avatar);
 }
 
-static void toggle_node(node *self, anima_node_id id)
+static void toggle_node(fuzzed_node *self, anima_node_id id)
 {
     anima_node *known = anima_map_node(&self->map, id);
     if (known)
@@ -125,10 +125,10 @@ static void toggle_node(node *self, anima_node_id id)
 
 static void start(unsigned which, anima_model *model)
 {
-    node *self = &nodes[which];
+    fuzzed_node *self = &nodes[which];
     anima_error err;
     anima_service_config config = {.world = {.rate = 20, .limits = ANIMA_DEFAULT_LIMITS}};
-    *self = (node){.map.self = which + 1};
+    *self = (fuzzed_node){.map.self = which + 1};
     require(anima_service_new(&config, &self->service, &err) == ANIMA_OK &&
             anima_service_put_model(self->service, model, &err) == ANIMA_OK);
     anima_service_join(self->service, anima_map_interface(&self->map, 1));
@@ -155,7 +155,7 @@ static size_t act(const uint8_t *data, size_t left)
 {
     unsigned which = data[0] >> 7;
     anima_direction direction = data[0] >> 6 & 1;
-    node *self = &nodes[which];
+    fuzzed_node *self = &nodes[which];
     anima_out *message = &self->messages[direction];
     const char *avatar = direction ? "b" : "a";
     size_t number = data[1] | (size_t)data[2] << 8;
@@ -202,7 +202,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         at += ACT_BYTES + act(data + at, size - at - ACT_BYTES);
     for (unsigned i = 0; i < 4; i++)
         step(i % 2);
-    for (node *self = nodes; self < nodes + 2; self++) {
+    for (fuzzed_node *self = nodes; self < nodes + 2; self++) {
         anima_replicator_free(self->replicator);
         anima_service_free(self->service);
         anima_map_free(&self->map);

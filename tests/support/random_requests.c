@@ -77,14 +77,14 @@ typedef struct {
     const request_setting *setting;
     anima_random random;
     anima_out *out;
-} writer;
+} form_writer;
 
-static void write_name(writer *w, const char *name)
+static void write_name(form_writer *w, const char *name)
 {
     anima_out_format(w->out, "%s", name);
 }
 
-static void write_blank(writer *w, char kind)
+static void write_blank(form_writer *w, char kind)
 {
     const request_setting *setting = w->setting;
     const anima_model *model = setting->model;
@@ -123,7 +123,7 @@ static const char *skip_choice(const char *form)
     return form;
 }
 
-static void write_form(writer *w, const char *form)
+static void write_form(form_writer *w, const char *form)
 {
     for (; *form && *form != '|' && *form != ')'; form++) {
         if (*form == '$') {
@@ -142,12 +142,12 @@ static void write_form(writer *w, const char *form)
 void random_request_fill(const request_setting *setting, uint64_t seed, const char *form,
                          anima_out *out)
 {
-    write_form(&(writer){setting, {seed}, out}, form);
+    write_form(&(form_writer){setting, {seed}, out}, form);
 }
 
 void random_request_write(const request_setting *setting, uint64_t seed, anima_out *out)
 {
-    writer w = {setting, {seed}, out};
+    form_writer w = {setting, {seed}, out};
     const char *const *form = forms[anima_random_below(&w.random, ANIMA_COUNT(forms))];
     write_form(&w, "{(|||'key':'k$w',)");
     if (anima_random_below(&w.random, 4) == 0)

@@ -14,9 +14,9 @@ typedef struct {
     rpc *client;
     anima_map map;
     char token[ANIMA_TOKEN_BYTES];
-} cluster;
+} mapped_cluster;
 
-static void list(cluster *c, const char *name, const char *model, anima_node_id owner,
+static void list(mapped_cluster *c, const char *name, const char *model, anima_node_id owner,
                  uint64_t born)
 {
     anima_listing *listing = anima_map_list(&c->map, name, model, owner);
@@ -27,7 +27,7 @@ static void list(cluster *c, const char *name, const char *model, anima_node_id 
 
 static int setup(void **state)
 {
-    cluster *c = *state = calloc(1, sizeof *c);
+    mapped_cluster *c = *state = calloc(1, sizeof *c);
     if (!c)
         abort();
     c->client = rpc_open(7);
@@ -48,20 +48,20 @@ static int setup(void **state)
 
 static int teardown(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     rpc_close(c->client);
     anima_map_free(&c->map);
     free(c);
     return 0;
 }
 
-static const cJSON *ask(cluster *c, const char *method, const char *members)
+static const cJSON *ask(mapped_cluster *c, const char *method, const char *members)
 {
     rpc_send(c->client, "{'method':'%s','params':{%s}}", method, members);
     return json_at(c->client->reply, "result");
 }
 
-static void use_token(cluster *c, const char *avatars)
+static void use_token(mapped_cluster *c, const char *avatars)
 {
     c->client->caller.token = NULL;
     rpc_send(c->client, "{'method':'token.create','params':{'role':'view','avatars':[%s]}}",
@@ -73,7 +73,7 @@ static void use_token(cluster *c, const char *avatars)
 
 static void avatars_of_all_nodes_are_listed_by_age(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     const cJSON *page = ask(c, "avatar.list", "'limit':2");
     assert_json(page, "avatars",
                 "[{'name':'host','model':'demo','node':'east','revision':110},"
@@ -119,7 +119,7 @@ static unsigned depth_of(const anima_listing *root, anima_map_order order)
 
 static void the_order_outlasts_churn_and_stays_shallow(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     anima_random random = {0};
     for (uint64_t born = 100; born < 20000; born++) {
         char name[16];
@@ -146,7 +146,7 @@ static void the_order_outlasts_churn_and_stays_shallow(void **state)
 
 static void a_search_of_many_goes_on_over_pages(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     for (unsigned i = 0; i < 25000; i++) {
         char name[16];
         snprintf(name, sizeof name, "n%u", i);
@@ -190,7 +190,7 @@ static void models_are_listed_with_their_nodes(void **state)
 
 static void a_token_sees_its_own_on_any_node(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     static const char *const same_guests[] = {"'guest-*'",
                                               "'guest-fox','vacant','guest-lost','guest-fox'"};
     for (size_t i = 0; i < ANIMA_COUNT(same_guests); i++) {
@@ -210,7 +210,7 @@ static void a_token_sees_its_own_on_any_node(void **state)
 
 static void suggestions_come_from_the_cluster_but_keep_its_secrets(void **state)
 {
-    cluster *c = *state;
+    mapped_cluster *c = *state;
     ask(c, "avatar.get", "'avatar':'hots'");
     assert_error(c->client, "unknown_avatar", "did you mean \"host\"");
     ask(c, "model.describe", "'model':'olw'");

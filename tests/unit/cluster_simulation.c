@@ -36,13 +36,13 @@ typedef struct {
     unsigned x;
 } avatar_state;
 
-typedef struct schedule schedule;
+typedef struct fault_schedule fault_schedule;
 
 /* Gives one avatar lasting commands, one at a time. It sends each under one key until that is
  * acknowledged, so it always knows what the avatar must be like. A toggle that is lost or applied
  * twice leaves the expression the wrong way round. */
 typedef struct {
-    schedule *run;
+    fault_schedule *run;
     char name[sizeof "a4294967295"];
     avatar_state acknowledged, intended;
     unsigned commands;
@@ -57,7 +57,7 @@ typedef struct {
     unsigned acknowledged, refused;
 } event_counts;
 
-struct schedule {
+struct fault_schedule {
     anima_random random;
     sim_cluster *sim;
     avatar_client clients[AVATARS];
@@ -70,18 +70,18 @@ struct schedule {
 
 static anima_model *model;
 
-static void check(schedule *run, bool holds, const char *promise, const char *detail)
+static void check(fault_schedule *run, bool holds, const char *promise, const char *detail)
 {
     if (!holds && !*run->violation)
         snprintf(run->violation, sizeof run->violation, "%s: %.800s", promise, detail);
 }
 
-static uint64_t random_time(schedule *run, uint64_t most)
+static uint64_t random_time(fault_schedule *run, uint64_t most)
 {
     return (uint64_t)(anima_random_unit(&run->random) * (double)most);
 }
 
-static void inject(schedule *run, unsigned node, sim_fault fault, uint64_t duration)
+static void inject(fault_schedule *run, unsigned node, sim_fault fault, uint64_t duration)
 {
     anima_log(ANIMA_LOG_INFO, "fault %d of n%u, for %" PRIu64 " ms", fault, node,
               duration / ANIMA_MILLISECOND);
@@ -95,7 +95,7 @@ static bool is_live(const nats_packet *value)
     return value && !packet_header(value, "KV-Operation");
 }
 
-static void check_lease_write(schedule *run, anima_node_id writer, const nats_packet *old,
+static void check_lease_write(fault_schedule *run, anima_node_id writer, const nats_packet *old,
                               const nats_packet *written)
 {
     if (!is_live(old))
@@ -116,7 +116,7 @@ static void check_lease_write(schedule *run, anima_node_id writer, const nats_pa
         run->lost_leases[run->lost_lease_count++] = holder;
 }
 
-static bool has_lost_lease(const schedule *run, anima_node_id process)
+static bool has_lost_lease(const fault_schedule *run, anima_node_id process)
 {
     for (unsigned i = 0; i < run->lost_lease_count; i++)
         if (run->lost_leases[i] == process)
@@ -133,7 +133,7 @@ static anima_node_id owner_in(const nats_packet *record)
 }
 
 /* SIM_NODES if no running node has that id. */
-static unsigned index_of(const schedule *run, anima_node_id id)
+static unsigned index_of(const fault_schedule *run, anima_node_id id)
 {
     unsigned node = 0;
     while (node < SIM_NODES && !(id && sim_node_id(run->sim, node) == id))
@@ -145,7 +145,7 @@ static unsigned index_of(const schedule *run, anima_node_id id)
 static void check_record_write(avatar_client *client, anima_node_id writer, const nats_packet *old,
                                const nats_packet *written)
 {
-    schedule *run = client->run;
+    fault_schedule *run = client->run;
     anima_node_id owner = owner_in(old);
     client->owner = owner_in(written);
     anima_log(ANIMA_LOG_INFO, "n%u writes %s at revision %" PRIu64 ", for n%u",
@@ -167,7 +167,7 @@ static void on_write(void *context, anima_node_id writer, const nats_packet *old
                      const nats_packet *written)
 {
     static const char avatar[] = "$KV.anima-avatars.avatar.a", lease[] = "$KV.anima-cluster.lease.";
-    schedule *run = context;
+    fault_schedule *run = context;
     if (strncmp(written->subject, lease, strlen(lease)) == 0)
         check_lease_write(run, writer, old, written);
     else if (strncmp(written->subject, avatar, strlen(avatar)) == 0)
@@ -187,7 +187,7 @@ static void on_command_answer(void *target, const char *bytes, size_t size)
     attempt sent = *(attempt *)target;
     free(target);
     avatar_client *client = sent.client;
-    schedule *run = client->run;
+    fault_schedule *run = client->run;
     anima_log(ANIMA_LOG_INFO, "%s-%u: %s", client->name, sent.command, size ? bytes : "no answer");
     if (!client->waiting || sent.command != client->commands)
         return;
@@ -239,7 +239,7 @@ static void choose_command(avatar_client *client)
 
 static void run_client(avatar_client *client)
 {
-    schedule *run = client->run;
+    fault_schedule *run = client->run;
     unsigned node = anima_random_below(&run->random, SIM_NODES);
     if (sim_now(run->sim) < client->sends_at || !sim_service(run->sim, node) ||
         (!client->waiting && !run->issues_commands))
@@ -254,7 +254,7 @@ static void run_client(avatar_client *client)
     sim_request(run->sim, node, client->request, on_command_answer, sent);
 }
 
-static void run_for(schedule *run, uint64_t duration)
+static void run_for(fault_schedule *run, uint64_t duration)
 {
     for (uint64_t left = duration; left > 0;) {
         uint64_t step = left < STEP ? left : STEP;
@@ -275,7 +275,7 @@ static void ignore_answer(void *target, const char *bytes, size_t size)
     (void)target, (void)bytes, (void)size;
 }
 
-static void send_call(schedule *run, unsigned node, const char *method, const char *field,
+static void send_call(fault_schedule *run, unsigned node, const char *method, const char *field,
                       const char *value, anima_out *answer)
 {
     char json[JSON_BYTES];
@@ -287,7 +287,7 @@ static void send_call(schedule *run, unsigned node, const char *method, const ch
 
 /* Settling ------------------------------------------------------------------------------------ */
 
-static unsigned count_copies(const schedule *run, const avatar_client *client)
+static unsigned count_copies(const fault_schedule *run, const avatar_client *client)
 {
     unsigned copies = 0;
     for (unsigned node = 0; node < SIM_NODES; node++) {
@@ -297,7 +297,7 @@ static unsigned count_copies(const schedule *run, const avatar_client *client)
     return copies;
 }
 
-static bool has_settled(const schedule *run)
+static bool has_settled(const fault_schedule *run)
 {
     for (const avatar_client *client = run->clients; client < run->clients + AVATARS; client++)
         if (client->waiting || count_copies(run, client) != client->acknowledged.exists)
@@ -305,7 +305,7 @@ static bool has_settled(const schedule *run)
     return true;
 }
 
-static bool all_serve(const schedule *run)
+static bool all_serve(const fault_schedule *run)
 {
     for (unsigned node = 0; node < SIM_NODES; node++)
         if (!sim_service(run->sim, node))
@@ -314,7 +314,7 @@ static bool all_serve(const schedule *run)
 }
 
 /* Until a node is in the cluster again, it may answer queries from its old copy of an avatar. */
-static bool all_say_connected(const schedule *run)
+static bool all_say_connected(const fault_schedule *run)
 {
     bool connected = true;
     for (unsigned node = 0; connected && node < SIM_NODES; node++) {
@@ -328,12 +328,13 @@ static bool all_say_connected(const schedule *run)
     return connected;
 }
 
-static bool is_whole(const schedule *run)
+static bool is_whole(const fault_schedule *run)
 {
     return all_serve(run) && has_settled(run) && all_say_connected(run);
 }
 
-static void await(schedule *run, bool (*holds)(const schedule *), uint64_t most, const char *what)
+static void await(fault_schedule *run, bool (*holds)(const fault_schedule *), uint64_t most,
+                  const char *what)
 {
     bool held;
     for (uint64_t end = sim_now(run->sim) + most; !(held = holds(run)) && sim_now(run->sim) < end;)
@@ -354,7 +355,7 @@ static bool shows(const char *answer, const avatar_state *state)
 }
 
 /* Exports the avatar through any node, trying again until that node can reach its owner. */
-static void check_avatar(schedule *run, const avatar_client *client, anima_out *answer)
+static void check_avatar(fault_schedule *run, const avatar_client *client, anima_out *answer)
 {
     unsigned node = anima_random_below(&run->random, SIM_NODES);
     uint64_t end = sim_now(run->sim) + 2 * LONGEST_WAIT;
@@ -377,7 +378,7 @@ static void check_avatar(schedule *run, const avatar_client *client, anima_out *
 
 /* Schedules ----------------------------------------------------------------------------------- */
 
-static void drain(schedule *run, unsigned node)
+static void drain(fault_schedule *run, unsigned node)
 {
     const char name[] = {'n', (char)('0' + node), '\0'};
     if (sim_service(run->sim, node))
@@ -385,7 +386,7 @@ static void drain(schedule *run, unsigned node)
 }
 
 /* Faults overlap, and last from an instant to three leases. Returns when the last has ended. */
-static void deal_faults(schedule *run)
+static void deal_faults(fault_schedule *run)
 {
     enum { DRAIN = FAULT_KINDS, NATS_RESTART, CHOICES };
     uint64_t calm_at = 0;
@@ -414,7 +415,7 @@ static void deal_faults(schedule *run)
     await(run, is_whole, 2 * LONGEST_WAIT, "to settle after the faults");
 }
 
-static bool have_live_owners(const schedule *run)
+static bool have_live_owners(const fault_schedule *run)
 {
     for (const avatar_client *client = run->clients; client < run->clients + AVATARS; client++)
         if (client->owner && index_of(run, client->owner) == SIM_NODES)
@@ -422,7 +423,7 @@ static bool have_live_owners(const schedule *run)
     return true;
 }
 
-static void kill_one_node(schedule *run)
+static void kill_one_node(fault_schedule *run)
 {
     run_for(run, random_time(run, SIM_LEASE));
     inject(run, anima_random_below(&run->random, SIM_NODES), FAULT_KILL, 3600 * ANIMA_SECOND);
@@ -434,7 +435,7 @@ static void kill_one_node(schedule *run)
 /* Node 0 loses its lease and its avatars, and gets a lease again while it still misses messages.
  * The others then drain into it. Its watch may skip from its own old record to the one that hands
  * the avatar back, and it must not take its old copy for the newest. */
-static void hand_back_to_old_owner(schedule *run)
+static void hand_back_to_old_owner(fault_schedule *run)
 {
     run_for(run, SIM_LEASE / 2);
     inject(run, 0, FAULT_LOSS, 2 * SIM_LEASE + random_time(run, SIM_LEASE));
@@ -447,9 +448,9 @@ static void hand_back_to_old_owner(schedule *run)
     await(run, is_whole, 2 * LONGEST_WAIT, "to settle after the handovers");
 }
 
-static void run_schedule(uint64_t seed, void (*scenario)(schedule *), event_counts *counts)
+static void run_schedule(uint64_t seed, void (*scenario)(fault_schedule *), event_counts *counts)
 {
-    schedule run = {{seed}, .issues_commands = true, .counts = counts};
+    fault_schedule run = {{seed}, .issues_commands = true, .counts = counts};
     run.sim = sim_new(anima_random_bits(&run.random), model, &(sim_observer){&run, on_write});
     for (unsigned i = 0; i < AVATARS; i++) {
         run.clients[i].run = &run;
@@ -469,7 +470,8 @@ static void run_schedule(uint64_t seed, void (*scenario)(schedule *), event_coun
 }
 
 /* Runs one in `share` of the schedules. Returns how many, or 0 if it only replayed a seed. */
-static unsigned run_schedules(void (*scenario)(schedule *), unsigned share, event_counts *counts)
+static unsigned run_schedules(void (*scenario)(fault_schedule *), unsigned share,
+                              event_counts *counts)
 {
     const char *seed = getenv("SEED"), *wanted = getenv("SCHEDULES");
     if (seed) {

@@ -22,11 +22,11 @@ typedef struct {
     anima_decoder *decoder;
     anima_message_head head;
     unsigned messages, gone, descriptions, poses, events;
-} listener;
+} decoding_tally;
 
 static void on_message(void *context, const anima_message_head *head)
 {
-    listener *heard = context;
+    decoding_tally *heard = context;
     heard->head = *head;
     heard->messages++;
 }
@@ -34,35 +34,35 @@ static void on_message(void *context, const anima_message_head *head)
 static void on_gone(void *context, anima_decoded_avatar *avatar)
 {
     (void)avatar;
-    ((listener *)context)->gone++;
+    ((decoding_tally *)context)->gone++;
 }
 
 static void on_description(void *context, anima_decoded_avatar *avatar)
 {
     (void)avatar;
-    ((listener *)context)->descriptions++;
+    ((decoding_tally *)context)->descriptions++;
 }
 
 static void on_pose(void *context, anima_decoded_avatar *avatar)
 {
     (void)avatar;
-    ((listener *)context)->poses++;
+    ((decoding_tally *)context)->poses++;
 }
 
 static void on_event(void *context, const anima_decoded_event *event)
 {
     assert_true(event->number == 1 && event->tick == 182);
     assert_string_equal(event->json, "{}");
-    ((listener *)context)->events++;
+    ((decoding_tally *)context)->events++;
 }
 
-static anima_status feed(listener *heard, const anima_out *message)
+static anima_status feed(decoding_tally *heard, const anima_out *message)
 {
     anima_error err;
     return anima_decoder_feed(heard->decoder, message->bytes, message->size, &err);
 }
 
-static void assert_shows(const listener *heard, size_t message, int64_t tick, int64_t held)
+static void assert_shows(const decoding_tally *heard, size_t message, int64_t tick, int64_t held)
 {
     const anima_decoded_avatar *avatar = anima_decoder_avatar_at(heard->decoder, 0);
     assert_memory_equal(avatar->values, example_values[message], sizeof *example_values);
@@ -72,7 +72,7 @@ static void assert_shows(const listener *heard, size_t message, int64_t tick, in
 
 static void the_documented_example_decodes(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     assert_int_equal(feed(heard, &example[0]), ANIMA_OK);
     const anima_description *description = &anima_decoder_avatar_at(heard->decoder, 0)->description;
     assert_string_equal(description->avatar, "a");
@@ -97,17 +97,17 @@ typedef struct {
     anima_out numbers, message;
     float steps[64];
     unsigned depth;
-} sender;
+} pose_encoder;
 
-static void start_sender(sender *from, const anima_description *description)
+static void start_sender(pose_encoder *from, const anima_description *description)
 {
-    *from = (sender){.description = description};
+    *from = (pose_encoder){.description = description};
     uint32_t width = anima_layout_of(description).width;
     assert_true(width <= ANIMA_COUNT(from->steps) && anima_history_init(&from->history, width));
     anima_steps_of(description, from->steps);
 }
 
-static void free_sender(sender *from)
+static void free_sender(pose_encoder *from)
 {
     anima_encoder_free(&from->encoder);
     anima_history_free(&from->history);
@@ -115,7 +115,8 @@ static void free_sender(sender *from)
     anima_out_free(&from->message);
 }
 
-static void send_pose(sender *from, anima_message_head head, const float *values, uint64_t held)
+static void send_pose(pose_encoder *from, anima_message_head head, const float *values,
+                      uint64_t held)
 {
     anima_history_advance(&from->history);
     anima_quantise(values, from->steps, from->history.width, from->history.rows[0]);
@@ -140,7 +141,7 @@ static void the_encoder_writes_the_documented_example(void **state)
     const anima_message_head heads[] = {{1, 0, 120, .stream = 7, .epoch = 1000, .tick_rate = 60},
                                         {2, 1, 180},
                                         {3, 2, 183, .has_id = true, .id = 9}};
-    sender from;
+    pose_encoder from;
     start_sender(&from, &description);
     for (size_t i = 0; i < EXAMPLE_MESSAGES; i++) {
         if (i == 2)
@@ -154,7 +155,7 @@ static void the_encoder_writes_the_documented_example(void **state)
 
 static void early_and_repeated_messages_are_applied_once_and_in_order(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     const size_t order[] = {2, 1, 2, 0, 1, 0};
     for (size_t i = 0; i < ANIMA_COUNT(order); i++) {
         assert_int_equal(feed(heard, &example[order[i]]), ANIMA_OK);
@@ -167,7 +168,7 @@ static void early_and_repeated_messages_are_applied_once_and_in_order(void **sta
 
 static void a_message_cut_short_or_too_long_is_refused_and_changes_nothing(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     for (size_t i = 0; i < EXAMPLE_MESSAGES; i++) {
         anima_out damaged = example[i];
         for (damaged.size = 0; damaged.size <= example[i].size + 1; damaged.size++)
@@ -179,7 +180,7 @@ static void a_message_cut_short_or_too_long_is_refused_and_changes_nothing(void 
     assert_shows(heard, 2, 183, -1);
 }
 
-static void assert_refused(listener *heard, const char *bytes, size_t size, const char *cause)
+static void assert_refused(decoding_tally *heard, const char *bytes, size_t size, const char *cause)
 {
     anima_error err;
     assert_int_equal(anima_decoder_feed(heard->decoder, bytes, size, &err), ANIMA_BAD_MESSAGE);
@@ -190,7 +191,7 @@ static void assert_refused(listener *heard, const char *bytes, size_t size, cons
 
 static void each_kind_of_damage_is_named(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     assert_int_equal(feed(heard, &example[0]), ANIMA_OK);
     ASSERT_REFUSED("\xA2\x00\x02\x01\x00", "not version 1");
     ASSERT_REFUSED("{\"error\":{}}", "not version 1");
@@ -209,7 +210,7 @@ static void each_kind_of_damage_is_named(void **state)
 
 static void a_fresh_start_drops_the_avatars_that_it_leaves_out(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     char start[] = "\xA1\x02\x05\x01\x07\xE8\x07\0\0\0\0\0\0\x4E\x40\x00";
     assert_int_equal(feed(heard, &example[0]), ANIMA_OK);
     assert_int_equal(feed(heard, &(anima_out){start, sizeof start - 1}), ANIMA_OK);
@@ -245,7 +246,7 @@ static float next_value(anima_random *random, float value, double low, double hi
 
 static void any_values_come_back_within_half_a_step_and_whole_numbers_exactly(void **state)
 {
-    listener *heard = *state;
+    decoding_tally *heard = *state;
     anima_random random = {2};
     anima_described_param params[24] = {0};
     for (size_t i = 0; i < ANIMA_COUNT(params); i++) {
@@ -267,7 +268,7 @@ static void any_values_come_back_within_half_a_step_and_whole_numbers_exactly(vo
                                      .prop_count = 1,
                                      .translation_shift = -12,
                                      .placed = true};
-    sender from;
+    pose_encoder from;
     start_sender(&from, &description);
     float values[ANIMA_COUNT(from.steps)] = {0};
     for (uint64_t seq = 1; seq <= 3000; seq++) {
@@ -333,16 +334,16 @@ static int free_example(void **state)
 
 static int start_listening(void **state)
 {
-    static listener heard;
+    static decoding_tally heard;
     anima_decoder_sink sink = {&heard, on_message, on_gone, on_description, on_pose, on_event};
-    heard = (listener){.decoder = anima_decoder_new(&sink)};
+    heard = (decoding_tally){.decoder = anima_decoder_new(&sink)};
     *state = &heard;
     return heard.decoder ? 0 : -1;
 }
 
 static int stop_listening(void **state)
 {
-    anima_decoder_free(((listener *)*state)->decoder);
+    anima_decoder_free(((decoding_tally *)*state)->decoder);
     return 0;
 }
 

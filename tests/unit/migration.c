@@ -17,11 +17,11 @@ typedef struct {
     rpc *home;
     anima_out heard;
     ANIMA_LIST(uint64_t) plays;
-} client;
+} client_transcript;
 
 typedef struct {
     rpc *all[3]; /* the first keeps its avatar, and the others pass theirs about */
-    client settled, moving;
+    client_transcript settled, moving;
     const char *model;
     anima_random random;
     uint64_t connection;
@@ -29,7 +29,7 @@ typedef struct {
 
 static unsigned accepted, late_events;
 
-static void number_play(client *c, cJSON *holder)
+static void number_play(client_transcript *c, cJSON *holder)
 {
     cJSON *play = cJSON_GetObjectItemCaseSensitive(holder, "play");
     if (!cJSON_IsNumber(play))
@@ -42,7 +42,7 @@ static void number_play(client *c, cJSON *holder)
     play->valuedouble = index;
 }
 
-static void hear(client *c, cJSON *message)
+static void hear(client_transcript *c, cJSON *message)
 {
     number_play(c, message);
     number_play(c, cJSON_GetObjectItemCaseSensitive(message, "result"));
@@ -50,7 +50,7 @@ static void hear(client *c, cJSON *message)
     anima_out_value(&c->heard, NULL, message);
 }
 
-static unsigned hear_events(client *c)
+static unsigned hear_events(client_transcript *c)
 {
     unsigned count = 0;
     for (cJSON *event; (event = cJSON_DetachItemFromArray(c->home->events, 0));
@@ -63,7 +63,7 @@ static unsigned hear_events(client *c)
     return count;
 }
 
-static void ask(client *c, const char *request)
+static void ask(client_transcript *c, const char *request)
 {
     rpc_send(c->home, "%s", request);
     member_commit(c->home, NULL);
@@ -71,7 +71,7 @@ static void ask(client *c, const char *request)
     hear(c, c->home->reply);
 }
 
-static void ask_at_random(const move_trial *t, client *c, uint64_t seed)
+static void ask_at_random(const move_trial *t, client_transcript *c, uint64_t seed)
 {
     anima_world *world = member_world(c->home);
     anima_model *model;
@@ -104,7 +104,7 @@ static void schedule_rebirth(move_trial *t)
 
 static void assert_alike(move_trial *t)
 {
-    client *both[] = {&t->settled, &t->moving};
+    client_transcript *both[] = {&t->settled, &t->moving};
     const anima_avatar *avatars[2];
     for (int i = 0; i < 2; i++) {
         hear_events(both[i]);

@@ -7,11 +7,11 @@ typedef struct {
     anima_physics_level own; /* replaces the model's preset */
     float override;          /* replaces both, before the tick `until` */
     anima_tick until;
-} setting;
+} factor_tuning;
 
 /* An avatar has an array of these, by group number, or NULL while all would be neutral. */
 struct anima_physics_tuning {
-    setting of[ANIMA_PHYSICS_FACTORS];
+    factor_tuning of[ANIMA_PHYSICS_FACTORS];
 };
 
 static uint32_t last_group(const anima_avatar *avatar)
@@ -60,7 +60,7 @@ anima_status anima_physics_override(anima_avatar *avatar, const anima_physics_ch
     const anima_world *world = avatar->world;
     anima_tick ticks = (anima_tick)ceil((seconds - ANIMA_INSTANT) * world->config.rate);
     for (uint32_t i = 0; i < count; i++) {
-        setting *changed = &avatar->physics_tuning[changes[i].group].of[changes[i].factor];
+        factor_tuning *changed = &avatar->physics_tuning[changes[i].group].of[changes[i].factor];
         changed->override = changes[i].level.value;
         changed->until = world->tick + (changes[i].level.given ? ticks : 0);
     }
@@ -102,7 +102,7 @@ anima_status anima_tuning_rebind(const anima_rebind *rebind, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_ASSERT_SERIALIZED(setting, 24);
+ANIMA_ASSERT_SERIALIZED(factor_tuning, 24);
 void anima_tuning_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_error unread;
@@ -111,7 +111,7 @@ void anima_tuning_serialize(anima_archive *archive, anima_avatar *avatar)
         return;
     for (uint32_t group = 0; group <= last_group(avatar); group++) {
         for (anima_physics_factor factor = 0; factor < ANIMA_PHYSICS_FACTORS; factor++) {
-            setting *each = &avatar->physics_tuning[group].of[factor];
+            factor_tuning *each = &avatar->physics_tuning[group].of[factor];
             ANIMA_ARCHIVE(archive, each->own.given);
             ANIMA_ARCHIVE(archive, each->own.value);
             ANIMA_ARCHIVE(archive, each->override);
@@ -148,7 +148,7 @@ static float gust_at(const anima_step_context *step, const anima_avatar *avatar)
 static float level_now(anima_step_context *step, const anima_avatar *avatar, uint32_t group,
                        anima_physics_factor factor)
 {
-    const setting *each = &avatar->physics_tuning[group].of[factor];
+    const factor_tuning *each = &avatar->physics_tuning[group].of[factor];
     if (step->tick < each->until) {
         anima_stay_awake(step);
         return each->override;

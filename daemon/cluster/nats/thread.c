@@ -22,11 +22,11 @@ typedef struct {
     size_t bytes;
 } queue;
 
-typedef struct subscription {
-    struct subscription *next;
+typedef struct active_subscription {
+    struct active_subscription *next;
     uint64_t number;
     natsSubscription *handle;
-} subscription;
+} active_subscription;
 
 struct anima_nats_thread {
     const anima_config *config;
@@ -37,7 +37,7 @@ struct anima_nats_thread {
     uv_cond_t changed;
     natsConnection *connection; /* NULL unless it is open */
     bool stopping;
-    subscription *subscriptions; /* only the NATS thread changes this list */
+    active_subscription *subscriptions; /* only the NATS thread changes this list */
     queue commands, events;
 };
 
@@ -111,7 +111,7 @@ static void on_message(natsConnection *connection, natsSubscription *handle, nat
     (void)connection;
     anima_nats_thread *nats = context;
     uv_mutex_lock(&nats->lock);
-    const subscription *from = nats->subscriptions;
+    const active_subscription *from = nats->subscriptions;
     while (from && from->handle != handle)
         from = from->next;
     uint64_t number = from ? from->number : 0;
@@ -182,10 +182,10 @@ static command *await_command(anima_nats_thread *nats)
 static natsStatus subscribe(anima_nats_thread *nats, natsConnection *connection,
                             const command *wanted)
 {
-    subscription *made = malloc(sizeof *made);
+    active_subscription *made = malloc(sizeof *made);
     if (!made)
         return NATS_NO_MEMORY;
-    *made = (subscription){nats->subscriptions, wanted->item.number};
+    *made = (active_subscription){nats->subscriptions, wanted->item.number};
     natsStatus status =
         natsConnection_Subscribe(&made->handle, connection, wanted->subject, on_message, nats);
     if (status != NATS_OK) {
@@ -198,9 +198,9 @@ static natsStatus subscribe(anima_nats_thread *nats, natsConnection *connection,
     return NATS_OK;
 }
 
-static void unsubscribe(anima_nats_thread *nats, subscription **slot)
+static void unsubscribe(anima_nats_thread *nats, active_subscription **slot)
 {
-    subscription *ended = *slot;
+    active_subscription *ended = *slot;
     uv_mutex_lock(&nats->lock);
     *slot = ended->next;
     uv_mutex_unlock(&nats->lock);
@@ -215,7 +215,7 @@ static natsStatus run_command(anima_nats_thread *nats, natsConnection *connectio
         return natsConnection_PublishMsg(connection, next->item.message);
     if (*next->subject)
         return subscribe(nats, connection, next);
-    subscription **slot = &nats->subscriptions;
+    active_subscription **slot = &nats->subscriptions;
     while (*slot && (*slot)->number != next->item.number)
         slot = &(*slot)->next;
     if (*slot)
