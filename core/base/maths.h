@@ -5,7 +5,8 @@
 
 #define ANIMA_PI 3.14159265358979323846
 
-/* Seconds. Two times closer than this are the same moment, whatever rounding made of them. */
+/* Two times that differ by fewer seconds than this count as equal, which absorbs rounding
+ * errors. */
 #define ANIMA_INSTANT 1e-9
 
 double anima_sin(double radians);

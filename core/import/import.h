@@ -45,7 +45,7 @@ anima_status anima_import_model(const anima_files *files, const char *path, cons
 
 /* The built-in model, named "demo". */
 anima_status anima_import_demo(anima_model **model, anima_error *err);
-anima_files anima_demo_source(void); /* where its files are */
+anima_files anima_demo_source(void); /* the built-in model's files, in memory */
 
 struct cJSON;
 

@@ -16,7 +16,7 @@ typedef struct {
     const char *name; /* file stem or clip name, unique in its model */
     const char *file; /* relative to the model's folder; NULL if it has no file of its own */
     double duration;
-    double fps;               /* the authoring rate, of which one frame lengthens a lap; or 0 */
+    double fps;               /* the authoring rate, or 0; a lap lasts one more frame */
     double fade_in, fade_out; /* ANIMA_UNSET if the file gives none */
     anima_curve *curves;      /* in file order */
     anima_track *tracks;

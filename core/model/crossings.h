@@ -22,8 +22,9 @@ typedef struct {
 void anima_each_crossing(const anima_crossing_query *query, double from, double to,
                          void (*visit)(void *context, anima_crossing crossing), void *context);
 
-/* Whether playing from one clip time to another, both counted across loops, passes this crossing in
- * that lap. The test is earlier <= t < later, but earlier < t <= later if it closes its lap. */
+/* Whether a play that moves from clip time `earlier` to `later` passes this crossing in lap number
+ * `lap`. Both times keep counting across loops. With t as the time of the crossing in that lap, the
+ * test is earlier <= t < later, or earlier < t <= later if `closes_lap` is set. */
 bool anima_move_passes(const anima_crossing_query *query, anima_crossing crossing, int64_t lap,
                        double earlier, double later);
 

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     anima_face_kind kind;
     bool binary;
-    anima_override overrides[ANIMA_FACE_OTHER]; /* by kind; it never overrides its own */
+    anima_override overrides[ANIMA_FACE_OTHER]; /* by kind; none for its own kind */
     anima_face_bind *binds;
     uint32_t bind_count;
 } anima_face_expression;

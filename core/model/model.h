@@ -140,7 +140,7 @@ typedef struct {
     double fade_in;
 } anima_pose_groups;
 
-/* Which slot gives its weight to one morph target of one node, for the renderer. */
+/* Tells a renderer which slot holds the weight of one morph target of one node. */
 typedef struct {
     uint32_t slot, node, target;
 } anima_shape_use;
@@ -148,7 +148,7 @@ typedef struct {
 typedef struct {
     const char *text;
     uint32_t repeats;     /* how often it arose, from 1 */
-    uint32_t place_bytes; /* the length of the text's prefix in which repeats may differ */
+    uint32_t place_bytes; /* length of the prefix that says where; repeats may differ in it */
 } anima_warning;
 
 /* A file that the model names, and that was there when it was loaded. */

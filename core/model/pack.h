@@ -18,11 +18,13 @@ typedef struct {
 } anima_cubics;
 
 typedef struct {
-    /* A lane's weight is the play's times `weighted`, plus `direct`. With no curve both are 0. */
+    /* A lane is blended with the weight `weighted` * (the play's weight) + `direct`. Both are 0 in
+     * a lane that has no curve. */
     _Alignas(64) float weighted[ANIMA_PACK];
     float direct[ANIMA_PACK];
-    /* The cubics run on to close the loop. In a play that does not loop, a lane holds `last_value`
-     * from the span `closing_span` on. */
+    /* The cubics continue past a curve's last key, back to its first value, for plays that loop. In
+     * a play that does not loop, a lane instead holds `last_value` from the span `closing_span`
+     * on. */
     float closing_span[ANIMA_PACK], last_value[ANIMA_PACK];
     float fade_in[ANIMA_PACK], fade_out[ANIMA_PACK]; /* seconds; negative to use the play's */
 } anima_pack_lanes;
@@ -44,7 +46,8 @@ typedef struct {
     bool direct;              /* written with no fade or weight */
 } anima_pack_source;
 
-/* Whether a few cubics for each key can follow this curve. If not, leave it out of the packs. */
+/* Whether a few cubics for each key can follow this curve. If not, leave the curve out of the
+ * packs. `lap` is the length of a loop in seconds, or 0. */
 bool anima_pack_suits(const anima_pack_source *source, double lap);
 
 /* Builds a pack in `arena`. Subtracts the spans that it makes from *span_budget, and fails with

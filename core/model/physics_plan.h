@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     uint32_t root, parent; /* node numbers */
-    uint32_t level_end;    /* the links from here to this index do not hang from each other */
+    uint32_t level_end;    /* no link between here and this index hangs from another */
     float radius, acceleration, delay;
     float mobility; /* 0 with no delay */
     float snap;     /* an x nearer to 0 than this becomes 0 */
@@ -40,7 +40,7 @@ typedef struct {
 } anima_plan_link;
 
 typedef struct {
-    uint32_t node, parent, grandparent; /* the last is ANIMA_NO_INDEX on a chain's first link */
+    uint32_t node, parent, grandparent; /* a first link has ANIMA_NO_INDEX as grandparent */
     uint32_t slot;
     uint32_t source; /* the source through which a later chain reads it, or ANIMA_NO_INDEX */
     float sign;      /* 0 for the types that give no value */

@@ -21,7 +21,8 @@ typedef struct {
     bool redundant;    /* a shape of the same mesh has the meaning too, and is spelled closer */
 } anima_shape_match;
 
-/* Fills in one match for each parameter. Moving a redundant shape too would double the effect. */
+/* Fills in one match for each parameter. The caller should leave `redundant` shapes alone, since
+ * moving them as well would double the effect. */
 void anima_match_shapes(const anima_model *model, anima_meaning_finder *find,
                         anima_shape_match *matches);
 

@@ -14,7 +14,7 @@ typedef struct {
     const anima_config *config;
     anima_service *service; /* with its models loaded, and no command given */
     anima_ticker *ticker;
-    const bool *interrupted; /* set from the loop, to cut joining or leaving short */
+    const bool *interrupted; /* set from the loop, to end any wait in these calls */
     void *context;
     /* Visits the avatars that this node's trackers, outputs and plugins need here. */
     void (*visit_wanted)(void *context, anima_name_visitor *visit, void *visitor);
@@ -31,10 +31,12 @@ anima_status anima_cluster_join(const anima_cluster_host *host, anima_cluster **
 anima_status anima_cluster_add_methods(anima_service *service, anima_cluster *cluster,
                                        anima_error *err);
 
-/* Call once the ticker has started. From then on the node takes avatars. It needs a cluster. */
+/* Call once the ticker has started. From then on the node takes avatars. `cluster` must not be
+ * NULL. */
 void anima_cluster_start(anima_cluster *cluster);
 
-/* Runs the loop until every change so far is stored and known to the other nodes, or cannot be. */
+/* Runs the loop until every change so far is stored and known to the other nodes. It gives up if
+ * the node loses NATS or is interrupted, and after `join_timeout`. */
 void anima_cluster_settle(anima_cluster *cluster);
 
 /* Tells the other nodes where clients reach this one. Pass NULL for a listener that is off. */
@@ -46,7 +48,7 @@ void anima_cluster_after_ticks(anima_cluster *cluster);
 void anima_cluster_after_decode(anima_cluster *cluster);
 void anima_cluster_after_reload(anima_cluster *cluster);
 
-/* The members `state` and `node` of a `server.status` result. It needs a cluster. */
+/* Writes the members `state` and `node` of a `server.status` result. `cluster` must not be NULL. */
 void anima_cluster_write_status(const anima_cluster *cluster, anima_out *out);
 
 /* Fails if the node cannot go on, in which case it has stopped the loop. */

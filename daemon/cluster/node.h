@@ -37,11 +37,12 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
 /* Call once the node has joined and its ticker has started. From then on it takes avatars. */
 void anima_node_start(anima_cluster *cluster);
 
-/* True if every change so far is stored and known to the other nodes, or cannot be. */
+/* True if every change so far is stored and known to the other nodes. It is also true while the
+ * node is not active, since waiting would then achieve nothing. */
 bool anima_node_is_settled(const anima_cluster *cluster);
 
-/* Hands the avatars over, as far as they can be, and then ends the lease. Call it after each event
- * until it returns true. */
+/* Hands over each avatar that another node can take, and then ends the lease. Call it after each
+ * event until it returns true. The node need not have opened or joined successfully. */
 bool anima_node_poll_leave(anima_cluster *cluster);
 
 #endif

@@ -13,7 +13,7 @@ static inline bool anima_udp_is_set(const anima_socket_address *address)
 anima_status anima_udp_parse(const char *text, unsigned usual_port, anima_socket_address *address,
                              anima_error *err);
 
-/* The same for an address to send to, which must be one host and a port above 0. */
+/* As anima_udp_parse, for an address to send to. The host must not be `*`, nor the port 0. */
 anima_status anima_udp_parse_target(const char *text, unsigned usual_port,
                                     anima_socket_address *address, anima_error *err);
 

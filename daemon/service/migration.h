@@ -75,7 +75,8 @@ typedef struct {
     anima_creation_ticks creations;
     ANIMA_LIST(anima_known_key) keys;
 
-    /* These are used in place of the record wherever the avatar can continue bit for bit. */
+    /* The live state. The receiver uses it in place of `record` if the avatar can continue bit for
+     * bit there. */
     const char *state; /* from anima_avatar_serialize; NULL unless the avatar is in the world */
     uint32_t state_size;
     ANIMA_LIST(anima_bundled_cue) cues;

@@ -12,7 +12,7 @@ typedef struct {
     anima_service *service;
     anima_arena arena;
     cJSON params;
-    cJSON lost; /* stands in for every member once memory has run out */
+    cJSON lost; /* a dummy that receives the members once memory has run out */
     bool failed;
 } anima_own_call;
 

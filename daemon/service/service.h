@@ -36,7 +36,7 @@ const anima_directory *anima_service_directory(const anima_service *service);
 
 bool anima_service_in_cluster(const anima_service *service);
 
-/* Whatever is already past a new limit stays. */
+/* Lowering a limit does not itself remove anything that already exceeds the new limit. */
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits);
 
 /* Adds the host's own methods. The array ends with a zeroed row, and must outlive the service. The
@@ -46,11 +46,13 @@ anima_status anima_service_add_methods(anima_service *service, const anima_metho
 
 /* Models and avatars -------------------------------------------------------------------------- */
 
-/* As anima_world_put_model. Whatever avatars were asked for and the new model lacks is kept, and
- * comes back when a later version of the model has it. */
+/* As anima_world_put_model. If an avatar uses something that the new model lacks, such as a motion,
+ * that use becomes an unresolved item (state/unresolved.h). It takes effect again when a later
+ * version of the model has the thing. */
 anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err);
 
-/* As anima_world_drop_model. Whatever avatars had borrowed from the model is kept likewise. */
+/* As anima_world_drop_model. Uses of clips that avatars had borrowed from the model become
+ * unresolved items too. */
 anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err);
 
 /* Writes the avatar's newest frame, as one JSON object. */
@@ -78,8 +80,8 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
 /* Runs the commands scheduled for this tick, steps the world, and answers what waited for that. */
 void anima_service_step(anima_service *service);
 
-/* False while no step could have any effect, so that the host can sleep. After such a sleep, the
- * host must skip the world to the present tick before it hands over a message. */
+/* Returns false while no step could have any effect, so that the host can sleep. After such a
+ * sleep, the host must skip the world to the present tick before it hands over a message. */
 bool anima_service_needs_steps(const anima_service *service);
 
 /* Recording ------------------------------------------------------------------------------------ */

@@ -1,4 +1,4 @@
-/* What the parts of the glTF importer share. gltf.c runs them in order. */
+/* The state and helpers that the steps of the glTF importer share. gltf.c runs the steps. */
 #ifndef ANIMA_IMPORT_GLTF_READER_H
 #define ANIMA_IMPORT_GLTF_READER_H
 

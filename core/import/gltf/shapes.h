@@ -26,7 +26,7 @@ typedef struct anima_gltf_shape {
     uint32_t node, target;
     float rest;
     uint64_t fingerprint; /* a hash of the binds and keys that move it */
-    uint32_t keyed_by;    /* the last clip in that hash, counted from 1 */
+    uint32_t keyed_by;    /* the last clip added to `fingerprint`, counted from 1 */
     uint32_t slot;
     const struct anima_gltf_shape *leader; /* the first of the shapes that share its slot */
 } anima_gltf_shape;

@@ -6,7 +6,7 @@
 
 typedef enum {
     ANIMA_GLTF_TO_NOTHING,
-    ANIMA_GLTF_TO_RENDERER, /* such as a material's colour, which only counts toward the length */
+    ANIMA_GLTF_TO_RENDERER, /* such as a colour; it only sets the clip's duration */
     ANIMA_GLTF_TO_JOINT,
     ANIMA_GLTF_TO_WEIGHTS,
     ANIMA_GLTF_TO_EXTRAS,

@@ -5,7 +5,7 @@
 
 #include "core/import/live2d/animation_files.h"
 
-/* As anima_file_index_match, but fails if there is none. */
+/* As anima_file_index_match, but fails if no such file was read. */
 anima_status anima_vtube_need_file(anima_file_index *index, const char *file,
                                    const anima_indexed_file **item);
 
@@ -17,7 +17,8 @@ anima_status anima_vtube_copy_text(const anima_parser *in, const cJSON *object, 
 anima_status anima_vtube_read_hotkey(anima_animation_files *animations, const anima_parser *in,
                                      const cJSON *item, anima_vtube *vtube);
 
-/* The saved position and expressions, the movement, and the physics. */
+/* Reads the saved position and expressions, how the model follows the head, and the physics
+ * settings. */
 anima_status anima_vtube_read_settings(anima_animation_files *animations, const anima_parser *in,
                                        const cJSON *document, anima_vtube *vtube);
 

@@ -1,5 +1,5 @@
-/* The state of the inputs, for the files of this folder. An input is one tracker's way from a UDP
- * socket to an avatar. */
+/* The state of the inputs, for the files of this folder. An input receives one tracker's packets on
+ * a UDP socket, and drives one avatar with them. */
 #ifndef ANIMA_DAEMON_ADAPTERS_INPUTS_INTERNAL_H
 #define ANIMA_DAEMON_ADAPTERS_INPUTS_INTERNAL_H
 
@@ -9,8 +9,8 @@
 #include "daemon/adapters/tracking/mapper.h"
 #include "daemon/adapters/tracking/tracking_state.h"
 
-#define ANIMA_INPUT_SOURCE                                                                         \
-    "input/" /* followed by an input's name, it is the source of that input's drive */
+/* An input's drive has this prefix and the input's name as its source. */
+#define ANIMA_INPUT_SOURCE "input/"
 
 typedef struct anima_input anima_input;
 
@@ -34,7 +34,7 @@ struct anima_input {
     anima_inputs *inputs;
     anima_input_settings settings;
     uv_udp_t *socket;       /* NULL while the port cannot be bound */
-    anima_error bind_error; /* why not */
+    anima_error bind_error; /* why `socket` is NULL */
     anima_mapper *mapper;
     anima_signals neutral;
     bool calibrated;
@@ -48,7 +48,7 @@ struct anima_input {
 
     bool tracking;
     double lost_at;      /* 0 unless a face was seen and is lost now */
-    int button, pressed; /* the phone's button that is held, and one to act on next tick */
+    int button, pressed; /* the phone's held button, and a press for the next tick */
     anima_recent_frames recent;
 
     int64_t packets, dropped, late;

@@ -11,7 +11,7 @@
 typedef struct {
     anima_packet_decoder *decode;
     void (*greet)(unsigned port, anima_out *out); /* NULL if the tracker needs no greeting */
-    anima_signal was_negated[2]; /* the head's signals that version 1 had backward; or none */
+    anima_signal was_negated[2]; /* head signals that records of version 1 had negated */
     unsigned port;               /* where it usually sends */
     unsigned greeting_port;
     bool had_gaze_upside_down; /* in records of version 1 */

@@ -19,12 +19,15 @@ typedef struct {
 /* One parameter or axis, as it was last driven. */
 typedef struct {
     float value, shown; /* before and after a blink is applied */
-    bool held, wanted, changed, ever_held;
+    bool held;          /* the mapper is driving it */
+    bool wanted;        /* within a step: some rule has given it a value */
+    bool changed;       /* the last step gave it a value that must be sent */
+    bool ever_held;
 } mapper_output;
 
 struct anima_mapper {
     anima_service *service;
-    char *source; /* the drive's name, which lies after `avatar` */
+    char *source; /* the drive's name, stored in this allocation after `avatar` */
     anima_mapping_settings tuning;
 
     anima_signals signals;
@@ -45,7 +48,7 @@ struct anima_mapper {
 
     mapper_output movement[MOVEMENT_AXES];
 
-    bool holding;
+    bool holding;     /* the last command left something driven */
     double faded_at;  /* the world's time at which the last hold has faded out */
     double returning; /* seconds left of easing back to a face that returned during the fade */
     anima_blinker blinker;

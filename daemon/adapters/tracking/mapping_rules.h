@@ -20,13 +20,14 @@ typedef struct {
     double smoothing; /* seconds, in place of each rule's own; or ANIMA_UNSET */
 } anima_mapping_settings;
 
-/* Seconds to close 63% of a gap, where nobody says otherwise. */
+/* The default smoothing: the seconds in which a value covers 63% of the way to its target. */
 #define ANIMA_USUAL_SMOOTHING 0.04
 
 /* Seconds of smoothing for one step of VTube Studio's sliders, whose formula is unpublished. */
 #define ANIMA_STUDIO_SMOOTHING (0.3 / 100)
 
-/* A bit for each region. A model may have several ways to move one, and just one is used. */
+/* A bit for each region of the face. A model may have several ways to move a region, and only one
+ * of those ways is used. */
 typedef enum { ANIMA_LIDS = 1, ANIMA_GAZE = 2, ANIMA_MOUTH = 4, ANIMA_MOOD = 8 } anima_face_region;
 
 typedef struct {
@@ -57,7 +58,7 @@ float anima_rule_apply(const anima_rule *rule, float input);
 /* The shape or preset that a parameter is named for, or ANIMA_NO_SIGNAL. */
 anima_signal anima_param_weight(const anima_param *param);
 
-/* What a Live2D avatar's parameters say, by the reverse of the standard mapping. */
+/* Works out signals from a Live2D avatar's parameters, by reversing the standard mapping. */
 void anima_signals_from_live2d(const anima_model *model, const float *values,
                                anima_signals *signals);
 

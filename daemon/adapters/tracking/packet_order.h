@@ -7,9 +7,9 @@
 
 typedef struct {
     bool known;
-    double newest;    /* on the sender's clock */
-    double newest_at; /* when that time arrived, on the daemon's clock */
-    unsigned late_run;
+    double newest;     /* on the sender's clock */
+    double newest_at;  /* when that time arrived, on the daemon's clock */
+    unsigned late_run; /* late packets in a row; many mean that the sender has restarted */
 } anima_sender_clock;
 
 /* One sender's clocks. Each OSC bundle of a frame has its own stamp, and a sender need not send
@@ -27,7 +27,7 @@ enum { ANIMA_MAX_SENDERS = 8 };
 
 typedef struct {
     uint64_t id;
-    double heard_at, gave_at; /* when anything last came from it, and weights or bones */
+    double heard_at, gave_at; /* its last packet, and its last with weights or bones */
     anima_packet_order order;
     bool gives;  /* its weights or bones are being shown */
     bool denies; /* it reports that it sees no face */

@@ -8,10 +8,10 @@
 /* Start from a zeroed state. */
 typedef struct {
     anima_mocap_frame shown, held; /* as sent; `held` waits to be committed */
-    bool changed;                  /* since the owner last cleared this */
+    bool changed;                  /* set by an update, and cleared by the caller */
     bool commits;                  /* the sender commits its weights, so they wait in `held` */
     bool seen, denied;             /* a face has arrived; the last sender reported no face */
-    double fresh_at, heard_at;     /* when a face last came; when a face or a denial last came */
+    double fresh_at, heard_at;     /* last face; last face or report of no face */
     anima_sender senders[ANIMA_MAX_SENDERS];
 } anima_tracking_state;
 

@@ -34,7 +34,8 @@ void anima_vts_close_events(struct vts_events *events);
 /* Sends the event to the session, if the session has subscribed to it. */
 void anima_vts_offer(vts_session *session, const vts_event *event);
 
-/* Starts the timers for the events that a new subscription brings by itself. */
+/* Starts the timers for events that are sent because of a new subscription, and not because
+ * something changed. */
 void anima_vts_schedule_events(anima_vts *vts);
 
 /* Sends an event for each change in the model, its place or its tracking since the last call. */

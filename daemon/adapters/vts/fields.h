@@ -10,8 +10,8 @@ enum { VTS_ID_BYTES = 33 }; /* an id is 32 hex digits, and a NUL */
 
 /* These read a member of `object`, which may be NULL. A null member counts as absent. */
 #define anima_vts_text(object, key) anima_json_text((object), (key), "")
-double anima_vts_number(const cJSON *object, const char *key,
-                        double if_absent);                  /* NaN if mistyped */
+/* Returns NaN for a member of the wrong type. */
+double anima_vts_number(const cJSON *object, const char *key, double if_absent);
 bool anima_vts_flag(const cJSON *object, const char *key);  /* 1 and "true" count as true */
 bool anima_vts_gives(const cJSON *object, const char *key); /* present, and not "" */
 

@@ -51,7 +51,7 @@ typedef struct vts_session {
     char request_id[VTS_MAX_REQUEST_ID + 1];
     const char *type; /* without "Request" */
     anima_out reply;  /* inside its open `data` */
-    unsigned waits;   /* what the reply waits for: the handler, commands, an approval */
+    unsigned waits;   /* how many handlers, commands or approvals the reply awaits */
     vts_outcome outcome, if_refused;
     anima_error err;
 } vts_session;
@@ -117,7 +117,8 @@ typedef vts_outcome vts_handler(vts_request *request);
             return tried;                                                                          \
     } while (0)
 
-/* The avatar that plugins act on, or NULL. Unless the config names one, this binds to the first. */
+/* The avatar that plugins act on, or NULL. If the chosen avatar is absent, this call chooses the
+ * world's first avatar instead, unless the config names an avatar or a plugin has unloaded it. */
 const anima_avatar *anima_vts_avatar(anima_vts *vts);
 
 /* Makes plugins act on the avatar of this name. Returns false when memory runs out. */

@@ -10,7 +10,8 @@ vts_outcome anima_vts_find_model(vts_request *request, const char *id, const ani
 /* Writes `modelName` and `modelID`, which are empty for a NULL model. */
 void anima_vts_write_model(const anima_model *model, anima_out *out);
 
-/* Both write `modelLoaded` as well. The second is for the model of the plugins' avatar. */
+/* As anima_vts_write_model, but these also write `modelLoaded`. The second writes the model of the
+ * plugins' avatar. */
 void anima_vts_write_loaded(const anima_model *model, bool loaded, anima_out *out);
 void anima_vts_write_current(const vts_request *request);
 

@@ -17,11 +17,14 @@ anima_face_editor anima_vts_edit_face;
 
 /* The functions below accept NULL for the adapter. */
 const char *anima_vts_url(const anima_vts *vts); /* NULL unless it listens */
-const char *
-anima_vts_avatar_with_face(const anima_vts *vts);  /* the avatar, while a plugin sees a face */
+
+/* The avatar that plugins act on, but only while a plugin claims to see a face; otherwise NULL. */
+const char *anima_vts_avatar_with_face(const anima_vts *vts);
 const char *anima_vts_bound(const anima_vts *vts); /* the avatar that plugins act on, or NULL */
-void anima_vts_release(anima_vts *vts,
-                       const char *avatar); /* releases the drives on an avatar that leaves */
+
+/* Releases the plugins' drives on an avatar that is leaving this node. */
+void anima_vts_release(anima_vts *vts, const char *avatar);
+
 void anima_vts_on_event(anima_vts *vts, const anima_event *event);
 void anima_vts_before_tick(anima_vts *vts);
 void anima_vts_after_ticks(anima_vts *vts);

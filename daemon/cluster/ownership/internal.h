@@ -26,8 +26,8 @@ struct anima_owned {
     bool missed;    /* a restarted watch did not deliver the record, so it may have been deleted */
     bool releases;  /* the next write deletes the record */
     anima_node_id target;           /* the node that the name is moving to, or 0 */
-    uint64_t revision, since, born; /* the record's revision, and the two in its note */
-    uint64_t waiting_since;         /* for the handover message, or while reserved for an avatar */
+    uint64_t revision, since, born; /* of the record; for the other two see anima_note */
+    uint64_t waiting_since;         /* when the wait for a handover, or a reservation, began */
     anima_avatar_record record;
     anima_revisions garbage; /* pages to erase once the stored record no longer lists them */
     anima_out handover;      /* a handover message that came too early to be applied */
@@ -53,11 +53,11 @@ struct anima_ownership {
     uint64_t pages;         /* written so far, which makes each page's key unique */
     bool keeps_listings;    /* NATS has lost the records, so the watch's round removes no listing */
     uint64_t wants_at;      /* when to ask again for the avatars that local devices need */
-    size_t fruitless_looks; /* names that were considered for a move since one last began */
+    size_t fruitless_looks; /* names considered for a move since the last move began */
 
     /* The search for orphans, which walks the map's listings over several turns. */
     bool searching;
-    bool search_again; /* after this pass */
+    bool search_again; /* another pass must follow this one */
     bool wants_room;   /* some orphan has nowhere to go */
     size_t cursor;     /* the next cell of the listings */
     uint64_t next_search;
@@ -72,13 +72,14 @@ anima_owned *anima_owned_new(anima_ownership *ownership, const char *name, anima
 /* The key of the name's record. */
 anima_kv_key anima_owned_key(const anima_owned *owned);
 
-/* The model of the name's avatar, be it dormant. NULL if there is no avatar. */
+/* The model of the name's avatar, even if that is dormant. NULL if there is no avatar. */
 static inline const char *anima_owned_model(const anima_owned *owned)
 {
     return anima_service_model_of(owned->ownership->service, owned->name);
 }
 
-/* Gives that model, or else the model of a scheduled spawn, or else "". */
+/* Gives the model that an owner of this name must have: that of its avatar, or else that of a
+ * scheduled spawn, or else "". */
 void anima_owned_needed_model(const anima_owned *owned, anima_kv_key *model);
 
 /* Makes the name ANIMA_HELD, so that its commands run. `reason` is for avatar.adopted. */
@@ -117,7 +118,8 @@ void anima_move_cancel(anima_owned *owned);
 /* Call once the record names the target. Sends the avatar there, now or after the next tick. */
 void anima_move_complete(anima_owned *owned);
 
-/* Applies the stored handover message, if there is one and its time has come. */
+/* Applies the stored handover message, if there is one. The message goes on waiting until the map
+ * has its revision and this node's world has reached its tick. */
 void anima_move_arrive(anima_owned *owned);
 
 #endif

@@ -40,17 +40,17 @@ typedef struct anima_routed_request {
     uint64_t number;        /* given by the forwarding node, and repeated in the answer */
 
     uint64_t flags, connection;
-    uint64_t revision;     /* the owner's watch must have reached this revision before it judges */
+    uint64_t revision;     /* the receiver waits until its avatar watch has seen this */
     anima_tick not_before; /* so that a batch lands in one tick on every node */
     uint64_t queued, deadline;
     anima_batch_barrier *batch;
 
-    anima_tick arrival;
+    anima_tick arrival;    /* the coming tick when the request was queued */
     uint64_t audio_ticket; /* set once this node has started to decode the request's audio */
 
     anima_node_id sent_to;     /* the node whose answer is awaited, or 0 */
     anima_node_id placed_on;   /* the node whose `placing` counts this request's new avatar, or 0 */
-    anima_node_id returned_by; /* the node that it was last sent to in vain */
+    anima_node_id returned_by; /* the last node that did not run the request */
     uint64_t message;          /* the number of the message that it was sent in */
     uint64_t retry;            /* the earliest time for the next attempt */
     bool in_doubt;             /* it was sent, and may have been applied */
@@ -66,7 +66,7 @@ typedef struct anima_request_queue {
     TAILQ_HEAD(, anima_routed_request) requests;
     anima_names *table; /* that this queue is in */
     uint32_t sent;      /* requests that await another node's answer */
-    bool awake;
+    bool awake;         /* the queue is on the list for the next turn */
     bool looks_up;      /* NATS is being asked whether the name has a record */
     uint64_t absent_at; /* when NATS was last asked and had no such record */
     TAILQ_ENTRY(anima_request_queue) link;
@@ -83,7 +83,7 @@ typedef struct {
 /* A connection of this node that has sent a request with `until_disconnect`. */
 typedef struct {
     uint64_t number;
-    uint32_t requests; /* of that kind, which have not ended */
+    uint32_t requests; /* its `until_disconnect` requests that have not ended */
     bool closed;
 } anima_holding_connection;
 
@@ -100,12 +100,12 @@ struct anima_router {
      * the other for the owner do not wait for each other. */
     anima_names local, remote;
     TAILQ_HEAD(, anima_request_queue) awake;
-    uint64_t newest_number; /* that was given to a request or a message */
+    uint64_t newest_number; /* the last number given to a request or a message */
     uint64_t forwarded;
     size_t bytes; /* of all requests */
     bool closing;
-    bool waits_for_tick;       /* some request does */
-    uint64_t waited_for_audio; /* when a request last did */
+    bool waits_for_tick;       /* some request waits for the next tick */
+    uint64_t waited_for_audio; /* when a request last waited for audio to be decoded */
     ANIMA_LIST(anima_node_outbox) outboxes;
 
     /* The batch whose requests are arriving now. */
@@ -114,8 +114,8 @@ struct anima_router {
     anima_batch_barrier *batch;
 
     ANIMA_LIST(anima_holding_connection) holders; /* in order of number */
-    bool has_had_holders;
-    uint64_t holders_due; /* when they are next reported */
+    bool has_had_holders;                         /* until then, the other nodes need no list */
+    uint64_t holders_due; /* when the other nodes are next sent the holders */
 };
 
 /* requests.c */

@@ -28,8 +28,8 @@ anima_router *anima_router_new(anima_member *member, const anima_commits *commit
 /* Starts to read other nodes' messages. Call once this node has joined. */
 void anima_router_listen(anima_router *router);
 
-/* Sends other nodes' requests back, forgets this node's own, and refuses any that follow. Call it
- * before the service is freed. */
+/* Sends other nodes' requests back, drops those of this node's clients, and refuses any that
+ * follow. Call it before the service is freed. */
 void anima_router_close(anima_router *router);
 void anima_router_free(anima_router *router); /* NULL is allowed */
 
@@ -42,10 +42,11 @@ void anima_router_on_disconnect(void *context, uint64_t connection);
 /* Call at each turn: moves the woken queues on, and sends the messages that result. */
 void anima_router_turn(anima_router *router, uint64_t now);
 
-/* Have one name's queues, or all queues, looked at in the next turn. */
+/* These make the next turn look again at the queues of one name, or at all queues. */
 void anima_router_wake(anima_router *router, const char *name);
 void anima_router_wake_all(anima_router *router);
 
+/* Call after ticks have run, to wake the requests that waited for a tick. */
 void anima_router_after_ticks(anima_router *router);
 
 /* Call often: tells the other nodes which `until_disconnect` connections are still open. */
@@ -54,7 +55,7 @@ void anima_router_report_connections(anima_router *router, uint64_t now);
 /* Call each time that the connection to NATS has been made. */
 void anima_router_on_connect(anima_router *router);
 
-/* Requests that were sent to this node, or with ANIMA_EVERY_NODE to any, will get no answer. */
+/* Stops waiting for answers from `node`, or with ANIMA_EVERY_NODE from any node. */
 void anima_router_on_node_gone(anima_router *router, anima_node_id node);
 
 /* True if no request is queued or running. */

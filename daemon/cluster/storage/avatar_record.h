@@ -39,7 +39,7 @@ bool anima_avatar_record_apply(anima_avatar_record *record, const anima_record *
 /* Counts the `entries` of a kind. */
 size_t anima_avatar_record_count(const anima_avatar_record *record, const char *kind);
 
-/* Drops the oldest `count` of the `entries` of a kind. */
+/* Drops the oldest `count` of the `entries` of a kind, or with NULL of any kind. */
 void anima_avatar_record_drop(anima_avatar_record *record, const char *kind, size_t count);
 
 /* Writes the oldest `count` entries of a kind. With NULL and SIZE_MAX it writes the whole body. */
@@ -50,7 +50,8 @@ void anima_avatar_record_write_body(const anima_avatar_record *record, const cha
 anima_status anima_avatar_record_read_body(anima_avatar_record *record, const char *bytes,
                                            size_t size, anima_error *err);
 
-/* Reading the head leaves `bytes` and `size` at the body. */
+/* The head is the version and the two lists of pages. Reading it moves `bytes` and `size` on to the
+ * body. */
 void anima_avatar_record_write_head(const anima_avatar_record *record, anima_out *out);
 anima_status anima_avatar_record_read_head(anima_avatar_record *record, const char **bytes,
                                            size_t *size, anima_error *err);

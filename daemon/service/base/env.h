@@ -11,8 +11,8 @@ typedef struct {
     anima_host host;
     anima_service_limits limits;
     uint64_t epoch; /* identifies this run; ticks from different epochs cannot be compared */
-    /* Other daemons read this one's records, and may take over its avatars. Play ids and ticks then
-     * mean the same to them all, and are stored too. */
+    /* True in a cluster, where other daemons read this daemon's records and may take over its
+     * avatars. Play ids and ticks then mean the same on every daemon, and are stored too. */
     bool shares_store;
 } anima_service_env;
 

@@ -22,7 +22,7 @@ void anima_inspect_features(anima_call *call);
 /* Checks a document's members other than sections, and fills in all of `spawn` but its name. */
 anima_status anima_read_document_head(anima_call *call, const cJSON *document, anima_spawn *spawn);
 
-/* Gives the call's avatar, which is a draft, all that the document holds. */
+/* Applies the whole document to the call's avatar, which must be a draft. */
 anima_status anima_read_document(anima_importer *importer, const cJSON *document);
 void anima_importer_free(anima_importer *importer);
 
@@ -31,7 +31,8 @@ void anima_importer_free(anima_importer *importer);
 /* Resolves a call's arguments, which may name unresolved items where a feature allows that. */
 anima_status anima_resolve_with_unresolved(anima_call *call);
 
-/* Runs a resolved call, and does to unresolved items what it would have done to the real things. */
+/* Runs a resolved call, and also applies its effect to the avatar's unresolved items. For example,
+ * a command that stops a motion ends an unresolved play too. */
 anima_status anima_run_with_unresolved(anima_call *call);
 
 /* Whether a call may change an unresolved item, and so changes lasting state. */
@@ -39,8 +40,9 @@ bool anima_reaches_unresolved(const anima_call *call);
 
 /* Reloads and moves (reload.c) ---------------------------------------------------------------- */
 
-/* These are for an avatar that has arrived whole from another node. The first takes the unresolved
- * items from its record. The second gives it those that this node's models can resolve. */
+/* These are for an avatar that has arrived from another node with its live state. The first takes
+ * the unresolved items from the avatar's record. The second applies the items that this node's
+ * models can resolve. */
 anima_status anima_inherit_unresolved(const anima_modules *modules, const char *name,
                                       const char *record, anima_error *err);
 void anima_reconcile_avatar(const anima_modules *modules, const char *name);

@@ -82,7 +82,8 @@ struct anima_document_section {
     bool is_list;
     bool shown; /* `avatar.get` has it too, from the same `write` */
     bool early; /* it defines names that other sections use, so it is read before those */
-    /* The `fields` and `run` for items that no public method sets as they stand. */
+    /* In place of `method`: the `fields` and `run` for items that are not the params of any public
+     * method. */
     const anima_method *own_method;
     const char *key; /* the field that tells its items apart */
     anima_item_clock clock;
@@ -90,7 +91,8 @@ struct anima_document_section {
     /* Only for the section of plays: writes the id of each item, for a stored record. */
     void (*write_ids)(const anima_avatar *avatar, anima_out *out);
 
-    /* The members that hold names. A later command that sets one anew also needs a rule. */
+    /* The members of an item that hold names. If a later command can set such a member again, the
+     * feature also needs an anima_supersede_rule for that command. */
     anima_name_list lists[2];
     /* Divides an item, in place of `lists`. The halves start as the whole item and NULL. */
     anima_status (*split)(anima_importer *importer, const anima_item *item, anima_item_use use,
@@ -98,9 +100,11 @@ struct anima_document_section {
     /* For an item whose fields all resolve: returns a name that still cannot be used, or NULL. */
     const char *(*unusable_name)(const anima_importer *importer, const cJSON *params);
 
-    /* The item has just become the importer's last unresolved one. False when memory runs out. */
+    /* Called when the item has been appended to the importer's unresolved items. Returns false when
+     * memory runs out. */
     bool (*on_unresolved)(anima_importer *importer, anima_item *item);
-    /* The unresolved item at `index` has been applied. May drop others, and returns its index. */
+    /* Called once the unresolved item at `index` has been applied. The hook may drop other items,
+     * and returns the applied item's index afterwards. */
     uint32_t (*on_resolved)(anima_importer *importer, uint32_t index);
     /* Brings an unresolved item up to date before each lasting command. */
     void (*refresh)(const anima_avatar *avatar, const anima_unresolved *list, anima_item *item);
@@ -115,7 +119,7 @@ struct anima_document_section {
 typedef struct {
     anima_call *call;
     anima_unresolved *unresolved;
-    bool out_of_memory; /* the items have missed some of the command */
+    bool out_of_memory; /* some items could not be brought up to date */
 } anima_supersession;
 
 /* What a command does to unresolved items. It ends each item that passes all of the rule's tests,
@@ -123,8 +127,8 @@ typedef struct {
 typedef struct {
     const char *method;
     const anima_document_section *section; /* the item is of this section */
-    const char *same;                      /* it agrees on this field, if the command gives that */
-    const char *with, *unless;             /* the command gives the first, and not the second */
+    const char *same;                      /* it has the command's value in this field, if any */
+    const char *with, *unless;             /* the command has the first field and not the second */
     /* A further test. If the method has `is_live`, this is also asked before the command runs. */
     bool (*reaches)(const anima_call *call, const anima_item *item);
     /* May change the item, and returns whether the item ends. */

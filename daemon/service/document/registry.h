@@ -9,7 +9,7 @@ enum { ANIMA_LAST = 16 }; /* the highest rank */
 /* A line of the list of features. Lower ranks come first, and equal ones in the list's order. */
 typedef struct {
     const anima_feature *feature;
-    const char *topic;      /* neighbours with one topic share a line in the index of methods */
+    const char *topic;      /* adjacent entries of one topic share a line in the index of methods */
     unsigned document_rank; /* where its sections come in a document */
     unsigned get_rank;      /* where its members come in `avatar.get` */
 } anima_feature_entry;

@@ -4,7 +4,7 @@
 
 #include "daemon/service/document/feature.h"
 
-/* The world's `read_clip`. */
+/* The `read_clip` callback of the world's config: parses a motion that a client has defined. */
 anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err);
 
 /* Writes a motion's name as `key`, and `from` if the name alone would mean another motion. */

@@ -6,7 +6,7 @@
 
 extern const anima_document_section anima_mood_section, anima_toggles_section;
 
-/* Whether an item is in the group that the avatar has this expression in. */
+/* Whether an unresolved item is in the same expression group as this expression of the avatar. */
 bool anima_shares_group(const anima_avatar *avatar, const anima_expression *expression,
                         const anima_item *item);
 

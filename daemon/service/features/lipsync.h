@@ -1,4 +1,4 @@
-/* What lip sync offers to speech. */
+/* The part of the lip sync feature that the speech feature uses. */
 #ifndef ANIMA_DAEMON_SERVICE_FEATURES_LIPSYNC_H
 #define ANIMA_DAEMON_SERVICE_FEATURES_LIPSYNC_H
 

@@ -12,7 +12,8 @@ typedef struct {
     bool orphaned; /* its connection has closed */
 } anima_scheduled;
 
-/* The first tick at which a command on one avatar creates names, or the avatar; 0 for never. */
+/* For one avatar, indexed by anima_creation: the first tick at which a scheduled command will
+ * create new names in the avatar, or the avatar itself. 0 means that no command will. */
 typedef struct {
     anima_tick from[ANIMA_CREATES_AVATAR + 1];
 } anima_creation_ticks;
@@ -57,7 +58,8 @@ void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection);
 /* Returns NULL if the avatar has no commands. */
 anima_creation_ticks *anima_schedule_creations(const anima_schedule *schedule, const char *avatar);
 
-/* For a call that failed to resolve a name: whether a command that runs no later may create it. */
+/* For a call that failed to resolve a name: whether the name may be created by a scheduled command
+ * that runs no later than the call. */
 bool anima_schedule_may_create(const anima_schedule *schedule, const anima_call *call,
                                anima_status failure);
 

@@ -1,8 +1,9 @@
 /* Unresolved items: what an avatar was asked for and its model cannot give, held until it can.
  * Users know them as the member `kept` of an exported document.
  *
- * They follow later commands and the clock as the real things would have. So when the model gets
- * back what it lacked, the avatar is as if the model had never lacked it. */
+ * Later commands and passing time change the items just as they would change the state that the
+ * items stand for. So when the model gets back what it lacked, the avatar is as if the model had
+ * never lacked it. */
 #ifndef ANIMA_DAEMON_SERVICE_STATE_UNRESOLVED_H
 #define ANIMA_DAEMON_SERVICE_STATE_UNRESOLVED_H
 

@@ -132,7 +132,8 @@ bool anima_flag_or(const anima_args *args, const char *name, bool otherwise);
 unsigned anima_whole_or(const anima_args *args, const char *name, unsigned otherwise);
 anima_transition anima_given_transition(const anima_args *args);
 
-/* Starts from the identity, and returns the bit 1 << anima_track_path of each part given. */
+/* Reads ANIMA_TRANSFORM_FIELDS, with the identity for each field that is absent. Returns a mask
+ * with the bit 1 << anima_track_path set for each field that was given. */
 uint32_t anima_given_transform(const anima_args *args, anima_transform *transform);
 
 #endif

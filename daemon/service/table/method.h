@@ -21,7 +21,7 @@ typedef struct anima_method {
     const anima_field *fields; /* ends with a zeroed one; NULL for none */
     anima_role role;           /* the lowest role that may call it */
     bool lasting;              /* it can change what should outlive a restart */
-    bool triggers;      /* it must never apply twice, so a shared store always gets its key */
+    bool triggers;      /* it must not apply twice, so a cluster stores even a live call's key */
     bool unmetered;     /* it does not count against the rate of requests */
     bool immediate;     /* it is called for its answer, so it cannot take `at` */
     bool bare;          /* its result has a standard form, with no room for `tick` and `epoch` */
@@ -92,7 +92,8 @@ struct anima_call {
     anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
     anima_arena *arena;   /* lasts for the call */
 
-    /* The result's `tick`: the first frame with the change, unless a handler sets another. */
+    /* The `tick` of the result. It is the tick of the first frame that shows the change, unless the
+     * handler sets another. */
     anima_tick tick;
     uint64_t play;         /* the id that `precheck` reserved, or 0 */
     uint64_t started;      /* the id of the play that it started, or 0 */
@@ -102,7 +103,8 @@ struct anima_call {
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
     anima_out *out;        /* positioned inside the open result */
     anima_error *err;
-    /* Who waits for the answer. NULL for a scheduled call, a cue, or the host's own call. */
+    /* The request that waits for the answer. NULL for a scheduled call, a cue, or the host's own
+     * call. */
     struct anima_rpc_request *request;
 };
 

@@ -39,8 +39,9 @@ enum { ANIMA_MAX_HEADER_BYTES = 16384 };
  * a space, and ends the path at a bare & or ;. */
 const char *anima_request_subpath(const anima_connection *connection);
 
-/* The same for a GET or HEAD whose path may hold & or ;, which both come out as &. The result
- * points into `buffer`, which must be zeroed and have ANIMA_MAX_HEADER_BYTES. */
+/* As anima_request_subpath, but for a GET or HEAD whose path may hold `&` or `;`. Both characters
+ * come out as `&`. The result points into `buffer`, which must be zeroed and have
+ * ANIMA_MAX_HEADER_BYTES. */
 char *anima_request_whole_subpath(const anima_connection *connection, char *buffer);
 
 /* The body lasts until the handler returns. */

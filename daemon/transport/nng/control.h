@@ -13,7 +13,7 @@ anima_status anima_control_open(uv_loop_t *loop, anima_service *service, anima_t
                                 anima_error *err);
 
 /* Call after the service is freed, so that the last replies get out, and before the loop runs
- * again. The loop then frees the socket. NULL is allowed. */
+ * again. The socket's memory is freed when the loop next runs. NULL is allowed. */
 void anima_control_close(anima_control *control);
 
 /* Applies the limits in the config again, after a reload. NULL is allowed. */

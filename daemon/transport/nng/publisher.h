@@ -8,7 +8,7 @@
 
 typedef struct anima_publisher anima_publisher;
 
-/* Listens at the config's `publish` address, and becomes the broadcast of the service's streams.
+/* Listens at the config's `publish` address, and publishes what the service's streams broadcast.
  * The config must outlive the publisher. Close `*publisher` whatever the outcome. */
 anima_status anima_publisher_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
                                   const anima_config *config, anima_publisher **publisher,
@@ -21,7 +21,7 @@ void anima_publisher_close(anima_publisher *publisher);
 const char *anima_publisher_url(const anima_publisher *publisher); /* or "off" */
 unsigned anima_publisher_subscribers(const anima_publisher *publisher);
 
-/* Takes up the config's changed limit and patterns. */
+/* Applies the config's limit and patterns again, after a reload. */
 void anima_publisher_reconfigure(anima_publisher *publisher);
 
 /* Publishes the newest frames. Call it after the ticks. */

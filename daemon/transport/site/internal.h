@@ -26,15 +26,18 @@ void anima_http_call(anima_connection *connection, const char *request, anima_rp
 /* Tells the service that the connection has ended, which closes the connection's streams. */
 void anima_rpc_on_end(anima_connection *connection);
 
-/* Whether the request's token may fetch the files of this avatar's model, or with NULL, figures
- * about all avatars. The avatar need not exist. If not allowed, this responds with 401 or 403. */
+/* Whether the request's token may fetch the files of this avatar's model. The avatar need not
+ * exist. With NULL, the question is whether the token may see metrics about all avatars. If the
+ * answer is no, this function has responded with 401 or 403. */
 bool anima_http_authorize(anima_connection *connection, const char *avatar);
 
-/* Looks for the renderers on disk once, so that no request has to on the loop. A setting that
- * leads nowhere is only a warning, since the pages can still draw their built-in puppet. */
+/* Looks for the renderers on disk at start, so that no request blocks the loop with that search. A
+ * configured path that does not exist is only a warning, since the pages can still draw their
+ * built-in puppet. */
 void anima_renderers_find(anima_http *http, const anima_config *config);
 
-/* Chooses by the path's extension. Only the daemon's own files get a type that a browser runs. */
+/* Returns the media type for the path's extension. Only the daemon's own files (`is_our_own`) get a
+ * type that a browser executes, such as HTML or JavaScript. */
 const char *anima_media_type(const char *path, bool is_our_own);
 
 #endif
