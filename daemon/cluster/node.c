@@ -220,7 +220,8 @@ bool anima_node_poll_leave(anima_cluster *cluster)
     anima_member *member = &cluster->member;
     uint64_t now = anima_now(member);
     if (!cluster->leaving_until) {
-        if (!anima_lease_is_held(member))
+        bool has_opened = cluster->router != NULL;
+        if (!has_opened || !anima_lease_is_held(member))
             return true;
         anima_moves_drain(cluster->ownership, true);
         cluster->names_left = SIZE_MAX;

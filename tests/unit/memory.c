@@ -1,5 +1,6 @@
 /* Steps take no memory, and whatever else cannot get any leaves the old state whole. */
 #include "daemon/audio/audio.h"
+#include "daemon/cluster/node.h"
 #include "daemon/models/registry.h"
 #include "tests/support/allocations.h"
 #include "tests/support/random_commands.h"
@@ -260,6 +261,48 @@ static void a_decode_that_runs_out_of_memory_says_so(void **state)
     }
 }
 
+static uint64_t stopped_clock(void *context)
+{
+    (void)context;
+    return 0;
+}
+
+static void ignore_turn(void *context)
+{
+    (void)context;
+}
+
+/* The daemon leaves, closes and frees its node, however far the node got. */
+static void a_node_that_runs_out_of_memory_in_opening_can_be_shut_down(void **state)
+{
+    (void)state;
+    anima_config config;
+    anima_error err;
+    anima_ticker ticker = {0};
+    anima_service_config settings = {.world = {.rate = 60, .limits = ANIMA_DEFAULT_LIMITS}};
+    assert_int_equal(anima_config_init(&config, &err), ANIMA_OK);
+    unsigned failures = 0;
+    bool starved = true;
+    for (long nth = 1; starved; nth++) {
+        anima_cluster_host host = {.config = &config, .ticker = &ticker};
+        assert_int_equal(anima_service_new(&settings, &host.service, &err), ANIMA_OK);
+        anima_cluster *node =
+            anima_node_new(&host, &(anima_clock){NULL, stopped_clock, ignore_turn}, UINT64_MAX);
+        assert_non_null(node);
+        allocations_fail(nth, true);
+        anima_status status = anima_node_open(node, &err);
+        starved = allocations_recover();
+        assert_int_equal(status, starved ? ANIMA_NO_MEMORY : ANIMA_OK);
+        failures += starved;
+        assert_true(anima_node_poll_leave(node));
+        anima_node_close(node);
+        anima_service_free(host.service);
+        anima_node_free(node);
+    }
+    assert_true(failures > 0);
+    anima_config_free(&config);
+}
+
 #define LEAKLESS(test) cmocka_unit_test_setup_teardown(test, count_memory, check_for_leaks)
 
 int main(void)
@@ -271,6 +314,7 @@ int main(void)
         scratch_test(a_load_of_garbled_and_broken_files_that_runs_out_of_memory_says_so),
         LEAKLESS(a_decode_that_runs_out_of_memory_says_so),
         LEAKLESS(a_command_or_reload_that_runs_out_of_memory_changes_nothing),
+        LEAKLESS(a_node_that_runs_out_of_memory_in_opening_can_be_shut_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
