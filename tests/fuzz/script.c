@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     anima_script script = anima_script_open(file);
     anima_error err;
-    for (anima_tick last = 0; anima_script_next(&script, &err) == ANIMA_OK && script.request;) {
+    for (int64_t last = 0; anima_script_next(&script, &err) == ANIMA_OK && script.request;) {
         cJSON *request = cJSON_ParseWithOpts(script.request, NULL, true);
         if (!request || script.tick < last ||
             cJSON_GetArraySize(request) != cJSON_GetArraySize(script.parsed) - 1)
