@@ -94,11 +94,11 @@ static anima_status take_output(void *context, const char *name, anima_device_pa
 {
     (void)name;
     anima_outputs *outputs = context;
-    anima_status status = anima_device_params_keep_normalised(add_fields, document, err);
-    output *out = status == ANIMA_OK ? calloc(1, sizeof *out) : NULL;
+    ANIMA_TRY(anima_device_params_keep_normalised(add_fields, document, err));
+    output *out = calloc(1, sizeof *out);
     if (!out) {
         anima_arena_free(&document->arena);
-        return status == ANIMA_OK ? anima_no_memory(err) : status;
+        return anima_no_memory(err);
     }
     anima_device_set_params(&out->device, *document);
     out->device.declared = declared;
@@ -125,11 +125,7 @@ static anima_status on_add(anima_call *call)
     anima_outputs *outputs = call->context;
     const char *name = anima_text(&call->args, "name");
     anima_device_params document;
-    if (anima_device_params_make(add_fields, NULL, call->args.json, &document, call->err) !=
-        ANIMA_OK) {
-        anima_arena_free(&document.arena);
-        return call->err->code;
-    }
+    ANIMA_TRY(anima_device_params_make(add_fields, NULL, call->args.json, &document, call->err));
     ANIMA_TRY(take_output(outputs, name, &document, false, call->err));
     output *out = output_at(outputs, outputs->list.devices.count - 1);
     if (anima_device_params_store(call, "output", name, out->device.document.args->json) !=
