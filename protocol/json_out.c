@@ -70,6 +70,15 @@ void anima_out_raw(anima_out *out, const void *bytes, size_t size)
     written(out, at + size);
 }
 
+void anima_out_byte(anima_out *out, int byte)
+{
+    char *at = room(out, 1);
+    if (!at)
+        return;
+    *at = (char)byte;
+    written(out, at + 1);
+}
+
 void anima_out_format(anima_out *out, const char *format, ...)
 {
     va_list args;

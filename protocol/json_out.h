@@ -23,6 +23,7 @@ void anima_out_free(anima_out *out);
 
 /* Appends bytes unchanged, with no comma before them. */
 void anima_out_raw(anima_out *out, const void *bytes, size_t size);
+void anima_out_byte(anima_out *out, int byte); /* its lowest 8 bits */
 void anima_out_format(anima_out *out, const char *format, ...) ANIMA_PRINTF(2);
 
 /* Forgets all but the first `size` bytes, and a failure to write the rest. */

@@ -5,15 +5,8 @@
 
 static void put_little_endian(anima_out *out, uint64_t bits, size_t size)
 {
-    uint8_t bytes[sizeof bits];
     for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(bits >> (8 * i));
-    anima_out_raw(out, bytes, size);
-}
-
-static void put_byte(anima_out *out, int byte)
-{
-    put_little_endian(out, (uint8_t)byte, 1);
+        anima_out_byte(out, (uint8_t)(bits >> (8 * i)));
 }
 
 static void put_float(anima_out *out, float value)
@@ -32,12 +25,9 @@ void anima_put_double(anima_out *out, double value)
 
 void anima_put_uint(anima_out *out, uint64_t number)
 {
-    uint8_t bytes[10];
-    size_t size = 0;
     for (; number >= 0x80; number >>= 7)
-        bytes[size++] = (uint8_t)(number | 0x80);
-    bytes[size++] = (uint8_t)number;
-    anima_out_raw(out, bytes, size);
+        anima_out_byte(out, (uint8_t)(number | 0x80));
+    anima_out_byte(out, (uint8_t)number);
 }
 
 void anima_put_text(anima_out *out, const char *text)
@@ -110,10 +100,10 @@ void anima_encode_gone(anima_encoder *encoder, uint64_t handle)
 static void put_param(anima_out *out, const anima_described_param *param)
 {
     anima_put_text(out, param->id);
-    put_byte(out, (param->only_steps ? ANIMA_PARAM_ONLY_STEPS : 0) |
-                      (param->repeats ? ANIMA_PARAM_REPEATS : 0) |
-                      (param->bounded ? ANIMA_PARAM_BOUNDED : 0));
-    put_byte(out, param->shift);
+    anima_out_byte(out, (param->only_steps ? ANIMA_PARAM_ONLY_STEPS : 0) |
+                            (param->repeats ? ANIMA_PARAM_REPEATS : 0) |
+                            (param->bounded ? ANIMA_PARAM_BOUNDED : 0));
+    anima_out_byte(out, param->shift);
     if (param->bounded) {
         put_float(out, param->min);
         put_float(out, param->max);
@@ -124,8 +114,8 @@ void anima_put_description(anima_out *out, const anima_description *description)
 {
     anima_put_text(out, description->avatar);
     anima_put_text(out, description->model);
-    put_byte(out, description->placed);
-    put_byte(out, description->translation_shift);
+    anima_out_byte(out, description->placed);
+    anima_out_byte(out, description->translation_shift);
 
     anima_put_uint(out, description->param_count);
     for (uint32_t i = 0; i < description->param_count; i++)
@@ -135,8 +125,8 @@ void anima_put_description(anima_out *out, const anima_description *description)
     anima_put_uint(out, description->channel_count);
     for (uint32_t i = 0; i < description->channel_count; i++) {
         anima_put_text(out, description->channels[i].name);
-        put_byte(out, description->channels[i].width);
-        put_byte(out, description->channels[i].boolean);
+        anima_out_byte(out, description->channels[i].width);
+        anima_out_byte(out, description->channels[i].boolean);
     }
 
     anima_put_uint(out, description->joint_count);
@@ -184,12 +174,12 @@ void anima_encode_message(const anima_encoder *encoder, const anima_message_head
 {
     bool starts = head->base == 0;
     bool names_base = !starts && head->base != head->seq - 1;
-    put_byte(out, ANIMA_FORMAT_MARK + ANIMA_FORMAT_VERSION);
-    put_byte(out, (head->has_id ? ANIMA_HAS_ID : 0) | (starts ? ANIMA_HAS_START : 0) |
-                      (names_base ? ANIMA_HAS_BASE : 0) |
-                      (encoder->gone.count ? ANIMA_HAS_GONE : 0) |
-                      (encoder->descriptions.count ? ANIMA_HAS_DESCRIPTIONS : 0) |
-                      (encoder->events.count ? ANIMA_HAS_EVENTS : 0));
+    anima_out_byte(out, ANIMA_FORMAT_MARK + ANIMA_FORMAT_VERSION);
+    anima_out_byte(out, (head->has_id ? ANIMA_HAS_ID : 0) | (starts ? ANIMA_HAS_START : 0) |
+                            (names_base ? ANIMA_HAS_BASE : 0) |
+                            (encoder->gone.count ? ANIMA_HAS_GONE : 0) |
+                            (encoder->descriptions.count ? ANIMA_HAS_DESCRIPTIONS : 0) |
+                            (encoder->events.count ? ANIMA_HAS_EVENTS : 0));
     if (head->has_id)
         anima_put_uint(out, head->id);
     anima_put_uint(out, head->seq);
