@@ -8,22 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void free_things(anima_names *names)
-{
-    for (size_t i = 0; i < names->capacity; i++)
-        free(names->cells[i].thing);
-    anima_names_free(names);
-    *names = (anima_names){0};
-}
-
 void anima_map_free(anima_map *map)
 {
     while (map->nodes.count > 0)
         anima_map_remove_node(map, map->nodes.items[map->nodes.count - 1]);
     free(map->nodes.items);
-    free_things(&map->listings);
+    anima_names_free_things(&map->listings);
     map->roots[ANIMA_BY_BIRTH] = map->roots[ANIMA_BY_NAME] = NULL;
-    free_things(&map->model_names);
+    anima_names_free_things(&map->model_names);
 }
 
 /* Nodes --------------------------------------------------------------------------------------- */
@@ -89,7 +81,7 @@ bool anima_node_add_model(anima_node *node, const char *name, uint64_t digest)
 
 void anima_node_forget_models(anima_node *node)
 {
-    free_things(&node->models);
+    anima_names_free_things(&node->models);
 }
 
 /* Listings ------------------------------------------------------------------------------------ */
