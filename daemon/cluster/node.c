@@ -117,8 +117,8 @@ anima_status anima_node_poll_join(anima_cluster *cluster, bool *joined, anima_er
     anima_shared_load_records(member);
     anima_router_listen(cluster->router);
     anima_moves_listen(cluster->ownership);
-    return anima_relay_start(cluster->host.loop, member->service, member->bus, &cluster->relay,
-                             err);
+    return anima_relay_start(cluster->host.loop, member->service, &member->map, member->bus,
+                             &cluster->relay, err);
 }
 
 /* Keeps the ticker in step with the cluster's clock. */

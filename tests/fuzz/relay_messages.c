@@ -133,7 +133,7 @@ static void start(unsigned which, anima_model *model)
             anima_service_put_model(self->service, model, &err) == ANIMA_OK);
     anima_service_join(self->service, anima_map_interface(&self->map, 1));
     self->replicator =
-        anima_replicator_new(self->service, &(anima_relay_sender){NULL, keep_message});
+        anima_replicator_new(self->service, &self->map, &(anima_relay_sender){NULL, keep_message});
     require(self->replicator);
     toggle_node(self, 2 - which);
     list(self, "a", 1, 1);

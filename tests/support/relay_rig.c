@@ -147,13 +147,14 @@ relay_rig *relays_start(uint64_t seed)
         rig_start(&node->rig, NULL);
         node->rig.record = &cluster->nodes[0].rig;
         node->rig.let_time_pass = let_time_pass;
+        node->rig.map = &node->map;
         node->cluster = cluster;
         node->map.self = id_of(i);
         for (unsigned other = 0; other < RIG_NODES; other++)
             assert_non_null(anima_map_add_node(&node->map, id_of(other), node_names[other]));
         anima_service_join(node->rig.service, anima_map_interface(&node->map, 1));
-        node->replicator =
-            anima_replicator_new(node->rig.service, &(anima_relay_sender){node, send_message});
+        node->replicator = anima_replicator_new(node->rig.service, &node->map,
+                                                &(anima_relay_sender){node, send_message});
         assert_non_null(node->replicator);
     }
     return cluster;

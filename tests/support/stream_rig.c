@@ -1,5 +1,4 @@
 #include "tests/support/stream_rig.h"
-#include "daemon/cluster/membership/directory.h"
 #include "tests/support/quotes.h"
 
 #include <inttypes.h>
@@ -439,7 +438,7 @@ void rig_assert_up_to_date(rig_renderer *renderer)
         if (seen->name[0] && !renderer->decoder)
             assert_same_values(rig, seen->name, seen->tick, newest_tick(rig));
     }
-    const anima_map *map = anima_service_map(rig->service);
+    const anima_map *map = rig->map;
     assert_int_equal(shown, map ? map->avatars
                                 : anima_world_avatar_count(anima_service_world(rig->service)));
     for (uint32_t i = 0; renderer->decoder && i < shown; i++)

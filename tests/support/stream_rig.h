@@ -3,6 +3,7 @@
 #ifndef ANIMA_TESTS_STREAM_RIG_H
 #define ANIMA_TESTS_STREAM_RIG_H
 
+#include "daemon/cluster/membership/map.h"
 #include "daemon/service/service.h"
 #include "protocol/codec/decoder.h"
 
@@ -17,6 +18,7 @@ typedef struct stream_rig {
     /* The rigs of a cluster all keep their frames and events in one, and replies may take time. */
     struct stream_rig *record;
     void (*let_time_pass)(struct stream_rig *record);
+    const anima_map *map; /* NULL outside a cluster */
 } stream_rig;
 
 /* `limits` may be NULL. */

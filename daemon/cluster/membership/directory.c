@@ -288,9 +288,3 @@ anima_cluster_interface anima_map_interface(const anima_map *map, uint64_t epoch
 {
     return (anima_cluster_interface){map->self, epoch, &map_directory, map};
 }
-
-const anima_map *anima_service_map(const anima_service *service)
-{
-    const anima_directory *directory = anima_service_directory(service);
-    return directory->ops == &map_directory ? directory->context : NULL;
-}

@@ -9,7 +9,4 @@
  * left for the caller to set. The map must outlive the service. */
 anima_cluster_interface anima_map_interface(const anima_map *map, uint64_t epoch);
 
-/* Returns the map that a service has joined with, or NULL outside a cluster. */
-const anima_map *anima_service_map(const anima_service *service);
-
 #endif

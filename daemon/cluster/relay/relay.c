@@ -64,12 +64,12 @@ static void end_grace(uv_timer_t *timer)
     anima_replicator_stop_waiting(relay->replicator);
 }
 
-anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *bus,
-                               anima_relay **relay, anima_error *err)
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, const anima_map *map,
+                               anima_bus *bus, anima_relay **relay, anima_error *err)
 {
     anima_relay *made = calloc(1, sizeof *made);
-    if (!made || !(made->replicator =
-                       anima_replicator_new(service, &(anima_relay_sender){made, send_message}))) {
+    if (!made || !(made->replicator = anima_replicator_new(
+                       service, map, &(anima_relay_sender){made, send_message}))) {
         free(made);
         return anima_no_memory(err);
     }

@@ -2,6 +2,7 @@
 #ifndef ANIMA_DAEMON_CLUSTER_RELAY_RELAY_H
 #define ANIMA_DAEMON_CLUSTER_RELAY_RELAY_H
 
+#include "daemon/cluster/membership/map.h"
 #include "daemon/cluster/nats/bus.h"
 #include "daemon/service/service.h"
 
@@ -9,9 +10,9 @@
 
 typedef struct anima_relay anima_relay;
 
-/* Call after anima_service_join. */
-anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, anima_bus *bus,
-                               anima_relay **relay, anima_error *err);
+/* Call after anima_service_join. The map must outlive the relay. */
+anima_status anima_relay_start(uv_loop_t *loop, anima_service *service, const anima_map *map,
+                               anima_bus *bus, anima_relay **relay, anima_error *err);
 
 /* Call before the service is freed. The memory goes once the loop has run. NULL is allowed. */
 void anima_relay_stop(anima_relay *relay);

@@ -1,6 +1,5 @@
 /* The replicator's entry points, and the provider that it puts between the streams and the
  * capturer. */
-#include "daemon/cluster/membership/directory.h"
 #include "daemon/cluster/membership/map_order.h"
 #include "daemon/cluster/relay/internal.h"
 
@@ -221,7 +220,8 @@ static bool list_avatars(void *context, const anima_selection *selection, anima_
     return listed;
 }
 
-anima_replicator *anima_replicator_new(anima_service *service, const anima_relay_sender *sender)
+anima_replicator *anima_replicator_new(anima_service *service, const anima_map *map,
+                                       const anima_relay_sender *sender)
 {
     anima_replicator *replicator = malloc(sizeof *replicator);
     if (!replicator)
@@ -232,8 +232,7 @@ anima_replicator *anima_replicator_new(anima_service *service, const anima_relay
         .capturer = capturer,
         .local = anima_capturer_provider(capturer),
         .tick_rate = anima_streams_config_of(anima_service_streams(service))->tick_rate,
-
-        .map = anima_service_map(service),
+        .map = map,
         .sender = *sender,
         .overdue = INT64_MAX};
     anima_event_log_init(&replicator->log);

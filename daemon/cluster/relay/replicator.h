@@ -19,7 +19,8 @@ typedef struct {
 } anima_relay_sender;
 
 /* Call after anima_service_join, and before any stream is opened. NULL when memory runs out. */
-anima_replicator *anima_replicator_new(anima_service *service, const anima_relay_sender *sender);
+anima_replicator *anima_replicator_new(anima_service *service, const anima_map *map,
+                                       const anima_relay_sender *sender);
 
 /* Closes the service's streams. Call it before the service is freed. NULL is allowed. */
 void anima_replicator_free(anima_replicator *replicator);
