@@ -14,18 +14,6 @@ typedef struct {
     anima_nats_driver nats;
 } loop_handles;
 
-static uint64_t now(void *context)
-{
-    (void)context;
-    return uv_hrtime();
-}
-
-static uint32_t random_bits(void *context)
-{
-    (void)context;
-    return randombytes_random();
-}
-
 static void on_turn(uv_idle_t *handle)
 {
     uv_idle_stop(handle);
@@ -59,10 +47,8 @@ static anima_status open_node(const anima_cluster_host *host, anima_cluster **cl
     while (id >> ANIMA_CONNECTION_BITS == 0)
         randombytes_buf(&id, sizeof id);
     loop_handles *handles = calloc(1, sizeof *handles);
-    *cluster =
-        handles ? anima_node_new(host,
-                                 &(anima_clock){handles, now, request_turn, stop, random_bits}, id)
-                : NULL;
+    anima_clock clock = {handles, anima_system_now, request_turn, stop, anima_system_random};
+    *cluster = handles ? anima_node_new(host, &clock, id) : NULL;
     if (!*cluster) {
         free(handles);
         return anima_no_memory(err);

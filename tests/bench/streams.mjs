@@ -4,12 +4,12 @@ import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
+import { STILL } from '../e2e/support/animation.mjs';
 import { BUILD } from '../e2e/support/programs.mjs';
 import { cpuSeconds, residentKb, spread, withDaemon } from './support.mjs';
 
 const TICK_RATE = 60;
 const NNG_FRAMING_BYTES = 12;
-const STILL = { idle: false, blink: false, breath: false, physics: false };
 
 function spawnCrowd(daemon, model, count) {
   const spawn = (_, i) => ({ method: 'avatar.spawn', params: { avatar: `a${i}`, model } });

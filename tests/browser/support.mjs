@@ -6,12 +6,12 @@ import { after, before, describe } from 'node:test';
 
 import { chromium } from 'playwright-core';
 
+import { STILL } from '../e2e/support/animation.mjs';
 import { startDaemon, until } from '../e2e/support/daemon.mjs';
 import { tempFolder } from '../e2e/support/files.mjs';
 import { PATIENCE_MS } from '../e2e/support/nng.mjs';
 
-/** Switches that make an avatar stand still until it is told to move. */
-export const STILL = { idle: false, blink: false, breath: false, physics: false };
+export { STILL };
 
 // With reduced motion the charts are drawn less often, which spares a machine that has no GPU.
 const SCREEN = { viewport: { width: 1260, height: 600 }, reducedMotion: 'reduce' };

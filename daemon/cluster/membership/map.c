@@ -3,6 +3,7 @@
 
 #include "core/model/unicode.h"
 #include "daemon/cluster/membership/map_order.h"
+#include "daemon/service/base/alloc.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,16 +68,10 @@ bool anima_node_add_model(anima_node *node, const char *name, uint64_t digest)
 {
     node->models.normalize = anima_composed;
     anima_node_model *model = anima_names_find_exact(&node->models, name);
-    if (!model) {
-        size_t size = strlen(name) + 1;
-        model = malloc(sizeof *model + size);
-        if (!model || !anima_names_put(&node->models, memcpy(model->name, name, size), model)) {
-            free(model);
-            return false;
-        }
-    }
+    if (!model && !(model = ANIMA_NEW_NAMED(&node->models, anima_node_model, name, name)))
+        return false;
     model->digest = digest;
-    return true; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
+    return true;
 }
 
 void anima_node_forget_models(anima_node *node)
@@ -122,12 +117,9 @@ static void count(anima_map *map, const anima_listing *listing, int change)
 
 static anima_listing *add_listing(anima_map *map, const char *name)
 {
-    size_t size = strlen(name) + 1;
-    anima_listing *listing = calloc(1, sizeof *listing + size);
-    if (!listing || !anima_names_put(&map->listings, memcpy(listing->name, name, size), listing)) {
-        free(listing);
+    anima_listing *listing = ANIMA_NEW_NAMED(&map->listings, anima_listing, name, name);
+    if (!listing)
         return NULL;
-    }
     listing->model = listing->needs = "";
     anima_map_order_insert(map, ANIMA_BY_NAME, listing);
     return listing;
@@ -139,7 +131,7 @@ anima_listing *anima_map_list(anima_map *map, const char *name, const char *mode
     anima_listing *listing = anima_map_listing(map, name);
     model = anima_map_model_name(map, model);
     if (!model || (!listing && !(listing = add_listing(map, name))))
-        return NULL; /* NOLINT(clang-analyzer-unix.Malloc): the table holds it */
+        return NULL;
     count(map, listing, -1);
     listing->model = model;
     listing->owner = owner;

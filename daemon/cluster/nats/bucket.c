@@ -124,7 +124,7 @@ static void conclude(const anima_kv_job *job, const cJSON *json)
 {
     const cJSON *error = anima_json_get(json, "error");
     uint64_t code = anima_json_count(error, "err_code");
-    const char *failure = cJSON_GetStringValue(anima_json_get(error, "description"));
+    const char *failure = anima_json_text(error, "description", NULL);
     anima_kv_result result = {.entry.revision = anima_json_count(json, "seq"), .json = json};
     if (job->kind == OPEN && code == NO_SUCH_STREAM) {
         create_stream(job->bucket, job->done, job->context);

@@ -1,9 +1,23 @@
 /* Converts between libnats's messages and the connection's, and shares the loop's time. */
 #include "daemon/cluster/nats/driver.h"
 
+#include <sodium.h>
+
 /* Events are read for TURN_NS, and then a tick gets its turn. A backlog gets as long as the rest of
  * the loop took, up to LONGEST_TURN_NS, so that an overloaded node still keeps its lease. */
 enum { TURN_NS = 4000000, LONGEST_TURN_NS = 100000000 };
+
+uint64_t anima_system_now(void *context)
+{
+    (void)context;
+    return uv_hrtime();
+}
+
+uint32_t anima_system_random(void *context)
+{
+    (void)context;
+    return randombytes_random();
+}
 
 static bool publish(void *thread, const anima_nats_outgoing *message)
 {

@@ -6,6 +6,10 @@
 #include "daemon/cluster/nats/connection.h"
 #include "daemon/cluster/nats/thread.h"
 
+/* The real `now` and `random` of an anima_clock. They ignore the context. */
+uint64_t anima_system_now(void *context);
+uint32_t anima_system_random(void *context);
+
 /* Starts zeroed. Its members are private. */
 typedef struct {
     anima_nats_connection *nats; /* NULL until the driver is open */

@@ -1,6 +1,7 @@
 /* The table of owned names, and the phases that a name goes through. */
 #include "core/base/json_fields.h"
 #include "daemon/cluster/ownership/internal.h"
+#include "daemon/service/base/alloc.h"
 #include "daemon/service/store.h"
 
 #include <stdlib.h>
@@ -82,15 +83,12 @@ void anima_owned_requeue(anima_owned *owned)
 
 anima_owned *anima_owned_new(anima_ownership *ownership, const char *name, anima_owned_phase phase)
 {
-    size_t size = strlen(name) + 1;
-    anima_owned *owned = malloc(sizeof *owned + size);
+    anima_owned *owned = ANIMA_NEW_NAMED(&ownership->by_name, anima_owned, name, name);
     if (!owned)
         return NULL;
-    *owned = (anima_owned){ownership, phase, .waiting_since = anima_now(ownership->member)};
-    if (!anima_names_put(&ownership->by_name, memcpy(owned->name, name, size), owned)) {
-        free(owned);
-        return NULL;
-    }
+    owned->ownership = ownership;
+    owned->phase = phase;
+    owned->waiting_since = anima_now(ownership->member);
     anima_owned_requeue(owned);
     return owned;
 }

@@ -4,7 +4,6 @@
 #include "daemon/cluster/nats/bucket.h"
 #include "daemon/cluster/nats/driver.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
 enum { PAIRS = 200, WRITES_IN_A_PAIR = 2, RETRY_MS = 50, PATIENCE_SECONDS = 20 };
@@ -72,24 +71,12 @@ static void ignore_change(void *context, const anima_error *cause)
     (void)context, (void)cause;
 }
 
-static uint64_t now(void *context)
-{
-    (void)context;
-    return uv_hrtime();
-}
-
-static uint32_t random_bits(void *context)
-{
-    (void)context;
-    return randombytes_random();
-}
-
 int main(int count, char **arguments)
 {
     anima_config config;
     anima_error err;
     contest self = {{"contend", PATIENCE_SECONDS * ANIMA_SECOND, ignore_change,
-                     .clock = {.now = now, .random = random_bits}},
+                     .clock = {.now = anima_system_now, .random = anima_system_random}},
                     {&self.nats, "contest"}};
     anima_nats_driver driver = {0};
     uv_loop_t *loop = uv_default_loop();
