@@ -18,6 +18,7 @@
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/sqlite_store.h"
+#include "daemon/transport/io/threads.h"
 #include "daemon/transport/nng/control.h"
 #include "daemon/transport/nng/publisher.h"
 #include "daemon/transport/security/policy.h"
@@ -46,6 +47,7 @@ typedef struct {
     anima_unspawned_avatars unspawned;
     anima_ticker ticker;
     anima_watchdog watchdog;
+    anima_io *io;
     anima_control *control;
     anima_publisher *publisher;
     anima_http site;
@@ -290,6 +292,7 @@ static anima_status open_listeners(server *s, anima_error *err)
 {
     const anima_config *config = s->config;
     anima_service *service = s->engine.service;
+    ANIMA_TRY(anima_io_start(&s->loop, service, &s->ticker, config, &s->io, err));
     if (config->control &&
         anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
@@ -381,18 +384,21 @@ static void stop(server *s)
     anima_cluster_close(s->cluster);
     anima_recorder_close(&s->recorder);
     anima_outputs_stop(&s->outputs);
+    anima_io_leave_service(s->io);
     anima_engine_stop(&s->engine);
     anima_inputs_stop(s->inputs);
     anima_control_close(s->control);
     anima_publisher_close(s->publisher);
     anima_listener_close(s->http);
     anima_vts_close(s->vts);
+    anima_io_stop(s->io);
     free(s->unspawned.items);
     for (size_t i = 0; i < s->signal_count; i++)
         uv_close((uv_handle_t *)&s->signals[i], NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_listener_free(s->http);
     anima_vts_free(s->vts);
+    anima_io_free(s->io);
     anima_cluster_free(s->cluster);
     uv_loop_close(&s->loop);
     anima_config_free(&s->latest_config);

@@ -18,6 +18,10 @@ typedef ANIMA_LIST(const char *) anima_texts;
 
 #define ANIMA_COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* The struct of this type that has *pointer as its `member`. */
+#define ANIMA_CONTAINER(pointer, type, member)                                                     \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
 /* Makes room for `extra` more items. False when memory runs out, with the list unchanged. */
 #define ANIMA_RESERVE(list, extra)                                                                 \
     anima_list_reserve(&(list)->items, &(list)->capacity, (size_t)(list)->count + (extra),         \

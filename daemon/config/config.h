@@ -72,6 +72,7 @@ typedef struct {
     int64_t capacity, replicas;
     double lease, join_timeout;
     int64_t connections, message_bytes, in_flight, unsent_bytes;
+    int64_t stream_threads;
     double stream_heartbeat, stream_reset_after, stream_close_after;
 #define ANIMA_LIMIT_MEMBER(key, ...) int64_t max_##key;
     ANIMA_ENGINE_LIMITS(ANIMA_LIMIT_MEMBER)

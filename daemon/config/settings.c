@@ -232,6 +232,10 @@ const anima_setting anima_settings[] = {
     {KEY("cluster", "tls_key"), IN_CONFIG(PATH, cluster_tls_key),
      .doc = "Its private key, in PEM, unless the certificate's file holds that too."},
 
+    {KEY("streams", "threads"), FLAG("stream-threads", "N", ANIMA_SERVE),
+     IN_CONFIG(INTEGER, stream_threads), .fallback = "0", .min = 0, .max = ANIMA_MAX_WORKERS,
+     .doc = "Threads that own clients' sockets and serve their streams. 0 means one for each core "
+            "but the first, from 1 to 4."},
     {KEY("streams", "heartbeat"), IN_CONFIG(NUMBER, stream_heartbeat), .live = true,
      .fallback = "15", .min = 0.1, .max = 3600,
      .doc = "Seconds that a pull waits before it gets an empty message."},

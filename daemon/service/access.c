@@ -28,8 +28,11 @@ anima_status anima_identify(anima_service *service, anima_call *call, const anim
     }
     if (text && caller->token) /* the caller's token is outranked, but must still be valid */
         ANIMA_TRY(anima_authenticate(service, caller->token, true, &call->token, call->err));
-    return anima_authenticate(service, text ? text : caller->token, caller->needs_token,
-                              &call->token, call->err);
+    ANIMA_TRY(anima_authenticate(service, text ? text : caller->token, caller->needs_token,
+                                 &call->token, call->err));
+    if (call->token && caller->accepted_token && caller->answer)
+        *caller->accepted_token = anima_name_hash(call->token->id);
+    return ANIMA_OK;
 }
 
 anima_status anima_meter(anima_call *call, const anima_caller *caller)

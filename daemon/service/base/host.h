@@ -52,6 +52,8 @@ typedef struct {
     const char *token;
     /* The connection's rate limiter, which must outlive the answer. NULL means no limit. */
     anima_rate_limiter *rate_limiter;
+    /* If not NULL, gets a number for each token that is accepted. It must outlive the answer. */
+    _Atomic uint64_t *accepted_token;
     /* A service has admitted the request already, and it has been forwarded. So its size, rate and
      * token are not checked again, and it neither waits in the inbox nor is forwarded further.
      * `token` is then only the token's id. */

@@ -36,7 +36,7 @@ struct anima_keys {
 
 static key_entry *entry_of(const anima_known_key *key)
 {
-    return (key_entry *)(void *)((char *)key - offsetof(key_entry, key));
+    return ANIMA_CONTAINER(key, key_entry, key);
 }
 
 /* Within one tick, inherited keys count as older than the service's own. */

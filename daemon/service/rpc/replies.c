@@ -5,9 +5,6 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#define NO_MEMORY_OUTCOME                                                                          \
-    "\"error\":{\"code\":-32603,\"message\":\"out of memory\",\"data\":{\"code\":\"no_memory\"}}"
-
 typedef struct {
     size_t offset, length; /* the part of the reply's text that it covers */
     bool keeps_text;       /* that part is sent as it is */
@@ -99,7 +96,7 @@ void anima_end_result(const anima_service_env *env, anima_out *out, anima_tick t
 
 void anima_answer_caller(const anima_caller *caller, const anima_out *text)
 {
-    static const char no_memory[] = "{\"jsonrpc\":\"2.0\",\"id\":null," NO_MEMORY_OUTCOME "}";
+    static const char no_memory[] = ANIMA_NO_MEMORY_RESPONSE;
     if (caller->answer && text->failed)
         caller->answer(caller->target, no_memory, sizeof no_memory - 1);
     else if (caller->answer)
@@ -127,7 +124,7 @@ static void splice_outcomes(open_reply *open)
         const gap_contents *gap = &open->gaps.items[i];
         if (gap->keeps_text)
             continue;
-        const char *outcome = gap->outcome ? gap->outcome : NO_MEMORY_OUTCOME;
+        const char *outcome = gap->outcome ? gap->outcome : ANIMA_NO_MEMORY_OUTCOME;
         anima_out_raw(&whole, text->bytes + copied, gap->offset - copied);
         anima_out_raw(&whole, outcome, strlen(outcome));
         copied = gap->offset + gap->length;

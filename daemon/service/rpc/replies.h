@@ -9,6 +9,10 @@
 #include "daemon/service/rpc/keys.h"
 #include "daemon/service/rpc/saved_call.h"
 
+#define ANIMA_NO_MEMORY_OUTCOME                                                                    \
+    "\"error\":{\"code\":-32603,\"message\":\"out of memory\",\"data\":{\"code\":\"no_memory\"}}"
+#define ANIMA_NO_MEMORY_RESPONSE "{\"jsonrpc\":\"2.0\",\"id\":null," ANIMA_NO_MEMORY_OUTCOME "}"
+
 /* The reply to one message. Only anima_reply_open makes these, since they have a private part. */
 typedef struct {
     anima_caller caller;

@@ -30,7 +30,7 @@ struct anima_schedule {
 
 static schedule_entry *entry_of(const anima_scheduled *command)
 {
-    return (schedule_entry *)(void *)((char *)command - offsetof(schedule_entry, command));
+    return ANIMA_CONTAINER(command, schedule_entry, command);
 }
 
 static bool is_sooner(const void *entry, const void *other)

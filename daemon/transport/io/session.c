@@ -1,0 +1,94 @@
+/* A session's own thread: taking messages in, and giving answers back to the transport. */
+#include "daemon/transport/io/internal.h"
+
+#include "daemon/service/rpc/replies.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void release(anima_session *session)
+{
+    if (--session->references == 0)
+        free(session);
+}
+
+static void on_disconnected(anima_task *task)
+{
+    release(ANIMA_CONTAINER(task, anima_session, on_disconnected));
+}
+
+static void on_resume(anima_task *task)
+{
+    anima_session *session = ANIMA_CONTAINER(task, anima_session, on_resume);
+    if (anima_session_queue_resume(session) && !session->closed && session->ops->resume)
+        session->ops->resume(session->connection);
+}
+
+anima_session *anima_session_open(anima_io_thread *thread, const anima_session_ops *ops,
+                                  void *connection, bool needs_token)
+{
+    anima_session *session = malloc(sizeof *session);
+    if (!session)
+        return NULL;
+    *session = (anima_session){.worker = (anima_io_worker *)thread,
+                               .ops = ops,
+                               .connection = connection,
+                               .needs_token = needs_token,
+                               .references = 1,
+                               .on_resume = {on_resume},
+                               .on_disconnected = {on_disconnected}};
+    STAILQ_INIT(&session->messages);
+    return session;
+}
+
+static void answer(const anima_session *session, void *target, const anima_out *text)
+{
+    if (text->failed)
+        session->ops->answer(target, ANIMA_NO_MEMORY_RESPONSE, strlen(ANIMA_NO_MEMORY_RESPONSE),
+                             true);
+    else
+        session->ops->answer(target, text->bytes ? text->bytes : "", text->size, true);
+}
+
+static void on_answered(anima_task *task)
+{
+    anima_queued_message *message = ANIMA_CONTAINER(task, anima_queued_message, answered);
+    answer(message->session, message->target, &message->answer);
+    release(message->session);
+    anima_out_free(&message->answer);
+    free(message);
+}
+
+bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
+                           const char *token, void *target)
+{
+    size_t token_size = token ? strlen(token) + 1 : 0;
+    anima_queued_message *message = malloc(sizeof *message + token_size);
+    char *copy = message ? malloc(size + 1) : NULL;
+    if (!copy) {
+        free(message);
+        answer(session, target, &(anima_out){.failed = true});
+        return true;
+    }
+    *message = (anima_queued_message){.answered = {on_answered},
+                                      .session = session,
+                                      .target = target,
+                                      .bytes = memcpy(copy, bytes, size),
+                                      .size = size,
+                                      .has_token = token != NULL};
+    if (token)
+        memcpy(message->token, token, token_size);
+    session->references++;
+    return anima_session_queue_add(session, message);
+}
+
+uint64_t anima_session_token(const anima_session *session)
+{
+    return session->token;
+}
+
+void anima_session_close(anima_session *session)
+{
+    if (session)
+        anima_session_queue_add(session, NULL);
+}
