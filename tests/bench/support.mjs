@@ -65,3 +65,22 @@ export function residentKb(pid, field = 'VmRSS') {
   const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]);
 }
+
+/** Makes VmHWM start again from what is resident. */
+export function resetPeakMemory(pid) {
+  fs.writeFileSync(`/proc/${pid}/clear_refs`, '5');
+}
+
+/** What the process has sent to storage. */
+export function bytesWritten(pid) {
+  return Number(/^write_bytes: (\d+)/m.exec(fs.readFileSync(`/proc/${pid}/io`, 'utf8'))[1]);
+}
+
+/**
+ * A line of a table, by default its heading. `columns` maps each title to a width, which is
+ * negative to align left.
+ */
+export function tableRow(columns, cells = Object.keys(columns)) {
+  const pad = (width, i) => (width < 0 ? cells[i].padEnd(-width) : cells[i].padStart(width));
+  return Object.values(columns).map(pad).join('  ').trimEnd();
+}
