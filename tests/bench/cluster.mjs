@@ -1,13 +1,11 @@
 // A cluster on one machine: takeovers, drains, the relay hop, commands, and what a large one needs.
-import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { promisify } from 'node:util';
 
 import { startCluster } from '../e2e/support/cluster.mjs';
 import { ANY_HTTP_PORT, until } from '../e2e/support/daemon.mjs';
-import { BUILD } from '../e2e/support/programs.mjs';
-import { cpuSeconds, MODELS, percentile, residentKb } from './support.mjs';
+import { withRenderers } from './load.mjs';
+import { cpuSeconds, MODELS, percentile, residentKb, whole } from './support.mjs';
 
 const [{ name: MODEL, file: MODEL_FILE }] = MODELS;
 const BATCH = 250;
@@ -16,7 +14,6 @@ const SECONDS = 3;
 const EACH_WATCHES = 4;
 const OWNER_AND_RELAY = { owner: {}, relay: { relay: true, http: ANY_HTTP_PORT } };
 
-const whole = (number) => Math.round(number).toLocaleString('en');
 const secondsSince = (began) => (performance.now() - began) / 1000;
 const spread = (ms) =>
   `p50 ${percentile(ms, 0.5).toFixed(2)} ms, p99 ${percentile(ms, 0.99).toFixed(2)} ms`;
@@ -173,15 +170,13 @@ function difference(more, less, divisor) {
 }
 
 /** The same while viewers on the relay watch the first `avatars`, with the `rate` that they get. */
-async function usageWithViewers(cluster, viewers, avatars) {
+function usageWithViewers(cluster, renderers, avatars) {
   const { port } = new URL(cluster.node('relay').http);
-  const seconds = SECONDS + 2;
-  const args = ['ws', port, viewers, avatars, EACH_WATCHES, seconds].map(String);
-  const [{ stdout }, used] = await Promise.all([
-    promisify(execFile)(path.join(BUILD, 'tests/bench/renderers'), args),
-    pause(2000).then(() => usage(cluster)),
-  ]);
-  return { ...used, rate: JSON.parse(stdout).messages / viewers / seconds };
+  const load = { mode: 'ws', port, renderers, avatars, each: EACH_WATCHES };
+  return withRenderers(load, async (figures) => ({
+    ...(await usage(cluster)),
+    rate: (await figures()).rate,
+  }));
 }
 
 async function measureViewers(cluster, owner) {

@@ -5,7 +5,7 @@ const names = fs
   .readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.mjs'))
   .map((file) => file.replace('.mjs', ''))
-  .filter((name) => !['run', 'support', 'chart'].includes(name));
+  .filter((name) => !['run', 'support', 'load', 'chart'].includes(name));
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : names) {
   if (!names.includes(name)) throw new Error(`no benchmark "${name}"; there are: ${names}`);

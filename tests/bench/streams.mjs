@@ -1,40 +1,11 @@
-// Streams: many renderers, bytes a second, command to frame, and stalled renderers.
-import { execFile } from 'node:child_process';
-import path from 'node:path';
+// Streams: bytes a second, command to frame, and stalled renderers.
 import { setTimeout as pause } from 'node:timers/promises';
-import { promisify } from 'node:util';
 
 import { STILL } from '../e2e/support/animation.mjs';
-import { BUILD } from '../e2e/support/programs.mjs';
-import { cpuSeconds, residentKb, spread, withDaemon } from './support.mjs';
+import { commandToFrame, spawnCrowd, TICK_RATE } from './load.mjs';
+import { residentKb, spread, withDaemon } from './support.mjs';
 
-const TICK_RATE = 60;
 const NNG_FRAMING_BYTES = 12;
-
-function spawnCrowd(daemon, model, count) {
-  const spawn = (_, i) => ({ method: 'avatar.spawn', params: { avatar: `a${i}`, model } });
-  return daemon.send(Array.from({ length: count }, spawn));
-}
-
-async function manyRenderers(daemon, model, transport) {
-  const [renderers, avatars, each, seconds] = [1000, 200, 4, 5];
-  await spawnCrowd(daemon, model, avatars);
-  const port = new URL(transport === 'ws' ? daemon.addresses.http : daemon.control).port;
-  const [started, cpuBefore] = [performance.now(), cpuSeconds(daemon.pid)];
-  const { stdout } = await promisify(execFile)(
-    path.join(BUILD, 'tests/bench/renderers'),
-    [transport, port, renderers, avatars, each, seconds].map(String),
-  );
-  const cores = (cpuSeconds(daemon.pid) - cpuBefore) / ((performance.now() - started) / 1000);
-  const { messages, ticks } = JSON.parse(stdout);
-  const counts = (await daemon.call('server.status')).streams;
-  return {
-    rate: messages / renderers / seconds,
-    tickRate: ticks / seconds,
-    cores,
-    sharing: (counts.messages * each) / counts.encodings,
-  };
-}
 
 /** What VMC takes for one frame: an OSC bundle with a message for each value, then an Apply. */
 function vmcBytes({ params, parts, joints = {} }) {
@@ -87,30 +58,6 @@ async function bandwidth(daemon, model) {
   return { busy, still, floats, vmc: vmcBytes(frame) * rate };
 }
 
-/** Milliseconds from sending each of many commands, at any phase of the tick, to its frame. */
-async function latencies(daemon, avatar, model) {
-  await daemon.call('avatar.spawn', { avatar, model, ...STILL });
-  const renderer = await daemon.connect();
-  const { stream } = await renderer.call('stream.open', { avatars: [avatar] });
-  let after = (await renderer.call('stream.next', { stream })).seq;
-  const frameAt = async (x) => {
-    for (;;) {
-      const { seq, frames } = await renderer.call('stream.next', { stream, after });
-      after = seq;
-      if (frames[0]?.place?.x === x) return performance.now();
-    }
-  };
-  const times = [];
-  for (let x = 1; x <= 300; x++) {
-    const shown = frameAt(x);
-    await pause((x * 7) % Math.ceil(1000 / TICK_RATE));
-    const sent = performance.now();
-    await daemon.call('avatar.move', { avatar, x });
-    times.push((await shown) - sent);
-  }
-  return times;
-}
-
 /** A renderer that sends its pulls and stops reading. `wake` counts its stale messages. */
 async function stalledRenderer(daemon, pullsInFlight) {
   const client = await daemon.connect();
@@ -131,12 +78,14 @@ async function stalledRenderer(daemon, pullsInFlight) {
 async function stalls(daemon, model) {
   const pullsInFlight = 4;
   await spawnCrowd(daemon, model, 4);
-  const alone = await latencies(daemon, 'first', model);
+  const latencies = async (avatar) =>
+    commandToFrame({ controller: daemon, renderer: await daemon.connect(), avatar, model });
+  const alone = await latencies('first');
   const wakers = [];
   for (let i = 0; i < 100; i++) wakers.push(await stalledRenderer(daemon, pullsInFlight));
   await pause(1000); // their pulls are answered
   const before = residentKb(daemon.pid);
-  const crowded = await latencies(daemon, 'second', model);
+  const crowded = await latencies('second');
   const growth = residentKb(daemon.pid) - before;
   const { tick } = await daemon.call('server.status'); // the next to be computed
   const stale = await Promise.all(wakers.map((wake) => wake(tick - 1)));
@@ -144,17 +93,6 @@ async function stalls(daemon, model) {
 }
 
 export async function run() {
-  for (const transport of ['ws', 'nng']) {
-    const measure = (daemon, model) => manyRenderers(daemon, model, transport);
-    const many = await withDaemon(measure, { http: '127.0.0.1:0' });
-    console.log(
-      `1,000 renderers over ${transport}, each with 4 of 200 avatars: ` +
-        `${many.rate.toFixed(1)} messages a second each (target ${TICK_RATE}), ` +
-        `ticks at ${many.tickRate.toFixed(1)} Hz, ${many.cores.toFixed(2)} cores, ` +
-        `${many.sharing.toFixed(1)} poses sent for each encoded`,
-    );
-  }
-
   const bytes = await withDaemon(bandwidth);
   console.log(
     `Bytes a second to a renderer at 20 Hz, with NNG's headers: busy ${bytes.busy.toFixed(0)} ` +

@@ -31,11 +31,17 @@ export async function withDaemon(measure, flags = {}) {
   }
 }
 
-/** Runs a program that prints name=value pairs, and gives them as numbers. */
-export async function figuresFrom(program, ...args) {
-  const { stdout } = await promisify(execFile)(program, args.map(String));
-  return Object.fromEntries([...stdout.matchAll(/(\w+)=(\S+)/g)].map(([, k, v]) => [k, Number(v)]));
+/** The name=value pairs in some text, as numbers. */
+export function figuresIn(text) {
+  return Object.fromEntries([...text.matchAll(/(\w+)=(\S+)/g)].map(([, k, v]) => [k, Number(v)]));
 }
+
+/** Runs a program that prints such pairs, and gives them. */
+export async function figuresFrom(program, ...args) {
+  return figuresIn((await promisify(execFile)(program, args.map(String))).stdout);
+}
+
+export const whole = (number) => Math.round(number).toLocaleString('en');
 
 export function percentile(values, share) {
   return [...values].sort((a, b) => a - b)[Math.ceil(values.length * share) - 1];
