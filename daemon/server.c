@@ -18,7 +18,7 @@
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/sqlite_store.h"
-#include "daemon/transport/io/threads.h"
+#include "daemon/transport/io/budget.h"
 #include "daemon/transport/nng/control.h"
 #include "daemon/transport/nng/publisher.h"
 #include "daemon/transport/security/policy.h"
@@ -175,6 +175,7 @@ static void reload_everything(server *s)
         return;
     }
     anima_engine_apply_limits(&s->engine, s->config);
+    anima_budget_configure(anima_io_thread_at(s->io, 0)->budget, s->config);
     anima_control_apply_limits(s->control);
     anima_publisher_reconfigure(s->publisher);
     anima_reloader_ask(&s->reloader, NULL, NULL);

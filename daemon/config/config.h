@@ -71,7 +71,9 @@ typedef struct {
     bool cluster_tls, relay;
     int64_t capacity, replicas;
     double lease, join_timeout;
-    int64_t connections, message_bytes, in_flight, unsent_bytes;
+    int64_t connections, message_bytes, in_flight, unsent_bytes, unsent_total_bytes;
+    int64_t unfinished_bytes, unfinished_token_bytes, unfinished_anonymous_bytes;
+    int64_t unfinished_seconds;
     int64_t stream_threads;
     double stream_heartbeat, stream_reset_after, stream_close_after;
 #define ANIMA_LIMIT_MEMBER(key, ...) int64_t max_##key;

@@ -11,7 +11,7 @@
 /* A path may start with this, which is ~/.local/state unless the environment says otherwise. */
 #define ANIMA_STATE_HOME "$XDG_STATE_HOME"
 
-enum { ANIMA_MAX_SETTINGS = 128 };
+enum { ANIMA_MAX_SETTINGS = 192 };
 
 typedef enum {
     ANIMA_SETTING_SWITCH,  /* bool; its flag takes no value */

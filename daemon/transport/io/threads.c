@@ -1,5 +1,7 @@
 #include "daemon/transport/io/internal.h"
 
+#include "daemon/transport/io/budget.h"
+
 #include <stdlib.h>
 
 /* With no setting, there is a thread for each core but the world's, up to this many. */
@@ -61,7 +63,7 @@ anima_status anima_io_start(uv_loop_t *loop, anima_service *service, anima_ticke
     *io = made;
     while (made->count < count)
         ANIMA_TRY(start_thread(made, err));
-    return ANIMA_OK;
+    return anima_budget_new(made, config) ? ANIMA_OK : anima_no_memory(err);
 }
 
 unsigned anima_io_thread_count(const anima_io *io)
@@ -104,6 +106,7 @@ void anima_io_stop(anima_io *io)
             uv_run(&io->workers[i].public.loop, UV_RUN_NOWAIT);
         }
     }
+    anima_budget_close(io->workers[0].public.budget);
     anima_mailbox_close(&io->world);
     for (unsigned i = 0; i < io->count; i++) {
         anima_mailbox_close(&io->workers[i].public.mailbox);
@@ -117,6 +120,7 @@ void anima_io_free(anima_io *io)
         return;
     for (unsigned i = 0; i < io->count; i++)
         uv_loop_close(&io->workers[i].public.loop);
+    anima_budget_free(io->workers[0].public.budget);
     uv_mutex_destroy(&io->queue.lock);
     free(io);
 }

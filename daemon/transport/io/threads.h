@@ -7,12 +7,14 @@
 #include "daemon/platform/mailbox.h"
 
 typedef struct anima_io anima_io;
+typedef struct anima_budget anima_budget;
 
 typedef struct {
     unsigned index; /* from 0 */
     uv_loop_t loop;
     anima_mailbox mailbox;
     anima_mailbox *world; /* runs tasks on the world's thread */
+    anima_budget *budget; /* all threads share one */
 } anima_io_thread;
 
 /* Starts `streams.threads` threads. `loop` is the world's. Stop *io whatever the outcome. */
