@@ -294,8 +294,7 @@ static anima_status open_listeners(server *s, anima_error *err)
     const anima_config *config = s->config;
     anima_service *service = s->engine.service;
     ANIMA_TRY(anima_io_start(&s->loop, service, &s->ticker, config, &s->io, err));
-    if (config->control &&
-        anima_control_open(&s->loop, service, &s->ticker, config, &s->control, err) != ANIMA_OK)
+    if (config->control && anima_control_open(s->io, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
     if (config->publish &&
         anima_publisher_open(&s->loop, service, &s->ticker, config, &s->publisher, err) != ANIMA_OK)
@@ -399,6 +398,7 @@ static void stop(server *s)
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_listener_free(s->http);
     anima_vts_free(s->vts);
+    anima_control_free(s->control);
     anima_io_free(s->io);
     anima_cluster_free(s->cluster);
     uv_loop_close(&s->loop);

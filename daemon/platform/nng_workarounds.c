@@ -13,19 +13,25 @@ void anima_nng_enable_workarounds(void)
     enabled = true;
 }
 
-#if defined __linux__ && NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION < 6
+#ifdef __linux__
+
+#include "daemon/platform/nng_meter.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { MISREADS_EPIPE = NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION < 6 };
+
 /* When a client hangs up during the handshake, NNG takes EPIPE to mean that the listener itself was
  * closed, and stops accepting for good. It reads ECONNRESET correctly. */
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
-    if (sent < 0 && errno == EPIPE && enabled)
+    if (sent > 0)
+        anima_meter_count_sent(fd, (size_t)sent);
+    if (MISREADS_EPIPE && sent < 0 && errno == EPIPE && enabled)
         errno = ECONNRESET;
     return sent;
 }

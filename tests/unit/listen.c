@@ -98,9 +98,9 @@ static void gather(peer_group *c, int (*open_socket)(nng_socket *))
     c->added = c->removed = 0;
     assert_int_equal(open_socket(&c->socket), 0);
     assert_int_equal(nng_socket_get_int(c->socket, NNG_OPT_PEER, &protocol), 0);
-    assert_int_equal(nng_pipe_notify(c->socket, NNG_PIPE_EV_ADD_POST, count_pipe, c), 0);
     assert_int_equal(
         anima_nng_listen(c->socket, "tcp://127.0.0.1:0", NULL, count_pipe, c, url, &err), ANIMA_OK);
+    assert_int_equal(nng_pipe_notify(c->socket, NNG_PIPE_EV_ADD_POST, count_pipe, c), 0);
     assert_int_equal(anima_address_parse_url(url, &address, &err), ANIMA_OK);
     const uint8_t greeting[8] = {0, 'S', 'P', 0, 0, (uint8_t)protocol};
     for (int i = 0; i < PEERS; i++) {

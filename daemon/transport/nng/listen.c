@@ -1,6 +1,7 @@
 /* Starts an NNG listener on tcp:// or tls+tcp://. */
 #include "daemon/transport/nng/listen.h"
 
+#include "daemon/platform/nng_meter.h"
 #include "daemon/platform/nng_workarounds.h"
 #include "daemon/platform/secret_file.h"
 #include "daemon/transport/security/certificate.h"
@@ -29,12 +30,21 @@ static anima_status read_certificate(const anima_config *config, nng_tls_config 
     return status;
 }
 
+/* A meter that nobody has claimed counts as a handshake that is still under way. */
+static void end_handshake(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+    (void)event, (void)context;
+    anima_meter_release(anima_meter_claim(pipe, NULL, NULL));
+}
+
 /* Returns NNG's error number. */
 static int start(nng_socket socket, const char *url, nng_tls_config *tls, nng_pipe_cb on_pipe,
                  void *context, int *port)
 {
     nng_listener listener;
     int failure = nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, on_pipe, context);
+    if (!failure)
+        failure = nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, end_handshake, NULL);
     if (!failure)
         failure = nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, context);
     if (!failure)
@@ -44,7 +54,7 @@ static int start(nng_socket socket, const char *url, nng_tls_config *tls, nng_pi
     if (!failure)
         failure = nng_listener_set_bool(listener, NNG_OPT_TCP_NODELAY, true);
     if (!failure)
-        failure = nng_listener_start(listener, 0);
+        failure = anima_meter_start_listener(listener);
     return failure ? failure : nng_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, port);
 }
 

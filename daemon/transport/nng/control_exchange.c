@@ -1,0 +1,128 @@
+/* Each request has an NNG context of its own. A raw socket would be simpler, but it drops replies
+ * without a word once 64 wait for one connection. */
+#include "daemon/transport/nng/control_internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FEWEST_SPARES = 256, /* that are kept, beside two for each connection */
+    FREED_AT_ONCE = 64,
+};
+
+static void drop_reply(const anima_exchange *e)
+{
+    nng_msg *reply = nng_aio_get_msg(e->sending);
+    nng_aio_set_msg(e->sending, NULL);
+    if (reply)
+        nng_msg_free(reply);
+}
+
+void anima_exchange_retire(anima_exchange *e)
+{
+    anima_exchange_pool *pool = &e->control->exchanges;
+    anima_control_client *client = e->client;
+    if (client) {
+        client->in_flight--;
+        client->queued_bytes -= e->reply_bytes;
+        anima_control_client_release(client);
+    }
+    e->client = NULL;
+    e->reply_bytes = 0;
+    uv_mutex_lock(&pool->lock);
+    SLIST_INSERT_HEAD(&pool->spares, e, among_spares);
+    pool->spare_count++;
+    uv_mutex_unlock(&pool->lock);
+}
+
+/* NNG calls this on one of its threads when it starts to send the reply, or gives it up. */
+static void on_sent(void *argument)
+{
+    drop_reply(argument);
+    anima_exchange_retire(argument);
+}
+
+bool anima_exchange_reply(anima_exchange *e, const char *bytes, size_t size)
+{
+    nng_msg *reply;
+    if (e->control->closing || nng_msg_alloc(&reply, size) != 0) {
+        anima_exchange_retire(e);
+        return false;
+    }
+    memcpy(nng_msg_body(reply), bytes, size);
+    e->client->queued_bytes += e->reply_bytes = size;
+    nng_aio_set_msg(e->sending, reply);
+    nng_ctx_send(e->context, e->sending);
+    return true;
+}
+
+static void free_exchange(anima_exchange *e)
+{
+    nng_aio_free(e->sending); /* waits for its callback to return */
+    nng_ctx_close(e->context);
+    free(e);
+}
+
+static anima_exchange *new_exchange(anima_control *control)
+{
+    anima_exchange *e = calloc(1, sizeof *e);
+    if (!e)
+        return NULL;
+    e->control = control;
+    if (nng_aio_alloc(&e->sending, on_sent, e) != 0 ||
+        nng_ctx_open(&e->context, control->socket) != 0) {
+        free_exchange(e);
+        return NULL;
+    }
+    uv_mutex_lock(&control->exchanges.lock);
+    LIST_INSERT_HEAD(&control->exchanges.all, e, among_all);
+    uv_mutex_unlock(&control->exchanges.lock);
+    return e;
+}
+
+static anima_exchange *pop_spare_while_locked(anima_exchange_pool *pool)
+{
+    anima_exchange *e = SLIST_FIRST(&pool->spares);
+    SLIST_REMOVE_HEAD(&pool->spares, among_spares);
+    pool->spare_count--;
+    return e;
+}
+
+anima_exchange *anima_exchange_take(anima_control *control)
+{
+    anima_exchange_pool *pool = &control->exchanges;
+    uv_mutex_lock(&pool->lock);
+    anima_exchange *e = pool->spare_count > 0 ? pop_spare_while_locked(pool) : NULL;
+    uv_mutex_unlock(&pool->lock);
+    return e ? e : new_exchange(control);
+}
+
+void anima_exchanges_trim(anima_control *control)
+{
+    anima_exchange_pool *pool = &control->exchanges;
+    for (int i = 0; i < FREED_AT_ONCE && !control->closing; i++) {
+        uv_mutex_lock(&pool->lock);
+        bool surplus = pool->spare_count > FEWEST_SPARES + 2 * control->connections;
+        anima_exchange *e = surplus ? pop_spare_while_locked(pool) : NULL;
+        if (e)
+            LIST_REMOVE(e, among_all);
+        uv_mutex_unlock(&pool->lock);
+        if (!e)
+            return;
+        free_exchange(e);
+    }
+}
+
+void anima_exchanges_stop(anima_control *control)
+{
+    for (anima_exchange *e = LIST_FIRST(&control->exchanges.all); e; e = LIST_NEXT(e, among_all))
+        nng_aio_stop(e->sending);
+}
+
+void anima_exchanges_free(anima_control *control)
+{
+    for (anima_exchange *e = LIST_FIRST(&control->exchanges.all), *next; e; e = next) {
+        next = LIST_NEXT(e, among_all);
+        free_exchange(e);
+    }
+}
