@@ -43,7 +43,7 @@ function printTable(heading, columns, rows) {
   for (const cells of [undefined, ...rows]) console.log(tableRow(columns, cells));
 }
 
-/** The renderers' figures for one round, with the sender's `cores` and its `cost` in µs a message. */
+/** The renderers' figures for a round, with the sender's `cores` and `cost` in µs a message. */
 async function measure(pid, renderers, figures, seconds = ROUND_SECONDS) {
   await figures();
   const [began, cpuBefore] = [performance.now(), cpuSeconds(pid)];

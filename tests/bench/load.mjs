@@ -60,8 +60,8 @@ export function withRenderers({ mode, port, renderers, avatars, each, rate = TIC
 }
 
 /**
- * Milliseconds from sending each of many commands, at any phase of the tick, to its frame. It spawns
- * `avatar`. `controller` and `renderer` are connections.
+ * Milliseconds from sending each of many commands, at any phase of the tick, to its frame.
+ * It spawns `avatar`. `controller` and `renderer` are connections.
  */
 export async function commandToFrame({ controller, renderer, avatar, model, commands = 300 }) {
   await controller.call('avatar.spawn', { avatar, model, ...STILL });

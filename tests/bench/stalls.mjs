@@ -144,13 +144,15 @@ async function measure(chosen) {
       await client('prepare', { url, name, addresses, token, flags, model: MODELS[0].name });
       await pause(AFTERMATH_MS);
       resetPeakMemory(daemon.pid);
-      printRow(name, await observe(daemon, bystander, async () => [does, ...(await client('act'))]));
+      const act = async () => [does, ...(await client('act'))];
+      printRow(name, await observe(daemon, bystander, act));
     }),
   );
   if (!restart) return;
   const began = performance.now();
   await withBystander(flags, async (daemon, bystander) => {
-    const remark = `killed, and streaming again in ${((performance.now() - began) / 1000).toFixed(1)} s`;
+    const seconds = (performance.now() - began) / 1000;
+    const remark = `Killed, and streaming again in ${seconds.toFixed(1)} s`;
     const seen = await observe(daemon, bystander, () => pause(AFTER_RESTART_MS, [remark]));
     printRow('  after a restart', seen);
   });
@@ -158,9 +160,8 @@ async function measure(chosen) {
 
 export async function run() {
   const cases = await chosenCases();
-  console.log(
-    `A bystander's longest pause at 60 Hz, and its commands' longest wait, beside ${MODELS[0].name}.`,
-  );
+  console.log("A bystander's longest pause at 60 Hz, and its commands' longest wait.");
+  console.log(`The client's avatars are of ${MODELS[0].name}. Peak and Written are the daemon's.`);
   console.log(tableRow(COLUMNS));
   for (const each of cases)
     await measure(each).catch((error) => {

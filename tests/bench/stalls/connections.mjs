@@ -43,7 +43,7 @@ function comeAndGo(transport, over, dial) {
       },
     },
     [`leave-${transport}`]: {
-      does: 'The same leave',
+      does: `4,000 renderers leave over ${over}`,
       prepare: (client) => client.spawn(1).then(() => connect(client)),
       act: leave,
     },

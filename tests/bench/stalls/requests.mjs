@@ -32,7 +32,7 @@ export const cases = {
     'motion.stop',
   ),
 
-  'missing-avatars-view': missingAvatars('Asks for as many with a view token', 'view', 'avatar.get'),
+  'missing-avatars-view': missingAvatars('The same with a view token', 'view', 'avatar.get'),
 
   'batch-of-gets': {
     does: 'Batches 10,000 avatar.get',
