@@ -284,8 +284,6 @@ static anima_status restore_state(server *s, anima_error *err)
         anima_recorder_begin(&s->recorder, &s->loop, service, config->record);
     if (config->state && anima_service_restore(service, err) != ANIMA_OK)
         return anima_error_within(err, "state");
-    /* Tokens are restored before any command, since an overdue command then runs and needs its
-     * token. */
     return anima_security_start(service, config, err);
 }
 

@@ -297,6 +297,7 @@ const cli_command cli_commands[] = {
                     {"avatars", ARG_WORDS, "AVATAR", "A name or a * pattern; all if none is given.",
                      .optional = true}},
      .options = {{"name", ARG_TEXT, "NAME", "A reminder of whom it is for."},
+                 {"share", ARG_NUMBER, "PERCENT", "How much of each shared limit it may use."},
                  {"files", ARG_SWITCH, NULL, "With --no-files it gets frames but no model files."}},
      .examples = {"token create control demo --name moderator", "token create view --no-files"}},
     {.name = "token list", .method = "token.list", .print = print_result,

@@ -23,6 +23,8 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(keys, service.keys, 100000, 1, 1e7, "Remembered keys, past which the oldest is forgotten.")  \
     X(key_bytes, service.key_bytes, 33554432, 1024, 1 << 30, "Their replies, likewise.")           \
     X(tokens, service.tokens, 10000, 1, 1e6, "Tokens.")                                            \
+    X(token_share, service.token_share, 50, 1, 100,                                                \
+      "The [share](#shares) of each shared limit that one token may use, in percent.")             \
     X(avatars, world.avatars, 250000, 1, 1e7, "Avatars.")                                          \
     X(plays, world.plays_per_layer, 128, 1, 4096, "Motions playing in one layer.")                 \
     X(definitions, world.definitions, 256, 1, 65536, "Defined clips and blends of one avatar.")    \

@@ -32,6 +32,8 @@ anima_status anima_identify(anima_service *service, anima_call *call, const anim
                                  &call->token, call->err));
     if (call->token && caller->accepted_token && caller->answer)
         *caller->accepted_token = anima_name_hash(call->token->id);
+    if (call->token && caller->account && caller->answer && !*caller->account)
+        *caller->account = anima_account_retain(anima_account_of(call));
     return ANIMA_OK;
 }
 
@@ -41,16 +43,6 @@ anima_status anima_meter(anima_call *call, const anima_caller *caller)
     if (!limiter || call->method->unmetered || caller->admitted)
         return ANIMA_OK;
     return anima_rate_limiter_take(limiter, call->world, call->limits->request_rate, call->err);
-}
-
-static anima_status restore_token(void *tokens, const anima_record *record, anima_error *err)
-{
-    return anima_tokens_add_record(tokens, record->name, record->json, err);
-}
-
-anima_status anima_restore_tokens(anima_service *service, anima_error *err)
-{
-    return anima_records_read(service, ANIMA_TOKEN_RECORD, restore_token, &service->tokens, err);
 }
 
 static anima_status revoke_first_tokens(anima_service *service, const char *name, anima_error *err)

@@ -9,9 +9,6 @@
 anima_status anima_authenticate(const anima_service *service, const char *text, bool needed,
                                 anima_token **token, anima_error *err);
 
-/* Reads the stored tokens. Call once at start. */
-anima_status anima_restore_tokens(anima_service *service, anima_error *err);
-
 /* Makes the admin token that the host keeps in a file, and revokes any earlier one of this name. */
 anima_status anima_renew_first_token(anima_service *service, const char *name,
                                      char text[ANIMA_TOKEN_BYTES], anima_error *err);

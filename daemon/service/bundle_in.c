@@ -3,6 +3,7 @@
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
+#include "daemon/service/state/avatar_charges.h"
 #include "daemon/service/state/stored_commands.h"
 
 #include <stdio.h>
@@ -63,6 +64,8 @@ static anima_status add_utterance(const incoming_avatar *a, anima_avatar *avatar
 static anima_status add_side_state(const incoming_avatar *a)
 {
     anima_avatar *avatar = anima_world_find(a->modules->env->world, a->name);
+    anima_charge_restored_avatar(a->modules, a->name,
+                                 anima_account_in_record(a->modules, a->bundle->record));
     ANIMA_TRY(anima_inherit_unresolved(a->modules, a->name, a->bundle->record, a->err));
     for (uint32_t i = 0; i < avatar->drives.count; i++)
         if (!anima_metadata_add_owner(a->modules->metadata, avatar->drives.items[i].settings.owner))

@@ -58,13 +58,14 @@ static bool make_modules(anima_service *service)
                          .event_buffer = &service->event_buffer};
     service->play_ids = anima_play_ids_of_epoch(env->epoch);
     service->journal = (anima_journal){env};
+    service->utterances = (anima_utterances){m->tokens};
     service->metadata = (anima_metadata){env, m->journal};
     TAILQ_INIT(&service->inbox.queues);
     m->dormant = anima_dormant_set_new();
     service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
-    m->schedule = anima_schedule_new();
+    m->schedule = anima_schedule_new(m->tokens);
     m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
-    service->keys = anima_keys_new(&env->limits, anima_unstore_key, m->commits);
+    service->keys = anima_keys_new(&env->limits, m->tokens, anima_unstore_key, m->commits);
     m->replies = anima_replies_new(env, service->keys);
     m->decodes = anima_decodes_new(env, m->utterances, on_decoded, service);
     service->capturer = anima_capturer_new(m->directory);
@@ -79,7 +80,7 @@ static bool make_modules(anima_service *service)
         .epoch = env->epoch,
         .limits = ANIMA_DEFAULT_STREAM_LIMITS,
     });
-    service->tokens = (anima_tokens){m->streams};
+    service->tokens = (anima_tokens){m->streams, env->limits.token_share};
     return m->streams != NULL;
 }
 
@@ -215,6 +216,7 @@ anima_capturer *anima_service_capturer(const anima_service *service)
 void anima_service_set_limits(anima_service *service, const anima_service_limits *limits)
 {
     service->env.limits = *limits;
+    anima_tokens_set_default_share(&service->tokens, limits->token_share);
 }
 
 anima_status anima_service_add_methods(anima_service *service, const anima_method *methods,

@@ -1,13 +1,15 @@
 /* Saves and restores avatars, and gives the host its way to the records.
  *
  * An avatar's record is {"time": when it was written, "document": its export}. In a shared store,
- * where play ids outlive a daemon, "plays" also lists the id of each of the document's plays. */
+ * where play ids outlive a daemon, "plays" also lists the id of each of the document's plays. The
+ * record of an avatar that a token made starts with "by" (state/avatar_charges.h). */
 #include "daemon/service/store.h"
 
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
+#include "daemon/service/state/avatar_charges.h"
 #include "daemon/service/state/stored_commands.h"
 
 #include <string.h>
@@ -24,6 +26,7 @@ void anima_write_avatar_record(const anima_modules *modules, const anima_avatar 
                                anima_out *out)
 {
     anima_out_object(out, NULL);
+    anima_write_avatar_account(modules, avatar->name, out);
     anima_out_double(
         out, "time",
         anima_commit_queue_time(modules->commits, anima_world_tick(modules->env->world)));
@@ -94,8 +97,10 @@ static anima_status restore(anima_call *call, const anima_record *record)
     if (!name)
         return anima_no_memory(call->err);
     call->play_ids = anima_json_get(json, "plays");
+    anima_account *account = anima_account_in_record(call->modules, record->json);
     if (import(call, name, document, time->valuedouble) != ANIMA_OK)
         return leave_dormant(call, record, model);
+    anima_charge_restored_avatar(call->modules, name, account);
 
     const anima_avatar_meta *meta = anima_metadata_find(call->modules->metadata, name);
     const char *missing = call->out->failed ? NULL : strstr(call->out->bytes, "\"missing\":");
@@ -134,8 +139,15 @@ static anima_status read_key(void *keys, const anima_record *record, anima_error
     return anima_restore_key(keys, record, err);
 }
 
+static anima_status read_token(void *tokens, const anima_record *record, anima_error *err)
+{
+    return anima_tokens_add_record(tokens, record->name, record->json, err);
+}
+
+/* Tokens come first, since the rest is charged to them. */
 anima_status anima_service_restore(anima_service *service, anima_error *err)
 {
+    ANIMA_TRY(anima_records_read(service, ANIMA_TOKEN_RECORD, read_token, &service->tokens, err));
     ANIMA_TRY(
         anima_records_read(service, ANIMA_AVATAR_RECORD, read_avatar, &service->modules, err));
     ANIMA_TRY(anima_records_read(service, ANIMA_SCHEDULED_RECORD, read_scheduled, &service->modules,

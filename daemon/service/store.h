@@ -14,8 +14,8 @@ anima_commit_queue *anima_service_commits(const anima_service *service);
 anima_status anima_records_read(anima_service *service, const char *kind, anima_record_reader *read,
                                 void *context, anima_error *err);
 
-/* Brings back avatars, scheduled commands and keys. Call it once the models are loaded. It fails
- * only if a record is damaged: an avatar that cannot be rebuilt becomes dormant. */
+/* Brings back tokens, avatars, scheduled commands and keys. Call it once the models are loaded. It
+ * fails only if a record is damaged: an avatar that cannot be rebuilt becomes dormant. */
 anima_status anima_service_restore(anima_service *service, anima_error *err);
 
 /* Tries to rebuild the dormant avatars. Call it after models have been loaded. */

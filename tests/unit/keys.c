@@ -56,7 +56,7 @@ static void assert_newest_are_kept(const anima_keys *keys, bool *expected)
 static void the_newest_stay_in_whatever_order_they_come(void **state)
 {
     (void)state;
-    anima_keys *keys = anima_keys_new(&limits, NULL, NULL);
+    anima_keys *keys = anima_keys_new(&limits, &(anima_tokens){0}, NULL, NULL);
     assert_non_null(keys);
     anima_random random = {9};
     bool expected[TICKS] = {0};
@@ -80,7 +80,7 @@ static void the_newest_stay_in_whatever_order_they_come(void **state)
 static void of_two_with_one_name_the_newer_stays(void **state)
 {
     (void)state;
-    anima_keys *keys = anima_keys_new(&limits, NULL, NULL);
+    anima_keys *keys = anima_keys_new(&limits, &(anima_tokens){0}, NULL, NULL);
     assert_non_null(keys);
     const anima_known_key past[] = {
         {"k", "middle", .tick = 2}, {"k", "newest", .tick = 3}, {"k", "oldest", .tick = 1}};

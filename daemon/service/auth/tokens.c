@@ -24,6 +24,51 @@ anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id)
     return anima_names_find(&tokens->by_id, id);
 }
 
+anima_account *anima_tokens_account(const anima_tokens *tokens, const char *id)
+{
+    const anima_token *token = anima_tokens_find(tokens, id);
+    return token ? anima_token_account(token) : anima_names_find(&tokens->accounts, id);
+}
+
+/* Tokens that use one account have the same `share`. */
+static void apply_share(const anima_tokens *tokens, const anima_token *token)
+{
+    bool mints = token->grant.role == ANIMA_ROLE_ADMIN && anima_grant_sees_all(&token->grant);
+    unsigned fallback = mints ? ANIMA_WHOLE_SHARE : tokens->default_share;
+    anima_account_set_share(anima_token_account(token), token->share ? token->share : fallback);
+}
+
+void anima_tokens_set_default_share(anima_tokens *tokens, unsigned percent)
+{
+    tokens->default_share = percent;
+    for (uint32_t i = 0; i < tokens->all.count; i++)
+        apply_share(tokens, tokens->all.items[i]);
+}
+
+static bool join_account(anima_tokens *tokens, anima_token *token)
+{
+    const char *id = *token->charged_to ? token->charged_to : token->id;
+    anima_account *account = anima_account_retain(anima_names_find(&tokens->accounts, id));
+    if (!account)
+        account = anima_account_new(id);
+    bool joined = account && anima_names_put(&tokens->accounts, anima_account_id(account), account);
+    if (joined) {
+        anima_charge_set(&token->charge, account, ANIMA_SHARED_TOKENS, 1);
+        apply_share(tokens, token);
+    }
+    anima_account_release(account);
+    return joined;
+}
+
+static void free_token(anima_tokens *tokens, anima_token *token)
+{
+    const anima_account *account = anima_token_account(token);
+    if (account && anima_account_used(account, ANIMA_SHARED_TOKENS) == 1)
+        anima_names_remove(&tokens->accounts, anima_account_id(account));
+    anima_charge_release(&token->charge);
+    free(token);
+}
+
 static void hash_text(const char *text, unsigned char hash[ANIMA_TOKEN_HASH_BYTES])
 {
     crypto_generichash(hash, ANIMA_TOKEN_HASH_BYTES, (const unsigned char *)text,
@@ -48,7 +93,7 @@ anima_status anima_token_mint(const anima_tokens *tokens, anima_token *token,
     ANIMA_TRY(start_sodium(err));
     do
         random_digits(token->id, ANIMA_TOKEN_ID_DIGITS);
-    while (anima_names_find(&tokens->by_id, token->id));
+    while (anima_tokens_account(tokens, token->id));
     int start = snprintf(text, ANIMA_TOKEN_BYTES, ANIMA_TOKEN_PREFIX "%s_", token->id);
     random_digits(text + start, ANIMA_TOKEN_SECRET_DIGITS);
     hash_text(text, token->hash);
@@ -95,8 +140,10 @@ static anima_token *copy_of(const anima_token *token)
 anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token)
 {
     anima_token *copy = ANIMA_RESERVE(&tokens->all, 1) ? copy_of(token) : NULL;
-    if (!copy || !anima_names_put(&tokens->by_id, copy->id, copy)) {
-        free(copy);
+    if (!copy)
+        return NULL;
+    if (!join_account(tokens, copy) || !anima_names_put(&tokens->by_id, copy->id, copy)) {
+        free_token(tokens, copy);
         return NULL;
     }
     return tokens->all.items[tokens->all.count++] = copy;
@@ -110,15 +157,16 @@ void anima_tokens_revoke(anima_tokens *tokens, anima_token *token)
         index++;
     ANIMA_REMOVE(&tokens->all, index);
     anima_names_remove(&tokens->by_id, token->id);
-    free(token);
+    free_token(tokens, token);
 }
 
 void anima_tokens_free(anima_tokens *tokens)
 {
     for (uint32_t i = 0; i < tokens->all.count; i++)
-        free(tokens->all.items[i]);
+        free_token(tokens, tokens->all.items[i]);
     free(tokens->all.items);
     anima_names_free(&tokens->by_id);
+    anima_names_free(&tokens->accounts);
 }
 
 void anima_token_write(const anima_token *token, anima_out *out)
@@ -130,6 +178,8 @@ void anima_token_write(const anima_token *token, anima_out *out)
         anima_out_text(out, NULL, token->grant.patterns[i]);
     anima_out_end_array(out);
     anima_out_bool(out, "files", token->grant.files);
+    if (*token->charged_to)
+        anima_out_text(out, "charged_to", token->charged_to);
 }
 
 void anima_token_write_record(const anima_token *token, anima_out *out)
@@ -139,6 +189,8 @@ void anima_token_write_record(const anima_token *token, anima_out *out)
     anima_out_integer(out, "version", RECORD_VERSION);
     anima_token_write(token, out);
     anima_out_bool(out, "first", token->is_first);
+    if (token->share)
+        anima_out_integer(out, "share", token->share);
     anima_out_text(out, "blake2b",
                    sodium_bin2hex(hash, sizeof hash, token->hash, sizeof token->hash));
     anima_out_end_object(out);
@@ -163,6 +215,10 @@ static bool read_record(const cJSON *record, anima_token *token, const char **pa
     }
     token->name = anima_json_text(record, "name", NULL);
     token->is_first = cJSON_IsTrue(anima_json_get(record, "first"));
+    double share = cJSON_GetNumberValue(anima_json_get(record, "share"));
+    token->share = share >= 1 && share <= ANIMA_WHOLE_SHARE ? (unsigned)share : 0;
+    snprintf(token->charged_to, sizeof token->charged_to, "%s",
+             anima_json_text(record, "charged_to", ""));
     return cJSON_GetNumberValue(anima_json_get(record, "version")) == RECORD_VERSION &&
            grant->role && token->name && hash && strlen(hash) == 2 * sizeof token->hash &&
            sodium_hex2bin(token->hash, sizeof token->hash, hash, strlen(hash), NULL, NULL, NULL) ==

@@ -8,6 +8,7 @@
 #include "core/base/names.h"
 #include "daemon/service/auth/grant.h"
 #include "daemon/service/base/rate_limiter.h"
+#include "daemon/shares/account.h"
 #include "daemon/streams/streams.h"
 #include "protocol/json_out.h"
 
@@ -29,14 +30,27 @@ typedef struct {
     const char *name; /* for people; may be empty */
     anima_grant grant;
     anima_rate_limiter rate_limiter;
-    bool is_first; /* this is the admin token that the daemon wrote to its token file */
+    bool is_first;  /* this is the admin token that the daemon wrote to its token file */
+    unsigned share; /* in percent; 0 leaves it to the default */
+    /* The id of its account, if that is not its own id. A token that was minted by a token with a
+     * share uses the minter's account, so that minting cannot multiply a share. */
+    char charged_to[ANIMA_TOKEN_ID_DIGITS + 1];
+    anima_charge charge; /* for the token itself, once it has been added */
 } anima_token;
 
-/* Start it as {streams}. The members are private. */
+/* NULL if the token is. */
+static inline anima_account *anima_token_account(const anima_token *token)
+{
+    return token ? token->charge.account : NULL;
+}
+
+/* Start it as {streams, default_share}. The members are private. */
 typedef struct anima_tokens {
     anima_streams *streams;
+    unsigned default_share;
     ANIMA_LIST(anima_token *) all; /* oldest first */
     anima_names by_id;
+    anima_names accounts; /* by id; each stays while a token uses it */
 } anima_tokens;
 
 void anima_tokens_free(anima_tokens *tokens);
@@ -45,6 +59,13 @@ void anima_tokens_free(anima_tokens *tokens);
 uint32_t anima_tokens_count(const anima_tokens *tokens);
 anima_token *anima_tokens_at(const anima_tokens *tokens, uint32_t index);
 anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id);
+
+/* Returns the account of the token with this id, or the account with this id, or NULL. */
+anima_account *anima_tokens_account(const anima_tokens *tokens, const char *id);
+
+/* Sets the share of the tokens that have none of their own. It does not apply to an admin token for
+ * all avatars, which could mint itself more. */
+void anima_tokens_set_default_share(anima_tokens *tokens, unsigned percent);
 
 /* Gives a token a new id and secret. This is the only time that its text is known. */
 anima_status anima_token_mint(const anima_tokens *tokens, anima_token *token,
@@ -60,7 +81,8 @@ void anima_tokens_revoke(anima_tokens *tokens, anima_token *token);
 /* Returns the token that has this text, or NULL. Its timing reveals nothing of the secret. */
 anima_token *anima_tokens_verify(const anima_tokens *tokens, const char *text);
 
-/* Writes the members that clients may see: `name`, `role`, `avatars` and `files`. */
+/* Writes the members that clients may see: `name`, `role`, `avatars`, `files`, and perhaps
+ * `charged_to`. */
 void anima_token_write(const anima_token *token, anima_out *out);
 
 /* These write and read the JSON of a token's stored record. The record's name is the token's id. */

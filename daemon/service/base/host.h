@@ -5,6 +5,7 @@
 
 #include "daemon/service/base/audio.h"
 #include "daemon/service/base/rate_limiter.h"
+#include "daemon/shares/account.h"
 #include "protocol/json_out.h"
 
 /* A call whose answer comes later. See rpc/deferred.h. */
@@ -54,6 +55,9 @@ typedef struct {
     anima_rate_limiter *rate_limiter;
     /* If not NULL, gets a number for each token that is accepted. It must outlive the answer. */
     _Atomic uint64_t *accepted_token;
+    /* If not NULL, and while it points to NULL, gets a reference to the account of a token that is
+     * accepted. It must outlive the answer. */
+    anima_account *_Atomic *account;
     /* A service has admitted the request already, and it has been forwarded. So its size, rate and
      * token are not checked again, and it neither waits in the inbox nor is forwarded further.
      * `token` is then only the token's id. */

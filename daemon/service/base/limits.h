@@ -13,6 +13,7 @@ typedef struct {
     uint32_t keys, key_bytes; /* past either, the oldest key and its reply are forgotten */
     uint32_t request_rate;    /* requests a second, for each token or tokenless connection */
     uint32_t tokens;
+    uint32_t token_share; /* the percentage of each shared limit that one token may use */
 } anima_service_limits;
 
 #define ANIMA_DEFAULT_SERVICE_LIMITS                                                               \
@@ -27,6 +28,7 @@ typedef struct {
                             .keys = 100000,                                                        \
                             .key_bytes = 32 << 20,                                                 \
                             .request_rate = 1000000,                                               \
-                            .tokens = 10000})
+                            .tokens = 10000,                                                       \
+                            .token_share = 50})
 
 #endif

@@ -1,5 +1,5 @@
 /* The methods that spawn and remove an avatar. */
-#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/avatar_charges.h"
 #include "daemon/service/table/method.h"
 
 static const anima_field spawn_fields[] = {
@@ -43,15 +43,19 @@ static anima_status on_spawn(anima_call *call)
         return anima_fail(call->err, ANIMA_EXISTS, "avatar \"%s\" already exists", spawn.name);
     ANIMA_TRY(anima_refuse_dormant(call->modules->dormant, spawn.name, ANIMA_EXISTS, call->err));
 
+    ANIMA_TRY(anima_check_avatar_share(call, spawn.name));
+
     anima_metadata *metadata = call->modules->metadata;
     bool owned = anima_flag(args, "until_disconnect");
-    if (owned || !anima_flag(args, "lasting")) {
+    bool ephemeral = owned || !anima_flag(args, "lasting");
+    if (ephemeral || call->token) {
         uint64_t owner = owned ? call->connection : 0;
         anima_avatar_meta *meta = anima_metadata_ensure(metadata, spawn.name, owner);
         if (!meta)
             return anima_no_memory(call->err);
         meta->owner = owner;
-        meta->ephemeral = true;
+        meta->ephemeral = ephemeral;
+        anima_charge_avatar(meta, anima_account_of(call));
     }
     anima_status status = anima_world_spawn(call->world, &spawn, &call->avatar, call->err);
     if (status != ANIMA_OK)

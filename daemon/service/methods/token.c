@@ -2,6 +2,8 @@
 #include "daemon/service/state/records.h"
 #include "daemon/service/table/method.h"
 
+#include <stdio.h>
+
 static anima_status check_patterns(anima_call *call, anima_arg *arg)
 {
     if (!cJSON_IsArray(arg->json))
@@ -26,8 +28,30 @@ static const anima_field create_fields[] = {
     {"files", &anima_flag_type, "If false, it gets frames but not the files of models.",
      .fallback = "true"},
     {"name", &anima_name_type, "A reminder of whom it is for."},
+    {"share", &anima_integer_type,
+     "Its [share](limits.md#shares) of each shared limit, in percent. If left out, 100 for an "
+     "admin token for all avatars, and `limits.token_share` for any other.",
+     ANIMA_RANGE(1, ANIMA_WHOLE_SHARE)},
     {0},
 };
+
+/* A minter that has only a share passes its account on, in place of giving a new share. */
+static anima_status choose_account(const anima_call *call, anima_token *token)
+{
+    const anima_account *minter = anima_account_of(call);
+    bool given = anima_given(&call->args, "share") != NULL;
+    if (!minter || anima_account_share(minter) == ANIMA_WHOLE_SHARE) {
+        token->share = given ? (unsigned)anima_whole(&call->args, "share") : 0;
+        return ANIMA_OK;
+    }
+    if (given)
+        return anima_fail(call->err, ANIMA_FORBIDDEN,
+                          "share: the tokens that this token makes use its own share of %u%%",
+                          anima_account_share(minter));
+    token->share = anima_account_share(minter);
+    snprintf(token->charged_to, sizeof token->charged_to, "%s", anima_account_id(minter));
+    return anima_account_check(minter, ANIMA_SHARED_TOKENS, 1, call->limits->tokens, call->err);
+}
 
 static anima_status on_create(anima_call *call)
 {
@@ -45,6 +69,7 @@ static anima_status on_create(anima_call *call)
     for (const cJSON *item = anima_arg_at(args, "avatars")->json->child; item; item = item->next)
         patterns[token.grant.pattern_count++] = item->valuestring;
 
+    ANIMA_TRY(choose_account(call, &token));
     char text[ANIMA_TOKEN_BYTES];
     ANIMA_TRY(anima_token_mint(tokens, &token, text, call->err));
     anima_out json = {0};
@@ -90,9 +115,11 @@ static anima_status on_list(anima_call *call)
     const anima_tokens *tokens = call->modules->tokens;
     anima_out_array(call->out, "tokens");
     for (uint32_t i = 0; i < anima_tokens_count(tokens); i++) {
+        const anima_token *token = anima_tokens_at(tokens, i);
         anima_out_object(call->out, NULL);
-        anima_out_text(call->out, "id", anima_tokens_at(tokens, i)->id);
-        anima_token_write(anima_tokens_at(tokens, i), call->out);
+        anima_out_text(call->out, "id", token->id);
+        anima_token_write(token, call->out);
+        anima_account_write(anima_token_account(token), call->out);
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);
@@ -108,7 +135,8 @@ const anima_method anima_token_methods[] = {
      revoke_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,
      .run = on_revoke},
     {"token.list", "Lists the tokens, oldest first.",
-     "`tokens` (`id`, `name`, `role`, `avatars`, `files`).", NULL, ANIMA_ROLE_ADMIN,
-     .immediate = true, .run = on_list},
+     "`tokens` (`id`, `name`, `role`, `avatars`, `files`, its [`share`](limits.md#shares), what it "
+     "`uses` of each shared limit, and `charged_to` if it uses the share of another token).",
+     NULL, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_list},
     {0},
 };

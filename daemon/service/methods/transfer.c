@@ -1,6 +1,6 @@
 /* The methods that export an avatar as a document, and import one. */
 #include "daemon/service/document/document.h"
-#include "daemon/service/state/metadata.h"
+#include "daemon/service/state/avatar_charges.h"
 #include "daemon/service/state/records.h"
 
 static const anima_field export_fields[] = {ANIMA_AVATAR_FIELD, {0}};
@@ -70,7 +70,7 @@ static anima_status admit(anima_call *call, anima_unresolved *unresolved, uint64
 {
     anima_metadata *metadata = call->modules->metadata;
     const char *name = call->avatar->name;
-    if (unresolved->count > 0 && !anima_metadata_ensure(metadata, name, 0))
+    if ((unresolved->count > 0 || call->token) && !anima_metadata_ensure(metadata, name, 0))
         return anima_no_memory(call->err);
     anima_avatar_meta *meta = anima_metadata_detach(metadata, name);
     anima_status status = call->adopts ? anima_world_adopt(call->avatar, play_count, call->err)
@@ -80,6 +80,7 @@ static anima_status admit(anima_call *call, anima_unresolved *unresolved, uint64
         anima_unresolved old = meta->unresolved;
         meta->unresolved = *unresolved;
         *unresolved = old;
+        anima_charge_avatar(meta, anima_account_of(call));
     }
     if (status == ANIMA_OK)
         anima_dormant_remove(call->modules->dormant, name);
@@ -102,6 +103,7 @@ static anima_status on_import(anima_call *call)
 {
     anima_spawn spawn;
     ANIMA_TRY(read_head(call, &spawn));
+    ANIMA_TRY(anima_check_avatar_share(call, spawn.name));
     ANIMA_TRY(anima_world_draft(call->world, &spawn, &call->avatar, call->err));
     anima_importer importer = {.call = call,
                                .elapsed = anima_number(&call->args, "elapsed"),

@@ -1,8 +1,12 @@
 /* Idempotency keys. A client may give a command a `key`. The service remembers recent keys with
- * their replies, so that a command which is sent again is applied only once. */
+ * their replies, so that a command which is sent again is applied only once.
+ *
+ * The name of a token's key starts with the token's id and a colon. A token that is past its share
+ * of the keys loses its own oldest, so that it cannot push out those of others. */
 #ifndef ANIMA_DAEMON_SERVICE_RPC_KEYS_H
 #define ANIMA_DAEMON_SERVICE_RPC_KEYS_H
 
+#include "daemon/service/auth/tokens.h"
 #include "daemon/service/base/host.h"
 #include "daemon/service/base/limits.h"
 
@@ -22,9 +26,9 @@ typedef struct anima_keys anima_keys;
 /* Called when a stored key is evicted, so that its record can be deleted. */
 typedef void anima_key_expiry_hook(void *context, const anima_known_key *key);
 
-/* `limits` must outlive the table. Returns NULL when memory runs out. */
-anima_keys *anima_keys_new(const anima_service_limits *limits, anima_key_expiry_hook *on_expiry,
-                           void *context);
+/* `limits` and `tokens` must outlive the table. Returns NULL when memory runs out. */
+anima_keys *anima_keys_new(const anima_service_limits *limits, const anima_tokens *tokens,
+                           anima_key_expiry_hook *on_expiry, void *context);
 
 /* No key may still be open. */
 void anima_keys_free(anima_keys *keys);

@@ -25,6 +25,7 @@ struct anima_pending {
     anima_tick tick;            /* when the call was made */
     ANIMA_LIST(anima_gap) gaps; /* of the first request, and of any that repeat its key */
     anima_known_key *key;       /* or NULL */
+    anima_charge charge;        /* for its part of `waiting` */
     TAILQ_ENTRY(anima_pending) link;
 };
 
@@ -183,23 +184,26 @@ void anima_gap_close(anima_gap gap, const anima_out *outcome)
 
 /* Deferred calls ------------------------------------------------------------------------------ */
 
-static anima_status check_waiting(const anima_replies *replies, anima_error *err)
+static anima_status check_waiting(const anima_replies *replies, const anima_account *account,
+                                  anima_error *err)
 {
     uint32_t limit = replies->env->limits.waiting;
     if (replies->waiting >= limit)
         return anima_fail(err, ANIMA_LIMIT, "the limit of %u waiting requests is reached", limit);
-    return ANIMA_OK;
+    return anima_account_check(account, ANIMA_SHARED_WAITING, 1, limit, err);
 }
 
 anima_status anima_pending_join(anima_pending *pending, anima_rpc_request *request,
                                 anima_error *err)
 {
     if (request->answered) {
-        ANIMA_TRY(check_waiting(pending->replies, err));
+        anima_account *account = pending->charge.account; /* a key belongs to one token */
+        ANIMA_TRY(check_waiting(pending->replies, account, err));
         if (!ANIMA_RESERVE(&pending->gaps, 1) || !anima_reply_reserve_gap(request->reply))
             return anima_no_memory(err);
         pending->replies->waiting += pending->gaps.count > 0;
         pending->gaps.items[pending->gaps.count++] = anima_gap_open(request, 0);
+        anima_charge_set(&pending->charge, account, ANIMA_SHARED_WAITING, pending->gaps.count);
     }
     request->deferred = true;
     return ANIMA_OK;
@@ -213,7 +217,7 @@ static struct pending_queue *queue_of(const anima_pending *pending)
 static anima_status defer(anima_call *call, anima_saved_call resume, anima_pending **deferred)
 {
     anima_replies *replies = call->modules->replies;
-    ANIMA_TRY(check_waiting(replies, call->err));
+    ANIMA_TRY(check_waiting(replies, anima_account_of(call), call->err));
     anima_pending *pending = ANIMA_ALLOC(anima_pending, replies, resume, call->tick);
     if (!pending)
         return anima_no_memory(call->err);
@@ -230,6 +234,7 @@ static anima_status defer(anima_call *call, anima_saved_call resume, anima_pendi
         request->key = NULL;
     }
     replies->waiting++;
+    anima_charge_set(&pending->charge, anima_account_of(call), ANIMA_SHARED_WAITING, 1);
     TAILQ_INSERT_TAIL(queue_of(pending), pending, link);
     *deferred = pending;
     return ANIMA_OK;
@@ -270,6 +275,7 @@ void anima_pending_end(anima_pending *pending, const anima_out *outcome, bool su
     anima_replies *replies = pending->replies;
     TAILQ_REMOVE(queue_of(pending), pending, link);
     replies->waiting -= pending->gaps.count > 0 ? pending->gaps.count : 1;
+    anima_charge_release(&pending->charge);
     if (pending->key && succeeded)
         anima_key_remember(replies->keys, pending->key, outcome->failed ? NULL : outcome->bytes);
     else if (pending->key)

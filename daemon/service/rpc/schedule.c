@@ -17,11 +17,13 @@ typedef struct {
 typedef struct schedule_entry {
     anima_heap_node node;
     anima_scheduled command;
+    anima_charge count_charge, bytes_charge;
     avatar_commands *group;
     TAILQ_ENTRY(schedule_entry) link;
 } schedule_entry;
 
 struct anima_schedule {
+    const anima_tokens *tokens;
     anima_heap heap; /* soonest first */
     anima_names by_avatar;
     uint64_t next_order;
@@ -40,9 +42,9 @@ static bool is_sooner(const void *entry, const void *other)
     return a->tick != b->tick ? a->tick < b->tick : a->order < b->order;
 }
 
-anima_schedule *anima_schedule_new(void)
+anima_schedule *anima_schedule_new(const anima_tokens *tokens)
 {
-    return ANIMA_ALLOC(anima_schedule, .heap = {is_sooner});
+    return ANIMA_ALLOC(anima_schedule, tokens, .heap = {is_sooner});
 }
 
 void anima_schedule_free(anima_schedule *schedule)
@@ -104,7 +106,11 @@ bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
         free(command.call.params);
         return false;
     }
-    schedule->bytes += strlen(command.call.params);
+    size_t bytes = strlen(command.call.params);
+    anima_account *account = anima_tokens_account(schedule->tokens, command.call.token);
+    anima_charge_set(&entry->count_charge, account, ANIMA_SHARED_SCHEDULED, 1);
+    anima_charge_set(&entry->bytes_charge, account, ANIMA_SHARED_SCHEDULED_BYTES, bytes);
+    schedule->bytes += bytes;
     anima_heap_push(&schedule->heap, &entry->node);
     return true;
 }
@@ -119,7 +125,11 @@ static anima_status check_room(const anima_schedule *schedule, const anima_call 
         return anima_fail(call->err, ANIMA_LIMIT,
                           "scheduled commands would pass the limit of %u bytes",
                           limits->scheduled_bytes);
-    return ANIMA_OK;
+    const anima_account *account = anima_account_of(call);
+    ANIMA_TRY(
+        anima_account_check(account, ANIMA_SHARED_SCHEDULED, 1, limits->scheduled, call->err));
+    return anima_account_check(account, ANIMA_SHARED_SCHEDULED_BYTES, bytes,
+                               limits->scheduled_bytes, call->err);
 }
 
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call)
@@ -203,6 +213,8 @@ anima_scheduled anima_schedule_take(anima_schedule *schedule, const anima_schedu
     }
     anima_heap_remove(&schedule->heap, &entry->node);
     schedule->bytes -= strlen(taken.call.params);
+    anima_charge_release(&entry->count_charge);
+    anima_charge_release(&entry->bytes_charge);
     free(entry);
     return taken;
 }

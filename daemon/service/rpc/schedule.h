@@ -20,12 +20,12 @@ typedef struct {
 
 typedef struct anima_schedule anima_schedule;
 
-/* Returns NULL when memory runs out. */
-anima_schedule *anima_schedule_new(void);
+/* Commands are charged to `tokens`. Returns NULL when memory runs out. */
+anima_schedule *anima_schedule_new(const anima_tokens *tokens);
 void anima_schedule_free(anima_schedule *schedule);
 uint32_t anima_schedule_count(const anima_schedule *schedule);
 
-/* Adds a checked call for call->tick, unless that would pass the limits. */
+/* Adds a checked call for call->tick, unless that would pass the limits or its token's share. */
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call);
 
 /* Adds a command whatever the limits, and gives it the next `order`. It takes ownership of the

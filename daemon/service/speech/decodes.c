@@ -16,7 +16,8 @@ struct anima_decode {
     uint64_t ticket; /* 0 once the ticket is released */
     anima_tick tick; /* when its request is to run */
     bool admitted, scheduled;
-    size_t bytes; /* its share of the queue's `bytes` */
+    size_t bytes;        /* its part of the queue's `bytes` */
+    anima_charge charge; /* for the same */
 
     /* While the piece is running, these belong to the thread that runs it. */
     anima_audio_request request;
@@ -59,6 +60,7 @@ static void drop(anima_decodes *decodes, anima_decode *decode)
 {
     TAILQ_REMOVE(&decodes->all, decode, link);
     decodes->bytes -= decode->bytes;
+    anima_charge_release(&decode->charge);
     anima_decoded_audio_free(&decode->decoded);
     free(decode->before.items);
     free(decode->base64);
@@ -110,6 +112,8 @@ static void mark_done(anima_decode *decode)
     decode->bytes = decoded->voice.keys.count * sizeof *decoded->voice.keys.items +
                     decoded->state.count + decode->before.count + sizeof *decode;
     decodes->bytes += decode->bytes;
+    anima_charge_set(&decode->charge, decode->charge.account, ANIMA_SHARED_AUDIO_BYTES,
+                     decode->bytes);
     if (decode->ticket == 0 && !decode->scheduled)
         drop(decodes, decode);
 }
@@ -125,6 +129,9 @@ static void start(anima_decode *decode, anima_decode **slot)
         anima_error_set(&decode->err, ANIMA_LIMIT,
                         "the decoded audio that waits is past the limit of %u bytes",
                         env->limits.scheduled_bytes);
+    else /* a refusal stays in the piece's error, until its request runs */
+        (void)anima_account_check(decode->charge.account, ANIMA_SHARED_AUDIO_BYTES, 0,
+                                  env->limits.scheduled_bytes, &decode->err);
     decode->phase = RUNNING;
     if (!env->host.start_decode) {
         anima_decode_run(decode, NULL);
@@ -231,6 +238,7 @@ bool anima_decodes_add(const anima_call *call, bool admitted, uint64_t ticket)
     decode->admitted = admitted;
     decode->scheduled = ticket == 0;
     decode->request = request;
+    anima_charge_set(&decode->charge, anima_account_of(call), ANIMA_SHARED_AUDIO_BYTES, 0);
     memcpy(decode->avatar, avatar, size);
     TAILQ_INSERT_TAIL(&decodes->all, decode, link);
     return true;

@@ -61,15 +61,24 @@ anima_status anima_read_cues(anima_call *call, anima_cue *cues)
     return ANIMA_OK;
 }
 
+static size_t bytes_of(const anima_cue *cue)
+{
+    return sizeof *cue + strlen(cue->call.params);
+}
+
 anima_status anima_utterance_make_room(anima_call *call, anima_utterance *utterance,
                                        const anima_cue *cues, uint32_t count)
 {
-    size_t bytes = call->modules->utterances->cue_bytes;
+    size_t bytes = 0;
+    uint32_t limit = call->limits->scheduled_bytes;
     for (uint32_t i = 0; i < count; i++)
-        bytes += sizeof *cues + strlen(cues[i].call.params);
-    if (count > 0 && bytes > call->limits->scheduled_bytes)
+        bytes += bytes_of(&cues[i]);
+    if (count > 0 && call->modules->utterances->cue_bytes + bytes > limit)
         return anima_fail(call->err, ANIMA_LIMIT, "waiting cues would pass the limit of %u bytes",
-                          call->limits->scheduled_bytes);
+                          limit);
+    if (count > 0)
+        ANIMA_TRY(anima_account_check(anima_account_of(call), ANIMA_SHARED_CUE_BYTES, bytes, limit,
+                                      call->err));
     return ANIMA_RESERVE(&utterance->cues, count) ? ANIMA_OK : anima_no_memory(call->err);
 }
 
@@ -80,7 +89,8 @@ static void drop_first_cues(anima_utterances *utterances, anima_utterance *utter
         return;
     anima_cue *cues = utterance->cues.items;
     for (uint32_t i = 0; i < count; i++) {
-        utterances->cue_bytes -= sizeof *cues + strlen(cues[i].call.params);
+        utterances->cue_bytes -= bytes_of(&cues[i]);
+        anima_charge_release(&cues[i].charge);
         free(cues[i].call.params);
     }
     utterance->cues.count -= count;
@@ -106,7 +116,10 @@ void anima_utterance_add_cues(anima_utterances *utterances, anima_utterance *utt
         for (; at > 0 && sorted[at - 1].time > cues[i].time; at--)
             sorted[at] = sorted[at - 1];
         sorted[at] = cues[i];
-        utterances->cue_bytes += sizeof *cues + strlen(cues[i].call.params);
+        utterances->cue_bytes += bytes_of(&cues[i]);
+        anima_charge_set(&sorted[at].charge,
+                         anima_tokens_account(utterances->tokens, cues[i].call.token),
+                         ANIMA_SHARED_CUE_BYTES, bytes_of(&cues[i]));
         cues[i].call.params = NULL;
     }
 }

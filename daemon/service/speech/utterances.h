@@ -10,6 +10,7 @@ enum { ANIMA_MAX_CUES = 1000 }; /* that may wait in one speech */
 typedef struct {
     double time; /* seconds into the speech */
     anima_saved_call call;
+    anima_charge charge; /* while it is in an utterance */
 } anima_cue;
 
 /* Other modules may replace `audio` and read `cues`. */
@@ -20,8 +21,9 @@ typedef struct {
     char avatar[];
 } anima_utterance;
 
-/* A zeroed set is empty. The members are private. */
+/* Start it as {tokens}. The members are private. */
 typedef struct anima_utterances {
+    const anima_tokens *tokens;
     ANIMA_LIST(anima_utterance *) all;
     anima_names by_avatar;
     size_t cue_bytes;

@@ -4,8 +4,10 @@
 
 static void free_entry(anima_avatar_meta *meta)
 {
-    if (meta)
-        anima_unresolved_free(&meta->unresolved);
+    if (!meta)
+        return;
+    anima_charge_release(&meta->charge);
+    anima_unresolved_free(&meta->unresolved);
     free(meta);
 }
 

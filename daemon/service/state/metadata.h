@@ -1,5 +1,6 @@
 /* What the service knows about an avatar beyond what the world holds: whether it is stored, which
- * connection it ends with, and the items that its model lacks. Most avatars have no entry.
+ * connection it ends with, whose share it counts against, and the items that its model lacks. An
+ * avatar may have no entry.
  *
  * An "owner" is a connection that has used `until_disconnect`. When an owner closes, its avatars
  * are removed and its drives are released. */
@@ -13,6 +14,7 @@ typedef struct {
     uint64_t owner;              /* the connection that the avatar is removed with, or 0 */
     bool ephemeral;              /* the avatar is never stored */
     bool driven;                 /* some connection has owned one of its drives */
+    anima_charge charge;         /* to the token that spawned or imported it */
     anima_unresolved unresolved; /* what the avatar was asked for and its model lacks */
     char avatar[];
 } anima_avatar_meta;

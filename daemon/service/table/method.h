@@ -113,6 +113,11 @@ static inline const anima_grant *anima_grant_of(const anima_call *call)
     return call->token ? &call->token->grant : NULL;
 }
 
+static inline anima_account *anima_account_of(const anima_call *call)
+{
+    return anima_token_account(call->token);
+}
+
 /* Returns a call for the coming tick, which still needs its method and arguments. */
 anima_call anima_new_call(const anima_modules *modules, anima_arena *arena, anima_out *out,
                           anima_error *err);

@@ -92,8 +92,6 @@ anima_status anima_security_start(anima_service *service, const anima_config *co
                       "%s:%u has no TLS, so anyone on the way can read the tokens sent to it",
                       at->host, at->port);
 
-    if (!config->cluster) /* a cluster's tokens were loaded when the node joined */
-        ANIMA_TRY(anima_restore_tokens(service, err));
     if (config->admin_token_file)
         return ensure_admin_token(service, config, config->admin_token_file, err);
     if (!config->state)

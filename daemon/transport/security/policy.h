@@ -11,8 +11,8 @@ bool anima_needs_token(const anima_config *config, const anima_address *listenin
 /* Refuses settings that do not fit together, such as those that would let nobody in. */
 anima_status anima_security_check(const anima_config *config, anima_error *err);
 
-/* Restores the tokens, and makes sure that the admin token's file holds a valid token. Call it
- * once the store is open, and before any listener opens. */
+/* Makes sure that the admin token's file holds a valid token. Call it once the tokens have been
+ * restored, and before any listener opens. */
 anima_status anima_security_start(anima_service *service, const anima_config *config,
                                   anima_error *err);
 
