@@ -281,6 +281,7 @@ void anima_meter_set(anima_meter *meter, anima_meter_setting setting)
 static void add_to_counts(anima_meter *meter, size_t received, size_t sent)
 {
     pthread_mutex_lock(&meter->lock);
+    meter->reading.socket_full &= sent == 0;
     check_mark_while_locked(meter, meter->reading.received += received,
                             &meter->setting.received_mark);
     check_mark_while_locked(meter, meter->reading.sent += sent, &meter->setting.sent_mark);
@@ -351,6 +352,10 @@ static ssize_t read_ahead(anima_meter *meter, struct iovec wanted)
 static int wait_for(anima_meter *meter, struct epoll_event event)
 {
     pthread_mutex_lock(&meter->lock);
+    bool was_full = meter->reading.socket_full;
+    meter->reading.socket_full = event.events & EPOLLOUT;
+    if (meter->reading.socket_full && !was_full && meter->notify)
+        meter->notify(meter->context);
     meter->withheld.events = 0;
     if (meter->reading.wanted > 0 && (event.events & EPOLLIN)) {
         meter->withheld = event;

@@ -20,6 +20,7 @@ typedef struct {
     /* What NNG asked for when the limit stopped it, else 0. Over plain TCP this is the rest of a
      * message or of its length, and with TLS it is the size of a buffer. */
     size_t wanted;
+    bool socket_full; /* NNG waits for the peer to read */
 } anima_meter_reading;
 
 typedef struct {
@@ -32,8 +33,8 @@ typedef struct {
 int anima_meter_start_listener(nng_listener listener);
 
 /* Takes the meter of a new pipe, whose handshake is over. Returns NULL if it has none. `notify` is
- * called on any thread when the limit or a mark is reached. It must not call the meter, and may be
- * NULL. */
+ * called on any thread when the limit or a mark is reached, or the socket fills. It must not call
+ * the meter, and may be NULL. */
 anima_meter *anima_meter_claim(nng_pipe pipe, void (*notify)(void *context), void *context);
 
 /* Once this returns, `notify` is not called again. The last limit stays in force. */

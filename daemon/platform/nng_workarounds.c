@@ -6,11 +6,27 @@
 #include <nng/nng.h>
 #include <stdatomic.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 static atomic_bool enabled;
+
+/* NNG callocs a whole message as soon as it has read the length. That costs nothing if the block is
+ * freshly mapped. But once glibc has freed such a block, it takes others of that size from the heap
+ * and clears them, so eight bytes from a stranger would make megabytes resident. */
+static void always_map_long_blocks(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 128 << 10); /* where glibc starts */
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);   /* which no longer grows by itself either */
+#endif
+}
 
 void anima_nng_enable_workarounds(void)
 {
-    enabled = true;
+    if (!atomic_exchange(&enabled, true))
+        always_map_long_blocks();
 }
 
 #ifdef __linux__

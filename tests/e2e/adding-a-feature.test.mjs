@@ -10,7 +10,7 @@ import { STILL } from './support/animation.mjs';
 import { startCluster } from './support/cluster.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
-import { BUILD, ROOT } from './support/programs.mjs';
+import { BUILD, ROOT, SANITIZER } from './support/programs.mjs';
 
 const RATE = 60;
 const PERIOD = 4;
@@ -35,10 +35,9 @@ function patchedList() {
 
 /** The compiler and its flags, then the libraries, as the Makefile has them for this build. */
 function buildWords() {
-  const sanitizer = /^(address|thread)$/.exec(path.basename(BUILD))?.[0] ?? '';
   const rule = 'words:;@echo $(LINK) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS); echo $(LIBS)';
   const options = { cwd: ROOT, env: { ...process.env, MAKEFLAGS: '' }, encoding: 'utf8' };
-  const args = ['-s', `SANITIZE=${sanitizer}`, 'WERROR=1', '--eval', rule, 'words'];
+  const args = ['-s', `SANITIZE=${SANITIZER}`, 'WERROR=1', '--eval', rule, 'words'];
   return execFileSync('make', args, options).trim().split('\n').map((line) => line.split(' '));
 }
 

@@ -1,6 +1,5 @@
 // libanima-client and animactl against peers that send their replies in pieces, or break the rules.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -9,12 +8,15 @@ import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import tls from 'node:tls';
 
+import { selfSigned } from './support/certificate.mjs';
 import { until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { ANIMACTL, BUILD } from './support/programs.mjs';
 import { start } from './support/running.mjs';
 
 const GREETING = Buffer.from('0053500000310000', 'hex');
+const { certificate, key } = selfSigned('localhost');
+const IDENTITY = { cert: fs.readFileSync(certificate), key: fs.readFileSync(key) };
 
 function sizeOf(bytes) {
   const size = Buffer.alloc(8);
@@ -22,27 +24,19 @@ function sizeOf(bytes) {
   return size;
 }
 
-function certify(folder) {
-  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2
-    -subj /CN=localhost -keyout key.pem -out cert.pem`;
-  execFileSync('openssl', command.split(/\s+/), { cwd: folder, stdio: 'pipe' });
-  const read = (name) => fs.readFileSync(path.join(folder, name));
-  return { key: read('key.pem'), cert: read('cert.pem') };
-}
-
 /** Calls `serve(socket)` for each connection. Gives the environment in which a client finds it. */
 async function startPeer(t, scheme, serve) {
   const folder = tempFolder();
   const welcome = (socket) => serve(socket.setNoDelay().on('error', () => {}).resume());
   const secure = scheme === 'tls+tcp';
-  const server = secure ? tls.createServer(certify(folder), welcome) : net.createServer(welcome);
+  const server = secure ? tls.createServer(IDENTITY, welcome) : net.createServer(welcome);
   const place = scheme === 'ipc' ? [path.join(folder, 'socket')] : [0, '127.0.0.1'];
   await once(server.listen(...place), 'listening');
   t.after(() => server.close());
   const host = secure ? 'localhost' : '127.0.0.1';
   return {
     ANIMA_URL: `${scheme}://${scheme === 'ipc' ? place[0] : `${host}:${server.address().port}`}`,
-    ANIMA_CA: path.join(folder, 'cert.pem'),
+    ANIMA_CA: certificate,
   };
 }
 

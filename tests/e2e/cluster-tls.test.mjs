@@ -1,24 +1,18 @@
 // A cluster whose nodes reach NATS over TLS. libnats reads and writes a connection on different
 // threads, so CI runs this under ThreadSanitizer too.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import path from 'node:path';
 import { test } from 'node:test';
 
+import { selfSigned } from './support/certificate.mjs';
 import { configWith, startCluster } from './support/cluster.mjs';
 import { until } from './support/daemon.mjs';
-import { tempFolder } from './support/files.mjs';
 import { outcome } from './support/trust.mjs';
 
 const BREAKS = 5;
 const CALLERS = 16;
 
 async function startTlsCluster(t) {
-  const folder = tempFolder();
-  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2
-    -subj /CN=nats -addext subjectAltName=IP:127.0.0.1,DNS:127.0.0.1 -keyout key -out certificate`;
-  execFileSync('openssl', command.split(/\s+/), { cwd: folder, stdio: 'pipe' });
-  const [certificate, key] = ['certificate', 'key'].map((name) => path.join(folder, name));
+  const { certificate, key } = selfSigned('nats', '-addext subjectAltName=IP:127.0.0.1,DNS:127.0.0.1');
   return startCluster(t, {
     proxied: true,
     nodes: { owner: {}, edge: { relay: true } },

@@ -20,6 +20,12 @@ static size_t wire_bytes(size_t size)
     return size + size / 16 + 1024;
 }
 
+static void release(anima_control_client *client)
+{
+    if (--client->references == 0)
+        free(client);
+}
+
 static void end(anima_control_client *client)
 {
     client->ended = true;
@@ -74,6 +80,8 @@ static void reserve_room(anima_control_client *client, anima_meter_reading now)
 static uint64_t hold_replies(anima_control_client *client, uint64_t sent)
 {
     size_t unsent = client->replies_end > sent ? (size_t)(client->replies_end - sent) : 0;
+    if (unsent < client->queued_bytes) /* the meter counts TLS's overhead as progress */
+        unsent = client->queued_bytes;
     bool holds = client->meter && unsent > WINDOW_BYTES;
     if (holds || client->holds_replies)
         anima_claim_hold(&client->reply_claim, owner_of(client),
@@ -88,7 +96,10 @@ static void settle(anima_control_client *client)
     if (client->ended)
         return;
     anima_meter_reading now = anima_meter_read(client->meter);
-    bool may_read = !client->session_full && !client->awaits_room;
+    /* Requests also wait while NNG is behind with the replies, but not while the client is: it may
+     * write all its requests before it reads. */
+    bool nng_is_behind = client->queued_bytes > WINDOW_BYTES && !now.socket_full;
+    bool may_read = !client->session_full && !client->awaits_room && !nng_is_behind;
     if (may_read && client->reserved > 0) {
         anima_claim_progress(&client->request_claim, (size_t)(now.received - client->progress));
         client->progress = now.received;
@@ -112,7 +123,7 @@ static void on_meter(anima_task *task)
     anima_control_client *client = ANIMA_CONTAINER(task, anima_control_client, on_meter);
     client->on_meter_posted = false;
     settle(client);
-    anima_control_client_release(client);
+    release(client);
 }
 
 /* Runs on any thread. */
@@ -243,7 +254,7 @@ static void on_close(anima_task *task)
     client->meter = NULL;
     anima_session_close(client->session);
     anima_exchanges_trim(client->control);
-    anima_control_client_release(client);
+    release(client);
 }
 
 anima_control_client *anima_control_client_new(anima_control *control, nng_pipe pipe,
@@ -273,8 +284,11 @@ void anima_control_client_post_close(anima_control_client *client)
     anima_mailbox_post(&client->thread->mailbox, &client->on_close);
 }
 
-void anima_control_client_release(anima_control_client *client)
+void anima_control_client_end_request(anima_control_client *client, size_t reply_bytes)
 {
-    if (--client->references == 0)
-        free(client);
+    size_t queued = client->queued_bytes -= reply_bytes;
+    if (queued <= WINDOW_BYTES && queued + reply_bytes > WINDOW_BYTES)
+        post_meter(client);
+    client->in_flight--;
+    release(client);
 }

@@ -21,12 +21,8 @@ static void drop_reply(const anima_exchange *e)
 void anima_exchange_retire(anima_exchange *e)
 {
     anima_exchange_pool *pool = &e->control->exchanges;
-    anima_control_client *client = e->client;
-    if (client) {
-        client->in_flight--;
-        client->queued_bytes -= e->reply_bytes;
-        anima_control_client_release(client);
-    }
+    if (e->client)
+        anima_control_client_end_request(e->client, e->reply_bytes);
     e->client = NULL;
     e->reply_bytes = 0;
     uv_mutex_lock(&pool->lock);

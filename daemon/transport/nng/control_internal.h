@@ -114,6 +114,7 @@ anima_control_client *anima_control_client_new(anima_control *control, nng_pipe 
 void anima_control_client_post_request(anima_control_client *client, anima_exchange *exchange);
 void anima_control_client_post_close(anima_control_client *client);
 
-void anima_control_client_release(anima_control_client *client);
+/* A request is no longer in flight. This may free the client. */
+void anima_control_client_end_request(anima_control_client *client, size_t reply_bytes);
 
 #endif

@@ -1,6 +1,8 @@
-// REQ and SUB clients that speak NNG's wire format (SP over TCP) with no library.
+// REQ and SUB clients that speak NNG's wire format (SP over TCP) with no library. Over TLS they
+// trust any certificate.
 import { once } from 'node:events';
 import net from 'node:net';
+import tls from 'node:tls';
 
 const PROTOCOLS = { req: 0x30, rep: 0x31, pub: 0x20, sub: 0x21 };
 const GREETING_BYTES = 8;
@@ -32,8 +34,9 @@ class Connection {
   #onGreeting;
 
   async open(url, own, peer) {
-    const { hostname, port } = new URL(url);
-    this.socket = net.connect({ host: hostname.replace(/^\[|\]$/g, ''), port, noDelay: true });
+    const { protocol, hostname, port } = new URL(url);
+    const to = { host: hostname.replace(/^\[|\]$/g, ''), port, rejectUnauthorized: false };
+    this.socket = (protocol === 'tcp:' ? net : tls).connect(to).setNoDelay();
     this.closed = new Promise((resolve) => this.socket.once('close', resolve));
     this.socket.on('data', (chunk) => this.#take(chunk));
     const greeted = new Promise((resolve) => (this.#onGreeting = resolve));

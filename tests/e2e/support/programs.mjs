@@ -10,6 +10,8 @@ export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 export const BUILD = path.resolve(ROOT, process.env.ANIMA_BUILD ?? 'build');
 export const ANIMAD = path.join(BUILD, 'animad');
 export const ANIMACTL = path.join(BUILD, 'animactl');
+/** The sanitizer that the programs were built with, or ''. */
+export const SANITIZER = /^(address|thread)$/.exec(path.basename(BUILD))?.[0] ?? '';
 
 // Sanitizers exit with 1 unless told otherwise, which would pass for a refusal.
 const SANITIZER_STATUS = 66;

@@ -1,0 +1,105 @@
+// What control connections can make the daemon hold, with TLS and without.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { selfSigned } from './support/certificate.mjs';
+import { startDaemon, until } from './support/daemon.mjs';
+import { tempFolder } from './support/files.mjs';
+import { SANITIZER } from './support/programs.mjs';
+import { startGuarded } from './support/trust.mjs';
+
+const { certificate, key } = selfSigned('localhost');
+const TRANSPORTS = {
+  TCP: {},
+  TLS: { control: 'tls+tcp://127.0.0.1:0', 'tls-certificate': certificate, 'tls-key': key },
+};
+
+const limited = (limits) => ({ config: path.join(tempFolder({ c: `[limits]\n${limits}` }), 'c') });
+
+/** Announces a message of `size` bytes, and sends `sent` of them. */
+function begin(client, size, sent) {
+  const bytes = Buffer.alloc(8 + sent, 0x80);
+  bytes.writeBigUInt64BE(BigInt(size));
+  client.socket.write(bytes);
+}
+
+const connectMany = (daemon, length) => Promise.all(Array.from({ length }, () => daemon.connect()));
+
+async function sendLong(daemon, client, size) {
+  const request = JSON.stringify({ method: 'avatar.list', token: daemon.adminToken });
+  return JSON.parse(await client.sendRaw(request.padEnd(size)));
+}
+
+test('a length alone takes no memory, even where long messages have been before', async (t) => {
+  const daemon = await startGuarded(t);
+  const status = () => daemon.admin('server.status');
+  assert.ok((await sendLong(daemon, await daemon.connect(), 4e6)).result);
+  const before = await status();
+  for (let wave = 0; wave < 3; wave++) {
+    const strangers = await connectMany(daemon, 40);
+    for (const client of strangers) {
+      begin(client, 3e6, 0);
+      await (await daemon.connect()).send({ method: 'server.ping' }); // pins the heap around it
+    }
+    const { resident_bytes: resident, connections } = await status();
+    assert.ok(SANITIZER || resident - before.resident_bytes < 20e6, `it holds ${resident} bytes`);
+    for (const client of strangers) client.close();
+    await until(async () => (await status()).connections.control === connections.control - 40);
+  }
+});
+
+for (const [name, flags] of Object.entries(TRANSPORTS)) {
+  test(`over ${name}, unfinished messages share a budget and have a deadline`, async (t) => {
+    const limits = limited('unfinished_anonymous_bytes = 8e6\nunfinished_seconds = 1');
+    const daemon = await startGuarded(t, { ...flags, ...limits });
+    const strangers = await connectMany(daemon, 40);
+    const resident = async () => (await daemon.admin('server.status')).resident_bytes;
+    const before = await resident();
+    let peak = before;
+    for (const client of strangers) begin(client, 3e6, 3e6 - 1);
+    await until(async () => {
+      peak = Math.max(peak, await resident());
+      return strangers.every(({ socket }) => socket.destroyed);
+    });
+    assert.match(daemon.stderr, /closing a control connection: .*limits\.unfinished_/);
+    // They sent 120 MB. A sanitizer has an allocator of its own.
+    if (!SANITIZER) assert.ok(peak - before < 20e6, `it grew by ${peak - before} bytes`);
+  });
+
+  test(`over ${name}, a long first message gets in beside stalled ones`, async (t) => {
+    const limits = limited('unfinished_anonymous_bytes = 8e6');
+    const daemon = await startGuarded(t, { ...flags, ...limits });
+    const [stalled, honest] = await connectMany(daemon, 2);
+    begin(stalled, 4e6, 4e6 - 1);
+    await until(() => stalled.socket.writableLength === 0);
+    const replies = await Promise.all([3e6, 100, 3e6].map((size) => sendLong(daemon, honest, size)));
+    for (const { result } of replies) assert.deepEqual(result.avatars, []);
+    assert.match((await sendLong(daemon, honest, 9e6)).error.message, /limit of 4194304 bytes/);
+  });
+
+  test(`over ${name}, a flood is read no faster than it is served, and in order`, async (t) => {
+    const daemon = await startDaemon(t, { ...flags, ...limited('in_flight = 1024') });
+    const client = await daemon.connect();
+    // A connection past the limit would be closed, and a command out of its order refused.
+    const spawnAndRemove = () => [
+      client.call('avatar.spawn', { avatar: 'a', model: 'demo' }),
+      client.call('avatar.remove', { avatar: 'a' }),
+    ];
+    await assert.doesNotReject(Promise.all(Array.from({ length: 2000 }, spawnAndRemove).flat()));
+  });
+
+  test(`over ${name}, replies that nobody reads have a total`, async (t) => {
+    const daemon = await startDaemon(t, { ...flags, ...limited('unsent_total_bytes = 2e6') });
+    const [reader, ...idlers] = await connectMany(daemon, 4);
+    const batch = JSON.stringify(Array(10).fill({ method: 'rpc.discover' }));
+    for (const { socket } of idlers) socket.pause();
+    await until(async () => {
+      for (const idler of idlers) idler.post(batch);
+      await reader.call('rpc.discover');
+      return daemon.stderr.includes('limits.unsent_total_bytes');
+    });
+    assert.doesNotMatch(daemon.stderr, /limits\.unsent_bytes/);
+    assert.ok((await reader.call('rpc.discover')).methods);
+  });
+}
