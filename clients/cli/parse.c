@@ -122,8 +122,11 @@ static anima_status refuse_option(const word_parser *p, const char *word)
     if (p->line->command)
         for (const cli_arg *option = p->line->command->options; option->field; option++)
             anima_suggest(&suggestion, option->field);
-    cli_option_name(&(cli_arg){.field = suggestion.nearest}, nearest);
-    suggestion = (anima_suggestion){.wanted = word, .nearest = nearest};
+    suggestion.wanted = word;
+    if (suggestion.nearest) {
+        cli_option_name(&(cli_arg){.field = suggestion.nearest}, nearest);
+        suggestion.nearest = nearest;
+    }
     return anima_fail_unknown(p->err, ANIMA_UNKNOWN_FIELD, "option", &suggestion);
 }
 

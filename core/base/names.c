@@ -1,4 +1,4 @@
-/* The name table, which uses linear probing, and suggestions by edit distance. */
+/* The name table, which uses linear probing. */
 #include "core/base/names.h"
 
 #include "core/base/digest.h"
@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-/* A suggestion compares only so many bytes of a name and so many names of a table, so that a typing
- * mistake never delays a tick. */
-enum { COMPARED_BYTES = 48, COMPARED_NAMES = 2048, QUOTED_BYTES = 200 };
 
 static uint64_t stir(uint64_t hash, uint64_t word)
 {
@@ -157,87 +153,4 @@ size_t anima_text_index(const char *const *texts, size_t count, const char *text
 int anima_compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Folds a name to lower case without underscores, so that PARAM_ANGLE_X is nearest to
- * ParamAngleX. */
-static size_t fold(const char *name, unsigned char folded[COMPARED_BYTES])
-{
-    size_t length = 0;
-    for (const unsigned char *c = (const unsigned char *)name; *c && length < COMPARED_BYTES; c++)
-        if (*c != '_')
-            folded[length++] = *c >= 'A' && *c <= 'Z' ? (unsigned char)(*c + ('a' - 'A')) : *c;
-    return length;
-}
-
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-/* The cost of the edits from one name to the other. Leaving a letter out is cheapest, because that
- * is the commonest slip. */
-static unsigned edit_distance(const char *typed, const char *known)
-{
-    enum { OMITTED = 1, EXTRA = 2, WRONG = 2, SWAPPED = 1 };
-    unsigned char a[COMPARED_BYTES], b[COMPARED_BYTES];
-    size_t a_length = fold(typed, a), b_length = fold(known, b);
-    unsigned rows[3][COMPARED_BYTES + 1] = {{0}};
-    for (size_t j = 0; j <= b_length; j++)
-        rows[0][j] = (unsigned)j * OMITTED;
-    for (size_t i = 1; i <= a_length; i++) {
-        unsigned *row = rows[i % 3];
-        const unsigned *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        row[0] = (unsigned)i * EXTRA;
-        for (size_t j = 1; j <= b_length; j++) {
-            row[j] = least(above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : WRONG),
-                           least(above[j] + EXTRA, row[j - 1] + OMITTED));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], two_above[j - 2] + SWAPPED);
-        }
-    }
-    return rows[a_length % 3][b_length];
-}
-
-void anima_suggest(anima_suggestion *suggestion, const char *known)
-{
-    unsigned distance = edit_distance(suggestion->wanted, known);
-    if (!suggestion->nearest || distance < suggestion->distance ||
-        (distance == suggestion->distance && strcmp(known, suggestion->nearest) < 0)) {
-        suggestion->nearest = known;
-        suggestion->distance = distance;
-    }
-}
-
-void anima_suggest_from(anima_suggestion *suggestion, const anima_names *names)
-{
-    size_t offered = 0;
-    for (size_t i = 0; i < names->capacity && offered < COMPARED_NAMES; i++) {
-        if (names->cells[i].name) {
-            anima_suggest(suggestion, names->cells[i].name);
-            offered++;
-        }
-    }
-}
-
-/* How much of a name an error quotes: all of it, or whole characters up to the limit. */
-static int quoted_length(const char *name)
-{
-    size_t length = strlen(name);
-    if (length > QUOTED_BYTES)
-        for (length = QUOTED_BYTES; length > 0 && ((unsigned char)name[length] & 0xC0) == 0x80;)
-            length--;
-    return (int)length;
-}
-
-void anima_error_unknown(anima_error *err, anima_status code, const char *kind,
-                         const anima_suggestion *suggestion)
-{
-    const char *wanted = suggestion->wanted;
-    if (suggestion->nearest)
-        anima_error_set(err, code, "unknown %s \"%.*s\"; did you mean \"%s\"?", kind,
-                        quoted_length(wanted), wanted, suggestion->nearest);
-    else
-        anima_error_set(err, code, "unknown %s \"%.*s\"; there are none", kind,
-                        quoted_length(wanted), wanted);
 }

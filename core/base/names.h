@@ -57,15 +57,22 @@ int anima_compare_texts(const void *a, const void *b);
 size_t anima_text_index(const char *const *texts, size_t count, const char *text);
 
 /* A search for the known name that is nearest to `wanted`. Start it as {.wanted = name}, then pass
- * each known name to anima_suggest, or a table of names to anima_suggest_from. */
+ * each known name to anima_suggest, or a table of names to anima_suggest_from. Its work is counted
+ * in units of about a nanosecond. Once it has used its allowance, it ignores further names. */
 typedef struct {
     const char *wanted;
-    const char *nearest; /* NULL until something is offered */
+    const char *nearest; /* NULL until a name that is near enough is offered */
     unsigned distance;
+    size_t *budget; /* if not NULL, the work that is left for this search and others together */
+    size_t spent;
+    bool offered, gave_up;
 } anima_suggestion;
 
 void anima_suggest(anima_suggestion *suggestion, const char *known);
 void anima_suggest_from(anima_suggestion *suggestion, const anima_names *names);
+
+/* Counts work that the caller is about to do to find names. False if it should stop instead. */
+bool anima_suggestion_spend(anima_suggestion *suggestion, size_t work);
 
 /* Sets err to: unknown <kind> "wanted"; did you mean "nearest"? */
 void anima_error_unknown(anima_error *err, anima_status code, const char *kind,

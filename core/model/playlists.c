@@ -91,33 +91,34 @@ static anima_status refuse_broken(const anima_names *faults, anima_status code, 
                  : ANIMA_OK;
 }
 
-anima_status anima_refuse_broken_motion(const anima_model *model, const char *name,
-                                        anima_error *err)
+anima_status anima_refuse_motion(const anima_model *model, anima_suggestion suggestion,
+                                 anima_error *err)
 {
-    return refuse_broken(&model->motion_faults, ANIMA_UNKNOWN_MOTION, "motion", name, err);
+    ANIMA_TRY(refuse_broken(&model->motion_faults, ANIMA_UNKNOWN_MOTION, "motion",
+                            suggestion.wanted, err));
+    anima_suggest_from(&suggestion, &model->playlists);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "motion", &suggestion);
+}
+
+anima_status anima_refuse_expression(const anima_model *model, anima_suggestion suggestion,
+                                     anima_error *err)
+{
+    ANIMA_TRY(refuse_broken(&model->expression_faults, ANIMA_UNKNOWN_EXPRESSION, "expression",
+                            suggestion.wanted, err));
+    anima_suggest_from(&suggestion, &model->expression_names);
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_EXPRESSION, "expression", &suggestion);
 }
 
 anima_status anima_model_playlist(const anima_model *model, const char *name,
                                   const anima_playlist **playlist, anima_error *err)
 {
     *playlist = anima_names_find(&model->playlists, name);
-    if (*playlist)
-        return ANIMA_OK;
-    ANIMA_TRY(anima_refuse_broken_motion(model, name, err));
-    anima_suggestion suggestion = {.wanted = name};
-    anima_suggest_from(&suggestion, &model->playlists);
-    return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "motion", &suggestion);
+    return *playlist ? ANIMA_OK : anima_refuse_motion(model, (anima_suggestion){name}, err);
 }
 
 anima_status anima_model_expression(const anima_model *model, const char *name,
                                     const anima_expression **expression, anima_error *err)
 {
     *expression = anima_names_find(&model->expression_names, name);
-    if (*expression)
-        return ANIMA_OK;
-    ANIMA_TRY(refuse_broken(&model->expression_faults, ANIMA_UNKNOWN_EXPRESSION, "expression", name,
-                            err));
-    anima_suggestion suggestion = {.wanted = name};
-    anima_suggest_from(&suggestion, &model->expression_names);
-    return anima_fail_unknown(err, ANIMA_UNKNOWN_EXPRESSION, "expression", &suggestion);
+    return *expression ? ANIMA_OK : anima_refuse_expression(model, (anima_suggestion){name}, err);
 }

@@ -215,7 +215,7 @@ anima_status anima_world_model(const anima_world *world, const char *name, anima
     *model = anima_world_find_model(world, name);
     if (*model)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(world, name);
     anima_suggest_from(&suggestion, &world->pool_names);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_MODEL, "model", &suggestion);
 }

@@ -65,6 +65,11 @@ void anima_world_set_limits(anima_world *world, const anima_limits *limits)
     world->config.limits = *limits;
 }
 
+anima_suggestion anima_world_suggestion(const anima_world *world, const char *wanted)
+{
+    return (anima_suggestion){.wanted = wanted, .budget = world->config.suggestion_budget};
+}
+
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things, anima_error *err)
 {
     if (count < limit)
@@ -246,7 +251,7 @@ anima_status anima_world_avatar(const anima_world *world, const char *name, anim
     *avatar = anima_world_find(world, name);
     if (*avatar)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(world, name);
     anima_suggest_from(&suggestion, &world->avatar_names);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &suggestion);
 }

@@ -57,6 +57,9 @@ typedef struct {
      * names. The array is read only by anima_world_new, but the stages must outlive the world. */
     const anima_stage *const *stages;
     size_t stage_count;
+    /* The work that errors about unknown names may still spend on their suggestions: see
+     * anima_suggestion. The host owns and refills it. May be NULL. */
+    size_t *suggestion_budget;
 } anima_world_config;
 
 anima_status anima_world_new(const anima_world_config *config, anima_world **world,
@@ -66,6 +69,9 @@ void anima_world_free(anima_world *world); /* sends no events; NULL is allowed *
 /* The configuration in force, with `lanes` as chosen. */
 const anima_world_config *anima_world_settings(const anima_world *world);
 void anima_world_set_limits(anima_world *world, const anima_limits *limits);
+
+/* Starts a search for the name that is nearest to `wanted`, within the world's budget for those. */
+anima_suggestion anima_world_suggestion(const anima_world *world, const char *wanted);
 
 /* The tick that the next step computes. */
 anima_tick anima_world_tick(const anima_world *world);

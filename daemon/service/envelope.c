@@ -250,6 +250,7 @@ const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, 
 void anima_run_message(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
                        const anima_error *refusal)
 {
+    anima_refill_suggestions(service);
     if (cJSON_IsArray(message))
         respond_to_batch(service, reply, message, refusal);
     else

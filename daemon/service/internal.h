@@ -36,9 +36,17 @@ struct anima_service {
     anima_capturer *capturer;
     anima_keys *keys;
     anima_inbox inbox;
+    size_t suggestion_budget;        /* see anima_refill_suggestions */
     anima_cluster_interface cluster; /* zeroed outside a cluster */
     uint64_t newest_connection, newest_ticket;
 };
+
+/* The errors of one message, or of one tick's scheduled commands, share about a millisecond for
+ * finding the names that they suggest. The later errors of a batch of misses suggest none. */
+static inline void anima_refill_suggestions(anima_service *service)
+{
+    service->suggestion_budget = 1 << 20;
+}
 
 /* inbox.c -------------------------------------------------------------------------------------- */
 

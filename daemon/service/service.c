@@ -119,6 +119,8 @@ static anima_status start(anima_service *service, const anima_service_config *co
     world.stage_count = service->registry.stages.count;
     world.on_event = on_event;
     world.context = service;
+    world.suggestion_budget = service->table.suggestion_budget = &service->suggestion_budget;
+    anima_refill_suggestions(service);
     world.read_clip = anima_read_given_clip;
     ANIMA_TRY(anima_world_new(&world, &service->env.world, err));
     if (!make_modules(service))
@@ -179,6 +181,7 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
 void anima_service_step(anima_service *service)
 {
     const anima_modules *m = &service->modules;
+    anima_refill_suggestions(service);
     anima_run_due_commands(m);
     anima_run_due_cues(m);
     anima_world_step(service->env.world);

@@ -201,6 +201,8 @@ static void a_token_sees_its_own_on_any_node(void **state)
         assert_json(ask(c, "model.list", ""), "models",
                     "[{'name':'fox','nodes':['east','west'],'differs':false}]");
         ask(c, "model.describe", "'model':'demo'");
+        assert_json(c->client->reply, "error.message", "'unknown model \\'demo\\''");
+        ask(c, "model.describe", "'model':'fix'");
         assert_error(c->client, "unknown_model", "did you mean \"fox\"");
     }
     use_token(c, "'host'");
@@ -217,6 +219,9 @@ static void suggestions_come_from_the_cluster_but_keep_its_secrets(void **state)
     assert_error(c->client, "unknown_model", "did you mean \"owl\"");
     use_token(c, "'hots','*-fox'");
     ask(c, "avatar.get", "'avatar':'hots'");
+    assert_error(c->client, "unknown_avatar", "unknown avatar \"hots\"");
+    assert_null(strstr(json_at(c->client->reply, "error.message")->valuestring, "host"));
+    ask(c, "avatar.get", "'avatar':'gest-fox'");
     assert_error(c->client, "unknown_avatar", "did you mean \"guest-fox\"");
 }
 

@@ -185,7 +185,7 @@ anima_status anima_blend_find(const anima_avatar *avatar, const char *name,
     *blend = definition ? definition->entry.blend : NULL;
     if (*blend)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
     for (uint32_t i = 0; i < avatar->definitions.count; i++)
         if (avatar->definitions.items[i]->entry.blend)
             anima_suggest(&suggestion, avatar->definitions.items[i]->playlist.name);

@@ -82,12 +82,10 @@ void anima_definition_drop(anima_avatar *avatar, anima_definition *definition)
 
 static anima_status unknown_motion(const anima_avatar *avatar, const char *name, anima_error *err)
 {
-    ANIMA_TRY(anima_refuse_broken_motion(avatar->model, name, err));
-    anima_suggestion suggestion = {.wanted = name};
-    anima_suggest_from(&suggestion, &avatar->model->playlists);
+    anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
     for (uint32_t i = 0; i < avatar->definitions.count; i++)
         anima_suggest(&suggestion, avatar->definitions.items[i]->playlist.name);
-    return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "motion", &suggestion);
+    return anima_refuse_motion(avatar->model, suggestion, err);
 }
 
 anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
@@ -100,11 +98,15 @@ anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const
         return *playlist ? ANIMA_OK : unknown_motion(avatar, name, err);
     }
     anima_model *source;
-    const anima_playlist *original;
     ANIMA_TRY(anima_world_model(avatar->world, from, &source, err));
-    if (strcmp(source->name, avatar->model->name) == 0)
-        return anima_model_playlist(avatar->model, name, playlist, err);
-    ANIMA_TRY(anima_model_playlist(source, name, &original, err));
+    bool is_own = strcmp(source->name, avatar->model->name) == 0;
+    const anima_playlist *original =
+        anima_names_find(&(is_own ? avatar->model : source)->playlists, name);
+    *playlist = original;
+    if (!original)
+        return anima_refuse_motion(source, anima_world_suggestion(avatar->world, name), err);
+    if (is_own)
+        return ANIMA_OK;
     return anima_pool_borrow(avatar->block->pool, source, original, playlist, err);
 }
 
@@ -195,7 +197,7 @@ anima_status anima_undefine(anima_avatar *avatar, const char *name, anima_error 
 {
     anima_definition *definition = anima_definition_find(avatar, name);
     if (!definition) {
-        anima_suggestion suggestion = {.wanted = name};
+        anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
         for (uint32_t i = 0; i < avatar->definitions.count; i++)
             anima_suggest(&suggestion, avatar->definitions.items[i]->playlist.name);
         return anima_fail_unknown(err, ANIMA_UNKNOWN_MOTION, "defined motion", &suggestion);

@@ -187,7 +187,7 @@ anima_status anima_channel_find(const anima_avatar *avatar, const char *name,
             *channel = &avatar->channels.all.items[i];
     if (*channel)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
     for (uint32_t i = 0; i < avatar->channels.all.count; i++)
         anima_suggest(&suggestion, avatar->channels.all.items[i].name);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_CHANNEL, "channel", &suggestion);

@@ -151,7 +151,7 @@ anima_status anima_prop_remove(anima_avatar *avatar, const char *name, anima_err
 {
     anima_prop *prop = prop_named(avatar, name);
     if (!prop) {
-        anima_suggestion suggestion = {.wanted = name};
+        anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
         for (uint32_t i = 0; i < avatar->props.count; i++)
             anima_suggest(&suggestion, avatar->props.items[i].settings.name);
         return anima_fail_unknown(err, ANIMA_UNKNOWN_NAME, "prop", &suggestion);

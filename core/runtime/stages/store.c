@@ -116,7 +116,7 @@ static anima_copy *copy_named(const anima_avatar *avatar, const char *name)
 
 static anima_status unknown_copy(const anima_avatar *avatar, const char *name, anima_error *err)
 {
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(avatar->world, name);
     for (uint32_t i = 0; i < avatar->copies.count; i++)
         anima_suggest(&suggestion, avatar->copies.items[i].name);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_NAME, "saved copy", &suggestion);

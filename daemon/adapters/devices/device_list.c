@@ -53,7 +53,8 @@ static bool may_see(const anima_call *call, const anima_device *device)
 anima_status anima_device_list_lookup(const anima_device_list *list, anima_call *call,
                                       anima_device **device)
 {
-    anima_suggestion suggestion = {.wanted = anima_text(&call->args, "name")};
+    anima_suggestion suggestion =
+        anima_world_suggestion(call->world, anima_text(&call->args, "name"));
     *device = anima_device_list_find(list, suggestion.wanted);
     if (*device && !may_see(call, *device))
         *device = NULL;

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These bound the work of one request, so that neither a typo nor a search can delay a tick. */
-enum { MOST_SUGGESTED = 2048, MOST_PASSED_OVER = 20000, MOST_GATHERED = 4096 };
+/* These bound the work of one request, so that a search cannot delay a tick. */
+enum { MOST_PASSED_OVER = 20000, MOST_GATHERED = 4096 };
 
 /* The avatars that a grant sees --------------------------------------------------------------- */
 
@@ -97,16 +97,30 @@ static uint64_t revision_of(const anima_directory *directory, const char *name)
 
 typedef struct {
     anima_suggestion suggestion;
-    unsigned offered;
-} bounded_suggestion;
+    const char *pattern;
+} name_search;
 
 static bool offer(void *context, const anima_listing *listing)
 {
-    bounded_suggestion *so_far = context;
+    name_search *search = context;
     /* The map may still list an avatar that has just been removed. */
-    if (strcmp(listing->name, so_far->suggestion.wanted) != 0)
-        anima_suggest(&so_far->suggestion, listing->name);
-    return ++so_far->offered < MOST_SUGGESTED;
+    if (*listing->model && anima_pattern_matches(search->pattern, listing->name) &&
+        strcmp(listing->name, search->suggestion.wanted) != 0)
+        anima_suggest(&search->suggestion, listing->name);
+    return anima_suggestion_spend(&search->suggestion, ANIMA_WORK_PER_MATCH);
+}
+
+static anima_status refuse_unknown(const anima_directory *directory, const anima_grant *grant,
+                                   const char *name, anima_error *err)
+{
+    name_search search = {anima_world_suggestion(directory->world, name)};
+    for (uint32_t i = 0; i < (grant ? grant->pattern_count : 1) &&
+                         anima_suggestion_spend(&search.suggestion, ANIMA_WORK_PER_MATCH);
+         i++) {
+        search.pattern = grant ? grant->patterns[i] : "*";
+        visit_candidates(directory->context, search.pattern, offer, &search);
+    }
+    return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &search.suggestion);
 }
 
 static anima_status refuse_avatar(const anima_directory *directory, const anima_grant *grant,
@@ -114,11 +128,8 @@ static anima_status refuse_avatar(const anima_directory *directory, const anima_
 {
     const anima_map *map = directory->context;
     const anima_listing *listing = anima_map_avatar(map, name);
-    if (!listing || listing->owner == map->self) {
-        bounded_suggestion seen = {.suggestion.wanted = name};
-        visit_seen(map, grant, offer, &seen);
-        return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &seen.suggestion);
-    }
+    if (!listing || listing->owner == map->self)
+        return refuse_unknown(directory, grant, name, err);
     const anima_node *owner = anima_map_node(map, listing->owner);
     if (!owner)
         return anima_fail(err, ANIMA_UNAVAILABLE, "avatar \"%s\" waits for a node to take it over",

@@ -30,10 +30,16 @@ anima_status anima_find_avatar(const anima_directory *directory, const anima_gra
 static void suggest_model(const anima_directory *directory, const anima_grant *grant,
                           const char *name, anima_suggestion *suggestion)
 {
-    anima_suggestion tried = *suggestion;
-    anima_suggest(&tried, name);
-    if (tried.nearest != suggestion->nearest && anima_sees_model(directory, grant, name))
-        *suggestion = tried;
+    anima_suggestion before = *suggestion;
+    anima_suggest(suggestion, name);
+    if (suggestion->nearest == before.nearest || anima_grant_sees_all(grant))
+        return;
+    size_t avatars = directory->ops->count_avatars(directory, NULL);
+    if (anima_suggestion_spend(suggestion, ANIMA_WORK_PER_MATCH * avatars) &&
+        anima_sees_model(directory, grant, name))
+        return;
+    suggestion->nearest = before.nearest;
+    suggestion->distance = before.distance;
 }
 
 anima_status anima_find_model(const anima_directory *directory, const anima_grant *grant,
@@ -43,12 +49,15 @@ anima_status anima_find_model(const anima_directory *directory, const anima_gran
     *model = anima_sees_model(directory, grant, name) ? anima_world_find_model(world, name) : NULL;
     if (*model)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(world, name);
+    suggestion.offered = true; /* the error must not tell whether there are hidden models */
     const anima_model *known;
-    for (size_t i = 0; (known = anima_world_model_at(world, i)); i++)
+    for (size_t i = 0; !suggestion.gave_up && (known = anima_world_model_at(world, i)); i++)
         suggest_model(directory, grant, known->name, &suggestion);
     anima_model_names remote = {0};
-    (void)directory->ops->list_remote_models(directory, &remote); /* a partial list will do */
+    if (!suggestion.gave_up) /* a partial list will do */
+        (void)directory->ops->list_remote_models(directory, &remote);
+    anima_suggestion_spend(&suggestion, (size_t)ANIMA_WORK_PER_MATCH * remote.count);
     for (uint32_t i = 0; i < remote.count; i++)
         if (strcmp(remote.items[i], name) != 0)
             suggest_model(directory, grant, remote.items[i], &suggestion);

@@ -69,6 +69,9 @@ anima_status anima_find_avatar(const anima_directory *directory, const anima_gra
 anima_status anima_find_model(const anima_directory *directory, const anima_grant *grant,
                               const char *name, anima_model **model, anima_error *err);
 
+/* What a suggestion's search is charged for matching one name against one pattern. */
+enum { ANIMA_WORK_PER_MATCH = 32 };
+
 /* For implementations of `list_avatars`: whether a name belongs on the page, and how to open its
  * entry. The caller adds any further members and closes the object. */
 bool anima_page_wants(const anima_avatar_page *page, const char *name);

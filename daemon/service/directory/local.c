@@ -2,6 +2,7 @@
 #include "daemon/service/directory/directory.h"
 
 #include <math.h>
+#include <string.h>
 
 static uint32_t count_avatars(const anima_directory *directory, const anima_grant *grant)
 {
@@ -17,7 +18,17 @@ static bool sees_avatar_of(const anima_directory *directory, const anima_grant *
                            const char *name)
 {
     const anima_model *model = anima_world_find_model(directory->world, name);
-    for (const anima_avatar *a = anima_world_first_avatar(directory->world); a; a = a->next)
+    if (!model)
+        return false;
+    bool has_wildcards = false;
+    for (uint32_t i = 0; i < grant->pattern_count; i++) {
+        const anima_avatar *named = anima_world_find(directory->world, grant->patterns[i]);
+        if (named && named->model == model)
+            return true;
+        has_wildcards |= strchr(grant->patterns[i], '*') != NULL;
+    }
+    for (const anima_avatar *a = anima_world_first_avatar(directory->world); has_wildcards && a;
+         a = a->next)
         if (a->model == model && anima_grant_sees(grant, a->name))
             return true;
     return false;
@@ -39,10 +50,17 @@ static anima_status refuse_avatar(const anima_directory *directory, const anima_
                                   const char *name, anima_error *err)
 {
     anima_avatar *absent;
-    if (anima_grant_sees_all(grant)) /* the world bounds how many names it compares */
+    if (anima_grant_sees_all(grant))
         return anima_world_avatar(directory->world, name, &absent, err);
-    anima_suggestion suggestion = {.wanted = name};
-    for (const anima_avatar *a = anima_world_first_avatar(directory->world); a; a = a->next)
+    anima_suggestion suggestion = anima_world_suggestion(directory->world, name);
+    /* The avatars that the token names come first, since the search may not get through a crowd. */
+    for (uint32_t i = 0;
+         i < grant->pattern_count && anima_suggestion_spend(&suggestion, ANIMA_WORK_PER_MATCH); i++)
+        if (anima_world_find(directory->world, grant->patterns[i]))
+            anima_suggest(&suggestion, grant->patterns[i]);
+    size_t work = (size_t)ANIMA_WORK_PER_MATCH * grant->pattern_count;
+    for (const anima_avatar *a = anima_world_first_avatar(directory->world);
+         a && anima_suggestion_spend(&suggestion, work); a = a->next)
         if (anima_grant_sees(grant, a->name))
             anima_suggest(&suggestion, a->name);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_AVATAR, "avatar", &suggestion);

@@ -71,7 +71,7 @@ static anima_status check_members(anima_call *call, const cJSON *body, const cha
             is_known = strcmp(registry->read.items[i]->name, json->string) == 0;
         if (is_known)
             continue;
-        anima_suggestion suggestion = {.wanted = json->string};
+        anima_suggestion suggestion = anima_world_suggestion(call->world, json->string);
         for (uint32_t i = 0; i < registry->read.count; i++)
             anima_suggest(&suggestion, registry->read.items[i]->name);
         return anima_fail_unknown(call->err, ANIMA_UNKNOWN_FIELD, "field", &suggestion);

@@ -113,7 +113,8 @@ static anima_status carry_out(anima_call *call, const anima_hotkey *hotkey)
 static anima_status on_trigger(anima_call *call)
 {
     const anima_vtube *vtube = &call->avatar->model->vtube;
-    anima_suggestion suggestion = {.wanted = anima_text(&call->args, "hotkey")};
+    anima_suggestion suggestion =
+        anima_world_suggestion(call->world, anima_text(&call->args, "hotkey"));
     const anima_hotkey *hotkey = anima_hotkey_find(vtube, suggestion.wanted);
     if (!hotkey) {
         for (uint32_t i = 0; i < vtube->hotkey_count; i++)

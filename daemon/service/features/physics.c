@@ -12,7 +12,7 @@ static const char *const group_keys[] = {"strength", "wind"};
 static anima_status resolve_group(anima_call *call, anima_arg *arg)
 {
     const anima_pendulums *physics = &call->avatar->model->physics;
-    anima_suggestion suggestion = {.wanted = arg->json->valuestring};
+    anima_suggestion suggestion = anima_world_suggestion(call->world, arg->json->valuestring);
     arg->slot = anima_physics_group_named(physics, suggestion.wanted);
     if (arg->slot != 0)
         return ANIMA_OK;

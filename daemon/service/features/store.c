@@ -61,12 +61,13 @@ static anima_status precheck_copy(anima_call *call)
 {
     if (!call->avatar)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = anima_text(&call->args, "name")};
-    for (uint32_t i = 0; i < call->avatar->copies.count; i++) {
-        if (strcmp(call->avatar->copies.items[i].name, suggestion.wanted) == 0)
+    const char *name = anima_text(&call->args, "name");
+    for (uint32_t i = 0; i < call->avatar->copies.count; i++)
+        if (strcmp(call->avatar->copies.items[i].name, name) == 0)
             return ANIMA_OK;
+    anima_suggestion suggestion = anima_world_suggestion(call->world, name);
+    for (uint32_t i = 0; i < call->avatar->copies.count; i++)
         anima_suggest(&suggestion, call->avatar->copies.items[i].name);
-    }
     return anima_fail_unknown(call->err, ANIMA_UNKNOWN_NAME, "copy", &suggestion);
 }
 

@@ -19,7 +19,7 @@ static anima_arg *find(const anima_args *args, const char *name)
 
 static anima_status refuse_field(anima_call *call, const anima_field *fields, const char *name)
 {
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = anima_world_suggestion(call->world, name);
     for (const anima_field *field = fields; field->name; field++)
         anima_suggest(&suggestion, field->name);
     return anima_fail_unknown(call->err, ANIMA_UNKNOWN_FIELD, "field", &suggestion);

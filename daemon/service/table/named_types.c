@@ -8,7 +8,7 @@ enum { PARAMS = 1, PARTS = 2, JOINTS = 4 };
 static anima_status refuse_id(anima_call *call, const char *id, unsigned kinds)
 {
     const anima_model *model = call->avatar->model;
-    anima_suggestion suggestion = {.wanted = id};
+    anima_suggestion suggestion = anima_world_suggestion(call->world, id);
     if (kinds & PARAMS) {
         anima_suggest_from(&suggestion, &model->param_names);
         anima_suggest_from(&suggestion, &model->param_aliases);
@@ -86,8 +86,12 @@ static anima_status resolve_blend(anima_call *call, anima_arg *arg)
 
 static anima_status resolve_expression(anima_call *call, anima_arg *arg)
 {
-    return anima_model_expression(call->avatar->model, arg->json->valuestring, &arg->expression,
-                                  call->err);
+    const anima_model *model = call->avatar->model;
+    const char *name = arg->json->valuestring;
+    arg->expression = anima_names_find(&model->expression_names, name);
+    if (arg->expression)
+        return ANIMA_OK;
+    return anima_refuse_expression(model, anima_world_suggestion(call->world, name), call->err);
 }
 
 static anima_status resolve_channel(anima_call *call, anima_arg *arg)

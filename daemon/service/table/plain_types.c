@@ -71,7 +71,7 @@ static anima_status check_choice(anima_call *call, anima_arg *arg)
         if (strcmp(choices[i], arg->json->valuestring) == 0)
             return ANIMA_OK;
     }
-    anima_suggestion suggestion = {.wanted = arg->json->valuestring};
+    anima_suggestion suggestion = anima_world_suggestion(call->world, arg->json->valuestring);
     for (unsigned i = 0; choices[i]; i++)
         anima_suggest(&suggestion, choices[i]);
     anima_error_unknown(call->err, ANIMA_BAD_VALUE, "choice", &suggestion);

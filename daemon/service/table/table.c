@@ -37,7 +37,7 @@ anima_status anima_table_find(const anima_table *table, const char *name,
     *method = anima_names_find(&table->methods, name);
     if (*method)
         return ANIMA_OK;
-    anima_suggestion suggestion = {.wanted = name};
+    anima_suggestion suggestion = {.wanted = name, .budget = table->suggestion_budget};
     anima_suggest_from(&suggestion, &table->methods);
     return anima_fail_unknown(err, ANIMA_UNKNOWN_METHOD, "method", &suggestion);
 }

@@ -10,10 +10,11 @@ typedef struct {
     void *context;
 } anima_family;
 
-/* A zeroed table is empty. Only table.c and openrpc.c use the members. */
+/* A zeroed table is empty. Only table.c and openrpc.c use the first two members. */
 typedef struct anima_table {
     ANIMA_LIST(anima_family) families;
     anima_names methods;
+    size_t *suggestion_budget; /* the owner may set this: see anima_suggestion */
 } anima_table;
 
 /* If one of the names is taken, no row is added. */
