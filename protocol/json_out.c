@@ -230,7 +230,7 @@ void anima_out_value(anima_out *out, const char *key, const cJSON *value)
         for (const cJSON *member = value->child; member; member = member->next)
             anima_out_value(out, member->string, member);
         (keyed ? anima_out_end_object : anima_out_end_array)(out);
-    } else if (cJSON_IsNumber(value) && value->valuestring) {
+    } else if (cJSON_IsRaw(value) || (cJSON_IsNumber(value) && value->valuestring)) {
         anima_out_json(out, key, value->valuestring);
     } else if (cJSON_IsNumber(value)) {
         anima_out_double(out, key, value->valuedouble);

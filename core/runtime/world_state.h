@@ -22,7 +22,7 @@ struct anima_world {
     anima_names pool_names, avatar_names;
     const anima_names *model_aliases; /* the host's, or NULL */
     anima_avatar *first_avatar, *last_avatar;
-    uint64_t last_avatar_id, last_play_id, revision;
+    uint64_t last_avatar_id, last_play_id, last_stamp, revision;
     uint32_t unbound_count;
     bool wants_idle; /* some block has a lane in `wants_idle` */
     bool holding;
@@ -40,6 +40,13 @@ struct anima_world {
 static inline double anima_seconds_since(const anima_avatar *avatar, anima_tick since)
 {
     return (double)(avatar->world->tick - since) / avatar->world->config.rate;
+}
+
+/* Returns a number that this world has not given before, and never 0. A large piece of an avatar's
+ * state gets one when it is made, so that a host can tell at a glance whether it has changed. */
+static inline uint64_t anima_new_stamp(const anima_avatar *avatar)
+{
+    return ++avatar->world->last_stamp;
 }
 
 /* Sends an event that happened `ago` seconds before the current tick, filling in its avatar and

@@ -35,5 +35,6 @@ anima_status anima_restore_model_names(anima_library *library, const anima_confi
         return ANIMA_OK;
     anima_service *service = library->service;
     ANIMA_TRY(anima_records_read(service, ANIMA_AVATAR_RECORD, expect_stored, registry, err));
+    ANIMA_TRY(anima_records_read(service, ANIMA_PART_RECORD, expect_stored, registry, err));
     return anima_records_read(service, ANIMA_SCHEDULED_RECORD, expect_stored, registry, err);
 }

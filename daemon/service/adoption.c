@@ -56,16 +56,50 @@ static anima_status adopt_commands_and_keys(anima_service *service, const char *
     return status;
 }
 
+typedef struct {
+    const anima_record *records;
+    size_t count;
+} record_array;
+
+static anima_status get_record(void *context, const char *kind, const char *name,
+                               anima_record_reader *read, void *reader_context, anima_error *err)
+{
+    const record_array *all = context;
+    for (size_t i = 0; i < all->count; i++)
+        if (strcmp(all->records[i].name, name) == 0 && is_kind(&all->records[i], kind))
+            return read(reader_context, &all->records[i], err);
+    return ANIMA_OK;
+}
+
+static anima_status adopt_avatar(anima_service *service, const char *name, record_array all,
+                                 anima_error *err)
+{
+    for (size_t i = 0; i < all.count; i++)
+        if (is_kind(&all.records[i], ANIMA_PART_RECORD))
+            ANIMA_TRY(anima_service_inherit_part(service, name, all.records[i].name, err));
+    for (size_t i = 0; i < all.count; i++) {
+        anima_stored_avatar stored = {name, all.records[i].json, get_record, &all, .adopted = true};
+        if (is_kind(&all.records[i], ANIMA_AVATAR_RECORD))
+            return anima_restore_avatar(&service->modules, &stored, err);
+    }
+    return ANIMA_OK;
+}
+
+anima_status anima_service_inherit_part(anima_service *service, const char *name, const char *part,
+                                        anima_error *err)
+{
+    return anima_note_part(&service->parts, name, part, err);
+}
+
 anima_status anima_service_adopt(anima_service *service, const char *name,
                                  const anima_record *records, size_t count, anima_error *err)
 {
     if (anima_service_has_avatar(service, name))
         return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" is here already", name);
-    for (size_t i = 0; i < count && !anima_service_has_avatar(service, name); i++)
-        if (is_kind(&records[i], ANIMA_AVATAR_RECORD))
-            ANIMA_TRY(anima_restore_avatar(&service->modules, name, records[i].json, true, err));
     uint32_t savepoint = anima_commit_queue_savepoint(service->modules.commits);
-    anima_status status = adopt_commands_and_keys(service, name, records, count, err);
+    anima_status status = adopt_avatar(service, name, (record_array){records, count}, err);
+    if (status == ANIMA_OK)
+        status = adopt_commands_and_keys(service, name, records, count, err);
     if (status != ANIMA_OK) {
         anima_commit_queue_roll_back(service->modules.commits, savepoint);
         anima_service_evict(service, name);
@@ -87,6 +121,7 @@ void anima_service_evict(anima_service *service, const char *name)
     anima_keys_forget_avatar(service->keys, name);
     anima_utterance_forget(service->modules.utterances, name);
     anima_commit_queue_unmark_dirty(service->modules.commits, name);
+    anima_forget_parts(&service->parts, name);
     anima_metadata_forget(service->modules.metadata, name);
     anima_dormant_remove(service->modules.dormant, name);
     anima_avatar *avatar = anima_world_find(service->env.world, name);

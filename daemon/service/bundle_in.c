@@ -109,7 +109,8 @@ static anima_status add_avatar(const incoming_avatar *a, bool *whole)
                                     "avatar \"%s\" brings only its lasting state: %s", a->name,
                                     a->err->message);
         anima_world_end_rewind(a->modules->env->world);
-        ANIMA_TRY(anima_restore_avatar(a->modules, a->name, bundle->record, true, a->err));
+        anima_stored_avatar stored = {a->name, bundle->record, .adopted = true};
+        ANIMA_TRY(anima_restore_avatar(a->modules, &stored, a->err));
     }
     return add_metadata(a);
 }

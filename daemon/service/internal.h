@@ -7,6 +7,7 @@
 #include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
 #include "daemon/service/state/metadata.h"
+#include "daemon/service/state/parts.h"
 #include "daemon/service/table/table.h"
 
 #include <sys/queue.h>
@@ -27,6 +28,7 @@ struct anima_service {
     anima_table table;
     anima_feature_registry registry;
     anima_journal journal;
+    anima_part_index parts;
     anima_metadata metadata;
     anima_utterances utterances;
     anima_request_counts counts;
@@ -93,17 +95,28 @@ uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
 void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
                             anima_tick tick);
 
-/* store.c ------------------------------------------------------------------------------------- */
+/* saving.c ------------------------------------------------------------------------------------ */
 
+/* Writes an avatar's record whole, with no parts. */
 void anima_write_avatar_record(const anima_modules *modules, const anima_avatar *avatar,
                                anima_out *out);
 
 /* The commit queue's anima_avatar_saver, whose context is the service. */
-anima_status anima_save_avatar(void *service, const char *name, anima_error *err);
+anima_status anima_save_avatar(void *service, const char *name, anima_save_budget *budget,
+                               anima_error *err);
 
-/* Rebuilds an avatar from the JSON of its record, or leaves it dormant if that fails. An `adopted`
- * avatar comes from another node, so `avatar.spawned` is not sent. */
-anima_status anima_restore_avatar(const anima_modules *modules, const char *name, const char *json,
-                                  bool adopted, anima_error *err);
+/* store.c ------------------------------------------------------------------------------------- */
+
+/* An avatar's record, and where to get the parts that it may refer to. */
+typedef struct {
+    const char *name, *json;
+    anima_record_getter *get; /* NULL if the record is known to be whole */
+    void *context;
+    bool adopted; /* it comes from another node, so `avatar.spawned` is not sent */
+} anima_stored_avatar;
+
+/* Rebuilds an avatar, or leaves it dormant if that fails. */
+anima_status anima_restore_avatar(const anima_modules *modules, const anima_stored_avatar *stored,
+                                  anima_error *err);
 
 #endif

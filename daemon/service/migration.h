@@ -37,6 +37,12 @@ const uint64_t *anima_service_owning_connections(const anima_service *service, s
 anima_status anima_service_adopt(anima_service *service, const char *name,
                                  const anima_record *records, size_t count, anima_error *err);
 
+/* Tells the service of a part that the store has of an avatar, by the name of the part's record.
+ * The part is then not put again, and is deleted once the avatar no longer uses it. Call it for an
+ * avatar that has come in a bundle, before the next group. */
+anima_status anima_service_inherit_part(anima_service *service, const char *name, const char *part,
+                                        anima_error *err);
+
 /* Sends `avatar.adopted`, unless the avatar is dormant or absent. */
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
                                      const char *reason);

@@ -49,6 +49,7 @@ static bool make_modules(anima_service *service)
                          .tokens = &service->tokens,
                          .table = &service->table,
                          .registry = &service->registry,
+                         .parts = &service->parts,
                          .metadata = &service->metadata,
                          .journal = &service->journal,
                          .hooks = &dispatch_hooks,
@@ -97,6 +98,7 @@ static void free_service(anima_service *service)
     free(m->replies);
     anima_keys_free(service->keys);
     anima_commit_queue_free(m->commits);
+    anima_part_index_free(&service->parts);
     anima_schedule_free(m->schedule);
     anima_table_free(&service->table);
     anima_feature_registry_free(&service->registry);

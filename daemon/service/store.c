@@ -1,8 +1,5 @@
-/* Saves and restores avatars, and gives the host its way to the records.
- *
- * An avatar's record is {"time": when it was written, "document": its export}. In a shared store,
- * where play ids outlive a daemon, "plays" also lists the id of each of the document's plays. The
- * record of an avatar that a token made starts with "by" (state/avatar_charges.h). */
+/* Restores avatars from the records that saving.c describes, and gives the host its way to the
+ * records. */
 #include "daemon/service/store.h"
 
 #include "core/base/json_fields.h"
@@ -20,37 +17,25 @@ bool anima_service_has_avatar(const anima_service *service, const char *name)
            anima_dormant_find(service->modules.dormant, name);
 }
 
-/* Saving -------------------------------------------------------------------------------------- */
-
-void anima_write_avatar_record(const anima_modules *modules, const anima_avatar *avatar,
-                               anima_out *out)
-{
-    anima_out_object(out, NULL);
-    anima_write_avatar_account(modules, avatar->name, out);
-    anima_out_double(
-        out, "time",
-        anima_commit_queue_time(modules->commits, anima_world_tick(modules->env->world)));
-    anima_write_document(modules, avatar, "document", out);
-    if (modules->env->shares_store)
-        anima_write_play_ids(modules, avatar, out);
-    anima_out_end_object(out);
-}
-
-anima_status anima_save_avatar(void *service, const char *name, anima_error *err)
-{
-    const anima_modules *modules = &((anima_service *)service)->modules;
-    const anima_avatar *avatar = anima_world_find(modules->env->world, name);
-    anima_record record = {ANIMA_AVATAR_RECORD, name, .avatar = name};
-    if (anima_dormant_find(modules->dormant, name))
-        return ANIMA_OK;
-    if (!avatar || !anima_avatar_lasts(modules->metadata, name))
-        return anima_commit_queue_add(modules->commits, &record, err); /* which deletes it */
-    anima_out json = {0};
-    anima_write_avatar_record(modules, avatar, &json);
-    return anima_commit_queue_add_json(modules->commits, record, &json, err);
-}
-
 /* Restoring ----------------------------------------------------------------------------------- */
+
+/* An avatar whose records hold more bytes is saved as soon as it is back. That splits a whole
+ * record, and finds out which part holds which item, so that the first command need not. */
+enum { MOST_BYTES_SAVED_ON_DEMAND = 256 << 10 };
+
+/* A recording needs the whole document in the place of `document`, which refers to parts. */
+static anima_status record_joined(anima_call *call, cJSON *document)
+{
+    anima_out whole = {0};
+    anima_status status = anima_write_joined(call->parts, document, NULL, &whole, call->err);
+    document->type = cJSON_Raw;
+    document->valuestring = whole.bytes;
+    call->implied = false;
+    if (status == ANIMA_OK)
+        anima_journal_call(call->modules->journal, call);
+    anima_out_free(&whole);
+    return status;
+}
 
 /* Runs the same command that a client would send, so that the journal records it too. */
 static anima_status import(anima_call *call, const char *name, const cJSON *document, double time)
@@ -65,68 +50,111 @@ static anima_status import(anima_call *call, const char *name, const cJSON *docu
     };
     members[0].next = &members[1];
     members[1].next = &members[2];
+    cJSON params = {.type = cJSON_Object, .child = members};
     call->restores = true;
+    call->implied = call->parts != NULL; /* which keeps references out of the journal */
     ANIMA_TRY(anima_table_find(call->modules->table, "avatar.import", &call->method, call->err));
-    return anima_dispatch(call, &(cJSON){.type = cJSON_Object, .child = members}, NULL);
-}
-
-/* Call when the import has failed, with its reason still in call->err. */
-static anima_status leave_dormant(const anima_call *call, const anima_record *record,
-                                  const char *model)
-{
-    const anima_modules *modules = call->modules;
-    bool is_new = !anima_dormant_find(modules->dormant, record->name);
-    if (!anima_dormant_put(modules->dormant, record->name, record->json, model, call->err->message))
-        return anima_no_memory(call->err);
-    if (is_new)
-        anima_commit_queue_warn(modules->commits, "avatar \"%s\" is kept, but lies dormant: %s",
-                                record->name, call->err->message);
+    ANIMA_TRY(anima_dispatch(call, &params, NULL));
+    if (call->parts && anima_journal_is_on(call->modules->journal))
+        return record_joined(call, &members[2]);
     return ANIMA_OK;
 }
 
-static anima_status restore(anima_call *call, const anima_record *record)
+static anima_status join_record(const anima_call *call, const cJSON *record, anima_out *whole)
 {
-    const cJSON *json;
-    ANIMA_TRY(anima_parse_record(record, call->arena, &json, call->err));
-    const cJSON *time = anima_json_get(json, "time"), *document = anima_json_get(json, "document");
-    const char *model = anima_json_text(document, "model", NULL);
-    if (!cJSON_IsNumber(time) || !model)
-        return anima_fail_damaged(record, call->err);
-    /* The name is copied, because a dormant avatar's record is freed once its import succeeds. */
-    const char *name = anima_arena_text(call->arena, record->name);
-    if (!name)
-        return anima_no_memory(call->err);
-    call->play_ids = anima_json_get(json, "plays");
-    anima_account *account = anima_account_in_record(call->modules, record->json);
-    if (import(call, name, document, time->valuedouble) != ANIMA_OK)
-        return leave_dormant(call, record, model);
-    anima_charge_restored_avatar(call->modules, name, account);
+    anima_out_object(whole, NULL);
+    for (const cJSON *member = record->child; member; member = member->next) {
+        if (strcmp(member->string, "document") == 0)
+            ANIMA_TRY(anima_write_joined(call->parts, member, "document", whole, call->err));
+        else if (strcmp(member->string, "split") != 0)
+            anima_out_value(whole, member->string, member);
+    }
+    anima_out_end_object(whole);
+    return whole->failed ? anima_no_memory(call->err) : ANIMA_OK;
+}
 
+/* Call when the import has failed, with its reason still in call->err. `record` is the tree of
+ * stored->json. */
+static anima_status leave_dormant(const anima_call *call, const anima_stored_avatar *stored,
+                                  const cJSON *record, const char *model)
+{
+    const anima_modules *modules = call->modules;
+    const anima_error reason = *call->err;
+    bool is_new = !anima_dormant_find(modules->dormant, stored->name);
+    anima_out whole = {0};
+    anima_status status = call->parts ? join_record(call, record, &whole) : ANIMA_OK;
+    if (status == ANIMA_OK &&
+        !anima_dormant_put(modules->dormant, stored->name, call->parts ? whole.bytes : stored->json,
+                           model, reason.message))
+        status = anima_no_memory(call->err);
+    anima_out_free(&whole);
+    if (status == ANIMA_OK && is_new)
+        anima_commit_queue_warn(modules->commits, "avatar \"%s\" is kept, but lies dormant: %s",
+                                stored->name, reason.message);
+    return status;
+}
+
+static void warn_of_missing(const anima_call *call, const char *name)
+{
     const anima_avatar_meta *meta = anima_metadata_find(call->modules->metadata, name);
     const char *missing = call->out->failed ? NULL : strstr(call->out->bytes, "\"missing\":");
     if (meta && meta->unresolved.count > 0 && missing)
         anima_commit_queue_warn(
             call->modules->commits, "avatar \"%s\" keeps what its model now lacks: %.*s", name,
             (int)(strrchr(missing, ']') + 1 - strchr(missing, '[')), strchr(missing, '['));
-    return ANIMA_OK;
 }
 
-anima_status anima_restore_avatar(const anima_modules *modules, const char *name, const char *json,
-                                  bool adopted, anima_error *err)
+static anima_status restore(anima_call *call, const anima_stored_avatar *stored,
+                            anima_part_reader *parts)
+{
+    const anima_record record = {ANIMA_AVATAR_RECORD, stored->name, stored->json};
+    const cJSON *json;
+    ANIMA_TRY(anima_parse_record(&record, call->arena, &json, call->err));
+    const cJSON *time = anima_json_get(json, "time"), *document = anima_json_get(json, "document");
+    const char *model = anima_json_text(document, "model", NULL);
+    call->parts = cJSON_IsTrue(anima_json_get(json, "split")) ? parts : NULL;
+    if (!cJSON_IsNumber(time) || !model || (call->parts && !stored->get))
+        return anima_fail_damaged(&record, call->err);
+    if (call->parts)
+        ANIMA_TRY(anima_join_sections(parts, (cJSON *)document, call->arena, call->err));
+    /* A dormant avatar's name and record are freed once its import succeeds. */
+    size_t bytes = strlen(stored->json);
+    const char *name = anima_arena_text(call->arena, stored->name);
+    if (!name)
+        return anima_no_memory(call->err);
+    call->play_ids = anima_json_get(json, "plays");
+    anima_account *account = anima_account_in_record(call->modules, stored->json);
+    anima_status status = import(call, name, document, time->valuedouble);
+    if (status != ANIMA_OK)
+        return anima_world_find(call->world, name) ? status
+                                                   : leave_dormant(call, stored, json, model);
+    anima_charge_restored_avatar(call->modules, name, account);
+    warn_of_missing(call, name);
+    if (bytes + parts->bytes <= MOST_BYTES_SAVED_ON_DEMAND)
+        return ANIMA_OK;
+    return anima_commit_queue_mark_dirty(call->modules->commits, name, call->err);
+}
+
+anima_status anima_restore_avatar(const anima_modules *modules, const anima_stored_avatar *stored,
+                                  anima_error *err)
 {
     anima_arena arena = {0};
     anima_out result = {0};
     anima_call call = anima_new_call(modules, &arena, &result, err);
-    call.adopts = adopted;
-    anima_status status = restore(&call, &(anima_record){ANIMA_AVATAR_RECORD, name, json});
+    call.adopts = stored->adopted;
+    anima_part_reader parts = {modules->parts, stored->name, stored->get, stored->context};
+    anima_status status = restore(&call, stored, &parts);
     anima_out_free(&result);
     anima_arena_free(&arena);
     return status;
 }
 
-static anima_status read_avatar(void *modules, const anima_record *record, anima_error *err)
+static anima_status read_avatar(void *context, const anima_record *record, anima_error *err)
 {
-    return anima_restore_avatar(modules, record->name, record->json, false, err);
+    const anima_modules *modules = context;
+    const anima_store *store = anima_commit_queue_store(modules->commits);
+    anima_stored_avatar stored = {record->name, record->json, store->get, store->context};
+    return anima_restore_avatar(modules, &stored, err);
 }
 
 static anima_status read_scheduled(void *modules, const anima_record *record, anima_error *err)
@@ -162,7 +190,8 @@ void anima_service_revive(anima_service *service)
          avatar = next) {
         next = anima_dormant_next(modules->dormant, avatar);
         anima_error err;
-        if (anima_restore_avatar(modules, avatar->name, avatar->record, false, &err) != ANIMA_OK)
+        if (anima_restore_avatar(modules, &(anima_stored_avatar){avatar->name, avatar->record},
+                                 &err) != ANIMA_OK)
             anima_commit_queue_warn(modules->commits, "a dormant avatar could not be tried: %s",
                                     err.message);
     }

@@ -10,10 +10,18 @@ enum { APPLICATION_ID = 0x416E696D };
 /* How long to wait for another program that has the file open, such as a backup. */
 enum { BUSY_MS = 2000 };
 
-/* Step N takes a file from version N to N + 1. Add steps; never change one that is released. */
+/* SQLite starts the write-ahead log afresh at about 4 MB, and keeps the file for reuse. That file
+ * is emptied once it is larger than this many bytes, or than this share of the disk's free space.
+ */
+enum { MOST_LOG_BYTES = 8 << 20, FREE_BYTES_PER_LOG_BYTE = 8 };
+
+/* Step N takes a file from version N to N + 1. Add steps; never change one that is released. The
+ * steps after the first wait for a commit, so this file's queries must also fit those versions. */
 static const char *const migrations[] = {
     "CREATE TABLE records (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, "
     "json TEXT NOT NULL, UNIQUE (kind, name))",
+    /* An avatar may be split into parts, which version 1 would misread. Whole ones stay valid. */
+    "",
 };
 enum { VERSION = ANIMA_COUNT(migrations) };
 
@@ -79,17 +87,17 @@ static anima_status inspect(sqlite3 *connection, int *version, anima_error *err)
     return status;
 }
 
-/* Runs in one transaction. After a failure, closing the connection rolls that back. */
-static anima_status migrate(sqlite3 *connection, int version, anima_error *err)
+/* Call inside a transaction. */
+static anima_status migrate(const anima_database *database, anima_error *err)
 {
+    if (database->version == VERSION)
+        return ANIMA_OK;
+    for (int version = database->version; version < VERSION; version++)
+        ANIMA_TRY(run(database->connection, migrations[version], err));
     char stamp[100];
     sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
                      APPLICATION_ID, VERSION);
-    ANIMA_TRY(run(connection, "BEGIN IMMEDIATE", err));
-    for (; version < VERSION; version++)
-        ANIMA_TRY(run(connection, migrations[version], err));
-    ANIMA_TRY(run(connection, stamp, err));
-    return run(connection, "COMMIT", err);
+    return run(database->connection, stamp, err);
 }
 
 static uint64_t size_of(const char *path)
@@ -133,14 +141,12 @@ anima_status anima_database_open(anima_database *database, const char *path, ani
         return fail(database->connection, err);
     sqlite3 *connection = database->connection;
     sqlite3_busy_timeout(connection, BUSY_MS);
-    int version = 0;
-    ANIMA_TRY(inspect(connection, &version, err));
-    ANIMA_TRY(run(connection,
-                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                  "PRAGMA journal_size_limit = 16777216",
-                  err));
-    if (version < VERSION)
-        ANIMA_TRY(migrate(connection, version, err));
+    ANIMA_TRY(inspect(connection, &database->version, err));
+    ANIMA_TRY(run(connection, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
+    if (database->version == 0)
+        ANIMA_TRY(anima_database_commit(database, NULL, 0, err));
+    ANIMA_TRY(prepare(connection, "SELECT name, json FROM records WHERE kind = ?1 AND name = ?2",
+                      &database->get, err));
     ANIMA_TRY(prepare(connection,
                       "INSERT INTO records (kind, name, json) VALUES (?1, ?2, ?3) "
                       "ON CONFLICT (kind, name) DO UPDATE SET json = ?3",
@@ -153,13 +159,14 @@ void anima_database_close(anima_database *database, bool tidy)
 {
     if (database->connection)
         sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !tidy, NULL);
+    sqlite3_finalize(database->get);
     sqlite3_finalize(database->put);
     sqlite3_finalize(database->remove);
     sqlite3_close(database->connection);
     *database = (anima_database){0};
 }
 
-/* Records ------------------------------------------------------------------------------------- */
+/* Reading ------------------------------------------------------------------------------------- */
 
 static anima_status read_rows(sqlite3_stmt *query, const char *kind, anima_record_reader *read,
                               void *context, anima_error *err)
@@ -187,6 +194,49 @@ anima_status anima_database_read(anima_database *database, const char *kind,
     return status;
 }
 
+anima_status anima_database_get(anima_database *database, const char *kind, const char *name,
+                                anima_record_reader *read, void *context, anima_error *err)
+{
+    anima_status status = sqlite3_bind_text(database->get, 2, name, -1, SQLITE_STATIC) == SQLITE_OK
+                              ? read_rows(database->get, kind, read, context, err)
+                              : fail(database->connection, err);
+    sqlite3_reset(database->get);
+    return status;
+}
+
+/* The write-ahead log ------------------------------------------------------------------------- */
+
+static uint64_t most_log_bytes(const char *path)
+{
+    uv_fs_t request;
+    const uv_statfs_t *disk = uv_fs_statfs(NULL, &request, path, NULL) == 0 ? request.ptr : NULL;
+    /* Some file systems do not tell their size. */
+    uint64_t share = disk && disk->f_blocks > 0
+                         ? disk->f_bavail * disk->f_bsize / FREE_BYTES_PER_LOG_BYTE
+                         : MOST_LOG_BYTES;
+    uv_fs_req_cleanup(&request);
+    return share < MOST_LOG_BYTES ? share : MOST_LOG_BYTES;
+}
+
+static bool log_is_too_large(sqlite3 *connection)
+{
+    const char *path = sqlite3_db_filename(connection, "main");
+    return size_of(sqlite3_filename_wal(path)) > most_log_bytes(path);
+}
+
+/* Copies the log into the file, and gives its space back. It does not wait for a reader such as a
+ * backup, but returns false. */
+static bool empty_log(sqlite3 *connection)
+{
+    sqlite3_busy_timeout(connection, 0);
+    int outcome =
+        sqlite3_wal_checkpoint_v2(connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(connection, BUSY_MS);
+    return outcome == SQLITE_OK;
+}
+
+/* Committing ---------------------------------------------------------------------------------- */
+
 static anima_status write_change(anima_database *database, const anima_record *change,
                                  anima_error *err)
 {
@@ -206,19 +256,27 @@ static anima_status write_changes(anima_database *database, const anima_record *
                                   size_t count, anima_error *err)
 {
     ANIMA_TRY(run(database->connection, "BEGIN IMMEDIATE", err));
+    ANIMA_TRY(migrate(database, err));
     for (size_t i = 0; i < count; i++)
         ANIMA_TRY(write_change(database, &changes[i], err));
-    return run(database->connection, "COMMIT", err);
+    ANIMA_TRY(run(database->connection, "COMMIT", err));
+    database->version = VERSION;
+    return ANIMA_OK;
 }
 
+/* A write that fails may have lacked only the space that the log took, so it is tried once more
+ * with the log empty. What a failed write left in the log is given back too. */
 anima_status anima_database_commit(anima_database *database, const anima_record *changes,
                                    size_t count, anima_error *err)
 {
-    anima_status status = write_changes(database, changes, count, err);
-    if (status == ANIMA_OK)
-        return ANIMA_OK;
-    sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
-    /* A checkpoint lets the log be reused, which may give the next try room on a full disk. */
-    sqlite3_wal_checkpoint(database->connection, NULL);
-    return status;
+    sqlite3 *connection = database->connection;
+    for (bool may_retry = true; write_changes(database, changes, count, err) != ANIMA_OK;
+         may_retry = false) {
+        sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
+        if (!empty_log(connection) || !may_retry)
+            return err->code;
+    }
+    if (log_is_too_large(connection))
+        (void)empty_log(connection);
+    return ANIMA_OK;
 }

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* A buffer that has grown past this many bytes is freed once it is written. */
+enum { MOST_KEPT_BYTES = 1 << 20 };
+
 static void give_up(anima_recorder *recorder, const char *why)
 {
     anima_log(ANIMA_LOG_ERROR, "the recording %s ends here: %s", recorder->path, why);
@@ -14,54 +17,51 @@ static void give_up(anima_recorder *recorder, const char *why)
     recorder->ended = true;
 }
 
-/* Swaps the two buffers. Returns false if there is nothing to write now. */
-static bool take_lines(anima_recorder *recorder)
+/* Swaps the two buffers and starts a write, unless there is nothing to write now. */
+static void flush(anima_recorder *recorder)
 {
     if (recorder->filling.failed)
         give_up(recorder, "out of memory");
     else if (recorder->filling.size > ANIMA_MAX_UNRECORDED_BYTES)
         give_up(recorder, "the disk does not keep up");
-    if (recorder->busy || recorder->ended || !recorder->file || recorder->filling.size == 0)
-        return false;
+    if (recorder->writer.busy || recorder->ended || !recorder->file || recorder->filling.size == 0)
+        return;
     anima_out lines = recorder->filling;
     recorder->filling = recorder->writing;
     recorder->writing = lines;
-    recorder->busy = true;
-    return true;
+    anima_job_thread_run(&recorder->writer);
 }
 
-static void write_lines(uv_work_t *work)
+static void write_lines(void *context)
 {
-    anima_recorder *recorder = work->data;
-    const anima_out *lines = &recorder->writing;
+    anima_recorder *recorder = context;
+    anima_out *lines = &recorder->writing;
     bool written = fwrite(lines->bytes, 1, lines->size, recorder->file) == lines->size &&
                    fflush(recorder->file) == 0;
     recorder->failure = written ? 0 : errno;
+    (lines->capacity > MOST_KEPT_BYTES ? anima_out_free : anima_out_clear)(lines);
 }
 
-static void on_written(uv_work_t *work, int cancelled)
+static void on_written(void *context)
 {
-    (void)cancelled;
-    anima_recorder *recorder = work->data;
-    anima_out_clear(&recorder->writing);
-    recorder->busy = false;
+    anima_recorder *recorder = context;
     if (recorder->failure && !recorder->ended)
         give_up(recorder, strerror(recorder->failure));
 }
 
 static void before_wait(uv_prepare_t *handle)
 {
-    anima_recorder *recorder = handle->data;
-    if (take_lines(recorder))
-        uv_queue_work(handle->loop, &recorder->work, write_lines, on_written);
+    flush(handle->data);
 }
 
 void anima_recorder_begin(anima_recorder *recorder, uv_loop_t *loop, anima_service *service,
                           const char *path)
 {
-    *recorder = (anima_recorder){.journal = anima_service_journal(service), .path = path};
+    *recorder = (anima_recorder){.journal = anima_service_journal(service),
+                                 .path = path,
+                                 .writer = {write_lines, on_written, recorder}};
     uv_prepare_init(loop, &recorder->before_wait);
-    recorder->before_wait.data = recorder->work.data = recorder;
+    recorder->before_wait.data = recorder;
     uv_prepare_start(&recorder->before_wait, before_wait);
     anima_journal_write_to(recorder->journal, &recorder->filling);
 }
@@ -91,6 +91,7 @@ static anima_status move_aside(const char *path, anima_error *err)
 
 anima_status anima_recorder_open(anima_recorder *recorder, anima_error *err)
 {
+    ANIMA_TRY(anima_job_thread_start(&recorder->writer, recorder->before_wait.loop, err));
     ANIMA_TRY(move_aside(recorder->path, err));
     recorder->file = fopen(recorder->path, "wb");
     if (!recorder->file)
@@ -103,13 +104,10 @@ void anima_recorder_close(anima_recorder *recorder)
     if (!recorder->journal)
         return;
     uv_close((uv_handle_t *)&recorder->before_wait, NULL);
-    while (recorder->busy)
-        uv_run(recorder->before_wait.loop, UV_RUN_ONCE);
+    anima_job_thread_wait(&recorder->writer);
     anima_journal_write_to(recorder->journal, NULL);
-    if (take_lines(recorder)) {
-        write_lines(&recorder->work);
-        on_written(&recorder->work, 0);
-    }
+    flush(recorder);
+    anima_job_thread_stop(&recorder->writer);
     if (recorder->file)
         fclose(recorder->file);
     anima_out_free(&recorder->filling);

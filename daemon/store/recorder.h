@@ -1,8 +1,9 @@
-/* Writes the service's journal to a file, off the loop thread. If the file cannot keep up or cannot
- * be written, the recording ends there and the daemon goes on. */
+/* Writes the service's journal to a file, on a thread of its own. If the file cannot keep up or
+ * cannot be written, the recording ends there and the daemon goes on. */
 #ifndef ANIMA_DAEMON_STORE_RECORDER_H
 #define ANIMA_DAEMON_STORE_RECORDER_H
 
+#include "daemon/platform/job_thread.h"
 #include "daemon/service/service.h"
 
 #include <stdio.h>
@@ -17,8 +18,8 @@ typedef struct {
     FILE *file;
     anima_out filling, writing; /* the journal fills one buffer while a thread writes the other */
     uv_prepare_t before_wait;
-    uv_work_t work;
-    bool busy, ended;
+    anima_job_thread writer; /* uses `file`, `writing` and `failure` while it is busy */
+    bool ended;
     int failure; /* the errno of the last write, or 0 */
 } anima_recorder;
 

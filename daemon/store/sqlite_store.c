@@ -8,37 +8,48 @@
 
 enum { RETRY_MS = 250 };
 
-static void begin_group(uv_timer_t *timer);
-
 /* Committing ---------------------------------------------------------------------------------- */
+
+static void begin_group(anima_sqlite_store *store)
+{
+    store->outcome.code = anima_commit_queue_begin(store->queue, &store->changes,
+                                                   &store->change_count, &store->outcome);
+    anima_job_thread_run(&store->writer);
+}
+
+static void prepare_group(uv_idle_t *idle)
+{
+    anima_sqlite_store *store = idle->data;
+    if (!anima_commit_queue_prepare(store->queue))
+        return;
+    begin_group(store);
+    uv_idle_stop(idle);
+}
 
 static void wake(void *context)
 {
     anima_sqlite_store *store = context;
-    if (store->verified && !store->busy && !store->stopping &&
-        !uv_is_active((uv_handle_t *)&store->timer))
-        uv_timer_start(&store->timer, begin_group, store->failing ? RETRY_MS : 0, 0);
+    if (store->verified && !store->writer.busy && !store->stopping &&
+        !uv_is_active((uv_handle_t *)&store->retry))
+        uv_idle_start(&store->preparing, prepare_group);
 }
 
-static void take_group(anima_sqlite_store *store)
+static void retry(uv_timer_t *timer)
 {
-    store->busy = true;
-    store->outcome.code = anima_commit_queue_begin(store->queue, &store->changes,
-                                                   &store->change_count, &store->outcome);
+    wake(timer->data);
 }
 
-static void write_group(uv_work_t *work)
+static void write_group(void *context)
 {
-    anima_sqlite_store *store = work->data;
+    anima_sqlite_store *store = context;
     if (store->outcome.code == ANIMA_OK)
         store->outcome.code = anima_database_commit(&store->database, store->changes,
                                                     store->change_count, &store->outcome);
 }
 
-static void end_group(uv_work_t *work, int cancelled)
+static void end_group(void *context)
 {
-    (void)cancelled;
-    anima_sqlite_store *store = work->data;
+    anima_sqlite_store *store = context;
     bool failed = store->outcome.code != ANIMA_OK;
     if (failed && !store->failing)
         anima_log(ANIMA_LOG_ERROR, "cannot write %s, so lasting commands are refused: %s",
@@ -48,26 +59,20 @@ static void end_group(uv_work_t *work, int cancelled)
     store->failing = failed;
     store->commits += !failed;
     store->failures += failed;
+    if (failed && !store->stopping)
+        uv_timer_start(&store->retry, retry, RETRY_MS, 0);
     anima_commit_queue_end(store->queue, failed ? &store->outcome : NULL);
-    store->busy = false;
     if (anima_commit_queue_wants_commit(store->queue))
         wake(store);
-}
-
-static void begin_group(uv_timer_t *timer)
-{
-    anima_sqlite_store *store = timer->data;
-    take_group(store);
-    uv_queue_work(timer->loop, &store->work, write_group, end_group);
 }
 
 static void commit_now(anima_sqlite_store *store)
 {
     if (!anima_commit_queue_wants_commit(store->queue))
         return;
-    take_group(store);
-    write_group(&store->work);
-    end_group(&store->work, 0);
+    begin_group(store);
+    uv_idle_stop(&store->preparing);
+    anima_job_thread_wait(&store->writer);
 }
 
 /* Reading, opening and closing ---------------------------------------------------------------- */
@@ -90,6 +95,14 @@ static anima_status read_records(void *context, const char *kind, anima_record_r
     return ANIMA_OK;
 }
 
+/* Its caller is a reader of read_records, which adds the file's name to an error. */
+static anima_status get_record(void *context, const char *kind, const char *name,
+                               anima_record_reader *read, void *reader_context, anima_error *err)
+{
+    anima_sqlite_store *store = context;
+    return anima_database_get(&store->database, kind, name, read, reader_context, err);
+}
+
 static double now(void *context)
 {
     (void)context;
@@ -110,8 +123,11 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
     ANIMA_TRY(anima_make_state_folder(folder, err));
     ANIMA_TRY(anima_lock_state_folder(folder, &store->lock, err));
     store->queue = anima_service_commits(service);
-    uv_timer_init(loop, &store->timer);
-    store->timer.data = store->work.data = store;
+    uv_idle_init(loop, &store->preparing);
+    uv_timer_init(loop, &store->retry);
+    store->preparing.data = store->retry.data = store;
+    store->writer = (anima_job_thread){write_group, end_group, store};
+    ANIMA_TRY(anima_job_thread_start(&store->writer, loop, err));
     /* SQLite would take a relative path that starts with "file:" for a URI. */
     store->path = sqlite3_mprintf("%s%s/" FILE_NAME, folder[0] == '/' ? "" : "./", folder);
     if (!store->path)
@@ -119,7 +135,7 @@ anima_status anima_sqlite_store_open(anima_sqlite_store *store, uv_loop_t *loop,
     if (anima_database_open(&store->database, store->path, err) != ANIMA_OK)
         return refuse_file(store, err);
     anima_commit_queue_use_store(store->queue,
-                                 &(anima_store){store, read_records, wake, now, warn});
+                                 &(anima_store){store, read_records, wake, now, warn, get_record});
     return ANIMA_OK;
 }
 
@@ -144,11 +160,12 @@ void anima_sqlite_store_close(anima_sqlite_store *store)
     if (!store->queue)
         return;
     store->stopping = true;
-    uv_close((uv_handle_t *)&store->timer, NULL);
-    while (store->busy)
-        uv_run(store->timer.loop, UV_RUN_ONCE);
+    anima_job_thread_wait(&store->writer);
     if (store->verified)
         commit_now(store);
+    anima_job_thread_stop(&store->writer);
+    uv_close((uv_handle_t *)&store->preparing, NULL);
+    uv_close((uv_handle_t *)&store->retry, NULL);
     if (store->failing)
         anima_log(ANIMA_LOG_ERROR, "the changes that were answered with not_durable are lost");
     anima_database_close(&store->database, store->verified);

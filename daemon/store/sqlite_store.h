@@ -1,8 +1,9 @@
-/* Keeps a service's records in the state folder. Groups are committed off the loop thread, one at a
- * time, so whatever arrives during one commit shares the next. */
+/* Keeps a service's records in the state folder. Groups are committed on a thread of its own, one
+ * at a time, so whatever arrives during one commit shares the next. */
 #ifndef ANIMA_DAEMON_STORE_SQLITE_STORE_H
 #define ANIMA_DAEMON_STORE_SQLITE_STORE_H
 
+#include "daemon/platform/job_thread.h"
 #include "daemon/service/store.h"
 #include "daemon/store/database.h"
 
@@ -16,9 +17,10 @@ typedef struct {
     anima_database database;
     bool verified; /* the whole file has been read without error, so it may be written */
 
-    uv_timer_t timer; /* fires when the next group should begin */
-    uv_work_t work;
-    bool busy, failing, stopping;
+    uv_idle_t preparing;     /* runs in each turn of the loop until the next group can begin */
+    uv_timer_t retry;        /* runs between a failed group and the next */
+    anima_job_thread writer; /* uses the database, the changes and the outcome while it is busy */
+    bool failing, stopping;
     const anima_record *changes;
     size_t change_count;
     anima_error outcome;

@@ -164,7 +164,7 @@ test('a file of version 1 is read, with its timers run down and its overdue comm
 test('a newer, foreign or damaged file is refused with the reason, and left as it is', () => {
   const wal = `${VERSION_1} PRAGMA journal_mode = WAL;`;
   for (const [sql, damage, reason] of [
-    [`${wal} PRAGMA user_version = 2;`, null, /version 2 is from a newer Anima/],
+    [`${wal} PRAGMA user_version = 3;`, null, /version 3 is from a newer Anima/],
     ['CREATE TABLE other (x);', null, /not Anima's database/],
     [`${wal} UPDATE records SET json = '{"ti';`, null, /record of avatar "old" is damaged/],
     [wal, (bytes) => bytes.fill('x', 0, 50), /damaged/],

@@ -75,7 +75,7 @@ int rpc_teardown(void **state)
 
 void rpc_send(rpc *client, const char *format, ...)
 {
-    char text[4096];
+    char text[64 << 10];
     va_list args;
     va_start(args, format);
     assert_in_range(vsnprintf(text, sizeof text, format, args), 0, sizeof text - 1);

@@ -4,8 +4,9 @@
  * SEEDS=n tries that many seeds, and SEED=n prints the commands of one. */
 #include "core/runtime/stages/channels_internal.h"
 #include "daemon/service/features/plays.h"
-#include "daemon/service/store.h"
+
 #include "tests/support/fixtures.h"
+#include "tests/support/memory_store.h"
 #include "tests/support/model_versions.h"
 #include "tests/support/random_requests.h"
 #include "tests/support/rpc.h"
@@ -128,7 +129,7 @@ typedef struct {
     anima_random random;
     rpc *services[SERVICES];
     unsigned versions[KINDS];
-    char *record; /* the live avatar's, as its store has it */
+    memory_store store; /* the live avatar's */
     anima_tick tick;
     /* The newest plays that the live avatar and its twin both started, and still know by id. */
     uint64_t plays[TWIN + 1][4];
@@ -142,36 +143,9 @@ static uint32_t below(trial *t, uint32_t count)
     return anima_random_below(&t->random, count);
 }
 
-static anima_status read_record(void *context, const char *kind, anima_record_reader *read,
-                                void *reader, anima_error *err)
-{
-    anima_record record = {kind, "a", ((trial *)context)->record};
-    return strcmp(kind, "avatar") == 0 ? read(reader, &record, err) : ANIMA_OK;
-}
-
-static void ignore_wake(void *context)
-{
-    (void)context;
-}
-
-static double now(void *context)
-{
-    return CLOCK_AT_START + (double)((trial *)context)->tick / RATE;
-}
-
 static void commit(trial *t, unsigned which)
 {
-    anima_service *service = t->services[which]->service;
-    const anima_record *changes;
-    size_t count;
-    anima_error err;
-    assert_int_equal(
-        anima_commit_queue_begin(anima_service_commits(service), &changes, &count, &err), ANIMA_OK);
-    if (which == LIVE && count > 0) {
-        free(t->record);
-        t->record = strdup(changes[count - 1].json);
-    }
-    anima_commit_queue_end(anima_service_commits(service), NULL);
+    memory_store_commit(which == LIVE ? &t->store : NULL, t->services[which]->service);
 }
 
 static void put_model(trial *t, unsigned which, model_kind kind)
@@ -190,8 +164,7 @@ static void put_model(trial *t, unsigned which, model_kind kind)
 static void open_service(trial *t, unsigned which)
 {
     t->services[which] = rpc_open(0);
-    anima_commit_queue_use_store(anima_service_commits(t->services[which]->service),
-                                 &(anima_store){t, read_record, ignore_wake, now});
+    memory_store_attach(&t->store, t->services[which]->service);
     for (model_kind kind = 0; kind < KINDS; kind++)
         put_model(t, which, kind);
 }
@@ -217,6 +190,7 @@ static void step(trial *t, int ticks)
         if (t->services[which])
             rpc_step(t->services[which], ticks);
     t->tick += ticks;
+    t->store.now = CLOCK_AT_START + (double)t->tick / RATE;
 }
 
 static void reload(trial *t, model_kind kind, unsigned version)
@@ -473,9 +447,20 @@ static void change_version(trial *t, model_kind kind)
     compare_settings(t, TWIN);
 }
 
+/* Makes the avatar so large that it is split, and then stays so. */
+static void store_in_parts(trial *t, unsigned which)
+{
+    anima_out params = {0};
+    anima_out_format(
+        &params, "'name':'large','motion':{'Meta':{'Duration':1,'Note':'%9000s'},'Curves':[]}", "");
+    assert_non_null(call(t, which, "motion.define", params.bytes));
+    assert_int_not_equal(memory_store_count(&t->store, ANIMA_PART_RECORD), 0);
+    anima_out_free(&params);
+}
+
 static void try_seed(unsigned seed)
 {
-    trial t = {.seed = seed, .random = {seed}};
+    trial t = {.seed = seed, .random = {seed}, .store.now = CLOCK_AT_START};
     model_kind own = (model_kind[]){FLAT, FLAT, FLAT, FLAT, SOLID, SOLID, SHAPES}[seed % 7];
     /* What a bare shape name has saved or listed depends on the version. */
     bool has_twin = seed % 5 < 3 && own != SHAPES;
@@ -485,6 +470,8 @@ static void try_seed(unsigned seed)
     for (unsigned which = LIVE; which <= (has_twin ? TWIN : LIVE); which++) {
         open_service(&t, which);
         assert_non_null(call(&t, which, "avatar.spawn", spawn));
+        if (seed % 2)
+            store_in_parts(&t, which);
     }
     if (own == FLAT && !has_twin) /* beyond the range that most versions give it */
         assert_non_null(call(&t, LIVE, "param.set", "'values':{'F':7}"));
@@ -508,7 +495,7 @@ static void try_seed(unsigned seed)
     for (unsigned which = 0; which < SERVICES; which++)
         if (t.services[which])
             rpc_close(t.services[which]);
-    free(t.record);
+    memory_store_free(&t.store);
 }
 
 static unsigned setting(const char *name, unsigned otherwise)

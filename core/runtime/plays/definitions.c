@@ -140,6 +140,8 @@ static anima_status add_version(anima_avatar *avatar, anima_definition *definiti
         return anima_no_memory(err);
     version->given = given;
     given->references++;
+    if (!given->stamp)
+        given->stamp = anima_new_stamp(avatar);
     uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
     anima_status status = anima_motion_bind(avatar->model, &given->clip, &version->arena,
                                             &span_budget, &version->motion, err);

@@ -33,6 +33,7 @@ typedef struct {
     anima_clip clip;
     const char *document; /* the text that it was read from, for the host to export; may be NULL */
     uint32_t references;
+    uint64_t stamp; /* unique in the world that first defines a motion from it; 0 until then */
 } anima_given_clip;
 
 /* Returns an empty clip with one reference, or NULL when memory runs out. Fill it, pass it to

@@ -288,6 +288,7 @@ static anima_status define(anima_avatar *avatar, anima_added_channel added, anim
         return anima_fail(err, ANIMA_LIMIT, "too many keys: the limit is %d",
                           ANIMA_MAX_CHANNEL_KEYS);
     added.key = anima_name_hash(added.curve.id);
+    added.stamp = anima_new_stamp(avatar);
     added.curve.target = ANIMA_TARGET_CHANNEL;
     const anima_channel *channel = channel_with(avatar, added.key);
     if (channel && channel->width != width_of(&added))
@@ -395,12 +396,14 @@ static void serialize_track(anima_archive *archive, anima_track *track)
                                      (track->path != ANIMA_ROTATION || track->width == 4));
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_added_channel, 120);
+ANIMA_ASSERT_SERIALIZED(anima_added_channel, 128);
 static void serialize_added(anima_archive *archive, anima_avatar *avatar,
                             anima_added_channel *added)
 {
     anima_archive_playlist(archive, avatar, &added->playlist, false);
     ANIMA_ARCHIVE(archive, added->key);
+    if (archive->reading)
+        added->stamp = anima_new_stamp(avatar);
     serialize_curve(archive, &added->curve);
     serialize_track(archive, &added->track);
     const anima_channel *channel = channel_with(avatar, added->key);

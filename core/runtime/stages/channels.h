@@ -33,6 +33,7 @@ typedef struct {
     anima_curve curve;              /* owns its keys; its id is the channel's name */
     anima_track track; /* owns its keys; if it has any, it is used instead of the curve */
     uint64_t key;
+    uint64_t stamp; /* unique in the world, and new whenever the channel is defined */
 } anima_added_channel;
 
 typedef struct {

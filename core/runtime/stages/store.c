@@ -138,7 +138,8 @@ static anima_status open_copy(anima_avatar *avatar, const char *name, uint32_t c
         ANIMA_TRY(anima_check_limit(copies->count, avatar->world->config.limits.copies,
                                     "saved copies", err));
     anima_copy made = {.name = strdup(name),
-                       .values = calloc((size_t)count + 1, sizeof *made.values)};
+                       .values = calloc((size_t)count + 1, sizeof *made.values),
+                       .stamp = anima_new_stamp(avatar)};
     if (!made.name || !made.values || (!*copy && !ANIMA_RESERVE(copies, 1))) {
         free_copy(&made);
         return anima_no_memory(err);
@@ -247,7 +248,7 @@ static void serialize_tween(anima_archive *archive, anima_tween *tween, uint32_t
     anima_archive_transition(archive, &tween->transition);
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_copy, 24);
+ANIMA_ASSERT_SERIALIZED(anima_copy, 32);
 static void serialize_copy(anima_archive *archive, anima_copy *copy, uint32_t row_size)
 {
     anima_archive_own_text(archive, &copy->name, false);
@@ -270,8 +271,11 @@ static void serialize(anima_archive *archive, anima_avatar *avatar)
     for (uint32_t i = 0; i < avatar->tweens.count; i++)
         serialize_tween(archive, &avatar->tweens.items[i], row_size);
     ANIMA_ARCHIVE_LIST(archive, &avatar->copies);
-    for (uint32_t i = 0; i < avatar->copies.count; i++)
+    for (uint32_t i = 0; i < avatar->copies.count; i++) {
         serialize_copy(archive, &avatar->copies.items[i], row_size);
+        if (archive->reading)
+            avatar->copies.items[i].stamp = anima_new_stamp(avatar);
+    }
 }
 
 static void release(anima_avatar *avatar)

@@ -18,6 +18,7 @@ typedef struct {
     char *name;
     anima_value *values;
     uint32_t count;
+    uint64_t stamp; /* unique in the world, and new whenever the copy changes */
 } anima_copy;
 
 typedef ANIMA_LIST(anima_copy) anima_copies;

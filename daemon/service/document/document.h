@@ -4,12 +4,22 @@
 #define ANIMA_DAEMON_SERVICE_DOCUMENT_DOCUMENT_H
 
 #include "daemon/service/document/registry.h"
+#include "daemon/service/state/parts.h"
 
 /* Writing (export.c) -------------------------------------------------------------------------- */
 
 /* Writes the avatar's document as the member `key`. */
 void anima_write_document(const anima_modules *modules, const anima_avatar *avatar, const char *key,
                           anima_out *out);
+
+/* The same, unless `out` would then be longer than `most_bytes`. It then returns false as soon as
+ * it can tell, and leaves part of the document in `out`. */
+bool anima_write_small_document(const anima_modules *modules, const anima_avatar *avatar,
+                                const char *key, size_t most_bytes, anima_out *out);
+
+/* The same, with references to parts in the place of large items and sections. */
+void anima_write_split_document(const anima_modules *modules, const anima_avatar *avatar,
+                                const char *key, anima_part_writer *parts, anima_out *out);
 
 /* Writes a stored record's array of the ids of the document's plays, with unresolved plays last. */
 void anima_write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out);
@@ -25,6 +35,17 @@ anima_status anima_read_document_head(anima_call *call, const cJSON *document, a
 /* Applies the whole document to the call's avatar, which must be a draft. */
 anima_status anima_read_document(anima_importer *importer, const cJSON *document);
 void anima_importer_free(anima_importer *importer);
+
+/* Split documents (join.c) -------------------------------------------------------------------- */
+
+/* Puts the sections that are parts back into a split document, whose tree lives in the arena. The
+ * items that are parts stay references, which an import reads one at a time from call->parts. */
+anima_status anima_join_sections(anima_part_reader *parts, cJSON *document, anima_arena *arena,
+                                 anima_error *err);
+
+/* Writes the whole of a document whose sections have been joined, as the member `key`. */
+anima_status anima_write_joined(anima_part_reader *parts, const cJSON *document, const char *key,
+                                anima_out *out, anima_error *err);
 
 /* Commands (supersede.c) ---------------------------------------------------------------------- */
 

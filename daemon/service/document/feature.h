@@ -22,13 +22,25 @@
 typedef struct {
     /* True in `avatar.get`, which also shows live values and those that only follow the model. */
     bool live;
-    bool is_list, in_item; /* these and `items` belong to anima_begin_item */
+    /* The other members belong to export.c. */
+    bool is_list, in_item;
     anima_lazy_array items;
+    struct anima_document_form *form;
+    size_t section_start, item_start; /* offsets in the output */
+    uint64_t stamp;                   /* of the open item, or 0 */
 } anima_section_writer;
 
 /* Begins the section's next item, and returns where to write its members. The item ends by itself.
  * A section with no items is left out of a document. */
 anima_out *anima_begin_item(anima_section_writer *writer);
+
+/* The same, for a list whose items can be large. `stamp` is any number that changes whenever the
+ * item's JSON would, and that is cheap to get. The store then keeps the item by itself, and has it
+ * written only after a change. Returns NULL if the item is to be skipped. */
+anima_out *anima_begin_stamped_item(anima_section_writer *writer, uint64_t stamp);
+
+/* Mixes a text, which may be NULL, into a stamp. */
+uint64_t anima_stamp_text(uint64_t stamp, const char *text);
 
 /* Reading a section --------------------------------------------------------------------------- */
 
@@ -45,8 +57,9 @@ typedef struct {
     /* The stored id of the document's next play, with the later ids as its siblings; or NULL. */
     const cJSON *play_id;
     anima_unresolved unresolved;
-    anima_names missing; /* the names that the model lacks; they live in the call's arena */
-    bool notes_missing;  /* set in the last pass, since a name may be defined by a later item */
+    anima_names missing;     /* the names that the model lacks; they live in the call's arena */
+    bool notes_missing;      /* set in the last pass, since a name may be defined by a later item */
+    anima_arena *part_arena; /* while a stored part is read: holds it, and its call's arguments */
 } anima_importer;
 
 /* An item, divided. Each half is NULL if it is empty. Both may live in the call's arena. */
@@ -175,9 +188,10 @@ typedef struct {
 anima_status anima_run_and_supersede(anima_supersession *command);
 void anima_apply_rules(anima_supersession *command);
 
-/* Sets a member of an item's JSON, and takes over `value`. NULL means that memory ran out. */
-void anima_replace_member(anima_supersession *command, cJSON *object, const char *field,
-                          cJSON *value);
+/* Sets a member of `object`, which is in the item's JSON, and takes over `value`. NULL means that
+ * memory ran out. */
+void anima_replace_member(anima_supersession *command, anima_item *item, cJSON *object,
+                          const char *field, cJSON *value);
 
 /* Gives the avatar those unresolved items that it can have now: of one section, or of all. They
  * fail only when memory runs out, and have then lost nothing. */

@@ -5,16 +5,47 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* If *json refers to a stored part, it becomes that part, parsed into a zeroed arena. Only one part
+ * is parsed at a time, since a tree is many times the size of its text. Call close_part whatever
+ * the outcome. */
+static anima_status open_part(anima_importer *importer, anima_arena *arena, const cJSON **json)
+{
+    anima_call *call = importer->call;
+    if (!call->parts || importer->part_arena || !cJSON_IsString(*json))
+        return ANIMA_OK;
+    importer->part_arena = arena;
+    return anima_parse_part(call->parts, *json, arena, json, call->err);
+}
+
+static void close_part(anima_importer *importer, anima_arena *arena)
+{
+    if (importer->part_arena == arena)
+        importer->part_arena = NULL;
+    anima_arena_free(arena);
+}
+
 /* An item that is to be resumed is only checked here. It waits among the unresolved ones. */
 static anima_status read_item(anima_importer *importer, anima_item item, anima_item_use use)
 {
     const cJSON *rest = item.params;
     if (use == ANIMA_RESUME_ITEM)
-        ANIMA_TRY(anima_check_item(importer->call, &item, &(anima_out){0}, &(anima_call){0}));
+        ANIMA_TRY(anima_check_item(importer, &item, &(anima_out){0}, &(anima_call){0}));
     else
         ANIMA_TRY(anima_replay_item(importer, &item, use, &rest));
     item.params = (cJSON *)rest;
     return rest ? anima_defer_item(importer, item) : ANIMA_OK;
+}
+
+static anima_status read_listed_item(anima_importer *importer, anima_item item, anima_item_use use)
+{
+    anima_arena arena = {0};
+    const cJSON *params = item.params;
+    anima_status status = open_part(importer, &arena, &params);
+    item.params = (cJSON *)params;
+    if (status == ANIMA_OK)
+        status = read_item(importer, item, use);
+    close_part(importer, &arena);
+    return status;
 }
 
 static anima_status read_section(anima_importer *importer, const anima_document_section *section,
@@ -39,7 +70,7 @@ static anima_status read_section(anima_importer *importer, const anima_document_
         const cJSON *id = section->write_ids ? importer->play_id : NULL;
         item.play = anima_read_play_id(id); /* 0 asks for a new id */
         importer->play_id = id ? id->next : importer->play_id;
-        if (read_item(importer, item, use) != ANIMA_OK)
+        if (read_listed_item(importer, item, use) != ANIMA_OK)
             return anima_error_within(call->err, "item %u", index);
         if (item.above == &beneath &&
             !anima_append_json(call->arena, &beneath, anima_json_get(item.params, section->key)))
@@ -95,8 +126,14 @@ anima_status anima_read_unresolved(anima_importer *importer, const cJSON *docume
     anima_status status = ANIMA_OK;
     if (kept && !cJSON_IsArray(kept))
         status = anima_wrong_type(importer->call, kept, "an array of objects");
-    for (const cJSON *body = kept ? kept->child : NULL; body && !status; body = body->next)
-        status = read_unresolved_body(importer, body);
+    for (const cJSON *each = kept ? kept->child : NULL; each && !status; each = each->next) {
+        anima_arena arena = {0};
+        const cJSON *body = each;
+        status = open_part(importer, &arena, &body);
+        if (status == ANIMA_OK)
+            status = read_unresolved_body(importer, body);
+        close_part(importer, &arena);
+    }
     return status == ANIMA_OK ? ANIMA_OK : anima_error_within(importer->call->err, "kept");
 }
 

@@ -29,8 +29,8 @@ anima_status anima_defer_item(anima_importer *importer, anima_item item);
 
 /* Starts the call that an item stands for, and checks the item's form. The call's result goes to
  * `discarded`. */
-anima_status anima_check_item(const anima_call *call, const anima_item *item, anima_out *discarded,
-                              anima_call *replay);
+anima_status anima_check_item(const anima_importer *importer, const anima_item *item,
+                              anima_out *discarded, anima_call *replay);
 
 /* Gives the avatar as much of an item as its model has. *rest is NULL if that was all. Otherwise it
  * is the params that stay unresolved: the item's own, or some that live in the call's arena. */

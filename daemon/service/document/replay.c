@@ -32,11 +32,13 @@ static anima_status check_params(anima_call *replay, const cJSON *params)
     return anima_check_args(replay, replay->method->fields + 1, params, &replay->args);
 }
 
-anima_status anima_check_item(const anima_call *call, const anima_item *item, anima_out *discarded,
-                              anima_call *replay)
+anima_status anima_check_item(const anima_importer *importer, const anima_item *item,
+                              anima_out *discarded, anima_call *replay)
 {
+    const anima_call *call = importer->call;
+    anima_arena *arena = importer->part_arena ? importer->part_arena : call->arena;
     *discarded = (anima_out){.failed = true};
-    *replay = anima_new_call(call->modules, call->arena, discarded, call->err);
+    *replay = anima_new_call(call->modules, arena, discarded, call->err);
     replay->method = item->section->own_method;
     replay->avatar = call->avatar;
     replay->tick = call->tick;
@@ -73,7 +75,7 @@ anima_status anima_replay_item(anima_importer *importer, const anima_item *item,
     const anima_document_section *section = item->section;
     anima_out discarded;
     anima_call replay;
-    ANIMA_TRY(anima_check_item(importer->call, item, &discarded, &replay));
+    ANIMA_TRY(anima_check_item(importer, item, &discarded, &replay));
     double now = anima_world_time(replay.world);
     *rest = NULL;
     if (anima_item_time_left(item, now) <= 0)
@@ -148,6 +150,7 @@ static anima_status resume_item(anima_importer *importer, uint32_t *index)
         return anima_no_memory(importer->call->err);
     cJSON_Delete(item->params);
     item->params = copy;
+    item->stamp = 0;
     return ANIMA_OK;
 }
 

@@ -15,9 +15,10 @@ static anima_unresolved *items_for(const anima_call *call)
     return may_change ? anima_unresolved_of(call->modules, call->avatar->name) : NULL;
 }
 
-void anima_replace_member(anima_supersession *command, cJSON *object, const char *field,
-                          cJSON *value)
+void anima_replace_member(anima_supersession *command, anima_item *item, cJSON *object,
+                          const char *field, cJSON *value)
 {
+    item->stamp = 0;
     cJSON *old = cJSON_GetObjectItemCaseSensitive(object, field);
     if (value && cJSON_AddItemToObject(object, field, value)) {
         cJSON_Delete(cJSON_DetachItemViaPointer(object, old));

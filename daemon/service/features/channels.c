@@ -188,7 +188,11 @@ static void write_channels(const anima_avatar *avatar, anima_section_writer *wri
 {
     for (uint32_t i = 0; i < avatar->channels.added.count; i++) {
         const anima_added_channel *added = &avatar->channels.added.items[i];
-        anima_out *out = anima_begin_item(writer);
+        uint64_t stamp = anima_stamp_text(added->stamp, added->curve.id);
+        anima_out *out = anima_begin_stamped_item(
+            writer, anima_stamp_motion_name(stamp, avatar, added->playlist));
+        if (!out)
+            continue;
         anima_out_text(out, "channel", added->curve.id);
         anima_write_motion_name(avatar, "motion", added->playlist->name, added->playlist, out);
         write_keys(&added->curve, &added->track, out);

@@ -1,5 +1,6 @@
 /* Motions and blends that commands add to one avatar. */
 #include "daemon/service/features/definitions.h"
+#include "core/base/digest.h"
 #include "core/model/unicode.h"
 #include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
@@ -167,8 +168,9 @@ anima_status anima_read_given_clip(anima_given_clip *given, anima_error *err)
 
 /* Writing -------------------------------------------------------------------------------------- */
 
-void anima_write_motion_name(const anima_avatar *avatar, const char *key, const char *name,
-                             const anima_playlist *playlist, anima_out *out)
+/* The model that a motion must be asked of, or NULL if its name is enough. */
+static const char *origin_of(const anima_avatar *avatar, const char *name,
+                             const anima_playlist *playlist)
 {
     const char *from = playlist->from;
     for (uint32_t i = 0; !from && i < avatar->definitions.count; i++) {
@@ -176,6 +178,20 @@ void anima_write_motion_name(const anima_avatar *avatar, const char *key, const 
         if (defined != playlist && strcmp(defined->name, name) == 0)
             from = avatar->model->name;
     }
+    return from;
+}
+
+uint64_t anima_stamp_motion_name(uint64_t stamp, const anima_avatar *avatar,
+                                 const anima_playlist *playlist)
+{
+    stamp = anima_stamp_text(stamp, playlist->name);
+    return anima_stamp_text(stamp, origin_of(avatar, playlist->name, playlist));
+}
+
+void anima_write_motion_name(const anima_avatar *avatar, const char *key, const char *name,
+                             const anima_playlist *playlist, anima_out *out)
+{
+    const char *from = origin_of(avatar, name, playlist);
     anima_out_text(out, key, name);
     if (from)
         anima_out_text(out, "from", from);
@@ -226,7 +242,11 @@ static void write_motions(const anima_avatar *avatar, anima_section_writer *writ
         const anima_definition *definition = avatar->definitions.items[i];
         if (!definition->motion)
             continue;
-        anima_out *out = anima_begin_item(writer);
+        uint64_t stamp =
+            anima_stamp_text(definition->motion->given->stamp, definition->playlist.name);
+        anima_out *out = anima_begin_stamped_item(writer, stamp);
+        if (!out)
+            continue;
         anima_out_text(out, "name", definition->playlist.name);
         anima_out_json(out, "motion", definition->motion->given->document);
     }
@@ -243,35 +263,67 @@ static unsigned depth_of(const anima_blend *blend)
     return blend ? deepest + 1 : 0;
 }
 
-/* Writes each blend's points or its position. A blend comes after the blends that it holds. */
-static void write_by_depth(const anima_avatar *avatar, bool points, anima_section_writer *writer)
+typedef struct {
+    unsigned depth; /* of the blends that have been passed */
+    uint32_t index;
+    bool found; /* there is a blend of the next depth */
+} blend_walk;
+
+/* Returns the next blend, or NULL. Each comes after the blends that it holds. Start with a zeroed
+ * walk. */
+static const anima_definition *next_blend(const anima_avatar *avatar, blend_walk *walk)
 {
-    for (unsigned depth = 1, written = 1; written > 0; depth++) {
-        written = 0;
-        for (uint32_t i = 0; i < avatar->definitions.count; i++) {
-            const anima_definition *definition = avatar->definitions.items[i];
-            if (depth_of(definition->entry.blend) != depth)
-                continue;
-            anima_out *out = anima_begin_item(writer);
-            anima_out_text(out, "name", definition->playlist.name);
-            if (points)
-                write_points(avatar, &definition->blend, true, out);
-            else
-                anima_out_floats(out, "position", definition->blend.position,
-                                 definition->blend.dimensions);
-            written++;
+    for (;; *walk = (blend_walk){walk->depth + 1}) {
+        while (walk->index < avatar->definitions.count) {
+            const anima_definition *definition = avatar->definitions.items[walk->index++];
+            if (depth_of(definition->entry.blend) == walk->depth + 1) {
+                walk->found = true;
+                return definition;
+            }
         }
+        if (!walk->found)
+            return NULL;
     }
+}
+
+/* A point's address tells a definition from the model's motion of the same name. */
+static uint64_t stamp_blend(uint64_t stamp, const anima_definition *definition)
+{
+    const anima_blend *blend = &definition->blend;
+    stamp = anima_stamp_text(stamp, definition->playlist.name);
+    for (const anima_blend_point *point = blend->points; point < blend->points + blend->point_count;
+         point++) {
+        stamp = anima_stamp_text(stamp ^ (uintptr_t)point->playlist, point->playlist->name);
+        stamp = anima_stamp_text(stamp, point->playlist->from);
+        stamp = anima_digest(stamp, point->position, blend->dimensions * sizeof *point->position);
+    }
+    return stamp;
 }
 
 static void write_blends(const anima_avatar *avatar, anima_section_writer *writer)
 {
-    write_by_depth(avatar, true, writer);
+    /* A point's `from` depends on which of the model's motions the definitions hide. */
+    uint64_t names = anima_stamp_text(0, avatar->model->name);
+    for (uint32_t i = 0; i < avatar->definitions.count; i++)
+        names = anima_stamp_text(names, avatar->definitions.items[i]->playlist.name);
+    blend_walk walk = {0};
+    for (const anima_definition *definition; (definition = next_blend(avatar, &walk));) {
+        anima_out *out = anima_begin_stamped_item(writer, stamp_blend(names, definition));
+        if (!out)
+            continue;
+        anima_out_text(out, "name", definition->playlist.name);
+        write_points(avatar, &definition->blend, true, out);
+    }
 }
 
 static void write_positions(const anima_avatar *avatar, anima_section_writer *writer)
 {
-    write_by_depth(avatar, false, writer);
+    blend_walk walk = {0};
+    for (const anima_definition *definition; (definition = next_blend(avatar, &walk));) {
+        anima_out *out = anima_begin_item(writer);
+        anima_out_text(out, "name", definition->playlist.name);
+        anima_out_floats(out, "position", definition->blend.position, definition->blend.dimensions);
+    }
 }
 
 /* Unresolved blends ---------------------------------------------------------------------------- */
@@ -365,7 +417,7 @@ static bool fit_position(anima_supersession *command, anima_item *item)
     const cJSON *old = anima_json_get(item->params, "position"), *x = old->child ? old->child : old;
     double position[] = {x->valuedouble, old->child && x->next ? x->next->valuedouble : 0};
     anima_replace_member(
-        command, item->params, "position",
+        command, item, item->params, "position",
         cJSON_CreateDoubleArray(position, (int)anima_arg_at(point, "position")->count));
     return false;
 }
@@ -381,7 +433,7 @@ static anima_status define(anima_supersession *command)
     /* A new definition hides the model's motion of that name, which the items still mean. */
     for (uint32_t i = 0; is_new && i < list->count; i++)
         for (cJSON *use = NULL; (use = next_use(&list->items[i], name, use));)
-            anima_replace_member(command, use, "from",
+            anima_replace_member(command, &list->items[i], use, "from",
                                  cJSON_CreateString(call->avatar->model->name));
     anima_importer importer = {.call = call, .unresolved = *list};
     command->out_of_memory |= anima_resume_unresolved(&importer) != ANIMA_OK;

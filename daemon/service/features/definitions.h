@@ -15,4 +15,8 @@ void anima_write_motion_name(const anima_avatar *avatar, const char *key, const 
  * name, and otherwise NULL. Such a blend hides the model's motion of the same name. */
 const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params);
 
+/* Mixes into a stamp what anima_write_motion_name writes for the playlist's own name. */
+uint64_t anima_stamp_motion_name(uint64_t stamp, const anima_avatar *avatar,
+                                 const anima_playlist *playlist);
+
 #endif

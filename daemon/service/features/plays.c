@@ -390,7 +390,7 @@ static bool displace(anima_supersession *command, anima_item *play)
 
 static void set_clip_time(anima_supersession *command, anima_item *play, double time)
 {
-    anima_replace_member(command, play->params, "time", cJSON_CreateNumber(fmax(0, time)));
+    anima_replace_member(command, play, play->params, "time", cJSON_CreateNumber(fmax(0, time)));
     play->as_of = anima_world_time(command->call->world);
 }
 
@@ -406,7 +406,7 @@ static bool change_speed(anima_supersession *command, anima_item *play)
     double speed = anima_number(&command->call->args, "speed");
     set_clip_time(command, play,
                   anima_item_clip_time(play, anima_world_time(command->call->world)));
-    anima_replace_member(command, play->params, "speed", cJSON_CreateNumber(speed));
+    anima_replace_member(command, play, play->params, "speed", cJSON_CreateNumber(speed));
     return speed > 0 && !cJSON_IsTrue(anima_json_get(play->params, "loop")) &&
            !anima_ending_holds(choice_of(play, "end", anima_ending_words, ANIMA_END_FADE));
 }

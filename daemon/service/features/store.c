@@ -149,7 +149,9 @@ static void write_store(const anima_avatar *avatar, anima_section_writer *writer
 static void write_copies(const anima_avatar *avatar, anima_section_writer *writer)
 {
     for (uint32_t i = 0; i < avatar->copies.count; i++) {
-        anima_out *out = anima_begin_item(writer);
+        anima_out *out = anima_begin_stamped_item(writer, avatar->copies.items[i].stamp);
+        if (!out)
+            continue;
         anima_out_text(out, "name", avatar->copies.items[i].name);
         write_copied(avatar->model, &avatar->copies.items[i], false, out);
         write_copied(avatar->model, &avatar->copies.items[i], true, out);

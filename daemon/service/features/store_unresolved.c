@@ -49,26 +49,30 @@ static bool has_value(const anima_unresolved *list, const char *id)
     return false;
 }
 
-static void set_values(const anima_item *store, const cJSON *values)
+static void set_values(anima_item *store, const cJSON *values)
 {
     for (cJSON *value = first_in(store, "values"); value; value = value->next) {
         const cJSON *given = naming(values, value->string);
-        if (given)
-            cJSON_SetNumberHelper(value, given->valuedouble);
+        if (!given)
+            continue;
+        cJSON_SetNumberHelper(value, given->valuedouble);
+        store->stamp = 0;
     }
 }
 
 /* Takes out the values that `names` stand for, or all if that is NULL. Items may end up empty. */
 static void forget_values(const anima_unresolved *list, const cJSON *names)
 {
-    for (const anima_item *item = list->items; item < list->items + list->count; item++) {
+    for (anima_item *item = list->items; item < list->items + list->count; item++) {
         for (size_t k = 0; item->section == &anima_store_section && k < ANIMA_COUNT(value_maps);
              k++) {
             for (cJSON *value = first_in(item, value_maps[k]), *next; value; value = next) {
                 next = value->next;
-                if (!names || naming(names, value->string))
-                    cJSON_Delete(cJSON_DetachItemViaPointer(
-                        (cJSON *)anima_json_get(item->params, value_maps[k]), value));
+                if (names && !naming(names, value->string))
+                    continue;
+                cJSON_Delete(cJSON_DetachItemViaPointer(
+                    (cJSON *)anima_json_get(item->params, value_maps[k]), value));
+                item->stamp = 0;
             }
         }
     }

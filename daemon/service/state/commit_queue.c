@@ -5,14 +5,24 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/queue.h>
 
 /* The ticks may stray this many seconds from the store's clock before they are matched again. */
 #define MOST_DRIFT 0.25
 
-/* Past this many changes and replies that wait for the store, lasting commands are refused. */
-enum { MOST_UNCOMMITTED = 1000000 };
+/* Past this many changes and replies that wait for the store, or this many bytes of changes,
+ * lasting commands are refused. */
+enum { MOST_UNCOMMITTED = 1000000, MOST_UNCOMMITTED_BYTES = 256 << 20 };
+
+/* The bytes of JSON that one turn saves, and what each avatar counts for beyond its own. */
+enum { TURN_BYTES = 512 << 10, AVATAR_BYTES = 512 };
 
 typedef ANIMA_LIST(anima_record) record_list; /* each item is from anima_record_copy */
+
+typedef struct dirty_avatar {
+    TAILQ_ENTRY(dirty_avatar) link;
+    char name[];
+} dirty_avatar;
 
 struct anima_commit_queue {
     const anima_service_env *env;
@@ -22,8 +32,12 @@ struct anima_commit_queue {
     double origin;     /* the time of tick 0 on the store's clock */
 
     record_list queued, committing;
-    ANIMA_LIST(char *) dirty; /* the names of avatars, in the order that they were marked */
+    size_t bytes;                     /* of the JSON in both lists */
+    TAILQ_HEAD(, dirty_avatar) dirty; /* in the order that they were marked */
     anima_names dirty_names;
+    size_t backlog;     /* how many avatars were dirty before the last turn of saving */
+    size_t extra_bytes; /* that a turn saves because commands have outrun the earlier ones */
+    bool marked;        /* an avatar has been marked since that turn */
     ANIMA_LIST(anima_gap) waiters;
     uint32_t committing_waiters; /* how many of the first waiters the current group answers */
     uint64_t begun, committed;   /* group numbers */
@@ -33,7 +47,10 @@ struct anima_commit_queue {
 anima_commit_queue *anima_commit_queue_new(const anima_service_env *env,
                                            anima_avatar_saver *save_avatar, void *context)
 {
-    return ANIMA_ALLOC(anima_commit_queue, env, save_avatar, context);
+    anima_commit_queue *queue = ANIMA_ALLOC(anima_commit_queue, env, save_avatar, context);
+    if (queue)
+        TAILQ_INIT(&queue->dirty);
+    return queue;
 }
 
 /* The store ----------------------------------------------------------------------------------- */
@@ -74,6 +91,11 @@ double anima_commit_queue_time(anima_commit_queue *queue, anima_tick tick)
 
 /* Changes ------------------------------------------------------------------------------------- */
 
+static size_t size_of(const anima_record *change)
+{
+    return change->json ? strlen(change->json) : 0;
+}
+
 anima_status anima_commit_queue_add(anima_commit_queue *queue, const anima_record *change,
                                     anima_error *err)
 {
@@ -83,6 +105,7 @@ anima_status anima_commit_queue_add(anima_commit_queue *queue, const anima_recor
         !anima_record_copy(change, &queue->queued.items[queue->queued.count]))
         return anima_no_memory(err);
     queue->queued.count++;
+    queue->bytes += size_of(change);
     queue->store.wake(queue->store.context);
     return ANIMA_OK;
 }
@@ -100,41 +123,38 @@ anima_status anima_commit_queue_add_json(anima_commit_queue *queue, anima_record
 anima_status anima_commit_queue_mark_dirty(anima_commit_queue *queue, const char *name,
                                            anima_error *err)
 {
+    queue->marked = true;
     if (!queue->store.wake || !*name || anima_names_find(&queue->dirty_names, name))
         return ANIMA_OK;
-    char *copy = ANIMA_RESERVE(&queue->dirty, 1) ? strdup(name) : NULL;
-    if (!copy || !anima_names_put(&queue->dirty_names, copy, copy)) {
-        free(copy);
+    dirty_avatar *avatar = ANIMA_NEW_NAMED(&queue->dirty_names, dirty_avatar, name, name);
+    if (!avatar)
         return anima_no_memory(err);
-    }
-    queue->dirty.items[queue->dirty.count++] = copy;
+    TAILQ_INSERT_TAIL(&queue->dirty, avatar, link);
     queue->store.wake(queue->store.context);
     return ANIMA_OK;
 }
 
+static void unmark(anima_commit_queue *queue, dirty_avatar *avatar)
+{
+    TAILQ_REMOVE(&queue->dirty, avatar, link);
+    anima_names_remove(&queue->dirty_names, avatar->name);
+    free(avatar);
+}
+
 void anima_commit_queue_unmark_dirty(anima_commit_queue *queue, const char *name)
 {
-    char *copy = anima_names_find(&queue->dirty_names, name);
-    if (!copy)
-        return;
-    uint32_t index = queue->dirty.count - 1;
-    while (queue->dirty.items[index] != copy)
-        index--;
-    ANIMA_REMOVE(&queue->dirty, index);
-    anima_names_remove(&queue->dirty_names, copy);
-    free(copy);
+    dirty_avatar *avatar = anima_names_find(&queue->dirty_names, name);
+    if (avatar)
+        unmark(queue, avatar);
 }
 
-static void unmark_all(anima_commit_queue *queue)
+static void drop_changes(anima_commit_queue *queue, record_list *changes, uint32_t from)
 {
-    while (queue->dirty.count > 0)
-        anima_commit_queue_unmark_dirty(queue, queue->dirty.items[queue->dirty.count - 1]);
-}
-
-static void drop_changes(record_list *changes, uint32_t from)
-{
-    while (changes->count > from)
-        free((char *)changes->items[--changes->count].kind);
+    while (changes->count > from) {
+        const anima_record *change = &changes->items[--changes->count];
+        queue->bytes -= size_of(change);
+        free((char *)change->kind);
+    }
 }
 
 uint32_t anima_commit_queue_savepoint(const anima_commit_queue *queue)
@@ -144,12 +164,13 @@ uint32_t anima_commit_queue_savepoint(const anima_commit_queue *queue)
 
 void anima_commit_queue_roll_back(anima_commit_queue *queue, uint32_t savepoint)
 {
-    drop_changes(&queue->queued, savepoint);
+    drop_changes(queue, &queue->queued, savepoint);
 }
 
 bool anima_commit_queue_is_healthy(const anima_commit_queue *queue)
 {
-    return queue->failure.code == ANIMA_OK && queue->queued.count < MOST_UNCOMMITTED / 2;
+    return queue->failure.code == ANIMA_OK && queue->queued.count < MOST_UNCOMMITTED / 2 &&
+           queue->bytes < MOST_UNCOMMITTED_BYTES / 2;
 }
 
 /* Replies ------------------------------------------------------------------------------------- */
@@ -172,6 +193,9 @@ anima_status anima_commit_queue_require(anima_call *call)
     if (call->request && queue->queued.count + queue->waiters.count >= MOST_UNCOMMITTED)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %d unsaved changes is reached",
                           MOST_UNCOMMITTED);
+    if (call->request && queue->bytes >= MOST_UNCOMMITTED_BYTES)
+        return anima_fail(call->err, ANIMA_LIMIT, "the limit of %d unsaved bytes is reached",
+                          MOST_UNCOMMITTED_BYTES);
     if (may_wait(call) &&
         (!ANIMA_RESERVE(&queue->waiters, 1) || !anima_reply_reserve_gap(call->request->reply)))
         return anima_no_memory(call->err);
@@ -225,21 +249,49 @@ bool anima_commit_queue_has_committed(const anima_commit_queue *queue, uint64_t 
 
 bool anima_commit_queue_wants_commit(const anima_commit_queue *queue)
 {
-    return queue->queued.count > 0 || queue->dirty.count > 0 || queue->waiters.count > 0 ||
+    return queue->queued.count > 0 || !TAILQ_EMPTY(&queue->dirty) || queue->waiters.count > 0 ||
            queue->failure.code != ANIMA_OK;
+}
+
+/* Saves dirty avatars until the budget is spent. */
+static anima_status save_dirty(anima_commit_queue *queue, size_t bytes, anima_error *err)
+{
+    anima_save_budget budget = {bytes};
+    for (dirty_avatar *avatar = TAILQ_FIRST(&queue->dirty), *next; avatar && budget.bytes > 0;
+         avatar = next) {
+        next = TAILQ_NEXT(avatar, link);
+        ANIMA_TRY(queue->save_avatar(queue->context, avatar->name, &budget, err));
+        if (budget.unfinished)
+            break;
+        unmark(queue, avatar);
+        budget.bytes -= budget.bytes < AVATAR_BYTES ? budget.bytes : AVATAR_BYTES;
+    }
+    return ANIMA_OK;
+}
+
+/* While commands make avatars dirty as fast as they are saved, the turns grow longer, so that the
+ * group does begin. A failure is left for anima_commit_queue_begin to meet again. */
+bool anima_commit_queue_prepare(anima_commit_queue *queue)
+{
+    if (queue->marked && queue->backlog > 0 && queue->dirty_names.count >= queue->backlog)
+        queue->extra_bytes += TURN_BYTES / 8;
+    queue->marked = false;
+    queue->backlog = queue->dirty_names.count;
+    anima_error err;
+    return save_dirty(queue, TURN_BYTES + queue->extra_bytes, &err) != ANIMA_OK ||
+           TAILQ_EMPTY(&queue->dirty);
 }
 
 anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_record **changes,
                                       size_t *count, anima_error *err)
 {
-    for (uint32_t i = 0; i < queue->dirty.count; i++)
-        ANIMA_TRY(queue->save_avatar(queue->context, queue->dirty.items[i], err));
+    queue->backlog = queue->extra_bytes = 0;
+    ANIMA_TRY(save_dirty(queue, SIZE_MAX, err));
     if (!ANIMA_RESERVE(&queue->committing, queue->queued.count))
         return anima_no_memory(err);
     for (uint32_t i = 0; i < queue->queued.count; i++)
         queue->committing.items[queue->committing.count++] = queue->queued.items[i];
     queue->queued.count = 0;
-    unmark_all(queue);
     queue->committing_waiters = queue->waiters.count;
     queue->begun++;
     *changes = queue->committing.items;
@@ -277,7 +329,7 @@ void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failur
     }
     queue->failure.code = ANIMA_OK;
     queue->committed = queue->begun;
-    drop_changes(&queue->committing, 0);
+    drop_changes(queue, &queue->committing, 0);
     answer_waiters(queue, queue->committing_waiters, NULL);
 }
 
@@ -285,13 +337,12 @@ void anima_commit_queue_free(anima_commit_queue *queue)
 {
     if (!queue)
         return;
-    drop_changes(&queue->queued, 0);
-    drop_changes(&queue->committing, 0);
-    unmark_all(queue);
+    drop_changes(queue, &queue->queued, 0);
+    drop_changes(queue, &queue->committing, 0);
     free(queue->queued.items);
     free(queue->committing.items);
-    free(queue->dirty.items);
+
     free(queue->waiters.items);
-    anima_names_free(&queue->dirty_names);
+    anima_names_free_things(&queue->dirty_names);
     free(queue);
 }

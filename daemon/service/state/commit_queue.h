@@ -9,8 +9,16 @@
 
 typedef struct anima_commit_queue anima_commit_queue;
 
-/* Queues the record of a dirty avatar, as that avatar is when its group begins. */
-typedef anima_status anima_avatar_saver(void *context, const char *name, anima_error *err);
+/* Bounds the work of saving avatars in one turn of the loop. */
+typedef struct {
+    size_t bytes;    /* of JSON, that may still be written */
+    bool unfinished; /* the last avatar has had only some of its parts queued */
+} anima_save_budget;
+
+/* Queues the records of a dirty avatar as it is now, and takes their size off the budget. Each call
+ * makes some progress, however small the budget is. */
+typedef anima_status anima_avatar_saver(void *context, const char *name, anima_save_budget *budget,
+                                        anima_error *err);
 
 /* Returns NULL when memory runs out. */
 anima_commit_queue *anima_commit_queue_new(const anima_service_env *env,
@@ -43,7 +51,7 @@ anima_status anima_commit_queue_add(anima_commit_queue *queue, const anima_recor
 anima_status anima_commit_queue_add_json(anima_commit_queue *queue, anima_record record,
                                          anima_out *json, anima_error *err);
 
-/* A dirty avatar is saved once when the next group begins, however many commands changed it. */
+/* A dirty avatar is saved once for the next group, however many commands changed it. */
 anima_status anima_commit_queue_mark_dirty(anima_commit_queue *queue, const char *name,
                                            anima_error *err);
 void anima_commit_queue_unmark_dirty(anima_commit_queue *queue, const char *name);
@@ -75,8 +83,14 @@ bool anima_commit_queue_has_committed(const anima_commit_queue *queue, uint64_t 
 
 bool anima_commit_queue_wants_commit(const anima_commit_queue *queue);
 
-/* Gives the next group of changes, which any thread may read until the commit is ended. End the
- * commit even if this fails. The changes of a failed group come again at the head of the next. */
+/* Saves a few milliseconds' worth of the dirty avatars. Call it once in each turn of the loop until
+ * it returns true, and then begin the group at once. An avatar that changes meanwhile is saved
+ * again, so the group holds the state of one moment. */
+bool anima_commit_queue_prepare(anima_commit_queue *queue);
+
+/* Saves the avatars that are still dirty. Gives the next group of changes, which any thread may
+ * read until the commit is ended. End the commit even if this fails. The changes of a failed group
+ * come again at the head of the next. */
 anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_record **changes,
                                       size_t *count, anima_error *err);
 

@@ -43,7 +43,10 @@ anima_status anima_parse_record(const anima_record *record, anima_arena *arena, 
         anima_read_json(record->json, strlen(record->json), DEEPEST, arena, json, err);
     if (status == ANIMA_NO_MEMORY)
         return status;
-    return status == ANIMA_OK && cJSON_IsObject(*json) ? ANIMA_OK : anima_fail_damaged(record, err);
+    bool is_part = strcmp(record->kind, ANIMA_PART_RECORD) == 0;
+    if (status == ANIMA_OK && (cJSON_IsObject(*json) || (is_part && cJSON_IsArray(*json))))
+        return ANIMA_OK;
+    return anima_fail_damaged(record, err);
 }
 
 uint64_t anima_read_play_id(const cJSON *json)

@@ -11,6 +11,7 @@
 /* The service's own kinds. ANIMA_TOKEN_RECORD is another. */
 #define ANIMA_AVATAR_RECORD "avatar"
 #define ANIMA_KEY_RECORD "key"
+#define ANIMA_PART_RECORD "part" /* see parts.h */
 #define ANIMA_SCHEDULED_RECORD "scheduled"
 
 typedef struct {
@@ -23,8 +24,12 @@ typedef struct {
 typedef anima_status anima_record_reader(void *context, const anima_record *record,
                                          anima_error *err);
 
-/* Where the host keeps records. These functions must not call the service, except that `read` calls
- * its reader. */
+/* Passes one record to `read`, or does nothing if there is no such record. */
+typedef anima_status anima_record_getter(void *context, const char *kind, const char *name,
+                                         anima_record_reader *read, void *reader_context,
+                                         anima_error *err);
+
+/* Where the host keeps records. These functions must not call the service, except for a reader. */
 typedef struct {
     void *context;
     /* Reads every record of a kind, in the order that they were first put. */
@@ -33,12 +38,13 @@ typedef struct {
     void (*wake)(void *context);  /* there is something to commit */
     double (*now)(void *context); /* seconds, on a clock that keeps running between starts */
     void (*warn)(void *context, const char *message);
+    anima_record_getter *get; /* needed if `read` gives avatars, whose readers call it */
 } anima_store;
 
 /* The copy is one allocation: free its `kind`. Returns false when memory runs out. */
 bool anima_record_copy(const anima_record *record, anima_record *copy);
 
-/* Parses a record's JSON, which must be an object. */
+/* Parses a record's JSON, which must be an object. A part may also be an array. */
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
                                 anima_error *err);
 

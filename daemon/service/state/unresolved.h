@@ -20,6 +20,8 @@ typedef struct {
     cJSON *above;  /* in a stacked section: an array of the keys of the items beneath this one */
     double as_of;  /* the world time, in seconds, at which its `time` or `duration` was true */
     uint64_t play; /* in the section of plays: the id that the play had, or 0 */
+    /* Given when the item is stored. Whoever changes `params` sets it to 0. */
+    uint64_t stamp;
 } anima_item;
 
 /* The list owns the JSON of its items. Of two items for one thing, the later wins. */

@@ -67,6 +67,7 @@ typedef struct {
     struct anima_schedule *schedule;
     struct anima_replies *replies;
     struct anima_commit_queue *commits;
+    struct anima_part_index *parts;
     struct anima_metadata *metadata;
     struct anima_journal *journal;
     const struct anima_dispatch_hooks *hooks;
@@ -101,7 +102,8 @@ struct anima_call {
     bool restores;         /* it comes from the store, so it is not stored again */
     bool adopts;           /* its avatar comes from another node, so it is not announced as new */
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
-    anima_out *out;        /* positioned inside the open result */
+    struct anima_part_reader *parts; /* if it restores an avatar that is stored in parts */
+    anima_out *out;                  /* positioned inside the open result */
     anima_error *err;
     /* The request that waits for the answer. NULL for a scheduled call, a cue, or the host's own
      * call. */
