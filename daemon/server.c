@@ -11,6 +11,7 @@
 #include "daemon/declared_avatars.h"
 #include "daemon/models/registry_restore.h"
 #include "daemon/models/reloader.h"
+#include "daemon/platform/activity.h"
 #include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
@@ -74,6 +75,7 @@ static void on_event(void *context, const anima_event *event, const char *json, 
 
 static void before_tick(void *context)
 {
+    ANIMA_ACTIVITY("the trackers' commands");
     server *s = context;
     anima_inputs_step(s->inputs, anima_vts_avatar_with_face(s->vts));
     anima_vts_before_tick(s->vts);
@@ -81,6 +83,7 @@ static void before_tick(void *context)
 
 static void after_ticks(void *context)
 {
+    ANIMA_ACTIVITY("sending frames");
     server *s = context;
     anima_cluster_after_ticks(s->cluster);
     if (!s->ready) /* a node ticks before its other parts have started */
@@ -132,6 +135,7 @@ static void add_to_status(void *context, anima_out *out)
 {
     server *s = context;
     anima_ticker_write_status(&s->ticker, out);
+    anima_out_integer(out, "io_stalls", anima_io_stalls(s->io));
     if (s->cluster)
         anima_cluster_write_status(s->cluster, out);
     else
@@ -168,6 +172,7 @@ static void let_go(void *context, const char *avatar)
 
 static void reload_everything(server *s)
 {
+    ANIMA_ACTIVITY("a reload of the config");
     anima_error err;
     if (anima_reconfigure(s->config, &s->latest_config, &s->engine.library, &s->unspawned, &err) !=
         ANIMA_OK) {
@@ -361,6 +366,7 @@ static anima_status run(server *s, anima_error *err)
     say_ready(s);
     anima_systemd_notify("READY=1");
     anima_watchdog_start(&s->watchdog, &s->loop, &s->ticker);
+    anima_log_start_queue();
     uv_run(&s->loop, UV_RUN_DEFAULT);
     anima_systemd_notify("STOPPING=1");
     return anima_cluster_check_fatal(s->cluster, err);
@@ -413,5 +419,6 @@ anima_status anima_serve(anima_config *config, anima_error *err)
     if (s.interrupted && !s.ready) /* a signal came while the node waited for its cluster */
         status = ANIMA_OK;
     stop(&s);
+    anima_log_flush();
     return status;
 }

@@ -65,6 +65,8 @@
  * @property {number} load
  * @property {{p50: number, p99: number}} tick_cost
  * @property {{missed: number, lost: number}} ticks
+ * @property {{max: number}} tick_gap
+ * @property {{count: number, longest_gap: number, cause?: string}} stalls
  */
 
 /**

@@ -1,6 +1,8 @@
 /* Queues each audio decode on libuv's thread pool. */
 #include "daemon/audio/decode_pool.h"
 
+#include "daemon/platform/activity.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -17,6 +19,7 @@ static void run_off_the_loop(uv_work_t *work)
 
 static void on_done(uv_work_t *work, int cancelled)
 {
+    ANIMA_ACTIVITY("decoded audio");
     (void)cancelled;
     task *t = work->data;
     anima_decode_pool *pool = t->pool;

@@ -1,7 +1,9 @@
-/* Runs the ticks that are due, and measures their cost and lateness. */
+/* Runs the ticks that are due, and measures their cost, their lateness and the gaps between them.
+ */
 #include "daemon/clock/ticker.h"
 
 #include "daemon/platform/log.h"
+#include "daemon/platform/scheduling.h"
 
 #include <math.h>
 
@@ -27,11 +29,17 @@ static bool needs_steps(const anima_ticker *ticker)
     return ticker->follows || anima_service_needs_steps(ticker->service);
 }
 
+static void add_timing(const anima_ticker *ticker, anima_timings *timings, uint64_t nanoseconds)
+{
+    anima_timings_add(timings, nanoseconds,
+                      (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
+}
+
 /* One stall in the middle of a tick must not pass for an overload, so each sample is capped. */
 static void note_cost(anima_ticker *ticker, uint64_t cost)
 {
     double rate = ticker->deadlines.rate;
-    anima_timings_add(&ticker->cost, cost, (uint64_t)(TIMING_WINDOW_SECONDS * rate));
+    add_timing(ticker, &ticker->cost, cost);
     double seconds = (double)cost / ANIMA_NS_PER_SECOND;
     double load = fmin(seconds * rate, 4 * fmax(ticker->load, 1));
     double weight = fmin(fmax(seconds, 1 / rate) / LOAD_SECONDS, 0.1);
@@ -67,8 +75,7 @@ static void skip_long_stall(anima_ticker *ticker, uint64_t now)
 static void run_tick(anima_ticker *ticker, uint64_t now)
 {
     uint64_t due = next_deadline(ticker); /* a cluster may have moved it since the alarm was set */
-    anima_timings_add(&ticker->lateness, now > due ? now - due : 0,
-                      (uint64_t)(TIMING_WINDOW_SECONDS * ticker->deadlines.rate));
+    add_timing(ticker, &ticker->lateness, now > due ? now - due : 0);
     if (ticker->before_tick)
         ticker->before_tick(ticker->context);
     anima_service_step(ticker->service);
@@ -76,10 +83,10 @@ static void run_tick(anima_ticker *ticker, uint64_t now)
     ticker->missed += next_deadline(ticker) <= now;
 }
 
-static void on_alarm(void *context)
+static void run_due_ticks(anima_ticker *ticker)
 {
-    anima_ticker *ticker = context;
     uint64_t now = uv_hrtime(), turn_ends = now + CATCH_UP_TURN_NS;
+    ANIMA_ACTIVITY("the tick itself");
     skip_long_stall(ticker, now);
     for (bool last = false; !last;) {
         uint64_t began = now;
@@ -92,6 +99,14 @@ static void on_alarm(void *context)
         }
         note_cost(ticker, now - began);
     }
+}
+
+static void on_alarm(void *context)
+{
+    anima_ticker *ticker = context;
+    run_due_ticks(ticker);
+    ticker->stalls.holds_lines = ticker->overloaded;
+    add_timing(ticker, &ticker->gap, anima_stalls_end_span(&ticker->stalls));
     if (needs_steps(ticker)) {
         anima_alarm_set(&ticker->alarm, next_deadline(ticker));
         return;
@@ -99,6 +114,7 @@ static void on_alarm(void *context)
     anima_alarm_clear(&ticker->alarm);
     ticker->asleep = true;
     ticker->load = 0;
+    anima_stalls_flush(&ticker->stalls);
 }
 
 /* Whatever gave the service work, the loop passes here before it waits again. */
@@ -108,6 +124,7 @@ static void wake_if_needed(uv_prepare_t *handle)
     if (!ticker->asleep || !needs_steps(ticker))
         return;
     ticker->asleep = false;
+    anima_stalls_begin_span(&ticker->stalls);
     anima_alarm_set(&ticker->alarm, next_deadline(ticker));
 }
 
@@ -130,6 +147,10 @@ void anima_ticker_start(anima_ticker *ticker, uv_loop_t *loop, anima_service *se
     ticker->asleep = true;
     ticker->started = uv_hrtime();
     ticker->deadlines = anima_deadlines_start(config->rate, config->catch_up, ticker->started);
+    anima_stalls_start(&ticker->stalls,
+                       (anima_stall_settings){"no tick for",
+                                              (uint64_t)(ANIMA_NS_PER_SECOND / config->rate),
+                                              uv_hrtime, anima_thread_cpu_time});
     anima_alarm_open(&ticker->alarm, loop, config->precise_timer, on_alarm, ticker);
     uv_prepare_init(loop, &ticker->before_wait);
     ticker->before_wait.data = ticker;
@@ -150,6 +171,7 @@ void anima_ticker_stop(anima_ticker *ticker)
         return;
     uv_close((uv_handle_t *)&ticker->before_wait, NULL);
     anima_alarm_close(&ticker->alarm);
+    anima_stalls_stop(&ticker->stalls);
 }
 
 static void write_seconds(anima_out *out, const char *key, uint64_t nanoseconds)
@@ -178,5 +200,12 @@ void anima_ticker_write_status(const anima_ticker *ticker, anima_out *out)
     anima_out_end_object(out);
     write_timings(out, "tick_cost", &ticker->cost);
     write_timings(out, "tick_lateness", &ticker->lateness);
+    write_timings(out, "tick_gap", &ticker->gap);
+    anima_out_object(out, "stalls");
+    anima_out_integer(out, "count", ticker->stalls.count);
+    write_seconds(out, "longest_gap", ticker->stalls.longest.length);
+    if (*ticker->stalls.longest.cause)
+        anima_out_text(out, "cause", ticker->stalls.longest.cause);
+    anima_out_end_object(out);
     anima_out_float(out, "load", (float)ticker->load);
 }

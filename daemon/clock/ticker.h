@@ -3,6 +3,7 @@
 #define ANIMA_DAEMON_CLOCK_TICKER_H
 
 #include "daemon/clock/deadlines.h"
+#include "daemon/clock/stalls.h"
 #include "daemon/clock/timings.h"
 #include "daemon/config/config.h"
 #include "daemon/platform/alarm.h"
@@ -28,6 +29,8 @@ typedef struct {
     int64_t lost;     /* ticks' worth of time that was given up */
     double load;      /* the cost of a tick as a share of the time that it has */
     anima_timings cost, lateness;
+    anima_timings gap; /* from one frame to the next, unless the ticker slept in between */
+    anima_stalls stalls;
 } anima_ticker;
 
 /* Tick 0 is due at once. `after_ticks` is called when there is a new frame to send out: after each

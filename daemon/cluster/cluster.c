@@ -2,6 +2,7 @@
 #include "daemon/cluster/internal.h"
 #include "daemon/cluster/nats/driver.h"
 #include "daemon/config/nats_urls.h"
+#include "daemon/platform/activity.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -16,12 +17,14 @@ typedef struct {
 
 static void on_turn(uv_idle_t *handle)
 {
+    ANIMA_ACTIVITY("the cluster's work");
     uv_idle_stop(handle);
     anima_node_turn(handle->data);
 }
 
 static void on_upkeep(uv_timer_t *timer)
 {
+    ANIMA_ACTIVITY("the cluster's upkeep");
     anima_node_upkeep(timer->data);
 }
 

@@ -1,6 +1,7 @@
 /* Queues requests to reload, and runs their loads on libuv's thread pool. */
 #include "daemon/models/reloader.h"
 
+#include "daemon/platform/activity.h"
 #include "daemon/platform/log.h"
 
 #include <stdlib.h>
@@ -38,6 +39,7 @@ static void read_off_the_loop(uv_work_t *work)
 
 static void on_read(uv_work_t *work, int cancelled)
 {
+    ANIMA_ACTIVITY("a reload of models");
     (void)cancelled;
     anima_reloader *reloader = work->data;
     anima_out result = {0};

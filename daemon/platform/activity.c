@@ -54,6 +54,12 @@ void anima_activity_end(const anima_activity *outer)
     attached->current = *outer;
 }
 
+void anima_activity_set_token(const char *id)
+{
+    if (attached)
+        strncpy(attached->current.token, id, sizeof attached->current.token - 1);
+}
+
 void anima_profile_attach(anima_profile *profile)
 {
     attached = profile;

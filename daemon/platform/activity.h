@@ -1,12 +1,10 @@
-/* Names what a thread is doing, so that a stall can be put down to its cause. Code marks a piece of
- * work like this, on any thread:
+/* Names what a thread is doing, so that a stall can be put down to its cause. This line names the
+ * rest of its block, on any thread:
  *
- *     anima_activity outer = anima_activity_begin((anima_activity){"a reload"});
- *     ...
- *     anima_activity_end(&outer);
+ *     ANIMA_ACTIVITY("a reload");
  *
- * Activities nest, and time counts only for the innermost. Each call reads the clock once, and does
- * nothing on a thread that has no profile. */
+ * Activities nest, and time counts only for the innermost. One reads the clock as it begins and as
+ * it ends, and does nothing on a thread that has no profile. */
 #ifndef ANIMA_DAEMON_PLATFORM_ACTIVITY_H
 #define ANIMA_DAEMON_PLATFORM_ACTIVITY_H
 
@@ -22,6 +20,14 @@ typedef struct {
     uint64_t connection; /* whom it is for, or 0 */
     char token[ANIMA_ACTIVITY_TOKEN_BYTES]; /* the id of their token, or "" */
 } anima_activity;
+
+/* The arguments are the members of an anima_activity, of which the name is enough. */
+#define ANIMA_ACTIVITY(...)                                                                        \
+    __attribute__((cleanup(anima_activity_end), unused)) const anima_activity outer_activity =     \
+        anima_activity_begin((anima_activity){__VA_ARGS__})
+
+/* Gives the current activity a token's id. */
+void anima_activity_set_token(const char *id);
 
 /* Returns the activity that this one interrupts, for anima_activity_end. */
 anima_activity anima_activity_begin(anima_activity activity);

@@ -2,17 +2,20 @@
 #include "daemon/platform/log.h"
 
 #include "core/base/utf8.h"
+#include "daemon/platform/log_queue.h"
 
 #include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
 enum { MESSAGE_BYTES = 2048, ESCAPE_BYTES = 4, PREFIX_BYTES = 32 };
+enum { LINE_BYTES = PREFIX_BYTES + MESSAGE_BYTES * ESCAPE_BYTES };
 
 const char *const anima_log_level_names[] = {"error", "warning", "info", "debug", NULL};
 
 static _Atomic anima_log_level threshold = ANIMA_LOG_INFO;
 static bool for_journal;
+static anima_log_queue *_Atomic queue; /* never freed, since any thread may log until the exit */
 
 void anima_log_write_for_journal(void)
 {
@@ -49,37 +52,61 @@ static size_t escape(const char *text, char *out)
     return size;
 }
 
-__attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *prefix,
-                                                        const char *format, va_list args)
+/* Returns the size of the line, which has no NUL. */
+__attribute__((format(printf, 3, 0))) static size_t
+format_line(char line[LINE_BYTES], const char *prefix, const char *format, va_list args)
 {
-    char message[MESSAGE_BYTES], line[PREFIX_BYTES + MESSAGE_BYTES * ESCAPE_BYTES];
+    char message[MESSAGE_BYTES];
     vsnprintf(message, sizeof message, format, args);
     size_t size = (size_t)snprintf(line, PREFIX_BYTES, "%s", prefix);
     size += escape(message, line + size);
     line[size++] = '\n';
-    fwrite(line, 1, size, file);
+    return size;
+}
+
+static void write_prefix(char prefix[PREFIX_BYTES], anima_log_level level)
+{
+    static const int syslog_priorities[] = {3, 4, 6, 7};
+    if (for_journal)
+        snprintf(prefix, PREFIX_BYTES, "<%d>", syslog_priorities[level]);
+    else
+        snprintf(prefix, PREFIX_BYTES, "animad: %s: ", anima_log_level_names[level]);
+}
+
+void anima_log_start_queue(void)
+{
+    char prefix[PREFIX_BYTES];
+    write_prefix(prefix, ANIMA_LOG_WARNING);
+    queue = anima_log_queue_new(fileno(stderr), prefix);
+}
+
+void anima_log_flush(void)
+{
+    if (queue)
+        anima_log_queue_flush(queue);
 }
 
 void anima_log(anima_log_level level, const char *format, ...)
 {
     if (level > threshold)
         return;
-    static const int syslog_priorities[] = {3, 4, 6, 7};
-    char prefix[PREFIX_BYTES];
-    if (for_journal)
-        snprintf(prefix, sizeof prefix, "<%d>", syslog_priorities[level]);
-    else
-        snprintf(prefix, sizeof prefix, "animad: %s: ", anima_log_level_names[level]);
+    char prefix[PREFIX_BYTES], line[LINE_BYTES];
+    write_prefix(prefix, level);
     va_list args;
     va_start(args, format);
-    print(stderr, prefix, format, args);
+    size_t size = format_line(line, prefix, format, args);
     va_end(args);
+    if (queue)
+        anima_log_queue_add(queue, line, size);
+    else
+        fwrite(line, 1, size, stderr);
 }
 
 void anima_print_line(FILE *file, const char *format, ...)
 {
+    char line[LINE_BYTES];
     va_list args;
     va_start(args, format);
-    print(file, "", format, args);
+    fwrite(line, 1, format_line(line, "", format, args), file);
     va_end(args);
 }

@@ -23,6 +23,12 @@ void anima_log_set_level(anima_log_level level);
 /* Makes lines start with a syslog priority, such as <4>. Call it before any thread starts. */
 void anima_log_write_for_journal(void);
 
+/* From now on, logging never waits for a slow or full standard error: see log_queue.h. */
+void anima_log_start_queue(void);
+
+/* Waits until the queue is written, but for a second at most. */
+void anima_log_flush(void);
+
 /* The whole message is escaped, so users' text cannot start a line or steer a terminal. */
 void anima_log(anima_log_level level, const char *format, ...) ANIMA_PRINTF(2);
 

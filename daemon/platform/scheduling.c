@@ -1,9 +1,10 @@
-/* Switches a thread between Linux's SCHED_OTHER and SCHED_BATCH. */
+/* Switches a thread between Linux's SCHED_OTHER and SCHED_BATCH, and reads its CPU clock. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for SCHED_BATCH */
 
 #include "daemon/platform/scheduling.h"
 
 #include <sched.h>
+#include <time.h>
 
 void anima_schedule_as_batch(bool batch)
 {
@@ -21,4 +22,11 @@ void anima_schedule_as_batch(bool batch)
 #else
     (void)batch;
 #endif
+}
+
+uint64_t anima_thread_cpu_time(void)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }

@@ -1,5 +1,6 @@
 /* The JSON-RPC 2.0 envelope: splits a message into requests, and joins their outcomes. */
 #include "core/base/json_fields.h"
+#include "daemon/platform/activity.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/state/stored_commands.h"
@@ -131,6 +132,9 @@ static anima_status run_request(anima_service *service, anima_call *call,
     const cJSON *params;
     ANIMA_TRY(anima_table_find(call->modules->table, anima_text(envelope, "method"), &call->method,
                                call->err));
+    ANIMA_ACTIVITY(call->request->batched ? "a batch of" : "a request for", call->method->name,
+                   call->connection);
+    anima_activity_set_token(call->token ? call->token->id : "");
     ANIMA_TRY(read_params(call, envelope, &params));
     ANIMA_TRY(anima_meter(call, caller));
     anima_tick tick = (anima_tick)anima_number(envelope, "at");

@@ -1,3 +1,4 @@
+#include "daemon/platform/activity.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/feature_list.h"
@@ -167,6 +168,7 @@ uint64_t anima_service_connect(anima_service *service)
 
 void anima_service_disconnect(anima_service *service, uint64_t connection)
 {
+    ANIMA_ACTIVITY("a disconnect", .connection = connection);
     const anima_modules *m = &service->modules;
     if (connection == 0)
         return;

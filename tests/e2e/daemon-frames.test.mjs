@@ -10,15 +10,6 @@ import { command, linearMotion, simulate, tempFolder, tinyModel } from './suppor
 const configWith = (text) => path.join(tempFolder({ c: text }), 'c');
 const spawn = (avatar, model = 'demo') => ({ id: 1, method: 'avatar.spawn', params: { avatar, model } });
 
-/** Stops the daemon until some time has passed. */
-async function suspend(daemon, ms) {
-  daemon.signal('SIGSTOP');
-  await until(() => /^State:\sT/m.test(fs.readFileSync(`/proc/${daemon.pid}/status`, 'utf8')));
-  const stopped = performance.now();
-  await until(() => performance.now() - stopped >= ms);
-  daemon.signal('SIGCONT');
-}
-
 /** The frames are those of a run with no clock, in which `a` is spawned at this tick. */
 function assertAsSimulated(frames, tick) {
   const ticks = frames.at(-1).tick + 1;
@@ -62,7 +53,7 @@ test('a short stall is made up for, and only its newest frame is sent', async (t
   const daemon = await startDaemon(t, { config: configWith('[clock]\ncatch_up = 60') });
   const subscriber = await daemon.subscribe();
   const { tick } = (await daemon.send(spawn('a'))).result;
-  await suspend(daemon, 400);
+  await daemon.suspend(400);
   const last = await subscriber.frame('a', (await daemon.call('server.status')).tick + 25);
   const { ticks } = await daemon.call('server.status');
   assert.ok(ticks.missed >= 22 && ticks.lost === 0, JSON.stringify(ticks));
@@ -75,7 +66,7 @@ test('after a long stall it goes on calmly from where it stopped, and counts the
   const subscriber = await daemon.subscribe();
   const { tick } = (await daemon.send(spawn('a'))).result;
   await subscriber.frame('a', tick + 5);
-  await suspend(daemon, 500);
+  await daemon.suspend(500);
   await daemon.logged(/warning: fell \d+\.\d+ s behind the clock/);
   const status = await daemon.call('server.status');
   assert.ok(status.ticks.lost >= 28 && status.tick + status.ticks.lost <= status.uptime * 60 + 1);

@@ -15,6 +15,9 @@ const FIGURES = {
   '99th percentile': ({ tick_cost }) => milliseconds(tick_cost.p99),
   'Ticks run late': ({ ticks }) => String(ticks.missed),
   'Ticks lost': ({ ticks }) => String(ticks.lost),
+  'Recent longest gap': ({ tick_gap }) => milliseconds(tick_gap.max),
+  'Longest gap': ({ stalls }) => milliseconds(stalls.longest_gap),
+  Stalls: ({ stalls }) => String(stalls.count),
   Version: ({ version }) => version,
 };
 
@@ -23,7 +26,11 @@ export function loadPanel(dashboard) {
   const share = el('strong');
   const canvas = el('canvas', { role: 'img', 'aria-label': 'Tick load over the last minute' });
   const list = el('dl');
-  const element = panel('load', 'Tick load', [share], canvas, list);
+  const cause = el('p');
+  const element = panel('load', 'Tick load', [share], canvas, list, cause);
+  dashboard.on('status', (status) => {
+    setText(cause, status.stalls?.cause ? `Longest stall: ${status.stalls.cause}` : '');
+  });
   for (const [label, read] of Object.entries(FIGURES)) {
     const value = el('dd');
     list.append(el('dt', {}, label), value);

@@ -2,6 +2,7 @@
 #include "daemon/adapters/inputs/internal.h"
 
 #include "daemon/adapters/tracking/command.h"
+#include "daemon/platform/activity.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/state/journal.h"
 
@@ -126,6 +127,7 @@ static bool repeats(anima_input *input, char *text, size_t size)
 static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
                         const struct sockaddr *sender, unsigned flags)
 {
+    ANIMA_ACTIVITY("a tracker's packet");
     anima_input *input = socket->data;
     const anima_input_settings *settings = &input->settings;
     anima_sample *sample = &input->inputs->sample;

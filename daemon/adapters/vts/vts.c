@@ -3,6 +3,7 @@
 #include "daemon/adapters/vts/events.h"
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/plugins.h"
+#include "daemon/platform/activity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,7 @@ static void answer_queued(vts_session *session)
 
 static void take_turn(uv_timer_t *timer)
 {
+    ANIMA_ACTIVITY("the VTube Studio API");
     anima_vts *vts = timer->data;
     for (uint32_t i = vts->sessions.count; i-- > 0;) {
         vts_session *session = vts->sessions.items[i];

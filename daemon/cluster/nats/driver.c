@@ -1,6 +1,8 @@
 /* Converts between libnats's messages and the connection's, and shares the loop's time. */
 #include "daemon/cluster/nats/driver.h"
 
+#include "daemon/platform/activity.h"
+
 #include <sodium.h>
 
 /* Events are read for TURN_NS, and then a tick gets its turn. A backlog gets as long as the rest of
@@ -66,6 +68,7 @@ static void deliver(anima_nats_connection *nats, const anima_nats_event *event)
 
 static void on_wake(uv_async_t *wake)
 {
+    ANIMA_ACTIVITY("the cluster's messages");
     anima_nats_driver *driver = wake->data;
     uint64_t now = uv_hrtime(), share = driver->paused_at ? now - driver->paused_at : 0;
     share = share > LONGEST_TURN_NS ? LONGEST_TURN_NS : share;

@@ -1,6 +1,7 @@
 #include "daemon/service/dispatch/dispatch.h"
 
 #include "core/base/json_fields.h"
+#include "daemon/platform/activity.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
@@ -202,6 +203,8 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
 static void run_unattended(const anima_modules *modules, const anima_scheduled *command,
                            bool implied)
 {
+    ANIMA_ACTIVITY("a scheduled", command->call.method->name, command->call.connection);
+    anima_activity_set_token(command->call.token);
     anima_arena arena = {0};
     anima_out discarded = {.failed = true}; /* so that writing to it does nothing */
     anima_error err;

@@ -1,5 +1,6 @@
 #include "daemon/service/state/commit_queue.h"
 
+#include "daemon/platform/activity.h"
 #include "daemon/service/base/alloc.h"
 
 #include <stdarg.h>
@@ -256,6 +257,7 @@ bool anima_commit_queue_wants_commit(const anima_commit_queue *queue)
 /* Saves dirty avatars until the budget is spent. */
 static anima_status save_dirty(anima_commit_queue *queue, size_t bytes, anima_error *err)
 {
+    ANIMA_ACTIVITY("preparing a commit");
     anima_save_budget budget = {bytes};
     for (dirty_avatar *avatar = TAILQ_FIRST(&queue->dirty), *next; avatar && budget.bytes > 0;
          avatar = next) {
@@ -317,6 +319,7 @@ static void answer_waiters(anima_commit_queue *queue, uint32_t count, const anim
 
 void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failure)
 {
+    ANIMA_ACTIVITY("answering for a commit");
     if (failure) {
         anima_error refusal;
         anima_error_set(&refusal, ANIMA_NOT_DURABLE,

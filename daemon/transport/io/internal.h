@@ -4,6 +4,8 @@
 
 #include "daemon/transport/io/session.h"
 
+#include "daemon/clock/loop_watch.h"
+
 #include <stdatomic.h>
 
 /* A message on its way to the service, and then its answer on the way back. */
@@ -24,6 +26,7 @@ typedef struct {
     anima_io *io;
     uv_thread_t thread;
     anima_task stop;
+    anima_loop_watch watch;
 } anima_io_worker;
 
 struct anima_session {

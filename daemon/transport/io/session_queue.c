@@ -1,6 +1,8 @@
 /* Hands the sessions' messages to the service, one from each session in turn, between ticks. */
 #include "daemon/transport/io/internal.h"
 
+#include "daemon/platform/activity.h"
+
 #include <stdlib.h>
 
 enum {
@@ -81,6 +83,7 @@ static void run_message(anima_session_queue *queue, anima_queued_message *messag
     }
     if (!session->number)
         session->number = anima_service_connect(queue->service);
+    ANIMA_ACTIVITY("reading a message", .connection = session->number);
     anima_caller caller = {.connection = session->number,
                            .always_answer = session->ops->always_answer,
                            .answer = on_answer,

@@ -20,6 +20,12 @@ static void run_loop(void *loop)
     uv_run(loop, UV_RUN_DEFAULT);
 }
 
+static void run_thread(void *context)
+{
+    anima_io_worker *worker = context;
+    anima_run_watched_loop(&worker->watch, &worker->public.loop, "an I/O thread was busy for");
+}
+
 static anima_status start_thread(anima_io *io, anima_error *err)
 {
     anima_io_worker *worker = &io->workers[io->count];
@@ -31,8 +37,7 @@ static anima_status start_thread(anima_io *io, anima_error *err)
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot start a loop: %s", uv_strerror(failure));
     anima_status status = anima_mailbox_open(&thread->mailbox, &thread->loop, err);
-    if (status == ANIMA_OK &&
-        (failure = uv_thread_create(&worker->thread, run_loop, &thread->loop))) {
+    if (status == ANIMA_OK && (failure = uv_thread_create(&worker->thread, run_thread, worker))) {
         status = anima_fail(err, ANIMA_IO, "cannot start a thread: %s", uv_strerror(failure));
         anima_mailbox_close(&thread->mailbox);
         run_loop(&thread->loop);
@@ -74,6 +79,14 @@ unsigned anima_io_thread_count(const anima_io *io)
 anima_io_thread *anima_io_thread_at(anima_io *io, unsigned index)
 {
     return &io->workers[index].public;
+}
+
+int64_t anima_io_stalls(const anima_io *io)
+{
+    int64_t count = 0;
+    for (unsigned i = 0; io && i < io->count; i++)
+        count += io->workers[i].watch.count;
+    return count;
 }
 
 void anima_io_leave_service(anima_io *io)

@@ -25,6 +25,9 @@ anima_status anima_io_start(uv_loop_t *loop, anima_service *service, anima_ticke
 unsigned anima_io_thread_count(const anima_io *io);
 anima_io_thread *anima_io_thread_at(anima_io *io, unsigned index);
 
+/* How many turns of all the threads were long enough to be stalls. `io` may be NULL. */
+int64_t anima_io_stalls(const anima_io *io);
+
 /* Stopping has three steps, each of which accepts NULL. The first comes just before the service is
  * freed, and from then on sessions get empty answers. The second comes when the transports have
  * closed their sessions and handles; it waits for the threads to end, after which the caller may

@@ -2,6 +2,7 @@
 #include "daemon/transport/site/internal.h"
 
 #include "core/anima.h"
+#include "core/base/json_fields.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>
@@ -24,6 +25,10 @@ static const metric metrics[] = {
     {"tick_load_ratio", NULL, "load", "The cost of a tick as a share of the time that it has."},
     {"tick_cost_seconds", NULL, "tick_cost", "How long recent ticks took.", "stat"},
     {"tick_lateness_seconds", NULL, "tick_lateness", "How late recent ticks began.", "stat"},
+    {"tick_gap_seconds", NULL, "tick_gap", "The time from one recent tick to the next.", "stat"},
+    {"tick_longest_gap_seconds", "stalls", "longest_gap", "The longest time between two ticks."},
+    {"stalls_total", "stalls", "count", "Gaps between ticks that were over 50 ms."},
+    {"io_stalls_total", NULL, "io_stalls", "Turns of an I/O thread that were over 50 ms."},
     {"models", NULL, "models", "Loaded models."},
     {"avatars", NULL, "avatars", "Avatars in the world."},
     {"avatars_resting", NULL, "resting", "Avatars that the last tick could skip."},
@@ -89,12 +94,23 @@ static void write_metric(const metric *row, const cJSON *status, anima_out *out)
                          item->valuedouble);
 }
 
+/* A cause is made of the daemon's own words, ids and numbers, so it needs no escapes. */
+static void write_stall_cause(const cJSON *status, anima_out *out)
+{
+    const char *cause = anima_json_text(anima_json_get(status, "stalls"), "cause", NULL);
+    if (!cause)
+        return;
+    write_heading("longest_stall_info", "What caused the longest time between two ticks.", out);
+    anima_out_format(out, "anima_longest_stall_info{cause=\"%s\"} 1\n", cause);
+}
+
 static void write_metrics(const cJSON *status, const cJSON *cluster, anima_out *out)
 {
     write_heading("build_info", "The daemon's version.", out);
     anima_out_format(out, "anima_build_info{version=\"%s\"} 1\n", ANIMA_VERSION);
     for (size_t i = 0; i < ANIMA_COUNT(metrics); i++)
         write_metric(&metrics[i], status, out);
+    write_stall_cause(status, out);
     for (size_t i = 0; i < ANIMA_COUNT(cluster_metrics); i++)
         write_metric(&cluster_metrics[i], cluster, out);
 }

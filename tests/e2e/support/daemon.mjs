@@ -1,6 +1,7 @@
 // Starts the real daemon for a test, on ports that the system picks.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import fs from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 
 import { tempFolder } from './files.mjs';
@@ -122,6 +123,15 @@ class Daemon {
 
   signal(name) {
     this.process.kill(name);
+  }
+
+  /** Stops the process until some time has passed. */
+  async suspend(ms) {
+    this.signal('SIGSTOP');
+    await until(() => /^State:\sT/m.test(fs.readFileSync(`/proc/${this.pid}/status`, 'utf8')));
+    const stopped = performance.now();
+    await until(() => performance.now() - stopped >= ms);
+    this.signal('SIGCONT');
   }
 
   /** Fails unless the daemon exits with 0, so that a sanitizer's finding fails the test. */
