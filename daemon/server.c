@@ -182,6 +182,8 @@ static void reload_everything(server *s)
     anima_engine_apply_limits(&s->engine, s->config);
     anima_budget_configure(anima_io_thread_at(s->io, 0)->budget, s->config);
     anima_control_apply_limits(s->control);
+    anima_listener_reconfigure(s->http, s->config);
+    anima_vts_reconfigure(s->vts);
     anima_publisher_reconfigure(s->publisher);
     anima_reloader_ask(&s->reloader, NULL, NULL);
     s->reloading = s->reloader.busy;
@@ -296,14 +298,13 @@ static anima_status open_listeners(server *s, anima_error *err)
 {
     const anima_config *config = s->config;
     anima_service *service = s->engine.service;
-    ANIMA_TRY(anima_io_start(&s->loop, service, &s->ticker, config, &s->io, err));
     if (config->control && anima_control_open(s->io, config, &s->control, err) != ANIMA_OK)
         return anima_error_within(err, "control");
     if (config->publish &&
         anima_publisher_open(&s->loop, service, &s->ticker, config, &s->publisher, err) != ANIMA_OK)
         return anima_error_within(err, "publish");
-    if (config->http && anima_http_open(&s->site, &s->loop, &s->engine, &s->ticker, config,
-                                        &s->http, err) != ANIMA_OK)
+    if (config->http &&
+        anima_http_open(&s->site, s->io, &s->engine, config, &s->http, err) != ANIMA_OK)
         return anima_error_within(err, "http");
     return ANIMA_OK;
 }
@@ -345,7 +346,8 @@ static anima_status run(server *s, anima_error *err)
     ANIMA_TRY(anima_outputs_start(&s->outputs, &s->loop, s->engine.service, s->config, err));
     if (s->config->check_config)
         return report_config(s, err);
-    if (anima_vts_open(&s->loop, s->engine.service, &s->ticker, s->config, &s->vts, err) !=
+    ANIMA_TRY(anima_io_start(&s->loop, s->engine.service, &s->ticker, s->config, &s->io, err));
+    if (anima_vts_open(&s->loop, s->io, s->engine.service, &s->ticker, s->config, &s->vts, err) !=
         ANIMA_OK)
         return anima_error_within(err, "vts");
     if (anima_vts_url(s->vts))

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 enum { WANTED_DESCRIPTORS = 32768 };
 
@@ -19,6 +21,17 @@ lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket)
     if (uv_fileno((const uv_handle_t *)socket, &descriptor) != 0)
         return -1;
     return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+void anima_descriptor_close(lws_sockfd_type socket)
+{
+    close(socket);
+}
+
+size_t anima_descriptor_peek(lws_sockfd_type socket, char *bytes, size_t most)
+{
+    ssize_t size = recv(socket, bytes, most, MSG_PEEK);
+    return size > 0 ? (size_t)size : 0;
 }
 
 /* libwebsockets fills 16 bytes of tables for each descriptor that the process may have, which in a

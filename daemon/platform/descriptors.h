@@ -11,6 +11,12 @@ void anima_ignore_write_signals(void);
 /* Duplicates the socket's descriptor, so that it outlasts the handle. Negative on failure. */
 lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket);
 
+void anima_descriptor_close(lws_sockfd_type socket);
+
+/* Copies what has arrived on a socket that does not block, and leaves it unread. Returns how much.
+ */
+size_t anima_descriptor_peek(lws_sockfd_type socket, char *bytes, size_t most);
+
 /* Calls lws_create_context, after raising the limit on open files to suit many renderers. */
 struct lws_context *anima_descriptors_create_context(const struct lws_context_creation_info *info);
 

@@ -11,11 +11,16 @@
 #include <stdbool.h>
 
 static atomic_bool enabled;
-static _Thread_local bool is_loop_thread; /* where libwebsockets runs, which needs no lock */
+static _Thread_local bool is_exempt;
 
 void anima_nats_enable_workarounds(void)
 {
-    enabled = is_loop_thread = true;
+    enabled = true;
+}
+
+void anima_nats_exempt_this_thread(void)
+{
+    is_exempt = true;
 }
 
 /* libnats's threads are still running at exit, and may be freeing a connection. So OpenSSL must not
@@ -61,7 +66,7 @@ static int unlock_after(const SSL *ssl, int result)
 
 int SSL_read(SSL *ssl, void *buf, int num)
 {
-    if (!enabled || is_loop_thread)
+    if (!enabled || is_exempt)
         return real_read.read(ssl, buf, num);
     pthread_mutex_lock(&lock);
     return unlock_after(ssl, real_read.read(ssl, buf, num));
@@ -69,7 +74,7 @@ int SSL_read(SSL *ssl, void *buf, int num)
 
 int SSL_write(SSL *ssl, const void *buf, int num)
 {
-    if (!enabled || is_loop_thread)
+    if (!enabled || is_exempt)
         return real_write.write(ssl, buf, num);
     pthread_mutex_lock(&lock);
     return unlock_after(ssl, real_write.write(ssl, buf, num));

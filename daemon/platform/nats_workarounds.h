@@ -2,8 +2,11 @@
 #ifndef ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 #define ANIMA_DAEMON_PLATFORM_NATS_WORKAROUNDS_H
 
-/* From now on, SSL_read and SSL_write take one lock on every thread but the caller's. Call it on
- * the loop's thread, before the first connection to NATS. */
+/* From now on, SSL_read and SSL_write take one lock. Call it before the first connection to NATS.
+ */
 void anima_nats_enable_workarounds(void);
+
+/* Spares the caller's thread that lock. It is for the threads on which libwebsockets runs. */
+void anima_nats_exempt_this_thread(void);
 
 #endif

@@ -12,7 +12,8 @@ enum {
     VTS_MAX_NAME = 32,                     /* characters */
     VTS_NAME_BYTES = 4 * VTS_MAX_NAME + 1, /* as UTF-8, with the NUL */
     VTS_MAX_REQUEST_ID = 64,
-    VTS_HASH_BYTES = 65, /* of a token or its hash: 64 hex digits */
+    VTS_MAX_REQUEST = 256 << 10, /* bytes; a longer one would take too long to parse */
+    VTS_HASH_BYTES = 65,         /* of a token or its hash: 64 hex digits */
 };
 
 typedef struct {
@@ -35,10 +36,12 @@ typedef struct {
     char test_message[VTS_NAME_BYTES];
 } vts_subscriptions;
 
+typedef struct vts_link vts_link;
+
 /* One WebSocket. Its requests are answered one at a time, and later ones wait in `queue`. */
 typedef struct vts_session {
     anima_vts *vts;
-    anima_connection *connection; /* NULL once it has ended */
+    vts_link *link;               /* NULL once it has ended */
     char origin[ANIMA_URL_BYTES]; /* of the web page that opened it, or empty */
     vts_plugin plugin;            /* the plugin, if `authenticated` */
     vts_plugin applicant;         /* the plugin that awaits approval, while `asking` */
@@ -74,7 +77,8 @@ struct anima_vts {
     uint64_t connection; /* to the service; all plugins share it */
     uint64_t started_ms, event_count;
     ANIMA_LIST(vts_session *) sessions;
-    anima_out command; /* the command being written */
+    uint32_t next_turn; /* the index of the session whose queue is answered next */
+    anima_out command;  /* the command being written */
 
     char *avatar;          /* the name of the avatar that plugins act on; NULL until there is one */
     bool unloaded;         /* a plugin removed that avatar, so no other takes its place */

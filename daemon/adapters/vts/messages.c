@@ -2,6 +2,7 @@
 
 #include "daemon/adapters/tracking/command.h"
 #include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/link.h"
 #include "daemon/adapters/vts/models.h"
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/plugins.h"
@@ -41,15 +42,15 @@ bool anima_vts_write_message(anima_out *out, const char *id, const char *type, c
 void anima_vts_send(vts_session *session, const char *id, const char *type, const char *ending,
                     const anima_out *data)
 {
-    if (!session->connection)
+    if (!session->link)
         return;
     char invented[VTS_ID_BYTES];
     snprintf(invented, sizeof invented, "%032" PRIx64, ++session->vts->event_count);
     anima_out out = {0};
     if (anima_vts_write_message(&out, *id ? id : invented, type, ending, data))
-        anima_websocket_send(session->connection, out.bytes, out.size, false);
+        anima_vts_link_send(session->link, &out);
     else
-        anima_connection_drop(session->connection);
+        anima_vts_link_drop(session->link);
     anima_out_free(&out);
 }
 
@@ -67,7 +68,7 @@ void anima_vts_end_wait(vts_session *session)
         anima_out_text(reply, "message", session->err.message);
         anima_vts_send(session, session->request_id, "APIError", "", reply);
     }
-    if (session->queue.size > 0 || !session->connection)
+    if (session->queue.size > 0 || !session->link)
         anima_vts_schedule_turn(session->vts);
 }
 
@@ -222,6 +223,9 @@ static vts_outcome run(vts_request *request, const char *bytes, size_t size)
 {
     vts_session *session = request->session;
     const cJSON *message;
+    if (size > VTS_MAX_REQUEST)
+        return vts_refuse(request, VTS_BAD_JSON, "a request may have at most %d bytes",
+                          VTS_MAX_REQUEST);
     if (anima_read_json(bytes, size, MAX_NESTING, request->arena, &message, &session->err) !=
         ANIMA_OK)
         return VTS_BAD_JSON;

@@ -1,6 +1,7 @@
 /* The port, its sessions, and the avatar that they act on. */
 #include "daemon/adapters/vts/discovery.h"
 #include "daemon/adapters/vts/events.h"
+#include "daemon/adapters/vts/link.h"
 #include "daemon/adapters/vts/parameters.h"
 #include "daemon/adapters/vts/plugins.h"
 #include "daemon/platform/activity.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SESSIONS = 128, MAX_QUEUED_BYTES = 1 << 20 };
+enum { MAX_SESSIONS = 128, MAX_QUEUED_BYTES = 1 << 20, TURN_NS = 1000000 };
 
 bool anima_vts_bind(anima_vts *vts, const char *avatar)
 {
@@ -35,15 +36,6 @@ const anima_avatar *anima_vts_avatar(anima_vts *vts)
 
 /* Sessions ------------------------------------------------------------------------------------- */
 
-static vts_session *session_of(anima_connection *connection)
-{
-    const anima_vts *vts = anima_connection_session(connection)->context;
-    for (uint32_t i = 0; i < vts->sessions.count; i++)
-        if (vts->sessions.items[i]->connection == connection)
-            return vts->sessions.items[i];
-    return NULL;
-}
-
 static void free_session(vts_session *session)
 {
     free(session->subscriptions.models.items);
@@ -52,11 +44,12 @@ static void free_session(vts_session *session)
     free(session);
 }
 
-static void answer_queued(vts_session *session)
+static void answer_queued(vts_session *session, uint64_t until)
 {
     anima_out *queue = &session->queue;
     size_t at = 0, size;
-    while (at < queue->size && session->connection && session->waits == 0) {
+    while (at < queue->size && session->link && session->waits == 0 &&
+           (at == 0 || uv_hrtime() < until)) {
         memcpy(&size, queue->bytes + at, sizeof size);
         anima_vts_answer(session, queue->bytes + at + sizeof size, size);
         at += sizeof size + size;
@@ -67,17 +60,27 @@ static void answer_queued(vts_session *session)
     anima_out_rewind(queue, queue->size - at, false);
 }
 
+/* A turn that runs out of time is followed by another, which begins with the next session. libuv
+ * would run a timer of 0 ms before it polls again. */
 static void take_turn(uv_timer_t *timer)
 {
     ANIMA_ACTIVITY("the VTube Studio API");
     anima_vts *vts = timer->data;
-    for (uint32_t i = vts->sessions.count; i-- > 0;) {
+    uint64_t until = uv_hrtime() + TURN_NS;
+    for (uint32_t left = vts->sessions.count; left > 0; left--) {
+        uint32_t i = vts->next_turn % vts->sessions.count;
         vts_session *session = vts->sessions.items[i];
-        answer_queued(session);
-        if (!session->connection && session->waits == 0) {
+        answer_queued(session, until);
+        vts->next_turn = i + 1;
+        if (!session->link && session->waits == 0) {
             anima_vts_end_injections(vts, session);
             ANIMA_REMOVE(&vts->sessions, i);
             free_session(session);
+            vts->next_turn = i;
+        }
+        if (uv_hrtime() >= until) {
+            uv_timer_start(timer, take_turn, 1, 0);
+            return;
         }
     }
 }
@@ -88,75 +91,57 @@ void anima_vts_schedule_turn(anima_vts *vts)
         uv_timer_start(&vts->turn, take_turn, 0, 0);
 }
 
-static void on_open(anima_connection *connection)
+vts_session *anima_vts_open_session(anima_vts *vts, vts_link *link, const char *origin)
 {
-    anima_vts *vts = anima_connection_session(connection)->context;
     bool has_room = vts->sessions.count < MAX_SESSIONS && ANIMA_RESERVE(&vts->sessions, 1);
     vts_session *session = has_room ? malloc(sizeof *session) : NULL;
-    if (!session) {
-        anima_connection_drop(connection);
-        return;
-    }
-    *session = (vts_session){.vts = vts, .connection = connection};
-    anima_request_origin(connection, session->origin, sizeof session->origin);
+    if (!session)
+        return NULL;
+    *session = (vts_session){.vts = vts, .link = link};
+    snprintf(session->origin, sizeof session->origin, "%s", origin);
     vts->sessions.items[vts->sessions.count++] = session;
+    return session;
 }
 
-static void on_end(anima_connection *connection)
+void anima_vts_end_session(vts_session *session)
 {
-    vts_session *session = session_of(connection);
-    if (!session)
-        return;
-    session->connection = NULL;
+    session->link = NULL;
     session->waits -= session->asking;
     session->asking = session->authenticated = false;
     anima_vts_schedule_turn(session->vts);
 }
 
-static void on_message(anima_connection *connection, const char *bytes, size_t size)
+void anima_vts_receive(vts_session *session, const char *bytes, size_t size)
 {
-    vts_session *session = session_of(connection);
-    if (!session)
-        return;
     if (session->waits == 0 && session->queue.size == 0) {
         anima_vts_answer(session, bytes, size);
         return;
     }
     anima_out_raw(&session->queue, &size, sizeof size);
     anima_out_raw(&session->queue, bytes, size);
-    if (session->queue.failed || session->queue.size > MAX_QUEUED_BYTES) {
-        on_end(connection);
-        anima_connection_drop(connection);
-    }
+    if (session->queue.failed || session->queue.size > MAX_QUEUED_BYTES)
+        anima_vts_link_drop(session->link);
 }
 
 /* Opening and closing -------------------------------------------------------------------------- */
 
-static const anima_websocket_handler websocket = {.on_open = on_open, .on_message = on_message};
-static const anima_http_route routes[] = {
-    {.path = "/", .is_prefix = true, .methods = ANIMA_HTTP_GET, .websocket = &websocket},
-    {0},
-};
-
-static anima_status listen_for_plugins(anima_vts *vts, uv_loop_t *loop, anima_error *err)
+static anima_status listen_for_plugins(anima_vts *vts, uv_loop_t *loop, anima_io *io,
+                                       anima_error *err)
 {
     const anima_config *config = vts->config;
     if (config->vts_avatar && !anima_vts_bind(vts, config->vts_avatar))
         return anima_no_memory(err);
-    anima_site site = {.address = config->vts,
-                       .origins = &config->vts_origins,
-                       .routes = routes,
-                       .context = vts,
-                       .on_end = on_end};
-    ANIMA_TRY(anima_listener_open(loop, &site, config, &vts->listener, err));
+    anima_site site = anima_vts_site(vts);
+    ANIMA_TRY(anima_listener_open(io, &site, config, &vts->listener, err));
     snprintf(vts->url, sizeof vts->url, "ws%s", anima_listener_url(vts->listener) + strlen("http"));
     if (config->vts_discovery && anima_vts_start_discovery(vts, loop, err) != ANIMA_OK)
         return anima_error_within(err, "discovery");
     return ANIMA_OK;
 }
 
-anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
-                            const anima_config *config, anima_vts **made, anima_error *err)
+anima_status anima_vts_open(uv_loop_t *loop, anima_io *io, anima_service *service,
+                            anima_ticker *ticker, const anima_config *config, anima_vts **made,
+                            anima_error *err)
 {
     anima_vts *vts = *made = malloc(sizeof *vts);
     if (!vts)
@@ -176,7 +161,12 @@ anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticke
                           "discovery has no port to announce: set listen too");
     ANIMA_TRY(anima_vts_open_plugins(vts, err));
     ANIMA_TRY(anima_vts_open_parameters(vts, err));
-    return config->vts ? listen_for_plugins(vts, loop, err) : ANIMA_OK;
+    return config->vts ? listen_for_plugins(vts, loop, io, err) : ANIMA_OK;
+}
+
+void anima_vts_reconfigure(anima_vts *vts)
+{
+    anima_listener_reconfigure(vts->listener, vts->config);
 }
 
 const char *anima_vts_bound(const anima_vts *vts)

@@ -3,14 +3,18 @@
 #define ANIMA_DAEMON_ADAPTERS_VTS_VTS_H
 
 #include "daemon/adapters/inputs/inputs.h"
-#include "daemon/clock/ticker.h"
+#include "daemon/transport/io/threads.h"
 
 typedef struct anima_vts anima_vts;
 
 /* Loads the approved plugins, adds the `vts.*` methods, and listens if the config says so. Close
  * and free *made even if this fails. The config must outlive it. */
-anima_status anima_vts_open(uv_loop_t *loop, anima_service *service, anima_ticker *ticker,
-                            const anima_config *config, anima_vts **made, anima_error *err);
+anima_status anima_vts_open(uv_loop_t *loop, anima_io *io, anima_service *service,
+                            anima_ticker *ticker, const anima_config *config, anima_vts **made,
+                            anima_error *err);
+
+/* Call when the config has been reloaded. */
+void anima_vts_reconfigure(anima_vts *vts);
 
 /* Mixes injected values into a tracked face. Its context is the adapter. */
 anima_face_editor anima_vts_edit_face;

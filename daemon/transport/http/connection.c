@@ -1,11 +1,25 @@
 /* A connection's lifetime, and the dispatch of libwebsockets' events to it. */
 #include "daemon/transport/http/internal.h"
 
+#include "daemon/platform/log.h"
+
 #include <stdlib.h>
 
 anima_http_session *anima_connection_session(anima_connection *connection)
 {
     return &connection->session;
+}
+
+anima_io_thread *anima_connection_thread(const anima_connection *connection)
+{
+    return connection->shard->thread;
+}
+
+uint64_t anima_connection_owner(const anima_connection *connection)
+{
+    const anima_http_session *session = &connection->session;
+    uint64_t owner = session->messages ? anima_session_token(session->messages) : 0;
+    return owner || !session->requests ? owner : anima_session_token(session->requests);
 }
 
 void anima_connection_retain(anima_connection *connection)
@@ -17,9 +31,14 @@ void anima_connection_release(anima_connection *connection)
 {
     if (--connection->references > 0)
         return;
+    anima_claim_release(&connection->incoming);
     anima_request_free(&connection->request);
-    anima_websocket_free(&connection->websocket);
     free(connection);
+}
+
+bool anima_connection_is_open(const anima_connection *connection)
+{
+    return connection->wsi;
 }
 
 void anima_connection_drop(anima_connection *connection)
@@ -30,36 +49,34 @@ void anima_connection_drop(anima_connection *connection)
     lws_cancel_service_pt(connection->wsi); /* wakes libwebsockets to see the new timeout */
 }
 
-void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket)
+/* A client that does not read cannot be told why, so the log says it. */
+static void on_unread(anima_claim *claim, const anima_error *why)
 {
-    struct lws *wsi = socket < 0 ? NULL : lws_adopt_socket_vhost(listener->vhost, socket);
-    if (!wsi)
-        return;
-    anima_connection *connection = malloc(sizeof *connection);
-    if (!connection) {
-        lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
-        return;
-    }
-    *connection = (anima_connection){
-        .listener = listener,
-        .wsi = wsi,
-        .references = 1,
-        .session = {.context = listener->site.context, .needs_token = listener->needs_token}};
-    LIST_INSERT_HEAD(&listener->connections, connection, in_listener);
-    listener->connection_count++;
-    lws_set_opaque_user_data(wsi, connection);
+    anima_connection *connection = ANIMA_CONTAINER(claim, anima_connection, outgoing);
+    anima_log(ANIMA_LOG_DEBUG, "%s drops a client: %s", anima_listener_of(connection)->url,
+              why->message);
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
 }
 
-static void end_connection(anima_connection *connection)
+const anima_claim_ops anima_outgoing_ops = {.evicted = on_unread};
+
+/* A message that a handler still has stays charged until the last reference goes. */
+void anima_connection_end(anima_connection *connection)
 {
-    anima_listener *listener = connection->listener;
-    lws_set_opaque_user_data(connection->wsi, NULL);
+    const anima_site *site = &anima_listener_of(connection)->site;
+    if (connection->wsi)
+        lws_set_opaque_user_data(connection->wsi, NULL);
     connection->wsi = NULL;
+    anima_newcomer_close(connection);
+    anima_shard_enqueue(connection, NULL);
+    anima_incoming_end(connection);
+    anima_claim_release(&connection->outgoing);
+    anima_websocket_free(&connection->websocket);
     anima_request_stop_source(&connection->request);
-    if (listener->site.on_end)
-        listener->site.on_end(connection);
-    LIST_REMOVE(connection, in_listener);
-    listener->connection_count--;
+    if (site->on_end)
+        site->on_end(connection);
+    LIST_REMOVE(connection, in_shard);
+    connection->shard->connection_count--;
     anima_connection_release(connection);
 }
 
@@ -69,7 +86,7 @@ void anima_connection_shut_down(anima_connection *connection)
         anima_websocket_send_close(connection);
     else
         anima_request_send_last(connection);
-    end_connection(connection);
+    anima_connection_end(connection);
 }
 
 int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
@@ -94,6 +111,9 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
         return anima_websocket_on_open(connection);
     case LWS_CALLBACK_RECEIVE:
         return anima_websocket_on_fragment(connection, in, size);
+    case LWS_CALLBACK_RECEIVE_PONG:
+        anima_websocket_on_pong(connection);
+        return 0;
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return anima_websocket_on_writable(connection);
     case LWS_CALLBACK_RAW_ADOPT: /* follows CONNECT, which would stay open with no timeout */
@@ -101,7 +121,7 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:
     case LWS_CALLBACK_WSI_DESTROY: /* the only notice if no request was ever finished */
-        end_connection(connection);
+        anima_connection_end(connection);
         return 0;
     default:
         return 0;

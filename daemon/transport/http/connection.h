@@ -1,11 +1,11 @@
 /* What a route's handler can do with a client's connection: read the current request, respond, and
  * send WebSocket messages. A connection carries a series of HTTP requests, of which the last may
- * open a WebSocket. */
+ * open a WebSocket. Call these functions only on the connection's thread. */
 #ifndef ANIMA_DAEMON_TRANSPORT_HTTP_CONNECTION_H
 #define ANIMA_DAEMON_TRANSPORT_HTTP_CONNECTION_H
 
 #include "core/import/files.h"
-#include "daemon/service/base/rate_limiter.h"
+#include "daemon/transport/io/session.h"
 #include "protocol/json_out.h"
 
 typedef struct anima_connection anima_connection;
@@ -16,20 +16,29 @@ typedef struct {
     bool needs_token;  /* the listener's address or the config demands a token */
     const char *token; /* the current request's, or the one that opened the WebSocket; or NULL */
 
-    /* These start zeroed, and are for the handlers to use. */
-    uint64_t number; /* the service's number for the connection */
-    anima_rate_limiter rate_limiter;
+    /* These start zeroed, and are for the handlers to set. The budget charges the connection to
+     * the token that the service has accepted on either session. */
+    anima_session *requests, *messages; /* what comes by HTTP, and by WebSocket */
+    void *data;
 } anima_http_session;
 
 anima_http_session *anima_connection_session(anima_connection *connection);
+anima_io_thread *anima_connection_thread(const anima_connection *connection);
 
 /* Retain a connection to use it after the current callback returns. The client may leave
  * meanwhile, after which responding and sending do nothing. */
 void anima_connection_retain(anima_connection *connection);
 void anima_connection_release(anima_connection *connection);
 
+bool anima_connection_is_open(const anima_connection *connection);
+
 /* Ends the connection on a later turn of the loop, and sends nothing more. */
 void anima_connection_drop(anima_connection *connection);
+
+/* A handler that cannot yet take another message pauses the connection. Until it resumes, a
+ * WebSocket is not read, and the last message or body still counts against the budget. */
+void anima_connection_pause(anima_connection *connection);
+void anima_connection_resume(anima_connection *connection);
 
 /* The current request -------------------------------------------------------------------------- */
 
@@ -76,21 +85,34 @@ void anima_respond_more(anima_connection *connection, const void *bytes, size_t 
 void anima_respond_with_bytes(anima_connection *connection, const unsigned char *bytes, size_t size,
                               const char *type, const char *headers);
 
-/* Responds with a file on disk, which must lie under one of the roots of `files`. `type` and
- * `headers` are not copied, so they must be constants. */
-void anima_respond_with_file(anima_connection *connection, const anima_files *files,
-                             const char *path, const char *type, const char *headers);
+/* Prepares, on any thread, a response with a file on disk, which must lie under one of the roots of
+ * `files`. `type` and `headers` are not copied, so they must be constants. */
+typedef struct anima_file_response anima_file_response;
+anima_file_response *anima_file_response_new(const anima_files *files, const char *path,
+                                             const char *type, const char *headers);
+
+/* Takes ownership of the response. If that is NULL, because memory ran out, it responds 500. */
+void anima_respond_with_file(anima_connection *connection, anima_file_response *response);
 
 /* Responds 200 with `json`, or 500 if memory ran out while writing that. Frees `json`. */
 void anima_respond_json(anima_connection *connection, anima_out *json);
 
-/* Both respond with an error in the shape of JSON-RPC's. `headers` may be NULL. */
+/* These respond with an error in the shape of JSON-RPC's. `headers` may be NULL. */
 void anima_respond_error(anima_connection *connection, int status, const char *headers,
                          const anima_error *err);
 void anima_respond_not_found(anima_connection *connection);
+void anima_respond_no_memory(anima_connection *connection);
 
-/* Copies the bytes and queues them as one WebSocket message. Messages leave in order. */
+/* WebSockets ----------------------------------------------------------------------------------- */
+
+/* Sends one message, or queues a copy. Messages leave in order. */
 void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size,
                           bool binary);
+
+/* The same, but it takes the message's memory in place of a copy, and leaves `message` empty. */
+void anima_websocket_send_out(anima_connection *connection, anima_out *message, bool binary);
+
+/* Whether an earlier message still waits for the socket. */
+bool anima_websocket_is_congested(const anima_connection *connection);
 
 #endif

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 128 << 10 };
+enum { CHUNK_BYTES = 64 << 10 };
 
 /* While `busy` is set, the thread pool owns every member but `stopped`. */
-typedef struct {
+typedef struct anima_file_response {
     uv_work_t work;
     anima_connection *connection;
     const char *type, *headers;
@@ -23,7 +23,7 @@ typedef struct {
     anima_error error;
     uint64_t offset;
     size_t chunk_size;
-    unsigned char chunk[];
+    unsigned char *chunk; /* NULL until the body is wanted */
 } file_response;
 
 static void stop(void *context)
@@ -34,7 +34,9 @@ static void stop(void *context)
         return;
     anima_file_close(&t->file);
     anima_arena_free(&t->arena);
-    anima_connection_release(t->connection);
+    if (t->connection)
+        anima_connection_release(t->connection);
+    free(t->chunk);
     free(t);
 }
 
@@ -42,7 +44,7 @@ static void queue(file_response *t, uv_work_cb work, uv_after_work_cb after)
 {
     t->busy = true;
     t->work.data = t;
-    uv_queue_work(t->connection->listener->socket.loop, &t->work, work, after);
+    uv_queue_work(&t->connection->shard->thread->loop, &t->work, work, after);
 }
 
 static void read_chunk(uv_work_t *work)
@@ -69,7 +71,11 @@ static void after_read(uv_work_t *work, int cancelled)
 
 static void more(void *context)
 {
-    queue(context, read_chunk, after_read);
+    file_response *t = context;
+    if (t->chunk || (t->chunk = malloc(CHUNK_BYTES)))
+        queue(t, read_chunk, after_read);
+    else
+        anima_connection_drop(t->connection);
 }
 
 /* The ETag holds ctime and not mtime, since copying a file over this one can preserve mtime. */
@@ -118,21 +124,26 @@ static bool copy_paths(file_response *t, const anima_files *files, const char *p
     return copied;
 }
 
-void anima_respond_with_file(anima_connection *connection, const anima_files *files,
-                             const char *path, const char *type, const char *headers)
+anima_file_response *anima_file_response_new(const anima_files *files, const char *path,
+                                             const char *type, const char *headers)
 {
-    file_response *t = malloc(sizeof *t + CHUNK_BYTES);
-    if (t) {
-        *t = (file_response){
-            .connection = connection, .type = type, .headers = headers, .file = {.descriptor = -1}};
-        anima_connection_retain(connection);
-        if (copy_paths(t, files, path)) {
-            queue(t, open_file, after_open);
-            return;
-        }
-        stop(t);
+    file_response *t = malloc(sizeof *t);
+    if (!t)
+        return NULL;
+    *t = (file_response){.type = type, .headers = headers, .file = {.descriptor = -1}};
+    if (copy_paths(t, files, path))
+        return t;
+    stop(t);
+    return NULL;
+}
+
+void anima_respond_with_file(anima_connection *connection, anima_file_response *response)
+{
+    if (!response) {
+        anima_respond_no_memory(connection);
+        return;
     }
-    anima_error err;
-    (void)anima_no_memory(&err);
-    anima_respond_error(connection, 500, NULL, &err);
+    response->connection = connection;
+    anima_connection_retain(connection);
+    queue(response, open_file, after_open);
 }

@@ -7,26 +7,56 @@
 #include "daemon/transport/http/chunked.h"
 #include "daemon/transport/http/listener.h"
 #include "daemon/transport/http/origin_policy.h"
+#include "daemon/transport/io/budget.h"
 
 #include <libwebsockets.h>
+#include <stdatomic.h>
 #include <sys/queue.h>
 
-struct anima_listener {
-    anima_site site;
-    const anima_config *config;
-    anima_origin_policy origin_policy;
-    bool needs_token, warned_of_limit;
-    char url[ANIMA_URL_BYTES];
-    anima_socket_address bound;
-    LIST_HEAD(, anima_connection) connections;
-    size_t connection_count;
+typedef TAILQ_HEAD(anima_connection_queue, anima_connection) anima_connection_queue;
 
-    uv_tcp_t socket;
-    uv_prepare_t before_wait;
+/* The part of a listener that lives on one I/O thread: a context of libwebsockets, and its
+ * connections. */
+typedef struct {
+    anima_listener *listener;
+    anima_io_thread *thread;
+    atomic_size_t connection_count; /* the accepting thread adds to it */
+    LIST_HEAD(, anima_connection) connections;
+    bool is_open;
+
+    anima_connection_queue ready; /* have sent their first bytes, and wait to be adopted */
+    uv_idle_t adopter;
+    anima_connection_queue timed; /* silent newcomers and WebSockets, in the order of `due` */
+    uv_timer_t timer;
+
     struct lws_context *lws;
     struct lws_vhost *vhost;
     uv_timer_t *lws_timer; /* owned by libwebsockets */
-    lws_retry_bo_t pings;
+    uv_prepare_t before_wait;
+    unsigned char *frame; /* room to put a WebSocket message behind its header */
+} anima_shard;
+
+struct anima_listener {
+    anima_site site;
+    bool needs_token;
+    unsigned timeout; /* http.timeout, in seconds */
+    char url[ANIMA_URL_BYTES];
+    anima_socket_address bound;
+
+    /* Copies of the settings that a reload may change. */
+    atomic_size_t most_connections, message_bytes;
+    uv_mutex_t lock; /* guards the next two */
+    anima_origin_policy origin_policy;
+    anima_arena patterns;
+
+    /* On the first shard's thread, which accepts for all. */
+    uv_tcp_t socket;
+    uv_idle_t accept_later;
+    uint64_t accepts_since; /* when this turn's accepting began, by uv_hrtime */
+    bool has_socket, warned_of_limit;
+
+    unsigned shard_count;
+    anima_shard shards[];
 };
 
 /* One request, and the progress of its response. */
@@ -58,32 +88,109 @@ typedef struct {
     bool awaits_source;
 } anima_http_request;
 
+/* A longer WebSocket message leaves in pieces of this size. */
+enum { ANIMA_WEBSOCKET_PIECE_BYTES = 256 << 10, ANIMA_FRAME_HEADER_BYTES = 10 };
+
 typedef struct {
     const anima_websocket_handler *handler;       /* NULL unless the WebSocket is open */
     anima_out fragments;                          /* of the message that is arriving */
     struct anima_websocket_message *first, *last; /* the queue of unsent messages */
-    size_t unsent_bytes;
-    bool paused; /* nothing is read until the client has taken the queue */
+    size_t queued_bytes;
+    size_t buffered_bytes; /* at most this much of the last write is still in libwebsockets */
+    size_t sent;           /* bytes of the first message, if it leaves in pieces */
+    bool awaits_pong;
     bool broken; /* the connection is about to close */
 } anima_websocket;
 
+/* The reasons to read nothing from a client. */
+enum { ANIMA_PAUSE_FOR_ROOM = 1, ANIMA_PAUSE_FOR_HANDLER = 2, ANIMA_PAUSE_FOR_CLIENT = 4 };
+
 struct anima_connection {
-    anima_listener *listener;
-    struct lws *wsi; /* NULL once the connection has ended */
-    anima_http_request request;
-    anima_websocket websocket;
+    anima_shard *shard;
+    struct lws *wsi; /* NULL until libwebsockets adopts the connection, and once it has ended */
+    size_t references;
+    uint8_t paused;
     anima_http_session session;
     char token[ANIMA_TOKEN_BYTES + 1]; /* holds the text of session.token */
-    LIST_ENTRY(anima_connection) in_listener;
-    size_t references;
+    anima_websocket websocket;
+    anima_http_request request;
+
+    anima_claim incoming, outgoing;
+    size_t reserved;    /* by `incoming`, for the message that is arriving */
+    bool holds_message; /* `incoming` is for a whole message, which the handler still has */
+
+    LIST_ENTRY(anima_connection) in_shard;
+    anima_connection_queue *queue; /* the shard's `ready` or `timed`, or NULL */
+    TAILQ_ENTRY(anima_connection) in_queue;
+    uint64_t due; /* in the loop's milliseconds */
+
+    /* Until libwebsockets adopts the connection. */
+    anima_task arrived;
+    lws_sockfd_type socket; /* negative afterwards */
+    uv_poll_t *first_bytes;
 };
+
+static inline anima_listener *anima_listener_of(const anima_connection *connection)
+{
+    return connection->shard->listener;
+}
+
+/* accept.c, on the first shard's thread -------------------------------------------------------- */
+
+/* Binds to `bound`, and sets that to the address that the socket really has. Each returns 0 or
+ * libuv's error. */
+int anima_accept_bind(anima_listener *listener);
+int anima_accept_start(anima_listener *listener);
+void anima_accept_stop(anima_listener *listener);
+
+/* shard.c -------------------------------------------------------------------------------------- */
+
+/* Close the shard whatever the outcome. Free it when its loop has ended. */
+anima_status anima_shard_open(anima_shard *shard, const anima_config *config, anima_error *err);
+void anima_shard_close(anima_shard *shard);
+void anima_shard_free(anima_shard *shard);
+
+/* Moves the connection to the end of one of its shard's queues, or with NULL out of them. */
+void anima_shard_enqueue(anima_connection *connection, anima_connection_queue *queue);
+
+/* After http.timeout, ends a newcomer, or calls anima_websocket_on_timeout. */
+void anima_shard_start_timeout(anima_connection *connection);
+
+/* newcomers.c ---------------------------------------------------------------------------------- */
+
+/* Gives a socket to a shard, from any thread. It takes the socket whatever the outcome. */
+void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket);
+
+/* Call when the budget has granted the room for the newcomer's head. */
+void anima_newcomer_on_room(anima_connection *connection);
+void anima_newcomer_close(anima_connection *connection);
+
+/* incoming.c ----------------------------------------------------------------------------------- */
+
+extern const anima_claim_ops anima_incoming_ops;
+
+/* Sets or clears one of the reasons to read nothing. */
+void anima_incoming_pause(anima_connection *connection, unsigned reason, bool paused);
+
+/* Call when `arrived` bytes have come, and have not finished the message. It is `known` to have at
+ * least so many in all, or if `is_exact` just so many. */
+void anima_incoming_expect(anima_connection *connection, size_t arrived, size_t known,
+                           bool is_exact);
+
+/* Call when a message is whole or abandoned, after any handler has seen it. */
+void anima_incoming_end(anima_connection *connection);
 
 /* connection.c --------------------------------------------------------------------------------- */
 
-/* Takes ownership of the socket, whatever the outcome. */
-void anima_connection_adopt(anima_listener *listener, lws_sockfd_type socket);
+extern const anima_claim_ops anima_outgoing_ops;
 
-/* Sends a finished response or a close frame, and takes the connection off the listener's list. */
+/* Whom the budget charges for the connection. */
+uint64_t anima_connection_owner(const anima_connection *connection);
+
+/* Call at most once, and only if libwebsockets does not have the connection or is closing it. */
+void anima_connection_end(anima_connection *connection);
+
+/* Sends a finished response or a close frame, and takes the connection off the shard's list. */
 void anima_connection_shut_down(anima_connection *connection);
 
 /* The one callback from libwebsockets. It passes each event to an anima_request_on_ or
@@ -101,6 +208,8 @@ int anima_request_on_head(anima_connection *connection);
 int anima_request_on_upgrade(anima_connection *connection, char *protocol);
 int anima_request_on_body(anima_connection *connection, const char *bytes, size_t size);
 int anima_request_on_body_end(anima_connection *connection);
+void anima_request_on_room(anima_connection *connection);
+void anima_request_on_eviction(anima_connection *connection, const anima_error *why);
 void anima_request_free(anima_http_request *request);
 
 /* response.c ----------------------------------------------------------------------------------- */
@@ -112,14 +221,20 @@ void anima_request_send_last(anima_connection *connection);
 
 void anima_request_stop_source(anima_http_request *request);
 
-/* handshake.c and websocket.c ------------------------------------------------------------------ */
+/* handshake.c, websocket.c and websocket_output.c ---------------------------------------------- */
 
 anima_status anima_handshake_check(const anima_connection *connection, anima_error *err);
 
 int anima_websocket_on_open(anima_connection *connection);
 int anima_websocket_on_fragment(anima_connection *connection, const char *bytes, size_t size);
-int anima_websocket_on_writable(anima_connection *connection);
-void anima_websocket_send_close(anima_connection *connection);
+void anima_websocket_on_pong(anima_connection *connection);
+void anima_websocket_on_timeout(anima_connection *connection);
+void anima_websocket_on_eviction(anima_connection *connection, const anima_error *why);
 void anima_websocket_free(anima_websocket *websocket);
+
+int anima_websocket_on_writable(anima_connection *connection);
+void anima_websocket_send_ping(anima_connection *connection);
+void anima_websocket_send_close(anima_connection *connection);
+void anima_websocket_discard_output(anima_websocket *websocket);
 
 #endif

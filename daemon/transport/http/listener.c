@@ -1,70 +1,46 @@
-/* Opens the port and starts libwebsockets. libuv accepts each connection and libwebsockets adopts
- * the socket, because its own listener does not say why a bind failed, and retries an absent
- * address for ever. */
+/* Opens, reconfigures and closes a listener, from the world's thread. */
 #include "daemon/transport/http/internal.h"
 
-#include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
-#include "daemon/transport/security/certificate.h"
 #include "daemon/transport/security/policy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BACKLOG = 4096, READ_BYTES = 64 << 10, IDLE_TIMEOUTS = 3 };
+/* Settings ------------------------------------------------------------------------------------- */
 
-static const struct lws_protocols protocols[] = {
-    {.name = "anima", .callback = anima_connection_event, .tx_packet_size = 1 << 20},
-    {0},
-};
-
-/* Without a mount, libwebsockets leaves the socket unread while a GET is answered, and spins if
- * the client sends more or hangs up meanwhile. From 4.3.1 it instead closes the connection before
- * the response is sent, if the client has pipelined another request. */
-static const struct lws_http_mount everything = {
-    .mountpoint = "/", .mountpoint_len = 1, .origin = "anima", .origin_protocol = LWSMPRO_CALLBACK};
-
-/* Accepting ------------------------------------------------------------------------------------ */
-
-static void free_handle(uv_handle_t *handle)
+static bool copy_texts(anima_arena *arena, const anima_texts *texts, anima_texts *copy)
 {
-    free(handle);
+    *copy = (anima_texts){.items = ANIMA_NEW(arena, const char *, texts->count + 1)};
+    for (; copy->items && copy->count < texts->count; copy->count++)
+        if (!(copy->items[copy->count] = anima_arena_text(arena, texts->items[copy->count])))
+            return false;
+    return copy->items;
 }
 
-static void refuse_at_limit(anima_listener *listener, uv_tcp_t *client)
+/* If memory runs out, the listener is left with no patterns, and so allows no other site. */
+static bool copy_settings(anima_listener *listener, const anima_config *config)
 {
-    static char refusal[] =
-        "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
-        "Connection: close\r\n\r\n{\"error\":{\"code\":503,\"message\":\"too many connections; "
-        "see the setting limits.connections\",\"data\":{\"code\":\"limit\"}}}\n";
-    uv_buf_t buffer = uv_buf_init(refusal, sizeof refusal - 1);
-    if (!listener->site.tls)
-        uv_try_write((uv_stream_t *)client, &buffer, 1);
-    if (!listener->warned_of_limit)
-        anima_log(ANIMA_LOG_WARNING, "%s has %zu connections and refuses more (limits.connections)",
-                  listener->url, listener->connection_count);
-    listener->warned_of_limit = true;
+    listener->most_connections = (size_t)config->connections;
+    listener->message_bytes = (size_t)config->message_bytes;
+    anima_origin_policy *policy = &listener->origin_policy;
+    uv_mutex_lock(&listener->lock);
+    anima_arena_free(&listener->patterns);
+    bool copied = copy_texts(&listener->patterns, &config->http_hosts, &policy->hosts) &&
+                  copy_texts(&listener->patterns, listener->site.origins, &policy->origins);
+    if (!copied)
+        policy->hosts.count = policy->origins.count = 0;
+    uv_mutex_unlock(&listener->lock);
+    return copied;
 }
 
-static void on_connection(uv_stream_t *socket, int failure)
+void anima_listener_reconfigure(anima_listener *listener, const anima_config *config)
 {
-    anima_listener *listener = socket->data;
-    uv_tcp_t *client = failure ? NULL : malloc(sizeof *client);
-    if (!client || uv_tcp_init(socket->loop, client) != 0) {
-        anima_log(ANIMA_LOG_WARNING, "%s cannot accept a connection: %s", listener->url,
-                  uv_strerror(failure ? failure : UV_ENOMEM));
-        free(client);
-        return;
-    }
-    if (uv_accept(socket, (uv_stream_t *)client) == 0) {
-        uv_tcp_nodelay(client, 1);
-        if (listener->connection_count >= (size_t)listener->config->connections)
-            refuse_at_limit(listener, client);
-        else
-            anima_connection_adopt(listener, anima_descriptor_copy(client));
-    }
-    uv_close((uv_handle_t *)client, free_handle);
+    if (listener && !copy_settings(listener, config))
+        anima_log(ANIMA_LOG_ERROR, "out of memory: %s allows no other site", listener->url);
 }
+
+/* Opening -------------------------------------------------------------------------------------- */
 
 /* Unlike a UDP address, a listener's may be a host name, since it is looked up only at start. */
 static int resolve(uv_loop_t *loop, const anima_address *address, anima_socket_address *to)
@@ -83,129 +59,119 @@ static int resolve(uv_loop_t *loop, const anima_address *address, anima_socket_a
     return 0;
 }
 
-/* Sets `bound` to the address that the socket really has. Returns 0 or libuv's error. */
-static int listen_at(uv_tcp_t *socket, const anima_address *address, anima_socket_address *bound)
-{
-    int size = sizeof *bound, failure = resolve(socket->loop, address, bound);
-    if (!failure)
-        failure = uv_tcp_bind(socket, &bound->any, 0);
-    if (!failure)
-        failure = uv_listen((uv_stream_t *)socket, BACKLOG, on_connection);
-    return failure ? failure : uv_tcp_getsockname(socket, &bound->any, &size);
-}
-
-/* libwebsockets -------------------------------------------------------------------------------- */
-
-static void log_line(int level, const char *line)
-{
-    (void)level; /* what libwebsockets calls errors are mostly clients' mistakes */
-    anima_log(ANIMA_LOG_DEBUG, "libwebsockets: %.*s", (int)strcspn(line, "\n"), line);
-}
-
-/* libuv walks handles oldest first, so this ends with the timer that was made last. */
-static void note_timer(uv_handle_t *handle, void *context)
-{
-    anima_listener *listener = context;
-    if (handle->type == UV_TIMER)
-        listener->lws_timer = (uv_timer_t *)handle;
-}
-
-/* libwebsockets wakes every 30 s for housekeeping that this kind of listener does not need. With no
- * connections its timer is stopped, and it starts the timer again at the next event on a socket. */
-static void stop_idle_timer(uv_prepare_t *handle)
-{
-    anima_listener *listener = handle->data;
-    if (listener->connection_count == 0 && listener->lws_timer)
-        uv_timer_stop(listener->lws_timer);
-}
-
-static anima_status start_lws(anima_listener *listener, uv_loop_t *loop, anima_error *err)
-{
-    unsigned timeout = (unsigned)listener->config->http_timeout;
-    listener->pings = (lws_retry_bo_t){.secs_since_valid_ping = (uint16_t)timeout,
-                                       .secs_since_valid_hangup = (uint16_t)(2 * timeout)};
-    void *loops[] = {loop};
-    struct lws_context_creation_info info = {
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_VALIDATE_UTF8,
-        .foreign_loops = loops,
-        .pcontext = &listener->lws,
-        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
-        .gid = -1,
-        .uid = -1,
-        .protocols = protocols,
-        .mounts = &everything,
-        .alpn = "http/1.1",
-        .pt_serv_buf_size = READ_BYTES,
-        .max_http_header_data2 = ANIMA_MAX_HEADER_BYTES,
-        .max_http_header_pool2 = ANIMA_MAX_CONNECTIONS,
-        .timeout_secs = timeout,
-        .timeout_secs_ah_idle = timeout,
-        .keepalive_timeout = (int)(IDLE_TIMEOUTS * timeout),
-        .retry_and_idle_policy = &listener->pings,
-    };
-    if (listener->site.tls) {
-        info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
-        info.ssl_cert_filepath = listener->config->tls_certificate;
-        info.ssl_private_key_filepath = anima_tls_key_path(listener->config);
-    }
-    lws_set_log_level(LLL_ERR | LLL_WARN, log_line);
-    listener->lws = anima_descriptors_create_context(&info);
-    listener->vhost = listener->lws ? lws_create_vhost(listener->lws, &info) : NULL;
-    if (!listener->vhost)
-        return anima_fail(err, ANIMA_IO,
-                          "libwebsockets would not start; is its libuv plugin installed "
-                          "(libwebsockets-evlib-uv)?");
-    uv_walk(loop, note_timer, listener); /* libwebsockets has just made its only timer */
-    return ANIMA_OK;
-}
-
-/* Opening and closing -------------------------------------------------------------------------- */
-
-anima_status anima_listener_open(uv_loop_t *loop, const anima_site *site,
-                                 const anima_config *config, anima_listener **listener,
-                                 anima_error *err)
-{
+/* Each step of opening runs on a shard's thread, while the world's thread waits. */
+typedef struct {
+    anima_listener *listener;
+    const anima_config *config;
     anima_address address;
-    *listener = NULL;
-    ANIMA_TRY(anima_address_parse(site->address, &address, err));
-    anima_listener *made = *listener = malloc(sizeof *made);
-    if (!made)
-        return anima_no_memory(err);
-    *made = (anima_listener){
-        .site = *site, .config = config, .needs_token = anima_needs_token(config, &address)};
-    uv_tcp_init(loop, &made->socket);
-    uv_prepare_init(loop, &made->before_wait);
-    made->socket.data = made->before_wait.data = made;
-    int failure = listen_at(&made->socket, &address, &made->bound);
+    anima_shard *shard;
+    anima_status status;
+    anima_error *err;
+} opening;
+
+static void check_listening(opening *o, int failure)
+{
     if (failure)
-        return anima_fail(err, ANIMA_IO, "cannot listen on %s: %s", site->address,
-                          uv_strerror(failure));
-    const char *scheme = site->tls ? "https" : "http";
-    address.port = anima_socket_port(&made->bound);
-    made->origin_policy =
-        (anima_origin_policy){scheme, address, &config->http_hosts, site->origins};
-    snprintf(made->url, sizeof made->url, "%s://%s:%u/", scheme, address.host, address.port);
-    uv_prepare_start(&made->before_wait, stop_idle_timer);
-    return start_lws(made, loop, err);
+        o->status = anima_fail(o->err, ANIMA_IO, "cannot listen on %s: %s",
+                               o->listener->site.address, uv_strerror(failure));
 }
 
+static void bind_socket(void *context)
+{
+    opening *o = context;
+    int failure = resolve(&o->shard->thread->loop, &o->address, &o->listener->bound);
+    check_listening(o, failure ? failure : anima_accept_bind(o->listener));
+}
+
+static void open_shard(void *context)
+{
+    opening *o = context;
+    o->status = anima_shard_open(o->shard, o->config, o->err);
+}
+
+static void start_accepting(void *context)
+{
+    opening *o = context;
+    check_listening(o, anima_accept_start(o->listener));
+}
+
+static anima_status run_step(opening *o, unsigned shard, void (*step)(void *context))
+{
+    o->shard = &o->listener->shards[shard];
+    anima_mailbox_call(&o->shard->thread->mailbox, step, o);
+    return o->status;
+}
+
+static anima_listener *new_listener(anima_io *io, const anima_site *site)
+{
+    unsigned count = anima_io_thread_count(io);
+    anima_listener *listener = calloc(1, sizeof *listener + count * sizeof *listener->shards);
+    if (!listener || uv_mutex_init(&listener->lock) != 0) {
+        free(listener);
+        return NULL;
+    }
+    listener->site = *site;
+    listener->shard_count = count;
+    for (unsigned i = 0; i < count; i++) {
+        listener->shards[i].listener = listener;
+        listener->shards[i].thread = anima_io_thread_at(io, i);
+    }
+    return listener;
+}
+
+anima_status anima_listener_open(anima_io *io, const anima_site *site, const anima_config *config,
+                                 anima_listener **listener, anima_error *err)
+{
+    opening o = {.config = config, .err = err};
+    *listener = NULL;
+    ANIMA_TRY(anima_address_parse(site->address, &o.address, err));
+    anima_listener *made = o.listener = *listener = new_listener(io, site);
+    if (!made || !copy_settings(made, config))
+        return anima_no_memory(err);
+    made->needs_token = anima_needs_token(config, &o.address);
+    made->timeout = (unsigned)config->http_timeout;
+    ANIMA_TRY(run_step(&o, 0, bind_socket));
+
+    const char *scheme = site->tls ? "https" : "http";
+    o.address.port = anima_socket_port(&made->bound);
+    made->origin_policy.scheme = scheme;
+    made->origin_policy.address = o.address;
+    snprintf(made->url, sizeof made->url, "%s://%s:%u/", scheme, o.address.host, o.address.port);
+    for (unsigned i = 0; i < made->shard_count; i++)
+        ANIMA_TRY(run_step(&o, i, open_shard));
+    return run_step(&o, 0, start_accepting);
+}
+
+/* Closing -------------------------------------------------------------------------------------- */
+
+static void stop_accepting(void *listener)
+{
+    anima_accept_stop(listener);
+}
+
+static void close_shard(void *shard)
+{
+    anima_shard_close(shard);
+}
+
+/* Accepting stops first, so that no newcomer reaches a shard after it has closed. */
 void anima_listener_close(anima_listener *listener)
 {
     if (!listener)
         return;
-    uv_close((uv_handle_t *)&listener->socket, NULL);
-    uv_close((uv_handle_t *)&listener->before_wait, NULL);
-    while (!LIST_EMPTY(&listener->connections))
-        anima_connection_shut_down(LIST_FIRST(&listener->connections));
-    lws_context_destroy(listener->lws);
+    anima_mailbox_call(&listener->shards[0].thread->mailbox, stop_accepting, listener);
+    for (unsigned i = 0; i < listener->shard_count; i++)
+        anima_mailbox_call(&listener->shards[i].thread->mailbox, close_shard, &listener->shards[i]);
 }
 
 void anima_listener_free(anima_listener *listener)
 {
-    /* libwebsockets does not own the loop, so the first lws_context_destroy only closed handles. */
-    if (listener)
-        lws_context_destroy(listener->lws);
+    if (!listener)
+        return;
+    for (unsigned i = 0; i < listener->shard_count; i++)
+        anima_shard_free(&listener->shards[i]);
+    anima_arena_free(&listener->patterns);
+    uv_mutex_destroy(&listener->lock);
     free(listener);
 }
 
@@ -221,5 +187,8 @@ anima_socket_address anima_listener_address(const anima_listener *listener)
 
 size_t anima_listener_connections(const anima_listener *listener)
 {
-    return listener->connection_count;
+    size_t count = 0;
+    for (unsigned i = 0; i < listener->shard_count; i++)
+        count += listener->shards[i].connection_count;
+    return count;
 }

@@ -1,5 +1,6 @@
-/* A port that speaks HTTP/1.1 and WebSocket, through libwebsockets on the daemon's loop. A listener
- * serves the table of routes that it is given, so the daemon may open several. */
+/* A port that speaks HTTP/1.1 and WebSocket, through libwebsockets on the I/O threads. A listener
+ * serves the table of routes that it is given, so the daemon may open several. Call these functions
+ * on the world's thread. The site's callbacks come on the thread of their connection. */
 #ifndef ANIMA_DAEMON_TRANSPORT_HTTP_LISTENER_H
 #define ANIMA_DAEMON_TRANSPORT_HTTP_LISTENER_H
 
@@ -33,22 +34,24 @@ typedef struct {
 typedef struct {
     const char *address;            /* HOST:PORT */
     bool tls;                       /* uses the config's certificate */
-    const anima_texts *origins;     /* patterns for the other sites whose pages may call */
+    const anima_texts *origins;     /* in the config: other sites whose pages may call */
     const anima_http_route *routes; /* the first that matches is taken; the last has no path */
     void *context;                  /* handlers find it in each connection's session */
     /* Called when a connection has ended, so nothing more can be sent on it. May be NULL. */
     void (*on_end)(anima_connection *connection);
 } anima_site;
 
-/* Close and free *listener whatever the outcome. The config must outlive the listener. */
-anima_status anima_listener_open(uv_loop_t *loop, const anima_site *site,
-                                 const anima_config *config, anima_listener **listener,
-                                 anima_error *err);
+/* Close and free *listener whatever the outcome. */
+anima_status anima_listener_open(anima_io *io, const anima_site *site, const anima_config *config,
+                                 anima_listener **listener, anima_error *err);
+
+/* Takes the settings from a config that has been reloaded. NULL is allowed. */
+void anima_listener_reconfigure(anima_listener *listener, const anima_config *config);
 
 /* Sends what can be sent without waiting, and ends every connection. NULL is allowed. */
 void anima_listener_close(anima_listener *listener);
 
-/* Call once the loop has run out of work after anima_listener_close. NULL is allowed. */
+/* Call between anima_io_stop and anima_io_free. NULL is allowed. */
 void anima_listener_free(anima_listener *listener);
 
 /* Both give the port that the listener really has, even if the site asked for port 0. */

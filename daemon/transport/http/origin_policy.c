@@ -41,14 +41,14 @@ static bool allows_host(const anima_origin_policy *policy, const char *host)
     anima_address asked;
     return parse_authority(host, &asked) &&
            (!anima_address_is_loopback(&policy->address) || is_own_name(policy, asked.host) ||
-            is_listed(policy->hosts, asked.host));
+            is_listed(&policy->hosts, asked.host));
 }
 
 static bool allows_origin(const anima_origin_policy *policy, const char *host, const char *origin)
 {
     if (!*origin || origin[strspn(origin, ANIMA_AUTHORITY_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZ+/")])
         return false;
-    if (is_listed(policy->origins, origin))
+    if (is_listed(&policy->origins, origin))
         return true;
     size_t length = strlen(policy->scheme);
     if (strncmp(origin, policy->scheme, length) != 0 || strncmp(origin + length, "://", 3) != 0)

@@ -7,9 +7,9 @@
 #include "daemon/platform/address.h"
 
 typedef struct {
-    const char *scheme;                 /* "http" or "https" */
-    anima_address address;              /* the listener's, with its real port */
-    const anima_texts *hosts, *origins; /* patterns for what is allowed besides that address */
+    const char *scheme;         /* "http" or "https" */
+    anima_address address;      /* the listener's, with its real port */
+    anima_texts hosts, origins; /* patterns for what is allowed besides that address */
 } anima_origin_policy;
 
 /* Pass NULL for a header that the request lacks. That is allowed, since a browser always sends both

@@ -69,7 +69,7 @@ void anima_request_free(anima_http_request *request)
 
 static uint64_t now(const anima_connection *connection)
 {
-    return uv_now(connection->listener->socket.loop);
+    return uv_now(&connection->shard->thread->loop);
 }
 
 /* Responds with an error. Always returns false, so that a check can return the result. */
@@ -78,11 +78,18 @@ static bool refuse(anima_connection *connection, int status, const char *headers
 {
     connection->request.is_last |= connection->request.awaits_body;
     anima_out_free(&connection->request.body);
+    anima_incoming_end(connection);
     anima_respond_error(connection, status, headers, err);
     return false;
 }
 
 /* The head ------------------------------------------------------------------------------------- */
+
+static void start_body_deadline(anima_connection *connection)
+{
+    connection->request.body_deadline =
+        now(connection) + 1000 * (uint64_t)anima_listener_of(connection)->timeout;
+}
 
 static void begin(anima_connection *connection)
 {
@@ -92,8 +99,8 @@ static void begin(anima_connection *connection)
     request->stage = ANIMA_REQUEST_READING;
     request->method = lws_http_get_uri_and_method(connection->wsi, &path, &length);
     request->path = path ? path : "";
-    request->body_deadline =
-        now(connection) + 1000 * (uint64_t)connection->listener->config->http_timeout;
+    anima_incoming_end(connection);
+    start_body_deadline(connection);
     if (anima_request_header(connection, WSI_TOKEN_HTTP, value, sizeof value))
         request->is_last = strcmp(value, "HTTP/1.1") != 0;
     if (anima_request_header(connection, WSI_TOKEN_CONNECTION, value, sizeof value))
@@ -127,11 +134,14 @@ static bool check_sender(anima_connection *connection)
 {
     char host[VALUE_BYTES], origin[VALUE_BYTES];
     anima_error err;
-    if (anima_origin_policy_check(
-            &connection->listener->origin_policy,
-            anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
-            anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin),
-            &err) != ANIMA_OK)
+    anima_listener *listener = anima_listener_of(connection);
+    uv_mutex_lock(&listener->lock);
+    anima_status status = anima_origin_policy_check(
+        &listener->origin_policy,
+        anima_request_header(connection, WSI_TOKEN_HOST, host, sizeof host),
+        anima_request_header(connection, WSI_TOKEN_ORIGIN, origin, sizeof origin), &err);
+    uv_mutex_unlock(&listener->lock);
+    if (status != ANIMA_OK)
         return refuse(connection, 403, NULL, &err);
     connection->request.origin_allowed = true;
     return true;
@@ -140,7 +150,8 @@ static bool check_sender(anima_connection *connection)
 static bool find_route(anima_connection *connection)
 {
     const char *path = connection->request.path;
-    for (const anima_http_route *route = connection->listener->site.routes; route->path; route++) {
+    for (const anima_http_route *route = anima_listener_of(connection)->site.routes; route->path;
+         route++) {
         if (strncmp(path, route->path, strlen(route->path) + !route->is_prefix) == 0) {
             connection->request.route = route;
             return true;
@@ -212,9 +223,9 @@ static int read_framing(anima_connection *connection, anima_error *err)
         anima_error_set(err, ANIMA_BAD_REQUEST, "Content-Length is not a number of bytes");
         return 400;
     }
-    long long limit = connection->listener->config->message_bytes;
-    if (size > (unsigned long long)limit) {
-        anima_error_set(err, ANIMA_LIMIT, "the body is longer than %lld bytes", limit);
+    size_t limit = anima_listener_of(connection)->message_bytes;
+    if (size > limit) {
+        anima_error_set(err, ANIMA_LIMIT, "the body is longer than %zu bytes", limit);
         return 413;
     }
     return 0;
@@ -226,18 +237,19 @@ static void handle(anima_connection *connection)
     request->awaits_body = false;
     request->stage = ANIMA_REQUEST_HANDLING;
     lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
-    anima_error err;
+    anima_incoming_pause(connection, ANIMA_PAUSE_FOR_ROOM, false);
     if (request->route->websocket) {
+        anima_error err;
         anima_error_set(&err, ANIMA_BAD_REQUEST, "%s is a WebSocket", request->path);
         refuse(connection, 426, "Upgrade: websocket\r\n", &err);
     } else if (request->body.failed) {
-        (void)anima_no_memory(&err);
-        refuse(connection, 500, NULL, &err);
+        anima_respond_no_memory(connection);
     } else {
         read_token(connection);
         request->route->handle(connection);
     }
     anima_out_free(&request->body);
+    anima_incoming_end(connection);
 }
 
 /* Has the connection closed, after sending the response if that is ready. */
@@ -320,17 +332,19 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
         anima_request_on_body_end(connection);
         return close_early(connection);
     }
-    request->body_left -= size;
 #endif
+    request->body_left -= size < request->body_left ? size : request->body_left;
     if (request->stage != ANIMA_REQUEST_READING)
         return 0;
     if (!request->is_chunked) {
         request->body_deadline += size / SLOWEST_BYTES_A_MILLISECOND;
         anima_out_raw(&request->body, bytes, size);
+        if (request->body_left > 0)
+            anima_incoming_expect(connection, size, request->body.size + request->body_left, true);
         return 0;
     }
     anima_error err;
-    size_t limit = (size_t)connection->listener->config->message_bytes;
+    size_t limit = anima_listener_of(connection)->message_bytes;
     size_t before = request->body.size;
     anima_status status =
         anima_chunked_feed(&request->chunks, bytes, size, limit, &request->body, &err);
@@ -340,8 +354,27 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
     } else if (request->chunks.place == ANIMA_CHUNKS_DONE) {
         handle(connection);
         lws_callback_on_writable(connection->wsi);
+    } else {
+        anima_incoming_expect(connection, request->body.size - before,
+                              request->body.size + request->chunks.left, false);
     }
     return 0;
+}
+
+/* The time that the body has waited for room does not count against the client. */
+void anima_request_on_room(anima_connection *connection)
+{
+    start_body_deadline(connection);
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT,
+                    (int)anima_listener_of(connection)->timeout);
+}
+
+void anima_request_on_eviction(anima_connection *connection, const anima_error *why)
+{
+    if (connection->request.stage == ANIMA_REQUEST_READING)
+        refuse(connection, 503, NULL, why);
+    else /* its head is unfinished */
+        anima_connection_drop(connection);
 }
 
 int anima_request_on_body_end(anima_connection *connection)

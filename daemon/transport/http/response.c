@@ -65,11 +65,16 @@ static void write_head(anima_connection *connection, const anima_http_response *
     anima_out_raw(out, "\r\n", 2);
 }
 
-/* Asks for a writable callback, and gives the client http.timeout seconds to take the output. */
+/* Asks for a writable callback, and gives the client http.timeout seconds to take the output. A
+ * source is taken to hold a piece, and libwebsockets another. */
 static void await_client(anima_connection *connection)
 {
+    const anima_http_request *request = &connection->request;
+    size_t held = request->output.size + (request->source.more ? 2 * PIECE_BYTES : 0);
+    anima_claim_hold(&connection->outgoing, anima_connection_owner(connection), held);
+    anima_claim_progress(&connection->outgoing, request->sent);
     lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK,
-                    (int)connection->listener->config->http_timeout);
+                    (int)anima_listener_of(connection)->timeout);
     lws_callback_on_writable(connection->wsi);
 }
 
@@ -167,6 +172,13 @@ void anima_respond_not_found(anima_connection *connection)
     anima_respond_error(connection, 404, NULL, &err);
 }
 
+void anima_respond_no_memory(anima_connection *connection)
+{
+    anima_error err;
+    (void)anima_no_memory(&err);
+    anima_respond_error(connection, 500, NULL, &err);
+}
+
 /* Writes up to `most` bytes. libwebsockets buffers whatever the socket does not take. */
 static bool send_piece(anima_connection *connection, size_t most)
 {
@@ -188,6 +200,9 @@ void anima_request_send_last(anima_connection *connection)
 static int finish(anima_connection *connection)
 {
     anima_http_request *request = &connection->request;
+    anima_out_free(&request->output);
+    request->sent = 0;
+    anima_claim_release(&connection->outgoing);
     if (!request->is_last) {
         anima_request_free(request);
         return lws_http_transaction_completed(connection->wsi) ? -1 : 0;

@@ -26,10 +26,25 @@ void anima_http_call(anima_connection *connection, const char *request, anima_rp
 /* Tells the service that the connection has ended, which closes the connection's streams. */
 void anima_rpc_on_end(anima_connection *connection);
 
-/* Whether the request's token may fetch the files of this avatar's model. The avatar need not
- * exist. With NULL, the question is whether the token may see metrics about all avatars. If the
- * answer is no, this function has responded with 401 or 403. */
-bool anima_http_authorize(anima_connection *connection, const char *avatar);
+/* A request that needs the world's thread, to check its token and to look something up. A handler
+ * puts one at the start of its own state, and sets the first three members. */
+typedef struct anima_http_query {
+    /* The token must allow the files of this avatar's model. The avatar need not exist. With NULL,
+     * the token must allow metrics about all avatars. */
+    const char *avatar;
+    /* Runs on the world's thread. It must not touch the connection. */
+    void (*look_up)(struct anima_http_query *query, const anima_engine *engine);
+    /* Runs afterwards on the connection's thread, and must respond. */
+    void (*respond)(struct anima_http_query *query, anima_connection *connection);
+
+    anima_task task;
+    anima_connection *connection;
+    anima_error refusal;
+} anima_http_query;
+
+/* Takes a query from malloc, and frees it in the end. If the token does not allow it, neither
+ * callback runs, and the response is 401 or 403. */
+void anima_http_ask(anima_connection *connection, anima_http_query *query);
 
 /* Looks for the renderers on disk at start, so that no request blocks the loop with that search. A
  * configured path that does not exist is only a warning, since the pages can still draw their

@@ -5,6 +5,7 @@
 #include "core/base/json_fields.h"
 
 #include <cjson/cJSON.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A name that ends in _total is a counter's, and any other a gauge's. */
@@ -143,12 +144,32 @@ static void on_status(void *connection, const char *bytes, size_t size)
     anima_connection_release(connection);
 }
 
-void anima_serve_metrics(anima_connection *connection)
+typedef struct {
+    anima_http_query query;
+    bool clustered;
+} metrics_query;
+
+static void look_up(anima_http_query *query, const anima_engine *engine)
+{
+    ((metrics_query *)query)->clustered = anima_service_in_cluster(engine->service);
+}
+
+static void ask_for_status(anima_http_query *query, anima_connection *connection)
 {
     static const char alone[] = "{\"method\":\"server.status\"}";
     static const char in_cluster[] =
         "[{\"method\":\"server.status\"},{\"method\":\"cluster.status\"}]";
-    bool clustered = anima_service_in_cluster(anima_http_of(connection)->engine->service);
-    if (anima_http_authorize(connection, NULL))
-        anima_http_call(connection, clustered ? in_cluster : alone, on_status);
+    anima_http_call(connection, ((metrics_query *)query)->clustered ? in_cluster : alone,
+                    on_status);
+}
+
+void anima_serve_metrics(anima_connection *connection)
+{
+    metrics_query *made = malloc(sizeof *made);
+    if (!made) {
+        anima_respond_no_memory(connection);
+        return;
+    }
+    *made = (metrics_query){{.look_up = look_up, .respond = ask_for_status}};
+    anima_http_ask(connection, &made->query);
 }

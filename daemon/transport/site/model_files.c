@@ -9,6 +9,7 @@
 #include "core/model/unicode.h"
 #include "daemon/service/methods/description.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define STAND_IN "~/"
@@ -16,6 +17,19 @@
 
 /* Nothing that a model's author wrote may run as one of our pages. */
 static const char headers[] = "Content-Security-Policy: default-src 'none'; sandbox\r\n";
+
+/* The world's thread fills in the members for one kind of response. */
+typedef struct {
+    anima_http_query query;
+    enum { NOT_FOUND, LIST, ON_DISK, BUILT_IN } kind;
+    anima_error error;
+    anima_out list;
+    anima_file_response *on_disk;
+    anima_file built_in;
+    const char *type;
+    char *served; /* the path after the avatar's name */
+    char path[];
+} file_query;
 
 /* Steps over `prefix` up to `most` times, and returns how many. */
 static size_t skip(const char **path, const char *prefix, size_t most)
@@ -49,19 +63,17 @@ static void write_served_path(anima_out *json, const char *key, const char *refe
     anima_out_free(&path);
 }
 
-static void serve_list(anima_connection *connection, const anima_model *model)
+static void write_list(const anima_model *model, anima_out *json)
 {
     size_t stand_ins = count_stand_ins(model);
-    anima_out json = {0};
-    anima_out_object(&json, NULL);
-    anima_out_text(&json, "format", anima_format_word(model->format));
-    write_served_path(&json, "main", model->assets.items[0].reference, stand_ins);
-    anima_out_array(&json, "files");
+    anima_out_object(json, NULL);
+    anima_out_text(json, "format", anima_format_word(model->format));
+    write_served_path(json, "main", model->assets.items[0].reference, stand_ins);
+    anima_out_array(json, "files");
     for (uint32_t i = 0; i < model->assets.count; i++)
-        write_served_path(&json, NULL, model->assets.items[i].reference, stand_ins);
-    anima_out_end_array(&json);
-    anima_out_end_object(&json);
-    anima_respond_json(connection, &json);
+        write_served_path(json, NULL, model->assets.items[i].reference, stand_ins);
+    anima_out_end_array(json);
+    anima_out_end_object(json);
 }
 
 /* libwebsockets reads a bare + in a path as a space, and ; as &. */
@@ -98,8 +110,9 @@ static const char *find(const anima_model *model, size_t climbs, const char *nam
     return near;
 }
 
-static void serve_file(anima_connection *connection, const anima_model *model, char *served)
+static void find_file(file_query *q, const anima_model *model, const anima_files *files)
 {
+    char *served = q->served;
     for (char *backslash = served; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';
     const char *name = served;
@@ -109,18 +122,15 @@ static void serve_file(anima_connection *connection, const anima_model *model, c
     if (!path)
         path = find(model, 0, served);
 
-    anima_error err;
-    anima_error_set(&err, ANIMA_NOT_FOUND, "the model names no file \"%s\"", served);
-    const char *type = path ? anima_media_type(path, false) : NULL;
-    anima_files built_in = anima_demo_source();
-    anima_file file;
-    if (path && model->path)
-        anima_respond_with_file(connection, &anima_http_of(connection)->engine->library.files, path,
-                                type, headers);
-    else if (path && anima_file_open(&built_in, path, &file, &err) == ANIMA_OK)
-        anima_respond_with_bytes(connection, file.bytes, (size_t)file.size, type, headers);
-    else
-        anima_respond_error(connection, 404, NULL, &err);
+    anima_error_set(&q->error, ANIMA_NOT_FOUND, "the model names no file \"%s\"", served);
+    q->type = path ? anima_media_type(path, false) : NULL;
+    anima_files demo = anima_demo_source();
+    if (path && model->path) {
+        q->kind = ON_DISK;
+        q->on_disk = anima_file_response_new(files, path, q->type, headers);
+    } else if (path && anima_file_open(&demo, path, &q->built_in, &q->error) == ANIMA_OK) {
+        q->kind = BUILT_IN;
+    }
 }
 
 /* For an avatar on another node, this gives the local copy of the avatar's model. */
@@ -143,24 +153,50 @@ static anima_status find_model(const anima_engine *engine, const char *name,
                       wanted);
 }
 
+static void look_up(anima_http_query *query, const anima_engine *engine)
+{
+    file_query *q = (file_query *)query;
+    const anima_model *model;
+    if (find_model(engine, query->avatar, &model, &q->error) != ANIMA_OK)
+        return;
+    if (*q->served) {
+        find_file(q, model, &engine->library.files);
+    } else {
+        q->kind = LIST;
+        write_list(model, &q->list);
+    }
+}
+
+static void respond(anima_http_query *query, anima_connection *connection)
+{
+    file_query *q = (file_query *)query;
+    if (q->kind == LIST)
+        anima_respond_json(connection, &q->list);
+    else if (q->kind == ON_DISK)
+        anima_respond_with_file(connection, q->on_disk);
+    else if (q->kind == BUILT_IN)
+        anima_respond_with_bytes(connection, q->built_in.bytes, (size_t)q->built_in.size, q->type,
+                                 headers);
+    else
+        anima_respond_error(connection, 404, NULL, &q->error);
+}
+
 void anima_serve_model_file(anima_connection *connection)
 {
     char buffer[ANIMA_MAX_HEADER_BYTES] = "";
-    char *name = anima_request_whole_subpath(connection, buffer);
-    char *served = name + strcspn(name, "/");
-    if (*served)
-        *served++ = '\0';
+    const char *path = anima_request_whole_subpath(connection, buffer);
+    size_t size = strlen(path) + 1;
+    file_query *q = malloc(sizeof *q + size);
+    if (!q) {
+        anima_respond_no_memory(connection);
+        return;
+    }
+    *q = (file_query){{.avatar = q->path, .look_up = look_up, .respond = respond}};
+    char *name = memcpy(q->path, path, size);
+    q->served = name + strcspn(name, "/");
+    if (*q->served)
+        *q->served++ = '\0';
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '+'; /* no avatar's name has a space */
-    if (!anima_http_authorize(connection, name))
-        return;
-
-    const anima_model *model;
-    anima_error err;
-    if (find_model(anima_http_of(connection)->engine, name, &model, &err) != ANIMA_OK)
-        anima_respond_error(connection, 404, NULL, &err);
-    else if (*served)
-        serve_file(connection, model, served);
-    else
-        serve_list(connection, model);
+    anima_http_ask(connection, &q->query);
 }

@@ -112,8 +112,8 @@ static void serve_file(anima_connection *connection, const char *folder, const c
                        const renderer_file *file)
 {
     anima_files files = {.roots = &folder, .root_count = 1};
-    anima_respond_with_file(connection, &files, path, anima_media_type(file->name, true),
-                            file->headers);
+    const char *type = anima_media_type(file->name, true);
+    anima_respond_with_file(connection, anima_file_response_new(&files, path, type, file->headers));
 }
 
 void anima_serve_renderer(anima_connection *connection)

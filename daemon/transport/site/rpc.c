@@ -3,7 +3,66 @@
 
 #include "protocol/codec/format.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+static void resume(void *connection)
+{
+    anima_connection_resume(connection);
+}
+
+/* Opens *session if need be. If that fails it returns false, and `target` gets no answer. */
+static bool submit(anima_connection *connection, anima_session **session,
+                   const anima_session_ops *ops, const char *bytes, size_t size, void *target)
+{
+    const anima_http_session *client = anima_connection_session(connection);
+    if (!*session)
+        *session = anima_session_open(anima_connection_thread(connection), ops, connection,
+                                      client->needs_token);
+    if (!*session)
+        return false;
+    anima_connection_retain(connection);
+    if (!anima_session_receive(*session, bytes, size, client->token, target))
+        anima_connection_pause(connection);
+    return true;
+}
+
+/* HTTP ----------------------------------------------------------------------------------------- */
+
+typedef struct {
+    anima_connection *connection;
+    anima_rpc_answer *answer;
+} http_call;
+
+static void answer_call(void *target, const char *bytes, size_t size, bool last)
+{
+    (void)last; /* with no credit, there is only one answer */
+    http_call *call = target;
+    call->answer(call->connection, bytes, size);
+    free(call);
+}
+
+static const anima_session_ops request_ops = {
+    .answer = answer_call, .resume = resume, .always_answer = true};
+
+static void call_service(anima_connection *connection, const char *bytes, size_t size,
+                         anima_rpc_answer *answer)
+{
+    anima_session **session = &anima_connection_session(connection)->requests;
+    http_call *call = malloc(sizeof *call);
+    if (call)
+        *call = (http_call){connection, answer};
+    if (call && submit(connection, session, &request_ops, bytes, size, call))
+        return;
+    free(call);
+    anima_respond_no_memory(connection);
+}
+
+void anima_http_call(anima_connection *connection, const char *request, anima_rpc_answer *answer)
+{
+    if (anima_connection_is_open(connection))
+        call_service(connection, request, strlen(request), answer);
+}
 
 static void answer_post(void *target, const char *bytes, size_t size)
 {
@@ -15,54 +74,41 @@ static void answer_post(void *target, const char *bytes, size_t size)
     anima_connection_release(target);
 }
 
-static void answer_message(void *target, const char *bytes, size_t size)
-{
-    if (size > 0)
-        anima_websocket_send(target, bytes, size, anima_is_binary_message(bytes, size));
-    anima_connection_release(target);
-}
-
-static void submit(anima_connection *connection, const char *bytes, size_t size,
-                   anima_rpc_answer *answer)
-{
-    anima_http_session *session = anima_connection_session(connection);
-    const anima_http *http = session->context;
-    if (!session->number)
-        session->number = anima_service_connect(http->engine->service);
-    anima_caller caller = {.connection = session->number,
-                           .always_answer = answer != answer_message, /* HTTP needs a response */
-                           .answer = answer,
-                           .target = connection,
-                           .needs_token = session->needs_token,
-                           .token = session->token,
-                           .rate_limiter = &session->rate_limiter};
-    anima_connection_retain(connection);
-    anima_ticker_sync(http->ticker);
-    anima_service_receive(http->engine->service, &caller, bytes, size);
-}
-
 void anima_serve_rpc(anima_connection *connection)
 {
     const anima_out *body = anima_request_body(connection);
-    submit(connection, body->size ? body->bytes : "", body->size, answer_post);
+    call_service(connection, body->size ? body->bytes : "", body->size, answer_post);
 }
+
+/* WebSocket ------------------------------------------------------------------------------------ */
+
+static void answer_message(void *target, const char *bytes, size_t size, bool last)
+{
+    if (size > 0)
+        anima_websocket_send(target, bytes, size, anima_is_binary_message(bytes, size));
+    if (last)
+        anima_connection_release(target);
+}
+
+static bool is_congested(void *connection)
+{
+    return anima_websocket_is_congested(connection);
+}
+
+static const anima_session_ops message_ops = {
+    .answer = answer_message, .resume = resume, .is_congested = is_congested};
 
 void anima_serve_rpc_message(anima_connection *connection, const char *bytes, size_t size)
 {
-    submit(connection, bytes, size, answer_message);
-}
-
-void anima_http_call(anima_connection *connection, const char *request, anima_rpc_answer *answer)
-{
-    submit(connection, request, strlen(request), answer);
+    anima_session **session = &anima_connection_session(connection)->messages;
+    if (!submit(connection, session, &message_ops, bytes, size, connection))
+        anima_connection_drop(connection);
 }
 
 void anima_rpc_on_end(anima_connection *connection)
 {
-    const anima_http_session *session = anima_connection_session(connection);
-    const anima_http *http = session->context;
-    if (!session->number || !http->engine->service)
-        return;
-    anima_ticker_sync(http->ticker);
-    anima_service_disconnect(http->engine->service, session->number);
+    anima_http_session *client = anima_connection_session(connection);
+    anima_session_close(client->requests);
+    anima_session_close(client->messages);
+    client->requests = client->messages = NULL;
 }

@@ -27,11 +27,11 @@ static const anima_http_route routes[] = {
 };
 /* clang-format on */
 
-anima_status anima_http_open(anima_http *http, uv_loop_t *loop, const anima_engine *engine,
-                             anima_ticker *ticker, const anima_config *config,
-                             anima_listener **listener, anima_error *err)
+anima_status anima_http_open(anima_http *http, anima_io *io, const anima_engine *engine,
+                             const anima_config *config, anima_listener **listener,
+                             anima_error *err)
 {
-    *http = (anima_http){.engine = engine, .ticker = ticker};
+    *http = (anima_http){.engine = engine};
     anima_renderers_find(http, config);
     anima_site site = {.address = config->http,
                        .tls = config->https,
@@ -39,5 +39,5 @@ anima_status anima_http_open(anima_http *http, uv_loop_t *loop, const anima_engi
                        .routes = routes,
                        .context = http,
                        .on_end = anima_rpc_on_end};
-    return anima_listener_open(loop, &site, config, listener, err);
+    return anima_listener_open(io, &site, config, listener, err);
 }

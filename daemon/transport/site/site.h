@@ -3,7 +3,6 @@
 #ifndef ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
 #define ANIMA_DAEMON_TRANSPORT_SITE_SITE_H
 
-#include "daemon/clock/ticker.h"
 #include "daemon/engine/engine.h"
 #include "daemon/transport/http/listener.h"
 
@@ -11,16 +10,15 @@
 
 /* The context of the site's handlers. Its members are private to this folder. */
 typedef struct {
-    const anima_engine *engine;
-    anima_ticker *ticker;
+    const anima_engine *engine; /* only for the world's thread */
     /* Real paths, with symbolic links resolved. Each is empty if nothing was found. */
     char renderers_folder[PATH_MAX], live2d_core[PATH_MAX], live2d_core_folder[PATH_MAX];
 } anima_http;
 
 /* Fills in `http`, which must outlive the listener. Close and free *listener whatever the outcome,
  * and only after the engine has stopped, so that the last replies get out. */
-anima_status anima_http_open(anima_http *http, uv_loop_t *loop, const anima_engine *engine,
-                             anima_ticker *ticker, const anima_config *config,
-                             anima_listener **listener, anima_error *err);
+anima_status anima_http_open(anima_http *http, anima_io *io, const anima_engine *engine,
+                             const anima_config *config, anima_listener **listener,
+                             anima_error *err);
 
 #endif

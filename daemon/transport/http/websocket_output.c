@@ -1,0 +1,196 @@
+/* Sends WebSocket messages, with back-pressure on a client that reads slowly.
+ *
+ * libwebsockets copies whatever part of a write the socket does not take. So this file writes the
+ * frames' headers itself, and gives it a long message in pieces. */
+#include "daemon/transport/http/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* While more than a piece waits for a client, nothing more is read from it. Replies to what was
+ * read earlier may still lengthen the queue, and past MAX_QUEUED_BYTES the client is dropped. */
+enum { PIECE_BYTES = ANIMA_WEBSOCKET_PIECE_BYTES, MAX_QUEUED_BYTES = 64 << 20, WRITES_A_TURN = 64 };
+
+/* The first byte of a frame that is a whole message (RFC 6455, section 5.2). */
+enum { TEXT = 0x81, BINARY = 0x82, CLOSE = 0x88, PING = 0x89 };
+
+typedef struct anima_websocket_message {
+    struct anima_websocket_message *next;
+    anima_out payload;
+    unsigned char kind;
+} queued_message;
+
+static size_t cost_of(const queued_message *message)
+{
+    return sizeof *message + message->payload.size;
+}
+
+static void remove_first(anima_websocket *ws)
+{
+    queued_message *message = ws->first;
+    ws->first = message->next;
+    ws->queued_bytes -= cost_of(message);
+    anima_out_free(&message->payload);
+    free(message);
+}
+
+void anima_websocket_discard_output(anima_websocket *websocket)
+{
+    while (websocket->first)
+        remove_first(websocket);
+    websocket->broken = true;
+}
+
+static void give_up(anima_connection *connection)
+{
+    anima_websocket_discard_output(&connection->websocket);
+    anima_connection_drop(connection);
+}
+
+/* Writing -------------------------------------------------------------------------------------- */
+
+static size_t write_header(unsigned char *header, int kind, uint64_t size)
+{
+    size_t length_bytes = size < 126 ? 0 : size <= UINT16_MAX ? 2 : 8;
+    header[0] = (unsigned char)kind;
+    header[1] = length_bytes == 0 ? (unsigned char)size : length_bytes == 2 ? 126 : 127;
+    for (size_t i = 0; i < length_bytes; i++)
+        header[2 + i] = (unsigned char)(size >> 8 * (length_bytes - 1 - i));
+    return 2 + length_bytes;
+}
+
+static void write_bytes(anima_connection *connection, void *bytes, size_t size)
+{
+    if (lws_write(connection->wsi, bytes, size, LWS_WRITE_RAW) < 0)
+        give_up(connection);
+    else if (lws_partial_buffered(connection->wsi))
+        connection->websocket.buffered_bytes = size;
+}
+
+/* Writes a frame's header and its first piece, with one system call. */
+static void start_frame(anima_connection *connection, int kind, const void *bytes, size_t size)
+{
+    unsigned char *frame = connection->shard->frame;
+    size_t header = write_header(frame, kind, size),
+           piece = size < PIECE_BYTES ? size : PIECE_BYTES;
+    if (piece > 0)
+        memcpy(frame + header, bytes, piece);
+    write_bytes(connection, frame, header + piece);
+}
+
+/* Returns how many bytes of the first message it has written. */
+static size_t write_piece(anima_connection *connection)
+{
+    anima_websocket *ws = &connection->websocket;
+    const anima_out *payload = &ws->first->payload;
+    size_t left = payload->size - ws->sent, piece = left < PIECE_BYTES ? left : PIECE_BYTES;
+    if (ws->sent == 0)
+        start_frame(connection, ws->first->kind, payload->bytes, payload->size);
+    else
+        write_bytes(connection, payload->bytes + ws->sent, piece);
+    ws->sent = piece < left ? ws->sent + piece : 0;
+    if (piece == left && ws->first)
+        remove_first(ws);
+    return piece;
+}
+
+/* Tells the budget what waits, and pauses or resumes reading to match. */
+static void account(anima_connection *connection)
+{
+    const anima_websocket *ws = &connection->websocket;
+    anima_claim_hold(&connection->outgoing, anima_connection_owner(connection),
+                     ws->queued_bytes + ws->buffered_bytes);
+    size_t most = connection->paused & ANIMA_PAUSE_FOR_CLIENT ? 0 : PIECE_BYTES;
+    anima_incoming_pause(connection, ANIMA_PAUSE_FOR_CLIENT, ws->queued_bytes > most);
+}
+
+/* No pong can come between the pieces of a frame: libwebsockets has sent any that it owed before
+ * this callback, and a message of several pieces pauses reading. */
+int anima_websocket_on_writable(anima_connection *connection)
+{
+    anima_websocket *ws = &connection->websocket;
+    /* A paused client's pongs go unread, but it has just taken bytes, so it is alive. */
+    if (connection->paused & ANIMA_PAUSE_FOR_CLIENT)
+        anima_websocket_on_pong(connection);
+    ws->buffered_bytes = 0;
+    size_t written = 0;
+    for (int i = 0; i < WRITES_A_TURN && written < PIECE_BYTES && ws->first && !ws->buffered_bytes;
+         i++)
+        written += write_piece(connection);
+    if (ws->first)
+        lws_callback_on_writable(connection->wsi);
+    anima_claim_progress(&connection->outgoing, written);
+    account(connection);
+    return ws->broken ? -1 : 0;
+}
+
+/* Sending -------------------------------------------------------------------------------------- */
+
+bool anima_websocket_is_congested(const anima_connection *connection)
+{
+    const anima_websocket *ws = &connection->websocket;
+    return ws->broken || ws->first || lws_partial_buffered(connection->wsi);
+}
+
+/* To wait for the writable callback would cost four more system calls. */
+static bool send_at_once(anima_connection *connection, int kind, const void *bytes, size_t size)
+{
+    if (size > PIECE_BYTES || anima_websocket_is_congested(connection))
+        return false;
+    start_frame(connection, kind, bytes, size);
+    if (connection->websocket.buffered_bytes > 0)
+        account(connection);
+    return true;
+}
+
+/* Takes the payload's memory, unless it gives up on the connection. */
+static void enqueue(anima_connection *connection, int kind, anima_out *payload)
+{
+    anima_websocket *ws = &connection->websocket;
+    bool has_room = !ws->broken && !payload->failed && ws->queued_bytes <= MAX_QUEUED_BYTES;
+    queued_message *message = has_room ? malloc(sizeof *message) : NULL;
+    if (!message) {
+        if (!ws->broken)
+            give_up(connection);
+        return;
+    }
+    *message = (queued_message){.payload = *payload, .kind = (unsigned char)kind};
+    *payload = (anima_out){0};
+    if (!ws->first)
+        lws_callback_on_writable(connection->wsi);
+    *(ws->first ? &ws->last->next : &ws->first) = message;
+    ws->last = message;
+    ws->queued_bytes += cost_of(message);
+    account(connection);
+}
+
+void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size, bool binary)
+{
+    if (send_at_once(connection, binary ? BINARY : TEXT, bytes, size))
+        return;
+    anima_out copy = {0};
+    anima_out_raw(&copy, bytes, size);
+    enqueue(connection, binary ? BINARY : TEXT, &copy);
+    anima_out_free(&copy);
+}
+
+void anima_websocket_send_out(anima_connection *connection, anima_out *message, bool binary)
+{
+    if (!send_at_once(connection, binary ? BINARY : TEXT, message->bytes, message->size))
+        enqueue(connection, binary ? BINARY : TEXT, message);
+    anima_out_free(message);
+}
+
+void anima_websocket_send_ping(anima_connection *connection)
+{
+    if (!send_at_once(connection, PING, NULL, 0))
+        enqueue(connection, PING, &(anima_out){0});
+}
+
+/* libwebsockets sends no close frame when it is itself being destroyed. */
+void anima_websocket_send_close(anima_connection *connection)
+{
+    static const unsigned char code[] = {LWS_CLOSE_STATUS_GOINGAWAY >> 8,
+                                         LWS_CLOSE_STATUS_GOINGAWAY & 0xFF};
+    send_at_once(connection, CLOSE, code, sizeof code);
+}
