@@ -72,7 +72,8 @@ typedef struct {
     const char *path; /* decoded, without the query; lasts until the response is sent */
     int method;       /* LWSHUMETH_GET and so on */
     bool origin_allowed;
-    bool is_last; /* the connection closes after the response */
+    bool is_last;     /* the connection closes after the response */
+    bool is_followed; /* another request has come too early, so only the response is awaited */
 
     anima_out body;
     bool awaits_body, is_chunked;
@@ -103,7 +104,12 @@ typedef struct {
 } anima_websocket;
 
 /* The reasons to read nothing from a client. */
-enum { ANIMA_PAUSE_FOR_ROOM = 1, ANIMA_PAUSE_FOR_HANDLER = 2, ANIMA_PAUSE_FOR_CLIENT = 4 };
+enum {
+    ANIMA_PAUSE_FOR_ROOM = 1,    /* the budget has none for its message */
+    ANIMA_PAUSE_FOR_HANDLER = 2, /* see anima_connection_pause */
+    ANIMA_PAUSE_FOR_CLIENT = 4,  /* it has much to read */
+    ANIMA_PAUSE_FOR_GOOD = 8,    /* it has pipelined a request */
+};
 
 struct anima_connection {
     anima_shard *shard;

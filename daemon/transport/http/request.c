@@ -2,8 +2,8 @@
  *
  * libwebsockets mistakes the head of a pipelined request for more of the request before it, and
  * can loop for ever on that. So a request ends only in the writable callback. By then any bytes
- * that came early have shown up here as a second head or a second end of body, and have closed the
- * connection. */
+ * that came early have shown up here as a second head or a second end of body, and have ended the
+ * reading. */
 #include "daemon/transport/http/internal.h"
 
 #include "core/import/path.h"
@@ -12,6 +12,9 @@
 #include <string.h>
 
 enum { SLOWEST_BYTES_A_MILLISECOND = 8, VALUE_BYTES = 512 };
+
+/* How long a request waits for its answer once another has followed it. */
+enum { FOLLOWED_SECONDS = 1 };
 
 const char *anima_request_header(const anima_connection *connection, enum lws_token_indexes name,
                                  char *buffer, size_t size)
@@ -252,11 +255,18 @@ static void handle(anima_connection *connection)
     anima_incoming_end(connection);
 }
 
-/* Has the connection closed, after sending the response if that is ready. */
+/* Has the connection closed, after sending the response if that is ready or soon will be. */
 static int close_early(anima_connection *connection)
 {
-    anima_request_send_last(connection);
-    return -1;
+    anima_http_request *request = &connection->request;
+    if (request->stage != ANIMA_REQUEST_HANDLING) {
+        anima_request_send_last(connection);
+        return -1;
+    }
+    request->is_followed = request->is_last = true;
+    anima_incoming_pause(connection, ANIMA_PAUSE_FOR_GOOD, true);
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, FOLLOWED_SECONDS);
+    return 0;
 }
 
 /* Answers `Expect: 100-continue`. */

@@ -103,7 +103,12 @@ void anima_respond(anima_connection *connection, const anima_http_response *resp
             anima_out_raw(&request->output, response->bytes, (size_t)response->size);
     }
     request->stage = ANIMA_REQUEST_WRITING;
-    await_client(connection);
+    if (request->is_followed) { /* libwebsockets gives it no writable callback */
+        anima_request_send_last(connection);
+        anima_connection_drop(connection);
+    } else {
+        await_client(connection);
+    }
 }
 
 void anima_respond_more(anima_connection *connection, const void *bytes, size_t size)

@@ -62,6 +62,7 @@ void anima_websocket_on_eviction(anima_connection *connection, const anima_error
 
 static void deliver(anima_connection *connection, const char *bytes, size_t size)
 {
+    connection->websocket.awaits_pong = false; /* a message proves as much */
     connection->websocket.handler->on_message(connection, size ? bytes : "", size);
     anima_out_free(&connection->websocket.fragments);
     anima_incoming_end(connection);

@@ -164,14 +164,19 @@ static void enqueue(anima_connection *connection, int kind, anima_out *payload)
     account(connection);
 }
 
-void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size, bool binary)
+static void send_copy(anima_connection *connection, int kind, const void *bytes, size_t size)
 {
-    if (send_at_once(connection, binary ? BINARY : TEXT, bytes, size))
+    if (send_at_once(connection, kind, bytes, size))
         return;
     anima_out copy = {0};
     anima_out_raw(&copy, bytes, size);
-    enqueue(connection, binary ? BINARY : TEXT, &copy);
+    enqueue(connection, kind, &copy);
     anima_out_free(&copy);
+}
+
+void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size, bool binary)
+{
+    send_copy(connection, binary ? BINARY : TEXT, bytes, size);
 }
 
 void anima_websocket_send_out(anima_connection *connection, anima_out *message, bool binary)
@@ -181,10 +186,10 @@ void anima_websocket_send_out(anima_connection *connection, anima_out *message, 
     anima_out_free(message);
 }
 
+/* libwebsockets does not report a pong that is empty. */
 void anima_websocket_send_ping(anima_connection *connection)
 {
-    if (!send_at_once(connection, PING, NULL, 0))
-        enqueue(connection, PING, &(anima_out){0});
+    send_copy(connection, PING, "?", 1);
 }
 
 /* libwebsockets sends no close frame when it is itself being destroyed. */
