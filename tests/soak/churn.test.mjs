@@ -1,67 +1,41 @@
-// Memory stays flat while tokens, avatars, streams and connections come and go.
-// CHURN_SECONDS sets the length.
+// Memory stays flat while tokens, avatars, streams and connections come and go, on one daemon and
+// on a cluster at the same time. CHURN_SECONDS sets the length.
 import assert from 'node:assert/strict';
-import net from 'node:net';
-import path from 'node:path';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
+import { setTimeout as pause } from 'node:timers/promises';
 
-import { until } from '../e2e/support/daemon.mjs';
-import { linearMotion, tempFolder } from '../e2e/support/files.mjs';
-import { request } from '../e2e/support/http.mjs';
-import { Requester, Subscriber } from '../e2e/support/nng.mjs';
-import { bearer, outcome, startGuarded } from '../e2e/support/trust.mjs';
-import { WebSocketClient } from '../e2e/support/websocket.mjs';
+import { fewKeys, startGuardedNodes, untilDeserted, visit } from '../e2e/support/churn.mjs';
+import { startGuarded } from '../e2e/support/trust.mjs';
 
 const SECONDS = Number(process.env.CHURN_SECONDS ?? 1200);
 const VISITORS = 8;
 const MOST_GROWTH_BYTES = 2 << 20;
-const CLIP = linearMotion({ ParamAngleX: [[0, 0], [1, 1]] });
-
-/** One guest's whole stay, which ends without tidying up. */
-async function visit(daemon, n) {
-  const avatar = `guest-${n}`;
-  const token = await daemon.mint({ role: 'admin', avatars: [avatar] });
-  const client = await (n % 2 ? Requester.dial(daemon.control) : WebSocketClient.dial(`${daemon.http}ws`));
-  const call = (method, params, beside) => client.call(method, params, { token, ...beside });
-  const passing = n % 4 < 2;
-  const { tick } = await call('avatar.spawn', { avatar, model: 'demo', until_disconnect: passing });
-  await call('motion.define', { avatar, name: 'own', motion: CLIP }, { key: `k${n}` });
-  await call('motion.play', { avatar, motion: 'own', loop: true });
-  await call('param.drive', { avatar, values: { ParamAngleY: 1 }, until_disconnect: true });
-  await call('blink.now', { avatar }, { at: tick + 300 });
-  const { stream } = await call('stream.open', { avatars: ['*'] });
-  await call('stream.next', { stream });
-  assert.equal(await outcome(call('avatar.get', { avatar: 'other' })), 'forbidden');
-  const file = await request(daemon, `/files/${avatar}/demo.model3.json`, { headers: bearer(token) });
-  assert.equal(file.status, 200);
-  (await Subscriber.dial(daemon.publish)).close();
-  net.connect(new URL(daemon.http).port, '127.0.0.1').on('error', () => {}).end('GET / HT').resume();
-  if (!passing) await call('avatar.remove', { avatar });
-  client.close();
-  await daemon.admin('token.revoke', { token });
-}
 
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 
-test(`memory is flat over ${SECONDS} s of churn`, async (t) => {
-  // Remembered keys rightly grow up to their limit, so it is set where the warm-up reaches it.
-  const config = path.join(tempFolder({ c: '[limits]\nkeys = 100' }), 'c');
-  const daemon = await startGuarded(t, { config });
-  const status = () => daemon.admin('server.status');
+/** Visits the daemons in turn. No round of visits starts within `roundMs` of the one before. */
+async function assertFlat(t, daemons, roundMs = 0) {
   const end = performance.now() + SECONDS * 1000;
-  const sizes = [];
+  const sizes = daemons.map(() => []);
   let visits = 0;
   while (performance.now() < end) {
-    await Promise.all(Array.from({ length: VISITORS }, () => visit(daemon, visits++)));
-    sizes.push((await status()).resident_bytes);
+    const round = Array.from({ length: VISITORS }, () => visit(daemons[visits % daemons.length], visits++));
+    await Promise.all([...round, roundMs && pause(roundMs)]);
+    for (const [i, daemon] of daemons.entries()) sizes[i].push((await daemon.admin('server.status')).resident_bytes);
   }
-  await until(async () => {
-    const { avatars, scheduled, streams, connections } = await status();
-    return avatars + scheduled + streams.open + connections.publish + connections.http === 0;
-  });
-  assert.equal((await daemon.admin('token.list')).tokens.length, 1);
+  for (const daemon of daemons) await untilDeserted(daemon);
+  assert.equal((await daemons[0].admin('token.list')).tokens.length, daemons.length);
 
-  const quarter = (i) => median(sizes.slice((i * sizes.length) >> 2, ((i + 1) * sizes.length) >> 2));
-  t.diagnostic(`${visits} visits; kB in each quarter: ${[0, 1, 2, 3].map((i) => quarter(i) >> 10)}`);
-  assert.ok(quarter(3) - quarter(1) <= MOST_GROWTH_BYTES);
+  const quarters = sizes.map((all) =>
+    [0, 1, 2, 3].map((i) => median(all.slice((i * all.length) >> 2, ((i + 1) * all.length) >> 2))),
+  );
+  t.diagnostic(`${visits} visits; kB in each quarter: ${quarters.map((each) => each.map((n) => n >> 10)).join('; ')}`);
+  for (const each of quarters) assert.ok(each[3] - each[1] <= MOST_GROWTH_BYTES);
+}
+
+describe(`memory is flat over ${SECONDS} s of churn`, { concurrency: 2 }, () => {
+  test('on one daemon', async (t) => assertFlat(t, [await startGuarded(t, { config: fewKeys() })]));
+
+  // A node keeps recent events and names, so its level follows the rate of visits, which is held steady.
+  test('on each node of a cluster', async (t) => assertFlat(t, (await startGuardedNodes(t)).nodes, 100));
 });

@@ -23,15 +23,20 @@ export const outcome = (call) =>
 export const adminTokenIn = (folder) =>
   fs.readFileSync(path.join(folder, 'admin.token'), 'utf8').trim();
 
-/** A daemon with `state`, `adminToken`, and the calls `admin(method, params)` and `mint(params)`. */
-export async function startGuarded(t, flags = {}, options = {}) {
-  const all = { 'require-token': true, http: ANY_HTTP_PORT, state: tempFolder(), ...flags };
-  const daemon = await startDaemon(t, all, options);
-  daemon.state = all.state ?? path.join(daemon.env.XDG_STATE_HOME, 'anima');
-  daemon.adminToken = adminTokenIn(daemon.state);
+/** Gives a daemon `state`, `adminToken`, and the calls `admin(method, params)` and `mint(params)`. */
+export function withAdmin(daemon, state) {
+  daemon.state = state;
+  daemon.adminToken = adminTokenIn(state);
   daemon.admin = (method, params) => daemon.call(method, params, { token: daemon.adminToken });
   daemon.mint = async (params) => (await daemon.admin('token.create', params)).token;
   return daemon;
+}
+
+/** Starts a daemon that demands tokens, with what withAdmin adds. */
+export async function startGuarded(t, flags = {}, options = {}) {
+  const all = { 'require-token': true, http: ANY_HTTP_PORT, state: tempFolder(), ...flags };
+  const daemon = await startDaemon(t, all, options);
+  return withAdmin(daemon, all.state ?? path.join(daemon.env.XDG_STATE_HOME, 'anima'));
 }
 
 async function post(daemon, body, headers) {
