@@ -58,6 +58,7 @@ static anima_status on_status(anima_call *call)
     anima_write_differing(map, out);
     anima_ownership_counts counts = anima_ownership_count(cluster->ownership);
     anima_out_integer(out, "owned", anima_world_avatar_count(call->world));
+    anima_out_integer(out, "reserved", (int64_t)counts.reserved);
     anima_out_integer(out, "forwarded", (int64_t)anima_router_forwarded(cluster->router));
     anima_out_integer(out, "adopted", (int64_t)counts.adopted);
     anima_out_integer(out, "handed_over", (int64_t)counts.handed_over);
@@ -83,7 +84,7 @@ static anima_status check_targets(const anima_cluster *cluster, anima_call *call
         placing[i] = peers[i].placing;
     const anima_avatar *avatar = anima_world_first_avatar(call->world);
     for (anima_peer *target; avatar; avatar = avatar->next) {
-        anima_placement need = {avatar->model->name, .elsewhere = true};
+        anima_placement need = {avatar->model->name, .elsewhere = true, .has_record = true};
         if (anima_place_avatar(cluster->ownership, need, &target, call->err) != ANIMA_OK)
             break;
         target->placing++;

@@ -15,6 +15,7 @@ static void on_active(void *context, const char *failure)
     if (cluster->member.active) {
         anima_commits_retry_now(cluster->commits);
         anima_orphans_search(cluster->ownership);
+        anima_sweep_request(cluster->ownership);
     } else if (failure) {
         anima_commits_fail(cluster->commits, failure);
     }
@@ -33,8 +34,10 @@ static void on_link(void *context, bool connected)
 static void on_node(void *context, anima_node_id node, bool present)
 {
     const anima_cluster *cluster = context;
-    if (!present)
+    if (!present) {
         anima_router_on_node_gone(cluster->router, node);
+        anima_sweep_request(cluster->ownership);
+    }
     if (cluster->relay)
         anima_relay_on_node(cluster->relay, node, present);
 }
@@ -143,6 +146,7 @@ void anima_node_turn(anima_cluster *cluster)
     anima_member_turn(member, now);
     if (member->started && member->active)
         anima_orphans_turn(cluster->ownership, now);
+    anima_sweep_turn(cluster->ownership, now);
     anima_router_turn(cluster->router, now);
     anima_commits_turn(cluster->commits, now);
     anima_answer_drains(cluster);

@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 
 import { KEYED, PLUGIN, snapshot } from '../release/fixtures.mjs';
 import { folderOf, RELEASES } from '../release/releases.mjs';
-import { startCluster } from './support/cluster.mjs';
+import { SHORT_LEASE, startCluster } from './support/cluster.mjs';
 import { ANY_HTTP_PORT, startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { dial, named } from './support/plugins.mjs';
@@ -92,6 +92,18 @@ for (const commit of RELEASES) {
       const node = await cluster.start('a');
       await until(async () => (await node.call('cluster.status')).owned === Object.keys(then.avatars).length);
       await assertRestored(node, then);
+
+      // A released node that starts now finds the newer version, and exits.
+      await until(async () => JSON.parse(await cluster.nats.value('anima-cluster', 'timeline')).version === 2);
+      // A handover writes each record again. The last node has only what NATS then holds.
+      await cluster.start('b', { lease: SHORT_LEASE });
+      await cluster.stop(node);
+      for (const name of Object.keys(then.avatars))
+        assert.equal((await cluster.nats.value('anima-avatars', `avatar.${name}`))[0], 2);
+      await cluster.kill(cluster.node('b'));
+      const last = await cluster.start('a');
+      await until(async () => (await last.call('cluster.status')).owned === Object.keys(then.avatars).length);
+      await assertRestored(last, then);
     });
   });
 }

@@ -1,6 +1,7 @@
-/* The input as an avatar's record, as its note, as a key and as a list of servers. What is read
- * must be written so that it reads the same. */
-#include "daemon/cluster/storage/avatar_record.h"
+/* The input as an avatar's record, as a segment, as a note, as a key and as a list of servers. What
+ * is read must be written so that it reads the same. */
+#include "daemon/cluster/storage/note.h"
+#include "daemon/cluster/storage/record_format.h"
 #include "daemon/config/nats_urls.h"
 
 #include <stdlib.h>
@@ -16,14 +17,40 @@ static void must(bool holds)
 
 static bool rewrite(const char *bytes, size_t size, anima_out *out)
 {
-    anima_avatar_record record = {0};
+    anima_avatar_record record;
+    anima_avatar_record_init(&record);
+    anima_cursor value = {bytes, size};
+    unsigned version;
     anima_error err;
-    bool read = anima_avatar_record_read_head(&record, &bytes, &size, &err) == ANIMA_OK &&
-                anima_avatar_record_read_body(&record, bytes, size, &err) == ANIMA_OK;
-    anima_avatar_record_write_head(&record, out);
-    anima_avatar_record_write_body(&record, NULL, SIZE_MAX, out);
-    anima_avatar_record_free(&record);
+    bool read = anima_record_read_head(&record, &value, &version, &err) == ANIMA_OK &&
+                anima_record_read_body(&record, value, version, &err) == ANIMA_OK;
+    /* Entries this large are put in another order each time that they are read. */
+    read &= record.loose.bytes < ANIMA_LARGE_ENTRY_BYTES;
+    anima_record_write_head(&record, out);
+    anima_record_write_body(&record, out);
+    anima_avatar_record_clear(&record);
     return read;
+}
+
+/* However a segment's entries are regrouped, none is lost. */
+static void try_segment(const char *bytes, size_t size)
+{
+    anima_avatar_record record;
+    anima_avatar_record_init(&record);
+    anima_error err;
+    anima_record_segment *segment = anima_segment_add(&record);
+    if (segment && anima_record_read_segment(&record, segment, (anima_cursor){bytes, size}, &err) ==
+                       ANIMA_OK) {
+        size_t count = segment->list.count;
+        anima_segment_dissolve(&record, segment);
+        while (anima_avatar_record_needs_segment(&record) &&
+               (segment = anima_segment_fill(&record)))
+            anima_segment_seal(&record, segment);
+        anima_record_list entries = {0};
+        must(!anima_avatar_record_list(&record, &entries) || entries.count == count);
+        free(entries.items);
+    }
+    anima_avatar_record_clear(&record);
 }
 
 static void try_texts(const char *text)
@@ -50,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (rewrite((const char *)data, size, &once))
         must(rewrite(once.bytes, once.size, &twice) && twice.size == once.size &&
              memcmp(twice.bytes, once.bytes, once.size) == 0);
+    try_segment((const char *)data, size);
     anima_out_free(&once);
     anima_out_free(&twice);
 

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t number;
     char subject[NAME_BYTES];
     const kv_stream *stream;
+    char prefix[NAME_BYTES]; /* of the subjects that the consumer delivers */
     bool headers_only;
     uint64_t deliveries, heartbeat, last_sent;
 } interest;
@@ -169,6 +170,8 @@ static void deliver(const memory_nats *server, interest *watch, const nats_packe
                     uint32_t pending)
 {
     char receipt[NAME_BYTES];
+    if (!after(value->subject, watch->prefix))
+        return;
     snprintf(receipt, sizeof receipt, "$JS.ACK.s.c.1.%" PRIu64 ".%" PRIu64 ".%" PRIu64 ".%" PRIu32,
              value->number, ++watch->deliveries, value->stamp, pending);
     watch->last_sent = server->now;
@@ -207,6 +210,8 @@ static void create_consumer(memory_nats *server, const kv_stream *stream,
         interest *watch = &server->interests.items[i];
         if (strcmp(watch->subject, anima_json_text(config, "deliver_subject", "")) != 0)
             continue;
+        const char *filter = anima_json_text(config, "filter_subject", "");
+        snprintf(watch->prefix, NAME_BYTES, "%.*s", (int)strcspn(filter, ">"), filter);
         watch->stream = stream;
         watch->headers_only = cJSON_IsTrue(anima_json_get(config, "headers_only"));
         watch->heartbeat = number_in(config, "idle_heartbeat");
@@ -405,6 +410,14 @@ void memory_nats_receive(memory_nats *server, unsigned client, nats_packet *pack
 void memory_nats_disconnect(memory_nats *server, unsigned client)
 {
     unsubscribe(server, client, 0);
+}
+
+const nats_packet *const *memory_nats_values(memory_nats *server, const char *bucket, size_t *count)
+{
+    const kv_stream *stream = find_stream(server, bucket);
+    require(stream);
+    *count = stream->values.count;
+    return (const nats_packet *const *)stream->values.items;
 }
 
 unsigned memory_nats_conflicts(const memory_nats *server)

@@ -54,6 +54,10 @@ void memory_nats_disconnect(memory_nats *server, unsigned client);
 /* Call often: sends the heartbeats that are due. */
 void memory_nats_send_heartbeats(memory_nats *server, uint64_t now);
 
+/* What a bucket holds, in order of revision, until the server is next given a packet. */
+const nats_packet *const *memory_nats_values(memory_nats *server, const char *bucket,
+                                             size_t *count);
+
 /* How many writes were refused because their key had changed. */
 unsigned memory_nats_conflicts(const memory_nats *server);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RATE = 10, MAX_PAYLOAD = 1 << 20, TURNS_IN_A_STEP = 16 };
+enum { RATE = 10, TURNS_IN_A_STEP = 16 };
 
 #define START (1700000000 * ANIMA_SECOND)
 #define UPKEEP (ANIMA_UPKEEP_MS * ANIMA_MILLISECOND)
@@ -201,7 +201,7 @@ static void read_network(sim_node *node)
                                  &(anima_error){ANIMA_UNAVAILABLE, "the connection was lost"});
     if (!node->linked && node->sim->now >= node->dials_at) {
         node->linked = true;
-        anima_nats_on_connect(nats, MAX_PAYLOAD);
+        anima_nats_on_connect(nats, SIM_MAX_PAYLOAD);
     }
     for (nats_packet *packet; (packet = pop(&node->to_node, node->sim->now)); free(packet)) {
         const char *status = packet_header(packet, "Status");
@@ -436,9 +436,9 @@ uint64_t sim_now(const sim_cluster *sim)
     return sim->now;
 }
 
-unsigned sim_conflicts(const sim_cluster *sim)
+memory_nats *sim_server(const sim_cluster *sim)
 {
-    return memory_nats_conflicts(sim->server);
+    return sim->server;
 }
 
 sim_cluster *sim_new(uint64_t seed, anima_model *model, const sim_observer *observer)

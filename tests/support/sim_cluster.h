@@ -10,7 +10,8 @@
 #include "daemon/cluster/node.h"
 #include "tests/support/memory_nats.h"
 
-enum { SIM_NODES = 3 };
+/* The payload is small, so that records and messages of a few kilobytes cross in pieces. */
+enum { SIM_NODES = 3, SIM_MAX_PAYLOAD = 8 << 10 };
 
 #define SIM_LEASE ANIMA_SECOND
 
@@ -60,6 +61,6 @@ anima_node_id sim_node_id(const sim_cluster *sim, unsigned index);
 void sim_request(sim_cluster *sim, unsigned index, const char *json,
                  void (*answer)(void *target, const char *bytes, size_t size), void *target);
 
-unsigned sim_conflicts(const sim_cluster *sim);
+memory_nats *sim_server(const sim_cluster *sim);
 
 #endif

@@ -2,11 +2,12 @@
  * docs/cluster.md promises. It judges only by what clients are told and what NATS is given.
  *
  * SEED=n replays one schedule, with the nodes' logs. SCHEDULES=n runs that many. */
-#include "daemon/cluster/storage/avatar_record.h"
+#include "daemon/cluster/storage/note.h"
 #include "daemon/platform/log.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/rpc.h"
 #include "tests/support/sim_cluster.h"
+#include "tests/support/stored_pages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,6 +21,11 @@ enum { DEFAULT_SCHEDULES = 2000 };
 
 enum { AVATARS = 3, MAX_FAULTS = 5, MAX_LOST_LEASES = 256, JSON_BYTES = 512 };
 
+/* The bytes of a marker's name in each of an avatar's defined motions. The first is stored in the
+ * record itself, the second takes it past one message, and the third needs several pages. */
+static const int motion_bytes[] = {300, 5000, 17000};
+enum { MOTIONS = ANIMA_COUNT(motion_bytes), REQUEST_BYTES = 18000 };
+
 #define STEP (20 * ANIMA_MILLISECOND)
 
 /* A client that has had no answer for this long sends its command again, to any node. */
@@ -31,9 +37,12 @@ enum { AVATARS = 3, MAX_FAULTS = 5, MAX_LOST_LEASES = 256, JSON_BYTES = 512 };
 /* "After its `lease` the others restore its avatars." The rest is for the takeover itself. */
 #define LONGEST_TAKEOVER (SIM_LEASE + 400 * ANIMA_MILLISECOND)
 
+#define LONGEST_SWEEP (60 * ANIMA_SECOND)
+
 typedef struct {
     bool exists, glad;
     unsigned x;
+    unsigned motions[MOTIONS]; /* the command that defined each, or 0 */
 } avatar_state;
 
 typedef struct fault_schedule fault_schedule;
@@ -47,14 +56,14 @@ typedef struct {
     avatar_state acknowledged, intended;
     unsigned commands;
     bool waiting;
-    char request[JSON_BYTES];
+    char request[REQUEST_BYTES];
     uint64_t sends_at;
     anima_node_id owner; /* as the avatar's record in NATS says */
 } avatar_client;
 
 typedef struct {
     unsigned faults[FAULT_KINDS], takeovers, handovers, expired_leases, conflicts;
-    unsigned acknowledged, refused;
+    unsigned acknowledged, refused, pages, stray_pages;
 } event_counts;
 
 struct fault_schedule {
@@ -168,6 +177,9 @@ static void on_write(void *context, anima_node_id writer, const nats_packet *old
 {
     static const char avatar[] = "$KV.anima-avatars.avatar.a", lease[] = "$KV.anima-cluster.lease.";
     fault_schedule *run = context;
+    check(run, written->size <= SIM_MAX_PAYLOAD / 2, "a value is too large to be read",
+          written->subject);
+    run->counts->pages += strstr(written->subject, ".page.") != NULL;
     if (strncmp(written->subject, lease, strlen(lease)) == 0)
         check_lease_write(run, writer, old, written);
     else if (strncmp(written->subject, avatar, strlen(avatar)) == 0)
@@ -207,12 +219,29 @@ static void on_command_answer(void *target, const char *bytes, size_t size)
     }
 }
 
+/* A marker's name is the number of the command, padded with zeros. */
+static const char *define_or_undefine(avatar_client *client,
+                                      char params[REQUEST_BYTES - JSON_BYTES])
+{
+    unsigned which = anima_random_below(&client->run->random, MOTIONS);
+    unsigned *defined = &client->intended.motions[which];
+    *defined = *defined && anima_random_below(&client->run->random, 2) ? 0 : client->commands;
+    params += sprintf(params, ",\"name\":\"m%u\"", which);
+    if (*defined)
+        sprintf(params,
+                ",\"motion\":{\"Version\":3,\"Meta\":{\"Duration\":1},\"Curves\":[],"
+                "\"UserData\":[{\"Time\":0,\"Value\":\"m%u %0*u\"}]}",
+                which, motion_bytes[which], *defined);
+    return *defined ? "motion.define" : "motion.undefine";
+}
+
 static void choose_command(avatar_client *client)
 {
     avatar_state *next = &client->intended;
     unsigned choice = anima_random_below(&client->run->random, 16);
     const char *method;
-    char params[JSON_BYTES / 4] = "";
+    char params[REQUEST_BYTES - JSON_BYTES];
+    *params = '\0';
     client->commands++;
     if (!next->exists) {
         *next = (avatar_state){.exists = true};
@@ -225,6 +254,8 @@ static void choose_command(avatar_client *client)
         next->x = client->commands;
         method = "avatar.move";
         snprintf(params, sizeof params, ",\"x\":%u", next->x);
+    } else if (choice < 9) {
+        method = define_or_undefine(client, params);
     } else {
         next->glad = !next->glad;
         method = "expression.toggle";
@@ -250,7 +281,7 @@ static void run_client(avatar_client *client)
     assert_non_null(sent);
     *sent = (attempt){client, client->commands};
     client->sends_at = sim_now(run->sim) + CLIENT_TIMEOUT;
-    anima_log(ANIMA_LOG_INFO, "to n%u: %s", node, client->request);
+    anima_log(ANIMA_LOG_INFO, "to n%u: %.200s", node, client->request);
     sim_request(run->sim, node, client->request, on_command_answer, sent);
 }
 
@@ -350,6 +381,11 @@ static bool shows(const char *answer, const avatar_state *state)
     const cJSON *document = json_at(json, "result.document"), *x = json_at(document, "place.x");
     bool same = document && (strstr(answer, "\"glad\"") != NULL) == state->glad &&
                 (x ? x->valuedouble : 0) == state->x;
+    for (unsigned i = 0; i < MOTIONS; i++) {
+        const char start[] = {'"', 'm', (char)('0' + i), ' ', '\0'},
+                   *marker = strstr(answer, start);
+        same &= (marker ? strtoul(marker + strlen(start), NULL, 10) : 0) == state->motions[i];
+    }
     cJSON_Delete(json);
     return same;
 }
@@ -374,6 +410,20 @@ static void check_avatar(fault_schedule *run, const avatar_client *client, anima
     if (answer->size > 0)
         check(run, shows(answer->bytes, &client->acknowledged),
               "an acknowledged command was lost or applied twice", client->name);
+}
+
+static bool names_every_page(const fault_schedule *run)
+{
+    page_counts pages = count_pages(sim_server(run->sim));
+    return pages.named == pages.stored;
+}
+
+/* "Pages that no record names are erased within seconds." */
+static void check_pages(fault_schedule *run)
+{
+    run->counts->stray_pages += !names_every_page(run);
+    await(run, names_every_page, LONGEST_SWEEP, "to erase the pages that no record names");
+    check(run, count_pages(sim_server(run->sim)).missing == 0, "a page is missing", "at the end");
 }
 
 /* Schedules ----------------------------------------------------------------------------------- */
@@ -461,7 +511,8 @@ static void run_schedule(uint64_t seed, void (*scenario)(fault_schedule *), even
     anima_out answers[AVATARS] = {0};
     for (unsigned i = 0; i < AVATARS; i++)
         check_avatar(&run, &run.clients[i], &answers[i]);
-    counts->conflicts += sim_conflicts(run.sim);
+    check_pages(&run);
+    counts->conflicts += memory_nats_conflicts(sim_server(run.sim));
     sim_free(run.sim);
     for (unsigned i = 0; i < AVATARS; i++)
         anima_out_free(&answers[i]);
@@ -482,9 +533,11 @@ static unsigned run_schedules(void (*scenario)(fault_schedule *), unsigned share
     for (unsigned i = 1; i <= count; i++)
         run_schedule(i, scenario, counts);
     print_message("%u schedules: %u commands acknowledged, %u refused, %u leases expired, "
-                  "%u takeovers, %u handovers, %u writes that lost a race\n",
+                  "%u takeovers, %u handovers, %u writes that lost a race, %u pages, "
+                  "%u runs that left pages to a sweep\n",
                   count, counts->acknowledged, counts->refused, counts->expired_leases,
-                  counts->takeovers, counts->handovers, counts->conflicts);
+                  counts->takeovers, counts->handovers, counts->conflicts, counts->pages,
+                  counts->stray_pages);
     return count;
 }
 
@@ -503,6 +556,8 @@ static void no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners(void
     assert_true(counts.takeovers >= schedules / 2);
     assert_true(counts.handovers >= schedules / 8);
     assert_true(counts.conflicts >= schedules / 2);
+    assert_true(counts.pages >= 10 * schedules);
+    assert_true(counts.stray_pages >= schedules / 100);
 }
 
 static void a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out(void **state)

@@ -4,9 +4,6 @@
 
 #include <inttypes.h>
 
-/* The version of the buckets' keys, values and notes. */
-enum { ANIMA_CLUSTER_VERSION = 1 };
-
 static bool knows_the_time(const anima_member *member)
 {
     return member->active && member->internal->timeline.count > 0 &&
@@ -55,19 +52,24 @@ static void propose_timeline(anima_member *member, uint64_t revision)
     write_timeline(member, (uint64_t)server_time(member) / 1000, revision);
 }
 
-static anima_status read_timeline(const anima_member *member, uint64_t *epoch, double *rate,
+typedef struct {
+    uint64_t version, epoch;
+    double rate;
+} stored_timeline;
+
+static anima_status read_timeline(const anima_member *member, stored_timeline *read,
                                   anima_error *err)
 {
     const anima_shared_value *value = anima_shared_find(member, ANIMA_TIMELINE_KEY);
     cJSON *json = value ? cJSON_Parse(value->json) : NULL;
-    uint64_t version = anima_json_count(json, "version");
-    *epoch = anima_json_count(json, "epoch");
-    *rate = cJSON_GetNumberValue(anima_json_get(json, "rate"));
+    read->version = anima_json_count(json, "version");
+    read->epoch = anima_json_count(json, "epoch");
+    read->rate = cJSON_GetNumberValue(anima_json_get(json, "rate"));
     cJSON_Delete(json);
-    if (version > ANIMA_CLUSTER_VERSION)
+    if (read->version > ANIMA_CLUSTER_VERSION)
         return anima_fail(err, ANIMA_BAD_FILE,
-                          "its state has version %" PRIu64 ", from a newer Anima", version);
-    if (version != ANIMA_CLUSTER_VERSION || !*epoch || *epoch >> 53)
+                          "its state has version %" PRIu64 ", from a newer Anima", read->version);
+    if (!read->version || !read->epoch || read->epoch >> 53)
         return anima_fail(err, ANIMA_BAD_FILE, "the key \"%s\" of bucket %s is damaged",
                           ANIMA_TIMELINE_KEY, member->internal->shared_bucket.name);
     return ANIMA_OK;
@@ -77,13 +79,12 @@ static anima_status read_timeline(const anima_member *member, uint64_t *epoch, d
  * one wins, and a node cannot change over without a restart. */
 void anima_on_timeline(anima_member *member, const anima_kv_entry *entry)
 {
-    uint64_t epoch;
-    double rate;
+    stored_timeline read;
     anima_error err;
-    if (!member->joined || read_timeline(member, &epoch, &rate, &err) != ANIMA_OK ||
-        epoch == member->epoch)
+    if (!member->joined || read_timeline(member, &read, &err) != ANIMA_OK ||
+        (read.epoch == member->epoch && read.version == ANIMA_CLUSTER_VERSION))
         return;
-    if (epoch > member->epoch && rate == member->config->rate) {
+    if (read.epoch >= member->epoch && read.rate == member->config->rate) {
         write_timeline(member, member->epoch, entry->revision);
         return;
     }
@@ -134,19 +135,24 @@ anima_status anima_member_poll_join(anima_member *member, anima_error *err)
     }
     if (member->internal->join.step == ANIMA_AWAITS_TIME || !has_seen_timeline(member))
         return keep_waiting(member, err);
-    double rate;
-    ANIMA_TRY(read_timeline(member, &member->epoch, &rate, err));
-    member->joined = rate == member->config->rate;
+    stored_timeline read;
+    ANIMA_TRY(read_timeline(member, &read, err));
+    uint64_t revision = anima_shared_find(member, ANIMA_TIMELINE_KEY)->revision;
+    member->epoch = read.epoch;
+    member->joined = read.rate == member->config->rate;
+    /* An older node that starts from here on exits, since it could not read this one's records. */
+    if (member->joined && read.version < ANIMA_CLUSTER_VERSION)
+        write_timeline(member, read.epoch, revision);
     if (member->joined)
         return ANIMA_OK;
     if (member->internal->join.step == ANIMA_AWAITS_NEW_RATE || !is_alone(member))
         return anima_fail(err, ANIMA_BAD_VALUE,
                           "its nodes tick at %g Hz, and this one's rate is %g; to change the rate, "
                           "stop them all first",
-                          rate, member->config->rate);
+                          read.rate, member->config->rate);
     /* A node that is alone may change the rate, since stored times are in seconds. */
     member->internal->join.step = ANIMA_AWAITS_NEW_RATE;
     begin_wait(member);
-    propose_timeline(member, anima_shared_find(member, ANIMA_TIMELINE_KEY)->revision);
+    propose_timeline(member, revision);
     return ANIMA_OK;
 }

@@ -19,11 +19,15 @@
 #include "daemon/service/service.h"
 #include "daemon/service/state/records.h"
 
+/* The version of the buckets' keys, values and notes. Earlier ones are read too. */
+enum { ANIMA_CLUSTER_VERSION = 2 };
+
 /* What this node tracks for each node that has a lease, itself included. */
 typedef struct {
     anima_node *node;
     uint64_t revision, length, expires; /* of the node's lease */
     int64_t stamp;                      /* when the lease was last renewed, by the server's clock */
+    uint64_t version; /* the newest that the node can read; 0 if its lease does not say */
 
     /* The rest belongs to the modules above, and is kept here so that it ends with the lease. */
     uint32_t placing;   /* avatars that this node is sending there */
@@ -82,6 +86,12 @@ static inline uint64_t anima_nanoseconds(double seconds)
 static inline uint64_t anima_now(const anima_member *member)
 {
     return member->clock.now(member->clock.context);
+}
+
+/* How long a request waits at most, which outlasts a takeover. */
+static inline uint64_t anima_longest_wait(const anima_member *member)
+{
+    return anima_nanoseconds(2 * member->config->lease + 4);
 }
 
 static inline void anima_request_turn(const anima_member *member)

@@ -122,6 +122,7 @@ static void write_lease(anima_member *member, const char *key, uint64_t now)
     anima_out json = {0};
     anima_out_object(&json, NULL);
     put_hex(&json, "id", member->map.self);
+    anima_out_integer(&json, "version", ANIMA_CLUSTER_VERSION);
     anima_out_integer(&json, "beat", (int64_t)++own->beat);
     anima_out_double(&json, "lease", member->config->lease);
     anima_out_integer(&json, "capacity", anima_own_capacity(member));

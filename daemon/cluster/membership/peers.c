@@ -111,6 +111,7 @@ static void renew(anima_member *member, anima_peer *peer, const cJSON *json,
     peer->length = anima_nanoseconds(seconds > 0 ? fmin(seconds, LONGEST_SECONDS) : 0);
     peer->revision = entry->revision;
     peer->stamp = entry->stamp;
+    peer->version = anima_json_count(json, "version");
     peer->expires = entry->arrived + peer->length;
     const anima_own_lease *own = &member->internal->lease;
     if (node->id == member->map.self && anima_json_count(json, "beat") == own->beat)

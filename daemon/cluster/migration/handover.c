@@ -13,8 +13,8 @@ bool anima_handover_write(const anima_handover *handover, const anima_avatar_rec
     anima_put_uint(message, handover->revision);
     anima_put_uint(message, handover->born);
     anima_put_uint(message, handover->waited);
-    anima_avatar_record_write_head(record, &part);
-    anima_avatar_record_write_body(record, NULL, SIZE_MAX, &part);
+    anima_record_write_head(record, &part);
+    anima_record_write_body(record, &part);
     anima_pack_bytes(message, part.bytes, part.size);
     message->failed |= part.failed;
     anima_out_free(&part);
@@ -39,11 +39,19 @@ bool anima_handover_parse(const char *bytes, size_t size, anima_handover *handov
     return !cursor.failed;
 }
 
-anima_status anima_handover_apply(anima_handover handover, anima_avatar_record *record,
+anima_status anima_handover_read_record(const anima_handover *handover, anima_avatar_record *record,
+                                        anima_error *err)
+{
+    anima_cursor value = {handover->record, handover->record_size};
+    unsigned version;
+    ANIMA_TRY(anima_record_read_head(record, &value, &version, err));
+    return anima_record_read_body(record, value, version, err);
+}
+
+anima_status anima_handover_apply(const anima_handover *handover, const anima_avatar_record *record,
                                   anima_service *service, bool *whole, anima_error *err)
 {
-    ANIMA_TRY(anima_avatar_record_read_head(record, &handover.record, &handover.record_size, err));
-    ANIMA_TRY(anima_avatar_record_read_body(record, handover.record, handover.record_size, err));
-    return anima_migration_read(service, handover.name, handover.snapshot, handover.snapshot_size,
-                                whole, err);
+    (void)record;
+    return anima_migration_read(service, handover->name, handover->snapshot,
+                                handover->snapshot_size, whole, err);
 }

@@ -2,13 +2,14 @@
  *
  * The sender has already written the avatar's record in the target's name (see
  * ownership/ownership.h), so the target owns the avatar whether or not this message arrives. The
- * message holds the revision of that write, a copy of the record, and the migration snapshot: all
- * that the service holds for the avatar, live state too. It is sent once and never acknowledged. If
- * it is lost, or the record has changed since, the target restores the avatar from NATS instead. */
+ * message holds the revision of that write, a copy of the record without its segments, and the
+ * migration snapshot: all that the service holds for the avatar, live state too. It is sent once
+ * and never acknowledged. If it is lost, or the record has changed since, the target restores the
+ * avatar from NATS instead. */
 #ifndef ANIMA_DAEMON_CLUSTER_MIGRATION_HANDOVER_H
 #define ANIMA_DAEMON_CLUSTER_MIGRATION_HANDOVER_H
 
-#include "daemon/cluster/storage/avatar_record.h"
+#include "daemon/cluster/storage/record_format.h"
 
 typedef struct {
     const char *name;
@@ -30,9 +31,13 @@ bool anima_handover_write(const anima_handover *handover, const anima_avatar_rec
 /* False if the message is malformed. */
 bool anima_handover_parse(const char *bytes, size_t size, anima_handover *handover);
 
-/* Fills the empty `record`, and gives the avatar to the service. `whole` tells whether the avatar
- * goes on bit for bit, or has only its lasting state. */
-anima_status anima_handover_apply(anima_handover handover, anima_avatar_record *record,
+/* Fills the empty `record`, except for the entries of its segments. */
+anima_status anima_handover_read_record(const anima_handover *handover, anima_avatar_record *record,
+                                        anima_error *err);
+
+/* Gives the avatar to the service, once the record's segments have been read. `whole` tells whether
+ * the avatar goes on bit for bit, or has only its lasting state. */
+anima_status anima_handover_apply(const anima_handover *handover, const anima_avatar_record *record,
                                   anima_service *service, bool *whole, anima_error *err);
 
 #endif

@@ -278,9 +278,9 @@ void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_do
     call((anima_kv_job){NULL, bucket, READ, done, context}, "STREAM.MSG.GET", json);
 }
 
-void anima_kv_erase(anima_bucket *bucket, uint64_t revision)
+void anima_kv_erase(anima_bucket *bucket, uint64_t revision, anima_kv_done *done, void *context)
 {
     char json[JSON_BYTES];
     snprintf(json, sizeof json, "{\"seq\":%" PRIu64 ",\"no_erase\":true}", revision);
-    anima_bucket_call(bucket, "STREAM.MSG.DELETE", json, NULL, NULL);
+    anima_bucket_call(bucket, "STREAM.MSG.DELETE", json, done, context);
 }

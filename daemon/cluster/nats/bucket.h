@@ -78,7 +78,7 @@ void anima_kv_read_revision(anima_bucket *bucket, uint64_t revision, anima_kv_do
                             void *context);
 
 /* Removes one revision without a trace, if it is still there. No watch is told. */
-void anima_kv_erase(anima_bucket *bucket, uint64_t revision);
+void anima_kv_erase(anima_bucket *bucket, uint64_t revision, anima_kv_done *done, void *context);
 
 /* Calls JetStream's API on this bucket's stream, with a verb such as "STREAM.INFO". */
 void anima_bucket_call(anima_bucket *bucket, const char *verb, const char *json,

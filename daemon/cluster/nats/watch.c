@@ -155,9 +155,13 @@ static void on_consumer(void *context, const anima_kv_result *result)
 static void consume(anima_kv_watch *watch)
 {
     anima_nats_connection *nats = watch->bucket->nats;
-    char subject[3 * ANIMA_INBOX_BYTES], json[8 * ANIMA_INBOX_BYTES];
+    char subject[3 * ANIMA_INBOX_BYTES], filter[3 * ANIMA_INBOX_BYTES] = "";
+    char json[12 * ANIMA_INBOX_BYTES];
+    if (watch->prefix)
+        snprintf(filter, sizeof filter, ",\"filter_subject\":\"$KV.%s.%s>\"", watch->bucket->name,
+                 watch->prefix);
     snprintf(subject, sizeof subject, "%s.%s.%" PRIu64, nats->inbox, watch->bucket->name,
-             ++watch->attempts);
+             ++nats->newest_number);
     watch->subscription = anima_nats_subscribe(nats, subject, on_message, watch);
     watch->deliveries = watch->reached = 0;
     watch->heard = anima_nats_now(watch->bucket->nats);
@@ -166,9 +170,9 @@ static void consume(anima_kv_watch *watch)
              "\"deliver_policy\":\"by_start_sequence\",\"opt_start_seq\":%" PRIu64
              ",\"ack_policy\":\"none\",\"max_deliver\":1,\"flow_control\":true,"
              "\"idle_heartbeat\":%" PRIu64 ",\"headers_only\":%s,\"mem_storage\":true,"
-             "\"num_replicas\":1}}",
+             "\"num_replicas\":1%s}}",
              watch->bucket->name, subject, watch->seen + 1, HEARTBEAT,
-             watch->notes_only ? "true" : "false");
+             watch->notes_only ? "true" : "false", filter);
     watch->requesting = true;
     anima_bucket_call(watch->bucket, "CONSUMER.CREATE", json, on_consumer, watch);
 }
@@ -209,7 +213,7 @@ static void erase_markers(anima_kv_watch *watch, uint64_t now)
     anima_kv_marker *markers = watch->markers.items;
     uint32_t due = 0;
     for (; due < watch->markers.count && due < ERASED_AT_ONCE && markers[due].due <= now; due++)
-        anima_kv_erase(watch->bucket, markers[due].revision);
+        anima_kv_erase(watch->bucket, markers[due].revision, NULL, NULL);
     if (due == 0)
         return;
     watch->markers.count -= due;

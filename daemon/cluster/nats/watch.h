@@ -23,6 +23,7 @@ typedef struct {
     void (*on_entry)(void *context, const anima_kv_entry *entry);
     /* The watch has caught up. After a round, a key that was not delivered in it is gone. */
     void (*on_current)(void *context, bool after_round);
+    const char *prefix; /* only the keys that start with this, which ends in a dot; NULL for all */
 
     bool current; /* it has caught up, and has had no break since */
     uint32_t round;
@@ -30,7 +31,7 @@ typedef struct {
     char failure[ANIMA_ERROR_BYTES]; /* why the watch last failed to start */
 
     bool requesting, in_round;
-    uint64_t subscription, attempts, deliveries, target;
+    uint64_t subscription, deliveries, target;
     uint64_t heard, followed; /* when a message last came, and last came while current */
     uint64_t reached, retry;  /* when `seen` reached `target`, and when to try starting again */
     uint64_t identity;        /* of the bucket */

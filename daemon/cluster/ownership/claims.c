@@ -15,11 +15,7 @@ typedef struct {
     bool creates; /* a name that proves to be free is reserved */
     anima_note note;
     uint64_t revision;
-    anima_out value;         /* the record, as it was read */
-    size_t head_size;        /* within `value` */
-    uint32_t pages_read;     /* key pages first, then overflow pages */
-    anima_out overflow;      /* the overflow pages, and at last the whole body */
-    anima_avatar_record all; /* the body, and the idempotency keys from the key pages */
+    anima_out value; /* the record, as it was read */
 } pending_claim;
 
 static void free_claim(pending_claim *self)
@@ -27,8 +23,6 @@ static void free_claim(pending_claim *self)
     self->ownership->claims--;
     anima_request_turn(self->ownership->member);
     anima_out_free(&self->value);
-    anima_out_free(&self->overflow);
-    anima_avatar_record_free(&self->all);
     free(self);
 }
 
@@ -47,6 +41,20 @@ static void refuse(pending_claim *self, const anima_error *err)
     if (listing && listing->revision == self->revision)
         listing->unreadable = err->code == ANIMA_BAD_FILE;
     abandon(self);
+}
+
+static anima_status adopt(anima_owned *owned, anima_error *err)
+{
+    anima_record_list entries = {0};
+    anima_status status = anima_avatar_record_list(&owned->record, &entries)
+                              ? anima_service_adopt(owned->ownership->service, owned->name,
+                                                    entries.items, entries.count, err)
+                              : anima_no_memory(err);
+    free(entries.items);
+    for (anima_record_segment *segment = TAILQ_FIRST(&owned->record.segments); segment;
+         segment = TAILQ_NEXT(segment, link))
+        anima_segment_seal(&owned->record, segment);
+    return status;
 }
 
 static void read_record(pending_claim *self);
@@ -70,8 +78,7 @@ static void on_written(void *context, const anima_kv_result *result)
     owned->born = self->note.born = self->note.born ? self->note.born : revision;
     anima_ownership_learn(ownership, owned->name, &self->note, revision);
     anima_error err;
-    if (anima_service_adopt(ownership->service, owned->name, self->all.entries.items,
-                            self->all.entries.count, &err) != ANIMA_OK) {
+    if (adopt(owned, &err) != ANIMA_OK) {
         refuse(self, &err);
         return;
     }
@@ -103,72 +110,27 @@ static void write_reservation(pending_claim *self)
 {
     self->note = (anima_note){0};
     anima_out_clear(&self->value);
-    anima_avatar_record_write_head(&self->owned->record, &self->value);
+    anima_record_write_empty(&self->value);
     write_record(self);
 }
 
-/* Pages --------------------------------------------------------------------------------------- */
-
-static anima_status read_records(pending_claim *self, anima_error *err)
-{
-    anima_out *text = &self->overflow;
-    anima_out_raw(text, self->value.bytes + self->head_size, self->value.size - self->head_size);
-    if (text->failed)
-        return anima_no_memory(err);
-    ANIMA_TRY(anima_avatar_record_read_body(&self->owned->record, text->bytes, text->size, err));
-    return anima_avatar_record_read_body(&self->all, text->bytes, text->size, err);
-}
-
-static void on_page(void *context, const anima_kv_result *result);
-
-static void read_next_page(pending_claim *self)
-{
-    const anima_avatar_record *record = &self->owned->record;
-    uint32_t next = self->pages_read, keys = record->key_pages.count;
-    anima_error err;
-    if (next < keys + record->overflow.count)
-        anima_kv_read_revision(&self->ownership->member->avatar_bucket,
-                               next < keys ? record->key_pages.items[next]
-                                           : record->overflow.items[next - keys],
-                               on_page, self);
-    else if (read_records(self, &err) == ANIMA_OK)
-        write_record(self);
-    else
-        refuse(self, &err);
-}
-
-static void on_page(void *context, const anima_kv_result *result)
+static void on_pages(void *context, const anima_error *err)
 {
     pending_claim *self = context;
-    const anima_kv_entry *page = &result->entry;
-    if (result->outcome != ANIMA_KV_DONE) {
+    if (!err)
+        write_record(self);
+    else if (err->code == ANIMA_UNAVAILABLE)
         abandon(self);
-        return;
-    }
-    anima_error err = {ANIMA_OK};
-    if (self->pages_read++ < self->owned->record.key_pages.count)
-        (void)anima_avatar_record_read_body(&self->all, page->bytes, page->size, &err);
-    else if (page->exists)
-        anima_out_raw(&self->overflow, page->bytes, page->size);
     else
-        anima_error_set(&err, ANIMA_BAD_FILE, "a page of its record is missing");
-    if (err.code == ANIMA_OK)
-        read_next_page(self);
-    else
-        refuse(self, &err);
+        refuse(self, err);
 }
 
-/* The record ---------------------------------------------------------------------------------- */
-
-static anima_status keep_record(pending_claim *self, const anima_kv_entry *entry, anima_error *err)
+static void read_pages(pending_claim *self, const anima_kv_entry *entry)
 {
-    const char *rest = entry->bytes;
-    size_t size = entry->size;
-    ANIMA_TRY(anima_avatar_record_read_head(&self->owned->record, &rest, &size, err));
-    self->head_size = entry->size - size;
     anima_out_clear(&self->value);
     anima_out_raw(&self->value, entry->bytes, entry->size);
-    return self->value.failed ? anima_no_memory(err) : ANIMA_OK;
+    anima_pages_read_record(&self->ownership->member->avatar_bucket, &self->owned->record,
+                            (anima_cursor){entry->bytes, entry->size}, on_pages, self);
 }
 
 static void on_record(void *context, const anima_kv_result *result)
@@ -192,16 +154,13 @@ static void on_record(void *context, const anima_kv_result *result)
         return;
     }
     anima_ownership_learn(ownership, name, &self->note, entry->revision);
-    anima_error err;
     anima_node_id owner = self->note.owner;
     if (owner != ownership->member->map.self &&
         (anima_map_node(&ownership->member->map, owner) ||
          anima_now(ownership->member) < ownership->search_after))
         abandon(self);
-    else if (keep_record(self, entry, &err) == ANIMA_OK)
-        read_next_page(self);
     else
-        refuse(self, &err);
+        read_pages(self, entry);
 }
 
 static void read_record(pending_claim *self)

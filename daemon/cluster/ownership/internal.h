@@ -3,6 +3,7 @@
 #define ANIMA_DAEMON_CLUSTER_OWNERSHIP_INTERNAL_H
 
 #include "daemon/cluster/ownership/placement.h"
+#include "daemon/cluster/storage/page_reader.h"
 #include "daemon/platform/log.h"
 #include "daemon/service/migration.h"
 
@@ -19,22 +20,32 @@ typedef TAILQ_HEAD(anima_owned_list, anima_owned) anima_owned_list;
 struct anima_owned {
     anima_ownership *ownership;
     anima_owned_phase phase;
-    bool busy;      /* a read or a write in writes.c awaits NATS's answer */
-    bool dirty;     /* the record is written with the next group */
-    bool unsure;    /* `revision` may be wrong, so the record is read before it is written */
-    bool recreates; /* NATS has lost the record, so the next write creates it again */
-    bool missed;    /* a restarted watch did not deliver the record, so it may have been deleted */
-    bool releases;  /* the next write deletes the record */
+    bool busy;       /* a write, or the reading of a handover's pages, awaits NATS's answer */
+    bool in_group;   /* the record's write in the current group has yet to start */
+    bool may_hand;   /* the move began before that group, so the record has every command */
+    bool swept;      /* a sweep has added to the record's garbage */
+    bool lost_pages; /* NATS has lost the pages, so their revisions mean nothing */
+    bool dirty;      /* the record is written with the next group */
+    bool unsure;     /* `revision` may be wrong, so the record is read before it is written */
+    bool recreates;  /* NATS has lost the record, so the next write creates it again */
+    bool missed;     /* a restarted watch did not deliver the record, so it may have been deleted */
+    bool releases;   /* the next write deletes the record */
     anima_node_id target;           /* the node that the name is moving to, or 0 */
     uint64_t revision, since, born; /* of the record; for the other two see anima_note */
     uint64_t waiting_since;         /* when the wait for a handover, or a reservation, began */
     anima_avatar_record record;
-    anima_revisions garbage; /* pages to erase once the stored record no longer lists them */
-    anima_out handover;      /* a handover message that came too early to be applied */
-    anima_owned_list *list;  /* the list that `link` is in, or NULL */
-    TAILQ_ENTRY(anima_owned) link, dirty_link;
+    anima_out handover;     /* a handover message that has yet to be applied */
+    anima_owned_list *list; /* the list that `link` is in, or NULL */
+    TAILQ_ENTRY(anima_owned) link, dirty_link, group_link;
     char name[];
 };
+
+/* See page_sweep.c. */
+typedef struct {
+    anima_kv_watch watch; /* of the pages, and only while a sweep is under way */
+    uint64_t began;       /* 0 between sweeps */
+    uint64_t due, rests_until;
+} anima_page_sweep;
 
 struct anima_ownership {
     anima_member *member;
@@ -48,6 +59,10 @@ struct anima_ownership {
     anima_owned_list idle;       /* held, but reserved or dormant */
     anima_owned_list in_transit; /* expecting or departing */
     anima_owned_list dirty;
+    anima_owned_list group; /* those that are `in_group` */
+    uint32_t writes;        /* of records, under way */
+    size_t write_bytes;     /* that those writes have to store */
+    anima_page_sweep sweep;
     uint32_t claims, moves; /* under way */
     uint64_t adopted, handed_over, lost;
     uint64_t pages;         /* written so far, which makes each page's key unique */
@@ -106,9 +121,20 @@ void anima_owned_mark_dirty(anima_owned *owned);
 
 void anima_ownership_watch(anima_ownership *ownership);
 
-/* writes.c: the `write_dirty` of an anima_record_writer. */
+/* writes.c: two functions of an anima_record_writer. */
 
-void anima_ownership_write_dirty(void *context);
+void anima_ownership_begin_group(void *context);
+bool anima_ownership_write_some(void *context);
+
+/* page_sweep.c */
+
+void anima_sweep_init(anima_ownership *ownership);
+
+/* Call with each entry of the avatar watch. A former owner's page may reach NATS long after. */
+void anima_sweep_notice(anima_ownership *ownership, const anima_kv_entry *entry);
+
+/* Call once the record has been written, or deleted, at this revision. */
+void anima_owned_erase_garbage(anima_owned *owned, uint64_t revision);
 
 /* moves.c */
 
@@ -118,8 +144,7 @@ void anima_move_cancel(anima_owned *owned);
 /* Call once the record names the target. Sends the avatar there, now or after the next tick. */
 void anima_move_complete(anima_owned *owned);
 
-/* Applies the stored handover message, if there is one. The message goes on waiting until the map
- * has its revision and this node's world has reached its tick. */
+/* Applies the stored handover message, if there is one and it is not too early. */
 void anima_move_arrive(anima_owned *owned);
 
 #endif

@@ -24,6 +24,10 @@ enum { MOST_MOVES = 128, LOOKS_IN_A_TICK = 512 };
 #define RESERVATION ANIMA_SECOND
 #define RESERVATION_WITH_KEYS (60 * ANIMA_SECOND)
 
+/* Each reserved name takes memory on every node. While a node has more than this many, it keeps
+ * keys only for as long as a request can wait. */
+enum { MANY_RESERVED = 1024 };
+
 /* Leaving ------------------------------------------------------------------------------------- */
 
 void anima_moves_drain(anima_ownership *ownership, bool drains)
@@ -41,9 +45,10 @@ bool anima_moves_have_drained(const anima_ownership *ownership)
     anima_peer *target;
     anima_error alone;
     size_t names = ownership->by_name.count;
-    bool has_tried_all = names == 0 || ownership->fruitless_looks > 2 * names ||
-                         anima_place_avatar(ownership, (anima_placement){"", .elsewhere = true},
-                                            &target, &alone) != ANIMA_OK;
+    bool has_tried_all =
+        names == 0 || ownership->fruitless_looks > 2 * names ||
+        anima_place_avatar(ownership, (anima_placement){"", .elsewhere = true, .has_record = true},
+                           &target, &alone) != ANIMA_OK;
     return has_tried_all && ownership->moves == 0 && ownership->claims == 0 &&
            TAILQ_EMPTY(&ownership->in_transit);
 }
@@ -104,32 +109,50 @@ static void restore_instead(anima_owned *owned)
     anima_orphans_search(ownership);
 }
 
-/* Applies a handover message once this node has reached the sender's tick, and its watch has
- * delivered the record. False if it is still too early. */
-static bool try_to_apply(anima_owned *owned, const char *bytes, size_t size)
+static void refuse_handover(anima_owned *owned, const anima_error *err)
+{
+    anima_log(ANIMA_LOG_WARNING, "cannot unpack avatar \"%s\": %s", owned->name, err->message);
+    restore_instead(owned);
+}
+
+/* The message waits until its pages are read, this node has reached the sender's tick, and its
+ * watch has delivered the record. */
+void anima_move_arrive(anima_owned *owned)
 {
     anima_ownership *ownership = owned->ownership;
     const anima_listing *listing = anima_map_listing(&ownership->member->map, owned->name);
     anima_handover got;
-    if (!anima_handover_parse(bytes, size, &got) || !listing || listing->revision < got.revision ||
+    if (owned->busy || owned->handover.size == 0 ||
+        !anima_handover_parse(owned->handover.bytes, owned->handover.size, &got) || !listing ||
+        listing->revision < got.revision ||
         anima_migration_tick(got.snapshot, got.snapshot_size) >
             anima_world_tick(anima_service_world(ownership->service)))
-        return false;
+        return;
     owned->revision = owned->since = got.revision;
     owned->born = got.born;
     anima_error err = {ANIMA_UNAVAILABLE, "its record has changed since"};
     bool whole;
-    if (listing->revision == got.revision &&
-        anima_handover_apply(got, &owned->record, ownership->service, &whole, &err) == ANIMA_OK) {
-        anima_out_free(&owned->handover);
-        anima_owned_activate(owned, whole ? "handed" : "restored");
-        if (got.waited < owned->waiting_since)
-            owned->waiting_since -= got.waited;
-    } else {
-        anima_log(ANIMA_LOG_WARNING, "cannot unpack avatar \"%s\": %s", owned->name, err.message);
-        restore_instead(owned);
+    if (listing->revision != got.revision ||
+        anima_handover_apply(&got, &owned->record, ownership->service, &whole, &err) != ANIMA_OK) {
+        refuse_handover(owned, &err);
+        return;
     }
-    return true;
+    anima_out_free(&owned->handover);
+    anima_owned_activate(owned, whole ? "handed" : "restored");
+    if (got.waited < owned->waiting_since)
+        owned->waiting_since -= got.waited;
+}
+
+static void on_segments(void *context, const anima_error *err)
+{
+    anima_owned *owned = context;
+    if (!anima_owned_end_io(owned))
+        return;
+    owned->waiting_since = anima_now(owned->ownership->member);
+    if (err)
+        refuse_handover(owned, err);
+    else
+        anima_move_arrive(owned);
 }
 
 static void on_handover(void *context, anima_node_id from, const char *bytes, size_t size)
@@ -142,16 +165,21 @@ static void on_handover(void *context, anima_node_id from, const char *bytes, si
     anima_owned *owned = anima_owned_find(ownership, got.name);
     if (!owned && (owned = anima_owned_new(ownership, got.name, ANIMA_EXPECTING)))
         owned->revision = got.revision;
-    if (!owned || owned->phase != ANIMA_EXPECTING || try_to_apply(owned, bytes, size))
+    if (!owned || owned->phase != ANIMA_EXPECTING || owned->busy)
         return;
+    anima_error err;
+    anima_avatar_record_clear(&owned->record);
     anima_out_clear(&owned->handover);
     anima_out_raw(&owned->handover, bytes, size);
-}
-
-void anima_move_arrive(anima_owned *owned)
-{
-    if (owned->handover.size > 0 && !owned->handover.failed)
-        try_to_apply(owned, owned->handover.bytes, owned->handover.size);
+    if ((owned->handover.failed
+             ? anima_no_memory(&err)
+             : anima_handover_read_record(&got, &owned->record, &err)) != ANIMA_OK) {
+        refuse_handover(owned, &err);
+        return;
+    }
+    owned->busy = true;
+    anima_pages_read_segments(&ownership->member->avatar_bucket, &owned->record, on_segments,
+                              owned);
 }
 
 /* Avatars that a node's devices need ---------------------------------------------------------- */
@@ -193,7 +221,8 @@ static void on_want(void *context, anima_node_id from, const char *name, size_t 
     anima_peer *target = anima_peer_of(ownership->member, from);
     anima_error unsuited;
     if (!model || !target || !may_move(owned) ||
-        anima_check_placement(ownership, target, (anima_placement){model}, &unsuited) != ANIMA_OK)
+        anima_check_placement(ownership, target, (anima_placement){model, .has_record = true},
+                              &unsuited) != ANIMA_OK)
         return;
     ownership->devices.visit_wanted(ownership->devices.context, clear_if_wanted, &name);
     if (name)
@@ -206,7 +235,7 @@ static void advance_move(anima_owned *owned, uint64_t now)
 {
     if (owned->phase == ANIMA_DEPARTING)
         anima_move_complete(owned);
-    else if (now > owned->waiting_since + HANDOVER_TIMEOUT)
+    else if (now > owned->waiting_since + HANDOVER_TIMEOUT && !owned->busy)
         restore_instead(owned);
     else
         anima_move_arrive(owned);
@@ -215,9 +244,13 @@ static void advance_move(anima_owned *owned, uint64_t now)
 static bool reservation_has_expired(const anima_owned *owned, uint64_t now)
 {
     const anima_service *service = owned->ownership->service;
-    uint64_t stay =
-        anima_service_remembers(service, owned->name) ? RESERVATION_WITH_KEYS : RESERVATION;
-    return now > owned->waiting_since + stay && !owned->dirty && !owned->busy &&
+    uint64_t stay = RESERVATION, least = anima_longest_wait(owned->ownership->member);
+    if (anima_service_remembers(service, owned->name))
+        stay = anima_ownership_count(owned->ownership).reserved > MANY_RESERVED &&
+                       least < RESERVATION_WITH_KEYS
+                   ? least
+                   : RESERVATION_WITH_KEYS;
+    return now > owned->waiting_since + stay && !owned->dirty && !owned->in_group && !owned->busy &&
            !anima_service_expects(service, owned->name);
 }
 
@@ -256,9 +289,10 @@ static void review(anima_owned *owned, uint64_t now)
     anima_owned_needed_model(owned, &needed);
     anima_peer *target;
     anima_error nowhere;
-    if (anima_place_avatar(ownership,
-                           (anima_placement){needed.text, .elsewhere = true, .mover = avatar},
-                           &target, &nowhere) == ANIMA_OK &&
+    if (anima_place_avatar(
+            ownership,
+            (anima_placement){needed.text, .elsewhere = true, .has_record = true, .mover = avatar},
+            &target, &nowhere) == ANIMA_OK &&
         has_answered_recently(ownership, target, now))
         anima_move_begin(owned, target);
 }

@@ -11,9 +11,8 @@ static void free_owned(anima_owned *owned)
 {
     if (!owned)
         return;
-    anima_avatar_record_free(&owned->record);
+    anima_avatar_record_clear(&owned->record);
     anima_out_free(&owned->handover);
-    free(owned->garbage.items);
     free(owned);
 }
 
@@ -88,6 +87,7 @@ anima_owned *anima_owned_new(anima_ownership *ownership, const char *name, anima
         return NULL;
     owned->ownership = ownership;
     owned->phase = phase;
+    anima_avatar_record_init(&owned->record);
     owned->waiting_since = anima_now(ownership->member);
     anima_owned_requeue(owned);
     return owned;
@@ -100,6 +100,8 @@ void anima_owned_drop(anima_owned *owned)
     unlink_owned(owned);
     if (owned->dirty)
         TAILQ_REMOVE(&ownership->dirty, owned, dirty_link);
+    if (owned->in_group)
+        TAILQ_REMOVE(&ownership->group, owned, group_link);
     anima_names_remove(&ownership->by_name, owned->name);
     owned->phase = ANIMA_GONE;
     anima_service_evict(ownership->service, owned->name);
@@ -139,7 +141,9 @@ bool anima_owned_end_io(anima_owned *owned)
 void anima_owned_activate(anima_owned *owned, const char *reason)
 {
     anima_ownership *ownership = owned->ownership;
-    anima_avatar_record_drop(&owned->record, ANIMA_SCHEDULED_RECORD, SIZE_MAX);
+    anima_avatar_record_drop(&owned->record, ANIMA_SCHEDULED_RECORD);
+    if (owned->born != owned->revision) /* an earlier owner may have left pages behind */
+        anima_sweep_request(ownership);
     owned->phase = ANIMA_HELD;
     owned->waiting_since = anima_now(ownership->member);
     anima_owned_requeue(owned);
@@ -163,7 +167,7 @@ void anima_owned_mark_dirty(anima_owned *owned)
 void anima_owned_recreate(anima_owned *owned)
 {
     owned->revision = 0;
-    owned->record.key_pages.count = owned->record.overflow.count = owned->garbage.count = 0;
+    owned->lost_pages = true;
     if (owned->phase != ANIMA_HELD)
         return;
     owned->unsure = owned->recreates = true;
@@ -211,9 +215,12 @@ anima_ownership *anima_ownership_new(anima_member *member, anima_commits *commit
     TAILQ_INIT(&ownership->idle);
     TAILQ_INIT(&ownership->in_transit);
     TAILQ_INIT(&ownership->dirty);
+    TAILQ_INIT(&ownership->group);
     anima_ownership_watch(ownership);
+    anima_sweep_init(ownership);
     anima_commits_set_writer(commits, &(anima_record_writer){ownership, apply_change, has_dirty,
-                                                             anima_ownership_write_dirty});
+                                                             anima_ownership_begin_group,
+                                                             anima_ownership_write_some});
     return ownership;
 }
 
@@ -224,11 +231,18 @@ void anima_ownership_free(anima_ownership *ownership)
     for (size_t i = 0; i < ownership->by_name.capacity; i++)
         free_owned(ownership->by_name.cells[i].thing);
     anima_names_free(&ownership->by_name);
+    anima_kv_watch_free(&ownership->sweep.watch);
     free(ownership);
 }
 
 anima_ownership_counts anima_ownership_count(const anima_ownership *ownership)
 {
-    return (anima_ownership_counts){ownership->by_name.count, ownership->claims, ownership->adopted,
-                                    ownership->handed_over, ownership->lost};
+    size_t names = ownership->by_name.count;
+    size_t running = anima_world_avatar_count(anima_service_world(ownership->service));
+    return (anima_ownership_counts){names,
+                                    names > running ? names - running : 0,
+                                    ownership->claims,
+                                    ownership->adopted,
+                                    ownership->handed_over,
+                                    ownership->lost};
 }

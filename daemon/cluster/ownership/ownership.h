@@ -16,10 +16,11 @@
 #define ANIMA_DAEMON_CLUSTER_OWNERSHIP_OWNERSHIP_H
 
 #include "daemon/adapters/devices/device_list.h"
-#include "daemon/cluster/storage/avatar_record.h"
 #include "daemon/cluster/storage/commits.h"
+#include "daemon/cluster/storage/note.h"
 
 #define ANIMA_AVATAR_PREFIX "avatar."
+#define ANIMA_PAGE_PREFIX "page."
 
 /* The longest name of an avatar or a model. Its key fits even if every byte must be escaped. */
 enum { ANIMA_MAX_CLUSTER_NAME_BYTES = 1024 };
@@ -57,6 +58,7 @@ void anima_ownership_free(anima_ownership *ownership); /* NULL is allowed */
 
 typedef struct {
     size_t names;                        /* owned now, or about to be */
+    size_t reserved;                     /* those of them that have no running avatar */
     uint32_t claims;                     /* under way */
     uint64_t adopted, handed_over, lost; /* avatars, since this node started */
 } anima_ownership_counts;
@@ -95,6 +97,14 @@ void anima_orphans_search(anima_ownership *ownership);
 
 /* Does some of that search. Call at each turn while this node may take avatars. */
 void anima_orphans_turn(anima_ownership *ownership, uint64_t now);
+
+/* Pages that no record names ------------------------------------------------------------------ */
+
+/* Asks for a sweep soon, after something that may have left such pages behind. */
+void anima_sweep_request(anima_ownership *ownership);
+
+/* Call at each turn. */
+void anima_sweep_turn(anima_ownership *ownership, uint64_t now);
 
 /* Moves --------------------------------------------------------------------------------------- */
 

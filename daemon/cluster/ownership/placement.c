@@ -32,6 +32,11 @@ static bool takes_avatars(const anima_ownership *ownership, const anima_peer *pe
            !(is_self(ownership, peer) ? ownership->member->draining : peer->node->draining);
 }
 
+static bool can_read(const anima_peer *peer, anima_placement need)
+{
+    return !need.has_record || peer->version >= ANIMA_CLUSTER_VERSION;
+}
+
 /* Nodes announce only their models' own names, so an alias means what it means on this node. */
 static bool has_model(const anima_ownership *ownership, const anima_peer *peer, const char *model)
 {
@@ -56,6 +61,8 @@ anima_status anima_check_placement(const anima_ownership *ownership, const anima
     if (!takes_avatars(ownership, peer))
         return anima_fail(err, ANIMA_UNAVAILABLE, "node \"%s\" takes no avatars: it is %s",
                           node->name, node->capacity > 0 ? "draining" : "a relay");
+    if (!can_read(peer, need))
+        return anima_fail(err, ANIMA_UNAVAILABLE, "node \"%s\" runs an older Anima", node->name);
     if (!has_model(ownership, peer, need.model))
         return anima_fail(err, ANIMA_UNKNOWN_MODEL, "node \"%s\" has no model \"%s\"", node->name,
                           need.model);
@@ -85,9 +92,14 @@ static anima_status fail_to_place(const anima_ownership *ownership, anima_placem
     const char *other = need.elsewhere ? "other " : "";
     anima_suggestion suggestion = {.wanted = need.model};
     bool known = false, offered = false, any_open = false;
+    const char *older = NULL;
     for (uint32_t i = 0; i < ownership->member->peers.count; i++) {
         const anima_peer *peer = &ownership->member->peers.items[i];
         anima_suggest_from(&suggestion, &peer->node->models);
+        if (takes_avatars(ownership, peer) && !can_read(peer, need)) {
+            older = peer->node->name;
+            continue;
+        }
         any_open |= takes_avatars(ownership, peer) && !(need.elsewhere && is_self(ownership, peer));
         known |= has_model(ownership, peer, need.model);
         offered |= has_model(ownership, peer, need.model) && takes_avatars(ownership, peer) &&
@@ -97,6 +109,10 @@ static anima_status fail_to_place(const anima_ownership *ownership, anima_placem
         return anima_fail(err, ANIMA_LIMIT,
                           "every %snode that has model \"%s\" is full, at its capacity", other,
                           need.model);
+    if (older)
+        return anima_fail(err, ANIMA_UNAVAILABLE,
+                          "no %snode can take the avatar: node \"%s\" runs an older Anima", other,
+                          older);
     if (known && !any_open)
         return anima_fail(err, ANIMA_UNAVAILABLE,
                           "no %snode takes avatars: each is a relay, or is draining", other);
@@ -145,8 +161,8 @@ anima_status anima_place_avatar(const anima_ownership *ownership, anima_placemen
     *peer = NULL;
     for (uint32_t i = 0; i < ownership->member->peers.count; i++) {
         anima_peer *next = &ownership->member->peers.items[i];
-        if (takes_avatars(ownership, next) && has_model(ownership, next, need.model) &&
-            has_room(ownership, next, need.model) &&
+        if (takes_avatars(ownership, next) && can_read(next, need) &&
+            has_model(ownership, next, need.model) && has_room(ownership, next, need.model) &&
             !(need.elsewhere && is_self(ownership, next)) &&
             (!*peer || cost_of(ownership, next, need) < cost_of(ownership, *peer, need)))
             *peer = next;
@@ -156,7 +172,8 @@ anima_status anima_place_avatar(const anima_ownership *ownership, anima_placemen
 
 /* Weighted rendezvous hashing: each node gets a score from the name, its id and its capacity, and
  * the lowest wins, so the nodes agree without any message. Room is judged by the map, which all
- * share. */
+ * share. An older node may be unable to read the record, so it is never chosen. If it chooses
+ * itself, the first claim wins. */
 const anima_peer *anima_failover_owner(const anima_ownership *ownership,
                                        const anima_listing *orphan, bool any_node)
 {
@@ -167,7 +184,7 @@ const anima_peer *anima_failover_owner(const anima_ownership *ownership,
         const anima_peer *peer = &ownership->member->peers.items[i];
         const anima_node *node = peer->node;
         uint32_t load = node->avatars + (is_self(ownership, peer) ? ownership->claims : 0);
-        if (!takes_avatars(ownership, peer) ||
+        if (!takes_avatars(ownership, peer) || peer->version < ANIMA_CLUSTER_VERSION ||
             (!any_node && *orphan->needs &&
              (!has_model(ownership, peer, orphan->needs) || load >= node->capacity)))
             continue;

@@ -6,9 +6,10 @@
 
 /* What an avatar needs of its node. */
 typedef struct {
-    const char *model;         /* "" for a reserved name, which takes no room */
-    const char *node;          /* the node that the client asked for, or NULL */
-    bool elsewhere;            /* it must not be this node */
+    const char *model; /* "" for a reserved name, which takes no room */
+    const char *node;  /* the node that the client asked for, or NULL */
+    bool elsewhere;    /* it must not be this node */
+    bool has_record;   /* this node has written its record, which the other must be able to read */
     const anima_avatar *mover; /* the avatar that is to move; NULL if it is new or dormant */
 } anima_placement;
 

@@ -107,6 +107,7 @@ static void on_entry(void *context, const anima_kv_entry *entry)
     if (anima_kv_key_read(entry->key, ANIMA_AVATAR_PREFIX, &name) &&
         (!entry->exists || anima_note_read(entry->note, entry->revision, &note)))
         anima_ownership_learn(ownership, name.text, entry->exists ? &note : NULL, entry->revision);
+    anima_sweep_notice(ownership, entry);
     anima_request_turn(ownership->member);
 }
 

@@ -6,30 +6,52 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* No further write starts while this many are under way, or while they have this much to store. */
+enum { MOST_WRITES = 256, MOST_WRITE_BYTES = 2 << 20 };
+
 typedef struct {
     anima_ownership *ownership;
     anima_owned *owned;
+    size_t bytes;                  /* its share of the ownership's `write_bytes` */
+    bool must_announce;            /* the avatar has come, gone or moved */
+    bool reserves;                 /* an empty record is being written, so that pages may follow */
+    anima_record_segment *segment; /* that `text` holds, or NULL */
+    bool has_body;                 /* `text` holds the record's body */
+    anima_out text;
+    size_t paged; /* bytes of `text` that are in pages, or on their way */
     anima_note note;
-    bool may_hand;      /* the move began before the group, so the record has every command */
-    bool must_announce; /* the avatar has come, gone or moved */
-    size_t paged_keys;  /* idempotency keys in the key page that is being written */
-    anima_out text;     /* the record's whole body, once older keys are in pages */
-    size_t paged;       /* bytes of `text` that are in overflow pages, or on their way */
-    bool has_text;
 } record_write;
 
 static void next_step(record_write *self);
 
 static void finish(record_write *self, const char *failure)
 {
+    self->ownership->writes--;
+    self->ownership->write_bytes -= self->bytes;
     anima_commits_end_write(self->ownership->commits, failure);
     anima_out_free(&self->text);
     free(self);
 }
 
-/* Fails this group, and leaves the record to the next. */
+static anima_owned *take_from_group(anima_ownership *ownership)
+{
+    anima_owned *owned = TAILQ_FIRST(&ownership->group);
+    if (owned) {
+        TAILQ_REMOVE(&ownership->group, owned, group_link);
+        owned->in_group = false;
+    }
+    return owned;
+}
+
+/* Fails this group, and leaves the record to the next. So too those that have not been started,
+ * each of which might wait as long for a server that is silent. */
 static void postpone(record_write *self, const char *failure)
 {
+    for (anima_owned *waiting; (waiting = take_from_group(self->ownership));)
+        anima_owned_mark_dirty(waiting);
+    if (self->segment)
+        anima_segment_dissolve(&self->owned->record, self->segment);
+    anima_sweep_request(self->ownership);
     anima_owned_mark_dirty(self->owned);
     finish(self, failure);
 }
@@ -48,89 +70,75 @@ static bool resume(record_write *self, const anima_kv_result *result)
     return result->outcome != ANIMA_KV_UNKNOWN;
 }
 
-/* If memory runs out, the page is merely left behind in the bucket. */
-static void discard(anima_owned *owned, uint64_t page)
-{
-    (void)ANIMA_APPEND(&owned->garbage, page);
-}
-
-static void discard_all(anima_owned *owned, anima_revisions *pages)
-{
-    while (pages->count > 0)
-        discard(owned, pages->items[--pages->count]);
-}
-
-static void erase_garbage(anima_owned *owned)
-{
-    while (owned->garbage.count > 0)
-        anima_kv_erase(&owned->ownership->member->avatar_bucket,
-                       owned->garbage.items[--owned->garbage.count]);
-}
-
 /* Pages --------------------------------------------------------------------------------------- */
 
-static void write_page(record_write *self, anima_revisions *pages, const char *bytes, size_t size,
-                       anima_kv_done *done)
+static anima_revisions *pages_of(const record_write *self)
+{
+    return self->segment ? &self->segment->pages : &self->owned->record.overflow;
+}
+
+static void on_page(void *context, const anima_kv_result *result)
+{
+    record_write *self = context;
+    if (!resume(self, result))
+        return;
+    if (result->outcome != ANIMA_KV_DONE) {
+        postpone(self, result->failure);
+        return;
+    }
+    anima_revisions *pages = pages_of(self);
+    pages->items[pages->count++] = result->entry.revision;
+    if (self->segment && self->paged == self->text.size) {
+        self->segment->size = self->text.size;
+        anima_segment_seal(&self->owned->record, self->segment);
+        self->segment = NULL;
+    }
+    next_step(self);
+}
+
+/* Writes the next bytes of `text`. The page's note names its avatar, for page_sweep.c. */
+static void write_page(record_write *self, size_t size)
 {
     anima_ownership *ownership = self->ownership;
-    if (!ANIMA_RESERVE(pages, 1)) {
+    if (!ANIMA_RESERVE(pages_of(self), 1)) {
         postpone(self, "out of memory");
         return;
     }
-    anima_kv_key key;
-    snprintf(key.text, sizeof key.text, "page.%" PRIx64 ".%" PRIu64, ownership->member->map.self,
-             ++ownership->pages);
+    anima_kv_key key, note;
+    snprintf(key.text, sizeof key.text, ANIMA_PAGE_PREFIX "%" PRIx64 ".%" PRIu64,
+             ownership->member->map.self, ++ownership->pages);
+    anima_kv_key_make(&note, "", self->owned->name);
+    anima_kv_change page = {key.text, ANIMA_ANY_REVISION, note.text, self->text.bytes + self->paged,
+                            size};
+    self->paged += size;
     self->owned->busy = true;
-    anima_kv_write(&ownership->member->avatar_bucket,
-                   &(anima_kv_change){key.text, ANIMA_ANY_REVISION, NULL, bytes, size}, done, self);
+    anima_kv_write(&ownership->member->avatar_bucket, &page, on_page, self);
 }
 
-static void on_key_page(void *context, const anima_kv_result *result)
-{
-    record_write *self = context;
-    if (!resume(self, result))
-        return;
-    anima_revisions *pages = &self->owned->record.key_pages;
-    anima_avatar_record_drop(&self->owned->record, ANIMA_KEY_RECORD, self->paged_keys);
-    pages->items[pages->count++] = result->entry.revision;
-    if (pages->count > ANIMA_MAX_KEY_PAGES) {
-        discard(self->owned, pages->items[0]);
-        ANIMA_REMOVE(pages, 0);
-    }
-    next_step(self);
-}
-
-/* Starts to move the oldest idempotency keys into a page. False if there are too few for a page or
- * none would fit, in which case they stay in the record. */
-static bool page_out_keys(record_write *self)
+/* Puts the next thing to store in `text`: a new segment while one is needed, and then the body. */
+static void make_text(record_write *self)
 {
     anima_avatar_record *record = &self->owned->record;
-    size_t keys = anima_avatar_record_count(record, ANIMA_KEY_RECORD);
-    if (keys < ANIMA_KEYS_IN_A_PAGE)
-        return false;
-    anima_out page = {0};
-    size_t room = anima_bucket_room(&self->ownership->member->avatar_bucket);
-    for (self->paged_keys = keys; self->paged_keys > 0; self->paged_keys /= 2) {
-        anima_out_clear(&page);
-        anima_avatar_record_write_body(record, ANIMA_KEY_RECORD, self->paged_keys, &page);
-        if (!page.failed && page.size <= room)
-            break;
+    anima_out_clear(&self->text);
+    self->paged = 0;
+    if (!anima_avatar_record_needs_segment(record)) {
+        self->has_body = true;
+        anima_avatar_record_discard(record, &record->overflow);
+        anima_record_write_body(record, &self->text);
+    } else if ((self->segment = anima_segment_fill(record))) {
+        anima_record_write_segment(self->segment, &self->text);
+    } else {
+        self->text.failed = true;
     }
-    bool fits = self->paged_keys > 0;
-    if (fits)
-        write_page(self, &record->key_pages, page.bytes, page.size, on_key_page);
-    anima_out_free(&page);
-    return fits;
 }
 
-static void on_overflow(void *context, const anima_kv_result *result)
+/* Starts afresh from the entries that are in memory. */
+static void forget_pages(record_write *self)
 {
-    record_write *self = context;
-    if (!resume(self, result))
-        return;
-    anima_revisions *pages = &self->owned->record.overflow;
-    pages->items[pages->count++] = result->entry.revision;
-    next_step(self);
+    anima_avatar_record_discard_all(&self->owned->record);
+    self->owned->record.garbage.count = 0;
+    self->owned->lost_pages = self->has_body = false;
+    self->segment = NULL;
 }
 
 /* The record ---------------------------------------------------------------------------------- */
@@ -140,9 +148,8 @@ static void on_overflow(void *context, const anima_kv_result *result)
 static void end_release(record_write *self, uint64_t marker)
 {
     anima_owned *owned = self->owned;
-    discard_all(owned, &owned->record.key_pages);
-    discard_all(owned, &owned->record.overflow);
-    erase_garbage(owned);
+    anima_avatar_record_discard_all(&owned->record);
+    anima_owned_erase_garbage(owned, marker);
     if (marker)
         anima_kv_watch_erase_later(&self->ownership->member->avatar_watch, marker);
     anima_owned_drop(owned);
@@ -171,10 +178,14 @@ static void on_written(void *context, const anima_kv_result *result)
     owned->revision = revision;
     owned->since = note->since = note->since ? note->since : revision;
     owned->born = note->born = note->born ? note->born : revision;
-    erase_garbage(owned);
+    anima_owned_erase_garbage(owned, revision);
     if (self->must_announce)
         anima_commits_announce(ownership->commits, revision);
     anima_ownership_learn(ownership, owned->name, note, revision);
+    if (self->reserves) {
+        next_step(self);
+        return;
+    }
     if (note->handed)
         anima_move_complete(owned);
     finish(self, NULL);
@@ -188,12 +199,12 @@ static void make_note(record_write *self)
         anima_move_cancel(owned);
     const char *model = anima_owned_model(owned);
     const anima_listing *listing = anima_map_listing(&ownership->member->map, owned->name);
-    bool hands = self->may_hand && owned->target;
+    bool hands = owned->may_hand && owned->target && !self->reserves;
     self->note = (anima_note){
         .owner = hands ? owned->target : ownership->member->map.self,
         .since = hands ? 0 : owned->since,
         .born = owned->born,
-        .stored = anima_avatar_record_count(&owned->record, ANIMA_AVATAR_RECORD) > 0,
+        .stored = !self->reserves && anima_avatar_record_has_avatar(&owned->record, owned->name),
         .handed = hands,
     };
     anima_owned_needed_model(owned, &self->note.model);
@@ -207,9 +218,12 @@ static void write_record(record_write *self)
     anima_out value = {0};
     anima_note_text note;
     make_note(self);
-    anima_avatar_record_write_head(&owned->record, &value);
-    if (self->text.size > self->paged)
+    if (self->reserves) {
+        anima_record_write_empty(&value);
+    } else if (self->has_body) {
+        anima_record_write_head(&owned->record, &value);
         anima_out_raw(&value, self->text.bytes + self->paged, self->text.size - self->paged);
+    }
     if (value.failed || !anima_note_write(&self->note, &note)) {
         postpone(self, "out of memory");
     } else {
@@ -251,7 +265,7 @@ static void on_read(void *context, const anima_kv_result *result)
             listing->revision = 0;
         anima_owned_recreate(owned);
         anima_kv_watch_restart(&self->ownership->member->avatar_watch);
-        finish(self, "NATS has lost a record");
+        postpone(self, "NATS has lost a record");
     } else {
         anima_kv_key name;
         snprintf(name.text, sizeof name.text, "%s", owned->name);
@@ -267,51 +281,70 @@ static void next_step(record_write *self)
 {
     anima_owned *owned = self->owned;
     anima_bucket *bucket = &self->ownership->member->avatar_bucket;
+    self->reserves = false;
+    if (owned->lost_pages)
+        forget_pages(self);
     if (owned->unsure) {
         anima_kv_key key = anima_owned_key(self->owned);
         owned->busy = true;
         anima_kv_read(bucket, key.text, on_read, self);
         return;
     }
-    if (!self->has_text && !owned->releases) {
-        if (page_out_keys(self))
-            return;
-        self->has_text = true;
-        discard_all(owned, &owned->record.overflow);
-        anima_avatar_record_write_body(&owned->record, NULL, SIZE_MAX, &self->text);
-    }
-    size_t room = anima_bucket_room(bucket);
-    if (self->text.failed) {
+    if (!self->segment && !self->has_body && !owned->releases)
+        make_text(self);
+    size_t room = anima_bucket_room(bucket), left = self->text.size - self->paged;
+    bool needs_page = self->segment || left > room;
+    self->reserves = needs_page && owned->revision == 0;
+    if (self->text.failed)
         postpone(self, "out of memory");
-    } else if (self->text.size - self->paged > room) {
-        self->paged += room;
-        write_page(self, &owned->record.overflow, self->text.bytes + self->paged - room, room,
-                   on_overflow);
-    } else {
+    else if (needs_page && !self->reserves)
+        write_page(self, left < room ? left : room);
+    else
         write_record(self);
+}
+
+/* Groups -------------------------------------------------------------------------------------- */
+
+void anima_ownership_begin_group(void *context)
+{
+    anima_ownership *ownership = context;
+    for (anima_owned *owned; (owned = TAILQ_FIRST(&ownership->dirty));) {
+        TAILQ_REMOVE(&ownership->dirty, owned, dirty_link);
+        owned->dirty = false;
+        owned->may_hand = owned->target != 0;
+        owned->in_group = owned->phase == ANIMA_HELD;
+        if (owned->in_group)
+            TAILQ_INSERT_TAIL(&ownership->group, owned, group_link);
     }
 }
 
-void anima_ownership_write_dirty(void *context)
+static void start_write(anima_owned *owned)
+{
+    anima_ownership *ownership = owned->ownership;
+    const anima_avatar_record *record = &owned->record;
+    anima_owned_requeue(owned);
+    record_write *self = malloc(sizeof *self);
+    anima_commits_begin_write(ownership->commits);
+    if (!self) {
+        anima_owned_mark_dirty(owned);
+        anima_commits_end_write(ownership->commits, "out of memory");
+        return;
+    }
+    *self = (record_write){ownership, owned,
+                           record->own.bytes + record->keys.bytes + record->loose.bytes};
+    if (owned->lost_pages) /* its segments are written too */
+        self->bytes += anima_avatar_record_segment_bytes(record);
+    ownership->writes++;
+    ownership->write_bytes += self->bytes;
+    next_step(self);
+}
+
+bool anima_ownership_write_some(void *context)
 {
     anima_ownership *ownership = context;
-    anima_owned_list group, *dirty = &ownership->dirty;
-    TAILQ_INIT(&group);
-    TAILQ_CONCAT(&group, dirty, dirty_link);
-    for (anima_owned *owned; (owned = TAILQ_FIRST(&group));) {
-        TAILQ_REMOVE(&group, owned, dirty_link);
-        owned->dirty = false;
-        if (owned->phase != ANIMA_HELD)
-            continue;
-        anima_owned_requeue(owned);
-        record_write *self = malloc(sizeof *self);
-        anima_commits_begin_write(ownership->commits);
-        if (self) {
-            *self = (record_write){ownership, owned, .may_hand = owned->target != 0};
-            next_step(self);
-        } else {
-            anima_owned_mark_dirty(owned);
-            anima_commits_end_write(ownership->commits, "out of memory");
-        }
-    }
+    for (anima_owned *owned; ownership->writes < MOST_WRITES &&
+                             ownership->write_bytes < MOST_WRITE_BYTES &&
+                             (owned = take_from_group(ownership));)
+        start_write(owned);
+    return !TAILQ_EMPTY(&ownership->group);
 }

@@ -139,5 +139,6 @@ void anima_relay_write_status(const anima_relay *relay, anima_out *out)
     anima_out_integer(out, "letters_received", (int64_t)counts.messages_received);
     anima_out_integer(out, "bytes_sent", (int64_t)counts.bytes_sent);
     anima_out_integer(out, "bytes_received", (int64_t)counts.bytes_received);
+    anima_out_integer(out, "event_bytes", (int64_t)counts.event_bytes);
     anima_out_integer(out, "restarts", (int64_t)counts.restarts);
 }

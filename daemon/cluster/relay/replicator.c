@@ -7,6 +7,7 @@ anima_replicator_counts anima_replicator_count(const anima_replicator *replicato
 {
     anima_replicator_counts counts = replicator->counts;
     counts.mirrored = (uint32_t)replicator->remotes.count;
+    counts.event_bytes = replicator->log.bytes;
     return counts;
 }
 

@@ -47,7 +47,8 @@ typedef struct {
     uint32_t mirrored, exported; /* avatars received and sent; sending to two nodes counts twice */
     uint64_t messages_sent, messages_received, bytes_sent, bytes_received;
     uint64_t poses_sent, poses_received;
-    uint64_t restarts; /* of upstreams, after a message was lost or an owner fell silent */
+    size_t event_bytes; /* of the events that are kept for other nodes */
+    uint64_t restarts;  /* of upstreams, after a message was lost or an owner fell silent */
 } anima_replicator_counts;
 
 anima_replicator_counts anima_replicator_count(const anima_replicator *replicator);

@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A request waits for this many leases and then this long, which outlasts a takeover. */
-enum { TIMEOUT_IN_LEASES = 2 };
-#define EXTRA_TIMEOUT (4 * ANIMA_SECOND)
-
 /* A batch for several nodes aims at the first tick that is at least this far off. */
 #define BATCH_MARGIN (5 * ANIMA_MILLISECOND)
 
@@ -195,8 +191,7 @@ anima_status anima_router_route(void *context, anima_call *call, const anima_rou
     anima_out text = {0};
     anima_write_routed_request(call, info, &text);
     plan.text = text.bytes;
-    plan.deadline = anima_now(router->member) + EXTRA_TIMEOUT +
-                    anima_nanoseconds(TIMEOUT_IN_LEASES * router->member->config->lease);
+    plan.deadline = anima_now(router->member) + anima_longest_wait(router->member);
     anima_status status = text.failed || !plan.name ? anima_no_memory(call->err)
                                                     : enqueue(router, call, &plan, holder);
     anima_out_free(&text);

@@ -105,6 +105,7 @@ static hop create_on_owned(queue_pass *pass, anima_owned *owned)
         anima_check_placement(router->ownership, anima_own_peer(router->member), need,
                               &pass->why) == ANIMA_OK)
         return HERE;
+    need.has_record = true;
     if (anima_place_avatar(router->ownership, need, &target, &pass->why) != ANIMA_OK)
         return fail_to_place(pass);
     anima_move_begin(owned, target);

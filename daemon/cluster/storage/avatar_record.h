@@ -1,82 +1,118 @@
-/* An avatar's record: everything that is stored under one avatar's name, and its form in the
- * avatar bucket. docs/cluster.md gives the bytes.
+/* An avatar's record: everything that is stored under one avatar's name. Its entries are the
+ * service's records: the avatar's own, its parts, its scheduled commands and its idempotency keys.
  *
- * NATS has no transactions, so one value holds all of the service's records for that name: the
- * avatar's own, its scheduled commands and its idempotency keys. What does not fit is written
- * first, in pages: further values that never change. The record's head lists the revisions of its
- * pages, and its body holds the service's records. A key page holds older idempotency keys.
- * Overflow pages hold the start of a body that is larger than one message. */
+ * NATS has no transactions, so one value decides what the name holds, and each change rewrites that
+ * value. To keep it small, entries move out of it into segments. A segment is written once, before
+ * the value that names it, in pages: further values that never change. When one of its entries
+ * changes, the segment is dissolved: its pages become garbage, and its other entries are stored
+ * anew. record_format.h has the bytes. */
 #ifndef ANIMA_DAEMON_CLUSTER_STORAGE_AVATAR_RECORD_H
 #define ANIMA_DAEMON_CLUSTER_STORAGE_AVATAR_RECORD_H
 
-#include "daemon/cluster/membership/map.h"
-#include "daemon/cluster/nats/keys.h"
 #include "daemon/service/store.h"
 
+#include <sys/queue.h>
+
 enum {
-    ANIMA_AVATAR_RECORD_VERSION = 1,
-    ANIMA_KEYS_IN_A_PAGE = 32,
-    ANIMA_MAX_KEY_PAGES = 32,
+    /* The value holds up to this many bytes of keys, and as many of other entries, beside the
+     * avatar's own entry. */
+    ANIMA_INLINE_BYTES = 2 << 10,
+    /* A segment of several entries ends once it has this many bytes. */
+    ANIMA_SEGMENT_BYTES = 8 << 10,
+    /* An entry of this size has a segment to itself, so that no other change rewrites it. */
+    ANIMA_LARGE_ENTRY_BYTES = 16 << 10,
+    /* At least this many of the newest keys are kept. */
+    ANIMA_STORED_KEYS = 1024,
 };
 
 typedef ANIMA_LIST(uint64_t) anima_revisions;
 
-/* A zeroed record is empty. */
+typedef struct anima_stored_entry {
+    anima_record record; /* its texts lie in this allocation */
+    size_t bytes;        /* of those texts */
+    struct anima_stored_list *list;
+    TAILQ_ENTRY(anima_stored_entry) link;
+    char id[]; /* the kind, a slash and the name */
+} anima_stored_entry;
+
+typedef struct anima_stored_list {
+    TAILQ_HEAD(, anima_stored_entry) entries;
+    size_t count, bytes;
+} anima_stored_list;
+
+/* A segment of keys holds nothing else. It is never dissolved, so once it is stored its entries are
+ * not kept in memory. */
+typedef struct anima_record_segment {
+    anima_stored_list list; /* first, so that an entry's `list` leads to its segment */
+    uint64_t keys;          /* how many it holds; 0 for any other segment */
+    uint64_t size;          /* of its pages together, in bytes; 0 if that is not known */
+    anima_revisions pages;  /* in the order of their bytes */
+    TAILQ_ENTRY(anima_record_segment) link;
+} anima_record_segment;
+
+/* It must not move once it is initialized. */
 typedef struct {
-    ANIMA_LIST(anima_record) entries; /* each is one allocation, which starts at its `kind` */
-    /* The JSON of scheduled commands that came through anima_avatar_record_apply, by name. They are
-     * kept in a table because there may be very many. */
-    anima_names commands;
-    anima_revisions key_pages; /* oldest first */
-    anima_revisions overflow;  /* in the order of their bytes */
+    anima_names by_id;                  /* every entry that is in memory */
+    anima_stored_list own, keys, loose; /* the entries that are in no segment */
+    TAILQ_HEAD(anima_segment_list, anima_record_segment) segments; /* oldest first */
+    anima_revisions overflow; /* the pages with the start of a value too large for one message */
+    anima_revisions garbage;  /* pages that the next value will not name */
 } anima_avatar_record;
 
-void anima_avatar_record_free(anima_avatar_record *record);
+void anima_avatar_record_init(anima_avatar_record *record);
+
+/* Leaves the record empty, and still initialized. */
+void anima_avatar_record_clear(anima_avatar_record *record);
+
+/* Entries ------------------------------------------------------------------------------------- */
+
+/* Puts a copy of an entry in a segment, or with NULL in none. False when memory runs out. */
+bool anima_avatar_record_put(anima_avatar_record *record, anima_record_segment *segment,
+                             const anima_record *entry);
 
 /* Puts a service record, or deletes it if it has no JSON. False when memory runs out. */
 bool anima_avatar_record_apply(anima_avatar_record *record, const anima_record *change);
 
-/* Counts the `entries` of a kind. */
-size_t anima_avatar_record_count(const anima_avatar_record *record, const char *kind);
+/* Deletes the entries of a kind that are in memory. */
+void anima_avatar_record_drop(anima_avatar_record *record, const char *kind);
 
-/* Drops the oldest `count` of the `entries` of a kind, or with NULL of any kind. */
-void anima_avatar_record_drop(anima_avatar_record *record, const char *kind, size_t count);
+/* Whether the record has an entry of kind ANIMA_AVATAR_RECORD for this name. */
+bool anima_avatar_record_has_avatar(const anima_avatar_record *record, const char *name);
 
-/* Writes the oldest `count` entries of a kind. With NULL and SIZE_MAX it writes the whole body. */
-void anima_avatar_record_write_body(const anima_avatar_record *record, const char *kind,
-                                    size_t count, anima_out *out);
+typedef ANIMA_LIST(anima_record) anima_record_list;
 
-/* Appends what it reads to `entries`. */
-anima_status anima_avatar_record_read_body(anima_avatar_record *record, const char *bytes,
-                                           size_t size, anima_error *err);
+/* Appends each entry that is in memory, and lends its texts. False when memory runs out. */
+bool anima_avatar_record_list(const anima_avatar_record *record, anima_record_list *list);
 
-/* The head is the version and the two lists of pages. Reading it moves `bytes` and `size` on to the
- * body. */
-void anima_avatar_record_write_head(const anima_avatar_record *record, anima_out *out);
-anima_status anima_avatar_record_read_head(anima_avatar_record *record, const char **bytes,
-                                           size_t *size, anima_error *err);
+/* Segments ------------------------------------------------------------------------------------ */
 
-/* A summary of a record, sent in its Anima-Note header. Every node watches the notes of all
- * avatars, and so knows their owners without receiving their records. */
-typedef struct {
-    anima_node_id owner;
-    /* The revisions at which the owner took the name, and at which the name was first taken. A
-     * writer cannot know the revision of its own write, so 0 stands for that. */
-    uint64_t since, born;
-    bool stored;   /* the record holds an avatar that can be restored */
-    bool handed;   /* the previous owner wrote this, and is sending a migration snapshot */
-    bool expected; /* there is no avatar yet, and `model` is that of a scheduled spawn */
-    anima_kv_key model;
-} anima_note;
+/* Adds an empty segment. NULL when memory runs out. */
+anima_record_segment *anima_segment_add(anima_avatar_record *record);
 
-typedef struct {
-    char text[ANIMA_KEY_BYTES + 128];
-} anima_note_text;
+/* Whether the entries that are in no segment are too many for the value. */
+bool anima_avatar_record_needs_segment(const anima_avatar_record *record);
 
-/* False if the model's name is too long. */
-bool anima_note_write(const anima_note *note, anima_note_text *text);
+/* Moves some of those entries into a new segment. The caller writes its pages, and then seals it or
+ * dissolves it. NULL when memory runs out. */
+anima_record_segment *anima_segment_fill(anima_avatar_record *record);
 
-/* `revision` is that of the write that carried the note. False if `text` is NULL or malformed. */
-bool anima_note_read(const char *text, uint64_t revision, anima_note *note);
+/* Call once a segment's pages are stored, or have been read and used. A segment of keys frees its
+ * entries, and may replace older ones. */
+void anima_segment_seal(anima_avatar_record *record, anima_record_segment *segment);
+
+void anima_segment_dissolve(anima_avatar_record *record, anima_record_segment *segment);
+
+/* The stored size of the segments that hold no keys. */
+size_t anima_avatar_record_segment_bytes(const anima_avatar_record *record);
+
+/* Pages --------------------------------------------------------------------------------------- */
+
+/* Empties a list of pages into `garbage`. If memory runs out, they are left to the next sweep. */
+void anima_avatar_record_discard(anima_avatar_record *record, anima_revisions *pages);
+
+/* Dissolves every segment, and discards every page. */
+void anima_avatar_record_discard_all(anima_avatar_record *record);
+
+bool anima_avatar_record_names_page(const anima_avatar_record *record, uint64_t page);
 
 #endif

@@ -207,7 +207,7 @@ static void begin_group(anima_commits *commits)
     commits->failure.code = ANIMA_OK;
     anima_error err;
     if (take_changes(commits, &err) == ANIMA_OK)
-        commits->writer.write_dirty(commits->writer.context);
+        commits->writer.begin_group(commits->writer.context);
     else
         commits->failure = err;
 }
@@ -237,7 +237,7 @@ static bool has_work(const anima_commits *commits)
 
 static void try_to_end_group(anima_commits *commits, uint64_t now)
 {
-    if (!commits->busy || commits->open > 0)
+    if (!commits->busy || commits->writer.write_some(commits->writer.context) || commits->open > 0)
         return;
     bool must_announce = commits->failure.code == ANIMA_OK &&
                          (commits->probes || commits->call_ends || commits->marks.shared > 0 ||

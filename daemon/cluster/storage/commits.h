@@ -2,7 +2,7 @@
  *
  * One group is written at a time. A change that belongs to no avatar, such as a token, is one write
  * to the shared bucket. The changes of an avatar go into its record, which is then written once.
- * All of a group's writes are under way together. The group commits when all have succeeded. If any
+ * Many of a group's writes are under way at once. The group commits when all have succeeded. If any
  * fails, its commands get `not_durable`, and its changes come again in the next group.
  *
  * A client that is told of a new avatar or token may use it at any node. So before such a group
@@ -28,8 +28,10 @@ typedef struct {
     /* Puts a change in its avatar's record. False when memory runs out. */
     bool (*apply)(void *context, const anima_record *change);
     bool (*has_dirty)(const void *context);
-    /* Starts a write of each changed record, with anima_commits_begin_write. */
-    void (*write_dirty)(void *context);
+    /* Makes the changed records the current group's. */
+    void (*begin_group)(void *context);
+    /* Starts to write some of those, each with anima_commits_begin_write. False if none is left. */
+    bool (*write_some)(void *context);
 } anima_record_writer;
 
 /* Call before the first turn. */

@@ -83,6 +83,30 @@ class NatsServer {
     return (await fetch(`http://127.0.0.1:${this.#monitorPort}/${page}`)).json();
   }
 
+  /** Sends one message as a client would, and gives the JSON of the reply. */
+  async request(subject, body = '', headers = {}) {
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    const head = `NATS/1.0\r\n${lines.join('')}\r\n`;
+    const sizes = `${head.length} ${head.length + Buffer.byteLength(body)}`;
+    const socket = net.connect(this.port, '127.0.0.1').setEncoding('utf8');
+    socket.write('CONNECT {"headers":true,"verbose":false}\r\nSUB reply 1\r\n');
+    socket.write(`HPUB ${subject} reply ${sizes}\r\n${head}${body}\r\n`);
+    let text = '';
+    socket.on('data', (chunk) => (text += chunk));
+    try {
+      return JSON.parse((await until(() => /^MSG reply .*\r\n(.*)\r\n/m.exec(text), 'a reply'))[1]);
+    } finally {
+      socket.destroy();
+    }
+  }
+
+  /** The bytes of a key's value in a bucket. */
+  async value(bucket, key) {
+    const query = JSON.stringify({ last_by_subj: `$KV.${bucket}.${key}` });
+    const { message } = await this.request(`$JS.API.STREAM.MSG.GET.KV_${bucket}`, query);
+    return Buffer.from(message.data, 'base64');
+  }
+
   signal(name) {
     this.#process.kill(name);
   }
