@@ -74,9 +74,15 @@ async function withProcess(program, use) {
   }
 }
 
+/** The longest stall that a log tells of, with its cause. */
+function longestStall(log) {
+  const stalls = [...log.matchAll(/(?:no tick|an I\/O thread was busy) for (\d+) ms.*/g)];
+  return stalls.sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
 /** What a bystander sees, and the daemon uses, while `disturb` runs. It gives the remarks. */
 async function observe(daemon, bystander, disturb) {
-  const writtenBefore = bytesWritten(daemon.pid);
+  const [writtenBefore, loggedBefore] = [bytesWritten(daemon.pid), daemon.stderr.length];
   await bystander('begin');
   const remarks = await disturb();
   await pause(AFTERMATH_MS);
@@ -84,11 +90,12 @@ async function observe(daemon, bystander, disturb) {
     ...(await bystander('end')),
     peak: residentKb(daemon.pid, 'VmHWM') * 1024,
     written: bytesWritten(daemon.pid) - writtenBefore,
+    stall: longestStall(daemon.stderr.slice(loggedBefore)),
     remarks,
   };
 }
 
-function printRow(name, { ws, nng, peak, written, remarks }) {
+function printRow(name, { ws, nng, peak, written, stall, remarks }) {
   const ms = (value) => `${value.toFixed(0)} ms`;
   const mb = (bytes) => `${(bytes / 1e6).toFixed(0)} MB`;
   const cells = [
@@ -103,6 +110,7 @@ function printRow(name, { ws, nng, peak, written, remarks }) {
     [...remarks, ws.refusal ?? nng.refusal].filter(Boolean).join('; '),
   ];
   console.log(tableRow(COLUMNS, cells));
+  if (stall) console.log(`    logged: ${stall}`);
 }
 
 async function flagsFor({ flags, config = '', lasting, restart }) {
