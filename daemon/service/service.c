@@ -186,6 +186,8 @@ void anima_service_step(anima_service *service)
 {
     const anima_modules *m = &service->modules;
     anima_refill_suggestions(service);
+    anima_schedule_expire_revoked(m->schedule, &service->env.limits,
+                                  anima_world_tick(service->env.world));
     anima_run_due_commands(m);
     anima_run_due_cues(m);
     anima_world_step(service->env.world);

@@ -197,3 +197,16 @@ test("errors do not tell of another avatar's inputs", async (t) => {
       message: `unknown input "${name}"; there are none`,
     });
 });
+
+test('a very long list of tokens comes in pages, which a revocation does not shift', async (t) => {
+  const daemon = await startGuarded(t);
+  const avatars = Array(256).fill('a'.repeat(250));
+  const ids = [];
+  while (ids.length < 80)
+    ids.push((await daemon.admin('token.create', { role: 'view', avatars })).id);
+  const first = await daemon.admin('token.list');
+  await daemon.admin('token.revoke', { id: first.tokens.at(-1).id });
+  const second = await daemon.admin('token.list', { after: first.next });
+  assert.equal(second.next, undefined);
+  assert.deepEqual([...first.tokens, ...second.tokens].map(({ id }) => id).slice(1), ids);
+});

@@ -288,6 +288,22 @@ static void minting_does_not_multiply_a_share(void **state)
     assert_uses(client, &grandchild, "{'tokens':3}");
 }
 
+static void commands_of_a_revoked_token_give_way_when_room_is_short(void **state)
+{
+    rpc *client = *state;
+    token revoked = mint(client, NULL, CONTROL), other = mint(client, NULL, CONTROL);
+    for (int i = 0; i < SHARE - 1; i++)
+        call(client, &revoked, "'at':1000000,", MOVE);
+    rpc_send(client, "{'method':'token.revoke','params':{'id':'%s'}}", revoked.id);
+    rpc_step(client, 5);
+    assert_int_equal(member_count(client, "command.failed"), 0);
+    for (int i = 0; i < SHARE; i++)
+        call(client, &other, "'at':2000000,", MOVE);
+    rpc_step(client, 5);
+    assert_int_equal(member_count(client, "command.failed"), SHARE - 1);
+    assert_json(listed(client, &other), "uses.scheduled", "4");
+}
+
 /* Clusters ------------------------------------------------------------------------------------- */
 
 typedef struct {
@@ -379,6 +395,7 @@ int main(void)
         SHARES_TEST(an_admin_for_all_and_a_caller_with_no_token_reach_the_limit_itself),
         SHARES_TEST(the_setting_moves_only_the_shares_that_were_not_given),
         SHARES_TEST(minting_does_not_multiply_a_share),
+        SHARES_TEST(commands_of_a_revoked_token_give_way_when_room_is_short),
         PAIR_TEST(charges_move_with_an_avatar),
         PAIR_TEST(charges_follow_an_avatar_that_is_taken_over),
     };

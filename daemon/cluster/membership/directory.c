@@ -13,8 +13,8 @@ enum { MOST_PASSED_OVER = 20000, MOST_GATHERED = 4096 };
 /* The avatars that a grant sees --------------------------------------------------------------- */
 
 typedef struct {
-    const char *pattern;
-    anima_grant earlier; /* the patterns before this one, whose avatars were visited already */
+    const anima_grant *grant;
+    uint32_t pattern; /* the number of the one whose avatars are visited now */
     anima_listing_visitor *visit;
     void *context;
 } pattern_filter;
@@ -22,8 +22,8 @@ typedef struct {
 static bool visit_if_matched(void *context, const anima_listing *listing)
 {
     const pattern_filter *filter = context;
-    return !*listing->model || !anima_pattern_matches(filter->pattern, listing->name) ||
-           anima_grant_sees(&filter->earlier, listing->name) ||
+    return !*listing->model ||
+           (filter->grant && anima_grant_match(filter->grant, listing->name) != filter->pattern) ||
            filter->visit(filter->context, listing);
 }
 
@@ -43,8 +43,7 @@ static bool visit_seen(const anima_map *map, const anima_grant *grant, anima_lis
     static const char *const everyone[] = {"*"};
     const char *const *patterns = grant ? grant->patterns : everyone;
     for (uint32_t i = 0; i < (grant ? grant->pattern_count : 1); i++) {
-        pattern_filter filter = {
-            patterns[i], {.patterns = patterns, .pattern_count = i}, visit, context};
+        pattern_filter filter = {grant, i, visit, context};
         if (!visit_candidates(map, patterns[i], visit_if_matched, &filter))
             return false;
     }

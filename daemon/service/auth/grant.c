@@ -1,7 +1,5 @@
 #include "daemon/service/auth/grant.h"
 
-#include "core/base/pattern.h"
-
 const char *const anima_role_words[] = {"view", "control", "admin", NULL};
 
 const char *anima_role_word(anima_role role)
@@ -9,12 +7,14 @@ const char *anima_role_word(anima_role role)
     return anima_role_words[role - ANIMA_ROLE_VIEW];
 }
 
+uint32_t anima_grant_match(const anima_grant *grant, const char *avatar)
+{
+    return anima_pattern_index_find(grant->index, grant->patterns, grant->pattern_count, avatar);
+}
+
 bool anima_grant_sees(const anima_grant *grant, const char *avatar)
 {
-    for (uint32_t i = 0; grant && i < grant->pattern_count; i++)
-        if (anima_pattern_matches(grant->patterns[i], avatar))
-            return true;
-    return !grant;
+    return !grant || anima_grant_match(grant, avatar) < grant->pattern_count;
 }
 
 bool anima_grant_sees_all(const anima_grant *grant)

@@ -4,6 +4,7 @@
 #define ANIMA_DAEMON_SERVICE_AUTH_GRANT_H
 
 #include "core/base/error.h"
+#include "daemon/service/auth/pattern_index.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,7 +21,11 @@ typedef struct {
     bool files;                  /* the holder may download the files of its avatars' models */
     const char *const *patterns; /* the avatars' names, in which `*` matches anything */
     uint32_t pattern_count;
+    const anima_pattern_anchor *index; /* of the patterns; a token gets it when it is added */
 } anima_grant;
+
+/* The number of the one pattern that stands for this avatar, or `pattern_count` if none matches. */
+uint32_t anima_grant_match(const anima_grant *grant, const char *avatar);
 
 bool anima_grant_sees(const anima_grant *grant, const char *avatar);
 bool anima_grant_sees_all(const anima_grant *grant);

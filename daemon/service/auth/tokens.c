@@ -19,6 +19,19 @@ anima_token *anima_tokens_at(const anima_tokens *tokens, uint32_t index)
     return index < tokens->all.count ? tokens->all.items[index] : NULL;
 }
 
+uint32_t anima_tokens_after(const anima_tokens *tokens, uint64_t order)
+{
+    uint32_t low = 0, high = tokens->all.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (tokens->all.items[middle]->order <= order)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id)
 {
     return anima_names_find(&tokens->by_id, id);
@@ -114,19 +127,21 @@ anima_token *anima_tokens_verify(const anima_tokens *tokens, const char *text)
     return sodium_memcmp(hash, token->hash, sizeof hash) == 0 ? token : NULL;
 }
 
-/* The copy is one allocation: the token, its patterns' pointers, then its strings. */
+/* The copy is one allocation: the token, its patterns' pointers, their index, then its strings. */
 static anima_token *copy_of(const anima_token *token)
 {
     const anima_grant *grant = &token->grant;
     size_t size = sizeof *token + strlen(token->name) + 1;
     for (uint32_t i = 0; i < grant->pattern_count; i++)
-        size += sizeof(char *) + strlen(grant->patterns[i]) + 1;
+        size += sizeof(char *) + sizeof *grant->index + strlen(grant->patterns[i]) + 1;
     anima_token *copy = malloc(size);
     if (!copy)
         return NULL;
     *copy = *token;
     const char **patterns = (const char **)(copy + 1);
-    char *free_space = (char *)(patterns + grant->pattern_count);
+    anima_pattern_anchor *index = (anima_pattern_anchor *)(patterns + grant->pattern_count);
+    char *free_space = (char *)(index + grant->pattern_count);
+    copy->grant.index = index;
     copy->grant.patterns = patterns;
     copy->name = free_space;
     free_space = stpcpy(free_space, token->name) + 1;
@@ -134,6 +149,7 @@ static anima_token *copy_of(const anima_token *token)
         patterns[i] = free_space;
         free_space = stpcpy(free_space, grant->patterns[i]) + 1;
     }
+    anima_pattern_index_fill(index, patterns, grant->pattern_count);
     return copy;
 }
 
@@ -146,15 +162,14 @@ anima_token *anima_tokens_add(anima_tokens *tokens, const anima_token *token)
         free_token(tokens, copy);
         return NULL;
     }
+    copy->order = ++tokens->added;
     return tokens->all.items[tokens->all.count++] = copy;
 }
 
 void anima_tokens_revoke(anima_tokens *tokens, anima_token *token)
 {
     anima_streams_revoke(tokens->streams, &token->grant);
-    size_t index = 0;
-    while (tokens->all.items[index] != token)
-        index++;
+    uint32_t index = anima_tokens_after(tokens, token->order - 1);
     ANIMA_REMOVE(&tokens->all, index);
     anima_names_remove(&tokens->by_id, token->id);
     free_token(tokens, token);

@@ -35,7 +35,10 @@ typedef struct {
     /* The id of its account, if that is not its own id. A token that was minted by a token with a
      * share uses the minter's account, so that minting cannot multiply a share. */
     char charged_to[ANIMA_TOKEN_ID_DIGITS + 1];
-    anima_charge charge; /* for the token itself, once it has been added */
+
+    /* These are set when it is added. */
+    anima_charge charge; /* for the token itself */
+    uint64_t order;      /* counts the tokens that this process has added, from 1 */
 } anima_token;
 
 /* NULL if the token is. */
@@ -49,6 +52,7 @@ typedef struct anima_tokens {
     anima_streams *streams;
     unsigned default_share;
     ANIMA_LIST(anima_token *) all; /* oldest first */
+    uint64_t added;
     anima_names by_id;
     anima_names accounts; /* by id; each stays while a token uses it */
 } anima_tokens;
@@ -59,6 +63,9 @@ void anima_tokens_free(anima_tokens *tokens);
 uint32_t anima_tokens_count(const anima_tokens *tokens);
 anima_token *anima_tokens_at(const anima_tokens *tokens, uint32_t index);
 anima_token *anima_tokens_find(const anima_tokens *tokens, const char *id);
+
+/* The number of the oldest token whose `order` is past this one, or the count of tokens. */
+uint32_t anima_tokens_after(const anima_tokens *tokens, uint64_t order);
 
 /* Returns the account of the token with this id, or the account with this id, or NULL. */
 anima_account *anima_tokens_account(const anima_tokens *tokens, const char *id);

@@ -110,11 +110,22 @@ static anima_status on_revoke(anima_call *call)
     return ANIMA_OK;
 }
 
+/* Enough for the default limit of tokens, unless they have many patterns. */
+enum { PAGE_BYTES = 4 << 20 };
+
+static const anima_field list_fields[] = {
+    {"after", &anima_integer_type, "The `next` of the page before, from the same daemon.",
+     ANIMA_RANGE(0, ANIMA_MAX_INTEGER), .fallback = "0"},
+    {0},
+};
+
 static anima_status on_list(anima_call *call)
 {
     const anima_tokens *tokens = call->modules->tokens;
     anima_out_array(call->out, "tokens");
-    for (uint32_t i = 0; i < anima_tokens_count(tokens); i++) {
+    size_t page_end = call->out->size + PAGE_BYTES;
+    uint32_t i = anima_tokens_after(tokens, (uint64_t)anima_number(&call->args, "after"));
+    for (; i < anima_tokens_count(tokens) && call->out->size < page_end; i++) {
         const anima_token *token = anima_tokens_at(tokens, i);
         anima_out_object(call->out, NULL);
         anima_out_text(call->out, "id", token->id);
@@ -123,6 +134,8 @@ static anima_status on_list(anima_call *call)
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);
+    if (i < anima_tokens_count(tokens))
+        anima_out_integer(call->out, "next", (int64_t)anima_tokens_at(tokens, i)->order - 1);
     return ANIMA_OK;
 }
 
@@ -136,7 +149,8 @@ const anima_method anima_token_methods[] = {
      .run = on_revoke},
     {"token.list", "Lists the tokens, oldest first.",
      "`tokens` (`id`, `name`, `role`, `avatars`, `files`, its [`share`](limits.md#shares), what it "
-     "`uses` of each shared limit, and `charged_to` if it uses the share of another token).",
-     NULL, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_list},
+     "`uses` of each shared limit, and `charged_to` if it uses the share of another token). A list "
+     "that passes 4 MiB ends there, and has `next`.",
+     list_fields, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_list},
     {0},
 };

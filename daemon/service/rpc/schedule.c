@@ -27,7 +27,9 @@ struct anima_schedule {
     anima_heap heap; /* soonest first */
     anima_names by_avatar;
     uint64_t next_order;
-    size_t bytes; /* of all the commands' params */
+    uint32_t
+        next_checked; /* the place in the heap at which the search for revoked tokens goes on */
+    size_t bytes;     /* of all the commands' params */
 };
 
 static schedule_entry *entry_of(const anima_scheduled *command)
@@ -223,6 +225,28 @@ void anima_schedule_forget(anima_schedule *schedule, const char *avatar)
 {
     for (const anima_scheduled *command; (command = anima_schedule_of(schedule, avatar));)
         free(anima_schedule_take(schedule, command).call.params);
+}
+
+void anima_schedule_expire_revoked(anima_schedule *schedule, const anima_service_limits *limits,
+                                   anima_tick tick)
+{
+    enum { MOST_CHECKED = 256, MOST_BYTES = 256 << 10 };
+    uint32_t count = anima_schedule_count(schedule);
+    if (count == 0 ||
+        (count < limits->scheduled / 2 && schedule->bytes < limits->scheduled_bytes / 2))
+        return;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < count && i < MOST_CHECKED && bytes < MOST_BYTES; i++) {
+        schedule_entry *entry = anima_heap_at(&schedule->heap, schedule->next_checked++ % count);
+        const anima_saved_call *call = &entry->command.call;
+        if (entry->command.tick <= tick || !*call->token ||
+            anima_tokens_find(schedule->tokens, call->token))
+            continue;
+        anima_heap_remove(&schedule->heap, &entry->node);
+        entry->command.tick = tick;
+        anima_heap_push(&schedule->heap, &entry->node);
+        bytes += strlen(call->params);
+    }
 }
 
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection)

@@ -52,6 +52,11 @@ anima_scheduled anima_schedule_take(anima_schedule *schedule, const anima_schedu
 /* Drops all of an avatar's commands. */
 void anima_schedule_forget(anima_schedule *schedule, const char *avatar);
 
+/* While the schedule is half full, brings a few commands of revoked tokens forward to `tick`, where
+ * they fail. They could otherwise hold their room for ever. Call it on each tick. */
+void anima_schedule_expire_revoked(anima_schedule *schedule, const anima_service_limits *limits,
+                                   anima_tick tick);
+
 /* Marks a connection's commands as orphaned. */
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection);
 
