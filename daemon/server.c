@@ -390,11 +390,11 @@ static void stop(server *s)
     anima_cluster_close(s->cluster);
     anima_recorder_close(&s->recorder);
     anima_outputs_stop(&s->outputs);
+    anima_publisher_close(s->publisher);
     anima_io_leave_service(s->io);
     anima_engine_stop(&s->engine);
     anima_inputs_stop(s->inputs);
     anima_control_close(s->control);
-    anima_publisher_close(s->publisher);
     anima_listener_close(s->http);
     anima_vts_close(s->vts);
     anima_io_stop(s->io);
@@ -405,6 +405,7 @@ static void stop(server *s)
     anima_listener_free(s->http);
     anima_vts_free(s->vts);
     anima_control_free(s->control);
+    anima_publisher_free(s->publisher);
     anima_io_free(s->io);
     anima_cluster_free(s->cluster);
     uv_loop_close(&s->loop);

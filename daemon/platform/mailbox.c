@@ -76,6 +76,12 @@ void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task)
         uv_async_send(&mailbox->wake);
 }
 
+void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing)
+{
+    if (!atomic_exchange(&standing->posted, true))
+        anima_mailbox_post(mailbox, &standing->task);
+}
+
 typedef struct {
     anima_task task;
     void (*run)(void *context);

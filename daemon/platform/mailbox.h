@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/list.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/queue.h>
 #include <uv.h>
@@ -34,6 +35,15 @@ bool anima_mailbox_drain(anima_mailbox *mailbox);
 void anima_mailbox_close(anima_mailbox *mailbox);
 
 void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task);
+
+/* A task that any thread may ask for at any time. Its `run` must first clear `posted`. */
+typedef struct {
+    anima_task task;
+    atomic_bool posted;
+} anima_standing_task;
+
+/* Posts the task unless it is waiting to run already. */
+void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing);
 
 /* Posts a call and waits for it. This is for starting and stopping, from another thread. */
 void anima_mailbox_call(anima_mailbox *mailbox, void (*run)(void *context), void *context);

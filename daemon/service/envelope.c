@@ -151,23 +151,13 @@ static anima_status run_request(anima_service *service, anima_call *call,
                : anima_dispatch(call, params, at);
 }
 
-/* Writes a response up to where its outcome goes. `id` may be NULL. */
-static void begin_response(anima_out *out, const cJSON *id)
-{
-    anima_out_object(out, NULL);
-    anima_out_json(out, "jsonrpc", "\"2.0\"");
-    anima_out_value(out, "id", id);
-    anima_out_raw(out, ",", 1);
-    out->needs_comma = false;
-}
-
 static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON *json,
                     const anima_error *refusal)
 {
     anima_out *out = &reply->text;
     const anima_out before = *out;
     const cJSON *id = anima_json_get(json, "id");
-    begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
+    anima_begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
     if (out->failed)
         return;
 
@@ -245,7 +235,7 @@ const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, 
     if (read_message(&limits, bytes, size, arena, &message, &err) == ANIMA_OK)
         return message;
     anima_count_request(service, true);
-    begin_response(&reply->text, NULL);
+    anima_begin_response(&reply->text, NULL);
     anima_write_error(&reply->text, &err);
     anima_out_end_object(&reply->text);
     return NULL;

@@ -32,7 +32,7 @@ struct anima_service {
     anima_metadata metadata;
     anima_utterances utterances;
     anima_request_counts counts;
-    anima_out pull_buffer, event_buffer;
+    anima_out event_buffer;
 
     /* Handlers cannot reach these. */
     anima_capturer *capturer;

@@ -56,7 +56,6 @@ static bool make_modules(anima_service *service)
                          .hooks = &dispatch_hooks,
                          .utterances = &service->utterances,
                          .counts = &service->counts,
-                         .pull_buffer = &service->pull_buffer,
                          .event_buffer = &service->event_buffer};
     service->play_ids = anima_play_ids_of_epoch(env->epoch);
     service->journal = (anima_journal){env};
@@ -106,7 +105,6 @@ static void free_service(anima_service *service)
     anima_tokens_free(&service->tokens);
     anima_dormant_set_free(m->dormant);
     anima_out_free(&service->event_buffer);
-    anima_out_free(&service->pull_buffer);
     free(service);
 }
 

@@ -1,6 +1,8 @@
 /* Pushes frames and events to the broadcast, the one reader that does not pull. */
 #include "daemon/streams/internal.h"
 
+#include <stdlib.h>
+
 static bool has_listeners(const anima_streams *streams)
 {
     const anima_broadcast *broadcast = &streams->broadcast;
@@ -52,16 +54,11 @@ static bool has_pose(anima_source *source)
 static void push_frame(anima_watch *watch, anima_source *source)
 {
     anima_streams *streams = watch->stream->streams;
-    const anima_snapshot *snapshot = source->tick >= watch->due ? source->ops->take(source) : NULL;
+    anima_snapshot *snapshot = source->tick >= watch->due ? source->ops->take(source) : NULL;
     if (!snapshot || !streams->broadcast.on_frame)
         return;
     watch->due = snapshot->tick + 1;
-    anima_out *out = &streams->scratch;
-    anima_out_clear(out);
-    anima_snapshot_write_frame(snapshot, streams->config.epoch, out);
-    if (!out->failed)
-        streams->broadcast.on_frame(streams->broadcast.context, watch->watched->name->text,
-                                    out->bytes, out->size);
+    streams->broadcast.on_frame(streams->broadcast.context, snapshot);
 }
 
 void anima_broadcast_on_pose(anima_watch *watch)

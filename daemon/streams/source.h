@@ -4,9 +4,9 @@
 #ifndef ANIMA_DAEMON_STREAMS_SOURCE_H
 #define ANIMA_DAEMON_STREAMS_SOURCE_H
 
-#include "daemon/streams/rates.h"
+#include "daemon/streams/base/rates.h"
+#include "daemon/streams/base/snapshot.h"
 #include "daemon/streams/selection.h"
-#include "daemon/streams/snapshot.h"
 
 struct anima_pending;
 typedef struct anima_streams anima_streams;
@@ -32,7 +32,8 @@ struct anima_source_ops {
     void (*close)(anima_source *source);
 
     /* The rest may be NULL. */
-    /* Brings `shared` and `tick` up to date without copying a pose. False when memory runs out. */
+    /* Brings `shared` and `tick` up to date without copying a pose. False when memory runs out. A
+     * source without this calls anima_watched_on_pose instead. */
     bool (*refresh)(anima_source *source);
     /* The avatar's watchers need other rates, or one of them is new and needs a pose soon. */
     void (*on_demand)(anima_source *source, bool new_watcher);
@@ -94,7 +95,7 @@ void anima_streams_set_provider(anima_streams *streams, const anima_provider *pr
 /* Whether any stream is open, or the broadcast is sending frames. */
 bool anima_streams_have_readers(const anima_streams *streams);
 
-/* Answers the pulls whose time has come, as far as this tick's budget of work allows. */
+/* Passes the poses and events that have come to the senders. */
 void anima_streams_serve(anima_streams *streams);
 
 /* Makes every stream whose selection has this avatar watch it, if it does not already. */
@@ -120,7 +121,7 @@ bool anima_streams_any_source(const anima_streams *streams, uint64_t stream,
 const anima_names *anima_streams_watched(const anima_streams *streams);
 
 /* Closes the avatar's source and uses this one. Renderers are sent its description only if that
- * differs. Returns the tick of the newest pose that any stream has sampled, or -1. */
+ * differs. Returns the tick of the newest pose that any stream has been given, or -1. */
 anima_tick anima_watched_set_source(anima_watched *watched, anima_source *source);
 
 /* Tells the streams that the avatar's source has a new pose, which they did not ask for. */

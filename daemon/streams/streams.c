@@ -1,31 +1,28 @@
-/* Opens and closes streams, and decides when each pull is answered. */
+/* Opens, finds and closes streams. */
 #include "daemon/streams/internal.h"
 
 #include "core/base/random.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* The epoch picks the first id, so that an id from another epoch names no stream.
  * Ids stay short of 15 digits, which every JSON library prints in full. */
 enum { FIRST_ID_BITS = 46 };
 
-/* One stream gets at most this share of the work, so that small streams are served too. */
-#define LARGEST_SHARE 0.5
-
-/* How long a stream goes without a pull before sources stop fetching poses for it, and how long its
- * next message may then wait for fresh poses. */
-#define IDLE_SECONDS 2.0
-#define PATIENCE_SECONDS 0.5
-
 anima_streams *anima_streams_new(const anima_streams_config *config)
 {
     anima_streams *streams = calloc(1, sizeof *streams);
-    if (!streams)
+    if (!streams || !(streams->own_sender = anima_sender_new(&(anima_sender_host){0}))) {
+        free(streams);
         return NULL;
+    }
     streams->config = *config;
-    /* The broadcast's stream stays reset, so that it keeps no backlog. */
-    streams->broadcast_stream = (anima_stream){streams, .rate = config->tick_rate, .reset = true};
+    streams->senders = &streams->own_sender;
+    streams->sender_count = 1;
+    streams->broadcast_stream = (anima_stream){streams, .rate = config->tick_rate};
     TAILQ_INIT(&streams->broadcast_stream.watches);
+    TAILQ_INIT(&streams->abandoned);
     uint64_t scattered = anima_random_bits(&(anima_random){config->epoch});
     streams->first_id = streams->next_id = 1 + (scattered >> (64 - FIRST_ID_BITS));
     return streams;
@@ -41,40 +38,31 @@ void anima_streams_set_epoch(anima_streams *streams, uint64_t epoch)
     streams->config.epoch = epoch;
 }
 
-static void answer_pull(anima_stream *stream, uint32_t index, anima_pull_answer answer)
+static void free_stream(anima_stream *stream, bool revoked)
 {
-    anima_pull pull = stream->pulls.items[index].pull;
-    ANIMA_REMOVE(&stream->pulls, index);
-    stream->streams->counts.pulls--;
-    pull.answer(pull.call, &answer);
-}
-
-static void refuse_pulls(anima_stream *stream, const anima_error *refusal)
-{
-    while (stream->pulls.count > 0)
-        answer_pull(stream, 0, (anima_pull_answer){.refusal = refusal});
-}
-
-static void free_stream(anima_stream *stream)
-{
-    anima_error closed;
-    anima_error_set(&closed, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " was closed", stream->id);
-    refuse_pulls(stream, &closed);
+    anima_streams *streams = stream->streams;
+    anima_delivery_stop(stream->delivery, revoked);
     anima_watches_clear(stream);
-    anima_backlog_clear(&stream->events);
-    anima_backlog_clear(&stream->gone);
+    anima_delivery_end(stream->delivery);
+    streams->has_closed = true;
+    anima_stream_set_abandoned(stream, false);
+    streams->avatars_held -= stream->avatars_held;
+    anima_charge_release(&stream->for_avatars);
+    anima_charge_release(&stream->for_itself);
+    anima_selection_index_remove(&streams->index, &stream->indexed);
     anima_selection_free(&stream->selection);
-    free(stream->pulls.items);
     free(stream);
 }
 
 static void close_all(anima_streams *streams)
 {
     for (uint32_t i = 0; i < streams->all.count; i++)
-        free_stream(streams->all.items[i]);
+        free_stream(streams->all.items[i].stream, false);
     streams->all.count = 0;
     anima_watches_clear(&streams->broadcast_stream);
     streams->broadcasting = false;
+    if (streams->has_closed)
+        anima_feeding_flush_now(streams);
 }
 
 void anima_streams_set_provider(anima_streams *streams, const anima_provider *provider)
@@ -83,27 +71,35 @@ void anima_streams_set_provider(anima_streams *streams, const anima_provider *pr
     streams->config.provider = *provider;
 }
 
+void anima_streams_set_senders(anima_streams *streams, anima_sender *const *senders, unsigned count)
+{
+    close_all(streams);
+    anima_feeding_flush_now(streams);
+    streams->senders = count > 0 ? senders : &streams->own_sender;
+    streams->sender_count = count > 0 ? count : 1;
+}
+
 void anima_streams_free(anima_streams *streams)
 {
     if (!streams)
         return;
     close_all(streams);
+    anima_sender_free(streams->own_sender);
     free(streams->all.items);
+    free(streams->feeds.items);
+    free(streams->asking.items);
+    free(streams->reports.items);
+    anima_selection_index_free(&streams->index);
     anima_selection_free(&streams->broadcast_stream.selection);
     anima_names_free(&streams->watched);
-    free(streams->sampling.row.items);
-    anima_encoder_free(&streams->encoder);
-    anima_out_free(&streams->message);
-    anima_out_free(&streams->held);
-    anima_out_free(&streams->scratch);
     free(streams);
 }
 
 anima_stream_counts anima_streams_count(const anima_streams *streams)
 {
-    anima_stream_counts counts = streams->counts;
-    counts.streams = streams->all.count;
-    counts.encodings = streams->sampling.encodings;
+    anima_stream_counts counts = {streams->all.count, streams->watch_count};
+    for (unsigned i = 0; i < streams->sender_count; i++)
+        anima_sender_count(streams->senders[i], &counts);
     return counts;
 }
 
@@ -115,16 +111,16 @@ bool anima_streams_have_readers(const anima_streams *streams)
 bool anima_streams_need_steps(const anima_streams *streams)
 {
     const anima_provider *provider = &streams->config.provider;
-    return streams->all.count > 0 ||
+    return streams->all.count > 0 || streams->has_closed ||
            (provider->needs_steps && provider->needs_steps(provider->context));
 }
 
-static void set_idle(anima_stream *stream, bool idle)
+void anima_stream_set_idle(anima_stream *stream, bool idle)
 {
     const anima_streams *streams = stream->streams;
     stream->idle = idle;
     stream->patience = anima_streams_now(streams) + 1 +
-                       (anima_tick)ceil(PATIENCE_SECONDS * streams->config.tick_rate);
+                       (anima_tick)ceil(ANIMA_PATIENCE_SECONDS * streams->config.tick_rate);
     const anima_watch *watch;
     ANIMA_EACH_WATCH (watch, stream)
         anima_watched_on_demand(watch->watched, !idle);
@@ -156,17 +152,23 @@ static anima_status check_choices(const anima_streams *streams,
 static anima_status change_selection(anima_stream *stream, const anima_stream_settings *settings,
                                      double rate, anima_error *err)
 {
-    ANIMA_TRY(check_choices(stream->streams, settings, err));
+    anima_streams *streams = stream->streams;
+    ANIMA_TRY(check_choices(streams, settings, err));
     anima_selection selection;
-    bool copied = anima_selection_init(&selection, settings->choices, settings->choice_count);
-    selection.may_see = stream->streams->config.may_see;
-    selection.owner = stream->owner;
+    anima_index_entries indexed = {0};
+    bool copied = anima_selection_init(&selection, settings->choices, settings->choice_count) &&
+                  anima_selection_index_add(&streams->index, &selection, stream, &indexed);
+    selection.may_see = streams->config.may_see;
+    selection.owner = stream->owner.grant;
     anima_status status =
         copied ? anima_watches_choose(stream, &selection, rate, err) : anima_no_memory(err);
+    anima_selection_index_remove(&streams->index, status == ANIMA_OK ? &stream->indexed : &indexed);
     anima_selection_free(status == ANIMA_OK ? &stream->selection : &selection);
-    if (status == ANIMA_OK)
-        stream->selection = selection;
-    return status;
+    ANIMA_TRY(status);
+    stream->selection = selection;
+    stream->indexed = indexed;
+    anima_stream_charge_avatars(stream);
+    return ANIMA_OK;
 }
 
 anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings *settings,
@@ -177,61 +179,73 @@ anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings 
                                 : anima_watches_choose(stream, &stream->selection, rate, err));
     stream->rate = rate;
     stream->overfull = false;
-    stream->due = anima_streams_now(stream->streams) + 1;
+    anima_delivery_set_overfull(stream->delivery, false);
+    anima_delivery_restart(stream->delivery, anima_streams_now(stream->streams) + 1);
     return ANIMA_OK;
 }
 
-anima_status anima_stream_open(anima_streams *streams, const void *owner,
+/* The next id that belongs to this sender. */
+static uint64_t take_id(anima_streams *streams, unsigned sender)
+{
+    while (anima_sender_of_stream(streams->next_id, streams->sender_count) != sender)
+        streams->next_id++;
+    return streams->next_id++;
+}
+
+anima_status anima_stream_open(anima_streams *streams, const anima_stream_owner *owner,
                                const anima_stream_settings *settings, bool binary, uint64_t *id,
                                anima_error *err)
 {
-    if (streams->all.count >= streams->config.limits.streams)
-        return anima_fail(err, ANIMA_LIMIT, "at most %u streams may be open",
-                          streams->config.limits.streams);
+    ANIMA_TRY(anima_streams_make_room(streams, owner->account, err));
+    if (streams->all.count == 0) /* the senders have not been kept up with the world */
+        anima_feeding_flush_now(streams);
+    *id = take_id(streams, owner->sender);
+    const anima_delivery_config config = {*id, owner->token, owner->connection, binary,
+                                          anima_streams_now(streams)};
     anima_stream *stream = ANIMA_RESERVE(&streams->all, 1) ? malloc(sizeof *stream) : NULL;
-    if (!stream)
+    anima_delivery *delivery =
+        stream ? anima_delivery_open(streams->senders[owner->sender], &config) : NULL;
+    if (!delivery) {
+        free(stream);
         return anima_no_memory(err);
-    *stream = (anima_stream){.streams = streams,
-                             .id = streams->next_id,
-                             .owner = owner,
-                             .binary = binary,
-                             .rate = streams->config.tick_rate,
-                             .last_seen = anima_streams_now(streams)};
+    }
+    *stream = (anima_stream){streams, *id, *owner, delivery, .rate = streams->config.tick_rate};
     TAILQ_INIT(&stream->watches);
+    anima_charge_set(&stream->for_itself, owner->account, ANIMA_SHARED_STREAMS, 1);
     if (anima_stream_set(stream, settings, err) != ANIMA_OK) {
-        free_stream(stream);
+        free_stream(stream, false);
         return err->code;
     }
-    set_idle(stream, false);
-    streams->all.items[streams->all.count++] = stream;
-    *id = streams->next_id++;
+    anima_stream_set_idle(stream, false);
+    streams->all.items[streams->all.count++] = (anima_stream_entry){*id, owner->connection, stream};
     return ANIMA_OK;
 }
 
-static int compare_id(const void *id, const void *item)
+static int compare_id(const void *id, const void *entry)
 {
-    uint64_t wanted = *(const uint64_t *)id, other = (*(anima_stream *const *)item)->id;
+    uint64_t wanted = *(const uint64_t *)id, other = ((const anima_stream_entry *)entry)->id;
     return (wanted > other) - (wanted < other);
 }
 
-static anima_stream **locate(const anima_streams *streams, uint64_t id)
+static const anima_stream_entry *locate(const anima_streams *streams, uint64_t id)
 {
     if (streams->all.count == 0)
         return NULL;
-    return bsearch(&id, streams->all.items, streams->all.count, sizeof(anima_stream *), compare_id);
+    return bsearch(&id, streams->all.items, streams->all.count, sizeof *streams->all.items,
+                   compare_id);
 }
 
-static anima_stream *find_stream(const anima_streams *streams, uint64_t id)
+anima_stream *anima_stream_with_id(const anima_streams *streams, uint64_t id)
 {
-    anima_stream **found = locate(streams, id);
-    return found ? *found : NULL;
+    const anima_stream_entry *found = locate(streams, id);
+    return found ? found->stream : NULL;
 }
 
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *owner,
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *grant,
                                anima_stream **stream, anima_error *err)
 {
-    *stream = find_stream(streams, id);
-    if (*stream && (*stream)->owner == owner)
+    *stream = anima_stream_with_id(streams, id);
+    if (*stream && (*stream)->owner.grant == grant)
         return ANIMA_OK;
     bool ours = id >= streams->first_id && id < streams->next_id;
     return anima_fail(err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
@@ -239,11 +253,18 @@ anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const 
                            : "was not opened in this epoch of the daemon");
 }
 
-void anima_stream_close(anima_stream *stream)
+void anima_stream_remove(anima_stream *stream, bool revoked)
 {
     anima_streams *streams = stream->streams;
     ANIMA_REMOVE(&streams->all, (size_t)(locate(streams, stream->id) - streams->all.items));
-    free_stream(stream);
+    free_stream(stream, revoked);
+}
+
+void anima_stream_close(anima_stream *stream)
+{
+    anima_streams *streams = stream->streams;
+    anima_stream_remove(stream, false);
+    anima_feeding_flush(streams);
 }
 
 struct anima_pending **anima_streams_hold_reply(anima_streams *streams, uint64_t stream,
@@ -254,7 +275,7 @@ struct anima_pending **anima_streams_hold_reply(anima_streams *streams, uint64_t
                                 : NULL;
 }
 
-static bool any_source(const anima_stream *stream, bool (*test)(const anima_source *source))
+bool anima_stream_any_source(const anima_stream *stream, bool (*test)(const anima_source *source))
 {
     const anima_watch *watch;
     ANIMA_EACH_WATCH (watch, stream)
@@ -266,8 +287,8 @@ static bool any_source(const anima_stream *stream, bool (*test)(const anima_sour
 bool anima_streams_any_source(const anima_streams *streams, uint64_t stream,
                               bool (*test)(const anima_source *source))
 {
-    const anima_stream *found = find_stream(streams, stream);
-    return found && any_source(found, test);
+    const anima_stream *found = anima_stream_with_id(streams, stream);
+    return found && anima_stream_any_source(found, test);
 }
 
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits)
@@ -275,199 +296,23 @@ void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits 
     streams->config.limits = *limits;
 }
 
-void anima_streams_revoke(anima_streams *streams, const void *owner)
+void anima_streams_revoke(anima_streams *streams, const void *grant)
 {
-    anima_error revoked;
-    anima_error_set(&revoked, ANIMA_UNAUTHORIZED, "the token has been revoked");
-    for (uint32_t i = streams->all.count; i-- > 0;) {
-        anima_stream *stream = streams->all.items[i];
-        if (stream->owner != owner)
-            continue;
-        refuse_pulls(stream, &revoked);
-        anima_stream_close(stream);
-    }
+    for (uint32_t i = streams->all.count; i-- > 0;)
+        if (streams->all.items[i].stream->owner.grant == grant)
+            anima_stream_remove(streams->all.items[i].stream, true);
+    anima_feeding_flush(streams);
 }
 
-static double seconds_of(const anima_streams *streams, anima_tick ticks)
-{
-    return (double)ticks / streams->config.tick_rate;
-}
-
-static double work_for_tick(const anima_streams *streams)
-{
-    return streams->config.limits.work / streams->config.tick_rate;
-}
-
-static bool has_budget(const anima_streams *streams)
-{
-    return streams->sampling.work < work_for_tick(streams);
-}
-
-static bool is_stepped(const anima_streams *streams)
-{
-    return streams->config.clock.is_stepped(streams->config.clock.context);
-}
-
-static void send_message(anima_stream *stream)
-{
-    anima_streams *streams = stream->streams;
-    if (streams->message.failed) {
-        anima_error err;
-        (void)anima_no_memory(&err);
-        answer_pull(stream, 0, (anima_pull_answer){.refusal = &err});
-        return;
-    }
-    streams->counts.messages++;
-    streams->counts.bytes += streams->message.size;
-    answer_pull(stream, 0,
-                (anima_pull_answer){.message = &streams->message, .binary = stream->binary});
-}
-
-static bool is_expected(const anima_source *source)
-{
-    return source->ops->is_expected && source->ops->is_expected(source);
-}
-
-/* Whether poses that belong in the stream's next message should arrive in a moment. */
-static bool waits_for_poses(const anima_stream *stream, anima_tick now)
-{
-    const anima_provider *provider = &stream->streams->config.provider;
-    return (stream->origins && stream->origins & provider->awaited(provider->context)) ||
-           (stream->patience > now && any_source(stream, is_expected));
-}
-
-/* Answers the oldest pull, if its time has come. */
-static void serve(anima_stream *stream, anima_tick now)
-{
-    anima_streams *streams = stream->streams;
-    if (stream->pulls.count == 0 || stream->rested > now)
-        return;
-    const anima_waiting_pull *oldest = &stream->pulls.items[0];
-    bool heartbeat = seconds_of(streams, now - oldest->since) >= streams->config.limits.heartbeat;
-    if (!heartbeat && stream->due > now)
-        return;
-    if (waits_for_poses(stream, now))
-        return;
-    stream->patience = 0;
-
-    double before = streams->sampling.work;
-    bool written = anima_stream_write_message(stream, &oldest->pull, now, heartbeat);
-    if (!written && stream->behind) {
-        stream->due = now; /* it is served as soon as the pose arrives */
-        return;
-    }
-    double ticks = (streams->sampling.work - before) / (LARGEST_SHARE * work_for_tick(streams));
-    stream->rested = now + (anima_tick)ceil(ticks);
-    if (written)
-        send_message(stream);
-}
-
-static anima_status check_not_overfull(const anima_stream *stream, anima_error *err)
-{
-    const anima_stream_limits *limits = &stream->streams->config.limits;
-    if (!stream->overfull)
-        return ANIMA_OK;
-    return anima_fail(err, ANIMA_LIMIT,
-                      "more avatars match than there is room for (%u in a stream, %u in all); "
-                      "choose fewer with stream.set",
-                      limits->avatars, limits->watches);
-}
-
-static void acknowledge(anima_stream *stream, const anima_pull *pull)
-{
-    if (pull->after < stream->acknowledged && !pull->chain) {
-        stream->oldest_base = stream->seq + 1;
-        stream->due = anima_streams_now(stream->streams);
-    }
-    if (pull->after <= stream->acknowledged)
-        return;
-    stream->acknowledged = pull->after;
-    anima_backlog_acknowledge(&stream->events, pull->after);
-    anima_backlog_acknowledge(&stream->gone, pull->after);
-}
-
-anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, anima_error *err)
-{
-    anima_streams *streams = stream->streams;
-    if (pull->after > stream->seq)
-        return anima_fail(err, ANIMA_BAD_VALUE,
-                          "after: %" PRIu64 " is beyond the stream's newest message, %" PRIu64,
-                          pull->after, stream->seq);
-    ANIMA_TRY(check_not_overfull(stream, err));
-    if (!ANIMA_RESERVE(&stream->pulls, 1))
-        return anima_no_memory(err);
-
-    stream->last_seen = anima_streams_now(streams);
-    if (stream->idle)
-        set_idle(stream, false);
-    acknowledge(stream, pull);
-    stream->pulls.items[stream->pulls.count++] = (anima_waiting_pull){*pull, stream->last_seen};
-    streams->counts.pulls++;
-    if (stream->pulls.count > streams->config.limits.pulls) {
-        anima_error crowded;
-        anima_error_set(&crowded, ANIMA_LIMIT, "at most %u pulls may wait on one stream",
-                        streams->config.limits.pulls);
-        answer_pull(stream, 0, (anima_pull_answer){.refusal = &crowded});
-    }
-    if (is_stepped(streams) && has_budget(streams))
-        serve(stream, stream->last_seen);
-    return ANIMA_OK;
-}
-
+/* The senders hear of it with the next tick, together with any other connections that closed. */
 void anima_streams_disconnect(anima_streams *streams, uint64_t connection)
 {
     for (uint32_t i = 0; i < streams->all.count; i++) {
-        anima_stream *stream = streams->all.items[i];
-        for (uint32_t at = stream->pulls.count; at-- > 0;)
-            if (stream->pulls.items[at].pull.connection == connection)
-                answer_pull(stream, at, (anima_pull_answer){0});
+        if (streams->all.items[i].connection == connection) {
+            anima_stream_set_abandoned(streams->all.items[i].stream, true);
+            anima_delivery_probe(streams->all.items[i].stream->delivery);
+        }
     }
-}
-
-/* Resets a stream whose renderer is away. Returns false if the stream should be closed. */
-static bool check_renderer(anima_stream *stream, anima_tick now)
-{
-    const anima_streams *streams = stream->streams;
-    anima_error err;
-    if (check_not_overfull(stream, &err) != ANIMA_OK)
-        refuse_pulls(stream, &err);
-    if (stream->pulls.count > 0)
-        stream->last_seen = now;
-    double away = seconds_of(streams, now - stream->last_seen);
-    if (away > IDLE_SECONDS && !stream->idle)
-        set_idle(stream, true);
-    if (away > streams->config.limits.reset_after && !stream->reset)
-        anima_stream_reset(stream);
-    return away <= streams->config.limits.close_after;
-}
-
-void anima_streams_serve(anima_streams *streams)
-{
-    if (!is_stepped(streams))
-        return;
-    anima_tick now = anima_streams_now(streams);
-    for (uint32_t served = 0; served < streams->all.count && has_budget(streams); served++) {
-        streams->turn %= streams->all.count;
-        serve(streams->all.items[streams->turn++], now);
-    }
-}
-
-void anima_streams_step(anima_streams *streams)
-{
-    anima_tick now = anima_streams_now(streams);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < streams->all.count; i++) {
-        anima_stream *stream = streams->all.items[i];
-        if (check_renderer(stream, now))
-            streams->all.items[count++] = stream;
-        else
-            free_stream(stream);
-    }
-    streams->all.count = count;
-
-    /* Work beyond one tick's share is paid back by the ticks that follow. */
-    streams->sampling.work = fmax(0, streams->sampling.work - work_for_tick(streams));
-    if (streams->config.provider.step)
-        streams->config.provider.step(streams->config.provider.context);
-    anima_streams_serve(streams);
+    for (unsigned i = 0; i < streams->sender_count && streams->all.count > 0; i++)
+        anima_sender_disconnect(streams->senders[i], connection);
 }

@@ -1,47 +1,15 @@
-/* A stream carries some avatars' poses and events to one renderer, which asks for each message with
- * a pull (see docs/streams.md). The streams keep what each renderer watches, what it is known to
- * hold, and the pulls that wait. They read only snapshots, from the provider in source.h, and count
- * time in ticks. Call everything from one thread. */
+/* A stream carries some avatars' poses and events to one renderer (see docs/streams.md). This is
+ * the half on the world's thread. It keeps what each stream watches, takes snapshots from the
+ * provider in source.h, and posts them to the senders (sender/sender.h), which answer the pulls. */
 #ifndef ANIMA_DAEMON_STREAMS_STREAMS_H
 #define ANIMA_DAEMON_STREAMS_STREAMS_H
 
+#include "daemon/shares/account.h"
+#include "daemon/streams/base/limits.h"
+#include "daemon/streams/sender/sender.h"
 #include "daemon/streams/source.h"
-#include "protocol/json_out.h"
 
 typedef struct anima_stream anima_stream;
-
-typedef struct {
-    uint32_t streams;
-    uint32_t watches; /* avatars in all streams together */
-    /* For each stream: */
-    uint32_t avatars, patterns, pulls;
-    size_t event_bytes;
-    double heartbeat, reset_after, close_after; /* seconds */
-    /* The budget of all streams for one second. A unit is about the cost of reading one number. */
-    double work;
-} anima_stream_limits;
-
-#define ANIMA_DEFAULT_STREAM_LIMITS                                                                \
-    ((anima_stream_limits){.streams = 10000,                                                       \
-                           .watches = 250000,                                                      \
-                           .avatars = 10000,                                                       \
-                           .patterns = 64,                                                         \
-                           .pulls = 64,                                                            \
-                           .event_bytes = 16 << 20,                                                \
-                           .heartbeat = 15,                                                        \
-                           .reset_after = 30,                                                      \
-                           .close_after = 120,                                                     \
-                           .work = 150e6})
-
-#define ANIMA_MIN_STREAM_RATE 0.01
-
-/* The answer to a pull holds a message, or a refusal, or neither if the pull's connection has
- * closed. `binary` is false for a JSON message. The answer is valid only during the callback. */
-typedef struct {
-    const anima_out *message;
-    bool binary;
-    const anima_error *refusal;
-} anima_pull_answer;
 
 typedef struct {
     anima_frame_clock clock;
@@ -79,20 +47,45 @@ void anima_streams_step(anima_streams *streams);
 
 void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits *limits);
 
-/* Closes the streams that this owner opened, and refuses their pulls. */
-void anima_streams_revoke(anima_streams *streams, const void *owner);
+/* Closes the streams of this grant, and refuses their pulls. */
+void anima_streams_revoke(anima_streams *streams, const void *grant);
 
-/* Ends the pulls that came over this connection. Their streams stay. */
+/* Ends the pulls that came over this connection. The streams that it opened stay, but until their
+ * next pulls they count as abandoned, and give way to new streams. */
 void anima_streams_disconnect(anima_streams *streams, uint64_t connection);
 
-typedef struct {
-    uint32_t streams, watches, pulls;
-    uint64_t messages, bytes;
-    uint64_t encodings; /* poses encoded; renderers share each encoding */
-    uint64_t resets;
-} anima_stream_counts;
-
 anima_stream_counts anima_streams_count(const anima_streams *streams);
+
+/* Senders -------------------------------------------------------------------------------------- */
+
+/* The streams start with one sender, which they run themselves. This closes every stream and uses
+ * these senders instead, or with a count of 0 that one again. The array must stay until then. */
+void anima_streams_set_senders(anima_streams *streams, anima_sender *const *senders,
+                               unsigned count);
+
+/* Which of `count` senders has a stream. Any thread may ask. */
+static inline unsigned anima_sender_of_stream(uint64_t stream, unsigned count)
+{
+    return (unsigned)(stream % count);
+}
+
+/* Acts on what the senders have reported. */
+void anima_streams_take_reports(anima_streams *streams);
+
+/* Gives a checked pull to the streams' own sender, which answers it. Fails if they use others. */
+anima_status anima_streams_pull(anima_streams *streams, anima_pull *pull, anima_error *err);
+
+/* One stream ----------------------------------------------------------------------------------- */
+
+typedef struct {
+    /* The stream carries only avatars that this may see, and is found only with it. It must stay
+     * valid until it is given to anima_streams_revoke. */
+    const void *grant;
+    uint64_t token; /* as in anima_pull */
+    anima_account *account;
+    uint64_t connection;
+    unsigned sender; /* the one on that connection's thread */
+} anima_stream_owner;
 
 typedef struct {
     const anima_stream_choice *choices; /* copied; NULL keeps the stream's choices */
@@ -103,14 +96,12 @@ typedef struct {
     void *context;
 } anima_stream_settings;
 
-/* The stream carries only avatars that `owner` may see. The owner must stay valid until it is
- * given to anima_streams_revoke. */
-anima_status anima_stream_open(anima_streams *streams, const void *owner,
+anima_status anima_stream_open(anima_streams *streams, const anima_stream_owner *owner,
                                const anima_stream_settings *settings, bool binary, uint64_t *id,
                                anima_error *err);
 
-/* Finds only a stream that this owner opened. The pointer is valid until the next step or close. */
-anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *owner,
+/* The pointer is valid until the next call that may close a stream. */
+anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const void *grant,
                                anima_stream **stream, anima_error *err);
 
 anima_status anima_stream_set(anima_stream *stream, const anima_stream_settings *settings,
@@ -123,27 +114,15 @@ void anima_stream_close(anima_stream *stream);
 struct anima_pending **anima_streams_hold_reply(anima_streams *streams, uint64_t stream,
                                                 const char *open_result);
 
-typedef struct {
-    uint64_t after; /* the seq of the newest message that the renderer has applied */
-    bool chain;     /* build on the previous message, though it is not acknowledged */
-    bool has_id;    /* the request has an `id` for a binary message to repeat */
-    uint32_t id;
-    uint64_t connection;
-    void (*answer)(void *call, const anima_pull_answer *answer); /* must not call the streams */
-    void *call;
-} anima_pull;
-
-/* Unless this fails, the pull is answered exactly once, perhaps before it returns. */
-anima_status anima_stream_pull(anima_stream *stream, const anima_pull *pull, anima_error *err);
-
 /* The broadcast -------------------------------------------------------------------------------- */
 
-/* The broadcast is a reader that never pulls, such as the publish socket. It is pushed each frame
- * and event of its avatars as JSON. Its callbacks must not call the streams or the service. */
+/* The broadcast is a reader that never pulls, such as the publish socket. It is pushed a snapshot
+ * of each of its avatars for each tick, and their events as JSON. Its callbacks must not call the
+ * streams or the service. */
 typedef struct {
     void *context;
     bool (*has_listeners)(void *context);
-    void (*on_frame)(void *context, const char *avatar, const char *json, size_t size);
+    void (*on_frame)(void *context, anima_snapshot *snapshot);
     void (*on_event)(void *context, const char *avatar, const char *json, size_t size);
 } anima_broadcast;
 

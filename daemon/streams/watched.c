@@ -1,6 +1,9 @@
 /* Connects each watched avatar to its source of snapshots. */
 #include "daemon/streams/internal.h"
 
+#include "protocol/codec/encoder.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 static void free_watched(anima_watched *watched)
@@ -16,9 +19,11 @@ anima_watched *anima_watched_open(anima_streams *streams, const char *name)
 {
     const anima_provider *provider = &streams->config.provider;
     anima_watched *watched = anima_names_find(&streams->watched, name);
-    if (watched || !(watched = calloc(1, sizeof *watched)))
+    if (watched ||
+        !(watched = calloc(1, sizeof *watched + streams->sender_count * sizeof *watched->links)))
         return watched;
     watched->streams = streams;
+    watched->posted = -1;
     watched->name = anima_blob_new(0, name, strlen(name));
     watched->source = watched->name ? provider->open(provider->context, name, watched) : NULL;
     if (watched->source && anima_names_put(&streams->watched, watched->name->text, watched))
@@ -43,11 +48,8 @@ anima_tick anima_watched_set_source(anima_watched *watched, anima_source *source
     watched->source->ops->close(watched->source);
     watched->source = source;
     watched->source_is_new = true;
-    anima_tick newest = -1;
-    for (const anima_sampler *sampler = watched->samplers; sampler; sampler = sampler->next)
-        if (sampler->form && sampler->tick > newest)
-            newest = sampler->tick;
-    return newest;
+    anima_feeding_post_pose_soon(watched);
+    return watched->posted;
 }
 
 static bool are_alike(const anima_shared_description *one, const anima_shared_description *other)
@@ -73,26 +75,9 @@ bool anima_watched_refresh(anima_watched *watched)
     return true;
 }
 
-bool anima_watched_sample(anima_watched *watched, anima_sampler *sampler)
-{
-    return anima_sampler_add(sampler, watched->source->ops->take(watched->source), watched->form,
-                             &watched->streams->sampling);
-}
-
 void anima_watched_on_pose(anima_watched *watched)
 {
-    anima_streams *streams = watched->streams;
-    if (!anima_watched_refresh(watched))
-        return;
-    /* A source keeps only its newest pose, so each sampler takes the pose of its step now. That
-     * work is not charged: streams cannot slow it down, so it could starve them. */
-    double work = streams->sampling.work;
-    for (anima_sampler *sampler = watched->samplers; sampler; sampler = sampler->next)
-        if (sampler->form != watched->form ||
-            anima_next_step(sampler->tick, sampler->rate, streams->config.tick_rate) <=
-                watched->source->tick)
-            (void)anima_watched_sample(watched, sampler); /* else the next message tries again */
-    streams->sampling.work = work;
+    anima_feeding_post_pose(watched);
     if (watched->broadcast)
         anima_broadcast_on_pose(watched->broadcast);
 }
@@ -117,5 +102,6 @@ void anima_watched_add_origin(anima_watched *watched, uint64_t bit)
 {
     const anima_watch *watch;
     ANIMA_EACH_WATCHER (watch, watched)
-        watch->stream->origins |= bit;
+        if (watch->follower)
+            anima_delivery_add_origin(watch->stream->delivery, bit);
 }

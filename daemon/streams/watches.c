@@ -2,50 +2,52 @@
  * each event to the streams that watch its avatar. */
 #include "daemon/streams/internal.h"
 
-static bool is_broadcast(const anima_stream *stream)
-{
-    return stream == &stream->streams->broadcast_stream;
-}
+#include <stdlib.h>
 
 static double rate_of(const anima_stream *stream, const anima_stream_choice *choice, double usual)
 {
     return fmin(choice->rate > 0 ? choice->rate : usual, stream->streams->config.tick_rate);
 }
 
+static void count_watch(anima_stream *stream, int change)
+{
+    stream->watch_count += (uint32_t)change;
+    stream->streams->watch_count += stream->delivery ? (uint32_t)change : 0;
+    anima_stream_charge_avatars(stream);
+}
+
 static bool add_watch(anima_stream *stream, const char *name, double rate)
 {
-    anima_watch *watch = malloc(sizeof *watch);
-    anima_watched *watched = watch ? anima_watched_open(stream->streams, name) : NULL;
-    if (!watched) {
+    anima_watched *watched = anima_watched_open(stream->streams, name);
+    anima_watch *watch = watched ? malloc(sizeof *watch) : NULL;
+    if (watch)
+        *watch = (anima_watch){stream, watched, .rate = rate};
+    if (!watch || (stream->delivery && !anima_feeding_start(watch))) {
         free(watch);
+        if (watched && LIST_EMPTY(&watched->watches))
+            anima_watched_close(watched);
         return false;
     }
-    *watch = (anima_watch){stream, watched, .handle = ++stream->last_handle, .rate = rate};
     TAILQ_INSERT_TAIL(&stream->watches, watch, in_stream);
     LIST_INSERT_HEAD(&watched->watches, watch, in_watched);
-    stream->watch_count++;
-    if (is_broadcast(stream))
+    count_watch(stream, 1);
+    if (!stream->delivery)
         watched->broadcast = watch;
-    else
-        stream->streams->counts.watches++;
     anima_watched_on_demand(watched, true);
     return true;
 }
 
 static void free_watch(anima_watch *watch)
 {
-    anima_stream *stream = watch->stream;
     anima_watched *watched = watch->watched;
-    TAILQ_REMOVE(&stream->watches, watch, in_stream);
+    TAILQ_REMOVE(&watch->stream->watches, watch, in_stream);
     LIST_REMOVE(watch, in_watched);
-    stream->watch_count--;
-    if (is_broadcast(stream))
-        watched->broadcast = NULL;
+    count_watch(watch->stream, -1);
+    if (watch->follower)
+        anima_feeding_stop(watch);
     else
-        stream->streams->counts.watches--;
+        watched->broadcast = NULL;
     anima_watched_on_demand(watched, false);
-
-    anima_sampler_leave(&watched->samplers, watch->sampler);
     free(watch);
     if (LIST_EMPTY(&watched->watches))
         anima_watched_close(watched);
@@ -64,50 +66,7 @@ void anima_watches_clear(anima_stream *stream)
     free_watches_from(TAILQ_FIRST(&stream->watches));
 }
 
-void anima_stream_reset(anima_stream *stream)
-{
-    anima_backlog_clear(&stream->events);
-    anima_backlog_clear(&stream->gone);
-    stream->streams->counts.resets += !stream->reset;
-    stream->reset = true;
-}
-
-/* Adds to a backlog. If the blob is NULL or there is no room for it, resets the stream instead. */
-static void keep(anima_stream *stream, anima_backlog *backlog, anima_blob *blob, uint64_t number)
-{
-    if (stream->reset)
-        return;
-    if (!blob || !anima_backlog_add(backlog, blob, number) ||
-        stream->events.bytes + stream->gone.entries.count * sizeof(anima_backlog_entry) +
-                stream->gone.bytes >
-            stream->streams->config.limits.event_bytes)
-        anima_stream_reset(stream);
-}
-
-static void end_watch(anima_watch *watch)
-{
-    if (watch->changed_seq)
-        keep(watch->stream, &watch->stream->gone, watch->watched->name, watch->handle);
-    free_watch(watch);
-}
-
-/* Whether the stream may have `wanted` avatars in all. */
-static anima_status check_room(const anima_stream *stream, size_t wanted, anima_error *err)
-{
-    const anima_streams *streams = stream->streams;
-    if (is_broadcast(stream))
-        return ANIMA_OK;
-    const anima_stream_limits *limits = &streams->config.limits;
-    if (wanted > limits->avatars)
-        return anima_fail(err, ANIMA_LIMIT, "a stream carries at most %u avatars; choose fewer",
-                          limits->avatars);
-    if (streams->counts.watches - stream->watch_count + wanted > limits->watches)
-        return anima_fail(err, ANIMA_LIMIT, "all streams together carry at most %u avatars",
-                          limits->watches);
-    return ANIMA_OK;
-}
-
-static anima_status list_chosen(const anima_stream *stream, const anima_selection *selection,
+static anima_status list_chosen(anima_stream *stream, const anima_selection *selection,
                                 anima_avatar_names *names, anima_error *err)
 {
     const anima_provider *provider = &stream->streams->config.provider;
@@ -119,9 +78,11 @@ static anima_status list_chosen(const anima_stream *stream, const anima_selectio
         if (!repeated && provider->has_avatar(provider->context, name))
             listed = ANIMA_APPEND(names, name);
     }
-    for (size_t count = 1; count <= names->count; count++) /* to name the limit that is met first */
-        ANIMA_TRY(check_room(stream, count, err));
-    return listed ? ANIMA_OK : anima_no_memory(err);
+    if (!listed)
+        return anima_no_memory(err);
+    return anima_stream_make_room(
+        stream, names->count > selection->choice_count ? names->count : selection->choice_count,
+        err);
 }
 
 static void mark_watched_avatars(const anima_stream *stream, const anima_stream *mark)
@@ -131,7 +92,7 @@ static void mark_watched_avatars(const anima_stream *stream, const anima_stream 
         watch->watched->mark = mark;
 }
 
-/* Adds a watch, with no rate yet, for each name that the stream lacks. On failure it adds none. */
+/* Adds a watch for each name that the stream lacks, at the tick rate. On failure it adds none. */
 static anima_status add_missing(anima_stream *stream, const anima_avatar_names *names,
                                 anima_error *err)
 {
@@ -141,7 +102,7 @@ static anima_status add_missing(anima_stream *stream, const anima_avatar_names *
     for (uint32_t i = 0; added && i < names->count; i++) {
         const anima_watched *known = anima_names_find(&stream->streams->watched, names->items[i]);
         if (!known || known->mark != stream)
-            added = add_watch(stream, names->items[i], 0);
+            added = add_watch(stream, names->items[i], stream->streams->config.tick_rate);
     }
     mark_watched_avatars(stream, NULL);
     if (added)
@@ -154,9 +115,9 @@ static void set_rate(anima_watch *watch, double rate)
 {
     if (watch->rate == rate)
         return;
-    anima_sampler_leave(&watch->watched->samplers, watch->sampler);
-    watch->sampler = NULL;
     watch->rate = rate;
+    if (watch->follower)
+        anima_follower_set_rate(watch->follower, rate);
     anima_watched_on_demand(watch->watched, false);
 }
 
@@ -177,21 +138,36 @@ anima_status anima_watches_choose(anima_stream *stream, const anima_selection *s
         if (choice)
             set_rate(watch, rate_of(stream, choice, rate));
         else
-            end_watch(watch);
+            free_watch(watch);
     }
     return ANIMA_OK;
+}
+
+static void set_overfull(anima_stream *stream)
+{
+    stream->overfull = true;
+    if (stream->delivery)
+        anima_delivery_set_overfull(stream->delivery, true);
 }
 
 static void offer_newcomer(anima_stream *stream, const char *name)
 {
     const anima_stream_choice *choice = anima_selection_match(&stream->selection, name);
-    if (!choice || stream->overfull || stream->marked)
-        return;
     anima_error err;
-    stream->overfull = check_room(stream, (size_t)stream->watch_count + 1, &err) != ANIMA_OK ||
-                       !add_watch(stream, name, rate_of(stream, choice, stream->rate));
-    anima_tick next = anima_streams_now(stream->streams) + 1;
-    stream->due = stream->due < next ? stream->due : next;
+    if (choice && !stream->overfull &&
+        (anima_stream_make_room(stream, (size_t)stream->watch_count + 1, &err) != ANIMA_OK ||
+         !add_watch(stream, name, rate_of(stream, choice, stream->rate))))
+        set_overfull(stream);
+}
+
+static void note_candidate(void *ids, void *user)
+{
+    anima_stream *stream = user;
+    if (stream->overfull || stream->offer == stream->streams->offers)
+        return;
+    stream->offer = stream->streams->offers;
+    if (!ANIMA_APPEND((anima_stream_ids *)ids, stream->id))
+        set_overfull(stream);
 }
 
 static anima_watch *first_watcher(const anima_streams *streams, const char *name)
@@ -200,28 +176,31 @@ static anima_watch *first_watcher(const anima_streams *streams, const char *name
     return watched ? LIST_FIRST(&watched->watches) : NULL;
 }
 
-static void mark_streams(anima_watch *first, bool marked)
-{
-    for (anima_watch *watch = first; watch; watch = LIST_NEXT(watch, in_watched))
-        watch->stream->marked = marked;
-}
-
 void anima_streams_offer(anima_streams *streams, const char *name)
 {
-    anima_watch *first = first_watcher(streams, name); /* new watches go in front of this one */
-    mark_streams(first, true);
-    for (uint32_t i = 0; i < streams->all.count; i++)
-        offer_newcomer(streams->all.items[i], name);
-    if (streams->broadcasting)
+    streams->offers++;
+    for (anima_watch *watch = first_watcher(streams, name); watch;
+         watch = LIST_NEXT(watch, in_watched))
+        watch->stream->offer = streams->offers;
+    if (streams->broadcasting && streams->broadcast_stream.offer != streams->offers)
         offer_newcomer(&streams->broadcast_stream, name);
-    mark_streams(first, false);
+
+    /* Making room for one stream may close another, so each is found again by its id. */
+    anima_stream_ids ids = {0};
+    anima_selection_index_visit(&streams->index, name, note_candidate, &ids);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        anima_stream *stream = anima_stream_with_id(streams, ids.items[i]);
+        if (stream)
+            offer_newcomer(stream, name);
+    }
+    free(ids.items);
 }
 
 void anima_streams_drop(anima_streams *streams, const char *name)
 {
     for (anima_watch *watch = first_watcher(streams, name), *next; watch; watch = next) {
         next = LIST_NEXT(watch, in_watched);
-        end_watch(watch);
+        free_watch(watch);
     }
 }
 
@@ -230,12 +209,9 @@ void anima_streams_deliver(anima_streams *streams, const char *name, anima_event
 {
     if (effect == ANIMA_EFFECT_SPAWNED)
         anima_streams_offer(streams, name);
-    for (anima_watch *watch = first_watcher(streams, name); watch;
-         watch = LIST_NEXT(watch, in_watched)) {
-        anima_stream *stream = watch->stream;
-        stream->last_event += !stream->reset;
-        keep(stream, &stream->events, json, stream->last_event);
-    }
+    const anima_watched *watched = anima_names_find(&streams->watched, name);
+    if (watched)
+        anima_feeding_post_event(watched, json);
     if (effect == ANIMA_EFFECT_REMOVED)
         anima_streams_drop(streams, name);
 }

@@ -48,9 +48,24 @@ static void receive(unsigned to, anima_direction direction, const void *bytes, s
     free(copy);
 }
 
-static void on_pulled(void *after, const anima_pull_answer *answer)
+typedef struct {
+    anima_pull pull;
+    uint64_t *after;
+} counted_pull;
+
+static void on_pulled(anima_pull *pull, const anima_pull_answer *answer)
 {
-    *(uint64_t *)after += answer->message != NULL;
+    *((counted_pull *)pull)->after += answer->message != NULL;
+    free(pull);
+}
+
+static void write_frame(void *context, anima_snapshot *frame)
+{
+    (void)context;
+    anima_out json = {0};
+    anima_snapshot_write_frame(frame, 1, &json);
+    require(strlen(json.bytes) == json.size);
+    anima_out_free(&json);
 }
 
 static void ignore(void *context, const char *avatar, const char *json, size_t size)
@@ -75,11 +90,13 @@ static void step(unsigned which)
         receive(which, direction, self->messages[direction].bytes, size);
     }
     for (size_t i = 0; i < 2; i++) {
-        anima_stream *stream;
-        anima_pull pull = {self->after[i], .answer = on_pulled, .call = &self->after[i]};
-        require(anima_stream_find(anima_service_streams(self->service), self->streams[i], NULL,
-                                  &stream, &err) == ANIMA_OK);
-        (void)anima_stream_pull(stream, &pull, &err);
+        counted_pull *pull = malloc(sizeof *pull);
+        require(pull);
+        *pull = (counted_pull){
+            {self->streams[i], self->after[i], .credit = 1, .checked = true, .answer = on_pulled},
+            &self->after[i]};
+        require(anima_streams_pull(anima_service_streams(self->service), &pull->pull, &err) ==
+                ANIMA_OK);
     }
     anima_service_step(self->service);
     anima_streams_broadcast_frames(anima_service_streams(self->service));
@@ -141,10 +158,10 @@ static void start(unsigned which, anima_model *model)
     command(self, which ? "b" : "a", 0);
     for (unsigned binary = 0; binary < 2; binary++) {
         anima_stream_settings settings = {&(anima_stream_choice){"*", 7 * binary}, 1};
-        require(anima_stream_open(anima_service_streams(self->service), NULL, &settings, binary,
-                                  &self->streams[binary], &err) == ANIMA_OK);
+        require(anima_stream_open(anima_service_streams(self->service), &(anima_stream_owner){0},
+                                  &settings, binary, &self->streams[binary], &err) == ANIMA_OK);
     }
-    const anima_broadcast broadcast = {NULL, is_listening, ignore, ignore};
+    const anima_broadcast broadcast = {NULL, is_listening, write_frame, ignore};
     anima_streams *streams = anima_service_streams(self->service);
     require(anima_streams_set_broadcast(streams, &broadcast, (const char *[]){"a"}, 1));
     anima_streams_update_broadcast(streams);

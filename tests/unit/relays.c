@@ -361,13 +361,17 @@ static bool is_listening(void *context)
     return listening;
 }
 
-static void on_broadcast_frame(void *context, const char *avatar, const char *json, size_t size)
+static void on_broadcast_frame(void *context, anima_snapshot *frame)
 {
-    (void)context, (void)size;
-    anima_out truth = {0};
+    (void)context;
+    const char *avatar = frame->shared->avatar;
+    anima_out json = {0}, truth = {0};
     anima_service *owner = relays_owner(cluster, avatar)->service;
     anima_service_write_frame(owner, anima_world_find(anima_service_world(owner), avatar), &truth);
-    assert_string_equal(json, truth.bytes);
+    anima_snapshot_write_frame(frame, anima_streams_config_of(anima_service_streams(owner))->epoch,
+                               &json);
+    assert_string_equal(json.bytes, truth.bytes);
+    anima_out_free(&json);
     anima_out_free(&truth);
     frames_broadcast++;
 }
@@ -412,12 +416,10 @@ static void a_broadcast_gets_the_very_text_of_every_frame(void **state)
     assert_int_equal(relays_counts(cluster, NODE_A).exported, 0);
 }
 
-static void count_frame(void *context, const char *avatar, const char *json, size_t size)
+static void count_frame(void *context, anima_snapshot *frame)
 {
-    (void)context, (void)avatar, (void)size;
-    char tick[32];
-    snprintf(tick, sizeof tick, "\"tick\":%d,", (int)now());
-    assert_non_null(strstr(json, tick));
+    (void)context;
+    assert_int_equal(frame->tick, now());
     frames_broadcast++;
 }
 

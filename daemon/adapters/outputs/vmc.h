@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_ADAPTERS_OUTPUTS_VMC_H
 
 #include "daemon/adapters/tracking/body.h"
-#include "daemon/streams/snapshot.h"
+#include "daemon/streams/base/snapshot.h"
 
 /* What fits in an Ethernet frame of 1,500 bytes beside the headers of IPv6 and UDP. */
 enum { ANIMA_VMC_DATAGRAM_BYTES = 1452 };

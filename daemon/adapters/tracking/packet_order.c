@@ -45,19 +45,20 @@ bool anima_packet_is_late(anima_packet_order *order, const anima_sample *sample,
     return by_time || by_stamp;
 }
 
-anima_sender *anima_sender_touch(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now)
+anima_packet_sender *anima_packet_sender_touch(anima_packet_sender senders[ANIMA_MAX_SENDERS],
+                                               uint64_t id, double now)
 {
-    anima_sender *chosen = senders;
+    anima_packet_sender *chosen = senders;
     for (int i = 1; i < ANIMA_MAX_SENDERS && chosen->id != id; i++)
         if (senders[i].id == id || senders[i].heard_at < chosen->heard_at)
             chosen = &senders[i];
     if (chosen->id != id)
-        *chosen = (anima_sender){.id = id};
+        *chosen = (anima_packet_sender){.id = id};
     chosen->heard_at = now;
     return chosen;
 }
 
-bool anima_senders_note_stopped(anima_sender senders[ANIMA_MAX_SENDERS], double since)
+bool anima_packet_senders_note_stopped(anima_packet_sender senders[ANIMA_MAX_SENDERS], double since)
 {
     bool any = false;
     for (int i = 0; i < ANIMA_MAX_SENDERS; i++) {

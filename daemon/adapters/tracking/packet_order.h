@@ -31,16 +31,18 @@ typedef struct {
     anima_packet_order order;
     bool gives;  /* its weights or bones are being shown */
     bool denies; /* it reports that it sees no face */
-} anima_sender;
+} anima_packet_sender;
 
 /* Finds a sender by its id, and notes that it was heard from. A new sender replaces the one that
  * has been silent the longest. */
-anima_sender *anima_sender_touch(anima_sender senders[ANIMA_MAX_SENDERS], uint64_t id, double now);
+anima_packet_sender *anima_packet_sender_touch(anima_packet_sender senders[ANIMA_MAX_SENDERS],
+                                               uint64_t id, double now);
 
 /* Whether any sender that was streaming weights or bones has sent none since `since`. Each is
  * reported once. A sender with no clock is left out, since it may be a script that sends a value
  * only once. */
-bool anima_senders_note_stopped(anima_sender senders[ANIMA_MAX_SENDERS], double since);
+bool anima_packet_senders_note_stopped(anima_packet_sender senders[ANIMA_MAX_SENDERS],
+                                       double since);
 
 /* Hashes of recent frames, which find repeats from a tracker that sends no times. */
 enum { ANIMA_REMEMBERED_FRAMES = 64 };

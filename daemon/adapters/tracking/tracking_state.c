@@ -55,12 +55,12 @@ bool anima_tracking_state_update(anima_tracking_state *state, const anima_sample
 {
     if (!says_anything(sample))
         return true;
-    anima_sender *sender = anima_sender_touch(state->senders, sample->sender, now);
+    anima_packet_sender *sender = anima_packet_sender_touch(state->senders, sample->sender, now);
     if (anima_packet_is_late(&sender->order, sample, now))
         return false;
     state->seen = anima_tracking_state_has_face(state, now);
     bool was_silent = now - state->heard_at > SILENCE;
-    if (anima_senders_note_stopped(state->senders, now - SILENCE) || was_silent)
+    if (anima_packet_senders_note_stopped(state->senders, now - SILENCE) || was_silent)
         forget(state);
     for (int i = 0; was_silent && i < ANIMA_MAX_SENDERS; i++)
         state->senders[i].denies = false;

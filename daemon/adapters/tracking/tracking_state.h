@@ -12,7 +12,7 @@ typedef struct {
     bool commits;                  /* the sender commits its weights, so they wait in `held` */
     bool seen, denied;             /* a face has arrived; the last sender reported no face */
     double fresh_at, heard_at;     /* last face; last face or report of no face */
-    anima_sender senders[ANIMA_MAX_SENDERS];
+    anima_packet_sender senders[ANIMA_MAX_SENDERS];
 } anima_tracking_state;
 
 /* Merges a packet in. Returns false if the packet came late, and was ignored. */

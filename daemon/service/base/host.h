@@ -37,6 +37,8 @@ typedef struct {
     bool (*start_decode)(void *context, anima_decode *decode);
 } anima_host;
 
+struct anima_pull;
+
 /* Who sent a message, and where its answer goes. */
 typedef struct {
     uint64_t connection; /* from anima_service_connect; 0 for the host itself */
@@ -58,6 +60,12 @@ typedef struct {
     /* If not NULL, and while it points to NULL, gets a reference to the account of a token that is
      * accepted. It must outlive the answer. */
     anima_account *_Atomic *account;
+    /* For a caller on a thread that has a sender of streams: that sender's index, and a function
+     * that is given a checked `stream.next` in place of an answer. It takes over the pull's
+     * `response`. Only a caller that `takes_credit` can get many messages for one request. */
+    unsigned sender;
+    void (*take_pull)(void *target, const struct anima_pull *pull);
+    bool takes_credit;
     /* A service has admitted the request already, and it has been forwarded. So its size, rate and
      * token are not checked again, and it neither waits in the inbox nor is forwarded further.
      * `token` is then only the token's id. */

@@ -37,14 +37,15 @@ static anima_status on_status(anima_call *call)
                       anima_local_directory.count_avatars(modules->directory, grant));
     if (!anima_grant_sees_all(grant))
         return ANIMA_OK;
+    anima_stream_counts streams = anima_streams_count(modules->streams);
     anima_out_integer(out, "dormant", (int64_t)anima_dormant_count(modules->dormant));
     anima_out_integer(out, "driven", counts.driven);
     anima_out_integer(out, "unbound", counts.unbound);
     anima_out_integer(out, "resting", counts.resting);
     anima_out_integer(out, "scheduled", anima_schedule_count(modules->schedule));
-    anima_out_integer(out, "requests", (int64_t)modules->counts->requests);
+    anima_out_integer(out, "requests", (int64_t)(modules->counts->requests + streams.direct_pulls));
     anima_out_integer(out, "refused", (int64_t)modules->counts->refused);
-    write_stream_counts(anima_streams_count(modules->streams), out);
+    write_stream_counts(streams, out);
     if (host->add_to_status)
         host->add_to_status(host->context, out);
     return ANIMA_OK;

@@ -1,9 +1,9 @@
 /* The methods `stream.*`, with which a renderer opens a stream and pulls its messages. */
+#include "daemon/service/base/alloc.h"
 #include "daemon/service/rpc/replies.h"
 #include "daemon/service/table/method.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define RATE_RANGE ANIMA_RANGE(ANIMA_MIN_STREAM_RATE, ANIMA_MAX_VALUE)
 
@@ -90,15 +90,26 @@ static void hold_reply(anima_call *call, uint64_t id, const char *open_result)
         (void)anima_call_defer(call, held); /* failing that, it is answered at once */
 }
 
+static uint64_t token_number(const anima_call *call)
+{
+    return call->token ? anima_name_hash(call->token->id) : 0;
+}
+
 static anima_status on_open(anima_call *call)
 {
     anima_stream_settings settings = given_settings(call);
+    const anima_caller *caller = call->request ? &call->request->reply->caller : &(anima_caller){0};
+    const anima_stream_owner owner = {anima_grant_of(call), token_number(call),
+                                      anima_account_of(call), call->connection, caller->sender};
     uint64_t id;
-    ANIMA_TRY(anima_stream_open(call->modules->streams, anima_grant_of(call), &settings,
+    ANIMA_TRY(anima_stream_open(call->modules->streams, &owner, &settings,
                                 anima_whole(&call->args, "format") == BINARY, &id, call->err));
     size_t start = call->out->size - 1; /* of the open result */
     anima_out_integer(call->out, "stream", (int64_t)id);
     anima_out_double(call->out, "tick_rate", anima_world_settings(call->world)->rate);
+    if (caller->takes_credit)
+        anima_out_integer(call->out, "credit",
+                          anima_streams_config_of(call->modules->streams)->limits.pulls);
     if (!call->out->failed)
         hold_reply(call, id, call->out->bytes + start);
     return ANIMA_OK;
@@ -122,67 +133,66 @@ static anima_status on_close(anima_call *call)
     return ANIMA_OK;
 }
 
-/* A pull answers its caller by itself, since a binary message has no JSON around it. */
+/* A pull of the streams' own sender, for a caller that has none. */
 typedef struct {
-    const anima_modules *modules;
+    anima_pull pull;
     anima_caller caller;
-    size_t size;
-    char start[]; /* of a JSON response, up to where its outcome goes */
-} pull_reply;
+} local_pull;
 
-static void answer_pull(void *call, const anima_pull_answer *answer)
+static void answer_locally(anima_pull *pull, const anima_pull_answer *answer)
 {
-    pull_reply *reply = call;
-    anima_out *out = reply->modules->pull_buffer;
-    anima_out_clear(out);
-    if (!answer->binary && (answer->message || answer->refusal)) {
-        anima_out_raw(out, reply->start, reply->size);
-        if (answer->refusal)
-            anima_write_error(out, answer->refusal);
-        else
-            anima_out_json(out, "result", answer->message->bytes);
-        anima_out_end_object(out);
-    }
-    anima_answer_caller(&reply->caller, answer->binary ? answer->message : out);
-    free(reply);
+    local_pull *local = (local_pull *)pull;
+    anima_answer_caller(&local->caller, anima_pull_answer_text(pull, answer));
+    if (!answer->last)
+        return;
+    anima_out_free(&pull->response);
+    free(local);
 }
 
-static anima_pull given_pull(const anima_call *call)
+static anima_status pull_locally(anima_call *call, const anima_pull *pull)
 {
-    const cJSON *id = call->request->id;
-    anima_pull pull = {.after = (uint64_t)anima_number(&call->args, "after"),
-                       .chain = anima_flag(&call->args, "chain"),
-                       .connection = call->connection,
-                       .answer = answer_pull};
-    pull.has_id = cJSON_IsNumber(id) && id->valuedouble >= 0 && id->valuedouble <= UINT32_MAX &&
-                  id->valuedouble == floor(id->valuedouble);
-    pull.id = pull.has_id ? (uint32_t)id->valuedouble : 0;
-    return pull;
+    local_pull *local = ANIMA_ALLOC(local_pull, *pull, call->request->reply->caller);
+    if (!local)
+        return anima_no_memory(call->err);
+    local->pull.answer = answer_locally;
+    anima_status status = anima_streams_pull(call->modules->streams, &local->pull, call->err);
+    if (status != ANIMA_OK)
+        free(local);
+    return status;
 }
 
+/* A pull is answered by a sender and not by the service, since a binary message has no JSON around
+ * it, and credit brings many messages. */
 static anima_status on_next(anima_call *call)
 {
     const anima_rpc_request *request = call->request;
+    anima_caller *caller = &request->reply->caller;
     if (request->batched || request->key || !request->answered)
         return anima_fail(call->err, ANIMA_BAD_REQUEST,
                           "stream.next must be a request of its own: in no batch, with no key");
+    anima_pull pull = {.stream = (uint64_t)anima_number(&call->args, "stream"),
+                       .after = (uint64_t)anima_number(&call->args, "after"),
+                       .credit = (uint32_t)anima_number(&call->args, "credit"),
+                       .chain = anima_flag(&call->args, "chain"),
+                       .connection = call->connection,
+                       .token = token_number(call),
+                       .checked = true};
+    if (pull.credit > 1 && !caller->takes_credit)
+        return anima_fail(call->err, ANIMA_BAD_REQUEST,
+                          "credit: only a WebSocket can bring many messages for one request");
     anima_stream *stream;
     ANIMA_TRY(given_stream(call, &stream));
-    pull_reply *reply = malloc(sizeof *reply + request->offset);
-    if (!reply)
-        return anima_no_memory(call->err);
-    reply->modules = call->modules;
-    reply->caller = request->reply->caller;
-    reply->size = request->offset;
-    memcpy(reply->start, request->reply->text.bytes, reply->size);
-
-    anima_pull pull = given_pull(call);
-    pull.call = reply;
-    anima_status status = anima_stream_pull(stream, &pull, call->err);
+    anima_pull_set_id(&pull, request->id);
+    anima_out_raw(&pull.response, request->reply->text.bytes, request->offset);
+    anima_status status = pull.response.failed ? anima_no_memory(call->err) : ANIMA_OK;
+    if (status == ANIMA_OK && caller->take_pull)
+        caller->take_pull(caller->target, &pull);
+    else if (status == ANIMA_OK)
+        status = pull_locally(call, &pull);
     if (status == ANIMA_OK)
-        request->reply->caller.answer = NULL;
+        caller->answer = NULL;
     else
-        free(reply);
+        anima_out_free(&pull.response);
     return status;
 }
 
@@ -195,7 +205,7 @@ static anima_status on_next(anima_call *call)
 
 const anima_method anima_stream_methods[] = {
     {"stream.open", "Opens a stream of poses and events; see [Streams](streams.md).",
-     "`stream`, its id, and `tick_rate`.",
+     "`stream`, its id, and `tick_rate`. Over a WebSocket also `credit`, the most that may be granted.",
      (const anima_field[]){
          {"avatars", &choices_type, "Which avatars it carries.", .required = true},
          {"rate", &anima_number_type,
@@ -226,6 +236,9 @@ const anima_method anima_stream_methods[] = {
           ANIMA_RANGE(0, ANIMA_MAX_INTEGER), .fallback = "0"},
          {"chain", &anima_flag_type, "Build on the message before, even if it is still on its way.",
           .fallback = "false"},
+         {"credit", &anima_integer_type,
+          "Over a WebSocket, how many messages answer this request.",
+          ANIMA_RANGE(1, ANIMA_MAX_CREDIT), .fallback = "1"},
          {0}},
      ANIMA_QUERY, .unmetered = true, .run = on_next},
 

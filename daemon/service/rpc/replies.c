@@ -77,6 +77,15 @@ static int json_rpc_code(anima_status status)
     }
 }
 
+void anima_begin_response(anima_out *out, const cJSON *id)
+{
+    anima_out_object(out, NULL);
+    anima_out_json(out, "jsonrpc", "\"2.0\"");
+    anima_out_value(out, "id", id);
+    anima_out_raw(out, ",", 1);
+    out->needs_comma = false;
+}
+
 void anima_write_error(anima_out *out, const anima_error *err)
 {
     anima_out_object(out, "error");
@@ -93,6 +102,16 @@ void anima_end_result(const anima_service_env *env, anima_out *out, anima_tick t
     anima_out_integer(out, "tick", tick);
     anima_out_integer(out, "epoch", (int64_t)env->epoch);
     anima_out_end_object(out);
+}
+
+const anima_out *anima_pull_answer_text(anima_pull *pull, const anima_pull_answer *answer)
+{
+    static const anima_out nothing;
+    if (!answer->refusal)
+        return answer->message ? answer->message : &nothing;
+    anima_write_error(&pull->response, answer->refusal);
+    anima_out_end_object(&pull->response);
+    return &pull->response;
 }
 
 void anima_answer_caller(const anima_caller *caller, const anima_out *text)

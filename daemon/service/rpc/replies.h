@@ -8,6 +8,7 @@
 #include "daemon/service/rpc/deferred.h"
 #include "daemon/service/rpc/keys.h"
 #include "daemon/service/rpc/saved_call.h"
+#include "daemon/streams/sender/sender.h"
 
 #define ANIMA_NO_MEMORY_OUTCOME                                                                    \
     "\"error\":{\"code\":-32603,\"message\":\"out of memory\",\"data\":{\"code\":\"no_memory\"}}"
@@ -86,11 +87,17 @@ const anima_saved_call *anima_pending_call(const anima_pending *pending, anima_t
 
 /* Writing outcomes ---------------------------------------------------------------------------- */
 
+/* Writes a response up to where its outcome goes. `id` may be NULL. */
+void anima_begin_response(anima_out *out, const cJSON *id);
+
 /* Writes the member `error`. */
 void anima_write_error(anima_out *out, const anima_error *err);
 
 /* Adds `tick` and `epoch` to an open result, and closes it. */
 void anima_end_result(const anima_service_env *env, anima_out *out, anima_tick tick);
+
+/* The bytes that answer a pull. A refusal is written after the pull's `response`. */
+const anima_out *anima_pull_answer_text(anima_pull *pull, const anima_pull_answer *answer);
 
 /* Sends the text at once, or an out-of-memory error if writing the text failed. */
 void anima_answer_caller(const anima_caller *caller, const anima_out *text);

@@ -170,14 +170,19 @@ anima_capturer *anima_capturer_new(const anima_directory *directory)
 
 void anima_capturer_free(anima_capturer *capturer)
 {
-    for (size_t i = 0; capturer && i < ANIMA_COUNT(capturer->captures); i++)
+    if (!capturer)
+        return;
+    for (size_t i = 0; i < ANIMA_COUNT(capturer->captures); i++)
         anima_names_free(&capturer->captures[i]);
+    anima_description_bases_sweep(&capturer->bases);
+    free(capturer->bases.items);
     free(capturer);
 }
 
 void anima_capturer_step(anima_capturer *capturer)
 {
     capturer->stepped_revision = anima_world_revision(world_of(capturer));
+    anima_description_bases_sweep(&capturer->bases);
 }
 
 anima_capturer_counts anima_capturer_count(const anima_capturer *capturer)

@@ -116,21 +116,32 @@ static bool add_precision(const anima_model *model, anima_description *d)
 }
 
 /* Returns a new reference to the model's base, or NULL when memory runs out. */
-static anima_shared_description *retain_base(anima_model *model, anima_description_bases *bases)
+static anima_shared_description *retain_base(const anima_model *model,
+                                             anima_description_bases *bases)
 {
-    anima_shared_description *base;
-    LIST_FOREACH(base, bases, in_bases)
-    if (base->model == model)
-        return anima_shared_description_retain(base);
-    base = anima_shared_description_new("");
+    for (uint32_t i = 0; i < bases->count; i++)
+        if (bases->items[i]->model == model)
+            return anima_shared_description_retain(bases->items[i]);
+    anima_shared_description *base = anima_shared_description_new("");
     if (!base || !describe_model(model, &base->arena, &base->description) ||
-        !add_precision(model, &base->description)) {
+        !add_precision(model, &base->description) || !ANIMA_APPEND(bases, base)) {
         anima_shared_description_release(base);
         return NULL;
     }
-    base->model = anima_model_retain(model);
-    LIST_INSERT_HEAD(bases, base, in_bases);
-    return base;
+    base->model = anima_model_retain((anima_model *)model);
+    return anima_shared_description_retain(base);
+}
+
+void anima_description_bases_sweep(anima_description_bases *bases)
+{
+    for (uint32_t i = bases->count; i-- > 0;) {
+        anima_shared_description *base = bases->items[i];
+        if (base->references > 1)
+            continue;
+        anima_model_release((anima_model *)base->model);
+        anima_shared_description_release(base);
+        ANIMA_REMOVE(bases, i);
+    }
 }
 
 anima_shared_description *anima_describe_avatar(const anima_avatar *avatar,
@@ -139,7 +150,7 @@ anima_shared_description *anima_describe_avatar(const anima_avatar *avatar,
     anima_shared_description *shared = anima_shared_description_new(avatar->name);
     if (!shared)
         return NULL;
-    shared->model = anima_model_retain((anima_model *)avatar->model);
+    shared->model = avatar->model;
     shared->base = retain_base(shared->model, bases);
     if (shared->base)
         shared->description = shared->base->description;

@@ -3,7 +3,7 @@
 #define ANIMA_DAEMON_SERVICE_SNAPSHOT_DESCRIBE_H
 
 #include "core/anima.h"
-#include "daemon/streams/snapshot.h"
+#include "daemon/streams/base/snapshot.h"
 
 /* The tick of the newest frame; 0 before the first. */
 static inline anima_tick anima_frame_tick(const anima_world *world)
@@ -13,7 +13,10 @@ static inline anima_tick anima_frame_tick(const anima_world *world)
 }
 
 /* The descriptions of models that are in use. The list must outlive them. */
-typedef LIST_HEAD(, anima_shared_description) anima_description_bases;
+typedef ANIMA_LIST(anima_shared_description *) anima_description_bases;
+
+/* Frees the bases that no avatar's description uses any more, and releases their models. */
+void anima_description_bases_sweep(anima_description_bases *bases);
 
 /* The result has one reference and does not point to the avatar. NULL when memory runs out. */
 anima_shared_description *anima_describe_avatar(const anima_avatar *avatar,

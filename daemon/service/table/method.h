@@ -75,7 +75,7 @@ typedef struct {
     struct anima_decodes *decodes;
     anima_streams *streams;
     anima_request_counts *counts;
-    anima_out *pull_buffer, *event_buffer; /* reused for each `stream.next` and each event */
+    anima_out *event_buffer; /* reused for each event */
 } anima_modules;
 
 /* One run of one method. */

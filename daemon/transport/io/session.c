@@ -41,22 +41,53 @@ anima_session *anima_session_open(anima_io_thread *thread, const anima_session_o
     return session;
 }
 
-static void answer(const anima_session *session, void *target, const anima_out *text)
+static void answer(const anima_session *session, void *target, const anima_out *text, bool last)
 {
     if (text->failed)
         session->ops->answer(target, ANIMA_NO_MEMORY_RESPONSE, strlen(ANIMA_NO_MEMORY_RESPONSE),
-                             true);
+                             last);
     else
-        session->ops->answer(target, text->bytes ? text->bytes : "", text->size, true);
+        session->ops->answer(target, text->bytes ? text->bytes : "", text->size, last);
+}
+
+void anima_session_end_ordering(anima_queued_message *message)
+{
+    message->session->ordering -= message->orders_pulls;
+    message->orders_pulls = false;
+}
+
+void anima_session_answer(anima_queued_message *message, const anima_out *text, bool last)
+{
+    answer(message->session, message->target, text, last);
+    if (!last)
+        return;
+    anima_session_end_ordering(message);
+    release(message->session);
+    anima_out_free(&message->answer);
+    anima_out_free(&message->pull.response);
+    free(message->bytes);
+    free(message);
 }
 
 static void on_answered(anima_task *task)
 {
-    anima_queued_message *message = ANIMA_CONTAINER(task, anima_queued_message, answered);
-    answer(message->session, message->target, &message->answer);
-    release(message->session);
-    anima_out_free(&message->answer);
-    free(message);
+    anima_queued_message *message = ANIMA_CONTAINER(task, anima_queued_message, task);
+    anima_session_answer(message, &message->answer, true);
+}
+
+void anima_session_post_answer(void *target, const char *bytes, size_t size)
+{
+    anima_queued_message *message = target;
+    if (size > 0)
+        anima_out_raw(&message->answer, bytes, size);
+    message->task.run = on_answered;
+    anima_mailbox_post(&message->session->worker->public.mailbox, &message->task);
+}
+
+bool anima_session_enqueue(anima_queued_message *message)
+{
+    message->session->ordering += message->orders_pulls;
+    return anima_session_queue_add(message->session, message);
 }
 
 bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
@@ -67,11 +98,10 @@ bool anima_session_receive(anima_session *session, const char *bytes, size_t siz
     char *copy = message ? malloc(size + 1) : NULL;
     if (!copy) {
         free(message);
-        answer(session, target, &(anima_out){.failed = true});
+        answer(session, target, &(anima_out){.failed = true}, true);
         return true;
     }
-    *message = (anima_queued_message){.answered = {on_answered},
-                                      .session = session,
+    *message = (anima_queued_message){.session = session,
                                       .target = target,
                                       .bytes = memcpy(copy, bytes, size),
                                       .size = size,
@@ -79,7 +109,13 @@ bool anima_session_receive(anima_session *session, const char *bytes, size_t siz
     if (token)
         memcpy(message->token, token, token_size);
     session->references++;
-    return anima_session_queue_add(session, message);
+    copy[size] = '\0';
+    /* A pull overtakes other commands, so that a renderer does not freeze while those wait. */
+    bool is_about_streams = strstr(copy, "\"stream.") != NULL;
+    if (is_about_streams && anima_session_try_pull(message))
+        return true;
+    message->orders_pulls = is_about_streams;
+    return anima_session_enqueue(message);
 }
 
 uint64_t anima_session_token(const anima_session *session)

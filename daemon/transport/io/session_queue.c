@@ -66,19 +66,12 @@ bool anima_session_queue_resume(anima_session *session)
 
 /* On the world's thread ------------------------------------------------------------------------ */
 
-static void on_answer(void *target, const char *bytes, size_t size)
-{
-    anima_queued_message *message = target;
-    if (size > 0)
-        anima_out_raw(&message->answer, bytes, size);
-    post_to(message->session, &message->answered);
-}
-
-static void run_message(anima_session_queue *queue, anima_queued_message *message)
+static void run_message(anima_session_queue *queue, anima_queued_message *message,
+                        const char *bytes)
 {
     anima_session *session = message->session;
     if (!queue->service) {
-        on_answer(message, NULL, 0);
+        anima_session_post_answer(message, NULL, 0);
         return;
     }
     if (!session->number)
@@ -86,13 +79,16 @@ static void run_message(anima_session_queue *queue, anima_queued_message *messag
     ANIMA_ACTIVITY("reading a message", .connection = session->number);
     anima_caller caller = {.connection = session->number,
                            .always_answer = session->ops->always_answer,
-                           .answer = on_answer,
+                           .answer = anima_session_post_answer,
                            .target = message,
                            .needs_token = session->needs_token,
                            .token = message->has_token ? message->token : NULL,
                            .rate_limiter = &session->rate_limiter,
+                           .sender = session->worker->public.index,
+                           .take_pull = anima_session_take_pull,
+                           .takes_credit = session->ops->is_congested != NULL,
                            .accepted_token = &session->token};
-    anima_service_receive(queue->service, &caller, message->bytes, message->size);
+    anima_service_receive(queue->service, &caller, bytes, message->size);
 }
 
 static void disconnect(const anima_session_queue *queue, anima_session *session)
@@ -140,7 +136,8 @@ static bool serve_next(anima_session_queue *queue)
     }
     char *bytes = message->bytes; /* the message itself may be freed as soon as it is answered */
     size_t size = message->size;
-    run_message(queue, message);
+    message->bytes = NULL;
+    run_message(queue, message, bytes);
     free(bytes);
     end_turn(queue, session, size);
     return true;

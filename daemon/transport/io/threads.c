@@ -36,16 +36,21 @@ static anima_status start_thread(anima_io *io, anima_error *err)
     int failure = uv_loop_init(&thread->loop);
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot start a loop: %s", uv_strerror(failure));
-    anima_status status = anima_mailbox_open(&thread->mailbox, &thread->loop, err);
+    uv_idle_init(&thread->loop, &worker->sending);
+    anima_status status = anima_io_make_sender(worker)
+                              ? anima_mailbox_open(&thread->mailbox, &thread->loop, err)
+                              : anima_no_memory(err);
     if (status == ANIMA_OK && (failure = uv_thread_create(&worker->thread, run_thread, worker))) {
         status = anima_fail(err, ANIMA_IO, "cannot start a thread: %s", uv_strerror(failure));
         anima_mailbox_close(&thread->mailbox);
-        run_loop(&thread->loop);
     }
+    io->count += status == ANIMA_OK;
     if (status == ANIMA_OK)
-        io->count++;
-    else
-        uv_loop_close(&thread->loop);
+        return ANIMA_OK;
+    uv_close((uv_handle_t *)&worker->sending, NULL);
+    run_loop(&thread->loop);
+    uv_loop_close(&thread->loop);
+    anima_sender_free(worker->sender);
     return status;
 }
 
@@ -68,6 +73,7 @@ anima_status anima_io_start(uv_loop_t *loop, anima_service *service, anima_ticke
     *io = made;
     while (made->count < count)
         ANIMA_TRY(start_thread(made, err));
+    anima_streams_set_senders(anima_service_streams(service), made->senders, count);
     return anima_budget_new(made, config) ? ANIMA_OK : anima_no_memory(err);
 }
 
@@ -87,12 +93,6 @@ int64_t anima_io_stalls(const anima_io *io)
     for (unsigned i = 0; io && i < io->count; i++)
         count += io->workers[i].watch.count;
     return count;
-}
-
-void anima_io_leave_service(anima_io *io)
-{
-    if (io)
-        io->queue.service = NULL;
 }
 
 static void stop_loop(anima_task *task)
@@ -123,6 +123,7 @@ void anima_io_stop(anima_io *io)
     anima_mailbox_close(&io->world);
     for (unsigned i = 0; i < io->count; i++) {
         anima_mailbox_close(&io->workers[i].public.mailbox);
+        uv_close((uv_handle_t *)&io->workers[i].sending, NULL);
         run_loop(&io->workers[i].public.loop);
     }
 }
@@ -131,8 +132,10 @@ void anima_io_free(anima_io *io)
 {
     if (!io)
         return;
-    for (unsigned i = 0; i < io->count; i++)
+    for (unsigned i = 0; i < io->count; i++) {
         uv_loop_close(&io->workers[i].public.loop);
+        anima_sender_free(io->workers[i].sender);
+    }
     anima_budget_free(io->workers[0].public.budget);
     uv_mutex_destroy(&io->queue.lock);
     free(io);

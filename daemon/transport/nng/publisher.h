@@ -14,9 +14,10 @@ anima_status anima_publisher_open(uv_loop_t *loop, anima_service *service, anima
                                   const anima_config *config, anima_publisher **publisher,
                                   anima_error *err);
 
-/* Call once the service is freed. The memory goes when the loop next runs. Here and below, a NULL
- * publisher stands for a socket that is off, and the call does nothing. */
+/* Close it before the service is freed, and free it when the loop has run once more. Here and
+ * below, a NULL publisher stands for a socket that is off, and the call does nothing. */
 void anima_publisher_close(anima_publisher *publisher);
+void anima_publisher_free(anima_publisher *publisher);
 
 const char *anima_publisher_url(const anima_publisher *publisher); /* or "off" */
 unsigned anima_publisher_subscribers(const anima_publisher *publisher);

@@ -1,5 +1,5 @@
 /* Sets of rates. */
-#include "daemon/streams/rates.h"
+#include "daemon/streams/base/rates.h"
 
 static bool covers(const anima_rates *rates, double rate)
 {

@@ -1,6 +1,6 @@
 /* A rate is a number of poses a second. This header says on which ticks poses are due. */
-#ifndef ANIMA_DAEMON_STREAMS_RATES_H
-#define ANIMA_DAEMON_STREAMS_RATES_H
+#ifndef ANIMA_DAEMON_STREAMS_BASE_RATES_H
+#define ANIMA_DAEMON_STREAMS_BASE_RATES_H
 
 #include "core/base/tick.h"
 

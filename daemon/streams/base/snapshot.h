@@ -3,8 +3,8 @@
  * Nothing here changes once it has been handed to a reader, and nothing points to a live avatar, so
  * a reader may keep it across later ticks, a reload or the avatar's removal. References are counted
  * atomically. Each retain and release function accepts NULL. */
-#ifndef ANIMA_DAEMON_STREAMS_SNAPSHOT_H
-#define ANIMA_DAEMON_STREAMS_SNAPSHOT_H
+#ifndef ANIMA_DAEMON_STREAMS_BASE_SNAPSHOT_H
+#define ANIMA_DAEMON_STREAMS_BASE_SNAPSHOT_H
 
 #include "core/base/arena.h"
 #include "core/base/list.h"
@@ -12,7 +12,6 @@
 #include "protocol/frame.h"
 
 #include <stdatomic.h>
-#include <sys/queue.h>
 
 /* Shared bytes: an event's JSON, an avatar's name, or a message from another node. */
 typedef struct {
@@ -44,12 +43,11 @@ typedef struct anima_shared_description {
     anima_arena arena;
 
     /* The rest is unused for another node's avatar. The avatars of one model all retain one base,
-     * which describes the model alone, and borrow its parameters, parts and joints. Neither a
-     * model's count nor the list of bases is atomic, so a description that has a model must get its
-     * last release on the world's thread. */
-    anima_model *model; /* retained */
+     * which describes the model alone, and borrow its parameters, parts and joints. A model's count
+     * is not atomic, so the maker of a base keeps a reference until no other is left, and then
+     * releases the model on the world's thread. */
+    const anima_model *model;
     struct anima_shared_description *base;
-    LIST_ENTRY(anima_shared_description) in_bases; /* a base leaves the list when it is freed */
 
     char avatar[]; /* its name is kept here, so that most descriptions need no arena */
 } anima_shared_description;

@@ -1,5 +1,5 @@
 /* Counts the references to snapshots and their parts, and reuses their memory. */
-#include "daemon/streams/snapshot.h"
+#include "daemon/streams/base/snapshot.h"
 
 #include "protocol/codec/encoder.h"
 
@@ -52,9 +52,6 @@ void anima_shared_description_release(anima_shared_description *shared)
 {
     for (anima_shared_description *base; shared && --shared->references == 0; shared = base) {
         base = shared->base;
-        if (shared->in_bases.le_prev)
-            LIST_REMOVE(shared, in_bases);
-        anima_model_release(shared->model);
         anima_arena_free(&shared->arena);
         free(shared);
     }

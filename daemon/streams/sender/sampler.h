@@ -1,15 +1,17 @@
 /* A sampler follows one avatar at one rate and in one format. Every stream that wants that rate and
  * format shares it, so each pose is encoded once. It does no work until a message needs it. */
-#ifndef ANIMA_DAEMON_STREAMS_SAMPLER_H
-#define ANIMA_DAEMON_STREAMS_SAMPLER_H
+#ifndef ANIMA_DAEMON_STREAMS_SENDER_SAMPLER_H
+#define ANIMA_DAEMON_STREAMS_SENDER_SAMPLER_H
 
-#include "daemon/streams/snapshot.h"
+#include "daemon/streams/base/snapshot.h"
 #include "protocol/codec/history.h"
 #include "protocol/json_out.h"
 
 /* The work for each number of a row, in the units of anima_stream_limits. */
 #define ANIMA_WORK_TO_ENCODE 5.0
 #define ANIMA_WORK_TO_DESCRIBE 16.0
+
+#define ANIMA_WORK_FOR_EVENT 32.0
 
 /* What all samplers share. */
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct anima_sampler {
 
     anima_snapshot *snapshot; /* the newest sample, retained; NULL before the first */
     anima_tick tick;          /* of that sample */
+    anima_tick next_step;     /* of its rate, after that tick */
     uint64_t form;            /* which of the avatar's descriptions it has, from 1; 0 for none */
     uint64_t version;         /* counts the samples that differ from the one before */
     float *steps;             /* the binary format's resolution for each number */

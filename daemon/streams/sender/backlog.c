@@ -1,5 +1,5 @@
 /* Keeps what a stream has to send until the renderer acknowledges it. */
-#include "daemon/streams/backlog.h"
+#include "daemon/streams/sender/backlog.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,28 @@ bool anima_backlog_add(anima_backlog *backlog, anima_blob *blob, uint64_t number
     if (!ANIMA_APPEND(&backlog->entries, (anima_backlog_entry){.blob = blob, .number = number}))
         return false;
     backlog->bytes += anima_blob_retain(blob)->size;
+    return true;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    const anima_backlog_entry *one = a, *other = b;
+    return (one->number > other->number) - (one->number < other->number);
+}
+
+bool anima_backlog_renumber(anima_backlog *from, anima_backlog *to, uint64_t *last_number)
+{
+    if (from->entries.count == 0)
+        return true;
+    if (!ANIMA_RESERVE(&to->entries, from->entries.count))
+        return false;
+    qsort(from->entries.items, from->entries.count, sizeof *from->entries.items, compare_numbers);
+    for (uint32_t i = 0; i < from->entries.count; i++)
+        to->entries.items[to->entries.count++] =
+            (anima_backlog_entry){from->entries.items[i].blob, ++*last_number};
+    to->bytes += from->bytes;
+    free(from->entries.items);
+    *from = (anima_backlog){0};
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* Samples an avatar's snapshots, and caches their encodings. */
-#include "daemon/streams/sampler.h"
+#include "daemon/streams/sender/sampler.h"
 
 #include "protocol/codec/encoder.h"
 

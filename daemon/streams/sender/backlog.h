@@ -1,8 +1,8 @@
 /* What a stream must keep until it is acknowledged: its events, and which avatars have left. */
-#ifndef ANIMA_DAEMON_STREAMS_BACKLOG_H
-#define ANIMA_DAEMON_STREAMS_BACKLOG_H
+#ifndef ANIMA_DAEMON_STREAMS_SENDER_BACKLOG_H
+#define ANIMA_DAEMON_STREAMS_SENDER_BACKLOG_H
 
-#include "daemon/streams/snapshot.h"
+#include "daemon/streams/base/snapshot.h"
 
 typedef struct {
     anima_blob *blob;
@@ -18,6 +18,10 @@ typedef struct {
 
 /* Retains the blob. False when memory runs out. */
 bool anima_backlog_add(anima_backlog *backlog, anima_blob *blob, uint64_t number);
+
+/* Sorts the entries of `from` by number and moves them to the end of `to`, where they count on from
+ * *last_number. False when memory runs out. */
+bool anima_backlog_renumber(anima_backlog *from, anima_backlog *to, uint64_t *last_number);
 
 /* Drops what the messages up to `seq` held. */
 void anima_backlog_acknowledge(anima_backlog *backlog, uint64_t seq);
