@@ -56,12 +56,29 @@ describe('a large avatar', { concurrency: 6 }, () => {
     await assertWhole(a);
   });
 
+  test('writes little for a small change, on its first owner and on its next', async (t) => {
+    const cluster = await startCluster(t, { nodes: { a: {}, b: {} } });
+    const [a, b] = cluster.nodes;
+    await spawnLarge(a);
+    async function bytesForAChange(owner) {
+      const sent = async () => (await owner.call('cluster.status')).bytes_out;
+      await owner.call('avatar.move', { avatar, y: 1 });
+      const before = await sent();
+      for (const i of range(40)) await owner.call('param.set', { avatar, values: { ParamAngleX: i / 2 } }, { key: owner.name + i });
+      return ((await sent()) - before) / 40;
+    }
+    assert.ok((await bytesForAChange(a)) < 5000);
+    await cluster.drain(a);
+    assert.ok((await bytesForAChange(b)) < 5000);
+  });
+
   test('leaves no page when it is removed', async (t) => {
-    const cluster = await startCluster(t, { nats, nodes: { a: {} } });
+    const cluster = await startCluster(t, { nats, nodes: { a: {}, b: {} } });
     const [a] = cluster.nodes;
-    await a.call('avatar.spawn', { avatar, model: 'demo' });
+    await a.call('avatar.spawn', { avatar, model: 'demo', node: 'a' });
     for (const keys of [9000, 8000]) await define(a, 'm', keys);
     assert.ok((await pagesOf(cluster)).length > 5);
+    await cluster.drain(a);
     await a.call('avatar.remove', { avatar });
     await until(async () => (await pagesOf(cluster)).length === 0, 'the pages to go');
   });

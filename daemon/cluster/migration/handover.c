@@ -5,6 +5,8 @@
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/platform/log.h"
 
+#include <string.h>
+
 bool anima_handover_write(const anima_handover *handover, const anima_avatar_record *record,
                           anima_service *service, anima_out *message)
 {
@@ -51,7 +53,11 @@ anima_status anima_handover_read_record(const anima_handover *handover, anima_av
 anima_status anima_handover_apply(const anima_handover *handover, const anima_avatar_record *record,
                                   anima_service *service, bool *whole, anima_error *err)
 {
-    (void)record;
+    for (size_t i = 0; i < record->by_id.capacity; i++) {
+        const anima_stored_entry *entry = record->by_id.cells[i].thing;
+        if (entry && strcmp(entry->record.kind, ANIMA_PART_RECORD) == 0)
+            ANIMA_TRY(anima_service_inherit_part(service, handover->name, entry->record.name, err));
+    }
     return anima_migration_read(service, handover->name, handover->snapshot,
                                 handover->snapshot_size, whole, err);
 }

@@ -103,6 +103,8 @@ void anima_owned_drop(anima_owned *owned)
     if (owned->in_group)
         TAILQ_REMOVE(&ownership->group, owned, group_link);
     anima_names_remove(&ownership->by_name, owned->name);
+    if (owned->phase == ANIMA_HELD || owned->phase == ANIMA_DEPARTING)
+        anima_commits_forget(ownership->commits, owned->name);
     owned->phase = ANIMA_GONE;
     anima_service_evict(ownership->service, owned->name);
     ownership->hooks.wake_requests(ownership->hooks.context, owned->name);

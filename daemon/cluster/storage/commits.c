@@ -32,6 +32,7 @@ struct anima_commits {
     anima_record_writer writer;
 
     bool busy, failing;
+    bool preparing;      /* some of the next group's avatars have been saved into the queue */
     uint32_t open;       /* writes of the current group that are under way */
     anima_error failure; /* of the current group; its code is ANIMA_OK while there is none */
     size_t absorbed;     /* how many of the service's changes an earlier, failed group has taken */
@@ -133,6 +134,12 @@ void anima_commits_fail(anima_commits *commits, const char *failure)
     commits->failing = true;
     anima_commit_queue_end(commits->queue, &commits->failure);
     anima_request_turn(commits->member);
+}
+
+void anima_commits_forget(anima_commits *commits, const char *avatar)
+{
+    if (commits->preparing)
+        anima_commit_queue_drop_changes_of(commits->queue, avatar);
 }
 
 void anima_commits_retry_now(anima_commits *commits)
@@ -254,6 +261,11 @@ void anima_commits_turn(anima_commits *commits, uint64_t now)
     try_to_end_group(commits, now);
     if (commits->busy || !commits->member->active || now < commits->retry || !has_work(commits))
         return;
+    commits->preparing = !anima_commit_queue_prepare(commits->queue);
+    if (commits->preparing) {
+        anima_request_turn(commits->member);
+        return;
+    }
     begin_group(commits);
     try_to_end_group(commits, now);
 }

@@ -54,6 +54,10 @@ void anima_commits_probe_nodes(anima_commits *commits);
  * commits. */
 void anima_commits_fail(anima_commits *commits, const char *failure);
 
+/* Call when an avatar leaves this node. What has been saved of it for the next group must not reach
+ * its record if it comes back first. */
+void anima_commits_forget(anima_commits *commits, const char *avatar);
+
 /* Skips the pause that follows a failed group. */
 void anima_commits_retry_now(anima_commits *commits);
 

@@ -168,6 +168,19 @@ void anima_commit_queue_roll_back(anima_commit_queue *queue, uint32_t savepoint)
     drop_changes(queue, &queue->queued, savepoint);
 }
 
+void anima_commit_queue_drop_changes_of(anima_commit_queue *queue, const char *avatar)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < queue->queued.count; i++) {
+        anima_record change = queue->queued.items[i];
+        if (change.avatar && strcmp(change.avatar, avatar) == 0)
+            free((char *)change.kind);
+        else
+            queue->queued.items[kept++] = change;
+    }
+    queue->queued.count = kept;
+}
+
 bool anima_commit_queue_is_healthy(const anima_commit_queue *queue)
 {
     return queue->failure.code == ANIMA_OK && queue->queued.count < MOST_UNCOMMITTED / 2 &&

@@ -60,6 +60,9 @@ void anima_commit_queue_unmark_dirty(anima_commit_queue *queue, const char *name
 uint32_t anima_commit_queue_savepoint(const anima_commit_queue *queue);
 void anima_commit_queue_roll_back(anima_commit_queue *queue, uint32_t savepoint);
 
+/* Drops the queued changes that belong to an avatar. No savepoint may be in use. */
+void anima_commit_queue_drop_changes_of(anima_commit_queue *queue, const char *avatar);
+
 /* Whether the store is working and not far behind, so that optional changes may be added. */
 bool anima_commit_queue_is_healthy(const anima_commit_queue *queue);
 
