@@ -212,6 +212,17 @@ static anima_status arrange_curves(curve_binder *b, const anima_bound_curve **fi
     return ANIMA_OK;
 }
 
+static uint32_t marker_work(const anima_clip *clip)
+{
+    enum { BYTES_PER_EVENT = 256 };
+    size_t longest = 0;
+    for (uint32_t i = 0; i < clip->marker_count; i++) {
+        size_t length = strlen(clip->markers[i].value);
+        longest = length > longest ? length : longest;
+    }
+    return 1 + (uint32_t)(longest / BYTES_PER_EVENT);
+}
+
 anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip, anima_arena *arena,
                                uint32_t *span_budget, anima_motion *motion, anima_error *err)
 {
@@ -220,6 +231,7 @@ anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip,
         (anima_motion){.clip = clip,
                        .duration = clip->duration,
                        .lap = lap >= ANIMA_SHORTEST_LAP ? fmin(lap, 2 * ANIMA_MAX_SECONDS) : 0,
+                       .marker_work = marker_work(clip),
                        .longest_fade_in = ANIMA_UNSET,
                        .longest_fade_out = ANIMA_UNSET};
     ANIMA_TRY(anima_rig_bind(&model->rig, clip, arena, &motion->joints, err));

@@ -34,6 +34,7 @@ typedef struct anima_motion {
     double duration, lap;                     /* seconds; a lap of 0 cannot loop */
     bool writes_params;
     bool only_packs;      /* every curve is in a pack, and only parameters move */
+    uint32_t marker_work; /* how many ordinary events its longest marker counts as */
     const uint8_t *named; /* a bit for each slot that has a curve */
     anima_rig_binding joints;
     const anima_bound_channel *channels;

@@ -4,6 +4,7 @@
 #define ANIMA_RUNTIME_AVATAR_H
 
 #include "core/base/random.h"
+#include "core/runtime/event.h"
 #include "core/runtime/place.h"
 #include "core/runtime/plays/definitions.h"
 #include "core/runtime/plays/plays.h"
@@ -63,6 +64,8 @@ struct anima_avatar {
 
     struct anima_physics_tuning *physics_tuning; /* NULL while physics is as authored */
     char *stage_states; /* the state of the stages that the host added, or NULL: see stage.h */
+
+    anima_event_load event_load; /* starts afresh in another world */
 };
 
 #endif

@@ -51,6 +51,7 @@ typedef struct anima_block {
     anima_transform *joints;
     LIST_ENTRY(anima_block) open; /* in its pool's list, while it has a free lane */
     anima_slab *slab;
+    struct anima_block *next_eventful; /* belongs to the event phase */
     anima_hot_state hot;
     anima_avatar avatars[ANIMA_BLOCK];
 } anima_block;

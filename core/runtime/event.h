@@ -21,7 +21,8 @@
     X(ANIMA_INPUT_FOUND, "input.found")                                                            \
     X(ANIMA_SPEECH_FINISHED, "speech.finished")                                                    \
     X(ANIMA_SPEECH_INTERRUPTED, "speech.interrupted")                                              \
-    X(ANIMA_AVATAR_ADOPTED, "avatar.adopted")
+    X(ANIMA_AVATAR_ADOPTED, "avatar.adopted")                                                      \
+    X(ANIMA_EVENTS_SKIPPED, "events.skipped")
 
 #define ANIMA_EVENT_CODE(code, name) code,
 typedef enum { ANIMA_EVENT_KINDS(ANIMA_EVENT_CODE) } anima_event_kind;
@@ -40,7 +41,7 @@ typedef struct {
     bool idle; /* the play is its layer's idle motion */
 
     uint64_t speech;    /* speech events; else 0 */
-    const char *reason; /* speech.interrupted and avatar.adopted */
+    const char *reason; /* speech.interrupted, avatar.adopted and events.skipped */
     const char *node;   /* avatar.adopted */
 
     const char *value;   /* motion.event */
@@ -49,7 +50,24 @@ typedef struct {
 
     const char *input;          /* input events */
     const anima_hotkey *hotkey; /* hotkey.triggered */
+
+    uint64_t count; /* events.skipped: the markers, seams and edges that were left out */
+    bool at_least;  /* events.skipped: some edges were not even counted */
 } anima_event;
+
+/* The markers, seams and edges that an avatar's clips pass in one tick or one seek. Their `work` is
+ * what the limits count: an ordinary event is 1, and one that costs more counts as several. */
+typedef struct {
+    double count, work;
+    bool at_least; /* `count` lacks the edges of curves that were too long to search */
+} anima_event_tally;
+
+/* How busy an avatar's clips keep the event phase. It decides whose events are left out first. */
+typedef struct {
+    anima_event_tally due; /* in the tick that is being reported */
+    double recent;         /* past work, which is halved every half second */
+    int64_t period;        /* the half second that `recent` is for */
+} anima_event_load;
 
 const char *anima_event_name(anima_event_kind kind);
 

@@ -65,6 +65,7 @@ static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
     to->spawn_tick = from->spawn_tick;
     to->random = from->random;
     to->move = from->move;
+    to->event_load = from->event_load;
     if (to->stage_states)
         memcpy(to->stage_states, from->stage_states, to->world->state_size);
     for (const anima_stage *const *stage = to->world->stages; *stage; stage++)

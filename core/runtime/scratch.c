@@ -25,13 +25,14 @@ bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model)
     grown.gain = anima_arena_take(arena, (3 + ANIMA_BLOCK + 3) * row, sizeof(float), 64);
     grown.cells = ANIMA_NEW(arena, anima_mix_cell, cells);
     grown.touched = ANIMA_NEW(arena, uint32_t, cells);
+    grown.driven = ANIMA_NEW(arena, float, cells);
     grown.allowed = ANIMA_NEW(arena, bool, cells);
     grown.joint_means = ANIMA_NEW(arena, anima_transform, room->joint_count);
     grown.locals = ANIMA_NEW(arena, anima_transform, room->joint_count);
     grown.affines = ANIMA_NEW(arena, anima_affine, room->joint_count);
     grown.physics = ANIMA_NEW(arena, anima_lanes, room->physics_scratch);
     grown.physics_before = ANIMA_NEW(arena, anima_lanes, room->physics_state);
-    if (!grown.gain || !grown.cells || !grown.touched || !grown.allowed || !grown.joint_means ||
+    if (!grown.gain || !grown.cells || !grown.touched || !grown.driven || !grown.allowed || !grown.joint_means ||
         !grown.locals || !grown.affines || !grown.physics || !grown.physics_before) {
         anima_arena_free(arena);
         return false;

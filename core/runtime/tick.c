@@ -1,9 +1,7 @@
 /* One step of the world, in three phases: it starts idle motions, runs the stages over every block
  * (on several threads, if it has them), and then sends the events. */
 #include "core/runtime/plays/plays_internal.h"
-#include "core/runtime/stages/channels_internal.h"
 #include "core/runtime/stages/physics_internal.h"
-#include "core/runtime/stages/speech_internal.h"
 
 #include <stdatomic.h>
 
@@ -141,26 +139,6 @@ static void start_default_states(anima_world *world)
     world->wants_idle = false;
 }
 
-/* The event phase. It runs on one thread, in the order of the blocks, and sorts each avatar's
- * events by time. Unlike a stage, the host's event handler may allocate and send. */
-static void report(anima_world *world)
-{
-    for (uint32_t i = world->rewind.first_block; i < world->blocks.count; i++) {
-        anima_block *block = world->blocks.items[i];
-        while (block->eventful) {
-            anima_avatar *avatar = take_lane(block, &block->eventful);
-            world->holding = true;
-            anima_channels_report(avatar);
-            anima_props_report(avatar);
-            anima_plays_report(avatar);
-            if (avatar->speech)
-                anima_speech_report(avatar);
-            anima_send_held_events(world);
-            world->holding = false;
-        }
-    }
-}
-
 void anima_world_step(anima_world *world)
 {
     start_default_states(world);
@@ -171,6 +149,6 @@ void anima_world_step(anima_world *world)
         workers->run(workers->pool, step_blocks, &work);
     else
         step_blocks(&work, 0);
-    report(world);
+    anima_run_event_phase(world);
     world->tick++;
 }

@@ -16,6 +16,9 @@ typedef struct {
     /* For each avatar: */
     uint32_t plays_per_layer, definitions, drives, copies, toggles, channels, props;
     uint32_t seek_edges; /* channel edges that one seek may cross */
+    /* Markers, seams and edges in one tick, of one avatar and of all. See event_phase.c. */
+    uint32_t avatar_events, events;
+    uint32_t extra_curves; /* see plays/workload.c */
 } anima_limits;
 
 #define ANIMA_DEFAULT_LIMITS                                                                       \
@@ -27,7 +30,10 @@ typedef struct {
                     .toggles = 256,                                                                \
                     .channels = 256,                                                               \
                     .props = 64,                                                                   \
-                    .seek_edges = 10000})
+                    .seek_edges = 10000,                                                           \
+                    .avatar_events = 1000,                                                         \
+                    .events = 16384,                                                               \
+                    .extra_curves = 131072})
 
 enum { ANIMA_MAX_RATE = 1000, ANIMA_MAX_WORKERS = 64 };
 

@@ -24,7 +24,9 @@ struct anima_world {
     anima_avatar *first_avatar, *last_avatar;
     uint64_t last_avatar_id, last_play_id, last_stamp, revision;
     uint32_t unbound_count;
-    bool wants_idle; /* some block has a lane in `wants_idle` */
+    uint64_t extra_curves; /* in use, of the limit of that name */
+    double seek_work;      /* of the seeks since the last step, as in anima_event_tally */
+    bool wants_idle;       /* some block has a lane in `wants_idle` */
     bool holding;
     struct {
         bool active;
@@ -53,6 +55,14 @@ static inline uint64_t anima_new_stamp(const anima_avatar *avatar)
  * time. While the world is `holding`, events are sorted and wait for anima_send_held_events. */
 void anima_emit(const anima_avatar *avatar, anima_event event, double ago);
 void anima_send_held_events(anima_world *world);
+
+/* The last phase of a step: sends the events of the avatars that the stages marked as eventful. */
+void anima_run_event_phase(anima_world *world);
+
+/* Charges `work` for a seek of this avatar, or refuses it if this tick's seeks have had their fill.
+ * A seek that goes ahead then calls anima_add_event_load. */
+anima_status anima_charge_seek(anima_avatar *avatar, double work, anima_error *err);
+void anima_add_event_load(anima_avatar *avatar, double work);
 
 /* Fills in a new world's stages from its config. */
 anima_status anima_world_order_stages(anima_world *world, anima_error *err);

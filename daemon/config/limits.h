@@ -34,6 +34,11 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(channels, world.channels, 256, 1, 4096, "Channels of one avatar.")                           \
     X(props, world.props, 64, 1, 4096, "Props of one avatar.")                                     \
     X(seek_edges, world.seek_edges, 10000, 1, 1e6, "Channel edges that one seek may cross.")       \
+    X(avatar_events, world.avatar_events, 1000, 16, 1e6, \
+      "Markers, loops and channel edges of one avatar in one tick.") \
+    X(events, world.events, 16384, 16, 1e8, "Those of all busy avatars together.") \
+    X(extra_curves, world.extra_curves, 131072, 1, 1e9, \
+      "Curves that play in all avatars together, beyond the first 8192 of each.") \
     X(streams, streams.streams, 10000, 1, 1e6, "Open streams.")                                    \
     X(stream_avatars, streams.avatars, 10000, 1, 1e6, "Avatars in one stream.")                    \
     X(streamed_avatars, streams.watches, 250000, 1, 1e8, "Avatars in all streams together.")       \

@@ -12,7 +12,7 @@ static float band_weight(const anima_blend *blend, uint32_t index)
     const float *own = blend->points[index].position;
     double x = (double)blend->position[0] - own[0], y = (double)blend->position[1] - own[1];
     double weight = 1;
-    for (uint32_t i = 0; i < blend->point_count; i++) {
+    for (uint32_t i = 0; weight > 0 && i < blend->point_count; i++) {
         double dx = (double)blend->points[i].position[0] - own[0];
         double dy = (double)blend->points[i].position[1] - own[1];
         if (i != index)
@@ -66,15 +66,33 @@ static void weigh(anima_blend *blend)
     blend->lap = moving > 0 ? lap / moving : 0;
 }
 
-void anima_blends_refresh(anima_avatar *avatar)
+static bool contains(const anima_blend *outer, const anima_blend *inner)
 {
-    for (uint32_t i = 0; i < avatar->definitions.count; i++)
-        if (avatar->definitions.items[i]->entry.blend)
-            weigh(&avatar->definitions.items[i]->blend);
+    bool found = outer == inner;
+    for (uint32_t i = 0; !found && i < outer->point_count; i++) {
+        const anima_blend *point = outer->points[i].playlist->entries->blend;
+        found = point && contains(point, inner);
+    }
+    return found;
+}
+
+/* Weighs the blends that contain `changed`, or all if that is NULL, and updates the plays. */
+static void refresh(anima_avatar *avatar, const anima_blend *changed)
+{
+    for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+        anima_definition *definition = avatar->definitions.items[i];
+        if (definition->entry.blend && (!changed || contains(&definition->blend, changed)))
+            weigh(&definition->blend);
+    }
     for (uint32_t i = 0; i < avatar->plays.count; i++)
         if (avatar->plays.items[i].blend)
             anima_play_follow_blend(avatar, &avatar->plays.items[i]);
     anima_plays_changed(avatar);
+}
+
+void anima_blends_refresh(anima_avatar *avatar)
+{
+    refresh(avatar, NULL);
 }
 
 static anima_status count_motions(const anima_blend *blend, unsigned depth, uint32_t *count,
@@ -136,6 +154,8 @@ static anima_status install(anima_avatar *avatar, anima_definition *definition,
     anima_status status = size_blends(avatar, err);
     for (uint32_t i = 0; status == ANIMA_OK && i < count; i++)
         status = anima_channels_admit_playlist(avatar, points[i].playlist, err);
+    if (status == ANIMA_OK)
+        status = anima_check_curves(avatar, NULL, 0, err);
     if (status != ANIMA_OK) {
         anima_channels_roll_back(avatar, channel_count);
         blend->points = old_points;
@@ -174,7 +194,7 @@ anima_status anima_define_blend(anima_avatar *avatar, const char *name,
     definition->blend.dimensions = dimensions;
     if (dimensions == 1)
         definition->blend.position[1] = 0;
-    anima_blends_refresh(avatar);
+    refresh(avatar, &definition->blend);
     return ANIMA_OK;
 }
 
@@ -197,7 +217,7 @@ void anima_blend_move(anima_avatar *avatar, const anima_blend *blend, const floa
     anima_blend *own = (anima_blend *)blend; /* the avatar's, lent out read-only */
     own->position[0] = position[0];
     own->position[1] = blend->dimensions > 1 ? position[1] : 0;
-    anima_blends_refresh(avatar);
+    refresh(avatar, blend);
 }
 
 /* Takes out the points that stand for `gone`. */

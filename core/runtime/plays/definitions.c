@@ -157,6 +157,21 @@ static anima_status add_version(anima_avatar *avatar, anima_definition *definiti
     return ANIMA_OK;
 }
 
+/* Plays may move to the version that was just added, so it goes again if they would cost too much.
+ * The avatar had `channel_count` channels before it. */
+static anima_status check_newest_version(anima_avatar *avatar, anima_definition *definition,
+                                         uint32_t channel_count, anima_error *err)
+{
+    if (anima_check_curves(avatar, NULL, 0, err) == ANIMA_OK)
+        return ANIMA_OK;
+    anima_defined_motion *newest = definition->motion;
+    definition->motion = newest->older;
+    definition->entry.motion = newest->older ? &newest->older->motion : NULL;
+    free_version(newest);
+    anima_channels_roll_back(avatar, channel_count);
+    return err->code;
+}
+
 anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_given_clip *given,
                                  const anima_motion **motion, anima_error *err)
 {
@@ -164,7 +179,10 @@ anima_status anima_define_motion(anima_avatar *avatar, const char *name, anima_g
     ANIMA_TRY(anima_definition_open(avatar, name, &definition, err));
     if (definition->entry.blend)
         return anima_fail(err, ANIMA_EXISTS, "\"%s\" is a blend; undefine it first", name);
+    uint32_t channel_count = avatar->channels.all.count;
     anima_status status = add_version(avatar, definition, given, err);
+    if (status == ANIMA_OK)
+        status = check_newest_version(avatar, definition, channel_count, err);
     if (status != ANIMA_OK) {
         if (!definition->motion)
             anima_definition_drop(avatar, definition);

@@ -71,7 +71,7 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
     if (!anima_plays_reserve(plays, 4) || !ANIMA_RESERVE(&plays->layers, 1))
         return anima_no_memory(err);
     ANIMA_TRY(copy_layer(&copy, layer, NULL, NULL, err));
-    if (anima_channels_admit_playlist(avatar, copy.idle, err) != ANIMA_OK) {
+    if (copy.idle != old_idle && anima_channels_admit_play(avatar, copy.idle, err) != ANIMA_OK) {
         free_masks(&copy);
         return err->code;
     }

@@ -162,7 +162,7 @@ static void offer_value(mixer *m, const mix_input *v, uint32_t slot, const anima
                         float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);
-    float driven = v->yielded > 0 ? anima_drives_share(m->mixing->avatar, slot) : 0;
+    float driven = v->yielded > 0 ? m->scratch->driven[slot] : 0;
     if (cell)
         cell->mean = anima_mix(cell->mean, value, take_share(v, cell, curve, driven));
 }
@@ -212,9 +212,9 @@ static void offer_joints(mixer *m, const mix_input *v)
     for (uint32_t i = 0; i < binding->track_count; i++) {
         const anima_joint_track *bound = &binding->tracks[i];
         anima_track_path path = bound->track.path;
-        anima_mix_cell *cell = enter(m, m->model->row_size + 3 * bound->joint + path, v->play);
-        float driven =
-            v->yielded > 0 ? anima_drives_joint_share(m->mixing->avatar, bound->joint, path) : 0;
+        uint32_t index = m->model->row_size + 3 * bound->joint + path;
+        anima_mix_cell *cell = enter(m, index, v->play);
+        float driven = v->yielded > 0 ? m->scratch->driven[index] : 0;
         float pull = cell ? take_share(v, cell, NULL, driven) : 0;
         if (pull == 0)
             continue;
@@ -293,6 +293,11 @@ void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32
 void anima_mix_layers(const anima_mixing *mixing, bool overlays)
 {
     const anima_plays *plays = &mixing->avatar->plays;
+    bool yields = false;
+    for (uint32_t i = 0; overlays && i < plays->count; i++)
+        yields |= plays->items[i].ending == ANIMA_END_YIELD;
+    if (yields)
+        anima_drives_shares(mixing->avatar, mixing->scratch->driven);
     for (uint32_t first = 0, end; first < plays->count; first = end) {
         const anima_play *play = &plays->items[first];
         for (end = first + 1; end < plays->count && anima_same_list(play, &plays->items[end]);)

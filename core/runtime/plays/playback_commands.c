@@ -8,7 +8,7 @@ bool anima_play_is_chosen(const anima_play *play, anima_play_choice choice)
     return choice.layer == ANIMA_EVERY_LAYER || play->layer == choice.layer;
 }
 
-static bool is_steered(const anima_play *play, anima_play_choice choice)
+bool anima_play_is_steered(const anima_play *play, anima_play_choice choice)
 {
     return anima_play_is_chosen(play, choice) && !play->expired &&
            (choice.id != 0 || !play->leaving);
@@ -28,8 +28,8 @@ static void fade_away(anima_avatar *avatar, anima_play *play, double fade_out)
 uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out)
 {
     anima_plays *plays = &avatar->plays;
-    uint32_t stopped = 0;
-    for (uint32_t i = 0; i < plays->count;) {
+    uint32_t stopped = 0, kept = 0;
+    for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
         bool chosen = anima_play_is_chosen(play, choice), live = chosen && !play->expired;
         stopped += live;
@@ -37,13 +37,13 @@ uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double 
         if (chosen && (fade_out >= 0 ? fade_out : play->fade_out) == 0) {
             if (live)
                 anima_play_emit(avatar, play, (anima_event){.kind = ANIMA_MOTION_INTERRUPTED}, 0);
-            ANIMA_REMOVE(plays, i);
             continue;
         }
         if (live)
             fade_away(avatar, play, fade_out);
-        i++;
+        plays->items[kept++] = *play;
     }
+    plays->count = kept;
     anima_plays_changed(avatar);
     return stopped;
 }
@@ -62,12 +62,23 @@ static void anchor_for_new_speed(anima_play *play, double age)
     }
 }
 
+anima_status anima_play_check_speed(const anima_avatar *avatar, anima_play_choice choice,
+                                    double speed, anima_error *err)
+{
+    for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        const anima_play *play = &avatar->plays.items[i];
+        if (anima_play_is_steered(play, choice) && speed > play->speed)
+            ANIMA_TRY(anima_check_event_rate(avatar, play->entry, play->loop, speed, err));
+    }
+    return ANIMA_OK;
+}
+
 uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed)
 {
     uint32_t changed = 0;
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
         anima_play *play = &avatar->plays.items[i];
-        if (!is_steered(play, choice))
+        if (!anima_play_is_steered(play, choice))
             continue;
         anchor_for_new_speed(play, anima_seconds_since(avatar, play->start));
         play->speed = speed;
@@ -86,12 +97,10 @@ anima_status anima_play_seek(anima_avatar *avatar, anima_play_choice choice, dou
 {
     anima_plays *plays = &avatar->plays;
     *changed = 0;
-    for (uint32_t i = 0; i < plays->count; i++)
-        if (is_steered(&plays->items[i], choice))
-            ANIMA_TRY(anima_triggers_check_seek(avatar, &plays->items[i], time, err));
+    ANIMA_TRY(anima_triggers_admit_seek(avatar, choice, time, err));
     for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
-        if (!is_steered(play, choice))
+        if (!anima_play_is_steered(play, choice))
             continue;
         anima_triggers_seek(avatar, play, time);
         anima_play_place(avatar, play, time);

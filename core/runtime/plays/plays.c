@@ -154,10 +154,15 @@ anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *re
     }
     ANIMA_TRY(anima_check_limit(in_list, avatar->world->config.limits.plays_per_layer,
                                 "plays at once in this layer", err));
+    /* Refusing a play that is restored, as a draft's are, would lose the rest of its avatar. */
+    bool is_restored = avatar->id == 0 || request->displaces;
+    for (uint32_t i = 0; !is_restored && i < request->playlist->count; i++)
+        ANIMA_TRY(anima_check_event_rate(avatar, &request->playlist->entries[i], request->loop,
+                                         request->speed, err));
     bool beside_idle = request->layer > 0 || request->overlay;
     if (!anima_plays_reserve(plays, beside_idle ? 2 : 1))
         return anima_no_memory(err);
-    ANIMA_TRY(anima_channels_admit_playlist(avatar, request->playlist, err));
+    ANIMA_TRY(anima_channels_admit_play(avatar, request->playlist, err));
     *play = anima_plays_add(avatar, request, false);
     return ANIMA_OK;
 }
@@ -170,57 +175,16 @@ const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id)
     return NULL;
 }
 
-static int compare_id(const void *id, const void *item)
-{
-    return strcmp(id, *(const char *const *)item);
-}
-
-/* Whether a motion that comes before this leaf of this play lacks the id too. */
-static bool counted_before(const anima_plays *plays, uint32_t play, uint32_t leaf, const char *id)
-{
-    for (uint32_t i = 0; i <= play; i++) {
-        for (uint32_t k = 0; k < (i < play ? anima_leaf_count(&plays->items[i]) : leaf); k++) {
-            const anima_motion *motion = anima_leaf(&plays->items[i], k).motion;
-            if (bsearch(id, motion->unbound, motion->unbound_count, sizeof id, compare_id))
-                return true;
-        }
-    }
-    return false;
-}
-
-void anima_plays_unbound(const anima_avatar *avatar, void (*visit)(void *context, const char *id),
-                         void *context)
-{
-    const anima_plays *plays = &avatar->plays;
-    for (uint32_t i = 0; i < plays->count; i++) {
-        for (uint32_t k = 0; k < anima_leaf_count(&plays->items[i]); k++) {
-            const anima_motion *motion = anima_leaf(&plays->items[i], k).motion;
-            for (uint32_t n = 0; n < motion->unbound_count; n++)
-                if (!counted_before(plays, i, k, motion->unbound[n]))
-                    visit(context, motion->unbound[n]);
-        }
-    }
-}
-
-static void count_one(void *count, const char *id)
-{
-    (void)id;
-    *(uint32_t *)count += 1;
-}
-
 void anima_plays_changed(anima_avatar *avatar)
 {
-    uint32_t unbound = 0;
-    anima_plays_unbound(avatar, count_one, &unbound);
-    avatar->world->unbound_count += unbound - avatar->plays.unbound_count;
-    avatar->plays.unbound_count = unbound;
+    anima_count_curves(avatar);
     anima_plays_want_idle(avatar);
     anima_mark_dirty(avatar);
 }
 
 void anima_plays_release(anima_avatar *avatar)
 {
-    avatar->world->unbound_count -= avatar->plays.unbound_count;
+    anima_uncount_curves(avatar);
     if (avatar->plays.items != avatar->plays.room)
         free(avatar->plays.items);
 }

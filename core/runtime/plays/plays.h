@@ -89,6 +89,7 @@ typedef struct {
     uint32_t first_mixed_layer;     /* from this one up, weights are true proportions */
     uint32_t unbound_count;
     bool idles; /* layer 0 falls back to the model's idle group, unless it has one of its own */
+    uint32_t curves; /* the most that its plays can cost a tick: see workload.c */
 } anima_plays;
 
 typedef struct {
@@ -134,6 +135,10 @@ const anima_play *anima_play_find(const anima_avatar *avatar, uint64_t id); /* o
  * at once, and ANIMA_UNSET uses each play's own fade. */
 uint32_t anima_play_stop(anima_avatar *avatar, anima_play_choice choice, double fade_out);
 uint32_t anima_play_set_speed(anima_avatar *avatar, anima_play_choice choice, double speed);
+
+/* Refuses a speed at which a chosen play would pass more markers and seams than a tick sends. */
+anima_status anima_play_check_speed(const anima_avatar *avatar, anima_play_choice choice,
+                                    double speed, anima_error *err);
 
 /* A seek reports the channel edges that it passes, but no markers. It is refused if it would pass
  * more edges than the limit. */

@@ -97,8 +97,11 @@ void anima_play_emit(const anima_avatar *avatar, const anima_play *play, anima_e
 void anima_play_skip(const anima_avatar *avatar, anima_play *play, anima_tick from);
 
 /* In the event phase: sends the markers, seams and ends that the tick passed, and drops ended
- * plays. */
-void anima_plays_report(anima_avatar *avatar);
+ * plays. With `skips` it sends only the ends. */
+void anima_plays_report(anima_avatar *avatar, bool skips);
+
+/* Adds the markers and seams that anima_plays_report is about to pass. */
+void anima_plays_tally(const anima_avatar *avatar, anima_event_tally *tally);
 
 /* plays.c */
 
@@ -123,6 +126,26 @@ anima_status anima_plays_rebind(const anima_rebind *rebind, anima_error *err);
 /* After a reload: sends motion.interrupted for each play that `from` had and `to` could not
  * keep. */
 void anima_plays_report_lost(const anima_avatar *from, const anima_avatar *to);
+
+/* playback_commands.c */
+
+/* Whether a seek or a change of speed with this choice applies to the play. */
+bool anima_play_is_steered(const anima_play *play, anima_play_choice choice);
+
+/* workload.c */
+
+/* Refuses a play of this entry if it alone would pass more markers and seams than a tick sends. */
+anima_status anima_check_event_rate(const anima_avatar *avatar, const anima_entry *entry, bool loop,
+                                    double speed, anima_error *err);
+
+/* Refuses if the avatar would play too many curves: as it stands, but with a play of `more` (or
+ * NULL) and with `more_channels`. It never refuses as many as anima_count_curves last counted. */
+anima_status anima_check_curves(const anima_avatar *avatar, const anima_playlist *more,
+                                uint32_t more_channels, anima_error *err);
+
+/* Brings the avatar's and the world's counts of curves and of unbound ids up to date. */
+void anima_count_curves(anima_avatar *avatar);
+void anima_uncount_curves(anima_avatar *avatar); /* for an avatar that is being freed */
 
 /* layers.c */
 

@@ -72,9 +72,10 @@ anima_channel_owner anima_channel_owner_of(const anima_avatar *avatar, const ani
 {
     anima_channel_owner newest = {0};
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
+        const anima_play *play = &avatar->plays.items[i];
         anima_channel_owner candidate =
-            anima_channel_in_play(avatar, channel, &avatar->plays.items[i]);
-        if (candidate.play && is_newer(candidate.play, newest.play))
+            anima_channel_in_play(avatar, channel, is_newer(play, newest.play) ? play : NULL);
+        if (candidate.play)
             newest = candidate;
     }
     return newest;
@@ -168,6 +169,14 @@ anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_pla
          i++)
         status = anima_channels_admit(avatar, playlist->entries[i].motion, err);
     return commit_or_roll_back(avatar, count, status, err);
+}
+
+anima_status anima_channels_admit_play(anima_avatar *avatar, const anima_playlist *playlist,
+                                       anima_error *err)
+{
+    uint32_t count = avatar->channels.all.count;
+    ANIMA_TRY(anima_channels_admit_playlist(avatar, playlist, err));
+    return commit_or_roll_back(avatar, count, anima_check_curves(avatar, playlist, 0, err), err);
 }
 
 anima_status anima_channel_declare(anima_avatar *avatar, const char *name, anima_error *err)
@@ -294,7 +303,9 @@ static anima_status define(anima_avatar *avatar, anima_added_channel added, anim
     if (channel && channel->width != width_of(&added))
         return anima_fail(err, ANIMA_EXISTS, "channel \"%s\" exists already, as a %s",
                           channel->name, channel->width == 1 ? "number" : "vector of another size");
+    ANIMA_TRY(anima_check_curves(avatar, NULL, 1, err));
     ANIMA_TRY(put_added(avatar, added, err));
+    anima_count_curves(avatar);
     anima_triggers_invalidate(avatar);
     anima_mark_dirty(avatar);
     return ANIMA_OK;

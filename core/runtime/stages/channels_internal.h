@@ -34,6 +34,11 @@ anima_status anima_channels_admit(anima_avatar *avatar, const anima_motion *moti
 anima_status anima_channels_admit_playlist(anima_avatar *avatar, const anima_playlist *playlist,
                                            anima_error *err);
 
+/* As anima_channels_admit_playlist, for a playlist that is about to play. It also refuses one with
+ * too many curves. */
+anima_status anima_channels_admit_play(anima_avatar *avatar, const anima_playlist *playlist,
+                                       anima_error *err);
+
 /* Removes the channels that were added since there were `count`, for a command that then failed. */
 void anima_channels_roll_back(anima_avatar *avatar, uint32_t count);
 
@@ -58,13 +63,18 @@ void anima_trigger_serialize(anima_archive *archive, const anima_avatar *avatar,
  * may be allocated where the old keys were. */
 void anima_triggers_invalidate(anima_avatar *avatar);
 
-/* In the event phase, before anima_plays_report: follows each watch and prop through the tick. */
-void anima_channels_report(anima_avatar *avatar);
+/* In the event phase, before anima_plays_report: follows each watch and prop through the tick. With
+ * `skips` they jump to its end, without edges. */
+void anima_channels_report(anima_avatar *avatar, bool skips);
 
-/* Call these before a play seeks. The first refuses a seek that would cross too many edges, and the
- * second reports the edges. */
-anima_status anima_triggers_check_seek(const anima_avatar *avatar, const anima_play *play,
-                                       double time, anima_error *err);
+/* Adds the edges that anima_channels_report is about to pass. It searches a long stretch of a curve
+ * only while *keys_left allows, and otherwise takes each key for an edge's work. */
+void anima_channels_tally(anima_avatar *avatar, double *keys_left, anima_event_tally *tally);
+
+/* Call these before plays seek. The first refuses a seek that would cross too many edges, and the
+ * second reports the edges of one play. */
+anima_status anima_triggers_admit_seek(anima_avatar *avatar, anima_play_choice choice, double time,
+                                       anima_error *err);
 void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double time);
 
 /* props.c */
@@ -72,7 +82,8 @@ void anima_triggers_seek(anima_avatar *avatar, const anima_play *play, double ti
 /* Picks up or puts down the prop, with its joint as it stood at that moment. */
 void anima_prop_grip(anima_avatar *avatar, anima_prop *prop, bool held, anima_moment moment);
 
-/* After anima_channels_report: puts each prop where the frame shows it. */
-void anima_props_report(anima_avatar *avatar);
+/* After anima_channels_report: puts each prop where the frame shows it. With `skips`, props
+ * are picked up and put down by this frame alone. */
+void anima_props_report(anima_avatar *avatar, bool skips);
 
 #endif

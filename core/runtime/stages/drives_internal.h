@@ -18,9 +18,11 @@ void anima_drives_move_joints(const anima_avatar *avatar, bool pins, anima_trans
 /* Whether any drive holds a value for the slot. */
 bool anima_drives_hold(const anima_avatar *avatar, uint32_t slot);
 
-/* How much of a slot, or of one part of a joint, drives other than pins overwrite: from 0 to 1. */
+/* How much of a slot drives other than pins overwrite: from 0 to 1. */
 float anima_drives_share(const anima_avatar *avatar, uint32_t slot);
-float anima_drives_joint_share(const anima_avatar *avatar, uint32_t joint, anima_track_path path);
+
+/* The same for every slot of a row, and then for the three parts of each joint. */
+void anima_drives_shares(const anima_avatar *avatar, float *shares);
 
 /* Moves a place by each drive's offset and zoom. Returns whether any drive has them. */
 bool anima_drives_move_place(const anima_avatar *avatar, anima_place *place);

@@ -137,6 +137,29 @@ static bool overwrites(const anima_drive *drive)
     return !drive->settings.pin && drive->settings.blend == ANIMA_OVERWRITE;
 }
 
+static void add_share(float *share, const anima_drive *drive, anima_hold hold)
+{
+    *share = anima_mix(*share, 1, strength(drive, hold));
+}
+
+void anima_drives_shares(const anima_avatar *avatar, float *shares)
+{
+    const anima_model *model = avatar->model;
+    float *of_joints = shares + model->row_size;
+    memset(shares, 0, (model->row_size + 3 * (size_t)model->rig.joint_count) * sizeof *shares);
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        for (uint32_t k = 0; overwrites(drive) && k < drive->values.count; k++)
+            add_share(&shares[drive->values.items[k].slot], drive, drive->values.items[k].hold);
+        for (uint32_t k = 0; overwrites(drive) && k < drive->joints.count; k++) {
+            const anima_held_joint *held = &drive->joints.items[k];
+            for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
+                if (held->target.paths >> path & 1)
+                    add_share(&of_joints[3 * held->target.joint + path], drive, held->hold);
+        }
+    }
+}
+
 float anima_drives_share(const anima_avatar *avatar, uint32_t slot)
 {
     float share = 0;
@@ -144,21 +167,7 @@ float anima_drives_share(const anima_avatar *avatar, uint32_t slot)
         const anima_drive *drive = &avatar->drives.items[i];
         for (uint32_t k = 0; overwrites(drive) && k < drive->values.count; k++)
             if (drive->values.items[k].slot == slot)
-                share = anima_mix(share, 1, strength(drive, drive->values.items[k].hold));
-    }
-    return share;
-}
-
-float anima_drives_joint_share(const anima_avatar *avatar, uint32_t joint, anima_track_path path)
-{
-    float share = 0;
-    for (uint32_t i = 0; i < avatar->drives.count; i++) {
-        const anima_drive *drive = &avatar->drives.items[i];
-        for (uint32_t k = 0; overwrites(drive) && k < drive->joints.count; k++) {
-            const anima_held_joint *held = &drive->joints.items[k];
-            if (held->target.joint == joint && held->target.paths >> path & 1)
-                share = anima_mix(share, 1, strength(drive, held->hold));
-        }
+                add_share(&share, drive, drive->values.items[k].hold);
     }
     return share;
 }

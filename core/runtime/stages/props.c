@@ -80,12 +80,12 @@ static void grip_by_sample(const anima_avatar *avatar, anima_prop *prop)
     }
 }
 
-void anima_props_report(anima_avatar *avatar)
+void anima_props_report(anima_avatar *avatar, bool skips)
 {
     for (uint32_t i = 0; i < avatar->props.count; i++) {
         anima_prop *prop = &avatar->props.items[i];
         if (prop->channel != ANIMA_NO_SLOT &&
-            (prop->settings.sampled ||
+            (skips || prop->settings.sampled ||
              !anima_channel_owner_of(avatar, &avatar->channels.all.items[prop->channel]).play))
             grip_by_sample(avatar, prop);
         show(avatar, prop);

@@ -187,6 +187,7 @@ static anima_status on_speed(anima_call *call)
 {
     ANIMA_TRY(check_choice(call));
     double speed = anima_number(&call->args, "speed");
+    ANIMA_TRY(anima_play_check_speed(call->avatar, chosen(call, 0), speed, call->err));
     anima_out_integer(call->out, "count",
                       anima_play_set_speed(call->avatar, chosen(call, 0), speed));
     return ANIMA_OK;

@@ -18,20 +18,44 @@ static bool gather(const anima_entry *entry, entry_list *list)
     return listed || ANIMA_APPEND(list, entry);
 }
 
-static bool write_ids(anima_call *call, const entry_list *list)
+typedef ANIMA_LIST(const anima_motion *) motion_list;
+
+/* Adds a motion if it lacks any ids and is not yet listed. Returns false when memory runs out. */
+static bool note_motion(const anima_motion *motion, motion_list *list)
+{
+    bool wanted = motion->unbound_count > 0;
+    for (uint32_t i = 0; wanted && i < list->count; i++)
+        wanted = list->items[i] != motion;
+    return !wanted || ANIMA_APPEND(list, motion);
+}
+
+static bool write_ids_of(anima_call *call, const motion_list *list, size_t *distinct)
 {
     size_t total = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        total += list->items[i]->motion->unbound_count;
+        total += list->items[i]->unbound_count;
     const char **ids = ANIMA_NEW(call->arena, const char *, total);
     if (!ids)
         return false;
     for (uint32_t i = 0, at = 0; i < list->count; i++)
-        for (uint32_t k = 0; k < list->items[i]->motion->unbound_count; k++)
-            ids[at++] = list->items[i]->motion->unbound[k];
-    size_t distinct = anima_write_sorted(call->out, "unbound", ids, total);
-    anima_out_integer(call->out, "unbound_count", (int64_t)distinct);
+        for (uint32_t k = 0; k < list->items[i]->unbound_count; k++)
+            ids[at++] = list->items[i]->unbound[k];
+    *distinct = anima_write_sorted(call->out, "unbound", ids, total);
     return true;
+}
+
+static bool write_ids(anima_call *call, const entry_list *list)
+{
+    motion_list motions = {0};
+    size_t distinct;
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < list->count; i++)
+        fits = note_motion(list->items[i]->motion, &motions);
+    fits = fits && write_ids_of(call, &motions, &distinct);
+    if (fits)
+        anima_out_integer(call->out, "unbound_count", (int64_t)distinct);
+    free(motions.items);
+    return fits;
 }
 
 static bool has_tracks(const anima_clip *clip, anima_track_target target)
@@ -140,16 +164,24 @@ void anima_warn_of_unbound(anima_call *call, const anima_playlist *playlist)
     report(call, playlist->entries, playlist->count, false);
 }
 
-static void write_item(void *out, const char *text)
+static bool note_play(const anima_play *play, motion_list *list)
 {
-    anima_out_text(out, NULL, text);
+    bool fits = note_motion(play->motion, list);
+    for (uint32_t i = 0; fits && play->blend && i < play->blend->leaf_count; i++)
+        fits = note_motion(play->blend->leaves[i].motion, list);
+    return fits;
 }
 
+/* Sorting finds the ids that many motions share faster than anima_plays_unbound would. */
 static void inspect(anima_call *call)
 {
-    anima_out_array(call->out, "unbound");
-    anima_plays_unbound(call->avatar, write_item, call->out);
-    anima_out_end_array(call->out);
+    motion_list motions = {0};
+    size_t distinct;
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < call->avatar->plays.count; i++)
+        fits = note_play(&call->avatar->plays.items[i], &motions);
+    call->out->failed |= !fits || !write_ids_of(call, &motions, &distinct);
+    free(motions.items);
 }
 
 const anima_feature anima_unbound_feature = {.inspect = inspect};

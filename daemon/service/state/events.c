@@ -85,6 +85,10 @@ void anima_send_event(const anima_modules *modules, const anima_event *event)
     if (event->kind == ANIMA_AVATAR_ADOPTED && event->reason &&
         strcmp(event->reason, "restored") == 0)
         write_play_ids(modules, event->avatar, out);
+    if (event->kind == ANIMA_EVENTS_SKIPPED) {
+        anima_out_integer(out, "count", (int64_t)event->count);
+        anima_out_bool(out, "exact", !event->at_least);
+    }
     if (event->value)
         anima_out_text(out, "value", event->value);
     if (event->input)

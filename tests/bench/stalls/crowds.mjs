@@ -18,7 +18,8 @@ export const cases = {
       await client.call('motion.define', { avatar, name: 'dense', motion });
     },
     async act(client) {
-      await client.call('motion.play', { avatar: 'a0', motion: 'dense', loop: true, speed: 100 });
+      const params = { avatar: 'a0', motion: 'dense', loop: true, speed: 100 };
+      await client.unlessRefused(client.call('motion.play', params));
       await pause(2000);
     },
   },
