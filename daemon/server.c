@@ -4,11 +4,11 @@
 #include "daemon/adapters/inputs/inputs.h"
 #include "daemon/adapters/outputs/outputs.h"
 #include "daemon/adapters/vts/vts.h"
-#include "daemon/audio/decode_pool.h"
 #include "daemon/clock/ticker.h"
 #include "daemon/clock/watchdog.h"
 #include "daemon/cluster/cluster.h"
 #include "daemon/declared_avatars.h"
+#include "daemon/engine/background.h"
 #include "daemon/models/registry_restore.h"
 #include "daemon/models/reloader.h"
 #include "daemon/platform/activity.h"
@@ -44,7 +44,7 @@ typedef struct {
     anima_cluster *cluster; /* NULL for a lone daemon; else it stores the state */
     anima_recorder recorder;
     anima_reloader reloader;
-    anima_decode_pool decodes;
+    anima_background background;
     anima_unspawned_avatars unspawned;
     anima_ticker ticker;
     anima_watchdog watchdog;
@@ -113,10 +113,16 @@ static void after_reload(void *context)
     }
 }
 
-static bool start_decode(void *context, anima_decode *decode)
+static bool start_job(void *context, anima_job *job)
 {
     server *s = context;
-    return anima_decode_pool_start(&s->decodes, decode);
+    return anima_background_start_job(&s->background, job);
+}
+
+static void request_turn(void *context)
+{
+    server *s = context;
+    anima_background_request_turn(&s->background);
 }
 
 static void before_resuming(void *context)
@@ -125,7 +131,7 @@ static void before_resuming(void *context)
     anima_ticker_sync(&s->ticker);
 }
 
-static void after_resuming(void *context)
+static void after_job(void *context)
 {
     const server *s = context;
     anima_cluster_after_decode(s->cluster);
@@ -232,9 +238,12 @@ static anima_status start_engine(server *s, anima_error *err)
                        .on_event = on_event,
                        .reload = reload,
                        .add_to_status = add_to_status,
-                       .start_decode = start_decode};
-    s->decodes = (anima_decode_pool){&s->loop, before_resuming, after_resuming, s};
-    return anima_engine_start(&s->engine, s->config, new_epoch(), host, err);
+                       .start_job = start_job,
+                       .request_turn = request_turn};
+    ANIMA_TRY(anima_engine_start(&s->engine, s->config, new_epoch(), host, err));
+    s->background = (anima_background){&s->loop, s->engine.service, before_resuming, after_job, s};
+    anima_background_start(&s->background);
+    return ANIMA_OK;
 }
 
 /* The store opens before the models are loaded, since it remembers their names. */
@@ -382,7 +391,7 @@ static void stop(server *s)
 {
     s->interrupted = false; /* a second signal cuts the hand-over short */
     anima_cluster_leave(s->cluster);
-    anima_decode_pool_stop(&s->decodes);
+    anima_background_stop(&s->background);
     anima_reloader_stop(&s->reloader);
     anima_watchdog_stop(&s->watchdog);
     anima_ticker_stop(&s->ticker);

@@ -373,6 +373,14 @@ anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nestin
     return ANIMA_OK;
 }
 
+uint32_t anima_json_values(const cJSON *value)
+{
+    uint32_t count = 1;
+    for (const cJSON *member = value->child; member; member = member->next)
+        count += anima_json_values(member);
+    return count;
+}
+
 static uint64_t scramble(uint64_t bits)
 {
     return anima_random_bits(&(anima_random){bits});

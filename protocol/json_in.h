@@ -14,6 +14,9 @@
 anima_status anima_read_json(const char *bytes, size_t size, unsigned max_nesting,
                              anima_arena *arena, const cJSON **value, anima_error *err);
 
+/* The number of values in a tree, counting its root. */
+uint32_t anima_json_values(const cJSON *value);
+
 /* A hash that is the same for equal values, in whichever order their members come. */
 uint64_t anima_json_hash(const cJSON *value);
 

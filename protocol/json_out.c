@@ -224,14 +224,14 @@ void anima_out_floats(anima_out *out, const char *key, const float *values, size
 
 void anima_out_value(anima_out *out, const char *key, const cJSON *value)
 {
-    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
+    if (value && value->valuestring && !cJSON_IsString(value)) {
+        anima_out_json(out, key, value->valuestring);
+    } else if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
         bool keyed = cJSON_IsObject(value);
         (keyed ? anima_out_object : anima_out_array)(out, key);
         for (const cJSON *member = value->child; member; member = member->next)
             anima_out_value(out, member->string, member);
         (keyed ? anima_out_end_object : anima_out_end_array)(out);
-    } else if (cJSON_IsRaw(value) || (cJSON_IsNumber(value) && value->valuestring)) {
-        anima_out_json(out, key, value->valuestring);
     } else if (cJSON_IsNumber(value)) {
         anima_out_double(out, key, value->valuedouble);
     } else if (cJSON_IsBool(value)) {

@@ -44,7 +44,8 @@ void anima_out_float(anima_out *out, const char *key, float value);
 void anima_out_double(anima_out *out, const char *key, double value);
 void anima_out_floats(anima_out *out, const char *key, const float *values, size_t count);
 
-/* Writes a parsed value with every finite number exact. cJSON's own printer rounds to 15 digits. */
+/* Writes a parsed value with every finite number exact. cJSON's own printer rounds to 15 digits.
+ * A value that is no string may bring its own JSON text, in `valuestring`. */
 void anima_out_value(anima_out *out, const char *key, const cJSON *value);
 
 #endif

@@ -23,6 +23,7 @@ struct anima_world {
     const anima_names *model_aliases; /* the host's, or NULL */
     anima_avatar *first_avatar, *last_avatar;
     uint64_t last_avatar_id, last_play_id, last_stamp, revision;
+    size_t defined_bytes; /* the memory of all avatars' defined motions and blends */
     uint32_t unbound_count;
     uint64_t extra_curves; /* in use, of the limit of that name */
     double seek_work;      /* of the seeks since the last step, as in anima_event_tally */

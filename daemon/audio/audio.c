@@ -121,6 +121,7 @@ static bool starts_raw(const anima_audio_parser *r, const anima_audio_piece *pie
 static anima_status read_piece(anima_audio_parser *r, const anima_audio_piece *piece)
 {
     r->piece_start = r->offset + r->left;
+    r->most_samples = piece->most_samples ? piece->most_samples : ANIMA_MAX_AUDIO_SAMPLES;
     bool is_file = starts_file(r, piece), is_raw = starts_raw(r, piece);
     r->last = is_file || is_raw;
     if (r->last)

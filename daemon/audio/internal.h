@@ -85,6 +85,7 @@ typedef struct {
     bool counting;        /* this pass only counts the sound, and decodes none */
     double seconds;       /* of sound in this piece so far */
     uint64_t samples;
+    unsigned most_samples;           /* the limit on those */
     uint64_t junk_start, junk_bytes; /* the skipped bytes that no warning has reported yet */
     void *decoder;                   /* the codec's, or NULL */
     uint32_t window_packets;         /* valid while there is a decoder */

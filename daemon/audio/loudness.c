@@ -57,9 +57,9 @@ anima_status anima_count_frames(anima_audio_parser *r, uint64_t count)
     if (r->seconds > ANIMA_MAX_AUDIO_SECONDS)
         return anima_fail(r->err, ANIMA_LIMIT, "it is longer than the limit of %d seconds",
                           ANIMA_MAX_AUDIO_SECONDS);
-    if (r->samples > ANIMA_MAX_AUDIO_SAMPLES)
-        return anima_fail(r->err, ANIMA_LIMIT, "it has more than the limit of %d samples",
-                          ANIMA_MAX_AUDIO_SAMPLES);
+    if (r->samples > r->most_samples)
+        return anima_fail(r->err, ANIMA_LIMIT, "it has more than the limit of %u samples",
+                          r->most_samples);
     return ANIMA_OK;
 }
 

@@ -17,6 +17,10 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(request_rate, service.request_rate, 1000000, 1, 1e9,                                         \
       "Requests a second of one token, or of one connection that gives none.")                     \
     X(waiting, service.waiting, 20000, 1, 1e7, "Requests that wait for their answers.")            \
+    X(waiting_bytes, service.waiting_bytes, 268435456, 1024, 1 << 30,                              \
+      "Messages that wait to be parsed, baked or decoded, or for their turn.")                     \
+    X(tick_work, service.tick_work, 30000, 100, 1e9,                                               \
+      "The work of a batch's changes, or of all that is due at one tick.")                         \
     X(scheduled, service.scheduled, 100000, 1, 1e7, "Scheduled commands.")                         \
     X(scheduled_bytes, service.scheduled_bytes, 67108864, 1024, 1 << 30,                           \
       "The params of all scheduled commands.")                                                     \
@@ -28,6 +32,9 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(avatars, world.avatars, 250000, 1, 1e7, "Avatars.")                                          \
     X(plays, world.plays_per_layer, 128, 1, 4096, "Motions playing in one layer.")                 \
     X(definitions, world.definitions, 256, 1, 65536, "Defined clips and blends of one avatar.")    \
+    X(avatar_defined_bytes, service.avatar_defined_bytes, 134217728, 1024, 4e9,                    \
+      "The memory that those take, with their text.")                                              \
+    X(defined_bytes, service.defined_bytes, 1073741824, 1024, 4e9, "The same for all avatars.")    \
     X(drives, world.drives, 64, 1, 4096, "Sources that drive one avatar.")                         \
     X(copies, world.copies, 256, 1, 65536, "Saved copies of one avatar's values.")                 \
     X(expressions, world.toggles, 256, 1, 4096, "Added expressions of one avatar.")                \

@@ -55,11 +55,6 @@ void anima_service_relay(anima_pending *call, const char *reply, size_t size)
     anima_out_free(&outcome);
 }
 
-anima_decodes *anima_service_decodes(const anima_service *service)
-{
-    return service->modules.decodes;
-}
-
 anima_status anima_service_follow_record(anima_service *service, const anima_record *record,
                                          anima_error *err)
 {

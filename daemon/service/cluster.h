@@ -60,11 +60,19 @@ void anima_write_routed_refusal(const anima_error *err, anima_out *out);
 /* Ends a deferred call, given the whole reply to its routed request. */
 void anima_service_relay(anima_pending *call, const char *reply, size_t size);
 
-/* A routed request never waits for its audio in the service, since its avatar could move meanwhile.
- * Instead the router starts the decoding, waits while the connection is decoding, and releases the
- * ticket once the request has run or gone elsewhere. The ticket is 0 if there is no audio. */
-uint64_t anima_service_decode_routed(anima_service *service, const anima_caller *caller,
-                                     const char *request);
-anima_decodes *anima_service_decodes(const anima_service *service);
+/* A routed request never waits for its audio or its motions in the inbox, since its avatar could
+ * move meanwhile. Instead the router has it prepared, waits while anything of its connection is
+ * being prepared, and frees it once it has run or gone elsewhere. The service frees what is left
+ * when it stops. */
+typedef struct anima_routed_message anima_routed_message;
+
+/* Returns NULL if the request needs no preparing, or if memory runs out. */
+anima_routed_message *anima_service_prepare_routed(anima_service *service,
+                                                   const anima_caller *caller, const char *request);
+bool anima_service_is_preparing(const anima_service *service, uint64_t connection);
+
+/* Runs it in place of anima_service_receive. Returns false if it is NULL or not ready. */
+bool anima_routed_message_run(anima_routed_message *routed, const anima_caller *caller);
+void anima_routed_message_free(anima_routed_message *routed); /* NULL is allowed */
 
 #endif

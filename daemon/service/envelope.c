@@ -3,6 +3,7 @@
 #include "daemon/platform/activity.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
+#include "daemon/service/message.h"
 #include "daemon/service/state/stored_commands.h"
 
 #include <string.h>
@@ -86,7 +87,9 @@ static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char
                                   const cJSON *params, const anima_tick *at)
 {
     anima_rpc_request *request = call->request;
-    uint64_t command = anima_name_hash(call->method->name) ^ (params ? anima_json_hash(params) : 0);
+    uint64_t command = anima_name_hash(call->method->name);
+    if (params)
+        command ^= call->prepared ? anima_prepared_hash(call->prepared) : anima_json_hash(params);
     const anima_known_key *known = anima_keys_find(keys, name);
     if (known)
         return repeat_outcome(call, known, command);
@@ -136,6 +139,8 @@ static anima_status run_request(anima_service *service, anima_call *call,
                    call->connection);
     anima_activity_set_token(call->token ? call->token->id : "");
     ANIMA_TRY(read_params(call, envelope, &params));
+    if (call->prepared)
+        params = anima_prepared_params(call->prepared);
     ANIMA_TRY(anima_meter(call, caller));
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
@@ -151,15 +156,17 @@ static anima_status run_request(anima_service *service, anima_call *call,
                : anima_dispatch(call, params, at);
 }
 
-static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON *json,
-                    const anima_error *refusal)
+/* Returns the work that it took beyond what anima_call_work foresees. */
+static size_t respond(anima_service *service, anima_rpc_reply *reply,
+                      const anima_parsed_request *parsed, const anima_error *refusal)
 {
+    const cJSON *json = parsed->json;
     anima_out *out = &reply->text;
     const anima_out before = *out;
     const cJSON *id = anima_json_get(json, "id");
     anima_begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
     if (out->failed)
-        return;
+        return 0;
 
     anima_arena arena = {0};
     anima_error err;
@@ -168,6 +175,7 @@ static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON 
     anima_call call = anima_new_call(&service->modules, &arena, out, &err);
     call.connection = reply->caller.connection;
     call.request = &request;
+    call.prepared = parsed->prepared;
     anima_args envelope;
     anima_status status = read_envelope(&call, json, &envelope);
     if (status != ANIMA_OK)
@@ -186,67 +194,107 @@ static void respond(anima_service *service, anima_rpc_reply *reply, const cJSON 
     if (status != ANIMA_OK)
         anima_write_error(out, &err);
     anima_out_end_object(out);
+    size_t written = out->size - request.offset;
     if (!request.answered)
         anima_out_rewind(out, before.size, before.needs_comma);
+    return request.work + written / ANIMA_BYTES_PER_WORK;
 }
 
-static void respond_to_batch(anima_service *service, anima_rpc_reply *reply, const cJSON *batch,
-                             const anima_error *refusal)
+/* Batches -------------------------------------------------------------------------------------- */
+
+static size_t work_of(const anima_parsed_request *request)
 {
+    return anima_call_work(request->method, request->values);
+}
+
+static bool is_query(const anima_parsed_request *request)
+{
+    return request->method && request->method->immediate && !request->method->lasting;
+}
+
+static anima_error too_much_work(const char *what, uint32_t limit)
+{
+    anima_error err;
+    anima_error_set(&err, ANIMA_LIMIT, "%s pass the limit of %u units of work in one tick", what,
+                    limit);
+    return err;
+}
+
+/* Runs the requests that must land in one tick. If their changes are too much work, none runs. What
+ * cannot be foreseen is counted as it comes: the queries among them get the work that the changes
+ * leave, and the changes themselves get the limit once more. Returns all the work. */
+static size_t run_changes(anima_message *message, anima_rpc_reply *reply)
+{
+    anima_service *service = message->service;
+    const anima_parsed_request *first = &message->requests[message->first_change];
+    const anima_parsed_request *end = &message->requests[message->end_of_changes];
+    uint32_t limit = service->env.limits.tick_work;
+    size_t foreseen = 0, queried = 0, unforeseen = 0;
+    for (const anima_parsed_request *request = first; request < end; request++)
+        foreseen += is_query(request) ? 0 : work_of(request);
+    if (foreseen > limit && end - first > 1) {
+        message->err = too_much_work("the batch's changes", limit);
+        return 0;
+    }
+    const anima_error no_queries = too_much_work("the queries between the batch's changes", limit);
+    const anima_error no_changes = too_much_work("the batch's changes so far", limit);
     const anima_cluster_interface *cluster = &service->cluster;
     if (cluster->on_batch)
-        cluster->on_batch(cluster->context, batch);
-    anima_out_array(&reply->text, NULL);
-    for (const cJSON *request = batch->child; request; request = request->next)
-        respond(service, reply, request, refusal);
+        cluster->on_batch(cluster->context, message->json);
+    for (const anima_parsed_request *request = first; request < end; request++) {
+        if (is_query(request))
+            queried += work_of(request) + respond(service, reply, request,
+                                                  foreseen + queried > limit ? &no_queries : NULL);
+        else
+            unforeseen += respond(service, reply, request, unforeseen > limit ? &no_changes : NULL);
+    }
     if (cluster->on_batch)
         cluster->on_batch(cluster->context, NULL);
+    message->next = message->end_of_changes;
+    return foreseen + queried + unforeseen;
+}
+
+static anima_progress run_batch(anima_message *message, anima_rpc_reply *reply,
+                                const anima_error *refusal, size_t *work, size_t most)
+{
+    if (reply->text.size == 0)
+        anima_out_array(&reply->text, NULL);
+    while (message->next < message->count) {
+        if (*work >= most)
+            return ANIMA_MESSAGE_PAUSED;
+        if (message->err.code != ANIMA_OK && !refusal)
+            refusal = &message->err;
+        if (!refusal && message->end_of_changes > 0 && message->next == message->first_change) {
+            *work += run_changes(message, reply);
+            continue;
+        }
+        const anima_parsed_request *request = &message->requests[message->next++];
+        *work += work_of(request) + respond(message->service, reply, request, refusal);
+    }
     if (reply->text.needs_comma || reply->text.failed)
         anima_out_end_array(&reply->text);
     else
         anima_out_clear(&reply->text); /* all were notifications */
+    return ANIMA_MESSAGE_DONE;
 }
 
-static anima_status read_message(const anima_service_limits *limits, const char *bytes, size_t size,
-                                 anima_arena *arena, const cJSON **message, anima_error *err)
+anima_progress anima_message_run(anima_message *message, anima_rpc_reply *reply,
+                                 const anima_error *refusal, size_t *work, size_t most)
 {
-    if (size > limits->message_bytes)
-        return anima_fail(err, ANIMA_LIMIT, "the message is larger than the limit of %u bytes",
-                          limits->message_bytes);
-    ANIMA_TRY(anima_read_json(bytes, size, limits->nesting, arena, message, err));
-    if (!cJSON_IsArray(*message))
-        return ANIMA_OK;
-    if (!(*message)->child)
-        return anima_fail(err, ANIMA_BAD_REQUEST, "the batch is empty");
-    if ((uint32_t)cJSON_GetArraySize(*message) > limits->batch)
-        return anima_fail(err, ANIMA_LIMIT, "the batch is longer than the limit of %u requests",
-                          limits->batch);
-    return ANIMA_OK;
-}
-
-const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, const char *bytes,
-                                size_t size, anima_arena *arena)
-{
-    anima_error err;
-    const cJSON *message;
-    anima_service_limits limits = service->env.limits;
-    if (reply->caller.admitted) /* it passed the limit where it arrived, and may have grown since */
-        limits.message_bytes = UINT32_MAX;
-    if (read_message(&limits, bytes, size, arena, &message, &err) == ANIMA_OK)
-        return message;
-    anima_count_request(service, true);
-    anima_begin_response(&reply->text, NULL);
-    anima_write_error(&reply->text, &err);
-    anima_out_end_object(&reply->text);
-    return NULL;
-}
-
-void anima_run_message(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
-                       const anima_error *refusal)
-{
-    anima_refill_suggestions(service);
-    if (cJSON_IsArray(message))
-        respond_to_batch(service, reply, message, refusal);
-    else
-        respond(service, reply, message, refusal);
+    anima_service *service = message->service;
+    if (message->count == 0) {
+        anima_count_request(service, true);
+        anima_begin_response(&reply->text, NULL);
+        anima_write_error(&reply->text, &message->err);
+        anima_out_end_object(&reply->text);
+        return ANIMA_MESSAGE_DONE;
+    }
+    if (message->next == 0)
+        anima_refill_suggestions(service);
+    if (cJSON_IsArray(message->json))
+        return run_batch(message, reply, refusal, work, most);
+    if (message->err.code != ANIMA_OK && !refusal)
+        refusal = &message->err;
+    *work += work_of(message->requests) + respond(service, reply, message->requests, refusal);
+    return ANIMA_MESSAGE_DONE;
 }

@@ -1,35 +1,60 @@
-/* The inbox is where messages enter the service. A message that brings audio waits here while that
- * is decoded, and so do the later messages of its connection, so that each connection's commands
- * apply in the order that they were sent. */
+/* The inbox is where messages enter the service. Most run at once. One that needs a job, or more
+ * than one turn, waits here, and so do the later messages of its connection, so that each
+ * connection's commands apply in the order that they were sent. Connections share the turns evenly.
+ */
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
+#include "daemon/service/message.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A waiting message is kept as text, so that its size is known, and is parsed again in its turn. */
+enum {
+    LONGEST_PULL = 4096,
+    /* A connection that has this much behind its first message is asked to send no more. */
+    BACKLOG = 256,
+    BACKLOG_BYTES = 256 << 10,
+    /* The most that a byte of text can take once parsed: itself, and half a node, as in "0,". */
+    PARSED_BYTES_PER_BYTE = 1 + sizeof(cJSON) / 2,
+};
+
 typedef struct held_message {
+    anima_message message;
+    struct message_queue *queue;
     STAILQ_ENTRY(held_message) link;
     anima_rpc_reply *reply;
     anima_tick arrival;
-    uint64_t ticket; /* for its audio, once decoding has started; else 0 */
-    size_t size;
-    char bytes[]; /* the message, followed by its caller's token */
+    size_t parsed_bytes; /* its share of the inbox's */
+    char token[];        /* its caller's */
 } held_message;
 
 typedef struct message_queue {
-    TAILQ_ENTRY(message_queue) link;
-    STAILQ_HEAD(, held_message) messages;
+    LIST_ENTRY(message_queue) in_bucket;
+    struct anima_queue_list *list; /* the one of the inbox's lists that it is in, or NULL */
+    TAILQ_ENTRY(message_queue) in_list;
+    STAILQ_HEAD(, held_message) messages; /* never empty */
+    uint32_t count;
+    size_t bytes;
     uint64_t connection;
     bool closed;
+    void (*on_room)(void *context); /* or NULL */
+    void *context;
 } message_queue;
+
+void anima_inbox_init(anima_inbox *inbox)
+{
+    TAILQ_INIT(&inbox->ready);
+    TAILQ_INIT(&inbox->short_of_memory);
+}
+
+/* Queues --------------------------------------------------------------------------------------- */
 
 static message_queue *queue_of(const anima_inbox *inbox, uint64_t connection)
 {
-    message_queue *queue = TAILQ_FIRST(&inbox->queues);
+    message_queue *queue = LIST_FIRST(ANIMA_BUCKET(inbox->queues, connection));
     while (queue && queue->connection != connection)
-        queue = TAILQ_NEXT(queue, link);
+        queue = LIST_NEXT(queue, in_bucket);
     return queue;
 }
 
@@ -40,63 +65,217 @@ static message_queue *add_queue(anima_inbox *inbox, uint64_t connection)
         return NULL;
     *queue = (message_queue){.connection = connection};
     STAILQ_INIT(&queue->messages);
-    TAILQ_INSERT_TAIL(&inbox->queues, queue, link);
+    LIST_INSERT_HEAD(ANIMA_BUCKET(inbox->queues, connection), queue, in_bucket);
     return queue;
 }
 
-static anima_status hold(anima_service *service, anima_rpc_reply *reply, const char *bytes,
-                         size_t size, uint64_t ticket, anima_error *err)
+/* Puts the queue at the end of a list, or with NULL in none. */
+static void move_queue(message_queue *queue, struct anima_queue_list *list)
+{
+    if (queue->list)
+        TAILQ_REMOVE(queue->list, queue, in_list);
+    if ((queue->list = list))
+        TAILQ_INSERT_TAIL(list, queue, in_list);
+}
+
+static void make_ready(anima_service *service, message_queue *queue)
+{
+    const anima_host *host = &service->env.host;
+    move_queue(queue, &service->inbox.ready);
+    if (host->request_turn)
+        host->request_turn(host->context);
+}
+
+static bool has_backlog(const message_queue *queue)
+{
+    return queue->count > BACKLOG ||
+           queue->bytes - STAILQ_FIRST(&queue->messages)->message.size >= BACKLOG_BYTES;
+}
+
+bool anima_service_await_room(anima_service *service, uint64_t connection,
+                              void (*on_room)(void *context), void *context)
+{
+    message_queue *queue = queue_of(&service->inbox, connection);
+    if (!queue || !has_backlog(queue))
+        return false;
+    queue->on_room = on_room;
+    queue->context = context;
+    return true;
+}
+
+/* Running -------------------------------------------------------------------------------------- */
+
+static void set_parsed_bytes(anima_service *service, held_message *held, size_t bytes)
 {
     anima_inbox *inbox = &service->inbox;
-    anima_caller *caller = &reply->caller;
-    const anima_service_limits *limits = &service->env.limits;
-    if (inbox->count >= limits->waiting || inbox->bytes > limits->scheduled_bytes)
-        return anima_fail(err, ANIMA_LIMIT,
-                          "the messages that wait for audio to be decoded are past the limit of %u "
-                          "messages or %u bytes",
-                          limits->waiting, limits->scheduled_bytes);
-    size_t token_size = caller->token ? strlen(caller->token) + 1 : 0;
-    held_message *held = malloc(sizeof *held + size + token_size);
-    message_queue *queue = queue_of(inbox, caller->connection);
-    if (!held || (!queue && !(queue = add_queue(inbox, caller->connection)))) {
-        free(held);
-        return anima_no_memory(err);
+    while (bytes < held->parsed_bytes && !TAILQ_EMPTY(&inbox->short_of_memory))
+        make_ready(service, TAILQ_FIRST(&inbox->short_of_memory));
+    inbox->parsed_bytes += bytes - held->parsed_bytes;
+    held->parsed_bytes = bytes;
+}
+
+/* Large messages are parsed only as far as their trees are sure to fit the limit together. */
+static bool reserve_tree(anima_service *service, held_message *held)
+{
+    size_t taken = service->inbox.parsed_bytes, most = held->message.size * PARSED_BYTES_PER_BYTE;
+    if (taken > 0 && taken + most > service->env.limits.waiting_bytes)
+        return false;
+    set_parsed_bytes(service, held, most);
+    return true;
+}
+
+static anima_progress advance(anima_service *service, held_message *held, size_t *work)
+{
+    anima_message *message = &held->message;
+    if (anima_message_parses_in_job(message) && !reserve_tree(service, held)) {
+        move_queue(held->queue, &service->inbox.short_of_memory);
+        return ANIMA_MESSAGE_WAITS;
     }
-    *held = (held_message){.reply = reply,
-                           .arrival = anima_world_tick(service->env.world),
-                           .ticket = ticket,
-                           .size = size};
-    memcpy(held->bytes, bytes, size);
-    if (caller->token)
-        caller->token = memcpy(held->bytes + size, caller->token, token_size);
-    STAILQ_INSERT_TAIL(&queue->messages, held, link);
-    inbox->count++;
-    inbox->bytes += size;
+    size_t most = service->env.host.request_turn ? ANIMA_TURN_WORK : SIZE_MAX;
+    anima_progress progress = anima_message_prepare(message, work, most);
+    if (progress != ANIMA_MESSAGE_DONE)
+        return progress;
+    if (held->parsed_bytes > 0)
+        set_parsed_bytes(service, held, message->arena.bytes);
+    held->reply->caller.waited = anima_world_tick(service->env.world) - held->arrival;
+    return anima_message_run(message, held->reply, NULL, work, most);
+}
+
+static void send_reply(held_message *held)
+{
+    anima_rpc_reply *reply = held->reply;
+    reply->caller.token = NULL;
+    anima_message_free(&held->message, held);
+    anima_reply_release(reply); /* last, because the answer may bring another message */
+}
+
+/* Ends a queue's first message. Returns false if that was the last, and the queue is freed. */
+static bool end_first(anima_service *service, message_queue *queue)
+{
+    held_message *held = STAILQ_FIRST(&queue->messages);
+    STAILQ_REMOVE_HEAD(&queue->messages, link);
+    queue->count--;
+    queue->bytes -= held->message.size;
+    service->inbox.count--;
+    service->inbox.bytes -= held->message.size;
+    set_parsed_bytes(service, held, 0);
+    bool has_more = queue->count > 0;
+    if (queue->on_room && !(has_more && has_backlog(queue))) {
+        queue->on_room(queue->context);
+        queue->on_room = NULL;
+    }
+    if (!has_more) {
+        LIST_REMOVE(queue, in_bucket);
+        if (queue->closed)
+            anima_service_disconnect(service, queue->connection);
+        free(queue);
+    }
+    send_reply(held);
+    return has_more;
+}
+
+/* Runs a queue's messages until one has to wait, or the turn is used up. */
+static void serve(anima_service *service, message_queue *queue, size_t *work)
+{
+    anima_progress progress;
+    move_queue(queue, NULL);
+    do
+        progress = advance(service, STAILQ_FIRST(&queue->messages), work);
+    while (progress == ANIMA_MESSAGE_DONE && end_first(service, queue));
+    if (progress == ANIMA_MESSAGE_PAUSED)
+        make_ready(service, queue);
+}
+
+void anima_service_take_turn(anima_service *service)
+{
+    const anima_host *host = &service->env.host;
+    anima_run_due_commands(&service->modules);
+    for (size_t work = 0; !TAILQ_EMPTY(&service->inbox.ready); work++) {
+        if (work >= ANIMA_TURN_WORK && host->request_turn) {
+            host->request_turn(host->context);
+            return;
+        }
+        serve(service, TAILQ_FIRST(&service->inbox.ready), &work);
+    }
+}
+
+static void on_progress(anima_message *message)
+{
+    anima_service *service = message->service;
+    make_ready(service, ANIMA_CONTAINER(message, held_message, message)->queue);
+    if (!service->env.host.request_turn && !service->inbox.stopping)
+        anima_service_take_turn(service);
+}
+
+/* Receiving ------------------------------------------------------------------------------------ */
+
+/* A `stream.next` never waits: it changes nothing, and a renderer must not freeze because its
+ * connection also speaks. Nor does a short message that cannot be read. */
+static bool may_pass(anima_message *message)
+{
+    if (message->size > LONGEST_PULL)
+        return false;
+    anima_message_parse(message);
+    return message->count == 0 ||
+           strcmp(anima_json_text(message->json, "method", ""), "stream.next") == 0;
+}
+
+/* The second half of the room is kept for connections that hold little, so that the one who has
+ * filled the first half is the one who is refused. */
+static anima_status check_room(const anima_service *service, const message_queue *queue,
+                               size_t size, anima_error *err)
+{
+    const anima_service_limits *limits = &service->env.limits;
+    const anima_inbox *inbox = &service->inbox;
+    bool holds_little = (queue ? queue->bytes : 0) + size <= BACKLOG_BYTES;
+    size_t room = holds_little ? limits->waiting_bytes : limits->waiting_bytes / 2;
+    if (inbox->count >= limits->waiting || (inbox->count > 0 && inbox->bytes + size > room))
+        return anima_fail(err, ANIMA_LIMIT,
+                          "the messages that wait for audio to be decoded, or for other work, are "
+                          "past the limit of %u messages or %zu bytes",
+                          limits->waiting, room);
     return ANIMA_OK;
 }
 
-/* A `stream.next` never waits: it changes nothing, and a renderer must not freeze because its
- * connection also speaks. */
-static bool is_pull(const cJSON *message)
+/* Runs a message whole, here and now. A refused one is parsed only if that is quick; otherwise its
+ * ids stay unknown. */
+static void run_at_once(held_message *held, const anima_error *refusal)
 {
-    return strcmp(anima_json_text(message, "method", ""), "stream.next") == 0;
+    if (refusal && anima_message_parses_in_job(&held->message))
+        held->message.err = *refusal;
+    else
+        anima_message_parse(&held->message);
+    anima_message_run(&held->message, held->reply, refusal, &(size_t){0}, SIZE_MAX);
+    send_reply(held);
 }
 
-static void admit(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
-                  const char *bytes, size_t size)
+static void admit(anima_service *service, held_message *held)
 {
-    const anima_caller *caller = &reply->caller;
-    /* The host expects its own answers at once, and an admitted request has had its wait. */
-    bool may_wait = caller->connection != 0 && !caller->admitted;
-    bool waits = may_wait && queue_of(&service->inbox, caller->connection) && !is_pull(message);
-    uint64_t ticket = may_wait && !waits ? anima_decode_ahead(service, caller, message) : 0;
-    waits |= ticket && anima_decodes_are_busy(service->modules.decodes, caller->connection);
-    anima_error err;
-    if (waits && hold(service, reply, bytes, size, ticket, &err) == ANIMA_OK)
+    anima_inbox *inbox = &service->inbox;
+    anima_message *message = &held->message;
+    message_queue *queue = queue_of(inbox, message->caller->connection);
+    if (queue && may_pass(message)) {
+        run_at_once(held, NULL);
         return;
-    anima_run_message(service, reply, message, waits ? &err : NULL);
-    anima_decodes_release(service->modules.decodes, ticket);
-    anima_reply_release(reply);
+    }
+    anima_error err;
+    bool waits = queue || anima_message_parses_in_job(message);
+    anima_status status = waits ? check_room(service, queue, message->size, &err) : ANIMA_OK;
+    if (status == ANIMA_OK &&
+        ((waits && !anima_message_keep_text(message)) ||
+         (!queue && !(queue = add_queue(inbox, message->caller->connection)))))
+        status = anima_no_memory(&err);
+    if (status != ANIMA_OK) {
+        run_at_once(held, &err);
+        return;
+    }
+    held->queue = queue;
+    STAILQ_INSERT_TAIL(&queue->messages, held, link);
+    queue->bytes += message->size;
+    inbox->bytes += message->size;
+    inbox->count++;
+    if (queue->count++ == 0)
+        serve(service, queue, &(size_t){0});
 }
 
 void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
@@ -106,56 +285,47 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
     anima_rpc_reply *reply = anima_reply_open(service->modules.replies, caller);
     if (!reply)
         return;
-    anima_arena arena = {0};
-    const cJSON *message = anima_read_message(service, reply, bytes, size, &arena);
-    if (message)
-        admit(service, reply, message, bytes, size);
-    else
+    size_t token_size = caller->token ? strlen(caller->token) + 1 : 0;
+    held_message *held = malloc(sizeof *held + token_size);
+    if (!held) {
+        reply->text.failed = true;
         anima_reply_release(reply);
-    anima_arena_free(&arena);
-}
-
-/* Answers a queue's first message, unless that turns out to bring audio which is not ready. */
-static void take_turn(anima_service *service, message_queue *queue, const anima_error *refusal)
-{
-    held_message *held = STAILQ_FIRST(&queue->messages);
-    anima_rpc_reply *reply = held->reply;
-    anima_arena arena = {0};
-    const cJSON *message = anima_read_message(service, reply, held->bytes, held->size, &arena);
-    if (message && !refusal && !held->ticket) {
-        held->ticket = anima_decode_ahead(service, &reply->caller, message);
-        if (anima_decodes_are_busy(service->modules.decodes, queue->connection)) {
-            anima_arena_free(&arena);
-            return;
-        }
+        return;
     }
-    reply->caller.waited = anima_world_tick(service->env.world) - held->arrival;
-    if (message)
-        anima_run_message(service, reply, message, refusal);
-    anima_arena_free(&arena);
-    anima_decodes_release(service->modules.decodes, held->ticket);
-    STAILQ_REMOVE_HEAD(&queue->messages, link);
-    service->inbox.count--;
-    service->inbox.bytes -= held->size;
-    free(held);
-    anima_reply_release(reply); /* last, because the answer may bring another message */
+    held->reply = reply;
+    held->arrival = anima_world_tick(service->env.world);
+    held->parsed_bytes = 0;
+    if (caller->token)
+        reply->caller.token = memcpy(held->token, caller->token, token_size);
+    anima_message_init(&held->message, service, &reply->caller, on_progress, bytes, size);
+    /* The host expects its own answers at once, and an admitted request has had its wait. */
+    if (caller->connection == 0 || caller->admitted)
+        run_at_once(held, NULL);
+    else
+        admit(service, held);
 }
 
-void anima_inbox_drain(anima_service *service, const anima_error *refusal)
+/* Ending --------------------------------------------------------------------------------------- */
+
+static void refuse_queue(anima_service *service, message_queue *queue, const anima_error *refusal)
+{
+    move_queue(queue, NULL);
+    queue->closed = false;
+    do {
+        held_message *held = STAILQ_FIRST(&queue->messages);
+        anima_message_parse(&held->message);
+        anima_message_run(&held->message, held->reply, refusal, &(size_t){0}, SIZE_MAX);
+    } while (end_first(service, queue));
+}
+
+void anima_inbox_refuse_all(anima_service *service, const anima_error *refusal)
 {
     anima_inbox *inbox = &service->inbox;
-    for (message_queue *queue = TAILQ_FIRST(&inbox->queues), *next; queue; queue = next) {
-        while (!STAILQ_EMPTY(&queue->messages) &&
-               (refusal || !anima_decodes_are_busy(service->modules.decodes, queue->connection)))
-            take_turn(service, queue, refusal);
-        next = TAILQ_NEXT(queue, link);
-        if (!STAILQ_EMPTY(&queue->messages))
-            continue;
-        TAILQ_REMOVE(&inbox->queues, queue, link);
-        if (queue->closed && !refusal)
-            anima_service_disconnect(service, queue->connection);
-        free(queue);
-    }
+    inbox->stopping = true;
+    anima_jobs_cancel(&service->jobs);
+    for (size_t i = 0; i < ANIMA_COUNT(inbox->queues); i++)
+        while (!LIST_EMPTY(&inbox->queues[i]))
+            refuse_queue(service, LIST_FIRST(&inbox->queues[i]), refusal);
 }
 
 bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)
@@ -164,6 +334,7 @@ bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)
     if (!queue)
         return false;
     queue->closed = true;
+    queue->on_room = NULL;
     for (held_message *held = STAILQ_FIRST(&queue->messages); held; held = STAILQ_NEXT(held, link))
         held->reply->caller.rate_limiter = NULL; /* it is freed with the connection */
     return true;

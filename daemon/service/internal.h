@@ -3,6 +3,7 @@
 #ifndef ANIMA_DAEMON_SERVICE_INTERNAL_H
 #define ANIMA_DAEMON_SERVICE_INTERNAL_H
 
+#include "daemon/service/base/buckets.h"
 #include "daemon/service/cluster.h"
 #include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
@@ -14,9 +15,12 @@
 
 /* Only inbox.c uses the members. */
 typedef struct {
-    TAILQ_HEAD(, message_queue) queues; /* one for each connection that has to wait */
-    uint32_t count;                     /* of the messages in all the queues */
-    size_t bytes;
+    ANIMA_BUCKETS(queues, message_queue); /* one for each connection that has a message here */
+    /* The queues that can go on, and those whose first message waits for room to be parsed in. */
+    TAILQ_HEAD(anima_queue_list, message_queue) ready, short_of_memory;
+    uint32_t count; /* of the messages in all the queues */
+    size_t bytes, parsed_bytes;
+    bool stopping;
 } anima_inbox;
 
 struct anima_service {
@@ -37,10 +41,14 @@ struct anima_service {
     /* Handlers cannot reach these. */
     anima_capturer *capturer;
     anima_keys *keys;
+    anima_jobs jobs;
     anima_inbox inbox;
-    size_t suggestion_budget;        /* see anima_refill_suggestions */
+    size_t suggestion_budget;     /* see anima_refill_suggestions */
+    atomic_size_t prepared_bytes; /* of the motions that are baked and not yet defined */
+    ANIMA_BUCKETS(preparing, anima_routed_message);
+    LIST_HEAD(, anima_routed_message) prepared;
     anima_cluster_interface cluster; /* zeroed outside a cluster */
-    uint64_t newest_connection, newest_ticket;
+    uint64_t newest_connection;
 };
 
 /* The errors of one message, or of one tick's scheduled commands, share about a millisecond for
@@ -52,25 +60,16 @@ static inline void anima_refill_suggestions(anima_service *service)
 
 /* inbox.c -------------------------------------------------------------------------------------- */
 
-/* Runs the messages whose audio is ready, and those behind them. If `refusal` is not NULL, every
- * waiting message gets that error instead. */
-void anima_inbox_drain(anima_service *service, const anima_error *refusal);
+void anima_inbox_init(anima_inbox *inbox);
+
+/* Gives every waiting message this error. No job may be running. */
+void anima_inbox_refuse_all(anima_service *service, const anima_error *refusal);
 
 /* Returns false if the connection has no messages here. Otherwise those still run, and the inbox
  * calls anima_service_disconnect again after the last. */
 bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection);
 
 /* envelope.c ----------------------------------------------------------------------------------- */
-
-/* Parses a request or a batch into the arena. On failure, it writes the error to the reply and
- * returns NULL. */
-const cJSON *anima_read_message(anima_service *service, anima_rpc_reply *reply, const char *bytes,
-                                size_t size, anima_arena *arena);
-
-/* Runs each request and writes its response. If `refusal` is not NULL, no request runs, and each
- * gets that error. */
-void anima_run_message(anima_service *service, anima_rpc_reply *reply, const cJSON *message,
-                       const anima_error *refusal);
 
 void anima_count_request(anima_service *service, bool refused);
 
@@ -86,14 +85,13 @@ anima_status anima_meter(anima_call *call, const anima_caller *caller);
 
 /* prefetch.c ---------------------------------------------------------------------------------- */
 
-/* Starts decoding the audio in a request or a batch, if the caller is allowed to send it. Returns a
- * ticket for anima_decodes_release, or 0 if there is no audio. */
-uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
-                            const cJSON *message);
-
-/* Does the same for a scheduled command that has come from another node. */
+/* Starts decoding the audio of a scheduled command that has come from another node. */
 void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
                             anima_tick tick);
+
+/* routed.c ------------------------------------------------------------------------------------ */
+
+void anima_free_routed_messages(anima_service *service);
 
 /* saving.c ------------------------------------------------------------------------------------ */
 

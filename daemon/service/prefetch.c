@@ -1,77 +1,84 @@
-/* Finds the audio in requests that have yet to run, and has it decoded ahead of them. */
+/* Finds the audio and the motions in requests that have yet to run, and has them made ready. */
 #include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
-#include "daemon/service/speech/decodes.h"
+#include "daemon/service/message.h"
+#include "daemon/service/rpc/schedule.h"
 
 #include <limits.h>
 #include <string.h>
 
-static bool takes_audio(const char *method)
+static bool takes_audio(const anima_method *method)
 {
-    return strcmp(method, "speech.play") == 0 || strcmp(method, "speech.append") == 0;
+    return strcmp(method->name, "speech.play") == 0 || strcmp(method->name, "speech.append") == 0;
 }
 
 /* Audio for an avatar that may be on another node is left until the request has been routed. */
-static bool add_call(anima_service *service, anima_call *call, const char *method,
-                     const cJSON *params, bool admitted, uint64_t ticket)
+static void add_audio(const anima_service *service, const anima_call *call, bool admitted,
+                      anima_ticket *ticket)
 {
-    return anima_table_find(call->modules->table, method, &call->method, call->err) == ANIMA_OK &&
-           anima_check_call(call, params) == ANIMA_OK &&
-           (admitted || !service->cluster.route ||
-            anima_world_find(call->world, anima_call_avatar_name(call))) &&
-           anima_decodes_add(call, admitted, ticket);
+    if (admitted || !service->cluster.route ||
+        anima_world_find(call->world, anima_call_avatar_name(call)))
+        anima_decodes_add(call, admitted, ticket);
 }
 
-/* A request that fails a check is skipped here, and is told why when it runs. */
-static bool add_request(anima_service *service, const anima_caller *caller, const cJSON *json,
-                        uint64_t ticket)
+/* The model that a spawn or an import names, or "". */
+static const char *model_in(const cJSON *params)
 {
-    const char *method = anima_json_text(json, "method", "");
-    if (!takes_audio(method))
-        return false;
+    return anima_json_text(params, "model",
+                           anima_json_text(anima_json_get(params, "document"), "model", ""));
+}
+
+/* The model that a call's motions will most likely be bound to, or NULL. `created` may be NULL. */
+static const anima_model *expected_model(const anima_call *call, const anima_names *created)
+{
+    const char *name = anima_call_avatar_name(call);
+    const char *model = created ? anima_names_find(created, name) : NULL;
+    if (call->method->creates == ANIMA_CREATES_AVATAR)
+        model = model_in(call->args.json);
+    if (model)
+        return anima_world_find_model(call->world, model);
+    const anima_avatar *avatar = anima_world_find(call->world, name);
+    return avatar ? avatar->model : NULL;
+}
+
+static anima_prepared *begin_motions(anima_service *service, const anima_call *call,
+                                     const anima_names *created)
+{
+    return anima_prepared_new(call->args.json, expected_model(call, created),
+                              &service->prepared_bytes, call->limits->defined_bytes);
+}
+
+size_t anima_prefetch(anima_message *message, anima_parsed_request *request)
+{
+    anima_service *service = message->service;
+    const anima_caller *caller = message->caller;
+    const cJSON *json = request->json, *params = anima_json_get(json, "params");
+    /* If there is no memory for this, only a guess is the worse for it. */
+    if (request->method->creates == ANIMA_CREATES_AVATAR && message->count > 1)
+        anima_names_put(&message->created, anima_avatar_in(params), model_in(params));
+    bool has_motions =
+        anima_jobs_are_on(&service->jobs) && anima_brings_motions(request->method, params);
+    if (!has_motions && !takes_audio(request->method))
+        return 0;
+
     anima_arena arena = {0};
     anima_error err;
     anima_call call = anima_new_call(&service->modules, &arena, &(anima_out){.failed = true}, &err);
+    call.method = request->method;
     call.connection = caller->connection;
     double at = cJSON_GetNumberValue(anima_json_get(json, "at"));
     if (at > (double)call.tick && at <= ANIMA_MAX_INTEGER)
         call.tick = (anima_tick)at;
-    bool added =
+    bool allowed =
         anima_identify(service, &call, caller, anima_json_text(json, "token", NULL)) == ANIMA_OK &&
-        add_call(service, &call, method, anima_json_get(json, "params"), caller->admitted, ticket);
+        anima_check_call(&call, params) == ANIMA_OK;
+    if (allowed && has_motions)
+        request->prepared = begin_motions(service, &call, &message->created);
+    else if (allowed)
+        add_audio(service, &call, caller->admitted, &message->audio);
     anima_arena_free(&arena);
-    return added;
-}
-
-uint64_t anima_decode_ahead(anima_service *service, const anima_caller *caller,
-                            const cJSON *message)
-{
-    uint64_t ticket = service->newest_ticket + 1;
-    bool added = add_request(service, caller, message, ticket);
-    for (const cJSON *item = cJSON_IsArray(message) ? message->child : NULL; item;
-         item = item->next)
-        added |= add_request(service, caller, item, ticket);
-    if (!added)
-        return 0;
-    service->newest_ticket = ticket;
-    anima_decodes_start(service->modules.decodes);
-    return ticket;
-}
-
-uint64_t anima_service_decode_routed(anima_service *service, const anima_caller *caller,
-                                     const char *request)
-{
-    static const char head[] = "{\"method\":\"speech."; /* see anima_write_routed_request */
-    anima_arena arena = {0};
-    anima_error err;
-    const cJSON *json;
-    bool read =
-        strncmp(request, head, strlen(head)) == 0 &&
-        anima_read_json(request, strlen(request), UINT_MAX, &arena, &json, &err) == ANIMA_OK;
-    uint64_t ticket = read ? anima_decode_ahead(service, caller, json) : 0;
-    anima_arena_free(&arena);
-    return ticket;
+    return anima_call_work(request->method, 0);
 }
 
 void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
@@ -83,9 +90,10 @@ void anima_decode_scheduled(anima_service *service, const char *method, const ch
     const cJSON *json;
     bool is_ahead = tick > call.tick;
     call.tick = tick;
-    if (is_ahead && takes_audio(method) &&
+    if (is_ahead && anima_table_find(call.modules->table, method, &call.method, &err) == ANIMA_OK &&
+        takes_audio(call.method) &&
         anima_read_json(params, strlen(params), UINT_MAX, &arena, &json, &err) == ANIMA_OK &&
-        add_call(service, &call, method, json, false, 0))
-        anima_decodes_start(service->modules.decodes);
+        anima_check_call(&call, json) == ANIMA_OK)
+        add_audio(service, &call, false, NULL);
     anima_arena_free(&arena);
 }

@@ -22,13 +22,6 @@ static void on_event(void *context, const anima_event *event)
         service->cluster.on_presence(service->cluster.context, event->avatar->name);
 }
 
-static void on_decoded(void *context)
-{
-    anima_service *service = context;
-    anima_run_due_commands(&service->modules);
-    anima_inbox_drain(service, NULL);
-}
-
 static bool may_see(const void *grant, const char *avatar)
 {
     return anima_grant_sees(grant, avatar);
@@ -61,14 +54,15 @@ static bool make_modules(anima_service *service)
     service->journal = (anima_journal){env};
     service->utterances = (anima_utterances){m->tokens};
     service->metadata = (anima_metadata){env, m->journal};
-    TAILQ_INIT(&service->inbox.queues);
+    anima_jobs_init(&service->jobs, &env->host);
+    anima_inbox_init(&service->inbox);
     m->dormant = anima_dormant_set_new();
     service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
     m->schedule = anima_schedule_new(m->tokens);
     m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
     service->keys = anima_keys_new(&env->limits, m->tokens, anima_unstore_key, m->commits);
-    m->replies = anima_replies_new(env, service->keys);
-    m->decodes = anima_decodes_new(env, m->utterances, on_decoded, service);
+    m->replies = anima_replies_new(env, service->keys, &service->jobs);
+    m->decodes = anima_decodes_new(env, m->utterances, &service->jobs);
     service->capturer = anima_capturer_new(m->directory);
     if (!m->dormant || !m->schedule || !m->commits || !service->keys || !m->replies ||
         !m->decodes || !service->capturer)
@@ -151,9 +145,11 @@ void anima_service_free(anima_service *service)
     if (!service)
         return;
     const anima_error stopping = {ANIMA_UNAVAILABLE, "the service is stopping"};
-    anima_inbox_drain(service, &stopping);
+    anima_free_routed_messages(service);
+    anima_inbox_refuse_all(service, &stopping);
     anima_replies_fail_all(service->modules.replies, &stopping);
     anima_commit_queue_end(service->modules.commits, &stopping);
+    anima_jobs_cancel(&service->jobs);
     free_service(service);
 }
 

@@ -26,7 +26,7 @@ anima_status anima_service_new(const anima_service_config *config, anima_service
                                anima_error *err);
 
 /* First answers every request that still waits, with an error. Deferred calls that the host holds
- * are invalid afterwards. No decode may be running. */
+ * are invalid afterwards. No job may be running. */
 void anima_service_free(anima_service *service);
 
 anima_world *anima_service_world(const anima_service *service);
@@ -72,10 +72,19 @@ void anima_service_announce(anima_service *service, anima_event event);
 uint64_t anima_service_connect(anima_service *service);
 void anima_service_disconnect(anima_service *service, uint64_t connection);
 
-/* Takes one request or one batch. A message that brings audio runs once that is decoded, and the
- * connection's later messages wait behind it. */
+/* Takes one request or one batch. A message that needs a job or several turns (message.h) runs
+ * later, and the connection's later messages wait behind it. */
 void anima_service_receive(anima_service *service, const anima_caller *caller, const char *bytes,
                            size_t size);
+
+/* Returns true if so many of the connection's messages wait that it should send no more for now.
+ * `on_room` is then called once when it may, unless it has disconnected. That must not call the
+ * service. */
+bool anima_service_await_room(anima_service *service, uint64_t connection,
+                              void (*on_room)(void *context), void *context);
+
+/* Goes on with the messages that wait, for about two milliseconds. See the host's request_turn. */
+void anima_service_take_turn(anima_service *service);
 
 /* Runs the commands scheduled for this tick, steps the world, and answers what waited for that. */
 void anima_service_step(anima_service *service);

@@ -11,7 +11,7 @@
 #define PLAY "{'method':'speech.play','params':{'avatar':'a','more':true," RAW "}}"
 #define CANCEL "{'id':7,'method':'speech.cancel','params':{'avatar':'a'}}"
 
-static anima_decode *running;
+static anima_job *running;
 static unsigned reads, reads_in_decodes;
 
 static anima_status count_reads(const anima_audio_state *before, const anima_audio_piece *piece,
@@ -21,22 +21,22 @@ static anima_status count_reads(const anima_audio_state *before, const anima_aud
     return anima_read_audio(before, piece, decoded, err);
 }
 
-static bool start_decode(void *context, anima_decode *decode)
+static bool start_job(void *context, anima_job *job)
 {
     (void)context;
     assert_null(running);
-    running = decode;
+    running = job;
     return true;
 }
 
 static void finish_decodes(void)
 {
-    for (anima_decode *decode; (decode = running);) {
+    for (anima_job *job; (job = running);) {
         unsigned before = reads;
         running = NULL;
-        anima_decode_run(decode, NULL);
+        job->run(job, &(atomic_bool){false});
         reads_in_decodes += reads - before;
-        anima_decode_finish(decode);
+        anima_job_finish(job);
     }
 }
 
@@ -45,7 +45,7 @@ static int setup(void **state)
     rpc_setup(state);
     anima_host *host = &((rpc *)*state)->service->env.host;
     host->read_audio = count_reads;
-    host->start_decode = start_decode;
+    host->start_job = start_job;
     reads = reads_in_decodes = 0;
     return 0;
 }

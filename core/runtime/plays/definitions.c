@@ -14,26 +14,83 @@ anima_given_clip *anima_given_clip_new(void)
     return given;
 }
 
+static void unbind(anima_given_clip *given)
+{
+    if (given->bound)
+        anima_arena_free(&given->bound->arena);
+    free(given->bound);
+    given->bound = NULL;
+}
+
 void anima_given_clip_release(anima_given_clip *given)
 {
     if (!given || --given->references > 0)
         return;
+    unbind(given);
     anima_arena_free(&given->arena);
     free(given);
 }
 
-static void free_version(anima_defined_motion *version)
+anima_status anima_given_clip_bind(anima_given_clip *given, const anima_model *model,
+                                   anima_error *err)
 {
+    if (given->bound && given->bound_to == model)
+        return ANIMA_OK;
+    unbind(given);
+    anima_defined_motion *version = given->bound = calloc(1, sizeof *version);
+    if (!version)
+        return anima_no_memory(err);
+    version->given = given;
+    given->bound_to = model;
+    uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
+    anima_status status = anima_motion_bind(model, &given->clip, &version->arena, &span_budget,
+                                            &version->motion, err);
+    if (status != ANIMA_OK)
+        unbind(given);
+    return status;
+}
+
+static size_t bytes_of(const anima_defined_motion *version)
+{
+    return version->given->arena.bytes + version->arena.bytes;
+}
+
+size_t anima_given_clip_bytes(const anima_given_clip *given)
+{
+    return given->bound ? bytes_of(given->bound) : given->arena.bytes;
+}
+
+size_t anima_avatar_defined_bytes(const anima_avatar *avatar)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < avatar->definitions.count; i++) {
+        const anima_definition *definition = avatar->definitions.items[i];
+        bytes += ANIMA_DEFINITION_BYTES;
+        for (const anima_defined_motion *v = definition->motion; v; v = v->older)
+            bytes += bytes_of(v);
+    }
+    return bytes;
+}
+
+size_t anima_world_defined_bytes(const anima_world *world)
+{
+    return world->defined_bytes;
+}
+
+static void free_version(anima_world *world, anima_defined_motion *version)
+{
+    world->defined_bytes -= bytes_of(version);
     anima_given_clip_release(version->given);
     anima_arena_free(&version->arena);
     free(version);
 }
 
-static void free_definition(anima_definition *definition)
+static void free_definition(anima_world *world, anima_definition *definition)
 {
+    world->defined_bytes -= ANIMA_DEFINITION_BYTES;
     for (anima_defined_motion *version = definition->motion, *older; version; version = older) {
         older = version->older;
-        free_version(version);
+        free_version(world, version);
     }
     free(definition->blend.points);
     free(definition->blend.leaves);
@@ -68,6 +125,7 @@ anima_status anima_definition_open(anima_avatar *avatar, const char *name,
     made->entry = (anima_entry){.name = copy, .fade_in = ANIMA_UNSET, .fade_out = ANIMA_UNSET};
     made->playlist = (anima_playlist){.name = copy, .entries = &made->entry, .count = 1};
     *definition = all->items[all->count++] = made;
+    avatar->world->defined_bytes += ANIMA_DEFINITION_BYTES;
     return ANIMA_OK;
 }
 
@@ -77,7 +135,7 @@ void anima_definition_drop(anima_avatar *avatar, anima_definition *definition)
     while (avatar->definitions.items[index] != definition)
         index++;
     ANIMA_REMOVE(&avatar->definitions, index);
-    free_definition(definition);
+    free_definition(avatar->world, definition);
 }
 
 static anima_status unknown_motion(const anima_avatar *avatar, const char *name, anima_error *err)
@@ -118,6 +176,15 @@ static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
     return false;
 }
 
+size_t anima_replaced_bytes(const anima_avatar *avatar, const char *name)
+{
+    const anima_definition *definition = anima_definition_find(avatar, name);
+    size_t bytes = definition ? ANIMA_DEFINITION_BYTES : 0;
+    for (const anima_defined_motion *v = definition ? definition->motion : NULL; v; v = v->older)
+        bytes += is_playing(avatar, &v->motion) ? 0 : bytes_of(v);
+    return bytes;
+}
+
 static void drop_unused_versions(anima_avatar *avatar, anima_definition *definition)
 {
     for (anima_defined_motion **link = &definition->motion->older; *link;) {
@@ -127,7 +194,7 @@ static void drop_unused_versions(anima_avatar *avatar, anima_definition *definit
         } else {
             *link = version->older;
             anima_triggers_invalidate(avatar);
-            free_version(version);
+            free_version(avatar->world, version);
         }
     }
 }
@@ -135,20 +202,16 @@ static void drop_unused_versions(anima_avatar *avatar, anima_definition *definit
 static anima_status add_version(anima_avatar *avatar, anima_definition *definition,
                                 anima_given_clip *given, anima_error *err)
 {
-    anima_defined_motion *version = calloc(1, sizeof *version);
-    if (!version)
-        return anima_no_memory(err);
-    version->given = given;
+    ANIMA_TRY(anima_given_clip_bind(given, avatar->model, err));
+    anima_defined_motion *version = given->bound;
+    given->bound = NULL;
     given->references++;
     if (!given->stamp)
         given->stamp = anima_new_stamp(avatar);
-    uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
-    anima_status status = anima_motion_bind(avatar->model, &given->clip, &version->arena,
-                                            &span_budget, &version->motion, err);
-    if (status == ANIMA_OK)
-        status = anima_channels_admit(avatar, &version->motion, err);
+    avatar->world->defined_bytes += bytes_of(version);
+    anima_status status = anima_channels_admit(avatar, &version->motion, err);
     if (status != ANIMA_OK) {
-        free_version(version);
+        free_version(avatar->world, version);
         return status;
     }
     version->older = definition->motion;
@@ -167,7 +230,7 @@ static anima_status check_newest_version(anima_avatar *avatar, anima_definition 
     anima_defined_motion *newest = definition->motion;
     definition->motion = newest->older;
     definition->entry.motion = newest->older ? &newest->older->motion : NULL;
-    free_version(newest);
+    free_version(avatar->world, newest);
     anima_channels_roll_back(avatar, channel_count);
     return err->code;
 }
@@ -366,6 +429,6 @@ void anima_definitions_serialize(anima_archive *archive, anima_avatar *avatar)
 void anima_definitions_release(anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->definitions.count; i++)
-        free_definition(avatar->definitions.items[i]);
+        free_definition(avatar->world, avatar->definitions.items[i]);
     free(avatar->definitions.items);
 }

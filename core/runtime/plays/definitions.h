@@ -34,12 +34,24 @@ typedef struct {
     const char *document; /* the text that it was read from, for the host to export; may be NULL */
     uint32_t references;
     uint64_t stamp; /* unique in the world that first defines a motion from it; 0 until then */
+    /* What anima_given_clip_bind has made, until a definition takes it; or NULL. */
+    struct anima_defined_motion *bound;
+    const anima_model *bound_to;
 } anima_given_clip;
 
 /* Returns an empty clip with one reference, or NULL when memory runs out. Fill it, pass it to
  * anima_define_motion, and release it. */
 anima_given_clip *anima_given_clip_new(void);
 void anima_given_clip_release(anima_given_clip *given);
+
+/* Binds the clip to a model ahead of anima_define_motion, unless it is bound to that already. Any
+ * thread may do this with a clip that is its own. The model must last until the clip is defined,
+ * bound again or freed. */
+anima_status anima_given_clip_bind(anima_given_clip *given, const anima_model *model,
+                                   anima_error *err);
+
+/* The memory that a clip takes, with its document and with what it is bound as. */
+size_t anima_given_clip_bytes(const anima_given_clip *given);
 
 typedef struct anima_defined_motion {
     anima_given_clip *given;
@@ -58,6 +70,19 @@ typedef struct {
 typedef ANIMA_LIST(anima_definition *) anima_definitions;
 
 anima_definition *anima_definition_find(const anima_avatar *avatar, const char *name); /* or NULL */
+
+/* What a definition counts as, besides its clips. It is the most that a blend takes. */
+enum {
+    ANIMA_DEFINITION_BYTES = sizeof(anima_definition) +
+                             ANIMA_MAX_BLEND_POINTS * sizeof(anima_blend_point) +
+                             ANIMA_MAX_BLEND_MOTIONS * sizeof(anima_blend_leaf)
+};
+
+/* The memory that definitions take: those of one avatar, those of all, and the part of an avatar's
+ * that defining `name` again is sure to free. */
+size_t anima_avatar_defined_bytes(const anima_avatar *avatar);
+size_t anima_world_defined_bytes(const anima_world *world);
+size_t anima_replaced_bytes(const anima_avatar *avatar, const char *name);
 
 /* Finds what `name` means: one of the avatar's definitions, or else a motion of its model. If
  * `from` names another model, it is that model's motion, bound to this model by name. Fails with

@@ -45,8 +45,8 @@ typedef struct anima_routed_request {
     uint64_t queued, deadline;
     anima_batch_barrier *batch;
 
-    anima_tick arrival;    /* the coming tick when the request was queued */
-    uint64_t audio_ticket; /* set once this node has started to decode the request's audio */
+    anima_tick arrival;             /* the coming tick when the request was queued */
+    anima_routed_message *prepared; /* set once this node has started on its audio or motions */
 
     anima_node_id sent_to;     /* the node whose answer is awaited, or 0 */
     anima_node_id placed_on;   /* the node whose `placing` counts this request's new avatar, or 0 */

@@ -125,10 +125,10 @@ static hop hop_for_owned(queue_pass *pass, anima_owned *owned)
         return wait_because(pass, "its node has fallen behind");
     }
     anima_routed_decode(pass->routed);
-    if (anima_decodes_are_busy(anima_service_decodes(router->service), pass->routed->connection)) {
+    if (anima_service_is_preparing(router->service, pass->routed->connection)) {
         router->waited_for_audio = anima_now(router->member);
         router->waits_for_tick = true; /* the audio's own request may time out, and wake nothing */
-        return wait_because(pass, "audio from its connection is still being decoded");
+        return wait_because(pass, "audio or motions from its connection are still being read");
     }
     return is(pass, ANIMA_ROUTED_CREATES) && !pass->ahead ? create_on_owned(pass, owned) : HERE;
 }

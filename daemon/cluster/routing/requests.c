@@ -149,7 +149,7 @@ static void free_request(anima_routed_request *routed)
         anima_router_wake(router, ANIMA_BATCH_QUEUE);
     anima_batch_release(routed->batch);
     if (!router->closing) /* else the service may have gone */
-        anima_decodes_release(anima_service_decodes(router->service), routed->audio_ticket);
+        anima_routed_message_free(routed->prepared);
     router->bytes -= routed->size;
     free(routed);
 }
@@ -191,8 +191,8 @@ void anima_routed_decode(anima_routed_request *routed)
 {
     anima_router *router = routed->router;
     anima_caller caller = caller_of(routed);
-    if (!routed->audio_ticket && anima_owned_find(router->ownership, routed->name))
-        routed->audio_ticket = anima_service_decode_routed(router->service, &caller, routed->text);
+    if (!routed->prepared && anima_owned_find(router->ownership, routed->name))
+        routed->prepared = anima_service_prepare_routed(router->service, &caller, routed->text);
 }
 
 /* The answer frees the request and its texts. That is safe, since the service is done with the
@@ -204,7 +204,8 @@ void anima_routed_run(anima_routed_request *routed)
     anima_caller caller = caller_of(routed);
     if (router->waited_for_audio >= routed->queued)
         caller.waited = anima_world_tick(anima_service_world(router->service)) - routed->arrival;
-    anima_service_receive(routed->router->service, &caller, routed->text, strlen(routed->text));
+    if (!anima_routed_message_run(routed->prepared, &caller))
+        anima_service_receive(routed->router->service, &caller, routed->text, strlen(routed->text));
 }
 
 void anima_routed_send_back(anima_routed_request *routed)

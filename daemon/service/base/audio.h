@@ -27,6 +27,7 @@ typedef struct {
     unsigned sample_rate, channels; /* of raw 16-bit PCM; else 0 */
     bool flush;                     /* turn leftover samples into a last, shorter level */
     bool last;                      /* no more bytes will come */
+    unsigned most_samples;          /* a limit below ANIMA_MAX_AUDIO_SAMPLES, or 0 */
     const atomic_bool *cancelled;   /* another thread may set it to end the work early; or NULL */
 } anima_audio_piece;
 

@@ -11,8 +11,8 @@
 /* A call whose answer comes later. See rpc/deferred.h. */
 typedef struct anima_pending anima_pending;
 
-/* A piece of audio that is decoded before its request runs. See speech/decodes.h. */
-typedef struct anima_decode anima_decode;
+/* Work for another thread. See rpc/jobs.h. */
+typedef struct anima_job anima_job;
 
 /* What only the host can do. Any of the functions may be NULL. */
 typedef struct {
@@ -32,9 +32,12 @@ typedef struct {
     void (*add_to_model_list)(void *context, anima_out *out);
     void (*add_to_status)(void *context, anima_out *out);
     anima_audio_reader *read_audio;
-    /* Arranges for anima_decode_run on another thread, and then anima_decode_finish on this one. If
-     * it cannot, it calls anima_decode_run itself and returns false. NULL has that effect too. */
-    bool (*start_decode)(void *context, anima_decode *decode);
+    /* Arranges for job->run on another thread, and then anima_job_finish on this one. It returns
+     * false once the host is stopping. With NULL, the service does all its work itself. */
+    bool (*start_job)(void *context, anima_job *job);
+    /* Arranges for a call of anima_service_take_turn, once the ticks that are due have run. With
+     * NULL, the service never pauses a message. */
+    void (*request_turn)(void *context);
 } anima_host;
 
 struct anima_pull;
@@ -70,8 +73,11 @@ typedef struct {
      * token are not checked again, and it neither waits in the inbox nor is forwarded further.
      * `token` is then only the token's id. */
     bool admitted;
-    /* How many ticks the message waited for audio. An `at` that passed meanwhile runs late. */
+    /* How many ticks the message waited in the inbox. An `at` that passed meanwhile runs late. */
     anima_tick waited;
+    /* Optional: called in place of `answer` for a reply that the service has built, so that a large
+     * one need not be copied. It may take the text's memory, and leave the text zeroed. */
+    void (*take_answer)(void *target, anima_out *text);
 } anima_caller;
 
 #endif

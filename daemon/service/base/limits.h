@@ -6,9 +6,13 @@
 
 typedef struct {
     uint32_t message_bytes, nesting, batch; /* one message's size, JSON depth and requests */
-    uint32_t reply_bytes; /* once a batch's reply is this long, its other requests are refused */
-    uint32_t name_bytes;  /* the longest new name, `key` or `id` */
-    uint32_t waiting;     /* requests whose answer is still to come */
+    uint32_t reply_bytes;   /* once a batch's reply is this long, its other requests are refused */
+    uint32_t name_bytes;    /* the longest new name, `key` or `id` */
+    uint32_t waiting;       /* requests whose answer is still to come */
+    uint32_t waiting_bytes; /* the text of the messages in the inbox, and likewise their trees */
+    uint32_t tick_work;     /* of one batch's changes, or of what is due at one tick (rpc/work.h) */
+    uint32_t avatar_defined_bytes,
+        defined_bytes;                   /* defined motions and blends, as they are baked */
     uint32_t scheduled, scheduled_bytes; /* commands that wait for their tick */
     uint32_t keys, key_bytes; /* past either, the oldest key and its reply are forgotten */
     uint32_t request_rate;    /* requests a second, for each token or tokenless connection */
@@ -23,6 +27,10 @@ typedef struct {
                             .reply_bytes = 64 << 20,                                               \
                             .name_bytes = 256,                                                     \
                             .waiting = 20000,                                                      \
+                            .waiting_bytes = 256 << 20,                                            \
+                            .tick_work = 30000,                                                    \
+                            .avatar_defined_bytes = 128 << 20,                                     \
+                            .defined_bytes = 1 << 30,                                              \
                             .scheduled = 100000,                                                   \
                             .scheduled_bytes = 64 << 20,                                           \
                             .keys = 100000,                                                        \

@@ -180,9 +180,10 @@ static anima_status load_saved(anima_call *call, const anima_saved_call *saved)
     call->method = saved->method;
     call->connection = saved->connection;
     call->play = saved->play;
-    const cJSON *params;
-    ANIMA_TRY(anima_read_json(saved->params, strlen(saved->params), UINT_MAX, call->arena, &params,
-                              call->err));
+    const cJSON *params = call->prepared ? anima_prepared_params(call->prepared) : NULL;
+    if (!params)
+        ANIMA_TRY(anima_read_json(saved->params, strlen(saved->params), UINT_MAX, call->arena,
+                                  &params, call->err));
     ANIMA_TRY(anima_check_call(call, params));
     if (!*saved->token)
         return ANIMA_OK;
@@ -193,6 +194,7 @@ static anima_status load_saved(anima_call *call, const anima_saved_call *saved)
 
 static anima_status run_scheduled(anima_call *call, const anima_scheduled *command)
 {
+    call->prepared = command->prepared;
     ANIMA_TRY(load_saved(call, &command->call));
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
@@ -223,8 +225,11 @@ void anima_run_due_commands(const anima_modules *modules)
 {
     const anima_scheduled *due;
     while ((due = anima_schedule_due(modules->schedule, anima_world_tick(modules->env->world)))) {
+        anima_prepared *prepared = anima_prepared_retain(due->prepared);
         anima_scheduled command = anima_schedule_take(modules->schedule, due);
+        command.prepared = prepared;
         run_unattended(modules, &command, false);
+        anima_prepared_release(prepared);
         if (command.stored)
             anima_unstore_scheduled(modules->commits, &command);
         free(command.call.params);

@@ -42,6 +42,7 @@ anima_status anima_check_item(const anima_importer *importer, const anima_item *
     replay->method = item->section->own_method;
     replay->avatar = call->avatar;
     replay->tick = call->tick;
+    replay->exempt = call->restores || call->adopts;
     if (!replay->method)
         ANIMA_TRY(anima_table_find(call->modules->table, item->section->method, &replay->method,
                                    call->err));

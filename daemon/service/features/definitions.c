@@ -4,6 +4,7 @@
 #include "core/model/unicode.h"
 #include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
+#include "daemon/service/rpc/prepared.h"
 
 #include <string.h>
 
@@ -17,35 +18,47 @@ static const anima_field define_fields[] = {
     {0},
 };
 
-static anima_status read_clip(anima_call *call, anima_arena *arena, anima_clip *clip)
+/* Refuses a definition of `bytes` in place of whatever has its name, if that takes more memory
+ * than the limits leave. */
+static anima_status check_room(const anima_call *call, const char *name, size_t bytes)
 {
-    const cJSON *document = anima_arg_at(&call->args, "motion")->json;
-    if (anima_import_motion(document, arena, clip, call->err) == ANIMA_OK)
+    const anima_service_limits *limits = call->limits;
+    size_t freed = anima_replaced_bytes(call->avatar, name);
+    if (call->exempt || bytes <= freed)
         return ANIMA_OK;
-    if (call->err->code == ANIMA_BAD_FILE)
-        call->err->code = ANIMA_BAD_VALUE;
-    return anima_error_within(call->err, "motion");
+    if (anima_avatar_defined_bytes(call->avatar) + bytes - freed > limits->avatar_defined_bytes)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "with %zu bytes more, the avatar's defined motions and blends would pass "
+                          "the limit of %u bytes",
+                          bytes - freed, limits->avatar_defined_bytes);
+    if (anima_world_defined_bytes(call->world) + bytes - freed > limits->defined_bytes)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "with %zu bytes more, the defined motions and blends of all avatars "
+                          "would pass the limit of %u bytes",
+                          bytes - freed, limits->defined_bytes);
+    return ANIMA_OK;
+}
+
+static anima_status read_clip(const anima_call *call, anima_given_clip **given)
+{
+    return anima_given_clip_of(call, anima_arg_at(&call->args, "motion")->json,
+                               anima_text(&call->args, "name"), given);
 }
 
 static anima_status check_clip(anima_call *call)
 {
-    anima_clip clip = {0};
-    return read_clip(call, call->arena, &clip);
+    anima_given_clip *given;
+    anima_status status = read_clip(call, &given);
+    anima_given_clip_release(given);
+    return status;
 }
 
 static anima_status define_clip(anima_call *call, anima_given_clip *given)
 {
     const char *name = anima_text(&call->args, "name");
-    ANIMA_TRY(read_clip(call, &given->arena, &given->clip));
-    anima_out text = {0};
-    anima_out_value(&text, NULL, anima_arg_at(&call->args, "motion")->json);
-    given->document = text.failed ? NULL : anima_arena_text(&given->arena, text.bytes);
-    anima_out_free(&text);
-    given->clip.name = anima_arena_text(&given->arena, name);
-    if (!given->document || !given->clip.name)
-        return anima_no_memory(call->err);
-
     const anima_motion *motion;
+    ANIMA_TRY(anima_given_clip_bind(given, call->avatar->model, call->err));
+    ANIMA_TRY(check_room(call, name, ANIMA_DEFINITION_BYTES + anima_given_clip_bytes(given)));
     ANIMA_TRY(anima_define_motion(call->avatar, name, given, &motion, call->err));
     anima_out_double(call->out, "duration", motion->duration);
     anima_report_unbound(call, &(anima_entry){.name = name, .motion = motion}, 1);
@@ -54,10 +67,10 @@ static anima_status define_clip(anima_call *call, anima_given_clip *given)
 
 static anima_status on_define(anima_call *call)
 {
-    anima_given_clip *given = anima_given_clip_new();
-    if (!given)
-        return anima_no_memory(call->err);
-    anima_status status = define_clip(call, given);
+    anima_given_clip *given;
+    anima_status status = read_clip(call, &given);
+    if (status == ANIMA_OK)
+        status = define_clip(call, given);
     anima_given_clip_release(given);
     return status;
 }
@@ -111,6 +124,7 @@ static anima_status on_blend_define(anima_call *call)
     }
     const char *name = anima_text(&call->args, "name");
     anima_entry defined = {.name = name};
+    ANIMA_TRY(check_room(call, name, ANIMA_DEFINITION_BYTES));
     ANIMA_TRY(anima_define_blend(call->avatar, name, points, given->count,
                                  anima_arg_at(&given->records[0], "position")->count, call->err));
     ANIMA_TRY(anima_blend_find(call->avatar, name, &defined.blend, call->err));

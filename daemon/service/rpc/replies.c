@@ -1,9 +1,13 @@
 #include "daemon/service/rpc/replies.h"
 
 #include "daemon/service/base/alloc.h"
+#include "daemon/service/base/buckets.h"
 
 #include <string.h>
 #include <sys/queue.h>
+
+/* Copying a reply of this many bytes may take a millisecond. */
+enum { LARGE_REPLY = 1 << 20 };
 
 typedef struct {
     size_t offset, length; /* the part of the reply's text that it covers */
@@ -15,8 +19,10 @@ typedef struct open_reply {
     anima_rpc_reply reply;
     anima_replies *replies;
     ANIMA_LIST(gap_contents) gaps;
-    uint32_t references; /* one for each open gap, and one while requests still run */
-    TAILQ_ENTRY(open_reply) link;
+    uint32_t references;  /* one for each open gap, and one while requests still run */
+    size_t outcome_bytes; /* of all the gaps' outcomes; 0 if each gap keeps its text */
+    anima_job splicing;
+    LIST_ENTRY(open_reply) link;
 } open_reply;
 
 struct anima_pending {
@@ -32,17 +38,17 @@ struct anima_pending {
 struct anima_replies {
     const anima_service_env *env;
     anima_keys *keys;
-    TAILQ_HEAD(, open_reply) open;
+    anima_jobs *jobs;
+    ANIMA_BUCKETS(open, open_reply);
     TAILQ_HEAD(pending_queue, anima_pending) for_host, for_step;
     uint32_t waiting; /* deferred calls, and the repeats that wait on them */
 };
 
-anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys)
+anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys, anima_jobs *jobs)
 {
-    anima_replies *replies = ANIMA_ALLOC(anima_replies, env, keys);
+    anima_replies *replies = ANIMA_ALLOC(anima_replies, env, keys, jobs);
     if (!replies)
         return NULL;
-    TAILQ_INIT(&replies->open);
     TAILQ_INIT(&replies->for_host);
     TAILQ_INIT(&replies->for_step);
     return replies;
@@ -132,12 +138,14 @@ anima_rpc_reply *anima_reply_open(anima_replies *replies, const anima_caller *ca
         anima_answer_caller(caller, &(anima_out){.failed = true});
         return NULL;
     }
-    TAILQ_INSERT_TAIL(&replies->open, open, link);
+    LIST_INSERT_HEAD(ANIMA_BUCKET(replies->open, caller->connection), open, link);
     return &open->reply;
 }
 
-static void splice_outcomes(open_reply *open)
+static void splice_outcomes(anima_job *job, const atomic_bool *cancelled)
 {
+    (void)cancelled;
+    open_reply *open = ANIMA_CONTAINER(job, open_reply, splicing);
     anima_out *text = &open->reply.text, whole = {.failed = text->failed};
     size_t copied = 0;
     for (uint32_t i = 0; i < open->gaps.count; i++) {
@@ -155,23 +163,42 @@ static void splice_outcomes(open_reply *open)
     *text = whole;
 }
 
+static void send_reply(anima_job *job)
+{
+    open_reply *open = ANIMA_CONTAINER(job, open_reply, splicing);
+    const anima_caller *caller = &open->reply.caller;
+    anima_out *text = &open->reply.text;
+    LIST_REMOVE(open, link);
+    if (caller->answer && caller->take_answer)
+        caller->take_answer(caller->target, text);
+    else
+        anima_answer_caller(caller, text);
+    anima_out_free(text);
+    free(open->gaps.items);
+    free(open);
+}
+
 void anima_reply_release(anima_rpc_reply *reply)
 {
     open_reply *open = (open_reply *)reply;
     if (--open->references > 0)
         return;
-    TAILQ_REMOVE(&open->replies->open, open, link);
-    if (open->gaps.count > 0)
-        splice_outcomes(open);
-    anima_answer_caller(&reply->caller, &reply->text);
-    anima_out_free(&reply->text);
-    free(open->gaps.items);
-    free(open);
+    size_t copied = open->outcome_bytes > 0 ? open->outcome_bytes + reply->text.size : 0;
+    if (copied >= LARGE_REPLY && anima_jobs_are_on(open->replies->jobs) &&
+        !reply->caller.admitted) {
+        open->splicing = (anima_job){splice_outcomes, send_reply};
+        anima_jobs_add(open->replies->jobs, &open->splicing, copied);
+        return;
+    }
+    if (copied > 0)
+        splice_outcomes(&open->splicing, NULL);
+    send_reply(&open->splicing);
 }
 
 void anima_replies_abandon(anima_replies *replies, uint64_t connection)
 {
-    for (open_reply *open = TAILQ_FIRST(&replies->open); open; open = TAILQ_NEXT(open, link)) {
+    for (open_reply *open = LIST_FIRST(ANIMA_BUCKET(replies->open, connection)); open;
+         open = LIST_NEXT(open, link)) {
         if (open->reply.caller.connection == connection) {
             anima_caller caller = open->reply.caller;
             open->reply.caller.answer = NULL;
@@ -198,6 +225,7 @@ void anima_gap_close(anima_gap gap, const anima_out *outcome)
     gap_contents *contents = &((open_reply *)gap.reply)->gaps.items[gap.index];
     contents->keeps_text = !outcome;
     contents->outcome = outcome && !outcome->failed ? strdup(outcome->bytes) : NULL;
+    ((open_reply *)gap.reply)->outcome_bytes += outcome ? outcome->size + 1 : 0;
     anima_reply_release(gap.reply);
 }
 

@@ -6,6 +6,7 @@
 #define ANIMA_DAEMON_SERVICE_RPC_REPLIES_H
 
 #include "daemon/service/rpc/deferred.h"
+#include "daemon/service/rpc/jobs.h"
 #include "daemon/service/rpc/keys.h"
 #include "daemon/service/rpc/saved_call.h"
 #include "daemon/streams/sender/sender.h"
@@ -29,6 +30,7 @@ typedef struct anima_rpc_request {
     anima_known_key *key; /* its open key, or NULL */
     const cJSON *id;      /* or NULL */
     bool batched;
+    size_t work; /* a handler adds any that its params and its result do not show (rpc/work.h) */
 } anima_rpc_request;
 
 /* A reference to a gap. It keeps the reply from being sent until anima_gap_close is called. */
@@ -41,7 +43,7 @@ typedef struct anima_replies anima_replies;
 
 /* A deferred call's outcome is remembered in `keys`. Returns NULL when memory runs out. Release the
  * result with free(), once every reply has been sent. */
-anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys);
+anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys, anima_jobs *jobs);
 
 /* Fails every deferred call with this error. */
 void anima_replies_fail_all(anima_replies *replies, const anima_error *err);

@@ -1,8 +1,12 @@
 #include "daemon/service/rpc/schedule.h"
 
 #include "daemon/service/base/alloc.h"
+#include "daemon/service/base/buckets.h"
 #include "daemon/service/rpc/heap.h"
+#include "daemon/service/rpc/work.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/queue.h>
 
@@ -14,18 +18,34 @@ typedef struct {
     char avatar[];
 } avatar_commands;
 
+/* A number as the key of a table of names. */
+typedef struct {
+    char text[sizeof "ffffffffffffffff"];
+} number_name;
+
+/* The work of the commands that are due at one tick. It is freed with the last of them. */
+typedef struct {
+    size_t work;
+    char tick[];
+} tick_load;
+
 typedef struct schedule_entry {
     anima_heap_node node;
     anima_scheduled command;
     anima_charge count_charge, bytes_charge;
     avatar_commands *group;
     TAILQ_ENTRY(schedule_entry) link;
+    LIST_ENTRY(schedule_entry) in_bucket; /* unless it is orphaned */
+    tick_load *load;
+    size_t bytes, work;
+    number_name play; /* empty if it has reserved none */
 } schedule_entry;
 
 struct anima_schedule {
     const anima_tokens *tokens;
     anima_heap heap; /* soonest first */
-    anima_names by_avatar;
+    anima_names by_avatar, by_play, by_tick;
+    ANIMA_BUCKETS(by_connection, schedule_entry);
     uint64_t next_order;
     uint32_t
         next_checked; /* the place in the heap at which the search for revoked tokens goes on */
@@ -35,6 +55,13 @@ struct anima_schedule {
 static schedule_entry *entry_of(const anima_scheduled *command)
 {
     return ANIMA_CONTAINER(command, schedule_entry, command);
+}
+
+static number_name name_of(uint64_t number)
+{
+    number_name name;
+    snprintf(name.text, sizeof name.text, "%" PRIx64, number);
+    return name;
 }
 
 static bool is_sooner(const void *entry, const void *other)
@@ -57,6 +84,8 @@ void anima_schedule_free(anima_schedule *schedule)
         free(anima_schedule_take(schedule, &entry->command).call.params);
     free(schedule->heap.nodes.items);
     anima_names_free(&schedule->by_avatar);
+    anima_names_free(&schedule->by_play);
+    anima_names_free(&schedule->by_tick);
     free(schedule);
 }
 
@@ -99,16 +128,57 @@ static bool join_group(anima_schedule *schedule, schedule_entry *entry)
     return true;
 }
 
+static size_t work_of(const anima_scheduled *command, size_t bytes)
+{
+    const anima_prepared *prepared = command->prepared;
+    return prepared ? anima_call_work(command->call.method,
+                                      anima_json_values(anima_prepared_params(prepared)))
+                    : anima_call_work(command->call.method, 0) + bytes / ANIMA_BYTES_PER_WORK;
+}
+
+/* Enters a command under its tick and its play. Undo it with leave_tables, even after a failure. */
+static bool join_tables(anima_schedule *schedule, schedule_entry *entry)
+{
+    number_name tick = name_of((uint64_t)entry->command.tick);
+    entry->load = anima_names_find(&schedule->by_tick, tick.text);
+    if (!entry->load &&
+        !(entry->load = ANIMA_NEW_NAMED(&schedule->by_tick, tick_load, tick, tick.text)))
+        return false;
+    entry->load->work += entry->work;
+    if (entry->command.call.play == 0)
+        return true;
+    entry->play = name_of(entry->command.call.play);
+    return anima_names_put_first(&schedule->by_play, entry->play.text, entry);
+}
+
+static void leave_tables(anima_schedule *schedule, const schedule_entry *entry)
+{
+    if (*entry->play.text && anima_names_find(&schedule->by_play, entry->play.text) == entry)
+        anima_names_remove(&schedule->by_play, entry->play.text);
+    if (entry->load && (entry->load->work -= entry->work) == 0) {
+        anima_names_remove(&schedule->by_tick, entry->load->tick);
+        free(entry->load);
+    }
+}
+
 bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
 {
     command.order = schedule->next_order++;
-    schedule_entry *entry = ANIMA_ALLOC(schedule_entry, .command = command);
-    if (!entry || !anima_heap_reserve(&schedule->heap) || !join_group(schedule, entry)) {
+    size_t bytes = strlen(command.call.params);
+    schedule_entry *entry = ANIMA_ALLOC(schedule_entry, .command = command, .bytes = bytes,
+                                        .work = work_of(&command, bytes));
+    if (!entry || !anima_heap_reserve(&schedule->heap) || !join_tables(schedule, entry) ||
+        !join_group(schedule, entry)) {
+        if (entry)
+            leave_tables(schedule, entry);
         free(entry);
         free(command.call.params);
         return false;
     }
-    size_t bytes = strlen(command.call.params);
+    anima_prepared_retain(command.prepared);
+    if (!command.orphaned)
+        LIST_INSERT_HEAD(ANIMA_BUCKET(schedule->by_connection, command.call.connection), entry,
+                         in_bucket);
     anima_account *account = anima_tokens_account(schedule->tokens, command.call.token);
     anima_charge_set(&entry->count_charge, account, ANIMA_SHARED_SCHEDULED, 1);
     anima_charge_set(&entry->bytes_charge, account, ANIMA_SHARED_SCHEDULED_BYTES, bytes);
@@ -117,8 +187,10 @@ bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
     return true;
 }
 
-static anima_status check_room(const anima_schedule *schedule, const anima_call *call, size_t bytes)
+static anima_status check_room(const anima_schedule *schedule, const anima_call *call,
+                               const anima_scheduled *command)
 {
+    size_t bytes = strlen(command->call.params);
     const anima_service_limits *limits = call->limits;
     if (anima_schedule_count(schedule) >= limits->scheduled)
         return anima_fail(call->err, ANIMA_LIMIT, "the limit of %u scheduled commands is reached",
@@ -127,6 +199,13 @@ static anima_status check_room(const anima_schedule *schedule, const anima_call 
         return anima_fail(call->err, ANIMA_LIMIT,
                           "scheduled commands would pass the limit of %u bytes",
                           limits->scheduled_bytes);
+    const tick_load *load =
+        anima_names_find(&schedule->by_tick, name_of((uint64_t)call->tick).text);
+    if (load && load->work + work_of(command, bytes) > limits->tick_work)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "the commands for tick %" PRId64 " would pass the limit of %u units of "
+                          "work in one tick",
+                          call->tick, limits->tick_work);
     const anima_account *account = anima_account_of(call);
     ANIMA_TRY(
         anima_account_check(account, ANIMA_SHARED_SCHEDULED, 1, limits->scheduled, call->err));
@@ -136,9 +215,10 @@ static anima_status check_room(const anima_schedule *schedule, const anima_call 
 
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call)
 {
-    anima_scheduled command = {.tick = call->tick, .stored = call->lasts};
+    anima_scheduled command = {
+        .tick = call->tick, .stored = call->lasts, .prepared = call->prepared};
     ANIMA_TRY(anima_save_call(call, &command.call));
-    anima_status status = check_room(schedule, call, strlen(command.call.params));
+    anima_status status = check_room(schedule, call, &command);
     if (status != ANIMA_OK) {
         free(command.call.params);
         return status;
@@ -156,11 +236,8 @@ const anima_scheduled *anima_schedule_due(const anima_schedule *schedule, anima_
 
 const anima_scheduled *anima_schedule_find_play(const anima_schedule *schedule, uint64_t play)
 {
-    const schedule_entry *entry;
-    for (uint32_t i = 0; (entry = anima_heap_at(&schedule->heap, i)); i++)
-        if (entry->command.call.play == play)
-            return &entry->command;
-    return NULL;
+    const schedule_entry *entry = anima_names_find(&schedule->by_play, name_of(play).text);
+    return entry ? &entry->command : NULL;
 }
 
 const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar)
@@ -214,7 +291,12 @@ anima_scheduled anima_schedule_take(anima_schedule *schedule, const anima_schedu
         free(group);
     }
     anima_heap_remove(&schedule->heap, &entry->node);
-    schedule->bytes -= strlen(taken.call.params);
+    leave_tables(schedule, entry);
+    if (!taken.orphaned)
+        LIST_REMOVE(entry, in_bucket);
+    schedule->bytes -= entry->bytes;
+    anima_prepared_release(taken.prepared);
+    taken.prepared = NULL;
     anima_charge_release(&entry->count_charge);
     anima_charge_release(&entry->bytes_charge);
     free(entry);
@@ -251,8 +333,12 @@ void anima_schedule_expire_revoked(anima_schedule *schedule, const anima_service
 
 void anima_schedule_orphan(anima_schedule *schedule, uint64_t connection)
 {
-    schedule_entry *entry;
-    for (uint32_t i = 0; (entry = anima_heap_at(&schedule->heap, i)); i++)
-        if (entry->command.call.connection == connection)
-            entry->command.orphaned = true;
+    schedule_entry *next = LIST_FIRST(ANIMA_BUCKET(schedule->by_connection, connection));
+    for (schedule_entry *entry; (entry = next);) {
+        next = LIST_NEXT(entry, in_bucket);
+        if (entry->command.call.connection != connection)
+            continue;
+        entry->command.orphaned = true;
+        LIST_REMOVE(entry, in_bucket);
+    }
 }

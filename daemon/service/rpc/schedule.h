@@ -2,14 +2,16 @@
 #ifndef ANIMA_DAEMON_SERVICE_RPC_SCHEDULE_H
 #define ANIMA_DAEMON_SERVICE_RPC_SCHEDULE_H
 
+#include "daemon/service/rpc/prepared.h"
 #include "daemon/service/rpc/saved_call.h"
 
 typedef struct {
     anima_tick tick;
     uint64_t order; /* counts arrivals; it breaks ties, and names the command's stored record */
     anima_saved_call call;
-    bool stored;   /* the command has a record in the store */
-    bool orphaned; /* its connection has closed */
+    bool stored;              /* the command has a record in the store */
+    bool orphaned;            /* its connection has closed */
+    anima_prepared *prepared; /* its params, or NULL; the schedule holds this reference */
 } anima_scheduled;
 
 /* For one avatar, indexed by anima_creation: the first tick at which a scheduled command will
@@ -25,7 +27,8 @@ anima_schedule *anima_schedule_new(const anima_tokens *tokens);
 void anima_schedule_free(anima_schedule *schedule);
 uint32_t anima_schedule_count(const anima_schedule *schedule);
 
-/* Adds a checked call for call->tick, unless that would pass the limits or its token's share. */
+/* Adds a checked call for call->tick, unless that would pass the limits or its token's share.
+ * One of the limits is on the work that is due at that tick. */
 anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call);
 
 /* Adds a command whatever the limits, and gives it the next `order`. It takes ownership of the
@@ -46,7 +49,8 @@ const anima_scheduled *anima_schedule_find_play(const anima_schedule *schedule, 
 const anima_scheduled *anima_schedule_of(const anima_schedule *schedule, const char *avatar);
 const anima_scheduled *anima_scheduled_next(const anima_scheduled *command);
 
-/* Removes a command that a lookup gave, and returns a copy. The caller frees the copy's params. */
+/* Removes a command that a lookup gave, and returns a copy with no `prepared`. The caller frees the
+ * copy's params. */
 anima_scheduled anima_schedule_take(anima_schedule *schedule, const anima_scheduled *command);
 
 /* Drops all of an avatar's commands. */

@@ -29,6 +29,7 @@ typedef struct anima_method {
     bool takes_dormant; /* it accepts a dormant avatar, for which call->avatar is NULL */
     bool removes_avatar;
     anima_creation creates;
+    unsigned work; /* of a usual call (rpc/work.h), or 0 for ANIMA_USUAL_WORK */
     anima_handler *run;
     /* Optional: called when the command is scheduled, to refuse early what `run` would surely
      * refuse. If the command uses names that are yet to be created, call->avatar is NULL and no
@@ -90,17 +91,19 @@ struct anima_call {
     anima_token *token; /* NULL if none was needed or given */
 
     anima_args args;
-    anima_avatar *avatar; /* if the row has ANIMA_AVATAR_FIELD */
-    anima_arena *arena;   /* lasts for the call */
+    struct anima_prepared *prepared; /* what the arguments are part of (rpc/prepared.h), or NULL */
+    anima_avatar *avatar;            /* if the row has ANIMA_AVATAR_FIELD */
+    anima_arena *arena;              /* lasts for the call */
 
     /* The `tick` of the result. It is the tick of the first frame that shows the change, unless the
      * handler sets another. */
     anima_tick tick;
-    uint64_t play;         /* the id that `precheck` reserved, or 0 */
-    uint64_t started;      /* the id of the play that it started, or 0 */
-    bool lasts;            /* its reply waits for a commit */
-    bool restores;         /* it comes from the store, so it is not stored again */
-    bool adopts;           /* its avatar comes from another node, so it is not announced as new */
+    uint64_t play;    /* the id that `precheck` reserved, or 0 */
+    uint64_t started; /* the id of the play that it started, or 0 */
+    bool lasts;       /* its reply waits for a commit */
+    bool restores;    /* it comes from the store, so it is not stored again */
+    bool exempt;      /* it is an item of a stored avatar, which no limit on bytes may refuse */
+    bool adopts;      /* its avatar comes from another node, so it is not announced as new */
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
     struct anima_part_reader *parts; /* if it restores an avatar that is stored in parts */
     anima_out *out;                  /* positioned inside the open result */

@@ -66,6 +66,14 @@ bool anima_session_queue_resume(anima_session *session)
 
 /* On the world's thread ------------------------------------------------------------------------ */
 
+static void take_answer(void *target, anima_out *text)
+{
+    anima_queued_message *message = target;
+    message->answer = *text;
+    *text = (anima_out){0};
+    anima_session_post_answer(message, NULL, 0);
+}
+
 static void run_message(anima_session_queue *queue, anima_queued_message *message,
                         const char *bytes)
 {
@@ -80,6 +88,7 @@ static void run_message(anima_session_queue *queue, anima_queued_message *messag
     anima_caller caller = {.connection = session->number,
                            .always_answer = session->ops->always_answer,
                            .answer = anima_session_post_answer,
+                           .take_answer = take_answer,
                            .target = message,
                            .needs_token = session->needs_token,
                            .token = message->has_token ? message->token : NULL,
@@ -98,13 +107,31 @@ static void disconnect(const anima_session_queue *queue, anima_session *session)
     post_to(session, &session->on_disconnected);
 }
 
+/* The service has room again for the messages of a session that sat out its turns. */
+static void on_room(void *context)
+{
+    anima_session *session = context;
+    anima_session_queue *queue = queue_of(session);
+    uv_mutex_lock(&queue->lock);
+    session->has_turn = session->queued > 0 || session->closed;
+    if (session->has_turn)
+        STAILQ_INSERT_TAIL(&queue->sessions, session, in_turn);
+    bool posted = queue->posted;
+    queue->posted = true;
+    uv_mutex_unlock(&queue->lock);
+    if (!posted)
+        anima_mailbox_post(queue->world, &queue->turn);
+}
+
 static void end_turn(anima_session_queue *queue, anima_session *session, size_t size)
 {
+    bool sits_out = queue->service &&
+                    anima_service_await_room(queue->service, session->number, on_room, session);
     uv_mutex_lock(&queue->lock);
     session->queued--;
     session->queued_bytes -= size;
-    session->has_turn = session->queued > 0 || session->closed;
-    if (session->has_turn)
+    session->has_turn = session->queued > 0 || session->closed || sits_out;
+    if (session->has_turn && !sits_out)
         STAILQ_INSERT_TAIL(&queue->sessions, session, in_turn);
     bool resumes = session->full && !session->resuming && has_room(session);
     session->resuming |= resumes;
