@@ -13,13 +13,18 @@ static void flush(uv_timer_t *timer)
     anima_stalls_flush(timer->data);
 }
 
+static void end_span(anima_loop_watch *watch)
+{
+    anima_stalls_end_busy_span(&watch->stalls);
+    watch->count = watch->stalls.count;
+}
+
 static void end_turn(uv_prepare_t *handle)
 {
     anima_loop_watch *watch = handle->data;
     if (uv_hrtime() - watch->stalls.began < SHORTEST_SPAN_NS)
         return;
-    anima_stalls_end_busy_span(&watch->stalls);
-    watch->count = watch->stalls.count;
+    end_span(watch);
     if (watch->stalls.unlogged_count > 0)
         uv_timer_start(&watch->flush, flush, FLUSH_MS, 0);
 }
@@ -35,6 +40,7 @@ void anima_run_watched_loop(anima_loop_watch *watch, uv_loop_t *loop, const char
     uv_prepare_start(&watch->before_wait, end_turn);
     uv_unref((uv_handle_t *)&watch->before_wait);
     uv_run(loop, UV_RUN_DEFAULT);
+    end_span(watch);
     uv_close((uv_handle_t *)&watch->before_wait, NULL);
     uv_close((uv_handle_t *)&watch->flush, NULL);
     anima_stalls_stop(&watch->stalls);

@@ -1,9 +1,11 @@
-/* Finding stalls and their causes, on clocks that the tests move. */
-#include "daemon/clock/stalls.h"
+/* Finding stalls and their causes, mostly on clocks that the tests move. */
+#include "daemon/clock/loop_watch.h"
+#include "daemon/platform/scheduling.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -196,6 +198,31 @@ static void a_loop_that_waits_has_no_stall_until_it_is_busy(void **state)
     assert_string_equal(stalls.longest.cause, "a request for m");
 }
 
+static void stay_busy(uv_timer_t *timer)
+{
+    ANIMA_ACTIVITY("a long turn");
+    for (uint64_t began = anima_thread_cpu_time();
+         anima_thread_cpu_time() - began <= ANIMA_STALL_NS;)
+        ;
+    uv_close((uv_handle_t *)timer, NULL);
+}
+
+static void a_watched_loop_logs_its_long_turn(void **state)
+{
+    (void)state;
+    static anima_loop_watch watch;
+    uv_loop_t loop;
+    uv_timer_t busy;
+    assert_int_equal(uv_loop_init(&loop), 0);
+    uv_timer_init(&loop, &busy);
+    uv_timer_start(&busy, stay_busy, 1, 0);
+    anima_run_watched_loop(&watch, &loop, "busy for");
+    uv_run(&loop, UV_RUN_DEFAULT);
+    assert_int_equal(uv_loop_close(&loop), 0);
+    assert_int_equal(watch.count, 1);
+    assert_non_null(strstr(logged(), "a long turn\n"));
+}
+
 #define STALLS_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -209,6 +236,7 @@ int main(void)
         STALLS_TEST(a_thread_that_did_not_run_is_told_from_a_busy_one),
         STALLS_TEST(a_line_each_second_tells_of_the_longest_since_the_last),
         STALLS_TEST(a_loop_that_waits_has_no_stall_until_it_is_busy),
+        STALLS_TEST(a_watched_loop_logs_its_long_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,7 +76,8 @@ const anima_method anima_server_methods[] = {
      "last tick could skip), `scheduled`, `requests` and `refused`. Under `streams`: how many are "
      "`open`, their `avatars` and waiting `pulls`, and the `messages`, `bytes`, `encodings` (poses "
      "written, each for however many renderers) and `resets` so far. The daemon adds its own "
-     "figures. A token for only some avatars gets nothing after `avatars`.",
+     "figures, such as its [stalls](operations.md#stalls). A token for only some avatars gets "
+     "nothing after `avatars`.",
      NULL, ANIMA_QUERY, .run = on_status},
     {"server.ping", "Does nothing, cheaply: for a heartbeat, or to measure the round trip.", NULL,
      NULL, ANIMA_QUERY, .run = on_ping},
