@@ -7,6 +7,7 @@ import test from 'node:test';
 import { connect } from '../../clients/js/src/index.js';
 import { STILL } from './support/animation.mjs';
 import { until } from './support/daemon.mjs';
+import { tempFolder, writeFiles } from './support/files.mjs';
 import { clientOf, collect, spawnBusyPair, startWebDaemon } from './support/js-client.mjs';
 import { ROOT } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
@@ -20,8 +21,11 @@ const turn = (daemon, angle) =>
   daemon.call('param.set', { avatar: 'a', values: { ParamAngleX: angle } });
 const shows = (stream, angle) => until(() => stream.poses.get('a')?.params.ParamAngleX === angle);
 
-/** Stands between a client and the daemon. `alter` may change each binary message, or drop it. */
-async function startRelay(t, daemon, alter) {
+/**
+ * Stands between a client and the daemon. `alter` may change each binary message, or drop it, and
+ * `alterText` each other one.
+ */
+async function startRelay(t, daemon, alter = (data) => data, alterText = (text) => text) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   const requests = [];
   server.on('connection', (near) => {
@@ -33,7 +37,7 @@ async function startRelay(t, daemon, alter) {
       opened.then(() => far.send(`${data}`));
     });
     far.on('message', (data, binary) => {
-      const passed = binary ? alter(data) : data;
+      const passed = binary ? alter(data) : alterText(`${data}`);
       if (passed) near.send(passed, { binary });
     });
   });
@@ -109,7 +113,7 @@ test('a call that timed out while the daemon was away is not sent later', async 
 
 test('the token goes beside the method in every request', async (t) => {
   const daemon = await startWebDaemon(t);
-  const relay = await startRelay(t, daemon, (data) => data);
+  const relay = await startRelay(t, daemon);
   const anima = clientOf(t, relay.url, { token: 'sesame' });
   anima.stream('*').on('error', () => {});
   await anima.call('avatar.list').catch(() => {});
@@ -159,6 +163,74 @@ test('a poor network costs neither poses nor events', async (t) => {
   const first = plain(truth.events).indexOf(got[0]);
   assert.deepEqual(got, plain(truth.events).slice(first, first + got.length));
   assert.deepEqual(early, []);
+});
+
+const pullsOf = (relay) => relay.requests.filter(({ method }) => method === 'stream.next');
+
+test('one request grants credit for several messages', async (t) => {
+  const daemon = await startWebDaemon(t);
+  await spawn(daemon, 'a');
+  const relay = await startRelay(t, daemon);
+  const frames = collect(clientOf(t, relay.url).stream('a'), 'frame');
+  await until(() => frames.length >= 48);
+  const pulls = pullsOf(relay);
+  assert.ok(pulls.length <= frames.length / 4, `${pulls.length} pulls for ${frames.length} frames`);
+  assert.ok(pulls.at(-1).params.after > 0, 'a grant acknowledges what has come');
+});
+
+test('a daemon that offers no credit gets a pull for each message', async (t) => {
+  const daemon = await startWebDaemon(t);
+  await spawn(daemon, 'a');
+  const withoutCredit = (text) =>
+    JSON.stringify(JSON.parse(text), (key, value) => (key === 'credit' ? undefined : value));
+  const relay = await startRelay(t, daemon, undefined, withoutCredit);
+  const frames = collect(clientOf(t, relay.url).stream('a'), 'frame');
+  await until(() => frames.length >= 10);
+  assert.ok(pullsOf(relay).length >= frames.length);
+  assert.deepEqual(pullsOf(relay).filter(({ params }) => 'credit' in params), []);
+});
+
+test('a frozen client finds few stale poses, then the newest, and every event', async (t) => {
+  const daemon = await startWebDaemon(t);
+  await spawn(daemon, 'a');
+  const proxy = await startProxy(t, daemon.url);
+  const anima = clientOf(t, proxy.url, { silence: 3600 }); // so it measures the round trip once
+  const stream = anima.stream('a');
+  const [frames, events] = [collect(stream, 'frame'), collect(stream, 'event')];
+  await until(() => frames.length > 0);
+  const now = async () => (await daemon.call('server.ping')).tick;
+
+  proxy.hold();
+  const frozen = await now();
+  await until(async () => (await now()) > frozen + 70);
+  const { play, tick } = await daemon.call('motion.play', { avatar: 'a', motion: 'Wave' });
+  await until(async () => (await now()) > tick + 1);
+  proxy.release();
+  await until(() => events.some((event) => event.play === play));
+
+  // A quarter of a second to spare, at most as much for jitter, and the round trip.
+  const most = Math.ceil((0.25 + 0.25 + anima.roundTrip) * 60) + 1;
+  const stale = frames.filter((pose) => pose.tick > frozen && pose.tick < tick);
+  assert.ok(stale.length <= most, `${stale.length} stale poses`);
+  assert.ok(stream.poses.get('a').tick >= tick);
+});
+
+test("credit stays within the daemon's limit, and outlasts a lower one", async (t) => {
+  const limited = (pulls) => ({ 'a.conf': `[limits]\nstream_pulls = ${pulls}\n` });
+  const folder = tempFolder(limited(8));
+  const daemon = await startWebDaemon(t, { config: `${folder}/a.conf` });
+  await spawn(daemon, 'a');
+  const stream = clientOf(t, daemon.url).stream('a');
+  const [frames, errors] = [collect(stream, 'frame'), collect(stream, 'error')];
+  await until(() => frames.length >= 20);
+  assert.deepEqual(errors, []);
+
+  writeFiles(folder, limited(4));
+  daemon.signal('SIGHUP');
+  await until(() => errors.length > 0);
+  assert.equal(errors[0].code, 'limit');
+  const count = frames.length;
+  await until(() => frames.length >= count + 20 && !stream.error);
 });
 
 test('a change to a still avatar that is lost with the connection arrives after all', async (t) => {

@@ -40,7 +40,7 @@ export class Connection extends Emitter {
   #beatMs;
   /** @type {WebSocket | undefined} */
   #socket;
-  /** @type {Map<number, Answer>} */
+  /** @type {Map<number, {answer: Answer, replies: number}>} With the replies still to come. */
   #waiting = new Map();
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
@@ -66,15 +66,16 @@ export class Connection extends Emitter {
   }
 
   /**
-   * Sends one request, or a batch. Each answer is called once, with `disconnected` if the socket
-   * fails first. The state must be `open`.
+   * Sends one request, or a batch. Each answer is called for each reply. An error is its last, and
+   * is `disconnected` if the socket fails first. The state must be `open`.
    * @param {Request[]} requests
    * @param {Answer[]} answers
+   * @param {number} [replies] How many each request gets, unless one is an error.
    */
-  send(requests, answers) {
+  send(requests, answers, replies = 1) {
     const whole = requests.map((request, i) => {
       this.#lastId = (this.#lastId + 1) % ID_COUNT;
-      this.#waiting.set(this.#lastId, answers[i]);
+      this.#waiting.set(this.#lastId, { answer: answers[i], replies });
       return { jsonrpc: '2.0', id: this.#lastId, ...request, token: this.#token };
     });
     this.#socket?.send(JSON.stringify(whole.length === 1 ? whole[0] : whole));
@@ -159,11 +160,11 @@ export class Connection extends Emitter {
     }
     this.#socket = undefined;
     const changed = state !== this.state;
-    const answers = [...this.#waiting.values()];
+    const unanswered = [...this.#waiting.values()];
     this.state = state;
     this.#waiting.clear();
     const lost = new AnimaError('disconnected', `lost the connection to ${this.url}`);
-    for (const answer of answers) answer(lost);
+    for (const { answer } of unanswered) answer(lost);
     if (changed && state === this.state) this.emit('state', state);
   }
 
@@ -184,9 +185,9 @@ export class Connection extends Emitter {
     }
     for (const { id, error, result } of replies) {
       const refusal = error ? new AnimaError(error.data?.code ?? 'unknown', error.message) : null;
-      const answer = this.#waiting.get(id);
-      this.#waiting.delete(id);
-      if (answer) answer(refusal, result);
+      const waiting = this.#waiting.get(id);
+      if (waiting && (refusal || --waiting.replies === 0)) this.#waiting.delete(id);
+      if (waiting) waiting.answer(refusal, result);
       else if (refusal) this.emit('error', refusal);
     }
   }

@@ -1,4 +1,4 @@
-// Keeps a stream open on the daemon, with the wanted selection and enough pulls in flight.
+// Keeps a stream open on the daemon, with the wanted selection and enough messages asked for.
 import { Decoder } from './decoder.js';
 import { AnimaError, damaged } from './error.js';
 
@@ -22,13 +22,17 @@ import { AnimaError, damaged } from './error.js';
  * @property {number} tickRate
  * @property {Decoder} decoder
  * @property {Selection} selection The last that the daemon accepted.
- * @property {number} pulls In flight.
+ * @property {number | undefined} credit The most messages that may be outstanding, if one pull may
+ *   ask for several.
+ * @property {number} outstanding Messages that were asked for and have not come.
  * @property {boolean} chain Whether every message sent so far has arrived or will.
  */
 
 const RETRY_MS = 1000;
 const FEWEST_PULLS = 2;
 const MOST_PULLS = 60; // the daemon lets 64 wait
+/** Credit beyond the round trip. It saves requests, but a frozen page finds that much stale. */
+const SPARE_CREDIT_SECONDS = 0.25;
 
 export class Subscription {
   #connection;
@@ -82,10 +86,27 @@ export class Subscription {
   #proceed() {
     if (this.#closed || this.#pause || this.#connection.state !== 'open') return;
     const remote = this.#remote;
-    if (!remote) return this.#open();
+    if (remote) this.#fillWindow(remote);
+    else this.#open();
+  }
+
+  /**
+   * Keeps enough messages outstanding to cover the round trip. Credit adds some to spare, and is
+   * renewed in one request when half of those are used.
+   * @param {Remote} remote
+   */
+  #fillWindow(remote) {
     const rate = Math.min(this.selection.highestRate, remote.tickRate);
-    const needed = Math.ceil((this.#connection.roundTrip + this.#owner.jitter()) * rate) + 1;
-    while (remote.pulls < Math.min(Math.max(needed, FEWEST_PULLS), MOST_PULLS)) this.#pull(remote);
+    const most = remote.credit ?? MOST_PULLS;
+    const inTransit = Math.ceil((this.#connection.roundTrip + this.#owner.jitter()) * rate);
+    const needed = Math.min(Math.max(inTransit + 1, FEWEST_PULLS), most);
+    if (remote.credit === undefined) {
+      while (remote.outstanding < needed) this.#pull(remote);
+      return;
+    }
+    const spare = Math.min(Math.floor(SPARE_CREDIT_SECONDS * rate), most - needed);
+    const used = needed + spare - remote.outstanding;
+    if (used >= Math.max(spare / 2, 1)) this.#pull(remote, used);
   }
 
   #open() {
@@ -97,8 +118,9 @@ export class Subscription {
     this.#send('stream.open', { ...selection.params, wait, format: 'binary' }, (error, result) => {
       this.#opening = false;
       if (error) return selection === this.selection ? this.#fail(error) : this.#proceed();
-      const { stream: id, tick_rate: tickRate } = result;
-      this.#remote = { id, tickRate, decoder: new Decoder(), selection, pulls: 0, chain: true };
+      const { stream: id, tick_rate: tickRate, credit } = result;
+      const decoder = new Decoder();
+      this.#remote = { id, tickRate, decoder, selection, credit, outstanding: 0, chain: true };
       this.#everOpened = true;
       if (this.#closed) return this.#abandon();
       this.#sendSelection(this.#remote).catch(this.#owner.report);
@@ -128,17 +150,25 @@ export class Subscription {
     });
   }
 
-  /** @param {Remote} remote */
-  #pull(remote) {
-    const params = { stream: remote.id, after: remote.decoder.newest, chain: remote.chain };
-    remote.pulls++;
-    this.#send('stream.next', params, (error, bytes) => {
-      remote.pulls--;
+  /**
+   * @param {Remote} remote
+   * @param {number} [credit] How many messages to ask for. Without it, one.
+   */
+  #pull(remote, credit) {
+    const params = { stream: remote.id, after: remote.decoder.newest, chain: remote.chain, credit };
+    let left = credit ?? 1;
+    /** @type {Answer} */
+    const answer = (error, bytes) => {
+      const ended = error ? left : 1;
+      left -= ended;
+      remote.outstanding -= ended;
       if (remote !== this.#remote) return;
       if (error) this.#pullFailed(remote, error);
       else this.#apply(remote, bytes);
       this.#proceed();
-    });
+    };
+    remote.outstanding += left;
+    this.#connection.send([{ method: 'stream.next', params }], [answer], left);
   }
 
   /**
@@ -147,6 +177,8 @@ export class Subscription {
    */
   #pullFailed(remote, error) {
     remote.chain = false;
+    // The daemon's limit may have been lowered since it offered credit.
+    if (error.code === 'limit') remote.credit = undefined;
     if (error.code === 'unknown_stream' || error.code === 'bad_value') this.#startAfresh(error);
     else this.#fail(error);
   }

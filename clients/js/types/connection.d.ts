@@ -20,12 +20,13 @@ export class Connection extends Emitter<{
     roundTrip: number;
     get url(): string;
     /**
-     * Sends one request, or a batch. Each answer is called once, with `disconnected` if the socket
-     * fails first. The state must be `open`.
+     * Sends one request, or a batch. Each answer is called for each reply. An error is its last, and
+     * is `disconnected` if the socket fails first. The state must be `open`.
      * @param {Request[]} requests
      * @param {Answer[]} answers
+     * @param {number} [replies] How many each request gets, unless one is an error.
      */
-    send(requests: Request[], answers: Answer[]): void;
+    send(requests: Request[], answers: Answer[], replies?: number | undefined): void;
     close(): void;
     #private;
 }

@@ -36,9 +36,14 @@ export type Remote = {
      */
     selection: Selection;
     /**
-     * In flight.
+     * The most messages that may be outstanding, if one pull may
+     * ask for several.
      */
-    pulls: number;
+    credit: number | undefined;
+    /**
+     * Messages that were asked for and have not come.
+     */
+    outstanding: number;
     /**
      * Whether every message sent so far has arrived or will.
      */
