@@ -172,7 +172,7 @@ function difference(more, less, divisor) {
 /** The same while viewers on the relay watch the first `avatars`, with the `rate` that they get. */
 function usageWithViewers(cluster, renderers, avatars) {
   const { port } = new URL(cluster.node('relay').http);
-  const load = { mode: 'ws', port, renderers, avatars, each: EACH_WATCHES };
+  const load = { mode: 'credit', port, renderers, avatars, each: EACH_WATCHES };
   return withRenderers(load, async (figures) => ({
     ...(await usage(cluster)),
     rate: (await figures()).rate,

@@ -43,7 +43,10 @@ async function startRelay(t, daemon, alter = (data) => data, alterText = (text) 
   });
   await once(server, 'listening');
   t.after(() => server.close());
-  return { url: `ws://127.0.0.1:${server.address().port}`, requests };
+  /** Hangs up on the clients, and leaves the daemon's side open. */
+  const cutClientSide = () =>
+    server.clients.forEach((near) => near.removeAllListeners('close').terminate());
+  return { url: `ws://127.0.0.1:${server.address().port}`, requests, cutClientSide };
 }
 
 test('calls give results and refusals, and a batch lands in one tick', async (t) => {
@@ -245,6 +248,22 @@ test('a change to a still avatar that is lost with the connection arrives after 
   proxy.cut();
   proxy.release();
   await shows(stream, 12);
+});
+
+test('credit that is left on a dead connection takes no messages from the new one', async (t) => {
+  const daemon = await startWebDaemon(t);
+  await spawn(daemon, 'a', STILL);
+  const relay = await startRelay(t, daemon);
+  const stream = clientOf(t, relay.url).stream('a');
+  const errors = collect(stream, 'error');
+  await shows(stream, 0);
+  relay.cutClientSide();
+  await until(() => pullsOf(relay).some(({ params }) => !params.chain));
+  for (const angle of [1, 2, 3]) {
+    await turn(daemon, angle);
+    await shows(stream, angle);
+  }
+  assert.deepEqual(errors, []);
 });
 
 test('a connection that goes silent is replaced', async (t) => {
