@@ -10,58 +10,28 @@
 #ifdef __linux__
 
 #include "core/base/list.h"
-#include "core/base/names.h"
+#include "daemon/platform/nng_meter_internal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <netinet/in.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/queue.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
-enum {
-    MOST_DESCRIPTORS = 1 << 18, /* well above three listeners at the highest limits.connections */
-    MOST_HANDSHAKES = 4096,     /* past this, the oldest is ended */
-    /* NNG reads a message's length and its body separately. Reading this far ahead of it gets both
-     * of a short message with one system call. */
-    AHEAD_BYTES = 512,
-    KEY_BYTES = 2 * (32 + 4) + 1, /* two addresses with their ports, in hexadecimal */
-};
-
-struct anima_meter {
-    int descriptor, poller;
-    char key[KEY_BYTES];
-    TAILQ_ENTRY(anima_meter) by_age; /* while it is unclaimed */
-    atomic_uint references;          /* one while NNG has the socket, and one while it is claimed */
-
-    /* Only NNG's calls use these. */
-    bool drained; /* the last read left nothing in the socket */
-    size_t ahead_start, ahead_end;
-    char ahead[AHEAD_BYTES];
-
-    pthread_mutex_t lock; /* guards the members below */
-    anima_meter_reading reading;
-    anima_meter_setting setting;
-    struct epoll_event withheld; /* NNG's request for input while it is stopped, else no events */
-    void (*notify)(void *context);
-    void *context;
-};
+/* This is well above three listeners at the highest limits.connections. */
+enum { MOST_DESCRIPTORS = 1 << 18 };
 
 static anima_meter *_Atomic by_descriptor[MOST_DESCRIPTORS];
 
-/* The meters of connections that are still in their handshakes, by key. */
-static anima_names unclaimed;
-static TAILQ_HEAD(, anima_meter) unclaimed_by_age = TAILQ_HEAD_INITIALIZER(unclaimed_by_age);
-static pthread_mutex_t unclaimed_lock = PTHREAD_MUTEX_INITIALIZER;
+typedef struct {
+    bool is_metered, is_listener, tls;
+    int descriptor; /* of a connection */
+} new_socket;
 
-/* These tell epoll_ctl which of the sockets that this thread adds are metered. */
-static _Thread_local bool starting_listener;
-static _Thread_local int just_accepted = -1, just_listening = -1;
+/* The next socket that this thread adds to an epoll set, and the last listener that it added. */
+static _Thread_local new_socket next_socket;
+static _Thread_local int last_listener;
 
 static union {
     void *address;
@@ -82,47 +52,6 @@ static anima_meter *meter_of(int descriptor)
     return descriptor >= 0 && descriptor < MOST_DESCRIPTORS ? by_descriptor[descriptor] : NULL;
 }
 
-/* Keys ----------------------------------------------------------------------------------------- */
-
-/* NNG does not say which socket a pipe has, so the two are matched by the addresses of their ends.
- * The port is in network order. */
-static void append_end(char key[KEY_BYTES], const void *address, size_t size, uint16_t port)
-{
-    key += strlen(key);
-    for (size_t i = 0; i < size; i++, key += 2)
-        snprintf(key, sizeof "ff", "%02x", ((const uint8_t *)address)[i]);
-    snprintf(key, sizeof "ffff", "%04x", port);
-}
-
-static bool append_socket_end(char key[KEY_BYTES], int socket, bool remote)
-{
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } end = {0};
-    socklen_t size = sizeof end;
-    if ((remote ? getpeername(socket, &end.any, &size) : getsockname(socket, &end.any, &size)) != 0)
-        return false;
-    if (end.any.sa_family == AF_INET)
-        append_end(key, &end.v4.sin_addr, sizeof end.v4.sin_addr, end.v4.sin_port);
-    else
-        append_end(key, &end.v6.sin6_addr, sizeof end.v6.sin6_addr, end.v6.sin6_port);
-    return true;
-}
-
-static bool append_pipe_end(char key[KEY_BYTES], nng_pipe pipe, const char *option)
-{
-    nng_sockaddr end;
-    if (nng_pipe_get_addr(pipe, option, &end) != 0)
-        return false;
-    if (end.s_family == NNG_AF_INET)
-        append_end(key, &end.s_in.sa_addr, sizeof end.s_in.sa_addr, end.s_in.sa_port);
-    else
-        append_end(key, end.s_in6.sa_addr, sizeof end.s_in6.sa_addr, end.s_in6.sa_port);
-    return true;
-}
-
 /* A meter's life ------------------------------------------------------------------------------- */
 
 static void drop_reference(anima_meter *meter)
@@ -133,19 +62,11 @@ static void drop_reference(anima_meter *meter)
     free(meter);
 }
 
-static void unlist_while_locked(anima_meter *meter)
-{
-    anima_names_remove(&unclaimed, meter->key);
-    TAILQ_REMOVE(&unclaimed_by_age, meter, by_age);
-}
-
 static void remove_meter(anima_meter *meter)
 {
     by_descriptor[meter->descriptor] = NULL;
-    pthread_mutex_lock(&unclaimed_lock);
-    if (anima_names_find(&unclaimed, meter->key) == meter)
-        unlist_while_locked(meter);
-    pthread_mutex_unlock(&unclaimed_lock);
+    anima_handshake_abandon(meter);
+    anima_turn_leave(meter);
     pthread_mutex_lock(&meter->lock);
     meter->withheld.events = 0;
     pthread_mutex_unlock(&meter->lock);
@@ -157,37 +78,19 @@ static void remove_meter(anima_meter *meter)
     drop_reference(meter);
 }
 
-/* A connection that has been reset already has no address, and is never claimed. */
-static bool await_claim(anima_meter *meter)
-{
-    if (!append_socket_end(meter->key, meter->descriptor, true) ||
-        !append_socket_end(meter->key, meter->descriptor, false))
-        return true;
-    pthread_mutex_lock(&unclaimed_lock);
-    anima_meter *ended = anima_names_find(&unclaimed, meter->key); /* if so, it was reset */
-    if (!ended && unclaimed.count == MOST_HANDSHAKES)
-        ended = TAILQ_FIRST(&unclaimed_by_age);
-    if (ended) {
-        unlist_while_locked(ended);
-        shutdown(ended->descriptor, SHUT_RDWR);
-    }
-    bool added = anima_names_put(&unclaimed, meter->key, meter);
-    if (added)
-        TAILQ_INSERT_TAIL(&unclaimed_by_age, meter, by_age);
-    pthread_mutex_unlock(&unclaimed_lock);
-    return added;
-}
-
 /* Fails as epoll_ctl does, and NNG then closes the socket. */
-static int add_meter(int poller, int descriptor, struct epoll_event *event, bool is_listener)
+static int add_meter(int poller, int descriptor, struct epoll_event *event, new_socket kind)
 {
     anima_meter *meter = descriptor < MOST_DESCRIPTORS ? malloc(sizeof *meter) : NULL;
     if (meter) {
-        *meter =
-            (anima_meter){descriptor, poller, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .setting = {ANIMA_METER_FIRST_BYTES}};
+        *meter = (anima_meter){descriptor,
+                               poller,
+                               .in_tls_handshake = kind.tls,
+                               .references = 1,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .setting = {ANIMA_METER_FIRST_BYTES}};
         by_descriptor[descriptor] = meter;
-        if ((is_listener || await_claim(meter)) &&
+        if ((kind.is_listener || anima_handshake_begin(meter)) &&
             real_epoll_ctl.epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, event) == 0)
             return 0;
         remove_meter(meter);
@@ -196,32 +99,24 @@ static int add_meter(int poller, int descriptor, struct epoll_event *event, bool
     return -1;
 }
 
-int anima_meter_start_listener(nng_listener listener)
+int anima_meter_start_listener(nng_listener listener, bool tls)
 {
-    starting_listener = true;
+    next_socket = (new_socket){.is_metered = true, .is_listener = true, .tls = tls};
     int failure = nng_listener_start(listener, 0);
-    starting_listener = false;
+    next_socket.is_metered = false;
     /* NNG lets only 128 connections wait to be accepted. Any more would retry a second later. */
     if (!failure)
-        listen(just_listening, SOMAXCONN);
+        listen(last_listener, SOMAXCONN);
     return failure;
 }
 
 anima_meter *anima_meter_claim(nng_pipe pipe, void (*notify)(void *context), void *context)
 {
-    char key[KEY_BYTES] = "";
-    if (!append_pipe_end(key, pipe, NNG_OPT_REMADDR) ||
-        !append_pipe_end(key, pipe, NNG_OPT_LOCADDR))
-        return NULL;
-    pthread_mutex_lock(&unclaimed_lock);
-    anima_meter *meter = anima_names_find(&unclaimed, key);
-    if (meter) {
-        unlist_while_locked(meter);
-        meter->references++;
-    }
-    pthread_mutex_unlock(&unclaimed_lock);
+    anima_meter *meter = anima_handshake_finish(pipe);
     if (!meter)
         return NULL;
+    meter->in_tls_handshake = false;
+    anima_turn_leave(meter);
     pthread_mutex_lock(&meter->lock);
     meter->notify = notify;
     meter->context = context;
@@ -260,19 +155,36 @@ static void check_mark_while_locked(const anima_meter *meter, uint64_t count, ui
         meter->notify(meter->context);
 }
 
+static bool is_stopped_while_locked(const anima_meter *meter)
+{
+    return meter->reading.wanted > 0 || meter->awaits_turn;
+}
+
+static void resume_while_locked(anima_meter *meter)
+{
+    if (!meter->withheld.events || is_stopped_while_locked(meter))
+        return;
+    real_epoll_ctl.epoll_ctl(meter->poller, EPOLL_CTL_MOD, meter->descriptor, &meter->withheld);
+    meter->withheld.events = 0;
+}
+
+void anima_meter_await_turn(anima_meter *meter, bool awaits)
+{
+    pthread_mutex_lock(&meter->lock);
+    meter->awaits_turn = awaits;
+    resume_while_locked(meter);
+    pthread_mutex_unlock(&meter->lock);
+}
+
 void anima_meter_set(anima_meter *meter, anima_meter_setting setting)
 {
     if (!meter)
         return;
     pthread_mutex_lock(&meter->lock);
     meter->setting = setting;
-    if (meter->reading.received < setting.limit) {
-        if (meter->withheld.events)
-            real_epoll_ctl.epoll_ctl(meter->poller, EPOLL_CTL_MOD, meter->descriptor,
-                                     &meter->withheld);
-        meter->withheld.events = 0;
+    if (meter->reading.received < setting.limit)
         meter->reading.wanted = 0;
-    }
+    resume_while_locked(meter);
     check_mark_while_locked(meter, meter->reading.received, &meter->setting.received_mark);
     check_mark_while_locked(meter, meter->reading.sent, &meter->setting.sent_mark);
     pthread_mutex_unlock(&meter->lock);
@@ -316,20 +228,41 @@ static uint64_t ask_for_room(anima_meter *meter, size_t wanted)
     return received < limit ? limit - received : 0;
 }
 
+static ssize_t try_again(void)
+{
+    errno = EAGAIN;
+    return -1;
+}
+
+/* A handshake's turn lasts from one read until NNG asks for the next. Only a socket with input
+ * takes one, so no client can keep it by falling silent. */
+static bool may_handshake(anima_meter *meter, uint64_t room)
+{
+    if (!meter->in_tls_handshake)
+        return true;
+    anima_turn_end(meter);
+    char byte;
+    bool has_input = room > 0 && recv(meter->descriptor, &byte, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+    bool may_read = !has_input || anima_turn_take(meter, ANIMA_TURN_HANDSHAKE);
+    if (!meter->in_tls_handshake) /* another thread has claimed it meanwhile */
+        anima_turn_leave(meter);
+    return may_read;
+}
+
 /* After EAGAIN, NNG waits for epoll, which reports whatever has arrived meanwhile. So a read that
  * would most likely find nothing need not be made. */
 static ssize_t read_socket(anima_meter *meter, struct iovec wanted)
 {
     uint64_t room = meter->drained ? 0 : ask_for_room(meter, wanted.iov_len);
     meter->drained = false;
-    if (room == 0) {
-        errno = EAGAIN;
-        return -1;
-    }
+    if (!may_handshake(meter, room) || room == 0)
+        return try_again();
     wanted.iov_len = smaller(room, wanted.iov_len);
-    const struct iovec buffers[] = {wanted,
-                                    {meter->ahead, smaller(room - wanted.iov_len, AHEAD_BYTES)}};
+    const struct iovec buffers[] = {
+        wanted, {meter->ahead, smaller(room - wanted.iov_len, sizeof meter->ahead)}};
     ssize_t got = real_readv.readv(meter->descriptor, buffers, ANIMA_COUNT(buffers));
+    if (got == 0 && !anima_turn_take(meter, ANIMA_TURN_CLOSE))
+        return try_again();
     if (got <= 0)
         return got;
     add_to_counts(meter, (size_t)got, 0);
@@ -357,7 +290,7 @@ static int wait_for(anima_meter *meter, struct epoll_event event)
     if (meter->reading.socket_full && !was_full && meter->notify)
         meter->notify(meter->context);
     meter->withheld.events = 0;
-    if (meter->reading.wanted > 0 && (event.events & EPOLLIN)) {
+    if (is_stopped_while_locked(meter) && (event.events & EPOLLIN)) {
         meter->withheld = event;
         event.events &= ~(uint32_t)EPOLLIN;
     }
@@ -371,20 +304,21 @@ static int wait_for(anima_meter *meter, struct epoll_event event)
 int accept(int fd, __SOCKADDR_ARG addr, socklen_t *restrict addr_len)
 {
     int accepted = real_accept.accept(fd, addr, addr_len);
-    if (meter_of(fd))
-        just_accepted = accepted;
+    const anima_meter *listener = meter_of(fd);
+    if (listener && accepted >= 0)
+        next_socket = (new_socket){
+            .is_metered = true, .tls = listener->in_tls_handshake, .descriptor = accepted};
     return accepted;
 }
 
 int epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
 {
-    if (op == EPOLL_CTL_ADD && (starting_listener || fd == just_accepted)) {
-        bool is_listener = starting_listener;
-        starting_listener = false;
-        just_accepted = -1;
-        if (is_listener)
-            just_listening = fd;
-        return add_meter(epfd, fd, event, is_listener);
+    if (op == EPOLL_CTL_ADD && next_socket.is_metered &&
+        (next_socket.is_listener || fd == next_socket.descriptor)) {
+        next_socket.is_metered = false;
+        if (next_socket.is_listener)
+            last_listener = fd;
+        return add_meter(epfd, fd, event, next_socket);
     }
     anima_meter *meter = meter_of(fd);
     if (meter && op == EPOLL_CTL_MOD)
@@ -406,8 +340,9 @@ ssize_t readv(int fd, const struct iovec *iovec, int count)
 
 #else
 
-int anima_meter_start_listener(nng_listener listener)
+int anima_meter_start_listener(nng_listener listener, bool tls)
 {
+    (void)tls;
     return nng_listener_start(listener, 0);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 } anima_meter_setting;
 
 /* Starts a listener whose connections get meters. Returns NNG's error number. */
-int anima_meter_start_listener(nng_listener listener);
+int anima_meter_start_listener(nng_listener listener, bool tls);
 
 /* Takes the meter of a new pipe, whose handshake is over. Returns NULL if it has none. `notify` is
  * called on any thread when the limit or a mark is reached, or the socket fills. It must not call

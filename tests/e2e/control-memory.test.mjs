@@ -1,9 +1,9 @@
-// What control connections can make the daemon hold, with TLS and without.
+// What control connections can make the daemon hold, and wait for, with TLS and without.
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { selfSigned } from './support/certificate.mjs';
+import { prepareHandshakes, selfSigned } from './support/certificate.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { SANITIZER } from './support/programs.mjs';
@@ -47,6 +47,34 @@ test('a length alone takes no memory, even where long messages have been before'
     for (const client of strangers) client.close();
     await until(async () => (await status()).connections.control === connections.control - 40);
   }
+});
+
+test('a request does not wait behind a crowd of TLS handshakes', async (t) => {
+  const daemon = await startDaemon(t, TRANSPORTS.TLS);
+  const { sockets, hello } = await prepareHandshakes(daemon.control, 300);
+  const client = await daemon.connect(); // and so the others have been accepted
+  const answered = () => sockets.filter((socket) => socket.bytesRead > 0).length;
+  hello();
+  await client.call('server.ping');
+  assert.ok(answered() < sockets.length * 0.75, `it waited for ${answered()}`);
+  await until(() => answered() > 20);
+  for (const socket of sockets) socket.destroy();
+  await daemon.connect(); // those that left have kept no turn
+});
+
+test('a crowd that leaves at once is all closed, each after its last command', async (t) => {
+  const daemon = await startDaemon(t);
+  const crowd = await connectMany(daemon, 300);
+  for (const [i, client] of crowd.entries()) {
+    const params = { avatar: `a${i}`, model: 'demo' };
+    client.post(JSON.stringify({ method: 'avatar.spawn', params: { ...params, avatar: `b${i}` } }));
+    client.post(JSON.stringify({ method: 'avatar.spawn', params: { ...params, until_disconnect: true } }));
+    client.socket.end();
+  }
+  await until(async () => {
+    const { avatars, connections } = await daemon.call('server.status');
+    return avatars === crowd.length && connections.control === 1;
+  });
 });
 
 for (const [name, flags] of Object.entries(TRANSPORTS)) {

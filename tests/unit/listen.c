@@ -9,6 +9,7 @@
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -56,6 +57,36 @@ static void a_listener_outlives_clients_that_hang_up_before_its_greeting(void **
     assert_int_equal(nng_recv(server, text, &size, 0), 0);
     nng_close(client);
     nng_close(server);
+}
+
+static void too_many_handshakes_end_the_oldest(void **state)
+{
+    (void)state;
+    enum { MOST = 4096 }; /* as docs/limits.md says */
+    static int clients[MOST + 1];
+    struct rlimit files;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
+    files.rlim_cur = 3 * (rlim_t)MOST;
+    if (setrlimit(RLIMIT_NOFILE, &files) != 0)
+        skip();
+    nng_socket server;
+    char url[ANIMA_URL_BYTES], greeting[8];
+    anima_address address;
+    anima_error err;
+    assert_int_equal(nng_pub0_open(&server), 0);
+    assert_int_equal(anima_nng_listen(server, "tcp://127.0.0.1:0", NULL, NULL, NULL, url, &err),
+                     ANIMA_OK);
+    assert_int_equal(anima_address_parse_url(url, &address, &err), ANIMA_OK);
+    for (int i = 0; i <= MOST; i++)
+        clients[i] = connect_to(address.port);
+    for (int i = 0; i <= MOST; i++)
+        assert_int_equal(read(clients[i], greeting, sizeof greeting), sizeof greeting);
+
+    assert_int_equal(recv(clients[0], greeting, 1, MSG_DONTWAIT), 0);
+    assert_int_equal(recv(clients[MOST], greeting, 1, MSG_DONTWAIT), -1);
+    nng_close(server);
+    for (int i = 0; i <= MOST; i++)
+        close(clients[i]);
 }
 
 /* Closing in the middle of a message ----------------------------------------------------------- */
@@ -167,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_listener_outlives_clients_that_hang_up_before_its_greeting),
         cmocka_unit_test(connections_closed_while_receiving_are_all_cleared_up),
         cmocka_unit_test(connections_closed_while_sending_are_all_cleared_up),
+        cmocka_unit_test(too_many_handshakes_end_the_oldest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,7 +54,7 @@ static int start(nng_socket socket, const char *url, nng_tls_config *tls, nng_pi
     if (!failure)
         failure = nng_listener_set_bool(listener, NNG_OPT_TCP_NODELAY, true);
     if (!failure)
-        failure = anima_meter_start_listener(listener);
+        failure = anima_meter_start_listener(listener, tls != NULL);
     return failure ? failure : nng_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, port);
 }
 
