@@ -72,7 +72,7 @@ typedef struct {
     int64_t capacity, replicas;
     double lease, join_timeout;
     int64_t connections, message_bytes, in_flight, unsent_bytes, unsent_total_bytes;
-    int64_t unfinished_bytes, unfinished_token_bytes, unfinished_anonymous_bytes;
+    int64_t unfinished_bytes, unfinished_anonymous_bytes;
     int64_t unfinished_seconds;
     int64_t stream_threads;
     double stream_heartbeat, stream_reset_after, stream_close_after;

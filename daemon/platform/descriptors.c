@@ -28,6 +28,11 @@ void anima_descriptor_close(lws_sockfd_type socket)
     close(socket);
 }
 
+void anima_descriptor_send(lws_sockfd_type socket, const char *bytes, size_t size)
+{
+    (void)send(socket, bytes, size, 0);
+}
+
 size_t anima_descriptor_peek(lws_sockfd_type socket, char *bytes, size_t most)
 {
     ssize_t size = recv(socket, bytes, most, MSG_PEEK);

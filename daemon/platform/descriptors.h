@@ -13,6 +13,9 @@ lws_sockfd_type anima_descriptor_copy(const uv_tcp_t *socket);
 
 void anima_descriptor_close(lws_sockfd_type socket);
 
+/* Sends as much as a socket takes without blocking. */
+void anima_descriptor_send(lws_sockfd_type socket, const char *bytes, size_t size);
+
 /* Copies what has arrived on a socket that does not block, and leaves it unread. Returns how much.
  */
 size_t anima_descriptor_peek(lws_sockfd_type socket, char *bytes, size_t most);

@@ -30,8 +30,6 @@ anima_status anima_identify(anima_service *service, anima_call *call, const anim
         ANIMA_TRY(anima_authenticate(service, caller->token, true, &call->token, call->err));
     ANIMA_TRY(anima_authenticate(service, text ? text : caller->token, caller->needs_token,
                                  &call->token, call->err));
-    if (call->token && caller->accepted_token && caller->answer)
-        *caller->accepted_token = anima_name_hash(call->token->id);
     if (call->token && caller->account && caller->answer && !*caller->account)
         *caller->account = anima_account_retain(anima_account_of(call));
     return ANIMA_OK;

@@ -162,6 +162,7 @@ test('each fault has its error number', async (t) => {
   stranger.send(Buffer.from('{'));
   assert.equal((await stranger.next()).data.errorID, 2);
   for (const row of [
+    [2, 'APIState', { padding: ' '.repeat(256 << 10) }],
     [3, 'APIState', {}, { apiName: 'Other' }],
     [4, 'APIState', {}, { apiVersion: '2.0' }],
     [5, 'APIState', {}, { requestID: 'x'.repeat(65) }],

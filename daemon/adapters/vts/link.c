@@ -148,6 +148,7 @@ static void on_open(anima_connection *connection)
                        .ended = {on_ended},
                        .released = {on_released},
                        .connection = connection};
+    client->is_known = true; /* sessions have a limit of their own */
     anima_request_origin(connection, link->origin, sizeof link->origin);
     anima_connection_retain(connection);
     anima_mailbox_post(link->thread->world, &link->opened);

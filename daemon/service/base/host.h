@@ -58,8 +58,6 @@ typedef struct {
     const char *token;
     /* The connection's rate limiter, which must outlive the answer. NULL means no limit. */
     anima_rate_limiter *rate_limiter;
-    /* If not NULL, gets a number for each token that is accepted. It must outlive the answer. */
-    _Atomic uint64_t *accepted_token;
     /* If not NULL, and while it points to NULL, gets a reference to the account of a token that is
      * accepted. It must outlive the answer. */
     anima_account *_Atomic *account;

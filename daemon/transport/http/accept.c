@@ -12,24 +12,25 @@
  * work. */
 enum { BACKLOG = ANIMA_MAX_CONNECTIONS, TURN_NS = 1000000 };
 
+/* Connections past the limit that may wait to be given a place, or refused. */
+enum { MOST_EXTRA = 64 };
+
 static void free_handle(uv_handle_t *handle)
 {
     free(handle);
 }
 
-static void refuse_at_limit(anima_listener *listener, uv_tcp_t *client)
+void anima_accept_refuse(anima_listener *listener, lws_sockfd_type socket)
 {
-    static char refusal[] =
+    static const char refusal[] =
         "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
         "Connection: close\r\n\r\n{\"error\":{\"code\":503,\"message\":\"too many connections; "
         "see the setting limits.connections\",\"data\":{\"code\":\"limit\"}}}\n";
-    uv_buf_t buffer = uv_buf_init(refusal, sizeof refusal - 1);
     if (!listener->site.tls)
-        uv_try_write((uv_stream_t *)client, &buffer, 1);
-    if (!listener->warned_of_limit)
+        anima_descriptor_send(socket, refusal, sizeof refusal - 1);
+    if (!atomic_exchange(&listener->warned_of_limit, true))
         anima_log(ANIMA_LOG_WARNING, "%s has %zu connections and refuses more (limits.connections)",
-                  listener->url, anima_listener_connections(listener));
-    listener->warned_of_limit = true;
+                  listener->url, (size_t)listener->most_connections);
 }
 
 static anima_shard *emptiest_shard(anima_listener *listener)
@@ -47,6 +48,7 @@ static void warn(const anima_listener *listener, int failure)
               uv_strerror(failure));
 }
 
+/* Where tokens are needed, one past the limit may take the place of another. */
 static void accept_one(anima_listener *listener)
 {
     uv_tcp_t *client = malloc(sizeof *client);
@@ -55,12 +57,16 @@ static void accept_one(anima_listener *listener)
         free(client);
         return;
     }
-    if (uv_accept((uv_stream_t *)&listener->socket, (uv_stream_t *)client) == 0) {
+    uv_os_fd_t socket;
+    if (uv_accept((uv_stream_t *)&listener->socket, (uv_stream_t *)client) == 0 &&
+        uv_fileno((uv_handle_t *)client, &socket) == 0) {
+        size_t count = anima_listener_connections(listener), most = listener->most_connections;
         uv_tcp_nodelay(client, 1);
-        if (anima_listener_connections(listener) >= listener->most_connections)
-            refuse_at_limit(listener, client);
+        if (count >= most + (listener->needs_token ? MOST_EXTRA : 0))
+            anima_accept_refuse(listener, socket);
         else
-            anima_newcomer_post(emptiest_shard(listener), anima_descriptor_copy(client));
+            anima_newcomer_post(emptiest_shard(listener), anima_descriptor_copy(client),
+                                count >= most);
     }
     uv_close((uv_handle_t *)client, free_handle);
 }

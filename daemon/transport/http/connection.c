@@ -15,11 +15,10 @@ anima_io_thread *anima_connection_thread(const anima_connection *connection)
     return connection->shard->thread;
 }
 
-uint64_t anima_connection_owner(const anima_connection *connection)
+anima_account *anima_connection_owner(const anima_connection *connection)
 {
-    const anima_http_session *session = &connection->session;
-    uint64_t owner = session->messages ? anima_session_token(session->messages) : 0;
-    return owner || !session->requests ? owner : anima_session_token(session->requests);
+    anima_account *owner = anima_session_account(connection->session.messages);
+    return owner ? owner : anima_session_account(connection->session.requests);
 }
 
 void anima_connection_retain(anima_connection *connection)
@@ -55,7 +54,7 @@ static void on_unread(anima_claim *claim, const anima_error *why)
     anima_connection *connection = ANIMA_CONTAINER(claim, anima_connection, outgoing);
     anima_log(ANIMA_LOG_DEBUG, "%s drops a client: %s", anima_listener_of(connection)->url,
               why->message);
-    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+    anima_connection_close(connection);
 }
 
 const anima_claim_ops anima_outgoing_ops = {.evicted = on_unread};
@@ -80,10 +79,19 @@ void anima_connection_end(anima_connection *connection)
     anima_connection_release(connection);
 }
 
+/* libwebsockets may linger over closing, but then no longer finds the connection. */
+void anima_connection_close(anima_connection *connection)
+{
+    struct lws *wsi = connection->wsi;
+    anima_connection_end(connection);
+    if (wsi)
+        lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+}
+
 void anima_connection_shut_down(anima_connection *connection)
 {
     if (connection->websocket.handler)
-        anima_websocket_send_close(connection);
+        anima_websocket_send_close(connection, LWS_CLOSE_STATUS_GOINGAWAY, "");
     else
         anima_request_send_last(connection);
     anima_connection_end(connection);

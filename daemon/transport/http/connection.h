@@ -19,6 +19,7 @@ typedef struct {
     /* These start zeroed, and are for the handlers to set. The budget charges the connection to
      * the token that the service has accepted on either session. */
     anima_session *requests, *messages; /* what comes by HTTP, and by WebSocket */
+    bool is_known; /* its client was let in by other means, so it gives way to no newcomer */
     void *data;
 } anima_http_session;
 

@@ -24,7 +24,7 @@ typedef struct {
     LIST_HEAD(, anima_connection) connections;
     bool is_open;
 
-    anima_connection_queue ready; /* have sent their first bytes, and wait to be adopted */
+    anima_connection_queue ready; /* newcomers that wait for a turn */
     uv_idle_t adopter;
     anima_connection_queue timed; /* silent newcomers and WebSockets, in the order of `due` */
     uv_timer_t timer;
@@ -42,6 +42,7 @@ struct anima_listener {
     unsigned timeout; /* http.timeout, in seconds */
     char url[ANIMA_URL_BYTES];
     anima_socket_address bound;
+    atomic_bool warned_of_limit;
 
     /* Copies of the settings that a reload may change. */
     atomic_size_t most_connections, message_bytes;
@@ -53,7 +54,7 @@ struct anima_listener {
     uv_tcp_t socket;
     uv_idle_t accept_later;
     uint64_t accepts_since; /* when this turn's accepting began, by uv_hrtime */
-    bool has_socket, warned_of_limit;
+    bool has_socket;
 
     unsigned shard_count;
     anima_shard shards[];
@@ -134,6 +135,7 @@ struct anima_connection {
     anima_task arrived;
     lws_sockfd_type socket; /* negative afterwards */
     uv_poll_t *first_bytes;
+    bool is_extra; /* it came past limits.connections, and has yet to find a place */
 };
 
 static inline anima_listener *anima_listener_of(const anima_connection *connection)
@@ -148,6 +150,9 @@ static inline anima_listener *anima_listener_of(const anima_connection *connecti
 int anima_accept_bind(anima_listener *listener);
 int anima_accept_start(anima_listener *listener);
 void anima_accept_stop(anima_listener *listener);
+
+/* Tells a client that there are too many connections. Any thread may call this. */
+void anima_accept_refuse(anima_listener *listener, lws_sockfd_type socket);
 
 /* shard.c -------------------------------------------------------------------------------------- */
 
@@ -165,7 +170,7 @@ void anima_shard_start_timeout(anima_connection *connection);
 /* newcomers.c ---------------------------------------------------------------------------------- */
 
 /* Gives a socket to a shard, from any thread. It takes the socket whatever the outcome. */
-void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket);
+void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket, bool is_extra);
 
 /* Call when the budget has granted the room for the newcomer's head. */
 void anima_newcomer_on_room(anima_connection *connection);
@@ -191,10 +196,13 @@ void anima_incoming_end(anima_connection *connection);
 extern const anima_claim_ops anima_outgoing_ops;
 
 /* Whom the budget charges for the connection. */
-uint64_t anima_connection_owner(const anima_connection *connection);
+anima_account *anima_connection_owner(const anima_connection *connection);
 
 /* Call at most once, and only if libwebsockets does not have the connection or is closing it. */
 void anima_connection_end(anima_connection *connection);
+
+/* Ends the connection before it returns, so it must not be called from libwebsockets. */
+void anima_connection_close(anima_connection *connection);
 
 /* Sends a finished response or a close frame, and takes the connection off the shard's list. */
 void anima_connection_shut_down(anima_connection *connection);
@@ -240,7 +248,9 @@ void anima_websocket_free(anima_websocket *websocket);
 
 int anima_websocket_on_writable(anima_connection *connection);
 void anima_websocket_send_ping(anima_connection *connection);
-void anima_websocket_send_close(anima_connection *connection);
 void anima_websocket_discard_output(anima_websocket *websocket);
+
+/* Sends nothing, and returns false, if the socket is congested. */
+bool anima_websocket_send_close(anima_connection *connection, int code, const char *reason);
 
 #endif

@@ -31,6 +31,65 @@ void anima_newcomer_close(anima_connection *connection)
         anima_descriptor_close(connection->socket);
 }
 
+static void take_turns(uv_idle_t *handle);
+
+static void await_turn(anima_connection *connection)
+{
+    anima_shard_enqueue(connection, &connection->shard->ready);
+    uv_idle_start(&connection->shard->adopter, take_turns);
+}
+
+static void on_first_bytes(uv_poll_t *poll, int failure, int events)
+{
+    (void)failure, (void)events; /* libwebsockets meets the failure when it reads */
+    anima_connection *connection = poll->data;
+    stop_polling(connection);
+    await_turn(connection);
+}
+
+static void await_first_bytes(anima_connection *connection)
+{
+    uv_poll_t *poll = malloc(sizeof *poll);
+    if (!poll || uv_poll_init_socket(&connection->shard->thread->loop, poll, connection->socket)) {
+        free(poll);
+        anima_connection_end(connection);
+        return;
+    }
+    poll->data = connection;
+    connection->first_bytes = poll;
+    uv_poll_start(poll, UV_READABLE, on_first_bytes);
+    anima_shard_start_timeout(connection);
+}
+
+/* The oldest connection that has shown no token, or else the newest of a token that is past its
+ * share. NULL if there is neither. */
+static anima_connection *find_one_to_give_way(const anima_shard *shard)
+{
+    anima_connection *stranger = NULL, *past_share = NULL;
+    for (anima_connection *c = LIST_FIRST(&shard->connections); c; c = LIST_NEXT(c, in_shard)) {
+        const anima_account *owner = anima_connection_owner(c);
+        if (!owner && !c->session.is_known && !c->is_extra)
+            stranger = c;
+        else if (!past_share && !anima_account_has_room(owner, ANIMA_SHARED_CONNECTIONS, 0,
+                                                        shard->listener->most_connections))
+            past_share = c;
+    }
+    return stranger ? stranger : past_share;
+}
+
+static void find_place(anima_connection *connection)
+{
+    anima_connection *other = find_one_to_give_way(connection->shard);
+    if (!other) {
+        anima_accept_refuse(anima_listener_of(connection), connection->socket);
+        anima_connection_end(connection);
+        return;
+    }
+    anima_connection_close(other);
+    connection->is_extra = false;
+    await_first_bytes(connection);
+}
+
 static void adopt(anima_connection *connection)
 {
     connection->wsi = lws_adopt_socket_vhost(connection->shard->vhost, connection->socket);
@@ -62,7 +121,7 @@ static bool find_room(anima_connection *connection)
     return true;
 }
 
-static void adopt_some(uv_idle_t *handle)
+static void take_turns(uv_idle_t *handle)
 {
     anima_shard *shard = handle->data;
     uint64_t until = uv_hrtime() + TURN_NS;
@@ -73,7 +132,9 @@ static void adopt_some(uv_idle_t *handle)
             return;
         }
         anima_shard_enqueue(connection, NULL);
-        if (find_room(connection))
+        if (connection->is_extra)
+            find_place(connection);
+        else if (find_room(connection))
             adopt(connection);
     }
 }
@@ -83,35 +144,20 @@ void anima_newcomer_on_room(anima_connection *connection)
 {
     connection->queue = &connection->shard->ready;
     TAILQ_INSERT_HEAD(connection->queue, connection, in_queue);
-    uv_idle_start(&connection->shard->adopter, adopt_some);
-}
-
-static void on_first_bytes(uv_poll_t *poll, int failure, int events)
-{
-    (void)failure, (void)events; /* libwebsockets meets the failure when it reads */
-    anima_connection *connection = poll->data;
-    stop_polling(connection);
-    anima_shard_enqueue(connection, &connection->shard->ready);
-    uv_idle_start(&connection->shard->adopter, adopt_some);
+    uv_idle_start(&connection->shard->adopter, take_turns);
 }
 
 static void on_arrived(anima_task *task)
 {
     anima_connection *connection = ANIMA_CONTAINER(task, anima_connection, arrived);
     LIST_INSERT_HEAD(&connection->shard->connections, connection, in_shard);
-    uv_poll_t *poll = malloc(sizeof *poll);
-    if (!poll || uv_poll_init_socket(&connection->shard->thread->loop, poll, connection->socket)) {
-        free(poll);
-        anima_connection_end(connection);
-        return;
-    }
-    poll->data = connection;
-    connection->first_bytes = poll;
-    uv_poll_start(poll, UV_READABLE, on_first_bytes);
-    anima_shard_start_timeout(connection);
+    if (connection->is_extra)
+        await_turn(connection);
+    else
+        await_first_bytes(connection);
 }
 
-void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket)
+void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket, bool is_extra)
 {
     if (socket < 0)
         return;
@@ -128,7 +174,8 @@ void anima_newcomer_post(anima_shard *shard, lws_sockfd_type socket)
         .incoming = {shard->thread, &anima_incoming_ops},
         .outgoing = {shard->thread, &anima_outgoing_ops},
         .arrived = {on_arrived},
-        .socket = socket};
+        .socket = socket,
+        .is_extra = is_extra};
     shard->connection_count++;
     anima_mailbox_post(&shard->thread->mailbox, &connection->arrived);
 }

@@ -25,7 +25,8 @@ int anima_websocket_on_open(anima_connection *connection)
 void anima_websocket_on_pong(anima_connection *connection)
 {
     connection->websocket.awaits_pong = false;
-    anima_shard_start_timeout(connection);
+    if (!connection->websocket.broken)
+        anima_shard_start_timeout(connection);
 }
 
 void anima_websocket_on_timeout(anima_connection *connection)
@@ -42,22 +43,23 @@ void anima_websocket_on_timeout(anima_connection *connection)
 }
 
 /* In the middle of another frame, there is no place for a close frame. */
-static int close_with(anima_connection *connection, int status, const char *why)
+static int close_with(anima_connection *connection, enum lws_close_status status, const char *why)
 {
     anima_websocket *ws = &connection->websocket;
     if (ws->sent == 0)
-        lws_close_reason(connection->wsi, (enum lws_close_status)status, (unsigned char *)why,
-                         strlen(why));
+        lws_close_reason(connection->wsi, status, (unsigned char *)why, strlen(why));
     anima_websocket_free(ws);
     anima_incoming_end(connection);
     return -1;
 }
 
-/* libwebsockets sends a close frame only when one of its callbacks fails. */
+/* What the client still sends is discarded until it closes, or until the next timeout. To close on
+ * it at once would reset the connection, and lose the reason. */
 void anima_websocket_on_eviction(anima_connection *connection, const anima_error *why)
 {
-    close_with(connection, TRY_AGAIN_LATER, why->message);
-    lws_callback_on_writable(connection->wsi);
+    if (!anima_websocket_send_close(connection, TRY_AGAIN_LATER, why->message))
+        anima_connection_drop(connection);
+    anima_websocket_free(&connection->websocket);
 }
 
 static void deliver(anima_connection *connection, const char *bytes, size_t size)

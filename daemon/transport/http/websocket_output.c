@@ -13,6 +13,7 @@ enum { PIECE_BYTES = ANIMA_WEBSOCKET_PIECE_BYTES, MAX_QUEUED_BYTES = 64 << 20, W
 
 /* The first byte of a frame that is a whole message (RFC 6455, section 5.2). */
 enum { TEXT = 0x81, BINARY = 0x82, CLOSE = 0x88, PING = 0x89 };
+enum { MAX_CONTROL_BYTES = 125 };
 
 typedef struct anima_websocket_message {
     struct anima_websocket_message *next;
@@ -95,7 +96,7 @@ static size_t write_piece(anima_connection *connection)
 }
 
 /* Tells the budget what waits, and pauses or resumes reading to match. */
-static void account(anima_connection *connection)
+static void note_backlog(anima_connection *connection)
 {
     const anima_websocket *ws = &connection->websocket;
     anima_claim_hold(&connection->outgoing, anima_connection_owner(connection),
@@ -120,8 +121,8 @@ int anima_websocket_on_writable(anima_connection *connection)
     if (ws->first)
         lws_callback_on_writable(connection->wsi);
     anima_claim_progress(&connection->outgoing, written);
-    account(connection);
-    return ws->broken ? -1 : 0;
+    note_backlog(connection);
+    return 0;
 }
 
 /* Sending -------------------------------------------------------------------------------------- */
@@ -139,7 +140,7 @@ static bool send_at_once(anima_connection *connection, int kind, const void *byt
         return false;
     start_frame(connection, kind, bytes, size);
     if (connection->websocket.buffered_bytes > 0)
-        account(connection);
+        note_backlog(connection);
     return true;
 }
 
@@ -161,7 +162,7 @@ static void enqueue(anima_connection *connection, int kind, anima_out *payload)
     *(ws->first ? &ws->last->next : &ws->first) = message;
     ws->last = message;
     ws->queued_bytes += cost_of(message);
-    account(connection);
+    note_backlog(connection);
 }
 
 static void send_copy(anima_connection *connection, int kind, const void *bytes, size_t size)
@@ -192,10 +193,11 @@ void anima_websocket_send_ping(anima_connection *connection)
     send_copy(connection, PING, "?", 1);
 }
 
-/* libwebsockets sends no close frame when it is itself being destroyed. */
-void anima_websocket_send_close(anima_connection *connection)
+/* libwebsockets sends a close frame only when it is reading, and none when it is destroyed. */
+bool anima_websocket_send_close(anima_connection *connection, int code, const char *reason)
 {
-    static const unsigned char code[] = {LWS_CLOSE_STATUS_GOINGAWAY >> 8,
-                                         LWS_CLOSE_STATUS_GOINGAWAY & 0xFF};
-    send_at_once(connection, CLOSE, code, sizeof code);
+    char payload[MAX_CONTROL_BYTES] = {(char)(code >> 8), (char)code};
+    size_t size = strnlen(reason, sizeof payload - 2);
+    memcpy(payload + 2, reason, size);
+    return send_at_once(connection, CLOSE, payload, 2 + size);
 }

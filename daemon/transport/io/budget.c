@@ -2,6 +2,8 @@
  * the rest. A message reserves its whole length at once, so that none waits while it holds room. */
 #include "daemon/transport/io/budget.h"
 
+#include "core/base/names.h"
+
 #include <stdlib.h>
 
 enum {
@@ -22,20 +24,22 @@ enum { TOO_SLOW, NO_ROOM, GAVE_WAY, UNREAD };
 typedef TAILQ_HEAD(claim_queue, anima_claim) claim_queue;
 
 typedef struct {
-    size_t total, token_share, anonymous_share;
+    size_t total, anonymous_share;
+    bool is_for_messages;
     size_t used, leaving; /* `leaving` is the part of `used` that evicted claims still hold */
-    LIST_HEAD(, anima_budget_account) accounts[BUCKETS];
+    LIST_HEAD(, anima_budget_usage) usages[BUCKETS];
 } pool;
 
-/* What one owner has in one pool. An account lasts for as long as it has claims. */
-typedef struct anima_budget_account {
-    LIST_ENTRY(anima_budget_account) in_bucket;
+/* What one owner has in one pool. It lasts for as long as it has claims. */
+typedef struct anima_budget_usage {
+    LIST_ENTRY(anima_budget_usage) in_bucket;
     pool *pool;
-    uint64_t owner;
+    anima_account *owner;
+    anima_charge charge; /* tells the account what unfinished messages use */
     size_t used, leaving;
     claim_queue holding, waiting; /* oldest first */
     bool admits_newest;
-} account;
+} usage;
 
 /* The claims of one thread that have been granted or evicted, and not yet told. */
 typedef struct {
@@ -48,7 +52,7 @@ typedef struct {
 struct anima_budget {
     uv_mutex_t lock;
     pool pools[POOLS];
-    account anonymous[POOLS]; /* one in each pool, which is never freed */
+    usage anonymous[POOLS]; /* one in each pool, which is never freed */
     uint64_t timeout_ms;
 
     anima_io_thread *sweeper;
@@ -68,39 +72,52 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* Accounts ------------------------------------------------------------------------------------- */
+/* Usage ---------------------------------------------------------------------------------------- */
 
-static account *open_account(account *a, pool *p, uint64_t owner)
+static size_t bucket_of(const anima_account *owner)
 {
-    *a = (account){.pool = p, .owner = owner};
-    TAILQ_INIT(&a->holding);
-    TAILQ_INIT(&a->waiting);
-    LIST_INSERT_HEAD(&p->accounts[owner % BUCKETS], a, in_bucket);
-    return a;
+    return owner ? anima_name_hash(anima_account_id(owner)) % BUCKETS : 0;
+}
+
+static usage *open_usage(usage *u, pool *p, anima_account *owner)
+{
+    *u = (usage){.pool = p, .owner = anima_account_retain(owner)};
+    TAILQ_INIT(&u->holding);
+    TAILQ_INIT(&u->waiting);
+    LIST_INSERT_HEAD(&p->usages[bucket_of(owner)], u, in_bucket);
+    return u;
 }
 
 /* If memory runs out, the owner counts as anonymous. */
-static account *account_of(pool *p, uint64_t owner)
+static usage *usage_of(pool *p, anima_account *owner)
 {
-    for (account *a = LIST_FIRST(&p->accounts[owner % BUCKETS]); a; a = LIST_NEXT(a, in_bucket))
-        if (a->owner == owner)
-            return a;
-    account *made = malloc(sizeof *made);
-    return made ? open_account(made, p, owner) : account_of(p, 0);
+    for (usage *u = LIST_FIRST(&p->usages[bucket_of(owner)]); u; u = LIST_NEXT(u, in_bucket))
+        if (u->owner == owner)
+            return u;
+    usage *made = malloc(sizeof *made);
+    return made ? open_usage(made, p, owner) : usage_of(p, NULL);
 }
 
-static size_t share_of(const account *a)
+static size_t share_of(const usage *u)
 {
-    return a->owner ? a->pool->token_share : a->pool->anonymous_share;
+    return u->owner ? least(anima_account_allowance(u->owner, u->pool->total), u->pool->total)
+                    : u->pool->anonymous_share;
 }
 
-static void charge(anima_claim *claim, account *a, int state)
+static void set_used(usage *u, size_t used)
 {
-    claim->account = a;
+    u->pool->used += used - u->used;
+    u->used = used;
+    if (u->pool->is_for_messages)
+        anima_charge_set(&u->charge, u->owner, ANIMA_SHARED_UNFINISHED_BYTES, used);
+}
+
+static void charge(anima_claim *claim, usage *u, int state)
+{
+    claim->usage = u;
     claim->state = (uint8_t)state;
-    a->used += claim->bytes;
-    a->pool->used += claim->bytes;
-    TAILQ_INSERT_TAIL(&a->holding, claim, in_account);
+    set_used(u, u->used + claim->bytes);
+    TAILQ_INSERT_TAIL(&u->holding, claim, in_usage);
 }
 
 /* Telling a claim's thread --------------------------------------------------------------------- */
@@ -130,7 +147,8 @@ static void cancel_notice(anima_claim *claim)
 /* Each text fits in a WebSocket's close frame. */
 static void explain(const anima_budget *budget, const anima_claim *claim, anima_error *why)
 {
-    const char *setting = claim->account->owner ? "token" : "anonymous";
+    const char *full = claim->usage->owner ? "the token's share of limits.unfinished_bytes"
+                                           : "limits.unfinished_anonymous_bytes";
     if (claim->cause == TOO_SLOW)
         anima_error_set(why, ANIMA_LIMIT,
                         "the message stalled for %d s (limits.unfinished_seconds)",
@@ -140,10 +158,8 @@ static void explain(const anima_budget *budget, const anima_claim *claim, anima_
                         "unread replies fill their share of %zu bytes (limits.unsent_total_bytes)",
                         budget->pools[REPLIES].total);
     else
-        anima_error_set(
-            why, ANIMA_LIMIT,
-            "%s: unfinished messages fill limits.unfinished_%s_bytes or limits.unfinished_bytes",
-            claim->cause == NO_ROOM ? "no room" : "too slow", setting);
+        anima_error_set(why, ANIMA_LIMIT, "%s, while unfinished messages fill %s",
+                        claim->cause == NO_ROOM ? "no room in time" : "the message stalled", full);
 }
 
 /* Tells one claim, and then goes to the back of the mailbox, since closing takes time. */
@@ -170,16 +186,16 @@ static void deliver_notice(anima_task *task)
 
 static void evict(anima_claim *claim, int cause)
 {
-    account *a = claim->account;
+    usage *u = claim->usage;
     if (claim->state == WAITING) {
-        TAILQ_REMOVE(&a->waiting, claim, in_account);
+        TAILQ_REMOVE(&u->waiting, claim, in_usage);
         claim->bytes = 0;
-        charge(claim, a, EVICTED);
+        charge(claim, u, EVICTED);
     }
     claim->state = EVICTED;
     claim->cause = (uint8_t)cause;
-    a->leaving += claim->bytes;
-    a->pool->leaving += claim->bytes;
+    u->leaving += claim->bytes;
+    u->pool->leaving += claim->bytes;
     notify(claim);
 }
 
@@ -195,79 +211,80 @@ static bool fits_total(const pool *p, size_t bytes)
     return p->used == 0 || p->used + bytes <= p->total;
 }
 
-static bool fits(const account *a, size_t bytes)
+static bool fits(const usage *u, size_t bytes)
 {
-    return (a->used == 0 || a->used + bytes <= share_of(a)) && fits_total(a->pool, bytes);
+    return (u->used == 0 || u->used + bytes <= share_of(u)) && fits_total(u->pool, bytes);
 }
 
-static void admit(anima_claim *claim, account *a)
+static void admit(anima_claim *claim, usage *u)
 {
     uint64_t now = now_ms();
-    charge(claim, a, ARRIVING);
+    charge(claim, u, ARRIVING);
     claim->stale_at = now + grace_of(claim);
     claim->deadline = now + claim->thread->budget->timeout_ms;
 }
 
 /* The oldest and the newest take turns. So none waits for ever, and a newcomer need not wait for
  * each of a crowd of stalled connections to be admitted and evicted. */
-static anima_claim *next_waiting(account *a)
+static anima_claim *next_waiting(usage *u)
 {
-    return a->admits_newest ? TAILQ_LAST(&a->waiting, claim_queue) : TAILQ_FIRST(&a->waiting);
+    return u->admits_newest ? TAILQ_LAST(&u->waiting, claim_queue) : TAILQ_FIRST(&u->waiting);
 }
 
-static void admit_waiting(account *a)
+static void admit_waiting(usage *u)
 {
-    for (anima_claim *claim; (claim = next_waiting(a)) && fits(a, claim->bytes);) {
-        TAILQ_REMOVE(&a->waiting, claim, in_account);
-        a->admits_newest = !a->admits_newest;
-        admit(claim, a);
+    for (anima_claim *claim; (claim = next_waiting(u)) && fits(u, claim->bytes);) {
+        TAILQ_REMOVE(&u->waiting, claim, in_usage);
+        u->admits_newest = !u->admits_newest;
+        admit(claim, u);
         notify(claim);
     }
 }
 
 static void release(anima_claim *claim)
 {
-    account *a = claim->account;
-    if (!a)
+    usage *u = claim->usage;
+    if (!u)
         return;
     cancel_notice(claim);
-    claim->account = NULL;
+    claim->usage = NULL;
     if (claim->state == WAITING) {
-        TAILQ_REMOVE(&a->waiting, claim, in_account);
+        TAILQ_REMOVE(&u->waiting, claim, in_usage);
     } else {
         size_t leaving = claim->state == EVICTED ? claim->bytes : 0;
-        TAILQ_REMOVE(&a->holding, claim, in_account);
-        a->used -= claim->bytes;
-        a->pool->used -= claim->bytes;
-        a->leaving -= leaving;
-        a->pool->leaving -= leaving;
+        TAILQ_REMOVE(&u->holding, claim, in_usage);
+        set_used(u, u->used - claim->bytes);
+        u->leaving -= leaving;
+        u->pool->leaving -= leaving;
     }
-    admit_waiting(a);
-    if (a->owner && TAILQ_EMPTY(&a->holding) && TAILQ_EMPTY(&a->waiting)) {
-        LIST_REMOVE(a, in_bucket);
-        free(a);
+    admit_waiting(u);
+    if (u->owner && TAILQ_EMPTY(&u->holding) && TAILQ_EMPTY(&u->waiting)) {
+        LIST_REMOVE(u, in_bucket);
+        anima_charge_release(&u->charge);
+        anima_account_release(u->owner);
+        free(u);
     }
 }
 
 /* Sweeps, which run only while some message is unfinished ---------------------------------------
  */
 
-static account *next_account(pool *p, const account *after)
+static usage *next_usage(pool *p, const usage *after)
 {
-    account *next = after ? LIST_NEXT(after, in_bucket) : NULL;
-    for (size_t i = after ? after->owner % BUCKETS + 1 : 0; !next && i < BUCKETS; i++)
-        next = LIST_FIRST(&p->accounts[i]);
+    usage *next = after ? LIST_NEXT(after, in_bucket) : NULL;
+    for (size_t i = after ? bucket_of(after->owner) + 1 : 0; !next && i < BUCKETS; i++)
+        next = LIST_FIRST(&p->usages[i]);
     return next;
 }
 
-/* Returns whether the account has an unfinished message. */
-static bool sweep_account(account *a, bool pool_is_full, uint64_t now)
+/* Returns whether the usage has an unfinished message. */
+static bool sweep_usage(usage *u, bool pool_is_full, uint64_t now)
 {
     anima_claim *claim;
-    while ((claim = TAILQ_FIRST(&a->waiting)) && now > claim->deadline)
+    while ((claim = TAILQ_FIRST(&u->waiting)) && now > claim->deadline)
         evict(claim, NO_ROOM);
     bool has_waiting = claim, has_arriving = false;
-    for (claim = TAILQ_FIRST(&a->holding); claim; claim = TAILQ_NEXT(claim, in_account)) {
+    for (claim = TAILQ_FIRST(&u->holding); claim; claim = TAILQ_NEXT(claim, in_usage)) {
         if (claim->state != ARRIVING)
             continue;
         has_arriving = true;
@@ -282,13 +299,13 @@ static bool sweep_account(account *a, bool pool_is_full, uint64_t now)
 static bool sweep_pool(pool *p)
 {
     bool is_full = false, has_unfinished = false;
-    for (account *a = NULL; (a = next_account(p, a));) {
-        admit_waiting(a); /* a release admits only its own owner's */
-        is_full |= next_waiting(a) && !fits_total(p, next_waiting(a)->bytes);
+    for (usage *u = NULL; (u = next_usage(p, u));) {
+        admit_waiting(u); /* a release admits only its own owner's */
+        is_full |= next_waiting(u) && !fits_total(p, next_waiting(u)->bytes);
     }
     uint64_t now = now_ms();
-    for (account *a = NULL; (a = next_account(p, a));)
-        has_unfinished |= sweep_account(a, is_full, now);
+    for (usage *u = NULL; (u = next_usage(p, u));)
+        has_unfinished |= sweep_usage(u, is_full, now);
     return has_unfinished;
 }
 
@@ -317,21 +334,21 @@ static anima_budget *lock(const anima_claim *claim)
     return claim->thread->budget;
 }
 
-bool anima_claim_reserve(anima_claim *claim, uint64_t owner, size_t bytes)
+bool anima_claim_reserve(anima_claim *claim, anima_account *owner, size_t bytes)
 {
     anima_budget *budget = lock(claim);
     release(claim);
     int kind = bytes > ANIMA_SMALL_CLAIM_BYTES ? LARGE_MESSAGES : SMALL_MESSAGES;
-    account *a = account_of(&budget->pools[kind], owner);
-    bool has_room = TAILQ_EMPTY(&a->waiting) && fits(a, bytes);
+    usage *u = usage_of(&budget->pools[kind], owner);
+    bool has_room = TAILQ_EMPTY(&u->waiting) && fits(u, bytes);
     claim->bytes = bytes;
     if (has_room) {
-        admit(claim, a);
+        admit(claim, u);
     } else {
-        claim->account = a;
+        claim->usage = u;
         claim->state = WAITING;
         claim->deadline = now_ms() + budget->timeout_ms;
-        TAILQ_INSERT_TAIL(&a->waiting, claim, in_account);
+        TAILQ_INSERT_TAIL(&u->waiting, claim, in_usage);
     }
     if (!budget->sweeps)
         anima_mailbox_post(&budget->sweeper->mailbox, &budget->start_sweeps);
@@ -345,14 +362,14 @@ void anima_claim_progress(anima_claim *claim, size_t bytes)
 {
     anima_budget *budget = lock(claim);
     uint64_t now = now_ms();
-    if (claim->account && claim->state == ARRIVING) {
+    if (claim->usage && claim->state == ARRIVING) {
         uint64_t stale_at = claim->stale_at > now ? claim->stale_at : now;
         claim->stale_at = least(stale_at + bytes / FRESH_BYTES_A_MS, now + grace_of(claim));
         claim->deadline =
             least(claim->deadline + bytes / SLOWEST_BYTES_A_MS, now + budget->timeout_ms);
-    } else if (claim->account && claim->state == UNSENT) {
-        TAILQ_REMOVE(&claim->account->holding, claim, in_account);
-        TAILQ_INSERT_TAIL(&claim->account->holding, claim, in_account);
+    } else if (claim->usage && claim->state == UNSENT) {
+        TAILQ_REMOVE(&claim->usage->holding, claim, in_usage);
+        TAILQ_INSERT_TAIL(&claim->usage->holding, claim, in_usage);
     }
     uv_mutex_unlock(&budget->lock);
 }
@@ -360,55 +377,54 @@ void anima_claim_progress(anima_claim *claim, size_t bytes)
 void anima_claim_finish(anima_claim *claim)
 {
     anima_budget *budget = lock(claim);
-    if (claim->account && claim->state == ARRIVING)
+    if (claim->usage && claim->state == ARRIVING)
         claim->state = FINISHED;
-    else if (claim->account && claim->state == WAITING)
+    else if (claim->usage && claim->state == WAITING)
         release(claim);
     cancel_notice(claim);
     uv_mutex_unlock(&budget->lock);
 }
 
-static anima_claim *stalest_of(account *a)
+static anima_claim *stalest_of(usage *u)
 {
-    anima_claim *claim = TAILQ_FIRST(&a->holding);
+    anima_claim *claim = TAILQ_FIRST(&u->holding);
     while (claim && claim->state == EVICTED)
-        claim = TAILQ_NEXT(claim, in_account);
+        claim = TAILQ_NEXT(claim, in_usage);
     return claim;
 }
 
 /* The owner that holds the most gives way to the total. One claim alone may exceed a share. */
-static void evict_unread(account *a)
+static void evict_unread(usage *u)
 {
-    pool *p = a->pool;
-    while (a->used - a->leaving > share_of(a) && stalest_of(a)->bytes < a->used - a->leaving)
-        evict(stalest_of(a), UNREAD);
+    pool *p = u->pool;
+    while (u->used - u->leaving > share_of(u) && stalest_of(u)->bytes < u->used - u->leaving)
+        evict(stalest_of(u), UNREAD);
     while (p->used - p->leaving > p->total) {
-        account *largest = a;
-        for (account *other = NULL; (other = next_account(p, other));)
+        usage *largest = u;
+        for (usage *other = NULL; (other = next_usage(p, other));)
             if (other->used - other->leaving > largest->used - largest->leaving)
                 largest = other;
         evict(stalest_of(largest), UNREAD);
     }
 }
 
-void anima_claim_hold(anima_claim *claim, uint64_t owner, size_t bytes)
+void anima_claim_hold(anima_claim *claim, anima_account *owner, size_t bytes)
 {
     if (bytes == 0) {
         anima_claim_release(claim);
         return;
     }
     anima_budget *budget = lock(claim);
-    if (!claim->account || (claim->state == UNSENT && bytes < claim->bytes)) {
+    if (!claim->usage || (claim->state == UNSENT && bytes < claim->bytes)) {
         release(claim);
         claim->bytes = bytes;
-        charge(claim, account_of(&budget->pools[REPLIES], owner), UNSENT);
+        charge(claim, usage_of(&budget->pools[REPLIES], owner), UNSENT);
     } else if (claim->state == UNSENT) { /* it keeps its place among the stalest */
-        claim->account->used += bytes - claim->bytes;
-        claim->account->pool->used += bytes - claim->bytes;
+        set_used(claim->usage, claim->usage->used + bytes - claim->bytes);
         claim->bytes = bytes;
     }
     claim->in_use = true;
-    evict_unread(claim->account);
+    evict_unread(claim->usage);
     uv_mutex_unlock(&budget->lock);
 }
 
@@ -427,7 +443,7 @@ void anima_claim_release(anima_claim *claim)
 static void limit_messages(pool *p, const anima_config *config, size_t quarters)
 {
     p->total = (size_t)config->unfinished_bytes / 4 * quarters;
-    p->token_share = (size_t)config->unfinished_token_bytes / 4 * quarters;
+    p->is_for_messages = true;
     p->anonymous_share = (size_t)config->unfinished_anonymous_bytes / 4 * quarters;
 }
 
@@ -438,7 +454,7 @@ void anima_budget_configure(anima_budget *budget, const anima_config *config)
     limit_messages(&budget->pools[LARGE_MESSAGES], config, 3);
     pool *replies = &budget->pools[REPLIES];
     replies->total = (size_t)config->unsent_total_bytes;
-    replies->token_share = replies->anonymous_share = replies->total / 2;
+    replies->anonymous_share = replies->total / 2;
     budget->timeout_ms = 1000 * (uint64_t)config->unfinished_seconds;
     uv_mutex_unlock(&budget->lock);
 }
@@ -459,7 +475,7 @@ anima_budget *anima_budget_new(anima_io *io, const anima_config *config)
         return NULL;
     }
     for (size_t i = 0; i < POOLS; i++)
-        open_account(&budget->anonymous[i], &budget->pools[i], 0);
+        open_usage(&budget->anonymous[i], &budget->pools[i], NULL);
     for (unsigned i = 0; i < threads; i++) {
         budget->notices[i] = (notices){.task = {deliver_notice}, .budget = budget};
         TAILQ_INIT(&budget->notices[i].claims);

@@ -1,12 +1,13 @@
 /* The budget bounds the memory that all connections hold together, for messages that have not all
  * arrived and for replies that have not all left. Each has a total, and a share for one *owner*:
- * a token (see anima_session_token), or 0 for all callers who have shown none.
+ * a token's account (see anima_session_account), or NULL for all callers who have shown none.
  *
  * A connection embeds a claim for each. Call a claim only on its thread. Its callbacks come on that
  * thread too, never during a call to the budget, and never after anima_claim_release. */
 #ifndef ANIMA_DAEMON_TRANSPORT_IO_BUDGET_H
 #define ANIMA_DAEMON_TRANSPORT_IO_BUDGET_H
 
+#include "daemon/shares/account.h"
 #include "daemon/transport/io/threads.h"
 
 /* Reservations up to this size have room set aside, so that they do not wait behind large ones. */
@@ -25,8 +26,8 @@ typedef struct {
 struct anima_claim {
     anima_io_thread *thread;
     const anima_claim_ops *ops;
-    struct anima_budget_account *account; /* NULL while it is released */
-    TAILQ_ENTRY(anima_claim) in_account, in_notices;
+    struct anima_budget_usage *usage; /* NULL while it is released */
+    TAILQ_ENTRY(anima_claim) in_usage, in_notices;
     size_t bytes;
     uint64_t stale_at, deadline; /* in milliseconds */
     uint8_t state, cause;
@@ -40,7 +41,7 @@ struct anima_claim {
  * more from the connection until `granted` or `evicted`. While a claim waits, those whose messages
  * have stalled are evicted. A message of unknown length should reserve ANIMA_SMALL_CLAIM_BYTES, and
  * then the longest that it may be. One that is longer than its owner's share gets in alone. */
-bool anima_claim_reserve(anima_claim *claim, uint64_t owner, size_t bytes);
+bool anima_claim_reserve(anima_claim *claim, anima_account *owner, size_t bytes);
 
 /* Notes that so many more bytes have arrived, which puts off the message's deadline. A claim for
  * replies may note in the same way that bytes have left. */
@@ -53,7 +54,7 @@ void anima_claim_finish(anima_claim *claim);
 
 /* Sets how many bytes wait for the client; 0 releases the claim. Past a limit, the claims that have
  * gone longest without shrinking or progress are evicted, which may include this one. */
-void anima_claim_hold(anima_claim *claim, uint64_t owner, size_t bytes);
+void anima_claim_hold(anima_claim *claim, anima_account *owner, size_t bytes);
 
 /* Either kind. It costs nothing if the claim is released already, and the claim may be reused. */
 void anima_claim_release(anima_claim *claim);

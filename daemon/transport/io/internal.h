@@ -44,7 +44,7 @@ struct anima_session {
     const anima_session_ops *ops;
     void *connection;
     bool needs_token;
-    _Atomic uint64_t token;
+    anima_account *_Atomic account; /* set once, by the service */
 
     /* On the session's thread. */
     uint32_t references; /* unanswered messages, and one until the service has seen the close */
@@ -65,6 +65,7 @@ struct anima_session {
     /* On the world's thread. */
     uint64_t number; /* from anima_service_connect; 0 until the first message */
     anima_rate_limiter rate_limiter;
+    anima_charge charge; /* for the connection */
 };
 
 /* The sessions that have something for the service, in the order of their turns. */

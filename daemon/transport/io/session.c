@@ -8,8 +8,10 @@
 
 static void release(anima_session *session)
 {
-    if (--session->references == 0)
-        free(session);
+    if (--session->references > 0)
+        return;
+    anima_account_release(session->account);
+    free(session);
 }
 
 static void on_disconnected(anima_task *task)
@@ -118,9 +120,9 @@ bool anima_session_receive(anima_session *session, const char *bytes, size_t siz
     return anima_session_enqueue(message);
 }
 
-uint64_t anima_session_token(const anima_session *session)
+anima_account *anima_session_account(const anima_session *session)
 {
-    return session->token;
+    return session ? session->account : NULL;
 }
 
 void anima_session_close(anima_session *session)

@@ -5,6 +5,7 @@
 #ifndef ANIMA_DAEMON_TRANSPORT_IO_SESSION_H
 #define ANIMA_DAEMON_TRANSPORT_IO_SESSION_H
 
+#include "daemon/shares/account.h"
 #include "daemon/transport/io/threads.h"
 
 typedef struct anima_session anima_session;
@@ -34,9 +35,9 @@ anima_session *anima_session_open(anima_io_thread *thread, const anima_session_o
 bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
                            const char *token, void *target);
 
-/* A number that stands for the last token that the service accepted on this session, or 0 if it has
- * accepted none. */
-uint64_t anima_session_token(const anima_session *session);
+/* The account of the first token that the service accepted on this session. NULL if it has accepted
+ * none, or if the session is NULL. */
+anima_account *anima_session_account(const anima_session *session);
 
 /* The queued messages still run, and then the service sees a disconnection. Only `answer` is called
  * from now on. NULL is allowed. */

@@ -96,14 +96,17 @@ static void run_message(anima_session_queue *queue, anima_queued_message *messag
                            .sender = session->worker->public.index,
                            .take_pull = anima_session_take_pull,
                            .takes_credit = session->ops->is_congested != NULL,
-                           .accepted_token = &session->token};
+                           .account = &session->account};
     anima_service_receive(queue->service, &caller, bytes, message->size);
+    if (session->account && !session->charge.account)
+        anima_charge_set(&session->charge, session->account, ANIMA_SHARED_CONNECTIONS, 1);
 }
 
 static void disconnect(const anima_session_queue *queue, anima_session *session)
 {
     if (queue->service)
         anima_service_disconnect(queue->service, session->number);
+    anima_charge_release(&session->charge);
     post_to(session, &session->on_disconnected);
 }
 

@@ -43,11 +43,6 @@ static void evict(anima_control_client *client, const char *why)
     nng_pipe_close(client->pipe);
 }
 
-static uint64_t owner_of(const anima_control_client *client)
-{
-    return client->session ? anima_session_token(client->session) : 0;
-}
-
 /* The meter and the budget --------------------------------------------------------------------- */
 
 /* TLS hides a message's length, so its room grows in three steps. */
@@ -69,8 +64,8 @@ static void reserve_room(anima_control_client *client, anima_meter_reading now)
     size_t held = (size_t)(now.received - client->taken_end);
     client->reserved = room_for(client->control, held + now.wanted);
     client->progress = now.received;
-    client->awaits_room =
-        !anima_claim_reserve(&client->request_claim, owner_of(client), client->reserved);
+    client->awaits_room = !anima_claim_reserve(
+        &client->request_claim, anima_session_account(client->session), client->reserved);
     /* The budget does not count what a claim holds while it waits. */
     if (client->awaits_room && held > WINDOW_BYTES + ANIMA_SMALL_CLAIM_BYTES)
         evict(client, "its message is longer than limits.message_bytes");
@@ -84,7 +79,7 @@ static uint64_t hold_replies(anima_control_client *client, uint64_t sent)
         unsent = client->queued_bytes;
     bool holds = client->meter && unsent > WINDOW_BYTES;
     if (holds || client->holds_replies)
-        anima_claim_hold(&client->reply_claim, owner_of(client),
+        anima_claim_hold(&client->reply_claim, anima_session_account(client->session),
                          holds ? unsent + (size_t)client->in_flight * EXCHANGE_BYTES : 0);
     client->holds_replies = holds;
     return holds ? sent + WINDOW_BYTES : 0;

@@ -27,6 +27,7 @@ static void respond(anima_task *task)
     anima_http_query *query = ANIMA_CONTAINER(task, anima_http_query, task);
     anima_connection *connection = query->connection;
     const anima_error *refusal = &query->refusal;
+    anima_connection_session(connection)->is_known |= refusal->code == ANIMA_OK;
     if (refusal->code == ANIMA_OK)
         query->respond(query, connection);
     else if (refusal->code == ANIMA_UNAUTHORIZED)
