@@ -32,7 +32,7 @@ export class WebSocketClient {
   #readers = [];
   #calls = new Map();
   #lastId = 0;
-  #closeCode = 1006;
+  #closeCode;
 
   /** Takes an http: or ws: address. A refusal throws an error with `status` and `body`. */
   static dial(url, headers = {}) {
@@ -66,8 +66,8 @@ export class WebSocketClient {
 
   constructor(socket, head) {
     this.socket = socket.setNoDelay();
-    /** Gives the close frame's code, or 1006 if none came. */
-    this.closed = new Promise((resolve) => socket.once('close', () => resolve(this.#closeCode)));
+    /** Gives the first close frame's code, or 1006 if none came. */
+    this.closed = new Promise((resolve) => socket.once('close', () => resolve(this.#closeCode ?? 1006)));
     socket.on('error', () => {});
     socket.on('end', () => socket.destroy());
     socket.on('data', (bytes) => this.#read(bytes));
@@ -95,7 +95,7 @@ export class WebSocketClient {
       this.pings++;
       if (this.answersPings) this.socket.write(frame(OPCODES.pong, payload));
     } else if (opcode === OPCODES.close) {
-      this.#closeCode = payload.length ? payload.readUInt16BE(0) : 1005;
+      this.#closeCode ??= payload.length ? payload.readUInt16BE(0) : 1005;
       this.socket.end(frame(OPCODES.close, payload));
     } else if (opcode !== OPCODES.pong) {
       const message = opcode === OPCODES.text ? JSON.parse(payload) : payload;
