@@ -54,8 +54,9 @@ const char *anima_request_subpath(const anima_connection *connection);
  * ANIMA_MAX_HEADER_BYTES. */
 char *anima_request_whole_subpath(const anima_connection *connection, char *buffer);
 
-/* The body lasts until the handler returns. */
-const anima_out *anima_request_body(const anima_connection *connection);
+/* The body lasts until the handler returns. The handler may take its memory, and leave it zeroed.
+ */
+anima_out *anima_request_body(anima_connection *connection);
 
 /* Copies the Origin header. The text is empty if there is none, or if it does not fit. */
 void anima_request_origin(const anima_connection *connection, char *buffer, size_t size);
@@ -76,6 +77,7 @@ typedef struct {
     const char *headers;      /* more header lines, each ending in CR LF, or NULL */
     uint64_t size;            /* of the body, in bytes */
     const void *bytes;        /* the body, which is copied */
+    anima_out *taken;         /* if set, it is the body instead, and its memory is taken */
     anima_body_source source; /* supplies the body instead, if its `more` is set */
 } anima_http_response;
 
@@ -105,6 +107,10 @@ void anima_respond_not_found(anima_connection *connection);
 void anima_respond_no_memory(anima_connection *connection);
 
 /* WebSockets ----------------------------------------------------------------------------------- */
+
+/* Holds the message that a handler is being given, if that came in pieces, and is otherwise empty.
+ * The handler may take its memory, and leave it zeroed. */
+anima_out *anima_websocket_buffer(anima_connection *connection);
 
 /* Sends one message, or queues a copy. Messages leave in order. */
 void anima_websocket_send(anima_connection *connection, const void *bytes, size_t size,

@@ -84,7 +84,8 @@ typedef struct {
     uint64_t body_deadline; /* in the loop's milliseconds */
 
     anima_out output;
-    size_t sent; /* bytes of `output` */
+    anima_out taken; /* a long body, which follows `output` */
+    size_t sent;     /* bytes of those two */
     anima_body_source source;
     uint64_t source_left; /* bytes that the source has yet to supply */
     bool awaits_source;

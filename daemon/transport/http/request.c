@@ -33,7 +33,7 @@ void anima_request_origin(const anima_connection *connection, char *buffer, size
     anima_request_header(connection, WSI_TOKEN_ORIGIN, buffer, size);
 }
 
-const anima_out *anima_request_body(const anima_connection *connection)
+anima_out *anima_request_body(anima_connection *connection)
 {
     return &connection->request.body;
 }
@@ -67,6 +67,7 @@ void anima_request_free(anima_http_request *request)
     anima_request_stop_source(request);
     anima_out_free(&request->body);
     anima_out_free(&request->output);
+    anima_out_free(&request->taken);
     *request = (anima_http_request){0};
 }
 

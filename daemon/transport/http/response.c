@@ -65,12 +65,17 @@ static void write_head(anima_connection *connection, const anima_http_response *
     anima_out_raw(out, "\r\n", 2);
 }
 
+static size_t output_size(const anima_http_request *request)
+{
+    return request->output.size + request->taken.size;
+}
+
 /* Asks for a writable callback, and gives the client http.timeout seconds to take the output. A
  * source is taken to hold a piece, and libwebsockets another. */
 static void await_client(anima_connection *connection)
 {
     const anima_http_request *request = &connection->request;
-    size_t held = request->output.size + (request->source.more ? 2 * PIECE_BYTES : 0);
+    size_t held = output_size(request) + (request->source.more ? 2 * PIECE_BYTES : 0);
     anima_claim_hold(&connection->outgoing, anima_connection_owner(connection), held);
     anima_claim_progress(&connection->outgoing, request->sent);
     lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK,
@@ -86,6 +91,12 @@ void anima_request_stop_source(anima_http_request *request)
         source.stop(source.context);
 }
 
+static void take_body(anima_http_request *request, anima_out *body)
+{
+    request->taken = *body;
+    *body = (anima_out){0};
+}
+
 void anima_respond(anima_connection *connection, const anima_http_response *response)
 {
     anima_http_request *request = &connection->request;
@@ -99,6 +110,8 @@ void anima_respond(anima_connection *connection, const anima_http_response *resp
     if (status != 304 && request->method != LWSHUMETH_HEAD) {
         if (response->source.more)
             request->source_left = response->size;
+        else if (response->taken)
+            take_body(request, response->taken);
         else if (response->size > 0)
             anima_out_raw(&request->output, response->bytes, (size_t)response->size);
     }
@@ -184,28 +197,34 @@ void anima_respond_no_memory(anima_connection *connection)
     anima_respond_error(connection, 500, NULL, &err);
 }
 
-/* Writes up to `most` bytes. libwebsockets buffers whatever the socket does not take. */
-static bool send_piece(anima_connection *connection, size_t most)
+/* libwebsockets buffers whatever part of the piece the socket does not take. */
+static bool send_piece(anima_connection *connection)
 {
     anima_http_request *request = &connection->request;
     if (request->output.failed)
         return false;
-    size_t left = request->output.size - request->sent, size = left < most ? left : most;
-    unsigned char *piece = (unsigned char *)request->output.bytes + request->sent;
+    bool is_in_taken = request->sent >= request->output.size;
+    const anima_out *part = is_in_taken ? &request->taken : &request->output;
+    size_t at = request->sent - (is_in_taken ? request->output.size : 0);
+    size_t size = part->size - at < PIECE_BYTES ? part->size - at : PIECE_BYTES;
     request->sent += size;
-    return size == 0 || lws_write(connection->wsi, piece, size, LWS_WRITE_RAW) >= 0;
+    return size == 0 ||
+           lws_write(connection->wsi, (unsigned char *)part->bytes + at, size, LWS_WRITE_RAW) >= 0;
 }
 
 void anima_request_send_last(anima_connection *connection)
 {
-    if (connection->request.stage == ANIMA_REQUEST_WRITING)
-        send_piece(connection, SIZE_MAX);
+    const anima_http_request *request = &connection->request;
+    while (request->stage == ANIMA_REQUEST_WRITING && request->sent < output_size(request) &&
+           !lws_partial_buffered(connection->wsi) && send_piece(connection))
+        ;
 }
 
 static int finish(anima_connection *connection)
 {
     anima_http_request *request = &connection->request;
     anima_out_free(&request->output);
+    anima_out_free(&request->taken);
     request->sent = 0;
     anima_claim_release(&connection->outgoing);
     if (!request->is_last) {
@@ -228,9 +247,9 @@ int anima_request_on_writable(anima_connection *connection)
         lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
     if (request->stage != ANIMA_REQUEST_WRITING || request->awaits_source)
         return 0;
-    if (!send_piece(connection, PIECE_BYTES))
+    if (!send_piece(connection))
         return -1;
-    if (request->sent < request->output.size) {
+    if (request->sent < output_size(request)) {
         await_client(connection);
         return 0;
     }

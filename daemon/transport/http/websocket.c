@@ -11,6 +11,11 @@ void anima_websocket_free(anima_websocket *websocket)
     anima_out_free(&websocket->fragments);
 }
 
+anima_out *anima_websocket_buffer(anima_connection *connection)
+{
+    return &connection->websocket.fragments;
+}
+
 int anima_websocket_on_open(anima_connection *connection)
 {
     const anima_websocket_handler *handler = connection->request.route->websocket;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONG_BYTES = 64 << 10 }; /* see `take_answer` */
+
 static void release(anima_session *session)
 {
     if (--session->references > 0)
@@ -60,7 +62,11 @@ void anima_session_end_ordering(anima_queued_message *message)
 
 void anima_session_answer(anima_queued_message *message, const anima_out *text, bool last)
 {
-    answer(message->session, message->target, text, last);
+    const anima_session_ops *ops = message->session->ops;
+    if (ops->take_answer && text == &message->answer && !text->failed && text->size > LONG_BYTES)
+        ops->take_answer(message->target, &message->answer);
+    else
+        answer(message->session, message->target, text, last);
     if (!last)
         return;
     anima_session_end_ordering(message);
@@ -92,32 +98,41 @@ bool anima_session_enqueue(anima_queued_message *message)
     return anima_session_queue_add(message->session, message);
 }
 
-bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
-                           const char *token, void *target)
+bool anima_session_take(anima_session *session, char *bytes, size_t size, const char *token,
+                        void *target)
 {
     size_t token_size = token ? strlen(token) + 1 : 0;
-    anima_queued_message *message = malloc(sizeof *message + token_size);
-    char *copy = message ? malloc(size + 1) : NULL;
-    if (!copy) {
-        free(message);
+    anima_queued_message *message = bytes ? malloc(sizeof *message + token_size) : NULL;
+    if (!message) {
+        free(bytes);
         answer(session, target, &(anima_out){.failed = true}, true);
         return true;
     }
     *message = (anima_queued_message){.session = session,
                                       .target = target,
-                                      .bytes = memcpy(copy, bytes, size),
+                                      .bytes = bytes,
                                       .size = size,
                                       .has_token = token != NULL};
     if (token)
         memcpy(message->token, token, token_size);
     session->references++;
-    copy[size] = '\0';
     /* A pull overtakes other commands, so that a renderer does not freeze while those wait. */
-    bool is_about_streams = strstr(copy, "\"stream.") != NULL;
+    bool is_about_streams = strstr(bytes, "\"stream.") != NULL;
     if (is_about_streams && anima_session_try_pull(message))
         return true;
     message->orders_pulls = is_about_streams;
     return anima_session_enqueue(message);
+}
+
+bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
+                           const char *token, void *target)
+{
+    char *copy = malloc(size + 1);
+    if (copy) {
+        memcpy(copy, bytes, size);
+        copy[size] = '\0';
+    }
+    return anima_session_take(session, copy, size, token, target);
 }
 
 anima_account *anima_session_account(const anima_session *session)

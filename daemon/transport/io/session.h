@@ -17,6 +17,8 @@ typedef struct {
      * say. The bytes may be binary (see anima_is_binary_message), and are valid only during the
      * call, which must not call the session. */
     void (*answer)(void *target, const char *bytes, size_t size, bool last);
+    /* Takes the place of `answer` for a long last answer, and may take its memory. Optional. */
+    void (*take_answer)(void *target, anima_out *answer);
     /* The queue that anima_session_receive found full has room again. Optional. */
     void (*resume)(void *connection);
     /* Whether earlier answers still wait for the socket, in which case no message is sent on
@@ -34,6 +36,10 @@ anima_session *anima_session_open(anima_io_thread *thread, const anima_session_o
  * The transport should then read no more from the connection until `resume`. */
 bool anima_session_receive(anima_session *session, const char *bytes, size_t size,
                            const char *token, void *target);
+
+/* The same for a message from malloc, which has a NUL after it. The session frees it. */
+bool anima_session_take(anima_session *session, char *bytes, size_t size, const char *token,
+                        void *target);
 
 /* The account of the first token that the service accepted on this session. NULL if it has accepted
  * none, or if the session is NULL. */

@@ -81,15 +81,17 @@ export const cases = {
   },
 
   downloads: {
-    does: 'Downloads a 20 MB texture 400 times at once',
+    does: 'Downloads a 5 MB texture 1,000 times at once',
     flags() {
-      const models = tempFolder(tinyModel('heavy', { Textures: ['heavy.png'] }));
-      fs.writeFileSync(path.join(models, 'heavy.png'), Buffer.alloc(20e6));
+      const files = tinyModel('heavy');
+      files['heavy/heavy.model3.json'].FileReferences.Textures = ['heavy.png'];
+      const models = tempFolder(files);
+      fs.writeFileSync(path.join(models, 'heavy/heavy.png'), Buffer.alloc(5e6));
       return { models };
     },
     prepare: (client) => client.spawn(1, { model: 'heavy' }),
     async act(client) {
-      await many(400, () => fetchAndDiscard(client, 'GET /files/a0/heavy.png'));
+      await many(1000, () => fetchAndDiscard(client, 'GET /files/a0/heavy.png'));
     },
   },
 
