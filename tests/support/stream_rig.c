@@ -115,7 +115,8 @@ static void send_request(stream_rig *rig, anima_caller caller, const char *metho
 static cJSON *reply_to(stream_rig *rig, const char *method, const char *params)
 {
     cJSON *reply = NULL;
-    send_request(rig, (anima_caller){.answer = keep_reply, .target = &reply}, method, params);
+    send_request(rig, (anima_caller){rig->connection, .answer = keep_reply, .target = &reply},
+                 method, params);
     while (!reply && rig->let_time_pass)
         rig->let_time_pass(rig->record);
     assert_non_null(reply);
@@ -319,6 +320,7 @@ void rig_open(rig_renderer *renderer, stream_rig *rig, bool binary, const char *
     snprintf(text, sizeof text, "{%s,'format':'%s'}", params, binary ? "binary" : "json");
     cJSON *reply = reply_to(rig, "stream.open", text);
     *renderer = (rig_renderer){.rig = rig,
+                               .connection = rig->connection,
                                .stream = (uint64_t)number(member(reply, "result"), "stream"),
                                .next_event = rig->record->events.count,
                                .refusal = "ok"};
@@ -349,14 +351,22 @@ static void keep_answer(void *target, const char *bytes, size_t size)
     renderer->in_flight--;
 }
 
-void rig_pull(rig_renderer *renderer, uint64_t after, bool chain)
+void rig_grant(rig_renderer *renderer, uint64_t after, bool chain, unsigned credit)
 {
     char params[REQUEST_BYTES];
-    snprintf(params, sizeof params, "{'stream':%" PRIu64 ",'after':%" PRIu64 ",'chain':%s}",
-             renderer->stream, after, chain ? "true" : "false");
-    renderer->in_flight++;
-    send_request(renderer->rig, (anima_caller){.answer = keep_answer, .target = renderer},
+    snprintf(params, sizeof params,
+             "{'stream':%" PRIu64 ",'after':%" PRIu64 ",'chain':%s,'credit':%u}", renderer->stream,
+             after, chain ? "true" : "false", credit);
+    renderer->in_flight += credit;
+    send_request(renderer->rig,
+                 (anima_caller){renderer->connection, .answer = keep_answer, .target = renderer,
+                                .takes_credit = true},
                  "stream.next", params);
+}
+
+void rig_pull(rig_renderer *renderer, uint64_t after, bool chain)
+{
+    rig_grant(renderer, after, chain, 1);
 }
 
 static void apply_json(rig_renderer *renderer, const cJSON *message)

@@ -14,6 +14,7 @@ typedef struct stream_rig {
     anima_arena arena;
     anima_names frames; /* "<tick> <avatar>" to JSON */
     ANIMA_LIST(const char *) events;
+    uint64_t connection; /* that requests come over; a renderer's pulls use its opener's */
 
     /* The rigs of a cluster all keep their frames and events in one, and replies may take time. */
     struct stream_rig *record;
@@ -43,7 +44,7 @@ typedef struct {
 
 typedef struct {
     stream_rig *rig;
-    uint64_t stream, after;
+    uint64_t stream, after, connection;
     anima_decoder *decoder;      /* NULL for JSON */
     ANIMA_LIST(anima_out) inbox; /* answers that have not been applied, oldest first */
 
@@ -61,6 +62,9 @@ void rig_open(rig_renderer *renderer, stream_rig *rig, bool binary, const char *
 void rig_close(rig_renderer *renderer);
 
 void rig_pull(rig_renderer *renderer, uint64_t after, bool chain);
+
+/* A pull for `credit` messages, each of which counts as in flight. */
+void rig_grant(rig_renderer *renderer, uint64_t after, bool chain, unsigned credit);
 
 /* Each takes an answer and leaves it in the inbox, or removes it. */
 void rig_apply(rig_renderer *renderer, uint32_t index);

@@ -269,6 +269,164 @@ static void when_work_runs_short_the_large_stream_slows_most(void **state)
     rig_close(&large);
 }
 
+static void credit_brings_one_message_a_step_and_no_more_than_was_granted(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_moving("a");
+    rig_open(renderer, rig, binary, EVERYONE ",'rate':20");
+    rig_follow(renderer, 3);
+    unsigned before = renderer->messages;
+    rig_grant(renderer, renderer->after, false, 10);
+    rig_step(rig, 5 * 3);
+    assert_int_equal(renderer->inbox.count, 5);
+    assert_int_equal(rig_counts(rig).pulls, 5);
+    rig_call(rig, "motion.play", "{'avatar':'a','motion':'Wave'}");
+    rig_step(rig, 300);
+    rig_drain(renderer);
+    assert_int_equal(renderer->messages, before + 10);
+    rig_grant(renderer, renderer->after, true, 1);
+    rig_drain(renderer);
+    rig_assert_up_to_date(renderer);
+}
+
+static void credit_for_a_still_avatar_is_spent_one_heartbeat_at_a_time(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_still("a");
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_grant(renderer, 0, false, 3);
+    for (unsigned expected = 1; expected <= 3; expected++) {
+        rig_step(rig, 15 * 60);
+        assert_int_equal(renderer->inbox.count, expected);
+    }
+}
+
+static void a_renderer_that_has_stopped_pulling_costs_no_snapshots(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    spawn_moving("a");
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_follow(renderer, 10);
+    rig_step(rig, 10);
+    const anima_capturer *capturer = anima_service_capturer(rig->service);
+    uint64_t before = anima_capturer_count(capturer).snapshots;
+    rig_step(rig, 50);
+    assert_int_equal(anima_capturer_count(capturer).snapshots, before);
+    rig_pull(renderer, renderer->after, false);
+    rig_drain(renderer);
+    rig_assert_up_to_date(renderer);
+}
+
+static uint64_t open_over_new_connection(rig_renderer *opened, const char *params)
+{
+    rig->connection = anima_service_connect(rig->service);
+    rig_open(opened, rig, binary, params);
+    return opened->connection;
+}
+
+static const char *try_set(const rig_renderer *client)
+{
+    return rig_try(rig, "stream.set", "{'stream':%" PRIu64 "}", client->stream);
+}
+
+static void at_a_limit_the_longest_abandoned_stream_gives_way(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.streams = 3;
+    limits.watches = 5;
+    rig_start(rig, &limits);
+    spawn_moving("a");
+    static rig_renderer first, second, newcomer;
+    uint64_t left[] = {open_over_new_connection(renderer, EVERYONE),
+                       open_over_new_connection(&first, EVERYONE),
+                       open_over_new_connection(&second, EVERYONE)};
+    assert_string_equal(rig_try(rig, "stream.open", "{" EVERYONE "}"), "limit");
+    for (size_t i = 0; i < ANIMA_COUNT(left); i++)
+        anima_service_disconnect(rig->service, left[i]);
+    renderer->connection = anima_service_connect(rig->service); /* it has come back */
+    rig_follow(renderer, 2);
+
+    /* A request that could not succeed even then closes nothing. */
+    assert_string_equal(rig_try(rig, "stream.set",
+                                "{'stream':%" PRIu64 ",'avatars':['1','2','3','4','5','6'],"
+                                "'wait':true}",
+                                renderer->stream),
+                        "limit");
+    assert_int_equal(rig_counts(rig).streams, 3);
+
+    open_over_new_connection(&newcomer, EVERYONE);
+    assert_string_equal(try_set(&first), "unknown_stream");
+    assert_string_equal(try_set(&second), "ok");
+
+    spawn_still("b"); /* three streams of two avatars do not fit */
+    rig_follow(renderer, 2);
+    assert_string_equal(try_set(&second), "unknown_stream");
+    assert_string_equal(try_set(&newcomer), "ok");
+    rig_assert_up_to_date(renderer);
+    rig_close(&first);
+    rig_close(&second);
+    rig_close(&newcomer);
+}
+
+static void a_connection_with_many_streams_gets_one_share_of_the_work(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.work = binary ? 120e3 : 200e3;
+    rig_start(rig, &limits);
+    spawn_moving("a");
+    enum { WARM_UP_TICKS = 240 }; /* in which each stream gets its description */
+    static rig_renderer many[600];
+    open_over_new_connection(&many[0], EVERYONE);
+    for (size_t i = 1; i < ANIMA_COUNT(many); i++)
+        rig_open(&many[i], rig, binary, EVERYONE);
+    open_over_new_connection(renderer, EVERYONE);
+    for (int tick = -WARM_UP_TICKS; tick < 120; tick++) {
+        renderer->messages *= tick > 0;
+        for (size_t i = 0; i < ANIMA_COUNT(many); i++) {
+            many[i].messages *= tick > 0;
+            rig_drain(&many[i]);
+            if (many[i].in_flight == 0)
+                rig_pull(&many[i], many[i].after, false);
+        }
+        rig_follow(renderer, 1);
+    }
+    assert_int_equal(renderer->messages, 120);
+    for (size_t i = 0; i < ANIMA_COUNT(many); i++) {
+        assert_in_range(many[i].messages, many[0].messages - 2, many[0].messages + 2);
+        assert_in_range(many[i].messages, 3, 60);
+    }
+    for (size_t i = 0; i < ANIMA_COUNT(many); i++)
+        rig_close(&many[i]);
+}
+
+static void a_newcomer_is_offered_to_just_the_streams_that_choose_it(void **state)
+{
+    (void)state;
+#define LONG "0123456789012345678901234567890123456789012345678901234567890123456789"
+    static const struct {
+        const char *choice;
+        unsigned watches;
+    } cases[] = {{"npc-1", 1}, {"npc-", 0},  {"npc-*", 2},    {"npc-1*", 2}, {"npc-12*", 1},
+                 {"*2", 1},    {"n*-*3", 0}, {LONG "-a*", 1}, {LONG "*", 2}, {"*", 4}};
+    static const char *const names[] = {"npc-1", "npc-12", LONG "-a", LONG "-b"};
+    rig_start(rig, NULL);
+    rig_open(renderer, rig, binary, "'avatars':[]");
+    for (size_t i = 0; i < ANIMA_COUNT(cases); i++) {
+        rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'avatars':['%s'],'wait':true}",
+                 renderer->stream, cases[i].choice);
+        for (size_t n = 0; n < ANIMA_COUNT(names); n++)
+            spawn_still(names[n]);
+        assert_int_equal(rig_counts(rig).watches, cases[i].watches);
+        for (size_t n = 0; n < ANIMA_COUNT(names); n++)
+            rig_call(rig, "avatar.remove", "{'avatar':'%s'}", names[n]);
+    }
+}
+
 static void give_random_command(anima_random *random)
 {
     char name = (char)('a' + anima_random_below(random, 4));
@@ -330,12 +488,11 @@ static void use_bad_network(rig_renderer *client, anima_random *random, unsigned
                  10 + 10 * anima_random_below(random, 6));
 }
 
-static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
+static void follow_over_bad_network(const anima_stream_limits *limits, int catch_up_ticks)
 {
-    (void)state;
     anima_random random = {7};
     static rig_renderer clients[4];
-    rig_start(rig, NULL);
+    rig_start(rig, limits);
     rig_open(renderer, rig, binary, EVERYONE ",'rate':20");
     for (size_t i = 0; i < ANIMA_COUNT(clients); i++)
         rig_open(&clients[i], rig, binary, EVERYONE);
@@ -349,7 +506,7 @@ static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
             rig_follow(renderer, 1);
         }
         /* A gap that chained pulls hide shows with the next message, at the latest a heartbeat. */
-        for (int tick = 0; tick < 16 * 60; tick++) {
+        for (int tick = 0; tick < 15 * 60 + catch_up_ticks; tick++) {
             for (size_t i = 0; i < ANIMA_COUNT(clients); i++) {
                 rig_drain(&clients[i]);
                 if (clients[i].in_flight == 0)
@@ -366,6 +523,20 @@ static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
     assert_true(rig->events.count > 100 && rig_counts(rig).resets == 0);
     for (size_t i = 0; i < ANIMA_COUNT(clients); i++)
         rig_close(&clients[i]);
+}
+
+static void on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost(void **state)
+{
+    (void)state;
+    follow_over_bad_network(NULL, 60);
+}
+
+static void nor_when_each_message_is_written_over_several_ticks(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.work = binary ? 12e3 : 60e3;
+    follow_over_bad_network(&limits, 300);
 }
 
 static int stop(void **state)
@@ -392,7 +563,14 @@ int main(void)
         TEST(a_name_can_be_waited_for),
         TEST(limits_refuse_and_change_nothing),
         TEST(when_work_runs_short_the_large_stream_slows_most),
+        TEST(credit_brings_one_message_a_step_and_no_more_than_was_granted),
+        TEST(credit_for_a_still_avatar_is_spent_one_heartbeat_at_a_time),
+        TEST(a_renderer_that_has_stopped_pulling_costs_no_snapshots),
+        TEST(at_a_limit_the_longest_abandoned_stream_gives_way),
+        TEST(a_connection_with_many_streams_gets_one_share_of_the_work),
+        TEST(a_newcomer_is_offered_to_just_the_streams_that_choose_it),
         TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
+        TEST(nor_when_each_message_is_written_over_several_ticks),
     };
     int failures = cmocka_run_group_tests_name("JSON", tests, NULL, NULL);
     binary = true;

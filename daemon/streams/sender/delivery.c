@@ -33,7 +33,7 @@ static void apply_opening(anima_update *update)
     anima_sender *sender = delivery->sender;
     write_name(delivery->config.stream, delivery->name);
     (void)anima_names_put(&sender->by_name, delivery->name, delivery);
-    LIST_INSERT_HEAD(&sender->deliveries, delivery, among_all);
+    TAILQ_INSERT_TAIL(&sender->deliveries, delivery, among_all);
     anima_turns_join(&sender->turns, &delivery->turn, delivery->config.token,
                      delivery->config.connection);
 }
@@ -62,7 +62,7 @@ static void apply_ending(anima_update *update)
     anima_pulls_refuse(delivery, &refusal);
     clear_backlogs(delivery);
     anima_turns_leave(&sender->turns, &delivery->turn);
-    LIST_REMOVE(delivery, among_all);
+    TAILQ_REMOVE(&sender->deliveries, delivery, among_all);
     anima_names_remove(&sender->by_name, delivery->name);
     free(delivery);
 }

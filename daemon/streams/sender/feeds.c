@@ -66,6 +66,7 @@ static void apply_addition(anima_update *update)
     anima_delivery *delivery = follower->delivery;
     TAILQ_INSERT_TAIL(&delivery->followers, follower, in_delivery);
     LIST_INSERT_HEAD(&follower->feed->up_to_date, follower, by_events);
+    delivery->last_handle = follower->handle;
     follower->feed->followers++;
     delivery->due = follower->due < delivery->due ? follower->due : delivery->due;
 }

@@ -81,7 +81,7 @@ struct anima_delivery {
     anima_update opened, ended;
     anima_sender *sender;
     anima_delivery_config config;
-    LIST_ENTRY(anima_delivery) among_all;
+    TAILQ_ENTRY(anima_delivery) among_all;
     char name[ANIMA_DELIVERY_NAME_BYTES]; /* its id, as text */
 
     /* The world's thread sets these at any time. */
@@ -103,6 +103,7 @@ struct anima_delivery {
     bool behind;          /* at the last attempt, a pose that was due had yet to arrive */
 
     TAILQ_HEAD(, anima_follower) followers;
+    uint64_t last_handle; /* of any follower that it has had */
     LIST_HEAD(, anima_follower) with_events;
     anima_message_writer *writer; /* while a long message is partly written; else NULL */
     uint64_t seq, acknowledged;
@@ -133,8 +134,8 @@ struct anima_sender {
 
     anima_sender_state world;
     bool has_news; /* a pose or an event has come that may let a stream send between ticks */
-    anima_connection_numbers closed; /* connections whose pulls have yet to be ended */
-    LIST_HEAD(, anima_delivery) deliveries;
+    anima_connection_numbers closed;         /* connections whose pulls have yet to be ended */
+    TAILQ_HEAD(, anima_delivery) deliveries; /* in the order of their last turns */
     anima_names by_name;
     anima_turns turns;
     uint64_t event_count;

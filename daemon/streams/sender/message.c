@@ -8,8 +8,11 @@
 
 #include <stdlib.h>
 
-/* In the units of anima_stream_limits. A turn's work takes about half a millisecond. */
-enum { WORK_FOR_FOLLOWER = 8, BYTES_COPIED_FOR_WORK = 16, WORK_FOR_TURN = 150000 };
+/* In the units of anima_stream_limits. */
+enum { WORK_FOR_FOLLOWER = 8, BYTES_COPIED_FOR_WORK = 16 };
+
+/* A stream's turn ends when it has used the sender's budget for this many seconds. */
+#define TURN_SECONDS 0.001
 
 /* One stream gets at most this share of the work, so that small streams are served too. */
 #define LARGEST_SHARE 0.5
@@ -21,6 +24,9 @@ struct anima_message_writer {
     anima_draft draft;
     anima_message_head head; /* until the end, its tick is the one at which it was begun */
     anima_follower *next;    /* whose pose has yet to be written */
+    /* A later follower waits for the next message, since that may say that its namesake has gone.
+     */
+    uint64_t last_handle;
     uint32_t gone_count;
     anima_tick due; /* of the stream, as far as its followers have been written */
     double work;    /* of its earlier turns */
@@ -241,7 +247,8 @@ static bool begin(anima_delivery *delivery, const anima_pull *pull)
     writer->draft.failed = failed;
     writer->gone_count = gone.count;
     writer->next = TAILQ_FIRST(&delivery->followers);
-    writer->due = writer->next ? INT64_MAX : writer->head.tick + 1;
+    writer->last_handle = delivery->last_handle;
+    writer->due = INT64_MAX;
     writer->work = 0;
     return true;
 }
@@ -303,8 +310,9 @@ anima_message_progress anima_message_write(anima_delivery *delivery, const anima
         return ANIMA_MESSAGE_WRITTEN;
     }
     anima_message_writer *writer = delivery->writer;
-    for (; writer->next; writer->next = TAILQ_NEXT(writer->next, in_delivery)) {
-        if (*work - before > WORK_FOR_TURN) {
+    for (; writer->next && writer->next->handle <= writer->last_handle;
+         writer->next = TAILQ_NEXT(writer->next, in_delivery)) {
+        if (*work - before > TURN_SECONDS * sender->world.limits.work) {
             writer->work += *work - before;
             return ANIMA_MESSAGE_UNFINISHED;
         }
@@ -315,7 +323,8 @@ anima_message_progress anima_message_write(anima_delivery *delivery, const anima
     bool written = finish(delivery, pull, even_if_empty);
     double ticks = (writer->work + *work - before) / (LARGEST_SHARE * anima_work_for_tick(sender));
     delivery->rested = began + (anima_tick)ceil(ticks);
-    delivery->due = writer->due;
+    bool is_complete = writer->due < INT64_MAX && writer->last_handle == delivery->last_handle;
+    delivery->due = is_complete ? writer->due : began + 1;
     put_writer_back(delivery);
     return written ? ANIMA_MESSAGE_WRITTEN : ANIMA_MESSAGE_EMPTY;
 }

@@ -13,6 +13,7 @@ anima_sender *anima_sender_new(const anima_sender_host *host)
     sender->host = *host;
     STAILQ_INIT(&sender->outbox);
     STAILQ_INIT(&sender->shared.updates);
+    TAILQ_INIT(&sender->deliveries);
     anima_turns_init(&sender->turns);
     return sender;
 }
@@ -123,7 +124,7 @@ static void visit_deliveries(anima_sender *sender, bool is_new_tick)
     if (closed->count > 1)
         qsort(closed->items, closed->count, sizeof *closed->items, anima_compare_connections);
     anima_delivery *delivery;
-    LIST_FOREACH(delivery, &sender->deliveries, among_all)
+    TAILQ_FOREACH(delivery, &sender->deliveries, among_all)
     {
         if (lost_events)
             anima_delivery_reset(delivery);
@@ -172,7 +173,11 @@ bool anima_sender_run(anima_sender *sender)
     take_mail(sender);
     if (!anima_sender_is_busy(sender))
         return false;
-    anima_pulls_serve(ANIMA_CONTAINER(anima_turns_next(&sender->turns), anima_delivery, turn));
+    anima_turn *turn = anima_turns_next(&sender->turns);
+    anima_delivery *delivery = ANIMA_CONTAINER(turn, anima_delivery, turn);
+    TAILQ_REMOVE(&sender->deliveries, delivery, among_all);
+    TAILQ_INSERT_TAIL(&sender->deliveries, delivery, among_all);
+    anima_pulls_serve(delivery);
     atomic_store_explicit(&sender->counts.encodings, sender->sampling.encodings,
                           memory_order_relaxed);
     return anima_sender_is_busy(sender);

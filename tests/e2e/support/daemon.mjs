@@ -12,6 +12,8 @@ export const ANY_PORT = 'tcp://127.0.0.1:0';
 export const ANY_HTTP_PORT = '127.0.0.1:0';
 
 const DEFAULT_FLAGS = { control: ANY_PORT, publish: ANY_PORT, http: 'off', state: 'off' };
+/** Tests use two I/O threads, whatever the machine, so that connections and streams cross them. */
+const TEST_FLAGS = process.env.NODE_TEST_CONTEXT ? { 'stream-threads': 2 } : {};
 const POLL_MS = 5;
 
 /** Asks until `condition`, which may be async, gives something true, and returns that. */
@@ -158,7 +160,8 @@ class Daemon {
  * `flags` are as for toArguments. `options` may hold `env`, `home`, `cwd` and `program`.
  */
 export async function startDaemon(t, flags = {}, options = {}) {
-  const daemon = new Daemon(toArguments({ ...DEFAULT_FLAGS, ...flags }), options);
+  const defaults = { ...DEFAULT_FLAGS, ...(options.program ? {} : TEST_FLAGS) };
+  const daemon = new Daemon(toArguments({ ...defaults, ...flags }), options);
   try {
     await daemon.ready();
   } catch (error) {
