@@ -6,6 +6,12 @@
 #include <stdlib.h>
 
 static long made, live, first_failure = LONG_MAX, last_failure;
+static size_t bytes_asked;
+
+size_t allocations_bytes(void)
+{
+    return bytes_asked;
+}
 
 long allocations_made(void)
 {
@@ -30,9 +36,10 @@ bool allocations_recover(void)
     return failed;
 }
 
-static bool is_granted(bool is_new)
+static bool is_granted(bool is_new, size_t bytes)
 {
     made++;
+    bytes_asked += bytes;
     if (made >= first_failure && made <= last_failure) {
         errno = ENOMEM;
         return false;
@@ -42,22 +49,22 @@ static bool is_granted(bool is_new)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-#define WRAP(type, name, parameters, arguments, is_new)                                            \
+#define WRAP(type, name, parameters, arguments, is_new, bytes)                                     \
     type __real_##name parameters, __wrap_##name parameters;                                       \
     type __wrap_##name parameters                                                                  \
     {                                                                                              \
-        return is_granted(is_new) ? __real_##name arguments : NULL;                                \
+        return is_granted(is_new, bytes) ? __real_##name arguments : NULL;                         \
     }
 
 typedef void *memory;
 typedef char *text;
 
-WRAP(memory, malloc, (size_t size), (size), true)
-WRAP(memory, calloc, (size_t count, size_t size), (count, size), true)
-WRAP(memory, realloc, (void *old, size_t size), (old, size), !old)
-WRAP(memory, aligned_alloc, (size_t alignment, size_t size), (alignment, size), true)
-WRAP(text, strdup, (const char *from), (from), true)
-WRAP(text, strndup, (const char *from, size_t size), (from, size), true)
+WRAP(memory, malloc, (size_t size), (size), true, size)
+WRAP(memory, calloc, (size_t count, size_t size), (count, size), true, count *size)
+WRAP(memory, realloc, (void *old, size_t size), (old, size), !old, size)
+WRAP(memory, aligned_alloc, (size_t alignment, size_t size), (alignment, size), true, size)
+WRAP(text, strdup, (const char *from), (from), true, 0)
+WRAP(text, strndup, (const char *from, size_t size), (from, size), true, 0)
 
 void __real_free(void *bytes), __wrap_free(void *bytes);
 

@@ -4,9 +4,13 @@
 #define ANIMA_TESTS_ALLOCATIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 long allocations_made(void);
 long allocations_live(void);
+
+/* The sizes that have been asked for, added up. Those of strdup and strndup do not count. */
+size_t allocations_bytes(void);
 
 /* Fails the nth allocation from now, counting from 1, and with `lasting` all after it too.
  * Those of cJSON count. */
