@@ -131,6 +131,12 @@ static void commit(rig *r)
         fail_msg("%s", r->client->text.bytes);
 }
 
+static void commit_refused(rig *r, const char *words)
+{
+    memory_store_commit(&r->store, r->client->service);
+    assert_error(r->client, "limit", words);
+}
+
 /* Gives a command, and returns the bytes that its commit wrote. */
 static size_t change(rig *r, const char *method, anima_out members)
 {
@@ -346,6 +352,53 @@ static void commands_that_outrun_the_saving_do_not_put_the_commit_off_for_ever(v
     }
 }
 
+static void commands_that_wait_for_their_turn_leave_the_saving_short(void **state)
+{
+    rig *r = *state;
+    anima_commit_queue *queue = anima_service_commits(r->client->service);
+    tell_crowd(r, "avatar.spawn", "'model':'flat'");
+    for (int turns = 0; !anima_commit_queue_catch_up(queue); turns++) {
+        assert_in_range(turns, 0, 10);
+        tell_crowd(r, "avatar.move", "'x':1");
+        assert_false(prepare(r));
+    }
+    for (int turns = 0; anima_commit_queue_catch_up(queue); turns++)
+        assert_in_range(turns, 0, 10);
+    assert_true(prepare(r));
+}
+
+static void thousands_of_replies_are_sent_over_several_turns(void **state)
+{
+    rig *r = *state;
+    for (int fails = 0; fails < 2; fails++) {
+        unsigned before = r->client->answers;
+        tell_crowd(r, "avatar.import",
+                   "'document':{'format':'anima-avatar','version':1,'model':'flat'}");
+        memory_store_commit(NULL, r->client->service);
+        assert_in_range(r->client->answers - before, 1, CROWD - 1);
+        if (fails) /* which does not undo the commit that they had */
+            anima_commit_queue_end(anima_service_commits(r->client->service),
+                                   &(anima_error){ANIMA_IO, "no"});
+        else
+            assert_false(prepare(r));
+        assert_int_equal(r->client->answers - before, CROWD);
+        assert_non_null(json_at(r->client->reply, "result"));
+    }
+}
+
+static void an_import_keeps_only_so_much(void **state)
+{
+    rig *r = *state;
+#define HEAD "'document':{'format':'anima-avatar','version':1,'model':'flat',"
+    change(r, "avatar.import",
+           listing(HEAD "'kept':[", "{'store':{'values':{'v", "':1}}}", 4096, "]}"));
+    give(r, "avatar.import",
+         listing(HEAD "'kept':[", "{'store':{'values':{'v", "':1}}}", 4097, "]}"));
+    commit_refused(r, "limit of 4096 kept items");
+    give(r, "avatar.import", listing(HEAD "'toggles':[", "{'expression':'e", "'}", 257, "]}"));
+    commit_refused(r, "limit of 256 kept items of this kind");
+}
+
 static void many_large_items_of_one_avatar_are_saved_over_several_turns(void **state)
 {
     rig *r = *state;
@@ -413,6 +466,9 @@ int main(void)
         RIG_TEST(a_part_that_is_damaged_or_missing_stops_the_start),
         RIG_TEST(a_crowd_is_saved_over_several_turns_as_it_is_at_the_last),
         RIG_TEST(commands_that_outrun_the_saving_do_not_put_the_commit_off_for_ever),
+        RIG_TEST(commands_that_wait_for_their_turn_leave_the_saving_short),
+        RIG_TEST(thousands_of_replies_are_sent_over_several_turns),
+        RIG_TEST(an_import_keeps_only_so_much),
         RIG_TEST(many_large_items_of_one_avatar_are_saved_over_several_turns),
         RIG_TEST(what_waits_for_a_slow_disk_has_a_limit_in_bytes),
         RIG_TEST(a_save_that_runs_out_of_memory_is_made_whole_by_the_next),

@@ -5,6 +5,30 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* Each command looks through its avatar's unresolved items, and each save writes those that have a
+ * clock. A model can lose only what an avatar had, but a client's document could bring any number.
+ * The second limit is for each section that has a clock, unless more toggles are allowed. */
+enum { MOST_IMPORTED_UNRESOLVED = 4096, MOST_WITH_A_CLOCK = 256 };
+
+static anima_status check_room_to_keep(const anima_importer *importer, const anima_item *item)
+{
+    const anima_call *call = importer->call;
+    const anima_unresolved *list = &importer->unresolved;
+    if (!call->method || call->restores)
+        return ANIMA_OK;
+    if (list->count >= MOST_IMPORTED_UNRESOLVED)
+        return anima_fail(call->err, ANIMA_LIMIT, "the limit of %d kept items is reached",
+                          MOST_IMPORTED_UNRESOLVED);
+    uint32_t alike = 0, toggles = anima_world_settings(call->world)->limits.toggles;
+    uint32_t most = toggles > MOST_WITH_A_CLOCK ? toggles : MOST_WITH_A_CLOCK;
+    for (uint32_t i = 0; item->section->clock != ANIMA_TIMELESS && i < list->count; i++)
+        alike += list->items[i].section == item->section;
+    if (alike >= most)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "the limit of %u kept items of this kind is reached", most);
+    return ANIMA_OK;
+}
+
 /* If *json refers to a stored part, it becomes that part, parsed into a zeroed arena. Only one part
  * is parsed at a time, since a tree is many times the size of its text. Call close_part whatever
  * the outcome. */
@@ -32,8 +56,11 @@ static anima_status read_item(anima_importer *importer, anima_item item, anima_i
         ANIMA_TRY(anima_check_item(importer, &item, &(anima_out){0}, &(anima_call){0}));
     else
         ANIMA_TRY(anima_replay_item(importer, &item, use, &rest));
+    if (!rest)
+        return ANIMA_OK;
     item.params = (cJSON *)rest;
-    return rest ? anima_defer_item(importer, item) : ANIMA_OK;
+    ANIMA_TRY(check_room_to_keep(importer, &item));
+    return anima_defer_item(importer, item);
 }
 
 static anima_status read_listed_item(anima_importer *importer, anima_item item, anima_item_use use)

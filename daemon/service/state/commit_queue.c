@@ -18,6 +18,9 @@ enum { MOST_UNCOMMITTED = 1000000, MOST_UNCOMMITTED_BYTES = 256 << 20 };
 /* The bytes of JSON that one turn saves, and what each avatar counts for beyond its own. */
 enum { TURN_BYTES = 512 << 10, AVATAR_BYTES = 512 };
 
+/* The replies that one turn sends. A batch has one. */
+enum { TURN_REPLIES = 2048 };
+
 typedef ANIMA_LIST(anima_record) record_list; /* each item is from anima_record_copy */
 
 typedef struct dirty_avatar {
@@ -40,9 +43,11 @@ struct anima_commit_queue {
     size_t extra_bytes; /* that a turn saves because commands have outrun the earlier ones */
     bool marked;        /* an avatar has been marked since that turn */
     ANIMA_LIST(anima_gap) waiters;
-    uint32_t committing_waiters; /* how many of the first waiters the current group answers */
-    uint64_t begun, committed;   /* group numbers */
-    anima_error failure;         /* of the last commit; its code is ANIMA_OK if that worked */
+    /* How many of the first waiters have had their commit, and how many more the current group is
+     * for. */
+    uint32_t committed_waiters, committing_waiters;
+    uint64_t begun, committed; /* group numbers */
+    anima_error failure;       /* of the last commit; its code is ANIMA_OK if that worked */
 };
 
 anima_commit_queue *anima_commit_queue_new(const anima_service_env *env,
@@ -267,6 +272,35 @@ bool anima_commit_queue_wants_commit(const anima_commit_queue *queue)
            queue->failure.code != ANIMA_OK;
 }
 
+/* Answers the first `count` waiters. An answer may bring new commands, which wait behind them. */
+static void answer_waiters(anima_commit_queue *queue, uint32_t count, const anima_error *refusal)
+{
+    if (count == 0)
+        return;
+    anima_out outcome = {0};
+    if (refusal)
+        anima_write_error(&outcome, refusal);
+    for (uint32_t i = 0; i < count; i++)
+        anima_gap_close(queue->waiters.items[i], refusal ? &outcome : NULL);
+    queue->waiters.count -= count;
+    memmove(queue->waiters.items, queue->waiters.items + count,
+            queue->waiters.count * sizeof *queue->waiters.items);
+    anima_out_free(&outcome);
+}
+
+/* Answers waiters that have had their commit, up to this many replies. */
+static void answer_committed(anima_commit_queue *queue, uint32_t replies)
+{
+    ANIMA_ACTIVITY("answering for a commit");
+    const anima_gap *waiters = queue->waiters.items;
+    uint32_t count = 0;
+    for (; count < queue->committed_waiters && replies > 0; count++)
+        replies -= count + 1 == queue->committed_waiters ||
+                   waiters[count + 1].reply != waiters[count].reply;
+    queue->committed_waiters -= count;
+    answer_waiters(queue, count, NULL);
+}
+
 /* Saves dirty avatars until the budget is spent. */
 static anima_status save_dirty(anima_commit_queue *queue, size_t bytes, anima_error *err)
 {
@@ -288,18 +322,34 @@ static anima_status save_dirty(anima_commit_queue *queue, size_t bytes, anima_er
  * group does begin. A failure is left for anima_commit_queue_begin to meet again. */
 bool anima_commit_queue_prepare(anima_commit_queue *queue)
 {
+    if (queue->committed_waiters > 0) {
+        answer_committed(queue, TURN_REPLIES);
+        return false;
+    }
     if (queue->marked && queue->backlog > 0 && queue->dirty_names.count >= queue->backlog)
         queue->extra_bytes += TURN_BYTES / 8;
     queue->marked = false;
     queue->backlog = queue->dirty_names.count;
     anima_error err;
-    return save_dirty(queue, TURN_BYTES + queue->extra_bytes, &err) != ANIMA_OK ||
-           TAILQ_EMPTY(&queue->dirty);
+    if (save_dirty(queue, TURN_BYTES + queue->extra_bytes, &err) == ANIMA_OK &&
+        !TAILQ_EMPTY(&queue->dirty))
+        return false;
+    queue->backlog = queue->extra_bytes = 0;
+    return true;
+}
+
+bool anima_commit_queue_catch_up(anima_commit_queue *queue)
+{
+    if (queue->extra_bytes < TURN_BYTES)
+        return false;
+    (void)anima_commit_queue_prepare(queue);
+    return true;
 }
 
 anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_record **changes,
                                       size_t *count, anima_error *err)
 {
+    answer_committed(queue, UINT32_MAX);
     queue->backlog = queue->extra_bytes = 0;
     ANIMA_TRY(save_dirty(queue, SIZE_MAX, err));
     if (!ANIMA_RESERVE(&queue->committing, queue->queued.count))
@@ -314,26 +364,11 @@ anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_rec
     return ANIMA_OK;
 }
 
-/* Answers the first `count` waiters. An answer may bring new commands, which wait behind them. */
-static void answer_waiters(anima_commit_queue *queue, uint32_t count, const anima_error *refusal)
-{
-    if (count == 0)
-        return;
-    anima_out outcome = {0};
-    if (refusal)
-        anima_write_error(&outcome, refusal);
-    for (uint32_t i = 0; i < count; i++)
-        anima_gap_close(queue->waiters.items[i], refusal ? &outcome : NULL);
-    queue->waiters.count -= count;
-    memmove(queue->waiters.items, queue->waiters.items + count,
-            queue->waiters.count * sizeof *queue->waiters.items);
-    anima_out_free(&outcome);
-}
-
 void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failure)
 {
     ANIMA_ACTIVITY("answering for a commit");
     if (failure) {
+        answer_committed(queue, UINT32_MAX);
         anima_error refusal;
         anima_error_set(&refusal, ANIMA_NOT_DURABLE,
                         "applied, but it will be lost if the daemon stops before the state can be "
@@ -346,7 +381,8 @@ void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failur
     queue->failure.code = ANIMA_OK;
     queue->committed = queue->begun;
     drop_changes(queue, &queue->committing, 0);
-    answer_waiters(queue, queue->committing_waiters, NULL);
+    queue->committed_waiters = queue->committing_waiters;
+    answer_committed(queue, TURN_REPLIES);
 }
 
 void anima_commit_queue_free(anima_commit_queue *queue)
@@ -357,7 +393,6 @@ void anima_commit_queue_free(anima_commit_queue *queue)
     drop_changes(queue, &queue->committing, 0);
     free(queue->queued.items);
     free(queue->committing.items);
-
     free(queue->waiters.items);
     anima_names_free_things(&queue->dirty_names);
     free(queue);

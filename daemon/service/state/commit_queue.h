@@ -91,13 +91,18 @@ bool anima_commit_queue_wants_commit(const anima_commit_queue *queue);
  * again, so the group holds the state of one moment. */
 bool anima_commit_queue_prepare(anima_commit_queue *queue);
 
+/* Whoever takes in commands calls this first, in each turn. If commands have outrun the saving, it
+ * spends the turn on saving and returns true, and the commands must wait for a later turn. */
+bool anima_commit_queue_catch_up(anima_commit_queue *queue);
+
 /* Saves the avatars that are still dirty. Gives the next group of changes, which any thread may
  * read until the commit is ended. End the commit even if this fails. The changes of a failed group
  * come again at the head of the next. */
 anima_status anima_commit_queue_begin(anima_commit_queue *queue, const anima_record **changes,
                                       size_t *count, anima_error *err);
 
-/* Answers the commands that waited for the group. `failure` is NULL if the group was stored. */
+/* Answers the commands that waited for the group. `failure` is NULL if the group was stored; if
+ * thousands waited, the queue then wants another commit, whose preparation answers the rest. */
 void anima_commit_queue_end(anima_commit_queue *queue, const anima_error *failure);
 
 #endif

@@ -1,6 +1,8 @@
 /* Hands the sessions' messages to the service, one from each session in turn, between ticks. */
 #include "daemon/transport/io/internal.h"
 
+#include "daemon/service/store.h"
+
 #include "daemon/platform/activity.h"
 
 #include <stdlib.h>
@@ -176,6 +178,10 @@ static bool serve_next(anima_session_queue *queue)
 static void take_turns(anima_task *task)
 {
     anima_session_queue *queue = ANIMA_CONTAINER(task, anima_session_queue, turn);
+    if (queue->service && anima_commit_queue_catch_up(anima_service_commits(queue->service))) {
+        anima_mailbox_post(queue->world, task);
+        return;
+    }
     uint64_t now = uv_hrtime(), waited = queue->yielded_at ? now - queue->yielded_at : 0;
     uint64_t until = now + (waited < SHORTEST_TURN_NS  ? SHORTEST_TURN_NS
                             : waited < LONGEST_TURN_NS ? waited

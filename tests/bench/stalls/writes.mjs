@@ -41,6 +41,20 @@ export const cases = {
     act: repeatSets,
   },
 
+  'set-beside-kept': {
+    does: 'The same with as many kept items as an import may bring',
+    restart: true,
+    async prepare(client) {
+      const list = (length, item) => Array.from({ length }, (_, i) => item(`unknown${i}`));
+      const toggles = list(256, (expression) => ({ expression }));
+      const plays = list(256, (motion) => ({ motion, loop: true }));
+      const kept = list(3584, (id) => ({ store: { values: { [id]: 1 } } }));
+      const document = { format: 'anima-avatar', version: 1, model: client.model, toggles, plays, kept };
+      await client.call('avatar.import', { avatar: 'a0', document });
+    },
+    act: repeatSets,
+  },
+
   'save-crowd': {
     does: 'Changes and then removes 30,000 stored avatars at once',
     lasting: true,
