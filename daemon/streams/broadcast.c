@@ -26,6 +26,7 @@ bool anima_streams_set_broadcast(anima_streams *streams, const anima_broadcast *
         choices[i].avatar = patterns[i];
     bool set = choices && anima_selection_init(selection, choices, count);
     free(choices);
+    selection->pattern_count *= set;
     streams->broadcast = set ? *broadcast : (anima_broadcast){0};
     streams->broadcast_stream.overfull = true; /* so that the next update chooses again */
     return set;

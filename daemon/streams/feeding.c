@@ -244,6 +244,7 @@ void anima_streams_serve(anima_streams *streams)
 
 void anima_streams_step(anima_streams *streams)
 {
+    anima_newcomers_step(streams);
     if (streams->config.provider.step)
         streams->config.provider.step(streams->config.provider.context);
     anima_streams_serve(streams);

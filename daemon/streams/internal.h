@@ -7,6 +7,7 @@
 #include "daemon/streams/streams.h"
 
 typedef struct anima_watch anima_watch;
+typedef struct anima_newcomer anima_newcomer;
 
 /* A watched avatar's feed in one sender. */
 typedef struct {
@@ -29,6 +30,7 @@ struct anima_watched {
     LIST_HEAD(, anima_watch) watches;
     anima_watch *broadcast;   /* the broadcast's watch among those, or NULL */
     const anima_stream *mark; /* set only while that stream changes its selection */
+    anima_newcomer *newcomer; /* while it waits to be offered to the streams; else NULL */
     anima_feed_link links[];  /* one for each sender */
 };
 
@@ -92,6 +94,9 @@ struct anima_streams {
     uint64_t avatars_held; /* by all streams */
     anima_selection_index index;
     uint64_t offers;
+    uint32_t tries;                         /* of a stream for a new avatar, in this tick */
+    TAILQ_HEAD(, anima_newcomer) newcomers; /* oldest first */
+    size_t held_bytes;                      /* of their events */
 
     anima_sender *own_sender;
     anima_sender *const *senders;
@@ -142,11 +147,28 @@ anima_status anima_watches_choose(anima_stream *stream, const anima_selection *s
                                   double rate, anima_error *err);
 void anima_watches_clear(anima_stream *stream);
 
+/* Makes the stream watch a new avatar, if it chooses that. With a NULL `watched`, it finds or opens
+ * the avatar's entry. */
+void anima_watches_offer(anima_stream *stream, const char *name, anima_watched *watched);
+void anima_stream_set_overfull(anima_stream *stream);
+
+/* Ends every watch of an avatar, which frees its entry unless it is a newcomer. */
+void anima_watches_drop(anima_watched *watched);
+
+/* newcomers.c */
+
+/* Offers as many newcomers as one tick allows. */
+void anima_newcomers_step(anima_streams *streams);
+void anima_newcomers_clear(anima_streams *streams);
+
 /* watched.c */
 
 /* Finds an avatar's entry, or adds it and opens its source. NULL when memory runs out. */
 anima_watched *anima_watched_open(anima_streams *streams, const char *name);
-void anima_watched_close(anima_watched *watched); /* once it has no watches */
+void anima_watched_close_if_unused(anima_watched *watched);
+
+/* Closes the source, and frees the name for another avatar. The entry itself stays. */
+void anima_watched_detach(anima_watched *watched);
 
 /* Refreshes the source, and takes up any new description. False when memory runs out. */
 bool anima_watched_refresh(anima_watched *watched);

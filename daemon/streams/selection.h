@@ -3,8 +3,8 @@
 #define ANIMA_DAEMON_STREAMS_SELECTION_H
 
 #include "core/base/arena.h"
-#include "core/base/list.h"
 #include "core/base/names.h"
+#include "core/base/pattern_index.h"
 
 typedef struct {
     const char *avatar; /* a name or a pattern */
@@ -22,7 +22,11 @@ typedef struct {
     anima_stream_choice *choices;
     size_t choice_count;
     anima_names exact; /* the choices that are plain names */
-    ANIMA_LIST(const anima_stream_choice *) patterns;
+    /* The others, in their order; the text of each; and an index of those. */
+    const anima_stream_choice **patterns;
+    const char **pattern_texts;
+    anima_pattern_anchor *anchors;
+    uint32_t pattern_count;
 } anima_selection;
 
 /* Copies the choices. False when memory runs out; the selection must be freed even then. */

@@ -6,6 +6,7 @@
 
 typedef struct {
     LIST_HEAD(, anima_index_entry) entries;
+    uint64_t round; /* of its last visit */
     bool is_prefix;
     char key[];
 } index_bucket;
@@ -89,22 +90,40 @@ void anima_selection_index_free(anima_selection_index *index)
     anima_names_free(&index->prefixes);
 }
 
-static void visit_bucket(const index_bucket *bucket, void (*visit)(void *, void *), void *context)
-{
-    for (const index_entry *entry = bucket ? LIST_FIRST(&bucket->entries) : NULL; entry;
-         entry = LIST_NEXT(entry, link))
-        visit(context, entry->user);
-}
+enum { MOST_BUCKETS = 2 + ANIMA_LONGEST_INDEXED_PREFIX };
 
-void anima_selection_index_visit(const anima_selection_index *index, const char *name,
-                                 void (*visit)(void *context, void *user), void *context)
+/* Finds the buckets whose choices may match a name, and returns how many there are. */
+static size_t find_buckets(const anima_selection_index *index, const char *name,
+                           index_bucket *found[MOST_BUCKETS])
 {
-    visit_bucket(anima_names_find(&index->names, name), visit, context);
+    size_t count = (found[0] = anima_names_find(&index->names, name)) != NULL;
     char prefix[2 + ANIMA_LONGEST_INDEXED_PREFIX] = "";
     for (size_t length = 0; length <= ANIMA_LONGEST_INDEXED_PREFIX; length++) {
         if (index->lengths[length] > 0)
-            visit_bucket(anima_names_find(&index->prefixes, prefix), visit, context);
+            count += (found[count] = anima_names_find(&index->prefixes, prefix)) != NULL;
         if (!(prefix[length] = name[length]))
-            return;
+            break;
+    }
+    return count;
+}
+
+bool anima_selection_index_has(const anima_selection_index *index, const char *name)
+{
+    index_bucket *found[MOST_BUCKETS];
+    return find_buckets(index, name, found) > 0;
+}
+
+void anima_selection_index_visit(const anima_selection_index *index, const char *name,
+                                 uint64_t round, void (*visit)(void *context, void *user),
+                                 void *context)
+{
+    index_bucket *found[MOST_BUCKETS];
+    for (size_t i = find_buckets(index, name, found); i-- > 0;) {
+        if (round != 0 && found[i]->round == round)
+            continue;
+        found[i]->round = round;
+        const index_entry *entry;
+        LIST_FOREACH(entry, &found[i]->entries, link)
+        visit(context, entry->user);
     }
 }

@@ -25,8 +25,13 @@ bool anima_selection_index_add(anima_selection_index *index, const anima_selecti
 void anima_selection_index_remove(anima_selection_index *index, anima_index_entries *entries);
 void anima_selection_index_free(anima_selection_index *index); /* once it is empty */
 
-/* Visits the user of each choice that may match the name. `visit` must not change the index. */
+/* Whether any choice may match the name. */
+bool anima_selection_index_has(const anima_selection_index *index, const char *name);
+
+/* Visits the user of each such choice. `visit` must not change the index. Calls that have the same
+ * `round`, unless that is 0, visit each choice only once between them. */
 void anima_selection_index_visit(const anima_selection_index *index, const char *name,
-                                 void (*visit)(void *context, void *user), void *context);
+                                 uint64_t round, void (*visit)(void *context, void *user),
+                                 void *context);
 
 #endif

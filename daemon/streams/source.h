@@ -98,7 +98,8 @@ bool anima_streams_have_readers(const anima_streams *streams);
 /* Passes the poses and events that have come to the senders. */
 void anima_streams_serve(anima_streams *streams);
 
-/* Makes every stream whose selection has this avatar watch it, if it does not already. */
+/* Makes every stream whose selection has this avatar watch it, if it does not already. When
+ * very many come at once, that may take some ticks, and no event is lost meanwhile. */
 void anima_streams_offer(anima_streams *streams, const char *name);
 
 /* Gives an event to the streams that watch its avatar. A spawn first offers the avatar, and a

@@ -23,6 +23,7 @@ anima_streams *anima_streams_new(const anima_streams_config *config)
     streams->broadcast_stream = (anima_stream){streams, .rate = config->tick_rate};
     TAILQ_INIT(&streams->broadcast_stream.watches);
     TAILQ_INIT(&streams->abandoned);
+    TAILQ_INIT(&streams->newcomers);
     uint64_t scattered = anima_random_bits(&(anima_random){config->epoch});
     streams->first_id = streams->next_id = 1 + (scattered >> (64 - FIRST_ID_BITS));
     return streams;
@@ -59,6 +60,7 @@ static void close_all(anima_streams *streams)
     for (uint32_t i = 0; i < streams->all.count; i++)
         free_stream(streams->all.items[i].stream, false);
     streams->all.count = 0;
+    anima_newcomers_clear(streams);
     anima_watches_clear(&streams->broadcast_stream);
     streams->broadcasting = false;
     if (streams->has_closed)
@@ -111,7 +113,7 @@ bool anima_streams_have_readers(const anima_streams *streams)
 bool anima_streams_need_steps(const anima_streams *streams)
 {
     const anima_provider *provider = &streams->config.provider;
-    return streams->all.count > 0 || streams->has_closed ||
+    return streams->all.count > 0 || streams->has_closed || !TAILQ_EMPTY(&streams->newcomers) ||
            (provider->needs_steps && provider->needs_steps(provider->context));
 }
 

@@ -32,9 +32,29 @@ anima_watched *anima_watched_open(anima_streams *streams, const char *name)
     return NULL;
 }
 
-void anima_watched_close(anima_watched *watched)
+static void close_nothing(anima_source *source)
 {
+    (void)source;
+}
+
+/* A detached avatar's source, which never has a pose. */
+static const anima_source_ops no_source_ops = {.close = close_nothing};
+static anima_source no_source = {&no_source_ops};
+
+void anima_watched_detach(anima_watched *watched)
+{
+    if (watched->source == &no_source)
+        return;
     anima_names_remove(&watched->streams->watched, watched->name->text);
+    watched->source->ops->close(watched->source);
+    watched->source = &no_source;
+}
+
+void anima_watched_close_if_unused(anima_watched *watched)
+{
+    if (watched->newcomer || !LIST_EMPTY(&watched->watches))
+        return;
+    anima_watched_detach(watched);
     free_watched(watched);
 }
 

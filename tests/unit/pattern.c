@@ -1,5 +1,5 @@
 #include "core/base/pattern.h"
-#include "daemon/service/auth/pattern_index.h"
+#include "core/base/pattern_index.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

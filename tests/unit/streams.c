@@ -427,6 +427,56 @@ static void a_newcomer_is_offered_to_just_the_streams_that_choose_it(void **stat
     }
 }
 
+enum { CROWD = 3000 };
+
+static void open_crowd(void)
+{
+    for (int i = 0; i < CROWD; i++)
+        rig_call(rig, "stream.open", "{" EVERYONE "}");
+}
+
+static void avatars_that_thousands_of_streams_choose_join_over_several_ticks(void **state)
+{
+    (void)state;
+    rig_start(rig, NULL);
+    open_crowd();
+    rig_open(renderer, rig, binary, EVERYONE);
+    rig_follow(renderer, 1);
+    for (char name[] = "a"; name[0] <= 'l'; name[0]++)
+        spawn_still(name);
+    rig_call(rig, "avatar.remove", "{'avatar':'l'}");
+    spawn_still("l");
+    rig_call(rig, "motion.play", "{'avatar':'l','motion':'Wave'}");
+    rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'rate':60}", renderer->stream);
+    assert_in_range(rig_counts(rig).watches, CROWD, 6 * CROWD);
+    rig_follow(renderer, 4);
+    assert_int_equal(rig_counts(rig).watches, 12 * (CROWD + 1));
+    rig_assert_up_to_date(renderer);
+}
+
+static void too_many_events_of_avatars_that_wait_to_join_reset_only_their_streams(void **state)
+{
+    (void)state;
+    anima_stream_limits limits = ANIMA_DEFAULT_STREAM_LIMITS;
+    limits.event_bytes = 4000;
+    rig_start(rig, &limits);
+    open_crowd();
+    static rig_renderer bystander;
+    rig_open(&bystander, rig, binary, "'avatars':['other*']");
+    rig_open(renderer, rig, binary, EVERYONE);
+    for (int i = 0; i < 50; i++) {
+        spawn_still("a");
+        rig_call(rig, "avatar.remove", "{'avatar':'a'}");
+    }
+    spawn_still("a");
+    rig_step(rig, 20);
+    rig_follow(renderer, 1);
+    rig_follow(&bystander, 1);
+    assert_true(renderer->resets == 1 && bystander.resets == 0);
+    rig_assert_up_to_date(renderer);
+    rig_close(&bystander);
+}
+
 static void give_random_command(anima_random *random)
 {
     char name = (char)('a' + anima_random_below(random, 4));
@@ -569,6 +619,8 @@ int main(void)
         TEST(at_a_limit_the_longest_abandoned_stream_gives_way),
         TEST(a_connection_with_many_streams_gets_one_share_of_the_work),
         TEST(a_newcomer_is_offered_to_just_the_streams_that_choose_it),
+        TEST(avatars_that_thousands_of_streams_choose_join_over_several_ticks),
+        TEST(too_many_events_of_avatars_that_wait_to_join_reset_only_their_streams),
         TEST(on_a_bad_network_no_pose_is_wrong_and_no_event_is_lost),
         TEST(nor_when_each_message_is_written_over_several_ticks),
     };

@@ -4,7 +4,7 @@
 #define ANIMA_DAEMON_SERVICE_AUTH_GRANT_H
 
 #include "core/base/error.h"
-#include "daemon/service/auth/pattern_index.h"
+#include "core/base/pattern_index.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -90,6 +90,33 @@ static void hold_reply(anima_call *call, uint64_t id, const char *open_result)
         (void)anima_call_defer(call, held); /* failing that, it is answered at once */
 }
 
+/* Patterns are tried on every avatar. */
+enum { AVATARS_TRIED_PER_WORK = 16, WATCHES_PER_WORK = 4 };
+
+static uint32_t count_watches(const anima_call *call)
+{
+    return anima_streams_count(call->modules->streams).watches;
+}
+
+/* Tells the call's batch what it cost to choose avatars, and to change the count of watches. */
+static void count_work(const anima_call *call, bool may_list, uint32_t watches_before)
+{
+    const anima_directory *directory = call->modules->directory;
+    size_t tried = may_list ? (size_t)directory->ops->count_avatars(directory, NULL) : 0;
+    size_t changed = (size_t)llabs((long long)count_watches(call) - watches_before);
+    if (call->request)
+        call->request->work += tried / AVATARS_TRIED_PER_WORK + changed / WATCHES_PER_WORK;
+}
+
+/* Whether the stream may choose by a pattern. It keeps its choices if it is given none. */
+static bool may_list(const anima_stream_settings *settings)
+{
+    for (size_t i = 0; i < settings->choice_count; i++)
+        if (anima_choice_is_pattern(&settings->choices[i]))
+            return true;
+    return !settings->choices;
+}
+
 static uint64_t token_number(const anima_call *call)
 {
     return call->token ? anima_name_hash(call->token->id) : 0;
@@ -102,8 +129,12 @@ static anima_status on_open(anima_call *call)
     const anima_stream_owner owner = {anima_grant_of(call), token_number(call),
                                       anima_account_of(call), call->connection, caller->sender};
     uint64_t id;
-    ANIMA_TRY(anima_stream_open(call->modules->streams, &owner, &settings,
-                                anima_whole(&call->args, "format") == BINARY, &id, call->err));
+    uint32_t watches = count_watches(call);
+    anima_status status =
+        anima_stream_open(call->modules->streams, &owner, &settings,
+                          anima_whole(&call->args, "format") == BINARY, &id, call->err);
+    count_work(call, may_list(&settings), watches);
+    ANIMA_TRY(status);
     size_t start = call->out->size - 1; /* of the open result */
     anima_out_integer(call->out, "stream", (int64_t)id);
     anima_out_double(call->out, "tick_rate", anima_world_settings(call->world)->rate);
@@ -120,7 +151,10 @@ static anima_status on_set(anima_call *call)
     anima_stream *stream;
     ANIMA_TRY(given_stream(call, &stream));
     anima_stream_settings settings = given_settings(call);
-    ANIMA_TRY(anima_stream_set(stream, &settings, call->err));
+    uint32_t watches = count_watches(call);
+    anima_status status = anima_stream_set(stream, &settings, call->err);
+    count_work(call, may_list(&settings), watches);
+    ANIMA_TRY(status);
     hold_reply(call, (uint64_t)anima_number(&call->args, "stream"), "{");
     return ANIMA_OK;
 }
@@ -129,7 +163,9 @@ static anima_status on_close(anima_call *call)
 {
     anima_stream *stream;
     ANIMA_TRY(given_stream(call, &stream));
+    uint32_t watches = count_watches(call);
     anima_stream_close(stream);
+    count_work(call, false, watches);
     return ANIMA_OK;
 }
 

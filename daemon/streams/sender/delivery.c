@@ -122,6 +122,11 @@ void anima_delivery_set_overfull(anima_delivery *delivery, bool overfull)
     delivery->overfull = overfull;
 }
 
+void anima_delivery_lose_events(anima_delivery *delivery)
+{
+    delivery->lost_events = true;
+}
+
 void anima_delivery_add_origin(anima_delivery *delivery, uint64_t bit)
 {
     delivery->origins |= bit;

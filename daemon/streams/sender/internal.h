@@ -85,7 +85,7 @@ struct anima_delivery {
     char name[ANIMA_DELIVERY_NAME_BYTES]; /* its id, as text */
 
     /* The world's thread sets these at any time. */
-    atomic_bool stopped, overfull, probed;
+    atomic_bool stopped, overfull, probed, lost_events;
     _Atomic anima_tick restart;
     _Atomic uint64_t origins;
     bool revoked; /* set before `stopped` */

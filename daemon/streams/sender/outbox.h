@@ -58,6 +58,9 @@ void anima_delivery_restart(anima_delivery *delivery, anima_tick tick);
 /* While a stream has no room for an avatar that it chose, its pulls are refused. */
 void anima_delivery_set_overfull(anima_delivery *delivery, bool overfull);
 
+/* The stream has missed events, and is reset before its next message. */
+void anima_delivery_lose_events(anima_delivery *delivery);
+
 /* The stream gets poses from the origin that this bit stands for. */
 void anima_delivery_add_origin(anima_delivery *delivery, uint64_t bit);
 

@@ -126,7 +126,8 @@ static void visit_deliveries(anima_sender *sender, bool is_new_tick)
     anima_delivery *delivery;
     TAILQ_FOREACH(delivery, &sender->deliveries, among_all)
     {
-        if (lost_events)
+        if (lost_events ||
+            (delivery->lost_events && atomic_exchange(&delivery->lost_events, false)))
             anima_delivery_reset(delivery);
         if (closed->count > 0)
             anima_pulls_abandon(delivery, closed);

@@ -1,4 +1,4 @@
-#include "daemon/service/auth/pattern_index.h"
+#include "core/base/pattern_index.h"
 
 #include "core/base/pattern.h"
 
@@ -56,14 +56,15 @@ uint32_t anima_pattern_index_find(const anima_pattern_anchor *index, const char 
                                   uint32_t count, const char *name)
 {
     size_t size = strlen(name);
+    uint32_t first = count;
     for (uint32_t group = 0; group < count && index[group].length <= size;
          group = index[group].group_end) {
         uint32_t length = index[group].length;
         const char *text = index[group].at_end ? name + size - length : name;
         for (uint32_t i = lower_bound(index, group, text);
              i < index[group].group_end && memcmp(index[i].text, text, length) == 0; i++)
-            if (anima_pattern_matches(patterns[index[i].pattern], name))
-                return index[i].pattern;
+            if (index[i].pattern < first && anima_pattern_matches(patterns[index[i].pattern], name))
+                first = index[i].pattern;
     }
-    return count;
+    return first;
 }

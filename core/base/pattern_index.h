@@ -1,8 +1,8 @@
 /* Finds which of many wildcard patterns matches a name, without trying each. A name must start with
  * the text before a pattern's first star, and end with the text after its last. The longer of the
  * two is the pattern's anchor, and only patterns whose anchor the name has are tried. */
-#ifndef ANIMA_DAEMON_SERVICE_AUTH_PATTERN_INDEX_H
-#define ANIMA_DAEMON_SERVICE_AUTH_PATTERN_INDEX_H
+#ifndef ANIMA_BASE_PATTERN_INDEX_H
+#define ANIMA_BASE_PATTERN_INDEX_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,7 +20,7 @@ typedef struct {
 void anima_pattern_index_fill(anima_pattern_anchor *index, const char *const *patterns,
                               uint32_t count);
 
-/* Returns the number of a pattern that matches, always the same for one name; or `count`. */
+/* Returns the number of the first pattern that matches, or else `count`. */
 uint32_t anima_pattern_index_find(const anima_pattern_anchor *index, const char *const *patterns,
                                   uint32_t count, const char *name);
 
