@@ -67,12 +67,14 @@ test('a log that nobody reads holds nothing up, and counts the lines that it dro
   daemon.process.stderr.pause();
   // Each stored command that fails logs a line with the avatar's name: 2 MB in all.
   const status = () => daemon.call('server.status');
+  let doomed = 0;
   await until(async () => {
     const { tick } = await daemon.call('avatar.spawn', { avatar, model: 'demo' });
-    const move = { method: 'avatar.move', params: { avatar, x: 1 }, at: tick + 30 };
+    const move = { method: 'avatar.move', params: { avatar, x: 1 }, at: tick + 60 };
     const remove = { method: 'avatar.remove', params: { avatar } };
-    const replies = await daemon.send([...Array(6000).fill(move), remove]);
-    return replies[0].result?.tick > replies.at(-1).result.tick; // else the batch came too late
+    const replies = await daemon.send([...Array(500).fill(move), remove]);
+    doomed += replies.filter(({ result }) => result?.tick > replies.at(-1).result.tick).length;
+    return doomed >= 6000;
   });
   await until(async () => (await status()).scheduled === 0);
   daemon.process.stderr.resume();
