@@ -55,6 +55,12 @@ inBrowser('the dashboard', () => {
       await shows(page, '#timeline', 'Nothing is playing');
     }));
 
+  it('shows the cause of the longest stall', () =>
+    visit({}, async ({ page, daemon }) => {
+      await daemon.suspend(300);
+      await shows(page, '#load', 'Longest stall: the process did not run');
+    }));
+
   it('sets one mood at a time, unless told to stack', () =>
     visit({}, async ({ page, daemon }) => {
       for (const mood of ['sad', 'smile']) {

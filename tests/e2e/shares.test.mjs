@@ -7,7 +7,11 @@ import { startGuarded } from './support/trust.mjs';
 
 const LIMITS = '[limits]\navatars = 8\nscheduled = 8\nscheduled_bytes = 16000\n';
 
-const usesOf = async (daemon) => (await daemon.admin('token.list')).tokens.map((each) => each.uses);
+/** What each token uses, but for its connections, which end with the daemon. */
+async function usesOf(daemon) {
+  const { tokens } = await daemon.admin('token.list');
+  return tokens.map(({ uses }) => ({ ...uses, connections: undefined }));
+}
 
 test('shares and what counts against them outlive a restart', async (t) => {
   const flags = { config: configWith(LIMITS) };
