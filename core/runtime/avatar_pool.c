@@ -70,7 +70,10 @@ void anima_pool_free(anima_avatar_pool *pool)
 {
     for (uint32_t i = 0; i < pool->borrowed.count; i++)
         free_borrowed(pool->borrowed.items[i]);
+    if (pool->outdated)
+        LIST_REMOVE(pool, outdated_link);
     free(pool->borrowed.items);
+    free(pool->map);
     anima_model_release(pool->model);
     free(pool);
 }
@@ -183,9 +186,11 @@ void anima_pool_free_avatar(anima_avatar *avatar)
     block->wants_idle &= others;
     block->traced &= others;
     block->driven &= others;
-    block->pool->avatar_count--;
+    anima_avatar_pool *pool = block->pool;
     if (block->occupied == 0)
         drop_block(avatar->world, block);
+    if (--pool->avatar_count == 0 && pool->outdated)
+        anima_pool_free(pool);
 }
 
 static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playlist *borrowed,

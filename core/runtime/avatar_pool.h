@@ -80,6 +80,10 @@ typedef struct anima_avatar_pool {
     anima_slab_pool slabs;
     LIST_HEAD(, anima_block) open; /* the blocks with a free lane */
     uint32_t avatar_count;
+    /* Another pool has taken its place, and it is freed with its last avatar. */
+    bool outdated;
+    LIST_ENTRY(anima_avatar_pool) outdated_link;
+    uint32_t *map; /* from its slots and joints to those of the newest model; NULL until needed */
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
     uint32_t wave_count, look_term_count;
@@ -95,7 +99,7 @@ void anima_pool_free(anima_avatar_pool *pool); /* the pool must have no avatars 
  * world's list. NULL when memory runs out. */
 anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *pool);
 
-/* Frees all that the avatar owns, and its lane. */
+/* Frees all that the avatar owns, its lane, and an outdated pool that it was the last of. */
 void anima_pool_free_avatar(anima_avatar *avatar);
 
 /* An avatar that is allocated while the world is rewound gets a block to itself. This moves that

@@ -74,76 +74,123 @@ static anima_status rebind_avatar(const anima_rebind *rebind, anima_error *err)
     return from->block->traced & anima_lane_of(from) ? anima_trace_next_step(to, err) : ANIMA_OK;
 }
 
-/* Makes a copy in `pool` of each avatar in `old`, and records the pairs in `rebinds`. */
-static anima_status rebind_all(anima_world *world, const anima_avatar_pool *old,
-                               anima_avatar_pool *pool, const uint32_t *map, anima_rebind *rebinds,
-                               anima_error *err)
+/* Makes a copy of the avatar in `pool`. Call end_move whatever the outcome. */
+static anima_status begin_move(const anima_avatar *from, anima_avatar_pool *pool,
+                               const uint32_t *map, anima_rebind *rebind, anima_error *err)
 {
-    size_t count = 0;
-    for (const anima_avatar *from = world->first_avatar; from; from = from->next) {
-        if (from->block->pool != old)
-            continue;
-        anima_rebind *rebind = &rebinds[count++];
-        *rebind = (anima_rebind){from, anima_pool_alloc_avatar(world, pool), map,
-                                 map + old->model->row_size};
-        ANIMA_TRY(rebind->to ? rebind_avatar(rebind, err) : anima_no_memory(err));
+    *rebind = (anima_rebind){from, anima_pool_alloc_avatar(from->world, pool), map,
+                             map + from->model->row_size};
+    return rebind->to ? rebind_avatar(rebind, err) : anima_no_memory(err);
+}
+
+/* Puts the copy in the avatar's place, or else frees the copy. */
+static void end_move(const anima_rebind *rebind, bool commits)
+{
+    anima_avatar *from = (anima_avatar *)rebind->from, *to = rebind->to;
+    if (commits) {
+        anima_world_register(to, from);
+        anima_plays_report_lost(from, to);
+        if (to->model != from->model)
+            anima_emit(to, (anima_event){.kind = ANIMA_MODEL_RELOADED}, 0);
     }
-    return ANIMA_OK;
+    if (to)
+        anima_pool_free_avatar(commits ? from : to);
 }
 
 /* Every copy is made before any old avatar is freed, so that a failure loses nothing. */
-static anima_status move_avatars(anima_world *world, anima_avatar_pool *old,
+static anima_status move_avatars(anima_world *world, const anima_avatar_pool *old,
                                  anima_avatar_pool *pool, anima_error *err)
 {
-    uint32_t count = old->avatar_count;
+    uint32_t count = old->avatar_count, begun = 0;
     uint32_t *map = map_by_name(old->model, pool->model);
     anima_rebind *rebinds = calloc((size_t)count + 1, sizeof *rebinds);
-    anima_status status =
-        map && rebinds ? rebind_all(world, old, pool, map, rebinds, err) : anima_no_memory(err);
-    for (uint32_t i = 0; rebinds && i < count && rebinds[i].to; i++) {
-        anima_avatar *from = (anima_avatar *)rebinds[i].from, *to = rebinds[i].to;
-        if (status == ANIMA_OK) {
-            anima_world_register(to, from);
-            anima_plays_report_lost(from, to);
-            if (pool->model != old->model)
-                anima_emit(to, (anima_event){.kind = ANIMA_MODEL_RELOADED}, 0);
-        }
-        anima_pool_free_avatar(status == ANIMA_OK ? from : to);
-    }
+    anima_status status = map && rebinds ? ANIMA_OK : anima_no_memory(err);
+    for (const anima_avatar *from = world->first_avatar; status == ANIMA_OK && begun < count;
+         from = from->next)
+        if (from->block->pool == old)
+            status = begin_move(from, pool, map, &rebinds[begun++], err);
+    for (uint32_t i = 0; i < begun; i++)
+        end_move(&rebinds[i], status == ANIMA_OK);
     free(map);
     free(rebinds);
     return status;
 }
 
+bool anima_avatar_is_outdated(const anima_avatar *avatar)
+{
+    return avatar->block->pool->outdated;
+}
+
+anima_status anima_avatar_update(anima_avatar *avatar, anima_error *err)
+{
+    anima_avatar_pool *old = avatar->block->pool;
+    anima_avatar_pool *pool = anima_names_find_exact(&avatar->world->pool_names, old->model->name);
+    if (!old->map)
+        old->map = map_by_name(old->model, pool->model);
+    if (!old->map)
+        return anima_no_memory(err);
+    anima_rebind rebind;
+    anima_status status = begin_move(avatar, pool, old->map, &rebind, err);
+    end_move(&rebind, status == ANIMA_OK);
+    return status;
+}
+
+/* Frees a pool that has been replaced, or keeps it for as long as it has avatars. */
+static void retire(anima_world *world, anima_avatar_pool *old)
+{
+    /* The maps of earlier pools may lead to this pool's model. */
+    for (anima_avatar_pool *earlier = LIST_FIRST(&world->outdated_pools); earlier;
+         earlier = LIST_NEXT(earlier, outdated_link)) {
+        free(earlier->map);
+        earlier->map = NULL;
+    }
+    old->outdated = old->avatar_count > 0;
+    if (old->outdated)
+        LIST_INSERT_HEAD(&world->outdated_pools, old, outdated_link);
+    else
+        anima_pool_free(old);
+}
+
 static anima_status replace_pool(anima_world *world, uint32_t index, anima_model *model,
-                                 anima_error *err)
+                                 bool lazily, anima_error *err)
 {
     anima_avatar_pool *old = world->pools.items[index];
     anima_avatar_pool *pool = anima_pool_new(model, world->config.rate);
     if (!pool)
         return anima_no_memory(err);
-    anima_status status = move_avatars(world, old, pool, err);
-    if (status == ANIMA_OK) {
-        world->pools.items[index] = pool;
-        anima_names_put(&world->pool_names, model->name, pool);
+    if (!lazily && move_avatars(world, old, pool, err) != ANIMA_OK) {
+        anima_pool_free(pool);
+        return err->code;
     }
-    anima_pool_free(status == ANIMA_OK ? old : pool);
-    return status;
+    world->pools.items[index] = pool;
+    anima_names_put(&world->pool_names, model->name, pool);
+    retire(world, old);
+    return ANIMA_OK;
 }
 
 /* Makes each pool that borrowed from a model of this name borrow again, from whichever model has
  * the name now. A pool that cannot, for lack of memory, goes on playing what it has. */
-static void borrow_again(anima_world *world, const anima_model *model)
+static void borrow_again(anima_world *world, const anima_model *model, bool lazily)
 {
     for (uint32_t i = 0; i < world->pools.count; i++) {
         const anima_avatar_pool *pool = world->pools.items[i];
-        bool outdated = false;
+        bool borrows = false;
         for (uint32_t k = 0; k < pool->borrowed.count; k++)
-            outdated |= strcmp(pool->borrowed.items[k]->source->name, model->name) == 0;
+            borrows |= strcmp(pool->borrowed.items[k]->source->name, model->name) == 0;
         anima_error ignored;
-        if (outdated)
-            replace_pool(world, i, pool->model, &ignored);
+        if (borrows)
+            replace_pool(world, i, pool->model, lazily, &ignored);
     }
+}
+
+/* Whether the pool has avatars, or will have once they are updated. */
+static bool is_in_use(const anima_world *world, const anima_avatar_pool *pool)
+{
+    for (const anima_avatar_pool *old = LIST_FIRST(&world->outdated_pools); old;
+         old = LIST_NEXT(old, outdated_link))
+        if (strcmp(old->model->name, pool->model->name) == 0)
+            return true;
+    return pool->avatar_count > 0;
 }
 
 static uint32_t index_of(const anima_world *world, const anima_avatar_pool *pool)
@@ -154,7 +201,7 @@ static uint32_t index_of(const anima_world *world, const anima_avatar_pool *pool
     return index;
 }
 
-anima_status anima_world_put_model(anima_world *world, anima_model *model, anima_error *err)
+static anima_status put_model(anima_world *world, anima_model *model, bool lazily, anima_error *err)
 {
     for (unsigned i = 0; i < world->config.workers.count; i++)
         if (!anima_scratch_fit(&world->scratch[i], model))
@@ -163,11 +210,11 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
     world->pool_names.normalize = anima_composed;
     anima_avatar_pool *pool = anima_names_find_exact(&world->pool_names, model->name);
     if (pool) {
-        if (model->format == ANIMA_CLIP_FILE && pool->avatar_count > 0)
+        if (model->format == ANIMA_CLIP_FILE && is_in_use(world, pool))
             return anima_fail(err, ANIMA_BAD_FILE, "\"%s\" has avatars, and now holds only clips",
                               model->name);
-        ANIMA_TRY(replace_pool(world, index_of(world, pool), model, err));
-        borrow_again(world, model);
+        ANIMA_TRY(replace_pool(world, index_of(world, pool), model, lazily, err));
+        borrow_again(world, model, lazily);
         return ANIMA_OK;
     }
     pool = ANIMA_RESERVE(&world->pools, 1) ? anima_pool_new(model, world->config.rate) : NULL;
@@ -181,18 +228,38 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
     return ANIMA_OK;
 }
 
-anima_status anima_world_drop_model(anima_world *world, const char *name, anima_error *err)
+static anima_status drop_model(anima_world *world, const char *name, bool lazily, anima_error *err)
 {
     anima_model *model;
     ANIMA_TRY(anima_world_model(world, name, &model, err));
     anima_avatar_pool *pool = anima_names_find(&world->pool_names, model->name);
-    if (pool->avatar_count > 0)
+    if (is_in_use(world, pool))
         return anima_fail(err, ANIMA_BAD_VALUE, "model \"%s\" still has avatars", name);
     anima_names_remove(&world->pool_names, model->name);
     ANIMA_REMOVE(&world->pools, index_of(world, pool));
-    borrow_again(world, model);
+    borrow_again(world, model, lazily);
     anima_pool_free(pool);
     return ANIMA_OK;
+}
+
+anima_status anima_world_put_model(anima_world *world, anima_model *model, anima_error *err)
+{
+    return put_model(world, model, false, err);
+}
+
+anima_status anima_world_put_model_lazily(anima_world *world, anima_model *model, anima_error *err)
+{
+    return put_model(world, model, true, err);
+}
+
+anima_status anima_world_drop_model(anima_world *world, const char *name, anima_error *err)
+{
+    return drop_model(world, name, false, err);
+}
+
+anima_status anima_world_drop_model_lazily(anima_world *world, const char *name, anima_error *err)
+{
+    return drop_model(world, name, true, err);
 }
 
 void anima_world_use_model_aliases(anima_world *world, const anima_names *aliases)

@@ -96,6 +96,8 @@ bool anima_world_register(anima_avatar *avatar, anima_avatar *old)
     avatar->next = old ? old->next : NULL;
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar;
     *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar;
+    if (old && world->next_swept == old)
+        world->next_swept = avatar;
     world->revision++;
     return true;
 }
@@ -227,6 +229,8 @@ void anima_world_withdraw(anima_avatar *avatar)
     anima_names_remove(&world->avatar_names, avatar->name);
     *(avatar->previous ? &avatar->previous->next : &world->first_avatar) = avatar->next;
     *(avatar->next ? &avatar->next->previous : &world->last_avatar) = avatar->previous;
+    if (world->next_swept == avatar)
+        world->next_swept = avatar->next;
     world->revision++;
     anima_pool_free_avatar(avatar);
 }
@@ -264,6 +268,18 @@ anima_avatar *anima_world_first_avatar(const anima_world *world)
 uint32_t anima_world_avatar_count(const anima_world *world)
 {
     return (uint32_t)world->avatar_names.count;
+}
+
+void anima_world_start_sweep(anima_world *world)
+{
+    world->next_swept = world->first_avatar;
+}
+
+anima_avatar *anima_world_sweep(anima_world *world)
+{
+    anima_avatar *avatar = world->next_swept;
+    world->next_swept = avatar ? avatar->next : NULL;
+    return avatar;
 }
 
 uint64_t anima_world_revision(const anima_world *world)

@@ -103,6 +103,17 @@ anima_status anima_world_put_model(anima_world *world, anima_model *model, anima
  * borrowed from it, and pointers to those avatars are then invalid. */
 anima_status anima_world_drop_model(anima_world *world, const char *name, anima_error *err);
 
+/* These two do the same without moving any avatar, for a host that has too many to move at once.
+ * The avatars are then outdated: they go on with the model and clips that they had, and take
+ * commands as before, until the host updates each. */
+anima_status anima_world_put_model_lazily(anima_world *world, anima_model *model, anima_error *err);
+anima_status anima_world_drop_model_lazily(anima_world *world, const char *name, anima_error *err);
+bool anima_avatar_is_outdated(const anima_avatar *avatar);
+
+/* Moves an outdated avatar to the world's models, and so invalidates the pointer. If that fails,
+ * the avatar stays as it is. */
+anima_status anima_avatar_update(anima_avatar *avatar, anima_error *err);
+
 /* Sets the aliases of models: a table from each alias to a model's own name, or NULL for none. The
  * world borrows the table, and reads it when no model has the name that is asked for. */
 void anima_world_use_model_aliases(anima_world *world, const anima_names *aliases);
@@ -168,6 +179,11 @@ anima_status anima_world_avatar(const anima_world *world, const char *name, anim
 /* The oldest avatar, or NULL. Follow each avatar's `next` for the rest. */
 anima_avatar *anima_world_first_avatar(const anima_world *world);
 uint32_t anima_world_avatar_count(const anima_world *world);
+
+/* A sweep gives each avatar once, oldest first, and then NULL. Avatars may come, go and be reloaded
+ * between the calls. A world has one sweep at a time. */
+void anima_world_start_sweep(anima_world *world);
+anima_avatar *anima_world_sweep(anima_world *world);
 
 /* Changes whenever an avatar comes, goes or moves to a reloaded model: pointers to avatars may be
  * kept for as long as it stays the same. */

@@ -19,9 +19,11 @@ struct anima_world {
     anima_scratch *scratch; /* one for each worker; commands use the first */
     ANIMA_LIST(anima_block *) blocks;
     ANIMA_LIST(anima_avatar_pool *) pools;
+    LIST_HEAD(, anima_avatar_pool) outdated_pools; /* replaced in `pools`, but not yet empty */
     anima_names pool_names, avatar_names;
     const anima_names *model_aliases; /* the host's, or NULL */
     anima_avatar *first_avatar, *last_avatar;
+    anima_avatar *next_swept;
     uint64_t last_avatar_id, last_play_id, last_stamp, revision;
     size_t defined_bytes; /* the memory of all avatars' defined motions and blends */
     uint32_t unbound_count;

@@ -37,28 +37,40 @@ static void read_off_the_loop(uv_work_t *work)
     anima_load_read(&reloader->load);
 }
 
+/* Answers the requests that the load was for, and begins the next. */
+static void finish(void *context)
+{
+    anima_reloader *reloader = context;
+    bool loaded = reloader->error.code == ANIMA_OK;
+    reloader->moves_avatars = false;
+    for (uint32_t i = 0; i < reloader->requests.count;) {
+        if (reloader->requests.items[i].under_way)
+            answer_at(reloader, i, loaded ? reloader->result.bytes : NULL,
+                      loaded ? NULL : &reloader->error);
+        else
+            i++;
+    }
+    anima_out_free(&reloader->result);
+    reloader->busy = false;
+    begin_next(reloader);
+}
+
 static void on_read(uv_work_t *work, int cancelled)
 {
     ANIMA_ACTIVITY("a reload of models");
     (void)cancelled;
     anima_reloader *reloader = work->data;
-    anima_out result = {0};
-    anima_error err;
-    bool loaded = anima_load_end(&reloader->load, &result, &err) == ANIMA_OK;
-    if (loaded) /* the first request is the one that the load was begun for */
-        anima_journal_add(anima_service_journal(reloader->library->service), "model.reload",
+    anima_service *service = reloader->library->service;
+    reloader->error.code = anima_load_end(&reloader->load, &reloader->result, &reloader->error);
+    if (reloader->error.code == ANIMA_OK) /* the load was begun for the first request */
+        anima_journal_add(anima_service_journal(service), "model.reload",
                           (const char *[]){"model", reloader->requests.items[0].name, NULL});
-    if (!reloader->stopping)
+    if (!reloader->stopping) {
         reloader->after_load(reloader->context);
-    for (uint32_t i = 0; i < reloader->requests.count;) {
-        if (reloader->requests.items[i].under_way)
-            answer_at(reloader, i, loaded ? result.bytes : NULL, loaded ? NULL : &err);
-        else
-            i++;
+        reloader->moves_avatars = anima_service_await_models(service, finish, reloader);
     }
-    anima_out_free(&result);
-    reloader->busy = false;
-    begin_next(reloader);
+    if (!reloader->moves_avatars)
+        finish(reloader);
 }
 
 static bool same_name(const char *a, const char *b)
@@ -118,6 +130,10 @@ void anima_reloader_stop(anima_reloader *reloader)
 {
     reloader->stopping = true;
     reloader->load.cancelled = true;
+    if (reloader->moves_avatars) {
+        anima_service_await_models(reloader->library->service, NULL, NULL);
+        finish(reloader);
+    }
     while (reloader->busy)
         uv_run(reloader->loop, UV_RUN_ONCE);
     while (reloader->requests.count > 0)

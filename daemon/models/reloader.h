@@ -27,10 +27,13 @@ typedef struct {
     bool busy, stopping;
     uv_work_t work;
     anima_load load;
+    bool moves_avatars; /* the load has ended, and its answer waits for the avatars to move */
+    anima_out result;
+    anima_error error;
 } anima_reloader;
 
-/* Asks for a reload of one model, or of all if `name` is NULL. `call` is finished when the load
- * ends; if it is NULL, the outcome is logged. */
+/* Asks for a reload of one model, or of all if `name` is NULL. `call` is finished once every
+ * avatar has the new version; if it is NULL, the outcome is logged. */
 void anima_reloader_ask(anima_reloader *reloader, const char *name, anima_pending *call);
 
 /* Whether a load of all models has been asked for, and has yet to begin. */

@@ -67,9 +67,11 @@ static anima_status add_side_state(const incoming_avatar *a)
     anima_charge_restored_avatar(a->modules, a->name,
                                  anima_account_in_record(a->modules, a->bundle->record));
     ANIMA_TRY(anima_inherit_unresolved(a->modules, a->name, a->bundle->record, a->err));
-    for (uint32_t i = 0; i < avatar->drives.count; i++)
-        if (!anima_metadata_add_owner(a->modules->metadata, avatar->drives.items[i].settings.owner))
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        uint64_t owner = avatar->drives.items[i].settings.owner;
+        if (owner && !anima_metadata_ensure(a->modules->metadata, a->name, owner))
             return anima_no_memory(a->err);
+    }
     return anima_speech_of(avatar) ? add_utterance(a, avatar) : ANIMA_OK;
 }
 

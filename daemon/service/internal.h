@@ -5,6 +5,7 @@
 
 #include "daemon/service/base/buckets.h"
 #include "daemon/service/cluster.h"
+#include "daemon/service/document/model_changes.h"
 #include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
 #include "daemon/service/state/metadata.h"
@@ -40,6 +41,11 @@ struct anima_service {
 
     /* Handlers cannot reach these. */
     anima_capturer *capturer;
+    anima_model_changes model_changes;
+    struct {
+        void (*call)(void *context); /* or NULL */
+        void *context;
+    } after_model_changes;
     anima_keys *keys;
     anima_jobs jobs;
     anima_inbox inbox;

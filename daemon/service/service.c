@@ -51,6 +51,7 @@ static bool make_modules(anima_service *service)
                          .counts = &service->counts,
                          .event_buffer = &service->event_buffer};
     service->play_ids = anima_play_ids_of_epoch(env->epoch);
+    service->model_changes = (anima_model_changes){m};
     service->journal = (anima_journal){env};
     service->utterances = (anima_utterances){m->tokens};
     service->metadata = (anima_metadata){env, m->journal};
@@ -176,25 +177,37 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
         service->cluster.on_disconnect(service->cluster.context, connection);
 }
 
+static void report_model_changes(anima_service *service)
+{
+    void (*done)(void *context) = service->after_model_changes.call;
+    if (!done || service->model_changes.sweeping)
+        return;
+    service->after_model_changes.call = NULL;
+    done(service->after_model_changes.context);
+}
+
 void anima_service_step(anima_service *service)
 {
     const anima_modules *m = &service->modules;
     anima_refill_suggestions(service);
     anima_schedule_expire_revoked(m->schedule, &service->env.limits,
                                   anima_world_tick(service->env.world));
+    anima_metadata_step(m->metadata);
     anima_run_due_commands(m);
     anima_run_due_cues(m);
+    anima_model_changes_step(&service->model_changes);
     anima_world_step(service->env.world);
     anima_capturer_step(service->capturer);
     anima_streams_step(m->streams);
     anima_decodes_expire(m->decodes);
     anima_resume_calls(m);
+    report_model_changes(service);
 }
 
 bool anima_service_needs_steps(const anima_service *service)
 {
     const anima_modules *m = &service->modules;
-    return anima_world_avatar_count(service->env.world) > 0 ||
+    return anima_world_avatar_count(service->env.world) > 0 || service->model_changes.sweeping ||
            anima_schedule_count(m->schedule) > 0 || anima_replies_awaiting_step(m->replies, NULL) ||
            anima_streams_need_steps(m->streams);
 }
@@ -240,12 +253,19 @@ bool anima_service_in_cluster(const anima_service *service)
 
 anima_status anima_service_put_model(anima_service *service, anima_model *model, anima_error *err)
 {
-    return anima_change_model(&service->modules, model, ANIMA_PUT_MODEL, err);
+    return anima_put_model(&service->model_changes, model, err);
 }
 
 anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err)
 {
-    return anima_change_model(&service->modules, model, ANIMA_DROP_MODEL, err);
+    return anima_drop_model(&service->model_changes, model, err);
+}
+
+bool anima_service_await_models(anima_service *service, void (*done)(void *context), void *context)
+{
+    service->after_model_changes.call = service->model_changes.sweeping ? done : NULL;
+    service->after_model_changes.context = context;
+    return service->model_changes.sweeping;
 }
 
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,

@@ -52,6 +52,31 @@ test('simulate gives the frames and events of the live run', async (t) => {
   assert.match(fs.readFileSync(`${record}.1`, 'utf8'), /avatar\.spawn/);
 });
 
+test('a reload and a disconnect that are spread over ticks are repeated too', async (t) => {
+  const record = newFile();
+  const daemon = await startDaemon(t, { record });
+  const player = await daemon.connect();
+  const spawn = (avatar) => ({
+    method: 'avatar.spawn',
+    params: { avatar, model: 'demo', idle: false, until_disconnect: true },
+  });
+  const names = Array.from({ length: 700 }, (_, i) => `p${i}`);
+  const subscriber = await daemon.subscribe('event');
+  const ticksOf = (kind) => subscriber.events.filter((e) => e.event === kind).map((e) => e.tick);
+  await player.send(names.map(spawn));
+  const { tick } = await daemon.call('model.reload', { model: 'demo' });
+  player.close();
+  await daemon.until(() => ticksOf('avatar.removed').length === names.length);
+  await daemon.stop();
+
+  const reloads = ticksOf('model.reloaded');
+  assert.equal(reloads.length, names.length);
+  assert.ok(reloads[0] < reloads.at(-1) && reloads.at(-1) < tick);
+  const ticks = ticksOf('avatar.removed').at(-1) + 1;
+  const { lines } = simulate(fs.readFileSync(record, 'utf8'), { ticks });
+  assert.deepEqual(lines.filter((line) => line.type === 'event'), subscriber.events);
+});
+
 test('speech, its cues and a tracker are repeated too', async (t) => {
   const flags = { state: tempFolder(), record: newFile() };
   const settings = { flags, smoothing: 0.05, spawn: { idle: true, blink: true, physics: true } };

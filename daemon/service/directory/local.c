@@ -14,6 +14,12 @@ static uint32_t count_avatars(const anima_directory *directory, const anima_gran
     return count;
 }
 
+/* During a reload, an avatar may still have the version before. */
+static bool is_made_of(const anima_avatar *avatar, const anima_model *model)
+{
+    return avatar->model == model || strcmp(avatar->model->name, model->name) == 0;
+}
+
 static bool sees_avatar_of(const anima_directory *directory, const anima_grant *grant,
                            const char *name)
 {
@@ -23,13 +29,13 @@ static bool sees_avatar_of(const anima_directory *directory, const anima_grant *
     bool has_wildcards = false;
     for (uint32_t i = 0; i < grant->pattern_count; i++) {
         const anima_avatar *named = anima_world_find(directory->world, grant->patterns[i]);
-        if (named && named->model == model)
+        if (named && is_made_of(named, model))
             return true;
         has_wildcards |= strchr(grant->patterns[i], '*') != NULL;
     }
     for (const anima_avatar *a = anima_world_first_avatar(directory->world); has_wildcards && a;
          a = a->next)
-        if (a->model == model && anima_grant_sees(grant, a->name))
+        if (is_made_of(a, model) && anima_grant_sees(grant, a->name))
             return true;
     return false;
 }

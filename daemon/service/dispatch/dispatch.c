@@ -135,6 +135,13 @@ static anima_status attempt(anima_handler *handler, anima_call *call)
     return status;
 }
 
+/* The daemon's own calls do not come here, because their callers may hold pointers to avatars. */
+static void settle_disconnects(const anima_call *call)
+{
+    anima_metadata_settle(call->modules->metadata, anima_call_avatar_name(call),
+                          call->method->creates == ANIMA_CREATES_AVATAR);
+}
+
 static anima_status check_tick(const anima_call *call, anima_tick at)
 {
     if (call->method->immediate)
@@ -151,6 +158,8 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
 {
     if (!call->args.fields) /* a call that was offered for routing is checked already */
         ANIMA_TRY(anima_check_call(call, params));
+    if (call->request)
+        settle_disconnects(call);
     anima_out_object(call->out, "result");
     if (at) {
         ANIMA_TRY(check_tick(call, *at));
@@ -198,6 +207,8 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
     ANIMA_TRY(load_saved(call, &command->call));
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
+    if (!call->implied)
+        settle_disconnects(call);
     return attempt(apply, call);
 }
 

@@ -21,6 +21,11 @@ bool anima_write_small_document(const anima_modules *modules, const anima_avatar
 void anima_write_split_document(const anima_modules *modules, const anima_avatar *avatar,
                                 const char *key, anima_part_writer *parts, anima_out *out);
 
+/* The same, with only what a reload may take away: no unresolved items, and no section that is
+ * `model_free`. */
+void anima_write_losable_document(const anima_modules *modules, const anima_avatar *avatar,
+                                  const char *key, anima_out *out);
+
 /* Writes a stored record's array of the ids of the document's plays, with unresolved plays last. */
 void anima_write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out);
 
@@ -67,11 +72,5 @@ bool anima_reaches_unresolved(const anima_call *call);
 anima_status anima_inherit_unresolved(const anima_modules *modules, const char *name,
                                       const char *record, anima_error *err);
 void anima_reconcile_avatar(const anima_modules *modules, const char *name);
-
-typedef enum { ANIMA_PUT_MODEL, ANIMA_DROP_MODEL } anima_model_change;
-
-/* Does the work of anima_service_put_model and anima_service_drop_model. */
-anima_status anima_change_model(const anima_modules *modules, anima_model *model,
-                                anima_model_change change, anima_error *err);
 
 #endif

@@ -9,6 +9,7 @@
 typedef struct anima_document_form {
     size_t most_bytes;        /* once the output is longer, stamped items are skipped */
     anima_part_writer *parts; /* NULL if everything is written in place */
+    bool for_reload;
 } document_form;
 
 /* Items and sections -------------------------------------------------------------------------- */
@@ -145,8 +146,10 @@ static void write_document(const anima_modules *modules, const anima_avatar *ava
     anima_out_text(out, "seed", seed);
     anima_out_bool(out, "idle", avatar->plays.idles);
     for (uint32_t i = 0; i < modules->registry->written.count; i++)
-        write_section(modules->registry->written.items[i], avatar, form, out);
-    write_unresolved(anima_unresolved_of(modules, avatar->name), avatar, form, out);
+        if (!form->for_reload || !modules->registry->written.items[i]->model_free)
+            write_section(modules->registry->written.items[i], avatar, form, out);
+    if (!form->for_reload)
+        write_unresolved(anima_unresolved_of(modules, avatar->name), avatar, form, out);
     anima_out_end_object(out);
 }
 
@@ -167,6 +170,12 @@ void anima_write_split_document(const anima_modules *modules, const anima_avatar
                                 const char *key, anima_part_writer *parts, anima_out *out)
 {
     write_document(modules, avatar, key, &(document_form){SIZE_MAX, parts}, out);
+}
+
+void anima_write_losable_document(const anima_modules *modules, const anima_avatar *avatar,
+                                  const char *key, anima_out *out)
+{
+    write_document(modules, avatar, key, &(document_form){SIZE_MAX, .for_reload = true}, out);
 }
 
 void anima_write_play_ids(const anima_modules *modules, const anima_avatar *avatar, anima_out *out)

@@ -93,8 +93,9 @@ struct anima_document_section {
     const char *method; /* the method whose params its items are */
     void (*write)(const anima_avatar *avatar, anima_section_writer *writer);
     bool is_list;
-    bool shown; /* `avatar.get` has it too, from the same `write` */
-    bool early; /* it defines names that other sections use, so it is read before those */
+    bool shown;      /* `avatar.get` has it too, from the same `write` */
+    bool early;      /* it defines names that other sections use, so it is read before those */
+    bool model_free; /* no reload can take any of it away, so none need look at it */
     /* In place of `method`: the `fields` and `run` for items that are not the params of any public
      * method. */
     const anima_method *own_method;

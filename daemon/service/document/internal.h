@@ -45,4 +45,14 @@ anima_status anima_split_item(anima_importer *importer, const anima_item *item,
 bool anima_item_uses_alias(const anima_model *model, const anima_document_section *section,
                            const cJSON *params);
 
+/* reload.c ------------------------------------------------------------------------------------ */
+
+/* Appends a record of the avatar as it is before a reload, and a NUL to end that record. */
+void anima_write_old_record(const anima_modules *modules, const anima_avatar *avatar,
+                            anima_out *out);
+
+/* Compares each avatar with such a record. What it has lost becomes unresolved, and what was
+ * unresolved is resumed if it can be. */
+void anima_reconcile_all(const anima_modules *modules, const anima_out *old_records);
+
 #endif

@@ -4,18 +4,6 @@
 #include "daemon/service/state/commit_queue.h"
 #include "daemon/service/state/records.h"
 
-static bool may_change(const anima_modules *modules, const anima_avatar *avatar,
-                       const anima_model *model, bool replaces)
-{
-    for (uint32_t i = 0; replaces && i < modules->registry->features.count; i++) {
-        const anima_feature *feature = modules->registry->features.items[i];
-        if (feature->may_borrow && feature->may_borrow(avatar))
-            return true;
-    }
-    return anima_unresolved_of(modules, avatar->name) ||
-           strcmp(avatar->model->name, model->name) == 0;
-}
-
 static double fingerprint(const anima_modules *modules, const anima_avatar *avatar)
 {
     double sum = 0;
@@ -25,12 +13,11 @@ static double fingerprint(const anima_modules *modules, const anima_avatar *avat
     return sum;
 }
 
-/* Appends a record of the avatar as it is before a reload, and a NUL to end that record. */
-static void write_old_record(const anima_modules *modules, const anima_avatar *avatar,
-                             anima_out *out)
+void anima_write_old_record(const anima_modules *modules, const anima_avatar *avatar,
+                            anima_out *out)
 {
     anima_out_object(out, NULL);
-    anima_write_document(modules, avatar, "document", out);
+    anima_write_losable_document(modules, avatar, "document", out);
     anima_write_play_ids(modules, avatar, out);
     anima_out_double(out, "fingerprint", fingerprint(modules, avatar));
     anima_out_end_object(out);
@@ -66,8 +53,6 @@ static anima_status swap_unresolved(anima_importer *importer)
     return ANIMA_OK;
 }
 
-/* Compares an avatar with its record from before a reload. What it lost becomes unresolved, and
- * what was unresolved is resumed if it can be. */
 static anima_status reconcile(anima_importer *importer, const char *text)
 {
     anima_call *call = importer->call;
@@ -92,7 +77,7 @@ static anima_status reconcile(anima_importer *importer, const char *text)
     return anima_commit_queue_mark_dirty(modules->commits, name, call->err);
 }
 
-static void reconcile_all(const anima_modules *modules, const anima_out *old_records)
+void anima_reconcile_all(const anima_modules *modules, const anima_out *old_records)
 {
     for (size_t at = 0; at < old_records->size; at += strlen(old_records->bytes + at) + 1) {
         anima_arena arena = {0};
@@ -140,28 +125,8 @@ void anima_reconcile_avatar(const anima_modules *modules, const char *name)
     if (!avatar || !anima_unresolved_of(modules, name))
         return;
     anima_out before = {0};
-    write_old_record(modules, avatar, &before);
+    anima_write_old_record(modules, avatar, &before);
     if (!before.failed)
-        reconcile_all(modules, &before);
+        anima_reconcile_all(modules, &before);
     anima_out_free(&before);
-}
-
-anima_status anima_change_model(const anima_modules *modules, anima_model *model,
-                                anima_model_change change, anima_error *err)
-{
-    anima_world *world = modules->env->world;
-    bool replaces = anima_world_find_model(world, model->name) != NULL;
-    anima_out old_records = {0};
-    for (const anima_avatar *avatar = anima_world_first_avatar(world); avatar;
-         avatar = avatar->next)
-        if (may_change(modules, avatar, model, replaces))
-            write_old_record(modules, avatar, &old_records);
-    anima_status status = old_records.failed ? anima_no_memory(err)
-                          : change == ANIMA_PUT_MODEL
-                              ? anima_world_put_model(world, model, err)
-                              : anima_world_drop_model(world, model->name, err);
-    if (status == ANIMA_OK)
-        reconcile_all(modules, &old_records);
-    anima_out_free(&old_records);
-    return status;
 }

@@ -369,8 +369,8 @@ static bool drop_remnant(anima_importer *importer, anima_item *item)
     return true;
 }
 
-static const anima_document_section motions = {"motions", "motion.define", write_motions,
-                                               .is_list = true, .early = true};
+static const anima_document_section motions = {
+    "motions", "motion.define", write_motions, .is_list = true, .early = true, .model_free = true};
 static const anima_document_section positions = {"blend_positions", "blend.set", write_positions,
                                                  .is_list = true, .early = true};
 static const anima_document_section blends = {
