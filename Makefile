@@ -190,7 +190,7 @@ BENCHES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 
 # These count their allocations and make them fail: see tests/support/allocations.h.
-WATCHED_TESTS := $(BUILD)/tests/unit/memory $(BUILD)/tests/unit/adoption $(BUILD)/tests/unit/parts
+WATCHED_TESTS := $(addprefix $(BUILD)/tests/unit/,memory adoption parts inbox)
 $(WATCHED_TESTS): LIBS += $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc aligned_alloc strdup \
 	strndup free)
 

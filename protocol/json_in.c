@@ -253,6 +253,25 @@ static inline void sift(key_sieve *sieve, const char *key, size_t length)
     sieve->marks[cell] = mark;
 }
 
+static anima_status refuse_key(const json_parser *in, const char *key)
+{
+    return anima_fail(in->err, ANIMA_BAD_JSON, "duplicate key \"%s\"", key);
+}
+
+/* `keys` has room for them all. */
+static anima_status refuse_by_sorting(const json_parser *in, const cJSON *object, const char **keys)
+{
+    size_t count = 0;
+    for (const cJSON *member = object->child; member; member = member->next)
+        keys[count++] = member->string;
+    qsort(keys, count, sizeof *keys, anima_compare_texts);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(keys[i - 1], keys[i]) == 0)
+            return refuse_key(in, keys[i]);
+    return ANIMA_OK;
+}
+
+/* Keys can be chosen so that their hashes collide. Such keys are sorted instead. */
 static anima_status refuse_repeated_keys(const json_parser *in, const cJSON *object, size_t count)
 {
     size_t capacity = 4;
@@ -264,11 +283,15 @@ static anima_status refuse_repeated_keys(const json_parser *in, const cJSON *obj
                             : ANIMA_NEW(in->arena, const char *, capacity);
     if (!seen)
         return anima_no_memory(in->err);
+    size_t collisions = 0;
     for (const cJSON *member = object->child; member; member = member->next) {
         size_t cell = anima_name_hash(member->string) & (capacity - 1);
-        for (; seen[cell]; cell = (cell + 1) & (capacity - 1))
+        for (; seen[cell]; cell = (cell + 1) & (capacity - 1)) {
             if (strcmp(seen[cell], member->string) == 0)
-                return anima_fail(in->err, ANIMA_BAD_JSON, "duplicate key \"%s\"", member->string);
+                return refuse_key(in, member->string);
+            if (++collisions > capacity)
+                return refuse_by_sorting(in, object, seen);
+        }
         seen[cell] = member->string;
     }
     return ANIMA_OK;

@@ -42,6 +42,8 @@ static anima_name_cell *probe(const anima_names *names, const char *name, uint64
 static uint64_t hash_in(const anima_names *names, const char *name)
 {
     anima_name_room room;
+    if (names->hash)
+        return names->hash(name);
     return anima_name_hash(names->normalize ? names->normalize(name, &room) : name);
 }
 
@@ -70,7 +72,8 @@ void *anima_names_find(const anima_names *names, const char *name)
 {
     if (names->count == 0)
         return NULL;
-    const anima_name_cell *cell = probe(names, name, anima_name_hash(name));
+    const anima_name_cell *cell =
+        probe(names, name, names->hash ? names->hash(name) : anima_name_hash(name));
     return cell->name || !names->has_spellings ? cell->thing : find_any_spelling(names, name);
 }
 
@@ -132,7 +135,7 @@ void anima_names_remove(anima_names *names, const char *name)
 void anima_names_free(anima_names *names)
 {
     free(names->cells);
-    *names = (anima_names){.normalize = names->normalize};
+    *names = (anima_names){.normalize = names->normalize, .hash = names->hash};
 }
 
 void anima_names_free_things(anima_names *names)

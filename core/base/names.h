@@ -27,6 +27,9 @@ typedef struct {
     size_t count, capacity;
     anima_name_form *normalize; /* if set, a name is found by any spelling with its normal form */
     bool has_spellings;         /* it has `normalize` and has held a non-ASCII name */
+    /* Replaces anima_name_hash, where strangers could choose names that collide. Not with
+     * `normalize`. */
+    uint64_t (*hash)(const char *name);
 } anima_names;
 
 /* The hash is the same on every machine, because it also seeds avatars. */
@@ -45,7 +48,7 @@ bool anima_names_put(anima_names *names, const char *name, const void *thing);
  * nothing. */
 bool anima_names_put_first(anima_names *names, const char *name, const void *thing);
 void anima_names_remove(anima_names *names, const char *name);
-void anima_names_free(anima_names *names); /* leaves the table empty, and keeps `normalize` */
+void anima_names_free(anima_names *names); /* leaves the table empty, and keeps its functions */
 
 /* As anima_names_free, but first passes each thing to free(). */
 void anima_names_free_things(anima_names *names);

@@ -6,6 +6,7 @@
 #include "daemon/service/message.h"
 #include "daemon/service/state/stored_commands.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void anima_count_request(anima_service *service, bool refused)
@@ -91,8 +92,10 @@ static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char
     if (params)
         command ^= call->prepared ? anima_prepared_hash(call->prepared) : anima_json_hash(params);
     const anima_known_key *known = anima_keys_find(keys, name);
-    if (known)
+    if (known) { /* if the call had paused, another with its key has ended meanwhile */
+        anima_out_rewind(call->out, request->offset, false);
         return repeat_outcome(call, known, command);
+    }
 
     bool is_hosts = anima_table_context(call->modules->table, call->method) != NULL;
     request->key = anima_key_open(keys, name, command, is_hosts ? NULL : anima_avatar_in(params));
@@ -102,7 +105,7 @@ static anima_status dispatch_once(anima_keys *keys, anima_call *call, const char
     anima_status status = anima_dispatch(call, params, at);
     if (!request->key) /* the call was deferred, and took the key with it */
         return status;
-    if (status != ANIMA_OK) {
+    if (status != ANIMA_OK || request->paused) {
         anima_key_forget(keys, request->key);
         return status;
     }
@@ -141,7 +144,8 @@ static anima_status run_request(anima_service *service, anima_call *call,
     ANIMA_TRY(read_params(call, envelope, &params));
     if (call->prepared)
         params = anima_prepared_params(call->prepared);
-    ANIMA_TRY(anima_meter(call, caller));
+    if (!call->request->progress)
+        ANIMA_TRY(anima_meter(call, caller));
     anima_tick tick = (anima_tick)anima_number(envelope, "at");
     const anima_tick *at = anima_given(envelope, "at") ? &tick : NULL;
     const char *key = anima_text(envelope, "key");
@@ -156,22 +160,34 @@ static anima_status run_request(anima_service *service, anima_call *call,
                : anima_dispatch(call, params, at);
 }
 
-/* Returns the work that it took beyond what anima_call_work foresees. */
-static size_t respond(anima_service *service, anima_rpc_reply *reply,
-                      const anima_parsed_request *parsed, const anima_error *refusal)
+/* Runs the message's next request and writes its response. If the request pauses, it stays the
+ * next. Returns the work that it took beyond what anima_call_work foresees. */
+static size_t respond(anima_message *message, anima_rpc_reply *reply, const anima_error *refusal,
+                      size_t most_work, bool may_pause)
 {
-    const cJSON *json = parsed->json;
+    anima_service *service = message->service;
+    const anima_parsed_request *parsed = &message->requests[message->next++];
+    const cJSON *json = parsed->json, *id = anima_json_get(json, "id");
     anima_out *out = &reply->text;
-    const anima_out before = *out;
-    const cJSON *id = anima_json_get(json, "id");
-    anima_begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
-    if (out->failed)
-        return 0;
+    if (!message->progress) {
+        message->response_start = out->size;
+        anima_begin_response(out, is_id(id, &service->env.limits) ? id : NULL);
+        message->outcome_start = out->size;
+        if (out->failed)
+            return 0;
+    }
+    size_t size_before = out->size;
 
     anima_arena arena = {0};
     anima_error err;
-    anima_rpc_request request = {reply, id || reply->caller.always_answer, out->size, .id = id,
-                                 .batched = before.size > 0};
+    anima_rpc_request request = {reply,
+                                 id || reply->caller.always_answer,
+                                 message->outcome_start,
+                                 .id = id,
+                                 .batched = cJSON_IsArray(message->json),
+                                 .most_work = most_work,
+                                 .may_pause = may_pause,
+                                 .progress = message->progress};
     anima_call call = anima_new_call(&service->modules, &arena, out, &err);
     call.connection = reply->caller.connection;
     call.request = &request;
@@ -188,23 +204,31 @@ static size_t respond(anima_service *service, anima_rpc_reply *reply,
         anima_commit_queue_delay_reply(&call);
     anima_arena_free(&arena);
 
+    size_t work =
+        call.work + (out->size > size_before ? out->size - size_before : 0) / ANIMA_BYTES_PER_WORK;
+    message->progress = request.paused ? request.progress : NULL;
+    if (request.paused) {
+        message->next--;
+        return work;
+    }
+    free(request.progress);
     anima_count_request(service, status != ANIMA_OK);
     if (status != ANIMA_OK || request.deferred)
         anima_out_rewind(out, request.offset, false);
     if (status != ANIMA_OK)
         anima_write_error(out, &err);
     anima_out_end_object(out);
-    size_t written = out->size - request.offset;
-    if (!request.answered)
-        anima_out_rewind(out, before.size, before.needs_comma);
-    return request.work + written / ANIMA_BYTES_PER_WORK;
+    if (!request.answered) /* all that can come before the first response is "[" */
+        anima_out_rewind(out, message->response_start, message->response_start > 1);
+    return work;
 }
 
 /* Batches -------------------------------------------------------------------------------------- */
 
 static size_t work_of(const anima_parsed_request *request)
 {
-    return anima_call_work(request->method, request->values);
+    return anima_call_work(request->method, request->values) +
+           (request->is_kept ? ANIMA_KEEPING_WORK : 0);
 }
 
 static bool is_query(const anima_parsed_request *request)
@@ -242,40 +266,44 @@ static size_t run_changes(anima_message *message, anima_rpc_reply *reply)
     if (cluster->on_batch)
         cluster->on_batch(cluster->context, message->json);
     for (const anima_parsed_request *request = first; request < end; request++) {
+        size_t room = foreseen + queried < limit ? limit - foreseen - queried : 0;
         if (is_query(request))
-            queried += work_of(request) + respond(service, reply, request,
-                                                  foreseen + queried > limit ? &no_queries : NULL);
+            queried +=
+                work_of(request) + respond(message, reply, room ? NULL : &no_queries, room, false);
         else
-            unforeseen += respond(service, reply, request, unforeseen > limit ? &no_changes : NULL);
+            unforeseen +=
+                respond(message, reply, unforeseen > limit ? &no_changes : NULL, 0, false);
     }
     if (cluster->on_batch)
         cluster->on_batch(cluster->context, NULL);
-    message->next = message->end_of_changes;
     return foreseen + queried + unforeseen;
 }
 
-static anima_progress run_batch(anima_message *message, anima_rpc_reply *reply,
-                                const anima_error *refusal, size_t *work, size_t most)
+/* Returns false if the turn is over before the last request is. */
+static bool run_requests(anima_message *message, anima_rpc_reply *reply, const anima_error *refusal,
+                         size_t *work, size_t most)
 {
-    if (reply->text.size == 0)
+    bool is_batch = cJSON_IsArray(message->json);
+    if (is_batch && reply->text.size == 0)
         anima_out_array(&reply->text, NULL);
     while (message->next < message->count) {
         if (*work >= most)
-            return ANIMA_MESSAGE_PAUSED;
+            return false;
         if (message->err.code != ANIMA_OK && !refusal)
             refusal = &message->err;
-        if (!refusal && message->end_of_changes > 0 && message->next == message->first_change) {
+        if (is_batch && !refusal && message->end_of_changes > 0 &&
+            message->next == message->first_change) {
             *work += run_changes(message, reply);
-            continue;
+        } else {
+            *work += work_of(&message->requests[message->next]);
+            *work += respond(message, reply, refusal, most, true);
         }
-        const anima_parsed_request *request = &message->requests[message->next++];
-        *work += work_of(request) + respond(message->service, reply, request, refusal);
     }
-    if (reply->text.needs_comma || reply->text.failed)
+    if (is_batch && (reply->text.needs_comma || reply->text.failed))
         anima_out_end_array(&reply->text);
-    else
+    else if (is_batch)
         anima_out_clear(&reply->text); /* all were notifications */
-    return ANIMA_MESSAGE_DONE;
+    return true;
 }
 
 anima_progress anima_message_run(anima_message *message, anima_rpc_reply *reply,
@@ -291,10 +319,6 @@ anima_progress anima_message_run(anima_message *message, anima_rpc_reply *reply,
     }
     if (message->next == 0)
         anima_refill_suggestions(service);
-    if (cJSON_IsArray(message->json))
-        return run_batch(message, reply, refusal, work, most);
-    if (message->err.code != ANIMA_OK && !refusal)
-        refusal = &message->err;
-    *work += work_of(message->requests) + respond(service, reply, message->requests, refusal);
-    return ANIMA_MESSAGE_DONE;
+    return run_requests(message, reply, refusal, work, most) ? ANIMA_MESSAGE_DONE
+                                                             : ANIMA_MESSAGE_PAUSED;
 }

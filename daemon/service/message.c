@@ -143,6 +143,8 @@ static bool look_over(anima_message *message, size_t *work, size_t most)
         *work += 1;
         if (!request->method)
             continue;
+        request->is_kept =
+            anima_json_get(request->json, "key") || anima_json_get(request->json, "at");
         note_change(message, request);
         *work += anima_prefetch(message, request);
         message->has_motions |= request->prepared != NULL;

@@ -18,6 +18,7 @@ typedef struct {
     const cJSON *json;
     const anima_method *method; /* NULL if it names none */
     anima_prepared *prepared;   /* or NULL */
+    bool is_kept;               /* it has `key` or `at` */
     uint32_t values;            /* in a batch: how many JSON values are left for it to read */
 } anima_parsed_request;
 
@@ -43,6 +44,9 @@ struct anima_message {
     /* The requests from `first_change` up to `end_of_changes` must run in one tick. */
     uint32_t first_change, end_of_changes;
     uint32_t next; /* the request that runs next */
+    /* If that has paused: what it saved, and where its response and outcome start in the reply. */
+    void *progress;
+    size_t response_start, outcome_start;
 
     /* The rest belongs to message.c and prefetch.c. */
     enum { ANIMA_UNPARSED, ANIMA_PARSED, ANIMA_LOOKED_OVER } stage;

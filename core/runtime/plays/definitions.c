@@ -26,6 +26,8 @@ void anima_given_clip_release(anima_given_clip *given)
 {
     if (!given || --given->references > 0)
         return;
+    if (given->on_free)
+        given->on_free(given->context);
     unbind(given);
     anima_arena_free(&given->arena);
     free(given);

@@ -37,6 +37,8 @@ typedef struct {
     /* What anima_given_clip_bind has made, until a definition takes it; or NULL. */
     struct anima_defined_motion *bound;
     const anima_model *bound_to;
+    void (*on_free)(void *context); /* optional, for the host */
+    void *context;
 } anima_given_clip;
 
 /* Returns an empty clip with one reference, or NULL when memory runs out. Fill it, pass it to

@@ -11,6 +11,16 @@
 
 typedef struct anima_directory anima_directory;
 
+/* How far a page has got. It holds no pointer, since avatars may come and go between its parts. */
+typedef struct {
+    uint64_t passed;        /* the id of the last avatar that it has dealt with */
+    uint64_t last;          /* and of the last that it has listed */
+    uint32_t listed, seen;  /* how many it has listed, and how many its grant has seen */
+    bool begun, overflowed; /* it has met one more avatar than fits */
+    uint64_t next_id;       /* the avatar to go on from, if it is still there */
+    char next_name[4096 + 1];
+} anima_avatar_walk;
+
 /* One page of `avatar.list`. */
 typedef struct {
     const anima_grant *grant;
@@ -20,6 +30,12 @@ typedef struct {
     uint64_t after; /* the `next` of the previous page; 0 on the first */
     anima_out *out;
     double next; /* set by the directory: where the next page starts, or NAN after the last */
+    /* A directory may stop once it has matched about this many names against patterns. It then sets
+     * `unfinished`, and is called again with the same `walk`, which starts zeroed. */
+    size_t most_matches, matches;
+    bool unfinished;
+    anima_avatar_walk *walk;
+    bool has_total; /* set by a directory that has counted `walk->seen` on its way */
 } anima_avatar_page;
 
 typedef ANIMA_LIST(const char *) anima_model_names;

@@ -1,7 +1,9 @@
 /* The directory of a daemon that is in no cluster: the avatars and models of its own world. */
+#include "core/base/pattern.h"
 #include "daemon/service/directory/directory.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static uint32_t count_avatars(const anima_directory *directory, const anima_grant *grant)
@@ -85,27 +87,55 @@ static void list_dormant(const anima_dormant_set *set, const anima_avatar_page *
     anima_out_end_array(page->out);
 }
 
+/* What writing an entry costs, in matches. */
+enum { MATCHES_PER_ENTRY = 4 };
+
+static void consider(anima_avatar_page *page, const anima_avatar *avatar)
+{
+    anima_avatar_walk *walk = page->walk;
+    walk->passed = avatar->id;
+    page->matches += page->grant ? page->grant->pattern_count : 0;
+    if (!anima_grant_sees(page->grant, avatar->name))
+        return;
+    walk->seen++;
+    if (avatar->id <= page->after || !anima_pattern_matches(page->pattern, avatar->name))
+        return;
+    if ((walk->overflowed = walk->listed == page->limit))
+        return;
+    walk->listed++;
+    walk->last = avatar->id;
+    page->matches += MATCHES_PER_ENTRY;
+    anima_page_open_entry(page->out, avatar->name, avatar->model->name);
+    anima_out_end_object(page->out);
+}
+
+/* A grant that hides some avatars needs a walk over them all, for its total. */
 static bool list_avatars(const anima_directory *directory, anima_avatar_page *page)
 {
-    const anima_avatar *avatar = anima_world_first_avatar(directory->world);
-    while (!page->is_first && avatar && avatar->id <= page->after)
-        avatar = avatar->next;
-
-    uint64_t last = 0;
-    anima_out_array(page->out, "avatars");
-    for (unsigned room = page->limit; avatar; avatar = avatar->next) {
-        if (!anima_page_wants(page, avatar->name))
-            continue;
-        if (room-- == 0)
-            break;
-        last = avatar->id;
-        anima_page_open_entry(page->out, avatar->name, avatar->model->name);
-        anima_out_end_object(page->out);
+    anima_avatar_walk *walk = page->walk;
+    page->has_total = !anima_grant_sees_all(page->grant);
+    if (!walk->begun) {
+        *walk = (anima_avatar_walk){.passed = page->has_total ? 0 : page->after, .begun = true};
+        anima_out_array(page->out, "avatars");
+    }
+    const anima_avatar *avatar = anima_world_find(directory->world, walk->next_name);
+    if (!avatar || avatar->id != walk->next_id)
+        avatar = anima_world_first_avatar(directory->world);
+    for (; avatar && (page->has_total || !walk->overflowed); avatar = avatar->next) {
+        if (page->matches >= page->most_matches) {
+            walk->next_id = avatar->id;
+            snprintf(walk->next_name, sizeof walk->next_name, "%s", avatar->name);
+            page->unfinished = true;
+            return true;
+        }
+        page->matches++;
+        if (avatar->id > walk->passed)
+            consider(page, avatar);
     }
     anima_out_end_array(page->out);
     if (page->is_first && anima_dormant_count(directory->dormant) > 0)
         list_dormant(directory->dormant, page);
-    page->next = avatar ? (double)last : NAN;
+    page->next = walk->overflowed ? (double)walk->last : NAN;
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/json_fields.h"
 #include "daemon/platform/activity.h"
+#include "daemon/service/rpc/work.h"
 #include "daemon/service/state/events.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/stored_commands.h"
@@ -160,7 +161,8 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
         ANIMA_TRY(anima_check_call(call, params));
     if (call->request)
         settle_disconnects(call);
-    anima_out_object(call->out, "result");
+    if (!anima_call_progress(call))
+        anima_out_object(call->out, "result");
     if (at) {
         ANIMA_TRY(check_tick(call, *at));
         anima_out_bool(call->out, "scheduled", true);
@@ -173,6 +175,8 @@ anima_status anima_dispatch(anima_call *call, const cJSON *params, const anima_t
     } else {
         ANIMA_TRY(attempt(apply, call));
     }
+    if (call->request && call->request->paused)
+        return ANIMA_OK;
     if (call->method->after_step)
         return anima_call_await_step(call);
     if (call->method->bare)
@@ -205,6 +209,11 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
 {
     call->prepared = command->prepared;
     ANIMA_TRY(load_saved(call, &command->call));
+    if (call->work > call->limits->tick_work)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "the commands before it have passed the limit of %u units of work in one "
+                          "tick",
+                          call->limits->tick_work);
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");
     if (!call->implied)
@@ -212,9 +221,10 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
     return attempt(apply, call);
 }
 
-/* No client waits for such a command's reply, so a failure is sent as an event. */
-static void run_unattended(const anima_modules *modules, const anima_scheduled *command,
-                           bool implied)
+/* No client waits for such a command's reply, so a failure is sent as an event. `work` is what
+ * the handlers have counted for its tick so far. Returns that with its own added. */
+static size_t run_unattended(const anima_modules *modules, const anima_scheduled *command,
+                             bool implied, size_t work)
 {
     ANIMA_ACTIVITY("a scheduled", command->call.method->name, command->call.connection);
     anima_activity_set_token(command->call.token);
@@ -223,6 +233,7 @@ static void run_unattended(const anima_modules *modules, const anima_scheduled *
     anima_error err;
     anima_call call = anima_new_call(modules, &arena, &discarded, &err);
     call.implied = implied;
+    call.work = work;
     if (run_scheduled(&call, command) != ANIMA_OK) {
         anima_send_failure(&call);
         if (command->stored) /* after a restart, nobody may be there to get the event */
@@ -230,16 +241,20 @@ static void run_unattended(const anima_modules *modules, const anima_scheduled *
                                     command->call.method->name, err.message);
     }
     anima_arena_free(&arena);
+    return call.work;
 }
 
 void anima_run_due_commands(const anima_modules *modules)
 {
+    anima_tick tick = 0; /* after a restart, the commands of many ticks may be due at once */
+    size_t work = 0;
     const anima_scheduled *due;
     while ((due = anima_schedule_due(modules->schedule, anima_world_tick(modules->env->world)))) {
         anima_prepared *prepared = anima_prepared_retain(due->prepared);
         anima_scheduled command = anima_schedule_take(modules->schedule, due);
         command.prepared = prepared;
-        run_unattended(modules, &command, false);
+        work = run_unattended(modules, &command, false, command.tick == tick ? work : 0);
+        tick = command.tick;
         anima_prepared_release(prepared);
         if (command.stored)
             anima_unstore_scheduled(modules->commits, &command);
@@ -283,7 +298,7 @@ anima_status anima_prepare_cue(anima_call *call, const cJSON *params, anima_save
 
 void anima_run_cue(const anima_modules *modules, const anima_saved_call *saved)
 {
-    run_unattended(modules, &(anima_scheduled){.call = *saved}, true);
+    run_unattended(modules, &(anima_scheduled){.call = *saved}, true, 0);
 }
 
 static anima_status resume(anima_call *call, const anima_saved_call *saved)

@@ -42,6 +42,8 @@ anima_status anima_check_item(const anima_importer *importer, const anima_item *
     replay->method = item->section->own_method;
     replay->avatar = call->avatar;
     replay->tick = call->tick;
+    if (call->method && call->method->creates == ANIMA_CREATES_AVATAR)
+        replay->token = call->token; /* which pays for what the import defines */
     replay->exempt = call->restores || call->adopts;
     if (!replay->method)
         ANIMA_TRY(anima_table_find(call->modules->table, item->section->method, &replay->method,
@@ -107,7 +109,9 @@ anima_status anima_replay_item(anima_importer *importer, const anima_item *item,
     if (use == ANIMA_PROBE_ITEM &&
         !anima_item_uses_alias(replay.avatar->model, section, halves.known))
         return ANIMA_OK;
-    return replay.method->run(&replay);
+    anima_status status = replay.method->run(&replay);
+    importer->call->work += replay.work;
+    return status;
 }
 
 anima_status anima_note_missing(anima_importer *importer, const char *name)

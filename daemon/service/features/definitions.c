@@ -5,6 +5,8 @@
 #include "daemon/service/features/plays.h"
 #include "daemon/service/features/unbound.h"
 #include "daemon/service/rpc/prepared.h"
+#include "daemon/service/rpc/work.h"
+#include "daemon/service/state/avatar_charges.h"
 
 #include <string.h>
 
@@ -36,7 +38,33 @@ static anima_status check_room(const anima_call *call, const char *name, size_t 
                           "with %zu bytes more, the defined motions and blends of all avatars "
                           "would pass the limit of %u bytes",
                           bytes - freed, limits->defined_bytes);
-    return ANIMA_OK;
+    return anima_account_check(anima_account_of(call), ANIMA_SHARED_DEFINED_BYTES, bytes - freed,
+                               limits->defined_bytes, call->err);
+}
+
+/* Weighing a blend compares each two of its points, and so does weighing a blend that holds it. */
+static size_t pairs_in(const anima_blend *blend)
+{
+    size_t pairs = (size_t)blend->point_count * blend->point_count;
+    for (uint32_t i = 0; i < blend->point_count; i++)
+        if (blend->points[i].playlist->entries->blend)
+            pairs += pairs_in(blend->points[i].playlist->entries->blend);
+    return pairs;
+}
+
+/* Counts the work of weighing the avatar's blends again: all of them, or those that may hold the
+ * one that has `moved`. */
+static void count_weighing(anima_call *call, const anima_blend *moved)
+{
+    enum { PAIRS_PER_WORK = 200, DEFINITIONS_PER_WORK = 20 };
+    const anima_definitions *all = &call->avatar->definitions;
+    size_t pairs = 0;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const anima_blend *blend = &all->items[i]->blend;
+        size_t within = pairs_in(blend), own = (size_t)blend->point_count * blend->point_count;
+        pairs += !moved || blend == moved || within > own ? within : blend->point_count;
+    }
+    call->work += pairs / PAIRS_PER_WORK + all->count / DEFINITIONS_PER_WORK;
 }
 
 static anima_status read_clip(const anima_call *call, anima_given_clip **given)
@@ -59,7 +87,10 @@ static anima_status define_clip(anima_call *call, anima_given_clip *given)
     const anima_motion *motion;
     ANIMA_TRY(anima_given_clip_bind(given, call->avatar->model, call->err));
     ANIMA_TRY(check_room(call, name, ANIMA_DEFINITION_BYTES + anima_given_clip_bytes(given)));
+    if (!anima_charge_clip(given, anima_account_of(call)))
+        return anima_no_memory(call->err);
     ANIMA_TRY(anima_define_motion(call->avatar, name, given, &motion, call->err));
+    count_weighing(call, NULL);
     anima_out_double(call->out, "duration", motion->duration);
     anima_report_unbound(call, &(anima_entry){.name = name, .motion = motion}, 1);
     return ANIMA_OK;
@@ -128,6 +159,7 @@ static anima_status on_blend_define(anima_call *call)
     ANIMA_TRY(anima_define_blend(call->avatar, name, points, given->count,
                                  anima_arg_at(&given->records[0], "position")->count, call->err));
     ANIMA_TRY(anima_blend_find(call->avatar, name, &defined.blend, call->err));
+    count_weighing(call, NULL);
     anima_report_unbound(call, &defined, 1);
     return ANIMA_OK;
 }
@@ -148,20 +180,22 @@ static anima_status on_blend_set(anima_call *call)
                           anima_text(&call->args, "name"),
                           blend->dimensions == 1 ? "one number" : "two numbers");
     anima_blend_move(call->avatar, blend, position->vector);
+    count_weighing(call, blend);
     return ANIMA_OK;
 }
 
 static const anima_method methods[] = {
     {"motion.define", "Adds a clip to this avatar, without touching the disk.",
      "`duration`; " ANIMA_UNBOUND_RESULT, define_fields, ANIMA_LASTING_CONTROL,
-     .creates = ANIMA_CREATES_NAMES, .run = on_define, .precheck = check_clip},
+     .creates = ANIMA_CREATES_NAMES, .work = 5, .run = on_define, .precheck = check_clip},
     {"motion.undefine", "Forgets a definition. Refused while a play, a layer or a blend uses it.",
      NULL, undefine_fields, ANIMA_LASTING_CONTROL, .run = on_undefine},
     {"blend.define",
      "Makes a blend, which plays like a motion and keeps its clips in phase. It starts at its "
      "first point.",
      ANIMA_UNBOUND_RESULT, blend_define_fields, ANIMA_LASTING_CONTROL,
-     .creates = ANIMA_CREATES_NAMES, .run = on_blend_define, .precheck = check_dimensions},
+     .creates = ANIMA_CREATES_NAMES, .work = 4, .run = on_blend_define,
+     .precheck = check_dimensions},
     {"blend.set", "Moves a blend among its points.", NULL, blend_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_blend_set},
     {0},

@@ -210,8 +210,8 @@ static const anima_method methods[] = {
      "`play`, an id that events repeat; `started`; and `motion`, the one picked. Losing on "
      "priority is no error: `play` is then null and `started` false. One that starts also "
      "gives " ANIMA_UNBOUND_RESULT,
-     play_fields, ANIMA_LASTING_CONTROL, .triggers = true, .run = on_play, .precheck = reserve_play,
-     .is_live = is_one_off},
+     play_fields, ANIMA_LASTING_CONTROL, .triggers = true, .work = 4, .run = on_play,
+     .precheck = reserve_play, .is_live = is_one_off},
     {"motion.stop", "Fades plays out. A scheduled play that is named by its id never starts.",
      "`count`, the plays that it stopped: 0 if the play has ended.", stop_fields,
      ANIMA_LASTING_CONTROL, .triggers = true, .run = on_stop, .precheck = check_choice,

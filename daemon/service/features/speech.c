@@ -255,10 +255,10 @@ static const anima_method methods[] = {
     {"speech.play",
      "Moves the mouth to a voice, in place of any that is playing. It ends in one "
      "`speech.finished` or `speech.interrupted`.",
-     PIECE_RESULT, play_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_play,
+     PIECE_RESULT, play_fields, ANIMA_ROLE_CONTROL, .triggers = true, .work = 25, .run = on_play,
      .precheck = precheck_piece},
     {"speech.append", "Adds a piece to a speech whose last piece said `more`.", PIECE_RESULT,
-     append_fields, ANIMA_ROLE_CONTROL, .triggers = true, .run = on_append,
+     append_fields, ANIMA_ROLE_CONTROL, .triggers = true, .work = 25, .run = on_append,
      .precheck = precheck_piece},
     {"speech.cancel", "Stops the speech, and drops its cues.",
      "`cancelled`, which is false if it was not playing.", cancel_fields, ANIMA_ROLE_CONTROL,

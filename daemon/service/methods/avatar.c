@@ -80,8 +80,8 @@ const anima_method anima_avatar_methods[] = {
      "Makes an avatar of a model, with the place, expressions and physics that its `.vtube.json` "
      "has saved.",
      "`avatar`.", spawn_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR,
-     .run = on_spawn},
+     .work = 5, .run = on_spawn},
     {"avatar.remove", "Removes an avatar.", NULL, remove_fields, ANIMA_ROLE_ADMIN, .lasting = true,
-     .takes_dormant = true, .removes_avatar = true, .run = on_remove},
+     .takes_dormant = true, .removes_avatar = true, .work = 5, .run = on_remove},
     {0},
 };

@@ -1,6 +1,6 @@
 /* The method `avatar.list`. */
 
-#include "daemon/service/table/method.h"
+#include "daemon/service/rpc/work.h"
 
 enum { LONGEST_PAGE = 100000 };
 
@@ -18,15 +18,26 @@ static anima_status on_list(anima_call *call)
 {
     const anima_args *args = &call->args;
     const anima_directory *directory = call->modules->directory;
+    const anima_avatar_walk *saved = anima_call_progress(call);
+    anima_avatar_walk walk = saved ? *saved : (anima_avatar_walk){0};
+    size_t most = anima_call_most_work(call);
     anima_avatar_page page = {.grant = anima_grant_of(call),
                               .pattern = anima_text(args, "pattern"),
                               .limit = anima_whole(args, "limit"),
                               .is_first = !anima_given(args, "after"),
                               .after = (uint64_t)anima_number(args, "after"),
-                              .out = call->out};
+                              .out = call->out,
+                              .most_matches =
+                                  most < SIZE_MAX ? most * ANIMA_MATCHES_PER_WORK : most,
+                              .walk = &walk};
     if (!directory->ops->list_avatars(directory, &page))
         return anima_no_memory(call->err);
-    anima_out_integer(call->out, "total", directory->ops->count_avatars(directory, page.grant));
+    call->work += page.matches / ANIMA_MATCHES_PER_WORK;
+    if (page.unfinished)
+        return anima_call_pause(call, &walk, sizeof walk);
+    anima_out_integer(call->out, "total",
+                      page.has_total ? walk.seen
+                                     : directory->ops->count_avatars(directory, page.grant));
     anima_out_double(call->out, "next", page.next);
     return ANIMA_OK;
 }

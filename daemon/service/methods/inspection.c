@@ -101,6 +101,6 @@ const anima_method anima_inspection_methods[] = {
      "`value`; `stages` (`stage`, the `value` after it, whether it `changed` that, and its "
      "`writers`, each a `name` and for a motion its `play`); and `writer`, the last stage that "
      "changed it or that holds it with a motion or a drive, or else `store`.",
-     explain_fields, ANIMA_QUERY, .run = on_explain, .after_step = on_explained},
+     explain_fields, ANIMA_QUERY, .work = 25, .run = on_explain, .after_step = on_explained},
     {0},
 };

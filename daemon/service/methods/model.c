@@ -3,6 +3,7 @@
 #include "core/model/unicode.h"
 #include "daemon/service/methods/description.h"
 #include "daemon/service/rpc/deferred.h"
+#include "daemon/service/rpc/work.h"
 
 #include <stdlib.h>
 
@@ -50,13 +51,27 @@ static anima_status write_remote_entries(const anima_call *call)
     return listed ? ANIMA_OK : anima_no_memory(call->err);
 }
 
+/* Whether a token sees a model may take a search of all avatars. */
+static size_t work_per_model(const anima_call *call)
+{
+    const anima_grant *grant = anima_grant_of(call);
+    bool searches = !anima_grant_sees_all(grant) && grant->role != ANIMA_ROLE_ADMIN;
+    return 1 + (searches ? anima_world_avatar_count(call->world) / ANIMA_MATCHES_PER_WORK : 0);
+}
+
 static anima_status on_list(anima_call *call)
 {
     anima_out *out = call->out;
     const anima_model *model;
-    anima_out_array(out, "models");
-    for (size_t i = 0; (model = anima_world_model_at(call->world, i)); i++)
+    const size_t *saved = anima_call_progress(call);
+    if (!saved)
+        anima_out_array(out, "models");
+    for (size_t i = saved ? *saved : 0; (model = anima_world_model_at(call->world, i)); i++) {
+        if (call->work >= anima_call_most_work(call))
+            return anima_call_pause(call, &i, sizeof i);
+        call->work += work_per_model(call);
         write_entry(call, model->name);
+    }
     ANIMA_TRY(write_remote_entries(call));
     anima_out_end_array(out);
     const anima_host *host = &call->modules->env->host;

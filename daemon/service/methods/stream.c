@@ -99,13 +99,12 @@ static uint32_t count_watches(const anima_call *call)
 }
 
 /* Tells the call's batch what it cost to choose avatars, and to change the count of watches. */
-static void count_work(const anima_call *call, bool may_list, uint32_t watches_before)
+static void count_work(anima_call *call, bool may_list, uint32_t watches_before)
 {
     const anima_directory *directory = call->modules->directory;
     size_t tried = may_list ? (size_t)directory->ops->count_avatars(directory, NULL) : 0;
     size_t changed = (size_t)llabs((long long)count_watches(call) - watches_before);
-    if (call->request)
-        call->request->work += tried / AVATARS_TRIED_PER_WORK + changed / WATCHES_PER_WORK;
+    call->work += tried / AVATARS_TRIED_PER_WORK + changed / WATCHES_PER_WORK;
 }
 
 /* Whether the stream may choose by a pattern. It keeps its choices if it is given none. */

@@ -142,7 +142,7 @@ static anima_status on_list(anima_call *call)
 const anima_method anima_token_methods[] = {
     {"token.create", "Makes a token; see [Security](security.md).",
      "`token`, which is shown this once, and its `id`, `name`, `role`, `avatars` and `files`.",
-     create_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,
+     create_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true, .work = 6,
      .run = on_create},
     {"token.revoke", "Ends a token, with its streams and its scheduled commands.", "`id`.",
      revoke_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,

@@ -125,7 +125,7 @@ const anima_method anima_transfer_methods[] = {
      "Makes an avatar from a document, with no fades, in place of any that has its name.",
      "`avatar`, and `missing`: the names that its model lacks, which are kept for when it has "
      "them.",
-     import_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR,
+     import_fields, ANIMA_ROLE_ADMIN, .lasting = true, .creates = ANIMA_CREATES_AVATAR, .work = 10,
      .run = on_import, .precheck = precheck_import},
     {0},
 };

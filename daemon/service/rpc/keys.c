@@ -1,6 +1,7 @@
 #include "daemon/service/rpc/keys.h"
 
 #include "daemon/service/base/alloc.h"
+#include "daemon/service/base/secret_hash.h"
 #include "daemon/service/rpc/heap.h"
 
 #include <string.h>
@@ -58,8 +59,8 @@ static bool is_older(const void *entry, const void *other)
 anima_keys *anima_keys_new(const anima_service_limits *limits, const anima_tokens *tokens,
                            anima_key_expiry_hook *on_expiry, void *context)
 {
-    anima_keys *keys =
-        ANIMA_ALLOC(anima_keys, limits, tokens, on_expiry, context, .inherited = {is_older});
+    anima_keys *keys = ANIMA_ALLOC(anima_keys, limits, tokens, on_expiry, context,
+                                   .by_name.hash = anima_secret_hash, .inherited = {is_older});
     if (keys)
         TAILQ_INIT(&keys->own);
     return keys;

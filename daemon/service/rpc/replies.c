@@ -2,6 +2,7 @@
 
 #include "daemon/service/base/alloc.h"
 #include "daemon/service/base/buckets.h"
+#include "daemon/service/rpc/work.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -42,6 +43,7 @@ struct anima_replies {
     ANIMA_BUCKETS(open, open_reply);
     TAILQ_HEAD(pending_queue, anima_pending) for_host, for_step;
     uint32_t waiting; /* deferred calls, and the repeats that wait on them */
+    size_t step_work; /* of the calls in `for_step` */
 };
 
 anima_replies *anima_replies_new(const anima_service_env *env, anima_keys *keys, anima_jobs *jobs)
@@ -296,9 +298,18 @@ anima_status anima_call_await_step(anima_call *call)
 {
     anima_saved_call resume;
     anima_pending *pending;
+    anima_replies *replies = call->modules->replies;
+    size_t work = anima_call_work(call->method, 0);
+    if (replies->step_work + work > call->limits->tick_work)
+        return anima_fail(call->err, ANIMA_LIMIT,
+                          "the requests that wait for the next tick would pass the limit of %u "
+                          "units of work in one tick",
+                          call->limits->tick_work);
     ANIMA_TRY(anima_save_call(call, &resume));
     anima_status status = defer(call, resume, &pending);
-    if (status != ANIMA_OK)
+    if (status == ANIMA_OK)
+        replies->step_work += work;
+    else
         free(resume.params);
     return status;
 }
@@ -321,6 +332,7 @@ void anima_pending_end(anima_pending *pending, const anima_out *outcome, bool su
 {
     anima_replies *replies = pending->replies;
     TAILQ_REMOVE(queue_of(pending), pending, link);
+    replies->step_work -= pending->resume.method ? anima_call_work(pending->resume.method, 0) : 0;
     replies->waiting -= pending->gaps.count > 0 ? pending->gaps.count : 1;
     anima_charge_release(&pending->charge);
     if (pending->key && succeeded)

@@ -30,7 +30,10 @@ typedef struct anima_rpc_request {
     anima_known_key *key; /* its open key, or NULL */
     const cJSON *id;      /* or NULL */
     bool batched;
-    size_t work; /* a handler adds any that its params and its result do not show (rpc/work.h) */
+    /* A query may do this much work, and must then pause if `may_pause`, or else fail. */
+    size_t most_work;
+    bool may_pause, paused;
+    void *progress; /* what anima_call_pause has saved, for the message to free; or NULL */
 } anima_rpc_request;
 
 /* A reference to a gap. It keeps the reply from being sent until anima_gap_close is called. */

@@ -2,6 +2,7 @@
 
 #include "daemon/service/base/alloc.h"
 #include "daemon/service/base/buckets.h"
+#include "daemon/service/base/secret_hash.h"
 #include "daemon/service/rpc/heap.h"
 #include "daemon/service/rpc/work.h"
 
@@ -73,7 +74,8 @@ static bool is_sooner(const void *entry, const void *other)
 
 anima_schedule *anima_schedule_new(const anima_tokens *tokens)
 {
-    return ANIMA_ALLOC(anima_schedule, tokens, .heap = {is_sooner});
+    return ANIMA_ALLOC(anima_schedule, tokens, .heap = {is_sooner},
+                       .by_tick.hash = anima_secret_hash);
 }
 
 void anima_schedule_free(anima_schedule *schedule)
@@ -131,9 +133,9 @@ static bool join_group(anima_schedule *schedule, schedule_entry *entry)
 static size_t work_of(const anima_scheduled *command, size_t bytes)
 {
     const anima_prepared *prepared = command->prepared;
-    return prepared ? anima_call_work(command->call.method,
-                                      anima_json_values(anima_prepared_params(prepared)))
-                    : anima_call_work(command->call.method, 0) + bytes / ANIMA_BYTES_PER_WORK;
+    size_t values = prepared ? anima_json_values(anima_prepared_params(prepared)) : 0;
+    return anima_call_work(command->call.method, values) + ANIMA_KEEPING_WORK +
+           (prepared ? 0 : bytes / ANIMA_BYTES_PER_WORK);
 }
 
 /* Enters a command under its tick and its play. Undo it with leave_tables, even after a failure. */

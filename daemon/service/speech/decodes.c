@@ -1,7 +1,6 @@
 #include "daemon/service/speech/decodes.h"
 
 #include "daemon/service/base/alloc.h"
-#include "daemon/service/rpc/replies.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -310,8 +309,7 @@ static anima_status decode_here(anima_call *call, anima_audio_request *request,
         request->piece.most_samples = MOST_SAMPLES_HERE;
     anima_status status =
         anima_audio_request_decode(&call->modules->env->host, request, before, decoded, call->err);
-    if (call->request)
-        call->request->work += (size_t)decoded->voice.keys.count * WORK_PER_LEVEL;
+    call->work += (size_t)decoded->voice.keys.count * WORK_PER_LEVEL;
     if (status == ANIMA_LIMIT && request->piece.most_samples)
         return anima_error_within(call->err, "it did not follow the piece that it was decoded for");
     return status;

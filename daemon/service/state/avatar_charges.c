@@ -1,6 +1,7 @@
 #include "daemon/service/state/avatar_charges.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const anima_account *account_of(const anima_modules *modules, const char *avatar)
@@ -21,6 +22,25 @@ anima_status anima_check_avatar_share(const anima_call *call, const char *avatar
 void anima_charge_avatar(anima_avatar_meta *meta, anima_account *account)
 {
     anima_charge_set(&meta->charge, account, ANIMA_SHARED_AVATARS, 1);
+}
+
+static void release_charge(void *charge)
+{
+    anima_charge_release(charge);
+    free(charge);
+}
+
+bool anima_charge_clip(anima_given_clip *given, anima_account *account)
+{
+    if (!account || given->context)
+        return true;
+    anima_charge *charge = given->context = calloc(1, sizeof *charge);
+    if (!charge)
+        return false;
+    anima_charge_set(charge, account, ANIMA_SHARED_DEFINED_BYTES,
+                     ANIMA_DEFINITION_BYTES + anima_given_clip_bytes(given));
+    given->on_free = release_charge;
+    return true;
 }
 
 void anima_write_avatar_account(const anima_modules *modules, const char *avatar, anima_out *out)
@@ -46,4 +66,8 @@ void anima_charge_restored_avatar(const anima_modules *modules, const char *avat
     anima_avatar_meta *meta = account ? anima_metadata_ensure(modules->metadata, avatar, 0) : NULL;
     if (meta)
         anima_charge_avatar(meta, account);
+    const anima_avatar *found = meta ? anima_world_find(modules->env->world, avatar) : NULL;
+    for (uint32_t i = 0; found && i < found->definitions.count; i++)
+        if (found->definitions.items[i]->motion)
+            anima_charge_clip(found->definitions.items[i]->motion->given, account);
 }

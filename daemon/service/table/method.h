@@ -108,6 +108,7 @@ struct anima_call {
     struct anima_part_reader *parts; /* if it restores an avatar that is stored in parts */
     anima_out *out;                  /* positioned inside the open result */
     anima_error *err;
+    size_t work; /* a handler adds any that its params and its result do not show (rpc/work.h) */
     /* The request that waits for the answer. NULL for a scheduled call, a cue, or the host's own
      * call. */
     struct anima_rpc_request *request;
