@@ -157,7 +157,8 @@ static void each_limit_has_a_clear_refusal(void **state)
                                                                       .name_bytes = 8,
                                                                       .waiting = 1,
                                                                       .scheduled = 1,
-                                                                      .scheduled_bytes = 20});
+                                                                      .scheduled_bytes = 20,
+                                                                      .tick_work = 100});
     rpc_send(client, "%201s", "1");
     assert_error(client, "limit", "200 bytes");
     rpc_send(client, "[[[[]]]]");
