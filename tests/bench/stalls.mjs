@@ -7,6 +7,7 @@
 //   prepare   async (client): sets the scene, unmeasured. Optional.
 //   act       async (client, prepared): does its worst. It may return a remark to print.
 //   flags     More flags for the daemon, or a function that gives them. Optional.
+//   after     Stops what `flags` started. Optional.
 //   config    The text of a config file. Optional.
 //   lasting   If true, the daemon stores its state.
 //   restart   If true, it stores its state, and a second row measures it after a restart.
@@ -175,5 +176,5 @@ export async function run() {
     await measure(each).catch((error) => {
       console.log(`${each.name} FAILED: ${error.message}`);
       process.exitCode = 1;
-    });
+    }).finally(() => each.after?.());
 }
