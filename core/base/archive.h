@@ -17,6 +17,7 @@ typedef struct {
     const char *next;
     size_t left;
     ANIMA_LIST(char) written;
+    void *context; /* for the format's own use */
 } anima_archive;
 
 /* An archive that reads these bytes, which it borrows. */

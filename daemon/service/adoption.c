@@ -56,39 +56,36 @@ static anima_status adopt_commands_and_keys(anima_service *service, const char *
     return status;
 }
 
-typedef struct {
-    const anima_record *records;
-    size_t count;
-} record_array;
-
-static anima_status get_record(void *context, const char *kind, const char *name,
+anima_status anima_records_get(void *context, const char *kind, const char *name,
                                anima_record_reader *read, void *reader_context, anima_error *err)
 {
-    const record_array *all = context;
+    const anima_records *all = context;
     for (size_t i = 0; i < all->count; i++)
-        if (strcmp(all->records[i].name, name) == 0 && is_kind(&all->records[i], kind))
-            return read(reader_context, &all->records[i], err);
+        if (strcmp(all->items[i].name, name) == 0 && is_kind(&all->items[i], kind))
+            return read(reader_context, &all->items[i], err);
     return ANIMA_OK;
 }
 
-static anima_status adopt_avatar(anima_service *service, const char *name, record_array all,
+anima_status anima_inherit_parts(anima_service *service, const char *name, anima_records stored,
                                  anima_error *err)
 {
-    for (size_t i = 0; i < all.count; i++)
-        if (is_kind(&all.records[i], ANIMA_PART_RECORD))
-            ANIMA_TRY(anima_service_inherit_part(service, name, all.records[i].name, err));
+    for (size_t i = 0; i < stored.count; i++)
+        if (is_kind(&stored.items[i], ANIMA_PART_RECORD))
+            ANIMA_TRY(anima_note_part(&service->parts, name, stored.items[i].name, err));
+    return ANIMA_OK;
+}
+
+static anima_status adopt_avatar(anima_service *service, const char *name, anima_records all,
+                                 anima_error *err)
+{
+    ANIMA_TRY(anima_inherit_parts(service, name, all, err));
     for (size_t i = 0; i < all.count; i++) {
-        anima_stored_avatar stored = {name, all.records[i].json, get_record, &all, .adopted = true};
-        if (is_kind(&all.records[i], ANIMA_AVATAR_RECORD))
+        anima_stored_avatar stored = {name, all.items[i].json, anima_records_get, &all,
+                                      .adopted = true};
+        if (is_kind(&all.items[i], ANIMA_AVATAR_RECORD))
             return anima_restore_avatar(&service->modules, &stored, err);
     }
     return ANIMA_OK;
-}
-
-anima_status anima_service_inherit_part(anima_service *service, const char *name, const char *part,
-                                        anima_error *err)
-{
-    return anima_note_part(&service->parts, name, part, err);
 }
 
 anima_status anima_service_adopt(anima_service *service, const char *name,
@@ -97,7 +94,7 @@ anima_status anima_service_adopt(anima_service *service, const char *name,
     if (anima_service_has_avatar(service, name))
         return anima_fail(err, ANIMA_EXISTS, "avatar \"%s\" is here already", name);
     uint32_t savepoint = anima_commit_queue_savepoint(service->modules.commits);
-    anima_status status = adopt_avatar(service, name, (record_array){records, count}, err);
+    anima_status status = adopt_avatar(service, name, (anima_records){records, count}, err);
     if (status == ANIMA_OK)
         status = adopt_commands_and_keys(service, name, records, count, err);
     if (status != ANIMA_OK) {

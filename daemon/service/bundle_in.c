@@ -1,8 +1,10 @@
 /* Takes a bundle into a service, and steps its avatar through the ticks that it missed. */
+#include "core/base/json_fields.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
+#include "daemon/service/rpc/prepared.h"
 #include "daemon/service/state/avatar_charges.h"
 #include "daemon/service/state/stored_commands.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     anima_keys *keys;
     const char *name;
     const anima_avatar_bundle *bundle;
+    anima_records *stored;
     anima_error *err;
 } incoming_avatar;
 
@@ -95,12 +98,45 @@ static anima_status add_metadata(const incoming_avatar *a)
                              : anima_commit_queue_mark_dirty(a->modules->commits, a->name, a->err);
 }
 
+typedef struct {
+    anima_clip_references base;
+    const incoming_avatar *a;
+    anima_given_clip **given; /* where the clip that is being looked for goes */
+} part_references;
+
+static anima_status read_motion(void *context, const anima_record *part, anima_error *err)
+{
+    const part_references *self = context;
+    anima_arena arena = {0};
+    const cJSON *item;
+    anima_status status = anima_parse_record(part, &arena, &item, err);
+    const cJSON *motion = status == ANIMA_OK ? anima_json_get(item, "motion") : NULL;
+    if (cJSON_IsObject(motion)) {
+        anima_call call = anima_new_call(self->a->modules, &arena, NULL, err);
+        status = anima_given_clip_of(&call, motion, anima_json_text(item, "name", ""), self->given);
+    }
+    anima_arena_free(&arena);
+    return status;
+}
+
+static anima_status find_in_parts(anima_clip_references *base, const char *reference,
+                                  anima_given_clip **given, anima_error *err)
+{
+    part_references *self = ANIMA_CONTAINER(base, part_references, base);
+    self->given = given;
+    ANIMA_TRY(
+        anima_records_get(self->a->stored, ANIMA_PART_RECORD, reference, read_motion, self, err));
+    return *given ? ANIMA_OK : anima_fail(err, ANIMA_BAD_FILE, "a motion's part is missing");
+}
+
 /* Falls back on the record if the exact state cannot be used. An import brings the avatar straight
  * to the present, so the world's rewind ends before it. */
 static anima_status add_avatar(const incoming_avatar *a, bool *whole)
 {
     const anima_avatar_bundle *bundle = a->bundle;
     anima_archive state = anima_archive_reader(bundle->state, bundle->state_size);
+    part_references references = {{.find = find_in_parts}, a};
+    state.context = &references.base;
     *whole = bundle->state &&
              anima_avatar_deserialize(a->modules->env->world, a->name, &state, a->err) == ANIMA_OK;
     if (*whole) {
@@ -111,7 +147,8 @@ static anima_status add_avatar(const incoming_avatar *a, bool *whole)
                                     "avatar \"%s\" brings only its lasting state: %s", a->name,
                                     a->err->message);
         anima_world_end_rewind(a->modules->env->world);
-        anima_stored_avatar stored = {a->name, bundle->record, .adopted = true};
+        anima_stored_avatar stored = {a->name, bundle->record, anima_records_get, a->stored,
+                                      .adopted = true};
         ANIMA_TRY(anima_restore_avatar(a->modules, &stored, a->err));
     }
     return add_metadata(a);
@@ -147,11 +184,11 @@ static void catch_up(const incoming_avatar *a, anima_tick present)
 }
 
 anima_status anima_service_unbundle(anima_service *service, const char *name,
-                                    const anima_avatar_bundle *bundle, bool *whole,
-                                    anima_error *err)
+                                    const anima_avatar_bundle *bundle, anima_records stored,
+                                    bool *whole, anima_error *err)
 {
     const incoming_avatar *a =
-        &(incoming_avatar){&service->modules, service->keys, name, bundle, err};
+        &(incoming_avatar){&service->modules, service->keys, name, bundle, &stored, err};
     *whole = true;
     anima_tick present = anima_world_tick(service->env.world);
     if (bundle->tick > present)
@@ -164,7 +201,9 @@ anima_status anima_service_unbundle(anima_service *service, const char *name,
     size_t owners;
     anima_metadata_owners(service->modules.metadata, &owners);
     anima_world_begin_rewind(service->env.world, bundle->tick);
-    anima_status status = add_all(a, whole);
+    anima_status status = anima_inherit_parts(service, name, stored, err);
+    if (status == ANIMA_OK)
+        status = add_all(a, whole);
     if (status == ANIMA_OK)
         catch_up(a, present);
     anima_world_end_rewind(service->env.world);

@@ -1,4 +1,5 @@
 /* Fills a bundle with everything that a service holds under one name. */
+#include "daemon/service/features/definitions.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/migration.h"
 
@@ -47,20 +48,52 @@ static bool add_utterance(const anima_utterance *utterance, anima_avatar_bundle 
     return true;
 }
 
-static bool add_avatar(const anima_modules *modules, const anima_avatar *avatar,
+typedef struct {
+    anima_clip_references base;
+    const anima_part_index *parts;
+    const char *avatar;
+    anima_out name;
+} part_references;
+
+static const char *refer_to_part(anima_clip_references *base, const char *name,
+                                 const anima_given_clip *given)
+{
+    part_references *self = ANIMA_CONTAINER(base, part_references, base);
+    uint64_t stamp = anima_motion_stamp(name, given);
+    return anima_write_part_name(self->parts, self->avatar, stamp, &self->name) ? self->name.bytes
+                                                                                : NULL;
+}
+
+/* Unresolved items travel in the record, and are read only from a whole one. */
+static bool can_use_parts(const anima_modules *modules, const char *name)
+{
+    const anima_avatar_meta *meta = anima_metadata_find(modules->metadata, name);
+    return anima_has_parts(modules->parts, name) &&
+           !anima_commit_queue_is_dirty(modules->commits, name) &&
+           !(meta && meta->unresolved.count > 0);
+}
+
+static bool add_avatar(const anima_modules *modules, const anima_avatar *avatar, const char *stored,
                        anima_avatar_bundle *bundle)
 {
     anima_archive *state = &bundle->state_buffer;
-    anima_write_avatar_record(modules, avatar, &bundle->record_buffer);
+    part_references references = {{refer_to_part}, modules->parts, avatar->name};
+    if (stored && can_use_parts(modules, avatar->name))
+        state->context = &references.base;
+    else
+        anima_write_avatar_record(modules, avatar, &bundle->record_buffer);
     anima_avatar_serialize(avatar, state);
-    bundle->record = bundle->record_buffer.bytes;
+    anima_out_free(&references.name);
+    bundle->record = state->context ? stored : bundle->record_buffer.bytes;
+    state->context = NULL;
     bundle->state = state->written.items;
     bundle->state_size = state->status == ANIMA_OK ? state->written.count : 0;
     return !bundle->record_buffer.failed && state->status != ANIMA_NO_MEMORY &&
            add_utterance(anima_utterance_of(modules->utterances, avatar), bundle);
 }
 
-bool anima_service_bundle(anima_service *service, const char *name, anima_avatar_bundle *bundle)
+bool anima_service_bundle(anima_service *service, const char *name, const char *stored,
+                          anima_avatar_bundle *bundle)
 {
     const anima_modules *modules = &service->modules;
     const anima_avatar *avatar = anima_world_find(service->env.world, name);
@@ -73,7 +106,7 @@ bool anima_service_bundle(anima_service *service, const char *name, anima_avatar
         bundle->ephemeral = meta->ephemeral;
         bundle->driven = meta->driven;
     }
-    return (!avatar || add_avatar(modules, avatar, bundle)) &&
+    return (!avatar || add_avatar(modules, avatar, stored, bundle)) &&
            add_commands(modules->schedule, name, bundle) && add_keys(service->keys, name, bundle);
 }
 

@@ -109,6 +109,17 @@ void anima_write_avatar_record(const anima_modules *modules, const anima_avatar 
 anima_status anima_save_avatar(void *service, const char *name, anima_save_budget *budget,
                                anima_error *err);
 
+/* adoption.c ---------------------------------------------------------------------------------- */
+
+/* An anima_record_getter whose context is an anima_records. */
+anima_status anima_records_get(void *context, const char *kind, const char *name,
+                               anima_record_reader *read, void *reader_context, anima_error *err);
+
+/* Notes the parts among an avatar's stored records. They are then not put again, and are deleted
+ * once the avatar no longer uses them. */
+anima_status anima_inherit_parts(anima_service *service, const char *name, anima_records stored,
+                                 anima_error *err);
+
 /* store.c ------------------------------------------------------------------------------------- */
 
 /* An avatar's record, and where to get the parts that it may refer to. */

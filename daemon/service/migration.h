@@ -26,6 +26,21 @@ bool anima_service_remembers(const anima_service *service, const char *name);
  * next runs. */
 const uint64_t *anima_service_owning_connections(const anima_service *service, size_t *count);
 
+/* Baking ahead -------------------------------------------------------------------------------- */
+
+typedef struct anima_part_baker anima_part_baker;
+
+/* Starts a job that sets the `tree` of the motions among an avatar's records, so that adopting or
+ * unbundling it takes little time. `model` names the avatar's model. The records must be left alone
+ * until `done` is called, which may be as the service is freed. Returns NULL, and never calls
+ * `done`, if no job is worth it or none can be started. */
+anima_part_baker *anima_service_bake_parts(anima_service *service, const char *model,
+                                           anima_record *records, size_t count,
+                                           void (*done)(void *context), void *context);
+
+/* Frees the trees. Never call it before `done`. NULL is allowed. */
+void anima_part_baker_free(anima_part_baker *baker);
+
 /* Failover, from stored records --------------------------------------------------------------- */
 
 /* Takes in an avatar from its records, which may come in any order, and sends no `avatar.spawned`.
@@ -36,12 +51,6 @@ const uint64_t *anima_service_owning_connections(const anima_service *service, s
  * It refuses if an avatar of this name is here. Any other failure leaves nothing under the name. */
 anima_status anima_service_adopt(anima_service *service, const char *name,
                                  const anima_record *records, size_t count, anima_error *err);
-
-/* Tells the service of a part that the store has of an avatar, by the name of the part's record.
- * The part is then not put again, and is deleted once the avatar no longer uses it. Call it for an
- * avatar that has come in a bundle, before the next group. */
-anima_status anima_service_inherit_part(anima_service *service, const char *name, const char *part,
-                                        anima_error *err);
 
 /* Sends `avatar.adopted`, unless the avatar is dormant or absent. */
 void anima_service_announce_adoption(anima_service *service, const char *name, const char *node,
@@ -94,18 +103,23 @@ typedef struct {
 } anima_avatar_bundle;
 
 /* Fills a zeroed bundle, which is valid until the service next runs, and changes nothing. Returns
- * false when memory runs out. Free the bundle either way. */
-bool anima_service_bundle(anima_service *service, const char *name, anima_avatar_bundle *bundle);
+ * false when memory runs out. Free the bundle either way.
+ *
+ * `stored` is the JSON of the avatar's committed record, or NULL. If the avatar has not changed
+ * since, the bundle refers to the stored parts in place of holding its motions. */
+bool anima_service_bundle(anima_service *service, const char *name, const char *stored,
+                          anima_avatar_bundle *bundle);
 void anima_avatar_bundle_free(anima_avatar_bundle *bundle);
 
 /* As anima_service_adopt, but from a bundle, whose tick must not be after this world's coming tick.
- * A lasting avatar is stored again.
+ * `stored` is what the store has under the name. A lasting avatar is stored again, but for the
+ * parts among those.
  *
  * If this service has identical copies of the avatar's models, the avatar continues bit for bit and
  * *whole is true. It is then stepped through the ticks that it missed, whose events are sent now;
  * it skips them if they span more than a second. Otherwise it keeps only its lasting state. */
 anima_status anima_service_unbundle(anima_service *service, const char *name,
-                                    const anima_avatar_bundle *bundle, bool *whole,
-                                    anima_error *err);
+                                    const anima_avatar_bundle *bundle, anima_records stored,
+                                    bool *whole, anima_error *err);
 
 #endif

@@ -61,13 +61,13 @@ int main(int count, char **arguments)
 
     double began = microseconds();
     for (mover *m = movers; m < movers + avatars; m++) {
-        must(anima_migration_write(from, m->name, &m->bundle, &err) == ANIMA_OK);
+        must(anima_migration_write(from, m->name, NULL, &m->bundle, &err) == ANIMA_OK);
         anima_service_evict(from, m->name);
     }
     double packed = microseconds();
     for (mover *m = movers; m < movers + avatars; m++)
-        must(anima_migration_read(to, m->name, m->bundle.bytes, m->bundle.size, &(bool){false},
-                                  &err) == ANIMA_OK);
+        must(anima_migration_read(to, m->name, m->bundle.bytes, m->bundle.size, (anima_records){0},
+                                  &(bool){false}, &err) == ANIMA_OK);
     printf("pack_us=%.1f unpack_us=%.1f bytes=%zu\n", (packed - began) / avatars,
            (microseconds() - packed) / avatars, movers->bundle.size);
 

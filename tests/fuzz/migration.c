@@ -57,7 +57,8 @@ static void take(rpc *member, const char *bytes, size_t size)
     if (tick >= 0 && tick < anima_world_tick(member_world(member)))
         return;
     anima_error err;
-    if (anima_migration_read(member->service, "a", bytes, size, &(bool){false}, &err) == ANIMA_OK) {
+    if (anima_migration_read(member->service, "a", bytes, size, (anima_records){0}, &(bool){false},
+                             &err) == ANIMA_OK) {
         const anima_avatar *avatar = anima_world_find(member_world(member), "a");
         if (avatar)
             anima_service_write_frame(member->service, avatar, &member->text);

@@ -68,7 +68,7 @@ anima_out member_send(rpc *member)
 {
     anima_out bundle = {0};
     anima_error err;
-    assert_int_equal(anima_migration_write(member->service, "a", &bundle, &err), ANIMA_OK);
+    assert_int_equal(anima_migration_write(member->service, "a", NULL, &bundle, &err), ANIMA_OK);
     assert_int_equal(anima_migration_tick(bundle.bytes, bundle.size),
                      anima_world_tick(member_world(member)));
     anima_service_evict(member->service, "a");
@@ -79,8 +79,8 @@ bool member_take(rpc *member, anima_out *bundle)
 {
     bool whole;
     anima_error err;
-    if (anima_migration_read(member->service, "a", bundle->bytes, bundle->size, &whole, &err) !=
-        ANIMA_OK)
+    if (anima_migration_read(member->service, "a", bundle->bytes, bundle->size, (anima_records){0},
+                             &whole, &err) != ANIMA_OK)
         fail_msg("%s", err.message);
     anima_out_free(bundle);
     return whole;

@@ -221,7 +221,8 @@ anima_out relays_pack(relay_rig *cluster, const char *name)
     anima_out packed = {0};
     anima_error err;
     assert_int_equal(
-        anima_migration_write(relays_owner(cluster, name)->service, name, &packed, &err), ANIMA_OK);
+        anima_migration_write(relays_owner(cluster, name)->service, name, NULL, &packed, &err),
+        ANIMA_OK);
     return packed;
 }
 
@@ -230,7 +231,8 @@ void relays_unpack(relay_rig *cluster, const char *name, unsigned node, anima_ou
     anima_service *service = cluster->nodes[node].rig.service;
     anima_error err;
     bool whole;
-    if (anima_migration_read(service, name, packed->bytes, packed->size, &whole, &err) != ANIMA_OK)
+    if (anima_migration_read(service, name, packed->bytes, packed->size, (anima_records){0}, &whole,
+                             &err) != ANIMA_OK)
         fail_msg("%s", err.message);
     anima_service_announce_adoption(service, name, node_names[node], "handed");
     anima_out_free(packed);

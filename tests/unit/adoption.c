@@ -486,7 +486,7 @@ static void latecomers_share_blocks(void **state)
     anima_error err;
     for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
         assert_int_equal(anima_migration_read(p->new->service, *name, bundle.bytes, bundle.size,
-                                              &(bool){false}, &err),
+                                              (anima_records){0}, &(bool){false}, &err),
                          ANIMA_OK);
     assert_ptr_equal(avatar_of(p->new)->block, anima_world_find(member_world(p->new), "b")->block);
     anima_out_free(&bundle);
@@ -500,9 +500,9 @@ static void a_bundle_that_is_cut_short_or_early_changes_nothing(void **state)
     anima_out bundle = member_send(p->old);
     anima_error err;
     for (size_t size = bundle.size; size > 0; size--) {
-        assert_int_equal(
-            anima_migration_read(p->new->service, "a", bundle.bytes, size, &(bool){false}, &err),
-            ANIMA_BAD_VALUE);
+        assert_int_equal(anima_migration_read(p->new->service, "a", bundle.bytes, size,
+                                              (anima_records){0}, &(bool){false}, &err),
+                         ANIMA_BAD_VALUE);
         assert_nothing_left(p->new);
         anima_world_skip_to(member_world(p->new), 1);
     }
@@ -534,10 +534,10 @@ static void running_out_of_memory_leaves_an_avatar_or_nothing(void **state)
         anima_world_skip_to(anima_service_world(service), 2);
 
         allocations_fail(attempt / 2, attempt % 2);
-        anima_status status = anima_migration_write(p->old->service, "a", &bundle, &err);
+        anima_status status = anima_migration_write(p->old->service, "a", NULL, &bundle, &err);
         if (status == ANIMA_OK)
-            status =
-                anima_migration_read(service, "a", bundle.bytes, bundle.size, &(bool){false}, &err);
+            status = anima_migration_read(service, "a", bundle.bytes, bundle.size,
+                                          (anima_records){0}, &(bool){false}, &err);
         starved = allocations_recover();
         assert_true(status == ANIMA_OK || (starved && status == ANIMA_NO_MEMORY));
         assert_int_equal(anima_service_has_avatar(service, "a"), status == ANIMA_OK);

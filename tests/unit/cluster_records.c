@@ -94,7 +94,7 @@ static void records_of_both_versions_are_read_and_written_as_version_2(void **st
         anima_avatar_record stored;
         anima_error err;
         assert_int_equal(read_record(&stored, values[i].next, values[i].left, &err), ANIMA_OK);
-        assert_true(anima_avatar_record_has_avatar(&stored, "me"));
+        assert_string_equal(anima_avatar_record_own_json(&stored, "me"), "{\"time\":1}");
         assert_true(anima_avatar_record_names_page(&stored, 300));
         assert_true(anima_avatar_record_names_page(&stored, 9));
         assert_false(anima_avatar_record_names_page(&stored, 10));

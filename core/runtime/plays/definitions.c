@@ -391,7 +391,27 @@ static anima_status read_version(anima_avatar *avatar, anima_definition *definit
     return status;
 }
 
-/* Versions are serialized as their source documents, oldest first. */
+static anima_status find_version(anima_avatar *avatar, anima_definition *definition,
+                                 anima_clip_references *references, const char *reference,
+                                 anima_error *err)
+{
+    anima_given_clip *given = NULL;
+    anima_status status = references->find(references, reference, &given, err);
+    if (status == ANIMA_OK)
+        status = add_version(avatar, definition, given, err);
+    anima_given_clip_release(given);
+    return status;
+}
+
+static const char *text_for(anima_clip_references *references, const anima_definition *definition,
+                            const anima_given_clip *given)
+{
+    const char *reference =
+        references ? references->refer_to(references, definition->playlist.name, given) : NULL;
+    return reference ? reference : given->document;
+}
+
+/* Versions are serialized as their source documents or as references, oldest first. */
 ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 184);
 static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
                                anima_definition *definition)
@@ -401,12 +421,16 @@ static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
         const anima_defined_motion *version = archive->reading ? NULL : definition->motion;
         while (version && version->older != done)
             version = version->older;
-        const char *document = version ? version->given->document : NULL;
+        const char *document =
+            version ? text_for(archive->context, definition, version->given) : NULL;
         anima_archive_text(archive, &document);
         done = version;
         anima_error err;
-        if (archive->reading &&
-            anima_archive_check(archive, document && avatar->world->config.read_clip))
+        if (archive->reading && archive->context && document && *document != '{')
+            anima_archive_try(archive,
+                              find_version(avatar, definition, archive->context, document, &err));
+        else if (archive->reading &&
+                 anima_archive_check(archive, document && avatar->world->config.read_clip))
             anima_archive_try(archive, read_version(avatar, definition, document, &err));
     }
 }

@@ -55,6 +55,18 @@ anima_status anima_given_clip_bind(anima_given_clip *given, const anima_model *m
 /* The memory that a clip takes, with its document and with what it is bound as. */
 size_t anima_given_clip_bytes(const anima_given_clip *given);
 
+/* Lets a serialized avatar refer to clips that its reader has from elsewhere, in place of holding
+ * their documents. To use it, make it the `context` of the writer's and the reader's archives. */
+typedef struct anima_clip_references {
+    /* Returns a text that does not start with `{` and lasts until the next call; or NULL to have
+     * the document written. `name` is the definition's. */
+    const char *(*refer_to)(struct anima_clip_references *self, const char *name,
+                            const anima_given_clip *given);
+    /* Gives a reference to the clip. The caller releases *given even after a failure. */
+    anima_status (*find)(struct anima_clip_references *self, const char *reference,
+                         anima_given_clip **given, anima_error *err);
+} anima_clip_references;
+
 typedef struct anima_defined_motion {
     anima_given_clip *given;
     anima_arena arena; /* owns the motion */

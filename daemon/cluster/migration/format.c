@@ -86,12 +86,12 @@ static void archive_bundle(anima_archive *archive, anima_avatar_bundle *bundle)
     anima_archive_span(archive, &bundle->audio, &bundle->audio_size);
 }
 
-anima_status anima_migration_write(anima_service *service, const char *name, anima_out *out,
-                                   anima_error *err)
+anima_status anima_migration_write(anima_service *service, const char *name, const char *stored,
+                                   anima_out *out, anima_error *err)
 {
     anima_avatar_bundle bundle = {0};
     anima_archive archive = {0};
-    if (anima_archive_check_alloc(&archive, anima_service_bundle(service, name, &bundle)))
+    if (anima_archive_check_alloc(&archive, anima_service_bundle(service, name, stored, &bundle)))
         archive_bundle(&archive, &bundle);
     if (archive.status == ANIMA_OK)
         anima_out_raw(out, archive.written.items, archive.written.count);
@@ -102,7 +102,7 @@ anima_status anima_migration_write(anima_service *service, const char *name, ani
 }
 
 anima_status anima_migration_read(anima_service *service, const char *name, const char *bytes,
-                                  size_t size, bool *whole, anima_error *err)
+                                  size_t size, anima_records stored, bool *whole, anima_error *err)
 {
     anima_archive archive = anima_archive_reader(bytes, size);
     anima_avatar_bundle bundle = {0};
@@ -110,7 +110,7 @@ anima_status anima_migration_read(anima_service *service, const char *name, cons
     *whole = true;
     anima_status status = anima_archive_end(&archive, "the parcel", err);
     if (status == ANIMA_OK)
-        status = anima_service_unbundle(service, name, &bundle, whole, err);
+        status = anima_service_unbundle(service, name, &bundle, stored, whole, err);
     anima_avatar_bundle_free(&bundle);
     return status;
 }

@@ -5,8 +5,6 @@
 #include "daemon/cluster/nats/packing.h"
 #include "daemon/platform/log.h"
 
-#include <string.h>
-
 bool anima_handover_write(const anima_handover *handover, const anima_avatar_record *record,
                           anima_service *service, anima_out *message)
 {
@@ -22,7 +20,7 @@ bool anima_handover_write(const anima_handover *handover, const anima_avatar_rec
     anima_out_free(&part);
 
     anima_error err;
-    if (anima_migration_write(service, handover->name, message, &err) == ANIMA_OK)
+    if (anima_migration_write(service, handover->name, handover->stored, message, &err) == ANIMA_OK)
         return !message->failed;
     anima_log(ANIMA_LOG_ERROR, "cannot pack avatar \"%s\": %s", handover->name, err.message);
     return false;
@@ -48,16 +46,4 @@ anima_status anima_handover_read_record(const anima_handover *handover, anima_av
     unsigned version;
     ANIMA_TRY(anima_record_read_head(record, &value, &version, err));
     return anima_record_read_body(record, value, version, err);
-}
-
-anima_status anima_handover_apply(const anima_handover *handover, const anima_avatar_record *record,
-                                  anima_service *service, bool *whole, anima_error *err)
-{
-    for (size_t i = 0; i < record->by_id.capacity; i++) {
-        const anima_stored_entry *entry = record->by_id.cells[i].thing;
-        if (entry && strcmp(entry->record.kind, ANIMA_PART_RECORD) == 0)
-            ANIMA_TRY(anima_service_inherit_part(service, handover->name, entry->record.name, err));
-    }
-    return anima_migration_read(service, handover->name, handover->snapshot,
-                                handover->snapshot_size, whole, err);
 }

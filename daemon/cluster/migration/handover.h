@@ -18,6 +18,7 @@ typedef struct {
     /* Nanoseconds that a name without an avatar has been reserved, so that moves do not keep it
      * reserved for ever. */
     uint64_t waited;
+    const char *stored; /* for writing, as in anima_service_bundle */
 
     /* Set by anima_handover_parse. These point into the message. */
     const char *record, *snapshot;
@@ -34,10 +35,5 @@ bool anima_handover_parse(const char *bytes, size_t size, anima_handover *handov
 /* Fills the empty `record`, except for the entries of its segments. */
 anima_status anima_handover_read_record(const anima_handover *handover, anima_avatar_record *record,
                                         anima_error *err);
-
-/* Gives the avatar to the service, once the record's segments have been read. `whole` tells whether
- * the avatar goes on bit for bit, or has only its lasting state. */
-anima_status anima_handover_apply(const anima_handover *handover, const anima_avatar_record *record,
-                                  anima_service *service, bool *whole, anima_error *err);
 
 #endif

@@ -43,20 +43,6 @@ static void refuse(pending_claim *self, const anima_error *err)
     abandon(self);
 }
 
-static anima_status adopt(anima_owned *owned, anima_error *err)
-{
-    anima_record_list entries = {0};
-    anima_status status = anima_avatar_record_list(&owned->record, &entries)
-                              ? anima_service_adopt(owned->ownership->service, owned->name,
-                                                    entries.items, entries.count, err)
-                              : anima_no_memory(err);
-    free(entries.items);
-    for (anima_record_segment *segment = TAILQ_FIRST(&owned->record.segments); segment;
-         segment = TAILQ_NEXT(segment, link))
-        anima_segment_seal(&owned->record, segment);
-    return status;
-}
-
 static void read_record(pending_claim *self);
 
 static void on_written(void *context, const anima_kv_result *result)
@@ -78,7 +64,8 @@ static void on_written(void *context, const anima_kv_result *result)
     owned->born = self->note.born = self->note.born ? self->note.born : revision;
     anima_ownership_learn(ownership, owned->name, &self->note, revision);
     anima_error err;
-    if (adopt(owned, &err) != ANIMA_OK) {
+    if (anima_service_adopt(ownership->service, owned->name, owned->arriving.items,
+                            owned->arriving.count, &err) != ANIMA_OK) {
         refuse(self, &err);
         return;
     }
@@ -114,15 +101,20 @@ static void write_reservation(pending_claim *self)
     write_record(self);
 }
 
+static void on_baked(void *context)
+{
+    pending_claim *self = context;
+    (self->ownership->member->active ? write_record : abandon)(self);
+}
+
 static void on_pages(void *context, const anima_error *err)
 {
     pending_claim *self = context;
-    if (!err)
-        write_record(self);
-    else if (err->code == ANIMA_UNAVAILABLE)
-        abandon(self);
-    else
+    if (err && err->code != ANIMA_UNAVAILABLE)
         refuse(self, err);
+    else if (err ||
+             !anima_owned_prepare_arrival(self->owned, self->note.model.text, on_baked, self))
+        abandon(self);
 }
 
 static void read_pages(pending_claim *self, const anima_kv_entry *entry)

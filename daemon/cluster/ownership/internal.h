@@ -20,7 +20,7 @@ typedef TAILQ_HEAD(anima_owned_list, anima_owned) anima_owned_list;
 struct anima_owned {
     anima_ownership *ownership;
     anima_owned_phase phase;
-    bool busy;       /* a write, or the reading of a handover's pages, awaits NATS's answer */
+    bool busy;       /* a write is under way, or a handover's parts are being read */
     bool in_group;   /* the record's write in the current group has yet to start */
     bool may_hand;   /* the move began before that group, so the record has every command */
     bool swept;      /* a sweep has added to the record's garbage */
@@ -34,8 +34,10 @@ struct anima_owned {
     uint64_t revision, since, born; /* of the record; for the other two see anima_note */
     uint64_t waiting_since;         /* when the wait for a handover, or a reservation, began */
     anima_avatar_record record;
-    anima_out handover;     /* a handover message that has yet to be applied */
-    anima_owned_list *list; /* the list that `link` is in, or NULL */
+    anima_record_list arriving; /* its entries, from when they are read until the name is held */
+    anima_part_baker *baker;    /* of those, or NULL */
+    anima_out handover;         /* a handover message that has yet to be applied */
+    anima_owned_list *list;     /* the list that `link` is in, or NULL */
     TAILQ_ENTRY(anima_owned) link, dirty_link, group_link;
     char name[];
 };
@@ -97,6 +99,14 @@ static inline const char *anima_owned_model(const anima_owned *owned)
  * scheduled spawn, or else "". */
 void anima_owned_needed_model(const anima_owned *owned, anima_kv_key *model);
 
+/* Fills `arriving` from the record, and has its motions baked. `done` is called once they are,
+ * which may be at once. False, with no call, when memory runs out. */
+bool anima_owned_prepare_arrival(anima_owned *owned, const char *model, void (*done)(void *context),
+                                 void *context);
+
+/* Frees `arriving` and the baked motions. Nothing may be baking. */
+void anima_owned_end_arrival(anima_owned *owned);
+
 /* Makes the name ANIMA_HELD, so that its commands run. `reason` is for avatar.adopted. */
 void anima_owned_activate(anima_owned *owned, const char *reason);
 
@@ -144,7 +154,8 @@ void anima_move_cancel(anima_owned *owned);
 /* Call once the record names the target. Sends the avatar there, now or after the next tick. */
 void anima_move_complete(anima_owned *owned);
 
-/* Applies the stored handover message, if there is one and it is not too early. */
-void anima_move_arrive(anima_owned *owned);
+/* Applies the stored handover message, or drops the name if that fails. Returns how many ticks the
+ * avatar had to catch up; or -1, with nothing done, if there is no message or it is too early. */
+anima_tick anima_move_arrive(anima_owned *owned);
 
 #endif

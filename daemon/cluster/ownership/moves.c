@@ -11,6 +11,9 @@
 
 enum { MOST_MOVES = 128, LOOKS_IN_A_TICK = 512 };
 
+/* After a tick, waiting avatars arrive until they have stepped through this many missed ticks. */
+enum { STEPS_IN_A_TICK = 256 };
+
 /* How long a target waits for the handover message before it restores the avatar instead. */
 #define HANDOVER_TIMEOUT ANIMA_SECOND
 
@@ -77,6 +80,8 @@ static void send_handover(const anima_owned *owned)
     anima_ownership *ownership = owned->ownership;
     anima_handover handover = {owned->name, owned->revision, owned->born,
                                anima_now(ownership->member) - owned->waiting_since};
+    if (owned->phase == ANIMA_HELD) /* else a later group may have dropped a change of the avatar */
+        handover.stored = anima_avatar_record_own_json(&owned->record, owned->name);
     anima_out message = {0};
     if (anima_handover_write(&handover, &owned->record, ownership->service, &message)) {
         ownership->hooks.flush_relay(ownership->hooks.context);
@@ -117,42 +122,56 @@ static void refuse_handover(anima_owned *owned, const anima_error *err)
 
 /* The message waits until its pages are read, this node has reached the sender's tick, and its
  * watch has delivered the record. */
-void anima_move_arrive(anima_owned *owned)
+anima_tick anima_move_arrive(anima_owned *owned)
 {
     anima_ownership *ownership = owned->ownership;
     const anima_listing *listing = anima_map_listing(&ownership->member->map, owned->name);
     anima_handover got;
+    anima_tick present = anima_world_tick(anima_service_world(ownership->service));
     if (owned->busy || owned->handover.size == 0 ||
         !anima_handover_parse(owned->handover.bytes, owned->handover.size, &got) || !listing ||
-        listing->revision < got.revision ||
-        anima_migration_tick(got.snapshot, got.snapshot_size) >
-            anima_world_tick(anima_service_world(ownership->service)))
-        return;
+        listing->revision < got.revision)
+        return -1;
+    anima_tick left_at = anima_migration_tick(got.snapshot, got.snapshot_size);
+    if (left_at > present)
+        return -1;
+    anima_records stored = {owned->arriving.items, owned->arriving.count};
     owned->revision = owned->since = got.revision;
     owned->born = got.born;
     anima_error err = {ANIMA_UNAVAILABLE, "its record has changed since"};
     bool whole;
     if (listing->revision != got.revision ||
-        anima_handover_apply(&got, &owned->record, ownership->service, &whole, &err) != ANIMA_OK) {
+        anima_migration_read(ownership->service, owned->name, got.snapshot, got.snapshot_size,
+                             stored, &whole, &err) != ANIMA_OK) {
         refuse_handover(owned, &err);
-        return;
+        return 0;
     }
     anima_out_free(&owned->handover);
     anima_owned_activate(owned, whole ? "handed" : "restored");
     if (got.waited < owned->waiting_since)
         owned->waiting_since -= got.waited;
+    return present - left_at;
 }
 
-static void on_segments(void *context, const anima_error *err)
+/* A job may end as the node stops, so an avatar that needed one arrives after the next tick. */
+static void on_baked(void *context)
 {
     anima_owned *owned = context;
     if (!anima_owned_end_io(owned))
         return;
     owned->waiting_since = anima_now(owned->ownership->member);
-    if (err)
-        refuse_handover(owned, err);
-    else
+    if (!owned->baker)
         anima_move_arrive(owned);
+}
+
+static void on_segments(void *context, const anima_error *err)
+{
+    anima_owned *owned = context;
+    const anima_listing *listing = anima_map_listing(&owned->ownership->member->map, owned->name);
+    if (!err && anima_owned_prepare_arrival(owned, listing ? listing->model : "", on_baked, owned))
+        return;
+    if (anima_owned_end_io(owned))
+        refuse_handover(owned, err ? err : &(anima_error){ANIMA_NO_MEMORY, "out of memory"});
 }
 
 static void on_handover(void *context, anima_node_id from, const char *bytes, size_t size)
@@ -168,6 +187,7 @@ static void on_handover(void *context, anima_node_id from, const char *bytes, si
     if (!owned || owned->phase != ANIMA_EXPECTING || owned->busy)
         return;
     anima_error err;
+    anima_owned_end_arrival(owned);
     anima_avatar_record_clear(&owned->record);
     anima_out_clear(&owned->handover);
     anima_out_raw(&owned->handover, bytes, size);
@@ -231,14 +251,13 @@ static void on_want(void *context, anima_node_id from, const char *name, size_t 
 
 /* After each tick ----------------------------------------------------------------------------- */
 
-static void advance_move(anima_owned *owned, uint64_t now)
+/* Returns how many ticks the avatar caught up, if it has arrived. */
+static anima_tick await_handover(anima_owned *owned, uint64_t now)
 {
-    if (owned->phase == ANIMA_DEPARTING)
-        anima_move_complete(owned);
-    else if (now > owned->waiting_since + HANDOVER_TIMEOUT && !owned->busy)
+    anima_tick steps = anima_move_arrive(owned);
+    if (steps < 0 && now > owned->waiting_since + HANDOVER_TIMEOUT && !owned->busy)
         restore_instead(owned);
-    else
-        anima_move_arrive(owned);
+    return steps < 0 ? 0 : steps;
 }
 
 static bool reservation_has_expired(const anima_owned *owned, uint64_t now)
@@ -317,9 +336,13 @@ static void review_some(anima_ownership *ownership, anima_owned_list *list, uint
 void anima_moves_after_ticks(anima_ownership *ownership, uint64_t now)
 {
     const anima_owned *last = TAILQ_LAST(&ownership->in_transit, anima_owned_list);
+    anima_tick steps = 0;
     for (anima_owned *owned = TAILQ_FIRST(&ownership->in_transit), *next; owned; owned = next) {
         next = owned == last ? NULL : TAILQ_NEXT(owned, link);
-        advance_move(owned, now);
+        if (owned->phase == ANIMA_DEPARTING)
+            anima_move_complete(owned);
+        else if (steps < STEPS_IN_A_TICK)
+            steps += await_handover(owned, now);
     }
     /* No move starts while the other nodes catch up, so a drain goes at the pace of its targets. */
     if (!ownership->member->active || anima_commits_status(ownership->commits).awaits_nodes)

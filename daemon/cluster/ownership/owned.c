@@ -7,10 +7,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool anima_owned_prepare_arrival(anima_owned *owned, const char *model, void (*done)(void *context),
+                                 void *context)
+{
+    if (!anima_avatar_record_list(&owned->record, &owned->arriving))
+        return false;
+    anima_part_baker *baker =
+        anima_service_bake_parts(owned->ownership->service, model, owned->arriving.items,
+                                 owned->arriving.count, done, context);
+    owned->baker = baker;
+    if (!baker)
+        done(context);
+    return true;
+}
+
+void anima_owned_end_arrival(anima_owned *owned)
+{
+    anima_part_baker_free(owned->baker);
+    free(owned->arriving.items);
+    owned->baker = NULL;
+    owned->arriving = (anima_record_list){0};
+}
+
 static void free_owned(anima_owned *owned)
 {
     if (!owned)
         return;
+    anima_owned_end_arrival(owned);
     anima_avatar_record_clear(&owned->record);
     anima_out_free(&owned->handover);
     free(owned);
@@ -143,6 +166,10 @@ bool anima_owned_end_io(anima_owned *owned)
 void anima_owned_activate(anima_owned *owned, const char *reason)
 {
     anima_ownership *ownership = owned->ownership;
+    anima_owned_end_arrival(owned);
+    for (anima_record_segment *segment = TAILQ_FIRST(&owned->record.segments); segment;
+         segment = TAILQ_NEXT(segment, link))
+        anima_segment_seal(&owned->record, segment);
     anima_avatar_record_drop(&owned->record, ANIMA_SCHEDULED_RECORD);
     if (owned->born != owned->revision) /* an earlier owner may have left pages behind */
         anima_sweep_request(ownership);

@@ -204,7 +204,7 @@ static void make_note(record_write *self)
         .owner = hands ? owned->target : ownership->member->map.self,
         .since = hands ? 0 : owned->since,
         .born = owned->born,
-        .stored = !self->reserves && anima_avatar_record_has_avatar(&owned->record, owned->name),
+        .stored = !self->reserves && anima_avatar_record_own_json(&owned->record, owned->name),
         .handed = hands,
     };
     anima_owned_needed_model(owned, &self->note.model);

@@ -173,6 +173,8 @@ anima_status anima_router_route(void *context, anima_call *call, const anima_rou
         plan.flags |= ANIMA_ROUTED_IDEMPOTENT;
     if (call->method->role != ANIMA_ROLE_VIEW)
         plan.flags |= ANIMA_ROUTED_CHANGES;
+    if (!router->in_batch || call->method->creates == ANIMA_CREATES_AVATAR)
+        plan.flags |= ANIMA_ROUTED_MAY_PAUSE;
     if (!info->at)
         plan.not_before = router->batch_tick;
     anima_holding_connection *holder = NULL;

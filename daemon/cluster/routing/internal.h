@@ -22,6 +22,7 @@ enum {
     ANIMA_ROUTED_HOLDS = 32,         /* it has `until_disconnect` */
     ANIMA_ROUTED_FOLLOWS = 64,       /* it waits for the earlier spawns and removals of its batch */
     ANIMA_ROUTED_CHANGES = 128,      /* it is not a query */
+    ANIMA_ROUTED_MAY_PAUSE = 256,    /* it need not run in the same tick as any other */
 };
 
 /* Holds back a batch's requests that name no avatar until its spawns and removals have ended. */
@@ -66,6 +67,8 @@ typedef struct anima_request_queue {
     TAILQ_HEAD(, anima_routed_request) requests;
     anima_names *table; /* that this queue is in */
     uint32_t sent;      /* requests that await another node's answer */
+    uint32_t urgent;    /* requests without ANIMA_ROUTED_MAY_PAUSE */
+    bool paused;        /* it is awake, but on the list of those that a turn had no time for */
     bool awake;         /* the queue is on the list for the next turn */
     bool looks_up;      /* NATS is being asked whether the name has a record */
     uint64_t absent_at; /* when NATS was last asked and had no such record */
@@ -99,7 +102,8 @@ struct anima_router {
     /* Queues by name. Local and remote requests are kept apart, so that two nodes that each take
      * the other for the owner do not wait for each other. */
     anima_names local, remote;
-    TAILQ_HEAD(, anima_request_queue) awake;
+    TAILQ_HEAD(, anima_request_queue) awake, paused;
+    unsigned steps_left;    /* requests that this turn may yet run, and names that it may claim */
     uint64_t newest_number; /* the last number given to a request or a message */
     uint64_t forwarded;
     size_t bytes; /* of all requests */

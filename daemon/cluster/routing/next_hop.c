@@ -11,6 +11,10 @@
 /* How long a request for a local device waits for its avatar to be moved here. */
 #define FETCH_TIMEOUT (3 * ANIMA_SECOND)
 
+/* One turn runs or claims this many for the queues that have just been woken, and as many for those
+ * that were paused. Only the changes of a batch go beyond that, since they land in one tick. */
+enum { STEPS_IN_A_TURN = 32 };
+
 /* Run it here, forward it, leave it queued, send it back to its sender, or refuse it. */
 typedef enum { HERE, THERE, WAIT, BACK, REFUSE } hop;
 
@@ -71,12 +75,19 @@ static hop go_to(queue_pass *pass, anima_node_id node)
     return THERE;
 }
 
+static void count_step(anima_router *router)
+{
+    router->steps_left -= router->steps_left > 0;
+}
+
 static hop claim(queue_pass *pass)
 {
     if (!pass->router->member->active)
         return refuse_for_nats(pass);
-    if (!pass->ahead && may_retry(pass))
+    if (!pass->ahead && may_retry(pass)) {
+        count_step(pass->router);
         anima_claim(pass->router->ownership, pass->routed->name, is(pass, ANIMA_ROUTED_CREATES));
+    }
     return wait_because(pass, "its avatar could not be claimed");
 }
 
@@ -368,6 +379,8 @@ static bool take_hop(queue_pass *pass)
     if (late)
         anima_error_set(&pass->why, ANIMA_UNAVAILABLE, "this could not be done in time: %s",
                         routed->reason ? routed->reason : "it was held up on the way");
+    if (next == HERE || next == REFUSE || late)
+        count_step(pass->router);
     if (next == HERE)
         anima_routed_run(routed);
     else if (next == THERE)
@@ -379,7 +392,8 @@ static bool take_hop(queue_pass *pass)
     return true;
 }
 
-static void move_on(anima_router *router, const anima_request_queue *queue, uint64_t now)
+/* False if it stopped because the turn has no steps left. */
+static bool move_on(anima_router *router, const anima_request_queue *queue, uint64_t now)
 {
     queue_pass pass = {router, .now = now};
     for (anima_routed_request *next = TAILQ_FIRST(&queue->requests); (pass.routed = next);) {
@@ -388,21 +402,45 @@ static void move_on(anima_router *router, const anima_request_queue *queue, uint
             refuse_in_doubt(pass.routed);
         else if (pass.routed->sent_to)
             step_over(&pass);
+        else if (router->steps_left == 0 && queue->urgent == 0)
+            return false;
         else if (!take_hop(&pass))
-            return;
+            break;
+    }
+    return true;
+}
+
+static void serve_awake(anima_router *router, uint64_t now)
+{
+    for (anima_request_queue *queue; (queue = TAILQ_FIRST(&router->awake));) {
+        TAILQ_REMOVE(&router->awake, queue, link);
+        queue->awake = false;
+        bool has_ended = move_on(router, queue, now);
+        if (queue->awake) /* a request has left it, so it comes round again */
+            continue;
+        if (!has_ended) {
+            queue->awake = queue->paused = true;
+            TAILQ_INSERT_TAIL(&router->paused, queue, link);
+        } else if (TAILQ_EMPTY(&queue->requests)) {
+            anima_names_remove(queue->table, queue->name);
+            free(queue);
+        }
     }
 }
 
 void anima_router_turn(anima_router *router, uint64_t now)
 {
-    for (anima_request_queue *queue; (queue = TAILQ_FIRST(&router->awake));) {
-        TAILQ_REMOVE(&router->awake, queue, link);
-        queue->awake = false;
-        move_on(router, queue, now);
-        if (TAILQ_EMPTY(&queue->requests) && !queue->awake) {
-            anima_names_remove(queue->table, queue->name);
-            free(queue);
-        }
+    router->steps_left = STEPS_IN_A_TURN;
+    serve_awake(router, now);
+    router->steps_left = STEPS_IN_A_TURN;
+    for (anima_request_queue *queue;
+         router->steps_left > 0 && (queue = TAILQ_FIRST(&router->paused));) {
+        TAILQ_REMOVE(&router->paused, queue, link);
+        queue->paused = false;
+        TAILQ_INSERT_TAIL(&router->awake, queue, link);
+        serve_awake(router, now);
     }
+    if (!TAILQ_EMPTY(&router->paused))
+        anima_request_turn(router->member);
     anima_forward_flush(router);
 }

@@ -18,6 +18,7 @@ anima_router *anima_router_new(anima_member *member, const anima_commits *commit
     *router = (anima_router){member,    member->service, commits, ownership,
                              deadlines, flush_relay,     context};
     TAILQ_INIT(&router->awake);
+    TAILQ_INIT(&router->paused);
     return router;
 }
 
@@ -35,8 +36,11 @@ uint64_t anima_router_forwarded(const anima_router *router)
 
 static void wake(anima_router *router, anima_request_queue *queue)
 {
-    if (!queue || queue->awake)
+    if (!queue || (queue->awake && !(queue->paused && queue->urgent > 0)))
         return;
+    if (queue->paused)
+        TAILQ_REMOVE(&router->paused, queue, link);
+    queue->paused = false;
     queue->awake = true;
     TAILQ_INSERT_TAIL(&router->awake, queue, link);
     anima_request_turn(router->member);
@@ -111,6 +115,7 @@ anima_routed_request *anima_routed_add(anima_router *router, const anima_routed_
         return NULL;
     }
     TAILQ_INSERT_TAIL(&routed->queue->requests, routed, link);
+    routed->queue->urgent += !(routed->flags & ANIMA_ROUTED_MAY_PAUSE);
     router->bytes += size;
     anima_routed_decode(routed); /* at once, so that the rest of its batch waits for the audio */
     wake(router, routed->queue);
@@ -128,6 +133,7 @@ static void dequeue(anima_routed_request *routed)
     end_placing(routed);
     if (!routed->queue)
         return;
+    routed->queue->urgent -= !(routed->flags & ANIMA_ROUTED_MAY_PAUSE);
     routed->queue->sent -= routed->sent_to != 0;
     TAILQ_REMOVE(&routed->queue->requests, routed, link);
     wake(routed->router, routed->queue);
@@ -290,6 +296,7 @@ void anima_router_close(anima_router *router)
     anima_names_free_things(&router->remote);
     anima_names_free_things(&router->local);
     TAILQ_INIT(&router->awake);
+    TAILQ_INIT(&router->paused);
     anima_forward_flush(router);
 }
 

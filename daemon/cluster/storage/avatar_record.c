@@ -165,11 +165,12 @@ void anima_avatar_record_drop(anima_avatar_record *record, const char *kind)
     }
 }
 
-bool anima_avatar_record_has_avatar(const anima_avatar_record *record, const char *name)
+const char *anima_avatar_record_own_json(const anima_avatar_record *record, const char *name)
 {
     anima_kv_key id;
     snprintf(id.text, sizeof id.text, ANIMA_AVATAR_RECORD "/%s", name);
-    return anima_names_find(&record->by_id, id.text) != NULL;
+    const anima_stored_entry *entry = anima_names_find(&record->by_id, id.text);
+    return entry ? entry->record.json : NULL;
 }
 
 static void append_all(const anima_stored_list *from, anima_record_list *list)

@@ -76,8 +76,8 @@ bool anima_avatar_record_apply(anima_avatar_record *record, const anima_record *
 /* Deletes the entries of a kind that are in memory. */
 void anima_avatar_record_drop(anima_avatar_record *record, const char *kind);
 
-/* Whether the record has an entry of kind ANIMA_AVATAR_RECORD for this name. */
-bool anima_avatar_record_has_avatar(const anima_avatar_record *record, const char *name);
+/* The JSON of the entry of kind ANIMA_AVATAR_RECORD, or NULL if there is none. */
+const char *anima_avatar_record_own_json(const anima_avatar_record *record, const char *name);
 
 typedef ANIMA_LIST(anima_record) anima_record_list;
 

@@ -284,14 +284,18 @@ static void inspect(anima_call *call)
     anima_out_end_array(out);
 }
 
+uint64_t anima_motion_stamp(const char *name, const anima_given_clip *given)
+{
+    return anima_stamp_text(given->stamp, name);
+}
+
 static void write_motions(const anima_avatar *avatar, anima_section_writer *writer)
 {
     for (uint32_t i = 0; i < avatar->definitions.count; i++) {
         const anima_definition *definition = avatar->definitions.items[i];
         if (!definition->motion)
             continue;
-        uint64_t stamp =
-            anima_stamp_text(definition->motion->given->stamp, definition->playlist.name);
+        uint64_t stamp = anima_motion_stamp(definition->playlist.name, definition->motion->given);
         anima_out *out = anima_begin_stamped_item(writer, stamp);
         if (!out)
             continue;

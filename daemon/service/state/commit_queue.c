@@ -147,6 +147,11 @@ static void unmark(anima_commit_queue *queue, dirty_avatar *avatar)
     free(avatar);
 }
 
+bool anima_commit_queue_is_dirty(const anima_commit_queue *queue, const char *name)
+{
+    return anima_names_find(&queue->dirty_names, name) != NULL;
+}
+
 void anima_commit_queue_unmark_dirty(anima_commit_queue *queue, const char *name)
 {
     dirty_avatar *avatar = anima_names_find(&queue->dirty_names, name);

@@ -54,6 +54,7 @@ anima_status anima_commit_queue_add_json(anima_commit_queue *queue, anima_record
 /* A dirty avatar is saved once for the next group, however many commands changed it. */
 anima_status anima_commit_queue_mark_dirty(anima_commit_queue *queue, const char *name,
                                            anima_error *err);
+bool anima_commit_queue_is_dirty(const anima_commit_queue *queue, const char *name);
 void anima_commit_queue_unmark_dirty(anima_commit_queue *queue, const char *name);
 
 /* Rolling back to a savepoint drops the changes that were queued since. */

@@ -107,6 +107,25 @@ anima_status anima_note_part(anima_part_index *index, const char *avatar, const 
     return anima_no_memory(err);
 }
 
+bool anima_part_is_intact(const anima_record *record)
+{
+    return anima_digest(0, record->json, strlen(record->json)) == digest_in(record->name);
+}
+
+bool anima_write_part_name(const anima_part_index *index, const char *avatar, uint64_t stamp,
+                           anima_out *name)
+{
+    const anima_part_list *list = list_of(index, avatar);
+    for (uint32_t i = 0; list && i < list->parts.count; i++) {
+        if (list->parts.items[i].stamp == stamp) {
+            anima_out_free(name);
+            *name = part_name(list->parts.items[i].digest, avatar);
+            return !name->failed;
+        }
+    }
+    return false;
+}
+
 /* Writing ------------------------------------------------------------------------------------- */
 
 /* Queues a part's record, or with NULL for `json` its deletion. */
@@ -216,10 +235,9 @@ typedef struct {
 static anima_status take_part(void *context, const anima_record *record, anima_error *err)
 {
     part_request *request = context;
-    size_t size = strlen(record->json);
     request->found = true;
-    request->reader->bytes += size;
-    if (anima_digest(0, record->json, size) != digest_in(record->name))
+    request->reader->bytes += strlen(record->json);
+    if (!record->tree && !anima_part_is_intact(record))
         return anima_fail_damaged(record, err);
     ANIMA_TRY(anima_note_part(request->reader->index, request->reader->avatar, record->name, err));
     if (request->arena)

@@ -28,6 +28,13 @@ anima_status anima_note_part(anima_part_index *index, const char *avatar, const 
 /* Forgets an avatar's parts, and leaves their records alone. */
 void anima_forget_parts(anima_part_index *index, const char *avatar);
 
+/* Whether a part's record has the JSON that its name promises. Any thread may call this. */
+bool anima_part_is_intact(const anima_record *record);
+
+/* Writes the name of the part that holds the item with this stamp. False if none is known to. */
+bool anima_write_part_name(const anima_part_index *index, const char *avatar, uint64_t stamp,
+                           anima_out *name);
+
 /* Writing ------------------------------------------------------------------------------------- */
 
 /* One pass over an avatar's document. Set the first four members. */

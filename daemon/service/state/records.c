@@ -38,6 +38,9 @@ anima_status anima_record_delete(anima_call *call, const char *kind, const char 
 anima_status anima_parse_record(const anima_record *record, anima_arena *arena, const cJSON **json,
                                 anima_error *err)
 {
+    *json = record->tree;
+    if (*json)
+        return ANIMA_OK;
     enum { DEEPEST = 1024 };
     anima_status status =
         anima_read_json(record->json, strlen(record->json), DEEPEST, arena, json, err);

@@ -18,7 +18,13 @@ typedef struct {
     const char *kind, *name;
     const char *json;   /* in a change, NULL deletes the record */
     const char *avatar; /* the avatar that it belongs to, or NULL; a store need not keep this */
+    const cJSON *tree;  /* of a part's `json`, if that has been checked and read ahead; else NULL */
 } anima_record;
+
+typedef struct {
+    const anima_record *items;
+    size_t count;
+} anima_records;
 
 /* The record is valid only during the call. A failure ends the reading. */
 typedef anima_status anima_record_reader(void *context, const anima_record *record,
