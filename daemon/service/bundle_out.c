@@ -59,7 +59,7 @@ static const char *refer_to_part(anima_clip_references *base, const char *name,
                                  const anima_given_clip *given)
 {
     part_references *self = ANIMA_CONTAINER(base, part_references, base);
-    uint64_t stamp = anima_motion_stamp(name, given);
+    uint64_t stamp = anima_motion_part_stamp(name, given);
     return anima_write_part_name(self->parts, self->avatar, stamp, &self->name) ? self->name.bytes
                                                                                 : NULL;
 }

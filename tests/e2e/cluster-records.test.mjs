@@ -68,7 +68,9 @@ describe('a large avatar', { concurrency: 6 }, () => {
       return ((await sent()) - before) / 40;
     }
     assert.ok((await bytesForAChange(a)) < 5000);
+    const before = (await a.call('cluster.status')).bytes_out;
     await cluster.drain(a);
+    assert.ok((await a.call('cluster.status')).bytes_out - before < 100_000, 'a handover carries no motion');
     assert.ok((await bytesForAChange(b)) < 5000);
   });
 

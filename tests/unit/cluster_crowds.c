@@ -93,6 +93,60 @@ static void what_a_crowd_leaves_behind_is_bounded_and_then_freed(void **state)
     assert_int_equal(status_of(sim, 0, "relay.event_bytes"), 0);
 }
 
+/* Starts a batch of queries that go round the avatars a0, a1 and so on. */
+static anima_out many_queries(unsigned count, unsigned avatars)
+{
+    anima_out batch = {0};
+    for (unsigned i = 0; i < count; i++)
+        anima_out_format(
+            &batch, "%c{\"id\":1,\"method\":\"avatar.export\",\"params\":{\"avatar\":\"a%u\"}}",
+            i ? ',' : '[', i % avatars);
+    return batch;
+}
+
+static void a_flood_of_forwarded_queries_lets_other_requests_pass(void **state)
+{
+    sim_cluster *sim = *state;
+    enum { QUERIES = 4000 };
+    spawn_on_first_node(sim, 2);
+    anima_out flood = many_queries(QUERIES, 1);
+    anima_out_format(&flood, "]");
+    cJSON *flood_answers = NULL, *answer = NULL;
+    sim_request(sim, 1, flood.bytes, keep_answer, (void *)&flood_answers);
+    sim_request(sim, 1, "{\"id\":1,\"method\":\"avatar.export\",\"params\":{\"avatar\":\"a1\"}}",
+                keep_answer, (void *)&answer);
+    for (unsigned i = 0; i < 1000 && !answer; i++)
+        sim_run_for(sim, STEP / 100);
+    assert_non_null(json_at(answer, "result"));
+    assert_null(flood_answers);
+    sim_run_for(sim, ANIMA_SECOND);
+    assert_non_null(json_at(cJSON_GetArrayItem(flood_answers, QUERIES - 1), "result"));
+    cJSON_Delete(answer);
+    cJSON_Delete(flood_answers);
+    anima_out_free(&flood);
+}
+
+/* The avatars' queries take the owner several ticks, unless changes wait behind them. */
+static void forwarded_changes_land_in_one_tick_behind_a_flood_of_queries(void **state)
+{
+    sim_cluster *sim = *state;
+    enum { QUERIES = 8000, AVATARS = 100 };
+    spawn_on_first_node(sim, AVATARS);
+    anima_out batch = many_queries(QUERIES, AVATARS);
+    for (unsigned i = 0; i < AVATARS; i++)
+        anima_out_format(&batch,
+                         ",{\"id\":1,\"method\":\"blink.now\",\"params\":{\"avatar\":\"a%u\"}}", i);
+    anima_out_format(&batch, "]");
+    cJSON *answers = ask(sim, 1, batch.bytes);
+    const cJSON *first = cJSON_GetArrayItem(answers, QUERIES);
+    assert_non_null(json_at(first, "result.tick"));
+    for (const cJSON *answer = first; answer; answer = answer->next)
+        assert_true(
+            cJSON_Compare(json_at(answer, "result.tick"), json_at(first, "result.tick"), true));
+    cJSON_Delete(answers);
+    anima_out_free(&batch);
+}
+
 static int start_cluster(void **state)
 {
     *state = sim_new(1, model, &(sim_observer){NULL, ignore_write});
@@ -128,6 +182,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_A_CLUSTER(a_few_removed_avatars_keep_their_keys_for_a_minute),
         ON_A_CLUSTER(what_a_crowd_leaves_behind_is_bounded_and_then_freed),
+        ON_A_CLUSTER(a_flood_of_forwarded_queries_lets_other_requests_pass),
+        ON_A_CLUSTER(forwarded_changes_land_in_one_tick_behind_a_flood_of_queries),
     };
     return cmocka_run_group_tests(tests, load_model, release_model);
 }

@@ -47,13 +47,18 @@ anima_out *anima_begin_item(anima_section_writer *writer)
     return out;
 }
 
+uint64_t anima_part_stamp(const char *section, uint64_t stamp)
+{
+    return anima_stamp_text(stamp, section) | 1;
+}
+
 anima_out *anima_begin_stamped_item(anima_section_writer *writer, uint64_t stamp)
 {
     const document_form *form = writer->form;
     end_item(writer);
     if (form && writer->items.out->size > form->most_bytes)
         return NULL;
-    stamp = anima_stamp_text(stamp, writer->items.key) | 1;
+    stamp = anima_part_stamp(writer->items.key, stamp);
     if (form && form->parts && !anima_part_is_wanted(form->parts, stamp, open_list(writer)))
         return NULL;
     anima_out *out = anima_begin_item(writer);

@@ -39,6 +39,9 @@ anima_out *anima_begin_item(anima_section_writer *writer);
  * written only after a change. Returns NULL if the item is to be skipped. */
 anima_out *anima_begin_stamped_item(anima_section_writer *writer, uint64_t stamp);
 
+/* The stamp that the part of such an item has, in the section with this name. */
+uint64_t anima_part_stamp(const char *section, uint64_t stamp);
+
 /* Mixes a text, which may be NULL, into a stamp. */
 uint64_t anima_stamp_text(uint64_t stamp, const char *text);
 

@@ -284,7 +284,7 @@ static void inspect(anima_call *call)
     anima_out_end_array(out);
 }
 
-uint64_t anima_motion_stamp(const char *name, const anima_given_clip *given)
+static uint64_t stamp_motion(const char *name, const anima_given_clip *given)
 {
     return anima_stamp_text(given->stamp, name);
 }
@@ -295,7 +295,7 @@ static void write_motions(const anima_avatar *avatar, anima_section_writer *writ
         const anima_definition *definition = avatar->definitions.items[i];
         if (!definition->motion)
             continue;
-        uint64_t stamp = anima_motion_stamp(definition->playlist.name, definition->motion->given);
+        uint64_t stamp = stamp_motion(definition->playlist.name, definition->motion->given);
         anima_out *out = anima_begin_stamped_item(writer, stamp);
         if (!out)
             continue;
@@ -421,6 +421,11 @@ static const anima_document_section blends = {
     .lists = {{"points", "motion", .knows = knows_point, .needs_one = true}},
     .on_unresolved = drop_remnant,
 };
+
+uint64_t anima_motion_part_stamp(const char *name, const anima_given_clip *given)
+{
+    return anima_part_stamp(motions.name, stamp_motion(name, given));
+}
 
 const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *params)
 {

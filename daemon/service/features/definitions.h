@@ -19,7 +19,7 @@ const char *anima_unresolved_blend(const anima_importer *importer, const cJSON *
 uint64_t anima_stamp_motion_name(uint64_t stamp, const anima_avatar *avatar,
                                  const anima_playlist *playlist);
 
-/* The stamp of a defined motion's item in the document. */
-uint64_t anima_motion_stamp(const char *name, const anima_given_clip *given);
+/* The stamp of the part that stores a defined motion. */
+uint64_t anima_motion_part_stamp(const char *name, const anima_given_clip *given);
 
 #endif

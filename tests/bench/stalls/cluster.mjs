@@ -4,7 +4,7 @@ import { startNats } from '../../e2e/support/nats.mjs';
 import { largeMotion } from './support/motions.mjs';
 
 const CROWD = 10_000;
-const MOTIONS = 25;
+const MOTIONS = 6;
 const LEASE = 5;
 
 /** `prepare` and `act` also get `other`, a second node, which runs in the client's process. */
@@ -32,7 +32,7 @@ const crowdOn = (node) => (client) => client.spawn(CROWD, { node });
 
 const largeOn = (node) => async (client) => {
   const [avatar] = await client.spawn(1, { node });
-  const motion = largeMotion();
+  const motion = largeMotion(3.9e6);
   for (let i = 0; i < MOTIONS && !client.refusal; i++)
     await client.unlessRefused(client.call('motion.define', { avatar, name: `m${i}`, motion }));
 };
