@@ -134,4 +134,7 @@ typedef struct {
 anima_status anima_restore_avatar(const anima_modules *modules, const anima_stored_avatar *stored,
                                   anima_error *err);
 
+/* Tries the next of the dormant avatars that anima_service_revive has left. */
+void anima_revive_some(const anima_modules *modules);
+
 #endif

@@ -177,10 +177,16 @@ void anima_service_disconnect(anima_service *service, uint64_t connection)
         service->cluster.on_disconnect(service->cluster.context, connection);
 }
 
+/* Whether some avatars have yet to get what the last reload brought. */
+static bool is_reloading(const anima_service *service)
+{
+    return service->model_changes.sweeping || anima_dormant_due(service->modules.dormant);
+}
+
 static void report_model_changes(anima_service *service)
 {
     void (*done)(void *context) = service->after_model_changes.call;
-    if (!done || service->model_changes.sweeping)
+    if (!done || is_reloading(service))
         return;
     service->after_model_changes.call = NULL;
     done(service->after_model_changes.context);
@@ -192,6 +198,7 @@ void anima_service_step(anima_service *service)
     anima_refill_suggestions(service);
     anima_schedule_expire_revoked(m->schedule, &service->env.limits,
                                   anima_world_tick(service->env.world));
+    anima_revive_some(m);
     anima_metadata_step(m->metadata);
     anima_run_due_commands(m);
     anima_run_due_cues(m);
@@ -207,7 +214,7 @@ void anima_service_step(anima_service *service)
 bool anima_service_needs_steps(const anima_service *service)
 {
     const anima_modules *m = &service->modules;
-    return anima_world_avatar_count(service->env.world) > 0 || service->model_changes.sweeping ||
+    return anima_world_avatar_count(service->env.world) > 0 || is_reloading(service) ||
            anima_schedule_count(m->schedule) > 0 || anima_replies_awaiting_step(m->replies, NULL) ||
            anima_streams_need_steps(m->streams);
 }
@@ -263,9 +270,9 @@ anima_status anima_service_drop_model(anima_service *service, anima_model *model
 
 bool anima_service_await_models(anima_service *service, void (*done)(void *context), void *context)
 {
-    service->after_model_changes.call = service->model_changes.sweeping ? done : NULL;
+    service->after_model_changes.call = is_reloading(service) ? done : NULL;
     service->after_model_changes.context = context;
-    return service->model_changes.sweeping;
+    return is_reloading(service);
 }
 
 void anima_service_write_frame(const anima_service *service, const anima_avatar *avatar,

@@ -56,8 +56,8 @@ anima_status anima_service_put_model(anima_service *service, anima_model *model,
 anima_status anima_service_drop_model(anima_service *service, anima_model *model, anima_error *err);
 
 /* If those two concern many avatars, the coming steps move some each. This returns false if none
- * are left to move. Otherwise the step that moves the last calls `done`, unless that is NULL. A
- * later call replaces an earlier. */
+ * are left to move or wake. Otherwise the step that moves the last calls `done`, unless that is
+ * NULL. A later call replaces an earlier. */
 bool anima_service_await_models(anima_service *service, void (*done)(void *context), void *context);
 
 /* Writes the avatar's newest frame, as one JSON object. */

@@ -3,6 +3,7 @@
 #include "daemon/service/store.h"
 
 #include "core/base/json_fields.h"
+#include "daemon/platform/activity.h"
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/document/document.h"
 #include "daemon/service/internal.h"
@@ -183,18 +184,44 @@ anima_status anima_service_restore(anima_service *service, anima_error *err)
     return anima_records_read(service, ANIMA_KEY_RECORD, read_key, service->keys, err);
 }
 
-void anima_service_revive(anima_service *service)
+/* Waking dormant avatars ---------------------------------------------------------------------- */
+
+/* The bytes of records that are tried between two ticks, and what each avatar counts for beyond its
+ * own. */
+enum { REVIVED_BYTES = 512 << 10, DORMANT_AVATAR_BYTES = 1024 };
+
+/* Adds the bytes that it reads to *bytes. While the model is missing, that is none. */
+static anima_status revive(const anima_modules *modules, const anima_dormant *avatar, size_t *bytes,
+                           anima_error *err)
 {
-    const anima_modules *modules = &service->modules;
-    for (const anima_dormant *avatar = anima_dormant_next(modules->dormant, NULL), *next; avatar;
-         avatar = next) {
-        next = anima_dormant_next(modules->dormant, avatar);
+    anima_call call = anima_new_call(modules, NULL, NULL, err);
+    anima_arg model = {.json = &(cJSON){.type = cJSON_String, .valuestring = avatar->model}};
+    if (anima_model_type.resolve(&call, &model) != ANIMA_OK)
+        return anima_dormant_put(modules->dormant, avatar->name, NULL, NULL, err->message)
+                   ? ANIMA_OK
+                   : anima_no_memory(err);
+    *bytes += strlen(avatar->record);
+    return anima_restore_avatar(modules, &(anima_stored_avatar){avatar->name, avatar->record}, err);
+}
+
+void anima_revive_some(const anima_modules *modules)
+{
+    const anima_dormant *avatar;
+    for (size_t bytes = 0; bytes < REVIVED_BYTES && (avatar = anima_dormant_due(modules->dormant));
+         bytes += DORMANT_AVATAR_BYTES) {
+        ANIMA_ACTIVITY("waking dormant avatars");
+        anima_dormant_pass(modules->dormant);
         anima_error err;
-        if (anima_restore_avatar(modules, &(anima_stored_avatar){avatar->name, avatar->record},
-                                 &err) != ANIMA_OK)
+        if (revive(modules, avatar, &bytes, &err) != ANIMA_OK)
             anima_commit_queue_warn(modules->commits, "a dormant avatar could not be tried: %s",
                                     err.message);
     }
+}
+
+void anima_service_revive(anima_service *service)
+{
+    anima_dormant_begin_round(service->modules.dormant);
+    anima_revive_some(&service->modules);
 }
 
 /* The host's way to the records --------------------------------------------------------------- */

@@ -18,7 +18,8 @@ anima_status anima_records_read(anima_service *service, const char *kind, anima_
  * fails only if a record is damaged: an avatar that cannot be rebuilt becomes dormant. */
 anima_status anima_service_restore(anima_service *service, anima_error *err);
 
-/* Tries to rebuild the dormant avatars. Call it after models have been loaded. */
+/* Tries to rebuild the dormant avatars. Call it after models have been loaded. Of hundreds, the
+ * coming steps try some each: see anima_service_await_models. */
 void anima_service_revive(anima_service *service);
 
 /* Whether an avatar of this name is in the world or dormant. */

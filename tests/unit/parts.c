@@ -342,6 +342,25 @@ static void a_crowd_is_saved_over_several_turns_as_it_is_at_the_last(void **stat
     assert_non_null(strstr(memory_store_get(&r->store, ANIMA_AVATAR_RECORD, last), place));
 }
 
+static void a_dormant_crowd_wakes_over_several_ticks(void **state)
+{
+    rig *r = *state;
+    tell_crowd(r, "avatar.spawn", "'model':'flat'");
+    commit(r);
+    restart(r, false);
+    anima_service *service = r->client->service;
+    const anima_world *world = anima_service_world(service);
+    put_model(r, 0);
+    anima_service_revive(service);
+    size_t awake = anima_world_avatar_count(world);
+    assert_in_range(awake, 1, CROWD / 4);
+    /* Avatar "a" came first, so this is the one whose turn is next. */
+    rpc_send(r->client, "{'method':'avatar.remove','params':{'avatar':'c%zu'}}", awake - 1);
+    while (anima_service_await_models(service, NULL, NULL))
+        rpc_step(r->client, 1);
+    assert_int_equal(anima_world_avatar_count(world), CROWD);
+}
+
 static void commands_that_outrun_the_saving_do_not_put_the_commit_off_for_ever(void **state)
 {
     rig *r = *state;
@@ -465,6 +484,7 @@ int main(void)
         RIG_TEST(a_dormant_avatar_keeps_its_parts_until_it_is_removed),
         RIG_TEST(a_part_that_is_damaged_or_missing_stops_the_start),
         RIG_TEST(a_crowd_is_saved_over_several_turns_as_it_is_at_the_last),
+        RIG_TEST(a_dormant_crowd_wakes_over_several_ticks),
         RIG_TEST(commands_that_outrun_the_saving_do_not_put_the_commit_off_for_ever),
         RIG_TEST(commands_that_wait_for_their_turn_leave_the_saving_short),
         RIG_TEST(thousands_of_replies_are_sent_over_several_turns),

@@ -7,6 +7,7 @@
 struct anima_dormant_set {
     TAILQ_HEAD(, anima_dormant) all; /* oldest first */
     anima_names by_name;
+    anima_dormant *due;
 };
 
 anima_dormant_set *anima_dormant_set_new(void)
@@ -57,6 +58,8 @@ void anima_dormant_remove(anima_dormant_set *set, const char *name)
     anima_dormant *dormant = anima_names_find(&set->by_name, name);
     if (!dormant)
         return;
+    if (dormant == set->due)
+        anima_dormant_pass(set);
     anima_names_remove(&set->by_name, name);
     TAILQ_REMOVE(&set->all, dormant, link);
     free(dormant->record);
@@ -73,6 +76,21 @@ const anima_dormant *anima_dormant_find(const anima_dormant_set *set, const char
 const anima_dormant *anima_dormant_next(const anima_dormant_set *set, const anima_dormant *previous)
 {
     return previous ? TAILQ_NEXT(previous, link) : TAILQ_FIRST(&set->all);
+}
+
+void anima_dormant_begin_round(anima_dormant_set *set)
+{
+    set->due = TAILQ_FIRST(&set->all);
+}
+
+const anima_dormant *anima_dormant_due(const anima_dormant_set *set)
+{
+    return set->due;
+}
+
+void anima_dormant_pass(anima_dormant_set *set)
+{
+    set->due = TAILQ_NEXT(set->due, link);
 }
 
 size_t anima_dormant_count(const anima_dormant_set *set)

@@ -38,6 +38,14 @@ const anima_dormant *anima_dormant_find(const anima_dormant_set *set, const char
 /* Iterates oldest first. Pass NULL to get the first entry; NULL comes back after the last. */
 const anima_dormant *anima_dormant_next(const anima_dormant_set *set,
                                         const anima_dormant *previous);
+
+/* A round goes through the avatars oldest first, and may be spread over time. Beginning one ends
+ * any other. anima_dormant_due returns the avatar whose turn it is, or NULL once the round is over,
+ * and anima_dormant_pass ends that turn. */
+void anima_dormant_begin_round(anima_dormant_set *set);
+const anima_dormant *anima_dormant_due(const anima_dormant_set *set);
+void anima_dormant_pass(anima_dormant_set *set);
+
 size_t anima_dormant_count(const anima_dormant_set *set);
 
 /* Fails with `code` and an explanation if the avatar is dormant. */

@@ -123,8 +123,9 @@ struct anima_document_section {
     /* Called once the unresolved item at `index` has been applied. The hook may drop other items,
      * and returns the applied item's index afterwards. */
     uint32_t (*on_resolved)(anima_importer *importer, uint32_t index);
-    /* Brings an unresolved item up to date before each lasting command. */
-    void (*refresh)(const anima_avatar *avatar, const anima_unresolved *list, anima_item *item);
+    /* Brings the section's unresolved items up to date before each lasting command. Returns
+     * the work (rpc/work.h). */
+    size_t (*refresh)(const anima_avatar *avatar, const anima_unresolved *list);
     /* For a stacked section: writes the member `above` beside an unresolved item. */
     void (*write_above)(const anima_avatar *avatar, const anima_unresolved *list, uint32_t index,
                         anima_out *out);

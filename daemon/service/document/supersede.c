@@ -2,6 +2,9 @@
 #include "daemon/service/document/internal.h"
 #include "daemon/service/state/commit_queue.h"
 
+/* A command looks through this many unresolved items in one unit of work (rpc/work.h). */
+enum { ITEMS_PER_WORK = 16 };
+
 anima_unresolved *anima_unresolved_of(const anima_modules *modules, const char *avatar)
 {
     anima_avatar_meta *meta = anima_metadata_find(modules->metadata, avatar);
@@ -97,6 +100,17 @@ static anima_supersede_hook hook_for(const anima_call *call)
     return (anima_supersede_hook){0};
 }
 
+/* Returns the work. */
+static size_t refresh_items(const anima_call *call, const anima_unresolved *list)
+{
+    const anima_feature_registry *registry = call->modules->registry;
+    size_t work = 0;
+    for (uint32_t i = 0; i < registry->read.count; i++)
+        if (registry->read.items[i]->refresh)
+            work += registry->read.items[i]->refresh(call->avatar, list);
+    return work;
+}
+
 anima_status anima_resolve_with_unresolved(anima_call *call)
 {
     anima_status status = anima_resolve_args(call, &call->args);
@@ -106,9 +120,7 @@ anima_status anima_resolve_with_unresolved(anima_call *call)
     for (uint32_t i = list->count; i-- > 0;)
         if (anima_item_time_left(&list->items[i], anima_world_time(call->world)) <= 0)
             anima_unresolved_drop(list, i);
-    for (uint32_t i = 0; i < list->count; i++)
-        if (list->items[i].section->refresh)
-            list->items[i].section->refresh(call->avatar, list, &list->items[i]);
+    call->work += refresh_items(call, list) + list->count / ITEMS_PER_WORK;
     anima_supersede_hook hook = hook_for(call);
     return status && hook.recover ? hook.recover(&(anima_supersession){call, list}, status)
                                   : status;

@@ -187,6 +187,26 @@ static bool add_name(cJSON *names, const char *name)
     return lists_name(names, name) || cJSON_AddItemToArray(names, cJSON_CreateString(name));
 }
 
+/* Fills a table with the names in an array, for a list that is searched many times. Returns false
+ * when memory runs out. Free the table either way. */
+static bool index_names(const cJSON *names, anima_names *index)
+{
+    *index = ANIMA_UNICODE_NAMES;
+    for (const cJSON *listed = names ? names->child : NULL; listed; listed = listed->next)
+        if (!anima_names_put(index, listed->valuestring, listed))
+            return false;
+    return true;
+}
+
+/* As add_name, for an array that has an index. */
+static bool add_indexed_name(cJSON *names, anima_names *index, const char *name)
+{
+    if (anima_names_find(index, name))
+        return true;
+    cJSON *added = cJSON_CreateString(name);
+    return cJSON_AddItemToArray(names, added) && anima_names_put(index, added->valuestring, added);
+}
+
 /* A toggle without `above` lies on top of all that came before it. With `above`, it lies beneath
  * each earlier unresolved toggle that it does not list. */
 static bool stack(anima_importer *importer, anima_item *toggle)
@@ -195,16 +215,18 @@ static bool stack(anima_importer *importer, anima_item *toggle)
     bool on_top = !toggle->above;
     if (on_top)
         toggle->above = cJSON_CreateArray();
-    bool fits = toggle->above != NULL;
+    anima_names beneath;
+    bool fits = index_names(toggle->above, &beneath) && toggle->above;
     for (uint32_t i = 0; fits && on_top && i < active->count; i++)
-        fits = add_name(toggle->above, active->items[i].expression->name);
+        fits = add_indexed_name(toggle->above, &beneath, active->items[i].expression->name);
     for (anima_item *other = importer->unresolved.items; fits && other < toggle; other++) {
-        const char *name = anima_item_text(other, "expression");
-        if (other->above && on_top)
-            fits = add_name(toggle->above, name);
-        else if (other->above && !lists_name(toggle->above, name))
+        const char *name = other->above ? anima_item_text(other, "expression") : NULL;
+        if (name && on_top)
+            fits = add_indexed_name(toggle->above, &beneath, name);
+        else if (name && !anima_names_find(&beneath, name))
             fits = add_name(other->above, anima_item_text(toggle, "expression"));
     }
+    anima_names_free(&beneath);
     return fits;
 }
 
@@ -241,44 +263,62 @@ static const char *toggle_at(const anima_unresolved *list, const anima_avatar *a
 static void write_above(const anima_avatar *avatar, const anima_unresolved *list, uint32_t index,
                         anima_out *out)
 {
-    const cJSON *above = list->items[index].above;
+    anima_names beneath;
+    out->failed |= !index_names(list->items[index].above, &beneath);
     uint32_t active_count = avatar->expressions.toggles.count;
     bool on_top = true;
     for (uint32_t i = 0; i < active_count + index; i++) {
         const char *name = toggle_at(list, avatar, i);
-        on_top &= !name || lists_name(above, name);
+        on_top &= !name || anima_names_find(&beneath, name);
     }
-    if (on_top)
-        return;
-    anima_out_array(out, "above");
-    for (uint32_t i = 0; i < active_count + list->count; i++) {
-        const char *name = toggle_at(list, avatar, i);
-        if (name && i != active_count + index && lists_name(above, name))
-            anima_out_text(out, NULL, name);
+    if (!on_top) {
+        anima_out_array(out, "above");
+        for (uint32_t i = 0; i < active_count + list->count; i++) {
+            const char *name = toggle_at(list, avatar, i);
+            if (name && i != active_count + index && anima_names_find(&beneath, name))
+                anima_out_text(out, NULL, name);
+        }
+        anima_out_end_array(out);
     }
-    anima_out_end_array(out);
+    anima_names_free(&beneath);
 }
 
-/* A toggle that is fading out still has its place in the stack, should it be added again. */
-static bool is_stacked(const anima_avatar *avatar, const anima_unresolved *list, const char *name)
+/* Fills a table with the toggles that have a place in the stack. One that is fading out still has,
+ * should it be added again. Returns false when memory runs out. */
+static bool index_stack(const anima_avatar *avatar, const anima_unresolved *list,
+                        anima_names *index)
 {
-    for (uint32_t i = 0; i < avatar->expressions.toggles.count; i++) {
+    bool fits = true;
+    for (const anima_item *item = list->items; item < list->items + list->count; item++)
+        if (item->section == &anima_toggles_section)
+            fits = fits && anima_names_put_first(index, anima_item_text(item, "expression"), item);
+    for (uint32_t i = 0; index->count > 0 && i < avatar->expressions.toggles.count; i++) {
         const anima_active_expression *toggle = &avatar->expressions.toggles.items[i];
-        if (anima_same_name(toggle->expression->name, name))
-            return age_of(avatar, toggle) < toggle->end;
+        if (age_of(avatar, toggle) < toggle->end)
+            fits = fits && anima_names_put(index, toggle->expression->name, toggle);
     }
-    return anima_unresolved_find(list, &anima_toggles_section, "expression", name) != NULL;
+    return fits;
 }
 
-/* Takes the toggles that have left out of `above`, since one that is added again goes on top. */
-static void forget_departed(const anima_avatar *avatar, const anima_unresolved *list,
-                            anima_item *toggle)
+/* Takes the toggles that have left out of each `above`, since one that is added again goes on top.
+ * When memory runs out, that is left to the next command. */
+static size_t forget_departed(const anima_avatar *avatar, const anima_unresolved *list)
 {
-    for (cJSON *name = toggle->above ? toggle->above->child : NULL, *next; name; name = next) {
-        next = name->next;
-        if (!is_stacked(avatar, list, name->valuestring))
-            cJSON_Delete(cJSON_DetachItemViaPointer(toggle->above, name));
+    enum { NAMES_PER_WORK = 16 };
+    anima_names stacked = ANIMA_UNICODE_NAMES;
+    bool fits = index_stack(avatar, list, &stacked);
+    size_t names = 0;
+    for (const anima_item *toggle = list->items; fits && toggle < list->items + list->count;
+         toggle++) {
+        for (cJSON *name = toggle->above ? toggle->above->child : NULL, *next; name;
+             name = next, names++) {
+            next = name->next;
+            if (!anima_names_find(&stacked, name->valuestring))
+                cJSON_Delete(cJSON_DetachItemViaPointer(toggle->above, name));
+        }
     }
+    anima_names_free(&stacked);
+    return names / NAMES_PER_WORK;
 }
 
 /* Later commands ------------------------------------------------------------------------------- */
