@@ -193,6 +193,26 @@ static bool is_in_use(const anima_world *world, const anima_avatar_pool *pool)
     return pool->avatar_count > 0;
 }
 
+bool anima_world_any_avatar_of(const anima_world *world, const anima_model *model,
+                               bool (*test)(const void *context, const anima_avatar *avatar),
+                               const void *context)
+{
+    if (!is_in_use(world, anima_names_find_exact(&world->pool_names, model->name)))
+        return false;
+    for (uint32_t i = 0; i < world->blocks.count; i++) {
+        const anima_block *block = world->blocks.items[i];
+        const anima_avatar_pool *pool = block->pool;
+        bool matches =
+            pool->outdated ? strcmp(pool->model->name, model->name) == 0 : pool->model == model;
+        for (unsigned lanes = matches ? block->occupied : 0; lanes;) {
+            const anima_avatar *avatar = &block->avatars[anima_next_lane(&lanes)];
+            if (avatar->id != 0 && test(context, avatar)) /* a draft has no id */
+                return true;
+        }
+    }
+    return false;
+}
+
 static uint32_t index_of(const anima_world *world, const anima_avatar_pool *pool)
 {
     uint32_t index = 0;

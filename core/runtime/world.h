@@ -18,6 +18,7 @@ typedef struct {
     uint32_t seek_edges; /* channel edges that one seek may cross */
     /* Markers, seams and edges in one tick, of one avatar and of all. See event_phase.c. */
     uint32_t avatar_events, events;
+    uint32_t avatar_plays; /* in all of one avatar's layers; a command takes time for each */
     uint32_t extra_curves; /* see plays/workload.c */
 } anima_limits;
 
@@ -31,8 +32,9 @@ typedef struct {
                     .channels = 256,                                                               \
                     .props = 64,                                                                   \
                     .seek_edges = 10000,                                                           \
+                    .avatar_plays = 512,                                                           \
                     .avatar_events = 1000,                                                         \
-                    .events = 16384,                                                               \
+                    .events = 8192,                                                                \
                     .extra_curves = 131072})
 
 enum { ANIMA_MAX_RATE = 1000, ANIMA_MAX_WORKERS = 64 };
@@ -179,6 +181,12 @@ anima_status anima_world_avatar(const anima_world *world, const char *name, anim
 /* The oldest avatar, or NULL. Follow each avatar's `next` for the rest. */
 anima_avatar *anima_world_first_avatar(const anima_world *world);
 uint32_t anima_world_avatar_count(const anima_world *world);
+
+/* Whether `test` accepts any avatar of the model, or of an earlier version of it. The avatars of
+ * other models cost next to nothing. */
+bool anima_world_any_avatar_of(const anima_world *world, const anima_model *model,
+                               bool (*test)(const void *context, const anima_avatar *avatar),
+                               const void *context);
 
 /* A sweep gives each avatar once, oldest first, and then NULL. Avatars may come, go and be reloaded
  * between the calls. A world has one sweep at a time. */

@@ -31,6 +31,7 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
       "The [share](#shares) of each shared limit that one token may use, in percent.")             \
     X(avatars, world.avatars, 250000, 1, 1e7, "Avatars.")                                          \
     X(plays, world.plays_per_layer, 128, 1, 4096, "Motions playing in one layer.")                 \
+    X(avatar_plays, world.avatar_plays, 512, 1, 65536, "Motions playing in one avatar.") \
     X(definitions, world.definitions, 256, 1, 65536, "Defined clips and blends of one avatar.")    \
     X(avatar_defined_bytes, service.avatar_defined_bytes, 134217728, 1024, 4e9,                    \
       "The memory that those take, with their text.")                                              \
@@ -43,7 +44,7 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(seek_edges, world.seek_edges, 10000, 1, 1e6, "Channel edges that one seek may cross.")       \
     X(avatar_events, world.avatar_events, 1000, 16, 1e6, \
       "Markers, loops and channel edges of one avatar in one tick.") \
-    X(events, world.events, 16384, 16, 1e8, "Those of all busy avatars together.") \
+    X(events, world.events, 8192, 16, 1e8, "Those of all busy avatars together.") \
     X(extra_curves, world.extra_curves, 131072, 1, 1e9, \
       "Curves that play in all avatars together, beyond the first 8192 of each.") \
     X(streams, streams.streams, 10000, 1, 1e6, "Open streams.")                                    \

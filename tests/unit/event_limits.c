@@ -249,6 +249,7 @@ static void seeks_have_a_limit_for_each_and_for_each_tick(void **state)
     add_zigzag(client, "m", "c", 1, 9000);
     rpc_command(client, "motion.play", "'motion':'m','loop':true,'speed':0");
     seek_to(client, 1);
+    rpc_step(client, 1);
     seek_to(client, 0);
     assert_int_equal(sum_events(client, "a").sent, 18000);
     double last = 1;
@@ -280,7 +281,7 @@ static void curves_beyond_an_avatars_own_share_one_limit(void **state)
 {
     rpc *client = *state;
     spawn(client, "b");
-    const clip wide = {1, .curves = 4096 - 33};
+    const clip wide = {1, .curves = 1015}; /* 32 + 1 + 4 * 1015 is just under 4096 */
     define(client, "a", "m", wide);
     define(client, "b", "m", wide);
     for (unsigned layer = 0; layer < 34; layer++) {
@@ -291,7 +292,7 @@ static void curves_beyond_an_avatars_own_share_one_limit(void **state)
     assert_error(client, "limit", "too many curves");
     rpc_send(client, "{'method':'layer.set','params':{'avatar':'a','layer':40,'idle':'m'}}");
     assert_error(client, "limit", "too many curves");
-    define(client, "a", "m", (clip){1, .curves = 5000});
+    define(client, "a", "m", (clip){1, .curves = 1200});
     assert_error(client, "limit", "too many curves");
 
     play_in_layer(client, "b", 0);
@@ -302,6 +303,17 @@ static void curves_beyond_an_avatars_own_share_one_limit(void **state)
     rpc_command(client, "avatar.remove", "");
     play_in_layer(client, "b", 2);
     assert_json(client->reply, "result.started", "true");
+}
+
+static void an_avatars_layers_share_a_limit_of_plays(void **state)
+{
+    rpc *client = *state;
+    define(client, "a", "m", (clip){1});
+    for (unsigned i = 0; i < 512; i++)
+        play_in_layer(client, "a", i % 64);
+    assert_json(client->reply, "result.started", "true");
+    play_in_layer(client, "a", 0);
+    assert_error(client, "limit", "in this avatar: the limit is 512");
 }
 
 int main(void)
@@ -315,6 +327,7 @@ int main(void)
         RPC_TEST(a_calm_crowd_in_step_loses_nothing),
         RPC_TEST(seeks_have_a_limit_for_each_and_for_each_tick),
         RPC_TEST(curves_beyond_an_avatars_own_share_one_limit),
+        RPC_TEST(an_avatars_layers_share_a_limit_of_plays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

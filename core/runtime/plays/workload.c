@@ -12,6 +12,9 @@ enum { OWN_CURVES = 8192 };
 /* What a motion costs with no curves at all, and how many comparisons cost as much as a curve. */
 enum { CURVES_PER_MOTION = 32, COMPARISONS_PER_CURVE = 8 };
 
+/* A curve that is in no pack is evaluated by itself, and costs this many. */
+enum { CURVES_PER_UNPACKED = 4 };
+
 /* Beyond these, the world's count of unbound ids may count an id twice. */
 enum { MOST_COMPARED_MOTIONS = 8, MOST_COMPARED_IDS = 256 };
 
@@ -47,8 +50,9 @@ static uint64_t motion_curves(channel_counts channels, const anima_motion *motio
 {
     /* Each channel of the avatar looks through these for the curve that this motion gives it. */
     uint64_t searched = COMPARISONS_PER_CURVE + channels.added + motion->channel_count;
-    return CURVES_PER_MOTION + (uint64_t)motion->curve_count + motion->joints.track_count +
-           channels.all * searched / COMPARISONS_PER_CURVE;
+    uint64_t unpacked = motion->curve_count - motion->packed_count;
+    return CURVES_PER_MOTION + motion->packed_count + unpacked * CURVES_PER_UNPACKED +
+           motion->joints.track_count + channels.all * searched / COMPARISONS_PER_CURVE;
 }
 
 static uint64_t entry_curves(channel_counts channels, const anima_entry *entry)
@@ -82,7 +86,8 @@ static uint64_t avatar_curves(const anima_avatar *avatar, channel_counts channel
         curves += playlist_curves(channels, plays->layers.items[i].idle);
     /* A play may be on an older version of its entry's motion, and may yet move to the newest. */
     for (const anima_play *play = plays->items; play < plays->items + plays->count; play++)
-        curves += larger(entry_curves(channels, play->entry), motion_curves(channels, play->motion));
+        curves +=
+            larger(entry_curves(channels, play->entry), motion_curves(channels, play->motion));
     return curves;
 }
 
@@ -91,8 +96,8 @@ static uint64_t extra(uint64_t curves)
     return curves > OWN_CURVES ? curves - OWN_CURVES : 0;
 }
 
-anima_status anima_check_curves(const anima_avatar *avatar, const anima_playlist *more, uint32_t more_channels,
-                                anima_error *err)
+anima_status anima_check_curves(const anima_avatar *avatar, const anima_playlist *more,
+                                uint32_t more_channels, anima_error *err)
 {
     const anima_world *world = avatar->world;
     uint64_t had = extra(avatar->plays.curves);

@@ -16,10 +16,9 @@ static uint32_t count_avatars(const anima_directory *directory, const anima_gran
     return count;
 }
 
-/* During a reload, an avatar may still have the version before. */
-static bool is_made_of(const anima_avatar *avatar, const anima_model *model)
+static bool is_seen(const void *grant, const anima_avatar *avatar)
 {
-    return avatar->model == model || strcmp(avatar->model->name, model->name) == 0;
+    return anima_grant_sees(grant, avatar->name);
 }
 
 static bool sees_avatar_of(const anima_directory *directory, const anima_grant *grant,
@@ -31,15 +30,11 @@ static bool sees_avatar_of(const anima_directory *directory, const anima_grant *
     bool has_wildcards = false;
     for (uint32_t i = 0; i < grant->pattern_count; i++) {
         const anima_avatar *named = anima_world_find(directory->world, grant->patterns[i]);
-        if (named && is_made_of(named, model))
+        if (named && strcmp(named->model->name, model->name) == 0)
             return true;
         has_wildcards |= strchr(grant->patterns[i], '*') != NULL;
     }
-    for (const anima_avatar *a = anima_world_first_avatar(directory->world); has_wildcards && a;
-         a = a->next)
-        if (is_made_of(a, model) && anima_grant_sees(grant, a->name))
-            return true;
-    return false;
+    return has_wildcards && anima_world_any_avatar_of(directory->world, model, is_seen, grant);
 }
 
 static const char *model_of(const anima_directory *directory, const char *name)
