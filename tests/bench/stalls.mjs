@@ -24,6 +24,8 @@ import { tempFolder } from '../e2e/support/files.mjs';
 import { bytesWritten, MODELS, resetPeakMemory, residentKb, tableRow } from './support.mjs';
 
 const TARGET_MS = 50;
+/** The daemon may log a stall a second late, and one from `prepare` must not be counted. */
+const SETTLE_MS = 1200;
 /** Work that a reply leaves for later is measured too. */
 const AFTERMATH_MS = 700;
 const AFTER_RESTART_MS = 2000;
@@ -151,7 +153,7 @@ async function measure(chosen) {
     withProcess('client', async (client) => {
       const { addresses } = daemon;
       await client('prepare', { url, name, addresses, token, flags, model: MODELS[0].name });
-      await pause(AFTERMATH_MS);
+      await pause(SETTLE_MS);
       resetPeakMemory(daemon.pid);
       const act = async () => [does, ...(await client('act'))];
       printRow(name, await observe(daemon, bystander, act));
