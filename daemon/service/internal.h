@@ -8,6 +8,7 @@
 #include "daemon/service/document/model_changes.h"
 #include "daemon/service/document/registry.h"
 #include "daemon/service/rpc/replies.h"
+#include "daemon/service/rpc/schedule.h"
 #include "daemon/service/state/metadata.h"
 #include "daemon/service/state/parts.h"
 #include "daemon/service/table/table.h"
@@ -94,6 +95,11 @@ anima_status anima_meter(anima_call *call, const anima_caller *caller);
 /* Starts decoding the audio of a scheduled command that has come from another node. */
 void anima_decode_scheduled(anima_service *service, const char *method, const char *params,
                             anima_tick tick);
+
+/* inherited_motions.c ------------------------------------------------------------------------- */
+
+/* The schedule's anima_schedule_hook, whose context is the service. */
+void anima_prepare_inherited(void *context, const anima_scheduled *command);
 
 /* routed.c ------------------------------------------------------------------------------------ */
 

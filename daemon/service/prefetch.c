@@ -3,7 +3,6 @@
 #include "daemon/service/dispatch/dispatch.h"
 #include "daemon/service/internal.h"
 #include "daemon/service/message.h"
-#include "daemon/service/rpc/schedule.h"
 
 #include <limits.h>
 #include <string.h>

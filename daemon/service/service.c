@@ -59,7 +59,7 @@ static bool make_modules(anima_service *service)
     anima_inbox_init(&service->inbox);
     m->dormant = anima_dormant_set_new();
     service->directory = (anima_directory){&anima_local_directory, NULL, env->world, m->dormant};
-    m->schedule = anima_schedule_new(m->tokens);
+    m->schedule = anima_schedule_new(m->tokens, anima_prepare_inherited, service);
     m->commits = anima_commit_queue_new(env, anima_save_avatar, service);
     service->keys = anima_keys_new(&env->limits, m->tokens, anima_unstore_key, m->commits);
     m->replies = anima_replies_new(env, service->keys, &service->jobs);

@@ -1,5 +1,6 @@
 /* Messages that take jobs or several turns. The tests stand in for the host's threads and loop. */
 #include "daemon/service/internal.h"
+#include "daemon/service/state/stored_commands.h"
 #include "tests/support/allocations.h"
 #include "tests/support/quotes.h"
 #include "tests/support/rpc.h"
@@ -194,6 +195,22 @@ static void a_prepared_motion_is_scheduled_imported_and_keyed_like_any_other(voi
     rpc_send(client, "{'method':'avatar.export','params':{'avatar':'a'}}");
     const cJSON *curve = json_at(client->reply, "result.document.motions.0.motion.Curves.0");
     assert_int_equal(cJSON_GetArraySize(json_at(curve, "Segments")), 3 * MANY_KEYS - 1);
+}
+
+static void a_scheduled_motion_from_the_store_is_baked_ahead_too(void **state)
+{
+    rpc *client = *state;
+    const anima_modules *modules = &client->service->modules;
+    char beside[64];
+    snprintf(beside, sizeof beside, "'time':%f,", anima_commit_queue_time(modules->commits, 20));
+    add_define(beside, "m", MANY_KEYS);
+    anima_record record = {ANIMA_SCHEDULED_RECORD, "1", double_the_quotes(text.bytes), "a"};
+    anima_error err;
+    assert_int_equal(anima_restore_scheduled(modules, &record, false, &err), ANIMA_OK);
+    settle(client);
+    assert_true(client->service->prepared_bytes > MANY_KEYS * sizeof(float));
+    rpc_step(client, 20);
+    assert_plays_the_motion(client);
 }
 
 static void a_bad_motion_is_refused_alone_and_a_stranger_has_none_baked(void **state)
@@ -476,6 +493,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         INBOX_TEST(a_large_motion_holds_up_only_its_own_connection),
         INBOX_TEST(a_prepared_motion_is_scheduled_imported_and_keyed_like_any_other),
+        INBOX_TEST(a_scheduled_motion_from_the_store_is_baked_ahead_too),
         INBOX_TEST(a_bad_motion_is_refused_alone_and_a_stranger_has_none_baked),
         INBOX_TEST(a_small_job_passes_the_large_ones_that_wait),
         INBOX_TEST(what_waits_is_bounded_and_the_one_who_filled_it_is_refused),

@@ -67,10 +67,15 @@ static const cJSON *motions_of_import(const cJSON *params)
     return cJSON_IsArray(motions) && motions->child ? motions : NULL;
 }
 
+bool anima_may_bring_motions(const anima_method *method)
+{
+    return strcmp(method->name, "motion.define") == 0 || strcmp(method->name, "avatar.import") == 0;
+}
+
 bool anima_brings_motions(const anima_method *method, const cJSON *params)
 {
-    return strcmp(method->name, "motion.define") == 0 ||
-           (strcmp(method->name, "avatar.import") == 0 && motions_of_import(params));
+    return anima_may_bring_motions(method) &&
+           (method->creates != ANIMA_CREATES_AVATAR || motions_of_import(params));
 }
 
 static anima_status refuse_past_limit(const anima_prepared *prepared, anima_error *err)

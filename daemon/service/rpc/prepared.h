@@ -9,7 +9,8 @@
 
 typedef struct anima_prepared anima_prepared;
 
-/* Whether a request with this method and these params brings any motion. */
+/* Whether a request with this method can bring motions, and whether with these params it does. */
+bool anima_may_bring_motions(const anima_method *method);
 bool anima_brings_motions(const anima_method *method, const cJSON *params);
 
 /* Begins to prepare params, which must last until anima_prepared_fill has returned. `model` may be

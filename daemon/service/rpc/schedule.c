@@ -44,6 +44,8 @@ typedef struct schedule_entry {
 
 struct anima_schedule {
     const anima_tokens *tokens;
+    anima_schedule_hook *on_unprepared;
+    void *context;
     anima_heap heap; /* soonest first */
     anima_names by_avatar, by_play, by_tick;
     ANIMA_BUCKETS(by_connection, schedule_entry);
@@ -72,9 +74,10 @@ static bool is_sooner(const void *entry, const void *other)
     return a->tick != b->tick ? a->tick < b->tick : a->order < b->order;
 }
 
-anima_schedule *anima_schedule_new(const anima_tokens *tokens)
+anima_schedule *anima_schedule_new(const anima_tokens *tokens, anima_schedule_hook *on_unprepared,
+                                   void *context)
 {
-    return ANIMA_ALLOC(anima_schedule, tokens, .heap = {is_sooner},
+    return ANIMA_ALLOC(anima_schedule, tokens, on_unprepared, context, .heap = {is_sooner},
                        .by_tick.hash = anima_secret_hash);
 }
 
@@ -186,7 +189,15 @@ bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command)
     anima_charge_set(&entry->bytes_charge, account, ANIMA_SHARED_SCHEDULED_BYTES, bytes);
     schedule->bytes += bytes;
     anima_heap_push(&schedule->heap, &entry->node);
+    if (!command.prepared)
+        schedule->on_unprepared(schedule->context, &entry->command);
     return true;
+}
+
+void anima_scheduled_set_prepared(const anima_scheduled *command, anima_prepared *prepared)
+{
+    if (!command->prepared)
+        entry_of(command)->command.prepared = anima_prepared_retain(prepared);
 }
 
 static anima_status check_room(const anima_schedule *schedule, const anima_call *call,

@@ -22,8 +22,12 @@ typedef struct {
 
 typedef struct anima_schedule anima_schedule;
 
+/* Told of each command that enters with no `prepared`. It must not change the schedule. */
+typedef void anima_schedule_hook(void *context, const anima_scheduled *command);
+
 /* Commands are charged to `tokens`. Returns NULL when memory runs out. */
-anima_schedule *anima_schedule_new(const anima_tokens *tokens);
+anima_schedule *anima_schedule_new(const anima_tokens *tokens, anima_schedule_hook *on_unprepared,
+                                   void *context);
 void anima_schedule_free(anima_schedule *schedule);
 uint32_t anima_schedule_count(const anima_schedule *schedule);
 
@@ -34,6 +38,9 @@ anima_status anima_schedule_add(anima_schedule *schedule, const anima_call *call
 /* Adds a command whatever the limits, and gives it the next `order`. It takes ownership of the
  * params even when memory runs out, in which case it returns false. */
 bool anima_schedule_put(anima_schedule *schedule, anima_scheduled command);
+
+/* Gives a command that has no `prepared` a reference to this one, which may be NULL. */
+void anima_scheduled_set_prepared(const anima_scheduled *command, anima_prepared *prepared);
 
 /* The `order` that the next command will get. Restoring sets it from the stored record's name. */
 uint64_t anima_schedule_next_order(const anima_schedule *schedule);
