@@ -7,8 +7,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { WANTED_DESCRIPTORS = 32768 };
-
 void anima_ignore_write_signals(void)
 {
     signal(SIGPIPE, SIG_IGN);
@@ -47,7 +45,8 @@ struct lws_context *anima_descriptors_create_context(const struct lws_context_cr
     if (getrlimit(RLIMIT_NOFILE, &before) != 0)
         return lws_create_context(info);
     struct rlimit wanted = before;
-    wanted.rlim_cur = before.rlim_max < WANTED_DESCRIPTORS ? before.rlim_max : WANTED_DESCRIPTORS;
+    wanted.rlim_cur =
+        before.rlim_max < ANIMA_WANTED_DESCRIPTORS ? before.rlim_max : ANIMA_WANTED_DESCRIPTORS;
     setrlimit(RLIMIT_NOFILE, &wanted);
     struct lws_context *context = lws_create_context(info);
     if (before.rlim_cur > wanted.rlim_cur)

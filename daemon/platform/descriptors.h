@@ -5,6 +5,8 @@
 #include <libwebsockets.h>
 #include <uv.h>
 
+enum { ANIMA_WANTED_DESCRIPTORS = 32768 };
+
 /* Makes a write to a closed socket, or past a file's size limit, fail and not end the process. */
 void anima_ignore_write_signals(void);
 

@@ -119,7 +119,7 @@ void anima_websocket_send(anima_connection *connection, const void *bytes, size_
 /* The same, but it takes the message's memory in place of a copy, and leaves `message` empty. */
 void anima_websocket_send_out(anima_connection *connection, anima_out *message, bool binary);
 
-/* Whether an earlier message still waits for the socket. */
+/* Whether earlier messages wait for a socket that does not keep up. */
 bool anima_websocket_is_congested(const anima_connection *connection);
 
 #endif

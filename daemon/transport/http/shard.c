@@ -4,6 +4,7 @@
 #include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/nats_workarounds.h"
+#include "daemon/platform/poll_turns.h"
 #include "daemon/transport/security/certificate.h"
 
 #include <stdlib.h>
@@ -87,14 +88,19 @@ static void note_timer(uv_handle_t *handle, void *context)
 
 /* libwebsockets wakes every 30 s for housekeeping that this kind of listener does not need. With no
  * connections its timer is stopped, and it starts the timer again at the next event on a socket. */
-static void stop_idle_timers(uv_prepare_t *handle)
+static void stop_idle_timers(anima_shard *shard)
 {
-    anima_shard *shard = handle->data;
     if (!LIST_EMPTY(&shard->connections))
         return;
     uv_timer_stop(&shard->timer);
     if (shard->lws_timer)
         uv_timer_stop(shard->lws_timer);
+}
+
+static void before_wait(uv_prepare_t *handle)
+{
+    stop_idle_timers(handle->data);
+    anima_poll_turns_next();
 }
 
 static void set_up_logging(void)
@@ -154,7 +160,7 @@ anima_status anima_shard_open(anima_shard *shard, const anima_config *config, an
     uv_prepare_init(loop, &shard->before_wait);
     shard->adopter.data = shard->timer.data = shard->before_wait.data = shard;
     shard->is_open = true;
-    uv_prepare_start(&shard->before_wait, stop_idle_timers);
+    uv_prepare_start(&shard->before_wait, before_wait);
     shard->frame = malloc(ANIMA_FRAME_HEADER_BYTES + ANIMA_WEBSOCKET_PIECE_BYTES);
     return shard->frame ? start_lws(shard, config, err) : anima_no_memory(err);
 }
@@ -168,6 +174,7 @@ void anima_shard_close(anima_shard *shard)
     uv_close((uv_handle_t *)&shard->adopter, NULL);
     uv_close((uv_handle_t *)&shard->timer, NULL);
     uv_close((uv_handle_t *)&shard->before_wait, NULL);
+    anima_poll_turns_stop();
     lws_context_destroy(shard->lws);
 }
 

@@ -9,7 +9,11 @@
 
 /* While more than a piece waits for a client, nothing more is read from it. Replies to what was
  * read earlier may still lengthen the queue, and past MAX_QUEUED_BYTES the client is dropped. */
-enum { PIECE_BYTES = ANIMA_WEBSOCKET_PIECE_BYTES, MAX_QUEUED_BYTES = 64 << 20, WRITES_A_TURN = 64 };
+enum { PIECE_BYTES = ANIMA_WEBSOCKET_PIECE_BYTES, MAX_QUEUED_BYTES = 64 << 20 };
+
+/* When more than CROWDED requests of a connection are unanswered, short answers are queued, so that
+ * many leave in one write. Less than GATHERED_BYTES in the queue does not count as congestion. */
+enum { CROWDED = 16, SHORT_BYTES = 512, GATHERED_BYTES = 32 << 10 };
 
 /* The first byte of a frame that is a whole message (RFC 6455, section 5.2). */
 enum { TEXT = 0x81, BINARY = 0x82, CLOSE = 0x88, PING = 0x89 };
@@ -68,31 +72,38 @@ static void write_bytes(anima_connection *connection, void *bytes, size_t size)
         connection->websocket.buffered_bytes = size;
 }
 
-/* Writes a frame's header and its first piece, with one system call. */
-static void start_frame(anima_connection *connection, int kind, const void *bytes, size_t size)
+/* Returns the end of what it has put at `frame`: the header, and the first piece of the message. */
+static unsigned char *start_frame(unsigned char *frame, int kind, const void *bytes, size_t size)
 {
-    unsigned char *frame = connection->shard->frame;
-    size_t header = write_header(frame, kind, size),
-           piece = size < PIECE_BYTES ? size : PIECE_BYTES;
+    size_t piece = size < PIECE_BYTES ? size : PIECE_BYTES;
+    frame += write_header(frame, kind, size);
     if (piece > 0)
-        memcpy(frame + header, bytes, piece);
-    write_bytes(connection, frame, header + piece);
+        memcpy(frame, bytes, piece);
+    return frame + piece;
 }
 
-/* Returns how many bytes of the first message it has written. */
+/* Writes the next piece of a long message, or as many whole messages as fit in a piece. */
 static size_t write_piece(anima_connection *connection)
 {
     anima_websocket *ws = &connection->websocket;
+    unsigned char *start = connection->shard->frame, *end = start;
     const anima_out *payload = &ws->first->payload;
-    size_t left = payload->size - ws->sent, piece = left < PIECE_BYTES ? left : PIECE_BYTES;
-    if (ws->sent == 0)
-        start_frame(connection, ws->first->kind, payload->bytes, payload->size);
-    else
-        write_bytes(connection, payload->bytes + ws->sent, piece);
-    ws->sent = piece < left ? ws->sent + piece : 0;
-    if (piece == left && ws->first)
-        remove_first(ws);
-    return piece;
+    if (payload->size > PIECE_BYTES) {
+        size_t left = payload->size - ws->sent, piece = left < PIECE_BYTES ? left : PIECE_BYTES;
+        end = ws->sent == 0
+                  ? start_frame(start, ws->first->kind, payload->bytes, payload->size)
+                  : (unsigned char *)memcpy(start, payload->bytes + ws->sent, piece) + piece;
+        ws->sent = piece < left ? ws->sent + piece : 0;
+        if (piece == left)
+            remove_first(ws);
+    } else {
+        for (; ws->first && (size_t)(end - start) + ws->first->payload.size <= PIECE_BYTES;
+             remove_first(ws))
+            end = start_frame(end, ws->first->kind, ws->first->payload.bytes,
+                              ws->first->payload.size);
+    }
+    write_bytes(connection, start, (size_t)(end - start));
+    return (size_t)(end - start);
 }
 
 /* Tells the budget what waits, and pauses or resumes reading to match. */
@@ -114,10 +125,7 @@ int anima_websocket_on_writable(anima_connection *connection)
     if (connection->paused & ANIMA_PAUSE_FOR_CLIENT)
         anima_websocket_on_pong(connection);
     ws->buffered_bytes = 0;
-    size_t written = 0;
-    for (int i = 0; i < WRITES_A_TURN && written < PIECE_BYTES && ws->first && !ws->buffered_bytes;
-         i++)
-        written += write_piece(connection);
+    size_t written = ws->first ? write_piece(connection) : 0;
     if (ws->first)
         lws_callback_on_writable(connection->wsi);
     anima_claim_progress(&connection->outgoing, written);
@@ -130,15 +138,17 @@ int anima_websocket_on_writable(anima_connection *connection)
 bool anima_websocket_is_congested(const anima_connection *connection)
 {
     const anima_websocket *ws = &connection->websocket;
-    return ws->broken || ws->first || lws_partial_buffered(connection->wsi);
+    return ws->broken || ws->queued_bytes > GATHERED_BYTES || lws_partial_buffered(connection->wsi);
 }
 
 /* To wait for the writable callback would cost four more system calls. */
 static bool send_at_once(anima_connection *connection, int kind, const void *bytes, size_t size)
 {
-    if (size > PIECE_BYTES || anima_websocket_is_congested(connection))
+    if (size > PIECE_BYTES || connection->websocket.first ||
+        anima_websocket_is_congested(connection))
         return false;
-    start_frame(connection, kind, bytes, size);
+    unsigned char *frame = connection->shard->frame;
+    write_bytes(connection, frame, (size_t)(start_frame(frame, kind, bytes, size) - frame));
     if (connection->websocket.buffered_bytes > 0)
         note_backlog(connection);
     return true;
@@ -167,7 +177,8 @@ static void enqueue(anima_connection *connection, int kind, anima_out *payload)
 
 static void send_copy(anima_connection *connection, int kind, const void *bytes, size_t size)
 {
-    if (send_at_once(connection, kind, bytes, size))
+    bool gathers = connection->references > CROWDED && size <= SHORT_BYTES;
+    if (!gathers && send_at_once(connection, kind, bytes, size))
         return;
     anima_out copy = {0};
     anima_out_raw(&copy, bytes, size);
@@ -199,5 +210,8 @@ bool anima_websocket_send_close(anima_connection *connection, int code, const ch
     char payload[MAX_CONTROL_BYTES] = {(char)(code >> 8), (char)code};
     size_t size = strnlen(reason, sizeof payload - 2);
     memcpy(payload + 2, reason, size);
+    const anima_websocket *ws = &connection->websocket;
+    if (ws->first && ws->queued_bytes <= GATHERED_BYTES && !ws->buffered_bytes)
+        write_piece(connection);
     return send_at_once(connection, CLOSE, payload, 2 + size);
 }
