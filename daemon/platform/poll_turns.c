@@ -3,8 +3,8 @@
  * next turn is told of them again.
  *
  * The system lists ready sockets in the same order each time, so fairness needs rounds: each socket
- * is served once in a round, which lasts for as many turns as that takes. A socket that is cheap
- * and active, as a renderer's is, need not wait for its place in a round. */
+ * is served once in a round, which lasts for as many turns as that takes. A socket that is often
+ * and cheaply read, as a renderer's is, need not wait for its place in a round. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 
 #include "daemon/platform/poll_turns.h"
@@ -18,15 +18,17 @@ static _Thread_local struct {
     bool enabled;
     uint64_t round;
     uint64_t spent_in_order, spent_out_of_order; /* in this turn, in nanoseconds */
-    bool round_goes_on;
+    bool has_events, round_goes_on;
 } turn;
 
 void anima_poll_turns_next(void)
 {
     turn.enabled = true;
+    if (!turn.has_events)
+        return;
     turn.round += !turn.round_goes_on;
     turn.spent_in_order = turn.spent_out_of_order = 0;
-    turn.round_goes_on = false;
+    turn.has_events = turn.round_goes_on = false;
 }
 
 void anima_poll_turns_stop(void)
@@ -39,7 +41,7 @@ void anima_poll_turns_stop(void)
 #include <dlfcn.h>
 
 /* A turn has TURN_NS for sockets in their order, and as much again for those out of it. */
-enum { TURN_NS = 1500000, CHEAP_NS = 40000, ACTIVE_WITHIN_NS = 250000000 };
+enum { TURN_NS = 1500000, CHEAP_NS = 150000, ACTIVE_WITHIN_NS = 500000000 };
 
 /* A socket is cheap until it has been costly so many times in a row, since a thread may have been
  * descheduled during a call. */
@@ -72,15 +74,16 @@ static polled_socket *socket_of(const uv_poll_t *handle)
 }
 
 /* Returns the time that a call for this socket counts against, or NULL if it must wait. */
-static uint64_t *find_time(const polled_socket *socket, uint64_t now)
+static uint64_t *find_time(const polled_socket *socket, int events, uint64_t now)
 {
+    turn.has_events = true;
     if (socket->round != turn.round) {
         if (turn.spent_in_order < TURN_NS)
             return &turn.spent_in_order;
         turn.round_goes_on = true;
     }
-    bool may_overtake =
-        socket->costly_calls < COSTLY_CALLS && now - socket->served_at < ACTIVE_WITHIN_NS;
+    bool may_overtake = events == UV_READABLE && socket->costly_calls < COSTLY_CALLS &&
+                        now - socket->served_at < ACTIVE_WITHIN_NS;
     return may_overtake && turn.spent_out_of_order < TURN_NS ? &turn.spent_out_of_order : NULL;
 }
 
@@ -94,7 +97,8 @@ static void on_event(uv_poll_t *handle, int failure, int events)
 {
     polled_socket *socket = socket_of(handle);
     uint64_t now = uv_hrtime();
-    uint64_t *spent = turn.enabled && !failure ? find_time(socket, now) : &turn.spent_in_order;
+    uint64_t *spent =
+        turn.enabled && !failure ? find_time(socket, events, now) : &turn.spent_in_order;
     if (!spent)
         return;
     uv_poll_cb callback = socket->callback;

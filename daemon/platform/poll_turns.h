@@ -4,8 +4,8 @@
 #ifndef ANIMA_DAEMON_PLATFORM_POLL_TURNS_H
 #define ANIMA_DAEMON_PLATFORM_POLL_TURNS_H
 
-/* Call on a loop's thread before each wait for events. It applies to the uv_poll_t handles that the
- * thread starts from then on. */
+/* Call on a loop's thread at least once before each wait for events. It applies to the uv_poll_t
+ * handles that the thread starts from then on. */
 void anima_poll_turns_next(void);
 
 /* Call when the thread will make no more of those calls. */

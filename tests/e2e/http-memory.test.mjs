@@ -148,6 +148,21 @@ test('at the limit of connections, strangers give way, then a token past its sha
   for (const client of held) assert.ok(await client.call('avatar.list', {}, { token: greedy }));
 });
 
+test('floods on many sockets keep no other from being served, in order', async (t) => {
+  const daemon = await startLimited(t, '', { 'stream-threads': 1, vts: '127.0.0.1:0' });
+  const pings = Buffer.alloc(60_000, frame(OPCODES.ping, ''));
+  const flooders = await many(40, () => dial(t, daemon));
+  for (const { socket } of flooders) {
+    const pour = (error) => error || socket.write(pings, () => setImmediate(pour, socket.destroyed));
+    pour();
+  }
+  const client = await dial(t, daemon);
+  const ids = Array.from({ length: 1000 }, (_, id) => id);
+  for (const id of ids) client.send({ id, method: 'server.ping', token: daemon.adminToken });
+  for (const id of ids) assert.equal((await client.next()).id, id);
+  for (const flooder of flooders) flooder.close();
+});
+
 test('several threads each serve, ping, time out and close their connections', async (t) => {
   const daemon = await startLimited(t, '[http]\ntimeout = 1', { 'stream-threads': 3 });
   const silent = await rawClient(daemon);
