@@ -231,6 +231,26 @@ static void a_small_change_does_not_export_the_large_items_again(void **state)
     assert_in_range(allocations_bytes() - before, 1, 10 * SMALL);
 }
 
+static void passing_time_does_not_rewrite_the_kept_items_that_have_no_clock(void **state)
+{
+    rig *r = *state;
+    give(r, "avatar.import",
+         listing("'document':{'format':'anima-avatar','version':1,'model':'flat',"
+                 "'plays':[{'motion':'Gone','loop':true}],'kept':[",
+                 "{'store':{'values':{'v", "':1}}}", 1000, "]}"));
+    commit(r);
+    rpc_step(r->client, 60);
+    give(r, "param.set", text_of("'values':{'A':0.5}"));
+    commit(r);
+    assert_in_range(r->store.written, 1, SMALL);
+    for (int has_model = 0; has_model < 2; has_model++) {
+        restart(r, has_model);
+        rpc_command(r->client, "avatar.export", "");
+        assert_json(r->client->reply, "result.document.kept.999.store.values", "{'v999':1}");
+        assert_json(r->client->reply, "result.document.kept.1000.plays.0.time", "1");
+    }
+}
+
 static void each_change_to_a_large_item_is_stored(void **state)
 {
     rig *r = *state;
@@ -479,6 +499,7 @@ int main(void)
         RIG_TEST(an_ordinary_avatar_is_one_record),
         RIG_TEST(a_change_writes_little_more_than_itself),
         RIG_TEST(a_small_change_does_not_export_the_large_items_again),
+        RIG_TEST(passing_time_does_not_rewrite_the_kept_items_that_have_no_clock),
         RIG_TEST(each_change_to_a_large_item_is_stored),
         RIG_TEST(a_removal_or_an_import_leaves_no_part_behind),
         RIG_TEST(a_dormant_avatar_keeps_its_parts_until_it_is_removed),

@@ -122,13 +122,17 @@ static anima_out *begin_kept(anima_section_writer *kept, anima_item *item, doubl
     return anima_begin_stamped_item(kept, item->stamp);
 }
 
+/* `timed` says which items a split document gets this time. A whole one gets all. */
 static void write_unresolved(const anima_unresolved *list, const anima_avatar *avatar,
-                             document_form *form, anima_out *out)
+                             document_form *form, bool timed, anima_out *out)
 {
     double now = anima_world_time(avatar->world);
-    anima_section_writer kept = {.is_list = true, .items = {out, "kept"}, .form = form};
+    anima_section_writer kept = {
+        .is_list = true, .items = {out, timed ? ANIMA_TIMED_KEPT_MEMBER : "kept"}, .form = form};
     for (uint32_t i = 0; list && i < list->count; i++) {
         anima_item *item = &list->items[i];
+        if (form->parts && timed != (item->section->clock != ANIMA_TIMELESS))
+            continue;
         if (anima_item_time_left(item, now) <= 0 || !begin_kept(&kept, item, now))
             continue;
         write_unresolved_item(item, now, out);
@@ -153,8 +157,11 @@ static void write_document(const anima_modules *modules, const anima_avatar *ava
     for (uint32_t i = 0; i < modules->registry->written.count; i++)
         if (!form->for_reload || !modules->registry->written.items[i]->model_free)
             write_section(modules->registry->written.items[i], avatar, form, out);
+    const anima_unresolved *unresolved = anima_unresolved_of(modules, avatar->name);
     if (!form->for_reload)
-        write_unresolved(anima_unresolved_of(modules, avatar->name), avatar, form, out);
+        write_unresolved(unresolved, avatar, form, false, out);
+    if (form->parts)
+        write_unresolved(unresolved, avatar, form, true, out);
     anima_out_end_object(out);
 }
 

@@ -14,6 +14,10 @@ enum { ANIMA_DOCUMENT_VERSION = 1 };
 /* The member of a stored record that has an id for each item in the section of the same name. */
 #define ANIMA_PLAYS_MEMBER "plays"
 
+/* A split document lists the `kept` items of sections with a clock here, so that passing time does
+ * not change the part that holds the others. */
+#define ANIMA_TIMED_KEPT_MEMBER "timed_kept"
+
 /* Returns the avatar's unresolved items, or NULL if it has none. */
 anima_unresolved *anima_unresolved_of(const anima_modules *modules, const char *avatar);
 

@@ -9,6 +9,25 @@ static bool refers_to_section(const cJSON *member)
            anima_text_index(texts, ANIMA_COUNT(texts), member->string) == ANIMA_COUNT(texts);
 }
 
+static void join_kept(cJSON *document)
+{
+    cJSON *kept = cJSON_GetObjectItemCaseSensitive(document, "kept");
+    cJSON *timed = cJSON_GetObjectItemCaseSensitive(document, ANIMA_TIMED_KEPT_MEMBER);
+    if (!timed)
+        return;
+    if (!kept) {
+        timed->string = "kept";
+        return;
+    }
+    cJSON **link = &kept->child;
+    while (*link)
+        link = &(*link)->next;
+    *link = timed->child;
+    for (link = &document->child; *link != timed;)
+        link = &(*link)->next;
+    *link = timed->next;
+}
+
 anima_status anima_join_sections(anima_part_reader *parts, cJSON *document, anima_arena *arena,
                                  anima_error *err)
 {
@@ -21,6 +40,7 @@ anima_status anima_join_sections(anima_part_reader *parts, cJSON *document, anim
         member->child = section->child;
         member->valuestring = NULL;
     }
+    join_kept(document);
     return ANIMA_OK;
 }
 
