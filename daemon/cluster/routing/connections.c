@@ -8,6 +8,8 @@
 
 #define REPEAT_EVERY (2 * ANIMA_SECOND)
 
+enum { DISCONNECTS_IN_A_TURN = 16 };
+
 /* Also compares an anima_holding_connection, whose first member is its number. */
 static int compare_numbers(const void *a, const void *b)
 {
@@ -74,24 +76,30 @@ static bool is_of_a_node(const anima_map *map, uint64_t connection)
     return found;
 }
 
-/* Tells the service that a node's connections which are not in `open` have closed. With no `open`,
- * it does so for the connections of nodes that have gone. Each disconnection shortens the service's
- * list, so the list is walked backward and fetched afresh. */
+/* Notes that a node's connections which are not in `open` have closed. With no `open`, it does so
+ * for the connections of nodes that have gone. If memory runs out, a later report notes the rest.
+ */
 static void disconnect_closed(anima_router *router, anima_node_id node, const connection_list *open)
 {
     size_t count;
-    anima_service_owning_connections(router->service, &count);
-    for (size_t i = count; i-- > 0;) {
-        const uint64_t *holders = anima_service_owning_connections(router->service, &count);
-        if (i >= count)
-            continue;
+    const uint64_t *holders = anima_service_owning_connections(router->service, &count);
+    for (size_t i = 0; i < count; i++) {
         uint64_t connection = holders[i];
         if (open ? anima_is_connection_of(connection, node) &&
                        !bsearch(&connection, open->items, open->count, sizeof connection,
                                 compare_numbers)
                  : !is_of_a_node(&router->member->map, connection))
-            anima_service_disconnect(router->service, connection);
+            (void)ANIMA_APPEND(&router->closed, connection);
     }
+    anima_request_turn(router->member);
+}
+
+void anima_holders_disconnect_some(anima_router *router)
+{
+    for (unsigned i = 0; i < DISCONNECTS_IN_A_TURN && router->closed.count > 0; i++)
+        anima_service_disconnect(router->service, router->closed.items[--router->closed.count]);
+    if (router->closed.count > 0)
+        anima_request_turn(router->member);
 }
 
 /* The message holds the connections' numbers in order, each as its distance from the one before. */

@@ -120,6 +120,8 @@ struct anima_router {
     ANIMA_LIST(anima_holding_connection) holders; /* in order of number */
     bool has_had_holders;                         /* until then, the other nodes need no list */
     uint64_t holders_due; /* when the other nodes are next sent the holders */
+    ANIMA_LIST(uint64_t)
+    closed; /* connections of any node, that the service has yet to be told of */
 };
 
 /* requests.c */
@@ -164,6 +166,9 @@ void anima_forward_flush(anima_router *router);
 /* Finds or adds a connection. NULL when memory runs out. The pointer lasts until the next call. */
 anima_holding_connection *anima_holders_add(anima_router *router, uint64_t connection);
 void anima_holders_end_request(anima_router *router, uint64_t connection);
+
+/* Call at each turn: tells the service of some of the connections that have closed. */
+void anima_holders_disconnect_some(anima_router *router);
 
 /* Reads another node's list of open connections. */
 void anima_holders_on_message(void *context, anima_node_id from, const char *bytes, size_t size);

@@ -430,6 +430,7 @@ static void serve_awake(anima_router *router, uint64_t now)
 
 void anima_router_turn(anima_router *router, uint64_t now)
 {
+    anima_holders_disconnect_some(router);
     router->steps_left = STEPS_IN_A_TURN;
     serve_awake(router, now);
     router->steps_left = STEPS_IN_A_TURN;

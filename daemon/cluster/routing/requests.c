@@ -310,5 +310,6 @@ void anima_router_free(anima_router *router)
     }
     free(router->outboxes.items);
     free(router->holders.items);
+    free(router->closed.items);
     free(router);
 }

@@ -1,28 +1,38 @@
 // A node of a cluster, while avatars and requests come to it from another node and go there.
-import { startDaemon, until } from '../../e2e/support/daemon.mjs';
-import { startNats } from '../../e2e/support/nats.mjs';
+import path from 'node:path';
+
+import { startCluster } from '../../e2e/support/cluster.mjs';
+import { until } from '../../e2e/support/daemon.mjs';
+import { Requester } from '../../e2e/support/nng.mjs';
+import { MODELS } from '../support.mjs';
 import { largeMotion } from './support/motions.mjs';
 
 const CROWD = 10_000;
 const MOTIONS = 6;
 const LEASE = 5;
 
-/** `prepare` and `act` also get `other`, a second node, which runs in the client's process. */
+/** A case on the node `here`, beside a node `other`. That takes no avatar until the bystander has one. */
 function onCluster(does, prepare, act) {
-  let stopNats;
+  let cluster;
   return {
     does,
     async flags() {
-      const [server] = await startNats({ after: (stop) => (stopNats = stop) });
-      return { cluster: server.url, node: 'here', lease: LEASE };
+      const models = MODELS[0].file ? path.dirname(MODELS[0].file) : null;
+      cluster = await startCluster(null, { nodes: { other: { lease: LEASE, models } } });
+      const [other] = cluster.nodes;
+      await other.call('cluster.drain', { node: 'other' });
+      process.env.OTHER_NODE = JSON.stringify({ pid: other.pid, control: other.control }); // for the client's process
+      return { cluster: cluster.url, node: 'here', lease: LEASE };
     },
-    after: () => stopNats?.(),
+    async after() {
+      await cluster.kill(cluster.nodes[0]);
+      await cluster.close();
+    },
     async prepare(client) {
-      const { cluster, models } = client.flags;
-      const other = await startDaemon(null, { cluster, models, node: 'other', lease: LEASE });
-      process.once('SIGTERM', () => other.stop('SIGKILL').finally(() => process.exit()));
-      await prepare(client, other);
-      return other;
+      await client.call('cluster.drain', { node: 'other', undo: true });
+      await until(async () => (await client.call('cluster.status')).nodes.every(({ draining }) => !draining));
+      await prepare(client);
+      return JSON.parse(process.env.OTHER_NODE);
     },
     act,
   };
@@ -49,17 +59,21 @@ const drain = (node, left) => async (client) => {
   return untilOwned(client, left);
 };
 
-const kill = (left) => async (client, other) => {
-  await other.stop('SIGKILL');
+const kill = (left) => (client, other) => {
+  process.kill(other.pid, 'SIGKILL');
   return untilOwned(client, left);
 };
 
-const batchOf = (method, params) => (client) =>
-  client.batch(Array.from({ length: CROWD }, (_, i) => [method, { avatar: `a${i}`, ...params }])).then(() => {});
+const forEach = (method, paramsOf) => Array.from({ length: CROWD }, (_, id) => ({ id, method, params: paramsOf(id) }));
 
-/** The other node's client sends a batch for this node's avatars. */
-const batchFromOther = (method, avatarOf, params) => (client, other) =>
-  other.send(Array.from({ length: CROWD }, (_, id) => ({ id, method, params: { avatar: avatarOf(id), ...params } }))).then(() => {});
+async function moveAll(client) {
+  await client.batch(forEach('avatar.move', (i) => ({ avatar: `a${i}`, x: 1 })).map(({ method, params }) => [method, params]));
+}
+
+const getThroughOther = (avatarOf) => async (client, other) => {
+  const connection = await Requester.dial(other.control);
+  await connection.sendRaw(JSON.stringify(forEach('avatar.get', (i) => ({ avatar: avatarOf(i) }))));
+};
 
 const nothing = () => {};
 
@@ -70,17 +84,17 @@ export const cases = {
   'drain-large-out': onCluster('Drains an avatar with the most motions from this node', largeOn('here'), drain('here', 0)),
   'drain-large-in': onCluster('Drains it to this node', largeOn('other'), drain('other', 2)),
   'take-over-large': onCluster('Its node dies', largeOn('other'), kill(2)),
-  'forward-batch': onCluster('Batches 10,000 moves for another node', crowdOn('other'), batchOf('avatar.move', { x: 1 })),
+  'forward-batch': onCluster('Batches 10,000 moves for another node', crowdOn('other'), moveAll),
   'forward-large': onCluster('Defines 4 MB motions on another node', nothing, largeOn('other')),
   'routed-queries': onCluster(
     'Batches 10,000 avatar.get through another node',
     crowdOn('here'),
-    batchFromOther('avatar.get', (i) => `a${i}`),
+    getThroughOther((i) => `a${i}`),
   ),
   'routed-to-one': onCluster(
     'Batches 10,000 avatar.get of one avatar through another node',
     (client) => client.spawn(1, { node: 'here' }),
-    batchFromOther('avatar.get', () => 'a0'),
+    getThroughOther(() => 'a0'),
   ),
   'spawn-on-cluster': onCluster('Spawns 10,000 avatars, 1,000 at a time', nothing, (client) => client.spawn(CROWD).then(nothing)),
 };
