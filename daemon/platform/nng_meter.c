@@ -11,6 +11,7 @@
 
 #include "core/base/list.h"
 #include "daemon/platform/nng_meter_internal.h"
+#include "daemon/platform/scheduling.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,10 +20,16 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-/* This is well above three listeners at the highest limits.connections. */
-enum { MOST_DESCRIPTORS = 1 << 18 };
+enum {
+    MOST_DESCRIPTORS = 1 << 18, /* well above three listeners at the highest limits.connections */
+    /* NNG passes each message between its threads several times. From this many sockets on, those
+     * switches take most of the time, so its threads run as batch threads. With fewer, that would
+     * gain little and would delay commands on a busy machine. */
+    MANY_SOCKETS = 128,
+};
 
 static anima_meter *_Atomic by_descriptor[MOST_DESCRIPTORS];
+static atomic_uint socket_count; /* of those that have meters */
 
 typedef struct {
     bool is_metered, is_listener, tls;
@@ -65,6 +72,7 @@ static void drop_reference(anima_meter *meter)
 static void remove_meter(anima_meter *meter)
 {
     by_descriptor[meter->descriptor] = NULL;
+    socket_count--;
     anima_handshake_abandon(meter);
     anima_turn_leave(meter);
     pthread_mutex_lock(&meter->lock);
@@ -90,6 +98,7 @@ static int add_meter(int poller, int descriptor, struct epoll_event *event, new_
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .setting = {ANIMA_METER_FIRST_BYTES}};
         by_descriptor[descriptor] = meter;
+        socket_count++;
         if ((kind.is_listener || anima_handshake_begin(meter)) &&
             real_epoll_ctl.epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, event) == 0)
             return 0;
@@ -334,6 +343,7 @@ ssize_t readv(int fd, const struct iovec *iovec, int count)
     anima_meter *meter = meter_of(fd);
     if (!meter || count < 1)
         return real_readv.readv(fd, iovec, count);
+    anima_schedule_as_batch(socket_count >= MANY_SOCKETS); /* only NNG's threads get here */
     return meter->ahead_start < meter->ahead_end ? read_ahead(meter, *iovec)
                                                  : read_socket(meter, *iovec);
 }

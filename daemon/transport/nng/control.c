@@ -1,20 +1,13 @@
 /* Opens the control socket, and passes its requests from NNG's threads to the I/O threads. */
 #include "daemon/transport/nng/control_internal.h"
 
-#include "daemon/platform/scheduling.h"
 #include "daemon/transport/nng/listen.h"
 #include "daemon/transport/security/policy.h"
 
 #include <nng/protocol/reqrep0/rep.h>
 #include <stdlib.h>
 
-enum {
-    /* NNG passes each message between its threads several times. From this many connections on,
-     * those switches take most of the time, so its threads run as batch threads. With fewer, that
-     * would gain little and would delay commands on a busy machine. */
-    MANY_CONNECTIONS = 128,
-    RETRY_MS = 10, /* after memory has run out */
-};
+enum { RETRY_MS = 10 }; /* after memory has run out */
 
 /* Connections, on NNG's threads ---------------------------------------------------------------- */
 
@@ -124,7 +117,6 @@ static bool poll_request(anima_control *control)
 static void receive(void *argument)
 {
     anima_control *control = argument;
-    anima_schedule_as_batch(control->connections >= MANY_CONNECTIONS);
     post_request(control, control->receiving);
     while (!control->closing && poll_request(control))
         ;
