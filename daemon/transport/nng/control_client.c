@@ -5,6 +5,7 @@
  * longer than the window needs room in the budget. */
 #include "daemon/transport/nng/control_internal.h"
 
+#include "daemon/platform/activity.h"
 #include "daemon/platform/log.h"
 
 #include <stdlib.h>
@@ -210,6 +211,7 @@ static void pass_to_session(anima_control_client *client, anima_exchange *e, nng
 static void on_request(anima_task *task)
 {
     anima_exchange *e = ANIMA_CONTAINER(task, anima_exchange, deliver);
+    ANIMA_ACTIVITY("reading the control socket");
     anima_control_client *client = e->client;
     nng_msg *request = e->request;
     client->taken_end = e->request_end;
