@@ -77,6 +77,25 @@ test('a crowd that leaves at once is all closed, each after its last command', a
   });
 });
 
+test('when it is full, a stranger gives way, and then a token that is past its share', async (t) => {
+  const daemon = await startGuarded(t, limited('connections = 5'));
+  const token = await daemon.mint({ role: 'view', share: 40 });
+  const join = async (as) => {
+    const client = await daemon.connect();
+    await client.call('server.ping', {}, { token: as });
+    return client;
+  };
+  const stranger = await daemon.connect();
+  const greedy = [await join(token), await join(token), await join(token)];
+  await join(daemon.adminToken);
+  await until(() => stranger.socket.destroyed);
+  await join(daemon.adminToken);
+  await until(() => greedy[2].socket.destroyed);
+  await until(async () => (await daemon.admin('token.list')).tokens[1].uses.connections === 2);
+  await assert.rejects(join(daemon.adminToken));
+  for (const client of greedy.slice(0, 2)) await client.call('server.ping', {}, { token });
+});
+
 for (const [name, flags] of Object.entries(TRANSPORTS)) {
   test(`over ${name}, unfinished messages share a budget and have a deadline`, async (t) => {
     const limits = limited('unfinished_anonymous_bytes = 8e6\nunfinished_seconds = 1');

@@ -42,7 +42,7 @@ bool anima_session_take(anima_session *session, char *bytes, size_t size, const 
                         void *target);
 
 /* The account of the first token that the service accepted on this session. NULL if it has accepted
- * none, or if the session is NULL. */
+ * none, or if the session is NULL. Any thread may call this while the session is open. */
 anima_account *anima_session_account(const anima_session *session);
 
 /* The queued messages still run, and then the service sees a disconnection. Only `answer` is called

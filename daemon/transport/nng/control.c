@@ -26,17 +26,55 @@ static anima_control_client *find_while_locked(const anima_control *control, nng
     return anima_names_find(&control->clients, wanted.key);
 }
 
+/* The oldest connection that has shown no token where one is needed, or else the newest of a token
+ * that is past its share. NULL if there is neither. */
+static anima_control_client *find_one_to_give_way_while_locked(const anima_control *control)
+{
+    anima_control_client *stranger = NULL, *past_share = NULL;
+    for (size_t i = 0; i < control->clients.capacity; i++) {
+        const anima_name_cell *cell = &control->clients.cells[i];
+        anima_control_client *c = cell->name ? cell->thing : NULL;
+        if (!c || c->is_leaving)
+            continue;
+        const anima_account *owner = anima_session_account(c->session);
+        if (!owner && control->needs_token && (!stranger || c->number < stranger->number))
+            stranger = c;
+        else if (owner && (!past_share || c->number > past_share->number) &&
+                 !anima_account_has_room(owner, ANIMA_SHARED_CONNECTIONS, 0,
+                                         control->limits.connections))
+            past_share = c;
+    }
+    return stranger ? stranger : past_share;
+}
+
+static bool make_room(anima_control *control)
+{
+    uv_mutex_lock(&control->lock);
+    anima_control_client *other = find_one_to_give_way_while_locked(control);
+    nng_pipe pipe = NNG_PIPE_INITIALIZER;
+    if (other) {
+        other->is_leaving = true;
+        control->connections--;
+        pipe = other->pipe;
+    }
+    uv_mutex_unlock(&control->lock);
+    if (other)
+        nng_pipe_close(pipe);
+    return other != NULL;
+}
+
 /* NNG adds one pipe at a time. */
 static bool add_client(anima_control *control, nng_pipe pipe)
 {
-    if (control->connections >= control->limits.connections)
+    if (control->connections >= control->limits.connections && !make_room(control))
         return false;
-    unsigned index = control->next_thread++ % anima_io_thread_count(control->io);
+    unsigned index = (unsigned)(++control->arrivals % anima_io_thread_count(control->io));
     anima_control_client *client =
         anima_control_client_new(control, pipe, anima_io_thread_at(control->io, index));
     if (!client)
         return false;
     set_key(client, pipe);
+    client->number = control->arrivals;
     uv_mutex_lock(&control->lock);
     bool added = anima_names_put(&control->clients, client->key, client);
     if (added)
@@ -54,7 +92,8 @@ static void close_client(anima_control *control, nng_pipe pipe)
     uv_mutex_lock(&control->lock);
     anima_control_client *client = find_while_locked(control, pipe);
     if (client) {
-        control->connections--;
+        control->connections -= !client->is_leaving;
+        client->is_leaving = true;
         STAILQ_INSERT_TAIL(&control->closed, client, among_closed);
         if (control->waiting)
             nng_aio_cancel(control->receiving);

@@ -30,10 +30,12 @@ typedef struct anima_control_client {
     /* Under the control's lock. */
     char key[sizeof "ffffffff"]; /* the id of its pipe, as text */
     STAILQ_ENTRY(anima_control_client) among_closed;
+    uint64_t number;             /* in order of arrival */
+    bool is_leaving;             /* it has closed, or has given way to another */
     _Atomic uint64_t posted_end; /* of the last request that was posted; its thread reads this */
 
     /* On its thread. Positions are counts of the meter. */
-    anima_session *session;
+    anima_session *_Atomic session; /* NNG's threads read its account, under the lock */
     anima_claim request_claim, reply_claim;
     uint64_t taken_end;   /* of the last request that the session has taken */
     uint64_t progress;    /* of the next one, as the budget knows it */
@@ -71,7 +73,7 @@ struct anima_control {
     bool needs_token, tls;
     nng_socket socket;
     anima_exchange_pool exchanges;
-    unsigned next_thread; /* for the next connection */
+    uint64_t arrivals; /* connections so far */
     atomic_size_t connections;
     atomic_bool closing;
     struct {
