@@ -256,7 +256,7 @@ static size_t run_changes(anima_message *message, anima_rpc_reply *reply)
     size_t foreseen = 0, queried = 0, unforeseen = 0;
     for (const anima_parsed_request *request = first; request < end; request++)
         foreseen += is_query(request) ? 0 : work_of(request);
-    if (foreseen > limit && end - first > 1) {
+    if (foreseen > limit) {
         message->err = too_much_work("the batch's changes", limit);
         return 0;
     }
@@ -279,11 +279,13 @@ static size_t run_changes(anima_message *message, anima_rpc_reply *reply)
     return foreseen + queried + unforeseen;
 }
 
-/* Returns false if the turn is over before the last request is. */
+/* Returns false if the turn is over before the last request is. A host that gives no turns, as when
+ * it replays a recording, may send a lone request of any size. */
 static bool run_requests(anima_message *message, anima_rpc_reply *reply, const anima_error *refusal,
                          size_t *work, size_t most)
 {
     bool is_batch = cJSON_IsArray(message->json);
+    uint32_t limit = message->service->env.limits.tick_work;
     if (is_batch && reply->text.size == 0)
         anima_out_array(&reply->text, NULL);
     while (message->next < message->count) {
@@ -295,7 +297,13 @@ static bool run_requests(anima_message *message, anima_rpc_reply *reply, const a
             message->next == message->first_change) {
             *work += run_changes(message, reply);
         } else {
-            *work += work_of(&message->requests[message->next]);
+            size_t foreseen = work_of(&message->requests[message->next]);
+            if (foreseen > limit && !refusal && most != SIZE_MAX) {
+                const anima_error too_long = too_much_work("the request's values", limit);
+                *work += respond(message, reply, &too_long, most, true);
+                continue;
+            }
+            *work += foreseen;
             *work += respond(message, reply, refusal, most, true);
         }
     }

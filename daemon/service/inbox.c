@@ -323,9 +323,12 @@ void anima_inbox_refuse_all(anima_service *service, const anima_error *refusal)
     anima_inbox *inbox = &service->inbox;
     inbox->stopping = true;
     anima_jobs_cancel(&service->jobs);
-    for (size_t i = 0; i < ANIMA_COUNT(inbox->queues); i++)
-        while (!LIST_EMPTY(&inbox->queues[i]))
-            refuse_queue(service, LIST_FIRST(&inbox->queues[i]), refusal);
+    for (size_t i = 0; i < ANIMA_COUNT(inbox->queues); i++) {
+        for (message_queue *queue = LIST_FIRST(&inbox->queues[i]), *next; queue; queue = next) {
+            next = LIST_NEXT(queue, in_bucket);
+            refuse_queue(service, queue, refusal);
+        }
+    }
 }
 
 bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)

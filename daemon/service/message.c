@@ -89,6 +89,8 @@ static anima_status read_requests(anima_message *message)
     if (cJSON_IsArray(message->json))
         return list_requests(message);
     message->only.json = message->json;
+    if (message->size >= LARGE_TEXT)
+        message->only.values = anima_json_values(message->json);
     message->requests = &message->only;
     message->count = 1;
     return ANIMA_OK;

@@ -19,7 +19,7 @@ typedef struct {
     const anima_method *method; /* NULL if it names none */
     anima_prepared *prepared;   /* or NULL */
     bool is_kept;               /* it has `key` or `at` */
-    uint32_t values;            /* in a batch: how many JSON values are left for it to read */
+    uint32_t values;            /* of JSON, beside its motions; 0 for a small, lone one */
 } anima_parsed_request;
 
 typedef struct anima_message anima_message;

@@ -21,6 +21,8 @@ static anima_status count_reads(const anima_audio_state *before, const anima_aud
     return anima_read_audio(before, piece, decoded, err);
 }
 
+static const atomic_bool never_cancelled;
+
 static bool start_job(void *context, anima_job *job)
 {
     (void)context;
@@ -34,7 +36,7 @@ static void finish_decodes(void)
     for (anima_job *job; (job = running);) {
         unsigned before = reads;
         running = NULL;
-        job->run(job, &(atomic_bool){false});
+        job->run(job, &never_cancelled);
         reads_in_decodes += reads - before;
         anima_job_finish(job);
     }

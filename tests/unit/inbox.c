@@ -20,6 +20,8 @@ static ANIMA_LIST(anima_job *) running;
 static bool wants_turn;
 static anima_out text; /* the message that a test is writing */
 
+static const atomic_bool never_cancelled;
+
 static bool start_job(void *context, anima_job *job)
 {
     (void)context;
@@ -39,7 +41,7 @@ static bool finish_job(void)
         return false;
     anima_job *job = running.items[0];
     ANIMA_REMOVE(&running, 0);
-    job->run(job, &(atomic_bool){false});
+    job->run(job, &never_cancelled);
     anima_job_finish(job);
     return true;
 }
@@ -320,6 +322,20 @@ static void a_batch_that_is_too_much_work_changes_nothing(void **state)
     assert_non_null(json_at(client->reply, "51.result"));
 }
 
+static void a_lone_request_is_bounded_too_but_its_motions_do_not_count(void **state)
+{
+    rpc *client = *state;
+    client->service->env.limits.tick_work = 100;
+    add("{'method':'speech.play','params':{'avatar':'a','levels':[", 1);
+    add("0.5,", 20000);
+    add("0]}}", 1);
+    send_text(client);
+    settle(client);
+    assert_error(client, "limit", "the request's values");
+    define(client, "", "m", MANY_KEYS);
+    assert_json(client->reply, "result.duration", "1000");
+}
+
 static void what_falls_due_at_one_tick_is_bounded(void **state)
 {
     rpc *client = *state;
@@ -499,6 +515,7 @@ int main(void)
         INBOX_TEST(what_waits_is_bounded_and_the_one_who_filled_it_is_refused),
         INBOX_TEST(queries_span_ticks_and_the_changes_between_them_land_in_one),
         INBOX_TEST(a_batch_that_is_too_much_work_changes_nothing),
+        INBOX_TEST(a_lone_request_is_bounded_too_but_its_motions_do_not_count),
         INBOX_TEST(what_falls_due_at_one_tick_is_bounded),
         INBOX_TEST(a_long_list_goes_on_while_avatars_come_and_go),
         INBOX_TEST(a_message_that_waits_outlasts_its_connection_and_is_answered_at_a_stop),

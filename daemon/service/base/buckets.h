@@ -9,7 +9,7 @@
 enum { ANIMA_BUCKET_COUNT = 1024 };
 
 /* Declares the array, whose items are `struct type` with a LIST_ENTRY. Zeroed, it is empty. */
-#define ANIMA_BUCKETS(name, type) LIST_HEAD(, type) name[ANIMA_BUCKET_COUNT]
+#define ANIMA_BUCKETS(name, type) LIST_HEAD(, type)(name)[ANIMA_BUCKET_COUNT]
 
 /* The list that holds the things of this connection, and perhaps of others. */
 #define ANIMA_BUCKET(buckets, connection) (&(buckets)[(connection) % ANIMA_BUCKET_COUNT])
