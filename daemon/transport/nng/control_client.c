@@ -283,8 +283,8 @@ void anima_control_client_post_close(anima_control_client *client)
 
 void anima_control_client_end_request(anima_control_client *client, size_t reply_bytes)
 {
-    size_t queued = client->queued_bytes -= reply_bytes;
-    if (queued <= WINDOW_BYTES && queued + reply_bytes > WINDOW_BYTES)
+    size_t before = atomic_fetch_sub(&client->queued_bytes, reply_bytes);
+    if (before > WINDOW_BYTES && before - reply_bytes <= WINDOW_BYTES)
         post_meter(client);
     client->in_flight--;
     release(client);
