@@ -72,13 +72,13 @@ typedef struct {
     anima_delivery *delivery;
 } resumption;
 
-/* The stream gave up its turn to wait for the poses, so it goes first. */
+/* A stream that gave up its turn to wait for the poses goes first. */
 static void apply_resumption(anima_update *update)
 {
     anima_delivery *delivery = ((resumption *)update)->delivery;
     free(update);
     delivery->patience = 0;
-    anima_pulls_queue(delivery, true);
+    anima_pulls_queue(delivery, delivery->asked);
 }
 
 /* On the world's thread ------------------------------------------------------------------------ */
