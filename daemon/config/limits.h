@@ -19,7 +19,7 @@ enum { ANIMA_MAX_CONNECTIONS = 30000, ANIMA_NODE_NAME_BYTES = 64 };
     X(waiting, service.waiting, 20000, 1, 1e7, "Requests that wait for their answers.")            \
     X(waiting_bytes, service.waiting_bytes, 268435456, 1024, 1 << 30,                              \
       "Messages that wait to be parsed, baked or decoded, or for their turn.")                     \
-    X(tick_work, service.tick_work, 30000, 100, 1e9,                                               \
+    X(tick_work, service.tick_work, 70000, 100, 1e9,                                               \
       "The work of a batch's changes, or of all that is due at one tick.")                         \
     X(scheduled, service.scheduled, 100000, 1, 1e7, "Scheduled commands.")                         \
     X(scheduled_bytes, service.scheduled_bytes, 67108864, 1024, 1 << 30,                           \

@@ -236,6 +236,14 @@ static bool is_query(const anima_parsed_request *request)
     return request->method && request->method->immediate && !request->method->lasting;
 }
 
+size_t anima_message_change_work(const anima_message *message)
+{
+    size_t work = 0;
+    for (uint32_t i = message->first_change; i < message->end_of_changes; i++)
+        work += is_query(&message->requests[i]) ? 0 : work_of(&message->requests[i]);
+    return work;
+}
+
 static anima_error too_much_work(const char *what, uint32_t limit)
 {
     anima_error err;
@@ -253,9 +261,7 @@ static size_t run_changes(anima_message *message, anima_rpc_reply *reply)
     const anima_parsed_request *first = &message->requests[message->first_change];
     const anima_parsed_request *end = &message->requests[message->end_of_changes];
     uint32_t limit = service->env.limits.tick_work;
-    size_t foreseen = 0, queried = 0, unforeseen = 0;
-    for (const anima_parsed_request *request = first; request < end; request++)
-        foreseen += is_query(request) ? 0 : work_of(request);
+    size_t foreseen = anima_message_change_work(message), queried = 0, unforeseen = 0;
     if (foreseen > limit) {
         message->err = too_much_work("the batch's changes", limit);
         return 0;

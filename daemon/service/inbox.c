@@ -12,6 +12,8 @@
 
 enum {
     LONGEST_PULL = 4096,
+    /* Changes of more work than this begin just after a tick, to delay the next one least. */
+    HEAVY_WORK = 10000,
     /* A connection that has this much behind its first message is asked to send no more. */
     BACKLOG = 256,
     BACKLOG_BYTES = 256 << 10,
@@ -26,7 +28,8 @@ typedef struct held_message {
     anima_rpc_reply *reply;
     anima_tick arrival;
     size_t parsed_bytes; /* its share of the inbox's */
-    char token[];        /* its caller's */
+    bool has_seen_tick;
+    char token[]; /* its caller's */
 } held_message;
 
 typedef struct message_queue {
@@ -46,6 +49,7 @@ void anima_inbox_init(anima_inbox *inbox)
 {
     TAILQ_INIT(&inbox->ready);
     TAILQ_INIT(&inbox->short_of_memory);
+    TAILQ_INIT(&inbox->after_tick);
 }
 
 /* Queues --------------------------------------------------------------------------------------- */
@@ -137,6 +141,12 @@ static anima_progress advance(anima_service *service, held_message *held, size_t
         return progress;
     if (held->parsed_bytes > 0)
         set_parsed_bytes(service, held, message->arena.bytes);
+    if (most < SIZE_MAX && !held->has_seen_tick && message->next == 0 &&
+        anima_message_change_work(message) > HEAVY_WORK && anima_service_needs_steps(service)) {
+        held->has_seen_tick = true;
+        move_queue(held->queue, &service->inbox.after_tick);
+        return ANIMA_MESSAGE_WAITS;
+    }
     held->reply->caller.waited = anima_world_tick(service->env.world) - held->arrival;
     return anima_message_run(message, held->reply, NULL, work, most);
 }
@@ -197,6 +207,12 @@ void anima_service_take_turn(anima_service *service)
         }
         serve(service, TAILQ_FIRST(&service->inbox.ready), &work);
     }
+}
+
+void anima_inbox_step(anima_service *service)
+{
+    if (!TAILQ_EMPTY(&service->inbox.after_tick))
+        make_ready(service, TAILQ_FIRST(&service->inbox.after_tick));
 }
 
 static void on_progress(anima_message *message)
@@ -295,6 +311,7 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
     held->reply = reply;
     held->arrival = anima_world_tick(service->env.world);
     held->parsed_bytes = 0;
+    held->has_seen_tick = false;
     if (caller->token)
         reply->caller.token = memcpy(held->token, caller->token, token_size);
     anima_message_init(&held->message, service, &reply->caller, on_progress, bytes, size);

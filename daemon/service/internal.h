@@ -18,8 +18,9 @@
 /* Only inbox.c uses the members. */
 typedef struct {
     ANIMA_BUCKETS(queues, message_queue); /* one for each connection that has a message here */
-    /* The queues that can go on, and those whose first message waits for room to be parsed in. */
-    TAILQ_HEAD(anima_queue_list, message_queue) ready, short_of_memory;
+    /* The queues that can go on, those whose first message waits for room to be parsed in, and
+     * those whose first message waits for the end of a tick. */
+    TAILQ_HEAD(anima_queue_list, message_queue) ready, short_of_memory, after_tick;
     uint32_t count; /* of the messages in all the queues */
     size_t bytes, parsed_bytes;
     bool stopping;
@@ -68,6 +69,9 @@ static inline void anima_refill_suggestions(anima_service *service)
 /* inbox.c -------------------------------------------------------------------------------------- */
 
 void anima_inbox_init(anima_inbox *inbox);
+
+/* Call at the end of each step. */
+void anima_inbox_step(anima_service *service);
 
 /* Gives every waiting message this error. No job may be running. */
 void anima_inbox_refuse_all(anima_service *service, const anima_error *refusal);

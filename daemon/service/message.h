@@ -96,6 +96,9 @@ size_t anima_prefetch(anima_message *message, anima_parsed_request *request);
 
 /* envelope.c ----------------------------------------------------------------------------------- */
 
+/* The work that can be foreseen in the changes of a ready message. */
+size_t anima_message_change_work(const anima_message *message);
+
 /* Runs a ready message's requests and writes their responses, until *work has reached `most`. If
  * `refusal` is not NULL, the message need not be ready, and each request gets that error. */
 anima_progress anima_message_run(anima_message *message, anima_rpc_reply *reply,

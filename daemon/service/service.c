@@ -209,6 +209,7 @@ void anima_service_step(anima_service *service)
     anima_decodes_expire(m->decodes);
     anima_resume_calls(m);
     report_model_changes(service);
+    anima_inbox_step(service);
 }
 
 bool anima_service_needs_steps(const anima_service *service)
@@ -216,7 +217,7 @@ bool anima_service_needs_steps(const anima_service *service)
     const anima_modules *m = &service->modules;
     return anima_world_avatar_count(service->env.world) > 0 || is_reloading(service) ||
            anima_schedule_count(m->schedule) > 0 || anima_replies_awaiting_step(m->replies, NULL) ||
-           anima_streams_need_steps(m->streams);
+           anima_streams_need_steps(m->streams) || !TAILQ_EMPTY(&service->inbox.after_tick);
 }
 
 /* The host's way to the modules --------------------------------------------------------------- */

@@ -58,8 +58,8 @@ static bool take_turn(rpc *client)
 /* Lets the service do all that it has put off, with a tick after each turn. */
 static void settle(rpc *client)
 {
-    while (finish_job() || wants_turn)
-        if (take_turn(client))
+    while (finish_job() || wants_turn || !TAILQ_EMPTY(&client->service->inbox.after_tick))
+        if (take_turn(client) || !TAILQ_EMPTY(&client->service->inbox.after_tick))
             rpc_step(client, 1);
 }
 
@@ -301,6 +301,26 @@ static void queries_span_ticks_and_the_changes_between_them_land_in_one(void **s
     assert_true(number_at(client->reply, "1399.result.tick") > changed + 2);
 }
 
+static void a_full_batch_of_spawns_with_keys_lands_whole_just_after_a_tick(void **state)
+{
+    rpc *client = *state;
+    const anima_world *world = anima_service_world(client->service);
+    uint32_t before = anima_world_avatar_count(world);
+    for (int i = 0; i < 10000; i++)
+        anima_out_format(&text,
+                         "%c{'method':'avatar.spawn','key':'%d','params':{'avatar':'n%d',"
+                         "'model':'demo'}}",
+                         i ? ',' : '[', i, i);
+    add("]", 1);
+    send_text(client);
+    while (finish_job() || take_turn(client))
+        ;
+    assert_int_equal(anima_world_avatar_count(world), before);
+    rpc_step(client, 1);
+    assert_true(take_turn(client));
+    assert_int_equal(anima_world_avatar_count(world), before + 10000);
+}
+
 static void a_batch_that_is_too_much_work_changes_nothing(void **state)
 {
     rpc *client = *state;
@@ -514,6 +534,7 @@ int main(void)
         INBOX_TEST(a_small_job_passes_the_large_ones_that_wait),
         INBOX_TEST(what_waits_is_bounded_and_the_one_who_filled_it_is_refused),
         INBOX_TEST(queries_span_ticks_and_the_changes_between_them_land_in_one),
+        INBOX_TEST(a_full_batch_of_spawns_with_keys_lands_whole_just_after_a_tick),
         INBOX_TEST(a_batch_that_is_too_much_work_changes_nothing),
         INBOX_TEST(a_lone_request_is_bounded_too_but_its_motions_do_not_count),
         INBOX_TEST(what_falls_due_at_one_tick_is_bounded),

@@ -28,7 +28,7 @@ typedef struct {
                             .name_bytes = 256,                                                     \
                             .waiting = 20000,                                                      \
                             .waiting_bytes = 256 << 20,                                            \
-                            .tick_work = 30000,                                                    \
+                            .tick_work = 70000,                                                    \
                             .avatar_defined_bytes = 128 << 20,                                     \
                             .defined_bytes = 1 << 30,                                              \
                             .scheduled = 100000,                                                   \

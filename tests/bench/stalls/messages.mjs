@@ -27,12 +27,12 @@ function batchOf(does, count, call) {
 export const cases = {
   'batch-of-sets': batchOf('Batches 10,000 param.set', 10_000, set),
 
-  'batch-of-spawns': batchOf('Batches 6,000 avatar.spawn', 6000, (_, i, { model }) => [
+  'batch-of-spawns': batchOf('Batches 10,000 avatar.spawn', 10_000, (_, i, { model }) => [
     'avatar.spawn',
     { avatar: `b${i}`, model, ...STILL },
   ]),
 
-  'batch-of-imports': batchOf('Batches 2,000 avatar.import', 2000, (avatar, _, __, document) => [
+  'batch-of-imports': batchOf('Batches 5,000 avatar.import', 5000, (avatar, _, __, document) => [
     'avatar.import',
     { avatar, document },
   ]),
