@@ -32,8 +32,9 @@ bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model)
     grown.affines = ANIMA_NEW(arena, anima_affine, room->joint_count);
     grown.physics = ANIMA_NEW(arena, anima_lanes, room->physics_scratch);
     grown.physics_before = ANIMA_NEW(arena, anima_lanes, room->physics_state);
-    if (!grown.gain || !grown.cells || !grown.touched || !grown.driven || !grown.allowed || !grown.joint_means ||
-        !grown.locals || !grown.affines || !grown.physics || !grown.physics_before) {
+    if (!grown.gain || !grown.cells || !grown.touched || !grown.driven || !grown.allowed ||
+        !grown.joint_means || !grown.locals || !grown.affines || !grown.physics ||
+        !grown.physics_before) {
         anima_arena_free(arena);
         return false;
     }

@@ -31,7 +31,7 @@ typedef struct {
     float *held;       /* a row for each lane */
     float *triples;    /* three rows */
     uint32_t *touched; /* an index for each cell */
-    float *driven; /* for each cell */
+    float *driven;     /* for each cell */
     bool *allowed;     /* for each cell */
     anima_transform *joint_means, *locals;
     anima_affine *affines;

@@ -207,6 +207,7 @@ static bool settle_one(anima_metadata *metadata, uint32_t index)
 {
     owner_record *owner = metadata->closed.items[index];
     if (!TAILQ_EMPTY(&owner->links)) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a link that was freed has left the list */
         settle_link(metadata, TAILQ_FIRST(&owner->links));
         return true;
     }
