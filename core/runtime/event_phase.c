@@ -20,6 +20,10 @@ enum { SEARCHED_KEYS = 8192 };
 /* A class is a power of two of the recent work, and one of this tick's work. */
 enum { POWERS = 20, CLASSES = POWERS * POWERS };
 
+typedef struct {
+    double total, of_class[CLASSES];
+} competing_work;
+
 void anima_add_event_load(anima_avatar *avatar, double work)
 {
     const anima_world *world = avatar->world;
@@ -70,7 +74,7 @@ static unsigned class_of(const anima_avatar *avatar)
 
 /* Tallies each eventful avatar, and adds its work to that of its class. Returns the first of
  * the blocks that have such avatars, which it links in order. */
-static anima_block *tally(anima_world *world, double work[CLASSES])
+static anima_block *tally(anima_world *world, competing_work *work)
 {
     anima_block *first = NULL, **link = &first;
     double keys_left = SEARCHED_KEYS;
@@ -87,8 +91,10 @@ static anima_block *tally(anima_world *world, double work[CLASSES])
             anima_plays_tally(avatar, due);
             anima_channels_tally(avatar, &keys_left, due);
             anima_add_event_load(avatar, due->work);
-            if (competes(avatar))
-                work[class_of(avatar)] += due->work;
+            if (competes(avatar)) {
+                work->total += due->work;
+                work->of_class[class_of(avatar)] += due->work;
+            }
         }
     }
     *link = NULL;
@@ -120,19 +126,21 @@ static void report(anima_avatar *avatar, const char *passed_limit)
 
 void anima_run_event_phase(anima_world *world)
 {
-    double work[CLASSES] = {0}, room = world->config.limits.events;
+    competing_work work = {0};
     bool served[CLASSES];
     world->seek_work = 0;
-    anima_block *eventful = tally(world, work);
-    for (unsigned i = 0; eventful && i < CLASSES; i++) {
-        served[i] = work[i] <= room;
-        room -= served[i] ? work[i] : 0;
+    anima_block *eventful = tally(world, &work);
+    double room = world->config.limits.events;
+    bool has_too_many = work.total > room;
+    for (unsigned i = 0; has_too_many && i < CLASSES; i++) {
+        served[i] = work.of_class[i] <= room;
+        room -= served[i] ? work.of_class[i] : 0;
     }
     for (anima_block *block = eventful; block; block = block->next_eventful) {
         unsigned lanes = block->eventful;
         for (block->eventful = 0; lanes;) {
             anima_avatar *avatar = &block->avatars[anima_next_lane(&lanes)];
-            if (competes(avatar) && !served[class_of(avatar)])
+            if (has_too_many && competes(avatar) && !served[class_of(avatar)])
                 report(avatar, "events");
             else
                 report(avatar, is_over_own_limit(avatar) ? "avatar_events" : NULL);

@@ -116,8 +116,12 @@ static void the_misses_of_one_batch_share_a_budget(void **state)
         "{\"method\":\"motion.play\",\"params\":{\"avatar\":\"a\",\"motion\":\"Wav\"}}",
         "{\"method\":\"param.set\",\"params\":{\"avatar\":\"a\",\"values\":{\"ParamAngelX\":1}}}",
     };
+    rpc *client = *state;
+    anima_service_limits limits = ANIMA_DEFAULT_SERVICE_LIMITS;
+    limits.tick_work = 1000000; /* or a batch of so many changes would be refused whole */
+    anima_service_set_limits(client->service, &limits);
     for (size_t i = 0; i < ANIMA_COUNT(misses); i++)
-        assert_in_range(hints_in_batch(*state, misses[i]), 100, 5000);
+        assert_in_range(hints_in_batch(client, misses[i]), 100, 5000);
 }
 
 int main(void)
