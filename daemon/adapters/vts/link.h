@@ -7,8 +7,8 @@
 /* What the plugins' port serves. */
 anima_site anima_vts_site(anima_vts *vts);
 
-/* These are for the world's thread. Sending takes the message's memory. */
-void anima_vts_link_send(vts_link *link, anima_out *message);
+/* These are for the world's thread. Sending takes the memory of `text`. */
+void anima_vts_link_send(vts_link *link, anima_out *text);
 void anima_vts_link_drop(vts_link *link);
 
 /* Links call these on the world's thread, and vts.c implements them. Opening returns NULL if there
