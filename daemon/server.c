@@ -15,6 +15,7 @@
 #include "daemon/platform/descriptors.h"
 #include "daemon/platform/log.h"
 #include "daemon/platform/systemd.h"
+#include "daemon/platform/time_zone.h"
 #include "daemon/reconfigure.h"
 #include "daemon/store/folder.h"
 #include "daemon/store/recorder.h"
@@ -424,6 +425,7 @@ static void stop(server *s)
 anima_status anima_serve(anima_config *config, anima_error *err)
 {
     server s = {.config = config};
+    anima_read_time_zone();
     int failure = uv_loop_init(&s.loop);
     if (failure)
         return anima_fail(err, ANIMA_IO, "cannot start the loop: %s", uv_strerror(failure));
