@@ -7,7 +7,9 @@ enum { TURN_NS = 1000000 };
 static bool take_tasks(anima_mailbox *mailbox)
 {
     uv_mutex_lock(&mailbox->lock);
-    STAILQ_CONCAT(&mailbox->taken, &mailbox->posted);
+    STAILQ_CONCAT(&mailbox->urgent, &mailbox->taken);
+    STAILQ_CONCAT(&mailbox->urgent, &mailbox->posted);
+    STAILQ_CONCAT(&mailbox->taken, &mailbox->urgent);
     uv_mutex_unlock(&mailbox->lock);
     return !STAILQ_EMPTY(&mailbox->taken);
 }
@@ -43,6 +45,7 @@ bool anima_mailbox_drain(anima_mailbox *mailbox)
 anima_status anima_mailbox_open(anima_mailbox *mailbox, uv_loop_t *loop, anima_error *err)
 {
     STAILQ_INIT(&mailbox->posted);
+    STAILQ_INIT(&mailbox->urgent);
     STAILQ_INIT(&mailbox->taken);
     int failure = uv_mutex_init(&mailbox->lock);
     if (!failure && (failure = uv_async_init(loop, &mailbox->wake, on_wake)))
@@ -78,8 +81,12 @@ void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task)
 
 void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing)
 {
-    if (!atomic_exchange(&standing->posted, true))
-        anima_mailbox_post(mailbox, &standing->task);
+    if (atomic_exchange(&standing->posted, true))
+        return;
+    uv_mutex_lock(&mailbox->lock);
+    STAILQ_INSERT_TAIL(&mailbox->urgent, &standing->task, link);
+    uv_mutex_unlock(&mailbox->lock);
+    uv_async_send(&mailbox->wake);
 }
 
 typedef struct {

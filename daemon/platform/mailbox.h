@@ -20,8 +20,8 @@ typedef struct anima_task {
 typedef struct {
     uv_async_t wake;
     uv_mutex_t lock;
-    STAILQ_HEAD(anima_task_queue, anima_task) posted; /* under the lock */
-    struct anima_task_queue taken;                    /* by the loop's thread, and not yet run */
+    STAILQ_HEAD(anima_task_queue, anima_task) posted, urgent; /* under the lock */
+    struct anima_task_queue taken; /* by the loop's thread, and not yet run */
 } anima_mailbox;
 
 /* Call on the loop's thread, or before the loop runs. */
@@ -42,7 +42,8 @@ typedef struct {
     atomic_bool posted;
 } anima_standing_task;
 
-/* Posts the task unless it is waiting to run already. */
+/* Posts the task unless it is waiting to run already. It goes ahead of ordinary tasks, so that no
+ * backlog of those can delay it. */
 void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing);
 
 /* Posts a call and waits for it. This is for starting and stopping, from another thread. */

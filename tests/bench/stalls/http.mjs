@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 
 import { ANY_HTTP_PORT } from '../../e2e/support/daemon.mjs';
 import { tempFolder, tinyModel } from '../../e2e/support/files.mjs';
@@ -24,7 +25,8 @@ function flood(does, count, make, url = (addresses) => `${addresses.http}ws`) {
     },
     async act(client, [sockets, bytes]) {
       const write = (socket) => new Promise((resolve) => socket.write(bytes, resolve));
-      await Promise.all(sockets.map((socket) => client.repeatFor(SECONDS, () => write(socket))));
+      for (const socket of sockets) client.repeatFor(SECONDS, () => write(socket));
+      await pause(SECONDS * 1000); // the last writes may wait far longer for the daemon to read
     },
   };
 }
