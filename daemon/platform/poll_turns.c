@@ -18,17 +18,19 @@ static _Thread_local struct {
     bool enabled;
     uint64_t round;
     uint64_t spent_in_order, spent_out_of_order; /* in this turn, in nanoseconds */
-    bool has_events, round_goes_on;
+    unsigned events;
+    bool round_goes_on;
 } turn;
 
 void anima_poll_turns_next(void)
 {
     turn.enabled = true;
-    if (!turn.has_events)
+    if (turn.events == 0)
         return;
     turn.round += !turn.round_goes_on;
     turn.spent_in_order = turn.spent_out_of_order = 0;
-    turn.has_events = turn.round_goes_on = false;
+    turn.events = 0;
+    turn.round_goes_on = false;
 }
 
 void anima_poll_turns_stop(void)
@@ -46,6 +48,10 @@ enum { TURN_NS = 1500000, CHEAP_NS = 150000, ACTIVE_WITHIN_NS = 500000000 };
 /* A socket is cheap until it has been costly so many times in a row, since a thread may have been
  * descheduled during a call. */
 enum { COSTLY_CALLS = 3 };
+
+/* When libuv gets this many events, it polls again at once, up to 48 times. Each of those polls
+ * gets a turn's time, or the loop would do little but skip sockets. */
+enum { EVENTS_A_POLL = 1024 };
 
 /* By descriptor. The members are atomic because a number passes from thread to thread. */
 typedef struct {
@@ -76,7 +82,8 @@ static polled_socket *socket_of(const uv_poll_t *handle)
 /* Returns the time that a call for this socket counts against, or NULL if it must wait. */
 static uint64_t *find_time(const polled_socket *socket, int events, uint64_t now)
 {
-    turn.has_events = true;
+    if (++turn.events % EVENTS_A_POLL == 0)
+        turn.spent_in_order = turn.spent_out_of_order = 0;
     if (socket->round != turn.round) {
         if (turn.spent_in_order < TURN_NS)
             return &turn.spent_in_order;
