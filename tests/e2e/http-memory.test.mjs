@@ -112,6 +112,7 @@ test('unread replies have a total, and those who read get theirs', async (t) => 
   const daemon = await startLimited(t, 'unsent_total_bytes = 24e6');
   const token = daemon.adminToken;
   const batch = JSON.stringify(Array(100).fill({ id: 1, method: 'rpc.discover', token }));
+  const { body } = await request(daemon, '/rpc', { body: batch });
   const stalled = await many(10, async (_, i) => {
     const client = i % 2 ? await dial(t, daemon) : await rawClient(daemon);
     t.after(() => client.socket.destroy());
@@ -119,7 +120,6 @@ test('unread replies have a total, and those who read get theirs', async (t) => 
     client.socket.write(i % 2 ? frame(OPCODES.text, batch) : requestText('POST /rpc', [], batch));
     return client;
   });
-  const { body } = await request(daemon, '/rpc', { body: batch });
   const fit = Math.floor(24e6 / body.length);
   assert.ok(fit < stalled.length / 2, `a reply has only ${body.length} bytes`);
   await until(async () => (await status(daemon)).connections.http <= fit);
@@ -128,6 +128,7 @@ test('unread replies have a total, and those who read get theirs', async (t) => 
   reader.socket.write(frame(OPCODES.ping, 'amid the reply'));
   const methodsOf = (replies) => replies.map(({ result }) => result.methods.length);
   assert.deepEqual(methodsOf(await reader.next()), methodsOf(JSON.parse(body)));
+  assert.equal((await request(daemon, '/rpc', { body: batch })).json.length, 100);
 });
 
 test('at the limit of connections, strangers give way, then a token past its share', async (t) => {
