@@ -224,7 +224,9 @@ void anima_out_floats(anima_out *out, const char *key, const float *values, size
 
 void anima_out_value(anima_out *out, const char *key, const cJSON *value)
 {
-    if (value && value->valuestring && !cJSON_IsString(value)) {
+    if (!value) {
+        anima_out_text(out, key, NULL);
+    } else if (value->valuestring && !cJSON_IsString(value)) {
         anima_out_json(out, key, value->valuestring);
     } else if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
         bool keyed = cJSON_IsObject(value);

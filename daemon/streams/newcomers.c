@@ -110,8 +110,9 @@ static void free_newcomer(anima_streams *streams, anima_newcomer *newcomer)
 void anima_newcomers_step(anima_streams *streams)
 {
     streams->tries = 0;
-    for (anima_newcomer *newcomer;
-         streams->tries < TRIES_A_TICK && (newcomer = TAILQ_FIRST(&streams->newcomers));) {
+    for (anima_newcomer *newcomer = TAILQ_FIRST(&streams->newcomers), *next;
+         newcomer && streams->tries < TRIES_A_TICK; newcomer = next) {
+        next = TAILQ_NEXT(newcomer, link);
         offer_now(streams, newcomer->watched->name->text, newcomer->watched);
         for (uint32_t i = 0; i < newcomer->events.count; i++)
             anima_feeding_post_event(newcomer->watched, newcomer->events.items[i]);
@@ -122,8 +123,11 @@ void anima_newcomers_step(anima_streams *streams)
 
 void anima_newcomers_clear(anima_streams *streams)
 {
-    while (!TAILQ_EMPTY(&streams->newcomers))
-        free_newcomer(streams, TAILQ_FIRST(&streams->newcomers));
+    for (anima_newcomer *newcomer = TAILQ_FIRST(&streams->newcomers), *next; newcomer;
+         newcomer = next) {
+        next = TAILQ_NEXT(newcomer, link);
+        free_newcomer(streams, newcomer);
+    }
 }
 
 static void lose_events(void *context, void *stream)

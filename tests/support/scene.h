@@ -10,7 +10,7 @@ enum { SCENE_MOST_PLAYS = 1 << 16 };
 typedef struct {
     anima_world *world;
     uint64_t lead_events; /* a hash of all that has happened to the avatar "lead" */
-    uint64_t counts[ANIMA_CHANNEL_FALL + 1];
+    uint64_t counts[ANIMA_EVENTS_SKIPPED + 1];
     bool playing[SCENE_MOST_PLAYS]; /* by id */
 } scene;
 

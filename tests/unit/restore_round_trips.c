@@ -221,9 +221,10 @@ static const cJSON *give(trial *t, unsigned which, const struct form *form, uint
 
 static void note_plays(trial *t)
 {
-    const cJSON *ids[TWIN + 1];
-    for (unsigned which = LIVE; which <= TWIN; which++)
-        ids[which] = json_at(t->services[t->services[which] ? which : LIVE]->reply, "result.play");
+    const cJSON *ids[TWIN + 1] = {[LIVE] = json_at(t->services[LIVE]->reply, "result.play")};
+    for (unsigned which = LIVE + 1; which <= TWIN; which++)
+        ids[which] =
+            t->services[which] ? json_at(t->services[which]->reply, "result.play") : ids[LIVE];
     t->has_stand_in |= cJSON_IsNumber(ids[LIVE]) && !cJSON_IsNumber(ids[TWIN]);
     for (unsigned which = LIVE; which <= TWIN && cJSON_IsNumber(ids[LIVE]); which++) {
         memmove(t->plays[which], t->plays[which] + 1, 3 * sizeof(uint64_t));

@@ -54,7 +54,7 @@ static void an_avatar_costs_nothing_unless_a_renderer_pulls_it(void **state)
     rig_follow(&renderer, 30);
     assert_int_equal(taken(), 1 + 30); /* and none of "b" */
     rig_step(&rig, 30);
-    assert_int_equal(taken(), 1 + 30);
+    assert_int_equal(taken(), 1 + 30 + 4); /* for the next pull, until that is three ticks late */
     rig_close(&renderer);
 }
 
@@ -64,7 +64,7 @@ static void a_slow_stream_costs_only_its_own_rate(void **state)
     rig_renderer renderer;
     rig_open(&renderer, &rig, false, "'avatars':['a'],'rate':5");
     rig_follow(&renderer, 120);
-    assert_int_equal(taken(), 1 + 2 * 5); /* the first pose, then two seconds */
+    assert_int_equal(taken(), 2 + 2 * 5); /* at the first pull and its answer, then two seconds */
     rig_close(&renderer);
 }
 

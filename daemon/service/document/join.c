@@ -23,7 +23,7 @@ static void join_kept(cJSON *document)
     while (*link)
         link = &(*link)->next;
     *link = timed->child;
-    for (link = &document->child; *link != timed;)
+    for (link = &document->child; *link && *link != timed;)
         link = &(*link)->next;
     *link = timed->next;
 }

@@ -144,7 +144,8 @@ void anima_session_take_pull(void *target, const anima_pull *pull)
 
 static bool is_text(const cJSON *item, const char *text)
 {
-    return cJSON_IsString(item) && strcmp(item->valuestring, text) == 0;
+    const char *value = cJSON_GetStringValue(item);
+    return value && strcmp(value, text) == 0;
 }
 
 static bool read_whole(const cJSON *item, double least, double most, uint64_t *number)
