@@ -27,6 +27,7 @@ anima_status anima_world_new(const anima_world_config *config, anima_world **wor
     *made = (anima_world){.config = *config, .kernels = kernels, .scratch = scratch};
     made->config.lanes = kernels->lanes;
     made->config.workers.count = workers;
+    anima_world_set_limits(made, &config->limits);
     anima_status status = anima_world_order_stages(made, err);
     if (status == ANIMA_OK)
         *world = made;
@@ -62,12 +63,19 @@ const anima_world_config *anima_world_settings(const anima_world *world)
 
 void anima_world_set_limits(anima_world *world, const anima_limits *limits)
 {
-    world->config.limits = *limits;
+    const anima_limits usual = ANIMA_DEFAULT_LIMITS;
+    anima_limits *set = &world->config.limits;
+    *set = *limits;
+    set->avatar_events = limits->avatar_events ? limits->avatar_events : usual.avatar_events;
+    set->events = limits->events ? limits->events : usual.events;
+    set->avatar_plays = limits->avatar_plays ? limits->avatar_plays : usual.avatar_plays;
+    set->extra_curves = limits->extra_curves ? limits->extra_curves : usual.extra_curves;
 }
 
 anima_suggestion anima_world_suggestion(const anima_world *world, const char *wanted)
 {
-    return (anima_suggestion){.wanted = wanted, .budget = world->config.suggestion_budget};
+    return (anima_suggestion){.wanted = wanted,
+                              .budget = world ? world->config.suggestion_budget : NULL};
 }
 
 anima_status anima_check_limit(uint32_t count, uint32_t limit, const char *things, anima_error *err)

@@ -16,10 +16,12 @@ typedef struct {
     /* For each avatar: */
     uint32_t plays_per_layer, definitions, drives, copies, toggles, channels, props;
     uint32_t seek_edges; /* channel edges that one seek may cross */
+    /* In the next four, 0 stands for the default, since released programs do not set them. */
     /* Markers, seams and edges in one tick, of one avatar and of all. See event_phase.c. */
     uint32_t avatar_events, events;
     uint32_t avatar_plays; /* in all of one avatar's layers; a command takes time for each */
     uint32_t extra_curves; /* see plays/workload.c */
+    bool skips_only;       /* a play that is sure to pass `avatar_events` is not refused */
 } anima_limits;
 
 #define ANIMA_DEFAULT_LIMITS                                                                       \
@@ -78,7 +80,8 @@ void anima_world_free(anima_world *world); /* sends no events; NULL is allowed *
 const anima_world_config *anima_world_settings(const anima_world *world);
 void anima_world_set_limits(anima_world *world, const anima_limits *limits);
 
-/* Starts a search for the name that is nearest to `wanted`, within the world's budget for those. */
+/* Starts a search for the name that is nearest to `wanted`, within the budget of a world that may
+ * be NULL. */
 anima_suggestion anima_world_suggestion(const anima_world *world, const char *wanted);
 
 /* The tick that the next step computes. */

@@ -267,8 +267,8 @@ static anima_status skip_rest(simulation *sim, anima_error *err)
     return ANIMA_OK;
 }
 
-/* Runs at the recording's rate, since only that gives the same bits, and lifts the limit on a
- * message's size, since its commands were accepted once already. */
+/* Runs at the recording's rate, since only that gives the same bits, and lifts the limits on
+ * size and work, since its commands were accepted once already, perhaps by an earlier release. */
 static void follow_recording(simulation *sim)
 {
     if (sim->config->rate != sim->script.rate)
@@ -276,7 +276,18 @@ static void follow_recording(simulation *sim)
     sim->as_recorded = *sim->config;
     sim->as_recorded.rate = sim->script.rate;
     sim->as_recorded.message_bytes = ANIMA_MAX_SCRIPT_LINE_BYTES;
+    sim->as_recorded.max_tick_work = sim->as_recorded.max_avatar_plays = UINT32_MAX;
+    sim->as_recorded.max_avatar_defined_bytes = sim->as_recorded.max_defined_bytes = UINT32_MAX;
+    sim->as_recorded.max_extra_curves = UINT32_MAX;
     sim->config = &sim->as_recorded;
+}
+
+/* The limits on events stay, since they decide which a tick sends. */
+static void accept_dense_plays(anima_world *world)
+{
+    anima_limits limits = anima_world_settings(world)->limits;
+    limits.skips_only = true;
+    anima_world_set_limits(world, &limits);
 }
 
 static anima_status run(simulation *sim, anima_error *err)
@@ -286,6 +297,8 @@ static anima_status run(simulation *sim, anima_error *err)
     if (sim->script.rate > 0)
         follow_recording(sim);
     ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, sim->script.epoch, host, err));
+    if (sim->script.rate > 0)
+        accept_dense_plays(sim->engine.world);
     ANIMA_TRY(anima_library_search(&sim->engine.library, &sim->catalog, err));
     anima_library_use_aliases(&sim->engine.library, &sim->catalog);
     sim->connection = anima_service_connect(sim->engine.service);

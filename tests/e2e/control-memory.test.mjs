@@ -91,7 +91,7 @@ test('when it is full, a stranger gives way, and then a token that is past its s
   await until(() => stranger.socket.destroyed);
   await join(daemon.adminToken);
   await until(() => greedy[2].socket.destroyed);
-  await until(async () => (await daemon.admin('token.list')).tokens[1].uses.connections === 2);
+  await until(async () => (await daemon.admin('token.list', { uses: true })).tokens[1].uses.connections === 2);
   await assert.rejects(join(daemon.adminToken));
   for (const client of greedy.slice(0, 2)) await client.call('server.ping', {}, { token });
 });

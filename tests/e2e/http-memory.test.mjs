@@ -87,7 +87,7 @@ test("a token's unfinished messages are its own, and others' do not hold it up",
   const daemon = await startLimited(t, 'unfinished_anonymous_bytes = 2e6\nunfinished_seconds = 600');
   const token = await daemon.mint({ role: 'view', name: 'slow' });
   const uses = async () =>
-    (await daemon.admin('token.list')).tokens.find(({ name }) => name === 'slow').uses;
+    (await daemon.admin('token.list', { uses: true })).tokens.find(({ name }) => name === 'slow').uses;
   const [stranger, known] = [await stall(t, daemon), await dial(t, daemon)];
   await known.call('avatar.list', {}, { token });
   const bytes = frame(OPCODES.text, listing(token, LONG));

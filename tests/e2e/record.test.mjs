@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { clip, slope } from './support/animation.mjs';
 import { startDaemon } from './support/daemon.mjs';
 import { outfit } from './support/outfit.mjs';
 import { ANIMACTL, jsonLines, limitFiles, run } from './support/programs.mjs';
@@ -142,4 +143,20 @@ test('a recording that cannot be written ends, and the daemon goes on', async (t
   await daemon.call('avatar.spawn', { avatar: 'a', model: 'demo' });
   await daemon.logged(/the recording .* ends here/);
   await daemon.call('blink.now', { avatar: 'a' });
+});
+
+test('a recording replays whole, though a command in it is past a limit that the release lacked', () => {
+  const markers = Array.from({ length: 1000 }, (_, i) => [i / 100_000, `m${i}`]);
+  const motion = clip(0.01, { ParamAngleX: slope(1, 0.01) }, { markers });
+  const script = [
+    ['avatar.spawn', { avatar: 'a', model: 'demo' }],
+    ['motion.define', { avatar: 'a', name: 'dense', motion }],
+    ['motion.play', { avatar: 'a', motion: 'dense', loop: true, speed: 100 }],
+  ];
+  const text = (lines) =>
+    lines.map(([method, params]) => `${JSON.stringify({ at: 0, method, params })}\n`).join('');
+  assert.match(trySimulate(text(script), { ticks: 2 }).stderr, /events a tick/);
+  const begin = ['script.begin', { version: 1, rate: 60, epoch: 1 }];
+  const { lines } = simulate(text([begin, ...script]), { ticks: 2 });
+  assert.ok(lines.some(({ event }) => event === 'events.skipped'));
 });

@@ -9,7 +9,7 @@ const LIMITS = '[limits]\navatars = 8\nscheduled = 8\nscheduled_bytes = 16000\n'
 
 /** What each token uses, but for its connections, which end with the daemon. */
 async function usesOf(daemon) {
-  const { tokens } = await daemon.admin('token.list');
+  const { tokens } = await daemon.admin('token.list', { uses: true });
   return tokens.map(({ uses }) => ({ ...uses, connections: undefined }));
 }
 

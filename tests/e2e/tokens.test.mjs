@@ -102,7 +102,9 @@ test('a token is listed without its secret, and can revoke itself', async (t) =>
   const { token, id } = await daemon.admin('token.create', { role: 'admin', name: 'friend' });
   const listed = { id, name: 'friend', role: 'admin', avatars: ['*'], files: true };
   const account = { share: 100, uses: { tokens: 1 } };
-  assert.deepEqual((await daemon.admin('token.list')).tokens[1], { ...listed, ...account });
+  assert.deepEqual((await daemon.admin('token.list')).tokens[1], listed);
+  const { tokens } = await daemon.admin('token.list', { uses: true });
+  assert.deepEqual(tokens[1], { ...listed, ...account });
   await daemon.call('token.revoke', { id }, { token });
   assert.equal(await outcome(daemon.admin('token.revoke', { id })), 'unknown_name');
   assert.equal(await outcome(daemon.admin('token.revoke', {})), 'bad_value');

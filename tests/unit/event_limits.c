@@ -316,6 +316,14 @@ static void an_avatars_layers_share_a_limit_of_plays(void **state)
     assert_error(client, "limit", "in this avatar: the limit is 512");
 }
 
+static void a_program_that_sets_only_the_released_limits_gets_the_others_defaults(void **state)
+{
+    rpc *client = *state;
+    anima_world_set_limits(anima_service_world(client->service),
+                           &(anima_limits){10, 128, 256, 64, 256, 256, 256, 64, 10000});
+    an_avatars_layers_share_a_limit_of_plays(state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -328,6 +336,7 @@ int main(void)
         RPC_TEST(seeks_have_a_limit_for_each_and_for_each_tick),
         RPC_TEST(curves_beyond_an_avatars_own_share_one_limit),
         RPC_TEST(an_avatars_layers_share_a_limit_of_plays),
+        RPC_TEST(a_program_that_sets_only_the_released_limits_gets_the_others_defaults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,7 +68,7 @@ static void assert_accepted(const rpc *client)
 
 static const cJSON *listed(rpc *client, const token *wanted)
 {
-    call(client, NULL, "", "token.list", "");
+    call(client, NULL, "", "token.list", "'uses':true");
     const cJSON *entry = json_at(client->reply, "result.tokens")->child;
     while (strcmp(text_at(entry, "id"), wanted->id) != 0)
         entry = entry->next;

@@ -28,7 +28,7 @@ anima_status anima_check_event_rate(const anima_avatar *avatar, const anima_entr
     double markers = (double)motion->clip->marker_count * motion->marker_work;
     double work = loop && lap > 0 ? laps * (markers + 1) : fmin(laps, 1) * markers;
     uint32_t limit = avatar->world->config.limits.avatar_events;
-    if (work <= limit)
+    if (work <= limit || avatar->world->config.limits.skips_only)
         return ANIMA_OK;
     return anima_fail(err, ANIMA_LIMIT,
                       "\"%s\" at speed %g would send %.0f events a tick: the limit is %u",

@@ -116,6 +116,8 @@ enum { PAGE_BYTES = 4 << 20 };
 static const anima_field list_fields[] = {
     {"after", &anima_integer_type, "The `next` of the page before, from the same daemon.",
      ANIMA_RANGE(0, ANIMA_MAX_INTEGER), .fallback = "0"},
+    {"uses", &anima_flag_type, "Also give each token's share, and what it uses.",
+     .fallback = "false"},
     {0},
 };
 
@@ -130,7 +132,8 @@ static anima_status on_list(anima_call *call)
         anima_out_object(call->out, NULL);
         anima_out_text(call->out, "id", token->id);
         anima_token_write(token, call->out);
-        anima_account_write(anima_token_account(token), call->out);
+        if (anima_flag(&call->args, "uses"))
+            anima_account_write(anima_token_account(token), call->out);
         anima_out_end_object(call->out);
     }
     anima_out_end_array(call->out);
@@ -148,9 +151,10 @@ const anima_method anima_token_methods[] = {
      revoke_fields, ANIMA_ROLE_ADMIN, .lasting = true, .immediate = true, .secret = true,
      .run = on_revoke},
     {"token.list", "Lists the tokens, oldest first.",
-     "`tokens` (`id`, `name`, `role`, `avatars`, `files`, its [`share`](limits.md#shares), what it "
-     "`uses` of each shared limit, and `charged_to` if it uses the share of another token). A list "
-     "that passes 4 MiB ends there, and has `next`.",
+     "`tokens` (`id`, `name`, `role`, `avatars`, `files`, and `charged_to` if it uses the share of "
+     "another token; with `uses`, its [`share`](limits.md#shares) and what it `uses` of each "
+     "shared "
+     "limit). A list that passes 4 MiB ends there, and has `next`.",
      list_fields, ANIMA_ROLE_ADMIN, .immediate = true, .run = on_list},
     {0},
 };
