@@ -73,11 +73,12 @@ test('a stream goes on over a connection of any thread, and loses no event', asy
     played.push((await daemon.call('motion.play', { avatar: 'demo', motion: 'Wave' })).play);
     const socket = await dial(t, daemon);
     for (let id = 1; id <= 2 || !started.includes(played.at(-1)); id++) {
+      assert.ok(id < 20, `play ${played.at(-1)} never started`);
       grant(socket, id, { stream, after: decoder.newest, credit: 3 });
       for (const bytes of await take(socket, 3)) {
         assert.equal(peekId(bytes), id);
-        for (const { event, motion, play } of decoder.decode(bytes).events)
-          if (event === 'motion.started' && motion === 'Wave') started.push(play);
+        for (const { event, idle, play } of decoder.decode(bytes).events)
+          if (event === 'motion.started' && !idle) started.push(play);
       }
     }
     socket.close();
