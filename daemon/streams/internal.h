@@ -71,9 +71,10 @@ struct anima_stream {
     anima_tick patience; /* until when the next message waits for poses that are expected */
 };
 
-/* The id and the connection are copied here, so that a search reads no stream. */
+/* What a stream is searched by is copied here, so that a search reads no stream. */
 typedef struct {
     uint64_t id, connection;
+    const void *grant;
     anima_stream *stream;
 } anima_stream_entry;
 

@@ -219,7 +219,8 @@ anima_status anima_stream_open(anima_streams *streams, const anima_stream_owner 
         return err->code;
     }
     anima_stream_set_idle(stream, false);
-    streams->all.items[streams->all.count++] = (anima_stream_entry){*id, owner->connection, stream};
+    streams->all.items[streams->all.count++] =
+        (anima_stream_entry){*id, owner->connection, owner->grant, stream};
     return ANIMA_OK;
 }
 
@@ -301,9 +302,10 @@ void anima_streams_set_limits(anima_streams *streams, const anima_stream_limits 
 void anima_streams_revoke(anima_streams *streams, const void *grant)
 {
     for (uint32_t i = streams->all.count; i-- > 0;)
-        if (streams->all.items[i].stream->owner.grant == grant)
+        if (streams->all.items[i].grant == grant)
             anima_stream_remove(streams->all.items[i].stream, true);
-    anima_feeding_flush(streams);
+    if (streams->has_closed)
+        anima_feeding_flush(streams);
 }
 
 /* The senders hear of it with the next tick, together with any other connections that closed. */
