@@ -154,7 +154,7 @@ test('a recording replays whole, though a command in it is past a limit that the
     ['motion.play', { avatar: 'a', motion: 'dense', loop: true, speed: 100 }],
   ];
   const text = (lines) =>
-    lines.map(([method, params]) => `${JSON.stringify({ at: 0, method, params })}\n`).join('');
+    lines.map(([method, params]) => `${JSON.stringify({ tick: 0, method, params })}\n`).join('');
   assert.match(trySimulate(text(script), { ticks: 2 }).stderr, /events a tick/);
   const begin = ['script.begin', { version: 1, rate: 60, epoch: 1 }];
   const { lines } = simulate(text([begin, ...script]), { ticks: 2 });

@@ -46,7 +46,9 @@ test('the time in which a daemon sleeps is no gap', async (t) => {
 });
 
 test('a stall names the batch that caused it, and its token by id alone', async (t) => {
-  const config = configWith('[limits]\nbatch = 1000000\nmessage_bytes = 200000000');
+  const config = configWith(
+    '[limits]\nbatch = 1000000\nmessage_bytes = 200000000\ntick_work = 100000000',
+  );
   const daemon = await startGuarded(t, { config });
   const { token, id } = await daemon.admin('token.create', { role: 'admin' });
   await daemon.admin(...SPAWN);
