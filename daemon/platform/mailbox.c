@@ -69,24 +69,30 @@ void anima_mailbox_close(anima_mailbox *mailbox)
     uv_close((uv_handle_t *)&mailbox->wake, on_closed);
 }
 
-void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task)
+static void post(anima_mailbox *mailbox, struct anima_task_queue *queue, anima_task *task)
 {
     uv_mutex_lock(&mailbox->lock);
-    bool is_first = STAILQ_EMPTY(&mailbox->posted);
-    STAILQ_INSERT_TAIL(&mailbox->posted, task, link);
+    bool is_first = STAILQ_EMPTY(queue);
+    STAILQ_INSERT_TAIL(queue, task, link);
     uv_mutex_unlock(&mailbox->lock);
     if (is_first)
         uv_async_send(&mailbox->wake);
 }
 
+void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task)
+{
+    post(mailbox, &mailbox->posted, task);
+}
+
+void anima_mailbox_post_urgent(anima_mailbox *mailbox, anima_task *task)
+{
+    post(mailbox, &mailbox->urgent, task);
+}
+
 void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing)
 {
-    if (atomic_exchange(&standing->posted, true))
-        return;
-    uv_mutex_lock(&mailbox->lock);
-    STAILQ_INSERT_TAIL(&mailbox->urgent, &standing->task, link);
-    uv_mutex_unlock(&mailbox->lock);
-    uv_async_send(&mailbox->wake);
+    if (!atomic_exchange(&standing->posted, true))
+        anima_mailbox_post_urgent(mailbox, &standing->task);
 }
 
 typedef struct {

@@ -36,14 +36,17 @@ void anima_mailbox_close(anima_mailbox *mailbox);
 
 void anima_mailbox_post(anima_mailbox *mailbox, anima_task *task);
 
+/* The task goes ahead of ordinary ones, so that no backlog of those can delay it. Urgent tasks keep
+ * no order among themselves. */
+void anima_mailbox_post_urgent(anima_mailbox *mailbox, anima_task *task);
+
 /* A task that any thread may ask for at any time. Its `run` must first clear `posted`. */
 typedef struct {
     anima_task task;
     atomic_bool posted;
 } anima_standing_task;
 
-/* Posts the task unless it is waiting to run already. It goes ahead of ordinary tasks, so that no
- * backlog of those can delay it. */
+/* Posts the task as urgent, unless it is waiting to run already. */
 void anima_mailbox_post_once(anima_mailbox *mailbox, anima_standing_task *standing);
 
 /* Posts a call and waits for it. This is for starting and stopping, from another thread. */

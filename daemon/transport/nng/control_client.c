@@ -162,10 +162,9 @@ static void evict_if_not_reading(anima_control_client *client)
         evict(client, "it does not read its replies, and is past limits.unsent_bytes");
 }
 
-static void on_answer(void *target, const char *bytes, size_t size, bool last)
+/* Sends `taken` if it is not NULL, and else the bytes. */
+static void reply(anima_exchange *e, const char *bytes, size_t size, anima_out *taken)
 {
-    (void)last; /* the session has no credit */
-    anima_exchange *e = target;
     anima_control_client *client = e->client;
     evict_if_not_reading(client);
     if (size == 0 || client->ended) {
@@ -173,11 +172,22 @@ static void on_answer(void *target, const char *bytes, size_t size, bool last)
         return;
     }
     uint64_t sent = anima_meter_read(client->meter).sent;
-    if (!anima_exchange_reply(e, bytes, size))
+    if (!(taken ? anima_exchange_reply_long(e, taken) : anima_exchange_reply(e, bytes, size)))
         return;
     client->replies_end = (client->replies_end > sent ? client->replies_end : sent) + size;
     if (client->replies_end - sent > WINDOW_BYTES)
         post_meter(client);
+}
+
+static void on_answer(void *target, const char *bytes, size_t size, bool last)
+{
+    (void)last; /* the session has no credit */
+    reply(target, bytes, size, NULL);
+}
+
+static void on_long_answer(void *target, anima_out *answer)
+{
+    reply(target, NULL, answer->size, answer);
 }
 
 static void on_resume(void *connection)
@@ -189,7 +199,7 @@ static void on_resume(void *connection)
 }
 
 static const anima_session_ops session_ops = {
-    .answer = on_answer, .resume = on_resume, .always_answer = true};
+    .answer = on_answer, .take_answer = on_long_answer, .resume = on_resume, .always_answer = true};
 
 /* The service refuses a message that is too long by its size alone, so the rest is not copied. */
 static void pass_to_session(anima_control_client *client, anima_exchange *e, nng_msg *request)
@@ -210,10 +220,11 @@ static void pass_to_session(anima_control_client *client, anima_exchange *e, nng
 /* A request that fills the session keeps its room in the budget until the service has read it. */
 static void on_request(anima_task *task)
 {
-    anima_exchange *e = ANIMA_CONTAINER(task, anima_exchange, deliver);
+    anima_exchange *e = ANIMA_CONTAINER(task, anima_exchange, task);
     ANIMA_ACTIVITY("reading the control socket");
     anima_control_client *client = e->client;
     nng_msg *request = e->request;
+    client->in_mailbox--;
     client->taken_end = e->request_end;
     evict_if_not_reading(client);
     pass_to_session(client, e, request);
@@ -237,8 +248,12 @@ void anima_control_client_post_request(anima_control_client *client, anima_excha
     client->references++;
     client->in_flight++;
     e->client = client;
-    e->deliver.run = on_request;
-    anima_mailbox_post(&client->thread->mailbox, &e->deliver);
+    e->task.run = on_request;
+    /* A lone request, as a renderer's pull is, need not wait behind other connections' floods. */
+    if (client->in_mailbox++ == 0)
+        anima_mailbox_post_urgent(&client->thread->mailbox, &e->task);
+    else
+        anima_mailbox_post(&client->thread->mailbox, &e->task);
 }
 
 /* Opening and closing -------------------------------------------------------------------------- */

@@ -8,6 +8,7 @@
 enum {
     FEWEST_SPARES = 256, /* that are kept, beside two for each connection */
     FREED_AT_ONCE = 64,
+    COPIED_AT_ONCE = 1 << 20, /* bytes of a long reply */
 };
 
 static void drop_reply(const anima_exchange *e)
@@ -38,17 +39,60 @@ static void on_sent(void *argument)
     anima_exchange_retire(argument);
 }
 
-bool anima_exchange_reply(anima_exchange *e, const char *bytes, size_t size)
+/* Gives the exchange a message of this size, and returns its body; or ends the exchange. */
+static char *begin_reply(anima_exchange *e, size_t size)
 {
     nng_msg *reply;
     if (e->control->closing || nng_msg_alloc(&reply, size) != 0) {
         anima_exchange_retire(e);
-        return false;
+        return NULL;
     }
-    memcpy(nng_msg_body(reply), bytes, size);
     e->client->queued_bytes += e->reply_bytes = size;
     nng_aio_set_msg(e->sending, reply);
+    return nng_msg_body(reply);
+}
+
+bool anima_exchange_reply(anima_exchange *e, const char *bytes, size_t size)
+{
+    char *body = begin_reply(e, size);
+    if (!body)
+        return false;
+    memcpy(body, bytes, size);
     nng_ctx_send(e->context, e->sending);
+    return true;
+}
+
+/* NNG cannot take our memory. The copy goes from the end, so that each piece can be freed. */
+static void copy_piece(anima_task *task)
+{
+    anima_exchange *e = ANIMA_CONTAINER(task, anima_exchange, task);
+    anima_out *rest = &e->uncopied;
+    if (e->control->closing) {
+        anima_out_free(rest);
+        on_sent(e);
+        return;
+    }
+    size_t left = rest->size > COPIED_AT_ONCE ? rest->size - COPIED_AT_ONCE : 0;
+    char *body = nng_msg_body(nng_aio_get_msg(e->sending));
+    memcpy(body + left, rest->bytes + left, rest->size - left);
+    if (left == 0) {
+        anima_out_free(rest);
+        nng_ctx_send(e->context, e->sending);
+        return;
+    }
+    char *shorter = realloc(rest->bytes, left);
+    *rest = (anima_out){.bytes = shorter ? shorter : rest->bytes, .size = left};
+    anima_mailbox_post(&e->client->thread->mailbox, task);
+}
+
+bool anima_exchange_reply_long(anima_exchange *e, anima_out *reply)
+{
+    if (!begin_reply(e, reply->size))
+        return false;
+    e->uncopied = *reply;
+    *reply = (anima_out){0};
+    e->task.run = copy_piece;
+    copy_piece(&e->task);
     return true;
 }
 

@@ -23,6 +23,7 @@ typedef struct anima_control_client {
     anima_meter *meter;
     atomic_uint references; /* one until it has closed, and one for each exchange and posted task */
     atomic_uint in_flight;  /* requests whose replies have not left */
+    atomic_uint in_mailbox; /* requests that its thread has yet to take */
     atomic_size_t queued_bytes; /* of the replies that wait behind the one that NNG is sending */
     anima_task on_meter, on_close;
     atomic_bool on_meter_posted;
@@ -54,7 +55,8 @@ typedef struct anima_exchange {
     nng_msg *request;
     uint64_t request_end; /* as a count of the client's meter */
     size_t reply_bytes;
-    anima_task deliver;
+    anima_out uncopied; /* the start of a long reply, which has yet to go into its message */
+    anima_task task;    /* on the client's thread: delivers the request, or copies the reply */
     SLIST_ENTRY(anima_exchange) among_spares;
     LIST_ENTRY(anima_exchange) among_all;
 } anima_exchange;
@@ -95,8 +97,10 @@ struct anima_control {
 /* NULL when memory runs out. */
 anima_exchange *anima_exchange_take(anima_control *control);
 
-/* Both end the exchange. The first copies the reply, and returns false if it could not send it. */
+/* Each ends the exchange. The first two return false if they cannot send the reply. The second
+ * takes its memory, and must be called on the client's thread. */
 bool anima_exchange_reply(anima_exchange *exchange, const char *bytes, size_t size);
+bool anima_exchange_reply_long(anima_exchange *exchange, anima_out *reply);
 void anima_exchange_retire(anima_exchange *exchange);
 
 /* Frees some spares, if there are too many. Do not call it from an exchange's own callback. */
