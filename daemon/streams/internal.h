@@ -95,7 +95,7 @@ struct anima_streams {
     uint64_t avatars_held; /* by all streams */
     anima_selection_index index;
     uint64_t offers;
-    uint32_t tries;                         /* of a stream for a new avatar, in this tick */
+    uint32_t tries;                         /* of a stream for a new avatar, not yet paid for */
     TAILQ_HEAD(, anima_newcomer) newcomers; /* oldest first */
     size_t held_bytes;                      /* of their events */
 

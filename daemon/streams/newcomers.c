@@ -7,8 +7,9 @@
 
 #include <stdlib.h>
 
-/* A tick's allowance takes a few milliseconds. It counts the streams that are tried. */
-enum { TRIES_A_TICK = 10000 };
+/* A tick's allowance takes a few milliseconds. It counts the streams that are tried, and later
+ * ticks pay for an avatar that overdraws it. */
+enum { TRIES_A_TICK = 5000 };
 
 struct anima_newcomer {
     TAILQ_ENTRY(anima_newcomer) link;
@@ -109,7 +110,7 @@ static void free_newcomer(anima_streams *streams, anima_newcomer *newcomer)
 
 void anima_newcomers_step(anima_streams *streams)
 {
-    streams->tries = 0;
+    streams->tries -= streams->tries < TRIES_A_TICK ? streams->tries : TRIES_A_TICK;
     for (anima_newcomer *newcomer = TAILQ_FIRST(&streams->newcomers), *next;
          newcomer && streams->tries < TRIES_A_TICK; newcomer = next) {
         next = TAILQ_NEXT(newcomer, link);
