@@ -15,6 +15,19 @@
 
 typedef TAILQ_HEAD(anima_connection_queue, anima_connection) anima_connection_queue;
 
+typedef struct {
+    anima_connection *connection; /* retained */
+    size_t start, size;           /* in the burst's `bytes` */
+} anima_burst_frame;
+
+/* Streams' short messages, at most one for each connection, that wait to be sent together. */
+typedef struct {
+    anima_standing_task send;
+    anima_burst_frame frames[256];
+    size_t count, size;
+    unsigned char bytes[32 << 10];
+} anima_burst;
+
 /* The part of a listener that lives on one I/O thread: a context of libwebsockets, and its
  * connections. */
 typedef struct {
@@ -34,6 +47,7 @@ typedef struct {
     uv_timer_t *lws_timer; /* owned by libwebsockets */
     uv_prepare_t before_wait;
     unsigned char *frame; /* room to put a WebSocket message behind its header */
+    anima_burst burst;
 } anima_shard;
 
 struct anima_listener {
@@ -101,6 +115,7 @@ typedef struct {
     size_t queued_bytes;
     size_t buffered_bytes; /* at most this much of the last write is still in libwebsockets */
     size_t sent;           /* bytes of the first message, if it leaves in pieces */
+    bool is_in_burst;
     bool awaits_pong;
     bool broken; /* the connection is about to close */
 } anima_websocket;

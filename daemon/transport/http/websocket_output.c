@@ -15,6 +15,8 @@ enum { PIECE_BYTES = ANIMA_WEBSOCKET_PIECE_BYTES, MAX_QUEUED_BYTES = 64 << 20 };
  * many leave in one write. Less than GATHERED_BYTES in the queue does not count as congestion. */
 enum { CROWDED = 16, SHORT_BYTES = 512, GATHERED_BYTES = 32 << 10 };
 
+enum { LONGEST_IN_BURST = 2048 }; /* bytes */
+
 /* The first byte of a frame that is a whole message (RFC 6455, section 5.2). */
 enum { TEXT = 0x81, BINARY = 0x82, CLOSE = 0x88, PING = 0x89 };
 enum { MAX_CONTROL_BYTES = 125 };
@@ -116,6 +118,13 @@ static void note_backlog(anima_connection *connection)
     anima_incoming_pause(connection, ANIMA_PAUSE_FOR_CLIENT, ws->queued_bytes > most);
 }
 
+static void write_and_note(anima_connection *connection, void *bytes, size_t size)
+{
+    write_bytes(connection, bytes, size);
+    if (connection->websocket.buffered_bytes > 0)
+        note_backlog(connection);
+}
+
 /* No pong can come between the pieces of a frame: libwebsockets has sent any that it owed before
  * this callback, and a message of several pieces pauses reading. */
 int anima_websocket_on_writable(anima_connection *connection)
@@ -133,24 +142,60 @@ int anima_websocket_on_writable(anima_connection *connection)
     return 0;
 }
 
+/* Bursts --------------------------------------------------------------------------------------- */
+
+/* A send() pushes our code and data out of the core's caches, and may have to wake its reader. So
+ * it is cheaper to write many renderers' messages and then send them all, than to alternate. */
+static void send_burst(anima_task *task)
+{
+    anima_burst *burst = ANIMA_CONTAINER(task, anima_burst, send.task);
+    for (size_t i = 0; i < burst->count; i++) {
+        anima_burst_frame frame = burst->frames[i];
+        frame.connection->websocket.is_in_burst = false;
+        if (!frame.connection->websocket.broken)
+            write_and_note(frame.connection, burst->bytes + frame.start, frame.size);
+        anima_connection_release(frame.connection);
+    }
+    burst->count = burst->size = 0;
+}
+
+/* False if the message must be sent by itself. */
+static bool add_to_burst(anima_connection *connection, int kind, const void *bytes, size_t size)
+{
+    anima_burst *burst = &connection->shard->burst;
+    burst->send.task.run = send_burst;
+    if (size > LONGEST_IN_BURST || !anima_io_after_sending(connection->shard->thread, &burst->send))
+        return false;
+    if (burst->count == ANIMA_COUNT(burst->frames) ||
+        burst->size + ANIMA_FRAME_HEADER_BYTES + size > sizeof burst->bytes)
+        send_burst(&burst->send.task);
+    size_t start = burst->size;
+    burst->size = (size_t)(start_frame(burst->bytes + start, kind, bytes, size) - burst->bytes);
+    burst->frames[burst->count++] = (anima_burst_frame){connection, start, burst->size - start};
+    anima_connection_retain(connection);
+    connection->websocket.is_in_burst = true;
+    return true;
+}
+
 /* Sending -------------------------------------------------------------------------------------- */
 
 bool anima_websocket_is_congested(const anima_connection *connection)
 {
     const anima_websocket *ws = &connection->websocket;
-    return ws->broken || ws->queued_bytes > GATHERED_BYTES || lws_partial_buffered(connection->wsi);
+    return ws->broken || ws->queued_bytes > GATHERED_BYTES || ws->buffered_bytes > 0;
 }
 
 /* To wait for the writable callback would cost four more system calls. */
 static bool send_at_once(anima_connection *connection, int kind, const void *bytes, size_t size)
 {
+    if (connection->websocket.is_in_burst)
+        send_burst(&connection->shard->burst.send.task);
     if (size > PIECE_BYTES || connection->websocket.first ||
         anima_websocket_is_congested(connection))
         return false;
     unsigned char *frame = connection->shard->frame;
-    write_bytes(connection, frame, (size_t)(start_frame(frame, kind, bytes, size) - frame));
-    if (connection->websocket.buffered_bytes > 0)
-        note_backlog(connection);
+    if (!add_to_burst(connection, kind, bytes, size))
+        write_and_note(connection, frame, (size_t)(start_frame(frame, kind, bytes, size) - frame));
     return true;
 }
 

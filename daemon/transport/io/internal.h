@@ -37,6 +37,8 @@ typedef struct {
     anima_sender *sender;
     anima_standing_task mail; /* the world has posted to the sender */
     uv_idle_t sending;        /* active while the sender has messages to write */
+    bool is_in_turn;
+    STAILQ_HEAD(, anima_task) after_sending;
 } anima_io_worker;
 
 struct anima_session {

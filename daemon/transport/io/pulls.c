@@ -159,7 +159,7 @@ static bool read_whole(const cJSON *item, double least, double most, uint64_t *n
 static bool read_params(const cJSON *params, bool takes_credit, anima_pull *pull)
 {
     uint64_t credit = 1;
-    bool plain = cJSON_IsObject(params);
+    bool plain = params && cJSON_IsObject(params);
     for (const cJSON *item = plain ? params->child : NULL; item && plain; item = item->next) {
         if (strcmp(item->string, "stream") == 0)
             plain = read_whole(item, 1, ANIMA_MAX_INTEGER, &pull->stream);
@@ -210,6 +210,14 @@ static bool read_request(const cJSON *request, anima_queued_message *message)
     return !message->pull.response.failed;
 }
 
+/* It compares in constant time, which is slow, unless there is no token. */
+static bool has_checked_token(const anima_queued_message *message)
+{
+    const char *checked = message->session->checked.token_text;
+    return (!*checked && !*message->pull_token) ||
+           sodium_memcmp(message->pull_token, checked, sizeof message->pull_token) == 0;
+}
+
 bool anima_session_try_pull(anima_queued_message *message)
 {
     const anima_session *session = message->session;
@@ -223,8 +231,7 @@ bool anima_session_try_pull(anima_queued_message *message)
                              read_request(request, message);
     anima_arena_free(&arena);
     if (!message->is_plain_pull || !session->checked.connection || session->ordering > 0 ||
-        sodium_memcmp(message->pull_token, session->checked.token_text,
-                      sizeof message->pull_token) != 0)
+        !has_checked_token(message))
         return false;
     message->pull.connection = session->checked.connection;
     message->pull.token = session->checked.token;

@@ -8,14 +8,36 @@ enum { TURN_NS = 1000000 };
 
 /* On the I/O thread ---------------------------------------------------------------------------- */
 
+bool anima_io_after_sending(anima_io_thread *thread, anima_standing_task *task)
+{
+    anima_io_worker *worker = (anima_io_worker *)thread;
+    if (worker->is_in_turn && !task->posted) {
+        task->posted = true;
+        STAILQ_INSERT_TAIL(&worker->after_sending, &task->task, link);
+    }
+    return worker->is_in_turn;
+}
+
+static void end_turn(anima_io_worker *worker)
+{
+    worker->is_in_turn = false;
+    for (anima_task *task; (task = STAILQ_FIRST(&worker->after_sending));) {
+        STAILQ_REMOVE_HEAD(&worker->after_sending, link);
+        ANIMA_CONTAINER(task, anima_standing_task, task)->posted = false;
+        task->run(task);
+    }
+}
+
 static void take_turn(uv_idle_t *idle)
 {
     anima_io_worker *worker = idle->data;
     anima_activity outer = anima_activity_begin((anima_activity){"sending streams"});
     uint64_t until = uv_hrtime() + TURN_NS;
     bool busy;
+    worker->is_in_turn = true;
     while ((busy = anima_sender_run(worker->sender)) && uv_hrtime() < until)
         ;
+    end_turn(worker);
     anima_activity_end(&outer);
     if (busy)
         uv_idle_start(idle, take_turn);
@@ -72,6 +94,7 @@ bool anima_io_make_sender(anima_io_worker *worker)
     worker->sender = anima_sender_new(&(anima_sender_host){worker, wake_sender, wake_world});
     worker->io->senders[worker->public.index] = worker->sender;
     worker->sending.data = worker;
+    STAILQ_INIT(&worker->after_sending);
     return worker->sender;
 }
 

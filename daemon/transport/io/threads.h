@@ -25,6 +25,10 @@ anima_status anima_io_start(uv_loop_t *loop, anima_service *service, anima_ticke
 unsigned anima_io_thread_count(const anima_io *io);
 anima_io_thread *anima_io_thread_at(anima_io *io, unsigned index);
 
+/* Call on the thread itself. If it is in a turn of writing streams' messages, this runs the task
+ * once at the end of that turn, before any socket is served. If not, it returns false. */
+bool anima_io_after_sending(anima_io_thread *thread, anima_standing_task *task);
+
 /* How many turns of all the threads were long enough to be stalls. `io` may be NULL. */
 int64_t anima_io_stalls(const anima_io *io);
 
