@@ -33,6 +33,11 @@ export const cases = {
     },
   },
 
+  'grow-crowd': {
+    does: 'Spawns 140,000 still avatars, 1,000 at a time',
+    act: (client) => client.spawn(140_000, STILL).then(() => {}),
+  },
+
   'reload-crowd': {
     does: 'Reloads the model of 30,000 avatars',
     prepare: (client) => client.spawn(CROWD, STILL),

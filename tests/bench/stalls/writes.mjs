@@ -10,23 +10,37 @@ async function repeatSets(client) {
   return `${await client.repeatFor(SECONDS, (i) => client.call(...set('a0', i)))} calls in ${SECONDS} s`;
 }
 
-function smallChanges(does, motions) {
-  return {
-    does,
-    restart: true,
-    async prepare(client) {
-      const [avatar] = await client.spawn(1);
-      const motion = largeMotion();
-      for (let i = 0; i < motions && !client.refusal; i++)
-        await client.unlessRefused(client.call('motion.define', { avatar, name: `m${i}`, motion }));
-    },
-    act: repeatSets,
-  };
+/** Spawns a0, with that many motions of 4 MB or as many as it may have. */
+async function spawnLarge(client, motions) {
+  const [avatar] = await client.spawn(1);
+  const motion = largeMotion();
+  for (let i = 0; i < motions && !client.refusal; i++)
+    await client.unlessRefused(client.call('motion.define', { avatar, name: `m${i}`, motion }));
 }
+
+const smallChanges = (does, motions) => ({
+  does,
+  restart: true,
+  prepare: (client) => spawnLarge(client, motions),
+  act: repeatSets,
+});
+
+const besideLargest = (does, method, params) => ({
+  does,
+  lasting: true,
+  prepare: (client) => spawnLarge(client, 30),
+  async act(client) {
+    await client.call(method, params(client));
+  },
+});
 
 export const cases = {
   'set-beside-4-mb': smallChanges('Repeats param.set on an avatar with a 4 MB defined motion', 1),
   'set-beside-120-mb': smallChanges('The same with 30 such motions', 30),
+
+  'export-large': besideLargest('Exports an avatar with the most motions', 'avatar.export', () => ({ avatar: 'a0' })),
+  'remove-large': besideLargest('Removes it', 'avatar.remove', () => ({ avatar: 'a0' })),
+  'reload-large': besideLargest('Reloads its model', 'model.reload', ({ model }) => ({ model })),
 
   'set-beside-channels': {
     does: 'The same with 100 channels of 10,000 keys, and 256 saved copies',
