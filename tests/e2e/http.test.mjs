@@ -86,7 +86,7 @@ test('silent and slow clients time out, while a pull is held for longer', async 
 });
 
 test('a client that leaves is let go, and one that pipelines gets the first answer', async (t) => {
-  const daemon = await startSite(t);
+  const daemon = await startSite(t, '[streams]\nheartbeat = 300');
   const pull = requestText('POST /rpc', [], JSON.stringify(await idlePull(daemon)));
   const leaver = await rawClient(daemon, pull);
   await untilConnections(daemon, 1);
@@ -103,6 +103,18 @@ test('a client that leaves is let go, and one that pipelines gets the first answ
       const heard = await (await rawClient(daemon, first + second + second)).closed();
       assert.deepEqual(heard.match(/HTTP\/1.1 \d+/g), ['HTTP/1.1 200']);
     }
+  }
+});
+
+test('a client that shuts down its sending half still gets its response', async (t) => {
+  const daemon = await startSite(t);
+  const kinds = [requestText('POST /rpc', [], LIST), requestText('GET /healthz'), requestText('GET /metrics')];
+  for (const text of kinds) {
+    const client = await rawClient(daemon);
+    daemon.process.kill('SIGSTOP'); // so that the request and the end arrive together
+    await new Promise((resolve) => client.socket.end(text, resolve));
+    daemon.process.kill('SIGCONT');
+    assert.match(await client.closed(), /^HTTP\/1.1 200/);
   }
 });
 

@@ -124,6 +124,9 @@ int anima_connection_event(struct lws *wsi, enum lws_callback_reasons reason, vo
         return 0;
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return anima_websocket_on_writable(connection);
+    case LWS_CALLBACK_TIMER:
+        anima_incoming_pause(connection, ANIMA_PAUSE_FOR_RESPONSE, false);
+        return 0;
     case LWS_CALLBACK_RAW_ADOPT: /* follows CONNECT, which would stay open with no timeout */
         return -1;
     case LWS_CALLBACK_CLOSED:

@@ -41,6 +41,7 @@ typedef struct {
     uv_idle_t adopter;
     anima_connection_queue timed; /* silent newcomers and WebSockets, in the order of `due` */
     uv_timer_t timer;
+    anima_connection_queue handled; /* whose requests have come since the loop last waited */
 
     struct lws_context *lws;
     struct lws_vhost *vhost;
@@ -122,10 +123,11 @@ typedef struct {
 
 /* The reasons to read nothing from a client. */
 enum {
-    ANIMA_PAUSE_FOR_ROOM = 1,    /* the budget has none for its message */
-    ANIMA_PAUSE_FOR_HANDLER = 2, /* see anima_connection_pause */
-    ANIMA_PAUSE_FOR_CLIENT = 4,  /* it has much to read */
-    ANIMA_PAUSE_FOR_GOOD = 8,    /* it has pipelined a request */
+    ANIMA_PAUSE_FOR_ROOM = 1,      /* the budget has none for its message */
+    ANIMA_PAUSE_FOR_HANDLER = 2,   /* see anima_connection_pause */
+    ANIMA_PAUSE_FOR_CLIENT = 4,    /* it has much to read */
+    ANIMA_PAUSE_FOR_GOOD = 8,      /* it has pipelined a request */
+    ANIMA_PAUSE_FOR_RESPONSE = 16, /* see anima_request_pause_new */
 };
 
 struct anima_connection {
@@ -143,7 +145,7 @@ struct anima_connection {
     bool holds_message; /* `incoming` is for a whole message, which the handler still has */
 
     LIST_ENTRY(anima_connection) in_shard;
-    anima_connection_queue *queue; /* the shard's `ready` or `timed`, or NULL */
+    anima_connection_queue *queue; /* one of the shard's, or NULL */
     TAILQ_ENTRY(anima_connection) in_queue;
     uint64_t due; /* in the loop's milliseconds */
 
@@ -240,6 +242,12 @@ int anima_request_on_body(anima_connection *connection, const char *bytes, size_
 int anima_request_on_body_end(anima_connection *connection);
 void anima_request_on_room(anima_connection *connection);
 void anima_request_on_eviction(anima_connection *connection, const anima_error *why);
+
+/* libwebsockets closes as soon as it reads the end of the input, which a client such as `nc -N`
+ * sends right behind its request. So a request that waits for its response is not read for a
+ * moment. Call this before the loop waits, when libwebsockets has parsed all that it has read. */
+void anima_request_pause_new(anima_shard *shard);
+
 void anima_request_free(anima_http_request *request);
 
 /* response.c ----------------------------------------------------------------------------------- */

@@ -254,6 +254,22 @@ static void handle(anima_connection *connection)
     }
     anima_out_free(&request->body);
     anima_incoming_end(connection);
+    anima_shard_enqueue(connection, &connection->shard->handled);
+}
+
+void anima_request_pause_new(anima_shard *shard)
+{
+    enum {
+        MICROSECONDS = 500000
+    }; /* not longer, since only reading shows that a client has left */
+    for (anima_connection *connection; (connection = TAILQ_FIRST(&shard->handled));) {
+        anima_shard_enqueue(connection, NULL);
+        if (connection->request.stage != ANIMA_REQUEST_HANDLING || connection->paused)
+            continue;
+        anima_incoming_pause(connection, ANIMA_PAUSE_FOR_RESPONSE, true);
+        lws_set_timer_usecs(connection->wsi, MICROSECONDS);
+        lws_cancel_service_pt(connection->wsi); /* wakes libwebsockets to see the timer */
+    }
 }
 
 /* Has the connection closed, after sending the response if that is ready or soon will be. */

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/socket.h>
 
 enum { PIECE_BYTES = 64 << 10, VALUE_BYTES = 1024 };
 
@@ -97,6 +98,12 @@ static void take_body(anima_http_request *request, anima_out *body)
     *body = (anima_out){0};
 }
 
+static bool input_has_ended(const anima_connection *connection)
+{
+    char byte;
+    return recv(lws_get_socket_fd(connection->wsi), &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
 void anima_respond(anima_connection *connection, const anima_http_response *response)
 {
     anima_http_request *request = &connection->request;
@@ -116,10 +123,12 @@ void anima_respond(anima_connection *connection, const anima_http_response *resp
             anima_out_raw(&request->output, response->bytes, (size_t)response->size);
     }
     request->stage = ANIMA_REQUEST_WRITING;
-    if (request->is_followed) { /* libwebsockets gives it no writable callback */
+    /* In either case, libwebsockets would give it no writable callback. */
+    if (request->is_followed || input_has_ended(connection)) {
         anima_request_send_last(connection);
         anima_connection_drop(connection);
     } else {
+        anima_incoming_pause(connection, ANIMA_PAUSE_FOR_RESPONSE, false);
         await_client(connection);
     }
 }

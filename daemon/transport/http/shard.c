@@ -99,6 +99,7 @@ static void stop_idle_timers(anima_shard *shard)
 
 static void before_wait(uv_prepare_t *handle)
 {
+    anima_request_pause_new(handle->data);
     stop_idle_timers(handle->data);
     anima_poll_turns_next();
 }
@@ -155,6 +156,7 @@ anima_status anima_shard_open(anima_shard *shard, const anima_config *config, an
     anima_nats_exempt_this_thread();
     TAILQ_INIT(&shard->ready);
     TAILQ_INIT(&shard->timed);
+    TAILQ_INIT(&shard->handled);
     uv_idle_init(loop, &shard->adopter);
     uv_timer_init(loop, &shard->timer);
     uv_prepare_init(loop, &shard->before_wait);
