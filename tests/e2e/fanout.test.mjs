@@ -86,6 +86,29 @@ test('a stream goes on over a connection of any thread, and loses no event', asy
   assert.deepEqual(started, played);
 });
 
+test('no credit is spent on a socket that is full, whichever thread has it', async (t) => {
+  const daemon = await startDaemon(t, FLAGS);
+  const avatars = Array.from({ length: 400 }, (_, i) => `${i}`.padEnd(250, '.'));
+  await daemon.send(avatars.map((avatar) => ({ method: 'avatar.spawn', params: { ...DEMO, avatar } })));
+  const credit = 64; // of some 400 kB each, which is more than a socket holds
+  const renderers = [];
+  while (renderers.length < THREADS) renderers.push(await dial(t, daemon));
+  for (const [i, renderer] of renderers.entries()) {
+    const { stream } = await daemon.call('stream.open', { avatars: ['*'] });
+    renderer.socket.pause();
+    grant(renderer, 1, { stream, credit });
+    let last = { messages: i * credit, tick: Infinity };
+    await until(async () => {
+      const { streams: { messages }, tick } = await daemon.call('server.status');
+      if (messages > last.messages) last = { messages, tick };
+      return tick > last.tick + 20;
+    }, 'the messages to stop');
+    assert.ok(last.messages < (i + 1) * credit, 'all the credit was spent');
+    renderer.socket.removeAllListeners('data').resume();
+    await until(async () => (await streamCounts(daemon)).messages === (i + 1) * credit);
+  }
+});
+
 test('a renderer that reconnects takes back the credit of its dead connection', async (t) => {
   const daemon = await startDaemon(t, FLAGS);
   const [dead, fresh] = [await dial(t, daemon), await dial(t, daemon)];

@@ -47,6 +47,7 @@ struct anima_session {
     void *connection;
     bool needs_token;
     anima_account *_Atomic account; /* set once, by the service */
+    atomic_bool was_congested;      /* when its thread last looked, for other threads' senders */
 
     /* On the session's thread. */
     uint32_t references; /* unanswered messages, and one until the service has seen the close */

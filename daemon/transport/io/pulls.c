@@ -34,7 +34,8 @@ static void answer_here(anima_pull *pull, const anima_pull_answer *answer)
     anima_session_answer(message_of(pull), anima_pull_answer_text(pull, answer), answer->last);
 }
 
-/* A message on credit that is not the last, on its way from another thread's sender. */
+/* A message on credit that is not the last, on its way from another thread's sender. With no
+ * text, it only has the session's thread look at its socket again. */
 typedef struct {
     anima_task task;
     anima_queued_message *message;
@@ -44,12 +45,34 @@ typedef struct {
 static void on_forwarded(anima_task *task)
 {
     forwarded_answer *forwarded = (forwarded_answer *)task;
-    anima_session_answer(forwarded->message, &forwarded->text, false);
+    anima_queued_message *message = forwarded->message;
+    if (forwarded->text.size > 0 || forwarded->text.failed)
+        anima_session_answer(message, &forwarded->text, false);
+    message->session->was_congested = is_congested(&message->pull);
     anima_out_free(&forwarded->text);
     free(forwarded);
 }
 
 /* With no memory to forward a message, it is lost, which the renderer can recover from. */
+static void forward(anima_queued_message *message, const anima_out *text)
+{
+    forwarded_answer *forwarded = malloc(sizeof *forwarded);
+    if (!forwarded)
+        return;
+    *forwarded = (forwarded_answer){{on_forwarded}, message};
+    if (text)
+        anima_out_raw(&forwarded->text, text->bytes, text->size);
+    anima_mailbox_post(&message->session->worker->public.mailbox, &forwarded->task);
+}
+
+static bool is_congested_from_afar(const anima_pull *pull)
+{
+    bool congested = message_of(pull)->session->was_congested;
+    if (congested)
+        forward(message_of(pull), NULL);
+    return congested;
+}
+
 static void answer_from_afar(anima_pull *pull, const anima_pull_answer *answer)
 {
     anima_queued_message *message = message_of(pull);
@@ -57,14 +80,9 @@ static void answer_from_afar(anima_pull *pull, const anima_pull_answer *answer)
     if (answer->last) {
         message->answer.failed = text->failed;
         anima_session_post_answer(message, text->bytes, text->size);
-        return;
+    } else {
+        forward(message, text);
     }
-    forwarded_answer *forwarded = malloc(sizeof *forwarded);
-    if (!forwarded)
-        return;
-    *forwarded = (forwarded_answer){{on_forwarded}, message};
-    anima_out_raw(&forwarded->text, text->bytes, text->size);
-    anima_mailbox_post(&message->session->worker->public.mailbox, &forwarded->task);
 }
 
 /* To the sender -------------------------------------------------------------------------------- */
@@ -105,7 +123,7 @@ static void send_pull(anima_queued_message *message)
     anima_io_worker *worker = worker_for(message);
     bool is_here = worker == message->session->worker;
     message->pull.answer = is_here ? answer_here : answer_from_afar;
-    message->pull.is_congested = is_here ? is_congested : NULL;
+    message->pull.is_congested = is_here ? is_congested : is_congested_from_afar;
     message->task.run = give_to_sender;
     if (is_here)
         give_to_sender(&message->task);
