@@ -50,6 +50,7 @@ void anima_inbox_init(anima_inbox *inbox)
     TAILQ_INIT(&inbox->ready);
     TAILQ_INIT(&inbox->short_of_memory);
     TAILQ_INIT(&inbox->after_tick);
+    TAILQ_INIT(&inbox->after_closed);
 }
 
 /* Queues --------------------------------------------------------------------------------------- */
@@ -128,6 +129,21 @@ static bool reserve_tree(anima_service *service, held_message *held)
     return true;
 }
 
+/* Whether the message names an avatar that will end once its closed owner's last messages have run.
+ * A client that has reconnected must not meet that avatar. */
+static bool names_ending_avatar(const anima_service *service, const anima_message *message)
+{
+    for (uint32_t i = 0; service->inbox.closed_count > 0 && i < message->count; i++) {
+        const cJSON *params = anima_json_get(message->requests[i].json, "params");
+        const anima_avatar_meta *meta =
+            anima_metadata_find(service->modules.metadata, anima_json_text(params, "avatar", ""));
+        const message_queue *owner = meta ? queue_of(&service->inbox, meta->owner) : NULL;
+        if (owner && owner->closed)
+            return true;
+    }
+    return false;
+}
+
 static anima_progress advance(anima_service *service, held_message *held, size_t *work)
 {
     anima_message *message = &held->message;
@@ -141,6 +157,10 @@ static anima_progress advance(anima_service *service, held_message *held, size_t
         return progress;
     if (held->parsed_bytes > 0)
         set_parsed_bytes(service, held, message->arena.bytes);
+    if (message->next == 0 && !held->queue->closed && names_ending_avatar(service, message)) {
+        move_queue(held->queue, &service->inbox.after_closed);
+        return ANIMA_MESSAGE_WAITS;
+    }
     if (most < SIZE_MAX && !held->has_seen_tick && message->next == 0 &&
         anima_message_change_work(message) > HEAVY_WORK && anima_service_needs_steps(service)) {
         held->has_seen_tick = true;
@@ -157,6 +177,15 @@ static void send_reply(held_message *held)
     reply->caller.token = NULL;
     anima_message_free(&held->message, held);
     anima_reply_release(reply); /* last, because the answer may bring another message */
+}
+
+static void finish_disconnect(anima_service *service, uint64_t connection)
+{
+    anima_inbox *inbox = &service->inbox;
+    inbox->closed_count--;
+    anima_service_disconnect(service, connection);
+    while (!TAILQ_EMPTY(&inbox->after_closed))
+        make_ready(service, TAILQ_FIRST(&inbox->after_closed));
 }
 
 /* Ends a queue's first message. Returns false if that was the last, and the queue is freed. */
@@ -177,7 +206,7 @@ static bool end_first(anima_service *service, message_queue *queue)
     if (!has_more) {
         LIST_REMOVE(queue, in_bucket);
         if (queue->closed)
-            anima_service_disconnect(service, queue->connection);
+            finish_disconnect(service, queue->connection);
         free(queue);
     }
     send_reply(held);
@@ -327,6 +356,7 @@ void anima_service_receive(anima_service *service, const anima_caller *caller, c
 static void refuse_queue(anima_service *service, message_queue *queue, const anima_error *refusal)
 {
     move_queue(queue, NULL);
+    service->inbox.closed_count -= queue->closed;
     queue->closed = false;
     do {
         held_message *held = STAILQ_FIRST(&queue->messages);
@@ -353,6 +383,7 @@ bool anima_inbox_postpone_disconnect(anima_inbox *inbox, uint64_t connection)
     message_queue *queue = queue_of(inbox, connection);
     if (!queue)
         return false;
+    inbox->closed_count += !queue->closed;
     queue->closed = true;
     queue->on_room = NULL;
     for (held_message *held = STAILQ_FIRST(&queue->messages); held; held = STAILQ_NEXT(held, link))

@@ -18,10 +18,11 @@
 /* Only inbox.c uses the members. */
 typedef struct {
     ANIMA_BUCKETS(queues, message_queue); /* one for each connection that has a message here */
-    /* The queues that can go on, those whose first message waits for room to be parsed in, and
-     * those whose first message waits for the end of a tick. */
-    TAILQ_HEAD(anima_queue_list, message_queue) ready, short_of_memory, after_tick;
-    uint32_t count; /* of the messages in all the queues */
+    /* The queues that can go on, those whose first message waits for room to be parsed in,
+     * for the end of a tick, and for the last messages of a closed connection. */
+    TAILQ_HEAD(anima_queue_list, message_queue) ready, short_of_memory, after_tick, after_closed;
+    uint32_t closed_count; /* of the queues whose connections have closed */
+    uint32_t count;        /* of the messages in all the queues */
     size_t bytes, parsed_bytes;
     bool stopping;
 } anima_inbox;

@@ -433,6 +433,26 @@ static void a_message_that_waits_outlasts_its_connection_and_is_answered_at_a_st
     assert_json(client->reply, "500.error.data.code", "'unavailable'");
 }
 
+static void a_client_that_reconnects_waits_for_its_old_avatar_to_end(void **state)
+{
+    rpc *client = *state;
+    const char *spawn = "{'method':'avatar.spawn','params':{'avatar':'own','model':'demo','until_"
+                        "disconnect':true}}";
+    rpc_send(client, "%s", spawn);
+    add_define("", "m", MANY_KEYS);
+    send_text(client);
+    anima_service_disconnect(client->service, client->caller.connection);
+    client->caller.connection = anima_service_connect(client->service);
+    rpc_send(client, GET);
+    assert_json(client->reply, "result.avatar", "'a'");
+    add(spawn, 1);
+    send_text(client);
+    assert_null(client->reply);
+    settle(client);
+    assert_json(client->reply, "result.avatar", "'own'");
+    assert_non_null(anima_world_find(anima_service_world(client->service), "own"));
+}
+
 /* Bounds --------------------------------------------------------------------------------------- */
 
 static void defined_bytes_are_bounded_for_an_avatar_for_all_and_for_a_token(void **state)
@@ -540,6 +560,7 @@ int main(void)
         INBOX_TEST(what_falls_due_at_one_tick_is_bounded),
         INBOX_TEST(a_long_list_goes_on_while_avatars_come_and_go),
         INBOX_TEST(a_message_that_waits_outlasts_its_connection_and_is_answered_at_a_stop),
+        INBOX_TEST(a_client_that_reconnects_waits_for_its_old_avatar_to_end),
         INBOX_TEST(defined_bytes_are_bounded_for_an_avatar_for_all_and_for_a_token),
         INBOX_TEST(a_repeated_key_is_found_among_keys_that_collide),
         INBOX_TEST(a_message_is_answered_once_and_leaks_nothing_when_memory_runs_out),
