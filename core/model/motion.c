@@ -212,15 +212,25 @@ static anima_status arrange_curves(curve_binder *b, const anima_bound_curve **fi
     return ANIMA_OK;
 }
 
-static uint32_t marker_work(const anima_clip *clip)
+static anima_status sum_marker_work(anima_motion *motion, anima_arena *arena, anima_error *err)
 {
     enum { BYTES_PER_EVENT = 256 };
-    size_t longest = 0;
+    const anima_clip *clip = motion->clip;
+    uint32_t short_ones = 0;
+    while (short_ones < clip->marker_count &&
+           strlen(clip->markers[short_ones].value) < BYTES_PER_EVENT)
+        short_ones++;
+    if (short_ones == clip->marker_count)
+        return ANIMA_OK;
+    double *sums = ANIMA_NEW(arena, double, clip->marker_count + 1);
+    if (!sums)
+        return anima_no_memory(err);
     for (uint32_t i = 0; i < clip->marker_count; i++) {
-        size_t length = strlen(clip->markers[i].value);
-        longest = length > longest ? length : longest;
+        size_t events = 1 + strlen(clip->markers[i].value) / BYTES_PER_EVENT;
+        sums[i + 1] = sums[i] + (double)events;
     }
-    return 1 + (uint32_t)(longest / BYTES_PER_EVENT);
+    motion->marker_work = sums;
+    return ANIMA_OK;
 }
 
 anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip, anima_arena *arena,
@@ -231,9 +241,9 @@ anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip,
         (anima_motion){.clip = clip,
                        .duration = clip->duration,
                        .lap = lap >= ANIMA_SHORTEST_LAP ? fmin(lap, 2 * ANIMA_MAX_SECONDS) : 0,
-                       .marker_work = marker_work(clip),
                        .longest_fade_in = ANIMA_UNSET,
                        .longest_fade_out = ANIMA_UNSET};
+    ANIMA_TRY(sum_marker_work(motion, arena, err));
     ANIMA_TRY(anima_rig_bind(&model->rig, clip, arena, &motion->joints, err));
 
     size_t bound_count;

@@ -33,9 +33,9 @@ typedef struct anima_motion {
     double longest_fade_in, longest_fade_out; /* among curves with their own; else ANIMA_UNSET */
     double duration, lap;                     /* seconds; a lap of 0 cannot loop */
     bool writes_params;
-    bool only_packs;      /* every curve is in a pack, and only parameters move */
-    uint32_t marker_work; /* how many ordinary events its longest marker counts as */
-    const uint8_t *named; /* a bit for each slot that has a curve */
+    bool only_packs;           /* every curve is in a pack, and only parameters move */
+    const double *marker_work; /* see anima_marker_work; NULL if every marker counts as one */
+    const uint8_t *named;      /* a bit for each slot that has a curve */
     anima_rig_binding joints;
     const anima_bound_channel *channels;
     /* Parameters and joints that the clip names and the model lacks, sorted. */
@@ -53,6 +53,14 @@ anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip,
 static inline bool anima_motion_names(const anima_motion *motion, uint32_t slot)
 {
     return motion->named[slot / 8] >> (slot % 8) & 1;
+}
+
+/* How many ordinary events its first `count` markers come to, since a long one counts as several.
+ */
+static inline double anima_marker_work(const anima_motion *motion, uint32_t count)
+{
+    uint32_t most = motion->clip->marker_count;
+    return motion->marker_work ? motion->marker_work[count < most ? count : most] : count;
 }
 
 /* One thing that can be played, under the name that events give it. */

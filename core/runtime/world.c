@@ -72,6 +72,13 @@ void anima_world_set_limits(anima_world *world, const anima_limits *limits)
     set->extra_curves = limits->extra_curves ? limits->extra_curves : usual.extra_curves;
 }
 
+bool anima_world_waive_workload(anima_world *world, bool waived)
+{
+    bool before = world->waives_workload;
+    world->waives_workload = waived;
+    return before;
+}
+
 anima_suggestion anima_world_suggestion(const anima_world *world, const char *wanted)
 {
     return (anima_suggestion){.wanted = wanted,

@@ -21,7 +21,6 @@ typedef struct {
     uint32_t avatar_events, events;
     uint32_t avatar_plays; /* in all of one avatar's layers; a command takes time for each */
     uint32_t extra_curves; /* see plays/workload.c */
-    bool skips_only;       /* a play that is sure to pass `avatar_events` is not refused */
 } anima_limits;
 
 #define ANIMA_DEFAULT_LIMITS                                                                       \
@@ -79,6 +78,10 @@ void anima_world_free(anima_world *world); /* sends no events; NULL is allowed *
 /* The configuration in force, with `lanes` as chosen. */
 const anima_world_config *anima_world_settings(const anima_world *world);
 void anima_world_set_limits(anima_world *world, const anima_limits *limits);
+
+/* While this is set, no command is refused for `avatar_events`, `avatar_plays` or `extra_curves`.
+ * It is for commands that were accepted once already. Returns the setting that it replaces. */
+bool anima_world_waive_workload(anima_world *world, bool waived);
 
 /* Starts a search for the name that is nearest to `wanted`, within the budget of a world that may
  * be NULL. */

@@ -28,8 +28,9 @@ struct anima_world {
     size_t defined_bytes; /* the memory of all avatars' defined motions and blends */
     uint32_t unbound_count;
     uint64_t extra_curves; /* in use, of the limit of that name */
-    double seek_work;      /* of the seeks since the last step, as in anima_event_tally */
-    bool wants_idle;       /* some block has a lane in `wants_idle` */
+    bool waives_workload;
+    double seek_work; /* of the seeks since the last step, as in anima_event_tally */
+    bool wants_idle;  /* some block has a lane in `wants_idle` */
     bool holding;
     struct {
         bool active;

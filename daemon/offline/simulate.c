@@ -276,18 +276,9 @@ static void follow_recording(simulation *sim)
     sim->as_recorded = *sim->config;
     sim->as_recorded.rate = sim->script.rate;
     sim->as_recorded.message_bytes = ANIMA_MAX_SCRIPT_LINE_BYTES;
-    sim->as_recorded.max_tick_work = sim->as_recorded.max_avatar_plays = UINT32_MAX;
+    sim->as_recorded.max_tick_work = UINT32_MAX;
     sim->as_recorded.max_avatar_defined_bytes = sim->as_recorded.max_defined_bytes = UINT32_MAX;
-    sim->as_recorded.max_extra_curves = UINT32_MAX;
     sim->config = &sim->as_recorded;
-}
-
-/* The limits on events stay, since they decide which a tick sends. */
-static void accept_dense_plays(anima_world *world)
-{
-    anima_limits limits = anima_world_settings(world)->limits;
-    limits.skips_only = true;
-    anima_world_set_limits(world, &limits);
 }
 
 static anima_status run(simulation *sim, anima_error *err)
@@ -297,8 +288,7 @@ static anima_status run(simulation *sim, anima_error *err)
     if (sim->script.rate > 0)
         follow_recording(sim);
     ANIMA_TRY(anima_engine_start(&sim->engine, sim->config, sim->script.epoch, host, err));
-    if (sim->script.rate > 0)
-        accept_dense_plays(sim->engine.world);
+    anima_world_waive_workload(sim->engine.world, sim->script.rate > 0);
     ANIMA_TRY(anima_library_search(&sim->engine.library, &sim->catalog, err));
     anima_library_use_aliases(&sim->engine.library, &sim->catalog);
     sim->connection = anima_service_connect(sim->engine.service);

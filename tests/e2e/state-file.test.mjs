@@ -8,6 +8,7 @@ import { test } from 'node:test';
 
 import { folderOf } from '../release/releases.mjs';
 import { clip, STILL } from './support/animation.mjs';
+import { configWith } from './support/cluster.mjs';
 import { startDaemon, toArguments, until } from './support/daemon.mjs';
 import { tempFolder } from './support/files.mjs';
 import { ANIMAD, isolatedEnv, jsonLines, limitFiles, run } from './support/programs.mjs';
@@ -145,4 +146,22 @@ test('on a disk of 1 MB the log stays small, and a write that does not fit leave
   fs.rmSync(`${disk}/other`);
   await until(async () => (await stateOf(daemon)).status === 'ok');
   await move(daemon, 1);
+});
+
+test('a stored avatar comes back whole, though it is past the limits on plays and curves', async (t) => {
+  const state = tempFolder();
+  const first = await startDaemon(t, { state });
+  const motion = motionOf(0);
+  motion.Curves = Array(1000).fill(motion.Curves[0]);
+  await first.call('avatar.spawn', { avatar: 'a', model: 'demo', ...STILL });
+  await first.call('motion.define', { avatar: 'a', name: 'm', motion });
+  await first.call('layer.set', { avatar: 'a', idle: 'm' });
+  for (const layer of [1, 2, 3]) await first.call('motion.play', { avatar: 'a', motion: 'm', layer, loop: true });
+  const document = await exported(first, 'a');
+  await first.stop();
+
+  const second = await startDaemon(t, { state, config: configWith('[limits]\nextra_curves = 1\navatar_plays = 1') });
+  const { layers } = await second.call('avatar.get', { avatar: 'a' });
+  assert.equal(layers.filter(({ layer, playing }) => layer > 0 && playing.length === 1).length, 3);
+  await assert.rejects(second.call('avatar.import', { avatar: 'b', document }), { code: 'limit' });
 });

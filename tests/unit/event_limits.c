@@ -305,6 +305,40 @@ static void curves_beyond_an_avatars_own_share_one_limit(void **state)
     assert_json(client->reply, "result.started", "true");
 }
 
+static void a_blend_along_a_line_and_a_default_state_count_only_what_can_play(void **state)
+{
+    rpc *client = *state;
+    anima_limits limits = ANIMA_DEFAULT_LIMITS;
+    limits.extra_curves = 1;
+    anima_world_set_limits(anima_service_world(client->service), &limits);
+    define(client, "a", "m", (clip){1, .curves = 500}); /* counts as 2,033, of which four fit */
+    rpc_command(
+        client, "blend.define",
+        "'name':'line','points':[{'motion':'m','position':0},{'motion':'m','position':1},"
+        "{'motion':'m','position':2},{'motion':'m','position':3},{'motion':'m','position':4}]");
+    rpc_command(client, "layer.set", "'idle':'line'");
+    rpc_step(client, 2);
+    command(client, "motion.play", "a", "'motion':'line','layer':1");
+    play_in_layer(client, "a", 2);
+    assert_error(client, "limit", "limits.extra_curves");
+}
+
+static void a_long_marker_costs_only_the_tick_that_passes_it(void **state)
+{
+    rpc *client = *state;
+    anima_out out = {0};
+    anima_out_format(
+        &out, "'name':'m','motion':{'Version':3,'Meta':{'Duration':1},'Curves':[],'UserData':[");
+    for (int i = 0; i < 40; i++)
+        anima_out_format(&out, "{'Time':0.1,'Value':'short'},");
+    anima_out_format(&out, "{'Time':0.5,'Value':'%08000d'}]}", 0);
+    call_with(client, "motion.define", "a", &out);
+    rpc_command(client, "motion.play", "'motion':'m'");
+    rpc_step(client, 45);
+    totals sum = sum_events(client, "a");
+    assert_true(sum.sent == 41 && sum.notices == 0);
+}
+
 static void an_avatars_layers_share_a_limit_of_plays(void **state)
 {
     rpc *client = *state;
@@ -335,6 +369,8 @@ int main(void)
         RPC_TEST(a_calm_crowd_in_step_loses_nothing),
         RPC_TEST(seeks_have_a_limit_for_each_and_for_each_tick),
         RPC_TEST(curves_beyond_an_avatars_own_share_one_limit),
+        RPC_TEST(a_blend_along_a_line_and_a_default_state_count_only_what_can_play),
+        RPC_TEST(a_long_marker_costs_only_the_tick_that_passes_it),
         RPC_TEST(an_avatars_layers_share_a_limit_of_plays),
         RPC_TEST(a_program_that_sets_only_the_released_limits_gets_the_others_defaults),
     };

@@ -154,8 +154,9 @@ anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *re
     }
     ANIMA_TRY(anima_check_limit(in_list, avatar->world->config.limits.plays_per_layer,
                                 "plays at once in this layer", err));
-    ANIMA_TRY(anima_check_limit(plays->count, avatar->world->config.limits.avatar_plays,
-                                "plays at once in this avatar", err));
+    if (!avatar->world->waives_workload)
+        ANIMA_TRY(anima_check_limit(plays->count, avatar->world->config.limits.avatar_plays,
+                                    "plays at once in this avatar", err));
     /* Refusing a play that is restored, as a draft's are, would lose the rest of its avatar. */
     bool is_restored = avatar->id == 0 || request->displaces;
     for (uint32_t i = 0; !is_restored && i < request->playlist->count; i++)

@@ -146,8 +146,11 @@ void anima_plays_tally(const anima_avatar *avatar, anima_event_tally *tally)
             place_at(play, anima_clip_time(play, anima_seconds_since(avatar, play->start)));
         double seams = (double)(to.lap - play->lap);
         double markers = fmax(0, seams * marker_count(play) + to.next_marker - play->next_marker);
+        double work = seams * anima_marker_work(play->motion, marker_count(play)) +
+                      anima_marker_work(play->motion, to.next_marker) -
+                      anima_marker_work(play->motion, play->next_marker);
         tally->count += seams + markers;
-        tally->work += seams + markers * play->motion->marker_work;
+        tally->work += seams + fmax(markers, work);
     }
 }
 

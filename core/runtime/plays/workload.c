@@ -1,7 +1,7 @@
 /* What an avatar's plays cost each tick, and the limits that keep a few avatars from taking it all.
  *
  * The cost is counted in curves. It is the most that the plays and default states can come to
- * without a further command that is checked, so a blend counts with all of its motions. Each avatar
+ * without a further command that is checked, so a blend counts at its worst position. Each avatar
  * may have OWN_CURVES, and what it has beyond those counts toward one limit for the world. */
 #include "core/runtime/plays/plays_internal.h"
 
@@ -25,14 +25,15 @@ anima_status anima_check_event_rate(const anima_avatar *avatar, const anima_entr
     const anima_motion *motion = blend ? blend->leaves[0].motion : entry->motion;
     double lap = blend ? blend->lap : motion->lap;
     double laps = lap > 0 ? speed / avatar->world->config.rate / lap : 1;
-    double markers = (double)motion->clip->marker_count * motion->marker_work;
+    double markers = anima_marker_work(motion, motion->clip->marker_count);
     double work = loop && lap > 0 ? laps * (markers + 1) : fmin(laps, 1) * markers;
     uint32_t limit = avatar->world->config.limits.avatar_events;
-    if (work <= limit || avatar->world->config.limits.skips_only)
+    if (work <= limit || avatar->world->waives_workload)
         return ANIMA_OK;
-    return anima_fail(err, ANIMA_LIMIT,
-                      "\"%s\" at speed %g would send %.0f events a tick: the limit is %u",
-                      entry->name, speed, ceil(work), limit);
+    return anima_fail(
+        err, ANIMA_LIMIT,
+        "\"%s\" at speed %g would send %.0f events a tick: the limit is %u (limits.avatar_events)",
+        entry->name, speed, ceil(work), limit);
 }
 
 /* Curves -------------------------------------------------------------------------------------- */
@@ -55,19 +56,26 @@ static uint64_t motion_curves(channel_counts channels, const anima_motion *motio
            motion->joints.track_count + channels.all * searched / COMPARISONS_PER_CURVE;
 }
 
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 static uint64_t entry_curves(channel_counts channels, const anima_entry *entry)
 {
     if (!entry->blend)
         return motion_curves(channels, entry->motion);
-    uint64_t curves = 0;
-    for (uint32_t i = 0; i < entry->blend->point_count; i++)
-        curves += entry_curves(channels, entry->blend->points[i].playlist->entries);
-    return curves;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
+    const anima_blend *blend = entry->blend;
+    uint64_t all = 0, most = 0;
+    bool is_line = true;
+    for (uint32_t i = 0; i < blend->point_count; i++) {
+        uint64_t curves = entry_curves(channels, blend->points[i].playlist->entries);
+        all += curves;
+        most = larger(most, curves);
+        is_line &= blend->points[i].position[1] == blend->points[0].position[1];
+    }
+    /* Along a line, only the two points around the position have weight. */
+    return is_line && 2 * most < all ? 2 * most : all;
 }
 
 static uint64_t playlist_curves(channel_counts channels, const anima_playlist *playlist)
@@ -84,10 +92,14 @@ static uint64_t avatar_curves(const anima_avatar *avatar, channel_counts channel
     uint64_t curves = 0;
     for (uint32_t i = 0; i < plays->layers.count; i++)
         curves += playlist_curves(channels, plays->layers.items[i].idle);
-    /* A play may be on an older version of its entry's motion, and may yet move to the newest. */
-    for (const anima_play *play = plays->items; play < plays->items + plays->count; play++)
-        curves +=
-            larger(entry_curves(channels, play->entry), motion_curves(channels, play->motion));
+    int64_t counted_layer = -1; /* the last whose default state has stood for its play */
+    for (const anima_play *play = plays->items; play < plays->items + plays->count; play++) {
+        bool is_counted = play->idle && !play->leaving && play->layer != counted_layer;
+        counted_layer = is_counted ? play->layer : counted_layer;
+        /* It may be on an older version of its entry's motion, and may yet move to the newest. */
+        uint64_t newest = entry_curves(channels, play->entry);
+        curves += larger(newest, motion_curves(channels, play->motion)) - (is_counted ? newest : 0);
+    }
     return curves;
 }
 
@@ -104,11 +116,11 @@ anima_status anima_check_curves(const anima_avatar *avatar, const anima_playlist
     channel_counts channels = channels_of(avatar, more_channels);
     uint64_t wanted = extra(avatar_curves(avatar, channels) + playlist_curves(channels, more));
     uint32_t limit = world->config.limits.extra_curves;
-    if (wanted <= had || world->extra_curves - had + wanted <= limit)
+    if (world->waives_workload || wanted <= had || world->extra_curves - had + wanted <= limit)
         return ANIMA_OK;
     return anima_fail(err, ANIMA_LIMIT,
                       "too many curves would play at once: the limit is %d for each avatar, and "
-                      "%u more for all together",
+                      "%u more for all together (limits.extra_curves)",
                       OWN_CURVES, limit);
 }
 

@@ -72,6 +72,16 @@ static anima_status resolve_params(anima_call *replay, const char **missing)
     return ANIMA_OK;
 }
 
+static anima_status run_replay(anima_call *replay)
+{
+    if (!replay->exempt && !replay->restores)
+        return replay->method->run(replay);
+    bool waived = anima_world_waive_workload(replay->world, true);
+    anima_status status = replay->method->run(replay);
+    anima_world_waive_workload(replay->world, waived);
+    return status;
+}
+
 anima_status anima_replay_item(anima_importer *importer, const anima_item *item, anima_item_use use,
                                const cJSON **rest)
 {
@@ -109,7 +119,7 @@ anima_status anima_replay_item(anima_importer *importer, const anima_item *item,
     if (use == ANIMA_PROBE_ITEM &&
         !anima_item_uses_alias(replay.avatar->model, section, halves.known))
         return ANIMA_OK;
-    anima_status status = replay.method->run(&replay);
+    anima_status status = run_replay(&replay);
     importer->call->work += replay.work;
     return status;
 }

@@ -98,12 +98,12 @@ struct anima_call {
     /* The `tick` of the result. It is the tick of the first frame that shows the change, unless the
      * handler sets another. */
     anima_tick tick;
-    uint64_t play;    /* the id that `precheck` reserved, or 0 */
-    uint64_t started; /* the id of the play that it started, or 0 */
-    bool lasts;       /* its reply waits for a commit */
-    bool restores;    /* it comes from the store, so it is not stored again */
-    bool exempt;      /* it is an item of a stored avatar, which no limit on bytes may refuse */
-    bool adopts;      /* its avatar comes from another node, so it is not announced as new */
+    uint64_t play;         /* the id that `precheck` reserved, or 0 */
+    uint64_t started;      /* the id of the play that it started, or 0 */
+    bool lasts;            /* its reply waits for a commit */
+    bool restores;         /* it comes from the store, so it is not stored again */
+    bool exempt;           /* it is an item of a stored avatar, which no shared limit may refuse */
+    bool adopts;           /* its avatar comes from another node, so it is not announced as new */
     const cJSON *play_ids; /* if it restores an avatar, the array of its plays' ids, or NULL */
     struct anima_part_reader *parts; /* if it restores an avatar that is stored in parts */
     anima_out *out;                  /* positioned inside the open result */
