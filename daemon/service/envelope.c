@@ -247,8 +247,10 @@ size_t anima_message_change_work(const anima_message *message)
 static anima_error too_much_work(const char *what, uint32_t limit)
 {
     anima_error err;
-    anima_error_set(&err, ANIMA_LIMIT, "%s pass the limit of %u units of work in one tick", what,
-                    limit);
+    anima_error_set(&err, ANIMA_LIMIT,
+                    "%s pass the limit of %u units of work in one tick (limits.tick_work); send "
+                    "smaller batches",
+                    what, limit);
     return err;
 }
 

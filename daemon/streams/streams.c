@@ -251,9 +251,11 @@ anima_status anima_stream_find(const anima_streams *streams, uint64_t id, const 
     if (*stream && (*stream)->owner.grant == grant)
         return ANIMA_OK;
     bool ours = id >= streams->first_id && id < streams->next_id;
-    return anima_fail(err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
-                      ours ? "was closed, was left idle for too long, or is another token's"
-                           : "was not opened in this epoch of the daemon");
+    return anima_fail(
+        err, ANIMA_UNKNOWN_STREAM, "stream %" PRIu64 " %s; open a new one", id,
+        ours
+            ? "was closed, was left idle and made room for others or expired, or is another token's"
+            : "was not opened in this epoch of the daemon");
 }
 
 void anima_stream_remove(anima_stream *stream, bool revoked)

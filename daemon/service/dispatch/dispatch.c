@@ -212,7 +212,7 @@ static anima_status run_scheduled(anima_call *call, const anima_scheduled *comma
     if (call->work > call->limits->tick_work)
         return anima_fail(call->err, ANIMA_LIMIT,
                           "the commands before it have passed the limit of %u units of work in one "
-                          "tick",
+                          "tick (limits.tick_work)",
                           call->limits->tick_work);
     if (command->orphaned && ends_with_connection(call))
         return anima_fail(call->err, ANIMA_UNAVAILABLE, "its connection has closed");

@@ -303,7 +303,7 @@ anima_status anima_call_await_step(anima_call *call)
     if (replies->step_work + work > call->limits->tick_work)
         return anima_fail(call->err, ANIMA_LIMIT,
                           "the requests that wait for the next tick would pass the limit of %u "
-                          "units of work in one tick",
+                          "units of work in one tick (limits.tick_work)",
                           call->limits->tick_work);
     ANIMA_TRY(anima_save_call(call, &resume));
     anima_status status = defer(call, resume, &pending);

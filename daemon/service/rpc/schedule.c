@@ -217,7 +217,7 @@ static anima_status check_room(const anima_schedule *schedule, const anima_call 
     if (load && load->work + work_of(command, bytes) > limits->tick_work)
         return anima_fail(call->err, ANIMA_LIMIT,
                           "the commands for tick %" PRId64 " would pass the limit of %u units of "
-                          "work in one tick",
+                          "work in one tick (limits.tick_work)",
                           call->tick, limits->tick_work);
     const anima_account *account = anima_account_of(call);
     ANIMA_TRY(

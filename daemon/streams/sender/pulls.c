@@ -173,8 +173,10 @@ static anima_status check_credit(const anima_sender *sender, uint32_t credit, an
 {
     if (credit <= sender->world.limits.pulls)
         return ANIMA_OK;
-    return anima_fail(err, ANIMA_LIMIT, "at most %u pulls may wait on one stream",
-                      sender->world.limits.pulls);
+    return anima_fail(
+        err, ANIMA_LIMIT,
+        "at most %u pulls may wait on one stream, counting credit (limits.stream_pulls)",
+        sender->world.limits.pulls);
 }
 
 static anima_status check_pull(const anima_delivery *delivery, const anima_pull *pull,
