@@ -258,6 +258,13 @@ static bool may_handshake(anima_meter *meter, uint64_t room)
     return may_read;
 }
 
+static void note_end(anima_meter *meter)
+{
+    pthread_mutex_lock(&meter->lock);
+    meter->reading.input_ended = true;
+    pthread_mutex_unlock(&meter->lock);
+}
+
 /* After EAGAIN, NNG waits for epoll, which reports whatever has arrived meanwhile. So a read that
  * would most likely find nothing need not be made. */
 static ssize_t read_socket(anima_meter *meter, struct iovec wanted)
@@ -270,6 +277,8 @@ static ssize_t read_socket(anima_meter *meter, struct iovec wanted)
     const struct iovec buffers[] = {
         wanted, {meter->ahead, smaller(room - wanted.iov_len, sizeof meter->ahead)}};
     ssize_t got = real_readv.readv(meter->descriptor, buffers, ANIMA_COUNT(buffers));
+    if (got == 0 || (got < 0 && errno == ECONNRESET))
+        note_end(meter);
     if (got == 0 && !anima_turn_take(meter, ANIMA_TURN_CLOSE))
         return try_again();
     if (got <= 0)

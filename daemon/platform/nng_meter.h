@@ -21,6 +21,7 @@ typedef struct {
      * message or of its length, and with TLS it is the size of a buffer. */
     size_t wanted;
     bool socket_full; /* NNG waits for the peer to read */
+    bool input_ended; /* so NNG is about to close the connection */
 } anima_meter_reading;
 
 typedef struct {

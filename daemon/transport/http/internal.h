@@ -45,6 +45,7 @@ typedef struct {
 
     struct lws_context *lws;
     struct lws_vhost *vhost;
+    SSL_CTX *client_tls;   /* never used; without it, libwebsockets makes one and leaks it */
     uv_timer_t *lws_timer; /* owned by libwebsockets */
     uv_prepare_t before_wait;
     unsigned char *frame; /* room to put a WebSocket message behind its header */

@@ -135,6 +135,7 @@ static anima_status start_lws(anima_shard *shard, const anima_config *config, an
     };
     if (shard->listener->site.tls) {
         info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
+        info.provided_client_ssl_ctx = shard->client_tls = SSL_CTX_new(TLS_client_method());
         info.ssl_cert_filepath = config->tls_certificate;
         info.ssl_private_key_filepath = anima_tls_key_path(config);
     }
@@ -184,5 +185,6 @@ void anima_shard_free(anima_shard *shard)
 {
     /* libwebsockets does not own the loop, so the first lws_context_destroy only closed handles. */
     lws_context_destroy(shard->lws);
+    SSL_CTX_free(shard->client_tls);
     free(shard->frame);
 }

@@ -167,15 +167,15 @@ static void reply(anima_exchange *e, const char *bytes, size_t size, anima_out *
 {
     anima_control_client *client = e->client;
     evict_if_not_reading(client);
-    if (size == 0 || client->ended) {
+    anima_meter_reading now = anima_meter_read(client->meter);
+    if (size == 0 || client->ended || now.input_ended) {
         anima_exchange_retire(e);
         return;
     }
-    uint64_t sent = anima_meter_read(client->meter).sent;
     if (!(taken ? anima_exchange_reply_long(e, taken) : anima_exchange_reply(e, bytes, size)))
         return;
-    client->replies_end = (client->replies_end > sent ? client->replies_end : sent) + size;
-    if (client->replies_end - sent > WINDOW_BYTES)
+    client->replies_end = (client->replies_end > now.sent ? client->replies_end : now.sent) + size;
+    if (client->replies_end - now.sent > WINDOW_BYTES)
         post_meter(client);
 }
 
