@@ -293,7 +293,8 @@ static void next_step(record_write *self)
     if (!self->segment && !self->has_body && !owned->releases)
         make_text(self);
     size_t room = anima_bucket_room(bucket), left = self->text.size - self->paged;
-    bool needs_page = self->segment || left > room;
+    bool needs_page =
+        self->segment || (left > 0 && anima_record_most_head_bytes(&owned->record) + left > room);
     self->reserves = needs_page && owned->revision == 0;
     if (self->text.failed)
         postpone(self, "out of memory");

@@ -32,6 +32,12 @@ void anima_record_write_head(const anima_avatar_record *record, anima_out *out)
     write_revisions(&record->overflow, out);
 }
 
+size_t anima_record_most_head_bytes(const anima_avatar_record *record)
+{
+    enum { LONGEST_NUMBER = 10 };
+    return (2 + (size_t)record->overflow.count) * LONGEST_NUMBER;
+}
+
 void anima_record_write_body(const anima_avatar_record *record, anima_out *out)
 {
     const anima_record_segment *first = TAILQ_FIRST(&record->segments);

@@ -12,6 +12,7 @@
 
 enum { ANIMA_AVATAR_RECORD_VERSION = 2 };
 
+size_t anima_record_most_head_bytes(const anima_avatar_record *record);
 void anima_record_write_head(const anima_avatar_record *record, anima_out *out);
 void anima_record_write_body(const anima_avatar_record *record, anima_out *out);
 void anima_record_write_segment(const anima_record_segment *segment, anima_out *out);
