@@ -560,6 +560,16 @@ static void no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners(void
     assert_true(counts.stray_pages >= schedules / 100);
 }
 
+static void rare_schedules_hold_too(void **state)
+{
+    (void)state;
+    event_counts counts = {0};
+    run_schedule(2787, deal_faults,
+                 &counts); /* a record's body just fits a value without its head */
+    run_schedule(74770, deal_faults, &counts); /* a record is replaced while its pages are read */
+    assert_true(counts.acknowledged > 0);
+}
+
 static void a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out(void **state)
 {
     (void)state;
@@ -608,6 +618,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_faults_lose_or_double_a_command_or_give_an_avatar_two_owners),
+        cmocka_unit_test(rare_schedules_hold_too),
         cmocka_unit_test(a_dead_nodes_avatars_are_taken_as_soon_as_its_lease_runs_out),
         cmocka_unit_test(an_avatar_that_is_handed_back_replaces_the_old_copy),
         cmocka_unit_test(a_seed_always_gives_the_same_run),

@@ -15,7 +15,8 @@ typedef struct {
     bool creates; /* a name that proves to be free is reserved */
     anima_note note;
     uint64_t revision;
-    anima_out value; /* the record, as it was read */
+    anima_out value;    /* the record, as it was read */
+    anima_error damage; /* why its pages could not be read */
 } pending_claim;
 
 static void free_claim(pending_claim *self)
@@ -107,11 +108,28 @@ static void on_baked(void *context)
     (self->ownership->member->active ? write_record : abandon)(self);
 }
 
+static void on_record_again(void *context, const anima_kv_result *result)
+{
+    pending_claim *self = context;
+    if (result->outcome == ANIMA_KV_DONE && result->entry.revision == self->revision)
+        refuse(self, &self->damage);
+    else
+        abandon(self);
+}
+
+/* Another node may have replaced the record and erased its pages meanwhile, which is no damage. */
+static void confirm_damage(pending_claim *self, const anima_error *err)
+{
+    anima_kv_key key = anima_owned_key(self->owned);
+    self->damage = *err;
+    anima_kv_read(&self->ownership->member->avatar_bucket, key.text, on_record_again, self);
+}
+
 static void on_pages(void *context, const anima_error *err)
 {
     pending_claim *self = context;
     if (err && err->code != ANIMA_UNAVAILABLE)
-        refuse(self, err);
+        confirm_damage(self, err);
     else if (err ||
              !anima_owned_prepare_arrival(self->owned, self->note.model.text, on_baked, self))
         abandon(self);
