@@ -567,6 +567,7 @@ static void rare_schedules_hold_too(void **state)
     run_schedule(2787, deal_faults,
                  &counts); /* a record's body just fits a value without its head */
     run_schedule(74770, deal_faults, &counts); /* a record is replaced while its pages are read */
+    run_schedule(82245, deal_faults, &counts); /* one message loses its end, the next its start */
     assert_true(counts.acknowledged > 0);
 }
 

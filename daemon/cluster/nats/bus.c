@@ -30,6 +30,7 @@ struct anima_bus {
     void *return_context;
     ANIMA_LIST(partial_message) partials;
     anima_out piece;
+    size_t split_count; /* of the messages that were sent in several pieces */
 };
 
 anima_bus *anima_bus_new(anima_nats_connection *nats, const char *prefix, anima_node_id self)
@@ -159,8 +160,11 @@ bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind
     snprintf(reply, sizeof reply, "%s" RETURNS "%" PRIu64, bus->nats->inbox, tag);
     anima_out *piece = &bus->piece;
     size_t room = bus->nats->max_payload - HEAD_BYTES, offset = 0;
+    /* Only its offset ties a piece to its message. So each message is cut at other offsets, or
+     * after a loss the start of one could be joined to the end of the next. */
+    size_t first = size > room ? room - ++bus->split_count % (room / 2 + 1) : size;
     do {
-        size_t part = size - offset < room ? size - offset : room;
+        size_t part = offset == 0 ? first : size - offset < room ? size - offset : room;
         const uint64_t head[] = {VERSION, bus->self, kind, offset, size};
         anima_out_clear(piece);
         for (size_t i = 0; i < ANIMA_COUNT(head); i++)
