@@ -117,6 +117,12 @@ static anima_status keep_waiting(anima_member *member, anima_error *err)
         begin_wait(member);
         return ANIMA_OK;
     }
+    if (member->active && member->internal->join.step == ANIMA_AWAITS_TIME)
+        return anima_fail(
+            err, ANIMA_UNAVAILABLE,
+            "gave up after %g s: NATS reports other revisions than it acknowledges, so "
+            "the replicas of bucket %s may differ; start this node again",
+            member->config->join_timeout, member->internal->shared_bucket.name);
     const anima_kv_watch *stuck =
         member->shared_watch.current ? &member->avatar_watch : &member->shared_watch;
     bool is_bucket = member->nats.connected && !stuck->current && *stuck->failure;
