@@ -16,6 +16,9 @@ enum { SLOWEST_BYTES_A_MILLISECOND = 8, VALUE_BYTES = 512 };
 /* How long a request waits for its answer once another has followed it. */
 enum { FOLLOWED_SECONDS = 1 };
 
+/* How long a waiting request goes unread. Only reading shows that its client has left. */
+enum { UNREAD_MICROSECONDS = 500000 };
+
 const char *anima_request_header(const anima_connection *connection, enum lws_token_indexes name,
                                  char *buffer, size_t size)
 {
@@ -259,17 +262,17 @@ static void handle(anima_connection *connection)
 
 void anima_request_pause_new(anima_shard *shard)
 {
-    enum {
-        MICROSECONDS = 500000
-    }; /* not longer, since only reading shows that a client has left */
+    bool has_timers = false;
     for (anima_connection *connection; (connection = TAILQ_FIRST(&shard->handled));) {
         anima_shard_enqueue(connection, NULL);
         if (connection->request.stage != ANIMA_REQUEST_HANDLING || connection->paused)
             continue;
         anima_incoming_pause(connection, ANIMA_PAUSE_FOR_RESPONSE, true);
-        lws_set_timer_usecs(connection->wsi, MICROSECONDS);
-        lws_cancel_service_pt(connection->wsi); /* wakes libwebsockets to see the timer */
+        lws_set_timer_usecs(connection->wsi, UNREAD_MICROSECONDS);
+        has_timers = true;
     }
+    if (has_timers)
+        lws_cancel_service(shard->lws); /* wakes libwebsockets to see them */
 }
 
 /* Has the connection closed, after sending the response if that is ready or soon will be. */
