@@ -111,9 +111,9 @@ test('a client that shuts down its sending half still gets its response', async 
   const kinds = [requestText('POST /rpc', [], LIST), requestText('GET /healthz'), requestText('GET /metrics')];
   for (const text of kinds) {
     const client = await rawClient(daemon);
-    daemon.process.kill('SIGSTOP'); // so that the request and the end arrive together
+    daemon.signal('SIGSTOP'); // so that the request and the end arrive together
     await new Promise((resolve) => client.socket.end(text, resolve));
-    daemon.process.kill('SIGCONT');
+    daemon.signal('SIGCONT');
     assert.match(await client.closed(), /^HTTP\/1.1 200/);
   }
 });

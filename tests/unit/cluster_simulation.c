@@ -564,10 +564,13 @@ static void rare_schedules_hold_too(void **state)
 {
     (void)state;
     event_counts counts = {0};
-    run_schedule(2787, deal_faults,
-                 &counts); /* a record's body just fits a value without its head */
-    run_schedule(74770, deal_faults, &counts); /* a record is replaced while its pages are read */
-    run_schedule(82245, deal_faults, &counts); /* one message loses its end, the next its start */
+    static const uint64_t seeds[] = {
+        2787,  /* a record's body just fits a value without its head */
+        74770, /* a record is replaced while its pages are read */
+        82245, /* one message loses its end, and the next its start */
+    };
+    for (size_t i = 0; i < ANIMA_COUNT(seeds); i++)
+        run_schedule(seeds[i], deal_faults, &counts);
     assert_true(counts.acknowledged > 0);
 }
 

@@ -162,9 +162,9 @@ bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind
     size_t room = bus->nats->max_payload - HEAD_BYTES, offset = 0;
     /* Only its offset ties a piece to its message. So each message is cut at other offsets, or
      * after a loss the start of one could be joined to the end of the next. */
-    size_t first = size > room ? room - ++bus->split_count % (room / 2 + 1) : size;
+    size_t most = size > room ? room - ++bus->split_count % (room / 2 + 1) : room;
     do {
-        size_t part = offset == 0 ? first : size - offset < room ? size - offset : room;
+        size_t part = size - offset < most ? size - offset : most;
         const uint64_t head[] = {VERSION, bus->self, kind, offset, size};
         anima_out_clear(piece);
         for (size_t i = 0; i < ANIMA_COUNT(head); i++)
@@ -176,6 +176,7 @@ bool anima_bus_send_tagged(anima_bus *bus, anima_node_id to, anima_bus_kind kind
         if (piece->failed || !anima_nats_send(bus->nats, &message))
             return false;
         offset += part;
+        most = room;
     } while (offset < size);
     return true;
 }
