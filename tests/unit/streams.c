@@ -449,7 +449,7 @@ static void avatars_that_thousands_of_streams_choose_join_over_several_ticks(voi
     rig_call(rig, "motion.play", "{'avatar':'l','motion':'Wave'}");
     rig_call(rig, "stream.set", "{'stream':%" PRIu64 ",'rate':60}", renderer->stream);
     assert_in_range(rig_counts(rig).watches, CROWD, 6 * CROWD);
-    rig_follow(renderer, 9); /* 39,000 tries, at 5,000 a tick */
+    rig_follow(renderer, 8); /* 39,000 tries, at 5,000 a tick */
     assert_int_equal(rig_counts(rig).watches, 12 * (CROWD + 1));
     rig_assert_up_to_date(renderer);
 }
