@@ -59,7 +59,7 @@ test('a request does not wait behind a crowd of TLS handshakes', async (t) => {
   assert.ok(answered() < sockets.length * 0.75, `it waited for ${answered()}`);
   await until(() => answered() > 20);
   for (const socket of sockets) socket.destroy();
-  await daemon.connect(); // those that left have kept no turn
+  await (await daemon.connect()).call('server.ping'); // those that left have kept no turn
 });
 
 test('a crowd that leaves at once is all closed, each after its last command', async (t) => {
