@@ -2,7 +2,45 @@
 #ifndef ANIMA_MODEL_HUMANOID_H
 #define ANIMA_MODEL_HUMANOID_H
 
-enum { ANIMA_NO_BONE = -1, ANIMA_HIPS = 0, ANIMA_BONE_COUNT = 55 };
+/* The middle bones come first, then the left side's, then the right side's in the same order. A
+ * finger has three bones, from the hand outward. A parent's number is below its children's. */
+enum {
+    ANIMA_NO_BONE = -1,
+    ANIMA_HIPS,
+    ANIMA_SPINE,
+    ANIMA_CHEST,
+    ANIMA_UPPER_CHEST,
+    ANIMA_NECK,
+    ANIMA_HEAD,
+    ANIMA_JAW,
+    ANIMA_LEFT_EYE,
+    ANIMA_LEFT_UPPER_LEG,
+    ANIMA_LEFT_LOWER_LEG,
+    ANIMA_LEFT_FOOT,
+    ANIMA_LEFT_TOES,
+    ANIMA_LEFT_SHOULDER,
+    ANIMA_LEFT_UPPER_ARM,
+    ANIMA_LEFT_LOWER_ARM,
+    ANIMA_LEFT_HAND,
+    ANIMA_LEFT_THUMB,
+    ANIMA_LEFT_INDEX = ANIMA_LEFT_THUMB + 3,
+    ANIMA_LEFT_MIDDLE = ANIMA_LEFT_INDEX + 3,
+    ANIMA_LEFT_RING = ANIMA_LEFT_MIDDLE + 3,
+    ANIMA_LEFT_LITTLE = ANIMA_LEFT_RING + 3,
+    ANIMA_RIGHT_EYE = ANIMA_LEFT_LITTLE + 3,
+    ANIMA_SIDE_BONES = ANIMA_RIGHT_EYE - ANIMA_LEFT_EYE,
+    ANIMA_RIGHT_FOOT = ANIMA_LEFT_FOOT + ANIMA_SIDE_BONES,
+    ANIMA_RIGHT_HAND = ANIMA_LEFT_HAND + ANIMA_SIDE_BONES,
+    ANIMA_BONE_COUNT = ANIMA_RIGHT_EYE + ANIMA_SIDE_BONES,
+};
+
+/* The same bone of the other side. A middle bone gives itself. */
+static inline int anima_bone_opposite(int bone)
+{
+    if (bone < ANIMA_LEFT_EYE)
+        return bone;
+    return bone < ANIMA_RIGHT_EYE ? bone + ANIMA_SIDE_BONES : bone - ANIMA_SIDE_BONES;
+}
 
 /* A bone's number, whatever the case of its name, or ANIMA_NO_BONE. NULL is allowed. */
 int anima_bone_find(const char *name);

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     anima_joint *joints; /* depth first */
     uint32_t joint_count;
-    bool faces_back; /* VRM 0.x faces -Z */
+    bool faces_back;                   /* VRM 0.x faces -Z */
+    const struct anima_t_pose *t_pose; /* set by baking; NULL unless some joint is a bone */
 } anima_rig;
 
 /* A track that gives one joint's local translation, rotation or scale. */

@@ -1,6 +1,8 @@
 /* Arithmetic on affine matrices and quaternions. */
 #include "core/model/transform.h"
 
+#include "core/base/maths.h"
+
 #include <string.h>
 
 static inline anima_affine matrix_of(const anima_transform *transform)
@@ -205,6 +207,41 @@ void anima_quat_normalise(float q[4])
     double scale = usable ? 1 / sqrt(square) : 0;
     for (int i = 0; i < 4; i++)
         q[i] = usable ? (float)(q[i] * scale) : (float)(i == 3);
+}
+
+void anima_quat_rotate(const float q[4], const float vector[3], float out[3])
+{
+    const double axis[3] = {q[0], q[1], q[2]}, wide[3] = {vector[0], vector[1], vector[2]};
+    double once[3], twice[3];
+    cross(axis, wide, once);
+    cross(axis, once, twice);
+    for (int i = 0; i < 3; i++)
+        out[i] = anima_finite(wide[i] + 2 * (q[3] * once[i] + twice[i]));
+}
+
+void anima_quat_about(const float axis[3], double radians, float out[4])
+{
+    double sine = anima_sin(radians / 2);
+    for (int i = 0; i < 3; i++)
+        out[i] = (float)(axis[i] * sine);
+    out[3] = (float)anima_cos(radians / 2);
+}
+
+void anima_quat_between(const float from[3], const float to[3], float out[4])
+{
+    double a[3] = {from[0], from[1], from[2]}, b[3] = {to[0], to[1], to[2]}, axis[3];
+    make_unit(a);
+    make_unit(b);
+    cross(a, b, axis);
+    double w = 1 + dot(a, b);
+    if (w < 1e-12) { /* opposite, so half a turn about any axis across them will do */
+        cross(a, fabs(a[1]) < 0.9 ? (const double[]){0, 1, 0} : (const double[]){0, 0, 1}, axis);
+        w = 0;
+    }
+    for (int i = 0; i < 3; i++)
+        out[i] = (float)axis[i];
+    out[3] = (float)w;
+    anima_quat_normalise(out);
 }
 
 /* From this cosine up, the series below is good to 1e-7. */

@@ -54,5 +54,13 @@ void anima_quat_invert(const float q[4], float out[4]); /* q must have length 1 
 void anima_quat_normalise(float q[4]);                  /* a zero q becomes the identity */
 void anima_quat_slerp(const float a[4], const float b[4], float share,
                       float out[4]); /* along the shorter arc */
+void anima_quat_rotate(const float q[4], const float vector[3], float out[3]);
+
+/* The rotation by an angle about an axis of length 1. */
+void anima_quat_about(const float axis[3], double radians, float out[4]);
+
+/* The shortest rotation from one direction to another. Their lengths do not matter, and if either
+ * has none it is the identity. */
+void anima_quat_between(const float from[3], const float to[3], float out[4]);
 
 #endif

@@ -23,21 +23,14 @@ void anima_turn_reflect(float turn[4])
     turn[2] = 0 - turn[2];
 }
 
-/* The middle bones come first, then the left side's, then the right side's in the same order. */
-static int opposite(int bone)
-{
-    int side = ANIMA_RIGHT_EYE - ANIMA_LEFT_EYE;
-    return bone < ANIMA_LEFT_EYE ? bone : bone < ANIMA_RIGHT_EYE ? bone + side : bone - side;
-}
-
 void anima_body_mirror(anima_body *body)
 {
     anima_body mirrored = {.hips = {-body->hips[0], body->hips[1], body->hips[2]}};
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         anima_turn_reflect(body->turns[bone]);
-        mirrored.lengths[opposite(bone)] = body->lengths[bone];
+        mirrored.lengths[anima_bone_opposite(bone)] = body->lengths[bone];
         if (anima_body_has(body, bone))
-            anima_body_set(&mirrored, opposite(bone), body->turns[bone]);
+            anima_body_set(&mirrored, anima_bone_opposite(bone), body->turns[bone]);
     }
     *body = mirrored;
 }

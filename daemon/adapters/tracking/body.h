@@ -12,17 +12,6 @@
 
 #include <math.h>
 
-/* As anima_bone_find numbers them. */
-enum {
-    ANIMA_NECK = 4,
-    ANIMA_HEAD = 5,
-    ANIMA_LEFT_EYE = 7,
-    ANIMA_LEFT_LOWER_LEG = 9,
-    ANIMA_LEFT_FOOT = 10,
-    ANIMA_RIGHT_EYE = 31,
-    ANIMA_RIGHT_FOOT = 34,
-};
-
 /* A zeroed pose has no bones. */
 typedef struct {
     float turns[ANIMA_BONE_COUNT][4];
