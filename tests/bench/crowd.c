@@ -1,5 +1,5 @@
-/* Times the crowd of tests/support/crowd.h, and prints one line of name=value pairs.
- * Usage: crowd MODEL|demo AVATARS TICKS [THREADS [LANES]] */
+/* Times a crowd of tests/support/crowd.h, and prints one line of name=value pairs. The time that
+ * trackers' updates take is left out of ns_per_avatar_tick, and given as tracking_ns. */
 #include "tests/support/crowd.h"
 
 #include "core/runtime/avatar_pool.h"
@@ -10,9 +10,21 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 #include <uv.h>
 
 enum { WARM_UP_TICKS = 2 * CROWD_RATE };
+
+static const char *const kind_names[] = {
+    [CROWD_PLAIN] = "plain",     [CROWD_TRACKED] = "tracked", [CROWD_FADING] = "fading",
+    [CROWD_LOOPING] = "looping", [CROWD_ALIVE] = "alive",
+};
+
+/* In nanoseconds. */
+typedef struct {
+    double wall, cpu;
+    double tracking; /* no part of the other two */
+} timing;
 
 static double nanoseconds(clockid_t clock)
 {
@@ -77,6 +89,61 @@ static double churn(crowd *c)
     return (nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began) / ROUNDS;
 }
 
+static timing run(crowd *c, unsigned ticks)
+{
+    double wall = nanoseconds(CLOCK_MONOTONIC), cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+    double tracking = 0, tracking_cpu = 0;
+    for (unsigned i = 0; i < ticks; i++) {
+        if (c->work.kind == CROWD_TRACKED) {
+            tracking -= nanoseconds(CLOCK_MONOTONIC);
+            tracking_cpu -= nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+            crowd_track(c);
+            tracking_cpu += nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+            tracking += nanoseconds(CLOCK_MONOTONIC);
+        }
+        crowd_step(c);
+    }
+    return (timing){.wall = nanoseconds(CLOCK_MONOTONIC) - wall - tracking,
+                    .cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu - tracking_cpu,
+                    .tracking = tracking_cpu};
+}
+
+static _Noreturn void usage(void)
+{
+    fputs(
+        "usage: crowd [-k KIND] [-f LENDER] [-c CLIP] MODEL|demo AVATARS TICKS [THREADS [LANES]]\n"
+        "KIND is plain (the default), tracked, fading, looping or alive.\n"
+        "The last two loop CLIP (by default a walk) of the model file LENDER (by default MODEL).\n",
+        stderr);
+    exit(2);
+}
+
+static crowd_kind kind_named(const char *name)
+{
+    for (size_t kind = 0; kind < ANIMA_COUNT(kind_names); kind++)
+        if (strcmp(name, kind_names[kind]) == 0)
+            return (crowd_kind)kind;
+    usage();
+}
+
+static crowd_work read_options(int argc, char **argv)
+{
+    crowd_work work = {.kind = CROWD_PLAIN};
+    const char *lender = NULL;
+    for (int option; (option = getopt(argc, argv, "k:f:c:")) != -1;) {
+        if (option == 'k')
+            work.kind = kind_named(optarg);
+        else if (option == 'f')
+            lender = optarg;
+        else if (option == 'c')
+            work.clip = optarg;
+        else
+            usage();
+    }
+    work.lender = lender ? crowd_load_lender(lender) : NULL;
+    return work;
+}
+
 static unsigned argument(int argc, char **argv, int index, unsigned otherwise)
 {
     return index < argc ? (unsigned)strtoul(argv[index], NULL, 10) : otherwise;
@@ -84,34 +151,31 @@ static unsigned argument(int argc, char **argv, int index, unsigned otherwise)
 
 int main(int argc, char **argv)
 {
-    unsigned count = argument(argc, argv, 2, 0), ticks = argument(argc, argv, 3, 0);
-    anima_world_config config = {.lanes = argument(argc, argv, 5, 0)};
+    crowd_work work = read_options(argc, argv);
+    argc -= optind;
+    argv += optind;
+    unsigned count = argument(argc, argv, 1, 0), ticks = argument(argc, argv, 2, 0);
+    anima_world_config config = {.lanes = argument(argc, argv, 4, 0)};
     anima_error err;
     if (count == 0 || ticks == 0 ||
-        anima_workers_start(argument(argc, argv, 4, 1), &config.workers, &err)) {
-        fputs("usage: crowd MODEL|demo AVATARS TICKS [THREADS [LANES]]\n", stderr);
-        return 2;
-    }
-    anima_model *model = crowd_load(strcmp(argv[1], "demo") == 0 ? NULL : argv[1]);
+        anima_workers_start(argument(argc, argv, 3, 1), &config.workers, &err))
+        usage();
+    anima_model *model = crowd_load(strcmp(argv[0], "demo") == 0 ? NULL : argv[0]);
     double memory = resident_bytes();
-    crowd c = crowd_gather(model, count, config);
-    for (int i = 0; i < WARM_UP_TICKS; i++)
-        crowd_step(&c);
-
-    double wall = nanoseconds(CLOCK_MONOTONIC), cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
-    for (unsigned i = 0; i < ticks; i++)
-        crowd_step(&c);
-    wall = nanoseconds(CLOCK_MONOTONIC) - wall;
-    cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+    crowd c = crowd_gather_for(work, model, count, config);
+    run(&c, WARM_UP_TICKS);
+    timing spent = run(&c, ticks);
     memory = resident_bytes() - memory;
     size_t touched = bytes_touched(&c);
 
     printf("ns_per_avatar_tick=%.1f cpu_ns=%.1f bytes_per_avatar=%.0f bytes_touched=%zu lanes=%u ",
-           wall / ticks / count, cpu / ticks / count, memory / count, touched,
+           spent.wall / ticks / count, spent.cpu / ticks / count, memory / count, touched,
            anima_world_settings(c.world)->lanes);
+    printf("tracking_ns=%.1f ", spent.tracking / ticks / count);
     printf("bytes_per_ns=%.1f churn_ns=%.0f\n", bandwidth(touched * count), churn(&c));
     crowd_free(&c);
     anima_model_release(model);
+    anima_model_release(work.lender);
     anima_workers_stop(&config.workers);
     return 0;
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 
 import { startDaemon } from '../e2e/support/daemon.mjs';
+import { BUILD } from '../e2e/support/programs.mjs';
 
 const MODEL_FILE = /\.(model3\.json|gltf|glb|vrm)$/i;
 
@@ -40,6 +41,54 @@ export function figuresIn(text) {
 export async function figuresFrom(program, ...args) {
   return figuresIn((await promisify(execFile)(program, args.map(String))).stdout);
 }
+
+/** What `animad check` says of a model's file. */
+export async function describe(file) {
+  const { stdout } = await promisify(execFile)(path.join(BUILD, 'animad'), ['check', '--json', file], {
+    maxBuffer: Infinity,
+  });
+  return JSON.parse(stdout);
+}
+
+/** The size of the crowds that are compared with each other. */
+export const COMPARED_AVATARS = 2000;
+
+/** The figures of one run of tests/bench/crowd.c. */
+export function crowdFigures({ file }, avatars, ticks, { kind = 'plain', lender, threads = 1, lanes = 0 } = {}) {
+  const options = ['-k', kind, ...(lender ? ['-f', lender.file] : [])];
+  const program = path.join(BUILD, 'tests/bench/crowd');
+  return figuresFrom(program, ...options, file ?? 'demo', avatars, ticks, threads, lanes);
+}
+
+/**
+ * The first of the programs in PEER that can read a model, or undefined. One that cannot must exit
+ * with a status other than 0; one that crashes or cannot be started is an error.
+ */
+export async function peerFor({ name, file }) {
+  for (const peer of file && process.env.PEER ? process.env.PEER.split(':') : []) {
+    try {
+      await figuresFrom(peer, file, 1, 1);
+      return peer;
+    } catch (error) {
+      if (typeof error.code !== 'number') throw error;
+    }
+  }
+  if (file && process.env.PEER) console.log(`No peer reads ${name}`);
+  return undefined;
+}
+
+/** Runs the contestants in turn, several times, and gives each one's median run. */
+export async function inTurn(contestants, rounds = 3) {
+  const runs = contestants.map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [i, contestant] of contestants.entries()) runs[i].push(await contestant());
+  return runs.map((own) => {
+    const median = percentile(own.map((one) => one.ns_per_avatar_tick), 0.5);
+    return { ...own.find((one) => one.ns_per_avatar_tick === median), ns: median };
+  });
+}
+
+export const times = (more, less) => `${(more / less).toFixed(2)} times`;
 
 export const whole = (number) => Math.round(number).toLocaleString('en');
 
