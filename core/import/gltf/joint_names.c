@@ -2,7 +2,8 @@
  * node/<index>. Exporters often name a mesh for the bone that it hangs from. */
 #include "core/import/gltf/reader.h"
 
-/* From the weakest claim to the strongest. */
+/* From the weakest claim to the strongest. Only the bones that a VRM or VRMA lists are known by
+ * now, so neither a guess nor a side file can change a name. */
 typedef enum { HOLDS_MESH, IS_PLAIN, IS_SKIN_JOINT, IS_HUMANOID_BONE } name_claim;
 
 /* The claims of the joints whose nodes have one name. */
@@ -15,21 +16,14 @@ static void weigh_claims(const anima_gltf *gltf, name_claim *claims)
 {
     const anima_rig *rig = &gltf->model->rig;
     for (uint32_t i = 0; i < rig->joint_count; i++) {
-        const cJSON *mesh = anima_json_field(gltf->nodes[rig->joints[i].node].json, "mesh");
-        claims[i] = anima_gltf_number(mesh, -1) >= 0 ? HOLDS_MESH : IS_PLAIN;
-    }
-    ANIMA_GLTF_EACH (skin, anima_gltf_array(gltf->document, "skins")) {
-        ANIMA_GLTF_EACH (item, anima_gltf_array(skin, "joints")) {
-            uint32_t node;
-            anima_error unread; /* skins are the renderer's to judge */
-            if (anima_gltf_index(item, "node", gltf->node_count, &node, &unread) == ANIMA_OK &&
-                gltf->nodes[node].joint != ANIMA_GLTF_NONE)
-                claims[gltf->nodes[node].joint] = IS_SKIN_JOINT;
-        }
-    }
-    for (uint32_t i = 0; i < rig->joint_count; i++)
+        const anima_gltf_node *node = &gltf->nodes[rig->joints[i].node];
         if (rig->joints[i].bone)
             claims[i] = IS_HUMANOID_BONE;
+        else if (node->is_skin_joint)
+            claims[i] = IS_SKIN_JOINT;
+        else
+            claims[i] = node->holds_mesh ? HOLDS_MESH : IS_PLAIN;
+    }
 }
 
 /* The node's name, or NULL if it has none or has one that looks like another node's

@@ -136,6 +136,21 @@ static anima_status add_tree(anima_gltf *gltf, uint32_t root, tree_step *path)
     return ANIMA_OK;
 }
 
+static void mark_meshes_and_skins(anima_gltf *gltf)
+{
+    for (uint32_t node = 0; node < gltf->node_count; node++)
+        gltf->nodes[node].holds_mesh =
+            anima_gltf_number(anima_json_field(gltf->nodes[node].json, "mesh"), -1) >= 0;
+    ANIMA_GLTF_EACH (skin, anima_gltf_array(gltf->document, "skins")) {
+        ANIMA_GLTF_EACH (item, anima_gltf_array(skin, "joints")) {
+            uint32_t node;
+            anima_error unread; /* skins are the renderer's to judge */
+            if (anima_gltf_index(item, "node", gltf->node_count, &node, &unread) == ANIMA_OK)
+                gltf->nodes[node].is_skin_joint = true;
+        }
+    }
+}
+
 anima_status anima_gltf_read_nodes(anima_gltf *gltf)
 {
     const cJSON *nodes = anima_gltf_array(gltf->document, "nodes");
@@ -153,6 +168,7 @@ anima_status anima_gltf_read_nodes(anima_gltf *gltf)
         gltf->nodes[gltf->node_count++] = (anima_gltf_node){json, ANIMA_GLTF_NONE, ANIMA_GLTF_NONE,
                                                             ANIMA_GLTF_NONE, ANIMA_GLTF_NONE};
 
+    mark_meshes_and_skins(gltf);
     ANIMA_TRY(link_nodes(gltf, path));
     ANIMA_TRY(mark_scene(gltf, listed));
     for (uint32_t node = 0; node < count; node++)

@@ -9,7 +9,7 @@ typedef struct {
     const cJSON *json;
     uint32_t parent, joint, mesh; /* each may be ANIMA_GLTF_NONE */
     uint32_t next_user;           /* the scene's next node with the same mesh, or ANIMA_GLTF_NONE */
-    bool name_is_unique;
+    bool name_is_unique, is_skin_joint, holds_mesh;
     struct anima_gltf_shape *shapes; /* for each morph target; none outside the scene */
     uint32_t shape_count;
 } anima_gltf_node;
@@ -75,6 +75,8 @@ anima_status anima_gltf_check_accessors(anima_gltf *gltf);
 anima_status anima_gltf_read_nodes(anima_gltf *gltf);
 anima_status anima_gltf_read_humanoid(anima_gltf *gltf);
 anima_status anima_gltf_name_joints(anima_gltf *gltf);
+anima_status anima_gltf_settle_bones(anima_gltf *gltf);
+anima_status anima_gltf_read_bind_pose(anima_gltf *gltf);
 anima_status anima_gltf_name_expressions(anima_gltf *gltf);
 anima_status anima_gltf_read_meshes(anima_gltf *gltf);
 anima_status anima_gltf_read_binds(anima_gltf *gltf);

@@ -1,0 +1,148 @@
+/* Labels the joints, tells a file's characters apart, and runs the steps of a guess on each. */
+#include "core/import/humanoid/internal.h"
+
+#include <limits.h>
+
+/* A known bone's joint has no doubt, and any other has at least UNCONFIRMED. */
+enum { UNCONFIRMED = 256, OUTSIDE_SKIN = 64, HOLDS_MESH = 64 };
+
+/* What a joint and its descendants hold. */
+typedef struct {
+    unsigned limbs;  /* a bit for each whole limb */
+    unsigned bodies; /* how many separate sets of four limbs */
+} subtree_tally;
+
+anima_bone_map anima_bone_map_empty(void)
+{
+    anima_bone_map map;
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        map.joints[bone] = -1;
+    return map;
+}
+
+int32_t anima_guess_find(const anima_guess *guess, anima_joint_span span, anima_body_part part,
+                         anima_body_side side)
+{
+    int32_t best = -1;
+    for (int32_t i = span.first; i < span.end; i++) {
+        const anima_guess_joint *joint = &guess->joints[i];
+        if (joint->label.part == part && joint->label.side == side &&
+            (best < 0 || joint->doubt < guess->joints[best].doubt))
+            best = i;
+    }
+    return best;
+}
+
+static void label_joints(anima_guess *guess, const anima_joint_clues *clues)
+{
+    bool deforms_hand = false, deforms_foot = false;
+    for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
+        anima_bone_label label = anima_bone_label_of(clues[i].name);
+        guess->joints[i].label = label;
+        guess->joints[i].doubt = UNCONFIRMED + label.other_words +
+                                 (clues[i].is_skin_joint ? 0 : OUTSIDE_SKIN) +
+                                 (clues[i].holds_mesh ? HOLDS_MESH : 0);
+        deforms_hand |= label.is_deform && label.part == ANIMA_BODY_HAND;
+        deforms_foot |= label.is_deform && label.part == ANIMA_BODY_FOOT;
+    }
+    guess->is_rigify = deforms_hand && deforms_foot;
+    for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
+        anima_bone_label *label = &guess->joints[i].label;
+        label->is_helper |= guess->is_rigify && !label->is_deform;
+        if (label->is_helper)
+            label->part = ANIMA_BODY_NONE;
+    }
+}
+
+static void label_known_bones(anima_guess *guess, const anima_bone_map *known)
+{
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        if (known->joints[bone] >= 0)
+            guess->joints[known->joints[bone]] =
+                (anima_guess_joint){.label = anima_bone_label_of(anima_bone_name(bone))};
+}
+
+/* Returns the number of bodies in the whole rig. */
+static unsigned tally_subtrees(const anima_guess *guess, subtree_tally *tallies)
+{
+    unsigned bodies = 0;
+    for (uint32_t i = guess->rig->joint_count; i-- > 0;) {
+        const anima_limb_chain *chain = &guess->joints[i].chain;
+        if (anima_limb_is_whole(chain))
+            tallies[i].limbs |= 1U << chain->limb;
+        if (tallies[i].bodies == 0 && tallies[i].limbs == (1U << ANIMA_LIMB_COUNT) - 1) {
+            tallies[i].bodies = 1;
+            bodies++;
+        }
+        int32_t parent = guess->rig->joints[i].parent;
+        if (parent >= 0) {
+            tallies[parent].limbs |= tallies[i].limbs;
+            tallies[parent].bodies += tallies[i].bodies;
+        }
+    }
+    return bodies;
+}
+
+static anima_bone_map guess_character(anima_guess guess, anima_joint_span character)
+{
+    anima_bone_map map = anima_bone_map_empty();
+    guess.character = character;
+    guess.bones = map.joints;
+    anima_guess_limbs(&guess);
+    anima_guess_torso(&guess);
+    anima_guess_fingers(&guess, ANIMA_LEFT_SIDE);
+    anima_guess_fingers(&guess, ANIMA_RIGHT_SIDE);
+    return map;
+}
+
+/* Higher is better: to hold the known bones, then to be a humanoid, then to move a skin. */
+static int rank_of(const anima_rig *rig, const anima_joint_clues *clues,
+                   const anima_bone_map *known, anima_joint_span character,
+                   const anima_bone_map *map)
+{
+    int rank = 0;
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        rank += 4 * anima_span_has(character, known->joints[bone]);
+    if (anima_bone_map_count_missing(map) == 0 && !anima_stands_on_all_fours(rig, map))
+        rank += 2 + clues[map->joints[ANIMA_HEAD]].is_skin_joint;
+    return rank;
+}
+
+/* A character is the largest subtree that has just one body. The first of the best is taken. */
+static anima_bone_map guess_best_character(const anima_guess *guess, const subtree_tally *tallies,
+                                           const anima_joint_clues *clues,
+                                           const anima_bone_map *known)
+{
+    anima_bone_map best = anima_bone_map_empty();
+    int best_rank = INT_MIN;
+    for (int32_t joint = 0; joint < (int32_t)guess->rig->joint_count; joint++) {
+        if (tallies[joint].bodies != 1)
+            continue;
+        anima_joint_span character = {joint, anima_guess_descendants(guess, joint).end};
+        anima_bone_map map = guess_character(*guess, character);
+        int rank = rank_of(guess->rig, clues, known, character, &map);
+        if (rank > best_rank) {
+            best_rank = rank;
+            best = map;
+        }
+        joint = character.end - 1;
+    }
+    return best;
+}
+
+anima_status anima_guess_bones(const anima_rig *rig, const anima_joint_clues *clues,
+                               const anima_bone_map *known, anima_arena *scratch,
+                               anima_bone_map *map, anima_error *err)
+{
+    anima_guess guess = {rig, ANIMA_NEW(scratch, anima_guess_joint, rig->joint_count)};
+    subtree_tally *tallies = ANIMA_NEW(scratch, subtree_tally, rig->joint_count);
+    if (!guess.joints || !tallies)
+        return anima_no_memory(err);
+    label_joints(&guess, clues);
+    label_known_bones(&guess, known);
+    anima_guess_trace_limbs(&guess);
+    *map = tally_subtrees(&guess, tallies) > 1
+               ? guess_best_character(&guess, tallies, clues, known)
+               : guess_character(guess, (anima_joint_span){0, (int32_t)rig->joint_count});
+    return ANIMA_OK;
+}
