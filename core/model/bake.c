@@ -116,7 +116,7 @@ anima_status anima_model_bake(anima_model *model, anima_error *err)
     for (uint32_t i = 0; i < model->expression_count; i++)
         bake_terms(&model->expressions[i]);
     ANIMA_TRY(build_rows(model, err));
-    ANIMA_TRY(anima_t_pose_bake(&model->rig, &model->arena, err));
+    ANIMA_TRY(anima_t_pose_bake(&model->rig, model->format != ANIMA_GLTF, &model->arena, err));
     ANIMA_TRY(bind_clips(model, err));
     ANIMA_TRY(anima_name_playlists(model, err));
     ANIMA_TRY(anima_plan_physics(model, err));

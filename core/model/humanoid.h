@@ -2,6 +2,8 @@
 #ifndef ANIMA_MODEL_HUMANOID_H
 #define ANIMA_MODEL_HUMANOID_H
 
+#include <stdbool.h>
+
 /* The middle bones come first, then the left side's, then the right side's in the same order. A
  * finger has three bones, from the hand outward. A parent's number is below its children's. */
 enum {
@@ -40,6 +42,15 @@ static inline int anima_bone_opposite(int bone)
     if (bone < ANIMA_LEFT_EYE)
         return bone;
     return bone < ANIMA_RIGHT_EYE ? bone + ANIMA_SIDE_BONES : bone - ANIMA_SIDE_BONES;
+}
+
+/* For an upper or lower arm or leg, the bone at its far end. Others give ANIMA_NO_BONE. */
+static inline int anima_bone_limb_end(int bone)
+{
+    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+    bool is_limb = left == ANIMA_LEFT_UPPER_LEG || left == ANIMA_LEFT_LOWER_LEG ||
+                   left == ANIMA_LEFT_UPPER_ARM || left == ANIMA_LEFT_LOWER_ARM;
+    return is_limb ? bone + 1 : ANIMA_NO_BONE;
 }
 
 /* A bone's number, whatever the case of its name, or ANIMA_NO_BONE. NULL is allowed. */

@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     anima_joint *joints; /* depth first */
     uint32_t joint_count;
-    bool faces_back;                   /* VRM 0.x faces -Z */
-    const struct anima_t_pose *t_pose; /* set by baking; NULL unless some joint is a bone */
+    bool faces_back;                         /* VRM 0.x faces -Z */
+    const struct anima_t_pose *t_pose;       /* set by baking; NULL unless some joint is a bone */
+    const struct anima_bind_pose *bind_pose; /* of its bones, or NULL */
 } anima_rig;
 
 /* A track that gives one joint's local translation, rotation or scale. */

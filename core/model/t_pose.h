@@ -17,14 +17,39 @@ typedef struct {
     anima_transform local; /* relative to its parent joint */
     float frame[4];        /* its parent joint's rotation in neutral space */
     float position[3];     /* in neutral space, in metres */
+    int parent;            /* the nearest bone above it that the rig has, or ANIMA_NO_BONE */
+    int carrier;           /* the bone that its joint hangs from: another, in rigs made for IK */
 } anima_t_pose_bone;
+
+/* Whether no parent bone puts the bone in its place, so that a pose must give its translation. */
+static inline bool anima_t_pose_is_loose(const anima_t_pose_bone *bone)
+{
+    return bone->parent == ANIMA_NO_BONE || bone->carrier != bone->parent;
+}
 
 typedef struct anima_t_pose {
     anima_t_pose_bone bones[ANIMA_BONE_COUNT];
     float to_neutral[4]; /* the rotation from model space */
+    bool mirrored;       /* its left bones are on its right: X is reversed after `to_neutral` */
+    anima_affine axes;   /* both of those: the matrix from model space */
+    int root;            /* the first bone that the rig has, which is usually the hips */
 } anima_t_pose;
 
-/* Sets rig->t_pose, which lives in `arena`. */
-anima_status anima_t_pose_bake(anima_rig *rig, anima_arena *arena, anima_error *err);
+/* The pose in which a skin was bound, in a space of its own. */
+typedef struct anima_bind_pose {
+    anima_affine matrices[ANIMA_BONE_COUNT];
+    uint64_t bones; /* a bit for each bone that has a matrix */
+} anima_bind_pose;
+
+/* Sets rig->t_pose, which lives in `arena`. A VRM or VRMA file promises that it `rests_in_t`, and
+ * which way it faces. For any other rig both are worked out from the skeleton. */
+anima_status anima_t_pose_bake(anima_rig *rig, bool rests_in_t, anima_arena *arena,
+                               anima_error *err);
+
+/* Any joint in the T-pose, relative to its parent. One that is no bone is at rest. */
+const anima_transform *anima_t_pose_local(const anima_t_pose *pose, const anima_joint *joint);
+
+/* Any joint in the T-pose, in neutral space. Joint -1 gives the matrix from model space. */
+anima_affine anima_t_pose_matrix(const anima_t_pose *pose, const anima_rig *rig, int32_t joint);
 
 #endif

@@ -1,8 +1,86 @@
-/* Reads the pose in which a humanoid's skin was bound. */
-#include "core/import/gltf/reader.h"
+/* Reads the pose in which a humanoid's skin was bound. A file loads without it, so matrices that
+ * are missing or damaged are passed over. */
+#include "core/import/gltf/accessors.h"
+#include "core/model/t_pose.h"
+
+enum { MATRIX_WIDTH = 16 };
+
+/* The bone that an item of a skin's `joints` names, or ANIMA_NO_BONE. */
+static int bone_of(const anima_gltf *gltf, const cJSON *item)
+{
+    double node = cJSON_IsNumber(item) ? item->valuedouble : -1;
+    uint32_t joint =
+        node >= 0 && node < gltf->node_count ? gltf->nodes[(uint32_t)node].joint : ANIMA_GLTF_NONE;
+    return joint == ANIMA_GLTF_NONE ? ANIMA_NO_BONE
+                                    : anima_bone_find(gltf->model->rig.joints[joint].bone);
+}
+
+/* Each skin may have a space of its own, so only the one with the most bones is read. */
+static const cJSON *choose_skin(const anima_gltf *gltf)
+{
+    const cJSON *best = NULL;
+    uint32_t most = 0;
+    ANIMA_GLTF_EACH (skin, anima_gltf_array(gltf->document, "skins")) {
+        uint32_t count = 0;
+        ANIMA_GLTF_EACH (item, anima_gltf_array(skin, "joints"))
+            count += bone_of(gltf, item) != ANIMA_NO_BONE;
+        if (count > most) {
+            best = skin;
+            most = count;
+        }
+    }
+    return best;
+}
+
+/* Gives no matrices if they cannot be read. They do not count as animation data. */
+static anima_status read_matrices(anima_gltf *gltf, const cJSON *skin, const float **numbers,
+                                  uint64_t *count)
+{
+    uint32_t index;
+    anima_error ignored;
+    *count = 0;
+    if (anima_gltf_index(anima_json_field(skin, "inverseBindMatrices"), "accessor",
+                         gltf->accessor_count, &index, &ignored) != ANIMA_OK)
+        return ANIMA_OK;
+    anima_gltf_accessor *accessor = &gltf->accessors[index];
+    if (accessor->width != MATRIX_WIDTH || accessor->base.count > ANIMA_GLTF_MAX_NODES)
+        return ANIMA_OK;
+    uint64_t spent = gltf->spent;
+    anima_status status = anima_gltf_read_accessor(gltf, index, false, numbers);
+    gltf->spent = spent;
+    if (status == ANIMA_OK)
+        *count = accessor->base.count;
+    else
+        accessor->decoded[0] = NULL;
+    return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
+}
+
+static bool invert_columns(const float *columns, anima_affine *inverse)
+{
+    anima_affine matrix;
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            matrix.m[row][column] = columns[4 * column + row];
+    return anima_affine_invert(&matrix, inverse);
+}
 
 anima_status anima_gltf_read_bind_pose(anima_gltf *gltf)
 {
-    (void)gltf;
+    const cJSON *skin = gltf->model->format == ANIMA_GLTF ? choose_skin(gltf) : NULL;
+    const float *numbers = NULL;
+    uint64_t count, at = 0;
+    ANIMA_TRY(read_matrices(gltf, skin, &numbers, &count));
+    if (count == 0)
+        return ANIMA_OK;
+    anima_bind_pose *pose = ANIMA_NEW(&gltf->model->arena, anima_bind_pose, 1);
+    if (!pose)
+        return anima_no_memory(gltf->err);
+    ANIMA_GLTF_COUNT_EACH (item, anima_gltf_array(skin, "joints"), at) {
+        int bone = at < count ? bone_of(gltf, item) : ANIMA_NO_BONE;
+        if (bone != ANIMA_NO_BONE &&
+            invert_columns(numbers + at * MATRIX_WIDTH, &pose->matrices[bone]))
+            pose->bones |= UINT64_C(1) << bone;
+    }
+    gltf->model->rig.bind_pose = pose;
     return ANIMA_OK;
 }
