@@ -50,6 +50,7 @@ const cli_command cli_commands[] = {
          {"priority", ARG_TEXT, "LEVEL", "idle, normal or force."},
          {"end", ARG_TEXT, "HOW", "fade, linger, hold or yield."},
          {"overlay", ARG_SWITCH, NULL, "Outrank tracking, and leave no trace."},
+         {"additive", ARG_SWITCH, NULL, "Add its change from its first frame to what else plays."},
          {"from", ARG_TEXT, "MODEL", "Take the motion from another model or clip file."}},
      .examples = {"play demo Wave", "play demo Nod --loop --speed 0.5 --layer 1"}},
     {.name = "stop", .method = "motion.stop", .print = print_count,

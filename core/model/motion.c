@@ -245,6 +245,8 @@ anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip,
                        .longest_fade_out = ANIMA_UNSET};
     ANIMA_TRY(sum_marker_work(motion, arena, err));
     ANIMA_TRY(anima_rig_bind(&model->rig, clip, arena, &motion->joints, err));
+    ANIMA_TRY(anima_joint_packs_bake(&model->rig, &motion->joints, arena, span_budget,
+                                     &motion->joint_packs, err));
 
     size_t bound_count;
     ANIMA_TRY(count_bound_curves(model, clip, &bound_count, err));

@@ -2,6 +2,7 @@
 #ifndef ANIMA_MODEL_MOTION_H
 #define ANIMA_MODEL_MOTION_H
 
+#include "core/model/joint_packs.h"
 #include "core/model/pack.h"
 
 /* A loop shorter than this many seconds does not loop. */
@@ -42,10 +43,12 @@ typedef struct anima_motion {
     const char **unbound;
     uint32_t channel_count, unbound_count;
     const anima_clip *clip;
+    anima_joint_packs joint_packs; /* the tracks of `joints` again, as the tick reads them */
 } anima_motion;
 
-/* Binds a clip to a model. The motion lives in `arena` and points into the clip. Curves are packed
- * until *span_budget runs out, which bounds time and memory; the rest still play, more slowly. */
+/* Binds a clip to a model. The motion lives in `arena` and points into the clip. Curves and tracks
+ * are packed until *span_budget runs out, which bounds time and memory; the rest still play, more
+ * slowly. */
 anima_status anima_motion_bind(const anima_model *model, const anima_clip *clip, anima_arena *arena,
                                uint32_t *span_budget, anima_motion *motion, anima_error *err);
 

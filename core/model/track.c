@@ -5,11 +5,10 @@
 #include "core/model/transform.h"
 
 /* The last key at or before `time`, which lies from the first key to just before the last. */
-static inline uint32_t locate(const anima_track *track, double time)
+static inline uint32_t locate(const float *times, uint32_t key_count, double time)
 {
     /* Most tracks are evenly spaced, so the first guess is usually right. */
-    const float *times = track->times;
-    uint32_t low = 0, high = track->key_count - 1;
+    uint32_t low = 0, high = key_count - 1;
     uint32_t guess = (uint32_t)((time - times[0]) * (high / ((double)times[high] - times[0])));
     if (guess < high && times[guess] <= time && time < times[guess + 1])
         return guess;
@@ -42,25 +41,29 @@ static void sample_cubic(const anima_track *track, size_t key, double length, do
         anima_quat_normalise(value);
 }
 
-void anima_track_sample(const anima_track *track, double time, float *value)
+anima_key_position anima_locate_key(const float *times, uint32_t key_count, double time)
 {
     double reached = time + ANIMA_INSTANT;
-    uint32_t last = track->key_count - 1;
-    bool begun = reached >= track->times[0];
-    if (!begun || reached >= track->times[last]) {
-        copy_key(track, begun ? last : 0, value);
-        return;
-    }
-    size_t key = locate(track, reached), width = track->width;
-    double start = track->times[key], length = track->times[key + 1] - start;
-    if (track->interpolation == ANIMA_TRACK_STEP || time <= start) {
+    bool begun = reached >= times[0];
+    if (!begun || reached >= times[key_count - 1])
+        return (anima_key_position){begun ? key_count - 1 : 0};
+    uint32_t key = locate(times, key_count, reached);
+    double start = times[key];
+    return (anima_key_position){key, time > start ? (time - start) / (times[key + 1] - start) : 0};
+}
+
+void anima_track_sample(const anima_track *track, double time, float *value)
+{
+    anima_key_position at = anima_locate_key(track->times, track->key_count, time);
+    size_t key = at.key, width = track->width;
+    double share = at.share;
+    if (track->interpolation == ANIMA_TRACK_STEP || share == 0) {
         copy_key(track, key, value);
         return;
     }
-    double share = (time - start) / length;
     const float *from = track->values + key * width, *to = from + width;
     if (track->interpolation == ANIMA_TRACK_CUBIC)
-        sample_cubic(track, key, length, share, value);
+        sample_cubic(track, key, (double)track->times[key + 1] - track->times[key], share, value);
     else if (track->path == ANIMA_ROTATION)
         anima_quat_slerp(from, to, (float)share, value);
     else
@@ -108,7 +111,8 @@ static float next_key(const product_builder *builder, float time, bool *jumps)
         uint32_t last = track->key_count - 1;
         if (time >= track->times[last])
             continue;
-        uint32_t key = time < track->times[0] ? 0 : locate(track, time) + 1;
+        uint32_t key =
+            time < track->times[0] ? 0 : locate(track->times, track->key_count, time) + 1;
         next = track->times[key] < next ? track->times[key] : next;
         *jumps |= track->interpolation == ANIMA_TRACK_STEP ||
                   (key < last && track->times[key + 1] == track->times[key]);

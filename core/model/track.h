@@ -33,6 +33,15 @@ typedef struct {
     const float *values; /* a value for each key; when cubic: in-tangent, value, out-tangent */
 } anima_track;
 
+/* A time among keys: the last key at or before it, and the share of the way to the next. Before the
+ * first key or after the last, it is that key with a share of 0. */
+typedef struct {
+    uint32_t key;
+    double share;
+} anima_key_position;
+
+anima_key_position anima_locate_key(const float *times, uint32_t key_count, double time);
+
 /* Writes `width` numbers to `value`. Before the first key or after the last, that key holds. Never
  * allocates. */
 void anima_track_sample(const anima_track *track, double time, float *value);

@@ -16,7 +16,7 @@ static block_layout layout_for(const anima_model *model)
     at.values = at.stored + rows;
     at.physics = at.values + rows;
     at.joints = at.physics + sizeof(anima_lanes) * anima_physics_state_size(model->physics_plan);
-    at.end = at.joints + 2 * sizeof(anima_transform) * ANIMA_BLOCK * model->rig.joint_count;
+    at.end = at.joints + sizeof(anima_transform) * ANIMA_BLOCK * anima_joint_stride(model);
     return at;
 }
 
@@ -59,20 +59,11 @@ anima_avatar_pool *anima_pool_new(anima_model *model, double rate)
     return pool;
 }
 
-static void free_borrowed(anima_borrowed_playlist *borrowed)
-{
-    anima_model_release(borrowed->source);
-    anima_arena_free(&borrowed->arena);
-    free(borrowed);
-}
-
 void anima_pool_free(anima_avatar_pool *pool)
 {
-    for (uint32_t i = 0; i < pool->borrowed.count; i++)
-        free_borrowed(pool->borrowed.items[i]);
+    anima_pool_free_borrowed(pool);
     if (pool->outdated)
         LIST_REMOVE(pool, outdated_link);
-    free(pool->borrowed.items);
     free(pool->map);
     anima_model_release(pool->model);
     free(pool);
@@ -117,7 +108,7 @@ static anima_avatar *occupy(anima_block *block, const anima_avatar *like)
     *avatar = *like;
     avatar->values = block->values + (size_t)lane * model->row_size;
     avatar->stored = block->stored + (size_t)lane * model->row_size;
-    avatar->joints = block->joints + 2 * (size_t)lane * model->rig.joint_count;
+    avatar->joints = block->joints + lane * anima_joint_stride(model);
     avatar->local_joints = avatar->joints + model->rig.joint_count;
     if (avatar->plays.capacity == ANIMA_INLINE_PLAYS)
         avatar->plays.items = avatar->plays.room;
@@ -161,7 +152,7 @@ void anima_pool_merge_block(anima_block *own)
     const anima_model *model = avatar->model;
     memcpy(avatar->stored, old->stored, model->row_size * sizeof(float));
     memcpy(avatar->values, old->values, model->row_size * sizeof(float));
-    memcpy(avatar->joints, old->joints, 2 * sizeof(anima_transform) * model->rig.joint_count);
+    memcpy(avatar->joints, old->joints, sizeof(anima_transform) * anima_joint_stride(model));
     for (size_t i = 0; i < anima_physics_state_size(model->physics_plan); i++)
         block->physics[i].of[avatar->lane] = own->physics[i].of[0];
     block->wants_idle |= own->wants_idle ? anima_lane_of(avatar) : 0;
@@ -191,50 +182,4 @@ void anima_pool_free_avatar(anima_avatar *avatar)
         drop_block(avatar->world, block);
     if (--pool->avatar_count == 0 && pool->outdated)
         anima_pool_free(pool);
-}
-
-static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playlist *borrowed,
-                                  anima_error *err)
-{
-    const anima_playlist *original = borrowed->original;
-    anima_entry *entries = ANIMA_NEW(&borrowed->arena, anima_entry, original->count);
-    anima_motion *motions = ANIMA_NEW(&borrowed->arena, anima_motion, original->count);
-    if (!entries || !motions)
-        return anima_no_memory(err);
-    uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
-    for (uint32_t i = 0; i < original->count; i++) {
-        entries[i] = original->entries[i];
-        ANIMA_TRY(anima_motion_bind(model, entries[i].motion->clip, &borrowed->arena, &span_budget,
-                                    &motions[i], err));
-        entries[i].motion = &motions[i];
-    }
-    borrowed->playlist =
-        (anima_playlist){original->name, borrowed->source->name, entries, original->count};
-    return ANIMA_OK;
-}
-
-anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
-                               const anima_playlist *original, const anima_playlist **playlist,
-                               anima_error *err)
-{
-    for (uint32_t i = 0; i < pool->borrowed.count; i++) {
-        if (pool->borrowed.items[i]->original == original) {
-            *playlist = &pool->borrowed.items[i]->playlist;
-            return ANIMA_OK;
-        }
-    }
-    anima_borrowed_playlist *borrowed =
-        ANIMA_RESERVE(&pool->borrowed, 1) ? calloc(1, sizeof *borrowed) : NULL;
-    if (!borrowed)
-        return anima_no_memory(err);
-    borrowed->source = anima_model_retain(source);
-    borrowed->original = original;
-    anima_status status = bind_borrowed(pool->model, borrowed, err);
-    if (status != ANIMA_OK) {
-        free_borrowed(borrowed);
-        return status;
-    }
-    pool->borrowed.items[pool->borrowed.count++] = borrowed;
-    *playlist = &borrowed->playlist;
-    return ANIMA_OK;
 }

@@ -56,6 +56,12 @@ typedef struct anima_block {
     anima_avatar avatars[ANIMA_BLOCK];
 } anima_block;
 
+/* An avatar's joints in model space are followed by its local joints, padded to whole packs. */
+static inline size_t anima_joint_stride(const anima_model *model)
+{
+    return model->rig.joint_count + anima_padded_joints(&model->rig);
+}
+
 /* Another model's playlist, bound to this one. */
 typedef struct {
     anima_model *source; /* retained */
@@ -111,6 +117,7 @@ void anima_pool_merge_block(anima_block *own);
 anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
                                const anima_playlist *original, const anima_playlist **playlist,
                                anima_error *err);
+void anima_pool_free_borrowed(anima_avatar_pool *pool);
 
 /* Binding a clip for a command delays the ticks, so only this many spans are packed. */
 enum { ANIMA_COMMAND_SPAN_BUDGET = 4096 };

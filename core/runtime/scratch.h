@@ -12,11 +12,11 @@ typedef struct {
     float used;            /* the share that plays newer than last_play took */
     float last_share;
     float total; /* of the weights so far */
-    float mean;  /* of the values so far; joints keep theirs in joint_means */
+    float mean;  /* of the values so far */
 } anima_mix_cell;
 
 typedef struct {
-    size_t row_size, joint_count, physics_state, physics_scratch;
+    size_t row_size, joint_count, rig_depth, physics_state, physics_scratch;
 } anima_scratch_needs;
 
 typedef struct {
@@ -25,15 +25,18 @@ typedef struct {
     /* A user of the next three must leave them as they were found. */
     float *gain;           /* a row of 1 */
     float *bias;           /* a row of 0 */
-    anima_mix_cell *cells; /* zeroed: a row, then three for each joint */
+    anima_mix_cell *cells; /* zeroed: a row */
     /* The rest may hold anything between uses. */
-    float *sampled;    /* a row */
-    float *held;       /* a row for each lane */
-    float *triples;    /* three rows */
-    uint32_t *touched; /* an index for each cell */
-    float *driven;     /* for each cell */
-    bool *allowed;     /* for each cell */
-    anima_transform *joint_means, *locals;
+    float *sampled;          /* a row */
+    float *held;             /* a row for each lane */
+    float *triples;          /* three rows */
+    uint32_t *touched;       /* an index for each cell */
+    float *driven;           /* a row, then three for each joint */
+    bool *allowed;           /* for each cell */
+    anima_group_pose *poses; /* three */
+    anima_transform *locals; /* padded to whole packs */
+    float *taken;            /* two numbers for each of those, for each lane */
+    anima_lanes *ancestors;  /* see anima_resolve_job */
     anima_affine *affines;
     anima_lanes *physics, *physics_before;
 } anima_scratch;

@@ -5,7 +5,7 @@
 #include "core/runtime/stage.h"
 
 /* Raise this with any change to what a hook writes, or to what that means. */
-enum { ANIMA_SERIAL_VERSION = 3 };
+enum { ANIMA_SERIAL_VERSION = 4 };
 
 /* Put this beside the code that serializes a type. It stops the build when the type's size
  * changes. */

@@ -51,14 +51,10 @@ WIDE_INLINE void scatter(float *rows, size_t row_size, size_t slot, wide value, 
         place[__builtin_ctz(lanes) * row_size] = column[__builtin_ctz(lanes)];
 }
 
-/* Writes four neighbouring slots of every lane. Transposing in registers saves most stores. */
-WIDE_INLINE void scatter_four(float *rows, size_t row_size, size_t slot, wide a, wide b, wide c,
-                              wide d)
+#if ANIMA_LANES > 1
+/* Transposes the 4 by 4 matrix that each four lanes of the four vectors make. */
+WIDE_INLINE void transpose_fours(wide v[4])
 {
-#if ANIMA_LANES == 1
-    (void)row_size;
-    memcpy(&rows[slot], (float[]){a, b, c, d}, 4 * sizeof *rows);
-#else
     /* Within each four lanes: picks two of x and then two of y. */
 #define FOUR(at, i, j) (at) + (i), (at) + (j), ANIMA_LANES + (at) + (i), ANIMA_LANES + (at) + (j)
 #if ANIMA_LANES == 4
@@ -69,16 +65,44 @@ WIDE_INLINE void scatter_four(float *rows, size_t row_size, size_t slot, wide a,
 #define PICK(x, y, i, j)                                                                           \
     __builtin_shufflevector(x, y, FOUR(0, i, j), FOUR(4, i, j), FOUR(8, i, j), FOUR(12, i, j))
 #endif
-    wide ab01 = PICK(a, b, 0, 1), ab23 = PICK(a, b, 2, 3), cd01 = PICK(c, d, 0, 1),
-         cd23 = PICK(c, d, 2, 3);
-    wide turned[4] = {PICK(ab01, cd01, 0, 2), PICK(ab01, cd01, 1, 3), PICK(ab23, cd23, 0, 2),
-                      PICK(ab23, cd23, 1, 3)};
+    wide ab01 = PICK(v[0], v[1], 0, 1), ab23 = PICK(v[0], v[1], 2, 3);
+    wide cd01 = PICK(v[2], v[3], 0, 1), cd23 = PICK(v[2], v[3], 2, 3);
+    v[0] = PICK(ab01, cd01, 0, 2);
+    v[1] = PICK(ab01, cd01, 1, 3);
+    v[2] = PICK(ab23, cd23, 0, 2);
+    v[3] = PICK(ab23, cd23, 1, 3);
 #undef PICK
 #undef FOUR
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < ANIMA_LANES; lane++)
-        memcpy(&rows[lane * row_size + slot], (const float *)&turned[lane % 4] + lane / 4 * 4,
-               4 * sizeof *rows);
+}
+#endif
+
+/* These read and write four neighbouring slots of every lane. Transposing in registers saves most
+ * of the loads and stores. */
+WIDE_INLINE void gather_four(const float *rows, size_t row_size, size_t slot, wide four[4])
+{
+#if ANIMA_LANES == 1
+    (void)row_size;
+    memcpy(four, &rows[slot], 4 * sizeof *rows);
+#else
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < 4; lane++)
+        four[lane] = load_fours(&rows[lane * row_size + slot], 4 * row_size);
+    transpose_fours(four);
+#endif
+}
+
+WIDE_INLINE void scatter_four(float *rows, size_t row_size, size_t slot, wide a, wide b, wide c,
+                              wide d)
+{
+    wide four[4] = {a, b, c, d};
+#if ANIMA_LANES == 1
+    (void)row_size;
+    memcpy(&rows[slot], four, 4 * sizeof *rows);
+#else
+    transpose_fours(four);
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < 4; lane++)
+        store_fours(&rows[lane * row_size + slot], 4 * row_size, four[lane]);
 #endif
 }
 

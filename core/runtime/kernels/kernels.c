@@ -1,4 +1,6 @@
 /* The one source of the kernels. The build compiles it once for each value of ANIMA_LANES. */
+#include "core/runtime/kernels/joint_mixing.h"
+#include "core/runtime/kernels/model_space.h"
 #include "core/runtime/kernels/physics_step.h"
 #include "core/runtime/kernels/sampling.h"
 
@@ -42,4 +44,9 @@ const anima_kernels FOR_WIDTH(anima_kernels_, ANIMA_LANES) = {
     .look = add_look,
     .breathe = add_breath,
     .physics = step_physics,
+    .sample_joints = sample_joints,
+    .blend_joints = blend_joints,
+    .subtract_joints = subtract_joints,
+    .apply_joints = apply_joints,
+    .resolve_joints = resolve_joints,
 };

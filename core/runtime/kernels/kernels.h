@@ -5,6 +5,7 @@
 
 #include "core/model/motion.h"
 #include "core/model/physics_plan.h"
+#include "core/runtime/kernels/joint_jobs.h"
 #include "core/runtime/kernels/prefetch.h"
 #include "core/runtime/stages/breath.h"
 #include "core/runtime/stages/look.h"
@@ -143,6 +144,20 @@ typedef struct {
     /* Runs physics for one tick. Returns whether its smoothed inputs have caught up with the
      * rows. */
     bool (*physics)(const anima_physics_job *job);
+
+    void (*sample_joints)(const anima_joint_sampling *job, const anima_joint_parts *parts,
+                          anima_group_pose *pose);
+    /* Moves `pose` toward another by a share, which is below 1. */
+    void (*blend_joints)(anima_group_pose *pose, anima_group_pose *toward,
+                         const anima_joint_parts *parts, float share);
+    /* Makes `pose` its own difference from `first`. */
+    void (*subtract_joints)(anima_group_pose *pose, anima_group_pose *first,
+                            const anima_joint_parts *parts);
+    /* Mixes a pose into an avatar's local joints. */
+    void (*apply_joints)(const anima_joint_application *job);
+    /* Takes local joints to model space. Returns the lanes that floats could not do, because a
+     * matrix is flat or a number is out of range. */
+    unsigned (*resolve_joints)(const anima_resolve_job *job);
 } anima_kernels;
 
 extern const anima_kernels anima_kernels_1, anima_kernels_4, anima_kernels_8, anima_kernels_16;

@@ -209,7 +209,7 @@ WIDE_INLINE point with_direction(point p)
     return (point){pick(equal(magnitude(p.x) + magnitude(p.y), splat(0)), splat(1), p.x), p.y};
 }
 
-WIDE_INLINE wide scaled(const anima_plan_output *output, wide angle)
+WIDE_INLINE wide scaled_output(const anima_plan_output *output, wide angle)
 {
     return clamp(angle * output->scale, splat(output->low), splat(output->high));
 }
@@ -270,7 +270,7 @@ WIDE_INLINE void keep_angle(const physics_context *s, size_t index, const anima_
     anima_lanes *current = &s->current[output->source];
     EACH_VECTOR (lane)
         put(current, lane,
-            mix(get(current, lane), scaled(output, get(&s->angles[index], lane)),
+            mix(get(current, lane), scaled_output(output, get(&s->angles[index], lane)),
                 splat(output->weight)));
 }
 
@@ -368,7 +368,7 @@ WIDE_INLINE wide output_value(const physics_context *s, size_t index, size_t lan
         wide last = get(&s->last_angles[index], lane);
         angle = last + (angle - last) * get(share, lane);
     }
-    return scaled(&s->plan->outputs[index], angle);
+    return scaled_output(&s->plan->outputs[index], angle);
 }
 
 WIDE_INLINE void write_outputs(const physics_context *s, const anima_lanes *share, unsigned lanes)

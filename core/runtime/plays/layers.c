@@ -22,13 +22,44 @@ anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index)
     return layer;
 }
 
+static bool is_tweening(const anima_layer *layer)
+{
+    return layer->tween.transition.duration > 0;
+}
+
+float anima_layer_weight(const anima_avatar *avatar, const anima_layer *layer, double ago)
+{
+    if (!is_tweening(layer))
+        return layer->weight;
+    double elapsed = anima_seconds_since(avatar, layer->tween.start) - ago;
+    return anima_mix(layer->tween.from, layer->weight,
+                     anima_transition_share(layer->tween.transition, elapsed));
+}
+
+bool anima_layers_end_tweens(anima_avatar *avatar, bool all)
+{
+    bool going = false;
+    for (uint32_t i = 0; i < avatar->plays.layers.count; i++) {
+        anima_layer *layer = &avatar->plays.layers.items[i];
+        if (!is_tweening(layer))
+            continue;
+        if (all ||
+            anima_seconds_since(avatar, layer->tween.start) >= layer->tween.transition.duration) {
+            layer->tween = (anima_layer_tween){0};
+            anima_layers_refresh(avatar);
+        }
+        going |= is_tweening(layer);
+    }
+    return going;
+}
+
 void anima_layers_refresh(anima_avatar *avatar)
 {
     anima_plays *plays = &avatar->plays;
     plays->first_mixed_layer = avatar->model->format == ANIMA_LIVE2D ? ANIMA_LAYERS : 0;
     for (uint32_t i = 0; i < plays->layers.count; i++) {
         const anima_layer *layer = &plays->layers.items[i];
-        if (layer->weight < 1 && layer->index < plays->first_mixed_layer)
+        if ((layer->weight < 1 || is_tweening(layer)) && layer->index < plays->first_mixed_layer)
             plays->first_mixed_layer = layer->index;
     }
 }
@@ -42,7 +73,7 @@ static void free_masks(anima_layer *layer)
 static anima_status copy_layer(anima_layer *to, const anima_layer *from, const uint32_t *slot_map,
                                const uint32_t *joint_map, anima_error *err)
 {
-    *to = (anima_layer){from->index, from->weight, from->idle, from->masked};
+    *to = (anima_layer){from->index, from->weight, from->idle, from->masked, .tween = from->tween};
     ANIMA_TRY(anima_slots_copy(&to->mask_params, from->mask_params, slot_map, err));
     anima_status status = anima_slots_copy(&to->mask_joints, from->mask_joints, joint_map, err);
     if (status != ANIMA_OK)
@@ -63,7 +94,8 @@ static void put_layer(anima_plays *plays, anima_layer layer)
     *there = layer;
 }
 
-anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err)
+static anima_status set_layer(anima_avatar *avatar, const anima_layer *layer,
+                              anima_layer_tween tween, anima_error *err)
 {
     anima_plays *plays = &avatar->plays;
     const anima_playlist *old_idle = anima_layer_get(avatar, layer->index).idle;
@@ -80,6 +112,7 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
         if (plays->idles)
             copy.idle = NULL; /* it goes on following the model, through reloads too */
     }
+    copy.tween = tween;
     put_layer(plays, copy);
     anima_layers_refresh(avatar);
 
@@ -93,6 +126,23 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
     }
     anima_plays_changed(avatar);
     return ANIMA_OK;
+}
+
+anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err)
+{
+    anima_layer old = anima_layer_get(avatar, layer->index);
+    return set_layer(avatar, layer,
+                     layer->weight == old.weight ? old.tween : (anima_layer_tween){0}, err);
+}
+
+anima_status anima_layer_tween_to(anima_avatar *avatar, const anima_layer *layer,
+                                  anima_transition transition, anima_error *err)
+{
+    anima_layer old = anima_layer_get(avatar, layer->index);
+    anima_layer_tween tween = {anima_layer_weight(avatar, &old, 0), avatar->world->tick,
+                               transition};
+    return set_layer(avatar, layer, tween.from == layer->weight ? (anima_layer_tween){0} : tween,
+                     err);
 }
 
 void anima_plays_want_idle(anima_avatar *avatar)
@@ -110,7 +160,8 @@ static bool is_free(const anima_avatar *avatar, uint32_t layer)
     const anima_plays *plays = &avatar->plays;
     for (uint32_t i = 0; i < plays->count; i++) {
         const anima_play *play = &plays->items[i];
-        if (play->layer != layer || play->overlay || (play->idle && play->leaving))
+        if (anima_list_of(play) != anima_play_list(layer, false, false) ||
+            (play->idle && play->leaving))
             continue;
         if (!anima_is_mixed(plays, play) ||
             !(play->leaving || anima_is_fading_out(play, anima_seconds_since(avatar, play->start))))
@@ -125,7 +176,7 @@ static double lateness(const anima_avatar *avatar, uint32_t layer)
 {
     for (uint32_t i = avatar->plays.count; i-- > 0;) {
         const anima_play *play = &avatar->plays.items[i];
-        if (play->layer != layer || play->overlay)
+        if (anima_list_of(play) != anima_play_list(layer, false, false))
             continue;
         double faded = anima_seconds_since(avatar, play->start) - (play->end - play->fade_out);
         return play->leaving ? 0 : fmax(0, fmin(faded, 1 / avatar->world->config.rate));
@@ -203,7 +254,7 @@ anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err)
     return ANIMA_OK;
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_layer, 56);
+ANIMA_ASSERT_SERIALIZED(anima_layer, 88);
 void anima_layers_serialize(anima_archive *archive, anima_avatar *avatar)
 {
     ANIMA_ARCHIVE_LIST(archive, &avatar->plays.layers);
@@ -211,6 +262,9 @@ void anima_layers_serialize(anima_archive *archive, anima_avatar *avatar)
         anima_layer *layer = &avatar->plays.layers.items[i];
         ANIMA_ARCHIVE_BELOW(archive, layer->index, ANIMA_LAYERS);
         ANIMA_ARCHIVE(archive, layer->weight);
+        ANIMA_ARCHIVE(archive, layer->tween.from);
+        ANIMA_ARCHIVE(archive, layer->tween.start);
+        anima_archive_transition(archive, &layer->tween.transition);
         anima_archive_playlist(archive, avatar, &layer->idle, true);
         ANIMA_ARCHIVE(archive, layer->masked);
         anima_archive_slots(archive, &layer->mask_params, avatar->model->row_size);

@@ -1,11 +1,10 @@
-/* Mixes a layer's plays, newest first, into a cell for each slot and joint, then applies the
- * cells. */
-#include "core/runtime/plays/mixer.h"
+/* Mixes a list's plays, newest first, into a cell for each slot, and then applies the cells.
+ * joint_mixer.c does the same for joints. */
+#include "core/runtime/plays/mixer_internal.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
-#include "core/runtime/stages/joints_internal.h"
 
-/* A layer being mixed. */
+/* A list being mixed. */
 typedef struct {
     const anima_mixing *mixing;
     const anima_model *model;
@@ -13,18 +12,6 @@ typedef struct {
     bool masked;
     uint32_t touched_count;
 } mixer;
-
-/* One motion of one play, as it stands. */
-typedef struct {
-    const anima_play *play;
-    const anima_motion *motion;
-    float weight; /* within its blend */
-    double age, time;
-    float in;      /* by the play's own fade */
-    float yielded; /* how far it has given way to drives, from 0 to 1 */
-    bool whole;    /* its fade-out does not count */
-    bool stored;   /* it goes into the store, and ends as plays do there */
-} mix_input;
 
 anima_face_curves anima_face_curves_begin(const anima_avatar *avatar, const anima_motion *motion,
                                           double time, double lap, anima_scratch *scratch)
@@ -61,27 +48,14 @@ float anima_adjusted_sample(const anima_model *model, const anima_scratch *scrat
     return repeats ? anima_fit(model, slot, sample) : sample;
 }
 
-/* How far a play has given way to drives, from 0 to 1. An overlay that ends with `yield` gives way
- * over its fade-out, starting at its last key. */
-static float yielded_at(const anima_play *play, double age)
-{
-    if (play->ending != ANIMA_END_YIELD || !play->overlay || play->loop)
-        return 0;
-    double past = anima_clip_time(play, age) - play->length;
-    if (past < -ANIMA_INSTANT)
-        return 0;
-    return anima_ramp(play->speed > 0 ? past / play->speed : age - play->anchor_age,
-                      play->fade_out);
-}
-
 bool anima_play_writes(const anima_avatar *avatar, const anima_play *play, uint32_t slot)
 {
     const anima_layer *layer = anima_layer_find(&avatar->plays, play->layer);
     if (play->weight == 0 ||
-        (layer &&
-         (layer->weight == 0 || (layer->masked && !anima_slots_have(layer->mask_params, slot)))))
+        (layer && (anima_layer_weight(avatar, layer, 0) == 0 ||
+                   (layer->masked && !anima_slots_have(layer->mask_params, slot)))))
         return false;
-    if (yielded_at(play, anima_seconds_since(avatar, play->start)) == 1 &&
+    if (anima_yielded_at(play, anima_seconds_since(avatar, play->start)) == 1 &&
         anima_drives_share(avatar, slot) == 1)
         return false;
     for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
@@ -94,82 +68,38 @@ bool anima_play_writes(const anima_avatar *avatar, const anima_play *play, uint3
     return false;
 }
 
-static void allow(mixer *m, const anima_layer *layer)
+static void allow(mixer *m, anima_slots slots)
 {
-    const anima_model *model = m->model;
-    bool *allowed = m->scratch->allowed, *joints = allowed + model->row_size;
-    memset(allowed, 0, model->row_size + 3 * (size_t)model->rig.joint_count);
-    for (uint32_t i = 0; i < layer->mask_params.count; i++)
-        allowed[layer->mask_params.slots[i]] = true;
-    for (uint32_t i = 0; i < layer->mask_joints.count; i++) {
-        size_t joint = layer->mask_joints.slots[i];
-        memset(&joints[3 * joint], true, 3 * (model->rig.joints[joint].subtree_end - joint));
-    }
+    memset(m->scratch->allowed, 0, m->model->row_size);
+    for (uint32_t i = 0; i < slots.count; i++)
+        m->scratch->allowed[slots.slots[i]] = true;
     m->masked = true;
 }
 
 /* The cell, ready for this play to add to; NULL if the mask keeps it out. */
-static anima_mix_cell *enter(mixer *m, uint32_t index, const anima_play *play)
+static anima_mix_cell *enter(mixer *m, uint32_t slot, const anima_play *play)
 {
-    if (m->masked && !m->scratch->allowed[index])
+    if (m->masked && !m->scratch->allowed[slot])
         return NULL;
-    anima_mix_cell *cell = &m->scratch->cells[index];
-    if (!cell->last_play) {
-        m->scratch->touched[m->touched_count++] = index;
-        *cell = (anima_mix_cell){.last_play = play, .taken_for = -1};
-    } else if (cell->last_play != play) {
-        cell->last_play = play;
-        cell->used += cell->last_share;
-        cell->last_share = 0;
-        cell->taken_for = cell->last_taken_for;
-    }
+    anima_mix_cell *cell = &m->scratch->cells[slot];
+    if (!cell->last_play)
+        m->scratch->touched[m->touched_count++] = slot;
+    anima_cell_enter(cell, play);
     return cell;
 }
 
-static float fade_out_of(const mix_input *v, const anima_mix_cell *cell, double length)
-{
-    if (v->whole)
-        return 1;
-    bool taken = cell->taken_for >= 0;
-    double remaining = v->play->end - v->age + (taken ? cell->taken_for : 0);
-    /* A fade of no length never leaves 1, so it has to be ended here. */
-    if (v->play->leaving && !v->stored && remaining < (taken ? -ANIMA_INSTANT : ANIMA_INSTANT))
-        return 0;
-    return anima_ramp(remaining, length);
-}
-
-/* Gives the input its share of a cell, and returns how far that moves the cell's mean toward the
- * input's value. `curve` may have fades of its own, or be NULL. `driven` is the share of the cell
- * that drives overwrite, and matters only to an input that has yielded. */
-static float take_share(const mix_input *v, anima_mix_cell *cell, const anima_curve *curve,
-                        float driven)
-{
-    const anima_play *play = v->play;
-    float in = curve && curve->fade_in >= 0 ? anima_ramp(v->age - play->fade_in_age, curve->fade_in)
-                                            : v->in;
-    float out =
-        fade_out_of(v, cell, curve && curve->fade_out >= 0 ? curve->fade_out : play->fade_out);
-    float share = anima_clamp(1 - cell->used, 0, 1) * v->weight * in * out;
-    cell->last_share += share;
-    /* As this play fades out, the ones before it go back to their own fades. */
-    cell->last_taken_for = fmax(0, v->age - play->fade_in_age) * out;
-    float weight = share * play->weight * (1 - v->yielded * driven);
-    cell->total += weight;
-    return weight > 0 ? weight / cell->total : 0;
-}
-
-static void offer_value(mixer *m, const mix_input *v, uint32_t slot, const anima_curve *curve,
+static void offer_value(mixer *m, const anima_mix_input *v, uint32_t slot, const anima_curve *curve,
                         float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);
     float driven = v->yielded > 0 ? m->scratch->driven[slot] : 0;
     if (cell)
-        cell->mean = anima_mix(cell->mean, value, take_share(v, cell, curve, driven));
+        cell->mean = anima_mix(cell->mean, value, anima_take_share(v, cell, curve, driven));
 }
 
 /* Selectors and the model opacity have no fades. The newest play, which is offered first,
  * decides. */
-static void offer_direct(mixer *m, const mix_input *v, uint32_t slot, float value)
+static void offer_direct(mixer *m, const anima_mix_input *v, uint32_t slot, float value)
 {
     anima_mix_cell *cell = enter(m, slot, v->play);
     if (cell && cell->total == 0) {
@@ -178,7 +108,7 @@ static void offer_direct(mixer *m, const mix_input *v, uint32_t slot, float valu
     }
 }
 
-static void offer_params(mixer *m, const mix_input *v)
+static void offer_params(mixer *m, const anima_mix_input *v)
 {
     const anima_motion *motion = v->motion;
     const anima_avatar *avatar = m->mixing->avatar;
@@ -206,88 +136,76 @@ static void offer_params(mixer *m, const mix_input *v)
     anima_face_curves_end(&face, scratch);
 }
 
-static void offer_joints(mixer *m, const mix_input *v)
+/* An additive play offers each curve's difference from its first frame. */
+static void offer_differences(mixer *m, const anima_mix_input *v)
 {
-    const anima_rig_binding *binding = &v->motion->joints;
-    for (uint32_t i = 0; i < binding->track_count; i++) {
-        const anima_joint_track *bound = &binding->tracks[i];
-        anima_track_path path = bound->track.path;
-        uint32_t index = m->model->row_size + 3 * bound->joint + path;
-        anima_mix_cell *cell = enter(m, index, v->play);
-        float driven = v->yielded > 0 ? m->scratch->driven[index] : 0;
-        float pull = cell ? take_share(v, cell, NULL, driven) : 0;
-        if (pull == 0)
-            continue;
-        float value[4];
-        anima_track_sample(&bound->track, v->time, value);
-        anima_transform_mix_part(&m->scratch->joint_means[bound->joint], path, value, pull);
+    const anima_motion *motion = v->motion;
+    double lap = v->play->loop ? motion->lap : 0;
+    for (uint32_t i = 0; i < motion->curve_count; i++) {
+        const anima_bound_curve *bound = &motion->curves[i];
+        if (!bound->superseded && !bound->direct)
+            offer_value(m, v, bound->slot, bound->curve,
+                        (float)(anima_curve_value(bound->curve, v->time, lap) -
+                                anima_curve_value(bound->curve, 0, lap)));
     }
 }
 
 static void offer_play(mixer *m, const anima_play *play)
 {
-    const anima_mixing *mixing = m->mixing;
-    mix_input v = {.play = play,
-                   .stored = !anima_is_mixed(&mixing->avatar->plays, play),
-                   .age = anima_seconds_since(mixing->avatar, play->start) - mixing->moment.ago};
-    if (v.age < -ANIMA_INSTANT)
+    anima_mix_input v;
+    if (!anima_input_of_play(m->mixing, play, &v))
         return;
-    v.whole = mixing->moment.sought && mixing->moment.play == play;
-    v.in = v.whole ? 1 : anima_ramp(v.age - play->fade_in_age, play->fade_in);
-    v.yielded = yielded_at(play, v.age);
-    double time = mixing->moment.play == play
-                      ? mixing->moment.time_in_lap
-                      : anima_time_in_lap(play, anima_clip_time(play, v.age));
     for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
-        anima_blend_leaf leaf = anima_leaf(play, i);
-        v.motion = leaf.motion;
-        v.weight = leaf.weight;
-        v.time = time * anima_pace_in(play, leaf.motion);
-        if (mixing->row)
-            offer_params(m, &v);
-        if (mixing->local)
-            offer_joints(m, &v);
+        anima_input_choose_leaf(&v, i);
+        (play->additive ? offer_differences : offer_params)(m, &v);
     }
 }
 
 /* Writes each touched cell's mean over what lies beneath, and leaves the cells clean. */
-static void apply(const mixer *m, float layer_weight)
+static void apply(const mixer *m, anima_blend_mode blend, float layer_weight)
 {
     const anima_model *model = m->model;
     for (uint32_t i = 0; i < m->touched_count; i++) {
-        uint32_t index = m->scratch->touched[i];
-        anima_mix_cell *cell = &m->scratch->cells[index];
+        uint32_t slot = m->scratch->touched[i];
+        anima_mix_cell *cell = &m->scratch->cells[slot];
         cell->last_play = NULL;
         if (cell->total == 0)
             continue;
-        /* Shares that make a whole may fall short of 1 by a rounding. */
-        float weight = (cell->total > 0.999999F ? 1 : cell->total) * layer_weight;
-        if (index >= model->row_size) {
-            uint32_t joint = (index - model->row_size) / 3;
-            anima_track_path path = (anima_track_path)((index - model->row_size) % 3);
-            anima_transform_mix_part(&m->mixing->local[joint], path,
-                                     anima_transform_part(&m->scratch->joint_means[joint], path),
-                                     weight);
-        } else {
-            float *value = &m->mixing->row[index];
-            *value = index < model->param_count
-                         ? anima_fit(model, index, anima_mix(*value, cell->mean, weight))
-                         : cell->mean;
-        }
+        float *value = &m->mixing->row[slot], weight = anima_cell_weight(cell) * layer_weight;
+        *value = slot < model->param_count
+                     ? anima_fit(model, slot, anima_blended(blend, *value, cell->mean, weight))
+                     : cell->mean;
     }
+}
+
+static bool has_curves(const anima_play *play)
+{
+    const anima_motion *motion = play->motion;
+    return play->blend || motion->curve_count > 0 || motion->eyes || motion->lips;
+}
+
+static void mix_params(const anima_mix_list *list)
+{
+    const anima_mixing *mixing = list->mixing;
+    mixer m = {.mixing = mixing, .model = mixing->avatar->model, .scratch = mixing->scratch};
+    if (list->mask)
+        allow(&m, list->mask->mask_params);
+    for (uint32_t i = list->count; i-- > 0;)
+        if (has_curves(&list->plays[i]))
+            offer_play(&m, &list->plays[i]);
+    apply(&m, list->plays->additive ? ANIMA_ADD : ANIMA_OVERWRITE, list->weight);
 }
 
 void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32_t count)
 {
-    mixer m = {.mixing = mixing, .model = mixing->avatar->model, .scratch = mixing->scratch};
     const anima_layer *layer = anima_layer_find(&mixing->avatar->plays, plays->layer);
-    if (layer && layer->weight == 0)
-        return;
-    if (layer && layer->masked)
-        allow(&m, layer);
-    while (count > 0)
-        offer_play(&m, &plays[--count]);
-    apply(&m, layer ? layer->weight : 1);
+    anima_mix_list list = {mixing, plays, count, layer && layer->masked ? layer : NULL,
+                           layer ? anima_layer_weight(mixing->avatar, layer, mixing->moment.ago)
+                                 : 1};
+    if (mixing->row && list.weight > 0)
+        mix_params(&list);
+    if (mixing->local && list.weight > 0)
+        anima_mix_joints(&list);
 }
 
 void anima_mix_layers(const anima_mixing *mixing, bool overlays)

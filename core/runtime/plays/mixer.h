@@ -21,11 +21,12 @@ typedef struct {
     const anima_avatar *avatar;
     anima_scratch *scratch;
     anima_moment moment;
-    float *row;             /* or NULL to leave parameters out */
-    anima_transform *local; /* or NULL to leave joints out */
+    float *row;               /* or NULL to leave parameters out */
+    anima_transform *local;   /* padded to whole packs; or NULL to leave joints out */
+    anima_taken_joints taken; /* raised by what the plays take; or NULLs */
 } anima_mixing;
 
-/* Mixes `count` plays of one layer, oldest first. */
+/* Mixes `count` plays of one list, oldest first. */
 void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32_t count);
 
 /* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up. */

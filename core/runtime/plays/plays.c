@@ -22,7 +22,7 @@ bool anima_plays_reserve(anima_plays *plays, uint32_t extra)
      * plays are its own, since it idles only once they have gone. */
     uint32_t needed = plays->count + extra + 2 * plays->layers.count;
     const anima_play *last = plays->count ? &plays->items[plays->count - 1] : NULL;
-    if (plays->layers.count > 0 || (last && (last->overlay || last->layer > 0)))
+    if (plays->layers.count > 0 || (last && anima_list_of(last) > 0))
         needed += 2;
     if (needed <= ANIMA_INLINE_PLAYS)
         return plays->items == plays->room || move_to(plays, plays->room, ANIMA_INLINE_PLAYS);
@@ -72,6 +72,7 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
                        .weight = request->weight,
                        .layer = (uint8_t)request->layer,
                        .overlay = request->overlay,
+                       .additive = request->additive,
                        .loop = request->loop,
                        .idle = idle,
                        .priority = (uint8_t)request->priority,
@@ -88,7 +89,7 @@ static anima_play new_play(anima_avatar *avatar, const anima_play_request *reque
     anima_play_place(avatar, &play, request->time);
     /* A default state takes over no sooner than half way, and the rest pose would show through a
      * fade-out that began before that. */
-    if (!play.overlay && anima_is_mixed(&avatar->plays, &play) &&
+    if (!play.overlay && !play.additive && anima_is_mixed(&avatar->plays, &play) &&
         anima_layer_get(avatar, play.layer).idle)
         play.fade_out = fmin(play.fade_out, play.end / 2);
     return play;
@@ -105,18 +106,14 @@ void anima_play_fade_out(anima_avatar *avatar, anima_play *play)
     anima_play_schedule(play);
 }
 
-static unsigned rank(const anima_play *play)
-{
-    return (play->overlay ? ANIMA_LAYERS : 0) + play->layer;
-}
-
 anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *request, bool idle)
 {
     anima_plays *plays = &avatar->plays;
     anima_play play = new_play(avatar, request, idle);
     double fading_in = fmax(play.fade_in, play.motion->longest_fade_in);
     uint32_t place = 0;
-    for (; place < plays->count && rank(&plays->items[place]) <= rank(&play); place++) {
+    for (; place < plays->count && anima_list_of(&plays->items[place]) <= anima_list_of(&play);
+         place++) {
         anima_play *older = &plays->items[place];
         if (!anima_same_list(older, &play))
             continue;
@@ -142,10 +139,11 @@ anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *re
 {
     anima_plays *plays = &avatar->plays;
     *play = NULL;
+    unsigned list = anima_play_list(request->layer, request->overlay, request->additive);
     uint32_t in_list = 0;
     for (uint32_t i = 0; i < plays->count; i++) {
         const anima_play *other = &plays->items[i];
-        if (other->layer != request->layer || other->overlay != request->overlay)
+        if (anima_list_of(other) != list)
             continue;
         if (!request->displaces && request->priority != ANIMA_PRIORITY_FORCE &&
             request->priority <= other->priority)
@@ -162,7 +160,7 @@ anima_status anima_play_start(anima_avatar *avatar, const anima_play_request *re
     for (uint32_t i = 0; !is_restored && i < request->playlist->count; i++)
         ANIMA_TRY(anima_check_event_rate(avatar, &request->playlist->entries[i], request->loop,
                                          request->speed, err));
-    bool beside_idle = request->layer > 0 || request->overlay;
+    bool beside_idle = list > 0;
     if (!anima_plays_reserve(plays, beside_idle ? 2 : 1))
         return anima_no_memory(err);
     ANIMA_TRY(anima_channels_admit_play(avatar, request->playlist, err));
@@ -309,6 +307,7 @@ static void serialize_play(anima_archive *archive, anima_play *play)
     ANIMA_ARCHIVE_BELOW(archive, play->priority, ANIMA_PRIORITY_FORCE + 1);
     ANIMA_ARCHIVE_BELOW(archive, play->ending, ANIMA_END_YIELD + 1);
     ANIMA_ARCHIVE(archive, play->sought);
+    ANIMA_ARCHIVE(archive, play->additive);
     ANIMA_ARCHIVE(archive, play->next_marker);
     ANIMA_ARCHIVE(archive, play->turn);
     ANIMA_ARCHIVE(archive, play->lap);

@@ -3,7 +3,8 @@
  * A new play displaces the older plays of its layer, which fade out. A layer with nothing to play
  * falls back to its default state, an idle motion. An overlay is a play that is mixed after the
  * drives. A layer's overlays form a separate list with its own priority: they displace only each
- * other, so the plays beneath them go on untouched. */
+ * other, so the plays beneath them go on untouched. So do its additive plays, which add their
+ * clips' difference from the first frame to whatever lies beneath. */
 #ifndef ANIMA_RUNTIME_PLAYS_H
 #define ANIMA_RUNTIME_PLAYS_H
 
@@ -56,6 +57,7 @@ typedef struct {
     uint8_t priority; /* an anima_priority: its layer's, which the newest play set */
     uint8_t ending;   /* an anima_ending */
     bool sought;      /* a seek has moved it */
+    bool additive;
     uint32_t next_marker;
     /* Its order among plays with the same `start`, which ids from two worlds would not give. */
     uint32_t turn;
@@ -69,20 +71,40 @@ typedef struct {
     const anima_entry *entry;
 } anima_play;
 
+/* Plays displace each other within a list. Lists are numbered in the order in which they mix, and
+ * a layer's default state is in its first. */
+static inline unsigned anima_play_list(uint32_t layer, bool overlay, bool additive)
+{
+    return 2 * ((overlay ? ANIMA_LAYERS : 0) + layer) + additive;
+}
+
+static inline unsigned anima_list_of(const anima_play *play)
+{
+    return anima_play_list(play->layer, play->overlay, play->additive);
+}
+
+/* A gradual change of a layer's weight. Its duration is 0 once it is over. */
+typedef struct {
+    float from;
+    anima_tick start;
+    anima_transition transition;
+} anima_layer_tween;
+
 typedef struct {
     uint32_t index;
-    float weight;
+    float weight;               /* where any tween ends */
     const anima_playlist *idle; /* its default state, or NULL */
     /* If masked, it writes only these parameters, and these joints with their subtrees. */
     bool masked;
     anima_slots mask_params, mask_joints;
+    anima_layer_tween tween; /* the runtime's own: commands ignore it */
 } anima_layer;
 
 /* Most avatars never have more plays than fit in `room`, which saves the tick a cache miss. */
 enum { ANIMA_INLINE_PLAYS = 2 };
 
 typedef struct {
-    anima_play *items; /* by layer, oldest first; then overlays likewise */
+    anima_play *items; /* by list, oldest first */
     uint32_t count, capacity;
     anima_play room[ANIMA_INLINE_PLAYS];
     ANIMA_LIST(anima_layer) layers; /* those that anima_layer_set has touched, in order */
@@ -105,6 +127,7 @@ typedef struct {
     double fade_in, fade_out; /* or ANIMA_UNSET */
     bool displaces;           /* it starts whatever its layer's priority, and then sets its own */
     const anima_entry *entry; /* one of the playlist's, or NULL to pick at random */
+    bool additive;
 } anima_play_request;
 
 #define ANIMA_DEFAULT_PLAY                                                                         \
@@ -153,6 +176,13 @@ anima_layer anima_layer_get(const anima_avatar *avatar, uint32_t index);
 
 /* Replaces all of a layer's settings; start from anima_layer_get. */
 anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, anima_error *err);
+
+/* As anima_layer_set, but the weight moves from where it is now to the new value. */
+anima_status anima_layer_tween_to(anima_avatar *avatar, const anima_layer *layer,
+                                  anima_transition transition, anima_error *err);
+
+/* A layer's weight as it stands `ago` seconds before the coming tick. */
+float anima_layer_weight(const anima_avatar *avatar, const anima_layer *layer, double ago);
 
 /* Starts a layer's default state now, with the entry named `motion`. Does nothing if the layer is
  * busy or has no such entry; the default state then starts by itself when it can. */

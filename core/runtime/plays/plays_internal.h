@@ -55,12 +55,12 @@ const anima_entry *anima_entry_named(const anima_playlist *playlist, const char 
 /* True if the mixer blends the play after the store is saved; false if it writes to the store. */
 static inline bool anima_is_mixed(const anima_plays *plays, const anima_play *play)
 {
-    return play->overlay || play->layer >= plays->first_mixed_layer;
+    return play->overlay || play->additive || play->layer >= plays->first_mixed_layer;
 }
 
 static inline bool anima_same_list(const anima_play *a, const anima_play *b)
 {
-    return a->layer == b->layer && a->overlay == b->overlay;
+    return anima_list_of(a) == anima_list_of(b);
 }
 
 /* Whether a play is in its final fade-out. That is never so in its first half, however long the
@@ -155,6 +155,9 @@ const anima_layer *anima_layer_find(const anima_plays *plays, uint32_t index); /
 void anima_plays_want_idle(anima_avatar *avatar);
 void anima_plays_start_idle(anima_avatar *avatar);
 void anima_layers_refresh(anima_avatar *avatar); /* works out first_mixed_layer */
+
+/* Ends the tweens that are over by this tick, or with `all` every one. True if any goes on. */
+bool anima_layers_end_tweens(anima_avatar *avatar, bool all);
 void anima_layers_release(anima_avatar *avatar);
 void anima_layers_serialize(anima_archive *archive, anima_avatar *avatar);
 anima_status anima_layers_rebind(const anima_rebind *rebind, anima_error *err);

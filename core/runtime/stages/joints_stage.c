@@ -8,10 +8,22 @@ void anima_joints_rest(const anima_rig *rig, anima_transform *local)
         local[i] = rig->joints[i].rest;
 }
 
+/* `joints` are those of the avatar that counts as lane 0. */
+static void resolve(const anima_kernels *kernels, const anima_model *model, anima_transform *joints,
+                    unsigned lanes, anima_scratch *scratch)
+{
+    anima_resolve_job job = {&model->rig, joints + model->rig.joint_count,
+                             joints,      anima_joint_stride(model),
+                             lanes,       scratch->ancestors};
+    for (unsigned failed = kernels->resolve_joints(&job); failed;) {
+        size_t at = anima_next_lane(&failed) * job.stride;
+        anima_rig_to_model_space(job.rig, job.local + at, scratch->affines, joints + at);
+    }
+}
+
 void anima_joints_resolve(anima_avatar *avatar, anima_scratch *scratch)
 {
-    anima_rig_to_model_space(&avatar->model->rig, avatar->local_joints, scratch->affines,
-                             avatar->joints);
+    resolve(&anima_kernels_1, avatar->model, avatar->joints, 1, scratch);
 }
 
 const float *anima_transform_part(const anima_transform *transform, anima_track_path path)
@@ -37,8 +49,9 @@ void anima_transform_mix_part(anima_transform *transform, anima_track_path path,
 
 static void run(anima_step_context *step)
 {
-    for (unsigned i = 0; step->model->rig.joint_count > 0 && i < step->count; i++)
-        anima_joints_resolve(step->avatars[i], step->scratch);
+    if (step->model->rig.joint_count > 0)
+        resolve(step->kernels, step->model, step->block->joints, step->block->occupied,
+                step->scratch);
 }
 
 static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)

@@ -115,6 +115,8 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
     anima_plays *plays = &avatar->plays;
     anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(step, avatar));
     bool others = false;
+    if (plays->layers.count > 0 && anima_layers_end_tweens(avatar, false))
+        anima_stay_awake(step);
     for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
         double age = anima_age(step, play->start), clip_time = anima_clip_time(play, age);
@@ -295,7 +297,7 @@ static void overlay_writers(const anima_avatar *avatar, uint32_t slot, anima_wri
 static bool is_special(const anima_avatar *avatar)
 {
     for (uint32_t i = 0; i < avatar->plays.count; i++)
-        if (avatar->plays.items[i].overlay || avatar->plays.items[i].blend)
+        if (anima_is_mixed(&avatar->plays, &avatar->plays.items[i]) || avatar->plays.items[i].blend)
             return true;
     return avatar->plays.layers.count > 0;
 }
@@ -317,6 +319,7 @@ static void count_default_states_as_oldest(anima_plays *plays)
 
 static void skip_fades(anima_avatar *avatar)
 {
+    anima_layers_end_tweens(avatar, true);
     for (uint32_t i = avatar->plays.count; i-- > 0;)
         if (avatar->plays.items[i].leaving)
             ANIMA_REMOVE(&avatar->plays, i);

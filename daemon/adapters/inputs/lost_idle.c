@@ -24,7 +24,7 @@ static const anima_play *idle_play(const anima_avatar *avatar)
     const anima_play *found = NULL;
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
         const anima_play *play = &avatar->plays.items[i];
-        if (play->layer == 0 && !play->overlay && !play->leaving && !play->expired)
+        if (anima_list_of(play) == 0 && !play->leaving && !play->expired)
             found = play;
     }
     return found && found->priority == ANIMA_PRIORITY_IDLE ? found : NULL;
@@ -53,7 +53,7 @@ static bool is_alone(const anima_avatar *avatar, const anima_play *play)
 {
     for (uint32_t i = 0; i < avatar->plays.count; i++) {
         const anima_play *other = &avatar->plays.items[i];
-        if (other != play && other->layer == 0 && !other->overlay)
+        if (other != play && anima_list_of(other) == 0)
             return false;
     }
     return true;

@@ -39,7 +39,8 @@ static const anima_field trigger_fields[] = {
 
 static bool is_holding(const anima_play *play, const anima_playlist *playlist)
 {
-    return play->overlay && !play->leaving && !play->expired && play->entry == playlist->entries;
+    return play->overlay && !play->additive && !play->leaving && !play->expired &&
+           play->entry == playlist->entries;
 }
 
 /* As in VTube Studio, the motion outranks tracking until its last frame. If it holds there, it
@@ -150,7 +151,7 @@ static bool ends_item(const anima_call *call, const anima_item *item)
     const anima_hotkey *hotkey =
         anima_hotkey_find(&avatar->model->vtube, anima_text(&call->args, "hotkey"));
     if (hotkey->kind == ANIMA_HOTKEY_PLAY)
-        return anima_is_play_in(item, 0, true);
+        return anima_is_play_in(item, anima_play_list(0, true, false));
     if (hotkey->kind == ANIMA_HOTKEY_CHANGE_IDLE)
         return item->section == &anima_default_states_section &&
                anima_item_number(item, "layer", 0) == 0;

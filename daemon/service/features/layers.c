@@ -14,6 +14,7 @@ static const anima_field layer_fields[] = {
     {"from", &anima_model_type, "Another model or clip file to take `idle` from."},
     {"mask", &anima_mask_type, "All that it may write; a joint brings its subtree. Null clears it.",
      .nullable = true},
+    ANIMA_TRANSITION_FIELDS,
     {0},
 };
 
@@ -30,7 +31,10 @@ static anima_status on_layer_set(anima_call *call)
         layer.mask_params = mask->mask.params;
         layer.mask_joints = mask->mask.joints;
     }
-    ANIMA_TRY(anima_layer_set(call->avatar, &layer, call->err));
+    ANIMA_TRY(
+        anima_given(args, "weight")
+            ? anima_layer_tween_to(call->avatar, &layer, anima_given_transition(args), call->err)
+            : anima_layer_set(call->avatar, &layer, call->err));
     if (layer.index == 0 && anima_is_null(args, "idle"))
         call->avatar->plays.idles = false; /* even if the model has no idle group just now */
     if (idle->playlist)
@@ -39,8 +43,9 @@ static anima_status on_layer_set(anima_call *call)
 }
 
 static const anima_method methods[] = {
-    {"layer.set", "Changes a layer's settings.", "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields,
-     ANIMA_LASTING_CONTROL, .run = on_layer_set},
+    {"layer.set", "Changes a layer's settings. With `duration`, its weight changes gradually.",
+     "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields, ANIMA_LASTING_CONTROL,
+     .run = on_layer_set},
     {0},
 };
 
@@ -68,6 +73,7 @@ static void write_play(anima_call *call, const anima_play *play)
     anima_out_double(out, "duration", play->length);
     anima_out_bool(out, "loop", play->loop);
     anima_out_bool(out, "overlay", play->overlay);
+    anima_out_bool(out, "additive", play->additive);
     anima_out_bool(out, "idle", play->idle);
     anima_out_bool(out, "leaving", play->leaving);
     anima_out_text(out, "ending", anima_ending_words[play->ending]);
@@ -89,7 +95,7 @@ static void write_playing(anima_call *call, uint32_t layer)
         write_play(call, play);
         default_state &= play->idle || play->leaving;
         settled &= !is_fading(call, play);
-        priority = play->overlay ? priority : play->priority;
+        priority = play->overlay || play->additive ? priority : play->priority;
     }
     anima_out_end_array(call->out);
     anima_out_text(call->out, "priority", anima_priority_words[priority]);
@@ -129,7 +135,7 @@ static void inspect(anima_call *call)
         const char *models_idle = index == 0 && avatar->plays.idles ? avatar->model->idle : NULL;
         anima_out_object(out, NULL);
         anima_out_integer(out, "layer", index);
-        anima_out_float(out, "weight", layer.weight);
+        anima_out_float(out, "weight", anima_layer_weight(avatar, &layer, 0));
         anima_out_text(out, "idle", layer.idle ? layer.idle->name : models_idle);
         write_mask(avatar->model, &layer, out);
         write_playing(call, index);

@@ -40,8 +40,18 @@ static const anima_field play_fields[] = {
      "Fade out inside the clip, fade out after its last key, stay there, or stay there but give "
      "way to drives.",
      .choices = anima_ending_words, .fallback = "\"fade\""},
+    {"additive", &anima_flag_type,
+     "Add the clip's difference from its first frame, by `weight`, to what else plays.",
+     .fallback = "false"},
     {0},
 };
+
+/* The list that a call to `motion.play` names. */
+static unsigned given_list(const anima_args *args)
+{
+    return anima_play_list(anima_whole(args, "layer"), anima_flag(args, "overlay"),
+                           anima_flag(args, "additive"));
+}
 
 static anima_status reserve_play(anima_call *call)
 {
@@ -70,6 +80,7 @@ static anima_status on_play(anima_call *call)
         .fade_in = anima_number_or(args, "fade_in", ANIMA_UNSET),
         .fade_out = anima_number_or(args, "fade_out", ANIMA_UNSET),
         .displaces = call->restores,
+        .additive = anima_flag(args, "additive"),
     };
     const anima_play *play;
     ANIMA_TRY(anima_play_start(call->avatar, &request, &play, call->err));
@@ -103,8 +114,7 @@ static bool is_one_off(const anima_call *call)
             return false;
     const anima_plays *plays = &call->avatar->plays;
     for (const anima_play *play = plays->items; play < plays->items + plays->count; play++)
-        if (anima_play_lasts(play) && play->layer == anima_whole(args, "layer") &&
-            play->overlay == anima_flag(args, "overlay"))
+        if (anima_play_lasts(play) && anima_list_of(play) == given_list(args))
             return false;
     return true;
 }
@@ -279,6 +289,8 @@ static void write_plays(const anima_avatar *avatar, anima_section_writer *writer
         anima_write_motion_name(avatar, "motion", play->entry->name, play->playlist, out);
         anima_out_integer(out, "layer", play->layer);
         anima_out_bool(out, "overlay", play->overlay);
+        if (play->additive)
+            anima_out_bool(out, "additive", true);
         anima_out_text(out, "priority", anima_priority_words[play->priority]);
         anima_out_bool(out, "loop", play->loop);
         anima_out_text(out, "end", anima_ending_words[play->ending]);
@@ -333,20 +345,26 @@ static bool may_borrow(const anima_avatar *avatar)
 
 /* Unresolved plays ----------------------------------------------------------------------------- */
 
-bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay)
+static unsigned list_of_item(const anima_item *play)
 {
-    return item->section == &anima_plays_section && anima_item_number(item, "layer", 0) == layer &&
-           cJSON_IsTrue(anima_json_get(item->params, "overlay")) == overlay;
+    return anima_play_list(
+        (uint32_t)anima_clamp((float)anima_item_number(play, "layer", 0), 0, ANIMA_LAYERS - 1),
+        cJSON_IsTrue(anima_json_get(play->params, "overlay")),
+        cJSON_IsTrue(anima_json_get(play->params, "additive")));
 }
 
-/* A play that comes back displaces the unresolved plays that came before it in its layer. */
+bool anima_is_play_in(const anima_item *item, unsigned list)
+{
+    return item->section == &anima_plays_section && list_of_item(item) == list;
+}
+
+/* A play that comes back displaces the unresolved plays that came before it in its list. */
 static uint32_t displace_earlier(anima_importer *importer, uint32_t index)
 {
     anima_unresolved *list = &importer->unresolved;
-    uint32_t layer = (uint32_t)anima_item_number(&list->items[index], "layer", 0);
-    bool overlay = anima_is_play_in(&list->items[index], layer, true);
+    unsigned own_list = list_of_item(&list->items[index]);
     for (uint32_t i = index; i-- > 0;) {
-        if (anima_is_play_in(&list->items[i], layer, overlay)) {
+        if (anima_is_play_in(&list->items[i], own_list)) {
             anima_unresolved_drop(list, i);
             index--;
         }
@@ -378,7 +396,7 @@ static bool is_outranked(const anima_call *call, const anima_item *play)
 {
     const anima_args *args = &call->args;
     unsigned priority = ANIMA_PRIORITY_IDLE + anima_whole(args, "priority");
-    return anima_is_play_in(play, anima_whole(args, "layer"), anima_flag(args, "overlay")) &&
+    return anima_is_play_in(play, given_list(args)) &&
            (priority == ANIMA_PRIORITY_FORCE ||
             priority > choice_of(play, "priority", anima_priority_words, ANIMA_PRIORITY_FORCE));
 }

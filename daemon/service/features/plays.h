@@ -10,8 +10,7 @@ extern const anima_document_section anima_plays_section, anima_default_states_se
  * state starts by itself, so its play counts only once its speed has been changed. */
 bool anima_play_lasts(const anima_play *play);
 
-/* Whether an item is a play in this layer, either among its overlays or among its other plays. The
- * plays of such a group displace each other. */
-bool anima_is_play_in(const anima_item *item, uint32_t layer, bool overlay);
+/* Whether an item is a play in this list: see anima_play_list. */
+bool anima_is_play_in(const anima_item *item, unsigned list);
 
 #endif

@@ -91,8 +91,9 @@ const anima_method anima_inspection_methods[] = {
      "the frame's members, and the same whole under `frame`; `model`; `lasting`; `layers` "
      "(`layer`, `weight`, `priority`, `idle`, `mask`, `default_state`, `transition_finished`, and "
      "`playing`: `play`, `motion`, the world times `start`, `end` and `fade_in_start`, `speed`, "
-     "`weight`, `presence`, clip `time`, `duration`, `loop`, `overlay`, `idle`, `leaving`, "
-     "`ending`, `fade_in`, `fade_out`); `mood`; `expressions`, the names that are on; `toggles`; "
+     "`weight`, `presence`, clip `time`, `duration`, `loop`, `overlay`, `additive`, `idle`, "
+     "`leaving`, `ending`, `fade_in`, `fade_out`); `mood`; `expressions`, the names that are on; "
+     "`toggles`; "
      "`drives`; `copies`; the settings `blink`, `look`, `breath`, `physics`, `lipsync` and `pose`; "
      "`definitions`; `watches`; `attachments`; and `unbound`, the ids that its playing motions "
      "name and its model lacks.",

@@ -1,0 +1,136 @@
+/* Vectors and quaternions over `wide`: each lane has one of its own. Part of kernels.c. */
+#ifndef ANIMA_RUNTIME_QUATERNIONS_H
+#define ANIMA_RUNTIME_QUATERNIONS_H
+
+#include "core/runtime/kernels/wide.h"
+
+typedef struct {
+    wide x, y, z;
+} wide_vector;
+
+typedef struct {
+    wide x, y, z, w;
+} wide_quat;
+
+WIDE_INLINE wide_vector plus(wide_vector a, wide_vector b)
+{
+    return (wide_vector){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+WIDE_INLINE wide_vector times(wide_vector a, wide_vector b)
+{
+    return (wide_vector){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+WIDE_INLINE wide_vector scaled(wide_vector a, wide factor)
+{
+    return (wide_vector){a.x * factor, a.y * factor, a.z * factor};
+}
+
+WIDE_INLINE wide dot(wide_vector a, wide_vector b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+WIDE_INLINE wide_vector cross(wide_vector a, wide_vector b)
+{
+    return (wide_vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+WIDE_INLINE wide_vector pick_vector(mask m, wide_vector yes, wide_vector no)
+{
+    return (wide_vector){pick(m, yes.x, no.x), pick(m, yes.y, no.y), pick(m, yes.z, no.z)};
+}
+
+WIDE_INLINE wide_quat pick_quat(mask m, wide_quat yes, wide_quat no)
+{
+    return (wide_quat){pick(m, yes.x, no.x), pick(m, yes.y, no.y), pick(m, yes.z, no.z),
+                       pick(m, yes.w, no.w)};
+}
+
+WIDE_INLINE wide_quat quat_identity(void)
+{
+    return (wide_quat){splat(0), splat(0), splat(0), splat(1)};
+}
+
+WIDE_INLINE wide_quat quat_scaled(wide_quat q, wide factor)
+{
+    return (wide_quat){q.x * factor, q.y * factor, q.z * factor, q.w * factor};
+}
+
+WIDE_INLINE wide quat_dot(wide_quat a, wide_quat b)
+{
+    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
+}
+
+WIDE_INLINE wide_quat quat_inverse(wide_quat q)
+{
+    return (wide_quat){-q.x, -q.y, -q.z, q.w};
+}
+
+/* The rotation that applies b first and then a. */
+WIDE_INLINE wide_quat quat_product(wide_quat a, wide_quat b)
+{
+    return (wide_quat){(a.w * b.x + a.x * b.w) + (a.y * b.z - a.z * b.y),
+                       (a.w * b.y + a.y * b.w) + (a.z * b.x - a.x * b.z),
+                       (a.w * b.z + a.z * b.w) + (a.x * b.y - a.y * b.x),
+                       (a.w * b.w - a.x * b.x) - (a.y * b.y + a.z * b.z)};
+}
+
+/* For a length that only roundings have moved from 1, one step of Newton's method is enough. */
+WIDE_INLINE wide_quat renormalised(wide_quat q)
+{
+    return quat_scaled(q, 1.5F - 0.5F * quat_dot(q, q));
+}
+
+WIDE_INLINE wide_vector rotated(wide_quat q, wide_vector v)
+{
+    wide_vector axis = {q.x, q.y, q.z}, across = cross(axis, v);
+    across = plus(across, across);
+    return plus(v, plus(scaled(across, q.w), cross(axis, across)));
+}
+
+/* Slerp, about the middle of the arc. With h for half of the arc's angle and u = 2·share - 1, it
+ * needs cos(u·h) and sin(u·h) / sin(h). Both are power series in (1 - cos(h)) / 2, whose
+ * coefficients depend on the share alone. So many terms are good to 1e-7 on the longest arc. */
+enum { SLERP_TERMS = 7 };
+
+typedef struct {
+    float cosine[SLERP_TERMS], sine[SLERP_TERMS];
+} slerp_series;
+
+WIDE_INLINE slerp_series series_for(float share)
+{
+    float u = 2 * share - 1, square = u * u;
+    slerp_series series = {{1}, {u}};
+#pragma GCC unroll 8
+    for (int term = 1; term < SLERP_TERMS; term++) {
+        float k = (float)term;
+        series.cosine[term] =
+            series.cosine[term - 1] * (((k - 1) * (k - 1) - square) * (1 / ((k - 0.5F) * k)));
+        series.sine[term] = series.sine[term - 1] * ((k * k - square) * (1 / ((k + 0.5F) * k)));
+    }
+    return series;
+}
+
+WIDE_INLINE wide sum_series(const float c[SLERP_TERMS], wide y)
+{
+    wide square = y * y;
+    wide high = (c[3] + c[4] * y) + square * (c[5] + c[6] * y);
+    return c[0] + y * ((c[1] + c[2] * y) + square * high);
+}
+
+/* Along the shorter arc. Gives exactly a if b is the same rotation, or at a share of 0. */
+WIDE_INLINE wide_quat slerp(wide_quat a, wide_quat b, const slerp_series *series)
+{
+    b = quat_scaled(b, pick(less(quat_dot(a, b), splat(0)), splat(-1), splat(1)));
+    wide_quat chord = {b.x - a.x, b.y - a.y, b.z - a.z, b.w - a.w};
+    wide half_cosine = root_of(1.0F - 0.25F * quat_dot(chord, chord));
+    wide y = 0.5F - 0.5F * half_cosine;
+    wide outward = sum_series(series->cosine, y) / half_cosine;
+    wide along = 0.5F * (sum_series(series->sine, y) + outward);
+    return (wide_quat){a.x * outward + chord.x * along, a.y * outward + chord.y * along,
+                       a.z * outward + chord.z * along, a.w * outward + chord.w * along};
+}
+
+#endif

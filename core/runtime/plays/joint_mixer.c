@@ -1,0 +1,217 @@
+/* Mixes one list of plays into an avatar's local joints.
+ *
+ * How plays divide a part of a joint depends only on which of them animate it. So the parts that
+ * the same motions animate share one cell, and go through the kernels together. Clips of one model
+ * tend to animate the same parts, and then one cell does for all. */
+#include "core/runtime/plays/mixer_internal.h"
+
+/* One group of joints, being mixed. */
+typedef struct {
+    const anima_mix_list *list;
+    const anima_kernels *kernels;
+    uint32_t index, first_joint;
+} group_mixer;
+
+/* The scratch's poses. */
+enum { MEAN, SAMPLED, FIRST_FRAME };
+
+static const anima_joint_group *group_of(const group_mixer *m, const anima_motion *motion)
+{
+    return motion->joint_packs.groups ? motion->joint_packs.groups[m->index] : NULL;
+}
+
+static void unite(anima_joint_parts *restrict parts, const anima_joint_parts *restrict more)
+{
+    for (size_t i = 0; i < ANIMA_SET_WORDS; i++)
+        parts->words[i] |= more->words[i];
+}
+
+/* Keeps the parts that are in `others`, or else those that are not. */
+static void narrow(anima_joint_parts *restrict parts, const anima_joint_parts *restrict others,
+                   bool inside)
+{
+    uint64_t flip = inside ? 0 : UINT64_MAX;
+    for (size_t i = 0; i < ANIMA_SET_WORDS; i++)
+        parts->words[i] &= others->words[i] ^ flip;
+}
+
+static bool find_first(const anima_joint_parts *parts, unsigned *part)
+{
+    for (unsigned i = 0; i < ANIMA_SET_WORDS; i++) {
+        if (parts->words[i]) {
+            *part = 64 * i + (unsigned)__builtin_ctzll(parts->words[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static anima_joint_parts allowed_parts(const group_mixer *m, anima_slots roots)
+{
+    const anima_joint *joints = m->list->mixing->avatar->model->rig.joints;
+    anima_joint_parts allowed = {0};
+    for (uint32_t i = 0; i < roots.count; i++) {
+        uint32_t root = roots.slots[i], end = joints[root].subtree_end;
+        for (uint32_t joint = root > m->first_joint ? root : m->first_joint;
+             joint < end && joint < m->first_joint + ANIMA_GROUP_JOINTS; joint++)
+            anima_parts_add(&allowed, anima_part_of(joint, 0));
+    }
+    for (size_t i = ANIMA_PATH_WORDS; i < ANIMA_SET_WORDS; i++)
+        allowed.words[i] = allowed.words[i % ANIMA_PATH_WORDS];
+    return allowed;
+}
+
+static anima_joint_parts animated_parts(const group_mixer *m)
+{
+    const anima_mix_list *list = m->list;
+    anima_joint_parts parts = {0};
+    for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
+        for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
+            const anima_joint_group *group = group_of(m, anima_leaf(play, i).motion);
+            if (group)
+                unite(&parts, &group->animated);
+        }
+    }
+    if (list->mask) {
+        anima_joint_parts allowed = allowed_parts(m, list->mask->mask_joints);
+        narrow(&parts, &allowed, true);
+    }
+    return parts;
+}
+
+/* How much of a part drives overwrite. The scratch has that only when a play may yield. */
+static float driven_share(const group_mixer *m, unsigned part)
+{
+    const anima_mixing *mixing = m->list->mixing;
+    size_t joint = m->first_joint + part % ANIMA_GROUP_JOINTS;
+    return mixing->scratch
+        ->driven[mixing->avatar->model->row_size + 3 * joint + part / ANIMA_GROUP_JOINTS];
+}
+
+static void keep_equally_driven(const group_mixer *m, unsigned part, anima_joint_parts *parts)
+{
+    anima_joint_parts equal = {0};
+    for (unsigned word = 0; word < ANIMA_SET_WORDS; word++) {
+        for (uint64_t left = parts->words[word]; left; left &= left - 1) {
+            unsigned other = 64 * word + (unsigned)__builtin_ctzll(left);
+            if (driven_share(m, other) == driven_share(m, part))
+                anima_parts_add(&equal, other);
+        }
+    }
+    *parts = equal;
+}
+
+/* Keeps the parts that share their cell with `part`. */
+static void keep_alike(const group_mixer *m, unsigned part, anima_joint_parts *parts)
+{
+    const anima_mix_list *list = m->list;
+    bool may_yield = false;
+    for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
+        may_yield |= play->overlay && play->ending == ANIMA_END_YIELD;
+        for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
+            const anima_joint_group *group = group_of(m, anima_leaf(play, i).motion);
+            if (group)
+                narrow(parts, &group->animated, anima_parts_have(&group->animated, part));
+        }
+    }
+    if (may_yield)
+        keep_equally_driven(m, part, parts);
+}
+
+static void sample(const group_mixer *m, const anima_motion *motion, double time,
+                   const anima_joint_parts *parts, anima_group_pose *pose)
+{
+    const anima_joint_packs *packs = &motion->joint_packs;
+    const anima_joint_group *group = group_of(m, motion);
+    if (group->packs) {
+        anima_key_position at = anima_locate_key(packs->times, packs->key_count, time);
+        anima_joint_sampling job = {group->packs, packs->values, at.key, (float)at.share};
+        m->kernels->sample_joints(&job, parts, pose);
+    }
+    for (uint32_t i = 0; i < group->loose_count; i++) {
+        const anima_joint_track *bound = group->loose[i];
+        const anima_track *track = &bound->track;
+        if (!anima_parts_have(parts, anima_part_of(bound->joint, track->path)))
+            continue;
+        float value[4], *lane = anima_pose_lane(pose, track->path, bound->joint - m->first_joint);
+        anima_track_sample(track, time, value);
+        for (size_t k = 0; k < track->width; k++)
+            lane[k * ANIMA_PACK] = value[k];
+    }
+}
+
+/* Moves the mean toward an input's pose, or toward its difference if it is additive. */
+static void offer(const group_mixer *m, const anima_mix_input *v, const anima_joint_parts *parts,
+                  float pull)
+{
+    anima_group_pose *poses = m->list->mixing->scratch->poses;
+    anima_group_pose *own = &poses[pull == 1 ? MEAN : SAMPLED];
+    sample(m, v->motion, v->time, parts, own);
+    if (v->play->additive) {
+        sample(m, v->motion, 0, parts, &poses[FIRST_FRAME]);
+        m->kernels->subtract_joints(own, &poses[FIRST_FRAME], parts);
+    }
+    if (pull < 1)
+        m->kernels->blend_joints(&poses[MEAN], own, parts, pull);
+}
+
+/* Leaves the mean of `parts`, which share the cell of `part`, in the scratch. Returns that cell,
+ * whose own mean is the share that comes from actions. */
+static anima_mix_cell mix_cell(const group_mixer *m, unsigned part, const anima_joint_parts *parts)
+{
+    const anima_mix_list *list = m->list;
+    anima_mix_cell cell = {0};
+    for (uint32_t n = list->count; n-- > 0;) {
+        const anima_play *play = &list->plays[n];
+        anima_mix_input v;
+        if (!anima_input_of_play(list->mixing, play, &v))
+            continue;
+        for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
+            anima_input_choose_leaf(&v, i);
+            const anima_joint_group *group = group_of(m, v.motion);
+            if (!group || !anima_parts_have(&group->animated, part))
+                continue;
+            anima_cell_enter(&cell, play);
+            float pull =
+                anima_take_share(&v, &cell, NULL, v.yielded > 0 ? driven_share(m, part) : 0);
+            cell.mean = anima_mix(cell.mean, play->loop ? 0 : 1, pull);
+            if (pull > 0)
+                offer(m, &v, parts, pull);
+        }
+    }
+    return cell;
+}
+
+static void apply(const group_mixer *m, const anima_mix_cell *cell, const anima_joint_parts *parts)
+{
+    const anima_mixing *mixing = m->list->mixing;
+    anima_joint_application job = {.local = mixing->local + m->first_joint,
+                                   .pose = &mixing->scratch->poses[MEAN],
+                                   .parts = parts,
+                                   .weight = anima_cell_weight(cell) * m->list->weight,
+                                   .additive = m->list->plays->additive};
+    if (mixing->taken.by_any && !job.additive) {
+        job.taken = (anima_taken_joints){mixing->taken.by_any + m->first_joint,
+                                         mixing->taken.by_actions + m->first_joint};
+        job.action_weight = job.weight * cell->mean;
+    }
+    m->kernels->apply_joints(&job);
+}
+
+void anima_mix_joints(const anima_mix_list *list)
+{
+    const anima_avatar *avatar = list->mixing->avatar;
+    for (group_mixer m = {list, avatar->world->kernels};
+         m.first_joint < avatar->model->rig.joint_count;
+         m.index++, m.first_joint += ANIMA_GROUP_JOINTS) {
+        anima_joint_parts left = animated_parts(&m);
+        for (unsigned part; find_first(&left, &part);) {
+            anima_joint_parts alike = left;
+            keep_alike(&m, part, &alike);
+            anima_mix_cell cell = mix_cell(&m, part, &alike);
+            if (cell.total > 0)
+                apply(&m, &cell, &alike);
+            narrow(&left, &alike, false);
+        }
+    }
+}
