@@ -9,6 +9,7 @@
 typedef enum {
     ARG_TEXT,
     ARG_NUMBER,
+    ARG_POINT,  /* X,Y,Z, or none for null */
     ARG_SWITCH, /* --name sets it true, --no-name false */
     ARG_WORDS,  /* a list: every remaining word, or one from each use of an option */
     ARG_VALUES, /* every remaining word, each ID=NUMBER or part:ID=NUMBER */

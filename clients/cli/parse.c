@@ -36,6 +36,25 @@ static anima_status put_number(cJSON *object, const char *key, const char *what,
     return put(object, key, cJSON_CreateNumber(number), err);
 }
 
+static anima_status put_point(cJSON *object, const char *key, const char *what, const char *word,
+                              anima_error *err)
+{
+    if (strcmp(word, "none") == 0)
+        return put(object, key, cJSON_CreateNull(), err);
+    double point[3];
+    const char *next = word;
+    for (int i = 0; i < 3; i++) {
+        char *end;
+        point[i] = strtod(next, &end);
+        if (end == next || *end != (i < 2 ? ',' : '\0') || !isfinite(point[i]))
+            return anima_fail(err, ANIMA_BAD_VALUE,
+                              "%s must be three numbers, such as 0.3,1.4,0.3, not \"%s\"", what,
+                              word);
+        next = end + 1;
+    }
+    return put(object, key, cJSON_CreateDoubleArray(point, 3), err);
+}
+
 static anima_status put_word(cJSON *object, const char *key, const char *word, anima_error *err)
 {
     cJSON *list = cJSON_GetObjectItemCaseSensitive(object, key);
@@ -76,6 +95,8 @@ static anima_status put_arg(cJSON *object, const cli_arg *arg, const char *what,
     switch (arg->kind) {
     case ARG_NUMBER:
         return put_number(object, arg->field, what, word, err);
+    case ARG_POINT:
+        return put_point(object, arg->field, what, word, err);
     case ARG_WORDS:
         return put_word(object, arg->field, word, err);
     case ARG_VALUES:

@@ -13,6 +13,7 @@
 #include "core/runtime/stages/channels.h"
 #include "core/runtime/stages/drives.h"
 #include "core/runtime/stages/expressions.h"
+#include "core/runtime/stages/ik.h"
 #include "core/runtime/stages/lipsync.h"
 #include "core/runtime/stages/look.h"
 #include "core/runtime/stages/physics.h"
@@ -66,6 +67,8 @@ struct anima_avatar {
     char *stage_states; /* the state of the stages that the host added, or NULL: see stage.h */
 
     anima_event_load event_load; /* starts afresh in another world */
+
+    struct anima_ik *ik; /* NULL until a limb first gets a goal */
 };
 
 #endif

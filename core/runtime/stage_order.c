@@ -10,6 +10,7 @@ const anima_stage *const anima_stages[] = {
     &anima_expressions_stage, &anima_look_stage,     &anima_breath_stage, &anima_physics_stage,
     &anima_lipsync_stage,     &anima_pose_stage,     &anima_pins_stage, /* outrank everything */
     &anima_face_stage, /* VRM's rules between expressions */
+    &anima_ik_stage,   /* needs the finished pose */
     &anima_joints_stage,      &anima_channels_stage, &anima_props_stage,
 };
 const size_t anima_stage_count = ANIMA_COUNT(anima_stages);

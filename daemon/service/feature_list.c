@@ -29,6 +29,7 @@
     FEATURE(speech,      "speech",       0,  0) \
     FEATURE(channels,    "channels",     5, 10) \
     FEATURE(props,       "channels",     5, 10) \
+    FEATURE(ik,          "ik",          12, 12) \
     FEATURE(hotkeys,     "hotkeys",      0,  0) \
     METHODS(stream,      "streams") \
     METHODS(token,       "tokens") \

@@ -6,8 +6,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { startDaemon, until } from './support/daemon.mjs';
-import { linearMotion } from './support/files.mjs';
-import { tempFolder } from './support/files.mjs';
+import { linearMotion, tempFolder } from './support/files.mjs';
+import { vrm } from './support/gltf.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { start } from './support/running.mjs';
@@ -41,8 +41,8 @@ function commandNames() {
 const helpOn = (name) => animactl(NOWHERE, [...name.split(' '), '--help']).stdout;
 
 test('every example in the help and the manual works', async (t) => {
-  const daemon = await startDaemon(t);
-  await daemon.call('avatar.spawn', { avatar: 'demo', model: 'demo' });
+  const daemon = await startDaemon(t, { models: tempFolder({ 'hero.vrm': vrm().glb() }) });
+  for (const name of ['demo', 'hero']) await daemon.call('avatar.spawn', { avatar: name, model: name });
   const manual = fs.readFileSync(path.join(ROOT, 'docs/animactl.md'), 'utf8');
   const names = commandNames();
   for (const name of names) assert.ok(manual.includes(`| \`${name}`), `the manual lacks ${name}`);
@@ -66,7 +66,7 @@ test('every example in the help and the manual works', async (t) => {
 test('every option is a parameter of a method', async (t) => {
   const { methods } = await (await startDaemon(t)).call('rpc.discover');
   const fields = new Set(methods.flatMap((method) => method.params.map((param) => param.name)));
-  const own = ['add', 'remove', 'toggle', 'count', 'approve', 'deny', 'revoke'];
+  const own = ['add', 'remove', 'toggle', 'release', 'count', 'approve', 'deny', 'revoke'];
   for (const name of commandNames().filter((name) => name !== 'help'))
     for (const [, option] of helpOn(name).matchAll(/^ {2}--([\w-]+)/gm))
       assert.ok(own.includes(option) || fields.has(option.replaceAll('-', '_')), option);

@@ -60,6 +60,20 @@ static const char *const shapes[][2] = {
      "<12," FACE("tail", "0.25,0.5") ">],'meshes':[{'extras':{'targetNames':['D','E']},"
      "'primitives':[{'attributes':{},'targets':[{},{}]}]}]}"},
 };
+
+#define BONE(name, node) "'" name "':{'node':" #node "}"
+
+static const char *const limbs[][2] = {
+    {"m.gltf",
+     "{'asset':{'version':'2.0'},'nodes':[{'name':'hips','children':[1,4]},"
+     "{'translation':[0.2,0.5,0],'children':[2]},{'translation':[0.3,0,0],'children':[3]},"
+     "{'name':'hand','translation':[0.2,0,0]},{'children':[5]},"
+     "{'translation':[0,-0.4,0],'children':[6]},{'name':'foot','translation':[0,-0.4,0]}],"
+     "'extensions':{'VRMC_vrm':{'specVersion':'1.0','humanoid':{'humanBones':{"
+     BONE("leftUpperArm", 1) ",<13" BONE("leftLowerArm", 2) ",>" BONE("leftHand", 3) ","
+     BONE("rightUpperLeg", 4) "," BONE("rightLowerLeg", 5) ",<23" BONE("rightFoot", 6) ",>"
+     BONE("hips", 0) "}}}}}"},
+};
 /* clang-format on */
 
 static void write_version(const char *source, unsigned version, anima_out *out)
@@ -103,4 +117,9 @@ anima_status model_version_load_flat(unsigned version, anima_model **model, anim
 anima_status model_version_load_shapes(unsigned version, anima_model **model, anima_error *err)
 {
     return load("shapes", shapes, ANIMA_COUNT(shapes), version, model, err);
+}
+
+anima_status model_version_load_limbs(unsigned version, anima_model **model, anima_error *err)
+{
+    return load("limbs", limbs, ANIMA_COUNT(limbs), version, model, err);
 }

@@ -1,4 +1,4 @@
-/* Two models, in versions that each lack other things. Version 0 is whole. */
+/* Three models, in versions that each lack other things. Version 0 is whole. */
 #ifndef ANIMA_TESTS_SUPPORT_MODEL_VERSIONS_H
 #define ANIMA_TESTS_SUPPORT_MODEL_VERSIONS_H
 
@@ -17,5 +17,9 @@ anima_status model_version_load_flat(unsigned version, anima_model **model, anim
 /* "shapes" is glTF. Its joints hand, foot and tail each show the shapes D and E. D is three
  * parameters (hand/D, foot/D and tail/D), one in version 1 and two in version 2. */
 anima_status model_version_load_shapes(unsigned version, anima_model **model, anima_error *err);
+
+/* "limbs" is a humanoid with a left arm and a right leg, which end in the joints hand and foot.
+ * Versions lack a bone of one or of both. */
+anima_status model_version_load_limbs(unsigned version, anima_model **model, anima_error *err);
 
 #endif

@@ -69,6 +69,9 @@ static const char *const forms[][2] = {
      "'channel':'aim'," MOTION ",'keys':[{'time':0,'value':[$v,0]},{'time':1,'value':[1,$v]}]"},
     {"prop.add", "'prop':'(cup|hat)','t':[$v,1,0](|,'joint':'$j'(|," CHANNEL
                  ",'threshold':$w,'mode':'(edge|sample)'))"},
+    {"ik.set", "'bone':'(leftHand|rightFoot)','target':[$w,$w,-$w](|,'pole':(null|[$v,1,$v]))"
+               "(|,'weight':$w)(|,'fade':$s)(|,'space':'world')"},
+    {"ik.release", "(|'bone':'(leftHand|rightFoot)',)'fade':$s"},
     {"avatar.export", NULL},
     {"blink.now", NULL},
 };

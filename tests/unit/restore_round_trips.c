@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { USUAL_SEEDS = 140, MOST_COMMANDS = 80, RATE = 60, CLOCK_AT_START = 1000 };
+enum { USUAL_SEEDS = 160, MOST_COMMANDS = 80, RATE = 60, CLOCK_AT_START = 1000 };
 
 /* Enough ticks for any fade, tween or play that ends by itself, and for a lap of any loop. */
 enum { SETTLING_TICKS = 5 * RATE };
@@ -100,6 +100,9 @@ static const struct form {
     {"channel.define", "'channel':'aim'," CLIP ",'keys':[{'time':0,'value':[$v,0]}]"},
     {"prop.add", "'prop':'(cup|hat)','t':[$v,1,0](|,'joint':'(hand|foot)'(|," CHANNEL "))"},
     {"prop.remove", "'prop':'(cup|hat)'"},
+    {"ik.set", "'bone':'(leftHand|foot)','target':[$w,$w,$w](|,'pole':(null|[$v,1,1]))"
+               "(|,'weight':$w)(|,'fade':$s)(|,'space':'world')"},
+    {"ik.release", "(|'bone':'leftHand',|'bone':'rightFoot',)'fade':(0|$s)"},
     {"blink.set", "('ids':[" ID "(|," ID ")]|'auto':$b|'value':$w,'blend':'(add|multiply)')"},
     {"look.set", "('enabled':$b|'terms':[{'id':" ID ",'x':$v},{'id':" ID ",'y':$v}])"},
     {"look.at", "'enabled':$b"},
@@ -117,7 +120,7 @@ enum { LIVE, TWIN, IMPORTED, RESTARTED, SERVICES };
 
 static const char *const service_names[SERVICES] = {"live avatar", "twin", "import", "restart"};
 
-typedef enum { FLAT, SOLID, SHAPES, KINDS } model_kind;
+typedef enum { FLAT, SOLID, SHAPES, LIMBS, KINDS } model_kind;
 
 static anima_model *models[KINDS][MODEL_VERSION_COUNT];
 
@@ -442,7 +445,8 @@ static void change_version(trial *t, model_kind kind)
     bool comes_back = t->versions[kind] != 0 && below(t, 3) > 0;
     bool is_own = strcmp(avatar_of(t, LIVE)->model->name, models[kind][0]->name) == 0;
     reload(t, kind, comes_back ? 0 : 1 + below(t, is_own ? MODEL_VERSION_COUNT - 1 : DELETED));
-    if (!t->services[TWIN] || t->versions[FLAT] != 0 || t->versions[SOLID] != 0)
+    if (!t->services[TWIN] || t->versions[FLAT] != 0 || t->versions[SOLID] != 0 ||
+        t->versions[LIMBS] != 0)
         return;
     step(t, 1);
     compare_settings(t, TWIN);
@@ -462,7 +466,7 @@ static void store_in_parts(trial *t, unsigned which)
 static void try_seed(unsigned seed)
 {
     trial t = {.seed = seed, .random = {seed}, .store.now = CLOCK_AT_START};
-    model_kind own = (model_kind[]){FLAT, FLAT, FLAT, FLAT, SOLID, SOLID, SHAPES}[seed % 7];
+    model_kind own = (model_kind[]){FLAT, FLAT, FLAT, FLAT, SOLID, SOLID, SHAPES, LIMBS}[seed % 8];
     /* What a bare shape name has saved or listed depends on the version. */
     bool has_twin = seed % 5 < 3 && own != SHAPES;
     char spawn[64];
@@ -522,6 +526,7 @@ static int load_models(void **state)
         fixture_version solid = i < FIXTURE_VERSIONS ? (fixture_version)i : FIXTURE_REDUCED;
         if (model_version_load_flat(i, &models[FLAT][i], &err) != ANIMA_OK ||
             model_version_load_shapes(i, &models[SHAPES][i], &err) != ANIMA_OK ||
+            model_version_load_limbs(i, &models[LIMBS][i], &err) != ANIMA_OK ||
             fixture_load(FIXTURE_SOLID, solid, &models[SOLID][i], &err) != ANIMA_OK)
             fail_msg("%s", err.message);
     }

@@ -7,19 +7,42 @@
 
 #include <stdlib.h>
 
-static anima_affine joint_in_model_space(const anima_rig *rig, const anima_transform *local,
-                                         uint32_t joint)
+/* What takes the scale, mirror and shear out of a joint at rest. A scale of 0 only hides a joint
+ * until a clip shows it, so it counts as 1. ANIMA_NO_SLOT gives the identity. */
+static anima_affine unscaling_of(const anima_rig *rig, uint32_t joint)
 {
-    anima_affine whole = anima_affine_from(&local[joint]);
-    for (int32_t up = rig->joints[joint].parent; up >= 0; up = rig->joints[up].parent) {
-        anima_affine parent = anima_affine_from(&local[up]);
-        whole = anima_affine_multiply(&parent, &whole);
+    anima_affine identity = anima_affine_from(&ANIMA_IDENTITY), rest = identity, inverse;
+    for (int32_t up = (int32_t)joint; up >= 0; up = rig->joints[up].parent) {
+        anima_transform local = rig->joints[up].rest;
+        for (int i = 0; i < 3; i++) {
+            local.t[i] = 0;
+            local.s[i] = local.s[i] == 0 ? 1 : local.s[i];
+        }
+        anima_affine outer = anima_affine_from(&local);
+        rest = anima_affine_multiply(&outer, &rest);
     }
-    return whole;
+    anima_transform rigid = anima_affine_split(&rest);
+    bool is_scaled = rigid.s[0] != 1 || rigid.s[1] != 1 || rigid.s[2] != 1;
+    if (!is_scaled || !anima_affine_invert(&rest, &inverse))
+        return identity;
+    rigid.s[0] = rigid.s[1] = rigid.s[2] = 1;
+    anima_affine unscaling;
+    anima_affine_extend(&inverse, &rigid, &unscaling);
+    return unscaling;
+}
+
+/* The space that a held prop lives in: its joint's, but in metres. */
+static anima_affine mount_in(const anima_avatar *avatar, const anima_prop *prop,
+                             const anima_transform *local)
+{
+    anima_affine joint =
+        anima_rig_posed(&avatar->model->rig, local, (int32_t)prop->settings.joint, -1);
+    return anima_affine_multiply(&joint, &prop->unscaling);
 }
 
 /* Poses the joints again, through the same stages as the tick, for a moment between frames. */
-static anima_affine joint_at(const anima_avatar *avatar, uint32_t joint, anima_moment moment)
+static anima_affine joint_at(const anima_avatar *avatar, const anima_prop *prop,
+                             anima_moment moment)
 {
     anima_scratch *scratch = &avatar->world->scratch[0];
     anima_mixing mixing = {
@@ -29,7 +52,8 @@ static anima_affine joint_at(const anima_avatar *avatar, uint32_t joint, anima_m
     anima_drives_move_joints(avatar, false, mixing.local);
     anima_mix_layers(&mixing, true);
     anima_drives_move_joints(avatar, true, mixing.local);
-    return joint_in_model_space(&avatar->model->rig, mixing.local, joint);
+    anima_ik_move_joints(avatar, moment.ago, mixing.local);
+    return mount_in(avatar, prop, mixing.local);
 }
 
 /* A joint scaled to nothing cannot take hold. */
@@ -45,7 +69,7 @@ void anima_prop_grip(anima_avatar *avatar, anima_prop *prop, bool held, anima_mo
 {
     if (held == prop->held)
         return;
-    anima_affine joint = joint_at(avatar, prop->settings.joint, moment);
+    anima_affine joint = joint_at(avatar, prop, moment);
     if (held) {
         take_hold(prop, &joint);
     } else {
@@ -58,8 +82,7 @@ static void show(const anima_avatar *avatar, anima_prop *prop)
 {
     anima_affine at = prop->at;
     if (prop->held) {
-        anima_affine joint =
-            joint_in_model_space(&avatar->model->rig, avatar->local_joints, prop->settings.joint);
+        anima_affine joint = mount_in(avatar, prop, avatar->local_joints);
         at = anima_affine_multiply(&joint, &at);
     }
     prop->shown = anima_affine_split(&at);
@@ -71,8 +94,7 @@ static void grip_by_sample(const anima_avatar *avatar, anima_prop *prop)
     bool on = avatar->channels.all.items[prop->channel].value[0] > prop->settings.threshold;
     prop->trigger.on = on;
     if (on && !prop->held) {
-        anima_affine joint =
-            joint_in_model_space(&avatar->model->rig, avatar->local_joints, prop->settings.joint);
+        anima_affine joint = mount_in(avatar, prop, avatar->local_joints);
         take_hold(prop, &joint);
     } else if (!on && prop->held) {
         prop->at = anima_affine_from(&prop->shown);
@@ -124,7 +146,6 @@ static anima_status put_prop(anima_avatar *avatar, anima_prop prop, anima_error 
     else
         place = &props->items[props->count++];
     *place = prop;
-    show(avatar, place);
     anima_mark_dirty(avatar);
     return ANIMA_OK;
 }
@@ -144,6 +165,8 @@ anima_status anima_prop_add(anima_avatar *avatar, const anima_prop_settings *set
     if (!prop_named(avatar, settings->name))
         ANIMA_TRY(anima_check_limit(avatar->props.count, avatar->world->config.limits.props,
                                     "props", err));
+    prop.unscaling = unscaling_of(&avatar->model->rig, settings->joint);
+    show(avatar, &prop);
     return put_prop(avatar, prop, err);
 }
 
@@ -176,13 +199,14 @@ static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
             prop.at = anima_affine_from(&prop.shown);
             prop.held = false;
         }
+        prop.unscaling = unscaling_of(&rebind->to->model->rig, settings->joint);
         ANIMA_TRY(put_prop(rebind->to, prop, err));
     }
     anima_triggers_invalidate(rebind->to);
     return ANIMA_OK;
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_prop, 256);
+ANIMA_ASSERT_SERIALIZED(anima_prop, 352);
 static void serialize_prop(anima_archive *archive, const anima_avatar *avatar, anima_prop *prop)
 {
     anima_prop_settings *settings = &prop->settings;
@@ -193,6 +217,7 @@ static void serialize_prop(anima_archive *archive, const anima_avatar *avatar, a
     ANIMA_ARCHIVE(archive, settings->sampled);
     ANIMA_ARCHIVE(archive, prop->shown);
     ANIMA_ARCHIVE(archive, prop->at);
+    ANIMA_ARCHIVE(archive, prop->unscaling);
     ANIMA_ARCHIVE(archive, prop->held);
     ANIMA_ARCHIVE(archive, prop->channel);
     anima_trigger_serialize(archive, avatar, &prop->trigger);

@@ -7,7 +7,8 @@
 typedef struct {
     const char *name;
     /* In model space. But a prop with a joint and no channel never leaves the joint, and its
-     * transform is relative to it. The rotation has length 1. */
+     * transform is relative to it, in metres whatever the joint's scale at rest. The rotation has
+     * length 1. */
     anima_transform transform;
     uint32_t joint;      /* or ANIMA_NO_SLOT, for a prop that never moves */
     const char *channel; /* or NULL; needs a joint */
@@ -24,6 +25,7 @@ typedef struct {
     bool held;
     uint32_t channel; /* index in the avatar's channels, or ANIMA_NO_SLOT */
     anima_trigger trigger;
+    anima_affine unscaling; /* comes between the joint and `at`, and cancels its scale at rest */
 } anima_prop;
 
 typedef ANIMA_LIST(anima_prop) anima_props;

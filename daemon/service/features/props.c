@@ -16,8 +16,8 @@ static const anima_field prop_add_fields[] = {
     PROP_FIELD,
     ANIMA_TRANSFORM_FIELDS,
     {"joint", &anima_joint_type,
-     "The joint to follow. With no channel it always does, and the transform is relative to it; "
-     "else the transform is in model space."},
+     "The joint to follow. With no channel it always does, and the transform is relative to it, "
+     "without its scale at rest; else the transform is in model space."},
     {"channel", &anima_channel_type, "It follows the joint while this is on."},
     ANIMA_THRESHOLD_FIELD,
     {"mode", &anima_choice_type,
