@@ -163,6 +163,14 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
     return *path ? ANIMA_OK : anima_no_memory(err);
 }
 
+bool anima_files_find(const anima_files *files, char *path)
+{
+    char *name = path + anima_path_folder_length(path);
+    anima_error absent;
+    return (files->memory ? find_spelling_in_memory(files, path, name, &absent)
+                          : find_name_spelling(files, path, name, &absent)) == ANIMA_OK;
+}
+
 const char *anima_files_identity(const anima_files *files, const char *path, anima_arena *arena)
 {
     struct stat status;

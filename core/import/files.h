@@ -34,6 +34,10 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
                                  anima_arena *arena, const char **path, bool *inexact,
                                  anima_error *err);
 
+/* Whether an optional file is there, under any spelling of its name that anima_files_resolve
+ * accepts. If so, that spelling is written to `path`, which has room for ANIMA_PATH_BYTES. */
+bool anima_files_find(const anima_files *files, char *path);
+
 /* Whether something exists at this path on the disk and, with links followed, is in a root. */
 bool anima_files_contain(const anima_files *files, const char *path);
 

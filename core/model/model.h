@@ -14,6 +14,7 @@
 #include "core/base/arena.h"
 #include "core/base/list.h"
 #include "core/base/names.h"
+#include "core/model/bone_map.h"
 #include "core/model/clip.h"
 #include "core/model/face.h"
 #include "core/model/pendulums.h"
@@ -211,6 +212,10 @@ typedef struct anima_model {
     anima_names param_aliases;   /* from each alias to its anima_slot_range */
     const uint32_t *node_joints; /* for each node of the file, its joint or ANIMA_NO_SLOT */
     uint32_t node_count;
+
+    /* Filled by the importer. */
+    const char *side_file;                /* the name that its side file has, or would have */
+    const anima_bone_report *bone_report; /* NULL for Live2D */
 } anima_model;
 
 /* An empty model with one reference, or NULL when memory runs out. Copies the name. */
@@ -227,8 +232,9 @@ anima_status anima_model_warn(anima_model *model, anima_error *err, const char *
 anima_status anima_model_warn_of_unknown(anima_model *model, const char *file, const char *kind,
                                          const char *id, anima_error *err);
 
-/* Builds the name tables. Call it once the parameters, parts and joints are final. If two have the
- * same name, the first is the one found. */
+/* Builds the name tables. Call it once the parameters, parts and joints are final; an earlier call
+ * lets an importer look up the joints that it has named. If two have the same name, the first is
+ * the one found. */
 anima_status anima_model_index(anima_model *model, anima_error *err);
 
 /* Call last. Builds the rows, binds each clip, names the motions and plans the physics. A curve

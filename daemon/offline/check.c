@@ -4,6 +4,7 @@
 
 #include "core/import/path.h"
 #include "daemon/models/registry.h"
+#include "daemon/offline/bone_report.h"
 #include "daemon/platform/log.h"
 
 #include <stdlib.h>
@@ -41,6 +42,7 @@ static void print_report(const anima_model *model, const char *path)
     printf("%s%s\n", model->physics_plan ? ", physics" : "",
            model->pose.group_count ? ", pose" : "");
     print_lacks(model);
+    anima_print_bone_report(model);
     for (uint32_t i = 0; i < model->warnings.count; i++) {
         const anima_warning *warning = &model->warnings.items[i];
         if (warning->repeats > 1)
@@ -55,6 +57,7 @@ static anima_status print_json(const anima_model *model, anima_error *err)
     anima_out out = {0};
     anima_out_object(&out, NULL);
     anima_write_description(model, &out);
+    anima_write_bone_report(model, &out);
     anima_out_end_object(&out);
     anima_status status = out.failed ? anima_no_memory(err) : ANIMA_OK;
     if (status == ANIMA_OK)

@@ -1,6 +1,8 @@
-/* Settles which joints are a humanoid's bones. */
+/* Settles which joints are a humanoid's bones: by the side file first, and then by a VRM's own map
+ * or else by a guess. */
 #include "core/import/gltf/reader.h"
 #include "core/import/humanoid/guess.h"
+#include "core/import/humanoid/overrides.h"
 
 static anima_status guess_bones(anima_gltf *gltf, const anima_bone_map *known, anima_bone_map *map)
 {
@@ -16,17 +18,62 @@ static anima_status guess_bones(anima_gltf *gltf, const anima_bone_map *known, a
     return anima_guess_bones(rig, clues, known, &gltf->scratch, map, gltf->err);
 }
 
+/* Moves the bones that the file lists from the rig to the report. */
+static void take_listed_bones(anima_rig *rig, anima_bone_report *report)
+{
+    for (int32_t joint = 0; joint < (int32_t)rig->joint_count; joint++) {
+        int bone = anima_bone_find(rig->joints[joint].bone);
+        if (bone == ANIMA_NO_BONE)
+            continue;
+        report->map.joints[bone] = joint;
+        report->sources[bone] = ANIMA_BONE_FROM_VRM;
+        rig->joints[joint].bone = NULL;
+    }
+}
+
+/* A VRM is taken at its word even if it lacks bones, and a side file even about a quadruped. */
+static anima_humanoid_verdict judge(const anima_gltf *gltf, const anima_bone_overrides *overrides,
+                                    const anima_bone_map *map)
+{
+    if (overrides->is_no_humanoid)
+        return ANIMA_DECLARED_NO_HUMANOID;
+    if (gltf->vrm)
+        return ANIMA_IS_HUMANOID;
+    if (anima_bone_map_first_missing(map) != ANIMA_NO_BONE)
+        return ANIMA_LACKS_BONES;
+    if (!overrides->names_a_joint && anima_stands_on_all_fours(&gltf->model->rig, map))
+        return ANIMA_IS_QUADRUPED;
+    return ANIMA_IS_HUMANOID;
+}
+
+static anima_status warn_of_missing_bone(anima_gltf *gltf, const anima_bone_map *map)
+{
+    anima_error_set(gltf->err, ANIMA_BAD_VALUE, "no joint is known for the required bone %s",
+                    anima_bone_name(anima_bone_map_first_missing(map)));
+    return anima_side_file_recover(&gltf->side_file, ANIMA_BAD_VALUE, "skipped humanoid");
+}
+
 anima_status anima_gltf_settle_bones(anima_gltf *gltf)
 {
     anima_rig *rig = &gltf->model->rig;
-    anima_bone_map known = anima_bone_map_empty(), map;
-    if (gltf->vrm)
-        return ANIMA_OK;
-    ANIMA_TRY(guess_bones(gltf, &known, &map));
-    if (anima_bone_map_count_missing(&map) > 0 || anima_stands_on_all_fours(rig, &map))
-        return ANIMA_OK;
-    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        if (map.joints[bone] >= 0)
-            rig->joints[map.joints[bone]].bone = anima_bone_name(bone);
+    anima_bone_report *report = ANIMA_NEW(&gltf->model->arena, anima_bone_report, 1);
+    if (!report)
+        return anima_no_memory(gltf->err);
+    gltf->model->bone_report = report;
+    report->map = anima_bone_map_empty();
+    take_listed_bones(rig, report);
+
+    anima_bone_overrides overrides;
+    ANIMA_TRY(anima_bone_overrides_read(&gltf->side_file, &overrides));
+    if (!gltf->vrm)
+        ANIMA_TRY(guess_bones(gltf, &overrides.map, &report->map));
+    anima_bone_overrides_apply(&overrides, rig, report);
+
+    report->verdict = judge(gltf, &overrides, &report->map);
+    if (report->verdict == ANIMA_LACKS_BONES && overrides.names_a_joint)
+        return warn_of_missing_bone(gltf, &report->map);
+    for (int bone = 0; report->verdict == ANIMA_IS_HUMANOID && bone < ANIMA_BONE_COUNT; bone++)
+        if (report->map.joints[bone] >= 0)
+            rig->joints[report->map.joints[bone]].bone = anima_bone_name(bone);
     return ANIMA_OK;
 }

@@ -116,6 +116,8 @@ static anima_status read_model(anima_gltf *gltf)
     ANIMA_TRY(anima_gltf_open_container(gltf));
     ANIMA_TRY(check_requirements(gltf));
     ANIMA_TRY(choose_format(gltf));
+    ANIMA_TRY(
+        anima_side_file_open(gltf->files, gltf->path, gltf->model, &gltf->side_file, gltf->err));
     ANIMA_TRY(anima_gltf_check_buffers(gltf));
     ANIMA_TRY(anima_gltf_find_images(gltf));
     ANIMA_TRY(anima_gltf_check_accessors(gltf));
@@ -144,6 +146,7 @@ anima_status anima_import_gltf(const anima_files *files, const char *path, const
 
     anima_file_close(&gltf.file);
     cJSON_Delete(gltf.document);
+    anima_side_file_close(&gltf.side_file);
     anima_names_free(&gltf.param_names);
     anima_names_free(&gltf.shape_names);
     anima_names_free(&gltf.channel_names);

@@ -4,6 +4,7 @@
 
 #include "core/import/gltf/fields.h"
 #include "core/import/gltf/gltf.h"
+#include "core/import/side_file.h"
 
 typedef struct {
     const cJSON *json;
@@ -36,6 +37,7 @@ typedef struct {
     uint64_t chunk_offset, chunk_size; /* of a GLB's binary chunk; the offset is 0 in a .gltf */
     const cJSON *vrm;                  /* its VRM or VRMA extension, or NULL */
     bool is_vrm0;
+    anima_side_file side_file;
 
     struct anima_gltf_buffer *buffers;
     struct anima_gltf_view *views;

@@ -1,24 +1,19 @@
 /* Labels the joints, tells a file's characters apart, and runs the steps of a guess on each. */
 #include "core/import/humanoid/internal.h"
 
-#include <limits.h>
+#include <string.h>
 
 /* A known bone's joint has no doubt, and any other has at least UNCONFIRMED. */
 enum { UNCONFIRMED = 256, OUTSIDE_SKIN = 64, HOLDS_MESH = 64 };
+
+/* Of a crowd, only so many characters are compared, and any that holds a known bone. */
+enum { MAX_CHARACTERS = 16 };
 
 /* What a joint and its descendants hold. */
 typedef struct {
     unsigned limbs;  /* a bit for each whole limb */
     unsigned bodies; /* how many separate sets of four limbs */
 } subtree_tally;
-
-anima_bone_map anima_bone_map_empty(void)
-{
-    anima_bone_map map;
-    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        map.joints[bone] = -1;
-    return map;
-}
 
 int32_t anima_guess_find(const anima_guess *guess, anima_joint_span span, anima_body_part part,
                          anima_body_side side)
@@ -35,22 +30,62 @@ int32_t anima_guess_find(const anima_guess *guess, anima_joint_span span, anima_
 
 static void label_joints(anima_guess *guess, const anima_joint_clues *clues)
 {
+    for (uint32_t i = 0; i < guess->rig->joint_count; i++)
+        guess->joints[i].label = anima_bone_label_of(clues[i].name);
+}
+
+/* The first joint that is named for this part, even as a helper; or -1. */
+static int32_t first_named(const anima_guess *guess, anima_joint_span span, anima_body_part part)
+{
+    for (int32_t joint = span.first; joint < span.end; joint++)
+        if (guess->joints[joint].label.part == part)
+            return joint;
+    return -1;
+}
+
+/* What the names of the hips and a foot both start with says nothing about the body, even if it
+ * seems to, as "Target_" and "R2_" do. */
+static void ignore_common_prefix(anima_guess *guess, const anima_joint_clues *clues)
+{
+    anima_joint_span all = {0, (int32_t)guess->rig->joint_count};
+    int32_t hips = first_named(guess, all, ANIMA_BODY_HIPS);
+    int32_t foot =
+        hips < 0 ? -1 : first_named(guess, anima_guess_descendants(guess, hips), ANIMA_BODY_FOOT);
+    if (foot < 0 || guess->joints[foot].label.is_deform)
+        return;
+    const char *prefix = clues[hips].name;
+    size_t length = 0;
+    while (prefix[length] && prefix[length] == clues[foot].name[length])
+        length++;
+    anima_bone_label rest = anima_bone_label_of(clues[foot].name + length);
+    if (length == 0 || rest.side == ANIMA_NO_SIDE)
+        return;
+    for (int32_t joint = 0; joint < all.end; joint++)
+        if (strncmp(clues[joint].name, prefix, length) == 0)
+            guess->joints[joint].label = anima_bone_label_of(clues[joint].name + length);
+}
+
+static bool is_rigify(const anima_guess *guess)
+{
     bool deforms_hand = false, deforms_foot = false;
     for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
-        anima_bone_label label = anima_bone_label_of(clues[i].name);
-        guess->joints[i].label = label;
-        guess->joints[i].doubt = UNCONFIRMED + label.other_words +
-                                 (clues[i].is_skin_joint ? 0 : OUTSIDE_SKIN) +
-                                 (clues[i].holds_mesh ? HOLDS_MESH : 0);
-        deforms_hand |= label.is_deform && label.part == ANIMA_BODY_HAND;
-        deforms_foot |= label.is_deform && label.part == ANIMA_BODY_FOOT;
+        const anima_bone_label *label = &guess->joints[i].label;
+        deforms_hand |= label->is_deform && label->part == ANIMA_BODY_HAND;
+        deforms_foot |= label->is_deform && label->part == ANIMA_BODY_FOOT;
     }
-    guess->is_rigify = deforms_hand && deforms_foot;
+    return deforms_hand && deforms_foot;
+}
+
+static void weigh_joints(anima_guess *guess, const anima_joint_clues *clues)
+{
     for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
         anima_bone_label *label = &guess->joints[i].label;
         label->is_helper |= guess->is_rigify && !label->is_deform;
         if (label->is_helper)
             label->part = ANIMA_BODY_NONE;
+        guess->joints[i].doubt = UNCONFIRMED + label->other_words +
+                                 (clues[i].is_skin_joint ? 0 : OUTSIDE_SKIN) +
+                                 (clues[i].holds_mesh ? HOLDS_MESH : 0);
     }
 }
 
@@ -92,40 +127,51 @@ static anima_bone_map guess_character(anima_guess guess, anima_joint_span charac
     anima_guess_torso(&guess);
     anima_guess_fingers(&guess, ANIMA_LEFT_SIDE);
     anima_guess_fingers(&guess, ANIMA_RIGHT_SIDE);
+    /* In a hierarchy that makes no sense, two steps may choose one joint. */
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        if (anima_bone_map_find(&map, map.joints[bone]) != bone)
+            map.joints[bone] = -1;
     return map;
 }
 
-/* Higher is better: to hold the known bones, then to be a humanoid, then to move a skin. */
-static int rank_of(const anima_rig *rig, const anima_joint_clues *clues,
-                   const anima_bone_map *known, anima_joint_span character,
-                   const anima_bone_map *map)
+static int count_known(const anima_bone_map *known, anima_joint_span character)
 {
-    int rank = 0;
+    int count = 0;
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        rank += 4 * anima_span_has(character, known->joints[bone]);
-    if (anima_bone_map_count_missing(map) == 0 && !anima_stands_on_all_fours(rig, map))
-        rank += 2 + clues[map->joints[ANIMA_HEAD]].is_skin_joint;
-    return rank;
+        count += anima_span_has(character, known->joints[bone]);
+    return count;
 }
 
-/* A character is the largest subtree that has just one body. The first of the best is taken. */
+/* From 0 to 2: no humanoid, a humanoid, and one that moves a skin. */
+static int merit_of(const anima_rig *rig, const anima_joint_clues *clues, const anima_bone_map *map)
+{
+    if (anima_bone_map_first_missing(map) != ANIMA_NO_BONE || anima_stands_on_all_fours(rig, map))
+        return 0;
+    return 1 + clues[map->joints[ANIMA_HEAD]].is_skin_joint;
+}
+
+/* A character is the largest subtree that has just one body. The one with the most known bones is
+ * taken, then the one with the most merit, then the first. */
 static anima_bone_map guess_best_character(const anima_guess *guess, const subtree_tally *tallies,
                                            const anima_joint_clues *clues,
                                            const anima_bone_map *known)
 {
     anima_bone_map best = anima_bone_map_empty();
-    int best_rank = INT_MIN;
+    int best_rank = -1, seen = 0;
     for (int32_t joint = 0; joint < (int32_t)guess->rig->joint_count; joint++) {
         if (tallies[joint].bodies != 1)
             continue;
         anima_joint_span character = {joint, anima_guess_descendants(guess, joint).end};
+        joint = character.end - 1;
+        int known_count = count_known(known, character);
+        if (++seen > MAX_CHARACTERS && known_count == 0)
+            continue;
         anima_bone_map map = guess_character(*guess, character);
-        int rank = rank_of(guess->rig, clues, known, character, &map);
+        int rank = 3 * known_count + merit_of(guess->rig, clues, &map);
         if (rank > best_rank) {
             best_rank = rank;
             best = map;
         }
-        joint = character.end - 1;
     }
     return best;
 }
@@ -139,6 +185,9 @@ anima_status anima_guess_bones(const anima_rig *rig, const anima_joint_clues *cl
     if (!guess.joints || !tallies)
         return anima_no_memory(err);
     label_joints(&guess, clues);
+    ignore_common_prefix(&guess, clues);
+    guess.is_rigify = is_rigify(&guess);
+    weigh_joints(&guess, clues);
     label_known_bones(&guess, known);
     anima_guess_trace_limbs(&guess);
     *map = tally_subtrees(&guess, tallies) > 1

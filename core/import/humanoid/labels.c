@@ -9,8 +9,9 @@
 /* Of a longer name only the end is read, since tools add their own words in front. */
 enum { MAX_NAME_BYTES = 96 };
 
-/* How many words are looked for in one run of letters, as in "leftupperarm". */
-enum { MAX_JOINED_WORDS = 4 };
+/* How many words are looked for in one run of letters, as in "leftupperarm", and the length of
+ * the longest. */
+enum { MAX_JOINED_WORDS = 4, MAX_WORD_BYTES = 10 };
 
 enum {
     LEFT = 1 << 0,
@@ -40,20 +41,21 @@ typedef struct {
 static const known_word words[] = {
     PART("abdomen", SPINE), PART("ankle", ANKLE), PART("arm", ARM), PART("ball", TOES),
     MARK("base", 0), PART("belly", SPINE), PART("bicep", UPPER_ARM), MARK("bone", 0),
-    MARK("brow", HELPER), PART("calf", LOWER_LEG), MARK("carpal", PALM), PART("chest", CHEST),
-    PART("clav", SHOULDER), PART("clavicle", SHOULDER), PART("collar", SHOULDER),
-    MARK("control", HELPER), MARK("ctrl", HELPER), MARK("def", DEFORM), PART("elbow", LOWER_ARM),
-    MARK("end", HELPER), PART("eye", EYE), PART("femur", UPPER_LEG), PART("finger", FINGER),
-    PART("fingers", FINGER), MARK("fk", HELPER), PART("foot", FOOT), MARK("fore", FORE),
-    MARK("hair", HELPER), PART("hand", HAND), PART("head", HEAD), MARK("helper", HELPER),
-    MARK("hind", HELPER), PART("hip", HIPS), PART("hips", HIPS), PART("humerus", UPPER_ARM),
-    MARK("ik", HELPER), PART("index", INDEX), PART("jaw", JAW), MARK("jnt", 0), MARK("joint", 0),
-    PART("knee", LOWER_LEG), MARK("l", LETTER_L), MARK("lash", HELPER), MARK("left", LEFT),
-    PART("leg", LEG), MARK("lf", LETTER_L), MARK("lid", HELPER), PART("little", LITTLE),
-    MARK("low", LOWER), MARK("lower", LOWER), MARK("lt", LETTER_L), MARK("lwr", LOWER),
-    MARK("mch", HELPER), MARK("meta", PALM), MARK("metacarpal", PALM), PART("mid", MIDDLE),
-    PART("middle", MIDDLE), MARK("mixamorig", 0), PART("neck", NECK), MARK("nub", HELPER),
-    MARK("org", HELPER), MARK("palm", PALM), PART("pelvis", HIPS), PART("pinkie", LITTLE),
+    MARK("bottom", LOWER), MARK("brow", HELPER), PART("calf", LOWER_LEG), MARK("carpal", PALM),
+    PART("chest", CHEST), PART("clav", SHOULDER), PART("clavicle", SHOULDER),
+    PART("collar", SHOULDER), MARK("control", HELPER), MARK("ctrl", HELPER), MARK("def", DEFORM),
+    PART("elbow", LOWER_ARM), MARK("end", HELPER), PART("eye", EYE), PART("femur", UPPER_LEG),
+    PART("finger", FINGER), PART("fingers", FINGER), PART("fist", HAND), MARK("fk", HELPER),
+    PART("foot", FOOT), MARK("fore", FORE), MARK("hair", HELPER), PART("hand", HAND),
+    PART("head", HEAD), MARK("helper", HELPER), MARK("hind", HELPER), PART("hip", HIPS),
+    PART("hips", HIPS), PART("humerus", UPPER_ARM), MARK("ik", HELPER), PART("index", INDEX),
+    PART("jaw", JAW), MARK("jnt", 0), MARK("joint", 0), PART("knee", LOWER_LEG),
+    MARK("l", LETTER_L), MARK("lash", HELPER), MARK("left", LEFT), PART("leg", LEG),
+    MARK("lf", LETTER_L), MARK("lid", HELPER), PART("little", LITTLE), MARK("low", LOWER),
+    MARK("lower", LOWER), MARK("lt", LETTER_L), MARK("lwr", LOWER), MARK("mch", HELPER),
+    MARK("meta", PALM), MARK("metacarpal", PALM), PART("mid", MIDDLE), PART("middle", MIDDLE),
+    MARK("mixamorig", 0), PART("neck", NECK), MARK("nub", HELPER), MARK("org", HELPER),
+    MARK("palm", PALM), MARK("part", HELPER), PART("pelvis", HIPS), PART("pinkie", LITTLE),
     PART("pinky", LITTLE), PART("pointer", INDEX), MARK("pole", HELPER), MARK("r", LETTER_R),
     PART("radius", LOWER_ARM), PART("ribcage", CHEST), PART("ribs", CHEST), MARK("right", RIGHT),
     PART("ring", RING), MARK("roll", HELPER), MARK("rt", LETTER_R), PART("scapula", SHOULDER),
@@ -61,7 +63,7 @@ static const known_word words[] = {
     PART("shoulder", SHOULDER), MARK("skirt", HELPER), PART("skull", HEAD), MARK("slot", HELPER),
     MARK("socket", HELPER), PART("spine", SPINE), PART("stomach", SPINE), MARK("target", HELPER),
     PART("thigh", UPPER_LEG), PART("thorax", CHEST), PART("thumb", THUMB), PART("tibia", LOWER_LEG),
-    MARK("tip", HELPER), PART("toe", TOES), PART("toes", TOES), MARK("top", HELPER),
+    MARK("tip", HELPER), PART("toe", TOES), PART("toes", TOES), MARK("top", UPPER),
     PART("torso", SPINE), PART("tummy", SPINE), MARK("tweak", HELPER), MARK("twist", TWIST),
     MARK("up", UPPER), MARK("upper", UPPER), MARK("upr", UPPER), PART("waist", SPINE),
     PART("wrist", HAND),
@@ -81,28 +83,27 @@ static int compare_word(const void *text, const void *word)
 
 static const known_word *find_word(const char *letters, size_t length)
 {
-    char text[16];
-    if (length >= sizeof text)
-        return NULL;
+    char text[MAX_WORD_BYTES + 1];
     memcpy(text, letters, length);
     text[length] = '\0';
     return bsearch(text, words, ANIMA_COUNT(words), sizeof *words, compare_word);
 }
 
-/* Splits letters into known words, longest first. Gives their number, or 0 if some are left. */
-static size_t split_letters(const char *letters, size_t length, const known_word **found)
+/* Splits letters into at most `room` known words, trying the longest first. Gives their number, or
+ * 0 if that cannot be done. */
+static size_t split_letters(const char *letters, size_t length, size_t room,
+                            const known_word **found)
 {
-    size_t count = 0;
-    while (length > 0) {
-        size_t taken = length;
-        while (taken > 0 && !(found[count] = find_word(letters, taken)))
-            taken--;
-        letters += taken;
-        length -= taken;
-        if (taken == 0 || (++count == MAX_JOINED_WORDS && length > 0))
-            return 0;
+    for (size_t taken = length < MAX_WORD_BYTES ? length : MAX_WORD_BYTES; room && taken; taken--) {
+        if (!(*found = find_word(letters, taken)))
+            continue;
+        if (taken == length)
+            return 1;
+        size_t more = split_letters(letters + taken, length - taken, room - 1, found + 1);
+        if (more > 0)
+            return 1 + more;
     }
-    return count;
+    return 0;
 }
 
 static bool is_finger(anima_body_part part)
@@ -116,7 +117,8 @@ static bool replaces(const known_word *word, anima_body_part earlier)
     if (word->part == ANIMA_BODY_FINGER)
         return !is_finger(earlier);
     if (word->part == ANIMA_BODY_MIDDLE)
-        return earlier == ANIMA_BODY_NONE || earlier == ANIMA_BODY_HAND || is_finger(earlier);
+        return earlier == ANIMA_BODY_NONE || earlier == ANIMA_BODY_HAND ||
+               earlier == ANIMA_BODY_FINGER;
     if (strcmp(word->text, "ball") == 0)
         return earlier != ANIMA_BODY_EYE;
     return word->part != ANIMA_BODY_NONE;
@@ -125,12 +127,13 @@ static bool replaces(const known_word *word, anima_body_part earlier)
 static void read_letters(name_reading *reading, const char *letters, size_t length)
 {
     const known_word *found[MAX_JOINED_WORDS];
-    size_t count = split_letters(letters, length, found);
+    size_t count = split_letters(letters, length, MAX_JOINED_WORDS, found);
     reading->label.other_words += count == 0;
     for (size_t i = 0; i < count; i++) {
         if (found[i]->marks & (LETTER_L | LETTER_R))
             reading->marks &= ~(unsigned)(LETTER_L | LETTER_R);
         reading->marks |= found[i]->marks;
+        reading->label.other_words += !found[i]->part && !found[i]->marks;
         if (replaces(found[i], reading->label.part)) {
             reading->label.part = found[i]->part;
             reading->label.number = -1;
@@ -189,6 +192,10 @@ static anima_body_part qualified_part(anima_body_part part, unsigned marks)
         return marks & UPPER ? ANIMA_BODY_UPPER_ARM : ANIMA_BODY_LOWER_ARM;
     if (part == ANIMA_BODY_LEG && marks & (UPPER | LOWER))
         return marks & UPPER ? ANIMA_BODY_UPPER_LEG : ANIMA_BODY_LOWER_LEG;
+    if ((part == ANIMA_BODY_HEAD || part == ANIMA_BODY_JAW) && marks & UPPER)
+        return ANIMA_BODY_NONE;
+    if (part == ANIMA_BODY_EYE && marks & (UPPER | LOWER))
+        return ANIMA_BODY_NONE;
     if (marks & FORE)
         return is_finger(part) ? ANIMA_BODY_INDEX : ANIMA_BODY_NONE;
     return part;

@@ -67,19 +67,25 @@ static int place_in(const anima_guess *guess, const anima_limb_chain *chain, ani
     return place;
 }
 
-/* A limb that lacks its upper or lower joint has given its base's name to the upper one, as in
- * shoulder, elbow, wrist. */
-static void borrow_base(const anima_guess *guess, anima_limb_chain *chain)
+/* The joint between two places, if it has a name that says nothing; or -1. */
+static int32_t unnamed_between(const anima_guess *guess, int32_t above, int32_t below)
+{
+    int32_t joint = guess->rig->joints[below].parent;
+    if (above < 0 || joint < 0 || guess->rig->joints[joint].parent != above)
+        return -1;
+    const anima_bone_label *label = &guess->joints[joint].label;
+    return label->part == ANIMA_BODY_NONE && !label->is_helper ? joint : -1;
+}
+
+/* Fills the place above the one that was just taken, if no name has claimed it. In shoulder, elbow,
+ * wrist, the base's name belongs to the upper joint. */
+static void fill_gap(const anima_guess *guess, anima_limb_chain *chain, int taken)
 {
     int32_t *joints = chain->joints;
-    if (joints[ANIMA_LIMB_BASE] < 0)
+    if ((taken != ANIMA_LIMB_LOWER && taken != ANIMA_LIMB_END) || joints[taken - 1] >= 0)
         return;
-    if (joints[ANIMA_LIMB_END] >= 0 && joints[ANIMA_LIMB_LOWER] < 0 &&
-        place_of(part_at(guess, chain, ANIMA_LIMB_UPPER)) == NEXT_PLACE) {
-        joints[ANIMA_LIMB_LOWER] = joints[ANIMA_LIMB_UPPER];
-        joints[ANIMA_LIMB_UPPER] = -1;
-    }
-    if (joints[ANIMA_LIMB_LOWER] >= 0 && joints[ANIMA_LIMB_UPPER] < 0) {
+    joints[taken - 1] = unnamed_between(guess, joints[taken - 2], joints[taken]);
+    if (taken == ANIMA_LIMB_LOWER && joints[ANIMA_LIMB_UPPER] < 0) {
         joints[ANIMA_LIMB_UPPER] = joints[ANIMA_LIMB_BASE];
         joints[ANIMA_LIMB_BASE] = chain->above_base;
     }
@@ -100,9 +106,9 @@ static void extend(const anima_guess *guess, anima_limb_chain *chain, int32_t jo
     if (place == ANIMA_LIMB_BASE && chain->above_base < 0)
         chain->above_base = chain->joints[place];
     chain->joints[place] = joint;
-    while (++place < ANIMA_LIMB_PLACES)
-        chain->joints[place] = -1;
-    borrow_base(guess, chain);
+    for (int later = place + 1; later < ANIMA_LIMB_PLACES; later++)
+        chain->joints[later] = -1;
+    fill_gap(guess, chain, place);
 }
 
 void anima_guess_trace_limbs(anima_guess *guess)

@@ -1,21 +1,5 @@
-/* Judges whether a map of bones describes a humanoid. */
+/* Tells a humanoid from an animal whose joints have the same names, by how it stands. */
 #include "core/import/humanoid/guess.h"
-
-bool anima_bone_is_required(int bone)
-{
-    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
-    return left == ANIMA_HIPS || left == ANIMA_SPINE || left == ANIMA_HEAD ||
-           (left >= ANIMA_LEFT_UPPER_LEG && left <= ANIMA_LEFT_FOOT) ||
-           (left >= ANIMA_LEFT_UPPER_ARM && left <= ANIMA_LEFT_HAND);
-}
-
-int anima_bone_map_count_missing(const anima_bone_map *map)
-{
-    int count = 0;
-    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        count += map->joints[bone] < 0 && anima_bone_is_required(bone);
-    return count;
-}
 
 typedef struct {
     double xyz[3];

@@ -26,7 +26,7 @@ static anima_body_part torso_part(const anima_guess *guess, int32_t joint)
 /* The nearest joint that is or holds both, or -1. */
 static int32_t common_ancestor(const anima_guess *guess, int32_t a, int32_t b)
 {
-    while (a >= 0 && a != b && !anima_span_has(anima_guess_descendants(guess, a), b))
+    while (a >= 0 && !anima_rig_holds(guess->rig, a, b))
         a = parent_of(guess, a);
     return a;
 }
@@ -37,22 +37,27 @@ static int32_t fork_of(const anima_guess *guess, int left)
     return common_ancestor(guess, guess->bones[left], guess->bones[anima_bone_opposite(left)]);
 }
 
-/* The joints after `base`, up to and with its descendant `tip`. Helpers are left out, and so are
- * joints with unknown names if others are named for the torso. */
+static bool stands_on_parent(const anima_guess *guess, int32_t joint)
+{
+    const float *t = guess->rig->joints[joint].rest.t;
+    return t[0] == 0 && t[1] == 0 && t[2] == 0;
+}
+
+/* The joints after `base`, up to and with its descendant `tip`. Helpers are left out. So is a joint
+ * with an unknown name that stands where its neighbour does, since that is only a group. */
 static joint_path path_between(const anima_guess *guess, int32_t base, int32_t tip)
 {
-    joint_path all = {0}, path = {0};
-    bool any_named = false;
-    for (; tip > base && all.count < MAX_TORSO_JOINTS; tip = parent_of(guess, tip)) {
-        all.joints[all.count++] = tip;
-        any_named |= torso_part(guess, tip) != ANIMA_BODY_NONE;
+    joint_path down = {0}, path = {0};
+    for (bool holds_next = false; tip > base && down.count < MAX_TORSO_JOINTS;) {
+        bool is_group = holds_next || stands_on_parent(guess, tip);
+        if (torso_part(guess, tip) != ANIMA_BODY_NONE ||
+            (!is_group && !guess->joints[tip].label.is_helper))
+            down.joints[down.count++] = tip;
+        holds_next = stands_on_parent(guess, tip);
+        tip = parent_of(guess, tip);
     }
-    while (tip == base && all.count > 0) {
-        int32_t joint = all.joints[--all.count];
-        if (any_named ? torso_part(guess, joint) != ANIMA_BODY_NONE
-                      : !guess->joints[joint].label.is_helper)
-            path.joints[path.count++] = joint;
-    }
+    while (tip == base && down.count > 0)
+        path.joints[path.count++] = down.joints[--down.count];
     return path;
 }
 

@@ -8,6 +8,7 @@
 #include "core/import/live2d/animation_files.h"
 #include "core/import/live2d/readers.h"
 #include "core/import/path.h"
+#include "core/import/side_file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -139,9 +140,14 @@ static anima_status load(anima_model_folder *folder)
         return anima_no_memory(in->err);
     ANIMA_TRY(anima_assets_add(in->model, in->file, folder->main_path, in->err));
     cJSON *document;
+    anima_side_file side_file = {0};
     anima_status status = anima_folder_parse(folder, folder->main_path, &document);
     if (status == ANIMA_OK)
+        status =
+            anima_side_file_open(folder->files, folder->main_path, in->model, &side_file, in->err);
+    if (status == ANIMA_OK)
         status = read_model(folder, document);
+    anima_side_file_close(&side_file);
     cJSON_Delete(document);
     return status == ANIMA_OK ? status : anima_error_within(in->err, "%s", in->file);
 }
