@@ -33,7 +33,7 @@ typedef struct cli_line cli_line;
 typedef bool cli_action(anima_client *client, const cli_line *line, const char *params,
                         anima_client_error *err);
 
-enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 11, MAX_EXAMPLES = 3 };
+enum { MAX_POSITIONAL = 3, MAX_OPTIONS = 14, MAX_EXAMPLES = 3 };
 
 /* Each array ends at a zeroed item. */
 typedef struct {

@@ -44,6 +44,11 @@ static inline int anima_bone_opposite(int bone)
     return bone < ANIMA_RIGHT_EYE ? bone + ANIMA_SIDE_BONES : bone - ANIMA_SIDE_BONES;
 }
 
+static inline bool anima_bone_is_finger(int bone)
+{
+    return (bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone)) >= ANIMA_LEFT_THUMB;
+}
+
 /* For an upper or lower arm or leg, the bone at its far end. Others give ANIMA_NO_BONE. */
 static inline int anima_bone_limb_end(int bone)
 {

@@ -74,12 +74,19 @@ typedef struct {
     double fade_in, fade_out;        /* or ANIMA_UNSET */
 } anima_entry;
 
+/* How a model's motion is to be changed for an avatar. */
+typedef struct {
+    bool mirror;   /* left and right are swapped */
+    bool retarget; /* it is retargeted even if it could be bound by name */
+} anima_variant;
+
 /* What a name in `motion.play` stands for: a single entry, or a group's entries to pick from. */
 typedef struct {
     const char *name;
     const char *from; /* the model that it is borrowed from, or NULL */
     const anima_entry *entries;
     uint32_t count; /* at least 1 */
+    anima_variant variant;
 } anima_playlist;
 
 #endif

@@ -1,59 +1,250 @@
-/* Converts rotation and translation tracks to and from the neutral humanoid. */
+/* Plays a clip on its own humanoid, carries each pose to another, and records that one's joints. */
 #include "core/model/retarget.h"
 
-/* Hips that rest lower than this many metres count as having no height. */
-#define LOWEST_HIPS 1e-6
+#include "core/model/pose_transfer.h"
+#include "core/model/taken_bones.h"
+#include "core/model/unicode.h"
 
-bool anima_retarget_has_height(const anima_rig *rig, uint32_t joint)
+/* Keys a second. Sparser keys get more between them, since the joints of the two rigs do not take
+ * the same way from one pose to the next. */
+#define USUAL_RATE 30.0
+
+/* A track whose numbers all stay within this of the first key's keeps only that key. */
+#define UNCHANGED 1e-6F
+
+typedef struct {
+    const anima_rig *target;
+    anima_arena *arena, scratch;
+    anima_pose_reader reader;
+    anima_pose_transfer transfer;
+    anima_bone_pose rest; /* the source's */
+    bool *useful; /* for each joint of the source, whether it acts on a bone of the target */
+    bool *listed; /* for each joint of the source; all false between clips */
+    anima_error *err;
+} clip_retargeter;
+
+/* The target's tracks while they are written. */
+typedef struct {
+    struct {
+        int bone;
+        float *values;
+    } of[2 * ANIMA_BONE_COUNT];
+    anima_track *tracks;
+    float *times;
+    uint32_t track_count, key_count;
+} recording;
+
+static bool is_namesake(const anima_rig *a, const anima_rig *b, int bone)
 {
-    return anima_rig_rest(rig, (int32_t)joint).m[1][3] > LOWEST_HIPS;
+    return anima_same_name(a->joints[a->t_pose->bones[bone].joint].name,
+                           b->joints[b->t_pose->bones[bone].joint].name);
 }
 
-/* With P and W the rest rotations of the parent and the joint in neutral space, n = P q / W.
- * That is linear in q, so it serves for tangents too. */
-static void convert_rotations(const anima_rig *rig, uint32_t joint, bool to_neutral,
-                              const anima_track *track, float *values)
+static bool has_joint(const anima_rig *rig, const char *name)
 {
-    float before[4], after[4];
-    anima_rig_neutral_frame(rig, rig->joints[joint].parent, before);
-    anima_quat_multiply(before, rig->joints[joint].rest.r, after);
-    float *inverted = to_neutral ? after : before;
-    anima_quat_invert(inverted, inverted);
-    for (size_t at = 0; at < anima_track_size(track); at += 4) {
-        anima_quat_multiply(before, track->values + at, values + at);
-        anima_quat_multiply(values + at, after, values + at);
-        if (track->interpolation != ANIMA_TRACK_CUBIC)
-            anima_quat_normalise(values + at);
+    for (uint32_t joint = 0; joint < rig->joint_count; joint++)
+        if (anima_same_name(rig->joints[joint].name, name))
+            return true;
+    return false;
+}
+
+/* The limbs decide, since the two maps of one skeleton may well differ along the spine. */
+bool anima_same_skeleton(const anima_rig *a, const anima_rig *b)
+{
+    bool any_limb = false, same_limbs = true, same_bones = true;
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        if (a->t_pose->bones[bone].joint < 0 || b->t_pose->bones[bone].joint < 0)
+            continue;
+        bool is_limb = anima_bone_limb_end(bone) != ANIMA_NO_BONE, same = is_namesake(a, b, bone);
+        any_limb |= is_limb;
+        same_limbs &= same || !is_limb;
+        same_bones &= same;
+    }
+    const char *root = a->joints[a->t_pose->bones[a->t_pose->root].joint].name;
+    return any_limb ? same_limbs && has_joint(b, root) : same_bones;
+}
+
+static void spread_times(float *times, uint32_t count, double duration)
+{
+    for (uint32_t key = 0; key < count; key++)
+        times[key] = key > 0 ? (float)(duration * key / (count - 1)) : 0;
+}
+
+/* The source's own key times if there are at most `most`, and otherwise that many, evenly apart. */
+static anima_status choose_times(clip_retargeter *r, const anima_clip *clip, uint32_t most,
+                                 recording *out)
+{
+    anima_key_merge merge = {r->reader.cursors, r->reader.cursor_count, 0, most, most};
+    uint32_t own = merge.cursor_count > 0 ? anima_merge_key_times(&merge, NULL) : 1;
+    bool merges = merge.cursor_count > 0 && own <= most;
+    if (own > most && most < 2 + clip->duration * ANIMA_RETARGET_LOWEST_RATE)
+        return anima_fail(r->err, ANIMA_LIMIT,
+                          "clip \"%s\" is too long to retarget: %g s, with room for %u keys",
+                          clip->name, clip->duration, most);
+    out->key_count = own < most ? own : most;
+    if (merges) {
+        merge.rate = fmin(USUAL_RATE, (most - own) / fmax(clip->duration, ANIMA_INSTANT));
+        merge.most = UINT32_MAX;
+        out->key_count = anima_merge_key_times(&merge, NULL);
+    }
+    out->times = ANIMA_NEW(r->arena, float, out->key_count);
+    if (!out->times)
+        return anima_no_memory(r->err);
+    if (merges)
+        anima_merge_key_times(&merge, out->times);
+    else
+        spread_times(out->times, out->key_count, clip->duration);
+    return ANIMA_OK;
+}
+
+static anima_status add_track(clip_retargeter *r, int bone, anima_track_path path, recording *out)
+{
+    uint32_t width = path == ANIMA_ROTATION ? 4 : 3;
+    float *values = ANIMA_NEW(r->arena, float, (size_t)out->key_count *width);
+    if (!values)
+        return anima_no_memory(r->err);
+    out->of[out->track_count].bone = bone;
+    out->of[out->track_count].values = values;
+    out->tracks[out->track_count++] =
+        (anima_track){.id = r->target->joints[r->target->t_pose->bones[bone].joint].name,
+                      .target = ANIMA_TRACK_JOINT,
+                      .path = path,
+                      .interpolation = ANIMA_TRACK_LINEAR,
+                      .width = width,
+                      .key_count = out->key_count,
+                      .times = out->times,
+                      .values = values};
+    return ANIMA_OK;
+}
+
+static anima_status add_tracks(clip_retargeter *r, uint64_t taken, recording *out)
+{
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        const anima_t_pose_bone *own = &r->target->t_pose->bones[bone];
+        if (!(taken >> bone & 1))
+            continue;
+        ANIMA_TRY(add_track(r, bone, ANIMA_ROTATION, out));
+        if (anima_t_pose_is_loose(own))
+            ANIMA_TRY(add_track(r, bone, ANIMA_TRANSLATION, out));
+    }
+    return ANIMA_OK;
+}
+
+static void record_keys(clip_retargeter *r, const recording *out)
+{
+    anima_bone_pose from = r->rest, to = {0};
+    for (uint32_t key = 0; key < out->key_count; key++) {
+        anima_pose_reader_read(&r->reader, anima_key_moment(out->times, out->key_count, key),
+                               &from);
+        anima_pose_transfer_apply(&r->transfer, &from, &to);
+        for (uint32_t i = 0; i < out->track_count; i++) {
+            float *value = out->of[i].values + (size_t)key * out->tracks[i].width;
+            if (out->tracks[i].path == ANIMA_ROTATION)
+                anima_pose_transfer_rotation(&r->transfer, &to, out->of[i].bone, value);
+            else
+                anima_pose_transfer_translation(&r->transfer, &to, out->of[i].bone, value);
+        }
     }
 }
 
-static void convert_translations(const anima_rig *rig, uint32_t joint, bool to_neutral,
-                                 const anima_track *track, float *values)
+static bool changes(const anima_track *track)
 {
-    double up = 1 / anima_rig_rest(rig, (int32_t)joint).m[1][3], level = rig->faces_back ? -up : up;
-    anima_affine units = {{{level, 0, 0, 0}, {0, up, 0, 0}, {0, 0, level, 0}}};
-    anima_affine parent = anima_rig_rest(rig, rig->joints[joint].parent);
-    anima_affine change = anima_affine_multiply(&units, &parent);
-    if (!to_neutral && !anima_affine_invert(&change, &change))
-        change = (anima_affine){{{0}}}; /* under a flat parent, any place is as good as another */
-    for (size_t at = 0; at < anima_track_size(track); at += 3)
-        anima_affine_apply(&change, track->values + at, anima_track_is_value(track, at / 3),
-                           values + at);
+    for (uint32_t key = 1; key < track->key_count; key++)
+        for (uint32_t i = 0; i < track->width; i++)
+            if (fabsf(track->values[(size_t)key * track->width + i] - track->values[i]) > UNCHANGED)
+                return true;
+    return false;
 }
 
-bool anima_retarget(const anima_rig *rig, uint32_t joint, anima_retarget_direction direction,
-                    anima_arena *arena, anima_track *track)
+/* Lists the joints that the clip moves to no effect, under the names that the clip has for them. */
+static anima_status list_dropped(clip_retargeter *r, const anima_motion *motion, anima_clip *clip)
 {
-    float *values = ANIMA_NEW(arena, float, anima_track_size(track));
-    if (!values)
-        return false;
-    bool to_neutral = direction == ANIMA_TO_NEUTRAL;
-    if (track->path == ANIMA_ROTATION)
-        convert_rotations(rig, joint, to_neutral, track, values);
-    else
-        convert_translations(rig, joint, to_neutral, track, values);
-    track->values = values;
-    track->target = to_neutral ? ANIMA_TRACK_BONE : ANIMA_TRACK_JOINT;
-    track->id = to_neutral ? rig->joints[joint].bone : rig->joints[joint].name;
-    return true;
+    const anima_rig_binding *binding = &motion->joints;
+    const char **names = ANIMA_NEW(r->arena, const char *, binding->track_count);
+    if (!names)
+        return anima_no_memory(r->err);
+    bool by_bone = anima_clip_has_tracks(motion->clip, ANIMA_TRACK_BONE);
+    for (uint32_t i = 0; i < binding->track_count; i++) {
+        uint32_t index = binding->tracks[i].joint;
+        const anima_joint *joint = &r->reader.rig->joints[index];
+        if (!r->useful[index] && !r->listed[index])
+            names[clip->dropped_count++] = by_bone && joint->bone ? joint->bone : joint->name;
+        r->listed[index] = true;
+    }
+    for (uint32_t i = 0; i < binding->track_count; i++)
+        r->listed[binding->tracks[i].joint] = false;
+    clip->dropped = names;
+    return ANIMA_OK;
+}
+
+static anima_status retarget_clip(clip_retargeter *r, const anima_motion *motion,
+                                  uint32_t most_keys, anima_clip *clip)
+{
+    const anima_clip *original = motion->clip;
+    anima_pose_reader_start(&r->reader, &motion->joints, most_keys);
+    uint64_t taken = anima_taken_bones(&r->reader, &r->rest, r->target->t_pose);
+    if (!anima_clip_without_joints(original, 2 * (size_t)__builtin_popcountll(taken), r->arena,
+                                   clip))
+        return anima_no_memory(r->err);
+    recording out = {.tracks = clip->tracks + clip->track_count};
+    if (taken)
+        ANIMA_TRY(choose_times(r, original, most_keys, &out));
+    ANIMA_TRY(add_tracks(r, taken, &out));
+    record_keys(r, &out);
+    for (uint32_t i = 0; i < out.track_count; i++)
+        if (!changes(&out.tracks[i]))
+            out.tracks[i].key_count = 1;
+    clip->track_count += out.track_count;
+    return list_dropped(r, motion, clip);
+}
+
+static anima_status prepare(clip_retargeter *r, const anima_rig *source)
+{
+    r->useful = ANIMA_NEW(&r->scratch, bool, source->joint_count);
+    r->listed = ANIMA_NEW(&r->scratch, bool, source->joint_count);
+    if (!r->useful || !r->listed || !anima_pose_reader_init(&r->reader, source, &r->scratch))
+        return anima_no_memory(r->err);
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        for (int32_t joint = source->t_pose->bones[bone].joint;
+             joint >= 0 && r->target->t_pose->bones[bone].joint >= 0;
+             joint = source->joints[joint].parent)
+            r->useful[joint] = true;
+    anima_pose_reader_rest(&r->reader, &r->rest);
+    anima_pose_transfer_init(&r->transfer, source, r->target);
+    return ANIMA_OK;
+}
+
+/* Each clip has two keys for its ends, and shares the rest with the others by its duration. */
+static anima_status retarget_clips(clip_retargeter *r, const anima_playlist *playlist,
+                                   anima_clip *clips)
+{
+    uint32_t joints = r->reader.joint_count, bones = 0;
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
+        bones += r->target->t_pose->bones[bone].joint >= 0;
+    uint32_t keys = ANIMA_RETARGET_JOINT_KEYS / (joints > bones ? joints : bones);
+    if (playlist->count > keys / 2)
+        return anima_fail(r->err, ANIMA_LIMIT,
+                          "%u clips are too many to retarget at once: there is room for %u",
+                          playlist->count, keys / 2);
+    double total = ANIMA_INSTANT, spare = keys - 2 * playlist->count;
+    for (uint32_t i = 0; i < playlist->count; i++)
+        total += playlist->entries[i].motion->duration;
+    for (uint32_t i = 0; i < playlist->count; i++) {
+        const anima_motion *motion = playlist->entries[i].motion;
+        uint32_t most_keys = 2 + (uint32_t)(spare * motion->duration / total);
+        ANIMA_TRY(retarget_clip(r, motion, most_keys, &clips[i]));
+    }
+    return ANIMA_OK;
+}
+
+anima_status anima_retarget(const anima_rig *source, const anima_playlist *playlist,
+                            const anima_rig *target, anima_arena *arena, anima_clip *clips,
+                            anima_error *err)
+{
+    clip_retargeter r = {.target = target, .arena = arena, .err = err};
+    anima_status status = prepare(&r, source);
+    if (status == ANIMA_OK)
+        status = retarget_clips(&r, playlist, clips);
+    anima_arena_free(&r.scratch);
+    return status;
 }

@@ -1,21 +1,21 @@
-/* Retargeting: converts tracks between a rig's own joints and the neutral form, in which a clip
- * fits any humanoid.
- *
- * The neutral humanoid faces +Z and none of its bones is rotated at rest. Its hips' translation is
- * their place in model space, in units of their height at rest. */
+/* Retargeting: remakes the clips of one humanoid for another, whatever their rest poses, bone axes,
+ * facing and size. */
 #ifndef ANIMA_MODEL_RETARGET_H
 #define ANIMA_MODEL_RETARGET_H
 
-#include "core/model/rig.h"
+#include "core/model/motion.h"
 
-typedef enum { ANIMA_TO_NEUTRAL, ANIMA_FROM_NEUTRAL } anima_retarget_direction;
+/* Clips are retargeted within one command, so this bounds their keys times the joints that make up
+ * the larger of the two skeletons. Keys are thinned to fit, but not to under the lowest rate. */
+enum { ANIMA_RETARGET_JOINT_KEYS = 360000, ANIMA_RETARGET_LOWEST_RATE = 10 /* keys a second */ };
 
-/* Whether the joint rests above the floor, which gives a translation something to scale by. */
-bool anima_retarget_has_height(const anima_rig *rig, uint32_t joint);
+/* Whether two humanoids are one skeleton, so that their clips are interchangeable by name. */
+bool anima_same_skeleton(const anima_rig *a, const anima_rig *b);
 
-/* Converts a rotation or translation track of a joint that is a bone, giving it new values in
- * `arena` and the id and target of its new form. False when memory runs out. */
-bool anima_retarget(const anima_rig *rig, uint32_t joint, anima_retarget_direction direction,
-                    anima_arena *arena, anima_track *track);
+/* Writes a clip for each entry of a playlist of `source`, with linear tracks that name the joints
+ * of `target`. Both rigs must have T-poses. The clips point into `arena` and into both models. */
+anima_status anima_retarget(const anima_rig *source, const anima_playlist *playlist,
+                            const anima_rig *target, anima_arena *arena, anima_clip *clips,
+                            anima_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 /* Binds a clip's tracks to a rig's joints. */
 #include "core/base/names.h"
 #include "core/model/humanoid.h"
-#include "core/model/retarget.h"
+#include "core/model/neutral_track.h"
 #include "core/model/unicode.h"
 
 #include <stdlib.h>
@@ -44,7 +44,7 @@ static void add_track(track_binder *b, const anima_track *track, uint32_t joint)
 
 static bool add_neutral_track(track_binder *b, anima_track track, uint32_t joint)
 {
-    if (!anima_retarget(b->rig, joint, ANIMA_FROM_NEUTRAL, b->arena, &track))
+    if (!anima_neutral_convert(b->rig, joint, ANIMA_FROM_NEUTRAL, b->arena, &track))
         return false;
     add_track(b, &track, joint);
     return true;
@@ -77,7 +77,7 @@ static bool bind_bone_track(track_binder *b, const anima_track *track)
         return add_unbound(b, track->id);
     uint32_t joint = (uint32_t)b->bone_joints[bone];
     bool moves = bone == ANIMA_HIPS && track->path == ANIMA_TRANSLATION &&
-                 anima_retarget_has_height(b->rig, joint);
+                 anima_neutral_has_height(b->rig, joint);
     return !moves || add_neutral_track(b, *track, joint);
 }
 
@@ -104,6 +104,8 @@ static bool bind_rotation(track_binder *b, int bone)
 static bool bind_tracks(track_binder *b, const anima_clip *clip)
 {
     bool fits = index_rig(b);
+    for (uint32_t i = 0; fits && i < clip->dropped_count; i++)
+        fits = add_unbound(b, clip->dropped[i]);
     for (uint32_t i = 0; fits && i < clip->track_count; i++) {
         if (clip->tracks[i].target == ANIMA_TRACK_JOINT)
             fits = bind_joint_track(b, &clip->tracks[i]);
@@ -119,7 +121,7 @@ anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_
                             anima_rig_binding *binding, anima_error *err)
 {
     *binding = (anima_rig_binding){0};
-    if (clip->track_count == 0)
+    if (clip->track_count == 0 && clip->dropped_count == 0)
         return ANIMA_OK;
 
     /* One bone's track can become several, where the rig has that bone's children only. */
@@ -127,7 +129,7 @@ anima_status anima_rig_bind(const anima_rig *rig, const anima_clip *clip, anima_
     for (uint32_t i = 0; room == clip->track_count && i < clip->track_count; i++)
         room += clip->tracks[i].target == ANIMA_TRACK_BONE ? ANIMA_BONE_COUNT : 0;
     binding->tracks = ANIMA_NEW(arena, anima_joint_track, room);
-    binding->unbound = ANIMA_NEW(arena, const char *, clip->track_count);
+    binding->unbound = ANIMA_NEW(arena, const char *, clip->track_count + clip->dropped_count);
     track_binder b = {.rig = rig,
                       .arena = arena,
                       .binding = binding,

@@ -96,6 +96,15 @@ static inline bool anima_affine_mirrors(const anima_affine *affine)
     return anima_affine_split(affine).s[0] < 0;
 }
 
+/* A scale with only its signs left. */
+static inline anima_affine anima_affine_signs(const float scale[3])
+{
+    anima_affine signs = {{{0}}};
+    for (int axis = 0; axis < 3; axis++)
+        signs.m[axis][axis] = scale[axis] < 0 ? -1 : 1;
+    return signs;
+}
+
 static inline anima_rot anima_rot_of(const float q[4])
 {
     return (anima_rot){{q[0], q[1], q[2], q[3]}};

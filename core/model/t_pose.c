@@ -156,11 +156,8 @@ static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stan
 static void fit_joint(anima_t_pose_bone *bone, const anima_affine *parent,
                       const anima_affine *wanted)
 {
-    anima_transform signs = ANIMA_IDENTITY;
-    for (int axis = 0; axis < 3; axis++)
-        signs.s[axis] = copysignf(1, bone->local.s[axis]);
-    anima_affine unscaled, inverse;
-    anima_affine_extend(wanted, &signs, &unscaled);
+    anima_affine signs = anima_affine_signs(bone->local.s), inverse;
+    anima_affine unscaled = anima_affine_multiply(wanted, &signs);
     anima_rot_store(anima_rot_mul(anima_rot_inverse(anima_affine_rotation(parent)),
                                   anima_affine_rotation(&unscaled)),
                     bone->local.r);

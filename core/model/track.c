@@ -1,4 +1,4 @@
-/* Samples tracks, and multiplies rotation tracks together. */
+/* Samples tracks. */
 #include "core/model/track.h"
 
 #include "core/base/maths.h"
@@ -75,85 +75,4 @@ size_t anima_track_size(const anima_track *track)
 {
     size_t items_per_key = track->interpolation == ANIMA_TRACK_CUBIC ? 3 : 1;
     return items_per_key * track->key_count * track->width;
-}
-
-/* A product gets this many keys a second, until it has so many that only its factors' are kept. */
-enum { PRODUCT_RATE = 60, PRODUCT_KEYS = 1 << 16 };
-
-typedef struct {
-    const anima_track *const *factors;
-    uint32_t factor_count, key_count;
-    float *times, *values; /* NULL while only counting */
-} product_builder;
-
-static void add_product_key(product_builder *builder, float time, double sampled_at)
-{
-    size_t key = builder->key_count++;
-    if (!builder->times)
-        return;
-    float *value = builder->values + 4 * key, factor[4];
-    builder->times[key] = time;
-    anima_track_sample(builder->factors[0], sampled_at, value);
-    for (uint32_t i = 1; i < builder->factor_count; i++) {
-        anima_track_sample(builder->factors[i], sampled_at, factor);
-        anima_quat_multiply(value, factor, value);
-    }
-    anima_quat_normalise(value);
-}
-
-/* The time of the first key of any factor after `time`, or infinity. Notes if it may be a jump. */
-static float next_key(const product_builder *builder, float time, bool *jumps)
-{
-    float next = INFINITY;
-    *jumps = false;
-    for (uint32_t i = 0; i < builder->factor_count; i++) {
-        const anima_track *track = builder->factors[i];
-        uint32_t last = track->key_count - 1;
-        if (time >= track->times[last])
-            continue;
-        uint32_t key =
-            time < track->times[0] ? 0 : locate(track->times, track->key_count, time) + 1;
-        next = track->times[key] < next ? track->times[key] : next;
-        *jumps |= track->interpolation == ANIMA_TRACK_STEP ||
-                  (key < last && track->times[key + 1] == track->times[key]);
-    }
-    return next;
-}
-
-static void add_product_keys(product_builder *builder)
-{
-    bool jumps;
-    float time = next_key(builder, -INFINITY, &jumps);
-    for (;;) {
-        add_product_key(builder, time, time);
-        float next = next_key(builder, time, &jumps);
-        if (isinf(next))
-            return;
-        double length = (double)next - time, pieces = floor(length * PRODUCT_RATE + 0.5);
-        for (int piece = 1; piece < pieces && builder->key_count + pieces < PRODUCT_KEYS; piece++) {
-            float between = (float)(time + length * piece / pieces);
-            add_product_key(builder, between, between);
-        }
-        if (jumps)
-            add_product_key(builder, next, next - 2 * ANIMA_INSTANT);
-        time = next;
-    }
-}
-
-bool anima_track_product(const anima_track *const *factors, uint32_t count, anima_arena *arena,
-                         anima_track *product)
-{
-    product_builder counter = {.factors = factors, .factor_count = count}, builder = counter;
-    add_product_keys(&counter);
-    builder.times = ANIMA_NEW(arena, float, counter.key_count);
-    builder.values = ANIMA_NEW(arena, float, (size_t)4 * counter.key_count);
-    if (!builder.times || !builder.values)
-        return false;
-    add_product_keys(&builder);
-    *product = *factors[count - 1];
-    product->interpolation = ANIMA_TRACK_LINEAR;
-    product->key_count = builder.key_count;
-    product->times = builder.times;
-    product->values = builder.values;
-    return true;
 }

@@ -62,9 +62,9 @@ static inline size_t anima_joint_stride(const anima_model *model)
     return model->rig.joint_count + anima_padded_joints(&model->rig);
 }
 
-/* Another model's playlist, bound to this one. */
+/* Another model's playlist, bound to this one, or a mirrored playlist of its own. */
 typedef struct {
-    anima_model *source; /* retained */
+    anima_model *source; /* retained; NULL for its own */
     const anima_playlist *original;
     anima_playlist playlist;
     anima_arena arena;
@@ -112,11 +112,11 @@ void anima_pool_free_avatar(anima_avatar *avatar);
  * avatar to another block with room, if there is one. */
 void anima_pool_merge_block(anima_block *own);
 
-/* Gives a playlist of the model `source`, bound to the pool's model. It is bound on first use, and
- * shared by the pool's avatars from then on. */
+/* Gives a playlist of the model `source`, or with NULL of the pool's own model, bound to the pool's
+ * model. It is bound on first use, and shared by the pool's avatars from then on. */
 anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
-                               const anima_playlist *original, const anima_playlist **playlist,
-                               anima_error *err);
+                               const anima_playlist *original, anima_variant variant,
+                               const anima_playlist **playlist, anima_error *err);
 void anima_pool_free_borrowed(anima_avatar_pool *pool);
 
 /* Binding a clip for a command delays the ticks, so only this many spans are packed. */

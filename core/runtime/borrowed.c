@@ -1,4 +1,6 @@
-/* The playlists that a pool's avatars have borrowed from other models. */
+/* The playlists that a pool's avatars have borrowed from other models, or play mirrored. */
+#include "core/model/mirror.h"
+#include "core/model/retarget.h"
 #include "core/runtime/avatar_pool.h"
 
 #include <stdlib.h>
@@ -17,42 +19,92 @@ void anima_pool_free_borrowed(anima_avatar_pool *pool)
     free(pool->borrowed.items);
 }
 
+/* A VRMA clip on a VRM model follows that format's own rules: see anima_rig_bind. */
+static bool needs_retargeting(const anima_model *model, const anima_borrowed_playlist *borrowed)
+{
+    const anima_model *source = borrowed->source;
+    if (!source || !source->rig.t_pose || !model->rig.t_pose)
+        return false;
+    if (borrowed->playlist.variant.retarget)
+        return true;
+    return source->format == ANIMA_CLIP_FILE ? model->format != ANIMA_VRM
+                                             : !anima_same_skeleton(&source->rig, &model->rig);
+}
+
+/* Writes a clip for each entry, which is ready to be bound to the model by name. */
+static anima_status adapt_clips(const anima_model *model, anima_borrowed_playlist *borrowed,
+                                anima_clip *clips, anima_error *err)
+{
+    const anima_playlist *original = borrowed->original;
+    for (uint32_t i = 0; i < original->count; i++)
+        clips[i] = *original->entries[i].motion->clip;
+    if (needs_retargeting(model, borrowed))
+        ANIMA_TRY(anima_retarget(&borrowed->source->rig, original, &model->rig, &borrowed->arena,
+                                 clips, err));
+    return borrowed->playlist.variant.mirror
+               ? anima_mirror(model, clips, original->count, &borrowed->arena, err)
+               : ANIMA_OK;
+}
+
 static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playlist *borrowed,
                                   anima_error *err)
 {
     const anima_playlist *original = borrowed->original;
     anima_entry *entries = ANIMA_NEW(&borrowed->arena, anima_entry, original->count);
     anima_motion *motions = ANIMA_NEW(&borrowed->arena, anima_motion, original->count);
-    if (!entries || !motions)
+    anima_clip *clips = ANIMA_NEW(&borrowed->arena, anima_clip, original->count);
+    if (!entries || !motions || !clips)
         return anima_no_memory(err);
+    ANIMA_TRY(adapt_clips(model, borrowed, clips, err));
     uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
     for (uint32_t i = 0; i < original->count; i++) {
+        clips[i].original = original->entries[i].motion->clip;
+        ANIMA_TRY(
+            anima_motion_bind(model, &clips[i], &borrowed->arena, &span_budget, &motions[i], err));
         entries[i] = original->entries[i];
-        ANIMA_TRY(anima_motion_bind(model, entries[i].motion->clip, &borrowed->arena, &span_budget,
-                                    &motions[i], err));
         entries[i].motion = &motions[i];
     }
-    borrowed->playlist =
-        (anima_playlist){original->name, borrowed->source->name, entries, original->count};
+    borrowed->playlist.entries = entries;
     return ANIMA_OK;
 }
 
+static anima_status check_humanoid(const anima_model *model, const char *field, anima_error *err)
+{
+    return model->rig.t_pose
+               ? ANIMA_OK
+               : anima_fail(err, ANIMA_BAD_VALUE,
+                            "%s needs a humanoid, and model \"%s\" is not one", field, model->name);
+}
+
+static anima_status check_variant(const anima_model *model, const anima_model *source,
+                                  anima_variant variant, anima_error *err)
+{
+    if (variant.mirror || variant.retarget)
+        ANIMA_TRY(check_humanoid(model, variant.mirror ? "mirror" : "retarget", err));
+    return variant.retarget && source ? check_humanoid(source, "retarget", err) : ANIMA_OK;
+}
+
 anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,
-                               const anima_playlist *original, const anima_playlist **playlist,
-                               anima_error *err)
+                               const anima_playlist *original, anima_variant variant,
+                               const anima_playlist **playlist, anima_error *err)
 {
     for (uint32_t i = 0; i < pool->borrowed.count; i++) {
-        if (pool->borrowed.items[i]->original == original) {
-            *playlist = &pool->borrowed.items[i]->playlist;
+        const anima_borrowed_playlist *known = pool->borrowed.items[i];
+        if (known->original == original && known->playlist.variant.mirror == variant.mirror &&
+            known->playlist.variant.retarget == variant.retarget) {
+            *playlist = &known->playlist;
             return ANIMA_OK;
         }
     }
+    ANIMA_TRY(check_variant(pool->model, source, variant, err));
     anima_borrowed_playlist *borrowed =
         ANIMA_RESERVE(&pool->borrowed, 1) ? calloc(1, sizeof *borrowed) : NULL;
     if (!borrowed)
         return anima_no_memory(err);
-    borrowed->source = anima_model_retain(source);
+    borrowed->source = source ? anima_model_retain(source) : NULL;
     borrowed->original = original;
+    borrowed->playlist = (anima_playlist){original->name, source ? source->name : NULL,
+                                          .count = original->count, .variant = variant};
     anima_status status = bind_borrowed(pool->model, borrowed, err);
     if (status != ANIMA_OK) {
         free_borrowed(borrowed);

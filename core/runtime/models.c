@@ -175,8 +175,10 @@ static void borrow_again(anima_world *world, const anima_model *model, bool lazi
     for (uint32_t i = 0; i < world->pools.count; i++) {
         const anima_avatar_pool *pool = world->pools.items[i];
         bool borrows = false;
-        for (uint32_t k = 0; k < pool->borrowed.count; k++)
-            borrows |= strcmp(pool->borrowed.items[k]->source->name, model->name) == 0;
+        for (uint32_t k = 0; k < pool->borrowed.count; k++) {
+            const char *from = pool->borrowed.items[k]->playlist.from;
+            borrows |= from && strcmp(from, model->name) == 0;
+        }
         anima_error ignored;
         if (borrows)
             replace_pool(world, i, pool->model, lazily, &ignored);

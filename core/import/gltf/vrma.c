@@ -3,7 +3,7 @@
 #include "core/import/gltf/presets.h"
 #include "core/import/gltf/samplers.h"
 #include "core/model/humanoid.h"
-#include "core/model/retarget.h"
+#include "core/model/neutral_track.h"
 
 #include <string.h>
 
@@ -94,9 +94,9 @@ static anima_status add_bone_track(anima_gltf *gltf, anima_track track, uint32_t
     bool moves_hips = bone == ANIMA_HIPS && track.path == ANIMA_TRANSLATION;
     if (bone == ANIMA_NO_BONE || (track.path != ANIMA_ROTATION && !moves_hips))
         return ANIMA_OK;
-    if (moves_hips && !anima_retarget_has_height(&model->rig, joint))
+    if (moves_hips && !anima_neutral_has_height(&model->rig, joint))
         return anima_gltf_warn(gltf, "the hips' translation was skipped: they rest at no height");
-    if (!anima_retarget(&model->rig, joint, ANIMA_TO_NEUTRAL, &model->arena, &track))
+    if (!anima_neutral_convert(&model->rig, joint, ANIMA_TO_NEUTRAL, &model->arena, &track))
         return anima_no_memory(gltf->err);
     clip->tracks[clip->track_count++] = track;
     return ANIMA_OK;

@@ -148,26 +148,39 @@ static anima_status unknown_motion(const anima_avatar *avatar, const char *name,
     return anima_refuse_motion(avatar->model, suggestion, err);
 }
 
+anima_status anima_avatar_variant(anima_avatar *avatar, const char *name, const char *from,
+                                  anima_variant variant, const anima_playlist **playlist,
+                                  anima_error *err)
+{
+    const anima_definition *definition = from ? NULL : anima_definition_find(avatar, name);
+    if (definition && variant.mirror)
+        return anima_fail(err, ANIMA_BAD_VALUE,
+                          "\"%s\" is a defined %s, and only a model's clips can be mirrored", name,
+                          definition->motion ? "motion" : "blend");
+    if (definition) {
+        *playlist = &definition->playlist;
+        return ANIMA_OK;
+    }
+    anima_model *source = NULL;
+    if (from)
+        ANIMA_TRY(anima_world_model(avatar->world, from, &source, err));
+    bool is_own = !source || strcmp(source->name, avatar->model->name) == 0;
+    *playlist = anima_names_find(&(is_own ? avatar->model : source)->playlists, name);
+    if (!*playlist)
+        return source
+                   ? anima_refuse_motion(source, anima_world_suggestion(avatar->world, name), err)
+                   : unknown_motion(avatar, name, err);
+    variant.retarget &= !is_own;
+    if (is_own && !variant.mirror)
+        return ANIMA_OK;
+    return anima_pool_borrow(avatar->block->pool, is_own ? NULL : source, *playlist, variant,
+                             playlist, err);
+}
+
 anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
                                    const anima_playlist **playlist, anima_error *err)
 {
-    if (!from) {
-        const anima_definition *definition = anima_definition_find(avatar, name);
-        *playlist =
-            definition ? &definition->playlist : anima_names_find(&avatar->model->playlists, name);
-        return *playlist ? ANIMA_OK : unknown_motion(avatar, name, err);
-    }
-    anima_model *source;
-    ANIMA_TRY(anima_world_model(avatar->world, from, &source, err));
-    bool is_own = strcmp(source->name, avatar->model->name) == 0;
-    const anima_playlist *original =
-        anima_names_find(&(is_own ? avatar->model : source)->playlists, name);
-    *playlist = original;
-    if (!original)
-        return anima_refuse_motion(source, anima_world_suggestion(avatar->world, name), err);
-    if (is_own)
-        return ANIMA_OK;
-    return anima_pool_borrow(avatar->block->pool, source, original, playlist, err);
+    return anima_avatar_variant(avatar, name, from, (anima_variant){0}, playlist, err);
 }
 
 static bool is_playing(const anima_avatar *avatar, const anima_motion *motion)
@@ -305,7 +318,8 @@ anima_status anima_playlist_rebind(const anima_rebind *rebind, const anima_playl
         return ANIMA_OK;
     }
     const char *source = from->from ? from->from : rebind->to->model->name;
-    anima_status status = anima_avatar_playlist(rebind->to, from->name, source, to, err);
+    anima_status status =
+        anima_avatar_variant(rebind->to, from->name, source, from->variant, to, err);
     if (status != ANIMA_OK)
         *to = NULL;
     return status == ANIMA_NO_MEMORY ? status : ANIMA_OK;
@@ -366,9 +380,13 @@ void anima_archive_playlist(anima_archive *archive, anima_avatar *avatar,
     anima_archive_text(archive, &name);
     anima_archive_text(archive, &from);
     ANIMA_ARCHIVE(archive, digest);
+    anima_variant variant = given ? given->variant : (anima_variant){0};
+    variant.mirror = anima_archive_bool(archive, variant.mirror);
+    variant.retarget = anima_archive_bool(archive, variant.retarget);
     anima_error err;
     if (!anima_archive_check(archive, name != NULL) || !archive->reading ||
-        !anima_archive_try(archive, anima_avatar_playlist(avatar, name, from, playlist, &err)))
+        !anima_archive_try(archive,
+                           anima_avatar_variant(avatar, name, from, variant, playlist, &err)))
         return;
     source = source_of(avatar, *playlist);
     anima_archive_check(archive, digest == (source ? source->digest : 0));

@@ -99,10 +99,15 @@ size_t anima_world_defined_bytes(const anima_world *world);
 size_t anima_replaced_bytes(const anima_avatar *avatar, const char *name);
 
 /* Finds what `name` means: one of the avatar's definitions, or else a motion of its model. If
- * `from` names another model, it is that model's motion, bound to this model by name. Fails with
+ * `from` names another model, it is that model's motion, retargeted or bound by name. Fails with
  * the nearest known name. The playlist lasts until a model is reloaded or the name is undefined. */
 anima_status anima_avatar_playlist(anima_avatar *avatar, const char *name, const char *from,
                                    const anima_playlist **playlist, anima_error *err);
+
+/* As anima_avatar_playlist, but changed as `variant` says. That needs a humanoid. */
+anima_status anima_avatar_variant(anima_avatar *avatar, const char *name, const char *from,
+                                  anima_variant variant, const anima_playlist **playlist,
+                                  anima_error *err);
 
 /* Retains the clip. A name that is defined again changes at once in blends and in plays that loop,
  * hold or are paused. A play that ends by itself finishes with the clip that it began with. */

@@ -16,7 +16,8 @@ static anima_channel *channel_with(const anima_avatar *avatar, uint64_t key)
 static bool lists(const anima_playlist *playlist, const anima_motion *motion)
 {
     for (uint32_t i = 0; i < playlist->count; i++)
-        if (playlist->entries[i].motion->clip == motion->clip)
+        if (anima_clip_original(playlist->entries[i].motion->clip) ==
+            anima_clip_original(motion->clip))
             return true;
     return false;
 }

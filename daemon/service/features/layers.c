@@ -15,6 +15,7 @@ static const anima_field layer_fields[] = {
     {"mask", &anima_mask_type, "All that it may write; a joint brings its subtree. Null clears it.",
      .nullable = true},
     ANIMA_TRANSITION_FIELDS,
+    ANIMA_VARIANT_FIELDS,
     {0},
 };
 
@@ -74,6 +75,7 @@ static void write_play(anima_call *call, const anima_play *play)
     anima_out_bool(out, "loop", play->loop);
     anima_out_bool(out, "overlay", play->overlay);
     anima_out_bool(out, "additive", play->additive);
+    anima_out_bool(out, "mirror", play->playlist->variant.mirror);
     anima_out_bool(out, "idle", play->idle);
     anima_out_bool(out, "leaving", play->leaving);
     anima_out_text(out, "ending", anima_ending_words[play->ending]);

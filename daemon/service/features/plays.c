@@ -22,7 +22,9 @@ static const anima_field play_fields[] = {
      "`Group/index`, a group to pick from, a file stem, a clip's name, or a defined motion or "
      "blend.",
      .required = true},
-    {"from", &anima_model_type, "Another model or clip file to take it from, bound by name."},
+    {"from", &anima_model_type,
+     "Another model or clip file to take it from: retargeted between humanoids, "
+     "and otherwise bound by name."},
     {"layer", &anima_integer_type, "Higher layers write over lower ones.", ANIMA_LAYER_RANGE,
      .fallback = "0"},
     {"priority", &anima_choice_type, "It starts only if this is above its layer's, or is `force`.",
@@ -43,6 +45,7 @@ static const anima_field play_fields[] = {
     {"additive", &anima_flag_type,
      "Add the clip's difference from its first frame, by `weight`, to what else plays.",
      .fallback = "false"},
+    ANIMA_VARIANT_FIELDS,
     {0},
 };
 

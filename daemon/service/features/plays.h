@@ -6,6 +6,14 @@
 
 extern const anima_document_section anima_plays_section, anima_default_states_section;
 
+/* The fields of an anima_variant, which a field of anima_motion_type looks for beside itself. */
+#define ANIMA_VARIANT_FIELDS                                                                       \
+    {"mirror", &anima_flag_type, "Swap a humanoid's left and right.", .fallback = "false"},        \
+    {                                                                                              \
+        "retarget", &anima_flag_type,                                                              \
+            "With `from`, retarget even if the joints have the same names.", .fallback = "false"   \
+    }
+
 /* Whether a play goes on until something stops it, and so belongs to the lasting state. A default
  * state starts by itself, so its play counts only once its speed has been changed. */
 bool anima_play_lasts(const anima_play *play);

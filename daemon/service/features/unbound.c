@@ -58,36 +58,23 @@ static bool write_ids(anima_call *call, const entry_list *list)
     return fits;
 }
 
-static bool has_tracks(const anima_clip *clip, anima_track_target target)
-{
-    for (uint32_t i = 0; i < clip->track_count; i++)
-        if (clip->tracks[i].target == target)
-            return true;
-    return false;
-}
-
-static bool is_humanoid(const anima_rig *rig)
-{
-    for (uint32_t i = 0; i < rig->joint_count; i++)
-        if (rig->joints[i].bone)
-            return true;
-    return false;
-}
-
 /* Says why no joint is bound. Returns NULL if some are, or if the clip moves none anyway. */
 static const char *why_no_joints(const anima_rig *rig, const anima_motion *motion)
 {
-    bool by_bone = has_tracks(motion->clip, ANIMA_TRACK_BONE);
-    if (motion->joints.track_count > 0 || !(by_bone || has_tracks(motion->clip, ANIMA_TRACK_JOINT)))
+    bool by_bone = anima_clip_has_tracks(motion->clip, ANIMA_TRACK_BONE);
+    bool by_name = anima_clip_has_tracks(motion->clip, ANIMA_TRACK_JOINT);
+    if (motion->joints.track_count > 0 || !(by_bone || by_name || motion->clip->dropped_count > 0))
         return NULL;
     if (rig->joint_count == 0)
         return "it moves joints, and the model has none";
     if (by_bone)
-        return is_humanoid(rig) ? "the model's humanoid map has none of the bones that it moves"
-                                : "it moves humanoid bones, and the model has no humanoid map";
-    return is_humanoid(rig) ? "its own file has no humanoid map, and its joints and the model's "
-                              "have no names in common"
-                            : "its joints and the model's have no names in common";
+        return rig->t_pose ? "the model's humanoid map has none of the bones that it moves"
+                           : "it moves humanoid bones, and the model has no humanoid map";
+    if (!by_name)
+        return "the model has nothing that stands for the joints that it moves";
+    return rig->t_pose ? "its own file has no humanoid map, and its joints and the model's have no "
+                         "names in common"
+                       : "its joints and the model's have no names in common";
 }
 
 /* Exporters give most motions a curve that only holds the model's opacity at 1. */

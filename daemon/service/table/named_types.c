@@ -75,8 +75,12 @@ static anima_status resolve_motion(anima_call *call, anima_arg *arg)
     anima_model *source;
     if (cJSON_IsString(from))
         ANIMA_TRY(find_model(call, from->valuestring, &source));
-    return anima_avatar_playlist(call->avatar, arg->json->valuestring, cJSON_GetStringValue(from),
-                                 &arg->playlist, call->err);
+    anima_variant variant = {
+        .mirror = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "mirror")),
+        .retarget = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "retarget")),
+    };
+    return anima_avatar_variant(call->avatar, arg->json->valuestring, cJSON_GetStringValue(from),
+                                variant, &arg->playlist, call->err);
 }
 
 static anima_status resolve_blend(anima_call *call, anima_arg *arg)
