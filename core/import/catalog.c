@@ -7,6 +7,7 @@
 #include "core/import/mojibake.h"
 #include "core/import/path.h"
 #include "core/import/search.h"
+#include "core/import/side_file.h"
 #include "core/model/unicode.h"
 
 #include <errno.h>
@@ -33,7 +34,7 @@ bool anima_catalog_warn(anima_catalog *catalog, const char *place, const char *t
 
 static bool is_of_interest(const char *name)
 {
-    return anima_file_kind_of(name) != NULL;
+    return anima_file_kind_of(name) != NULL || anima_is_side_file(name);
 }
 
 /* Returns `below` as valid UTF-8, or NULL when memory runs out. A .model3.json usually has the stem
@@ -101,10 +102,40 @@ static anima_status add_file(survey *s, const char *folder, const char *below)
     return fits && ANIMA_APPEND(list, file) ? ANIMA_OK : anima_no_memory(s->err);
 }
 
+/* A side file with a slip in its name would otherwise do nothing, and nobody would know why. False
+ * when memory runs out. */
+static bool warn_of_stray_side_files(anima_catalog *catalog, const char *folder,
+                                     const anima_texts *found)
+{
+    anima_arena scratch = {0};
+    anima_names expected = {0};
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < found->count; i++) {
+        if (anima_is_side_file(found->items[i]))
+            continue;
+        const char *path = anima_side_file_path(&scratch, found->items[i]);
+        fits = path && anima_names_put(&expected, path, path);
+    }
+    for (uint32_t i = 0; fits && i < found->count; i++) {
+        if (!anima_is_side_file(found->items[i]) || anima_names_find(&expected, found->items[i]))
+            continue;
+        const char *path = anima_arena_format(&scratch, "%s%s", folder, found->items[i]);
+        fits = path && anima_catalog_warn(catalog, path,
+                                          ": passed over: a side file must be named exactly as a "
+                                          "model beside it, as Hero.anima.json for Hero.glb");
+    }
+    anima_names_free(&expected);
+    anima_arena_free(&scratch);
+    return fits;
+}
+
 static anima_status add_findings(survey *s, const char *folder, const anima_search *search)
 {
     for (uint32_t i = 0; i < search->found.count; i++)
-        ANIMA_TRY(add_file(s, folder, search->found.items[i]));
+        if (!anima_is_side_file(search->found.items[i]))
+            ANIMA_TRY(add_file(s, folder, search->found.items[i]));
+    if (!warn_of_stray_side_files(s->catalog, folder, &search->found))
+        return anima_no_memory(s->err);
     for (uint32_t i = 0; i < search->warnings.count; i++)
         if (!anima_catalog_warn(s->catalog, folder, search->warnings.items[i]))
             return anima_no_memory(s->err);

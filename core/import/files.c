@@ -163,12 +163,10 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
     return *path ? ANIMA_OK : anima_no_memory(err);
 }
 
-bool anima_files_find(const anima_files *files, char *path)
+bool anima_files_have(const anima_files *files, const char *path)
 {
-    char *name = path + anima_path_folder_length(path);
-    anima_error absent;
-    return (files->memory ? find_spelling_in_memory(files, path, name, &absent)
-                          : find_name_spelling(files, path, name, &absent)) == ANIMA_OK;
+    struct stat status;
+    return files->memory ? find_in_memory(files, path) != NULL : lstat(path, &status) == 0;
 }
 
 const char *anima_files_identity(const anima_files *files, const char *path, anima_arena *arena)

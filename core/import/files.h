@@ -34,9 +34,9 @@ anima_status anima_files_resolve(const anima_files *files, const char *base, con
                                  anima_arena *arena, const char **path, bool *inexact,
                                  anima_error *err);
 
-/* Whether an optional file is there, under any spelling of its name that anima_files_resolve
- * accepts. If so, that spelling is written to `path`, which has room for ANIMA_PATH_BYTES. */
-bool anima_files_find(const anima_files *files, char *path);
+/* Whether there is anything to open at this path. It looks for no other spelling, which would cost
+ * a reading of the whole folder for each optional file that is absent. */
+bool anima_files_have(const anima_files *files, const char *path);
 
 /* Whether something exists at this path on the disk and, with links followed, is in a root. */
 bool anima_files_contain(const anima_files *files, const char *path);

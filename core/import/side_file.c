@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ENDING ".anima.json"
+
 static const struct {
     const char *name;
     bool needs_joints;
@@ -73,19 +75,27 @@ static anima_status parse(const anima_files *files, const char *path, anima_side
     return ANIMA_OK;
 }
 
+bool anima_is_side_file(const char *path)
+{
+    return anima_path_ends_with(path, ENDING);
+}
+
+const char *anima_side_file_path(anima_arena *arena, const char *model_path)
+{
+    const anima_file_kind *kind = anima_file_kind_of(model_path);
+    size_t stem = strlen(model_path) - (kind ? strlen(kind->ending) : 0);
+    return anima_arena_format(arena, "%.*s" ENDING, (int)stem, model_path);
+}
+
 anima_status anima_side_file_open(const anima_files *files, const char *path, anima_model *model,
                                   anima_side_file *side, anima_error *err)
 {
     *side = (anima_side_file){.model = model, .err = err};
-    const anima_file_kind *kind = anima_file_kind_of(path);
-    size_t stem = strlen(path) - (kind ? strlen(kind->ending) : 0);
-    char own_path[ANIMA_PATH_BYTES];
-    int length = snprintf(own_path, sizeof own_path, "%.*s.anima.json", (int)stem, path);
-    bool exists = length < (int)sizeof own_path && anima_files_find(files, own_path);
-    model->side_file = anima_utf8_copy(&model->arena, anima_path_base(own_path));
+    const char *own_path = anima_side_file_path(&model->arena, path);
+    model->side_file = own_path ? anima_utf8_copy(&model->arena, anima_path_base(own_path)) : NULL;
     if (!model->side_file)
         return anima_no_memory(err);
-    if (!exists)
+    if (!anima_files_have(files, own_path))
         return ANIMA_OK;
     anima_status outcome = parse(files, own_path, side);
     if (outcome == ANIMA_OK)

@@ -17,6 +17,12 @@ typedef struct {
     anima_error *err;
 } anima_side_file;
 
+/* Whether a file's name ends as a side file's does, in any letter case. */
+bool anima_is_side_file(const char *path);
+
+/* Where the side file of a model would be, in `arena`. NULL when memory runs out. */
+const char *anima_side_file_path(anima_arena *arena, const char *model_path);
+
 /* Sets model->side_file, and reads that file if it lies beside the main file at `path`. It fails
  * only when memory runs out. Close the side file whatever the outcome. */
 anima_status anima_side_file_open(const anima_files *files, const char *path, anima_model *model,

@@ -179,10 +179,18 @@ test('a fault in the side file is a warning, and costs only the part that is wro
 test('a side file loads as people save it', () => {
   const glb = skeleton(MIXAMO).file.glb();
   const text = '\uFEFF{\r\n// no puppet\r\n"version": 1, "humanoid": false,\r\n}';
-  for (const side of [{ 'Hero.anima.json': text }, { 'Hero.anima.json': Buffer.from(text, 'utf16le') }, { 'hero.ANIMA.json': text }]) {
+  for (const side of [{ 'Hero.anima.json': text }, { 'Hero.anima.json': Buffer.from(text, 'utf16le') }]) {
     const model = JSON.parse(check({ 'Hero.GLB': glb, ...side }, '--json'));
     assert.deepEqual([bonesOf(model), model.warnings], [{}, []]);
   }
+});
+
+test('a side file that belongs to no model is pointed out, and is no model itself', () => {
+  const side = { version: 1 };
+  const models = tempFolder({ 'Hero.glb': vrm().glb(), 'Hero.anima.json': side, 'Hero.glb.anima.json': side, 'hero.anima.json': side });
+  const { status, stdout, stderr } = animad(['check', '--json', models]);
+  assert.deepEqual([status, jsonLines(stdout).map((model) => model.name)], [0, ['Hero']]);
+  assert.deepEqual(stderr.match(/[\w.]+(?=: passed over)/g), ['Hero.glb.anima.json', 'hero.anima.json']);
 });
 
 test('a side file that links out of the models folders is not read', () => {
