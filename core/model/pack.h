@@ -71,7 +71,8 @@ static inline uint32_t anima_pack_locate(const anima_pack *pack, double time)
         else
             high = middle - 1;
     }
-    return pack->spans[high].start <= time ? high : low;
+    /* A branch here would often be mispredicted, and only after a cache miss. */
+    return low + ((high - low) & (pack->spans[high].start <= time));
 }
 
 #endif

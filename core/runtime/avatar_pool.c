@@ -177,6 +177,7 @@ void anima_pool_free_avatar(anima_avatar *avatar)
     block->wants_idle &= others;
     block->traced &= others;
     block->driven &= others;
+    block->holding &= others;
     anima_avatar_pool *pool = block->pool;
     if (block->occupied == 0)
         drop_block(avatar->world, block);

@@ -34,10 +34,12 @@ typedef struct anima_block {
     anima_lane_set traced, driven;
     anima_lane_set dirty;   /* has had a command since the last step */
     anima_lane_set special; /* needs the general path: see anima_step_context */
-    /* Has a single play, at full weight, and has had no command since. That play's constant curves
-     * are in the store already. */
+    /* Has one play at full weight and perhaps overlays, and has had no command since. That play's
+     * constant curves are in the store already. */
     anima_lane_set steady;
     anima_lane_set posed;   /* is steady, and only the parameters in its frame change */
+    anima_lane_set holding; /* has a drive that holds something */
+    anima_lane_set overlaid;
     anima_lane_set turning; /* its look is moving toward its target */
     anima_lane_set emoting; /* has a toggle, or a mood that has not settled */
     anima_lane_set breathing;
@@ -140,12 +142,18 @@ static inline anima_lane_set anima_lane_of(const anima_avatar *avatar)
     return (anima_lane_set)(1U << avatar->lane);
 }
 
-/* Every command calls this. It wakes the block, and has the next step check again which of its fast
- * paths the avatar may take. */
+/* Enough for a command that changes nothing which the block's sets or hot state follow from. */
+static inline void anima_wake(anima_block *block)
+{
+    block->wake = 0;
+    block->quiet_ticks = 0;
+}
+
+/* Every other command calls this. It wakes the block, and has the next step check again which of
+ * its fast paths the avatar may take. */
 static inline void anima_mark_dirty(anima_avatar *avatar)
 {
-    avatar->block->wake = 0;
-    avatar->block->quiet_ticks = 0;
+    anima_wake(avatar->block);
     avatar->block->dirty |= anima_lane_of(avatar);
 }
 

@@ -35,7 +35,8 @@ bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model)
 
     anima_arena *arena = &grown.arena;
     size_t row = room->row_size;
-    grown.gain = anima_arena_take(arena, (3 + ANIMA_BLOCK + 3) * row, sizeof(float), 64);
+    grown.gain = anima_arena_take(arena, (3 + 3) * row, sizeof(float), 64);
+    grown.held = ANIMA_NEW(arena, anima_lanes, row);
     grown.cells = ANIMA_NEW(arena, anima_mix_cell, row);
     grown.touched = ANIMA_NEW(arena, uint32_t, row);
     grown.driven = ANIMA_NEW(arena, float, row + 3 * room->joint_count);
@@ -47,16 +48,15 @@ bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model)
     grown.affines = ANIMA_NEW(arena, anima_affine, room->joint_count);
     grown.physics = ANIMA_NEW(arena, anima_lanes, room->physics_scratch);
     grown.physics_before = ANIMA_NEW(arena, anima_lanes, room->physics_state);
-    if (!grown.gain || !grown.cells || !grown.touched || !grown.driven || !grown.allowed ||
-        !grown.poses || !grown.taken || !grown.ancestors || !grown.locals || !grown.affines ||
-        !grown.physics || !grown.physics_before) {
+    if (!grown.gain || !grown.held || !grown.cells || !grown.touched || !grown.driven ||
+        !grown.allowed || !grown.poses || !grown.taken || !grown.ancestors || !grown.locals ||
+        !grown.affines || !grown.physics || !grown.physics_before) {
         anima_arena_free(arena);
         return false;
     }
     grown.bias = grown.gain + row;
     grown.sampled = grown.bias + row;
-    grown.held = grown.sampled + row;
-    grown.triples = grown.held + ANIMA_BLOCK * row;
+    grown.triples = grown.sampled + row;
     for (size_t slot = 0; slot < row; slot++)
         grown.gain[slot] = 1;
     anima_arena_free(&scratch->arena);

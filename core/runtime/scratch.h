@@ -28,7 +28,7 @@ typedef struct {
     anima_mix_cell *cells; /* zeroed: a row */
     /* The rest may hold anything between uses. */
     float *sampled;          /* a row */
-    float *held;             /* a row for each lane */
+    anima_lanes *held;       /* for each slot: see anima_held_shares */
     float *triples;          /* three rows */
     uint32_t *touched;       /* an index for each cell */
     float *driven;           /* a row, then three for each joint */

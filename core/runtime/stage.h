@@ -15,11 +15,12 @@
 
 /* What a stage is given: one block of avatars, during one tick.
  *
- * Most avatars are "plain": they use only plays that write to the store, expressions, and the
- * standard settings of each stage. Stages have fast paths for plain avatars, which give the same
+ * Most avatars are "plain": they use only plays, drives, expressions, and the standard settings of
+ * each stage. Stages have fast paths for plain avatars, which give the same
  * bits as the general path that the other, "special", avatars take. */
 typedef struct {
     anima_block *block;
+    const anima_block *next; /* the block to prefetch, or NULL; only its own thread writes to it */
     const anima_model *model;
     anima_prefetcher prefetcher;
     anima_avatar *avatars[ANIMA_BLOCK]; /* the special avatars, then the plain ones */
@@ -30,9 +31,9 @@ typedef struct {
     double rate; /* ticks a second */
     const anima_kernels *kernels;
     anima_scratch *scratch;
-    anima_tick wake;  /* the first tick that may differ from this one; stages bring it forward */
-    unsigned mixing;  /* a bit for each of `avatars` with plays to mix after the store is saved */
-    unsigned holding; /* a bit for each of `avatars` that has a row in scratch->held */
+    anima_tick wake; /* the first tick that may differ from this one; stages bring it forward */
+    unsigned mixing; /* a bit for each of `avatars` with mixed plays other than overlays */
+    unsigned pinned; /* the lanes that have pins */
 } anima_step_context;
 
 /* Equals avatar->lane, but avoids a cache line that the tick does not otherwise read. */
@@ -47,6 +48,12 @@ static inline anima_avatar *anima_visit(const anima_step_context *step, unsigned
 {
     step->block->visited |= (anima_lane_set)(1U << lane);
     return &step->block->avatars[lane];
+}
+
+/* Equals the `values` of a lane's avatar, again without reading that avatar. */
+static inline float *anima_frame_of(const anima_step_context *step, size_t lane)
+{
+    return step->block->values + lane * step->model->row_size;
 }
 
 /* The rows of some lanes, in the form that the kernels take. */

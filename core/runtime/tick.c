@@ -50,10 +50,9 @@ static void sort_avatars(anima_step_context *step)
     step->count = count;
 }
 
-/* `next` is the block that this thread steps next, or NULL. */
-static anima_prefetcher prefetcher_for(const anima_block *next, anima_tick tick)
+static anima_prefetcher prefetcher_for(const anima_block *next)
 {
-    if (!next || tick < next->wake)
+    if (!next)
         return (anima_prefetcher){0};
     const anima_avatar_pool *pool = next->pool;
     return (anima_prefetcher){(const char *)next, pool->busy_lines,
@@ -71,8 +70,15 @@ ANIMA_PREFETCH_INLINE void prefetch_visited(const anima_block *next)
         anima_prefetch_range(next->stored, lane * row + params, (lane + 1) * row);
         anima_prefetch_range(next->values, lane * row + params, (lane + 1) * row);
     }
+    for (unsigned lanes = next->holding | next->overlaid; lanes;) {
+        const anima_avatar *avatar = &next->avatars[anima_next_lane(&lanes)];
+        __builtin_prefetch(&avatar->plays.layers);
+        __builtin_prefetch(&avatar->drives);
+        __builtin_prefetch(&avatar->world);
+    }
 }
 
+/* `next` is the block that this thread steps next, or NULL. */
 static void step_block(const anima_world *world, anima_block *block, const anima_block *next,
                        anima_scratch *scratch)
 {
@@ -81,15 +87,17 @@ static void step_block(const anima_world *world, anima_block *block, const anima
         anima_physics_rest(block, world->config.rate);
         return;
     }
+    next = next && world->tick >= next->wake ? next : NULL;
     anima_step_context step = {.block = block,
-                               .prefetcher = prefetcher_for(next, world->tick),
+                               .next = next,
+                               .prefetcher = prefetcher_for(next),
                                .model = block->pool->model,
                                .tick = world->tick,
                                .rate = world->config.rate,
                                .kernels = world->kernels,
                                .scratch = scratch,
                                .wake = INT64_MAX};
-    if (step.prefetcher.block)
+    if (next)
         prefetch_visited(next);
     sort_avatars(&step);
     for (const anima_stage *const *stage = world->stages; *stage; stage++) {

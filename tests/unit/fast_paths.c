@@ -2,9 +2,10 @@
  * plain. */
 #include "core/runtime/avatar_pool.h"
 #include "tests/support/crowd.h"
+#include "tests/support/performer.h"
 #include "tests/support/scene.h"
 
-enum { SEEDS = 8, TICKS = 3000, TICKS_PER_COMMAND = 90 };
+enum { SEEDS = 16, TICKS = 3000, TICKS_PER_COMMAND = 90 };
 
 static scene *open_with_demo(anima_model *demo, bool idle)
 {
@@ -93,15 +94,21 @@ static void an_avatar_left_alone_matches_one_that_is_worked_out_afresh(void **st
 {
     (void)state;
     anima_model *demo = crowd_load(NULL);
-    unsigned steady = 0, posed = 0, rested = 0;
+    unsigned steady = 0, posed = 0, rested = 0, posed_and_tracked = 0;
     for (unsigned seed = 0; seed < SEEDS; seed++) {
         scene *quick = open_with_demo(demo, seed % 2), *thorough = open_with_demo(demo, seed % 2);
         anima_random random = {seed};
+        bool is_tracked = seed >= SEEDS / 2;
         for (anima_tick tick = 0; tick < TICKS; tick++) {
             if (anima_random_below(&random, TICKS_PER_COMMAND) == 0) {
                 anima_random command = {anima_random_bits(&random)};
                 give_command(scene_lead(quick), command);
                 give_command(scene_lead(thorough), command);
+            }
+            if (is_tracked && anima_random_below(&random, TICKS_PER_COMMAND / 3) == 0) {
+                anima_random command = {anima_random_bits(&random)};
+                performer_command(scene_lead(quick), command);
+                performer_command(scene_lead(thorough), command);
             }
             leave_fast_paths(scene_lead(thorough));
             anima_world_step(quick->world);
@@ -111,12 +118,13 @@ static void an_avatar_left_alone_matches_one_that_is_worked_out_afresh(void **st
             steady += block->steady != 0;
             posed += block->posed != 0;
             rested += block->rested;
+            posed_and_tracked += (block->posed & block->holding & block->overlaid) != 0;
         }
         scene_close(quick);
         scene_close(thorough);
     }
     anima_model_release(demo);
-    assert_true(steady > 1000 && posed > 1000 && rested > 1000);
+    assert_true(steady > 1000 && posed > 1000 && rested > 1000 && posed_and_tracked > 100);
 }
 
 int main(void)

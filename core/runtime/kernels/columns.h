@@ -115,6 +115,8 @@ WIDE_INLINE void add_to_column(const anima_columns *columns, size_t first, size_
 {
     float *rows = columns->rows + first * columns->row_size;
     anima_prefetch_some(columns->prefetcher);
+    if (columns->held)
+        amount = amount * (1.0F - get(&columns->held[slot], first));
     wide sum = gather(rows, columns->row_size, slot) + amount;
     scatter(rows, columns->row_size, slot,
             clamp(sum, splat(columns->low[slot]), splat(columns->high[slot])),

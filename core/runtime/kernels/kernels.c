@@ -38,6 +38,7 @@ const anima_kernels FOR_WIDTH(anima_kernels_, ANIMA_LANES) = {
     .lanes = ANIMA_LANES,
     .mix = mix_packs,
     .mix_moving = mix_moving_packs,
+    .mix_lone = mix_lone_packs,
     .copy = copy_rows,
     .sample = sample_packs,
     .add = add_amounts,

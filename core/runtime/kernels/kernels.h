@@ -43,6 +43,21 @@ typedef struct {
     float weight; /* with its fades */
 } anima_moving_job;
 
+/* One play that is alone in its list, for the kernel `mix_lone`. */
+typedef struct {
+    const anima_motion *motion;
+    float *row;
+    double time;
+    float weight;      /* of every curve but the direct ones */
+    uint32_t end_slot; /* packs that begin at this slot or later are left out */
+    bool loop;
+} anima_lone_job;
+
+/* A number for each slot: its bounds, and what its samples are multiplied by and added to. */
+typedef struct {
+    const float *low, *high, *gain, *bias;
+} anima_slot_rows;
+
 /* A block's physics state is one array of anima_lanes. It holds these items, then the last inputs,
  * the nodes, each output's angle, and each output's angle one step earlier. When physics takes one
  * step in each tick, those earlier angles stay at 0. */
@@ -115,6 +130,7 @@ typedef struct {
     uint32_t row_size;
     unsigned lanes; /* a bit for each */
     anima_prefetcher *prefetcher;
+    const anima_lanes *held; /* for each slot, the share of it that is left as it is; or NULL */
 } anima_columns;
 
 /* A phase for each avatar of a block. A whole turn is 2^32. */
@@ -129,6 +145,8 @@ typedef struct {
      * already. */
     void (*mix_moving)(const anima_moving_job *jobs, size_t count, const float *low,
                        const float *high, anima_prefetcher *prefetcher);
+    /* Does to each job's packed curves what the mixer's cells would do. */
+    void (*mix_lone)(const anima_lone_job *jobs, size_t count, const anima_slot_rows *slots);
     /* Copies the first `count` numbers of each row from another block of rows. */
     void (*copy)(const anima_columns *to, const float *from, size_t count);
     /* Writes the packed curves' values to their slots, and anything to the rest of their packs. */

@@ -26,15 +26,19 @@ WIDE_INLINE wide cubic_at(const anima_cubics *cubics, int lane, wide u)
            u * (load(&c[1][lane]) + u * (load(&c[2][lane]) + u * load(&c[3][lane])));
 }
 
-WIDE_INLINE pack_position position_in(const anima_pack *pack, double time, bool loop)
+WIDE_INLINE pack_position position_at(const anima_pack *pack, uint32_t span, double time, bool loop)
 {
     if (pack->span_count == 1)
         return (pack_position){.cubics = pack->cubics, .constant = true};
-    uint32_t index = anima_pack_locate(pack, time);
-    return (pack_position){.cubics = &pack->cubics[index],
-                           .along = along_span(&pack->spans[index], time),
-                           .span = (float)index,
-                           .holding = !loop && index >= pack->first_closing_span};
+    return (pack_position){.cubics = &pack->cubics[span],
+                           .along = along_span(&pack->spans[span], time),
+                           .span = (float)span,
+                           .holding = !loop && span >= pack->first_closing_span};
+}
+
+WIDE_INLINE pack_position position_in(const anima_pack *pack, double time, bool loop)
+{
+    return position_at(pack, pack->span_count > 1 ? anima_pack_locate(pack, time) : 0, time, loop);
 }
 
 WIDE_INLINE wide sample_lanes(const anima_pack *pack, pack_position at, int lane)
@@ -120,6 +124,13 @@ WIDE_INLINE void mix_located(const located_pack *found, size_t count, const floa
     }
 }
 
+WIDE_INLINE uint32_t find_span(const anima_pack *pack, double time)
+{
+    uint32_t span = anima_pack_locate(pack, time);
+    anima_prefetch_range(&pack->cubics[span], 0, sizeof(anima_cubics));
+    return span;
+}
+
 /* Finds many spans before it samples any, so that their cache misses overlap. */
 static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
                              const float *high, anima_prefetcher *prefetcher)
@@ -134,8 +145,7 @@ static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const f
                 mix_located(found, waiting, low, high, prefetcher);
                 waiting = 0;
             }
-            uint32_t span = anima_pack_locate(pack, time);
-            anima_prefetch_range(&pack->cubics[span], 0, sizeof(anima_cubics));
+            uint32_t span = find_span(pack, time);
             found[waiting++] = (located_pack){&pack->cubics[span],
                                               pack->lanes,
                                               job->row,
@@ -145,6 +155,53 @@ static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const f
         }
     }
     mix_located(found, waiting, low, high, prefetcher);
+}
+
+typedef struct {
+    const anima_pack *pack;
+    const anima_lone_job *job;
+    uint32_t span;
+} lone_pack;
+
+WIDE_INLINE void mix_lone_pack(const lone_pack *found, anima_slot_rows slots)
+{
+    const anima_pack *pack = found->pack;
+    const anima_pack_lanes *lanes = pack->lanes;
+    pack_position at = position_at(pack, found->span, found->job->time, found->job->loop);
+    float *row = found->job->row;
+    wide weight = splat(found->job->weight), zero = splat(0);
+    size_t slot = pack->first_slot;
+#pragma GCC unroll 2
+    for (int lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES, slot += ANIMA_LANES) {
+        wide sample = sample_lanes(pack, at, lane), old = load(&row[slot]);
+        wide x = mix(old, sample * load(&slots.gain[slot]) + load(&slots.bias[slot]), weight);
+        x = clamp(x, load(&slots.low[slot]), load(&slots.high[slot]));
+        x = pick(less(zero, load(&lanes->weighted[lane])), x, old);
+        store(&row[slot], pick(less(zero, load(&lanes->direct[lane])), sample, x));
+    }
+}
+
+static void mix_lone_packs(const anima_lone_job *jobs, size_t count, const anima_slot_rows *slots)
+{
+    lone_pack found[128];
+    size_t waiting = 0;
+    anima_slot_rows rows = *slots;
+    for (const anima_lone_job *job = jobs; job < jobs + count; job++) {
+        const anima_pack *pack = job->motion->packs, *end = pack + job->motion->pack_count;
+        for (; pack < end; pack++) {
+            if (pack->first_slot >= job->end_slot)
+                continue;
+            if (waiting == ANIMA_COUNT(found)) {
+                for (size_t i = 0; i < waiting; i++)
+                    mix_lone_pack(&found[i], rows);
+                waiting = 0;
+            }
+            uint32_t span = pack->span_count > 1 ? find_span(pack, job->time) : 0;
+            found[waiting++] = (lone_pack){pack, job, span};
+        }
+    }
+    for (size_t i = 0; i < waiting; i++)
+        mix_lone_pack(&found[i], rows);
 }
 
 static void mix_packs(const anima_mix_job *job)

@@ -108,6 +108,15 @@ static void offer_direct(mixer *m, const anima_mix_input *v, uint32_t slot, floa
     }
 }
 
+/* The EyeBlink and LipSync curves stand in for the curves that their slots lack. */
+static void offer_face(mixer *m, const anima_mix_input *v, const anima_face_curves *face)
+{
+    for (int kind = 0; kind < 2; kind++)
+        for (uint32_t i = 0; i < face->ids[kind].count; i++)
+            if (!anima_motion_names(v->motion, face->ids[kind].slots[i]))
+                offer_value(m, v, face->ids[kind].slots[i], NULL, face->values[kind]);
+}
+
 static void offer_params(mixer *m, const anima_mix_input *v)
 {
     const anima_motion *motion = v->motion;
@@ -129,10 +138,7 @@ static void offer_params(mixer *m, const anima_mix_input *v)
             offer_value(m, v, bound->slot, bound->curve,
                         anima_adjusted_sample(m->model, scratch, bound->slot, sample));
     }
-    for (int kind = 0; kind < 2; kind++)
-        for (uint32_t i = 0; i < face.ids[kind].count; i++)
-            if (!anima_motion_names(motion, face.ids[kind].slots[i]))
-                offer_value(m, v, face.ids[kind].slots[i], NULL, face.values[kind]);
+    offer_face(m, v, &face);
     anima_face_curves_end(&face, scratch);
 }
 
@@ -184,15 +190,69 @@ static bool has_curves(const anima_play *play)
     return play->blend || motion->curve_count > 0 || motion->eyes || motion->lips;
 }
 
+/* Whether no curve's own fade makes its share differ from the play's now. */
+static bool fades_as_one(const anima_mix_input *v)
+{
+    const anima_play *play = v->play;
+    double in = v->motion->longest_fade_in, out = v->motion->longest_fade_out;
+    return (in < 0 || (v->in == 1 && v->age - play->fade_in_age >= in)) &&
+           (out < 0 || play->end - v->age >= fmax(out, play->fade_out));
+}
+
+/* A play that is alone in its list mostly gives every slot the same weight, and then needs no
+ * cells. False if this one does need them. */
+static inline bool plan_lone_play(const anima_mixing *mixing, const anima_play *play,
+                                  float layer_weight, anima_mix_input *v, anima_lone_job *job)
+{
+    if (play->blend || play->additive || !anima_input_of_play(mixing, play, v))
+        return false;
+    anima_input_choose_leaf(v, 0);
+    const anima_motion *motion = v->motion;
+    if (motion->packed_count < motion->curve_count || v->yielded > 0 || !fades_as_one(v))
+        return false;
+    anima_mix_cell cell = {.taken_for = -1};
+    anima_take_share(v, &cell, NULL, 0);
+    *job = (anima_lone_job){.motion = motion,
+                            .row = mixing->row,
+                            .time = v->time,
+                            .weight = anima_cell_weight(&cell) * layer_weight,
+                            .end_slot = UINT32_MAX,
+                            .loop = play->loop && motion->lap > 0};
+    return cell.total > 0;
+}
+
+static anima_slot_rows slot_rows(const anima_model *model, const anima_scratch *scratch)
+{
+    return (anima_slot_rows){model->low, model->high, scratch->gain, scratch->bias};
+}
+
+static bool mix_lone_play(mixer *m, const anima_mix_list *list)
+{
+    const anima_avatar *avatar = m->mixing->avatar;
+    anima_mix_input v;
+    anima_lone_job job;
+    if (list->count > 1 || list->mask || !has_curves(list->plays) ||
+        !plan_lone_play(m->mixing, list->plays, list->weight, &v, &job))
+        return false;
+    anima_face_curves face =
+        anima_face_curves_begin(avatar, v.motion, v.time, job.loop ? v.motion->lap : 0, m->scratch);
+    anima_slot_rows slots = slot_rows(m->model, m->scratch);
+    avatar->world->kernels->mix_lone(&job, 1, &slots);
+    offer_face(m, &v, &face);
+    anima_face_curves_end(&face, m->scratch);
+    return true;
+}
+
 static void mix_params(const anima_mix_list *list)
 {
     const anima_mixing *mixing = list->mixing;
     mixer m = {.mixing = mixing, .model = mixing->avatar->model, .scratch = mixing->scratch};
     if (list->mask)
         allow(&m, list->mask->mask_params);
-    for (uint32_t i = list->count; i-- > 0;)
-        if (has_curves(&list->plays[i]))
-            offer_play(&m, &list->plays[i]);
+    if (!mix_lone_play(&m, list))
+        for (uint32_t i = list->count; i-- > 0;)
+            if (has_curves(&list->plays[i]))
+                offer_play(&m, &list->plays[i]);
     apply(&m, list->plays->additive ? ANIMA_ADD : ANIMA_OVERWRITE, list->weight);
 }
 
@@ -223,4 +283,35 @@ void anima_mix_layers(const anima_mixing *mixing, bool overlays)
         if (play->overlay == overlays && anima_is_mixed(plays, play))
             anima_mix_plays(mixing, play, end - first);
     }
+}
+
+/* False unless the avatar has just one overlay, and the kernel alone can mix it. */
+static bool plan_lone_overlay(const anima_mixing *mixing, anima_lone_job *job)
+{
+    const anima_plays *plays = &mixing->avatar->plays;
+    const anima_play *last = &plays->items[plays->count - 1];
+    anima_mix_input v;
+    return (plays->count == 1 || !last[-1].overlay) && plays->layers.count == 0 &&
+           last->motion->only_packs && plan_lone_play(mixing, last, 1, &v, job);
+}
+
+unsigned anima_mix_lone_overlays(const anima_step_context *step, unsigned lanes)
+{
+    const anima_block *block = step->block;
+    anima_lone_job jobs[ANIMA_BLOCK], *job = jobs;
+    unsigned others = 0;
+    while (lanes) {
+        unsigned lane = anima_next_lane(&lanes);
+        anima_mixing mixing = {.avatar = &block->avatars[lane], .row = anima_frame_of(step, lane)};
+        if (!plan_lone_overlay(&mixing, job)) {
+            others |= 1U << lane;
+            continue;
+        }
+        if (block->posed >> lane & 1)
+            job->end_slot = step->model->param_count;
+        job++;
+    }
+    anima_slot_rows slots = slot_rows(step->model, step->scratch);
+    step->kernels->mix_lone(jobs, (size_t)(job - jobs), &slots);
+    return others;
 }

@@ -32,6 +32,10 @@ void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32
 /* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up. */
 void anima_mix_layers(const anima_mixing *mixing, bool overlays);
 
+/* Mixes the overlays of many lanes at once, where each has just one, and no joints. Returns the
+ * lanes that it has left for anima_mix_layers. */
+unsigned anima_mix_lone_overlays(const anima_step_context *step, unsigned lanes);
+
 /* The values of a motion's EyeBlink and LipSync curves at one time. */
 typedef struct {
     anima_slots ids[2]; /* the eye slots, then the lip slots; none without that curve */

@@ -136,6 +136,7 @@ static void run(anima_step_context *step)
     }
     anima_stay_awake(step);
     anima_columns plain = anima_columns_of(step, lanes);
+    plain.held = anima_held_shares(step);
     step->kernels->breathe(&plain, pool->waves, pool->wave_count, phases);
 }
 

@@ -51,7 +51,7 @@ static anima_status add_drive(anima_avatar *avatar, const char *source, anima_dr
     if (!copy)
         return anima_no_memory(err);
     *drive = &drives->items[drives->count++];
-    **drive = (anima_drive){.source = copy};
+    **drive = (anima_drive){.source = copy, .follow = 1};
     return ANIMA_OK;
 }
 
@@ -71,26 +71,32 @@ static anima_held_value *find_value(const anima_drive *drive, uint32_t slot, uin
     return NULL;
 }
 
-static bool hold_values(anima_drive *drive, const anima_drive_update *update, float pace,
-                        bool apply)
+/* Makes room for the update's values that the drive does not hold yet. */
+static bool reserve_values(anima_drive *drive, const anima_drive_update *update)
 {
     uint32_t missing = 0;
     for (uint32_t i = 0, guess = 0; i < update->value_count; i++) {
+        const anima_held_value *held = find_value(drive, update->values[i].slot, guess);
+        missing += !held;
+        guess = held ? (uint32_t)(held - drive->values.items) + 1 : guess;
+    }
+    return ANIMA_RESERVE(&drive->values, missing);
+}
+
+static void hold_values(anima_drive *drive, const anima_drive_update *update, float pace)
+{
+    for (uint32_t i = 0, guess = 0; i < update->value_count; i++) {
         anima_value value = update->values[i];
         anima_held_value *held = find_value(drive, value.slot, guess);
-        missing += !held;
-        if (!held && apply) {
+        if (!held) {
             held = &drive->values.items[drive->values.count++];
             *held = (anima_held_value){.slot = value.slot, .smoothed = value.value};
         }
-        if (held)
-            guess = (uint32_t)(held - drive->values.items) + 1;
-        if (apply) {
-            held->target = value.value;
-            held->hold = (anima_hold){.presence = held->hold.presence, .pace = pace};
-        }
+        guess = (uint32_t)(held - drive->values.items) + 1;
+        held->target = value.value;
+        held->hold.pace = pace;
+        held->hold.released = false;
     }
-    return apply || ANIMA_RESERVE(&drive->values, missing);
 }
 
 static void hold_joint(anima_drive *drive, const anima_joint_value *value, float pace)
@@ -141,19 +147,24 @@ anima_status anima_drive_set(anima_avatar *avatar, const anima_drive_update *upd
     }
     double rate = avatar->world->config.rate, smoothing = update->settings.smoothing;
     float pace = pace_of(update->settings.fade, rate);
-    if (!hold_values(drive, update, pace, false) ||
-        !ANIMA_RESERVE(&drive->joints, update->joint_count))
+    if (!reserve_values(drive, update) || !ANIMA_RESERVE(&drive->joints, update->joint_count))
         return anima_no_memory(err);
 
-    hold_values(drive, update, pace, true);
+    bool is_new = anima_drive_is_empty(drive);
+    uint32_t held_before = drive->values.count;
+    hold_values(drive, update, pace);
     for (uint32_t i = 0; i < update->joint_count; i++)
         hold_joint(drive, &update->joints[i], pace);
     if (update->offset || update->zoom)
         hold_shift(&drive->shift, update, pace);
+    if (smoothing != drive->settings.smoothing)
+        drive->follow = smoothing > 0 ? (float)(1 - anima_exp(-1 / (rate * smoothing))) : 1;
     drive->settings = update->settings;
-    drive->follow = smoothing > 0 ? (float)(1 - anima_exp(-1 / (rate * smoothing))) : 1;
     drive->updated = avatar->world->tick;
-    anima_mark_dirty(avatar);
+    if (is_new || drive->values.count > held_before)
+        anima_mark_dirty(avatar);
+    else
+        anima_wake(avatar->block);
     return ANIMA_OK;
 }
 

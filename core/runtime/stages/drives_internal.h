@@ -27,14 +27,20 @@ void anima_drives_shares(const anima_avatar *avatar, float *shares);
 /* Moves a place by each drive's offset and zoom. Returns whether any drive has them. */
 bool anima_drives_move_place(const anima_avatar *avatar, anima_place *place);
 
+/* For each slot, the share of it that each lane's drives have overwritten in this tick. NULL if the
+ * block has no drives. */
+static inline const anima_lanes *anima_held_shares(const anima_step_context *step)
+{
+    return step->block->holding ? step->scratch->held : NULL;
+}
+
 /* The share of a slot of step->avatars[index] that no drive has overwritten in this tick. Breath
  * and look move only that share. */
 static inline float anima_undriven_share(const anima_step_context *step, unsigned index,
                                          uint32_t slot)
 {
-    if (!(step->holding >> index & 1))
-        return 1;
-    return 1 - step->scratch->held[(size_t)index * step->model->row_size + slot];
+    const anima_lanes *held = anima_held_shares(step);
+    return held ? 1 - held[slot].of[anima_lane_in(step, step->avatars[index])] : 1;
 }
 
 #endif

@@ -4,10 +4,15 @@
 #include "core/runtime/stages/drives_internal.h"
 #include "core/runtime/stages/joints_internal.h"
 
+static bool is_fading(const anima_hold *hold)
+{
+    return hold->released || hold->presence < 1;
+}
+
 /* Moves a fade on by a tick, and returns whether it was under way. */
 static bool fade(anima_hold *hold)
 {
-    if (!hold->released && hold->presence == 1)
+    if (!is_fading(hold))
         return false;
     float next = hold->presence + (hold->released ? -hold->pace : hold->pace);
     float slack = hold->pace / 16; /* so that rounding does not add a tick */
@@ -25,19 +30,24 @@ static float strength(const anima_drive *drive, anima_hold hold)
     return drive->settings.weight * (hold.presence == 1 ? 1 : anima_ease(hold.presence));
 }
 
+static bool smooth(float *smoothed, float target, float follow)
+{
+    float before = *smoothed;
+    *smoothed = anima_mix(before, target, follow);
+    return islessgreater(*smoothed, before);
+}
+
 /* The next three advance a drive by one tick, and return whether anything moved. */
-static bool advance_values(anima_drive *drive)
+static bool advance_values(anima_drive *drive, uint32_t first)
 {
     bool moved = false;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < drive->values.count; i++) {
-        anima_held_value held = drive->values.items[i];
-        float smoothed = anima_mix(held.smoothed, held.target, drive->follow);
-        moved |= smoothed != held.smoothed;
-        moved |= fade(&held.hold);
-        held.smoothed = smoothed;
-        if (!is_gone(held.hold))
-            drive->values.items[kept++] = held;
+    uint32_t kept = first;
+    for (uint32_t i = first; i < drive->values.count; i++) {
+        anima_held_value *held = &drive->values.items[i];
+        moved |= smooth(&held->smoothed, held->target, drive->follow);
+        moved |= fade(&held->hold);
+        if (!is_gone(held->hold))
+            drive->values.items[kept++] = *held;
     }
     drive->values.count = kept;
     return moved;
@@ -66,25 +76,10 @@ static bool advance_shift(anima_drive *drive)
     if (!held->present)
         return false;
     bool moved = fade(&held->hold);
-    for (int i = 0; i < ANIMA_SHIFT_WIDTH; i++) {
-        float smoothed = anima_mix(held->smoothed[i], held->target[i], drive->follow);
-        moved |= smoothed != held->smoothed[i];
-        held->smoothed[i] = smoothed;
-    }
+    for (int i = 0; i < ANIMA_SHIFT_WIDTH; i++)
+        moved |= smooth(&held->smoothed[i], held->target[i], drive->follow);
     held->present = !is_gone(held->hold);
     return moved;
-}
-
-static void advance(anima_step_context *step, anima_drive *drive)
-{
-    double ttl = drive->settings.ttl;
-    bool may_lapse = ttl > 0 && !anima_drive_is_empty(drive);
-    if (may_lapse && anima_age(step, drive->updated) > ttl + ANIMA_INSTANT)
-        anima_drive_fade_out(drive, NULL, ANIMA_UNSET, step->rate);
-    bool moved = advance_values(drive);
-    moved |= advance_shift(drive);
-    if (advance_joints(drive) || moved || may_lapse)
-        anima_stay_awake(step);
 }
 
 /* Adding and multiplying both mean "on top of": moves add, turns compose, scales multiply. */
@@ -172,48 +167,121 @@ float anima_drives_share(const anima_avatar *avatar, uint32_t slot)
     return share;
 }
 
-/* `held`, if not NULL, gathers the share of each slot that has been overwritten. */
-static void apply(const anima_model *model, anima_avatar *avatar, bool pins, float *held)
+static void apply_values(const anima_step_context *step, unsigned lane, const anima_drive *drive,
+                         uint32_t first)
 {
-    for (uint32_t i = 0; i < avatar->drives.count; i++) {
-        const anima_drive *drive = &avatar->drives.items[i];
-        anima_blend_mode blend = drive->settings.blend;
-        for (uint32_t k = 0; drive->settings.pin == pins && k < drive->values.count; k++) {
-            const anima_held_value *value = &drive->values.items[k];
-            uint32_t slot = value->slot;
-            float weight = strength(drive, value->hold);
-            /* Fitted first, or a wild target would run through its fade in one tick. */
-            float x = blend == ANIMA_OVERWRITE ? anima_fit(model, slot, value->smoothed)
-                                               : value->smoothed;
-            avatar->values[slot] =
-                anima_fit(model, slot, anima_blended(blend, avatar->values[slot], x, weight));
-            if (held && blend == ANIMA_OVERWRITE)
-                held[slot] = anima_mix(held[slot], 1, weight);
-        }
+    const anima_model *model = step->model;
+    anima_blend_mode blend = drive->settings.blend;
+    float *row = anima_frame_of(step, lane);
+    for (uint32_t i = first; i < drive->values.count; i++) {
+        const anima_held_value *value = &drive->values.items[i];
+        uint32_t slot = value->slot;
+        float weight = strength(drive, value->hold), *held = &step->scratch->held[slot].of[lane];
+        /* Fitted first, or a wild target would run through its fade in one tick. */
+        float x =
+            blend == ANIMA_OVERWRITE ? anima_fit(model, slot, value->smoothed) : value->smoothed;
+        row[slot] = anima_fit(model, slot, anima_blended(blend, row[slot], x, weight));
+        if (overwrites(drive))
+            *held = anima_mix(*held, 1, weight);
     }
-    anima_drives_move_joints(avatar, pins, avatar->local_joints);
+}
+
+/* The fast path for a tracker, whose values mostly just replace what lies beneath. It advances and
+ * applies values up to the first that does more, and returns that one's index. */
+static uint32_t replace_values(anima_step_context *step, unsigned lane, anima_drive *drive)
+{
+    if (!overwrites(drive) || drive->settings.weight != 1 || step->model->any_repeats)
+        return 0;
+    const float *low = step->model->low, *high = step->model->high;
+    float *row = anima_frame_of(step, lane), follow = drive->follow;
+    anima_lanes *held = step->scratch->held;
+    bool moved = false;
+    uint32_t i = 0;
+    for (; i < drive->values.count && !is_fading(&drive->values.items[i].hold); i++) {
+        anima_held_value *value = &drive->values.items[i];
+        moved |= smooth(&value->smoothed, value->target, follow);
+        row[value->slot] = anima_clamp(value->smoothed, low[value->slot], high[value->slot]);
+        held[value->slot].of[lane] = 1;
+    }
+    if (moved)
+        anima_stay_awake(step);
+    return i;
+}
+
+/* Advances a drive by one tick, and applies its values unless it is a pin. */
+static void run_drive(anima_step_context *step, unsigned lane, anima_drive *drive)
+{
+    double ttl = drive->settings.ttl;
+    bool may_lapse = ttl > 0 && !anima_drive_is_empty(drive);
+    if (may_lapse && anima_age(step, drive->updated) > ttl + ANIMA_INSTANT)
+        anima_drive_fade_out(drive, NULL, ANIMA_UNSET, step->rate);
+    uint32_t done = replace_values(step, lane, drive);
+    bool moved = advance_values(drive, done);
+    moved |= advance_shift(drive);
+    if (advance_joints(drive) || moved || may_lapse)
+        anima_stay_awake(step);
+    if (drive->settings.pin)
+        step->pinned |= 1U << lane;
+    else if (done < drive->values.count)
+        apply_values(step, lane, drive, done);
+}
+
+static bool holds_anything(const anima_avatar *avatar)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (!anima_drive_is_empty(&avatar->drives.items[i]))
+            return true;
+    return false;
+}
+
+static void drive_lane(anima_step_context *step, unsigned lane)
+{
+    anima_avatar *avatar = &step->block->avatars[lane];
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        run_drive(step, lane, &avatar->drives.items[i]);
+    if (step->model->rig.joint_count > 0)
+        anima_drives_move_joints(avatar, false, avatar->local_joints);
+    if (!holds_anything(avatar))
+        anima_mark_lane(&step->block->holding, lane, false);
 }
 
 static void run_drives(anima_step_context *step)
 {
-    size_t row_size = step->model->row_size;
+    anima_block *block = step->block;
     anima_breath_sweep(step);
-    for (unsigned i = 0; i < step->special_count; i++) {
-        anima_avatar *avatar = step->avatars[i];
-        if (avatar->drives.count == 0)
-            continue;
-        for (uint32_t k = 0; k < avatar->drives.count; k++)
-            advance(step, &avatar->drives.items[k]);
-        step->holding |= 1U << i;
-        apply(step->model, avatar, false,
-              memset(&step->scratch->held[i * row_size], 0, row_size * sizeof(float)));
+    for (unsigned stale = step->stale; stale;) {
+        unsigned lane = anima_next_lane(&stale);
+        anima_mark_lane(&block->holding, lane, holds_anything(&block->avatars[lane]));
     }
+    if (block->holding)
+        memset(step->scratch->held, 0, step->model->row_size * sizeof *step->scratch->held);
+    for (unsigned lanes = block->holding; lanes;)
+        drive_lane(step, anima_next_lane(&lanes));
+    for (unsigned lanes = step->next ? step->next->holding : 0; lanes;) {
+        const anima_drives *drives = &step->next->avatars[anima_next_lane(&lanes)].drives;
+        anima_prefetch_range(drives->items, 0, drives->count * sizeof *drives->items);
+    }
+}
+
+static void pin_lane(const anima_step_context *step, unsigned lane)
+{
+    const anima_avatar *avatar = &step->block->avatars[lane];
+    for (uint32_t i = 0; i < avatar->drives.count; i++)
+        if (avatar->drives.items[i].settings.pin)
+            apply_values(step, lane, &avatar->drives.items[i], 0);
+    anima_drives_move_joints(avatar, true, avatar->local_joints);
 }
 
 static void run_pins(anima_step_context *step)
 {
-    for (unsigned left = step->holding; left; left &= left - 1)
-        apply(step->model, step->avatars[__builtin_ctz(left)], true, NULL);
+    for (unsigned lanes = step->pinned; lanes;)
+        pin_lane(step, anima_next_lane(&lanes));
+    for (unsigned lanes = step->next ? step->next->holding : 0; lanes;) {
+        const anima_drives *drives = &step->next->avatars[anima_next_lane(&lanes)].drives;
+        for (uint32_t i = 0; i < drives->count; i++)
+            anima_prefetch_range(drives->items[i].values.items, 0,
+                                 drives->items[i].values.count * sizeof(anima_held_value));
+    }
 }
 
 static bool holds(const anima_drive *drive, uint32_t slot)
@@ -254,11 +322,15 @@ static void pin_writers(const anima_avatar *avatar, uint32_t slot, anima_writers
     note_sources(avatar, slot, true, writers);
 }
 
+/* Only the parameters of a plain avatar's frame are sure to be copied afresh in each tick. */
 static bool is_special(const anima_avatar *avatar)
 {
-    for (uint32_t i = 0; i < avatar->drives.count; i++)
-        if (!anima_drive_is_empty(&avatar->drives.items[i]))
-            return true;
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        for (uint32_t k = 0; k < drive->values.count; k++)
+            if (drive->values.items[k].slot >= avatar->model->param_count)
+                return true;
+    }
     return false;
 }
 

@@ -375,7 +375,7 @@ static void run(anima_step_context *step)
     while (calm) {
         size_t lane = anima_next_lane(&calm);
         if (block->hot.mood[lane])
-            apply_fully(model, block->hot.mood[lane], block->values + lane * model->row_size);
+            apply_fully(model, block->hot.mood[lane], anima_frame_of(step, lane));
     }
 }
 

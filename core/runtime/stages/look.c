@@ -125,6 +125,7 @@ static void run(anima_step_context *step)
             turn(step, i);
     const anima_avatar_pool *pool = block->pool;
     anima_columns plain = anima_columns_of(step, step->plain);
+    plain.held = anima_held_shares(step);
     step->kernels->look(&plain, pool->look_terms, pool->look_term_count, points);
 }
 

@@ -109,31 +109,53 @@ static bool writes_params(const anima_play *play)
     return false;
 }
 
-/* Mixes the plays that belong in the store, and returns whether there are others. */
+/* The event phase needs to know where an eventful play was, and updates shown_time itself. */
+static void note_progress(const anima_step_context *step, unsigned lane, anima_play *play,
+                          double age, double clip_time)
+{
+    if (has_events(&step->block->avatars[lane].plays, play, age, clip_time, step->rate))
+        step->block->eventful |= (anima_lane_set)(1U << lane);
+    else
+        play->shown_time = clip_time;
+}
+
+/* Mixes the plays that belong in the store, and returns whether there are others than overlays. */
 static bool store_plays(anima_step_context *step, anima_avatar *avatar)
 {
+    anima_block *block = step->block;
     anima_plays *plays = &avatar->plays;
-    anima_lane_set lane = (anima_lane_set)(1U << anima_lane_in(step, avatar));
+    unsigned lane = anima_lane_in(step, avatar);
     bool others = false;
     if (plays->layers.count > 0 && anima_layers_end_tweens(avatar, false))
         anima_stay_awake(step);
     for (uint32_t i = 0; i < plays->count; i++) {
         anima_play *play = &plays->items[i];
         double age = anima_age(step, play->start), clip_time = anima_clip_time(play, age);
-        if (anima_is_mixed(plays, play))
+        if (play->overlay)
+            anima_mark_lane(&block->overlaid, lane, true);
+        else if (anima_is_mixed(plays, play))
             others = true;
         else if (!play->expired)
             store_play(step, avatar, play, age, clip_time);
-        /* The event phase needs to know where the play was, and updates shown_time itself. */
-        if (avatar->channels.all.count > 0 || has_events(plays, play, age, clip_time, step->rate))
-            step->block->eventful |= lane;
+        if (avatar->channels.all.count > 0)
+            anima_mark_lane(&block->eventful, lane, true);
         else
-            play->shown_time = clip_time;
+            note_progress(step, lane, play, age, clip_time);
         if (writes_params(play))
-            step->block->driven |= lane;
+            anima_mark_lane(&block->driven, lane, true);
         anima_stay_awake(step);
     }
     return others;
+}
+
+/* What store_plays would do for a steady avatar's overlays. */
+static void note_overlays(const anima_step_context *step, unsigned lane)
+{
+    const anima_plays *plays = &step->block->avatars[lane].plays;
+    for (anima_play *play = &plays->items[1]; play < plays->items + plays->count; play++) {
+        double age = anima_age(step, play->start);
+        note_progress(step, lane, play, age, anima_clip_time(play, age));
+    }
 }
 
 static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
@@ -165,11 +187,23 @@ static bool plan_steady_play(const anima_step_context *step, size_t lane, anima_
     return true;
 }
 
+/* Whether the plays are one in the store and any number of overlays, and move only parameters. */
+static bool may_be_steady(const anima_plays *plays)
+{
+    for (uint32_t i = 0; i < plays->count; i++) {
+        const anima_play *play = &plays->items[i];
+        if (play->blend || !play->motion->only_packs ||
+            (i == 0 ? anima_is_mixed(plays, play) : !play->overlay))
+            return false;
+    }
+    return plays->count > 0 && plays->layers.count == 0;
+}
+
 /* Whether the tick that has just mixed its plays leaves the avatar steady. */
 static bool is_steady(const anima_step_context *step, const anima_avatar *avatar)
 {
     const anima_play *play = avatar->plays.items;
-    if (avatar->plays.count != 1 || !play->motion->only_packs || play->weight != 1 || play->leaving)
+    if (!may_be_steady(&avatar->plays) || play->weight != 1 || play->leaving)
         return false;
     double age = anima_age(step, play->start);
     return age - play->fade_in_age >= fmax(play->fade_in, play->motion->longest_fade_in) &&
@@ -182,11 +216,14 @@ static void store_all(anima_step_context *step)
     anima_moving_job jobs[ANIMA_BLOCK];
     size_t job_count = 0;
     block->driven &= block->steady;
+    block->overlaid &= block->steady & block->occupied;
     for (unsigned i = 0; i < step->count; i++) {
         unsigned lane = anima_lane_in(step, step->avatars[i]);
         anima_prefetch_some(&step->prefetcher);
         if (block->steady >> lane & 1 && plan_steady_play(step, lane, &jobs[job_count])) {
             job_count++;
+            if (block->overlaid >> lane & 1)
+                note_overlays(step, lane);
             continue;
         }
         anima_avatar *avatar = anima_visit(step, lane);
@@ -221,8 +258,15 @@ static void run_motions(anima_step_context *step)
 
 static void run_overlays(anima_step_context *step)
 {
-    for (unsigned left = step->mixing; left; left &= left - 1)
-        mix_into_frame(step, step->avatars[__builtin_ctz(left)], true);
+    unsigned lanes = step->block->overlaid;
+    if (lanes && step->model->rig.joint_count == 0)
+        lanes = anima_mix_lone_overlays(step, lanes);
+    while (lanes)
+        mix_into_frame(step, anima_visit(step, anima_next_lane(&lanes)), true);
+    for (unsigned next = step->next ? step->next->overlaid & step->next->occupied : 0; next;) {
+        const anima_plays *plays = &step->next->avatars[anima_next_lane(&next)].plays;
+        anima_prefetch_range(plays->items, 0, plays->count * sizeof *plays->items);
+    }
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
@@ -294,14 +338,6 @@ static void overlay_writers(const anima_avatar *avatar, uint32_t slot, anima_wri
     note_plays(avatar, slot, true, writers);
 }
 
-static bool is_special(const anima_avatar *avatar)
-{
-    for (uint32_t i = 0; i < avatar->plays.count; i++)
-        if (anima_is_mixed(&avatar->plays, &avatar->plays.items[i]) || avatar->plays.items[i].blend)
-            return true;
-    return avatar->plays.layers.count > 0;
-}
-
 static void skip_play_fade(anima_play *play)
 {
     double fade_in = play->fade_in;
@@ -332,7 +368,6 @@ static void skip_fades(anima_avatar *avatar)
 
 const anima_stage anima_motions_stage = {.name = "motions",
                                          .run = run_motions,
-                                         .is_special = is_special,
                                          .start = start,
                                          .rebind = rebind_state,
                                          .serialize = serialize,
