@@ -1,223 +1,270 @@
 /* Recuts a motion's joint tracks to share their key times, and lays them out in packs. */
 #include "core/model/joint_packs.h"
 
+#include "core/base/maths.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLOATS_PER_SPAN = 4 * ANIMA_PACK, PACKS_OF_GROUP = ANIMA_JOINT_PATHS * ANIMA_GROUP_PACKS };
+enum { FLOATS_PER_SPAN = 4 * ANIMA_PACK };
 
-/* In rising order of what a track asks of its pack. */
-typedef enum { LOOSE, CONSTANT, MOVING } track_kind;
+typedef struct {
+    const anima_track *tracks[ANIMA_PACK]; /* NULL in a lane with none, or with a loose one */
+    unsigned moving;                       /* a bit for each lane whose track is not constant */
+    anima_track_path path;
+} pack_source;
 
 typedef struct {
     const anima_rig_binding *binding;
     anima_arena *arena, scratch;
-    uint32_t group_count;
-    uint8_t *track_kinds, *pack_kinds;  /* a track_kind for each track, and each pack of the rig */
-    size_t constant_floats, key_floats; /* of all the constant packs, and of one key of the rest */
-    float *times, *values;
-    uint32_t key_count;
+    anima_joint_packs *packs;
+    pack_source **sources; /* for each pack of a key; NULL if it is empty */
+    double *moments;       /* when to sample each key */
+    float *values;
+    size_t value_count;
 } packer;
 
-static track_kind kind_of(const anima_track *track)
+static bool suits_a_pack(const anima_track *track)
 {
-    if (track->interpolation == ANIMA_TRACK_CUBIC)
-        return LOOSE;
+    return track->interpolation != ANIMA_TRACK_CUBIC;
+}
+
+static bool is_constant(const anima_track *track)
+{
     size_t later = anima_track_size(track) - track->width;
-    if (memcmp(track->values, track->values + track->width, later * sizeof(float)) == 0)
-        return CONSTANT;
-    for (uint32_t key = 1; key < track->key_count; key++)
-        if (track->times[key] == track->times[key - 1])
-            return LOOSE;
-    return track->interpolation == ANIMA_TRACK_LINEAR ? MOVING : LOOSE;
+    return memcmp(track->values, track->values + track->width, later * sizeof(float)) == 0;
 }
 
-static size_t pack_of(const anima_joint_track *bound)
+static size_t floats_of(const pack_source *source)
 {
-    return (size_t)bound->joint / ANIMA_GROUP_JOINTS * PACKS_OF_GROUP +
-           anima_part_of(bound->joint, bound->track.path) / ANIMA_PACK;
+    return (size_t)(source->path == ANIMA_ROTATION ? ANIMA_ROTATION_ROWS : 3) * ANIMA_PACK;
 }
 
-static anima_track_path path_of_pack(size_t pack)
+static size_t packs_per_key(const packer *p)
 {
-    return (anima_track_path)(pack / ANIMA_GROUP_PACKS % ANIMA_JOINT_PATHS);
+    return (size_t)ANIMA_JOINT_PATHS * p->packs->packs_per_path;
 }
 
-static uint32_t floats_of_pack(size_t pack)
-{
-    return anima_path_width(path_of_pack(pack)) * ANIMA_PACK;
-}
+/* The functions below that return a bool give false when memory runs out. */
 
-static void sort_tracks(packer *p)
+static bool gather_sources(packer *p)
 {
-    for (uint32_t i = 0; i < p->binding->track_count; i++) {
-        const anima_joint_track *bound = &p->binding->tracks[i];
-        uint8_t kind = p->track_kinds[i] = (uint8_t)kind_of(&bound->track);
-        if (kind > p->pack_kinds[pack_of(bound)])
-            p->pack_kinds[pack_of(bound)] = kind;
+    p->sources = ANIMA_NEW(&p->scratch, pack_source *, packs_per_key(p));
+    for (uint32_t i = 0; p->sources && i < p->binding->track_count; i++) {
+        const anima_track *track = &p->binding->tracks[i].track;
+        uint32_t joint = p->binding->tracks[i].joint, lane = joint % ANIMA_PACK;
+        if (!suits_a_pack(track))
+            continue;
+        pack_source **source =
+            &p->sources[track->path * p->packs->packs_per_path + joint / ANIMA_PACK];
+        *source = *source ? *source : ANIMA_NEW(&p->scratch, pack_source, 1);
+        if (!*source)
+            return false;
+        (*source)->path = track->path;
+        (*source)->tracks[lane] = track;
+        (*source)->moving |= (unsigned)!is_constant(track) << lane;
     }
-    for (size_t pack = 0; pack < (size_t)p->group_count * PACKS_OF_GROUP; pack++) {
-        p->constant_floats += p->pack_kinds[pack] == CONSTANT ? floats_of_pack(pack) : 0;
-        p->key_floats += p->pack_kinds[pack] == MOVING ? floats_of_pack(pack) : 0;
-    }
+    return p->sources != NULL;
 }
 
-/* Never 0, so that even a pack with no numbers of its own has some to read. */
-static size_t spans_for(const packer *p, size_t key_count)
+/* The most floats that the packs can need. Empty packs read the spare one at the start. */
+static size_t most_floats(const packer *p, size_t key_count)
 {
-    return (p->constant_floats + key_count * p->key_floats) / FLOATS_PER_SPAN + 1;
+    size_t floats = (size_t)ANIMA_ROTATION_ROWS * ANIMA_PACK;
+    for (size_t i = 0; i < packs_per_key(p); i++)
+        if (p->sources[i])
+            floats += floats_of(p->sources[i]) * (p->sources[i]->moving ? key_count : 1);
+    return floats;
 }
 
-static int compare_times(const void *a, const void *b)
+static size_t most_spans(const packer *p, size_t key_count)
 {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+    return (most_floats(p, key_count) + key_count * packs_per_key(p)) / FLOATS_PER_SPAN;
 }
 
-static bool same_times(const anima_track *a, const anima_track *b)
+static bool same_timing(const anima_track *a, const anima_track *b)
 {
-    return a && a->key_count == b->key_count &&
+    return a && a->key_count == b->key_count && a->interpolation == b->interpolation &&
            memcmp(a->times, b->times, a->key_count * sizeof(float)) == 0;
 }
 
-/* Counts the moving tracks' times, and lists them if `times` is not NULL. Most tracks have the
- * times of the one before, and are passed over. */
-static size_t list_times(const packer *p, float *times)
+/* A track needs a key at each of its own, and another just before each jump. Returns their count,
+ * and lists them unless `moments` is NULL. */
+static size_t list_track_moments(const anima_track *track, double *moments)
 {
     size_t count = 0;
-    const anima_track *last = NULL;
-    for (uint32_t i = 0; i < p->binding->track_count; i++) {
-        const anima_track *track = &p->binding->tracks[i].track;
-        if (p->track_kinds[i] != MOVING || same_times(last, track))
-            continue;
-        if (times)
-            memcpy(times + count, track->times, track->key_count * sizeof *times);
-        count += track->key_count;
-        last = track;
+    for (uint32_t key = 0; key < track->key_count; key++) {
+        double time = track->times[key];
+        bool jumps =
+            key > 0 && (track->interpolation == ANIMA_TRACK_STEP || time == track->times[key - 1]);
+        if (moments) {
+            moments[count] = time - (2 * ANIMA_INSTANT + fabs(time) * 2 * DBL_EPSILON);
+            moments[count + jumps] = time;
+        }
+        count += 1 + (size_t)jumps;
     }
     return count;
 }
 
-/* Leaves key_count at 0 if the packs would not fit the budget. False when memory runs out. */
-static bool merge_times(packer *p, uint32_t span_budget)
+/* The same for all moving tracks. Most are timed like the one before, and are passed over. */
+static size_t list_moments(const packer *p, double *moments)
 {
-    size_t count = list_times(p, NULL), distinct = 1;
-    if (spans_for(p, count / p->binding->track_count) > span_budget)
+    size_t count = 0;
+    const anima_track *last = NULL;
+    for (size_t i = 0; i < packs_per_key(p); i++) {
+        for (unsigned left = p->sources[i] ? p->sources[i]->moving : 0; left; left &= left - 1) {
+            const anima_track *track = p->sources[i]->tracks[__builtin_ctz(left)];
+            if (!same_timing(last, track))
+                count += list_track_moments(track, moments ? moments + count : NULL);
+            last = track;
+        }
+    }
+    return count;
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Leaves the count of keys at 0 if the packs would not fit the budget. */
+static bool choose_keys(packer *p, uint32_t *span_budget)
+{
+    size_t count = list_moments(p, NULL), distinct = 1;
+    if (most_spans(p, count / p->binding->track_count) > *span_budget)
         return true; /* one track alone has too many keys, which spares the sorting */
-    float *all = ANIMA_NEW(&p->scratch, float, count + 1);
-    if (!all)
+    p->moments = ANIMA_NEW(&p->scratch, double, count + 1);
+    if (!p->moments)
         return false;
-    list_times(p, all);
-    qsort(all, count, sizeof *all, compare_times);
+    list_moments(p, p->moments);
+    qsort(p->moments, count, sizeof *p->moments, compare_moments);
     for (size_t i = 1; i < count; i++)
-        if (all[i] != all[distinct - 1])
-            all[distinct++] = all[i];
-    if (spans_for(p, distinct) > span_budget)
+        if (p->moments[i] != p->moments[distinct - 1])
+            p->moments[distinct++] = p->moments[i];
+    if (most_spans(p, distinct) <= *span_budget) {
+        *span_budget -= (uint32_t)most_spans(p, distinct);
+        p->packs->key_count = (uint32_t)distinct;
+    }
+    return true;
+}
+
+typedef struct {
+    float rows[ANIMA_ROTATION_ROWS][ANIMA_PACK];
+} pack_at_key;
+
+static void sample_lanes(const pack_source *source, unsigned lanes, double time, pack_at_key *pack)
+{
+    for (unsigned lane = 0; lane < ANIMA_PACK; lane++) {
+        const anima_track *track = lanes >> lane & 1 ? source->tracks[lane] : NULL;
+        float value[4];
+        if (track)
+            anima_track_sample(track, time, value);
+        for (uint32_t i = 0; track && i < track->width; i++)
+            pack->rows[i][lane] = value[i];
+    }
+}
+
+static void measure_arcs(pack_at_key *from, const pack_at_key *to)
+{
+    for (unsigned lane = 0; lane < ANIMA_PACK; lane++) {
+        double dot = 0, square = 0;
+        for (int i = 0; i < 4; i++)
+            dot += (double)from->rows[i][lane] * to->rows[i][lane];
+        double sign = dot < 0 ? -1 : 1;
+        for (int i = 0; i < 4; i++) {
+            double chord = sign * to->rows[i][lane] - from->rows[i][lane];
+            square += chord * chord;
+        }
+        double cosine = sqrt(fmax(0.5, 1 - square / 4));
+        from->rows[ANIMA_ARC_HAVERSINE][lane] = (float)((1 - cosine) / 2);
+        from->rows[ANIMA_ARC_SECANT][lane] = (float)(sign / cosine);
+    }
+}
+
+/* Appends a pack's numbers at each key, unless they are those of the key before. `starts` is the
+ * pack's item of the first key. */
+static void fill_pack(packer *p, const pack_source *source, uint32_t *starts)
+{
+    size_t floats = floats_of(source);
+    pack_at_key next = {0};
+    sample_lanes(source, (1U << ANIMA_PACK) - 1, p->moments[0], &next);
+    for (uint32_t key = 0; key < p->packs->key_count; key++, starts += packs_per_key(p)) {
+        if (key == 0 || source->moving) {
+            pack_at_key now = next;
+            if (key + 1 < p->packs->key_count)
+                sample_lanes(source, source->moving, p->moments[key + 1], &next);
+            if (source->path == ANIMA_ROTATION)
+                measure_arcs(&now, &next);
+            float *end = p->values + p->value_count;
+            if (key == 0 || memcmp(end - floats, &now, floats * sizeof *end) != 0) {
+                memcpy(end, &now, floats * sizeof *end);
+                p->value_count += floats;
+            }
+        }
+        *starts = (uint32_t)(p->value_count - floats);
+    }
+}
+
+static bool fill_packs(packer *p)
+{
+    anima_joint_packs *packs = p->packs;
+    float *times = ANIMA_NEW(p->arena, float, packs->key_count);
+    uint32_t *starts = ANIMA_NEW(p->arena, uint32_t, packs->key_count * packs_per_key(p));
+    p->values = ANIMA_NEW(&p->scratch, float, most_floats(p, packs->key_count));
+    if (!times || !starts || !p->values)
+        return false;
+    for (uint32_t key = 0; key < packs->key_count; key++)
+        times[key] = (float)p->moments[key];
+    p->value_count = (size_t)ANIMA_ROTATION_ROWS * ANIMA_PACK;
+    for (size_t i = 0; i < packs_per_key(p); i++)
+        if (p->sources[i])
+            fill_pack(p, p->sources[i], &starts[i]);
+    float *kept = anima_arena_take(p->arena, p->value_count, sizeof *kept, 64);
+    packs->times = times;
+    packs->starts = starts;
+    packs->values = kept ? memcpy(kept, p->values, p->value_count * sizeof *kept) : NULL;
+    return kept != NULL;
+}
+
+static bool add_to_group(const packer *p, const anima_joint_track *bound, anima_joint_group **group)
+{
+    *group = *group ? *group : ANIMA_NEW(p->arena, anima_joint_group, 1);
+    if (!*group)
+        return false;
+    anima_parts_add(&(*group)->animated, anima_part_of(bound->joint, bound->track.path));
+    if (p->packs->key_count > 0 && suits_a_pack(&bound->track))
         return true;
-    p->key_count = (uint32_t)distinct;
-    p->times = ANIMA_NEW(p->arena, float, distinct);
-    p->values =
-        anima_arena_take(p->arena, spans_for(p, distinct), FLOATS_PER_SPAN * sizeof(float), 64);
-    return p->times && p->values && memcpy(p->times, all, distinct * sizeof *all);
-}
-
-/* The constant packs come first, and then all the moving packs of one key after another. */
-static bool place_packs(const packer *p, anima_joint_group **groups)
-{
-    uint32_t next[] = {[CONSTANT] = 0, [MOVING] = (uint32_t)p->constant_floats};
-    for (uint32_t g = 0; p->key_count > 0 && g < p->group_count; g++) {
-        if (!groups[g])
-            continue;
-        anima_joint_pack *packs = ANIMA_NEW(p->arena, anima_joint_pack, PACKS_OF_GROUP);
-        if (!packs)
-            return false;
-        for (size_t i = 0; i < PACKS_OF_GROUP; i++) {
-            uint8_t kind = p->pack_kinds[(size_t)g * PACKS_OF_GROUP + i];
-            if (kind == LOOSE)
-                continue; /* it reads the start of `values`, and nothing uses the result */
-            packs[i] = (anima_joint_pack){next[kind], kind == MOVING ? (uint32_t)p->key_floats : 0};
-            next[kind] += floats_of_pack(i);
-        }
-        groups[g]->packs = packs;
-    }
+    anima_loose_track *loose = ANIMA_NEW(p->arena, anima_loose_track, 1);
+    if (!loose)
+        return false;
+    *loose = (anima_loose_track){bound, (*group)->loose};
+    (*group)->loose = loose;
     return true;
 }
 
-static void fill_lane(const packer *p, const anima_joint_group *group,
-                      const anima_joint_track *bound)
+static bool make_groups(const packer *p)
 {
-    const anima_track *track = &bound->track;
-    anima_joint_pack pack = group->packs[pack_of(bound) % PACKS_OF_GROUP];
-    float *lane = p->values + pack.first + bound->joint % ANIMA_PACK, value[4];
-    for (uint32_t key = 0; key < (pack.stride ? p->key_count : 1); key++, lane += pack.stride) {
-        anima_track_sample(track, p->times[key], value);
-        for (size_t i = 0; i < track->width; i++)
-            lane[i * ANIMA_PACK] = value[i];
-    }
-}
-
-static bool is_loose(const packer *p, uint32_t track)
-{
-    return p->key_count == 0 || p->track_kinds[track] == LOOSE;
-}
-
-/* Makes each group that has a track, and counts its loose tracks. */
-static bool make_groups(const packer *p, anima_joint_group **groups)
-{
-    for (uint32_t i = 0; i < p->binding->track_count; i++) {
+    size_t count = (p->packs->packs_per_path + ANIMA_GROUP_PACKS - 1) / ANIMA_GROUP_PACKS;
+    anima_joint_group **groups = ANIMA_NEW(p->arena, anima_joint_group *, count);
+    bool fits = groups != NULL;
+    for (uint32_t i = 0; fits && i < p->binding->track_count; i++) {
         const anima_joint_track *bound = &p->binding->tracks[i];
-        anima_joint_group **group = &groups[bound->joint / ANIMA_GROUP_JOINTS];
-        *group = *group ? *group : ANIMA_NEW(p->arena, anima_joint_group, 1);
-        if (!*group)
-            return false;
-        anima_parts_add(&(*group)->animated, anima_part_of(bound->joint, bound->track.path));
-        (*group)->loose_count += is_loose(p, i);
+        fits = add_to_group(p, bound, &groups[bound->joint / ANIMA_GROUP_JOINTS]);
     }
-    return true;
-}
-
-static bool fill_groups(const packer *p, anima_joint_group **groups)
-{
-    for (uint32_t i = 0; i < p->binding->track_count; i++) {
-        const anima_joint_track *bound = &p->binding->tracks[i];
-        anima_joint_group *group = groups[bound->joint / ANIMA_GROUP_JOINTS];
-        if (!is_loose(p, i)) {
-            fill_lane(p, group, bound);
-            continue;
-        }
-        if (!group->loose) {
-            group->loose = ANIMA_NEW(p->arena, const anima_joint_track *, group->loose_count);
-            group->loose_count = 0;
-        }
-        if (!group->loose)
-            return false;
-        group->loose[group->loose_count++] = bound;
-    }
-    return true;
+    p->packs->groups = (const anima_joint_group *const *)groups;
+    return fits;
 }
 
 anima_status anima_joint_packs_bake(const anima_rig *rig, const anima_rig_binding *binding,
                                     anima_arena *arena, uint32_t *span_budget,
                                     anima_joint_packs *packs, anima_error *err)
 {
-    *packs = (anima_joint_packs){0};
+    *packs = (anima_joint_packs){.packs_per_path = (uint32_t)anima_padded_joints(rig) / ANIMA_PACK};
     if (binding->track_count == 0)
         return ANIMA_OK;
-    packer p = {.binding = binding,
-                .arena = arena,
-                .group_count = (rig->joint_count + ANIMA_GROUP_JOINTS - 1) / ANIMA_GROUP_JOINTS};
-    anima_joint_group **groups = ANIMA_NEW(arena, anima_joint_group *, p.group_count);
-    p.track_kinds = ANIMA_NEW(&p.scratch, uint8_t, binding->track_count);
-    p.pack_kinds = ANIMA_NEW(&p.scratch, uint8_t, (size_t)p.group_count * PACKS_OF_GROUP);
-    bool fits = groups && p.track_kinds && p.pack_kinds;
-    if (fits)
-        sort_tracks(&p);
-    fits = fits && merge_times(&p, *span_budget) && make_groups(&p, groups) &&
-           place_packs(&p, groups) && fill_groups(&p, groups);
+    packer p = {.binding = binding, .arena = arena, .packs = packs};
+    bool fits = gather_sources(&p) && choose_keys(&p, span_budget) &&
+                (packs->key_count == 0 || fill_packs(&p)) && make_groups(&p);
     anima_arena_free(&p.scratch);
-    if (!fits)
-        return anima_no_memory(err);
-    *span_budget -= p.key_count > 0 ? (uint32_t)spans_for(&p, p.key_count) : 0;
-    *packs = (anima_joint_packs){(const anima_joint_group *const *)groups, p.times, p.values,
-                                 p.key_count};
-    return ANIMA_OK;
+    return fits ? ANIMA_OK : anima_no_memory(err);
 }

@@ -29,10 +29,10 @@ static inline float *anima_pose_lane(anima_group_pose *pose, anima_track_path pa
 
 /* One group of a motion's packs, at a time between two keys. */
 typedef struct {
-    const anima_joint_pack *packs;
     const float *values;
-    size_t key;
-    float share; /* of the way to the next key; 0 at the last */
+    const uint32_t *from, *to; /* the starts at those keys, from the group's first pack */
+    size_t packs_per_path;
+    float share; /* of the way from one to the other */
 } anima_joint_sampling;
 
 /* For each joint, the share of its rotation that has been taken from the rest pose, from 0 to 1.

@@ -67,51 +67,63 @@ WIDE_INLINE wide_vector lerp(wide_vector a, wide_vector b, float share)
     _Pragma("GCC unroll 2") for (anima_track_path path = ANIMA_TRANSLATION; (path) <= ANIMA_SCALE; \
                                  (path) += ANIMA_SCALE - ANIMA_TRANSLATION)
 
-/* Finds a vector's numbers at the key. *stride leads to the next key, or is 0 if that is the same.
- */
-WIDE_INLINE const float *locate_lanes(const anima_joint_sampling *job, anima_track_path path,
-                                      size_t joint, size_t *stride)
+/* A vector's rows at one key. */
+WIDE_INLINE const float *rows_at(const anima_joint_sampling *job, const uint32_t *starts,
+                                 anima_track_path path, size_t joint)
 {
-    anima_joint_pack pack = job->packs[path * ANIMA_GROUP_PACKS + joint / ANIMA_PACK];
-    *stride = job->share > 0 ? pack.stride : 0;
-    return job->values + pack.first + job->key * pack.stride + joint % ANIMA_PACK;
+    return job->values + starts[path * job->packs_per_path + joint / ANIMA_PACK] +
+           joint % ANIMA_PACK;
+}
+
+WIDE_INLINE wide_arc baked_arc(const float *from, const float *to)
+{
+    wide secant = load(from + (size_t)ANIMA_ARC_SECANT * ANIMA_PACK);
+    return (wide_arc){chord_to(load_quat(from), load_quat(to), secant),
+                      load(from + (size_t)ANIMA_ARC_HAVERSINE * ANIMA_PACK), magnitude(secant)};
 }
 
 static void sample_joints(const anima_joint_sampling *given, const anima_joint_parts *parts,
                           anima_group_pose *pose)
 {
     const anima_joint_sampling job = *given;
-    size_t stride;
-    EACH_VECTOR_PATH (path)
-        EACH_JOINT_VECTOR (joint, parts, path) {
-            const float *from = locate_lanes(&job, path, joint, &stride);
-            store_vector(anima_pose_lane(pose, path, joint),
-                         stride ? lerp(load_vector(from), load_vector(from + stride), job.share)
-                                : load_vector(from));
-        }
     slerp_series series = series_for(job.share);
+    EACH_VECTOR_PATH (path) {
+        EACH_JOINT_VECTOR (joint, parts, path) {
+            const float *from = rows_at(&job, job.from, path, joint);
+            const float *to = rows_at(&job, job.to, path, joint);
+            store_vector(anima_pose_lane(pose, path, joint),
+                         lerp(load_vector(from), load_vector(to), job.share));
+        }
+    }
     EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION) {
-        const float *from = locate_lanes(&job, ANIMA_ROTATION, joint, &stride);
+        const float *from = rows_at(&job, job.from, ANIMA_ROTATION, joint);
+        const float *to = rows_at(&job, job.to, ANIMA_ROTATION, joint);
+        wide_quat q = load_quat(from);
         store_quat(anima_pose_lane(pose, ANIMA_ROTATION, joint),
-                   stride ? slerp(load_quat(from), load_quat(from + stride), &series)
-                          : load_quat(from));
+                   from == to ? q : slerp(q, baked_arc(from, to), &series));
     }
 }
 
 static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
                          const anima_joint_parts *parts, float share)
 {
-    EACH_VECTOR_PATH (path)
+    /* Measuring an arc is a long chain of steps. In a loop of their own, several overlap. */
+    wide_arc arcs[ANIMA_GROUP_JOINTS / ANIMA_LANES], *arc = arcs;
+    EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION)
+        *arc++ = arc_between(load_quat(anima_pose_lane(pose, ANIMA_ROTATION, joint)),
+                             load_quat(anima_pose_lane(toward, ANIMA_ROTATION, joint)));
+    slerp_series series = series_for(share);
+    EACH_VECTOR_PATH (path) {
         EACH_JOINT_VECTOR (joint, parts, path) {
             float *at = anima_pose_lane(pose, path, joint);
             wide_vector goal = load_vector(anima_pose_lane(toward, path, joint));
             store_vector(at, lerp(load_vector(at), goal, share));
         }
-    slerp_series series = series_for(share);
+    }
+    arc = arcs;
     EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION) {
         float *at = anima_pose_lane(pose, ANIMA_ROTATION, joint);
-        wide_quat goal = load_quat(anima_pose_lane(toward, ANIMA_ROTATION, joint));
-        store_quat(at, slerp(load_quat(at), goal, &series));
+        store_quat(at, slerp(load_quat(at), *arc++, &series));
     }
 }
 
@@ -160,15 +172,17 @@ WIDE_INLINE void raise_share(float *shares, mask lanes, float by)
 
 WIDE_INLINE void apply_rotations(const anima_joint_application *job)
 {
-    slerp_series series = series_for(job->weight);
+    slerp_series series = job->weight < 1 ? series_for(job->weight) : (slerp_series){0};
     EACH_JOINT_VECTOR (joint, job->parts, ANIMA_ROTATION) {
         float *rows = (float *)&job->local[joint];
         wide four[4];
         gather_four(rows, ANIMA_TRANSFORM_FLOATS, ANIMA_AT_ROTATION, four);
         wide_quat base = {four[0], four[1], four[2], four[3]};
         wide_quat q = load_quat(anima_pose_lane(job->pose, ANIMA_ROTATION, joint));
-        if (job->weight < 1)
-            q = slerp(job->additive ? quat_identity() : base, q, &series);
+        if (job->weight < 1) {
+            wide_quat from = job->additive ? quat_identity() : base;
+            q = slerp(from, arc_between(from, q), &series);
+        }
         if (job->additive)
             q = renormalised(quat_product(base, q));
         mask lanes = parts_from(job->parts, ANIMA_ROTATION, joint);

@@ -120,17 +120,33 @@ WIDE_INLINE wide sum_series(const float c[SLERP_TERMS], wide y)
     return c[0] + y * ((c[1] + c[2] * y) + square * high);
 }
 
-/* Along the shorter arc. Gives exactly a if b is the same rotation, or at a share of 0. */
-WIDE_INLINE wide_quat slerp(wide_quat a, wide_quat b, const slerp_series *series)
+/* The shorter arc from one rotation to another, with h for half of its angle. */
+typedef struct {
+    wide_quat chord;
+    wide haversine, secant; /* (1 - cos(h)) / 2, and 1 / cos(h) */
+} wide_arc;
+
+/* The chord to b, or to -b in the lanes where `side` is negative. */
+WIDE_INLINE wide_quat chord_to(wide_quat a, wide_quat b, wide side)
 {
-    b = quat_scaled(b, pick(less(quat_dot(a, b), splat(0)), splat(-1), splat(1)));
-    wide_quat chord = {b.x - a.x, b.y - a.y, b.z - a.z, b.w - a.w};
-    wide half_cosine = root_of(1.0F - 0.25F * quat_dot(chord, chord));
-    wide y = 0.5F - 0.5F * half_cosine;
-    wide outward = sum_series(series->cosine, y) / half_cosine;
-    wide along = 0.5F * (sum_series(series->sine, y) + outward);
-    return (wide_quat){a.x * outward + chord.x * along, a.y * outward + chord.y * along,
-                       a.z * outward + chord.z * along, a.w * outward + chord.w * along};
+    b = quat_scaled(b, pick(less(side, splat(0)), splat(-1), splat(1)));
+    return (wide_quat){b.x - a.x, b.y - a.y, b.z - a.z, b.w - a.w};
+}
+
+WIDE_INLINE wide_arc arc_between(wide_quat a, wide_quat b)
+{
+    wide_quat chord = chord_to(a, b, quat_dot(a, b));
+    wide cosine = root_of(1.0F - 0.25F * quat_dot(chord, chord));
+    return (wide_arc){chord, 0.5F - 0.5F * cosine, 1.0F / cosine};
+}
+
+/* Gives exactly a if the arc has no length. */
+WIDE_INLINE wide_quat slerp(wide_quat a, wide_arc arc, const slerp_series *series)
+{
+    wide outward = sum_series(series->cosine, arc.haversine) * arc.secant;
+    wide along = 0.5F * (sum_series(series->sine, arc.haversine) + outward);
+    return (wide_quat){a.x * outward + arc.chord.x * along, a.y * outward + arc.chord.y * along,
+                       a.z * outward + arc.chord.z * along, a.w * outward + arc.chord.w * along};
 }
 
 #endif

@@ -122,14 +122,16 @@ static void sample(const group_mixer *m, const anima_motion *motion, double time
                    const anima_joint_parts *parts, anima_group_pose *pose)
 {
     const anima_joint_packs *packs = &motion->joint_packs;
-    const anima_joint_group *group = group_of(m, motion);
-    if (group->packs) {
+    if (packs->key_count > 0) {
         anima_key_position at = anima_locate_key(packs->times, packs->key_count, time);
-        anima_joint_sampling job = {group->packs, packs->values, at.key, (float)at.share};
+        size_t per_key = (size_t)ANIMA_JOINT_PATHS * packs->packs_per_path;
+        const uint32_t *from = packs->starts + at.key * per_key + m->first_joint / ANIMA_PACK;
+        anima_joint_sampling job = {packs->values, from, at.share > 0 ? from + per_key : from,
+                                    packs->packs_per_path, (float)at.share};
         m->kernels->sample_joints(&job, parts, pose);
     }
-    for (uint32_t i = 0; i < group->loose_count; i++) {
-        const anima_joint_track *bound = group->loose[i];
+    for (const anima_loose_track *loose = group_of(m, motion)->loose; loose; loose = loose->next) {
+        const anima_joint_track *bound = loose->bound;
         const anima_track *track = &bound->track;
         if (!anima_parts_have(parts, anima_part_of(bound->joint, track->path)))
             continue;
@@ -161,7 +163,7 @@ static anima_mix_cell mix_cell(const group_mixer *m, unsigned part, const anima_
 {
     const anima_mix_list *list = m->list;
     anima_mix_cell cell = {0};
-    for (uint32_t n = list->count; n-- > 0;) {
+    for (uint32_t n = list->count; n-- > 0 && cell.used + cell.last_share <= ANIMA_WHOLE_SHARE;) {
         const anima_play *play = &list->plays[n];
         anima_mix_input v;
         if (!anima_input_of_play(list->mixing, play, &v))

@@ -103,10 +103,13 @@ static inline float anima_take_share(const anima_mix_input *v, anima_mix_cell *c
     return weight > 0 ? weight / cell->total : 0;
 }
 
-/* The weight of a cell's mean. Shares that make a whole may fall short of 1 by a rounding. */
+/* Shares that make a whole may fall short of 1 by a rounding, so more than this counts as 1. */
+#define ANIMA_WHOLE_SHARE 0.999999F
+
+/* The weight of a cell's mean. */
 static inline float anima_cell_weight(const anima_mix_cell *cell)
 {
-    return cell->total > 0.999999F ? 1 : cell->total;
+    return cell->total > ANIMA_WHOLE_SHARE ? 1 : cell->total;
 }
 
 /* The plays of one list, oldest first, with their layer's settings. */

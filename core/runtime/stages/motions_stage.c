@@ -96,6 +96,8 @@ static void store_play(const anima_step_context *step, anima_avatar *avatar, con
 static bool has_events(const anima_plays *plays, const anima_play *play, double age,
                        double clip_time, double rate)
 {
+    if (play->expired)
+        return age >= play->kept_until;
     return clip_time >= play->due_time - ANIMA_INSTANT || age >= play->end - ANIMA_INSTANT ||
            play->displaced ||
            (anima_is_mixed(plays, play) && !play->leaving && anima_fades_out_next(play, age, rate));
