@@ -55,6 +55,8 @@ anima_avatar_pool *anima_pool_new(anima_model *model, double rate)
     pool->idle = model->idle ? anima_names_find(&model->playlists, model->idle) : NULL;
     pool->wave_count = anima_standard_waves(model, rate, pool->waves);
     pool->look_term_count = anima_standard_look_terms(model, pool->look_terms);
+    if (model->rig.t_pose)
+        anima_relaxed_pose_of(&model->rig, &pool->relaxed);
     list_busy_lines(pool, rate);
     return pool;
 }
@@ -137,7 +139,7 @@ anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *poo
     avatar->stage_states = states;
     memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
     memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
-    anima_joints_rest(&model->rig, avatar->local_joints);
+    anima_joints_begin(&model->rig, avatar->local_joints, (anima_taken_joints){0});
     anima_joints_resolve(avatar, &world->scratch[0]);
     pool->avatar_count++;
     return avatar;

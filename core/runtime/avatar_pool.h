@@ -6,6 +6,7 @@
 #ifndef ANIMA_CORE_RUNTIME_AVATAR_POOL_H
 #define ANIMA_CORE_RUNTIME_AVATAR_POOL_H
 
+#include "core/model/relaxed_pose.h"
 #include "core/runtime/avatar.h"
 #include "core/runtime/kernels/kernels.h"
 #include "core/runtime/slab_pool.h"
@@ -95,6 +96,7 @@ typedef struct anima_avatar_pool {
     anima_breath_wave waves[ANIMA_STANDARD_WAVES];
     anima_look_term look_terms[ANIMA_STANDARD_LOOK_TERMS];
     uint32_t wave_count, look_term_count;
+    anima_relaxed_pose relaxed; /* set if the model's rig has a T-pose */
     ANIMA_LIST(anima_borrowed_playlist *) borrowed;
     /* The offsets of the cache lines of a block that every tick uses, in order of use. */
     uint32_t busy_line_count, busy_lines[ANIMA_MAX_BUSY_LINES];

@@ -7,8 +7,8 @@
 extern const anima_stage anima_store_stage, anima_motions_stage, anima_drives_stage,
     anima_overlays_stage, anima_blink_stage, anima_expressions_stage, anima_look_stage,
     anima_breath_stage, anima_physics_stage, anima_lipsync_stage, anima_pose_stage,
-    anima_pins_stage, anima_face_stage, anima_ik_stage, anima_joints_stage, anima_channels_stage,
-    anima_props_stage;
+    anima_pins_stage, anima_face_stage, anima_posture_stage, anima_ik_stage, anima_joints_stage,
+    anima_channels_stage, anima_props_stage;
 
 /* The built-in stages, in the order in which they run. */
 extern const anima_stage *const anima_stages[];

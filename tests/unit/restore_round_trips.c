@@ -371,9 +371,11 @@ static void compare_frame(const trial *t, unsigned other)
     }
 }
 
-/* How far a default state has got is not stored, unless its speed was changed. */
+/* How far a default state has got is not stored, unless its speed was changed. Nor is a
+ * humanoid's shifting of its weight, which goes by its age. */
 static void restart_default_states(anima_avatar *avatar)
 {
+    avatar->spawn_tick = anima_world_tick(avatar->world);
     for (uint32_t i = avatar->plays.count; i-- > 0;)
         if (avatar->plays.items[i].idle && !anima_play_lasts(&avatar->plays.items[i]))
             anima_play_stop(avatar, (anima_play_choice){avatar->plays.items[i].id}, 0);

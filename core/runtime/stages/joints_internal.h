@@ -1,11 +1,27 @@
-/* What the stages that pose a skeleton share. joints_stage.c defines it. */
+/* What the stages that pose a skeleton share. joints_stage.c defines most of it. */
 #ifndef ANIMA_RUNTIME_STAGES_JOINTS_INTERNAL_H
 #define ANIMA_RUNTIME_STAGES_JOINTS_INTERNAL_H
 
 #include "core/runtime/stage.h"
 
-/* Fills `local` with the rig's rest pose. */
-void anima_joints_rest(const anima_rig *rig, anima_transform *local);
+/* The scratch's count of what is taken of one lane's joints. Only humanoids keep one. */
+static inline anima_taken_joints anima_taken_in_lane(const anima_scratch *scratch,
+                                                     const anima_model *model, size_t lane)
+{
+    size_t count = anima_padded_joints(&model->rig);
+    float *own = scratch->taken + 2 * count * lane;
+    return model->rig.t_pose ? (anima_taken_joints){own, own + count} : (anima_taken_joints){0};
+}
+
+/* Begins a pose: puts `local` at rest, with nothing taken. */
+void anima_joints_begin(const anima_rig *rig, anima_transform *local, anima_taken_joints taken);
+
+/* Does what the posture stage does, as of `ago` seconds before this tick. */
+void anima_posture_move_joints(const anima_avatar *avatar, double ago, anima_taken_joints taken,
+                               anima_scratch *scratch, anima_transform *local);
+
+/* Moves the target of a look that has an aim. look.c defines it. */
+void anima_look_steer(anima_step_context *step, anima_avatar *avatar, float x, float y);
 
 /* Computes the avatar's joints in model space from its local joints. */
 void anima_joints_resolve(anima_avatar *avatar, anima_scratch *scratch);

@@ -2,8 +2,10 @@
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/joints_internal.h"
 
-void anima_joints_rest(const anima_rig *rig, anima_transform *local)
+void anima_joints_begin(const anima_rig *rig, anima_transform *local, anima_taken_joints taken)
 {
+    if (taken.by_any)
+        memset(taken.by_any, 0, 2 * anima_padded_joints(rig) * sizeof(float));
     for (uint32_t i = 0; i < rig->joint_count; i++)
         local[i] = rig->joints[i].rest;
 }

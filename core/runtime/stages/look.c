@@ -2,6 +2,7 @@
 #include "core/runtime/serialize.h"
 #include "core/runtime/slots.h"
 #include "core/runtime/stages/drives_internal.h"
+#include "core/runtime/stages/joints_internal.h"
 
 #include <stdlib.h>
 
@@ -134,7 +135,37 @@ void anima_look_at(anima_avatar *avatar, float x, float y)
     avatar->look.target[0] = anima_clamp(x, -1, 1);
     avatar->look.target[1] = anima_clamp(y, -1, 1);
     avatar->look.moving = !has_arrived(&avatar->look);
+    avatar->look.has_aim = false;
     anima_mark_dirty(avatar);
+}
+
+static bool has_head(const anima_model *model)
+{
+    return model->rig.t_pose && model->rig.t_pose->bones[ANIMA_HEAD].joint >= 0;
+}
+
+anima_status anima_look_aim(anima_avatar *avatar, const float point[3], anima_error *err)
+{
+    if (!has_head(avatar->model))
+        return anima_fail(
+            err, ANIMA_BAD_VALUE,
+            "a target needs a humanoid's head, which model \"%s\" lacks; give x and y",
+            avatar->model->name);
+    memcpy(avatar->look.aim, point, sizeof avatar->look.aim);
+    avatar->look.has_aim = true;
+    anima_mark_dirty(avatar);
+    return ANIMA_OK;
+}
+
+void anima_look_steer(anima_step_context *step, anima_avatar *avatar, float x, float y)
+{
+    anima_look *look = &avatar->look;
+    look->target[0] = x;
+    look->target[1] = y;
+    look->moving = !has_arrived(look);
+    anima_mark_lane(&step->block->turning, avatar->lane, look->moving);
+    if (look->moving)
+        anima_stay_awake(step);
 }
 
 static void release(anima_avatar *avatar)
@@ -187,13 +218,14 @@ static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
     const anima_look *old = &rebind->from->look;
     rebind->to->look = *old;
+    rebind->to->look.has_aim &= has_head(rebind->to->model);
     use_standard_terms(rebind->to);
     return old->own_terms
                ? own_terms(rebind->to, old->terms, old->term_count, rebind->slot_map, err)
                : ANIMA_OK;
 }
 
-ANIMA_ASSERT_SERIALIZED(anima_look, 40);
+ANIMA_ASSERT_SERIALIZED(anima_look, 56);
 static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
     anima_look *look = &avatar->look;
@@ -202,6 +234,9 @@ static void serialize(anima_archive *archive, anima_avatar *avatar)
     ANIMA_ARCHIVE(archive, look->velocity);
     ANIMA_ARCHIVE(archive, look->enabled);
     ANIMA_ARCHIVE(archive, look->moving);
+    ANIMA_ARCHIVE(archive, look->has_aim);
+    ANIMA_ARCHIVE(archive, look->aim);
+    anima_archive_check(archive, !look->has_aim || has_head(avatar->model));
     ANIMA_ARCHIVE(archive, look->own_terms);
     if (look->own_terms)
         ANIMA_ARCHIVE_ARRAY(archive, look->terms, look->term_count);

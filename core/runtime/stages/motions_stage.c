@@ -162,10 +162,12 @@ static void note_overlays(const anima_step_context *step, unsigned lane)
 
 static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
 {
-    anima_mixing mixing = {.avatar = avatar,
-                           .scratch = step->scratch,
-                           .row = avatar->values,
-                           .local = avatar->local_joints};
+    anima_mixing mixing = {
+        .avatar = avatar,
+        .scratch = step->scratch,
+        .row = avatar->values,
+        .local = avatar->local_joints,
+        .taken = anima_taken_in_lane(step->scratch, step->model, anima_lane_in(step, avatar))};
     anima_mix_layers(&mixing, overlays);
 }
 
@@ -252,7 +254,9 @@ static void run_motions(anima_step_context *step)
     step->kernels->copy(&posed, block->stored, model->param_count);
     step->kernels->copy(&others, block->stored, model->row_size);
     for (unsigned i = 0; model->rig.joint_count > 0 && i < step->count; i++)
-        anima_joints_rest(&model->rig, step->avatars[i]->local_joints);
+        anima_joints_begin(
+            &model->rig, step->avatars[i]->local_joints,
+            anima_taken_in_lane(step->scratch, model, anima_lane_in(step, step->avatars[i])));
 
     for (unsigned left = step->mixing; left; left &= left - 1)
         mix_into_frame(step, step->avatars[__builtin_ctz(left)], false);

@@ -45,12 +45,16 @@ static anima_affine joint_at(const anima_avatar *avatar, const anima_prop *prop,
                              anima_moment moment)
 {
     anima_scratch *scratch = &avatar->world->scratch[0];
-    anima_mixing mixing = {
-        .avatar = avatar, .scratch = scratch, .moment = moment, .local = scratch->locals};
-    anima_joints_rest(&avatar->model->rig, mixing.local);
+    anima_mixing mixing = {.avatar = avatar,
+                           .scratch = scratch,
+                           .moment = moment,
+                           .local = scratch->locals,
+                           .taken = anima_taken_in_lane(scratch, avatar->model, 0)};
+    anima_joints_begin(&avatar->model->rig, mixing.local, mixing.taken);
     anima_mix_layers(&mixing, false);
     anima_drives_move_joints(avatar, false, mixing.local);
     anima_mix_layers(&mixing, true);
+    anima_posture_move_joints(avatar, moment.ago, mixing.taken, scratch, mixing.local);
     anima_drives_move_joints(avatar, true, mixing.local);
     anima_ik_move_joints(avatar, moment.ago, mixing.local);
     return mount_in(avatar, prop, mixing.local);

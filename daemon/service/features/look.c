@@ -8,19 +8,36 @@ static const anima_field look_at_fields[] = {
      ANIMA_ANY_VALUE},
     {"y", &anima_number_type, "Upward; likewise.", ANIMA_ANY_VALUE},
     ANIMA_ENABLED_FIELD,
+    {"target", &anima_vector_type,
+     "In place of `x` and `y`: a point in model space, in metres, that a humanoid keeps looking "
+     "toward."},
     {0},
 };
+
+static bool gives_direction(const anima_call *call)
+{
+    return anima_given(&call->args, "x") || anima_given(&call->args, "y");
+}
+
+static anima_status check_look(anima_call *call)
+{
+    if (gives_direction(call) && anima_given(&call->args, "target"))
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "give either target or x and y, not both");
+    return ANIMA_OK;
+}
 
 static anima_status on_look_at(anima_call *call)
 {
     const anima_look *look = &call->avatar->look;
-    if (anima_given(&call->args, "enabled"))
-        ANIMA_TRY(
-            anima_look_set(call->avatar, anima_flag(&call->args, "enabled"), NULL, 0, call->err));
-    anima_look_at(call->avatar,
-                  fminf(fmaxf(anima_float_or(&call->args, "x", look->target[0]), -1), 1),
-                  fminf(fmaxf(anima_float_or(&call->args, "y", look->target[1]), -1), 1));
-    return ANIMA_OK;
+    const anima_arg *target = anima_given(&call->args, "target");
+    ANIMA_TRY(check_look(call));
+    if (target)
+        ANIMA_TRY(anima_look_aim(call->avatar, target->vector, call->err));
+    if (gives_direction(call))
+        anima_look_at(call->avatar, anima_float_or(&call->args, "x", look->target[0]),
+                      anima_float_or(&call->args, "y", look->target[1]));
+    return anima_look_set(call->avatar, anima_flag_or(&call->args, "enabled", look->enabled), NULL,
+                          0, call->err);
 }
 
 static bool only_looks(const anima_call *call)
@@ -63,8 +80,9 @@ static anima_status on_look_set(anima_call *call)
 }
 
 static const anima_method methods[] = {
-    {"look.at", "Eases the head and eyes toward a point.", NULL, look_at_fields,
-     ANIMA_LASTING_CONTROL, .run = on_look_at, .is_live = only_looks},
+    {"look.at", "Eases the head and eyes, and a humanoid's spine, toward a point.", NULL,
+     look_at_fields, ANIMA_LASTING_CONTROL, .run = on_look_at, .precheck = check_look,
+     .is_live = only_looks},
     {"look.set", "Changes what `look.at` moves.", NULL, look_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_look_set},
     {0},
@@ -94,6 +112,8 @@ static void write_look(const anima_avatar *avatar, anima_section_writer *writer)
         anima_out_float(out, "x", look->target[0]);
         anima_out_float(out, "y", look->target[1]);
     }
+    if (writer->live && look->has_aim)
+        anima_out_floats(out, "target", look->aim, 3);
     if (writer->live || look->own_terms)
         write_terms(avatar, out);
 }
