@@ -67,8 +67,8 @@ export async function open(model, files, renderer) {
   if (gltf.userData.vrm) {
     VRMUtils.removeUnnecessaryVertices(gltf.scene);
     VRMUtils.combineSkeletons(gltf.scene);
-    VRMUtils.rotateVRM0(gltf.userData.vrm);
   }
+  if (model.t_pose) gltf.scene.quaternion.fromArray(model.t_pose.upright);
   gltf.scene.traverse((object) => (object.frustumCulled = false)); // bounds know only the rest pose
 
   const box = new Mesh(

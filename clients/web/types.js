@@ -13,6 +13,7 @@
  * @property {{name: string, motions: {index: number, name: string}[]}[]} groups
  * @property {{name: string}[]} expressions
  * @property {{name: string, parent: string | null, bone: string | null, node: number}[]} joints
+ * @property {{upright: number[], rotations: Record<string, number[]>} | null} t_pose
  * @property {{param: string, node: number, target: number}[]} shapes
  * @property {string[]} blink_ids
  * @property {string[]} lipsync_ids

@@ -5,8 +5,11 @@
 #define HIGHEST_ANKLE 0.6F
 #define USUAL_ANKLE 0.1F
 #define ANKLE_TO_TOES 0.15F
-#define KNEE_RADIUS 0.05F
-#define BODY_RADIUS 0.1F
+
+/* The thickness of a body is not known, but the width between its legs is a fair guide. These are
+ * shares of that width. */
+#define KNEE_RADIUS 0.25F
+#define BODY_RADIUS 0.5F
 
 static anima_vec position_of(const anima_t_pose *t_pose, int bone)
 {
@@ -20,8 +23,7 @@ static float measure_legs(const anima_t_pose *t_pose)
         for (int bone = ANIMA_LEFT_UPPER_LEG + side; bone < ANIMA_LEFT_FOOT + side; bone++) {
             if (t_pose->bones[bone].joint < 0 || t_pose->bones[bone + 1].joint < 0)
                 return 0;
-            sum += anima_vec_length(
-                anima_vec_sub(position_of(t_pose, bone + 1), position_of(t_pose, bone)));
+            sum += anima_vec_length(anima_t_pose_span(t_pose, bone, bone + 1));
         }
     }
     return sum / 2;
@@ -29,9 +31,11 @@ static float measure_legs(const anima_t_pose *t_pose)
 
 static void add_ball(const anima_t_pose *t_pose, int bone, float share, anima_footing *footing)
 {
-    if (t_pose->bones[bone].joint >= 0)
+    float width = anima_vec_length(
+        anima_t_pose_span(t_pose, ANIMA_LEFT_UPPER_LEG, anima_bone_opposite(ANIMA_LEFT_UPPER_LEG)));
+    if (anima_t_pose_has(t_pose, bone))
         footing->contacts[footing->contact_count++] =
-            (anima_contact){bone, .radius = share * footing->leg};
+            (anima_contact){bone, .radius = share * fminf(width, footing->leg)};
 }
 
 /* The point of the sole that is under a bone, or some way ahead of it. */

@@ -27,14 +27,7 @@ void anima_pose_transfer_init(anima_pose_transfer *transfer, const anima_rig *so
 
 static bool both_have(const anima_pose_transfer *transfer, int bone)
 {
-    return bone != ANIMA_NO_BONE && transfer->source->bones[bone].joint >= 0 &&
-           transfer->target->bones[bone].joint >= 0;
-}
-
-static anima_vec t_pose_span(const anima_t_pose *t_pose, int from, int to)
-{
-    return anima_vec_sub(anima_vec_of(t_pose->bones[to].position),
-                         anima_vec_of(t_pose->bones[from].position));
+    return anima_t_pose_has(transfer->source, bone) && anima_t_pose_has(transfer->target, bone);
 }
 
 /* No two T-poses are quite alike, so a limb is aimed along the source's. */
@@ -45,7 +38,7 @@ static anima_rot rotation_of(const anima_pose_transfer *transfer, const anima_bo
     int end = anima_bone_limb_end(bone);
     if (!both_have(transfer, end))
         return rotation;
-    anima_vec own = anima_rot_apply(rotation, t_pose_span(transfer->target, bone, end));
+    anima_vec own = anima_rot_apply(rotation, anima_t_pose_span(transfer->target, bone, end));
     anima_vec wanted = anima_vec_sub(from->positions[end], from->positions[bone]);
     return anima_rot_mul(anima_rot_between(own, wanted), rotation);
 }
@@ -79,7 +72,7 @@ void anima_pose_transfer_apply(const anima_pose_transfer *transfer, const anima_
         else
             to->positions[bone] =
                 anima_vec_add(to->positions[own->parent],
-                              anima_rot_apply(above, t_pose_span(target, own->parent, bone)));
+                              anima_rot_apply(above, anima_t_pose_span(target, own->parent, bone)));
     }
     anima_vec shift = shift_of(transfer, from, to);
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
@@ -100,13 +93,10 @@ void anima_pose_transfer_rotation(const anima_pose_transfer *transfer, const ani
 void anima_pose_transfer_translation(const anima_pose_transfer *transfer,
                                      const anima_bone_pose *pose, int bone, float translation[3])
 {
-    const anima_t_pose_bone *bones = transfer->target->bones;
-    int carrier = bones[bone].carrier;
+    int carrier = transfer->target->bones[bone].carrier;
     anima_vec position = pose->positions[bone];
-    if (carrier != ANIMA_NO_BONE) {
-        anima_vec offset = anima_vec_sub(position, pose->positions[carrier]);
-        offset = anima_rot_apply(anima_rot_inverse(pose->rotations[carrier]), offset);
-        position = anima_vec_add(anima_vec_of(bones[carrier].position), offset);
-    }
+    if (carrier != ANIMA_NO_BONE)
+        position = anima_t_pose_uncarry(transfer->target, carrier, pose->positions[carrier],
+                                        pose->rotations[carrier], position);
     anima_affine_apply(&transfer->to_parent[bone], position.v, true, translation);
 }

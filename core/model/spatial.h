@@ -148,13 +148,18 @@ static inline anima_rot anima_rot_between(anima_vec from, anima_vec to)
     return between;
 }
 
-/* The rotation by which a matrix carries the axes of other rotations. If the matrix mirrors, that
- * is the rotation of its negative. */
+/* The rotation by which a split matrix carries the axes of other rotations. If the matrix mirrors,
+ * that is the rotation of its negative. */
+static inline anima_rot anima_split_rotation(const anima_transform *split)
+{
+    anima_rot rotation = anima_rot_of(split->r);
+    return split->s[0] < 0 ? anima_rot_mul(rotation, (anima_rot){{1, 0, 0, 0}}) : rotation;
+}
+
 static inline anima_rot anima_affine_rotation(const anima_affine *affine)
 {
     anima_transform split = anima_affine_split(affine);
-    anima_rot rotation = anima_rot_of(split.r);
-    return split.s[0] < 0 ? anima_rot_mul(rotation, (anima_rot){{1, 0, 0, 0}}) : rotation;
+    return anima_split_rotation(&split);
 }
 
 #endif

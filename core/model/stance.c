@@ -25,7 +25,7 @@ anima_vec anima_stance_base(const anima_stance *stance)
     if (has_pair(stance, ANIMA_LEFT_FOOT))
         return anima_vec_middle(anima_stance_at(stance, ANIMA_LEFT_FOOT),
                                 anima_stance_at(stance, ANIMA_RIGHT_FOOT));
-    return anima_stance_at(stance, stance->bones->root);
+    return anima_stance_at(stance, stance->t_pose->root);
 }
 
 anima_vec anima_stance_height(const anima_stance *stance)
@@ -138,7 +138,7 @@ void anima_stance_move(anima_stance *stance, int top, const anima_affine *matrix
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         int above = bone;
         while (above > top)
-            above = stance->bones->bones[above].parent;
+            above = stance->t_pose->bones[above].parent;
         if (above == top && anima_stance_has(stance, bone))
             stance->of[bone] = anima_affine_multiply(matrix, &stance->of[bone]);
     }

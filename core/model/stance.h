@@ -7,13 +7,13 @@
 #include "core/model/t_pose.h"
 
 typedef struct {
-    const anima_t_pose *bones; /* says which bones there are, and their parents */
+    const anima_t_pose *t_pose; /* says which bones there are, and their parents */
     anima_affine of[ANIMA_BONE_COUNT];
 } anima_stance;
 
 static inline bool anima_stance_has(const anima_stance *stance, int bone)
 {
-    return stance->bones->bones[bone].joint >= 0;
+    return anima_t_pose_has(stance->t_pose, bone);
 }
 
 static inline anima_vec anima_stance_at(const anima_stance *stance, int bone)

@@ -53,7 +53,7 @@ static bool limbs_agree(const anima_stance *bind, const anima_stance *rest)
 {
     int compared = 0;
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
-        const anima_t_pose_bone *bones = rest->bones->bones;
+        const anima_t_pose_bone *bones = rest->t_pose->bones;
         int end = anima_bone_limb_end(bone);
         if (end == ANIMA_NO_BONE || bones[bone].joint < 0 || bones[end].joint < 0 ||
             bones[end].carrier != bone)
@@ -79,7 +79,7 @@ static bool find_bind_stance(const anima_bind_pose *skin, const anima_stance *re
     int first = __builtin_ctzll(skin->bones);
     bind->of[first] = skin->matrices[first];
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
-        int parent = rest->bones->bones[bone].parent, anchor = parent < 0 ? first : parent;
+        int parent = rest->t_pose->bones[bone].parent, anchor = parent < 0 ? first : parent;
         anima_affine offset = relative(rest, bone, anchor);
         bind->of[bone] = skin->bones >> bone & 1
                              ? skin->matrices[bone]
@@ -91,7 +91,7 @@ static bool find_bind_stance(const anima_bind_pose *skin, const anima_stance *re
 /* Brings a bind stance, whose space may be turned and scaled in any way, into neutral space. */
 static void orient_bind_stance(anima_stance *bind, bool mirrored, const anima_stance *rest)
 {
-    int root = rest->bones->root;
+    int root = rest->t_pose->root;
     float unit = anima_vec_length(anima_affine_column(&rest->of[root], 0)) /
                  anima_vec_length(anima_affine_column(&bind->of[root], 0));
     anima_affine axes = anima_stance_axes(bind, mirrored, NULL, -1);
@@ -103,7 +103,7 @@ static void orient_bind_stance(anima_stance *bind, bool mirrored, const anima_st
 /* Over the ground, where its root bone is; and upward, where its lower ankle is. */
 static anima_vec footing_of(const anima_stance *stance)
 {
-    anima_vec footing = anima_stance_at(stance, stance->bones->root);
+    anima_vec footing = anima_stance_at(stance, stance->t_pose->root);
     anima_vec stride = anima_stance_span(stance, ANIMA_LEFT_FOOT, ANIMA_RIGHT_FOOT);
     footing.v[1] = anima_stance_base(stance).v[1] - fabsf(stride.v[1]) / 2;
     return footing;
@@ -177,7 +177,11 @@ static void place_bones(const anima_rig *rig, anima_t_pose *pose, const anima_st
         if (stance)
             fit_joint(own, &parent, &stance->of[bone]);
         anima_rot_store(anima_affine_rotation(&parent), own->frame);
-        anima_affine_apply(&parent, own->local.t, true, own->position);
+        anima_affine matrix;
+        anima_affine_extend(&parent, &own->local, &matrix);
+        anima_vec_store(anima_affine_column(&matrix, 3), own->position);
+        anima_rot_store(anima_affine_rotation(&matrix), own->rotation);
+        own->scale = anima_finite(anima_vec_length(anima_affine_column(&matrix, 1)));
     }
 }
 
@@ -205,7 +209,7 @@ anima_status anima_t_pose_bake(anima_rig *rig, bool rests_in_t, anima_arena *are
     rig->t_pose = NULL;
     if (!find_bones(rig, &pose))
         return ANIMA_OK;
-    anima_stance stance = {.bones = &pose};
+    anima_stance stance = {.t_pose = &pose};
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
         stance.of[bone] = anima_rig_rest(rig, pose.bones[bone].joint);
     if (!rests_in_t)

@@ -9,6 +9,7 @@
 
 #include "core/model/humanoid.h"
 #include "core/model/rig.h"
+#include "core/model/spatial.h"
 
 /* One bone as it stands in the T-pose. A turn gives its joint the local rotation
  * inverse(frame) · turn · frame · local.r. */
@@ -19,6 +20,8 @@ typedef struct {
     float position[3];     /* in neutral space, in metres */
     int parent;            /* the nearest bone above it that the rig has, or ANIMA_NO_BONE */
     int carrier;           /* the bone that its joint hangs from: another, in rigs made for IK */
+    float rotation[4];     /* its joint's, in neutral space */
+    float scale;           /* its joint's, in model space */
 } anima_t_pose_bone;
 
 /* Whether no parent bone puts the bone in its place, so that a pose must give its translation. */
@@ -40,6 +43,28 @@ typedef struct anima_bind_pose {
     anima_affine matrices[ANIMA_BONE_COUNT];
     uint64_t bones; /* a bit for each bone that has a matrix */
 } anima_bind_pose;
+
+/* `pose` may be NULL, and `bone` ANIMA_NO_BONE. */
+static inline bool anima_t_pose_has(const anima_t_pose *pose, int bone)
+{
+    return pose && bone != ANIMA_NO_BONE && pose->bones[bone].joint >= 0;
+}
+
+/* From one bone to another. The rig must have both. */
+static inline anima_vec anima_t_pose_span(const anima_t_pose *pose, int from, int to)
+{
+    return anima_vec_sub(anima_vec_of(pose->bones[to].position),
+                         anima_vec_of(pose->bones[from].position));
+}
+
+/* Where a point would be if a bone, now `at` a place and `turned` from the T-pose, went back to the
+ * T-pose and took the point along. */
+static inline anima_vec anima_t_pose_uncarry(const anima_t_pose *pose, int bone, anima_vec at,
+                                             anima_rot turned, anima_vec point)
+{
+    return anima_vec_add(anima_vec_of(pose->bones[bone].position),
+                         anima_rot_apply(anima_rot_inverse(turned), anima_vec_sub(point, at)));
+}
 
 /* Sets rig->t_pose, which lives in `arena`. A VRM or VRMA file promises that it `rests_in_t`, and
  * which way it faces. For any other rig both are worked out from the skeleton. */

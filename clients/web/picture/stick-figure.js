@@ -1,7 +1,6 @@
 // Joints as sticks and props as boxes, seen from a little above and to one side.
 import { clamp, DEGREE, rotate } from '../maths.js';
 import { COLOUR, fill, outlined, oval, stroke } from './puppet/ink.js';
-import { facing } from './puppet/pose.js';
 
 /** @typedef {import('../types.js').Model} Model */
 /** @typedef {import('../types.js').Frame} Frame */
@@ -32,14 +31,14 @@ function chooseSticks(joints) {
 }
 
 export class StickFigure {
-  #model;
+  #upright;
   #sticks;
   /** All that it has reached so far. It only grows, so the picture does not pump. */
   #reach = { left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
 
   /** @param {Model} model */
   constructor(model) {
-    this.#model = model;
+    this.#upright = model.t_pose?.upright ?? [0, 0, 0, 1];
     this.#sticks = chooseSticks(model.joints);
   }
 
@@ -55,7 +54,7 @@ export class StickFigure {
     const sticks = this.#sticks.filter(({ name }) => joints[name]);
     const props = Object.values(frame.props ?? {});
     const points = [...sticks.map(({ name }) => joints[name]), ...props].map(({ t }) => t);
-    const { project, size } = this.#frame(points, facing(this.#model, frame), width, height);
+    const { project, size } = this.#frame(points, width, height);
 
     const thickness = clamp(Math.min(width, height) / (24 + sticks.length), 3, 16);
     const [limbs, knots, heads] = [new Path2D(), new Path2D(), new Path2D()];
@@ -77,15 +76,14 @@ export class StickFigure {
 
   /**
    * @param {ArrayLike<number>[]} points
-   * @param {number} front
    * @param {number} width
    * @param {number} height
    * @returns {{project: Projection, size: number}} `size` is in the model's units.
    */
-  #frame(points, front, width, height) {
+  #frame(points, width, height) {
     /** @type {Projection} */
     const flatten = (point) => {
-      const [x, y, z] = [point[0] * front, point[1], point[2] * front];
+      const [x, y, z] = rotate(this.#upright, Array.from(point));
       const depth = x * Math.sin(YAW) + z * Math.cos(YAW);
       return [x * Math.cos(YAW) - z * Math.sin(YAW), depth * Math.sin(PITCH) - y * Math.cos(PITCH)];
     };

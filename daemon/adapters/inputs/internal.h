@@ -41,7 +41,6 @@ struct anima_input {
     double usual_depth, usual_depth_at; /* a running mean of FacePositionZ, and when it was taken */
 
     anima_model *model; /* the avatar's model when last looked up, retained; or NULL */
-    anima_skeleton skeleton;
     anima_hips_scale hips;
     bool coverage_is_known; /* `covers_nothing` is up to date with the model and settings */
     bool covers_nothing;

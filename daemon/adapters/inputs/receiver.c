@@ -70,7 +70,7 @@ const anima_avatar *anima_input_avatar(const anima_input *input)
     return anima_world_find(anima_service_world(input->inputs->service), input->device.avatar);
 }
 
-/* Updates `model` and `skeleton` to the avatar's. Returns false if there is no avatar. */
+/* Updates `model` to the avatar's. Returns false if there is no avatar. */
 static bool follow_model(anima_input *input)
 {
     const anima_avatar *avatar = anima_input_avatar(input);
@@ -81,8 +81,6 @@ static bool follow_model(anima_input *input)
     input->model = model ? anima_model_retain((anima_model *)model) : NULL;
     input->hips = (anima_hips_scale){0};
     input->coverage_is_known = input->covers_nothing = false;
-    if (model)
-        anima_skeleton_of(model, &input->skeleton);
     return model != NULL;
 }
 
@@ -147,7 +145,7 @@ static void on_datagram(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
     if (settings->tracker->shares_port)
         sample->sender = anima_udp_digest(sender);
     if (sample->mocap.body.given && !settings->normalised && follow_model(input))
-        anima_skeleton_normalise(&input->skeleton, &sample->mocap.body);
+        anima_body_normalise(&sample->mocap.body, &input->model->rig);
     if (!anima_tracking_state_update(&input->tracking_state, sample, anima_input_clock())) {
         input->late++;
         return;
@@ -263,7 +261,7 @@ void anima_input_step(anima_input *input, const char *plugin_tracked, double now
                                    mocap);
         anima_mocap_frame_reverse_head(mocap, input->settings.reversed);
         if (mocap->body.given && follow_model(input))
-            anima_scale_hips(&input->hips, &input->skeleton, &mocap->body);
+            anima_scale_hips(&input->hips, input->model->rig.t_pose, &mocap->body);
         if (input->inputs->edit)
             input->inputs->edit(input->inputs->edit_context, input->device.avatar, &mocap->face);
         anima_mapper_set_frame(input->mapper, mocap, resting_depth(input, &mocap->face, now));

@@ -17,8 +17,6 @@ typedef struct {
     double rate;
     double period; /* when it last sent, counted in periods of 1 / rate seconds */
     anima_source *source;
-    anima_shared_description *shared; /* retained; the skeleton was made from its model */
-    anima_skeleton skeleton;
     int64_t frames, packets, dropped;
 } output;
 
@@ -59,7 +57,6 @@ static void free_output(output *out)
     anima_udp_close(out->socket);
     if (out->source)
         out->source->ops->close(out->source);
-    anima_shared_description_release(out->shared);
     anima_arena_free(&out->device.document.arena);
     free(out);
 }
@@ -193,14 +190,9 @@ void anima_outputs_send(anima_outputs *outputs)
         const anima_snapshot *snapshot = due ? source->ops->take(source) : NULL;
         if (!snapshot)
             continue;
-        if (out->shared != snapshot->shared) {
-            anima_shared_description_release(out->shared);
-            out->shared = anima_shared_description_retain(snapshot->shared);
-            anima_skeleton_of(out->shared->model, &out->skeleton);
-        }
         out->period = period;
         out->frames++;
-        anima_vmc_send_frame(&out->sender, snapshot, &out->skeleton, time);
+        anima_vmc_send_frame(&out->sender, snapshot, time);
     }
 }
 

@@ -157,7 +157,7 @@ static void put_parameters(datagram *out, const anima_model *model, const float 
 }
 
 void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_snapshot *snapshot,
-                          const anima_skeleton *skeleton, double time)
+                          double time)
 {
     const anima_model *model = snapshot->shared->model;
     anima_row_layout layout = anima_layout_of(&snapshot->shared->description);
@@ -167,13 +167,13 @@ void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_snapshot *
     datagram out = {.sender = sender};
     put_loaded(&out);
     put_floats(&out, "/VMC/Ext/T", NULL, &(float){(float)time}, 1);
-    if (sender->bones && skeleton->bones[ANIMA_HIPS].joint != ANIMA_NO_SLOT)
+    if (sender->bones && anima_t_pose_has(model->rig.t_pose, ANIMA_HIPS))
         put_place(&out, "/VMC/Ext/Root/Pos", "root", ANIMA_IDENTITY);
     for (int bone = 0; sender->bones && bone < ANIMA_BONE_COUNT; bone++)
-        if (skeleton->bones[bone].joint != ANIMA_NO_SLOT)
+        if (anima_t_pose_has(model->rig.t_pose, bone))
             put_bone(&out, bone,
-                     sender->normalised ? anima_skeleton_read(skeleton, joints, bone)
-                                        : anima_skeleton_read_raw(skeleton, joints, bone));
+                     sender->normalised ? anima_read_bone(&model->rig, joints, bone)
+                                        : anima_read_raw_bone(&model->rig, joints, bone));
     if (model->format == ANIMA_LIVE2D)
         put_live2d(&out, model, snapshot->row);
     put_parameters(&out, model, snapshot->row);

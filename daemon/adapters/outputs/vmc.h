@@ -16,8 +16,8 @@ typedef struct {
 } anima_vmc_sender;
 
 /* Sends the status, the time in seconds, every bone and every weight, and last of all Apply.
- * The skeleton is that of the snapshot's model. Raw bones need a snapshot with local joints. */
+ * Raw bones need a snapshot with local joints. */
 void anima_vmc_send_frame(const anima_vmc_sender *sender, const anima_snapshot *snapshot,
-                          const anima_skeleton *skeleton, double time);
+                          double time);
 
 #endif

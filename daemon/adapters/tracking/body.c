@@ -97,39 +97,6 @@ void anima_unity_bone_name(int bone, char name[ANIMA_UNITY_BONE_BYTES])
             snprintf(name, ANIMA_UNITY_BONE_BYTES, "%s", thumbs[i][0]);
 }
 
-/* Between model space and that of a model that faces +Z, in either direction. */
-static anima_transform facing_forward(const anima_rig *rig, anima_transform transform)
-{
-    if (rig->faces_back) {
-        anima_quat_multiply((const float[]){0, 1, 0, 0}, transform.r, transform.r);
-        transform.t[0] = -transform.t[0];
-        transform.t[2] = -transform.t[2];
-    }
-    return transform;
-}
-
-void anima_skeleton_of(const anima_model *model, anima_skeleton *skeleton)
-{
-    const anima_rig *rig = skeleton->rig = &model->rig;
-    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        skeleton->bones[bone] = (anima_skeleton_bone){ANIMA_NO_SLOT, anima_bone_parent(bone)};
-    for (uint32_t joint = 0; joint < rig->joint_count; joint++) {
-        int bone = anima_bone_find(rig->joints[joint].bone);
-        if (bone == ANIMA_NO_BONE)
-            continue;
-        anima_skeleton_bone *found = &skeleton->bones[bone];
-        anima_affine rest = anima_rig_rest(rig, (int32_t)joint);
-        found->joint = joint;
-        found->placed = facing_forward(rig, anima_affine_split(&rest));
-        anima_rig_neutral_frame(rig, rig->joints[joint].parent, found->frame);
-        if (bone == ANIMA_HIPS) {
-            anima_affine parent = anima_rig_rest(rig, rig->joints[joint].parent);
-            skeleton->from_hips_parent = skeleton->to_hips_parent = parent;
-            anima_affine_invert(&parent, &skeleton->to_hips_parent);
-        }
-    }
-}
-
 /* Between a joint's local transform and its raw one, in either direction. Unity's importer flips
  * another axis for VRM 0.x than for VRM 1, which comes to half a turn of every joint's axes. */
 static anima_transform raw_axes(const anima_rig *rig, anima_transform local)
@@ -141,97 +108,137 @@ static anima_transform raw_axes(const anima_rig *rig, anima_transform local)
     return local;
 }
 
-static void normalise_bone(const anima_skeleton *skeleton, int bone, anima_body *body)
+/* The turns from `bone` up to `top`, which is an ancestor or ANIMA_NO_BONE, without that one's. */
+static anima_rot turn_below(const anima_body *body, int top, int bone)
 {
-    const anima_skeleton_bone *own = &skeleton->bones[bone];
-    anima_transform local = ANIMA_IDENTITY;
-    float *turn = body->turns[bone], back[4];
-    memcpy(local.r, turn, sizeof local.r);
-    memcpy(local.t, body->hips, sizeof local.t);
-    local = raw_axes(skeleton->rig, local);
-
-    anima_quat_multiply(own->frame, skeleton->rig->joints[own->joint].rest.r, back);
-    anima_quat_invert(back, back);
-    anima_quat_multiply(own->frame, local.r, turn);
-    anima_quat_multiply(turn, back, turn);
-    anima_quat_normalise(turn);
-
-    if (bone == ANIMA_HIPS && anima_length(local.t) > 0) {
-        anima_transform placed = ANIMA_IDENTITY;
-        anima_affine_apply(&skeleton->from_hips_parent, local.t, true, placed.t);
-        placed = facing_forward(skeleton->rig, placed);
-        memcpy(body->hips, placed.t, sizeof body->hips);
-    }
-    body->lengths[bone] *= fabsf(own->placed.s[1]);
+    anima_rot turn = ANIMA_NO_ROT;
+    for (; bone != top; bone = anima_bone_parent(bone))
+        turn = anima_rot_mul(anima_body_turn(body, bone), turn);
+    return turn;
 }
 
-void anima_skeleton_normalise(const anima_skeleton *skeleton, anima_body *body)
+/* How far a bone's parent has turned from the bone that its joint really hangs from. */
+static anima_rot turn_from_carrier(const anima_body *body, const anima_t_pose_bone *own)
+{
+    if (own->carrier == own->parent)
+        return ANIMA_NO_ROT;
+    return anima_rot_mul(anima_rot_inverse(turn_below(body, ANIMA_NO_BONE, own->carrier)),
+                         turn_below(body, ANIMA_NO_BONE, own->parent));
+}
+
+/* From the space of a bone's parent joint to neutral space, in the T-pose. */
+static anima_affine parent_matrix(const anima_rig *rig, int bone)
+{
+    return anima_t_pose_matrix(rig->t_pose, rig,
+                               rig->joints[rig->t_pose->bones[bone].joint].parent);
+}
+
+static void normalise_bone(anima_body *body, const anima_rig *rig, int bone)
+{
+    const anima_t_pose_bone *own = &rig->t_pose->bones[bone];
+    anima_transform local = ANIMA_IDENTITY;
+    memcpy(local.r, body->turns[bone], sizeof local.r);
+    memcpy(local.t, body->hips, sizeof local.t);
+    local = raw_axes(rig, local);
+
+    anima_rot frame = anima_rot_of(own->frame);
+    anima_rot in_t_pose = anima_rot_mul(frame, anima_rot_of(own->local.r));
+    anima_rot turn =
+        anima_rot_mul(anima_rot_mul(frame, anima_rot_of(local.r)), anima_rot_inverse(in_t_pose));
+    anima_rot_store(anima_rot_mul(anima_rot_inverse(turn_from_carrier(body, own)), turn),
+                    body->turns[bone]);
+
+    if (bone == ANIMA_HIPS && anima_vec_length(anima_vec_of(local.t)) > 0) {
+        anima_affine parent = parent_matrix(rig, bone);
+        anima_affine_apply(&parent, local.t, true, body->hips);
+    }
+    body->lengths[bone] *= own->scale;
+}
+
+void anima_body_normalise(anima_body *body, const anima_rig *rig)
 {
     for (int bone = 0; body->given >> bone; bone++)
-        if (anima_body_has(body, bone) && skeleton->bones[bone].joint != ANIMA_NO_SLOT)
-            normalise_bone(skeleton, bone, body);
+        if (anima_body_has(body, bone) && anima_t_pose_has(rig->t_pose, bone))
+            normalise_bone(body, rig, bone);
 }
 
-bool anima_skeleton_pose(const anima_skeleton *skeleton, const anima_body *body, int bone,
-                         anima_joint_value *value)
+static bool places_hips(const anima_body *body)
 {
-    const anima_skeleton_bone *bones = skeleton->bones, *own = &bones[bone];
-    if (own->joint == ANIMA_NO_SLOT || !anima_body_has(body, bone))
-        return false;
-    *value = (anima_joint_value){own->joint, 1 << ANIMA_ROTATION,
-                                 skeleton->rig->joints[own->joint].rest};
-    float *rotation = value->transform.r, back[4];
-    anima_quat_multiply(own->frame, rotation, rotation);
-    anima_quat_multiply(body->turns[bone], rotation, rotation);
-    for (int up = own->parent; up >= 0 && bones[up].joint == ANIMA_NO_SLOT; up = bones[up].parent)
-        if (anima_body_has(body, up))
-            anima_quat_multiply(body->turns[up], rotation, rotation);
-    anima_quat_invert(own->frame, back);
-    anima_quat_multiply(back, rotation, rotation);
-    anima_quat_normalise(rotation);
+    return anima_vec_length(anima_vec_of(body->hips)) > 0;
+}
 
-    const float *hips = body->hips;
-    if (bone == ANIMA_HIPS && anima_length(hips) > 0) {
-        anima_transform placed =
-            facing_forward(skeleton->rig, (anima_transform){.t = {hips[0], hips[1], hips[2]}});
-        anima_affine_apply(&skeleton->to_hips_parent, placed.t, true, value->transform.t);
+anima_vec anima_body_position(const anima_body *body, const anima_t_pose *t_pose, int bone)
+{
+    int parent = t_pose->bones[bone].parent;
+    if (parent == ANIMA_NO_BONE)
+        return anima_vec_of(bone == ANIMA_HIPS && places_hips(body) ? body->hips
+                                                                    : t_pose->bones[bone].position);
+    return anima_vec_add(anima_body_position(body, t_pose, parent),
+                         anima_rot_apply(turn_below(body, ANIMA_NO_BONE, parent),
+                                         anima_t_pose_span(t_pose, parent, bone)));
+}
+
+static void place_loose_bone(const anima_body *body, const anima_rig *rig, int bone,
+                             float translation[3])
+{
+    const anima_t_pose *t_pose = rig->t_pose;
+    int carrier = t_pose->bones[bone].carrier;
+    anima_vec position = anima_body_position(body, t_pose, bone);
+    if (carrier != ANIMA_NO_BONE)
+        position = anima_t_pose_uncarry(t_pose, carrier, anima_body_position(body, t_pose, carrier),
+                                        turn_below(body, ANIMA_NO_BONE, carrier), position);
+    anima_affine parent = parent_matrix(rig, bone);
+    if (anima_affine_invert(&parent, &parent))
+        anima_affine_apply(&parent, position.v, true, translation);
+}
+
+bool anima_body_pose_joint(const anima_body *body, const anima_rig *rig, int bone,
+                           anima_joint_value *value)
+{
+    if (!anima_t_pose_has(rig->t_pose, bone) || !anima_body_has(body, bone))
+        return false;
+    const anima_t_pose_bone *own = &rig->t_pose->bones[bone];
+    *value = (anima_joint_value){(uint32_t)own->joint, 1 << ANIMA_ROTATION, own->local};
+    anima_rot frame = anima_rot_of(own->frame);
+    anima_rot turn =
+        anima_rot_mul(turn_from_carrier(body, own), turn_below(body, own->parent, bone));
+    turn = anima_rot_mul(turn, anima_rot_mul(frame, anima_rot_of(own->local.r)));
+    anima_rot_store(anima_rot_mul(anima_rot_inverse(frame), turn), value->transform.r);
+    if (bone == ANIMA_HIPS ? places_hips(body) : own->carrier != own->parent) {
+        place_loose_bone(body, rig, bone, value->transform.t);
         value->paths |= 1 << ANIMA_TRANSLATION;
     }
     return true;
 }
 
-/* Where the bone is, and how far it has turned from rest, both in model space. */
-static anima_transform departure(const anima_skeleton *skeleton, const anima_transform *joints,
-                                 int bone)
+/* How far a bone has turned from the T-pose, in neutral space. */
+static anima_rot departure(const anima_t_pose *t_pose, anima_rot to_neutral,
+                           const anima_transform *joints, int bone)
 {
-    const anima_skeleton_bone *own = &skeleton->bones[bone];
-    anima_transform now = facing_forward(skeleton->rig, joints[own->joint]);
-    float from_rest[4];
-    anima_quat_invert(own->placed.r, from_rest);
-    anima_quat_multiply(now.r, from_rest, now.r);
-    return now;
+    const anima_t_pose_bone *own = &t_pose->bones[bone];
+    return anima_rot_mul(anima_rot_mul(to_neutral, anima_split_rotation(&joints[own->joint])),
+                         anima_rot_inverse(anima_rot_of(own->rotation)));
 }
 
-anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_transform *joints,
-                                    int bone)
+anima_transform anima_read_bone(const anima_rig *rig, const anima_transform *joints, int bone)
 {
-    const anima_skeleton_bone *bones = skeleton->bones;
-    anima_transform read = departure(skeleton, joints, bone);
-    int parent = bones[bone].parent;
-    while (parent >= 0 && bones[parent].joint == ANIMA_NO_SLOT)
-        parent = bones[parent].parent;
-    if (parent < 0)
-        return read;
-    anima_transform above = departure(skeleton, joints, parent);
-    anima_quat_invert(above.r, above.r);
-    anima_quat_multiply(above.r, read.r, read.r);
-    for (int axis = 0; axis < 3; axis++)
-        read.t[axis] = bones[bone].placed.t[axis] - bones[parent].placed.t[axis];
+    const anima_t_pose *t_pose = rig->t_pose;
+    const anima_t_pose_bone *own = &t_pose->bones[bone];
+    anima_rot to_neutral = anima_affine_rotation(&t_pose->axes);
+    anima_rot turn = departure(t_pose, to_neutral, joints, bone);
+    anima_transform read = ANIMA_IDENTITY;
+    if (own->parent == ANIMA_NO_BONE) {
+        anima_affine_apply(&t_pose->axes, joints[own->joint].t, true, read.t);
+    } else {
+        turn = anima_rot_mul(anima_rot_inverse(departure(t_pose, to_neutral, joints, own->parent)),
+                             turn);
+        anima_vec_store(anima_t_pose_span(t_pose, own->parent, bone), read.t);
+    }
+    anima_rot_store(turn, read.r);
     return read;
 }
 
-anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton,
-                                        const anima_transform *joints, int bone)
+anima_transform anima_read_raw_bone(const anima_rig *rig, const anima_transform *joints, int bone)
 {
-    return raw_axes(skeleton->rig, joints[skeleton->bones[bone].joint]);
+    return raw_axes(rig, joints[rig->t_pose->bones[bone].joint]);
 }

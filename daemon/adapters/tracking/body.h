@@ -8,9 +8,7 @@
 #define ANIMA_DAEMON_ADAPTERS_TRACKING_BODY_H
 
 #include "core/anima.h"
-#include "core/model/humanoid.h"
-
-#include <math.h>
+#include "core/model/t_pose.h"
 
 /* A zeroed pose has no bones. */
 typedef struct {
@@ -25,9 +23,10 @@ static inline bool anima_body_has(const anima_body *body, int bone)
     return body->given >> bone & 1;
 }
 
-static inline float anima_length(const float vector[3])
+/* The identity if the pose lacks the bone. */
+static inline anima_rot anima_body_turn(const anima_body *body, int bone)
 {
-    return sqrtf(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
+    return anima_body_has(body, bone) ? anima_rot_of(body->turns[bone]) : ANIMA_NO_ROT;
 }
 
 void anima_body_set(anima_body *body, int bone, const float turn[4]);
@@ -46,38 +45,23 @@ enum { ANIMA_UNITY_BONE_BYTES = 32 };
 int anima_unity_bone_find(const char *name); /* or ANIMA_NO_BONE */
 void anima_unity_bone_name(int bone, char name[ANIMA_UNITY_BONE_BYTES]);
 
-typedef struct {
-    uint32_t joint;         /* ANIMA_NO_SLOT if the model lacks it */
-    int parent;             /* in a humanoid that has every bone */
-    float frame[4];         /* its parent joint's neutral frame */
-    anima_transform placed; /* at rest, in model space, as if the model faced +Z */
-} anima_skeleton_bone;
+/* Converts a raw pose of this rig. Bones that the rig lacks stay as they are. */
+void anima_body_normalise(anima_body *body, const anima_rig *rig);
 
-typedef struct {
-    const anima_rig *rig;
-    anima_skeleton_bone bones[ANIMA_BONE_COUNT];
-    anima_affine from_hips_parent, to_hips_parent; /* between its space and the model's */
-} anima_skeleton;
+/* Where a bone that the rig has lies in this pose, in neutral space. */
+anima_vec anima_body_position(const anima_body *body, const anima_t_pose *t_pose, int bone);
 
-/* Finds the model's humanoid bones. The skeleton borrows the model's rig. */
-void anima_skeleton_of(const anima_model *model, anima_skeleton *skeleton);
-
-/* Converts a raw pose of this model. Bones that the model lacks stay as they are. */
-void anima_skeleton_normalise(const anima_skeleton *skeleton, anima_body *body);
-
-/* Gives the local transform of the bone's joint in this pose. Returns false if the model or the
- * pose lacks the bone. A bone also takes on the turns of any ancestors that the model lacks. */
-bool anima_skeleton_pose(const anima_skeleton *skeleton, const anima_body *body, int bone,
-                         anima_joint_value *value);
+/* Gives the local transform of the bone's joint in this pose. Returns false if the rig or the pose
+ * lacks the bone. A bone also takes on the turns of any ancestors that the rig lacks. */
+bool anima_body_pose_joint(const anima_body *body, const anima_rig *rig, int bone,
+                           anima_joint_value *value);
 
 /* The reverse: returns the normalised transform of a bone, relative to its nearest ancestor bone.
- * The model must have the bone. `joints` are an avatar's, in model space. */
-anima_transform anima_skeleton_read(const anima_skeleton *skeleton, const anima_transform *joints,
-                                    int bone);
+ * The rig must have the bone. `joints` are an avatar's, in model space. */
+anima_transform anima_read_bone(const anima_rig *rig, const anima_transform *joints, int bone);
 
 /* Returns the raw transform of a bone, relative to its parent joint, which need not be a bone.
  * `joints` are an avatar's local joints. */
-anima_transform anima_skeleton_read_raw(const anima_skeleton *skeleton,
-                                        const anima_transform *joints, int bone);
+anima_transform anima_read_raw_bone(const anima_rig *rig, const anima_transform *joints, int bone);
 
 #endif

@@ -17,74 +17,50 @@
 
 static const int feet[] = {ANIMA_LEFT_FOOT, ANIMA_RIGHT_FOOT};
 
-static bool has(const anima_skeleton *skeleton, int bone)
+static bool has_leg(const anima_t_pose *t_pose, int foot)
 {
-    return skeleton->bones[bone].joint != ANIMA_NO_SLOT;
-}
-
-/* From a bone's parent to the bone, at rest. */
-static void find_offset(const anima_skeleton *skeleton, int bone, float offset[3])
-{
-    const anima_skeleton_bone *own = &skeleton->bones[bone];
-    for (int axis = 0; axis < 3; axis++)
-        offset[axis] = own->placed.t[axis] - skeleton->bones[own->parent].placed.t[axis];
-}
-
-static bool has_leg(const anima_skeleton *skeleton, int foot)
-{
-    for (int bone = foot; bone != ANIMA_NO_BONE; bone = skeleton->bones[bone].parent)
-        if (!has(skeleton, bone))
+    for (int bone = foot; bone != ANIMA_NO_BONE; bone = anima_bone_parent(bone))
+        if (!anima_t_pose_has(t_pose, bone))
             return false;
     return true;
 }
 
-static void rotate(const anima_body *body, int bone, float vector[3])
+static float height_of(const anima_t_pose *t_pose, int bone)
 {
-    anima_transform turn = ANIMA_IDENTITY;
-    for (int i = 0; anima_body_has(body, bone) && i < 4; i++)
-        turn.r[i] = body->turns[bone][i];
-    anima_affine matrix = anima_affine_from(&turn);
-    anima_affine_apply(&matrix, (const float[]){vector[0], vector[1], vector[2]}, false, vector);
+    return t_pose->bones[bone].position[1];
 }
 
 /* How high the model's hips are in this pose when its lower foot is on the ground. */
-static float grounded_height(const anima_skeleton *skeleton, const anima_body *body)
+static float grounded_height(const anima_t_pose *t_pose, const anima_body *body)
 {
-    float height = -INFINITY;
+    float height = -INFINITY, hips = anima_body_position(body, t_pose, ANIMA_HIPS).v[1];
     for (size_t i = 0; i < ANIMA_COUNT(feet); i++) {
-        if (!has_leg(skeleton, feet[i]))
-            return skeleton->bones[ANIMA_HIPS].placed.t[1];
-        float foot[3] = {0}, offset[3];
-        for (int bone = feet[i]; bone != ANIMA_HIPS; bone = skeleton->bones[bone].parent) {
-            find_offset(skeleton, bone, offset);
-            for (int axis = 0; axis < 3; axis++)
-                foot[axis] += offset[axis];
-            rotate(body, skeleton->bones[bone].parent, foot);
-        }
-        height = fmaxf(height, skeleton->bones[feet[i]].placed.t[1] - foot[1]);
+        if (!has_leg(t_pose, feet[i]))
+            return height_of(t_pose, ANIMA_HIPS);
+        float drop = hips - anima_body_position(body, t_pose, feet[i]).v[1];
+        height = fmaxf(height, height_of(t_pose, feet[i]) + drop);
     }
     return height;
 }
 
 /* The scale that puts a foot on the ground, or 0 if the pose does not stand. */
-static float scale_by_ground(const anima_skeleton *skeleton, const anima_body *body)
+static float scale_by_ground(const anima_t_pose *t_pose, const anima_body *body)
 {
-    float up[3] = {0, 1, 0}, height = grounded_height(skeleton, body);
-    rotate(body, ANIMA_HIPS, up);
-    bool stands = body->hips[1] > LOWEST_HIPS && up[1] > UPRIGHT_COSINE &&
-                  height > DEEPEST_CROUCH * skeleton->bones[ANIMA_HIPS].placed.t[1];
+    float height = grounded_height(t_pose, body);
+    anima_vec up = anima_rot_apply(anima_body_turn(body, ANIMA_HIPS), ANIMA_VEC(0, 1, 0));
+    bool stands = body->hips[1] > LOWEST_HIPS && up.v[1] > UPRIGHT_COSINE &&
+                  height > DEEPEST_CROUCH * height_of(t_pose, ANIMA_HIPS);
     return stands ? height / body->hips[1] : 0;
 }
 
 /* The model's leg over the sender's, or 0 if either is unknown. */
-static float scale_by_leg(const anima_skeleton *skeleton, float leg)
+static float scale_by_leg(const anima_t_pose *t_pose, float leg)
 {
-    if (leg < LOWEST_HIPS || !has_leg(skeleton, ANIMA_LEFT_FOOT))
+    if (leg < LOWEST_HIPS || !has_leg(t_pose, ANIMA_LEFT_FOOT))
         return 0;
-    float thigh[3], shin[3];
-    find_offset(skeleton, ANIMA_LEFT_LOWER_LEG, thigh);
-    find_offset(skeleton, ANIMA_LEFT_FOOT, shin);
-    return (anima_length(thigh) + anima_length(shin)) / leg;
+    anima_vec thigh = anima_t_pose_span(t_pose, ANIMA_LEFT_UPPER_LEG, ANIMA_LEFT_LOWER_LEG);
+    anima_vec shin = anima_t_pose_span(t_pose, ANIMA_LEFT_LOWER_LEG, ANIMA_LEFT_FOOT);
+    return (anima_vec_length(thigh) + anima_vec_length(shin)) / leg;
 }
 
 /* The ground is the better measure, since heels and pelvises differ, unless the sender is in the
@@ -96,18 +72,18 @@ static float choose_scale(float by_ground, float by_leg)
     return same_model ? 1 : airborne ? by_leg : by_ground;
 }
 
-void anima_scale_hips(anima_hips_scale *measured, const anima_skeleton *skeleton, anima_body *body)
+void anima_scale_hips(anima_hips_scale *measured, const anima_t_pose *t_pose, anima_body *body)
 {
-    if (!anima_body_has(body, ANIMA_HIPS) || !has(skeleton, ANIMA_HIPS) ||
-        skeleton->bones[ANIMA_HIPS].placed.t[1] < LOWEST_HIPS)
+    if (!anima_body_has(body, ANIMA_HIPS) || !anima_t_pose_has(t_pose, ANIMA_HIPS) ||
+        height_of(t_pose, ANIMA_HIPS) < LOWEST_HIPS)
         return;
     uint64_t bones = 0;
     for (size_t i = 0; i < ANIMA_COUNT(feet); i++)
-        for (int bone = feet[i]; bone != ANIMA_NO_BONE; bone = skeleton->bones[bone].parent)
+        for (int bone = feet[i]; bone != ANIMA_NO_BONE; bone = anima_bone_parent(bone))
             bones |= body->given & UINT64_C(1) << bone;
     float thigh = body->lengths[ANIMA_LEFT_LOWER_LEG], shin = body->lengths[ANIMA_LEFT_FOOT];
     float leg = thigh > 0 && shin > 0 ? thigh + shin : 0;
-    float by_ground = scale_by_ground(skeleton, body), by_leg = scale_by_leg(skeleton, leg);
+    float by_ground = scale_by_ground(t_pose, body), by_leg = scale_by_leg(t_pose, leg);
     if (measured->scale == 0 || bones != measured->bones ||
         fabsf(leg - measured->leg) > SAME_LENGTH * leg)
         *measured = (anima_hips_scale){choose_scale(by_ground, by_leg), bones, leg};

@@ -15,7 +15,8 @@ typedef struct {
     float leg;      /* the length of the sender's leg in that pose, in metres; or 0 */
 } anima_hips_scale;
 
-/* Scales the hips of a normalised pose. It measures again if the sender's skeleton has changed. */
-void anima_scale_hips(anima_hips_scale *measured, const anima_skeleton *skeleton, anima_body *body);
+/* Scales the hips of a normalised pose. It measures again if the sender's skeleton has changed.
+ * `t_pose` is the model's, or NULL. */
+void anima_scale_hips(anima_hips_scale *measured, const anima_t_pose *t_pose, anima_body *body);
 
 #endif

@@ -138,7 +138,6 @@ static bool bind_to(anima_mapper *mapper, const anima_avatar *avatar)
         mapper->blinker = (anima_blinker){.random = avatar->blink.random};
         mapper->posed = mapper->last_pose = (anima_body){0};
         memset(mapper->movement, 0, sizeof mapper->movement);
-        anima_skeleton_of(mapper->model, &mapper->skeleton);
         mapper->rules_are_stale = mapper->dirty = true;
     }
     if (mapper->rules_are_stale && anima_rules_make(mapper->model, &mapper->tuning, &mapper->rules))

@@ -19,7 +19,7 @@ static bool add_joints(const anima_mapper *mapper, anima_members joints)
     bool any = false;
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         anima_joint_value value;
-        if (!anima_skeleton_pose(&mapper->skeleton, &mapper->posed, bone, &value))
+        if (!anima_body_pose_joint(&mapper->posed, &mapper->model->rig, bone, &value))
             continue;
         anima_members joint =
             anima_members_object(&joints, mapper->model->rig.joints[value.joint].name);

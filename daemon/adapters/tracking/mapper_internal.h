@@ -42,7 +42,7 @@ struct anima_mapper {
     bool rules_are_stale;
     anima_rules rules;
     mapper_output *outputs;
-    anima_skeleton skeleton;
+    bool gaze_is_shown;   /* in the last step, some parameter followed the gaze */
     anima_body posed;     /* smoothed, as last driven */
     anima_body last_pose; /* the last pose that had any bone */
 

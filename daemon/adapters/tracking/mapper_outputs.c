@@ -109,6 +109,7 @@ static bool move_params(anima_mapper *mapper, const anima_avatar *avatar, double
         *out = (mapper_output){target, shown, out->held, true, !out->held || shown != out->shown,
                                true};
     }
+    mapper->gaze_is_shown = taken & ANIMA_GAZE;
     bool dropped = false;
     for (uint32_t slot = 0; slot < mapper->model->param_count; slot++) {
         mapper_output *out = &mapper->outputs[slot];
@@ -147,19 +148,40 @@ static bool move_place(anima_mapper *mapper, double seconds)
     return dropped;
 }
 
-/* The bones as given, or else the head's angles shared between the neck and the head. */
-static anima_body wanted_body(const anima_mapper *mapper)
+/* Shares the head's angles between the neck and the head. */
+static void turn_head(const anima_signals *signals, anima_body *body)
 {
-    anima_body body = mapper->body;
-    if (body.given || !memchr(&mapper->signals.given[ANIMA_SIGNAL_FaceAngleX], true, 3))
-        return body;
     float head[4], neck[4];
-    anima_turn_from_angles(&mapper->signals.values[ANIMA_SIGNAL_FaceAngleX], head);
+    anima_turn_from_angles(&signals->values[ANIMA_SIGNAL_FaceAngleX], head);
     anima_quat_slerp(ANIMA_IDENTITY.r, head, NECK_SHARE, neck);
-    anima_body_set(&body, ANIMA_NECK, neck);
+    anima_body_set(body, ANIMA_NECK, neck);
     anima_quat_invert(neck, neck);
     anima_quat_multiply(neck, head, head);
-    anima_body_set(&body, ANIMA_HEAD, head);
+    anima_body_set(body, ANIMA_HEAD, head);
+}
+
+static void turn_eyes(const anima_signals *signals, anima_body *body)
+{
+    const float angles[3] = {ANIMA_FULL_EYE_DEGREES * signals->values[ANIMA_SIGNAL_GazeX],
+                             ANIMA_FULL_EYE_DEGREES * signals->values[ANIMA_SIGNAL_GazeY]};
+    float turn[4];
+    anima_turn_from_angles(angles, turn);
+    anima_body_set(body, ANIMA_LEFT_EYE, turn);
+    anima_body_set(body, ANIMA_RIGHT_EYE, turn);
+}
+
+/* The bones as given, and those that the face implies. A VRM's own rules turn its eyes. */
+static anima_body wanted_body(const anima_mapper *mapper)
+{
+    const bool *given = mapper->signals.given;
+    anima_body body = mapper->body;
+    if (!body.given && memchr(&given[ANIMA_SIGNAL_FaceAngleX], true, 3))
+        turn_head(&mapper->signals, &body);
+    bool by_bones = !mapper->model->face && !mapper->gaze_is_shown &&
+                    anima_t_pose_has(mapper->model->rig.t_pose, ANIMA_LEFT_EYE);
+    if (by_bones && !anima_body_has(&body, ANIMA_LEFT_EYE) &&
+        (given[ANIMA_SIGNAL_GazeX] || given[ANIMA_SIGNAL_GazeY]))
+        turn_eyes(&mapper->signals, &body);
     return body;
 }
 

@@ -4,9 +4,6 @@
 #include "core/base/maths.h"
 
 #include <string.h>
-
-/* The turn of an eye that takes an eyeLook shape to 1. */
-#define FULL_GAZE_DEGREES 30.0F
 #define MAX_POSITION 1000.0F
 
 void anima_mocap_frame_clear(anima_mocap_frame *mocap)
@@ -69,7 +66,7 @@ void anima_set_eye_angles(anima_signals *face, bool left_eye, float left, float 
             return;
     for (int i = 0; i < 4; i++)
         anima_signals_set(face, (anima_signal)(first + i),
-                          anima_clamp(degrees[i] / FULL_GAZE_DEGREES, 0, 1));
+                          anima_clamp(degrees[i] / ANIMA_FULL_EYE_DEGREES, 0, 1));
 }
 
 void anima_mocap_frame_merge_face(anima_mocap_frame *to, const anima_mocap_frame *from)

@@ -36,6 +36,9 @@ void anima_set_head_angles(anima_signals *face, float left, float up, float lean
  * Studio's, about a centimetre. */
 void anima_set_head_position(anima_signals *face, float x, float y, float z);
 
+/* The turn of an eye that takes an eyeLook shape, or the gaze, to 1. */
+#define ANIMA_FULL_EYE_DEGREES 30.0F
+
 /* Sets an eye's four eyeLook shapes from its angles in degrees, unless any is above 0 already. */
 void anima_set_eye_angles(anima_signals *face, bool left_eye, float left, float up);
 

@@ -1,5 +1,6 @@
 /* Writes a model as `model.describe` shows it. */
 #include "daemon/service/methods/description.h"
+#include "core/model/t_pose.h"
 #include "protocol/frame.h"
 
 const char *anima_format_word(anima_format format)
@@ -123,6 +124,29 @@ static void write_joints(const anima_rig *rig, anima_out *out)
     anima_out_end_array(out);
 }
 
+static void write_t_pose(const anima_rig *rig, anima_out *out)
+{
+    const anima_t_pose *pose = rig->t_pose;
+    anima_affine to_model;
+    if (!pose || !anima_affine_invert(&pose->axes, &to_model)) {
+        anima_out_text(out, "t_pose", NULL);
+        return;
+    }
+    anima_out_object(out, "t_pose");
+    anima_out_floats(out, "upright", pose->to_neutral, 4);
+    anima_out_object(out, "rotations");
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        if (!anima_t_pose_has(pose, bone))
+            continue;
+        anima_affine matrix = anima_t_pose_matrix(pose, rig, pose->bones[bone].joint);
+        matrix = anima_affine_multiply(&to_model, &matrix);
+        anima_transform split = anima_affine_split(&matrix);
+        anima_out_floats(out, anima_bone_name(bone), split.r, 4);
+    }
+    anima_out_end_object(out);
+    anima_out_end_object(out);
+}
+
 static void write_shapes(const anima_model *model, anima_out *out)
 {
     anima_out_array(out, "shapes");
@@ -190,6 +214,7 @@ void anima_write_description(const anima_model *model, anima_out *out)
     anima_out_bool(out, "physics", model->physics_plan != NULL);
     anima_out_bool(out, "pose", model->pose.group_count > 0);
     write_joints(&model->rig, out);
+    write_t_pose(&model->rig, out);
     write_shapes(model, out);
     write_channels(model, out);
     write_warnings(model, out);

@@ -123,6 +123,8 @@ const anima_method anima_model_methods[] = {
      "`min` and `max`, which are null if unbounded, `default`, `repeats`, and `steps` if it should "
      "never be interpolated), `parts`, `motions` (`name`, `file`, `duration`, `unbound`), motion "
      "`groups`, `idle`, `expressions`, `blink_ids`, `lipsync_ids`, `physics`, `pose`, `joints`, "
+     "`t_pose` (for a humanoid: `upright`, the rotation that stands it on +Y facing +Z, and its "
+     "bones' `rotations` in model space), "
      "`shapes` (the `param` that weighs each morph `target` of a `node`), `channels` and "
      "`warnings`.",
      describe_fields, ANIMA_QUERY, .run = on_describe},

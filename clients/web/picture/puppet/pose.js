@@ -114,37 +114,24 @@ function presetPose(model, values) {
   };
 }
 
-/**
- * Which way along z a humanoid faces: VRM 0.x looks toward -1. Judged from its legs, seen from
- * its hips, so that the answer holds however it is turned.
- * @type {(model: Model, frame: Frame) => number}
- */
-export function facing(model, frame) {
-  const [hips, leg] = ['hips', 'leftUpperLeg'].map((name) => bone(model, frame, name));
-  if (!hips || !leg) return 1;
-  const across = rotate(hips.r, [1, 0, 0]);
-  return across.reduce((dot, value, i) => dot + value * (leg.t[i] - hips.t[i]), 0) < 0 ? -1 : 1;
-}
-
-/** @type {(model: Model, frame: Frame, name: string) => import('../../types.js').Transform | undefined} */
-function bone(model, frame, name) {
-  const joint = model.joints.find((each) => each.bone === name);
-  return joint && frame.joints?.[joint.name];
-}
+/** @param {number[]} quaternion */
+const inverse = ([x, y, z, w]) => [-x, -y, -z, w];
 
 /** @type {(model: Model, frame: Frame) => Partial<Pose>} */
-function headPose(model, frame) {
-  const head = bone(model, frame, 'head');
-  if (!head) return {};
-  const front = facing(model, frame);
-  const [forward, up] = [rotate(head.r, [0, 0, front]), rotate(head.r, [0, 1, 0])];
+function headPose({ joints, t_pose }, frame) {
+  const joint = joints.find(({ bone }) => bone === 'head');
+  const head = joint && frame.joints?.[joint.name];
+  if (!head || !t_pose) return {};
+  const steps = [inverse(t_pose.upright), inverse(t_pose.rotations.head), head.r, t_pose.upright];
+  /** Turns an axis of the upright figure with the head. @param {number[]} axis */
+  const turned = (axis) => {
+    for (const step of steps) axis = rotate(step, axis);
+    return axis;
+  };
+  const [forward, up] = [turned([0, 0, 1]), turned([0, 1, 0])];
   /** @param {number} sine */
   const control = (sine) => clamp(sine / Math.sin(FULL_TURN), -1, 1);
-  return {
-    turn: control(forward[0] * front),
-    nod: control(forward[1]),
-    tilt: control(up[0] * front),
-  };
+  return { turn: control(forward[0]), nod: control(forward[1]), tilt: control(up[0]) };
 }
 
 /**
