@@ -8,8 +8,8 @@
 
 /* The thickness of a body is not known, but the width between its legs is a fair guide. These are
  * shares of that width. */
-#define KNEE_RADIUS 0.25F
-#define BODY_RADIUS 0.5F
+#define KNEE_RADIUS 0.2F
+#define BODY_RADIUS 0.35F
 
 static anima_vec position_of(const anima_t_pose *t_pose, int bone)
 {

@@ -13,12 +13,20 @@ static void advance(anima_track_cursor *cursor, double time)
 void anima_cursor_sample(anima_track_cursor *cursor, double time, float *value)
 {
     advance(cursor, time + ANIMA_INSTANT);
-    anima_track span = *cursor->track;
+    const anima_track *track = cursor->track;
     uint32_t key = cursor->passed > 0 ? cursor->passed - 1 : 0;
-    size_t items = span.interpolation == ANIMA_TRACK_CUBIC ? 3 : 1;
-    span.key_count = key + 1 < span.key_count && span.times[key] < time ? 2 : 1;
+    bool between = key + 1 < track->key_count && track->times[key] < time;
+    size_t items = track->interpolation == ANIMA_TRACK_CUBIC ? 3 : 1;
+    const float *values = track->values + items * key * track->width;
+    if (!between && items == 1) {
+        for (uint32_t i = 0; i < track->width; i++)
+            value[i] = values[i];
+        return;
+    }
+    anima_track span = *track;
+    span.key_count = between ? 2 : 1;
     span.times += key;
-    span.values += items * key * span.width;
+    span.values = values;
     anima_track_sample(&span, time, value);
 }
 

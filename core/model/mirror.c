@@ -145,9 +145,11 @@ static void mirror_rotations(const clip_mirror *m, int32_t joint, const anima_tr
     anima_rot after = anima_rot_mul(anima_rot_reflect(anima_rot_inverse(own)), other);
     for (size_t at = 0, size = anima_track_size(track); at < size; at += 4) {
         anima_rot key = anima_rot_reflect(anima_rot_of(track->values + at));
-        anima_quat_multiply(anima_rot_mul(before, key).q, after.q, values + at);
-        if (track->interpolation != ANIMA_TRACK_CUBIC)
-            anima_quat_normalise(values + at);
+        key = anima_rot_mul(anima_rot_mul(before, key), after);
+        if (track->interpolation == ANIMA_TRACK_CUBIC)
+            memcpy(values + at, key.q, sizeof key.q);
+        else
+            anima_rot_store(key, values + at);
     }
 }
 

@@ -64,37 +64,45 @@ bool anima_same_skeleton(const anima_rig *a, const anima_rig *b)
     return any_limb ? same_limbs && has_joint(b, root) : same_bones;
 }
 
-static void spread_times(float *times, uint32_t count, double duration)
+/* The source's own `own` times, with as many between them as the usual rate and `most` allow. */
+static anima_status keep_times(clip_retargeter *r, anima_key_merge merge, uint32_t own,
+                               double duration, recording *out)
 {
-    for (uint32_t key = 0; key < count; key++)
-        times[key] = key > 0 ? (float)(duration * key / (count - 1)) : 0;
-}
-
-/* The source's own key times if there are at most `most`, and otherwise that many, evenly apart. */
-static anima_status choose_times(clip_retargeter *r, const anima_clip *clip, uint32_t most,
-                                 recording *out)
-{
-    anima_key_merge merge = {r->reader.cursors, r->reader.cursor_count, 0, most, most};
-    uint32_t own = merge.cursor_count > 0 ? anima_merge_key_times(&merge, NULL) : 1;
-    bool merges = merge.cursor_count > 0 && own <= most;
-    if (own > most && most < 2 + clip->duration * ANIMA_RETARGET_LOWEST_RATE)
-        return anima_fail(r->err, ANIMA_LIMIT,
-                          "clip \"%s\" is too long to retarget: %g s, with room for %u keys",
-                          clip->name, clip->duration, most);
-    out->key_count = own < most ? own : most;
-    if (merges) {
-        merge.rate = fmin(USUAL_RATE, (most - own) / fmax(clip->duration, ANIMA_INSTANT));
-        merge.most = UINT32_MAX;
-        out->key_count = anima_merge_key_times(&merge, NULL);
-    }
+    merge.rate = fmin(USUAL_RATE, (merge.most - own) / fmax(duration, ANIMA_INSTANT));
+    merge.most = UINT32_MAX;
+    out->key_count = anima_merge_key_times(&merge, NULL);
     out->times = ANIMA_NEW(r->arena, float, out->key_count);
     if (!out->times)
         return anima_no_memory(r->err);
-    if (merges)
-        anima_merge_key_times(&merge, out->times);
-    else
-        spread_times(out->times, out->key_count, clip->duration);
+    anima_merge_key_times(&merge, out->times);
     return ANIMA_OK;
+}
+
+/* Times evenly apart, at the usual rate or as near to it as `most` allows, and one at the end. */
+static anima_status spread_times(clip_retargeter *r, double duration, uint32_t most, recording *out)
+{
+    double rate = fmin(USUAL_RATE, (most - 1) / fmax(duration, ANIMA_INSTANT));
+    if (rate < ANIMA_RETARGET_LOWEST_RATE)
+        return anima_fail(r->err, ANIMA_LIMIT,
+                          "too long to retarget: %g s, and there is room for %g s", duration,
+                          (double)(most - 1) / ANIMA_RETARGET_LOWEST_RATE);
+    out->key_count = 1 + (uint32_t)fmin(ceil(duration * rate), most - 1);
+    out->times = ANIMA_NEW(r->arena, float, out->key_count);
+    if (!out->times)
+        return anima_no_memory(r->err);
+    for (uint32_t key = 0; key < out->key_count; key++)
+        out->times[key] = (float)fmin(key / rate, duration);
+    return ANIMA_OK;
+}
+
+static anima_status choose_times(clip_retargeter *r, double duration, uint32_t most, recording *out)
+{
+    anima_key_merge merge = {r->reader.cursors, r->reader.cursor_count, 0, most, most};
+    if (merge.cursor_count == 0)
+        return spread_times(r, 0, most, out);
+    uint32_t own = anima_merge_key_times(&merge, NULL);
+    return own <= most ? keep_times(r, merge, own, duration, out)
+                       : spread_times(r, duration, most, out);
 }
 
 static anima_status add_track(clip_retargeter *r, int bone, anima_track_path path, recording *out)
@@ -188,7 +196,7 @@ static anima_status retarget_clip(clip_retargeter *r, const anima_motion *motion
         return anima_no_memory(r->err);
     recording out = {.tracks = clip->tracks + clip->track_count};
     if (taken)
-        ANIMA_TRY(choose_times(r, original, most_keys, &out));
+        ANIMA_TRY(choose_times(r, original->duration, most_keys, &out));
     ANIMA_TRY(add_tracks(r, taken, &out));
     record_keys(r, &out);
     for (uint32_t i = 0; i < out.track_count; i++)
@@ -232,7 +240,8 @@ static anima_status retarget_clips(clip_retargeter *r, const anima_playlist *pla
     for (uint32_t i = 0; i < playlist->count; i++) {
         const anima_motion *motion = playlist->entries[i].motion;
         uint32_t most_keys = 2 + (uint32_t)(spare * motion->duration / total);
-        ANIMA_TRY(retarget_clip(r, motion, most_keys, &clips[i]));
+        if (retarget_clip(r, motion, most_keys, &clips[i]) != ANIMA_OK)
+            return anima_error_within(r->err, "clip \"%s\"", playlist->entries[i].name);
     }
     return ANIMA_OK;
 }

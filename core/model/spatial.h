@@ -110,18 +110,24 @@ static inline anima_rot anima_rot_of(const float q[4])
     return (anima_rot){{q[0], q[1], q[2], q[3]}};
 }
 
-/* Stores it with length 1. */
+/* Stores it with length 1. A product of rotations is so near that one step of Newton's will do. */
 static inline void anima_rot_store(anima_rot a, float out[4])
 {
+    float excess = (a.q[0] * a.q[0] + a.q[1] * a.q[1]) + (a.q[2] * a.q[2] + a.q[3] * a.q[3]) - 1;
+    bool near = fabsf(excess) < 1e-4F;
     for (int i = 0; i < 4; i++)
-        out[i] = a.q[i];
-    anima_quat_normalise(out);
+        out[i] = a.q[i] * (near ? 1 - excess / 2 : 1);
+    if (!near)
+        anima_quat_normalise(out);
 }
 
 static inline anima_rot anima_rot_mul(anima_rot outer, anima_rot inner)
 {
-    anima_quat_multiply(outer.q, inner.q, outer.q);
-    return outer;
+    const float *a = outer.q, *b = inner.q;
+    return (anima_rot){{(a[3] * b[0] + a[0] * b[3]) + (a[1] * b[2] - a[2] * b[1]),
+                        (a[3] * b[1] + a[1] * b[3]) + (a[2] * b[0] - a[0] * b[2]),
+                        (a[3] * b[2] + a[2] * b[3]) + (a[0] * b[1] - a[1] * b[0]),
+                        (a[3] * b[3] - a[0] * b[0]) - (a[1] * b[1] + a[2] * b[2])}};
 }
 
 static inline anima_rot anima_rot_inverse(anima_rot a)
@@ -137,8 +143,9 @@ static inline anima_rot anima_rot_reflect(anima_rot a)
 
 static inline anima_vec anima_rot_apply(anima_rot a, anima_vec vector)
 {
-    anima_quat_rotate(a.q, vector.v, vector.v);
-    return vector;
+    anima_vec axis = anima_vec_of(a.q), once = anima_vec_cross(axis, vector);
+    anima_vec half = anima_vec_add(anima_vec_scale(once, a.q[3]), anima_vec_cross(axis, once));
+    return anima_vec_add(vector, anima_vec_scale(half, 2));
 }
 
 static inline anima_rot anima_rot_between(anima_vec from, anima_vec to)

@@ -2,6 +2,7 @@
 #include "core/model/transform.h"
 
 #include "core/base/maths.h"
+#include "core/model/spatial.h"
 
 #include <string.h>
 
@@ -183,12 +184,8 @@ anima_transform anima_affine_split(const anima_affine *affine)
 
 void anima_quat_multiply(const float outer[4], const float inner[4], float out[4])
 {
-    const float *a = outer, *b = inner;
-    float product[4] = {(a[3] * b[0] + a[0] * b[3]) + (a[1] * b[2] - a[2] * b[1]),
-                        (a[3] * b[1] + a[1] * b[3]) + (a[2] * b[0] - a[0] * b[2]),
-                        (a[3] * b[2] + a[2] * b[3]) + (a[0] * b[1] - a[1] * b[0]),
-                        (a[3] * b[3] - a[0] * b[0]) - (a[1] * b[1] + a[2] * b[2])};
-    memcpy(out, product, sizeof product);
+    anima_rot product = anima_rot_mul(anima_rot_of(outer), anima_rot_of(inner));
+    memcpy(out, product.q, sizeof product.q);
 }
 
 void anima_quat_invert(const float q[4], float out[4])

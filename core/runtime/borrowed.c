@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Binding a clip goes through all of a rig's joints, so a group may have only so many of both. */
+enum { MOST_CLIPS_TIMES_JOINTS = 200000 };
+
 static void free_borrowed(anima_borrowed_playlist *borrowed)
 {
     anima_model_release(borrowed->source);
@@ -38,12 +41,18 @@ static anima_status adapt_clips(const anima_model *model, anima_borrowed_playlis
     const anima_playlist *original = borrowed->original;
     for (uint32_t i = 0; i < original->count; i++)
         clips[i] = *original->entries[i].motion->clip;
-    if (needs_retargeting(model, borrowed))
+    bool retargets = needs_retargeting(model, borrowed),
+         mirrors = borrowed->playlist.variant.mirror;
+    if ((retargets || mirrors) &&
+        (uint64_t)original->count * model->rig.joint_count > MOST_CLIPS_TIMES_JOINTS)
+        return anima_fail(
+            err, ANIMA_LIMIT,
+            "%u clips times %u joints is more than the limit of %d; play one clip of the group",
+            original->count, model->rig.joint_count, MOST_CLIPS_TIMES_JOINTS);
+    if (retargets)
         ANIMA_TRY(anima_retarget(&borrowed->source->rig, original, &model->rig, &borrowed->arena,
                                  clips, err));
-    return borrowed->playlist.variant.mirror
-               ? anima_mirror(model, clips, original->count, &borrowed->arena, err)
-               : ANIMA_OK;
+    return mirrors ? anima_mirror(model, clips, original->count, &borrowed->arena, err) : ANIMA_OK;
 }
 
 static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playlist *borrowed,
