@@ -180,6 +180,7 @@ void anima_pool_free_avatar(anima_avatar *avatar)
     block->traced &= others;
     block->driven &= others;
     block->holding &= others;
+    block->overlaid &= others;
     anima_avatar_pool *pool = block->pool;
     if (block->occupied == 0)
         drop_block(avatar->world, block);

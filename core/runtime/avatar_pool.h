@@ -38,11 +38,11 @@ typedef struct anima_block {
     /* Has one play at full weight and perhaps overlays, and has had no command since. That play's
      * constant curves are in the store already. */
     anima_lane_set steady;
-    anima_lane_set posed;   /* is steady, and only the parameters in its frame change */
-    anima_lane_set holding; /* has a drive that holds something */
-    anima_lane_set overlaid;
-    anima_lane_set turning; /* its look is moving toward its target */
-    anima_lane_set emoting; /* has a toggle, or a mood that has not settled */
+    anima_lane_set posed;    /* is steady, and only the parameters in its frame change */
+    anima_lane_set holding;  /* has a drive that holds something */
+    anima_lane_set overlaid; /* has an overlay */
+    anima_lane_set turning;  /* its look is moving toward its target */
+    anima_lane_set emoting;  /* has a toggle, or a mood that has not settled */
     anima_lane_set breathing;
     anima_lane_set tuned;   /* its physics runs, and has a strength or gusts of its own */
     anima_lane_set visited; /* the last step read the avatar itself: see anima_visit */

@@ -20,7 +20,7 @@
  * bits as the general path that the other, "special", avatars take. */
 typedef struct {
     anima_block *block;
-    const anima_block *next; /* the block to prefetch, or NULL; only its own thread writes to it */
+    const anima_block *next; /* the block that this thread steps next, if it is awake; or NULL */
     const anima_model *model;
     anima_prefetcher prefetcher;
     anima_avatar *avatars[ANIMA_BLOCK]; /* the special avatars, then the plain ones */

@@ -24,7 +24,7 @@ static bool is_special(const anima_avatar *avatar)
 }
 
 /* Sorts the block's avatars into special and plain. A special avatar is checked again every 64
- * ticks, since tweens and drives end without a command. */
+ * ticks, since tweens and speech end without a command. */
 static void sort_avatars(anima_step_context *step)
 {
     anima_block *block = step->block;
@@ -59,7 +59,8 @@ static anima_prefetcher prefetcher_for(const anima_block *next)
                               pool->busy_lines + pool->busy_line_count};
 }
 
-/* Prefetches the avatars that the stages are likely to visit, and the ends of their rows. */
+/* Prefetches the avatars that the stages are likely to visit, and the ends of their rows. Of those
+ * that only have drives or overlays, it takes the lines that lead to them. */
 ANIMA_PREFETCH_INLINE void prefetch_visited(const anima_block *next)
 {
     const anima_model *model = next->pool->model;
@@ -74,7 +75,6 @@ ANIMA_PREFETCH_INLINE void prefetch_visited(const anima_block *next)
         const anima_avatar *avatar = &next->avatars[anima_next_lane(&lanes)];
         __builtin_prefetch(&avatar->plays.layers);
         __builtin_prefetch(&avatar->drives);
-        __builtin_prefetch(&avatar->world);
     }
 }
 

@@ -49,7 +49,7 @@ typedef struct {
     float *row;
     double time;
     float weight;      /* of every curve but the direct ones */
-    uint32_t end_slot; /* packs that begin at this slot or later are left out */
+    uint32_t end_slot; /* the first pack that begins here or later ends the job */
     bool loop;
 } anima_lone_job;
 

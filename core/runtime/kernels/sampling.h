@@ -124,6 +124,9 @@ WIDE_INLINE void mix_located(const located_pack *found, size_t count, const floa
     }
 }
 
+enum { PACKS_AT_ONCE = 128 };
+
+/* Also prefetches the span's cubics. */
 WIDE_INLINE uint32_t find_span(const anima_pack *pack, double time)
 {
     uint32_t span = anima_pack_locate(pack, time);
@@ -135,13 +138,13 @@ WIDE_INLINE uint32_t find_span(const anima_pack *pack, double time)
 static void mix_moving_packs(const anima_moving_job *jobs, size_t count, const float *low,
                              const float *high, anima_prefetcher *prefetcher)
 {
-    located_pack found[128];
+    located_pack found[PACKS_AT_ONCE];
     size_t waiting = 0;
     for (const anima_moving_job *job = jobs; job < jobs + count; job++) {
         const anima_pack *pack = job->motion->packs, *end = pack + job->motion->moving_pack_count;
         double time = job->time;
         for (; pack < end; pack++) {
-            if (waiting == ANIMA_COUNT(found)) {
+            if (waiting == PACKS_AT_ONCE) {
                 mix_located(found, waiting, low, high, prefetcher);
                 waiting = 0;
             }
@@ -163,45 +166,49 @@ typedef struct {
     uint32_t span;
 } lone_pack;
 
-WIDE_INLINE void mix_lone_pack(const lone_pack *found, anima_slot_rows slots)
+WIDE_INLINE void mix_lone_lanes(const lone_pack *found, pack_position at, anima_slot_rows slots)
 {
     const anima_pack *pack = found->pack;
     const anima_pack_lanes *lanes = pack->lanes;
-    pack_position at = position_at(pack, found->span, found->job->time, found->job->loop);
-    float *row = found->job->row;
-    wide weight = splat(found->job->weight), zero = splat(0);
+    float *row = found->job->row, weight = found->job->weight;
     size_t slot = pack->first_slot;
 #pragma GCC unroll 2
     for (int lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES, slot += ANIMA_LANES) {
         wide sample = sample_lanes(pack, at, lane), old = load(&row[slot]);
-        wide x = mix(old, sample * load(&slots.gain[slot]) + load(&slots.bias[slot]), weight);
+        wide x = sample * load(&slots.gain[slot]) + load(&slots.bias[slot]);
+        if (weight != 1)
+            x = old + (x - old) * weight;
         x = clamp(x, load(&slots.low[slot]), load(&slots.high[slot]));
-        x = pick(less(zero, load(&lanes->weighted[lane])), x, old);
-        store(&row[slot], pick(less(zero, load(&lanes->direct[lane])), sample, x));
+        x = pick(less(splat(0), load(&lanes->weighted[lane])), x, old);
+        store(&row[slot], pick(less(splat(0), load(&lanes->direct[lane])), sample, x));
     }
 }
 
+static void mix_lone_located(const lone_pack *found, size_t count, anima_slot_rows slots)
+{
+    for (const lone_pack *end = found + count; found < end; found++)
+        mix_lone_lanes(found,
+                       position_at(found->pack, found->span, found->job->time, found->job->loop),
+                       slots);
+}
+
+/* This too finds many spans before it samples any. */
 static void mix_lone_packs(const anima_lone_job *jobs, size_t count, const anima_slot_rows *slots)
 {
-    lone_pack found[128];
+    lone_pack found[PACKS_AT_ONCE];
     size_t waiting = 0;
-    anima_slot_rows rows = *slots;
     for (const anima_lone_job *job = jobs; job < jobs + count; job++) {
         const anima_pack *pack = job->motion->packs, *end = pack + job->motion->pack_count;
-        for (; pack < end; pack++) {
-            if (pack->first_slot >= job->end_slot)
-                continue;
-            if (waiting == ANIMA_COUNT(found)) {
-                for (size_t i = 0; i < waiting; i++)
-                    mix_lone_pack(&found[i], rows);
+        for (; pack < end && pack->first_slot < job->end_slot; pack++) {
+            if (waiting == PACKS_AT_ONCE) {
+                mix_lone_located(found, waiting, *slots);
                 waiting = 0;
             }
             uint32_t span = pack->span_count > 1 ? find_span(pack, job->time) : 0;
             found[waiting++] = (lone_pack){pack, job, span};
         }
     }
-    for (size_t i = 0; i < waiting; i++)
-        mix_lone_pack(&found[i], rows);
+    mix_lone_located(found, waiting, *slots);
 }
 
 static void mix_packs(const anima_mix_job *job)

@@ -201,42 +201,47 @@ static bool fades_as_one(const anima_mix_input *v)
 
 /* A play that is alone in its list mostly gives every slot the same weight, and then needs no
  * cells. False if this one does need them. */
-static inline bool plan_lone_play(const anima_mixing *mixing, const anima_play *play,
-                                  float layer_weight, anima_mix_input *v, anima_lone_job *job)
+static inline bool plan_lone_play(const anima_mix_input *v, float layer_weight, anima_lone_job *job)
 {
-    if (play->blend || play->additive || !anima_input_of_play(mixing, play, v))
-        return false;
-    anima_input_choose_leaf(v, 0);
     const anima_motion *motion = v->motion;
-    if (motion->packed_count < motion->curve_count || v->yielded > 0 || !fades_as_one(v))
+    if (v->play->blend || v->play->additive || motion->packed_count < motion->curve_count ||
+        v->yielded > 0 || !fades_as_one(v))
         return false;
     anima_mix_cell cell = {.taken_for = -1};
     anima_take_share(v, &cell, NULL, 0);
-    *job = (anima_lone_job){.motion = motion,
-                            .row = mixing->row,
-                            .time = v->time,
-                            .weight = anima_cell_weight(&cell) * layer_weight,
-                            .end_slot = UINT32_MAX,
-                            .loop = play->loop && motion->lap > 0};
+    job->motion = motion;
+    job->time = v->time;
+    job->weight = anima_cell_weight(&cell) * layer_weight;
+    job->loop = v->play->loop && motion->lap > 0;
     return cell.total > 0;
 }
 
-static anima_slot_rows slot_rows(const anima_model *model, const anima_scratch *scratch)
+bool anima_plan_lone_overlay(const anima_play *play, double age, anima_lone_job *job)
 {
-    return (anima_slot_rows){model->low, model->high, scratch->gain, scratch->bias};
+    anima_mix_input v = {.play = play,
+                         .motion = play->motion,
+                         .weight = 1,
+                         .age = age,
+                         .time = anima_time_in_lap(play, anima_clip_time(play, age)),
+                         .in = anima_ramp(age - play->fade_in_age, play->fade_in),
+                         .yielded = anima_yielded_at(play, age)};
+    return play->motion->only_packs && plan_lone_play(&v, 1, job);
 }
 
 static bool mix_lone_play(mixer *m, const anima_mix_list *list)
 {
     const anima_avatar *avatar = m->mixing->avatar;
     anima_mix_input v;
-    anima_lone_job job;
+    anima_lone_job job = {.row = m->mixing->row, .end_slot = m->model->row_size};
     if (list->count > 1 || list->mask || !has_curves(list->plays) ||
-        !plan_lone_play(m->mixing, list->plays, list->weight, &v, &job))
+        !anima_input_of_play(m->mixing, list->plays, &v))
+        return false;
+    anima_input_choose_leaf(&v, 0);
+    if (!plan_lone_play(&v, list->weight, &job))
         return false;
     anima_face_curves face =
         anima_face_curves_begin(avatar, v.motion, v.time, job.loop ? v.motion->lap : 0, m->scratch);
-    anima_slot_rows slots = slot_rows(m->model, m->scratch);
+    anima_slot_rows slots = anima_slot_rows_of(m->model, m->scratch);
     avatar->world->kernels->mix_lone(&job, 1, &slots);
     offer_face(m, &v, &face);
     anima_face_curves_end(&face, m->scratch);
@@ -283,35 +288,4 @@ void anima_mix_layers(const anima_mixing *mixing, bool overlays)
         if (play->overlay == overlays && anima_is_mixed(plays, play))
             anima_mix_plays(mixing, play, end - first);
     }
-}
-
-/* False unless the avatar has just one overlay, and the kernel alone can mix it. */
-static bool plan_lone_overlay(const anima_mixing *mixing, anima_lone_job *job)
-{
-    const anima_plays *plays = &mixing->avatar->plays;
-    const anima_play *last = &plays->items[plays->count - 1];
-    anima_mix_input v;
-    return (plays->count == 1 || !last[-1].overlay) && plays->layers.count == 0 &&
-           last->motion->only_packs && plan_lone_play(mixing, last, 1, &v, job);
-}
-
-unsigned anima_mix_lone_overlays(const anima_step_context *step, unsigned lanes)
-{
-    const anima_block *block = step->block;
-    anima_lone_job jobs[ANIMA_BLOCK], *job = jobs;
-    unsigned others = 0;
-    while (lanes) {
-        unsigned lane = anima_next_lane(&lanes);
-        anima_mixing mixing = {.avatar = &block->avatars[lane], .row = anima_frame_of(step, lane)};
-        if (!plan_lone_overlay(&mixing, job)) {
-            others |= 1U << lane;
-            continue;
-        }
-        if (block->posed >> lane & 1)
-            job->end_slot = step->model->param_count;
-        job++;
-    }
-    anima_slot_rows slots = slot_rows(step->model, step->scratch);
-    step->kernels->mix_lone(jobs, (size_t)(job - jobs), &slots);
-    return others;
 }

@@ -32,9 +32,15 @@ void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32
 /* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up. */
 void anima_mix_layers(const anima_mixing *mixing, bool overlays);
 
-/* Mixes the overlays of many lanes at once, where each has just one, and no joints. Returns the
- * lanes that it has left for anima_mix_layers. */
-unsigned anima_mix_lone_overlays(const anima_step_context *step, unsigned lanes);
+/* For an avatar's only overlay, `age` seconds old, on a layer without settings. Fills in all of the
+ * job but `row` and `end_slot`, or returns false if the overlay needs anima_mix_layers. */
+bool anima_plan_lone_overlay(const anima_play *play, double age, anima_lone_job *job);
+
+static inline anima_slot_rows anima_slot_rows_of(const anima_model *model,
+                                                 const anima_scratch *scratch)
+{
+    return (anima_slot_rows){model->low, model->high, scratch->gain, scratch->bias};
+}
 
 /* The values of a motion's EyeBlink and LipSync curves at one time. */
 typedef struct {

@@ -116,6 +116,11 @@ static bool does_nothing(anima_blend_mode blend, float value)
     return blend == ANIMA_MULTIPLY && value == 1;
 }
 
+static bool acts_between_blinks(const anima_blink *blink)
+{
+    return !does_nothing(blink->settings.blend, blink->settings.value);
+}
+
 static void run_blink(const anima_step_context *step, anima_avatar *avatar)
 {
     anima_blink *blink = &avatar->blink;
@@ -137,7 +142,8 @@ static void run(anima_step_context *step)
     }
     for (unsigned lanes = block->occupied, special = block->special; lanes;) {
         unsigned lane = anima_next_lane(&lanes);
-        if (tick >= due[lane] || special >> lane & 1) {
+        if (tick >= due[lane] ||
+            (special >> lane & 1 && acts_between_blinks(&block->avatars[lane].blink))) {
             anima_avatar *avatar = anima_visit(step, lane);
             run_blink(step, avatar);
             due[lane] = avatar->blink.due;
@@ -236,16 +242,14 @@ static void release(anima_avatar *avatar)
 static void writers(const anima_avatar *avatar, uint32_t slot, anima_writers *found)
 {
     const anima_blink *blink = &avatar->blink;
-    bool active = blink->settings.automatic || blink->begun ||
-                  !does_nothing(blink->settings.blend, blink->settings.value);
+    bool active = blink->settings.automatic || blink->begun || acts_between_blinks(blink);
     if (active && anima_slots_have(anima_blink_ids(avatar), slot))
         anima_note_writer(found, "blink", 0);
 }
 
 static bool is_special(const anima_avatar *avatar)
 {
-    return avatar->blink.ids.slots ||
-           !does_nothing(avatar->blink.settings.blend, avatar->blink.settings.value);
+    return avatar->blink.ids.slots || acts_between_blinks(&avatar->blink);
 }
 
 const anima_stage anima_blink_stage = {.name = "blink",

@@ -6,7 +6,7 @@
 
 static bool is_fading(const anima_hold *hold)
 {
-    return hold->released || hold->presence < 1;
+    return __builtin_expect(hold->released || hold->presence < 1, 0);
 }
 
 /* Moves a fade on by a tick, and returns whether it was under way. */
@@ -167,6 +167,7 @@ float anima_drives_share(const anima_avatar *avatar, uint32_t slot)
     return share;
 }
 
+/* Applies the values from the index `first` on. */
 static void apply_values(const anima_step_context *step, unsigned lane, const anima_drive *drive,
                          uint32_t first)
 {
@@ -195,17 +196,18 @@ static uint32_t replace_values(anima_step_context *step, unsigned lane, anima_dr
     const float *low = step->model->low, *high = step->model->high;
     float *row = anima_frame_of(step, lane), follow = drive->follow;
     anima_lanes *held = step->scratch->held;
+    anima_held_value *values = drive->values.items;
     bool moved = false;
-    uint32_t i = 0;
-    for (; i < drive->values.count && !is_fading(&drive->values.items[i].hold); i++) {
-        anima_held_value *value = &drive->values.items[i];
-        moved |= smooth(&value->smoothed, value->target, follow);
-        row[value->slot] = anima_clamp(value->smoothed, low[value->slot], high[value->slot]);
-        held[value->slot].of[lane] = 1;
+    size_t done = 0;
+    for (; done < drive->values.count && !is_fading(&values[done].hold); done++) {
+        size_t slot = values[done].slot;
+        moved |= smooth(&values[done].smoothed, values[done].target, follow);
+        row[slot] = anima_clamp(values[done].smoothed, low[slot], high[slot]);
+        held[slot].of[lane] = 1;
     }
     if (moved)
         anima_stay_awake(step);
-    return i;
+    return (uint32_t)done;
 }
 
 /* Advances a drive by one tick, and applies its values unless it is a pin. */
@@ -245,6 +247,20 @@ static void drive_lane(anima_step_context *step, unsigned lane)
         anima_mark_lane(&step->block->holding, lane, false);
 }
 
+/* Drives lie outside the block, and their values behind one more pointer. So an avatar's first
+ * drive is prefetched a block ahead, and that drive's values a lane ahead. */
+ANIMA_PREFETCH_INLINE void prefetch_drives(const anima_step_context *step, unsigned lane,
+                                           unsigned later_lanes)
+{
+    if (step->next && step->next->holding >> lane & 1)
+        anima_prefetch_range(step->next->avatars[lane].drives.items, 0, sizeof(anima_drive));
+    if (later_lanes) {
+        const anima_drive *drive = step->block->avatars[__builtin_ctz(later_lanes)].drives.items;
+        anima_prefetch_range(drive->values.items, 0,
+                             drive->values.count * sizeof(anima_held_value));
+    }
+}
+
 static void run_drives(anima_step_context *step)
 {
     anima_block *block = step->block;
@@ -255,11 +271,10 @@ static void run_drives(anima_step_context *step)
     }
     if (block->holding)
         memset(step->scratch->held, 0, step->model->row_size * sizeof *step->scratch->held);
-    for (unsigned lanes = block->holding; lanes;)
-        drive_lane(step, anima_next_lane(&lanes));
-    for (unsigned lanes = step->next ? step->next->holding : 0; lanes;) {
-        const anima_drives *drives = &step->next->avatars[anima_next_lane(&lanes)].drives;
-        anima_prefetch_range(drives->items, 0, drives->count * sizeof *drives->items);
+    for (unsigned lanes = block->holding; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        prefetch_drives(step, lane, lanes);
+        drive_lane(step, lane);
     }
 }
 
@@ -276,12 +291,6 @@ static void run_pins(anima_step_context *step)
 {
     for (unsigned lanes = step->pinned; lanes;)
         pin_lane(step, anima_next_lane(&lanes));
-    for (unsigned lanes = step->next ? step->next->holding : 0; lanes;) {
-        const anima_drives *drives = &step->next->avatars[anima_next_lane(&lanes)].drives;
-        for (uint32_t i = 0; i < drives->count; i++)
-            anima_prefetch_range(drives->items[i].values.items, 0,
-                                 drives->items[i].values.count * sizeof(anima_held_value));
-    }
 }
 
 static bool holds(const anima_drive *drive, uint32_t slot)

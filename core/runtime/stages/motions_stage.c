@@ -150,16 +150,6 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
     return others;
 }
 
-/* What store_plays would do for a steady avatar's overlays. */
-static void note_overlays(const anima_step_context *step, unsigned lane)
-{
-    const anima_plays *plays = &step->block->avatars[lane].plays;
-    for (anima_play *play = &plays->items[1]; play < plays->items + plays->count; play++) {
-        double age = anima_age(step, play->start);
-        note_progress(step, lane, play, age, anima_clip_time(play, age));
-    }
-}
-
 static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
 {
     anima_mixing mixing = {
@@ -220,14 +210,12 @@ static void store_all(anima_step_context *step)
     anima_moving_job jobs[ANIMA_BLOCK];
     size_t job_count = 0;
     block->driven &= block->steady;
-    block->overlaid &= block->steady & block->occupied;
+    block->overlaid &= block->steady;
     for (unsigned i = 0; i < step->count; i++) {
         unsigned lane = anima_lane_in(step, step->avatars[i]);
         anima_prefetch_some(&step->prefetcher);
         if (block->steady >> lane & 1 && plan_steady_play(step, lane, &jobs[job_count])) {
             job_count++;
-            if (block->overlaid >> lane & 1)
-                note_overlays(step, lane);
             continue;
         }
         anima_avatar *avatar = anima_visit(step, lane);
@@ -262,17 +250,58 @@ static void run_motions(anima_step_context *step)
         mix_into_frame(step, step->avatars[__builtin_ctz(left)], false);
 }
 
+/* store_all may have skipped a steady avatar's overlays. Returns the age of the last one. */
+static double note_overlays(const anima_step_context *step, unsigned lane)
+{
+    const anima_plays *plays = &step->block->avatars[lane].plays;
+    double age = 0;
+    for (anima_play *play = &plays->items[1]; play < plays->items + plays->count; play++) {
+        age = anima_age(step, play->start);
+        note_progress(step, lane, play, age, anima_clip_time(play, age));
+    }
+    return age;
+}
+
+/* The fast path for an avatar with one overlay. */
+static bool plan_overlay(const anima_step_context *step, unsigned lane, anima_lone_job *job)
+{
+    const anima_block *block = step->block;
+    const anima_plays *plays = &block->avatars[lane].plays;
+    const anima_play *last = &plays->items[plays->count - 1];
+    double age =
+        block->steady >> lane & 1 ? note_overlays(step, lane) : anima_age(step, last->start);
+    job->row = anima_frame_of(step, lane);
+    job->end_slot = block->posed >> lane & 1 ? step->model->param_count : step->model->row_size;
+    return (plays->count == 1 || !last[-1].overlay) && plays->layers.count == 0 &&
+           step->model->rig.joint_count == 0 && anima_plan_lone_overlay(last, age, job);
+}
+
+/* An avatar with an overlay has its plays outside the block. This fetches what a tick reads of the
+ * first two. */
+ANIMA_PREFETCH_INLINE void prefetch_plays(const anima_plays *plays)
+{
+    anima_prefetch_range(plays->items, 0, sizeof *plays->items + offsetof(anima_play, cut_end));
+}
+
 static void run_overlays(anima_step_context *step)
 {
-    unsigned lanes = step->block->overlaid;
-    if (lanes && step->model->rig.joint_count == 0)
-        lanes = anima_mix_lone_overlays(step, lanes);
-    while (lanes)
-        mix_into_frame(step, anima_visit(step, anima_next_lane(&lanes)), true);
-    for (unsigned next = step->next ? step->next->overlaid & step->next->occupied : 0; next;) {
-        const anima_plays *plays = &step->next->avatars[anima_next_lane(&next)].plays;
-        anima_prefetch_range(plays->items, 0, plays->count * sizeof *plays->items);
+    anima_lone_job jobs[ANIMA_BLOCK];
+    size_t job_count = 0;
+    unsigned own = step->block->overlaid, next = step->next ? step->next->overlaid : 0;
+    for (unsigned lanes = own | next; lanes;) {
+        unsigned lane = anima_next_lane(&lanes);
+        if (next >> lane & 1)
+            prefetch_plays(&step->next->avatars[lane].plays);
+        if (!(own >> lane & 1))
+            continue;
+        if (plan_overlay(step, lane, &jobs[job_count]))
+            job_count++;
+        else
+            mix_into_frame(step, anima_visit(step, lane), true);
     }
+    anima_slot_rows slots = anima_slot_rows_of(step->model, step->scratch);
+    if (job_count > 0)
+        step->kernels->mix_lone(jobs, job_count, &slots);
 }
 
 static anima_status start(anima_avatar *avatar, const anima_spawn *spawn, anima_error *err)
