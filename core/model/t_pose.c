@@ -109,18 +109,21 @@ static anima_vec footing_of(const anima_stance *stance)
     return footing;
 }
 
-/* A posed rig may have left its place, which its bind pose shows if that stands at the origin.
- * `origin` is where the rig's armature is. */
-static anima_vec choose_footing(const anima_stance *rest, const anima_stance *reference,
+/* A posed rig may have left its place at `origin`, where its armature is. Its bind stance, unless
+ * NULL, shows how it stood there; but quantising a mesh shifts the space of that. */
+static anima_vec choose_footing(const anima_stance *rest, const anima_stance *bind,
                                 anima_vec origin)
 {
-    anima_vec resting = footing_of(rest), bound = footing_of(reference);
-    float height = anima_vec_length(anima_stance_height(reference));
-    bool at_origin = bound.v[1] >= 0 && anima_vec_length(bound) < HIGHEST_ANKLE * height;
-    bound = anima_vec_add(origin, bound);
-    bool near = anima_vec_length(anima_vec_sub(bound, resting)) < LONGEST_STEP * height;
-    bool on_floor = fabsf(origin.v[1]) < HIGHEST_ANKLE * height;
-    return anima_stance_is_posed(rest) && at_origin && near && on_floor ? bound : resting;
+    anima_vec resting = footing_of(rest), footing = origin;
+    float height = anima_vec_length(anima_stance_height(rest)), slight = HIGHEST_ANKLE * height;
+    if (!bind || !anima_stance_is_posed(rest) || fabsf(origin.v[1]) > slight)
+        return resting;
+    anima_vec bound = footing_of(bind);
+    if (anima_vec_length(bound) < slight)
+        footing = anima_vec_add(origin, bound);
+    footing.v[1] = bound.v[1] >= 0 && bound.v[1] < slight ? origin.v[1] + bound.v[1] : resting.v[1];
+    bool near = anima_vec_length(anima_vec_sub(footing, resting)) < LONGEST_STEP * height;
+    return near ? footing : resting;
 }
 
 /* Sets the pose's axes, and gives the T-pose of a rig whose file does not promise one. */
@@ -143,7 +146,8 @@ static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stan
         *stance = rest;
 
     anima_affine origin = anima_t_pose_matrix(pose, rig, armature);
-    anima_vec footing = choose_footing(&rest, stance, anima_affine_column(&origin, 3));
+    anima_vec footing =
+        choose_footing(&rest, bound ? stance : NULL, anima_affine_column(&origin, 3));
     anima_stance_straighten(stance);
     anima_transform shift = ANIMA_IDENTITY;
     anima_vec_store(anima_vec_sub(footing, footing_of(stance)), shift.t);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
 import { assertNear, NO_FADE, STILL } from './support/animation.mjs';
+import { startCluster } from './support/cluster.mjs';
 import { startDaemon, until } from './support/daemon.mjs';
 import { Gltf, turn, vrm, vrm0, vrma } from './support/gltf.mjs';
 import { A_POSE, bothSides, degreesBetween, Humanoid, posed, RIGGINGS, times } from './support/humanoids.mjs';
@@ -15,11 +16,20 @@ const LUNGE = {
   ...{ rightUpperArm: turn('z', 70), leftUpperLeg: turn('x', -60), leftLowerLeg: turn('x', 70), rightUpperLeg: turn('x', 20) },
 };
 const CROUCH = { move: [0, -0.45, 0], ...bothSides({ UpperLeg: turn('x', -60), LowerLeg: turn('x', 120), Foot: turn('x', -60) }) };
+const LIMBS = [['leftUpperArm', 'leftLowerArm'], ['leftLowerArm', 'leftHand'], ['leftLowerLeg', 'leftFoot']];
 const keys = (node, path, ...values) => ({ node, path, times: values.map((_, i) => i), values });
 
 const withLunge = (name, options) => new Humanoid(`${name}:`, options).clip('lunge', [{}, LUNGE]);
 const rigs = Object.fromEntries(Object.entries(RIGGINGS).map(([name, options]) => [name, withLunge(name, options)]));
+const ABSURD = {
+  flat: { bind: {}, armature: { scale: [1, 0, 1] } },
+  point: { bind: {}, armature: { units: 0 } },
+  vast: { bind: {}, axes: 1, armature: { scale: [1e9, 1e9, 1e9], units: 1e8 } },
+  legless: { legs: 0 },
+};
 const others = {
+  ...Object.fromEntries(Object.entries(ABSURD).map(([name, options]) => [name, withLunge(name, options)])),
+  skinless: withLunge('skinless', { ...RIGGINGS.striding, bind: undefined }),
   loose: withLunge('loose', { axes: 8, hang: { leftFoot: 'hips', rightFoot: 'hips', leftUpperArm: 'spine' } }),
   short: new Humanoid('short:', { legs: 0.3 }),
   namesake: new Humanoid('plain:', { legs: 0.3 }),
@@ -102,7 +112,7 @@ describe('retargeting', () => {
   test('points the limbs of a VRM of either version', () => {
     const wanted = posed(LUNGE);
     for (const { name, joints } of show(['one', 'zero'], { from: 'zup', motion: 'lunge' }))
-      for (const [bone, end] of [['leftUpperArm', 'leftLowerArm'], ['leftLowerArm', 'leftHand'], ['leftLowerLeg', 'leftFoot']]) {
+      for (const [bone, end] of LIMBS) {
         const limb = minus(joints[end].t, joints[bone].t).map((n, axis) => (name === 'zero' && axis !== 1 ? -n : n));
         assert.ok(degreesBetween(limb, minus(wanted[end].t, wanted[bone].t)) < 0.01, `${name}: ${bone}`);
       }
@@ -156,6 +166,25 @@ describe('retargeting', () => {
     const { reply } = show(['short'], { from: 'plain', motion: 'wag' })[0];
     assert.deepEqual(reply.unbound, ['tail']);
     assert.match(reply.warnings[0], /binds nothing.*nothing that stands for the joints/);
+  });
+
+  test('lines up the limbs of a rig that rests in mid-stride and has no skin', () => {
+    const wanted = posed(LUNGE);
+    for (const frame of [...show(['skinless'], { from: 'plain', motion: 'lunge' }), ...show(['plain'], { from: 'skinless', motion: 'lunge' })]) {
+      const shown = all[frame.name].read(frame);
+      for (const [bone, end] of LIMBS)
+        assert.ok(degreesBetween(minus(shown[end], shown[bone]), minus(wanted[end].t, wanted[bone].t)) < 0.01, bone);
+    }
+  });
+
+  test('gives finite joints to and from rigs with no size, or an absurd one', () => {
+    const names = [...Object.keys(ABSURD), 'plain'];
+    for (const from of names)
+      for (const { name, joints } of show(names, { from, motion: 'lunge', mirror: true }))
+        for (const { t, r, s } of Object.values(joints)) {
+          assert.ok([...t, ...s].every(Number.isFinite), `${from} on ${name}`);
+          assertNear([Math.hypot(...r)], [1], 1e-4);
+        }
   });
 
   test('thins dense keys, and refuses a clip that would be left with too few', () => {
@@ -223,5 +252,17 @@ describe('a mirrored play', () => {
     await daemon.stop();
     daemon = await startDaemon(t, flags);
     for (const avatar of 'ab') await assertShown(avatar);
+  });
+
+  test('moves to another node in mid-fade', async (t) => {
+    const cluster = await startCluster(t, { nodes: { a: {}, b: {} }, flags: { models } });
+    const [a, b] = cluster.nodes;
+    await a.call('avatar.spawn', { avatar: 'a', model: 'apose', node: 'a', ...STILL });
+    const play = { from: 'zup', motion: 'lunge', mirror: true, time: 1, end: 'linger', fade_in: 0, fade_out: 1e6 };
+    await a.call('motion.play', { avatar: 'a', ...play });
+    await cluster.drain(a);
+    const { tick } = await b.call('avatar.get', { avatar: 'a' });
+    await until(async () => (await b.call('avatar.get', { avatar: 'a' })).tick > tick + 1);
+    assertPose({ ...(await b.call('avatar.get', { avatar: 'a' })), name: 'apose' }, mirrorImage(LUNGE));
   });
 });
