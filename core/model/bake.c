@@ -117,6 +117,9 @@ anima_status anima_model_bake(anima_model *model, anima_error *err)
         bake_terms(&model->expressions[i]);
     ANIMA_TRY(build_rows(model, err));
     ANIMA_TRY(anima_t_pose_bake(&model->rig, model->format != ANIMA_GLTF, &model->arena, err));
+    model->rest_pose = anima_pack_rest_pose(&model->rig, &model->arena);
+    if (!model->rest_pose)
+        return anima_no_memory(err);
     ANIMA_TRY(bind_clips(model, err));
     ANIMA_TRY(anima_name_playlists(model, err));
     ANIMA_TRY(anima_plan_physics(model, err));

@@ -231,7 +231,7 @@ static bool add_to_group(const packer *p, const anima_joint_track *bound, anima_
     *group = *group ? *group : ANIMA_NEW(p->arena, anima_joint_group, 1);
     if (!*group)
         return false;
-    anima_parts_add(&(*group)->animated, anima_part_of(bound->joint, bound->track.path));
+    anima_parts_add(&(*group)->animated, (anima_joint_part){bound->joint, bound->track.path});
     if (p->packs->key_count > 0 && suits_a_pack(&bound->track))
         return true;
     anima_loose_track *loose = ANIMA_NEW(p->arena, anima_loose_track, 1);
@@ -253,6 +253,19 @@ static bool make_groups(const packer *p)
     }
     p->packs->groups = (const anima_joint_group *const *)groups;
     return fits;
+}
+
+anima_pose_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena)
+{
+    anima_pose_pack *packs =
+        ANIMA_NEW(arena, anima_pose_pack, anima_padded_joints(rig) / ANIMA_PACK);
+    for (size_t joint = 0; packs && joint < rig->joint_count; joint++) {
+        float numbers[ANIMA_TRANSFORM_FLOATS];
+        memcpy(numbers, &rig->joints[joint].rest, sizeof numbers);
+        for (size_t i = 0; i < ANIMA_TRANSFORM_FLOATS; i++)
+            packs[joint / ANIMA_PACK].rows[i][joint % ANIMA_PACK] = numbers[i];
+    }
+    return packs;
 }
 
 anima_status anima_joint_packs_bake(const anima_rig *rig, const anima_rig_binding *binding,

@@ -9,34 +9,49 @@
 
 #include "core/model/model.h"
 
+#include <stddef.h>
+
 /* Joints are taken in groups, so that a set of them has a fixed size however large the rig is. */
 enum {
     ANIMA_JOINT_PATHS = ANIMA_SCALE + 1,
     ANIMA_GROUP_JOINTS = 256,
     ANIMA_GROUP_PACKS = ANIMA_GROUP_JOINTS / ANIMA_PACK,
-    ANIMA_PATH_WORDS = ANIMA_GROUP_JOINTS / 64,
-    ANIMA_SET_WORDS = ANIMA_JOINT_PATHS * ANIMA_PATH_WORDS,
 };
 
-/* A part is one path of one joint of a group. This is a set of parts, with a bit for each. */
+/* A part is one path of one joint. This is a set of a group's parts, with a bit for each. */
 typedef struct {
-    uint64_t words[ANIMA_SET_WORDS];
+    uint16_t lanes[ANIMA_JOINT_PATHS][ANIMA_GROUP_PACKS];
+    size_t pack_count; /* how many of each path's packs the group has */
 } anima_joint_parts;
 
-static inline unsigned anima_part_of(uint32_t joint, anima_track_path path)
+typedef struct {
+    uint32_t joint; /* in the rig */
+    anima_track_path path;
+} anima_joint_part;
+
+static inline bool anima_parts_have(const anima_joint_parts *parts, anima_joint_part part)
 {
-    return path * ANIMA_GROUP_JOINTS + joint % ANIMA_GROUP_JOINTS;
+    size_t pack = part.joint % ANIMA_GROUP_JOINTS / ANIMA_PACK;
+    return parts->lanes[part.path][pack] >> part.joint % ANIMA_PACK & 1;
 }
 
-static inline bool anima_parts_have(const anima_joint_parts *parts, unsigned part)
+static inline void anima_parts_add(anima_joint_parts *parts, anima_joint_part part)
 {
-    return parts->words[part / 64] >> part % 64 & 1;
+    size_t pack = part.joint % ANIMA_GROUP_JOINTS / ANIMA_PACK;
+    parts->lanes[part.path][pack] |= (uint16_t)(1U << part.joint % ANIMA_PACK);
 }
 
-static inline void anima_parts_add(anima_joint_parts *parts, unsigned part)
-{
-    parts->words[part / 64] |= UINT64_C(1) << part % 64;
-}
+/* An anima_transform as an array of floats. */
+enum {
+    ANIMA_AT_ROTATION = offsetof(anima_transform, r) / sizeof(float),
+    ANIMA_AT_SCALE = offsetof(anima_transform, s) / sizeof(float),
+    ANIMA_TRANSFORM_FLOATS = sizeof(anima_transform) / sizeof(float),
+};
+
+/* The whole transforms of a pack's joints. */
+typedef struct anima_pose_pack {
+    _Alignas(64) float rows[ANIMA_TRANSFORM_FLOATS][ANIMA_PACK];
+} anima_pose_pack;
 
 /* A rig's count of joints, rounded up to whole packs. */
 static inline size_t anima_padded_joints(const anima_rig *rig)
@@ -68,6 +83,9 @@ typedef struct {
     uint32_t key_count; /* 0 if all tracks are loose */
     uint32_t packs_per_path;
 } anima_joint_packs;
+
+/* The rig's rest pose, in `arena`. NULL when memory runs out. */
+anima_pose_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena);
 
 /* Packs the tracks of a binding, in `arena`. Their memory is subtracted from *span_budget, as spans
  * of the same size; if that is too little, they all stay loose. */

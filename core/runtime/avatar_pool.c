@@ -139,7 +139,8 @@ anima_avatar *anima_pool_alloc_avatar(anima_world *world, anima_avatar_pool *poo
     avatar->stage_states = states;
     memcpy(avatar->stored, model->initial, model->row_size * sizeof(float));
     memcpy(avatar->values, model->initial, model->row_size * sizeof(float));
-    anima_joints_begin(&model->rig, avatar->local_joints, (anima_taken_joints){0});
+    for (uint32_t i = 0; i < model->rig.joint_count; i++)
+        avatar->local_joints[i] = model->rig.joints[i].rest;
     anima_joints_resolve(avatar, &world->scratch[0]);
     pool->avatar_count++;
     return avatar;

@@ -4,27 +4,18 @@
 
 #include "core/model/joint_packs.h"
 
-#include <stddef.h>
-
-/* An anima_transform as an array of floats. */
-enum {
-    ANIMA_AT_ROTATION = offsetof(anima_transform, r) / sizeof(float),
-    ANIMA_AT_SCALE = offsetof(anima_transform, s) / sizeof(float),
-    ANIMA_TRANSFORM_FLOATS = sizeof(anima_transform) / sizeof(float),
-};
-
-/* The local transforms of one group of joints, with a joint in each lane. */
+/* The local transforms of one group of joints. */
 typedef struct {
-    _Alignas(64) float packs[ANIMA_GROUP_PACKS][ANIMA_TRANSFORM_FLOATS][ANIMA_PACK];
+    anima_pose_pack packs[ANIMA_GROUP_PACKS];
 } anima_group_pose;
 
-/* The first number of a joint's part. Each of its others is ANIMA_PACK floats later. */
-static inline float *anima_pose_lane(anima_group_pose *pose, anima_track_path path, size_t joint)
+/* The rows of one path of a pack. */
+static inline float *anima_pose_rows(anima_group_pose *pose, anima_track_path path, size_t pack)
 {
-    size_t number = path == ANIMA_ROTATION ? ANIMA_AT_ROTATION : 0;
-    number = path == ANIMA_SCALE ? ANIMA_AT_SCALE : number;
-    return (float *)pose + (joint / ANIMA_PACK * ANIMA_TRANSFORM_FLOATS + number) * ANIMA_PACK +
-           joint % ANIMA_PACK;
+    size_t row = path == ANIMA_ROTATION ? ANIMA_AT_ROTATION
+                 : path == ANIMA_SCALE  ? ANIMA_AT_SCALE
+                                        : 0;
+    return (float *)&pose->packs[pack] + row * ANIMA_PACK;
 }
 
 /* One group of a motion's packs, at a time between two keys. */
@@ -41,14 +32,16 @@ typedef struct {
     float *by_any, *by_actions;
 } anima_taken_joints;
 
+/* Its arrays all begin at the group's first joint. */
 typedef struct {
-    anima_transform *local; /* from the group's first joint, and padded to whole packs */
-    anima_group_pose *pose;
+    anima_transform *local;      /* padded to whole packs */
+    const anima_pose_pack *rest; /* if not NULL, it stands in for `local`, which is not set yet */
+    const anima_group_pose *pose;
     const anima_joint_parts *parts;
     float weight;
-    bool additive;            /* the pose is a difference, which is added */
-    anima_taken_joints taken; /* from the group's first joint; or NULLs, to keep no count */
-    float action_weight;      /* how much of `weight` comes from actions */
+    bool additive;            /* the pose is a difference, which is added and takes nothing */
+    anima_taken_joints taken; /* or NULLs, to keep no count */
+    float action_weight;      /* how much of `weight` actions take */
 } anima_joint_application;
 
 /* The scratch that one joint needs while those below it are resolved, counted in anima_lanes. */

@@ -1,31 +1,21 @@
 /* Kernels that sample and blend poses. Each lane is a joint of one avatar. Part of kernels.c.
  *
- * They work on every vector that has a lane in `parts`. Only `apply_joints` spares the other lanes
- * of such a vector, since no other writes to memory that outlasts the mixing. */
+ * They work on every pack that has a lane in `parts`. Only `apply_joints` spares the other lanes of
+ * such a pack, since no other writes to memory that outlasts the mixing. */
 #ifndef ANIMA_RUNTIME_JOINT_MIXING_H
 #define ANIMA_RUNTIME_JOINT_MIXING_H
 
-#include "core/runtime/kernels/columns.h"
-#include "core/runtime/kernels/quaternions.h"
+#include "core/runtime/kernels/transforms.h"
 
-/* Goes through the vectors of one path that have a lane in `parts`, with `joint` as the first joint
- * of each. */
-#define EACH_JOINT_VECTOR(joint, parts, path)                                                      \
-    for (size_t word = 0; word < ANIMA_PATH_WORDS; word++)                                         \
-        for (uint64_t left = (parts)->words[(path)*ANIMA_PATH_WORDS + word], (joint);              \
-             left && ((joint) = 64 * word + first_vector(left), true);                             \
-             left &= ~((uint64_t)ALL_LANES << (joint) % 64))
+/* Goes through the packs of one path that have a lane in `parts`. */
+#define EACH_PACK(pack, parts, path)                                                               \
+    for (size_t pack = 0, end = (parts)->pack_count; (pack) < end; (pack)++)                       \
+        if ((parts)->lanes[path][pack])
 
-WIDE_INLINE size_t first_vector(uint64_t bits)
-{
-    return (size_t)__builtin_ctzll(bits) / ANIMA_LANES * ANIMA_LANES;
-}
-
-WIDE_INLINE mask parts_from(const anima_joint_parts *parts, anima_track_path path, size_t joint)
-{
-    uint64_t word = parts->words[path * ANIMA_PATH_WORDS + joint / 64];
-    return mask_of((unsigned)(word >> joint % 64) & ALL_LANES);
-}
+/* Translations and scales are treated alike. */
+#define EACH_VECTOR_PATH(path)                                                                     \
+    _Pragma("GCC unroll 2") for (anima_track_path path = ANIMA_TRANSLATION; (path) <= ANIMA_SCALE; \
+                                 (path) += ANIMA_SCALE - ANIMA_TRANSLATION)
 
 /* The next four read and write a part whose numbers lie ANIMA_PACK floats apart. */
 WIDE_INLINE wide_vector load_vector(const float *at)
@@ -52,27 +42,15 @@ WIDE_INLINE void store_quat(float *at, wide_quat q)
     store(at + 3 * (size_t)ANIMA_PACK, q.w);
 }
 
-WIDE_INLINE wide_vector minus(wide_vector a, wide_vector b)
-{
-    return (wide_vector){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
 WIDE_INLINE wide_vector lerp(wide_vector a, wide_vector b, float share)
 {
     return plus(a, scaled(minus(b, a), splat(share)));
 }
 
-/* Translations and scales are treated alike. */
-#define EACH_VECTOR_PATH(path)                                                                     \
-    _Pragma("GCC unroll 2") for (anima_track_path path = ANIMA_TRANSLATION; (path) <= ANIMA_SCALE; \
-                                 (path) += ANIMA_SCALE - ANIMA_TRANSLATION)
-
-/* A vector's rows at one key. */
 WIDE_INLINE const float *rows_at(const anima_joint_sampling *job, const uint32_t *starts,
-                                 anima_track_path path, size_t joint)
+                                 anima_track_path path, size_t pack)
 {
-    return job->values + starts[path * job->packs_per_path + joint / ANIMA_PACK] +
-           joint % ANIMA_PACK;
+    return job->values + starts[path * job->packs_per_path + pack];
 }
 
 WIDE_INLINE wide_arc baked_arc(const float *from, const float *to)
@@ -88,19 +66,24 @@ static void sample_joints(const anima_joint_sampling *given, const anima_joint_p
     const anima_joint_sampling job = *given;
     slerp_series series = series_for(job.share);
     EACH_VECTOR_PATH (path) {
-        EACH_JOINT_VECTOR (joint, parts, path) {
-            const float *from = rows_at(&job, job.from, path, joint);
-            const float *to = rows_at(&job, job.to, path, joint);
-            store_vector(anima_pose_lane(pose, path, joint),
-                         lerp(load_vector(from), load_vector(to), job.share));
+        EACH_PACK (pack, parts, path) {
+            const float *from = rows_at(&job, job.from, path, pack);
+            const float *to = rows_at(&job, job.to, path, pack);
+            float *at = anima_pose_rows(pose, path, pack);
+            EACH_VECTOR (lane)
+                store_vector(at + lane,
+                             lerp(load_vector(from + lane), load_vector(to + lane), job.share));
         }
     }
-    EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION) {
-        const float *from = rows_at(&job, job.from, ANIMA_ROTATION, joint);
-        const float *to = rows_at(&job, job.to, ANIMA_ROTATION, joint);
-        wide_quat q = load_quat(from);
-        store_quat(anima_pose_lane(pose, ANIMA_ROTATION, joint),
-                   from == to ? q : slerp(q, baked_arc(from, to), &series));
+    EACH_PACK (pack, parts, ANIMA_ROTATION) {
+        const float *from = rows_at(&job, job.from, ANIMA_ROTATION, pack);
+        const float *to = rows_at(&job, job.to, ANIMA_ROTATION, pack);
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
+        EACH_VECTOR (lane) {
+            wide_quat q = load_quat(from + lane);
+            store_quat(at + lane,
+                       from == to ? q : slerp(q, baked_arc(from + lane, to + lane), &series));
+        }
     }
 }
 
@@ -109,88 +92,103 @@ static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
 {
     /* Measuring an arc is a long chain of steps. In a loop of their own, several overlap. */
     wide_arc arcs[ANIMA_GROUP_JOINTS / ANIMA_LANES], *arc = arcs;
-    EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION)
-        *arc++ = arc_between(load_quat(anima_pose_lane(pose, ANIMA_ROTATION, joint)),
-                             load_quat(anima_pose_lane(toward, ANIMA_ROTATION, joint)));
     slerp_series series = series_for(share);
+    EACH_PACK (pack, parts, ANIMA_ROTATION)
+        EACH_VECTOR (lane)
+            *arc++ = arc_between(load_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane),
+                                 load_quat(anima_pose_rows(toward, ANIMA_ROTATION, pack) + lane));
     EACH_VECTOR_PATH (path) {
-        EACH_JOINT_VECTOR (joint, parts, path) {
-            float *at = anima_pose_lane(pose, path, joint);
-            wide_vector goal = load_vector(anima_pose_lane(toward, path, joint));
-            store_vector(at, lerp(load_vector(at), goal, share));
+        EACH_PACK (pack, parts, path) {
+            float *at = anima_pose_rows(pose, path, pack),
+                  *goal = anima_pose_rows(toward, path, pack);
+            EACH_VECTOR (lane)
+                store_vector(at + lane,
+                             lerp(load_vector(at + lane), load_vector(goal + lane), share));
         }
     }
     arc = arcs;
-    EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION) {
-        float *at = anima_pose_lane(pose, ANIMA_ROTATION, joint);
-        store_quat(at, slerp(load_quat(at), *arc++, &series));
+    EACH_PACK (pack, parts, ANIMA_ROTATION) {
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
+        EACH_VECTOR (lane)
+            store_quat(at + lane, slerp(load_quat(at + lane), *arc++, &series));
     }
 }
 
 static void subtract_joints(anima_group_pose *pose, anima_group_pose *first,
                             const anima_joint_parts *parts)
 {
-    EACH_VECTOR_PATH (path)
-        EACH_JOINT_VECTOR (joint, parts, path) {
-            float *at = anima_pose_lane(pose, path, joint);
-            store_vector(at,
-                         minus(load_vector(at), load_vector(anima_pose_lane(first, path, joint))));
+    EACH_VECTOR_PATH (path) {
+        EACH_PACK (pack, parts, path) {
+            float *at = anima_pose_rows(pose, path, pack),
+                  *origin = anima_pose_rows(first, path, pack);
+            EACH_VECTOR (lane)
+                store_vector(at + lane, minus(load_vector(at + lane), load_vector(origin + lane)));
         }
-    EACH_JOINT_VECTOR (joint, parts, ANIMA_ROTATION) {
-        float *at = anima_pose_lane(pose, ANIMA_ROTATION, joint);
-        wide_quat origin = load_quat(anima_pose_lane(first, ANIMA_ROTATION, joint));
-        store_quat(at, quat_product(quat_inverse(origin), load_quat(at)));
+    }
+    EACH_PACK (pack, parts, ANIMA_ROTATION) {
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
+        const float *origin = anima_pose_rows(first, ANIMA_ROTATION, pack);
+        EACH_VECTOR (lane)
+            store_quat(at + lane,
+                       quat_product(quat_inverse(load_quat(origin + lane)), load_quat(at + lane)));
     }
 }
 
-WIDE_INLINE void apply_vectors(const anima_joint_application *job, anima_track_path path)
+WIDE_INLINE mask lanes_of(const anima_joint_parts *parts, anima_track_path path, size_t pack,
+                          size_t lane)
 {
-    /* Four numbers are moved at a time: a translation with the one after it, and a scale with the
-     * one before it. */
-    size_t first = path == ANIMA_SCALE, column = path == ANIMA_SCALE ? ANIMA_AT_SCALE - 1 : 0;
-    EACH_JOINT_VECTOR (joint, job->parts, path) {
-        float *rows = (float *)&job->local[joint];
-        wide four[4], *own = &four[first];
-        gather_four(rows, ANIMA_TRANSFORM_FLOATS, column, four);
-        wide_vector base = {own[0], own[1], own[2]};
-        wide_vector v = load_vector(anima_pose_lane(job->pose, path, joint));
-        if (job->additive)
-            v = plus(base, scaled(v, splat(job->weight)));
-        else if (job->weight < 1)
-            v = lerp(base, v, job->weight);
-        v = pick_vector(parts_from(job->parts, path, joint), v, base);
-        own[0] = v.x, own[1] = v.y, own[2] = v.z;
-        scatter_four(rows, ANIMA_TRANSFORM_FLOATS, column, four[0], four[1], four[2], four[3]);
-    }
+    return mask_of(parts->lanes[path][pack] >> lane & ALL_LANES);
 }
 
-WIDE_INLINE void raise_share(float *shares, mask lanes, float by)
+WIDE_INLINE wide_transform load_transform(const float *at)
 {
-    wide share = load(shares);
+    return (wide_transform){load_vector(at), load_quat(at + (size_t)ANIMA_AT_ROTATION * ANIMA_PACK),
+                            load_vector(at + (size_t)ANIMA_AT_SCALE * ANIMA_PACK)};
+}
+
+/* What an application makes of a transform, in all three parts. */
+WIDE_INLINE wide_transform mixed_over(const anima_joint_application *job, wide_transform base,
+                                      wide_transform own, const slerp_series *series)
+{
+    if (job->weight < 1) {
+        wide_quat from = job->additive ? quat_identity() : base.r;
+        own.r = slerp(from, arc_between(from, own.r), series);
+    }
+    if (!job->additive)
+        return (wide_transform){lerp(base.t, own.t, job->weight), own.r,
+                                lerp(base.s, own.s, job->weight)};
+    return (wide_transform){plus(base.t, scaled(own.t, splat(job->weight))),
+                            renormalised(quat_product(base.r, own.r)),
+                            plus(base.s, scaled(own.s, splat(job->weight)))};
+}
+
+WIDE_INLINE void raise_share(float *shares, bool from_rest, mask lanes, float by)
+{
+    wide share = from_rest ? splat(0) : load(shares);
     store(shares, pick(lanes, mix(share, splat(1), splat(by)), share));
 }
 
-WIDE_INLINE void apply_rotations(const anima_joint_application *job)
+/* `replaces` says that the job's weight is 1, and that it is not additive. */
+WIDE_INLINE void apply_pack(const anima_joint_application *job, size_t pack, bool from_rest,
+                            bool replaces, const slerp_series *series)
 {
-    slerp_series series = job->weight < 1 ? series_for(job->weight) : (slerp_series){0};
-    EACH_JOINT_VECTOR (joint, job->parts, ANIMA_ROTATION) {
+    EACH_VECTOR (lane) {
+        size_t joint = pack * ANIMA_PACK + lane;
         float *rows = (float *)&job->local[joint];
-        wide four[4];
-        gather_four(rows, ANIMA_TRANSFORM_FLOATS, ANIMA_AT_ROTATION, four);
-        wide_quat base = {four[0], four[1], four[2], four[3]};
-        wide_quat q = load_quat(anima_pose_lane(job->pose, ANIMA_ROTATION, joint));
-        if (job->weight < 1) {
-            wide_quat from = job->additive ? quat_identity() : base;
-            q = slerp(from, arc_between(from, q), &series);
-        }
-        if (job->additive)
-            q = renormalised(quat_product(base, q));
-        mask lanes = parts_from(job->parts, ANIMA_ROTATION, joint);
-        q = pick_quat(lanes, q, base);
-        scatter_four(rows, ANIMA_TRANSFORM_FLOATS, ANIMA_AT_ROTATION, q.x, q.y, q.z, q.w);
+        wide_transform base = from_rest ? load_transform(&job->rest[pack].rows[0][lane])
+                                        : gather_transform(rows, ANIMA_TRANSFORM_FLOATS);
+        wide_transform own = load_transform(&job->pose->packs[pack].rows[0][lane]);
+        if (!replaces)
+            own = mixed_over(job, base, own, series);
+        mask turned = lanes_of(job->parts, ANIMA_ROTATION, pack, lane);
+        own.t = pick_vector(lanes_of(job->parts, ANIMA_TRANSLATION, pack, lane), own.t, base.t);
+        own.r = pick_quat(turned, own.r, base.r);
+        own.s = pick_vector(lanes_of(job->parts, ANIMA_SCALE, pack, lane), own.s, base.s);
+        scatter_transform(rows, ANIMA_TRANSFORM_FLOATS, &own);
         if (job->taken.by_any) {
-            raise_share(&job->taken.by_any[joint], lanes, job->weight);
-            raise_share(&job->taken.by_actions[joint], lanes, job->action_weight);
+            raise_share(&job->taken.by_any[joint], from_rest, turned,
+                        job->additive ? 0 : job->weight);
+            raise_share(&job->taken.by_actions[joint], from_rest, turned, job->action_weight);
         }
     }
 }
@@ -198,9 +196,18 @@ WIDE_INLINE void apply_rotations(const anima_joint_application *job)
 static void apply_joints(const anima_joint_application *given)
 {
     const anima_joint_application job = *given;
-    apply_vectors(&job, ANIMA_TRANSLATION);
-    apply_vectors(&job, ANIMA_SCALE);
-    apply_rotations(&job);
+    const anima_joint_parts *parts = job.parts;
+    bool replaces = job.weight == 1 && !job.additive;
+    slerp_series series;
+    if (!replaces)
+        series = series_for(job.weight);
+    for (size_t pack = 0; pack < parts->pack_count; pack++) {
+        if (job.rest && replaces)
+            apply_pack(&job, pack, true, true, NULL);
+        else if (job.rest ||
+                 (parts->lanes[0][pack] | parts->lanes[1][pack] | parts->lanes[2][pack]))
+            apply_pack(&job, pack, job.rest != NULL, replaces, &series);
+    }
 }
 
 #endif

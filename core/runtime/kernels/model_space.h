@@ -6,14 +6,7 @@
 #ifndef ANIMA_RUNTIME_MODEL_SPACE_H
 #define ANIMA_RUNTIME_MODEL_SPACE_H
 
-#include "core/runtime/kernels/columns.h"
-#include "core/runtime/kernels/quaternions.h"
-
-typedef struct {
-    wide_vector t;
-    wide_quat r;
-    wide_vector s;
-} wide_transform;
+#include "core/runtime/kernels/transforms.h"
 
 /* The columns of a matrix. */
 typedef struct {
@@ -29,22 +22,6 @@ typedef struct {
 } ancestor;
 
 _Static_assert(sizeof(ancestor) <= ANIMA_ANCESTOR_SIZE * sizeof(anima_lanes), "scratch suffices");
-
-WIDE_INLINE wide_transform gather_transform(const float *rows, size_t row_size)
-{
-    wide t[4], r[4], s[4];
-    gather_four(rows, row_size, 0, t);
-    gather_four(rows, row_size, ANIMA_AT_ROTATION, r);
-    gather_four(rows, row_size, ANIMA_AT_SCALE - 1, s);
-    return (wide_transform){{t[0], t[1], t[2]}, {r[0], r[1], r[2], r[3]}, {s[1], s[2], s[3]}};
-}
-
-WIDE_INLINE void scatter_transform(float *rows, size_t row_size, const wide_transform *a)
-{
-    scatter_four(rows, row_size, 0, a->t.x, a->t.y, a->t.z, a->r.x);
-    scatter_four(rows, row_size, 4, a->r.y, a->r.z, a->r.w, a->s.x);
-    scatter_four(rows, row_size, 6, a->r.w, a->s.x, a->s.y, a->s.z);
-}
 
 WIDE_INLINE wide_axes axes_of(wide_quat q, wide_vector s)
 {

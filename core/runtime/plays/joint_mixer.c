@@ -1,15 +1,18 @@
-/* Mixes one list of plays into an avatar's local joints.
+/* Mixes plays into an avatar's local joints.
  *
- * How plays divide a part of a joint depends only on which of them animate it. So the parts that
- * the same motions animate share one cell, and go through the kernels together. Clips of one model
- * tend to animate the same parts, and then one cell does for all. */
+ * How the plays of a list divide a part of a joint depends only on which of them animate it. So the
+ * parts that the same motions animate share one cell, and go through the kernels together. Clips of
+ * one model tend to animate the same parts, and then one cell does for all. */
 #include "core/runtime/plays/mixer_internal.h"
 
 /* One group of joints, being mixed. */
 typedef struct {
-    const anima_mix_list *list;
+    const anima_mixing *mixing;
     const anima_kernels *kernels;
     uint32_t index, first_joint;
+    size_t pack_count;
+    bool unset; /* the local joints are yet to be put at rest */
+    anima_mix_list list;
 } group_mixer;
 
 /* The scratch's poses. */
@@ -22,25 +25,34 @@ static const anima_joint_group *group_of(const group_mixer *m, const anima_motio
 
 static void unite(anima_joint_parts *restrict parts, const anima_joint_parts *restrict more)
 {
-    for (size_t i = 0; i < ANIMA_SET_WORDS; i++)
-        parts->words[i] |= more->words[i];
+#pragma GCC unroll 3
+    for (size_t path = 0; path < ANIMA_JOINT_PATHS; path++)
+        for (size_t pack = 0; pack < ANIMA_GROUP_PACKS; pack++)
+            parts->lanes[path][pack] |= more->lanes[path][pack];
 }
 
 /* Keeps the parts that are in `others`, or else those that are not. */
 static void narrow(anima_joint_parts *restrict parts, const anima_joint_parts *restrict others,
                    bool inside)
 {
-    uint64_t flip = inside ? 0 : UINT64_MAX;
-    for (size_t i = 0; i < ANIMA_SET_WORDS; i++)
-        parts->words[i] &= others->words[i] ^ flip;
+    uint16_t flip = inside ? 0 : UINT16_MAX;
+#pragma GCC unroll 3
+    for (size_t path = 0; path < ANIMA_JOINT_PATHS; path++)
+        for (size_t pack = 0; pack < ANIMA_GROUP_PACKS; pack++)
+            parts->lanes[path][pack] &= others->lanes[path][pack] ^ flip;
 }
 
-static bool find_first(const anima_joint_parts *parts, unsigned *part)
+static bool find_first(const group_mixer *m, const anima_joint_parts *parts, anima_joint_part *part)
 {
-    for (unsigned i = 0; i < ANIMA_SET_WORDS; i++) {
-        if (parts->words[i]) {
-            *part = 64 * i + (unsigned)__builtin_ctzll(parts->words[i]);
-            return true;
+    for (uint32_t pack = 0; pack < m->pack_count; pack++) {
+#pragma GCC unroll 3
+        for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++) {
+            unsigned lanes = parts->lanes[path][pack];
+            if (lanes) {
+                *part = (anima_joint_part){
+                    m->first_joint + pack * ANIMA_PACK + anima_next_lane(&lanes), path};
+                return true;
+            }
         }
     }
     return false;
@@ -48,23 +60,23 @@ static bool find_first(const anima_joint_parts *parts, unsigned *part)
 
 static anima_joint_parts allowed_parts(const group_mixer *m, anima_slots roots)
 {
-    const anima_joint *joints = m->list->mixing->avatar->model->rig.joints;
+    const anima_joint *joints = m->mixing->avatar->model->rig.joints;
     anima_joint_parts allowed = {0};
     for (uint32_t i = 0; i < roots.count; i++) {
         uint32_t root = roots.slots[i], end = joints[root].subtree_end;
         for (uint32_t joint = root > m->first_joint ? root : m->first_joint;
              joint < end && joint < m->first_joint + ANIMA_GROUP_JOINTS; joint++)
-            anima_parts_add(&allowed, anima_part_of(joint, 0));
+            anima_parts_add(&allowed, (anima_joint_part){joint, ANIMA_TRANSLATION});
     }
-    for (size_t i = ANIMA_PATH_WORDS; i < ANIMA_SET_WORDS; i++)
-        allowed.words[i] = allowed.words[i % ANIMA_PATH_WORDS];
+    for (size_t path = ANIMA_ROTATION; path < ANIMA_JOINT_PATHS; path++)
+        memcpy(allowed.lanes[path], allowed.lanes[ANIMA_TRANSLATION], sizeof *allowed.lanes);
     return allowed;
 }
 
 static anima_joint_parts animated_parts(const group_mixer *m)
 {
-    const anima_mix_list *list = m->list;
-    anima_joint_parts parts = {0};
+    const anima_mix_list *list = &m->list;
+    anima_joint_parts parts = {.pack_count = m->pack_count};
     for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
         for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
             const anima_joint_group *group = group_of(m, anima_leaf(play, i).motion);
@@ -80,31 +92,29 @@ static anima_joint_parts animated_parts(const group_mixer *m)
 }
 
 /* How much of a part drives overwrite. The scratch has that only when a play may yield. */
-static float driven_share(const group_mixer *m, unsigned part)
+static float driven_share(const group_mixer *m, anima_joint_part part)
 {
-    const anima_mixing *mixing = m->list->mixing;
-    size_t joint = m->first_joint + part % ANIMA_GROUP_JOINTS;
-    return mixing->scratch
-        ->driven[mixing->avatar->model->row_size + 3 * joint + part / ANIMA_GROUP_JOINTS];
+    const float *of_joints = m->mixing->scratch->driven + m->mixing->avatar->model->row_size;
+    return of_joints[ANIMA_JOINT_PATHS * (size_t)part.joint + part.path];
 }
 
-static void keep_equally_driven(const group_mixer *m, unsigned part, anima_joint_parts *parts)
+static void keep_equally_driven(const group_mixer *m, anima_joint_part part,
+                                anima_joint_parts *parts)
 {
     anima_joint_parts equal = {0};
-    for (unsigned word = 0; word < ANIMA_SET_WORDS; word++) {
-        for (uint64_t left = parts->words[word]; left; left &= left - 1) {
-            unsigned other = 64 * word + (unsigned)__builtin_ctzll(left);
-            if (driven_share(m, other) == driven_share(m, part))
-                anima_parts_add(&equal, other);
-        }
+    for (uint32_t i = 0; i < ANIMA_JOINT_PATHS * m->pack_count * ANIMA_PACK; i++) {
+        anima_joint_part other = {m->first_joint + i / ANIMA_JOINT_PATHS,
+                                  (anima_track_path)(i % ANIMA_JOINT_PATHS)};
+        if (anima_parts_have(parts, other) && driven_share(m, other) == driven_share(m, part))
+            anima_parts_add(&equal, other);
     }
-    *parts = equal;
+    narrow(parts, &equal, true);
 }
 
 /* Keeps the parts that share their cell with `part`. */
-static void keep_alike(const group_mixer *m, unsigned part, anima_joint_parts *parts)
+static void keep_alike(const group_mixer *m, anima_joint_part part, anima_joint_parts *parts)
 {
-    const anima_mix_list *list = m->list;
+    const anima_mix_list *list = &m->list;
     bool may_yield = false;
     for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
         may_yield |= play->overlay && play->ending == ANIMA_END_YIELD;
@@ -133,9 +143,11 @@ static void sample(const group_mixer *m, const anima_motion *motion, double time
     for (const anima_loose_track *loose = group_of(m, motion)->loose; loose; loose = loose->next) {
         const anima_joint_track *bound = loose->bound;
         const anima_track *track = &bound->track;
-        if (!anima_parts_have(parts, anima_part_of(bound->joint, track->path)))
+        if (!anima_parts_have(parts, (anima_joint_part){bound->joint, track->path}))
             continue;
-        float value[4], *lane = anima_pose_lane(pose, track->path, bound->joint - m->first_joint);
+        float value[4], *lane = anima_pose_rows(pose, track->path,
+                                                (bound->joint - m->first_joint) / ANIMA_PACK) +
+                                bound->joint % ANIMA_PACK;
         anima_track_sample(track, time, value);
         for (size_t k = 0; k < track->width; k++)
             lane[k * ANIMA_PACK] = value[k];
@@ -146,7 +158,7 @@ static void sample(const group_mixer *m, const anima_motion *motion, double time
 static void offer(const group_mixer *m, const anima_mix_input *v, const anima_joint_parts *parts,
                   float pull)
 {
-    anima_group_pose *poses = m->list->mixing->scratch->poses;
+    anima_group_pose *poses = m->mixing->scratch->poses;
     anima_group_pose *own = &poses[pull == 1 ? MEAN : SAMPLED];
     sample(m, v->motion, v->time, parts, own);
     if (v->play->additive) {
@@ -159,9 +171,10 @@ static void offer(const group_mixer *m, const anima_mix_input *v, const anima_jo
 
 /* Leaves the mean of `parts`, which share the cell of `part`, in the scratch. Returns that cell,
  * whose own mean is the share that comes from actions. */
-static anima_mix_cell mix_cell(const group_mixer *m, unsigned part, const anima_joint_parts *parts)
+static anima_mix_cell mix_cell(const group_mixer *m, anima_joint_part part,
+                               const anima_joint_parts *parts)
 {
-    const anima_mix_list *list = m->list;
+    const anima_mix_list *list = &m->list;
     anima_mix_cell cell = {0};
     for (uint32_t n = list->count; n-- > 0 && cell.used + cell.last_share <= ANIMA_WHOLE_SHARE;) {
         const anima_play *play = &list->plays[n];
@@ -184,36 +197,52 @@ static anima_mix_cell mix_cell(const group_mixer *m, unsigned part, const anima_
     return cell;
 }
 
-static void apply(const group_mixer *m, const anima_mix_cell *cell, const anima_joint_parts *parts)
+static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, float action_share)
 {
-    const anima_mixing *mixing = m->list->mixing;
+    const anima_mixing *mixing = m->mixing;
+    const anima_pose_pack *rest = mixing->avatar->model->rest_pose + m->first_joint / ANIMA_PACK;
     anima_joint_application job = {.local = mixing->local + m->first_joint,
+                                   .rest = m->unset ? rest : NULL,
                                    .pose = &mixing->scratch->poses[MEAN],
                                    .parts = parts,
-                                   .weight = anima_cell_weight(cell) * m->list->weight,
-                                   .additive = m->list->plays->additive};
-    if (mixing->taken.by_any && !job.additive) {
+                                   .weight = weight,
+                                   .additive = m->list.plays && m->list.plays->additive};
+    job.action_weight = job.additive ? 0 : weight * action_share;
+    if (mixing->taken.by_any)
         job.taken = (anima_taken_joints){mixing->taken.by_any + m->first_joint,
                                          mixing->taken.by_actions + m->first_joint};
-        job.action_weight = job.weight * cell->mean;
-    }
     m->kernels->apply_joints(&job);
+    m->unset = false;
 }
 
-void anima_mix_joints(const anima_mix_list *list)
+static void mix_list(group_mixer *m)
 {
-    const anima_avatar *avatar = list->mixing->avatar;
-    for (group_mixer m = {list, avatar->world->kernels};
-         m.first_joint < avatar->model->rig.joint_count;
-         m.index++, m.first_joint += ANIMA_GROUP_JOINTS) {
-        anima_joint_parts left = animated_parts(&m);
-        for (unsigned part; find_first(&left, &part);) {
-            anima_joint_parts alike = left;
-            keep_alike(&m, part, &alike);
-            anima_mix_cell cell = mix_cell(&m, part, &alike);
-            if (cell.total > 0)
-                apply(&m, &cell, &alike);
-            narrow(&left, &alike, false);
-        }
+    anima_joint_parts left = animated_parts(m);
+    for (anima_joint_part part; find_first(m, &left, &part);) {
+        anima_joint_parts alike = left;
+        keep_alike(m, part, &alike);
+        narrow(&left, &alike, false);
+        anima_mix_cell cell = mix_cell(m, part, &alike);
+        if (cell.total > 0)
+            apply(m, &alike, anima_cell_weight(&cell) * m->list.weight, cell.mean);
+    }
+}
+
+void anima_mix_joints(const anima_mixing *mixing, bool overlays)
+{
+    const anima_avatar *avatar = mixing->avatar;
+    size_t packs_left = anima_padded_joints(&avatar->model->rig) / ANIMA_PACK;
+    for (uint32_t index = 0; packs_left > 0; index++) {
+        group_mixer m = {mixing,
+                         avatar->world->kernels,
+                         index,
+                         index * ANIMA_GROUP_JOINTS,
+                         packs_left < ANIMA_GROUP_PACKS ? packs_left : ANIMA_GROUP_PACKS,
+                         !overlays};
+        while (anima_next_list(mixing, overlays, &m.list))
+            mix_list(&m);
+        if (m.unset)
+            apply(&m, &(anima_joint_parts){.pack_count = m.pack_count}, 1, 0);
+        packs_left -= m.pack_count;
     }
 }

@@ -263,14 +263,9 @@ static void mix_params(const anima_mix_list *list)
 
 void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32_t count)
 {
-    const anima_layer *layer = anima_layer_find(&mixing->avatar->plays, plays->layer);
-    anima_mix_list list = {mixing, plays, count, layer && layer->masked ? layer : NULL,
-                           layer ? anima_layer_weight(mixing->avatar, layer, mixing->moment.ago)
-                                 : 1};
-    if (mixing->row && list.weight > 0)
+    anima_mix_list list = anima_list_to_mix(mixing, plays, count);
+    if (list.weight > 0)
         mix_params(&list);
-    if (mixing->local && list.weight > 0)
-        anima_mix_joints(&list);
 }
 
 void anima_mix_layers(const anima_mixing *mixing, bool overlays)
@@ -281,11 +276,9 @@ void anima_mix_layers(const anima_mixing *mixing, bool overlays)
         yields |= plays->items[i].ending == ANIMA_END_YIELD;
     if (yields)
         anima_drives_shares(mixing->avatar, mixing->scratch->driven);
-    for (uint32_t first = 0, end; first < plays->count; first = end) {
-        const anima_play *play = &plays->items[first];
-        for (end = first + 1; end < plays->count && anima_same_list(play, &plays->items[end]);)
-            end++;
-        if (play->overlay == overlays && anima_is_mixed(plays, play))
-            anima_mix_plays(mixing, play, end - first);
-    }
+    const anima_model *model = mixing->avatar->model;
+    for (anima_mix_list list = {0}; mixing->row && anima_next_list(mixing, overlays, &list);)
+        mix_params(&list);
+    if (mixing->local && model->rig.joint_count > 0)
+        anima_mix_joints(mixing, overlays);
 }

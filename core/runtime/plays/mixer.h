@@ -26,10 +26,11 @@ typedef struct {
     anima_taken_joints taken; /* raised by what the plays take; or NULLs */
 } anima_mixing;
 
-/* Mixes `count` plays of one list, oldest first. */
+/* Mixes `count` plays of one list, oldest first, into the row alone. */
 void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32_t count);
 
-/* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up. */
+/* Mixes either the overlays or the mixed layers (see anima_is_mixed), from the lowest layer up.
+ * The mixed layers begin a pose: they start from joints at rest, with nothing taken. */
 void anima_mix_layers(const anima_mixing *mixing, bool overlays);
 
 /* For an avatar's only overlay, `age` seconds old, on a layer without settings. Fills in all of the

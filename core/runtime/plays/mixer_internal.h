@@ -121,6 +121,34 @@ typedef struct {
     float weight;
 } anima_mix_list;
 
-void anima_mix_joints(const anima_mix_list *list);
+static inline anima_mix_list anima_list_to_mix(const anima_mixing *mixing, const anima_play *plays,
+                                               uint32_t count)
+{
+    const anima_plays *all = &mixing->avatar->plays;
+    const anima_layer *layer = all->layers.count ? anima_layer_find(all, plays->layer) : NULL;
+    return (anima_mix_list){mixing, plays, count, layer && layer->masked ? layer : NULL,
+                            layer ? anima_layer_weight(mixing->avatar, layer, mixing->moment.ago)
+                                  : 1};
+}
+
+/* Goes through the lists that anima_mix_layers mixes. Start with a zeroed `list`. */
+static inline bool anima_next_list(const anima_mixing *mixing, bool overlays, anima_mix_list *list)
+{
+    const anima_plays *plays = &mixing->avatar->plays;
+    const anima_play *end = list->plays ? list->plays + list->count : plays->items;
+    for (const anima_play *first, *last = plays->items + plays->count; (first = end) < last;) {
+        while (end < last && anima_same_list(first, end))
+            end++;
+        if (first->overlay != overlays || !anima_is_mixed(plays, first))
+            continue;
+        *list = anima_list_to_mix(mixing, first, (uint32_t)(end - first));
+        if (list->weight > 0)
+            return true;
+    }
+    return false;
+}
+
+/* The part of anima_mix_layers that concerns joints. */
+void anima_mix_joints(const anima_mixing *mixing, bool overlays);
 
 #endif

@@ -13,9 +13,6 @@ static inline anima_taken_joints anima_taken_in_lane(const anima_scratch *scratc
     return model->rig.t_pose ? (anima_taken_joints){own, own + count} : (anima_taken_joints){0};
 }
 
-/* Begins a pose: puts `local` at rest, with nothing taken. */
-void anima_joints_begin(const anima_rig *rig, anima_transform *local, anima_taken_joints taken);
-
 /* Does what the posture stage does, as of `ago` seconds before this tick. */
 void anima_posture_move_joints(const anima_avatar *avatar, double ago, anima_taken_joints taken,
                                anima_scratch *scratch, anima_transform *local);

@@ -2,14 +2,6 @@
 #include "core/runtime/serialize.h"
 #include "core/runtime/stages/joints_internal.h"
 
-void anima_joints_begin(const anima_rig *rig, anima_transform *local, anima_taken_joints taken)
-{
-    if (taken.by_any)
-        memset(taken.by_any, 0, 2 * anima_padded_joints(rig) * sizeof(float));
-    for (uint32_t i = 0; i < rig->joint_count; i++)
-        local[i] = rig->joints[i].rest;
-}
-
 /* `joints` are those of the avatar that counts as lane 0. */
 static void resolve(const anima_kernels *kernels, const anima_model *model, anima_transform *joints,
                     unsigned lanes, anima_scratch *scratch)

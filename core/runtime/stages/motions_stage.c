@@ -241,12 +241,10 @@ static void run_motions(anima_step_context *step)
                   others = anima_columns_of(step, block->occupied & ~block->posed);
     step->kernels->copy(&posed, block->stored, model->param_count);
     step->kernels->copy(&others, block->stored, model->row_size);
-    for (unsigned i = 0; model->rig.joint_count > 0 && i < step->count; i++)
-        anima_joints_begin(
-            &model->rig, step->avatars[i]->local_joints,
-            anima_taken_in_lane(step->scratch, model, anima_lane_in(step, step->avatars[i])));
 
-    for (unsigned left = step->mixing; left; left &= left - 1)
+    /* Joints are posed afresh in every tick, with plays or without. */
+    for (unsigned left = model->rig.joint_count > 0 ? (1U << step->count) - 1 : step->mixing; left;
+         left &= left - 1)
         mix_into_frame(step, step->avatars[__builtin_ctz(left)], false);
 }
 

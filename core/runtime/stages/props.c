@@ -50,7 +50,6 @@ static anima_affine joint_at(const anima_avatar *avatar, const anima_prop *prop,
                            .moment = moment,
                            .local = scratch->locals,
                            .taken = anima_taken_in_lane(scratch, avatar->model, 0)};
-    anima_joints_begin(&avatar->model->rig, mixing.local, mixing.taken);
     anima_mix_layers(&mixing, false);
     anima_drives_move_joints(avatar, false, mixing.local);
     anima_mix_layers(&mixing, true);

@@ -1,8 +1,9 @@
-/* Vectors and quaternions over `wide`: each lane has one of its own. Part of kernels.c. */
-#ifndef ANIMA_RUNTIME_QUATERNIONS_H
-#define ANIMA_RUNTIME_QUATERNIONS_H
+/* Vectors, quaternions and transforms over `wide`: each lane has one of its own. Part of kernels.c.
+ */
+#ifndef ANIMA_RUNTIME_TRANSFORMS_H
+#define ANIMA_RUNTIME_TRANSFORMS_H
 
-#include "core/runtime/kernels/wide.h"
+#include "core/runtime/kernels/columns.h"
 
 typedef struct {
     wide x, y, z;
@@ -11,6 +12,34 @@ typedef struct {
 typedef struct {
     wide x, y, z, w;
 } wide_quat;
+
+typedef struct {
+    wide_vector t;
+    wide_quat r;
+    wide_vector s;
+} wide_transform;
+
+/* These two move each lane's anima_transform from or to a row of its own. */
+WIDE_INLINE wide_transform gather_transform(const float *rows, size_t row_size)
+{
+    wide t[4], r[4], s[4];
+    gather_four(rows, row_size, 0, t);
+    gather_four(rows, row_size, ANIMA_AT_ROTATION, r);
+    gather_four(rows, row_size, ANIMA_AT_SCALE - 1, s);
+    return (wide_transform){{t[0], t[1], t[2]}, {r[0], r[1], r[2], r[3]}, {s[1], s[2], s[3]}};
+}
+
+WIDE_INLINE void scatter_transform(float *rows, size_t row_size, const wide_transform *a)
+{
+    scatter_four(rows, row_size, 0, a->t.x, a->t.y, a->t.z, a->r.x);
+    scatter_four(rows, row_size, 4, a->r.y, a->r.z, a->r.w, a->s.x);
+    scatter_four(rows, row_size, 6, a->r.w, a->s.x, a->s.y, a->s.z);
+}
+
+WIDE_INLINE wide_vector minus(wide_vector a, wide_vector b)
+{
+    return (wide_vector){a.x - b.x, a.y - b.y, a.z - b.z};
+}
 
 WIDE_INLINE wide_vector plus(wide_vector a, wide_vector b)
 {
