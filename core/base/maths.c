@@ -64,11 +64,12 @@ double anima_exp(double x)
 
 float anima_ease(float share)
 {
-    /* sin^2 of half the angle, which keeps its precision where the fade is still small. */
-    float near = share < 0.5F ? share : 1 - share;
+    /* sin^2 of half the angle, which keeps its precision where the fade is still small. A crowd
+     * is on both sides of the middle at random, so there are no branches. */
+    float rest = 1 - share, near = share < rest ? share : rest;
     float x = near * (float)(ANIMA_PI / 2), square = x * x;
     float sine =
         x + x * square *
                 (-1.0F / 6 + square * (1.0F / 120 + square * (-1.0F / 5040 + square / 362880)));
-    return share < 0.5F ? sine * sine : 1 - sine * sine;
+    return fabsf((0.5F + copysignf(0.5F, share - 0.5F)) - sine * sine);
 }

@@ -21,7 +21,8 @@ float anima_ease(float share);
  * length is already complete. */
 static inline float anima_ramp(double elapsed, double length)
 {
-    if (length <= 0 || elapsed >= length)
+    /* The slack changes no result. It spares the work for a fade that is held at its very end. */
+    if (length <= 0 || elapsed >= length * (1 - 1e-9))
         return 1;
     return elapsed <= 0 ? 0 : anima_ease((float)(elapsed / length));
 }

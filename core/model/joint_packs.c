@@ -164,8 +164,10 @@ static void sample_lanes(const pack_source *source, unsigned lanes, double time,
     }
 }
 
-static void measure_arcs(pack_at_key *from, const pack_at_key *to)
+/* Returns whether any is long. */
+static bool measure_arcs(pack_at_key *from, const pack_at_key *to)
 {
+    bool is_long = false;
     for (unsigned lane = 0; lane < ANIMA_PACK; lane++) {
         double dot = 0, square = 0;
         for (int i = 0; i < 4; i++)
@@ -178,7 +180,9 @@ static void measure_arcs(pack_at_key *from, const pack_at_key *to)
         double cosine = sqrt(fmax(0.5, 1 - square / 4));
         from->rows[ANIMA_ARC_HAVERSINE][lane] = (float)((1 - cosine) / 2);
         from->rows[ANIMA_ARC_SECANT][lane] = (float)(sign / cosine);
+        is_long |= from->rows[ANIMA_ARC_HAVERSINE][lane] > ANIMA_SHORT_ARC;
     }
+    return is_long;
 }
 
 /* Appends a pack's numbers at each key, unless they are those of the key before. `starts` is the
@@ -194,7 +198,7 @@ static void fill_pack(packer *p, const pack_source *source, uint32_t *starts)
             if (key + 1 < p->packs->key_count)
                 sample_lanes(source, source->moving, p->moments[key + 1], &next);
             if (source->path == ANIMA_ROTATION)
-                measure_arcs(&now, &next);
+                p->packs->has_long_arcs |= measure_arcs(&now, &next);
             float *end = p->values + p->value_count;
             if (key == 0 || memcmp(end - floats, &now, floats * sizeof *end) != 0) {
                 memcpy(end, &now, floats * sizeof *end);

@@ -64,6 +64,9 @@ static inline size_t anima_padded_joints(const anima_rig *rig)
  * 1 / cos(h), which is negated if the next key must be. */
 enum { ANIMA_ARC_HAVERSINE = 4, ANIMA_ARC_SECANT, ANIMA_ROTATION_ROWS };
 
+/* An arc of this haversine is a turn of 46 degrees. Shorter ones are quicker to sample. */
+#define ANIMA_SHORT_ARC 0.01F
+
 typedef struct anima_loose_track {
     const anima_joint_track *bound;
     const struct anima_loose_track *next;
@@ -82,6 +85,7 @@ typedef struct {
     const uint32_t *starts;
     uint32_t key_count; /* 0 if all tracks are loose */
     uint32_t packs_per_path;
+    bool has_long_arcs;
 } anima_joint_packs;
 
 /* The rig's rest pose, in `arena`. NULL when memory runs out. */

@@ -24,6 +24,7 @@ typedef struct {
     const uint32_t *from, *to; /* the starts at those keys, from the group's first pack */
     size_t packs_per_path;
     float share; /* of the way from one to the other */
+    bool has_long_arcs;
 } anima_joint_sampling;
 
 /* For each joint, the share of its rotation that has been taken from the rest pose, from 0 to 1.
@@ -42,6 +43,7 @@ typedef struct {
     bool additive;            /* the pose is a difference, which is added and takes nothing */
     anima_taken_joints taken; /* or NULLs, to keep no count */
     float action_weight;      /* how much of `weight` actions take */
+    const anima_transform *upcoming; /* another avatar's `local` to prefetch, or NULL */
 } anima_joint_application;
 
 /* The scratch that one joint needs while those below it are resolved, counted in anima_lanes. */

@@ -60,11 +60,32 @@ WIDE_INLINE wide_arc baked_arc(const float *from, const float *to)
                       load(from + (size_t)ANIMA_ARC_HAVERSINE * ANIMA_PACK), magnitude(secant)};
 }
 
+WIDE_INLINE void sample_rotations(const anima_joint_sampling *job, const anima_joint_parts *parts,
+                                  anima_group_pose *pose, int terms)
+{
+    slerp_series series;
+    start_series(&series, job->share, terms);
+    EACH_PACK (pack, parts, ANIMA_ROTATION) {
+        const float *from = rows_at(job, job->from, ANIMA_ROTATION, pack);
+        const float *to = rows_at(job, job->to, ANIMA_ROTATION, pack);
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
+        EACH_VECTOR (lane) {
+            wide_quat q = load_quat(from + lane);
+            store_quat(at + lane,
+                       from == to ? q
+                                  : slerp(q, baked_arc(from + lane, to + lane), &series, terms));
+        }
+    }
+}
+
 static void sample_joints(const anima_joint_sampling *given, const anima_joint_parts *parts,
                           anima_group_pose *pose)
 {
     const anima_joint_sampling job = *given;
-    slerp_series series = series_for(job.share);
+    if (job.has_long_arcs)
+        sample_rotations(&job, parts, pose, SLERP_TERMS);
+    else
+        sample_rotations(&job, parts, pose, SHORT_SLERP_TERMS);
     EACH_VECTOR_PATH (path) {
         EACH_PACK (pack, parts, path) {
             const float *from = rows_at(&job, job.from, path, pack);
@@ -75,16 +96,6 @@ static void sample_joints(const anima_joint_sampling *given, const anima_joint_p
                              lerp(load_vector(from + lane), load_vector(to + lane), job.share));
         }
     }
-    EACH_PACK (pack, parts, ANIMA_ROTATION) {
-        const float *from = rows_at(&job, job.from, ANIMA_ROTATION, pack);
-        const float *to = rows_at(&job, job.to, ANIMA_ROTATION, pack);
-        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
-        EACH_VECTOR (lane) {
-            wide_quat q = load_quat(from + lane);
-            store_quat(at + lane,
-                       from == to ? q : slerp(q, baked_arc(from + lane, to + lane), &series));
-        }
-    }
 }
 
 static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
@@ -92,7 +103,8 @@ static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
 {
     /* Measuring an arc is a long chain of steps. In a loop of their own, several overlap. */
     wide_arc arcs[ANIMA_GROUP_JOINTS / ANIMA_LANES], *arc = arcs;
-    slerp_series series = series_for(share);
+    slerp_series series;
+    start_series(&series, share, SLERP_TERMS);
     EACH_PACK (pack, parts, ANIMA_ROTATION)
         EACH_VECTOR (lane)
             *arc++ = arc_between(load_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane),
@@ -110,7 +122,7 @@ static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
     EACH_PACK (pack, parts, ANIMA_ROTATION) {
         float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
         EACH_VECTOR (lane)
-            store_quat(at + lane, slerp(load_quat(at + lane), *arc++, &series));
+            store_quat(at + lane, slerp(load_quat(at + lane), *arc++, &series, SLERP_TERMS));
     }
 }
 
@@ -152,7 +164,7 @@ WIDE_INLINE wide_transform mixed_over(const anima_joint_application *job, wide_t
 {
     if (job->weight < 1) {
         wide_quat from = job->additive ? quat_identity() : base.r;
-        own.r = slerp(from, arc_between(from, own.r), series);
+        own.r = slerp(from, arc_between(from, own.r), series, SLERP_TERMS);
     }
     if (!job->additive)
         return (wide_transform){lerp(base.t, own.t, job->weight), own.r,
@@ -200,8 +212,11 @@ static void apply_joints(const anima_joint_application *given)
     bool replaces = job.weight == 1 && !job.additive;
     slerp_series series;
     if (!replaces)
-        series = series_for(job.weight);
+        start_series(&series, job.weight, SLERP_TERMS);
     for (size_t pack = 0; pack < parts->pack_count; pack++) {
+        if (job.upcoming)
+            anima_prefetch_range(job.upcoming, pack * sizeof(anima_pose_pack),
+                                 (pack + 1) * sizeof(anima_pose_pack));
         if (job.rest && replaces)
             apply_pack(&job, pack, true, true, NULL);
         else if (job.rest ||

@@ -120,33 +120,35 @@ WIDE_INLINE wide_vector rotated(wide_quat q, wide_vector v)
 }
 
 /* Slerp, about the middle of the arc. With h for half of the arc's angle and u = 2·share - 1, it
- * needs cos(u·h) and sin(u·h) / sin(h). Both are power series in (1 - cos(h)) / 2, whose
- * coefficients depend on the share alone. So many terms are good to 1e-7 on the longest arc. */
-enum { SLERP_TERMS = 7 };
+ * needs cos(u·h) and sin(u·h) / sin(h). Both are power series in the haversine (1 - cos(h)) / 2,
+ * whose coefficients depend on the share alone. These counts of terms are good to 1e-7: on any arc,
+ * and on one whose haversine is at most ANIMA_SHORT_ARC. */
+enum { SLERP_TERMS = 7, SHORT_SLERP_TERMS = 3 };
 
 typedef struct {
     float cosine[SLERP_TERMS], sine[SLERP_TERMS];
 } slerp_series;
 
-WIDE_INLINE slerp_series series_for(float share)
+WIDE_INLINE void start_series(slerp_series *series, float share, int terms)
 {
     float u = 2 * share - 1, square = u * u;
-    slerp_series series = {{1}, {u}};
+    series->cosine[0] = 1;
+    series->sine[0] = u;
 #pragma GCC unroll 8
-    for (int term = 1; term < SLERP_TERMS; term++) {
+    for (int term = 1; term < terms; term++) {
         float k = (float)term;
-        series.cosine[term] =
-            series.cosine[term - 1] * (((k - 1) * (k - 1) - square) * (1 / ((k - 0.5F) * k)));
-        series.sine[term] = series.sine[term - 1] * ((k * k - square) * (1 / ((k + 0.5F) * k)));
+        series->cosine[term] =
+            series->cosine[term - 1] * (((k - 1) * (k - 1) - square) * (1 / ((k - 0.5F) * k)));
+        series->sine[term] = series->sine[term - 1] * ((k * k - square) * (1 / ((k + 0.5F) * k)));
     }
-    return series;
 }
 
-WIDE_INLINE wide sum_series(const float c[SLERP_TERMS], wide y)
+WIDE_INLINE wide sum_series(const float c[SLERP_TERMS], wide y, int terms)
 {
-    wide square = y * y;
-    wide high = (c[3] + c[4] * y) + square * (c[5] + c[6] * y);
-    return c[0] + y * ((c[1] + c[2] * y) + square * high);
+    wide square = y * y, rest = c[1] + c[2] * y;
+    if (terms == SLERP_TERMS)
+        rest = rest + square * ((c[3] + c[4] * y) + square * (c[5] + c[6] * y));
+    return c[0] + y * rest;
 }
 
 /* The shorter arc from one rotation to another, with h for half of its angle. */
@@ -170,10 +172,10 @@ WIDE_INLINE wide_arc arc_between(wide_quat a, wide_quat b)
 }
 
 /* Gives exactly a if the arc has no length. */
-WIDE_INLINE wide_quat slerp(wide_quat a, wide_arc arc, const slerp_series *series)
+WIDE_INLINE wide_quat slerp(wide_quat a, wide_arc arc, const slerp_series *series, int terms)
 {
-    wide outward = sum_series(series->cosine, arc.haversine) * arc.secant;
-    wide along = 0.5F * (sum_series(series->sine, arc.haversine) + outward);
+    wide outward = sum_series(series->cosine, arc.haversine, terms) * arc.secant;
+    wide along = 0.5F * (sum_series(series->sine, arc.haversine, terms) + outward);
     return (wide_quat){a.x * outward + arc.chord.x * along, a.y * outward + arc.chord.y * along,
                        a.z * outward + arc.chord.z * along, a.w * outward + arc.chord.w * along};
 }

@@ -430,7 +430,7 @@ static const char *text_for(anima_clip_references *references, const anima_defin
 }
 
 /* Versions are serialized as their source documents or as references, oldest first. */
-ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 232);
+ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 240);
 static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
                                anima_definition *definition)
 {

@@ -136,8 +136,12 @@ static void sample(const group_mixer *m, const anima_motion *motion, double time
         anima_key_position at = anima_locate_key(packs->times, packs->key_count, time);
         size_t per_key = (size_t)ANIMA_JOINT_PATHS * packs->packs_per_path;
         const uint32_t *from = packs->starts + at.key * per_key + m->first_joint / ANIMA_PACK;
-        anima_joint_sampling job = {packs->values, from, at.share > 0 ? from + per_key : from,
-                                    packs->packs_per_path, (float)at.share};
+        anima_joint_sampling job = {packs->values,
+                                    from,
+                                    at.share > 0 ? from + per_key : from,
+                                    packs->packs_per_path,
+                                    (float)at.share,
+                                    packs->has_long_arcs};
         m->kernels->sample_joints(&job, parts, pose);
     }
     for (const anima_loose_track *loose = group_of(m, motion)->loose; loose; loose = loose->next) {
@@ -211,6 +215,8 @@ static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, 
     if (mixing->taken.by_any)
         job.taken = (anima_taken_joints){mixing->taken.by_any + m->first_joint,
                                          mixing->taken.by_actions + m->first_joint};
+    if (m->unset && mixing->upcoming)
+        job.upcoming = mixing->upcoming + m->first_joint;
     m->kernels->apply_joints(&job);
     m->unset = false;
 }

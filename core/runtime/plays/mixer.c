@@ -248,8 +248,26 @@ static bool mix_lone_play(mixer *m, const anima_mix_list *list)
     return true;
 }
 
+/* Exporters give a clip a constant curve for each shape that it leaves alone. If the row has those
+ * values already, no weights can change it. */
+static bool changes_nothing(const anima_mix_list *list)
+{
+    for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
+        const anima_motion *motion = play->motion;
+        if (play->blend || !motion->only_packs || motion->moving_pack_count > 0)
+            return false;
+        for (const anima_bound_curve *bound = motion->curves;
+             bound < motion->curves + motion->curve_count; bound++)
+            if (list->mixing->row[bound->slot] != (float)bound->curve->keys[0].value)
+                return false;
+    }
+    return true;
+}
+
 static void mix_params(const anima_mix_list *list)
 {
+    if (changes_nothing(list))
+        return;
     const anima_mixing *mixing = list->mixing;
     mixer m = {.mixing = mixing, .model = mixing->avatar->model, .scratch = mixing->scratch};
     if (list->mask)

@@ -21,9 +21,10 @@ typedef struct {
     const anima_avatar *avatar;
     anima_scratch *scratch;
     anima_moment moment;
-    float *row;               /* or NULL to leave parameters out */
-    anima_transform *local;   /* padded to whole packs; or NULL to leave joints out */
-    anima_taken_joints taken; /* raised by what the plays take; or NULLs */
+    float *row;                      /* or NULL to leave parameters out */
+    anima_transform *local;          /* padded to whole packs; or NULL to leave joints out */
+    anima_taken_joints taken;        /* raised by what the plays take; or NULLs */
+    const anima_transform *upcoming; /* the `local` of the next avatar, to prefetch; or NULL */
 } anima_mixing;
 
 /* Mixes `count` plays of one list, oldest first, into the row alone. */

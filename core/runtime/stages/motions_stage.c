@@ -158,6 +158,8 @@ static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar,
         .row = avatar->values,
         .local = avatar->local_joints,
         .taken = anima_taken_in_lane(step->scratch, step->model, anima_lane_in(step, avatar))};
+    if (anima_lane_in(step, avatar) + 1 < ANIMA_BLOCK)
+        mixing.upcoming = mixing.local + anima_joint_stride(step->model);
     anima_mix_layers(&mixing, overlays);
 }
 
