@@ -5,12 +5,6 @@
 #include "core/model/humanoid.h"
 #include "core/model/rig.h"
 
-/* Whether `joint` is `top` or one of its descendants. */
-static inline bool anima_rig_holds(const anima_rig *rig, int32_t top, int32_t joint)
-{
-    return joint >= top && joint < (int32_t)rig->joints[top].subtree_end;
-}
-
 /* Each bone's joint, or -1. No joint is two bones. */
 typedef struct {
     int32_t joints[ANIMA_BONE_COUNT];

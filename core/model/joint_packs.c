@@ -235,7 +235,10 @@ static bool add_to_group(const packer *p, const anima_joint_track *bound, anima_
     *group = *group ? *group : ANIMA_NEW(p->arena, anima_joint_group, 1);
     if (!*group)
         return false;
-    anima_parts_add(&(*group)->animated, (anima_joint_part){bound->joint, bound->track.path});
+    (*group)->any_part = (anima_joint_part){bound->joint, bound->track.path};
+    (*group)->animated.pack_count =
+        anima_group_pack_count(p->packs->packs_per_path, bound->joint / ANIMA_GROUP_JOINTS);
+    anima_parts_add(&(*group)->animated, (*group)->any_part);
     if (p->packs->key_count > 0 && suits_a_pack(&bound->track))
         return true;
     anima_loose_track *loose = ANIMA_NEW(p->arena, anima_loose_track, 1);

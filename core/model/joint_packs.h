@@ -59,6 +59,13 @@ static inline size_t anima_padded_joints(const anima_rig *rig)
     return ((size_t)rig->joint_count + ANIMA_PACK - 1) / ANIMA_PACK * ANIMA_PACK;
 }
 
+/* How many packs of each path a group has, out of the rig's. */
+static inline size_t anima_group_pack_count(size_t packs_per_path, size_t group)
+{
+    size_t left = packs_per_path - group * ANIMA_GROUP_PACKS;
+    return left < ANIMA_GROUP_PACKS ? left : ANIMA_GROUP_PACKS;
+}
+
 /* At one key, a pack is a row of ANIMA_PACK floats for each number of its path. Rotations have two
  * more, about the angle h that is half of their arc to the next key: (1 - cos(h)) / 2, and
  * 1 / cos(h), which is negated if the next key must be. */
@@ -74,6 +81,7 @@ typedef struct anima_loose_track {
 
 typedef struct {
     anima_joint_parts animated;
+    anima_joint_part any_part; /* one of those */
     const anima_loose_track *loose;
 } anima_joint_group;
 

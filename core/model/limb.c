@@ -78,19 +78,6 @@ static double cosine_between(double a, double b, double opposite)
     return fmax(-1, fmin((a * a + b * b - opposite * opposite) / (2 * a * b), 1));
 }
 
-anima_affine anima_rig_posed(const anima_rig *rig, const anima_transform *local, int32_t joint,
-                             int32_t ancestor)
-{
-    if (joint == ancestor)
-        return anima_affine_from(&ANIMA_IDENTITY);
-    anima_affine whole = anima_affine_from(&local[joint]);
-    for (int32_t up = rig->joints[joint].parent; up != ancestor; up = rig->joints[up].parent) {
-        anima_affine parent = anima_affine_from(&local[up]);
-        whole = anima_affine_multiply(&parent, &whole);
-    }
-    return whole;
-}
-
 /* Finding a limb ------------------------------------------------------------------------------ */
 
 int anima_limb_end_bone(anima_limb_id id)

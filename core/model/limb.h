@@ -30,10 +30,6 @@ typedef struct {
     float pole_weight; /* how much of that turn it makes, from 0 to 1 */
 } anima_limb_aim;
 
-/* A joint of the pose `local`, in the space of one of its ancestors; -1 is model space. */
-anima_affine anima_rig_posed(const anima_rig *rig, const anima_transform *local, int32_t joint,
-                             int32_t ancestor);
-
 /* The humanoid bone that a limb ends in: a hand or a foot. */
 int anima_limb_end_bone(anima_limb_id id);
 

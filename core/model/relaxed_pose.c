@@ -96,9 +96,8 @@ static int leader_of(const anima_t_pose *pose, int bone)
 static bool carries_all_below(const anima_rig *rig, int bone)
 {
     const anima_t_pose_bone *bones = rig->t_pose->bones;
-    int32_t first = bones[bone].joint, end = (int32_t)rig->joints[first].subtree_end;
     for (int other = bone + 1; other < ANIMA_BONE_COUNT; other++) {
-        if (bones[other].joint < 0 || (bones[other].joint > first && bones[other].joint < end))
+        if (bones[other].joint < 0 || anima_rig_holds(rig, bones[bone].joint, bones[other].joint))
             continue;
         for (int up = bones[other].parent; up != ANIMA_NO_BONE; up = bones[up].parent)
             if (up == bone)
@@ -118,10 +117,8 @@ static anima_relaxed_bone fit_bone(const anima_rig *rig, int bone)
         fitted.axes[i] = anima_rot_apply(back, ANIMA_VEC(i == 0, i == 1, i == 2));
     anima_rot turn = relaxed_turn(rig->t_pose, bone);
     anima_quat_rotate(back.q, turn.q, turn.q);
-    anima_rot to_t =
-        anima_rot_mul(anima_rot_of(in_t->local.r),
-                      anima_rot_inverse(anima_rot_of(rig->joints[in_t->joint].rest.r)));
-    anima_rot_store(anima_rot_mul(turn, to_t), fitted.relaxing.q);
+    fitted.rest = anima_rot_of(rig->joints[in_t->joint].rest.r);
+    anima_rot_store(anima_rot_mul(turn, anima_rot_of(in_t->local.r)), fitted.relaxed.q);
     return fitted;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
     /* The bone that decides for this one: when a clip takes that one, this one stops relaxing too.
      * Or ANIMA_NO_BONE. */
     int leader;
-    anima_rot relaxing; /* from its rest rotation to the relaxed one, in its parent's space */
-    anima_vec axes[3];  /* those of neutral space, likewise */
+    anima_rot rest, relaxed; /* its joint's local rotations */
+    anima_vec axes[3];       /* those of neutral space, in its parent's space */
 } anima_relaxed_bone;
 
 /* The spine, chest, upper chest, neck and head. */

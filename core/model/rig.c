@@ -52,6 +52,19 @@ anima_affine anima_rig_rest(const anima_rig *rig, int32_t joint)
     return rest;
 }
 
+anima_affine anima_rig_posed(const anima_rig *rig, const anima_transform *local, int32_t joint,
+                             int32_t ancestor)
+{
+    if (joint == ancestor)
+        return anima_affine_from(&ANIMA_IDENTITY);
+    anima_affine whole = anima_affine_from(&local[joint]);
+    for (int32_t up = rig->joints[joint].parent; up != ancestor; up = rig->joints[up].parent) {
+        anima_affine parent = anima_affine_from(&local[up]);
+        whole = anima_affine_multiply(&parent, &whole);
+    }
+    return whole;
+}
+
 void anima_rig_neutral_frame(const anima_rig *rig, int32_t joint, float rotation[4])
 {
     const float ahead[4] = {0, 0, 0, 1}, about_turn[4] = {0, 1, 0, 0};

@@ -23,6 +23,12 @@ typedef struct {
     const struct anima_bind_pose *bind_pose; /* of its bones, or NULL */
 } anima_rig;
 
+/* Whether `joint` is `top` or one of its descendants. */
+static inline bool anima_rig_holds(const anima_rig *rig, int32_t top, int32_t joint)
+{
+    return joint >= top && joint < (int32_t)rig->joints[top].subtree_end;
+}
+
 /* A track that gives one joint's local translation, rotation or scale. */
 typedef struct {
     anima_track track;
@@ -47,6 +53,10 @@ void anima_rig_to_model_space(const anima_rig *rig, const anima_transform *local
 
 /* A joint in model space, at rest. Joint -1, the parent of a root, gives the identity. */
 anima_affine anima_rig_rest(const anima_rig *rig, int32_t joint);
+
+/* A joint of the pose `local`, in the space of one of its ancestors; -1 is model space. */
+anima_affine anima_rig_posed(const anima_rig *rig, const anima_transform *local, int32_t joint,
+                             int32_t ancestor);
 
 /* A joint's rest rotation in model space, as it would be if the rig faced +Z. */
 void anima_rig_neutral_frame(const anima_rig *rig, int32_t joint, float rotation[4]);

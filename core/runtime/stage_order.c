@@ -7,12 +7,11 @@ const anima_stage *const anima_stages[] = {
     &anima_drives_stage,   /* trackers outrank motions */
     &anima_overlays_stage, /* and emotes outrank trackers */
     &anima_blink_stage,    /* the next seven run in Live2D's order */
-    &anima_expressions_stage, &anima_look_stage,     &anima_breath_stage,  &anima_physics_stage,
-    &anima_lipsync_stage,     &anima_pose_stage,     &anima_posture_stage, /* a humanoid's own
-                                                                              movements */
-    &anima_pins_stage,                                                     /* outrank everything */
-    &anima_face_stage, /* VRM's rules between expressions */
-    &anima_ik_stage,   /* needs the finished pose */
+    &anima_expressions_stage, &anima_look_stage,     &anima_breath_stage, &anima_physics_stage,
+    &anima_lipsync_stage,     &anima_pose_stage,     &anima_pins_stage, /* outrank everything */
+    &anima_face_stage,    /* VRM's rules between expressions; the last stage to write rows */
+    &anima_posture_stage, /* moves only what the stages above have left */
+    &anima_ik_stage,      /* needs the finished pose */
     &anima_joints_stage,      &anima_channels_stage, &anima_props_stage,
 };
 const size_t anima_stage_count = ANIMA_COUNT(anima_stages);

@@ -1,16 +1,17 @@
 /* Kernels that sample and blend poses. Each lane is a joint of one avatar. Part of kernels.c.
  *
- * They work on every pack that has a lane in `parts`. Only `apply_joints` spares the other lanes of
- * such a pack, since no other writes to memory that outlasts the mixing. */
+ * They work on every vector that has a lane in `parts`. Only `apply_joints` spares the other lanes
+ * of such a vector, since no other writes to memory that outlasts the mixing. */
 #ifndef ANIMA_RUNTIME_JOINT_MIXING_H
 #define ANIMA_RUNTIME_JOINT_MIXING_H
 
 #include "core/runtime/kernels/transforms.h"
 
-/* Goes through the packs of one path that have a lane in `parts`. */
-#define EACH_PACK(pack, parts, path)                                                               \
+/* Goes through the vectors of one path that have a lane in `parts`. */
+#define EACH_JOINT_VECTOR(pack, lane, parts, path)                                                 \
     for (size_t pack = 0, end = (parts)->pack_count; (pack) < end; (pack)++)                       \
-        if ((parts)->lanes[path][pack])
+        EACH_VECTOR (lane)                                                                         \
+            if ((parts)->lanes[path][pack] >> (lane)&ALL_LANES)
 
 /* Translations and scales are treated alike. */
 #define EACH_VECTOR_PATH(path)                                                                     \
@@ -65,16 +66,12 @@ WIDE_INLINE void sample_rotations(const anima_joint_sampling *job, const anima_j
 {
     slerp_series series;
     start_series(&series, job->share, terms);
-    EACH_PACK (pack, parts, ANIMA_ROTATION) {
-        const float *from = rows_at(job, job->from, ANIMA_ROTATION, pack);
-        const float *to = rows_at(job, job->to, ANIMA_ROTATION, pack);
-        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
-        EACH_VECTOR (lane) {
-            wide_quat q = load_quat(from + lane);
-            store_quat(at + lane,
-                       from == to ? q
-                                  : slerp(q, baked_arc(from + lane, to + lane), &series, terms));
-        }
+    EACH_JOINT_VECTOR (pack, lane, parts, ANIMA_ROTATION) {
+        const float *from = rows_at(job, job->from, ANIMA_ROTATION, pack) + lane;
+        const float *to = rows_at(job, job->to, ANIMA_ROTATION, pack) + lane;
+        wide_quat q = load_quat(from);
+        store_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane,
+                   from == to ? q : slerp(q, baked_arc(from, to), &series, terms));
     }
 }
 
@@ -86,43 +83,34 @@ static void sample_joints(const anima_joint_sampling *given, const anima_joint_p
         sample_rotations(&job, parts, pose, SLERP_TERMS);
     else
         sample_rotations(&job, parts, pose, SHORT_SLERP_TERMS);
-    EACH_VECTOR_PATH (path) {
-        EACH_PACK (pack, parts, path) {
-            const float *from = rows_at(&job, job.from, path, pack);
-            const float *to = rows_at(&job, job.to, path, pack);
-            float *at = anima_pose_rows(pose, path, pack);
-            EACH_VECTOR (lane)
-                store_vector(at + lane,
-                             lerp(load_vector(from + lane), load_vector(to + lane), job.share));
-        }
-    }
+    EACH_VECTOR_PATH (path)
+        EACH_JOINT_VECTOR (pack, lane, parts, path)
+            store_vector(anima_pose_rows(pose, path, pack) + lane,
+                         lerp(load_vector(rows_at(&job, job.from, path, pack) + lane),
+                              load_vector(rows_at(&job, job.to, path, pack) + lane), job.share));
 }
 
 static void blend_joints(anima_group_pose *pose, anima_group_pose *toward,
                          const anima_joint_parts *parts, float share)
 {
-    /* Measuring an arc is a long chain of steps. In a loop of their own, several overlap. */
-    wide_arc arcs[ANIMA_GROUP_JOINTS / ANIMA_LANES], *arc = arcs;
     slerp_series series;
     start_series(&series, share, SLERP_TERMS);
-    EACH_PACK (pack, parts, ANIMA_ROTATION)
-        EACH_VECTOR (lane)
-            *arc++ = arc_between(load_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane),
-                                 load_quat(anima_pose_rows(toward, ANIMA_ROTATION, pack) + lane));
+    /* Measuring an arc is a long chain of steps. In a loop of their own, several overlap. */
+    wide_arc arcs[ANIMA_GROUP_JOINTS / ANIMA_LANES], *arc = arcs;
+    EACH_JOINT_VECTOR (pack, lane, parts, ANIMA_ROTATION)
+        *arc++ = arc_between(load_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane),
+                             load_quat(anima_pose_rows(toward, ANIMA_ROTATION, pack) + lane));
     EACH_VECTOR_PATH (path) {
-        EACH_PACK (pack, parts, path) {
-            float *at = anima_pose_rows(pose, path, pack),
-                  *goal = anima_pose_rows(toward, path, pack);
-            EACH_VECTOR (lane)
-                store_vector(at + lane,
-                             lerp(load_vector(at + lane), load_vector(goal + lane), share));
+        EACH_JOINT_VECTOR (pack, lane, parts, path) {
+            float *at = anima_pose_rows(pose, path, pack) + lane;
+            wide_vector goal = load_vector(anima_pose_rows(toward, path, pack) + lane);
+            store_vector(at, lerp(load_vector(at), goal, share));
         }
     }
     arc = arcs;
-    EACH_PACK (pack, parts, ANIMA_ROTATION) {
-        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
-        EACH_VECTOR (lane)
-            store_quat(at + lane, slerp(load_quat(at + lane), *arc++, &series, SLERP_TERMS));
+    EACH_JOINT_VECTOR (pack, lane, parts, ANIMA_ROTATION) {
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane;
+        store_quat(at, slerp(load_quat(at), *arc++, &series, SLERP_TERMS));
     }
 }
 
@@ -130,19 +118,16 @@ static void subtract_joints(anima_group_pose *pose, anima_group_pose *first,
                             const anima_joint_parts *parts)
 {
     EACH_VECTOR_PATH (path) {
-        EACH_PACK (pack, parts, path) {
-            float *at = anima_pose_rows(pose, path, pack),
-                  *origin = anima_pose_rows(first, path, pack);
-            EACH_VECTOR (lane)
-                store_vector(at + lane, minus(load_vector(at + lane), load_vector(origin + lane)));
+        EACH_JOINT_VECTOR (pack, lane, parts, path) {
+            float *at = anima_pose_rows(pose, path, pack) + lane;
+            wide_vector origin = load_vector(anima_pose_rows(first, path, pack) + lane);
+            store_vector(at, minus(load_vector(at), origin));
         }
     }
-    EACH_PACK (pack, parts, ANIMA_ROTATION) {
-        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack);
-        const float *origin = anima_pose_rows(first, ANIMA_ROTATION, pack);
-        EACH_VECTOR (lane)
-            store_quat(at + lane,
-                       quat_product(quat_inverse(load_quat(origin + lane)), load_quat(at + lane)));
+    EACH_JOINT_VECTOR (pack, lane, parts, ANIMA_ROTATION) {
+        float *at = anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane;
+        wide_quat origin = load_quat(anima_pose_rows(first, ANIMA_ROTATION, pack) + lane);
+        store_quat(at, quat_product(quat_inverse(origin), load_quat(at)));
     }
 }
 

@@ -91,6 +91,11 @@ static anima_joint_parts animated_parts(const group_mixer *m)
     return parts;
 }
 
+static bool may_yield(const anima_play *play)
+{
+    return play->overlay && play->ending == ANIMA_END_YIELD;
+}
+
 /* How much of a part drives overwrite. The scratch has that only when a play may yield. */
 static float driven_share(const group_mixer *m, anima_joint_part part)
 {
@@ -115,16 +120,16 @@ static void keep_equally_driven(const group_mixer *m, anima_joint_part part,
 static void keep_alike(const group_mixer *m, anima_joint_part part, anima_joint_parts *parts)
 {
     const anima_mix_list *list = &m->list;
-    bool may_yield = false;
+    bool yields = false;
     for (const anima_play *play = list->plays; play < list->plays + list->count; play++) {
-        may_yield |= play->overlay && play->ending == ANIMA_END_YIELD;
+        yields |= may_yield(play);
         for (uint32_t i = 0; i < anima_leaf_count(play); i++) {
             const anima_joint_group *group = group_of(m, anima_leaf(play, i).motion);
             if (group)
                 narrow(parts, &group->animated, anima_parts_have(&group->animated, part));
         }
     }
-    if (may_yield)
+    if (yields)
         keep_equally_driven(m, part, parts);
 }
 
@@ -221,34 +226,59 @@ static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, 
     m->unset = false;
 }
 
+static void mix_parts(group_mixer *m, anima_joint_part part, const anima_joint_parts *parts)
+{
+    anima_mix_cell cell = mix_cell(m, part, parts);
+    if (cell.total > 0)
+        apply(m, parts, anima_cell_weight(&cell) * m->list.weight, cell.mean);
+}
+
+/* A motion's group if one cell plainly does for all of the list, or else NULL. */
+static const anima_joint_group *common_group(const group_mixer *m)
+{
+    const anima_mix_list *list = &m->list;
+    const anima_joint_group *first = list->mask ? NULL : group_of(m, list->plays->motion);
+    for (const anima_play *play = list->plays; first && play < list->plays + list->count; play++) {
+        const anima_joint_group *own = group_of(m, play->motion);
+        if (play->blend || may_yield(play) || !own ||
+            (own != first &&
+             memcmp(own->animated.lanes, first->animated.lanes, sizeof own->animated.lanes) != 0))
+            return NULL;
+    }
+    return first;
+}
+
 static void mix_list(group_mixer *m)
 {
+    const anima_joint_group *common = common_group(m);
+    if (common) {
+        mix_parts(m, common->any_part, &common->animated);
+        return;
+    }
     anima_joint_parts left = animated_parts(m);
     for (anima_joint_part part; find_first(m, &left, &part);) {
         anima_joint_parts alike = left;
         keep_alike(m, part, &alike);
         narrow(&left, &alike, false);
-        anima_mix_cell cell = mix_cell(m, part, &alike);
-        if (cell.total > 0)
-            apply(m, &alike, anima_cell_weight(&cell) * m->list.weight, cell.mean);
+        mix_parts(m, part, &alike);
     }
 }
 
 void anima_mix_joints(const anima_mixing *mixing, bool overlays)
 {
     const anima_avatar *avatar = mixing->avatar;
-    size_t packs_left = anima_padded_joints(&avatar->model->rig) / ANIMA_PACK;
-    for (uint32_t index = 0; packs_left > 0; index++) {
-        group_mixer m = {mixing,
-                         avatar->world->kernels,
-                         index,
-                         index * ANIMA_GROUP_JOINTS,
-                         packs_left < ANIMA_GROUP_PACKS ? packs_left : ANIMA_GROUP_PACKS,
-                         !overlays};
+    const anima_rig *rig = &avatar->model->rig;
+    for (uint32_t index = 0; index * ANIMA_GROUP_JOINTS < rig->joint_count; index++) {
+        group_mixer m = {.mixing = mixing,
+                         .kernels = avatar->world->kernels,
+                         .index = index,
+                         .first_joint = index * ANIMA_GROUP_JOINTS,
+                         .pack_count =
+                             anima_group_pack_count(anima_padded_joints(rig) / ANIMA_PACK, index),
+                         .unset = !overlays};
         while (anima_next_list(mixing, overlays, &m.list))
             mix_list(&m);
         if (m.unset)
             apply(&m, &(anima_joint_parts){.pack_count = m.pack_count}, 1, 0);
-        packs_left -= m.pack_count;
     }
 }

@@ -63,6 +63,13 @@ static inline bool anima_same_list(const anima_play *a, const anima_play *b)
     return anima_list_of(a) == anima_list_of(b);
 }
 
+/* The share of a play's weight that its own fades leave at an age. */
+static inline float anima_presence_at(const anima_play *play, double age)
+{
+    return anima_ramp(age - play->fade_in_age, play->fade_in) *
+           anima_ramp(play->end - age, play->fade_out);
+}
+
 /* Whether a play is in its final fade-out. That is never so in its first half, however long the
  * fade. */
 static inline bool anima_is_fading_out(const anima_play *play, double age)

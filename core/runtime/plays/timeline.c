@@ -242,7 +242,5 @@ void anima_plays_report(anima_avatar *avatar, bool skips)
 
 float anima_play_presence(const anima_avatar *avatar, const anima_play *play)
 {
-    double age = fmax(0, anima_seconds_since(avatar, play->start + 1));
-    return anima_ramp(age - play->fade_in_age, play->fade_in) *
-           anima_ramp(play->end - age, play->fade_out);
+    return anima_presence_at(play, fmax(0, anima_seconds_since(avatar, play->start + 1)));
 }

@@ -155,6 +155,19 @@ void anima_drives_shares(const anima_avatar *avatar, float *shares)
     }
 }
 
+void anima_drives_add_rotation_shares(const anima_avatar *avatar, bool pins, float *shares)
+{
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        bool counts = drive->settings.pin == pins && drive->settings.blend == ANIMA_OVERWRITE;
+        for (uint32_t k = 0; counts && k < drive->joints.count; k++) {
+            const anima_held_joint *held = &drive->joints.items[k];
+            if (held->target.paths >> ANIMA_ROTATION & 1)
+                add_share(&shares[held->target.joint], drive, held->hold);
+        }
+    }
+}
+
 float anima_drives_share(const anima_avatar *avatar, uint32_t slot)
 {
     float share = 0;

@@ -3,6 +3,7 @@
  *
  * All of that turns bones further from where plays and drives have left them, by the share of each
  * that they have not taken. The stage has no state of its own. */
+#include "core/runtime/plays/plays_internal.h"
 #include "core/runtime/stages/drives_internal.h"
 #include "core/runtime/stages/joints_internal.h"
 
@@ -30,7 +31,7 @@ typedef struct {
     const anima_relaxed_pose *relaxed;
     anima_transform *local;
     anima_taken_joints taken;
-    double age; /* seconds */
+    double ago; /* seconds before this tick */
 } poser;
 
 /* Good to a tenth of a degree for angles up to 60. */
@@ -54,14 +55,22 @@ static anima_rot gaze_turn(float yaw, float pitch)
     return (anima_rot){{-up, left, left * up, 1}};
 }
 
-/* Adds a share of a rotation, which is in the parent's space, to a joint's own. */
-static void rotate_further(float rotation[4], anima_rot by, float share)
+static anima_rot share_of(anima_rot rotation, float share)
 {
-    if (share < 1) {
-        anima_quat_normalise(by.q);
-        anima_quat_slerp(ANIMA_NO_ROT.q, by.q, share, by.q);
-    }
-    anima_rot_store(anima_rot_mul(by, anima_rot_of(rotation)), rotation);
+    anima_quat_normalise(rotation.q);
+    anima_quat_slerp(ANIMA_NO_ROT.q, rotation.q, share, rotation.q);
+    return rotation;
+}
+
+/* Adds a share of a rotation, which is in the parent's space, to a joint's own. */
+static inline void rotate_further(float rotation[4], anima_rot by, float share)
+{
+    anima_rot sum = anima_rot_mul(share < 1 ? share_of(by, share) : by, anima_rot_of(rotation));
+    const float *q = sum.q;
+    float scale = 1 / sqrtf((q[0] * q[0] + q[1] * q[1]) + (q[2] * q[2] + q[3] * q[3]));
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        rotation[i] = q[i] * scale;
 }
 
 static void turn_bone(const poser *p, int bone, anima_rot turn, float share)
@@ -69,11 +78,11 @@ static void turn_bone(const poser *p, int bone, anima_rot turn, float share)
     const anima_relaxed_bone *own = &p->relaxed->bones[bone];
     if (own->joint < 0 || share == 0)
         return;
-    anima_rot by = turn;
-    for (int i = 0; i < 3; i++)
-        by.q[i] = own->axes[0].v[i] * turn.q[0] + own->axes[1].v[i] * turn.q[1] +
-                  own->axes[2].v[i] * turn.q[2];
-    rotate_further(p->local[own->joint].r, by, share);
+    anima_vec axis = anima_vec_add(anima_vec_add(anima_vec_scale(own->axes[0], turn.q[0]),
+                                                 anima_vec_scale(own->axes[1], turn.q[1])),
+                                   anima_vec_scale(own->axes[2], turn.q[2]));
+    rotate_further(p->local[own->joint].r,
+                   (anima_rot){{axis.v[0], axis.v[1], axis.v[2], turn.q[3]}}, share);
 }
 
 /* The share of a bone that is not in `taken`: 1 if the rig lacks the bone. */
@@ -96,7 +105,8 @@ static float smaller(float a, float b)
 /* A smooth wave from 0 to 1 and back. Each avatar has a phase of its own. */
 static float wave(const poser *p, double period)
 {
-    double turns = (p->age + (double)(p->avatar->seed % 1024)) / period;
+    double age = anima_seconds_since(p->avatar, p->avatar->spawn_tick) - p->ago;
+    double turns = (age + (double)(p->avatar->seed % 1024)) / period;
     float rise = fabsf(2 * (float)(turns - (double)(int64_t)turns) - 1);
     return rise * rise * (3 - 2 * rise);
 }
@@ -129,8 +139,13 @@ static void relax(const poser *p)
             continue;
         if (own->leader != ANIMA_NO_BONE)
             shares[bone] = smaller(shares[bone], shares[own->leader]);
-        if (shares[bone] > 0 && own->relaxing.q[3] != 1)
-            rotate_further(p->local[own->joint].r, own->relaxing, shares[bone]);
+        float *rotation = p->local[own->joint].r;
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): untouched means the same bits */
+        if (shares[bone] == 1 && memcmp(rotation, own->rest.q, sizeof own->rest.q) == 0)
+            memcpy(rotation, own->relaxed.q, sizeof own->relaxed.q);
+        else if (shares[bone] > 0)
+            rotate_further(rotation, anima_rot_mul(own->relaxed, anima_rot_inverse(own->rest)),
+                           shares[bone]);
     }
 }
 
@@ -142,8 +157,12 @@ static void move_hips(const poser *p, const float offset[3], float share)
 }
 
 /* The hips move to one side over feet that stay put, and the spine leans back over the middle. */
-static void shift_weight(const poser *p, float share)
+static bool shift_weight(const poser *p, float share)
 {
+    share = smaller(share, smaller(least_free(p, ANIMA_HIPS, ANIMA_UPPER_CHEST),
+                                   least_free(p, ANIMA_LEFT_UPPER_LEG, ANIMA_LEFT_FOOT)));
+    if (share == 0)
+        return false;
     float shift = (2 * wave(p, SHIFT_PERIOD) - 1) * share;
     float twist = (2 * wave(p, TWIST_PERIOD) - 1) * share;
     float lean = p->relaxed->bones[ANIMA_HIPS].joint >= 0 ? shift * LEG_LEAN : 0;
@@ -155,6 +174,7 @@ static void shift_weight(const poser *p, float share)
     turn_bone(p, ANIMA_SPINE, small_turn(0, twist * SPINE_TWIST, shift * SPINE_LEAN), 1);
     turn_bone(p, ANIMA_HEAD, small_turn(0, -twist * SPINE_TWIST / 2, -shift * SPINE_LEAN / 2),
               free_share(p, ANIMA_HEAD));
+    return true;
 }
 
 /* Breathing ----------------------------------------------------------------------------------- */
@@ -165,12 +185,13 @@ static int neck_or_head(const poser *p)
 }
 
 /* The chest tips back and the shoulders rise, while the head and arms keep their directions. */
-static bool breathe(const poser *p)
+static bool breathe(const poser *p, float unstilled)
 {
     int chest = p->relaxed->bones[ANIMA_CHEST].joint >= 0 ? ANIMA_CHEST : ANIMA_SPINE;
-    if (p->relaxed->bones[chest].joint < 0 || free_share(p, chest) == 0)
+    unstilled = smaller(unstilled, free_share(p, chest));
+    if (p->relaxed->bones[chest].joint < 0 || unstilled == 0)
         return false;
-    float depth = wave(p, BREATH_PERIOD) * free_share(p, chest);
+    float depth = wave(p, BREATH_PERIOD) * unstilled;
     turn_bone(p, chest, small_turn(-depth * CHEST_RISE, 0, 0), 1);
     turn_bone(p, neck_or_head(p), small_turn(depth * CHEST_RISE, 0, 0),
               free_share(p, neck_or_head(p)));
@@ -272,53 +293,63 @@ static void follow_head(const poser *p, float tracked)
 
 /* The stage ----------------------------------------------------------------------------------- */
 
-/* Counts what drives overwrite as taken, and returns how much of the head that is. */
+/* Counts what drives overwrite as taken. Returns how much of the head they have, unless pinned. */
 static float note_drives(const poser *p, anima_scratch *scratch)
 {
-    const anima_model *model = p->avatar->model;
-    const float *driven = scratch->driven + model->row_size + ANIMA_ROTATION;
-    anima_drives_shares(p->avatar, scratch->driven);
+    const anima_relaxed_bone *bones = p->relaxed->bones;
+    int32_t neck = bones[neck_or_head(p)].joint, head = bones[ANIMA_HEAD].joint;
+    float *shares = memset(scratch->driven, 0, p->avatar->model->rig.joint_count * sizeof(float));
+    anima_drives_add_rotation_shares(p->avatar, true, shares);
+    float unpinned = head < 0 ? 0 : 1 - fmaxf(shares[neck], shares[head]);
+    anima_drives_add_rotation_shares(p->avatar, false, shares);
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
-        int32_t joint = p->relaxed->bones[bone].joint;
+        int32_t joint = bones[bone].joint;
         if (joint < 0)
             continue;
-        p->taken.by_any[joint] = anima_mix(p->taken.by_any[joint], 1, driven[3 * (size_t)joint]);
-        p->taken.by_actions[joint] =
-            anima_mix(p->taken.by_actions[joint], 1, driven[3 * (size_t)joint]);
+        p->taken.by_any[joint] = anima_mix(p->taken.by_any[joint], 1, shares[joint]);
+        p->taken.by_actions[joint] = anima_mix(p->taken.by_actions[joint], 1, shares[joint]);
     }
-    int32_t head = p->relaxed->bones[ANIMA_HEAD].joint;
-    return head < 0 ? 0 : driven[3 * (size_t)head];
+    return unpinned > 0 ? unpinned * shares[head] : 0;
+}
+
+/* A clip in layer 0 that moves any large bone stands for the whole body, and stills the breath and
+ * the shifting of weight. Any other play has only its own bones. Returns the share that is left. */
+static float unstilled_share(const poser *p)
+{
+    const anima_plays *plays = &p->avatar->plays;
+    float unplayed = smaller(least_free(p, ANIMA_HIPS, ANIMA_HEAD),
+                             least_free(p, ANIMA_LEFT_SHOULDER, ANIMA_LEFT_LOWER_ARM));
+    float absence = 1;
+    for (uint32_t i = 0; unplayed < 1 && i < plays->count && anima_list_of(&plays->items[i]) == 0;
+         i++) {
+        const anima_play *play = &plays->items[i];
+        absence -= anima_presence_at(play, anima_seconds_since(p->avatar, play->start) - p->ago);
+    }
+    return absence > unplayed ? absence : unplayed;
 }
 
 /* All but the look. Returns whether the next tick will differ. */
 static bool stand(const poser *p, anima_scratch *scratch)
 {
     const anima_avatar *avatar = p->avatar;
-    bool idles = has_default_state(avatar);
-    /* A play stops the shifting if it has any large bone. A tracker must have the hips or legs. */
-    float unplayed = idles ? least_free(p, ANIMA_HIPS, ANIMA_HEAD) : 0;
-    if (unplayed > 0)
-        unplayed = smaller(unplayed, least_free(p, ANIMA_LEFT_SHOULDER, ANIMA_LEFT_LOWER_ARM));
-    float tracked = avatar->drives.count > 0 ? note_drives(p, scratch) : 0, shifting = 0;
-    if (idles) {
+    float unstilled = unstilled_share(p);
+    bool shifts = false;
+    float tracked = avatar->drives.count > 0 ? note_drives(p, scratch) : 0;
+    if (has_default_state(avatar)) {
         relax(p);
         move_hips(p, p->relaxed->hips_offset, free_share(p, ANIMA_HIPS));
-        shifting = smaller(unplayed, smaller(least_free(p, ANIMA_HIPS, ANIMA_UPPER_CHEST),
-                                             least_free(p, ANIMA_LEFT_UPPER_LEG, ANIMA_LEFT_FOOT)));
+        if (tracked > 0)
+            follow_head(p, tracked);
+        shifts = unstilled > 0 && shift_weight(p, unstilled);
     }
-    if (idles && tracked > 0)
-        follow_head(p, tracked);
-    if (shifting > 0)
-        shift_weight(p, shifting);
-    bool breathes = avatar->breath.enabled && !avatar->breath.own_waves && breathe(p);
-    return breathes || shifting > 0;
+    bool breathes = avatar->breath.enabled && !avatar->breath.own_waves && breathe(p, unstilled);
+    return breathes || shifts;
 }
 
 static poser poser_of(const anima_avatar *avatar, anima_transform *local, anima_taken_joints taken,
                       double ago)
 {
-    return (poser){avatar, &avatar->block->pool->relaxed, local, taken,
-                   anima_seconds_since(avatar, avatar->spawn_tick) - ago};
+    return (poser){avatar, &avatar->block->pool->relaxed, local, taken, ago};
 }
 
 static void follow_look(const poser *p)

@@ -53,8 +53,8 @@ static anima_affine joint_at(const anima_avatar *avatar, const anima_prop *prop,
     anima_mix_layers(&mixing, false);
     anima_drives_move_joints(avatar, false, mixing.local);
     anima_mix_layers(&mixing, true);
-    anima_posture_move_joints(avatar, moment.ago, mixing.taken, scratch, mixing.local);
     anima_drives_move_joints(avatar, true, mixing.local);
+    anima_posture_move_joints(avatar, moment.ago, mixing.taken, scratch, mixing.local);
     anima_ik_move_joints(avatar, moment.ago, mixing.local);
     return mount_in(avatar, prop, mixing.local);
 }
