@@ -133,49 +133,69 @@ static void keep_alike(const group_mixer *m, anima_joint_part part, anima_joint_
         keep_equally_driven(m, part, parts);
 }
 
-static void sample(const group_mixer *m, const anima_motion *motion, double time,
-                   const anima_joint_parts *parts, anima_group_pose *pose)
+/* One motion at one time. */
+typedef struct {
+    const anima_motion *motion;
+    double time;
+    anima_joint_sampling packed; /* its `values` are NULL if all tracks are loose */
+    float pull;                  /* how far it moves the mean */
+} sample;
+
+static inline void locate(const group_mixer *m, const anima_motion *motion, double time, sample *s)
 {
     const anima_joint_packs *packs = &motion->joint_packs;
-    if (packs->key_count > 0) {
-        anima_key_position at = anima_locate_key(packs->times, packs->key_count, time);
-        size_t per_key = (size_t)ANIMA_JOINT_PATHS * packs->packs_per_path;
-        const uint32_t *from = packs->starts + at.key * per_key + m->first_joint / ANIMA_PACK;
-        anima_joint_sampling job = {packs->values,
-                                    from,
-                                    at.share > 0 ? from + per_key : from,
-                                    packs->packs_per_path,
-                                    (float)at.share,
-                                    packs->has_long_arcs};
-        m->kernels->sample_joints(&job, parts, pose);
-    }
-    for (const anima_loose_track *loose = group_of(m, motion)->loose; loose; loose = loose->next) {
-        const anima_joint_track *bound = loose->bound;
-        const anima_track *track = &bound->track;
-        if (!anima_parts_have(parts, (anima_joint_part){bound->joint, track->path}))
-            continue;
-        float value[4], *lane = anima_pose_rows(pose, track->path,
-                                                (bound->joint - m->first_joint) / ANIMA_PACK) +
-                                bound->joint % ANIMA_PACK;
-        anima_track_sample(track, time, value);
-        for (size_t k = 0; k < track->width; k++)
-            lane[k * ANIMA_PACK] = value[k];
-    }
+    s->motion = motion;
+    s->time = time;
+    s->packed.values = packs->values;
+    if (!packs->values)
+        return;
+    anima_key_position at = anima_locate_key(packs->times, packs->key_count, time);
+    size_t per_key = (size_t)ANIMA_JOINT_PATHS * packs->packs_per_path;
+    s->packed.from = packs->starts + at.key * per_key + m->first_joint / ANIMA_PACK;
+    s->packed.to = s->packed.from + (at.share > 0 ? per_key : 0);
+    s->packed.packs_per_path = packs->packs_per_path;
+    s->packed.share = (float)at.share;
+    s->packed.has_long_arcs = packs->has_long_arcs;
 }
 
-/* Moves the mean toward an input's pose, or toward its difference if it is additive. */
-static void offer(const group_mixer *m, const anima_mix_input *v, const anima_joint_parts *parts,
-                  float pull)
+static void sample_loose_track(const anima_joint_track *bound, double time, anima_group_pose *pose)
+{
+    const anima_track *track = &bound->track;
+    size_t joint = bound->joint % ANIMA_GROUP_JOINTS;
+    float value[4], *rows = anima_pose_rows(pose, track->path, joint / ANIMA_PACK);
+    anima_track_sample(track, time, value);
+    for (size_t row = 0; row < track->width; row++)
+        rows[row * ANIMA_PACK + joint % ANIMA_PACK] = value[row];
+}
+
+static inline void take_sample(const group_mixer *m, const sample *s,
+                               const anima_joint_parts *parts, anima_group_pose *pose)
+{
+    if (s->packed.values)
+        m->kernels->sample_joints(&s->packed, parts, pose);
+    for (const anima_loose_track *loose = group_of(m, s->motion)->loose; loose; loose = loose->next)
+        if (anima_parts_have(parts,
+                             (anima_joint_part){loose->bound->joint, loose->bound->track.path}))
+            sample_loose_track(loose->bound, s->time, pose);
+}
+
+/* Moves the mean toward each sample's pose, or in an additive list toward its difference. */
+static void pull_mean(const group_mixer *m, const sample *samples, size_t count,
+                      const anima_joint_parts *parts)
 {
     anima_group_pose *poses = m->mixing->scratch->poses;
-    anima_group_pose *own = &poses[pull == 1 ? MEAN : SAMPLED];
-    sample(m, v->motion, v->time, parts, own);
-    if (v->play->additive) {
-        sample(m, v->motion, 0, parts, &poses[FIRST_FRAME]);
-        m->kernels->subtract_joints(own, &poses[FIRST_FRAME], parts);
+    for (const sample *s = samples; s < samples + count; s++) {
+        anima_group_pose *own = &poses[s->pull == 1 ? MEAN : SAMPLED];
+        take_sample(m, s, parts, own);
+        if (m->list.plays->additive) {
+            sample first;
+            locate(m, s->motion, 0, &first);
+            take_sample(m, &first, parts, &poses[FIRST_FRAME]);
+            m->kernels->subtract_joints(own, &poses[FIRST_FRAME], parts);
+        }
+        if (s->pull < 1)
+            m->kernels->blend_joints(&poses[MEAN], own, parts, s->pull);
     }
-    if (pull < 1)
-        m->kernels->blend_joints(&poses[MEAN], own, parts, pull);
 }
 
 /* Leaves the mean of `parts`, which share the cell of `part`, in the scratch. Returns that cell,
@@ -185,6 +205,9 @@ static anima_mix_cell mix_cell(const group_mixer *m, anima_joint_part part,
 {
     const anima_mix_list *list = &m->list;
     anima_mix_cell cell = {0};
+    /* Several are located before any is sampled, so that their divisions overlap. */
+    sample samples[4];
+    size_t count = 0;
     for (uint32_t n = list->count; n-- > 0 && cell.used + cell.last_share <= ANIMA_WHOLE_SHARE;) {
         const anima_play *play = &list->plays[n];
         anima_mix_input v;
@@ -199,10 +222,18 @@ static anima_mix_cell mix_cell(const group_mixer *m, anima_joint_part part,
             float pull =
                 anima_take_share(&v, &cell, NULL, v.yielded > 0 ? driven_share(m, part) : 0);
             cell.mean = anima_mix(cell.mean, play->loop ? 0 : 1, pull);
-            if (pull > 0)
-                offer(m, &v, parts, pull);
+            if (pull == 0)
+                continue;
+            if (count == ANIMA_COUNT(samples)) {
+                pull_mean(m, samples, count, parts);
+                count = 0;
+            }
+            locate(m, v.motion, v.time, &samples[count]);
+            samples[count++].pull = pull;
         }
     }
+    if (count > 0)
+        pull_mean(m, samples, count, parts);
     return cell;
 }
 

@@ -150,6 +150,11 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
     return others;
 }
 
+ANIMA_PREFETCH_INLINE void prefetch_plays(const anima_plays *plays)
+{
+    anima_prefetch_range(plays->items, 0, sizeof *plays->items + offsetof(anima_play, cut_end));
+}
+
 static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
 {
     anima_mixing mixing = {
@@ -158,8 +163,11 @@ static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar,
         .row = avatar->values,
         .local = avatar->local_joints,
         .taken = anima_taken_in_lane(step->scratch, step->model, anima_lane_in(step, avatar))};
-    if (anima_lane_in(step, avatar) + 1 < ANIMA_BLOCK)
+    unsigned lane = anima_lane_in(step, avatar);
+    if (lane + 1 < ANIMA_BLOCK)
         mixing.upcoming = mixing.local + anima_joint_stride(step->model);
+    if (!overlays && step->next && step->next->occupied >> lane & 1)
+        prefetch_plays(&step->next->avatars[lane].plays);
     anima_mix_layers(&mixing, overlays);
 }
 
@@ -278,11 +286,6 @@ static bool plan_overlay(const anima_step_context *step, unsigned lane, anima_lo
 
 /* An avatar with an overlay has its plays outside the block. This fetches what a tick reads of the
  * first two. */
-ANIMA_PREFETCH_INLINE void prefetch_plays(const anima_plays *plays)
-{
-    anima_prefetch_range(plays->items, 0, sizeof *plays->items + offsetof(anima_play, cut_end));
-}
-
 static void run_overlays(anima_step_context *step)
 {
     anima_lone_job jobs[ANIMA_BLOCK];
