@@ -164,10 +164,10 @@ static void sample_lanes(const pack_source *source, unsigned lanes, double time,
     }
 }
 
-/* Returns whether any is long. */
+/* Returns whether any is odd. */
 static bool measure_arcs(pack_at_key *from, const pack_at_key *to)
 {
-    bool is_long = false;
+    bool is_odd = false;
     for (unsigned lane = 0; lane < ANIMA_PACK; lane++) {
         double dot = 0, square = 0;
         for (int i = 0; i < 4; i++)
@@ -180,9 +180,9 @@ static bool measure_arcs(pack_at_key *from, const pack_at_key *to)
         double cosine = sqrt(fmax(0.5, 1 - square / 4));
         from->rows[ANIMA_ARC_HAVERSINE][lane] = (float)((1 - cosine) / 2);
         from->rows[ANIMA_ARC_SECANT][lane] = (float)(sign / cosine);
-        is_long |= from->rows[ANIMA_ARC_HAVERSINE][lane] > ANIMA_SHORT_ARC;
+        is_odd |= dot < 0 || from->rows[ANIMA_ARC_HAVERSINE][lane] > ANIMA_SHORT_ARC;
     }
-    return is_long;
+    return is_odd;
 }
 
 /* Appends a pack's numbers at each key, unless they are those of the key before. `starts` is the
@@ -198,7 +198,7 @@ static void fill_pack(packer *p, const pack_source *source, uint32_t *starts)
             if (key + 1 < p->packs->key_count)
                 sample_lanes(source, source->moving, p->moments[key + 1], &next);
             if (source->path == ANIMA_ROTATION)
-                p->packs->has_long_arcs |= measure_arcs(&now, &next);
+                p->packs->has_odd_arcs |= measure_arcs(&now, &next);
             float *end = p->values + p->value_count;
             if (key == 0 || memcmp(end - floats, &now, floats * sizeof *end) != 0) {
                 memcpy(end, &now, floats * sizeof *end);
@@ -262,15 +262,17 @@ static bool make_groups(const packer *p)
     return fits;
 }
 
-anima_pose_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena)
+anima_rest_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena)
 {
-    anima_pose_pack *packs =
-        ANIMA_NEW(arena, anima_pose_pack, anima_padded_joints(rig) / ANIMA_PACK);
+    anima_rest_pack *packs =
+        ANIMA_NEW(arena, anima_rest_pack, anima_padded_joints(rig) / ANIMA_PACK);
     for (size_t joint = 0; packs && joint < rig->joint_count; joint++) {
+        anima_rest_pack *rest = &packs[joint / ANIMA_PACK];
         float numbers[ANIMA_TRANSFORM_FLOATS];
+        rest->transforms[joint % ANIMA_PACK] = rig->joints[joint].rest;
         memcpy(numbers, &rig->joints[joint].rest, sizeof numbers);
         for (size_t i = 0; i < ANIMA_TRANSFORM_FLOATS; i++)
-            packs[joint / ANIMA_PACK].rows[i][joint % ANIMA_PACK] = numbers[i];
+            rest->pack.rows[i][joint % ANIMA_PACK] = numbers[i];
     }
     return packs;
 }

@@ -49,9 +49,15 @@ enum {
 };
 
 /* The whole transforms of a pack's joints. */
-typedef struct anima_pose_pack {
+typedef struct {
     _Alignas(64) float rows[ANIMA_TRANSFORM_FLOATS][ANIMA_PACK];
 } anima_pose_pack;
+
+/* A pack's joints at rest, in both layouts. */
+typedef struct anima_rest_pack {
+    anima_pose_pack pack;
+    anima_transform transforms[ANIMA_PACK];
+} anima_rest_pack;
 
 /* A rig's count of joints, rounded up to whole packs. */
 static inline size_t anima_padded_joints(const anima_rig *rig)
@@ -93,11 +99,11 @@ typedef struct {
     const uint32_t *starts;
     uint32_t key_count; /* 0 if all tracks are loose */
     uint32_t packs_per_path;
-    bool has_long_arcs;
+    bool has_odd_arcs; /* some arc is not short, or its next key must be negated */
 } anima_joint_packs;
 
 /* The rig's rest pose, in `arena`. NULL when memory runs out. */
-anima_pose_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena);
+anima_rest_pack *anima_pack_rest_pose(const anima_rig *rig, anima_arena *arena);
 
 /* Packs the tracks of a binding, in `arena`. Their memory is subtracted from *span_budget, as spans
  * of the same size; if that is too little, they all stay loose. */

@@ -217,7 +217,7 @@ typedef struct anima_model {
     const char *side_file;                /* the name that its side file has, or would have */
     const anima_bone_report *bone_report; /* NULL for Live2D */
 
-    const struct anima_pose_pack *rest_pose; /* made by anima_model_bake: see joint_packs.h */
+    const struct anima_rest_pack *rest_pose; /* made by anima_model_bake: see joint_packs.h */
 } anima_model;
 
 /* An empty model with one reference, or NULL when memory runs out. Copies the name. */

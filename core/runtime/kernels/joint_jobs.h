@@ -24,7 +24,7 @@ typedef struct {
     const uint32_t *from, *to; /* the starts at those keys, from the group's first pack */
     size_t packs_per_path;
     float share; /* of the way from one to the other */
-    bool has_long_arcs;
+    bool has_odd_arcs;
 } anima_joint_sampling;
 
 /* For each joint, the share of its rotation that has been taken from the rest pose, from 0 to 1.
@@ -36,7 +36,7 @@ typedef struct {
 /* Its arrays all begin at the group's first joint. */
 typedef struct {
     anima_transform *local;      /* padded to whole packs */
-    const anima_pose_pack *rest; /* if not NULL, it stands in for `local`, which is not set yet */
+    const anima_rest_pack *rest; /* if not NULL, it stands in for `local`, which is not set yet */
     const anima_group_pose *pose;
     const anima_joint_parts *parts;
     float weight;

@@ -54,16 +54,19 @@ WIDE_INLINE const float *rows_at(const anima_joint_sampling *job, const uint32_t
     return job->values + starts[path * job->packs_per_path + pack];
 }
 
-WIDE_INLINE wide_arc baked_arc(const float *from, const float *to)
+WIDE_INLINE wide_arc baked_arc(const float *from, const float *to, bool is_plain)
 {
     wide secant = load(from + (size_t)ANIMA_ARC_SECANT * ANIMA_PACK);
-    return (wide_arc){chord_to(load_quat(from), load_quat(to), secant),
-                      load(from + (size_t)ANIMA_ARC_HAVERSINE * ANIMA_PACK), magnitude(secant)};
+    wide_quat goal = is_plain ? load_quat(to) : on_side(load_quat(to), secant);
+    return (wide_arc){quat_minus(goal, load_quat(from)),
+                      load(from + (size_t)ANIMA_ARC_HAVERSINE * ANIMA_PACK),
+                      is_plain ? secant : magnitude(secant)};
 }
 
 WIDE_INLINE void sample_rotations(const anima_joint_sampling *job, const anima_joint_parts *parts,
-                                  anima_group_pose *pose, int terms)
+                                  anima_group_pose *pose, bool is_plain)
 {
+    int terms = is_plain ? SHORT_SLERP_TERMS : SLERP_TERMS;
     slerp_series series;
     start_series(&series, job->share, terms);
     EACH_JOINT_VECTOR (pack, lane, parts, ANIMA_ROTATION) {
@@ -71,7 +74,7 @@ WIDE_INLINE void sample_rotations(const anima_joint_sampling *job, const anima_j
         const float *to = rows_at(job, job->to, ANIMA_ROTATION, pack) + lane;
         wide_quat q = load_quat(from);
         store_quat(anima_pose_rows(pose, ANIMA_ROTATION, pack) + lane,
-                   from == to ? q : slerp(q, baked_arc(from, to), &series, terms));
+                   from == to ? q : slerp(q, baked_arc(from, to, is_plain), &series, terms));
     }
 }
 
@@ -79,10 +82,10 @@ static void sample_joints(const anima_joint_sampling *given, const anima_joint_p
                           anima_group_pose *pose)
 {
     const anima_joint_sampling job = *given;
-    if (job.has_long_arcs)
-        sample_rotations(&job, parts, pose, SLERP_TERMS);
+    if (job.has_odd_arcs)
+        sample_rotations(&job, parts, pose, false);
     else
-        sample_rotations(&job, parts, pose, SHORT_SLERP_TERMS);
+        sample_rotations(&job, parts, pose, true);
     EACH_VECTOR_PATH (path)
         EACH_JOINT_VECTOR (pack, lane, parts, path)
             store_vector(anima_pose_rows(pose, path, pack) + lane,
@@ -165,29 +168,38 @@ WIDE_INLINE void raise_share(float *shares, bool from_rest, mask lanes, float by
     store(shares, pick(lanes, mix(share, splat(1), splat(by)), share));
 }
 
-/* `replaces` says that the job's weight is 1, and that it is not additive. */
-WIDE_INLINE void apply_pack(const anima_joint_application *job, size_t pack, bool from_rest,
-                            bool replaces, const slerp_series *series)
+WIDE_INLINE void count_taken(const anima_joint_application *job, size_t joint, bool from_rest,
+                             mask lanes)
 {
-    EACH_VECTOR (lane) {
-        size_t joint = pack * ANIMA_PACK + lane;
-        float *rows = (float *)&job->local[joint];
-        wide_transform base = from_rest ? load_transform(&job->rest[pack].rows[0][lane])
-                                        : gather_transform(rows, ANIMA_TRANSFORM_FLOATS);
-        wide_transform own = load_transform(&job->pose->packs[pack].rows[0][lane]);
-        if (!replaces)
-            own = mixed_over(job, base, own, series);
-        mask turned = lanes_of(job->parts, ANIMA_ROTATION, pack, lane);
-        own.t = pick_vector(lanes_of(job->parts, ANIMA_TRANSLATION, pack, lane), own.t, base.t);
-        own.r = pick_quat(turned, own.r, base.r);
-        own.s = pick_vector(lanes_of(job->parts, ANIMA_SCALE, pack, lane), own.s, base.s);
-        scatter_transform(rows, ANIMA_TRANSFORM_FLOATS, &own);
-        if (job->taken.by_any) {
-            raise_share(&job->taken.by_any[joint], from_rest, turned,
-                        job->additive ? 0 : job->weight);
-            raise_share(&job->taken.by_actions[joint], from_rest, turned, job->action_weight);
-        }
-    }
+    if (!job->taken.by_any)
+        return;
+    raise_share(&job->taken.by_any[joint], from_rest, lanes, job->additive ? 0 : job->weight);
+    raise_share(&job->taken.by_actions[joint], from_rest, lanes, job->action_weight);
+}
+
+/* `replaces` says that the job's weight is 1, and that it is not additive. */
+WIDE_INLINE void apply_vector(const anima_joint_application *job, size_t pack, size_t lane,
+                              bool from_rest, bool replaces, const slerp_series *series)
+{
+    float *rows = (float *)&job->local[pack * ANIMA_PACK + lane];
+    wide_transform base = from_rest ? load_transform(&job->rest[pack].pack.rows[0][lane])
+                                    : gather_transform(rows, ANIMA_TRANSFORM_FLOATS);
+    wide_transform own = load_transform(&job->pose->packs[pack].rows[0][lane]);
+    if (!replaces)
+        own = mixed_over(job, base, own, series);
+    mask turned = lanes_of(job->parts, ANIMA_ROTATION, pack, lane);
+    own.t = pick_vector(lanes_of(job->parts, ANIMA_TRANSLATION, pack, lane), own.t, base.t);
+    own.r = pick_quat(turned, own.r, base.r);
+    own.s = pick_vector(lanes_of(job->parts, ANIMA_SCALE, pack, lane), own.s, base.s);
+    scatter_transform(rows, ANIMA_TRANSFORM_FLOATS, &own);
+    count_taken(job, pack * ANIMA_PACK + lane, from_rest, turned);
+}
+
+WIDE_INLINE void copy_rest(const anima_joint_application *job, size_t pack, size_t lane)
+{
+    memcpy(&job->local[pack * ANIMA_PACK + lane], &job->rest[pack].transforms[lane],
+           ANIMA_LANES * sizeof *job->local);
+    count_taken(job, pack * ANIMA_PACK + lane, true, mask_of(0));
 }
 
 static void apply_joints(const anima_joint_application *given)
@@ -200,13 +212,17 @@ static void apply_joints(const anima_joint_application *given)
         start_series(&series, job.weight, SLERP_TERMS);
     for (size_t pack = 0; pack < parts->pack_count; pack++) {
         if (job.upcoming)
-            anima_prefetch_range(job.upcoming, pack * sizeof(anima_pose_pack),
-                                 (pack + 1) * sizeof(anima_pose_pack));
-        if (job.rest && replaces)
-            apply_pack(&job, pack, true, true, NULL);
-        else if (job.rest ||
-                 (parts->lanes[0][pack] | parts->lanes[1][pack] | parts->lanes[2][pack]))
-            apply_pack(&job, pack, job.rest != NULL, replaces, &series);
+            anima_prefetch_range(&job.upcoming[pack * ANIMA_PACK], 0, sizeof(anima_pose_pack));
+        unsigned lanes = parts->lanes[0][pack] | parts->lanes[1][pack] | parts->lanes[2][pack];
+        for (size_t lane = 0; lane < ANIMA_PACK; lane += ANIMA_LANES) {
+            bool has_parts = lanes >> lane & ALL_LANES;
+            if (has_parts && job.rest && replaces)
+                apply_vector(&job, pack, lane, true, true, NULL);
+            else if (has_parts)
+                apply_vector(&job, pack, lane, job.rest != NULL, replaces, &series);
+            else if (job.rest)
+                copy_rest(&job, pack, lane);
+        }
     }
 }
 

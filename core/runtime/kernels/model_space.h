@@ -71,22 +71,24 @@ WIDE_INLINE unsigned split_axes(ancestor *joint, unsigned lanes)
 }
 
 /* Corrects a joint that has been composed as if all scales were even. Returns as split_axes. */
-static unsigned correct_skew(const ancestor *parent, const wide_transform *local, ancestor *joint,
-                             unsigned lanes)
+__attribute__((noinline)) static unsigned correct_skew(const ancestor *parent, const float *rows,
+                                                       size_t row_size, ancestor *joint,
+                                                       unsigned lanes)
 {
+    const wide_transform local = gather_transform(rows, row_size);
     wide_axes *axes = &joint->axes;
     if (parent->skewing != lanes)
         *axes = axes_of(joint->at.r, joint->at.s);
     if (parent->skewing) {
         mask skewed = mask_of(parent->skewing);
-        wide_axes own = axes_of(local->r, local->s);
+        wide_axes own = axes_of(local.r, local.s);
         axes->x = pick_vector(skewed, along_axes(&parent->axes, own.x), axes->x);
         axes->y = pick_vector(skewed, along_axes(&parent->axes, own.y), axes->y);
         axes->z = pick_vector(skewed, along_axes(&parent->axes, own.z), axes->z);
-        joint->at.t = pick_vector(skewed, plus(parent->at.t, along_axes(&parent->axes, local->t)),
+        joint->at.t = pick_vector(skewed, plus(parent->at.t, along_axes(&parent->axes, local.t)),
                                   joint->at.t);
     }
-    wide smallest = least(local->s.x, least(local->s.y, local->s.z));
+    wide smallest = least(local.s.x, least(local.s.y, local.s.z));
     unsigned split = parent->skewing | (bits_of(less(smallest, splat(0))) & lanes);
     return split ? split_axes(joint, split) : 0;
 }
@@ -95,6 +97,15 @@ static unsigned correct_skew(const ancestor *parent, const wide_transform *local
 WIDE_INLINE unsigned uneven_lanes(wide_vector s)
 {
     return bits_of(less(1e-6F * s.x, magnitude(s.y - s.x) + magnitude(s.z - s.x)));
+}
+
+/* Sets a joint as if all scales were even, and notes the lanes in which its own is not. */
+WIDE_INLINE void compose(const wide_transform *parent, wide_transform local, ancestor *joint)
+{
+    joint->skewing = uneven_lanes(local.s);
+    joint->at.s = times(parent->s, local.s);
+    joint->at.r = renormalised(quat_product(parent->r, local.r));
+    joint->at.t = plus(parent->t, rotated(parent->r, times(parent->s, local.t)));
 }
 
 /* Does the lanes of one vector, whose first avatar's joints are at `local` and `model_space`. */
@@ -111,16 +122,12 @@ static unsigned resolve_vector(const anima_resolve_job *job, const anima_transfo
         while (top->joint != joints[i].parent)
             top--;
         const ancestor *parent = top++;
-        const wide_transform *above = &parent->at, own = gather_transform(local[i].t, row_size);
-        wide_transform at = {plus(above->t, rotated(above->r, times(above->s, own.t))),
-                             renormalised(quat_product(above->r, own.r)), times(above->s, own.s)};
-        top->at = at;
+        compose(&parent->at, gather_transform(local[i].t, row_size), top);
         top->joint = i;
-        top->skewing = parent->skewing | (uneven_lanes(own.s) & lanes);
-        if (top->skewing) {
-            failed |= correct_skew(parent, &(wide_transform){own.t, own.r, own.s}, top, lanes);
-            at = top->at;
-        }
+        top->skewing = parent->skewing | (top->skewing & lanes);
+        if (top->skewing)
+            failed |= correct_skew(parent, local[i].t, row_size, top, lanes);
+        const wide_transform at = top->at;
         scatter_transform(model_space[i].t, row_size, &at);
         /* This stays 0 unless a number is infinite or NaN. */
         overflow = overflow + ((at.t.x + at.t.y + at.t.z) + (at.s.x + at.s.y + at.s.z)) * zero;

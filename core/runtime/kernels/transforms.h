@@ -87,6 +87,11 @@ WIDE_INLINE wide_quat quat_scaled(wide_quat q, wide factor)
     return (wide_quat){q.x * factor, q.y * factor, q.z * factor, q.w * factor};
 }
 
+WIDE_INLINE wide_quat quat_minus(wide_quat a, wide_quat b)
+{
+    return (wide_quat){a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w};
+}
+
 WIDE_INLINE wide quat_dot(wide_quat a, wide_quat b)
 {
     return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
@@ -157,16 +162,15 @@ typedef struct {
     wide haversine, secant; /* (1 - cos(h)) / 2, and 1 / cos(h) */
 } wide_arc;
 
-/* The chord to b, or to -b in the lanes where `side` is negative. */
-WIDE_INLINE wide_quat chord_to(wide_quat a, wide_quat b, wide side)
+/* The same rotation, with its numbers negated in the lanes where `side` is negative. */
+WIDE_INLINE wide_quat on_side(wide_quat q, wide side)
 {
-    b = quat_scaled(b, pick(less(side, splat(0)), splat(-1), splat(1)));
-    return (wide_quat){b.x - a.x, b.y - a.y, b.z - a.z, b.w - a.w};
+    return quat_scaled(q, pick(less(side, splat(0)), splat(-1), splat(1)));
 }
 
 WIDE_INLINE wide_arc arc_between(wide_quat a, wide_quat b)
 {
-    wide_quat chord = chord_to(a, b, quat_dot(a, b));
+    wide_quat chord = quat_minus(on_side(b, quat_dot(a, b)), a);
     wide cosine = root_of(1.0F - 0.25F * quat_dot(chord, chord));
     return (wide_arc){chord, 0.5F - 0.5F * cosine, 1.0F / cosine};
 }

@@ -155,7 +155,7 @@ static inline void locate(const group_mixer *m, const anima_motion *motion, doub
     s->packed.to = s->packed.from + (at.share > 0 ? per_key : 0);
     s->packed.packs_per_path = packs->packs_per_path;
     s->packed.share = (float)at.share;
-    s->packed.has_long_arcs = packs->has_long_arcs;
+    s->packed.has_odd_arcs = packs->has_odd_arcs;
 }
 
 static void sample_loose_track(const anima_joint_track *bound, double time, anima_group_pose *pose)
@@ -240,7 +240,7 @@ static anima_mix_cell mix_cell(const group_mixer *m, anima_joint_part part,
 static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, float action_share)
 {
     const anima_mixing *mixing = m->mixing;
-    const anima_pose_pack *rest = mixing->avatar->model->rest_pose + m->first_joint / ANIMA_PACK;
+    const anima_rest_pack *rest = mixing->avatar->model->rest_pose + m->first_joint / ANIMA_PACK;
     anima_joint_application job = {.local = mixing->local + m->first_joint,
                                    .rest = m->unset ? rest : NULL,
                                    .pose = &mixing->scratch->poses[MEAN],

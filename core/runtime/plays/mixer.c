@@ -289,13 +289,15 @@ void anima_mix_plays(const anima_mixing *mixing, const anima_play *plays, uint32
 void anima_mix_layers(const anima_mixing *mixing, bool overlays)
 {
     const anima_plays *plays = &mixing->avatar->plays;
-    bool yields = false;
-    for (uint32_t i = 0; overlays && i < plays->count; i++)
-        yields |= plays->items[i].ending == ANIMA_END_YIELD;
+    bool yields = false, mixes_row = false;
+    for (const anima_play *play = plays->items; play < plays->items + plays->count; play++) {
+        yields |= overlays && play->ending == ANIMA_END_YIELD;
+        mixes_row |= mixing->row && has_curves(play);
+    }
     if (yields)
         anima_drives_shares(mixing->avatar, mixing->scratch->driven);
     const anima_model *model = mixing->avatar->model;
-    for (anima_mix_list list = {0}; mixing->row && anima_next_list(mixing, overlays, &list);)
+    for (anima_mix_list list = {0}; mixes_row && anima_next_list(mixing, overlays, &list);)
         mix_params(&list);
     if (mixing->local && model->rig.joint_count > 0)
         anima_mix_joints(mixing, overlays);
