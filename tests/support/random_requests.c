@@ -18,15 +18,15 @@
 
 static const char *const forms[][2] = {
     {"motion.play", MOTION},
-    {"motion.play", MOTION ",'loop':$b,'layer':$l(|,'speed':$s)(|,'time':$s)"},
+    {"motion.play", MOTION ",'loop':$b,'layer':$l(|,'speed':$s)(|,'time':$s)(||,'additive':true)"},
     {"motion.play", MOTION ",'layer':$l,'overlay':$b,'weight':$w,'fade_in':$s,'fade_out':$s,"
                            "'end':'(fade|linger|hold|yield)','priority':'(idle|normal|force)'"},
     {"motion.stop", WHICH "(|,'fade_out':$s)"},
     {"motion.stop", "'fade_out':(0|$s)"},
     {"motion.seek", WHICH ",'time':$s"},
     {"motion.speed", WHICH ",'speed':$s"},
-    {"layer.set",
-     "'layer':$l,('weight':(1|$w)|'idle':(null|'$m'|'mix')|'mask':(null|['$p','$p']|['$j']))"},
+    {"layer.set", "'layer':$l,('weight':(1|$w)(|,'duration':$s)|'idle':(null|'$m'|'mix')|'mask':("
+                  "null|['$p','$p']|['$j']))"},
     {"motion.define", "'name':'clip','motion':{'Meta':{'Duration':1$s},'Curves':["
                       "{'Target':'Parameter','Id':'$p','Segments':[0,$v,0,1,$v]},"
                       "{'Target':'Model','Id':'grip','Segments':[0,$w,0,0.5,$w,2,1,$w]}],"
@@ -49,7 +49,7 @@ static const char *const forms[][2] = {
     {"expression.clear", "'fade':$s"},
     {"blink.set", "('ids':['$p']|'auto':$b|'mean':$s,'max_deviation':$w|'value':$w|'yield':$b|"
                   "'blend':'(add|multiply)'|'closing':$s,'closed':$s,'opening':$s,'time_scale':3)"},
-    {"look.at", "'x':$w,'y':-$w"},
+    {"look.at", "('x':$w,'y':-$w|'target':[$w,1,$w])"},
     {"look.set", "('enabled':$b|'terms':[{'id':'$p','x':$v,'y':$v,'xy':$v}])"},
     {"lipsync.set", "('level':$w,'gain':$w|'ids':['$p']|'enabled':$b)"},
     {"breath.set", "('enabled':$b|'waves':[{'id':'$p','amplitude':$w,'period':1$s,'offset':$w}])"},
