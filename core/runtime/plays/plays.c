@@ -120,12 +120,11 @@ anima_play *anima_plays_add(anima_avatar *avatar, const anima_play_request *requ
         older->priority = play.priority;
         if (older->expired)
             continue;
-        double age = anima_seconds_since(avatar, older->start);
-        bool is_gone = older->leaving && older->fade_out > 0 && older->end <= age + ANIMA_INSTANT;
         older->interrupted |= !idle;
         anima_play_fade_out(avatar, older);
-        if (anima_is_mixed(plays, older) && !is_gone)
-            older->kept_until = fmax(older->kept_until, age + fading_in);
+        if (anima_is_mixed(plays, older))
+            older->kept_until =
+                fmax(older->kept_until, anima_seconds_since(avatar, older->start) + fading_in);
     }
     memmove(&plays->items[place + 1], &plays->items[place], (plays->count - place) * sizeof play);
     plays->items[place] = play;
