@@ -14,12 +14,18 @@ typedef struct {
     anima_track_path path;
 } pack_source;
 
+/* One of the shared keys. A jump has two at one time: the first holds the values just before it. */
+typedef struct {
+    float time;
+    bool before_jump;
+} moment;
+
 typedef struct {
     const anima_rig_binding *binding;
     anima_arena *arena, scratch;
     anima_joint_packs *packs;
     pack_source **sources; /* for each pack of a key; NULL if it is empty */
-    double *moments;       /* when to sample each key */
+    moment *moments;
     float *values;
     size_t value_count;
 } packer;
@@ -90,16 +96,16 @@ static bool same_timing(const anima_track *a, const anima_track *b)
 
 /* A track needs a key at each of its own, and another just before each jump. Returns their count,
  * and lists them unless `moments` is NULL. */
-static size_t list_track_moments(const anima_track *track, double *moments)
+static size_t list_track_moments(const anima_track *track, moment *moments)
 {
     size_t count = 0;
     for (uint32_t key = 0; key < track->key_count; key++) {
-        double time = track->times[key];
+        float time = track->times[key];
         bool jumps =
             key > 0 && (track->interpolation == ANIMA_TRACK_STEP || time == track->times[key - 1]);
         if (moments) {
-            moments[count] = time - (2 * ANIMA_INSTANT + fabs(time) * 2 * DBL_EPSILON);
-            moments[count + jumps] = time;
+            moments[count] = (moment){time, true};
+            moments[count + jumps] = (moment){time, false};
         }
         count += 1 + (size_t)jumps;
     }
@@ -107,7 +113,7 @@ static size_t list_track_moments(const anima_track *track, double *moments)
 }
 
 /* The same for all moving tracks. Most are timed like the one before, and are passed over. */
-static size_t list_moments(const packer *p, double *moments)
+static size_t list_moments(const packer *p, moment *moments)
 {
     size_t count = 0;
     const anima_track *last = NULL;
@@ -124,7 +130,10 @@ static size_t list_moments(const packer *p, double *moments)
 
 static int compare_moments(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    const moment *x = a, *y = b;
+    if (x->time != y->time)
+        return x->time < y->time ? -1 : 1;
+    return y->before_jump - x->before_jump;
 }
 
 /* Leaves the count of keys at 0 if the packs would not fit the budget. */
@@ -133,13 +142,13 @@ static bool choose_keys(packer *p, uint32_t *span_budget)
     size_t count = list_moments(p, NULL), distinct = 1;
     if (most_spans(p, count / p->binding->track_count) > *span_budget)
         return true; /* one track alone has too many keys, which spares the sorting */
-    p->moments = ANIMA_NEW(&p->scratch, double, count + 1);
+    p->moments = ANIMA_NEW(&p->scratch, moment, count + 1);
     if (!p->moments)
         return false;
     list_moments(p, p->moments);
     qsort(p->moments, count, sizeof *p->moments, compare_moments);
     for (size_t i = 1; i < count; i++)
-        if (p->moments[i] != p->moments[distinct - 1])
+        if (compare_moments(&p->moments[i], &p->moments[distinct - 1]) != 0)
             p->moments[distinct++] = p->moments[i];
     if (most_spans(p, distinct) <= *span_budget) {
         *span_budget -= (uint32_t)most_spans(p, distinct);
@@ -152,8 +161,11 @@ typedef struct {
     float rows[ANIMA_ROTATION_ROWS][ANIMA_PACK];
 } pack_at_key;
 
-static void sample_lanes(const pack_source *source, unsigned lanes, double time, pack_at_key *pack)
+static void sample_lanes(const pack_source *source, unsigned lanes, moment at, pack_at_key *pack)
 {
+    /* Early enough for anima_track_sample to tell it from the key, at any size of time. */
+    double time =
+        at.time - (at.before_jump ? 2 * (ANIMA_INSTANT + fabsf(at.time) * DBL_EPSILON) : 0);
     for (unsigned lane = 0; lane < ANIMA_PACK; lane++) {
         const anima_track *track = lanes >> lane & 1 ? source->tracks[lane] : NULL;
         float value[4];
@@ -218,7 +230,7 @@ static bool fill_packs(packer *p)
     if (!times || !starts || !p->values)
         return false;
     for (uint32_t key = 0; key < packs->key_count; key++)
-        times[key] = (float)p->moments[key];
+        times[key] = p->moments[key].time;
     p->value_count = (size_t)ANIMA_ROTATION_ROWS * ANIMA_PACK;
     for (size_t i = 0; i < packs_per_key(p); i++)
         if (p->sources[i])

@@ -17,7 +17,7 @@
  * and then forward. */
 static const struct {
     float curl, forward;
-} bends[ANIMA_RIGHT_EYE] = {
+} bends[ANIMA_BONE_COUNT] = {
     [ANIMA_LEFT_LOWER_ARM] = {4, 16},
     [ANIMA_LEFT_HAND] = {5, 2},
     [ANIMA_LEFT_THUMB] = {4, -10},
@@ -41,7 +41,7 @@ static const struct {
 static const float yaw_shares[ANIMA_SPINE_BONES] = {0.08F, 0.1F, 0.08F, 0.28F, 0.46F};
 static const float pitch_shares[ANIMA_SPINE_BONES] = {0.04F, 0.06F, 0.05F, 0.3F, 0.55F};
 
-static int left_of(int bone)
+static int left_side_of(int bone)
 {
     return bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
 }
@@ -73,7 +73,7 @@ static anima_rot hanging_turn(const anima_t_pose *pose, int side)
 
 static anima_rot relaxed_turn(const anima_t_pose *pose, int bone)
 {
-    int left = left_of(bone);
+    int left = left_side_of(bone);
     if (left == ANIMA_LEFT_UPPER_ARM)
         return hanging_turn(pose, bone - left);
     anima_rot curl, forward;
@@ -83,14 +83,16 @@ static anima_rot relaxed_turn(const anima_t_pose *pose, int bone)
     return bone == left ? turn : anima_rot_reflect(turn);
 }
 
-/* A limb relaxes as a whole, and so does a finger. */
+/* A limb relaxes as a whole: its upper bone goes with its lower one, and the rest with their
+ * parents. A finger goes with its first bone. */
 static int leader_of(const anima_t_pose *pose, int bone)
 {
-    int left = left_of(bone);
-    bool leads = left < ANIMA_LEFT_LOWER_LEG || left == ANIMA_LEFT_SHOULDER ||
-                 left == ANIMA_LEFT_UPPER_ARM ||
-                 (left >= ANIMA_LEFT_THUMB && (left - ANIMA_LEFT_THUMB) % 3 == 0);
-    return leads ? ANIMA_NO_BONE : pose->bones[bone].parent;
+    int left = left_side_of(bone);
+    if (left == ANIMA_LEFT_UPPER_ARM || left == ANIMA_LEFT_UPPER_LEG)
+        return bone + 1;
+    bool begins_finger = left >= ANIMA_LEFT_THUMB && (left - ANIMA_LEFT_THUMB) % 3 == 0;
+    bool is_alone = left <= ANIMA_LEFT_EYE || left == ANIMA_LEFT_SHOULDER || begins_finger;
+    return is_alone ? ANIMA_NO_BONE : pose->bones[bone].parent;
 }
 
 static bool carries_all_below(const anima_rig *rig, int bone)

@@ -18,6 +18,7 @@
 #include "core/runtime/stages/look.h"
 #include "core/runtime/stages/physics.h"
 #include "core/runtime/stages/pose.h"
+#include "core/runtime/stages/posture.h"
 #include "core/runtime/stages/props.h"
 #include "core/runtime/stages/speech.h"
 #include "core/runtime/stages/store.h"
@@ -69,6 +70,7 @@ struct anima_avatar {
     anima_event_load event_load; /* starts afresh in another world */
 
     struct anima_ik *ik; /* NULL until a limb first gets a goal */
+    anima_posture posture;
 };
 
 #endif

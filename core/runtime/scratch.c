@@ -43,14 +43,15 @@ bool anima_scratch_fit(anima_scratch *scratch, const anima_model *model)
     grown.allowed = ANIMA_NEW(arena, bool, row);
     grown.poses = ANIMA_NEW(arena, anima_group_pose, room->joint_count > 0 ? 3 : 0);
     grown.taken = anima_arena_take(arena, room->joint_count * 2 * ANIMA_BLOCK, sizeof(float), 64);
+    grown.taken_hips = ANIMA_NEW(arena, float, ANIMA_BLOCK);
     grown.ancestors = ANIMA_NEW(arena, anima_lanes, (room->rig_depth + 1) * ANIMA_ANCESTOR_SIZE);
     grown.locals = ANIMA_NEW(arena, anima_transform, room->joint_count);
     grown.affines = ANIMA_NEW(arena, anima_affine, room->joint_count);
     grown.physics = ANIMA_NEW(arena, anima_lanes, room->physics_scratch);
     grown.physics_before = ANIMA_NEW(arena, anima_lanes, room->physics_state);
     if (!grown.gain || !grown.held || !grown.cells || !grown.touched || !grown.driven ||
-        !grown.allowed || !grown.poses || !grown.taken || !grown.ancestors || !grown.locals ||
-        !grown.affines || !grown.physics || !grown.physics_before) {
+        !grown.allowed || !grown.poses || !grown.taken || !grown.taken_hips || !grown.ancestors ||
+        !grown.locals || !grown.affines || !grown.physics || !grown.physics_before) {
         anima_arena_free(arena);
         return false;
     }

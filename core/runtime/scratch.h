@@ -36,6 +36,7 @@ typedef struct {
     anima_group_pose *poses; /* three */
     anima_transform *locals; /* padded to whole packs */
     float *taken;            /* two numbers for each of those, for each lane */
+    float *taken_hips;       /* one for each lane */
     anima_lanes *ancestors;  /* see anima_resolve_job */
     anima_affine *affines;
     anima_lanes *physics, *physics_before;

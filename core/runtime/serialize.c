@@ -83,7 +83,7 @@ static void read_plain_states(anima_archive *archive, anima_avatar *avatar)
 
 /* An avatar's alignment could hide a new member from a check of its size, so this checks an
  * offset. */
-_Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, ik) == 1080,
+_Static_assert(sizeof(void *) != 8 || offsetof(anima_avatar, posture) == 1088,
                "keep each member of anima_avatar serialized, and raise ANIMA_SERIAL_VERSION");
 static void serialize_avatar(anima_archive *archive, anima_avatar *avatar)
 {

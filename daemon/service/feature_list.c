@@ -30,6 +30,7 @@
     FEATURE(channels,    "channels",     5, 10) \
     FEATURE(props,       "channels",     5, 10) \
     FEATURE(ik,          "ik",          12, 12) \
+    FEATURE(posture,     "ik",          12, 12) \
     FEATURE(hotkeys,     "hotkeys",      0,  0) \
     METHODS(stream,      "streams") \
     METHODS(token,       "tokens") \

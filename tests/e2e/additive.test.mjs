@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { assertFollows, assertNear, clip, flat, live2d, NO_FADE, perform, RATES } from './support/animation.mjs';
+import { assertFollows, assertNear, assertRefused, clip, flat, live2d, NO_FADE, perform, RATES } from './support/animation.mjs';
 import { tempFolder } from './support/files.mjs';
 import { Gltf, turn } from './support/gltf.mjs';
 import { times } from './support/humanoids.mjs';
@@ -84,4 +84,8 @@ test("avatar.get shows a layer's weight on its way, and an export has where it e
   const { frames, results } = perform(jointed, steps, { ticks: 70 });
   assertNear([frames[30].joints.j.t[0], frames[69].joints.j.t[0]], [0.6, 0.2]);
   assertNear([results[2].layers[0].weight, results[3].document.layers[0].weight], [0.6, 0.2]);
+});
+
+test('a duration with no weight is refused', () => {
+  assertRefused(jointed, [[0, 'layer.set', { layer: 1, duration: 1 }]], /needs a weight/);
 });

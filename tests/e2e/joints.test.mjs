@@ -214,3 +214,14 @@ test('the example arm carries its box a quarter turn, and back', () => {
   assertNear(frames[48].props.box.t, [0.49, 0.1, 0.52]);
   assertNear(frames[96].props.box.t, [-0.52, 0.1, 0.49]);
 });
+
+test('a stepped track shows only its keys, even at a tick just before one', () => {
+  for (const rate of [24, 30, 60, 120]) {
+    const times = [0, 1 / rate, 2 / rate, 3 / rate];
+    const steps = { node: 'j', path: 'translation', interpolation: 'STEP', times, values: times.map((_, i) => [100 * i, 0, 0]) };
+    const folder = tempFolder({ 'm.glb': new Gltf().node('j').clip('Steps', [steps]).glb() });
+    const { frames } = perform(folder, [[0, 'motion.play', { motion: 'Steps', end: 'hold', ...NO_FADE }]], { rate, ticks: 5 });
+    const shown = frames.map(({ joints }) => joints.j.t[0]);
+    assert.ok(shown.every((x) => x % 100 === 0) && shown[4] === 300, `at ${rate} Hz: ${shown}`);
+  }
+});

@@ -4,23 +4,26 @@ import { test } from 'node:test';
 
 import { assertNear, assertRefused, NO_FADE, perform } from './support/animation.mjs';
 import { tempFolder } from './support/files.mjs';
-import { turn, vrm0 } from './support/gltf.mjs';
+import { Gltf, turn, vrm0 } from './support/gltf.mjs';
 import { degreesBetween, Humanoid, inverse, RIGGINGS, rotate, times } from './support/humanoids.mjs';
 import { degreesApart, distance, minus } from './support/limbs.mjs';
 import { MIXAMO, skeleton } from './support/skeletons.mjs';
 
 const RAISED = { leftUpperArm: turn('z', 90) };
+const BENT = { leftLowerArm: turn('z', 90) };
 const NODDING = { head: turn('x', 20) };
 const rigs = Object.fromEntries(
   Object.entries(RIGGINGS).map(([name, options]) => [name, new Humanoid(`${name}:`, options)]),
 );
 rigs.plain
   .clip('Raise', [RAISED, RAISED], { bones: ['leftUpperArm'] })
+  .clip('Bend', [BENT, BENT], { bones: ['leftLowerArm'] })
   .clip('Nod', [NODDING, NODDING], { bones: ['head'] })
   .clip('Whole', [RAISED, NODDING]);
 const models = tempFolder({
   ...Object.fromEntries(Object.entries(rigs).map(([name, { file }]) => [`${name}.glb`, file.glb()])),
   'fingers.glb': skeleton(MIXAMO).file.glb(),
+  'eyeless.glb': skeleton(MIXAMO.replace(/,LeftEye=leftEye,RightEye=rightEye/, '')).file.glb(),
   'old.vrm': vrm0().glb(),
 });
 
@@ -73,9 +76,30 @@ test('a VRM 0.x, which faces away, lowers its arms and looks to its own left', (
   assert.ok(x < -0.4 && y > 0.3);
 });
 
-test('with idle and breath off it keeps its rest pose, as it does once layer 0 has no default state', () => {
-  for (const frames of [framesOf('plain', {}), framesOf('plain', { idle: true }, [[0, 'layer.set', { idle: null }]])])
-    assertNear(joint(frames.at(-1), 'LeftHand').t, [0.7, 1.5, 0], 1e-6);
+test('with idle and breath off it keeps its rest pose, until posture.set fades the stance in', () => {
+  const steps = [[10, 'posture.set', { enabled: true }], [20, 'posture.set', { enabled: false }], [25, 'posture.set', { enabled: true }], [80, 'posture.set', { enabled: false }]];
+  const hands = perform(models, steps, { spawn: { model: 'plain' }, ticks: 120 }).frames.map((frame) => joint(frame, 'LeftHand').t);
+  assertNear([hands[9], hands[119]], [[0.7, 1.5, 0], [0.7, 1.5, 0]], 1e-6);
+  assert.ok(hands[79][1] < 1.1);
+  assert.ok(hands.slice(1).every((hand, i) => distance(hand, hands[i]) < 0.06));
+});
+
+test('the stance outlasts a default state, and an export', () => {
+  const steps = [[0, 'layer.set', { idle: 'Whole' }], [5, 'layer.set', { idle: null }], [6, 'avatar.export']];
+  const { frames, results } = perform(models, steps, { spawn: { model: 'plain', idle: true } });
+  const imported = perform(models, [[0, 'avatar.import', { avatar: 'b', document: results[2].document }]], { spawn: { model: 'plain' } });
+  for (const frame of [frames.at(-1), imported.framesOf('b')[0]]) assert.ok(joint(frame, 'LeftHand').t[1] < 1.1);
+});
+
+test('a clip for a forearm alone has the whole arm as its file rests', () => {
+  const [frame] = framesOf('plain', ALIVE, [[0, 'motion.play', { motion: 'Bend', ...HOLD }]]);
+  assertNear(joint(frame, 'LeftHand').t, [0.45, 1.75, 0], 1e-5);
+});
+
+test('hips that rest in mid-stride go where a drive puts them, and stay if it only turns them', () => {
+  const hips = (joints) => rigs.striding.read(framesOf('striding', ALIVE, [[0, 'param.drive', { joints, fade: 0 }]]).at(-1)).hips;
+  assertNear(hips({ hips: { t: [0, 1, 2] } }), [0, 1, 2], 1e-6);
+  assertNear(hips({ hips: { r: turn('y', 30) } }), [0, 1.05, 0], 1e-4);
 });
 
 test('breath tips the chest a little, and keeps the head level and the hips still', () => {
@@ -131,6 +155,23 @@ test('a target is looked at by every rig, and is followed while the body moves',
     const { t, r } = joint(frame, 'LeftEye');
     assert.ok(degreesBetween(rotate(r, [0, 0, 1]), minus(target, t)) < 4);
   }
+});
+
+test('with no eyes to turn, the head points at a target', () => {
+  const { t, r } = framesOf('eyeless', {}, [[0, 'look.at', { target: [2, 2.2, 2] }]], 4).at(-1).joints.Head;
+  assert.ok(degreesBetween(rotate(r, [0, 0, 1]), minus([2, 2.2, 2], t)) < 2);
+});
+
+test('a target straight below, above or behind does not swing the head from side to side', () => {
+  for (const target of [[0, 0, 0], [0, 5, 0], [0, 1.7, -2]])
+    for (const frame of framesOf('plain', ALIVE, [[0, 'look.at', { target }]], 13))
+      assert.ok(Math.abs(heading(frame, 'Head')[0]) < 8, `${target}`);
+});
+
+test('a model with nothing to look with, or no posture, says so', () => {
+  const steps = [[0, 'look.at', { x: 1 }], [0, 'posture.set', { enabled: true }]];
+  const warned = (model, folder) => perform(folder, steps, { spawn: { model } }).results.map(({ warnings }) => !!warnings);
+  assert.deepEqual([warned('plain', models), warned('m', tempFolder({ 'm.glb': new Gltf().node('j').glb() }))], [[false, false], [true, true]]);
 });
 
 test('x and y take over from a target, which avatar.get shows until then', () => {

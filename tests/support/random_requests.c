@@ -49,6 +49,7 @@ static const char *const forms[][2] = {
     {"expression.clear", "'fade':$s"},
     {"blink.set", "('ids':['$p']|'auto':$b|'mean':$s,'max_deviation':$w|'value':$w|'yield':$b|"
                   "'blend':'(add|multiply)'|'closing':$s,'closed':$s,'opening':$s,'time_scale':3)"},
+    {"posture.set", "'enabled':$b"},
     {"look.at", "('x':$w,'y':-$w|'target':[$w,1,$w])"},
     {"look.set", "('enabled':$b|'terms':[{'id':'$p','x':$v,'y':$v,'xy':$v}])"},
     {"lipsync.set", "('level':$w,'gain':$w|'ids':['$p']|'enabled':$b)"},

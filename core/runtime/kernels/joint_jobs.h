@@ -31,6 +31,7 @@ typedef struct {
  * An action is a play that does not loop. Both arrays are padded to whole packs. */
 typedef struct {
     float *by_any, *by_actions;
+    float *hips; /* the same for the hips' translation, which the kernels leave to the mixer */
 } anima_taken_joints;
 
 /* Its arrays all begin at the group's first joint. */

@@ -237,6 +237,15 @@ static anima_mix_cell mix_cell(const group_mixer *m, anima_joint_part part,
     return cell;
 }
 
+static void count_hips(const group_mixer *m, const anima_joint_parts *parts, float weight)
+{
+    const anima_mixing *mixing = m->mixing;
+    anima_joint_part hips = {(uint32_t)mixing->avatar->model->rig.t_pose->bones[ANIMA_HIPS].joint,
+                             ANIMA_TRANSLATION};
+    if (hips.joint / ANIMA_GROUP_JOINTS == m->index && anima_parts_have(parts, hips))
+        *mixing->taken.hips = anima_mix(*mixing->taken.hips, 1, weight);
+}
+
 static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, float action_share)
 {
     const anima_mixing *mixing = m->mixing;
@@ -251,6 +260,8 @@ static void apply(group_mixer *m, const anima_joint_parts *parts, float weight, 
     if (mixing->taken.by_any)
         job.taken = (anima_taken_joints){mixing->taken.by_any + m->first_joint,
                                          mixing->taken.by_actions + m->first_joint};
+    if (mixing->taken.hips && !job.additive)
+        count_hips(m, parts, weight);
     if (m->unset && mixing->upcoming)
         job.upcoming = mixing->upcoming + m->first_joint;
     m->kernels->apply_joints(&job);
@@ -299,6 +310,8 @@ void anima_mix_joints(const anima_mixing *mixing, bool overlays)
 {
     const anima_avatar *avatar = mixing->avatar;
     const anima_rig *rig = &avatar->model->rig;
+    if (mixing->taken.hips && !overlays)
+        *mixing->taken.hips = 0;
     for (uint32_t index = 0; index * ANIMA_GROUP_JOINTS < rig->joint_count; index++) {
         group_mixer m = {.mixing = mixing,
                          .kernels = avatar->world->kernels,

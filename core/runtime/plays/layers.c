@@ -94,6 +94,13 @@ static void put_layer(anima_plays *plays, anima_layer layer)
     *there = layer;
 }
 
+void anima_layer_drop_models_idle(anima_avatar *avatar)
+{
+    if (avatar->plays.idles && avatar->model->rig.t_pose)
+        anima_posture_set(avatar, anima_posture_is_on(avatar));
+    avatar->plays.idles = false;
+}
+
 static anima_status set_layer(anima_avatar *avatar, const anima_layer *layer,
                               anima_layer_tween tween, anima_error *err)
 {
@@ -108,9 +115,10 @@ static anima_status set_layer(anima_avatar *avatar, const anima_layer *layer,
         return err->code;
     }
     if (copy.index == 0 && plays->idles) {
-        plays->idles = copy.idle == old_idle;
-        if (plays->idles)
+        if (copy.idle == old_idle)
             copy.idle = NULL; /* it goes on following the model, through reloads too */
+        else
+            anima_layer_drop_models_idle(avatar);
     }
     copy.tween = tween;
     put_layer(plays, copy);

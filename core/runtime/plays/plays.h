@@ -181,6 +181,9 @@ anima_status anima_layer_set(anima_avatar *avatar, const anima_layer *layer, ani
 anima_status anima_layer_tween_to(anima_avatar *avatar, const anima_layer *layer,
                                   anima_transition transition, anima_error *err);
 
+/* Stops layer 0 from falling back to the model's idle group. A humanoid keeps its posture. */
+void anima_layer_drop_models_idle(anima_avatar *avatar);
+
 /* A layer's weight as it stands `ago` seconds before the coming tick. */
 float anima_layer_weight(const anima_avatar *avatar, const anima_layer *layer, double ago);
 

@@ -24,9 +24,9 @@ float anima_drives_share(const anima_avatar *avatar, uint32_t slot);
 /* The same for every slot of a row, and then for the three parts of each joint. */
 void anima_drives_shares(const anima_avatar *avatar, float *shares);
 
-/* Raises each joint's share by how much of its rotation the pins, or the other drives, overwrite.
- */
-void anima_drives_add_rotation_shares(const anima_avatar *avatar, bool pins, float *shares);
+/* Raises the share of each part of each joint by what the pins, or the other drives, overwrite. */
+void anima_drives_add_joint_shares(const anima_avatar *avatar, bool pins,
+                                   float (*shares)[ANIMA_JOINT_PATHS]);
 
 /* Moves a place by each drive's offset and zoom. Returns whether any drive has them. */
 bool anima_drives_move_place(const anima_avatar *avatar, anima_place *place);

@@ -137,35 +137,31 @@ static void add_share(float *share, const anima_drive *drive, anima_hold hold)
     *share = anima_mix(*share, 1, strength(drive, hold));
 }
 
-void anima_drives_shares(const anima_avatar *avatar, float *shares)
-{
-    const anima_model *model = avatar->model;
-    float *of_joints = shares + model->row_size;
-    memset(shares, 0, (model->row_size + 3 * (size_t)model->rig.joint_count) * sizeof *shares);
-    for (uint32_t i = 0; i < avatar->drives.count; i++) {
-        const anima_drive *drive = &avatar->drives.items[i];
-        for (uint32_t k = 0; overwrites(drive) && k < drive->values.count; k++)
-            add_share(&shares[drive->values.items[k].slot], drive, drive->values.items[k].hold);
-        for (uint32_t k = 0; overwrites(drive) && k < drive->joints.count; k++) {
-            const anima_held_joint *held = &drive->joints.items[k];
-            for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
-                if (held->target.paths >> path & 1)
-                    add_share(&of_joints[3 * held->target.joint + path], drive, held->hold);
-        }
-    }
-}
-
-void anima_drives_add_rotation_shares(const anima_avatar *avatar, bool pins, float *shares)
+void anima_drives_add_joint_shares(const anima_avatar *avatar, bool pins,
+                                   float (*shares)[ANIMA_JOINT_PATHS])
 {
     for (uint32_t i = 0; i < avatar->drives.count; i++) {
         const anima_drive *drive = &avatar->drives.items[i];
         bool counts = drive->settings.pin == pins && drive->settings.blend == ANIMA_OVERWRITE;
         for (uint32_t k = 0; counts && k < drive->joints.count; k++) {
             const anima_held_joint *held = &drive->joints.items[k];
-            if (held->target.paths >> ANIMA_ROTATION & 1)
-                add_share(&shares[held->target.joint], drive, held->hold);
+            for (anima_track_path path = ANIMA_TRANSLATION; path <= ANIMA_SCALE; path++)
+                if (held->target.paths >> path & 1)
+                    add_share(&shares[held->target.joint][path], drive, held->hold);
         }
     }
+}
+
+void anima_drives_shares(const anima_avatar *avatar, float *shares)
+{
+    const anima_model *model = avatar->model;
+    memset(shares, 0, (model->row_size + 3 * (size_t)model->rig.joint_count) * sizeof *shares);
+    for (uint32_t i = 0; i < avatar->drives.count; i++) {
+        const anima_drive *drive = &avatar->drives.items[i];
+        for (uint32_t k = 0; overwrites(drive) && k < drive->values.count; k++)
+            add_share(&shares[drive->values.items[k].slot], drive, drive->values.items[k].hold);
+    }
+    anima_drives_add_joint_shares(avatar, false, (void *)(shares + model->row_size));
 }
 
 float anima_drives_share(const anima_avatar *avatar, uint32_t slot)

@@ -10,7 +10,8 @@ static inline anima_taken_joints anima_taken_in_lane(const anima_scratch *scratc
 {
     size_t count = anima_padded_joints(&model->rig);
     float *own = scratch->taken + 2 * count * lane;
-    return model->rig.t_pose ? (anima_taken_joints){own, own + count} : (anima_taken_joints){0};
+    return model->rig.t_pose ? (anima_taken_joints){own, own + count, &scratch->taken_hips[lane]}
+                             : (anima_taken_joints){0};
 }
 
 /* Does what the posture stage does, as of `ago` seconds before this tick. */

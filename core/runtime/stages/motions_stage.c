@@ -150,6 +150,7 @@ static bool store_plays(anima_step_context *step, anima_avatar *avatar)
     return others;
 }
 
+/* Plays may lie outside their block. This fetches what a tick reads of the first two. */
 ANIMA_PREFETCH_INLINE void prefetch_plays(const anima_plays *plays)
 {
     anima_prefetch_range(plays->items, 0, sizeof *plays->items + offsetof(anima_play, cut_end));
@@ -284,8 +285,6 @@ static bool plan_overlay(const anima_step_context *step, unsigned lane, anima_lo
            step->model->rig.joint_count == 0 && anima_plan_lone_overlay(last, age, job);
 }
 
-/* An avatar with an overlay has its plays outside the block. This fetches what a tick reads of the
- * first two. */
 static void run_overlays(anima_step_context *step)
 {
     anima_lone_job jobs[ANIMA_BLOCK];

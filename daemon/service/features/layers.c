@@ -19,10 +19,22 @@ static const anima_field layer_fields[] = {
     {0},
 };
 
+static anima_status check_layer(anima_call *call)
+{
+    const anima_args *args = &call->args;
+    if (anima_number(args, "duration") > 0 && !anima_given(args, "weight"))
+        return anima_fail(call->err, ANIMA_BAD_VALUE, "a duration needs a weight to move to");
+    if ((anima_flag(args, "mirror") || anima_flag(args, "retarget")) && !anima_given(args, "idle"))
+        return anima_fail(call->err, ANIMA_BAD_VALUE,
+                          "mirror and retarget need an idle to apply to");
+    return ANIMA_OK;
+}
+
 static anima_status on_layer_set(anima_call *call)
 {
     const anima_args *args = &call->args;
     const anima_arg *idle = anima_arg_at(args, "idle"), *mask = anima_arg_at(args, "mask");
+    ANIMA_TRY(check_layer(call));
     anima_layer layer = anima_layer_get(call->avatar, anima_whole(args, "layer"));
     layer.weight = anima_float_or(args, "weight", layer.weight);
     if (idle->json)
@@ -37,7 +49,8 @@ static anima_status on_layer_set(anima_call *call)
             ? anima_layer_tween_to(call->avatar, &layer, anima_given_transition(args), call->err)
             : anima_layer_set(call->avatar, &layer, call->err));
     if (layer.index == 0 && anima_is_null(args, "idle"))
-        call->avatar->plays.idles = false; /* even if the model has no idle group just now */
+        anima_layer_drop_models_idle(
+            call->avatar); /* even if the model has no idle group just now */
     if (idle->playlist)
         anima_report_unbound(call, idle->playlist->entries, idle->playlist->count);
     return ANIMA_OK;
@@ -45,8 +58,8 @@ static anima_status on_layer_set(anima_call *call)
 
 static const anima_method methods[] = {
     {"layer.set", "Changes a layer's settings. With `duration`, its weight changes gradually.",
-     "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields, ANIMA_LASTING_CONTROL,
-     .run = on_layer_set},
+     "with `idle`, " ANIMA_UNBOUND_RESULT, layer_fields, ANIMA_LASTING_CONTROL, .run = on_layer_set,
+     .precheck = check_layer},
     {0},
 };
 

@@ -26,6 +26,11 @@ static anima_status check_look(anima_call *call)
     return ANIMA_OK;
 }
 
+static bool can_look(const anima_avatar *avatar)
+{
+    return avatar->look.term_count > 0 || avatar->model->rig.t_pose || avatar->model->face;
+}
+
 static anima_status on_look_at(anima_call *call)
 {
     const anima_look *look = &call->avatar->look;
@@ -36,6 +41,10 @@ static anima_status on_look_at(anima_call *call)
     if (gives_direction(call))
         anima_look_at(call->avatar, anima_float_or(&call->args, "x", look->target[0]),
                       anima_float_or(&call->args, "y", look->target[1]));
+    if (gives_direction(call) && !can_look(call->avatar))
+        anima_write_warning(call->out,
+                            "the model has nothing to look with: it is no humanoid, and has none "
+                            "of the standard parameters; name others with look.set");
     return anima_look_set(call->avatar, anima_flag_or(&call->args, "enabled", look->enabled), NULL,
                           0, call->err);
 }
@@ -80,9 +89,9 @@ static anima_status on_look_set(anima_call *call)
 }
 
 static const anima_method methods[] = {
-    {"look.at", "Eases the head and eyes, and a humanoid's spine, toward a point.", NULL,
-     look_at_fields, ANIMA_LASTING_CONTROL, .run = on_look_at, .precheck = check_look,
-     .is_live = only_looks},
+    {"look.at", "Eases the head and eyes, and a humanoid's spine, toward a point.",
+     "`warnings`, if the model has nothing to look with.", look_at_fields, ANIMA_LASTING_CONTROL,
+     .run = on_look_at, .precheck = check_look, .is_live = only_looks},
     {"look.set", "Changes what `look.at` moves.", NULL, look_set_fields, ANIMA_LASTING_CONTROL,
      .run = on_look_set},
     {0},

@@ -95,7 +95,8 @@ const anima_method anima_inspection_methods[] = {
      "`idle`, `leaving`, `ending`, `fade_in`, `fade_out`); `mood`; `expressions`, the names that "
      "are on; "
      "`toggles`; "
-     "`drives`; `copies`; the settings `blink`, `look`, `breath`, `physics`, `lipsync` and `pose`; "
+     "`drives`; `copies`; the settings `blink`, `look`, `breath`, `physics`, `lipsync`, `pose` and "
+     "a humanoid's `posture`; "
      "`definitions`; `watches`; `attachments`; and `unbound`, the ids that its playing motions "
      "name and its model lacks.",
      get_fields, ANIMA_QUERY, .run = on_get},
