@@ -40,14 +40,32 @@ for (const [family, text] of Object.entries(FAMILIES))
     assertRecognised(skeleton(text));
     assertRecognised(skeleton(text, { rename: (name, node) => `${name}_0${node}` }), 'numbered');
     assertRecognised(skeleton(text, { rename: (name) => `Armature|${name}_Armature` }), 'with its armature');
+    assertRecognised(skeleton(text, { rename: (name) => name.toLowerCase() }), 'in small letters');
+    assertRecognised(skeleton(text, { rename: (name) => name.toUpperCase() }), 'in capitals');
   });
 
 test("Mixamo's bones may have any prefix", () => {
   for (const prefix of ['mixamorig:', 'mixamorig12:', 'mixamorig_', 'mixamorig', 'a|b:', 'Target_', 'R2_', 'Left Hand Luke ', '人'.repeat(99)])
     assertRecognised(skeleton(MIXAMO, { rename: (name) => prefix + name }), prefix);
   assertRecognised(skeleton(MIXAMO, { rename: (name) => `${name}.001` }));
-  assertRecognised(skeleton(MIXAMO, { rename: (name) => name.toLowerCase() }));
-  assertRecognised(skeleton(MIXAMO, { rename: (name) => name.toUpperCase() }));
+});
+
+test('a prefix may run into the first word of each name', () => {
+  for (const family of ['Mixamo', 'Unreal 5', "Rigify's metarig", 'Godot', 'KayKit', 'Daz', 'Auto-Rig Pro', 'SMPL'])
+    for (const rename of [(name) => `hero${name.toLowerCase()}`, (name) => `GIRL${name.toUpperCase()}`]) {
+      const rig = skeleton(FAMILIES[family], { rename });
+      rig.file.node('Sword', { parent: rig.file.json.nodes[rig.bones.leftHand].name });
+      assertRecognised(rig, rename(family));
+    }
+});
+
+test("Rigify's ORG bones serve if there is no other skeleton", () => {
+  const metarig = FAMILIES["Rigify's metarig"];
+  const rename = (name) => `ORG-${name}`;
+  assertRecognised(skeleton(metarig, { rename }));
+  const withControls = FAMILIES['Rigify with its controls'].replaceAll('ORG-', 'MCH-').replaceAll('DEF-', 'ORG-');
+  assertRecognised(skeleton(withControls), 'with controls');
+  assertRecognised(skeleton(MIXAMO, { file: skeleton(metarig, { rename }).file }), 'beside another');
 });
 
 test('a joint with an unknown name is known by its neighbours', () => {
@@ -173,6 +191,24 @@ test('a fault in the side file is a warning, and costs only the part that is wro
     assert.equal(model.warnings.length, 1, String(model.warnings));
     assert.match(model.warnings[0], /^hero\.anima\.json: /);
     assert.match(model.warnings[0], warning);
+  }
+});
+
+test('entries against the order of the hierarchy are skipped, each with a warning', () => {
+  const { file, bones } = skeleton(MIXAMO);
+  const model = described(file, { leftUpperArm: 'LeftForeArm', leftLowerArm: 'LeftArm', jaw: 'HeadTop_End' });
+  assert.deepEqual(bonesOf(model), { ...bones, jaw: file.find('HeadTop_End') });
+  assert.deepEqual(model.warnings, [
+    'hero.anima.json: skipped humanoid.leftUpperArm: joint "LeftForeArm" must not lie below "LeftArm", which is given as leftLowerArm',
+    'hero.anima.json: skipped humanoid.leftLowerArm: joint "LeftArm" must not lie above "LeftForeArm", which is given as leftUpperArm',
+  ]);
+});
+
+test('a required bone cannot be removed', () => {
+  for (const [name, file] of [['hero.glb', skeleton(MIXAMO).file], ['hero.vrm', vrm()]]) {
+    const model = described(file, { head: null }, name);
+    assert.deepEqual(model.humanoid, described(file, undefined, name).humanoid);
+    assert.match(String(model.warnings), /skipped humanoid\.head: a humanoid must have this bone.*"humanoid": false/);
   }
 });
 

@@ -1,8 +1,6 @@
 /* Labels the joints, tells a file's characters apart, and runs the steps of a guess on each. */
 #include "core/import/humanoid/internal.h"
 
-#include <string.h>
-
 /* A known bone's joint has no doubt, and any other has at least UNCONFIRMED. */
 enum { UNCONFIRMED = 256, OUTSIDE_SKIN = 64, HOLDS_MESH = 64 };
 
@@ -34,53 +32,37 @@ static void label_joints(anima_guess *guess, const anima_joint_clues *clues)
         guess->joints[i].label = anima_bone_label_of(clues[i].name);
 }
 
-/* The first joint that is named for this part, even as a helper; or -1. */
-static int32_t first_named(const anima_guess *guess, anima_joint_span span, anima_body_part part)
+static bool has_hand_and_foot(const anima_guess *guess, anima_rigify_layer layer)
 {
-    for (int32_t joint = span.first; joint < span.end; joint++)
-        if (guess->joints[joint].label.part == part)
-            return joint;
-    return -1;
-}
-
-/* What the names of the hips and a foot both start with says nothing about the body, even if it
- * seems to, as "Target_" and "R2_" do. */
-static void ignore_common_prefix(anima_guess *guess, const anima_joint_clues *clues)
-{
-    anima_joint_span all = {0, (int32_t)guess->rig->joint_count};
-    int32_t hips = first_named(guess, all, ANIMA_BODY_HIPS);
-    int32_t foot =
-        hips < 0 ? -1 : first_named(guess, anima_guess_descendants(guess, hips), ANIMA_BODY_FOOT);
-    if (foot < 0 || guess->joints[foot].label.is_deform)
-        return;
-    const char *prefix = clues[hips].name;
-    size_t length = 0;
-    while (prefix[length] && prefix[length] == clues[foot].name[length])
-        length++;
-    anima_bone_label rest = anima_bone_label_of(clues[foot].name + length);
-    if (length == 0 || rest.side == ANIMA_NO_SIDE)
-        return;
-    for (int32_t joint = 0; joint < all.end; joint++)
-        if (strncmp(clues[joint].name, prefix, length) == 0)
-            guess->joints[joint].label = anima_bone_label_of(clues[joint].name + length);
-}
-
-static bool is_rigify(const anima_guess *guess)
-{
-    bool deforms_hand = false, deforms_foot = false;
+    bool has_hand = false, has_foot = false;
     for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
         const anima_bone_label *label = &guess->joints[i].label;
-        deforms_hand |= label->is_deform && label->part == ANIMA_BODY_HAND;
-        deforms_foot |= label->is_deform && label->part == ANIMA_BODY_FOOT;
+        if (label->layer != layer || label->is_helper)
+            continue;
+        has_hand |= label->part == ANIMA_BODY_HAND;
+        has_foot |= label->part == ANIMA_BODY_FOOT;
     }
-    return deforms_hand && deforms_foot;
+    return has_hand && has_foot;
+}
+
+/* The ORG bones serve only in a file that has no other skeleton. */
+static anima_rigify_layer choose_layer(const anima_guess *guess)
+{
+    if (has_hand_and_foot(guess, ANIMA_DEF_LAYER))
+        return ANIMA_DEF_LAYER;
+    if (has_hand_and_foot(guess, ANIMA_ORG_LAYER) && !has_hand_and_foot(guess, ANIMA_NO_LAYER))
+        return ANIMA_ORG_LAYER;
+    return ANIMA_NO_LAYER;
 }
 
 static void weigh_joints(anima_guess *guess, const anima_joint_clues *clues)
 {
+    anima_rigify_layer layer = choose_layer(guess);
+    guess->is_rigify = layer != ANIMA_NO_LAYER;
     for (uint32_t i = 0; i < guess->rig->joint_count; i++) {
         anima_bone_label *label = &guess->joints[i].label;
-        label->is_helper |= guess->is_rigify && !label->is_deform;
+        label->is_helper |=
+            guess->is_rigify ? label->layer != layer : label->layer == ANIMA_ORG_LAYER;
         if (label->is_helper)
             label->part = ANIMA_BODY_NONE;
         guess->joints[i].doubt = UNCONFIRMED + label->other_words +
@@ -185,8 +167,8 @@ anima_status anima_guess_bones(const anima_rig *rig, const anima_joint_clues *cl
     if (!guess.joints || !tallies)
         return anima_no_memory(err);
     label_joints(&guess, clues);
-    ignore_common_prefix(&guess, clues);
-    guess.is_rigify = is_rigify(&guess);
+    if (choose_layer(&guess) == ANIMA_NO_LAYER)
+        anima_guess_ignore_prefix(&guess, clues);
     weigh_joints(&guess, clues);
     label_known_bones(&guess, known);
     anima_guess_trace_limbs(&guess);

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const anima_rig *rig;
     anima_guess_joint *joints;
-    bool is_rigify;             /* only the DEF bones have labels, and limbs may hang anywhere */
+    bool is_rigify;             /* only one layer has labels, and limbs may hang anywhere */
     anima_joint_span character; /* where to look */
     int32_t *bones;             /* the result: each bone's joint, or -1 */
 } anima_guess;
@@ -62,6 +62,9 @@ static inline int32_t *anima_guess_bone(const anima_guess *guess, int left, anim
 /* The first of the least doubtful joints with this label, or -1. */
 int32_t anima_guess_find(const anima_guess *guess, anima_joint_span span, anima_body_part part,
                          anima_body_side side);
+
+/* Labels the joints again without the prefix of their skeleton, if it has one. */
+void anima_guess_ignore_prefix(anima_guess *guess, const anima_joint_clues *clues);
 
 /* Sets every joint's chain. */
 void anima_guess_trace_limbs(anima_guess *guess);

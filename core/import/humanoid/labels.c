@@ -11,7 +11,7 @@ enum { MAX_NAME_BYTES = 96 };
 
 /* How many words are looked for in one run of letters, as in "leftupperarm", and the length of
  * the longest. */
-enum { MAX_JOINED_WORDS = 4, MAX_WORD_BYTES = 10 };
+enum { MAX_JOINED_WORDS = 5, MAX_WORD_BYTES = 12 };
 
 enum {
     LEFT = 1 << 0,
@@ -25,6 +25,7 @@ enum {
     TWIST = 1 << 8,
     PALM = 1 << 9, /* a finger's joint that lies inside the hand */
     DEFORM = 1 << 10,
+    ORIGINAL = 1 << 11,
 };
 
 typedef struct {
@@ -40,33 +41,34 @@ typedef struct {
 /* In alphabetical order. A word with no marks only lets the word that it is joined to be found. */
 static const known_word words[] = {
     PART("abdomen", SPINE), PART("ankle", ANKLE), PART("arm", ARM), PART("ball", TOES),
-    MARK("base", 0), PART("belly", SPINE), PART("bicep", UPPER_ARM), MARK("bone", 0),
-    MARK("bottom", LOWER), MARK("brow", HELPER), PART("calf", LOWER_LEG), MARK("carpal", PALM),
-    PART("chest", CHEST), PART("clav", SHOULDER), PART("clavicle", SHOULDER),
+    MARK("base", 0), PART("belly", SPINE), MARK("bend", 0), PART("bicep", UPPER_ARM),
+    MARK("bone", 0), MARK("bottom", LOWER), MARK("brow", HELPER), PART("calf", LOWER_LEG),
+    MARK("carpal", PALM), PART("chest", CHEST), PART("clav", SHOULDER), PART("clavicle", SHOULDER),
     PART("collar", SHOULDER), MARK("control", HELPER), MARK("ctrl", HELPER), MARK("def", DEFORM),
-    PART("elbow", LOWER_ARM), MARK("end", HELPER), PART("eye", EYE), PART("femur", UPPER_LEG),
-    PART("finger", FINGER), PART("fingers", FINGER), PART("fist", HAND), MARK("fk", HELPER),
-    PART("foot", FOOT), MARK("fore", FORE), MARK("hair", HELPER), PART("hand", HAND),
-    PART("head", HEAD), MARK("helper", HELPER), MARK("hind", HELPER), PART("hip", HIPS),
-    PART("hips", HIPS), PART("humerus", UPPER_ARM), MARK("ik", HELPER), PART("index", INDEX),
-    PART("jaw", JAW), MARK("jnt", 0), MARK("joint", 0), PART("knee", LOWER_LEG),
-    MARK("l", LETTER_L), MARK("lash", HELPER), MARK("left", LEFT), PART("leg", LEG),
-    MARK("lf", LETTER_L), MARK("lid", HELPER), PART("little", LITTLE), MARK("low", LOWER),
-    MARK("lower", LOWER), MARK("lt", LETTER_L), MARK("lwr", LOWER), MARK("mch", HELPER),
-    MARK("meta", PALM), MARK("metacarpal", PALM), PART("mid", MIDDLE), PART("middle", MIDDLE),
-    MARK("mixamorig", 0), PART("neck", NECK), MARK("nub", HELPER), MARK("org", HELPER),
-    MARK("palm", PALM), MARK("part", HELPER), PART("pelvis", HIPS), PART("pinkie", LITTLE),
-    PART("pinky", LITTLE), PART("pointer", INDEX), MARK("pole", HELPER), MARK("r", LETTER_R),
+    MARK("distal", 0), PART("elbow", LOWER_ARM), MARK("end", HELPER), PART("eye", EYE),
+    MARK("face", 0), PART("femur", UPPER_LEG), PART("finger", FINGER), PART("fingers", FINGER),
+    PART("fist", HAND), MARK("fk", HELPER), PART("foot", FOOT), MARK("fore", FORE),
+    MARK("hair", HELPER), PART("hand", HAND), PART("head", HEAD), MARK("helper", HELPER),
+    MARK("hind", HELPER), PART("hip", HIPS), PART("hips", HIPS), PART("humerus", UPPER_ARM),
+    MARK("ik", HELPER), PART("index", INDEX), MARK("intermediate", 0), PART("jaw", JAW),
+    MARK("jnt", 0), MARK("joint", 0), PART("knee", LOWER_LEG), MARK("l", LETTER_L),
+    MARK("lash", HELPER), MARK("left", LEFT), PART("leg", LEG), MARK("lf", LETTER_L),
+    MARK("lid", HELPER), PART("little", LITTLE), MARK("low", LOWER), MARK("lower", LOWER),
+    MARK("lt", LETTER_L), MARK("lwr", LOWER), MARK("mch", HELPER), MARK("meta", PALM),
+    MARK("metacarpal", PALM), PART("mid", MIDDLE), PART("middle", MIDDLE), MARK("mixamorig", 0),
+    PART("neck", NECK), MARK("nub", HELPER), MARK("org", ORIGINAL), MARK("palm", PALM),
+    MARK("part", HELPER), PART("pelvis", HIPS), PART("pinkie", LITTLE), PART("pinky", LITTLE),
+    PART("pointer", INDEX), MARK("pole", HELPER), MARK("proximal", 0), MARK("r", LETTER_R),
     PART("radius", LOWER_ARM), PART("ribcage", CHEST), PART("ribs", CHEST), MARK("right", RIGHT),
-    PART("ring", RING), MARK("roll", HELPER), MARK("rt", LETTER_R), PART("scapula", SHOULDER),
-    MARK("sec", HELPER), MARK("share", HELPER), PART("shin", LOWER_LEG), PART("shldr", SHOULDER),
-    PART("shoulder", SHOULDER), MARK("skirt", HELPER), PART("skull", HEAD), MARK("slot", HELPER),
-    MARK("socket", HELPER), PART("spine", SPINE), PART("stomach", SPINE), MARK("target", HELPER),
-    PART("thigh", UPPER_LEG), PART("thorax", CHEST), PART("thumb", THUMB), PART("tibia", LOWER_LEG),
-    MARK("tip", HELPER), PART("toe", TOES), PART("toes", TOES), MARK("top", UPPER),
-    PART("torso", SPINE), PART("tummy", SPINE), MARK("tweak", HELPER), MARK("twist", TWIST),
-    MARK("up", UPPER), MARK("upper", UPPER), MARK("upr", UPPER), PART("waist", SPINE),
-    PART("wrist", HAND),
+    PART("ring", RING), MARK("roll", HELPER), MARK("root", 0), MARK("rt", LETTER_R),
+    PART("scapula", SHOULDER), MARK("sec", HELPER), MARK("share", HELPER), PART("shin", LOWER_LEG),
+    PART("shldr", SHOULDER), PART("shoulder", SHOULDER), MARK("skirt", HELPER), PART("skull", HEAD),
+    MARK("slot", HELPER), MARK("socket", HELPER), PART("spine", SPINE), PART("stomach", SPINE),
+    MARK("stretch", 0), MARK("target", HELPER), PART("thigh", UPPER_LEG), PART("thorax", CHEST),
+    PART("thumb", THUMB), PART("tibia", LOWER_LEG), MARK("tip", HELPER), PART("toe", TOES),
+    PART("toes", TOES), MARK("top", UPPER), PART("torso", SPINE), PART("tummy", SPINE),
+    MARK("tweak", HELPER), MARK("twist", TWIST), MARK("up", UPPER), MARK("upper", UPPER),
+    MARK("upr", UPPER), PART("waist", SPINE), PART("wrist", HAND),
 };
 /* clang-format on */
 
@@ -215,7 +217,8 @@ static anima_bone_label finish(const name_reading *reading)
     unsigned marks = reading->marks;
     label.part = qualified_part(label.part, marks);
     label.side = side_of(marks);
-    label.is_deform = marks & DEFORM;
+    if (marks & (DEFORM | ORIGINAL))
+        label.layer = marks & ORIGINAL ? ANIMA_ORG_LAYER : ANIMA_DEF_LAYER;
     /* Character Creator's only neck is NeckTwist01, and VRM counts the thumb's metacarpal. */
     label.is_helper = marks & HELPER || (marks & TWIST && label.part != ANIMA_BODY_NECK) ||
                       (marks & PALM && label.part > ANIMA_BODY_THUMB);

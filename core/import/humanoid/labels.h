@@ -36,14 +36,18 @@ typedef enum {
     ANIMA_BODY_FINGER, /* any finger */
 } anima_body_part;
 
+/* Rigify has a copy of the skeleton in each layer: DEF bones move the skin, and follow ORG bones.
+ */
+typedef enum { ANIMA_NO_LAYER, ANIMA_DEF_LAYER, ANIMA_ORG_LAYER } anima_rigify_layer;
+
 typedef struct {
     anima_body_part part;
     anima_body_side side;
+    anima_rigify_layer layer;
     int number;           /* the first after the part's word, or -1 */
     int copy;             /* the 1 of Blender's ".001", or 0 */
     unsigned other_words; /* how many of its words mean nothing to us */
     bool is_helper;       /* a twist bone, an IK target, the end of a chain or the like */
-    bool is_deform;       /* marked DEF, as Rigify marks the bones that move the skin */
 } anima_bone_label;
 
 anima_bone_label anima_bone_label_of(const char *name);
