@@ -14,9 +14,16 @@
 #define NEGLIGIBLE 1e-4F
 /* How hard a preferred direction pulls on one of length 1. Below 1, it can never cancel it. */
 #define PULL 0.9F
+/* How hard the front pulls on a hanging arm that goes up, and the side if it also goes back. */
+#define FRONT_PULL 3.0F
+#define SIDE_PULL 15.0F
 /* An elbow has sunk all the way once its upper arm's cosine with the limb's line is this far below
  * 1, at about 30 degrees. */
 #define FULLY_SUNK 0.125F
+/* How far a mixed limb bows toward the middle of its range, to clear the torso. */
+#define BOW 0.2F
+/* No two natural poses differ by this many radians of swivel. */
+#define WIDEST_SWIVEL (1.5 * ANIMA_PI)
 
 /* An uneven scale changes a bone's length and angles as it turns, so some steps are repeated until
  * their relative error is this small. Otherwise they take one round. */
@@ -41,14 +48,19 @@ static anima_vec direction_through(const anima_affine *affine, anima_vec directi
     return anima_vec_unit(vector_through(affine, direction));
 }
 
-/* A share of the rotation about an axis of length 1 that brings `from` round to `to`. */
-static anima_rot twist_between(anima_vec axis, anima_vec from, anima_vec to, float share)
+/* The axis has length 1, unless the angle is 0. */
+static anima_rot rotation_about(anima_vec axis, double radians)
 {
-    float sine = anima_vec_dot(anima_vec_cross(from, to), axis);
-    float cosine = anima_vec_dot(anima_vec_across(from, axis), to);
-    anima_rot twist;
-    anima_quat_about(axis.v, share * anima_atan2(sine, cosine), twist.q);
-    return twist;
+    anima_rot rotation;
+    anima_quat_about(axis.v, radians, rotation.q);
+    return rotation;
+}
+
+/* The angle about an axis of length 1 that brings `from` round to `to`, from -pi to pi. */
+static double angle_about(anima_vec axis, anima_vec from, anima_vec to)
+{
+    return anima_atan2(anima_vec_dot(anima_vec_cross(from, to), axis),
+                       anima_vec_dot(anima_vec_across(from, axis), to));
 }
 
 /* A direction, and a second one that fixes the roll about it. Both have length 1. */
@@ -68,7 +80,8 @@ static bearing tilted(bearing b, double cosine)
 static void turn(float rotation[4], bearing from, bearing to)
 {
     anima_rot swing = anima_rot_between(from.along, to.along);
-    anima_rot twist = twist_between(to.along, anima_rot_apply(swing, from.side), to.side, 1);
+    anima_rot twist =
+        rotation_about(to.along, angle_about(to.along, anima_rot_apply(swing, from.side), to.side));
     anima_rot_store(anima_rot_mul(twist, anima_rot_mul(swing, anima_rot_of(rotation))), rotation);
 }
 
@@ -102,6 +115,20 @@ static anima_vec from_neutral(const anima_rig *rig, int32_t joint, anima_vec dir
                                                   : direction;
 }
 
+/* In the middle of its range an arm points straight away from the torso, so that mixed poses go
+ * round that, and its elbow is down and back. A leg points forward and down, knee to the front. */
+static void find_centre(const anima_rig *rig, anima_limb *limb)
+{
+    anima_affine upper = anima_t_pose_matrix(rig->t_pose, rig, limb->upper);
+    anima_affine lower = anima_t_pose_matrix(rig->t_pose, rig, limb->lower);
+    float out = lower.m[0][3] < upper.m[0][3] ? -1 : 1;
+    anima_vec line = limb->is_leg ? ANIMA_VEC(0, -1, 1) : ANIMA_VEC(out, 0, 0.3F);
+    anima_vec side = limb->is_leg ? ANIMA_VEC(0, 1, 1) : ANIMA_VEC(0.3F * out, -1, -1);
+    limb->central_line = from_neutral(rig, limb->upper, anima_vec_unit(line));
+    limb->central_side =
+        anima_vec_unit(anima_vec_across(from_neutral(rig, limb->upper, side), limb->central_line));
+}
+
 anima_status anima_limb_find(const anima_rig *rig, anima_limb_id id, anima_limb *limb,
                              anima_error *err)
 {
@@ -126,6 +153,7 @@ anima_status anima_limb_find(const anima_rig *rig, anima_limb_id id, anima_limb 
                          .flexion = from_neutral(rig, lower, ANIMA_VEC(0, 0, is_leg ? -1 : 1)),
                          .is_leg = is_leg,
                          .is_loose = !descends(rig, end, lower)};
+    find_centre(rig, limb);
     return ANIMA_OK;
 }
 
@@ -206,6 +234,50 @@ static anima_vec way_to(const chain *c, const float point[3])
     return anima_vec_sub(anima_affine_point(&c->from_model, anima_vec_of(point)), c->shoulder);
 }
 
+/* Mixing poses -------------------------------------------------------------------------------- */
+
+/* The shortest turn between two poses changes sides when they are half a turn apart, as a hanging
+ * and a raised arm are. So a limb's line is mixed as a swing and a swivel from the middle of its
+ * range. Those jump only half a turn from the middle, where a limb cannot go. */
+
+/* The swing from the central line to a direction: its axis times its angle. */
+static anima_vec swing_of(const anima_limb *limb, anima_vec direction)
+{
+    anima_rot swing = anima_rot_between(limb->central_line, direction);
+    anima_vec axis = anima_vec_of(swing.q);
+    return anima_vec_scale(anima_vec_unit(axis),
+                           (float)(2 * anima_atan2(anima_vec_length(axis), swing.q[3])));
+}
+
+/* The angle about a line from the central side, swung along with it, to its own side. */
+static double swivel_of(const anima_limb *limb, bearing line)
+{
+    anima_rot swing = anima_rot_between(limb->central_line, line.along);
+    return angle_about(line.along, anima_rot_apply(swing, limb->central_side), line.side);
+}
+
+/* Two like poses outside the range, as of a knee that bends backward, take the short way. */
+static double swivel_between(double from, double to)
+{
+    double angle = to - from;
+    return fabs(angle) > WIDEST_SWIVEL ? angle - copysign(2 * ANIMA_PI, angle) : angle;
+}
+
+static bearing mix_lines(const anima_limb *limb, bearing from, bearing to, float weight)
+{
+    if (weight == 1)
+        return to;
+    anima_vec start = swing_of(limb, from.along), end = swing_of(limb, to.along);
+    anima_vec mixed = add_scaled(anima_vec_scale(start, 1 - weight), end, weight);
+    float bow = BOW * weight * (1 - weight) * anima_vec_length(anima_vec_cross(start, end));
+    anima_rot swing = rotation_about(anima_vec_unit(mixed), anima_vec_length(mixed) * (1 - bow));
+    double swivel = swivel_of(limb, from);
+    swivel += weight * swivel_between(swivel, swivel_of(limb, to));
+    anima_rot both = anima_rot_mul(swing, rotation_about(limb->central_line, swivel));
+    return (bearing){anima_rot_apply(swing, limb->central_line),
+                     anima_rot_apply(both, limb->central_side)};
+}
+
 /* Solving ------------------------------------------------------------------------------------- */
 
 /* Turns the lower joint about its hinge, until the wrist is as near to `distance` from the shoulder
@@ -228,30 +300,44 @@ static float bend(const chain *c, float distance, float rotation[4])
     return length;
 }
 
+/* A hanging arm that swings back, or has its elbow out, would spin about a place that a raised hand
+ * can reach. So it rises more firmly by way of the front, and of the side if it goes on backward.
+ */
+static anima_vec rising_pull(const anima_limb *limb, anima_vec from, anima_vec to)
+{
+    float hanging = limb->is_leg ? 0 : fmaxf(0, anima_vec_dot(from, limb->down));
+    float rising = fmaxf(0, -anima_vec_dot(to, limb->down));
+    float backward = fmaxf(0, -anima_vec_dot(to, limb->forward));
+    anima_vec front = anima_vec_scale(limb->forward, FRONT_PULL);
+    return anima_vec_scale(add_scaled(front, limb->central_line, SIDE_PULL * backward),
+                           hanging * rising);
+}
+
 /* Where the elbow points once the limb has swung to `direction`. Any such rule has one direction
  * around which the elbow spins. The shortest swing has it opposite the limb, so straight above a
  * hanging arm. Swinging by way of the front moves it behind the back. */
 static anima_vec carry_elbow(const anima_limb *limb, bearing line, anima_vec direction)
 {
     anima_vec front = anima_vec_across(limb->forward, anima_vec_cross(line.along, line.side));
-    anima_vec via = add_scaled(line.along, front, PULL);
+    anima_vec via = anima_vec_add(add_scaled(line.along, front, PULL),
+                                  rising_pull(limb, line.along, direction));
     anima_rot swing =
         anima_rot_mul(anima_rot_between(via, direction), anima_rot_between(line.along, via));
     return anima_rot_apply(swing, line.side);
 }
 
-static anima_vec turn_to_pole(bearing line, anima_vec pole, float weight)
+static anima_vec turn_to_pole(const anima_limb *limb, bearing line, anima_vec pole, float weight)
 {
-    anima_vec aside = anima_vec_across(anima_vec_unit(pole), line.along);
-    weight *= fminf(anima_vec_length(aside) / NEARLY_IN_LINE, 1);
-    return anima_rot_apply(twist_between(line.along, line.side, aside, weight), line.side);
+    bearing turned = {line.along, anima_vec_across(anima_vec_unit(pole), line.along)};
+    weight *= fminf(anima_vec_length(turned.side) / NEARLY_IN_LINE, 1);
+    double angle = swivel_between(swivel_of(limb, line), swivel_of(limb, turned));
+    return anima_rot_apply(rotation_about(line.along, weight * angle), line.side);
 }
 
-/* Changes the rotations of the upper and the lower joint. */
-static void reach(const chain *c, const anima_limb *limb, const anima_limb_aim *aim, float upper[4],
-                  float lower[4])
+/* Bends the lower joint for the target, and returns the line that the limb must then lie on. */
+static bearing reach(const chain *c, const anima_limb *limb, const anima_limb_aim *aim,
+                     bearing posed, float lower[4])
 {
-    bearing posed = posed_line(c, lower);
     anima_vec way = way_to(c, aim->target);
     /* A target on the shoulder has no direction, so the pose's own takes over as it comes near. */
     float distance = fmaxf(anima_vec_length(way), NEGLIGIBLE * c->upper_length);
@@ -265,11 +351,8 @@ static void reach(const chain *c, const anima_limb *limb, const anima_limb_aim *
                            PULL * c->straightness * fminf((float)(1 - cosine) / FULLY_SUNK, 1));
     line.side = anima_vec_unit(anima_vec_across(elbow, line.along));
     if (aim->pole_weight > 0)
-        line.side = turn_to_pole(line, way_to(c, aim->pole), aim->pole_weight);
-
-    bearing goal = tilted(line, cosine);
-    goal.side = anima_vec_scale(goal.side, -1); /* the forearm bends back toward the line */
-    turn(upper, c->upper, goal);
+        line.side = turn_to_pole(limb, line, way_to(c, aim->pole), aim->pole_weight);
+    return line;
 }
 
 /* A joint in model space, if it had this rotation and no scale of its own. */
@@ -318,13 +401,14 @@ void anima_limb_solve(const anima_rig *rig, const anima_limb *limb, const anima_
     chain c;
     if (!find_spaces(rig, limb, local, &c) || !measure_bones(limb, local, &c))
         return;
-    anima_transform upper = local[limb->upper], lower = local[limb->lower];
-    reach(&c, limb, aim, upper.r, lower.r);
+    float *upper = local[limb->upper].r, *lower = local[limb->lower].r;
+    anima_rot bent = anima_rot_of(lower);
+    bearing posed = posed_line(&c, lower), solved = reach(&c, limb, aim, posed, bent.q);
 
     int32_t shin = limb->is_leg ? rig->joints[limb->end].parent : -1;
     anima_affine old_shin = anima_rig_posed(rig, local, shin, -1);
-    anima_quat_slerp(local[limb->upper].r, upper.r, weight, local[limb->upper].r);
-    anima_quat_slerp(local[limb->lower].r, lower.r, weight, local[limb->lower].r);
+    anima_quat_slerp(lower, bent.q, weight, lower);
+    turn(upper, posed_line(&c, lower), mix_lines(limb, posed, solved, weight));
     if (limb->is_loose)
         carry_end(rig, limb, &c, local);
     if (limb->is_leg) {

@@ -8,7 +8,8 @@ import { assertNear, assertRefused, NO_FADE, perform, STILL } from './support/an
 import { startDaemon, until } from './support/daemon.mjs';
 import { tempFolder, writeFiles } from './support/files.mjs';
 import { Gltf, turn, vrm, vrm0 } from './support/gltf.mjs';
-import { assertBendsNaturally, assertReaches, cross, degreesApart } from './support/limbs.mjs';
+import { assertBendsNaturally, assertMixesSmoothly, assertReaches } from './support/limbs.mjs';
+import { cross, degreesApart, widestTurn } from './support/limbs.mjs';
 import { distance, dot, limbIn, LIMBS, minus, plus, randomNumbers, unit } from './support/limbs.mjs';
 import { ANIMACTL, ROOT, run } from './support/programs.mjs';
 
@@ -22,9 +23,32 @@ const rotate = (q, v) => product(product(q, [...v, 0]), conjugate(q)).slice(0, 3
 const keys = (node, part, ...values) => ({ node, path: part, times: [0, 1], values });
 const nodeOf = (file, name) => file.json.nodes[file.find(name)];
 
+/** Swings the hanging arms and the legs to and fro, whatever axes their joints have. */
+function walkOf(file) {
+  const turnAbove = (index) => {
+    const parent = file.json.nodes.findIndex(({ children }) => children?.includes(index));
+    return parent < 0 ? [0, 0, 0, 1] : product(turnAbove(parent), file.json.nodes[parent].rotation ?? [0, 0, 0, 1]);
+  };
+  const swing = (bone, from, to) => {
+    const above = turnAbove(file.find(bone));
+    const rest = product(above, nodeOf(file, bone).rotation ?? [0, 0, 0, 1]);
+    const values = [from, to, from].map((r) => product(conjugate(above), product(r, rest)));
+    return { node: bone, path: 'rotation', times: [0, 0.5, 1], values };
+  };
+  const facing = file.json.extensions.VRM ? -1 : 1;
+  return [['left', facing], ['right', -facing]].flatMap(([side, out]) => [
+    swing(`${side}UpperArm`, ...[-30, 30].map((n) => product(turn('x', n * out), turn('z', -80 * out)))),
+    swing(`${side}LowerArm`, turn('y', -5 * out * facing), turn('y', -40 * out * facing)),
+    swing(`${side}UpperLeg`, turn('x', 30 * out), turn('x', -30 * out)),
+    swing(`${side}LowerLeg`, turn('x', 0), turn('x', 50 * facing)),
+  ]);
+}
+
 function withClips(file) {
   nodeOf(file, 'leftHand').extras = { grip: 0 };
   return file
+    .clip('Walk', walkOf(file))
+    .clip('Backward', [keys('leftLowerLeg', 'rotation', turn('x', -40), turn('x', -40))])
     .clip('Dance', [
       keys('hips', 'rotation', turn('y', -70), turn('x', 50)),
       keys('leftUpperArm', 'rotation', turn('z', -60), turn('x', 80)),
@@ -130,6 +154,56 @@ for (const model of Object.keys(RIGS))
     assertReaches(models, model, { steps: [play('Dance')] });
     assertBendsNaturally(models, model, { facing: model === 'old' ? -1 : 1 });
   });
+
+const WALK = [0, 'motion.play', { motion: 'Walk', ...NO_FADE, loop: true }];
+
+for (const model of ['m', 'old', 'mirrored', 'odd'])
+  test(`the swinging limbs of the rig "${model}" never snap at a partial weight`, () => {
+    assertMixesSmoothly(models, model, { facing: model === 'old' ? -1 : 1, steps: [WALK] });
+  });
+
+test('a raised hand keeps its elbow steady while the clip swings the arm', () => {
+  for (const target of [[0.2, 1.9, 0], [0.25, 1.9, -0.1], [0.2, 1.8, -0.25]]) {
+    const { frames } = perform(models, [WALK, set(0, { target })], { ticks: 60 });
+    assert.ok(widestTurn(frames, LIMBS.leftHand) < 10, `${target}`);
+  }
+});
+
+test('weights next to 0 and 1 give poses next to theirs', () => {
+  const random = randomNumbers(5);
+  const near = (point) => plus(point, [random(), random(), random()], 0.4);
+  const goals = Array.from({ length: 60 }, (_, i) => ({ target: near(SHOULDER), pole: i % 2 ? near(SHOULDER) : null }));
+  const framesAt = (weight) => {
+    const steps = [play('Dance'), ...goals.map((goal, tick) => set(tick, { ...goal, weight }))];
+    return perform(models, steps, { ticks: 60, spawn: { model: 'uneven' } }).frames;
+  };
+  for (const weights of [[0, 1e-4], [1, 1 - 1e-4]]) {
+    const [exact, close] = weights.map(framesAt);
+    exact.forEach((frame, i) => assert.ok(widestTurn([frame, close[i]], LIMBS.leftHand) < 0.2));
+  }
+});
+
+test('a fading hand goes round the torso', () => {
+  const isInTorso = ([x, y, z]) => y > 0.9 && y < 1.55 && Math.hypot(x / 0.17, z / 0.11) < 1;
+  for (const target of [[0.1, 1.9, 0], [-0.15, 1.5, 0.15], [-0.1, 1.2, 0.15], [0, 1.15, -0.15], [0, 1.7, -0.15]])
+    for (const start of [0, 15, 30, 45]) {
+      const arms = armsOf([WALK, set(start, { target, fade: 0.5 })], { ticks: start + 31 });
+      assert.equal(arms.findIndex(({ end }) => isInTorso(end)), -1, `to ${target} from tick ${start}`);
+    }
+});
+
+test('a pole fades in without a snap, also when it is opposite the swinging elbow', () => {
+  const steps = [WALK, set(0, { target: [0.2, 1.9, 0.05] }), set(1, { pole: [0.6, 1.5, -2], fade: 3 })];
+  assert.ok(widestTurn(perform(models, steps, { ticks: 180 }).frames, LIMBS.leftHand) < 15);
+});
+
+test('a knee that bends backward stays there at a partial weight', () => {
+  const steps = Array.from({ length: 21 }, (_, i) =>
+    set(i, { bone: 'leftFoot', target: [0.01 * i, 0.3, 0], pole: [0.02 * i - 0.1, 0.5, -2], weight: 0.5 }),
+  );
+  for (const frame of perform(models, [play('Backward'), ...steps], { ticks: 21 }).frames)
+    assert.ok(unit(limbIn(frame, LIMBS.leftFoot).bulge)[2] < -0.8);
+});
 
 test('hands and feet that hang from other joints move as if they hung from their limbs', () => {
   const steps = [set(0, { target: AHEAD }), set(0, { bone: 'rightFoot', target: [0, 0.5, 0.2], weight: 0.5 })];

@@ -4,12 +4,18 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { assertNear, NO_FADE, perform } from '../e2e/support/animation.mjs';
-import { assertBendsNaturally, assertReaches, distance } from '../e2e/support/limbs.mjs';
+import { assertBendsNaturally, assertMixesSmoothly, assertReaches, distance } from '../e2e/support/limbs.mjs';
 import { ROOT } from '../e2e/support/programs.mjs';
 import { command, simulate } from '../e2e/support/simulate.mjs';
 
 const SHARED = path.resolve(ROOT, process.env.SHARED ?? '../shared');
 const models = path.join(SHARED, 'humanoids');
+
+/** Gives a function from a bone to the name of its joint. */
+function jointsOf(model) {
+  const { replies } = simulate([command(0, 'model.describe', { model })], { models, ticks: 1 });
+  return (bone) => replies[0].result.joints.find((joint) => joint.bone === bone).name;
+}
 
 for (const [model, facing, play] of [
   ['Godette_vrm_v4', -1],
@@ -19,11 +25,22 @@ for (const [model, facing, play] of [
   ['AnimationLibrary_Godot_Standard', 1, { motion: 'Walk_Loop' }],
 ])
   test(`the limbs of ${model} reach their targets, and bend the natural way`, (t) => {
-    const { replies } = simulate([command(0, 'model.describe', { model })], { models, ticks: 1 });
-    const jointOf = (bone) => replies[0].result.joints.find((joint) => joint.bone === bone).name;
+    const jointOf = jointsOf(model);
     const steps = play ? [[0, 'motion.play', { ...play, ...NO_FADE, loop: true }]] : [];
     t.diagnostic(`worst miss: ${assertReaches(models, model, { jointOf, steps })} m`);
     assertBendsNaturally(models, model, { jointOf, facing });
+  });
+
+for (const [model, facing, motion, from] of [
+  ['Godette_vrm_v4', -1, 'walk', 'mannequiny'],
+  ['human_male', 1, 'walk', 'mannequiny'],
+  ['mannequiny', 1, 'walk'],
+  ['AnimationLibrary_Godot_Standard', 1, 'Walk_Loop'],
+])
+  test(`the limbs of ${model} never snap at a partial weight while it walks`, (t) => {
+    const steps = [[0, 'motion.play', { motion, from, ...NO_FADE, loop: true }]];
+    const worst = assertMixesSmoothly(models, model, { jointOf: jointsOf(model), facing, steps });
+    t.diagnostic(`widest extra turn in a frame: ${worst}°`);
   });
 
 test("a prop on RobotExpressive's scaled palm is offset in metres", () => {

@@ -60,6 +60,19 @@ void anima_ik_move_joints(const anima_avatar *avatar, double ago, anima_transfor
     }
 }
 
+/* Whether a limb has a goal or is still letting go of one. If none does, the state acts exactly as
+ * if there were none. A fade counts for one tick more, since props look back between frames. */
+static bool is_in_use(const anima_avatar *avatar)
+{
+    for (int id = 0; avatar->ik && id < ANIMA_LIMB_COUNT; id++) {
+        const limb_state *state = &avatar->ik->limbs[id];
+        if (state->is_set || (state->old_weight > 0 &&
+                              share_of(avatar, &state->fade, 1 / avatar->world->config.rate) < 1))
+            return true;
+    }
+    return false;
+}
+
 static bool is_changing(const anima_avatar *avatar)
 {
     for (int id = 0; id < ANIMA_LIMB_COUNT; id++) {
@@ -74,7 +87,7 @@ static void run(anima_step_context *step)
 {
     for (unsigned i = 0; step->model->rig.t_pose && i < step->special_count; i++) {
         anima_avatar *avatar = step->avatars[i];
-        if (!avatar->ik)
+        if (!is_in_use(avatar))
             continue;
         anima_ik_move_joints(avatar, 0, avatar->local_joints);
         if (is_changing(avatar))
@@ -92,6 +105,12 @@ static bool make_room(anima_avatar *avatar)
     if (!avatar->ik)
         avatar->ik = calloc(1, sizeof *avatar->ik);
     return avatar->ik != NULL;
+}
+
+static void release(anima_avatar *avatar)
+{
+    free(avatar->ik);
+    avatar->ik = NULL;
 }
 
 static void fade_to(anima_avatar *avatar, limb_state *state, float weight, double seconds)
@@ -129,6 +148,8 @@ bool anima_ik_release(anima_avatar *avatar, anima_limb_id id, double fade)
     bool was_set = state->is_set;
     fade_to(avatar, state, 0, fade);
     state->is_set = false;
+    if (!is_in_use(avatar))
+        release(avatar);
     anima_mark_dirty(avatar);
     return was_set;
 }
@@ -144,7 +165,7 @@ static void bind_limb(anima_avatar *avatar, anima_limb_id id)
 
 static anima_status rebind_state(const anima_rebind *rebind, anima_error *err)
 {
-    if (!rebind->from->ik)
+    if (!is_in_use(rebind->from))
         return ANIMA_OK;
     if (!make_room(rebind->to))
         return anima_no_memory(err);
@@ -160,7 +181,7 @@ static void serialize_change(anima_archive *archive, timed_change *change)
     anima_archive_transition(archive, &change->transition);
 }
 
-ANIMA_ASSERT_SERIALIZED(limb_state, 176);
+ANIMA_ASSERT_SERIALIZED(limb_state, 200);
 static void serialize_limb(anima_archive *archive, limb_state *state)
 {
     ANIMA_ARCHIVE(archive, state->goal.aim);
@@ -175,7 +196,7 @@ static void serialize_limb(anima_archive *archive, limb_state *state)
 
 static void serialize(anima_archive *archive, anima_avatar *avatar)
 {
-    if (!anima_archive_bool(archive, avatar->ik != NULL) ||
+    if (!anima_archive_bool(archive, is_in_use(avatar)) ||
         !anima_archive_check_alloc(archive, make_room(avatar)))
         return;
     for (anima_limb_id id = 0; id < ANIMA_LIMB_COUNT; id++) {
@@ -194,19 +215,9 @@ static void skip_fades(anima_avatar *avatar)
     }
 }
 
-static void release(anima_avatar *avatar)
-{
-    free(avatar->ik);
-}
-
-static bool is_special(const anima_avatar *avatar)
-{
-    return avatar->ik != NULL;
-}
-
 const anima_stage anima_ik_stage = {.name = "ik",
                                     .run = run,
-                                    .is_special = is_special,
+                                    .is_special = is_in_use,
                                     .rebind = rebind_state,
                                     .serialize = serialize,
                                     .skip_fades = skip_fades,

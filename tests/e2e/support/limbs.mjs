@@ -74,6 +74,58 @@ export function assertReaches(models, model, { jointOf = (bone) => bone, steps =
   return worst;
 }
 
+/** The widest turn of one of these joints from a frame to the next, in degrees. */
+export const widestTurn = (frames, names) =>
+  Math.max(
+    ...frames.slice(1).flatMap(({ joints }, i) => names.map((n) => degreesApart(joints[n].r, frames[i].joints[n].r))),
+  );
+
+/** Goals in a limb's natural range, as [target, pole]: outward, up and forward from its root. */
+const NATURAL_GOALS = {
+  Hand: [
+    [[0, 0.85, 0], [2, 0, 0]],
+    [[-0.2, 0.8, 0.2], [2, 0, 1]],
+    [[0.3, 0.6, 0.1], [1, -1, 1]],
+    [[-0.5, 0, 0.5], [1, -1, 1]],
+    [[0.2, -0.7, -0.3], [2, 0, -1]],
+  ],
+  Foot: [
+    [[0, 0.3, 0.8], [0, 2, 0]],
+    [[0.5, -0.5, 0.2], [1, 0, 2]],
+    [[0, -0.5, -0.5], [0, -1, 2]],
+  ],
+};
+
+/**
+ * Gives the limbs seeded goals while the `steps` swing them, with and without poles. Each goal fades
+ * in for a second, holds a partial weight for one, and fades out. No bone may turn more than 15° a
+ * frame faster than it does without goals. Returns the most that one does.
+ */
+export function assertMixesSmoothly(models, model, { jointOf = (bone) => bone, facing = 1, steps }) {
+  const options = { spawn: { model }, ticks: 210 };
+  const free = perform(models, steps, options).frames;
+  const random = randomNumbers(31337);
+  let worst = 0;
+  for (let round = 0; round < 10; round++) {
+    const goals = Object.entries(LIMBS).map(([bone, bones]) => {
+      const { root, reach } = limbIn(free[0], bones.map(jointOf));
+      const twin = free[0].joints[jointOf(bones[0].replace(/left|right/, (s) => (s === 'left' ? 'right' : 'left')))];
+      const axes = [Math.sign(root[0] - twin.t[0]), 1, facing];
+      const near = (way) => plus(root, way.map((n, i) => (n + 0.08 * random()) * axes[i]), reach);
+      const choices = NATURAL_GOALS[bone.slice(-4)];
+      const [target, pole] = choices[round % choices.length].map(near);
+      return [0, 'ik.set', { bone, target, pole: round < 5 ? null : pole, weight: 0.6 + 0.3 * random(), fade: 1 }];
+    });
+    const { frames } = perform(models, [...steps, ...goals, [150, 'ik.release', { fade: 1 }]], options);
+    for (const [bone, bones] of Object.entries(LIMBS)) {
+      const excess = widestTurn(frames, bones.map(jointOf)) - widestTurn(free, bones.map(jointOf));
+      assert.ok(excess < 15, `${model}, ${bone}, round ${round}: ${excess}° more in one frame`);
+      worst = Math.max(worst, excess);
+    }
+  }
+  return worst;
+}
+
 /**
  * Brings each limb's end halfway to its root. A limb that is bent at rest must bend further the same
  * way. `facing` is the z of the way the model faces.
