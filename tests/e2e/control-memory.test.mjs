@@ -138,12 +138,13 @@ for (const [name, flags] of Object.entries(TRANSPORTS)) {
 
   test(`over ${name}, replies that nobody reads have a total`, async (t) => {
     const daemon = await startDaemon(t, { ...flags, ...limited('unsent_total_bytes = 2e6') });
-    const [reader, ...idlers] = await connectMany(daemon, 4);
+    const [reader, pacer, ...idlers] = await connectMany(daemon, 5);
     const batch = JSON.stringify(Array(10).fill({ method: 'rpc.discover' }));
     for (const { socket } of idlers) socket.pause();
     await until(async () => {
       for (const idler of idlers) idler.post(batch);
-      await reader.call('rpc.discover');
+      // While the idlers' socket buffers still fill, a reply to this one may be the stalest.
+      await pacer.call('rpc.discover').catch(() => {});
       return daemon.stderr.includes('limits.unsent_total_bytes');
     });
     assert.doesNotMatch(daemon.stderr, /limits\.unsent_bytes/);

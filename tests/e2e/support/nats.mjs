@@ -153,12 +153,13 @@ export async function startNats(t, { servers = 1, config = '' } = {}) {
 
 /** Waits until the servers have a leader, and every stream's copies are current. */
 export function untilReplicating(servers) {
+  // A server that has only just started may drop a request for a page.
+  const pagesOf = (page) => Promise.all(servers.map((server) => server.monitor(page).catch(() => ({}))));
   return until(async () => {
-    const pages = await Promise.all(servers.map((server) => server.monitor('jsz')));
+    const pages = await pagesOf('jsz');
     const leader = pages.find((page, i) => page.meta_cluster?.leader === `n${i}`);
     const followers = leader?.meta_cluster.replicas;
     if (followers?.filter((peer) => peer.current).length !== servers.length - 1) return false;
-    const health = await Promise.all(servers.map((server) => server.monitor('healthz')));
-    return health.every(({ status }) => status === 'ok');
+    return (await pagesOf('healthz')).every(({ status }) => status === 'ok');
   }, 'the NATS servers to agree');
 }
