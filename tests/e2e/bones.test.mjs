@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import { startDaemon } from './support/daemon.mjs';
 import { tempFolder, tinyModel, writeFiles } from './support/files.mjs';
 import { Gltf, turn, vrm, vrma } from './support/gltf.mjs';
+import { bothSides, Humanoid } from './support/humanoids.mjs';
 import { animad, jsonLines } from './support/programs.mjs';
 import { FAMILIES, MIXAMO, skeleton, STANDING } from './support/skeletons.mjs';
 
@@ -85,13 +86,21 @@ test('an animal with the same names is no humanoid, whatever its axes and units'
   }
 });
 
+test('the bind pose outranks the pose of the nodes in telling an animal', () => {
+  const crawling = { hips: turn('x', 90), ...bothSides({ UpperLeg: turn('x', -90), UpperArm: turn('y', -90) }) };
+  const verdict = (options) => described(new Humanoid('', { legs: 0.6, ...options }).file).humanoid.verdict;
+  assert.equal(verdict({ rest: crawling }), 'quadruped');
+  assert.equal(verdict({ rest: crawling, bind: {} }), 'humanoid');
+  assert.equal(verdict({ bind: crawling }), 'quadruped');
+});
+
 test('without a required bone no joint gets a bone, and check says what to do', () => {
   const { file, bones } = skeleton(MIXAMO, { rename: (name) => (name === 'LeftFoot' ? 'Paw' : name) });
   assertRecognised({ file, bones: {} });
   assert.deepEqual(described(file).humanoid.missing_required, ['leftFoot']);
   assert.match(check({ 'hero.glb': file.glb() }), /not a humanoid[^]*missing required bones: leftFoot\n.*hero\.anima\.json/);
   assert.deepEqual(bonesOf(described(file, { leftFoot: 'Paw' })), bones);
-  assert.match(described(file, { head: 'Head' }).warnings[0], /^hero.anima.json: .*required bone leftFoot/);
+  assert.match(described(file, { head: 'Head' }).warnings[0], /^hero.anima.json: humanoid is incomplete: .*required bone leftFoot/);
 });
 
 test('a hierarchy that makes no sense is no humanoid', () => {
@@ -202,6 +211,14 @@ test('entries against the order of the hierarchy are skipped, each with a warnin
     'hero.anima.json: skipped humanoid.leftUpperArm: joint "LeftForeArm" must not lie below "LeftArm", which is given as leftLowerArm',
     'hero.anima.json: skipped humanoid.leftLowerArm: joint "LeftArm" must not lie above "LeftForeArm", which is given as leftUpperArm',
   ]);
+});
+
+test('entries that leave a humanoid without a required bone are skipped', () => {
+  for (const [name, file, leftHand] of [['hero.glb', skeleton(MIXAMO).file, 'RightFoot'], ['hero.vrm', vrm(), 'head']]) {
+    const model = described(file, { leftHand }, name);
+    assert.deepEqual(model.humanoid, described(file, undefined, name).humanoid);
+    assert.match(String(model.warnings), /skipped humanoid: it leaves no joint for the required bone/);
+  }
 });
 
 test('a required bone cannot be removed', () => {

@@ -11,8 +11,9 @@ static int bone_of(const anima_gltf *gltf, const cJSON *item)
     double node = cJSON_IsNumber(item) ? item->valuedouble : -1;
     uint32_t joint =
         node >= 0 && node < gltf->node_count ? gltf->nodes[(uint32_t)node].joint : ANIMA_GLTF_NONE;
-    return joint == ANIMA_GLTF_NONE ? ANIMA_NO_BONE
-                                    : anima_bone_find(gltf->model->rig.joints[joint].bone);
+    return joint == ANIMA_GLTF_NONE
+               ? ANIMA_NO_BONE
+               : anima_bone_map_find(&gltf->model->bone_report->map, (int32_t)joint);
 }
 
 /* Each skin may have a space of its own, so only the one with the most bones is read. */

@@ -31,6 +31,38 @@ static void take_listed_bones(anima_rig *rig, anima_bone_report *report)
     }
 }
 
+/* Completes a report that has only the bones which the file lists. */
+static anima_status find_bones(anima_gltf *gltf, const anima_bone_overrides *overrides,
+                               anima_bone_report *report)
+{
+    if (!gltf->vrm)
+        ANIMA_TRY(guess_bones(gltf, &overrides->map, &report->map));
+    anima_bone_overrides_apply(overrides, &gltf->model->rig, report);
+    return ANIMA_OK;
+}
+
+/* Overrides that cost a whole skeleton one of its required bones are dropped. */
+static anima_status find_required_bones(anima_gltf *gltf, anima_bone_overrides *overrides,
+                                        anima_bone_report *report)
+{
+    const anima_bone_overrides none = {.map = anima_bone_map_empty()};
+    anima_bone_report without = *report;
+    ANIMA_TRY(find_bones(gltf, overrides, report));
+    int missing = anima_bone_map_first_missing(&report->map);
+    if (missing == ANIMA_NO_BONE || !overrides->names_a_joint)
+        return ANIMA_OK;
+    ANIMA_TRY(find_bones(gltf, &none, &without));
+    bool is_to_blame = anima_bone_map_first_missing(&without.map) == ANIMA_NO_BONE;
+    if (is_to_blame) {
+        *overrides = none;
+        *report = without;
+    }
+    anima_error_set(gltf->err, ANIMA_BAD_VALUE, "it leaves no joint for the required bone %s",
+                    anima_bone_name(missing));
+    return anima_side_file_recover(&gltf->side_file, ANIMA_BAD_VALUE, "%s",
+                                   is_to_blame ? "skipped humanoid" : "humanoid is incomplete");
+}
+
 /* A VRM is taken at its word even if it lacks bones, and a side file even about a quadruped. */
 static anima_humanoid_verdict judge(const anima_gltf *gltf, const anima_bone_overrides *overrides,
                                     const anima_bone_map *map)
@@ -46,13 +78,6 @@ static anima_humanoid_verdict judge(const anima_gltf *gltf, const anima_bone_ove
     return ANIMA_IS_HUMANOID;
 }
 
-static anima_status warn_of_missing_bone(anima_gltf *gltf, const anima_bone_map *map)
-{
-    anima_error_set(gltf->err, ANIMA_BAD_VALUE, "no joint is known for the required bone %s",
-                    anima_bone_name(anima_bone_map_first_missing(map)));
-    return anima_side_file_recover(&gltf->side_file, ANIMA_BAD_VALUE, "skipped humanoid");
-}
-
 anima_status anima_gltf_settle_bones(anima_gltf *gltf)
 {
     anima_rig *rig = &gltf->model->rig;
@@ -65,13 +90,10 @@ anima_status anima_gltf_settle_bones(anima_gltf *gltf)
 
     anima_bone_overrides overrides;
     ANIMA_TRY(anima_bone_overrides_read(&gltf->side_file, &overrides));
-    if (!gltf->vrm)
-        ANIMA_TRY(guess_bones(gltf, &overrides.map, &report->map));
-    anima_bone_overrides_apply(&overrides, rig, report);
+    ANIMA_TRY(find_required_bones(gltf, &overrides, report));
+    ANIMA_TRY(anima_gltf_read_bind_pose(gltf));
 
     report->verdict = judge(gltf, &overrides, &report->map);
-    if (report->verdict == ANIMA_LACKS_BONES && overrides.names_a_joint)
-        return warn_of_missing_bone(gltf, &report->map);
     for (int bone = 0; report->verdict == ANIMA_IS_HUMANOID && bone < ANIMA_BONE_COUNT; bone++)
         if (report->map.joints[bone] >= 0)
             rig->joints[report->map.joints[bone]].bone = anima_bone_name(bone);

@@ -125,7 +125,6 @@ static anima_status read_model(anima_gltf *gltf)
     ANIMA_TRY(anima_gltf_read_humanoid(gltf));
     ANIMA_TRY(anima_gltf_name_joints(gltf));
     ANIMA_TRY(anima_gltf_settle_bones(gltf));
-    ANIMA_TRY(anima_gltf_read_bind_pose(gltf));
     ANIMA_TRY(read_params(gltf));
     if (gltf->model->format == ANIMA_VRM)
         ANIMA_TRY(anima_gltf_read_face(gltf));

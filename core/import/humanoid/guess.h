@@ -17,7 +17,8 @@ anima_status anima_guess_bones(const anima_rig *rig, const anima_joint_clues *cl
                                const anima_bone_map *known, anima_arena *scratch,
                                anima_bone_map *map, anima_error *err);
 
-/* Whether the rig rests as a four-legged animal does. The map must have the required bones. */
+/* Whether the rig stands as a four-legged animal does: in its bind pose if that has been read, or
+ * else at rest. The map must have the required bones. */
 bool anima_stands_on_all_fours(const anima_rig *rig, const anima_bone_map *map);
 
 #endif
