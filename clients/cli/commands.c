@@ -52,7 +52,7 @@ const cli_command cli_commands[] = {
          {"overlay", ARG_SWITCH, NULL, "Outrank tracking, and leave no trace."},
          {"additive", ARG_SWITCH, NULL, "Add its change from its first frame to what else plays."},
          {"mirror", ARG_SWITCH, NULL, "Swap a humanoid's left and right."},
-         {"retarget", ARG_SWITCH, NULL, "With --from, retarget even if the joints' names match."},
+         {"retarget", ARG_SWITCH, NULL, "With --from, always retarget; --no-retarget never does."},
          {"from", ARG_TEXT, "MODEL", "Take the motion from another model or clip file."}},
      .examples = {"play demo Wave", "play demo Nod --loop --speed 0.5 --layer 1"}},
     {.name = "stop", .method = "motion.stop", .print = print_count,

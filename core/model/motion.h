@@ -3,6 +3,7 @@
 #define ANIMA_MODEL_MOTION_H
 
 #include "core/model/joint_packs.h"
+#include "core/model/name_binding.h"
 #include "core/model/pack.h"
 
 /* A loop shorter than this many seconds does not loop. */
@@ -44,6 +45,7 @@ typedef struct anima_motion {
     uint32_t channel_count, unbound_count;
     const anima_clip *clip;
     anima_joint_packs joint_packs; /* the tracks of `joints` again, as the tick reads them */
+    anima_mismatch mismatch;       /* of a borrowed clip that is bound by name */
 } anima_motion;
 
 /* Binds a clip to a model. The motion lives in `arena` and points into the clip. Curves and tracks
@@ -74,10 +76,16 @@ typedef struct {
     double fade_in, fade_out;        /* or ANIMA_UNSET */
 } anima_entry;
 
+typedef enum {
+    ANIMA_RETARGET_IF_NEEDED, /* between humanoids, unless it can be bound by name */
+    ANIMA_RETARGET_ALWAYS,
+    ANIMA_RETARGET_NEVER,
+} anima_retargeting;
+
 /* How a model's motion is to be changed for an avatar. */
 typedef struct {
-    bool mirror;   /* left and right are swapped */
-    bool retarget; /* it is retargeted even if it could be bound by name */
+    bool mirror;      /* left and right are swapped */
+    uint8_t retarget; /* an anima_retargeting */
 } anima_variant;
 
 /* What a name in `motion.play` stands for: a single entry, or a group's entries to pick from. */

@@ -3,7 +3,6 @@
 
 #include "core/model/pose_transfer.h"
 #include "core/model/taken_bones.h"
-#include "core/model/unicode.h"
 
 /* Keys a second. Sparser keys get more between them, since the joints of the two rigs do not take
  * the same way from one pose to the next. */
@@ -33,36 +32,6 @@ typedef struct {
     float *times;
     uint32_t track_count, key_count;
 } recording;
-
-static bool is_namesake(const anima_rig *a, const anima_rig *b, int bone)
-{
-    return anima_same_name(a->joints[a->t_pose->bones[bone].joint].name,
-                           b->joints[b->t_pose->bones[bone].joint].name);
-}
-
-static bool has_joint(const anima_rig *rig, const char *name)
-{
-    for (uint32_t joint = 0; joint < rig->joint_count; joint++)
-        if (anima_same_name(rig->joints[joint].name, name))
-            return true;
-    return false;
-}
-
-/* The limbs decide, since the two maps of one skeleton may well differ along the spine. */
-bool anima_same_skeleton(const anima_rig *a, const anima_rig *b)
-{
-    bool any_limb = false, same_limbs = true, same_bones = true;
-    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
-        if (a->t_pose->bones[bone].joint < 0 || b->t_pose->bones[bone].joint < 0)
-            continue;
-        bool is_limb = anima_bone_limb_end(bone) != ANIMA_NO_BONE, same = is_namesake(a, b, bone);
-        any_limb |= is_limb;
-        same_limbs &= same || !is_limb;
-        same_bones &= same;
-    }
-    const char *root = a->joints[a->t_pose->bones[a->t_pose->root].joint].name;
-    return any_limb ? same_limbs && has_joint(b, root) : same_bones;
-}
 
 /* The source's own `own` times, with as many between them as the usual rate and `most` allow. */
 static anima_status keep_times(clip_retargeter *r, anima_key_merge merge, uint32_t own,

@@ -9,9 +9,6 @@
  * the larger of the two skeletons. Keys are thinned to fit, but not to under the lowest rate. */
 enum { ANIMA_RETARGET_JOINT_KEYS = 360000, ANIMA_RETARGET_LOWEST_RATE = 10 /* keys a second */ };
 
-/* Whether two humanoids are one skeleton, so that their clips are interchangeable by name. */
-bool anima_same_skeleton(const anima_rig *a, const anima_rig *b);
-
 /* Writes a clip for each entry of a playlist of `source`, with linear tracks that name the joints
  * of `target`. Both rigs must have T-poses. The clips point into `arena` and into both models. */
 anima_status anima_retarget(const anima_rig *source, const anima_playlist *playlist,

@@ -36,8 +36,8 @@ anima_vec anima_stance_height(const anima_stance *stance)
     return ANIMA_VEC(0, 0, 0);
 }
 
-/* The roots of the limbs show it best, since a pose moves them least. Zero if nothing shows it. */
-static anima_vec measure_left(const anima_stance *stance)
+/* The roots of the limbs show it best, since a pose moves them least. */
+anima_vec anima_stance_left(const anima_stance *stance)
 {
     anima_vec left = anima_vec_add(right_to_left(stance, ANIMA_LEFT_UPPER_LEG),
                                    right_to_left(stance, ANIMA_LEFT_UPPER_ARM));
@@ -48,7 +48,7 @@ static anima_vec measure_left(const anima_stance *stance)
 
 bool anima_stance_is_posed(const anima_stance *stance)
 {
-    anima_vec left = measure_left(stance);
+    anima_vec left = anima_stance_left(stance);
     float allowed = UNEVEN_SIDES * anima_vec_length(anima_stance_height(stance));
     for (int bone = ANIMA_LEFT_UPPER_LEG; bone <= ANIMA_LEFT_HAND; bone++)
         if (anima_vec_length(anima_vec_across(right_to_left(stance, bone), left)) > allowed)
@@ -61,7 +61,7 @@ bool anima_stance_is_mirrored(const anima_stance *stance, bool otherwise)
     anima_vec toes = anima_vec_add(
         anima_stance_span(stance, ANIMA_LEFT_FOOT, ANIMA_LEFT_TOES),
         anima_stance_span(stance, ANIMA_RIGHT_FOOT, anima_bone_opposite(ANIMA_LEFT_TOES)));
-    anima_vec front = anima_vec_cross(measure_left(stance), anima_stance_height(stance));
+    anima_vec front = anima_vec_cross(anima_stance_left(stance), anima_stance_height(stance));
     float ahead = anima_vec_dot(anima_vec_unit(toes), anima_vec_unit(front));
     return fabsf(ahead) > 0.5F && !anima_stance_is_posed(stance) ? ahead < 0 : otherwise;
 }
@@ -111,7 +111,7 @@ static anima_vec find_up(const anima_stance *stance, const anima_rig *rig, int32
 static anima_vec find_left(const anima_stance *stance, anima_vec up, const anima_rig *rig,
                            int32_t joint)
 {
-    anima_vec level = anima_vec_unit(anima_vec_across(measure_left(stance), up));
+    anima_vec level = anima_vec_unit(anima_vec_across(anima_stance_left(stance), up));
     if (anima_vec_length(level) == 0)
         return anima_rot_apply(anima_rot_between(ANIMA_VEC(0, 1, 0), up), ANIMA_VEC(1, 0, 0));
     bool posed = anima_stance_is_posed(stance);

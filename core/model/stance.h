@@ -35,6 +35,9 @@ anima_vec anima_stance_base(const anima_stance *stance);
 /* From the base to the head, or to the nearest bone below it. */
 anima_vec anima_stance_height(const anima_stance *stance);
 
+/* The direction from its right to its left; zero if nothing shows it. */
+anima_vec anima_stance_left(const anima_stance *stance);
+
 /* Whether its sides differ, as in mid-stride. A rig is modelled with both sides alike. */
 bool anima_stance_is_posed(const anima_stance *stance);
 
@@ -49,6 +52,20 @@ anima_affine anima_stance_axes(const anima_stance *stance, bool mirrored, const 
 
 /* Applies a matrix to a bone and all below it, or with ANIMA_NO_BONE to every bone. */
 void anima_stance_move(anima_stance *stance, int top, const anima_affine *matrix);
+
+typedef enum {
+    ANIMA_BIND_SPACE_UNKNOWN, /* or of no use, since the rig rests as it was bound */
+    ANIMA_BIND_SPACE_SHIFTED, /* its axes are known, but not its origin */
+    ANIMA_BIND_SPACE_KNOWN,
+} anima_bind_space;
+
+/* So many nodes above a skin's joints are tried as its space. */
+enum { ANIMA_MAX_BIND_SPACES = 16 };
+
+/* Brings the stance of rig->bind_pose into model space, where `rest` is. If its space is unknown,
+ * `placed` is the rest. */
+anima_bind_space anima_stance_place_bind(const anima_rig *rig, const anima_stance *bind,
+                                         const anima_stance *rest, anima_stance *placed);
 
 /* Turns a stance in neutral space into a T-pose. */
 void anima_stance_straighten(anima_stance *stance);

@@ -5,8 +5,7 @@
 
 /* Shares of a bone's length, and of the humanoid's height up to its head. */
 #define BIND_MISMATCH 0.3F
-#define HIGHEST_ANKLE 0.2F
-#define LONGEST_STEP 0.5F
+#define NEAR_ORIGIN 0.2F
 
 static int bone_above(const anima_rig *rig, int32_t joint)
 {
@@ -73,7 +72,7 @@ static bool limbs_agree(const anima_stance *bind, const anima_stance *rest)
 static bool find_bind_stance(const anima_bind_pose *skin, const anima_stance *rest,
                              anima_stance *bind)
 {
-    if (!skin || !skin->bones)
+    if (!skin)
         return false;
     *bind = *rest;
     int first = __builtin_ctzll(skin->bones);
@@ -109,21 +108,17 @@ static anima_vec footing_of(const anima_stance *stance)
     return footing;
 }
 
-/* A posed rig may have left its place at `origin`, where its armature is. Its bind stance, unless
- * NULL, shows how it stood there; but quantising a mesh shifts the space of that. */
-static anima_vec choose_footing(const anima_stance *rest, const anima_stance *bind,
-                                anima_vec origin)
+/* Guesses the footing of a rig whose bind pose has no known place. If it is posed it may have left
+ * `origin`, where its armature is. The bind stance may still show how high its ankles were. */
+static anima_vec guess_footing(const anima_stance *rest, const anima_stance *bind, anima_vec origin)
 {
-    anima_vec resting = footing_of(rest), footing = origin;
-    float height = anima_vec_length(anima_stance_height(rest)), slight = HIGHEST_ANKLE * height;
-    if (!bind || !anima_stance_is_posed(rest) || fabsf(origin.v[1]) > slight)
-        return resting;
-    anima_vec bound = footing_of(bind);
-    if (anima_vec_length(bound) < slight)
-        footing = anima_vec_add(origin, bound);
-    footing.v[1] = bound.v[1] >= 0 && bound.v[1] < slight ? origin.v[1] + bound.v[1] : resting.v[1];
-    bool near = anima_vec_length(anima_vec_sub(footing, resting)) < LONGEST_STEP * height;
-    return near ? footing : resting;
+    anima_vec footing = footing_of(rest);
+    float near = NEAR_ORIGIN * anima_vec_length(anima_stance_height(bind));
+    if (fabsf(origin.v[1]) > near)
+        return footing;
+    float ankle = footing_of(bind).v[1];
+    origin.v[1] = ankle >= 0 && ankle < near ? origin.v[1] + ankle : footing.v[1];
+    return origin;
 }
 
 /* Sets the pose's axes, and gives the T-pose of a rig whose file does not promise one. */
@@ -137,17 +132,24 @@ static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stan
     bool mirrored = anima_stance_is_mirrored(stance, reversed);
     pose->mirrored = (mirrored != reversed) != anima_affine_mirrors(&rest.of[pose->root]);
 
-    int32_t armature = rig->joints[pose->bones[pose->root].joint].parent;
-    pose->axes = anima_stance_axes(&rest, pose->mirrored, rig, armature);
+    anima_stance standing = rest;
+    anima_bind_space space =
+        bound ? anima_stance_place_bind(rig, stance, &rest, &standing) : ANIMA_BIND_SPACE_UNKNOWN;
+    int32_t armature = space == ANIMA_BIND_SPACE_UNKNOWN
+                           ? rig->joints[pose->bones[pose->root].joint].parent
+                           : anima_bind_pose_armature(rig);
+    pose->axes = anima_stance_axes(&standing, pose->mirrored, rig, armature);
     anima_stance_move(&rest, ANIMA_NO_BONE, &pose->axes);
+    anima_stance_move(&standing, ANIMA_NO_BONE, &pose->axes);
     if (bound)
         orient_bind_stance(stance, mirrored, &rest);
     else
         *stance = rest;
 
     anima_affine origin = anima_t_pose_matrix(pose, rig, armature);
-    anima_vec footing =
-        choose_footing(&rest, bound ? stance : NULL, anima_affine_column(&origin, 3));
+    anima_vec footing = footing_of(space == ANIMA_BIND_SPACE_KNOWN ? &standing : &rest);
+    if (bound && space != ANIMA_BIND_SPACE_KNOWN && anima_stance_is_posed(&rest))
+        footing = guess_footing(&rest, stance, anima_affine_column(&origin, 3));
     anima_stance_straighten(stance);
     anima_transform shift = ANIMA_IDENTITY;
     anima_vec_store(anima_vec_sub(footing, footing_of(stance)), shift.t);

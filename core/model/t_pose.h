@@ -41,8 +41,17 @@ typedef struct anima_t_pose {
 /* The pose in which a skin was bound, in a space of its own. */
 typedef struct anima_bind_pose {
     anima_affine matrices[ANIMA_BONE_COUNT];
-    uint64_t bones; /* a bit for each bone that has a matrix */
+    uint64_t bones;      /* a bit for each bone that has a matrix */
+    int32_t top;         /* the highest of the skin's joints that holds the first of those bones */
+    anima_affine to_top; /* that joint's inverse bind matrix */
+    int32_t mesh;        /* a joint that shows a mesh with this skin, or -1 */
 } anima_bind_pose;
+
+/* The joint above those of the skin, which no pose moves, or -1. The rig must have a bind pose. */
+static inline int32_t anima_bind_pose_armature(const anima_rig *rig)
+{
+    return rig->joints[rig->bind_pose->top].parent;
+}
 
 /* `pose` may be NULL, and `bone` ANIMA_NO_BONE. */
 static inline bool anima_t_pose_has(const anima_t_pose *pose, int bone)

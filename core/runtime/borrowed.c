@@ -28,10 +28,22 @@ static bool needs_retargeting(const anima_model *model, const anima_borrowed_pla
     const anima_model *source = borrowed->source;
     if (!source || !source->rig.t_pose || !model->rig.t_pose)
         return false;
-    if (borrowed->playlist.variant.retarget)
-        return true;
+    if (borrowed->playlist.variant.retarget != ANIMA_RETARGET_IF_NEEDED)
+        return borrowed->playlist.variant.retarget == ANIMA_RETARGET_ALWAYS;
     return source->format == ANIMA_CLIP_FILE ? model->format != ANIMA_VRM
-                                             : !anima_same_skeleton(&source->rig, &model->rig);
+                                             : !anima_binds_by_name(&source->rig, &model->rig);
+}
+
+/* A caller who has chosen how two humanoids are bound is not told that they differ. */
+static anima_mismatch find_mismatch(const anima_model *model,
+                                    const anima_borrowed_playlist *borrowed)
+{
+    const anima_model *source = borrowed->source;
+    if (!source || source->format == ANIMA_CLIP_FILE || needs_retargeting(model, borrowed))
+        return ANIMA_NO_MISMATCH;
+    bool chosen = borrowed->playlist.variant.retarget == ANIMA_RETARGET_NEVER &&
+                  source->rig.t_pose && model->rig.t_pose;
+    return chosen ? ANIMA_NO_MISMATCH : anima_find_mismatch(&source->rig, &model->rig);
 }
 
 /* Writes a clip for each entry, which is ready to be bound to the model by name. */
@@ -65,11 +77,13 @@ static anima_status bind_borrowed(const anima_model *model, anima_borrowed_playl
     if (!entries || !motions || !clips)
         return anima_no_memory(err);
     ANIMA_TRY(adapt_clips(model, borrowed, clips, err));
+    anima_mismatch mismatch = find_mismatch(model, borrowed);
     uint32_t span_budget = ANIMA_COMMAND_SPAN_BUDGET;
     for (uint32_t i = 0; i < original->count; i++) {
         clips[i].original = original->entries[i].motion->clip;
         ANIMA_TRY(
             anima_motion_bind(model, &clips[i], &borrowed->arena, &span_budget, &motions[i], err));
+        motions[i].mismatch = mismatch;
         entries[i] = original->entries[i];
         entries[i].motion = &motions[i];
     }
@@ -88,9 +102,10 @@ static anima_status check_humanoid(const anima_model *model, const char *field, 
 static anima_status check_variant(const anima_model *model, const anima_model *source,
                                   anima_variant variant, anima_error *err)
 {
-    if (variant.mirror || variant.retarget)
+    bool retargets = variant.retarget == ANIMA_RETARGET_ALWAYS;
+    if (variant.mirror || retargets)
         ANIMA_TRY(check_humanoid(model, variant.mirror ? "mirror" : "retarget", err));
-    return variant.retarget && source ? check_humanoid(source, "retarget", err) : ANIMA_OK;
+    return retargets && source ? check_humanoid(source, "retarget", err) : ANIMA_OK;
 }
 
 anima_status anima_pool_borrow(anima_avatar_pool *pool, anima_model *source,

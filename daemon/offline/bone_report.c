@@ -1,6 +1,7 @@
 /* Shows a model's map of bones, where each came from, and what is missing. */
 #include "daemon/offline/bone_report.h"
 
+#include "core/model/footing.h"
 #include "daemon/platform/log.h"
 
 #include <string.h>
@@ -34,6 +35,30 @@ static bool is_detached(const anima_model *model, int bone)
            !anima_rig_holds(&model->rig, above, map->joints[bone]);
 }
 
+/* How a humanoid stands, in model space. `floor` is in metres along `up`. */
+typedef struct {
+    anima_vec facing, up;
+    float floor;
+} bearings;
+
+/* To three decimals, and never -0. */
+static float rounded(double number)
+{
+    return anima_finite(round(number * 1000) / 1000) + 0.0F;
+}
+
+static bearings bearings_of(const anima_t_pose *pose)
+{
+    anima_footing footing;
+    anima_footing_measure(pose, &footing);
+    bearings found = {.floor = rounded(footing.floor)};
+    for (int i = 0; i < 3; i++) {
+        found.up.v[i] = rounded(pose->axes.m[1][i]);
+        found.facing.v[i] = rounded(pose->axes.m[2][i]);
+    }
+    return found;
+}
+
 /* Text --------------------------------------------------------------------------------------- */
 
 static void print_map(const anima_model *model)
@@ -64,6 +89,26 @@ static void print_bones(const anima_model *model, const char *heading, bone_test
         putchar('\n');
 }
 
+static void print_direction(const char *heading, anima_vec direction)
+{
+    const float *v = direction.v;
+    for (int axis = 0; axis < 3; axis++) {
+        if (fabsf(v[axis]) == 1) {
+            printf("  %s: %c%c\n", heading, v[axis] < 0 ? '-' : '+', "XYZ"[axis]);
+            return;
+        }
+    }
+    printf("  %s: %g, %g, %g\n", heading, v[0], v[1], v[2]);
+}
+
+static void print_bearings(const anima_t_pose *pose)
+{
+    bearings found = bearings_of(pose);
+    print_direction("facing", found.facing);
+    print_direction("up", found.up);
+    printf("  floor: %g m\n", found.floor);
+}
+
 static void print_humanoid(const anima_model *model)
 {
     puts("  humanoid:");
@@ -71,6 +116,8 @@ static void print_humanoid(const anima_model *model)
     print_bones(model, "missing required bones", lacks_required);
     print_bones(model, "missing optional bones", lacks_optional);
     print_bones(model, "detached from their parent bones", is_detached);
+    if (model->rig.t_pose)
+        print_bearings(model->rig.t_pose);
 }
 
 static void print_near_miss(const anima_model *model)
@@ -132,6 +179,14 @@ static void write_bones(const anima_model *model, const char *key, bone_test *te
     anima_out_end_array(out);
 }
 
+static void write_bearings(const anima_t_pose *pose, anima_out *out)
+{
+    bearings found = bearings_of(pose);
+    anima_out_floats(out, "facing", found.facing.v, 3);
+    anima_out_floats(out, "up", found.up.v, 3);
+    anima_out_float(out, "floor", found.floor);
+}
+
 void anima_write_bone_report(const anima_model *model, anima_out *out)
 {
     static const char *const verdicts[] = {[ANIMA_IS_HUMANOID] = "humanoid",
@@ -146,5 +201,7 @@ void anima_write_bone_report(const anima_model *model, anima_out *out)
     write_bones(model, "missing_required", lacks_required, out);
     write_bones(model, "missing_optional", lacks_optional, out);
     write_bones(model, "detached", is_detached, out);
+    if (model->rig.t_pose)
+        write_bearings(model->rig.t_pose, out);
     anima_out_end_object(out);
 }

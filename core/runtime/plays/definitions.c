@@ -170,7 +170,8 @@ anima_status anima_avatar_variant(anima_avatar *avatar, const char *name, const 
         return source
                    ? anima_refuse_motion(source, anima_world_suggestion(avatar->world, name), err)
                    : unknown_motion(avatar, name, err);
-    variant.retarget &= !is_own;
+    if (is_own)
+        variant.retarget = ANIMA_RETARGET_IF_NEEDED;
     if (is_own && !variant.mirror)
         return ANIMA_OK;
     return anima_pool_borrow(avatar->block->pool, is_own ? NULL : source, *playlist, variant,
@@ -382,9 +383,10 @@ void anima_archive_playlist(anima_archive *archive, anima_avatar *avatar,
     ANIMA_ARCHIVE(archive, digest);
     anima_variant variant = given ? given->variant : (anima_variant){0};
     variant.mirror = anima_archive_bool(archive, variant.mirror);
-    variant.retarget = anima_archive_bool(archive, variant.retarget);
+    ANIMA_ARCHIVE(archive, variant.retarget);
     anima_error err;
-    if (!anima_archive_check(archive, name != NULL) || !archive->reading ||
+    if (!anima_archive_check(archive, name != NULL && variant.retarget <= ANIMA_RETARGET_NEVER) ||
+        !archive->reading ||
         !anima_archive_try(archive,
                            anima_avatar_variant(avatar, name, from, variant, playlist, &err)))
         return;
@@ -430,7 +432,7 @@ static const char *text_for(anima_clip_references *references, const anima_defin
 }
 
 /* Versions are serialized as their source documents or as references, oldest first. */
-ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 240);
+ANIMA_ASSERT_SERIALIZED(anima_defined_motion, 248);
 static void serialize_versions(anima_archive *archive, anima_avatar *avatar,
                                anima_definition *definition)
 {

@@ -245,8 +245,8 @@ void anima_write_motion_name(const anima_avatar *avatar, const char *key, const 
         anima_out_text(out, "from", from);
     if (playlist->variant.mirror)
         anima_out_bool(out, "mirror", true);
-    if (playlist->variant.retarget)
-        anima_out_bool(out, "retarget", true);
+    if (playlist->variant.retarget != ANIMA_RETARGET_IF_NEEDED)
+        anima_out_bool(out, "retarget", playlist->variant.retarget == ANIMA_RETARGET_ALWAYS);
 }
 
 static void write_points(const anima_avatar *avatar, const anima_blend *blend, bool with_from,

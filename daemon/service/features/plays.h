@@ -11,7 +11,8 @@ extern const anima_document_section anima_plays_section, anima_default_states_se
     {"mirror", &anima_flag_type, "Swap a humanoid's left and right.", .fallback = "false"},        \
     {                                                                                              \
         "retarget", &anima_flag_type,                                                              \
-            "With `from`, retarget even if the joints have the same names.", .fallback = "false"   \
+            "With `from`: true retargets even if the joints have the same names, and false never " \
+            "does. Left out, the two skeletons decide."                                            \
     }
 
 /* Whether a play goes on until something stops it, and so belongs to the lasting state. A default

@@ -58,6 +58,45 @@ static bool write_ids(anima_call *call, const entry_list *list)
     return fits;
 }
 
+#define MODEL_IS_NO_HUMANOID                                                                       \
+    "the model is not a humanoid: `animad check` shows why it has no humanoid map"
+#define TRY_RETARGETING "; give `retarget: true` to fit it to the model"
+
+/* Says why a clip was not retargeted, if only one of its file and the model is a humanoid. */
+static const char *why_not_retargeted(const anima_motion *motion)
+{
+    if (motion->mismatch == ANIMA_ONLY_SOURCE_IS_HUMANOID)
+        return "it is a humanoid's clip, and " MODEL_IS_NO_HUMANOID;
+    return motion->mismatch == ANIMA_ONLY_TARGET_IS_HUMANOID
+               ? "its own file has no humanoid map, so it cannot be retargeted: `animad check` "
+                 "shows why that is not a humanoid"
+               : NULL;
+}
+
+/* Says how two humanoids differ, if that spoils a clip that is bound by name. */
+static const char *why_misshapen(const anima_motion *motion)
+{
+    switch (motion->joints.track_count > 0 ? motion->mismatch : ANIMA_NO_MISMATCH) {
+    case ANIMA_OTHER_SIZE:
+        return "its own skeleton has another size or unit" TRY_RETARGETING;
+    case ANIMA_OTHER_AXES:
+        return "its own skeleton has other bone axes" TRY_RETARGETING;
+    case ANIMA_OTHER_REST:
+        return "its own skeleton has another rest pose" TRY_RETARGETING;
+    default:
+        return NULL;
+    }
+}
+
+/* Whether some of the clip's joint tracks are bound, but under half of them. */
+static bool binds_few_joints(const anima_motion *motion)
+{
+    uint32_t tracks = 0;
+    for (uint32_t i = 0; i < motion->clip->track_count; i++)
+        tracks += motion->clip->tracks[i].target == ANIMA_TRACK_JOINT;
+    return motion->joints.track_count > 0 && 2 * motion->joints.track_count < tracks;
+}
+
 /* Says why no joint is bound. Returns NULL if some are, or if the clip moves none anyway. */
 static const char *why_no_joints(const anima_rig *rig, const anima_motion *motion)
 {
@@ -69,12 +108,11 @@ static const char *why_no_joints(const anima_rig *rig, const anima_motion *motio
         return "it moves joints, and the model has none";
     if (by_bone)
         return rig->t_pose ? "the model's humanoid map has none of the bones that it moves"
-                           : "it moves humanoid bones, and the model has no humanoid map";
+                           : "it moves humanoid bones, and " MODEL_IS_NO_HUMANOID;
     if (!by_name)
         return "the model has nothing that stands for the joints that it moves";
-    return rig->t_pose ? "its own file has no humanoid map, and its joints and the model's have no "
-                         "names in common"
-                       : "its joints and the model's have no names in common";
+    const char *cause = why_not_retargeted(motion);
+    return cause ? cause : "its joints and the model's have no names in common";
 }
 
 /* Exporters give most motions a curve that only holds the model's opacity at 1. */
@@ -107,20 +145,35 @@ static const char *why_unbound(const anima_avatar *avatar, const anima_motion *m
                : "it has no keys for anything that the model has";
 }
 
+/* What a motion binds, and why that is not enough. `why` is NULL if there is nothing to warn of. */
+typedef struct {
+    const char *what, *why;
+} shortfall;
+
+static shortfall find_shortfall(const anima_avatar *avatar, const anima_motion *motion)
+{
+    const char *why = why_unbound(avatar, motion);
+    if (why && !shows_anything(avatar, motion))
+        return (shortfall){"nothing", why};
+    if (why)
+        return (shortfall){why_no_joints(&avatar->model->rig, motion) ? "no joint" : "no parameter",
+                           why};
+    why = why_not_retargeted(motion);
+    if (why && binds_few_joints(motion))
+        return (shortfall){"few joints", why};
+    return (shortfall){"by name to the joints", why_misshapen(motion)};
+}
+
 static bool write_warnings(anima_call *call, const entry_list *list)
 {
     anima_lazy_array warnings = {call->out, "warnings"};
     for (uint32_t i = 0; i < list->count; i++) {
-        const anima_motion *motion = list->items[i]->motion;
-        const char *why = why_unbound(call->avatar, motion);
-        if (!why)
+        shortfall found = find_shortfall(call->avatar, list->items[i]->motion);
+        if (!found.why)
             continue;
-        const char *what = !shows_anything(call->avatar, motion)              ? "nothing"
-                           : why_no_joints(&call->avatar->model->rig, motion) ? "no joint"
-                                                                              : "no parameter";
-        const char *text =
-            anima_arena_format(call->arena, "motion \"%s\" binds %s of model \"%s\": %s",
-                               list->items[i]->name, what, call->avatar->model->name, why);
+        const char *text = anima_arena_format(
+            call->arena, "motion \"%s\" binds %s of model \"%s\": %s", list->items[i]->name,
+            found.what, call->avatar->model->name, found.why);
         if (!text)
             return false;
         anima_out_text(anima_lazy_open(&warnings), NULL, text);

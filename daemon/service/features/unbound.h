@@ -6,7 +6,8 @@
 
 #define ANIMA_UNBOUND_RESULT                                                                       \
     "`unbound`, the parameters and joints that the clips name and the model lacks, and their "     \
-    "`unbound_count`. If a clip binds nothing, or none of its joints, `warnings` says why."
+    "`unbound_count`. If a clip binds nothing or none of its joints, or does not fit the "         \
+    "skeleton, `warnings` says why."
 
 /* Adds the members of ANIMA_UNBOUND_RESULT to the result, for these entries and for every clip of a
  * blend among them. */

@@ -69,6 +69,13 @@ static anima_status resolve_model(anima_call *call, anima_arg *arg)
     return status;
 }
 
+static uint8_t retargeting_of(const cJSON *flag)
+{
+    if (!cJSON_IsBool(flag))
+        return ANIMA_RETARGET_IF_NEEDED;
+    return cJSON_IsTrue(flag) ? ANIMA_RETARGET_ALWAYS : ANIMA_RETARGET_NEVER;
+}
+
 static anima_status resolve_motion(anima_call *call, anima_arg *arg)
 {
     const cJSON *from = cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "from");
@@ -77,7 +84,8 @@ static anima_status resolve_motion(anima_call *call, anima_arg *arg)
         ANIMA_TRY(find_model(call, from->valuestring, &source));
     anima_variant variant = {
         .mirror = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "mirror")),
-        .retarget = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "retarget")),
+        .retarget =
+            retargeting_of(cJSON_GetObjectItemCaseSensitive(arg->siblings->json, "retarget")),
     };
     return anima_avatar_variant(call->avatar, arg->json->valuestring, cJSON_GetStringValue(from),
                                 variant, &arg->playlist, call->err);
