@@ -6,6 +6,8 @@
 /* Shares of a bone's length, and of the humanoid's height up to its head. */
 #define BIND_MISMATCH 0.3F
 #define NEAR_ORIGIN 0.2F
+#define OTHER_POSTURE 0.15F
+#define DISPLACED 0.003F
 
 static int bone_above(const anima_rig *rig, int32_t joint)
 {
@@ -121,6 +123,27 @@ static anima_vec guess_footing(const anima_stance *rest, const anima_stance *bin
     return origin;
 }
 
+/* Some clips slide joints, such as the thighs of a cartoon, and a rest that is one of their frames
+ * keeps that. A rest that stands as it was bound may have been given other proportions on purpose.
+ */
+static void find_displaced(const anima_stance *bind, const anima_stance *rest, anima_t_pose *pose)
+{
+    anima_vec upright = anima_stance_height(bind);
+    float height = anima_vec_length(upright);
+    float change = anima_vec_length(anima_vec_sub(anima_stance_height(rest), upright));
+    if (!anima_stance_is_posed(rest) && change < OTHER_POSTURE * height)
+        return;
+    for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
+        anima_t_pose_bone *own = &pose->bones[bone];
+        if (own->joint < 0 || anima_t_pose_is_detached(own))
+            continue;
+        anima_affine offset = relative(rest, bone, own->parent);
+        anima_vec at = anima_affine_point(&bind->of[own->parent], anima_affine_column(&offset, 3));
+        own->displaced =
+            anima_vec_length(anima_vec_sub(at, anima_stance_at(bind, bone))) > DISPLACED * height;
+    }
+}
+
 /* Sets the pose's axes, and gives the T-pose of a rig whose file does not promise one. */
 static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stance *stance)
 {
@@ -146,6 +169,9 @@ static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stan
     else
         *stance = rest;
 
+    if (space != ANIMA_BIND_SPACE_UNKNOWN)
+        find_displaced(stance, &rest, pose);
+
     anima_affine origin = anima_t_pose_matrix(pose, rig, armature);
     anima_vec footing = footing_of(space == ANIMA_BIND_SPACE_KNOWN ? &standing : &rest);
     if (bound && space != ANIMA_BIND_SPACE_KNOWN && anima_stance_is_posed(&rest))
@@ -157,8 +183,7 @@ static void work_out_stance(const anima_rig *rig, anima_t_pose *pose, anima_stan
     anima_stance_move(stance, ANIMA_NO_BONE, &matrix);
 }
 
-/* Turns a bone's joint to match its matrix in the stance. Only a bone that its parent bone does not
- * carry is moved as well. */
+/* Turns a bone's joint to match its matrix in the stance. Only a loose bone is moved as well. */
 static void fit_joint(anima_t_pose_bone *bone, const anima_affine *parent,
                       const anima_affine *wanted)
 {

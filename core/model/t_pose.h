@@ -22,12 +22,19 @@ typedef struct {
     int carrier;           /* the bone that its joint hangs from: another, in rigs made for IK */
     float rotation[4];     /* its joint's, in neutral space */
     float scale;           /* its joint's, in model space */
+    bool displaced; /* the pose that the file rests in has slid its joint away from `local.t` */
 } anima_t_pose_bone;
+
+/* Whether the bone stays behind when its parent bone moves, or has none. */
+static inline bool anima_t_pose_is_detached(const anima_t_pose_bone *bone)
+{
+    return bone->parent == ANIMA_NO_BONE || bone->carrier != bone->parent;
+}
 
 /* Whether no parent bone puts the bone in its place, so that a pose must give its translation. */
 static inline bool anima_t_pose_is_loose(const anima_t_pose_bone *bone)
 {
-    return bone->parent == ANIMA_NO_BONE || bone->carrier != bone->parent;
+    return anima_t_pose_is_detached(bone) || bone->displaced;
 }
 
 typedef struct anima_t_pose {

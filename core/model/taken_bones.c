@@ -45,13 +45,13 @@ static bool rests_away(const anima_bone_pose *rest, int bone, int parent)
 }
 
 /* A bone that its parent does not carry needs tracks to follow it, or to stay behind. */
-static uint64_t add_loose_bones(const anima_t_pose *target, uint64_t taken)
+static uint64_t add_detached_bones(const anima_t_pose *target, uint64_t taken)
 {
     uint64_t displaced = 0;
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         const anima_t_pose_bone *own = &target->bones[bone];
         bool follows = own->parent != ANIMA_NO_BONE && displaced & BIT(own->parent);
-        if (follows && anima_t_pose_is_loose(own))
+        if (follows && anima_t_pose_is_detached(own))
             taken |= BIT(bone);
         if (follows || taken & BIT(bone))
             displaced |= BIT(bone);
@@ -78,5 +78,5 @@ uint64_t anima_taken_bones(const anima_pose_reader *reader, const anima_bone_pos
     for (size_t i = 0; i < ANIMA_COUNT(chains); i++)
         if (moved & chains[i].leads || (moved & chains[i].holders && away & chains[i].bones))
             taken |= chains[i].bones;
-    return add_loose_bones(target, taken & present) & present;
+    return add_detached_bones(target, taken & present) & present;
 }

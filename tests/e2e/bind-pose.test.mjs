@@ -69,9 +69,17 @@ const rigs = { plain: new Humanoid('plain:') };
 for (const [space, make] of Object.entries(SPACES))
   for (const [pose, rest] of Object.entries(RESTS)) rigs[`${space}-${pose}`] = make(`${space}-${pose}:`, rest);
 rigs.askew = new Humanoid('askew:', { rest: RESTS.turned, bind: {}, armature: { rotation: times(turn('y', 180), turn('x', 90)), scale: [0.5, 0.5, 0.5] } });
+rigs.slid = new Humanoid('slid:', { rest: STRIDE, bind: {} });
+rigs.slid.file.json.nodes[rigs.slid.file.find('slid:LeftUpLeg')].translation = [0.1, 0.02, 0.1];
 rigs.sunk = new Humanoid('sunk:');
 rigs.sunk.file.json.nodes[0].translation = [0, -2, 0];
 const models = tempFolder(Object.fromEntries(Object.entries(rigs).map(([name, rig]) => [`${name}.glb`, rig.clip('step', [STEP]).file.glb()])));
+
+const stepping = Object.fromEntries(Object.entries(posed(STEP)).map(([bone, { t }]) => [bone, t]));
+const borrow = (avatar, model, from) => [
+  command(0, 'avatar.spawn', { avatar, model, ...STILL }),
+  command(0, 'motion.play', { avatar, from, motion: 'step', end: 'hold', ...NO_FADE }),
+];
 
 function assertBones(shown, wanted, what) {
   for (const [bone, at] of Object.entries(wanted)) assert.ok(distance(shown[bone], at) < 1e-3, `${what}: ${bone} is at ${shown[bone]}, not ${at}`);
@@ -80,13 +88,8 @@ function assertBones(shown, wanted, what) {
 for (const space of Object.keys(SPACES))
   test(`a posed rest changes nothing, with a skin bound in the space "${space}"`, () => {
     const names = Object.keys(RESTS).map((pose) => `${space}-${pose}`);
-    const borrow = (avatar, model, from) => [
-      command(0, 'avatar.spawn', { avatar, model, ...STILL }),
-      command(0, 'motion.play', { avatar, from, motion: 'step', end: 'hold', ...NO_FADE }),
-    ];
     const script = names.flatMap((name) => [...borrow(`to-${name}`, name, 'plain'), ...borrow(`from-${name}`, 'plain', name), command(0, 'avatar.spawn', { avatar: name, model: name })]);
     const { framesOf } = simulate(script, { models, ticks: 1 });
-    const stepping = Object.fromEntries(Object.entries(posed(STEP)).map(([bone, { t }]) => [bone, t]));
     for (const name of names) {
       assertBones(rigs[name].read(framesOf(`to-${name}`)[0]), stepping, `on ${name}`);
       assertBones(rigs.plain.read(framesOf(`from-${name}`)[0]), stepping, `from ${name}`);
@@ -94,6 +97,12 @@ for (const space of Object.keys(SPACES))
       for (const bone of ['leftToes', 'rightToes']) assertNear(standing[bone], posed({})[bone].t, 0.005);
     }
   });
+
+test('a joint that the rest has slid is retargeted from where it was bound', () => {
+  const { framesOf } = simulate([...borrow('to', 'slid', 'plain'), ...borrow('from', 'plain', 'slid')], { models, ticks: 1 });
+  assertBones(rigs.slid.read(framesOf('to')[0]), stepping, 'on slid');
+  assertBones(rigs.plain.read(framesOf('from')[0]), stepping, 'from slid');
+});
 
 test('check says how a humanoid stands', () => {
   const check = (name, ...flags) => spawnSync(ANIMAD, ['check', ...flags, path.join(models, `${name}.glb`)], { encoding: 'utf8' }).stdout;
