@@ -121,6 +121,9 @@ static anima_relaxed_bone fit_bone(const anima_rig *rig, int bone)
     anima_quat_rotate(back.q, turn.q, turn.q);
     fitted.rest = anima_rot_of(rig->joints[in_t->joint].rest.r);
     anima_rot_store(anima_rot_mul(turn, anima_rot_of(in_t->local.r)), fitted.relaxed.q);
+    fitted.displaced = in_t->displaced && bone != ANIMA_HIPS;
+    fitted.offset =
+        anima_vec_sub(anima_vec_of(in_t->local.t), anima_vec_of(rig->joints[in_t->joint].rest.t));
     return fitted;
 }
 
@@ -130,12 +133,10 @@ static void fit_hips(const anima_rig *rig, anima_relaxed_pose *relaxed)
     if (relaxed->bones[ANIMA_HIPS].joint < 0)
         return;
     const anima_joint *joint = &rig->joints[hips->joint];
-    for (int i = 0; i < 3; i++)
-        relaxed->hips_offset[i] = hips->local.t[i] - joint->rest.t[i];
     float leg = anima_vec_length(span(rig->t_pose, ANIMA_LEFT_UPPER_LEG, ANIMA_LEFT_FOOT));
     anima_affine parent = anima_t_pose_matrix(rig->t_pose, rig, joint->parent);
     if (anima_affine_invert(&parent, &parent))
-        anima_affine_apply(&parent, (const float[]){leg, 0, 0}, false, relaxed->hips_sideways);
+        anima_affine_apply(&parent, (const float[]){leg, 0, 0}, false, relaxed->hips_sideways.v);
 }
 
 /* Bones that cannot turn leave their shares to the others. */

@@ -14,6 +14,8 @@ typedef struct {
      * Or ANIMA_NO_BONE. */
     int leader;
     anima_rot rest, relaxed; /* its joint's local rotations */
+    bool displaced;          /* it rests away from its place, and is not the hips */
+    anima_vec offset;        /* from its rest to its place, in its parent's space */
     anima_vec axes[3];       /* those of neutral space, in its parent's space */
 } anima_relaxed_bone;
 
@@ -22,9 +24,7 @@ enum { ANIMA_SPINE_BONES = ANIMA_HEAD - ANIMA_SPINE + 1 };
 
 typedef struct {
     anima_relaxed_bone bones[ANIMA_BONE_COUNT];
-    /* These two move the hips, in their parent's space: from their rest to where they stand, and to
-     * the left by the length of a leg. */
-    float hips_offset[3], hips_sideways[3];
+    anima_vec hips_sideways; /* the length of a leg to the left, in the space of the hips' parent */
     /* How much of a look's yaw and pitch is reached at each bone of the spine. The last is 1. */
     float yaw_reached[ANIMA_SPINE_BONES], pitch_reached[ANIMA_SPINE_BONES];
     anima_affine from_head; /* from the head's own space to the neutral axes between its eyes */

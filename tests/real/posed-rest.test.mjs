@@ -47,3 +47,10 @@ for (const [rig, walk, other, otherWalk, clips] of /** @type {const} */ ([
           assert.ok(distance(shown[name].t, wanted[name].t) < 0.01, `${way}: ${name} is at ${shown[name].t}, not ${wanted[name].t}`);
       });
     });
+
+test('Mage stands as before when it rests lying down', () => {
+  const script = ['Mage', 'posed'].map((model) => command(0, 'avatar.spawn', { avatar: model, model, seed: 1 }));
+  const { framesOf } = simulate(script, { models: [HUMANOIDS, tempFolder(reposed('Mage.glb', 'Lie_Pose'))], ticks: 1 });
+  const [wanted, shown] = ['Mage', 'posed'].map((avatar) => framesOf(avatar)[0].joints);
+  for (const name of ['head', 'foot.l', 'foot.r', 'wrist.l']) assert.ok(distance(shown[name].t, wanted[name].t) < 0.01, name);
+});

@@ -22,9 +22,17 @@ static float wave(const poser *p, double period)
     return rise * rise * (3 - 2 * rise);
 }
 
+static void move_bone(const poser *p, const anima_relaxed_bone *bone, anima_vec offset, float share)
+{
+    for (int i = 0; bone->joint >= 0 && i < 3; i++)
+        p->local[bone->joint].t[i] += offset.v[i] * share;
+}
+
 static void relax_bone(const poser *p, const anima_relaxed_bone *bone, float share)
 {
     float *rotation = p->local[bone->joint].r;
+    if (bone->displaced)
+        move_bone(p, bone, bone->offset, share);
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): untouched means the same bits */
     if (share == 1 && memcmp(rotation, bone->rest.q, sizeof bone->rest.q) == 0)
         memcpy(rotation, bone->relaxed.q, sizeof bone->relaxed.q);
@@ -48,16 +56,10 @@ void anima_relax(const poser *p, float share)
     }
 }
 
-static void move_hips(const poser *p, const float offset[3], float share)
-{
-    int32_t joint = p->relaxed->bones[ANIMA_HIPS].joint;
-    for (int i = 0; joint >= 0 && i < 3; i++)
-        p->local[joint].t[i] += offset[i] * share;
-}
-
 void anima_place_hips(const poser *p, float share)
 {
-    move_hips(p, p->relaxed->hips_offset, share * (1 - *p->taken.hips));
+    const anima_relaxed_bone *hips = &p->relaxed->bones[ANIMA_HIPS];
+    move_bone(p, hips, hips->offset, share * (1 - *p->taken.hips));
 }
 
 /* The hips move to one side over feet that stay put, and the spine leans back over the middle. */
@@ -71,7 +73,7 @@ bool anima_shift_weight(const poser *p, float share)
     float shift = (2 * wave(p, SHIFT_PERIOD) - 1) * share;
     float twist = (2 * wave(p, TWIST_PERIOD) - 1) * share;
     float lean = p->relaxed->bones[ANIMA_HIPS].joint >= 0 ? shift * LEG_LEAN : 0;
-    move_hips(p, p->relaxed->hips_sideways, lean);
+    move_bone(p, &p->relaxed->bones[ANIMA_HIPS], p->relaxed->hips_sideways, lean);
     for (int side = 0; side <= ANIMA_SIDE_BONES; side += ANIMA_SIDE_BONES) {
         turn_bone(p, ANIMA_LEFT_UPPER_LEG + side, small_turn(0, 0, -lean), 1);
         turn_bone(p, ANIMA_LEFT_FOOT + side, small_turn(0, 0, lean), 1);
