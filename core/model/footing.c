@@ -1,15 +1,17 @@
-/* Finds the lowest point of a pose, from a rough shape of the body. */
+/* Finds where a rig stands, and the lowest points of a pose, from a rough shape of the body. */
 #include "core/model/footing.h"
 
 /* Shares of the leg's length. */
-#define HIGHEST_ANKLE 0.6F
-#define USUAL_ANKLE 0.1F
 #define ANKLE_TO_TOES 0.15F
+#define FARTHEST_PELVIS 0.5F /* along the ground, from an origin that the rig stands on */
 
 /* The thickness of a body is not known, but the width between its legs is a fair guide. These are
  * shares of that width. */
 #define KNEE_RADIUS 0.2F
 #define BODY_RADIUS 0.35F
+
+/* The contacts start with the left heel and toe, and then the right. */
+enum { SOLE_CONTACTS = 4 };
 
 static anima_vec position_of(const anima_t_pose *t_pose, int bone)
 {
@@ -31,11 +33,9 @@ static float measure_legs(const anima_t_pose *t_pose)
 
 static void add_ball(const anima_t_pose *t_pose, int bone, float share, anima_footing *footing)
 {
-    float width = anima_vec_length(
-        anima_t_pose_span(t_pose, ANIMA_LEFT_UPPER_LEG, anima_bone_opposite(ANIMA_LEFT_UPPER_LEG)));
     if (anima_t_pose_has(t_pose, bone))
         footing->contacts[footing->contact_count++] =
-            (anima_contact){bone, .radius = share * fminf(width, footing->leg)};
+            (anima_contact){bone, .radius = share * fminf(footing->width, footing->leg)};
 }
 
 /* The point of the sole that is under a bone, or some way ahead of it. */
@@ -46,54 +46,52 @@ static void add_sole(const anima_t_pose *t_pose, int bone, float ahead, anima_fo
         (anima_contact){bone, ANIMA_VEC(0, down, ahead * footing->leg)};
 }
 
-static anima_vec pelvis_of(const anima_bone_pose *pose)
-{
-    return anima_vec_middle(pose->positions[ANIMA_LEFT_UPPER_LEG],
-                            pose->positions[ANIMA_LEFT_UPPER_LEG + ANIMA_SIDE_BONES]);
-}
-
 void anima_footing_measure(const anima_t_pose *t_pose, anima_footing *footing)
 {
     *footing = (anima_footing){.leg = measure_legs(t_pose)};
     if (footing->leg == 0)
         return;
-    float ankle = t_pose->bones[ANIMA_LEFT_FOOT].position[1];
-    bool on_origin = ankle > -USUAL_ANKLE * footing->leg && ankle < HIGHEST_ANKLE * footing->leg;
-    footing->floor = on_origin ? 0 : ankle - USUAL_ANKLE * footing->leg;
     footing->pelvis =
         anima_vec_middle(position_of(t_pose, ANIMA_LEFT_UPPER_LEG),
                          position_of(t_pose, ANIMA_LEFT_UPPER_LEG + ANIMA_SIDE_BONES));
-    add_ball(t_pose, ANIMA_HEAD, BODY_RADIUS, footing);
+    footing->width = anima_vec_length(
+        anima_t_pose_span(t_pose, ANIMA_LEFT_UPPER_LEG, ANIMA_LEFT_UPPER_LEG + ANIMA_SIDE_BONES));
+    float leg = footing->leg, ankle = t_pose->bones[ANIMA_LEFT_FOOT].position[1];
+    bool on_origin = ankle > -ANIMA_USUAL_ANKLE * leg && ankle < ANIMA_HIGHEST_ANKLE * leg;
+    footing->floor = on_origin ? 0 : ankle - ANIMA_USUAL_ANKLE * leg;
+    footing->ankle = ankle - footing->floor;
     for (int side = 0; side <= ANIMA_SIDE_BONES; side += ANIMA_SIDE_BONES) {
         int foot = ANIMA_LEFT_FOOT + side, toes = ANIMA_LEFT_TOES + side;
         bool has_toes = t_pose->bones[toes].joint >= 0;
         add_sole(t_pose, foot, 0, footing);
         add_sole(t_pose, has_toes ? toes : foot, has_toes ? 0 : ANKLE_TO_TOES, footing);
+    }
+    add_ball(t_pose, ANIMA_HEAD, BODY_RADIUS, footing);
+    for (int side = 0; side <= ANIMA_SIDE_BONES; side += ANIMA_SIDE_BONES) {
         add_ball(t_pose, ANIMA_LEFT_LOWER_LEG + side, KNEE_RADIUS, footing);
         add_ball(t_pose, ANIMA_LEFT_UPPER_LEG + side, BODY_RADIUS, footing);
         add_ball(t_pose, ANIMA_LEFT_UPPER_ARM + side, BODY_RADIUS, footing);
     }
 }
 
-/* From the ground up to the lowest point. */
-static float clearance_of(const anima_footing *footing, const anima_bone_pose *pose)
+anima_vec anima_footing_origin(const anima_footing *footing)
 {
-    float lowest = INFINITY;
+    float x = footing->pelvis.v[0], z = footing->pelvis.v[2];
+    bool near = anima_vec_length(ANIMA_VEC(x, 0, z)) < FARTHEST_PELVIS * footing->leg;
+    return ANIMA_VEC(near ? 0 : x, footing->floor, near ? 0 : z);
+}
+
+anima_clearance anima_footing_clearance(const anima_footing *footing, const anima_bone_pose *pose)
+{
+    anima_clearance clearance = {INFINITY, {INFINITY, INFINITY}};
     for (uint32_t i = 0; i < footing->contact_count; i++) {
         const anima_contact *contact = &footing->contacts[i];
         float height = pose->positions[contact->bone].v[1] - contact->radius +
-                       anima_rot_apply(pose->rotations[contact->bone], contact->offset).v[1];
-        lowest = height < lowest ? height : lowest;
+                       anima_rot_apply(pose->rotations[contact->bone], contact->offset).v[1] -
+                       footing->floor;
+        clearance.body = fminf(clearance.body, height);
+        if (i < SOLE_CONTACTS)
+            clearance.soles[i / 2] = fminf(clearance.soles[i / 2], height);
     }
-    return lowest - footing->floor;
-}
-
-anima_vec anima_footing_shift(const anima_footing *source, const anima_bone_pose *from,
-                              const anima_footing *target, const anima_bone_pose *to)
-{
-    float scale = target->leg / source->leg;
-    anima_vec travel = anima_vec_scale(anima_vec_sub(pelvis_of(from), source->pelvis), scale);
-    anima_vec shift = anima_vec_sub(anima_vec_add(target->pelvis, travel), pelvis_of(to));
-    shift.v[1] = scale * clearance_of(source, from) - clearance_of(target, to);
-    return shift;
+    return clearance;
 }

@@ -44,11 +44,8 @@ static anima_rot rotation_of(const anima_pose_transfer *transfer, const anima_bo
 }
 
 /* Without legs to measure, the hips' travel is scaled by their height. */
-static anima_vec shift_of(const anima_pose_transfer *transfer, const anima_bone_pose *from,
-                          const anima_bone_pose *to)
+static anima_vec travel_of(const anima_pose_transfer *transfer, const anima_bone_pose *from)
 {
-    if (transfer->source_footing.leg > 0 && transfer->target_footing.leg > 0)
-        return anima_footing_shift(&transfer->source_footing, from, &transfer->target_footing, to);
     const float *source = transfer->source->bones[ANIMA_HIPS].position;
     const float *target = transfer->target->bones[ANIMA_HIPS].position;
     if (source[1] < LOWEST_HIPS || target[1] < LOWEST_HIPS)
@@ -57,8 +54,8 @@ static anima_vec shift_of(const anima_pose_transfer *transfer, const anima_bone_
                            target[1] / source[1]);
 }
 
-void anima_pose_transfer_apply(const anima_pose_transfer *transfer, const anima_bone_pose *from,
-                               anima_bone_pose *to)
+float anima_pose_transfer_apply(const anima_pose_transfer *transfer, const anima_bone_pose *from,
+                                anima_bone_pose *to)
 {
     const anima_t_pose *target = transfer->target;
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
@@ -74,9 +71,12 @@ void anima_pose_transfer_apply(const anima_pose_transfer *transfer, const anima_
                 anima_vec_add(to->positions[own->parent],
                               anima_rot_apply(above, anima_t_pose_span(target, own->parent, bone)));
     }
-    anima_vec shift = shift_of(transfer, from, to);
+    if (transfer->source_footing.leg > 0 && transfer->target_footing.leg > 0)
+        return anima_ground_pose(&transfer->source_footing, from, &transfer->target_footing, to);
+    anima_vec travel = travel_of(transfer, from);
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++)
-        to->positions[bone] = anima_vec_add(to->positions[bone], shift);
+        to->positions[bone] = anima_vec_add(to->positions[bone], travel);
+    return 0;
 }
 
 void anima_pose_transfer_rotation(const anima_pose_transfer *transfer, const anima_bone_pose *pose,
@@ -99,4 +99,14 @@ void anima_pose_transfer_translation(const anima_pose_transfer *transfer,
         position = anima_t_pose_uncarry(transfer->target, carrier, pose->positions[carrier],
                                         pose->rotations[carrier], position);
     anima_affine_apply(&transfer->to_parent[bone], position.v, true, translation);
+}
+
+void anima_pose_transfer_lift(const anima_pose_transfer *transfer, int bone, float lift,
+                              float translation[3])
+{
+    if (transfer->target->bones[bone].carrier != ANIMA_NO_BONE)
+        return;
+    anima_vec up = anima_affine_column(&transfer->to_parent[bone], 1);
+    anima_vec_store(anima_vec_add(anima_vec_of(translation), anima_vec_scale(up, lift)),
+                    translation);
 }

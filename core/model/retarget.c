@@ -107,13 +107,13 @@ static anima_status add_tracks(clip_retargeter *r, uint64_t taken, recording *ou
     return ANIMA_OK;
 }
 
-static void record_keys(clip_retargeter *r, const recording *out)
+static void record_keys(clip_retargeter *r, const recording *out, float *rises)
 {
     anima_bone_pose from = r->rest, to = {0};
     for (uint32_t key = 0; key < out->key_count; key++) {
         anima_pose_reader_read(&r->reader, anima_key_moment(out->times, out->key_count, key),
                                &from);
-        anima_pose_transfer_apply(&r->transfer, &from, &to);
+        rises[key] = anima_pose_transfer_apply(&r->transfer, &from, &to);
         for (uint32_t i = 0; i < out->track_count; i++) {
             float *value = out->of[i].values + (size_t)key * out->tracks[i].width;
             if (out->tracks[i].path == ANIMA_ROTATION)
@@ -122,6 +122,24 @@ static void record_keys(clip_retargeter *r, const recording *out)
                 anima_pose_transfer_translation(&r->transfer, &to, out->of[i].bone, value);
         }
     }
+}
+
+static anima_status record(clip_retargeter *r, const recording *out)
+{
+    if (out->key_count == 0)
+        return ANIMA_OK;
+    float *rises = ANIMA_NEW(&r->scratch, float, out->key_count);
+    float *lifts = ANIMA_NEW(&r->scratch, float, out->key_count);
+    if (!rises || !lifts)
+        return anima_no_memory(r->err);
+    record_keys(r, out, rises);
+    anima_bridge_dips(&r->transfer.target_footing, out->times, rises, out->key_count, lifts);
+    for (uint32_t i = 0; i < out->track_count; i++)
+        for (size_t key = 0; out->tracks[i].path == ANIMA_TRANSLATION && key < out->key_count;
+             key++)
+            anima_pose_transfer_lift(&r->transfer, out->of[i].bone, lifts[key],
+                                     out->of[i].values + 3 * key);
+    return ANIMA_OK;
 }
 
 static bool changes(const anima_track *track)
@@ -167,7 +185,7 @@ static anima_status retarget_clip(clip_retargeter *r, const anima_motion *motion
     if (taken)
         ANIMA_TRY(choose_times(r, original->duration, most_keys, &out));
     ANIMA_TRY(add_tracks(r, taken, &out));
-    record_keys(r, &out);
+    ANIMA_TRY(record(r, &out));
     for (uint32_t i = 0; i < out.track_count; i++)
         if (!changes(&out.tracks[i]))
             out.tracks[i].key_count = 1;

@@ -19,7 +19,7 @@ const CROUCH = { move: [0, -0.45, 0], ...bothSides({ UpperLeg: turn('x', -60), L
 const LIMBS = [['leftUpperArm', 'leftLowerArm'], ['leftLowerArm', 'leftHand'], ['leftLowerLeg', 'leftFoot']];
 const keys = (node, path, ...values) => ({ node, path, times: values.map((_, i) => i), values });
 
-const withLunge = (name, options) => new Humanoid(`${name}:`, options).clip('lunge', [{}, LUNGE]);
+const withLunge = (name, options) => new Humanoid(`${name}:`, options).clip('lunge', [{}, LUNGE]).clip('leap', [{ ...LUNGE, move: [0, 1, 0] }]);
 const rigs = Object.fromEntries(Object.entries(RIGGINGS).map(([name, options]) => [name, withLunge(name, options)]));
 const ABSURD = {
   flat: { bind: {}, armature: { scale: [1, 0, 1] } },
@@ -111,7 +111,7 @@ describe('retargeting', () => {
 
   test('points the limbs of a VRM of either version', () => {
     const wanted = posed(LUNGE);
-    for (const { name, joints } of show(['one', 'zero'], { from: 'zup', motion: 'lunge' }))
+    for (const { name, joints } of show(['one', 'zero'], { from: 'zup', motion: 'leap' }))
       for (const [bone, end] of LIMBS) {
         const limb = minus(joints[end].t, joints[bone].t).map((n, axis) => (name === 'zero' && axis !== 1 ? -n : n));
         assert.ok(degreesBetween(limb, minus(wanted[end].t, wanted[bone].t)) < 0.01, `${name}: ${bone}`);
@@ -170,7 +170,7 @@ describe('retargeting', () => {
 
   test('lines up the limbs of a rig that rests in mid-stride and has no skin', () => {
     const wanted = posed(LUNGE);
-    for (const frame of [...show(['skinless'], { from: 'plain', motion: 'lunge' }), ...show(['plain'], { from: 'skinless', motion: 'lunge' })]) {
+    for (const frame of [...show(['skinless'], { from: 'plain', motion: 'leap' }), ...show(['plain'], { from: 'skinless', motion: 'leap' })]) {
       const shown = all[frame.name].read(frame);
       for (const [bone, end] of LIMBS)
         assert.ok(degreesBetween(minus(shown[end], shown[bone]), minus(wanted[end].t, wanted[bone].t)) < 0.01, bone);

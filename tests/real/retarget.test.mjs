@@ -57,7 +57,8 @@ for (const { source, animation, index, time, directions } of table.cases)
     for (const [rig, [at]] of Object.entries(shown))
       for (const [bone, end] of Object.entries(table.limbs)) {
         const degrees = degreesBetween(minus(at[end], at[bone]), directions[bone]);
-        assert.ok(degrees < 1, `${rig}: ${bone} is ${degrees} degrees off`);
+        // A leg may give by 3 degrees to keep its foot in place.
+        assert.ok(degrees < (bone.endsWith('Leg') ? 3.5 : 1), `${rig}: ${bone} is ${degrees} degrees off`);
       }
   });
 
@@ -84,6 +85,28 @@ for (const [from, motion, time] of [[LIBRARY, 'Fixing_Kneeling', 2], [LIBRARY, '
       const height = lowest(Object.fromEntries(body));
       assert.ok(rig === from || (height > -0.03 && height < 0.15), `${rig}: its lowest joint is at ${height} m`);
     }
+  });
+
+for (const [from, motion] of [['Mage', 'Idle'], ['Mage', 'PickUp'], ['Mage', 'Interact'], [LIBRARY, 'PickUp_Table']])
+  test(`the feet of every rig stay planted in ${from}'s ${motion}`, () => {
+    for (const [rig, frames] of Object.entries(play(from, motion)))
+      for (const at of frames)
+        for (const side of ['left', 'right']) {
+          const [x, , z] = minus(at[`${side}Foot`], frames[0][`${side}Foot`]);
+          assert.ok(Math.hypot(x, z) < 0.025, `${rig}: the ${side} foot slides by ${[x, z]} m`);
+          assert.ok(Math.abs(lift(rig, at, side)) < 0.06, `${rig}: the ${side} foot is ${lift(rig, at, side)} m up`);
+        }
+  });
+
+for (const motion of ['Walking_A', 'Walking_B'])
+  test(`the hips of every rig move smoothly in Mage's ${motion}, and its ankles stay above the floor`, () => {
+    for (const [rig, frames] of Object.entries(play('Mage', motion, { seconds: 1.1, rate: 60 })))
+      frames.slice(1).forEach((at, i) => {
+        const step = Math.abs(at.hips[1] - frames[i].hips[1]) / legOf(at);
+        assert.ok(step < 0.045, `${rig}: the hips jump by ${step} legs in frame ${i}`);
+        const depth = STANDING[rig].Foot - Math.min(at.leftFoot[1], at.rightFoot[1]);
+        assert.ok(depth < 0.02, `${rig}: an ankle sinks by ${depth} m in frame ${i}`);
+      });
   });
 
 test('every rig leaves the ground in a jump', () => {

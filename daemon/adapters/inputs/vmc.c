@@ -58,7 +58,7 @@ static bool read_bone(const arguments *in, anima_sample *sample)
     anima_body *body = &sample->mocap.body;
     anima_body_set(body, bone, turn);
     place[0] = -place[0];
-    body->lengths[bone] = anima_vec_length(anima_vec_of(place));
+    body->offsets[bone] = anima_vec_of(place);
     if (bone == ANIMA_HIPS)
         memcpy(body->hips, place, sizeof place);
     return true;

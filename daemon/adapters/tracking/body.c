@@ -3,6 +3,7 @@
 
 #include "core/base/maths.h"
 #include "core/base/names.h"
+#include "core/model/footing.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -28,7 +29,8 @@ void anima_body_mirror(anima_body *body)
     anima_body mirrored = {.hips = {-body->hips[0], body->hips[1], body->hips[2]}};
     for (int bone = 0; bone < ANIMA_BONE_COUNT; bone++) {
         anima_turn_reflect(body->turns[bone]);
-        mirrored.lengths[anima_bone_opposite(bone)] = body->lengths[bone];
+        body->offsets[bone].v[0] *= -1;
+        mirrored.offsets[anima_bone_opposite(bone)] = body->offsets[bone];
         if (anima_body_has(body, bone))
             anima_body_set(&mirrored, anima_bone_opposite(bone), body->turns[bone]);
     }
@@ -133,12 +135,42 @@ static anima_affine parent_matrix(const anima_rig *rig, int bone)
                                rig->joints[rig->t_pose->bones[bone].joint].parent);
 }
 
+/* A peer knows nothing of where a model stands in its own space, so hips are measured from there.
+ */
+static anima_vec origin_of(const anima_t_pose *t_pose)
+{
+    anima_footing footing;
+    anima_footing_measure(t_pose, &footing);
+    return anima_footing_origin(&footing);
+}
+
+static bool is_of_leg(int bone)
+{
+    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+    return left >= ANIMA_LEFT_UPPER_LEG && left <= ANIMA_LEFT_FOOT;
+}
+
+/* A raw translation says nothing of a bone's length unless its joint hangs from the parent bone. */
+static anima_vec normalise_offset(const anima_rig *rig, int bone, const float translation[3])
+{
+    const anima_t_pose *t_pose = rig->t_pose;
+    const anima_t_pose_bone *own = &t_pose->bones[bone];
+    if (own->parent == ANIMA_NO_BONE)
+        return ANIMA_VEC(0, 0, 0);
+    if (rig->joints[own->joint].parent != t_pose->bones[own->parent].joint)
+        return anima_t_pose_span(t_pose, own->parent, bone);
+    anima_affine parent = parent_matrix(rig, bone);
+    anima_vec offset;
+    anima_affine_apply(&parent, translation, false, offset.v);
+    return offset;
+}
+
 static void normalise_bone(anima_body *body, const anima_rig *rig, int bone)
 {
     const anima_t_pose_bone *own = &rig->t_pose->bones[bone];
     anima_transform local = ANIMA_IDENTITY;
     memcpy(local.r, body->turns[bone], sizeof local.r);
-    memcpy(local.t, body->hips, sizeof local.t);
+    memcpy(local.t, bone == ANIMA_HIPS ? body->hips : body->offsets[bone].v, sizeof local.t);
     local = raw_axes(rig, local);
 
     anima_rot frame = anima_rot_of(own->frame);
@@ -150,9 +182,11 @@ static void normalise_bone(anima_body *body, const anima_rig *rig, int bone)
 
     if (bone == ANIMA_HIPS && anima_vec_length(anima_vec_of(local.t)) > 0) {
         anima_affine parent = parent_matrix(rig, bone);
-        anima_affine_apply(&parent, local.t, true, body->hips);
+        anima_vec hips = anima_affine_point(&parent, anima_vec_of(local.t));
+        anima_vec_store(anima_vec_sub(hips, origin_of(rig->t_pose)), body->hips);
     }
-    body->lengths[bone] *= own->scale;
+    if (is_of_leg(bone))
+        body->offsets[bone] = normalise_offset(rig, bone, local.t);
 }
 
 void anima_body_normalise(anima_body *body, const anima_rig *rig)
@@ -162,17 +196,13 @@ void anima_body_normalise(anima_body *body, const anima_rig *rig)
             normalise_bone(body, rig, bone);
 }
 
-static bool places_hips(const anima_body *body)
-{
-    return anima_vec_length(anima_vec_of(body->hips)) > 0;
-}
-
 anima_vec anima_body_position(const anima_body *body, const anima_t_pose *t_pose, int bone)
 {
     int parent = t_pose->bones[bone].parent;
     if (parent == ANIMA_NO_BONE)
-        return anima_vec_of(bone == ANIMA_HIPS && places_hips(body) ? body->hips
-                                                                    : t_pose->bones[bone].position);
+        return bone == ANIMA_HIPS && anima_body_places_hips(body)
+                   ? anima_vec_add(origin_of(t_pose), anima_vec_of(body->hips))
+                   : anima_vec_of(t_pose->bones[bone].position);
     return anima_vec_add(anima_body_position(body, t_pose, parent),
                          anima_rot_apply(turn_below(body, ANIMA_NO_BONE, parent),
                                          anima_t_pose_span(t_pose, parent, bone)));
@@ -204,7 +234,7 @@ bool anima_body_pose_joint(const anima_body *body, const anima_rig *rig, int bon
         anima_rot_mul(turn_from_carrier(body, own), turn_below(body, own->parent, bone));
     turn = anima_rot_mul(turn, anima_rot_mul(frame, anima_rot_of(own->local.r)));
     anima_rot_store(anima_rot_mul(anima_rot_inverse(frame), turn), value->transform.r);
-    if (bone == ANIMA_HIPS ? places_hips(body) : own->carrier != own->parent) {
+    if (bone == ANIMA_HIPS ? anima_body_places_hips(body) : own->carrier != own->parent) {
         place_loose_bone(body, rig, bone, value->transform.t);
         value->paths |= 1 << ANIMA_TRANSLATION;
     }
@@ -228,7 +258,8 @@ anima_transform anima_read_bone(const anima_rig *rig, const anima_transform *joi
     anima_rot turn = departure(t_pose, to_neutral, joints, bone);
     anima_transform read = ANIMA_IDENTITY;
     if (own->parent == ANIMA_NO_BONE) {
-        anima_affine_apply(&t_pose->axes, joints[own->joint].t, true, read.t);
+        anima_vec place = anima_affine_point(&t_pose->axes, anima_vec_of(joints[own->joint].t));
+        anima_vec_store(anima_vec_sub(place, origin_of(t_pose)), read.t);
     } else {
         turn = anima_rot_mul(anima_rot_inverse(departure(t_pose, to_neutral, joints, own->parent)),
                              turn);

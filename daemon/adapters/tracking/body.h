@@ -13,14 +13,19 @@
 /* A zeroed pose has no bones. */
 typedef struct {
     float turns[ANIMA_BONE_COUNT][4];
-    float lengths[ANIMA_BONE_COUNT]; /* metres from each bone's parent; 0 if not given */
-    uint64_t given;                  /* a bit for each bone */
-    float hips[3];                   /* metres; all 0 if not given */
+    anima_vec offsets[ANIMA_BONE_COUNT]; /* of leg bones: metres from the parent, or zero */
+    uint64_t given;                      /* a bit for each bone */
+    float hips[3];                       /* metres from the footing's origin; all 0 if not given */
 } anima_body;
 
 static inline bool anima_body_has(const anima_body *body, int bone)
 {
     return body->given >> bone & 1;
+}
+
+static inline bool anima_body_places_hips(const anima_body *body)
+{
+    return anima_vec_length(anima_vec_of(body->hips)) > 0;
 }
 
 /* The identity if the pose lacks the bone. */
@@ -56,8 +61,8 @@ anima_vec anima_body_position(const anima_body *body, const anima_t_pose *t_pose
 bool anima_body_pose_joint(const anima_body *body, const anima_rig *rig, int bone,
                            anima_joint_value *value);
 
-/* The reverse: returns the normalised transform of a bone, relative to its nearest ancestor bone.
- * The rig must have the bone. `joints` are an avatar's, in model space. */
+/* The reverse: returns the normalised transform of a bone, relative to its nearest ancestor bone
+ * or the footing's origin. The rig must have the bone. `joints` are an avatar's, in model space. */
 anima_transform anima_read_bone(const anima_rig *rig, const anima_transform *joints, int bone);
 
 /* Returns the raw transform of a bone, relative to its parent joint, which need not be a bone.

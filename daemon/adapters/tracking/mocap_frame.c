@@ -84,7 +84,7 @@ void anima_mocap_frame_merge_body(anima_mocap_frame *to, const anima_mocap_frame
         if (!anima_body_has(&from->body, bone))
             continue;
         anima_body_set(&to->body, bone, from->body.turns[bone]);
-        to->body.lengths[bone] = from->body.lengths[bone];
+        to->body.offsets[bone] = from->body.offsets[bone];
     }
     if (anima_body_has(&from->body, ANIMA_HIPS))
         memcpy(to->body.hips, from->body.hips, sizeof to->body.hips);

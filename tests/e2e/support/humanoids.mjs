@@ -19,9 +19,9 @@ export const degreesBetween = (u, v) => (Math.atan2(Math.hypot(...cross(u, v)), 
 const scaled = (v, factor) => v.map((n) => n * factor);
 
 /** Bone, Mixamo's name, parent, and place relative to it. `legs` is the length of a leg. */
-function body(legs) {
+function body(legs, { thigh = 0.5, width = 0.2, pelvis = 0.05, ankle = 0.1 } = {}) {
   return [
-    ['hips', 'Hips', undefined, [0, legs + 0.15, 0]],
+    ['hips', 'Hips', undefined, [0, legs + pelvis + ankle, 0]],
     ['spine', 'Spine', 'hips', [0, 0.1, 0]],
     ['chest', 'Spine1', 'spine', [0, 0.2, 0]],
     ['neck', 'Neck', 'chest', [0, 0.2, 0]],
@@ -34,19 +34,19 @@ function body(legs) {
         ['Hand', 'Hand', `${side}LowerArm`, [0.25, 0, 0]],
         ['IndexProximal', 'HandIndex1', `${side}Hand`, [0.08, 0, 0.03]],
         ['MiddleProximal', 'HandMiddle1', `${side}Hand`, [0.08, 0, 0]],
-        ['UpperLeg', 'UpLeg', 'hips', [0.1, -0.05, 0]],
-        ['LowerLeg', 'Leg', `${side}UpperLeg`, [0, -legs / 2, 0]],
-        ['Foot', 'Foot', `${side}LowerLeg`, [0, -legs / 2, 0]],
-        ['Toes', 'ToeBase', `${side}Foot`, [0, -0.08, 0.12]],
+        ['UpperLeg', 'UpLeg', 'hips', [width / 2, -pelvis, 0]],
+        ['LowerLeg', 'Leg', `${side}UpperLeg`, [0, -legs * thigh, 0]],
+        ['Foot', 'Foot', `${side}LowerLeg`, [0, -legs * (1 - thigh), 0]],
+        ['Toes', 'ToeBase', `${side}Foot`, [0, 0.02 - ankle, 0.12]],
       ].map(([bone, name, parent, [a, b, c]]) => [side + bone, Side + name, parent, [a * x, b, c]]),
     ),
   ];
 }
 
 /** Each bone's place `t` and whole turn `r` in a pose. */
-export function posed(pose, legs = 0.9) {
+export function posed(pose, legs = 0.9, build = {}) {
   const bones = {};
-  for (const [bone, , parent, offset] of body(legs)) {
+  for (const [bone, , parent, offset] of body(legs, build)) {
     const above = bones[parent] ?? { t: pose.move ?? ORIGIN, r: STRAIGHT };
     bones[bone] = { t: plus(above.t, rotate(above.r, offset)), r: times(above.r, pose[bone] ?? STRAIGHT) };
   }
@@ -66,19 +66,21 @@ export const A_POSE = {
  * A plain glTF humanoid with Mixamo's names after `prefix`.
  * - `rest` is the pose of its nodes, and `bind` that of its skin, if it is to have one.
  * - `axes` seeds a random rotation for each joint's own axes.
- * - `armature` has the `rotation` and `scale` of the node above it, and `units` to the metre within.
+ * - `build` has the `thigh`'s share of the leg, and in metres the `width` between the legs, the depth
+ *   of the `pelvis` and the height of the `ankle`.
+ * - `armature` has the `translation`, `rotation` and `scale` of the node above it, and `units` to the metre within.
  * - `hang` maps a bone to another parent than its own.
  */
 export class Humanoid {
-  constructor(prefix, { rest = {}, bind, axes, legs = 0.9, armature = {}, hang = {} } = {}) {
-    const { rotation = STRAIGHT, scale = [1, 1, 1], units = 1 } = armature;
+  constructor(prefix, { rest = {}, bind, axes, legs = 0.9, build = {}, armature = {}, hang = {} } = {}) {
+    const { translation = ORIGIN, rotation = STRAIGHT, scale = [1, 1, 1], units = 1 } = armature;
     const random = randomNumbers(axes ?? 1);
-    Object.assign(this, { legs, rotation, scale, units, file: new Gltf(), joints: {} });
+    Object.assign(this, { legs, build, translation, rotation, scale, units, file: new Gltf(), joints: {} });
     for (const [bone, name, parent] of body(legs)) {
       const own = axes ? unit(STRAIGHT.map(() => random() - 0.5)) : STRAIGHT;
       this.joints[bone] = { name: prefix + name, parent: hang[bone] ?? parent, own };
     }
-    this.file.node('Armature', { rotation, scale }).node('root', { parent: 'Armature' });
+    this.file.node('Armature', { translation, rotation, scale }).node('root', { parent: 'Armature' });
     for (const [bone, local] of Object.entries(this.locals(rest))) {
       const { name, parent } = this.joints[bone];
       this.file.node(name, { parent: this.joints[parent]?.name ?? 'root', ...local });
@@ -89,7 +91,7 @@ export class Humanoid {
   /** Each joint in the armature's space. */
   placed(pose) {
     const joint = ([bone, { t, r }]) => [bone, { t: scaled(t, this.units), r: times(r, this.joints[bone].own) }];
-    return Object.fromEntries(Object.entries(posed(pose, this.legs)).map(joint));
+    return Object.fromEntries(Object.entries(posed(pose, this.legs, this.build)).map(joint));
   }
 
   locals(pose) {
@@ -114,12 +116,12 @@ export class Humanoid {
     this.file.add('skins', { joints, inverseBindMatrices });
   }
 
-  /** Adds a clip with a pose each second, and tracks for `bones`. `more` are other channels. */
-  clip(name, poses, { bones = Object.keys(this.joints), more = [], interpolation } = {}) {
+  /** Adds a clip with `rate` poses a second, and tracks for `bones`. `more` are other channels. */
+  clip(name, poses, { bones = Object.keys(this.joints), more = [], interpolation, rate = 1 } = {}) {
     const keys = poses.map((pose) => this.locals(pose));
     const channel = (bone, path) => ({
       ...{ node: this.joints[bone].name, path, interpolation },
-      ...{ times: keys.map((_, i) => i), values: keys.map((key) => key[bone][path]) },
+      ...{ times: keys.map((_, i) => i / rate), values: keys.map((key) => key[bone][path]) },
     });
     this.file.clip(name, [...bones.flatMap((bone) => [channel(bone, 'rotation'), channel(bone, 'translation')]), ...more]);
     return this;
@@ -127,7 +129,7 @@ export class Humanoid {
 
   /** Where a frame has each bone, in the space and metres of a pose. */
   read({ joints }) {
-    const place = (t) => rotate(inverse(this.rotation), t).map((n, i) => n / this.scale[i] / this.units);
+    const place = (t) => rotate(inverse(this.rotation), minus(t, this.translation)).map((n, i) => n / this.scale[i] / this.units);
     return Object.fromEntries(Object.entries(this.joints).map(([bone, { name }]) => [bone, place(joints[name].t)]));
   }
 }
