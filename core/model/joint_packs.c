@@ -9,9 +9,14 @@
 enum { FLOATS_PER_SPAN = 4 * ANIMA_PACK };
 
 typedef struct {
+    float rows[ANIMA_ROTATION_ROWS][ANIMA_PACK];
+} pack_at_key;
+
+typedef struct {
     const anima_track *tracks[ANIMA_PACK]; /* NULL in a lane with none, or with a loose one */
     unsigned moving;                       /* a bit for each lane whose track is not constant */
     anima_track_path path;
+    pack_at_key next; /* at the key that is to be appended next */
 } pack_source;
 
 /* One of the shared keys. A jump has two at one time: the first holds the values just before it. */
@@ -157,10 +162,6 @@ static bool choose_keys(packer *p, uint32_t *span_budget)
     return true;
 }
 
-typedef struct {
-    float rows[ANIMA_ROTATION_ROWS][ANIMA_PACK];
-} pack_at_key;
-
 static void sample_lanes(const pack_source *source, unsigned lanes, moment at, pack_at_key *pack)
 {
     /* Early enough for anima_track_sample to tell it from the key, at any size of time. */
@@ -197,30 +198,28 @@ static bool measure_arcs(pack_at_key *from, const pack_at_key *to)
     return is_odd;
 }
 
-/* Appends a pack's numbers at each key, unless they are those of the key before. `starts` is the
- * pack's item of the first key. */
-static void fill_pack(packer *p, const pack_source *source, uint32_t *starts)
+/* Appends a pack's rows at a key, unless they are those of the key before, which start at `before`.
+ * Returns where they start. */
+static uint32_t append_rows(packer *p, pack_source *source, uint32_t key, uint32_t before)
 {
+    if (key == 0)
+        sample_lanes(source, (1U << ANIMA_PACK) - 1, p->moments[0], &source->next);
+    else if (!source->moving)
+        return before;
+    pack_at_key now = source->next;
+    if (key + 1 < p->packs->key_count)
+        sample_lanes(source, source->moving, p->moments[key + 1], &source->next);
+    if (source->path == ANIMA_ROTATION)
+        p->packs->has_odd_arcs |= measure_arcs(&now, &source->next);
     size_t floats = floats_of(source);
-    pack_at_key next = {0};
-    sample_lanes(source, (1U << ANIMA_PACK) - 1, p->moments[0], &next);
-    for (uint32_t key = 0; key < p->packs->key_count; key++, starts += packs_per_key(p)) {
-        if (key == 0 || source->moving) {
-            pack_at_key now = next;
-            if (key + 1 < p->packs->key_count)
-                sample_lanes(source, source->moving, p->moments[key + 1], &next);
-            if (source->path == ANIMA_ROTATION)
-                p->packs->has_odd_arcs |= measure_arcs(&now, &next);
-            float *end = p->values + p->value_count;
-            if (key == 0 || memcmp(end - floats, &now, floats * sizeof *end) != 0) {
-                memcpy(end, &now, floats * sizeof *end);
-                p->value_count += floats;
-            }
-        }
-        *starts = (uint32_t)(p->value_count - floats);
-    }
+    if (key > 0 && memcmp(p->values + before, &now, floats * sizeof(float)) == 0)
+        return before;
+    memcpy(p->values + p->value_count, &now, floats * sizeof(float));
+    p->value_count += floats;
+    return (uint32_t)(p->value_count - floats);
 }
 
+/* The rows of one key lie together, so that sampling reads one run of memory. */
 static bool fill_packs(packer *p)
 {
     anima_joint_packs *packs = p->packs;
@@ -229,12 +228,15 @@ static bool fill_packs(packer *p)
     p->values = ANIMA_NEW(&p->scratch, float, most_floats(p, packs->key_count));
     if (!times || !starts || !p->values)
         return false;
-    for (uint32_t key = 0; key < packs->key_count; key++)
-        times[key] = p->moments[key].time;
     p->value_count = (size_t)ANIMA_ROTATION_ROWS * ANIMA_PACK;
-    for (size_t i = 0; i < packs_per_key(p); i++)
-        if (p->sources[i])
-            fill_pack(p, p->sources[i], &starts[i]);
+    for (uint32_t key = 0; key < packs->key_count; key++) {
+        uint32_t *own = starts + key * packs_per_key(p),
+                 *before = key > 0 ? own - packs_per_key(p) : own;
+        times[key] = p->moments[key].time;
+        for (size_t i = 0; i < packs_per_key(p); i++)
+            if (p->sources[i])
+                own[i] = append_rows(p, p->sources[i], key, before[i]);
+    }
     float *kept = anima_arena_take(p->arena, p->value_count, sizeof *kept, 64);
     packs->times = times;
     packs->starts = starts;

@@ -146,11 +146,11 @@ WIDE_INLINE wide_transform load_transform(const float *at)
                             load_vector(at + (size_t)ANIMA_AT_SCALE * ANIMA_PACK)};
 }
 
-/* What an application makes of a transform, in all three parts. */
+/* What an application makes of a transform, in all three parts: its rotation only if it `turns`. */
 WIDE_INLINE wide_transform mixed_over(const anima_joint_application *job, wide_transform base,
-                                      wide_transform own, const slerp_series *series)
+                                      wide_transform own, bool turns, const slerp_series *series)
 {
-    if (job->weight < 1) {
+    if (turns && job->weight < 1) {
         wide_quat from = job->additive ? quat_identity() : base.r;
         own.r = slerp(from, arc_between(from, own.r), series, SLERP_TERMS);
     }
@@ -185,9 +185,9 @@ WIDE_INLINE void apply_vector(const anima_joint_application *job, size_t pack, s
     wide_transform base = from_rest ? load_transform(&job->rest[pack].pack.rows[0][lane])
                                     : gather_transform(rows, ANIMA_TRANSFORM_FLOATS);
     wide_transform own = load_transform(&job->pose->packs[pack].rows[0][lane]);
-    if (!replaces)
-        own = mixed_over(job, base, own, series);
     mask turned = lanes_of(job->parts, ANIMA_ROTATION, pack, lane);
+    if (!replaces)
+        own = mixed_over(job, base, own, bits_of(turned) != 0, series);
     own.t = pick_vector(lanes_of(job->parts, ANIMA_TRANSLATION, pack, lane), own.t, base.t);
     own.r = pick_quat(turned, own.r, base.r);
     own.s = pick_vector(lanes_of(job->parts, ANIMA_SCALE, pack, lane), own.s, base.s);
