@@ -41,7 +41,8 @@ static anima_status on_look_at(anima_call *call)
     if (gives_direction(call))
         anima_look_at(call->avatar, anima_float_or(&call->args, "x", look->target[0]),
                       anima_float_or(&call->args, "y", look->target[1]));
-    if (gives_direction(call) && !can_look(call->avatar))
+    bool is_aside = look->target[0] != 0 || look->target[1] != 0;
+    if (gives_direction(call) && is_aside && !can_look(call->avatar))
         anima_write_warning(call->out,
                             "the model has nothing to look with: it is no humanoid, and has none "
                             "of the standard parameters; name others with look.set");

@@ -88,7 +88,8 @@ static nng_msg *new_message(const char *kind, const char *avatar, const char *js
 
 /* On the publisher's thread -------------------------------------------------------------------- */
 
-static nng_msg *write_frame(anima_publisher *publisher, const anima_snapshot *frame)
+/* .ci/leaks.txt names this function. */
+static nng_msg *frame_message(anima_publisher *publisher, const anima_snapshot *frame)
 {
     anima_out *json = &publisher->json;
     anima_out_clear(json);
@@ -106,7 +107,7 @@ static void send_batch(void *context)
         publisher->socket_queue_length = batch->queue_length;
     for (uint32_t i = 0; i < batch->items.count; i++) {
         const publication *item = &batch->items.items[i];
-        nng_msg *message = item->frame ? write_frame(publisher, item->frame) : item->event;
+        nng_msg *message = item->frame ? frame_message(publisher, item->frame) : item->event;
         anima_snapshot_release(item->frame);
         if (message && nng_sendmsg(publisher->socket, message, NNG_FLAG_NONBLOCK) != 0)
             nng_msg_free(message);
