@@ -4,6 +4,7 @@
 #define ANIMA_BASE_MATHS_H
 
 #define ANIMA_PI 3.14159265358979323846
+#define ANIMA_DEGREE (ANIMA_PI / 180) /* in radians */
 
 /* Two times that differ by fewer seconds than this count as equal, which absorbs rounding
  * errors. */

@@ -27,7 +27,7 @@ int32_t anima_bone_map_above(const anima_bone_map *map, int bone)
 
 bool anima_bone_is_required(int bone)
 {
-    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+    int left = anima_bone_on_left(bone);
     return left == ANIMA_HIPS || left == ANIMA_SPINE || left == ANIMA_HEAD ||
            (left >= ANIMA_LEFT_UPPER_LEG && left <= ANIMA_LEFT_FOOT) ||
            (left >= ANIMA_LEFT_UPPER_ARM && left <= ANIMA_LEFT_HAND);

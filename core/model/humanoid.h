@@ -36,6 +36,14 @@ enum {
     ANIMA_BONE_COUNT = ANIMA_RIGHT_EYE + ANIMA_SIDE_BONES,
 };
 
+typedef enum {
+    ANIMA_LEFT_ARM,
+    ANIMA_RIGHT_ARM,
+    ANIMA_LEFT_LEG,
+    ANIMA_RIGHT_LEG,
+    ANIMA_LIMB_COUNT,
+} anima_limb_id;
+
 /* The same bone of the other side. A middle bone gives itself. */
 static inline int anima_bone_opposite(int bone)
 {
@@ -44,15 +52,21 @@ static inline int anima_bone_opposite(int bone)
     return bone < ANIMA_RIGHT_EYE ? bone + ANIMA_SIDE_BONES : bone - ANIMA_SIDE_BONES;
 }
 
+/* The same bone of the left side. A middle bone gives itself. */
+static inline int anima_bone_on_left(int bone)
+{
+    return bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+}
+
 static inline bool anima_bone_is_finger(int bone)
 {
-    return (bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone)) >= ANIMA_LEFT_THUMB;
+    return anima_bone_on_left(bone) >= ANIMA_LEFT_THUMB;
 }
 
 /* For an upper or lower arm or leg, the bone at its far end. Others give ANIMA_NO_BONE. */
 static inline int anima_bone_limb_end(int bone)
 {
-    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+    int left = anima_bone_on_left(bone);
     bool is_limb = left == ANIMA_LEFT_UPPER_LEG || left == ANIMA_LEFT_LOWER_LEG ||
                    left == ANIMA_LEFT_UPPER_ARM || left == ANIMA_LEFT_LOWER_ARM;
     return is_limb ? bone + 1 : ANIMA_NO_BONE;

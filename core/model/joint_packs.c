@@ -40,12 +40,6 @@ static bool suits_a_pack(const anima_track *track)
     return track->interpolation != ANIMA_TRACK_CUBIC;
 }
 
-static bool is_constant(const anima_track *track)
-{
-    size_t later = anima_track_size(track) - track->width;
-    return memcmp(track->values, track->values + track->width, later * sizeof(float)) == 0;
-}
-
 static size_t floats_of(const pack_source *source)
 {
     return (size_t)(source->path == ANIMA_ROTATION ? ANIMA_ROTATION_ROWS : 3) * ANIMA_PACK;
@@ -73,7 +67,7 @@ static bool gather_sources(packer *p)
             return false;
         (*source)->path = track->path;
         (*source)->tracks[lane] = track;
-        (*source)->moving |= (unsigned)!is_constant(track) << lane;
+        (*source)->moving |= (unsigned)!anima_track_is_constant(track) << lane;
     }
     return p->sources != NULL;
 }

@@ -13,7 +13,6 @@
 
 /* Joints are taken in groups, so that a set of them has a fixed size however large the rig is. */
 enum {
-    ANIMA_JOINT_PATHS = ANIMA_SCALE + 1,
     ANIMA_GROUP_JOINTS = 256,
     ANIMA_GROUP_PACKS = ANIMA_GROUP_JOINTS / ANIMA_PACK,
 };

@@ -48,14 +48,6 @@ static anima_vec direction_through(const anima_affine *affine, anima_vec directi
     return anima_vec_unit(vector_through(affine, direction));
 }
 
-/* The axis has length 1, unless the angle is 0. */
-static anima_rot rotation_about(anima_vec axis, double radians)
-{
-    anima_rot rotation;
-    anima_quat_about(axis.v, radians, rotation.q);
-    return rotation;
-}
-
 /* The angle about an axis of length 1 that brings `from` round to `to`, from -pi to pi. */
 static double angle_about(anima_vec axis, anima_vec from, anima_vec to)
 {
@@ -80,8 +72,8 @@ static bearing tilted(bearing b, double cosine)
 static void turn(float rotation[4], bearing from, bearing to)
 {
     anima_rot swing = anima_rot_between(from.along, to.along);
-    anima_rot twist =
-        rotation_about(to.along, angle_about(to.along, anima_rot_apply(swing, from.side), to.side));
+    anima_rot twist = anima_rot_about(
+        to.along, angle_about(to.along, anima_rot_apply(swing, from.side), to.side));
     anima_rot_store(anima_rot_mul(twist, anima_rot_mul(swing, anima_rot_of(rotation))), rotation);
 }
 
@@ -100,11 +92,6 @@ int anima_limb_end_bone(anima_limb_id id)
                                 [ANIMA_LEFT_LEG] = ANIMA_LEFT_FOOT,
                                 [ANIMA_RIGHT_LEG] = ANIMA_RIGHT_FOOT};
     return bones[id];
-}
-
-static bool descends(const anima_rig *rig, int32_t joint, int32_t ancestor)
-{
-    return joint > ancestor && (uint32_t)joint < rig->joints[ancestor].subtree_end;
 }
 
 /* Gives a direction of neutral space in the space of a joint's parent, as the T-pose has that. */
@@ -141,7 +128,7 @@ anima_status anima_limb_find(const anima_rig *rig, anima_limb_id id, anima_limb 
             return anima_fail(err, ANIMA_UNKNOWN_JOINT, "it has no bone %s", anima_bone_name(bone));
     }
     int32_t upper = joints[0], lower = joints[1], end = joints[2];
-    if (!descends(rig, lower, upper) || descends(rig, lower, end))
+    if (!anima_rig_holds(rig, upper, lower) || anima_rig_holds(rig, end, lower))
         return anima_fail(err, ANIMA_UNKNOWN_JOINT, "\"%s\" must hang from \"%s\", and not \"%s\"",
                           rig->joints[lower].name, rig->joints[upper].name, rig->joints[end].name);
     bool is_leg = id >= ANIMA_LEFT_LEG;
@@ -152,7 +139,7 @@ anima_status anima_limb_find(const anima_rig *rig, anima_limb_id id, anima_limb 
                          .down = from_neutral(rig, upper, ANIMA_VEC(0, -1, 0)),
                          .flexion = from_neutral(rig, lower, ANIMA_VEC(0, 0, is_leg ? -1 : 1)),
                          .is_leg = is_leg,
-                         .is_loose = !descends(rig, end, lower)};
+                         .is_loose = !anima_rig_holds(rig, lower, end)};
     find_centre(rig, limb);
     return ANIMA_OK;
 }
@@ -270,10 +257,10 @@ static bearing mix_lines(const anima_limb *limb, bearing from, bearing to, float
     anima_vec start = swing_of(limb, from.along), end = swing_of(limb, to.along);
     anima_vec mixed = add_scaled(anima_vec_scale(start, 1 - weight), end, weight);
     float bow = BOW * weight * (1 - weight) * anima_vec_length(anima_vec_cross(start, end));
-    anima_rot swing = rotation_about(anima_vec_unit(mixed), anima_vec_length(mixed) * (1 - bow));
+    anima_rot swing = anima_rot_about(anima_vec_unit(mixed), anima_vec_length(mixed) * (1 - bow));
     double swivel = swivel_of(limb, from);
     swivel += weight * swivel_between(swivel, swivel_of(limb, to));
-    anima_rot both = anima_rot_mul(swing, rotation_about(limb->central_line, swivel));
+    anima_rot both = anima_rot_mul(swing, anima_rot_about(limb->central_line, swivel));
     return (bearing){anima_rot_apply(swing, limb->central_line),
                      anima_rot_apply(both, limb->central_side)};
 }
@@ -331,7 +318,7 @@ static anima_vec turn_to_pole(const anima_limb *limb, bearing line, anima_vec po
     bearing turned = {line.along, anima_vec_across(anima_vec_unit(pole), line.along)};
     weight *= fminf(anima_vec_length(turned.side) / NEARLY_IN_LINE, 1);
     double angle = swivel_between(swivel_of(limb, line), swivel_of(limb, turned));
-    return anima_rot_apply(rotation_about(line.along, weight * angle), line.side);
+    return anima_rot_apply(anima_rot_about(line.along, weight * angle), line.side);
 }
 
 /* Bends the lower joint for the target, and returns the line that the limb must then lie on. */

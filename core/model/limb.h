@@ -2,16 +2,9 @@
 #ifndef ANIMA_MODEL_LIMB_H
 #define ANIMA_MODEL_LIMB_H
 
+#include "core/model/humanoid.h"
 #include "core/model/rig.h"
 #include "core/model/spatial.h"
-
-typedef enum {
-    ANIMA_LEFT_ARM,
-    ANIMA_RIGHT_ARM,
-    ANIMA_LEFT_LEG,
-    ANIMA_RIGHT_LEG,
-    ANIMA_LIMB_COUNT,
-} anima_limb_id;
 
 /* One limb of one rig. Other joints, such as twist joints, may lie between its three. Directions
  * have length 1, and are those of the T-pose. */

@@ -4,6 +4,7 @@
  * tracks keep their times and interpolation. */
 #include "core/model/mirror.h"
 
+#include "core/base/ascii.h"
 #include "core/model/spatial.h"
 #include "core/model/t_pose.h"
 
@@ -29,21 +30,12 @@ typedef struct {
     anima_error *err;
 } clip_mirror;
 
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
-
 /* Whether a word of the name starts here, as `L` does in `hand.L` and `handL`, and not in `TAIL`.
  */
 static bool starts_word(const char *name, size_t at)
 {
-    return at == 0 || !(is_upper(name[at - 1]) || (is_lower(name[at - 1]) && is_lower(name[at])));
+    return at == 0 || !(anima_is_upper(name[at - 1]) ||
+                        (anima_is_lower(name[at - 1]) && anima_is_lower(name[at])));
 }
 
 /* The other side's word for the one that stands at this place in a name, or NULL. */
@@ -54,7 +46,7 @@ static const char *other_side(const char *name, size_t at, size_t *length)
     for (size_t i = 0; i < ANIMA_COUNT(words); i++) {
         *length = strlen(words[i]);
         if (name[at] == words[i][0] && strncmp(name + at, words[i], *length) == 0 &&
-            starts_word(name, at) && !is_lower(name[at + *length]))
+            starts_word(name, at) && !anima_is_lower(name[at + *length]))
             return words[i ^ 1];
     }
     return NULL;

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { PATHS = ANIMA_SCALE + 1 };
-
 /* The first stands for model space, and is the parent of every root. */
 typedef struct anima_read_joint {
     const anima_joint *joint;
@@ -14,8 +12,8 @@ typedef struct anima_read_joint {
     bool flips;     /* its scale is negative on some axis */
     anima_rot flip; /* what that does to the axes of the rotations below it */
 
-    int32_t driver;                     /* the nearest joint at or above it with a track, or 0 */
-    anima_track_cursor *cursors[PATHS]; /* NULL where it does not change */
+    int32_t driver; /* the nearest joint at or above it with a track, or 0 */
+    anima_track_cursor *cursors[ANIMA_JOINT_PATHS]; /* NULL where it does not change */
     anima_transform local;
     anima_rot rotation; /* this and the matrix are in neutral space */
     anima_affine matrix;
@@ -61,7 +59,7 @@ bool anima_pose_reader_init(anima_pose_reader *reader, const anima_rig *rig, ani
         return false;
     size_t count = 1 + mark_joints(rig, reader->places);
     reader->joints = ANIMA_NEW(arena, read_joint, count);
-    reader->cursors = ANIMA_NEW(arena, anima_track_cursor, PATHS * count);
+    reader->cursors = ANIMA_NEW(arena, anima_track_cursor, ANIMA_JOINT_PATHS * count);
     if (!reader->joints || !reader->cursors)
         return false;
     const anima_affine *axes = &rig->t_pose->axes;
@@ -89,13 +87,6 @@ static float *part_of(anima_transform *transform, anima_track_path path)
                                      : transform->s;
 }
 
-static bool is_constant(const anima_track *track)
-{
-    size_t after_first = (anima_track_size(track) - track->width) * sizeof(float);
-    return track->interpolation != ANIMA_TRACK_CUBIC &&
-           memcmp(track->values, track->values + track->width, after_first) == 0;
-}
-
 static void add_track(anima_pose_reader *reader, const anima_track *track, int32_t place,
                       uint32_t most_keys)
 {
@@ -103,7 +94,7 @@ static void add_track(anima_pose_reader *reader, const anima_track *track, int32
     joint->driver = place;
     if (track->path != ANIMA_ROTATION && !joint->placed)
         return;
-    if (track->key_count <= most_keys && is_constant(track)) {
+    if (track->key_count <= most_keys && anima_track_is_constant(track)) {
         anima_track_sample(track, 0, part_of(&joint->local, track->path));
         return;
     }

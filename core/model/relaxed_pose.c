@@ -3,8 +3,6 @@
 
 #include "core/base/maths.h"
 
-#define DEGREE (ANIMA_PI / 180)
-
 /* A hanging hand is this many times as far from the middle as the hip joint, plus a share of the
  * arm's length, which clears most thighs and skirts. The sine of the arm's slant stays in bounds.
  */
@@ -41,18 +39,11 @@ static const struct {
 static const float yaw_shares[ANIMA_SPINE_BONES] = {0.08F, 0.1F, 0.08F, 0.28F, 0.46F};
 static const float pitch_shares[ANIMA_SPINE_BONES] = {0.04F, 0.06F, 0.05F, 0.3F, 0.55F};
 
-static int left_side_of(int bone)
-{
-    return bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
-}
-
 /* From one bone to another; zero if the rig lacks either. */
 static anima_vec span(const anima_t_pose *pose, int from, int to)
 {
-    const anima_t_pose_bone *a = &pose->bones[from], *b = &pose->bones[to];
-    return a->joint < 0 || b->joint < 0
-               ? ANIMA_VEC(0, 0, 0)
-               : anima_vec_sub(anima_vec_of(b->position), anima_vec_of(a->position));
+    bool has_both = anima_t_pose_has(pose, from) && anima_t_pose_has(pose, to);
+    return has_both ? anima_t_pose_span(pose, from, to) : ANIMA_VEC(0, 0, 0);
 }
 
 static float from_middle(const anima_t_pose *pose, int bone)
@@ -73,12 +64,11 @@ static anima_rot hanging_turn(const anima_t_pose *pose, int side)
 
 static anima_rot relaxed_turn(const anima_t_pose *pose, int bone)
 {
-    int left = left_side_of(bone);
+    int left = anima_bone_on_left(bone);
     if (left == ANIMA_LEFT_UPPER_ARM)
         return hanging_turn(pose, bone - left);
-    anima_rot curl, forward;
-    anima_quat_about((const float[]){0, 0, -1}, bends[left].curl * DEGREE, curl.q);
-    anima_quat_about((const float[]){0, -1, 0}, bends[left].forward * DEGREE, forward.q);
+    anima_rot curl = anima_rot_about(ANIMA_VEC(0, 0, -1), bends[left].curl * ANIMA_DEGREE);
+    anima_rot forward = anima_rot_about(ANIMA_VEC(0, -1, 0), bends[left].forward * ANIMA_DEGREE);
     anima_rot turn = anima_rot_mul(forward, curl);
     return bone == left ? turn : anima_rot_reflect(turn);
 }
@@ -87,7 +77,7 @@ static anima_rot relaxed_turn(const anima_t_pose *pose, int bone)
  * parents. A finger goes with its first bone. */
 static int leader_of(const anima_t_pose *pose, int bone)
 {
-    int left = left_side_of(bone);
+    int left = anima_bone_on_left(bone);
     if (left == ANIMA_LEFT_UPPER_ARM || left == ANIMA_LEFT_UPPER_LEG)
         return bone + 1;
     bool begins_finger = left >= ANIMA_LEFT_THUMB && (left - ANIMA_LEFT_THUMB) % 3 == 0;

@@ -1,6 +1,7 @@
 /* Reduces blend shape names to plain names, by dropping prefixes, separators and copy marks. */
 #include "core/model/shape_names.h"
 
+#include "core/base/ascii.h"
 #include "core/model/unicode.h"
 
 #include <limits.h>
@@ -11,21 +12,6 @@ enum { PLAIN_NAME_BYTES = 48 };
 /* What each way of departing from the plain name adds to the distance. Character Creator has both
  * A14_Eye_Blink_Left and Eye_Blink_L, and its numbered shapes are the ones made for trackers. */
 enum { NUMBERED = 1, COPIED = 1, SEPARATED = 2, ABBREVIATED = 4, GUESSED = 8 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
 
 static bool is_separator(char c)
 {
@@ -57,7 +43,8 @@ static stem stem_of(const char *text)
     if (s.length < 2)
         return s;
     char before = text[s.length - 2], last = text[s.length - 1];
-    if (strchr("LRlr", last) && (is_separator(before) || (is_lower(before) && is_upper(last)))) {
+    if (strchr("LRlr", last) &&
+        (is_separator(before) || (anima_is_lower(before) && anima_is_upper(last)))) {
         s.length -= is_separator(before) ? 2 : 1;
         s.side = last == 'L' || last == 'l' ? "left" : "right";
         s.distance += ABBREVIATED;
@@ -72,7 +59,7 @@ static bool fold(const stem *s, size_t start, char plain[PLAIN_NAME_BYTES])
         return false;
     for (const char *c = s->text + start; c < s->text + s->length; c++)
         if (!is_separator(*c))
-            *plain++ = (char)(is_upper(*c) ? *c + ('a' - 'A') : *c);
+            *plain++ = (char)(anima_is_upper(*c) ? *c + ('a' - 'A') : *c);
     memcpy(plain, s->side, strlen(s->side) + 1);
     return true;
 }
@@ -88,7 +75,7 @@ static bool has_separator(const stem *s, size_t start)
 static bool has_several_words(const stem *s, size_t start)
 {
     for (size_t i = start + 1; i < s->length; i++)
-        if (is_lower(s->text[i - 1]) && is_upper(s->text[i]))
+        if (anima_is_lower(s->text[i - 1]) && anima_is_upper(s->text[i]))
             return true;
     return *s->side || has_separator(s, start);
 }
@@ -109,7 +96,7 @@ static bool ends_number(const char *text, size_t end)
 {
     while (end > 0 && is_separator(text[end - 1]))
         end--;
-    return end > 0 && is_digit(text[end - 1]);
+    return end > 0 && anima_is_digit(text[end - 1]);
 }
 
 typedef enum { NO_PREFIX, NAMESPACE, NUMBER, WORDS } prefix_kind;
@@ -119,7 +106,7 @@ static prefix_kind prefix_before(const char *text, size_t start)
 {
     if (start == 0)
         return NAMESPACE;
-    if (is_separator(text[start]) || is_digit(text[start]))
+    if (is_separator(text[start]) || anima_is_digit(text[start]))
         return NO_PREFIX;
     char last = text[start - 1], before = (char)(start > 1 ? text[start - 2] : ' ');
     if (strchr(".:|/", last) || (last == '_' && before == '_'))
@@ -128,10 +115,11 @@ static prefix_kind prefix_before(const char *text, size_t start)
         return NUMBER;
     if (is_separator(last) && ends_exporters_word(text, start - 1))
         return NAMESPACE;
-    if (is_lower(last) && is_upper(text[start]) && ends_exporters_word(text, start))
+    if (anima_is_lower(last) && anima_is_upper(text[start]) && ends_exporters_word(text, start))
         return NAMESPACE;
     bool ends_capitals = /* as Daz's eCTRLEyesClosed */
-        is_upper(before) && is_upper(last) && is_upper(text[start]) && is_lower(text[start + 1]);
+        anima_is_upper(before) && anima_is_upper(last) && anima_is_upper(text[start]) &&
+        anima_is_lower(text[start + 1]);
     return is_separator(last) || ends_capitals ? WORDS : NO_PREFIX;
 }
 

@@ -148,6 +148,14 @@ static inline anima_vec anima_rot_apply(anima_rot a, anima_vec vector)
     return anima_vec_add(vector, anima_vec_scale(half, 2));
 }
 
+/* The axis has length 1, unless the angle is 0. */
+static inline anima_rot anima_rot_about(anima_vec axis, double radians)
+{
+    anima_rot rotation;
+    anima_quat_about(axis.v, radians, rotation.q);
+    return rotation;
+}
+
 static inline anima_rot anima_rot_between(anima_vec from, anima_vec to)
 {
     anima_rot between;

@@ -4,6 +4,8 @@
 #include "core/base/maths.h"
 #include "core/model/transform.h"
 
+#include <string.h>
+
 /* The last key at or before `time`, which lies from the first key to just before the last. */
 static inline uint32_t locate(const float *times, uint32_t key_count, double time)
 {
@@ -75,4 +77,11 @@ size_t anima_track_size(const anima_track *track)
 {
     size_t items_per_key = track->interpolation == ANIMA_TRACK_CUBIC ? 3 : 1;
     return items_per_key * track->key_count * track->width;
+}
+
+bool anima_track_is_constant(const anima_track *track)
+{
+    size_t after_first = (anima_track_size(track) - track->width) * sizeof(float);
+    return track->interpolation != ANIMA_TRACK_CUBIC &&
+           memcmp(track->values, track->values + track->width, after_first) == 0;
 }

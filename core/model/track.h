@@ -14,6 +14,8 @@ typedef enum {
     ANIMA_VECTOR, /* channels only */
 } anima_track_path;
 
+enum { ANIMA_JOINT_PATHS = ANIMA_SCALE + 1 };
+
 typedef enum { ANIMA_TRACK_STEP, ANIMA_TRACK_LINEAR, ANIMA_TRACK_CUBIC } anima_interpolation;
 
 typedef enum {
@@ -48,6 +50,9 @@ void anima_track_sample(const anima_track *track, double time, float *value);
 
 /* How many numbers `values` holds. */
 size_t anima_track_size(const anima_track *track);
+
+/* Whether all keys have the very same value. A cubic track never counts. */
+bool anima_track_is_constant(const anima_track *track);
 
 /* Whether item `index` of `values`, counted in widths, is a value rather than a tangent. */
 static inline bool anima_track_is_value(const anima_track *track, size_t index)

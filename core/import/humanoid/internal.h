@@ -5,8 +5,6 @@
 #include "core/import/humanoid/guess.h"
 #include "core/import/humanoid/labels.h"
 
-enum { ANIMA_LEFT_ARM, ANIMA_RIGHT_ARM, ANIMA_LEFT_LEG, ANIMA_RIGHT_LEG, ANIMA_LIMB_COUNT };
-
 /* The places in a limb. An arm's base is its shoulder, and only a leg has toes. */
 enum {
     ANIMA_LIMB_BASE,

@@ -1,6 +1,7 @@
 /* Splits a joint's name into words, and looks them up. No rig's names are listed whole. */
 #include "core/import/humanoid/labels.h"
 
+#include "core/base/ascii.h"
 #include "core/base/list.h"
 
 #include <stdlib.h>
@@ -143,23 +144,6 @@ static void read_letters(name_reading *reading, const char *letters, size_t leng
     }
 }
 
-/* These ignore the locale. */
-
-static bool is_capital(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_small(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* These read one word or number, and return what follows it. */
 
 /* A capital starts a word after a small letter or before one: "leftIKHand" has three. */
@@ -169,7 +153,8 @@ static const char *read_word(name_reading *reading, const char *at)
     size_t length = 0;
     do {
         letters[length++] = (char)(*at++ | ('a' - 'A'));
-    } while (is_small(*at) || (is_capital(*at) && is_capital(at[-1]) && !is_small(at[1])));
+    } while (anima_is_lower(*at) ||
+             (anima_is_upper(*at) && anima_is_upper(at[-1]) && !anima_is_lower(at[1])));
     read_letters(reading, letters, length);
     return at;
 }
@@ -177,7 +162,7 @@ static const char *read_word(name_reading *reading, const char *at)
 static const char *read_number(anima_bone_label *label, const char *at, bool follows_dot)
 {
     int number = 0;
-    for (; is_digit(*at); at++)
+    for (; anima_is_digit(*at); at++)
         number = number < 100000 ? 10 * number + (*at - '0') : number;
     if (label->part == ANIMA_BODY_NONE)
         return at;
@@ -238,9 +223,9 @@ anima_bone_label anima_bone_label_of(const char *name)
 {
     name_reading reading = {.label.number = -1};
     for (const char *at = own_part_of(name); *at;) {
-        if (is_capital(*at) || is_small(*at))
+        if (anima_is_upper(*at) || anima_is_lower(*at))
             at = read_word(&reading, at);
-        else if (is_digit(*at))
+        else if (anima_is_digit(*at))
             at = read_number(&reading.label, at, at > name && at[-1] == '.');
         else
             at++;

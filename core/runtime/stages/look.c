@@ -141,7 +141,7 @@ void anima_look_at(anima_avatar *avatar, float x, float y)
 
 static bool has_head(const anima_model *model)
 {
-    return model->rig.t_pose && model->rig.t_pose->bones[ANIMA_HEAD].joint >= 0;
+    return anima_t_pose_has(model->rig.t_pose, ANIMA_HEAD);
 }
 
 anima_status anima_look_aim(anima_avatar *avatar, const float point[3], anima_error *err)

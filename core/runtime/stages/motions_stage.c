@@ -158,13 +158,12 @@ ANIMA_PREFETCH_INLINE void prefetch_plays(const anima_plays *plays)
 
 static void mix_into_frame(const anima_step_context *step, anima_avatar *avatar, bool overlays)
 {
-    anima_mixing mixing = {
-        .avatar = avatar,
-        .scratch = step->scratch,
-        .row = avatar->values,
-        .local = avatar->local_joints,
-        .taken = anima_taken_in_lane(step->scratch, step->model, anima_lane_in(step, avatar))};
     unsigned lane = anima_lane_in(step, avatar);
+    anima_mixing mixing = {.avatar = avatar,
+                           .scratch = step->scratch,
+                           .row = avatar->values,
+                           .local = avatar->local_joints,
+                           .taken = anima_taken_in_lane(step->scratch, step->model, lane)};
     if (lane + 1 < ANIMA_BLOCK)
         mixing.upcoming = mixing.local + anima_joint_stride(step->model);
     if (!overlays && step->next && step->next->occupied >> lane & 1)

@@ -5,7 +5,7 @@
 
 #include "core/runtime/stages/joints_internal.h"
 
-#define DEGREE (float)(ANIMA_PI / 180)
+#define DEGREE ((float)ANIMA_DEGREE)
 
 /* One avatar, being posed. */
 typedef struct {

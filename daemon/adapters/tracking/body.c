@@ -10,8 +10,6 @@
 #include <strings.h>
 #include <uv.h>
 
-#define DEGREE (ANIMA_PI / 180)
-
 void anima_body_set(anima_body *body, int bone, const float turn[4])
 {
     memcpy(body->turns[bone], turn, sizeof body->turns[bone]);
@@ -42,7 +40,7 @@ void anima_turn_from_angles(const float angles[3], float turn[4])
     static const int axes[] = {1, 0, 2};
     memcpy(turn, ANIMA_IDENTITY.r, sizeof ANIMA_IDENTITY.r);
     for (int i = 0; i < 3; i++) {
-        double half = angles[i] * (i == 0 ? DEGREE : -DEGREE) / 2;
+        double half = angles[i] * (i == 0 ? ANIMA_DEGREE : -ANIMA_DEGREE) / 2;
         float step[4] = {[3] = (float)anima_cos(half)};
         step[axes[i]] = (float)anima_sin(half);
         anima_quat_multiply(turn, step, turn);
@@ -52,9 +50,9 @@ void anima_turn_from_angles(const float angles[3], float turn[4])
 void anima_turn_to_angles(const float turn[4], float angles[3])
 {
     double x = turn[0], y = turn[1], z = turn[2], w = turn[3];
-    angles[0] = (float)(atan2(2 * (x * z + w * y), 1 - 2 * (x * x + y * y)) / DEGREE);
-    angles[1] = (float)(asin(fmax(-1, fmin(1, 2 * (y * z - w * x)))) / DEGREE);
-    angles[2] = (float)(-atan2(2 * (x * y + w * z), 1 - 2 * (x * x + z * z)) / DEGREE);
+    angles[0] = (float)(atan2(2 * (x * z + w * y), 1 - 2 * (x * x + y * y)) / ANIMA_DEGREE);
+    angles[1] = (float)(asin(fmax(-1, fmin(1, 2 * (y * z - w * x)))) / ANIMA_DEGREE);
+    angles[2] = (float)(-atan2(2 * (x * y + w * z), 1 - 2 * (x * x + z * z)) / ANIMA_DEGREE);
 }
 
 /* Unity's name, then VRM 1's. */
@@ -146,7 +144,7 @@ static anima_vec origin_of(const anima_t_pose *t_pose)
 
 static bool is_of_leg(int bone)
 {
-    int left = bone < ANIMA_RIGHT_EYE ? bone : anima_bone_opposite(bone);
+    int left = anima_bone_on_left(bone);
     return left >= ANIMA_LEFT_UPPER_LEG && left <= ANIMA_LEFT_FOOT;
 }
 

@@ -48,9 +48,9 @@ static anima_status on_layer_set(anima_call *call)
         anima_given(args, "weight")
             ? anima_layer_tween_to(call->avatar, &layer, anima_given_transition(args), call->err)
             : anima_layer_set(call->avatar, &layer, call->err));
+    /* This holds even if the model has no idle group just now. */
     if (layer.index == 0 && anima_is_null(args, "idle"))
-        anima_layer_drop_models_idle(
-            call->avatar); /* even if the model has no idle group just now */
+        anima_layer_drop_models_idle(call->avatar);
     if (idle->playlist)
         anima_report_unbound(call, idle->playlist->entries, idle->playlist->count);
     return ANIMA_OK;

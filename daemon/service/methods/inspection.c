@@ -93,12 +93,9 @@ const anima_method anima_inspection_methods[] = {
      "`playing`: `play`, `motion`, the world times `start`, `end` and `fade_in_start`, `speed`, "
      "`weight`, `presence`, clip `time`, `duration`, `loop`, `overlay`, `additive`, `mirror`, "
      "`idle`, `leaving`, `ending`, `fade_in`, `fade_out`); `mood`; `expressions`, the names that "
-     "are on; "
-     "`toggles`; "
-     "`drives`; `copies`; the settings `blink`, `look`, `breath`, `physics`, `lipsync`, `pose` and "
-     "a humanoid's `posture`; "
-     "`definitions`; `watches`; `attachments`; and `unbound`, the ids that its playing motions "
-     "name and its model lacks.",
+     "are on; `toggles`; `drives`; `copies`; the settings `blink`, `look`, `breath`, `physics`, "
+     "`lipsync`, `pose` and a humanoid's `posture`; `definitions`; `watches`; `attachments`; and "
+     "`unbound`, the ids that its playing motions name and its model lacks.",
      get_fields, ANIMA_QUERY, .run = on_get},
     {"avatar.explain", "Follows one value through the next tick, and answers after it.",
      "`value`; `stages` (`stage`, the `value` after it, whether it `changed` that, and its "
